@@ -1,0 +1,1 @@
+"""Icons and styles, shipped as explorer.assets."""

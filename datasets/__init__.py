@@ -1,0 +1,1 @@
+"""The catalogue of examples and their files, shipped as explorer.datasets."""

@@ -1,0 +1,1 @@
+"""File readers, dissimilarity measures, the dataset and the examples."""

@@ -1,0 +1,63 @@
+"""What a user opened: named objects, their dissimilarities, and all that is known about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Indices
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.data.categories import Categories, categories
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """The objects themselves, in the dataset's order, so that they can be shown."""
+
+    kind: Literal["images"]
+    items: Sequence[Any] | NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Objects known by their pairwise dissimilarities. `explorer.load` makes one from a file."""
+
+    title: str
+    names: tuple[str, ...]
+    dissimilarities: Dissimilarities
+    labels: tuple[str, ...] | None = None
+    """Each object's class; an empty text for an object without one."""
+    groups: tuple[str, ...] | None = None
+    """Objects that share a group are replicates, which no split may part."""
+    metadata: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Columns of the label table, as typed, in the objects' order."""
+    notes: tuple[str, ...] = ()
+    """Each repair or guess made in reading, as a sentence."""
+    kind: Literal["distance", "similarity"] = "distance"
+    """What the source held. The dissimilarities are converted already."""
+    objects: Objects | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def matrix(self) -> NDArray[np.number]:
+        """The square dissimilarities, read-only."""
+        square = self.dissimilarities.block(slice(None)).view()
+        square.flags.writeable = False
+        return square
+
+    @cached_property
+    def classes(self) -> Categories:
+        """The class names and each object's index among them."""
+        return categories(self.labels or [""] * len(self))
+
+    @cached_property
+    def group_codes(self) -> Indices | None:
+        """A number for each object, shared only by replicates; None without a group column."""
+        if self.groups is None:
+            return None
+        known = categories(self.groups)
+        return np.where(known.codes < 0, len(known.names) + np.arange(len(self)), known.codes)

@@ -1,0 +1,1 @@
+"""The window: widgets, background jobs and the live renderer of charts."""

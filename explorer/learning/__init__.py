@@ -1,0 +1,1 @@
+"""Models, their training and their scikit-learn wrappers; maps; scores."""

@@ -1,0 +1,1 @@
+"""Projections of the objects onto a plane, and how much each shows."""

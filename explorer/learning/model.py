@@ -1,0 +1,67 @@
+"""A trained model as a frozen value: prototypes that are weighted mixtures of objects."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, weighted_sums
+from explorer.core.geometry import Geometry
+
+NO_CLASS = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Prototype:
+    """The mixture `a` that has `weights` (non-negative, summing to 1) on the objects `support`."""
+
+    id: int
+    support: Indices
+    weights: Floats
+    spread: float
+    """`a @ D @ a / 2` in the model's geometry."""
+    label: int = NO_CLASS
+    """An index into the model's classes."""
+    name: str = ""
+    """What the user calls it; empty until they name it."""
+    pinned: bool = False
+    banned: frozenset[int] = frozenset()
+    """Objects that may not serve as its exemplars."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Prototypes over `n_objects` objects. Each object goes to the least dissimilar one."""
+
+    prototypes: tuple[Prototype, ...]
+    geometry: Geometry
+    n_objects: int
+    classes: NDArray[Any]
+    """Empty for a model learned without labels."""
+    costs: tuple[float, ...] = ()
+    """The mean cost per object at each step of training."""
+
+    @property
+    def labels(self) -> Indices:
+        """Each prototype's index into `classes`, or NO_CLASS."""
+        return np.array([prototype.label for prototype in self.prototypes])
+
+    def coefficients(self) -> Floats:
+        """The weights as a dense array, prototypes by objects."""
+        dense = np.zeros((len(self.prototypes), self.n_objects))
+        for row, prototype in zip(dense, self.prototypes, strict=True):
+            row[prototype.support] = prototype.weights
+        return dense
+
+    def positions(self, coordinates: Floats) -> Floats:
+        """Where the prototypes sit on a map of the objects: `a @ Y`."""
+        return np.array([p.weights @ coordinates[p.support] for p in self.prototypes])
+
+    def to_objects(self, dissimilarities: Dissimilarities) -> Floats:
+        """`D @ a - a @ D @ a / 2` for the model's own objects, (prototypes, objects)."""
+        support = np.unique(np.concatenate([p.support for p in self.prototypes]))
+        weights = self.coefficients()[:, support]
+        sums = weighted_sums(dissimilarities, weights, support, self.geometry)
+        return sums - np.array([[p.spread] for p in self.prototypes], np.float32)

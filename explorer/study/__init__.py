@@ -1,0 +1,1 @@
+"""The user's document: data, models, maps and undo history."""

@@ -1,0 +1,92 @@
+"""Each object's true nearest neighbours, and how many of them a map keeps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Progress, Step, silent
+
+_SCORED_NEIGHBOURS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """Each object's k true neighbours, with every object that ties for the last places.
+
+    `closer` (n, k) lists those closer than the k-th, padded with -1. `tied` (n, n / 8) has a bit
+    for each object exactly as far as the k-th: there can be thousands.
+    """
+
+    k: int
+    closer: Indices
+    tied: NDArray[np.uint8]
+
+    def preserved(self, coordinates: Floats) -> float:
+        """The mean share of an object's k true neighbours among its k nearest on the map."""
+        if self.k == 0:
+            return 1.0
+        shown = _nearest_on_map(coordinates, self.k)
+        closer = (shown[:, :, None] == self.closer[:, None, :]).sum(axis=(1, 2))
+        tied = (np.take_along_axis(self.tied, shown // 8, axis=1) >> shown % 8 & 1).sum(axis=1)
+        open_places = (self.closer < 0).sum(axis=1)
+        return float((closer + np.minimum(tied, open_places)).mean() / self.k)
+
+
+def nearest_neighbours(
+    dissimilarities: Dissimilarities, k: int, progress: Progress = silent
+) -> tuple[Indices, Floats]:
+    """The k nearest other objects (at most n - 1) and their dissimilarities, each (n, k).
+
+    The nearest comes first; of tied objects, the one in the earlier row.
+    """
+    n = len(dissimilarities)
+    k = min(k, n - 1)
+    indices, values = np.empty((n, k), np.intp), np.empty((n, k))
+    for part, entries, radius in _rows_with_radius(dissimilarities, k, progress):
+        indices[part] = _nearest_within(entries, radius, k)
+        values[part] = np.take_along_axis(entries, indices[part], axis=1)
+    return indices, values
+
+
+def true_neighbours(dissimilarities: Dissimilarities, progress: Progress = silent) -> Neighbours:
+    """Ten neighbours an object, but at most a third of the others, or any map would keep them."""
+    n = len(dissimilarities)
+    k = min(_SCORED_NEIGHBOURS, max(1, (n - 1) // 3), n - 1)
+    closer, tied = np.full((n, k), -1), np.zeros((n, (n + 7) // 8), np.uint8)
+    for part, entries, radius in _rows_with_radius(dissimilarities, k, progress):
+        rows, columns = np.divmod(np.flatnonzero(entries < radius), n)
+        closer[part][rows, np.arange(len(rows)) - np.searchsorted(rows, rows)] = columns
+        tied[part] = np.packbits(entries == radius, axis=1, bitorder="little")
+    return Neighbours(k, closer, tied)
+
+
+def _rows_with_radius(
+    dissimilarities: Dissimilarities, k: int, progress: Progress
+) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Blocks of rows with an infinite diagonal, and each row's k-th smallest entry as a column."""
+    n = len(dissimilarities)
+    for part in row_blocks(n if k else 0, n):
+        progress(Step(part.start / n, "Finding each object's neighbours"))
+        stored = dissimilarities.block(part)
+        entries = stored.astype(np.result_type(stored, np.float32), order="C")
+        np.fill_diagonal(entries[:, part], np.inf)
+        yield part, entries, np.partition(entries, k - 1, axis=1)[:, k - 1 : k]
+
+
+def _nearest_within(entries: Floats, radius: Floats, k: int) -> Indices:
+    rows, columns = np.divmod(np.flatnonzero(entries <= radius), entries.shape[1])
+    ranked = columns[np.lexsort((entries[rows, columns], rows))]
+    return ranked[np.searchsorted(rows, np.arange(len(entries)))[:, None] + np.arange(k)]
+
+
+def _nearest_on_map(coordinates: Floats, k: int) -> Indices:
+    from scipy.spatial import KDTree
+
+    points = coordinates / (np.abs(coordinates).max() or 1.0)
+    # Points on one spot would otherwise be ranked by their rows, which often follow the classes.
+    points = points + np.random.default_rng(0).normal(scale=1e-11, size=points.shape)
+    return KDTree(points).query(points, k + 1)[1][:, 1:]

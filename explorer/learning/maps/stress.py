@@ -1,0 +1,155 @@
+"""Metric and non-metric MDS: the flat map with the least stress, from the classical one.
+
+Kruskal's stress-1 is `sqrt(sum((d - t)**2) / sum(d**2))` over all pairs, with `d` the distances on
+the map and `t` their targets: the multiple (metric) or the non-decreasing function (non-metric) of
+the dissimilarities that fits `d` best. Pairs are held once, row after row of the upper triangle.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.optimize import OptimizeResult, isotonic_regression, minimize
+
+from explorer.core.arrays import Floats, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Progress, Step, silent, within
+from explorer.learning.maps import stress_kernels as kernels
+from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.start import Start, classical_start
+
+# For a centred float32 layout (2, n): the squared stress and its gradient.
+Cost = Callable[[Floats], tuple[float, Floats]]
+
+_MAX_STEPS = 400
+# Stop once this many steps have together lowered the squared stress by less than this share.
+_PATIENCE, _MIN_GAIN = 10, 2e-5
+_NO_STRESS = 1e-4
+# Together they fit the uint16 in which a pair's rank is held.
+_QUANTILES, _EVEN_STEPS = 45_000, 10_007
+_SAMPLED_ROWS = 300
+
+
+def metric_mds(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
+    """Distances on the map approach the dissimilarities, in their unit."""
+    return _least_stress("metric", _metric_cost, dissimilarities, progress)
+
+
+def nonmetric_mds(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
+    """Distances follow the dissimilarities' order. Tied pairs share one target."""
+    return _least_stress("nonmetric", _nonmetric_cost, dissimilarities, progress)
+
+
+def _least_stress(
+    kind: str,
+    cost_of: Callable[[Start, Progress], Cost],
+    dissimilarities: Dissimilarities,
+    progress: Progress,
+) -> Projection:
+    start = classical_start(dissimilarities, within(progress, 0.0, 0.15))
+    if not start.layout.any():
+        return Projection(kind, start.restore(start.layout), stress=0.0)
+    cost = cost_of(start, within(progress, 0.15, 0.25))
+    history: list[float] = []
+
+    def fraction() -> float:
+        return 0.25 + 0.75 * len(history) / (len(history) + 30)
+
+    def evaluate(flat: Floats) -> tuple[float, Floats]:
+        progress(Step(fraction(), "Lowering the stress"))
+        value, gradient = cost(_centred_layout(flat))
+        return value, gradient.ravel()
+
+    def projection(flat: Floats, value: float) -> Projection:
+        coordinates = start.restore(_aligned(flat.reshape(2, -1).T, start.layout))
+        return Projection(kind, coordinates * start.unit.scale, stress=float(np.sqrt(value)))
+
+    def after_step(intermediate_result: OptimizeResult) -> None:
+        flat, value = intermediate_result.x, intermediate_result.fun
+        history.append(value)
+        progress(Step(fraction(), "Lowering the stress", lambda: projection(flat, value)))
+        stalled = len(history) > _PATIENCE and history[-_PATIENCE - 1] < value * (1 + _MIN_GAIN)
+        if stalled or value < _NO_STRESS**2:
+            raise StopIteration
+
+    flat = minimize(
+        evaluate,
+        start.layout.T.astype(np.float64).ravel(),
+        jac=True,
+        method="L-BFGS-B",
+        callback=after_step,
+        options={"maxiter": _MAX_STEPS, "ftol": 0, "gtol": 0, "maxls": 10},
+    ).x
+    return projection(flat, evaluate(flat)[0])
+
+
+def _metric_cost(start: Start, progress: Progress) -> Cost:
+    """`sum((d - D)**2) / sum(D**2)`, which at its minimum equals the squared stress-1."""
+    n = len(start.layout)
+    pairs, total = np.empty(n * (n - 1) // 2, np.float32), 0.0
+    for place, values in _upper_triangle(start, progress):
+        pairs[place] = values
+        total += float(np.square(values).sum(dtype=np.float64))
+
+    def cost(layout: Floats) -> tuple[float, Floats]:
+        misfit, pull = kernels.misfit_to_values(layout, pairs)
+        return misfit / total, 2 * pull / total
+
+    return cost
+
+
+def _nonmetric_cost(start: Start, progress: Progress) -> Cost:
+    """Pairs are grouped by rank once, so a step needs no sorting, only each rank's mean."""
+    n = len(start.layout)
+    edges = _rank_edges(start)
+    ranks, counts = np.empty(n * (n - 1) // 2, np.uint16), np.zeros(len(edges) + 1)
+    for place, values in _upper_triangle(start, progress):
+        ranks[place] = np.searchsorted(edges, values)
+        counts += np.bincount(ranks[place], minlength=len(counts))
+    used = counts > 0
+
+    def cost(layout: Floats) -> tuple[float, Floats]:
+        sums = kernels.distance_sums(layout, ranks, len(counts))
+        targets = np.zeros(len(counts), np.float32)
+        targets[used] = isotonic_regression(sums[used] / counts[used], weights=counts[used]).x
+        misfit, pull = kernels.misfit_to_ranks(layout, ranks, targets)
+        total = n * float(np.square(layout, dtype=np.float64).sum())
+        return misfit / total, 2 * (pull - misfit / total * n * layout) / total
+
+    return cost
+
+
+def _rank_edges(start: Start) -> Floats:
+    """The upper ends of the ranks: every distinct value, if there are few enough.
+
+    Otherwise quantiles resolve where values crowd, and even steps where they are rare.
+    """
+    n = len(start.layout)
+    rows = start.dissimilarities.block(slice(0, n, -(-n // _SAMPLED_ROWS)))
+    values = np.unique(start.unit.apply(rows))
+    quantiles = values[:: -(-len(values) // _QUANTILES)]
+    return np.union1d(quantiles, np.linspace(0, 1, _EVEN_STEPS + 1, dtype=np.float32))
+
+
+def _upper_triangle(start: Start, progress: Progress) -> Iterator[tuple[slice, Floats]]:
+    """The pairs' dissimilarities in pieces, each with its place among all pairs."""
+    n, filled = len(start.layout), 0
+    objects = np.arange(n)
+    for part in row_blocks(n, n):
+        progress(Step(part.start / n, "Collecting the pairs"))
+        later = objects[part.start :]
+        entries = start.unit.apply(start.dissimilarities.block(part, later))
+        values = entries[later > objects[part, None]]
+        yield slice(filled, filled + len(values)), values
+        filled += len(values)
+
+
+def _centred_layout(flat: Floats) -> Floats:
+    layout = flat.reshape(2, -1)
+    return (layout - layout.mean(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _aligned(layout: Floats, classical: Floats) -> Floats:
+    """Turned so that the first axis is the longest, and facing as the classical map does."""
+    layout = layout - layout.mean(axis=0)
+    turned = layout @ np.linalg.eigh(layout.T @ layout)[1][:, ::-1]
+    return turned * np.where((turned * classical).sum(axis=0) < 0, -1, 1)

@@ -14,8 +14,8 @@ Mask = NDArray[np.bool_]
 _CELLS_PER_BLOCK = 1 << 17
 
 
-def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
-    """Consecutive slices that cover the rows of a matrix in cache-sized blocks."""
-    height = max(1, _CELLS_PER_BLOCK // max(1, n_columns))
+def row_blocks(n_rows: int, n_columns: int, cells: int = _CELLS_PER_BLOCK) -> Iterator[slice]:
+    """Consecutive slices that cover the rows of a matrix, by default in cache-sized blocks."""
+    height = max(1, cells // max(1, n_columns))
     for start in range(0, n_rows, height):
         yield slice(start, min(start + height, n_rows))

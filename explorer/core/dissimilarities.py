@@ -11,7 +11,9 @@ from explorer.core.geometry import Geometry
 
 
 class Rows(Protocol):
-    """Rows of the matrix, (m, n), held in whatever form makes `weights @ rows` fast."""
+    """Rows of the matrix, (m, n), held in whatever form makes products with them fast."""
+
+    def __matmul__(self, weights: Floats, /) -> Floats: ...
 
     def __rmatmul__(self, weights: Floats, /) -> Floats: ...
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, weighted_sums
 from explorer.core.geometry import Geometry
 
@@ -61,7 +61,31 @@ class Model:
 
     def to_objects(self, dissimilarities: Dissimilarities) -> Floats:
         """`D @ a - a @ D @ a / 2` for the model's own objects, (prototypes, objects)."""
+        support, weights = self._shared_support()
+        return weighted_sums(dissimilarities, weights, support, self.geometry) - self._spreads()
+
+    def to_new(self, rows: NDArray[np.number]) -> Floats:
+        """The same for new objects, (prototypes, new), from their `rows`, (new, n_objects).
+
+        Only the columns that some prototype has weight on are read.
+        """
+        support, weights = self._shared_support()
+        sums = np.empty((len(weights), len(rows)), np.float32)
+        for part in row_blocks(len(rows), len(support)):
+            sums[:, part] = weights @ self.geometry.apply(rows[part].take(support, axis=1)).T
+        return sums - self._spreads()
+
+    def predict(self, rows: NDArray[np.number]) -> NDArray[Any]:
+        """Each new object's class, or its prototype's index if the model has no classes."""
+        winners = self.to_new(rows).argmin(axis=0)
+        return self.classes[self.labels[winners]] if len(self.classes) else winners
+
+    def _shared_support(self) -> tuple[Indices, Floats]:
         support = np.unique(np.concatenate([p.support for p in self.prototypes]))
-        weights = self.coefficients()[:, support]
-        sums = weighted_sums(dissimilarities, weights, support, self.geometry)
-        return sums - np.array([[p.spread] for p in self.prototypes], np.float32)
+        weights = np.zeros((len(self.prototypes), len(support)), np.float32)
+        for row, prototype in zip(weights, self.prototypes, strict=True):
+            row[np.searchsorted(support, prototype.support)] = prototype.weights
+        return support, weights
+
+    def _spreads(self) -> Floats:
+        return np.array([[p.spread] for p in self.prototypes], np.float32)

@@ -1,0 +1,112 @@
+"""Prototypes while they are trained: the relational formula and its derivative."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.geometry import Geometry
+from explorer.learning.model import NO_CLASS, Prototype
+
+# Products are taken in strips of this size, so that Cancel is heard between them.
+_CELLS_PER_STRIP = 1 << 22
+# Smaller weights change nothing, and their denormal products slow BLAS down many times.
+LOWEST_LOGIT = -30.0
+
+Heartbeat = Callable[[], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """`count` prototypes of one label that mix the same `members`."""
+
+    members: Indices
+    count: int
+    label: int = NO_CLASS
+
+
+class Mixtures:
+    """The prototypes of some pools, with their members' rows held ready.
+
+    Weights are one flat float32 vector: prototype after prototype, each over its pool's members.
+    `heartbeat` is called between strips of work.
+    """
+
+    def __init__(
+        self,
+        dissimilarities: Dissimilarities,
+        geometry: Geometry,
+        pools: Sequence[Pool],
+        heartbeat: Heartbeat = lambda: None,
+    ) -> None:
+        self.pools = pools
+        self.n_objects = n = len(dissimilarities)
+        self.supports = [pool.members for pool in pools for _ in range(pool.count)]
+        self.labels = np.repeat([pool.label for pool in pools], [pool.count for pool in pools])
+        self._heartbeat = heartbeat
+        self._sizes = np.array([len(support) for support in self.supports])
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._strips = []
+        first = 0
+        for pool in pools:
+            start, size = self._starts[first], len(pool.members)
+            strips = []
+            for part in row_blocks(size, n, _CELLS_PER_STRIP):
+                heartbeat()
+                strips.append((part, dissimilarities.rows(pool.members[part], geometry)))
+            prototypes = slice(first, first + pool.count)
+            self._strips.append((pool, prototypes, slice(start, start + pool.count * size), strips))
+            first += pool.count
+
+    def distances(self, weights: Floats) -> tuple[Floats, Floats]:
+        """`D @ a - a @ D @ a / 2`, (prototypes, objects), and the spreads `a @ D @ a / 2`."""
+        sums = np.zeros((len(self.labels), self.n_objects), np.float32)
+        at_members = np.empty_like(weights)
+        for pool, prototypes, cells, strips in self._strips:
+            mixed = weights[cells].reshape(pool.count, -1)
+            for part, rows in strips:
+                self._heartbeat()
+                sums[prototypes] += mixed[:, part] @ rows
+            at_members[cells] = sums[prototypes].take(pool.members, axis=1).ravel()
+        spreads = self.reduce(np.add, weights * at_members) / 2
+        sums -= spreads[:, None]
+        return sums, spreads
+
+    def gradient(self, weights: Floats, slopes: Floats) -> Floats:
+        """A cost's derivative by the weights, from `slopes`, its derivative by `distances`.
+
+        For one prototype it is `D @ (s - sum(s) * a)`. `slopes` is overwritten.
+        """
+        gradient = np.empty_like(weights)
+        for pool, prototypes, cells, strips in self._strips:
+            pull = slopes[prototypes]
+            mixed = weights[cells].reshape(pool.count, -1)
+            pull[:, pool.members] -= pull.sum(axis=1, keepdims=True) * mixed
+            for part, rows in strips:
+                self._heartbeat()
+                gradient[cells].reshape(pool.count, -1)[:, part] = (rows @ pull.T).T
+        return gradient
+
+    def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
+        """One value a prototype from one a weight."""
+        return operation.reduceat(values, self._starts)
+
+    def broadcast(self, values: Floats) -> Floats:
+        """One value a weight from one a prototype."""
+        return values.repeat(self._sizes)
+
+    def softmax(self, logits: Floats) -> Floats:
+        """The weights that these logits stand for."""
+        shifted = logits - self.broadcast(self.reduce(np.maximum, logits))
+        weights = np.exp(np.maximum(shifted, LOWEST_LOGIT))
+        return weights / self.broadcast(self.reduce(np.add, weights))
+
+    def prototypes(self, weights: Floats, spreads: Floats) -> tuple[Prototype, ...]:
+        """The frozen prototypes that have these weights."""
+        parts = np.split(weights.astype(np.float64), self._starts[1:])
+        return tuple(
+            Prototype(i, self.supports[i], a / a.sum(), float(spreads[i]), int(self.labels[i]))
+            for i, a in enumerate(parts)
+        )

@@ -1,0 +1,107 @@
+"""Relational neural gas: typical cases that cover the data, with or without labels."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.geometry import Geometry
+from explorer.core.progress import Progress, silent
+from explorer.learning.mixtures import Mixtures, Pool
+from explorer.learning.model import Model
+from explorer.learning.reporting import Reporter
+from explorer.learning.solvers import State
+
+DEFAULT_PROTOTYPES = 10
+_STEPS = 40
+_LAST_RANGE = 0.05
+_KIND = "given"
+_FIRST = 0.5
+
+
+def learn_neural_gas(
+    dissimilarities: Dissimilarities,
+    codes: Indices,
+    classes: NDArray[Any],
+    n_prototypes: int,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> Model:
+    """At most `n_prototypes` prototypes over all objects. Labels play no part in placing them."""
+    reporter = Reporter(progress)
+    n = len(dissimilarities)
+    geometry = Geometry(_KIND, typical_value(dissimilarities))
+    seeds = spread_seeds(dissimilarities, geometry, n_prototypes, rng)
+    pools = [Pool(np.arange(n), len(seeds))]
+    mixtures = Mixtures(dissimilarities, geometry, pools, reporter.heartbeat)
+
+    def model(state: State, distances: Floats) -> Model:
+        prototypes = mixtures.prototypes(state.weights, state.spreads)
+        if not (codes >= 0).any():
+            return Model(prototypes, geometry, n, classes[:0], state.costs)
+        labels = majority_labels(distances, codes)
+        prototypes = tuple(replace(p, label=int(labels[p.id])) for p in prototypes)
+        return Model(prototypes, geometry, n, classes, state.costs)
+
+    ranges = np.geomspace(len(seeds) * _FIRST, _LAST_RANGE, _STEPS)
+    for state, distances in anneal(mixtures, dissimilarities.block(seeds), ranges):
+        preview = partial(model, state, distances)
+        reporter.step(len(state.costs) / _STEPS, "Finding typical cases", preview)
+    return model(state, distances)
+
+
+def anneal(
+    mixtures: Mixtures, distances: NDArray[np.number], ranges: Floats
+) -> Iterator[tuple[State, Floats]]:
+    """The batch rule on one pool of all objects: a state and its distances for each range.
+
+    Object `i` gets the weight `exp(-rank / range)` in a prototype, where `rank` counts the
+    prototypes nearer to `i`. The first ranks come from `distances`, (prototypes, objects).
+    """
+    count, n = distances.shape
+    costs: tuple[float, ...] = ()
+    for reach in ranges:
+        logits = np.empty((count, n), np.float32)
+        by_rank = np.arange(count, dtype=np.float32) / np.float32(-reach)
+        for part in row_blocks(n, count):
+            order = np.argsort(distances[:, part].T, axis=1)
+            logits[order, np.arange(part.start, part.stop)[:, None]] = by_rank
+        weights = mixtures.softmax(logits.ravel())
+        distances, spreads = mixtures.distances(weights)
+        costs += (float(distances.min(axis=0).mean()),)
+        yield State(weights, spreads, costs), distances
+
+
+def spread_seeds(
+    dissimilarities: Dissimilarities, geometry: Geometry, count: int, rng: np.random.Generator
+) -> Indices:
+    """Up to `count` distinct objects that cover the rest, drawn as in greedy k-means++."""
+    n = len(dissimilarities)
+    seeds = [rng.integers(n)]
+    gaps = geometry.apply(dissimilarities.block(np.array(seeds)))[0]
+    while len(seeds) < count and gaps.any():
+        reach = np.cumsum(gaps, dtype=np.float64)
+        candidates = np.searchsorted(reach, rng.random(8) * reach[-1], side="right")
+        left = np.minimum(gaps, geometry.apply(dissimilarities.block(candidates)))
+        best = left.sum(axis=1).argmin()
+        seeds.append(candidates[best])
+        gaps = left[best]
+    return np.array(seeds)
+
+
+def majority_labels(distances: Floats, codes: Indices) -> Indices:
+    """The commonest class that each prototype wins.
+
+    A tie, also that of winning no labelled object, goes to the class with the nearest object.
+    """
+    labelled = np.flatnonzero(codes >= 0)
+    distances, codes = distances[:, labelled], codes[labelled]
+    votes = np.zeros((len(distances), codes.max() + 1), np.intp)
+    np.add.at(votes, (distances.argmin(axis=0), codes), 1)
+    leading = votes == votes.max(axis=1, keepdims=True)
+    return codes[np.where(leading[:, codes], distances, np.inf).argmin(axis=1)]

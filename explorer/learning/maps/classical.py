@@ -80,4 +80,4 @@ def _sign(axis: Floats, gram: Gram) -> float:
         if abs(lean) > 1e-4 * (np.abs(axis) @ weights):
             return np.sign(lean)
     # Nothing but the row order tells the ends of a mirror-symmetric set apart.
-    return np.sign(axis[np.argmax(np.abs(axis) > 0.47 * np.abs(axis).max())])
+    return float(np.sign(axis[np.abs(axis) > 0.47 * np.abs(axis).max()][0]))

@@ -1,13 +1,15 @@
 """Eigenvalues and leading eigenvectors of the double-centred squared dissimilarities."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.dissimilarities import Dissimilarities, Rows
 from explorer.core.geometry import Geometry
-from explorer.core.progress import Progress, Step, silent
+from explorer.core.progress import Progress, Step, silent, within
 
 # An eigenvalue this small beside the largest one is float32 rounding.
 ROUNDING = 3e-7
@@ -16,8 +18,10 @@ MAX_EXACT = 800
 
 _TOLERANCE = 1e-4
 _MAX_PASSES = 300
-_PROBES = 8
-_QUADRATURE_NODES = 24
+_PROBES = 16
+_NEGATIVE_PASSES = 6
+_QUADRATURE_NODES = 20
+_MEASURING = "Measuring how much the axes show"
 
 
 @dataclass(frozen=True)
@@ -75,58 +79,94 @@ def decompose(dissimilarities: Dissimilarities, scale: float, k: int) -> tuple[A
 
 
 def leading_axes(gram: Gram, k: int, progress: Progress = silent) -> Axes:
-    """Up to k axes with the largest positive eigenvalues, by restarted block Lanczos.
-
-    A block of k vectors finds repeated eigenvalues, such as a ring's, which one vector misses.
-    """
-    basis = images = np.empty((0, len(gram)))
-    fresh = _centred(np.random.default_rng(0).standard_normal((min(k, len(gram) - 1), len(gram))))
-    for done in range(_MAX_PASSES):
-        progress(Step(done / (done + 5), "Finding the main axes"))
-        fresh = _new_directions(fresh, basis)
-        basis, images = np.vstack([basis, fresh]), np.vstack([images, gram.times(fresh)])
-        values, rotation = np.linalg.eigh(basis @ images.T)
-        values, rotation = _without_rounding(values[::-1]), rotation.T[::-1]
-        vectors = rotation[:k] @ basis
-        residuals = rotation[:k] @ images - values[:k, None] * vectors
-        allowed = _TOLERANCE * np.abs(values[:k]) + 3 * ROUNDING * np.abs(values).max()
-        fresh = residuals[np.linalg.norm(residuals, axis=1) > allowed]
-        if not len(fresh):
+    """Up to k axes with the largest positive eigenvalues."""
+    vectors, done = _random_vectors(gram, min(k, len(gram) - 1), seed=0), 0
+    for _ in range(2):
+        for estimate in islice(_lanczos(gram, vectors, 1), _MAX_PASSES):
+            done += 1
+            progress(Step(done / (done + 5), "Finding the main axes"))
+            values, vectors, _errors = estimate
+        # The rounding of a huge axis, such as an outlier's, blurs small ones until they are
+        # multiplied on their own.
+        if not ((values > 0) & (values < 1e-3 * values[0])).any():
             break
-        if len(basis) > 8 * k + 40:
-            kept = rotation[: 3 * k + 10]
-            basis, images = kept @ basis, kept @ images
-    return _positive_axes(values[:k], vectors)
+    return _positive_axes(values, vectors)
 
 
 def estimate_spectrum(gram: Gram, leading: Axes, progress: Progress = silent) -> Spectrum:
-    """The spectrum by stochastic Lanczos quadrature, with the leading axes taken out.
+    """The spectrum of a large matrix, in a fixed number of passes over it.
 
     Only the negative sum is estimated: the trace, which is exact, then gives the positive one.
+    The extreme eigenvalues would make the estimate noisy, so they are taken out first.
     """
-    n = len(gram)
-    probes = np.empty((_PROBES, n))
-    # Dealing the signs along the objects' remoteness makes the estimate ignore the row order.
-    probes[:, np.argsort(gram.row_means)] = np.random.default_rng(0).choice([-1, 1], probes.shape)
+    lowest = _lanczos(gram, _random_vectors(gram, _PROBES, seed=0), -1)
+    for done, (values, vectors, errors) in enumerate(islice(lowest, _NEGATIVE_PASSES)):
+        progress(Step(0.3 * done / _NEGATIVE_PASSES, _MEASURING))
+        found = (values < 0) & (errors < -0.2 * values)
+        extremes, negative = vectors[found], -values[found].sum()
+    known = np.vstack([leading.vectors, _new_directions(extremes, leading.vectors)])
+    nodes, weights = _quadrature(gram, known, within(progress, 0.3, 1.0))
+    negative -= (nodes * weights)[nodes < -ROUNDING * leading.values.max(initial=0)].sum()
+    positive = max(gram.row_means.sum() / 2 + negative, leading.values.sum())
+    return Spectrum(float(positive), float(negative), True)
+
+
+def _lanczos(gram: Gram, start: Floats, end: int) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Ever better values, vectors and residuals of the k highest (`end` 1) or lowest (-1) axes.
+
+    Restarted block Lanczos, one pass over the matrix a step; it ends when all have converged.
+    A block of k start vectors finds repeated eigenvalues, such as a ring's, which one misses.
+    """
+    basis = images = np.empty((0, len(gram)))
+    fresh, k = start, len(start)
+    while len(fresh := _new_directions(fresh, basis)):
+        basis, images = np.vstack([basis, fresh]), np.vstack([images, gram.times(fresh)])
+        values, rotation = np.linalg.eigh(basis @ images.T)
+        values, rotation = _without_rounding(values[::-end]), rotation.T[::-end]
+        residuals = rotation[:k] @ images
+        residuals -= (residuals @ basis.T) @ basis
+        errors = np.linalg.norm(residuals, axis=1)
+        noise = ROUNDING * np.abs(values).max()
+        errors[errors <= np.where(values[:k], _TOLERANCE * np.abs(values[:k]), noise)] = 0
+        yield values[:k], rotation[:k] @ basis, errors
+        fresh = residuals[errors > 0]
+        if len(basis) > 8 * k + 40:
+            kept = rotation[: 3 * k + 10]
+            basis, images = kept @ basis, kept @ images
+
+
+def _quadrature(gram: Gram, known: Floats, progress: Progress) -> tuple[Floats, Floats]:
+    """Nodes, and how many eigenvalues each stands for, of the spectrum beside the known vectors.
+
+    Stochastic Lanczos quadrature (Ubaru, Chen and Saad, 2017).
+    """
 
     def deflated(vectors: Floats) -> Floats:
-        return _centred(vectors - (vectors @ leading.vectors.T) @ leading.vectors)
+        return _centred(vectors - (vectors @ known.T) @ known)
 
-    current, previous = _unit(deflated(probes)), np.zeros_like(probes)
+    current = _unit(deflated(_random_vectors(gram, _PROBES, seed=1)))
+    previous = np.zeros_like(current)
     tridiagonal = np.zeros((_PROBES, _QUADRATURE_NODES + 1, _QUADRATURE_NODES + 1))
     for node in range(_QUADRATURE_NODES):
-        progress(Step(node / _QUADRATURE_NODES, "Measuring how much the axes show"))
-        image = deflated(gram.times(current)) - tridiagonal[:, node, node - 1, None] * previous
+        progress(Step(node / _QUADRATURE_NODES, _MEASURING))
+        image = deflated(gram.times(current) - tridiagonal[:, node, node - 1, None] * previous)
         tridiagonal[:, node, node] = np.vecdot(image, current)
         image -= tridiagonal[:, node, node, None] * current
         tridiagonal[:, node + 1, node] = np.linalg.norm(image, axis=1)
         previous, current = current, _unit(image)
-    nodes, vectors = np.linalg.eigh(tridiagonal[:, :-1, :-1])
-    nodes[np.abs(nodes) < ROUNDING * leading.values.max(initial=0)] = 0
-    mean_negative = (vectors[:, 0] ** 2 * np.maximum(-nodes, 0)).sum() / _PROBES
-    negative = float(mean_negative * (n - 1 - len(leading.values)))
-    positive = max(gram.row_means.sum() / 2 + negative, leading.values.sum())
-    return Spectrum(float(positive), negative, True)
+    # A rule's error depends on where its nodes fall beside zero, so several sizes are averaged.
+    sizes = range(_QUADRATURE_NODES // 2, _QUADRATURE_NODES + 1)
+    rules = [np.linalg.eigh(tridiagonal[:, :size, :size]) for size in sizes]
+    nodes = np.hstack([values for values, _ in rules])
+    weights = np.hstack([vectors[:, 0] ** 2 for _, vectors in rules])
+    return nodes, weights * (len(gram) - 1 - len(known)) / weights.sum()
+
+
+def _random_vectors(gram: Gram, count: int, seed: int) -> Floats:
+    """Dealt out along the objects' remoteness, so that they follow a reordering of the rows."""
+    vectors = np.empty((count, len(gram)))
+    vectors[:, np.argsort(gram.row_means)] = np.random.default_rng(seed).normal(size=vectors.shape)
+    return vectors
 
 
 def _centred(vectors: Floats) -> Floats:
@@ -141,11 +181,10 @@ def _unit(vectors: Floats) -> Floats:
 def _new_directions(vectors: Floats, basis: Floats) -> Floats:
     """Orthonormal rows for what `vectors` add to the basis. A second round removes rounding."""
     for _ in range(2):
-        vectors = _unit(vectors)
-        vectors -= (vectors @ basis.T) @ basis
-        sizes, rotation = np.linalg.eigh(vectors @ vectors.T)
-        vectors = rotation.T[sizes > 1e-12] @ vectors
-    return _unit(vectors)
+        vectors = _unit(_centred(vectors))
+        directions, sizes = np.linalg.qr((vectors - (vectors @ basis.T) @ basis).T)
+        vectors = directions.T[np.abs(sizes.diagonal()) > 1e-6]
+    return vectors
 
 
 def _without_rounding(values: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.dissimilarities import Dissimilarities, typical_value
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.maps.classical import principal_coordinates
@@ -48,6 +48,22 @@ def classical_start(dissimilarities: Dissimilarities, progress: Progress) -> Sta
     return Start(ordered, unit, np.argsort(order), layout.astype(np.float32))
 
 
+def distinct_objects(
+    dissimilarities: Dissimilarities, progress: Progress
+) -> tuple[Indices, Indices]:
+    """One object of each set with identical rows, and every object's set."""
+    n = len(dissimilarities)
+    unit = Geometry("given", typical_value(dissimilarities))
+    factors = np.random.default_rng(0).integers(2**64, size=n, dtype=np.uint64)
+    hashes = np.empty(n, np.uint64)
+    for part in row_blocks(n, n):
+        progress(Step(part.start / n, _TEXT))
+        hashes[part] = _bits(dissimilarities, part, unit) @ factors
+    _, first, sets = np.unique(hashes, return_index=True, return_inverse=True)
+    distinct = np.sort(first)
+    return distinct, np.searchsorted(distinct, first[sets])
+
+
 def _canonical_order(
     dissimilarities: Dissimilarities, unit: Geometry, progress: Progress
 ) -> Indices:
@@ -59,11 +75,16 @@ def _canonical_order(
     sums, weighted = np.empty(n, np.uint64), np.zeros(n, np.uint64)
     for part in row_blocks(n, n):
         progress(Step(part.start / n, _TEXT))
-        bits = np.abs(unit.apply(dissimilarities.block(part))).view(np.uint32).astype(np.uint64)
+        bits = _bits(dissimilarities, part, unit)
         sums[part] = bits.sum(axis=1)
         # By symmetry, these rows are also every object's columns.
         weighted += np.einsum("i,ij->j", sums[part] * (sums[part] >> 7 | 1), bits)
     return np.lexsort((weighted, sums))
+
+
+def _bits(dissimilarities: Dissimilarities, rows: slice, unit: Geometry) -> Indices:
+    # `abs` turns -0.0 into 0.0.
+    return np.abs(unit.apply(dissimilarities.block(rows))).view(np.uint32).astype(np.uint64)
 
 
 def _nudges(dissimilarities: Dissimilarities, unit: Geometry) -> Floats:

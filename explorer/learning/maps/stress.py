@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.optimize import OptimizeResult, isotonic_regression, minimize
+from scipy.spatial import KDTree
 
 from explorer.core.arrays import Floats, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
@@ -24,6 +25,8 @@ _MAX_STEPS = 400
 # Stop once this many steps have together lowered the squared stress by less than this share.
 _PATIENCE, _MIN_GAIN = 10, 2e-5
 _NO_STRESS = 1e-4
+_NO_GAP = 1e-5
+_MAX_SHRINKAGE = 3.0
 # Together they fit the uint16 in which a pair's rank is held.
 _QUANTILES, _EVEN_STEPS = 45_000, 10_007
 _SAMPLED_ROWS = 300
@@ -35,8 +38,12 @@ def metric_mds(dissimilarities: Dissimilarities, progress: Progress = silent) ->
 
 
 def nonmetric_mds(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
-    """Distances follow the dissimilarities' order. Tied pairs share one target."""
-    return _least_stress("nonmetric", _nonmetric_cost, dissimilarities, progress)
+    """Distances follow the dissimilarities' order. Tied pairs share one target.
+
+    Where groups or an outlier stand well apart, the stress is least when each group shrinks to a
+    dot. The descent therefore stops when the points have become much more crowded than at first.
+    """
+    return _least_stress("nonmetric", _nonmetric_cost, dissimilarities, progress, _MAX_SHRINKAGE)
 
 
 def _least_stress(
@@ -44,42 +51,61 @@ def _least_stress(
     cost_of: Callable[[Start, Progress], Cost],
     dissimilarities: Dissimilarities,
     progress: Progress,
+    max_shrinkage: float | None = None,
 ) -> Projection:
     start = classical_start(dissimilarities, within(progress, 0.0, 0.15))
     if not start.layout.any():
         return Projection(kind, start.restore(start.layout), stress=0.0)
     cost = cost_of(start, within(progress, 0.15, 0.25))
+    accepted = start.layout.T.astype(np.float64).ravel()
+    least_spacing = _spacing(accepted) / max_shrinkage if max_shrinkage else 0.0
     history: list[float] = []
 
-    def fraction() -> float:
-        return 0.25 + 0.75 * len(history) / (len(history) + 30)
+    def report(preview: Callable[[], Projection] | None = None) -> None:
+        fraction = 0.25 + 0.75 * len(history) / (len(history) + 30)
+        progress(Step(fraction, "Lowering the stress", preview))
 
     def evaluate(flat: Floats) -> tuple[float, Floats]:
-        progress(Step(fraction(), "Lowering the stress"))
+        report()
         value, gradient = cost(_centred_layout(flat))
         return value, gradient.ravel()
 
-    def projection(flat: Floats, value: float) -> Projection:
-        coordinates = start.restore(_aligned(flat.reshape(2, -1).T, start.layout))
+    def projection(value: float) -> Projection:
+        coordinates = start.restore(_aligned(_centred_layout(accepted).T, start.layout))
         return Projection(kind, coordinates * start.unit.scale, stress=float(np.sqrt(value)))
 
     def after_step(intermediate_result: OptimizeResult) -> None:
+        nonlocal accepted
         flat, value = intermediate_result.x, intermediate_result.fun
+        if least_spacing and _spacing(flat) < least_spacing:
+            accepted = _last_with_spacing(accepted, flat, least_spacing)
+            raise StopIteration
+        accepted = flat.copy()
         history.append(value)
-        progress(Step(fraction(), "Lowering the stress", lambda: projection(flat, value)))
+        report(lambda: projection(value))
         stalled = len(history) > _PATIENCE and history[-_PATIENCE - 1] < value * (1 + _MIN_GAIN)
         if stalled or value < _NO_STRESS**2:
             raise StopIteration
 
-    flat = minimize(
-        evaluate,
-        start.layout.T.astype(np.float64).ravel(),
-        jac=True,
-        method="L-BFGS-B",
-        callback=after_step,
-        options={"maxiter": _MAX_STEPS, "ftol": 0, "gtol": 0, "maxls": 10},
-    ).x
-    return projection(flat, evaluate(flat)[0])
+    options = {"maxiter": _MAX_STEPS, "ftol": 0, "gtol": 0, "maxls": 10}
+    minimize(evaluate, accepted, jac=True, method="L-BFGS-B", callback=after_step, options=options)
+    return projection(evaluate(accepted)[0])
+
+
+def _spacing(flat: Floats) -> float:
+    """A typical gap between neighbouring points, relative to the map's size."""
+    points = _centred_layout(flat).T
+    gaps = KDTree(points).query(points, [2])[0]
+    return float(np.quantile(gaps, 0.75) / np.hypot(*points.T).max()) + _NO_GAP
+
+
+def _last_with_spacing(spaced: Floats, crowded: Floats, least_spacing: float) -> Floats:
+    for _ in range(10):
+        middle = (spaced + crowded) / 2
+        spaced, crowded = (
+            (spaced, middle) if _spacing(middle) < least_spacing else (middle, crowded)
+        )
+    return spaced
 
 
 def _metric_cost(start: Start, progress: Progress) -> Cost:
@@ -150,6 +176,6 @@ def _centred_layout(flat: Floats) -> Floats:
 
 def _aligned(layout: Floats, classical: Floats) -> Floats:
     """Turned so that the first axis is the longest, and facing as the classical map does."""
-    layout = layout - layout.mean(axis=0)
+    layout = layout.astype(np.float64)
     turned = layout @ np.linalg.eigh(layout.T @ layout)[1][:, ::-1]
     return turned * np.where((turned * classical).sum(axis=0) < 0, -1, 1)

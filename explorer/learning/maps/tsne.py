@@ -12,11 +12,13 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps.neighbours import nearest_neighbours
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.start import classical_start
+from explorer.learning.maps.start import classical_start, distinct_objects
 
 _PERPLEXITY = 30.0
-# Steps, and the factor on attraction: groups form first, and then spread out.
-_PHASES = ((150, 12.0), (600, 1.0))
+# Each step's factor on attraction: groups form first, and then spread out. The usual sudden
+# drop from 12 keeps no more neighbours, and lets a rounding error rearrange the map.
+_EXAGGERATIONS = np.geomspace(3, 1, 250).tolist() + [1.0] * 500
+_RATE = 0.3
 _MOMENTUM = 0.8
 _MAX_MOVE = 5.0
 
@@ -25,11 +27,15 @@ _compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 def tsne(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
     """A map that keeps neighbours together. Its unit is arbitrary."""
-    n = len(dissimilarities)
-    start = classical_start(dissimilarities, within(progress, 0.0, 0.06))
-    if n <= 3 or not start.layout.any():
+    # Copies of an object would fill each other's neighbour lists and then drift apart.
+    distinct, sets = distinct_objects(dissimilarities, within(progress, 0.0, 0.01))
+    n = len(distinct)
+    if n < len(dissimilarities):
+        dissimilarities = dissimilarities.subset(distinct)
+    start = classical_start(dissimilarities, within(progress, 0.01, 0.06))
+    if n <= 3:
         # The classical map of so few objects already keeps every neighbour.
-        return Projection("tsne", start.restore(start.layout))
+        return Projection("tsne", start.restore(start.layout)[sets])
     perplexity = min(_PERPLEXITY, max(2.0, (n - 1) / 3))
     neighbours, values = nearest_neighbours(
         start.dissimilarities, round(3 * perplexity), within(progress, 0.06, 0.1)
@@ -40,23 +46,20 @@ def tsne(dissimilarities: Dissimilarities, progress: Progress = silent) -> Proje
         progress(Step(0.1, "Weighing the neighbours"))
         affinities[part] = neighbour_weights(start.unit.apply(values[part]), perplexity) / (2 * n)
 
-    layout = np.ascontiguousarray(start.layout.T * (1e-2 / start.layout[:, 0].std()))
+    layout = np.ascontiguousarray(start.layout.T / start.layout[:, 0].std())
 
     def projection() -> Projection:
-        return Projection("tsne", start.restore(layout.T))
+        return Projection("tsne", start.restore(layout.T)[sets])
 
-    done, total = 0, sum(steps for steps, _ in _PHASES)
-    for steps, exaggeration in _PHASES:
-        move, gains = np.zeros_like(layout), np.ones_like(layout)
-        for _ in range(steps):
-            progress(Step(0.1 + 0.9 * done / total, "Unfolding the map", projection))
-            slope = gradient(layout, neighbours, affinities, exaggeration)
-            gains = np.where(slope * move < 0, gains + 0.2, np.maximum(gains * 0.8, 0.01))
-            move = _MOMENTUM * move - n / exaggeration * gains * slope
-            move *= _MAX_MOVE / np.maximum(np.hypot(*move), _MAX_MOVE)
-            layout += move
-            layout -= layout.mean(axis=1, keepdims=True)
-            done += 1
+    move, gains = np.zeros_like(layout), np.ones_like(layout)
+    for done, exaggeration in enumerate(_EXAGGERATIONS):
+        progress(Step(0.1 + 0.9 * done / len(_EXAGGERATIONS), "Unfolding the map", projection))
+        slope = gradient(layout, neighbours, affinities, exaggeration)
+        gains = np.where(slope * move < 0, gains + 0.2, np.maximum(gains * 0.8, 0.01))
+        move = _MOMENTUM * move - _RATE * n / exaggeration * gains * slope
+        move *= _MAX_MOVE / np.maximum(np.hypot(*move), _MAX_MOVE)
+        layout += move
+        layout -= layout.mean(axis=1, keepdims=True)
     return projection()
 
 

@@ -39,6 +39,8 @@ class Dataset:
     kind: Literal["distance", "similarity"] = "distance"
     """What the source held. The dissimilarities are converted already."""
     objects: Objects | None = None
+    unnamed_rows: int = 0
+    """How many rows the file had, if it named none: only then may labels be joined by position."""
 
     def __len__(self) -> int:
         return len(self.names)

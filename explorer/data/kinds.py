@@ -1,0 +1,55 @@
+"""Telling distances, similarities and kernels apart by the diagonal, and converting them."""
+
+from typing import Literal
+
+import numpy as np
+
+from explorer.core.arrays import Floats, row_blocks
+from explorer.core.progress import Progress, Step
+from explorer.data.symmetry import Square
+
+Fit = Literal["distance", "similarity", "kernel"]
+
+ROUNDING = 1e-5
+"""Relative to a typical value, differences this small are taken for rounding."""
+
+
+def fitting_kind(
+    values: Square, diagonal: Floats, high: float, noise: float, progress: Progress
+) -> Fit | None:
+    """The kind that a diagonal shows; `high` is the largest value off it."""
+    given = diagonal[~np.isnan(diagonal)]
+    if np.all(np.abs(given) <= noise):
+        return "distance"
+    if given.min() < 0:
+        return None
+    slack = ROUNDING * given.max()
+    if np.ptp(given) <= slack:
+        return "similarity" if high <= given.max() + slack else None
+    if len(given) < len(diagonal):
+        return None
+    for rows in row_blocks(*values.shape):
+        progress(Step(0, "Checking the matrix"))
+        if np.any(values[rows] > (diagonal[rows, None] / 2 + diagonal / 2) * (1 + ROUNDING)):
+            return None
+    return "kernel"
+
+
+def full_similarity(high: float) -> float:
+    """The similarity of an object to itself, where no diagonal states it."""
+    return next(top for top in (1.0, 100.0, high) if high <= top)
+
+
+def subtract_from(values: Floats, top: float, progress: Progress) -> None:
+    """`d = top - s`, in place."""
+    for rows in row_blocks(*values.shape):
+        progress(Step(rows.start / len(values), "Converting similarities"))
+        values[rows] = np.maximum(top - values[rows].astype(np.float64), 0)
+
+
+def kernel_to_distances(values: Floats, diagonal: Floats, progress: Progress) -> None:
+    """`d = sqrt(s_ii + s_jj - 2 s_ij)`, in place."""
+    for rows in row_blocks(*values.shape):
+        progress(Step(rows.start / len(values), "Converting similarities"))
+        half_squared = diagonal[rows, None] / 2 + diagonal / 2 - values[rows]
+        values[rows] = np.sqrt(2) * np.sqrt(np.maximum(half_squared, 0))

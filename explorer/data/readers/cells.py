@@ -1,0 +1,54 @@
+"""Splitting a line into cells, and reading a cell as a number."""
+
+import csv
+import math
+import re
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+"""In order of preference. A space stands for any run of blanks."""
+
+NO_VALUE = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "nd", "n.d.", "n.a."}
+    | {"-", "--", "–", "—", "?", ".", "*"}
+)
+
+QUOTED = r'"(?:[^"]|"")*+"'
+_BLANK_SEPARATED = re.compile(rf"{QUOTED}(?!\S)|\S+")
+GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other}'’ \xa0\u202f]\d{{3}})+(?:[{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+"""For each decimal mark, a number with separators between its thousands."""
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The cells of a line, without their quotes and padding."""
+    if '"' not in line:
+        cells = line.split(None if separator == " " else separator)
+    elif separator == " ":
+        cells = [unquoted(cell) for cell in _BLANK_SEPARATED.findall(line)]
+    else:
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            cells = [line]
+    return [cell.strip() for cell in cells]
+
+
+def unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def number(cell: str, decimal: str = ".") -> float | None:
+    """A cell's value; NaN for the usual ways to write that there is none; None for a word."""
+    if cell.casefold() in NO_VALUE:
+        return math.nan
+    if "_" in cell:  # Python reads "1_2" as 12.
+        return None
+    cell = cell.replace("−", "-").removesuffix("%").rstrip()
+    if GROUPED[decimal].fullmatch(cell):
+        cell = re.sub(rf"[^-\d{decimal}]", "", cell)
+    try:
+        return float(cell.replace(decimal, "."))
+    except ValueError:
+        return None

@@ -1,0 +1,70 @@
+"""Text with one row on each line, as R, pandas and spreadsheets write it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step, within
+from explorer.data.memory import require_room
+from explorer.data.readers.cells import split
+from explorer.data.readers.dialect import Dialect, dialect_of
+from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
+from explorer.data.readers.rows import Row, row_from_cells
+from explorer.data.source import Source
+from explorer.data.written import WrittenMatrix
+
+_ROWS_KEPT_AS_TEXT = 8
+_MOST_OTHER_ROWS = 5000
+_CHARACTERS_PER_STEP = 1 << 18
+
+
+def recognises(source: Source) -> bool:
+    return source.encoding is not None
+
+
+def read(source: Source, progress: Progress) -> WrittenMatrix:
+    rows: list[Row] = []
+    widest = 0
+    for row in read_rows(source, dialect_of(source.lines()), within(progress, 0, 0.9)):
+        rows.append(row)
+        widest = max(widest, row.span)
+        if len(rows) > widest + _MOST_OTHER_ROWS:
+            raise InputError(
+                f"The table is not square: it has over {_MOST_OTHER_ROWS:,} rows, but no more "
+                f"than {widest:,} cells in a row. A matrix needs a column for each row."
+            )
+    return matrix_from_rows(rows, within(progress, 0.9, 1))
+
+
+def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[Row]:
+    """The rows that are not empty. Only a large file is worth loading the compiled scanner."""
+    size = source.size / (2 if source.encoding == "utf_16" else 1)
+    characters = reported = cells = rows_of_numbers = 0
+    large = False
+    for line_number, line in source.lines():
+        characters += len(line) + 1
+        if characters >= reported:
+            progress(Step(min(1, characters / size), "Reading the file"))
+            reported = characters + _CHARACTERS_PER_STEP
+        near_top = rows_of_numbers < _ROWS_KEPT_AS_TEXT
+        row = None
+        if large:
+            from explorer.data.readers.scanner import scan_row
+
+            row = scan_row(line_number, line, dialect)
+        row = row or row_from_cells(line_number, split(line, dialect.separator), dialect.decimal)
+        if row is None:
+            continue
+        cells += len(row.numbers)
+        rows_of_numbers += row.span > 2 and not row.words
+        if near_top:
+            yield row
+            continue
+        expected_cells = cells * size / characters
+        if not large and expected_cells > LARGE_CELLS:
+            require_room(4 * expected_cells)
+            large = True
+        dtype = np.float32 if large and fits_float32(row.numbers) else np.float64
+        yield replace(row, numbers=row.numbers.astype(dtype), cells=(), words=row.words[:9])

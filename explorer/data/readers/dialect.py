@@ -1,0 +1,95 @@
+"""Telling the separator and the decimal mark of a table of numbers from its first lines."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from explorer.core.errors import InputError
+from explorer.data.readers.cells import GROUPED, SEPARATORS, number, split
+from explorer.data.wording import quoted
+
+_SAMPLE_LINES = 60
+_SAMPLE_WIDTH = 600
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file writes its cells."""
+
+    separator: str
+    decimal: str = "."
+
+
+def dialect_of(lines: Iterable[tuple[int, str]]) -> Dialect:
+    """The dialect under which most lines are a name followed by numbers."""
+    content = ((at, line) for at, line in lines if line.strip(" \t,;") and line[:2] != "# ")
+    sample = {at: _beginning(line) for at, line in islice(content, _SAMPLE_LINES)}
+    tables = {
+        separator: {at: list(filter(None, split(line, separator))) for at, line in sample.items()}
+        for separator in SEPARATORS
+    }
+    separator = max(SEPARATORS, key=lambda separator: _fitness(tables[separator].values()))
+    return Dialect(separator, _decimal_mark(tables[separator], separator))
+
+
+def _beginning(line: str) -> str:
+    """The start of a long line, cut after a separator that cannot be a decimal comma if any."""
+    if len(line) <= _SAMPLE_WIDTH:
+        return line
+    start = line[:_SAMPLE_WIDTH]
+    for ending in ("\t", ";", "|", '",', " ", ","):
+        if (cut := start.rfind(ending)) > _SAMPLE_WIDTH * 0.8:
+            return start[: cut + len(ending)]
+    return start
+
+
+def _is_value(cell: str) -> bool:
+    return number(cell) is not None or number(cell, ",") is not None
+
+
+def _fitness(rows: Iterable[list[str]]) -> tuple[int, int]:
+    """How many rows hold mostly values after their first cell, and how many hold any."""
+    shares = [sum(map(_is_value, cells[1:])) / (len(cells) - 1) for cells in rows if cells[1:]]
+    whole = sum(share > 0.7 for share in shares)
+    # A title such as "Table 1" passes for a row, and must not decide.
+    return whole if 2 * whole > len(shares) else 0, sum(share > 0 for share in shares)
+
+
+def _decimal_mark(rows: dict[int, list[str]], separator: str) -> str:
+    cells = [
+        (at, cell) for at, row in rows.items() if all(map(_is_value, row[1:])) for cell in row[1:]
+    ]
+    proofs = {
+        mark: sum(_only_reads_with(mark, cell, other) for _, cell in cells)
+        for mark, other in (".,", ",.")
+    }
+    if any(proofs.values()):
+        return max(proofs, key=proofs.__getitem__)
+
+    # What is left is whole numbers and the likes of 1,234, which beside 850 may be thousands.
+    marks = ",." if separator == ";" else ","
+    doubtful = [
+        (at, cell, mark)
+        for at, cell in cells
+        for mark in marks
+        if mark in cell and GROUPED["," if mark == "." else "."].fullmatch(cell)
+    ]
+    if not doubtful:
+        return "."
+    at, cell, mark = doubtful[0]
+    doubtful_lines = {line for line, _, _ in doubtful}
+    if any(re.fullmatch(r"(?!100)\d{3}", text) for line, text in cells if line in doubtful_lines):
+        raise InputError(
+            f"On line {at}, {quoted(cell)} could be a decimal fraction or a number of thousands. "
+            "Save the table without separators between thousands."
+        )
+    return mark
+
+
+def _only_reads_with(mark: str, cell: str, other: str) -> bool:
+    value = number(cell, mark)
+    if value is None or math.isnan(value):
+        return False
+    return not GROUPED[other].fullmatch(cell) and (mark in cell or number(cell, other) is None)

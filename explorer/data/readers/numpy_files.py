@@ -1,0 +1,92 @@
+"""NumPy's .npy and .npz files, read in pieces and never unpickled."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tokenize import TokenError
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step, within
+from explorer.data.memory import require_room
+from explorer.data.readers.arrays import matrix_from_arrays
+from explorer.data.source import Source
+from explorer.data.wording import quoted
+from explorer.data.written import WrittenMatrix
+
+_PIECE_BYTES = 1 << 20
+_ARCHIVE_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_HEADER_FAULTS = (ValueError, TypeError, SyntaxError, TokenError)
+
+
+def is_npy(source: Source) -> bool:
+    return source.head.startswith(npy.MAGIC_PREFIX)
+
+
+def is_npz(source: Source) -> bool:
+    return source.head.startswith(b"PK") and b".npy" in source.head[:512]
+
+
+def read_npy(source: Source, progress: Progress) -> WrittenMatrix:
+    with _refusing_damage(source), source.path.open("rb") as file:
+        array = _read_array(file, source.size, source.path.name, progress)
+    return matrix_from_arrays({source.path.stem: array}, progress)
+
+
+def read_npz(source: Source, progress: Progress) -> WrittenMatrix:
+    arrays = {}
+    with _refusing_damage(source), zipfile.ZipFile(source.path) as archive:
+        members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+        total, done = 1 + sum(member.file_size for member in members), 0
+        for member in members:
+            name, size = member.filename.removesuffix(".npy"), member.file_size
+            stage = within(progress, done / total, (done + size) / total)
+            with archive.open(member) as file:
+                arrays[name] = _read_array(file, size, f"The array {quoted(name)}", stage)
+            done += size
+    if {"format", "shape", "data"} <= arrays.keys():
+        raise InputError(
+            f"{source.path.name} holds a sparse matrix, whose absent cells could be zero or "
+            "unknown. Save it as a full array."
+        )
+    return matrix_from_arrays(arrays, within(progress, 1, 1))
+
+
+@contextmanager
+def _refusing_damage(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _ARCHIVE_FAULTS + _HEADER_FAULTS as error:
+        raise InputError(
+            f"{source.path.name} is cut off or damaged. Save or copy it again."
+        ) from error
+
+
+def _read_array(file: IO[bytes], size: int, what: str, progress: Progress) -> NDArray[Any]:
+    first_version = npy.read_magic(file) == (1, 0)
+    read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
+    shape, by_columns, dtype = read_header(file)
+    if dtype.hasobject:
+        raise InputError(
+            f"{what} holds pickled Python objects, which are never opened because they can run "
+            "code. Save it as plain numbers or text, for example with .astype(str)."
+        )
+    n_bytes = math.prod(shape) * dtype.itemsize
+    require_room(n_bytes)
+    if n_bytes > size:
+        raise EOFError
+    raw = np.empty(n_bytes, np.uint8)
+    for start in range(0, n_bytes, _PIECE_BYTES):
+        progress(Step(start / n_bytes, "Reading the file"))
+        piece = raw[start : start + _PIECE_BYTES]
+        if file.readinto(piece.data) < len(piece):  # type: ignore[attr-defined]
+            raise EOFError
+    return raw.view(dtype).reshape(shape, order="F" if by_columns else "C")

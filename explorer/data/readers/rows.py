@@ -1,0 +1,68 @@
+"""A row of any table, reduced to what is needed to find the matrix in it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.data.readers.cells import number
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Row:
+    """A row with something in it. Its first cell that is not empty may be a name or a value."""
+
+    line: int
+    numbers: Floats
+    """Every cell; NaN where there is no number."""
+    start: int
+    end: int
+    """`start` is the first cell that is not empty, and `end - 1` the last."""
+    first: str
+    words: tuple[str, ...] = ()
+    """The cells after the first that should not stand among values."""
+    cells: Sequence[str] = ()
+    """All cells as typed; kept only near the top, where a row may be the header."""
+
+    @property
+    def span(self) -> int:
+        return self.end - self.start
+
+    @property
+    def n_numbers(self) -> int:
+        """How many numbers follow the first cell."""
+        return int(np.count_nonzero(~np.isnan(self.numbers[self.start + 1 :])))
+
+    @property
+    def starts_with_number(self) -> bool:
+        return not np.isnan(self.numbers[self.start])
+
+    @property
+    def texts(self) -> list[str]:
+        """The kept cells that are not empty."""
+        return [cell for cell in self.cells if cell]
+
+
+def row_from_cells(line: int, cells: Sequence[str], decimal: str = ".") -> Row | None:
+    """None for an empty row."""
+    start = next((at for at, cell in enumerate(cells) if cell), None)
+    if start is None:
+        return None
+    end = next(at for at in range(len(cells), 0, -1) if cells[at - 1])
+    numbers = np.full(len(cells), np.nan)
+    numbers[start] = number(cells[start], decimal)
+    numbers[start + 1 : end], words = _values(cells[start + 1 : end], decimal)
+    return Row(line, numbers, start, end, cells[start], words, cells)
+
+
+def _values(cells: Sequence[str], decimal: str) -> tuple[Floats, tuple[str, ...]]:
+    joined = "\n".join(cells)
+    if "_" not in joined and (decimal == "." or "." not in joined):
+        with suppress(ValueError):
+            plain = cells if decimal == "." else joined.replace(",", ".").split("\n")
+            return np.array(plain, float), ()
+    values = [number(cell, decimal) for cell in cells]
+    words = tuple(cell for cell, value in zip(cells, values, strict=True) if value is None)
+    return np.array(values, float), words

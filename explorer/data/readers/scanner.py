@@ -1,0 +1,113 @@
+"""A compiled reader for the rows of large files. It leaves all but plain numbers to `rows`."""
+
+import re
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from explorer.data.readers.cells import QUOTED, number, unquoted
+from explorer.data.readers.dialect import Dialect
+from explorer.data.readers.rows import Row
+
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(301)])
+_NEWLINE, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _A, _E, _N = b'\n "+-0aen'
+_LOWER_CASE = 0x20
+_MOST_DIGITS = 18
+
+
+def scan_row(line_number: int, line: str, dialect: Dialect) -> Row | None:
+    """The row, or None if it holds anything unusual."""
+    separator = dialect.separator
+    content = line.lstrip(separator + " ")
+    start = 0 if separator == " " else line.count(separator, 0, len(line) - len(content))
+    found = re.match(rf'({QUOTED}|[^"\t{separator}]+) *?[{separator}]', content)
+    first = unquoted(found[1]).strip() if found else ""
+    if not found or not first:
+        return None
+    text = np.frombuffer((content[found.end() :] + "\n").encode(), np.uint8)
+    numbers = np.empty(start + 1 + len(text))
+    count, end = _scan(text, ord(separator), ord(dialect.decimal), numbers[start + 1 :])
+    if count < 0:
+        return None
+    numbers[:start] = np.nan
+    numbers[start] = number(first, dialect.decimal)
+    return Row(line_number, numbers[: start + 1 + count], start, start + 1 + end, first)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _scan(
+    text: NDArray[np.uint8], separator: int, decimal: int, out: NDArray[np.float64]
+) -> tuple[int, int]:
+    """Read cells up to the newline that ends `text`, and that no loop steps over.
+
+    Returns their count (-1 on failure), and their count without the empty ones at the end.
+    """
+    one = np.uint64(1)  # An unsigned index spares the test for a negative one.
+    at, count, end = np.uint64(0), 0, 0
+    while True:
+        while text[at] == _SPACE:
+            at += one
+        if separator == _SPACE and text[at] == _NEWLINE:
+            return count, end
+        in_quotes = text[at] == _QUOTE
+        if in_quotes:
+            at += one
+        opening, value = at, np.nan
+        if text[at] | _LOWER_CASE == _N and text[at + one] | _LOWER_CASE == _A:
+            at += one + one
+            if text[at] | _LOWER_CASE == _N:
+                at += one
+        else:
+            negative = text[at] == _MINUS
+            if negative:
+                at += one
+            mantissa = digits = power = 0
+            while _ZERO <= text[at] <= _ZERO + 9:
+                if digits < _MOST_DIGITS:
+                    mantissa = 10 * mantissa + (text[at] - _ZERO)
+                else:
+                    power += 1
+                digits += 1
+                at += one
+            if text[at] == decimal and (in_quotes or decimal != separator):
+                at += one
+                while _ZERO <= text[at] <= _ZERO + 9:
+                    if mantissa < 10 ** (_MOST_DIGITS - 1) and power <= 0:
+                        mantissa = 10 * mantissa + (text[at] - _ZERO)
+                        power -= 1
+                    digits += 1
+                    at += one
+            if digits and text[at] | _LOWER_CASE == _E:
+                at += one
+                sign = -1 if text[at] == _MINUS else 1
+                if text[at] == _MINUS or text[at] == _PLUS:
+                    at += one
+                if not _ZERO <= text[at] <= _ZERO + 9:
+                    return -1, 0
+                exponent = 0
+                while _ZERO <= text[at] <= _ZERO + 9 and exponent < 1000:
+                    exponent = 10 * exponent + (text[at] - _ZERO)
+                    at += one
+                power += sign * exponent
+            if abs(power) >= len(_POWERS_OF_TEN) or (power > 0 and digits > _MOST_DIGITS):
+                return -1, 0
+            if digits:
+                scale = _POWERS_OF_TEN[abs(power)]
+                value = mantissa / scale if power < 0 else mantissa * scale
+                value = -value if negative else value
+        out[count] = value
+        count += 1
+        if at > opening:
+            end = count
+        if in_quotes:
+            if text[at] != _QUOTE:
+                return -1, 0
+            at += one
+        while text[at] == _SPACE and separator != _SPACE:
+            at += one
+        if text[at] == _NEWLINE:
+            return count, end
+        if text[at] != separator:
+            return -1, 0
+        at += one

@@ -1,0 +1,230 @@
+"""The one place where a matrix from any file is checked, and repaired with a note."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Mask, row_blocks
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step, within
+from explorer.data import kinds
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.dataset import Dataset
+from explorer.data.gaps import without_gaps
+from explorer.data.memory import new_square
+from explorer.data.names import Naming, naming_of
+from explorer.data.symmetry import Square, Survey, as_floats, symmetrised
+from explorer.data.wording import counted, quoted
+from explorer.data.written import Kind, WrittenMatrix
+
+_SLIGHT_ASYMMETRY = 1e-3
+_GROSS_ASYMMETRY = 0.05
+_FEWEST_TO_SHOW_A_KERNEL = 8
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def repaired(
+    written: WrittenMatrix, title: str, kind: Kind | None, missing: str | None, progress: Progress
+) -> Dataset:
+    """Symmetric, complete, non-negative dissimilarities with a zero diagonal, or a refusal."""
+    naming = naming_of(written)
+    names, notes = naming.names, [*written.notes, *naming.notes]
+    unnamed = written.row_names is None and written.column_names is None
+    values = written.values
+    if naming.column_order:
+        _reorder_columns(values, naming.column_order, within(progress, 0, 0))
+    _refuse_infinity(values, written, names, within(progress, 0, 0.1))
+
+    diagonal = values.diagonal().astype(np.float64)
+    np.fill_diagonal(values, 0)
+    values, survey = symmetrised(values, within(progress, 0.1, 0.6))
+    values = values if values.flags.c_contiguous else values.T
+    typical = _typical_size(values)
+    notes += _symmetry_notes(survey, naming, typical)
+    if survey.high == 0 == survey.low and survey.has_gaps:
+        raise InputError("The matrix has no values but zeros and gaps. Check how it was saved.")
+
+    noise = kinds.ROUNDING * typical
+    fit = kinds.fitting_kind(values, diagonal, survey.high, noise, within(progress, 0.6, 0.6))
+    if unnamed and written.lines and survey.triangle and _is_no_diagonal(fit, len(values)):
+        values = _with_diagonal_inserted(values, diagonal, survey)
+        note = (
+            "The triangle does not end in a diagonal, so it stands for one more object than rows."
+        )
+        grown = replace(written, values=values, lines=None, notes=(*written.notes, note))
+        return repaired(grown, title, kind, missing, within(progress, 0.6, 1))
+
+    kind = kind or written.kind or _kind_from(fit, diagonal, written, names, noise)
+    if kind == "similarity":
+        values = as_floats(values, within(progress, 0.6, 0.6))
+        notes.append(_convert(values, diagonal, fit, survey.high, within(progress, 0.6, 0.7)))
+    else:
+        notes += _diagonal_notes(diagonal, fit)
+        if survey.low < 0:
+            notes.append(_clip_negatives(values, names, noise))
+
+    columns = written.columns
+    if survey.has_gaps:
+        values, kept, note = without_gaps(
+            as_floats(values, progress), names, missing or written.missing, within(progress, 0.7, 1)
+        )
+        notes.append(note)
+        columns = {key: tuple(cells[at] for at in kept) for key, cells in columns.items()}
+        names = tuple(names[at] for at in kept)
+    return Dataset(
+        title,
+        names,
+        DenseMatrix(values),
+        metadata=columns,
+        notes=tuple(notes),
+        kind=kind,
+        unnamed_rows=len(naming.names) if unnamed else 0,
+    )
+
+
+def _reorder_columns(values: Square, order: Sequence[int], progress: Progress) -> None:
+    columns = np.array(order)
+    for rows in row_blocks(*values.shape):
+        progress(Step(0, "Matching columns to rows"))
+        values[rows] = values[rows].take(columns, axis=1)
+
+
+def _first_cell(values: Square, test: Callable[[Square], Mask]) -> tuple[int, int] | None:
+    for rows in row_blocks(*values.shape):
+        if (found := test(values[rows])).any():
+            row, column = divmod(int(found.argmax()), len(values))
+            return rows.start + row, column
+    return None
+
+
+def _pair(names: Sequence[str], cell: tuple[int, int]) -> str:
+    return f"{quoted(names[cell[0]])} and {quoted(names[cell[1]])}"
+
+
+def _refuse_infinity(
+    values: Square, written: WrittenMatrix, names: Sequence[str], progress: Progress
+) -> None:
+    def is_infinite(block: Square) -> Mask:
+        progress(Step(0, "Checking the matrix"))
+        return np.isinf(block)
+
+    if values.dtype.kind == "f" and (cell := _first_cell(values, is_infinite)):
+        raise InputError(
+            f"The value for {_pair(names, cell)} ({written.place(cell[0])}) is infinite. Replace "
+            "it with a number, or with NA to have the pair treated as missing or most distant."
+        )
+
+
+def _typical_size(values: Square) -> float:
+    """A median, so that one huge stand-in value does not make all others look like rounding."""
+    sizes = np.abs(values[:: max(1, len(values) // 16)], dtype=np.float64)
+    sizes = sizes[sizes > 0]
+    return float(np.median(sizes)) if sizes.size else 0.0
+
+
+def _symmetry_notes(survey: Survey, naming: Naming, typical: float) -> list[str]:
+    if naming.mismatch and survey.difference > _GROSS_ASYMMETRY * typical:
+        raise InputError(
+            f"The table is not a matrix of dissimilarities: {naming.mismatch}, and its two halves "
+            "differ. Rows and columns must be the same objects, under the same names."
+        )
+    notes = []
+    if survey.triangle:
+        notes.append(f"Only the {survey.triangle} triangle had values; it was mirrored.")
+    if survey.one_sided:
+        notes.append(
+            f"For {counted(survey.one_sided, 'pair')} only one direction had a value, "
+            "which was used for both."
+        )
+    if survey.difference > _SLIGHT_ASYMMETRY * typical:
+        notes.append(
+            "The matrix is not symmetric, so the two directions of each pair were averaged. The "
+            f"largest difference is {survey.difference:.3g}, for {_pair(naming.names, survey.pair)}."
+        )
+    elif survey.difference:
+        notes.append(
+            f"The two halves differed by rounding ({survey.difference:.2g} at most) "
+            "and were averaged."
+        )
+    return notes
+
+
+def _is_no_diagonal(fit: kinds.Fit | None, n: int) -> bool:
+    """A small triangle of distances often passes the test for a kernel by chance."""
+    return fit is None or (fit == "kernel" and n < _FEWEST_TO_SHOW_A_KERNEL)
+
+
+def _with_diagonal_inserted(values: Square, edge: Floats, survey: Survey) -> Square:
+    np.fill_diagonal(values, edge)
+    grown = new_square(len(values) + 1, values.dtype)
+    grown[0] = 0
+    for row in range(len(values)):
+        grown[row + 1] = 0
+        if survey.triangle == "lower":
+            grown[row + 1, : row + 1] = values[row, : row + 1]
+        else:
+            grown[row, row + 1 :] = values[row, row:]
+    return grown
+
+
+def _kind_from(
+    fit: kinds.Fit | None,
+    diagonal: Floats,
+    written: WrittenMatrix,
+    names: Sequence[str],
+    noise: float,
+) -> Kind:
+    if fit is not None:
+        return "distance" if fit == "distance" else "similarity"
+    row = int(np.argmax(np.abs(diagonal) > noise))
+    raise ChoiceNeeded(
+        "kind",
+        f"The diagonal has {diagonal[row]:.6g} for {quoted(names[row])} ({written.place(row)}), "
+        "but distances have 0 there, and similarities their largest value. Correct the diagonal, "
+        "or have it ignored: what do the other values mean?",
+        {
+            "distance": "Distances: larger means more different",
+            "similarity": "Similarities: larger means more alike",
+        },
+    )
+
+
+def _convert(
+    values: Floats, diagonal: Floats, fit: kinds.Fit | None, high: float, progress: Progress
+) -> str:
+    if fit == "kernel":
+        kinds.kernel_to_distances(values, diagonal, progress)
+        note = (
+            "The values are a kernel or scores, with a varying diagonal. They were converted to "
+            "distances as d = sqrt(s_ii + s_jj - 2 s_ij)."
+        )
+    else:
+        top = float(np.nanmax(diagonal)) if fit == "similarity" else kinds.full_similarity(high)
+        kinds.subtract_from(values, top, progress)
+        note = f"The values are similarities. They were converted to distances as d = {top:g} - s."
+    np.fill_diagonal(values, 0)
+    return note
+
+
+def _diagonal_notes(diagonal: Floats, fit: kinds.Fit | None) -> list[str]:
+    if fit != "distance":
+        return ["The values were taken as distances, so the diagonal was set to zero."]
+    if np.isnan(diagonal).all():
+        return ["There is no diagonal to tell by, so the values were taken as distances."]
+    if np.any(diagonal != 0):
+        return ["Gaps or rounding errors on the diagonal were set to zero."]
+    return []
+
+
+def _clip_negatives(values: Square, names: Sequence[str], noise: float) -> str:
+    if cell := _first_cell(values, lambda block: block < -noise):
+        raise InputError(
+            f"The dissimilarity of {_pair(names, cell)} is negative ({values[cell]:.6g}). Replace "
+            "negative values with 0, or with NA if they mean that the value is unknown. "
+            "Similarities need their largest value on the diagonal."
+        )
+    for rows in row_blocks(*values.shape):
+        np.maximum(values[rows], 0, out=values[rows])
+    return "Values below zero by no more than rounding were set to zero."

@@ -1,0 +1,77 @@
+"""A user's file, as its first bytes or as lines of text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from explorer.core.errors import InputError
+
+_HEAD_BYTES = 1 << 20
+_LONGEST_LINE = 1 << 23
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that is not empty. Readers recognise their format by its `head`."""
+
+    path: Path
+    size: int
+    head: bytes
+
+    @cached_property
+    def encoding(self) -> str | None:
+        """None for a file that is not text."""
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(self.head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if match is None or _CONTROL_CHARACTER.search(str(match), 0, 4096):
+            return None
+        return match.encoding
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number, and without its end."""
+        with self.path.open(encoding=self.encoding) as text:
+            for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
+                if len(line) == _LONGEST_LINE:
+                    raise InputError(
+                        f"Line {number} is too long for a row of a table. "
+                        "Save the table with one row on each line."
+                    )
+                yield number, line.strip("\ufeff\x1a\n")
+
+
+@contextmanager
+def opened(path: str | Path) -> Iterator[Source]:
+    """The file at `path`. Whatever keeps it from being read becomes an `InputError`."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Choose a file in it.")
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if not head.strip():
+            raise InputError(f"{path.name} is empty. Save or copy it again.")
+        size = path.stat().st_size
+        while size > len(head) > _HEAD_BYTES // 2 and head[-1] >= 0x80:
+            head = head[:-2]  # The head must not end inside a character.
+        yield Source(path, size, head)
+    except FileNotFoundError as error:
+        raise InputError(f"There is no file {path}. Check its name and folder.") from error
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror or error}). "
+            "Close it in other programs, and check that you may open it."
+        ) from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{path.name} has characters that cannot be read. Save it again as CSV UTF-8."
+        ) from error
+    except MemoryError as error:
+        raise InputError(
+            f"{path.name} is too large for the free memory. "
+            "Close other programs, or open fewer objects."
+        ) from error

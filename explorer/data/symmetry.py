@@ -1,0 +1,98 @@
+"""Merging the two halves of a matrix into one value for each pair, in one pass and in place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, row_blocks
+from explorer.core.progress import Progress, Step
+from explorer.data.memory import new_square
+
+Square = NDArray[np.number]
+Triangle = Literal["lower", "upper"]
+
+_TILE = 192
+
+
+@dataclass
+class Survey:
+    """What the pass over all pairs found. `low` and `high` leave out the diagonal."""
+
+    triangle: Triangle | None = None
+    low: float = np.inf
+    high: float = -np.inf
+    has_gaps: bool = False
+    one_sided: int = 0
+    """How many pairs had a value in only one direction."""
+    difference: float = 0
+    pair: tuple[int, int] = (0, 0)
+    """The largest difference between two directions, and where it is."""
+
+
+def as_floats(values: Square, progress: Progress) -> Floats:
+    """The array itself, or a copy that can hold fractions and negative differences."""
+    if values.dtype.kind == "f":
+        return values  # type: ignore[return-value]
+    floats = new_square(len(values), np.promote_types(values.dtype, np.float32))
+    for rows in row_blocks(*values.shape):
+        progress(Step(0, "Checking the matrix"))
+        floats[rows] = values[rows]
+    return floats  # type: ignore[return-value]
+
+
+def symmetrised(values: Square, progress: Progress) -> tuple[Square, Survey]:
+    """A lone triangle is mirrored, a lone direction copied, and two directions are averaged.
+
+    The diagonal must be zero. Whole numbers keep their type unless they have to be averaged.
+    """
+    survey = Survey(triangle=lone_triangle(values))
+    for rows, columns in _tiles(len(values), progress):
+        upper, lower = values[rows, columns], values[columns, rows].T
+        if np.array_equal(upper, lower):
+            merged = upper
+        else:
+            if survey.triangle:
+                merged = lower if survey.triangle == "lower" else upper
+                if rows == columns:
+                    merged = np.triu(merged) + np.triu(merged).T
+            elif values.dtype.kind != "f":
+                return symmetrised(as_floats(values, progress), progress)
+            else:
+                merged = _averaged(upper, lower, (rows.start, columns.start), survey)
+            upper[:] = lower[:] = merged
+            survey.has_gaps |= bool(np.isnan(merged).any())
+        survey.low = float(np.fmin(survey.low, np.fmin.reduce(merged, axis=None)))
+        survey.high = float(np.fmax(survey.high, np.fmax.reduce(merged, axis=None)))
+    return values, survey
+
+
+def lone_triangle(values: Square) -> Triangle | None:
+    """The half that has values, if the other holds only gaps or zeros."""
+    upper, lower = (
+        any(np.any(np.abs(side[row, row + 1 :]) > 0) for row in range(len(values)))
+        for side in (values, values.T)
+    )
+    return None if upper == lower else "upper" if upper else "lower"
+
+
+def _tiles(n: int, progress: Progress) -> Iterator[tuple[slice, slice]]:
+    for top in range(0, n, _TILE):
+        for left in range(top, n, _TILE):
+            if (left - top) % (32 * _TILE) == 0:
+                progress(Step(1 - (1 - top / n) ** 2, "Checking the matrix"))
+            yield slice(top, top + _TILE), slice(left, left + _TILE)
+
+
+def _averaged(upper: Square, lower: Square, corner: tuple[int, int], survey: Survey) -> Square:
+    upper_absent, lower_absent = np.isnan(upper), np.isnan(lower)
+    survey.one_sided += int(np.sum(upper_absent != lower_absent)) // (1 + (corner[0] == corner[1]))
+    upper, lower = np.where(upper_absent, lower, upper), np.where(lower_absent, upper, lower)
+    differences = np.fmax(np.abs(upper - lower), 0)
+    row, column = np.unravel_index(differences.argmax(), differences.shape)
+    if differences[row, column] > survey.difference:
+        survey.difference = float(differences[row, column])
+        survey.pair = (corner[0] + int(row), corner[1] + int(column))
+    return upper / 2 + lower / 2

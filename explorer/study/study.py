@@ -1,0 +1,142 @@
+"""The user's document. Whatever the window can do, a script can do through `Study`."""
+
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step, silent, within
+from explorer.data.dataset import Dataset
+from explorer.study.atlas import FIRST_MAP, Atlas, Plane
+from explorer.study.history import History
+from explorer.study.readout import Readout, read
+from explorer.study.trained import Learner, ModelView, TrainedModel
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Everything that undo restores. States share all that a step left unchanged."""
+
+    data: Dataset
+    models: tuple[TrainedModel, ...] = ()
+    current: int | None = None
+
+    @property
+    def trained(self) -> TrainedModel | None:
+        return None if self.current is None else self.models[self.current]
+
+
+class Study:
+    """Data with its models, maps and undo history.
+
+    `learn`, `readout_of` and `atlas.plane` do the long work and change no state, so they may run
+    in a background thread while the study is in use.
+    """
+
+    def __init__(self, data: Dataset) -> None:
+        if not isinstance(data, Dataset):
+            raise InputError("A study needs a dataset. Make one with explorer.load(path).")
+        self.history = History(State(data))
+        self.atlas = Atlas(data.dissimilarities)
+        self.plane: Plane | None = None
+        """The current map. Looking at another one is no undo step."""
+        self._readout: Readout | None = None
+
+    @property
+    def state(self) -> State:
+        return self.history.current
+
+    @property
+    def data(self) -> Dataset:
+        return self.state.data
+
+    @property
+    def model(self) -> ModelView | None:
+        """The current model, or None before any training."""
+        trained, readout = self.state.trained, self.readout
+        return ModelView(trained, readout) if trained and readout else None
+
+    @property
+    def readout(self) -> Readout | None:
+        """The current model read against the data."""
+        return self.readout_of(self.state)
+
+    @property
+    def has_readout(self) -> bool:
+        """Whether `readout` answers at once."""
+        trained, cached = self.state.trained, self._readout
+        return trained is None or (cached is not None and cached.model is trained.model)
+
+    @property
+    def coordinates(self) -> Floats:
+        """The objects on the current map, (objects, 2)."""
+        return (self.plane or self.show_map()).coordinates
+
+    @property
+    def prototype_positions(self) -> Floats:
+        """The current model's prototypes on the current map, (prototypes, 2)."""
+        trained = self.state.trained
+        return trained.model.positions(self.coordinates) if trained else np.empty((0, 2))
+
+    def show_map(
+        self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent
+    ) -> Plane:
+        """Make "pcoa", "metric", "nonmetric" or "tsne" the current map. Axes count from 0."""
+        self.plane = self.atlas.plane(kind, axes, progress)
+        return self.plane
+
+    def train(self, estimator: Learner, progress: Progress = silent) -> ModelView:
+        """Train with the estimator's settings and make the result the current model."""
+        self.add_model(self.learn(estimator, progress))
+        assert self.model
+        return self.model
+
+    def learn(self, estimator: Learner, progress: Progress = silent) -> TrainedModel:
+        """A model for `add_model`. The estimator stays unfitted."""
+        data = self.data
+        model = estimator.learn(
+            data.dissimilarities,
+            data.classes.codes,
+            np.array(data.classes.names, str),
+            data.group_codes,
+            within(progress, 0, 0.95),
+        )
+        progress(Step(0.95, "Applying the model"))
+        readout = self._readout = read(data, model)
+        settings = MappingProxyType(estimator.get_params())
+        return TrainedModel(model, type(estimator).__name__, settings, readout.training_accuracy)
+
+    def add_model(self, trained: TrainedModel) -> None:
+        models = (*self.state.models, trained)
+        self.history.push("training", replace(self.state, models=models, current=len(models) - 1))
+
+    def use_model(self, index: int) -> None:
+        """Make an earlier model current; they count from 0 in the order of training."""
+        count = len(self.state.models)
+        if not 0 <= index < count:
+            raise InputError(f"There is no model {index}: this study has {count}, counted from 0.")
+        if index != self.state.current:
+            self.history.push("switching models", replace(self.state, current=index))
+
+    def use_labels(self, data: Dataset) -> None:
+        """Take the same objects with other labels. Undo brings back the earlier ones' models."""
+        if data.dissimilarities is not self.data.dissimilarities:
+            raise InputError("These labels belong to other data. Start a new study with it.")
+        self.history.push("opening labels", State(data))
+
+    def undo(self) -> None:
+        self.history.undo()
+
+    def redo(self) -> None:
+        self.history.redo()
+
+    def readout_of(self, state: State) -> Readout | None:
+        """Only the latest is kept: each holds a dissimilarity for every prototype and object."""
+        cached = self._readout
+        if state.trained is None:
+            return None
+        if cached is None or cached.model is not state.trained.model:
+            cached = self._readout = read(state.data, state.trained.model)
+        return cached

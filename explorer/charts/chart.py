@@ -1,0 +1,146 @@
+"""The few primitives from which every chart is made.
+
+Places are in data units; sizes and widths are in screen pixels at 96 dpi. A colour is "#rrggbb",
+or a role that the renderer resolves for its background.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices
+
+INK = "ink"
+MUTED = "muted"
+PAPER = "paper"
+ACCENT = "accent"
+
+LIGHT_ROLES = {INK: "#1c2430", MUTED: "#8a929e", PAPER: "#ffffff", ACCENT: "#1769c2"}
+DARK_ROLES = {INK: "#e9edf3", MUTED: "#7c8593", PAPER: "#171b21", ACCENT: "#5aa9fa"}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """How a point looks. `shape` is a key of `shapes.SHAPES`."""
+
+    fill: str | None
+    shape: str = "circle"
+    size: float = 6
+    opacity: float = 1
+    edge: str | None = None
+    edge_width: float = 1.4
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    places: Floats
+    marks: tuple[Mark, ...]
+    which: Indices
+    """Each point's index into `marks`."""
+
+
+def uniform_points(places: Floats, mark: Mark) -> Points:
+    return Points(places, (mark,), np.zeros(len(places), np.intp))
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Polylines of equal length, (lines, vertices, 2)."""
+
+    paths: Floats
+    colour: str = INK
+    width: float = 1
+    opacity: float = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A closed polygon, (vertices, 2)."""
+
+    corners: Floats
+    colour: str
+    fill_opacity: float = 0.1
+    width: float = 1
+
+
+def bar(centre: float, height: float, colour: str, width: float = 0.8) -> Outline:
+    left, right = centre - width / 2, centre + width / 2
+    return Outline(np.array([(left, 0), (right, 0), (right, height), (left, height)]), colour, 1, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Texts beside places, most important first. One that finds no free spot is left out."""
+
+    places: Floats
+    texts: tuple[str, ...]
+    clearance: float = 8
+    """The radius around each place that no text may cover."""
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Grey (rows, columns) or RGB (rows, columns, 3) pixels that fill `bounds`, top row first."""
+
+    pixels: NDArray[np.uint8]
+    bounds: "Bounds"
+
+
+@dataclass(frozen=True)
+class Veil:
+    """Fades everything drawn so far."""
+
+    opacity: float = 0.6
+
+
+Layer = Points | Lines | Outline | Labels | Image | Veil
+
+
+@dataclass(frozen=True)
+class Bounds:
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+    @classmethod
+    def around(cls, places: Floats, padding: float = 0.04) -> "Bounds":
+        low, high = places.min(axis=0), places.max(axis=0)
+        room = padding * float((high - low).max()) or float(np.abs(high).max()) or 1.0
+        return cls(low[0] - room, high[0] + room, low[1] - room, high[1] + room)
+
+    def widened_to(self, aspect: float) -> "Bounds":
+        """The least bounds around these, with the same centre, whose width over height is given."""
+        half_height = max((self.right - self.left) / aspect, self.top - self.bottom) / 2
+        half_width = half_height * aspect
+        x, y = (self.left + self.right) / 2, (self.bottom + self.top) / 2
+        return Bounds(x - half_width, x + half_width, y - half_height, y + half_height)
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    text: str
+    mark: Mark
+    key: tuple[str, str] | None = None
+    """What to hide to take these objects off the chart; None for a mere explanation."""
+    count: int | None = None
+    hidden: bool = False
+
+
+@dataclass(frozen=True)
+class LegendSection:
+    title: str
+    entries: tuple[LegendEntry, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    layers: tuple[Layer, ...]
+    bounds: Bounds
+    x_title: str = ""
+    y_title: str = ""
+    equal_scale: bool = False
+    x_ticks: tuple[tuple[float, str], ...] | None = None
+    legend: tuple[LegendSection, ...] = ()
+    caption: str = ""

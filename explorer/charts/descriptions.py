@@ -1,0 +1,67 @@
+"""Prototypes and objects in words."""
+
+import numpy as np
+
+from explorer.charts.wording import counted, figure, percent
+from explorer.core.arrays import Indices
+from explorer.data.dataset import Dataset
+from explorer.learning.model import NO_CLASS
+from explorer.study.readout import Readout
+
+_COMMONEST = 3
+NEGATIVE_DISSIMILARITY = (
+    "A value below zero means “very close”. A prototype is a blend of objects, and with "
+    "dissimilarities that are not plain distances in space, a blend can come out nearer than zero."
+)
+
+
+def class_name(data: Dataset, code: int) -> str:
+    return "no class" if code == NO_CLASS else f"class {data.classes.names[code]}"
+
+
+def object_class(data: Dataset, index: int, readout: Readout | None) -> str:
+    """The object's own class, and the model's if it differs."""
+    known = data.classes.codes[index]
+    text = class_name(data, known) if data.classes.names else ""
+    if readout and readout.predicted[index] not in (known, NO_CLASS):
+        text += f", classified as {data.classes.names[readout.predicted[index]]}"
+    return text
+
+
+def class_mix(data: Dataset, objects: Indices) -> str:
+    """The commonest classes among some objects."""
+    if not data.classes.names:
+        return ""
+    codes, counts = np.unique(data.classes.codes[objects], return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    parts = [f"{counts[i]:,} of {class_name(data, codes[i])}" for i in order[:_COMMONEST]]
+    rest = int(counts[order[_COMMONEST:]].sum())
+    return ", ".join(parts) + (f" and {counted(rest, 'other')}." if rest else ".")
+
+
+def field_summary(readout: Readout, prototype: int) -> str:
+    size, purity = int(readout.field_sizes[prototype]), readout.purities[prototype]
+    text = f"Wins {counted(size, 'object')}"
+    if np.isnan(purity):
+        return text + "."
+    label = readout.model.prototypes[prototype].label
+    return f"{text}, {percent(purity)} of {class_name(readout.data, label)}."
+
+
+def verdict(readout: Readout, index: int) -> str:
+    """Why the object went where it went."""
+    winner, rival = readout.winners[index], readout.rivals[index]
+    predicted = readout.predicted[index]
+    nearest = f"{readout.names[winner]}, at {figure(float(readout.dissimilarity(winner, index)))}"
+    if predicted == NO_CLASS:
+        text, other = f"Its nearest prototype is {nearest}.", "The next nearest"
+    else:
+        name = readout.data.classes.names[predicted]
+        how = "Misclassified" if readout.misclassified[index] else "Classified"
+        text = f"{how} as {name}, because its nearest prototype is {nearest}."
+        other = "The best rival from another class"
+    if rival < 0:
+        return text
+    behind = figure(float(readout.dissimilarity(rival, index)))
+    margin = percent(readout.margins[index], 1)
+    return f"{text} {other} is {readout.names[rival]}, at {behind}: a margin of {margin}."

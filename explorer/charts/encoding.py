@@ -1,0 +1,83 @@
+"""What the colours and markers on a map can stand for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.charts.chart import MUTED
+from explorer.charts.palette import category_colour, category_shape, gradient_colour
+from explorer.charts.wording import figure
+from explorer.core.arrays import Floats, Indices
+from explorer.data.categories import categories
+from explorer.data.dataset import Dataset
+from explorer.study.readout import Readout
+
+CLASS = "class"
+PREDICTION = "prediction"
+PROTOTYPE = "prototype"
+_COLUMN = "column:"
+_SHADES = 33
+_NO_NUMBER = {"", "na", "n/a", "nan", "null", "none", "-"}
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """A category for each object (-1 for none). A gradient's categories are its shades."""
+
+    key: str
+    title: str
+    names: tuple[str, ...]
+    codes: Indices
+    gradient: bool = False
+
+    def colour(self, code: int) -> str:
+        if code < 0:
+            return MUTED
+        return gradient_colour(code / (_SHADES - 1)) if self.gradient else category_colour(code)
+
+    def shape(self, code: int) -> str:
+        return "circle" if code < 0 or self.gradient else category_shape(code)
+
+
+def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
+    """What this data and model offer, by key, the default first."""
+    titles = {CLASS: "Class"} if data.classes.names else {}
+    if readout and len(readout.model.classes):
+        titles[PREDICTION] = "Predicted class"
+    if readout:
+        titles[PROTOTYPE] = "Prototype"
+    return titles | {_COLUMN + column: column for column in data.metadata}
+
+
+def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool) -> Encoding:
+    """The encoding for a key, or the default one. With `shades`, numbers get a gradient."""
+    titles = encoding_titles(data, readout)
+    if key is None or key not in titles:
+        key = next((key for key in titles if not key.startswith(_COLUMN)), CLASS)
+    if key == CLASS:
+        return Encoding(key, "Class", data.classes.names, data.classes.codes)
+    if readout and key == PREDICTION:
+        return Encoding(key, titles[key], data.classes.names, readout.predicted)
+    if readout and key == PROTOTYPE:
+        return Encoding(key, titles[key], readout.names, readout.winners)
+    texts = data.metadata[titles[key]]
+    column = categories(texts)
+    numbers = _numbers(column.names) if shades and texts != data.labels else None
+    if numbers is None:
+        return Encoding(key, titles[key], column.names, column.codes)
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    shade = np.nan_to_num(np.rint((numbers - low) / (high - low) * (_SHADES - 1)), nan=-1)
+    names = tuple(map(figure, np.linspace(low, high, _SHADES)))
+    return Encoding(key, titles[key], names, np.append(shade, -1).astype(int)[column.codes], True)
+
+
+def _numbers(texts: tuple[str, ...]) -> Floats | None:
+    """The values of a column that holds more than two different numbers and nothing else."""
+    try:
+        numbers = np.array(
+            [np.nan if t.casefold() in _NO_NUMBER else float(t.replace(",", ".")) for t in texts]
+        )
+    except ValueError:
+        return None
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers if len(np.unique(numbers[~np.isnan(numbers)])) > 2 else None

@@ -1,0 +1,177 @@
+"""The map, in two parts: the objects, which seldom change, and all that is drawn over them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.charts.chart import (
+    ACCENT,
+    INK,
+    Bounds,
+    Chart,
+    Labels,
+    Layer,
+    Lines,
+    Mark,
+    Outline,
+    Points,
+    Veil,
+    uniform_points,
+)
+from explorer.charts.map_legend import MISTAKE, map_legend, prototype_mark
+from explorer.charts.map_scene import MapScene
+from explorer.charts.outlines import OUTLINES
+from explorer.charts.palette import DISTINCT_LOOKS
+from explorer.charts.placement import shortened
+from explorer.charts.wording import percent
+from explorer.core.arrays import Floats, Indices
+from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.learning.model import Model
+from explorer.study.atlas import Plane
+from explorer.study.readout import Readout
+from explorer.study.selection import Selection
+
+_MOST_LABELS = 150
+
+
+def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
+    """The whole map, as it is exported."""
+    chart = objects_chart(scene)
+    return replace(chart, layers=chart.layers + front_layers(scene, selection or Selection()))
+
+
+def objects_chart(scene: MapScene) -> Chart:
+    # Files are often sorted by class, and the last class must not bury the others.
+    order = np.random.default_rng(0).permutation(len(scene.data))
+    shown = order[scene.visible[order]]
+    outlines = _outlines(scene)
+    # Objects step back once there are prototypes to look at.
+    points = scene.object_points(shown, opacity=0.5 if scene.readout else 0.8)
+    return Chart(
+        (*outlines, points, *_mistakes(scene, shown)),
+        Bounds.around(np.concatenate([scene.places, *(shape.corners for shape in outlines)])),
+        _axis_title(scene.plane, 0),
+        _axis_title(scene.plane, 1),
+        equal_scale=True,
+        legend=map_legend(scene),
+        caption=map_caption(scene.plane),
+    )
+
+
+def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
+    """The selection, the prototypes and the labels."""
+    readout, chosen = scene.readout, selection.prototype
+    objects = np.array(selection.objects, np.intp)
+    objects = objects[scene.visible[objects]]
+    lit = objects if len(objects) > 1 else objects[:0]
+    if readout and chosen is not None:
+        lit = np.union1d(lit, readout.field(chosen))
+        lit = lit[scene.visible[lit]]
+    layers: list[Layer] = []
+    if len(lit) or chosen is not None:
+        layers += [Veil(), scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
+    layers += _model_layers(scene, readout, selection) if readout else _class_labels(scene)
+    if len(objects) == 1:
+        ring = Mark(None, size=scene.point_size + 11, edge=ACCENT, edge_width=2.5)
+        layers += [scene.object_points(objects, 3), uniform_points(scene.places[objects], ring)]
+    return tuple(layers)
+
+
+def prototype_points(
+    scene: MapScene, model: Model, positions: Floats, shown: Indices, opacity: float = 1
+) -> Points:
+    looks = scene.prototype_looks(model)
+    marks = tuple(replace(prototype_mark(*looks[index]), opacity=opacity) for index in shown)
+    return Points(positions[shown], marks, np.arange(len(shown)))
+
+
+def map_caption(plane: Plane) -> str:
+    """How much of the truth the map shows."""
+    projection = plane.projection
+    parts = []
+    if plane.preserved is not None and plane.neighbour_count:
+        nearest = f"each object’s {plane.neighbour_count} nearest neighbours"
+        parts.append(f"Keeps {percent(plane.preserved)} of {nearest}.")
+    if projection.stress is not None:
+        parts.append(f"Stress {projection.stress:.3f}.")
+    if projection.negative_share is not None and projection.negative_share >= 0.005:
+        about = "about " if projection.shares_estimated else ""
+        parts.append(
+            "Axis shares are of the positive eigenvalues; "
+            f"negative ones make up {about}{percent(projection.negative_share)} of all."
+        )
+    return " ".join(parts)
+
+
+def _axis_title(plane: Plane, side: int) -> str:
+    axis, shares = plane.axes[side], plane.projection.shares
+    title = f"{MAP_KINDS[plane.projection.kind].axis} {axis + 1}"
+    return title if shares is None else f"{title} ({percent(shares[axis], 1)})"
+
+
+def _mistakes(scene: MapScene, objects: Indices) -> list[Layer]:
+    if scene.readout is None or not scene.style.mistakes:
+        return []
+    wrong = objects[scene.readout.misclassified[objects]]
+    return [uniform_points(scene.places[wrong], replace(MISTAKE, size=scene.point_size + 1))]
+
+
+def _members(scene: MapScene) -> dict[int, Floats]:
+    """The visible places of each colour, if the colours stand for few enough groups."""
+    colours = scene.colours
+    if colours.gradient or len(colours.names) > 4 * DISTINCT_LOOKS:
+        return {}
+    codes = np.where(scene.visible, colours.codes, -1)
+    return {code: scene.places[codes == code] for code in np.unique(codes[codes >= 0]).tolist()}
+
+
+def _outlines(scene: MapScene) -> list[Outline]:
+    if scene.style.outlines is None:
+        return []
+    return [
+        Outline(OUTLINES[scene.style.outlines](places), scene.colours.colour(code), 0.07)
+        for code, places in _members(scene).items()
+        if len(places) > 2
+    ]
+
+
+def _class_labels(scene: MapScene) -> list[Layer]:
+    """Until there are prototypes to carry names, each colour is named at its centre."""
+    members = _members(scene) if scene.style.names else {}
+    if not members:
+        return []
+    centres = np.array([np.median(places, axis=0) for places in members.values()])
+    return [Labels(centres, tuple(shortened(scene.colours.names[code]) for code in members), 0)]
+
+
+def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> list[Layer]:
+    model, chosen = readout.model, selection.prototype
+    positions = model.positions(scene.places)
+    shown = scene.visible_prototypes(model)
+    layers: list[Layer] = []
+    if scene.style.graph:
+        edges = readout.graph[np.isin(readout.graph, shown).all(axis=1)]
+        if chosen is not None:
+            edges = edges[(edges == chosen).any(axis=1)]
+        layers.append(Lines(positions[edges], INK, 1, 0.35))
+    if chosen is None:
+        layers.append(prototype_points(scene, model, positions, shown))
+        named = shown[np.argsort(-readout.field_sizes[shown], kind="stable")][:_MOST_LABELS]
+        if scene.style.names:
+            texts = tuple(shortened(readout.names[index]) for index in named)
+            layers.append(Labels(positions[named], texts, 9))
+        return layers
+    exemplars = readout.exemplars(chosen, selection.exemplar_count).objects
+    ends, start = scene.places[exemplars], positions[[chosen]]
+    ring = Mark(None, size=scene.point_size + 7, edge=INK)
+    large = replace(prototype_mark(*scene.prototype_looks(model)[chosen]), size=19, edge_width=2)
+    ranks = (f"#{rank + 1}" for rank in range(len(exemplars)))
+    return [
+        *layers,
+        prototype_points(scene, model, positions, shown[shown != chosen], 0.55),
+        Lines(np.stack([np.broadcast_to(start, ends.shape), ends], axis=1), INK, 1.5, 0.9),
+        uniform_points(start, large),
+        scene.object_points(exemplars, growth=2),
+        uniform_points(ends, ring),
+        Labels(np.concatenate([start, ends]), (shortened(readout.names[chosen]), *ranks), 11),
+    ]

@@ -1,0 +1,49 @@
+"""The key to a map."""
+
+import numpy as np
+
+from explorer.charts.chart import INK, MUTED, LegendEntry, LegendSection, Mark
+from explorer.charts.encoding import CLASS, Encoding
+from explorer.charts.map_scene import NO_VALUE, MapScene
+
+MISTAKE = Mark(INK, "x", 9)
+_SWATCH = 9
+_GRADIENT_STOPS = 5
+
+
+def prototype_mark(colour: str, shape: str) -> Mark:
+    return Mark(colour, shape, 14, edge=INK)
+
+
+def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
+    colours, markers = scene.colours, scene.markers
+    together = markers is colours
+    sections = [_section(scene, colours, coloured=True, shaped=together)]
+    if not together:
+        sections.append(_section(scene, markers, coloured=False, shaped=True))
+    if scene.readout:
+        symbols = [LegendEntry("Prototype", prototype_mark(MUTED, "circle"))]
+        if scene.style.mistakes and (wrong := int(scene.readout.misclassified.sum())):
+            symbols.append(LegendEntry("Misclassified", MISTAKE, count=wrong))
+        sections.insert(0, LegendSection("", tuple(symbols)))
+    return tuple(section for section in sections if section.entries)
+
+
+def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) -> LegendSection:
+    def mark(code: int) -> Mark:
+        shape = encoding.shape(code) if shaped else "circle"
+        return Mark(encoding.colour(code) if coloured else MUTED, shape, _SWATCH)
+
+    def category(code: int, name: str, text: str) -> LegendEntry:
+        key = (encoding.key, name)
+        return LegendEntry(text, mark(code), key, int(sizes[code + 1]), key in scene.style.hidden)
+
+    sizes = np.bincount(encoding.codes + 1, minlength=len(encoding.names) + 1)
+    if encoding.gradient:
+        stops = np.linspace(len(encoding.names) - 1, 0, _GRADIENT_STOPS).astype(int).tolist()
+        entries = [LegendEntry(encoding.names[code], mark(code)) for code in stops]
+    else:
+        entries = [category(code, name, name) for code, name in enumerate(encoding.names)]
+    if entries and sizes[0]:
+        entries.append(category(-1, NO_VALUE, "No class" if encoding.key == CLASS else "No value"))
+    return LegendSection(encoding.title, tuple(entries))

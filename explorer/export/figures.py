@@ -1,0 +1,120 @@
+"""A chart as an SVG, PDF or PNG file."""
+
+import textwrap
+from os import PathLike
+from pathlib import Path
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from explorer.charts.chart import INK, LIGHT_ROLES, Chart, Labels
+from explorer.charts.placement import shortened
+from explorer.core.errors import InputError
+from explorer.core.files import replacing
+from explorer.core.progress import Progress, Step, silent
+from explorer.export.drawing import draw, marker_style
+from explorer.export.formats import FIGURE_FORMATS
+
+_INCHES = (180 / 25.4, 135 / 25.4)
+_DPI = 300
+_LEGEND_ROWS = 30
+_LEGEND_COLUMNS = 3
+_CAPTION_LETTERS = 130
+_SETTINGS = {
+    # Text stays editable text, and a "$" in a name stays a "$".
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.hashsalt": "prototype-explorer",
+    "font.size": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "text.color": LIGHT_ROLES[INK],
+}
+# Without a date, the same chart gives the same bytes.
+_METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def save_figure(chart: Chart, path: str | PathLike[str], progress: Progress = silent) -> None:
+    """Write the chart on white, 180 mm wide, in the format that the file's ending names."""
+    path = Path(path)
+    ending = path.suffix.lower().lstrip(".")
+    if ending not in FIGURE_FORMATS:
+        endings = ", ".join(f".{ending}" for ending in FIGURE_FORMATS)
+        raise InputError(f"“{path.name}” names no figure format. End it with one of: {endings}.")
+    progress(Step(0.1, "Drawing the figure"))
+    with matplotlib.rc_context(_SETTINGS), replacing(path) as stream:  # type: ignore[arg-type]
+        figure = _figure(chart)
+        progress(Step(0.5, "Writing the figure"))
+        figure.savefig(stream, format=ending, dpi=_DPI, metadata=_METADATA.get(ending))
+        progress(Step(1, "Writing the figure"))
+
+
+def _figure(chart: Chart) -> Figure:
+    figure = Figure(_INCHES, dpi=72, layout="constrained")
+    FigureCanvasAgg(figure)
+    axes = figure.add_subplot(xlabel=chart.x_title, ylabel=chart.y_title)
+    if chart.x_ticks:
+        axes.set_xticks(*zip(*chart.x_ticks, strict=True))
+    if chart.caption:
+        figure.supxlabel(textwrap.fill(chart.caption, _CAPTION_LETTERS), fontsize=7)
+    _add_legend(axes, chart)
+    # Equal scale and the labels' places depend on the final size of the axes, and the ticks
+    # that equal scale brings can change that size.
+    for _ in range(2):
+        _set_limits(axes, chart)
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    figure.set_layout_engine("none")
+    _set_limits(axes, chart)
+    ordered = sorted(chart.layers, key=lambda layer: isinstance(layer, Labels))
+    for depth, layer in enumerate(ordered):
+        draw(axes, layer, depth / len(ordered))
+    return figure
+
+
+def _set_limits(axes: Axes, chart: Chart) -> None:
+    bounds = chart.bounds
+    if chart.equal_scale:
+        bounds = bounds.widened_to(axes.bbox.width / axes.bbox.height)
+    axes.set(xlim=(bounds.left, bounds.right), ylim=(bounds.bottom, bounds.top))
+
+
+def _add_legend(axes: Axes, chart: Chart) -> None:
+    blank = Line2D([], [], linestyle="")
+    rows: list[tuple[Line2D, str]] = []
+    for section in chart.legend:
+        if section.title:
+            rows.append((blank, section.title))
+        rows += [
+            (Line2D([], [], **marker_style(entry.mark)), entry.text)
+            for entry in section.entries
+            if not entry.hidden
+        ]
+    room = _LEGEND_ROWS * _LEGEND_COLUMNS
+    if len(rows) > room:
+        rows[room - 1 :] = [(blank, f"and {len(rows) - room + 1:,} more")]
+    if not rows:
+        return
+    columns = -(-len(rows) // _LEGEND_ROWS)
+    legend = axes.legend(
+        [handle for handle, _ in rows],
+        [shortened(text, (36, 22, 14)[columns - 1]) for _, text in rows],
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=7,
+        borderaxespad=0,
+        handlelength=1,
+        handletextpad=0.5,
+        labelspacing=0.42,
+        columnspacing=1,
+    )
+    for (handle, _), text in zip(rows, legend.get_texts(), strict=True):
+        if handle is blank:
+            text.set_fontweight("bold")

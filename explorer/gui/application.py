@@ -1,0 +1,59 @@
+"""Starting the window, and the settings of the process that keep it responsive."""
+
+import gc
+import signal
+import sys
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QSettings, Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication
+
+from explorer.gui.preferences import Preferences
+from explorer.gui.window import TITLE, MainWindow
+
+_FIRST_EXAMPLE = "digits"
+_LARGEST_START = (1600, 960)
+_COLLECTION_MILLISECONDS = 100
+
+
+def keep_responsive(owner: QObject) -> None:
+    # The window takes the interpreter lock many times in a frame, and waits this long each time.
+    sys.setswitchinterval(0.0002)
+    # A collection in a worker could destroy a Qt object off its thread. Young objects are quick to
+    # collect; the old ones take a visible moment, so they wait until the user looks elsewhere.
+    gc.disable()
+    timer = QTimer(owner, interval=_COLLECTION_MILLISECONDS)
+    timer.timeout.connect(lambda: gc.collect(1))
+    timer.start()
+    application = QGuiApplication.instance()
+    assert isinstance(application, QGuiApplication)
+    application.applicationStateChanged.connect(
+        lambda state: state == Qt.ApplicationState.ApplicationActive or gc.collect()
+    )
+
+
+def run(begin: Callable[[MainWindow], None] | None = None) -> int:
+    """Show the window until it is closed. `begin` opens what the command line asked for."""
+    application = QApplication([sys.argv[0]])
+    application.setApplicationName(TITLE)
+    application.setStyle("Fusion")
+    keep_responsive(application)
+    form, scope = QSettings.Format.IniFormat, QSettings.Scope.UserScope
+    preferences = Preferences(QSettings(form, scope, "prototype-explorer", "settings"))
+    window = MainWindow(preferences)
+    sys.excepthook = lambda _, error, __: window.banner.show_error(error)
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    room = window.screen().availableGeometry()
+    if room.width() < _LARGEST_START[0] or room.height() < _LARGEST_START[1]:
+        window.resize(room.size())
+        window.showMaximized()
+    else:
+        window.resize(*_LARGEST_START)
+        window.show()
+    if begin:
+        begin(window)
+    elif not preferences.text("introduced"):
+        window.opener.open_example(_FIRST_EXAMPLE)
+    preferences.remember("introduced", "yes")
+    return application.exec()

@@ -1,0 +1,56 @@
+"""A strip across the window for a refusal, an unexpected error or a hint. It blocks nothing."""
+
+import traceback
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame
+
+from explorer.core.errors import InputError
+from explorer.gui.widgets import button, label, row
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self._details = ""
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.copy = button(
+            "Copy details",
+            lambda: QGuiApplication.clipboard().setText(self._details),
+            "Copy the technical details, for a report to the developers.",
+        )
+        layout = row(self.message, self.copy, button("Dismiss", self.hide), margin=5)
+        layout.setContentsMargins(12, 4, 8, 4)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def show_hint(self, text: str) -> None:
+        self._show("hint", text)
+
+    def show_error(self, error: BaseException) -> None:
+        if isinstance(error, InputError):
+            self._show("problem", str(error))
+        elif isinstance(error, MemoryError):
+            self._show("problem", "There is not enough free memory for that. Close other programs.")
+        else:
+            traceback.print_exception(error)
+            self._show(
+                "problem",
+                f"Something went wrong ({type(error).__name__}). Your work is as it was.",
+                "".join(traceback.format_exception(error)),
+            )
+
+    def clear_problem(self) -> None:
+        if self.property("role") == "problem":
+            self.hide()
+
+    def _show(self, role: str, text: str, details: str = "") -> None:
+        self._details = details
+        self.setProperty("role", role)
+        self.style().polish(self)
+        self.message.setText(text)
+        self.copy.setVisible(bool(details))
+        self.show()

@@ -1,0 +1,124 @@
+"""The menus and the toolbar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from explorer.data.examples import EXAMPLES
+from explorer.gui import theme
+from explorer.gui.widgets import tip
+from explorer.study.study import Study
+
+if TYPE_CHECKING:
+    from explorer.gui.window import MainWindow
+
+_Keys = QKeySequence.StandardKey
+
+
+class Commands(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._workspace = workspace = window.workspace
+        self._icons: dict[QAction, str] = {}
+        opener, view, bar = window.opener, window.map_tab.view, window.menuBar()
+
+        menu = bar.addMenu("&File")
+        self.open = self._add(menu, "&Open…", opener.ask_for_file, _Keys.Open, "open")
+        self.labels = self._add(menu, "Open &labels…", opener.ask_for_labels)
+        examples = menu.addMenu("&Examples")
+        for key, example in EXAMPLES.items():
+            self._add(examples, example.title, partial(opener.open_example, key))
+        menu.addSeparator()
+        self.export = self._add(menu, "E&xport map…", window.ask_for_export, "Ctrl+E", "export")
+        self.export.setToolTip(tip("Save the map as SVG, PDF or PNG (Ctrl+E)."))
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+        menu = bar.addMenu("&Edit")
+        self.undo = self._add(menu, "", lambda: workspace.change(Study.undo), _Keys.Undo, "undo")
+        self.redo = self._add(menu, "", lambda: workspace.change(Study.redo), _Keys.Redo, "redo")
+        self.undo.setIconText("Undo")
+        self.redo.setIconText("Redo")
+        menu.addSeparator()
+        self.find = self._add(menu, "&Find by name", window.finder.setFocus, _Keys.Find)
+        self.deselect = self._add(menu, "Select &nothing", workspace.select, "Esc")
+        self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
+
+        menu = bar.addMenu("&View")
+        self.select = self._add(menu, "&Select", lambda: view.use_lasso(False), "Ctrl+1", "select")
+        self.select.setToolTip(tip("Click to select, drag to pan, scroll to zoom."))
+        self.lasso = self._add(menu, "&Lasso", lambda: view.use_lasso(True), "Ctrl+2", "lasso")
+        self.lasso.setToolTip(tip("Drag around objects to select them; with Ctrl, to add them."))
+        self._exclusive([self.select, self.lasso], self.select)
+        self.fit = self._add(menu, "&Whole map", view.show_all, "Ctrl+0", "fit")
+        self.fit.setToolTip(tip("Undo zooming and panning (Ctrl+0)."))
+        menu.addSeparator()
+        looks = menu.addMenu("&Appearance")
+        self.appearances = {
+            key: self._add(looks, title, partial(window.use_appearance, key))
+            for key, title in theme.APPEARANCES.items()
+        }
+        self._exclusive(list(self.appearances.values()), self.appearances[window.appearance])
+
+        self.toolbar = toolbar = window.addToolBar("Tools")
+        toolbar.setMovable(False)
+        toolbar.setIconSize(QSize(18, 18))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        toolbar.toggleViewAction().setVisible(False)
+        for group in ([self.open, self.undo, self.redo], [self.select, self.lasso, self.fit]):
+            toolbar.addActions(group)
+            toolbar.addSeparator()
+        self._finder = toolbar.addWidget(window.finder)
+        toolbar.addSeparator()
+        toolbar.addAction(self.export)
+
+        workspace.scene_changed.connect(self._enable)
+        self._enable()
+        self.redraw_icons()
+
+    def redraw_icons(self) -> None:
+        for action, name in self._icons.items():
+            action.setIcon(theme.icon(name))
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        run: Callable[[], object],
+        keys: QKeySequence.StandardKey | str = "",
+        icon: str = "",
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.triggered.connect(lambda: run())
+        if isinstance(keys, str):
+            action.setShortcut(keys)
+        else:
+            action.setShortcuts(keys)
+        if icon:
+            self._icons[action] = icon
+            action.setIconVisibleInMenu(False)
+        return action
+
+    def _exclusive(self, actions: list[QAction], chosen: QAction) -> None:
+        group = QActionGroup(self)
+        for action in actions:
+            group.addAction(action).setCheckable(True)
+        chosen.setChecked(True)
+
+    def _enable(self) -> None:
+        study, scene = self._workspace.study, self._workspace.scene
+        for action in (self.labels, self.find, self.deselect, self.train, self._finder):
+            action.setEnabled(study is not None)
+        for action in (self.select, self.lasso, self.fit):
+            action.setEnabled(scene is not None)
+        self.export.setEnabled(scene is not None and scene.plane.preserved is not None)
+        for action, verb, step in (
+            (self.undo, "&Undo", study and study.history.undoable),
+            (self.redo, "&Redo", study and study.history.redoable),
+        ):
+            action.setEnabled(bool(step))
+            action.setText(f"{verb} {step}" if step else verb)

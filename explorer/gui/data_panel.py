@@ -1,0 +1,52 @@
+"""What is open: its size, its classes, and the notes made in reading it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from explorer.charts.placement import shortened
+from explorer.charts.wording import counted
+from explorer.gui.widgets import Fold, button, column, heading, label, tip
+from explorer.gui.workspace import Workspace
+
+
+class DataPanel(QWidget):
+    def __init__(self, workspace: Workspace, open_labels: Callable[[], None]) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.title = label(role="title", wrap=True)
+        self.summary = label(wrap=True)
+        self.notes = label(role="quiet", wrap=True)
+        self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._fold = Fold("", self.notes)
+        self._fold.toggle.setToolTip(tip("Each repair or guess that was made in reading."))
+        self.add_labels = button(
+            "Add labels…", open_labels, "Open a table that gives each object’s name and class."
+        )
+        self.setLayout(
+            column(
+                heading("Data"), self.title, self.summary, self._fold, self.add_labels, spacing=3
+            )
+        )
+        workspace.data_changed.connect(self._show_data)
+
+    def _show_data(self) -> None:
+        data = self._workspace.data
+        assert data
+        classes = data.classes
+        facts = [counted(len(data), "object")]
+        facts.append(
+            counted(len(classes.names), "class", "classes") if classes.names else "no classes"
+        )
+        if classes.names and (unlabelled := int((classes.codes < 0).sum())):
+            facts.append(f"{unlabelled:,} unlabelled")
+        if data.group_codes is not None:
+            facts.append(counted(len(set(data.group_codes.tolist())), "replicate group"))
+        self.title.setText(shortened(data.title, 60))
+        self.title.setToolTip(tip(data.title))
+        self.summary.setText(", ".join(facts))
+        self.notes.setText("\n\n".join(data.notes))
+        self._fold.set_title(counted(len(data.notes), "note"))
+        self._fold.setVisible(bool(data.notes))
+        self.add_labels.setVisible(not classes.names)

@@ -1,0 +1,1 @@
+"""The right-hand panel: prototypes, exemplars and objects."""

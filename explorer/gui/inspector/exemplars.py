@@ -1,0 +1,76 @@
+"""The selected prototype, read as its nearest real cases."""
+
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, field_summary
+from explorer.charts.placement import shortened
+from explorer.charts.wording import percent
+from explorer.gui.inspector.case_list import CaseList
+from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, tip
+from explorer.gui.workspace import Workspace
+
+_MOST_EXEMPLARS = 50
+_BORDERLINE = 5
+MARGIN_EXPLANATION = (
+    "The margin is the lead of the nearest prototype over its best rival, as a share of both "
+    "dissimilarities: 0% is a tie, and 100% is an object that sits on its prototype."
+)
+
+
+class ExemplarCard(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.title = label(role="title", wrap=True)
+        self.summary = label(
+            role="quiet",
+            tooltip="Its receptive field: the training objects whose nearest prototype it is.",
+            wrap=True,
+        )
+        self.count = QSpinBox(minimum=1, maximum=_MOST_EXEMPLARS, prefix="K = ")
+        self.count.setAccessibleName("Number of exemplars")
+        self.count.setValue(workspace.selection.exemplar_count)
+        self.count.setToolTip(tip("How many exemplars to show. This never changes the classifier."))
+        self.count.valueChanged.connect(workspace.set_exemplar_count)
+        self.exemplars = CaseList(workspace, "Exemplars", ranked=True)
+        self.negative = label(NEGATIVE_DISSIMILARITY, "quiet", wrap=True)
+        self.borderline = CaseList(workspace, "Borderline members", lambda value: percent(value, 1))
+        for cases in (self.exemplars, self.borderline):
+            cases.picked.connect(self._point_at)
+        explanation = "The real objects nearest to the prototype, with their dissimilarity to it."
+        self._borderline_heading = heading(
+            "Borderline members, by margin",
+            f"The objects that this prototype only just wins. {MARGIN_EXPLANATION}",
+        )
+        self._body = frame(
+            column(
+                row(heading("Exemplars", explanation), STRETCH, self.count),
+                *(self.exemplars, self.negative, self._borderline_heading, self.borderline),
+            )
+        )
+        self.setLayout(column(self.title, self.summary, self._body, STRETCH, margin=10, spacing=3))
+        workspace.selection_changed.connect(self._show_selection)
+        self._show_selection()
+
+    def _point_at(self, index: int) -> None:
+        self._workspace.select(self._workspace.selection.prototype, (index,))
+
+    def _show_selection(self) -> None:
+        readout, selection = self._workspace.readout, self._workspace.selection
+        prototype = selection.prototype
+        for part in (self.title, self._body):
+            part.setVisible(prototype is not None)
+        if readout is None or prototype is None:
+            self.summary.setText(
+                "Click a prototype, on the map or in the list, to see its nearest real cases."
+                if readout
+                else "Press Train to learn a few prototypes that stand for your objects."
+            )
+            return
+        self.title.setText(f"Prototype {shortened(readout.names[prototype], 60)}")
+        self.summary.setText(field_summary(readout, prototype))
+        exemplars = readout.exemplars(prototype, selection.exemplar_count)
+        self.exemplars.show_cases(exemplars)
+        self.negative.setVisible(bool((exemplars.values < 0).any()))
+        self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE))
+        self._borderline_heading.setVisible(self.borderline.row_count() > 0)

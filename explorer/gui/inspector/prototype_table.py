@@ -1,0 +1,56 @@
+"""The list of the current model's prototypes."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QIcon
+
+from explorer.charts.map_legend import prototype_mark
+from explorer.charts.palette import category_colour, category_shape
+from explorer.charts.wording import percent
+from explorer.gui.plots.sprites import mark_icon
+from explorer.gui.table import Column, Table
+from explorer.gui.workspace import Workspace
+from explorer.learning.model import NO_CLASS
+
+
+class PrototypeTable(Table):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Prototypes")
+        self._workspace = workspace
+        self.setIconSize(QSize(18, 18))
+        workspace.model_changed.connect(self._show_model)
+        workspace.selection_changed.connect(lambda: self.choose_row(workspace.selection.prototype))
+        self.row_chosen.connect(workspace.select)
+
+    def _show_model(self) -> None:
+        readout = self._workspace.readout
+        if readout is None:
+            self.show_rows(0, ())
+            return
+        labels, sizes, purities = readout.model.labels, readout.field_sizes, readout.purities
+
+        def icon(row: int) -> QIcon:
+            code = row if labels[row] == NO_CLASS else int(labels[row])
+            mark = prototype_mark(category_colour(code), category_shape(code))
+            return mark_icon(replace(mark, size=11, edge_width=1.1), 18)
+
+        columns = [
+            Column("Name", lambda row: readout.names[row], "Named after its class.", icon),
+            Column(
+                "Objects",
+                lambda row: f"{sizes[row]:,}",
+                "The size of its receptive field: the objects whose nearest prototype it is.",
+                width=6,
+            ),
+        ]
+        if len(readout.model.classes):
+            purity = Column(
+                "Purity",
+                lambda row: "" if np.isnan(purities[row]) else percent(purities[row]),
+                "The share of those training objects that have the prototype’s class.",
+                width=5,
+            )
+            columns.append(purity)
+        self.show_rows(len(labels), columns)

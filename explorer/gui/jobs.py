@@ -1,0 +1,129 @@
+"""Long work in background threads, with progress and Cancel."""
+
+import queue
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from explorer.core.progress import Cancelled, Progress, Step
+
+Result = TypeVar("Result")
+
+_POLL_MILLISECONDS = 10
+_SECONDS_BETWEEN_PREVIEWS = 1 / 30
+_MOST_THREADS = 4
+
+
+@dataclass(eq=False)
+class _Job:
+    """The worker writes `step` and `preview`; the window's thread reads them when it has time."""
+
+    step: Step
+    on_result: Callable[[Any], object]
+    on_preview: Callable[[Any], object] | None
+    on_error: Callable[[Exception], object]
+    started: float
+    preview: object = None
+    previewed: float = 0
+    cancelled: bool = False
+
+    def report(self, step: Step) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.step = Step(step.fraction, step.text or self.step.text)
+        due = time.monotonic() - self.previewed > _SECONDS_BETWEEN_PREVIEWS
+        if step.preview and self.on_preview and self.preview is None and due:
+            self.preview, self.previewed = step.preview(), time.monotonic()
+
+
+class Jobs(QObject):
+    """At most one job in each named lane: a newer one cancels the older and drops its result.
+
+    Workers touch no Qt object. Callbacks run in the window's thread.
+    """
+
+    changed = Signal()
+    """The progress, or the set of running jobs."""
+    stopped = Signal(str)
+    """A lane whose job was cancelled or failed."""
+    failed = Signal(Exception)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(_MOST_THREADS, "explorer-job")
+        self._running: dict[str, _Job] = {}
+        self._finished: queue.SimpleQueue[tuple[str, _Job, object, Exception | None]]
+        self._finished = queue.SimpleQueue()
+        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._deliver)
+
+    def start(
+        self,
+        lane: str,
+        text: str,
+        work: Callable[[Progress], Result],
+        on_result: Callable[[Result], object],
+        on_preview: Callable[[Any], object] | None = None,
+        on_error: Callable[[Exception], object] | None = None,
+    ) -> None:
+        self.cancel(lane)
+        on_error = on_error or self.failed.emit
+        job = _Job(Step(0, text), on_result, on_preview, on_error, time.monotonic())
+        self._running[lane] = job
+        self._pool.submit(self._work, lane, job, work)
+        self._timer.start()
+        self.changed.emit()
+
+    def is_running(self, lane: str | None = None) -> bool:
+        return lane in self._running if lane else bool(self._running)
+
+    def newest(self) -> tuple[Step, float] | None:
+        """The progress of the job that started last, and its seconds so far."""
+        job = next(reversed(self._running.values()), None)
+        return (job.step, time.monotonic() - job.started) if job else None
+
+    def cancel(self, *lanes: str) -> None:
+        """Stop the jobs in these lanes, or all."""
+        for lane in lanes or list(self._running):
+            if job := self._running.pop(lane, None):
+                job.cancelled = True
+                self.stopped.emit(lane)
+        self.changed.emit()
+
+    def close(self) -> None:
+        self.cancel()
+        self._timer.stop()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _work(self, lane: str, job: _Job, work: Callable[[Progress], object]) -> None:
+        try:
+            self._finished.put((lane, job, work(job.report), None))
+        except Cancelled:
+            pass
+        except Exception as error:
+            self._finished.put((lane, job, None, error))
+
+    def _deliver(self) -> None:
+        if not self._finished.empty():
+            self._finish(*self._finished.get())
+        for job in list(self._running.values()):
+            if job.preview is not None and job.on_preview:
+                job.on_preview(job.preview)
+                job.preview = None
+        if not self._running:
+            self._timer.stop()
+        self.changed.emit()
+
+    def _finish(self, lane: str, job: _Job, result: object, error: Exception | None) -> None:
+        if job.cancelled:
+            return
+        del self._running[lane]
+        if error is None:
+            job.on_result(result)
+        else:
+            self.stopped.emit(lane)
+            job.on_error(error)

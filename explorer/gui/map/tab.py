@@ -1,0 +1,97 @@
+"""The Map tab: the map with its controls, legend and caption, and the small charts under it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QStackedWidget
+
+from explorer.charts.cost_chart import cost_chart
+from explorer.charts.map_chart import objects_chart
+from explorer.gui.map.axes import AxesChooser
+from explorer.gui.map.controls import MapControls
+from explorer.gui.map.legend import Legend
+from explorer.gui.map.view import MapView
+from explorer.gui.plots.chart_view import ChartView
+from explorer.gui.widgets import button, column, frame, label, row, tip
+from explorer.gui.workspace import MAPPING, Workspace
+from explorer.learning.model import Model
+
+_FEW_NEIGHBOURS = 0.35
+_STRIP_HEIGHT = 124
+_CAPTION_EXPLANATION = (
+    "A flat map cannot be true to all dissimilarities, so decisions never use it.\n\n"
+    "Neighbours: the share of each object’s truly nearest objects that are also its nearest on the "
+    "map.\n\nStress: the mismatch between distances on the map and the dissimilarities; 0 is "
+    "perfect, and above 0.2 is poor.\n\nNegative eigenvalues: the part of the dissimilarities "
+    "that no space, of however many axes, can hold."
+)
+
+
+class MapTab(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setProperty("role", "paper")
+        self._workspace = workspace
+        self.controls = MapControls(workspace)
+        self.view = MapView(workspace)
+        self.legend = Legend(workspace)
+        self.axes = AxesChooser(workspace)
+        self.costs = ChartView()
+        self.costs.setAccessibleName("Cost curve")
+        self.costs.setToolTip(
+            tip("What training tries to lower. A curve that levels off means that it has settled.")
+        )
+        self.caption = label(role="quiet", tooltip=_CAPTION_EXPLANATION, wrap=True)
+        self.offer = button(
+            "Show t-SNE",
+            lambda: workspace.show_map("tsne"),
+            "t-SNE is a map that keeps similar objects together, at the cost of large distances.",
+        )
+        self._caption_bar = frame(row(self.caption, self.offer, margin=5))
+        self._caption_bar.layout().setStretch(0, 1)  # type: ignore[union-attr]
+        self._absent = label(role="quiet", wrap=True)
+        self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stage = QStackedWidget()
+        self._stage.addWidget(self._absent)
+        self._stage.addWidget(
+            frame(column(row(self.view, self.legend, spacing=0), self._caption_bar, spacing=0))
+        )
+        strip = row(self.costs, self.axes, spacing=0)
+        for place in range(2):
+            strip.setStretch(place, 1)
+        for part in (self.costs, self.axes):
+            part.setFixedHeight(_STRIP_HEIGHT)
+            part.hide()
+        layout = column(self.controls, self._stage, strip, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        workspace.scene_changed.connect(self._show_scene)
+        workspace.model_changed.connect(self._show_costs)
+        workspace.training_previewed.connect(self._show_costs)
+        workspace.jobs.changed.connect(self._explain_absence)
+
+    def _show_scene(self) -> None:
+        scene = self._workspace.scene
+        self._stage.setCurrentIndex(scene is not None)
+        if scene is None:
+            self.axes.hide()
+            return
+        chart, plane = objects_chart(scene), scene.plane
+        self.view.show_scene(scene, chart)
+        self.legend.show_sections(chart.legend)
+        self.axes.show_plane(plane)
+        poor = plane.preserved is not None and plane.preserved < _FEW_NEIGHBOURS
+        warning = "Objects that look close here often are not. " if poor else ""
+        self.caption.setText(
+            warning + chart.caption if plane.preserved is not None else "Settling…"
+        )
+        self.offer.setVisible(poor and plane.projection.kind != "tsne")
+
+    def _show_costs(self, in_training: Model | None = None) -> None:
+        readout = self._workspace.readout
+        model = in_training or (readout.model if readout else None)
+        self.costs.setVisible(model is not None)
+        if model:
+            self.costs.show_chart(cost_chart(model.costs))
+
+    def _explain_absence(self) -> None:
+        coming = self._workspace.jobs.is_running(MAPPING)
+        self._absent.setText("Making the map…" if coming else "Choose a map from the list above.")

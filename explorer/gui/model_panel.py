@@ -1,0 +1,138 @@
+"""The task, its few settings, and the Train button."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QFormLayout, QRadioButton, QSpinBox, QWidget
+
+import explorer
+from explorer.gui.widgets import Choice, Fold, button, column, frame, heading, label, tip
+from explorer.gui.workspace import TRAINING, Workspace
+from explorer.learning.neural_gas import DEFAULT_PROTOTYPES
+from explorer.study.trained import CLASSIFIER, TYPICAL_CASES
+
+GEOMETRIES = {"auto": "Automatic", "given": "As given", "squared": "Squared", "rbf": "Local (RBF)"}
+_TASKS = {
+    CLASSIFIER: (
+        "Classify",
+        "Learn a few prototypes for each class, placed so as to tell the classes apart "
+        "(relational GLVQ). Needs labels.",
+    ),
+    TYPICAL_CASES: (
+        "Find typical cases",
+        "Spread prototypes over the data so that each object is near one (relational neural gas). "
+        "Needs no labels; with labels, each prototype takes its objects’ commonest class.",
+    ),
+}
+
+
+def _count(least: int, most: int, tooltip: str, at_zero: str = "") -> QSpinBox:
+    box = QSpinBox(minimum=least, maximum=most)
+    box.setSpecialValueText(at_zero)
+    box.setToolTip(tip(tooltip))
+    return box
+
+
+def _form(rows: dict[str, QWidget]) -> QFormLayout:
+    form = QFormLayout()
+    form.setContentsMargins(0, 0, 0, 0)
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field in rows.items():
+        caption = label(title)
+        caption.setToolTip(field.toolTip())
+        field.setAccessibleName(title)
+        form.addRow(caption, field)
+    return form
+
+
+class ModelPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.tasks: dict[str, QRadioButton] = {}
+        for method, (title, explanation) in _TASKS.items():
+            self.tasks[method] = QRadioButton(title)
+            self.tasks[method].setToolTip(tip(explanation))
+        self.per_class = _count(
+            0,
+            100,
+            "Prototypes for each class. More can follow a varied class better; fewer are easier "
+            "to read. Automatic tries several and keeps the fewest that do well.",
+            "Automatic",
+        )
+        self.total = _count(1, 1000, "How many typical cases to find.")
+        self.total.setValue(DEFAULT_PROTOTYPES)
+        self.geometry_choice = Choice(
+            GEOMETRIES,
+            "What a prototype blends: the dissimilarities as they are, their squares (right for "
+            "ordinary distances), or a form in which only near objects count. Automatic picks the "
+            "one that classifies held-back objects best.",
+        )
+        self.deciding = _count(
+            0,
+            50,
+            "Make each prototype of only this many real objects, its deciding cases, so that the "
+            "classifier is nothing but cases that you can read.",
+            "Any number",
+        )
+        self.rule = Choice(
+            {"optimised": "Optimised", "nearest": "Nearest"},
+            "How deciding cases are chosen: to classify well, or simply as the prototype’s "
+            "nearest objects.",
+        )
+        self.seed = _count(0, 999_999, "The same seed gives the same model; another, a new start.")
+        self._basic = _form({"Per class": self.per_class, "Prototypes": self.total})
+        self._advanced = _form(
+            {
+                "Geometry": self.geometry_choice,
+                "Deciding cases": self.deciding,
+                "Chosen as": self.rule,
+                "Seed": self.seed,
+            }
+        )
+        self.advanced = Fold("Advanced", frame(self._advanced))
+        self.train = button(
+            "Train", self.start_training, "Learn the prototypes (Ctrl+T).", "primary"
+        )
+        self.setLayout(
+            column(heading("Model"), *self.tasks.values(), self._basic, self.advanced, self.train)
+        )
+        self.tasks[CLASSIFIER].setChecked(True)
+        self.tasks[CLASSIFIER].toggled.connect(self._show_settings)
+        self.deciding.valueChanged.connect(self._show_settings)
+        workspace.data_changed.connect(self._suggest_task)
+        workspace.jobs.changed.connect(self._show_activity)
+        self._show_settings()
+
+    def start_training(self, show_largest: bool = False) -> None:
+        method, settings = self._request()
+        self._workspace.train(lambda: getattr(explorer, method)(**settings), show_largest)
+
+    def _request(self) -> tuple[str, dict[str, Any]]:
+        seed = {"random_state": self.seed.value()}
+        if self.tasks[TYPICAL_CASES].isChecked():
+            return TYPICAL_CASES, {"n_prototypes": self.total.value(), **seed}
+        return CLASSIFIER, {
+            "prototypes_per_class": self.per_class.value() or "auto",
+            "geometry": self.geometry_choice.value,
+            "n_exemplars": self.deciding.value() or None,
+            "exemplar_rule": self.rule.value,
+            **seed,
+        }
+
+    def _show_settings(self) -> None:
+        classifying = self.tasks[CLASSIFIER].isChecked()
+        self._basic.setRowVisible(self.per_class, classifying)
+        self._basic.setRowVisible(self.total, not classifying)
+        self._advanced.setRowVisible(self.geometry_choice, classifying)
+        self._advanced.setRowVisible(self.deciding, classifying)
+        self._advanced.setRowVisible(self.rule, classifying and self.deciding.value() > 0)
+
+    def _suggest_task(self) -> None:
+        assert self._workspace.data
+        has_classes = len(self._workspace.data.classes.names) > 1
+        self.tasks[CLASSIFIER if has_classes else TYPICAL_CASES].setChecked(True)
+
+    def _show_activity(self) -> None:
+        training = self._workspace.jobs.is_running(TRAINING)
+        self.train.setEnabled(not training)
+        self.train.setText("Training…" if training else "Train")

@@ -1,0 +1,136 @@
+"""A chart on screen: pyqtgraph's axes, zoom and pan around our own layers."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPixmap
+
+from explorer.charts.chart import MUTED, PAPER, Bounds, Chart, Layer
+from explorer.core.arrays import Floats
+from explorer.gui import theme
+from explorer.gui.plots.layers import Viewport, picture_of
+
+_LARGEST_ZOOM = 1e4
+
+
+class _Sheet(pg.GraphicsObject):
+    """Layers that are drawn anew only when they, the view or the look change."""
+
+    def __init__(self, view: "ChartView") -> None:
+        super().__init__(view.box)
+        self._view = view
+        self._layers: tuple[Layer, ...] = ()
+        self._picture: QPixmap | None = None
+        self._drawn_for: object = None
+        view.box.sigResized.connect(self.prepareGeometryChange)
+
+    def show_layers(self, layers: tuple[Layer, ...]) -> None:
+        self._layers, self._drawn_for = layers, None
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self._view.box.rect()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if not self._layers:
+            return
+        viewport = self._view.data_viewport()
+        if self._picture is None or self._drawn_for != (viewport, theme.is_dark()):
+            self._picture = picture_of(self._layers, viewport)
+            self._drawn_for = (viewport, theme.is_dark())
+        painter.drawPixmap(0, 0, self._picture)
+
+
+class ChartView(pg.PlotWidget):
+    """The chart lies on one sheet and `show_front` draws on another, so that a change of
+    selection does not redraw every object."""
+
+    clicked = Signal(object, object)
+    """The place in data units, and the keyboard modifiers."""
+
+    def __init__(self, box: pg.ViewBox | None = None) -> None:
+        self.box = box or pg.ViewBox(enableMouse=False, enableMenu=False)
+        self._chart: Chart | None = None
+        # pyqtgraph's view stops scaling beyond certain sizes, so it works in a unit near 1.
+        self._unit = np.ones(2)
+        super().__init__(viewBox=self.box, enableMenu=False)
+        self.hideButtons()
+        self.box.disableAutoRange()
+        self.plotItem.setContentsMargins(2, 8, 8, 2)
+        self._back, self._front = _Sheet(self), _Sheet(self)
+        self.box.sigRangeChanged.connect(self._redraw)
+        self.scene().sigMouseClicked.connect(self._on_click)
+        self._restyle()
+
+    def show_chart(self, chart: Chart, keep_view: bool = False) -> None:
+        previous, self._chart = self._chart, chart
+        self._back.show_layers(chart.layers)
+        if not previous or (previous.x_title, previous.y_title) != (chart.x_title, chart.y_title):
+            self._restyle()
+        if not keep_view:
+            self.show_all()
+
+    def show_front(self, layers: tuple[Layer, ...]) -> None:
+        self._front.show_layers(layers)
+
+    def show_all(self) -> None:
+        chart = self._chart
+        if chart is None:
+            return
+        b = chart.bounds
+        spans = np.array([b.right - b.left, b.top - b.bottom])
+        spans = np.full(2, spans.max()) if chart.equal_scale else spans
+        self._unit = 10 ** np.floor(np.log10(spans))
+        least = spans / self._unit / _LARGEST_ZOOM
+        self.box.setLimits(minXRange=least[0], minYRange=least[1])
+        self.box.setAspectLocked(chart.equal_scale)
+        (left, bottom), (right, top) = np.array([(b.left, b.bottom), (b.right, b.top)]) / self._unit
+        self.box.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
+        for side, unit in zip(("bottom", "left"), self._unit, strict=True):
+            self.getAxis(side).setScale(unit)
+        ticks = chart.x_ticks and [[(x / self._unit[0], text) for x, text in chart.x_ticks]]
+        self.getAxis("bottom").setTicks(ticks)
+
+    def bring_into_view(self, place: Floats) -> None:
+        point = QPointF(*place / self._unit)
+        if not self.box.viewRect().contains(point):
+            self.box.translateBy(point - self.box.viewRect().center())
+
+    def data_viewport(self) -> Viewport:
+        limits = np.array(self.box.viewRange()) * self._unit[:, None]
+        bounds = Bounds(*limits.ravel().tolist())
+        return Viewport(bounds, self.box.width(), self.box.height(), self.devicePixelRatioF())
+
+    def to_data(self, scene_point: QPointF) -> Floats:
+        point = self.box.mapSceneToView(scene_point)
+        return np.array([point.x(), point.y()]) * self._unit
+
+    def to_widget(self, place: Floats) -> QPointF:
+        return self.viewportTransform().map(self.box.mapViewToScene(QPointF(*place / self._unit)))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and "_front" in vars(self):
+            self._restyle()
+
+    def _redraw(self) -> None:
+        self._back.update()
+
+    def _restyle(self) -> None:
+        self.setBackground(theme.colour(PAPER))
+        titles = (self._chart.x_title, self._chart.y_title) if self._chart else ("", "")
+        for side, title in zip(("bottom", "left"), titles, strict=True):
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=0, tickLength=4)
+            axis.setPen(theme.colour(MUTED))
+            axis.setTextPen(theme.colour(theme.QUIET))
+            axis.setLabel(html.escape(title), color=theme.colour(theme.QUIET).name())
+
+    def _on_click(self, event: Any) -> None:
+        inside = self.box.sceneBoundingRect().contains(event.scenePos())
+        if inside and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(self.to_data(event.scenePos()), event.modifiers())

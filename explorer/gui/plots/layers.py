@@ -1,0 +1,132 @@
+"""The layers of a chart, drawn by a QPainter."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import assert_never
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPen, QPixmap
+
+from explorer.charts.chart import (
+    PAPER,
+    Bounds,
+    Chart,
+    Image,
+    Labels,
+    Layer,
+    Lines,
+    Outline,
+    Points,
+    Veil,
+)
+from explorer.charts.placement import place_labels
+from explorer.core.arrays import Floats
+from explorer.gui import theme
+from explorer.gui.plots.sprites import blank, label_sprite, mark_sheet, painting
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """Which part of the data fills a picture of a given logical size."""
+
+    bounds: Bounds
+    width: float
+    height: float
+    ratio: float = 1
+
+    def to_pixels(self, places: Floats) -> Floats:
+        b = self.bounds
+        scale = (self.width / (b.right - b.left), self.height / (b.bottom - b.top))
+        return (places - (b.left, b.top)) * scale
+
+
+def picture_of(layers: Iterable[Layer], viewport: Viewport) -> QPixmap:
+    pixmap = blank(viewport.width, viewport.height, viewport.ratio)
+    with painting(pixmap) as painter:
+        paint_layers(painter, layers, viewport)
+    return pixmap
+
+
+def thumbnail(chart: Chart, width: int, height: int, ratio: float) -> QPixmap:
+    """A chart without axes or legend."""
+    bounds = chart.bounds.widened_to(width / height) if chart.equal_scale else chart.bounds
+    return picture_of(chart.layers, Viewport(bounds, width, height, ratio))
+
+
+def paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport) -> None:
+    for layer in layers:
+        match layer:
+            case Points():
+                _paint_points(painter, layer, viewport)
+            case Lines():
+                _paint_lines(painter, layer, viewport)
+            case Outline():
+                edge = QPen(theme.colour(layer.colour), layer.width)
+                painter.setPen(edge if layer.width else Qt.PenStyle.NoPen)
+                painter.setBrush(theme.colour(layer.colour, layer.fill_opacity))
+                painter.drawPolygon(
+                    [QPointF(*p) for p in viewport.to_pixels(layer.corners).tolist()]
+                )
+            case Labels():
+                _paint_labels(painter, layer, viewport)
+            case Image():
+                _paint_image(painter, layer, viewport)
+            case Veil():
+                area = QRectF(0, 0, viewport.width + 1, viewport.height + 1)
+                painter.fillRect(area, theme.colour(PAPER, layer.opacity))
+            case _:
+                assert_never(layer)
+
+
+def _paint_points(painter: QPainter, points: Points, viewport: Viewport) -> None:
+    if not len(points.places):
+        return
+    ratio = viewport.ratio
+    sheet, cell, columns = mark_sheet(points.marks, ratio, theme.is_dark())
+    pixels = viewport.to_pixels(points.places)
+    inside = ((pixels > -cell) & (pixels < (viewport.width + cell, viewport.height + cell))).all(1)
+    if not inside.any():
+        return
+    lines, places = np.divmod(points.which[inside], columns)
+    # One call for all points: a ScatterPlotItem would restyle each of them in Python.
+    stamps = PrimitiveArray(QPainter.PixmapFragment, 10)
+    stamps.resize(len(lines))
+    fields = stamps.ndarray()
+    fields[:, :2] = np.rint(pixels[inside] * ratio) / ratio
+    fields[:, 2], fields[:, 3] = places * cell, lines * cell
+    fields[:, 4:] = (cell, cell, 1 / ratio, 1 / ratio, 0, 1)
+    painter.drawPixmapFragments(*stamps.drawargs(), sheet)  # type: ignore[call-arg]
+
+
+def _paint_lines(painter: QPainter, lines: Lines, viewport: Viewport) -> None:
+    painter.setPen(QPen(theme.colour(lines.colour, lines.opacity), lines.width))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    pixels = viewport.to_pixels(lines.paths)
+    joined = np.ones(pixels.shape[:2], bool)
+    joined[:, -1:] = False
+    if pixels.size:
+        painter.drawPath(pg.arrayToQPath(*pixels.reshape(-1, 2).T, connect=joined.ravel()))
+
+
+def _paint_labels(painter: QPainter, labels: Labels, viewport: Viewport) -> None:
+    if not labels.texts:
+        return
+    sprites = [label_sprite(text, viewport.ratio, theme.is_dark()) for text in labels.texts]
+    sizes = np.array([(sprite.width(), sprite.height()) for sprite in sprites]) / viewport.ratio
+    area = np.array([(0, 0), (viewport.width, viewport.height)])
+    centres = place_labels(viewport.to_pixels(labels.places), sizes, labels.clearance, area)
+    for sprite, (x, y) in zip(sprites, (centres - sizes / 2).tolist(), strict=True):
+        if not np.isnan(x):
+            painter.drawPixmap(round(x), round(y), sprite)
+
+
+def _paint_image(painter: QPainter, image: Image, viewport: Viewport) -> None:
+    b = image.bounds
+    first, last = viewport.to_pixels(np.array([(b.left, b.top), (b.right, b.bottom)])).tolist()
+    pixels = np.ascontiguousarray(image.pixels)
+    form = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
+    picture = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], form)
+    painter.drawImage(QRectF(QPointF(*first), QPointF(*last)), picture)

@@ -1,0 +1,59 @@
+"""The status bar: what is running, how far it is, and Cancel."""
+
+import math
+
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+
+from explorer.gui.jobs import Jobs
+from explorer.gui.widgets import button, label
+
+_STEPS = 200
+_SECONDS_BEFORE_ESTIMATE = 2
+
+
+def time_left(fraction: float, elapsed: float) -> str:
+    if elapsed < _SECONDS_BEFORE_ESTIMATE or not 0.02 < fraction < 1:
+        return ""
+    seconds = elapsed * (1 - fraction) / fraction
+    amount = f"{math.ceil(seconds)} s" if seconds < 90 else f"{math.ceil(seconds / 60)} min"
+    return f" about {amount} left"
+
+
+class Status(QStatusBar):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._resting = ""
+        self.text = label(role="quiet")
+        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.text.setIndent(8)
+        self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
+        self.bar.setFixedWidth(220)
+        self.cancel = button("Cancel", self._cancel, "Stop what is running. Nothing is lost.")
+        self.setSizeGripEnabled(False)
+        self.setFixedHeight(self.cancel.sizeHint().height() + 6)
+        self.addWidget(self.text, 1)
+        self.addPermanentWidget(self.bar)
+        self.addPermanentWidget(self.cancel)
+        jobs.changed.connect(self._show_progress)
+        self._show_progress()
+
+    def say(self, text: str) -> None:
+        """Show this once nothing is running."""
+        self._resting = text
+        self._show_progress()
+
+    def _cancel(self) -> None:
+        self._jobs.cancel()
+        self.say("Cancelled.")
+
+    def _show_progress(self) -> None:
+        newest = self._jobs.newest()
+        for part in (self.bar, self.cancel):
+            part.setVisible(newest is not None)
+        if newest is None:
+            self.text.setText(self._resting)
+            return
+        step, elapsed = newest
+        self.bar.setValue(round(step.fraction * _STEPS))
+        self.text.setText(f"{step.text}…{time_left(step.fraction, elapsed)}")

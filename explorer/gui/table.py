@@ -1,0 +1,152 @@
+"""A read-only table whose cells are made only when they come into view."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from explorer.gui import theme
+from explorer.gui.widgets import tip
+
+_Role = Qt.ItemDataRole
+_Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    text: Callable[[int], str]
+    explanation: str = ""
+    icon: Callable[[int], QIcon | None] | None = None
+    width: int | None = None
+    """In digits, for a column of right-aligned figures; None for text that takes the rest."""
+    faint: Callable[[int], bool] | None = None
+    tooltip: Callable[[int], str] | None = None
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.columns: Sequence[Column] = ()
+        self.count = 0
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return self.count
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
+        answer = _ANSWERS.get(role)
+        return answer(self.columns[index.column()], index.row()) if answer else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        return {
+            _Role.DisplayRole: column.title,
+            _Role.ToolTipRole: tip(column.explanation),
+            _Role.TextAlignmentRole: _alignment(column),
+        }.get(_Role(role))
+
+
+def _alignment(column: Column, row: int = 0) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if column.width else Qt.AlignmentFlag.AlignLeft
+    return side | Qt.AlignmentFlag.AlignVCenter
+
+
+_ANSWERS: dict[int, Callable[[Column, int], Any]] = {
+    _Role.DisplayRole: lambda column, row: column.text(row),
+    _Role.ToolTipRole: lambda column, row: tip((column.tooltip or column.text)(row)),
+    _Role.DecorationRole: lambda column, row: column.icon and column.icon(row),
+    _Role.TextAlignmentRole: _alignment,
+    _Role.ForegroundRole: lambda column, row: (
+        theme.colour(theme.QUIET) if column.faint and column.faint(row) else None
+    ),
+}
+
+
+class Table(QTableView):
+    """Whole rows are selected, one at a time."""
+
+    row_chosen = Signal(int)
+    """By the user, with the mouse or the keys."""
+
+    def __init__(self, name: str, headers: bool = True) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._model = _Model(self)
+        self.setModel(self._model)
+        self._choosing = False
+        self.selectionModel().selectionChanged.connect(self._on_selection)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setVisible(headers)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setMinimumSectionSize(1)
+
+    def show_rows(self, count: int, columns: Sequence[Column]) -> None:
+        model = self._model
+        if (count, len(columns)) == (model.count, len(model.columns)):
+            # The scroll position survives a mere change of content.
+            model.columns = columns
+            self.viewport().update()
+            self.horizontalHeader().viewport().update()
+        else:
+            model.beginResetModel()
+            model.count, model.columns = count, columns
+            model.endResetModel()
+        header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
+        for place, column in enumerate(columns):
+            mode = QHeaderView.ResizeMode.Fixed if column.width else QHeaderView.ResizeMode.Stretch
+            header.setSectionResizeMode(place, mode)
+            if column.width:
+                title = self.fontMetrics().horizontalAdvance(column.title) + 4
+                header.resizeSection(place, max(title, column.width * digit) + 10)
+
+    def fit_height(self, rows: int) -> None:
+        header = self.horizontalHeader()
+        above = 0 if header.isHidden() else header.sizeHint().height()
+        self.setFixedHeight(above + rows * self.verticalHeader().defaultSectionSize() + 2)
+
+    def text(self, row: int, column: int = 0) -> str:
+        return self._model.columns[column].text(row)
+
+    def row_count(self) -> int:
+        return self._model.count
+
+    def chosen_row(self) -> int | None:
+        rows = self.selectionModel().selectedRows()
+        return rows[0].row() if rows else None
+
+    def choose_row(self, row: int | None) -> None:
+        self._choosing = True
+        if row is None:
+            self.clearSelection()
+        elif row != self.chosen_row():
+            self.selectRow(row)
+        self._choosing = False
+
+    def _on_selection(self) -> None:
+        if not self._choosing and (row := self.chosen_row()) is not None:
+            self.row_chosen.emit(row)

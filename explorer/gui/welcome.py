@@ -1,0 +1,56 @@
+"""The start page: a drop target, recent files and the examples."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCommandLinkButton, QWidget
+
+from explorer.charts.placement import shortened
+from explorer.data.examples import EXAMPLES
+from explorer.gui import theme
+from explorer.gui.opening import Opener
+from explorer.gui.preferences import Preferences
+from explorer.gui.widgets import STRETCH, button, column, frame, heading, label, row
+
+
+def _link(title: str, description: str) -> QCommandLinkButton:
+    link = QCommandLinkButton(title.replace("&", "&&"), description.replace("&", "&&"))
+    link.setIcon(theme.icon("application"))
+    return link
+
+
+class Welcome(QWidget):
+    def __init__(self, opener: Opener, preferences: Preferences) -> None:
+        super().__init__()
+        invitation = label("Drop a matrix of dissimilarities here", "title")
+        formats = label("With its label table, if it has one.", "quiet")
+        for text in (invitation, formats):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        choose = row(STRETCH, button("Open…", opener.ask_for_file, role="primary"), STRETCH)
+        self.examples = {key: _link(item.title, item.hint) for key, item in EXAMPLES.items()}
+        for key, link in self.examples.items():
+            link.clicked.connect(partial(opener.open_example, key))
+        self.recent = []
+        for path, labels in preferences.recent():
+            link = _link(shortened(path.name, 36), shortened(str(path.parent), 44))
+            link.setIcon(theme.icon("open"))
+            link.clicked.connect(partial(opener.open_file, path, labels))
+            self.recent.append(link)
+        lists = row(column(heading("Examples"), *self.examples.values(), STRETCH), spacing=24)
+        if self.recent:
+            lists.addLayout(column(heading("Recent"), *self.recent, STRETCH))
+            lists.setStretch(0, 3)
+            lists.setStretch(1, 2)
+        page = frame(
+            column(
+                label("Prototype Explorer", "headline"),
+                label(
+                    "Find the few cases that stand for many, from dissimilarities alone.", "quiet"
+                ),
+                frame(column(invitation, formats, choose, margin=20), "drop"),
+                lists,
+                spacing=12,
+            )
+        )
+        page.setFixedWidth(860)
+        self.setLayout(column(STRETCH, row(STRETCH, page, STRETCH), STRETCH, margin=8))

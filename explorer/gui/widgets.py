@@ -1,0 +1,149 @@
+"""Small widgets in the window's style. Whatever text they show stays plain text."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and in which markup is only text."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+
+
+def label(text: str = "", role: str = "", tooltip: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    made.setToolTip(tip(tooltip))
+    if wrap:
+        # One very long name must not push the panel wider.
+        made.setMinimumWidth(1)
+    return made
+
+
+def heading(text: str, tooltip: str = "") -> QLabel:
+    return label(text.upper(), "heading", tooltip)
+
+
+def button(
+    text: str, action: Callable[[], object], tooltip: str = "", role: str = ""
+) -> QPushButton:
+    made = QPushButton(text.replace("&", "&&"))
+    made.setProperty("role", role)
+    made.setToolTip(tip(tooltip))
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    made.setLayout(layout)
+    return made
+
+
+def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin, spacing)
+
+
+def _filled(
+    layout: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area
+
+
+class Choice(QComboBox):
+    """A drop-down list of values with titles. Only the user's own picks reach `on_pick`."""
+
+    def __init__(
+        self,
+        titles: Mapping[Any, str],
+        tooltip: str,
+        on_pick: Callable[[Any], object] | None = None,
+        letters: int = 8,
+    ) -> None:
+        super().__init__()
+        self._values: list[Any] = []
+        self.setToolTip(tip(tooltip))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(letters)
+        self.offer(titles)
+        if on_pick:
+            self.activated.connect(lambda: on_pick(self.value))
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()] if self._values else None
+
+    def offer(self, titles: Mapping[Any, str]) -> None:
+        with QSignalBlocker(self):
+            self._values = list(titles)
+            self.clear()
+            self.addItems(list(titles.values()))
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, 480))
+
+    def show_value(self, value: Any) -> None:
+        self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+
+    def explain(self, explanations: Mapping[Any, str]) -> None:
+        for value, text in explanations.items():
+            self.setItemData(self._values.index(value), tip(text), Qt.ItemDataRole.ToolTipRole)
+
+
+class Fold(QWidget):
+    """A title that shows or hides its content."""
+
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self._content = content
+        self.toggle = QToolButton()
+        self.toggle.setCheckable(True)
+        self.toggle.setProperty("role", "fold")
+        self.toggle.toggled.connect(content.setVisible)
+        self.toggle.toggled.connect(lambda: self.set_title(self._title))
+        self.set_title(title)
+        self.setLayout(column(self.toggle, content, spacing=2))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        content.hide()
+
+    def set_title(self, title: str) -> None:
+        self._title = title
+        self.toggle.setText(("▾ " if self.toggle.isChecked() else "▸ ") + title)

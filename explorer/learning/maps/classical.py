@@ -43,18 +43,18 @@ def principal_coordinates(
     dissimilarities: Dissimilarities, n_components: int, scale: float, progress: Progress = silent
 ) -> Floats:
     """The classical map of the dissimilarities divided by `scale`."""
-    gram = gram_of(dissimilarities, scale)
+    gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.3))
     if len(gram) <= max(MAX_EXACT // 4, 20 * n_components):
         axes, _ = decompose(dissimilarities, scale, n_components)
     else:
-        axes = leading_axes(gram, n_components, progress)
+        axes = leading_axes(gram, n_components, within(progress, 0.3, 1.0))
     return _coordinates(axes, gram, n_components)
 
 
 def pcoa(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
     """Up to ten axes with positive eigenvalues, and their shares."""
     scale = typical_value(dissimilarities)
-    gram = gram_of(dissimilarities, scale)
+    gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.1))
     if len(gram) <= MAX_EXACT:
         axes, spectrum = decompose(dissimilarities, scale, _PCOA_AXES)
     else:
@@ -78,6 +78,6 @@ def _sign(axis: Floats, gram: Gram) -> float:
     for weights in (axis**2, gram.row_means, gram.row_means**2):
         lean = axis @ weights
         if abs(lean) > 1e-4 * (np.abs(axis) @ weights):
-            return np.sign(lean)
+            return float(np.sign(lean))
     # Nothing but the row order tells the ends of a mirror-symmetric set apart.
     return float(np.sign(axis[np.abs(axis) > 0.47 * np.abs(axis).max()][0]))

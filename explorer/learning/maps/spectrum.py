@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, Rows
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Progress, Step, silent, within
@@ -16,6 +16,7 @@ ROUNDING = 3e-7
 # Up to this many objects, a full decomposition takes about as long as an estimate.
 MAX_EXACT = 800
 
+_BAND_CELLS, _MAX_BANDS = 1 << 23, 48
 _TOLERANCE = 1e-4
 _MAX_PASSES = 300
 _PROBES = 16
@@ -42,7 +43,7 @@ class Spectrum:
 class Gram:
     """`B = -J S J / 2`, with `S = (D / scale)**2` and `J` the centring, known by its products."""
 
-    squares: Rows
+    bands: list[tuple[Indices, Rows]]
     row_means: Floats
 
     def __len__(self) -> int:
@@ -50,8 +51,7 @@ class Gram:
 
     def times(self, vectors: Floats) -> Floats:
         """`vectors @ B`, (p, n)."""
-        products = _centred(vectors).astype(np.float32) @ self.squares
-        return -0.5 * _centred(products.astype(np.float64))
+        return -0.5 * _centred(_products(_centred(vectors), self.bands))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +62,13 @@ class Axes:
     vectors: Floats
 
 
-def gram_of(dissimilarities: Dissimilarities, scale: float) -> Gram:
-    n = len(dissimilarities)
-    squares = dissimilarities.rows(np.arange(n), Geometry("squared", scale))
-    row_sums = np.ones((1, n), np.float32) @ squares
-    return Gram(squares, row_sums[0].astype(np.float64) / n)
+def gram_of(dissimilarities: Dissimilarities, scale: float, progress: Progress = silent) -> Gram:
+    """Takes the rows in a few bands, so that Cancel need not wait for a whole large matrix."""
+    n, bands = len(dissimilarities), []
+    for objects in np.array_split(np.arange(n), np.clip(n * n // _BAND_CELLS, 1, _MAX_BANDS)):
+        progress(Step(float(objects[0] / n), "Preparing the map"))
+        bands.append((objects, dissimilarities.rows(objects, Geometry("squared", scale))))
+    return Gram(bands, _products(np.ones((1, n)), bands)[0] / n)
 
 
 def decompose(dissimilarities: Dissimilarities, scale: float, k: int) -> tuple[Axes, Spectrum]:
@@ -167,6 +169,13 @@ def _random_vectors(gram: Gram, count: int, seed: int) -> Floats:
     vectors = np.empty((count, len(gram)))
     vectors[:, np.argsort(gram.row_means)] = np.random.default_rng(seed).normal(size=vectors.shape)
     return vectors
+
+
+def _products(vectors: Floats, bands: list[tuple[Indices, Rows]]) -> Floats:
+    products = np.zeros(vectors.shape)
+    for objects, rows in bands:
+        products += vectors.take(objects, axis=1).astype(np.float32) @ rows
+    return products
 
 
 def _centred(vectors: Floats) -> Floats:

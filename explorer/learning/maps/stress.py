@@ -57,7 +57,7 @@ def _least_stress(
     if not start.layout.any():
         return Projection(kind, start.restore(start.layout), stress=0.0)
     cost = cost_of(start, within(progress, 0.15, 0.25))
-    accepted = start.layout.T.astype(np.float64).ravel()
+    accepted: Floats = start.layout.T.astype(np.float64).ravel()
     least_spacing = _spacing(accepted) / max_shrinkage if max_shrinkage else 0.0
     history: list[float] = []
 

@@ -113,3 +113,9 @@ def test_an_evenly_spaced_gradient_does_not_flip_with_the_row_order():
 def test_bad_input_is_refused_with_its_cause(D, n_components, cause):
     with pytest.raises(InputError, match=cause):
         classical_mds(D, n_components)
+
+
+def test_a_matrix_large_enough_to_be_read_in_bands_is_recovered():
+    points = np.random.default_rng(0).normal(size=(4200, 2)) * [2, 1]
+    found = classical_mds(squareform(pdist(points).astype(np.float32)))
+    np.testing.assert_allclose(pdist(found[::20]), pdist(points[::20]), atol=1e-3)

@@ -17,6 +17,9 @@ class Rows(Protocol):
 
     def __rmatmul__(self, weights: Floats, /) -> Floats: ...
 
+    def take(self, columns: Indices, /, axis: int) -> "Rows":
+        """Some of the columns; `axis` is 1."""
+
 
 @runtime_checkable
 class Dissimilarities(Protocol):
@@ -79,9 +82,14 @@ def weighted_sums(
     return sums
 
 
+def sample_rows(dissimilarities: Dissimilarities) -> NDArray[np.number]:
+    """The true entries of some evenly spaced rows."""
+    n = len(dissimilarities)
+    return dissimilarities.block(slice(0, n, max(1, n // 32)))
+
+
 def typical_value(dissimilarities: Dissimilarities) -> float:
     """The mean positive dissimilarity in some evenly spaced rows; 1 if they hold none."""
-    n = len(dissimilarities)
-    entries = dissimilarities.block(slice(0, n, max(1, n // 32)))
+    entries = sample_rows(dissimilarities)
     positive = entries[entries > 0]
     return float(positive.mean(dtype=np.float64)) if positive.size else 1.0

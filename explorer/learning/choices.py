@@ -1,11 +1,30 @@
 """The automatic choice of geometry and of the number of prototypes, on the training objects."""
 
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TypeVar
+
 import numpy as np
 
-from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, sample_rows, typical_value
 from explorer.core.geometry import Geometry
+from explorer.learning.costs import margins, own_and_other, typical_margin
+from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
+
+_FOLDS = 4
+_LARGEST_SAMPLE = 2000
+_ENOUGH_HELD_OUT = 900
+_PILOT_COUNT = 2
+_COUNTS = (1, 2, 4, 8, 16, 32, 64)
+_MOST_PROTOTYPES = 512
+# A plainer candidate wins unless it is worse by more than this, plus half a standard error.
+_TOLERANCE = 0.002
+
+Candidate = TypeVar("Candidate")
+Learner = Callable[[Dissimilarities, Indices, Geometry, int], Model]
+"""From dissimilarities, codes, a geometry and a number of prototypes a class to a model."""
 
 
 def choose(
@@ -14,9 +33,101 @@ def choose(
     groups: Indices | None,
     kind: str,
     per_class: int | None,
+    learn: Learner,
     rng: np.random.Generator,
     reporter: Reporter,
 ) -> tuple[Geometry, int]:
-    return Geometry(
-        "squared" if kind == "auto" else kind, typical_value(dissimilarities)
-    ), per_class or 3
+    """The geometry, then the number of prototypes a class, that do best on held-out objects.
+
+    Every object has a class. What `kind` and `per_class` settle is not searched.
+    """
+    geometries = [g for g in candidate_geometries(dissimilarities) if kind in ("auto", g.kind)]
+    pilot = per_class or _PILOT_COUNT
+    settled = per_class and len(geometries) == 1
+    if settled or not (splits := validation_splits(codes, groups, rng)):
+        return geometries[0], pilot
+
+    @cache
+    def losses(geometry: Geometry, count: int) -> Floats:
+        held_out = []
+        for train, test in splits:
+            done = losses.cache_info().currsize + len(held_out) / len(splits)
+            # How many candidates there will be is not known in advance.
+            reporter.step(1 - 0.75**done, "Trying settings on held-out objects")
+            model = learn(dissimilarities.subset(train), codes[train], geometry, count)
+            distances = model.to_new(dissimilarities.block(test, train))
+            held_out.append(margins(*own_and_other(distances, model.labels, codes[test]))[0])
+        # A smoothed error: counting the errors of a small set is too noisy to choose by.
+        mu = np.concatenate(held_out)
+        return (1 + np.tanh(4 * mu / typical_margin(mu))) / 2
+
+    geometry = geometries[0]
+    if len(geometries) > 1:
+        geometry = _first_as_good(geometries, lambda geometry: losses(geometry, pilot))
+    if per_class:
+        return geometry, per_class
+    sizes = np.bincount(codes)
+    counts: list[int] = []
+    for count in _COUNTS:
+        if counts and (counts[-1] >= sizes.max() or sizes.clip(0, count).sum() > _MOST_PROTOTYPES):
+            break
+        counts.append(count)
+        means = [losses(geometry, tried).mean() for tried in counts]
+        if len(means) > 2 and min(means[-2:]) > min(means[:-2]) - _TOLERANCE:
+            break
+    return geometry, _first_as_good(counts, lambda count: losses(geometry, count))
+
+
+def candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
+    """The geometries worth trying, in order of preference."""
+    typical = typical_value(dissimilarities)
+    rows = sample_rows(dissimilarities)
+    third = min(3, rows.shape[1] - 1)
+    to_neighbour = float(np.median(np.partition(rows, third)[:, third]))
+    # A sigma far below the neighbours' distance would make all objects equally dissimilar.
+    narrow = max(0.18 * typical, 0.45 * to_neighbour)
+    return [
+        Geometry("given", typical),
+        Geometry("rbf", 0.6 * typical),
+        Geometry("rbf", narrow),
+        Geometry("squared", typical),
+    ]
+
+
+def validation_splits(
+    codes: Indices, groups: Indices | None, rng: np.random.Generator
+) -> list[tuple[Indices, Indices]]:
+    """Stratified (train, test) pairs from a sample of the objects, with no group on both sides."""
+    n = len(codes)
+    _, firsts, units = np.unique(
+        np.arange(n) if groups is None else groups, return_index=True, return_inverse=True
+    )
+    folds = (_by_class(codes[firsts], rng).argsort() % _FOLDS)[units]
+    sampled = np.zeros(n, bool)
+    evenly = np.linspace(0, n - 1, min(n, _LARGEST_SAMPLE)).round().astype(np.intp)
+    sampled[_by_class(codes, rng)[evenly]] = True
+    splits = []
+    for fold in range(_FOLDS):
+        train = np.flatnonzero(sampled & (folds != fold))
+        test = np.flatnonzero(sampled & (folds == fold) & np.isin(codes, codes[train]))
+        if len(test) and len(np.unique(codes[train])) > 1:
+            splits.append((train, test))
+        if sum(len(test) for _, test in splits) >= _ENOUGH_HELD_OUT:
+            break
+    return splits
+
+
+def _by_class(codes: Indices, rng: np.random.Generator) -> Indices:
+    return np.lexsort((rng.random(len(codes)), codes))
+
+
+def _first_as_good(
+    candidates: Sequence[Candidate], losses: Callable[[Candidate], Floats]
+) -> Candidate:
+    best = min(map(losses, candidates), key=lambda values: values.mean())
+
+    def as_good(candidate: Candidate) -> bool:
+        excess = losses(candidate) - best
+        return excess.mean() <= _TOLERANCE + excess.std() / np.sqrt(len(excess)) / 2
+
+    return next(filter(as_good, candidates))

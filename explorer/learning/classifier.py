@@ -1,6 +1,6 @@
 """From labelled objects to a GLVQ model: the automatic choices, training, the deciding cases."""
 
-from functools import partial
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.geometry import Geometry
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Progress, silent
 from explorer.learning.choices import choose
+from explorer.learning.deciding_cases import Reduction
 from explorer.learning.glvq import train_glvq
-from explorer.learning.mixtures import Mixtures
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
-from explorer.learning.solvers import STEPS, State
+from explorer.learning.solvers import STEPS
 
 
 def learn_classifier(
@@ -24,27 +24,61 @@ def learn_classifier(
     codes: Indices,
     classes: NDArray[Any],
     groups: Indices | None,
+    *,
     kind: str,
     per_class: int | None,
+    n_cases: int | None,
+    optimise_cases: bool,
     rng: np.random.Generator,
     progress: Progress = silent,
 ) -> Model:
-    """Relational GLVQ. `kind` is a geometry or "auto"; `per_class` is None for automatic."""
+    """Relational GLVQ. `kind` is a geometry or "auto"; `per_class` is None for automatic.
+
+    `n_cases` reduces each prototype to that many objects.
+    """
     _require_two_classes(codes, classes)
-    choosing = 0.6 if kind == "auto" or per_class is None else 0.0
-    reporter = Reporter(within(progress, 0, choosing))
-    geometry, per_class = choose(dissimilarities, codes, groups, kind, per_class, rng, reporter)
-    reporter = Reporter(within(progress, choosing, 1))
-    training = train_glvq(dissimilarities, codes, geometry, per_class, rng, reporter.heartbeat)
-    for step, (mixtures, state) in enumerate(training):
-        model = partial(_model, mixtures, state, geometry, classes)
-        reporter.step(step / STEPS, "Training the prototypes", model)
-    return model()
+    reporter = Reporter(progress)
+    # Every training starts from the same seed, so the search compares settings and not luck.
+    seed = rng.integers(2**31)
 
+    def train(
+        data: Dissimilarities, codes: Indices, geometry: Geometry, count: int
+    ) -> Iterator[Callable[[], Model]]:
+        rng = np.random.default_rng(seed)
+        return train_glvq(data, codes, classes, geometry, count, rng, reporter.heartbeat)
 
-def _model(mixtures: Mixtures, state: State, geometry: Geometry, classes: NDArray[Any]) -> Model:
-    prototypes = mixtures.prototypes(state.weights, state.spreads)
-    return Model(prototypes, geometry, mixtures.n_objects, classes, state.costs)
+    def try_out(data: Dissimilarities, codes: Indices, geometry: Geometry, count: int) -> Model:
+        *_, build = train(data, codes, geometry, count)
+        if n_cases is None:
+            return build()
+        # What suits a full prototype need not suit a few objects, so judge it once reduced.
+        reduction = Reduction(build(), data, codes, n_cases, reporter.heartbeat)
+        return reduction.herded() if optimise_cases else reduction.nearest()
+
+    trained = 0.7 if n_cases and optimise_cases else 1.0
+    chosen = 0.7 * trained if kind in ("auto", "rbf") or per_class is None else 0.0
+    labelled = np.flatnonzero(codes >= 0)
+    reporter.begin(0, chosen)
+    geometry, per_class = choose(
+        dissimilarities.subset(labelled),
+        codes[labelled],
+        None if groups is None else groups[labelled],
+        kind,
+        per_class,
+        try_out,
+        rng,
+        reporter,
+    )
+    reporter.begin(chosen, trained)
+    for step, build in enumerate(train(dissimilarities, codes, geometry, per_class)):
+        reporter.step(step / STEPS, "Training the prototypes", build)
+    model = build()
+    del build  # It holds a copy of the matrix.
+    if n_cases is None:
+        return model
+    reporter.begin(trained, 1)
+    reduction = Reduction(model, dissimilarities, codes, n_cases, reporter.heartbeat)
+    return reduction.optimised(reporter) if optimise_cases else reduction.nearest()
 
 
 def _require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:

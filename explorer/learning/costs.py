@@ -1,41 +1,67 @@
 """What training minimises, as a function of the dissimilarities to the prototypes alone."""
 
-from typing import Protocol
+from collections.abc import Callable
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 
-SLOPE = 20.0
+# `slope * mu` for an object with a typical margin.
+_SHARPNESS = 6.0
 # Non-Euclidean data gives negative values, for which the relative margin has no meaning.
 _SMALLEST_DISTANCE = 1e-6
+_FAR = np.float32(1e30)
+
+Cost = Callable[[Floats], tuple[float, Floats]]
+"""From distances, (prototypes, objects), to the mean cost and its derivative by them.
+
+The derivative may be written over the distances.
+"""
 
 
-class Cost(Protocol):
-    def __call__(self, distances: Floats) -> tuple[float, Floats]:
-        """The mean cost and its derivative by `distances`, (prototypes, objects).
-
-        The derivative may be written over `distances`.
-        """
+def own_and_other(distances: Floats, labels: Indices, codes: Indices) -> tuple[Floats, Floats]:
+    """Each object's distance to the nearest prototype of its own class, and of any other."""
+    same = labels[:, None] == codes
+    return distances.min(0, where=same, initial=_FAR), distances.min(0, where=~same, initial=_FAR)
 
 
-def glvq_terms(own: Floats, other: Floats, slope: float = SLOPE) -> tuple[Floats, Floats, Floats]:
-    """`phi((own - other) / (own + other))` and its derivatives by `own` and by `other`."""
+def margins(own: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """`mu = (own - other) / (own + other)`, negative for a right decision, and its denominator."""
     own, other = np.maximum(own, _SMALLEST_DISTANCE), np.maximum(other, _SMALLEST_DISTANCE)
     total = own + other
-    step = np.tanh(slope / 2 * (own - other) / total)
-    steepness = slope / 2 * (1 - step * step) / total / total
-    return (1 + step) / 2, steepness * other, -steepness * own
+    return (own - other) / total, total
+
+
+def typical_margin(mu: Floats) -> float:
+    """The median size of the margins, which differs a hundredfold between kinds of data."""
+    return max(float(np.median(np.abs(mu))), 1e-4)
+
+
+def suitable_slope(mu: Floats) -> float:
+    """A slope at which the close calls among these margins make up the cost."""
+    return _SHARPNESS / typical_margin(mu)
+
+
+def phi(z: Floats) -> Floats:
+    """`1 - (1 + exp(z)) ** -0.5`, a sigmoid from 0 to 1 that is slow to give up on an error."""
+    return 1 - 1 / np.sqrt(1 + np.exp(np.clip(z, -30, 30)))
 
 
 class GLVQCost:
-    """The mean of `glvq_terms` over the objects whose code is not -1."""
+    """The mean of `phi(slope * mu)` over the objects whose class has a prototype.
 
-    def __init__(self, labels: Indices, codes: Indices, slope: float = SLOPE) -> None:
-        self._slope = slope
+    Without a `slope`, the first call sets a suitable one. Objects that pull less than the share
+    `negligible` of the strongest are left out of the derivative, which makes it sparse.
+    """
+
+    def __init__(
+        self, labels: Indices, codes: Indices, slope: float | None = None, negligible: float = 0.01
+    ) -> None:
+        self.slope = slope
+        self._negligible = negligible
         self._objects = np.arange(len(codes))
-        counted = np.isin(codes, labels)
-        self._shares = (counted / counted.sum()).astype(np.float32)
+        self._counted = np.isin(codes, labels)
+        self._shares = (self._counted / self._counted.sum()).astype(np.float32)
         # Each class's prototypes, repeated up to a common number.
         table = np.zeros((max(labels.max(), codes.max()) + 1, np.bincount(labels).max()), np.intp)
         for label in np.unique(labels):
@@ -50,7 +76,13 @@ class GLVQCost:
         # In blocks, because argmin down the columns copies its whole input.
         rivals = [distances[:, part].argmin(axis=0) for part in row_blocks(n, len(distances))]
         other_cells = np.concatenate(rivals) * n + self._objects
-        terms, by_own, by_other = glvq_terms(own, cells[other_cells], self._slope)
+        mu, total = margins(own, cells[other_cells])
+        if self.slope is None:
+            self.slope = suitable_slope(mu[self._counted])
+        terms = phi(self.slope * mu)
+        steepness = self._shares * terms * (1 - terms) * (2 - terms) / 2
+        steepness[steepness < self._negligible * steepness.max()] = 0
+        pull = self.slope * steepness / total
         cells[:] = 0
-        cells[own_cells], cells[other_cells] = by_own * self._shares, by_other * self._shares
+        cells[own_cells], cells[other_cells] = pull * (1 - mu), -pull * (1 + mu)
         return float(terms @ self._shares), cells.reshape(distances.shape)

@@ -1,167 +1,139 @@
 """Reducing each prototype to a few real objects, so that new cases need only those columns."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.geometry import Geometry
-from explorer.core.progress import Progress, silent
-from explorer.learning.costs import GLVQCost, glvq_terms
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, weighted_sums
+from explorer.learning.assignment import smallest
+from explorer.learning.costs import GLVQCost, margins, own_and_other, phi, suitable_slope
 from explorer.learning.mixtures import Mixtures, Pool
-from explorer.learning.model import Model, Prototype
+from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import descend
 
-_SWEEPS = 3
+_SWEEPS = 2
 _CANDIDATES = 200
-_JUDGES = 1000
-_SLOPE = 20.0
+_JUDGES = 500
+_SOFTEN = 1.0
+# In misclassified objects.
+_WORTH_A_SWAP = 0.05
 _TEXT = "Choosing the deciding cases"
 
 
-def nearest_cases(
-    model: Model,
-    dissimilarities: Dissimilarities,
-    codes: Indices,
-    k: int,
-    progress: Progress = silent,
-) -> Model:
-    """The paper's rule: equal weights on the `k` objects of its support nearest to a prototype."""
-    reporter = Reporter(progress)
-    prototypes = []
-    for done, (prototype, distances) in enumerate(
-        zip(model.prototypes, model.to_objects(dissimilarities), strict=True)
-    ):
-        reporter.step(done / len(model.prototypes), _TEXT)
-        cases = prototype.support[np.argsort(distances[prototype.support], kind="stable")[:k]]
-        prototypes.append(
-            _mixing(prototype, cases, np.ones(len(cases)), dissimilarities, model.geometry)
-        )
-    return replace(model, prototypes=tuple(prototypes))
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """The ways to reduce the prototypes of a trained model to at most `k` objects each."""
 
+    model: Model
+    dissimilarities: Dissimilarities
+    codes: Indices
+    k: int
+    heartbeat: Callable[[], None]
 
-def optimised_cases(
-    model: Model,
-    dissimilarities: Dissimilarities,
-    codes: Indices,
-    k: int,
-    progress: Progress = silent,
-) -> Model:
-    """At most `k` objects a prototype: herded, swapped while the GLVQ cost falls, reweighted."""
-    reporter = Reporter(progress)
-    geometry, labels = model.geometry, model.labels
-    full = model.to_objects(dissimilarities)
-    candidates, cases = [], []
-    for prototype, target in zip(model.prototypes, full, strict=True):
-        reporter.heartbeat()
-        order = np.argsort(target[prototype.support], kind="stable")
-        candidates.append(prototype.support[order[: max(k, _CANDIDATES)]])
-        cases.append(_herd(dissimilarities, geometry, prototype.support, target, k))
-    distances = np.array([_even_mixture(dissimilarities, geometry, chosen) for chosen in cases])
-    for sweep in range(_SWEEPS):
-        for index, label in enumerate(labels):
-            reporter.step((sweep + index / len(labels)) / (_SWEEPS + 1), _TEXT)
-            own, other = _without(distances, index, labels, codes)
-            contest = _Contest(own, other, codes == label, codes >= 0, distances[index])
-            pool = np.union1d(candidates[index], cases[index])
-            cases[index] = _swap(dissimilarities, geometry, cases[index], pool, contest)
-            distances[index] = _even_mixture(dissimilarities, geometry, cases[index])
-    pools = [
-        Pool(*np.unique(chosen)[None], 1, label)
-        for chosen, label in zip(cases, labels, strict=True)
-    ]
-    start = np.concatenate(
-        [np.unique(chosen, return_counts=True)[1] / len(chosen) for chosen in cases]
-    )
-    mixtures = Mixtures(dissimilarities, geometry, pools, reporter.heartbeat)
-    states = descend(mixtures, GLVQCost(labels, codes, _SLOPE), start.astype(np.float32))
-    best = min(states, key=lambda state: state.costs[-1])
-    reporter.step(1, _TEXT)
-    prototypes = tuple(
-        replace(old, support=new.support, weights=new.weights, spread=new.spread)
-        for old, new in zip(
-            model.prototypes, mixtures.prototypes(best.weights, best.spreads), strict=True
-        )
-    )
-    return replace(model, prototypes=prototypes)
+    def nearest(self) -> Model:
+        """The paper's rule: equal weights on the labelled objects nearest to each prototype."""
+        labelled = np.flatnonzero(self.codes >= 0)
+        return self._even([labelled[smallest(row[labelled], self.k)] for row in self._targets()])
 
+    def herded(self) -> Model:
+        """Equal weights on objects that together stand where the prototype stood."""
+        return self._even(self._herd(self._targets()))
 
-class _Contest:
-    """The GLVQ cost as a function of one prototype, on the objects where it matters most."""
+    def optimised(self, reporter: Reporter) -> Model:
+        """Herded objects, swapped while the GLVQ cost falls, then weighted."""
+        labels, targets = self.model.labels, self._targets()
+        cases = self._herd(targets)
+        candidates = [
+            np.union1d(chosen, p.support[smallest(target[p.support], _CANDIDATES)])
+            for p, target, chosen in zip(self.model.prototypes, targets, cases, strict=True)
+        ]
+        distances = self._even(cases).to_objects(self.dissimilarities, self.heartbeat)
+        mu = margins(*own_and_other(distances, labels, self.codes))[0]
+        slope = suitable_slope(mu[self.codes >= 0]) * _SOFTEN
+        for turn in range(_SWEEPS * len(labels)):
+            reporter.step(turn / (_SWEEPS * len(labels)), _TEXT)
+            index = turn % len(labels)
+            judges, cost = self._contest(distances, index, slope)
+            cases[index] = self._swap(cases[index], candidates[index], judges, cost)
+            weights = np.full((1, len(cases[index])), 1 / len(cases[index]))
+            [sums] = weighted_sums(self.dissimilarities, weights, cases[index], self.model.geometry)
+            distances[index] = sums - sums[cases[index]].mean() / 2
+        return self._weighted(self._even(cases), slope)
 
-    def __init__(
-        self, own: Floats, other: Floats, mine: Mask, counted: Mask, current: Floats
-    ) -> None:
-        behind = np.where(counted, current - np.where(mine, own, other), np.inf)
-        self.objects = np.sort(np.argsort(behind)[: min(_JUDGES, counted.sum())])
-        self._own, self._other, self._mine = (a[self.objects] for a in (own, other, mine))
+    def _targets(self) -> Floats:
+        return self.model.to_objects(self.dissimilarities, self.heartbeat)
 
-    def costs(self, trials: Floats) -> Floats:
-        """One cost for each row of `trials`, the prototype's distances to `objects`."""
-        own = np.where(self._mine, np.minimum(self._own, trials), self._own)
-        other = np.where(self._mine, self._other, np.minimum(self._other, trials))
-        return glvq_terms(own, other, _SLOPE)[0].sum(axis=1)
+    def _entries(self, rows: Indices, columns: Indices) -> Floats:
+        self.heartbeat()
+        return self.model.geometry.apply(self.dissimilarities.block(rows, columns))
 
+    def _even(self, cases: list[Indices]) -> Model:
+        """The model that mixes each prototype's cases evenly; one named twice counts twice."""
+        prototypes = []
+        for prototype, chosen in zip(self.model.prototypes, cases, strict=True):
+            support, counts = np.unique(chosen, return_counts=True)
+            weights = counts / len(chosen)
+            spread = float(weights @ self._entries(support, support) @ weights / 2)
+            prototypes.append(replace(prototype, support=support, weights=weights, spread=spread))
+        return replace(self.model, prototypes=tuple(prototypes))
 
-def _without(
-    distances: Floats, index: int, labels: Indices, codes: Indices
-) -> tuple[Floats, Floats]:
-    """Each object's nearest own and nearest other distance, were one prototype absent."""
-    same = labels[:, None] == codes
-    rest = (np.arange(len(labels)) != index)[:, None]
-    far = np.float32(1e9)
-    return np.where(same & rest, distances, far).min(axis=0), np.where(
-        ~same & rest, distances, far
-    ).min(axis=0)
+    def _herd(self, targets: Floats) -> list[Indices]:
+        """Add, one by one, the object that brings the even mixture closest to the prototype."""
+        cases = []
+        for prototype, target in zip(self.model.prototypes, targets, strict=True):
+            support, places = prototype.support, []
+            to_chosen = np.zeros(len(support))
+            for size in range(1, min(self.k, len(support)) + 1):
+                places.append((target[support] - to_chosen / size).argmin())
+                to_chosen += self._entries(support[places[-1:]], support)[0]
+            cases.append(support[places])
+        return cases
 
+    def _contest(
+        self, distances: Floats, index: int, slope: float
+    ) -> tuple[Indices, Callable[[Floats], Floats]]:
+        """The objects that one prototype matters most to, and their cost for each trial of it."""
+        labels = self.model.labels
+        rest = np.arange(len(labels)) != index
+        own, other = own_and_other(distances[rest], labels[rest], self.codes)
+        mine = self.codes == labels[index]
+        labelled = np.flatnonzero(self.codes >= 0)
+        lead = np.abs(margins(distances[index], np.where(mine, other, own))[0])
+        behind = margins(distances[index], np.where(mine, own, other))[0]
+        judges = labelled[smallest(np.maximum(lead, behind)[labelled], _JUDGES)]
+        own, other, mine = own[judges], other[judges], mine[judges]
 
-def _herd(
-    dissimilarities: Dissimilarities, geometry: Geometry, support: Indices, target: Floats, k: int
-) -> Indices:
-    """Add, one by one, the object that brings the even mixture closest to the prototype."""
-    chosen: list[int] = []
-    to_chosen = np.zeros(len(support), np.float32)
-    for size in range(1, min(k, len(support)) + 1):
-        best = (target[support] - to_chosen / size).argmin()
-        chosen.append(support[best])
-        to_chosen += geometry.apply(dissimilarities.block(support[[best]], support))[0]
-    return np.array(chosen)
+        def cost(trials: Floats) -> Floats:
+            to_own = np.where(mine, np.minimum(own, trials), own)
+            to_other = np.where(mine, other, np.minimum(other, trials))
+            return phi(slope * margins(to_own, to_other)[0]).sum(axis=1)
 
+        return judges, cost
 
-def _swap(
-    dissimilarities: Dissimilarities,
-    geometry: Geometry,
-    cases: Indices,
-    pool: Indices,
-    contest: _Contest,
-) -> Indices:
-    """Replace each case in turn by the object of the sorted `pool` that gives the least cost."""
-    k, places = len(cases), np.searchsorted(pool, cases)
-    rows = geometry.apply(dissimilarities.block(pool, contest.objects))
-    among = geometry.apply(dissimilarities.block(pool, pool))
-    for slot in range(k):
-        kept = np.delete(places, slot)
-        spreads = (among[np.ix_(kept, kept)].sum() / 2 + among[kept].sum(axis=0)) / k**2
-        costs = contest.costs((rows[kept].sum(axis=0) + rows) / k - spreads[:, None])
-        if costs.min() < costs[places[slot]] - 1e-3:
-            places[slot] = costs.argmin()
-    return pool[places]
+    def _swap(
+        self, cases: Indices, pool: Indices, judges: Indices, cost: Callable[[Floats], Floats]
+    ) -> Indices:
+        """Replace each case in turn by the object of the sorted `pool` that costs least."""
+        k, places = len(cases), np.searchsorted(pool, cases)
+        rows, among = self._entries(pool, judges), self._entries(pool, pool)
+        for slot in range(k):
+            self.heartbeat()
+            kept = np.delete(places, slot)
+            spreads = (among[np.ix_(kept, kept)].sum() / 2 + among[kept].sum(axis=0)) / k**2
+            costs = cost((rows[kept].sum(axis=0) + rows) / k - spreads[:, None])
+            if costs.min() < costs[places[slot]] - _WORTH_A_SWAP:
+                places[slot] = costs.argmin()
+        return pool[places]
 
-
-def _even_mixture(dissimilarities: Dissimilarities, geometry: Geometry, cases: Indices) -> Floats:
-    sums = geometry.apply(dissimilarities.block(cases)).mean(axis=0)
-    return sums - sums[cases].mean() / 2
-
-
-def _mixing(
-    prototype: Prototype,
-    cases: Indices,
-    weights: Floats,
-    dissimilarities: Dissimilarities,
-    geometry: Geometry,
-) -> Prototype:
-    weights = weights / weights.sum()
-    spread = weights @ geometry.apply(dissimilarities.block(cases, cases)) @ weights / 2
-    return replace(prototype, support=cases, weights=weights, spread=float(spread))
+    def _weighted(self, model: Model, slope: float) -> Model:
+        pools = [Pool(p.support, 1, p.label) for p in model.prototypes]
+        mixtures = Mixtures(self.dissimilarities, model.geometry, pools, self.heartbeat)
+        start = np.concatenate([p.weights for p in model.prototypes]).astype(np.float32)
+        states = descend(mixtures, GLVQCost(model.labels, self.codes, slope), start)
+        best = min(states, key=lambda state: state.costs[-1])
+        fitted = zip(model.prototypes, mixtures.prototypes(best.weights, best.spreads), strict=True)
+        prototypes = tuple(replace(p, weights=q.weights, spread=q.spread) for p, q in fitted)
+        return replace(model, prototypes=prototypes)

@@ -14,14 +14,11 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.checks import as_dissimilarities, as_rows
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Progress, silent
 from explorer.learning.assignment import Assignment
 from explorer.learning.classifier import learn_classifier
-from explorer.learning.deciding_cases import nearest_cases, optimised_cases
 from explorer.learning.model import NO_CLASS, Model
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES, learn_neural_gas
-
-_EXEMPLAR_RULES = {"optimised": optimised_cases, "nearest": nearest_cases}
 
 
 class _RelationalEstimator(ClassifierMixin, BaseEstimator):
@@ -174,23 +171,26 @@ class RelationalGLVQ(_RelationalEstimator):
     ) -> Model:
         _require_count("prototypes_per_class", self.prototypes_per_class, "auto")
         _require_count("n_exemplars", self.n_exemplars, None)
-        _require_one_of("exemplar_rule", self.exemplar_rule, *_EXEMPLAR_RULES)
+        _require_one_of("exemplar_rule", self.exemplar_rule, "optimised", "nearest")
         _require_one_of("geometry", self.geometry, "auto", "given", "squared", "rbf")
         if self.n_landmarks not in ("auto", None):
             raise InputError(
                 f"n_landmarks is {self.n_landmarks!r}, but training from landmarks is not "
                 "available. Give 'auto' or None, which train on the whole matrix."
             )
-        per_class = None if self.prototypes_per_class == "auto" else int(self.prototypes_per_class)
-        share = 1.0 if self.n_exemplars is None else 0.7
-        training = within(progress, 0, share)
-        model = learn_classifier(
-            dissimilarities, codes, classes, groups, self.geometry, per_class, self._rng(), training
+        automatic = self.prototypes_per_class == "auto"
+        return learn_classifier(
+            dissimilarities,
+            codes,
+            classes,
+            groups,
+            kind=self.geometry,
+            per_class=None if automatic else int(self.prototypes_per_class),
+            n_cases=self.n_exemplars,
+            optimise_cases=self.exemplar_rule == "optimised",
+            rng=self._rng(),
+            progress=progress,
         )
-        if self.n_exemplars is None:
-            return model
-        reduce = _EXEMPLAR_RULES[self.exemplar_rule]
-        return reduce(model, dissimilarities, codes, self.n_exemplars, within(progress, share, 1))
 
 
 class RelationalNeuralGas(_RelationalEstimator):

@@ -1,7 +1,8 @@
-"""Prototypes while they are trained: the relational formula and its derivative."""
+"""Prototypes while they are trained: the relational formula for many at once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,9 +12,13 @@ from explorer.core.geometry import Geometry
 from explorer.learning.model import NO_CLASS, Prototype
 
 # Products are taken in strips of this size, so that Cancel is heard between them.
-_CELLS_PER_STRIP = 1 << 22
+_CELLS_PER_STRIP = 1 << 20
+# Up to this many prototypes, BLAS is faster with one at a time.
+_FEW = 3
+# Below this share of the columns, picking them out is faster than multiplying the rest by zero.
+_SPARSE_SHARE = 0.12
 # Smaller weights change nothing, and their denormal products slow BLAS down many times.
-LOWEST_LOGIT = -30.0
+_LOWEST_LOGIT = -30.0
 
 Heartbeat = Callable[[], None]
 
@@ -41,14 +46,13 @@ class Mixtures:
         pools: Sequence[Pool],
         heartbeat: Heartbeat = lambda: None,
     ) -> None:
-        self.pools = pools
         self.n_objects = n = len(dissimilarities)
         self.supports = [pool.members for pool in pools for _ in range(pool.count)]
         self.labels = np.repeat([pool.label for pool in pools], [pool.count for pool in pools])
         self._heartbeat = heartbeat
         self._sizes = np.array([len(support) for support in self.supports])
         self._starts = np.cumsum(self._sizes) - self._sizes
-        self._strips = []
+        self._held = []
         first = 0
         for pool in pools:
             start, size = self._starts[first], len(pool.members)
@@ -57,37 +61,42 @@ class Mixtures:
                 heartbeat()
                 strips.append((part, dissimilarities.rows(pool.members[part], geometry)))
             prototypes = slice(first, first + pool.count)
-            self._strips.append((pool, prototypes, slice(start, start + pool.count * size), strips))
+            self._held.append((prototypes, slice(start, start + pool.count * size), strips))
             first += pool.count
 
     def distances(self, weights: Floats) -> tuple[Floats, Floats]:
         """`D @ a - a @ D @ a / 2`, (prototypes, objects), and the spreads `a @ D @ a / 2`."""
         sums = np.zeros((len(self.labels), self.n_objects), np.float32)
-        at_members = np.empty_like(weights)
-        for pool, prototypes, cells, strips in self._strips:
-            mixed = weights[cells].reshape(pool.count, -1)
+        for prototypes, cells, strips in self._held:
+            mixed = weights[cells].reshape(prototypes.stop - prototypes.start, -1)
             for part, rows in strips:
                 self._heartbeat()
-                sums[prototypes] += mixed[:, part] @ rows
-            at_members[cells] = sums[prototypes].take(pool.members, axis=1).ravel()
-        spreads = self.reduce(np.add, weights * at_members) / 2
+                if len(mixed) <= _FEW:
+                    sums[prototypes] += (mixed[:, None, part] @ rows)[:, 0]
+                else:
+                    sums[prototypes] += mixed[:, part] @ rows
+        spreads = self.reduce(np.add, weights * sums.take(self.member_cells)) / 2
         sums -= spreads[:, None]
         return sums, spreads
 
-    def gradient(self, weights: Floats, slopes: Floats) -> Floats:
-        """A cost's derivative by the weights, from `slopes`, its derivative by `distances`.
-
-        For one prototype it is `D @ (s - sum(s) * a)`. `slopes` is overwritten.
-        """
-        gradient = np.empty_like(weights)
-        for pool, prototypes, cells, strips in self._strips:
-            pull = slopes[prototypes]
-            mixed = weights[cells].reshape(pool.count, -1)
-            pull[:, pool.members] -= pull.sum(axis=1, keepdims=True) * mixed
+    def member_sums(self, slopes: Floats) -> Floats:
+        """`D @ s` for each prototype's row `s` of `slopes`, at its members: one value a weight."""
+        sums = np.empty(len(self.member_cells), np.float32)
+        for prototypes, cells, strips in self._held:
+            pulls = slopes[prototypes]
+            pulling = np.flatnonzero(pulls.any(axis=0))
+            sparse = len(pulling) < _SPARSE_SHARE * self.n_objects
+            pulls = pulls[:, pulling] if sparse else pulls
             for part, rows in strips:
                 self._heartbeat()
-                gradient[cells].reshape(pool.count, -1)[:, part] = (rows @ pull.T).T
-        return gradient
+                products = (rows.take(pulling, axis=1) if sparse else rows) @ pulls.T
+                sums[cells].reshape(len(pulls), -1)[:, part] = products.T
+        return sums
+
+    @cached_property
+    def member_cells(self) -> Indices:
+        """Where each weight's prototype and object meet in a flat (prototypes, objects) array."""
+        return np.concatenate([i * self.n_objects + s for i, s in enumerate(self.supports)])
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         """One value a prototype from one a weight."""
@@ -100,7 +109,7 @@ class Mixtures:
     def softmax(self, logits: Floats) -> Floats:
         """The weights that these logits stand for."""
         shifted = logits - self.broadcast(self.reduce(np.maximum, logits))
-        weights = np.exp(np.maximum(shifted, LOWEST_LOGIT))
+        weights = np.exp(np.maximum(shifted, _LOWEST_LOGIT))
         return weights / self.broadcast(self.reduce(np.add, weights))
 
     def prototypes(self, weights: Floats, spreads: Floats) -> tuple[Prototype, ...]:

@@ -1,5 +1,6 @@
 """A trained model as a frozen value: prototypes that are weighted mixtures of objects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,10 +60,22 @@ class Model:
         """Where the prototypes sit on a map of the objects: `a @ Y`."""
         return np.array([p.weights @ coordinates[p.support] for p in self.prototypes])
 
-    def to_objects(self, dissimilarities: Dissimilarities) -> Floats:
+    def to_objects(
+        self, dissimilarities: Dissimilarities, heartbeat: Callable[[], None] = lambda: None
+    ) -> Floats:
         """`D @ a - a @ D @ a / 2` for the model's own objects, (prototypes, objects)."""
-        support, weights = self._shared_support()
-        return weighted_sums(dissimilarities, weights, support, self.geometry) - self._spreads()
+        # Prototypes with the same support, as those of a class have, share one pass over its rows.
+        sharing: dict[bytes, list[int]] = {}
+        for index, prototype in enumerate(self.prototypes):
+            sharing.setdefault(prototype.support.astype(np.intp).tobytes(), []).append(index)
+        sums = np.empty((len(self.prototypes), self.n_objects), np.float32)
+        for indices in sharing.values():
+            heartbeat()
+            weights = np.array([self.prototypes[index].weights for index in indices])
+            support = self.prototypes[indices[0]].support
+            sums[indices] = weighted_sums(dissimilarities, weights, support, self.geometry)
+        sums -= self._spreads()
+        return sums
 
     def to_new(self, rows: NDArray[np.number]) -> Floats:
         """The same for new objects, (prototypes, new), from their `rows`, (new, n_objects).

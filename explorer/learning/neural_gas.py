@@ -1,6 +1,6 @@
 """Relational neural gas: typical cases that cover the data, with or without labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,10 +18,9 @@ from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import State
 
 DEFAULT_PROTOTYPES = 10
-_STEPS = 40
-_LAST_RANGE = 0.05
-_KIND = "given"
-_FIRST = 0.5
+_STEPS = 25
+# The seeds already cover the data, and a wide first range would only pull them together again.
+_FIRST_RANGE, _LAST_RANGE = 2.0, 0.2
 
 
 def learn_neural_gas(
@@ -35,7 +34,7 @@ def learn_neural_gas(
     """At most `n_prototypes` prototypes over all objects. Labels play no part in placing them."""
     reporter = Reporter(progress)
     n = len(dissimilarities)
-    geometry = Geometry(_KIND, typical_value(dissimilarities))
+    geometry = Geometry("given", typical_value(dissimilarities))
     seeds = spread_seeds(dissimilarities, geometry, n_prototypes, rng)
     pools = [Pool(np.arange(n), len(seeds))]
     mixtures = Mixtures(dissimilarities, geometry, pools, reporter.heartbeat)
@@ -48,7 +47,7 @@ def learn_neural_gas(
         prototypes = tuple(replace(p, label=int(labels[p.id])) for p in prototypes)
         return Model(prototypes, geometry, n, classes, state.costs)
 
-    ranges = np.geomspace(len(seeds) * _FIRST, _LAST_RANGE, _STEPS)
+    ranges = np.geomspace(_FIRST_RANGE, _LAST_RANGE, _STEPS)
     for state, distances in anneal(mixtures, dissimilarities.block(seeds), ranges):
         preview = partial(model, state, distances)
         reporter.step(len(state.costs) / _STEPS, "Finding typical cases", preview)
@@ -56,25 +55,29 @@ def learn_neural_gas(
 
 
 def anneal(
-    mixtures: Mixtures, distances: NDArray[np.number], ranges: Floats
+    mixtures: Mixtures, distances: NDArray[np.number], ranges: Iterable[float]
 ) -> Iterator[tuple[State, Floats]]:
     """The batch rule on one pool of all objects: a state and its distances for each range.
 
-    Object `i` gets the weight `exp(-rank / range)` in a prototype, where `rank` counts the
-    prototypes nearer to `i`. The first ranks come from `distances`, (prototypes, objects).
+    The first ranks come from `distances`, (prototypes, objects).
     """
-    count, n = distances.shape
     costs: tuple[float, ...] = ()
     for reach in ranges:
-        logits = np.empty((count, n), np.float32)
-        by_rank = np.arange(count, dtype=np.float32) / np.float32(-reach)
-        for part in row_blocks(n, count):
-            order = np.argsort(distances[:, part].T, axis=1)
-            logits[order, np.arange(part.start, part.stop)[:, None]] = by_rank
-        weights = mixtures.softmax(logits.ravel())
+        weights = mixtures.softmax(rank_logits(distances, reach).ravel())
         distances, spreads = mixtures.distances(weights)
         costs += (float(distances.min(axis=0).mean()),)
         yield State(weights, spreads, costs), distances
+
+
+def rank_logits(distances: NDArray[np.number], reach: float) -> Floats:
+    """`-rank / reach`, where a prototype's rank counts those that are nearer to the object."""
+    count, n = distances.shape
+    logits = np.empty((count, n), np.float32)
+    by_rank = np.arange(count) / -reach
+    for part in row_blocks(n, 4 * count):
+        order = np.argsort(distances[:, part].T, axis=1)
+        logits[order, np.arange(part.start, part.stop)[:, None]] = by_rank
+    return logits
 
 
 def spread_seeds(

@@ -1,6 +1,6 @@
 """Minimising a cost over the weights of mixtures."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,12 @@ from explorer.core.arrays import Floats
 from explorer.learning.costs import Cost
 from explorer.learning.mixtures import Mixtures
 
-STEPS = 20
+STEPS = 14
 _RATE = 0.3
 _MOMENTUM = 0.7
+_TOP_SPEED = 5.0
+# A prototype that is nearly one object has nothing left once that object is taken out.
+_LEAST_REST = np.float32(0.3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +26,50 @@ class State:
     costs: tuple[float, ...]
 
 
+def evaluate(
+    mixtures: Mixtures, cost: Cost, weights: Floats
+) -> tuple[float, Floats, Callable[[], Floats]]:
+    """The cost, the spreads, and a function that gives the cost's derivative by the weights.
+
+    An object is judged against a prototype with its own weight `a` taken out, as a new object
+    would be. That divides their dissimilarity by `(1 - a)**2`.
+    """
+    distances, spreads = mixtures.distances(weights)
+    cells = mixtures.member_cells
+    at_members = distances.take(cells)
+    rest = np.maximum(1 - weights, _LEAST_REST)
+    distances.put(cells, at_members / rest**2)
+    value, slopes = cost(distances)
+    member_slopes = slopes.take(cells) / rest**2
+    slopes.put(cells, member_slopes)
+
+    def gradient() -> Floats:
+        return (
+            mixtures.member_sums(slopes)
+            - mixtures.broadcast(slopes.sum(axis=1)) * (at_members + mixtures.broadcast(spreads))
+            + 2 * member_slopes * at_members / rest * (rest > _LEAST_REST)
+        )
+
+    return value, spreads, gradient
+
+
 def descend(mixtures: Mixtures, cost: Cost, weights: Floats, steps: int = STEPS) -> Iterator[State]:
     """Exponentiated-gradient descent with momentum: the start, then the state after each step."""
     logits = np.log(np.maximum(weights, np.finfo(np.float32).tiny))
     velocity = np.zeros_like(weights)
     costs: tuple[float, ...] = ()
     for step in range(steps + 1):
-        distances, spreads = mixtures.distances(weights)
-        value, slopes = cost(distances)
+        value, spreads, derivative = evaluate(mixtures, cost, weights)
         costs += (value,)
         yield State(weights, spreads, costs)
         if step == steps:
             return
-        gradient = mixtures.gradient(weights, slopes)
-        del distances, slopes
+        gradient = derivative()
+        del derivative  # It holds a (prototypes, objects) array.
         gradient -= mixtures.broadcast(mixtures.reduce(np.add, weights * gradient))
-        size = np.sqrt(mixtures.reduce(np.add, weights * gradient * gradient))
+        # Half normalised per prototype: all move, but those with little to gain move less.
+        squares = mixtures.reduce(np.add, weights * gradient * gradient)
+        size = np.sqrt(np.sqrt(squares) * np.sqrt(squares.mean()))
         velocity = _MOMENTUM * velocity + gradient / mixtures.broadcast(size + 1e-12)
-        logits -= _RATE * (1 - step / steps) * np.clip(velocity, -10, 10)
+        logits -= _RATE * (1 - step / steps) * np.clip(velocity, -_TOP_SPEED, _TOP_SPEED)
         weights = mixtures.softmax(logits)

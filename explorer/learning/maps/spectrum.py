@@ -64,7 +64,8 @@ class Axes:
 
 def gram_of(dissimilarities: Dissimilarities, scale: float, progress: Progress = silent) -> Gram:
     """Takes the rows in a few bands, so that Cancel need not wait for a whole large matrix."""
-    n, bands = len(dissimilarities), []
+    n = len(dissimilarities)
+    bands: list[tuple[Indices, Rows]] = []
     for objects in np.array_split(np.arange(n), np.clip(n * n // _BAND_CELLS, 1, _MAX_BANDS)):
         progress(Step(float(objects[0] / n), "Preparing the map"))
         bands.append((objects, dissimilarities.rows(objects, Geometry("squared", scale))))

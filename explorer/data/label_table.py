@@ -132,8 +132,13 @@ def _name_column(
 ) -> int:
     columns = _columns_of(records)
     found = [len({_normal(cell) for cell in cells} & object_of.keys()) for cells in columns]
+    # A lone match in the top row is a title that happens to be a name.
+    found = [
+        0 if count == 1 and cells[0] in object_of and len(cells) > 1 else count
+        for count, cells in zip(found, columns, strict=True)
+    ]
     if not any(found):
-        found = [len(set(_spellings(cells, object_of)) - {None}) for cells in columns[:2]]
+        found = [len(set(_spellings(cells[1:], object_of)) - {None}) for cells in columns[:2]]
     if not any(found):
         theirs = [next(filter(None, record.cells)) for record in records[1:] or records]
         raise InputError(
@@ -143,7 +148,11 @@ def _name_column(
     # Numeric names also match the untitled row numbers that R and pandas put in front.
     return max(
         range(len(found)),
-        key=lambda at: (found[at], any(map(_ID_TITLE.fullmatch, columns[at][:5])), -at),
+        key=lambda at: (
+            found[at],
+            any(map(_ID_TITLE.fullmatch, columns[at][:5])),
+            bool(columns[at][0]),
+        ),
     )
 
 
@@ -268,6 +277,13 @@ def _by_position(records: Sequence[Record], dataset: Dataset, file: str) -> Join
     numbered = all(number(cell) is not None for cell in first.cells)
     has_header = titled or (len(rest) == n and not recurs and not (numbered and first.cells[0]))
     has_header |= len(rest) == n and first.cells[:2] == ["", "0"]
+    repeating = any(len(set(cells)) < len(cells) for cells in _columns_of(rest))
+    if len(records) == n and repeating and not (titled or recurs or numbered):
+        raise InputError(
+            f"Line {first.line} of {file} ({quoted(first.cells[-1])}) looks like a header, which "
+            f"leaves {counted(n - 1, 'row')} for {counted(n, 'object')}. The matrix has no names, "
+            "so the table needs a header and then one row for each object, in the same order."
+        )
     rows = rest if has_header else records
     if len(rows) != n:
         raise InputError(

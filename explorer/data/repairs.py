@@ -50,9 +50,7 @@ def repaired(
     fit = kinds.fitting_kind(values, diagonal, survey.high, noise, within(progress, 0.6, 0.6))
     if unnamed and written.lines and survey.triangle and _is_no_diagonal(fit, len(values)):
         values = _with_diagonal_inserted(values, diagonal, survey)
-        note = (
-            "The triangle does not end in a diagonal, so it stands for one more object than rows."
-        )
+        note = "The triangle has no diagonal, so there is one more object than there are rows."
         grown = replace(written, values=values, lines=None, notes=(*written.notes, note))
         return repaired(grown, title, kind, missing, within(progress, 0.6, 1))
 
@@ -64,6 +62,8 @@ def repaired(
         notes += _diagonal_notes(diagonal, fit)
         if survey.low < 0:
             notes.append(_clip_negatives(values, names, noise))
+        if survey.lowest[0] < -noise:
+            raise _negative(*survey.lowest, names)
 
     columns = written.columns
     if survey.has_gaps:
@@ -139,9 +139,10 @@ def _symmetry_notes(survey: Survey, naming: Naming, typical: float) -> list[str]
             "which was used for both."
         )
     if survey.difference > _SLIGHT_ASYMMETRY * typical:
+        pair = _pair(naming.names, survey.pair)
         notes.append(
             "The matrix is not symmetric, so the two directions of each pair were averaged. The "
-            f"largest difference is {survey.difference:.3g}, for {_pair(naming.names, survey.pair)}."
+            f"largest difference is {survey.difference:.3g}, for {pair}."
         )
     elif survey.difference:
         notes.append(
@@ -218,13 +219,17 @@ def _diagonal_notes(diagonal: Floats, fit: kinds.Fit | None) -> list[str]:
     return []
 
 
+def _negative(value: float, cell: tuple[int, int], names: Sequence[str]) -> InputError:
+    return InputError(
+        f"The dissimilarity of {_pair(names, cell)} is negative ({value:.6g}). Replace negative "
+        "values with 0, or with NA if they mean that the value is unknown. Similarities need "
+        "their largest value on the diagonal."
+    )
+
+
 def _clip_negatives(values: Square, names: Sequence[str], noise: float) -> str:
     if cell := _first_cell(values, lambda block: block < -noise):
-        raise InputError(
-            f"The dissimilarity of {_pair(names, cell)} is negative ({values[cell]:.6g}). Replace "
-            "negative values with 0, or with NA if they mean that the value is unknown. "
-            "Similarities need their largest value on the diagonal."
-        )
+        raise _negative(float(values[cell]), cell, names)
     for rows in row_blocks(*values.shape):
         np.maximum(values[rows], 0, out=values[rows])
     return "Values below zero by no more than rounding were set to zero."

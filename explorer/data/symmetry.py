@@ -30,6 +30,8 @@ class Survey:
     difference: float = 0
     pair: tuple[int, int] = (0, 0)
     """The largest difference between two directions, and where it is."""
+    lowest: tuple[float, tuple[int, int]] = (0, (0, 0))
+    """The most negative value that averaging may have hidden, and its pair."""
 
 
 def as_floats(values: Square, progress: Progress) -> Floats:
@@ -90,9 +92,15 @@ def _averaged(upper: Square, lower: Square, corner: tuple[int, int], survey: Sur
     upper_absent, lower_absent = np.isnan(upper), np.isnan(lower)
     survey.one_sided += int(np.sum(upper_absent != lower_absent)) // (1 + (corner[0] == corner[1]))
     upper, lower = np.where(upper_absent, lower, upper), np.where(lower_absent, upper, lower)
-    differences = np.fmax(np.abs(upper - lower), 0)
-    row, column = np.unravel_index(differences.argmax(), differences.shape)
-    if differences[row, column] > survey.difference:
-        survey.difference = float(differences[row, column])
-        survey.pair = (corner[0] + int(row), corner[1] + int(column))
+    difference, pair = _largest(np.abs(upper - lower), corner)
+    if difference > survey.difference:
+        survey.difference, survey.pair = difference, pair
+    depth, pair = _largest(-np.minimum(upper, lower), corner)
+    survey.lowest = min(survey.lowest, (-depth, pair))
     return upper / 2 + lower / 2
+
+
+def _largest(tile: Square, corner: tuple[int, int]) -> tuple[float, tuple[int, int]]:
+    known = np.fmax(tile, 0)
+    row, column = divmod(int(known.argmax()), tile.shape[1])
+    return float(known[row, column]), (corner[0] + row, corner[1] + column)

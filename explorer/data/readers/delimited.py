@@ -1,7 +1,9 @@
 """Text with one row on each line, as R, pandas and spreadsheets write it."""
 
+import mmap
+import re
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -11,13 +13,16 @@ from explorer.data.memory import require_room
 from explorer.data.readers.cells import split
 from explorer.data.readers.dialect import Dialect, dialect_of
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
-from explorer.data.readers.rows import Row, row_from_cells
+from explorer.data.readers.rows import Row, compacted, row_from_cells
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
 _ROWS_KEPT_AS_TEXT = 8
 _MOST_OTHER_ROWS = 5000
 _CHARACTERS_PER_STEP = 1 << 18
+_CELLS_PER_MAP = 1 << 20
+_MOST_BREAKS_IN_A_ROW = 200
+_OPEN_QUOTE = re.compile(r'(?:^|[,;\t])"[^"]*$')
 
 
 def recognises(source: Source) -> bool:
@@ -27,7 +32,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source, progress: Progress) -> WrittenMatrix:
     rows: list[Row] = []
     widest = 0
-    for row in read_rows(source, dialect_of(source.lines()), within(progress, 0, 0.9)):
+    for row in read_rows(source, dialect_of(_records(source)), within(progress, 0, 0.9)):
         rows.append(row)
         widest = max(widest, row.span)
         if len(rows) > widest + _MOST_OTHER_ROWS:
@@ -38,12 +43,26 @@ def read(source: Source, progress: Progress) -> WrittenMatrix:
     return matrix_from_rows(rows, within(progress, 0.9, 1))
 
 
+def _records(source: Source) -> Iterator[tuple[int, str]]:
+    """The lines, joined where a spreadsheet has broken one inside a quoted cell."""
+    lines = source.lines()
+    for line_number, line in lines:
+        if '"' in line and line.count('"') % 2 and _OPEN_QUOTE.search(line):
+            for _, continuation in islice(lines, _MOST_BREAKS_IN_A_ROW):
+                line += " " + continuation
+                if continuation.count('"') % 2:
+                    break
+            else:
+                raise InputError(f"Line {line_number} opens a quote that never ends. Correct it.")
+        yield line_number, line
+
+
 def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[Row]:
     """The rows that are not empty. Only a large file is worth loading the compiled scanner."""
     size = source.size / (2 if source.encoding == "utf_16" else 1)
     characters = reported = cells = rows_of_numbers = 0
-    large = False
-    for line_number, line in source.lines():
+    large, spare = False, np.empty(0, np.float32)
+    for line_number, line in _records(source):
         characters += len(line) + 1
         if characters >= reported:
             progress(Step(min(1, characters / size), "Reading the file"))
@@ -58,7 +77,7 @@ def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[
         if row is None:
             continue
         cells += len(row.numbers)
-        rows_of_numbers += row.span > 2 and not row.words
+        rows_of_numbers += row.span > 2 + 2 * len(row.words)
         if near_top:
             yield row
             continue
@@ -66,5 +85,12 @@ def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[
         if not large and expected_cells > LARGE_CELLS:
             require_room(4 * expected_cells)
             large = True
-        dtype = np.float32 if large and fits_float32(row.numbers) else np.float64
-        yield replace(row, numbers=row.numbers.astype(dtype), cells=(), words=row.words[:9])
+        width = len(row.numbers)
+        if large and fits_float32(row.numbers):
+            if len(spare) < width:
+                # Unlike the heap, mapped memory goes back to the system as the matrix fills.
+                spare = np.frombuffer(mmap.mmap(-1, 4 * max(width, _CELLS_PER_MAP)), np.float32)
+            yield compacted(row, spare[:width])
+            spare = spare[width:]
+        else:
+            yield compacted(row, np.empty(width))

@@ -58,9 +58,8 @@ def _fitness(rows: Iterable[list[str]]) -> tuple[int, int]:
 
 
 def _decimal_mark(rows: dict[int, list[str]], separator: str) -> str:
-    cells = [
-        (at, cell) for at, row in rows.items() if all(map(_is_value, row[1:])) for cell in row[1:]
-    ]
+    numeric = {at: row for at, row in rows.items() if 2 * sum(map(_is_value, row[1:])) >= len(row)}
+    cells = [(at, cell) for at, row in numeric.items() for cell in row[1:]]
     proofs = {
         mark: sum(_only_reads_with(mark, cell, other) for _, cell in cells)
         for mark, other in (".,", ",.")

@@ -10,8 +10,9 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.data.memory import new_square
 from explorer.data.readers.cells import NO_VALUE
-from explorer.data.readers.layout import Layout, is_framed_by_ids, layout_of
+from explorer.data.readers.layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
 from explorer.data.readers.rows import Row
+from explorer.data.readers.text_columns import text_columns, with_text_columns, without_columns
 from explorer.data.wording import counted, quoted
 from explorer.data.written import WrittenMatrix
 
@@ -39,21 +40,23 @@ def fits_float32(numbers: Floats) -> bool:
 
 def matrix_from_rows(rows: list[Row], progress: Progress) -> WrittenMatrix:
     """Empties `rows` as the matrix fills, so that the values are never held twice."""
-    layout = layout_of(rows)
+    texts = text_columns(rows)
+    layout = layout_of([without_columns(row, list(texts)) for row in rows] if texts else rows)
     rows.clear()
     placement = _placement(layout)
-    notes = _notes(layout)
+    notes = _notes(layout, placement)
     framed = layout.header is not None and is_framed_by_ids([layout.header, *layout.body])
     lines = [row.line for row in layout.body]
-    lines = lines[:1] * placement.first_row + lines + lines[-1:]
+    lines = (lines[:1] * placement.first_row + lines + lines[-1:])[: placement.n]
     values = _filled(layout.body, placement, progress)
     if framed:
         values[values == -1] = np.nan
         notes += ("The first row and column were read as names, and -1 as no value.",)
-    return WrittenMatrix(values, placement.row_names, placement.column_names, lines, notes)
+    written = WrittenMatrix(values, placement.row_names, placement.column_names, lines, notes)
+    return with_text_columns(written, texts, layout.header)
 
 
-def _notes(layout: Layout) -> tuple[str, ...]:
+def _notes(layout: Layout, placement: _Placement) -> tuple[str, ...]:
     notes = []
     if layout.skipped:
         first = layout.skipped[0]
@@ -66,6 +69,9 @@ def _notes(layout: Layout) -> tuple[str, ...]:
         notes.append("The numbers in the first column were read as names.")
     if layout.header is not None and not layout.header.words and not layout.named:
         notes.append("The numbers in the first row were read as names.")
+    last = layout.header.texts[-1] if layout.header else ""
+    if last.casefold() in SUMMARIES and last not in (placement.column_names or ()):
+        notes.append(f"The column {quoted(last)} was skipped.")
     return tuple(notes)
 
 
@@ -119,12 +125,10 @@ def _named_columns(
         if too_short or starts_with_name:
             cells.insert(left, "")
     columns = [at for at, cell in enumerate(cells) if cell and (at > left or not layout.named)]
-    if columns and cells[columns[-1]].casefold() in ("total", "sum", "mean"):
-        if len(columns) == len(layout.body) + 1:
-            used = used[used != columns.pop()]
+    if len(columns) == len(layout.body) + 1 and cells[columns[-1]].casefold() in SUMMARIES:
+        used = used[used != columns.pop()]
     for stray in np.setdiff1d(used, columns)[:1]:
-        row = next(row for row in layout.body if np.isfinite(row.numbers[stray : stray + 1]).any()
-                   or row is layout.body[-1])  # fmt: skip
+        row = next(row for row in layout.body if not np.isnan(row.numbers[stray:][:1]).all())
         raise InputError(
             f"Line {row.line} has a value in column {stray + 1}, which has no name in the header "
             f"on line {header.line}. Add the name or remove the value; a name that contains the "
@@ -146,8 +150,8 @@ def _check_lengths(body: Sequence[Row], columns: Indices, lengths: Indices) -> N
         expected = np.full(len(body), len(columns))
     wrong = (written < expected) | (lengths > expected)
     if expected is full and len(body) == len(columns):
-        above_diagonal_only = all(np.isnan(row.numbers[columns[0] :][:1]).all() for row in body)
-        wrong[-1] &= not above_diagonal_only
+        # The last row of an upper triangle without diagonal has nothing to write.
+        wrong[-1] &= not all(_lacks_first_value(row, columns) for row in body)
     for at in np.flatnonzero(wrong)[:1]:
         cut_off = at == len(body) - 1 and lengths[at] < expected[at]
         raise InputError(
@@ -161,6 +165,10 @@ def _check_lengths(body: Sequence[Row], columns: Indices, lengths: Indices) -> N
         )
 
 
+def _lacks_first_value(row: Row, columns: Indices) -> bool:
+    return bool(np.isnan(row.numbers[columns[0] :][:1]).all())
+
+
 def _squared(placement: _Placement, body: Sequence[Row]) -> _Placement:
     """A triangle without diagonal may lack its one empty row, its empty column, or both."""
     rows, columns = placement.row_names, placement.column_names
@@ -169,7 +177,7 @@ def _squared(placement: _Placement, body: Sequence[Row]) -> _Placement:
         # Each is the list of all names, and how far the rows and the columns start into it.
         for names, down, right in ((columns[:1] + rows, 1, 0), (rows[:1] + columns, 0, 1)):
             fits = rows == names[down:][:height] and columns == names[right:][:width]
-            if fits and len(set(names)) == len(names) and _is_triangle(placement, body, down):
+            if fits and len(set(names)) == len(names) and _is_triangle(body, down):
                 return replace(
                     placement,
                     n=len(names),
@@ -188,10 +196,10 @@ def _squared(placement: _Placement, body: Sequence[Row]) -> _Placement:
         if body[-1].n_numbers == 0:
             return replace(placement, first_column=1)
     if columns and width == height + 1 > 2 and (rows is None or rows == columns[:-1]):
-        above = np.isnan(body[0].numbers[placement.columns[:1]]).all()
+        above = placement.flush_right or _lacks_first_value(body[0], placement.columns)
         if (above and body[-1].n_numbers <= 1) or (rows is None and body[0].span == 1):
             return replace(placement, n=width, row_names=None, first_row=int(not above))
-    if columns and rows == columns[1:] and width > 2 and _is_triangle(placement, body, 1):
+    if columns and rows == columns[1:] and width > 2 and _is_triangle(body, 1):
         return replace(placement, n=width, row_names=None, first_row=1)
     if height == 1 and width <= 1:
         raise InputError("The file holds only one object. A matrix needs at least two.")
@@ -200,16 +208,16 @@ def _squared(placement: _Placement, body: Sequence[Row]) -> _Placement:
         f"The table is not square: it has {counted(height, 'row')} and {counted(width, 'column')} "
         f"of values, on lines {body[0].line} to {body[-1].line}. "
         + (
-            f"The row of {quoted(columns[height])} is absent: if the file is cut off, copy it again."
+            f"The row of {quoted(columns[height])} is absent; the file may be cut off."
             if cut_off and columns
             else "A matrix of dissimilarities needs one row and one column for each object."
         )
     )
 
 
-def _is_triangle(placement: _Placement, body: Sequence[Row], lower: int) -> bool:
+def _is_triangle(body: Sequence[Row], lower: int) -> bool:
     """Whether the first row (lower) or the last (upper) holds a single value."""
-    return placement.row_names is not None and body[0 if lower else -1].n_numbers <= 1
+    return body[0 if lower else -1].n_numbers <= 1
 
 
 def _filled(body: list[Row], placement: _Placement, progress: Progress) -> Floats:
@@ -219,12 +227,14 @@ def _filled(body: list[Row], placement: _Placement, progress: Progress) -> Float
     )
     values = new_square(n, np.float32 if narrow else np.float64)
     values[: placement.first_row] = values[placement.first_row + len(body) :] = np.nan
+    span = slice(columns[0], columns[-1] + 1)
+    adjacent = span.stop - span.start == len(columns)
     while body:
         if len(body) % 64 == 0:
             progress(Step(1 - len(body) / n, "Reading the file"))
         row = body.pop()
         end = row.end if placement.flush_right else len(row.numbers)
-        cells = row.numbers[columns[: np.searchsorted(columns, end)]]
+        cells = row.numbers[:end][span] if adjacent else row.numbers[columns[columns < end]]
         start = n - len(cells) if placement.flush_right else placement.first_column
         target = values[placement.first_row + len(body)]
         target[:] = np.nan

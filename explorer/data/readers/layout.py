@@ -11,7 +11,7 @@ from explorer.data.readers.cells import NO_VALUE
 from explorer.data.readers.rows import Row
 from explorer.data.wording import quoted
 
-_SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}
+SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def layout_of(rows: Sequence[Row]) -> Layout:
             del body[-1]
     named = _has_row_names(header, body)
     if named:
-        body = _with_bare_names(content, header, body)
+        body = _with_bare_names(rows if header else content, header, body)
     used = {row.line for row in body} | {header.line if header else 0}
     return Layout(header, body, named, [row for row in rows if row.line not in used])
 
@@ -61,9 +61,8 @@ def _is_mostly_values(row: Row) -> bool:
 
 def _not_a_number(row: Row) -> InputError:
     return InputError(
-        f"Line {row.line} has {quoted(row.words[0])} where a number should be. Only the header "
-        "and the first column of a matrix may hold text. Correct or remove it, or write NA if "
-        "the value is unknown."
+        f"Line {row.line} has {quoted(next(iter(row.words.values())))} where a number "
+        "should be. Correct it, or write NA if the value is unknown."
     )
 
 
@@ -84,7 +83,9 @@ def _extent_of_values(rows: Sequence[Row]) -> tuple[int, int]:
     if any(at < top and rows[at].span > max(3, rows[top].span / 2) for at in clean):
         raise _not_a_number(rows[top - 1])
     top = next(at for at in clean if at >= top)
-    bottom = clean[-1] + 1
+    bottom = max(at for at in clean if rows[at].span > 2 or at == top) + 1
+    while bottom < len(rows) and _is_values(rows[bottom]):
+        bottom += 1
     if bottom < len(rows) and _is_mostly_values(rows[bottom]) and rows[bottom].span > 3:
         bottom += 1
     for row in rows[top:bottom]:
@@ -145,7 +146,7 @@ def _starts_with_numeric_header(rows: Sequence[Row]) -> bool:
     if _has_worded_names(body):
         if top.start > left or _shares_names(top, body):
             return True
-        return top.span - len(body) in (0, 1) and (top.starts_with_number or width > len(body) + 1)
+        return top.span - len(body) in (0, 1) and top.span >= width - 1
     names = top.texts[top.start == left and not top.starts_with_number :]
     if len(set(names)) < len(names):
         return False
@@ -177,7 +178,7 @@ def is_framed_by_ids(rows: Sequence[Row]) -> bool:
 def _is_footer(row: Row, column_names: set[str], names_match: bool) -> bool:
     if row.first in column_names:
         return False
-    return row.first.casefold().rstrip(":") in _SUMMARIES or (names_match and row.span <= 2)
+    return row.first.casefold().rstrip(":") in SUMMARIES or (names_match and row.span <= 2)
 
 
 def _has_row_names(header: Row | None, body: Sequence[Row]) -> bool:
@@ -186,10 +187,10 @@ def _has_row_names(header: Row | None, body: Sequence[Row]) -> bool:
     left = min(row.start for row in body)
     if any(row.start > left for row in body):
         return False
-    if header is not None and (header.start > left or _shares_names(header, body)):
-        if len({row.first for row in body}) == len(body) and body[0].first != "0.0":
-            return header.start > left or max(row.span for row in body) > len(body)
-        return header.start > left
+    if header is not None and header.start > left:
+        return True
+    if header is not None and _shares_names(header, body) and _could_be_ids(_first_numbers(body)):
+        return max(len(header.texts), *(row.span for row in body)) > len(body)
     if max(row.end for row in body) - left <= len(body):
         return False
     # One column too many: ids, unless the last row of a matrix without names was cut off.
@@ -212,6 +213,11 @@ def _with_bare_names(rows: Sequence[Row], header: Row | None, body: list[Row]) -
         return before + body + after
     if body[0].n_numbers == 1 and len({row.numbers[row.end - 1] for row in body}) > 1:
         return before + body
-    leading = {row.numbers[row.start + 1 :][np.isfinite(row.numbers[row.start + 1 :])][:1].sum()
-               for row in body}  # fmt: skip
-    return body + after if body[-1].n_numbers == 1 and len(leading) > 1 else body
+    if body[-1].n_numbers == 1 and len(set(map(_first_value, body))) > 1:
+        return body + after
+    return body
+
+
+def _first_value(row: Row) -> float:
+    values = row.numbers[row.start + 1 :]
+    return float(values[~np.isnan(values)][:1].sum())

@@ -1,0 +1,92 @@
+"""Opening large matrices, checks included, against pandas and NumPy, which only read them."""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from explorer import load
+from tests.benchmarks.harness import best_time, reference, report
+
+N = 5000
+
+
+def write_csv(path, decimals):
+    """Distances between points on a grid, so that each value is formatted only once."""
+    points = np.random.default_rng(0).integers(0, 200, size=(N, 4))
+    texts = np.array([f"{np.sqrt(squared) / 400:.{decimals}f}" for squared in range(160_000)], "O")
+    names = [f"sample{number}" for number in range(N)]
+    with path.open("w") as file:
+        print("", *names, sep=",", file=file)
+        for name, point in zip(names, points, strict=True):
+            print(name, ",".join(texts[np.square(points - point).sum(axis=1)]), sep=",", file=file)
+
+
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def with_pandas(path):
+    import pandas as pd
+
+    start = time.process_time()
+    pd.read_csv(path, index_col=0)
+    return time.process_time() - start
+
+
+def with_explorer(path):
+    """CPU seconds, with the scanner's import, and the growth of the process's peak memory."""
+    start, before = time.process_time(), peak_bytes()
+    load(path)
+    return time.process_time() - start, peak_bytes() - before
+
+
+def pauses(path):
+    """The longest wait of another thread, and the longest time between two chances to cancel."""
+    steps, ticks = [time.perf_counter()], []
+    worker = threading.Thread(
+        target=load, args=[path], kwargs={"progress": lambda _: steps.append(time.perf_counter())}
+    )
+    worker.start()
+    while worker.is_alive():
+        ticks.append(time.perf_counter())
+        time.sleep(0.001)
+    return [max(later - earlier for earlier, later in pairwise(times)) for times in (ticks, steps)]
+
+
+def in_new_process(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "matrix.csv"
+        for decimals in (6, 16):
+            write_csv(path, decimals)
+            theirs = min(in_new_process(with_pandas, path) for _ in range(2))
+            ours, memory = min(in_new_process(with_explorer, path) for _ in range(2))
+            what = f"{N:,} by {N:,} CSV, {decimals} decimals"
+            times = f"{ours / theirs:.2f} ({ours:.2f} s against {theirs:.2f} s)"
+            report(f"{what}: time / pandas.read_csv", times, "1.2, better 0.5")
+            report(f"{what}: memory / float32 matrix", f"{memory / (4 * N * N):.2f}", "3")
+        frozen, deaf = in_new_process(pauses, path)
+        report("longest wait of another thread", f"{1000 * frozen:.0f} ms", "100 ms")
+        report("longest time between progress calls", f"{1000 * deaf:.0f} ms", "200 ms")
+
+    path = reference() / "data" / "suite" / "chromosomes.npz"
+    ours, theirs = best_time(lambda: load(path)), best_time(lambda: dict(np.load(path)))
+    report("chromosomes.npz: time / numpy.load", f"{ours / theirs:.2f} ({ours:.2f} s)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,7 @@
 """A chart as an SVG, PDF or PNG file."""
 
 import textwrap
+import threading
 from os import PathLike
 from pathlib import Path
 
@@ -36,6 +37,8 @@ _SETTINGS = {
     "axes.linewidth": 0.6,
     "text.color": LIGHT_ROLES[INK],
 }
+# matplotlib's settings are global.
+_ONE_AT_A_TIME = threading.Lock()
 # Without a date, the same chart gives the same bytes.
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -48,7 +51,7 @@ def save_figure(chart: Chart, path: str | PathLike[str], progress: Progress = si
         endings = ", ".join(f".{ending}" for ending in FIGURE_FORMATS)
         raise InputError(f"“{path.name}” names no figure format. End it with one of: {endings}.")
     progress(Step(0.1, "Drawing the figure"))
-    with matplotlib.rc_context(_SETTINGS), replacing(path) as stream:  # type: ignore[arg-type]
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_SETTINGS), replacing(path) as stream:  # type: ignore[arg-type]
         figure = _figure(chart)
         progress(Step(0.5, "Writing the figure"))
         figure.savefig(stream, format=ending, dpi=_DPI, metadata=_METADATA.get(ending))

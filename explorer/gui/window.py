@@ -81,7 +81,7 @@ class MainWindow(QMainWindow):
         assert self.workspace.data
         name = re.sub(r"[^\w-]+", "-", self.workspace.data.title).strip("-") + "-map"
         suggestion = Path(self._preferences.text("folder")) / name
-        ask_destination(self, "Export the map", suggestion, FIGURE_FORMATS, self._export)
+        ask_destination(self, "Export the map", suggestion, FIGURE_FORMATS, self.export_map)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
@@ -128,7 +128,7 @@ class MainWindow(QMainWindow):
         self.commands.redraw_icons()
         self.workspace.selection_changed.emit()
 
-    def _export(self, path: Path) -> None:
+    def export_map(self, path: Path) -> None:
         scene, selection = self.workspace.scene, self.workspace.selection
         assert scene
 

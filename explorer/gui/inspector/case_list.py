@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from explorer.charts.chart import INK
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, object_class
-from explorer.charts.pictures import picture, picture_aspect, picture_explanation
+from explorer.charts.pictures import picture
 from explorer.charts.wording import figure
 from explorer.gui import theme
 from explorer.gui.plots.layers import thumbnail
@@ -79,9 +79,8 @@ class CaseList(Table):
             if len(self._thumbnails) > _MOST_THUMBNAILS:
                 self._thumbnails.clear()
             chart, height = picture(data, key[0]), self._row_height - 2 * _PADDING
-            width = round(height * picture_aspect(data))
             self._thumbnails[key] = (
-                thumbnail(chart, width, height, self.devicePixelRatioF()) if chart else None
+                thumbnail(chart, height, height, self.devicePixelRatioF()) if chart else None
             )
         return self._thumbnails[key]
 
@@ -89,11 +88,9 @@ class CaseList(Table):
         return int(self.cases.objects[row])
 
     def _tooltip(self, row: int) -> str:
-        assert self._workspace.data
         parts = [
             f"{self.name(row)}\n{self.detail(row)}".strip(),
             NEGATIVE_DISSIMILARITY if self.cases.values[row] < 0 else "",
-            picture_explanation(self._workspace.data),
             "Double-click to inspect it.",
         ]
         return "\n\n".join(filter(None, parts))

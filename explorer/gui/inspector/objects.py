@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, class_mix, class_name, verdict
-from explorer.charts.pictures import picture, picture_aspect, picture_explanation
+from explorer.charts.pictures import picture
 from explorer.charts.placement import shortened
 from explorer.charts.wording import counted
 from explorer.data.dataset import Dataset
@@ -70,11 +70,9 @@ class ObjectCard(QWidget):
         self.title.setToolTip(tip(data.names[index]))
         self.summary.setText(class_name(data, data.classes.codes[index]))
         if chart := picture(data, index):
-            width = round(_PICTURE_HEIGHT * picture_aspect(data))
             self.picture.setPixmap(
-                thumbnail(chart, width, _PICTURE_HEIGHT, self.devicePixelRatioF())
+                thumbnail(chart, _PICTURE_HEIGHT, _PICTURE_HEIGHT, self.devicePixelRatioF())
             )
-            self.picture.setToolTip(tip(picture_explanation(data)))
             self.picture.show()
         self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS))
         self._why.setVisible(readout is not None)

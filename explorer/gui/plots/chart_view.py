@@ -62,6 +62,9 @@ class ChartView(pg.PlotWidget):
         self.plotItem.setContentsMargins(2, 8, 8, 2)
         self._back, self._front = _Sheet(self), _Sheet(self)
         self.box.sigRangeChanged.connect(self._redraw)
+        self._zoomed = False
+        self.box.sigRangeChangedManually.connect(self._on_zoom)
+        self.box.sigResized.connect(self._on_resize)
         self.scene().sigMouseClicked.connect(self._on_click)
         self._restyle()
 
@@ -70,7 +73,7 @@ class ChartView(pg.PlotWidget):
         self._back.show_layers(chart.layers)
         if not previous or (previous.x_title, previous.y_title) != (chart.x_title, chart.y_title):
             self._restyle()
-        if not keep_view:
+        if not (keep_view and self._zoomed):
             self.show_all()
 
     def show_front(self, layers: tuple[Layer, ...]) -> None:
@@ -80,6 +83,7 @@ class ChartView(pg.PlotWidget):
         chart = self._chart
         if chart is None:
             return
+        self._zoomed = False
         b = chart.bounds
         spans = np.array([b.right - b.left, b.top - b.bottom])
         spans = np.full(2, spans.max()) if chart.equal_scale else spans
@@ -115,6 +119,13 @@ class ChartView(pg.PlotWidget):
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and "_front" in vars(self):
             self._restyle()
+
+    def _on_zoom(self) -> None:
+        self._zoomed = True
+
+    def _on_resize(self) -> None:
+        if not self._zoomed:
+            self.show_all()
 
     def _redraw(self) -> None:
         self._back.update()

@@ -1,0 +1,97 @@
+"""How long the window freezes, and how fast it answers, on the shuffled chromosomes.
+
+Run it on a display (`xvfb-run -s "-screen 0 1920x1080x24"` will do). The window starts as it
+does for a user, so the first imports and compilations count.
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, os.cpu_count() - 1)))
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from explorer.gui.application import run
+from tests.benchmarks.harness import report, shuffled_suite_set
+
+
+def watch(window, what, start):
+    """The longest gap between ticks of a 1 ms timer while a job runs."""
+    ticks, loop = [time.perf_counter()], QEventLoop()
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if not window.workspace.jobs.is_running():
+            QTimer.singleShot(20, loop.quit)
+
+    timer.timeout.connect(tick)
+    timer.start()
+    start()
+    loop.exec()
+    timer.stop()
+    assert not window.banner.isVisible(), window.banner.message.text()
+    measured = f"{1000 * np.diff(ticks).max():.0f} ms, in {ticks[-1] - ticks[0]:.1f} s"
+    report(f"longest freeze: {what}", measured, "under 100 ms")
+
+
+def respond(what, actions):
+    """From the event until the window is repainted."""
+    times = []
+    for action in actions:
+        time.sleep(0.012)
+        start = time.perf_counter()
+        action()
+        for _ in range(3):
+            QApplication.processEvents()
+        times.append(1000 * (time.perf_counter() - start))
+    middle, high = np.percentile(times, [50, 95])
+    report(what, f"median {middle:.1f} ms, 95th percentile {high:.1f} ms", "16.7 ms")
+
+
+def measure(window, folder):
+    workspace, view = window.workspace, window.map_tab.view
+    watch(window, "open and PCoA", lambda: window.opener.open_file(folder / "chromosomes.npz"))
+    watch(window, "train, defaults", window.model_panel.train.click)
+    for kind in ("metric", "nonmetric", "tsne"):
+        watch(window, f"map, {kind}", lambda kind=kind: workspace.show_map(kind))
+    watch(window, "export PDF", lambda: window.export_map(folder / "map.pdf"))
+
+    def points(places):
+        return [view.to_widget(place).toPoint() for place in places]
+
+    def click(point):
+        return lambda: QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=point)
+
+    objects = points(workspace.study.coordinates[:200])
+    respond("hover", [lambda p=p: QTest.mouseMove(view.viewport(), p) for p in objects])
+    respond("click a prototype", map(click, points(workspace.study.prototype_positions) * 2))
+    respond("click an object", map(click, objects))
+    many = [tuple(range(start, start + 1000)) for start in range(50)]
+    respond("select 1,000 objects", [lambda m=m: workspace.select(objects=m) for m in many])
+    workspace.select()
+    respond("pan", [lambda: view.box.translateBy(x=0.002)] * 100)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        D, y, ids = shuffled_suite_set("chromosomes")
+        np.savez(Path(folder) / "chromosomes.npz", D=D, y=y, ids=ids)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+
+        def measure_and_close(window):
+            try:
+                measure(window, Path(folder))
+            finally:
+                window.close()
+
+        run(lambda window: QTimer.singleShot(500, lambda: measure_and_close(window)))
+
+
+if __name__ == "__main__":
+    main()

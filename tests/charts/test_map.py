@@ -1,0 +1,98 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.path import Path
+
+from explorer import RelationalGLVQ, Study
+from explorer.charts.chart import Lines, Points
+from explorer.charts.map_chart import front_layers, map_chart
+from explorer.charts.map_scene import MapScene, MapStyle
+from explorer.charts.outlines import ellipse, hull
+from explorer.charts.palette import category_colour, category_shape
+from explorer.charts.picking import Picker
+from explorer.charts.placement import place_labels
+from explorer.charts.wording import figure, percent
+from explorer.study.selection import Selection
+from tests.samples import blobs
+
+seeds = st.integers(0, 2**31)
+
+
+@pytest.fixture(scope="module")
+def scene():
+    study = Study(blobs(spread=4))
+    study.train(RelationalGLVQ(1, geometry="squared"))
+    return MapScene(study.data, study.show_map(), study.readout)
+
+
+def test_a_selected_prototype_lights_its_field_and_points_to_its_exemplars(scene):
+    layers = front_layers(scene, Selection(1, exemplar_count=4))
+    lit = next(layer for layer in layers if isinstance(layer, Points))
+    (lines,) = (layer for layer in layers if isinstance(layer, Lines))
+    assert np.array_equal(lit.places, scene.places[scene.readout.winners == 1])
+    assert np.array_equal(lines.paths[:, 1], scene.places[scene.readout.exemplars(1, 4).objects])
+
+
+def test_misclassified_objects_are_crossed_out(scene):
+    layers = [layer for layer in map_chart(scene).layers if isinstance(layer, Points)]
+    (crosses,) = (layer for layer in layers if layer.marks[0].shape == "x")
+    wrong = scene.places[scene.readout.predicted != scene.data.classes.codes]
+    assert len(wrong) and sorted(crosses.places.tolist()) == sorted(wrong.tolist())
+
+
+def test_hiding_a_class_hides_its_prototypes_and_keeps_it_from_the_pointer(scene):
+    hidden = replace(scene, style=MapStyle(hidden=frozenset({("class", "palm")})))
+    assert hidden.visible_prototypes(scene.readout.model).tolist() == [0, 2]
+    assert Picker(hidden).at(scene.places[40], 1e-6) is None
+    assert Picker(scene).at(scene.places[40], 1e-6).index == 40
+
+
+def test_numbers_get_a_gradient_and_an_empty_cell_is_grey(scene):
+    colours = replace(scene, style=MapStyle("column:depth")).colours
+    assert colours.codes[0] == -1 and (np.diff(colours.codes) >= 0).all()
+    assert (colours.names[0], colours.names[-1]) == ("0.5", "44.5")
+
+
+def test_forty_nine_classes_all_look_different():
+    assert len({(category_colour(code), category_shape(code)) for code in range(49)}) == 49
+
+
+@given(seeds)
+def test_the_lasso_agrees_with_matplotlib(scene, seed):
+    rng = np.random.default_rng(seed)
+    angles = np.sort(rng.uniform(0, 2 * np.pi, 12))
+    polygon = np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(1, 12, (12, 1))
+    expected = np.flatnonzero(Path(polygon).contains_points(scene.places))
+    assert Picker(scene).inside(polygon).tolist() == expected.tolist()
+
+
+@given(seeds)
+def test_labels_never_overlap_or_leave_the_plot(seed):
+    rng = np.random.default_rng(seed)
+    sizes = np.column_stack([rng.uniform(10, 80, 40), np.full(40, 14)])
+    centres = place_labels(rng.uniform(0, 300, (40, 2)), sizes, 8, np.array([(0, 0), (300, 300)]))
+    placed = np.flatnonzero(~np.isnan(centres[:, 0]))
+    assert len(placed) > 10
+    assert (np.abs(centres[placed] - 150) + sizes[placed] / 2 <= 150).all()
+    for one, other in combinations(placed, 2):
+        assert (np.abs(centres[one] - centres[other]) >= (sizes[one] + sizes[other]) / 2).any()
+
+
+def test_outlines_hold_their_share_and_survive_points_on_a_line():
+    cloud = np.random.default_rng(0).normal(size=(20_000, 2)) @ [(2, 1), (0, 0.5)]
+    assert Path(ellipse(cloud)).contains_points(cloud).mean() == pytest.approx(0.95, abs=0.01)
+    assert Path(hull(cloud)).contains_points(0.999 * cloud).all()
+    assert hull(np.array([(1.0, 1), (0, 0), (2, 2)])).tolist() == [[0, 0], [2, 2]]
+
+
+def test_figures_never_round_to_all_or_none():
+    assert [percent(share) for share in (0, 0.001, 0.5, 0.999, 1)] == [
+        *("0%", "<1%", "50%", "99%", "100%")
+    ]
+    assert [figure(value) for value in (-0.0, -1.234, 1234.5, 1e-25)] == [
+        *("0", "−1.23", "1,234", "1e−25")
+    ]

@@ -1,0 +1,45 @@
+import gc
+import threading
+
+import pytest
+from PySide6.QtCore import QSettings, Qt
+
+from explorer.gui.preferences import Preferences
+from explorer.gui.window import MainWindow
+from tests.gui.driver import Driver
+from tests.samples import blobs
+
+
+@pytest.fixture
+def preferences(tmp_path):
+    return Preferences(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
+
+
+@pytest.fixture
+def user(qtbot, qapp, preferences):
+    """A fresh window. The test fails on an unexpected error or a thread that outlives it."""
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    # As in the program, no collection may start in a worker.
+    gc.disable()
+    window = MainWindow(preferences)
+    qtbot.addWidget(window)
+    errors = []
+    window.workspace.jobs.failed.connect(errors.append)
+    window.resize(1366, 740)
+    window.show()
+    qtbot.waitExposed(window)
+    yield Driver(window)
+    window.close()
+    gc.collect(1)
+    gc.enable()
+    assert [error for error in errors if type(error).__name__ != "InputError"] == []
+    assert not [thread for thread in threading.enumerate() if "explorer-job" in thread.name]
+
+
+@pytest.fixture
+def trained(user):
+    """Three overlapping classes with two prototypes each."""
+    user.show(blobs(spread=2.5))
+    user.window.model_panel.per_class.setValue(2)
+    user.train()
+    return user

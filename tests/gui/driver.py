@@ -1,0 +1,108 @@
+"""Uses the window as a person does: with the mouse and the keys."""
+
+import time
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+LEFT = Qt.MouseButton.LeftButton
+PLAIN = Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    def __init__(self, window):
+        self.window = window
+        self.workspace = window.workspace
+        self.view = window.map_tab.view
+
+    def wait_until(self, condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        QApplication.processEvents()
+        while not condition():
+            assert time.monotonic() < deadline, "the window did not get there in time"
+            time.sleep(0.002)
+            QApplication.processEvents()
+
+    def settle(self):
+        self.wait_until(lambda: not self.workspace.jobs.is_running())
+        for _ in range(3):
+            QApplication.processEvents()
+
+    def show(self, data):
+        self.workspace.open(data)
+        self.settle()
+
+    def click(self, widget):
+        assert widget.isVisible() and widget.isEnabled()
+        QTest.mouseClick(widget, LEFT, pos=QPoint(10, widget.height() // 2))
+
+    def click_tool(self, action):
+        self.click(self.window.commands.toolbar.widgetForAction(action))
+
+    def click_row(self, table, row, double=False):
+        index = table.model().index(row, 0)
+        table.scrollTo(index)
+        place = table.visualRect(index).center()
+        QTest.mouseClick(table.viewport(), LEFT, pos=place)
+        if double:
+            QTest.mouseDClick(table.viewport(), LEFT, pos=place)
+
+    def pick(self, choice, title):
+        row = choice.findText(title)
+        assert row >= 0, f"{title} is not on offer"
+        while choice.currentIndex() != row:
+            QTest.keyClick(
+                choice, Qt.Key.Key_Down if choice.currentIndex() < row else Qt.Key.Key_Up
+            )
+        self.settle()
+
+    def click_chart(self, place, view=None, modifiers=PLAIN):
+        view = view or self.view
+        point = view.to_widget(place).toPoint()
+        self.move(point, view)
+        QTest.mouseClick(view.viewport(), LEFT, modifiers, point)
+
+    def move(self, point, view=None):
+        # pyqtgraph drops moves that come faster than 100 a second.
+        time.sleep(0.012)
+        QTest.mouseMove((view or self.view).viewport(), point)
+
+    def drag(self, places):
+        points = [self.view.to_widget(place).toPoint() for place in places]
+        self.move(points[0])
+        QTest.mousePress(self.view.viewport(), LEFT, pos=points[0])
+        for point in points[1:]:
+            self.move(point)
+        QTest.mouseRelease(self.view.viewport(), LEFT, pos=points[-1])
+
+    def train(self):
+        self.click(self.window.model_panel.train)
+        self.settle()
+
+    def dialog(self, kind):
+        self.wait_until(lambda: isinstance(QApplication.activeModalWidget(), kind), 20)
+        return QApplication.activeModalWidget()
+
+    def answer_file_dialog(self, path):
+        field = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+        field.setText(str(path))
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        self.settle()
+
+    def drop(self, *paths):
+        content = QMimeData()
+        content.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        details = (Qt.DropAction.CopyAction, content, LEFT, PLAIN)
+        entering = QDragEnterEvent(QPointF(600, 300), *details)
+        QApplication.sendEvent(self.window, entering)
+        assert entering.isAccepted()
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 300), *details))
+        self.settle()
+
+    @property
+    def problem(self):
+        banner = self.window.banner
+        shown = banner.isVisible() and banner.property("role") == "problem"
+        return banner.message.text() if shown else ""

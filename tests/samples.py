@@ -1,0 +1,42 @@
+"""Small seeded datasets that many tests share."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.data.dataset import Dataset
+
+CLASSES = ("gut", "palm", "tongue")
+
+
+def blob_points(per_class=30, spread=1.0):
+    centres = np.repeat([(0, 0, 0), (9, 0, 1), (3, 8, -1)], per_class, axis=0)
+    return centres + np.random.default_rng(0).normal(scale=spread, size=centres.shape)
+
+
+def blobs(per_class=30, spread=1.0, scale=1.0, **fields):
+    """Three classes, apart unless `spread` is large, with Euclidean distances."""
+    points = blob_points(per_class, spread)
+    count = len(points)
+    defaults = {
+        "title": "blobs",
+        "names": tuple(f"s{index:03}" for index in range(count)),
+        "dissimilarities": DenseMatrix(cdist(points, points) * scale),
+        "labels": tuple(np.repeat(CLASSES, per_class).tolist()),
+        "metadata": {
+            "site": tuple("north" if index % 2 else "south" for index in range(count)),
+            "depth": tuple("" if index == 0 else str(index / 2) for index in range(count)),
+        },
+    }
+    return Dataset(**defaults | fields)
+
+
+def write_csv(data, folder):
+    """The matrix, and a label table in the opposite order."""
+    matrix, labels = folder / "distances.csv", folder / "labels.csv"
+    rows = zip(data.names, data.matrix().tolist(), strict=True)
+    lines = [",".join(["", *data.names]), *(",".join([n, *map(repr, row)]) for n, row in rows)]
+    matrix.write_text("\n".join(lines), "utf-8")
+    pairs = [f"{name},{label}" for name, label in zip(data.names, data.labels, strict=True)]
+    labels.write_text("\n".join(["id,class", *pairs[::-1]]), "utf-8")
+    return matrix, labels

@@ -31,9 +31,12 @@ def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats)
     for label in np.flatnonzero(free.any(axis=1)):
         options = spots[label][free[label], None]
         on_label = (np.abs(options - centres) < halves[label] + halves).all(axis=2).any(axis=1)
-        on_point = (np.abs(options - anchors) < halves[label] + 0.7 * clearance).all(axis=2)
-        clear = np.flatnonzero(~on_label & ~on_point.any(axis=1))
+        outside = np.maximum(np.abs(options - anchors) - halves[label], 0)
+        reach = np.hypot(outside[..., 0], outside[..., 1])
+        # A label that is nearer to another point than to its own would be read as that one's.
+        rivals = (reach < 0.9 * reach[:, [label]]).sum(axis=1)
+        clear = np.flatnonzero(~on_label & (rivals == 0))
         # The first label is that of the selection, and is shown even in a crowd.
         if len(clear) or label == 0:
-            centres[label] = options[clear[0] if len(clear) else on_point.sum(axis=1).argmin(), 0]
+            centres[label] = options[clear[0] if len(clear) else rivals.argmin(), 0]
     return centres

@@ -25,7 +25,7 @@ class Preferences:
         return [(Path(path), Path(labels) if labels else None) for path, _, labels in pairs]
 
     def add_recent(self, path: Path, labels: Path | None) -> None:
-        path, labels = path.absolute(), labels and labels.absolute()
+        path, labels = path.resolve(), labels and labels.resolve()
         entries = [(path, labels), *(entry for entry in self.recent() if entry[0] != path)]
         self.remember("recent", [f"{one}\n{other or ''}" for one, other in entries[:_MOST_RECENT]])
         self.remember("folder", str(path.parent))

@@ -19,25 +19,32 @@ class PrototypeTable(Table):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Prototypes")
         self._workspace = workspace
+        self._order: list[int] = []
         self.setIconSize(QSize(18, 18))
         workspace.model_changed.connect(self._show_model)
-        workspace.selection_changed.connect(lambda: self.choose_row(workspace.selection.prototype))
-        self.row_chosen.connect(workspace.select)
+        workspace.selection_changed.connect(self._follow_selection)
+        self.row_chosen.connect(lambda row: workspace.select(prototype=self._order[row]))
+
+    def _follow_selection(self) -> None:
+        chosen = self._workspace.selection.prototype
+        self.choose_row(None if chosen is None else self._order.index(chosen))
 
     def _show_model(self) -> None:
         readout = self._workspace.readout
         if readout is None:
             self.show_rows(0, ())
             return
-        labels, sizes, purities = readout.model.labels, readout.field_sizes, readout.purities
+        order = self._order = np.argsort(readout.model.labels, kind="stable").tolist()
+        labels = readout.model.labels[order]
+        sizes, purities = readout.field_sizes[order], readout.purities[order]
 
         def icon(row: int) -> QIcon:
-            code = row if labels[row] == NO_CLASS else int(labels[row])
+            code = order[row] if labels[row] == NO_CLASS else int(labels[row])
             mark = prototype_mark(category_colour(code), category_shape(code))
             return mark_icon(replace(mark, size=11, edge_width=1.1), 18)
 
         columns = [
-            Column("Name", lambda row: readout.names[row], "Named after its class.", icon),
+            Column("Name", lambda row: readout.names[order[row]], "Named after its class.", icon),
             Column(
                 "Objects",
                 lambda row: f"{sizes[row]:,}",

@@ -48,7 +48,8 @@ def repaired(
 
     noise = kinds.ROUNDING * typical
     fit = kinds.fitting_kind(values, diagonal, survey.high, noise, within(progress, 0.6, 0.6))
-    if unnamed and written.lines and survey.triangle and _is_no_diagonal(fit, len(values)):
+    bare_text = unnamed and written.lines and not written.columns
+    if bare_text and survey.triangle and _is_no_diagonal(fit, len(values)):
         values = _with_diagonal_inserted(values, diagonal, survey)
         note = "The triangle has no diagonal, so there is one more object than there are rows."
         grown = replace(written, values=values, lines=None, notes=(*written.notes, note))

@@ -174,6 +174,7 @@ def test_separators_between_thousands_are_read(opened, big):
     [
         (";a;b;c\na;0;850;1,234\nb;850;0;3\nc;1,234;3;0\n", 'line 2, "1,234" could be'),
         (",a,b,c\na,0,1,2\nb,1,0,3\n", 'not square.* 2 rows and 3 columns.*"c" is absent'),
+        ("".join(f"{a},{b},1.5\n" for a, b in product("abcde", repeat=2)), "not square"),
         ("0,1,2,4\n1,0,3,5\n2,3,0,6\n", "not square"),
         ("x,y\n" + "1.5,2\n3,4.5\n" * 9, "not square"),
         ("x,y\n" + "1.5,2\n3,4.5\n" * 3000, "not square"),

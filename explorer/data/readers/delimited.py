@@ -12,7 +12,7 @@ from explorer.core.progress import Progress, Step, within
 from explorer.data.memory import require_room
 from explorer.data.readers.cells import split
 from explorer.data.readers.dialect import Dialect, dialect_of
-from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
+from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows, too_tall
 from explorer.data.readers.rows import Row, compacted, row_from_cells
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
@@ -36,10 +36,7 @@ def read(source: Source, progress: Progress) -> WrittenMatrix:
         rows.append(row)
         widest = max(widest, row.span)
         if len(rows) > widest + _MOST_OTHER_ROWS:
-            raise InputError(
-                f"The table is not square: it has over {_MOST_OTHER_ROWS:,} rows, but no more "
-                f"than {widest:,} cells in a row. A matrix needs a column for each row."
-            )
+            raise too_tall(f"over {_MOST_OTHER_ROWS:,} rows", widest)
     return matrix_from_rows(rows, within(progress, 0.9, 1))
 
 

@@ -20,6 +20,17 @@ LARGE_CELLS = 2000**2
 """A text matrix with more cells is held as float32."""
 
 
+class NotSquare(InputError):
+    """The file holds a table, but not one with a column for each row."""
+
+
+def too_tall(height: str, widest: int) -> NotSquare:
+    return NotSquare(
+        f"The table is not square: it has {height}, but no more than {counted(widest, 'cell')} in "
+        "a row. A matrix of dissimilarities needs one row and one column for each object."
+    )
+
+
 @dataclass(frozen=True)
 class _Placement:
     """Which cells of each row are values, and where they go in the matrix of `n` objects."""
@@ -41,9 +52,16 @@ def fits_float32(numbers: Floats) -> bool:
 def matrix_from_rows(rows: list[Row], progress: Progress) -> WrittenMatrix:
     """Empties `rows` as the matrix fills, so that the values are never held twice."""
     texts = text_columns(rows)
-    layout = layout_of([without_columns(row, list(texts)) for row in rows] if texts else rows)
+    widest = max((row.span for row in rows), default=0)
+    try:
+        layout = layout_of([without_columns(row, list(texts)) for row in rows] if texts else rows)
+        placement = _placement(layout)
+    except InputError as error:
+        # In a list of pairs or sequences, the first odd cell is not the real cause.
+        if isinstance(error, NotSquare) or len(rows) <= 2 * widest + 8:
+            raise
+        raise too_tall(counted(len(rows), "row"), widest) from error
     rows.clear()
-    placement = _placement(layout)
     notes = _notes(layout, placement)
     framed = layout.header is not None and is_framed_by_ids([layout.header, *layout.body])
     lines = [row.line for row in layout.body]
@@ -177,7 +195,8 @@ def _squared(placement: _Placement, body: Sequence[Row]) -> _Placement:
         # Each is the list of all names, and how far the rows and the columns start into it.
         for names, down, right in ((columns[:1] + rows, 1, 0), (rows[:1] + columns, 0, 1)):
             fits = rows == names[down:][:height] and columns == names[right:][:width]
-            if fits and len(set(names)) == len(names) and _is_triangle(body, down):
+            fits &= len(set(names)) == len(names) <= min(height, width) + 1
+            if fits and _is_triangle(body, down):
                 return replace(
                     placement,
                     n=len(names),
@@ -204,7 +223,7 @@ def _squared(placement: _Placement, body: Sequence[Row]) -> _Placement:
     if height == 1 and width <= 1:
         raise InputError("The file holds only one object. A matrix needs at least two.")
     cut_off = rows and columns and rows == columns[:height]
-    raise InputError(
+    raise NotSquare(
         f"The table is not square: it has {counted(height, 'row')} and {counted(width, 'column')} "
         f"of values, on lines {body[0].line} to {body[-1].line}. "
         + (

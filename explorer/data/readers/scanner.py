@@ -14,6 +14,8 @@ _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(301)])
 _NEWLINE, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _A, _E, _N = b'\n "+-0aen'
 _LOWER_CASE = 0x20
 _MOST_DIGITS = 18
+_EACH_BYTE = 0x0101010101010101
+_TOP_BITS = ~(0x7F * _EACH_BYTE)
 
 
 def scan_row(line_number: int, line: str, dialect: Dialect) -> Row | None:
@@ -25,7 +27,8 @@ def scan_row(line_number: int, line: str, dialect: Dialect) -> Row | None:
     first = unquoted(found[1]).strip() if found else ""
     if not found or not first:
         return None
-    text = np.frombuffer((content[found.end() :] + "\n").encode(), np.uint8)
+    padded = (content + "\n" * 8).encode()
+    text = np.frombuffer(padded, np.uint8, offset=len(found[0].encode()))
     numbers = np.empty(start + 1 + len(text))
     count, end = _scan(text, ord(separator), ord(dialect.decimal), numbers[start + 1 :])
     if count < 0:
@@ -35,11 +38,25 @@ def scan_row(line_number: int, line: str, dialect: Dialect) -> Row | None:
     return Row(line_number, numbers[: start + 1 + count], start, start + 1 + end, first)
 
 
+@njit(nogil=True, cache=True)
+def _eight_digits(text: NDArray[np.uint8], at: np.uint64) -> int:
+    """The value of eight bytes, taken as one word, or -1 unless all of them are digits."""
+    word = np.int64(0)
+    for place in range(8):
+        word |= np.int64(text[at + np.uint64(place)]) << (8 * place)
+    digits = word - _ZERO * _EACH_BYTE
+    if (digits | (word + 0x46 * _EACH_BYTE)) & _TOP_BITS:
+        return -1
+    pairs = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF
+    fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF
+    return (fours * 10_000 + (fours >> 32)) & 0xFFFFFFFF  # type: ignore[return-value]
+
+
 @njit(nogil=True, cache=True, error_model="numpy")
 def _scan(
     text: NDArray[np.uint8], separator: int, decimal: int, out: NDArray[np.float64]
 ) -> tuple[int, int]:
-    """Read cells up to the newline that ends `text`, and that no loop steps over.
+    """Read cells up to the eight newlines that end `text`, and that no loop steps over.
 
     Returns their count (-1 on failure), and their count without the empty ones at the end.
     """
@@ -72,6 +89,14 @@ def _scan(
                 at += one
             if text[at] == decimal and (in_quotes or decimal != separator):
                 at += one
+                while mantissa < 10 ** (_MOST_DIGITS - 8):
+                    eight = _eight_digits(text, at)
+                    if eight < 0:
+                        break
+                    mantissa = 10**8 * mantissa + eight
+                    power -= 8
+                    digits += 8
+                    at += np.uint64(8)
                 while _ZERO <= text[at] <= _ZERO + 9:
                     if mantissa < 10 ** (_MOST_DIGITS - 1) and power <= 0:
                         mantissa = 10 * mantissa + (text[at] - _ZERO)

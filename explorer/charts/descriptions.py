@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from explorer.charts.wording import counted, figure, percent
 from explorer.core.arrays import Indices
+from explorer.core.wording import counted, figure, percent
 from explorer.data.dataset import Dataset
 from explorer.learning.model import NO_CLASS
 from explorer.study.readout import Readout

@@ -6,8 +6,8 @@ import numpy as np
 
 from explorer.charts.chart import MUTED
 from explorer.charts.palette import category_colour, category_shape, gradient_colour
-from explorer.charts.wording import figure
 from explorer.core.arrays import Floats, Indices
+from explorer.core.wording import figure
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
 from explorer.study.readout import Readout

@@ -23,8 +23,8 @@ from explorer.charts.map_scene import MapScene
 from explorer.charts.outlines import OUTLINES
 from explorer.charts.palette import DISTINCT_LOOKS
 from explorer.charts.placement import shortened
-from explorer.charts.wording import percent
 from explorer.core.arrays import Floats, Indices
+from explorer.core.wording import percent
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane

@@ -19,6 +19,8 @@ class Example:
     hint: str
     source: str
     measure: str
+    per_class: int = 0
+    """Prototypes a class that make a clear first picture; 0 leaves it to the training."""
 
 
 _CATALOGUE = files("explorer.datasets").joinpath("catalogue.toml").read_text("utf-8")

@@ -6,9 +6,9 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.progress import Progress, Step
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.memory import new_square
-from explorer.data.wording import counted, listed, quoted
 
 REMEDIES = ("drop", "shortest-path", "most-distant")
 

@@ -10,11 +10,11 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from explorer.core.errors import InputError
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.names import as_r_writes
 from explorer.data.readers.cells import SEPARATORS, number
 from explorer.data.source import Source
-from explorer.data.wording import counted, listed, quoted
 
 _ID_TITLE = re.compile(
     r"#?\s*((sample|object|specimen|feature|otu)?[ _.-]?(id|name)s?|sample)", re.I

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from explorer.core.errors import InputError
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.label_table import joined_table
 from explorer.data.readers.cells import number
 from explorer.data.source import opened
-from explorer.data.wording import counted, listed, quoted
 
 Columns = Mapping[str, tuple[str, ...]]
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.gaps import REMEDIES
 from explorer.data.labels import with_classes, with_labels
 from explorer.data.readers import reader_for
 from explorer.data.repairs import repaired
 from explorer.data.source import opened
-from explorer.data.wording import listed, quoted
 from explorer.data.written import Kind
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer.core.errors import InputError
-from explorer.data.wording import counted, quoted
+from explorer.core.wording import counted, quoted
 from explorer.data.written import WrittenMatrix
 
 _R_RESERVED = {"NA", "NaN", "NULL", "Inf", "TRUE", "FALSE", "if", "else", "for", "in", "next"}

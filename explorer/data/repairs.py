@@ -9,6 +9,7 @@ from explorer.core.arrays import Floats, Mask, row_blocks
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
+from explorer.core.wording import counted, quoted
 from explorer.data import kinds
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -16,7 +17,6 @@ from explorer.data.gaps import without_gaps
 from explorer.data.memory import new_square
 from explorer.data.names import Naming, naming_of
 from explorer.data.symmetry import Square, Survey, as_floats, symmetrised
-from explorer.data.wording import counted, quoted
 from explorer.data.written import Kind, WrittenMatrix
 
 _SLIGHT_ASYMMETRY = 1e-3

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from explorer.charts.placement import shortened
-from explorer.charts.wording import counted
+from explorer.core.wording import counted
 from explorer.gui.widgets import Fold, button, column, heading, label, tip
 from explorer.gui.workspace import Workspace
 
@@ -36,9 +36,7 @@ class DataPanel(QWidget):
         assert data
         classes = data.classes
         facts = [counted(len(data), "object")]
-        facts.append(
-            counted(len(classes.names), "class", "classes") if classes.names else "no classes"
-        )
+        facts.append(counted(len(classes.names), "class") if classes.names else "no classes")
         if classes.names and (unlabelled := int((classes.codes < 0).sum())):
             facts.append(f"{unlabelled:,} unlabelled")
         if data.group_codes is not None:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
-from explorer.charts.wording import counted
+from explorer.core.wording import counted
 from explorer.gui.widgets import tip
 from explorer.gui.workspace import Workspace
 from explorer.study.selection import find

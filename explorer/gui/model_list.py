@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.wording import counted, percent
+from explorer.core.wording import counted, percent
 from explorer.gui.model_panel import GEOMETRIES
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import column, heading, label

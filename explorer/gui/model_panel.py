@@ -129,6 +129,7 @@ class ModelPanel(QWidget):
 
     def _suggest_task(self) -> None:
         assert self._workspace.data
+        self.per_class.setValue(0)
         has_classes = len(self._workspace.data.classes.names) > 1
         self.tasks[CLASSIFIER if has_classes else TYPICAL_CASES].setChecked(True)
 

@@ -121,6 +121,7 @@ class MainWindow(QMainWindow):
 
     def _introduce(self, example: str) -> None:
         self.banner.show_hint(EXAMPLES[example].hint)
+        self.model_panel.per_class.setValue(EXAMPLES[example].per_class)
         self.model_panel.start_training(show_largest=True)
 
     def _restyle(self) -> None:

@@ -15,7 +15,7 @@ from explorer.charts.outlines import ellipse, hull
 from explorer.charts.palette import category_colour, category_shape
 from explorer.charts.picking import Picker
 from explorer.charts.placement import place_labels
-from explorer.charts.wording import figure, percent
+from explorer.core.wording import figure, percent
 from explorer.study.selection import Selection
 from tests.samples import blobs
 

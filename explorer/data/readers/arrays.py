@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.memory import new_square
-from explorer.data.wording import counted, listed, quoted
 from explorer.data.written import WrittenMatrix
 
 Arrays = Mapping[str, NDArray[Any]]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from explorer.core.errors import InputError
+from explorer.core.wording import quoted
 from explorer.data.readers.cells import GROUPED, SEPARATORS, number, split
-from explorer.data.wording import quoted
 
 _SAMPLE_LINES = 60
 _SAMPLE_WIDTH = 600

@@ -8,12 +8,12 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
+from explorer.core.wording import counted, quoted
 from explorer.data.memory import new_square
 from explorer.data.readers.cells import NO_VALUE
 from explorer.data.readers.layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
 from explorer.data.readers.rows import Row
 from explorer.data.readers.text_columns import text_columns, with_text_columns, without_columns
-from explorer.data.wording import counted, quoted
 from explorer.data.written import WrittenMatrix
 
 LARGE_CELLS = 2000**2

@@ -7,9 +7,9 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.wording import quoted
 from explorer.data.readers.cells import NO_VALUE
 from explorer.data.readers.rows import Row
-from explorer.data.wording import quoted
 
 SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}
 

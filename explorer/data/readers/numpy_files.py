@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
+from explorer.core.wording import quoted
 from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
 from explorer.data.source import Source
-from explorer.data.wording import quoted
 from explorer.data.written import WrittenMatrix
 
 _PIECE_BYTES = 1 << 20

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from explorer.core.wording import listed
 from explorer.data.readers.rows import MOST_WORDS, Row
-from explorer.data.wording import listed
 from explorer.data.written import WrittenMatrix
 
 

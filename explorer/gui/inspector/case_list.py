@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from explorer.charts.chart import INK
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, object_class
 from explorer.charts.pictures import picture
-from explorer.charts.wording import figure
+from explorer.core.wording import figure
 from explorer.gui import theme
 from explorer.gui.plots.layers import thumbnail
 from explorer.gui.table import Column, Table

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, field_summary
 from explorer.charts.placement import shortened
-from explorer.charts.wording import percent
+from explorer.core.wording import percent
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, tip
 from explorer.gui.workspace import Workspace

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, class_mix, class_name, verdict
 from explorer.charts.pictures import picture
 from explorer.charts.placement import shortened
-from explorer.charts.wording import counted
+from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.exemplars import MARGIN_EXPLANATION

@@ -8,7 +8,7 @@ from PySide6.QtGui import QIcon
 
 from explorer.charts.map_legend import prototype_mark
 from explorer.charts.palette import category_colour, category_shape
-from explorer.charts.wording import percent
+from explorer.core.wording import percent
 from explorer.gui.plots.sprites import mark_icon
 from explorer.gui.table import Column, Table
 from explorer.gui.workspace import Workspace

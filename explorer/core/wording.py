@@ -1,4 +1,4 @@
-"""Small pieces of the sentences in notes and refusals."""
+"""Small pieces of sentences, the same in notes, on screen and in exports."""
 
 from collections.abc import Sequence
 
@@ -18,3 +18,18 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     """The first few names in quotes, and how many more there are."""
     shown = ", ".join(map(quoted, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """Never rounds to all or none when it is not."""
+    step = 10.0**-decimals
+    if 0 < 100 * share < step / 2:
+        return f"<{step:.{decimals}f}%"
+    shown = min(100 * share, 100 - step) if share < 1 else 100 * share
+    return f"{shown:.{decimals}f}%"
+
+
+def figure(value: float) -> str:
+    """About three significant digits, with an exponent only where it is needed."""
+    text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
+    return text.replace("-", "−")

@@ -1,9 +1,9 @@
 """What a user opened: named objects, their dissimilarities, and all that is known about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,8 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.data.categories import Categories, categories
-
-
-@dataclass(frozen=True, eq=False)
-class Objects:
-    """The objects themselves, in the dataset's order, so that they can be shown."""
-
-    kind: Literal["images"]
-    items: Sequence[Any] | NDArray[Any]
+from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +33,9 @@ class Dataset:
     kind: Literal["distance", "similarity"] = "distance"
     """What the source held. The dissimilarities are converted already."""
     objects: Objects | None = None
+    """As they were read, before any preparation."""
+    recipe: Recipe | None = None
+    """How the dissimilarities were computed from the objects; None for a ready matrix."""
     unnamed_rows: int = 0
     """How many rows the file had, if it named none: only then may labels be joined by position."""
 

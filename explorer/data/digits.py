@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, row_blocks
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.progress import Progress, Step
-from explorer.data.dataset import Dataset, Objects
+from explorer.data.dataset import Dataset
+from explorer.data.objects import Objects
 
 _FULL_INK = 16
 

@@ -1,0 +1,1 @@
+"""The dissimilarity measures."""

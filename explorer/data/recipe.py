@@ -1,0 +1,31 @@
+"""How objects become dissimilarities: the steps that prepare them, then a measure."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Recipe:
+    measure: str | Callable[[Any, Any], float]
+    """A key of `measures.MEASURES`, or any function of two objects."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Values for the measure's `Setting`s; one that is absent has its default."""
+    steps: tuple[str, ...] = ()
+    """Keys of `preparation.STEPS`, in the order in which they are applied."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One setting of a measure, described so that the window can offer it."""
+
+    key: str
+    title: str
+    explanation: str
+    form: Literal["number", "whole", "choice", "table"]
+    """A "table" is one of `choices`, the path of a file, or a mapping `{(a, b): cost}`."""
+    default: Any = None
+    unset: str = ""
+    """What None means, such as "No limit"; empty if the setting cannot be None."""
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """A title for each value."""

@@ -45,7 +45,7 @@ class Joined:
 
 def joined_table(source: Source, dataset: Dataset) -> Joined:
     """The separator and the column of names are those under which most objects are found."""
-    file = source.path.name
+    file = source.name
     if source.encoding is None or source.size > _MOST_BYTES:
         raise InputError(
             f"{file} is not a text table of at most {_MOST_BYTES // 10**6} MB. Save the labels "

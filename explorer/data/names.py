@@ -35,6 +35,12 @@ def as_r_writes(names: Sequence[str]) -> list[str]:
     return mangled
 
 
+def shared_names(rows: Sequence[str], columns: Sequence[str]) -> int:
+    """How many different row names are also column names, as typed or as R changes them."""
+    known = set(columns)
+    return max(len(known.intersection(names)) for names in (rows, as_r_writes(rows)))
+
+
 def naming_of(written: WrittenMatrix) -> Naming:
     """Names "1" to "n" serve where the file has none."""
     rows, columns = written.row_names, written.column_names

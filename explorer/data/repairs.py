@@ -16,6 +16,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.gaps import without_gaps
 from explorer.data.memory import new_square
 from explorer.data.names import Naming, naming_of
+from explorer.data.square_features import refuse_square_features
 from explorer.data.symmetry import Square, Survey, as_floats, symmetrised
 from explorer.data.written import Kind, WrittenMatrix
 
@@ -29,6 +30,8 @@ def repaired(
     written: WrittenMatrix, title: str, kind: Kind | None, missing: str | None, progress: Progress
 ) -> Dataset:
     """Symmetric, complete, non-negative dissimilarities with a zero diagonal, or a refusal."""
+    if not (kind or written.kind):
+        refuse_square_features(written)
     naming = naming_of(written)
     names, notes = naming.names, [*written.notes, *naming.notes]
     unnamed = written.row_names is None and written.column_names is None

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.data.archives import is_packed, unpack
 
 _HEAD_BYTES = 1 << 20
 _LONGEST_LINE = 1 << 23
@@ -19,8 +22,16 @@ class Source:
     """A file that is not empty. Readers recognise their format by its `head`."""
 
     path: Path
+    """Where the content is, which for an archive is a temporary copy."""
     size: int
     head: bytes
+    name: str
+    """The name of the file that the user chose, for messages."""
+
+    @property
+    def title(self) -> str:
+        """The name without its endings."""
+        return Path(self.name.removesuffix(".gz")).stem
 
     @cached_property
     def encoding(self) -> str | None:
@@ -45,20 +56,22 @@ class Source:
 
 
 @contextmanager
-def opened(path: str | Path) -> Iterator[Source]:
-    """The file at `path`. Whatever keeps it from being read becomes an `InputError`."""
+def opened(path: str | Path, progress: Progress = silent) -> Iterator[Source]:
+    """The file at `path`, unpacked if it is gzip or a QIIME 2 archive.
+
+    Whatever keeps it from being read becomes an `InputError`.
+    """
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Choose a file in it.")
     try:
-        with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-        if not head.strip():
-            raise InputError(f"{path.name} is empty. Save or copy it again.")
-        size = path.stat().st_size
-        while size > len(head) > _HEAD_BYTES // 2 and head[-1] >= 0x80:
-            head = head[:-2]  # The head must not end inside a character.
-        yield Source(path, size, head)
+        with ExitStack() as cleanup:
+            source = _source(path, path.name)
+            if is_packed(source.head):
+                copy = Path(cleanup.enter_context(TemporaryDirectory())) / "content"
+                unpack(path, copy, progress)
+                source = _source(copy, path.name)
+            yield source
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check its name and folder.") from error
     except OSError as error:
@@ -75,3 +88,14 @@ def opened(path: str | Path) -> Iterator[Source]:
             f"{path.name} is too large for the free memory. "
             "Close other programs, or open fewer objects."
         ) from error
+
+
+def _source(path: Path, name: str) -> Source:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if not head.strip():
+        raise InputError(f"{name} is empty. Save or copy it again.")
+    size = path.stat().st_size
+    while size > len(head) > _HEAD_BYTES // 2 and head[-1] >= 0x80:
+        head = head[:-2]  # The head must not end inside a character.
+    return Source(path, size, head, name)

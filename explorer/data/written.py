@@ -7,7 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.core.errors import InputError
+
 Kind = Literal["distance", "similarity"]
+
+
+class NotAMatrix(InputError):
+    """The file holds a table that is evidently no matrix. A damaged matrix never raises this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +34,10 @@ class WrittenMatrix:
     """What else the file says about each row's object."""
     label_column: str | None = None
     """Which of `columns` the format defines as the class."""
+    format: str = "table"
+    """The format's name, for users."""
+    guessed: bool = False
+    """Whether the layout took a guess that the user should confirm."""
 
     def place(self, row: int) -> str:
         """Where a user finds a row."""

@@ -33,6 +33,6 @@ def reader_for(source: Source) -> Reader:
             return reader
     formats = ", ".join(reader.name for reader in READERS)
     raise InputError(
-        f"{source.path.name} is a binary file of a kind that cannot be opened, or it is damaged. "
+        f"{source.name} is a binary file of a kind that cannot be opened, or it is damaged. "
         f"Save the matrix as one of: {formats}."
     )

@@ -1,28 +1,23 @@
 """Text with one row on each line, as R, pandas and spreadsheets write it."""
 
 import mmap
-import re
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
-from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
 from explorer.data.memory import require_room
 from explorer.data.readers.cells import split
 from explorer.data.readers.dialect import Dialect, dialect_of
-from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows, too_tall
+from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
 from explorer.data.readers.rows import Row, compacted, row_from_cells
+from explorer.data.readers.tables import records
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
 _ROWS_KEPT_AS_TEXT = 8
-_MOST_OTHER_ROWS = 5000
 _CHARACTERS_PER_STEP = 1 << 18
 _CELLS_PER_MAP = 1 << 20
-_MOST_BREAKS_IN_A_ROW = 200
-_OPEN_QUOTE = re.compile(r'(?:^|[,;\t])"[^"]*$')
 
 
 def recognises(source: Source) -> bool:
@@ -30,28 +25,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, progress: Progress) -> WrittenMatrix:
-    rows: list[Row] = []
-    widest = 0
-    for row in read_rows(source, dialect_of(_records(source)), within(progress, 0, 0.9)):
-        rows.append(row)
-        widest = max(widest, row.span)
-        if len(rows) > widest + _MOST_OTHER_ROWS:
-            raise too_tall(f"over {_MOST_OTHER_ROWS:,} rows", widest)
+    rows = read_rows(source, dialect_of(records(source)), within(progress, 0, 0.9))
     return matrix_from_rows(rows, within(progress, 0.9, 1))
-
-
-def _records(source: Source) -> Iterator[tuple[int, str]]:
-    """The lines, joined where a spreadsheet has broken one inside a quoted cell."""
-    lines = source.lines()
-    for line_number, line in lines:
-        if '"' in line and line.count('"') % 2 and _OPEN_QUOTE.search(line):
-            for _, continuation in islice(lines, _MOST_BREAKS_IN_A_ROW):
-                line += " " + continuation
-                if continuation.count('"') % 2:
-                    break
-            else:
-                raise InputError(f"Line {line_number} opens a quote that never ends. Correct it.")
-        yield line_number, line
 
 
 def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[Row]:
@@ -59,7 +34,7 @@ def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[
     size = source.size / (2 if source.encoding == "utf_16" else 1)
     characters = reported = cells = rows_of_numbers = 0
     large, spare = False, np.empty(0, np.float32)
-    for line_number, line in _records(source):
+    for line_number, line in records(source):
         characters += len(line) + 1
         if characters >= reported:
             progress(Step(min(1, characters / size), "Reading the file"))

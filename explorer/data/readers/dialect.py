@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -24,14 +25,54 @@ class Dialect:
 
 def dialect_of(lines: Iterable[tuple[int, str]]) -> Dialect:
     """The dialect under which most lines are a name followed by numbers."""
+    tables = _tables(_sample(lines))
+    separator = max(SEPARATORS, key=lambda separator: _fitness(tables[separator].values()))
+    return Dialect(separator, _decimal_mark(tables[separator], separator))
+
+
+def separator_of(lines: Iterable[tuple[int, str]]) -> str:
+    """The separator of any table: that of its numbers, or else the one that splits rows evenly."""
+    whole = dict(_content(lines))
+    tables = _tables(_sample(whole.items()))
+    numeric = max(SEPARATORS, key=lambda separator: _fitness(tables[separator].values()))
+
+    def evenness(separator: str) -> tuple[int, int]:
+        """How many lines have the most usual number of cells, and that number."""
+        widths = Counter(len(split(line, separator)) for line in whole.values())
+        return max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+
+    has_numbers = _fitness(tables[numeric].values())[0] > 0
+    if has_numbers and (numeric != " " or evenness(" ")[1] > 2):
+        return numeric
+    marked = max(SEPARATORS[:-1], key=lambda separator: evenness(separator)[0])
+    if 2 * evenness(marked)[0] > len(whole):
+        return marked
+    return " " if has_numbers or evenness(" ")[0] > 0.9 * len(whole) else marked
+
+
+def decimal_mark_of(lines: Iterable[tuple[int, str]], separator: str) -> str:
+    """The decimal mark of a table that may also have columns of text."""
+    rows = {
+        at: ["", *filter(_is_value, filter(None, split(line, separator)))]
+        for at, line in _sample(lines).items()
+    }
+    return _decimal_mark(rows, separator)
+
+
+def _content(lines: Iterable[tuple[int, str]]) -> Iterable[tuple[int, str]]:
     content = ((at, line) for at, line in lines if line.strip(" \t,;") and line[:2] != "# ")
-    sample = {at: _beginning(line) for at, line in islice(content, _SAMPLE_LINES)}
-    tables = {
+    return islice(content, _SAMPLE_LINES)
+
+
+def _sample(lines: Iterable[tuple[int, str]]) -> dict[int, str]:
+    return {at: _beginning(line) for at, line in _content(lines)}
+
+
+def _tables(sample: dict[int, str]) -> dict[str, dict[int, list[str]]]:
+    return {
         separator: {at: list(filter(None, split(line, separator))) for at, line in sample.items()}
         for separator in SEPARATORS
     }
-    separator = max(SEPARATORS, key=lambda separator: _fitness(tables[separator].values()))
-    return Dialect(separator, _decimal_mark(tables[separator], separator))
 
 
 def _beginning(line: str) -> str:

@@ -1,6 +1,6 @@
 """From the rows of a table, whatever file they came from, to the square matrix in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,23 +12,14 @@ from explorer.core.wording import counted, quoted
 from explorer.data.memory import new_square
 from explorer.data.readers.cells import NO_VALUE
 from explorer.data.readers.layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
+from explorer.data.readers.resemblance import resembles_matrix
 from explorer.data.readers.rows import Row
 from explorer.data.readers.text_columns import text_columns, with_text_columns, without_columns
-from explorer.data.written import WrittenMatrix
+from explorer.data.written import NotAMatrix, WrittenMatrix
 
 LARGE_CELLS = 2000**2
 """A text matrix with more cells is held as float32."""
-
-
-class NotSquare(InputError):
-    """The file holds a table, but not one with a column for each row."""
-
-
-def too_tall(height: str, widest: int) -> NotSquare:
-    return NotSquare(
-        f"The table is not square: it has {height}, but no more than {counted(widest, 'cell')} in "
-        "a row. A matrix of dissimilarities needs one row and one column for each object."
-    )
+_MOST_OTHER_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -49,18 +40,27 @@ def fits_float32(numbers: Floats) -> bool:
     return bool(largest == 0 or 1e-30 < largest < 1e30)
 
 
-def matrix_from_rows(rows: list[Row], progress: Progress) -> WrittenMatrix:
-    """Empties `rows` as the matrix fills, so that the values are never held twice."""
+def matrix_from_rows(table: Iterable[Row], progress: Progress) -> WrittenMatrix:
+    """Lets go of each row as the matrix fills, so that the values are never held twice."""
+    rows: list[Row] = []
+    widest = 0
+    for row in table:
+        rows.append(row)
+        widest = max(widest, row.span)
+        if len(rows) > 2 * widest + _MOST_OTHER_ROWS:
+            raise _too_tall(rows, f"over {len(rows) - 1:,} rows", widest)
+    resembles = resembles_matrix(rows)
     texts = text_columns(rows)
-    widest = max((row.span for row in rows), default=0)
     try:
         layout = layout_of([without_columns(row, list(texts)) for row in rows] if texts else rows)
         placement = _placement(layout)
     except InputError as error:
-        # In a list of pairs or sequences, the first odd cell is not the real cause.
-        if isinstance(error, NotSquare) or len(rows) <= 2 * widest + 8:
+        if resembles:
             raise
-        raise too_tall(counted(len(rows), "row"), widest) from error
+        # In a table of objects, the first odd cell is not the real cause.
+        if len(rows) > 2 * widest + 8:
+            raise _too_tall(rows, counted(len(rows), "row"), widest) from error
+        raise NotAMatrix(str(error)) from error
     rows.clear()
     notes = _notes(layout, placement)
     framed = layout.header is not None and is_framed_by_ids([layout.header, *layout.body])
@@ -70,8 +70,23 @@ def matrix_from_rows(rows: list[Row], progress: Progress) -> WrittenMatrix:
     if framed:
         values[values == -1] = np.nan
         notes += ("The first row and column were read as names, and -1 as no value.",)
-    written = WrittenMatrix(values, placement.row_names, placement.column_names, lines, notes)
+    written = WrittenMatrix(
+        values,
+        placement.row_names,
+        placement.column_names,
+        lines,
+        notes,
+        format="Circuitscape" if framed else "table",
+        guessed=bool(notes or texts),
+    )
     return with_text_columns(written, texts, layout.header)
+
+
+def _too_tall(rows: Sequence[Row], height: str, widest: int) -> InputError:
+    return (InputError if resembles_matrix(rows) else NotAMatrix)(
+        f"The table is not square: it has {height}, but no more than {counted(widest, 'cell')} in "
+        "a row. A matrix of dissimilarities needs one row and one column for each object."
+    )
 
 
 def _notes(layout: Layout, placement: _Placement) -> tuple[str, ...]:
@@ -223,7 +238,7 @@ def _squared(placement: _Placement, body: Sequence[Row]) -> _Placement:
     if height == 1 and width <= 1:
         raise InputError("The file holds only one object. A matrix needs at least two.")
     cut_off = rows and columns and rows == columns[:height]
-    raise NotSquare(
+    raise InputError(
         f"The table is not square: it has {counted(height, 'row')} and {counted(width, 'column')} "
         f"of values, on lines {body[0].line} to {body[-1].line}. "
         + (

@@ -2,7 +2,6 @@
 
 import math
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tokenize import TokenError
@@ -15,13 +14,13 @@ from numpy.typing import NDArray
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import quoted
+from explorer.data.archives import ARCHIVE_FAULTS, damaged
 from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
 _PIECE_BYTES = 1 << 20
-_ARCHIVE_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 _HEADER_FAULTS = (ValueError, TypeError, SyntaxError, TokenError)
 
 
@@ -35,8 +34,8 @@ def is_npz(source: Source) -> bool:
 
 def read_npy(source: Source, progress: Progress) -> WrittenMatrix:
     with _refusing_damage(source), source.path.open("rb") as file:
-        array = _read_array(file, source.size, source.path.name, progress)
-    return matrix_from_arrays({source.path.stem: array}, progress)
+        array = _read_array(file, source.size, source.name, progress)
+    return matrix_from_arrays({source.title: array}, progress)
 
 
 def read_npz(source: Source, progress: Progress) -> WrittenMatrix:
@@ -52,7 +51,7 @@ def read_npz(source: Source, progress: Progress) -> WrittenMatrix:
             done += size
     if {"format", "shape", "data"} <= arrays.keys():
         raise InputError(
-            f"{source.path.name} holds a sparse matrix, whose absent cells could be zero or "
+            f"{source.name} holds a sparse matrix, whose absent cells could be zero or "
             "unknown. Save it as a full array."
         )
     return matrix_from_arrays(arrays, within(progress, 1, 1))
@@ -64,10 +63,8 @@ def _refusing_damage(source: Source) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except _ARCHIVE_FAULTS + _HEADER_FAULTS as error:
-        raise InputError(
-            f"{source.path.name} is cut off or damaged. Save or copy it again."
-        ) from error
+    except ARCHIVE_FAULTS + _HEADER_FAULTS as error:
+        raise damaged(source.name) from error
 
 
 def _read_array(file: IO[bytes], size: int, what: str, progress: Progress) -> NDArray[Any]:

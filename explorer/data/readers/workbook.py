@@ -1,0 +1,95 @@
+"""Excel workbooks, as rows of text cells."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime, time
+from typing import IO, Any
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Cancelled
+from explorer.data.archives import damaged
+from explorer.data.source import Source
+
+CellRows = Iterator[tuple[int, list[str]]]
+
+_UNCOMPUTED = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+_PIECE_BYTES = 1 << 20
+
+
+def is_workbook(source: Source) -> bool:
+    if not source.head.startswith(b"PK"):
+        return False
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    except (zipfile.BadZipFile, RuntimeError, ValueError):
+        return False
+
+
+@contextmanager
+def sheets_of(source: Source) -> Iterator[list["Sheet"]]:
+    """The visible sheets. A formula gives the value that the spreadsheet saved with it."""
+    from openpyxl import load_workbook
+
+    with source.path.open("rb") as file:
+        with _refusing_damage(source.name), warnings.catch_warnings(action="ignore"):
+            _require_computed(file, source.name)
+            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
+            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+            yield [Sheet(sheet, source.name) for sheet in visible]
+
+
+class Sheet:
+    """One sheet of an open workbook."""
+
+    def __init__(self, sheet: Any, file: str) -> None:
+        self.title: str = sheet.title
+        self.height: int = sheet.max_row or 1
+        """As the file states it, which is good enough for progress only."""
+        sheet.reset_dimensions()
+        self._sheet, self._file = sheet, file
+
+    def rows(self) -> CellRows:
+        """The rows that are not empty, with their numbers."""
+        with _refusing_damage(self._file):
+            for line, values in enumerate(self._sheet.iter_rows(values_only=True), 1):
+                if any(cells := [_text(value) for value in values]):
+                    yield line, cells
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Cancelled, MemoryError):
+        raise
+    except Exception as error:  # openpyxl has no exception of its own for a faulty file.
+        raise damaged(name) from error
+
+
+def _require_computed(file: IO[bytes], name: str) -> None:
+    """A formula that no spreadsheet has computed yet would pass for an empty cell."""
+    with zipfile.ZipFile(file) as archive:
+        for member in archive.namelist():
+            if member.startswith("xl/worksheets/"):
+                with archive.open(member) as sheet:
+                    found = _UNCOMPUTED.search(sheet.read(_PIECE_BYTES))
+                if found:
+                    raise InputError(
+                        f"The formula in cell {found[1].decode()} of {name} was saved without "
+                        "its value. Open the file in a spreadsheet program, and save it again."
+                    )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return "" if value is None else " ".join(str(value).strip().splitlines())

@@ -29,3 +29,6 @@ class Setting:
     """What None means, such as "No limit"; empty if the setting cannot be None."""
     choices: Mapping[str, str] = field(default_factory=dict)
     """A title for each value."""
+    least: float = 0
+    """The smallest number allowed."""
+    most: float = float("inf")

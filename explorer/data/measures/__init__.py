@@ -1,1 +1,95 @@
-"""The dissimilarity measures."""
+"""The dissimilarity measures. A new one is a file and a line in `MEASURES`."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
+
+from explorer.core.errors import InputError
+from explorer.core.wording import listed, quoted
+from explorer.data.measures import compression, dtw, edit, gower, images, peaks, tfidf, vectors
+from explorer.data.measures.function import function_measure
+from explorer.data.measures.measure import Measure
+from explorer.data.objects import KIND_TITLES, ObjectKind
+from explorer.data.recipe import Setting
+
+MEASURES: dict[str, Measure] = {
+    "edit": edit.EDIT,
+    "tfidf": tfidf.TFIDF,
+    "ncd": compression.NCD,
+    "dtw": dtw.DTW,
+    "shifted": images.SHIFTED,
+    "euclidean": vectors.EUCLIDEAN,
+    "cityblock": vectors.CITYBLOCK,
+    "braycurtis": vectors.BRAY_CURTIS,
+    "jaccard": vectors.JACCARD,
+    "dice": vectors.DICE,
+    "cosine": vectors.COSINE,
+    "correlation": vectors.CORRELATION,
+    "peaks": peaks.PEAKS,
+    "gower": gower.GOWER,
+    "canberra": vectors.CANBERRA,
+    "jensenshannon": vectors.JENSEN_SHANNON,
+    "chebyshev": vectors.CHEBYSHEV,
+    "sqeuclidean": vectors.SQUARED_EUCLIDEAN,
+    "hamming": vectors.HAMMING,
+}
+_OTHER_NAMES = {"levenshtein": "edit", "compression": "ncd", "bray": "braycurtis"}
+
+MeasureName = str | Callable[[Any, Any], float]
+
+
+def plain_name(name: object) -> str:
+    """Without case, spaces or punctuation, so that "Bray-Curtis" is "braycurtis"."""
+    return "".join(filter(str.isalnum, str(name).casefold()))
+
+
+def measure_key(name: MeasureName, kind: ObjectKind | None = None) -> MeasureName:
+    """The key of the measure that a user named, which must fit the kind. A function stays."""
+    if callable(name):
+        return name
+    fitting = [key for key, measure in MEASURES.items() if kind is None or kind in measure.kinds]
+    titles = {plain_name(measure.title): key for key, measure in MEASURES.items()}
+    key = (titles | _OTHER_NAMES).get(plain_name(name), plain_name(name))
+    if key in fitting:
+        return key
+    cause = f"There is no measure {quoted(str(name))}"
+    if key in MEASURES and kind:
+        cause = f"The measure {quoted(name)} does not fit {KIND_TITLES[kind].lower()}"
+    raise InputError(f"{cause}. Use one of {listed(fitting, len(fitting))}.")
+
+
+def measure_of(key: MeasureName) -> Measure:
+    return function_measure(key) if callable(key) else MEASURES[key]
+
+
+def checked_settings(key: MeasureName, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The settings that are not None, checked and resolved. A function takes any."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if callable(key):
+        return given
+    measure = MEASURES[key]
+    offered = {setting.key: setting for setting in measure.settings}
+    for name, value in given.items():
+        if name not in offered:
+            remedy = f"It has {listed(list(offered))}" if offered else "Leave it out"
+            raise InputError(f'The measure "{key}" has no setting {quoted(name)}. {remedy}.')
+        if offered[name].form in ("number", "whole"):
+            given[name] = _number(offered[name], value)
+    return measure.resolve(given)
+
+
+def _number(setting: Setting, value: Any) -> float:
+    whole = setting.form == "whole"
+    number = float(value) if isinstance(value, Real) else math.nan
+    if not (math.isfinite(number) and setting.least <= number <= setting.most) or (
+        whole and not number.is_integer()
+    ):
+        span = f"from {setting.least:g} to {setting.most:g}"
+        if math.isinf(setting.most):
+            span = f"of {setting.least:g} or more"
+        raise InputError(
+            f'The setting "{setting.key}" cannot be {value!r}. '
+            f"Give a {'whole ' if whole else ''}number {span}."
+        )
+    return int(number) if whole else number

@@ -1,0 +1,153 @@
+"""The one driver: any comparison in blocks, on all cores, with progress and Cancel."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step
+from explorer.data.measures.measure import Comparison
+from explorer.data.memory import require_room
+
+THREADS_VARIABLE = "EXPLORER_THREADS"
+_MOST_DOUBLES = 2_000_000
+_BLOCK_SECONDS = 0.02
+_BLOCK_CELLS = 1 << 16
+_REPORT_SECONDS = 0.05
+_TEXT = "Comparing the objects"
+
+
+@dataclass(frozen=True)
+class _Panel:
+    """Some columns with all the rows that they need, as places in the sorted objects."""
+
+    columns: slice
+    rows: range
+    """Its step is the height of a block."""
+    size: float
+
+
+def thread_count() -> int:
+    """All cores, less one for the window if there are more than two."""
+    if limit := os.environ.get(THREADS_VARIABLE, "").strip():
+        if not limit.isdecimal() or not int(limit):
+            raise InputError(f'{THREADS_VARIABLE} is "{limit}". Set it to 1 or more, or remove it.')
+        return int(limit)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores - 1 if cores and cores > 2 else cores or 1
+
+
+def new_matrix(n_rows: int, n_columns: int) -> Floats:
+    """Zeros, in double precision while that costs little. Refused if they cannot fit."""
+    dtype = np.dtype(np.float64 if n_rows * n_columns <= _MOST_DOUBLES else np.float32)
+    require_room(n_rows * n_columns * dtype.itemsize)
+    return np.zeros((n_rows, n_columns), dtype)
+
+
+def fill(out: Floats, comparison: Comparison, among: bool, progress: Progress) -> None:
+    """Compute a `new_matrix`.
+
+    With `among`, the objects are both its rows and its columns, and one triangle is computed.
+    Otherwise the first objects are its rows and the rest are its columns.
+    """
+    first_row, first_column = 0, 0 if among else len(out)
+    if comparison.lanes > 1 and out.shape[0] > out.shape[1]:
+        out, first_row, first_column = out.T, first_column, first_row  # Fewer lanes stay empty.
+    rows, row_sizes = _by_size(comparison, first_row, out.shape[0])
+    columns, column_sizes = _by_size(comparison, first_column, out.shape[1])
+    panels = list(_panels(comparison, row_sizes, column_sizes, among))
+    largest = np.finfo(out.dtype).max
+
+    def seconds(panel: _Panel, part: slice) -> float:
+        sizes = row_sizes[part]
+        width = max(panel.columns.stop - panel.columns.start, comparison.lanes)
+        return len(sizes) * width * comparison.seconds(float(sizes.mean()), panel.size)
+
+    def compute(panel: _Panel, part: slice, stop: Mask) -> float:
+        down, across = rows[part], columns[panel.columns]
+        values = comparison.block(down + first_row, across + first_column, stop)
+        if stop[0]:
+            return 0
+        if not values.max() <= largest:
+            raise InputError("The values are too large to compare. Give them in a larger unit.")
+        crossing = max(0, panel.columns.stop - part.start) if among else 0
+        if crossing:
+            # Of the rows that cross the diagonal, only the cells below it count.
+            below = np.tri(*values[:crossing].shape, part.start - panel.columns.start - 1, bool)
+            i, j = below.nonzero()
+            out[down[i], across[j]] = out[across[j], down[i]] = values[i, j]
+        if comparison.sizes is None:
+            cells: Any = slice(part.start + crossing, part.stop), panel.columns
+        else:
+            cells = down[crossing:, None], across
+        out[cells] = values[crossing:]
+        if among:
+            out.T[cells] = values[crossing:]
+        return seconds(panel, part)
+
+    total = sum(seconds(panel, slice(panel.rows.start, None)) for panel in panels)
+    _run(compute, panels, total, thread_count() if comparison.parallel else 1, progress)
+
+
+def _by_size(comparison: Comparison, first: int, count: int) -> tuple[Indices, Floats]:
+    if comparison.sizes is None:
+        return np.arange(count), np.ones(count)
+    sizes = comparison.sizes[first : first + count]
+    order = np.argsort(sizes, kind="stable")
+    return order, sizes[order] + 1.0
+
+
+def _panels(
+    comparison: Comparison, row_sizes: Floats, column_sizes: Floats, among: bool
+) -> Iterator[_Panel]:
+    left, n_rows, n_columns = 0, len(row_sizes), len(column_sizes)
+    while left < n_columns and (top := left + 1 if among else 0) < n_rows:
+        longest = column_sizes[min(left + comparison.width, n_columns) - 1]
+        pairs = _BLOCK_SECONDS / comparison.seconds(row_sizes[-1], longest)
+        width = max(comparison.lanes, min(comparison.width, int(pairs**0.5)))
+        height = max(1, int(min(pairs, _BLOCK_CELLS)) // width)
+        columns = slice(left, min(left + width, n_columns))
+        sizes = column_sizes[columns]
+        size = sizes[-1] if comparison.lanes > 1 else sizes.mean()
+        yield _Panel(columns, range(top, n_rows, height), float(size))
+        left = columns.stop
+
+
+def _run(
+    compute: Callable[[_Panel, slice, Mask], float],
+    panels: list[_Panel],
+    total: float,
+    threads: int,
+    progress: Progress,
+) -> None:
+    """Workers take block after block, while the calling thread alone reports."""
+    blocks = ((p, slice(top, top + p.rows.step)) for p in panels for top in p.rows)
+    turn, stop, done = threading.Lock(), np.zeros(1, bool), [0.0] * threads
+
+    def work(worker: int) -> None:
+        while not stop[0]:
+            with turn:
+                block = next(blocks, None)
+            if block is None:
+                return
+            done[worker] += compute(*block, stop)
+
+    progress(Step(0, _TEXT))
+    pool = ThreadPoolExecutor(threads, "measure")
+    try:
+        running = {pool.submit(work, worker) for worker in range(threads)}
+        while running:
+            ended, running = wait(running, _REPORT_SECONDS, FIRST_EXCEPTION)
+            for future in ended:
+                future.result()
+            progress(Step(min(sum(done) / total, 1) if running and total else 1, _TEXT))
+    finally:
+        stop[0] = True
+        # A library that is in the middle of one huge pair must not keep Cancel waiting.
+        pool.shutdown(wait=False)

@@ -1,0 +1,44 @@
+"""Any Python function of two objects as a measure."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.items import UnfitObject
+from explorer.data.measures.measure import Comparison, Measure
+from explorer.data.objects import KIND_TITLES, Objects
+
+
+def function_measure(function: Callable[..., float]) -> Measure:
+    """The function is taken to be symmetric. It is called once a pair, from one thread."""
+
+    def compare(objects: Objects, known: Objects, **settings: Any) -> Comparison:
+        def distance(a: int, b: int) -> float:
+            given = function(objects.items[a], objects.items[b], **settings)
+            try:
+                value = float(given)
+            except (TypeError, ValueError):
+                value = math.nan
+            # `1 - similarity` and the like leave rounding errors below zero.
+            if not -1e-9 <= value < math.inf:
+                raise UnfitObject(
+                    a,
+                    f"got the dissimilarity {given!r} from the function, against object {b + 1}. "
+                    "Make the function return a finite number of 0 or more.",
+                )
+            return max(value, 0)
+
+        def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
+            across = columns.tolist()
+            return np.array(
+                [[distance(a, b) for b in across] for a in rows.tolist() if not stop[0]]
+            )
+
+        return Comparison(block, lambda a, b: 1e-4, width=1, parallel=False)
+
+    name = getattr(function, "__name__", "")
+    title = f"The function {name}" if name.isidentifier() else "A Python function"
+    return Measure(title, "A function of two objects.", tuple(KIND_TITLES), compare)

@@ -1,0 +1,99 @@
+"""Images brought to one size, and the pixel distance that forgives small shifts."""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.measures.measure import Comparison, Measure
+from explorer.data.objects import Objects
+from explorer.data.recipe import Setting
+
+LONGEST_SIDE = 64
+
+
+def common_shape(known: Objects) -> tuple[int, int, int]:
+    """Rows, columns and colours: the median size, reduced to `LONGEST_SIDE`."""
+    size = np.median([image.shape[:2] for image in known.items], axis=0)
+    rows, columns = np.maximum(1, np.rint(size * min(1, LONGEST_SIDE / size.max())))
+    return int(rows), int(columns), 3 if any(image.ndim == 3 for image in known.items) else 1
+
+
+def same_size(objects: Objects, known: Objects) -> NDArray[np.uint8]:
+    """The images as one array, (n, rows, columns, colours)."""
+    shape = common_shape(known)
+    stack = np.empty((len(objects.items), *shape), np.uint8)
+    for index, image in enumerate(objects.items):
+        if image.shape not in (shape, shape[:2]):
+            from PIL import Image
+
+            picture = Image.fromarray(image).convert("RGB" if shape[2] == 3 else "L")
+            image = np.asarray(picture.resize(shape[1::-1], Image.Resampling.BILINEAR))
+        stack[index] = image.reshape(*shape[:2], -1)
+    return stack
+
+
+def _background(known: Objects) -> float:
+    """The usual shade in the corners of some evenly spaced images."""
+    sample = known.items[:: max(1, len(known.items) // 100)]
+    return float(np.median([np.median(image[[0, -1]][:, [0, -1]]) for image in sample]))
+
+
+def _compare(objects: Objects, known: Objects, shades: int) -> Comparison:
+    """The least Euclidean distance over nine relative shifts.
+
+    Each image moves a quarter pixel, in opposite directions, so the result is symmetric. As every
+    pair picks its own shift, no arrangement of points has these distances.
+    """
+    stack, steps = same_size(objects, known), shades - 1
+    n_values = stack[0].size
+    # Shifted pixels are sixteenths, so single precision is exact for small, coarse images.
+    dtype = np.float32 if 512 * steps**2 * n_values <= 2**24 else np.float64
+    ink = (np.rint(np.arange(256) * steps / 255) - round(_background(known) * steps / 255)).astype(
+        dtype
+    )
+
+    def framed(chosen: Indices) -> Floats:
+        return np.pad(ink[stack[chosen]], ((0, 0), (1, 1), (1, 1), (0, 0)))
+
+    def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
+        down, across = framed(rows), framed(columns)
+        least = np.full((len(rows), len(columns)), np.inf, dtype)
+        for shift in product((-1, 0, 1), repeat=2):
+            first, second = _moved(down, *shift), _moved(across, -shift[0], -shift[1])
+            squared = first @ (-2 * second).T
+            squared += np.einsum("ij,ij->i", first, first)[:, None]
+            squared += np.einsum("ij,ij->i", second, second)
+            np.minimum(least, squared, out=least)
+        return np.sqrt(np.maximum(least, 0, out=least), out=least)
+
+    # The matrix products use all cores by themselves. Blocks are large, to share the shifting.
+    return Comparison(block, lambda a, b: 1e-10 * n_values, width=256, parallel=False)
+
+
+def _moved(images: Floats, down: int, right: int) -> Floats:
+    for axis, shift in ((1, down), (2, right)):
+        if shift:
+            images = 0.75 * images + 0.25 * np.roll(images, shift, axis)
+    return images.reshape(len(images), -1)
+
+
+SHIFTED = Measure(
+    "Shift-tolerant pixel distance",
+    "Compares two images pixel by pixel, after sliding them by up to half a pixel so that they "
+    "fit best.",
+    ("images",),
+    _compare,
+    (
+        Setting(
+            "shades",
+            "Shades",
+            "How many levels of brightness are told apart, from 2 (black and white) to 256.",
+            "whole",
+            256,
+            least=2,
+            most=256,
+        ),
+    ),
+)

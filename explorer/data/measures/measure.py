@@ -1,0 +1,39 @@
+"""What every measure provides, so that one driver and one window serve them all."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.objects import ObjectKind
+from explorer.data.recipe import Setting
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A measure made ready for some objects."""
+
+    block: Callable[[Indices, Indices, Mask], Floats]
+    """The dissimilarities of rows to columns. It may give up once its last argument is [True]."""
+    seconds: Callable[[float, float], float]
+    """Roughly the time for a pair of these sizes, and linear in each. It shapes the blocks."""
+    sizes: Indices | None = None
+    """Each object's length, if the time depends on it. A block holds objects of similar length."""
+    width: int = 64
+    """The most columns in a block."""
+    lanes: int = 1
+    """So many columns take no longer than one."""
+    parallel: bool = True
+    """Whether several blocks may be computed at once."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    explanation: str
+    kinds: tuple[ObjectKind, ...]
+    compare: Callable[..., Comparison]
+    """`compare(objects, known, **settings)`. Whatever it learns, it learns from `known` alone."""
+    settings: tuple[Setting, ...] = ()
+    resolve: Callable[[Mapping[str, Any]], Mapping[str, Any]] = dict
+    """Checks the settings further, and replaces a file's path by what the file holds."""

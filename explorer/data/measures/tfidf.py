@@ -1,0 +1,62 @@
+"""The cosine distance of texts, each taken as its words weighted by TF-IDF."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.items import UnfitObject
+from explorer.data.measures.lanes import starts_of
+from explorer.data.measures.measure import Comparison, Measure
+from explorer.data.objects import Objects
+
+# Chinese and Japanese are written without spaces, so each of their characters is a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(f"[{_UNSPACED}]|[^\\W{_UNSPACED}]+")
+_ROUNDING = 1e-12
+
+
+def _word_counts(objects: Objects, vocabulary: dict[str, int]) -> tuple[Floats, Indices, Indices]:
+    """The parts of a sparse table. New words are added to the vocabulary."""
+    counts, words = [], []
+    for index, text in enumerate(objects.items):
+        if not isinstance(text, str):
+            raise UnfitObject(
+                index, "is not text, so it has no words. Choose compression distance."
+            )
+        # Texts without words share an empty one, and so are equal.
+        found = Counter(match[0] for match in WORD.finditer(text.casefold())) or {"": 1}
+        counts.append(np.array(list(found.values()), np.float64))
+        words.append(np.array([vocabulary.setdefault(word, len(vocabulary)) for word in found]))
+    sizes = np.array([len(row) for row in words])
+    return np.concatenate(counts), np.concatenate(words), starts_of(sizes)
+
+
+def _compare(objects: Objects, known: Objects) -> Comparison:
+    from scipy.sparse import csr_array
+
+    vocabulary: dict[str, int] = {}
+    counts, words, starts = _word_counts(objects, vocabulary)
+    seen = words if known is objects else _word_counts(known, vocabulary)[1]
+    rarity = 1 + np.log((1 + len(known.items)) / (1 + np.bincount(seen, None, len(vocabulary))))
+    weights = (1 + np.log(counts)) * rarity[words]
+    weights /= np.repeat(np.sqrt(np.add.reduceat(weights**2, starts[:-1])), np.diff(starts))
+    table: Any = csr_array((weights, words, starts), (len(objects.items), len(vocabulary)))
+
+    def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
+        distances = 1 - (table[rows] @ table[columns].T).toarray()
+        return np.where(distances > _ROUNDING, distances, 0)
+
+    pair = 2e-8 + 1e-9 * len(words) / len(objects.items)
+    return Comparison(block, lambda a, b: pair, width=256)
+
+
+TFIDF = Measure(
+    "Shared words (TF-IDF)",
+    "Two texts are close if they use the same words, above all words that are rare in the other "
+    "texts. The order of the words is ignored.",
+    ("texts",),
+    _compare,
+)

@@ -1,0 +1,235 @@
+"""SciPy's metrics, under SciPy's names, for whatever can be laid out as a table."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.errors import InputError
+from explorer.data.items import cells, column_name, require_amounts, require_known
+from explorer.data.measures.lanes import aligned
+from explorer.data.measures.measure import Comparison, Measure
+from explorer.data.measures.tabulating import tabulated
+from explorer.data.objects import ObjectKind, Objects
+
+Block = Callable[[Indices, Indices], Floats]
+
+_LANES = 64
+_CHUNK = 512
+_ROUNDING = 1e-13
+_TABLES: tuple[ObjectKind, ...] = ("features", "counts", "spectra")
+_ALL: tuple[ObjectKind, ...] = (*_TABLES, "series", "images")
+
+
+def summed(kernel_name: str, table: NDArray[Any]) -> Block:
+    """One of the sums in `vector_kernels`, between rows of the table."""
+    from explorer.data.measures import vector_kernels
+
+    kernel = getattr(vector_kernels, kernel_name)
+
+    def block(rows: Indices, columns: Indices) -> Floats:
+        out = aligned(len(rows), -(-len(columns) // _LANES) * _LANES, np.float64)
+        out[:] = 0
+        # A few hundred features at a time keep the panel in cache.
+        for start in range(0, table.shape[1], _CHUNK):
+            part = table[:, start : start + _CHUNK]
+            panel = aligned(-(-part.shape[1] // 4) * 4, out.shape[1], np.float64)
+            panel[:] = 0
+            panel[: part.shape[1], : len(columns)] = part[columns].T
+            down = np.zeros((len(rows), len(panel)))
+            down[:, : part.shape[1]] = part[rows]
+            kernel(down, panel, out)
+        return out[:, : len(columns)]
+
+    return block
+
+
+def table_comparison(block: Block, n_features: int, seconds: float = 1e-10) -> Comparison:
+    """`seconds` is the time for one feature of one pair."""
+    return Comparison(
+        lambda rows, columns, stop: block(rows, columns),
+        lambda a, b: 2e-9 + seconds * n_features,
+        width=2 * _LANES,
+        lanes=_LANES,
+    )
+
+
+def ratio(above: Floats, below: Floats) -> Floats:
+    """0 where there is nothing to divide by."""
+    return above / np.where(below == 0, 1, below)
+
+
+def _plain(kernel_name: str, table: Objects) -> Block:
+    return summed(kernel_name, np.asarray(table.items))
+
+
+def _euclidean(table: Objects) -> Block:
+    squares = _plain("squares", table)
+    return lambda rows, columns: np.sqrt(squares(rows, columns))
+
+
+def _hamming(table: Objects) -> Block:
+    unequals, count = _plain("unequals", table), max(1, len(table.items[0]))
+    return lambda rows, columns: unequals(rows, columns) / count
+
+
+def _share_of_total(values: NDArray[Any]) -> Block:
+    absolutes, totals = summed("absolutes", values), values.sum(axis=1, dtype=np.float64)
+    return lambda rows, columns: ratio(
+        absolutes(rows, columns), totals[rows, None] + totals[columns]
+    )
+
+
+def _bray_curtis(table: Objects) -> Block:
+    require_amounts(table, "Bray-Curtis")
+    return _share_of_total(cells(table))
+
+
+def _dice(table: Objects) -> Block:
+    return _share_of_total(cells(table) != 0)
+
+
+def _jaccard(table: Objects) -> Block:
+    present = cells(table) != 0
+    absolutes, totals = summed("absolutes", present), present.sum(axis=1, dtype=np.float64)
+
+    def block(rows: Indices, columns: Indices) -> Floats:
+        unshared = absolutes(rows, columns)
+        return ratio(2 * unshared, unshared + totals[rows, None] + totals[columns])
+
+    return block
+
+
+def _angle(table: Objects, centred: bool) -> Block:
+    """Half the squared distance of unit vectors, which is exactly 0 for equal rows."""
+    values = np.asarray(table.items)
+    units = np.empty((len(values), values.shape[1] + 1))
+    for part in row_blocks(*values.shape):
+        rows = values[part].astype(np.float64)
+        noise = _ROUNDING * np.linalg.norm(rows, axis=1, keepdims=True)
+        if centred:
+            rows -= rows.mean(axis=1, keepdims=True)
+        norms = np.linalg.norm(rows, axis=1, keepdims=True)
+        # A row without a direction gets one of its own, at right angles to all others.
+        units[part, :-1] = rows / np.where(norms > noise, norms, np.inf)
+        units[part, -1:] = norms <= noise
+    squares = summed("squares", units)
+    return lambda rows, columns: squares(rows, columns) / 2
+
+
+def _jensen_shannon(table: Objects) -> Block:
+    require_amounts(table, "Jensen-Shannon")
+    totals = cells(table).sum(axis=1, keepdims=True)
+    # An empty row has all its weight in a column of its own, as far from the others as can be.
+    shares = np.hstack([ratio(cells(table), totals), totals == 0])
+    own = (shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=1) / 2
+    mixed = summed("mixed_entropies", shares)
+
+    def block(rows: Indices, columns: Indices) -> Floats:
+        divergence = own[rows, None] + own[columns] - mixed(rows, columns)
+        return np.sqrt(np.where(divergence > _ROUNDING, divergence, 0))
+
+    return block
+
+
+def _metric(
+    title: str,
+    explanation: str,
+    kinds: tuple[ObjectKind, ...],
+    formula: Callable[[Objects], Block],
+    seconds: float = 1e-10,
+) -> Measure:
+    def compare(objects: Objects, known: Objects) -> Comparison:
+        table = tabulated(objects, known)
+        if table.levels and formula is not _hamming:
+            raise InputError(
+                f"{title} needs numbers, but {column_name(table, min(table.levels))} holds "
+                "categories. Choose Gower's measure, or leave the column out."
+            )
+        require_known(objects)
+        return table_comparison(formula(table), len(table.items[0]), seconds)
+
+    return Measure(title, explanation, kinds, compare)
+
+
+EUCLIDEAN = _metric(
+    "Euclidean",
+    "The straight-line distance, value by value. A few large differences outweigh many small ones.",
+    _ALL,
+    _euclidean,
+)
+SQUARED_EUCLIDEAN = _metric(
+    "Squared Euclidean",
+    "The sum of the squared differences, value by value.",
+    _ALL,
+    partial(_plain, "squares"),
+)
+CITYBLOCK = _metric(
+    "Manhattan",
+    "The sum of the differences, value by value. One extreme value sways it less than Euclidean.",
+    _ALL,
+    partial(_plain, "absolutes"),
+)
+CHEBYSHEV = _metric(
+    "Chebyshev",
+    "The largest difference in any one value.",
+    (*_TABLES, "series"),
+    partial(_plain, "largest"),
+)
+CANBERRA = _metric(
+    "Canberra",
+    "Each difference counts relative to the size of its two values, so rare species and small "
+    "peaks matter as much as large ones.",
+    _TABLES,
+    partial(_plain, "relatives"),
+    3e-10,
+)
+BRAY_CURTIS = _metric(
+    "Bray-Curtis",
+    "The share of the total abundance that two samples do not have in common: 0 for the same "
+    "composition, 1 for nothing shared.",
+    _TABLES,
+    _bray_curtis,
+)
+JACCARD = _metric(
+    "Jaccard",
+    "Of the species or peaks found in either object, the share found in only one. Amounts are "
+    "ignored.",
+    _TABLES,
+    _jaccard,
+)
+DICE = _metric(
+    "Sørensen-Dice",
+    "Like Jaccard, by presence alone, but what the two objects share counts twice.",
+    _TABLES,
+    _dice,
+)
+COSINE = _metric(
+    "Cosine",
+    "Compares proportions and ignores overall size: 0 when one object is a multiple of the other.",
+    _ALL,
+    partial(_angle, centred=False),
+)
+CORRELATION = _metric(
+    "Correlation",
+    "1 minus Pearson's correlation: 0 when values rise and fall together, whatever their level "
+    "and size, and 2 when they are opposite.",
+    _ALL,
+    partial(_angle, centred=True),
+)
+JENSEN_SHANNON = _metric(
+    "Jensen-Shannon",
+    "How well two compositions can be told apart, each taken as shares of its total.",
+    _TABLES,
+    _jensen_shannon,
+    5e-9,
+)
+HAMMING = _metric(
+    "Hamming",
+    "The share of positions that differ, for aligned sequences or for columns of codes.",
+    ("features", "counts", "sequences"),
+    _hamming,
+)

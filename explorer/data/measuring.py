@@ -1,0 +1,187 @@
+"""From objects to dissimilarities: choosing a recipe, following it, and replaying it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent, within
+from explorer.core.wording import listed, quoted
+from explorer.data.dataset import Dataset
+from explorer.data.defaults import default_measure, default_steps
+from explorer.data.items import is_table, joined, naming, picked
+from explorer.data.measures import (
+    MeasureName,
+    checked_settings,
+    measure_key,
+    measure_of,
+    plain_name,
+)
+from explorer.data.measures.blocks import fill, new_matrix
+from explorer.data.measures.costs import cost_table, levels_on_a_line, resolved_costs
+from explorer.data.measures.measure import Comparison
+from explorer.data.measures.tabulating import tabulated
+from explorer.data.new_objects import conformed
+from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.preparation import STEPS, prepared
+from explorer.data.recipe import Recipe
+from explorer.data.recipe_notes import recipe_notes
+
+_OTHER_STEP_NAMES = {"standardize": "standardise", "znormalize": "znormalise"}
+_PREPARING = 0.03
+
+
+def default_recipe(objects: Objects, measure: MeasureName | None = None) -> Recipe:
+    """The measure that suits the objects, or the one named, with the preparation that suits it."""
+    return recipe_for(objects, measure)
+
+
+def recipe_for(
+    objects: Objects,
+    measure: MeasureName | None = None,
+    prepare: str | Sequence[str] | None = None,
+    **settings: Any,
+) -> Recipe:
+    """A checked recipe. What is None gets its default; `prepare=()` means no preparation.
+
+    Steps are applied in the order given, which may also be a text such as "sqrt, relative".
+    """
+    key = measure_key(default_measure(objects) if measure is None else measure, objects.kind)
+    if prepare is None:
+        prepare = default_steps(objects, key)
+    elif isinstance(prepare, str):
+        prepare = [name for name in prepare.split(",") if plain_name(name) not in ("", "none")]
+    steps = tuple(dict.fromkeys(_step_key(name, objects.kind) for name in prepare))
+    return Recipe(key, checked_settings(key, settings), steps)
+
+
+def _step_key(name: str, kind: ObjectKind) -> str:
+    fitting = [key for key, step in STEPS.items() if kind in step.kinds]
+    titles = {plain_name(step.title): key for key, step in STEPS.items()}
+    key = (titles | _OTHER_STEP_NAMES).get(plain_name(name), plain_name(name))
+    if key not in fitting:
+        remedy = f"Use any of {listed(fitting, len(fitting))}" if fitting else "They need none"
+        raise InputError(
+            f"There is no preparation {quoted(str(name))} for {KIND_TITLES[kind].lower()}. "
+            f"{remedy}."
+        )
+    return key
+
+
+def comparison_of(objects: Objects, known: Objects, recipe: Recipe) -> Comparison:
+    """The recipe's measure, ready for any block of the prepared objects."""
+    measure = measure_of(recipe.measure)
+    settings = {setting.key: setting.default for setting in measure.settings}
+    return measure.compare(objects, known, **{**settings, **recipe.settings})
+
+
+def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = silent) -> Floats:
+    """The square matrix of a checked recipe."""
+    out = new_matrix(len(objects.items), len(objects.items))
+    ready = prepared(objects, recipe.steps, within(progress, 0, _PREPARING)).objects
+    start = _PREPARING if recipe.steps else 0
+    fill(out, comparison_of(ready, ready, recipe), True, within(progress, start, 1))
+    return out
+
+
+def measured(dataset: Dataset, recipe: Recipe, progress: Progress = silent) -> Dataset:
+    """The dataset with its dissimilarities computed anew from its objects."""
+    objects = dataset.objects
+    if objects is None:
+        raise InputError("This is a ready matrix. To compute one, open the objects themselves.")
+    recipe = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
+    with naming(lambda index: quoted(dataset.names[index])):
+        matrix = dissimilarities_of(objects, recipe, progress)
+    earlier = recipe_notes(objects, dataset.names, dataset.recipe) if dataset.recipe else ()
+    kept = [note for note in dataset.notes if note not in earlier]
+    return replace(
+        dataset,
+        dissimilarities=DenseMatrix(matrix),
+        recipe=recipe,
+        kind="distance",
+        notes=(*kept, *recipe_notes(objects, dataset.names, recipe)),
+    )
+
+
+def to_training(
+    dataset: Dataset,
+    new_objects: Objects,
+    columns: Indices | Sequence[int] | None = None,
+    progress: Progress = silent,
+) -> Floats:
+    """The dissimilarities of new objects (rows) to the dataset's, or to those in `columns`.
+
+    All that the recipe learns comes from the dataset, so no new object affects another.
+    """
+    known, recipe = dataset.objects, dataset.recipe
+    if known is None or recipe is None:
+        raise InputError(
+            "The known objects came as a ready matrix, so their measure is unknown. Give the new "
+            "objects' dissimilarities to them."
+        )
+    chosen = np.arange(len(dataset)) if columns is None else np.asarray(columns, np.intp)
+    out = new_matrix(len(new_objects.items), len(chosen))
+    if not out.size:
+        return out
+    learnt = prepared(known, recipe.steps, within(progress, 0, _PREPARING))
+    with naming(lambda index: f"New object {index + 1}"):
+        new = conformed(new_objects, known)
+        new = learnt.replay(new, within(progress, _PREPARING, 2 * _PREPARING))
+        both = joined(new, picked(learnt.objects, chosen))
+        comparison = comparison_of(both, learnt.objects, recipe)
+        fill(out, comparison, False, within(progress, 2 * _PREPARING, 1))
+    return out
+
+
+def describe(recipe: Recipe) -> str:
+    """One short sentence, such as "Square root, baseline removed, then Bray-Curtis."."""
+    measure = measure_of(measure_key(recipe.measure))
+    title = measure.title
+    if recipe.steps and title.split()[0] in ("Dynamic", "Peak", "Squared", "The", "A"):
+        title = title[0].lower() + title[1:]
+    changed = [
+        _setting_text(setting.title, value)
+        for setting in measure.settings
+        if (value := recipe.settings.get(setting.key)) not in (None, setting.default)
+    ]
+    parts = [STEPS[key].done for key in recipe.steps]
+    parts.append(("then " if parts else "") + title + (f" ({', '.join(changed)})" * bool(changed)))
+    sentence = ", ".join(parts)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _setting_text(title: str, value: Any) -> str:
+    if isinstance(value, int | float):
+        return f"{title.lower()} {value:g}"
+    return f"{title.lower()} from {value if isinstance(value, str) else 'a table'}"
+
+
+def as_table(dataset: Dataset) -> Objects | None:
+    """Prepared features, counts or spectra as one table; None for other objects."""
+    objects = dataset.objects
+    if objects is None or objects.kind not in ("features", "counts", "spectra"):
+        return None
+    if not is_table(objects) and any(item is None for item in objects.items):
+        present = np.flatnonzero([item is not None for item in objects.items])
+        if not len(present):
+            return None
+        ready = prepared(picked(objects, present), ()).objects
+        table = tabulated(ready, ready)
+        rows = np.full((len(dataset), len(table.items[0])), np.nan)
+        rows[present] = table.items
+        return replace(table, items=rows)
+    ready = prepared(objects, dataset.recipe.steps if dataset.recipe else ()).objects
+    return tabulated(ready, ready)
+
+
+def symbol_levels(recipe: Recipe) -> dict[str, float] | None:
+    """Each symbol's level, if the substitution costs are those of points on a line.
+
+    Levels rise in the table's order, and the median symbol is at 0.
+    """
+    costs = recipe.settings.get("substitution")
+    return None if costs is None else levels_on_a_line(cost_table(resolved_costs(costs)))

@@ -1,0 +1,92 @@
+"""Bringing new objects into the form of the known ones: columns and categories go by name."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.arrays import Indices
+from explorer.core.errors import InputError
+from explorer.core.wording import listed
+from explorer.data.items import UnfitObject, cells, column_name, is_table
+from explorer.data.objects import KIND_TITLES, Objects
+from explorer.data.spectra import in_columns, is_curve, on_grid, peak_lists
+
+_TABLES = ("features", "counts", "spectra")
+
+
+def conformed(new: Objects, known: Objects) -> Objects:
+    if new.kind != known.kind:
+        alike = {new.kind, known.kind} == {"sequences", "texts"}
+        if not alike and not (is_table(new) and is_table(known)):
+            raise InputError(
+                f"The new objects are {KIND_TITLES[new.kind].lower()}, but the known ones are "
+                f"{KIND_TITLES[known.kind].lower()}. Open objects of the same kind."
+            )
+        new = replace(new, kind=known.kind)
+    if known.kind == "series":
+        return _same_channels(new, known)
+    if known.kind not in _TABLES:
+        return new
+    if not is_table(known):
+        listing = is_table(new) and not is_curve(known)
+        return Objects("spectra", peak_lists(new)) if listing else new
+    if known.positions is not None and (new.positions is not None or not is_table(new)):
+        if is_table(new) and np.array_equal(new.positions, known.positions):  # type: ignore[arg-type]
+            return new
+        if is_curve(known):
+            return replace(known, items=on_grid(new, known.positions).items)
+        if not is_table(new):
+            return replace(known, items=in_columns(new, known.positions))
+    if not is_table(new):
+        raise InputError(
+            "The known spectra are a table without masses, so separate spectra cannot be matched "
+            "to them. Give the new ones as a table with the same columns."
+        )
+    return _same_columns(new, known)
+
+
+def _order(new: Objects, known: Objects, counts: tuple[int, int], noun: str) -> Indices:
+    """Where each known column is among the new ones."""
+    if new.features == known.features or not new.features or not known.features:
+        if counts[0] != counts[1]:
+            raise InputError(
+                f"The new objects have {counts[0]:,} {noun}, but the known ones have "
+                f"{counts[1]:,}. Give the same {noun}, in the same order."
+            )
+        return np.arange(counts[1])
+    places = {name: place for place, name in enumerate(new.features)}
+    if absent := [name for name in known.features if name not in places]:
+        raise InputError(f"The new objects lack the {noun} {listed(absent)}. Add them.")
+    if len(places) < len(new.features):
+        raise InputError(
+            f"Some {noun} of the new objects share a name. Give them the names and the order of "
+            "the known objects."
+        )
+    return np.array([places[name] for name in known.features])
+
+
+def _same_channels(new: Objects, known: Objects) -> Objects:
+    order = _order(new, known, (new.items[0].shape[1], known.items[0].shape[1]), "channels")
+    return replace(known, items=[item[:, order] for item in new.items])
+
+
+def _same_columns(new: Objects, known: Objects) -> Objects:
+    order = _order(new, known, (len(new.items[0]), len(known.items[0])), "columns")
+    table = cells(new)[:, order]
+    for column, source in enumerate(order.tolist()):
+        if column not in known.levels and source not in new.levels:
+            continue
+        present = np.flatnonzero(~np.isnan(table[:, column]))
+        values = table[present, column]
+        if len(present) and column not in known.levels:
+            raise UnfitObject(
+                int(present[0]),
+                f"has text in {column_name(known, column)}, where the known objects have numbers. "
+                "Give numbers throughout that column.",
+            )
+        names = new.levels.get(source)
+        codes = {name: code for code, name in enumerate(known.levels.get(column, ()))}
+        texts = [names[int(value)] if names else f"{value:g}" for value in values]
+        # A category that was never seen differs from all the known ones.
+        table[present, column] = [codes.get(text, len(codes)) for text in texts]
+    return replace(known, items=table)

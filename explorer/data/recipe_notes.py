@@ -1,0 +1,74 @@
+"""What a user should know about how their objects were compared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.core.wording import counted, listed
+from explorer.data.defaults import units_differ
+from explorer.data.items import cells, is_table
+from explorer.data.measures.images import common_shape
+from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe
+from explorer.data.spectra import common_grid, is_curve
+
+
+def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tuple[str, ...]:
+    """The same arguments give the same notes, by which a later recipe finds and replaces them."""
+    notes = (
+        _standardised(objects, recipe),
+        _unknown(objects, recipe),
+        _empty(objects, names),
+        _resampled(objects, recipe),
+    )
+    return tuple(note for note in notes if note)
+
+
+def _standardised(objects: Objects, recipe: Recipe) -> str:
+    if objects.kind != "features" or "standardise" not in recipe.steps:
+        return ""
+    reason = ", as their spreads differ widely" if units_differ(objects) else ""
+    return f"The features were standardised to mean 0 and standard deviation 1{reason}."
+
+
+def _unknown(objects: Objects, recipe: Recipe) -> str:
+    if "fill" not in recipe.steps and recipe.measure != "gower":
+        return ""
+    count = sum(int(np.isnan(item).sum()) for item in objects.items)
+    if not count:
+        return ""
+    if "fill" not in recipe.steps:
+        remedy = "Each pair of objects is compared on the columns that are known for both"
+    elif objects.kind == "series" or (objects.kind == "spectra" and is_curve(objects)):
+        remedy = "Gaps were bridged by straight lines"
+    else:
+        remedy = "Each was filled with the usual value of its column"
+    return f"The objects have {counted(count, 'unknown value')}. {remedy}."
+
+
+def _empty(objects: Objects, names: Sequence[str]) -> str:
+    if objects.kind in ("counts", "spectra") and is_table(objects):
+        empty, state = np.flatnonzero(~cells(objects).any(axis=1)), "all zero"
+    elif objects.kind in ("sequences", "texts", "spectra"):
+        empty, state = np.flatnonzero([len(item) == 0 for item in objects.items]), "empty"
+    else:
+        return ""
+    if not len(empty):
+        return ""
+    verb = "is" if len(empty) == 1 else "are"
+    return f"{listed([names[index] for index in empty])} {verb} {state}."
+
+
+def _resampled(objects: Objects, recipe: Recipe) -> str:
+    if objects.kind == "images" and not callable(recipe.measure):
+        rows, columns, _ = common_shape(objects)
+        if any(image.shape[:2] != (rows, columns) for image in objects.items):
+            return f"The images were compared at a size of {columns} by {rows} pixels."
+    if objects.kind == "spectra" and not is_table(objects) and is_curve(objects):
+        grid = common_grid(objects)
+        if not all(np.array_equal(np.sort(item[:, 0]), grid) for item in objects.items):
+            return (
+                f"The spectra were compared at {len(grid):,} common positions from {grid[0]:g} to "
+                f"{grid[-1]:g}."
+            )
+    return ""

@@ -1,8 +1,8 @@
 """Giving a dataset its classes and groups."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from explorer.core.errors import InputError
@@ -11,6 +11,7 @@ from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.label_table import joined_table
+from explorer.data.object_readers.titles import says
 from explorer.data.readers.cells import number
 from explorer.data.source import opened
 
@@ -19,6 +20,17 @@ Columns = Mapping[str, tuple[str, ...]]
 # "None" and "-" are absent from this list: they are often the name of a control or a result.
 _NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"})
 _NOTE_PREFIX = "Labels: "
+
+
+@dataclass(frozen=True)
+class ColumnChoice:
+    """The columns of classes and of groups, "" for none, and how they were arrived at."""
+
+    label: str = ""
+    group: str = ""
+    notes: tuple[str, ...] = ()
+    guessed: bool = False
+    question: ChoiceNeeded | None = None
 
 
 def with_labels(
@@ -35,16 +47,71 @@ def with_labels(
     with opened(path) as source:
         table = joined_table(source, dataset)
     dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})
-    notes = list(table.notes)
-    if label_column is None:
-        group = _title(dataset.metadata, "group_column", group_column)
-        others = {title: cells for title, cells in table.columns.items() if title != group}
-        label_column = _only_candidate(others)
-        if len(others) > 1 and label_column:
-            notes.append(f"Only the column {quoted(label_column)} can hold classes, and was used.")
-        elif others and not label_column:
-            notes.append("No column sorts the objects into classes.")
-    return with_classes(dataset, label_column, group_column, notes)
+    choice = chosen_columns(dataset.metadata, table.columns, label_column, group_column)
+    if choice.question:
+        raise choice.question
+    return with_classes(dataset, choice.label, choice.group, (*table.notes, *choice.notes))
+
+
+def chosen_columns(
+    columns: Columns, offered: Collection[str], label_column: str | None, group_column: str | None
+) -> ColumnChoice:
+    """What the user left open (None) is chosen among the `offered` columns."""
+    label = group = None
+    try:
+        group = title_among(columns, "group_column", group_column)
+        label = title_among(columns, "label_column", label_column)
+        others = {title: columns[title] for title in offered if title != group}
+        if label is None:
+            label = _only_candidate(others)
+    except ChoiceNeeded as question:
+        return ColumnChoice(label or "", group or "", guessed=True, question=question)
+    notes, guessed = [], label_column is None and len(others) > 1 and not says(label, "class")
+    if guessed and label:
+        notes.append(f"Only the column {quoted(label)} can hold classes, and was used.")
+    elif label_column is None and others and not label:
+        notes.append("No column sorts the objects into classes.")
+    if group is None:
+        titles = [title for title in columns if title != label and says(title, "replicate")]
+        repeating = {title: columns[title] for title in titles if _repeats(columns[title])}
+        group, note = _replicates(repeating, columns.get(label))
+        notes += [note] if note else []
+        guessed |= bool(note)
+    return ColumnChoice(label, group, tuple(notes), guessed)
+
+
+def _repeats(cells: Sequence[str]) -> bool:
+    given = [cell for cell in cells if cell not in _NO_LABEL]
+    return 1 < len(set(given)) < len(given)
+
+
+def _replicates(columns: Columns, classes: Sequence[str] | None) -> tuple[str, str]:
+    """The coarsest column whose groups lie inside the classes, and a note about it."""
+    labels = one_spelling(classes or ())
+    for title in sorted(columns, key=lambda title: len(set(columns[title]))):
+        pairs = zip(columns[title], labels, strict=False)
+        known = {(cell, label) for cell, label in pairs if label and cell not in _NO_LABEL}
+        if len({cell for cell, _ in known}) == len(known) > len({label for _, label in known}):
+            return title, (
+                f"The column {quoted(title)} marks {counted(len(known), 'group')} of replicates, "
+                "each within one class. A group is never split between training and testing, "
+                "which would inflate every score."
+            )
+    if not columns:
+        return "", ""
+    return "", (
+        f"The column {quoted(next(iter(columns)))} may mark replicates. If so, choose it as the "
+        "group column, or scores will be too high."
+    )
+
+
+def candidates(columns: Columns, always: Collection[str] = ()) -> dict[str, str]:
+    """Each column that could hold classes or groups, with its classes in a few words."""
+    return {
+        title: _description(cells)
+        for title, cells in columns.items()
+        if title in always or _repeats(cells)
+    }
 
 
 def with_classes(
@@ -53,11 +120,11 @@ def with_classes(
     """The dataset with columns of its own `metadata` as classes and groups."""
     notes = list(notes)
     labels = groups = None
-    if title := _title(dataset.metadata, "label_column", label_column):
-        labels = _one_spelling(dataset.metadata[title])
+    if title := title_among(dataset.metadata, "label_column", label_column):
+        labels = one_spelling(dataset.metadata[title])
         notes += _class_notes(dataset, title, labels)
-    if title := _title(dataset.metadata, "group_column", group_column):
-        groups = _one_spelling(dataset.metadata[title], fold_case=False)
+    if title := title_among(dataset.metadata, "group_column", group_column):
+        groups = one_spelling(dataset.metadata[title], fold_case=False)
     earlier = [note for note in dataset.notes if not note.startswith(_NOTE_PREFIX)]
     return replace(
         dataset,
@@ -67,7 +134,8 @@ def with_classes(
     )
 
 
-def _title(columns: Columns, option: str, wanted: str | None) -> str | None:
+def title_among(columns: Columns, option: str, wanted: str | None) -> str | None:
+    """The column that the user means, in whatever case its title was typed."""
     if not wanted or wanted in columns:
         return wanted
     alike = [title for title in columns if title.casefold() == str(wanted).strip().casefold()]
@@ -75,13 +143,13 @@ def _title(columns: Columns, option: str, wanted: str | None) -> str | None:
         return alike[0]
     cause = f"There is no column {quoted(str(wanted))}."
     if not columns:
-        raise InputError(f"{cause} Open the matrix with a table of labels that has it.")
+        raise InputError(f"{cause} Open the file with a table of labels that has it.")
     noun, plural = ("class", "classes") if option == "label_column" else ("group", "groups")
     choices = {title: _description(cells, noun) for title, cells in columns.items()}
     raise ChoiceNeeded(option, f"{cause} Which column holds the {plural}?", choices)
 
 
-def _one_spelling(cells: Sequence[str], fold_case: bool = True) -> tuple[str, ...]:
+def one_spelling(cells: Sequence[str], fold_case: bool = True) -> tuple[str, ...]:
     """Spellings that differ only in case or spaces all become the most frequent of them."""
     usual: dict[str, str] = {}
     spelling = {}
@@ -92,14 +160,16 @@ def _one_spelling(cells: Sequence[str], fold_case: bool = True) -> tuple[str, ..
 
 
 def _description(cells: Sequence[str], noun: str = "class") -> str:
-    names = sorted(set(_one_spelling(cells)) - {""}, key=natural_order)
+    names = sorted(set(one_spelling(cells)) - {""}, key=natural_order)
     shown = ", ".join(name[:30] for name in names[:4]) + ", ..." * (len(names) > 4)
     return f"{counted(len(names), noun)}: {shown}" if names else "empty"
 
 
-def _can_be_classes(cells: Sequence[str]) -> bool:
+def can_be_classes(cells: Sequence[str]) -> bool:
     """Not a constant, a second name or a measurement."""
-    labels = [label for label in _one_spelling(cells) if label]
+    if len(set(cells)) == len(cells) > 1000:
+        return False
+    labels = [label for label in one_spelling(cells) if label]
     names = set(labels)
     values = [number(name, "," if "," in name else ".") for name in names]
     if None not in values and len(names) > max(2, len(labels) / 2):
@@ -108,18 +178,19 @@ def _can_be_classes(cells: Sequence[str]) -> bool:
 
 
 def _only_candidate(columns: Columns) -> str:
-    candidates = [title for title, cells in columns.items() if _can_be_classes(cells)]
-    if len(candidates) > 1:
-        choices = {title: _description(columns[title]) for title in candidates}
+    fit = [title for title, cells in columns.items() if can_be_classes(cells)]
+    fit = [title for title in fit if not says(title, "replicate")] or fit
+    if len(fit) > 1:
+        choices = {title: _description(columns[title]) for title in fit}
         raise ChoiceNeeded("label_column", "Which column holds the classes?", choices)
-    if not candidates and len(columns) == 1:
+    if not fit and len(columns) == 1:
         # A lone column of words is meant as the class, however it falls.
-        candidates = [
+        fit = [
             title
             for title, cells in columns.items()
             if len(set(cells)) <= 3 or any(number(cell) is None for cell in cells)
         ]
-    return candidates[0] if candidates else ""
+    return fit[0] if fit else ""
 
 
 def _class_notes(dataset: Dataset, title: str, labels: Sequence[str]) -> list[str]:

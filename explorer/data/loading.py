@@ -1,18 +1,19 @@
-"""From a file to a dataset: read it, repair the matrix, join the labels."""
+"""From a file to a dataset in one call: understand it, then measure its objects if need be."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
-from explorer.data.gaps import REMEDIES
-from explorer.data.labels import with_classes, with_labels
-from explorer.data.readers import reader_for
-from explorer.data.repairs import repaired
-from explorer.data.source import opened
+from explorer.data.importing import Content, Importer, ImportOptions, Understanding
 from explorer.data.written import Kind
+
+Measure = str | Callable[[Any, Any], float]
 
 
 def load(
@@ -20,40 +21,66 @@ def load(
     labels: str | Path | None = None,
     label_column: str | None = None,
     group_column: str | None = None,
-    measure: str | None = None,
+    measure: Measure | None = None,
     kind: Kind | None = None,
     *,
     missing: str | None = None,
+    content: Content | None = None,
+    transpose: bool | None = None,
+    prepare: Sequence[str] | None = None,
     progress: Progress = silent,
+    **settings: Any,
 ) -> Dataset:
-    """Open a square matrix of dissimilarities or similarities.
+    """Open a matrix of dissimilarities or similarities, or a file or folder of objects.
 
-    `labels` is a table that is joined by name; `label_column` and `group_column` name its columns
-    of classes ("" for none) and of replicate groups. `kind`, "distance" or "similarity", overrides
-    what the diagonal suggests. `missing`, "drop", "shortest-path" or "most-distant", says what to
-    do about pairs without a value.
+    `labels` is a table that is joined by name. `label_column` and `group_column` name the columns
+    of classes and of replicate groups, "" for none. `content`, "matrix" or a kind of objects such
+    as "series", overrides what the file seems to hold.
+
+    For a matrix, `kind`, "distance" or "similarity", overrides what the diagonal suggests, and
+    `missing`, "drop", "shortest-path" or "most-distant", says what to do about absent pairs.
+
+    For objects, `transpose` says whether they are a table's columns. They pass through the steps
+    in `prepare` and are compared by `measure`, a name or a function, which gets the `settings`.
 
     Raises `InputError` for a file that cannot be used, and its subclass `ChoiceNeeded` when one of
-    these options has to be set. Each repair is a sentence in the dataset's `notes`.
+    these options has to be set. Each repair or guess is a sentence in the dataset's `notes`.
     """
-    _require_one_of("kind", kind, ("distance", "similarity"))
-    _require_one_of("missing", missing, REMEDIES)
-    with opened(path) as source:
-        written = reader_for(source).read(source, within(progress, 0, 0.85))
-        if measure is not None:
+    importer = Importer(path)
+    options = ImportOptions(labels, label_column, group_column, kind, missing, content, transpose)
+    understood = importer.understand(options, within(progress, 0, 0.5))
+    if understood.objects is None:
+        asked = [f"the measure {quoted(str(measure))}"] * (measure is not None)
+        asked += ["prepare"] * bool(prepare) + [f"the setting {quoted(key)}" for key in settings]
+        if asked:
             raise InputError(
-                f"{source.path.name} is a ready matrix, so there is nothing to compute with the "
-                f"measure {quoted(str(measure))}. Open it without a measure."
+                f"{importer.path.name} is a ready matrix, so there is nothing to compute with "
+                f"{asked[0]}. Open it without, or say with content what its rows are."
             )
-        dataset = repaired(written, source.path.stem, kind, missing, within(progress, 0.85, 1))
-    progress(Step(1, "Joining the labels"))
-    if labels is not None:
-        return with_labels(dataset, labels, label_column, group_column)
-    if label_column is None:
-        label_column = written.label_column or ""
-    return with_classes(dataset, label_column, group_column)
+        progress(Step(1, "Joining the labels"))
+        return understood.finish()
+
+    from explorer.data.measuring import recipe_for
+
+    if isinstance(measure, str) and content is None:
+        understood = _fitting(importer, options, understood, measure)
+    assert understood.objects is not None
+    recipe = recipe_for(understood.objects, measure, prepare, **settings)
+    return understood.finish(recipe, within(progress, 0.5, 1))
 
 
-def _require_one_of(option: str, value: str | None, allowed: Sequence[str]) -> None:
-    if value is not None and value not in allowed:
-        raise InputError(f"{option} cannot be {quoted(str(value))}. Use one of {listed(allowed)}.")
+def _fitting(
+    importer: Importer, options: ImportOptions, understood: Understanding, measure: str
+) -> Understanding:
+    """The file read as the first kind of objects that the measure fits, if there is one."""
+    from explorer.data.measuring import recipe_for
+
+    for content in dict.fromkeys([understood.content, *understood.contents]):
+        with suppress(InputError):
+            other = understood
+            if content not in ("matrix", understood.content):
+                other = importer.understand(replace(options, content=content))
+            if other.objects is not None:
+                recipe_for(other.objects, measure)
+                return other
+    return understood

@@ -1,0 +1,98 @@
+"""Attaching objects or pictures to a ready matrix by name, only to be seen."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.core.wording import counted, listed
+from explorer.data.dataset import Dataset
+from explorer.data.object_readers.folders import read_folder
+from explorer.data.object_readers.formats import read_objects
+from explorer.data.object_readers.found import Request
+from explorer.data.source import opened
+
+_NOTE_PREFIX = "Attached objects: "
+
+
+def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent) -> Dataset:
+    """The dataset with the objects of a file or folder. Its dissimilarities stay as they are."""
+    path = Path(path)
+    if dataset.recipe is not None:
+        raise InputError(
+            "The dissimilarities were computed from the objects that are shown. "
+            f"Open {path.name} as data of its own instead."
+        )
+    if path.is_dir():
+        reading = read_folder(path, progress)
+    else:
+        with opened(path, progress) as source:
+            reading = read_objects(source, progress)
+    known = frozenset(() if dataset.unnamed_rows else dataset.names)
+    found = reading(Request(known=known, progress=progress))
+    items, notes = found.objects.items, []
+    theirs = found.names or [str(row + 1) for row in range(len(items))]
+    rows = _rows(dataset.names, theirs) if found.names or dataset.unnamed_rows else []
+    in_order = not found.names or (not any(row is not None for row in rows) and not path.is_dir())
+    if in_order and dataset.unnamed_rows == len(items):
+        rows = [int(name) - 1 for name in dataset.names]
+        notes.append(f"The matrix has no names, so {path.name} was matched by position.")
+    elif not found.names or all(row is None for row in rows):
+        has = listed(theirs, 3) if found.names else f"{counted(len(items), 'object')} without names"
+        raise InputError(
+            f"No name in {path.name} is a name in the matrix. It has {has}; the matrix has "
+            f"{listed(dataset.names, 3)}. Use the same names in both."
+        )
+    if absent := [name for name, row in zip(dataset.names, rows, strict=True) if row is None]:
+        notes.append(f"{path.name} has none for {counted(len(absent), 'name')}: {listed(absent)}.")
+    if extra := [theirs[row] for row in sorted(set(range(len(items))).difference(rows))]:
+        notes.append(
+            f"The matrix lacks {counted(len(extra), 'name')} of {path.name}: {listed(extra)}."
+        )
+    if isinstance(items, np.ndarray) and items.ndim == 2:
+        items = items[[row or 0 for row in rows]]
+        items[[row is None for row in rows]] = np.nan
+    else:
+        items = [None if row is None else items[row] for row in rows]
+    earlier = [note for note in dataset.notes if not note.startswith(_NOTE_PREFIX)]
+    return replace(
+        dataset,
+        objects=replace(found.objects, items=items),
+        notes=(*earlier, *(_NOTE_PREFIX + note for note in notes)),
+    )
+
+
+def _exact(name: str) -> str:
+    """macOS writes an accented letter as two characters, other systems as one."""
+    return unicodedata.normalize("NFC", name)
+
+
+def _file_name(name: str) -> str:
+    return re.split(r"[/\\]", _exact(name))[-1]
+
+
+def _stem(name: str) -> str:
+    """The 1 of "GCA_5.1" is a version, not an ending."""
+    return re.sub(r"\.[A-Za-z][A-Za-z0-9]{0,4}(\.gz)?$", "", _file_name(name))
+
+
+def _rows(names: Sequence[str], theirs: Sequence[str]) -> list[int | None]:
+    """Each name's place among theirs. A looser spelling serves only where it is unambiguous."""
+    rows: list[int | None] = [None] * len(names)
+    spellings: list[Callable[[str], str]] = [_exact, _file_name, _stem]
+    for spelling in spellings:
+        ours, others = list(map(spelling, names)), list(map(spelling, theirs))
+        here, there, taken = Counter(ours), Counter(others), set(rows)
+        row_of = {key: row for row, key in enumerate(others) if there[key] == 1 == here[key]}
+        for at, key in enumerate(ours):
+            if rows[at] is None and row_of.get(key) not in taken:
+                rows[at] = row_of.get(key)
+        if None not in rows:
+            break
+    return rows

@@ -1,0 +1,257 @@
+"""Understanding a file before anything is computed, so that a user can confirm or correct it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.wording import listed, quoted
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.dataset import Dataset
+from explorer.data.gaps import REMEDIES
+from explorer.data.label_table import Joined, joined_table
+from explorer.data.labels import ColumnChoice, candidates, chosen_columns, with_classes
+from explorer.data.object_readers.corners import Corner, matrix_corner, objects_corner
+from explorer.data.object_readers.folders import read_folder
+from explorer.data.object_readers.formats import (
+    holds_only_objects,
+    may_hold_objects,
+    read_objects,
+)
+from explorer.data.object_readers.found import Reading, Request
+from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.readers import reader_for
+from explorer.data.readers.tables import cell_rows
+from explorer.data.recipe import Recipe
+from explorer.data.repairs import repaired
+from explorer.data.source import Source, opened
+from explorer.data.written import Kind, NotAMatrix
+
+Content = Literal["matrix"] | ObjectKind
+
+CONTENT_TITLES: Mapping[Content, str] = {"matrix": "A ready matrix"} | dict(KIND_TITLES)  # type: ignore[operator,assignment]
+
+_NOT_YET = DenseMatrix(np.empty((0, 0)))
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """The user's word on a file, as in `load`. None leaves a matter to the program."""
+
+    labels: str | Path | None = None
+    label_column: str | None = None
+    group_column: str | None = None
+    kind: Kind | None = None
+    missing: str | None = None
+    content: Content | None = None
+    transpose: bool | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Understanding:
+    """What a file was taken to hold."""
+
+    format: str
+    content: Content
+    contents: tuple[Content, ...]
+    """What the file could be read as."""
+    size: int
+    corner: Corner
+    """A header and the first rows, each starting with its name."""
+    kind: Kind | None = None
+    transposed: bool | None = None
+    """Whether the objects are the file's columns; None if it cannot be swapped."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The columns that could hold classes or groups, each with its classes in a few words."""
+    label_column: str = ""
+    group_column: str = ""
+    notes: tuple[str, ...] = ()
+    guessed: bool = False
+    """Whether the user should confirm it."""
+    question: ChoiceNeeded | None = None
+    """What must be answered before `finish`."""
+    objects: Objects | None = None
+    _dataset: Dataset | None = field(default=None, repr=False)
+    _choice: ColumnChoice | None = field(default=None, repr=False)
+
+    def finish(self, recipe: Recipe | None = None, progress: Progress = silent) -> Dataset:
+        """The dataset. Objects are measured by `recipe`, or else as is usual for their kind."""
+        if self.question is not None:
+            raise self.question
+        assert self._dataset is not None
+        if self.objects is None:
+            return self._dataset
+        from explorer.data.measuring import default_recipe, measured
+
+        return measured(self._dataset, recipe or default_recipe(self.objects), progress)
+
+
+class Importer:
+    """One file or folder. What has been read is kept, so that other options are quick to try."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._title = self.path.resolve().name
+        self._reading: Reading | None = None
+        self._no_matrix = False
+        self._could_be_matrix = False
+        self._matrix: tuple[tuple[Kind | None, str | None], Understanding] | None = None
+        self._joined: tuple[object, Joined] | None = None
+
+    def understand(
+        self, options: ImportOptions | None = None, progress: Progress = silent
+    ) -> Understanding:
+        """Raises `InputError` for a file that cannot be used with these options."""
+        options = options or ImportOptions()
+        _require_one_of("kind", options.kind, ("distance", "similarity"))
+        _require_one_of("missing", options.missing, list(REMEDIES))
+        _require_one_of("content", options.content, list(CONTENT_TITLES))
+        reading = within(progress, 0, 0.98)
+        understood = self._as_matrix(options, reading) or self._as_objects(options, reading)
+        progress(Step(1, "Joining the labels"))
+        return self._labelled(understood, options)
+
+    def _as_matrix(self, options: ImportOptions, progress: Progress) -> Understanding | None:
+        insisting = options.content == "matrix" or (not options.content and bool(options.kind))
+        if not insisting and (options.content or self._no_matrix or self.path.is_dir()):
+            return None
+        key = options.kind, options.missing
+        if self._matrix is None or self._matrix[0] != key:
+            self._matrix = None  # Two large matrices need not fit into memory.
+            with opened(self.path, progress) as source:
+                try:
+                    if holds_only_objects(source):
+                        raise NotAMatrix(f"{source.name} holds objects, not a matrix of them.")
+                    self._matrix = key, self._read_matrix(source, options, insisting, progress)
+                except InputError as refusal:
+                    if insisting or not may_hold_objects(source, refusal):
+                        raise
+                    self._title, self._reading = source.title, read_objects(source, progress)
+                    self._no_matrix = True
+                    return None
+        return self._matrix[1]
+
+    def _read_matrix(
+        self, source: Source, options: ImportOptions, insisting: bool, progress: Progress
+    ) -> Understanding:
+        written = reader_for(source).read(source, within(progress, 0, 0.85))
+        self._could_be_matrix = True
+        is_table = written.format in ("table", "Excel workbook") or "NumPy" in written.format
+        understood = Understanding(
+            written.format,
+            "matrix",
+            ("matrix", "features", "counts", "spectra", "series") if is_table else ("matrix",),
+            len(written.values),
+            matrix_corner(written),
+            options.kind or written.kind,
+            notes=written.notes,
+            guessed=True,
+        )
+        kind, missing, stage = options.kind, options.missing, within(progress, 0.85, 1)
+        try:
+            dataset = repaired(written, source.title, kind, missing, stage)
+        except ChoiceNeeded as question:
+            return replace(understood, question=question)
+        except NotAMatrix:
+            if not insisting:
+                raise
+            dataset = repaired(written, source.title, "distance", missing, stage)
+        return replace(
+            understood,
+            size=len(dataset),
+            kind=dataset.kind,
+            label_column=written.label_column or "",
+            guessed=written.guessed or (dataset.kind != "distance" and not understood.kind),
+            _dataset=dataset,
+        )
+
+    def _as_objects(self, options: ImportOptions, progress: Progress) -> Understanding:
+        if self._reading is None and self.path.is_dir():
+            self._reading = read_folder(self.path, progress)
+        if self._reading is None:
+            with opened(self.path, progress) as source:
+                self._title, self._reading = source.title, read_objects(source, progress)
+        assert options.content != "matrix"
+        label, known = options.label_column, frozenset[str]()
+        if options.labels is not None:
+            with opened(options.labels) as source:
+                known = frozenset(cell for _, cells in cell_rows(source) for cell in cells)
+        found = self._reading(
+            Request(
+                options.content, options.transpose, label, options.group_column, known, progress
+            )
+        )
+        size = len(found.objects.items)
+        if size < 2:
+            raise InputError(
+                f"{self.path.name} holds fewer than two objects. Choose one with more."
+            )
+        names = found.names or tuple(str(row + 1) for row in range(size))
+        dataset = Dataset(
+            self._title,
+            names,
+            _NOT_YET,
+            metadata=found.columns,
+            notes=found.notes,
+            objects=found.objects,
+            unnamed_rows=0 if found.names else size,
+        )
+        matrix: tuple[Content, ...] = ("matrix",) if self._could_be_matrix else ()
+        return Understanding(
+            found.format,
+            found.objects.kind,
+            (*matrix, *found.contents),
+            size,
+            objects_corner(found.objects, names),
+            transposed=found.transposed,
+            columns=candidates(found.spare),
+            guessed=found.guessed,
+            objects=found.objects,
+            _dataset=dataset,
+            _choice=found.choice,
+        )
+
+    def _labelled(self, understood: Understanding, options: ImportOptions) -> Understanding:
+        if (dataset := understood._dataset) is None:
+            return understood
+        label, group, choice = options.label_column, options.group_column, understood._choice
+        notes: tuple[str, ...] = ()
+        if options.labels is not None:
+            table = self._join(Path(options.labels), dataset)
+            dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})
+            notes, choice = (
+                table.notes,
+                chosen_columns(dataset.metadata, table.columns, label, group),
+            )
+        elif choice is None:
+            label = understood.label_column if label is None else label
+            choice = chosen_columns(dataset.metadata, (), label, group)
+        dataset = with_classes(dataset, choice.label, choice.group, (*notes, *choice.notes))
+        shown = candidates(dataset.metadata, always=(choice.label, choice.group))
+        return replace(
+            understood,
+            columns={**shown, **understood.columns},
+            label_column=choice.label,
+            group_column=choice.group,
+            notes=dataset.notes,
+            guessed=understood.guessed or choice.guessed,
+            question=choice.question,
+            _dataset=dataset,
+        )
+
+    def _join(self, labels: Path, dataset: Dataset) -> Joined:
+        with opened(labels) as source:
+            key = labels, labels.stat().st_mtime_ns, source.size, dataset.names
+            if self._joined is None or self._joined[0] != key:
+                self._joined = key, joined_table(source, dataset)
+        return self._joined[1]
+
+
+def _require_one_of(option: str, value: str | None, allowed: Sequence[str]) -> None:
+    if value is not None and value not in allowed:
+        raise InputError(f"{option} cannot be {quoted(str(value))}. Use one of {listed(allowed)}.")

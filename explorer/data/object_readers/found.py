@@ -1,0 +1,69 @@
+"""What is asked of a reader of objects, and what it hands over."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.core.wording import listed, quoted
+from explorer.data.labels import ColumnChoice
+from explorer.data.objects import ObjectKind, Objects
+
+Columns = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user has said about a file. None leaves it to the reader."""
+
+    content: ObjectKind | None = None
+    transpose: bool | None = None
+    label_column: str | None = None
+    group_column: str | None = None
+    known: frozenset[str] = frozenset()
+    """Texts from elsewhere, among which the objects' names are to be expected."""
+    progress: Progress = silent
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The objects of a file, and all else that it says about them."""
+
+    format: str
+    objects: Objects
+    contents: tuple[ObjectKind, ...]
+    """The kinds that the file can be read as."""
+    names: tuple[str, ...] | None = None
+    columns: Columns = field(default_factory=dict)
+    """What describes the objects without being part of them."""
+    choice: ColumnChoice | None = None
+    """Which of them are the class and the group; None if the file has no say."""
+    spare: Columns = field(default_factory=dict)
+    """Features that the user might rather mean as the class or the group."""
+    notes: tuple[str, ...] = ()
+    guessed: bool = False
+    transposed: bool | None = None
+
+
+Reading = Callable[[Request], Found]
+"""A file that has been read, and can quickly be understood in one way or another."""
+
+
+def fitting_content(request: Request, contents: Sequence[ObjectKind]) -> ObjectKind:
+    """The kind that was asked for, or else the first."""
+    if request.content is not None and request.content not in contents:
+        raise InputError(
+            f"These objects cannot be read as {quoted(request.content)}. "
+            f"Open them as {listed(contents)}."
+        )
+    return request.content or contents[0]
+
+
+def fixed(found: Found) -> Reading:
+    """The reading of a file that leaves nothing open."""
+
+    def reading(request: Request) -> Found:
+        fitting_content(request, found.contents)
+        return found
+
+    return reading

@@ -1,0 +1,110 @@
+"""Whether the objects of a table are its rows or its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.wording import listed, quoted
+from explorer.data.object_readers.found import Request
+from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.table_kinds import is_taxon
+from explorer.data.object_readers.titles import says
+from explorer.data.objects import ObjectKind
+
+_UNNAMED_RANK = re.compile(r"\w__|unassigned|unclassified|uncultured|na|", re.I)
+
+
+def oriented(table: Table, request: Request) -> tuple[Table, bool, ObjectKind | None]:
+    """The table with an object in each row, whether it was swapped, and the kind that shows."""
+    lineage = next((at for at in range(1, table.width) if _is_lineage(table, at)), None)
+    reason = "" if request.transpose is not None else _reason_to_swap(table, request, lineage)
+    if not (request.transpose or reason):
+        return table, False, None
+    corner = table.title(0)
+    has_key = table.worded[0] or says(corner, "name", "feature name", "position", "time")
+    has_key |= table.titles is not None and not corner
+    # A row of classes puts one word into each column of numbers.
+    is_text = table.words[_rows_of_numbers(table)].mean(axis=0) > 0.5
+    kept = [at for at in range(int(has_key), table.width) if not is_text[at] and at != lineage]
+    notes = [f"Each column was read as an object, since {reason}."] if reason else []
+    names = table.text(0) if has_key else ()
+    if lineage is not None and names:
+        names = feature_names(names, table.text(lineage))
+        notes.append(f"The column {quoted(table.title(lineage))} names the features.")
+    if left := [table.headings[at] for at in np.flatnonzero(is_text) if at not in (0, lineage)]:
+        notes.append(f"Columns of text were left out: {listed(left)}.")
+    swapped = table.swapped(kept, names)
+    kind: ObjectKind | None = None
+    if says(corner, "position", "time"):
+        kind = "spectra" if says(corner, "position") else "series"
+    elif lineage is not None or re.search("otu|asv|tax|clade", corner, re.I):
+        kind = "counts"
+    return replace(swapped, notes=(*table.notes, *notes)), True, kind
+
+
+def _rows_of_numbers(table: Table) -> np.ndarray | slice:
+    rows = ~np.isnan(table.numbers).all(axis=1)
+    return rows if rows.any() else slice(None)
+
+
+def _is_lineage(table: Table, at: int) -> bool:
+    return bool(table.worded[at]) and says(table.title(at), "taxonomy")
+
+
+def _reason_to_swap(table: Table, request: Request, lineage: int | None) -> str:
+    if not table.titles or table.width < 3:
+        return ""
+    first, corner = table.text(0), table.titles[0]
+    if request.known:
+        across = len(request.known.intersection(table.titles[1:]))
+        columns = [at for at in range(min(4, table.width)) if at == 0 or table.worded[at]]
+        down = max(len(request.known.intersection(table.text(at))) for at in columns)
+        if max(across, down) > 1 and across != down:
+            if across / (table.width - 1) <= down / len(table):
+                return ""
+            if across > down or 2 * across >= table.width:
+                return "the names in the header are the ones that match"
+    if len(table) > 3 and table.words[0, 1:].all() and not table.words[2:, 1:].any():
+        return "the first row holds words, like classes, above numbers"
+    if any(says(title, "class") for title in table.titles if title != "Class" or lineage is None):
+        return ""
+    if says(corner, "feature name") and not any(
+        says(title, "likely class") for title in table.titles[1:] if lineage is None
+    ):
+        return f"the first column, {quoted(corner)}, lists features"
+    if lineage is not None and re.search(r";|\w__", "".join(table.text(lineage)[:50])):
+        if not says(corner, "name") or corner.casefold() == "id":
+            return "the rows have a taxonomy"
+    if 2 * sum(map(is_taxon, first[:200])) > len(first[:200]) and not table.worded[1:].any():
+        return "the rows are named as taxa"
+    if says(corner, "position", "time") and not table.worded[1:].any() and len(table) > 4:
+        steps = np.diff(table.numbers[:, 0])
+        in_order = (
+            len(set(first)) == len(first)
+            if table.worded[0]
+            else abs(np.sign(steps).sum()) == len(steps)
+        )
+        if in_order:
+            return f"the first column, {quoted(corner)}, is an axis that all share"
+    return ""
+
+
+def feature_names(ids: Sequence[str], lineages: Sequence[str]) -> tuple[str, ...]:
+    """The last rank that has a name, and the id too where that is not enough."""
+    ranks = [[rank.strip() for rank in lineage.split(";")] for lineage in lineages]
+    names = [
+        next((re.sub(r"^\w__", "", r) for r in row[::-1] if not _UNNAMED_RANK.fullmatch(r)), "")
+        for row in ranks
+    ]
+    for at, row in enumerate(ranks):
+        # Greengenes writes a species without its genus.
+        if len(row) > 1 and row[-1] == f"s__{names[at]}" and names[at][:1].islower():
+            names[at] = f"{row[-2].removeprefix('g__')} {names[at]}"
+    counts = Counter(names)
+    return tuple(
+        id if not name else name if counts[name] == 1 else f"{name} ({id})"
+        for id, name in zip(ids, names, strict=True)
+    )

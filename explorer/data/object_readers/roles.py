@@ -1,0 +1,203 @@
+"""Which columns of a table name the objects, describe them, or are the objects."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.errors import InputError
+from explorer.core.wording import listed, quoted
+from explorer.data.labels import ColumnChoice, can_be_classes, chosen_columns
+from explorer.data.object_readers.found import Columns, Request
+from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.titles import says
+
+_MOST_LEVELS = 30
+_MOST_SPARE = 30
+_DESCRIBING = ("name", "code", "class", "replicate", "remark", "taxonomy")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`values` are the positions of the columns that are left to compare objects by."""
+
+    names: tuple[str, ...] | None
+    columns: Columns
+    choice: ColumnChoice
+    values: list[int]
+    spare: Columns
+    notes: tuple[str, ...]
+
+
+def name_column(table: Table, taken: Collection[int], known: Collection[str] = ()) -> int | None:
+    """A column with a fitting title, or else a first column in which nothing repeats."""
+    free = [at for at in range(table.width) if at not in taken]
+    titled = [at for at in free if says(table.title(at), "name", "feature name")]
+    titled = [at for at in titled if not says(table.title(at), "taxonomy") or at == 0]
+    worded = [at for at in free[:4] if table.worded[at] or says(table.title(at), "code")]
+    first = [at for at in free[:1] if _is_numbering(table, at) and len(free) > 1]
+    fit = []
+    for at in dict.fromkeys([*titled, *worded, *first, *free[:1]]):
+        distinct = set(cells := table.text(at))
+        matches = len(distinct.intersection(known))
+        if at in titled or (at == 0 and table.titles and not table.titles[0]):
+            # A few repeats are a slip to be reported; many make it a column of groups.
+            named = 4 * len(distinct) > 3 * len(cells) or len(cells) < 5
+            named &= table.worded[at] or not says(table.title(at), "feature name") or at == 0
+        else:
+            named = len(distinct) == len(cells) and not says(table.title(at), "class")
+            named &= at in worded or at in first or (len(free) > 1 and matches == len(cells) > 4)
+        if named:
+            fit.append((matches, at not in first or at in titled, -len(fit), at))
+    return max(fit)[-1] if fit else None
+
+
+def _is_numbering(table: Table, at: int) -> bool:
+    values = table.numbers[:, at]
+    if table.titles and not table.titles[at]:
+        return at == 0
+    counts_up = values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
+    return at == 0 and len(table) > 4 and counts_up and not says(table.title(at), "time")
+
+
+def distinct_names(table: Table, at: int) -> tuple[str, ...]:
+    names = table.text(at)
+    if len(set(names)) < len(names) or "" in names:
+        seen: dict[str, int] = {}
+        for row, name in enumerate(names):
+            if not name:
+                raise InputError(f"The object in {table.place(row)} has no name. Give it one.")
+            if seen.setdefault(name, row) != row:
+                raise InputError(
+                    f"The name {quoted(name)} appears twice, in {table.place(seen[name])} and "
+                    f"{table.place(row)}. Give each object a name of its own."
+                )
+    return names
+
+
+def has_few_levels(values: Floats) -> bool:
+    """Whole numbers that repeat, as the codes of classes do."""
+    given = values[np.isfinite(values)]
+    levels = np.unique(given)
+    return bool(1 < len(levels) <= max(2, len(given) / 2) and np.all(levels == np.round(levels)))
+
+
+def _untitled_class(table: Table, values: Sequence[int]) -> int | None:
+    """Codes at one end of a table, where nothing else looks like them; or a last column "y"."""
+    if len(values) < 3:
+        return None
+    if table.titles:
+        is_y = table.titles[values[-1]].casefold() == "y" and "x" not in map(
+            str.lower, table.titles
+        )
+        return values[-1] if is_y and has_few_levels(table.numbers[:, values[-1]]) else None
+    for at, beside in ((values[0], values[1:4]), (values[-1], values[-4:-1])):
+        column = table.numbers[:, at]
+        if np.isnan(column).any() or np.any(column != np.round(column)):
+            continue
+        others = table.numbers[:, beside]
+        if len(values) > 20 and np.mean(others % 1 > 0) > 0.9:
+            return at
+        if has_few_levels(column) and not any(map(has_few_levels, others.T)):
+            return at
+    return None
+
+
+def roles_of(
+    table: Table, request: Request, taken: Collection[int] = (), *, categories: bool = False
+) -> Roles:
+    """`taken` columns are in use already. With `categories`, columns of words can be values."""
+    headings, notes = table.headings, []
+    asked = {
+        (title or "").strip().casefold() for title in (request.label_column, request.group_column)
+    }
+    chosen = [at for at, title in enumerate(headings) if title.casefold() in asked]
+    key = name_column(table, [*taken, *chosen], request.known)
+    rest = [at for at in range(table.width) if at != key and at not in taken]
+    coded = [
+        at
+        for at in rest
+        if not table.worded[at]
+        and says(headings[at], "likely class")
+        and has_few_levels(table.numbers[:, at])
+    ]
+    apart = {at for at in rest if says(headings[at], *_DESCRIBING) or _is_numbering(table, at)}
+    apart |= {*coded, *chosen, *(at for at in rest if table.worded[at])}
+    offered = [at for at in sorted(apart) if not says(headings[at], "remark")]
+    code = None
+    if not any(can_be_classes(table.text(at)) for at in offered if at not in chosen):
+        code = _untitled_class(table, [at for at in rest if at not in apart])
+    if code is not None:
+        apart.add(code)
+        offered.append(code)
+        notes.append(
+            f"The whole numbers in {_called(table, code)} were taken as classes, not as values."
+        )
+    columns = {headings[at]: table.text(at) for at in sorted(apart)}
+    choice = _choice(table, columns, offered, request, code)
+
+    values = [at for at in rest if at not in apart]
+    if categories:
+        values += [at for at in sorted(apart) if _is_category(table, at, choice, request)]
+    ends = dict.fromkeys(
+        [*values[:_MOST_SPARE], *values[-2:]] if len(values) < 60 else [*values[:2], *values[-2:]]
+    )
+    spare = {
+        headings[at]: table.text(at)
+        for at in ends
+        if at not in apart and has_few_levels(table.numbers[:, at])
+    }
+    in_use = {choice.label, choice.group, *(headings[at] for at in values if at in apart)}
+    if unused := [title for title in columns if title not in in_use]:
+        notes.append(f"Kept apart, and not compared: {listed(unused)}.")
+    if key is not None and not table.worded[key] and not says(table.title(key), "name", "code"):
+        notes.append(f"The numbers in {_called(table, key)} were read as names.")
+    names = None if key is None else distinct_names(table, key)
+    return Roles(names, columns, choice, sorted(values), spare, tuple(notes))
+
+
+def _called(table: Table, at: int) -> str:
+    return f"the column {quoted(table.title(at))}" if table.title(at) else f"column {at + 1}"
+
+
+def _choice(
+    table: Table, columns: Columns, offered: Sequence[int], request: Request, code: int | None
+) -> ColumnChoice:
+    titles = [table.headings[at] for at in offered]
+    titles = [title for title in titles if title != request.group_column]
+    label, note = request.label_column, None
+    if label is None:
+        fit = [title for title in titles if can_be_classes(columns[title])]
+        named = [
+            table.headings[at]
+            for at in offered
+            if says(table.title(at), "class") or at == code
+            if table.worded[at] or not np.any(table.numbers[:, at] % 1 > 0)
+        ]
+        likely = named or [title for title in fit if says(title, "likely class")]
+        titles = likely or [title for title in fit if not says(title, "replicate", "code")]
+        label = titles[0] if len(titles) == 1 else None if titles else ""
+        if label and not named:
+            note = f"The column {quoted(label)} was taken as the class."
+    choice = chosen_columns(columns, titles, label, request.group_column)
+    if note:
+        return replace(choice, notes=(note, *choice.notes), guessed=True)
+    return choice
+
+
+def _is_category(table: Table, at: int, choice: ColumnChoice, request: Request) -> bool:
+    """A column of a few words is a feature, unless it might give the class away."""
+    title = table.headings[at]
+    if not table.worded[at] or title in (choice.label, choice.group) or title in request.known:
+        return False
+    if says(title, *_DESCRIBING, "likely class"):
+        return False
+    levels = set(cells := table.text(at))
+    if not 1 < len(levels) <= min(_MOST_LEVELS, max(2, len(table) / 2)):
+        return False
+    if choice.label not in table.headings:
+        return True
+    classes = table.text(table.headings.index(choice.label))
+    is_another_name = len(set(zip(cells, classes, strict=True))) == len(levels) >= len(set(classes))
+    return not (is_another_name and len(table) >= 10)

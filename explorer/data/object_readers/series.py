@@ -1,0 +1,125 @@
+"""Series from rows of steps, and series or spectra from a long table with a row for each step."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
+from explorer.core.wording import counted, quoted
+from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.titles import says
+
+_FEWEST_STEPS = 4
+_ISO_TIME = re.compile(r"\d{4}-\d\d.*|\d\d:\d\d.*")
+
+
+def without_gaps(padded: Sequence[Floats], places: Sequence[str]) -> tuple[list[Floats], list[str]]:
+    """Each (steps, channels) array without its unknown end; gaps inside are bridged."""
+    series, bridged = [], []
+    for steps, place in zip(padded, places, strict=True):
+        if (gaps := np.isnan(steps)).any():
+            if gaps.all(axis=0).any():
+                raise InputError(f"The series in {place} has no values. Fill it in or remove it.")
+            end = len(gaps) - int(gaps.all(axis=1)[::-1].argmin())
+            steps, gaps = steps[:end].copy(), gaps[:end]
+            for channel, unknown in zip(steps.T, gaps.T, strict=True):
+                known = np.flatnonzero(~unknown)
+                channel[unknown] = np.interp(np.flatnonzero(unknown), known, channel[known])
+            bridged += [place] if gaps.any() else []
+        series.append(np.ascontiguousarray(steps))
+    if not bridged:
+        return series, []
+    return series, [
+        f"Unknown values inside {len(bridged):,} of the series, first in {bridged[0]}, "
+        "were filled in along a straight line between their neighbours."
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Long:
+    """The columns that say whose row it is and where it belongs, and each object's rows."""
+
+    key: int
+    axis: int | None
+    rows: list[Indices]
+
+
+def long_layout(table: Table, insisting: bool) -> Long | None:
+    """A name that repeats beside a time or a mass. `insisting` does without the latter."""
+    titles = table.titles or ()
+    axis = next((at for at, title in enumerate(titles) if says(title, "time", "position")), None)
+    if not titles or (axis is None and not insisting):
+        return None
+    keys = [at for at, title in enumerate(titles) if says(title, "name")]
+    keys += [at for at, title in enumerate(titles) if says(title, "code", "replicate")]
+    for key in keys or [0]:
+        code_of: dict[str, int] = {}
+        codes = np.array([code_of.setdefault(name, len(code_of)) for name in table.text(key)])
+        sizes = np.bincount(codes)
+        if len(sizes) == len(table) and titles[key]:
+            return None
+        if key == axis or says(titles[key], "class", "likely class") or len(sizes) < 2:
+            continue
+        if np.median(sizes) < (2 if insisting else _FEWEST_STEPS):
+            continue
+        if not keys and axis is not None:
+            pairs = set(zip(codes.tolist(), table.text(axis), strict=True))
+            if len(pairs) < len(table) or not table.worded[key]:
+                continue
+        order = np.lexsort((_times(table, axis), codes))
+        return Long(key, axis, np.split(order, np.cumsum(sizes)[:-1]))
+    return None
+
+
+def _times(table: Table, axis: int | None) -> Floats:
+    """Dates whose order depends on the country stay in the order of the file."""
+    if axis is not None and not table.worded[axis]:
+        return table.numbers[:, axis]
+    if axis is not None and all(map(_ISO_TIME.fullmatch, times := table.text(axis))):
+        return np.unique(times, return_inverse=True)[1].astype(float)
+    return np.zeros(len(table))
+
+
+def constant_columns(table: Table, long: Long) -> list[int]:
+    """The columns that describe a whole object, since they never change within one."""
+    order = np.concatenate(long.rows)
+    firsts = np.repeat([rows[0] for rows in long.rows], [len(rows) for rows in long.rows])
+    constant = []
+    for at in range(table.width):
+        cells = table.typed[:, at] if table.worded[at] else np.nan_to_num(table.numbers[:, at])
+        if at != long.axis and np.array_equal(cells[order], cells[firsts]):
+            constant.append(at)
+    return constant
+
+
+def steps_of(table: Table, long: Long, varying: Sequence[int]) -> tuple[list[Floats], list[str]]:
+    """Each object's (steps, channels), and the channels' names, which a column may hold."""
+    channels = [at for at in varying if not table.worded[at]]
+    worded = [at for at in varying if table.worded[at]]
+    values = table.numbers[:, channels]
+    times = None if long.axis is None else np.array(table.text(long.axis), object)
+    if times is None or all(len(set(times[rows])) == len(rows) for rows in long.rows):
+        return [values[rows] for rows in long.rows], [table.headings[at] for at in channels]
+    stacked = len(channels) == 1 and bool(worded)
+    names, codes = np.unique(
+        table.text(worded[0]) if stacked else [""] * len(table), return_inverse=True
+    )
+    series = []
+    for rows in long.rows:
+        step_of: dict[str, int] = {}
+        seen: dict[tuple[int, int], int] = {}
+        for row in rows:
+            cell = step_of.setdefault(times[row], len(step_of)), codes[row]
+            if seen.setdefault(cell, row) != row:
+                raise InputError(
+                    f"{quoted(table.text(long.key)[row])} has two rows for {quoted(times[row])}, "
+                    f"in {table.place(seen[cell])} and {table.place(row)}. Keep one, or open the "
+                    f'{counted(len(table), "row")} as objects of their own, with content="features".'
+                )
+        steps = np.full((len(step_of), len(names)), np.nan)
+        steps[tuple(np.array(list(seen)).T)] = values[rows, 0]
+        series.append(steps)
+    return series, names.tolist()

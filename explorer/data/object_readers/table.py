@@ -1,0 +1,116 @@
+"""A table of objects, whatever file it came from: its cells as numbers and as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows below the header. Its three arrays have one entry for each cell."""
+
+    format: str
+    titles: tuple[str, ...] | None
+    """None without a header; an empty text for a column without a title."""
+    numbers: Floats
+    """NaN where there is no number."""
+    words: Mask
+    """The cells that hold text, which is neither a number nor a sign for an unknown value."""
+    typed: NDArray[Any]
+    """The cells as typed; None for a number deep inside a wide table, to save memory."""
+    places: Sequence[int]
+    """Where a user finds each row, counted in `unit`."""
+    unit: str = "line"
+    notes: tuple[str, ...] = ()
+    short: Indices | None = None
+    """The rows that ended before their last column."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def width(self) -> int:
+        return self.numbers.shape[1]
+
+    @cached_property
+    def worded(self) -> Mask:
+        """The columns of text. A few words among many numbers are slips."""
+        words = self.words.sum(axis=0)
+        return (words > 0) & (4 * words >= (~np.isnan(self.numbers)).sum(axis=0))
+
+    @cached_property
+    def headings(self) -> tuple[str, ...]:
+        """A distinct title for each column."""
+        distinct: dict[str, None] = {}
+        for at, title in enumerate(self.titles or [""] * self.width):
+            title = title or f"column {at + 1}"
+            distinct[f"{title} (column {at + 1})" if title in distinct else title] = None
+        return tuple(distinct)
+
+    def title(self, column: int) -> str:
+        return self.titles[column] if self.titles else ""
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.places[row]}"
+
+    def text(self, column: int) -> tuple[str, ...]:
+        """A column's cells."""
+        typed = self.typed[:, column].tolist()
+        if None not in typed:
+            return tuple(typed)
+        pairs = zip(typed, self.numbers[:, column].tolist(), strict=True)
+        return tuple(written(value) if cell is None else cell for cell, value in pairs)
+
+    def part(self, rows: Sequence[int], columns: Sequence[int]) -> "Table":
+        cells = np.ix_(rows, columns)
+        return Table(
+            self.format,
+            tuple(self.headings[at] for at in columns),
+            self.numbers[cells],
+            self.words[cells],
+            self.typed[cells],
+            [self.places[row] for row in rows],
+            self.unit,
+        )
+
+    def with_key(self, column: int) -> "Table":
+        """The table with a column titled as that of the names."""
+        return replace(self, titles=(*self.headings[:column], "id", *self.headings[column + 1 :]))
+
+    def swapped(self, kept: Sequence[int], names: Sequence[str]) -> "Table":
+        """The `kept` columns as rows, titled by `names` if there are any."""
+        titles = tuple(names) or None
+        numbers, words, typed = (
+            cells[:, kept].T for cells in (self.numbers, self.words, self.typed)
+        )
+        if self.titles:
+            first = np.array([self.titles[at] for at in kept], object)[:, None]
+            numbers = np.hstack([np.full(first.shape, np.nan), numbers])
+            words, typed = np.hstack([first != "", words]), np.hstack([first, typed])
+            titles = ("id", *(titles or [f"row {row + 1}" for row in range(len(self))]))
+        places = [at + 1 for at in kept]
+        return Table(self.format, titles, numbers, words, typed, places, "column", self.notes)
+
+
+def written(value: float) -> str:
+    return "" if value != value else f"{value:.15g}"
+
+
+def table_of_numbers(
+    format: str, numbers: Floats, titles: Sequence[str] | None = None, unit: str = "row"
+) -> Table:
+    return Table(
+        format,
+        None if titles is None else tuple(titles),
+        numbers,
+        np.broadcast_to(False, numbers.shape),
+        np.broadcast_to(np.array(None), numbers.shape),
+        range(1, len(numbers) + 1),
+        unit,
+    )

@@ -1,0 +1,231 @@
+"""The objects in a table: which way round it is, and what its rows hold."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.errors import InputError
+from explorer.core.wording import counted, listed, quoted
+from explorer.data.categories import categories
+from explorer.data.labels import one_spelling
+from explorer.data.object_readers import series
+from explorer.data.object_readers.found import Found, Request, fitting_content
+from explorer.data.object_readers.orientation import oriented
+from explorer.data.object_readers.roles import Roles, roles_of
+from explorer.data.object_readers.sequences import is_biological, tidied
+from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.table_kinds import axis_of, likely_kind
+from explorer.data.object_readers.titles import says
+from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+
+NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")
+_STRINGS: tuple[ObjectKind, ...] = ("sequences", "texts")
+_MOLECULE = re.compile(r"dna|rna|protein|peptide", re.I)
+
+
+def found_in(table: Table, request: Request, likely: ObjectKind | None = None) -> Found:
+    """`likely` is the kind that the format suggests."""
+    strings = None if request.transpose else _string_column(table, request)
+    if strings is not None and (
+        request.content in _STRINGS or (not request.content and strings[2])
+    ):
+        return _strings(table, request, *strings[:2])
+    long = None if request.transpose else series.long_layout(table, request.content == "series")
+    if long is not None and request.content in (None, "series", "spectra"):
+        return _long(table, request, long)
+    table, transposed, hint = oriented(table, request)
+    found = _numbers(table, request, likely or hint)
+    return replace(found, transposed=transposed, contents=found.contents + _STRINGS * bool(strings))
+
+
+def _found(
+    table: Table, roles: Roles, objects: Objects, contents: Sequence[ObjectKind], *notes: str
+) -> Found:
+    return Found(
+        table.format,
+        objects,
+        tuple(contents),
+        roles.names,
+        roles.columns,
+        roles.choice,
+        roles.spare,
+        (*table.notes, *notes, *roles.notes),
+        guessed=True,
+    )
+
+
+def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, bool] | None:
+    """The column most like sequences or texts, its kind, and whether it outweighs the numbers."""
+    numeric = sum(
+        not says(table.title(at), "name", "code", "class", "likely class", "replicate")
+        for at in np.flatnonzero(~table.worded)
+        if table.title(at) or (at and not table.titles)
+    )
+    ranked = []
+    for at in np.flatnonzero(table.worded)[:50].tolist():
+        title, sample = table.title(at), table.text(at)[:: 1 + len(table) // 200]
+        if table.headings[at] in (request.label_column, request.group_column):
+            continue
+        titled, length = says(title, "sequence", "text"), float(np.median(list(map(len, sample))))
+        if not titled and says(title, "name", "code", "class", "taxonomy", "feature name"):
+            continue
+        varied = 2 * len(set(sample)) > len(sample)
+        spaced = 2 * sum(" " in cell for cell in sample) > len(sample)
+        molecule = not spaced and length >= 8 and is_biological(sample)
+        alone = table.width == 1 and varied
+        if (
+            titled
+            or alone
+            or (varied and (length >= 12 or molecule or request.content in _STRINGS))
+        ):
+            kind: ObjectKind = "texts" if spaced or says(title, "text") else "sequences"
+            sure = (titled or molecule) and numeric <= (8 if kind == "sequences" else 3)
+            long_enough = alone or at > 0 or bool(title) or length >= 30
+            ranked.append((sure, length, at, kind, sure or (long_enough and not numeric)))
+    return max(ranked)[2:] if ranked else None
+
+
+def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Found:
+    roles, kind = roles_of(table, request, [at]), request.content or likely
+    items, notes = list(table.text(at)), list[str]()
+    if kind == "sequences":
+        items, notes = tidied(items, declared=bool(_MOLECULE.search(table.title(at))))
+    if "" in items:
+        raise InputError(
+            f"The column {quoted(table.headings[at])} is empty in {table.place(items.index(''))}. "
+            "Fill it in, or remove that row."
+        )
+    titled = says(table.title(at), "sequence", "text")
+    if not titled:
+        notes.append(f"The {kind} were taken from {quoted(table.headings[at])}.")
+    others = {table.headings[other]: table.text(other) for other in roles.values}
+    contents = (*_STRINGS, *NUMERIC[: bool(others)])
+    found = _found(table, roles, Objects(kind, items), contents, *notes)
+    guessed = not titled or roles.choice.guessed or bool(table.notes or others)
+    return replace(found, columns={**found.columns, **others}, guessed=guessed)
+
+
+def _long(table: Table, request: Request, long: series.Long) -> Found:
+    constant = series.constant_columns(table, long)
+    described = table.part([rows[0] for rows in long.rows], constant).with_key(
+        constant.index(long.key)
+    )
+    roles = roles_of(described, request)
+    others = {described.headings[at]: described.text(at) for at in roles.values}
+    varying = [at for at in range(table.width) if at not in constant and at != long.axis]
+    for at in varying:
+        if says(table.title(at), "class") or table.headings[at] == request.label_column:
+            raise InputError(
+                f"The column {quoted(table.headings[at])} changes within one object. Give each "
+                'one class, or open the rows as objects of their own, with content="features".'
+            )
+    varying = [
+        at for at in varying if table.title(at) and not says(table.title(at), "name", "time")
+    ]
+    _require_numbers(table, [at for at in varying if not table.worded[at]])
+    steps, channels = series.steps_of(table, long, varying)
+    has_masses = long.axis is not None and len(channels) == 1 and not table.worded[long.axis]
+    contents: list[ObjectKind] = ["series", "features"]
+    if has_masses and long.axis is not None:
+        contents.insert(0 if says(table.title(long.axis), "position") else 1, "spectra")
+    kind, notes = fitting_content(request, contents), list[str]()
+    if kind == "spectra":
+        masses = (table.numbers[rows, long.axis] for rows in long.rows)
+        points = [np.column_stack(pair) for pair in zip(masses, steps, strict=True)]
+        objects = Objects(kind, [both[np.isfinite(both).all(axis=1)] for both in points])
+    else:
+        items, notes = series.without_gaps(steps, [table.place(rows[0]) for rows in long.rows])
+        objects = Objects(kind, items, tuple(channels))
+    note = f"Rows with the same {quoted(table.headings[long.key])} were joined into one object."
+    found = _found(table, roles, objects, contents, note, *notes)
+    return replace(found, columns={**found.columns, **others}, spare={})
+
+
+def _require_numbers(table: Table, columns: Sequence[int]) -> None:
+    if not columns:
+        raise InputError(
+            "The file holds no table of numbers, sequences or texts. Choose a matrix or the "
+            "objects themselves; a table of classes is opened with them, as their labels."
+        )
+    wrong = (table.words | np.isinf(table.numbers))[:, columns] & ~table.worded[columns]
+    if wrong.any():
+        row, at = divmod(int(wrong.argmax()), len(columns))
+        raise InputError(
+            f"{table.place(row).capitalize()} has {quoted(table.text(columns[at])[row])} where a "
+            f"number should be, for {quoted(table.headings[columns[at]])}. Correct it, or write NA "
+            "if the value is unknown."
+        )
+
+
+def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found:
+    roles = roles_of(table, request)
+    _require_numbers(table, roles.values) if roles.values or table.worded.sum() < 4 else None
+    values = table.numbers[:, roles.values]
+    titles = [table.titles[at] for at in roles.values] if table.titles else []
+    kind, reason = request.content or likely, ""
+    if kind is None:
+        kind, reason = likely_kind(values, titles, not titles and roles.choice.label == "column 1")
+    contents = [other for other in NUMERIC if other != "counts" or not np.any(values < 0)]
+    contents = contents if values.shape[1] > 1 else ["features"]
+    kind = fitting_content(request, [kind, *contents] if kind in contents else contents)
+    notes = (
+        [f"The table was read as {KIND_TITLES[kind].lower()}, since {reason}."] if reason else []
+    )
+    if kind == "series":
+        places = [table.place(row) for row in range(len(table))]
+        items, bridged = series.without_gaps(list(values[:, :, None]), places)
+        return _found(table, roles, Objects(kind, items), contents, *notes, *bridged)
+
+    if kind == "features" and table.worded.any():
+        roles = roles_of(table, request, categories=True)
+        _require_numbers(table, roles.values)
+        values = table.numbers[:, roles.values]
+    _require_whole_rows(table)
+    objects, more = _columns_as_objects(table, roles.values, values, kind)
+    return _found(table, roles, objects, contents, *notes, *more)
+
+
+def _require_whole_rows(table: Table) -> None:
+    """Some programs leave out a row's empty end, but then they do so in more than one row."""
+    if table.short is not None and len(table.short) == 1:
+        raise InputError(
+            f"{table.place(table.short[0]).capitalize()} has fewer cells than the other rows. "
+            "Write NA where a value is unknown, or copy the file again if it is cut off."
+        )
+
+
+def _columns_as_objects(
+    table: Table, columns: list[int], values: Floats, kind: ObjectKind
+) -> tuple[Objects, list[str]]:
+    notes, levels = [], {}
+    if (empty := np.isnan(values).all(axis=0) & ~table.worded[columns]).any():
+        titles = [table.headings[columns[at]] for at in np.flatnonzero(empty)]
+        notes.append(f"Columns without any value were left out: {listed(titles)}.")
+        values, columns = values[:, ~empty], np.array(columns)[~empty].tolist()
+    for at in np.flatnonzero(table.worded[columns]).tolist():
+        coded = categories(one_spelling(table.text(columns[at])))
+        values[:, at], levels[at] = np.where(coded.codes < 0, np.nan, coded.codes), coded.names
+    features = tuple(table.headings[at] for at in columns)
+    if levels:
+        notes.append(f"Compared as categories: {listed([features[at] for at in levels])}.")
+    if (unknown := np.isnan(values)).all(axis=1).any():
+        place = table.place(int(unknown.all(axis=1).argmax()))
+        raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")
+    if unknown.any():
+        row, at = divmod(int(unknown.argmax()), len(columns))
+        notes.append(
+            f"There is no value in {counted(int(unknown.sum()), 'cell')}, "
+            f"first in {table.place(row)} for {quoted(features[at])}."
+        )
+    positions = None
+    if kind == "spectra":
+        axis = axis_of([table.title(at) for at in columns])
+        positions = axis.positions if axis else np.arange(1.0, len(columns) + 1)
+        if np.any(np.diff(positions) < 0):
+            order = np.argsort(positions, kind="stable")
+            positions, values = positions[order], values[:, order]
+            features = tuple(features[at] for at in order)
+    return Objects(kind, np.ascontiguousarray(values), features, positions, levels), notes

@@ -10,10 +10,17 @@ from pathlib import Path
 from typing import IO
 
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step
+from explorer.core.progress import Cancelled, Progress, Step
 from explorer.core.wording import listed
 
-ARCHIVE_FAULTS = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
+_ARCHIVE_FAULTS = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    UnicodeError,
+)
 MOST_UNPACKED_BYTES = 8 * 10**9
 
 _GZIP = b"\x1f\x8b\x08"
@@ -31,6 +38,17 @@ def damaged(name: str) -> InputError:
     return InputError(f"{name} is cut off or damaged. Save or copy it again.")
 
 
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    """For the libraries that read binary formats, which raise all sorts on a faulty file."""
+    try:
+        yield
+    except (InputError, Cancelled, MemoryError):
+        raise
+    except Exception as error:
+        raise damaged(name) from error
+
+
 def unpack(path: Path, target: Path, progress: Progress) -> None:
     """Copy the payload to `target`. No name inside the archive is ever used as a path."""
     size = path.stat().st_size
@@ -45,7 +63,7 @@ def unpack(path: Path, target: Path, progress: Progress) -> None:
                             "Unpack it yourself, and open the file in it."
                         )
                     copy.write(piece)
-        except ARCHIVE_FAULTS as error:
+        except _ARCHIVE_FAULTS as error:
             raise damaged(path.name) from error
 
 

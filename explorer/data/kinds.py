@@ -1,5 +1,6 @@
 """Telling distances, similarities and kernels apart by the diagonal, and converting them."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -7,11 +8,26 @@ import numpy as np
 from explorer.core.arrays import Floats, row_blocks
 from explorer.core.progress import Progress, Step
 from explorer.data.symmetry import Square
+from explorer.data.written import Kind
 
 Fit = Literal["distance", "similarity", "kernel"]
 
 ROUNDING = 1e-5
 """Relative to a typical value, differences this small are taken for rounding."""
+ANI_RANGE = (70, 100)
+"""The percent identities that FastANI reports."""
+
+_DISTANCE_WORD = re.compile(r"dist|dissim|diverg|differ|resistance|\bsnps?\b|\b1(00)? ?[-−–]", re.I)
+_SIMILARITY_WORD = re.compile(
+    r"similar|identity|correlation|(?<![a-z])(sim|(fast|sk)?ani|aai|p?ident)(?![a-z])", re.I
+)
+
+
+def kind_named_in(title: str) -> Kind | None:
+    """What a title says that the values are."""
+    if _DISTANCE_WORD.search(title):
+        return "distance"
+    return "similarity" if _SIMILARITY_WORD.search(title) else None
 
 
 def fitting_kind(

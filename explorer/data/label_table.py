@@ -1,10 +1,9 @@
 """Reading a table of labels, and finding each object's row in it."""
 
-import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -14,6 +13,8 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.names import as_r_writes
 from explorer.data.readers.cells import SEPARATORS, number
+from explorer.data.readers.tables import cell_rows, is_table
+from explorer.data.readers.workbook import Sheet, is_workbook, sheets_of
 from explorer.data.source import Source
 
 _ID_TITLE = re.compile(
@@ -46,15 +47,16 @@ class Joined:
 def joined_table(source: Source, dataset: Dataset) -> Joined:
     """The separator and the column of names are those under which most objects are found."""
     file = source.name
-    if source.encoding is None or source.size > _MOST_BYTES:
+    if source.size > _MOST_BYTES or not is_table(source):
         raise InputError(
-            f"{file} is not a text table of at most {_MOST_BYTES // 10**6} MB. Save the labels "
-            "as CSV or TSV, with a column of names and a column of classes."
+            f"{file} is not a table of at most {_MOST_BYTES // 10**6} MB. Save the labels as CSV, "
+            "TSV or .xlsx, with a column of names and a column of classes."
         )
-    lines = [line + "\n" for _, line in source.lines()]
     object_of = {_normal(name): at for at, name in enumerate(dataset.names)}
-    separator = _separator(lines, {} if dataset.unnamed_rows else object_of)
-    records = _records(lines, separator, file)
+    rows = _rows(source, {} if dataset.unnamed_rows else object_of)
+    records = [Record(*row) for row in rows if not row[1][0].startswith("#q2:")]
+    if not records:
+        raise InputError(f"{file} is empty. Choose a table with names and classes.")
     if dataset.unnamed_rows:
         key = _numbering_column(records, dataset.unnamed_rows)
         if key is None:
@@ -71,7 +73,7 @@ def _normal(name: str) -> str:
 
 def _separator(lines: Sequence[str], object_of: Mapping[str, int]) -> str:
     def fitness(separator: str) -> tuple[bool, int, int]:
-        sample = [line.split(separator) for line in islice(lines, 2000) if line.strip()]
+        sample = [line.split(separator) for line in lines if line.strip()]
         sample = [cells for cells in sample if len(cells) > 1]
         found = {_normal(cell.strip(' "\t\n')) for cells in sample for cell in cells[:50]}
         n_found = len(found & object_of.keys())
@@ -86,28 +88,26 @@ def _separator(lines: Sequence[str], object_of: Mapping[str, int]) -> str:
     marked = max(SEPARATORS[:-1], key=scores.__getitem__)
     if 2 * scores[marked][2] > scores[best][2] and 2 * scores[marked][1] >= scores[best][1]:
         best = marked
-    in_most_lines = 2 * scores[best][2] >= min(2000, sum(bool(line.strip()) for line in lines))
+    in_most_lines = 2 * scores[best][2] >= sum(bool(line.strip()) for line in lines)
     return best if object_of or in_most_lines else "\t"
 
 
-def _records(lines: Sequence[str], separator: str, file: str) -> list[Record]:
-    if separator == " ":
-        lines = [line.strip().replace("\t", " ") + "\n" for line in lines]
-    # The added line comes back as a row of its own unless an open quote has swallowed it.
-    reader = csv.reader([*lines, "end"], delimiter=separator, skipinitialspace=True)
-    records, line = [], 1
-    try:
-        for cells in reader:
-            records.append(Record(line, [cell.strip() for cell in cells]))
-            line = reader.line_num + 1
-    except csv.Error:
-        records.append(Record(line, []))
-    if (last := records.pop()).cells != ["end"]:
-        raise InputError(f"Line {last.line} of {file} opens a quote that never ends. Correct it.")
-    records = [row for row in records if row.filled and not row.cells[0].startswith("#q2:")]
-    if not records:
-        raise InputError(f"{file} is empty. Choose a table with names and classes.")
-    return records
+def _rows(source: Source, object_of: Mapping[str, int]) -> Iterable[tuple[int, list[str]]]:
+    """Of a workbook, the sheet that names most objects in its rows, and is not their matrix."""
+    if not is_workbook(source):
+        lines = [line for _, line in islice(source.lines(), 2000)]
+        return cell_rows(source, _separator(lines, object_of))
+
+    def fitness(sheet: Sheet) -> tuple[bool, int]:
+        found = [
+            len(object_of.keys() & map(_normal, cells)) for _, cells in islice(sheet.rows(), 5)
+        ]
+        if not found or max(found) >= max(2, len(object_of) / 2):
+            return False, len(found)
+        return True, sum(not object_of.keys().isdisjoint(cells) for _, cells in sheet.rows())
+
+    with sheets_of(source) as sheets:
+        return list(max(sheets, key=fitness).rows()) if sheets else []
 
 
 def _columns_of(records: Sequence[Record]) -> list[tuple[str, ...]]:

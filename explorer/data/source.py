@@ -14,6 +14,7 @@ from explorer.data.archives import is_packed, unpack
 
 _HEAD_BYTES = 1 << 20
 _LONGEST_LINE = 1 << 23
+_BLOCK_CHARACTERS = 1 << 17
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
@@ -53,6 +54,16 @@ class Source:
                         "Save the table with one row on each line."
                     )
                 yield number, line.strip("\ufeff\x1a\n")
+
+    def blocks(self, line: int = 1) -> Iterator[tuple[int, str]]:
+        """From a line on, many whole lines at a time, with the number of the first."""
+        with self.path.open(encoding=self.encoding) as text:
+            for _ in range(line - 1):
+                text.readline()
+            while block := text.read(_BLOCK_CHARACTERS):
+                block = (block + text.readline(_LONGEST_LINE)).strip("\ufeff\x1a")
+                yield line, block if block.endswith("\n") else block + "\n"
+                line += block.count("\n")
 
 
 @contextmanager

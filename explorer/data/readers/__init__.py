@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
-from explorer.data.readers import delimited, numpy_files
+from explorer.data.readers import (
+    condensed,
+    delimited,
+    matlab,
+    nexus,
+    numpy_files,
+    pairs,
+    phylip,
+    sheets,
+    workbook,
+)
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
@@ -22,6 +32,15 @@ class Reader(NamedTuple):
 READERS = (
     Reader("NumPy .npy", numpy_files.is_npy, numpy_files.read_npy),
     Reader("NumPy .npz", numpy_files.is_npz, numpy_files.read_npz),
+    Reader("MATLAB", matlab.is_matlab, matlab.read_matlab),
+    Reader("Excel .xlsx", workbook.is_workbook, sheets.read),
+    Reader("NEXUS", nexus.is_nexus, nexus.read_nexus),
+    Reader("MEGA", nexus.is_mega, nexus.read_mega),
+    Reader("Orange .dst", phylip.is_orange, phylip.read_orange),
+    Reader("Clustal", phylip.is_clustal, phylip.read_clustal),
+    Reader("PHYLIP", phylip.is_phylip, phylip.read_phylip),
+    Reader("condensed vector", condensed.recognises, condensed.read),
+    Reader("list of pairs", pairs.recognises, pairs.read),
     Reader("text such as CSV or TSV", delimited.recognises, delimited.read),
 )
 
@@ -31,8 +50,7 @@ def reader_for(source: Source) -> Reader:
     for reader in READERS:
         if reader.recognises(source):
             return reader
-    formats = ", ".join(reader.name for reader in READERS)
     raise InputError(
         f"{source.name} is a binary file of a kind that cannot be opened, or it is damaged. "
-        f"Save the matrix as one of: {formats}."
+        "Save the matrix as CSV, or as .xlsx, .npz or .mat."
     )

@@ -59,6 +59,7 @@ def matrix_from_arrays(arrays: Arrays, progress: Progress) -> WrittenMatrix:
         notes=tuple(notes),
         columns=columns,
         label_column=_first_known(columns, _CLASS_KEYS),
+        guessed=len(arrays) > 1 and bool(notes),
     )
 
 
@@ -72,7 +73,7 @@ def _matrix_key(arrays: Arrays) -> str:
     condensed = {
         key: array
         for key, array in numeric.items()
-        if _is_condensed(array) and (len(arrays) == 1 or key.casefold() not in _CLASS_KEYS)
+        if is_condensed(array) and (len(arrays) == 1 or key.casefold() not in _CLASS_KEYS)
         if key.casefold() not in _NAME_KEYS
     }
     # "D" is the documented name: if that array is unfit, no other may stand in for it.
@@ -100,7 +101,7 @@ def _is_square(array: NDArray[Any]) -> bool:
     return array.ndim == 2 and array.shape[0] == array.shape[1] > 1
 
 
-def _is_condensed(array: NDArray[Any]) -> bool:
+def is_condensed(array: NDArray[Any]) -> bool:
     n = _objects_for(array.size)
     return n > 2 and array.size in array.shape and n * (n - 1) // 2 == array.size
 

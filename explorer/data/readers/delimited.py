@@ -10,12 +10,13 @@ from explorer.data.memory import require_room
 from explorer.data.readers.cells import split
 from explorer.data.readers.dialect import Dialect, dialect_of
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
-from explorer.data.readers.rows import Row, compacted, row_from_cells
+from explorer.data.readers.rows import Row, compacted, plain_row, row_from_cells
 from explorer.data.readers.tables import records
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
 _ROWS_KEPT_AS_TEXT = 8
+_SHORT_LINE = 200
 _CHARACTERS_PER_STEP = 1 << 18
 _CELLS_PER_MAP = 1 << 20
 
@@ -30,7 +31,7 @@ def read(source: Source, progress: Progress) -> WrittenMatrix:
 
 
 def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[Row]:
-    """The rows that are not empty. Only a large file is worth loading the compiled scanner."""
+    """The rows that are not empty."""
     size = source.size / (2 if source.encoding == "utf_16" else 1)
     characters = reported = cells = rows_of_numbers = 0
     large, spare = False, np.empty(0, np.float32)
@@ -41,10 +42,8 @@ def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[
             reported = characters + _CHARACTERS_PER_STEP
         near_top = rows_of_numbers < _ROWS_KEPT_AS_TEXT
         row = None
-        if large:
-            from explorer.data.readers.scanner import scan_row
-
-            row = scan_row(line_number, line, dialect)
+        if not near_top and len(line) > _SHORT_LINE * (not large):
+            row = plain_row(line_number, line, dialect, compiled=large)
         row = row or row_from_cells(line_number, split(line, dialect.separator), dialect.decimal)
         if row is None:
             continue

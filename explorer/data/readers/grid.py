@@ -9,13 +9,14 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
+from explorer.data.kinds import kind_named_in
 from explorer.data.memory import new_square
 from explorer.data.readers.cells import NO_VALUE
 from explorer.data.readers.layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
 from explorer.data.readers.resemblance import resembles_matrix
 from explorer.data.readers.rows import Row
 from explorer.data.readers.text_columns import text_columns, with_text_columns, without_columns
-from explorer.data.written import NotAMatrix, WrittenMatrix
+from explorer.data.written import Kind, NotAMatrix, WrittenMatrix
 
 LARGE_CELLS = 2000**2
 """A text matrix with more cells is held as float32."""
@@ -49,13 +50,12 @@ def matrix_from_rows(table: Iterable[Row], progress: Progress) -> WrittenMatrix:
         widest = max(widest, row.span)
         if len(rows) > 2 * widest + _MOST_OTHER_ROWS:
             raise _too_tall(rows, f"over {len(rows) - 1:,} rows", widest)
-    resembles = resembles_matrix(rows)
     texts = text_columns(rows)
     try:
         layout = layout_of([without_columns(row, list(texts)) for row in rows] if texts else rows)
         placement = _placement(layout)
     except InputError as error:
-        if resembles:
+        if resembles_matrix(rows):
             raise
         # In a table of objects, the first odd cell is not the real cause.
         if len(rows) > 2 * widest + 8:
@@ -78,8 +78,18 @@ def matrix_from_rows(table: Iterable[Row], progress: Progress) -> WrittenMatrix:
         notes,
         format="Circuitscape" if framed else "table",
         guessed=bool(notes or texts),
+        kind=_kind_in_titles(layout, placement.n) if np.isnan(values.diagonal()).all() else None,
     )
     return with_text_columns(written, texts, layout.header)
+
+
+def _kind_in_titles(layout: Layout, n: int) -> Kind | None:
+    """Similarity, if a title or the corner cell says so. "Identity" alone may mean the names."""
+    titles = [row.first if not row.cells else " ".join(row.texts) for row in layout.skipped]
+    header = layout.header
+    if header and layout.named and header.start == 0 and header.first.casefold() != "identity":
+        titles += [header.first] if len(header.texts) > n else []
+    return "similarity" if kind_named_in(" ".join(titles)) == "similarity" else None
 
 
 def _too_tall(rows: Sequence[Row], height: str, widest: int) -> InputError:

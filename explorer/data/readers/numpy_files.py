@@ -2,9 +2,7 @@
 
 import math
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from tokenize import TokenError
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -14,14 +12,13 @@ from numpy.typing import NDArray
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import quoted
-from explorer.data.archives import ARCHIVE_FAULTS, damaged
+from explorer.data.archives import refusing_damage
 from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
 _PIECE_BYTES = 1 << 20
-_HEADER_FAULTS = (ValueError, TypeError, SyntaxError, TokenError)
 
 
 def is_npy(source: Source) -> bool:
@@ -33,14 +30,14 @@ def is_npz(source: Source) -> bool:
 
 
 def read_npy(source: Source, progress: Progress) -> WrittenMatrix:
-    with _refusing_damage(source), source.path.open("rb") as file:
+    with refusing_damage(source.name), source.path.open("rb") as file:
         array = _read_array(file, source.size, source.name, progress)
-    return matrix_from_arrays({source.title: array}, progress)
+    return replace(matrix_from_arrays({source.title: array}, progress), format="NumPy")
 
 
 def read_npz(source: Source, progress: Progress) -> WrittenMatrix:
     arrays = {}
-    with _refusing_damage(source), zipfile.ZipFile(source.path) as archive:
+    with refusing_damage(source.name), zipfile.ZipFile(source.path) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
         total, done = 1 + sum(member.file_size for member in members), 0
         for member in members:
@@ -54,17 +51,7 @@ def read_npz(source: Source, progress: Progress) -> WrittenMatrix:
             f"{source.name} holds a sparse matrix, whose absent cells could be zero or "
             "unknown. Save it as a full array."
         )
-    return matrix_from_arrays(arrays, within(progress, 1, 1))
-
-
-@contextmanager
-def _refusing_damage(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except ARCHIVE_FAULTS + _HEADER_FAULTS as error:
-        raise damaged(source.name) from error
+    return replace(matrix_from_arrays(arrays, within(progress, 1, 1)), format="NumPy")
 
 
 def _read_array(file: IO[bytes], size: int, what: str, progress: Progress) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """A row of any table, reduced to what is needed to find the matrix in it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,9 +9,11 @@ from itertools import islice
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.data.readers.cells import number
+from explorer.data.readers.cells import QUOTED, number, unquoted
+from explorer.data.readers.dialect import Dialect
 
 MOST_WORDS = 12
+_USUAL_GAPS = frozenset({"", "NA", "-", "?"})
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -56,7 +59,7 @@ def row_from_cells(line: int, cells: Sequence[str], decimal: str = ".") -> Row |
     end = next(at for at in range(len(cells), 0, -1) if cells[at - 1])
     numbers = np.full(len(cells), np.nan)
     numbers[start] = number(cells[start], decimal)
-    numbers[start + 1 : end], worded = _values(cells[start + 1 : end], decimal)
+    numbers[start + 1 : end], worded = values_of(cells[start + 1 : end], decimal)
     words = {start + 1 + at: cells[start + 1 + at] for at in worded}
     return Row(line, numbers, start, end, cells[start], words, cells)
 
@@ -68,12 +71,65 @@ def compacted(row: Row, numbers: Floats) -> Row:
     return replace(row, numbers=numbers, cells=(), words=words)
 
 
-def _values(cells: Sequence[str], decimal: str) -> tuple[Floats, list[int]]:
+def values_of(cells: Sequence[str], decimal: str) -> tuple[Floats, list[int]]:
     """The numbers, and the positions of the cells that are words."""
     joined = "\n".join(cells)
     if "_" not in joined and (decimal == "." or "." not in joined):
+        plain = cells if decimal == "." or not cells else joined.replace(",", ".").split("\n")
         with suppress(ValueError):
-            plain = cells if decimal == "." else joined.replace(",", ".").split("\n")
             return np.array(plain, float), []
+        with suppress(ValueError):
+            return np.array(["nan" if cell in _USUAL_GAPS else cell for cell in plain], float), []
     values = [number(cell, decimal) for cell in cells]
     return np.array(values, float), [at for at, value in enumerate(values) if value is None]
+
+
+def plain_row(line_number: int, line: str, dialect: Dialect, compiled: bool) -> Row | None:
+    """A long row, read without making a text of each cell. None if it holds anything unusual."""
+    separator = dialect.separator
+    content = line.lstrip(separator + " ")
+    start = 0 if separator == " " else line.count(separator, 0, len(line) - len(content))
+    found = re.match(rf'({QUOTED}|[^"\t{separator}]+) *?[{separator}]', content)
+    first = unquoted(found[1]).strip() if found else ""
+    if not found or not first:
+        return None
+    plain = plain_numbers(content[found.end() :], separator, dialect.decimal, compiled)
+    if plain is None:
+        return None
+    numbers = np.empty(start + 1 + len(plain[0]))
+    numbers[:start], numbers[start] = np.nan, number(first, dialect.decimal)
+    numbers[start + 1 :] = plain[0]
+    return Row(line_number, numbers, start, start + 1 + plain[1], first)
+
+
+def plain_numbers(
+    text: str, separator: str, decimal: str, compiled: bool
+) -> tuple[Floats, int] | None:
+    """The numbers, and their count without empty cells at the end. None for anything unusual.
+
+    Only a large file is worth the time that the `compiled` scanner takes to load.
+    """
+    if compiled:
+        from explorer.data.readers.scanner import scan
+
+        return scan(text, separator, decimal)
+    if decimal == separator or (decimal == "," and "." in text):
+        return None
+    content = text.rstrip(separator + " ")
+    filled = content.lstrip(separator)
+    if not filled.strip():
+        return None
+    empty_after = text.count(separator, len(content))
+    empty = (0, 0) if separator == " " else (len(content) - len(filled), empty_after)
+    filled = filled.replace("NA", "nan") if "N" in filled else filled
+    try:
+        numbers = np.loadtxt(
+            [filled if decimal == "." else filled.replace(",", ".")],
+            delimiter=None if separator == " " else separator,
+            comments=None,
+            ndmin=1,
+        )
+    except ValueError:
+        return None
+    padded = np.pad(numbers, empty, constant_values=np.nan) if any(empty) else numbers
+    return padded, empty[0] + len(numbers)

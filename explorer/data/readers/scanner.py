@@ -1,14 +1,8 @@
 """A compiled reader for the rows of large files. It leaves all but plain numbers to `rows`."""
 
-import re
-
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-
-from explorer.data.readers.cells import QUOTED, number, unquoted
-from explorer.data.readers.dialect import Dialect
-from explorer.data.readers.rows import Row
 
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(301)])
 _NEWLINE, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _A, _E, _N = b'\n "+-0aen'
@@ -18,24 +12,12 @@ _EACH_BYTE = 0x0101010101010101
 _TOP_BITS = ~(0x7F * _EACH_BYTE)
 
 
-def scan_row(line_number: int, line: str, dialect: Dialect) -> Row | None:
-    """The row, or None if it holds anything unusual."""
-    separator = dialect.separator
-    content = line.lstrip(separator + " ")
-    start = 0 if separator == " " else line.count(separator, 0, len(line) - len(content))
-    found = re.match(rf'({QUOTED}|[^"\t{separator}]+) *?[{separator}]', content)
-    first = unquoted(found[1]).strip() if found else ""
-    if not found or not first:
-        return None
-    padded = (content + "\n" * 8).encode()
-    text = np.frombuffer(padded, np.uint8, offset=len(found[0].encode()))
-    numbers = np.empty(start + 1 + len(text))
-    count, end = _scan(text, ord(separator), ord(dialect.decimal), numbers[start + 1 :])
-    if count < 0:
-        return None
-    numbers[:start] = np.nan
-    numbers[start] = number(first, dialect.decimal)
-    return Row(line_number, numbers[: start + 1 + count], start, start + 1 + end, first)
+def scan(line: str, separator: str, decimal: str) -> tuple[NDArray[np.float64], int] | None:
+    """As `rows.plain_numbers`."""
+    text = np.frombuffer((line + "\n" * 8).encode(), np.uint8)
+    numbers = np.empty(len(text))
+    count, end = _scan(text, ord(separator), ord(decimal), numbers)
+    return None if count < 0 else (numbers[:count], end)
 
 
 @njit(nogil=True, cache=True)

@@ -33,17 +33,21 @@ def cell_rows(source: Source, separator: str | None = None) -> CellRows:
         return
     if source.encoding is None:
         raise InputError(f"{source.name} is not a table. Save it as CSV, TSV or .xlsx.")
-    separator = separator or separator_of(records(source))
+    separator = separator or separator_in(source)
     for line_number, line in records(source):
         if any(cells := split(line, separator)):
             yield line_number, cells
+
+
+def separator_in(source: Source) -> str:
+    return separator_of(records(source))
 
 
 def decimal_mark(source: Source) -> str:
     """The mark with which `cells.number` reads this table's cells."""
     if is_workbook(source):
         return "."
-    return decimal_mark_of(records(source), separator_of(records(source)))
+    return decimal_mark_of(records(source), separator_in(source))
 
 
 def records(source: Source) -> Iterator[tuple[int, str]]:

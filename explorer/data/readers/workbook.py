@@ -9,8 +9,7 @@ from datetime import datetime, time
 from typing import IO, Any
 
 from explorer.core.errors import InputError
-from explorer.core.progress import Cancelled
-from explorer.data.archives import damaged
+from explorer.data.archives import refusing_damage
 from explorer.data.source import Source
 
 CellRows = Iterator[tuple[int, list[str]]]
@@ -37,7 +36,7 @@ def sheets_of(source: Source) -> Iterator[list["Sheet"]]:
     from openpyxl import load_workbook
 
     with source.path.open("rb") as file:
-        with _refusing_damage(source.name), warnings.catch_warnings(action="ignore"):
+        with refusing_damage(source.name), warnings.catch_warnings(action="ignore"):
             _require_computed(file, source.name)
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(book):
@@ -56,21 +55,13 @@ class Sheet:
         self._sheet, self._file = sheet, file
 
     def rows(self) -> CellRows:
-        """The rows that are not empty, with their numbers."""
-        with _refusing_damage(self._file):
+        """The rows that are not empty, with their numbers, each as long as any before it."""
+        width = 0
+        with refusing_damage(self._file):
             for line, values in enumerate(self._sheet.iter_rows(values_only=True), 1):
                 if any(cells := [_text(value) for value in values]):
-                    yield line, cells
-
-
-@contextmanager
-def _refusing_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, Cancelled, MemoryError):
-        raise
-    except Exception as error:  # openpyxl has no exception of its own for a faulty file.
-        raise damaged(name) from error
+                    width = max(width, len(cells))
+                    yield line, cells + [""] * (width - len(cells))
 
 
 def _require_computed(file: IO[bytes], name: str) -> None:

@@ -13,7 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Cancelled, Progress, Step
 from explorer.core.wording import listed
 
-_ARCHIVE_FAULTS = (
+ARCHIVE_FAULTS = (
     zipfile.BadZipFile,
     gzip.BadGzipFile,
     zlib.error,
@@ -63,7 +63,7 @@ def unpack(path: Path, target: Path, progress: Progress) -> None:
                             "Unpack it yourself, and open the file in it."
                         )
                     copy.write(piece)
-        except _ARCHIVE_FAULTS as error:
+        except ARCHIVE_FAULTS as error:
             raise damaged(path.name) from error
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.names import as_r_writes
+from explorer.data.names import as_r_writes, unguarded
 from explorer.data.readers.cells import SEPARATORS, number
 from explorer.data.readers.tables import cell_rows, is_table
 from explorer.data.readers.workbook import Sheet, is_workbook, sheets_of
@@ -68,7 +68,7 @@ def joined_table(source: Source, dataset: Dataset) -> Joined:
 
 def _normal(name: str) -> str:
     """macOS writes an accented letter as two characters, other systems as one."""
-    return unicodedata.normalize("NFC", name)
+    return unicodedata.normalize("NFC", unguarded(name))
 
 
 def _separator(lines: Sequence[str], object_of: Mapping[str, int]) -> str:

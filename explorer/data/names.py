@@ -9,6 +9,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted
 from explorer.data.written import WrittenMatrix
 
+_FORMULA = re.compile(r"'*[=+@-](?![\d.]*$)|'*=")
 _R_RESERVED = {"NA", "NaN", "NULL", "Inf", "TRUE", "FALSE", "if", "else", "for", "in", "next"}
 
 
@@ -33,6 +34,15 @@ def as_r_writes(names: Sequence[str]) -> list[str]:
         mangled.append(f"{safe}.{seen[safe]}" if seen[safe] else safe)
         seen[safe] += 1
     return mangled
+
+
+def guarded(name: str) -> str:
+    """The name as a cell that no spreadsheet runs as a formula."""
+    return "'" + name if _FORMULA.match(name) else name
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def shared_names(rows: Sequence[str], columns: Sequence[str]) -> int:

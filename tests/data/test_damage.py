@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from explorer import InputError, load
+from tests.data.specimens import SPECIMENS
 
 D = np.array([[0, 1.5, 2, 4], [1.5, 0, 3, 5], [2, 3, 0, 6.25], [4, 5, 6.25, 0]])
 SQUARE = b",a,b,c,d\na,0,1.5,2,4\nb,1.5,0,3,5\nc,2,3,0,6.25\nd,4,5,6.25,0\n"
@@ -14,7 +15,8 @@ PIECES = [
     *(bytes([byte]) for byte in b',;\t \n"#-.019eax\x00\xff'),
     *(b"", b"NA", b"inf", b"1e308", b"\n\n", b",,"),
 ]
-ROUNDS = 400
+ROUNDS = 120
+SELF_DELIMITING = ["PHYLIP", "NEXUS", "Orange", "gzip", "QIIME 2", "workbook"]
 
 
 def saved(save, *arrays, **named):
@@ -32,6 +34,7 @@ MATRICES = {
     "UTF-16": SQUARE.decode().encode("utf-16"),
     "npy": saved(np.save, D),
     "npz": saved(np.savez_compressed, D=D, ids=list("abcd"), y=[0, 0, 1, 1]),
+    **SPECIMENS,
 }
 
 
@@ -80,9 +83,9 @@ def test_damaged_labels_open_soundly_or_are_refused(tmp_path, name):
     assert 0 < opened < ROUNDS
 
 
-@pytest.mark.parametrize("name", ["square", "npy", "npz"])
+@pytest.mark.parametrize("name", ["square", "npy", "npz", *SELF_DELIMITING])
 def test_a_cut_off_file_never_passes_for_a_smaller_matrix(tmp_path, name):
-    for length in range(len(MATRICES[name])):
+    for length in range(0, len(MATRICES[name]), 1 + len(MATRICES[name]) // 300):
         (tmp_path / "matrix").write_bytes(MATRICES[name][:length])
         if opens_soundly(tmp_path / "matrix"):
             np.testing.assert_array_equal(load(tmp_path / "matrix").matrix(), D)

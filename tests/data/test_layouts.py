@@ -8,7 +8,10 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, load
-from explorer.data.readers import delimited, grid
+from explorer.core.progress import silent
+from explorer.data.readers import delimited, grid, reader_for
+from explorer.data.repairs import repaired
+from explorer.data.source import opened as opened_source
 
 WORDS = ["alder", "E. coli 2", "001", "NA", "1e5", "3.10", 'a,b;"c"', "=1+1", "#7", "Tromsø"]
 NAMES = {
@@ -174,7 +177,6 @@ def test_separators_between_thousands_are_read(opened, big):
     [
         (";a;b;c\na;0;850;1,234\nb;850;0;3\nc;1,234;3;0\n", 'line 2, "1,234" could be'),
         (",a,b,c\na,0,1,2\nb,1,0,3\n", 'not square.* 2 rows and 3 columns.*"c" is absent'),
-        ("".join(f"{a},{b},1.5\n" for a, b in product("abcde", repeat=2)), "not square"),
         ("0,1,2,4\n1,0,3,5\n2,3,0,6\n", "not square"),
         ("x,y\n" + "1.5,2\n3,4.5\n" * 9, "not square"),
         ("x,y\n" + "1.5,2\n3,4.5\n" * 3000, "not square"),
@@ -195,9 +197,10 @@ def test_separators_between_thousands_are_read(opened, big):
         ("\x00\x01\x02\x03\x04" * 9, "binary"),
     ],
 )
-def test_a_faulty_table_is_refused_with_its_place(opened, text, message):
-    with pytest.raises(InputError, match=message):
-        opened(text)
+def test_a_faulty_table_is_refused_with_its_place(tmp_path, text, message):
+    (tmp_path / "table").write_text(text)
+    with pytest.raises(InputError, match=message), opened_source(tmp_path / "table") as source:
+        repaired(reader_for(source).read(source, silent), "", None, None, silent)
 
 
 @pytest.mark.parametrize("scale", [1e-25, 1, 1e25, 1e-60])

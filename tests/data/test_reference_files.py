@@ -5,60 +5,62 @@ import json
 import numpy as np
 import pytest
 
-from explorer import load
+from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.readers import reader_for
 from explorer.data.source import opened
+from explorer.data.written import NotAMatrix
 
-FILES = [
-    "public/r_write_csv_na_diagonal.csv",
-    "public/r_write_table_quoted.tsv",
-    "public/pandas_named_index.csv",
-    "public/laurasiatherian.csv",
-    "public/padded_cells.csv",
-    "public/row_column_names_differ.csv",
-    "public/no_names_vegan.txt",
-    "public/moving_pictures_dm.tsv",
-    "public/pyani_ANIb_percentage_identity.tab",
-    "public/snp_dists.tsv",
-    "public/snp_dists_lower.csv",
-    "public/circuitscape_resistances.out",
-    "generated/square.npy",
-    "generated/condensed.npy",
-    "generated/bundle.npz",
-    "generated/r_write_csv2.csv",
-    "generated/r_write_table_default.txt",
-    "generated/r_mangled_names.csv",
-    "generated/numeric_ids.csv",
-    "generated/windows_1252.csv",
-    "generated/utf8_bom.csv",
-    "generated/rounding_asymmetry.csv",
-    "generated/upper_triangle.csv",
-]
+REFUSED = {
+    "public/orange_slovenian_towns.dst": "Line 47 has 44 values instead of 45",
+    "public/circuitscape_resistances.out": 'no value for 30 pairs, starting with "1" and "3"',
+    "public/circuitscape_resistances_3columns.out": "no value for 30 pairs",
+}
 
 
-@pytest.mark.parametrize("file", FILES)
-def test_a_real_file_gives_its_recorded_values(reference, file):
-    expected = json.loads((reference / "formats/expected.json").read_text("utf-8"))[file]
-    path = reference / "formats" / file
+def as_written(path):
     with opened(path) as source:
-        written = reader_for(source).read(source, silent)
-    for row, column, value in expected["cells"]:
-        assert written.values[row, column] == pytest.approx(value, rel=1e-12)
+        return reader_for(source).read(source, silent)
 
-    if expected["missing"]:
-        with pytest.raises(ChoiceNeeded, match=f"{expected['missing']} pairs"):
+
+def check_matrix(path, expected, refusal):
+    if refusal:
+        with pytest.raises(InputError, match=refusal) as raised:
             load(path)
-    data = load(path, missing="most-distant")
+        if expected.get("damaged"):
+            return
+        assert list(raised.value.choices) == ["drop", "shortest-path", "most-distant"]
+    data = load(path, missing="most-distant" if refusal else None)
+    written = as_written(path).values
     assert (len(data), data.kind) == (expected["n"], expected["kind"])
     assert data.names[0] == (expected["first"] or "1")
     assert data.names[-1] == (expected["last"] or str(expected["n"]))
+    assert np.triu(np.isnan(written) & np.isnan(written.T), 1).sum() == expected["missing"]
     for row, column, value in expected["cells"]:
-        distance = 1 - value if data.kind == "similarity" else value
-        if value != -1:
-            slack = expected.get("asymmetry", 1e-12)
-            assert data.matrix()[column, row] == pytest.approx(distance, abs=slack)
+        assert written[row, column] == pytest.approx(value, rel=1e-12)
+        top = 100 if np.nanmax(written) > 1 else 1
+        distance = top - value if data.kind == "similarity" else value
+        slack = expected.get("asymmetry", 1e-12)
+        assert data.matrix()[column, row] == pytest.approx(distance, abs=slack)
+
+
+def test_every_real_matrix_gives_its_recorded_values_or_its_refusal(reference):
+    recorded = json.loads((reference / "formats/expected.json").read_text("utf-8"))
+    matrices = {file: entry for file, entry in recorded.items() if entry["cells"]}
+    assert len(matrices) >= 48
+    for file, expected in matrices.items():
+        print(file)
+        check_matrix(reference / "formats" / file, expected, REFUSED.get(file))
+
+
+def test_no_real_table_of_objects_passes_for_a_matrix(reference):
+    files = [*reference.glob("data/shapes/*.csv"), *reference.glob("data/raw/*.?sv")]
+    assert len(files) > 15
+    for path in files:
+        if path.name != "chromosome_costs.csv":
+            with pytest.raises(NotAMatrix):
+                as_written(path)
 
 
 def test_qiime_metadata_is_joined_by_name(reference):

@@ -9,10 +9,11 @@ from itertools import islice
 
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
-from explorer.data.readers.cells import GROUPED, SEPARATORS, number, split
+from explorer.data.readers.cells import GROUPED, QUOTED, SEPARATORS, number, split
 
 _SAMPLE_LINES = 60
 _SAMPLE_WIDTH = 600
+_QUOTED_THEN_BLANK = re.compile(rf"{QUOTED} +[^ ,;|\t]")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ def separator_of(lines: Iterable[tuple[int, str]]) -> str:
         widths = Counter(len(split(line, separator)) for line in whole.values())
         return max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
 
+    # A decimal comma or a space in a name also splits off something that looks like a number.
+    for separator in SEPARATORS[: SEPARATORS.index(numeric)]:
+        if min(evenness(separator)[0], _fitness(tables[separator].values())[1]) >= len(whole) / 2:
+            return separator
+    if 2 * sum(bool(_QUOTED_THEN_BLANK.match(line)) for line in whole.values()) > len(whole):
+        return " "
     has_numbers = _fitness(tables[numeric].values())[0] > 0
     if has_numbers and (numeric != " " or evenness(" ")[1] > 2):
         return numeric

@@ -11,6 +11,7 @@ from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.kinds import kind_named_in
 from explorer.data.memory import new_square
+from explorer.data.names import unguarded
 from explorer.data.readers.cells import NO_VALUE
 from explorer.data.readers.layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
 from explorer.data.readers.resemblance import resembles_matrix
@@ -72,8 +73,8 @@ def matrix_from_rows(table: Iterable[Row], progress: Progress) -> WrittenMatrix:
         notes += ("The first row and column were read as names, and -1 as no value.",)
     written = WrittenMatrix(
         values,
-        placement.row_names,
-        placement.column_names,
+        placement.row_names and list(map(unguarded, placement.row_names)),
+        placement.column_names and list(map(unguarded, placement.column_names)),
         lines,
         notes,
         format="Circuitscape" if framed else "table",

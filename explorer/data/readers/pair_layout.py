@@ -56,6 +56,8 @@ def pair_layout(table: Iterable[Line]) -> PairLayout | None:
     if top is None or width < 3:
         return None
     body = [cells for _, cells in sample[top:] if len(cells) == width and any(cells[1:])]
+    if len(body) < max(2, 0.7 * (len(sample) - top)):
+        return None
     columns = list(zip(*body, strict=True))
     header = sample[top - 1][1] if top else []
     has_header = len(header) >= width - 1 and sum(map(bool, header)) > (len(header) < width)

@@ -185,10 +185,9 @@ def _described(values: Floats, names: list[str], layout: PairLayout) -> WrittenM
         notes.append(f"Of several columns of numbers, column {column} was read as the values.")
     if layout.numbered and not layout.title:
         notes.append("The numbers in the first two columns were read as the names of pairs.")
-    if layout.numbered and kind != "similarity" and np.fmin.reduce(values, axis=None) == -1:
-        if np.all(values[values < 0] == -1):
-            values[values == -1], name = np.nan, "Circuitscape"
-            notes.append("-1 was read as no value.")
+    if layout.numbered and not layout.title and set(np.unique(values[values < 0])) == {-1}:
+        values[values == -1], name = np.nan, "Circuitscape"
+        notes.append("-1 was read as no value.")
     is_ani = name in ("FastANI", "ANI pairs")
     if is_ani:
         # A genome's identity with itself comes out a little below the full value.

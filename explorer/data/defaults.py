@@ -4,6 +4,7 @@ import numpy as np
 
 from explorer.data.items import cells, first_cell, is_table, lengths
 from explorer.data.measures import MeasureName
+from explorer.data.measures.images import common_shape
 from explorer.data.measures.tfidf import WORD
 from explorer.data.objects import Objects
 from explorer.data.preparation import mean_and_spread
@@ -12,6 +13,8 @@ from explorer.data.spectra import is_curve, sample
 # Columns in one unit, such as coordinates or the sizes of a flower, rarely differ more in spread.
 SPREAD_RATIO = 5
 _LONGEST_ALIGNED = 100_000
+# In larger images, half a pixel matters too little to be worth nine comparisons a pair.
+_LARGEST_SHIFTED = 32
 _BY_PRESENCE = ("jaccard", "dice")
 _BY_AMOUNT = ("braycurtis", "jensenshannon", "peaks", *_BY_PRESENCE)
 _BY_DIFFERENCE = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation")
@@ -26,7 +29,7 @@ def default_measure(objects: Objects) -> str:
         case "series":
             return "dtw"
         case "images":
-            return "shifted"
+            return "shifted" if max(common_shape(objects)[:2]) <= _LARGEST_SHIFTED else "euclidean"
         case "spectra" if not is_table(objects) and not is_curve(objects):
             return "peaks"
         case "spectra":
@@ -69,10 +72,10 @@ def _spectrum_steps(objects: Objects, measure: str) -> list[str]:
     if _swings_around_zero(objects) and measure not in _BY_AMOUNT:
         return []
     if measure in _BY_PRESENCE:
-        return ["sqrt", "baseline", "peaks"] if curve else []
+        return ["sqrt", "smooth", "baseline", "peaks"] if curve else []
     if measure == "peaks" and curve:
-        return ["sqrt", "baseline", "peaks", "relative"]
-    return ["sqrt", "baseline", "relative"] if curve else ["sqrt", "relative"]
+        return ["sqrt", "smooth", "baseline", "peaks", "relative"]
+    return ["sqrt", "smooth", "baseline", "relative"] if curve else ["sqrt", "relative"]
 
 
 def _has_negatives(objects: Objects) -> bool:

@@ -78,7 +78,7 @@ def first_cell(objects: Objects, bad: Callable[[Floats], Mask]) -> tuple[int, st
                 return part.start + int(row), f"in {column_name(objects, column)}"
     elif objects.kind in ("series", "spectra"):
         for index, item in enumerate(objects.items):
-            if (found := bad(item)).any():
+            if (found := bad(item[:, 1:] if objects.kind == "spectra" else item)).any():
                 return index, f"at point {np.argwhere(found)[0, 0] + 1}"
     return None
 
@@ -106,5 +106,7 @@ def require_complete(objects: Objects) -> None:
                 raise UnfitObject(index, "is absent. Add it, or leave its name out.")
             if objects.kind in ("series", "images") and not item.size:
                 raise UnfitObject(index, "has no values. Add them, or leave it out.")
+            if objects.kind == "spectra" and not np.isfinite(item[:, 0]).all():
+                raise UnfitObject(index, "has a point with no position. Type it in, or remove it.")
     if found := first_cell(objects, np.isinf):
         raise UnfitObject(found[0], f"has an infinite value {found[1]}. Replace it with a number.")

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,18 +23,20 @@ from explorer.data.measures import (
     measure_of,
     plain_name,
 )
-from explorer.data.measures.blocks import fill, new_matrix
+from explorer.data.measures.blocks import awaited, fill, new_matrix
 from explorer.data.measures.costs import cost_table, levels_on_a_line, resolved_costs
 from explorer.data.measures.measure import Comparison
 from explorer.data.measures.tabulating import tabulated
 from explorer.data.new_objects import conformed
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
-from explorer.data.preparation import STEPS, prepared
+from explorer.data.preparation import STEPS
+from explorer.data.prepared import Prepared, prepared
 from explorer.data.recipe import Recipe
 from explorer.data.recipe_notes import recipe_notes
 
 _OTHER_STEP_NAMES = {"standardize": "standardise", "znormalize": "znormalise"}
 _PREPARING = 0.03
+_PREPARED: WeakKeyDictionary[Dataset, Prepared] = WeakKeyDictionary()
 
 
 def default_recipe(objects: Objects, measure: MeasureName | None = None) -> Recipe:
@@ -72,20 +76,32 @@ def _step_key(name: str, kind: ObjectKind) -> str:
     return key
 
 
-def comparison_of(objects: Objects, known: Objects, recipe: Recipe) -> Comparison:
+def comparison_of(
+    objects: Objects, known: Objects, recipe: Recipe, progress: Progress = silent
+) -> Comparison:
     """The recipe's measure, ready for any block of the prepared objects."""
     measure = measure_of(recipe.measure)
-    settings = {setting.key: setting.default for setting in measure.settings}
-    return measure.compare(objects, known, **{**settings, **recipe.settings})
+    settings = {setting.key: setting.default for setting in measure.settings} | {**recipe.settings}
+    return awaited(partial(measure.compare, objects, known, **settings), progress)
 
 
 def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = silent) -> Floats:
     """The square matrix of a checked recipe."""
     out = new_matrix(len(objects.items), len(objects.items))
-    ready = prepared(objects, recipe.steps, within(progress, 0, _PREPARING)).objects
     start = _PREPARING if recipe.steps else 0
-    fill(out, comparison_of(ready, ready, recipe), True, within(progress, start, 1))
+    ready = prepared(objects, recipe.steps, within(progress, 0, start)).objects
+    comparing = within(progress, start, 1)
+    fill(out, comparison_of(ready, ready, recipe, comparing), True, comparing)
     return out
+
+
+def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
+    """Learnt from the objects when first needed, so that a saved study need not hold it."""
+    assert dataset.objects is not None
+    if dataset not in _PREPARED:
+        steps = dataset.recipe.steps if dataset.recipe else ()
+        _PREPARED[dataset] = prepared(dataset.objects, steps, progress)
+    return _PREPARED[dataset]
 
 
 def measured(dataset: Dataset, recipe: Recipe, progress: Progress = silent) -> Dataset:
@@ -127,30 +143,27 @@ def to_training(
     out = new_matrix(len(new_objects.items), len(chosen))
     if not out.size:
         return out
-    learnt = prepared(known, recipe.steps, within(progress, 0, _PREPARING))
+    learnt = _prepared_once(dataset, within(progress, 0, _PREPARING))
     with naming(lambda index: f"New object {index + 1}"):
         new = conformed(new_objects, known)
         new = learnt.replay(new, within(progress, _PREPARING, 2 * _PREPARING))
         both = joined(new, picked(learnt.objects, chosen))
-        comparison = comparison_of(both, learnt.objects, recipe)
-        fill(out, comparison, False, within(progress, 2 * _PREPARING, 1))
+        comparing = within(progress, 2 * _PREPARING, 1)
+        fill(out, comparison_of(both, learnt.objects, recipe, comparing), False, comparing)
     return out
 
 
 def describe(recipe: Recipe) -> str:
     """One short sentence, such as "Square root, baseline removed, then Bray-Curtis."."""
     measure = measure_of(measure_key(recipe.measure))
-    title = measure.title
-    if recipe.steps and title.split()[0] in ("Dynamic", "Peak", "Squared", "The", "A"):
-        title = title[0].lower() + title[1:]
     changed = [
         _setting_text(setting.title, value)
         for setting in measure.settings
         if (value := recipe.settings.get(setting.key)) not in (None, setting.default)
     ]
     parts = [STEPS[key].done for key in recipe.steps]
-    parts.append(("then " if parts else "") + title + (f" ({', '.join(changed)})" * bool(changed)))
-    sentence = ", ".join(parts)
+    parts.append(f"then {measure.title}" if parts else measure.title)
+    sentence = ", ".join(parts) + (f" ({', '.join(changed)})" if changed else "")
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
@@ -174,7 +187,7 @@ def as_table(dataset: Dataset) -> Objects | None:
         rows = np.full((len(dataset), len(table.items[0])), np.nan)
         rows[present] = table.items
         return replace(table, items=rows)
-    ready = prepared(objects, dataset.recipe.steps if dataset.recipe else ()).objects
+    ready = _prepared_once(dataset).objects
     return tabulated(ready, ready)
 
 

@@ -52,7 +52,7 @@ def pairwise(
     with naming(name):
         both = _as_objects(rows + columns, key)
         known = both if others is None else picked(both, np.arange(len(rows), len(both.items)))
-        fill(out, comparison_of(both, known, recipe), others is None, progress)
+        fill(out, comparison_of(both, known, recipe, progress), others is None, progress)
     return out
 
 

@@ -1,24 +1,23 @@
 """The steps that prepare objects for a measure. What a step learns is replayed on new cases."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from explorer.core.arrays import Floats, row_blocks
+from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step, silent, within
 from explorer.data import curves
 from explorer.data.items import (
     UnfitObject,
     cells,
     is_table,
     require_amounts,
-    require_complete,
     require_known,
 )
 from explorer.data.objects import ObjectKind, Objects
-from explorer.data.spectra import common_grid, is_curve, on_grid
+from explorer.data.spectra import is_curve
 
 Change = Callable[[Floats], Floats]
 """Of some rows of a table, one series (steps, channels), or a peak list's heights as a row."""
@@ -35,64 +34,6 @@ class PreparationStep:
     """How a sentence reports it."""
     learn: Callable[[Objects], Change]
     check: Callable[[Objects], None] = lambda objects: None
-
-
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """Objects after their preparation, with all that it learnt from them."""
-
-    objects: Objects
-    grid: Floats | None
-    changes: tuple[tuple[PreparationStep, Change], ...]
-
-    def replay(self, new: Objects, progress: Progress = silent) -> Objects:
-        """Other objects of the same form, prepared in the same way."""
-        require_complete(new)
-        if self.grid is not None:
-            new = on_grid(new, self.grid)
-        for number, (step, change) in enumerate(self.changes):
-            step.check(new)
-            new = _applied(change, new, _stage(progress, number, len(self.changes)))
-        return new
-
-
-def prepared(objects: Objects, steps: Sequence[str], progress: Progress = silent) -> Prepared:
-    """Learn and apply the steps. Spectra that are separate curves first get a common grid."""
-    require_complete(objects)
-    grid, changes = None, []
-    if objects.kind == "spectra" and not is_table(objects) and is_curve(objects):
-        grid = common_grid(objects)
-        objects = on_grid(objects, grid)
-    for number, step in enumerate(STEPS[key] for key in steps):
-        step.check(objects)
-        changes.append((step, step.learn(objects)))
-        objects = _applied(changes[-1][1], objects, _stage(progress, number, len(steps)))
-    return Prepared(objects, grid, tuple(changes))
-
-
-def _stage(progress: Progress, number: int, count: int) -> Progress:
-    return within(progress, number / count, (number + 1) / count)
-
-
-def _applied(change: Change, objects: Objects, progress: Progress) -> Objects:
-    count = len(objects.items)
-    if is_table(objects):
-        table = cells(objects)
-        changed = np.empty(table.shape)
-        for part in row_blocks(*table.shape):
-            progress(Step(part.start / count, "Preparing the objects"))
-            changed[part] = change(table[part])
-        return replace(objects, items=changed)
-    items = []
-    for index, item in enumerate(objects.items):
-        if index % 64 == 0:
-            progress(Step(index / count, "Preparing the objects"))
-        if objects.kind == "series":
-            items.append(change(item))
-        else:
-            heights = change(item[None, :, 1])[0] if len(item) else item[:, 1]
-            items.append(np.column_stack([item[:, 0], heights]))
-    return replace(objects, items=items)
 
 
 def _on_numbers(change: Change, known: Objects) -> Change:
@@ -157,15 +98,14 @@ def _logarithm(known: Objects) -> Change:
 def _require_curves(objects: Objects) -> None:
     if not is_table(objects):
         raise InputError(
-            "These spectra are lists of peaks already, with no baseline to remove and no peaks to "
-            "pick. Leave these two steps out."
+            "These spectra are lists of peaks already. Leave out smoothing, baseline removal and "
+            "peak picking, which are for curves."
         )
     require_known(objects)
 
 
-def _baseline(known: Objects) -> Change:
-    reach = max(2, len(known.items[0]) // 50)
-    return lambda rows: curves.without_baseline(rows, reach)
+def _by_peak_width(change: Callable[..., Floats]) -> Callable[[Objects], Change]:
+    return lambda known: partial(change, width=curves.peak_width(cells(known)))
 
 
 def _presence(known: Objects) -> Change:
@@ -231,12 +171,20 @@ STEPS: dict[str, PreparationStep] = {
         "logarithm",
         _logarithm,
     ),
+    "smooth": PreparationStep(
+        "Smooth",
+        "Averages out noise that is much narrower than the peaks.",
+        ("spectra",),
+        "smoothed",
+        _by_peak_width(curves.smoothed),
+        _require_curves,
+    ),
     "baseline": PreparationStep(
         "Remove baseline",
         "Subtracts the slowly changing background on which the peaks stand.",
         ("spectra",),
         "baseline removed",
-        _baseline,
+        _by_peak_width(curves.without_baseline),
         _require_curves,
     ),
     "peaks": PreparationStep(
@@ -244,7 +192,7 @@ STEPS: dict[str, PreparationStep] = {
         "Keeps only the tops of the peaks that stand out from the noise.",
         ("spectra",),
         "peaks picked",
-        lambda known: curves.peaks_only,
+        _by_peak_width(curves.peaks_only),
         _require_curves,
     ),
     "presence": PreparationStep(

@@ -56,7 +56,7 @@ def _empty(objects: Objects, names: Sequence[str]) -> str:
     if not len(empty):
         return ""
     verb = "is" if len(empty) == 1 else "are"
-    return f"{listed([names[index] for index in empty])} {verb} {state}."
+    return f"{listed([names[index] for index in empty.tolist()])} {verb} {state}."
 
 
 def _resampled(objects: Objects, recipe: Recipe) -> str:

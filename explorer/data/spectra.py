@@ -8,7 +8,8 @@ from explorer.data.memory import require_room
 from explorer.data.objects import Objects
 
 TOLERANCE_PPM = 1000.0
-_SAMPLE = 64
+_SAMPLE = 32
+_FEWEST_POINTS = 20
 
 
 def sample(objects: Objects) -> list[Floats]:
@@ -20,21 +21,34 @@ def sample(objects: Objects) -> list[Floats]:
 def is_curve(objects: Objects) -> bool:
     """Whether the spectra were sampled all along their axis, rather than listed peak by peak."""
     if is_table(objects):
-        rows = np.nan_to_num(sample(objects))
-        rows = rows[rows.any(axis=1)]
-        if rows.size == 0 or rows.shape[1] < 20:
-            return False
-        # Neighbouring points of a curve are alike; neighbouring peaks are unrelated.
-        ranks = np.array([np.searchsorted(np.sort(row), row) for row in rows], np.float64)
-        ranks -= ranks.mean(axis=1, keepdims=True)
-        return bool((ranks[:, 1:] * ranks[:, :-1]).sum() > 0.4 * np.square(ranks).sum())
-    even = [_evenly_sampled(item[:, 0]) for item in sample(objects)]
-    return 2 * sum(even) > len(even)
+        even = objects.positions is None or _evenly_sampled(objects.positions)
+        votes = [even and _flows(row) for row in sample(objects) if np.nan_to_num(row).any()]
+    else:
+        spectra = map(_ascending, sample(objects))
+        votes = [_evenly_sampled(points[:, 0]) and _flows(points[:, 1]) for points in spectra]
+    return 2 * sum(votes) > len(votes)
 
 
 def _evenly_sampled(positions: Floats) -> bool:
+    """Rounded positions and a slowly growing step pass; the gaps between peaks do not."""
     steps = np.diff(np.sort(positions))
-    return len(steps) >= 20 and bool(np.median(np.abs(np.diff(steps)) - 0.25 * steps[1:]) < 0)
+    similar = np.maximum(steps[1:], steps[:-1]) <= 2.01 * np.minimum(steps[1:], steps[:-1])
+    return len(positions) >= _FEWEST_POINTS and bool(similar.mean() > 0.85)
+
+
+def _flows(heights: Floats) -> bool:
+    """Neighbouring points of a curve are alike, while neighbouring peaks are unrelated."""
+    heights = heights[~np.isnan(heights)]
+    if len(heights) < _FEWEST_POINTS:
+        return False
+    # Narrow peaks on a baseline show it only in their ranks, which runs of zeros would mimic.
+    dense = 2 * np.count_nonzero(heights) > len(heights)
+    return _alike(heights) or (dense and _alike(np.searchsorted(np.sort(heights), heights) * 1.0))
+
+
+def _alike(values: Floats) -> bool:
+    centred = values - values.mean()
+    return bool(centred[1:] @ centred[:-1] > 0.5 * (centred @ centred))
 
 
 def _ascending(points: Floats) -> Floats:
@@ -79,12 +93,14 @@ def peak_lists(objects: Objects) -> list[Floats]:
     return [_ascending(points[points[:, 1] != 0]) for points in spectra]
 
 
-def usual_step(known: Objects, masses: Floats) -> Floats | float:
-    """The spacing of a regular grid at these masses: a peak's top may fall on either neighbour."""
-    if known.positions is None or not is_table(known) or not _evenly_sampled(known.positions):
-        return 0.0
+def reach_of(masses: Floats, ppm: float, known: Objects) -> Floats:
+    """How much heavier a matching peak may be. On a curve, its top may fall on the next column."""
+    placed = known.positions is not None or not is_table(known)
+    reach = 1e-6 * ppm * np.abs(masses) * placed
+    if not is_table(known) or known.positions is None or not _evenly_sampled(known.positions):
+        return reach
     grid = np.sort(known.positions)
-    return np.interp(masses, grid[1:], np.diff(grid))
+    return np.maximum(reach, 1.5 * np.interp(masses, grid[1:], np.diff(grid)))
 
 
 def binned(objects: Objects, known: Objects) -> Objects:

@@ -20,6 +20,7 @@ def edit_block(
     symbols: Indices,
     starts: Indices,
     rows: Indices,
+    panel: Indices,
     profile: Floats,
     ends: Indices,
     indel: np.floating,
@@ -27,17 +28,26 @@ def edit_block(
     out: Floats,
     stop: Mask,
 ) -> None:
-    """`profile[s]` is the cost of symbol s at each place of each lane; `ends` are the lengths."""
-    lanes, size = np.uint64(EDIT_LANES), np.uint64(profile.shape[1])
+    """`panel` holds the lanes' symbols, `ends` their lengths, `profile[s]` the costs of s for them.
+
+    Without a profile, every substitution costs 1.
+    """
+    lanes, size = np.uint64(EDIT_LANES), np.uint64(len(panel))
     for row in range(len(rows)):
         above, current = work[0], work[1]
-        for j in range(profile.shape[1] // EDIT_LANES + 1):
+        for j in range(len(panel) // EDIT_LANES + 1):
             for lane in range(EDIT_LANES):
                 above[np.uint64(j * EDIT_LANES + lane)] = j * indel
         for i in range(starts[rows[row]], starts[rows[row] + 1]):
             if stop[0]:
                 return
-            costs, edge = profile[symbols[i]], above[0] + indel
+            symbol, edge = symbols[i], above[0] + indel
+            if len(profile):
+                costs = profile[symbol]
+            else:
+                costs = work[2]
+                for k in range(size):
+                    costs[k] = panel[k] != symbol
             for lane in range(EDIT_LANES):
                 current[lane] = edge
             for k in range(size):

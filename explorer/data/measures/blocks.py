@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ _BLOCK_SECONDS = 0.02
 _BLOCK_CELLS = 1 << 16
 _REPORT_SECONDS = 0.05
 _TEXT = "Comparing the objects"
+PREPARING = "Preparing the objects"
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,13 @@ class _Panel:
     """Some columns with all the rows that they need, as places in the sorted objects."""
 
     columns: slice
-    rows: range
-    """Its step is the height of a block."""
+    first_row: int
+    width: int
+    """The columns that take time: empty lanes do too."""
     size: float
+
+
+_Block = tuple[_Panel, slice]
 
 
 def thread_count() -> int:
@@ -50,6 +56,16 @@ def new_matrix(n_rows: int, n_columns: int) -> Floats:
     return np.zeros((n_rows, n_columns), dtype)
 
 
+def awaited(work: Callable[[], _Result], progress: Progress) -> _Result:
+    """The result of work that cannot report by itself, while Cancel still answers."""
+    pool = ThreadPoolExecutor(1, "measure")
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    while wait([future], _REPORT_SECONDS).not_done:
+        progress(Step(0, PREPARING))
+    return future.result()
+
+
 def fill(out: Floats, comparison: Comparison, among: bool, progress: Progress) -> None:
     """Compute a `new_matrix`.
 
@@ -66,8 +82,18 @@ def fill(out: Floats, comparison: Comparison, among: bool, progress: Progress) -
 
     def seconds(panel: _Panel, part: slice) -> float:
         sizes = row_sizes[part]
-        width = max(panel.columns.stop - panel.columns.start, comparison.lanes)
-        return len(sizes) * width * comparison.seconds(float(sizes.mean()), panel.size)
+        return len(sizes) * panel.width * comparison.seconds(float(sizes.mean()), panel.size)
+
+    def blocks() -> Iterator[_Block]:
+        for panel in panels:
+            top = panel.first_row
+            while top < len(rows):
+                row = panel.width * comparison.seconds(row_sizes[top], panel.size)
+                height = max(1, int(min(_BLOCK_SECONDS / row, _BLOCK_CELLS / panel.width)))
+                while height > 1 and seconds(panel, slice(top, top + height)) > 2 * _BLOCK_SECONDS:
+                    height //= 2
+                yield panel, slice(top, top + height)
+                top += height
 
     def compute(panel: _Panel, part: slice, stop: Mask) -> float:
         down, across = rows[part], columns[panel.columns]
@@ -79,8 +105,8 @@ def fill(out: Floats, comparison: Comparison, among: bool, progress: Progress) -
         crossing = max(0, panel.columns.stop - part.start) if among else 0
         if crossing:
             # Of the rows that cross the diagonal, only the cells below it count.
-            below = np.tri(*values[:crossing].shape, part.start - panel.columns.start - 1, bool)
-            i, j = below.nonzero()
+            places = np.arange(part.start, part.start + len(down))[:crossing, None]
+            i, j = np.nonzero(places > np.arange(panel.columns.start, panel.columns.stop))
             out[down[i], across[j]] = out[across[j], down[i]] = values[i, j]
         if comparison.sizes is None:
             cells: Any = slice(part.start + crossing, part.stop), panel.columns
@@ -91,8 +117,8 @@ def fill(out: Floats, comparison: Comparison, among: bool, progress: Progress) -
             out.T[cells] = values[crossing:]
         return seconds(panel, part)
 
-    total = sum(seconds(panel, slice(panel.rows.start, None)) for panel in panels)
-    _run(compute, panels, total, thread_count() if comparison.parallel else 1, progress)
+    total = sum(seconds(panel, slice(panel.first_row, None)) for panel in panels)
+    _run(compute, blocks(), total, thread_count() if comparison.parallel else 1, progress)
 
 
 def _by_size(comparison: Comparison, first: int, count: int) -> tuple[Indices, Floats]:
@@ -109,25 +135,23 @@ def _panels(
     left, n_rows, n_columns = 0, len(row_sizes), len(column_sizes)
     while left < n_columns and (top := left + 1 if among else 0) < n_rows:
         longest = column_sizes[min(left + comparison.width, n_columns) - 1]
-        pairs = _BLOCK_SECONDS / comparison.seconds(row_sizes[-1], longest)
+        pairs = _BLOCK_SECONDS / comparison.seconds(row_sizes[(top + n_rows) // 2], longest)
         width = max(comparison.lanes, min(comparison.width, int(pairs**0.5)))
-        height = max(1, int(min(pairs, _BLOCK_CELLS)) // width)
-        columns = slice(left, min(left + width, n_columns))
+        columns = slice(left, min(left + width - width % comparison.lanes, n_columns))
         sizes = column_sizes[columns]
         size = sizes[-1] if comparison.lanes > 1 else sizes.mean()
-        yield _Panel(columns, range(top, n_rows, height), float(size))
+        yield _Panel(columns, top, max(len(sizes), comparison.lanes), float(size))
         left = columns.stop
 
 
 def _run(
     compute: Callable[[_Panel, slice, Mask], float],
-    panels: list[_Panel],
+    blocks: Iterator[_Block],
     total: float,
     threads: int,
     progress: Progress,
 ) -> None:
     """Workers take block after block, while the calling thread alone reports."""
-    blocks = ((p, slice(top, top + p.rows.step)) for p in panels for top in p.rows)
     turn, stop, done = threading.Lock(), np.zeros(1, bool), [0.0] * threads
 
     def work(worker: int) -> None:

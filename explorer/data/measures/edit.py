@@ -1,5 +1,6 @@
 """Edit distance, with unit costs or with a table of substitution costs."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,45 +15,71 @@ from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
 from explorer.data.recipe import Setting
 
+# With fewer objects the lanes stay empty, and with more symbols their table leaves the cache.
+_FEWEST_IN_LANES = 48
+_MOST_SYMBOLS_IN_LANES = 256
+
 
 def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) -> Comparison:
-    if substitution is None and indel == 1:
-        return _unit_costs(objects)
+    sizes = lengths(objects)
+    alphabet, symbols = _encoded(objects.items)
+    if substitution is not None:
+        costs = _costs_among(alphabet, cost_table(substitution), symbols, starts_of(sizes))
+        return _weighted(symbols, sizes, indel, costs)
+    if indel != 1:
+        return _weighted(symbols, sizes, indel, np.empty((0, len(alphabet))))
+    if len(sizes) < _FEWEST_IN_LANES or len(alphabet) > _MOST_SYMBOLS_IN_LANES:
+        return _pair_by_pair(symbols, sizes)
+    return _bit_parallel(symbols, sizes, len(alphabet))
+
+
+def _weighted(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> Comparison:
+    """Without rows of `costs`, every substitution costs 1."""
     from explorer.data.measures.alignment_kernels import EDIT_LANES, edit_block
 
-    sizes = lengths(objects)
     starts = starts_of(sizes)
-    alphabet, symbols = _encoded(objects.items)
-    if substitution is None:
-        costs = 1 - np.eye(len(alphabet))
-    else:
-        costs = _costs_among(alphabet, cost_table(substitution), symbols, starts)
-    dtype = _exact_type(np.append(costs, indel), 2 * int(sizes.max()))
-    costs = costs.astype(dtype)
+    dtype = _exact_type(np.append(costs, [indel, 1]), 2 * int(sizes.max()))
+    costs, gap = costs.astype(dtype), dtype(indel)
 
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
         panel = interleaved(symbols, starts, columns, EDIT_LANES)
         profile = aligned(len(costs), len(panel), dtype)
         costs.take(panel, axis=1, out=profile, mode="clip")
-        work = aligned(2, len(panel) + EDIT_LANES, dtype)
+        work = aligned(3, len(panel) + EDIT_LANES, dtype)
         out = np.empty((len(rows), len(columns)))
-        edit_block(symbols, starts, rows, profile, sizes[columns], dtype(indel), work, out, stop)
+        edit_block(symbols, starts, rows, panel, profile, sizes[columns], gap, work, out, stop)
         return out
 
     return Comparison(block, lambda a, b: 1e-10 * a * b, sizes, EDIT_LANES, EDIT_LANES)
 
 
-def _unit_costs(objects: Objects) -> Comparison:
+def _bit_parallel(symbols: Indices, sizes: Indices, n_symbols: int) -> Comparison:
+    from explorer.data.measures.bit_kernel import LANES, unit_block
+
+    starts = starts_of(sizes)
+
+    def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
+        size = -(-int(sizes[columns].max()) // 64) * LANES
+        matches, work = aligned(n_symbols, size, np.uint64), aligned(3, size + LANES, np.uint64)
+        matches[:] = 0
+        out = np.empty((len(rows), len(columns)))
+        unit_block(symbols, starts, rows, columns, matches, work, out, stop)
+        return out
+
+    return Comparison(block, lambda a, b: 5e-9 + 4e-12 * a * (b + 32), sizes, LANES, LANES)
+
+
+def _pair_by_pair(symbols: Indices, sizes: Indices) -> Comparison:
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
 
-    items = np.fromiter(objects.items, object, len(objects.items))
+    items = [array("I", part.tobytes()) for part in np.split(symbols, np.cumsum(sizes)[:-1])]
 
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
-        across, down = items[columns].tolist(), items[rows].tolist()
-        return cdist(across, down, scorer=Levenshtein.distance, dtype=np.float32).T
+        across, down = [items[i] for i in columns], [items[i] for i in rows]
+        return cdist(across, down, scorer=Levenshtein.distance, dtype=np.float64).T
 
-    return Comparison(block, lambda a, b: 1e-8 + 4e-11 * a * b, lengths(objects), width=128)
+    return Comparison(block, lambda a, b: 2e-8 + 2e-11 * a * b, sizes)
 
 
 def _encoded(items: Sequence[Any] | Any) -> tuple[list[Any], Indices]:

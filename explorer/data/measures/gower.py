@@ -21,7 +21,7 @@ def _compare(objects: Objects, known: Objects) -> Comparison:
 
     def block(rows: Indices, columns: Indices) -> Floats:
         if complete:
-            return differences(rows, columns) / scaled.shape[1]
+            return differences(rows, columns) / max(1, scaled.shape[1])
         shared = (counts[rows, None] + counts[columns] - unshared(rows, columns)) / 2
         return np.where(shared > 0, differences(rows, columns) / np.maximum(shared, 1), 1)
 

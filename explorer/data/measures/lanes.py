@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Indices
 
 _CACHE_LINE = 64
 
@@ -22,7 +22,7 @@ def interleaved(values: NDArray[Any], starts: Indices, chosen: Indices, lanes: i
     return values.take((np.arange(longest)[:, None] + firsts).ravel(), axis=0, mode="clip")
 
 
-def aligned(n_rows: int, n_columns: int, dtype: DTypeLike) -> Floats:
+def aligned(n_rows: int, n_columns: int, dtype: DTypeLike) -> NDArray[Any]:
     """An unset table that starts on a cache line, where vector instructions are fastest."""
     n_bytes = n_rows * n_columns * np.dtype(dtype).itemsize
     room = np.empty(n_bytes + _CACHE_LINE, np.uint8)

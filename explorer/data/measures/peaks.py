@@ -9,7 +9,7 @@ from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.measures.vectors import ratio
 from explorer.data.objects import Objects
 from explorer.data.recipe import Setting
-from explorer.data.spectra import TOLERANCE_PPM, peak_lists, usual_step
+from explorer.data.spectra import TOLERANCE_PPM, peak_lists, reach_of
 
 _ROUNDING = 1e-12
 
@@ -23,10 +23,7 @@ def _compare(objects: Objects, known: Objects, tolerance: float | None, ppm: flo
     sizes = np.array([len(peaks) for peaks in lists])
     starts = starts_of(sizes)
     masses, heights = np.ascontiguousarray(np.concatenate(lists).T, np.float64)
-    if tolerance is None:
-        reaches = masses + np.maximum(1e-6 * ppm * np.abs(masses), 1.5 * usual_step(known, masses))
-    else:
-        reaches = masses + tolerance
+    reaches = masses + (reach_of(masses, ppm, known) if tolerance is None else tolerance)
     reaches += _ROUNDING * np.abs(reaches)
     totals = np.array([peaks[:, 1].sum() for peaks in lists])
 

@@ -1,0 +1,69 @@
+"""Myers's bit-parallel edit distance at unit costs, for one object against `LANES` others."""
+
+import numpy as np
+from numba import njit
+
+from explorer.core.arrays import Floats, Indices, Mask
+
+LANES = 32
+_ONE, _TOP = np.uint64(1), np.uint64(63)
+
+
+@njit(nogil=True, cache=True)
+def _ones(word: np.uint64) -> int:
+    count = 0
+    while word:
+        word &= word - _ONE
+        count += 1
+    return count
+
+
+@njit(nogil=True, cache=True)
+def unit_block(
+    symbols: Indices,
+    starts: Indices,
+    rows: Indices,
+    columns: Indices,
+    matches: Indices,
+    work: Indices,
+    out: Floats,
+    stop: Mask,
+) -> None:
+    """Word w of lane k is at `w * LANES + k`; its bits are 64 places of that column's sequence.
+
+    `matches` has a row of zeros for each symbol. `rises` and `falls` mark where the table of
+    distances grows and shrinks from one place to the next.
+    """
+    lanes, size = np.uint64(LANES), np.uint64(matches.shape[1])
+    for lane in range(len(columns)):
+        first = starts[columns[lane]]
+        for j in range(starts[columns[lane] + 1] - first):
+            matches[symbols[first + j], j // 64 * LANES + lane] |= _ONE << np.uint64(j % 64)
+    rises, falls, carries = work[0], work[1], work[2]
+    for row in range(len(rows)):
+        first, last = starts[rows[row]], starts[rows[row] + 1]
+        for k in range(size):
+            rises[k], falls[k] = ~np.uint64(0), 0
+        for i in range(first, last):
+            if stop[0]:
+                return
+            equal = matches[symbols[i]]
+            for k in range(lanes):
+                carries[k] = 1
+            for offset in range(np.uint64(0), size, lanes):
+                for slot in range(lanes):
+                    k = np.uint64(offset) + slot
+                    rise, fall, carry = rises[k], falls[k], carries[slot]
+                    match = equal[k] | (carry >> _ONE)
+                    level = (((match & rise) + rise) ^ rise) | match | fall
+                    more, less = fall | ~(level | rise), level & rise
+                    carries[slot] = (more >> _TOP) | (less >> _TOP << _ONE)
+                    more, less = (more << _ONE) | (carry & _ONE), (less << _ONE) | (carry >> _ONE)
+                    rises[k], falls[k] = less | ~(level | more), more & level
+        for lane in range(len(columns)):
+            length, distance = starts[columns[lane] + 1] - starts[columns[lane]], last - first
+            for word in range((length + 63) // 64):
+                spare = np.uint64(max(0, 64 * (word + 1) - length))
+                at = word * LANES + lane
+                distance += _ones(rises[at] << spare) - _ones(falls[at] << spare)
+            out[row, lane] = distance

@@ -2,32 +2,40 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from importlib.resources import files
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from importlib.resources import as_file, files
+from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.data.digits import digits
+from explorer.data.loading import load
 
 
 @dataclass(frozen=True)
 class Example:
-    """An entry of the catalogue: what to try, where the objects are from, how they are compared."""
+    """An entry of the catalogue: what to try, and where the objects are from."""
 
     title: str
     hint: str
     source: str
-    measure: str
+    file: str = ""
+    """Beside the catalogue; the digits have none."""
+    costs: str = ""
+    """A substitution table beside it."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """For `load`."""
     per_class: int = 0
     """Prototypes a class that make a clear first picture; 0 leaves it to the training."""
 
 
-_CATALOGUE = files("explorer.datasets").joinpath("catalogue.toml").read_text("utf-8")
+_FOLDER = files("explorer.datasets")
+_CATALOGUE = _FOLDER.joinpath("catalogue.toml").read_text("utf-8")
 EXAMPLES: Mapping[str, Example] = {
     key: Example(**entry) for key, entry in tomllib.loads(_CATALOGUE).items()
 }
-_BUILDERS = {"digits": digits}
 
 
 def load_example(key: str, progress: Progress = silent) -> Dataset:
@@ -35,5 +43,13 @@ def load_example(key: str, progress: Progress = silent) -> Dataset:
     if key not in EXAMPLES:
         raise InputError(f'There is no example "{key}". Choose from: {", ".join(EXAMPLES)}.')
     example = EXAMPLES[key]
-    dataset = _BUILDERS[key](example.title, progress)
-    return replace(dataset, notes=(example.source, example.measure))
+    dataset = _from_file(example, progress) if example.file else digits(example.title, progress)
+    return replace(dataset, title=example.title, notes=(example.source, *dataset.notes))
+
+
+def _from_file(example: Example, progress: Progress) -> Dataset:
+    with as_file(_FOLDER / example.file) as path, ExitStack() as stack:
+        options = dict(example.options)
+        if example.costs:
+            options["substitution"] = stack.enter_context(as_file(_FOLDER / example.costs))
+        return load(path, progress=progress, **options)

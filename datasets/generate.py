@@ -1,0 +1,114 @@
+"""Writes the synthetic examples beside this file. Run it as `python datasets/generate.py`."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+FOLDER = Path(__file__).parent
+STEP_SYMBOLS = "fedcba=ABCDEF"
+
+
+def write(name: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    with (FOLDER / name).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+
+
+def bands(rng: np.random.Generator) -> None:
+    """Eight patterns of dark bands, stretched and blurred, written as rises and falls."""
+    rows = []
+    for pattern, length in enumerate((70, 62, 60, 52, 50, 48, 38, 36), 1):
+        centres = np.linspace(0.1, 0.9, length // 11) + rng.normal(0, 0.05, length // 11)
+        depths = rng.uniform(1, 5.5, len(centres))
+        for _ in range(60):
+            along = np.linspace(0, 1, round(length * rng.normal(1, 0.09)))[:, None]
+            shifted = centres + rng.normal(0, 0.022, len(centres))
+            peaks = (depths + rng.normal(0, 0.75, len(depths))) * np.exp(
+                -(((along - shifted) * length / 2.4) ** 2)
+            )
+            levels = np.clip(np.rint(1 + peaks.sum(axis=1)), 1, 6).astype(int)
+            steps = np.diff(levels, prepend=0, append=0)
+            text = "".join(STEP_SYMBOLS[step + 6] for step in steps)
+            rows.append((f"strand {len(rows) + 1}", f"pattern {pattern}", text))
+    write("bands.csv", ("id", "label", "sequence"), rows)
+    costs = [(symbol, *np.abs(np.arange(13) - at)) for at, symbol in enumerate(STEP_SYMBOLS)]
+    write("band_costs.csv", ("symbol", *STEP_SYMBOLS), costs)
+
+
+def pulses(rng: np.random.Generator) -> None:
+    """Four wave forms that run at uneven speeds and for different times."""
+    forms = {
+        "single": [(0.45, 1)],
+        "double": [(0.35, 0.9), (0.6, 0.8)],
+        "rebound": [(0.4, 1), (0.58, -0.55)],
+        "stepped": [(0.3, 0.4), (0.42, 0.45), (0.55, 1)],
+    }
+    rows = []
+    for name, bumps in forms.items():
+        for _ in range(50):
+            steps = int(rng.integers(45, 71))
+            time = np.linspace(0, 1, steps) ** np.exp(rng.normal(0, 0.3))
+            values = rng.normal(0, 0.06, steps)
+            for centre, height in bumps:
+                values += height * rng.normal(1, 0.22) * np.exp(-(((time - centre) / 0.06) ** 2))
+            cells = [f"{value:.2f}" for value in values] + [""] * (70 - steps)
+            rows.append((f"pulse {len(rows) + 1}", name, *cells))
+    write("pulses.csv", ("id", "label", *(f"t{step}" for step in range(1, 71))), rows)
+
+
+def spectra(rng: np.random.Generator) -> None:
+    """Six species in three genera; five cultures of each, measured three times."""
+    masses = np.arange(2000, 12000, 25)
+
+    def peaks(count: int) -> np.ndarray:
+        return np.column_stack([rng.uniform(2300, 11500, count), rng.lognormal(0, 0.6, count)])
+
+    rows = []
+    for genus in "ABC":
+        shared = peaks(14)
+        for number in (1, 2):
+            species = np.vstack([shared, peaks(4) * (1, 0.6)])
+            for culture in range(1, 6):
+                grown = np.vstack([species, peaks(2) * (1, 0.5)])
+                grown[:, 1] *= rng.lognormal(0, 0.4, len(grown))
+                for spot in (1, 2, 3):
+                    heights = grown[:, 1] * rng.lognormal(0, 0.15, len(grown))
+                    offsets = masses[:, None] - grown[:, 0] - rng.normal(0, 4)
+                    signal = 100 * np.exp(-((offsets / 30) ** 2)) @ heights
+                    baseline = rng.uniform(30, 200) * np.exp((2000 - masses) / 3000)
+                    counts = rng.poisson(rng.lognormal(0, 0.4) * (signal + baseline + 3))
+                    sample = f"{genus}{number}-{culture}"
+                    rows.append((f"{sample}.{spot}", f"species {genus}{number}", sample, *counts))
+    write("spectra.csv", ("id", "species", "culture", *(f"mz{mass}" for mass in masses)), rows)
+
+
+def _bar(
+    rng: np.random.Generator, notes: Sequence[str], leaps: Sequence[int], lengths: Sequence[str]
+) -> str:
+    walk = rng.integers(len(notes)) + np.cumsum(rng.choice(leaps, 5))
+    return "".join(notes[at % len(notes)] + rng.choice(lengths) for at in walk)
+
+
+def melodies(rng: np.random.Generator) -> None:
+    """Four styles, each with its own scale, leaps and rhythms, and a stock of motifs."""
+    styles = {
+        "hymn": ("C D E F G A B c", (-1, -1, 0, 1, 1, 2), ("2", "2", "2", "4")),
+        "jig": ("D E F G A B c d", (-2, -1, -1, 1, 1, 2, 3), ("", "", "", "2")),
+        "blues": ("C _E F ^F G _B c _e", (-2, -1, -1, 1, 1, 0), ("", "2", "", "3")),
+        "fanfare": ("C E G c e g", (-2, -1, 0, 0, 1, 2), ("", "", "2", "4")),
+    }
+    rows = []
+    for style, (scale, leaps, lengths) in styles.items():
+        bar = partial(_bar, rng, scale.split(), leaps, lengths)
+        stock = [bar() for _ in range(30)]
+        for number in range(1, 41):
+            bars = [rng.choice(stock) if rng.random() < 0.4 else bar() for _ in range(20)]
+            rows.append((f"{style} {number}", style, " | ".join(bars)))
+    write("melodies.csv", ("id", "style", "text"), rows)
+
+
+if __name__ == "__main__":
+    for seed, example in enumerate((bands, pulses, spectra, melodies)):
+        example(np.random.default_rng(seed))

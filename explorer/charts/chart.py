@@ -85,6 +85,22 @@ class Image:
 
     pixels: NDArray[np.uint8]
     bounds: "Bounds"
+    palette: NDArray[np.uint8] | None = None
+    """The RGB colour, (256, 3), to show for each grey."""
+
+
+LETTER_PIXELS = 6
+"""The width of one of the small, evenly spaced `Letters`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Letters:
+    """Small texts exactly at their places."""
+
+    places: Floats
+    texts: tuple[str, ...]
+    colour: str = INK
+    centred: bool = True
 
 
 @dataclass(frozen=True)
@@ -94,7 +110,7 @@ class Veil:
     opacity: float = 0.6
 
 
-Layer = Points | Lines | Outline | Labels | Image | Veil
+Layer = Points | Lines | Outline | Labels | Letters | Image | Veil
 
 
 @dataclass(frozen=True)
@@ -142,5 +158,7 @@ class Chart:
     y_title: str = ""
     equal_scale: bool = False
     x_ticks: tuple[tuple[float, str], ...] | None = None
+    y_ticks: tuple[tuple[float, str], ...] | None = None
+    """None for numbers chosen by the renderer."""
     legend: tuple[LegendSection, ...] = ()
     caption: str = ""

@@ -6,6 +6,7 @@ from explorer.core.arrays import Indices
 from explorer.core.wording import counted, figure, percent
 from explorer.data.dataset import Dataset
 from explorer.learning.model import NO_CLASS
+from explorer.study.comparison import Side, between
 from explorer.study.readout import Readout
 
 _COMMONEST = 3
@@ -19,13 +20,14 @@ def class_name(data: Dataset, code: int) -> str:
     return "no class" if code == NO_CLASS else f"class {data.classes.names[code]}"
 
 
-def object_class(data: Dataset, index: int, readout: Readout | None) -> str:
+def object_class(data: Dataset, index: int, readout: Readout | None, brief: bool = False) -> str:
     """The object's own class, and the model's if it differs."""
     known = data.classes.codes[index]
     text = class_name(data, known) if data.classes.names else ""
     if readout and readout.predicted[index] not in (known, NO_CLASS):
-        text += f", classified as {data.classes.names[readout.predicted[index]]}"
-    return text
+        text += " → " if brief else ", classified as "
+        text += data.classes.names[readout.predicted[index]]
+    return text.removeprefix("class ") if brief else text
 
 
 def class_mix(data: Dataset, objects: Indices) -> str:
@@ -65,3 +67,19 @@ def verdict(readout: Readout, index: int) -> str:
     behind = figure(float(readout.dissimilarity(rival, index)))
     margin = percent(readout.margins[index], 1)
     return f"{text} {other} is {readout.names[rival]}, at {behind}: a margin of {margin}."
+
+
+def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]) -> str:
+    if not sides:
+        return "Train to compare prototypes, or select two objects to compare them."
+    first, second = sides[:2]
+    if readout and second.prototype is not None:
+        if first.prototype is None:
+            return verdict(readout, int(first.support[0]))
+        apart = between(readout, first.prototype, second.prototype)
+        return (
+            f"These two are {figure(apart)} apart. Choose any others, or select an object to see it "
+            "beside its winner and its rival."
+        ) + (f" {NEGATIVE_DISSIMILARITY}" if apart < 0 and first.name != second.name else "")
+    apart = data.dissimilarities.block(first.support, second.support)[0, 0]
+    return f"The first two are {figure(float(apart))} apart."

@@ -1,5 +1,6 @@
 """Small pieces of sentences, the same in notes, on screen and in exports."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -33,3 +34,12 @@ def figure(value: float) -> str:
     """About three significant digits, with an exponent only where it is needed."""
     text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
     return text.replace("-", "−")
+
+
+def time_left(fraction: float, elapsed: float) -> str:
+    """Empty until the work has run long enough to tell."""
+    if elapsed < 2 or not 0.002 < fraction < 1:
+        return ""
+    seconds = elapsed * (1 - fraction) / fraction
+    amount = f"{math.ceil(seconds)} s" if seconds < 90 else f"{math.ceil(seconds / 60)} min"
+    return f"about {amount} left"

@@ -16,6 +16,7 @@ from explorer.charts.chart import (
     Image,
     Labels,
     Layer,
+    Letters,
     Lines,
     Mark,
     Outline,
@@ -63,7 +64,13 @@ def draw(axes: Axes, layer: Layer, depth: float) -> None:
             axes.add_artist(Polygon(layer.corners, fc=fill, ec=edge, lw=width, zorder=depth))
         case Labels():
             _draw_labels(axes, layer)
-        case Image(pixels, bounds):
+        case Letters(places, texts, ink, centred):
+            style: dict[str, Any] = {"family": "monospace", "size": 10 * _POINTS_PER_PIXEL}
+            style |= {"ha": "center" if centred else "left", "va": "center", "color": _colour(ink)}
+            for (x, y), text in zip(places.tolist(), texts, strict=True):
+                axes.text(x, y, text, **style)
+        case Image(pixels, bounds, palette):
+            pixels = pixels if palette is None else palette[pixels]
             extent = (bounds.left, bounds.right, bounds.bottom, bounds.top)
             axes.imshow(
                 pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto", zorder=depth

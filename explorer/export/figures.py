@@ -62,8 +62,9 @@ def _figure(chart: Chart) -> Figure:
     figure = Figure(_INCHES, dpi=72, layout="constrained")
     FigureCanvasAgg(figure)
     axes = figure.add_subplot(xlabel=chart.x_title, ylabel=chart.y_title)
-    if chart.x_ticks:
-        axes.set_xticks(*zip(*chart.x_ticks, strict=True))
+    for axis, ticks in ((axes.xaxis, chart.x_ticks), (axes.yaxis, chart.y_ticks)):
+        if ticks is not None:
+            axis.set_ticks([place for place, _ in ticks], [text for _, text in ticks])
     if chart.caption:
         figure.supxlabel(textwrap.fill(chart.caption, _CAPTION_LETTERS), fontsize=7)
     _add_legend(axes, chart)

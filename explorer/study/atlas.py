@@ -1,4 +1,4 @@
-"""The maps of one dataset, each computed once."""
+"""The maps and the tree of one matrix, each computed once."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,8 @@ from explorer.core.arrays import Floats
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
-from explorer.learning.maps.kinds import MAP_KINDS, project
+from explorer.learning.dendrogram import Dendrogram, upgma
+from explorer.learning.maps.kinds import project
 from explorer.learning.maps.neighbours import Neighbours, true_neighbours
 from explorer.learning.maps.projection import Projection
 
@@ -35,15 +36,21 @@ class Atlas:
         self._dissimilarities = dissimilarities
         self._projections: dict[str, Projection] = {}
         self._neighbours: Neighbours | None = None
+        self._dendrogram: Dendrogram | None = None
+
+    def projection(self, kind: str, progress: Progress = silent) -> Projection:
+        if kind not in self._projections:
+            self._projections[kind] = project(kind, self._dissimilarities, progress)
+        return self._projections[kind]
+
+    def dendrogram(self, progress: Progress = silent) -> Dendrogram:
+        self._dendrogram = self._dendrogram or upgma(self._dissimilarities, progress)
+        return self._dendrogram
 
     def plane(
         self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent
     ) -> Plane:
-        if kind not in MAP_KINDS:
-            raise InputError(f"There is no map “{kind}”. Choose one of: {', '.join(MAP_KINDS)}.")
-        if kind not in self._projections:
-            self._projections[kind] = project(kind, self._dissimilarities, within(progress, 0, 0.9))
-        projection = self._projections[kind]
+        projection = self.projection(kind, within(progress, 0, 0.9))
         available = projection.coordinates.shape[1]
         if len(set(axes)) != 2 or not all(0 <= axis < available for axis in axes):
             raise InputError(f"Choose two different axes from 0 to {available - 1}, not {axes}.")

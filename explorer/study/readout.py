@@ -66,6 +66,11 @@ class Readout:
         wrong = np.bincount(self.winners, self.misclassified, len(self.names))
         return 1 - wrong / np.where(judged > 0, judged, np.nan)
 
+    @property
+    def by_class(self) -> list[int]:
+        """The prototypes in the order in which they are listed."""
+        return np.argsort(self.model.labels, kind="stable").tolist()
+
     def field(self, prototype: int) -> Indices:
         """The receptive field: the objects that the prototype wins."""
         return np.flatnonzero(self.winners == prototype)

@@ -9,6 +9,7 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
+from explorer.learning.health import Health, health_of
 from explorer.study.atlas import FIRST_MAP, Atlas, Plane
 from explorer.study.history import History
 from explorer.study.readout import Readout, read
@@ -20,6 +21,7 @@ class State:
     """Everything that undo restores. States share all that a step left unchanged."""
 
     data: Dataset
+    atlas: Atlas
     models: tuple[TrainedModel, ...] = ()
     current: int | None = None
 
@@ -27,21 +29,25 @@ class State:
     def trained(self) -> TrainedModel | None:
         return None if self.current is None else self.models[self.current]
 
+    def is_read_by(self, readout: Readout | None) -> bool:
+        if readout is None or self.trained is None:
+            return False
+        return readout.model is self.trained.model and readout.data is self.data
+
 
 class Study:
     """Data with its models, maps and undo history.
 
-    `learn`, `readout_of` and `atlas.plane` do the long work and change no state, so they may run
-    in a background thread while the study is in use.
+    `learn`, `health`, `readout_of` and the atlas do the long work and change no state, so they
+    may run in a background thread while the study is in use.
     """
 
     def __init__(self, data: Dataset) -> None:
         if not isinstance(data, Dataset):
             raise InputError("A study needs a dataset. Make one with explorer.load(path).")
-        self.history = History(State(data))
-        self.atlas = Atlas(data.dissimilarities)
-        self.plane: Plane | None = None
-        """The current map. Looking at another one is no undo step."""
+        self.history = History(State(data, Atlas(data.dissimilarities)))
+        self.map_choice: tuple[str, tuple[int, int]] = (FIRST_MAP, (0, 1))
+        """The current map's kind and axes. Looking at another one is no undo step."""
         self._readout: Readout | None = None
 
     @property
@@ -66,13 +72,13 @@ class Study:
     @property
     def has_readout(self) -> bool:
         """Whether `readout` answers at once."""
-        trained, cached = self.state.trained, self._readout
-        return trained is None or (cached is not None and cached.model is trained.model)
+        return self.state.trained is None or self.state.is_read_by(self._readout)
 
     @property
     def coordinates(self) -> Floats:
         """The objects on the current map, (objects, 2)."""
-        return (self.plane or self.show_map()).coordinates
+        kind, axes = self.map_choice
+        return self.state.atlas.projection(kind).coordinates.take(axes, axis=1, mode="clip")
 
     @property
     def prototype_positions(self) -> Floats:
@@ -84,8 +90,9 @@ class Study:
         self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent
     ) -> Plane:
         """Make "pcoa", "metric", "nonmetric" or "tsne" the current map. Axes count from 0."""
-        self.plane = self.atlas.plane(kind, axes, progress)
-        return self.plane
+        plane = self.state.atlas.plane(kind, axes, progress)
+        self.map_choice = (kind, axes)
+        return plane
 
     def train(self, estimator: Learner, progress: Progress = silent) -> ModelView:
         """Train with the estimator's settings and make the result the current model."""
@@ -120,11 +127,25 @@ class Study:
         if index != self.state.current:
             self.history.push("switching models", replace(self.state, current=index))
 
-    def use_labels(self, data: Dataset) -> None:
-        """Take the same objects with other labels. Undo brings back the earlier ones' models."""
-        if data.dissimilarities is not self.data.dissimilarities:
-            raise InputError("These labels belong to other data. Start a new study with it.")
-        self.history.push("opening labels", State(data))
+    def use_data(self, data: Dataset, step: str = "changing the data") -> None:
+        """Take the same objects with other labels, pictures or dissimilarities, as one undo step.
+
+        Models and maps stay if what they were made from is unchanged.
+        """
+        state, old = self.state, self.data
+        if data.names != old.names:
+            raise InputError("These are other objects. Start a new study with them.")
+        if data.dissimilarities is not old.dissimilarities:
+            state = State(data, Atlas(data.dissimilarities))
+        elif (data.labels, data.groups) != (old.labels, old.groups):
+            state = State(data, state.atlas)
+        self.history.push(step, replace(state, data=data))
+
+    def health(self, progress: Progress = silent) -> Health:
+        """What the matrix is like: eigenvalues, triangles, duplicates and nearest neighbours."""
+        state = self.state
+        pcoa = state.atlas.projection("pcoa", within(progress, 0, 0.6))
+        return health_of(state.data, pcoa, within(progress, 0.6, 1))
 
     def undo(self) -> None:
         self.history.undo()
@@ -137,6 +158,6 @@ class Study:
         cached = self._readout
         if state.trained is None:
             return None
-        if cached is None or cached.model is not state.trained.model:
+        if not state.is_read_by(cached):
             cached = self._readout = read(state.data, state.trained.model)
         return cached

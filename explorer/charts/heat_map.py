@@ -1,0 +1,182 @@
+"""The matrix as a heat map. Cell (row, column) covers x from `column` and y down from `-row`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from explorer.charts.chart import ACCENT, INK, Bounds, Chart, Image, Layer, Lines
+from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, encode
+from explorer.charts.palette import HEAT, rgb
+from explorer.charts.placement import shortened
+from explorer.core.arrays import Floats, Indices
+from explorer.core.geometry import Geometry
+from explorer.core.progress import Progress, silent
+from explorer.data.dataset import Dataset
+from explorer.learning.dendrogram import Dendrogram
+from explorer.study.atlas import Atlas
+from explorer.study.readout import Readout
+
+TREE, FILE = "tree", "file"
+_TREE_HEIGHT = 0.2
+_FEW_OBJECTS = 20
+_STRIP_PIXELS = 9
+_NAME_PIXELS = 14
+_NAME_LETTERS = 14
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    data: Dataset
+    order: Indices
+    groups: Encoding
+    """What the coloured strips show."""
+    grouped: bool
+    """Whether the order keeps each of those groups together."""
+    scale: tuple[float, float]
+    """The dissimilarities at the dark and the pale end."""
+    tree: Dendrogram | None = None
+
+    @cached_property
+    def places(self) -> Indices:
+        """Each object's row."""
+        return np.argsort(self.order)
+
+    @property
+    def bounds(self) -> Bounds:
+        n = len(self.order)
+        return Bounds(-0.02 * n, n, -n, n * (0.02 + _TREE_HEIGHT * bool(self.tree)))
+
+    def objects_at(self, place: Floats) -> tuple[int, int] | None:
+        """The objects of the row and the column."""
+        row, column, n = -place[1], place[0], len(self.order)
+        inside = 0 <= row < n and 0 <= column < n
+        return (int(self.order[int(row)]), int(self.order[int(column)])) if inside else None
+
+    def objects_between(self, corners: Floats) -> Indices:
+        """The objects of the rows that some places span."""
+        first, last = -corners[:, 1].max(), -corners[:, 1].min()
+        return np.sort(self.order[max(0, int(first)) : max(0, int(np.ceil(last)))])
+
+
+def order_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
+    """The orders that this data and model offer, the default first."""
+    titles = {CLASS: "Class"} if data.classes.names else {}
+    if readout:
+        titles[PROTOTYPE] = "Prototype"
+    return titles | {TREE: "Similarity tree (UPGMA)", FILE: "Order in the file"}
+
+
+def heat_map(
+    data: Dataset, readout: Readout | None, atlas: Atlas, by: str, progress: Progress = silent
+) -> HeatMap:
+    n = len(data)
+    groups = encode(by, data, readout, shades=False)
+    sample = data.dissimilarities.block(slice(0, n, max(1, n // 100)))
+    # Neither the zero diagonal nor a far outlier may push all other values to one end.
+    low, high = np.quantile(sample[sample > 0], (0.005, 0.99)).tolist() if sample.any() else (0, 1)
+    scale = (low if high > 1.01 * low and n > _FEW_OBJECTS else 0, high)
+    if by == TREE:
+        tree = atlas.dendrogram(progress)
+        return HeatMap(data, tree.order, groups, False, scale, tree)
+    if by == FILE:
+        return HeatMap(data, np.arange(n), groups, False, scale)
+    main_axis = atlas.projection("pcoa", progress).coordinates[:, 0]
+    codes = groups.codes
+    if by == PROTOTYPE and readout:
+        keys = (main_axis, codes, readout.predicted)
+    else:
+        keys = (main_axis, codes, (codes < 0).astype(int))
+    return HeatMap(data, np.lexsort(keys), groups, True, scale)
+
+
+def heat_map_chart(heat: HeatMap, view: Bounds, width: float, height: float) -> Chart:
+    """The part in `view`, from no more cells than there are pixels."""
+    n = len(heat.order)
+    rows, top, bottom = _visible(-view.top, -view.bottom, height, n)
+    columns, left, right = _visible(view.left, view.right, width, n)
+    entries = heat.data.dissimilarities.block(heat.order[rows], heat.order[columns])
+    low, high = heat.scale
+    shades = Geometry("given", (high - low) / 255).apply(entries)
+    shades -= 255 * low / (high - low)
+    layers: list[Layer] = [
+        Image(shades.clip(0, 255).astype(np.uint8), Bounds(left, right, -bottom, -top), HEAT)
+    ]
+    if heat.tree:
+        tallest = heat.tree.brackets[..., 1].max(initial=0) or 1
+        scale, base = (1, 0.97 * _TREE_HEIGHT * n / tallest), (0, 0.02 * n)
+        layers.append(Lines(_in_view(heat.tree.brackets, view, width) * scale + base, INK))
+    if heat.groups.names:
+        colours = np.array(
+            [rgb(heat.groups.colour(code)) for code in range(len(heat.groups.names))]
+        )
+        colours = np.vstack([colours, (150, 150, 150)]).astype(np.uint8)
+        codes = heat.groups.codes[heat.order]
+        x, y = max(view.left, heat.bounds.left), min(view.top, 0.02 * n)
+        across = _STRIP_PIXELS * (view.right - view.left) / width
+        down = _STRIP_PIXELS * (view.top - view.bottom) / height
+        layers += [
+            Image(colours[codes[rows], None], Bounds(x, x + across, -bottom, -top)),
+            Image(colours[None, codes[columns]], Bounds(left, right, y - down, y)),
+        ]
+    row_pixels = height / (view.top - view.bottom)
+    return Chart(
+        tuple(layers), heat.bounds, x_ticks=(), y_ticks=_row_names(heat, top, bottom, row_pixels)
+    )
+
+
+def scale_chart() -> Chart:
+    """The colours from zero to the top value."""
+    bounds = Bounds(0, 1, 0, 1)
+    return Chart((Image(np.arange(256, dtype=np.uint8)[None], bounds, HEAT),), bounds)
+
+
+def selection_layers(heat: HeatMap, objects: Indices, view: Bounds) -> tuple[Layer, ...]:
+    """A cross through each of a few objects; ticks along two edges for many."""
+    n = len(heat.order)
+    middles = heat.places[objects] + 0.5
+    right, bottom = min(view.right, n), max(view.bottom, -n)
+    left, top = 0.0, 0.0
+    if len(objects) > 2:
+        left = right - 0.025 * (view.right - view.left)
+        top = bottom + 0.025 * (view.top - view.bottom)
+    ones = np.ones(len(objects))
+    across = np.stack([left * ones, -middles, right * ones, -middles], axis=1)
+    down = np.stack([middles, top * ones, middles, bottom * ones], axis=1)
+    return (Lines(np.concatenate([across, down]).reshape(-1, 2, 2), ACCENT),)
+
+
+def _visible(start: float, stop: float, pixels: float, n: int) -> tuple[Indices, int, int]:
+    first = min(max(int(start), 0), n - 1)
+    last = max(min(int(np.ceil(stop)), n), first + 1)
+    count = max(1, min(last - first, int(pixels)))
+    return first + ((np.arange(count) + 0.5) * (last - first) / count).astype(int), first, last
+
+
+def _in_view(brackets: Floats, view: Bounds, width: float) -> Floats:
+    """The brackets in view that are wider than a pixel."""
+    left, right = brackets[:, 0, 0], brackets[:, 3, 0]
+    pixel = (view.right - view.left) / width
+    return brackets[(right > view.left) & (left < view.right) & (right - left > pixel)]
+
+
+def _row_names(
+    heat: HeatMap, top: int, bottom: int, row_pixels: float
+) -> tuple[tuple[float, str], ...]:
+    """The objects' names where they fit, or else the groups'."""
+    if row_pixels >= _NAME_PIXELS:
+        named = [(row + 0.5, heat.data.names[heat.order[row]]) for row in range(top, bottom)]
+    elif heat.grouped:
+        codes = heat.groups.codes[heat.order[top:bottom]]
+        edges = np.flatnonzero(np.diff(codes, prepend=-2, append=-2))
+        named = [
+            (top + (start + stop) / 2, (*heat.groups.names, "none")[codes[start]])
+            for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True)
+        ]
+    else:
+        named = []
+    ticks: list[tuple[float, str]] = []
+    for row, name in named:
+        if not ticks or (row + ticks[-1][0]) * row_pixels >= _NAME_PIXELS - 1e-6:
+            ticks.append((-row, shortened(name, _NAME_LETTERS)))
+    return tuple(ticks)

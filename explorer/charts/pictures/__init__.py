@@ -1,0 +1,41 @@
+"""Small pictures of objects, one painter for each kind."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from explorer.charts.chart import Chart
+from explorer.charts.pictures.images import ImagePainter
+from explorer.charts.pictures.sequences import sequence_painter
+from explorer.charts.pictures.series import SeriesPainter
+from explorer.charts.pictures.spectra import SpectrumPainter
+from explorer.charts.pictures.tables import CountPainter, FeaturePainter
+from explorer.charts.pictures.texts import TextPainter
+from explorer.data.dataset import Dataset
+from explorer.data.objects import ObjectKind, Objects
+
+
+class Painter(Protocol):
+    explanation: str
+    square: bool
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        """The object, set against the object `reference` if that helps, for `width` pixels.
+
+        None for an object that is absent.
+        """
+
+
+_PAINTERS: dict[ObjectKind, Callable[[Dataset, Objects], Painter]] = {
+    "sequences": sequence_painter,
+    "series": SeriesPainter,
+    "features": FeaturePainter,
+    "counts": CountPainter,
+    "spectra": SpectrumPainter,
+    "texts": TextPainter,
+    "images": ImagePainter,
+}
+
+
+def painter_for(data: Dataset) -> Painter | None:
+    """None if the data holds only dissimilarities."""
+    return _PAINTERS[data.objects.kind](data, data.objects) if data.objects else None

@@ -1,0 +1,143 @@
+"""A sequence as coloured letters, or as a profile if its symbols are ordered levels."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+
+from explorer.charts.chart import (
+    INK,
+    LETTER_PIXELS,
+    Bounds,
+    Chart,
+    Image,
+    Layer,
+    Letters,
+    Lines,
+    Outline,
+)
+from explorer.charts.palette import category_colour, class_colour, rgb
+from explorer.core.arrays import Floats
+from explorer.data.dataset import Dataset
+from explorer.data.measuring import symbol_levels
+from explorer.data.objects import Objects
+
+GAP = " "
+_SAMPLE = 300
+_MOST_LINES = 3
+_LONGEST_ALIGNED = 5000
+_LETTER_COLOUR = "#11151b"
+
+
+def aligned(sequence: str, reference: str) -> tuple[str, list[int]]:
+    """The symbol at each place of the reference, and the places before which some are inserted."""
+    from rapidfuzz.distance import Levenshtein
+
+    symbols, insertions = [GAP] * len(reference), []
+    for step in Levenshtein.opcodes(reference, sequence):
+        if step.tag == "insert":
+            insertions.append(step.src_start)
+        elif step.tag != "delete":
+            symbols[step.src_start : step.src_end] = sequence[step.dest_start : step.dest_end]
+    return "".join(symbols), insertions
+
+
+def _sample(sequences: Sequence[str | None]) -> list[str]:
+    return list(filter(None, islice(sequences, 0, None, max(1, len(sequences) // _SAMPLE))))
+
+
+class LetterPainter:
+    explanation = (
+        "A colour for each letter, aligned to the first sequence shown. Pale letters match it and "
+        "strong ones differ; a blank is a gap, and a dark line marks inserted letters."
+    )
+    square = False
+
+    def __init__(self, sequences: Sequence[str | None]) -> None:
+        self._sequences = sequences
+        alphabet = sorted({symbol for text in _sample(sequences) for symbol in text[:1000]})
+        self._colours = {symbol: rgb(category_colour(at)) for at, symbol in enumerate(alphabet)}
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        if (sequence := self._sequences[index]) is None:
+            return None
+        model = None if reference in (None, index) else self._sequences[reference or 0]
+        symbols, insertions = sequence[:_LONGEST_ALIGNED], list[int]()
+        if model:
+            symbols, insertions = aligned(symbols, model[:_LONGEST_ALIGNED])
+        per_line = max(width // (LETTER_PIXELS + 2), 1)
+        readable = len(symbols) <= _MOST_LINES * per_line
+        lines = max(1, -(-len(symbols) // per_line)) if readable else _MOST_LINES
+        per_line = per_line if readable else -(-len(symbols) // lines)
+        cells = np.full((lines * per_line, 3), 255.0)
+        for at, symbol in enumerate(symbols):
+            if symbol != GAP:
+                strength = 0.25 if model and symbol == model[at] else 0.8
+                cells[at] += strength * (np.array(self._colours.get(symbol, (128,) * 3)) - 255)
+        pixels = cells.astype(np.uint8).reshape(lines, per_line, 3)
+        layers: list[Layer] = [Image(pixels, Bounds(0, per_line, -lines, 0))]
+        if readable:
+            line, place = np.divmod(np.arange(len(symbols)), per_line)
+            centres = np.column_stack([place + 0.5, -line - 0.5])
+            layers.append(Letters(centres, tuple(symbols), _LETTER_COLOUR))
+        marks = [[(at % per_line, -(at // per_line) - end) for end in (0, 1)] for at in insertions]
+        layers.append(Lines(np.array(marks, float).reshape(-1, 2, 2), _LETTER_COLOUR, 1.5))
+        return Chart(tuple(layers), Bounds(0, per_line, -max(lines, _MOST_LINES), 0))
+
+
+class ProfilePainter:
+    square = False
+
+    def __init__(
+        self, data: Dataset, sequences: Sequence[str | None], levels: Mapping[str, float]
+    ) -> None:
+        self._data, self._sequences, self._levels = data, sequences, levels
+        sample = [np.array([levels.get(s, 0.0) for s in text]) for text in _sample(sequences)]
+        # Levels that cancel out within each string are the rises and falls of a profile.
+        self._are_steps = bool(
+            np.mean([abs(values.sum()) <= 0.1 * np.abs(values).sum() for values in sample]) > 0.9
+        )
+        profiles = [np.cumsum(values) if self._are_steps else values for values in sample]
+        self._low = min(0.0, *(float(profile.min()) for profile in profiles))
+        self._high = max(self._low + 1e-9, *(float(profile.max()) for profile in profiles))
+        self.explanation = (
+            "The profile that the symbols’ rises and falls add up to"
+            if self._are_steps
+            else "Each symbol’s level in the cost table"
+        ) + ", with the same as grey bands below. The thin line is the first object shown."
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        if not self._sequences[index]:
+            return None
+        heights = self._heights(index)
+        outline = _stairs(heights)
+        greys = (235 - 215 * np.clip(heights, 0, 1)).astype(np.uint8)
+        layers: list[Layer] = [
+            Outline(outline, class_colour(self._data.classes.codes[index]), 0.55, 0),
+            Image(greys[None], Bounds(0, len(heights), -0.38, -0.08)),
+        ]
+        length = len(heights)
+        if reference is not None and self._sequences[reference]:
+            other = self._heights(reference)
+            layers.append(Lines(_stairs(other)[None], INK, 1, 0.55))
+            # Room to spare keeps the pictures of one list at one scale.
+            length = max(length, round(1.25 * len(other)))
+        return Chart(tuple(layers), Bounds(0, length, -0.38, max(1.05, heights.max())))
+
+    def _heights(self, index: int) -> Floats:
+        values = np.array([self._levels.get(s, 0.0) for s in self._sequences[index] or ""])
+        profile = np.cumsum(values) if self._are_steps else values
+        return (profile - self._low) / (self._high - self._low)
+
+
+def _stairs(heights: Floats) -> Floats:
+    edges = np.flatnonzero(np.diff(heights, prepend=np.nan, append=np.nan))
+    return np.column_stack([np.repeat(edges, 2), np.pad(np.repeat(heights[edges[:-1]], 2), 1)])
+
+
+def sequence_painter(data: Dataset, objects: Objects) -> LetterPainter | ProfilePainter:
+    sequences = list(objects.items)
+    levels = symbol_levels(data.recipe) if data.recipe else None
+    if levels and _sample(sequences):
+        return ProfilePainter(data, sequences, levels)
+    return LetterPainter(sequences)

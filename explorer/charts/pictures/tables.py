@@ -1,0 +1,63 @@
+"""A row of features or counts as bars."""
+
+import numpy as np
+
+from explorer.charts.chart import MUTED, Bounds, Chart, Lines, bar
+from explorer.charts.palette import category_colour, class_colour
+from explorer.core.wording import listed
+from explorer.data.dataset import Dataset
+from explorer.data.objects import Objects
+
+_MOST_BARS = 30
+_SAMPLE = 500
+_REACH = 2.5
+
+
+class FeaturePainter:
+    square = False
+
+    def __init__(self, data: Dataset, objects: Objects) -> None:
+        self._codes = data.classes.codes
+        numeric = [at for at in range(len(objects.items[0])) if at not in objects.levels]
+        self._columns = numeric[:_MOST_BARS]
+        self._table = np.asarray(objects.items)[:, self._columns]
+        known = np.ma.masked_invalid(self._table)
+        self._means = known.mean(axis=0).filled(0)
+        self._spreads = np.ma.masked_equal(known.std(axis=0), 0).filled(1)
+        names = [objects.features[at] for at in self._columns] if objects.features else []
+        self.explanation = "How far each feature lies above or below its average" + (
+            f". From the left: {listed(names)}." if names else "."
+        )
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        scores = (self._table[index] - self._means) / self._spreads
+        if np.isnan(scores).all():
+            return None
+        colour, count = class_colour(self._codes[index]), len(scores)
+        heights = np.clip(np.nan_to_num(scores), -_REACH, _REACH).tolist()
+        average = Lines(np.array([[(-0.5, 0), (count - 0.5, 0)]]), MUTED)
+        bars = (bar(place, height, colour) for place, height in enumerate(heights))
+        return Chart((average, *bars), Bounds(-0.5, max(count, 8) - 0.5, -_REACH, _REACH))
+
+
+class CountPainter:
+    square = False
+
+    def __init__(self, data: Dataset, objects: Objects) -> None:
+        self._table = np.asarray(objects.items)
+        sample = np.nan_to_num(self._table[:: max(1, len(self._table) // _SAMPLE)])
+        totals = sample.sum(axis=1, keepdims=True)
+        abundance = (sample / np.where(totals > 0, totals, 1)).sum(axis=0)
+        self._columns = np.argsort(-abundance, kind="stable")[:_MOST_BARS]
+        names = [objects.features[at] for at in self._columns] if objects.features else []
+        self.explanation = "The commonest features’ shares, on a square-root scale" + (
+            f". From the left: {listed(names)}." if names else "."
+        )
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        counts = self._table[index]
+        if np.isnan(counts).all():
+            return None
+        heights = np.sqrt(np.maximum(np.nan_to_num(counts[self._columns]), 0)).tolist()
+        bars = tuple(bar(at, height, category_colour(at)) for at, height in enumerate(heights))
+        return Chart(bars, Bounds(-0.5, max(len(bars), 8) - 0.5, 0, max(heights) or 1))

@@ -24,11 +24,16 @@ class Commands(QObject):
         super().__init__(window)
         self._workspace = workspace = window.workspace
         self._icons: dict[QAction, str] = {}
-        opener, view, bar = window.opener, window.map_tab.view, window.menuBar()
+        opener, bar = window.opener, window.menuBar()
 
         menu = bar.addMenu("&File")
         self.open = self._add(menu, "&Open…", opener.ask_for_file, _Keys.Open, "open")
-        self.labels = self._add(menu, "Open &labels…", opener.ask_for_labels)
+        self.folder = self._add(menu, "Open a &folder of objects…", opener.ask_for_folder)
+        self.labels = self._add(menu, "Add &labels…", opener.ask_for_labels)
+        self.attach = self._add(menu, "&Attach objects to see…", opener.ask_for_objects)
+        self.attach_folder = self._add(
+            menu, "Attach a folder of &pictures or files…", opener.ask_for_object_folder
+        )
         examples = menu.addMenu("&Examples")
         for key, example in EXAMPLES.items():
             self._add(examples, example.title, partial(opener.open_example, key))
@@ -49,12 +54,14 @@ class Commands(QObject):
         self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
 
         menu = bar.addMenu("&View")
-        self.select = self._add(menu, "&Select", lambda: view.use_lasso(False), "Ctrl+1", "select")
+        self.select = self._add(
+            menu, "&Select", lambda: window.use_lasso(False), "Ctrl+1", "select"
+        )
         self.select.setToolTip(tip("Click to select, drag to pan, scroll to zoom."))
-        self.lasso = self._add(menu, "&Lasso", lambda: view.use_lasso(True), "Ctrl+2", "lasso")
+        self.lasso = self._add(menu, "&Lasso", lambda: window.use_lasso(True), "Ctrl+2", "lasso")
         self.lasso.setToolTip(tip("Drag around objects to select them; with Ctrl, to add them."))
         self._exclusive([self.select, self.lasso], self.select)
-        self.fit = self._add(menu, "&Whole map", view.show_all, "Ctrl+0", "fit")
+        self.fit = self._add(menu, "&Reset zoom", window.show_all, "Ctrl+0", "fit")
         self.fit.setToolTip(tip("Undo zooming and panning (Ctrl+0)."))
         menu.addSeparator()
         looks = menu.addMenu("&Appearance")
@@ -113,6 +120,8 @@ class Commands(QObject):
         study, scene = self._workspace.study, self._workspace.scene
         for action in (self.labels, self.find, self.deselect, self.train, self._finder):
             action.setEnabled(study is not None)
+        for action in (self.attach, self.attach_folder):
+            action.setEnabled(study is not None and study.data.recipe is None)
         for action in (self.select, self.lasso, self.fit):
             action.setEnabled(scene is not None)
         self.export.setEnabled(scene is not None and scene.plane.preserved is not None)

@@ -1,18 +1,18 @@
 """What is open: its size, its classes, and the notes made in reading it."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from explorer.charts.placement import shortened
 from explorer.core.wording import counted
+from explorer.data.measuring import describe
+from explorer.gui.importing.opener import Opener
 from explorer.gui.widgets import Fold, button, column, heading, label, tip
 from explorer.gui.workspace import Workspace
 
 
 class DataPanel(QWidget):
-    def __init__(self, workspace: Workspace, open_labels: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace, opener: Opener) -> None:
         super().__init__()
         self._workspace = workspace
         self.title = label(role="title", wrap=True)
@@ -22,11 +22,24 @@ class DataPanel(QWidget):
         self._fold = Fold("", self.notes)
         self._fold.toggle.setToolTip(tip("Each repair or guess that was made in reading."))
         self.add_labels = button(
-            "Add labels…", open_labels, "Open a table that gives each object’s name and class."
+            "Add labels…",
+            opener.ask_for_labels,
+            "Open a table that gives each object’s name and class.",
+        )
+        self.recipe = label(role="quiet", wrap=True)
+        self.measure = button(
+            "Measure…", opener.ask_for_measure, "Change how the objects are prepared and compared."
         )
         self.setLayout(
             column(
-                heading("Data"), self.title, self.summary, self._fold, self.add_labels, spacing=3
+                heading("Data"),
+                self.title,
+                self.summary,
+                self.recipe,
+                self._fold,
+                self.measure,
+                self.add_labels,
+                spacing=3,
             )
         )
         workspace.data_changed.connect(self._show_data)
@@ -47,4 +60,7 @@ class DataPanel(QWidget):
         self.notes.setText("\n\n".join(data.notes))
         self._fold.set_title(counted(len(data.notes), "note"))
         self._fold.setVisible(bool(data.notes))
+        self.recipe.setText(describe(data.recipe) if data.recipe else "")
+        for part in (self.recipe, self.measure):
+            part.setVisible(data.recipe is not None)
         self.add_labels.setVisible(not classes.names)

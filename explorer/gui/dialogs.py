@@ -4,7 +4,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QListWidget, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QListWidget,
+    QPushButton,
+    QWidget,
+)
 
 from explorer.data.choices import ChoiceNeeded
 from explorer.gui.widgets import column, label
@@ -26,6 +33,15 @@ def ask_files(
     dialog.open()
 
 
+def ask_folder(
+    parent: QWidget, title: str, folder: str, on_chosen: Callable[[Path], object]
+) -> None:
+    dialog = _file_dialog(parent, title, folder, [])
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
+    dialog.open()
+
+
 def ask_destination(
     parent: QWidget,
     title: str,
@@ -42,6 +58,18 @@ def ask_destination(
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(endings[chosen]))
     dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
     dialog.open()
+
+
+def answer_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushButton]:
+    """Cancel and the button that accepts, in the system's order; and the latter alone."""
+    buttons = QDialogButtonBox()
+    confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+    confirm.setProperty("role", "primary")
+    confirm.setDefault(True)
+    buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons, confirm
 
 
 class ChoiceDialog(QDialog):
@@ -62,10 +90,7 @@ class ChoiceDialog(QDialog):
         )
         self.choices.setCurrentRow(0)
         self.choices.itemDoubleClicked.connect(self.accept)
-        standard = QDialogButtonBox.StandardButton
-        self.buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
+        self.buttons, self.confirm = answer_buttons(self, "Use this")
         self.accepted.connect(lambda: on_chosen(list(needed.choices)[self.choices.currentRow()]))
         question = label(needed.question, wrap=True)
         self.setLayout(column(question, self.choices, self.buttons, margin=14, spacing=10))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QFormLayout, QRadioButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QRadioButton, QSpinBox, QWidget
 
 import explorer
-from explorer.gui.widgets import Choice, Fold, button, column, frame, heading, label, tip
+from explorer.gui.widgets import Choice, Fold, button, column, form, frame, heading, tip
 from explorer.gui.workspace import TRAINING, Workspace
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES
 from explorer.study.trained import CLASSIFIER, TYPICAL_CASES
@@ -30,18 +30,6 @@ def _count(least: int, most: int, tooltip: str, at_zero: str = "") -> QSpinBox:
     box.setSpecialValueText(at_zero)
     box.setToolTip(tip(tooltip))
     return box
-
-
-def _form(rows: dict[str, QWidget]) -> QFormLayout:
-    form = QFormLayout()
-    form.setContentsMargins(0, 0, 0, 0)
-    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for title, field in rows.items():
-        caption = label(title)
-        caption.setToolTip(field.toolTip())
-        field.setAccessibleName(title)
-        form.addRow(caption, field)
-    return form
 
 
 class ModelPanel(QWidget):
@@ -80,8 +68,8 @@ class ModelPanel(QWidget):
             "nearest objects.",
         )
         self.seed = _count(0, 999_999, "The same seed gives the same model; another, a new start.")
-        self._basic = _form({"Per class": self.per_class, "Prototypes": self.total})
-        self._advanced = _form(
+        self._basic = form({"Per class": self.per_class, "Prototypes": self.total})
+        self._advanced = form(
             {
                 "Geometry": self.geometry_choice,
                 "Deciding cases": self.deciding,

@@ -1,22 +1,12 @@
 """The status bar: what is running, how far it is, and Cancel."""
 
-import math
-
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
+from explorer.core.wording import time_left
 from explorer.gui.jobs import Jobs
 from explorer.gui.widgets import button, label
 
 _STEPS = 200
-_SECONDS_BEFORE_ESTIMATE = 2
-
-
-def time_left(fraction: float, elapsed: float) -> str:
-    if elapsed < _SECONDS_BEFORE_ESTIMATE or not 0.02 < fraction < 1:
-        return ""
-    seconds = elapsed * (1 - fraction) / fraction
-    amount = f"{math.ceil(seconds)} s" if seconds < 90 else f"{math.ceil(seconds / 60)} min"
-    return f" about {amount} left"
 
 
 class Status(QStatusBar):
@@ -56,4 +46,4 @@ class Status(QStatusBar):
             return
         step, elapsed = newest
         self.bar.setValue(round(step.fraction * _STEPS))
-        self.text.setText(f"{step.text}…{time_left(step.fraction, elapsed)}")
+        self.text.setText(f"{step.text}… {time_left(step.fraction, elapsed)}")

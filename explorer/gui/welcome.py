@@ -1,14 +1,16 @@
 """The start page: a drop target, recent files and the examples."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCommandLinkButton, QWidget
 
 from explorer.charts.placement import shortened
 from explorer.data.examples import EXAMPLES
+from explorer.data.importing import ImportOptions
 from explorer.gui import theme
-from explorer.gui.opening import Opener
+from explorer.gui.importing.opener import Opener
 from explorer.gui.preferences import Preferences
 from explorer.gui.widgets import STRETCH, button, column, frame, heading, label, row
 
@@ -19,14 +21,26 @@ def _link(title: str, description: str) -> QCommandLinkButton:
     return link
 
 
+def _reopen(opener: Opener, path: Path, labels: Path | None) -> None:
+    opener.open_file(path, ImportOptions(labels=labels))
+
+
 class Welcome(QWidget):
     def __init__(self, opener: Opener, preferences: Preferences) -> None:
         super().__init__()
-        invitation = label("Drop a matrix of dissimilarities here", "title")
-        formats = label("With its label table, if it has one.", "quiet")
+        invitation = label("Drop a matrix, or the objects themselves, here", "title")
+        formats = label(
+            "Sequences, series, spectra, counts, texts or images. A label table can come along.",
+            "quiet",
+        )
         for text in (invitation, formats):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        choose = row(STRETCH, button("Open…", opener.ask_for_file, role="primary"), STRETCH)
+        choose = row(
+            STRETCH,
+            button("Open…", opener.ask_for_file, role="primary"),
+            button("Open a folder…", opener.ask_for_folder),
+            STRETCH,
+        )
         self.examples = {key: _link(item.title, item.hint) for key, item in EXAMPLES.items()}
         for key, link in self.examples.items():
             link.clicked.connect(partial(opener.open_example, key))
@@ -34,7 +48,7 @@ class Welcome(QWidget):
         for path, labels in preferences.recent():
             link = _link(shortened(path.name, 36), shortened(str(path.parent), 44))
             link.setIcon(theme.icon("open"))
-            link.clicked.connect(partial(opener.open_file, path, labels))
+            link.clicked.connect(partial(_reopen, opener, path, labels))
             self.recent.append(link)
         lists = row(column(heading("Examples"), *self.examples.values(), STRETCH), spacing=24)
         if self.recent:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -79,6 +80,20 @@ def _filled(
             layout.addLayout(part)
         else:
             layout.addWidget(part)
+    return layout
+
+
+def form(rows: Mapping[str, QWidget], layout: QFormLayout | None = None) -> QFormLayout:
+    """Titled fields, in a new layout or added to one."""
+    if layout is None:
+        layout = QFormLayout()
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field in rows.items():
+        caption = label(title)
+        caption.setToolTip(field.toolTip())
+        field.setAccessibleName(title)
+        layout.addRow(caption, field)
     return layout
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget
 
 from explorer.charts.map_chart import map_chart
 from explorer.core.progress import Progress
@@ -14,14 +14,16 @@ from explorer.export.formats import FIGURE_FORMATS
 from explorer.gui import theme
 from explorer.gui.banner import Banner
 from explorer.gui.commands import Commands
+from explorer.gui.compare import CompareTab
 from explorer.gui.data_panel import DataPanel
 from explorer.gui.dialogs import ask_destination
 from explorer.gui.finder import Finder
+from explorer.gui.importing.opener import Opener
 from explorer.gui.inspector.panel import Inspector
 from explorer.gui.map.tab import MapTab
+from explorer.gui.matrix.tab import MatrixTab
 from explorer.gui.model_list import ModelList
 from explorer.gui.model_panel import ModelPanel
-from explorer.gui.opening import Opener
 from explorer.gui.preferences import Preferences
 from explorer.gui.status import Status
 from explorer.gui.welcome import Welcome
@@ -43,10 +45,16 @@ class MainWindow(QMainWindow):
         self.status = Status(workspace.jobs)
         self.finder = Finder(workspace)
         self.welcome = Welcome(self.opener, preferences)
-        self.data_panel = DataPanel(workspace, self.opener.ask_for_labels)
+        self.data_panel = DataPanel(workspace, self.opener)
         self.model_panel = ModelPanel(workspace)
         self.model_list = ModelList(workspace)
         self.map_tab = MapTab(workspace)
+        self.matrix_tab = MatrixTab(workspace)
+        self.compare_tab = CompareTab(workspace)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.map_tab, "Map")
+        self.tabs.addTab(self.matrix_tab, "Matrix")
+        self.tabs.addTab(self.compare_tab, "Compare")
         self.inspector = Inspector(workspace)
         self.commands = Commands(self)
         self._pages = QStackedWidget()
@@ -77,6 +85,13 @@ class MainWindow(QMainWindow):
         self._preferences.remember("appearance", appearance)
         self._restyle()
 
+    def use_lasso(self, on: bool) -> None:
+        for view in (self.map_tab.view, self.matrix_tab.view):
+            view.use_lasso(on)
+
+    def show_all(self) -> None:
+        (self.matrix_tab if self.matrix_tab.isVisible() else self.map_tab).view.show_all()
+
     def ask_for_export(self) -> None:
         assert self.workspace.data
         name = re.sub(r"[^\w-]+", "-", self.workspace.data.title).strip("-") + "-map"
@@ -104,7 +119,7 @@ class MainWindow(QMainWindow):
         left, right = (n * self.fontMetrics().horizontalAdvance("0") for n in _PANEL_DIGITS)
         for pane, width in (
             (scrolling(frame(side)), left),
-            (self.map_tab, 0),
+            (self.tabs, 0),
             (self.inspector, right),
         ):
             pane.setMinimumWidth(width)

@@ -8,18 +8,20 @@ from PySide6.QtCore import QObject, Signal
 
 from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_scene import MapScene, MapStyle
+from explorer.charts.pictures import Painter, painter_for
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.gui.jobs import Jobs
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
-from explorer.study.atlas import FIRST_MAP, Plane
+from explorer.study.atlas import Plane
 from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 from explorer.study.study import Study
 from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
 
-OPENING, MAPPING, TRAINING, READING, EXPORTING = "open", "map", "train", "read", "export"
+OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
+EXPORTING = "export"
 
 
 class Workspace(QObject):
@@ -41,25 +43,36 @@ class Workspace(QObject):
         self.data: Dataset | None = None
         self.readout: Readout | None = None
         self.scene: MapScene | None = None
+        self.painter: Painter | None = None
         self.style = MapStyle()
         self.selection = Selection()
         self._plane: Plane | None = None
         self._settled_plane: Plane | None = None
 
-    def open(self, data: Dataset, map_kind: str = FIRST_MAP) -> None:
-        self.jobs.cancel(MAPPING, TRAINING, READING)
+    def open(self, data: Dataset) -> None:
+        self.jobs.cancel(MAPPING, TRAINING, READING, CHANGING)
         self.study = Study(data)
-        self._plane = self._settled_plane = None
-        self.style = MapStyle()
+        self.style, self.data = MapStyle(), None
         self._show(data, None)
-        self.show_map(map_kind)
+
+    def change_data(self, step: str, work: Callable[[Dataset, Progress], Dataset]) -> None:
+        """Replace the data by what some long work makes of it, as one undo step."""
+        assert self.study
+        data = self.study.data
+        self.jobs.start(
+            CHANGING,
+            step.capitalize(),
+            lambda progress: work(data, progress),
+            lambda changed: self.change(lambda study: study.use_data(changed, step)),
+        )
 
     def show_map(self, kind: str, axes: tuple[int, int] = (0, 1)) -> None:
         study = self.study
         assert study
+        atlas = study.state.atlas
 
         def settle(plane: Plane) -> None:
-            study.plane = self._settled_plane = plane
+            study.map_choice, self._settled_plane = (kind, axes), plane
             self._show_plane(plane)
 
         def preview(projection: Projection) -> None:
@@ -68,7 +81,7 @@ class Workspace(QObject):
         self.jobs.start(
             MAPPING,
             "Making the map",
-            lambda progress: study.atlas.plane(kind, axes, progress),
+            lambda progress: atlas.plane(kind, axes, progress),
             settle,
             preview,
         )
@@ -101,8 +114,10 @@ class Workspace(QObject):
     def change(self, edit: Callable[[Study], object]) -> None:
         """Take a quick step in the study, such as undo."""
         assert self.study
-        self.jobs.cancel(TRAINING)
+        data = self.study.data
         edit(self.study)
+        if self.study.data is not data:
+            self.jobs.cancel(TRAINING, CHANGING)
         self._follow_study()
 
     def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
@@ -136,6 +151,12 @@ class Workspace(QObject):
 
     def _show(self, data: Dataset, readout: Readout | None) -> None:
         new_data = data is not self.data
+        new_matrix = self.data is None or data.dissimilarities is not self.data.dissimilarities
+        if new_matrix:
+            self._plane = self._settled_plane = None
+            self.jobs.cancel(MAPPING)
+        if new_data:
+            self.painter = painter_for(data)
         self.data, self.readout = data, readout
         self.selection = Selection(exemplar_count=self.selection.exemplar_count)
         # Another model's prototypes may have the same names.
@@ -145,6 +166,9 @@ class Workspace(QObject):
             self.data_changed.emit()
         self.model_changed.emit()
         self.selection_changed.emit()
+        if new_matrix:
+            assert self.study
+            self.show_map(self.study.map_choice[0])
 
     def _show_plane(self, plane: Plane | None) -> None:
         self._plane = plane

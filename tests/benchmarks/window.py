@@ -69,7 +69,13 @@ def measure(window, folder):
         return lambda: QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=point)
 
     objects = points(workspace.study.coordinates[:200])
-    respond("hover", [lambda p=p: QTest.mouseMove(view.viewport(), p) for p in objects])
+    respond(
+        "hover",
+        [
+            lambda p=p: QTest.mouseMove(window.windowHandle(), view.mapTo(window, p))
+            for p in objects
+        ],
+    )
     respond("click a prototype", map(click, points(workspace.study.prototype_positions) * 2))
     respond("click an object", map(click, objects))
     many = [tuple(range(start, start + 1000)) for start in range(50)]

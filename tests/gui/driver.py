@@ -2,8 +2,8 @@
 
 import time
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
@@ -16,6 +16,7 @@ class Driver:
         self.window = window
         self.workspace = window.workspace
         self.view = window.map_tab.view
+        self._held = Qt.MouseButton.NoButton
 
     def wait_until(self, condition, seconds=90):
         deadline = time.monotonic() + seconds
@@ -67,14 +68,19 @@ class Driver:
     def move(self, point, view=None):
         # pyqtgraph drops moves that come faster than 100 a second.
         time.sleep(0.012)
-        QTest.mouseMove((view or self.view).viewport(), point)
+        viewport = (view or self.view).viewport()
+        position = QPointF(point), QPointF(viewport.mapToGlobal(point))
+        held = (Qt.MouseButton.NoButton, self._held, PLAIN)
+        QApplication.sendEvent(viewport, QMouseEvent(QEvent.Type.MouseMove, *position, *held))
 
     def drag(self, places):
         points = [self.view.to_widget(place).toPoint() for place in places]
         self.move(points[0])
         QTest.mousePress(self.view.viewport(), LEFT, pos=points[0])
+        self._held = LEFT
         for point in points[1:]:
             self.move(point)
+        self._held = Qt.MouseButton.NoButton
         QTest.mouseRelease(self.view.viewport(), LEFT, pos=points[-1])
 
     def train(self):

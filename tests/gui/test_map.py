@@ -73,7 +73,7 @@ def test_the_lasso_selects_what_it_surrounds(user):
     assert user.window.inspector.object_card.summary.text() == "30 of class palm."
 
 
-def test_dragging_pans_and_whole_map_returns(user):
+def test_dragging_pans_and_reset_returns(user):
     user.show(blobs())
     before = user.view.data_viewport().bounds
     user.drag(np.array([(0, 0), (1, 0), (2, 0)]))

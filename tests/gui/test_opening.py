@@ -1,5 +1,4 @@
 import pytest
-from PySide6.QtWidgets import QDialogButtonBox
 
 from explorer.gui.dialogs import ChoiceDialog
 from explorer.gui.welcome import Welcome
@@ -43,7 +42,7 @@ def test_labels_added_later_with_a_choice_of_column_can_be_undone(user, tmp_path
     dialog = user.dialog(ChoiceDialog)
     rows = [dialog.choices.item(row).text() for row in range(dialog.choices.count())]
     dialog.choices.setCurrentRow(next(i for i, text in enumerate(rows) if text.startswith("body")))
-    user.click(dialog.buttons.button(QDialogButtonBox.StandardButton.Ok))
+    user.click(dialog.confirm)
     user.settle()
     assert user.workspace.data.labels == data.labels
     user.click_tool(user.window.commands.undo)

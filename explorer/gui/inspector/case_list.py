@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from explorer.charts.chart import INK
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, object_class
-from explorer.charts.pictures import picture
 from explorer.core.wording import figure
 from explorer.gui import theme
 from explorer.gui.plots.layers import thumbnail
@@ -18,10 +17,13 @@ from explorer.gui.workspace import Workspace
 from explorer.study.readout import Cases
 
 _PADDING = 4
-_MOST_THUMBNAILS = 2000
+_MOST_THUMBNAILS = 300
+_LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
 class CaseList(Table):
+    """A square picture stands beside the text, and a wide one below it."""
+
     picked = Signal(int)
     """An object was clicked, or reached with the arrow keys."""
     inspected = Signal(int)
@@ -32,29 +34,40 @@ class CaseList(Table):
         workspace: Workspace,
         name: str,
         value_text: Callable[[float], str] = figure,
-        ranked: bool = False,
         scrolls: bool = False,
+        picture_height: int = 39,
     ) -> None:
         super().__init__(name, headers=False)
         self._workspace, self._value_text = workspace, value_text
-        self._ranked, self._scrolls = ranked, scrolls
+        self._scrolls, self._picture_height = scrolls, picture_height
+        self._ranked = False
+        self._reference: int | None = None
         self.cases = Cases(np.empty(0, np.intp), np.empty(0))
-        self._thumbnails: dict[tuple[int, bool], QPixmap | None] = {}
-        self._row_height = 2 * self.fontMetrics().height() + 2 * _PADDING + 6
-        self.verticalHeader().setDefaultSectionSize(self._row_height)
+        self._thumbnails: dict[object, QPixmap | None] = {}
         self.setItemDelegate(_CaseDelegate(self))
         self.row_chosen.connect(lambda row: self.picked.emit(self._object(row)))
         self.activated.connect(lambda index: self.inspected.emit(self._object(index.row())))
         workspace.data_changed.connect(self._thumbnails.clear)
         workspace.model_changed.connect(lambda: self.show_rows(0, ()))
 
-    def show_cases(self, cases: Cases) -> None:
-        self.cases = cases
-        count = len(cases.objects)
+    @property
+    def has_wide_pictures(self) -> bool:
+        painter = self._workspace.painter
+        return painter is not None and not painter.square
+
+    def show_cases(self, cases: Cases, reference: int | None = None, ranked: bool = False) -> None:
+        """Pictures are aligned to, or mirrored against, the object `reference`."""
+        self.cases, self._reference, self._ranked = cases, reference, ranked
+        count, line = len(cases.objects), self.fontMetrics().height()
+        if self.has_wide_pictures:
+            height = line + 2 + self._picture_height
+        else:
+            height = max(2 * line + 2, self._picture_height if self._workspace.painter else 0)
+        self.verticalHeader().setDefaultSectionSize(height + 2 * _PADDING)
         self.show_rows(count, [Column("", self.name, tooltip=self._tooltip)])
         chosen = self._workspace.selection.objects
         places = np.flatnonzero(cases.objects == (chosen[0] if len(chosen) == 1 else -1))
-        self.choose_row(int(places[0]) if len(places) else None)
+        self.choose_row(int(places[0]) if len(places) and count > 1 else None)
         if not self._scrolls:
             self.fit_height(count)
         self.setVisible(count > 0)
@@ -64,33 +77,38 @@ class CaseList(Table):
         name = self._workspace.data.names[self._object(row)]
         return f"#{row + 1}  {name}" if self._ranked else name
 
-    def detail(self, row: int) -> str:
+    def detail(self, row: int, brief: bool = False) -> str:
         assert self._workspace.data
-        return object_class(self._workspace.data, self._object(row), self._workspace.readout)
+        return object_class(self._workspace.data, self._object(row), self._workspace.readout, brief)
 
     def value(self, row: int) -> str:
         value = float(self.cases.values[row])
         return "" if np.isnan(value) else self._value_text(value)
 
     def picture(self, row: int) -> QPixmap | None:
-        data, key = self._workspace.data, (self._object(row), theme.is_dark())
-        assert data
+        painter, index = self._workspace.painter, self._object(row)
+        if painter is None:
+            return None
+        height = self._picture_height
+        width = height if painter.square else max(1, self.columnWidth(0) - 3 * _PADDING)
+        key = (index, self._reference, width, theme.is_dark())
         if key not in self._thumbnails:
             if len(self._thumbnails) > _MOST_THUMBNAILS:
                 self._thumbnails.clear()
-            chart, height = picture(data, key[0]), self._row_height - 2 * _PADDING
-            self._thumbnails[key] = (
-                thumbnail(chart, height, height, self.devicePixelRatioF()) if chart else None
-            )
+            chart = painter.picture(index, self._reference, width)
+            ratio = self.devicePixelRatioF()
+            self._thumbnails[key] = thumbnail(chart, width, height, ratio) if chart else None
         return self._thumbnails[key]
 
     def _object(self, row: int) -> int:
         return int(self.cases.objects[row])
 
     def _tooltip(self, row: int) -> str:
+        painter = self._workspace.painter
         parts = [
             f"{self.name(row)}\n{self.detail(row)}".strip(),
             NEGATIVE_DISSIMILARITY if self.cases.values[row] < 0 else "",
+            painter.explanation if painter else "",
             "Double-click to inspect it.",
         ]
         return "\n\n".join(filter(None, parts))
@@ -108,20 +126,29 @@ class _CaseDelegate(QStyledItemDelegate):
         index: QModelIndex | QPersistentModelIndex,
     ) -> None:
         cases, row, metrics = self._cases, index.row(), option.fontMetrics
+
+        def write(text: str, area: QRect, ink: str, side: Qt.AlignmentFlag = _LEFT) -> int:
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
+            painter.setPen(theme.colour(ink))
+            painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter, text)
+            return metrics.horizontalAdvance(text) + 2 * _PADDING
+
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, theme.colour("tint"))
-        area = option.rect.adjusted(_PADDING, _PADDING, -2 * _PADDING, -_PADDING)
+        area = option.rect.adjusted(_PADDING + 2, _PADDING, -_PADDING - 2, -_PADDING)
+        wide, detail, line = cases.has_wide_pictures, cases.detail(row), metrics.height() + 1
         if pixmap := cases.picture(row):
-            painter.drawPixmap(area.topLeft(), pixmap)
-            area.setLeft(area.left() + round(pixmap.deviceIndependentSize().width()) + _PADDING)
-        area.setLeft(area.left() + _PADDING)
-        value, detail = cases.value(row), cases.detail(row)
-        top = QRect(area.left(), area.top(), area.width(), area.height() // (2 if detail else 1))
-        middle, elide = Qt.AlignmentFlag.AlignVCenter, Qt.TextElideMode.ElideMiddle
-        room = area.width() - metrics.horizontalAdvance(value) - 2 * _PADDING
-        painter.setPen(theme.colour(INK))
-        painter.drawText(top, middle | Qt.AlignmentFlag.AlignRight, value)
-        painter.drawText(top, middle, metrics.elidedText(cases.name(row), elide, room))
-        painter.setPen(theme.colour(theme.QUIET))
-        bottom = top.translated(0, top.height())
-        painter.drawText(bottom, middle, metrics.elidedText(detail, elide, area.width()))
+            painter.drawPixmap(area.left(), area.top() + wide * (line + 1), pixmap)
+            if not wide:
+                area.setLeft(area.left() + area.height() + 2 * _PADDING)
+        top = area.top() if wide else area.center().y() - (line if detail else line // 2)
+        first = QRect(area.left(), top, area.width(), line)
+        first.adjust(0, 0, -write(cases.value(row), first, INK, _RIGHT), 0)
+        if wide:
+            kept = min(metrics.horizontalAdvance(detail) + 2 * _PADDING, first.width() // 2)
+            first.adjust(write(cases.name(row), first.adjusted(0, 0, -kept, 0), INK), 0, 0, 0)
+            fits = metrics.horizontalAdvance(detail) <= first.width()
+            write(detail if fits else cases.detail(row, brief=True), first, theme.QUIET)
+        else:
+            write(cases.name(row), first, INK)
+            write(detail, QRect(area.left(), top + line, area.width(), line), theme.QUIET)

@@ -1,10 +1,11 @@
 """The selected object and why it got its class, or a list of several selected objects."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, class_mix, class_name, verdict
-from explorer.charts.pictures import picture
 from explorer.charts.placement import shortened
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
@@ -16,13 +17,13 @@ from explorer.gui.workspace import Workspace
 from explorer.study.readout import Cases, nearest_objects
 
 _NEIGHBOURS = 5
-_PICTURE_HEIGHT = 48
+_PICTURE_HEIGHT, _MARGINS = 48, 40
 
 
 class ObjectCard(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, room: Callable[[], int]) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._room = workspace, room
         self.picture = label()
         self.title = label(role="title", wrap=True)
         self.summary = label(role="quiet", wrap=True)
@@ -40,8 +41,8 @@ class ObjectCard(QWidget):
         self._single = frame(
             column(self._why, heading("Nearest neighbours", explanation), self.neighbours, STRETCH)
         )
-        top = row(self.picture, column(self.title, self.summary, spacing=2), spacing=10)
-        top.setStretch(1, 1)
+        self.picture.setMinimumWidth(1)
+        top = column(self.title, self.summary, self.picture, spacing=2)
         layout = column(top, self._single, self.members, STRETCH, margin=10)
         layout.setStretch(2, 1000)
         self.setLayout(layout)
@@ -69,18 +70,26 @@ class ObjectCard(QWidget):
         self.title.setText(shortened(data.names[index], 60))
         self.title.setToolTip(tip(data.names[index]))
         self.summary.setText(class_name(data, data.classes.codes[index]))
-        if chart := picture(data, index):
-            self.picture.setPixmap(
-                thumbnail(chart, _PICTURE_HEIGHT, _PICTURE_HEIGHT, self.devicePixelRatioF())
-            )
-            self.picture.show()
-        self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS))
+        self._show_picture(index)
+        self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS), index)
         self._why.setVisible(readout is not None)
         if readout:
             negative = readout.dissimilarity(readout.winners[index], index) < 0
             note = f"\n{NEGATIVE_DISSIMILARITY}" if negative else ""
             self.verdict.setText(verdict(readout, index) + note)
             self.to_rival.setVisible(bool(readout.rivals[index] >= 0))
+
+    def _show_picture(self, index: int) -> None:
+        painter = self._workspace.painter
+        if painter is None:
+            return
+        # The room of a scroll bar is left free, so that one appearing changes nothing.
+        width = _PICTURE_HEIGHT if painter.square else self._room() - _MARGINS
+        if chart := painter.picture(index, None, width):
+            ratio = self.devicePixelRatioF()
+            self.picture.setPixmap(thumbnail(chart, width, _PICTURE_HEIGHT, ratio))
+            self.picture.setToolTip(tip(painter.explanation))
+            self.picture.show()
 
     def _go_to(self, rival: bool) -> None:
         readout, objects = self._workspace.readout, self._workspace.selection.objects

@@ -19,7 +19,7 @@ class Inspector(QSplitter):
         self._workspace = workspace
         self.prototypes = PrototypeTable(workspace)
         self.exemplar_card = ExemplarCard(workspace)
-        self.object_card = ObjectCard(workspace)
+        self.object_card = ObjectCard(workspace, self.width)
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self.exemplar_card), "Prototype")
         self.tabs.addTab(scrolling(self.object_card), "Object")

@@ -34,7 +34,7 @@ class PrototypeTable(Table):
         if readout is None:
             self.show_rows(0, ())
             return
-        order = self._order = np.argsort(readout.model.labels, kind="stable").tolist()
+        order = self._order = readout.by_class
         labels = readout.model.labels[order]
         sizes, purities = readout.field_sizes[order], readout.purities[order]
 

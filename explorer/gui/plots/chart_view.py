@@ -74,7 +74,14 @@ class ChartView(pg.PlotWidget):
         if not previous or (previous.x_title, previous.y_title) != (chart.x_title, chart.y_title):
             self._restyle()
         if not (keep_view and self._zoomed):
+            self.box.setLimits(xMin=None, xMax=None, yMin=None, yMax=None)
             self.show_all()
+
+    def redraw_chart(self, chart: Chart) -> None:
+        """Other layers and ticks within the same frame."""
+        self._chart = chart
+        self._back.show_layers(chart.layers)
+        self._show_ticks(chart)
 
     def show_front(self, layers: tuple[Layer, ...]) -> None:
         self._front.show_layers(layers)
@@ -95,8 +102,14 @@ class ChartView(pg.PlotWidget):
         self.box.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
         for side, unit in zip(("bottom", "left"), self._unit, strict=True):
             self.getAxis(side).setScale(unit)
-        ticks = chart.x_ticks and [[(x / self._unit[0], text) for x, text in chart.x_ticks]]
-        self.getAxis("bottom").setTicks(ticks)
+        self._show_ticks(self._chart or chart)
+
+    def confine(self, least_span: float) -> None:
+        """Keep zooming and panning within what is in view now, and to at least this much of it."""
+        (left, right), (bottom, top) = self.box.viewRange()
+        self.box.setLimits(xMin=left, xMax=right, yMin=bottom, yMax=top)
+        least = least_span / self._unit
+        self.box.setLimits(minXRange=least[0], minYRange=least[1])
 
     def bring_into_view(self, place: Floats) -> None:
         point = QPointF(*place / self._unit)
@@ -119,6 +132,12 @@ class ChartView(pg.PlotWidget):
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and "_front" in vars(self):
             self._restyle()
+
+    def _show_ticks(self, chart: Chart) -> None:
+        sides = zip(("bottom", "left"), (chart.x_ticks, chart.y_ticks), self._unit, strict=True)
+        for side, ticks, unit in sides:
+            scaled = None if ticks is None else [[(at / unit, text) for at, text in ticks]]
+            self.getAxis(side).setTicks(scaled)
 
     def _on_zoom(self) -> None:
         self._zoomed = True

@@ -8,15 +8,17 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen, QPixmap
+from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPen, QPixmap
 
 from explorer.charts.chart import (
+    LETTER_PIXELS,
     PAPER,
     Bounds,
     Chart,
     Image,
     Labels,
     Layer,
+    Letters,
     Lines,
     Outline,
     Points,
@@ -72,6 +74,8 @@ def paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport)
                 )
             case Labels():
                 _paint_labels(painter, layer, viewport)
+            case Letters():
+                _paint_letters(painter, layer, viewport)
             case Image():
                 _paint_image(painter, layer, viewport)
             case Veil():
@@ -123,10 +127,28 @@ def _paint_labels(painter: QPainter, labels: Labels, viewport: Viewport) -> None
             painter.drawPixmap(round(x), round(y), sprite)
 
 
+def _paint_letters(painter: QPainter, letters: Letters, viewport: Viewport) -> None:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPixelSize(10)
+    painter.setFont(font)
+    painter.setPen(theme.colour(letters.colour))
+    for (x, y), text in zip(
+        viewport.to_pixels(letters.places).tolist(), letters.texts, strict=True
+    ):
+        left = x - letters.centred * len(text) * LETTER_PIXELS / 2
+        painter.drawText(QPointF(left, y + 3.5), text)
+
+
 def _paint_image(painter: QPainter, image: Image, viewport: Viewport) -> None:
     b = image.bounds
     first, last = viewport.to_pixels(np.array([(b.left, b.top), (b.right, b.bottom)])).tolist()
     pixels = np.ascontiguousarray(image.pixels)
     form = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
-    picture = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], form)
+    if image.palette is not None:
+        colours = 0xFF000000 + image.palette @ np.array([1 << 16, 1 << 8, 1])
+        pixels, form = colours.astype(np.uint32).take(pixels), QImage.Format.Format_RGB32
+    picture = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels[0].nbytes, form)
+    # A photograph is smoothed as it shrinks; cells that are enlarged stay crisp.
+    shrinks = pixels.shape[0] > 2 * (last[1] - first[1]) * viewport.ratio
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrinks)
     painter.drawImage(QRectF(QPointF(*first), QPointF(*last)), picture)

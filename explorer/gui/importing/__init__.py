@@ -1,0 +1,1 @@
+"""Opening data: the import preview and the choice of a measure."""

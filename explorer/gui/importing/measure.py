@@ -1,0 +1,162 @@
+"""Choosing how objects are prepared and compared."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
+
+from explorer.core.errors import InputError
+from explorer.core.wording import quoted
+from explorer.data.measures import MEASURES
+from explorer.data.measuring import default_recipe, measured, recipe_for
+from explorer.data.objects import Objects
+from explorer.data.preparation import STEPS
+from explorer.data.recipe import Recipe, Setting
+from explorer.gui.dialogs import answer_buttons, ask_files
+from explorer.gui.widgets import STRETCH, Choice, column, form, frame, label, tip
+from explorer.gui.workspace import Workspace
+
+_FROM_FILE = object()
+
+
+class _NumberField(QLineEdit):
+    def __init__(self, setting: Setting, value: Any) -> None:
+        super().__init__("" if value is None else f"{value:g}", placeholderText=setting.unset)
+        self._setting = setting
+
+    @property
+    def value(self) -> float | None:
+        text = self.text().strip()
+        if not text:
+            return None if self._setting.unset else self._setting.default
+        try:
+            number = float(text.replace(",", "."))
+        except ValueError:
+            raise InputError(
+                f"{self._setting.title} must be a number, not {quoted(text)}."
+            ) from None
+        return int(number) if self._setting.form == "whole" and number.is_integer() else number
+
+
+class _ChoiceField(Choice):
+    """For a table, the list ends with an entry that asks for a file."""
+
+    def __init__(self, setting: Setting, value: Any, folder: str) -> None:
+        self._setting, self._folder, self._table = setting, folder, None
+        super().__init__({}, "", self._on_pick)
+        self._use(value)
+
+    def chosen(self) -> Any:
+        return self._table if self.value == Path() else self.value
+
+    def _use(self, value: Any) -> None:
+        setting = self._setting
+        titles: dict[Any, str] = {None: setting.unset} if setting.unset else {}
+        titles |= setting.choices
+        if isinstance(value, Mapping | Path) or value not in titles:
+            self._table, value = value, Path()
+            is_file = not isinstance(self._table, Mapping)
+            titles[value] = Path(str(self._table)).name if is_file else "The table in use"
+        if setting.form == "table":
+            titles[_FROM_FILE] = "From a file…"
+        self.offer(titles)
+        self.show_value(value)
+        self._last = value
+
+    def _on_pick(self, value: Any) -> None:
+        if value is not _FROM_FILE:
+            self._last = value
+            return
+        self.show_value(self._last)
+        ask_files(self, self._setting.title, self._folder, lambda paths: self._use(paths[0]))
+
+
+class RecipeEditor(QWidget):
+    """The preparation steps, the measure and its settings for one kind of object."""
+
+    def __init__(self, objects: Objects, recipe: Recipe, folder: str) -> None:
+        super().__init__()
+        self._objects, self._folder = objects, folder
+        fitting = {key: item for key, item in MEASURES.items() if objects.kind in item.kinds}
+        self.measure = Choice(
+            {key: item.title for key, item in fitting.items()},
+            "How two objects are compared.",
+            lambda key: self._show(default_recipe(objects, key)),
+        )
+        self.measure.explain({key: item.explanation for key, item in fitting.items()})
+        self.steps = {
+            key: QCheckBox(s.title) for key, s in STEPS.items() if objects.kind in s.kinds
+        }
+        boxes = QGridLayout()
+        boxes.setContentsMargins(0, 3, 0, 3)
+        for place, (key, box) in enumerate(self.steps.items()):
+            box.setToolTip(tip(STEPS[key].explanation))
+            boxes.addWidget(box, *divmod(place, 2))
+        self._explanation = label(role="quiet", wrap=True)
+        self.fields: dict[str, _NumberField | _ChoiceField] = {}
+        prepare = frame(boxes)
+        prepare.setToolTip(tip("Steps before the measure, applied in this order."))
+        self._form = form({"Prepare": prepare, "Measure": self.measure, "": self._explanation})
+        self._form.setRowVisible(0, bool(self.steps))
+        self._fixed_rows = self._form.rowCount()
+        self.setLayout(self._form)
+        self._show(recipe)
+
+    def recipe(self) -> Recipe:
+        settings = {
+            key: field.chosen() if isinstance(field, _ChoiceField) else field.value
+            for key, field in self.fields.items()
+        }
+        steps = tuple(key for key, box in self.steps.items() if box.isChecked())
+        return recipe_for(self._objects, self.measure.value, steps, **settings)
+
+    def _show(self, recipe: Recipe) -> None:
+        self.measure.show_value(recipe.measure)
+        measure = MEASURES[self.measure.value]
+        self._explanation.setText(measure.explanation)
+        for key, box in self.steps.items():
+            box.setChecked(key in recipe.steps)
+        while self._form.rowCount() > self._fixed_rows:
+            self._form.removeRow(self._fixed_rows)
+        self.fields = {}
+        for setting in measure.settings:
+            value = recipe.settings.get(setting.key, setting.default)
+            field = self.fields[setting.key] = (
+                _NumberField(setting, value)
+                if setting.form in ("number", "whole")
+                else _ChoiceField(setting, value, self._folder)
+            )
+            field.setToolTip(tip(setting.explanation))
+            form({setting.title: field}, self._form)
+
+
+class MeasureDialog(QDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, folder: str) -> None:
+        super().__init__(parent)
+        data = workspace.data
+        assert data and data.objects and data.recipe
+        self._workspace = workspace
+        self.setWindowTitle("Measure")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.editor = RecipeEditor(data.objects, data.recipe, folder)
+        self.problem = label(role="problem", wrap=True)
+        self.problem.hide()
+        self.buttons, self.confirm = answer_buttons(self, "Recompute")
+        note = "Models need training again afterwards. Undo brings back the present ones."
+        parts = (self.editor, STRETCH, label(note, "quiet", wrap=True), self.problem, self.buttons)
+        self.setLayout(column(*parts, margin=14, spacing=10))
+        self.resize(560, 300)
+
+    def accept(self) -> None:
+        try:
+            recipe = self.editor.recipe()
+        except InputError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+            return
+        self._workspace.change_data(
+            "changing the measure", lambda data, progress: measured(data, recipe, progress)
+        )
+        super().accept()

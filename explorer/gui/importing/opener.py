@@ -1,0 +1,167 @@
+"""Opening files, labels and examples. The open study stays until the new data is complete."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress
+from explorer.data.attaching import with_objects
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.dataset import Dataset
+from explorer.data.examples import load_example
+from explorer.data.importing import Importer, ImportOptions, Understanding
+from explorer.data.labels import with_labels
+from explorer.data.loading import load
+from explorer.data.recipe import Recipe
+from explorer.gui.dialogs import ChoiceDialog, ask_files, ask_folder
+from explorer.gui.importing.measure import MeasureDialog
+from explorer.gui.importing.preview import ImportPreview
+from explorer.gui.preferences import Preferences
+from explorer.gui.workspace import CHANGING, OPENING, Workspace
+
+
+class Opener(QObject):
+    example_opened = Signal(str)
+
+    def __init__(self, window: QWidget, workspace: Workspace, preferences: Preferences) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._preferences = window, workspace, preferences
+        self._source: Path | None = None
+
+    @property
+    def _folder(self) -> str:
+        return self._preferences.text("folder")
+
+    def ask_for_file(self) -> None:
+        title = "Open a matrix or objects, alone or together with a label table"
+        ask_files(self._window, title, self._folder, self.open_files)
+
+    def ask_for_folder(self) -> None:
+        title = "Open a folder of spectra, images or other files"
+        ask_folder(self._window, title, self._folder, self.open_file)
+
+    def ask_for_labels(self) -> None:
+        title = "Open a table of names and classes"
+        ask_files(self._window, title, self._folder, lambda paths: self.open_labels(paths[0]))
+
+    def ask_for_objects(self) -> None:
+        title = "Attach sequences, series or a table, matched by name"
+        ask_files(self._window, title, self._folder, lambda paths: self.attach(paths[0]))
+
+    def ask_for_object_folder(self) -> None:
+        title = "Attach a folder whose files are named as the objects are"
+        ask_folder(self._window, title, self._folder, self.attach)
+
+    def ask_for_measure(self) -> None:
+        MeasureDialog(self._window, self._workspace, self._folder).open()
+
+    def open_files(self, paths: list[Path]) -> None:
+        """One file, or one with its label table in either order."""
+        if len(paths) > 2:
+            self._workspace.jobs.failed.emit(
+                InputError(
+                    f"{len(paths)} files were given. Open one, with at most one label table. If "
+                    "each file is an object, open their folder."
+                )
+            )
+        elif len(paths) == 1:
+            self.open_file(paths[0])
+        else:
+            larger, smaller = sorted(paths, key=_size, reverse=True)
+            self.open_file(larger, ImportOptions(labels=smaller), may_swap=True)
+
+    def open_file(
+        self, path: Path, options: ImportOptions | None = None, may_swap: bool = False
+    ) -> None:
+        """A clean file opens at once, and one that took a guess shows the preview first."""
+
+        def understand(progress: Progress) -> tuple[Importer, ImportOptions, Understanding]:
+            importer, asked = Importer(path), options or ImportOptions()
+            try:
+                return importer, asked, importer.understand(asked, progress)
+            except InputError as refusal:
+                if not (may_swap and asked.labels):
+                    raise
+                importer, asked = Importer(asked.labels), replace(asked, labels=path)
+                try:
+                    return importer, asked, importer.understand(asked, progress)
+                except InputError:
+                    raise refusal from None
+
+        def review(result: tuple[Importer, ImportOptions, Understanding]) -> None:
+            importer, asked, understood = result
+
+            def finish(asked: ImportOptions, final: Understanding, recipe: Recipe | None) -> None:
+                self._open(importer.path, asked.labels, partial(final.finish, recipe))
+
+            if understood.guessed or understood.question:
+                jobs = self._workspace.jobs
+                preview = ImportPreview(self._window, jobs, importer, asked, self._folder)
+                preview.show_understanding(understood)
+                preview.confirmed.connect(finish)
+                preview.open()
+            else:
+                finish(asked, understood, None)
+
+        self._workspace.jobs.start(OPENING, f"Opening {path.name}", understand, review)
+
+    def open_as_told(self, path: Path, **options: Any) -> None:
+        """Without a preview: `options` are those of `load`."""
+        self._open(path, options.get("labels"), lambda p: load(path, progress=p, **options))
+
+    def open_labels(self, path: Path, **answers: str) -> None:
+        data = self._workspace.data
+        assert data
+
+        def show(labelled: Dataset) -> None:
+            if self._source:
+                self._preferences.add_recent(self._source, path)
+            self._workspace.change(lambda study: study.use_data(labelled, "adding labels"))
+
+        def again(option: str, value: str) -> None:
+            self.open_labels(path, **answers | {option: value})
+
+        def refused(error: Exception) -> None:
+            if isinstance(error, ChoiceNeeded):
+                ChoiceDialog(self._window, error, partial(again, error.option)).open()
+            else:
+                self._workspace.jobs.failed.emit(error)
+
+        def read(progress: Progress) -> Dataset:
+            return with_labels(data, path, **answers)
+
+        self._workspace.jobs.start(CHANGING, f"Opening {path.name}", read, show, on_error=refused)
+
+    def attach(self, path: Path) -> None:
+        self._workspace.change_data(
+            "attaching objects", lambda data, progress: with_objects(data, path, progress)
+        )
+
+    def open_example(self, key: str) -> None:
+        def show(data: Dataset) -> None:
+            self._source = None
+            self._workspace.open(data)
+            self.example_opened.emit(key)
+
+        self._workspace.jobs.start(OPENING, "Opening", lambda p: load_example(key, p), show)
+
+    def _open(
+        self, path: Path, labels: str | Path | None, work: Callable[[Progress], Dataset]
+    ) -> None:
+        def show(data: Dataset) -> None:
+            self._source = path
+            self._preferences.add_recent(path, Path(labels) if labels else None)
+            self._workspace.open(data)
+
+        self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, show)
+
+
+def _size(path: Path) -> float:
+    """A label table is seldom the larger of the two, and never a folder."""
+    return path.stat().st_size if path.is_file() else float("inf")

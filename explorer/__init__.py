@@ -14,6 +14,7 @@ _HOMES = {
     "classical_mds": "learning.maps.classical",
     "load": "data.loading",
     "load_example": "data.examples",
+    "pairwise": "data.pairwise",
 }
 
 __all__ = list(_HOMES)

@@ -37,8 +37,8 @@ _BY_PLATFORM = {
     },
 }
 _WITHOUT_A_WINDOW = (
-    "Start it on a desktop, or connect with “ssh -X”. Without a window, everything works from "
-    "Python: see docs/python.md."
+    "Start it on a desktop, or connect with “ssh -X”. The commands that --help lists, such "
+    "as “prototype-explorer info FILE”, need no display."
 )
 
 

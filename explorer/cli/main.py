@@ -1,53 +1,84 @@
-"""The `prototype-explorer` command."""
+"""The `prototype-explorer` command. A command's module is imported only to run it."""
 
 import argparse
-import os
+import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from explorer.cli.display import window_problem
+from explorer.cli.inputs import add_input_arguments
+from explorer.core.errors import InputError
+from explorer.data.choices import ChoiceNeeded
 
-if TYPE_CHECKING:
-    from explorer.gui.window import MainWindow
+PROGRAM = "prototype-explorer"
+REFUSED, INTERRUPTED = 2, 130
+_FILE_HELP = "a matrix, or a file or folder of objects"
 
-REFUSED = 2
 
-
-def _parser() -> argparse.ArgumentParser:
+def _parser(command: str, description: str, example: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="prototype-explorer",
-        description="Learn, map and read prototypes of objects known by their dissimilarities.",
-        epilog="Example: prototype-explorer distances.csv --labels samples.tsv",
+        f"{PROGRAM} {command}".strip(),
+        usage=f"%(prog)s {'FILE' if command else '[FILE]'} [options]",
+        description=description,
+        epilog=f"example:\n  {PROGRAM} {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="the matrix to open")
-    source.add_argument("--example", metavar="NAME", help="open a built-in example, such as digits")
-    parser.add_argument("--labels", type=Path, metavar="FILE", help="a table of names and classes")
-    parser.add_argument("--label-column", metavar="NAME", help="its column of classes")
-    parser.add_argument("--group-column", metavar="NAME", help="its column that marks replicates")
+    if command:
+        parser.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
+    add_input_arguments(parser)
     return parser
 
 
+def _window() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:<10}{make().description}" for name, make in _COMMANDS.items())
+    parser = _parser(
+        "",
+        "Open the window, to learn, map and read prototypes of objects.\n\n"
+        f"commands that need no display (each has its own --help):\n{commands}",
+        "distances.csv --labels samples.tsv",
+    )
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("file", nargs="?", type=Path, metavar="FILE", help=_FILE_HELP)
+    source.add_argument("--example", metavar="NAME", help="a built-in example, such as digits")
+    return parser
+
+
+def _info() -> argparse.ArgumentParser:
+    parser = _parser("info", "Say what a file holds, and check its matrix.", "info spectra.csv")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+    return parser
+
+
+def _convert() -> argparse.ArgumentParser:
+    parser = _parser(
+        "convert",
+        "Write the dissimilarities as CSV, PHYLIP, lsmat or npz.",
+        "convert strings.csv -o matrix.npz --set indel=4.5 --set substitution=costs.csv",
+    )
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT")
+    parser.add_argument("--format", help="csv, phylip, lsmat or npz; by default as OUT ends")
+    return parser
+
+
+_COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {"info": _info, "convert": _convert}
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    options = parser.parse_args(arguments)
-    if not options.file and (options.labels or options.label_column or options.group_column):
-        parser.error("labels need the FILE that they belong to")
-    if problem := window_problem():
-        print(problem, file=sys.stderr)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    command = words.pop(0) if words and words[0] in _COMMANDS else "window"
+    options = _COMMANDS.get(command, _window)().parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        import_module(f"explorer.cli.{command}").run(options)
+    except InputError as error:
+        message = str(error)
+        if isinstance(error, ChoiceNeeded):
+            flag = "--" + error.option.replace("_", "-")
+            message = message.replace(f"Set {error.option} to", f"Set {flag} to")
+        print(message, file=sys.stderr)
         return REFUSED
-    # One core is left to the window. BLAS reads this once, as NumPy is imported.
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ.setdefault(variable, str(max(1, (os.cpu_count() or 1) - 1)))
-    from explorer.gui.application import run
-
-    def begin(window: "MainWindow") -> None:
-        if options.example:
-            window.opener.open_example(options.example)
-        else:
-            columns = {"label_column": options.label_column, "group_column": options.group_column}
-            window.opener.open_file(options.file, options.labels, **columns)
-
-    return run(begin if options.file or options.example else None)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0

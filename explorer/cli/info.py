@@ -1,0 +1,56 @@
+"""`info`: what a file holds, and the health of its matrix."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+import explorer
+from explorer.charts.health_card import findings
+from explorer.cli.inputs import load_options
+from explorer.cli.terminal import progress_line
+from explorer.core.progress import within
+from explorer.core.wording import counted
+from explorer.data.dataset import Dataset
+from explorer.data.measuring import describe
+from explorer.learning.health import Health
+
+
+def run(options: argparse.Namespace) -> None:
+    with progress_line() as progress:
+        data = explorer.load(
+            options.file, progress=within(progress, 0, 0.8), **load_options(options)
+        )
+        health = explorer.Study(data).health(within(progress, 0.8, 1))
+    print(_as_json(data, health) if options.json else _as_text(data, health))
+
+
+def _as_text(data: Dataset, health: Health) -> str:
+    lines = [f"{data.title}: {counted(len(data), 'object')}"]
+    if data.recipe:
+        lines.append(f"Measure: {describe(data.recipe)}")
+    if sizes := _class_sizes(data):
+        lines.append("Classes: " + ", ".join(f"{name} ({size:,})" for name, size in sizes.items()))
+    lines += ["", *(f"{f.title}: {f.figure}. {f.meaning}" for f in findings(data, health))]
+    if data.notes:
+        lines += ["", "Notes:", *(f"- {note}" for note in data.notes)]
+    return "\n".join(lines)
+
+
+def _as_json(data: Dataset, health: Health) -> str:
+    facts = {
+        "title": data.title,
+        "objects": len(data),
+        "content": data.objects.kind if data.objects else "matrix",
+        "kind": data.kind,
+        "measure": data.recipe and data.recipe.measure,
+        "prepare": data.recipe and data.recipe.steps,
+        "classes": _class_sizes(data),
+        "groups": data.groups and len(set(data.groups) - {""}),
+        "health": asdict(health),
+        "notes": data.notes,
+    }
+    return json.dumps(facts, indent=2)
+
+
+def _class_sizes(data: Dataset) -> dict[str, int]:
+    return dict(zip(data.classes.names, data.classes.sizes.tolist(), strict=True))

@@ -1,0 +1,53 @@
+"""The arguments that say what to open, shared by the window and every command."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+HOW_TO_READ = ("labels", "label_column", "group_column", "kind", "missing", "content", "transpose")
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading").add_argument
+    add("--labels", type=Path, metavar="FILE", help="a table of names and classes")
+    add("--label-column", metavar="NAME", help='the column of classes; "" for none')
+    add("--group-column", metavar="NAME", help='the column that marks replicates; "" for none')
+    add("--kind", metavar="KIND", help="what a matrix holds: distance or similarity")
+    add("--missing", metavar="HOW", help="for absent pairs: drop, shortest-path or most-distant")
+    add(
+        "--content",
+        metavar="KIND",
+        help="matrix, sequences, series, features, counts, spectra, ...",
+    )
+    add("--transpose", action=argparse.BooleanOptionalAction, help="the objects are the columns")
+    add = parser.add_argument_group("measuring objects").add_argument
+    add("--measure", metavar="NAME", help="edit, dtw, braycurtis, ncd, ...")
+    add("--prepare", type=_steps, metavar="STEPS", help='steps before it, with commas; "" for none')
+    add(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a setting of the measure, such as indel=4.5 or substitution=costs.csv",
+    )
+
+
+def load_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `explorer.load` that the user has set."""
+    given = {key: getattr(options, key) for key in (*HOW_TO_READ, "measure", "prepare")}
+    return dict(options.set) | {key: value for key, value in given.items() if value is not None}
+
+
+def _steps(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def _setting(text: str) -> tuple[str, float | str]:
+    name, equals, value = text.partition("=")
+    if not equals or name in ("path", "progress"):
+        raise argparse.ArgumentTypeError("write a measure's setting as NAME=VALUE")
+    try:
+        return name, int(value) if value.isdecimal() else float(value)
+    except ValueError:
+        return name, value

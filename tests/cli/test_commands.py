@@ -1,0 +1,56 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import explorer
+from explorer.cli.main import main
+from tests.samples import blobs, write_csv
+
+
+@pytest.fixture
+def files(tmp_path):
+    return [str(path) for path in write_csv(blobs(), tmp_path)]
+
+
+def test_info_gives_the_facts_as_text_and_as_json(files, capsys):
+    assert main(["info", files[0], "--labels", files[1]]) == 0
+    assert "Classes: gut (30), palm (30), tongue (30)" in capsys.readouterr().out
+    main(["info", files[0], "--labels", files[1], "--json"])
+    facts = json.loads(capsys.readouterr().out)
+    assert facts["objects"] == 90 and facts["health"]["nearest_neighbour_accuracy"]["value"] == 1
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.phylip", "out.lsmat", "out.npz"])
+def test_convert_computes_a_matrix_that_opens_again(tmp_path, name):
+    (tmp_path / "words.fasta").write_text(">a\nACGT\n>b\nAGT\n>c\nTTTTTT\n")
+    arguments = [str(tmp_path / "words.fasta"), "-o", str(tmp_path / name), "--set", "indel=2.5"]
+    assert main(["convert", *arguments]) == 0
+    data = explorer.load(tmp_path / name)
+    assert data.names == ("a", "b", "c")
+    assert np.array_equal(data.matrix(), [[0, 2.5, 8], [2.5, 0, 9.5], [8, 9.5, 0]])
+
+
+def test_convert_never_overwrites_its_input(files, capsys):
+    assert main(["convert", files[0], "--labels", files[1], "-o", files[1]]) == 2
+    assert "is an input" in capsys.readouterr().err
+    assert explorer.load(*files).labels == blobs().labels
+
+
+def test_a_refusal_is_a_sentence_that_names_the_option(tmp_path, capsys):
+    (tmp_path / "gaps.csv").write_text(",a,b,c\na,0,1,NA\nb,1,0,2\nc,NA,2,0")
+    assert main(["info", str(tmp_path / "gaps.csv")]) == 2
+    assert "--missing" in capsys.readouterr().err
+    assert main(["info", str(tmp_path / "gaps.csv"), "--missing", "shortest-path"]) == 0
+
+
+def test_commands_do_not_import_qt(files):
+    code = (
+        "import sys; from explorer.cli.main import main; "
+        "sys.exit(main(['info', sys.argv[1]]) or 'PySide6' in sys.modules)"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", code, files[0]], capture_output=True).returncode == 0
+    )

@@ -84,5 +84,5 @@ def _payload(packed: IO[bytes], name: str) -> Iterator[IO[bytes] | gzip.GzipFile
                 f"The QIIME 2 archive {name} holds {listed(list(members), 3) or 'no data'}. "
                 "Choose an archive with one distance matrix, feature table or file of sequences."
             )
-        with archive.open(*members.values()) as member:
+        with archive.open(members.popitem()[1]) as member:
             yield member

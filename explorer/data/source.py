@@ -18,7 +18,7 @@ _BLOCK_CHARACTERS = 1 << 17
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """A file that is not empty. Readers recognise their format by its `head`."""
 

@@ -7,22 +7,24 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
 
 from explorer import load
+from explorer.data.writers import write_matrix
 from tests.benchmarks.harness import best_time, reference, report
 
 N = 5000
+STYLES = {".6f": "6 decimals", ".6g": "up to 6 digits", "": "up to 17 digits"}
 
 
-def write_csv(path, decimals):
+def write_csv(path, n, style):
     """Distances between points on a grid, so that each value is formatted only once."""
-    points = np.random.default_rng(0).integers(0, 200, size=(N, 4))
-    texts = np.array([f"{np.sqrt(squared) / 400:.{decimals}f}" for squared in range(160_000)], "O")
-    names = [f"sample{number}" for number in range(N)]
+    points = np.random.default_rng(0).integers(0, 200, size=(n, 4))
+    texts = np.array([f"{np.sqrt(squared) / 400:{style}}" for squared in range(160_000)], "O")
+    names = [f"sample{number}" for number in range(n)]
     with path.open("w") as file:
         print("", *names, sep=",", file=file)
         for name, point in zip(names, points, strict=True):
@@ -63,6 +65,29 @@ def pauses(path):
     return [max(later - earlier for earlier, later in pairwise(times)) for times in (ticks, steps)]
 
 
+def compare_writing(data, path):
+    """pandas writes every 20th row, and its time is scaled up."""
+    import pandas as pd
+
+    sample = pd.DataFrame(data.matrix()[::20], columns=data.names)
+    theirs = 20 * best_time(lambda: sample.to_csv(path))
+    ours = best_time(lambda: write_matrix(data, path))
+    report(f"writing {N:,} objects: time / to_csv", f"{ours / theirs:.2f} ({ours:.2f} s)", "0.5")
+
+
+def compare_pairs(path, n=1500):
+    import pandas as pd
+
+    values = np.random.default_rng(0).random((n, n)).round(6)
+    with path.open("w") as file:
+        for i, row in enumerate(((values + values.T) * (1 - np.eye(n))).tolist()):
+            file.writelines(f"g{i}.fna\tg{j}.fna\t{value:.6g}\n" for j, value in enumerate(row))
+    theirs = best_time(lambda: pd.read_table(path, header=None).pivot(index=0, columns=1, values=2))
+    ours = best_time(lambda: load(path))
+    what = f"{n * n:,} pairs: time / pandas.read_table and pivot"
+    report(what, f"{ours / theirs:.2f} ({ours:.2f} s)", "0.5")
+
+
 def in_new_process(work, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()
@@ -71,17 +96,20 @@ def in_new_process(work, *arguments):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matrix.csv"
-        for decimals in (6, 16):
-            write_csv(path, decimals)
+        for n, style in product((1000, N), STYLES):
+            write_csv(path, n, style)
             theirs = min(in_new_process(with_pandas, path) for _ in range(2))
             ours, memory = min(in_new_process(with_explorer, path) for _ in range(2))
-            what = f"{N:,} by {N:,} CSV, {decimals} decimals"
+            what = f"{n:,} by {n:,} CSV, {STYLES[style]}"
             times = f"{ours / theirs:.2f} ({ours:.2f} s against {theirs:.2f} s)"
             report(f"{what}: time / pandas.read_csv", times, "1.2, better 0.5")
-            report(f"{what}: memory / float32 matrix", f"{memory / (4 * N * N):.2f}", "3")
+            if n == N:
+                report(f"{what}: memory / float32 matrix", f"{memory / (4 * N * N):.2f}", "3")
         frozen, deaf = in_new_process(pauses, path)
         report("longest wait of another thread", f"{1000 * frozen:.0f} ms", "100 ms")
         report("longest time between progress calls", f"{1000 * deaf:.0f} ms", "200 ms")
+        compare_writing(load(path), path)
+        compare_pairs(path)
 
     path = reference() / "data" / "suite" / "chromosomes.npz"
     ours, theirs = best_time(lambda: load(path)), best_time(lambda: dict(np.load(path)))

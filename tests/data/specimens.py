@@ -74,6 +74,8 @@ TEXTS = {
     "FastANI matrix": "4\na\nb\t98.5\nc\t98\t97\nd\t96\t95\t93.75\n",
     "Clustal": "#\n# Percent Identity Matrix\n\n"
     + text(([f"   {at + 1}:", NAMES[at], *100 - D[at]] for at in range(4)), " "),
+    "Clustal from the web": "Percent Identity  Matrix\n"
+    + text(([f"{at + 1}:", NAMES[at], *100 - D[at]] for at in range(4)), " "),
     "Orange": "4\taxis=1\trow_labels\n" + LOWER.replace(" ", "\t"),
     "Orange 2": "4 labelled\n" + BELOW,
     "Orange asymmetric": "4\tasymmetric\tcol_labels\na\tb\tc\td\n" + text(D),

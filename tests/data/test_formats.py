@@ -144,6 +144,7 @@ def test_groups_in_a_mega_file_are_the_classes(saved):
         (TEXTS["Orange 2"].replace("\t3", ""), "Line 4 has 1 value instead of 2"),
         (TEXTS["PHYLIP"].replace("3.0", "3.O", 1), 'Line 3 has "3.O" where a number'),
         (TEXTS["PHYLIP"].rsplit("d", 1)[0], "announces 4 objects, but ends after 3 rows"),
+        (TEXTS["PHYLIP"].replace("  4.0", "", 1), "Line 2 has 3 values instead of 4"),
         (TEXTS["PHYLIP"] * 2, "Line 6 starts another matrix"),
         (TEXTS["NEXUS"].split(";\nend")[0], "cut off"),
         ("#NEXUS\nbegin data; matrix a ACGT; end;", "without a DISTANCES block"),

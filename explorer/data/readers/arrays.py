@@ -70,11 +70,14 @@ def _first_known(found: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
 def _matrix_key(arrays: Arrays) -> str:
     numeric = {key: array for key, array in arrays.items() if array.dtype.kind in "biuf"}
     squares = {key: array for key, array in numeric.items() if _is_square(array)}
+    # Beside a table with as many rows, a vector describes those rows.
+    table_sides = {side for array in numeric.values() for side in array.shape if side < array.size}
     condensed = {
         key: array
         for key, array in numeric.items()
         if is_condensed(array) and (len(arrays) == 1 or key.casefold() not in _CLASS_KEYS)
         if key.casefold() not in _NAME_KEYS
+        if key.casefold() in _MATRIX_KEYS or array.size not in table_sides
     }
     # "D" is the documented name: if that array is unfit, no other may stand in for it.
     candidates = {k: a for k, a in (squares | condensed).items() if k == "D" or "D" not in arrays}

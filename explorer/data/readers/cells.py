@@ -41,6 +41,8 @@ def unquoted(cell: str) -> str:
 
 def number(cell: str, decimal: str = ".") -> float | None:
     """A cell's value; NaN for the usual ways to write that there is none; None for a word."""
+    if cell.replace(decimal, "", 1).isdecimal():
+        return float(cell.replace(decimal, "."))
     if cell.casefold() in NO_VALUE:
         return math.nan
     if "_" in cell:  # Python reads "1_2" as 12.

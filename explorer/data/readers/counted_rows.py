@@ -6,7 +6,7 @@ Such a row may wrap over several lines, so only its expected length shows where 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -97,7 +97,7 @@ def matrix_from_lines(
             content = (line for line in lines() if line[1].strip())
             written = _read(content, n, style, shape, progress)
         except _Misfit as fault:
-            faults.append((fault.rows, str(fault)))
+            faults.append((max(fault.rows, _agreement(lines(), n, style, shape)), str(fault)))
             continue
         # The 1 of "Sample 1" can pass for a value, which leaves the names or the diagonal odd.
         distinct = style is None or len(set(written.row_names or ())) == n
@@ -107,6 +107,13 @@ def matrix_from_lines(
     if doubtful:
         return doubtful
     raise InputError(max(faults, key=lambda fault: fault[0])[1])
+
+
+def _agreement(lines: Lines, n: int, style: NameStyle | None, shape: Shape) -> int:
+    """How many of the first lines have their row's length. A fault in the first row needs this."""
+    top = islice((text for _, text in lines if text.strip()), min(n, 20))
+    lengths = (len((style(text)[1] if style else text).split()) for text in top)
+    return sum(length == len(shape.columns(row, n)) for row, length in enumerate(lengths))
 
 
 def _read(
@@ -185,7 +192,9 @@ def _row(
 
 
 def _numbers(text: str, large: bool) -> Floats | None:
-    if len(text) > 200 and (plain := plain_numbers(text.replace("\t", " "), " ", ".", large)):
+    if len(text) > 200 and (
+        plain := plain_numbers(text.strip().replace("\t", " "), " ", ".", large)
+    ):
         return plain[0]
     cells = text.split()
     if "_" not in text:

@@ -10,11 +10,13 @@ from explorer.data.memory import require_room
 from explorer.data.readers.cells import split
 from explorer.data.readers.dialect import Dialect, dialect_of
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
-from explorer.data.readers.rows import Row, compacted, plain_row, row_from_cells
+from explorer.data.readers.rows import MOST_WORDS, Row, compacted, plain_row, row_from_cells
 from explorer.data.readers.tables import records
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
+WORTH_COMPILING = 60e6
+"""From this many characters on, the compiled scanner makes up for the time it takes to load."""
 _ROWS_KEPT_AS_TEXT = 8
 _SHORT_LINE = 200
 _CHARACTERS_PER_STEP = 1 << 18
@@ -42,8 +44,8 @@ def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[
             reported = characters + _CHARACTERS_PER_STEP
         near_top = rows_of_numbers < _ROWS_KEPT_AS_TEXT
         row = None
-        if not near_top and len(line) > _SHORT_LINE * (not large):
-            row = plain_row(line_number, line, dialect, compiled=large)
+        if not near_top and (large or len(line) > _SHORT_LINE):
+            row = plain_row(line_number, line, dialect, large and size > WORTH_COMPILING)
         row = row or row_from_cells(line_number, split(line, dialect.separator), dialect.decimal)
         if row is None:
             continue
@@ -53,10 +55,11 @@ def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[
             yield row
             continue
         expected_cells = cells * size / characters
+        width = len(row.numbers)
         if not large and expected_cells > LARGE_CELLS:
             require_room(4 * expected_cells)
-            large = True
-        width = len(row.numbers)
+            # A few columns may be names or remarks.
+            large = row.end - MOST_WORDS > LARGE_CELLS**0.5
         if large and fits_float32(row.numbers):
             if len(spare) < width:
                 # Unlike the heap, mapped memory goes back to the system as the matrix fills.

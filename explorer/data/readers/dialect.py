@@ -44,7 +44,8 @@ def separator_of(lines: Iterable[tuple[int, str]]) -> str:
 
     # A decimal comma or a space in a name also splits off something that looks like a number.
     for separator in SEPARATORS[: SEPARATORS.index(numeric)]:
-        if min(evenness(separator)[0], _fitness(tables[separator].values())[1]) >= len(whole) / 2:
+        with_values = _fitness(tables[separator].values())[1]
+        if 2 * with_values >= len(whole) and 2 * evenness(separator)[0] >= len(whole):
             return separator
     if 2 * sum(bool(_QUOTED_THEN_BLANK.match(line)) for line in whole.values()) > len(whole):
         return " "
@@ -106,6 +107,8 @@ def _fitness(rows: Iterable[list[str]]) -> tuple[int, int]:
 
 
 def _decimal_mark(rows: dict[int, list[str]], separator: str) -> str:
+    if separator != ";" and not any("," in "".join(row[1:]) for row in rows.values()):
+        return "."
     numeric = {at: row for at, row in rows.items() if 2 * sum(map(_is_value, row[1:])) >= len(row)}
     cells = [(at, cell) for at, row in numeric.items() for cell in row[1:]]
     proofs = {

@@ -98,8 +98,10 @@ def _dataset(dataset: Any, progress: Progress) -> NDArray[Any]:
     if dataset.ndim != 2:
         return np.asarray(dataset[()]).T
     array = np.empty(dataset.shape, dataset.dtype)
-    chunk_cells = (dataset.chunks or (1,))[0] * dataset.shape[1]
-    for rows in row_blocks(*dataset.shape, cells=chunk_cells * (1 + 2**20 // (1 + chunk_cells))):
+    height, width = dataset.shape
+    # A block of whole chunks, lest each be unpacked several times.
+    chunk_cells = (dataset.chunks or (1,))[0] * width
+    for rows in row_blocks(height, width, chunk_cells * (1 + 2**20 // (1 + chunk_cells))):
         progress(Step(0, "Reading the file"))
         array[rows] = dataset[rows]
     return array.T

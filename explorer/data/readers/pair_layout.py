@@ -169,9 +169,11 @@ def are_pairs(layout: PairLayout, first: Indices, second: Indices, values: Float
         return bool(layout.width == 3 or titled or many or density >= 0.5 or own.sum() > n / 2)
     both = np.triu(~np.isnan(table + table.T), 1)
     mirrored = np.isclose(table[both], table.T[both], rtol=1e-3, atol=0).sum() >= 0.9 * both.sum()
-    constant = len(np.unique(values[own])) <= 1
-    if not (constant and (mirrored or own.sum() == n or (titled and not own.any()))):
+    if listed.sum() < 0.98 * among.sum() or len(np.unique(values[own])) > 1:
         return False
-    return bool(
-        density >= (0.5 if layout.width <= 4 else 0.9) or (many and (titled or not both.any()))
-    )
+    if not (mirrored or own.sum() == n or (titled and not own.any())):
+        return False
+    one_way = np.all(first <= second) or np.all(first >= second)
+    if layout.width > 3 and not titled:
+        return bool(density == 1)
+    return bool(density >= 0.8 or (many and (titled or one_way or (mirrored and both.sum() > 2))))

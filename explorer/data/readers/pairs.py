@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -132,7 +132,7 @@ def _matrix(
     names = list(codes.names)
     _require_pairs(parts, layout, len(names))
     narrow = len(names) ** 2 > LARGE_CELLS and all(fits_float32(part.values) for part in parts)
-    values = new_square(len(names), np.float32 if narrow else np.float64)
+    values = cast(Floats, new_square(len(names), np.float32 if narrow else np.float64))
     for rows in row_blocks(*values.shape):
         values[rows] = np.nan
     for at, part in enumerate(parts):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import dropwhile, islice
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def is_phylip(source: Source) -> bool:
         return False
     cells, below = first.split(), second.split()
     if number(cells[0]) is None:
-        if len(cells) > 1 and number(cells[-1].replace(",", ".")) is not None:
+        if not second or (len(cells) > 1 and number(cells[-1].replace(",", ".")) is not None):
             return True
         # A name alone, above a row with one value or above its own wrapped values.
         values = [number(cell.replace(",", ".")) is not None for cell in below]
@@ -103,20 +103,26 @@ def read_orange(source: Source, progress: Progress) -> WrittenMatrix:
 
 
 def is_clustal(source: Source) -> bool:
-    first, second = _top(source, 2)
+    first, second = [*(line for _, line in islice(_untitled(source), 2)), "", ""][:2]
     return bool(re.match(r"\s*1: +\S+ +\S", first) and re.match(r"\s*2: +\S|[\s\d.]*$", second))
+
+
+def _untitled(source: Source) -> Iterator[tuple[int, str]]:
+    """Copied from the web page, Clustal's title has no # in front."""
+    lines = _content(source) if source.encoding else ()
+    return dropwhile(lambda line: line[1].lstrip().startswith("Percent Identity"), lines)
 
 
 def read_clustal(source: Source, progress: Progress) -> WrittenMatrix:
     """Each row starts with its number, and the first row's length tells how many there are."""
     n = -2
-    for at, (_, line) in enumerate(_content(source)):
+    for at, (_, line) in enumerate(_untitled(source)):
         if at and _CLUSTAL_ROW.match(line):
             break
         n += len(line.split())
 
     def unnumbered() -> rows.Lines:
-        for at, line in _content(source):
+        for at, line in _untitled(source):
             yield at, line[found.end() :] if (found := _CLUSTAL_ROW.match(line)) else line
 
     written, _ = rows.matrix_from_lines(unnumbered, n, [rows.first_word], [rows.SQUARE], progress)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -13,6 +14,7 @@ from explorer.data.readers.cells import QUOTED, number, unquoted
 from explorer.data.readers.dialect import Dialect
 
 MOST_WORDS = 12
+_EXACT_DIGITS = 15
 _USUAL_GAPS = frozenset({"", "NA", "-", "?"})
 
 
@@ -109,6 +111,8 @@ def plain_numbers(
 
     Only a large file is worth the time that the `compiled` scanner takes to load.
     """
+    if decimal != separator and (aligned := _aligned(text, separator, decimal)) is not None:
+        return aligned, len(aligned)
     if compiled:
         from explorer.data.readers.scanner import scan
 
@@ -133,3 +137,26 @@ def plain_numbers(
         return None
     padded = np.pad(numbers, empty, constant_values=np.nan) if any(empty) else numbers
     return padded, empty[0] + len(numbers)
+
+
+def _aligned(text: str, separator: str, decimal: str) -> Floats | None:
+    """Numbers that all have the same places, such as 0.250000, read as a table of digits."""
+    width = text.find(separator) + 1
+    point = text.find(decimal, 0, width)
+    if not 0 < point < width <= _EXACT_DIGITS + 2 or (len(text) + 1) % width or not text.isascii():
+        return None
+    count = (len(text) + 1) // width
+    text += separator
+    if text[point::width] != decimal * count or text[width - 1 :: width] != separator * count:
+        return None
+    digits = np.frombuffer(text.encode(), np.uint8) - np.uint8(ord("0"))
+    if np.count_nonzero(digits > 9) != 2 * count:
+        return None
+    whole = digits.reshape(count, width).astype(float) @ _weights(width, point)
+    return whole / 10 ** (width - 2 - point)
+
+
+@cache
+def _weights(width: int, point: int) -> Floats:
+    powers = [float(10**power) for power in reversed(range(width - 2))]
+    return np.array([*powers[:point], 0, *powers[point:], 0])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from explorer.core.errors import InputError
@@ -39,6 +40,7 @@ def cell_rows(source: Source, separator: str | None = None) -> CellRows:
             yield line_number, cells
 
 
+@lru_cache(maxsize=1)  # Each format that is tried on a file asks again.
 def separator_in(source: Source) -> str:
     return separator_of(records(source))
 

@@ -88,7 +88,9 @@ def comparison_of(
 def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = silent) -> Floats:
     """The square matrix of a checked recipe."""
     out = new_matrix(len(objects.items), len(objects.items))
-    start = _PREPARING if recipe.steps else 0
+    # A step takes an object about as long as comparing it with a few hundred others.
+    effort = len(recipe.steps) * (10 if objects.kind == "series" else 200)
+    start = effort / (effort + len(out) / 2)
     ready = prepared(objects, recipe.steps, within(progress, 0, start)).objects
     comparing = within(progress, start, 1)
     fill(out, comparison_of(ready, ready, recipe, comparing), True, comparing)

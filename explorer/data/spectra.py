@@ -26,14 +26,14 @@ def is_curve(objects: Objects) -> bool:
     else:
         spectra = map(_ascending, sample(objects))
         votes = [_evenly_sampled(points[:, 0]) and _flows(points[:, 1]) for points in spectra]
-    return 2 * sum(votes) > len(votes)
+    return bool(2 * sum(votes) > len(votes))
 
 
 def _evenly_sampled(positions: Floats) -> bool:
     """Rounded positions and a slowly growing step pass; the gaps between peaks do not."""
     steps = np.diff(np.sort(positions))
     similar = np.maximum(steps[1:], steps[:-1]) <= 2.01 * np.minimum(steps[1:], steps[:-1])
-    return len(positions) >= _FEWEST_POINTS and bool(similar.mean() > 0.85)
+    return bool(len(positions) >= _FEWEST_POINTS and similar.mean() > 0.85)
 
 
 def _flows(heights: Floats) -> bool:
@@ -98,6 +98,9 @@ def reach_of(masses: Floats, ppm: float, known: Objects) -> Floats:
     placed = known.positions is not None or not is_table(known)
     reach = 1e-6 * ppm * np.abs(masses) * placed
     if not is_table(known) or known.positions is None or not _evenly_sampled(known.positions):
+        return reach
+    # Peaks in neighbouring columns, as of isotopes at whole masses, were not picked from a curve.
+    if any(((row[1:] != 0) & (row[:-1] != 0)).any() for row in sample(known)):
         return reach
     grid = np.sort(known.positions)
     return np.maximum(reach, 1.5 * np.interp(masses, grid[1:], np.diff(grid)))

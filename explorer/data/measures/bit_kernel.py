@@ -52,14 +52,14 @@ def unit_block(
                 carries[k] = 1
             for offset in range(np.uint64(0), size, lanes):
                 for slot in range(lanes):
-                    k = np.uint64(offset) + slot
-                    rise, fall, carry = rises[k], falls[k], carries[slot]
-                    match = equal[k] | (carry >> _ONE)
+                    cell = np.uint64(offset) + slot
+                    rise, fall, carry = rises[cell], falls[cell], carries[slot]
+                    match = equal[cell] | (carry >> _ONE)
                     level = (((match & rise) + rise) ^ rise) | match | fall
                     more, less = fall | ~(level | rise), level & rise
                     carries[slot] = (more >> _TOP) | (less >> _TOP << _ONE)
                     more, less = (more << _ONE) | (carry & _ONE), (less << _ONE) | (carry >> _ONE)
-                    rises[k], falls[k] = less | ~(level | more), more & level
+                    rises[cell], falls[cell] = less | ~(level | more), more & level
         for lane in range(len(columns)):
             length, distance = starts[columns[lane] + 1] - starts[columns[lane]], last - first
             for word in range((length + 63) // 64):

@@ -142,6 +142,13 @@ def test_a_table_of_peaks_has_no_baseline_removed():
         assert default_recipe(Objects("spectra", table)).steps == ("sqrt", "relative")
 
 
+def test_peaks_at_neighbouring_whole_masses_are_not_matched():
+    table = np.zeros((2, 60))
+    table[0, [10, 11]], table[1, [12, 13]] = (9, 1), (9, 1)
+    objects = Objects("spectra", table, positions=np.arange(40.0, 100))
+    assert dataset_of(objects, "peaks").matrix()[0, 1] == 1
+
+
 def test_curves_are_known_despite_rounded_masses_or_a_flat_noisy_baseline():
     masses = np.round(1000 + 0.034 * np.arange(3000), 2)
     rows = np.random.default_rng(0).normal(100, 1, (4, 3000))

@@ -42,7 +42,7 @@ def _flows(heights: Floats) -> bool:
     if len(heights) < _FEWEST_POINTS:
         return False
     # Narrow peaks on a baseline show it only in their ranks, which runs of zeros would mimic.
-    dense = 2 * np.count_nonzero(heights) > len(heights)
+    dense = 2 * int(np.count_nonzero(heights)) > len(heights)
     return _alike(heights) or (dense and _alike(np.searchsorted(np.sort(heights), heights) * 1.0))
 
 

@@ -16,11 +16,13 @@ from explorer.learning.reporting import Reporter
 _FOLDS = 4
 _LARGEST_SAMPLE = 2000
 _ENOUGH_HELD_OUT = 900
-_PILOT_COUNT = 2
-_COUNTS = (1, 2, 4, 8, 16, 32, 64)
+_PILOT_COUNT = 3
+_COUNTS = (1, 3, 6, 12, 24, 48)
 _MOST_PROTOTYPES = 512
 # A plainer candidate wins unless it is worse by more than this, plus half a standard error.
 _TOLERANCE = 0.002
+# Someone has to read the prototypes, so twice as many must gain this much.
+_PRICE_OF_DOUBLING = 0.003
 
 Candidate = TypeVar("Candidate")
 Learner = Callable[[Dissimilarities, Indices, Geometry, int], Model]
@@ -49,7 +51,7 @@ def choose(
 
     @cache
     def losses(geometry: Geometry, count: int) -> Floats:
-        held_out = []
+        held_out: list[Floats] = []
         for train, test in splits:
             done = losses.cache_info().currsize + len(held_out) / len(splits)
             # How many candidates there will be is not known in advance.
@@ -59,7 +61,7 @@ def choose(
             held_out.append(margins(*own_and_other(distances, model.labels, codes[test]))[0])
         # A smoothed error: counting the errors of a small set is too noisy to choose by.
         mu = np.concatenate(held_out)
-        return (1 + np.tanh(4 * mu / typical_margin(mu))) / 2
+        return (1 + np.tanh(4 * mu / typical_margin(mu))) / 2 + _PRICE_OF_DOUBLING * np.log2(count)
 
     geometry = geometries[0]
     if len(geometries) > 1:
@@ -106,7 +108,7 @@ def validation_splits(
     sampled = np.zeros(n, bool)
     evenly = np.linspace(0, n - 1, min(n, _LARGEST_SAMPLE)).round().astype(np.intp)
     sampled[_by_class(codes, rng)[evenly]] = True
-    splits = []
+    splits: list[tuple[Indices, Indices]] = []
     for fold in range(_FOLDS):
         train = np.flatnonzero(sampled & (folds != fold))
         test = np.flatnonzero(sampled & (folds == fold) & np.isin(codes, codes[train]))

@@ -17,7 +17,8 @@ from explorer.learning.solvers import descend
 _SWEEPS = 2
 _CANDIDATES = 200
 _JUDGES = 500
-_SOFTEN = 1.0
+# A swap is a large move, and overfits under the slope that suits small steps.
+_SOFTEN = 0.5
 # In misclassified objects.
 _WORTH_A_SWAP = 0.05
 _TEXT = "Choosing the deciding cases"

@@ -280,8 +280,8 @@ def _require_one_each(what: str, values: NDArray[Any], n: int) -> None:
 
 
 def _require_count(name: str, value: object, *others: object) -> None:
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not (whole and int(value) >= 1) and value not in others:
+    is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+    if not is_count and value not in others:
         alternatives = "".join(f", or {other!r}" for other in others)
         raise InputError(f"{name} is {value!r}. Give a whole number of 1 or more{alternatives}.")
 

@@ -67,6 +67,7 @@ class Mixtures:
     def distances(self, weights: Floats) -> tuple[Floats, Floats]:
         """`D @ a - a @ D @ a / 2`, (prototypes, objects), and the spreads `a @ D @ a / 2`."""
         sums = np.zeros((len(self.labels), self.n_objects), np.float32)
+        spreads = np.empty(len(sums), np.float32)
         for prototypes, cells, strips in self._held:
             mixed = weights[cells].reshape(prototypes.stop - prototypes.start, -1)
             for part, rows in strips:
@@ -75,7 +76,8 @@ class Mixtures:
                     sums[prototypes] += (mixed[:, None, part] @ rows)[:, 0]
                 else:
                     sums[prototypes] += mixed[:, part] @ rows
-        spreads = self.reduce(np.add, weights * sums.take(self.member_cells)) / 2
+            at_members = sums[prototypes].take(self.supports[prototypes.start], axis=1)
+            spreads[prototypes] = np.vecdot(mixed, at_members) / 2
         sums -= spreads[:, None]
         return sums, spreads
 
@@ -108,13 +110,14 @@ class Mixtures:
 
     def softmax(self, logits: Floats) -> Floats:
         """The weights that these logits stand for."""
-        shifted = logits - self.broadcast(self.reduce(np.maximum, logits))
-        weights = np.exp(np.maximum(shifted, _LOWEST_LOGIT))
-        return weights / self.broadcast(self.reduce(np.add, weights))
+        weights = logits - self.broadcast(self.reduce(np.maximum, logits))
+        np.exp(np.maximum(weights, _LOWEST_LOGIT, out=weights), out=weights)
+        weights /= self.broadcast(self.reduce(np.add, weights))
+        return weights
 
     def prototypes(self, weights: Floats, spreads: Floats) -> tuple[Prototype, ...]:
         """The frozen prototypes that have these weights."""
-        parts = np.split(weights.astype(np.float64), self._starts[1:])
+        parts = (part.astype(np.float64) for part in np.split(weights, self._starts[1:]))
         return tuple(
             Prototype(i, self.supports[i], a / a.sum(), float(spreads[i]), int(self.labels[i]))
             for i, a in enumerate(parts)

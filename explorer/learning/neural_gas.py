@@ -40,12 +40,11 @@ def learn_neural_gas(
     mixtures = Mixtures(dissimilarities, geometry, pools, reporter.heartbeat)
 
     def model(state: State, distances: Floats) -> Model:
-        prototypes = mixtures.prototypes(state.weights, state.spreads)
-        if not (codes >= 0).any():
-            return Model(prototypes, geometry, n, classes[:0], state.costs)
-        labels = majority_labels(distances, codes)
-        prototypes = tuple(replace(p, label=int(labels[p.id])) for p in prototypes)
-        return Model(prototypes, geometry, n, classes, state.costs)
+        labelled = (codes >= 0).any()
+        labels = majority_labels(distances, codes) if labelled else mixtures.labels
+        unlabelled = mixtures.prototypes(state.weights, state.spreads)
+        prototypes = tuple(replace(p, label=int(labels[p.id])) for p in unlabelled)
+        return Model(prototypes, geometry, n, classes if labelled else classes[:0], state.costs)
 
     ranges = np.geomspace(_FIRST_RANGE, _LAST_RANGE, _STEPS)
     for state, distances in anneal(mixtures, dissimilarities.block(seeds), ranges):

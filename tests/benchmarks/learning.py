@@ -1,0 +1,144 @@
+"""Accuracy, speed and memory of the learners: `python -m tests.benchmarks.learning [PART ...]`.
+
+All parts run by default. `speed` needs EXPLORER_PEER_PYTHON, an interpreter that has
+proto-dist-ml. Times are CPU times on one thread.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+from sklearn.datasets import load_digits, load_wine
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
+
+from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
+from tests.benchmarks.harness import reference, report, shuffled_suite_set
+
+PEER_FOLDS = 5
+
+
+def fold_of_each(y):
+    folds = np.empty(len(y), int)
+    for fold, (_, test) in enumerate(StratifiedKFold(10, shuffle=True, random_state=0).split(y, y)):
+        folds[test] = fold
+    return folds
+
+
+def cross_validate(estimator, D, y, n_folds=10):
+    """The median seconds of a fit, the mean accuracy, and the median number of prototypes."""
+    folds, results = fold_of_each(y), []
+    for fold in range(n_folds):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        among = D[np.ix_(train, train)]
+        start = time.process_time()
+        estimator.fit(among, y[train])
+        seconds = time.process_time() - start
+        accuracy = estimator.score(D[np.ix_(test, train)], y[test])
+        results.append([seconds, accuracy, len(estimator.prototype_labels_)])
+    seconds, accuracies, counts = np.transpose(results)
+    return np.median(seconds), accuracies.mean(), np.median(counts)
+
+
+def report_accuracy(what, estimator, D, y, target=""):
+    seconds, accuracy, count = cross_validate(estimator, D, y)
+    report(what, f"{accuracy:.4f}  {count:.0f} prototypes, {seconds:.2f} s a fit", target)
+    return accuracy
+
+
+def glvq():
+    D, y, _ = shuffled_suite_set("chromosomes")
+    report_accuracy("chromosomes, GLVQ, defaults", RelationalGLVQ(), D, y, "0.96")
+
+
+def gas():
+    D, y, _ = shuffled_suite_set("chromosomes")
+    report_accuracy("chromosomes, neural gas", RelationalNeuralGas(66), D, y, "0.90")
+
+
+def exemplars():
+    D, y, _ = shuffled_suite_set("chromosomes")
+    for rule in ("nearest", "optimised"):
+        for k in (1, 3):
+            estimator = RelationalGLVQ(3, k, rule, geometry="given")
+            report_accuracy(f"chromosomes, 3 a class, {rule} exemplars, K={k}", estimator, D, y)
+
+
+def speed():
+    python = os.environ.get("EXPLORER_PEER_PYTHON")
+    if not python:
+        sys.exit("Set EXPLORER_PEER_PYTHON to an interpreter that has proto-dist-ml.")
+    D, y, _ = shuffled_suite_set("chromosomes")
+    y = np.unique(y, return_inverse=True)[1]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "folds.npz"
+        np.savez(path, D=D, y=y, folds=fold_of_each(y))
+        output = subprocess.check_output(
+            [python, Path(__file__).with_name("peer_rglvq.py"), path, str(PEER_FOLDS)],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+        )
+    times, accuracies = np.transpose(json.loads(output))
+    peer = np.median(times)
+    report(f"proto-dist-ml, {PEER_FOLDS} of 10 folds", f"{peer:.2f} s, {accuracies.mean():.4f}")
+    for what, estimator, target in [
+        ("3 prototypes a class, given", RelationalGLVQ(3, geometry="given"), "20x, as accurate"),
+        ("every automatic choice", RelationalGLVQ(), "2x"),
+    ]:
+        seconds, accuracy, _ = cross_validate(estimator, D, y, PEER_FOLDS)
+        report(what, f"{seconds:.2f} s, {accuracy:.4f}, {peer / seconds:.1f}x", target)
+
+
+def memory():
+    D, y, _ = shuffled_suite_set("chromosomes")
+    for estimator in [
+        RelationalGLVQ(),
+        RelationalGLVQ(3, geometry="given"),
+        RelationalGLVQ(3, n_exemplars=3),
+        RelationalNeuralGas(),
+        RelationalNeuralGas(66),
+    ]:
+        tracemalloc.start()
+        estimator.fit(D, y)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        report(repr(estimator), f"{peak / (4 * D.size):.3f} float32 copies", "1.1")
+
+
+def suite():
+    names = sorted(path.stem for path in (reference() / "data" / "suite").glob("*.npz"))
+    scores = [report_accuracy(n, RelationalGLVQ(), *shuffled_suite_set(n)[:2]) for n in names]
+    report("mean over the suite", f"{np.mean(scores):.4f}", "0.915")
+
+
+def others():
+    """Sets that played no part in settling the defaults, beside 1-NN on the same folds."""
+    rng = np.random.default_rng(0)
+    modes = rng.integers(60, size=900)
+    scattered = 2 * rng.normal(size=(60, 6))[modes] + 0.7 * rng.normal(size=(900, 6))
+    digits, wine = load_digits(), load_wine()
+    for name, X, y, metric in [
+        ("digits", digits.data, digits.target, "cityblock"),
+        ("wine, standardised", scale(wine.data), wine.target, "euclidean"),
+        ("3 classes of 20 modes each", scattered, modes % 3, "euclidean"),
+    ]:
+        D, folds = squareform(pdist(X, metric)), fold_of_each(y)
+        nearest = np.where(folds[:, None] == folds, np.inf, D).argmin(axis=1)
+        report_accuracy(name, RelationalGLVQ(), D, y, f"1-NN, {np.mean(y[nearest] == y):.4f}")
+
+
+PARTS = {part.__name__: part for part in (glvq, gas, exemplars, speed, memory, suite, others)}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(f"The parts are: {', '.join(PARTS)}.")
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()

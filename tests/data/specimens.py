@@ -41,9 +41,9 @@ def workbook(**sheets):
     return buffer.getvalue()
 
 
-def matlab_5(**variables):
+def matlab_5(compressed=True, **variables):
     buffer = io.BytesIO()
-    savemat(buffer, variables, do_compression=True)
+    savemat(buffer, variables, do_compression=compressed)
     return buffer.getvalue()
 
 
@@ -108,6 +108,7 @@ SPECIMENS = {
     "workbook": workbook(Sheet=TABLE),
     "workbook of pairs": workbook(Sheet=[("one", "other", "distance"), *PAIRS]),
     "MATLAB 5": matlab_5(D=D, names=np.array(NAMES, object), k=3),
+    "MATLAB 5 uncompressed": matlab_5(False, D=D, names=np.array(NAMES, object)),
     "MATLAB structure": matlab_5(result={"pairs": D[np.triu_indices(4, 1)], "taxa": NAMES}),
     "MATLAB 7.3": matlab_7_3(D, NAMES),
 }

@@ -134,6 +134,16 @@ def test_pairs_that_fastani_leaves_out_are_most_distant(saved, content):
     assert "largest dissimilarity" in data.notes[-1]
 
 
+@pytest.mark.parametrize("shape", counted_rows.SHAPES)
+def test_names_that_end_in_a_number_stay_whole_between_tabs(saved, shape):
+    names = [f"Site {at}" for at in range(4)]
+    cells = ([D[i, j] if j in shape.columns(i, 4) else "" for j in range(4)] for i in range(4))
+    rows = [["", *names], *([name, *row] for name, row in zip(names, cells, strict=True))]
+    data = load(saved(text(rows)))
+    assert list(data.names) == names
+    np.testing.assert_array_equal(data.matrix(), D)
+
+
 def test_groups_in_a_mega_file_are_the_classes(saved):
     assert load(saved(TEXTS["MEGA upper"])).labels == ("x", "x", "y", "y")
 
@@ -151,6 +161,7 @@ def test_groups_in_a_mega_file_are_the_classes(saved):
         ("#mega\n!Format DataType=DNA;\n#a\nACGT\n", "without distances"),
         (text([*PAIRS, ("a", "b", 9)]), 'Line 7 gives 9 for "a" and "b"'),
         (text([*PAIRS, ("d", "a", "far")]), 'Line 7 has "far"'),
+        (text([("a", "b", "near"), *PAIRS[1:]]), 'Line 1 has "near"'),
         (text([*PAIRS, ("d", "a")]), "Line 7 has 2 cells instead of 3"),
         (text((a, b, 0.1, 0, "1/9") for a, b in product("ab", "xy")), "with each other"),
         (text(TABLE[:3]), "cut off"),

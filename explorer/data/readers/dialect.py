@@ -27,7 +27,10 @@ class Dialect:
 def dialect_of(lines: Iterable[tuple[int, str]]) -> Dialect:
     """The dialect under which most lines are a name followed by numbers."""
     tables = _tables(_sample(lines))
-    separator = max(SEPARATORS, key=lambda separator: _fitness(tables[separator].values()))
+    fitness = {separator: _fitness(table.values()) for separator, table in tables.items()}
+    separator = max(SEPARATORS, key=fitness.__getitem__)
+    if separator == " " and 2 * fitness["\t"][0] > fitness[" "][0]:
+        separator = "\t"  # Tabs are blanks too, but the 1 of "Site 1" is no value.
     return Dialect(separator, _decimal_mark(tables[separator], separator))
 
 

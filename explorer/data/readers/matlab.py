@@ -15,6 +15,7 @@ from explorer.core.progress import Progress, Step, within
 from explorer.data.archives import refusing_damage
 from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
+from explorer.data.readers.matlab_check import check_elements
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
 
@@ -38,8 +39,8 @@ def read_matlab(source: Source, progress: Progress) -> WrittenMatrix:
 def _version_5(source: Source, progress: Progress) -> Variables:
     from scipy.io import loadmat, whosmat
 
-    progress(Step(0, "Reading the file"))
     with source.path.open("rb") as file:
+        check_elements(file, source.size, progress)
         contents = whosmat(file)
         require_room(sum(8 * math.prod(shape) for _, shape, kind in contents if kind != "sparse"))
         _require_full([kind == "sparse" for _, shape, kind in contents if math.prod(shape) > 1])

@@ -55,6 +55,10 @@ def pair_layout(table: Iterable[Line]) -> PairLayout | None:
     )
     if top is None or width < 3:
         return None
+    # A first pair with a faulty value is no header.
+    known = {cell for _, cells in sample[top:] for cell in cells[:2] if cell}
+    while top and len(above := sample[top - 1][1]) == width and known.issuperset(above[:2]):
+        top -= 1
     body = [cells for _, cells in sample[top:] if len(cells) == width and any(cells[1:])]
     if len(body) < max(2, 0.7 * (len(sample) - top)):
         return None

@@ -14,7 +14,7 @@ from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
 from explorer.data.object_readers.folders import read_folder
-from explorer.data.object_readers.formats import read_objects
+from explorer.data.object_readers.formats import object_reader_for
 from explorer.data.object_readers.found import Request
 from explorer.data.source import opened
 
@@ -33,7 +33,7 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
         reading = read_folder(path, progress)
     else:
         with opened(path, progress) as source:
-            reading = read_objects(source, progress)
+            reading = object_reader_for(source).read(source, progress)
     known = frozenset(() if dataset.unnamed_rows else dataset.names)
     found = reading(Request(known=known, progress=progress))
     items, notes = found.objects.items, []

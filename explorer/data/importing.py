@@ -18,11 +18,7 @@ from explorer.data.label_table import Joined, joined_table
 from explorer.data.labels import ColumnChoice, candidates, chosen_columns, with_classes
 from explorer.data.object_readers.corners import Corner, matrix_corner, objects_corner
 from explorer.data.object_readers.folders import read_folder
-from explorer.data.object_readers.formats import (
-    holds_only_objects,
-    may_hold_objects,
-    read_objects,
-)
+from explorer.data.object_readers.formats import object_reader_for
 from explorer.data.object_readers.found import Reading, Request
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
 from explorer.data.readers import reader_for
@@ -34,8 +30,9 @@ from explorer.data.written import Kind, NotAMatrix
 
 Content = Literal["matrix"] | ObjectKind
 
-CONTENT_TITLES: Mapping[Content, str] = {"matrix": "A ready matrix"} | dict(KIND_TITLES)  # type: ignore[operator,assignment]
+CONTENT_TITLES: Mapping[Content, str] = dict([("matrix", "A ready matrix"), *KIND_TITLES.items()])
 
+_TABLES = ("table", "Excel workbook", "NumPy", "list of pairs", "condensed vector")
 _NOT_YET = DenseMatrix(np.empty((0, 0)))
 
 
@@ -125,13 +122,16 @@ class Importer:
             self._matrix = None  # Two large matrices need not fit into memory.
             with opened(self.path, progress) as source:
                 try:
-                    if holds_only_objects(source):
+                    if object_reader_for(source).excludes_matrix(source):
                         raise NotAMatrix(f"{source.name} holds objects, not a matrix of them.")
                     self._matrix = key, self._read_matrix(source, options, insisting, progress)
-                except InputError as refusal:
-                    if insisting or not may_hold_objects(source, refusal):
+                except NotAMatrix:
+                    if insisting:
                         raise
-                    self._title, self._reading = source.title, read_objects(source, progress)
+                    self._title, self._reading = (
+                        source.title,
+                        object_reader_for(source).read(source, progress),
+                    )
                     self._no_matrix = True
                     return None
         return self._matrix[1]
@@ -141,7 +141,7 @@ class Importer:
     ) -> Understanding:
         written = reader_for(source).read(source, within(progress, 0, 0.85))
         self._could_be_matrix = True
-        is_table = written.format in ("table", "Excel workbook") or "NumPy" in written.format
+        is_table = written.format in _TABLES
         understood = Understanding(
             written.format,
             "matrix",
@@ -175,7 +175,10 @@ class Importer:
             self._reading = read_folder(self.path, progress)
         if self._reading is None:
             with opened(self.path, progress) as source:
-                self._title, self._reading = source.title, read_objects(source, progress)
+                self._title, self._reading = (
+                    source.title,
+                    object_reader_for(source).read(source, progress),
+                )
         assert options.content != "matrix"
         label, known = options.label_column, frozenset[str]()
         if options.labels is not None:
@@ -188,9 +191,7 @@ class Importer:
         )
         size = len(found.objects.items)
         if size < 2:
-            raise InputError(
-                f"{self.path.name} holds fewer than two objects. Choose one with more."
-            )
+            raise InputError(f"{self.path.name} holds only one object. At least two are needed.")
         names = found.names or tuple(str(row + 1) for row in range(size))
         dataset = Dataset(
             self._title,

@@ -59,9 +59,9 @@ class Folder:
     def __init__(self, path: Path, progress: Progress) -> None:
         self._path, self._notes = path, list[str]()
         files = files_in(path, progress)
-        self._loose = [file for file in files if file.parent == path]
-        if 0 < len(self._loose) <= min(3, (len(files) - len(self._loose)) / 2):
-            names = [file.name for file in self._loose]
+        loose = [file for file in files if file.parent == path]
+        if 0 < len(loose) <= min(3, (len(files) - len(loose)) / 2):
+            names = [file.name for file in loose]
             self._notes.append(f"Files beside the subfolders were left out: {listed(names)}.")
             files = [file for file in files if file.parent != path]
         self._files = files
@@ -75,7 +75,7 @@ class Folder:
             self._read = kind, *_items(self._files, kind, request.progress)
         _, files, items, notes = self._read
         inside = [file.relative_to(self._path) for file in files]
-        columns = {}
+        columns: dict[str, tuple[str, ...]] = {}
         for depth, title in enumerate(("folder", "subfolder"), 1):
             cells = tuple(
                 "/".join(at.parts[:depth]) if len(at.parts) > depth else "" for at in inside

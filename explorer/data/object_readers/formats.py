@@ -1,57 +1,71 @@
 """The files of objects, each recognised by its content."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
-from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step
-from explorer.data.object_readers import sequences
+from explorer.core.progress import Progress
+from explorer.data.object_readers import arff, arrays, biom, sequences
 from explorer.data.object_readers.found import Reading
 from explorer.data.object_readers.tabular import found_in
-from explorer.data.object_readers.text_tables import Line, table_from_rows
+from explorer.data.object_readers.text_tables import reported, table_from_rows
+from explorer.data.readers.resemblance import resembles_matrix
+from explorer.data.readers.rows import row_from_cells
 from explorer.data.readers.tables import cell_rows, decimal_mark
 from explorer.data.source import Source
-from explorer.data.written import NotAMatrix
 
-_CELLS_PER_STEP = 1 << 15
+_LARGE_BYTES = 200_000
+_TOP_ROWS = 20
+_WIDE = 60
 
 
 class ObjectReader(NamedTuple):
+    """Two quick tests, of the format and of whether it cannot be a matrix, and the reader."""
+
     recognises: Callable[[Source], bool]
+    excludes_matrix: Callable[[Source], bool]
     read: Callable[[Source, Progress], Reading]
 
 
-# These formats never hold a matrix.
-OBJECT_READERS = (ObjectReader(sequences.is_fasta, sequences.read_fasta),)
-
-
-def holds_only_objects(source: Source) -> bool:
-    return any(reader.recognises(source) for reader in OBJECT_READERS)
-
-
-def may_hold_objects(source: Source, refusal: InputError) -> bool:
-    """Whether a file that was refused as a matrix deserves a second look."""
-    return isinstance(refusal, NotAMatrix)
-
-
-def read_objects(source: Source, progress: Progress) -> Reading:
-    """What is in no special format is a table."""
-    for reader in OBJECT_READERS:
-        if reader.recognises(source):
-            return reader.read(source, progress)
+def _read_table(source: Source, progress: Progress) -> Reading:
     name = "Excel workbook" if source.encoding is None else "table"
-    rows = _reported(cell_rows(source), source.size, progress)
+    rows = reported(cell_rows(source), source.size, progress)
     return partial(found_in, table_from_rows(name, rows, decimal_mark(source)))
 
 
-def _reported(rows: Iterator[Line], size: int, progress: Progress) -> Iterator[Line]:
-    """The share that is done is estimated from the length of the rows at which it reports."""
-    cells, characters = _CELLS_PER_STEP, 0.0
-    for row in rows:
-        if cells >= _CELLS_PER_STEP:
-            progress(Step(min(1, characters / size), "Reading the table"))
-            characters += cells * (1 + len("".join(row[1])) / len(row[1]))
-            cells = 0
-        cells += len(row[1])
-        yield row
+def _is_wide_table(source: Source) -> bool:
+    """A shortcut, so that a large table is not first read as a matrix in vain."""
+    if source.encoding is None or source.size < _LARGE_BYTES:
+        return False
+    top = list(islice(cell_rows(source), _TOP_ROWS))
+    widths = {len(cells) for _, cells in top}
+    if len(top) < _TOP_ROWS or min(widths) < max(_WIDE, max(widths) - 1):
+        return False
+    height = source.size / (1 + len(",".join(top[-1][1])))
+    if 0.6 < height / max(widths) < 2.5:
+        return False
+    decimal = decimal_mark(source)
+    rows = [
+        row_from_cells(at, cells if at == top[0][0] else cells[:_WIDE], decimal)
+        for at, cells in top
+    ]
+    return not resembles_matrix([row for row in rows if row])
+
+
+def _always(source: Source) -> bool:
+    return True
+
+
+# The first that recognises a file reads it.
+OBJECT_READERS = (
+    ObjectReader(arrays.is_numpy, arrays.holds_no_matrix, arrays.read_arrays),
+    ObjectReader(biom.is_biom, _always, biom.read_biom),
+    ObjectReader(sequences.is_fasta, _always, sequences.read_fasta),
+    ObjectReader(arff.is_arff, _always, arff.read_arff),
+    ObjectReader(_always, _is_wide_table, _read_table),
+)
+
+
+def object_reader_for(source: Source) -> ObjectReader:
+    return next(reader for reader in OBJECT_READERS if reader.recognises(source))

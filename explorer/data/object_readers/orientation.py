@@ -27,7 +27,8 @@ def oriented(table: Table, request: Request) -> tuple[Table, bool, ObjectKind | 
     has_key = table.worded[0] or says(corner, "name", "feature name", "position", "time")
     has_key |= table.titles is not None and not corner
     # A row of classes puts one word into each column of numbers.
-    is_text = table.words[_rows_of_numbers(table)].mean(axis=0) > 0.5
+    numeric = ~np.isnan(table.numbers).all(axis=1)
+    is_text = 2 * table.words[numeric].sum(axis=0) > numeric.sum()
     kept = [at for at in range(int(has_key), table.width) if not is_text[at] and at != lineage]
     notes = [f"Each column was read as an object, since {reason}."] if reason else []
     names = table.text(0) if has_key else ()
@@ -43,11 +44,6 @@ def oriented(table: Table, request: Request) -> tuple[Table, bool, ObjectKind | 
     elif lineage is not None or re.search("otu|asv|tax|clade", corner, re.I):
         kind = "counts"
     return replace(swapped, notes=(*table.notes, *notes)), True, kind
-
-
-def _rows_of_numbers(table: Table) -> np.ndarray | slice:
-    rows = ~np.isnan(table.numbers).all(axis=1)
-    return rows if rows.any() else slice(None)
 
 
 def _is_lineage(table: Table, at: int) -> bool:
@@ -75,9 +71,9 @@ def _reason_to_swap(table: Table, request: Request, lineage: int | None) -> str:
         says(title, "likely class") for title in table.titles[1:] if lineage is None
     ):
         return f"the first column, {quoted(corner)}, lists features"
-    if lineage is not None and re.search(r";|\w__", "".join(table.text(lineage)[:50])):
-        if not says(corner, "name") or corner.casefold() == "id":
-            return "the rows have a taxonomy"
+    has_ranks = lineage is not None and re.search(r";|\w__", "".join(table.text(lineage)[:50]))
+    if has_ranks and (not says(corner, "name") or corner.casefold() == "id"):
+        return "the rows have a taxonomy"
     if 2 * sum(map(is_taxon, first[:200])) > len(first[:200]) and not table.worded[1:].any():
         return "the rows are named as taxa"
     if says(corner, "position", "time") and not table.worded[1:].any() and len(table) > 4:

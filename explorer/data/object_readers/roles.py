@@ -1,6 +1,6 @@
 """Which columns of a table name the objects, describe them, or are the objects."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,7 +37,7 @@ def name_column(table: Table, taken: Collection[int], known: Collection[str] = (
     titled = [at for at in titled if not says(table.title(at), "taxonomy") or at == 0]
     worded = [at for at in free[:4] if table.worded[at] or says(table.title(at), "code")]
     first = [at for at in free[:1] if _is_numbering(table, at) and len(free) > 1]
-    fit = []
+    fit: list[tuple[int, bool, int, int]] = []
     for at in dict.fromkeys([*titled, *worded, *first, *free[:1]]):
         distinct = set(cells := table.text(at))
         matches = len(distinct.intersection(known))
@@ -61,19 +61,18 @@ def _is_numbering(table: Table, at: int) -> bool:
     return at == 0 and len(table) > 4 and counts_up and not says(table.title(at), "time")
 
 
-def distinct_names(table: Table, at: int) -> tuple[str, ...]:
-    names = table.text(at)
-    if len(set(names)) < len(names) or "" in names:
-        seen: dict[str, int] = {}
-        for row, name in enumerate(names):
-            if not name:
-                raise InputError(f"The object in {table.place(row)} has no name. Give it one.")
-            if seen.setdefault(name, row) != row:
-                raise InputError(
-                    f"The name {quoted(name)} appears twice, in {table.place(seen[name])} and "
-                    f"{table.place(row)}. Give each object a name of its own."
-                )
-    return names
+def require_distinct(names: Sequence[str], place: Callable[[int], str]) -> None:
+    if len(set(names)) == len(names) and "" not in names:
+        return
+    seen: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if not name:
+            raise InputError(f"The object in {place(row)} has no name. Give it one.")
+        if seen.setdefault(name, row) != row:
+            raise InputError(
+                f"The name {quoted(name)} appears twice, in {place(seen[name])} and "
+                f"{place(row)}. Give each object a name of its own."
+            )
 
 
 def has_few_levels(values: Floats) -> bool:
@@ -108,11 +107,14 @@ def roles_of(
     table: Table, request: Request, taken: Collection[int] = (), *, categories: bool = False
 ) -> Roles:
     """`taken` columns are in use already. With `categories`, columns of words can be values."""
+    if table.only_values:
+        return Roles(None, {}, ColumnChoice(), list(range(table.width)), {}, ())
     headings, notes = table.headings, []
     asked = {
         (title or "").strip().casefold() for title in (request.label_column, request.group_column)
     }
     chosen = [at for at, title in enumerate(headings) if title.casefold() in asked]
+    chosen += [] if table.class_column is None else [table.class_column]
     key = name_column(table, [*taken, *chosen], request.known)
     rest = [at for at in range(table.width) if at != key and at not in taken]
     coded = [
@@ -125,10 +127,12 @@ def roles_of(
     apart = {at for at in rest if says(headings[at], *_DESCRIBING) or _is_numbering(table, at)}
     apart |= {*coded, *chosen, *(at for at in rest if table.worded[at])}
     offered = [at for at in sorted(apart) if not says(headings[at], "remark")]
-    code = None
-    if not any(can_be_classes(table.text(at)) for at in offered if at not in chosen):
+    code = table.class_column
+    # Only in a narrow table can the user's word for another class turn codes into a feature.
+    open_to_guess = code is None and (request.label_column is None or len(rest) > 20)
+    if open_to_guess and not any(can_be_classes(table.text(at)) for at in offered):
         code = _untitled_class(table, [at for at in rest if at not in apart])
-    if code is not None:
+    if code is not None and code not in apart:
         apart.add(code)
         offered.append(code)
         notes.append(
@@ -153,7 +157,8 @@ def roles_of(
         notes.append(f"Kept apart, and not compared: {listed(unused)}.")
     if key is not None and not table.worded[key] and not says(table.title(key), "name", "code"):
         notes.append(f"The numbers in {_called(table, key)} were read as names.")
-    names = None if key is None else distinct_names(table, key)
+    names = None if key is None else table.text(key)
+    require_distinct(names or (), table.place)
     return Roles(names, columns, choice, sorted(values), spare, tuple(notes))
 
 

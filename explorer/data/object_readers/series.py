@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import quoted
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.titles import says
 
@@ -23,7 +23,7 @@ def without_gaps(padded: Sequence[Floats], places: Sequence[str]) -> tuple[list[
         if (gaps := np.isnan(steps)).any():
             if gaps.all(axis=0).any():
                 raise InputError(f"The series in {place} has no values. Fill it in or remove it.")
-            end = len(gaps) - int(gaps.all(axis=1)[::-1].argmin())
+            end = np.flatnonzero(~gaps.all(axis=1))[-1] + 1
             steps, gaps = steps[:end].copy(), gaps[:end]
             for channel, unknown in zip(steps.T, gaps.T, strict=True):
                 known = np.flatnonzero(~unknown)
@@ -116,8 +116,8 @@ def steps_of(table: Table, long: Long, varying: Sequence[int]) -> tuple[list[Flo
             if seen.setdefault(cell, row) != row:
                 raise InputError(
                     f"{quoted(table.text(long.key)[row])} has two rows for {quoted(times[row])}, "
-                    f"in {table.place(seen[cell])} and {table.place(row)}. Keep one, or open the "
-                    f'{counted(len(table), "row")} as objects of their own, with content="features".'
+                    f"in {table.place(seen[cell])} and {table.place(row)}. Keep one, or "
+                    'open the rows as objects of their own, with content="features".'
                 )
         steps = np.full((len(step_of), len(names)), np.nan)
         steps[tuple(np.array(list(seen)).T)] = values[rows, 0]

@@ -30,6 +30,9 @@ class Table:
     notes: tuple[str, ...] = ()
     short: Indices | None = None
     """The rows that ended before their last column."""
+    class_column: int | None = None
+    """Where the format puts the class."""
+    only_values: bool = False
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -86,9 +89,8 @@ class Table:
     def swapped(self, kept: Sequence[int], names: Sequence[str]) -> "Table":
         """The `kept` columns as rows, titled by `names` if there are any."""
         titles = tuple(names) or None
-        numbers, words, typed = (
-            cells[:, kept].T for cells in (self.numbers, self.words, self.typed)
-        )
+        numbers, words = self.numbers[:, kept].T, self.words[:, kept].T
+        typed = self.typed[:, kept].T
         if self.titles:
             first = np.array([self.titles[at] for at in kept], object)[:, None]
             numbers = np.hstack([np.full(first.shape, np.nan), numbers])
@@ -102,15 +104,8 @@ def written(value: float) -> str:
     return "" if value != value else f"{value:.15g}"
 
 
-def table_of_numbers(
-    format: str, numbers: Floats, titles: Sequence[str] | None = None, unit: str = "row"
-) -> Table:
-    return Table(
-        format,
-        None if titles is None else tuple(titles),
-        numbers,
-        np.broadcast_to(False, numbers.shape),
-        np.broadcast_to(np.array(None), numbers.shape),
-        range(1, len(numbers) + 1),
-        unit,
-    )
+def table_of_numbers(format: str, numbers: Floats) -> Table:
+    """A table that is known to hold nothing but values."""
+    words, typed = (np.broadcast_to(np.array(cell), numbers.shape) for cell in (False, None))
+    rows = range(1, len(numbers) + 1)
+    return Table(format, None, numbers, words, typed, rows, "row", only_values=True)

@@ -41,7 +41,7 @@ def found_in(table: Table, request: Request, likely: ObjectKind | None = None) -
     return replace(found, transposed=transposed, contents=found.contents + _STRINGS * bool(strings))
 
 
-def _found(
+def found_with(
     table: Table, roles: Roles, objects: Objects, contents: Sequence[ObjectKind], *notes: str
 ) -> Found:
     return Found(
@@ -61,7 +61,7 @@ def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, boo
     """The column most like sequences or texts, its kind, and whether it outweighs the numbers."""
     numeric = sum(
         not says(table.title(at), "name", "code", "class", "likely class", "replicate")
-        for at in np.flatnonzero(~table.worded)
+        for at in np.flatnonzero(~table.worded)[:50].tolist()
         if table.title(at) or (at and not table.titles)
     )
     ranked = []
@@ -103,7 +103,7 @@ def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Fou
         notes.append(f"The {kind} were taken from {quoted(table.headings[at])}.")
     others = {table.headings[other]: table.text(other) for other in roles.values}
     contents = (*_STRINGS, *NUMERIC[: bool(others)])
-    found = _found(table, roles, Objects(kind, items), contents, *notes)
+    found = found_with(table, roles, Objects(kind, items), contents, *notes)
     guessed = not titled or roles.choice.guessed or bool(table.notes or others)
     return replace(found, columns={**found.columns, **others}, guessed=guessed)
 
@@ -140,7 +140,7 @@ def _long(table: Table, request: Request, long: series.Long) -> Found:
         items, notes = series.without_gaps(steps, [table.place(rows[0]) for rows in long.rows])
         objects = Objects(kind, items, tuple(channels))
     note = f"Rows with the same {quoted(table.headings[long.key])} were joined into one object."
-    found = _found(table, roles, objects, contents, note, *notes)
+    found = found_with(table, roles, objects, contents, note, *notes)
     return replace(found, columns={**found.columns, **others}, spare={})
 
 
@@ -177,7 +177,7 @@ def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found
     if kind == "series":
         places = [table.place(row) for row in range(len(table))]
         items, bridged = series.without_gaps(list(values[:, :, None]), places)
-        return _found(table, roles, Objects(kind, items), contents, *notes, *bridged)
+        return found_with(table, roles, Objects(kind, items), contents, *notes, *bridged)
 
     if kind == "features" and table.worded.any():
         roles = roles_of(table, request, categories=True)
@@ -185,7 +185,7 @@ def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found
         values = table.numbers[:, roles.values]
     _require_whole_rows(table)
     objects, more = _columns_as_objects(table, roles.values, values, kind)
-    return _found(table, roles, objects, contents, *notes, *more)
+    return found_with(table, roles, objects, contents, *notes, *more)
 
 
 def _require_whole_rows(table: Table) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Mask
 from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.memory import require_room
 from explorer.data.object_readers.table import Table
@@ -154,7 +155,7 @@ def _body(
         if len(cells) > width and _end(cells) > width and titles and not _is_remark(row):
             raise InputError(
                 f"Line {line} has {counted(_end(cells), 'cell')}, but the header only {width:,}. "
-                "Give each column a title, and put quotes around a text that contains the separator."
+                "Title each column, and put quotes around a text that contains the separator."
             )
         if (cells[0][:1] == "#" and _is_comment(cells, width)) or cells[:width] == header:
             skipped.append(row)
@@ -265,3 +266,15 @@ def _trimmed(table: Table, lengths: NDArray[Any], skipped: list[Line]) -> Table:
         notes=tuple(notes),
         short=np.flatnonzero(lengths[:n] <= kept[-1]),
     )
+
+
+def reported(rows: Iterator[Line], size: int, progress: Progress) -> Iterator[Line]:
+    """The share that is done is estimated from the length of the rows at which it reports."""
+    cells, characters = _CELLS_PER_BLOCK, 0.0
+    for row in rows:
+        if cells >= _CELLS_PER_BLOCK:
+            progress(Step(min(1, characters / size), "Reading the table"))
+            characters += cells * (1 + len("".join(row[1])) / len(row[1]))
+            cells = 0
+        cells += len(row[1])
+        yield row

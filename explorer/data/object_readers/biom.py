@@ -1,0 +1,126 @@
+"""BIOM tables of counts: JSON (version 1) and HDF5 (version 2)."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step
+from explorer.data.archives import damaged
+from explorer.data.labels import chosen_columns
+from explorer.data.memory import require_room
+from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
+from explorer.data.object_readers.orientation import feature_names
+from explorer.data.object_readers.roles import require_distinct
+from explorer.data.objects import Objects
+from explorer.data.source import Source
+
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+_JSON_KEY = re.compile(rb'Biological Observation Matrix|"matrix_type"|"matrix_element_type"')
+_FAULTS = (ValueError, KeyError, TypeError, IndexError, AttributeError, OSError, RuntimeError)
+
+Axis = tuple[list[str], dict[str, tuple[str, ...]]]
+"""The ids of the samples or of the features, and columns that describe them."""
+
+
+def is_biom(source: Source) -> bool:
+    if source.head.startswith(_HDF5):
+        return b"biom-format" in source.head or b"observation" in source.head
+    return source.head.lstrip(b"\xef\xbb\xbf \r\n\t")[:1] == b"{" and bool(
+        _JSON_KEY.search(source.head)
+    )
+
+
+def read_biom(source: Source, progress: Progress) -> Reading:
+    progress(Step(0, "Reading the table"))
+    try:
+        read = _from_hdf5 if source.head.startswith(_HDF5) else _from_json
+        samples, features, counts = read(source, progress)
+    except InputError:
+        raise
+    except (*_FAULTS, OverflowError) as error:
+        raise damaged(source.name) from error
+    if not counts.size or not np.isfinite(counts).all():
+        raise InputError(f"{source.name} has no counts, or some are unknown. Export it again.")
+    return partial(_found, samples, features, counts)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | np.ndarray):
+        return "; ".join(filter(None, map(_text, value)))
+    return value.decode() if isinstance(value, bytes) else "" if value is None else str(value)
+
+
+def _zeros(samples: Axis, features: Axis) -> Floats:
+    require_room(8 * len(samples[0]) * len(features[0]))
+    return np.zeros((len(samples[0]), len(features[0])))
+
+
+def _from_json(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
+    def axis(entries: Sequence[Mapping[str, Any]]) -> Axis:
+        described = [entry.get("metadata") or {} for entry in entries]
+        titles = dict.fromkeys(title for entry in described for title in entry)
+        columns = {title: tuple(_text(entry.get(title)) for entry in described) for title in titles}
+        return [_text(entry["id"]) for entry in entries], columns
+
+    table = json.loads(source.path.read_bytes())
+    progress(Step(0.7, "Reading the table"))
+    samples, features = axis(table["columns"]), axis(table["rows"])
+    counts, data = _zeros(samples, features), np.array(table["data"], float)
+    if table["matrix_type"] == "dense":
+        counts[:] = data.reshape(counts.shape[::-1]).T
+    elif data.size:
+        feature, sample, count = data.T
+        counts[sample.astype(np.uintp), feature.astype(np.uintp)] = count
+    return samples, features, counts
+
+
+def _from_hdf5(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
+    import h5py
+
+    def axis(group: Any) -> Axis:
+        ids = list(map(_text, group["ids"][:]))
+        columns = {
+            key: tuple(map(_text, cells[:])) for key, cells in group.get("metadata", {}).items()
+        }
+        return ids, {key: cells for key, cells in columns.items() if len(cells) == len(ids)}
+
+    with h5py.File(source.path, "r") as file:
+        samples, features = axis(file["sample"]), axis(file["observation"])
+        counts = _zeros(samples, features)
+        data, feature, starts = (
+            file[f"sample/matrix/{key}"][:] for key in ("data", "indices", "indptr")
+        )
+    for sample in range(len(counts)):
+        progress(Step(sample / len(counts), "Reading the table"))
+        part = slice(starts[sample], starts[sample + 1])
+        counts[sample, feature[part]] = data[part]
+    return samples, features, counts
+
+
+def _found(samples: Axis, features: Axis, counts: Floats, request: Request) -> Found:
+    contents = ("features",) if counts.min() < 0 else ("counts", "features")
+    kind = fitting_content(request, contents)  # type: ignore[arg-type]
+    swap = request.transpose
+    if swap is None:
+        swap = not request.known.isdisjoint(features[0]) and request.known.isdisjoint(samples[0])
+    if swap:
+        samples, features, counts = features, samples, np.ascontiguousarray(counts.T)
+    (names, columns), (titles, described) = samples, features
+    require_distinct(names, lambda row: f"entry {row + 1}")
+    lineages = next((cells for key, cells in described.items() if key.lower() == "taxonomy"), None)
+    choice = chosen_columns(columns, columns, request.label_column, request.group_column)
+    return Found(
+        "BIOM",
+        Objects(kind, counts, feature_names(titles, lineages) if lineages else tuple(titles)),
+        contents,  # type: ignore[arg-type]
+        tuple(names),
+        columns,
+        choice,
+        transposed=swap,
+    )

@@ -81,8 +81,9 @@ def chosen_columns(
 
 
 def _repeats(cells: Sequence[str]) -> bool:
-    given = [cell for cell in cells if cell not in _NO_LABEL]
-    return 1 < len(set(given)) < len(given)
+    counts = Counter(cells)
+    given = [count for cell, count in counts.items() if cell not in _NO_LABEL]
+    return 1 < len(given) < sum(given)
 
 
 def _replicates(columns: Columns, classes: Sequence[str] | None) -> tuple[str, str]:
@@ -156,7 +157,7 @@ def one_spelling(cells: Sequence[str], fold_case: bool = True) -> tuple[str, ...
     for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
         key = " ".join(cell.casefold().split()) if fold_case else cell
         spelling[cell] = "" if cell in _NO_LABEL else usual.setdefault(key, cell)
-    return tuple(spelling[cell] for cell in cells)
+    return tuple(map(spelling.__getitem__, cells))
 
 
 def _description(cells: Sequence[str], noun: str = "class") -> str:

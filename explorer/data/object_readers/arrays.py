@@ -62,7 +62,11 @@ def holds_no_matrix(source: Source) -> bool:
         if any(len(shape) == 2 and shape[0] == shape[1] > 1 for shape, _ in headers.values()):
             return False
         named = len(headers) > 1 and any(map(_MATRIX_KEY.fullmatch, headers))
-        return not named and bool(_fitting(headers))
+        fit = _fitting(headers)
+        sizes = {math.prod(shape) for shape, _ in headers.values()}
+        # Coordinates are often saved beside their condensed distances.
+        pairs = {math.comb(headers[key][0][0], 2) for key in fit if headers[key][0][0] > 3}
+        return bool(fit) and not named and (len(headers) == 1 or sizes.isdisjoint(pairs))
     return False
 
 

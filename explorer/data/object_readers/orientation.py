@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.table import Table
@@ -30,6 +31,8 @@ def oriented(table: Table, request: Request) -> tuple[Table, bool, ObjectKind | 
     numeric = ~np.isnan(table.numbers).all(axis=1)
     is_text = 2 * table.words[numeric].sum(axis=0) > numeric.sum()
     kept = [at for at in range(int(has_key), table.width) if not is_text[at] and at != lineage]
+    if not kept:
+        raise InputError("No column of the table holds numbers, so its objects cannot be columns.")
     notes = [f"Each column was read as an object, since {reason}."] if reason else []
     names = table.text(0) if has_key else ()
     if lineage is not None and names:

@@ -96,7 +96,7 @@ def _untitled_class(table: Table, values: Sequence[int]) -> int | None:
         if np.isnan(column).any() or np.any(column != np.round(column)):
             continue
         others = table.numbers[:, beside]
-        if len(values) > 20 and np.mean(others % 1 > 0) > 0.9:
+        if len(values) > 20 and np.mean(others > np.floor(others)) > 0.9:
             return at
         if has_few_levels(column) and not any(map(has_few_levels, others.T)):
             return at
@@ -178,7 +178,7 @@ def _choice(
             table.headings[at]
             for at in offered
             if says(table.title(at), "class") or at == code
-            if table.worded[at] or not np.any(table.numbers[:, at] % 1 > 0)
+            if table.worded[at] or not np.any(table.numbers[:, at] > np.floor(table.numbers[:, at]))
         ]
         likely = named or [title for title in fit if says(title, "likely class")]
         titles = likely or [title for title in fit if not says(title, "replicate", "code")]

@@ -107,6 +107,9 @@ def tidied(sequences: Sequence[str], declared: bool = False) -> tuple[list[str],
     """DNA and proteins in capitals and without alignment gaps; any other strings as they are."""
     if not is_biological(sequences, declared):
         return list(sequences), []
+    whole = "".join(sequences)
+    if whole == whole.upper() and not any(gap in whole for gap in "-.~"):
+        return list(sequences), []
     capitals = [text.upper() for text in sequences]
     plain = [
         text.translate(_NO_GAPS) if "-" in text or "." in text or "~" in text else text

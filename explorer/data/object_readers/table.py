@@ -44,8 +44,12 @@ class Table:
     @cached_property
     def worded(self) -> Mask:
         """The columns of text. A few words among many numbers are slips."""
-        words = self.words.sum(axis=0)
-        return (words > 0) & (4 * words >= (~np.isnan(self.numbers)).sum(axis=0))
+        words, numbers = self.words.sum(axis=0), (~np.isnan(self.numbers)).sum(axis=0)
+        worded = (words > 0) & (4 * words >= numbers)
+        # Among measurements, even many words such as "<LOD" make no column of text.
+        for at in np.flatnonzero(worded & (words < numbers)):
+            worded[at] = at == 0 or not np.any(self.numbers[:, at] > np.floor(self.numbers[:, at]))
+        return worded
 
     @cached_property
     def headings(self) -> tuple[str, ...]:

@@ -15,12 +15,11 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.memory import require_room
+from explorer.data.object_readers.header import Line, end_of, is_remark, parted
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.titles import has_role, says
+from explorer.data.object_readers.titles import says
 from explorer.data.readers.cells import NO_VALUE, number
 from explorer.data.readers.layout import SUMMARIES
-
-Line = tuple[int, list[str]]
 
 TOP_ROWS = 60
 _CELLS_PER_BLOCK = 1 << 15
@@ -32,17 +31,17 @@ def table_from_rows(
     format: str, rows: Iterable[Line], decimal: str, titles: Sequence[str] | None = None
 ) -> Table:
     """`titles` are given where the format declares its columns; then every row is an object."""
-    rows = (row for row in rows if any(row[1]) and not row[1][0].startswith("#q2:"))
+    rows = (row for row in rows if row[1][0][:4] != "#q2:" and any(row[1]))
     top, skipped = list(islice(rows, TOP_ROWS)), list[Line]()
     if titles is None:
         skipped, titles, top = parted(top, decimal)
     if not top:
         raise InputError("The table has no rows of objects. Save it with one row for each object.")
-    width = len(titles) if titles else max(_end(cells) for _, cells in top)
+    width = len(titles) if titles else max(end_of(cells) for _, cells in top)
     body = _body(chain(top, rows), titles, width, skipped)
     blocks, lines, lengths = [], list[int](), list[int]()
     text_columns: set[int] = set()
-    while block := list(islice(body, max(8, _CELLS_PER_BLOCK // width))):
+    while block := list(islice(body, max(8, _CELLS_PER_BLOCK // width) if blocks else TOP_ROWS)):
         lines += [line for line, _ in block]
         lengths += [len(cells) for _, cells in block]
         require_room(_BYTES_PER_CELL * len(lines) * width)
@@ -57,115 +56,26 @@ def table_from_rows(
     return _trimmed(table, np.array(lengths), skipped)
 
 
-def _end(cells: Sequence[str]) -> int:
-    return next((at for at in range(len(cells), 0, -1) if cells[at - 1]), 0)
-
-
-def _filled(cells: Sequence[str]) -> int:
-    return len(cells) - cells.count("")
-
-
-def parted(top: list[Line], decimal: str) -> tuple[list[Line], list[str] | None, list[Line]]:
-    """The first rows as titles and comments, the header if there is one, and objects."""
-    plain = [cells for _, cells in top if not cells[0].startswith("#")] or [c for _, c in top]
-    if not plain:
-        return [], None, []
-    usual = sorted(map(_filled, plain))[len(plain) // 2]
-
-    def is_title(at: int) -> bool:
-        cells = top[at][1]
-        filled = [cell for cell in cells if cell]
-        if cells[0].startswith("#"):
-            return (
-                _filled(top[at + 1][1]) >= len(filled)
-                if _is_remark(top[at + 1])
-                else (
-                    _end(cells) < usual - 1 or len(filled) < 2 or _is_header(top[at + 1 :], decimal)
-                )
-            )
-        if all(number(cell, decimal) is not None for cell in filled):
-            return False
-        if len(filled) == 1 < usual:
-            return bool(cells[0]) or usual > 2
-        narrow = len(filled) < usual and _end(cells) < _end(top[at + 1][1])
-        return narrow and (_is_header(top[at + 1 :], decimal) or 2 * len(filled) < usual)
-
-    start = next((at for at in range(len(top) - 1) if not is_title(at)), len(top) - 1)
-    if not _is_header(top[start:], decimal):
-        return top[:start], None, top[start:]
-    titles, body = list(top[start][1]), top[start + 1 :]
-    titles = titles[: _end(titles)]
-    if titles[0] == "#" and len(titles) > max(_end(cells) for _, cells in body):
-        del titles[0]
-    titles[0] = titles[0].removeprefix("# ")
-    longer = [cells for _, cells in body if _end(cells) == len(titles) + 1]
-    if 2 * len(longer) > len(body):
-        # R leaves out the title of the row names.
-        titles.insert(0, "")
-    return top[:start], titles, body
-
-
-def _is_remark(row: Line) -> bool:
-    return row[1][0].startswith("#")
-
-
-def _is_header(rows: Sequence[Line], decimal: str) -> bool:
-    first, below = rows[0][1], [cells for _, cells in rows[1:20] if _filled(cells) > 1]
-    below = below or [cells for _, cells in rows[1:20]]
-    if not below:
-        return False
-    shift = int(all(_end(cells) == _end(first) + 1 for cells in below))
-    titled = recurs = 0
-    values = []
-    for at, cell in enumerate(first[:40]):
-        column = [cells[at + shift] for cells in below if at + shift < len(cells)]
-        column = [other for other in column if other.casefold() not in NO_VALUE]
-        numeric = 2 * sum(number(other, decimal) is not None for other in column) > len(column)
-        if (value := number(cell, decimal)) is None:
-            recurs += cell in column
-            titled += cell not in column and (numeric or has_role(cell))
-        elif cell and (numeric or at):
-            values.append(value)
-    if titled:
-        # One slip among numbers does not make a header.
-        return titled >= len(values) / 2 or has_role(first[0]) or _is_axis(values)
-    if not first[0] and all(cells[0] for cells in below) and not recurs:
-        return True
-    if values:
-        others = [[number(cell, decimal) for cell in cells[:40][-len(values) :]] for cells in below]
-        return (
-            not recurs and len(values) > 4 and _is_axis(values) and not any(map(_is_axis, others))
-        )
-    repeats = any(len(set(column)) < len(column) for column in zip(*below, strict=False))
-    return repeats and not recurs and len(first) > 1 and max(map(len, first)) < 30
-
-
-def _is_axis(values: Sequence[float | None]) -> bool:
-    """Rising or falling throughout, as masses, wavelengths and times do."""
-    steps = np.diff(np.array(values, float))
-    return bool(np.all(steps > 0) or np.all(steps < 0))
-
-
 def _body(
     rows: Iterable[Line], titles: Sequence[str] | None, width: int, skipped: list[Line]
 ) -> Iterator[Line]:
     header = list(titles or ())
     for row in rows:
         line, cells = row
-        if len(cells) > width and _end(cells) > width and titles and not _is_remark(row):
+        if len(cells) > width and end_of(cells) > width and titles and not is_remark(row):
             raise InputError(
-                f"Line {line} has {counted(_end(cells), 'cell')}, but the header only {width:,}. "
+                f"Line {line} has {counted(end_of(cells), 'cell')}, but the header only {width:,}. "
                 "Title each column, and put quotes around a text that contains the separator."
             )
         if (cells[0][:1] == "#" and _is_comment(cells, width)) or cells[:width] == header:
             skipped.append(row)
         else:
-            yield line, cells[: max(width, _end(cells))] if len(cells) > width else cells
+            yield line, cells[: max(width, end_of(cells))] if len(cells) > width else cells
 
 
 def _is_comment(cells: Sequence[str], width: int) -> bool:
     """An object may be named "#7"."""
-    return cells[0][:2] in ("#", "# ") or _end(cells) != width
+    return cells[0][:2] in ("#", "# ") or end_of(cells) != width
 
 
 def _parsed(
@@ -187,12 +97,13 @@ def _parsed(
     for at in edges:
         typed[:, at] = column = [cells[at] for cells in rows]
         if at in text_columns:
-            words[:, at] = [len(cell) > 4 or number(cell, decimal) is None for cell in column]
+            no_words = {cell for cell in set(column) if len(cell) < 5 and cell.lower() in NO_VALUE}
+            words[:, at] = [cell not in no_words for cell in column] if no_words else True
             continue
         numbers[:, at], worded = _values(column, decimal)
         if worded is not None:
             words[:, at] = worded
-            if worded.sum() > max(20, len(rows) / 2):
+            if worded.all() and len(rows) > 20:
                 text_columns.add(at)
     return numbers, words, typed
 

@@ -1,7 +1,6 @@
 """From a file to a dataset in one call: understand it, then measure its objects if need be."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -73,14 +72,10 @@ def _fitting(
     importer: Importer, options: ImportOptions, understood: Understanding, measure: str
 ) -> Understanding:
     """The file read as the first kind of objects that the measure fits, if there is one."""
-    from explorer.data.measuring import recipe_for
+    from explorer.data.measures import measure_key, measure_of
 
-    for content in dict.fromkeys([understood.content, *understood.contents]):
-        with suppress(InputError):
-            other = understood
-            if content not in ("matrix", understood.content):
-                other = importer.understand(replace(options, content=content))
-            if other.objects is not None:
-                recipe_for(other.objects, measure)
-                return other
-    return understood
+    kinds = measure_of(measure_key(measure)).kinds
+    fitting = [content for content in understood.contents if content in kinds]
+    if understood.content in kinds or not fitting:
+        return understood
+    return importer.understand(replace(options, content=fitting[0]))

@@ -160,3 +160,21 @@ def test_real_files_need_no_options(reference, file, content, size, label, group
     found = Importer(reference / file).understand()
     assert (found.content, found.size, found.question) == (content, size, None)
     assert (found.label_column, found.group_column) == (label, group)
+
+
+def test_a_quantity_to_predict_is_neither_class_nor_feature(understood):
+    found = understood(FRAME.assign(target=VALUES[:, 0] * 2))
+    assert (found.label_column, found.objects.features) == ("", tuple(FRAME))
+
+
+@pytest.mark.parametrize("classes", ["x,x,y,y", "0,0,1,1"])
+def test_a_row_of_classes_shows_that_objects_are_columns(understood, classes):
+    rows = "".join(f"{name},1.5,{at},3,4.5\n" for at, name in enumerate("uvwxyz"))
+    data = understood(f"Sample,a,b,c,d\nLabel,{classes}\n{rows}").finish()
+    assert (data.names, data.labels) == (tuple("abcd"), tuple(classes.split(",")))
+    assert data.objects.features == tuple("uvwxyz")
+
+
+def test_a_cut_off_file_of_series_is_refused(understood):
+    with pytest.raises(InputError, match="Line 12 has fewer cells"):
+        understood(pd.DataFrame(WAVES).to_csv(header=False, index=False)[:-50])

@@ -68,6 +68,8 @@ def _reason_to_swap(table: Table, request: Request, lineage: int | None) -> str:
                 return "the names in the header are the ones that match"
     if len(table) > 3 and table.words[0, 1:].all() and not table.words[2:, 1:].any():
         return "the first row holds words, like classes, above numbers"
+    if says(first[0], "class") and first.count(first[0]) == 1:
+        return f"the first row, {quoted(first[0])}, holds classes"
     if any(says(title, "class") for title in table.titles if title != "Class" or lineage is None):
         return ""
     if says(corner, "feature name") and not any(

@@ -169,16 +169,14 @@ def _called(table: Table, at: int) -> str:
 def _choice(
     table: Table, columns: Columns, offered: Sequence[int], request: Request, code: int | None
 ) -> ColumnChoice:
+    offered = [at for at in offered if at == code or not _is_measurement(table, at)]
     titles = [table.headings[at] for at in offered]
     titles = [title for title in titles if title != request.group_column]
     label, note = request.label_column, None
     if label is None:
         fit = [title for title in titles if can_be_classes(columns[title])]
         named = [
-            table.headings[at]
-            for at in offered
-            if says(table.title(at), "class") or at == code
-            if table.worded[at] or not np.any(table.numbers[:, at] > np.floor(table.numbers[:, at]))
+            table.headings[at] for at in offered if says(table.title(at), "class") or at == code
         ]
         likely = named or [title for title in fit if says(title, "likely class")]
         titles = likely or [title for title in fit if not says(title, "replicate", "code")]
@@ -189,6 +187,16 @@ def _choice(
     if note:
         return replace(choice, notes=(note, *choice.notes), guessed=True)
     return choice
+
+
+def _is_measurement(table: Table, at: int) -> bool:
+    """A "target" may be a quantity to predict, which is neither a class nor a feature."""
+    if table.worded[at]:
+        return False
+    levels = np.unique(table.numbers[:, at])
+    return bool(
+        np.any(levels > np.floor(levels)) or len(levels) > max(_MOST_LEVELS, len(table) / 4)
+    )
 
 
 def _is_category(table: Table, at: int, choice: ColumnChoice, request: Request) -> bool:

@@ -61,7 +61,7 @@ def likely_kind(values: Floats, titles: Sequence[str], class_first: bool) -> tup
         if low >= 50 and (np.all(steps > 0) or np.all(steps < 0)):
             return "spectra", "its columns are titled as masses or wavelengths"
     in_order = axis is not None or not titles
-    is_picture = axis is not None and axis.word.startswith(("pix", "px"))
+    is_picture = bool(titles) and all(title.lower().startswith(("pix", "px")) for title in titles)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         if positive and not is_picture and (reason := _shows_counts(sample, given, in_order)):
             return "counts", reason

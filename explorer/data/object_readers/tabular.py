@@ -23,6 +23,8 @@ from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
 
 NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")
 _STRINGS: tuple[ObjectKind, ...] = ("sequences", "texts")
+# With fewer columns of words and no numbers, a table is one of labels.
+_FEWEST_CATEGORIES = 4
 _MOLECULE = re.compile(r"dna|rna|protein|peptide", re.I)
 
 
@@ -162,7 +164,8 @@ def _require_numbers(table: Table, columns: Sequence[int]) -> None:
 
 def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found:
     roles = roles_of(table, request)
-    _require_numbers(table, roles.values) if roles.values or table.worded.sum() < 4 else None
+    if roles.values or table.worded.sum() < _FEWEST_CATEGORIES:
+        _require_numbers(table, roles.values)
     values = table.numbers[:, roles.values]
     titles = [table.titles[at] for at in roles.values] if table.titles else []
     kind, reason = request.content or likely, ""
@@ -175,6 +178,8 @@ def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found
         [f"The table was read as {KIND_TITLES[kind].lower()}, since {reason}."] if reason else []
     )
     if kind == "series":
+        if table.short is not None and table.short.tolist() == [len(table) - 1] and len(table) > 3:
+            _require_whole_rows(table)
         places = [table.place(row) for row in range(len(table))]
         items, bridged = series.without_gaps(list(values[:, :, None]), places)
         return found_with(table, roles, Objects(kind, items), contents, *notes, *bridged)

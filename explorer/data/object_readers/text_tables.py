@@ -39,7 +39,8 @@ def table_from_rows(
         raise InputError("The table has no rows of objects. Save it with one row for each object.")
     width = len(titles) if titles else max(end_of(cells) for _, cells in top)
     body = _body(chain(top, rows), titles, width, skipped)
-    blocks, lines, lengths = [], list[int](), list[int]()
+    blocks: list[tuple[Floats, Mask, NDArray[Any]]] = []
+    lines, lengths = list[int](), list[int]()
     text_columns: set[int] = set()
     while block := list(islice(body, max(8, _CELLS_PER_BLOCK // width) if blocks else TOP_ROWS)):
         lines += [line for line, _ in block]

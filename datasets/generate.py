@@ -109,6 +109,22 @@ def melodies(rng: np.random.Generator) -> None:
     write("melodies.csv", ("id", "style", "text"), rows)
 
 
+def shapes(rng: np.random.Generator) -> None:
+    """A horseshoe around a blob, and a wave beneath them. No straight cuts can part the three."""
+    turn, along = np.linspace(-0.25 * np.pi, 1.25 * np.pi, 95), np.linspace(-1.3, 1.3, 65)
+    parts = {
+        "horseshoe": np.column_stack([np.cos(turn), np.sin(turn)]) * (1, 0.85),
+        "blob": rng.normal(0, (0.15, 0.1), (40, 2)) + np.array([0, 0.1]),
+        "wave": np.column_stack([along, -1.3 + 0.16 * np.sin(4 * along)]),
+    }
+    rows = [
+        (f"{x:.3f}", f"{y:.3f}", name)
+        for name, points in parts.items()
+        for x, y in points + rng.normal(0, 0.05, points.shape)
+    ]
+    write("shapes.csv", ("x", "y", "label"), rows)
+
+
 if __name__ == "__main__":
-    for seed, example in enumerate((bands, pulses, spectra, melodies)):
+    for seed, example in enumerate((bands, pulses, spectra, melodies, shapes)):
         example(np.random.default_rng(seed))

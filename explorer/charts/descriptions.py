@@ -78,8 +78,8 @@ def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]
             return verdict(readout, int(first.support[0]))
         apart = between(readout, first.prototype, second.prototype)
         return (
-            f"These two are {figure(apart)} apart. Choose any others, or select an object to see it "
-            "beside its winner and its rival."
+            f"These two are {figure(apart)} apart. Choose any others, or select an object to see "
+            "it beside its winner and its rival."
         ) + (f" {NEGATIVE_DISSIMILARITY}" if apart < 0 and first.name != second.name else "")
     apart = data.dissimilarities.block(first.support, second.support)[0, 0]
     return f"The first two are {figure(float(apart))} apart."

@@ -10,7 +10,7 @@ from typing import Any
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
-from explorer.data.digits import digits
+from explorer.data.bundled import digits, iris
 from explorer.data.loading import load
 
 
@@ -22,11 +22,13 @@ class Example:
     hint: str
     source: str
     file: str = ""
-    """Beside the catalogue; the digits have none."""
+    """Beside the catalogue; those that scikit-learn bundles have none."""
     costs: str = ""
     """A substitution table beside it."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """For `load`."""
+    clusters: bool = False
+    """Whether it is there to show clustering."""
     per_class: int = 0
     """Prototypes a class that make a clear first picture; 0 leaves it to the training."""
 
@@ -38,12 +40,17 @@ EXAMPLES: Mapping[str, Example] = {
 }
 
 
+_BUNDLED = {"digits": digits, "iris": iris}
+
+
 def load_example(key: str, progress: Progress = silent) -> Dataset:
     """The example that `EXAMPLES` lists under `key`."""
     if key not in EXAMPLES:
         raise InputError(f'There is no example "{key}". Choose from: {", ".join(EXAMPLES)}.')
     example = EXAMPLES[key]
-    dataset = _from_file(example, progress) if example.file else digits(example.title, progress)
+    dataset = (
+        _from_file(example, progress) if example.file else _BUNDLED[key](example.title, progress)
+    )
     return replace(dataset, title=example.title, notes=(example.source, *dataset.notes))
 
 

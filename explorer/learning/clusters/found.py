@@ -1,0 +1,16 @@
+"""Everything that one run of support vector clustering found."""
+
+from dataclasses import dataclass
+
+from explorer.learning.clusters.clusterer import Clusterer
+from explorer.learning.clusters.clustering import Clustering, Criterion, Search
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    clusterer: Clusterer
+    clustering: Clustering
+    search: Search
+    criterion: Criterion | None
+    """J for the labels, or else for the recommended clustering; None if that is one cluster."""
+    criterion_from_labels: bool

@@ -1,0 +1,107 @@
+"""From a sphere to clusters: the segment test on a graph, then growing over the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask, row_blocks
+from explorer.learning.clusters import kernels
+from explorer.learning.clusters.sphere import CELLS_PER_BEAT, Heartbeat, Solution, rate_of
+
+LINKS = 10
+_CANDIDATE_LINKS = 30
+_SMALLEST_CLUSTER = 5
+_SMALLEST_SHARE, _SMALLEST_BESIDE_TYPICAL = 0.02, 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Distinct objects, with what every setting needs to know of their neighbourhoods."""
+
+    squares: Floats
+    weights: Floats
+    neighbours: Indices
+    """(m, k), nearest first."""
+    tree: Indices
+    """The minimum spanning tree's edges, shortest first."""
+
+    def __len__(self) -> int:
+        return len(self.squares)
+
+
+def graph_of(squares: Floats, counts: Indices, beat: Heartbeat) -> Graph:
+    m = len(squares)
+    k = min(_CANDIDATE_LINKS, m - 1)
+    neighbours = np.empty((m, k), np.intp)
+    for part in row_blocks(m, m):
+        beat()
+        # With the column in its low half, a key breaks ties the same way on every machine.
+        keys = squares[part].view(np.int32).astype(np.int64) << 32 | np.arange(m)
+        np.fill_diagonal(keys[:, part], -1)
+        neighbours[part] = np.sort(np.partition(keys, k)[:, : k + 1])[:, 1:] & 0xFFFFFFFF
+    tree = kernels.spanning_tree(squares, np.arange(m))
+    tree = tree[np.argsort(squares[tree[:, 0], tree[:, 1]], kind="stable")]
+    # Copies are no further evidence of a cluster, unless there is little else.
+    weights = counts / (counts.mean() if m > LINKS else 1.0)
+    return Graph(squares, weights, neighbours, tree)
+
+
+def components(
+    graph: Graph, solution: Solution, sigma: float, beat: Heartbeat, complete: bool = False
+) -> Indices:
+    """The connected parts of the sphere's inside, numbered by falling weight; -1 outside."""
+    support = np.flatnonzero(solution.beta)
+    beta = solution.beta[support].astype(np.float32)
+    to_support = np.empty((len(graph), len(support)), np.float32)
+    for part in row_blocks(*graph.squares.shape, cells=CELLS_PER_BEAT):
+        beat()
+        graph.squares[part].take(support, axis=1, out=to_support[part], mode="clip")
+    parents, rate = np.arange(len(graph)), rate_of(sigma)
+    for edges in (_all_edges if complete else _sparse_edges)(graph, solution.inside):
+        for part in row_blocks(len(edges), len(support), cells=4 * CELLS_PER_BEAT):
+            beat()
+            kernels.join(
+                edges[part], graph.squares, to_support, beta, rate, solution.level, parents
+            )
+    return by_falling_size(np.where(solution.inside, parents, -1), graph.weights)
+
+
+def seeds_of(graph: Graph, parts: Indices, n_clusters: int | None) -> Indices:
+    """The parts that become clusters: the wanted number, or all that are not mere crumbs."""
+    if n_clusters is None:
+        sizes = np.bincount(parts[parts >= 0], graph.weights[parts >= 0])
+        typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
+        floor = max(
+            np.clip(graph.weights.sum() // 4, 2, _SMALLEST_CLUSTER),
+            min(_SMALLEST_SHARE * sizes.sum(), _SMALLEST_BESIDE_TYPICAL * typical),
+        )
+        n_clusters = max(1, int(np.count_nonzero(sizes >= floor)))
+    return np.where(parts < n_clusters, parts, -1)
+
+
+def grown(graph: Graph, seeds: Indices) -> Indices:
+    return kernels.grow(graph.tree, seeds)
+
+
+def by_falling_size(labels: Indices, weights: Floats | None = None) -> Indices:
+    """The same groups numbered from 0, the largest first; -1 stays."""
+    sizes = np.bincount(labels + 1, weights)[1:]
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.where(labels >= 0, ranks[labels], -1)
+
+
+def _sparse_edges(graph: Graph, inside: Mask) -> Iterator[Indices]:
+    """Among the inside objects: their spanning tree, and each one's nearest neighbours."""
+    members = np.flatnonzero(inside)
+    yield kernels.spanning_tree(graph.squares, members)
+    near = graph.neighbours[members]
+    rows, columns = np.nonzero(inside[near] & (np.cumsum(inside[near], axis=1) <= LINKS))
+    yield np.column_stack([members[rows], near[rows, columns]])
+
+
+def _all_edges(graph: Graph, inside: Mask) -> Iterator[Indices]:
+    members = np.flatnonzero(inside)
+    for part in row_blocks(len(members), len(members)):
+        rows, columns = np.nonzero(members[part, None] < members)
+        yield np.column_stack([members[part][rows], members[columns]])

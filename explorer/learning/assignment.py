@@ -31,10 +31,6 @@ class Assignment:
         """A prototype's exemplars: its nearest objects, nearest first."""
         return smallest(self.values[prototype], count)
 
-    def exemplars(self, count: int) -> Indices:
-        """Those of every prototype, (prototypes, count)."""
-        return np.array([smallest(row, count) for row in self.values])
-
     def rivals(self, sides: Indices) -> Indices:
         """Each object's best prototype on another side than its winner's; -1 if there is none.
 

@@ -1,14 +1,18 @@
 """Everything that one run of support vector clustering found."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.clustering import Clustering, Criterion, Search
+
+if TYPE_CHECKING:
+    # It loads numba, which the window must not wait for as it starts.
+    from explorer.learning.clusters.clusterer import Clusterer
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    clusterer: Clusterer
+    clusterer: "Clusterer"
     clustering: Clustering
     search: Search
     criterion: Criterion | None

@@ -1,0 +1,45 @@
+"""The centroids of a partition, and a prototype for each of its clusters."""
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.geometry import Geometry
+from explorer.learning.assignment import smallest
+from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.model import Model, Prototype
+
+_MOST_CANDIDATES = 200
+_CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
+
+
+def membership(labels: Indices) -> Floats:
+    """Each cluster as the even mixture of its members, (clusters, objects)."""
+    members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+    return members / np.maximum(members.sum(axis=1, keepdims=True), 1)
+
+
+def to_centroids(weights: Floats, sums: Floats) -> Floats:
+    """`D @ a - a @ D @ a / 2` for each row `a` of the weights, from `sums = weights @ D`."""
+    return sums - np.vecdot(weights, sums)[:, None] / 2
+
+
+def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering) -> Model:
+    """The mixture of the members around each cluster's medoid.
+
+    The mean of all members would not do: that of a ring lies in its hole.
+    """
+    geometry = Geometry("squared", typical_value(dissimilarities))
+    prototypes = []
+    for cluster in range(clustering.count):
+        members = np.flatnonzero(clustering.labels == cluster)
+        inside = members[~clustering.outliers[members]]
+        members = inside if len(inside) else members
+        candidates = members[:: -(-len(members) // _MOST_CANDIDATES)]
+        rows = dissimilarities.block(candidates, members)
+        size = int(np.clip(_CORE_SHARE * len(members), *_CORE_SIZES))
+        core = np.sort(members[smallest(rows[rows.sum(axis=1, dtype=float).argmin()], size)])
+        spread = float(geometry.apply(dissimilarities.block(core, core)).mean()) / 2
+        weights = np.full(len(core), 1 / len(core))
+        prototypes.append(Prototype(cluster, core, weights, spread, name=f"C{cluster + 1}"))
+    return Model(tuple(prototypes), geometry, len(dissimilarities), np.array([], str))

@@ -1,0 +1,128 @@
+"""The outlines of clusters on a map: the sphere's own where the map is true, else a likeness."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.learning.clusters.clustering import Clustering
+
+_SAMPLED_ROWS = 40
+_TOLERANCE = 2e-3
+_CELLS_PER_SIGMA = 6
+_GRID_SIZES = (80, 360)
+_NEIGHBOUR = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    cluster: int
+    rings: tuple[Floats, ...]
+    """The outer ring, then its holes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contours:
+    regions: tuple[Region, ...]
+    true_side: float | None
+    """For a likeness, the share of objects drawn where they belong: inside their own cluster's
+    outline or, for outliers, outside all. None if the contours are exact."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Grid:
+    xs: Floats
+    ys: Floats
+    sigma: float
+
+    @classmethod
+    def around(cls, places: Floats, sigma: float) -> "_Grid":
+        margin = min(3 * sigma, 0.5 * float(np.ptp(places, axis=0).max()) or sigma)
+        low, high = places.min(axis=0) - margin, places.max(axis=0) + margin
+        sizes = np.clip(_CELLS_PER_SIGMA * (high - low) / sigma, *_GRID_SIZES).astype(int)
+        return cls(
+            np.linspace(low[0], high[0], sizes[0]), np.linspace(low[1], high[1], sizes[1]), sigma
+        )
+
+    def field(self, places: Floats, weights: Floats) -> Floats:
+        """A weighted sum of Gaussians, (ys, xs). They factor by axis, so it is one product."""
+        across, up = (
+            np.exp(-0.5 * np.minimum(((line[:, None] - at) / self.sigma) ** 2, 200))
+            for line, at in zip((self.xs, self.ys), places.T, strict=True)
+        )
+        return (up * weights) @ across.T
+
+    def at(self, field: Floats, places: Floats) -> Floats:
+        from scipy.ndimage import map_coordinates
+
+        cells = [
+            np.interp(at, line, np.arange(len(line)))
+            for line, at in zip((self.ys, self.xs), places.T[::-1], strict=True)
+        ]
+        return map_coordinates(field, cells, order=1)
+
+    def above_zero(self, field: Floats) -> list[tuple[Floats, ...]]:
+        from contourpy import contour_generator
+
+        generator = contour_generator(self.xs, self.ys, field, fill_type="OuterOffset")
+        points, offsets = generator.filled(0, np.inf)[:2]
+        return [tuple(np.split(p, o[1:-1])) for p, o in zip(points, offsets, strict=True)]  # type: ignore[arg-type,index]
+
+
+def contours_of(clustering: Clustering, clustered: Dissimilarities, places: Floats) -> Contours:
+    """`clustered` is what the clustering was found from, and `places` the objects on the map."""
+    sample = np.arange(0, len(places), -(-len(places) // _SAMPLED_ROWS))
+    true = clustered.block(sample).astype(float)
+    mapped = np.hypot(*(places[sample, None] - places).transpose(2, 0, 1))
+    if not true.any():
+        return Contours((), None)
+    if np.abs(mapped - true).max() <= _TOLERANCE * true.mean():
+        return _exact(clustering, places)
+    near, near_on_map = (_neighbour_distance(rows) for rows in (true, mapped))
+    return _likeness(
+        clustering, places, near_on_map * np.clip(clustering.sphere.sigma / near, 1, 4)
+    )
+
+
+def _neighbour_distance(rows: Floats) -> float:
+    apart = np.where(rows > 0, rows, rows.max() or 1)
+    rank = min(_NEIGHBOUR, rows.shape[1]) - 1
+    return float(np.median(np.partition(apart, rank, axis=1)[:, rank]))
+
+
+def _exact(clustering: Clustering, places: Floats) -> Contours:
+    from scipy.spatial import KDTree
+
+    sphere = clustering.sphere
+    grid = _Grid.around(places, sphere.sigma)
+    pieces = grid.above_zero(grid.field(places[sphere.support], sphere.beta) - sphere.level)
+    if not pieces:
+        return Contours((), None)
+    tree = KDTree(places / sphere.sigma)
+    edge = np.concatenate([rings[0] for rings in pieces]) / sphere.sigma
+    starts = np.cumsum([len(rings[0]) for rings in pieces])[:-1]
+    beside: list[Indices] = np.split(clustering.labels[tree.query(edge)[1]], starts)
+    owners = (int(np.bincount(labels).argmax()) for labels in beside)
+    return Contours(tuple(map(Region, owners, pieces)), None)
+
+
+def _likeness(clustering: Clustering, places: Floats, sigma: float) -> Contours:
+    """Each cluster holds the ground where its inside objects are densest, and dense enough."""
+    grid, inside = _Grid.around(places, sigma), ~clustering.outliers
+    members = [inside & (clustering.labels == cluster) for cluster in range(clustering.count)]
+    first = second = np.zeros((len(grid.ys), len(grid.xs)))
+    fields = [
+        grid.field(places[among], np.ones(among.sum())).astype(np.float32) for among in members
+    ]
+    for field in fields:
+        first, second = np.maximum(first, field), np.maximum(second, np.minimum(first, field))
+    # As many objects fall outside as really are; a lone inside object keeps a small island.
+    level = max(0.6, float(np.quantile(grid.at(first, places), clustering.outliers.mean())) * 0.95)
+    right = ~inside & (grid.at(first, places) < level)
+    regions = []
+    for cluster, (field, among) in enumerate(zip(fields, members, strict=True)):
+        lead = field - np.maximum(level, np.where(field < first, first, second))
+        right[among] = grid.at(lead, places[among]) >= 0
+        regions += [Region(cluster, rings) for rings in grid.above_zero(lead)]
+    return Contours(tuple(regions), float(right.mean()))

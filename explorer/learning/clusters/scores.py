@@ -1,0 +1,79 @@
+"""How compact a partition is, and how well it agrees with known classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, typical_value, weighted_sums
+from explorer.core.geometry import Geometry
+from explorer.learning.clusters.centres import membership, to_centroids
+
+
+@dataclass(frozen=True)
+class Scores:
+    """None where a score needs two clusters, or labels."""
+
+    davies_bouldin: float | None = None
+    silhouette: float | None = None
+    rand_index: float | None = None
+    adjusted_rand_index: float | None = None
+    matched_accuracy: float | None = None
+
+
+def scores_of(dissimilarities: Dissimilarities, labels: Indices, classes: Indices) -> Scores:
+    """`classes` has -1 for an object without one; it takes no part in the comparison."""
+    compactness: tuple[float | None, float | None] = (None, None)
+    if 0 < labels.max() < len(labels) - 1:
+        weights, everyone = membership(labels), np.arange(len(labels))
+        scale = typical_value(dissimilarities)
+        squares = weighted_sums(dissimilarities, weights, everyone, Geometry("squared", scale))
+        means = weighted_sums(dissimilarities, weights, everyone, Geometry("given", scale))
+        compactness = (_davies_bouldin(weights, squares), _silhouette(labels, means))
+    if np.count_nonzero(classes >= 0) < 2:
+        return Scores(*compactness)
+    return Scores(*compactness, *_agreement(contingency(labels, classes)))
+
+
+def contingency(labels: Indices, classes: Indices) -> Indices:
+    """The number of labelled objects in each cluster (rows) and class (columns)."""
+    table = np.zeros((labels.max() + 1, classes.max() + 1), np.intp)
+    np.add.at(table, (labels[classes >= 0], classes[classes >= 0]), 1)
+    return table
+
+
+def _davies_bouldin(weights: Floats, squares: Floats) -> float | None:
+    """Negative squares, which non-Euclidean data can give, count as zero."""
+    to_objects = to_centroids(weights, squares)
+    scatter = np.vecdot(weights, np.sqrt(np.maximum(to_objects, 0)))
+    apart = np.sqrt(np.maximum(to_objects @ weights.T - np.vecdot(weights, squares) / 2, 0))
+    np.fill_diagonal(apart, np.inf)
+    if not apart.all():
+        return None
+    return float(((scatter[:, None] + scatter) / apart).max(axis=1).mean())
+
+
+def _silhouette(labels: Indices, means: Floats) -> float:
+    sizes, own = np.bincount(labels)[labels], (labels, np.arange(len(labels)))
+    within = means[own] * sizes / np.maximum(sizes - 1, 1)
+    means[own] = np.inf
+    nearest = means.min(axis=0)
+    larger = np.maximum(within, nearest)
+    return float(((sizes > 1) * (nearest - within) / np.where(larger > 0, larger, 1)).mean())
+
+
+def _agreement(table: Indices) -> tuple[float, float, float]:
+    from scipy.optimize import linear_sum_assignment
+
+    def pairs(counts: Indices) -> float:
+        return float((counts * (counts - 1.0)).sum() / 2)
+
+    both, all_pairs = pairs(table), pairs(table.sum(keepdims=True))
+    in_cluster, in_class = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
+    chance = in_cluster * in_class / all_pairs
+    room = (in_cluster + in_class) / 2 - chance
+    return (
+        1 + (2 * both - in_cluster - in_class) / all_pairs,
+        (both - chance) / room if room else 1.0,
+        float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum()),
+    )

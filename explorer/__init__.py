@@ -10,6 +10,7 @@ _HOMES = {
     "InputError": "core.errors",
     "RelationalGLVQ": "learning.estimators",
     "RelationalNeuralGas": "learning.estimators",
+    "SupportVectorClustering": "learning.clusters.estimator",
     "Study": "study.study",
     "classical_mds": "learning.maps.classical",
     "load": "data.loading",

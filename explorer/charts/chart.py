@@ -62,6 +62,8 @@ class Outline:
     colour: str
     fill_opacity: float = 0.1
     width: float = 1
+    holes: tuple[Floats, ...] = ()
+    """Polygons that run the other way round."""
 
 
 def bar(centre: float, height: float, colour: str, width: float = 0.8) -> Outline:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from explorer.charts.cluster_words import membership
 from explorer.core.arrays import Indices
 from explorer.core.wording import counted, figure, percent
 from explorer.data.dataset import Dataset
@@ -43,6 +44,10 @@ def class_mix(data: Dataset, objects: Indices) -> str:
 
 def field_summary(readout: Readout, prototype: int) -> str:
     size, purity = int(readout.field_sizes[prototype]), readout.purities[prototype]
+    if readout.clusters:
+        members = readout.field(prototype)
+        mix = class_mix(readout.data, members)
+        return f"{counted(size, 'member')}{': ' + mix if mix else '.'}"
     text = f"Wins {counted(size, 'object')}"
     if np.isnan(purity):
         return text + "."
@@ -53,6 +58,8 @@ def field_summary(readout: Readout, prototype: int) -> str:
 def verdict(readout: Readout, index: int) -> str:
     """Why the object went where it went."""
     winner, rival = readout.winners[index], readout.rivals[index]
+    if readout.clusters:
+        return membership(readout.clusters, index, readout.names[winner])
     predicted = readout.predicted[index]
     nearest = f"{readout.names[winner]}, at {figure(float(readout.dissimilarity(winner, index)))}"
     if predicted == NO_CLASS:

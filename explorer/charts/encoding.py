@@ -41,11 +41,13 @@ class Encoding:
 
 def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
     """What this data and model offer, by key, the default first."""
-    titles = {CLASS: "Class"} if data.classes.names else {}
+    titles = {PROTOTYPE: "Cluster"} if readout and readout.clusters else {}
+    if data.classes.names:
+        titles[CLASS] = "Class"
     if readout and len(readout.model.classes):
         titles[PREDICTION] = "Predicted class"
     if readout:
-        titles[PROTOTYPE] = "Prototype"
+        titles.setdefault(PROTOTYPE, "Prototype")
     return titles | {_COLUMN + column: column for column in data.metadata}
 
 

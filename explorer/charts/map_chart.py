@@ -7,6 +7,7 @@ import numpy as np
 from explorer.charts.chart import (
     ACCENT,
     INK,
+    MUTED,
     Bounds,
     Chart,
     Labels,
@@ -18,10 +19,12 @@ from explorer.charts.chart import (
     Veil,
     uniform_points,
 )
+from explorer.charts.cluster_words import contour_caption
+from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_legend import MISTAKE, map_legend, prototype_mark
 from explorer.charts.map_scene import MapScene
 from explorer.charts.outlines import OUTLINES
-from explorer.charts.palette import DISTINCT_LOOKS
+from explorer.charts.palette import DISTINCT_LOOKS, category_colour, category_shape
 from explorer.charts.placement import shortened
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import percent
@@ -45,16 +48,23 @@ def objects_chart(scene: MapScene) -> Chart:
     order = np.random.default_rng(0).permutation(len(scene.data))
     shown = order[scene.visible[order]]
     outlines = _outlines(scene)
+    caption = map_caption(scene.plane)
+    if scene.contours:
+        caption = f"{contour_caption(scene.contours)} {caption}"
     # Objects step back once there are prototypes to look at.
-    points = scene.object_points(shown, opacity=0.5 if scene.readout else 0.8)
+    points = scene.object_points(
+        shown, opacity=0.5 if scene.readout and not scene.contours else 0.8
+    )
+    # Contours stay out of the bounds, or the map would breathe as sigma is dragged.
+    extents = (shape.corners for shape in outlines)
     return Chart(
-        (*outlines, points, *_mistakes(scene, shown)),
-        Bounds.around(np.concatenate([scene.places, *(shape.corners for shape in outlines)])),
+        (*_contours(scene), *outlines, points, *_mistakes(scene, shown)),
+        Bounds.around(np.concatenate([scene.places, *extents]), 0.07 if scene.contours else 0.04),
         _axis_title(scene.plane, 0),
         _axis_title(scene.plane, 1),
         equal_scale=True,
         legend=map_legend(scene),
-        caption=map_caption(scene.plane),
+        caption=caption,
     )
 
 
@@ -75,6 +85,17 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
         ring = Mark(None, size=scene.point_size + 11, edge=ACCENT, edge_width=2.5)
         layers += [scene.object_points(objects, 3), uniform_points(scene.places[objects], ring)]
     return tuple(layers)
+
+
+def kmeans_chart(scene: MapScene, labels: Indices) -> Chart:
+    """The same map, coloured as k-means cuts it."""
+    marks = tuple(
+        Mark(category_colour(code), category_shape(code), scene.point_size, 0.8)
+        for code in range(labels.max() + 1)
+    )
+    points = Points(scene.places[scene.visible], marks, labels[scene.visible])
+    chart = objects_chart(scene)
+    return replace(chart, layers=(points,), x_title=f"k-means, k = {len(marks)}", y_title="")
 
 
 def prototype_points(
@@ -123,6 +144,23 @@ def _members(scene: MapScene) -> dict[int, Floats]:
         return {}
     codes = np.where(scene.visible, colours.codes, -1)
     return {code: scene.places[codes == code] for code in np.unique(codes[codes >= 0]).tolist()}
+
+
+def _contours(scene: MapScene) -> list[Outline]:
+    if scene.contours is None or scene.readout is None:
+        return []
+    hidden, names = scene.style.hidden, scene.readout.names
+    by_cluster = scene.colours.key == PROTOTYPE
+    return [
+        Outline(
+            region.rings[0],
+            category_colour(region.cluster) if by_cluster else MUTED,
+            0.14,
+            holes=region.rings[1:],
+        )
+        for region in scene.contours.regions
+        if (PROTOTYPE, names[region.cluster]) not in hidden
+    ]
 
 
 def _outlines(scene: MapScene) -> list[Outline]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.charts.chart import INK, MUTED, LegendEntry, LegendSection, Mark
 from explorer.charts.encoding import CLASS, Encoding
-from explorer.charts.map_scene import NO_VALUE, MapScene
+from explorer.charts.map_scene import NO_VALUE, MapScene, outlier, support_vector
 
 MISTAKE = Mark(INK, "x", 9)
 _SWATCH = 9
@@ -25,6 +25,14 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
         symbols = [LegendEntry("Prototype", prototype_mark(MUTED, "circle"))]
         if scene.style.mistakes and (wrong := int(scene.readout.misclassified.sum())):
             symbols.append(LegendEntry("Misclassified", MISTAKE, count=wrong))
+        if clusters := scene.readout.clusters:
+            plain, found = Mark(MUTED, size=_SWATCH), clusters.clustering
+            symbols += [
+                LegendEntry(
+                    "Support vector", support_vector(plain), count=int(found.on_boundary.sum())
+                ),
+                LegendEntry("Outlier", outlier(plain), count=int(found.outliers.sum())),
+            ]
         sections.insert(0, LegendSection("", tuple(symbols)))
     return tuple(section for section in sections if section.entries)
 

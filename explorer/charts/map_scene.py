@@ -1,19 +1,28 @@
 """What a map shows: the data on a plane, in the user's chosen style."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.chart import Mark, Points
+from explorer.charts.chart import INK, Mark, Points
 from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.dataset import Dataset
+from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
 from explorer.study.readout import Readout
 
 NO_VALUE = ""
+
+
+def support_vector(mark: Mark) -> Mark:
+    return replace(mark, edge=INK, edge_width=1, opacity=1)
+
+
+def outlier(mark: Mark) -> Mark:
+    return replace(mark, fill=None, edge=mark.fill, edge_width=1, opacity=1, size=mark.size - 1)
 
 
 @dataclass(frozen=True)
@@ -60,20 +69,34 @@ class MapScene:
 
     @property
     def point_size(self) -> float:
-        return float(np.clip(round(18.5 - 3.6 * np.log10(len(self.data))), 3, 10))
+        # Support vectors have an edge, as prototypes do, and must not be taken for them.
+        largest = 7 if self.readout and self.readout.clusters else 10
+        return float(np.clip(round(18.5 - 3.6 * np.log10(len(self.data))), 3, largest))
+
+    @cached_property
+    def contours(self) -> Contours | None:
+        """None without a clustering, and while the map is still settling."""
+        clusters = self.readout.clusters if self.readout else None
+        if clusters is None or self.plane.preserved is None:
+            return None
+        return contours_of(clusters.clustering, clusters.clustered, self.places)
 
     def object_points(self, objects: Indices, growth: float = 0, opacity: float = 1) -> Points:
-        width = len(self.markers.names) + 1
-        looks, which = np.unique(
-            (self.colours.codes[objects] + 1) * width + self.markers.codes[objects] + 1,
-            return_inverse=True,
-        )
-        size = self.point_size + growth
-        marks = tuple(
-            Mark(self.colours.colour(colour - 1), self.markers.shape(shape - 1), size, opacity)
-            for colour, shape in (divmod(look, width) for look in looks.tolist())
-        )
-        return Points(self.places[objects], marks, which)
+        """In a clustering, support vectors have a dark edge and outliers are hollow."""
+        roles = np.zeros(len(objects), int)
+        if self.readout and self.readout.clusters:
+            clustering = self.readout.clusters.clustering
+            roles = clustering.on_boundary[objects] + 2 * clustering.outliers[objects]
+        sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, 3)
+        codes = (self.colours.codes[objects] + 1, self.markers.codes[objects] + 1, roles)
+        looks, which = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
+        size, marks = self.point_size + growth, []
+        for colour, shape, role in np.transpose(np.unravel_index(looks, sizes)).tolist():
+            mark = Mark(
+                self.colours.colour(colour - 1), self.markers.shape(shape - 1), size, opacity
+            )
+            marks.append((mark, support_vector(mark), outlier(mark))[role])
+        return Points(self.places[objects], tuple(marks), which)
 
     def prototype_looks(self, model: Model) -> list[tuple[str, str]]:
         """Each prototype's colour and shape: those of the objects that it stands for."""

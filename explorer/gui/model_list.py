@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from explorer.charts.cluster_words import cluster_summary
 from explorer.core.wording import counted, percent
 from explorer.gui.model_panel import GEOMETRIES
 from explorer.gui.table import Column, Table
@@ -17,6 +18,8 @@ _TRAINING_FIT = (
 
 
 def _description(trained: TrainedModel) -> str:
+    if trained.clusters:
+        return cluster_summary(trained.clusters)
     model = trained.model
     parts = [
         counted(len(model.prototypes), "prototype"),
@@ -58,5 +61,6 @@ class ModelList(QWidget):
         self.table.fit_height(min(len(models), _MOST_ROWS))
         shown = state.trained if self._workspace.readout else None
         self.table.choose_row(state.current if shown else None)
-        caution = " Training fit flatters: expect less on new objects." if scored else ""
+        flatters = shown and shown.training_accuracy is not None
+        caution = " Training fit flatters: expect less on new objects." if flatters else ""
         self.details.setText(_description(shown) + caution if shown else "")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QRadioButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QSpinBox, QWidget
 
 import explorer
 from explorer.gui.widgets import Choice, Fold, button, column, form, frame, heading, tip
 from explorer.gui.workspace import TRAINING, Workspace
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES
-from explorer.study.trained import CLASSIFIER, TYPICAL_CASES
+from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
 GEOMETRIES = {"auto": "Automatic", "given": "As given", "squared": "Squared", "rbf": "Local (RBF)"}
 _TASKS = {
@@ -21,6 +21,11 @@ _TASKS = {
         "Find typical cases",
         "Spread prototypes over the data so that each object is near one (relational neural gas). "
         "Needs no labels; with labels, each prototype takes its objects’ commonest class.",
+    ),
+    CLUSTERS: (
+        "Find clusters",
+        "Find groups of any shape, with nothing to tune (support vector clustering). Needs no "
+        "labels; with labels, the clusters are compared with them.",
     ),
 }
 
@@ -68,12 +73,36 @@ class ModelPanel(QWidget):
             "nearest objects.",
         )
         self.seed = _count(0, 999_999, "The same seed gives the same model; another, a new start.")
-        self._basic = form({"Per class": self.per_class, "Prototypes": self.total})
+        self.wanted = _count(0, 500, "How many clusters, if you know.", "Automatic")
+        self.on_map = QCheckBox("Cluster on the map")
+        self.on_map.setToolTip(
+            tip(
+                "Use the distances on the current map instead of the true ones. The contours are "
+                "then exact, but whatever the map distorts is clustered too."
+            )
+        )
+        self.sigma_rule = Choice(
+            {"auto": "Recommended", "criterion": "Least J", "grid": "Grid search"},
+            "How the reach of each object is chosen. The recommended rule uses no labels. The "
+            "paper’s criterion J and its cross-validated grid need them. Afterwards, drag the "
+            "handle to set it by hand.",
+        )
+        self.graph = Choice(
+            {"sparse": "Neighbours", "complete": "All pairs"},
+            "Which pairs are tested for a link inside the contour. All pairs, as in the paper, "
+            "is far slower and seldom differs.",
+        )
+        self._basic = form(
+            {"Per class": self.per_class, "Prototypes": self.total, "Clusters": self.wanted}
+        )
+        self._basic.addRow(self.on_map)
         self._advanced = form(
             {
                 "Geometry": self.geometry_choice,
                 "Deciding cases": self.deciding,
                 "Chosen as": self.rule,
+                "Sigma": self.sigma_rule,
+                "Links": self.graph,
                 "Seed": self.seed,
             }
         )
@@ -85,7 +114,8 @@ class ModelPanel(QWidget):
             column(heading("Model"), *self.tasks.values(), self._basic, self.advanced, self.train)
         )
         self.tasks[CLASSIFIER].setChecked(True)
-        self.tasks[CLASSIFIER].toggled.connect(self._show_settings)
+        for task in self.tasks.values():
+            task.toggled.connect(self._show_settings)
         self.deciding.valueChanged.connect(self._show_settings)
         workspace.data_changed.connect(self._suggest_task)
         workspace.jobs.changed.connect(self._show_activity)
@@ -93,12 +123,21 @@ class ModelPanel(QWidget):
 
     def start_training(self, show_largest: bool = False) -> None:
         method, settings = self._request()
-        self._workspace.train(lambda: getattr(explorer, method)(**settings), show_largest)
+        on_map = method == CLUSTERS and self.on_map.isChecked()
+        self._workspace.train(lambda: getattr(explorer, method)(**settings), show_largest, on_map)
 
     def _request(self) -> tuple[str, dict[str, Any]]:
         seed = {"random_state": self.seed.value()}
         if self.tasks[TYPICAL_CASES].isChecked():
             return TYPICAL_CASES, {"n_prototypes": self.total.value(), **seed}
+        if self.tasks[CLUSTERS].isChecked():
+            return CLUSTERS, {
+                "sigma": self.sigma_rule.value,
+                "n_clusters": self.wanted.value() or None,
+                "graph": self.graph.value,
+                "metric": "precomputed",
+                **seed,
+            }
         return CLASSIFIER, {
             "prototypes_per_class": self.per_class.value() or "auto",
             "geometry": self.geometry_choice.value,
@@ -110,7 +149,13 @@ class ModelPanel(QWidget):
     def _show_settings(self) -> None:
         classifying = self.tasks[CLASSIFIER].isChecked()
         self._basic.setRowVisible(self.per_class, classifying)
-        self._basic.setRowVisible(self.total, not classifying)
+        self._basic.setRowVisible(self.total, self.tasks[TYPICAL_CASES].isChecked())
+        for rows, fields in (
+            (self._basic, (self.wanted, self.on_map)),
+            (self._advanced, (self.sigma_rule, self.graph)),
+        ):
+            for field in fields:
+                rows.setRowVisible(field, self.tasks[CLUSTERS].isChecked())
         self._advanced.setRowVisible(self.geometry_choice, classifying)
         self._advanced.setRowVisible(self.deciding, classifying)
         self._advanced.setRowVisible(self.rule, classifying and self.deciding.value() > 0)
@@ -118,8 +163,10 @@ class ModelPanel(QWidget):
     def _suggest_task(self) -> None:
         assert self._workspace.data
         self.per_class.setValue(0)
+        self.wanted.setValue(0)
+        self.on_map.setChecked(False)
         has_classes = len(self._workspace.data.classes.names) > 1
-        self.tasks[CLASSIFIER if has_classes else TYPICAL_CASES].setChecked(True)
+        self.tasks[CLASSIFIER if has_classes else CLUSTERS].setChecked(True)
 
     def _show_activity(self) -> None:
         training = self._workspace.jobs.is_running(TRAINING)

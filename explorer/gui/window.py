@@ -13,6 +13,8 @@ from explorer.data.examples import EXAMPLES
 from explorer.export.formats import FIGURE_FORMATS
 from explorer.gui import theme
 from explorer.gui.banner import Banner
+from explorer.gui.clusters.evaluation import ClusterEvaluation
+from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.commands import Commands
 from explorer.gui.compare import CompareTab
 from explorer.gui.data_panel import DataPanel
@@ -29,6 +31,7 @@ from explorer.gui.status import Status
 from explorer.gui.welcome import Welcome
 from explorer.gui.widgets import STRETCH, column, frame, scrolling
 from explorer.gui.workspace import EXPORTING, Workspace
+from explorer.study.trained import CLASSIFIER, CLUSTERS
 
 TITLE = "Prototype Explorer"
 _PANEL_DIGITS = (29, 39)
@@ -48,13 +51,16 @@ class MainWindow(QMainWindow):
         self.data_panel = DataPanel(workspace, self.opener)
         self.model_panel = ModelPanel(workspace)
         self.model_list = ModelList(workspace)
-        self.map_tab = MapTab(workspace)
+        self.tuner = ClusterTuner(workspace)
+        self.map_tab = MapTab(workspace, self.tuner)
+        self.evaluation = ClusterEvaluation(workspace, self.tuner)
         self.matrix_tab = MatrixTab(workspace)
         self.compare_tab = CompareTab(workspace)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.map_tab, "Map")
         self.tabs.addTab(self.matrix_tab, "Matrix")
         self.tabs.addTab(self.compare_tab, "Compare")
+        self.tabs.addTab(self.evaluation, "Evaluation")
         self.inspector = Inspector(workspace)
         self.commands = Commands(self)
         self._pages = QStackedWidget()
@@ -69,6 +75,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
 
         workspace.data_changed.connect(self._show_study)
+        workspace.model_changed.connect(self._offer_evaluation)
         workspace.jobs.failed.connect(self.banner.show_error)
         workspace.model_changed.connect(self.banner.clear_problem)
         workspace.selection_changed.connect(lambda: self.status.say(""))
@@ -134,14 +141,21 @@ class MainWindow(QMainWindow):
         self.banner.hide()
         self.setWindowTitle(f"{self.workspace.data.title} – {TITLE}")
 
+    def _offer_evaluation(self) -> None:
+        place = self.tabs.indexOf(self.evaluation)
+        self.tabs.setTabVisible(place, self.tuner.clusters is not None)
+
     def _introduce(self, example: str) -> None:
         self.banner.show_hint(EXAMPLES[example].hint)
         self.model_panel.per_class.setValue(EXAMPLES[example].per_class)
-        self.model_panel.start_training(show_largest=True)
+        clusters = EXAMPLES[example].clusters
+        self.model_panel.tasks[CLUSTERS if clusters else CLASSIFIER].setChecked(True)
+        self.model_panel.start_training(show_largest=not clusters)
 
     def _restyle(self) -> None:
         theme.apply(self.appearance)
         self.commands.redraw_icons()
+        self.map_tab.tuning.redraw_icons()
         self.workspace.selection_changed.emit()
 
     def export_map(self, path: Path) -> None:

@@ -21,7 +21,7 @@ from explorer.study.study import Study
 from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
-EXPORTING = "export"
+TUNING, EXPORTING = "tune", "export"
 
 
 class Workspace(QObject):
@@ -50,7 +50,7 @@ class Workspace(QObject):
         self._settled_plane: Plane | None = None
 
     def open(self, data: Dataset) -> None:
-        self.jobs.cancel(MAPPING, TRAINING, READING, CHANGING)
+        self.jobs.cancel(MAPPING, TRAINING, READING, CHANGING, TUNING)
         self.study = Study(data)
         self.style, self.data = MapStyle(), None
         self._show(data, None)
@@ -86,7 +86,9 @@ class Workspace(QObject):
             preview,
         )
 
-    def train(self, make_learner: Callable[[], Learner], show_largest: bool = False) -> None:
+    def train(
+        self, make_learner: Callable[[], Learner], show_largest: bool = False, on_map: bool = False
+    ) -> None:
         """The learner is made in the background, because importing scikit-learn is slow."""
         study = self.study
         assert study
@@ -94,19 +96,25 @@ class Workspace(QObject):
         def adopt(trained: TrainedModel) -> None:
             study.add_model(trained)
             self.style = replace(self.style, graph=trained.method == TYPICAL_CASES)
+            if trained.clusters:
+                self.style = replace(self.style, colour_by=None)
             self.training_previewed.emit(None)
             self._follow_study()
             if show_largest and self.readout:
                 self.select(prototype=int(self.readout.field_sizes.argmax()))
 
-        def preview(model: Model) -> None:
-            self.training_previewed.emit(model)
+        def preview(so_far: Model | Readout) -> None:
+            if isinstance(so_far, Readout):
+                self.show_draft(so_far)
+            else:
+                self.training_previewed.emit(so_far)
 
+        self.jobs.cancel(TUNING)
         self.select()
         self.jobs.start(
             TRAINING,
             "Getting ready to train",
-            lambda progress: study.learn(make_learner(), progress),
+            lambda progress: study.learn(make_learner(), progress, on_map),
             adopt,
             preview,
         )
@@ -114,11 +122,20 @@ class Workspace(QObject):
     def change(self, edit: Callable[[Study], object]) -> None:
         """Take a quick step in the study, such as undo."""
         assert self.study
+        self.jobs.cancel(TUNING)
         data = self.study.data
         edit(self.study)
         if self.study.data is not data:
             self.jobs.cancel(TRAINING, CHANGING)
         self._follow_study()
+
+    @property
+    def shows_draft(self) -> bool:
+        return bool(self.study and self.readout and not self.study.state.is_read_by(self.readout))
+
+    def show_draft(self, readout: Readout) -> None:
+        """A result that is not part of the study, such as a clustering in mid-drag."""
+        self._show(readout.data, readout)
 
     def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
         self._set_selection(replace(self.selection, prototype=prototype, objects=objects))
@@ -180,8 +197,10 @@ class Workspace(QObject):
     def _drop_preview(self, lane: str) -> None:
         if lane == MAPPING:
             self._show_plane(self._settled_plane)
-        elif lane == TRAINING:
+        elif lane in (TRAINING, TUNING):
             self.training_previewed.emit(None)
+            if self.shows_draft:
+                self._follow_study()
         elif lane == READING:
             # The study has moved on, and the old model must not pass for the current one.
             assert self.study

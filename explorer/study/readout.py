@@ -10,6 +10,7 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, smallest
 from explorer.learning.model import NO_CLASS, Model
+from explorer.study.clusters import Clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +37,13 @@ class Readout:
     margins: Floats
     """From 0 (as near to the rival as to the winner) to 1 (on the winner)."""
     graph: Indices
+    clusters: Clusters | None = None
+    """For a clustering, whose prototypes only stand for the clusters and decide nothing."""
 
     @property
     def winners(self) -> Indices:
-        return self.assignment.winners
+        """Each object's prototype."""
+        return self.clusters.clustering.labels if self.clusters else self.assignment.winners
 
     @property
     def judged(self) -> Mask:
@@ -80,24 +84,33 @@ class Readout:
         return self.model.geometry.invert(self.assignment.values[prototype, objects])
 
     def exemplars(self, prototype: int, count: int) -> Cases:
-        """The prototype's nearest objects with their dissimilarities to it."""
-        objects = self.assignment.nearest(prototype, count)
+        """The prototype's nearest objects, or a cluster's nearest members, with their values."""
+        among = self.field(prototype) if self.clusters else np.arange(len(self.data))
+        objects = among[smallest(self.assignment.values[prototype, among], count)]
         return Cases(objects, self.dissimilarity(prototype, objects))
 
     def borderline(self, prototype: int, count: int) -> Cases:
-        """The members of the field that came closest to going to a rival, with their margins."""
+        """The members of the field that came closest to going to a rival, with their margins.
+
+        For a cluster, those farthest from its prototype, with their dissimilarities.
+        """
         members = self.field(prototype)
+        if self.clusters:
+            remote = members[smallest(-self.assignment.values[prototype, members], count)]
+            return Cases(remote, self.dissimilarity(prototype, remote))
         members = members[self.rivals[members] >= 0]
         objects = members[smallest(self.margins[members], count)]
         return Cases(objects, self.margins[objects])
 
 
-def read(data: Dataset, model: Model) -> Readout:
+def read(data: Dataset, model: Model, clusters: Clusters | None = None) -> Readout:
     """Apply a model to its data, in one pass over the matrix."""
     assignment = Assignment(model.to_objects(data.dissimilarities))
     labels = model.labels
     # Without classes, every other prototype is a rival.
     rivals = assignment.rivals(np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels))
+    if clusters:
+        rivals[:] = -1
     everyone = np.arange(len(data))
     won = model.geometry.invert(assignment.values[assignment.winners, everyone])
     lost = model.geometry.invert(assignment.values[rivals, everyone])
@@ -112,6 +125,7 @@ def read(data: Dataset, model: Model) -> Readout:
         rivals,
         margins,
         assignment.graph(),
+        clusters,
     )
 
 

@@ -7,13 +7,15 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
+from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of
 from explorer.study.atlas import FIRST_MAP, Atlas, Plane
 from explorer.study.history import History
 from explorer.study.readout import Readout, read
-from explorer.study.trained import Learner, ModelView, TrainedModel
+from explorer.study.trained import ClusterFinder, Learner, ModelView, TrainedModel
+from explorer.study.training import find_clusters, learn_prototypes, read_clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,8 @@ class State:
 class Study:
     """Data with its models, maps and undo history.
 
-    `learn`, `health`, `readout_of` and the atlas do the long work and change no state, so they
-    may run in a background thread while the study is in use.
+    `learn`, `tuned`, `health`, `readout_of` and the atlas do the long work and change no state,
+    so they may run in a background thread while the study is in use.
     """
 
     def __init__(self, data: Dataset) -> None:
@@ -94,26 +96,60 @@ class Study:
         self.map_choice = (kind, axes)
         return plane
 
-    def train(self, estimator: Learner, progress: Progress = silent) -> ModelView:
-        """Train with the estimator's settings and make the result the current model."""
-        self.add_model(self.learn(estimator, progress))
+    def train(
+        self, estimator: Learner, progress: Progress = silent, on_map: bool = False
+    ) -> ModelView:
+        """Train with the estimator's settings and make the result the current model.
+
+        With `on_map`, a clustering uses the distances on the current map instead of the true ones.
+        """
+        self.add_model(self.learn(estimator, progress, on_map))
         assert self.model
         return self.model
 
-    def learn(self, estimator: Learner, progress: Progress = silent) -> TrainedModel:
+    def learn(
+        self, estimator: Learner, progress: Progress = silent, on_map: bool = False
+    ) -> TrainedModel:
         """A model for `add_model`. The estimator stays unfitted."""
-        data = self.data
-        model = estimator.learn(
-            data.dissimilarities,
-            data.classes.codes,
-            np.array(data.classes.names, str),
-            data.group_codes,
-            within(progress, 0, 0.95),
-        )
-        progress(Step(0.95, "Applying the model"))
-        readout = self._readout = read(data, model)
-        settings = MappingProxyType(estimator.get_params())
-        return TrainedModel(model, type(estimator).__name__, settings, readout.training_accuracy)
+        state = self.state
+        if on_map and not isinstance(estimator, ClusterFinder):
+            raise InputError("Only a clustering can be found on the map. Train without on_map.")
+        if isinstance(estimator, ClusterFinder):
+            plane = state.atlas.plane(*self.map_choice, within(progress, 0, 0)) if on_map else None
+            readout = find_clusters(state.data, estimator, plane, progress)
+        else:
+            readout = learn_prototypes(state.data, estimator, progress)
+        self._readout = readout
+        method, settings = type(estimator).__name__, MappingProxyType(estimator.get_params())
+        accuracy = readout.training_accuracy
+        return TrainedModel(readout.model, method, settings, accuracy, readout.clusters)
+
+    def tune(self, sigma: float | None = None, outlier_share: float | None = None) -> None:
+        """Give the current clustering another sigma or share of outliers, as one undo step."""
+        self.replace_model(self.tuned(sigma, outlier_share)[0], "tuning the clusters")
+
+    def tuned(
+        self,
+        sigma: float | None,
+        outlier_share: float | None,
+        source: SigmaSource = "hand",
+        progress: Progress = silent,
+    ) -> tuple[TrainedModel, Readout]:
+        """The current clustering with other settings, for `replace_model`."""
+        state = self.state
+        if state.trained is None or state.trained.clusters is None:
+            raise InputError("The current model is no clustering. Find clusters first.")
+        sphere = state.trained.clusters.clustering.sphere
+        sigma = sphere.sigma if sigma is None else sigma
+        outlier_share = sphere.outlier_share if outlier_share is None else outlier_share
+        clusters = state.trained.clusters.tuned(sigma, outlier_share, source, progress)
+        readout = self._readout = read_clusters(state.data, clusters)
+        return replace(state.trained, model=readout.model, clusters=clusters), readout
+
+    def replace_model(self, trained: TrainedModel, step: str) -> None:
+        state = self.state
+        models = tuple(trained if old is state.trained else old for old in state.models)
+        self.history.push(step, replace(state, models=models))
 
     def add_model(self, trained: TrainedModel) -> None:
         models = (*self.state.models, trained)
@@ -159,5 +195,5 @@ class Study:
         if state.trained is None:
             return None
         if not state.is_read_by(cached):
-            cached = self._readout = read(state.data, state.trained.model)
+            cached = self._readout = read(state.data, state.trained.model, state.trained.clusters)
         return cached

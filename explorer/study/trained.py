@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.checks import as_rows
 from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.errors import InputError
 from explorer.core.progress import Progress
+from explorer.learning.clusters.found import Found
 from explorer.learning.model import Model
+from explorer.study.clusters import Clusters
 from explorer.study.readout import Readout
 
 CLASSIFIER = "RelationalGLVQ"
 TYPICAL_CASES = "RelationalNeuralGas"
-_TITLES = {CLASSIFIER: "Classifier", TYPICAL_CASES: "Typical cases"}
+CLUSTERS = "SupportVectorClustering"
+_TITLES = {CLASSIFIER: "Classifier", TYPICAL_CASES: "Typical cases", CLUSTERS: "Clusters"}
 
 
-class Learner(Protocol):
-    """What a study needs of an estimator."""
-
+class PrototypeLearner(Protocol):
     def get_params(self) -> dict[str, Any]: ...
 
     def learn(
@@ -34,6 +36,23 @@ class Learner(Protocol):
     ) -> Model: ...
 
 
+@runtime_checkable
+class ClusterFinder(Protocol):
+    def get_params(self) -> dict[str, Any]: ...
+
+    def cluster(
+        self,
+        dissimilarities: Dissimilarities,
+        codes: Indices,
+        groups: Indices | None,
+        progress: Progress,
+    ) -> Found: ...
+
+
+Learner = PrototypeLearner | ClusterFinder
+"""What a study needs of an estimator."""
+
+
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
     model: Model
@@ -41,6 +60,7 @@ class TrainedModel:
     """The estimator's class name."""
     settings: Mapping[str, Any]
     training_accuracy: float | None
+    clusters: Clusters | None = None
 
     @property
     def title(self) -> str:
@@ -87,10 +107,41 @@ class ModelView:
     def graph_(self) -> Indices:
         return self._readout.graph.copy()
 
+    @property
+    def labels_(self) -> Indices:
+        """Each object's cluster, or else its prototype."""
+        return self._readout.winners.copy()
+
+    @property
+    def outliers_(self) -> Mask:
+        return self._clusters.clustering.outliers.copy()
+
+    @property
+    def sigma_(self) -> float:
+        return self._clusters.clustering.sphere.sigma
+
+    @property
+    def _clusters(self) -> Clusters:
+        if self._trained.clusters is None:
+            raise AttributeError
+        return self._trained.clusters
+
     def exemplars(self, k: int = 3) -> Indices:
-        """Each prototype's `k` nearest objects, nearest first: (prototypes, k)."""
-        return self._readout.assignment.exemplars(k)
+        """Each prototype's `k` nearest objects, nearest first: (prototypes, k).
+
+        A cluster's are its members, so `k` is at most the size of the smallest.
+        """
+        rows = [self._readout.exemplars(at, k).objects for at in range(len(self._readout.names))]
+        return np.array([row[: min(map(len, rows))] for row in rows])
 
     def predict(self, rows: ArrayLike) -> NDArray[Any]:
-        """The classes of new objects, from their dissimilarities to all of the study's objects."""
-        return self.model_.predict(as_rows(np.asarray(rows), self.model_.n_objects))
+        """New objects' classes or clusters, from their dissimilarities to all of the study's."""
+        checked, clusters = as_rows(np.asarray(rows), self.model_.n_objects), self._trained.clusters
+        if clusters is None or clusters.found is None:
+            return self.model_.predict(checked)
+        if clusters.plane:
+            raise InputError(
+                "These clusters were found on a map, on which new objects have no place. Cluster "
+                "the true dissimilarities to assign new objects."
+            )
+        return clusters.found.clusterer.place(clusters.clustering, checked)[0]

@@ -17,7 +17,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from explorer.gui.application import run
-from tests.benchmarks.harness import report, shuffled_suite_set
+from tests.benchmarks.harness import reference, report, shuffled_suite_set
 
 
 def watch(window, what, start):
@@ -84,6 +84,30 @@ def measure(window, folder):
     respond("pan", [lambda: view.box.translateBy(x=0.002)] * 100)
 
 
+def measure_clustering(window):
+    workspace, curve = window.workspace, window.map_tab.tuning.curve
+    chainlink = reference() / "data" / "shapes" / "chainlink.csv"
+    watch(window, "open 1,000 points", lambda: window.opener.open_as_told(chainlink))
+    window.model_panel.tasks["SupportVectorClustering"].click()
+    watch(window, "find clusters", window.model_panel.train.click)
+    updates, start = [], np.log10(curve.sigma)
+    workspace.model_changed.connect(lambda: updates.append(time.perf_counter()))
+    path = [curve.to_widget(np.array([start + x, 0.5])).toPoint() for x in np.linspace(-0.4, 0.4)]
+    QTest.mousePress(curve.viewport(), Qt.MouseButton.LeftButton, pos=path[0])
+    for point in (path + path[::-1]) * 2:
+        QTest.mouseMove(curve.viewport(), point)
+        pause(16)
+    QTest.mouseRelease(curve.viewport(), Qt.MouseButton.LeftButton, pos=path[0])
+    rate = (len(updates) - 1) / (updates[-1] - updates[0])
+    report("dragging sigma at 1,000 objects", f"{rate:.0f} updates a second", "15")
+
+
+def pause(milliseconds):
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         D, y, ids = shuffled_suite_set("chromosomes")
@@ -93,6 +117,7 @@ def main():
         def measure_and_close(window):
             try:
                 measure(window, Path(folder))
+                measure_clustering(window)
             finally:
                 window.close()
 

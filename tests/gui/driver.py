@@ -73,15 +73,17 @@ class Driver:
         held = (Qt.MouseButton.NoButton, self._held, PLAIN)
         QApplication.sendEvent(viewport, QMouseEvent(QEvent.Type.MouseMove, *position, *held))
 
-    def drag(self, places):
-        points = [self.view.to_widget(place).toPoint() for place in places]
-        self.move(points[0])
-        QTest.mousePress(self.view.viewport(), LEFT, pos=points[0])
+    def drag(self, places, view=None, after_each_move=lambda: None):
+        view = view or self.view
+        points = [view.to_widget(place).toPoint() for place in places]
+        self.move(points[0], view)
+        QTest.mousePress(view.viewport(), LEFT, pos=points[0])
         self._held = LEFT
         for point in points[1:]:
-            self.move(point)
+            self.move(point, view)
+            after_each_move()
         self._held = Qt.MouseButton.NoButton
-        QTest.mouseRelease(self.view.viewport(), LEFT, pos=points[-1])
+        QTest.mouseRelease(view.viewport(), LEFT, pos=points[-1])
 
     def train(self):
         self.click(self.window.model_panel.train)

@@ -64,6 +64,7 @@ def test_the_result_of_a_superseded_job_is_dropped(user):
 
 def test_typical_cases_need_no_labels_and_show_their_graph(user):
     user.show(blobs(labels=None))
+    user.click(user.window.model_panel.tasks["RelationalNeuralGas"])
     user.train()
     scene, table = user.workspace.scene, user.window.inspector.prototypes
     assert scene.style.graph and scene.colours.title == "Prototype"

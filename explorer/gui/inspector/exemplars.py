@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, field_summary
 from explorer.charts.placement import shortened
-from explorer.core.wording import percent
+from explorer.core.wording import figure, percent
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, tip
 from explorer.gui.workspace import Workspace
@@ -15,6 +15,7 @@ MARGIN_EXPLANATION = (
     "The margin is the lead of the nearest prototype over its best rival, as a share of both "
     "dissimilarities: 0% is a tie, and 100% is an object that sits on its prototype."
 )
+_BORDERLINE_EXPLANATION = f"The objects that this prototype only just wins. {MARGIN_EXPLANATION}"
 
 
 class ExemplarCard(QWidget):
@@ -34,14 +35,11 @@ class ExemplarCard(QWidget):
         self.count.valueChanged.connect(workspace.set_exemplar_count)
         self.exemplars = CaseList(workspace, "Exemplars")
         self.negative = label(NEGATIVE_DISSIMILARITY, "quiet", wrap=True)
-        self.borderline = CaseList(workspace, "Borderline members", lambda value: percent(value, 1))
+        self.borderline = CaseList(workspace, "Borderline members", self._borderline_text)
         for cases in (self.exemplars, self.borderline):
             cases.picked.connect(self._point_at)
         explanation = "The real objects nearest to the prototype, with their dissimilarity to it."
-        self._borderline_heading = heading(
-            "Borderline members, by margin",
-            f"The objects that this prototype only just wins. {MARGIN_EXPLANATION}",
-        )
+        self._borderline_heading = heading("")
         self._body = frame(
             column(
                 row(heading("Exemplars", explanation), STRETCH, self.count),
@@ -51,6 +49,10 @@ class ExemplarCard(QWidget):
         self.setLayout(column(self.title, self.summary, self._body, STRETCH, margin=10, spacing=3))
         workspace.selection_changed.connect(self._show_selection)
         self._show_selection()
+
+    def _borderline_text(self, value: float) -> str:
+        readout = self._workspace.readout
+        return figure(value) if readout and readout.clusters else percent(value, 1)
 
     def _point_at(self, index: int) -> None:
         self._workspace.select(self._workspace.selection.prototype, (index,))
@@ -67,7 +69,14 @@ class ExemplarCard(QWidget):
                 else "Press Train to learn a few prototypes that stand for your objects."
             )
             return
-        self.title.setText(f"Prototype {shortened(readout.names[prototype], 60)}")
+        noun = "Cluster" if readout.clusters else "Prototype"
+        self.title.setText(f"{noun} {shortened(readout.names[prototype], 60)}")
+        self._borderline_heading.setText(
+            "FARTHEST MEMBERS" if readout.clusters else "BORDERLINE MEMBERS, BY MARGIN"
+        )
+        self._borderline_heading.setToolTip(
+            tip("" if readout.clusters else _BORDERLINE_EXPLANATION)
+        )
         self.summary.setText(field_summary(readout, prototype))
         exemplars = readout.exemplars(prototype, selection.exemplar_count)
         first = int(exemplars.objects[0])

@@ -74,7 +74,9 @@ class ObjectCard(QWidget):
         self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS), index)
         self._why.setVisible(readout is not None)
         if readout:
-            negative = readout.dissimilarity(readout.winners[index], index) < 0
+            negative = (
+                not readout.clusters and readout.dissimilarity(readout.winners[index], index) < 0
+            )
             note = f"\n{NEGATIVE_DISSIMILARITY}" if negative else ""
             self.verdict.setText(verdict(readout, index) + note)
             self.to_rival.setVisible(bool(readout.rivals[index] >= 0))

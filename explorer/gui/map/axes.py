@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from explorer.charts.axes_chart import axes_chart
 from explorer.core.arrays import Floats
 from explorer.gui.plots.chart_view import ChartView
-from explorer.gui.widgets import STRETCH, Choice, column, label, row, tip
+from explorer.gui.widgets import Choice, frame, label, row, tip
 from explorer.gui.workspace import Workspace
 from explorer.study.atlas import Plane
 
@@ -29,13 +29,13 @@ class AxesChooser(QWidget):
         self.bars.clicked.connect(self._on_bar)
         self.across = Choice({}, "The horizontal axis.", lambda axis: self._put(0, axis), 2)
         self.up = Choice({}, "The vertical axis.", lambda axis: self._put(1, axis), 2)
-        sides = column(label("Across"), self.across, label("Up"), self.up, STRETCH, spacing=2)
-        sides.setContentsMargins(0, 6, 8, 0)
-        self.setLayout(row(self.bars, sides))
+        self.lists = frame(row(label("Axes"), self.across, self.up, spacing=4))
+        self.setLayout(row(self.bars))
 
-    def show_plane(self, plane: Plane) -> None:
+    def show_plane(self, plane: Plane, with_bars: bool) -> None:
         shares = plane.projection.shares
-        self.setVisible(shares is not None and len(shares) > 2)
+        self.lists.setVisible(shares is not None and len(shares) > 2)
+        self.setVisible(with_bars and not self.lists.isHidden())
         if shares is None or plane is self._plane:
             return
         self._plane = plane

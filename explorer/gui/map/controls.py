@@ -24,7 +24,7 @@ _OUTLINES = {
 
 
 class MapControls(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, axes: QWidget) -> None:
         super().__init__()
         self._workspace = workspace
         self.kind = Choice(
@@ -38,13 +38,13 @@ class MapControls(QWidget):
             {},
             "What the colours stand for. A column of numbers gets a gradient.",
             lambda key: workspace.restyle(colour_by=key),
-            letters=10,
+            letters=8,
         )
         self.marker = Choice(
             {},
             "What the markers’ shapes stand for.",
             lambda key: workspace.restyle(marker_by=key),
-            letters=10,
+            letters=8,
         )
         self.switches: dict[str, QAction] = {}
         menu = QMenu(self, toolTipsVisible=True)
@@ -59,7 +59,7 @@ class MapControls(QWidget):
         self.extras.setMenu(menu)
         self.setLayout(
             row(
-                *(self.kind, label("Colour"), self.colour, label("Marker"), self.marker),
+                *(self.kind, axes, label("Colour"), self.colour, label("Marker"), self.marker),
                 *(self.extras, STRETCH),
                 margin=6,
             )

@@ -14,6 +14,11 @@ from explorer.gui.workspace import Workspace
 
 _WIDTHS = (110, 210)
 _MEASURED_ROWS = 200
+_SYMBOLS = {
+    "Misclassified": "Training objects that get another class than their own.",
+    "Support vector": "The objects that the contours run through.",
+    "Outlier": "Objects outside every contour. Each has joined the cluster of its neighbours.",
+}
 
 
 class Legend(QWidget):
@@ -72,7 +77,7 @@ class Legend(QWidget):
             return self._text(place)
         text = f"{row.text}: {row.count:,}"
         if row.key is None:
-            return f"{text} of the training objects get another class than their own."
+            return f"{text}\n{_SYMBOLS.get(row.text, '')}"
         return f"{text}\nClick to {'show' if row.hidden else 'hide'}. Double-click to see it alone."
 
     def _key(self, index: QModelIndex) -> tuple[str, str] | None:

@@ -4,7 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from explorer.charts.cost_chart import cost_chart
-from explorer.charts.map_chart import objects_chart
+from explorer.charts.map_chart import kmeans_chart, objects_chart
+from explorer.gui.clusters.tuner import ClusterTuner
+from explorer.gui.clusters.tuning_strip import TuningStrip
 from explorer.gui.map.axes import AxesChooser
 from explorer.gui.map.controls import MapControls
 from explorer.gui.map.legend import Legend
@@ -26,14 +28,19 @@ _CAPTION_EXPLANATION = (
 
 
 class MapTab(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
         super().__init__()
         self.setProperty("role", "paper")
         self._workspace = workspace
-        self.controls = MapControls(workspace)
+        self._tuner = tuner
         self.view = MapView(workspace)
         self.legend = Legend(workspace)
         self.axes = AxesChooser(workspace)
+        self.controls = MapControls(workspace, self.axes.lists)
+        self.tuning = TuningStrip(workspace, tuner)
+        self.kmeans = ChartView()
+        self.kmeans.setAccessibleName("The map as k-means cuts it")
+        self.kmeans.hide()
         self.costs = ChartView()
         self.costs.setAccessibleName("Cost curve")
         self.costs.setToolTip(
@@ -49,23 +56,25 @@ class MapTab(QFrame):
         self._caption_bar.layout().setStretch(0, 1)  # type: ignore[union-attr]
         self._absent = label(role="quiet", wrap=True)
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        maps = row(self.view, self.kmeans, self.legend, spacing=0)
         self._stage = QStackedWidget()
         self._stage.addWidget(self._absent)
-        self._stage.addWidget(
-            frame(column(row(self.view, self.legend, spacing=0), self._caption_bar, spacing=0))
-        )
+        self._stage.addWidget(frame(column(maps, self._caption_bar, spacing=0)))
         strip = row(self.costs, self.axes, spacing=0)
         for place in range(2):
             strip.setStretch(place, 1)
+            maps.setStretch(place, 1)
         for part in (self.costs, self.axes):
             part.setFixedHeight(_STRIP_HEIGHT)
             part.hide()
-        layout = column(self.controls, self._stage, strip, spacing=0)
+        layout = column(self.controls, self._stage, strip, self.tuning, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         workspace.scene_changed.connect(self._show_scene)
         workspace.model_changed.connect(self._show_costs)
         workspace.training_previewed.connect(self._show_costs)
+        tuner.assessed.connect(self._show_kmeans)
+        self.tuning.kmeans.toggled.connect(self._show_kmeans)
         workspace.jobs.changed.connect(self._explain_absence)
 
     def _show_scene(self) -> None:
@@ -77,7 +86,8 @@ class MapTab(QFrame):
         chart, plane = objects_chart(scene), scene.plane
         self.view.show_scene(scene, chart)
         self.legend.show_sections(chart.legend)
-        self.axes.show_plane(plane)
+        self.axes.show_plane(plane, with_bars=not (scene.readout and scene.readout.clusters))
+        self._show_kmeans()
         poor = plane.preserved is not None and plane.preserved < _FEW_NEIGHBOURS
         warning = "Objects that look close here often are not. " if poor else ""
         self.caption.setText(
@@ -88,9 +98,16 @@ class MapTab(QFrame):
     def _show_costs(self, in_training: Model | None = None) -> None:
         readout = self._workspace.readout
         model = in_training or (readout.model if readout else None)
-        self.costs.setVisible(model is not None)
-        if model:
+        self.costs.setVisible(bool(model and model.costs))
+        if model and model.costs:
             self.costs.show_chart(cost_chart(model.costs))
+
+    def _show_kmeans(self) -> None:
+        scene, assessment = self._workspace.scene, self._tuner.assessment
+        wanted = self.tuning.kmeans.isChecked() and self._tuner.clusters is not None
+        self.kmeans.setVisible(wanted)
+        if wanted and scene and assessment and assessment.clusters is self._tuner.clusters:
+            self.kmeans.show_chart(kmeans_chart(scene, assessment.kmeans))
 
     def _explain_absence(self) -> None:
         coming = self._workspace.jobs.is_running(MAPPING)

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPen, QPixmap
+from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPainterPath, QPen, QPixmap
 
 from explorer.charts.chart import (
     LETTER_PIXELS,
@@ -66,12 +66,7 @@ def paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport)
             case Lines():
                 _paint_lines(painter, layer, viewport)
             case Outline():
-                edge = QPen(theme.colour(layer.colour), layer.width)
-                painter.setPen(edge if layer.width else Qt.PenStyle.NoPen)
-                painter.setBrush(theme.colour(layer.colour, layer.fill_opacity))
-                painter.drawPolygon(
-                    [QPointF(*p) for p in viewport.to_pixels(layer.corners).tolist()]
-                )
+                _paint_outline(painter, layer, viewport)
             case Labels():
                 _paint_labels(painter, layer, viewport)
             case Letters():
@@ -113,6 +108,19 @@ def _paint_lines(painter: QPainter, lines: Lines, viewport: Viewport) -> None:
     joined[:, -1:] = False
     if pixels.size:
         painter.drawPath(pg.arrayToQPath(*pixels.reshape(-1, 2).T, connect=joined.ravel()))
+
+
+def _paint_outline(painter: QPainter, outline: Outline, viewport: Viewport) -> None:
+    path = QPainterPath()
+    for ring in (outline.corners, *outline.holes):
+        polygon = pg.functions.create_qpolygonf(len(ring))
+        pg.functions.ndarray_from_qpolygonf(polygon)[:] = viewport.to_pixels(ring)
+        path.addPolygon(polygon)
+        path.closeSubpath()
+    edge = QPen(theme.colour(outline.colour), outline.width)
+    painter.setPen(edge if outline.width else Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(outline.colour, outline.fill_opacity))
+    painter.drawPath(path)
 
 
 def _paint_labels(painter: QPainter, labels: Labels, viewport: Viewport) -> None:

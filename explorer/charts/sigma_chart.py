@@ -1,0 +1,100 @@
+"""The sigma curve. Its horizontal axis is log10(sigma)."""
+
+import numpy as np
+
+from explorer.charts.chart import (
+    ACCENT,
+    INK,
+    MUTED,
+    PAPER,
+    Bounds,
+    Chart,
+    Layer,
+    LegendEntry,
+    LegendSection,
+    Letters,
+    Lines,
+    Mark,
+    Outline,
+    uniform_points,
+)
+from explorer.core.arrays import Floats
+from explorer.core.wording import figure
+from explorer.learning.clusters.clustering import Candidate
+from explorer.learning.clusters.found import Found
+
+_WITHIN, _BETWEEN, _SUPPORT = "#e69f00", "#cc79a7", "#009e73"
+RECOMMENDED = Mark(_SUPPORT, "wedge", 11)
+PAPERS = Mark(INK, "wedge", 11)
+_COUNTS_AT, _MARKERS_AT, _TOP = 1.33, 1.1, 1.45
+_COUNTS_ACROSS = 24
+
+
+def sigma_range(found: Found) -> tuple[float, float]:
+    sigmas = [candidate.sigma for candidate in (*found.search.tried, found.search.recommended)]
+    if found.criterion:
+        sigmas.append(1.5 * found.criterion.best_sigma)
+    return float(np.log10(min(sigmas))) - 0.05, float(np.log10(max(sigmas))) + 0.05
+
+
+def sigma_chart(found: Found, outlier_share: float) -> Chart:
+    """J with its parts, and the search's results at the tried outlier share nearest to this one."""
+    left, right = sigma_range(found)
+    layers = _search_layers(found.search.tried, outlier_share, (right - left) / _COUNTS_ACROSS)
+    entries = [LegendEntry("support", Mark(_SUPPORT, "square", 9, 0.4))]
+    markers = [(found.search.recommended.sigma, RECOMMENDED)]
+    if criterion := found.criterion:
+        along = np.log10(criterion.sigmas)
+        for values, colour, width, name in (
+            (criterion.within, _WITHIN, 1.2, "w, within"),
+            (criterion.between, _BETWEEN, 1.2, "b, between"),
+            (criterion.values, INK, 2, "J = 1 − w + b"),
+        ):
+            layers.append(Lines(np.column_stack([along, values])[None], colour, width))
+            entries.append(LegendEntry(name, Mark(colour, "dash", 12)))
+        markers.append((criterion.best_sigma, PAPERS))
+    for sigma, mark in markers:
+        layers += [
+            Lines(_upright(sigma, _MARKERS_AT), MUTED),
+            uniform_points(np.array([(np.log10(sigma), _MARKERS_AT)]), mark),
+        ]
+    return Chart(
+        tuple(layers),
+        Bounds(left, right, -0.1, _TOP),
+        "Sigma: small finds many tight clusters, large finds few",
+        x_ticks=_log_ticks(left, right),
+        y_ticks=((0, "0"), (1, "1"), (_COUNTS_AT, "clusters")),
+        legend=(LegendSection("", tuple(entries[::-1])),),
+    )
+
+
+def handle_layers(sigma: float) -> tuple[Layer, ...]:
+    line = _upright(sigma, 1.2)
+    return Lines(line, ACCENT, 2), uniform_points(line[0, :1], Mark(ACCENT, size=13, edge=PAPER))
+
+
+def _upright(sigma: float, height: float) -> Floats:
+    return np.array([[(np.log10(sigma), 0), (np.log10(sigma), height)]])
+
+
+def _search_layers(tried: tuple[Candidate, ...], outlier_share: float, gap: float) -> list[Layer]:
+    if not tried:
+        return []
+    share = min((c.outlier_share for c in tried), key=lambda s: abs(s - outlier_share))
+    row = sorted((c for c in tried if c.outlier_share == share), key=lambda c: c.sigma)
+    along = np.log10([candidate.sigma for candidate in row])
+    area = [(along[0], 0), *zip(along, (c.support for c in row), strict=True), (along[-1], 0)]
+    shown: list[int] = []
+    for place in range(len(row)):
+        if not shown or along[place] - along[shown[-1]] >= gap:
+            shown.append(place)
+    places = np.column_stack([along[shown], np.full(len(shown), _COUNTS_AT)])
+    counts = tuple(str(row[place].n_clusters) for place in shown)
+    return [Outline(np.array(area), _SUPPORT, 0.3, 0), Letters(places, counts)]
+
+
+def _log_ticks(left: float, right: float) -> tuple[tuple[float, str], ...]:
+    powers = range(int(np.floor(left)), int(np.ceil(right)) + 1)
+    steps = (1, 2, 5) if right - left < 3 else (1,)
+    values = (step * 10.0**power for power in powers for step in steps)
+    return tuple((float(np.log10(v)), figure(v)) for v in values if left <= np.log10(v) <= right)

@@ -1,0 +1,94 @@
+"""The Evaluation tab of a clustering: its scores, and the table of clusters against classes."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtWidgets import QFrame
+
+from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
+from explorer.charts.placement import shortened
+from explorer.gui.clusters.tuner import ClusterTuner
+from explorer.gui.table import Column, Table
+from explorer.gui.widgets import STRETCH, column, frame, heading, label, scrolling
+from explorer.gui.workspace import Workspace
+from explorer.study.clusters import Assessment
+
+_MOST_ROWS = 14
+
+
+class ClusterEvaluation(QFrame):
+    def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
+        super().__init__()
+        self._workspace, self._tuner = workspace, tuner
+        self.summary = label(role="title", wrap=True)
+        self.notes = label(role="quiet", wrap=True)
+        self.scores = Table("Scores")
+        self.scores.setSelectionMode(Table.SelectionMode.NoSelection)
+        self.caution = label(FROM_LABELS, "problem", wrap=True)
+        self.table = Table("Clusters against classes")
+        self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.table.clicked.connect(self._select_cell)
+        hint = label("Click a cell to select its objects.", "quiet")
+        self._against = frame(column(heading("Clusters against classes"), hint, self.table))
+        self._body = frame(column(self.scores, self.caution, self._against, spacing=12))
+        page = column(self.summary, self.notes, self._body, STRETCH, margin=12, spacing=10)
+        self.setLayout(column(scrolling(frame(page, "paper"))))
+        tuner.assessed.connect(self._show_assessment)
+
+    def _show_assessment(self) -> None:
+        assessment, clusters = self._tuner.assessment, self._tuner.clusters
+        self._body.setVisible(assessment is not None)
+        if clusters is None or clusters.found is None:
+            return
+        notes = [
+            "" if clusters.found.search.found_groups else NO_GROUPS,
+            *clusters.found.clusterer.notes,
+            "Silhouette and Davies-Bouldin favour round clusters, and so favour k-means."
+            * (clusters.clustering.count > 1),
+        ]
+        self.summary.setText(cluster_summary(clusters))
+        self.notes.setText(" ".join(filter(None, notes)))
+        if assessment:
+            self._show_scores(assessment)
+            self._show_table(assessment)
+
+    def _show_scores(self, assessment: Assessment) -> None:
+        rows = score_rows(assessment)
+        columns = [
+            Column("Score", lambda r: rows[r].title, tooltip=lambda r: rows[r].explanation),
+            Column("These clusters", lambda r: rows[r].ours, width=16),
+            Column("k-means", lambda r: rows[r].kmeans, "With as many clusters.", width=16),
+        ]
+        self.scores.show_rows(len(rows), columns)
+        self.scores.fit_height(len(rows))
+        self.scores.setVisible(bool(rows))
+        self.caution.setVisible(assessment.clusters.used_labels)
+
+    def _show_table(self, assessment: Assessment) -> None:
+        table, readout = assessment.table, self._workspace.readout
+        self._against.setVisible(table is not None)
+        if table is None or readout is None:
+            return
+
+        def count(code: int, row: int) -> str:
+            return f"{table[row, code]:,}" if table[row, code] else "·"
+
+        classes = [
+            Column(shortened(name, 16), partial(count, code), name, width=5)
+            for code, name in enumerate(readout.data.classes.names)
+        ]
+        names = Column("Cluster", lambda row: readout.names[row], width=7)
+        self.table.show_rows(len(table), [names, *classes])
+        # One row more leaves room for a scroll bar.
+        self.table.fit_height(min(len(table), _MOST_ROWS) + 1)
+
+    def _select_cell(self, cell: QModelIndex) -> None:
+        readout = self._workspace.readout
+        assert readout
+        if cell.column() == 0:
+            self._workspace.select(prototype=cell.row())
+            return
+        both = (readout.winners == cell.row()) & (readout.data.classes.codes == cell.column() - 1)
+        self._workspace.select(objects=tuple(np.flatnonzero(both).tolist()))

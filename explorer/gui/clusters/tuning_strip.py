@@ -1,0 +1,154 @@
+"""Under the map of a clustering: the sigma curve, the outlier slider and the other clusterings."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QSlider, QToolButton, QWidget
+
+from explorer.charts.cluster_words import why_markers_differ
+from explorer.charts.sigma_chart import PAPERS, RECOMMENDED, sigma_chart
+from explorer.core.wording import counted, figure
+from explorer.gui.clusters.sigma_curve import SigmaCurve
+from explorer.gui.clusters.tuner import ClusterTuner
+from explorer.gui.plots.sprites import mark_icon
+from explorer.gui.table import Column, Table
+from explorer.gui.widgets import STRETCH, button, column, label, row, tip
+from explorer.gui.workspace import Workspace
+from explorer.learning.clusters.clustering import Candidate, SigmaSource
+from explorer.learning.clusters.found import Found
+
+_MOST_ALTERNATIVES = 5
+_LEAST_SHARE, _MOST_PERCENT = 0.001, 95
+_CURVE_HEIGHT = 138
+
+
+class TuningStrip(QWidget):
+    def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
+        super().__init__()
+        self._tuner = tuner
+        self._found: Found | None = None
+        self._share = _LEAST_SHARE
+        self._candidates: list[Candidate] = []
+        self.curve = SigmaCurve()
+        self.curve.setFixedHeight(_CURVE_HEIGHT)
+        self.curve.dragged.connect(lambda sigma, end: tuner.tune(sigma, self._share, final=end))
+        self.curve.marker_clicked.connect(self._use_marker)
+        self._key = Table("Key to the sigma curve", headers=False)
+        self._key.setProperty("role", "bare")
+        self._key.setSelectionMode(Table.SelectionMode.NoSelection)
+        self._key.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._key.setFixedSize(16 * self.fontMetrics().horizontalAdvance("0"), _CURVE_HEIGHT - 30)
+        self.recommended = button(
+            "Recommended",
+            partial(self._use_marker, 0),
+            "The settings whose clusters most other settings agree with. No labels are used.",
+        )
+        self.papers = button(
+            "Least J", partial(self._use_marker, 1), "The sigma that the paper’s criterion J picks."
+        )
+        self.outliers = QSlider(Qt.Orientation.Horizontal)
+        self.outliers.setMaximum(_MOST_PERCENT)
+        self.outliers.setAccessibleName("Share of outliers")
+        self.outliers.valueChanged.connect(self._on_slider)
+        self.outliers.sliderReleased.connect(self._on_slider)
+        self._outlier_text = label()
+        self._outlier_text.setFixedWidth(self.fontMetrics().horizontalAdvance("Outliers ≤ 95% "))
+        self._others = label("Also", tooltip="Other numbers of clusters that are well supported.")
+        self.alternatives = [QToolButton() for _ in range(_MOST_ALTERNATIVES)]
+        for place, alternative in enumerate(self.alternatives):
+            alternative.clicked.connect(partial(self._use_alternative, place))
+        self.kmeans = QCheckBox("Beside k-means")
+        self.kmeans.setToolTip(
+            tip(
+                "Show the same map as k-means cuts it into as many clusters. It assumes round ones."
+            )
+        )
+        self.sentence = label(role="quiet", wrap=True)
+        controls = column(
+            row(self.recommended, self.papers, spacing=4),
+            row(self._outlier_text, self.outliers),
+            row(self._others, *self.alternatives, STRETCH, spacing=3),
+            self.kmeans,
+            STRETCH,
+            spacing=5,
+        )
+        top = row(self.curve, self._key, controls, spacing=2)
+        top.setStretch(0, 1)
+        layout = column(top, self.sentence, spacing=0)
+        layout.setContentsMargins(5, 4, 8, 4)
+        self.setLayout(layout)
+        self.hide()
+        workspace.model_changed.connect(self._show_clusters)
+
+    def redraw_icons(self) -> None:
+        self.recommended.setIcon(mark_icon(RECOMMENDED))
+        self.papers.setIcon(mark_icon(PAPERS))
+
+    def _show_clusters(self) -> None:
+        clusters = self._tuner.clusters
+        self.setVisible(clusters is not None)
+        if clusters is None or clusters.found is None:
+            return
+        found, sphere = clusters.found, clusters.clustering.sphere
+        if not self.curve.dragging:
+            self.curve.show_sigma(sphere.sigma)
+        if found is not self._found:
+            self._show_search(found)
+        elif self.outliers.isSliderDown() or sphere.outlier_share == self._share:
+            return
+        self._show_share(sphere.outlier_share)
+        with QSignalBlocker(self.outliers):
+            self.outliers.setValue(round(100 * sphere.outlier_share))
+
+    def _show_search(self, found: Found) -> None:
+        self._found = found
+        self.redraw_icons()
+        self.sentence.setText(why_markers_differ(found))
+        self.papers.setEnabled(found.criterion is not None)
+        others = self._candidates = sorted(found.search.alternatives, key=lambda c: c.n_clusters)
+        self._others.setVisible(bool(others))
+        for place, alternative in enumerate(self.alternatives):
+            alternative.setVisible(place < len(others))
+            if place < len(others):
+                count, support = others[place].n_clusters, others[place].support
+                alternative.setText(str(count))
+                alternative.setToolTip(tip(f"{counted(count, 'cluster')}, support {support:.2f}."))
+
+    def _show_share(self, share: float) -> None:
+        found, clusters = self._found, self._tuner.clusters
+        assert found and clusters
+        self._share = share
+        chart = sigma_chart(found, share)
+        papers = [found.criterion.best_sigma] if found.criterion else []
+        self.curve.show_curve(chart, [found.search.recommended.sigma, *papers])
+        key = chart.legend[0].entries
+        self._key.show_rows(
+            len(key), [Column("", lambda r: key[r].text, icon=lambda r: mark_icon(key[r].mark))]
+        )
+        self._outlier_text.setText(f"Outliers ≤ {max(share, 0.01):.0%}")
+        c = figure(1 / (len(clusters.clustered) * share))
+        explanation = tip(
+            "The share of objects that may stay outside the contours; more parts groups that "
+            f"touch. Outliers still join a cluster afterwards. In the paper’s terms, C = {c}."
+        )
+        for part in (self.outliers, self._outlier_text):
+            part.setToolTip(explanation)
+
+    def _on_slider(self) -> None:
+        self._show_share(max(self.outliers.value() / 100, _LEAST_SHARE))
+        clusters = self._tuner.clusters
+        assert clusters
+        source: SigmaSource = "criterion" if clusters.used_labels else "hand"
+        self._tuner.tune(self.curve.sigma, self._share, source, not self.outliers.isSliderDown())
+
+    def _use_marker(self, place: int) -> None:
+        assert self._found
+        recommended, criterion = self._found.search.recommended, self._found.criterion
+        if place and criterion:
+            self._tuner.tune(criterion.best_sigma, self._share, "criterion")
+        else:
+            self._tuner.tune(recommended.sigma, recommended.outlier_share, "auto")
+
+    def _use_alternative(self, place: int) -> None:
+        other = self._candidates[place]
+        self._tuner.tune(other.sigma, other.outlier_share, "auto")

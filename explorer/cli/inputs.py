@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from explorer.core.errors import InputError
+
 HOW_TO_READ = ("labels", "label_column", "group_column", "kind", "missing", "content", "transpose")
 
 
@@ -39,6 +41,21 @@ def load_options(options: argparse.Namespace) -> dict[str, Any]:
     return dict(options.set) | {key: value for key, value in given.items() if value is not None}
 
 
+def refuse_to_overwrite_input(options: argparse.Namespace) -> None:
+    output: Path = options.output
+    tables = (Path(value) for _, value in options.set if isinstance(value, str))
+    for source in (options.file, options.labels, *tables):
+        if source and source.exists() and output.exists() and output.samefile(source):
+            raise InputError(f"{output} is an input, and would be lost. Choose another output.")
+
+
+def number_or_word(text: str) -> float | str:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
 def _steps(text: str) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split())
 
@@ -47,7 +64,4 @@ def _setting(text: str) -> tuple[str, float | str]:
     name, equals, value = text.partition("=")
     if not equals or name in ("path", "progress"):
         raise argparse.ArgumentTypeError("write a measure's setting as NAME=VALUE")
-    try:
-        return name, int(value) if value.isdecimal() else float(value)
-    except ValueError:
-        return name, value
+    return name, number_or_word(value)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from explorer.cli.inputs import add_input_arguments
+from explorer.cli.inputs import add_input_arguments, number_or_word
 from explorer.core.errors import InputError
 from explorer.data.choices import ChoiceNeeded
 
@@ -61,7 +61,25 @@ def _convert() -> argparse.ArgumentParser:
     return parser
 
 
-_COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {"info": _info, "convert": _convert}
+def _cluster() -> argparse.ArgumentParser:
+    parser = _parser(
+        "cluster", "Find clusters of any shape.", "cluster distances.csv -o clusters.csv"
+    )
+    add = parser.add_argument_group("clustering").add_argument
+    add("--clusters", dest="n_clusters", type=int, metavar="K", help="how many, if you know")
+    add("--sigma", type=number_or_word, help="a number, auto, or (with labels) criterion or grid")
+    add("--outlier-share", type=float, metavar="SHARE", help="the soft margin, between 0 and 1")
+    add("-C", type=float, help="the soft margin as in the paper: 1 / (objects * share)")
+    add("-o", "--output", type=Path, metavar="OUT", help="write each object's cluster as CSV")
+    add("--json", action="store_true", help="print JSON instead of text")
+    return parser
+
+
+_COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
+    "info": _info,
+    "cluster": _cluster,
+    "convert": _convert,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

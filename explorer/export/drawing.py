@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_rgba
-from matplotlib.patches import Polygon, Rectangle
+from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
 
@@ -25,10 +25,17 @@ from explorer.charts.chart import (
 )
 from explorer.charts.placement import place_labels
 from explorer.charts.shapes import SHAPES
+from explorer.core.arrays import Floats
 
 # A printed figure is smaller than the screen's map, and its marks shrink with it.
 _POINTS_PER_PIXEL = 0.58
-_PATHS = {name: Path([*corners, corners[0]], closed=True) for name, corners in SHAPES.items()}
+
+
+def _closed(corners: Floats) -> Path:
+    return Path(np.concatenate([corners, corners[:1]]), closed=True)
+
+
+_PATHS = {name: _closed(corners) for name, corners in SHAPES.items()}
 
 
 def _colour(colour: str | None, opacity: float = 1) -> tuple[float, float, float, float]:
@@ -61,7 +68,8 @@ def draw(axes: Axes, layer: Layer, depth: float) -> None:
         case Outline():
             fill, edge = _colour(layer.colour, layer.fill_opacity), _colour(layer.colour)
             width = layer.width * _POINTS_PER_PIXEL
-            axes.add_artist(Polygon(layer.corners, fc=fill, ec=edge, lw=width, zorder=depth))
+            path = Path.make_compound_path(*map(_closed, (layer.corners, *layer.holes)))
+            axes.add_artist(PathPatch(path, fc=fill, ec=edge, lw=width, zorder=depth))
         case Labels():
             _draw_labels(axes, layer)
         case Letters(places, texts, ink, centred):

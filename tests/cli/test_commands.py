@@ -54,3 +54,18 @@ def test_commands_do_not_import_qt(files):
     assert (
         subprocess.run([sys.executable, "-c", code, files[0]], capture_output=True).returncode == 0
     )
+
+
+def test_cluster_finds_the_groups_and_writes_them_as_a_label_table(files, tmp_path, capsys):
+    output = tmp_path / "clusters.csv"
+    assert main(["cluster", files[0], "--labels", files[1], "--json", "-o", str(output)]) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert facts["sizes"] == [30, 30, 30] and facts["scores"]["adjusted_rand_index"] == 1
+    written = explorer.load(files[0], labels=output, label_column="cluster")
+    assert written.classes.codes.tolist() == facts["labels"]
+
+
+@pytest.mark.parametrize("setting", [["--sigma", "0"], ["-C", "0.001"], ["--sigma", "criterion"]])
+def test_cluster_refuses_a_bad_setting_with_a_sentence(files, capsys, setting):
+    assert main(["cluster", files[0], *setting]) == 2
+    assert setting[0].strip("-").lower() in capsys.readouterr().err.lower()

@@ -1,0 +1,93 @@
+"""`cluster`: support vector clustering, with its scores beside those of k-means."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+import explorer
+from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
+from explorer.cli.inputs import load_options, refuse_to_overwrite_input
+from explorer.cli.terminal import progress_line
+from explorer.core.progress import within
+from explorer.core.wording import figure
+from explorer.export.tables import save_clusters
+from explorer.study.clusters import Assessment, assess
+from explorer.study.readout import Readout
+
+_EXEMPLARS = 3
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.output:
+        refuse_to_overwrite_input(options)
+    given = {key: getattr(options, key) for key in ("sigma", "outlier_share", "C", "n_clusters")}
+    settings = {key: value for key, value in given.items() if value is not None}
+    with progress_line() as progress:
+        data = explorer.load(
+            options.file, progress=within(progress, 0, 0.2), **load_options(options)
+        )
+        study = explorer.Study(data)
+        estimator = explorer.SupportVectorClustering(metric="precomputed", **settings)
+        study.train(estimator, within(progress, 0.2, 0.9))
+        assessment = assess(data, study.readout.clusters, within(progress, 0.9, 1))
+    if options.output:
+        save_clusters(study.readout, options.output)
+    print((_as_json if options.json else _as_text)(study.readout, assessment))
+
+
+def _exemplars(readout: Readout, cluster: int) -> list[str]:
+    return [readout.data.names[i] for i in readout.exemplars(cluster, _EXEMPLARS).objects]
+
+
+def _notes(readout: Readout, assessment: Assessment) -> list[str]:
+    found = assessment.clusters.found
+    assert found
+    return [
+        *[NO_GROUPS] * (not found.search.found_groups),
+        *[FROM_LABELS] * assessment.clusters.used_labels,
+        *found.clusterer.notes,
+        *readout.data.notes,
+    ]
+
+
+def _as_text(readout: Readout, assessment: Assessment) -> str:
+    found = assessment.clusters.found
+    assert found
+    lines = [f"{readout.data.title}: {cluster_summary(assessment.clusters)}", ""]
+    for cluster, (name, size) in enumerate(zip(readout.names, readout.field_sizes, strict=True)):
+        lines.append(f"{name:<5}{size:>7,}   such as {', '.join(_exemplars(readout, cluster))}")
+    if rows := score_rows(assessment):
+        lines += ["", f"{'':<34}{'these':>8}{'k-means':>10}"]
+        lines += [f"{row.title:<34}{row.ours:>8}{row.kmeans:>10}" for row in rows]
+    if others := found.search.alternatives:
+        lines += ["", "Also well supported:"]
+        lines += [
+            f"{other.n_clusters:>4} clusters, support {figure(other.support)}: "
+            f"--sigma {other.sigma:.6g} --outlier-share {other.outlier_share:g}"
+            for other in others
+        ]
+    if notes := _notes(readout, assessment):
+        lines += ["", "Notes:", *(f"- {note}" for note in notes)]
+    return "\n".join(lines)
+
+
+def _as_json(readout: Readout, assessment: Assessment) -> str:
+    clustering, found = assessment.clusters.clustering, assessment.clusters.found
+    assert found
+    facts = {
+        "n_clusters": clustering.count,
+        "sigma": clustering.sphere.sigma,
+        "outlier_share": clustering.sphere.outlier_share,
+        "found_groups": found.search.found_groups,
+        "sigma_from_labels": assessment.clusters.used_labels,
+        "sizes": clustering.sizes.tolist(),
+        "exemplars": [_exemplars(readout, cluster) for cluster in range(clustering.count)],
+        "scores": asdict(assessment.scores),
+        "kmeans_scores": asdict(assessment.kmeans_scores),
+        "alternatives": [asdict(other) for other in found.search.alternatives],
+        "names": readout.data.names,
+        "labels": clustering.labels.tolist(),
+        "outliers": clustering.outliers.tolist(),
+        "notes": _notes(readout, assessment),
+    }
+    return json.dumps(facts)

@@ -29,7 +29,10 @@ class Prototype:
     """What the user calls it; empty until they name it."""
     pinned: bool = False
     banned: frozenset[int] = frozenset()
-    """Objects that may not serve as its exemplars."""
+    """Objects that have no weight in it and are never its exemplars."""
+    required: frozenset[int] = frozenset()
+    """Objects that keep a weight in it and are always among its exemplars."""
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ REMEDIES = ("drop", "shortest-path", "most-distant")
 
 
 def without_gaps(
-    values: Floats, names: Sequence[str], remedy: str | None, progress: Progress
+    values: Floats, names: Sequence[str], remedy: str | None, at_least: float, progress: Progress
 ) -> tuple[Floats, Indices, str]:
     """The complete matrix, the objects that remain in it, and a note on what was done."""
     n = len(values)
@@ -23,7 +23,7 @@ def without_gaps(
     culprits = _covering_objects(values, gaps, progress)
     kept = np.setdiff1d(np.arange(n), culprits)
     dropped = f"{counted(len(culprits), 'object')}: {listed([names[at] for at in culprits])}"
-    largest = max(float(np.nanmax(values[rows])) for rows in row_blocks(n, n))
+    largest = max(at_least, *(float(np.nanmax(values[rows])) for rows in row_blocks(n, n)))
     choices = {
         "drop": f"Leave out {dropped}",
         "shortest-path": "Fill each gap with the shortest path through other objects",

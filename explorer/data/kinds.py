@@ -16,6 +16,8 @@ ROUNDING = 1e-5
 """Relative to a typical value, differences this small are taken for rounding."""
 ANI_RANGE = (70, 100)
 """The percent identities that FastANI reports."""
+ANI_REACH = 0.2
+"""FastANI and skani leave out pairs that differ by much more than this share."""
 
 _DISTANCE_WORD = re.compile(r"dist|dissim|diverg|differ|resistance|\bsnps?\b|\b1(00)? ?[-−–]", re.I)
 _SIMILARITY_WORD = re.compile(

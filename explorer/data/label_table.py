@@ -142,8 +142,8 @@ def _name_column(
     if not any(found):
         theirs = [next(filter(None, record.cells)) for record in records[1:] or records]
         raise InputError(
-            f"The labels match nothing: no name in {file} is a name in the matrix. The table has "
-            f"{listed(theirs, 3)}; the matrix has {listed(names, 3)}. Use the same names in both."
+            f"The labels match nothing: no name in {file} is a name in the data. The table has "
+            f"{listed(theirs, 3)}; the data have {listed(names, 3)}. Use the same names in both."
         )
     # Numeric names also match the untitled row numbers that R and pandas put in front.
     return max(
@@ -192,7 +192,7 @@ def _by_name(
         if header is None or (record.line > header.line and record.cells != header.cells)
     ]
     if extra:
-        notes.append(f"The matrix lacks {counted(len(extra), 'name')} of {file}: {listed(extra)}.")
+        notes.append(f"The data lack {counted(len(extra), 'name')} of {file}: {listed(extra)}.")
     return Joined(columns, tuple(notes))
 
 
@@ -281,16 +281,16 @@ def _by_position(records: Sequence[Record], dataset: Dataset, file: str) -> Join
     if len(records) == n and repeating and not (titled or recurs or numbered):
         raise InputError(
             f"Line {first.line} of {file} ({quoted(first.cells[-1])}) looks like a header, which "
-            f"leaves {counted(n - 1, 'row')} for {counted(n, 'object')}. The matrix has no names, "
-            "so the table needs a header and then one row for each object, in the same order."
+            f"leaves {counted(n - 1, 'row')} for {counted(n, 'object')}. The objects have no "
+            "names, so the table needs a header and then one row for each object, in the same order."
         )
     rows = rest if has_header else records
     if len(rows) != n:
         raise InputError(
-            f"The matrix has no names, so labels can only be matched by position, but it has "
-            f"{counted(n, 'object')} and {file} has {counted(len(rows), 'row')}. Give the matrix "
+            f"The objects have no names, so labels can only be matched by position, but there are "
+            f"{counted(n, 'object')} and {file} has {counted(len(rows), 'row')}. Give the objects "
             "names, or the table one row for each object, in the same order."
         )
     ordered = [rows[int(name) - 1] for name in dataset.names]
-    note = f"The matrix has no names, so the rows of {file} were matched by position."
+    note = f"The objects have no names, so the rows of {file} were matched by position."
     return Joined(_titled(first if has_header else None, ordered, None, file), (note,))

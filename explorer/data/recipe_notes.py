@@ -6,8 +6,9 @@ import numpy as np
 
 from explorer.core.wording import counted, listed
 from explorer.data.defaults import units_differ
-from explorer.data.items import cells, is_table
+from explorer.data.items import cells, is_table, lengths
 from explorer.data.measures.images import common_shape
+from explorer.data.measures.tabulating import common_length
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
 from explorer.data.spectra import common_grid, is_curve
@@ -64,6 +65,9 @@ def _resampled(objects: Objects, recipe: Recipe) -> str:
         rows, columns, _ = common_shape(objects)
         if any(image.shape[:2] != (rows, columns) for image in objects.items):
             return f"The images were compared at a size of {columns} by {rows} pixels."
+    by_position = not callable(recipe.measure) and recipe.measure != "dtw"
+    if objects.kind == "series" and by_position and np.ptp(lengths(objects)):
+        return f"The series were stretched or squeezed to {common_length(objects):,} steps each."
     if objects.kind == "spectra" and not is_table(objects) and is_curve(objects):
         grid = common_grid(objects)
         if not all(np.array_equal(np.sort(item[:, 0]), grid) for item in objects.items):

@@ -71,8 +71,9 @@ def repaired(
 
     columns = written.columns
     if survey.has_gaps:
+        remedy, filling = missing or written.missing, within(progress, 0.7, 1)
         values, kept, note = without_gaps(
-            as_floats(values, progress), names, missing or written.missing, within(progress, 0.7, 1)
+            as_floats(values, progress), names, remedy, written.absent_beyond, filling
         )
         notes.append(note)
         columns = {key: tuple(cells[at] for at in kept) for key, cells in columns.items()}

@@ -30,6 +30,8 @@ class WrittenMatrix:
     """What the format says the values are; the user's word comes first."""
     missing: str | None = None
     """The remedy for missing pairs, where the format defines what absence means."""
+    absent_beyond: float = 0
+    """The least dissimilarity that the format implies for a missing pair."""
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What else the file says about each row's object."""
     label_column: str | None = None

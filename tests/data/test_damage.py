@@ -2,12 +2,14 @@
 
 import io
 import random
+import struct
+import zlib
 
 import numpy as np
 import pytest
 
 from explorer import InputError, load
-from tests.data.specimens import SPECIMENS
+from tests.data.specimens import SPECIMENS, matlab_5
 
 D = np.array([[0, 1.5, 2, 4], [1.5, 0, 3, 5], [2, 3, 0, 6.25], [4, 5, 6.25, 0]])
 SQUARE = b",a,b,c,d\na,0,1.5,2,4\nb,1.5,0,3,5\nc,2,3,0,6.25\nd,4,5,6.25,0\n"
@@ -89,3 +91,10 @@ def test_a_cut_off_file_never_passes_for_a_smaller_matrix(tmp_path, name):
         (tmp_path / "matrix").write_bytes(MATRICES[name][:length])
         if opens_soundly(tmp_path / "matrix"):
             np.testing.assert_array_equal(load(tmp_path / "matrix").matrix(), D)
+
+
+def test_stray_bytes_after_a_packed_matlab_variable_do_not_hang(tmp_path):
+    plain = matlab_5(False, D=1 - np.eye(800))
+    packed = zlib.compress(plain[128:]) + bytes(8)
+    (tmp_path / "matrix").write_bytes(plain[:128] + struct.pack("<II", 15, len(packed)) + packed)
+    assert not opens_soundly(tmp_path / "matrix") or len(load(tmp_path / "matrix")) == 800

@@ -125,13 +125,19 @@ def test_an_absent_pair_is_never_read_as_zero(saved, content):
     "content",
     [
         TEXTS["FastANI matrix"].replace("93.75", "NA"),
+        TEXTS["FastANI matrix"].replace("93.75", "0.00"),
+        "4\na\t100\nb\t98.5\t100\nc\t98\t97\t100\nd\t96\t95\t0.00\t100\n",
         text((a, b, 99.999 if a == b else 100 - v, 8, 9) for a, b, v in ORDERED if v < 6),
     ],
 )
-def test_pairs_that_fastani_leaves_out_are_most_distant(saved, content):
+def test_pairs_that_fastani_and_skani_leave_out_are_beyond_their_reach(saved, content):
     data = load(saved(content))
-    np.testing.assert_array_equal(data.matrix(), np.minimum(D, 5))
+    np.testing.assert_array_equal(data.matrix(), np.where(D > 5, 20, D))
     assert "largest dissimilarity" in data.notes[-1]
+
+
+def test_zeros_in_a_triangle_of_whole_numbers_stay_distances(saved):
+    assert load(saved("3\na\nb\t0\nc\t85\t85\n")).matrix()[0].tolist() == [0, 0, 85]
 
 
 @pytest.mark.parametrize("shape", counted_rows.SHAPES)

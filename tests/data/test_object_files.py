@@ -4,6 +4,7 @@ import io
 import json
 import random
 from collections import Counter
+from contextlib import suppress
 
 import h5py
 import numpy as np
@@ -28,7 +29,17 @@ def bundle(**arrays):
     return buffer.getvalue()
 
 
+def hdf5_biom():
+    with h5py.File(buffer := io.BytesIO(), "w") as stored:
+        stored["observation/ids"], stored["sample/ids"] = [b"7", b"9"], [b"a", b"b", b"c"]
+        matrix = {"data": [5, 3, 1, 2], "indices": [1, 0, 0, 1], "indptr": [0, 1, 2, 4]}
+        for key, values in matrix.items():
+            stored[f"sample/matrix/{key}"] = values
+    return buffer.getvalue()
+
+
 FILES = {
+    "HDF5": hdf5_biom(),
     "FASTA": b"> b first one\nAC-G\ntt\n\n>a\nACGA\n>z\nGG\n",
     "ARFF": b"% c\n@RELATION r\n@attribute 'a b' real\n@attribute c {u,v}\n@attribute k {1,2}\n"
     b"@data\n1.5,u,1\n?,v,2\n{0 3,2 2}\n",
@@ -68,13 +79,8 @@ def test_arff_has_its_class_last_and_may_be_sparse_or_relational(file):
     assert (data.labels, data.objects.items[1].tolist()) == (("p", "q"), [[1, 4], [2, 7]])
 
 
-def test_biom_and_arrays_give_a_row_for_each_sample(file, tmp_path):
-    with h5py.File(tmp_path / "hdf5", "w") as stored:
-        stored["observation/ids"], stored["sample/ids"] = [b"7", b"9"], [b"a", b"b", b"c"]
-        matrix = {"data": [5, 3, 1, 2], "indices": [1, 0, 0, 1], "indptr": [0, 1, 2, 4]}
-        for key, values in matrix.items():
-            stored[f"sample/matrix/{key}"] = values
-    for path in (tmp_path / "hdf5", file(FILES["npz"], "npz"), file(FILES["BIOM"])):
+def test_biom_and_arrays_give_a_row_for_each_sample(file):
+    for path in (file(FILES["HDF5"], "hdf5"), file(FILES["npz"], "npz"), file(FILES["BIOM"])):
         data = load(path)
         assert (data.names, data.objects.items.tolist()) == (("a", "b", "c"), COUNTS.tolist())
     assert data.objects.features == ("Vibrio", "9")
@@ -135,6 +141,30 @@ def test_a_damaged_file_opens_soundly_or_is_refused(file, name):
             continue
         assert data.matrix().shape == (len(set(data.names)),) * 2
         assert np.isfinite(data.matrix()).all()
+
+
+def test_a_damaged_heap_of_names_is_refused_instead_of_read_forever(file):
+    content = bytearray(FILES["HDF5"])
+    content[content.index(b"GCOL") + 24] = 0
+    with pytest.raises(InputError, match="damaged"):
+        load(file(bytes(content)))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
+@pytest.mark.parametrize("ending", ["png", "jpg", "tif", "txt"])
+def test_a_folder_with_a_damaged_file_opens_soundly_or_is_refused(file, tmp_path, ending):
+    generator, content = random.Random(ending), b"mass,height\n100,1.5\n101,7\n102,2\n103,4\n"
+    if ending != "txt":
+        Image.new("L", (8, 8), 90).save(path := tmp_path / f"whole.{ending}")
+        content = path.read_bytes()
+    for name in ("x/a", "y/b"):
+        file(content, f"folder/{name}.{ending}")
+    for _ in range(40):
+        at, removed = generator.randrange(len(content)), generator.choice([1, 1, 999])
+        garbled = content[:at] + generator.randbytes(1) + content[at + removed :]
+        file(garbled, f"folder/y/c.{ending}")
+        with suppress(InputError):
+            assert np.isfinite(load(tmp_path / "folder").matrix()).all()
 
 
 def test_public_files_of_objects_give_what_is_expected(reference):

@@ -18,6 +18,7 @@ from explorer.data.object_readers.found import Found, Reading, Request, fitting_
 from explorer.data.object_readers.orientation import feature_names
 from explorer.data.object_readers.roles import require_distinct
 from explorer.data.objects import Objects
+from explorer.data.readers.hdf5_check import check_heaps
 from explorer.data.source import Source
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -90,6 +91,8 @@ def _from_hdf5(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
         }
         return ids, {key: cells for key, cells in columns.items() if len(cells) == len(ids)}
 
+    with source.path.open("rb") as stream:
+        check_heaps(stream, source.size, progress)
     with h5py.File(source.path, "r") as file:
         samples, features = axis(file["sample"]), axis(file["observation"])
         counts = _zeros(samples, features)

@@ -1,22 +1,28 @@
 """The files of objects, each recognised by its content."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from explorer.core.errors import InputError
 from explorer.core.progress import Progress
+from explorer.core.wording import listed, quoted
 from explorer.data.object_readers import arff, arrays, biom, sequences
 from explorer.data.object_readers.found import Reading
+from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import found_in
 from explorer.data.object_readers.text_tables import reported, table_from_rows
 from explorer.data.readers.resemblance import resembles_matrix
 from explorer.data.readers.rows import row_from_cells
 from explorer.data.readers.tables import cell_rows, decimal_mark
+from explorer.data.readers.workbook import is_workbook, sheets_of
 from explorer.data.source import Source
 
 _LARGE_BYTES = 200_000
 _TOP_ROWS = 20
+_SHEET_ROWS = 100
 _WIDE = 60
 
 
@@ -29,9 +35,31 @@ class ObjectReader(NamedTuple):
 
 
 def _read_table(source: Source, progress: Progress) -> Reading:
-    name = "Excel workbook" if source.encoding is None else "table"
+    if is_workbook(source):
+        return partial(found_in, _sheet_table(source, progress))
     rows = reported(cell_rows(source), source.size, progress)
-    return partial(found_in, table_from_rows(name, rows, decimal_mark(source)))
+    return partial(found_in, table_from_rows("table", rows, decimal_mark(source)))
+
+
+def _sheet_table(source: Source, progress: Progress) -> Table:
+    """The first sheet that is not much emptier than another, as a cover or a legend is."""
+    with sheets_of(source) as sheets:
+        sizes = {
+            sheet: sum(sum(map(bool, cells)) for _, cells in islice(sheet.rows(), _SHEET_ROWS))
+            for sheet in sheets
+        }
+        if not (sheets := [sheet for sheet in sheets if sizes[sheet]]):
+            raise InputError(f"{source.name} has no sheet with anything on it. Save it again.")
+        sheet = next(sheet for sheet in sheets if 2 * sizes[sheet] >= max(sizes.values()))
+        rows = reported(sheet.rows(), source.size, progress)
+        table = table_from_rows("Excel workbook", rows, ".")
+    if not (others := [other.title for other in sheets if other is not sheet]):
+        return table
+    note = (
+        f"The sheet {quoted(sheet.title)} was read, and not {listed(others)}. "
+        "To open another sheet, save it as a file of its own."
+    )
+    return replace(table, notes=(note, *table.notes))
 
 
 def _is_wide_table(source: Source) -> bool:

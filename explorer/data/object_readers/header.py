@@ -1,5 +1,6 @@
 """Telling the titles above a table of objects, and its header, from its first objects."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,11 @@ from explorer.data.object_readers.titles import has_role
 from explorer.data.readers.cells import NO_VALUE, number
 
 Line = tuple[int, list[str]]
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|.*[%‰°].*|\S*[a-zA-Z\d]/\d*[a-zA-Zµμ]\S*|[Uu]nits?|[kcdmµμun]?(m[23²³]?|g|[lL]|mol)"
+    r"|mmHg|bpm|pp[mb]|k?Pa|ha|psu|NTU|years?|yrs?|months?|weeks?|days?|h|min|s"
+)
 
 
 def end_of(cells: Sequence[str]) -> int:
@@ -57,7 +63,18 @@ def parted(top: list[Line], decimal: str) -> tuple[list[Line], list[str] | None,
     if 2 * len(longer) > len(body):
         # R leaves out the title of the row names.
         titles.insert(0, "")
-    return top[:start], titles, body
+    units = int(len(body) > 1 and _is_units(body[0][1], body[1][1], decimal))
+    return top[:start] + body[:units], titles, body[units:]
+
+
+def _is_units(cells: Sequence[str], below: Sequence[str], decimal: str) -> bool:
+    """Words above numbers, which could also be the classes of objects in columns."""
+    filled = {cell for cell in cells if cell.casefold() not in NO_VALUE}
+    if any(number(cell, decimal) is not None for cell in filled):
+        return False
+    pairs = zip(cells, below, strict=False)
+    heads = {cell for cell, under in pairs if cell in filled and number(under, decimal) is not None}
+    return 2 * sum(bool(_UNIT.fullmatch(cell[:40])) for cell in heads) > len(heads)
 
 
 def is_remark(row: Line) -> bool:

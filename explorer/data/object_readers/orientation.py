@@ -11,7 +11,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.table_kinds import is_taxon
+from explorer.data.object_readers.table_kinds import is_taxon, likely_kind
 from explorer.data.object_readers.titles import says
 from explorer.data.objects import ObjectKind
 
@@ -20,7 +20,7 @@ _UNNAMED_RANK = re.compile(r"\w__|unassigned|unclassified|uncultured|na|", re.I)
 
 def oriented(table: Table, request: Request) -> tuple[Table, bool, ObjectKind | None]:
     """The table with an object in each row, whether it was swapped, and the kind that shows."""
-    lineage = next((at for at in range(1, table.width) if _is_lineage(table, at)), None)
+    lineage = _lineage_columns(table)
     reason = "" if request.transpose is not None else _reason_to_swap(table, request, lineage)
     if not (request.transpose or reason):
         return table, False, None
@@ -30,30 +30,42 @@ def oriented(table: Table, request: Request) -> tuple[Table, bool, ObjectKind | 
     # A row of classes puts one word into each column of numbers.
     numeric = ~np.isnan(table.numbers).all(axis=1)
     is_text = 2 * table.words[numeric].sum(axis=0) > numeric.sum()
-    kept = [at for at in range(int(has_key), table.width) if not is_text[at] and at != lineage]
+    kept = [at for at in range(int(has_key), table.width) if not is_text[at] and at not in lineage]
     if not kept:
         raise InputError("No column of the table holds numbers, so its objects cannot be columns.")
     notes = [f"Each column was read as an object, since {reason}."] if reason else []
     names = table.text(0) if has_key else ()
-    if lineage is not None and names:
-        names = feature_names(names, table.text(lineage))
-        notes.append(f"The column {quoted(table.title(lineage))} names the features.")
-    if left := [table.headings[at] for at in np.flatnonzero(is_text) if at not in (0, lineage)]:
+    if lineage and names:
+        lineages = map(";".join, zip(*map(table.text, lineage), strict=True))
+        names = feature_names(names, list(lineages))
+        notes.append(f"The features are named by {listed([table.title(at) for at in lineage])}.")
+    if left := [table.headings[at] for at in np.flatnonzero(is_text) if at not in (0, *lineage)]:
         notes.append(f"Columns of text were left out: {listed(left)}.")
     swapped = table.swapped(kept, names)
     kind: ObjectKind | None = None
     if says(corner, "position", "time"):
         kind = "spectra" if says(corner, "position") else "series"
-    elif lineage is not None or re.search("otu|asv|tax|clade", corner, re.I):
+    elif lineage or re.search("otu|asv|tax|clade", corner, re.I):
         kind = "counts"
     return replace(swapped, notes=(*table.notes, *notes)), True, kind
 
 
-def _is_lineage(table: Table, at: int) -> bool:
-    return bool(table.worded[at]) and says(table.title(at), "taxonomy")
+def _lineage_columns(table: Table) -> list[int]:
+    """One column of taxonomy, or one for each rank beside OTUs; specimens have ranks too."""
+    worded = [at for at in np.flatnonzero(table.worded).tolist() if at]
+    whole = [at for at in worded if says(table.title(at), "taxonomy")]
+    ranks = [at for at in worded if says(table.title(at), "rank")]
+    if len(ranks) > 1 and (says(table.title(0), "feature name") or _lists_taxa(table)):
+        return whole[:1] or ranks
+    return whole[:1]
 
 
-def _reason_to_swap(table: Table, request: Request, lineage: int | None) -> str:
+def _lists_taxa(table: Table) -> bool:
+    first = table.text(0)[:200]
+    return 2 * sum(map(is_taxon, first)) > len(first)
+
+
+def _reason_to_swap(table: Table, request: Request, lineage: list[int]) -> str:
     if not table.titles or table.width < 3:
         return ""
     first, corner = table.text(0), table.titles[0]
@@ -70,18 +82,23 @@ def _reason_to_swap(table: Table, request: Request, lineage: int | None) -> str:
         return "the first row holds words, like classes, above numbers"
     if says(first[0], "class") and first.count(first[0]) == 1:
         return f"the first row, {quoted(first[0])}, holds classes"
-    if any(says(title, "class") for title in table.titles if title != "Class" or lineage is None):
+    if any(says(title, "class") for title in table.titles if title != "Class" or not lineage):
         return ""
     if says(corner, "feature name") and not any(
-        says(title, "likely class") for title in table.titles[1:] if lineage is None
+        says(title, "likely class") for title in table.titles[1:] if not lineage
     ):
         return f"the first column, {quoted(corner)}, lists features"
-    has_ranks = lineage is not None and re.search(r";|\w__", "".join(table.text(lineage)[:50]))
-    if has_ranks and (not says(corner, "name") or corner.casefold() == "id"):
+    has_ranks = lineage and re.search(r";|\w__", "".join(table.text(lineage[0])[:50]))
+    if len(lineage) > 1 or (has_ranks and (not says(corner, "name") or corner.casefold() == "id")):
         return "the rows have a taxonomy"
-    if 2 * sum(map(is_taxon, first[:200])) > len(first[:200]) and not table.worded[1:].any():
+    if table.worded[1:].any():
+        return ""
+    if _lists_taxa(table):
         return "the rows are named as taxa"
-    if says(corner, "position", "time") and not table.worded[1:].any() and len(table) > 4:
+    lists_species = says(corner, "organism") and len(set(first)) == len(first)
+    if lists_species and likely_kind(table.numbers[:, 1:].T, first, False)[0] == "counts":
+        return f"the first column, {quoted(corner)}, lists what was counted"
+    if says(corner, "position", "time") and len(table) > 4:
         steps = np.diff(table.numbers[:, 0])
         in_order = (
             len(set(first)) == len(first)

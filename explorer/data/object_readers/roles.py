@@ -57,8 +57,11 @@ def _is_numbering(table: Table, at: int) -> bool:
     values = table.numbers[:, at]
     if table.titles and not table.titles[at]:
         return at == 0
-    counts_up = values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
-    return at == 0 and len(table) > 4 and counts_up and not says(table.title(at), "time")
+    if says(table.title(at), "place"):
+        return not table.worded[at] and bool(np.all(values == np.floor(values)))
+    if at or len(table) < 5 or says(table.title(at), "time", "position"):
+        return False
+    return bool(values[0] == np.floor(values[0]) and np.all(np.diff(values) == 1))
 
 
 def require_distinct(names: Sequence[str], place: Callable[[int], str]) -> None:
@@ -125,7 +128,7 @@ def roles_of(
         and has_few_levels(table.numbers[:, at])
     ]
     apart = {at for at in rest if says(headings[at], *_DESCRIBING) or _is_numbering(table, at)}
-    apart |= {*coded, *chosen, *(at for at in rest if table.worded[at])}
+    apart |= {*coded, *chosen, *(at for at in rest if table.worded[at] or at < table.described)}
     offered = [at for at in sorted(apart) if not says(headings[at], "remark")]
     code = table.class_column
     # Only in a narrow table can the user's word for another class turn codes into a feature.

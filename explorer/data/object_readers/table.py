@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask
 
+BYTES_PER_CELL = 40
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -33,6 +35,8 @@ class Table:
     class_column: int | None = None
     """Where the format puts the class."""
     only_values: bool = False
+    described: int = 0
+    """How many of the first columns are known to describe the objects, and to be no values."""
 
     def __len__(self) -> int:
         return len(self.numbers)

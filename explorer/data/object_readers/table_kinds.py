@@ -12,7 +12,8 @@ from explorer.data.objects import ObjectKind
 
 _NUMBERED = re.compile(r"(\D*?)[ _.]?(\d+(?:[.,]\d+)?)[ _]?(\D*|cm-1)")
 _SPECTRAL = re.compile(r"x?(m[/._ ]?z|mass|da|peak|nm|ppm|cm-1|wl|wavelength|wavenumber|bin|band)")
-_TEMPORAL = re.compile(r"x?(t|time|step|frame|day|week|month|year|hour|h|min|s|sec|ms)")
+_TEMPORAL = re.compile(r"x?(t|time|step|frame|day|week|month|year|hour|min|sec|ms)")
+_CLOCKED = re.compile(r"x?[\d.,]+ ?[hs]", re.I)  # "S1" and "H1" are samples.
 _TAXON = re.compile(r"(z?otu|asv|taxon|sp|species)[ _.]?\d+|.*\b[dkpcofgs]__.*|[0-9a-f]{32}", re.I)
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d.*)?|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d(:\d\d)?")
 _SAMPLE_ROWS = 200
@@ -48,7 +49,8 @@ def likely_kind(values: Floats, titles: Sequence[str], class_first: bool) -> tup
     axis = axis_of(titles)
     if axis and _SPECTRAL.fullmatch(axis.word):
         return "spectra", "its columns are titled as masses, wavelengths or peaks"
-    if (axis and _TEMPORAL.fullmatch(axis.word)) or (titles and all(map(_DATE.fullmatch, titles))):
+    timed = titles and all(_DATE.fullmatch(title) or _CLOCKED.fullmatch(title) for title in titles)
+    if timed or (axis and _TEMPORAL.fullmatch(axis.word)):
         return "series", "its columns are titled as times"
     given = sample[~np.isnan(sample)]
     positive = bool(given.size and np.nanmin(values) >= 0)
@@ -74,6 +76,10 @@ def _shows_counts(sample: Floats, given: Floats, in_order: bool) -> str:
     totals, zeros = np.nansum(sample, axis=1), np.mean(given == 0)
     if any(np.allclose(totals, whole, rtol=0.005) for whole in (1, 100)):
         return "each object's values add up to a whole"
+    gaps = np.isnan(sample)
+    if gaps.mean() > 0.3 and gaps.any(axis=0).mean() > 0.8 and not zeros and not np.any(given % 1):
+        ragged = np.all(gaps[:, 1:] >= gaps[:, :-1])
+        return "" if ragged else "its values are whole numbers, with many blanks and no zero"
     if zeros < 0.2 or (in_order and _smoothness(sample) > 0.8):
         return ""
     # Yes-or-no answers beside an age are whole and often zero too, but in columns of their own.

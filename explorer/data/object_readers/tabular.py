@@ -16,6 +16,7 @@ from explorer.data.object_readers.found import Found, Request, fitting_content
 from explorer.data.object_readers.orientation import oriented
 from explorer.data.object_readers.roles import Roles, roles_of
 from explorer.data.object_readers.sequences import is_biological, tidied
+from explorer.data.object_readers.stacked import unstacked
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.table_kinds import axis_of, likely_kind
 from explorer.data.object_readers.titles import says
@@ -25,6 +26,7 @@ NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")
 _STRINGS: tuple[ObjectKind, ...] = ("sequences", "texts")
 # With fewer columns of words and no numbers, a table is one of labels.
 _FEWEST_CATEGORIES = 4
+_SPARSE = 0.2
 _MOLECULE = re.compile(r"dna|rna|protein|peptide", re.I)
 
 
@@ -36,6 +38,9 @@ def found_in(table: Table, request: Request, likely: ObjectKind | None = None) -
     ):
         return _strings(table, request, *strings[:2])
     long = None if request.transpose else series.long_layout(table, request.content == "series")
+    may_be_stacked = not request.transpose and request.content not in ("series", "spectra")
+    if may_be_stacked and (wide := unstacked(table, request, could_be_series=long is not None)):
+        return _numbers(wide[0], request, wide[1])
     if long is not None and request.content in (None, "series", "spectra"):
         return _long(table, request, long)
     table, transposed, hint = oriented(table, request)
@@ -84,10 +89,13 @@ def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, boo
             or (varied and (length >= 12 or molecule or request.content in _STRINGS))
         ):
             kind: ObjectKind = "texts" if spaced or says(title, "text") else "sequences"
-            sure = (titled or molecule) and numeric <= (8 if kind == "sequences" else 3)
+            # A few short words that repeat are categories, whatever their title.
+            sure = (titled or molecule) and (varied or molecule or length >= 12)
+            sure &= numeric <= (8 if kind == "sequences" else 3)
             long_enough = alone or at > 0 or bool(title) or length >= 30
-            ranked.append((sure, length, at, kind, sure or (long_enough and not numeric)))
-    return max(ranked)[2:] if ranked else None
+            outweighs = sure or (long_enough and not numeric)
+            ranked.append((sure, titled, length, at, kind, outweighs))
+    return max(ranked)[3:] if ranked else None
 
 
 def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Found:
@@ -216,6 +224,9 @@ def _columns_as_objects(
     features = tuple(table.headings[at] for at in columns)
     if levels:
         notes.append(f"Compared as categories: {listed([features[at] for at in levels])}.")
+    if kind == "counts" and np.isnan(values).sum() > _SPARSE * values.size and values.all():
+        notes.append("No count is written as 0, so the cells without a value were read as 0.")
+        values = np.nan_to_num(values)
     if (unknown := np.isnan(values)).all(axis=1).any():
         place = table.place(int(unknown.all(axis=1).argmax()))
         raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")

@@ -16,7 +16,7 @@ from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.memory import require_room
 from explorer.data.object_readers.header import Line, end_of, is_remark, parted
-from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.table import BYTES_PER_CELL, Table
 from explorer.data.object_readers.titles import says
 from explorer.data.readers.cells import NO_VALUE, number
 from explorer.data.readers.layout import SUMMARIES
@@ -24,7 +24,6 @@ from explorer.data.readers.layout import SUMMARIES
 TOP_ROWS = 60
 _CELLS_PER_BLOCK = 1 << 15
 _TYPED_LEFT, _TYPED_RIGHT = 16, 4
-_BYTES_PER_CELL = 40
 
 
 def table_from_rows(
@@ -45,7 +44,7 @@ def table_from_rows(
     while block := list(islice(body, max(8, _CELLS_PER_BLOCK // width) if blocks else TOP_ROWS)):
         lines += [line for line, _ in block]
         lengths += [len(cells) for _, cells in block]
-        require_room(_BYTES_PER_CELL * len(lines) * width)
+        require_room(BYTES_PER_CELL * len(lines) * width)
         blocks.append(_parsed([cells for _, cells in block], width, decimal, text_columns))
     if not blocks:
         raise InputError("The table has no rows of objects. Save it with one row for each object.")
@@ -128,7 +127,7 @@ def _values(cells: list[str], decimal: str) -> tuple[Floats, Mask | None]:
 def _stacked(blocks: Sequence[NDArray[Any]], empty: Any) -> NDArray[Any]:
     """Without a header, later rows may be longer, as series are."""
     shape = sum(map(len, blocks)), max(block.shape[1] for block in blocks)
-    require_room(_BYTES_PER_CELL * shape[0] * shape[1])
+    require_room(BYTES_PER_CELL * shape[0] * shape[1])
     whole, start = np.empty(shape, blocks[0].dtype), 0
     for block in blocks:
         rows = whole[start : start + len(block)]

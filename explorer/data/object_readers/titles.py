@@ -6,7 +6,7 @@ from functools import lru_cache
 _THING = "sample|object|specimen|isolate|strain|record|row|case|item|seq|sequence|series|spectrum"
 _ROLES = {
     "name": rf"(({_THING}|file|doc|document) ?)?(id|name|identifier)s?|({_THING}) (no|nr|number)"
-    r"|samples?|accession|file|index|no|nr|unnamed 0",
+    r"|samples?|accession|file|index|no|nr|unnamed 0|mrn",
     "code": r".* (id|ids|identifier)",
     "class": r"((class|true|target) )?(class|classes|labels?|target)( ?(name|id|val|value))?",
     "likely class": r"(.* )?(class|label|group|category|type|species|genus|variety|cultivar|"
@@ -21,8 +21,14 @@ _ROLES = {
     r"hour|minute|second)s?( (s|ms|sec|min|h|d))?",
     "sequence": r"(.* )?(sequence|seq|string|dna|rna|protein|peptide|smiles|cdr3)s?",
     "text": r"(.* )?(text|document|abstract|message|review|sentence|body|content|report)s?",
+    "place": r"(plot|site|station|quadrat|transect|relev[eé])s?( ?(no|nr|number|code))?",
+    "rank": r"domain|kingdom|phylum|class|order|family|genus|species",
+    "organism": r"(species|taxon|taxa|otu|asv)( ?(id|name|code))?|scientific name|genus",
+    "variable": r"variable|parameter|analyte|test( name)?|marker|gene|metabolite|compound|feature",
+    "count": r"(relative )?(count|abundance|cover|reads|individuals|freq|frequency|n)s?",
+    "value": r"(value|result|concentration|intensity|expression|biomass)s?",
     "total": r"(grand |row )?(total|sum)s?",
-    "remark": r"(comment|note|remark|description)s?",
+    "remark": r"(comment|note|remark|description)s?|num otus",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 
@@ -40,4 +46,5 @@ def says(title: str, *roles: str) -> bool:
 
 
 def has_role(title: str) -> bool:
-    return bool(_roles(title))
+    """Words such as "site" and "value" do not count, since cells hold them too."""
+    return bool(_roles(title) - {"place", "rank", "organism", "variable", "count", "value"})

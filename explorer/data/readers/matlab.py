@@ -15,6 +15,7 @@ from explorer.core.progress import Progress, Step, within
 from explorer.data.archives import refusing_damage
 from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
+from explorer.data.readers.hdf5_check import check_heaps
 from explorer.data.readers.matlab_check import check_elements
 from explorer.data.source import Source
 from explorer.data.written import WrittenMatrix
@@ -70,6 +71,7 @@ def _version_7_3(source: Source, progress: Progress) -> Variables:
     import h5py
 
     with source.path.open("rb") as stream, h5py.File(stream) as file:
+        check_heaps(stream, source.size, progress)
         variables = {name: item for name, item in file.items() if not name.startswith("#")}
         _require_full(["MATLAB_sparse" in item.attrs for item in variables.values()])
         for name, item in variables.items():

@@ -27,9 +27,12 @@ def check_elements(file: IO[bytes], size: int, progress: Progress) -> None:
             _check_array(file, end, order)
             continue
         stream = zlib.decompressobj()  # It verifies its checksum at the end.
-        while piece := stream.unconsumed_tail or file.read(min(_PIECE_BYTES, end - file.tell())):
+        while not stream.eof:
+            piece = stream.unconsumed_tail or file.read(min(_PIECE_BYTES, end - file.tell()))
             progress(Step(file.tell() / size, "Checking the file"))
-            stream.decompress(piece, 16 * _PIECE_BYTES)
+            if not (stream.decompress(piece, 16 * _PIECE_BYTES) or piece):
+                break
+        file.seek(end)
     file.seek(0)
 
 

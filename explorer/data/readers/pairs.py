@@ -10,7 +10,7 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
-from explorer.data.kinds import ANI_RANGE, kind_named_in
+from explorer.data.kinds import ANI_RANGE, ANI_REACH, kind_named_in
 from explorer.data.memory import new_square
 from explorer.data.readers.cells import number, split, unquoted
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
@@ -188,7 +188,7 @@ def _described(values: Floats, names: list[str], layout: PairLayout) -> WrittenM
     if layout.numbered and not layout.title and set(np.unique(values[values < 0])) == {-1}:
         values[values == -1], name = np.nan, "Circuitscape"
         notes.append("-1 was read as no value.")
-    is_ani = name in ("FastANI", "ANI pairs")
+    is_ani, full = name in ("FastANI", "ANI pairs"), 0
     if is_ani:
         # A genome's identity with itself comes out a little below the full value.
         full = ANI_RANGE[1] if np.fmax.reduce(values, axis=None) > 1 else 1
@@ -200,6 +200,7 @@ def _described(values: Floats, names: list[str], layout: PairLayout) -> WrittenM
         notes=tuple(notes),
         kind="similarity" if is_ani else "distance" if name == "Mash dist" else kind,
         missing="most-distant" if is_ani else None,
+        absent_beyond=ANI_REACH * full,
         format=name,
         guessed=bool(notes),
     )

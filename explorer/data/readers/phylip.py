@@ -1,4 +1,4 @@
-"""PHYLIP's distance matrices, and the formats modelled on them: Mash, FastANI, Orange, Clustal."""
+"""PHYLIP's distance matrices, and the formats modelled on them: Mash, ANI, Orange, Clustal."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
-from explorer.data.kinds import ANI_RANGE
+from explorer.data.kinds import ANI_RANGE, ANI_REACH
 from explorer.data.readers import counted_rows as rows
 from explorer.data.readers.cells import number
 from explorer.data.source import Source
@@ -65,15 +65,41 @@ def read_phylip(source: Source, progress: Progress) -> WrittenMatrix:
     written, shape = rows.matrix_from_lines(
         lambda: islice(_content(source), 1, None), n, styles, shapes, progress
     )
-    if tabbed and shape == rows.BELOW and _holds_only_identities(written):
-        return replace(written, format="FastANI matrix", kind="similarity", missing="most-distant")
+    full_diagonal = np.all(written.values.diagonal() == ANI_RANGE[1])
+    if tabbed and (shape == rows.BELOW or full_diagonal) and _holds_only_identities(written):
+        return _as_identities(written)
     return replace(written, format="PHYLIP")
+
+
+def _as_identities(written: WrittenMatrix) -> WrittenMatrix:
+    """For a pair that is too distant, FastANI writes NA and skani 0."""
+    zeros = False
+    for block in row_blocks(*written.values.shape):
+        absent = written.values[block] == 0
+        written.values[block][absent] = np.nan
+        zeros |= bool(absent.any())
+    return replace(
+        written,
+        format="skani matrix" if zeros else "FastANI matrix",
+        notes=written.notes + ("An identity of 0 was read as no value.",) * zeros,
+        kind="similarity",
+        missing="most-distant",
+        absent_beyond=ANI_REACH * ANI_RANGE[1],
+        guessed=written.guessed or zeros,
+    )
 
 
 def _holds_only_identities(written: WrittenMatrix) -> bool:
     low, high = ANI_RANGE
-    blocks = (written.values[block] for block in row_blocks(*written.values.shape))
-    return not any(np.any((block < low) | (block > high)) for block in blocks)
+    zeros = measured = False
+    for block in row_blocks(*written.values.shape):
+        values = written.values[block]
+        if np.any((values != 0) & ((values < low) | (values > high))):
+            return False
+        zeros |= bool(np.any(values == 0))
+        measured |= bool(np.any(values > np.floor(values)))
+    # Whole numbers beside zeros are rather counts of differences.
+    return measured or not zeros
 
 
 def is_orange(source: Source) -> bool:

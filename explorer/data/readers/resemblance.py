@@ -17,8 +17,18 @@ _USUAL_DIAGONALS = (0, 1, 100)
 
 def resembles_matrix(rows: Sequence[Row]) -> bool:
     """Whether a table has the same names down and across, or a matrix's shape or corner."""
-    tests = (_names_itself, _is_triangular, _starts_like_matrix, _first_row_is_first_column)
-    return bool(rows) and any(test(rows) for test in tests)
+    if not rows or _names_itself(rows):
+        return bool(rows)
+    tests = (_is_triangular, _starts_like_matrix, _first_row_is_first_column)
+    return not _repeats_itself(rows) and any(test(rows) for test in tests)
+
+
+def _repeats_itself(rows: Sequence[Row]) -> bool:
+    """A few rows over and over, and too many for a square, are symmetric by their period."""
+    full = [row for row in rows[:200] if row.n_numbers > 1]
+    if not full or len(full) <= max(row.n_numbers for row in full) + 1:
+        return False
+    return 2 * len({row.numbers.tobytes() for row in full}) <= len(full)
 
 
 def _names_itself(rows: Sequence[Row]) -> bool:

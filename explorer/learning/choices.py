@@ -19,7 +19,7 @@ _ENOUGH_HELD_OUT = 900
 _PILOT_COUNT = 3
 _COUNTS = (1, 3, 6, 12, 24, 48)
 _MOST_PROTOTYPES = 512
-# A plainer candidate wins unless it is worse by more than this, plus half a standard error.
+# A plainer candidate wins unless it is worse by more than this, plus some of its standard error.
 _TOLERANCE = 0.002
 # Someone has to read the prototypes, so twice as many must gain this much.
 _PRICE_OF_DOUBLING = 0.003
@@ -65,7 +65,7 @@ def choose(
 
     geometry = geometries[0]
     if len(geometries) > 1:
-        geometry = _first_as_good(geometries, lambda geometry: losses(geometry, pilot))
+        geometry = _first_as_good(geometries, lambda geometry: losses(geometry, pilot), 0.5)
     if per_class:
         return geometry, per_class
     sizes = np.bincount(codes)
@@ -77,7 +77,7 @@ def choose(
         means = [losses(geometry, tried).mean() for tried in counts]
         if len(means) > 2 and min(means[-2:]) > min(means[:-2]) - _TOLERANCE:
             break
-    return geometry, _first_as_good(counts, lambda count: losses(geometry, count))
+    return geometry, _first_as_good(counts, lambda count: losses(geometry, count), 1)
 
 
 def candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
@@ -124,12 +124,12 @@ def _by_class(codes: Indices, rng: np.random.Generator) -> Indices:
 
 
 def _first_as_good(
-    candidates: Sequence[Candidate], losses: Callable[[Candidate], Floats]
+    candidates: Sequence[Candidate], losses: Callable[[Candidate], Floats], standard_errors: float
 ) -> Candidate:
     best = min(map(losses, candidates), key=lambda values: values.mean())
 
     def as_good(candidate: Candidate) -> bool:
         excess = losses(candidate) - best
-        return excess.mean() <= _TOLERANCE + excess.std() / np.sqrt(len(excess)) / 2
+        return excess.mean() <= _TOLERANCE + standard_errors * excess.std() / np.sqrt(len(excess))
 
     return next(filter(as_good, candidates))

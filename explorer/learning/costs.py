@@ -7,7 +7,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, row_blocks
 
 # `slope * mu` for an object with a typical margin.
-_SHARPNESS = 6.0
+_SHARPNESS = 8.0
 # Non-Euclidean data gives negative values, for which the relative margin has no meaning.
 _SMALLEST_DISTANCE = 1e-6
 _FAR = np.float32(1e30)

@@ -18,7 +18,7 @@ _SWEEPS = 2
 _CANDIDATES = 200
 _JUDGES = 500
 # A swap is a large move, and overfits under the slope that suits small steps.
-_SOFTEN = 0.5
+_SOFTEN = 0.375
 # In misclassified objects.
 _WORTH_A_SWAP = 0.05
 _TEXT = "Choosing the deciding cases"

@@ -14,12 +14,13 @@ from explorer.learning.costs import GLVQCost
 from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
-from explorer.learning.solvers import State, descend
+from explorer.learning.solvers import State, descend, without_own_weight
 
 _START_SAMPLE = 400
 _START_RANGES = (0.5, 0.4, 0.3)
-# Multiplicative steps cannot revive a weight of zero.
-_UNIFORM_SHARE = 0.02
+# Multiplicative steps can neither revive a weight of zero nor part equal prototypes.
+_LEAST_SHRINKAGE, _MOST_SHRINKAGE = 0.02, 0.9
+_DOMINANT = 0.6
 
 
 def train_glvq(
@@ -55,7 +56,11 @@ def train_glvq(
 def _start(
     members: Dissimilarities, geometry: Geometry, count: int, rng: np.random.Generator
 ) -> Floats:
-    """Weights, (at most count, members), from a short neural gas on a sample of one class."""
+    """Weights, (at most count, members), from a short neural gas on a sample of one class.
+
+    They are shrunk towards the class's mean by the share of its scatter that the gas leaves
+    unexplained: little where the class has separate modes, much where the split is mostly noise.
+    """
     n = len(members)
     if count == 1:
         return np.full((1, n), 1 / n, np.float32)
@@ -66,9 +71,21 @@ def _start(
     seeds = spread_seeds(among, geometry, count, rng)
     mixtures = Mixtures(among, geometry, [Pool(np.arange(len(among)), len(seeds))])
     *_, (state, distances) = anneal(mixtures, among.block(seeds), _START_RANGES)
+    weights = state.weights.reshape(len(seeds), -1)
+    unexplained = _unexplained(mixtures, weights, distances)
+    shrinkage = min(max(unexplained, _LEAST_SHRINKAGE), _MOST_SHRINKAGE)
     if len(sample) < n:
-        weights = state.weights.reshape(len(seeds), -1)
         distances = weighted_sums(members, weights, sample, geometry) - state.spreads[:, None]
     logits = rank_logits(distances, _START_RANGES[-1])
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return (1 - _UNIFORM_SHARE) * weights / weights.sum(axis=1, keepdims=True) + _UNIFORM_SHARE / n
+    return (1 - shrinkage) * weights / weights.sum(axis=1, keepdims=True) + shrinkage / n
+
+
+def _unexplained(mixtures: Mixtures, weights: Floats, distances: Floats) -> float:
+    """The objects' dissimilarity to their nearest prototype, as a share of that to their mean.
+
+    Each object is judged with its own weight taken out, and not by a prototype that is mostly it.
+    """
+    scatter = mixtures.distances(np.full(weights.size, 1 / weights.shape[1], np.float32))[1][0]
+    held_out = np.where(weights < _DOMINANT, without_own_weight(distances, weights), np.inf)
+    return float(held_out.min(axis=0).clip(0, 2 * scatter).mean() / scatter) if scatter else 1.0

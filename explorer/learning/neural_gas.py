@@ -15,12 +15,14 @@ from explorer.core.progress import Progress, silent
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
-from explorer.learning.solvers import State
+from explorer.learning.solvers import State, without_own_weight
 
 DEFAULT_PROTOTYPES = 10
 _STEPS = 25
 # The seeds already cover the data, and a wide first range would only pull them together again.
 _FIRST_RANGE, _LAST_RANGE = 2.0, 0.2
+# With more, the objects of a small field would all leave it at once.
+_MOST_TAKEN_OUT = 0.02
 
 
 def learn_neural_gas(
@@ -61,11 +63,18 @@ def anneal(
     The first ranks come from `distances`, (prototypes, objects).
     """
     costs: tuple[float, ...] = ()
+    weights = np.zeros(distances.size, np.float32)
     for reach in ranges:
-        weights = mixtures.softmax(rank_logits(distances, reach).ravel())
+        weights = mixtures.softmax(rank_logits(_released(distances, weights), reach).ravel())
         distances, spreads = mixtures.distances(weights)
         costs += (float(distances.min(axis=0).mean()),)
         yield State(weights, spreads, costs), distances
+
+
+def _released(distances: NDArray[np.number], weights: Floats) -> Floats:
+    """Without the own weight, which would hold an object to the prototype that it began with."""
+    taken_out = np.minimum(weights, _MOST_TAKEN_OUT).reshape(distances.shape)
+    return without_own_weight(distances, taken_out)
 
 
 def rank_logits(distances: NDArray[np.number], reach: float) -> Floats:

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats
 from explorer.learning.costs import Cost
 from explorer.learning.mixtures import Mixtures
 
-STEPS = 14
-_RATE = 0.3
-_MOMENTUM = 0.7
+STEPS = 16
+_RATE = 0.25
+_MOMENTUM = 0.6
+# A pull back to the start, which keeps weight from piling up on a few objects.
+_DECAY = 0.3
 _TOP_SPEED = 5.0
 # A prototype that is nearly one object has nothing left once that object is taken out.
 _LEAST_REST = np.float32(0.3)
@@ -26,20 +29,27 @@ class State:
     costs: tuple[float, ...]
 
 
+def without_own_weight(distances: NDArray[np.number], weights: Floats) -> Floats:
+    """Each member's dissimilarity to the mixture of the others, as if it were a new object.
+
+    Taking out its own weight `a` divides the dissimilarity by `(1 - a)**2`.
+    """
+    return distances / np.maximum(1 - weights, _LEAST_REST) ** 2
+
+
 def evaluate(
     mixtures: Mixtures, cost: Cost, weights: Floats
 ) -> tuple[float, Floats, Callable[[], Floats]]:
     """The cost, the spreads, and a function that gives the cost's derivative by the weights.
 
-    An object is judged against a prototype with its own weight `a` taken out, as a new object
-    would be. That divides their dissimilarity by `(1 - a)**2`.
+    An object is judged against a prototype with its own weight taken out.
     """
     distances, spreads = mixtures.distances(weights)
     cells = mixtures.member_cells
     at_members = distances.take(cells)
-    rest = np.maximum(1 - weights, _LEAST_REST)
-    distances.put(cells, at_members / rest**2)
+    distances.put(cells, without_own_weight(at_members, weights))
     value, slopes = cost(distances)
+    rest = np.maximum(1 - weights, _LEAST_REST)
     member_slopes = slopes.take(cells) / rest**2
     slopes.put(cells, member_slopes)
 
@@ -55,8 +65,8 @@ def evaluate(
 
 def descend(mixtures: Mixtures, cost: Cost, weights: Floats, steps: int = STEPS) -> Iterator[State]:
     """Exponentiated-gradient descent with momentum: the start, then the state after each step."""
-    logits = np.log(np.maximum(weights, np.finfo(np.float32).tiny))
-    velocity = np.zeros_like(weights)
+    start = np.log(np.maximum(weights, np.finfo(np.float32).tiny))
+    moved, velocity = np.zeros_like(weights), np.zeros_like(weights)
     costs: tuple[float, ...] = ()
     for step in range(steps + 1):
         value, spreads, derivative = evaluate(mixtures, cost, weights)
@@ -71,5 +81,6 @@ def descend(mixtures: Mixtures, cost: Cost, weights: Floats, steps: int = STEPS)
         squares = mixtures.reduce(np.add, weights * gradient * gradient)
         size = np.sqrt(np.sqrt(squares) * np.sqrt(squares.mean()))
         velocity = _MOMENTUM * velocity + gradient / mixtures.broadcast(size + 1e-12)
-        logits -= _RATE * (1 - step / steps) * np.clip(velocity, -_TOP_SPEED, _TOP_SPEED)
-        weights = mixtures.softmax(logits)
+        velocity += _DECAY * moved
+        moved -= _RATE * (1 - step / steps) * np.clip(velocity, -_TOP_SPEED, _TOP_SPEED)
+        weights = mixtures.softmax(start + moved)

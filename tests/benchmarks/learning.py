@@ -24,6 +24,7 @@ from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 
 PEER_FOLDS = 5
+SHUFFLES = 4
 
 
 def fold_of_each(y):
@@ -54,22 +55,31 @@ def report_accuracy(what, estimator, D, y, target=""):
     return accuracy
 
 
+def report_shuffles(what, estimator, target=""):
+    """One shuffle of the chromosomes can differ from the next by half a point."""
+    shuffles = (shuffled_suite_set("chromosomes", seed)[:2] for seed in range(SHUFFLES))
+    seconds, accuracies, counts = np.transpose([cross_validate(estimator, *s) for s in shuffles])
+    report(
+        f"chromosomes, {SHUFFLES} shuffles, {what}",
+        f"mean {accuracies.mean():.4f}, least {accuracies.min():.4f}  "
+        f"{np.median(counts):.0f} prototypes, {np.median(seconds):.2f} s a fit",
+        target,
+    )
+
+
 def glvq():
-    D, y, _ = shuffled_suite_set("chromosomes")
-    report_accuracy("chromosomes, GLVQ, defaults", RelationalGLVQ(), D, y, "0.96")
+    report_shuffles("GLVQ, defaults", RelationalGLVQ(), "mean 0.964, least 0.96")
 
 
 def gas():
-    D, y, _ = shuffled_suite_set("chromosomes")
-    report_accuracy("chromosomes, neural gas", RelationalNeuralGas(66), D, y, "0.90")
+    report_shuffles("neural gas", RelationalNeuralGas(66), "least 0.90; try for 0.911")
 
 
 def exemplars():
-    D, y, _ = shuffled_suite_set("chromosomes")
     for rule in ("nearest", "optimised"):
         for k in (1, 3):
             estimator = RelationalGLVQ(3, k, rule, geometry="given")
-            report_accuracy(f"chromosomes, 3 a class, {rule} exemplars, K={k}", estimator, D, y)
+            report_shuffles(f"3 a class, {rule} exemplars, K={k}", estimator)
 
 
 def speed():
@@ -119,7 +129,7 @@ def suite():
 
 
 def others():
-    """Sets that played no part in settling the defaults, beside 1-NN on the same folds."""
+    """Sets from outside the suite, beside 1-NN on the same folds."""
     rng = np.random.default_rng(0)
     modes = rng.integers(60, size=900)
     scattered = 2 * rng.normal(size=(60, 6))[modes] + 0.7 * rng.normal(size=(900, 6))

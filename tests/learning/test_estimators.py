@@ -32,6 +32,15 @@ def blobs(n=90, noise=1.0, modes=3, classes=3):
     return cdist(X, X, "cityblock"), np.array(list("abc"))[mode % classes]
 
 
+def clouds(sizes, dimensions, apart):
+    """Distances and classes of Gaussian clouds, and the same for 300 new objects."""
+    rng = np.random.default_rng(0)
+    centres = rng.normal(scale=apart, size=(len(sizes), dimensions))
+    y, new_y = np.repeat(np.arange(len(sizes)), sizes), np.arange(300) % len(sizes)
+    X, new = (rng.normal(centres[codes]) for codes in (y, new_y))
+    return cdist(X, X), y, cdist(new, X), new_y
+
+
 def assert_sound(fitted, D):
     weights = fitted.coefficients_
     assert (weights >= 0).all()
@@ -86,14 +95,32 @@ def test_a_sparse_model_reads_only_its_deciding_cases(rule):
     np.testing.assert_array_equal(fitted.model_.predict(known), y)
 
 
-def test_the_papers_rule_keeps_the_nearest_exemplars_and_optimising_beats_it():
+def test_the_papers_rule_keeps_the_nearest_exemplars():
     D, y = blobs(300, noise=4)
     full = RelationalGLVQ(2, geometry="given").fit(D, y)
     nearest = RelationalGLVQ(2, 3, "nearest", geometry="given").fit(D, y)
     by_sorting = full.model_.to_objects(DenseMatrix(D)).argsort(axis=1)[:, :3]
     np.testing.assert_array_equal(full.exemplars(3), by_sorting)
     np.testing.assert_array_equal(np.nonzero(nearest.coefficients_)[1], np.sort(by_sorting).ravel())
-    assert RelationalGLVQ(2, 3, geometry="given").fit(D, y).score(D, y) > nearest.score(D, y)
+
+
+def test_optimised_deciding_cases_beat_the_nearest_on_new_objects():
+    D, y, *new = clouds([100] * 4, 20, 0.5)
+    nearest = RelationalGLVQ(2, 3, "nearest", geometry="given").fit(D, y)
+    assert RelationalGLVQ(2, 3, geometry="given").fit(D, y).score(*new) > nearest.score(*new)
+
+
+@pytest.mark.parametrize("per_class", [10, 20, 40])
+def test_nearly_as_many_prototypes_as_objects_do_as_well_as_the_nearest_neighbour(per_class):
+    D, y, rows, new_y = clouds([10, 20, 40] * 2, 200, 0.35)
+    fitted = RelationalGLVQ(per_class, geometry="given").fit(D, y)
+    assert fitted.score(rows, new_y) >= np.mean(y[rows.argmin(axis=1)] == new_y)
+
+
+def test_neural_gas_finds_overlapping_groups_in_many_dimensions():
+    D, y, *new = clouds([50] * 4, 300, 0.25)
+    scores = [RelationalNeuralGas(4, random_state=seed).fit(D, y).score(*new) for seed in range(5)]
+    assert np.mean(scores) > 0.9
 
 
 def test_neural_gas_without_labels_gives_indices_and_joins_neighbours():

@@ -12,10 +12,9 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted, percent
-from explorer.learning.clusters import consensus
 from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
+from explorer.learning.clusters.consensus import adjusted_rand, consensus_of
 from explorer.learning.clusters.criterion import criterion_of, cross_validated
-from explorer.learning.clusters.evidence import shows_groups
 from explorer.learning.clusters.labelling import (
     by_falling_size,
     components,
@@ -30,7 +29,7 @@ from explorer.learning.clusters.sweep import SHARES, Trial, sigmas_for, trials_a
 MAX_OBJECTS = 50_000
 MAX_SWEPT = 2_000
 _ALTERNATIVES = 4
-_LEAST_ALTERNATIVE_SUPPORT = 0.02
+_LEAST_ALTERNATIVE_SUPPORT = 0.01
 _MOST_CONFIRMATIONS = 6
 
 
@@ -113,25 +112,21 @@ class Clusterer:
         shares = SHARES if outlier_share is None else (outlier_share,)
         trials = self._sweep(sigmas, shares, n_clusters, within(progress, 0, 0.9))
         beat = _heartbeat(progress, 0.9, "Comparing the results")
-        agreement = consensus.agreements(trials, beat)
-        support = consensus.supports(self._swept, trials, agreement, n_clusters)
-        shown = support / (support.max() or 1.0)
+        votes = consensus_of(self._swept, trials, n_clusters, beat)
+        tried, ranking = tuple(map(self._candidate, trials, votes.support)), votes.ranking()
 
-        def candidate(best: int) -> Candidate:
-            alike = [trials[i] for i in consensus.ranked_like(best, trials, agreement)]
-            return self._confirmed(alike, n_clusters, float(shown[best]), beat)
+        def candidate(index: int) -> Candidate:
+            return self._confirmed(votes.like(index), n_clusters, votes.support[index], beat)
 
-        tried = tuple(map(self._candidate, trials, shown))
-        ranking = [int(i) for i in np.argsort(-support, kind="stable") if support[i] > 0]
         if n_clusters is not None or sigma is not None:
             most = max(range(len(trials)), key=lambda i: trials[i].count)
             chosen = candidate(ranking[0] if ranking else most)
             return Search(tried, chosen, (), chosen.n_clusters > 1)
-        found = bool(ranking) and shows_groups(self._swept, trials, support, beat)
-        chosen = candidate(ranking[0]) if found else self._one_cluster(shares[0], beat)
+        best = votes.recommended(beat)
+        chosen = self._one_cluster(shares[0], beat) if best is None else candidate(best)
         by_count, seen = {chosen.n_clusters: chosen}, {chosen.n_clusters}
         for index in ranking:
-            if len(seen) > _ALTERNATIVES or shown[index] < _LEAST_ALTERNATIVE_SUPPORT:
+            if len(seen) > _ALTERNATIVES or votes.support[index] < _LEAST_ALTERNATIVE_SUPPORT:
                 break
             if trials[index].count not in seen:
                 seen.add(trials[index].count)
@@ -201,8 +196,7 @@ class Clusterer:
             beat = _heartbeat(progress, done / len(sigmas), text)
             trials += trials_at(self._swept, float(sigmas[index]), shares, n_clusters, beat)
             if done in (0, 5):
-                agreement = consensus.agreements(trials, beat)
-                support = consensus.supports(self._swept, trials, agreement, n_clusters)
+                support = consensus_of(self._swept, trials, n_clusters, beat).support
                 best = self._candidate(trials[int(support.argmax())], 0)
                 preview = partial(self.at, best.sigma, best.outlier_share, n_clusters)
                 progress(Step((done + 1) / len(sigmas), text, preview))
@@ -221,7 +215,7 @@ class Clusterer:
         checked = []
         for trial in alike[:: -(-len(alike) // _MOST_CONFIRMATIONS)]:
             [whole] = trials_at(self._graph, trial.sigma, [trial.outlier_share], n_clusters, beat)
-            match = consensus.adjusted_rand(trial.labels, whole.labels[:MAX_SWEPT])
+            match = adjusted_rand(trial.labels, whole.labels[:MAX_SWEPT])
             checked.append((match, whole))
             if match > 0.98 and whole.count == trial.count:
                 return self._candidate(whole, support)

@@ -1,24 +1,101 @@
 """The label-free rule: the clustering on which most well-separated results agree."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.learning.clusters.labelling import LINKS, Graph
+from explorer.learning.clusters.evidence import (
+    balance_and_crossing,
+    isolated,
+    lies_on_a_line,
+    valleys,
+)
+from explorer.learning.clusters.labelling import Graph
 from explorer.learning.clusters.sphere import Heartbeat
 from explorer.learning.clusters.sweep import Trial
 
 _SAME = 0.95
+# Each lies just above what Gaussian and uniform clouds of 30 to 1,000 objects reach.
+_STABLE, _VALLEY, _DEEP_VALLEY = 0.012, 2.3, 3.0
+_SUPPORT_OF_FINER = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """Trials, their adjusted Rand indices with one another, and how well each is supported."""
+
+    graph: Graph
+    trials: list[Trial]
+    agreement: Floats
+    support: Floats
+    """From 0 to 1, relative to the best."""
+    stability: float
+    """The largest mean weight of agreeing trials. Unlike `support`, it compares data sets."""
+
+    def ranking(self) -> list[int]:
+        """The trials with any support, the best first."""
+        return [int(i) for i in np.argsort(-self.support, kind="stable") if self.support[i] > 0]
+
+    def like(self, index: int) -> list[Trial]:
+        """The trials with nearly this one's clusters; first those with most objects inside."""
+        alike = [self.trials[i] for i in np.flatnonzero(self.agreement[index] >= _SAME)]
+        alike = [trial for trial in alike if trial.count == self.trials[index].count]
+        return sorted(alike, key=lambda trial: -np.count_nonzero(trial.seeds >= 0))
+
+    def recommended(self, beat: Heartbeat) -> int | None:
+        """The trial to recommend; None if there is no evidence of groups."""
+        if not (ranking := self.ranking()):
+            return None
+        best = ranking[0] if self._shows_groups(self.like(ranking[0])[0].labels) else None
+        # Coarse splits last over more settings, so a small cluster that plainly stands apart
+        # would be outvoted.
+        count, least = (1, 0) if best is None else (self.trials[best].count, _SUPPORT_OF_FINER)
+        for index in ranking:
+            beat()
+            trial = self.trials[index]
+            if self.support[index] > least and trial.count > count and self._is_plain(trial.labels):
+                best, count = index, trial.count
+                least = least or _SUPPORT_OF_FINER * self.support[index]
+        return best
+
+    def _shows_groups(self, labels: Indices) -> bool:
+        if valleys(self.graph, labels).max() > _VALLEY:
+            return True
+        # Rings and spirals have no valley between their centres.
+        apart = self.stability > _STABLE or isolated(self.graph, labels).all()
+        return bool(apart) and (len(self.graph) < 20 or not lies_on_a_line(self.graph))
+
+    def _is_plain(self, labels: Indices) -> bool:
+        deep = valleys(self.graph, labels) > _DEEP_VALLEY
+        return bool(deep.any() and (deep | isolated(self.graph, labels)).all())
+
+
+def consensus_of(
+    graph: Graph, trials: list[Trial], n_clusters: int | None, beat: Heartbeat
+) -> Consensus:
+    agreement = _agreements(trials, beat)
+    balance, crossing = np.array([balance_and_crossing(graph, t.labels) for t in trials]).T
+    separation = np.exp(-20 * crossing)
+    if n_clusters is None:
+        weights = balance**1.5 * separation
+        votes = agreement**32 @ weights * np.sqrt(weights)
+    else:
+        enough = np.array([trial.count == n_clusters for trial in trials])
+        kept = np.array([(t.seeds >= 0).sum() / (t.parts >= 0).sum() for t in trials])
+        votes = enough * (agreement**3 @ (enough * balance * kept * np.sqrt(separation)))
+    stability = float((agreement**16 @ (balance**2 * separation)).max()) / len(trials)
+    return Consensus(graph, trials, agreement, votes / (votes.max() or 1.0), stability)
 
 
 def adjusted_rand(first: Indices, second: Indices) -> float:
-    width = second.max() + 1
-    cells = np.bincount(first * width + second)
+    cells = np.bincount(first * (second.max() + 1) + second)
     both, a, b = (float(c @ (c - 1)) for c in (cells, np.bincount(first), np.bincount(second)))
     chance = a * b / max(1, len(first) * (len(first) - 1))
     return (both - chance) / ((a + b) / 2 - chance) if a + b > 2 * chance else 1.0
 
 
-def agreements(trials: list[Trial], beat: Heartbeat) -> Floats:
+def _agreements(trials: list[Trial], beat: Heartbeat) -> Floats:
     agreement = np.eye(len(trials))
     split = [index for index, trial in enumerate(trials) if trial.count > 1]
     for place, i in enumerate(split):
@@ -26,37 +103,3 @@ def agreements(trials: list[Trial], beat: Heartbeat) -> Floats:
         for j in split[:place]:
             agreement[i, j] = agreement[j, i] = adjusted_rand(trials[i].labels, trials[j].labels)
     return np.maximum(agreement, 0)
-
-
-def balance_and_crossing(graph: Graph, labels: Indices) -> tuple[float, float]:
-    """The chance that two objects differ in cluster, and that of neighbours relative to it."""
-    shares = np.bincount(labels, graph.weights) / graph.weights.sum()
-    balance = 1 - float(shares @ shares)
-    if len(shares) == 1:
-        return 0.0, 0.0
-    links = graph.neighbours[:, : min(LINKS, max(1, len(graph) // 4))]
-    crossing = (labels[links] != labels[:, None]).mean(axis=1)
-    if len(graph) <= LINKS:
-        crossing[graph.weights > 2] = 0
-    return balance, float(np.average(crossing, weights=graph.weights)) / balance
-
-
-def supports(
-    graph: Graph, trials: list[Trial], agreement: Floats, n_clusters: int | None
-) -> Floats:
-    """Each trial's support from 0 to 1: the weight of the trials that agree with it."""
-    balance, crossing = np.array([balance_and_crossing(graph, t.labels) for t in trials]).T
-    if n_clusters is None:
-        votes = agreement**16 @ (balance**2 * np.exp(-20 * crossing))
-    else:
-        enough = np.array([trial.count == n_clusters for trial in trials])
-        kept = np.array([(t.seeds >= 0).sum() / (t.parts >= 0).sum() for t in trials])
-        votes = enough * (agreement**3 @ (enough * balance * kept * np.exp(-10 * crossing)))
-    return votes / len(trials)
-
-
-def ranked_like(best: int, trials: list[Trial], agreement: Floats) -> list[int]:
-    """The trials with nearly the best one's clusters; first those with most objects inside."""
-    alike = [i for i in np.flatnonzero(agreement[best] >= _SAME)]
-    alike = [int(i) for i in alike if trials[i].count == trials[best].count]
-    return sorted(alike, key=lambda i: -np.count_nonzero(trials[i].seeds >= 0))

@@ -282,7 +282,7 @@ def _by_position(records: Sequence[Record], dataset: Dataset, file: str) -> Join
         raise InputError(
             f"Line {first.line} of {file} ({quoted(first.cells[-1])}) looks like a header, which "
             f"leaves {counted(n - 1, 'row')} for {counted(n, 'object')}. The objects have no "
-            "names, so the table needs a header and then one row for each object, in the same order."
+            "names, so the table needs a header and then one row for each object, in order."
         )
     rows = rest if has_header else records
     if len(rows) != n:

@@ -39,7 +39,9 @@ class Source:
         """None for a file that is not text."""
         from charset_normalizer import from_bytes
 
-        match = from_bytes(self.head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        matches = from_bytes(self.head, cp_isolation=["utf_8", "utf_16", "cp1252"])
+        # Valid UTF-8 is no accident, though the library ranks it lower if it has many symbols.
+        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None or _CONTROL_CHARACTER.search(str(match), 0, 4096):
             return None
         return match.encoding

@@ -75,7 +75,7 @@ def test_a_test_that_a_patient_lacks_is_unknown(understood):
     pd.testing.assert_frame_equal(frame_of(understood(long[:-1].to_csv(index=False))), expected)
 
 
-@pytest.mark.parametrize("units", [",mm,kg/m2,%", "unit,(a),[b],", ",years,,mg/L"])
+@pytest.mark.parametrize("units", [",mm,kg/m2,%", "unit,(a),[b],", ",years,,mg/L", ",-,-,-"])
 def test_a_row_of_units_is_skipped(understood, units):
     found = understood(VALUES.to_csv(index_label="id").replace("S1,", f"{units}\nS1,"))
     pd.testing.assert_frame_equal(frame_of(found), VALUES)
@@ -109,7 +109,23 @@ def test_a_periodic_table_is_no_damaged_matrix(understood):
 
 def test_series_of_unequal_length_are_stretched_for_euclidean_distance(tmp_path):
     ramps = [np.linspace(0, 4, 3), np.linspace(0, 4, 5), np.linspace(1, 5, 9)]
-    pd.DataFrame(ramps).add_prefix("t").to_csv(tmp_path / "ramps.csv")
+    pd.DataFrame(map(pd.Series, ramps)).add_prefix("t").to_csv(tmp_path / "ramps.csv")
     data = load(tmp_path / "ramps.csv", measure="euclidean")
     np.testing.assert_allclose(data.matrix()[0], [0, 0, 5**0.5], atol=1e-9)
     assert "5 steps" in data.notes[-1]
+
+
+def test_typographic_minus_signs_in_utf_8_are_not_taken_for_windows_text(understood):
+    values = np.random.default_rng(0).normal(size=96)
+    rows = [f"S{at // 4:02},forest,{at % 4 * 30},{value}\n" for at, value in enumerate(values)]
+    found = understood("patient,arm,time,glucose\n" + "".join(rows).replace("-", "\u2212"))
+    np.testing.assert_array_equal(np.ravel(found.objects.items), values)
+
+
+@pytest.mark.parametrize(("slip", "label"), [("Drug", "arm"), ("placebo", "")])
+def test_a_class_in_a_long_table_may_vary_in_case_and_is_never_lost_silently(
+    understood, slip, label
+):
+    rows = [f"p{i},{'drug' if i < 3 else 'placebo'},{t},{i * t}.5\n" for i, t in np.ndindex(6, 5)]
+    found = understood("patient,arm,time,level\n" + "".join(rows).replace("drug", slip, 1))
+    assert found.label_column == label and '"arm"' in " ".join(found.notes)

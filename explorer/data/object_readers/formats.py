@@ -6,7 +6,6 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import listed, quoted
 from explorer.data.object_readers import arff, arrays, biom, sequences
@@ -17,7 +16,7 @@ from explorer.data.object_readers.text_tables import reported, table_from_rows
 from explorer.data.readers.resemblance import resembles_matrix
 from explorer.data.readers.rows import row_from_cells
 from explorer.data.readers.tables import cell_rows, decimal_mark
-from explorer.data.readers.workbook import is_workbook, sheets_of
+from explorer.data.readers.workbook import filled, is_workbook, sheets_of
 from explorer.data.source import Source
 
 _LARGE_BYTES = 200_000
@@ -44,12 +43,11 @@ def _read_table(source: Source, progress: Progress) -> Reading:
 def _sheet_table(source: Source, progress: Progress) -> Table:
     """The first sheet that is not much emptier than another, as a cover or a legend is."""
     with sheets_of(source) as sheets:
+        sheets = filled(sheets, source.name)
         sizes = {
             sheet: sum(sum(map(bool, cells)) for _, cells in islice(sheet.rows(), _SHEET_ROWS))
             for sheet in sheets
         }
-        if not (sheets := [sheet for sheet in sheets if sizes[sheet]]):
-            raise InputError(f"{source.name} has no sheet with anything on it. Save it again.")
         sheet = next(sheet for sheet in sheets if 2 * sizes[sheet] >= max(sizes.values()))
         rows = reported(sheet.rows(), source.size, progress)
         table = table_from_rows("Excel workbook", rows, ".")

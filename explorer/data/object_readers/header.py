@@ -72,6 +72,8 @@ def _is_units(cells: Sequence[str], below: Sequence[str], decimal: str) -> bool:
     filled = {cell for cell in cells if cell.casefold() not in NO_VALUE}
     if any(number(cell, decimal) is not None for cell in filled):
         return False
+    if not filled:
+        return not cells[0] and bool(below[0])
     pairs = zip(cells, below, strict=False)
     heads = {cell for cell, under in pairs if cell in filled and number(under, decimal) is not None}
     return 2 * sum(bool(_UNIT.fullmatch(cell[:40])) for cell in heads) > len(heads)

@@ -10,6 +10,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.object_readers.found import Found, Reading, fixed
+from explorer.data.object_readers.roles import require_distinct
 from explorer.data.objects import Objects
 from explorer.data.source import Source
 
@@ -39,15 +40,8 @@ def read_fasta(source: Source, progress: Progress) -> Reading:
         names, descriptions = titles, ()
         notes.append("The first words of the titles repeat, so the whole titles serve as names.")
     sequences, tidying = tidied(sequences, declared=True)
-    seen: dict[str, int] = {}
+    require_distinct(names, lambda at: f"record {at + 1}")
     for at, (name, sequence) in enumerate(zip(names, sequences, strict=True), 1):
-        if not name:
-            raise InputError(f'Record {at} of {source.name} has no name after ">". Give it one.')
-        if seen.setdefault(name, at) != at:
-            raise InputError(
-                f"The name {quoted(name)} appears twice in {source.name}, in records "
-                f"{seen[name]} and {at}. Give each sequence a name of its own."
-            )
         if not sequence:
             raise InputError(
                 f"Record {at} of {source.name}, {quoted(name)}, has no sequence. "

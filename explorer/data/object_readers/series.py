@@ -9,6 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
+from explorer.data.labels import one_spelling
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.titles import says
 
@@ -89,7 +90,9 @@ def constant_columns(table: Table, long: Long) -> list[int]:
     firsts = np.repeat([rows[0] for rows in long.rows], [len(rows) for rows in long.rows])
     constant = []
     for at in range(table.width):
-        cells = table.typed[:, at] if table.worded[at] else np.nan_to_num(table.numbers[:, at])
+        cells = np.nan_to_num(table.numbers[:, at])
+        if table.worded[at]:
+            cells = np.array(one_spelling(table.text(at)), object)
         if at != long.axis and np.array_equal(cells[order], cells[firsts]):
             constant.append(at)
     return constant

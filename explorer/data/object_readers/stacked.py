@@ -48,7 +48,7 @@ def unstacked(
     else:
         return None
 
-    rows = np.split(np.argsort(owners, kind="stable"), np.cumsum(sizes)[:-1])
+    rows: list[Indices] = [*np.split(np.argsort(owners, kind="stable"), np.cumsum(sizes)[:-1])]
     rows.sort(key=lambda own: own[0])
     constant = [at for at in constant_columns(table, Long(key[0], amount, rows)) if [at] != key]
     varying = [at for at in others if at not in (*constant, *key) and table.title(at)]
@@ -68,7 +68,8 @@ def unstacked(
         f"{' and 0 where it has no row' if is_count else ''}."
     ]
     if varying:
-        notes.append(f"Left out: {listed([table.headings[at] for at in varying])}.")
+        titles = listed([table.headings[at] for at in varying])
+        notes.append(f"Left out, as they change within an object: {titles}.")
     wide = replace(
         front,
         titles=(*front.headings, *features.names),

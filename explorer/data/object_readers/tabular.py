@@ -150,6 +150,11 @@ def _long(table: Table, request: Request, long: series.Long) -> Found:
         items, notes = series.without_gaps(steps, [table.place(rows[0]) for rows in long.rows])
         objects = Objects(kind, items, tuple(channels))
     note = f"Rows with the same {quoted(table.headings[long.key])} were joined into one object."
+    # Words that change within an object are lost, unless they name its channels.
+    words = [at for at in varying if table.worded[at] and set(table.text(at)) != set(channels)]
+    if words:
+        titles = listed([table.headings[at] for at in words])
+        notes.append(f"Left out, as they change within an object: {titles}.")
     found = found_with(table, roles, objects, contents, note, *notes)
     return replace(found, columns={**found.columns, **others}, spare={})
 

@@ -32,7 +32,7 @@ def split(line: str, separator: str) -> list[str]:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         except csv.Error:
             cells = [line]
-    return list(map(str.strip, cells))
+    return [cell.strip() for cell in cells]
 
 
 def unquoted(cell: str) -> str:

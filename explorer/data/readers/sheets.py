@@ -9,7 +9,7 @@ from explorer.data.readers.grid import matrix_from_rows
 from explorer.data.readers.pair_layout import pair_layout
 from explorer.data.readers.pairs import matrix_from_pairs
 from explorer.data.readers.rows import row_from_cells
-from explorer.data.readers.workbook import CellRows, Sheet, sheets_of
+from explorer.data.readers.workbook import CellRows, Sheet, filled, sheets_of
 from explorer.data.source import Source
 from explorer.data.square_features import refuse_square_features
 from explorer.data.written import NotAMatrix, WrittenMatrix
@@ -18,9 +18,7 @@ from explorer.data.written import NotAMatrix, WrittenMatrix
 def read(source: Source, progress: Progress) -> WrittenMatrix:
     """The first sheet that holds a matrix is read, and a damaged one is never passed over."""
     with sheets_of(source) as sheets:
-        sheets = [sheet for sheet in sheets if next(sheet.rows(), None)]
-        if not sheets:
-            raise InputError(f"{source.name} has no sheet with anything on it. Save it again.")
+        sheets = filled(sheets, source.name)
         if len(sheets) == 1:
             return _read_sheet(sheets[0], progress)
         refusals = []

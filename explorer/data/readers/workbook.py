@@ -64,6 +64,13 @@ class Sheet:
                     yield line, cells + [""] * (width - len(cells))
 
 
+def filled(sheets: list[Sheet], file: str) -> list[Sheet]:
+    """The sheets that are not empty; at least one."""
+    if found := [sheet for sheet in sheets if next(sheet.rows(), None)]:
+        return found
+    raise InputError(f"{file} has no sheet with anything on it. Save it again.")
+
+
 def _require_computed(file: IO[bytes], name: str) -> None:
     """A formula that no spreadsheet has computed yet would pass for an empty cell."""
     with zipfile.ZipFile(file) as archive:

@@ -7,6 +7,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.learning.clusters.evidence import (
     balance_and_crossing,
+    crossing_by_cluster,
     isolated,
     lies_on_a_line,
     valleys,
@@ -83,7 +84,8 @@ def consensus_of(
     else:
         enough = np.array([trial.count == n_clusters for trial in trials])
         kept = np.array([(t.seeds >= 0).sum() / (t.parts >= 0).sum() for t in trials])
-        votes = enough * (agreement**3 @ (enough * balance * kept * np.sqrt(separation)))
+        leaks = np.array([crossing_by_cluster(graph, trial.labels) for trial in trials])
+        votes = enough * (agreement**3 @ (enough * balance * kept * np.exp(-10 * leaks)))
     stability = float((agreement**16 @ (balance**2 * separation)).max()) / len(trials)
     return Consensus(graph, trials, agreement, votes / (votes.max() or 1.0), stability)
 

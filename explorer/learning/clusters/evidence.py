@@ -18,6 +18,15 @@ def balance_and_crossing(graph: Graph, labels: Indices) -> tuple[float, float]:
     return balance, float(np.average(crossing, weights=graph.weights)) / balance
 
 
+def crossing_by_cluster(graph: Graph, labels: Indices) -> float:
+    """As above, but each cluster counts alike, so that a chip off a large one is not overlooked."""
+    sizes = np.bincount(labels)
+    if len(sizes) == 1:
+        return 0.0
+    leaving = np.bincount(labels, _crossing(graph, labels)[1].mean(axis=1))
+    return float(np.mean(leaving / (sizes * (1 - sizes / len(labels)))))
+
+
 def isolated(graph: Graph, labels: Indices) -> Mask:
     """For each cluster, whether next to no neighbour links leave it, or next to none enter."""
     links, crossing = _crossing(graph, labels)

@@ -14,7 +14,7 @@ from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
 
 _FOLDS = 4
-_LARGEST_SAMPLE = 2000
+_LARGEST_SAMPLE = 3000
 _ENOUGH_HELD_OUT = 900
 _PILOT_COUNT = 3
 _COUNTS = (1, 3, 6, 12, 24, 48)

@@ -1,0 +1,201 @@
+"""Moving a prototype, which has no coordinates, to a point of a map by changing its weights."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import weighted_sums
+from explorer.core.errors import InputError
+from explorer.learning.assignment import smallest
+from explorer.learning.editing.context import Context
+from explorer.learning.editing.plane import cross, hull, nearest_within, on_segments, tilted
+from explorer.learning.editing.weighting import (
+    allowed,
+    dense,
+    herd,
+    kin,
+    least_share,
+    required_objects,
+    significant,
+    stored,
+    with_least_shares,
+    with_prototype,
+)
+from explorer.learning.model import Model
+
+# A step mixes at most about this many held rows of each kind, however large the data.
+_SINGLE_OBJECTS = 400
+_GRID = 10
+_EVEN_SHARE = 0.01
+_NEIGHBOURS = 12
+_PAIR_CANDIDATES = 80
+# As shares of the map's size.
+_FARTHEST, _NEAR_MISS = 1e6, 0.002
+
+
+class Drag:
+    """One prototype from mouse-down to release.
+
+    What moves is a mixture of pieces whose rows are held ready. A piece is one object or, in a
+    very large prototype, its objects in one cell of a grid on the map. `reach` holds the corners
+    of the region that the prototype can get to.
+    """
+
+    def __init__(self, model: Model, context: Context, index: int, coordinates: Floats) -> None:
+        self._model, self._context, self._index = model, context, index
+        self._prototype = prototype = model.prototypes[index]
+        coordinates = np.asarray(coordinates, np.float64)
+        self._centre = coordinates.mean(axis=0)
+        self._size = float(np.ptp(coordinates, axis=0).max()) or 1.0
+        self._map = (coordinates - self._centre) / self._size
+
+        own = dense(prototype, model.n_objects) * allowed(prototype, context)
+        self._required = required = required_objects(prototype, context)
+        self._slots = context.sparsity and context.sparsity - len(required)
+        pool = kin(prototype, context) | (own > 0)
+        pool[required] = False
+        if not pool.any() or (self._slots is not None and self._slots <= 0):
+            raise InputError(
+                "This prototype cannot move, because every object that it may hold is required "
+                "or banned. Release one first."
+            )
+        # If the required objects are all that it holds, they make room.
+        self._kept = np.full(len(required), least_share(len(required)))
+        if np.delete(own, required).any():
+            self._kept = with_least_shares(own, required)[required]
+        own[required] = 0
+        self._free = 1 - self._kept.sum()
+        self._anchor = self._kept @ self._map[required]
+        self._kept_sums = self._sums(self._kept, required)
+        self._hold(own, np.flatnonzero(pool))
+        corners = self._anchor + self._free * self._points[self._corners]
+        self.reach: Floats = self._centre + self._size * corners
+
+    def to(self, point: ArrayLike) -> tuple[Model, Floats]:
+        """The model with the prototype as near to the point as it can get, and its new row."""
+        wanted = np.asarray(point, np.float64)
+        if wanted.shape != (2,) or not np.isfinite(wanted).all():
+            raise InputError("A prototype can only move to a point of the map: two finite numbers.")
+        offset = wanted - self._centre
+        offset /= max(self._size, np.abs(offset).max() / _FARTHEST)
+        target = nearest_within(self._points[self._corners], (offset - self._anchor) / self._free)
+        shares = tilted(self._prior(target), self._points, target)
+        if self._slots:
+            shares = self._few(shares, target)
+        kept = np.zeros_like(shares)
+        places = significant(shares)
+        kept[places] = shares[places]
+        kept *= self._free / kept.sum()
+        sums = kept.astype(np.float32) @ self._rows + self._kept_sums
+        weights = np.bincount(self._objects, kept[self._pieces] * self._within, len(sums))
+        weights[self._required] = self._kept
+        support = np.flatnonzero(weights)
+        moved = stored(self._prototype, support, weights[support], sums[support])
+        return with_prototype(self._model, self._index, moved), sums - np.float32(moved.spread)
+
+    def _sums(self, weights: Floats, support: Indices) -> Floats:
+        data, geometry = self._context.dissimilarities, self._model.geometry
+        return weighted_sums(data, weights[None], support, geometry)[0]
+
+    def _hold(self, own: Floats, pool: Indices) -> None:
+        """Cut the pool, and the weights that the prototype has on it, into pieces."""
+        corners = pool[hull(self._map[pool])]
+        self._singles = singles = np.union1d(pool[:: -(-len(pool) // _SINGLE_OBJECTS)], corners)
+        if self._slots:
+            self._singles = singles = np.union1d(singles, np.flatnonzero(own))
+        self._corners = np.searchsorted(singles, corners)
+        rest = np.setdiff1d(significant(own), singles) if own.any() else singles[:0]
+        cells = _grid_cells(self._map[rest], own[rest])
+        masses = np.bincount(cells, own[rest])
+        self._objects = np.concatenate([singles, rest])
+        self._pieces = np.concatenate([np.arange(len(singles)), len(singles) + cells])
+        self._within = np.concatenate([np.ones(len(singles)), own[rest] / masses[cells]])
+        placed = self._map[self._objects].T * self._within
+        self._points = np.column_stack([np.bincount(self._pieces, axis) for axis in placed])
+        self._rows = np.empty((len(self._points), len(own)), np.float32)
+        entries = self._context.dissimilarities.block(singles)
+        self._model.geometry.apply(entries, out=self._rows[: len(singles)])
+        for cell, mass in enumerate(masses):
+            members = rest[cells == cell]
+            self._rows[len(singles) + cell] = self._sums(own[members] / mass, members)
+
+        start = np.concatenate([own[singles], masses])
+        self._start = start / start.sum() if start.any() else np.full(len(start), 1 / len(start))
+        self._origin = self._start @ self._points
+        gaps = self._squared_gaps(self._origin)
+        self._squared_radius = max(float(self._start @ gaps), _neighbourhood(gaps))
+
+    def _squared_gaps(self, point: Floats) -> Floats:
+        return np.vecdot(self._points - point, self._points - point)
+
+    def _prior(self, target: Floats) -> Floats:
+        """The weights at mouse-down, giving way to the objects around a target far from them.
+
+        Tilting alone would get there with the objects at the map's far edge, and the prototype
+        would resemble nothing near the pointer.
+        """
+        way = np.sum((target - self._origin) ** 2) / self._squared_radius
+        gaps = self._squared_gaps(target)
+        local = np.exp(-(gaps / _neighbourhood(gaps)).clip(max=50))
+        left = 1 / (1 + (way / 4) ** 3)
+        prior = left * self._start + (1 - left) * local / local.sum()
+        return prior + _EVEN_SHARE * np.clip(way, 1e-6, 1) / len(prior)
+
+    def _few(self, shares: Floats, target: Floats) -> Floats:
+        """Shares on so few objects as there are slots, that resemble the mixture and hit too."""
+        assert self._slots
+        likeness = (shares.astype(np.float32) @ self._rows)[self._singles]
+        cases = np.flatnonzero(self._start)
+        # Its own cases serve as long as they hold nearly all of the weight.
+        if len(cases) > self._slots or shares[cases].sum() < 0.9:
+            nobody = self._singles[:0]
+            cases = herd(self._model, self._context, self._singles, likeness, self._slots, nobody)
+            prior = np.bincount(cases, minlength=len(shares)) / len(cases)
+        else:
+            prior = self._start
+        chosen = np.flatnonzero(prior)
+        outline = self._points[chosen[hull(self._points[chosen])]]
+        if np.abs(nearest_within(outline, target) - target).max() > 1e-9:
+            chosen = self._surrounding(cases, likeness, target)
+            prior = np.maximum(prior, 1 / self._slots)
+            outline = self._points[chosen[hull(self._points[chosen])]]
+        few = np.zeros_like(shares)
+        few[chosen] = tilted(prior[chosen], self._points[chosen], nearest_within(outline, target))
+        return few
+
+    def _surrounding(self, cases: Indices, likeness: Floats, target: Floats) -> Indices:
+        """The first cases, and the most similar pair with which they enclose the target."""
+        assert self._slots
+        gaps = self._squared_gaps(target)
+        if self._slots == 1:
+            return np.array([gaps.argmin()])
+        near = [smallest(likeness, _PAIR_CANDIDATES), smallest(gaps, _NEIGHBOURS), self._corners]
+        candidates = np.unique(np.concatenate(near))
+        first, second = (candidates[side] for side in np.triu_indices(len(candidates)))
+        a, b = self._points[first], self._points[second]
+        misses = np.linalg.norm(on_segments(a, b, target) - target, axis=1)
+        cases = cases[: self._slots - 2]
+        if len(cases):
+            a, b, c = a - target, b - target, self._points[cases].mean(axis=0) - target
+            turns = np.array([cross(a, b), cross(b, c), cross(c, a)])
+            misses[(turns > 0).all(axis=0) | (turns < 0).all(axis=0)] = 0
+        tolerance = _NEAR_MISS * np.ptp(self._points, axis=0).min()
+        costs = likeness[first] + likeness[second]
+        best = np.where(misses <= misses.min() + tolerance, costs, np.inf).argmin()
+        return np.union1d(cases, [first[best], second[best]])
+
+
+def _neighbourhood(squared_gaps: Floats) -> float:
+    """The squared radius that holds a point's nearest pieces."""
+    count = min(_NEIGHBOURS, len(squared_gaps) // 4)
+    return max(float(np.partition(squared_gaps, count)[count]), 1e-12)
+
+
+def _grid_cells(points: Floats, weights: Floats) -> Indices:
+    """Each point's cell, counted from 0, in a grid that is finest where the weight is."""
+    if not len(points):
+        return np.empty(0, np.intp)
+    levels = np.arange(1, _GRID) / _GRID
+    edges = np.quantile(points, levels, axis=0, weights=weights, method="inverted_cdf")
+    across, up = (np.searchsorted(edges[:, axis], points[:, axis]) for axis in (0, 1))
+    return np.unique(across * _GRID + up, return_inverse=True)[1]

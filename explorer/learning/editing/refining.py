@@ -1,0 +1,166 @@
+"""Training on from an edited model, within its pins, requirements and bans."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.learning.costs import GLVQCost
+from explorer.learning.editing.context import Context
+from explorer.learning.editing.weighting import (
+    allowed,
+    dense,
+    even,
+    kin,
+    required_objects,
+    reweighted,
+    with_least_shares,
+)
+from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
+from explorer.learning.model import Model, Prototype
+from explorer.learning.neural_gas import anneal
+from explorer.learning.reporting import Reporter
+from explorer.learning.solvers import STEPS, State, descend
+
+_TEXT = "Refining the prototypes"
+_GAS_RANGE = 0.2
+# Multiplicative steps cannot revive a weight of zero.
+_REVIVAL = 0.02
+
+
+def refined(model: Model, context: Context, supervised: bool, progress: Progress = silent) -> Model:
+    """By GLVQ's cost if `supervised`, or else by the neural gas rule. Labels stay as they are."""
+    if all(prototype.pinned for prototype in model.prototypes):
+        raise InputError("Every prototype is pinned, so there is nothing to refine. Unpin some.")
+    reporter = Reporter(progress)
+    model = replace(model, prototypes=tuple(_usable(model, context, p) for p in model.prototypes))
+    moving = np.array([not prototype.pinned for prototype in model.prototypes])
+    if supervised:
+        context = replace(context, codes=np.where(context.usable, context.codes, -1))
+        # With no object to attract it, a prototype would only be driven away.
+        moving &= np.isin(model.labels, context.codes[context.codes >= 0])
+    if not moving.any():
+        return model
+    # Without a rival class there is no margin, and the prototypes can only cover their own.
+    learn = _glvq if supervised and len(set(model.labels)) > 1 else _gas
+    if supervised and learn is _gas:
+        context = replace(context, usable=context.codes == model.labels[0])
+    for step, build in enumerate(learn(model, context, moving, reporter.heartbeat)):
+        reporter.step(step / STEPS, _TEXT, build)
+    trained, prototypes = build(), list(model.prototypes)
+    del build  # It holds a copy of the matrix.
+    for index in np.flatnonzero(moving):
+        reporter.heartbeat()
+        weights = dense(trained.prototypes[index], model.n_objects)
+        prototypes[index] = reweighted(model, context, prototypes[index], weights)
+    return replace(trained, prototypes=tuple(prototypes))
+
+
+class _Constrained(Mixtures):
+    """Mixtures whose weights obey the prototypes' constraints at every step.
+
+    They stand for the model's prototypes in `order`. Only those that are `moving` change.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        context: Context,
+        moving: Mask,
+        pools: Sequence[Pool],
+        order: Indices,
+        heartbeat: Heartbeat,
+    ) -> None:
+        super().__init__(context.dissimilarities, model.geometry, pools, heartbeat)
+        self._model, self._order = model, order
+        prototypes = [model.prototypes[index] for index in order]
+        pairs = list(zip(prototypes, self.supports, strict=True))
+        self._moving = moving[order]
+        self._still = self.broadcast(~self._moving)
+        self._given = self.flat([dense(p, model.n_objects) for p in model.prototypes])
+        self._open = np.concatenate([allowed(p, context)[s] for p, s in pairs]) | self._still
+        self._required = [np.searchsorted(s, required_objects(p, context)) for p, s in pairs]
+
+    def flat(self, weights: Sequence[Floats]) -> Floats:
+        """One vector from each of the model's prototypes' weights on all objects."""
+        parts = [weights[i][support] for i, support in zip(self._order, self.supports, strict=True)]
+        return np.concatenate(parts).astype(np.float32)
+
+    def softmax(self, logits: Floats) -> Floats:
+        return self.constrained(super().softmax(np.where(self._open, logits, -np.inf)))
+
+    def constrained(self, weights: Floats) -> Floats:
+        weights = weights * self._open
+        weights /= self.broadcast(self.reduce(np.add, weights))
+        parts = np.split(weights, self._starts[1:])
+        for part, required, moving in zip(parts, self._required, self._moving, strict=True):
+            if moving and len(required):
+                part[:] = with_least_shares(part, required)
+        return np.where(self._still, self._given, weights)
+
+    def model(self, state: State) -> Model:
+        prototypes = list(self._model.prototypes)
+        trained = self.prototypes(state.weights, state.spreads)
+        for index, new, moving in zip(self._order, trained, self._moving, strict=True):
+            if moving:
+                prototypes[index] = replace(
+                    prototypes[index], support=new.support, weights=new.weights, spread=new.spread
+                )
+        return replace(self._model, prototypes=tuple(prototypes), costs=state.costs)
+
+
+def _usable(model: Model, context: Context, prototype: Prototype) -> Prototype:
+    """The prototype without weight on objects that have been set aside, unless it is pinned."""
+    needed = required_objects(prototype, context)
+    valid = context.usable[prototype.support].all() and np.isin(needed, prototype.support).all()
+    if prototype.pinned or valid:
+        return prototype
+    return reweighted(model, context, prototype, dense(prototype, model.n_objects))
+
+
+def _gas(
+    model: Model, context: Context, moving: Mask, heartbeat: Heartbeat
+) -> Iterator[Callable[[], Model]]:
+    order = np.arange(len(moving))
+    pools = [Pool(np.arange(model.n_objects), len(order))]
+    mixtures = _Constrained(model, context, moving, pools, order, heartbeat)
+    distances = model.to_objects(context.dissimilarities, heartbeat)
+    costs = (float(distances.min(axis=0)[context.usable].mean()),)
+    for state, moved in anneal(mixtures, distances, [_GAS_RANGE] * STEPS):
+        costs += (float(moved.min(axis=0)[context.usable].mean()),)
+        yield partial(mixtures.model, replace(state, costs=costs))
+
+
+def _glvq(
+    model: Model, context: Context, moving: Mask, heartbeat: Heartbeat
+) -> Iterator[Callable[[], Model]]:
+    starts = [dense(prototype, model.n_objects) for prototype in model.prototypes]
+    if not context.sparsity:
+        winners = model.to_objects(context.dissimilarities, heartbeat).argmin(axis=0)
+        for index in np.flatnonzero(moving):
+            members = kin(model.prototypes[index], context)
+            starts[index] = _loosened(starts[index], members, winners == index)
+    # The prototypes of a class share one copy of their objects' rows.
+    order, pools = np.argsort(model.labels, kind="stable"), []
+    for label in np.unique(model.labels):
+        indices = np.flatnonzero(model.labels == label)
+        members = np.flatnonzero(sum(starts[index] for index in indices))
+        pools.append(Pool(members, len(indices), label))
+    if sum(len(pool.members) for pool in pools) > 2 * model.n_objects:
+        pools = [Pool(np.arange(model.n_objects), len(order))]
+    mixtures = _Constrained(model, context, moving, pools, order, heartbeat)
+    cost = GLVQCost(model.labels[order], context.codes)
+    for state in descend(mixtures, cost, mixtures.constrained(mixtures.flat(starts))):
+        yield partial(mixtures.model, state)
+
+
+def _loosened(weights: Floats, members: Mask, field: Mask) -> Floats:
+    """A start from which steps can move: the fewer objects it mixes, the more its field joins."""
+    n, won = len(weights), np.flatnonzero(members & field)
+    share = float(weights @ weights) / 2
+    weights = (1 - share) * weights + share * even(won, n)
+    return (1 - _REVIVAL) * weights + _REVIVAL * even(np.flatnonzero(members), n)

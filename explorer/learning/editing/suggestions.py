@@ -1,0 +1,125 @@
+"""What is worth a look: doubtful labels, idle prototypes and pockets of errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.progress import Progress, Step, silent
+from explorer.learning.editing.context import Context
+from explorer.learning.editing.doubts import Doubt, doubtful_labels
+from explorer.learning.editing.edits import created
+from explorer.learning.editing.held_out import replicate_sets, without_replicates
+from explorer.learning.editing.weighting import entries, row_of
+from explorer.learning.model import Model
+
+__all__ = ["Doubt", "Idle", "Pocket", "doubtful_labels", "error_pockets", "idle_prototypes"]
+
+# Twins are closer to each other than this share of their objects' dissimilarity to them.
+_TWIN_GAP = 0.02
+_FEW_DECISIONS = 0.01
+_POCKET_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
+_MOST_ERRORS, _MOST_SEEDS = 300, 24
+_POCKETS_PER_CLASS = 3
+_LEAST_GAIN = 2
+
+
+@dataclass(frozen=True)
+class Idle:
+    index: int
+    twin: int | None
+    """The prototype that does the same work; None if this one wins nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pocket:
+    objects: Indices
+    label: int
+    fixed: int
+    """How many wrong decisions a prototype made of the objects would set right."""
+    broken: int
+
+
+def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle]:
+    """Prototypes that can all be deleted together. `values` is `model.to_objects(...)`."""
+    labels, left = model.labels, values[:, context.usable]
+    if not left.size:
+        return []
+    winners = left.argmin(axis=0)
+    sizes = np.bincount(winners, minlength=len(labels))
+    gone, needed = np.zeros(len(labels), bool), np.array([p.pinned for p in model.prototypes])
+    found = []
+    # Of two twins, the one that the user has written about stays, or else the busier one.
+    described = [bool(p.name or p.note or p.required) for p in model.prototypes]
+    for index in np.lexsort((-np.arange(len(labels)), sizes, described)).tolist():
+        allies = np.flatnonzero((labels == labels[index]) & ~gone)
+        allies = allies[allies != index]
+        if needed[index] or not len(allies):
+            continue
+        field, twin = np.flatnonzero(winners == index), None
+        others = np.flatnonzero(~gone & (np.arange(len(labels)) != index))
+        heirs = others[left[np.ix_(others, field)].argmin(axis=0)]
+        if len(field):
+            # The dissimilarity between two mixtures: the mean of one's over the other, less spread.
+            prototype = model.prototypes[index]
+            gaps = values[np.ix_(allies, prototype.support)] @ prototype.weights - prototype.spread
+            twin = int(allies[np.abs(gaps).argmin()])
+            alike = np.abs(gaps).min() <= _TWIN_GAP * np.abs(left[index, field]).mean() + 1e-6
+            changed = labels[heirs] != labels[index] if labels[index] >= 0 else heirs != twin
+            if not alike or changed.sum() > _FEW_DECISIONS * len(field):
+                continue
+            needed[twin] = True
+        gone[index], winners[field] = True, heirs
+        found.append(Idle(index, twin))
+    return sorted(found, key=lambda idle: idle.index)
+
+
+def error_pockets(
+    model: Model, values: Floats, context: Context, progress: Progress = silent
+) -> list[Pocket]:
+    """Groups of misclassified objects whose even mixture would gain as a prototype, best first."""
+    if not len(model.classes):
+        return []
+    judged = np.flatnonzero(context.usable & (context.codes >= 0))
+    codes, best = context.codes[judged], values.min(axis=0)[judged]
+    right = model.labels[values.argmin(axis=0)[judged]] == codes
+    labels, pockets = np.unique(codes[~right]).tolist(), []
+    for done, label in enumerate(labels):
+        mendable, at_risk = ~right & (codes == label), right & (codes != label)
+        errors = np.flatnonzero(mendable)
+        for _ in range(_POCKETS_PER_CLASS):
+            progress(Step(done / len(labels), "Looking for pockets of errors"))
+            some = errors[:: max(1, -(-len(errors) // _MOST_ERRORS))]
+            members = _best_pocket(model, context, judged, some, best, at_risk)
+            if not len(members):
+                break
+            new = created(model, context, judged[members], label).prototypes[-1]
+            won = row_of(model, context, new)[judged] < best
+            fixed, broken = int((won & mendable).sum()), int((won & at_risk).sum())
+            if fixed - broken >= _LEAST_GAIN:
+                pockets.append(Pocket(judged[members], label, fixed, broken))
+            errors = np.setdiff1d(errors[~won[errors]], members)
+    return sorted(pockets, key=lambda pocket: pocket.broken - pocket.fixed)
+
+
+def _best_pocket(
+    model: Model, context: Context, judged: Indices, errors: Indices, best: Floats, at_risk: Mask
+) -> Indices:
+    """Of the errors around each of some seeds, those that gain most; none if none gains.
+
+    A member counts as mended only if the others would win it. Any mixture of a few objects wins
+    those very objects, which says nothing about new ones.
+    """
+    if len(errors) < _POCKET_SIZES[0]:
+        return errors[:0]
+    rows = entries(model, context, judged[errors], judged)
+    among = rows[:, errors]
+    ranks = among[:: -(-len(errors) // _MOST_SEEDS)].argsort(axis=1).argsort(axis=1)
+    chosen = np.unique(np.concatenate([ranks < size for size in _POCKET_SIZES]), axis=0)
+    weights = (chosen / chosen.sum(axis=1, keepdims=True)).astype(np.float32)
+    sums = weights @ rows
+    trials = sums - np.vecdot(weights, sums[:, errors])[:, None] / 2
+    sets = replicate_sets(context)[judged[errors]]
+    as_new = without_replicates(trials[:, errors], weights, sets, lambda i: among[np.ix_(i, i)])
+    gains = (as_new < best[errors]).sum(axis=1) - ((trials < best) & at_risk).sum(axis=1)
+    return errors[chosen[gains.argmax()]] if gains.max() >= _LEAST_GAIN else errors[:0]

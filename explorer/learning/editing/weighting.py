@@ -1,0 +1,151 @@
+"""From any weights to a valid prototype: its constraints, its sparsity and its spread."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.dissimilarities import weighted_sums
+from explorer.core.errors import InputError
+from explorer.learning.assignment import smallest
+from explorer.learning.editing.context import Context
+from explorer.learning.model import Model, Prototype
+
+_REQUIRED_SHARE, _ALL_REQUIRED_SHARE = 0.2, 0.6
+# The weights that are dropped add up to less than this.
+_NEGLIGIBLE = 1e-4
+# Longer weight vectors are stored in single precision.
+_LONG = 256
+_STAND_INS = 5
+
+
+def allowed(prototype: Prototype, context: Context) -> Mask:
+    """The objects that may have weight in the prototype."""
+    mask = context.usable.copy()
+    mask[list(prototype.banned)] = False
+    return mask
+
+
+def kin(prototype: Prototype, context: Context) -> Mask:
+    """The allowed objects of the prototype's class; all allowed ones if there are none."""
+    mask = allowed(prototype, context)
+    own = mask & (context.codes == prototype.label)
+    return own if prototype.label >= 0 and own.any() else mask
+
+
+def required_objects(prototype: Prototype, context: Context) -> Indices:
+    """A requirement rests while its object is not usable."""
+    return np.array(sorted(i for i in prototype.required if context.usable[i]), np.intp)
+
+
+def least_share(count: int) -> float:
+    """The weight that each of so many required objects has at least."""
+    return min(_REQUIRED_SHARE, _ALL_REQUIRED_SHARE / max(count, 1))
+
+
+def dense(prototype: Prototype, n_objects: int) -> Floats:
+    weights = np.zeros(n_objects)
+    weights[prototype.support] = prototype.weights
+    return weights
+
+
+def even(objects: Indices, n_objects: int) -> Floats:
+    return np.bincount(objects, minlength=n_objects) / max(len(objects), 1)
+
+
+def with_least_shares(weights: Floats, required: Indices) -> Floats:
+    """Weights that sum to 1, with those at `required` raised to their least share."""
+    weights = weights / weights.sum()
+    least, raised = least_share(len(required)), np.zeros(len(weights), bool)
+    # Raising some lowers the others, which may then fall short in turn.
+    while len(short := required[(weights[required] < least) & ~raised[required]]):
+        raised[short] = True
+        weights *= (1 - least * raised.sum()) / weights[~raised].sum()
+        weights[raised] = least
+    return weights
+
+
+def significant(weights: Floats) -> Indices:
+    """The places of the weights that are worth keeping."""
+    ascending = np.sort(weights[weights > 0])
+    total = np.cumsum(ascending, dtype=np.float64)
+    return np.flatnonzero(weights >= ascending[np.searchsorted(total, _NEGLIGIBLE * total[-1])])
+
+
+def row_of(model: Model, context: Context, prototype: Prototype) -> Floats:
+    """One prototype's dissimilarities to all objects."""
+    return replace(model, prototypes=(prototype,)).to_objects(context.dissimilarities)[0]
+
+
+def entries(model: Model, context: Context, rows: Indices, columns: Indices) -> Floats:
+    return model.geometry.apply(context.dissimilarities.block(rows, columns))
+
+
+def stored(prototype: Prototype, support: Indices, weights: Floats, sums: Floats) -> Prototype:
+    """The prototype with these weights, held compactly. `sums` is `D @ a` on the support."""
+    same = np.array_equal(support, prototype.support)
+    return replace(
+        prototype,
+        support=prototype.support if same else support.astype(np.int32),
+        weights=weights.astype(np.float32 if len(weights) > _LONG else np.float64),
+        spread=float(weights @ sums / 2),
+    )
+
+
+def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Floats) -> Prototype:
+    """The prototype as near to the `wanted` weights, one an object, as its constraints allow."""
+    required = required_objects(prototype, context)
+    if context.sparsity and len(required) > context.sparsity:
+        raise InputError(
+            f"A prototype of this model has room for {context.sparsity} of the deciding cases, and "
+            f"this would require {len(required)}. Release one first, or train with more cases."
+        )
+    weights = wanted * allowed(prototype, context)
+    if not weights.any():
+        weights = _stand_ins(model, context, prototype)
+    support = np.union1d(significant(weights), required)
+    weights, places = weights[support], np.searchsorted(support, required)
+    if context.sparsity and len(support) > context.sparsity:
+        sums = _sums(model, context, support, with_least_shares(weights, places))
+        cases = herd(model, context, support, sums, context.sparsity, places)
+        support, weights = np.unique(support[cases], return_counts=True)
+        places = np.searchsorted(support, required)
+    weights = with_least_shares(weights, places)
+    return stored(prototype, support, weights, _sums(model, context, support, weights))
+
+
+def herd(
+    model: Model, context: Context, pool: Indices, target: Floats, count: int, first: Indices
+) -> Indices:
+    """Places in the pool, `first` and then others, whose even mixture is nearest to a prototype.
+
+    `target` holds that prototype's dissimilarities to the pool. A place may come twice.
+    """
+    places, to_chosen = first.tolist(), entries(model, context, pool[first], pool).sum(axis=0)
+    while len(places) < count:
+        places.append((target - to_chosen / (len(places) + 1)).argmin())
+        to_chosen += entries(model, context, pool[places[-1:]], pool)[0]
+    return np.array(places, np.intp)
+
+
+def with_prototype(model: Model, index: int, *prototypes: Prototype) -> Model:
+    """The model with these prototypes, or none, in the place of one."""
+    old = model.prototypes
+    return replace(model, prototypes=(*old[:index], *prototypes, *old[index + 1 :]))
+
+
+def _sums(model: Model, context: Context, support: Indices, weights: Floats) -> Floats:
+    among = context.dissimilarities.subset(support)
+    return weighted_sums(among, weights[None], np.arange(len(support)), model.geometry)[0]
+
+
+def _stand_ins(model: Model, context: Context, prototype: Prototype) -> Floats:
+    """Weights on the nearest objects, for a prototype that has lost all of its own."""
+    pool = np.flatnonzero(kin(prototype, context))
+    if not len(pool):
+        raise InputError(
+            "Every object is banned from this prototype, excluded or in the check set, so nothing "
+            "is left to make it of. Release a banned object first."
+        )
+    nearest = smallest(row_of(model, context, prototype)[pool], context.sparsity or _STAND_INS)
+    return even(pool[nearest], model.n_objects)

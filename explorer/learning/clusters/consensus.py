@@ -19,7 +19,9 @@ from explorer.learning.clusters.sweep import Trial
 _SAME = 0.95
 # Each lies just above what Gaussian and uniform clouds of 30 to 1,000 objects reach.
 _STABLE, _VALLEY, _DEEP_VALLEY = 0.012, 2.3, 3.0
-_SUPPORT_OF_FINER = 0.3
+# The support, relative to the best, that a trial needs to replace it.
+_SUPPORT_OF_FINER, _SUPPORT_OF_RIVAL, _SUPPORT_OF_CLEANER = 0.3, 0.1, 0.02
+_CLEANER = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Consensus:
     graph: Graph
     trials: list[Trial]
     agreement: Floats
+    crossing: Floats
     support: Floats
     """From 0 to 1, relative to the best."""
     stability: float
@@ -48,28 +51,56 @@ class Consensus:
         """The trial to recommend; None if there is no evidence of groups."""
         if not (ranking := self.ranking()):
             return None
-        best = ranking[0] if self._shows_groups(self.like(ranking[0])[0].labels) else None
+        first = self._uncut(ranking)
+        best: int | None = first
+        if not self._shows_groups(first):
+            # Many rivals get to try, so they need deeper valleys unless the data are stable.
+            depth = _VALLEY if self.stability > _STABLE else _DEEP_VALLEY
+            rivals = (i for i in ranking if self.support[i] > _SUPPORT_OF_RIVAL)
+            best = next((i for i in rivals if self._has_valleys(i, depth, 0)), None)
         # Coarse splits last over more settings, so a small cluster that plainly stands apart
         # would be outvoted.
-        count, least = (1, 0) if best is None else (self.trials[best].count, _SUPPORT_OF_FINER)
+        count, least = 1, 0.0
+        if best is not None:
+            count, least = self.trials[best].count, _SUPPORT_OF_FINER * self.support[best]
         for index in ranking:
             beat()
             trial = self.trials[index]
-            if self.support[index] > least and trial.count > count and self._is_plain(trial.labels):
+            if self.support[index] > least and trial.count > count and self._is_plain(index):
                 best, count = index, trial.count
                 least = least or _SUPPORT_OF_FINER * self.support[index]
         return best
 
-    def _shows_groups(self, labels: Indices) -> bool:
-        if valleys(self.graph, labels).max() > _VALLEY:
+    def _uncut(self, ranking: list[int]) -> int:
+        """The best trial, unless it merely cuts long shapes where they happen to be thin."""
+        labels = self.like(ranking[0])[0].labels
+        doubtful = (valleys(self.graph, labels) < 2) & ~isolated(self.graph, labels)
+        if doubtful[labels].mean() <= 0.5:
+            return ranking[0]
+        most = _CLEANER * balance_and_crossing(self.graph, labels)[1]
+        cleaner = (self.support > _SUPPORT_OF_CLEANER) & (self.crossing < most)
+        return next((index for index in ranking if cleaner[index]), ranking[0])
+
+    def _shows_groups(self, index: int) -> bool:
+        if self._has_valleys(index, _VALLEY, -np.inf):
             return True
         # Rings and spirals have no valley between their centres.
+        labels = self.like(index)[0].labels
         apart = self.stability > _STABLE or isolated(self.graph, labels).all()
         return bool(apart) and (len(self.graph) < 20 or not lies_on_a_line(self.graph))
 
-    def _is_plain(self, labels: Indices) -> bool:
+    def _has_valleys(self, index: int, deepest: float, shallowest: float) -> bool:
+        depths = valleys(self.graph, self.like(index)[0].labels)
+        return self._recurs(index) and bool(depths.max() > deepest and depths.min() > shallowest)
+
+    def _is_plain(self, index: int) -> bool:
+        labels = self.trials[index].labels
         deep = valleys(self.graph, labels) > _DEEP_VALLEY
         return bool(deep.any() and (deep | isolated(self.graph, labels)).all())
+
+    def _recurs(self, index: int) -> bool:
+        """One setting in fifty, or more, gives much the same clusters."""
+        return bool((self.agreement[index] > 0.85).mean() >= 0.02)
 
 
 def consensus_of(
@@ -86,8 +117,8 @@ def consensus_of(
         kept = np.array([(t.seeds >= 0).sum() / (t.parts >= 0).sum() for t in trials])
         leaks = np.array([crossing_by_cluster(graph, trial.labels) for trial in trials])
         votes = enough * (agreement**3 @ (enough * balance * kept * np.exp(-10 * leaks)))
-    stability = float((agreement**16 @ (balance**2 * separation)).max()) / len(trials)
-    return Consensus(graph, trials, agreement, votes / (votes.max() or 1.0), stability)
+    stability = float((agreement**16 @ (balance * separation)).max()) / len(trials)
+    return Consensus(graph, trials, agreement, crossing, votes / (votes.max() or 1.0), stability)
 
 
 def adjusted_rand(first: Indices, second: Indices) -> float:

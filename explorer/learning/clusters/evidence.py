@@ -47,7 +47,7 @@ def valleys(graph: Graph, labels: Indices) -> Floats:
     members = (labels[:, None] == np.arange(labels.max() + 1)) * graph.weights[:, None]
     members = (members / members.sum(axis=0)).astype(np.float32)
     to_centres = (graph.squares @ members).astype(np.float64)
-    spreads = np.vecdot(members, to_centres, axis=0) / 2
+    spreads = (members * to_centres).sum(axis=0) / 2
     to_centres -= spreads
     between = members.T @ to_centres - spreads[:, None]
     np.fill_diagonal(between, np.inf)

@@ -26,6 +26,11 @@ def _bits(value: Any) -> Any:
 
 
 @njit(inline="always")
+def _from_bits(bits: Any) -> Any:
+    return np.int32(bits).view(np.float32)
+
+
+@njit(inline="always")
 def _half_power(x: Any) -> Any:
     """`2**-x` to float32's precision, and never so small that products turn denormal."""
     x = min(max(x, np.float32(0)), np.float32(60))
@@ -34,7 +39,7 @@ def _half_power(x: Any) -> Any:
     series = np.float32(1.3400432e-3) + r * np.float32(1.5461447e-4)
     series = np.float32(5.5503272e-2) + r * (np.float32(9.6180568e-3) + r * series)
     series = np.float32(0.69314721) + r * (np.float32(0.24022651) + r * series)
-    return (np.float32(1) + r * series) * np.int32((127 - whole) << 23).view(np.float32)
+    return (np.float32(1) + r * series) * _from_bits((127 - whole) << 23)
 
 
 @_compiled
@@ -73,7 +78,7 @@ def descend(kernel: Floats, upper: Floats, beta: Floats, f: Floats, steps: int) 
         for k in range(n):
             low = min(low, np.int32((_bits(f[k]) & _LAST) | full[k]))
             high = max(high, np.int32(_bits(f[k]) & held[k]))
-        least, most = np.int32(low).view(np.float32), np.int32(high).view(np.float32)
+        least, most = _from_bits(low), _from_bits(high)
         if low >= high or most - least <= _TOLERANCE * min(most, max(1 - most, 0.01)):
             return True
         i = np.int32(0)

@@ -12,7 +12,7 @@ from explorer.learning.clusters.sphere import CELLS_PER_BEAT, Heartbeat, Solutio
 LINKS = 10
 _CANDIDATE_LINKS = 30
 _SMALLEST_CLUSTER = 5
-_SMALLEST_SHARE, _SMALLEST_BESIDE_TYPICAL = 0.02, 0.2
+_SMALLEST_SHARE, _SMALLEST_BESIDE_TYPICAL = 0.01, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def components(
     support = np.flatnonzero(solution.beta)
     beta = solution.beta[support].astype(np.float32)
     to_support = np.empty((len(graph), len(support)), np.float32)
-    for part in row_blocks(*graph.squares.shape, cells=CELLS_PER_BEAT):
+    for part in row_blocks(len(graph), len(graph), CELLS_PER_BEAT):
         beat()
         graph.squares[part].take(support, axis=1, out=to_support[part], mode="clip")
     parents, rate = np.arange(len(graph)), rate_of(sigma)

@@ -31,7 +31,7 @@ def rate_of(sigma: float) -> np.float32:
 
 def kernel_of(squares: Floats, sigma: float, beat: Heartbeat = lambda: None) -> Floats:
     kernel = np.empty(squares.shape, np.float32)
-    for part in row_blocks(*squares.shape, cells=CELLS_PER_BEAT):
+    for part in row_blocks(len(squares), squares.shape[1], CELLS_PER_BEAT):
         beat()
         kernels.gaussian(squares[part], rate_of(sigma), kernel[part])
     return kernel

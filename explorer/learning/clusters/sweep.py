@@ -10,7 +10,7 @@ from explorer.learning.clusters.labelling import Graph, components, grown, seeds
 from explorer.learning.clusters.sphere import Heartbeat, kernel_of, solve
 
 SHARES = (0.001, 0.1, 0.3, 0.5, 0.7, 0.9)
-_SIGMAS = 17
+_SIGMAS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,8 @@ def sigmas_for(graph: Graph) -> Floats:
     squares = graph.squares[np.arange(len(graph)), fifth]
     spread = float(np.sqrt(graph.squares.mean(dtype=np.float64)))
     near = float(np.sqrt(np.median(squares[squares > 0]))) if squares.any() else spread
-    return np.geomspace(near / 4, max(min(4 * near, 0.6 * spread), near / 2), _SIGMAS)
+    widest = max(min(4 * near, 0.6 * spread), near / 2)
+    return np.geomspace(min(near / 4, widest / 6), widest, _SIGMAS)
 
 
 def trials_at(

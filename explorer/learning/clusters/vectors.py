@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from explorer.core.arrays import Floats, Indices
@@ -34,7 +35,7 @@ class Vectors:
     def rows(self, objects: Indices, geometry: Geometry) -> Floats:
         return geometry.apply(self.block(objects))
 
-    def from_new(self, vectors: Floats, columns: Indices | None = None) -> Floats:
+    def from_new(self, vectors: NDArray[np.number], columns: Indices | None = None) -> Floats:
         known = self.values if columns is None else self.values[columns]
         try:
             entries = cdist(vectors, known, self.metric, **self.options)

@@ -55,9 +55,9 @@ class Consensus:
         best: int | None = first
         if not self._shows_groups(first):
             # Many rivals get to try, so they need deeper valleys unless the data are stable.
-            depth = _VALLEY if self.stability > _STABLE else _DEEP_VALLEY
+            depth = _VALLEY if self._is_stable() else _DEEP_VALLEY
             rivals = (i for i in ranking if self.support[i] > _SUPPORT_OF_RIVAL)
-            best = next((i for i in rivals if self._has_valleys(i, depth, 0)), None)
+            best = next((i for i in rivals if self._has_valleys(i, depth)), None)
         # Coarse splits last over more settings, so a small cluster that plainly stands apart
         # would be outvoted.
         count, least = 1, 0.0
@@ -82,16 +82,22 @@ class Consensus:
         return next((index for index in ranking if cleaner[index]), ranking[0])
 
     def _shows_groups(self, index: int) -> bool:
-        if self._has_valleys(index, _VALLEY, -np.inf):
+        if self._has_valleys(index, _VALLEY):
             return True
         # Rings and spirals have no valley between their centres.
         labels = self.like(index)[0].labels
-        apart = self.stability > _STABLE or isolated(self.graph, labels).all()
+        apart = self._is_stable() or isolated(self.graph, labels).all()
         return bool(apart) and (len(self.graph) < 20 or not lies_on_a_line(self.graph))
 
-    def _has_valleys(self, index: int, deepest: float, shallowest: float) -> bool:
+    def _has_valleys(self, index: int, least: float) -> bool:
+        """Among many clusters one valley is deep by chance, so it must not stand alone."""
         depths = valleys(self.graph, self.like(index)[0].labels)
-        return self._recurs(index) and bool(depths.max() > deepest and depths.min() > shallowest)
+        deep = depths.max() > (least if depths.mean() > 1 else 2 * least)
+        return bool(deep) and self._recurs(index)
+
+    def _is_stable(self) -> bool:
+        """Chance gaps last longer in small samples."""
+        return self.stability > _STABLE * max(1, 250 / len(self.graph)) ** 0.5
 
     def _is_plain(self, index: int) -> bool:
         labels = self.trials[index].labels

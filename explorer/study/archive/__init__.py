@@ -1,0 +1,1 @@
+"""The saved study: its file format, and the recovery folder."""

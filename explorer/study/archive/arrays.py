@@ -1,0 +1,92 @@
+"""Arrays as .npy streams, piece by piece, so that a large one is never copied whole."""
+
+import hashlib
+import io
+import math
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from explorer.core.arrays import row_blocks
+from explorer.study.archive.layout import require
+
+PIECE_BYTES = 1 << 21
+_HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
+_CHECKSUMS: dict[int, str] = {}
+
+Advance = Callable[[int], None]
+"""Is told how many more bytes are done."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bulk:
+    """An array that may exist only as pieces. It is the same for as long as `owner` lives."""
+
+    owner: object
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    pieces: Callable[[], Iterable[NDArray[Any]]]
+    by_columns: bool = False
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def header(self) -> bytes:
+        stream = io.BytesIO()
+        described = {"descr": self.dtype.str, "fortran_order": self.by_columns, "shape": self.shape}
+        npy.write_array_header_1_0(stream, described)
+        return stream.getvalue()
+
+    def cells(self) -> Iterator[memoryview]:
+        for piece in self.pieces():
+            yield np.ascontiguousarray(piece, self.dtype).reshape(-1).view(np.uint8).data
+
+
+def pieces_of(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    width = array.itemsize * math.prod(array.shape[1:])
+    return (array[rows] for rows in row_blocks(len(array), width, PIECE_BYTES))
+
+
+def bulk_of(array: NDArray[Any]) -> Bulk:
+    # The order in memory is kept, since the rounding of a matrix product depends on it.
+    by_columns = array.flags.f_contiguous and not array.flags.c_contiguous
+    laid_out = array.T if by_columns else array
+    return Bulk(array, array.dtype, array.shape, lambda: pieces_of(laid_out), by_columns)
+
+
+def write_npy(bulk: Bulk, write: Callable[[Any], object], advance: Advance) -> None:
+    write(bulk.header())
+    for cells in bulk.cells():
+        write(cells)
+        advance(len(cells))
+
+
+def checksum_of(bulk: Bulk, heartbeat: Callable[[], None]) -> str:
+    """The SHA-256 of its .npy file. It is remembered, so that an autosave skips the matrix."""
+    key = id(bulk.owner)
+    if key not in _CHECKSUMS:
+        digest = hashlib.sha256()
+        write_npy(bulk, digest.update, lambda _: heartbeat())
+        weakref.finalize(bulk.owner, _CHECKSUMS.pop, key, None)
+        _CHECKSUMS[key] = digest.hexdigest()
+    return _CHECKSUMS[key]
+
+
+def read_npy(stream: IO[bytes], size: int, advance: Advance) -> NDArray[Any]:
+    """Numbers only, and no more memory than the `size` that the stream really has."""
+    shape, by_columns, dtype = _HEADER_READERS[npy.read_magic(stream)](stream)
+    require(dtype.kind in "biuf", "an array holds something other than numbers")
+    count = math.prod(shape)
+    require(count * dtype.itemsize == size - stream.tell(), "an array has the wrong length")
+    flat = np.empty(count, dtype)
+    for piece in pieces_of(flat.view(np.uint8)):
+        piece[:] = np.frombuffer(stream.read(len(piece)), np.uint8).reshape(piece.shape)
+        advance(len(piece))
+    flat = flat.astype(dtype.newbyteorder("="), copy=False)
+    return flat.reshape(shape, order="F" if by_columns else "C")

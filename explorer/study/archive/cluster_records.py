@@ -1,0 +1,208 @@
+"""The records of a clustering: its results, and all that placing new objects needs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, Rows
+from explorer.core.geometry import Geometry
+from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
+from explorer.learning.clusters.found import Found
+from explorer.learning.clusters.space import Clipping, Space
+from explorer.study.archive import fitting
+from explorer.study.archive.data_records import DISSIMILARITIES, PLANE
+from explorer.study.archive.fields import (
+    COUNT,
+    FINITE,
+    FLAG,
+    INDICES,
+    MASK,
+    NUMBER,
+    POSITIVE,
+    TEXT,
+    array,
+    checked,
+    choice,
+    finite_array,
+    group,
+    optional,
+    record,
+    several,
+)
+from explorer.study.archive.layout import require
+from explorer.study.atlas import Plane
+from explorer.study.clusters import Clusters, distances_on
+
+_MISFIT = "a clustering does not fit the data"
+
+
+@dataclass(frozen=True, eq=False)
+class _MapDistances:
+    """The distances on a map. They are as large as the matrix, and seldom needed again."""
+
+    plane: Plane
+    among: Indices
+
+    def __len__(self) -> int:
+        return len(self.among)
+
+    def block(self, rows: Indices | slice, columns: Indices | None = None) -> NDArray[np.number]:
+        return self._matrix.block(rows, columns)
+
+    def subset(self, objects: Indices) -> Dissimilarities:
+        return self._matrix.subset(objects)
+
+    def rows(self, objects: Indices, geometry: Geometry) -> Rows:
+        return self._matrix.rows(objects, geometry)
+
+    @cached_property
+    def _matrix(self) -> Dissimilarities:
+        whole = distances_on(self.plane)
+        return whole if len(whole) == len(self) else whole.subset(self.among)
+
+
+def _space_fits(space: Space, n: int) -> bool:
+    size, clipping, negative = len(space.objects), space.clipping, space.negative_coordinates
+    return (
+        len(space.counts) == size > 0
+        and len(space.places) == n
+        and fitting.within(space.objects, n)
+        and fitting.within(space.places + 1, size + 1)
+        and np.array_equal(space.places[space.objects], np.arange(size))
+        and bool((space.counts > 0).all())
+        and (
+            clipping is None
+            or (
+                negative is not None
+                and len(clipping.row_means) == len(clipping.axes) <= size
+                and negative.shape == (size, clipping.axes.shape[1])
+            )
+        )
+    )
+
+
+def _found_parts(found: Found) -> dict[str, Any]:
+    return {"space": found.clusterer._space, "notes": found.clusterer.notes}
+
+
+def _found(
+    clustered: Dissimilarities, space: Space, notes: tuple[str, ...], **results: Any
+) -> Found:
+    # It loads numba, which a study without clusters need not wait for.
+    from explorer.study.archive.stored_clusterer import StoredClusterer
+
+    require(_space_fits(space, len(clustered)), _MISFIT)
+    return Found(StoredClusterer(clustered, space, notes), **results)
+
+
+def _run(
+    clustered: Dissimilarities | None,
+    among: Indices,
+    nearest: Indices,
+    plane: Plane | None,
+    found: dict[str, Any] | None,
+) -> tuple[Any, ...]:
+    if clustered is None:
+        require(plane, _MISFIT)
+        assert plane
+        clustered = _MapDistances(plane, among)
+    return clustered, among, nearest, plane, found and _found(clustered, **found)
+
+
+def _clusters(run: tuple[Any, ...], fitted: Clustering, **settings: Any) -> Clusters:
+    clusters = Clusters(fitted, *run, **settings)
+    require(fitting.clusters(clusters), _MISFIT)
+    if clusters.found:
+        places: Floats = _found_parts(clusters.found)["space"].places
+        require((places[fitted.sphere.support] >= 0).all(), _MISFIT)
+    return clusters
+
+
+_SPHERE = group(
+    Sphere,
+    sigma=POSITIVE,
+    outlier_share=FINITE,
+    support=INDICES,
+    beta=finite_array(),
+    level=NUMBER,
+)
+_CLUSTERING = record(
+    "clustering",
+    checked(
+        group(
+            Clustering,
+            sphere=_SPHERE,
+            labels=INDICES,
+            outliers=MASK,
+            on_boundary=MASK,
+            sigma_source=choice("auto", "criterion", "grid", "hand"),
+        ),
+        fitting.clustering,
+        _MISFIT,
+    ),
+)
+_CANDIDATE = group(
+    Candidate, sigma=POSITIVE, outlier_share=FINITE, n_clusters=COUNT, support=NUMBER
+)
+_SEARCH = group(
+    Search,
+    tried=several(_CANDIDATE),
+    recommended=_CANDIDATE,
+    alternatives=several(_CANDIDATE),
+    found_groups=FLAG,
+)
+_CRITERION = checked(
+    group(Criterion, sigmas=array("f"), within=array("f"), between=array("f"), best_sigma=NUMBER),
+    lambda criterion: len(criterion.sigmas) == len(criterion.within) == len(criterion.between) > 0,
+    _MISFIT,
+)
+_SPACE = group(
+    Space,
+    objects=INDICES,
+    counts=INDICES,
+    places=array("i"),
+    scale=POSITIVE,
+    clipping=optional(
+        group(Clipping, negative_share=FINITE, row_means=finite_array(), axes=finite_array(2))
+    ),
+    negative_coordinates=optional(finite_array(2)),
+)
+_FOUND = group(
+    dict,
+    _found_parts,
+    space=_SPACE,
+    notes=several(TEXT),
+    clustering=_CLUSTERING,
+    search=_SEARCH,
+    criterion=optional(_CRITERION),
+    criterion_from_labels=FLAG,
+)
+# What tuning leaves as it is.
+_RUN = record(
+    "cluster run",
+    group(
+        _run,
+        lambda clusters: {"clustered": None} if clusters.plane else {},
+        clustered=optional(DISSIMILARITIES),
+        among=INDICES,
+        nearest=INDICES,
+        plane=optional(PLANE),
+        found=optional(_FOUND),
+    ),
+    lambda c: tuple(map(id, (c.clustered, c.among, c.nearest, c.plane, c.found))),
+)
+CLUSTERS = record(
+    "clusters",
+    group(
+        _clusters,
+        lambda clusters: {"run": clusters},
+        run=_RUN,
+        fitted=_CLUSTERING,
+        wanted=optional(COUNT),
+        complete_graph=FLAG,
+    ),
+)

@@ -1,0 +1,220 @@
+"""The records of the data, of its edits and of its maps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Indices, row_blocks
+from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.errors import InputError
+from explorer.core.overlay import Overlay
+from explorer.data.dataset import Dataset
+from explorer.data.recipe import Recipe
+from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.learning.maps.projection import Projection
+from explorer.study.archive import fitting
+from explorer.study.archive.arrays import Bulk
+from explorer.study.archive.fields import (
+    COUNT,
+    FINITE,
+    FLAG,
+    INDICES,
+    MASK,
+    NUMBER,
+    TEXT,
+    TEXTS,
+    Field,
+    all_finite,
+    array,
+    checked,
+    choice,
+    finite_array,
+    group,
+    optional,
+    pairs,
+    record,
+    reference,
+    row,
+    several,
+    shared,
+)
+from explorer.study.archive.layout import require
+from explorer.study.archive.objects import OBJECTS
+from explorer.study.archive.settings import SETTINGS
+from explorer.study.atlas import Atlas, Plane
+from explorer.study.data_edits import DataEdits
+
+_RECIPE_LOST = (
+    "The measure was given from Python, and a study cannot hold code. The dissimilarities are "
+    "kept, but new objects cannot be compared with these."
+)
+
+
+def _matrix_parts(matrix: Dissimilarities) -> dict[str, Any]:
+    """Dissimilarities of any other type than a square array are written out as one."""
+    if isinstance(matrix, DenseMatrix):
+        return {}
+    n = len(matrix)
+
+    def pieces() -> Iterator[NDArray[np.number]]:
+        return (matrix.block(rows) for rows in row_blocks(n, n))
+
+    return {"values": Bulk(matrix, matrix.block(slice(1)).dtype, (n, n), pieces), "objects": None}
+
+
+def _is_portable(recipe: Recipe) -> bool:
+    """Whether it can be followed on any machine: it needs neither code nor a file."""
+    from explorer.data.measures import MEASURES, checked_settings
+    from explorer.data.measures.costs import BLOSUMS
+    from explorer.data.preparation import STEPS
+
+    if not (isinstance(recipe.measure, str) and recipe.measure in MEASURES):
+        return False
+    for setting in MEASURES[recipe.measure].settings:
+        value = recipe.settings.get(setting.key)
+        if setting.form == "table" and isinstance(value, str) and value not in BLOSUMS:
+            return False
+    try:
+        checked_settings(recipe.measure, recipe.settings)
+    except InputError:
+        return False
+    return all(step in STEPS for step in recipe.steps)
+
+
+def _dataset_parts(data: Dataset) -> dict[str, Any]:
+    if data.recipe is None or _is_portable(data.recipe):
+        return {}
+    return {"recipe": None, "notes": (*data.notes, _RECIPE_LOST)}
+
+
+def _recipe(measure: str, settings: Any, steps: tuple[str, ...]) -> Recipe:
+    return Recipe(measure, dict(settings), steps)
+
+
+def _atlas(
+    dissimilarities: Dissimilarities, among: Indices | None, projections: tuple[Projection, ...]
+) -> Atlas:
+    n = len(dissimilarities)
+    fits = among is None or (len(among) > 0 and fitting.within(among, n))
+    require(fits and all(len(p.coordinates) == n for p in projections), "a map does not fit")
+    atlas = Atlas(dissimilarities, among)
+    atlas.projections.update({projection.kind: projection for projection in projections})
+    return atlas
+
+
+_OVERRIDES = shared("overrides", several(shared("override", row(COUNT, COUNT, FINITE))))
+
+DISSIMILARITIES = Field(
+    lambda value, writer: (_OVERLAY if isinstance(value, Overlay) else _MATRIX).write(
+        value, writer
+    ),
+    lambda stored, reader: reader.referred(stored, "matrix", "overlay"),
+)
+_MATRIX: Field = record(
+    "matrix",
+    checked(
+        group(DenseMatrix, _matrix_parts, values=array("biuf", 2, True), objects=optional(INDICES)),
+        # A part of a matrix comes after the whole, which need not be gone through again.
+        lambda m: fitting.matrix(m) and fitting.once(all_finite, m.values),
+        "the matrix is not a square of finite numbers",
+    ),
+)
+_OVERLAY: Field = record(
+    "overlay",
+    checked(
+        group(Overlay, base=DISSIMILARITIES, overrides=_OVERRIDES),
+        lambda overlay: fitting.overrides(overlay.overrides, len(overlay)),
+        "an overridden pair does not fit the matrix",
+    ),
+)
+_RECIPE = record(
+    "recipe",
+    checked(
+        group(_recipe, measure=TEXT, settings=SETTINGS, steps=several(TEXT)),
+        _is_portable,
+        "the measure or its settings are unknown",
+    ),
+)
+DATASET = record(
+    "dataset",
+    checked(
+        group(
+            Dataset,
+            _dataset_parts,
+            title=TEXT,
+            names=TEXTS,
+            dissimilarities=DISSIMILARITIES,
+            labels=optional(TEXTS),
+            groups=optional(TEXTS),
+            metadata=pairs(TEXT, TEXTS),
+            notes=several(TEXT),
+            kind=choice("distance", "similarity"),
+            objects=optional(OBJECTS),
+            recipe=optional(_RECIPE),
+            unnamed_rows=COUNT,
+            left_out=optional(MASK),
+            held_out=optional(MASK),
+            original=optional(reference("dataset")),
+        ),
+        fitting.dataset,
+        "the parts of the data differ in length",
+    ),
+)
+EDITS = record(
+    "edits",
+    group(
+        DataEdits,
+        class_column=TEXT,
+        relabelled=pairs(TEXT, shared("corrections", pairs(TEXT, INDICES))),
+        excluded=INDICES,
+        subset=optional(row(TEXT, TEXTS)),
+        overrides=_OVERRIDES,
+        check=INDICES,
+        check_watched=FLAG,
+    ),
+)
+
+MAP_KIND, AXES = choice(*MAP_KINDS), row(COUNT, COUNT)
+_PROJECTION = record(
+    "projection",
+    checked(
+        group(
+            Projection,
+            kind=MAP_KIND,
+            coordinates=finite_array(2),
+            shares=optional(array("f")),
+            negative_share=optional(NUMBER),
+            shares_estimated=FLAG,
+            stress=optional(NUMBER),
+        ),
+        fitting.projection,
+        "a map lacks an axis",
+    ),
+)
+PLANE = record(
+    "plane",
+    checked(
+        group(
+            Plane,
+            projection=_PROJECTION,
+            axes=AXES,
+            preserved=optional(NUMBER),
+            neighbour_count=COUNT,
+        ),
+        lambda plane: max(plane.axes) < plane.projection.coordinates.shape[1],
+        "a map lacks an axis",
+    ),
+)
+ATLAS = record(
+    "atlas",
+    group(
+        _atlas,
+        # A copy, since a background job may add a map meanwhile.
+        lambda atlas: {"projections": atlas.projections.copy().values()},
+        dissimilarities=DISSIMILARITIES,
+        among=optional(INDICES),
+        projections=several(_PROJECTION),
+    ),
+)

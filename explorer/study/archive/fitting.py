@@ -1,0 +1,128 @@
+"""Whether the things read from a file fit each other, so that nothing fails on them later."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from explorer.core.arrays import Indices
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.overlay import Override
+from explorer.data.dataset import Dataset
+from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.maps.projection import Projection
+from explorer.learning.model import NO_CLASS, Model, Prototype
+from explorer.study.clusters import Clusters
+from explorer.study.data_edits import AS_OPENED, DataEdits
+from explorer.study.state import State
+from explorer.study.trained import TrainedModel
+
+Result = TypeVar("Result")
+_RESULTS: dict[tuple[object, int], Any] = {}
+
+
+def once(function: Callable[[Any], Result], value: object) -> Result:
+    """A thousand steps may share a value, which is then looked at only once."""
+    key = (function, id(value))
+    if key not in _RESULTS:
+        _RESULTS[key] = function(value)
+        weakref.finalize(value, _RESULTS.pop, key, None)
+    return _RESULTS[key]
+
+
+def _objects_needed(indices: Indices) -> float:
+    if not len(indices):
+        return 0
+    return int(indices.max()) + 1 if indices.min() >= 0 else float("inf")
+
+
+def within(indices: Indices, n: int) -> bool:
+    return once(_objects_needed, indices) <= n
+
+
+def matrix(matrix: DenseMatrix) -> bool:
+    n, columns = matrix.values.shape
+    return n == columns and (matrix.objects is None or within(matrix.objects, n))
+
+
+def overrides(overrides: tuple[Override, ...], n: int) -> bool:
+    return all(a < n and b < n and a != b and value >= 0 for a, b, value in overrides)
+
+
+def dataset(data: Dataset) -> bool:
+    parts: list[Any] = [data.dissimilarities, data.labels, data.groups, *data.metadata.values()]
+    parts += [data.objects and data.objects.items, data.left_out, data.held_out, data.original]
+    return len(data) > 0 and all(part is None or len(part) == len(data) for part in parts)
+
+
+def projection(projection: Projection) -> bool:
+    axes, shares = projection.coordinates.shape[1], projection.shares
+    return axes >= 2 and (shares is None or len(shares) >= axes)
+
+
+def edits(edits: DataEdits, base: Dataset) -> bool:
+    moved = (members for column in edits.relabelled.values() for members in column.values())
+    return (
+        (edits.class_column == AS_OPENED or edits.class_column in base.metadata)
+        and (edits.subset is None or edits.subset[0] in base.metadata)
+        and all(within(objects, len(base)) for objects in (edits.excluded, edits.check, *moved))
+        and overrides(edits.overrides, len(base))
+    )
+
+
+def prototype(prototype: Prototype) -> bool:
+    return len(prototype.support) == len(prototype.weights) > 0
+
+
+def _needed_by(prototype: Prototype) -> float:
+    named = max(prototype.banned | prototype.required, default=-1) + 1
+    return max(named, _objects_needed(prototype.support))
+
+
+def model(model: Model) -> bool:
+    return len(model.prototypes) > 0 and all(
+        NO_CLASS <= p.label < len(model.classes) and once(_needed_by, p) <= model.n_objects
+        for p in model.prototypes
+    )
+
+
+def clustering(clustering: Clustering) -> bool:
+    n, sphere = len(clustering.labels), clustering.sphere
+    return (
+        len(clustering.outliers) == len(clustering.on_boundary) == n > 0
+        and len(sphere.support) == len(sphere.beta)
+        and within(sphere.support, n)
+        and within(clustering.labels, n)
+        and bool(clustering.sizes.all())
+    )
+
+
+def clusters(clusters: Clusters) -> bool:
+    n, count, found = len(clusters.nearest), len(clusters.among), clusters.found
+    partitions = [clusters.fitted, *([found.clustering] if found else [])]
+    return (
+        len(clusters.clustered) == count
+        and all(len(partition.labels) == count for partition in partitions)
+        and within(clusters.among, n)
+        and within(clusters.nearest, count)
+        and (clusters.plane is None or len(clusters.plane.projection.coordinates) == n)
+    )
+
+
+def trained(trained: TrainedModel) -> bool:
+    n, found = len(trained.base), trained.clusters
+    counts = (n, len(trained.model.prototypes))
+    return (
+        trained.model.n_objects == n
+        and edits(trained.edits, trained.base)
+        and (found is None or (len(found.nearest), found.fitted.count) == counts)
+    )
+
+
+def state(state: State) -> bool:
+    n = len(state.base)
+    return (
+        len(state.atlas.dissimilarities) == n
+        and edits(state.edits, state.base)
+        and all(trained.model.n_objects == n for trained in state.models)
+        and (state.current is None or state.current < len(state.models))
+    )

@@ -1,0 +1,17 @@
+"""What marks a file as a study, and what reading raises when the file breaks the format."""
+
+FORMAT = "prototype-explorer study"
+VERSION = 1
+"""Raise it whenever anything new is stored, and go on reading every earlier one."""
+SUFFIX = ".study"
+HEADER = "study.json"
+RECORDS = "records.jsonl"
+
+
+class Damaged(Exception):
+    """Its message is a clause, such as "a map does not fit the data"."""
+
+
+def require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise Damaged(complaint)

@@ -1,0 +1,123 @@
+"""The record of the objects themselves: one array, or else all their items laid end to end."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
+from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.study.archive.arrays import Bulk, pieces_of
+from explorer.study.archive.fields import (
+    COUNT,
+    INDICES,
+    TEXTS,
+    array,
+    choice,
+    group,
+    optional,
+    pairs,
+    record,
+)
+from explorer.study.archive.layout import require
+
+_ABSENT, _TEXT, _BYTES, _ARRAY = range(4)
+_MOST_AXES = 3
+_AXES = {"series": (1, 2), "features": (1,), "counts": (1,), "spectra": (1, 2), "images": (2, 3)}
+_MISFIT = "the objects are not of their stated kind"
+
+
+def _packed(item: Any) -> tuple[int, NDArray[Any]]:
+    if item is None:
+        return _ABSENT, np.empty(0, np.uint8)
+    if isinstance(item, str):
+        return _TEXT, np.frombuffer(item.encode("utf-8", "surrogatepass"), np.uint8)
+    if isinstance(item, bytes):
+        return _BYTES, np.frombuffer(item, np.uint8)
+    values = np.asarray(item)
+    if values.dtype.kind not in "biuf" or not 0 < values.ndim <= _MOST_AXES:
+        raise InputError(
+            f"An object of the type {type(item).__name__} cannot be saved in a study. Give the "
+            "objects as texts, bytes or arrays of numbers."
+        )
+    return _ARRAY, values
+
+
+def _parts(objects: Objects) -> dict[str, Any]:
+    items = objects.items
+    if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
+        return {"values": items, "forms": None, "shapes": None}
+    forms, shapes = np.zeros(len(items), np.uint8), np.full((len(items), _MOST_AXES), -1, np.int64)
+    types, count = set(), 0
+    for index, (form, values) in enumerate(map(_packed, items)):
+        forms[index], shapes[index, : values.ndim] = form, values.shape
+        count += values.size
+        if form != _ABSENT:
+            types.add(values.dtype)
+
+    def pieces() -> Iterator[NDArray[Any]]:
+        for item in items:
+            yield from pieces_of(_packed(item)[1])
+
+    bulk = Bulk(objects, np.result_type(*types or [np.uint8]), (count,), pieces)
+    return {"values": bulk, "forms": forms, "shapes": shapes}
+
+
+def _unpacked(kind: str, values: NDArray[Any], forms: Indices, shapes: Indices) -> list[Any]:
+    require(values.ndim == 1 and shapes.shape == (len(forms), _MOST_AXES), _MISFIT)
+    items: list[Any] = []
+    stop = 0
+    for form, sizes in zip(forms.tolist(), shapes, strict=True):
+        shape = [size for size in sizes.tolist() if size >= 0]
+        start, stop = stop, stop + math.prod(shape)
+        item = values[start:stop].reshape(shape)
+        if form == _ABSENT:
+            items.append(None)
+        elif form == _ARRAY:
+            require(item.ndim in _AXES.get(kind, ()), _MISFIT)
+            items.append(item)
+        elif form == _TEXT:
+            require(kind in ("sequences", "texts"), _MISFIT)
+            items.append(item.tobytes().decode("utf-8", "surrogatepass"))
+        else:
+            require(form == _BYTES and kind == "texts", _MISFIT)
+            items.append(item.tobytes())
+    require(stop == len(values), _MISFIT)
+    return items
+
+
+def _objects(
+    kind: ObjectKind,
+    values: NDArray[Any],
+    forms: Indices | None,
+    shapes: Indices,
+    features: tuple[str, ...],
+    positions: Floats | None,
+    levels: Mapping[int, tuple[str, ...]],
+) -> Objects:
+    if forms is not None:
+        return Objects(kind, _unpacked(kind, values, forms, shapes), features, positions, levels)
+    require(values.ndim - 1 in _AXES.get(kind, ()), _MISFIT)
+    require(positions is None or len(positions) == values.shape[1], _MISFIT)
+    for column, names in levels.items():
+        require(not ((values[:, column] < 0) | (values[:, column] >= len(names))).any(), _MISFIT)
+    return Objects(kind, values, features, positions, levels)
+
+
+OBJECTS = record(
+    "objects",
+    group(
+        _objects,
+        _parts,
+        kind=choice(*KIND_TITLES),
+        values=array("biuf", None),
+        forms=optional(INDICES),
+        shapes=optional(array("i", 2)),
+        features=TEXTS,
+        positions=optional(array("fiu")),
+        levels=pairs(COUNT, TEXTS),
+    ),
+)

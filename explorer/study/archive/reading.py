@@ -1,0 +1,229 @@
+"""Reading a study's file, which docs/study-format.md describes. The file is never changed."""
+
+import hashlib
+import json
+import math
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from tokenize import TokenError
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from numpy.typing import NDArray
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step, silent
+from explorer.core.wording import quoted
+from explorer.data.memory import installed_bytes
+from explorer.study.archive.arrays import PIECE_BYTES, read_npy
+from explorer.study.archive.fields import COUNT, FLAG, KINDS, TEXT, group, several, typed
+from explorer.study.archive.layout import (
+    FORMAT,
+    HEADER,
+    RECORDS,
+    SUFFIX,
+    VERSION,
+    Damaged,
+    require,
+)
+from explorer.study.archive.study_records import STUDY
+from explorer.study.document import Snapshot
+
+_ZIP_MARK, _FIRST_NAME = b"PK\x03\x04", slice(30, 30 + len(HEADER))
+_LONGEST_HEADER = 1 << 20
+_MOST_DEFLATION = 1032
+# JSON takes about this many times its size once it is parsed.
+_JSON_GROWTH = 20
+_RECORDS_A_STEP = 64
+# What zipfile, json and NumPy's header parser raise on garbled bytes, and a record on wrong ones.
+_GARBLED = (
+    ArithmeticError,
+    AttributeError,
+    BadZipFile,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    TypeError,
+    ValueError,
+    struct.error,
+    zlib.error,
+)
+
+
+def is_study(path: Path) -> bool:
+    """Whether it is meant to be one, by its ending or by its first bytes."""
+    path = Path(path)
+    try:
+        if not path.is_file():
+            return path.suffix.lower() == SUFFIX and not path.is_dir()
+        return path.suffix.lower() == SUFFIX or _starts_as_study(path)
+    except OSError:
+        return False
+
+
+def read_study(path: Path, progress: Progress = silent) -> Snapshot:
+    path = Path(path)
+    with _opened(path) as archive:
+        version = typed(_header(archive, path)["version"], int)
+        require(version > 0, "its version is unknown")
+        if version > VERSION:
+            raise InputError(
+                f"{quoted(path.name)} was saved by a newer version of Prototype Explorer, in "
+                f"format {version}; this one reads up to format {VERSION}. Update the program to "
+                "open it."
+            )
+        return _Reader(archive, path, progress).study()
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """The study's title and version, without the rest."""
+    with _opened(path) as archive:
+        return _header(archive, path)
+
+
+def _starts_as_study(path: Path) -> bool:
+    with path.open("rb") as stream:
+        start = stream.read(_FIRST_NAME.stop)
+    return start.startswith(_ZIP_MARK) and start[_FIRST_NAME] == HEADER.encode()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ZipFile]:
+    name = quoted(path.name)
+    try:
+        if not path.is_file():
+            raise InputError(f"There is no file {quoted(str(path))}. Check its name and folder.")
+        marked, size = _starts_as_study(path), path.stat().st_size
+    except OSError as error:
+        raise InputError(
+            f"{name} could not be read: {error.strerror}. Check that you may open it."
+        ) from error
+    try:
+        with ZipFile(path) as archive:
+            marked = marked or HEADER in archive.namelist()
+            members = archive.infolist()
+            honest = sum(member.compress_size for member in members) <= size and all(
+                m.file_size <= m.compress_size * (_MOST_DEFLATION if m.compress_type else 1)
+                and m.compress_type in (ZIP_STORED, ZIP_DEFLATED)
+                for m in members
+            )
+            require(honest, "its table of contents is wrong")
+            yield archive
+    except InputError:
+        raise
+    except MemoryError as error:
+        raise _too_large(path) from error
+    except (Damaged, *_GARBLED) as error:
+        if size and not marked:
+            raise _foreign(path) from error
+        cause = str(error) if isinstance(error, Damaged) else "it is cut off or garbled"
+        raise InputError(
+            f"The study {name} is damaged: {cause if size else 'it is empty'}. Copy or download "
+            "it again, or open a backup."
+        ) from error
+
+
+def _foreign(path: Path) -> InputError:
+    return InputError(
+        f"{quoted(path.name)} is not a study of Prototype Explorer, or its start is damaged. "
+        "Choose a saved study; if this is data, give it the ending of its own format."
+    )
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        f"The study {quoted(path.name)} is too large for this computer's memory. Close other "
+        "programs, or open it on a larger computer."
+    )
+
+
+def _header(archive: ZipFile, path: Path) -> dict[str, Any]:
+    require(archive.getinfo(HEADER).file_size <= _LONGEST_HEADER, "its header is too long")
+    header = json.loads(archive.read(HEADER))
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise _foreign(path)
+    return header
+
+
+class _Reader:
+    """A record refers only to earlier ones, so one pass reads them all."""
+
+    def __init__(self, archive: ZipFile, path: Path, progress: Progress) -> None:
+        self._archive, self._path, self._progress = archive, path, progress
+        self._records: list[tuple[str, Any]] = []
+        self._arrays: dict[Any, NDArray[Any]] = {}
+        self._done = self._total = 0
+        self._kinds = KINDS | {
+            "array": group(
+                self._array, member=TEXT, start=COUNT, shape=several(COUNT), by_columns=FLAG
+            ),
+            "outside array": group(self._outside, path=TEXT, bytes=COUNT, sha256=TEXT),
+        }
+
+    def study(self) -> Snapshot:
+        sizes = [member.file_size for member in self._archive.infolist()]
+        self._expect(sum(sizes) + _JSON_GROWTH * self._archive.getinfo(RECORDS).file_size)
+        with self._archive.open(RECORDS) as stream:
+            for line in stream:
+                stored = typed(json.loads(line), dict)
+                kind = stored.pop("record")
+                require(kind in self._kinds, "a record is of an unknown kind")
+                self._records.append((kind, self._kinds[kind].read(stored, self)))
+                self._done += (_JSON_GROWTH + 1) * len(line)
+                if len(self._records) % _RECORDS_A_STEP == 1:
+                    self._advance(0)
+        return STUDY.read(len(self._records) - 1, self)
+
+    def referred(self, number: Any, *kinds: str) -> Any:
+        known = type(number) is int and 0 <= number < len(self._records)
+        require(known and self._records[number][0] in kinds, "a part is missing")
+        return self._records[number][1]
+
+    def _array(
+        self, member: str, start: int, shape: tuple[int, ...], by_columns: bool
+    ) -> NDArray[Any]:
+        if member not in self._arrays:
+            info = self._archive.getinfo(member)
+            with self._archive.open(info) as stream:
+                self._arrays[member] = read_npy(stream, info.file_size, self._advance).ravel("K")
+                require(not stream.read(1), "an array has the wrong length")
+        cells = self._arrays[member][start : start + math.prod(shape)]
+        return cells.reshape(shape, order="F" if by_columns else "C")
+
+    def _outside(self, path: str, bytes: int, sha256: str) -> NDArray[Any]:
+        require(not PureWindowsPath(path).anchor, "it refers to a file by an absolute path")
+        file = Path(os.path.realpath(self._path)).parent / path
+        subject = f"The study {quoted(self._path.name)} keeps a part in {quoted(path)}"
+        if not file.is_file():
+            raise InputError(f"{subject}, which is missing. Put that file back beside the study.")
+        changed = InputError(f"{subject}, which has changed. Put the original file back.")
+        if file.stat().st_size != bytes:
+            raise changed
+        if (path, sha256) not in self._arrays:
+            self._expect(bytes)
+            with file.open("rb") as stream:
+                digest = hashlib.sha256()
+                while piece := stream.read(PIECE_BYTES):
+                    digest.update(piece)
+                    self._advance(len(piece))
+                if digest.hexdigest() != sha256:
+                    raise changed
+                stream.seek(0)
+                self._arrays[path, sha256] = read_npy(stream, bytes, lambda _: self._advance(0))
+        return self._arrays[path, sha256]
+
+    def _expect(self, count: int) -> None:
+        self._total += count
+        if self._total > installed_bytes():
+            raise _too_large(self._path)
+
+    def _advance(self, count: int) -> None:
+        self._done += count
+        self._progress(Step(min(1, self._done / self._total), "Opening the study"))

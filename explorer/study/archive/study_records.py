@@ -1,0 +1,119 @@
+"""The records of the models, of the history, and of the study that holds them all."""
+
+from functools import partial
+
+import numpy as np
+
+from explorer.core.geometry import Geometry
+from explorer.learning.model import Model, Prototype
+from explorer.study.archive import fitting
+from explorer.study.archive.cluster_records import CLUSTERS
+from explorer.study.archive.data_records import ATLAS, AXES, DATASET, EDITS, MAP_KIND
+from explorer.study.archive.fields import (
+    COUNT,
+    FINITE,
+    FLAG,
+    INDICES,
+    NUMBER,
+    POSITIVE,
+    TEXT,
+    WHOLE,
+    Field,
+    checked,
+    choice,
+    finite_array,
+    group,
+    optional,
+    record,
+    row,
+    several,
+    shared,
+)
+from explorer.study.archive.settings import SETTINGS
+from explorer.study.document import Snapshot
+from explorer.study.history import Entry
+from explorer.study.scorecard import Score, Scorecard
+from explorer.study.state import State
+from explorer.study.trained import TrainedModel
+
+_OBJECT_SET = Field(lambda objects, _: sorted(map(int, objects)), several(COUNT, frozenset).read)
+_PROTOTYPE = record(
+    "prototype",
+    checked(
+        group(
+            Prototype,
+            id=WHOLE,
+            support=INDICES,
+            weights=finite_array(),
+            spread=FINITE,
+            label=WHOLE,
+            name=TEXT,
+            note=TEXT,
+            pinned=FLAG,
+            banned=_OBJECT_SET,
+            required=_OBJECT_SET,
+        ),
+        fitting.prototype,
+        "a prototype lacks weights",
+    ),
+)
+_MODEL = record(
+    "model",
+    checked(
+        group(
+            Model,
+            prototypes=several(_PROTOTYPE),
+            geometry=group(Geometry, kind=choice("given", "squared", "rbf"), scale=POSITIVE),
+            n_objects=COUNT,
+            classes=shared("classes", several(TEXT, partial(np.array, dtype=str))),
+            costs=shared("costs", several(NUMBER)),
+        ),
+        fitting.model,
+        "a prototype does not fit its model",
+    ),
+)
+_TRAINED = record(
+    "trained model",
+    checked(
+        group(
+            TrainedModel,
+            model=_MODEL,
+            method=TEXT,
+            settings=SETTINGS,
+            base=DATASET,
+            edits=EDITS,
+            clusters=optional(CLUSTERS),
+            by_hand=FLAG,
+        ),
+        fitting.trained,
+        "a model does not fit the data",
+    ),
+)
+_STATE = record(
+    "state",
+    checked(
+        group(
+            State,
+            base=DATASET,
+            edits=EDITS,
+            atlas=ATLAS,
+            models=several(_TRAINED),
+            current=optional(COUNT),
+        ),
+        fitting.state,
+        "a step of the history does not fit the data",
+    ),
+)
+_SCORE = optional(group(Score, value=NUMBER, original=optional(NUMBER)))
+_SCORES = group(
+    Scorecard, training=_SCORE, check=_SCORE, check_watched=FLAG, relabelled=COUNT, excluded=COUNT
+)
+_STEP = record("step", group(Entry, text=TEXT, state=_STATE, scores=optional(_SCORES)))
+STUDY = record(
+    "study",
+    checked(
+        group(Snapshot, entries=several(_STEP), place=COUNT, map_choice=row(MAP_KIND, AXES)),
+        lambda snapshot: snapshot.place < len(snapshot.entries),
+        "the history lacks its current step",
+    ),
+)

@@ -1,0 +1,173 @@
+"""Writing a study's file, which docs/study-format.md describes."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+import numpy as np
+
+from explorer.core.files import replacing, unwritable
+from explorer.core.progress import Progress, Step, silent
+from explorer.study.archive.arrays import Bulk, checksum_of, write_npy
+from explorer.study.archive.fields import KINDS
+from explorer.study.archive.layout import FORMAT, HEADER, RECORDS, VERSION
+from explorer.study.archive.study_records import STUDY
+from explorer.study.document import Snapshot
+
+_LARGE_BYTES = 1 << 20
+_RECORDS_A_STEP = 64
+_SAVING = "Saving the study"
+_TO_JSON = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+def write_study(
+    snapshot: Snapshot, path: Path, progress: Progress = silent, outside: Path | None = None
+) -> None:
+    """An earlier file stays whole until the new one is.
+
+    With `outside`, each matrix and each other large array is a file in that folder, named after
+    its checksum, and is not written again if it is there.
+    """
+    write_archive(snapshot, Path(path), progress, outside, {})
+
+
+def write_archive(
+    snapshot: Snapshot,
+    path: Path,
+    progress: Progress,
+    outside: Path | None,
+    remarks: Mapping[str, Any],
+) -> set[Path]:
+    """`write_study`, with more fields in the header. Gives the outside files that it refers to."""
+    contents = _Contents(Path(os.path.realpath(path)).parent, outside, progress)
+    STUDY.write(snapshot, contents)
+    members = contents.members | {name: pool.bulk() for name, pool in contents.pools.items()}
+    missing = {file: bulk for file, bulk in contents.files.items() if not _is_there(file, bulk)}
+    total, done = sum(bulk.nbytes for bulk in (*members.values(), *missing.values())), 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        progress(Step(0.1 + 0.85 * done / max(total, 1), _SAVING))
+
+    for file, bulk in missing.items():
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise unwritable(file.parent, error) from error
+        with replacing(file) as stream:
+            write_npy(bulk, stream.write, advance)
+    title = snapshot.entries[snapshot.place].state.base.title
+    header = {"format": FORMAT, "version": VERSION, "title": title, **remarks}
+    with replacing(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_stored(HEADER), json.dumps(header, indent=1))
+        with archive.open(RECORDS, "w", force_zip64=True) as member:
+            for start in range(0, len(contents.lines), _RECORDS_A_STEP):
+                member.write(b"".join(contents.lines[start : start + _RECORDS_A_STEP]))
+                advance(0)
+        for name, bulk in members.items():
+            # Lists of objects shrink tenfold. Weights and matrices would take long and gain little.
+            compressed = name in contents.pools and bulk.dtype.kind != "f"
+            with archive.open(name if compressed else _stored(name), "w", force_zip64=True) as part:
+                write_npy(bulk, part.write, advance)
+    return set(contents.files)
+
+
+def _stored(name: str) -> ZipInfo:
+    info = ZipInfo(name, max(time.localtime()[:6], ZipInfo().date_time))
+    info.compress_type = ZIP_STORED
+    return info
+
+
+def _file_size(bulk: Bulk) -> int:
+    return len(bulk.header()) + bulk.nbytes
+
+
+def _is_there(file: Path, bulk: Bulk) -> bool:
+    try:
+        return file.stat().st_size == _file_size(bulk)
+    except OSError:
+        return False
+
+
+@dataclass
+class _Pool:
+    """The small arrays of one type, end to end. Equal ones are stored once."""
+
+    dtype: np.dtype[Any]
+    starts: dict[bytes, int] = field(default_factory=dict)
+    length: int = 0
+
+    def add(self, bulk: Bulk) -> int:
+        cells = b"".join(bulk.cells())
+        if cells not in self.starts:
+            self.starts[cells] = self.length
+            self.length += math.prod(bulk.shape)
+        return self.starts[cells]
+
+    def bulk(self) -> Bulk:
+        return Bulk(self, self.dtype, (self.length,), self._pieces)
+
+    def _pieces(self) -> Iterable[Any]:
+        return (np.frombuffer(cells, self.dtype) for cells in self.starts)
+
+
+class _Contents:
+    """The lines of the records, and the arrays that they refer to."""
+
+    def __init__(self, folder: Path, outside: Path | None, progress: Progress) -> None:
+        self.lines: list[bytes] = []
+        self.pools: dict[str, _Pool] = {}
+        self.members: dict[str, Bulk] = {}
+        self.files: dict[Path, Bulk] = {}
+        self._folder, self._progress = folder, progress
+        self._outside = outside and Path(os.path.realpath(outside))
+        self._numbers: dict[Hashable, int] = {}
+        # An id stands for its value only while that lives.
+        self._alive: list[object] = []
+
+    def record(self, kind: str, value: Any, key: Hashable) -> int:
+        number = self._numbers.get((kind, key))
+        if number is None:
+            number = self._numbers[kind, key] = self._add(kind, KINDS[kind].write(value, self))
+            self._alive.append(value)
+        return number
+
+    def array(self, bulk: Bulk, apart: bool) -> int:
+        key = id(bulk.owner)
+        if key not in self._numbers:
+            self._numbers[key] = self._add_array(bulk, apart or bulk.nbytes >= _LARGE_BYTES)
+            self._alive.append(bulk.owner)
+        return self._numbers[key]
+
+    def _add_array(self, bulk: Bulk, apart: bool) -> int:
+        if apart and self._outside:
+            checksum = checksum_of(bulk, self._heartbeat)
+            file = self._outside / f"{checksum}.npy"
+            self.files[file] = bulk
+            relative = Path(os.path.relpath(file, self._folder)).as_posix()
+            fields = {"path": relative, "bytes": _file_size(bulk), "sha256": checksum}
+            return self._add("outside array", fields)
+        if apart:
+            name, start = f"arrays/{len(self.lines)}.npy", 0
+            self.members[name] = bulk
+        else:
+            name = f"arrays/{bulk.dtype.name}.npy"
+            start = self.pools.setdefault(name, _Pool(bulk.dtype)).add(bulk)
+        place = {"member": name, "start": start, "shape": bulk.shape, "by_columns": bulk.by_columns}
+        return self._add("array", place)
+
+    def _add(self, kind: str, fields: Mapping[str, Any]) -> int:
+        if len(self.lines) % _RECORDS_A_STEP == 0:
+            self._heartbeat()
+        self.lines.append(f"{_TO_JSON({'record': kind, **fields})}\n".encode())
+        return len(self.lines) - 1
+
+    def _heartbeat(self) -> None:
+        self._progress(Step(0, _SAVING))

@@ -18,7 +18,7 @@ from explorer.learning.clusters.sweep import Trial
 
 _SAME = 0.95
 # Each lies just above what Gaussian and uniform clouds of 30 to 1,000 objects reach.
-_STABLE, _VALLEY, _DEEP_VALLEY = 0.012, 2.3, 3.0
+_STABLE, _VALLEY, _DEEP_VALLEY, _LONE_VALLEY = 0.012, 2.3, 3.0, 4.6
 # The support, relative to the best, that a trial needs to replace it.
 _SUPPORT_OF_FINER, _SUPPORT_OF_RIVAL, _SUPPORT_OF_CLEANER = 0.3, 0.1, 0.02
 _CLEANER = 0.6
@@ -54,10 +54,10 @@ class Consensus:
         first = self._uncut(ranking)
         best: int | None = first
         if not self._shows_groups(first):
-            # Many rivals get to try, so they need deeper valleys unless the data are stable.
+            # Many rivals get to try, so they are held to more.
             depth = _VALLEY if self._is_stable() else _DEEP_VALLEY
             rivals = (i for i in ranking if self.support[i] > _SUPPORT_OF_RIVAL)
-            best = next((i for i in rivals if self._has_valleys(i, depth)), None)
+            best = next((i for i in rivals if self._has_valleys(i, depth, 1)), None)
         # Coarse splits last over more settings, so a small cluster that plainly stands apart
         # would be outvoted.
         count, least = 1, 0.0
@@ -89,11 +89,11 @@ class Consensus:
         apart = self._is_stable() or isolated(self.graph, labels).all()
         return bool(apart) and (len(self.graph) < 20 or not lies_on_a_line(self.graph))
 
-    def _has_valleys(self, index: int, least: float) -> bool:
-        """Among many clusters one valley is deep by chance, so it must not stand alone."""
+    def _has_valleys(self, index: int, least: float, shallowest: float = -np.inf) -> bool:
+        """Among many clusters one valley is deep by chance, so a lone one must be deeper."""
         depths = valleys(self.graph, self.like(index)[0].labels)
-        deep = depths.max() > (least if depths.mean() > 1 else 2 * least)
-        return bool(deep) and self._recurs(index)
+        backed = depths.mean() > 1 and depths.min() > shallowest
+        return bool(depths.max() > (least if backed else _LONE_VALLEY)) and self._recurs(index)
 
     def _is_stable(self) -> bool:
         """Chance gaps last longer in small samples."""

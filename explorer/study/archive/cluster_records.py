@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities, Rows
 from explorer.core.geometry import Geometry
 from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
@@ -117,7 +117,7 @@ def _clusters(run: tuple[Any, ...], fitted: Clustering, **settings: Any) -> Clus
     clusters = Clusters(fitted, *run, **settings)
     require(fitting.clusters(clusters), _MISFIT)
     if clusters.found:
-        places: Floats = _found_parts(clusters.found)["space"].places
+        places = clusters.found.clusterer._space.places
         require((places[fitted.sphere.support] >= 0).all(), _MISFIT)
     return clusters
 

@@ -26,7 +26,6 @@ from explorer.study.archive.fields import (
     TEXT,
     TEXTS,
     Field,
-    all_finite,
     array,
     checked,
     choice,
@@ -116,8 +115,7 @@ _MATRIX: Field = record(
     "matrix",
     checked(
         group(DenseMatrix, _matrix_parts, values=array("biuf", 2, True), objects=optional(INDICES)),
-        # A part of a matrix comes after the whole, which need not be gone through again.
-        lambda m: fitting.matrix(m) and fitting.once(all_finite, m.values),
+        fitting.matrix,
         "the matrix is not a square of finite numbers",
     ),
 )

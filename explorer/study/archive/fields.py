@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
-from explorer.study.archive.arrays import Bulk, bulk_of, pieces_of
+from explorer.study.archive.arrays import Bulk, bulk_of
+from explorer.study.archive.fitting import finite
 from explorer.study.archive.layout import require
 
 _WRONG_TYPE = "a field has the wrong type"
@@ -52,11 +52,17 @@ def _read_number(stored: Any, _: Reader) -> float:
 
 
 def checked(field: Field, holds: Callable[[Any], object], complaint: str) -> Field:
+    """Also in writing, so that a file that would not open never replaces one that does."""
+
+    def write(value: Any, writer: Writer) -> Any:
+        require(holds(value), complaint)
+        return field.write(value, writer)
+
     def read(stored: Any, reader: Reader) -> Any:
         require(holds(value := field.read(stored, reader)), complaint)
         return value
 
-    return Field(field.write, read)
+    return Field(write, read)
 
 
 TEXT, FLAG, WHOLE = _plain(str), _plain(bool), _plain(int)
@@ -155,12 +161,8 @@ def array(kinds: str, axes: int | None = 1, apart: bool = False) -> Field:
     return Field(write, read)
 
 
-def all_finite(values: NDArray[Any]) -> bool:
-    return all(np.isfinite(piece).all() for piece in pieces_of(values))
-
-
 def finite_array(axes: int = 1) -> Field:
-    return checked(array("fiu", axes), all_finite, "an array holds a number that is not finite")
+    return checked(array("fiu", axes), finite, "an array holds a number that is not finite")
 
 
 INDICES, MASK = array("iu"), array("b")

@@ -1,16 +1,19 @@
-"""Whether the things read from a file fit each other, so that nothing fails on them later."""
+"""Whether the parts of a study fit each other, so that nothing fails on them after opening."""
 
 import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import DenseMatrix
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.overlay import Override
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import NO_CLASS, Model, Prototype
+from explorer.study.archive.arrays import pieces_of
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import AS_OPENED, DataEdits
 from explorer.study.state import State
@@ -20,7 +23,7 @@ Result = TypeVar("Result")
 _RESULTS: dict[tuple[object, int], Any] = {}
 
 
-def once(function: Callable[[Any], Result], value: object) -> Result:
+def _once(function: Callable[[Any], Result], value: object) -> Result:
     """A thousand steps may share a value, which is then looked at only once."""
     key = (function, id(value))
     if key not in _RESULTS:
@@ -36,12 +39,23 @@ def _objects_needed(indices: Indices) -> float:
 
 
 def within(indices: Indices, n: int) -> bool:
-    return once(_objects_needed, indices) <= n
+    return _once(_objects_needed, indices) <= n
 
 
-def matrix(matrix: DenseMatrix) -> bool:
-    n, columns = matrix.values.shape
-    return n == columns and (matrix.objects is None or within(matrix.objects, n))
+def _all_finite(values: Floats) -> bool:
+    return all(np.isfinite(piece).all() for piece in pieces_of(values))
+
+
+def finite(values: Floats) -> bool:
+    return _once(_all_finite, values)
+
+
+def matrix(matrix: Dissimilarities) -> bool:
+    if not isinstance(matrix, DenseMatrix):
+        return True
+    values: Any = matrix.values
+    n, columns = values.shape
+    return n == columns and (matrix.objects is None or within(matrix.objects, n)) and finite(values)
 
 
 def overrides(overrides: tuple[Override, ...], n: int) -> bool:
@@ -80,7 +94,7 @@ def _needed_by(prototype: Prototype) -> float:
 
 def model(model: Model) -> bool:
     return len(model.prototypes) > 0 and all(
-        NO_CLASS <= p.label < len(model.classes) and once(_needed_by, p) <= model.n_objects
+        NO_CLASS <= p.label < len(model.classes) and _once(_needed_by, p) <= model.n_objects
         for p in model.prototypes
     )
 

@@ -1,4 +1,4 @@
-"""What marks a file as a study, and what reading raises when the file breaks the format."""
+"""What marks a file as a study, and what is raised when its content breaks the format."""
 
 FORMAT = "prototype-explorer study"
 VERSION = 1

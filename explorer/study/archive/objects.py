@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.errors import InputError
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
 from explorer.study.archive.arrays import Bulk, pieces_of
 from explorer.study.archive.fields import (
@@ -27,6 +26,7 @@ from explorer.study.archive.layout import require
 _ABSENT, _TEXT, _BYTES, _ARRAY = range(4)
 _MOST_AXES = 3
 _AXES = {"series": (1, 2), "features": (1,), "counts": (1,), "spectra": (1, 2), "images": (2, 3)}
+_WRITTEN = {_TEXT: ("sequences", "texts"), _BYTES: ("texts",)}
 _MISFIT = "the objects are not of their stated kind"
 
 
@@ -38,21 +38,25 @@ def _packed(item: Any) -> tuple[int, NDArray[Any]]:
     if isinstance(item, bytes):
         return _BYTES, np.frombuffer(item, np.uint8)
     values = np.asarray(item)
-    if values.dtype.kind not in "biuf" or not 0 < values.ndim <= _MOST_AXES:
-        raise InputError(
-            f"An object of the type {type(item).__name__} cannot be saved in a study. Give the "
-            "objects as texts, bytes or arrays of numbers."
-        )
+    require(values.dtype.kind in "biuf", "an object is no text, bytes or array of numbers")
     return _ARRAY, values
+
+
+def _suits(kind: str, form: int, axes: int) -> bool:
+    if form == _ARRAY:
+        return axes in _AXES.get(kind, ())
+    return form == _ABSENT or kind in _WRITTEN.get(form, ())
 
 
 def _parts(objects: Objects) -> dict[str, Any]:
     items = objects.items
     if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
+        require(_suits(objects.kind, _ARRAY, items.ndim - 1), _MISFIT)
         return {"values": items, "forms": None, "shapes": None}
     forms, shapes = np.zeros(len(items), np.uint8), np.full((len(items), _MOST_AXES), -1, np.int64)
     types, count = set(), 0
     for index, (form, values) in enumerate(map(_packed, items)):
+        require(_suits(objects.kind, form, values.ndim), _MISFIT)
         forms[index], shapes[index, : values.ndim] = form, values.shape
         count += values.size
         if form != _ABSENT:
@@ -74,16 +78,14 @@ def _unpacked(kind: str, values: NDArray[Any], forms: Indices, shapes: Indices) 
         shape = [size for size in sizes.tolist() if size >= 0]
         start, stop = stop, stop + math.prod(shape)
         item = values[start:stop].reshape(shape)
+        require(_suits(kind, form, item.ndim), _MISFIT)
         if form == _ABSENT:
             items.append(None)
         elif form == _ARRAY:
-            require(item.ndim in _AXES.get(kind, ()), _MISFIT)
             items.append(item)
         elif form == _TEXT:
-            require(kind in ("sequences", "texts"), _MISFIT)
             items.append(item.tobytes().decode("utf-8", "surrogatepass"))
         else:
-            require(form == _BYTES and kind == "texts", _MISFIT)
             items.append(item.tobytes())
     require(stop == len(values), _MISFIT)
     return items
@@ -100,7 +102,7 @@ def _objects(
 ) -> Objects:
     if forms is not None:
         return Objects(kind, _unpacked(kind, values, forms, shapes), features, positions, levels)
-    require(values.ndim - 1 in _AXES.get(kind, ()), _MISFIT)
+    require(_suits(kind, _ARRAY, values.ndim - 1), _MISFIT)
     require(positions is None or len(positions) == values.shape[1], _MISFIT)
     for column, names in levels.items():
         require(not ((values[:, column] < 0) | (values[:, column] >= len(names))).any(), _MISFIT)

@@ -12,11 +12,12 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
 
+from explorer.core.errors import InputError
 from explorer.core.files import replacing, unwritable
 from explorer.core.progress import Progress, Step, silent
 from explorer.study.archive.arrays import Bulk, checksum_of, write_npy
 from explorer.study.archive.fields import KINDS
-from explorer.study.archive.layout import FORMAT, HEADER, RECORDS, VERSION
+from explorer.study.archive.layout import FORMAT, HEADER, RECORDS, VERSION, Damaged
 from explorer.study.archive.study_records import STUDY
 from explorer.study.document import Snapshot
 
@@ -46,7 +47,12 @@ def write_archive(
 ) -> set[Path]:
     """`write_study`, with more fields in the header. Gives the outside files that it refers to."""
     contents = _Contents(Path(os.path.realpath(path)).parent, outside, progress)
-    STUDY.write(snapshot, contents)
+    try:
+        STUDY.write(snapshot, contents)
+    except Damaged as error:
+        raise InputError(
+            f"The study cannot be saved: {error}. Correct that, or export the results instead."
+        ) from error
     members = contents.members | {name: pool.bulk() for name, pool in contents.pools.items()}
     missing = {file: bulk for file, bulk in contents.files.items() if not _is_there(file, bulk)}
     total, done = sum(bulk.nbytes for bulk in (*members.values(), *missing.values())), 0

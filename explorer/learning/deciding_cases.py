@@ -52,17 +52,46 @@ class Reduction:
             for p, target, chosen in zip(self.model.prototypes, targets, cases, strict=True)
         ]
         distances = self._even(cases).to_objects(self.dissimilarities, self.heartbeat)
-        mu = margins(*own_and_other(distances, labels, self.codes))[0]
-        slope = suitable_slope(mu[self.codes >= 0]) * _SOFTEN
+        slope = self.slope(distances)
         for turn in range(_SWEEPS * len(labels)):
             reporter.step(turn / (_SWEEPS * len(labels)), _TEXT)
             index = turn % len(labels)
-            judges, cost = self._contest(distances, index, slope)
-            cases[index] = self._swap(cases[index], candidates[index], judges, cost)
-            weights = np.full((1, len(cases[index])), 1 / len(cases[index]))
-            [sums] = weighted_sums(self.dissimilarities, weights, cases[index], self.model.geometry)
-            distances[index] = sums - sums[cases[index]].mean() / 2
+            cases[index] = self.swapped(distances, index, cases[index], candidates[index], slope)
         return self._weighted(self._even(cases), slope)
+
+    def slope(self, distances: Floats) -> float:
+        """The slope of the GLVQ cost for choosing and weighting cases."""
+        labels = self.model.labels
+        mu = margins(*own_and_other(distances, labels, self.codes))[0]
+        return suitable_slope(mu[np.isin(self.codes, labels)]) * _SOFTEN
+
+    def swapped(
+        self,
+        distances: Floats,
+        index: int,
+        cases: Indices,
+        pool: Indices,
+        slope: float,
+        fixed: int = 0,
+    ) -> Indices:
+        """One prototype's cases, each but the first `fixed` swapped for the best of the `pool`.
+
+        The pool is sorted and holds the cases. Their even mixture's row is put into `distances`.
+        """
+        judges, cost = self._contest(distances, index, slope)
+        k, places = len(cases), np.searchsorted(pool, cases)
+        rows, among = self._entries(pool, judges), self._entries(pool, pool)
+        for slot in range(fixed, k):
+            self.heartbeat()
+            kept = np.delete(places, slot)
+            spreads = (among[np.ix_(kept, kept)].sum() / 2 + among[kept].sum(axis=0)) / k**2
+            costs = cost((rows[kept].sum(axis=0) + rows) / k - spreads[:, None])
+            if costs.min() < costs[places[slot]] - _WORTH_A_SWAP:
+                places[slot] = costs.argmin()
+        cases, weights = pool[places], np.full((1, k), 1 / k)
+        [sums] = weighted_sums(self.dissimilarities, weights, cases, self.model.geometry)
+        distances[index] = sums - sums[cases].mean() / 2
+        return cases
 
     def _targets(self) -> Floats:
         return self.model.to_objects(self.dissimilarities, self.heartbeat)
@@ -113,21 +142,6 @@ class Reduction:
             return phi(slope * margins(to_own, to_other)[0]).sum(axis=1)
 
         return judges, cost
-
-    def _swap(
-        self, cases: Indices, pool: Indices, judges: Indices, cost: Callable[[Floats], Floats]
-    ) -> Indices:
-        """Replace each case in turn by the object of the sorted `pool` that costs least."""
-        k, places = len(cases), np.searchsorted(pool, cases)
-        rows, among = self._entries(pool, judges), self._entries(pool, pool)
-        for slot in range(k):
-            self.heartbeat()
-            kept = np.delete(places, slot)
-            spreads = (among[np.ix_(kept, kept)].sum() / 2 + among[kept].sum(axis=0)) / k**2
-            costs = cost((rows[kept].sum(axis=0) + rows) / k - spreads[:, None])
-            if costs.min() < costs[places[slot]] - _WORTH_A_SWAP:
-                places[slot] = costs.argmin()
-        return pool[places]
 
     def _weighted(self, model: Model, slope: float) -> Model:
         pools = [Pool(p.support, 1, p.label) for p in model.prototypes]

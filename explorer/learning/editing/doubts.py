@@ -21,7 +21,7 @@ _NEIGHBOURS = 10
 _UNSEEN_VOTE = 0.02
 # The share of wrong labels that is assumed before looking, and the chance that is worth a look.
 _WRONG_SHARE = 0.03
-_WORTH_A_LOOK = 0.25
+_WORTH_A_LOOK = 0.15
 _PROTOTYPE_TRUST = (0, 1, 2, 3, 5, 8, 12)
 _NEIGHBOUR_TRUST = (0, 0.3, 0.6, 1, 1.5, 2.2)
 _FITTED_CELLS = 40_000
@@ -41,7 +41,7 @@ class Doubt:
 def doubtful_labels(
     model: Model | None, context: Context, progress: Progress = silent
 ) -> list[Doubt]:
-    """The most doubtful first. Without a model, each class's mean stands in for its prototypes."""
+    """The most doubtful first. Without a model, the classes' means and the neighbours decide."""
     objects = np.flatnonzero(context.usable & (context.codes >= 0))
     present, codes = np.unique(context.codes[objects], return_inverse=True)
     if len(present) < 2:
@@ -52,13 +52,15 @@ def doubtful_labels(
     for rank, places in enumerate(near.T):
         votes[codes[places], everyone] += (places >= 0) / (rank + 2)
     by_neighbours = np.log(votes / np.maximum(votes.sum(axis=0), 1e-9) + _UNSEEN_VOTE)
-    distances = _class_distances(model, context, objects, present, reporter.heartbeat)
+    to_means, to_prototypes = _class_distances(model, context, objects, present, reporter.heartbeat)
     # An object whose class has no other witness cannot be judged.
-    judged = np.isfinite(distances[codes, everyone]) & (np.isfinite(distances).sum(axis=0) > 1)
+    judged = np.isfinite(to_means[codes, everyone]) & (np.isfinite(to_means).sum(axis=0) > 1)
     if not judged.any():
         return []
     objects, near, own = objects[judged], near[judged], codes[judged]
-    evidence = _combined(_leads(distances[:, judged]), by_neighbours[:, judged], own)
+    # The prototypes were bent towards any wrong label, which the means hardly are.
+    leads = (_leads(to_prototypes[:, judged]) + _leads(to_means[:, judged])) / 2
+    evidence = _combined(leads, by_neighbours[:, judged], own)
     cells = own, np.arange(len(own))
     for_own = evidence[cells]
     evidence[cells] = -np.inf
@@ -77,43 +79,31 @@ def doubtful_labels(
 
 def _class_distances(
     model: Model | None, context: Context, objects: Indices, present: Indices, heartbeat: Heartbeat
-) -> Floats:
-    """Each object's held-out dissimilarity to each class, (classes, objects)."""
+) -> tuple[Floats, Floats]:
+    """Held-out dissimilarities, (classes, objects), to each class's mean and nearest prototype."""
     if model is None:
         geometry = Geometry("squared", typical_value(context.dissimilarities.subset(objects)))
         model = Model((), geometry, len(context.codes), present[:0])
-    distances = np.full((len(present), len(objects)), np.inf, np.float32)
-
-    def lower(prototypes: list[Prototype]) -> None:
-        values = _held_out(
-            replace(model, prototypes=tuple(prototypes)), context, objects, heartbeat
-        )
-        for prototype, row in zip(prototypes, values, strict=True):
-            nearest = distances[np.searchsorted(present, prototype.label)]
-            np.minimum(nearest, row, out=nearest)
-
-    known = np.zeros(model.n_objects, bool)
-    known[objects] = True
-    cut = [(p, known[p.support]) for p in model.prototypes if p.label in present]
-    lower(
-        [
-            Prototype(p.id, p.support[kept], p.weights[kept] / p.weights[kept].sum(), 0, p.label)
-            for p, kept in cut
-            if p.weights[kept].any()
-        ]
-    )
-    means = []
-    for label in present[np.isinf(distances).any(axis=1)]:
+    prototypes = []
+    for label in present:
         members = objects[context.codes[objects] == label]
-        means.append(Prototype(0, members, np.full(len(members), 1 / len(members)), 0, label))
-    lower(means)
-    return distances
+        prototypes.append(Prototype(0, members, np.full(len(members), 1 / len(members)), 0, label))
+    for p in model.prototypes:
+        kept = context.usable[p.support] & (context.codes[p.support] >= 0)
+        if p.label in present and p.weights[kept].any():
+            weights = p.weights[kept] / p.weights[kept].sum()
+            prototypes.append(Prototype(0, p.support[kept], weights, 0, p.label))
+    values = _held_out(replace(model, prototypes=tuple(prototypes)), context, objects, heartbeat)
+    count = len(present)
+    to_means, nearest = values[:count], np.full_like(values[:count], np.inf)
+    for prototype, row in zip(prototypes[count:], values[count:], strict=True):
+        place = np.searchsorted(present, prototype.label)
+        nearest[place] = np.minimum(nearest[place], row)
+    return to_means, np.where(np.isinf(nearest), to_means, nearest)
 
 
 def _held_out(model: Model, context: Context, objects: Indices, heartbeat: Heartbeat) -> Floats:
     """The model's spreads are zero: they follow from the sums."""
-    if not model.prototypes:
-        return np.empty((0, len(objects)))
     sums = model.to_objects(context.dissimilarities, heartbeat)[:, objects]
     weights = model.coefficients()[:, objects].astype(np.float32)
 

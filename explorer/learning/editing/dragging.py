@@ -73,8 +73,8 @@ class Drag:
 
     def to(self, point: ArrayLike) -> tuple[Model, Floats]:
         """The model with the prototype as near to the point as it can get, and its new row."""
-        wanted = np.asarray(point, np.float64)
-        if wanted.shape != (2,) or not np.isfinite(wanted).all():
+        wanted = np.asarray(point)
+        if wanted.shape != (2,) or wanted.dtype.kind not in "iuf" or not np.isfinite(wanted).all():
             raise InputError("A prototype can only move to a point of the map: two finite numbers.")
         offset = wanted - self._centre
         offset /= max(self._size, np.abs(offset).max() / _FARTHEST)

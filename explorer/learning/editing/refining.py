@@ -11,10 +11,10 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.learning.costs import GLVQCost
 from explorer.learning.editing.context import Context
+from explorer.learning.editing.swapping import with_better_cases
 from explorer.learning.editing.weighting import (
     allowed,
     dense,
-    even,
     kin,
     required_objects,
     reweighted,
@@ -29,7 +29,9 @@ from explorer.learning.solvers import STEPS, State, descend
 _TEXT = "Refining the prototypes"
 _GAS_RANGE = 0.2
 # Multiplicative steps cannot revive a weight of zero.
-_REVIVAL = 0.02
+_REVIVAL = 0.04
+# The share of the weights that a start takes over object by object.
+_KEPT = 0.2
 
 
 def refined(model: Model, context: Context, supervised: bool, progress: Progress = silent) -> Model:
@@ -43,13 +45,20 @@ def refined(model: Model, context: Context, supervised: bool, progress: Progress
         context = replace(context, codes=np.where(context.usable, context.codes, -1))
         # With no object to attract it, a prototype would only be driven away.
         moving &= np.isin(model.labels, context.codes[context.codes >= 0])
+    # Without a rival class there is no margin, and the prototypes can only cover their own.
+    rivals, slope = supervised and len(set(model.labels)) > 1, None
+    if rivals and context.sparsity and moving.any():
+        reporter.begin(0, 0.7)
+        model, moving, slope = with_better_cases(model, context, moving, reporter)
+        reporter.begin(0.7, 1)
     if not moving.any():
         return model
-    # Without a rival class there is no margin, and the prototypes can only cover their own.
-    learn = _glvq if supervised and len(set(model.labels)) > 1 else _gas
-    if supervised and learn is _gas:
-        context = replace(context, usable=context.codes == model.labels[0])
-    for step, build in enumerate(learn(model, context, moving, reporter.heartbeat)):
+    if supervised and not rivals:
+        own = context.codes == model.labels[0]
+        own[[i for prototype in model.prototypes for i in prototype.required]] = True
+        context = replace(context, usable=context.usable & own)
+    arguments = model, context, moving, reporter.heartbeat
+    for step, build in enumerate(_glvq(*arguments, slope) if rivals else _gas(*arguments)):
         reporter.step(step / STEPS, _TEXT, build)
     trained, prototypes = build(), list(model.prototypes)
     del build  # It holds a copy of the matrix.
@@ -136,14 +145,16 @@ def _gas(
 
 
 def _glvq(
-    model: Model, context: Context, moving: Mask, heartbeat: Heartbeat
+    model: Model, context: Context, moving: Mask, heartbeat: Heartbeat, slope: float | None
 ) -> Iterator[Callable[[], Model]]:
     starts = [dense(prototype, model.n_objects) for prototype in model.prototypes]
     if not context.sparsity:
-        winners = model.to_objects(context.dissimilarities, heartbeat).argmin(axis=0)
+        values = model.to_objects(context.dissimilarities, heartbeat)
         for index in np.flatnonzero(moving):
-            members = kin(model.prototypes[index], context)
-            starts[index] = _loosened(starts[index], members, winners == index)
+            members = np.flatnonzero(kin(model.prototypes[index], context))
+            allies = np.flatnonzero(model.labels == model.labels[index])
+            fields = values[np.ix_(allies, members)].argmin(axis=0)
+            starts[index] = _loosened(starts[index], members, fields)
     # The prototypes of a class share one copy of their objects' rows.
     order, pools = np.argsort(model.labels, kind="stable"), []
     for label in np.unique(model.labels):
@@ -153,14 +164,18 @@ def _glvq(
     if sum(len(pool.members) for pool in pools) > 2 * model.n_objects:
         pools = [Pool(np.arange(model.n_objects), len(order))]
     mixtures = _Constrained(model, context, moving, pools, order, heartbeat)
-    cost = GLVQCost(model.labels[order], context.codes)
+    cost = GLVQCost(model.labels[order], context.codes, slope)
     for state in descend(mixtures, cost, mixtures.constrained(mixtures.flat(starts))):
         yield partial(mixtures.model, state)
 
 
-def _loosened(weights: Floats, members: Mask, field: Mask) -> Floats:
-    """A start from which steps can move: the fewer objects it mixes, the more its field joins."""
-    n, won = len(weights), np.flatnonzero(members & field)
-    share = float(weights @ weights) / 2
-    weights = (1 - share) * weights + share * even(won, n)
-    return (1 - _REVIVAL) * weights + _REVIVAL * even(np.flatnonzero(members), n)
+def _loosened(weights: Floats, members: Indices, fields: Indices) -> Floats:
+    """A start that has forgotten part of the fit to single objects, or refining would add to it.
+
+    That part of the weight is spread evenly within each field of the class's prototypes.
+    """
+    on_members = weights[members]
+    levelled = np.bincount(fields, on_members)[fields] / np.bincount(fields)[fields]
+    weights = _KEPT * weights
+    weights[members] += (1 - _KEPT) * levelled + _REVIVAL / len(members)
+    return weights / weights.sum()

@@ -28,7 +28,7 @@ _LEAST_GAIN = 2
 class Idle:
     index: int
     twin: int | None
-    """The prototype that does the same work; None if this one wins nothing."""
+    """The prototype that does the same work; None if there is none, and this one wins nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,21 +56,21 @@ def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle
         allies = allies[allies != index]
         if needed[index] or not len(allies):
             continue
-        field, twin = np.flatnonzero(winners == index), None
+        field = np.flatnonzero(winners == index)
         others = np.flatnonzero(~gone & (np.arange(len(labels)) != index))
         heirs = others[left[np.ix_(others, field)].argmin(axis=0)]
-        if len(field):
-            # The dissimilarity between two mixtures: the mean of one's over the other, less spread.
-            prototype = model.prototypes[index]
-            gaps = values[np.ix_(allies, prototype.support)] @ prototype.weights - prototype.spread
-            twin = int(allies[np.abs(gaps).argmin()])
-            alike = np.abs(gaps).min() <= _TWIN_GAP * np.abs(left[index, field]).mean() + 1e-6
-            changed = labels[heirs] != labels[index] if labels[index] >= 0 else heirs != twin
-            if not alike or changed.sum() > _FEW_DECISIONS * len(field):
-                continue
-            needed[twin] = True
+        # The dissimilarity between two mixtures: one's mean over the other, less that one's spread.
+        prototype = model.prototypes[index]
+        gaps = np.abs(values[:, prototype.support] @ prototype.weights - prototype.spread)
+        twin = int(allies[gaps[allies].argmin()])
+        won = np.abs(left[index, (winners == index) | (winners == twin)])
+        alike = gaps[twin] <= _TWIN_GAP * won.sum() / max(len(won), 1) + 1e-6
+        changed = labels[heirs] != labels[index] if labels[index] >= 0 else heirs != twin
+        if len(field) and not (alike and changed.sum() <= _FEW_DECISIONS * len(field)):
+            continue
+        needed[twin] |= alike
         gone[index], winners[field] = True, heirs
-        found.append(Idle(index, twin))
+        found.append(Idle(index, twin if alike else None))
     return sorted(found, key=lambda idle: idle.index)
 
 

@@ -1,6 +1,7 @@
 """Small pieces of sentences, the same in notes, on screen and in exports."""
 
 import math
+import re
 from collections.abc import Sequence
 
 
@@ -43,3 +44,8 @@ def time_left(fraction: float, elapsed: float) -> str:
     seconds = elapsed * (1 - fraction) / fraction
     amount = f"{math.ceil(seconds)} s" if seconds < 90 else f"{math.ceil(seconds / 60)} min"
     return f"about {amount} left"
+
+
+def file_stem(title: str) -> str:
+    """A user's text as the start of a file name, never as a path."""
+    return re.sub(r"[^\w-]+", "-", title).strip("-") or "data"

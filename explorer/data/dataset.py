@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Indices
+from explorer.core.arrays import Indices, Mask
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.data.categories import Categories, categories
 from explorer.data.objects import Objects
@@ -38,6 +38,12 @@ class Dataset:
     """How the dissimilarities were computed from the objects; None for a ready matrix."""
     unnamed_rows: int = 0
     """How many rows the file had, if it named none: only then may labels be joined by position."""
+    left_out: Mask | None = None
+    """The objects that a study has excluded, or that lie outside its subset."""
+    held_out: Mask | None = None
+    """A study's check set."""
+    original: "Dataset | None" = None
+    """The same before a study relabelled or excluded objects, or overrode pairs."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -47,6 +53,18 @@ class Dataset:
         square = self.dissimilarities.block(slice(None)).view()
         square.flags.writeable = False
         return square
+
+    @cached_property
+    def active(self) -> Mask:
+        return np.ones(len(self), bool) if self.left_out is None else ~self.left_out
+
+    @cached_property
+    def in_check(self) -> Mask:
+        return np.zeros(len(self), bool) if self.held_out is None else self.held_out
+
+    @cached_property
+    def trainable(self) -> Mask:
+        return self.active & ~self.in_check
 
     @cached_property
     def classes(self) -> Categories:

@@ -35,24 +35,36 @@ class Health:
     """Of the objects: those at dissimilarity zero from one of another class."""
     nearest_neighbour_accuracy: Share | None
     """Leave-one-out, with the object's replicates left out too; None without two classes."""
+    original_accuracy: Share | None = None
+    """The same before a study relabelled or excluded objects, if it has."""
 
 
 def health_of(data: Dataset, pcoa: Projection, progress: Progress = silent) -> Health:
     """`pcoa` is the data's classical map, which has measured the eigenvalues already."""
     triangles = _triangle_violations(data.dissimilarities, within(progress, 0, 0.3))
+    return Health(
+        Share(pcoa.negative_share or 0.0, pcoa.shares_estimated),
+        triangles,
+        *_neighbour_shares(data, within(progress, 0.3, 1)),
+    )
+
+
+def nearest_neighbour_accuracy(data: Dataset, progress: Progress = silent) -> Share | None:
+    return _neighbour_shares(data, progress)[2]
+
+
+def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, Share | None]:
     n = len(data)
     sampled = n > _MOST_ROWS
     rows = np.sort(np.random.default_rng(0).permutation(n)[:_MOST_ROWS])
     verdicts = np.empty((3, len(rows)))
     for part in row_blocks(len(rows), n):
-        progress(Step(0.3 + 0.7 * part.start / len(rows), "Checking the neighbours"))
+        progress(Step(part.start / len(rows), "Checking the neighbours"))
         verdicts[:, part] = _verdicts(data, rows[part])
     duplicated, conflicting, right = verdicts
     scored = right[~np.isnan(right)]
     has_score = len(data.classes.names) > 1 and len(scored) > 0
-    return Health(
-        Share(pcoa.negative_share or 0.0, pcoa.shares_estimated),
-        triangles,
+    return (
         Share(float(duplicated.mean()), sampled),
         Share(float(conflicting.mean()), sampled),
         Share(float(scored.mean()), sampled) if has_score else None,

@@ -1,6 +1,7 @@
 """A clustering in a study: what it was found from, how to tune it, and how good it is."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,23 +15,37 @@ from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.kmeans import kmeans
 from explorer.learning.clusters.scores import Scores, contingency, scores_of
 from explorer.study.atlas import Plane
+from explorer.study.data_edits import active_part, changed_labels, excluded_objects
 
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    clustering: Clustering
+    fitted: Clustering
+    """Of the objects `among`, which are those that training may see."""
     clustered: Dissimilarities
-    """The data's own dissimilarities, or the distances on `plane`."""
+    """Their own dissimilarities, or their distances on `plane`."""
+    among: Indices
+    nearest: Indices
+    """For every object, its own place in `among`, or else that of the nearest one there."""
     plane: Plane | None = None
     found: Found | None = None
     """None only in a preview, while the search goes on."""
     wanted: int | None = None
     complete_graph: bool = False
 
+    @cached_property
+    def clustering(self) -> Clustering:
+        """Of all objects: one that was left out goes with its nearest."""
+        fitted, on_boundary = self.fitted, np.zeros(len(self.nearest), bool)
+        on_boundary[self.among] = fitted.on_boundary
+        sphere = replace(fitted.sphere, support=self.among[fitted.sphere.support])
+        labels, outliers = fitted.labels[self.nearest], fitted.outliers[self.nearest]
+        return Clustering(sphere, labels, outliers, on_boundary, fitted.sigma_source)
+
     @property
     def used_labels(self) -> bool:
         """Whether the labels chose sigma, which flatters any score against them."""
-        source = self.clustering.sigma_source
+        source = self.fitted.sigma_source
         from_labels = self.found is not None and self.found.criterion_from_labels
         return from_labels and source in ("criterion", "grid")
 
@@ -41,7 +56,7 @@ class Clusters:
         clustering = self.found.clusterer.at(
             sigma, outlier_share, self.wanted, progress, self.complete_graph
         )
-        return replace(self, clustering=replace(clustering, sigma_source=source))
+        return replace(self, fitted=replace(clustering, sigma_source=source))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +69,31 @@ class Assessment:
     kmeans_scores: Scores
     table: Indices | None
     """Clusters by classes."""
+    original_scores: Scores | None = None
+    """On the labels and objects as they were opened, if any have been changed or excluded."""
 
 
 def assess(data: Dataset, clusters: Clusters, progress: Progress = silent) -> Assessment:
     """Compactness is always judged by the true dissimilarities, also for clusters of a map."""
-    labels, classes = clusters.clustering.labels, data.classes.codes
-    baseline = kmeans(clusters.clustered, clusters.clustering.count, within(progress, 0, 0.8))
+    labels = clusters.clustering.labels
+    baseline = kmeans(clusters.clustered, clusters.fitted.count, within(progress, 0, 0.8))
+    baseline = baseline[clusters.nearest]
     progress(Step(0.8, "Scoring the clusters"))
-    scores, baseline_scores = (
-        scores_of(data.dissimilarities, partition, classes) for partition in (labels, baseline)
+    classes = np.where(data.active, data.classes.codes, -1)
+    cleaned = len(changed_labels(data)) or len(excluded_objects(data))
+    return Assessment(
+        clusters,
+        _scores(data, labels),
+        baseline,
+        _scores(data, baseline),
+        contingency(labels, classes, len(data.classes.names)) if data.classes.names else None,
+        _scores(data.original, labels) if cleaned and data.original else None,
     )
-    table = contingency(labels, classes) if data.classes.names else None
-    return Assessment(clusters, scores, baseline, baseline_scores, table)
+
+
+def _scores(data: Dataset, labels: Indices) -> Scores:
+    part, present = active_part(data), np.unique(labels[data.active], return_inverse=True)[1]
+    return scores_of(part.dissimilarities, present, part.classes.codes)
 
 
 def distances_on(plane: Plane) -> DenseMatrix:

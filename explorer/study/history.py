@@ -1,36 +1,55 @@
 """Undo and redo over immutable states."""
 
-from typing import Generic, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-State = TypeVar("State")
+from explorer.study.scorecard import Scorecard
+from explorer.study.state import State
+from explorer.study.trained import TrainedModel
 
 
-class History(Generic[State]):
-    """States in the order of the steps that made them, and a place among them."""
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A step in words, such as "Move 7a", and what it led to."""
 
-    def __init__(self, start: State) -> None:
-        self._steps: list[tuple[str, State]] = [("", start)]
-        self._place = 0
+    text: str
+    state: State
+    scores: Scorecard | None = None
+    """None without a model, and until the state has been looked at."""
+
+
+class History:
+    """The steps in order, and a place among them. The first is the opening of the data."""
+
+    def __init__(self, entries: Sequence[Entry], place: int = 0) -> None:
+        self.entries, self.place = list(entries), place
 
     @property
     def current(self) -> State:
-        return self._steps[self._place][1]
+        return self.entries[self.place].state
 
     @property
     def undoable(self) -> str | None:
-        """The step that `undo` would take back, in words."""
-        return self._steps[self._place][0] if self._place else None
+        """The step that undo would take back."""
+        return self.entries[self.place].text if self.place else None
 
     @property
     def redoable(self) -> str | None:
-        return self._steps[self._place + 1][0] if self._place + 1 < len(self._steps) else None
+        return self.entries[self.place + 1].text if self.place + 1 < len(self.entries) else None
 
-    def push(self, description: str, state: State) -> None:
-        self._place += 1
-        self._steps[self._place :] = [(description, state)]
+    def push(self, text: str, state: State) -> None:
+        self.place += 1
+        self.entries[self.place :] = [Entry(text, state)]
 
-    def undo(self) -> None:
-        self._place = max(self._place - 1, 0)
+    def note_scores(self, scores: Scorecard) -> None:
+        self.entries[self.place] = replace(self.entries[self.place], scores=scores)
 
-    def redo(self) -> None:
-        self._place = min(self._place + 1, len(self._steps) - 1)
+    def scores_of(self, trained: TrainedModel, state: State) -> Scorecard | None:
+        """The latest that were noted for a model on data that has not changed since."""
+        for entry in reversed(self.entries[: self.place + 1]):
+            if entry.scores and entry.state.trained is trained and not state.outdating(trained):
+                return None if entry.state.outdating(trained) else entry.scores
+        return None
+
+    def go_to(self, place: int) -> None:
+        self.place = min(max(place, 0), len(self.entries) - 1)

@@ -1,7 +1,8 @@
 """A model read against its data: names, receptive fields, exemplars and each object's verdict."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from string import ascii_lowercase
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, smallest
-from explorer.learning.model import NO_CLASS, Model
+from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.clusters import Clusters
+
+_FEW_ROWS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,70 +26,115 @@ class Cases:
 
 @dataclass(frozen=True, eq=False)
 class Readout:
-    """Everything here describes the objects that the model was trained on."""
+    """Each part is worked out when it is first asked for, so that a drag pays only for its own."""
 
     data: Dataset
     model: Model
     assignment: Assignment
-    names: tuple[str, ...]
-    """Of the prototypes."""
-    predicted: Indices
-    """Each object's class according to the model, or NO_CLASS."""
-    rivals: Indices
-    """Each object's nearest prototype of another class than its winner's, or -1."""
-    margins: Floats
-    """From 0 (as near to the rival as to the winner) to 1 (on the winner)."""
-    graph: Indices
     clusters: Clusters | None = None
     """For a clustering, whose prototypes only stand for the clusters and decide nothing."""
+
+    @classmethod
+    def of(cls, data: Dataset, model: Model, values: Floats) -> "Readout":
+        return cls(data, model, Assignment(values))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Of the prototypes."""
+        return prototype_names(self.model, "C" if self.clusters else "P")
+
+    @cached_property
+    def labels(self) -> Indices:
+        """Each prototype's class among the data's, or NO_CLASS."""
+        return class_codes(self.model, self.data)
 
     @property
     def winners(self) -> Indices:
         """Each object's prototype."""
         return self.clusters.clustering.labels if self.clusters else self.assignment.winners
 
-    @property
-    def judged(self) -> Mask:
-        """Objects with both a known and a predicted class; only these count in a score."""
-        return (self.data.classes.codes != NO_CLASS) & (self.predicted != NO_CLASS)
+    @cached_property
+    def predicted(self) -> Indices:
+        """Each object's class according to the model, or NO_CLASS."""
+        return self.labels[self.winners]
 
-    @property
+    @cached_property
+    def rivals(self) -> Indices:
+        """Each object's nearest prototype of another class than its winner's, or -1."""
+        return self._rivals_of(slice(None))
+
+    @cached_property
+    def margins(self) -> Floats:
+        """From 0 (as near to the rival as to the winner) to 1 (on the winner)."""
+        return self._margins_of(np.arange(len(self.data)), self.rivals)
+
+    @cached_property
+    def graph(self) -> Indices:
+        return self.assignment.graph()
+
+    @cached_property
+    def judged(self) -> Mask:
+        """The studied objects with a known class, if the model predicts such classes."""
+        return self.data.active & (self.data.classes.codes != NO_CLASS) & (self.labels >= 0).any()
+
+    @cached_property
     def misclassified(self) -> Mask:
         return self.judged & (self.predicted != self.data.classes.codes)
 
-    @property
-    def training_accuracy(self) -> float | None:
-        judged = self.judged.sum()
-        return float(1 - self.misclassified.sum() / judged) if judged else None
-
-    @property
+    @cached_property
     def field_sizes(self) -> Indices:
-        return np.bincount(self.winners, minlength=len(self.names))
+        return np.bincount(self.winners[self.data.active], minlength=len(self.names))
 
-    @property
+    @cached_property
     def purities(self) -> Floats:
-        """The share of each field's labelled objects that have its class; NaN if it has none."""
-        judged = np.bincount(self.winners, self.judged, len(self.names))
-        wrong = np.bincount(self.winners, self.misclassified, len(self.names))
+        """The share of each field's labelled training objects that have its class, or NaN."""
+        training, count = self.data.trainable, len(self.names)
+        judged = np.bincount(self.winners, self.judged & training, count)
+        wrong = np.bincount(self.winners, self.misclassified & training, count)
         return 1 - wrong / np.where(judged > 0, judged, np.nan)
 
     @property
     def by_class(self) -> list[int]:
         """The prototypes in the order in which they are listed."""
-        return np.argsort(self.model.labels, kind="stable").tolist()
+        return np.argsort(self.labels, kind="stable").tolist()
+
+    def helps(self, data: Dataset, model: Model) -> bool:
+        """Whether `read` could take nearly all its rows from here."""
+        return len(model.prototypes) - len(self.rows_for(data, model)) <= _FEW_ROWS
+
+    def rows_for(self, data: Dataset, model: Model) -> dict[int, int]:
+        """For each of another model's prototypes that this one has too, its row here."""
+        if (data.dissimilarities, model.geometry) != (
+            self.data.dissimilarities,
+            self.model.geometry,
+        ):
+            return {}
+        row_of = {_mixture(p): row for row, p in enumerate(self.model.prototypes)}
+        keys = enumerate(map(_mixture, model.prototypes))
+        return {index: row_of[key] for index, key in keys if key in row_of}
 
     def field(self, prototype: int) -> Indices:
-        """The receptive field: the objects that the prototype wins."""
-        return np.flatnonzero(self.winners == prototype)
+        """The receptive field: the studied objects that the prototype wins."""
+        return np.flatnonzero((self.winners == prototype) & self.data.active)
 
     def dissimilarity(self, prototype: int, objects: Indices | int) -> Floats:
         """In the unit of the user's matrix."""
         return self.model.geometry.invert(self.assignment.values[prototype, objects])
 
     def exemplars(self, prototype: int, count: int) -> Cases:
-        """The prototype's nearest objects, or a cluster's nearest members, with their values."""
-        among = self.field(prototype) if self.clusters else np.arange(len(self.data))
-        objects = among[smallest(self.assignment.values[prototype, among], count)]
+        """The prototype's nearest training objects, or a cluster's nearest members.
+
+        Required ones are always among them, and banned ones never.
+        """
+        chosen, values = self.model.prototypes[prototype], self.assignment.values[prototype]
+        allowed = self.data.trainable & (self.winners == prototype if self.clusters else True)
+        required = np.array([index for index in chosen.required if allowed[index]], np.intp)
+        allowed[[*chosen.banned, *required]] = False
+        among = np.flatnonzero(allowed)
+        objects = np.union1d(
+            required, among[smallest(values[among], max(0, count - len(required)))]
+        )
+        objects = objects[np.argsort(values[objects], kind="stable")]
         return Cases(objects, self.dissimilarity(prototype, objects))
 
     def borderline(self, prototype: int, count: int) -> Cases:
@@ -98,45 +146,61 @@ class Readout:
         if self.clusters:
             remote = members[smallest(-self.assignment.values[prototype, members], count)]
             return Cases(remote, self.dissimilarity(prototype, remote))
-        members = members[self.rivals[members] >= 0]
-        objects = members[smallest(self.margins[members], count)]
-        return Cases(objects, self.margins[objects])
+        rivals = self._rivals_of(members)
+        members, rivals = members[rivals >= 0], rivals[rivals >= 0]
+        margins = self._margins_of(members, rivals)
+        closest = smallest(margins, count)
+        return Cases(members[closest], margins[closest])
+
+    def _rivals_of(self, objects: Indices | slice) -> Indices:
+        labels, values = self.model.labels, self.assignment.values[:, objects]
+        if self.clusters:
+            return np.full(values.shape[1], -1)
+        # Without classes, every other prototype is a rival.
+        sides = np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels)
+        return Assignment(values).rivals(sides)
+
+    def _margins_of(self, objects: Indices, rivals: Indices) -> Floats:
+        values, invert = self.assignment.values, self.model.geometry.invert
+        won, lost = invert(values[self.winners[objects], objects]), invert(values[rivals, objects])
+        total = np.abs(won) + np.abs(lost)
+        return np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
 
 
-def read(data: Dataset, model: Model, clusters: Clusters | None = None) -> Readout:
-    """Apply a model to its data, in one pass over the matrix."""
-    assignment = Assignment(model.to_objects(data.dissimilarities))
-    labels = model.labels
-    # Without classes, every other prototype is a rival.
-    rivals = assignment.rivals(np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels))
-    if clusters:
-        rivals[:] = -1
-    everyone = np.arange(len(data))
-    won = model.geometry.invert(assignment.values[assignment.winners, everyone])
-    lost = model.geometry.invert(assignment.values[rivals, everyone])
-    total = np.abs(won) + np.abs(lost)
-    margins = np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
-    return Readout(
-        data,
-        model,
-        assignment,
-        prototype_names(model),
-        labels[assignment.winners],
-        rivals,
-        margins,
-        assignment.graph(),
-        clusters,
-    )
+def _mixture(prototype: Prototype) -> tuple[int, int, float]:
+    """An edit that leaves a prototype's weights alone keeps the very same arrays."""
+    return id(prototype.support), id(prototype.weights), prototype.spread
 
 
-def prototype_names(model: Model) -> tuple[str, ...]:
+def read(
+    data: Dataset, model: Model, clusters: Clusters | None = None, earlier: Readout | None = None
+) -> Readout:
+    """Apply a model to its data. Only the rows that an `earlier` readout lacks are computed."""
+    known = earlier.rows_for(data, model) if earlier else {}
+    values = np.empty((len(model.prototypes), len(data)), np.float32)
+    if earlier and known:
+        values[list(known)] = earlier.assignment.values[list(known.values())]
+    if fresh := [index for index in range(len(values)) if index not in known]:
+        part = replace(model, prototypes=tuple(model.prototypes[index] for index in fresh))
+        values[fresh] = part.to_objects(data.dissimilarities)
+    return Readout(data, model, Assignment(values), clusters)
+
+
+def class_codes(model: Model, data: Dataset) -> Indices:
+    """Each prototype's class among the data's, which edits may have changed since training."""
+    code_of = {name: code for code, name in enumerate(data.classes.names)}
+    codes = [code_of.get(name, NO_CLASS) for name in model.classes.tolist()]
+    return np.array([*codes, NO_CLASS])[model.labels]
+
+
+def prototype_names(model: Model, letter: str) -> tuple[str, ...]:
     """Names after the class, such as "7a" and "gut b", or "P1" without one."""
     totals = Counter(model.labels.tolist())
     seen: Counter[int] = Counter()
     names = []
     for prototype in model.prototypes:
         if prototype.label == NO_CLASS:
-            name = f"P{seen[NO_CLASS] + 1}"
+            name = f"{letter}{seen[NO_CLASS] + 1}"
         else:
             name = str(model.classes[prototype.label])
             if totals[prototype.label] > 1:
@@ -155,6 +219,6 @@ def _letters(number: int) -> str:
 def nearest_objects(data: Dataset, index: int, count: int) -> Cases:
     """An object's true nearest neighbours, whatever the map shows."""
     row = data.dissimilarities.block(np.array([index]))[0].astype(np.float64)
-    row[index] = np.inf
-    objects = smallest(row, min(count, len(row) - 1))
+    row[index] = row[~data.active] = np.inf
+    objects = smallest(row, min(count, int(np.isfinite(row).sum())))
     return Cases(objects, row[objects])

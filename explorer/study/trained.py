@@ -12,9 +12,11 @@ from explorer.core.checks import as_rows
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
+from explorer.data.dataset import Dataset
 from explorer.learning.clusters.found import Found
 from explorer.learning.model import Model
 from explorer.study.clusters import Clusters
+from explorer.study.data_edits import DataEdits
 from explorer.study.readout import Readout
 
 CLASSIFIER = "RelationalGLVQ"
@@ -59,8 +61,12 @@ class TrainedModel:
     method: str
     """The estimator's class name."""
     settings: Mapping[str, Any]
-    training_accuracy: float | None
+    base: Dataset
+    edits: DataEdits
+    """With `base`, the data that it was last trained or refined on."""
     clusters: Clusters | None = None
+    by_hand: bool = False
+    """Whether an edit has changed its decisions."""
 
     @property
     def title(self) -> str:
@@ -144,4 +150,4 @@ class ModelView:
                 "These clusters were found on a map, on which new objects have no place. Cluster "
                 "the true dissimilarities to assign new objects."
             )
-        return clusters.found.clusterer.place(clusters.clustering, checked)[0]
+        return clusters.found.clusterer.place(clusters.fitted, checked[:, clusters.among])[0]

@@ -1,14 +1,18 @@
-"""Running an estimator on a dataset, and reading the result against it."""
+"""Running an estimator on the objects that training may see, and reading the result on all."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
+from typing import Any
 
 import numpy as np
 
+from explorer.core.arrays import Indices, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.model import Model
 from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.readout import Readout, read
@@ -17,37 +21,78 @@ from explorer.study.trained import ClusterFinder, PrototypeLearner
 
 def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progress) -> Readout:
     """Its previews are models."""
+    among = np.flatnonzero(data.trainable)
     model = estimator.learn(
-        data.dissimilarities,
-        data.classes.codes,
+        part_of(data.dissimilarities, among),
+        data.classes.codes[among],
         np.array(data.classes.names, str),
-        data.group_codes,
-        within(progress, 0, 0.95),
+        None if data.group_codes is None else data.group_codes[among],
+        _previewing(within(progress, 0, 0.95), lambda so_far: _widened(so_far, among, len(data))),
     )
     progress(Step(0.95, "Applying the model"))
-    return read(data, model)
+    return read(data, _widened(model, among, len(data)))
 
 
 def find_clusters(
     data: Dataset, estimator: ClusterFinder, plane: Plane | None, progress: Progress
 ) -> Readout:
     """Its previews are readouts."""
-    clustered = distances_on(plane) if plane else data.dissimilarities
+    among = np.flatnonzero(data.trainable)
+    whole = distances_on(plane) if plane else data.dissimilarities
+    clustered, nearest = part_of(whole, among), _nearest_among(whole, among)
 
-    def report(step: Step) -> None:
-        def preview() -> Readout:
-            assert step.preview
-            return read_clusters(data, Clusters(cast(Clustering, step.preview()), clustered, plane))
+    def clusters(clustering: Clustering) -> Clusters:
+        return Clusters(clustering, clustered, among, nearest, plane)
 
-        progress(replace(step, preview=preview if step.preview else None))
-
-    found = estimator.cluster(clustered, data.classes.codes, data.group_codes, report)
+    found = estimator.cluster(
+        clustered,
+        data.classes.codes[among],
+        None if data.group_codes is None else data.group_codes[among],
+        _previewing(progress, lambda so_far: read_clusters(data, clusters(so_far))),
+    )
     settings = estimator.get_params()
     wanted, complete = settings["n_clusters"], settings["graph"] == "complete"
-    return read_clusters(
-        data, Clusters(found.clustering, clustered, plane, found, wanted, complete)
+    result = replace(
+        clusters(found.clustering), found=found, wanted=wanted, complete_graph=complete
     )
+    return read_clusters(data, result)
 
 
-def read_clusters(data: Dataset, clusters: Clusters) -> Readout:
-    return read(data, cluster_prototypes(data.dissimilarities, clusters.clustering), clusters)
+def read_clusters(data: Dataset, clusters: Clusters, earlier: Model | None = None) -> Readout:
+    """A name or note of the `earlier` clusters passes to the cluster that now holds its core."""
+    model = cluster_prototypes(part_of(data.dissimilarities, clusters.among), clusters.fitted)
+    prototypes = list(_widened(model, clusters.among, len(data)).prototypes)
+    for old in reversed(earlier.prototypes if earlier else ()):
+        if old.name or old.note:
+            heir = int(np.bincount(clusters.clustering.labels[old.support]).argmax())
+            prototypes[heir] = replace(prototypes[heir], name=old.name, note=old.note)
+    return read(data, replace(model, prototypes=tuple(prototypes), n_objects=len(data)), clusters)
+
+
+def part_of(dissimilarities: Dissimilarities, among: Indices) -> Dissimilarities:
+    return dissimilarities if len(among) == len(dissimilarities) else dissimilarities.subset(among)
+
+
+def _widened(model: Model, among: Indices, n: int) -> Model:
+    """A model of the objects `among`, in the numbering of all `n`."""
+    if len(among) == n:
+        return model
+    prototypes = tuple(replace(p, support=among[p.support]) for p in model.prototypes)
+    return replace(model, prototypes=prototypes, n_objects=n)
+
+
+def _nearest_among(dissimilarities: Dissimilarities, among: Indices) -> Indices:
+    nearest = np.empty(len(dissimilarities), np.intp)
+    nearest[among] = np.arange(len(among))
+    rest = np.setdiff1d(np.arange(len(nearest)), among)
+    for part in row_blocks(len(rest), len(among)):
+        nearest[rest[part]] = dissimilarities.block(rest[part], among).argmin(axis=1)
+    return nearest
+
+
+def _previewing(progress: Progress, convert: Callable[[Any], object]) -> Progress:
+    def report(step: Step) -> None:
+        inner = step.preview
+        progress(replace(step, preview=lambda: convert(inner())) if inner else step)
+
+    return report

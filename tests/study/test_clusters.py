@@ -17,7 +17,7 @@ def clustered(data, on_map=False, **settings):
 
 def contours(study):
     clusters = study.readout.clusters
-    return contours_of(clusters.clustering, clusters.clustered, study.coordinates)
+    return contours_of(clusters.fitted, clusters.clustered, study.coordinates)
 
 
 def drawn_in(regions, places):

@@ -63,7 +63,7 @@ def test_the_readout_agrees_with_explicit_vectors():
     margins = (rival - distances.min(axis=0)) / (rival + distances.min(axis=0))
     right = labels[winners] == np.array(study.data.labels)
     assert np.allclose(readout.margins, margins, atol=1e-3)
-    assert readout.training_accuracy == pytest.approx(right.mean())
+    assert study.scores.training.value == pytest.approx(right.mean())
     for index, row in enumerate(distances):
         field = np.flatnonzero(winners == index)
         assert readout.exemplars(index, 4).objects.tolist() == np.argsort(row)[:4].tolist()
@@ -78,11 +78,11 @@ def test_unlabelled_objects_are_classified_but_never_scored():
     study = Study(blobs(labels=tuple("" if i % 3 else text for i, text in enumerate(full.labels))))
     study.train(RelationalGLVQ(1))
     assert study.readout.predicted.tolist() == full.classes.codes.tolist()
-    assert study.readout.judged.sum() == 30 and study.readout.training_accuracy == 1
+    assert study.readout.judged.sum() == 30 and study.scores.training.value == 1
 
 
 def test_a_single_prototype_has_no_rival():
     data = blobs(labels=None)
     readout = read(data, RelationalNeuralGas(1).fit(data.matrix()).model_)
     assert (readout.rivals == -1).all() and not len(readout.borderline(0, 5).objects)
-    assert readout.training_accuracy is None and readout.graph.shape == (0, 2)
+    assert not readout.judged.any() and readout.graph.shape == (0, 2)

@@ -41,5 +41,5 @@ def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering)
         core = np.sort(members[smallest(rows[rows.sum(axis=1, dtype=float).argmin()], size)])
         spread = float(geometry.apply(dissimilarities.block(core, core)).mean()) / 2
         weights = np.full(len(core), 1 / len(core))
-        prototypes.append(Prototype(cluster, core, weights, spread, name=f"C{cluster + 1}"))
+        prototypes.append(Prototype(cluster, core, weights, spread))
     return Model(tuple(prototypes), geometry, len(dissimilarities), np.array([], str))

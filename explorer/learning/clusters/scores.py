@@ -32,12 +32,12 @@ def scores_of(dissimilarities: Dissimilarities, labels: Indices, classes: Indice
         compactness = (_davies_bouldin(weights, squares), _silhouette(labels, means))
     if np.count_nonzero(classes >= 0) < 2:
         return Scores(*compactness)
-    return Scores(*compactness, *_agreement(contingency(labels, classes)))
+    return Scores(*compactness, *_agreement(contingency(labels, classes, classes.max() + 1)))
 
 
-def contingency(labels: Indices, classes: Indices) -> Indices:
+def contingency(labels: Indices, classes: Indices, n_classes: int) -> Indices:
     """The number of labelled objects in each cluster (rows) and class (columns)."""
-    table = np.zeros((labels.max() + 1, classes.max() + 1), np.intp)
+    table = np.zeros((labels.max() + 1, n_classes), np.intp)
     np.add.at(table, (labels[classes >= 0], classes[classes >= 0]), 1)
     return table
 

@@ -1,0 +1,215 @@
+"""The study's edits of the data. Each is one undo step; the source file is never changed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.errors import InputError
+from explorer.core.wording import counted, figure, listed, quoted
+from explorer.data.dataset import Dataset
+from explorer.study.atlas import Atlas
+from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, nobody
+from explorer.study.document import Document, ObjectList
+from explorer.study.prototype_editing import knowing, with_fields
+from explorer.study.state import State
+from explorer.study.trained import TrainedModel
+
+CHECK_SHARE = 0.2
+_FEWEST_OBJECTS = 2
+
+
+class DataEditing(Document):
+    def use_data(self, data: Dataset, step: str = "Change the data") -> None:
+        """Take the same objects with other labels, pictures or dissimilarities.
+
+        Make `data` from `state.base`. Other dissimilarities leave no model, map or override.
+        """
+        state, old = self.state, self.state.base
+        if data.names != old.names:
+            raise InputError("These are other objects. Start a new study with them.")
+        edits = state.edits
+        if data.labels != old.labels:
+            kept = {key: moved for key, moved in edits.relabelled.items() if key != AS_OPENED}
+            edits = replace(edits, class_column=AS_OPENED, relabelled=kept)
+        for column in (edits.class_column, edits.subset and edits.subset[0]):
+            if column and column not in data.metadata:
+                raise InputError(f"The new data lack the column {quoted(column)}, which is in use.")
+        if data.groups != old.groups:
+            edits = replace(edits, check=nobody(), check_watched=False)
+        state = replace(state, base=data, edits=edits)
+        if data.dissimilarities is not old.dissimilarities:
+            edits = replace(edits, overrides=())
+            state = State(data, edits, _atlas_of(edited(data, edits)))
+        self._push_data(step, state)
+
+    def use_class_column(self, column: str) -> None:
+        """Take the classes from a metadata column. Each column keeps its own corrections."""
+        state, column = self.state, self._column(column)
+        switched = replace(state.edits, class_column=column)
+        if edited(state.base, DataEdits(column)).labels == state.base.labels:
+            switched = replace(switched, class_column=AS_OPENED)
+        if switched.class_column != state.edits.class_column:
+            self._push_data(f"Take the classes from {column}", replace(state, edits=switched))
+
+    def use_subset(self, column: str | None, values: str | Sequence[str] = ()) -> None:
+        """Study only the objects with these values in a metadata column; None for all again."""
+        text, subset = "Study all objects", None
+        if column is not None:
+            column, wanted = self._column(column), (values,) if isinstance(values, str) else values
+            known = set(self.state.base.metadata[column])
+            if unknown := [value for value in wanted if value not in known]:
+                raise InputError(
+                    f"The column {quoted(column)} has no value {listed(unknown)}. It has "
+                    f"{listed(sorted(known))}."
+                )
+            text, subset = f"Study only {column} = {', '.join(wanted)}", (column, tuple(wanted))
+        edits = replace(self.state.edits, subset=subset)
+        atlas = _atlas_of(edited(self.state.base, edits))
+        self._push_data(text, replace(self.state, edits=edits, atlas=atlas))
+
+    def relabel(self, objects: ObjectList, label: str) -> None:
+        """Give objects another class, old or new; "" for none."""
+        chosen, label = self._objects(objects), self._spelled(label)
+        text = f"Relabel {self._some(chosen.tolist())} as {label or 'no class'}"
+        self._edit(text, self.state.edits.with_labels(chosen, label))
+
+    def merge_classes(self, classes: Sequence[str], into: str) -> None:
+        """The classes' objects and prototypes all take the class `into`, old or new."""
+        known, into = self.data.classes, self._spelled(into)
+        if unknown := [name for name in classes if name not in known.names]:
+            raise InputError(
+                f"There is no class {listed(unknown)}. There are {listed(known.names)}."
+            )
+        if not (into and classes):
+            raise InputError("Choose the classes to merge, and a name for the result.")
+        members = np.flatnonzero(np.isin(known.codes, [known.names.index(c) for c in classes]))
+        models = tuple(_merged(trained, classes, into) for trained in self.state.models)
+        state = replace(self.state, models=models)
+        self._edit(
+            f"Merge {', '.join(classes)} into {into}", state.edits.with_labels(members, into), state
+        )
+
+    def exclude(self, objects: ObjectList) -> None:
+        """Leave objects out of training and of every score."""
+        chosen, edits = self._objects(objects), self.state.edits
+        edits = replace(edits, excluded=np.union1d(edits.excluded, chosen))
+        self._edit(f"Exclude {self._some(chosen.tolist())}", edits)
+
+    def include(self, objects: ObjectList) -> None:
+        chosen, edits = self._objects(objects), self.state.edits
+        edits = replace(edits, excluded=np.setdiff1d(edits.excluded, chosen))
+        self._edit(f"Include {self._some(chosen.tolist())} again", edits)
+
+    def override(self, one: int | str, other: int | str, value: float | None) -> None:
+        """Set the dissimilarity of a pair; None brings back the original."""
+        pair = tuple(self._objects([one, other]).tolist())
+        if len(pair) < 2:
+            raise InputError("An object’s dissimilarity to itself is 0. Choose two different ones.")
+        if value is not None and not (math.isfinite(value) and value >= 0):
+            raise InputError(f"A dissimilarity cannot be {value}. Give a number of 0 or more.")
+        edits, names = self.state.edits, " and ".join(self.data.names[index] for index in pair)
+        kept = tuple(entry for entry in edits.overrides if entry[:2] != pair)
+        if value is None:
+            self._edit(f"Restore the pair {names}", replace(edits, overrides=kept))
+        else:
+            overrides = (*kept, (pair[0], pair[1], float(value)))
+            self._edit(f"Set {names} to {figure(value)}", replace(edits, overrides=overrides))
+
+    def redraw_map(self) -> None:
+        """Make the maps anew, without the excluded objects and with the overridden pairs."""
+        self.history.push("Redraw the map", replace(self.state, atlas=_atlas_of(self.data)))
+
+    def set_aside_check(self, share: float = CHECK_SHARE, seed: int = 0) -> None:
+        """Hide this share of each class from all training and editing from now on.
+
+        Earlier models have seen those objects, so they get no check score.
+        """
+        state, data = self.state, self.data
+        if not 0 < share < 1:
+            raise InputError(f"The check set’s share is {share}. Give a number between 0 and 1.")
+        if len(data.classes.names) < 2:
+            raise InputError("A check set needs labels of two classes or more. Add them first.")
+        check = check_set(data, share, seed)
+        if not len(check):
+            raise InputError(
+                "There are too few objects, or groups of replicates, to set any aside. Each class "
+                "needs about three."
+            )
+        # The same objects do not become independent again by being set aside twice.
+        earlier = (entry.state.edits for entry in self.history.entries)
+        watched = any(e.check_watched and np.array_equal(e.check, check) for e in earlier)
+        edits = replace(state.edits, check=check, check_watched=watched)
+        self._push_data(f"Set aside {counted(len(check), 'object')}", replace(state, edits=edits))
+
+    def release_check(self) -> None:
+        """Let training see all objects again."""
+        edits = replace(self.state.edits, check=nobody(), check_watched=False)
+        self._push_data("Give up the check set", replace(self.state, edits=edits))
+
+    def turn_into_classes(self) -> None:
+        """Give each object its prototype's or cluster's name as its class, in a new column."""
+        state, readout = self.state, self.readout
+        if readout is None:
+            raise InputError("There are no prototypes or clusters yet. Find some first.")
+        base, noun = state.base, "clusters" if readout.clusters else "prototypes"
+        titles = (f"{noun} {number}" for number in range(1, len(base.metadata) + 2))
+        title = next(title for title in titles if title not in base.metadata)
+        note = (
+            f"The classes in {quoted(title)} were found in these same dissimilarities, so any "
+            "score on them is high by construction."
+        )
+        metadata = {
+            **base.metadata,
+            title: tuple(readout.names[w] for w in readout.winners.tolist()),
+        }
+        if base.labels and base.labels not in base.metadata.values():
+            metadata["classes as opened"] = base.labels
+        base = replace(base, metadata=metadata, notes=(*base.notes, note))
+        edits = replace(state.edits, class_column=title)
+        self._push_data(f"Turn the {noun} into classes", replace(state, base=base, edits=edits))
+
+    def _edit(self, text: str, edits: DataEdits, state: State | None = None) -> None:
+        state = state or self.state
+        if state.trained and state.is_checked(state.trained):
+            edits = replace(edits, check_watched=True)
+        self._push_data(text, replace(state, edits=edits))
+
+    def _push_data(self, text: str, state: State) -> None:
+        _require_enough(self.data_of(state))
+        self.history.push(text, state)
+
+    def _column(self, column: str) -> str:
+        columns = list(self.state.base.metadata)
+        if column not in columns:
+            there = f"There are {listed(columns)}." if columns else "Add a label table first."
+            raise InputError(f"There is no column {quoted(str(column))}. {there}")
+        return column
+
+    def _some(self, objects: list[int]) -> str:
+        names = self.state.base.names
+        return names[objects[0]] if len(objects) == 1 else counted(len(objects), "object")
+
+
+def _require_enough(data: Dataset) -> None:
+    if data.trainable.sum() < _FEWEST_OBJECTS:
+        raise InputError("That would leave fewer than two objects to learn from. Keep more.")
+
+
+def _atlas_of(data: Dataset) -> Atlas:
+    among = None if data.active.all() else np.flatnonzero(data.active)
+    return Atlas(data.dissimilarities, among)
+
+
+def _merged(trained: TrainedModel, classes: Sequence[str], into: str) -> TrainedModel:
+    model = trained.model
+    affected = [
+        index
+        for index, prototype in enumerate(model.prototypes)
+        if len(model.classes) and model.classes[prototype.label] in classes
+    ]
+    for index in affected:
+        model, (code,) = knowing(model, [into])
+        model = with_fields(model, index, label=code)
+    return replace(trained, model=model) if affected else trained

@@ -1,0 +1,122 @@
+"""The user's changes to the data, kept apart from the data as it was opened."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from explorer.core.arrays import Indices, Mask
+from explorer.core.overlay import Override, overlaid
+from explorer.data.dataset import Dataset
+from explorer.data.labels import with_classes
+
+AS_OPENED = ""
+
+
+def nobody() -> Indices:
+    return np.empty(0, np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class DataEdits:
+    """Lists of objects are sorted. All is sparse, so that a long history stays small."""
+
+    class_column: str = AS_OPENED
+    relabelled: Mapping[str, Mapping[str, Indices]] = field(default_factory=dict)
+    """For each class column, the objects that were moved into each class ("" for none)."""
+    excluded: Indices = field(default_factory=nobody)
+    subset: tuple[str, tuple[str, ...]] | None = None
+    """A metadata column, and the values whose objects are studied."""
+    overrides: tuple[Override, ...] = ()
+    check: Indices = field(default_factory=nobody)
+    """The objects that training never sees."""
+    check_watched: bool = False
+    """Whether something was edited by hand while the check score was on show."""
+
+    def classes_in(self, base: Dataset) -> tuple[str, ...] | None:
+        """The class column, before any relabelling."""
+        return base.labels if self.class_column == AS_OPENED else base.metadata[self.class_column]
+
+    def with_labels(self, objects: Indices, label: str) -> "DataEdits":
+        moved = dict(self.relabelled.get(self.class_column, {}))
+        for name, members in moved.items():
+            if np.isin(members, objects).any():
+                moved[name] = np.setdiff1d(members, objects)
+        moved[label] = np.union1d(moved.get(label, nobody()), objects).astype(np.int32)
+        return replace(self, relabelled={**self.relabelled, self.class_column: moved})
+
+
+def mask_of(objects: Indices, n: int) -> Mask:
+    mask = np.zeros(n, bool)
+    mask[objects] = True
+    return mask
+
+
+def edited(base: Dataset, edits: DataEdits) -> Dataset:
+    """The data as the study works with it. Objects keep their numbers, also when left out."""
+    data, n = base, len(base)
+    if edits.class_column != AS_OPENED:
+        data = replace(with_classes(base, edits.class_column, None), groups=base.groups)
+    if edits.subset:
+        column, values = edits.subset
+        data = replace(data, left_out=~np.isin(base.metadata[column], values))
+    if len(edits.check):
+        data = replace(data, held_out=mask_of(edits.check, n))
+    moved = edits.relabelled.get(edits.class_column, {})
+    if not (moved or len(edits.excluded) or edits.overrides):
+        return data
+    labels = np.array(data.labels or [""] * n, object)
+    for label, members in moved.items():
+        labels[members] = label
+    return replace(
+        data,
+        labels=tuple(labels) if any(labels) else None,
+        left_out=~data.active | mask_of(edits.excluded, n),
+        dissimilarities=overlaid(base.dissimilarities, edits.overrides),
+        original=data,
+    )
+
+
+def changed_labels(data: Dataset) -> Indices:
+    """The objects whose class is not the one that they were opened with."""
+    original = data.original
+    if original is None:
+        return nobody()
+    now, before = (np.array(each.labels or [""] * len(data), object) for each in (data, original))
+    return np.flatnonzero((now != before) & original.active)
+
+
+def excluded_objects(data: Dataset) -> Indices:
+    return np.flatnonzero(data.original.active & ~data.active) if data.original else nobody()
+
+
+def active_part(data: Dataset) -> Dataset:
+    """The dataset of only those objects that are studied."""
+    if data.active.all():
+        return data
+    kept = np.flatnonzero(data.active)
+
+    def of(texts: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return texts and tuple(texts[index] for index in kept.tolist())
+
+    dissimilarities = data.dissimilarities.subset(kept)
+    return Dataset(
+        data.title, of(data.names) or (), dissimilarities, of(data.labels), of(data.groups)
+    )
+
+
+def check_set(data: Dataset, share: float, seed: int) -> Indices:
+    """About this share of each class, in whole groups of replicates. Each class keeps a member."""
+    codes, n = np.where(data.active, data.classes.codes, -1), len(data)
+    units = np.arange(n) if data.group_codes is None else data.group_codes
+    labelled = codes >= 0
+    counts = np.zeros((units.max() + 1, len(data.classes.names)), int)
+    np.add.at(counts, (units[labelled], codes[labelled]), 1)
+    sizes, taken, chosen = counts.sum(axis=0), np.zeros(counts.shape[1], int), []
+    for unit in np.random.default_rng(seed).permutation(len(counts)).tolist():
+        after, present = taken + counts[unit], counts[unit] > 0
+        closer = np.abs(after - share * sizes).sum() < np.abs(taken - share * sizes).sum()
+        if closer and (after < sizes)[present].all():
+            taken = after
+            chosen.append(unit)
+    return np.flatnonzero(np.isin(units, chosen) & data.active).astype(np.int32)

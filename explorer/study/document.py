@@ -1,0 +1,156 @@
+"""The core of a study: its history, and what is derived from the current state."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.data.dataset import Dataset
+from explorer.study.atlas import FIRST_MAP, Atlas, Plane
+from explorer.study.data_edits import DataEdits, edited
+from explorer.study.history import Entry, History
+from explorer.study.readout import Readout, read
+from explorer.study.scorecard import Effect, Scorecard, effect, scorecard
+from explorer.study.state import State
+
+MapChoice = tuple[str, tuple[int, int]]
+ObjectList = Iterable[int | str] | int | str
+"""Objects by number, counted from 0, or by name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A whole study at one moment. Nothing in it changes, so it can be saved in the background."""
+
+    entries: tuple[Entry, ...]
+    place: int
+    map_choice: MapChoice
+
+
+class Document:
+    def __init__(self, data: Dataset) -> None:
+        if not isinstance(data, Dataset):
+            raise InputError("A study needs a dataset. Make one with explorer.load(path).")
+        start = State(data, DataEdits(), Atlas(data.dissimilarities))
+        self.history = History([Entry(f"Open {data.title}", start)])
+        self.map_choice: MapChoice = (FIRST_MAP, (0, 1))
+        """The current map's kind and axes. Looking at another one is no undo step."""
+        # Only the latest of each is kept: they hold a value for every object.
+        self._data = (start.base, start.edits, data)
+        self._readout: Readout | None = None
+
+    @property
+    def state(self) -> State:
+        return self.history.current
+
+    @property
+    def data(self) -> Dataset:
+        """With the edits applied; `data.original` is without them."""
+        return self.data_of(self.state)
+
+    @property
+    def readout(self) -> Readout | None:
+        """The current model read against the data."""
+        return self.readout_of(self.state)
+
+    @property
+    def has_readout(self) -> bool:
+        """Whether `readout` needs no pass over the whole matrix."""
+        trained, cached = self.state.trained, self._readout
+        return trained is None or (cached is not None and cached.helps(self.data, trained.model))
+
+    @property
+    def scores(self) -> Scorecard:
+        """The current model's, on the training objects and on the check set."""
+        readout = self.readout
+        if readout is None:
+            return Scorecard()
+        self.history.note_scores(scores := self.scores_of(readout))
+        return scores
+
+    @property
+    def coordinates(self) -> Floats:
+        """The objects on the current map, (objects, 2)."""
+        kind, axes = self.map_choice
+        return self.state.atlas.projection(kind).coordinates.take(axes, axis=1, mode="clip")
+
+    @property
+    def prototype_positions(self) -> Floats:
+        """The current model's prototypes on the current map, (prototypes, 2)."""
+        trained = self.state.trained
+        return trained.model.positions(self.coordinates) if trained else np.empty((0, 2))
+
+    def show_map(
+        self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent
+    ) -> Plane:
+        """Make "pcoa", "metric", "nonmetric" or "tsne" the current map. Axes count from 0."""
+        plane = self.state.atlas.plane(kind, axes, progress)
+        self.map_choice = (kind, axes)
+        return plane
+
+    def undo(self) -> None:
+        self.history.go_to(self.history.place - 1)
+
+    def redo(self) -> None:
+        self.history.go_to(self.history.place + 1)
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(tuple(self.history.entries), self.history.place, self.map_choice)
+
+    def data_of(self, state: State) -> Dataset:
+        base, edits, data = self._data
+        if base is not state.base or edits is not state.edits:
+            data = edited(state.base, state.edits)
+            self._data = (state.base, state.edits, data)
+        return data
+
+    def readout_of(self, state: State) -> Readout | None:
+        if state.trained is None:
+            return None
+        cached, data, trained = self._readout, self.data_of(state), state.trained
+        if cached is None or cached.model is not trained.model or cached.data is not data:
+            cached = self._readout = read(data, trained.model, trained.clusters, cached)
+        return cached
+
+    def scores_of(self, readout: Readout) -> Scorecard:
+        """Those of the current model, or of a draft of it."""
+        state = self.state
+        checked = state.trained is not None and state.is_checked(state.trained)
+        return scorecard(readout, checked, state.edits.check_watched)
+
+    def last_effect(self) -> Effect | None:
+        """What the step that led here did to the current model's decisions, if it was an edit."""
+        state, after = self.state, self.readout
+        before = self.history.entries[max(0, self.history.place - 1)].state
+        if after is None or after.clusters or before.trained is None:
+            return None
+        if before.current != state.current or before.trained.model is after.model:
+            return None
+        return effect(read(after.data, before.trained.model, None, after), after)
+
+    def _spelled(self, label: str) -> str:
+        """A class as the data spells it, if it differs only in case or spaces."""
+        typed = " ".join(str(label).split())
+        return next((n for n in self.data.classes.names if n.casefold() == typed.casefold()), typed)
+
+    def _objects(self, objects: ObjectList) -> Indices:
+        names = self.state.base.names
+        items = [objects] if isinstance(objects, int | np.integer | str) else list(objects)
+        numbers = (
+            {n: at for at, n in enumerate(names)} if any(isinstance(i, str) for i in items) else {}
+        )
+        found = []
+        for item in items:
+            index = numbers.get(item, -1) if isinstance(item, str) else item
+            whole = isinstance(index, int | np.integer) and not isinstance(index, bool)
+            if not (whole and 0 <= index < len(names)):
+                raise InputError(
+                    f"There is no object {item!r}. Give a name, or a number below {len(names):,}."
+                )
+            found.append(index)
+        if not found:
+            raise InputError("No objects were given. Select some first.")
+        return np.unique(found).astype(np.int32)

@@ -1,0 +1,101 @@
+"""“Worth a look”: what may be wrong, why, and the one step that would mend it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from explorer.core.progress import Progress, within
+from explorer.core.wording import counted
+from explorer.data.dataset import Dataset
+from explorer.learning.editing.context import Context
+from explorer.learning.editing.suggestions import (
+    Doubt,
+    Idle,
+    Pocket,
+    doubtful_labels,
+    error_pockets,
+    idle_prototypes,
+)
+from explorer.study.prototype_editing import context_of
+from explorer.study.readout import Readout
+from explorer.study.trained import TrainedModel
+
+if TYPE_CHECKING:
+    from explorer.study.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    kind: Literal["label", "idle", "pocket"]
+    title: str
+    reason: str
+    remedy: str
+    fix: Callable[["Study"], object]
+    objects: tuple[int, ...] = ()
+    prototype: int | None = None
+
+
+def worth_a_look(
+    data: Dataset, trained: TrainedModel | None, readout: Readout | None, progress: Progress
+) -> list[Suggestion]:
+    """The few that concern prototypes come first, then labels, the most doubtful first."""
+    found: list[Suggestion] = []
+    model, classes = None, list(data.classes.names)
+    context = Context(data.dissimilarities, data.classes.codes, data.trainable, data.group_codes)
+    if trained and readout and not readout.clusters:
+        own, own_context = context_of(trained, data)
+        values = readout.assignment.values
+        found += [_idle(readout, idle) for idle in idle_prototypes(own, values, own_context)]
+        if (readout.labels >= 0).any():
+            model, context, classes = own, own_context, own.classes.tolist()
+            pockets = error_pockets(model, values, context, within(progress, 0, 0.4))
+            found += [_pocket(classes[pocket.label], pocket) for pocket in pockets]
+    if len(data.classes.names) > 1:
+        doubts = doubtful_labels(model, context, within(progress, 0.4, 1))
+        found += [_doubt(data, classes[doubt.suggested_label], doubt) for doubt in doubts]
+    return found
+
+
+def _doubt(data: Dataset, label: str, doubt: Doubt) -> Suggestion:
+    index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
+    return Suggestion(
+        "label",
+        f"{data.names[index]} may be {label}",
+        f"It is labelled {own}, but lies closer to class {label}, as {doubt.agreeing} of its "
+        f"{doubt.among} nearest neighbours are.",
+        "Relabel",
+        lambda study: study.relabel(index, label),
+        (index,),
+    )
+
+
+def _idle(readout: Readout, idle: Idle) -> Suggestion:
+    name, identity = readout.names[idle.index], readout.model.prototypes[idle.index].id
+
+    def delete(study: "Study") -> None:
+        # Other fixes may have renumbered the prototypes since.
+        ids = [p.id for p in study.readout.model.prototypes] if study.readout else []
+        study.delete_prototype(ids.index(identity) if identity in ids else -1)
+
+    if idle.twin is None:
+        title, reason = (
+            f"{name} wins nothing",
+            "No training object has it as its nearest prototype.",
+        )
+    else:
+        twin = readout.names[idle.twin]
+        title, reason = f"{name} repeats {twin}", f"Without it, {twin} would do the same work."
+    return Suggestion("idle", title, reason, "Delete", delete, prototype=idle.index)
+
+
+def _pocket(label: str, pocket: Pocket) -> Suggestion:
+    objects = tuple(int(index) for index in pocket.objects)
+    cost = f", and spoil {pocket.broken}" if pocket.broken else ""
+    return Suggestion(
+        "pocket",
+        f"A pocket of errors in {label}",
+        f"A prototype of these {len(objects)} would mend {counted(pocket.fixed, 'error')}{cost}.",
+        "Add a prototype",
+        lambda study: study.add_prototype(objects, label),
+        objects,
+    )

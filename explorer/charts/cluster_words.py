@@ -44,15 +44,17 @@ class ScoreRow:
     explanation: str
     ours: str
     kmeans: str
+    original: str
 
 
 def score_rows(assessment: Assessment) -> list[ScoreRow]:
     rows = []
     for key, (title, explanation) in _SCORES.items():
-        values = [getattr(scores, key) for scores in (assessment.scores, assessment.kmeans_scores)]
-        if values != [None, None]:
-            ours, kmeans = ("" if value is None else f"{value:.3f}" for value in values)
-            rows.append(ScoreRow(title, explanation, ours, kmeans))
+        sides = (assessment.scores, assessment.kmeans_scores, assessment.original_scores)
+        values = [getattr(scores, key, None) for scores in sides]
+        if any(value is not None for value in values):
+            texts = ("" if value is None else f"{value:.3f}" for value in values)
+            rows.append(ScoreRow(title, explanation, *texts))
     return rows
 
 

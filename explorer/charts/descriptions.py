@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.charts.cluster_words import membership
 from explorer.core.arrays import Indices
-from explorer.core.wording import counted, figure, percent
+from explorer.core.wording import counted, figure, listed, percent
 from explorer.data.dataset import Dataset
 from explorer.learning.model import NO_CLASS
 from explorer.study.comparison import Side, between
@@ -31,6 +31,29 @@ def object_class(data: Dataset, index: int, readout: Readout | None, brief: bool
     return text.removeprefix("class ") if brief else text
 
 
+def object_status(data: Dataset, index: int) -> str:
+    """Its class, and whatever the study has done with it."""
+    parts = [class_name(data, data.classes.codes[index])]
+    if (original := data.original) and (
+        was := class_name(original, original.classes.codes[index])
+    ) != parts[0]:
+        parts.append(f"relabelled from {was}")
+    parts += ["in the check set"] * bool(data.in_check[index]) + ["left out"] * (
+        not data.active[index]
+    )
+    return ", ".join(parts)
+
+
+def constraints(readout: Readout, index: int) -> str:
+    """What the user has fixed about a prototype."""
+    prototype, names = readout.model.prototypes[index], readout.data.names
+    lists = {"Required": prototype.required, "Banned": prototype.banned}
+    said = [
+        f"{what}: {listed([names[i] for i in sorted(of)], 3)}." for what, of in lists.items() if of
+    ]
+    return " ".join(["Pinned."] * prototype.pinned + said)
+
+
 def class_mix(data: Dataset, objects: Indices) -> str:
     """The commonest classes among some objects."""
     if not data.classes.names:
@@ -51,8 +74,8 @@ def field_summary(readout: Readout, prototype: int) -> str:
     text = f"Wins {counted(size, 'object')}"
     if np.isnan(purity):
         return text + "."
-    label = readout.model.prototypes[prototype].label
-    return f"{text}, {percent(purity)} of {class_name(readout.data, label)}."
+    label = readout.model.classes[readout.model.prototypes[prototype].label]
+    return f"{text}, {percent(purity)} of class {label}."
 
 
 def verdict(readout: Readout, index: int) -> str:

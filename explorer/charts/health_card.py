@@ -1,10 +1,11 @@
 """A matrix's health in plain words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from explorer.core.wording import counted, percent, quoted
 from explorer.data.dataset import Dataset
 from explorer.learning.health import Health, Share
+from explorer.study.data_edits import active_part, changed_labels, excluded_objects
 
 _NEARLY_EUCLIDEAN, _MILDLY_NON_EUCLIDEAN = 0.005, 0.15
 _FEW_MEMBERS = 5
@@ -19,11 +20,20 @@ class Finding:
 
 
 def findings(data: Dataset, health: Health) -> list[Finding]:
+    """`data` is with its edits; only the objects that are studied count."""
+    relabelled, excluded = len(changed_labels(data)), len(excluded_objects(data))
+    data = active_part(data)
     found = [_eigenvalues(health), _triangles(health), _duplicates(health, len(data))]
     if data.classes.names:
         found.append(_class_sizes(data))
     if health.nearest_neighbour_accuracy:
         found.append(_neighbours(data, health.nearest_neighbour_accuracy))
+        if health.original_accuracy:
+            before = (
+                f" Before {relabelled:,} were relabelled and {excluded:,} excluded, it was "
+                f"{percent(health.original_accuracy.value, 1)}."
+            )
+            found[-1] = replace(found[-1], meaning=found[-1].meaning + before)
     return found
 
 

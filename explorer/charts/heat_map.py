@@ -39,8 +39,10 @@ class HeatMap:
 
     @cached_property
     def places(self) -> Indices:
-        """Each object's row."""
-        return np.argsort(self.order)
+        """Each object's row; -1 for one that is left out."""
+        places = np.full(len(self.data), -1)
+        places[self.order] = np.arange(len(self.order))
+        return places
 
     @property
     def bounds(self) -> Bounds:
@@ -80,14 +82,15 @@ def heat_map(
         tree = atlas.dendrogram(progress)
         return HeatMap(data, tree.order, groups, False, scale, tree)
     if by == FILE:
-        return HeatMap(data, np.arange(n), groups, False, scale)
+        return HeatMap(data, np.flatnonzero(data.active), groups, False, scale)
     main_axis = atlas.projection("pcoa", progress).coordinates[:, 0]
     codes = groups.codes
     if by == PROTOTYPE and readout:
         keys = (main_axis, codes, readout.predicted)
     else:
         keys = (main_axis, codes, (codes < 0).astype(int))
-    return HeatMap(data, np.lexsort(keys), groups, True, scale)
+    order = np.lexsort(keys)
+    return HeatMap(data, order[data.active[order]], groups, True, scale)
 
 
 def heat_map_chart(heat: HeatMap, view: Bounds, width: float, height: float) -> Chart:
@@ -134,6 +137,7 @@ def scale_chart() -> Chart:
 def selection_layers(heat: HeatMap, objects: Indices, view: Bounds) -> tuple[Layer, ...]:
     """A cross through each of a few objects; ticks along two edges for many."""
     n = len(heat.order)
+    objects = objects[heat.places[objects] >= 0]
     middles = heat.places[objects] + 0.5
     right, bottom = min(view.right, n), max(view.bottom, -n)
     left, top = 0.0, 0.0

@@ -38,9 +38,13 @@ _MOST_LABELS = 150
 
 
 def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
-    """The whole map, as it is exported."""
+    """The whole map, as it is exported, with the notes on its prototypes in the caption."""
     chart = objects_chart(scene)
-    return replace(chart, layers=chart.layers + front_layers(scene, selection or Selection()))
+    layers, notes = chart.layers + front_layers(scene, selection or Selection()), []
+    if readout := scene.readout:
+        named = zip(readout.names, readout.model.prototypes, strict=True)
+        notes = [f"{name}: {p.note.rstrip('.')}." for name, p in named if p.note]
+    return replace(chart, layers=layers, caption=" ".join([chart.caption, *notes]).strip())
 
 
 def objects_chart(scene: MapScene) -> Chart:
@@ -59,7 +63,10 @@ def objects_chart(scene: MapScene) -> Chart:
     extents = (shape.corners for shape in outlines)
     return Chart(
         (*_contours(scene), *outlines, points, *_mistakes(scene, shown)),
-        Bounds.around(np.concatenate([scene.places, *extents]), 0.07 if scene.contours else 0.04),
+        Bounds.around(
+            np.concatenate([scene.places[scene.data.active], *extents]),
+            0.07 if scene.contours else 0.04,
+        ),
         _axis_title(scene.plane, 0),
         _axis_title(scene.plane, 1),
         equal_scale=True,
@@ -82,9 +89,22 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
         layers += [Veil(), scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
     layers += _model_layers(scene, readout, selection) if readout else _class_labels(scene)
     if len(objects) == 1:
-        ring = Mark(None, size=scene.point_size + 11, edge=ACCENT, edge_width=2.5)
-        layers += [scene.object_points(objects, 3), uniform_points(scene.places[objects], ring)]
+        layers += [scene.object_points(objects, 3), _ring(scene, objects)]
     return tuple(layers)
+
+
+def dragging_layers(
+    scene: MapScene, front: tuple[Layer, ...], reach: Floats, target: int | None
+) -> tuple[Layer, ...]:
+    """The front layers over the region that the prototype can reach, and the object to drop on."""
+    veil, *rest = front
+    rings = () if target is None else (_ring(scene, np.array([target])),)
+    return (veil, Outline(reach, ACCENT, 0.09), *rest, *rings)
+
+
+def _ring(scene: MapScene, objects: Indices) -> Points:
+    ring = Mark(None, size=scene.point_size + 11, edge=ACCENT, edge_width=2.5)
+    return uniform_points(scene.places[objects], ring)
 
 
 def kmeans_chart(scene: MapScene, labels: Indices) -> Chart:
@@ -102,7 +122,13 @@ def prototype_points(
     scene: MapScene, model: Model, positions: Floats, shown: Indices, opacity: float = 1
 ) -> Points:
     looks = scene.prototype_looks(model)
-    marks = tuple(replace(prototype_mark(*looks[index]), opacity=opacity) for index in shown)
+    marks = tuple(
+        replace(
+            prototype_mark(looks[index][0], looks[index][1], model.prototypes[index].pinned),
+            opacity=opacity,
+        )
+        for index in shown
+    )
     return Points(positions[shown], marks, np.arange(len(shown)))
 
 
@@ -178,8 +204,13 @@ def _class_labels(scene: MapScene) -> list[Layer]:
     members = _members(scene) if scene.style.names else {}
     if not members:
         return []
-    centres = np.array([np.median(places, axis=0) for places in members.values()])
+    centres = np.array([_central(places) for places in members.values()])
     return [Labels(centres, tuple(shortened(scene.colours.names[code]) for code in members), 0)]
+
+
+def _central(places: Floats) -> Floats:
+    """The member nearest to the middle, which itself may be empty ground."""
+    return places[np.hypot(*(places - np.median(places, axis=0)).T).argmin()]
 
 
 def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> list[Layer]:
@@ -202,7 +233,10 @@ def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> li
     exemplars = readout.exemplars(chosen, selection.exemplar_count).objects
     ends, start = scene.places[exemplars], positions[[chosen]]
     ring = Mark(None, size=scene.point_size + 7, edge=INK)
-    large = replace(prototype_mark(*scene.prototype_looks(model)[chosen]), size=19, edge_width=2)
+    large = replace(
+        prototype_mark(*scene.prototype_looks(model)[chosen], model.prototypes[chosen].pinned),
+        size=19,
+    )
     ranks = (f"#{rank + 1}" for rank in range(len(exemplars)))
     return [
         *layers,

@@ -4,15 +4,16 @@ import numpy as np
 
 from explorer.charts.chart import INK, MUTED, LegendEntry, LegendSection, Mark
 from explorer.charts.encoding import CLASS, Encoding
-from explorer.charts.map_scene import NO_VALUE, MapScene, outlier, support_vector
+from explorer.charts.map_scene import EXCLUDED, NO_VALUE, MapScene, excluded, hollow, support_vector
+from explorer.study.data_edits import excluded_objects
 
 MISTAKE = Mark(INK, "x", 9)
 _SWATCH = 9
 _GRADIENT_STOPS = 5
 
 
-def prototype_mark(colour: str, shape: str) -> Mark:
-    return Mark(colour, shape, 14, edge=INK)
+def prototype_mark(colour: str, shape: str, pinned: bool = False) -> Mark:
+    return Mark(colour, shape, 14, edge=INK, edge_width=3.2 if pinned else 1.4)
 
 
 def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
@@ -21,19 +22,27 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
     sections = [_section(scene, colours, coloured=True, shaped=together)]
     if not together:
         sections.append(_section(scene, markers, coloured=False, shaped=True))
+    symbols, plain = [], Mark(MUTED, size=_SWATCH)
     if scene.readout:
-        symbols = [LegendEntry("Prototype", prototype_mark(MUTED, "circle"))]
+        symbols.append(LegendEntry("Prototype", prototype_mark(MUTED, "circle")))
         if scene.style.mistakes and (wrong := int(scene.readout.misclassified.sum())):
             symbols.append(LegendEntry("Misclassified", MISTAKE, count=wrong))
         if clusters := scene.readout.clusters:
-            plain, found = Mark(MUTED, size=_SWATCH), clusters.clustering
+            found = clusters.clustering
             symbols += [
                 LegendEntry(
                     "Support vector", support_vector(plain), count=int(found.on_boundary.sum())
                 ),
-                LegendEntry("Outlier", outlier(plain), count=int(found.outliers.sum())),
+                LegendEntry("Outlier", hollow(plain), count=int(found.outliers.sum())),
             ]
-        sections.insert(0, LegendSection("", tuple(symbols)))
+    if scene.data.in_check.any() and not (scene.readout and scene.readout.clusters):
+        symbols.append(
+            LegendEntry("Check set", hollow(plain), count=int(scene.data.in_check.sum()))
+        )
+    if count := len(excluded_objects(scene.data)):
+        hidden = EXCLUDED in scene.style.hidden
+        symbols.append(LegendEntry("Excluded", excluded(plain), EXCLUDED, count, hidden))
+    sections.insert(0, LegendSection("", tuple(symbols)))
     return tuple(section for section in sections if section.entries)
 
 
@@ -46,12 +55,16 @@ def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) 
         key = (encoding.key, name)
         return LegendEntry(text, mark(code), key, int(sizes[code + 1]), key in scene.style.hidden)
 
-    sizes = np.bincount(encoding.codes + 1, minlength=len(encoding.names) + 1)
+    sizes = np.bincount(encoding.codes[scene.data.active] + 1, minlength=len(encoding.names) + 1)
     if encoding.gradient:
         stops = np.linspace(len(encoding.names) - 1, 0, _GRADIENT_STOPS).astype(int).tolist()
         entries = [LegendEntry(encoding.names[code], mark(code)) for code in stops]
     else:
-        entries = [category(code, name, name) for code, name in enumerate(encoding.names)]
+        entries = [
+            category(code, name, name)
+            for code, name in enumerate(encoding.names)
+            if sizes[code + 1]
+        ]
     if entries and sizes[0]:
         entries.append(category(-1, NO_VALUE, "No class" if encoding.key == CLASS else "No value"))
     return LegendSection(encoding.title, tuple(entries))

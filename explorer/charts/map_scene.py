@@ -5,23 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.chart import INK, Mark, Points
+from explorer.charts.chart import INK, MUTED, Mark, Points
 from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
-from explorer.study.readout import Readout
+from explorer.study.readout import Readout, class_codes
 
 NO_VALUE = ""
+EXCLUDED = ("status", "excluded")
 
 
 def support_vector(mark: Mark) -> Mark:
     return replace(mark, edge=INK, edge_width=1, opacity=1)
 
 
-def outlier(mark: Mark) -> Mark:
+def excluded(mark: Mark) -> Mark:
+    return Mark(MUTED, "dash", mark.size + 1)
+
+
+def hollow(mark: Mark) -> Mark:
     return replace(mark, fill=None, edge=mark.fill, edge_width=1, opacity=1, size=mark.size - 1)
 
 
@@ -63,9 +68,12 @@ class MapScene:
 
     @cached_property
     def visible(self) -> Mask:
-        return self._shown(self.colours, self.colours.codes) & self._shown(
-            self.markers, self.markers.codes
-        )
+        data = self.data
+        present = data.original.active if data.original else data.active
+        if EXCLUDED in self.style.hidden:
+            present = data.active
+        colours, markers = (self._shown(e, e.codes) for e in (self.colours, self.markers))
+        return present & colours & markers
 
     @property
     def point_size(self) -> float:
@@ -79,15 +87,16 @@ class MapScene:
         clusters = self.readout.clusters if self.readout else None
         if clusters is None or self.plane.preserved is None:
             return None
-        return contours_of(clusters.clustering, clusters.clustered, self.places)
+        return contours_of(clusters.fitted, clusters.clustered, self.places[clusters.among])
 
     def object_points(self, objects: Indices, growth: float = 0, opacity: float = 1) -> Points:
-        """In a clustering, support vectors have a dark edge and outliers are hollow."""
-        roles = np.zeros(len(objects), int)
+        """Support vectors have a dark edge. Outliers, or else the check set, are hollow."""
+        roles = 2 * self.data.in_check[objects]
         if self.readout and self.readout.clusters:
             clustering = self.readout.clusters.clustering
             roles = clustering.on_boundary[objects] + 2 * clustering.outliers[objects]
-        sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, 3)
+        roles[~self.data.active[objects]] = 3
+        sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, 4)
         codes = (self.colours.codes[objects] + 1, self.markers.codes[objects] + 1, roles)
         looks, which = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
         size, marks = self.point_size + growth, []
@@ -95,7 +104,7 @@ class MapScene:
             mark = Mark(
                 self.colours.colour(colour - 1), self.markers.shape(shape - 1), size, opacity
             )
-            marks.append((mark, support_vector(mark), outlier(mark))[role])
+            marks.append((mark, support_vector(mark), hollow(mark), excluded(mark))[role])
         return Points(self.places[objects], tuple(marks), which)
 
     def prototype_looks(self, model: Model) -> list[tuple[str, str]]:
@@ -116,7 +125,7 @@ class MapScene:
 
     def _prototype_codes(self, encoding: Encoding, model: Model) -> Indices:
         if encoding.key in (CLASS, PREDICTION):
-            return model.labels
+            return class_codes(model, self.data)
         if encoding.key == PROTOTYPE and self.readout and model is self.readout.model:
             return np.arange(len(model.prototypes))
         return np.full(len(model.prototypes), -1)

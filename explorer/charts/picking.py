@@ -30,12 +30,12 @@ class Picker:
             self._prototypes = scene.visible_prototypes(scene.readout.model)
             self._positions = scene.readout.model.positions(scene.places)[self._prototypes].T
 
-    def at(self, place: Floats, pixel: float) -> Hit | None:
+    def at(self, place: Floats, pixel: float, objects_only: bool = False) -> Hit | None:
         """`pixel` is a pixel's size in data units. Prototypes lie on top of objects."""
         for indices, (xs, ys), reach, is_prototype in (
             (self._prototypes, self._positions, _PROTOTYPE_REACH, True),
             (self._objects, self._places, _OBJECT_REACH, False),
-        ):
+        )[objects_only:]:
             squared = (xs - place[0]) ** 2 + (ys - place[1]) ** 2
             if len(indices) and squared[nearest := squared.argmin()] <= (reach * pixel) ** 2:
                 return Hit(

@@ -4,14 +4,16 @@ import gc
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, Qt, QTimer
+from PySide6.QtCore import QObject, QSettings, QStandardPaths, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
 from explorer.gui.preferences import Preferences
 from explorer.gui.window import TITLE, MainWindow
 
+_FOLDER = "prototype-explorer"
 _FIRST_EXAMPLE = "digits"
 _LARGEST_START = (1600, 960)
 _COLLECTION_MILLISECONDS = 100
@@ -40,7 +42,9 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     application.setStyle("Fusion")
     keep_responsive(application)
     form, scope = QSettings.Format.IniFormat, QSettings.Scope.UserScope
-    preferences = Preferences(QSettings(form, scope, "prototype-explorer", "settings"))
+    own_data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    settings = QSettings(form, scope, _FOLDER, "settings")
+    preferences = Preferences(settings, Path(own_data, _FOLDER, "recovery"))
     window = MainWindow(preferences)
     sys.excepthook = lambda _, error, __: window.banner.show_error(error)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
@@ -51,9 +55,13 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     else:
         window.resize(*_LARGEST_START)
         window.show()
-    if begin:
-        begin(window)
-    elif not preferences.text("introduced"):
-        window.opener.open_example(_FIRST_EXAMPLE)
-    preferences.remember("introduced", "yes")
+
+    def start() -> None:
+        if begin:
+            begin(window)
+        elif not preferences.text("introduced"):
+            window.opener.open_example(_FIRST_EXAMPLE)
+        preferences.remember("introduced", "yes")
+
+    window.keeper.offer_recovery(start)
     return application.exec()

@@ -28,7 +28,8 @@ class Banner(QFrame):
         self.hide()
 
     def show_hint(self, text: str) -> None:
-        self._show("hint", text)
+        if text:
+            self._show("hint", text)
 
     def show_error(self, error: BaseException) -> None:
         if isinstance(error, InputError):

@@ -8,9 +8,10 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from explorer.charts.placement import shortened
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
-from explorer.gui.widgets import tip
+from explorer.gui.widgets import menu_action, tip
 from explorer.study.study import Study
 
 if TYPE_CHECKING:
@@ -38,7 +39,14 @@ class Commands(QObject):
         for key, example in EXAMPLES.items():
             self._add(examples, example.title, partial(opener.open_example, key))
         menu.addSeparator()
-        self.export = self._add(menu, "E&xport map…", window.ask_for_export, "Ctrl+E", "export")
+        self.save = self._add(menu, "&Save", window.save, _Keys.Save, "save")
+        self.save.setToolTip(tip("Keep the data, models, edits and history in one file (Ctrl+S)."))
+        self.save_as = self._add(menu, "Save a&s…", partial(window.save, True), "Ctrl+Shift+S")
+        menu.addSeparator()
+        self.export_labels = self._add(menu, "Export la&bels…", window.exporter.ask_for_labels)
+        self.export = self._add(
+            menu, "E&xport map…", window.exporter.ask_for_map, "Ctrl+E", "export"
+        )
         self.export.setToolTip(tip("Save the map as SVG, PDF or PNG (Ctrl+E)."))
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
@@ -50,8 +58,13 @@ class Commands(QObject):
         self.redo.setIconText("Redo")
         menu.addSeparator()
         self.find = self._add(menu, "&Find by name", window.finder.setFocus, _Keys.Find)
-        self.deselect = self._add(menu, "Select &nothing", workspace.select, "Esc")
+        self.deselect = self._add(menu, "Select &nothing", window.escape, "Esc")
         self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
+        self.refine = self._add(menu, "&Refine", window.model_panel.refine.click, "Ctrl+R")
+
+        bar.addMenu(window.prototype_menu)
+        bar.addMenu(window.data_menu)
+        self._give_icon(window.prototype_menu.add, "add")
 
         menu = bar.addMenu("&View")
         self.select = self._add(
@@ -76,7 +89,10 @@ class Commands(QObject):
         toolbar.setIconSize(QSize(18, 18))
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         toolbar.toggleViewAction().setVisible(False)
-        for group in ([self.open, self.undo, self.redo], [self.select, self.lasso, self.fit]):
+        for group in (
+            [self.open, self.save, self.undo, self.redo],
+            [self.select, self.lasso, window.prototype_menu.add, self.fit],
+        ):
             toolbar.addActions(group)
             toolbar.addSeparator()
         self._finder = toolbar.addWidget(window.finder)
@@ -99,16 +115,14 @@ class Commands(QObject):
         keys: QKeySequence.StandardKey | str = "",
         icon: str = "",
     ) -> QAction:
-        action = menu.addAction(text)
-        action.triggered.connect(lambda: run())
-        if isinstance(keys, str):
-            action.setShortcut(keys)
-        else:
-            action.setShortcuts(keys)
+        action = menu_action(menu, text, run, keys=keys)
+        self._give_icon(action, icon)
+        return action
+
+    def _give_icon(self, action: QAction, icon: str) -> None:
         if icon:
             self._icons[action] = icon
             action.setIconVisibleInMenu(False)
-        return action
 
     def _exclusive(self, actions: list[QAction], chosen: QAction) -> None:
         group = QActionGroup(self)
@@ -118,10 +132,21 @@ class Commands(QObject):
 
     def _enable(self) -> None:
         study, scene = self._workspace.study, self._workspace.scene
-        for action in (self.labels, self.find, self.deselect, self.train, self._finder):
+        for action in (
+            self.save,
+            self.save_as,
+            self.export_labels,
+            self.labels,
+            self.find,
+            self.deselect,
+            self.train,
+            self._finder,
+        ):
             action.setEnabled(study is not None)
+        trained = self._workspace.trained
+        self.refine.setEnabled(trained is not None and not trained.clusters)
         for action in (self.attach, self.attach_folder):
-            action.setEnabled(study is not None and study.data.recipe is None)
+            action.setEnabled(study is not None and study.state.base.recipe is None)
         for action in (self.select, self.lasso, self.fit):
             action.setEnabled(scene is not None)
         self.export.setEnabled(scene is not None and scene.plane.preserved is not None)
@@ -130,4 +155,5 @@ class Commands(QObject):
             (self.redo, "&Redo", study and study.history.redoable),
         ):
             action.setEnabled(bool(step))
-            action.setText(f"{verb} {step}" if step else verb)
+            action.setText(f"{verb} “{shortened(step, 40).replace('&', '&&')}”" if step else verb)
+            action.setToolTip(tip(f"{verb[1:]} “{step}”" if step else verb[1:]))

@@ -5,10 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.charts.placement import shortened
 from explorer.core.wording import counted
+from explorer.data.measures import MEASURES
 from explorer.data.measuring import describe
 from explorer.gui.importing.opener import Opener
 from explorer.gui.widgets import Fold, button, column, heading, label, tip
 from explorer.gui.workspace import Workspace
+from explorer.study.data_edits import active_part
 
 
 class DataPanel(QWidget):
@@ -47,20 +49,28 @@ class DataPanel(QWidget):
     def _show_data(self) -> None:
         data = self._workspace.data
         assert data
-        classes = data.classes
-        facts = [counted(len(data), "object")]
+        part = active_part(data)
+        classes, state = part.classes, self._workspace.state
+        facts = [f"{len(part):,} of " * (part is not data) + counted(len(data), "object")]
+        if state and state.edits.subset:
+            column_title, values = state.edits.subset
+            facts[0] += f" ({shortened(column_title)}: {shortened(', '.join(values))})"
         facts.append(counted(len(classes.names), "class") if classes.names else "no classes")
         if classes.names and (unlabelled := int((classes.codes < 0).sum())):
             facts.append(f"{unlabelled:,} unlabelled")
-        if data.group_codes is not None:
-            facts.append(counted(len(set(data.group_codes.tolist())), "replicate group"))
+        if state and state.edits.overrides:
+            facts.append(f"{counted(len(state.edits.overrides), 'pair')} set by hand")
+        if part.group_codes is not None:
+            facts.append(counted(len(set(part.group_codes.tolist())), "replicate group"))
         self.title.setText(shortened(data.title, 60))
         self.title.setToolTip(tip(data.title))
         self.summary.setText(", ".join(facts))
         self.notes.setText("\n\n".join(data.notes))
         self._fold.set_title(counted(len(data.notes), "note"))
         self._fold.setVisible(bool(data.notes))
+        measure = MEASURES.get(str(data.recipe.measure)) if data.recipe else None
+        self.recipe.setToolTip(tip(measure.explanation if measure else ""))
         self.recipe.setText(describe(data.recipe) if data.recipe else "")
-        for part in (self.recipe, self.measure):
-            part.setVisible(data.recipe is not None)
+        for widget in (self.recipe, self.measure):
+            widget.setVisible(data.recipe is not None)
         self.add_labels.setVisible(not classes.names)

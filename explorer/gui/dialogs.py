@@ -1,19 +1,22 @@
 """Questions to the user. None of them stops the window from drawing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
+    QComboBox,
+    QCompleter,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
+    QLineEdit,
     QListWidget,
     QPushButton,
     QWidget,
 )
 
-from explorer.data.choices import ChoiceNeeded
 from explorer.gui.widgets import column, label
 
 
@@ -72,26 +75,73 @@ def answer_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushB
     return buttons, confirm
 
 
-class ChoiceDialog(QDialog):
-    """The question that a file left open."""
+class _Question(QDialog):
+    def __init__(self, parent: QWidget, question: str, field: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Prototype Explorer")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        field.setAccessibleName(question)
+        self.buttons, self.confirm = answer_buttons(self, "OK")
+        self.setLayout(
+            column(label(question, wrap=True), field, self.buttons, margin=14, spacing=10)
+        )
+        self.setMinimumWidth(440)
+
+
+class ChoiceDialog(_Question):
+    """One of some values or, with `least`, a list of at least that many."""
 
     def __init__(
-        self, parent: QWidget, needed: ChoiceNeeded, on_chosen: Callable[[str], object]
+        self,
+        parent: QWidget,
+        question: str,
+        titles: Mapping[Any, str],
+        on_chosen: Callable[[Any], object],
+        least: int = 0,
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("One question")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.choices = QListWidget()
-        self.choices.setSpacing(3)
-        self.choices.setWordWrap(True)
-        self.choices.setAccessibleName("Choices")
-        self.choices.addItems(
-            [f"{value}\n{text}" if value else text for value, text in needed.choices.items()]
-        )
-        self.choices.setCurrentRow(0)
-        self.choices.itemDoubleClicked.connect(self.accept)
-        self.buttons, self.confirm = answer_buttons(self, "Use this")
-        self.accepted.connect(lambda: on_chosen(list(needed.choices)[self.choices.currentRow()]))
-        question = label(needed.question, wrap=True)
-        self.setLayout(column(question, self.choices, self.buttons, margin=14, spacing=10))
-        self.resize(520, 420)
+        self.choices = choices = QListWidget()
+        super().__init__(parent, question, choices)
+        values = list(titles)
+        choices.setSpacing(2)
+        choices.setWordWrap(True)
+        choices.addItems(list(titles.values()))
+
+        def chosen() -> list[Any]:
+            return [values[row] for row in sorted(map(choices.row, choices.selectedItems()))]
+
+        def allow() -> None:
+            self.confirm.setEnabled(len(chosen()) >= max(least, 1))
+
+        if least:
+            choices.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
+        else:
+            choices.setCurrentRow(0)
+            choices.itemDoubleClicked.connect(self.accept)
+        choices.itemSelectionChanged.connect(allow)
+        allow()
+        self.accepted.connect(lambda: on_chosen(chosen() if least else chosen()[0]))
+        self.resize(480, 400)
+
+
+class TextDialog(_Question):
+    """A text, typed or taken from some suggestions."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        question: str,
+        suggestions: Sequence[str],
+        on_chosen: Callable[[str], object],
+        start: str = "",
+    ) -> None:
+        self.field = QLineEdit()
+        shown: QWidget = self.field
+        if suggestions:
+            shown = box = QComboBox()
+            box.setLineEdit(self.field)
+            box.addItems(list(suggestions))
+            # Completing as one types would turn a new class "1" into the old "10".
+            box.completer().setCompletionMode(QCompleter.CompletionMode.PopupCompletion)  # type: ignore[union-attr]
+        self.field.setText(start)
+        super().__init__(parent, question, shown)
+        self.accepted.connect(lambda: on_chosen(self.field.text().strip()))

@@ -25,7 +25,7 @@ class Finder(QLineEdit):
         completer.activated.connect(self._find)
         self.setCompleter(completer)
         self.returnPressed.connect(lambda: self._find(self.text()))
-        workspace.data_changed.connect(self._offer_names)
+        workspace.study_opened.connect(self._offer_names)
 
     def _offer_names(self) -> None:
         assert self._workspace.data

@@ -27,6 +27,7 @@ class _Job:
     on_preview: Callable[[Any], object] | None
     on_error: Callable[[Exception], object]
     started: float
+    quiet: bool
     preview: object = None
     previewed: float = 0
     cancelled: bool = False
@@ -58,6 +59,7 @@ class Jobs(QObject):
         self._running: dict[str, _Job] = {}
         self._finished: queue.SimpleQueue[tuple[str, _Job, object, Exception | None]]
         self._finished = queue.SimpleQueue()
+        self._closed = False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._deliver)
 
@@ -69,10 +71,14 @@ class Jobs(QObject):
         on_result: Callable[[Result], object],
         on_preview: Callable[[Any], object] | None = None,
         on_error: Callable[[Exception], object] | None = None,
+        quiet: bool = False,
     ) -> None:
+        """A quiet job shows no progress, and the Cancel button leaves it alone."""
+        if self._closed:
+            return
         self.cancel(lane)
         on_error = on_error or self.failed.emit
-        job = _Job(Step(0, text), on_result, on_preview, on_error, time.monotonic())
+        job = _Job(Step(0, text), on_result, on_preview, on_error, time.monotonic(), quiet)
         self._running[lane] = job
         self._pool.submit(self._work, lane, job, work)
         self._timer.start()
@@ -83,21 +89,24 @@ class Jobs(QObject):
 
     def newest(self) -> tuple[Step, float] | None:
         """The progress of the job that started last, and its seconds so far."""
-        job = next(reversed(self._running.values()), None)
+        job = next((job for job in reversed(self._running.values()) if not job.quiet), None)
         return (job.step, time.monotonic() - job.started) if job else None
 
     def cancel(self, *lanes: str) -> None:
         """Stop the jobs in these lanes, or all."""
-        for lane in lanes or list(self._running):
+        for lane in lanes or [lane for lane, job in self._running.items() if not job.quiet]:
             if job := self._running.pop(lane, None):
                 job.cancelled = True
                 self.stopped.emit(lane)
         self.changed.emit()
 
     def close(self) -> None:
-        self.cancel()
+        for job in self._running.values():
+            job.cancelled = True
+        self._running.clear()
         self._timer.stop()
         self._pool.shutdown(cancel_futures=True)
+        self._closed = True
 
     def _work(self, lane: str, job: _Job, work: Callable[[Progress], object]) -> None:
         try:

@@ -1,16 +1,22 @@
 """The task, its few settings, and the Train button."""
 
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QSpinBox, QWidget
 
 import explorer
-from explorer.gui.widgets import Choice, Fold, button, column, form, frame, heading, tip
-from explorer.gui.workspace import TRAINING, Workspace
+from explorer.gui.widgets import Choice, Fold, button, column, form, frame, heading, row, tip
+from explorer.gui.workspace import REFINING, TRAINING, Workspace
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES
 from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
 GEOMETRIES = {"auto": "Automatic", "given": "As given", "squared": "Squared", "rbf": "Local (RBF)"}
+GEOMETRY_EXPLANATION = (
+    "The geometry is what a prototype blends: the dissimilarities as they are, their squares "
+    "(right for ordinary distances), or a form in which only near objects count. Automatic picks "
+    "the one that classifies held-back objects best."
+)
 _TASKS = {
     CLASSIFIER: (
         "Classify",
@@ -56,9 +62,7 @@ class ModelPanel(QWidget):
         self.total.setValue(DEFAULT_PROTOTYPES)
         self.geometry_choice = Choice(
             GEOMETRIES,
-            "What a prototype blends: the dissimilarities as they are, their squares (right for "
-            "ordinary distances), or a form in which only near objects count. Automatic picks the "
-            "one that classifies held-back objects best.",
+            GEOMETRY_EXPLANATION,
         )
         self.deciding = _count(
             0,
@@ -110,21 +114,37 @@ class ModelPanel(QWidget):
         self.train = button(
             "Train", self.start_training, "Learn the prototypes (Ctrl+T).", "primary"
         )
+        self.refine = button(
+            "Refine",
+            workspace.refine,
+            "Train on from the model as it is now, with your edits. Pinned prototypes, and "
+            "required and banned exemplars, stay as they are (Ctrl+R).",
+        )
+        self.refine.setFixedHeight(self.train.sizeHint().height())
+        self._had_classes = False
         self.setLayout(
-            column(heading("Model"), *self.tasks.values(), self._basic, self.advanced, self.train)
+            column(
+                heading("Model"),
+                *self.tasks.values(),
+                self._basic,
+                self.advanced,
+                row(self.train, self.refine),
+            )
         )
         self.tasks[CLASSIFIER].setChecked(True)
         for task in self.tasks.values():
             task.toggled.connect(self._show_settings)
         self.deciding.valueChanged.connect(self._show_settings)
+        workspace.study_opened.connect(self._start_afresh)
         workspace.data_changed.connect(self._suggest_task)
+        workspace.model_changed.connect(self._show_activity)
         workspace.jobs.changed.connect(self._show_activity)
         self._show_settings()
 
-    def start_training(self, show_largest: bool = False) -> None:
+    def start_training(self, then: Callable[[], object] = lambda: None) -> None:
         method, settings = self._request()
         on_map = method == CLUSTERS and self.on_map.isChecked()
-        self._workspace.train(lambda: getattr(explorer, method)(**settings), show_largest, on_map)
+        self._workspace.train(lambda: getattr(explorer, method)(**settings), on_map, then)
 
     def _request(self) -> tuple[str, dict[str, Any]]:
         seed = {"random_state": self.seed.value()}
@@ -160,15 +180,28 @@ class ModelPanel(QWidget):
         self._advanced.setRowVisible(self.deciding, classifying)
         self._advanced.setRowVisible(self.rule, classifying and self.deciding.value() > 0)
 
-    def _suggest_task(self) -> None:
-        assert self._workspace.data
+    def train_again(self) -> None:
+        """With the current model's own settings."""
+        if trained := self._workspace.trained:
+            self._workspace.train(lambda: getattr(explorer, trained.method)(**trained.settings))
+
+    def _start_afresh(self) -> None:
+        self.tasks[CLASSIFIER if self._had_classes else CLUSTERS].setChecked(True)
         self.per_class.setValue(0)
         self.wanted.setValue(0)
         self.on_map.setChecked(False)
+
+    def _suggest_task(self) -> None:
+        assert self._workspace.data
         has_classes = len(self._workspace.data.classes.names) > 1
-        self.tasks[CLASSIFIER if has_classes else CLUSTERS].setChecked(True)
+        if has_classes and not self._had_classes:
+            self.tasks[CLASSIFIER].setChecked(True)
+        self._had_classes = has_classes
 
     def _show_activity(self) -> None:
         training = self._workspace.jobs.is_running(TRAINING)
         self.train.setEnabled(not training)
+        trained, refining = self._workspace.trained, self._workspace.jobs.is_running(REFINING)
+        self.refine.setVisible(trained is not None and not trained.clusters)
+        self.refine.setEnabled(not (training or refining))
         self.train.setText("Training…" if training else "Train")

@@ -9,8 +9,8 @@ _MOST_RECENT = 6
 
 
 class Preferences:
-    def __init__(self, settings: QSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: QSettings, recovery_folder: Path) -> None:
+        self._settings, self.recovery_folder = settings, recovery_folder
 
     def text(self, key: str, default: str = "") -> str:
         return str(self._settings.value(key, default))

@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from explorer.gui import theme
 from explorer.gui.widgets import tip
@@ -123,6 +123,13 @@ class Table(QTableView):
             if column.width:
                 title = self.fontMetrics().horizontalAdvance(column.title) + 4
                 header.resizeSection(place, max(title, column.width * digit) + 10)
+
+    def use_menu(self, menu: QMenu) -> None:
+        """A right click selects the row and opens the menu."""
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(
+            lambda point: menu.popup(self.viewport().mapToGlobal(point))
+        )
 
     def fit_height(self, rows: int) -> None:
         header = self.horizontalHeader()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -50,6 +52,29 @@ def button(
     made.setProperty("role", role)
     made.setToolTip(tip(tooltip))
     made.clicked.connect(lambda: action())
+    return made
+
+
+def menu_action(
+    menu: QMenu,
+    text: str,
+    run: Callable[[], object],
+    tooltip: str = "",
+    keys: QKeySequence.StandardKey | str = "",
+) -> QAction:
+    action = menu.addAction(text)
+    action.triggered.connect(lambda: run())
+    if tooltip:
+        menu.setToolTipsVisible(True)
+        action.setToolTip(tip(tooltip))
+    action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else keys)
+    return action
+
+
+def menu_button(text: str, menu: QMenu, tooltip: str) -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(tip(tooltip))
+    made.setMenu(menu)
     return made
 
 

@@ -1,16 +1,12 @@
 """The main window: it puts the panels together and routes what they report."""
 
-import re
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget
 
-from explorer.charts.map_chart import map_chart
-from explorer.core.progress import Progress
 from explorer.data.examples import EXAMPLES
-from explorer.export.formats import FIGURE_FORMATS
 from explorer.gui import theme
 from explorer.gui.banner import Banner
 from explorer.gui.clusters.evaluation import ClusterEvaluation
@@ -18,7 +14,12 @@ from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.commands import Commands
 from explorer.gui.compare import CompareTab
 from explorer.gui.data_panel import DataPanel
-from explorer.gui.dialogs import ask_destination
+from explorer.gui.editing.data_menu import DataMenu
+from explorer.gui.editing.dragger import Dragger
+from explorer.gui.editing.keeper import Keeper
+from explorer.gui.editing.prototype_menu import PrototypeMenu
+from explorer.gui.editing.scores import EffectBar, ScorePanel
+from explorer.gui.exporting import Exporter
 from explorer.gui.finder import Finder
 from explorer.gui.importing.opener import Opener
 from explorer.gui.inspector.panel import Inspector
@@ -30,7 +31,7 @@ from explorer.gui.preferences import Preferences
 from explorer.gui.status import Status
 from explorer.gui.welcome import Welcome
 from explorer.gui.widgets import STRETCH, column, frame, scrolling
-from explorer.gui.workspace import EXPORTING, Workspace
+from explorer.gui.workspace import Workspace
 from explorer.study.trained import CLASSIFIER, CLUSTERS
 
 TITLE = "Prototype Explorer"
@@ -43,16 +44,23 @@ class MainWindow(QMainWindow):
         self._preferences = preferences
         theme.apply(self.appearance)
         self.workspace = workspace = Workspace(self)
-        self.opener = Opener(self, workspace, preferences)
+        self.keeper = Keeper(self, workspace, preferences)
+        self.opener = Opener(self, workspace, preferences, self.keeper)
+        self.exporter = Exporter(self, workspace, preferences)
+        self.dragger = Dragger(workspace)
+        self.prototype_menu = PrototypeMenu(self, workspace)
+        self.data_menu = DataMenu(self, workspace)
         self.banner = Banner()
         self.status = Status(workspace.jobs)
         self.finder = Finder(workspace)
         self.welcome = Welcome(self.opener, preferences)
         self.data_panel = DataPanel(workspace, self.opener)
         self.model_panel = ModelPanel(workspace)
-        self.model_list = ModelList(workspace)
+        # The scores come first, since the lists show what they note in the history.
+        self.scores = ScorePanel(workspace, self.model_panel.train_again)
+        self.model_list = ModelList(workspace, self.scores)
         self.tuner = ClusterTuner(workspace)
-        self.map_tab = MapTab(workspace, self.tuner)
+        self.map_tab = MapTab(workspace, self.tuner, self.dragger)
         self.evaluation = ClusterEvaluation(workspace, self.tuner)
         self.matrix_tab = MatrixTab(workspace)
         self.compare_tab = CompareTab(workspace)
@@ -61,7 +69,9 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.matrix_tab, "Matrix")
         self.tabs.addTab(self.compare_tab, "Compare")
         self.tabs.addTab(self.evaluation, "Evaluation")
-        self.inspector = Inspector(workspace)
+        self.effect = EffectBar(workspace, self.dragger)
+        self.tabs.setCornerWidget(self.effect)
+        self.inspector = Inspector(workspace, self.prototype_menu, self.data_menu)
         self.commands = Commands(self)
         self._pages = QStackedWidget()
         self._pages.addWidget(scrolling(self.welcome))
@@ -74,8 +84,14 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(theme.icon("application"))
         self.setAcceptDrops(True)
 
-        workspace.data_changed.connect(self._show_study)
+        workspace.study_opened.connect(self._show_study)
+        self.keeper.changed.connect(self._show_title)
+        for source in (self.keeper, self.exporter):
+            source.saved.connect(self._report_saved)
+        self.dragger.hinted.connect(self.status.say)
+        self.map_tab.view.menu_wanted.connect(self._show_menu)
         workspace.model_changed.connect(self._offer_evaluation)
+        workspace.noted.connect(self.banner.show_hint)
         workspace.jobs.failed.connect(self.banner.show_error)
         workspace.model_changed.connect(self.banner.clear_problem)
         workspace.selection_changed.connect(lambda: self.status.say(""))
@@ -99,11 +115,13 @@ class MainWindow(QMainWindow):
     def show_all(self) -> None:
         (self.matrix_tab if self.matrix_tab.isVisible() else self.map_tab).view.show_all()
 
-    def ask_for_export(self) -> None:
-        assert self.workspace.data
-        name = re.sub(r"[^\w-]+", "-", self.workspace.data.title).strip("-") + "-map"
-        suggestion = Path(self._preferences.text("folder")) / name
-        ask_destination(self, "Export the map", suggestion, FIGURE_FORMATS, self.export_map)
+    def escape(self) -> None:
+        if not self.dragger.cancel():
+            self.workspace.select()
+
+    def save(self, elsewhere: bool = False) -> None:
+        self._keep_typing()
+        (self.keeper.save_as if elsewhere else self.keeper.save)()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
@@ -115,8 +133,39 @@ class MainWindow(QMainWindow):
         self.opener.open_files([Path(url.toLocalFile()) for url in event.mimeData().urls()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self._keep_typing()
+        if self.keeper.has_unsaved_work:
+            event.ignore()
+            self.keeper.before_leaving(self.close_without_saving)
+            return
         self.workspace.jobs.close()
+        self.keeper.close()
         super().closeEvent(event)
+
+    def close_without_saving(self) -> None:
+        self.keeper.count_as_saved()
+        self.close()
+
+    def _keep_typing(self) -> None:
+        """A name or note that is still being typed is work too."""
+        self.inspector.exemplar_card.naming.commit()
+
+    def _show_menu(self, point: QPoint) -> None:
+        menu = QMenu(self, toolTipsVisible=True)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for source in (self.prototype_menu, self.data_menu):
+            menu.addActions([action for action in source.actions() if action.isEnabled()])
+            menu.addSeparator()
+        menu.popup(point)
+
+    def _show_title(self) -> None:
+        if data := self.workspace.data:
+            name = self.keeper.path.name if self.keeper.path else data.title
+            self.setWindowTitle(f"{name}{' •' * self.keeper.has_unsaved_work} – {TITLE}")
+
+    def _report_saved(self, path: Path) -> None:
+        self.banner.clear_problem()
+        self.status.say(f"Saved {path}")
 
     def _panes(self) -> QSplitter:
         side = column(
@@ -136,10 +185,8 @@ class MainWindow(QMainWindow):
         return panes
 
     def _show_study(self) -> None:
-        assert self.workspace.data
         self._pages.setCurrentIndex(1)
         self.banner.hide()
-        self.setWindowTitle(f"{self.workspace.data.title} – {TITLE}")
 
     def _offer_evaluation(self) -> None:
         place = self.tabs.indexOf(self.evaluation)
@@ -150,26 +197,15 @@ class MainWindow(QMainWindow):
         self.model_panel.per_class.setValue(EXAMPLES[example].per_class)
         clusters = EXAMPLES[example].clusters
         self.model_panel.tasks[CLUSTERS if clusters else CLASSIFIER].setChecked(True)
-        self.model_panel.start_training(show_largest=not clusters)
+        self.model_panel.start_training(self._show_first_prototype)
+
+    def _show_first_prototype(self) -> None:
+        self.keeper.count_as_saved()
+        if (readout := self.workspace.readout) and not readout.clusters:
+            self.workspace.select(prototype=int(readout.field_sizes.argmax()))
 
     def _restyle(self) -> None:
         theme.apply(self.appearance)
         self.commands.redraw_icons()
         self.map_tab.tuning.redraw_icons()
         self.workspace.selection_changed.emit()
-
-    def export_map(self, path: Path) -> None:
-        scene, selection = self.workspace.scene, self.workspace.selection
-        assert scene
-
-        def write(progress: Progress) -> None:
-            # matplotlib loads here, off the window's thread.
-            from explorer.export.figures import save_figure
-
-            save_figure(map_chart(scene, selection), path, progress)
-
-        self.banner.clear_problem()
-        self._preferences.remember("folder", str(path.parent))
-        self.workspace.jobs.start(
-            f"{EXPORTING} {path}", "Exporting", write, lambda _: self.status.say(f"Saved {path}")
-        )

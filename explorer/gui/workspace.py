@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.pictures import Painter, painter_for
+from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.gui.jobs import Jobs
@@ -17,19 +18,25 @@ from explorer.learning.model import Model
 from explorer.study.atlas import Plane
 from explorer.study.readout import Readout
 from explorer.study.selection import Selection
+from explorer.study.state import State
 from explorer.study.study import Study
 from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
-TUNING, EXPORTING = "tune", "export"
+REFINING, TUNING, EXPORTING = "refine", "tune", "export"
 
 
 class Workspace(QObject):
-    """`data`, `readout` and `scene` always belong together; they follow the study once the
-    background work for a change is done."""
+    """`state`, `data`, `readout` and `scene` always belong together; they follow the study once
+    the background work for a change is done."""
 
+    study_opened = Signal()
     data_changed = Signal()
     model_changed = Signal()
+    model_dragged = Signal()
+    """Only one prototype's weights are new, and only as a draft."""
+    noted = Signal(str)
+    """What a change of the data had to repair, guess or leave out."""
     scene_changed = Signal()
     selection_changed = Signal()
     training_previewed = Signal(object)
@@ -40,6 +47,7 @@ class Workspace(QObject):
         self.jobs = Jobs(self)
         self.jobs.stopped.connect(self._drop_preview)
         self.study: Study | None = None
+        self.state: State | None = None
         self.data: Dataset | None = None
         self.readout: Readout | None = None
         self.scene: MapScene | None = None
@@ -49,93 +57,133 @@ class Workspace(QObject):
         self._plane: Plane | None = None
         self._settled_plane: Plane | None = None
 
-    def open(self, data: Dataset) -> None:
-        self.jobs.cancel(MAPPING, TRAINING, READING, CHANGING, TUNING)
-        self.study = Study(data)
-        self.style, self.data = MapStyle(), None
-        self._show(data, None)
+    @property
+    def trained(self) -> TrainedModel | None:
+        return self.state.trained if self.state and self.readout else None
+
+    @property
+    def shows_draft(self) -> bool:
+        trained = self.state.trained if self.state else None
+        return self.readout is not None and (
+            trained is None or trained.model is not self.readout.model
+        )
+
+    def open(self, study: Study) -> None:
+        self.jobs.cancel(MAPPING, TRAINING, REFINING, READING, CHANGING, TUNING)
+        self.study, self.state, self.style = study, None, MapStyle()
+        self._show(study.state, None)
+        self.study_opened.emit()
+        if study.state.trained:
+            self.follow_study()
+
+    def change(self, edit: Callable[[Study], object]) -> bool:
+        """Take a quick step in the study. A refused one is reported, and changes nothing."""
+        assert self.study
+        before = self.study.state
+        # These would put their result in place of a model that has changed since they began.
+        self.jobs.cancel(TUNING, REFINING)
+        try:
+            edit(self.study)
+        except InputError as refusal:
+            self.jobs.failed.emit(refusal)
+            return False
+        if self.study.state.base is not before.base:
+            self.jobs.cancel(TRAINING, CHANGING)
+        self.follow_study()
+        return True
 
     def change_data(self, step: str, work: Callable[[Dataset, Progress], Dataset]) -> None:
         """Replace the data by what some long work makes of it, as one undo step."""
         assert self.study
-        data = self.study.data
+        base = self.study.state.base
         self.jobs.start(
             CHANGING,
-            step.capitalize(),
-            lambda progress: work(data, progress),
-            lambda changed: self.change(lambda study: study.use_data(changed, step)),
+            "Working",
+            lambda progress: work(base, progress),
+            lambda changed: self.use_data(step, changed),
         )
 
+    def use_data(self, step: str, data: Dataset) -> None:
+        assert self.study
+        known = self.study.state.base.notes
+        if self.change(lambda study: study.use_data(data, step)):
+            self.noted.emit(" ".join(note for note in data.notes if note not in known))
+
     def show_map(self, kind: str, axes: tuple[int, int] = (0, 1)) -> None:
-        study = self.study
-        assert study
-        atlas = study.state.atlas
+        study, state = self.study, self.state
+        assert study and state
 
         def settle(plane: Plane) -> None:
-            study.map_choice, self._settled_plane = (kind, axes), plane
+            study.map_choice, self._settled_plane = (kind, plane.axes), plane
             self._show_plane(plane)
+
+        def work(progress: Progress) -> Plane:
+            # Another matrix's map may lack the axes that were chosen for this one.
+            count = state.atlas.projection(kind, progress).coordinates.shape[1]
+            return state.atlas.plane(kind, axes if max(axes) < count else (0, 1), progress)
 
         def preview(projection: Projection) -> None:
             self._show_plane(Plane(projection))
 
-        self.jobs.start(
-            MAPPING,
-            "Making the map",
-            lambda progress: atlas.plane(kind, axes, progress),
-            settle,
-            preview,
-        )
+        self.jobs.start(MAPPING, "Making the map", work, settle, preview)
 
     def train(
-        self, make_learner: Callable[[], Learner], show_largest: bool = False, on_map: bool = False
+        self,
+        make_learner: Callable[[], Learner],
+        on_map: bool = False,
+        then: Callable[[], object] = lambda: None,
     ) -> None:
         """The learner is made in the background, because importing scikit-learn is slow."""
         study = self.study
         assert study
 
         def adopt(trained: TrainedModel) -> None:
-            study.add_model(trained)
             self.style = replace(self.style, graph=trained.method == TYPICAL_CASES)
             if trained.clusters:
                 self.style = replace(self.style, colour_by=None)
             self.training_previewed.emit(None)
-            self._follow_study()
-            if show_largest and self.readout:
-                self.select(prototype=int(self.readout.field_sizes.argmax()))
+            self.change(lambda study: study.add_model(trained))
+            then()
 
-        def preview(so_far: Model | Readout) -> None:
-            if isinstance(so_far, Readout):
-                self.show_draft(so_far)
-            else:
-                self.training_previewed.emit(so_far)
+        def work(progress: Progress) -> TrainedModel:
+            return study.learn(make_learner(), progress, on_map)
 
-        self.jobs.cancel(TUNING)
+        self.jobs.cancel(TUNING, REFINING)
         self.select()
-        self.jobs.start(
-            TRAINING,
-            "Getting ready to train",
-            lambda progress: study.learn(make_learner(), progress, on_map),
-            adopt,
-            preview,
-        )
+        self.jobs.start(TRAINING, "Getting ready to train", work, adopt, self._preview)
 
-    def change(self, edit: Callable[[Study], object]) -> None:
-        """Take a quick step in the study, such as undo."""
+    def refine(self) -> None:
         assert self.study
-        self.jobs.cancel(TUNING)
-        data = self.study.data
-        edit(self.study)
-        if self.study.data is not data:
-            self.jobs.cancel(TRAINING, CHANGING)
-        self._follow_study()
 
-    @property
-    def shows_draft(self) -> bool:
-        return bool(self.study and self.readout and not self.study.state.is_read_by(self.readout))
+        def adopt(model: Model) -> None:
+            self.training_previewed.emit(None)
+            self.change(lambda study: study.adopt_refined(model))
+
+        self.jobs.start(REFINING, "Refining", self.study.refinement, adopt, self._preview)
 
     def show_draft(self, readout: Readout) -> None:
         """A result that is not part of the study, such as a clustering in mid-drag."""
-        self._show(readout.data, readout)
+        if self.state and readout.data is self.data:
+            self._show(self.state, readout)
+
+    def show_dragged(self, readout: Readout) -> None:
+        self.readout = readout
+        self._show_plane(self._plane)
+        self.model_dragged.emit()
+
+    def follow_study(self) -> None:
+        study = self.study
+        assert study
+        state = study.state
+        if study.has_readout:
+            self.jobs.cancel(READING)
+            self._show(state, study.readout)
+            return
+
+        def work(progress: Progress) -> Readout | None:
+            return study.readout_of(state)
+
+        self.jobs.start(READING, "Applying the model", work, lambda r: self._show(state, r))
 
     def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
         self._set_selection(replace(self.selection, prototype=prototype, objects=objects))
@@ -147,45 +195,50 @@ class Workspace(QObject):
         self.style = replace(self.style, **changes)
         self._show_plane(self._plane)
 
+    def _preview(self, so_far: Model | Readout) -> None:
+        if isinstance(so_far, Readout):
+            self.show_draft(so_far)
+        else:
+            self.training_previewed.emit(so_far)
+
     def _set_selection(self, selection: Selection) -> None:
         if selection != self.selection:
             self.selection = selection
             self.selection_changed.emit()
 
-    def _follow_study(self) -> None:
-        study = self.study
+    def _show(self, state: State, readout: Readout | None) -> None:
+        study, before = self.study, self.state
         assert study
-        state = study.state
-        if study.has_readout:
-            self.jobs.cancel(READING)
-            self._show(state.data, study.readout)
-            return
-
-        def work(progress: Progress) -> Readout | None:
-            return study.readout_of(state)
-
-        self.jobs.start(READING, "Applying the model", work, lambda r: self._show(state.data, r))
-
-    def _show(self, data: Dataset, readout: Readout | None) -> None:
-        new_data = data is not self.data
-        new_matrix = self.data is None or data.dissimilarities is not self.data.dissimilarities
-        if new_matrix:
+        data = readout.data if readout else study.data_of(state)
+        new_data, new_map = data is not self.data, before is None or before.atlas is not state.atlas
+        same_model = before is not None and before.current == state.current
+        self.selection = self._selection_in(readout if same_model else None, before is not None)
+        if not same_model:
+            # Another model's prototypes may have the same names.
+            kept = frozenset(key for key in self.style.hidden if key[0] != PROTOTYPE)
+            self.style = replace(self.style, hidden=kept)
+        if new_map:
             self._plane = self._settled_plane = None
-            self.jobs.cancel(MAPPING)
         if new_data:
             self.painter = painter_for(data)
-        self.data, self.readout = data, readout
-        self.selection = Selection(exemplar_count=self.selection.exemplar_count)
-        # Another model's prototypes may have the same names.
-        kept = frozenset(key for key in self.style.hidden if key[0] != PROTOTYPE and not new_data)
-        self.restyle(hidden=kept)
+        self.state, self.data, self.readout = state, data, readout
+        self._show_plane(self._plane)
         if new_data:
             self.data_changed.emit()
         self.model_changed.emit()
         self.selection_changed.emit()
-        if new_matrix:
-            assert self.study
-            self.show_map(self.study.map_choice[0])
+        if new_map:
+            self.show_map(*study.map_choice)
+
+    def _selection_in(self, readout: Readout | None, same_objects: bool) -> Selection:
+        """An edit may renumber the prototypes; the selected one is followed by its id."""
+        chosen, index = self.selection.prototype, None
+        if readout and self.readout and chosen is not None:
+            identity = self.readout.model.prototypes[chosen].id
+            ids = [prototype.id for prototype in readout.model.prototypes]
+            index = ids.index(identity) if identity in ids else None
+        objects = self.selection.objects if same_objects else ()
+        return replace(self.selection, prototype=index, objects=objects)
 
     def _show_plane(self, plane: Plane | None) -> None:
         self._plane = plane
@@ -197,11 +250,7 @@ class Workspace(QObject):
     def _drop_preview(self, lane: str) -> None:
         if lane == MAPPING:
             self._show_plane(self._settled_plane)
-        elif lane in (TRAINING, TUNING):
+        elif lane in (TRAINING, REFINING, TUNING):
             self.training_previewed.emit(None)
             if self.shows_draft:
-                self._follow_study()
-        elif lane == READING:
-            # The study has moved on, and the old model must not pass for the current one.
-            assert self.study
-            self._show(self.study.data, None)
+                self.follow_study()

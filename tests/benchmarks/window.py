@@ -17,7 +17,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from explorer.gui.application import run
-from tests.benchmarks.harness import reference, report, shuffled_suite_set
+from tests.benchmarks.harness import best_time, reference, report, shuffled_suite_set
 
 
 def watch(window, what, start):
@@ -60,7 +60,7 @@ def measure(window, folder):
     watch(window, "train, defaults", window.model_panel.train.click)
     for kind in ("metric", "nonmetric", "tsne"):
         watch(window, f"map, {kind}", lambda kind=kind: workspace.show_map(kind))
-    watch(window, "export PDF", lambda: window.export_map(folder / "map.pdf"))
+    watch(window, "export PDF", lambda: window.exporter.export_map(folder / "map.pdf"))
 
     def points(places):
         return [view.to_widget(place).toPoint() for place in places]
@@ -81,11 +81,31 @@ def measure(window, folder):
     many = [tuple(range(start, start + 1000)) for start in range(50)]
     respond("select 1,000 objects", [lambda m=m: workspace.select(objects=m) for m in many])
     workspace.select()
+    measure_dragging(window)
     respond("pan", [lambda: view.box.translateBy(x=0.002)] * 100)
+
+
+def measure_dragging(window):
+    workspace, dragger = window.workspace, window.dragger
+    members = workspace.study.coordinates[workspace.readout.field(0)]
+    targets = [members[:3].mean(axis=0) if i % 2 else members[i % len(members)] for i in range(200)]
+    live, study = workspace.study.start_drag(0), workspace.study
+    steps = [best_time(lambda t=t: study.scores_of(live.preview(t)), 1) for t in targets]
+    report(
+        "a drag step with fields and scores",
+        f"95th percentile {1000 * np.percentile(steps, 95):.1f} ms",
+        "16 ms",
+    )
+    dragger.begin(0)
+    drafts = [live.preview(target) for target in targets]
+    respond("its redraw", [lambda d=d: workspace.show_dragged(d) for d in drafts])
+    dragger.cancel()
+    workspace.select()
 
 
 def measure_clustering(window):
     workspace, curve = window.workspace, window.map_tab.tuning.curve
+    window.keeper.count_as_saved()
     chainlink = reference() / "data" / "shapes" / "chainlink.csv"
     watch(window, "open 1,000 points", lambda: window.opener.open_as_told(chainlink))
     window.model_panel.tasks["SupportVectorClustering"].click()
@@ -112,6 +132,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         D, y, ids = shuffled_suite_set("chromosomes")
         np.savez(Path(folder) / "chromosomes.npz", D=D, y=y, ids=ids)
+        os.environ["XDG_DATA_HOME"] = folder
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
 
         def measure_and_close(window):
@@ -119,7 +140,7 @@ def main():
                 measure(window, Path(folder))
                 measure_clustering(window)
             finally:
-                window.close()
+                window.close_without_saving()
 
         run(lambda window: QTimer.singleShot(500, lambda: measure_and_close(window)))
 

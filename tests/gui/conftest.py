@@ -12,7 +12,8 @@ from tests.samples import blobs
 
 @pytest.fixture
 def preferences(tmp_path):
-    return Preferences(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
+    settings = QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat)
+    return Preferences(settings, tmp_path / "recovery")
 
 
 @pytest.fixture
@@ -22,14 +23,14 @@ def user(qtbot, qapp, preferences):
     # As in the program, no collection may start in a worker.
     gc.disable()
     window = MainWindow(preferences)
-    qtbot.addWidget(window)
+    qtbot.addWidget(window, before_close_func=MainWindow.close_without_saving)
     errors = []
     window.workspace.jobs.failed.connect(errors.append)
     window.resize(1366, 740)
     window.show()
     qtbot.waitExposed(window)
     yield Driver(window)
-    window.close()
+    window.close_without_saving()
     gc.collect(1)
     gc.enable()
     assert [error for error in errors if type(error).__name__ != "InputError"] == []

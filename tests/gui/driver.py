@@ -5,7 +5,9 @@ import time
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+
+from explorer import Study
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -16,7 +18,7 @@ class Driver:
         self.window = window
         self.workspace = window.workspace
         self.view = window.map_tab.view
-        self._held = Qt.MouseButton.NoButton
+        self._held, self._keys = Qt.MouseButton.NoButton, PLAIN
 
     def wait_until(self, condition, seconds=90):
         deadline = time.monotonic() + seconds
@@ -32,7 +34,8 @@ class Driver:
             QApplication.processEvents()
 
     def show(self, data):
-        self.workspace.open(data)
+        self.window.keeper.count_as_saved()
+        self.window.keeper.open(Study(data), None, lambda: None)
         self.settle()
 
     def click(self, widget):
@@ -41,6 +44,12 @@ class Driver:
 
     def click_tool(self, action):
         self.click(self.window.commands.toolbar.widgetForAction(action))
+
+    def choose(self, menu, action):
+        assert action.isEnabled()
+        menu.popup(QPoint(50, 50))
+        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        self.settle()
 
     def click_row(self, table, row, double=False):
         index = table.model().index(row, 0)
@@ -70,20 +79,20 @@ class Driver:
         time.sleep(0.012)
         viewport = (view or self.view).viewport()
         position = QPointF(point), QPointF(viewport.mapToGlobal(point))
-        held = (Qt.MouseButton.NoButton, self._held, PLAIN)
+        held = (Qt.MouseButton.NoButton, self._held, self._keys)
         QApplication.sendEvent(viewport, QMouseEvent(QEvent.Type.MouseMove, *position, *held))
 
-    def drag(self, places, view=None, after_each_move=lambda: None):
+    def drag(self, places, view=None, after_each_move=lambda: None, modifiers=PLAIN):
         view = view or self.view
         points = [view.to_widget(place).toPoint() for place in places]
         self.move(points[0], view)
         QTest.mousePress(view.viewport(), LEFT, pos=points[0])
-        self._held = LEFT
+        self._held, self._keys = LEFT, modifiers
         for point in points[1:]:
             self.move(point, view)
             after_each_move()
-        self._held = Qt.MouseButton.NoButton
-        QTest.mouseRelease(view.viewport(), LEFT, pos=points[-1])
+        self._held, self._keys = Qt.MouseButton.NoButton, PLAIN
+        QTest.mouseRelease(view.viewport(), LEFT, modifiers, points[-1])
 
     def train(self):
         self.click(self.window.model_panel.train)
@@ -97,6 +106,11 @@ class Driver:
         field = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
         field.setText(str(path))
         QTest.keyClick(field, Qt.Key.Key_Return)
+        self.settle()
+
+    def answer(self, title):
+        box = self.dialog(QMessageBox)
+        self.click(next(button for button in box.buttons() if button.text() == title))
         self.settle()
 
     def drop(self, *paths):

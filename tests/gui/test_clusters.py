@@ -27,7 +27,7 @@ def test_the_example_opens_clustered_with_exact_contours_and_kmeans_beside(shape
     assert tab.kmeans.isVisible()
     shapes.click_row(shapes.window.inspector.prototypes, 1)
     card = shapes.window.inspector.exemplar_card
-    assert card.title.text() == "Cluster C2" and card.exemplars.row_count() == 3
+    assert card.naming.name.text() == "C2" and card.exemplars.row_count() == 3
 
 
 def test_dragging_sigma_shows_drafts_and_ends_as_one_undo_step(shapes):

@@ -77,6 +77,7 @@ def test_missing_pairs_wait_for_a_remedy_and_cancel_keeps_the_study(trained, tmp
     preview.remedy.activated.emit(preview.remedy.currentIndex())
     trained.settle()
     confirm(trained, preview)
+    trained.answer("Don’t save")
     assert trained.workspace.data.matrix()[0, 2] == 3
 
 

@@ -14,7 +14,7 @@ def read_a_prototype_and_export(user, path):
     chosen = int(positions[:, 0].argmax())
     user.click_chart(positions[chosen])
     name = user.workspace.readout.names[chosen]
-    assert card.isVisible() and card.title.text() == f"Prototype {name}"
+    assert card.isVisible() and card.naming.name.text() == name
     assert user.window.inspector.prototypes.chosen_row() == chosen
 
     mixed = (

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from explorer.charts.chart import MUTED, Bounds, Chart, Lines, bar
-from explorer.charts.palette import category_colour, class_colour
+from explorer.charts.chart import LETTER_PIXELS, MUTED, Bounds, Chart, Layer, Letters, Lines, bar
+from explorer.charts.palette import class_colour
+from explorer.charts.placement import shortened
 from explorer.core.wording import listed
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
@@ -11,6 +12,7 @@ from explorer.data.objects import Objects
 _MOST_BARS = 30
 _SAMPLE = 500
 _REACH = 2.5
+_FEWEST_SLOTS, _FEWEST_LETTERS = 4, 5
 
 
 class FeaturePainter:
@@ -25,7 +27,8 @@ class FeaturePainter:
         self._means = known.mean(axis=0).filled(0)
         self._spreads = np.ma.masked_equal(known.std(axis=0), 0).filled(1)
         names = [objects.features[at] for at in self._columns] if objects.features else []
-        self.explanation = "How far each feature lies above or below its average" + (
+        self._names = names
+        self.explanation = "How far each numeric feature lies above or below its average" + (
             f". From the left: {listed(names)}." if names else "."
         )
 
@@ -37,7 +40,7 @@ class FeaturePainter:
         heights = np.clip(np.nan_to_num(scores), -_REACH, _REACH).tolist()
         average = Lines(np.array([[(-0.5, 0), (count - 0.5, 0)]]), MUTED)
         bars = (bar(place, height, colour) for place, height in enumerate(heights))
-        return Chart((average, *bars), Bounds(-0.5, max(count, 8) - 0.5, -_REACH, _REACH))
+        return _named((average, *bars), count, self._names, -_REACH, _REACH, width)
 
 
 class CountPainter:
@@ -50,6 +53,7 @@ class CountPainter:
         abundance = (sample / np.where(totals > 0, totals, 1)).sum(axis=0)
         self._columns = np.argsort(-abundance, kind="stable")[:_MOST_BARS]
         names = [objects.features[at] for at in self._columns] if objects.features else []
+        self._codes, self._names = data.classes.codes, names
         self.explanation = "The commonest features’ shares, on a square-root scale" + (
             f". From the left: {listed(names)}." if names else "."
         )
@@ -59,5 +63,21 @@ class CountPainter:
         if np.isnan(counts).all():
             return None
         heights = np.sqrt(np.maximum(np.nan_to_num(counts[self._columns]), 0)).tolist()
-        bars = tuple(bar(at, height, category_colour(at)) for at, height in enumerate(heights))
-        return Chart(bars, Bounds(-0.5, max(len(bars), 8) - 0.5, 0, max(heights) or 1))
+        bars = tuple(
+            bar(at, height, class_colour(self._codes[index])) for at, height in enumerate(heights)
+        )
+        return _named(bars, len(bars), self._names, 0, max(heights) or 1, width)
+
+
+def _named(
+    bars: tuple[Layer, ...], count: int, names: list[str], low: float, high: float, width: int
+) -> Chart:
+    """The bars, with their names below if there is room for a few letters each."""
+    slots = max(count, _FEWEST_SLOTS)
+    letters = width // (slots * LETTER_PIXELS) - 1
+    if not names or letters < _FEWEST_LETTERS:
+        return Chart(bars, Bounds(-0.5, slots - 0.5, low, high))
+    room = 0.35 * (high - low)
+    places = np.column_stack([np.arange(count), np.full(count, low - room / 2)])
+    below = Letters(places, tuple(shortened(name, letters) for name in names), MUTED)
+    return Chart((*bars, below), Bounds(-0.5, slots - 0.5, low - room, high))

@@ -61,6 +61,11 @@ class ClusterEvaluation(QFrame):
             Column("These clusters", lambda r: rows[r].ours, width=16),
             Column("k-means", lambda r: rows[r].kmeans, "With as many clusters.", width=16),
         ]
+        if assessment.original_scores:
+            meaning = "On the labels and objects as they were opened, before your corrections."
+            columns.insert(
+                2, Column("On the originals", lambda r: rows[r].original, meaning, width=16)
+            )
         self.scores.show_rows(len(rows), columns)
         self.scores.fit_height(len(rows))
         self.scores.setVisible(bool(rows))

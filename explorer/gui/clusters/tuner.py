@@ -55,9 +55,7 @@ class ClusterTuner(QObject):
 
         def show(result: tuple[TrainedModel, Readout]) -> None:
             if wish.final and self._waiting is None:
-                workspace.change(
-                    lambda study: study.replace_model(result[0], "tuning the clusters")
-                )
+                workspace.change(lambda study: study.adopt_tuned(result[0]))
                 return
             if self._waiting:
                 self._start()

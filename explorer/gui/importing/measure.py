@@ -157,6 +157,6 @@ class MeasureDialog(QDialog):
             self.problem.show()
             return
         self._workspace.change_data(
-            "changing the measure", lambda data, progress: measured(data, recipe, progress)
+            "Change the measure", lambda data, progress: measured(data, recipe, progress)
         )
         super().accept()

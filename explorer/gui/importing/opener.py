@@ -20,18 +20,24 @@ from explorer.data.labels import with_labels
 from explorer.data.loading import load
 from explorer.data.recipe import Recipe
 from explorer.gui.dialogs import ChoiceDialog, ask_files, ask_folder
+from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
 from explorer.gui.preferences import Preferences
 from explorer.gui.workspace import CHANGING, OPENING, Workspace
+from explorer.study.archive.reading import is_study
+from explorer.study.study import Study
 
 
 class Opener(QObject):
     example_opened = Signal(str)
 
-    def __init__(self, window: QWidget, workspace: Workspace, preferences: Preferences) -> None:
+    def __init__(
+        self, window: QWidget, workspace: Workspace, preferences: Preferences, keeper: Keeper
+    ) -> None:
         super().__init__(window)
         self._window, self._workspace, self._preferences = window, workspace, preferences
+        self._keeper = keeper
         self._source: Path | None = None
 
     @property
@@ -39,7 +45,7 @@ class Opener(QObject):
         return self._preferences.text("folder")
 
     def ask_for_file(self) -> None:
-        title = "Open a matrix or objects, alone or together with a label table"
+        title = "Open a study, a matrix or objects; a label table can be chosen too"
         ask_files(self._window, title, self._folder, self.open_files)
 
     def ask_for_folder(self) -> None:
@@ -80,6 +86,9 @@ class Opener(QObject):
         self, path: Path, options: ImportOptions | None = None, may_swap: bool = False
     ) -> None:
         """A clean file opens at once, and one that took a guess shows the preview first."""
+        if is_study(path):
+            self._open_study(path)
+            return
 
         def understand(progress: Progress) -> tuple[Importer, ImportOptions, Understanding]:
             importer, asked = Importer(path), options or ImportOptions()
@@ -109,27 +118,36 @@ class Opener(QObject):
             else:
                 finish(asked, understood, None)
 
-        self._workspace.jobs.start(OPENING, f"Opening {path.name}", understand, review)
+        def refused(error: Exception) -> None:
+            if isinstance(error, InputError) and path.name not in str(error):
+                error = InputError(f"{path.name}: {error}")
+            self._workspace.jobs.failed.emit(error)
+
+        text = f"Opening {path.name}"
+        self._workspace.jobs.start(OPENING, text, understand, review, on_error=refused)
 
     def open_as_told(self, path: Path, **options: Any) -> None:
         """Without a preview: `options` are those of `load`."""
         self._open(path, options.get("labels"), lambda p: load(path, progress=p, **options))
 
     def open_labels(self, path: Path, **answers: str) -> None:
-        data = self._workspace.data
-        assert data
+        assert self._workspace.study
+        data = self._workspace.study.state.base
 
         def show(labelled: Dataset) -> None:
             if self._source:
                 self._preferences.add_recent(self._source, path)
-            self._workspace.change(lambda study: study.use_data(labelled, "adding labels"))
+            self._workspace.use_data("Add labels", labelled)
 
         def again(option: str, value: str) -> None:
             self.open_labels(path, **answers | {option: value})
 
         def refused(error: Exception) -> None:
             if isinstance(error, ChoiceNeeded):
-                ChoiceDialog(self._window, error, partial(again, error.option)).open()
+                titles = {value: f"{value}\n{text}" for value, text in error.choices.items()}
+                ChoiceDialog(
+                    self._window, error.question, titles, partial(again, error.option)
+                ).open()
             else:
                 self._workspace.jobs.failed.emit(error)
 
@@ -140,24 +158,42 @@ class Opener(QObject):
 
     def attach(self, path: Path) -> None:
         self._workspace.change_data(
-            "attaching objects", lambda data, progress: with_objects(data, path, progress)
+            "Attach objects", lambda data, progress: with_objects(data, path, progress)
         )
 
     def open_example(self, key: str) -> None:
-        def show(data: Dataset) -> None:
+        def shown() -> None:
             self._source = None
-            self._workspace.open(data)
             self.example_opened.emit(key)
 
-        self._workspace.jobs.start(OPENING, "Opening", lambda p: load_example(key, p), show)
+        self._workspace.jobs.start(
+            OPENING,
+            "Opening",
+            lambda progress: load_example(key, progress),
+            lambda data: self._keeper.open(Study(data), None, shown),
+        )
+
+    def _open_study(self, path: Path) -> None:
+        def shown() -> None:
+            self._source = None
+            self._preferences.add_recent(path, None)
+
+        self._workspace.jobs.start(
+            OPENING,
+            f"Opening {path.name}",
+            lambda progress: Study.open(path, progress),
+            lambda study: self._keeper.open(study, path, shown),
+        )
 
     def _open(
         self, path: Path, labels: str | Path | None, work: Callable[[Progress], Dataset]
     ) -> None:
-        def show(data: Dataset) -> None:
+        def shown() -> None:
             self._source = path
             self._preferences.add_recent(path, Path(labels) if labels else None)
-            self._workspace.open(data)
+
+        def show(data: Dataset) -> None:
+            self._keeper.open(Study(data), None, shown)
 
         self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, show)
 

@@ -155,7 +155,7 @@ class ImportPreview(QDialog):
         self._options = self._accepted_options
         self.show_understanding(self._understood)
         if isinstance(error, InputError):
-            self._show_problem(str(error))
+            self._show_problem(f"The file cannot be read that way, so nothing was changed. {error}")
         else:
             self._jobs.failed.emit(error)
 

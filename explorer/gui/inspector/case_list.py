@@ -67,7 +67,7 @@ class CaseList(Table):
         self.show_rows(count, [Column("", self.name, tooltip=self._tooltip)])
         chosen = self._workspace.selection.objects
         places = np.flatnonzero(cases.objects == (chosen[0] if len(chosen) == 1 else -1))
-        self.choose_row(int(places[0]) if len(places) and count > 1 else None)
+        self.choose_row(int(places[0]) if len(places) else None)
         if not self._scrolls:
             self.fit_height(count)
         self.setVisible(count > 0)

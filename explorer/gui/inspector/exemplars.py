@@ -1,12 +1,12 @@
 """The selected prototype, read as its nearest real cases."""
 
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QMenu, QSpinBox, QWidget
 
-from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, field_summary
-from explorer.charts.placement import shortened
+from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, constraints, field_summary
 from explorer.core.wording import figure, percent
+from explorer.gui.editing.naming import NameAndNote
 from explorer.gui.inspector.case_list import CaseList
-from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, tip
+from explorer.gui.widgets import STRETCH, column, frame, heading, label, menu_button, row, tip
 from explorer.gui.workspace import Workspace
 
 _MOST_EXEMPLARS = 50
@@ -19,10 +19,12 @@ _BORDERLINE_EXPLANATION = f"The objects that this prototype only just wins. {MAR
 
 
 class ExemplarCard(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, menu: QMenu) -> None:
         super().__init__()
         self._workspace = workspace
-        self.title = label(role="title", wrap=True)
+        self.naming = NameAndNote(workspace)
+        self.edit = menu_button("Edit", menu, "Pin, split, merge or delete it; ban an exemplar.")
+        self._top = frame(row(self.naming, column(self.edit, STRETCH)))
         self.summary = label(
             role="quiet",
             tooltip="Its receptive field: the training objects whose nearest prototype it is.",
@@ -38,6 +40,7 @@ class ExemplarCard(QWidget):
         self.borderline = CaseList(workspace, "Borderline members", self._borderline_text)
         for cases in (self.exemplars, self.borderline):
             cases.picked.connect(self._point_at)
+            cases.use_menu(menu)
         explanation = "The real objects nearest to the prototype, with their dissimilarity to it."
         self._borderline_heading = heading("")
         self._body = frame(
@@ -46,8 +49,9 @@ class ExemplarCard(QWidget):
                 *(self.exemplars, self.negative, self._borderline_heading, self.borderline),
             )
         )
-        self.setLayout(column(self.title, self.summary, self._body, STRETCH, margin=10, spacing=3))
+        self.setLayout(column(self._top, self.summary, self._body, STRETCH, margin=10, spacing=3))
         workspace.selection_changed.connect(self._show_selection)
+        workspace.model_dragged.connect(self._show_selection)
         self._show_selection()
 
     def _borderline_text(self, value: float) -> str:
@@ -60,24 +64,25 @@ class ExemplarCard(QWidget):
     def _show_selection(self) -> None:
         readout, selection = self._workspace.readout, self._workspace.selection
         prototype = selection.prototype
-        for part in (self.title, self._body):
+        for part in (self._top, self._body):
             part.setVisible(prototype is not None)
         if readout is None or prototype is None:
             self.summary.setText(
-                "Click a prototype, on the map or in the list, to see its nearest real cases."
+                "Click a prototype, on the map or in the list, to see its nearest real cases. "
+                "Drag it to correct it."
                 if readout
                 else "Press Train to learn a few prototypes that stand for your objects."
             )
             return
-        noun = "Cluster" if readout.clusters else "Prototype"
-        self.title.setText(f"{noun} {shortened(readout.names[prototype], 60)}")
         self._borderline_heading.setText(
             "FARTHEST MEMBERS" if readout.clusters else "BORDERLINE MEMBERS, BY MARGIN"
         )
         self._borderline_heading.setToolTip(
             tip("" if readout.clusters else _BORDERLINE_EXPLANATION)
         )
-        self.summary.setText(field_summary(readout, prototype))
+        self.summary.setText(
+            f"{field_summary(readout, prototype)} {constraints(readout, prototype)}"
+        )
         exemplars = readout.exemplars(prototype, selection.exemplar_count)
         first = int(exemplars.objects[0])
         self.exemplars.show_cases(exemplars, first, ranked=True)

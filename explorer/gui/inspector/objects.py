@@ -3,16 +3,26 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, class_mix, class_name, verdict
+from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, class_mix, object_status, verdict
 from explorer.charts.placement import shortened
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.exemplars import MARGIN_EXPLANATION
 from explorer.gui.plots.layers import thumbnail
-from explorer.gui.widgets import STRETCH, button, column, frame, heading, label, row, tip
+from explorer.gui.widgets import (
+    STRETCH,
+    button,
+    column,
+    frame,
+    heading,
+    label,
+    menu_button,
+    row,
+    tip,
+)
 from explorer.gui.workspace import Workspace
 from explorer.study.readout import Cases, nearest_objects
 
@@ -21,7 +31,7 @@ _PICTURE_HEIGHT, _MARGINS = 48, 40
 
 
 class ObjectCard(QWidget):
-    def __init__(self, workspace: Workspace, room: Callable[[], int]) -> None:
+    def __init__(self, workspace: Workspace, room: Callable[[], int], menu: QMenu) -> None:
         super().__init__()
         self._workspace, self._room = workspace, room
         self.picture = label()
@@ -41,8 +51,11 @@ class ObjectCard(QWidget):
         self._single = frame(
             column(self._why, heading("Nearest neighbours", explanation), self.neighbours, STRETCH)
         )
+        self.edit = menu_button("Edit", menu, "Relabel or exclude the selected objects, and more.")
+        title = row(self.title, self.edit)
+        title.setStretch(0, 1)
         self.picture.setMinimumWidth(1)
-        top = column(self.title, self.summary, self.picture, spacing=2)
+        top = column(title, self.summary, self.picture, spacing=2)
         layout = column(top, self._single, self.members, STRETCH, margin=10)
         layout.setStretch(2, 1000)
         self.setLayout(layout)
@@ -51,7 +64,8 @@ class ObjectCard(QWidget):
 
     def _show_selection(self) -> None:
         data, objects = self._workspace.data, self._workspace.selection.objects
-        self.title.setVisible(bool(objects))
+        for part in (self.title, self.edit):
+            part.setVisible(bool(objects))
         self._single.setVisible(len(objects) == 1)
         self.members.setVisible(len(objects) > 1)
         self.picture.hide()
@@ -69,7 +83,7 @@ class ObjectCard(QWidget):
         readout = self._workspace.readout
         self.title.setText(shortened(data.names[index], 60))
         self.title.setToolTip(tip(data.names[index]))
-        self.summary.setText(class_name(data, data.classes.codes[index]))
+        self.summary.setText(object_status(data, index))
         self._show_picture(index)
         self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS), index)
         self._why.setVisible(readout is not None)

@@ -1,34 +1,51 @@
-"""The inspector: the prototypes above, and the selection read in detail below."""
+"""The inspector: lists above, and the selection read in detail below."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget
+from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
+from explorer.gui.editing.history_list import HistoryList
+from explorer.gui.editing.worth_a_look import WorthALook
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.exemplars import ExemplarCard
 from explorer.gui.inspector.objects import ObjectCard
 from explorer.gui.inspector.prototype_table import PrototypeTable
-from explorer.gui.widgets import column, frame, heading, scrolling
+from explorer.gui.widgets import column, frame, scrolling, tip
 from explorer.gui.workspace import Workspace
 
 _PROTOTYPE_TAB, _OBJECT_TAB = range(2)
 
 
 class Inspector(QSplitter):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, prototype_menu: QMenu, data_menu: QMenu) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self._workspace = workspace
         self.prototypes = PrototypeTable(workspace)
-        self.exemplar_card = ExemplarCard(workspace)
-        self.object_card = ObjectCard(workspace, self.width)
+        self.prototypes.use_menu(prototype_menu)
+        self.worth_a_look = WorthALook(workspace)
+        self.history = HistoryList(workspace)
+        self.lists = QTabWidget()
+        for page, title, explanation in (
+            (
+                frame(column(self.prototypes, margin=8)),
+                "Prototypes",
+                "Learned blends of objects. Each object goes to the one nearest to it.",
+            ),
+            (
+                self.worth_a_look,
+                "Worth a look",
+                "Doubtful labels, idle prototypes, pockets of errors.",
+            ),
+            (frame(column(self.history, margin=8)), "History", "Every step. Click one to return."),
+        ):
+            self.lists.setTabToolTip(self.lists.addTab(page, title), tip(explanation))
+        self.exemplar_card = ExemplarCard(workspace, prototype_menu)
+        self.object_card = ObjectCard(workspace, self.width, data_menu)
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self.exemplar_card), "Prototype")
         self.tabs.addTab(scrolling(self.object_card), "Object")
-        explanation = "Learned blends of objects. Each object goes to the one nearest to it."
-        self.addWidget(
-            frame(column(heading("Prototypes", explanation), self.prototypes, margin=10))
-        )
+        self.addWidget(self.lists)
         self.addWidget(self.tabs)
-        self.setSizes([300, 700])
+        self.setSizes([3400, 6600])
         for cases in self.findChildren(CaseList):
             cases.inspected.connect(lambda index: workspace.select(objects=(index,)))
         workspace.selection_changed.connect(self._follow_selection)

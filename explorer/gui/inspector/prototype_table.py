@@ -22,6 +22,7 @@ class PrototypeTable(Table):
         self._order: list[int] = []
         self.setIconSize(QSize(18, 18))
         workspace.model_changed.connect(self._show_model)
+        workspace.model_dragged.connect(self._show_model)
         workspace.selection_changed.connect(self._follow_selection)
         self.row_chosen.connect(lambda row: workspace.select(prototype=self._order[row]))
 
@@ -35,8 +36,14 @@ class PrototypeTable(Table):
             self.show_rows(0, ())
             return
         order = self._order = readout.by_class
-        labels = readout.model.labels[order]
+        labels = readout.labels[order]
         sizes, purities = readout.field_sizes[order], readout.purities[order]
+
+        def name(row: int) -> str:
+            return (
+                readout.names[order[row]]
+                + " (pinned)" * readout.model.prototypes[order[row]].pinned
+            )
 
         def icon(row: int) -> QIcon:
             code = order[row] if labels[row] == NO_CLASS else int(labels[row])
@@ -44,7 +51,7 @@ class PrototypeTable(Table):
             return mark_icon(replace(mark, size=11, edge_width=1.1), 18)
 
         columns = [
-            Column("Name", lambda row: readout.names[order[row]], "Named after its class.", icon),
+            Column("Name", name, "Named after its class, until you name it.", icon),
             Column(
                 "Objects",
                 lambda row: f"{sizes[row]:,}",

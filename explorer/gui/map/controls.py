@@ -1,10 +1,10 @@
 """The row above the map: which map, what its colours and markers mean, and what else it shows."""
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.charts.encoding import encoding_titles
-from explorer.gui.widgets import STRETCH, Choice, label, row, tip
+from explorer.gui.widgets import STRETCH, Choice, label, menu_button, row, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.maps.kinds import MAP_KINDS
 
@@ -54,9 +54,9 @@ class MapControls(QWidget):
             action.setToolTip(tip(explanation))
             action.triggered.connect(lambda on, key=key: self._switch(key, on))
         menu.insertSeparator(self.switches["hulls"])
-        self.extras = QPushButton("Show")
-        self.extras.setToolTip(tip("Names, mistakes, the neighbour graph, hulls and ellipses."))
-        self.extras.setMenu(menu)
+        self.extras = menu_button(
+            "Show", menu, "Names, mistakes, the neighbour graph, hulls and ellipses."
+        )
         self.setLayout(
             row(
                 *(self.kind, axes, label("Colour"), self.colour, label("Marker"), self.marker),

@@ -15,7 +15,8 @@ from explorer.gui.workspace import Workspace
 _WIDTHS = (110, 210)
 _MEASURED_ROWS = 200
 _SYMBOLS = {
-    "Misclassified": "Training objects that get another class than their own.",
+    "Misclassified": "Objects that get another class than their own.",
+    "Check set": "Objects that training and editing never see.",
     "Support vector": "The objects that the contours run through.",
     "Outlier": "Objects outside every contour. Each has joined the cluster of its neighbours.",
 }

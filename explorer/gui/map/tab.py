@@ -7,6 +7,7 @@ from explorer.charts.cost_chart import cost_chart
 from explorer.charts.map_chart import kmeans_chart, objects_chart
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.clusters.tuning_strip import TuningStrip
+from explorer.gui.editing.dragger import Dragger
 from explorer.gui.map.axes import AxesChooser
 from explorer.gui.map.controls import MapControls
 from explorer.gui.map.legend import Legend
@@ -28,12 +29,12 @@ _CAPTION_EXPLANATION = (
 
 
 class MapTab(QFrame):
-    def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
+    def __init__(self, workspace: Workspace, tuner: ClusterTuner, dragger: Dragger) -> None:
         super().__init__()
         self.setProperty("role", "paper")
         self._workspace = workspace
-        self._tuner = tuner
-        self.view = MapView(workspace)
+        self._tuner, self._dragger = tuner, dragger
+        self.view = MapView(workspace, dragger)
         self.legend = Legend(workspace)
         self.axes = AxesChooser(workspace)
         self.controls = MapControls(workspace, self.axes.lists)
@@ -85,6 +86,9 @@ class MapTab(QFrame):
             return
         chart, plane = objects_chart(scene), scene.plane
         self.view.show_scene(scene, chart)
+        if self._dragger.live:
+            # A legend that changed its width would move the map under the mouse.
+            return
         self.legend.show_sections(chart.legend)
         self.axes.show_plane(plane, with_bars=not (scene.readout and scene.readout.clusters))
         self._show_kmeans()

@@ -1,14 +1,18 @@
 """The map itself, with the selection and the prototypes as they train."""
 
+from typing import Any
+
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent
 
 from explorer.charts.chart import Chart, Veil
 from explorer.charts.descriptions import field_summary, object_class
-from explorer.charts.map_chart import front_layers, prototype_points
+from explorer.charts.map_chart import dragging_layers, front_layers, prototype_points
 from explorer.charts.map_scene import MapScene
 from explorer.charts.picking import Hit, Picker
 from explorer.core.arrays import Floats, Indices
+from explorer.gui.editing.dragger import Dragger
 from explorer.gui.plots.explorable import ExplorableView
 from explorer.gui.workspace import Workspace
 from explorer.learning.model import Model
@@ -17,11 +21,16 @@ _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifie
 
 
 class MapView(ExplorableView):
-    def __init__(self, workspace: Workspace) -> None:
+    menu_wanted = Signal(QPoint)
+
+    def __init__(self, workspace: Workspace, dragger: Dragger) -> None:
         super().__init__(workspace, "Map")
         self._scene: MapScene | None = None
         self._picker: Picker | None = None
         self._in_training: Model | None = None
+        self._dragger, self._holding = dragger, False
+        self._drop_target: int | None = None
+        self.box.take_drag = self._take_drag
         self.clicked.connect(self._select_at)
         workspace.selection_changed.connect(self._show_selection)
         workspace.training_previewed.connect(self._show_training)
@@ -30,12 +39,15 @@ class MapView(ExplorableView):
         same_plane = self._scene is not None and self._scene.plane is scene.plane
         self._scene, self._picker = scene, Picker(scene)
         self.tip.hide()
-        self.show_chart(chart, keep_view=same_plane)
+        if self._dragger.live:
+            self.redraw_chart(chart)
+        else:
+            self.show_chart(chart, keep_view=same_plane)
         self._show_selection()
 
     def describe(self, place: Floats) -> list[str]:
         scene, hit = self._scene, self._hit(place)
-        if scene is None or hit is None:
+        if scene is None or hit is None or self._holding:
             return []
         if hit.is_prototype and scene.readout:
             name = scene.readout.names[hit.index]
@@ -62,16 +74,54 @@ class MapView(ExplorableView):
             self.show_front((Veil(0.4), prototype_points(scene, model, positions, shown)))
             return
         selection = self.workspace.selection
-        self.show_front(front_layers(scene, selection))
+        layers = front_layers(scene, selection)
+        if live := self._dragger.live:
+            layers = dragging_layers(scene, layers, live.reach, self._drop_target)
+        self.show_front(layers)
         if len(selection.objects) == 1:
             self.bring_into_view(scene.places[selection.objects[0]])
 
-    def _hit(self, place: Floats) -> Hit | None:
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """An object under the pointer joins the selected prototype, so that both can be edited."""
+        hit, selection = (
+            self._hit(self.to_data(self.mapToScene(event.pos()))),
+            self.workspace.selection,
+        )
+        if hit and hit.is_prototype:
+            self.workspace.select(prototype=hit.index)
+        elif hit and hit.index not in selection.objects:
+            self.workspace.select(selection.prototype, (hit.index,))
+        self.menu_wanted.emit(event.globalPos())
+
+    def _take_drag(self, event: Any) -> bool:
+        if event.isStart():
+            hit = self._hit(self.to_data(event.buttonDownScenePos()))
+            plain = not (
+                self.box.lasso_tool or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            )
+            grabbed = (
+                plain and event.button() == Qt.MouseButton.LeftButton and hit and hit.is_prototype
+            )
+            self._holding = bool(grabbed and hit and self._dragger.begin(hit.index))
+        if not self._holding:
+            return False
+        place = self.to_data(event.scenePos())
+        snapping = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        target = self._hit(place, objects_only=True) if snapping else None
+        self._drop_target = target.index if target else None
+        if event.isFinish():
+            self._holding = False
+            self._dragger.finish(place, self._drop_target)
+        else:
+            self._dragger.move(place)
+        return True
+
+    def _hit(self, place: Floats, objects_only: bool = False) -> Hit | None:
         if self._picker is None or self._scene is not self.workspace.scene:
             return None
         viewport = self.data_viewport()
         pixel = (viewport.bounds.right - viewport.bounds.left) / viewport.width
-        return self._picker.at(place, pixel)
+        return self._picker.at(place, pixel, objects_only)
 
     def _select_at(self, place: Floats, modifiers: Qt.KeyboardModifier) -> None:
         hit, selection = self._hit(place), self.workspace.selection

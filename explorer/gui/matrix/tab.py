@@ -44,17 +44,21 @@ class MatrixTab(QFrame):
         plot.setStretch(1, 1)
         self.setLayout(row(plot, card, spacing=0))
         workspace.model_changed.connect(self._start_over)
+        workspace.study_opened.connect(self._use_first_order)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._compute()
 
+    def _use_first_order(self) -> None:
+        self.order.show_value(None)
+        self._start_over()
+
     def _start_over(self) -> None:
         workspace = self._workspace
         assert workspace.data
         workspace.jobs.cancel(_ORDERING, _CHECKING)
-        same_data = workspace.data is self._checked
-        chosen = self.order.value if same_data else None
+        same_data, chosen = workspace.data is self._checked, self.order.value
         self.order.offer(order_titles(workspace.data, workspace.readout))
         self.order.show_value(chosen)
         self.view.show_heat_map(None)
@@ -83,7 +87,8 @@ class MatrixTab(QFrame):
     def _order_rows(self) -> None:
         study, data, readout = self._workspace.study, self._workspace.data, self._workspace.readout
         assert study and data
-        atlas, by = study.state.atlas, self.order.value
+        assert self._workspace.state
+        atlas, by = self._workspace.state.atlas, self.order.value
 
         def show(heat: HeatMap) -> None:
             for end, sign, value in zip(self._ends, "≤≥", heat.scale, strict=True):

@@ -1,5 +1,6 @@
 """A chart that can be zoomed, panned, lassoed and asked what lies under the pointer."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,18 +21,22 @@ _TIP_OFFSET = 14
 
 
 class _LassoBox(pg.ViewBox):
-    """A drag pans, or draws a lasso if that tool is on or Shift is held."""
+    """A drag that `take_drag` declines pans, or draws a lasso with that tool or with Shift."""
 
     lassoed = pg.QtCore.Signal(object, object)
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False)
         self.lasso_tool = False
+        self.take_drag: Callable[[Any], bool] = lambda event: False
         self._trail: list[QPointF] = []
         self._line = QGraphicsPathItem(self)
         self._line.setZValue(1)
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if axis is None and not self._trail and self.take_drag(event):
+            event.accept()
+            return
         wanted = self.lasso_tool or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if event.isStart() and wanted and event.button() == Qt.MouseButton.LeftButton:
             self._trail = [QPointF(event.buttonDownScenePos())]

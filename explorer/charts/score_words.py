@@ -1,0 +1,42 @@
+"""Scores in words, each named for what it is."""
+
+from explorer.core.wording import counted, percent
+from explorer.study.scorecard import Score, Scorecard
+from explorer.study.state import State
+
+TRAINING_FIT = (
+    "The share of the training objects that get their own class. It flatters: expect less on new "
+    "objects."
+)
+CHECK_SCORE = (
+    "The share of the check set that gets its own class. Training never saw those objects."
+)
+
+
+def score_text(score: Score | None) -> str:
+    return "" if score is None else percent(score.value, 1)
+
+
+def cautions(state: State, scores: Scorecard) -> list[str]:
+    """All that a reader must know before trusting the current model's scores."""
+    trained, said = state.trained, list[str]()
+    if trained is None:
+        return said
+    if changes := state.outdating(trained):
+        remedy = "Find them again" if trained.clusters else "Refine, or train again"
+        said.append(f"Outdated: {' and '.join(changes)} have changed since training. {remedy}.")
+    named = (("training fit", scores.training), ("check score", scores.check))
+    originals = [
+        f"{name} {percent(score.original, 1)}"
+        for name, score in named
+        if score and score.original is not None
+    ]
+    if originals:
+        counts = {"relabelled": scores.relabelled, "excluded": scores.excluded}
+        changed = " and ".join(f"{counted(n, 'object')} {what}" for what, n in counts.items() if n)
+        said.append(f"{changed}. On the original labels and objects: {', '.join(originals)}.")
+    if scores.check and scores.check_watched:
+        said.append("The check score was in view while you edited, so it is no longer independent.")
+    if scores.training and len(state.edits.check) and not state.is_checked(trained):
+        said.append("This model has seen the check set, so it gets no check score. Train again.")
+    return said

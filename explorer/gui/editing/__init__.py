@@ -1,0 +1,1 @@
+"""Editing by hand, seeing the effect, and keeping the work."""

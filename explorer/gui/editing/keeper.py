@@ -1,0 +1,194 @@
+"""Never losing the work: saving, autosave, recovery, and asking before it would be dropped."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from explorer.core.progress import Progress
+from explorer.core.wording import file_stem, quoted
+from explorer.gui.dialogs import ask_destination
+from explorer.gui.preferences import Preferences
+from explorer.gui.workspace import OPENING, Workspace
+from explorer.study.archive.recovery import Abandoned, Recovery, abandoned
+from explorer.study.archive.writing import write_study
+from explorer.study.document import Snapshot
+from explorer.study.study import Study
+
+_SAVING, _AUTOSAVING = "save", "autosave"
+_AUTOSAVE_MILLISECONDS = 1500
+_Role = QMessageBox.ButtonRole
+
+
+def _mark(snapshot: Snapshot) -> tuple[object, ...]:
+    """Equal for two moments between which no step was taken or undone."""
+    return snapshot.entries[snapshot.place].state, snapshot.entries[-1].state
+
+
+class Keeper(QObject):
+    changed = Signal()
+    """The study's file, or whether it has unsaved work."""
+    saved = Signal(Path)
+
+    def __init__(self, window: QWidget, workspace: Workspace, preferences: Preferences) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._preferences = window, workspace, preferences
+        self._recovery = Recovery(preferences.recovery_folder)
+        self._rescued: Abandoned | None = None
+        self._saved: object = None
+        self._autosaved: object = None
+        self.path: Path | None = None
+        self._timer = QTimer(self, interval=_AUTOSAVE_MILLISECONDS, singleShot=True)
+        self._timer.timeout.connect(self.autosave)
+        workspace.model_changed.connect(self._on_step)
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        study = self._workspace.study
+        return study is not None and _mark(study.snapshot()) != self._saved
+
+    def open(self, study: Study, path: Path | None, then: Callable[[], object]) -> None:
+        """Show a study in place of the open one, once the user has had the chance to save that."""
+
+        def show() -> None:
+            self.path, self._saved = path, _mark(study.snapshot())
+            self._workspace.open(study)
+            then()
+
+        self.before_leaving(show)
+
+    def count_as_saved(self) -> None:
+        """For work that is not the user's own, or that they have chosen to drop."""
+        if study := self._workspace.study:
+            self._saved = _mark(study.snapshot())
+            self._on_step()
+
+    def before_leaving(self, leave: Callable[[], object]) -> None:
+        data = self._workspace.data
+        if data is None or not self.has_unsaved_work:
+            leave()
+            return
+        self._ask(
+            f"Save your work on {quoted(data.title)}?",
+            {
+                "Save": (_Role.AcceptRole, lambda: self.save(leave)),
+                "Don’t save": (_Role.DestructiveRole, leave),
+                "Cancel": (_Role.RejectRole, lambda: None),
+            },
+        )
+
+    def save(self, then: Callable[[], object] = lambda: None) -> None:
+        if self.path is None:
+            self.save_as(then)
+        else:
+            self._write(self.path, then)
+
+    def save_as(self, then: Callable[[], object] = lambda: None) -> None:
+        assert self._workspace.data
+        named = Path(self._preferences.text("folder")) / file_stem(self._workspace.data.title)
+        formats = {"study": "Prototype Explorer study"}
+        ask_destination(
+            self._window,
+            "Save the study",
+            self.path or named,
+            formats,
+            lambda p: self._write(p, then),
+        )
+
+    def autosave(self) -> None:
+        study, jobs = self._workspace.study, self._workspace.jobs
+        if jobs.is_running(_AUTOSAVING):
+            self._timer.start()
+            return
+        snapshot = study.snapshot() if study and self.has_unsaved_work else None
+        mark, path = snapshot and _mark(snapshot), self.path
+        if mark == self._autosaved and self._rescued is None:
+            return
+        rescued, self._rescued, self._autosaved = self._rescued, None, mark
+
+        def work(progress: Progress) -> None:
+            if snapshot:
+                self._recovery.keep(snapshot, path, progress)
+            else:
+                self._recovery.withdraw()
+            if rescued:
+                rescued.discard()
+
+        jobs.start(_AUTOSAVING, "", work, lambda _: None, quiet=True)
+
+    def offer_recovery(self, otherwise: Callable[[], object]) -> None:
+        """Offer the work that a crash left behind, the newest first."""
+        left = abandoned(self._preferences.recovery_folder)
+        if not left:
+            otherwise()
+            return
+
+        def discard() -> None:
+            left[0].discard()
+            self.offer_recovery(otherwise)
+
+        when = left[0].modified.astimezone().strftime("%d %b %Y, %H:%M")
+        self._ask(
+            f"Unsaved work on {quoted(left[0].title)} was kept when the program stopped ({when}).",
+            {
+                "Recover": (_Role.AcceptRole, lambda: self._recover(left[0])),
+                "Delete it": (_Role.DestructiveRole, discard),
+                "Later": (_Role.RejectRole, otherwise),
+            },
+        )
+
+    def close(self) -> None:
+        """After the jobs have ended, and the user has saved or dropped the work."""
+        self._timer.stop()
+        self._recovery.discard()
+        if self._rescued:
+            self._rescued.discard()
+
+    def _on_step(self) -> None:
+        # Not restarted by each step, or steady work would never be kept.
+        if not self._timer.isActive():
+            self._timer.start()
+        self.changed.emit()
+
+    def _recover(self, found: Abandoned) -> None:
+        def unsaved() -> None:
+            self._saved, self._rescued = None, found
+            self._on_step()
+
+        self._workspace.jobs.start(
+            OPENING,
+            "Recovering",
+            lambda progress: Study.open(found.path, progress),
+            lambda study: self.open(study, found.saved_as, unsaved),
+        )
+
+    def _write(self, path: Path, then: Callable[[], object]) -> None:
+        study = self._workspace.study
+        assert study
+        snapshot = study.snapshot()
+
+        def done(_: None) -> None:
+            self._preferences.add_recent(path, None)
+            if self._workspace.study is study:
+                self.path, self._saved = path, _mark(snapshot)
+                self._on_step()
+            self.saved.emit(path)
+            # A step taken during the save is not in the file, and must not be left behind.
+            if _mark(study.snapshot()) == _mark(snapshot):
+                then()
+
+        self._workspace.jobs.start(
+            _SAVING, "Saving", lambda p: write_study(snapshot, path, p), done
+        )
+
+    def _ask(self, text: str, answers: dict[str, tuple[_Role, Callable[[], object]]]) -> None:
+        box = QMessageBox(self._window)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle("Unsaved work")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(text)
+        actions = {box.addButton(title, role): act for title, (role, act) in answers.items()}
+        box.setDefaultButton(next(iter(actions)))
+        box.finished.connect(lambda: actions.get(box.clickedButton(), lambda: None)())  # type: ignore[call-overload]
+        box.open()

@@ -1,0 +1,90 @@
+"""The current model's scores, and the objects that the last edit moved."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QToolButton, QWidget
+
+from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, cautions, score_text
+from explorer.gui.editing.dragger import Dragger
+from explorer.gui.widgets import STRETCH, button, column, frame, label, row, tip
+from explorer.gui.workspace import Workspace
+from explorer.study.scorecard import Effect, Scorecard, effect
+from explorer.study.study import Study
+
+
+class ScorePanel(QWidget):
+    def __init__(self, workspace: Workspace, train_again: Callable[[], object]) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.training, self.check = label(role="title"), label(role="title")
+        self._check_title = label(role="quiet")
+        self._check = frame(column(self._check_title, self.check, spacing=0))
+        self._check.setToolTip(tip(CHECK_SCORE))
+        fit = frame(column(label("Training fit", "quiet"), self.training, spacing=0))
+        fit.setToolTip(tip(TRAINING_FIT))
+        self._figures = frame(row(fit, self._check, STRETCH, spacing=16))
+        self.cautions = label(role="problem", wrap=True)
+        self.set_aside = button(
+            "Set aside a check set",
+            lambda: workspace.change(Study.set_aside_check) and train_again(),
+            "Training fit flatters. This hides a fifth of each class from training and trains a "
+            "new model, so that you see how it does on objects that it has never met.",
+        )
+        self.setLayout(column(self._figures, self.cautions, self.set_aside))
+        workspace.model_changed.connect(self._show_scores)
+        workspace.model_dragged.connect(self._show_scores)
+
+    def _show_scores(self) -> None:
+        workspace = self._workspace
+        study, state, readout = workspace.study, workspace.state, workspace.readout
+        assert study and state
+        scores = Scorecard()
+        if readout and state is study.state:
+            scores = study.scores_of(readout) if workspace.shows_draft else study.scores
+        self.training.setText(score_text(scores.training))
+        self.check.setText(score_text(scores.check))
+        self._check_title.setText("Check (watched)" if scores.check_watched else "Check set")
+        self._check.setVisible(scores.check is not None)
+        self._figures.setVisible(scores.training is not None)
+        self.cautions.setText("\n\n".join(cautions(state, scores)) if readout else "")
+        self.cautions.setVisible(bool(self.cautions.text()))
+        self.set_aside.setVisible(scores.training is not None and not len(state.edits.check))
+
+
+class EffectBar(QWidget):
+    """Each count is a button that selects its objects."""
+
+    def __init__(self, workspace: Workspace, dragger: Dragger) -> None:
+        super().__init__()
+        self._workspace, self._dragger = workspace, dragger
+        self._effect: Effect | None = None
+        self.text = label(role="quiet")
+        self.buttons = {kind: QToolButton() for kind in ("better", "worse", "other")}
+        meanings = ("now get their own class", "no longer get it", "changed in another way")
+        for (kind, counter), meaning in zip(self.buttons.items(), meanings, strict=True):
+            counter.setToolTip(tip(f"Select the objects that {meaning}."))
+            counter.clicked.connect(lambda _=False, kind=kind: self._select(kind))
+        layout = row(STRETCH, self.text, *self.buttons.values(), spacing=4)
+        layout.setContentsMargins(0, 0, 6, 2)
+        self.setLayout(layout)
+        self.setFixedWidth(50 * self.fontMetrics().horizontalAdvance("0"))
+        workspace.model_changed.connect(self._show_effect)
+        workspace.model_dragged.connect(self._show_effect)
+
+    def _show_effect(self) -> None:
+        workspace, live = self._workspace, self._dragger.live
+        study, readout = workspace.study, workspace.readout
+        self._effect = None
+        if readout and live and workspace.shows_draft:
+            self._effect = effect(live.start, readout)
+        elif study and readout and workspace.state is study.state and not workspace.shows_draft:
+            self._effect = study.last_effect()
+        sizes = {kind: len(getattr(self._effect, kind, ())) for kind in self.buttons}
+        for kind, counter in self.buttons.items():
+            counter.setText(f"{sizes[kind]:,} {kind}")
+            counter.setVisible(sizes[kind] > 0)
+        changed = "This edit:" if any(sizes.values()) else "This edit changed no decision."
+        self.text.setText(changed if self._effect else "")
+
+    def _select(self, kind: str) -> None:
+        self._workspace.select(objects=tuple(getattr(self._effect, kind).tolist()))

@@ -1,0 +1,179 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from explorer.gui.dialogs import ChoiceDialog, TextDialog
+from tests.samples import blobs
+
+
+def lone_prototype(study):
+    positions = study.prototype_positions
+    gaps = np.linalg.norm(positions[:, None] - positions, axis=2)
+    return int(np.sort(gaps, axis=1)[:, 1].argmax())
+
+
+def drag_within_class(user, index, **options):
+    study = user.workspace.study
+    own = study.coordinates[study.data.classes.codes == study.readout.labels[index]]
+    start = study.prototype_positions[index]
+    far = own[np.linalg.norm(own - start, axis=1).argmax()]
+    target = 0.4 * own.mean(axis=0) + 0.6 * far
+    user.drag(np.linspace(start, target, 4), **options)
+    user.settle()
+    return target
+
+
+def test_drag_pin_refine_undo_save_and_reopen(trained, tmp_path):
+    window, study = trained.window, trained.workspace.study
+    index, steps = lone_prototype(study), len(study.history.entries)
+    target = drag_within_class(trained, index)
+    width = np.ptp(study.coordinates[:, 0])
+    assert np.linalg.norm(study.prototype_positions[index] - target) < 0.01 * width
+    assert len(study.history.entries) == steps + 1 and "This edit" in window.effect.text.text()
+
+    trained.choose(window.prototype_menu, window.prototype_menu.pin)
+    dragged = study.model.coefficients_
+    trained.click(window.model_panel.refine)
+    trained.settle()
+    refined = study.model.coefficients_
+    assert np.array_equal(refined[index], dragged[index]) and not np.allclose(refined, dragged)
+    trained.click_tool(window.commands.undo)
+    assert np.array_equal(study.model.coefficients_, dragged)
+
+    trained.click_tool(window.commands.save)
+    trained.answer_file_dialog(tmp_path / "work.study")
+    assert not window.keeper.has_unsaved_work
+    trained.show(blobs(3))
+    trained.drop(tmp_path / "work.study")
+    reopened = trained.workspace.study
+    assert np.array_equal(reopened.model.coefficients_, dragged)
+    assert reopened.model.model_.prototypes[index].pinned
+    trained.click_tool(window.commands.redo)
+    assert np.array_equal(reopened.model.coefficients_, refined)
+
+
+def test_a_drag_shows_its_exemplars_live_and_escape_cancels_it(trained):
+    study, seen = trained.workspace.study, []
+    before, index = study.state, lone_prototype(study)
+    resting = tuple(study.model.exemplars(3)[index])
+
+    def watch():
+        seen.append(tuple(trained.window.inspector.exemplar_card.exemplars.cases.objects))
+        if len(seen) == 3:
+            trained.window.commands.deselect.trigger()
+
+    drag_within_class(trained, index, after_each_move=watch)
+    assert seen[-1] != resting
+    assert study.state is before and trained.workspace.readout.model is before.trained.model
+
+
+def test_dropping_with_ctrl_makes_the_prototype_that_object(trained):
+    study = trained.workspace.study
+    index, target = lone_prototype(study), int(study.coordinates[:, 1].argmax())
+    path = np.linspace(study.prototype_positions[index], study.coordinates[target], 4)
+    trained.drag(path, modifiers=Qt.KeyboardModifier.ControlModifier)
+    assert study.model.coefficients_[index, target] == 1
+
+
+def test_a_selection_becomes_a_prototype_and_the_effect_is_clickable(trained):
+    window, study = trained.window, trained.workspace.study
+    wrong = int(np.flatnonzero(study.readout.misclassified)[0])
+    trained.workspace.select(objects=(wrong,))
+    trained.click_tool(window.prototype_menu.add)
+    trained.settle()
+    assert trained.workspace.selection.prototype == 6
+    trained.click(window.effect.buttons["better"])
+    assert wrong in trained.workspace.selection.objects
+
+
+def test_a_name_being_typed_survives_selecting_another_prototype(trained):
+    inspector = trained.window.inspector
+    trained.click_row(inspector.prototypes, 0)
+    field = inspector.exemplar_card.naming.name
+    field.selectAll()
+    QTest.keyClicks(field, "classic")
+    trained.workspace.select(prototype=3)
+    assert inspector.prototypes.text(0) == "classic" and field.text() == "palm b"
+
+
+def test_an_exemplar_can_be_replaced_from_a_list(trained):
+    window = trained.window
+    trained.click_row(window.inspector.prototypes, 0)
+    exemplars = window.inspector.exemplar_card.exemplars
+    trained.click_row(exemplars, 0)
+    old = exemplars.cases.objects[0]
+    trained.choose(window.prototype_menu, window.prototype_menu.replace)
+    trained.click(trained.dialog(ChoiceDialog).confirm)
+    assert old not in exemplars.cases.objects
+    assert "Required" in window.inspector.exemplar_card.summary.text()
+
+
+def test_relabelling_outdates_the_model_and_keeps_the_original_figure_in_view(trained):
+    window, before = trained.window, trained.window.scores.training.text()
+    trained.workspace.select(objects=(0, 1, 2))
+    trained.choose(window.data_menu, window.data_menu.relabel)
+    dialog = trained.dialog(TextDialog)
+    dialog.field.setText("liver")
+    trained.click(dialog.confirm)
+    said = window.scores.cautions.text()
+    assert "Outdated" in said and "3 objects relabelled" in said and before in said
+    assert window.model_list.table.text(0, 1) == "outdated"
+
+
+def test_a_subset_is_chosen_in_two_questions_and_shown_alone(trained):
+    window = trained.window
+    trained.choose(window.data_menu, window.data_menu.subset)
+    trained.click(trained.dialog(ChoiceDialog).confirm)
+    values = trained.dialog(ChoiceDialog)
+    assert not values.confirm.isEnabled()
+    trained.click_row(values.choices, 0)
+    trained.click(values.confirm)
+    trained.settle()
+    assert window.data_panel.summary.text().startswith("45 of 90 objects (site: north)")
+    assert trained.workspace.scene.visible.sum() == 45
+    window.tabs.setCurrentWidget(window.matrix_tab)
+    trained.settle()
+    assert len(window.matrix_tab.view.heat.order) == 45
+
+
+def test_one_click_gives_a_check_score_which_editing_marks_as_watched(trained):
+    scores = trained.window.scores
+    trained.click(scores.set_aside)
+    trained.settle()
+    assert scores.check.isVisible() and not scores.cautions.isVisible()
+    drag_within_class(trained, lone_prototype(trained.workspace.study))
+    assert "no longer independent" in scores.cautions.text()
+
+
+def test_worth_a_look_mends_a_label_and_history_returns_to_before(user):
+    labels = blobs().labels
+    user.show(blobs(labels=("tongue", *labels[1:])))
+    inspector = user.window.inspector
+    inspector.lists.setCurrentIndex(1)
+    user.settle()
+    user.click_row(inspector.worth_a_look.table, 0)
+    assert user.workspace.selection.objects == (0,)
+    user.settle()
+    user.click(inspector.worth_a_look.fix)
+    user.settle()
+    assert user.workspace.data.labels == labels and not inspector.worth_a_look.suggestions
+    inspector.lists.setCurrentIndex(2)
+    assert inspector.history.text(1) == "Relabel s000 as gut"
+    user.click_row(inspector.history, 0)
+    assert user.workspace.data.labels[0] == "tongue"
+
+
+@pytest.mark.parametrize(("answer", "stays"), [("Cancel", True), ("Don’t save", False)])
+def test_closing_asks_about_unsaved_work(trained, answer, stays):
+    trained.window.close()
+    trained.answer(answer)
+    assert trained.window.isVisible() == stays
+
+
+def test_a_failed_save_keeps_the_window_and_the_work(trained, tmp_path):
+    trained.window.keeper.path = tmp_path / "gone" / "work.study"
+    trained.window.close()
+    trained.answer("Save")
+    assert trained.window.isVisible() and trained.window.keeper.has_unsaved_work
+    assert "work.study" in trained.problem

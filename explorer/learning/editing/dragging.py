@@ -52,7 +52,9 @@ class Drag:
         own = dense(prototype, model.n_objects) * allowed(prototype, context)
         self._required = required = required_objects(prototype, context)
         self._slots = context.sparsity and context.sparsity - len(required)
-        pool = kin(prototype, context) | (own > 0)
+        pool = kin(prototype, context)
+        pool[significant(own)] = True
+        own *= pool
         pool[required] = False
         if not pool.any() or (self._slots is not None and self._slots <= 0):
             raise InputError(
@@ -87,7 +89,8 @@ class Drag:
         kept[places] = shares[places]
         kept *= self._free / kept.sum()
         sums = kept.astype(np.float32) @ self._rows + self._kept_sums
-        weights = np.bincount(self._objects, kept[self._pieces] * self._within, len(sums))
+        weights = np.zeros(len(sums))
+        weights[self._objects] = kept[self._pieces] * self._within
         weights[self._required] = self._kept
         support = np.flatnonzero(weights)
         moved = stored(self._prototype, support, weights[support], sums[support])
@@ -104,14 +107,15 @@ class Drag:
         if self._slots:
             self._singles = singles = np.union1d(singles, np.flatnonzero(own))
         self._corners = np.searchsorted(singles, corners)
-        rest = np.setdiff1d(significant(own), singles) if own.any() else singles[:0]
+        rest = np.setdiff1d(significant(own), singles)
         cells = _grid_cells(self._map[rest], own[rest])
         masses = np.bincount(cells, own[rest])
         self._objects = np.concatenate([singles, rest])
         self._pieces = np.concatenate([np.arange(len(singles)), len(singles) + cells])
         self._within = np.concatenate([np.ones(len(singles)), own[rest] / masses[cells]])
         placed = self._map[self._objects].T * self._within
-        self._points = np.column_stack([np.bincount(self._pieces, axis) for axis in placed])
+        sums = [np.bincount(self._pieces, axis) for axis in placed]
+        self._points = np.column_stack(sums).astype(np.float64)
         self._rows = np.empty((len(self._points), len(own)), np.float32)
         entries = self._context.dissimilarities.block(singles)
         self._model.geometry.apply(entries, out=self._rows[: len(singles)])
@@ -145,7 +149,7 @@ class Drag:
         """Shares on so few objects as there are slots, that resemble the mixture and hit too."""
         assert self._slots
         likeness = (shares.astype(np.float32) @ self._rows)[self._singles]
-        cases = np.flatnonzero(self._start)
+        cases: Indices = np.flatnonzero(self._start)
         # Its own cases serve as long as they hold nearly all of the weight.
         if len(cases) > self._slots or shares[cases].sum() < 0.9:
             nobody = self._singles[:0]
@@ -153,7 +157,7 @@ class Drag:
             prior = np.bincount(cases, minlength=len(shares)) / len(cases)
         else:
             prior = self._start
-        chosen = np.flatnonzero(prior)
+        chosen: Indices = np.flatnonzero(prior)
         outline = self._points[chosen[hull(self._points[chosen])]]
         if np.abs(nearest_within(outline, target) - target).max() > 1e-9:
             chosen = self._surrounding(cases, likeness, target)

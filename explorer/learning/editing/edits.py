@@ -187,7 +187,7 @@ def _halves(model: Model, context: Context, members: Indices) -> Mask:
     rows = entries(model, context, members[places], members)
     among = rows[:, places].astype(np.float64)
     if not among.any():
-        return rows.any(axis=0)
+        return rows[0] > 0
     centred = among - among.mean(axis=0)
     side = np.linalg.eigh(centred - centred.mean(axis=1, keepdims=True))[1][:, 0] > 0
     sides = None

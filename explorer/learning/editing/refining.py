@@ -89,7 +89,7 @@ class _Constrained(Mixtures):
         prototypes = [model.prototypes[index] for index in order]
         pairs = list(zip(prototypes, self.supports, strict=True))
         self._moving = moving[order]
-        self._still = self.broadcast(~self._moving)
+        self._still = (~self._moving).repeat(self._sizes)
         self._given = self.flat([dense(p, model.n_objects) for p in model.prototypes])
         self._open = np.concatenate([allowed(p, context)[s] for p, s in pairs]) | self._still
         self._required = [np.searchsorted(s, required_objects(p, context)) for p, s in pairs]
@@ -138,7 +138,7 @@ def _gas(
     pools = [Pool(np.arange(model.n_objects), len(order))]
     mixtures = _Constrained(model, context, moving, pools, order, heartbeat)
     distances = model.to_objects(context.dissimilarities, heartbeat)
-    costs = (float(distances.min(axis=0)[context.usable].mean()),)
+    costs: tuple[float, ...] = (float(distances.min(axis=0)[context.usable].mean()),)
     for state, moved in anneal(mixtures, distances, [_GAS_RANGE] * STEPS):
         costs += (float(moved.min(axis=0)[context.usable].mean()),)
         yield partial(mixtures.model, replace(state, costs=costs))

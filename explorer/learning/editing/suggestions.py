@@ -50,7 +50,7 @@ def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle
     gone, needed = np.zeros(len(labels), bool), np.array([p.pinned for p in model.prototypes])
     found = []
     # Of two twins, the one that the user has written about stays, or else the busier one.
-    described = [bool(p.name or p.note or p.required) for p in model.prototypes]
+    described = np.array([bool(p.name or p.note or p.required) for p in model.prototypes])
     for index in np.lexsort((-np.arange(len(labels)), sizes, described)).tolist():
         allies = np.flatnonzero((labels == labels[index]) & ~gone)
         allies = allies[allies != index]

@@ -52,7 +52,7 @@ def _swapped(
 ) -> Indices:
     model, prototype = reduction.model, reduction.model.prototypes[index]
     support, needed = prototype.support, required_objects(prototype, context)
-    held = np.searchsorted(support, np.r_[needed, np.setdiff1d(support, needed)])
+    held = np.searchsorted(support, np.concatenate([needed, np.setdiff1d(support, needed)]))
     cases = support[herd(model, context, support, values[index, support], reduction.k, held)]
     members = np.flatnonzero(kin(prototype, context))
     pool = np.union1d(cases, members[smallest(values[index, members], _CANDIDATES)])

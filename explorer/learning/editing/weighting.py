@@ -68,6 +68,8 @@ def with_least_shares(weights: Floats, required: Indices) -> Floats:
 def significant(weights: Floats) -> Indices:
     """The places of the weights that are worth keeping."""
     ascending = np.sort(weights[weights > 0])
+    if not len(ascending):
+        return np.empty(0, np.intp)
     total = np.cumsum(ascending, dtype=np.float64)
     return np.flatnonzero(weights >= ascending[np.searchsorted(total, _NEGLIGIBLE * total[-1])])
 
@@ -108,8 +110,8 @@ def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Flo
     if context.sparsity and len(support) > context.sparsity:
         sums = _sums(model, context, support, with_least_shares(weights, places))
         cases = herd(model, context, support, sums, context.sparsity, places)
-        support, weights = np.unique(support[cases], return_counts=True)
-        places = np.searchsorted(support, required)
+        support, counts = np.unique(support[cases], return_counts=True)
+        weights, places = counts / len(cases), np.searchsorted(support, required)
     weights = with_least_shares(weights, places)
     return stored(prototype, support, weights, _sums(model, context, support, weights))
 

@@ -36,7 +36,7 @@ class Workspace(QObject):
     model_dragged = Signal()
     """Only one prototype's weights are new, and only as a draft."""
     noted = Signal(str)
-    """What a change of the data had to repair, guess or leave out."""
+    """Something to know about a step, such as what it had to repair, guess or leave out."""
     scene_changed = Signal()
     selection_changed = Signal()
     training_previewed = Signal(object)
@@ -157,6 +157,8 @@ class Workspace(QObject):
 
         def adopt(model: Model) -> None:
             self.training_previewed.emit(None)
+            if self.readout and model.prototypes == self.readout.model.prototypes:
+                self.noted.emit("Refining found nothing to improve.")
             self.change(lambda study: study.adopt_refined(model))
 
         self.jobs.start(REFINING, "Refining", self.study.refinement, adopt, self._preview)

@@ -58,11 +58,13 @@ def worth_a_look(
 
 def _doubt(data: Dataset, label: str, doubt: Doubt) -> Suggestion:
     index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
+    neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are {label}"
+    if 2 * doubt.agreeing <= doubt.among:
+        neighbours = f"it lies closer to class {label} as a whole"
     return Suggestion(
         "label",
         f"{data.names[index]} may be {label}",
-        f"It is labelled {own}, but lies closer to class {label}, as {doubt.agreeing} of its "
-        f"{doubt.among} nearest neighbours are.",
+        f"It is labelled {own}, but {neighbours}.",
         "Relabel",
         lambda study: study.relabel(index, label),
         (index,),

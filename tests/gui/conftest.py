@@ -2,7 +2,7 @@ import gc
 import threading
 
 import pytest
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QEvent, QSettings, Qt
 
 from explorer.gui.preferences import Preferences
 from explorer.gui.window import MainWindow
@@ -31,6 +31,8 @@ def user(qtbot, qapp, preferences):
     qtbot.waitExposed(window)
     yield Driver(window)
     window.close_without_saving()
+    # No event loop runs here to delete it, and every later test would restyle it.
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect(1)
     gc.enable()
     assert [error for error in errors if type(error).__name__ != "InputError"] == []

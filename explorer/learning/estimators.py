@@ -6,9 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_array, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.checks import as_dissimilarities, as_rows
@@ -17,7 +16,8 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.learning.assignment import Assignment
 from explorer.learning.classifier import learn_classifier
-from explorer.learning.model import NO_CLASS, Model
+from explorer.learning.inputs import drawn_seed, encode_groups, encode_labels, validated
+from explorer.learning.model import Model
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES, learn_neural_gas
 
 
@@ -50,7 +50,7 @@ class _RelationalEstimator(ClassifierMixin, BaseEstimator):
         if isinstance(X, Dissimilarities):
             self.n_features_in_ = len(X)
         else:
-            X = self._validated(X, reset=True)
+            X = validated(self, X, reset=True)
         dissimilarities = as_dissimilarities(X)
         n = len(dissimilarities)
         if y is None and self.__sklearn_tags__().target_tags.required:
@@ -58,8 +58,8 @@ class _RelationalEstimator(ClassifierMixin, BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None. Give "
                 "each object's class, or find typical cases with RelationalNeuralGas instead."
             )
-        codes, classes = _encode_labels(y, n)
-        self.model_ = self.learn(dissimilarities, codes, classes, _encode_groups(groups, n))
+        codes, classes = encode_labels(y, n)
+        self.model_ = self.learn(dissimilarities, codes, classes, encode_groups(groups, n))
         self._assignment = Assignment(self.model_.to_objects(dissimilarities))
         indices = np.arange(len(self.model_.prototypes))
         self.classes_ = classes if len(classes) else indices
@@ -69,7 +69,7 @@ class _RelationalEstimator(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The classes of new objects, from their dissimilarities to all training objects."""
         check_is_fitted(self)
-        return self.model_.predict(as_rows(self._validated(X, reset=False), self.n_features_in_))
+        return self.model_.predict(as_rows(validated(self, X, reset=False), self.n_features_in_))
 
     def exemplars(self, k: int = 3) -> Indices:
         """Each prototype's `k` nearest training objects, nearest first: (prototypes, k)."""
@@ -89,27 +89,6 @@ class _RelationalEstimator(ClassifierMixin, BaseEstimator):
         tags.input_tags.pairwise = True
         tags.input_tags.positive_only = True
         return tags
-
-    def _validated(self, X: ArrayLike, reset: bool) -> NDArray[np.number]:
-        try:
-            # Our own check of the values names the cell, so it has to come before the width's.
-            values = check_array(X, ensure_all_finite=False)
-            if values.shape[0 if reset else 1] != (
-                values.shape[1] if reset else self.n_features_in_
-            ):
-                as_rows(values, values.shape[1])
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        except ValueError as error:
-            raise InputError(str(error)) from error
-        return values
-
-    def _rng(self) -> np.random.Generator:
-        try:
-            return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        except ValueError as error:
-            raise InputError(
-                f"random_state is {self.random_state!r}. Give a whole number of 0 or more, or None."
-            ) from error
 
 
 class RelationalGLVQ(_RelationalEstimator):
@@ -188,7 +167,7 @@ class RelationalGLVQ(_RelationalEstimator):
             per_class=None if automatic else int(self.prototypes_per_class),
             n_cases=self.n_exemplars,
             optimise_cases=self.exemplar_rule == "optimised",
-            rng=self._rng(),
+            rng=np.random.default_rng(drawn_seed(self.random_state)),
             progress=progress,
         )
 
@@ -235,7 +214,12 @@ class RelationalNeuralGas(_RelationalEstimator):
     ) -> Model:
         _require_count("n_prototypes", self.n_prototypes)
         return learn_neural_gas(
-            dissimilarities, codes, classes, self.n_prototypes, self._rng(), progress
+            dissimilarities,
+            codes,
+            classes,
+            self.n_prototypes,
+            np.random.default_rng(drawn_seed(self.random_state)),
+            progress,
         )
 
     @property
@@ -247,36 +231,6 @@ class RelationalNeuralGas(_RelationalEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = False
         return tags
-
-
-def _encode_labels(y: ArrayLike | None, n: int) -> tuple[Indices, NDArray[Any]]:
-    codes = np.full(n, NO_CLASS)
-    if y is None:
-        return codes, np.array([])
-    labels = column_or_1d(y, warn=True)
-    _require_one_each("labels", labels, n)
-    known = np.ones(n, bool)
-    if labels.dtype.kind in "OU":
-        known = np.array([label is not None and label == label and label != "" for label in labels])
-    if known.any():
-        check_classification_targets(labels[known])
-    classes, codes[known] = np.unique(labels[known], return_inverse=True)
-    return codes, classes
-
-
-def _encode_groups(groups: ArrayLike | None, n: int) -> Indices | None:
-    if groups is None:
-        return None
-    names = np.ravel(groups).astype(str)
-    _require_one_each("groups", names, n)
-    return np.unique(names, return_inverse=True)[1]
-
-
-def _require_one_each(what: str, values: NDArray[Any], n: int) -> None:
-    if len(values) != n:
-        raise InputError(
-            f"There are {len(values)} {what} for {n} objects. Give one for each row of the matrix."
-        )
 
 
 def _require_count(name: str, value: object, *others: object) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from numbers import Integral, Real
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,26 +16,20 @@ from explorer.core.wording import counted, percent
 from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
 from explorer.learning.clusters.consensus import adjusted_rand, consensus_of
 from explorer.learning.clusters.criterion import criterion_of, cross_validated
-from explorer.learning.clusters.labelling import (
-    by_falling_size,
-    components,
-    graph_of,
-    grown,
-    seeds_of,
-)
-from explorer.learning.clusters.space import core_squares, space_of
+from explorer.learning.clusters.labelling import by_falling_size, components, grown, seeds_of
+from explorer.learning.clusters.neighbourhoods import MAX_SWEPT, Neighbourhoods, neighbourhoods_of
+from explorer.learning.clusters.space import Space, space_of
 from explorer.learning.clusters.sphere import Heartbeat, kernel_of, solve
-from explorer.learning.clusters.sweep import SHARES, Trial, sigmas_for, trials_at
+from explorer.learning.clusters.sweep import SHARES, Trial, trials_at
 
 MAX_OBJECTS = 50_000
-MAX_SWEPT = 2_000
 _ALTERNATIVES = 4
 _LEAST_ALTERNATIVE_SUPPORT = 0.01
 _MOST_CONFIRMATIONS = 6
 
 
 class Clusterer:
-    """Holds what all settings share. Nothing changes after construction, so threads can share it.
+    """Holds what all settings share. No call changes a later answer, so threads can share it.
 
     Every sigma is in the unit of the dissimilarities.
     """
@@ -48,22 +43,23 @@ class Clusterer:
                 f"There are {counted(n, 'object')}, and clustering takes from 1 to "
                 f"{MAX_OBJECTS:,}. Cluster a sample of that size."
             )
-        self._dissimilarities = dissimilarities
         rng = np.random.default_rng(random_state)
-        self._space = space = space_of(dissimilarities, rng, within(progress, 0, 0.4))
-        squares = core_squares(dissimilarities, space, within(progress, 0.4, 0.7))
-        beat = _heartbeat(progress, 0.7, "Finding each object's neighbours")
-        self._graph = self._swept = graph_of(squares, space.counts, beat)
-        if len(squares) > MAX_SWEPT:
-            sample = squares[:MAX_SWEPT, :MAX_SWEPT].copy()
-            self._swept = graph_of(sample, space.counts[:MAX_SWEPT], beat)
-        self._sigmas = sigmas_for(self._swept)
-        self._rest = np.flatnonzero(space.places < 0)
-        self._nearest = space.places.copy()
-        for part in row_blocks(len(self._rest), len(squares)):
-            progress(Step(0.8 + 0.2 * part.start / len(self._rest), "Placing the other objects"))
-            self._nearest[self._rest[part]] = self._rest_squares(part).argmin(axis=1)
+        self._hold(dissimilarities, space_of(dissimilarities, rng, within(progress, 0, 0.4)))
+        self._prepared(within(progress, 0.4, 1))
         self.notes = self._notes()
+
+    @classmethod
+    def from_space(
+        cls, dissimilarities: Dissimilarities, space: Space, notes: tuple[str, ...]
+    ) -> Self:
+        """The clusterer that had this `space`, which is all that its seed decided.
+
+        It places new objects at once, and finds the neighbours when they are first needed.
+        """
+        clusterer = cls.__new__(cls)
+        clusterer._hold(dissimilarities, space)
+        clusterer.notes = notes
+        return clusterer
 
     def at(
         self,
@@ -77,24 +73,26 @@ class Clusterer:
         check_sigma(sigma)
         check_share(outlier_share)
         self._check_count(n_clusters)
-        graph, space, width = self._graph, self._space, sigma / self._space.scale
+        near = self._prepared(within(progress, 0, 0))
+        graph, space, width = near.graph, self.space, sigma / self.space.scale
         beat = _heartbeat(progress, 0, "Fitting the sphere")
         solution = solve(kernel_of(graph.squares, width, beat), graph.weights, outlier_share, beat)
         beat = _heartbeat(progress, 0.5, "Joining objects into clusters")
         parts = components(graph, solution, width, beat, complete_graph)
         labels = grown(graph, seeds_of(graph, parts, n_clusters))
-        outliers = ~solution.inside[self._nearest]
-        on_boundary = (solution.inside & (solution.beta > 0))[self._nearest] & (space.places >= 0)
+        outliers = ~solution.inside[near.nearest]
+        on_boundary = (solution.inside & (solution.beta > 0))[near.nearest] & (space.places >= 0)
         support = np.flatnonzero(solution.beta)
         beta = solution.beta[support]
         for part in row_blocks(len(self._rest), len(graph)):
             beat()
-            f = kernel_of(self._rest_squares(part).take(support, axis=1), width) @ beta
+            squares = space.squares(self._dissimilarities.block(self._rest[part], space.objects))
+            f = kernel_of(squares.take(support, axis=1), width) @ beta
             outliers[self._rest[part]] = f < solution.level
         sphere = Sphere(
             float(sigma), float(outlier_share), space.objects[support], beta, solution.level
         )
-        return Clustering(sphere, by_falling_size(labels[self._nearest]), outliers, on_boundary)
+        return Clustering(sphere, by_falling_size(labels[near.nearest]), outliers, on_boundary)
 
     def search(
         self,
@@ -108,11 +106,12 @@ class Clusterer:
         Given `n_clusters`, there are no alternatives, and no evidence of groups is asked for.
         """
         self._check_count(n_clusters)
-        sigmas = self._sigmas if sigma is None else np.array([sigma / self._space.scale])
+        near = self._prepared(within(progress, 0, 0))
+        sigmas = near.sigmas if sigma is None else np.array([sigma / self.space.scale])
         shares = SHARES if outlier_share is None else (outlier_share,)
         trials = self._sweep(sigmas, shares, n_clusters, within(progress, 0, 0.9))
         beat = _heartbeat(progress, 0.9, "Comparing the results")
-        votes = consensus_of(self._swept, trials, n_clusters, beat)
+        votes = consensus_of(near.swept, trials, n_clusters, beat)
         tried, ranking = tuple(map(self._candidate, trials, votes.support)), votes.ranking()
 
         def candidate(index: int) -> Candidate:
@@ -136,15 +135,15 @@ class Clusterer:
 
     def criterion(self, codes: Indices) -> Criterion | None:
         """The paper's J for a partition, without its objects coded -1; None for a single group."""
-        places, codes = self._space.places, np.asarray(codes)
+        places, codes = self.space.places, np.asarray(codes)
         known = (codes >= 0) & (places >= 0)
         kinds, counts = np.unique([places[known], codes[known]], axis=1, return_counts=True)
         if len(np.unique(kinds[1])) < 2:
             return None
         if len(np.unique(kinds[1, kinds[0] < MAX_SWEPT])) == len(np.unique(kinds[1])):
             kinds, counts = kinds[:, kinds[0] < MAX_SWEPT], counts[kinds[0] < MAX_SWEPT]
-        squares, scale = self._graph.squares, self._space.scale
-        return criterion_of(squares, counts, kinds[0], kinds[1], self._sigmas, scale)
+        near, scale = self._prepared(), self.space.scale
+        return criterion_of(near.graph.squares, counts, kinds[0], kinds[1], near.sigmas, scale)
 
     def grid(
         self,
@@ -155,21 +154,22 @@ class Clusterer:
         progress: Progress = silent,
     ) -> tuple[float, float]:
         """The sigma and outlier share that cross-validation against the labels chooses."""
-        m = len(self._swept)
-        objects, counts = self._space.objects[:m], self._space.counts[:m]
+        near = self._prepared(within(progress, 0, 0))
+        m = len(near.swept)
+        objects, counts = self.space.objects[:m], self.space.counts[:m]
         units = np.arange(m) if groups is None else groups[objects]
         shares = SHARES if outlier_share is None else (outlier_share,)
         sigma, share = cross_validated(
-            self._swept.squares,
+            near.swept.squares,
             counts,
             codes[objects],
             units,
-            self._sigmas,
+            near.sigmas,
             shares,
             n_clusters,
             progress,
         )
-        return sigma * self._space.scale, share
+        return sigma * self.space.scale, share
 
     def place(self, clustering: Clustering, rows: NDArray[np.number]) -> tuple[Indices, Floats]:
         """New objects' clusters, and `f - level`, which is negative outside the sphere.
@@ -177,7 +177,7 @@ class Clusterer:
         `rows` holds their true dissimilarities to all the clustered objects. Each joins the
         cluster of the nearest one, as outliers do.
         """
-        space, sphere = self._space, clustering.sphere
+        space, sphere = self.space, clustering.sphere
         labels, margins = np.empty(len(rows), np.intp), np.empty(len(rows))
         for part in row_blocks(*rows.shape):
             squares = space.squares(rows[part].take(space.objects, axis=1))
@@ -186,35 +186,49 @@ class Clusterer:
             margins[part] = kernel_of(to_support, sphere.sigma / space.scale) @ sphere.beta
         return labels, margins - sphere.level
 
+    def _hold(self, dissimilarities: Dissimilarities, space: Space) -> None:
+        self._dissimilarities, self.space = dissimilarities, space
+        self._space = space  # The archive's records still read this name.
+        self._rest = np.flatnonzero(space.places < 0)
+        self._neighbourhoods: Neighbourhoods | None = None
+
+    def _prepared(self, progress: Progress = silent) -> Neighbourhoods:
+        # Set in one step, so that another thread, or a cancelled one, never sees half of it.
+        if self._neighbourhoods is None:
+            self._neighbourhoods = neighbourhoods_of(self._dissimilarities, self.space, progress)
+        return self._neighbourhoods
+
     def _sweep(
         self, sigmas: Floats, shares: Sequence[float], n_clusters: int | None, progress: Progress
     ) -> list[Trial]:
+        swept = self._prepared().swept
         trials: list[Trial] = []
         # The middle of the range comes first, since it makes the best early picture.
         for done, index in enumerate(np.argsort(abs(np.arange(len(sigmas)) - len(sigmas) * 0.6))):
             text = "Trying values of sigma"
             beat = _heartbeat(progress, done / len(sigmas), text)
-            trials += trials_at(self._swept, float(sigmas[index]), shares, n_clusters, beat)
+            trials += trials_at(swept, float(sigmas[index]), shares, n_clusters, beat)
             if done in (0, 5):
-                support = consensus_of(self._swept, trials, n_clusters, beat).support
+                support = consensus_of(swept, trials, n_clusters, beat).support
                 best = self._candidate(trials[int(support.argmax())], 0)
                 preview = partial(self.at, best.sigma, best.outlier_share, n_clusters)
                 progress(Step((done + 1) / len(sigmas), text, preview))
         return sorted(trials, key=lambda trial: trial.sigma)
 
     def _candidate(self, trial: Trial, support: float) -> Candidate:
-        sigma = trial.sigma * self._space.scale
+        sigma = trial.sigma * self.space.scale
         return Candidate(sigma, trial.outlier_share, trial.count, float(support))
 
     def _confirmed(
         self, alike: list[Trial], n_clusters: int | None, support: float, beat: Heartbeat
     ) -> Candidate:
         """The first of these trials whose clusters hold beyond the swept sample, or the closest."""
-        if self._swept is self._graph:
+        near = self._prepared()
+        if near.swept is near.graph:
             return self._candidate(alike[0], support)
         checked = []
         for trial in alike[:: -(-len(alike) // _MOST_CONFIRMATIONS)]:
-            [whole] = trials_at(self._graph, trial.sigma, [trial.outlier_share], n_clusters, beat)
+            [whole] = trials_at(near.graph, trial.sigma, [trial.outlier_share], n_clusters, beat)
             match = adjusted_rand(trial.labels, whole.labels[:MAX_SWEPT])
             checked.append((match, whole))
             if match > 0.98 and whole.count == trial.count:
@@ -222,14 +236,11 @@ class Clusterer:
         return self._candidate(max(checked, key=lambda pair: pair[0])[1], support)
 
     def _one_cluster(self, share: float, beat: Heartbeat) -> Candidate:
-        sigma = float(self._sigmas[-1])
-        while (trial := next(trials_at(self._graph, sigma, [share], None, beat))).count > 1:
+        near = self._prepared()
+        sigma = float(near.sigmas[-1])
+        while (trial := next(trials_at(near.graph, sigma, [share], None, beat))).count > 1:
             sigma *= 2
         return self._candidate(trial, 0)
-
-    def _rest_squares(self, part: slice) -> Floats:
-        entries = self._dissimilarities.block(self._rest[part], self._space.objects)
-        return self._space.squares(entries)
 
     def _check_count(self, n_clusters: int | None) -> None:
         if n_clusters is None:
@@ -239,25 +250,25 @@ class Clusterer:
                 f"The number of clusters is {n_clusters!r}. Give a whole number of 1 or more, or "
                 "leave it open."
             )
-        if n_clusters > len(self._graph):
+        if n_clusters > len(self.space.objects):
             raise InputError(
                 f"{n_clusters:,} clusters cannot be made of "
-                f"{counted(len(self._graph), 'distinct object')}. Ask for fewer."
+                f"{counted(len(self.space.objects), 'distinct object')}. Ask for fewer."
             )
 
     def _notes(self) -> tuple[str, ...]:
         notes = []
-        if (clipping := self._space.clipping) is not None:
+        if (clipping := self.space.clipping) is not None:
             notes.append(
                 "The dissimilarities are far from Euclidean: negative eigenvalues make up "
                 f"{percent(clipping.negative_share)} of all. They were clipped for clustering."
             )
-        if self._swept is not self._graph:
+        if len(self.space.objects) > MAX_SWEPT:
             notes.append(f"The settings were compared on a sample of {MAX_SWEPT:,} objects.")
         if len(self._rest):
             notes.append(
-                f"The sphere was fitted to a sample of {len(self._graph):,} objects. Each of the "
-                "others joined the cluster of its nearest object in the sample."
+                f"The sphere was fitted to a sample of {len(self.space.objects):,} objects. Each "
+                "of the others joined the cluster of its nearest object in the sample."
             )
         return tuple(notes)
 

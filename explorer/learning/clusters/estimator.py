@@ -5,10 +5,10 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import Tags, check_array, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.checks import as_dissimilarities, as_rows
@@ -19,7 +19,7 @@ from explorer.learning.clusters.clusterer import Clusterer, check_share, check_s
 from explorer.learning.clusters.clustering import Clustering, Search, SigmaSource
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.vectors import vectors_of
-from explorer.learning.estimators import _encode_groups, _encode_labels
+from explorer.learning.inputs import drawn_seed, encode_groups, encode_labels, validated
 
 _FROM_LABELS = ("criterion", "grid")
 
@@ -117,16 +117,16 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
         if isinstance(X, Dissimilarities):
             dissimilarities, self.n_features_in_ = X, len(X)
         elif self.metric == "precomputed":
-            dissimilarities = as_dissimilarities(self._validated(X, reset=True))
+            dissimilarities = as_dissimilarities(validated(self, X, reset=True))
         else:
-            values = np.array(self._validated(X, reset=True), np.float64)
+            values = np.array(validated(self, X, reset=True), np.float64)
             dissimilarities = self._vectors = vectors_of(values, self.metric)
         n = len(dissimilarities)
-        codes, _ = _encode_labels(y if self._needs_labels() else None, n)
+        codes, _ = encode_labels(y if self._needs_labels() else None, n)
         share = self._checked_share(codes)
         self._clusterer = Clusterer(dissimilarities, silent, self._seed())
         self.clustering_ = clustering = self._chosen(
-            self._clusterer, None, share, codes, _encode_groups(groups, n), silent
+            self._clusterer, None, share, codes, encode_groups(groups, n), silent
         )
         self.labels_, self.outliers_ = clustering.labels, clustering.outliers
         self.support_ = np.flatnonzero(clustering.on_boundary)
@@ -217,7 +217,7 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
 
     def _placed(self, X: ArrayLike) -> tuple[Indices, Floats]:
         check_is_fitted(self)
-        values = self._validated(X, reset=False)
+        values = validated(self, X, reset=False)
         if self._vectors is None:
             return self._clusterer.place(self.clustering_, as_rows(values, self.n_features_in_))
         placed = [
@@ -226,23 +226,7 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
         ]
         return np.concatenate([p[0] for p in placed]), np.concatenate([p[1] for p in placed])
 
-    def _validated(self, X: ArrayLike, reset: bool) -> NDArray[np.number]:
-        try:
-            values = check_array(X, ensure_all_finite=self.metric != "precomputed")
-            if self.metric == "precomputed":
-                # Our own check of the values names the cell, so it comes before the width's.
-                as_rows(values, values.shape[1])
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        except ValueError as error:
-            raise InputError(str(error)) from error
-        return values
-
     def _seed(self) -> int:
         if isinstance(self.random_state, int) and self.random_state >= 0:
             return self.random_state
-        try:
-            return int(check_random_state(self.random_state).randint(2**31 - 1))
-        except ValueError as error:
-            raise InputError(
-                f"random_state is {self.random_state!r}. Give a whole number of 0 or more, or None."
-            ) from error
+        return drawn_seed(self.random_state)

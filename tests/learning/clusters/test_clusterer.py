@@ -11,7 +11,7 @@ from sklearn.svm import OneClassSVM
 from explorer import Cancelled, InputError
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.learning.clusters import clusterer as clusterer_module
-from explorer.learning.clusters import kernels, space
+from explorer.learning.clusters import kernels, neighbourhoods, space
 from explorer.learning.clusters.clusterer import MAX_OBJECTS, Clusterer
 from explorer.learning.clusters.sphere import rate_of
 from explorer.learning.clusters.vectors import vectors_of
@@ -141,12 +141,23 @@ def test_clipping_is_noted_and_places_known_objects_where_they_were():
 
 def test_a_large_set_is_clustered_from_samples(monkeypatch):
     monkeypatch.setattr(clusterer_module, "MAX_SWEPT", 200)
+    monkeypatch.setattr(neighbourhoods, "MAX_SWEPT", 200)
     monkeypatch.setattr(space, "MAX_CORE", 400)
     X, y = make_moons(1500, noise=0.05, random_state=1)
     clusterer = Clusterer(vectors_of(X, "euclidean"))
     assert adjusted_rand_score(y, recommended(clusterer).labels) == 1
     assert clusterer.at(0.3, 0.3).outliers.mean() == pytest.approx(0.3, abs=0.07)
     assert len(clusterer.notes) == 2
+
+
+def test_a_clusterer_made_from_a_space_answers_like_the_original(monkeypatch):
+    monkeypatch.setattr(space, "MAX_CORE", 150)
+    D = DenseMatrix(cdist(MOONS, MOONS))
+    original = Clusterer(D, random_state=5)
+    again = Clusterer.from_space(D, original.space, original.notes)
+    assert again.search().tried == original.search().tried
+    assert (again.at(0.15, 0.3).outliers == original.at(0.15, 0.3).outliers).all()
+    assert (recommended(again).labels == recommended(original).labels).all()
 
 
 def test_too_many_objects_are_refused():

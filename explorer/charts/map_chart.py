@@ -21,7 +21,7 @@ from explorer.charts.chart import (
 )
 from explorer.charts.cluster_words import contour_caption
 from explorer.charts.encoding import PROTOTYPE
-from explorer.charts.map_legend import MISTAKE, map_legend, prototype_mark
+from explorer.charts.map_legend import MISTAKE, PIN, map_legend, prototype_mark
 from explorer.charts.map_scene import MapScene
 from explorer.charts.outlines import OUTLINES
 from explorer.charts.palette import DISTINCT_LOOKS, category_colour, category_shape
@@ -122,14 +122,10 @@ def prototype_points(
     scene: MapScene, model: Model, positions: Floats, shown: Indices, opacity: float = 1
 ) -> Points:
     looks = scene.prototype_looks(model)
-    marks = tuple(
-        replace(
-            prototype_mark(looks[index][0], looks[index][1], model.prototypes[index].pinned),
-            opacity=opacity,
-        )
-        for index in shown
-    )
-    return Points(positions[shown], marks, np.arange(len(shown)))
+    pinned = [index for index in shown.tolist() if model.prototypes[index].pinned]
+    marks = [*(prototype_mark(*looks[index]) for index in shown), *[PIN] * len(pinned)]
+    faded = tuple(replace(mark, opacity=opacity) for mark in marks)
+    return Points(positions[[*shown, *pinned]], faded, np.arange(len(marks)))
 
 
 def map_caption(plane: Plane) -> str:
@@ -233,16 +229,15 @@ def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> li
     exemplars = readout.exemplars(chosen, selection.exemplar_count).objects
     ends, start = scene.places[exemplars], positions[[chosen]]
     ring = Mark(None, size=scene.point_size + 7, edge=INK)
-    large = replace(
-        prototype_mark(*scene.prototype_looks(model)[chosen], model.prototypes[chosen].pinned),
-        size=19,
-    )
+    large = replace(prototype_mark(*scene.prototype_looks(model)[chosen]), size=19, edge_width=2)
+    frame = [uniform_points(start, replace(PIN, size=28))] * model.prototypes[chosen].pinned
     ranks = (f"#{rank + 1}" for rank in range(len(exemplars)))
     return [
         *layers,
         prototype_points(scene, model, positions, shown[shown != chosen], 0.55),
         Lines(np.stack([np.broadcast_to(start, ends.shape), ends], axis=1), INK, 1.5, 0.9),
         uniform_points(start, large),
+        *frame,
         scene.object_points(exemplars, growth=2),
         uniform_points(ends, ring),
         Labels(np.concatenate([start, ends]), (shortened(readout.names[chosen]), *ranks), 11),

@@ -1,5 +1,7 @@
 """The key to a map."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from explorer.charts.chart import INK, MUTED, LegendEntry, LegendSection, Mark
@@ -8,12 +10,13 @@ from explorer.charts.map_scene import EXCLUDED, NO_VALUE, MapScene, excluded, ho
 from explorer.study.data_edits import excluded_objects
 
 MISTAKE = Mark(INK, "x", 9)
+PIN = Mark(None, "square", 21, edge=INK)
 _SWATCH = 9
 _GRADIENT_STOPS = 5
 
 
-def prototype_mark(colour: str, shape: str, pinned: bool = False) -> Mark:
-    return Mark(colour, shape, 14, edge=INK, edge_width=3.2 if pinned else 1.4)
+def prototype_mark(colour: str, shape: str) -> Mark:
+    return Mark(colour, shape, 14, edge=INK)
 
 
 def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
@@ -25,6 +28,8 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
     symbols, plain = [], Mark(MUTED, size=_SWATCH)
     if scene.readout:
         symbols.append(LegendEntry("Prototype", prototype_mark(MUTED, "circle")))
+        if pinned := sum(prototype.pinned for prototype in scene.readout.model.prototypes):
+            symbols.append(LegendEntry("Pinned", replace(PIN, size=13), count=pinned))
         if scene.style.mistakes and (wrong := int(scene.readout.misclassified.sum())):
             symbols.append(LegendEntry("Misclassified", MISTAKE, count=wrong))
         if clusters := scene.readout.clusters:

@@ -12,6 +12,7 @@ from explorer.data.dataset import Dataset
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, nobody
 from explorer.study.document import Document, ObjectList
+from explorer.study.names import keeping_names
 from explorer.study.prototype_editing import knowing, with_fields
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
@@ -212,4 +213,4 @@ def _merged(trained: TrainedModel, classes: Sequence[str], into: str) -> Trained
     for index in affected:
         model, (code,) = knowing(model, [into])
         model = with_fields(model, index, label=code)
-    return replace(trained, model=model) if affected else trained
+    return replace(trained, model=keeping_names(trained.model, model)) if affected else trained

@@ -18,6 +18,7 @@ from explorer.learning.editing.refining import refined
 from explorer.learning.model import NO_CLASS, Model
 from explorer.study.data_edits import nobody
 from explorer.study.document import Document, ObjectList
+from explorer.study.names import keeping_names
 from explorer.study.readout import Readout
 from explorer.study.state import State
 from explorer.study.trained import CLASSIFIER, TrainedModel
@@ -179,6 +180,7 @@ class PrototypeEditing(Document):
         state = self.state
         assert state.trained
         if changes_decisions:
+            model = keeping_names(state.trained.model, model)
             by_hand = replace(state.trained, by_hand=True)
             self._push_model(text, by_hand, model, state.is_checked(state.trained), watched=True)
         else:

@@ -1,9 +1,7 @@
 """A model read against its data: names, receptive fields, exemplars and each object's verdict."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
-from string import ascii_lowercase
 
 import numpy as np
 
@@ -12,6 +10,7 @@ from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, smallest
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.clusters import Clusters
+from explorer.study.names import prototype_names
 
 _FEW_ROWS = 2
 
@@ -191,29 +190,6 @@ def class_codes(model: Model, data: Dataset) -> Indices:
     code_of = {name: code for code, name in enumerate(data.classes.names)}
     codes = [code_of.get(name, NO_CLASS) for name in model.classes.tolist()]
     return np.array([*codes, NO_CLASS])[model.labels]
-
-
-def prototype_names(model: Model, letter: str) -> tuple[str, ...]:
-    """Names after the class, such as "7a" and "gut b", or "P1" without one."""
-    totals = Counter(model.labels.tolist())
-    seen: Counter[int] = Counter()
-    names = []
-    for prototype in model.prototypes:
-        if prototype.label == NO_CLASS:
-            name = f"{letter}{seen[NO_CLASS] + 1}"
-        else:
-            name = str(model.classes[prototype.label])
-            if totals[prototype.label] > 1:
-                name += ("" if name.isdigit() else " ") + _letters(seen[prototype.label])
-        seen[prototype.label] += 1
-        names.append(prototype.name or name)
-    return tuple(names)
-
-
-def _letters(number: int) -> str:
-    """a to z, then aa, ab and so on."""
-    rounds, place = divmod(number, len(ascii_lowercase))
-    return (_letters(rounds - 1) if rounds else "") + ascii_lowercase[place]
 
 
 def nearest_objects(data: Dataset, index: int, count: int) -> Cases:

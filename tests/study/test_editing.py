@@ -239,3 +239,12 @@ def test_corrected_labels_export_as_a_label_table_without_formulas(study, tmp_pa
     save_labels(study.data, tmp_path / "labels.csv")
     lines = (tmp_path / "labels.csv").read_text("utf-8-sig").splitlines()
     assert lines[1:3] == ["s000,'=1+1,gut,no", "s001,gut,gut,yes"]
+
+
+def test_a_prototype_keeps_its_name_while_others_come_and_go(study):
+    study.delete_prototype(0)
+    assert study.readout.names[:2] == ("gut b", "palm a")
+    study.split_prototype(1)
+    assert study.readout.names[1:4] == ("palm a", "palm c", "palm b")
+    study.relabel_prototype(1, "liver")
+    assert study.readout.names[1:4] == ("liver", "palm c", "palm b")

@@ -1,5 +1,7 @@
 """The steps in words with their scores. A click returns to one."""
 
+from PySide6.QtCore import Qt
+
 from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, score_text
 from explorer.gui.table import Column, Table
 from explorer.gui.workspace import Workspace
@@ -9,6 +11,7 @@ class HistoryList(Table):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("History")
         self._workspace = workspace
+        self.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.row_chosen.connect(lambda row: workspace.change(lambda s: s.history.go_to(row)))
         workspace.model_changed.connect(self._show_history)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, cautions, score_text
@@ -67,9 +68,13 @@ class EffectBar(QWidget):
         layout = row(STRETCH, self.text, *self.buttons.values(), spacing=4)
         layout.setContentsMargins(0, 0, 6, 2)
         self.setLayout(layout)
-        self.setFixedWidth(50 * self.fontMetrics().horizontalAdvance("0"))
         workspace.model_changed.connect(self._show_effect)
         workspace.model_dragged.connect(self._show_effect)
+
+    def sizeHint(self) -> QSize:
+        # A tab bar asks its corner only once, so the size cannot follow the content.
+        metrics = self.fontMetrics()
+        return QSize(50 * metrics.horizontalAdvance("0"), metrics.height() + 12)
 
     def _show_effect(self) -> None:
         workspace, live = self._workspace, self._dragger.live

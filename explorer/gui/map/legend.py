@@ -16,6 +16,7 @@ _WIDTHS = (110, 210)
 _MEASURED_ROWS = 200
 _SYMBOLS = {
     "Misclassified": "Objects that get another class than their own.",
+    "Pinned": "Prototypes that Refine leaves as they are.",
     "Check set": "Objects that training and editing never see.",
     "Support vector": "The objects that the contours run through.",
     "Outlier": "Objects outside every contour. Each has joined the cluster of its neighbours.",

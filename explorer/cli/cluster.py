@@ -6,7 +6,8 @@ from dataclasses import asdict
 
 import explorer
 from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
-from explorer.cli.inputs import load_options, refuse_to_overwrite_input
+from explorer.cli.inputs import refuse_to_overwrite_input
+from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.progress import within
 from explorer.core.wording import figure
@@ -23,13 +24,10 @@ def run(options: argparse.Namespace) -> None:
     given = {key: getattr(options, key) for key in ("sigma", "outlier_share", "C", "n_clusters")}
     settings = {key: value for key, value in given.items() if value is not None}
     with progress_line() as progress:
-        data = explorer.load(
-            options.file, progress=within(progress, 0, 0.2), **load_options(options)
-        )
-        study = explorer.Study(data)
+        study = study_of(options, within(progress, 0, 0.2))
         estimator = explorer.SupportVectorClustering(metric="precomputed", **settings)
         study.train(estimator, within(progress, 0.2, 0.9))
-        assessment = assess(data, study.readout.clusters, within(progress, 0.9, 1))
+        assessment = assess(study.data, study.readout.clusters, within(progress, 0.9, 1))
     if options.output:
         save_clusters(study.readout, options.output)
     print((_as_json if options.json else _as_text)(study.readout, assessment))
@@ -59,6 +57,9 @@ def _as_text(readout: Readout, assessment: Assessment) -> str:
     if rows := score_rows(assessment):
         lines += ["", f"{'':<34}{'these':>8}{'k-means':>10}"]
         lines += [f"{row.title:<34}{row.ours:>8}{row.kmeans:>10}" for row in rows]
+        if assessment.original_scores:
+            before = ", ".join(f"{row.title} {row.original}" for row in rows if row.original)
+            lines.append(f"On the labels and objects as they were opened: {before}")
     if others := found.search.alternatives:
         lines += ["", "Also well supported:"]
         lines += [
@@ -83,6 +84,7 @@ def _as_json(readout: Readout, assessment: Assessment) -> str:
         "sizes": clustering.sizes.tolist(),
         "exemplars": [_exemplars(readout, cluster) for cluster in range(clustering.count)],
         "scores": asdict(assessment.scores),
+        "original_scores": assessment.original_scores and asdict(assessment.original_scores),
         "kmeans_scores": asdict(assessment.kmeans_scores),
         "alternatives": [asdict(other) for other in found.search.alternatives],
         "names": readout.data.names,

@@ -4,28 +4,26 @@ import argparse
 import json
 from dataclasses import asdict
 
-import explorer
 from explorer.charts.health_card import findings
-from explorer.cli.inputs import load_options
+from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.progress import within
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.data.measuring import describe
 from explorer.learning.health import Health
+from explorer.study.data_edits import active_part
 
 
 def run(options: argparse.Namespace) -> None:
     with progress_line() as progress:
-        data = explorer.load(
-            options.file, progress=within(progress, 0, 0.8), **load_options(options)
-        )
-        health = explorer.Study(data).health(within(progress, 0.8, 1))
-    print(_as_json(data, health) if options.json else _as_text(data, health))
+        study = study_of(options, within(progress, 0, 0.8))
+        health = study.health(within(progress, 0.8, 1))
+    print((_as_json if options.json else _as_text)(study.data, health))
 
 
 def _as_text(data: Dataset, health: Health) -> str:
-    lines = [f"{data.title}: {counted(len(data), 'object')}"]
+    lines = [f"{data.title}: {counted(int(data.active.sum()), 'object')}"]
     if data.recipe:
         lines.append(f"Measure: {describe(data.recipe)}")
     if sizes := _class_sizes(data):
@@ -39,7 +37,7 @@ def _as_text(data: Dataset, health: Health) -> str:
 def _as_json(data: Dataset, health: Health) -> str:
     facts = {
         "title": data.title,
-        "objects": len(data),
+        "objects": int(data.active.sum()),
         "content": data.objects.kind if data.objects else "matrix",
         "kind": data.kind,
         "measure": data.recipe and data.recipe.measure,
@@ -53,4 +51,5 @@ def _as_json(data: Dataset, health: Health) -> str:
 
 
 def _class_sizes(data: Dataset) -> dict[str, int]:
-    return dict(zip(data.classes.names, data.classes.sizes.tolist(), strict=True))
+    classes = active_part(data).classes
+    return dict(zip(classes.names, classes.sizes.tolist(), strict=True))

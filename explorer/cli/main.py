@@ -13,7 +13,7 @@ from explorer.data.choices import ChoiceNeeded
 
 PROGRAM = "prototype-explorer"
 REFUSED, INTERRUPTED = 2, 130
-_FILE_HELP = "a matrix, or a file or folder of objects"
+_FILE_HELP = "a matrix, a file or folder of objects, or a saved study"
 
 
 def _parser(command: str, description: str, example: str) -> argparse.ArgumentParser:

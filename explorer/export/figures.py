@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 
 from explorer.charts.chart import INK, LIGHT_ROLES, Chart, Labels
@@ -24,6 +25,11 @@ _DPI = 300
 _LEGEND_ROWS = 30
 _LEGEND_COLUMNS = 3
 _CAPTION_LETTERS = 130
+_OTHER_SCRIPTS = (
+    *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "Droid Sans Fallback"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
+    "Arial Unicode MS",
+)
 _SETTINGS = {
     # Text stays editable text, and a "$" in a name stays a "$".
     "svg.fonttype": "none",
@@ -51,11 +57,17 @@ def save_figure(chart: Chart, path: str | PathLike[str], progress: Progress = si
         endings = ", ".join(f".{ending}" for ending in FIGURE_FORMATS)
         raise InputError(f"“{path.name}” names no figure format. End it with one of: {endings}.")
     progress(Step(0.1, "Drawing the figure"))
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_SETTINGS), replacing(path) as stream:  # type: ignore[arg-type]
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_SETTINGS | _fonts()), replacing(path) as stream:  # type: ignore[arg-type]
         figure = _figure(chart)
         progress(Step(0.5, "Writing the figure"))
         figure.savefig(stream, format=ending, dpi=_DPI, metadata=_METADATA.get(ending))
         progress(Step(1, "Writing the figure"))
+
+
+def _fonts() -> dict[str, list[str]]:
+    """matplotlib's own font, then those installed here that have the scripts it lacks."""
+    installed = set(get_font_names())
+    return {"font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]}
 
 
 def _figure(chart: Chart) -> Figure:

@@ -200,7 +200,10 @@ class MainWindow(QMainWindow):
         self.model_panel.start_training(self._show_first_prototype)
 
     def _show_first_prototype(self) -> None:
-        self.keeper.count_as_saved()
+        study = self.workspace.study
+        # Opening and training were our doing; a third step would be the user's own.
+        if study and len(study.history.entries) == 2:
+            self.keeper.count_as_saved()
         if (readout := self.workspace.readout) and not readout.clusters:
             self.workspace.select(prototype=int(readout.field_sizes.argmax()))
 

@@ -69,3 +69,14 @@ def test_cluster_finds_the_groups_and_writes_them_as_a_label_table(files, tmp_pa
 def test_cluster_refuses_a_bad_setting_with_a_sentence(files, capsys, setting):
     assert main(["cluster", files[0], *setting]) == 2
     assert setting[0].strip("-").lower() in capsys.readouterr().err.lower()
+
+
+def test_a_saved_study_is_read_with_its_edits(tmp_path, capsys):
+    study = explorer.Study(blobs())
+    study.exclude(range(10))
+    study.relabel(range(10, 30), "liver")
+    study.save(tmp_path / "work.study")
+    main(["info", str(tmp_path / "work.study"), "--json"])
+    assert json.loads(capsys.readouterr().out)["classes"] == {"liver": 20, "palm": 30, "tongue": 30}
+    main(["convert", str(tmp_path / "work.study"), "-o", str(tmp_path / "kept.npz")])
+    assert np.array_equal(explorer.load(tmp_path / "kept.npz").matrix(), blobs().matrix()[10:, 10:])

@@ -1,0 +1,22 @@
+"""The study that a command works on: a saved one, or a new one of a data file."""
+
+import argparse
+
+from explorer.cli.inputs import load_options
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress
+from explorer.data.loading import load
+from explorer.study.archive.reading import is_study
+from explorer.study.study import Study
+
+
+def study_of(options: argparse.Namespace, progress: Progress) -> Study:
+    asked = load_options(options)
+    if not is_study(options.file):
+        return Study(load(options.file, progress=progress, **asked))
+    if asked:
+        raise InputError(
+            f"{options.file.name} is a saved study, which has its own labels and measure. Open it "
+            "without options for reading or measuring."
+        )
+    return Study.open(options.file, progress)

@@ -26,7 +26,10 @@ from explorer.learning.clusters.labelling import components, graph_of
 from explorer.learning.clusters.sphere import kernel_of, rate_of, solve
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 
-MATRICES = ("protein213", "globins", "chromosomes", "micromass", "gunpoint", "italy_power")
+TUNED_ON = ("chromosomes", "micromass", "protein213", "catcortex")
+HELD_OUT = (
+    "globins", "gunpoint", "italy_power", "splice", "promoters", "glycan_cystic", "glycan_leukemia"
+)  # fmt: skip
 
 
 def accuracy(y, labels):
@@ -112,9 +115,6 @@ def further_sets():
     y = np.arange(600) % 4
     yield "heavy tails", 9 * np.eye(5)[y] + rng.standard_t(3, (600, 5)), y
     yield "touching boxes", 1.1 * np.c_[y // 2, y % 2] + rng.uniform(size=(600, 2)), y
-    X, y = datasets.load_breast_cancer(return_X_y=True)
-    yield "digits", *datasets.load_digits(return_X_y=True)
-    yield "breast cancer", X / X.std(axis=0), y
 
 
 def unseen_sets():
@@ -146,7 +146,36 @@ def unseen():
         ("Unseen kinds", unseen_sets()),
     ):
         compare(title, ((name, cdist(X, X), y) for name, X, y in sets))
-    compare("Real matrices", ((name, *shuffled_suite_set(name)[:2]) for name in MATRICES))
+
+
+def real_sets():
+    for name in TUNED_ON:
+        yield name, *shuffled_suite_set(name)[:2]
+    X, y = datasets.load_digits(return_X_y=True)
+    yield "digits", cdist(X, X), y
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    yield "breast cancer", cdist(X, X, "seuclidean"), y
+
+
+def held_out_sets():
+    """Real sets that played no part in designing the communities."""
+    for name in HELD_OUT:
+        yield name, *shuffled_suite_set(name)[:2]
+    X, y = datasets.load_wine(return_X_y=True)
+    yield "wine", cdist(X, X, "seuclidean"), y
+    table = pd.read_csv(reference() / "data" / "raw" / "maldi_isolates.csv")
+    X, y = table.iloc[:, 3:].to_numpy(float), table["isolate"].to_numpy()
+    X, y = X[X.any(axis=1)], y[X.any(axis=1)]
+    X /= X.sum(axis=1, keepdims=True)
+    yield "MALDI isolates", cdist(X, X, "cityblock"), y
+
+
+def real():
+    for title, sets in (("Real sets tuned on", real_sets), ("Real sets held out", held_out_sets)):
+        compare(title, sets())
+        for name, D, y in sets():
+            score = adjusted_rand_score(y, clustered(D, n_clusters=len(set(y))))
+            report(f"  {name}, given {len(set(y))} clusters", f"{score:.2f}")
 
 
 def clouds():
@@ -250,7 +279,8 @@ def labelling():
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (paper, shapes, unseen, clouds, speed, large, labelling)}
+    every = paper, shapes, unseen, real, clouds, speed, large, labelling
+    parts = {f.__name__: f for f in every}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

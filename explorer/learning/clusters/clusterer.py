@@ -263,6 +263,11 @@ class Clusterer:
                 "The dissimilarities are far from Euclidean: negative eigenvalues make up "
                 f"{percent(clipping.negative_share)} of all. They were clipped for clustering."
             )
+        if self._prepared().graph.communities:
+            notes.append(
+                "The objects differ in many ways at once. Where the contours fall apart into "
+                "single objects, close neighbours are gathered into clusters."
+            )
         if len(self.space.objects) > MAX_SWEPT:
             notes.append(f"The settings were compared on a sample of {MAX_SWEPT:,} objects.")
         if len(self._rest):

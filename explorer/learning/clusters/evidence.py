@@ -44,23 +44,28 @@ def valleys(graph: Graph, labels: Indices) -> Floats:
     midpoint is compared with the lower of the counts around the centres. Within one Gaussian or
     uniform cloud the middle is no thinner, wherever it is cut.
     """
-    members = (labels[:, None] == np.arange(labels.max() + 1)) * graph.weights[:, None]
-    members = (members / members.sum(axis=0)).astype(np.float32)
-    to_centres = (graph.squares @ members).astype(np.float64)
-    spreads = (members * to_centres).sum(axis=0) / 2
-    to_centres -= spreads
-    between = members.T @ to_centres - spreads[:, None]
+    members, squares, spreads = to_centres(graph, labels)
+    between = members.T @ squares - spreads[:, None]
     np.fill_diagonal(between, np.inf)
     depths = np.empty(len(between))
     for a, b in enumerate(between.argmin(axis=1)):
         pair = (labels == a) | (labels == b)
-        offsets = (to_centres[pair, a] - to_centres[pair, b]) / max(2 * between[a, b], 1e-30)
+        offsets = (squares[pair, a] - squares[pair, b]) / max(2 * between[a, b], 1e-30)
         first, middle, second = np.histogram(
             offsets, (-0.75, -0.25, 0.25, 0.75), weights=graph.weights[pair]
         )[0]
         peak = min(first, second)
         depths[a] = (peak - middle) / np.sqrt(max(1, peak + middle))
     return depths
+
+
+def to_centres(graph: Graph, labels: Indices) -> tuple[Floats, Floats, Floats]:
+    """The centres' weights and squared distances to the objects, (m, k), and the variances."""
+    members = (labels[:, None] == np.arange(labels.max() + 1)) * graph.weights[:, None]
+    members = (members / members.sum(axis=0)).astype(np.float32)
+    mean_squares = (graph.squares @ members).astype(np.float64)
+    spreads = (members * mean_squares).sum(axis=0) / 2
+    return members, mean_squares - spreads, spreads
 
 
 def lies_on_a_line(graph: Graph) -> bool:

@@ -1,7 +1,7 @@
 """From a sphere to clusters: the segment test on a graph, then growing over the rest."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Graph:
     """(m, k), nearest first."""
     tree: Indices
     """The minimum spanning tree's edges, shortest first."""
+    communities: Mapping[int | None, Indices] = field(default_factory=dict)
+    """By the wanted number of clusters. They gather the crumbs where contours cannot form."""
 
     def __len__(self) -> int:
         return len(self.squares)
@@ -68,14 +70,20 @@ def components(
 
 
 def seeds_of(graph: Graph, parts: Indices, n_clusters: int | None) -> Indices:
-    """The parts that become clusters: the wanted number, or all that are not mere crumbs."""
+    """The parts that become clusters: the wanted number, or all that are not mere crumbs.
+
+    If most inside objects lie in crumbs, the graph's communities take the place of the parts.
+    """
+    sizes = np.bincount(parts[parts >= 0], graph.weights[parts >= 0])
+    typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
+    floor = max(
+        np.clip(graph.weights.sum() // 4, 2, _SMALLEST_CLUSTER),
+        min(_SMALLEST_SHARE * sizes.sum(), _SMALLEST_BESIDE_TYPICAL * typical),
+    )
+    if typical < floor and n_clusters in graph.communities:
+        gathered = np.where(parts >= 0, graph.communities[n_clusters], -1)
+        return by_falling_size(gathered, graph.weights)
     if n_clusters is None:
-        sizes = np.bincount(parts[parts >= 0], graph.weights[parts >= 0])
-        typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
-        floor = max(
-            np.clip(graph.weights.sum() // 4, 2, _SMALLEST_CLUSTER),
-            min(_SMALLEST_SHARE * sizes.sum(), _SMALLEST_BESIDE_TYPICAL * typical),
-        )
         n_clusters = max(1, int(np.count_nonzero(sizes >= floor)))
     return np.where(parts < n_clusters, parts, -1)
 

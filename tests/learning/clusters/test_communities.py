@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
+
+from explorer import SupportVectorClustering
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.learning.clusters import neighbourhoods
+from explorer.learning.clusters.clusterer import Clusterer
+from tests.benchmarks.harness import shuffled_suite_set
+
+GROUPS = np.arange(400) % 8
+NOISY = np.random.default_rng(0).normal(size=(400, 80)) + 5.5 * np.eye(80)[GROUPS]
+
+
+def clustered(X, **settings):
+    return SupportVectorClustering(**settings).fit_predict(X)
+
+
+@pytest.mark.parametrize("wanted", [None, 8])
+def test_groups_in_many_dimensions_are_found_whatever_the_order_of_rows(wanted):
+    labels, order = clustered(NOISY, n_clusters=wanted), np.random.default_rng(1).permutation(400)
+    assert labels.max() == 7 and adjusted_rand_score(GROUPS, labels) > 0.95
+    assert adjusted_rand_score(labels[order], clustered(NOISY[order], n_clusters=wanted)) == 1
+
+
+@pytest.mark.parametrize("wanted", [2, 4, 12])
+def test_fewer_or_more_clusters_can_be_asked_for(wanted):
+    assert clustered(NOISY, n_clusters=wanted).max() + 1 == wanted
+
+
+def test_a_sample_finds_the_groups_of_the_whole(monkeypatch):
+    monkeypatch.setattr(neighbourhoods, "MAX_SWEPT", 250)
+    monkeypatch.setattr("explorer.learning.clusters.clusterer.MAX_SWEPT", 250)
+    assert adjusted_rand_score(GROUPS, clustered(NOISY)) > 0.95
+
+
+def test_a_wide_sigma_still_gives_one_cluster_and_gathering_is_noted():
+    clusterer = Clusterer(DenseMatrix(cdist(NOISY, NOISY)))
+    assert (clusterer.at(1.0, 0.1).count, clusterer.at(20.0, 0.1).count) == (8, 1)
+    assert "gathered" in clusterer.notes[0]
+
+
+@pytest.mark.parametrize("n", [60, 250])
+def test_structureless_data_in_many_dimensions_stay_one_cluster(n):
+    rng = np.random.default_rng(n)
+    gradient = np.c_[rng.uniform(0, 20, n), rng.normal(size=(n, 30))]
+    for X, metric in (
+        (rng.normal(size=(n, 200)), "euclidean"),
+        (rng.uniform(size=(n, 300)) < 0.15, "jaccard"),
+        (rng.lognormal(size=(n, 40)), "braycurtis"),
+        (gradient, "euclidean"),
+        (np.eye(n), "euclidean"),
+    ):
+        assert not clustered(cdist(X, X, metric), metric="precomputed").any()
+
+
+@pytest.mark.parametrize(("name", "least"), [("chromosomes", 0.7), ("micromass", 0.5)])
+def test_real_matrices_give_their_classes(reference, name, least):
+    D, y, _ = shuffled_suite_set(name)
+    assert adjusted_rand_score(y, clustered(D, metric="precomputed")) > least

@@ -8,7 +8,10 @@ from explorer.learning.clusters.found import Found
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.study.clusters import Assessment, Clusters
 
-NO_GROUPS = "The data give no evidence of groups, so the recommended answer is one cluster."
+NO_GROUPS = (
+    "There is no evidence of groups with gaps between them, so the recommended answer is one "
+    "cluster. To part groups that overlap, give their number."
+)
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
 _SAME_SIGMA = 1.25
 _SCORES = {
@@ -101,4 +104,4 @@ def membership(clusters: Clusters, index: int, name: str) -> str:
         return f"An outlier: it lies outside every contour, and joined {name} by its neighbours."
     if clusters.clustering.on_boundary[index]:
         return f"In {name}, as a support vector: one of the objects that the contour runs through."
-    return f"In {name}: it is linked to the other members by paths that stay inside the contour."
+    return f"In {name}, inside its contour."

@@ -65,7 +65,7 @@ def objects_chart(scene: MapScene) -> Chart:
         (*_contours(scene), *outlines, points, *_mistakes(scene, shown)),
         Bounds.around(
             np.concatenate([scene.places[scene.data.active], *extents]),
-            0.07 if scene.contours else 0.04,
+            0.12 if scene.contours else 0.04,
         ),
         _axis_title(scene.plane, 0),
         _axis_title(scene.plane, 1),
@@ -115,7 +115,7 @@ def kmeans_chart(scene: MapScene, labels: Indices) -> Chart:
     )
     points = Points(scene.places[scene.visible], marks, labels[scene.visible])
     chart = objects_chart(scene)
-    return replace(chart, layers=(points,), x_title=f"k-means, k = {len(marks)}", y_title="")
+    return replace(chart, layers=(points,), x_title=f"k-means, k = {len(marks)}")
 
 
 def prototype_points(

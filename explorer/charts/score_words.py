@@ -1,5 +1,7 @@
 """Scores in words, each named for what it is."""
 
+import numpy as np
+
 from explorer.core.wording import counted, percent
 from explorer.study.scorecard import Score, Scorecard
 from explorer.study.state import State
@@ -24,7 +26,16 @@ def cautions(state: State, scores: Scorecard) -> list[str]:
         return said
     if changes := state.outdating(trained):
         remedy = "Find them again" if trained.clusters else "Refine, or train again"
+        if not trained.clusters and scores.training is None:
+            remedy = "Train again"
         said.append(f"Outdated: {' and '.join(changes)} have changed since training. {remedy}.")
+    elif any(
+        p.pinned and np.isin(p.support, state.edits.excluded).any()
+        for p in trained.model.prototypes
+    ):
+        said.append("A pinned prototype is still made in part of excluded objects.")
+    if scores.training and state.circularity:
+        said.append(state.circularity)
     named = (("training fit", scores.training), ("check score", scores.check))
     originals = [
         f"{name} {percent(score.original, 1)}"
@@ -39,4 +50,8 @@ def cautions(state: State, scores: Scorecard) -> list[str]:
         said.append("The check score was in view while you edited, so it is no longer independent.")
     if scores.training and len(state.edits.check) and not state.is_checked(trained):
         said.append("This model has seen the check set, so it gets no check score. Train again.")
+    elif scores.training and len(state.edits.check) and scores.check is None:
+        said.append(
+            "No labelled object of the check set is studied now. Give it up in the Data menu."
+        )
     return said

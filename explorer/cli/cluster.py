@@ -27,10 +27,12 @@ def run(options: argparse.Namespace) -> None:
         study = study_of(options, within(progress, 0, 0.2))
         estimator = explorer.SupportVectorClustering(metric="precomputed", **settings)
         study.train(estimator, within(progress, 0.2, 0.9))
-        assessment = assess(study.data, study.readout.clusters, within(progress, 0.9, 1))
+        readout = study.readout
+        assert readout and readout.clusters
+        assessment = assess(study.data, readout.clusters, within(progress, 0.9, 1))
     if options.output:
-        save_clusters(study.readout, options.output)
-    print((_as_json if options.json else _as_text)(study.readout, assessment))
+        save_clusters(readout, options.output)
+    print((_as_json if options.json else _as_text)(readout, assessment))
 
 
 def _exemplars(readout: Readout, cluster: int) -> list[str]:

@@ -13,7 +13,7 @@ from explorer.gui.widgets import button, label, row
 class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self._details = ""
+        self._details, self._lasting = "", False
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.copy = button(
@@ -27,9 +27,10 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
 
-    def show_hint(self, text: str) -> None:
+    def show_hint(self, text: str, lasting: bool = False) -> None:
         if text:
             self._show("hint", text)
+            self._lasting = lasting
 
     def show_error(self, error: BaseException) -> None:
         if isinstance(error, InputError):
@@ -44,12 +45,13 @@ class Banner(QFrame):
                 "".join(traceback.format_exception(error)),
             )
 
-    def clear_problem(self) -> None:
-        if self.property("role") == "problem":
+    def move_on(self) -> None:
+        """What was said of an earlier step goes; an example's hint stays."""
+        if not self._lasting:
             self.hide()
 
     def _show(self, role: str, text: str, details: str = "") -> None:
-        self._details = details
+        self._details, self._lasting = details, False
         self.setProperty("role", role)
         self.style().polish(self)
         self.message.setText(text)

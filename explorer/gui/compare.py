@@ -27,7 +27,7 @@ class _SideCard(QWidget):
         self.cases.inspected.connect(lambda index: workspace.select(objects=(index,)))
         self.setLayout(column(self._role, self.choice, self.title, self.cases, STRETCH, spacing=4))
 
-    def show_side(self, side: Side, reference: int, choosable: bool) -> None:
+    def show_side(self, side: Side, reference: int | None, choosable: bool) -> None:
         self._role.setText(side.role.upper())
         self.title.setText(shortened(side.name, 24))
         self.title.setVisible(not choosable)
@@ -106,7 +106,7 @@ class CompareTab(QFrame):
         for place, card in enumerate(self.cards):
             card.setVisible(place < len(sides))
             if place < len(sides):
-                reference = int(sides[0].cases.objects[0])
+                reference = sides[0].cases.first
                 card.show_side(sides[place], reference, choosable=sides[0].prototype is not None)
         found = differences(self._table, sides, _MOST_DIFFERENCES) if self._table and sides else []
         self._features.setVisible(bool(found))

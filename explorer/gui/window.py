@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
         workspace.model_changed.connect(self._offer_evaluation)
         workspace.noted.connect(self.banner.show_hint)
         workspace.jobs.failed.connect(self.banner.show_error)
-        workspace.model_changed.connect(self.banner.clear_problem)
+        workspace.model_changed.connect(self.banner.move_on)
         workspace.selection_changed.connect(lambda: self.status.say(""))
         self.opener.example_opened.connect(self._introduce)
         self.finder.reported.connect(self.status.say)
@@ -164,7 +164,7 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{name}{' •' * self.keeper.has_unsaved_work} – {TITLE}")
 
     def _report_saved(self, path: Path) -> None:
-        self.banner.clear_problem()
+        self.banner.move_on()
         self.status.say(f"Saved {path}")
 
     def _panes(self) -> QSplitter:
@@ -193,7 +193,7 @@ class MainWindow(QMainWindow):
         self.tabs.setTabVisible(place, self.tuner.clusters is not None)
 
     def _introduce(self, example: str) -> None:
-        self.banner.show_hint(EXAMPLES[example].hint)
+        self.banner.show_hint(EXAMPLES[example].hint, lasting=True)
         self.model_panel.per_class.setValue(EXAMPLES[example].per_class)
         clusters = EXAMPLES[example].clusters
         self.model_panel.tasks[CLUSTERS if clusters else CLASSIFIER].setChecked(True)

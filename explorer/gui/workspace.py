@@ -157,9 +157,9 @@ class Workspace(QObject):
 
         def adopt(model: Model) -> None:
             self.training_previewed.emit(None)
-            if self.readout and model.prototypes == self.readout.model.prototypes:
+            unchanged = self.readout and model.prototypes == self.readout.model.prototypes
+            if self.change(lambda study: study.adopt_refined(model)) and unchanged:
                 self.noted.emit("Refining found nothing to improve.")
-            self.change(lambda study: study.adopt_refined(model))
 
         self.jobs.start(REFINING, "Refining", self.study.refinement, adopt, self._preview)
 

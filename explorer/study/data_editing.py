@@ -14,7 +14,7 @@ from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, n
 from explorer.study.document import Document, ObjectList
 from explorer.study.names import keeping_names
 from explorer.study.prototype_editing import knowing, with_fields
-from explorer.study.state import State
+from explorer.study.state import State, circularity
 from explorer.study.trained import TrainedModel
 
 CHECK_SHARE = 0.2
@@ -138,10 +138,7 @@ class DataEditing(Document):
                 "There are too few objects, or groups of replicates, to set any aside. Each class "
                 "needs about three."
             )
-        # The same objects do not become independent again by being set aside twice.
-        earlier = (entry.state.edits for entry in self.history.entries)
-        watched = any(e.check_watched and np.array_equal(e.check, check) for e in earlier)
-        edits = replace(state.edits, check=check, check_watched=watched)
+        edits = replace(state.edits, check=check, check_watched=False)
         self._push_data(f"Set aside {counted(len(check), 'object')}", replace(state, edits=edits))
 
     def release_check(self) -> None:
@@ -157,17 +154,13 @@ class DataEditing(Document):
         base, noun = state.base, "clusters" if readout.clusters else "prototypes"
         titles = (f"{noun} {number}" for number in range(1, len(base.metadata) + 2))
         title = next(title for title in titles if title not in base.metadata)
-        note = (
-            f"The classes in {quoted(title)} were found in these same dissimilarities, so any "
-            "score on them is high by construction."
-        )
         metadata = {
             **base.metadata,
             title: tuple(readout.names[w] for w in readout.winners.tolist()),
         }
         if base.labels and base.labels not in base.metadata.values():
             metadata["classes as opened"] = base.labels
-        base = replace(base, metadata=metadata, notes=(*base.notes, note))
+        base = replace(base, metadata=metadata, notes=(*base.notes, circularity(title)))
         edits = replace(state.edits, class_column=title)
         self._push_data(f"Turn the {noun} into classes", replace(state, base=base, edits=edits))
 

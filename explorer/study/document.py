@@ -119,7 +119,7 @@ class Document:
         """Those of the current model, or of a draft of it."""
         state = self.state
         checked = state.trained is not None and state.is_checked(state.trained)
-        return scorecard(readout, checked, state.edits.check_watched)
+        return scorecard(readout, checked, self.history.is_watched(state.edits.check))
 
     def last_effect(self) -> Effect | None:
         """What the step that led here did to the current model's decisions, if it was an edit."""

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from explorer.core.arrays import Indices
 from explorer.study.scorecard import Scorecard
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
@@ -37,7 +40,18 @@ class History:
     def redoable(self) -> str | None:
         return self.entries[self.place + 1].text if self.place + 1 < len(self.entries) else None
 
+    def is_watched(self, check: Indices) -> bool:
+        """Undoing an edit does not unsee what it did to this check set's score."""
+        seen = (entry.state.edits for entry in self.entries if entry.state.edits.check_watched)
+        return any(np.array_equal(edits.check, check) for edits in seen)
+
+    def amend(self, state: State) -> None:
+        """Change the current step's result, and keep the steps after it."""
+        self.entries[self.place] = Entry(self.entries[self.place].text, state)
+
     def push(self, text: str, state: State) -> None:
+        if not state.edits.check_watched and self.is_watched(state.edits.check):
+            state = replace(state, edits=replace(state.edits, check_watched=True))
         self.place += 1
         self.entries[self.place :] = [Entry(text, state)]
 

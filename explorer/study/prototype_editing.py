@@ -160,8 +160,12 @@ class PrototypeEditing(Document):
     def refinement(self, progress: Progress = silent) -> Model:
         """The long part of `refine`, which changes no state."""
         trained = self.state.trained
-        model, context, _ = self._editable()
+        model, context, readout = self._editable()
         assert trained
+        if len(model.classes) and (readout.labels < 0).all():
+            raise InputError(
+                "This model was made for other classes than the data has now. Train a new one."
+            )
         return refined(model, context, trained.method == CLASSIFIER, progress)
 
     def adopt_refined(self, model: Model) -> None:

@@ -22,6 +22,10 @@ class Cases:
     objects: Indices
     values: Floats
 
+    @property
+    def first(self) -> int | None:
+        return int(self.objects[0]) if len(self.objects) else None
+
 
 @dataclass(frozen=True, eq=False)
 class Readout:

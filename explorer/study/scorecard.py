@@ -1,6 +1,6 @@
 """A model's scores, each named for what it is, and what a step did to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from explorer.core.arrays import Indices, Mask
 from explorer.data.dataset import Dataset
 from explorer.study.data_edits import changed_labels, excluded_objects
 from explorer.study.readout import Readout, class_codes
+
+_NEARLY_WHOLE = 0.9
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
     relabelled, excluded = len(changed_labels(data)), len(excluded_objects(data))
     original = data.original if relabelled or excluded else None
 
+    if original and relabelled:
+        original = _with_merges(original, data)
+
     def score(among: Mask) -> Score | None:
         if (value := _accuracy(readout, data, among)) is None:
             return None
@@ -48,6 +53,19 @@ def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
 
     check = score(data.in_check) if checked else None
     return Scorecard(score(~data.in_check), check, watched and checked, relabelled, excluded)
+
+
+def _with_merges(original: Dataset, data: Dataset) -> Dataset:
+    """A class that went, nearly whole, into one other is merged, not corrected object by object."""
+    before, now, merged = original.classes, data.classes, {}
+    for code, name in enumerate(before.names):
+        if name not in now.names:
+            heirs = np.bincount(now.codes[before.codes == code] + 1)
+            if heirs.argmax() > 0 and heirs.max() >= _NEARLY_WHOLE * heirs.sum():
+                merged[name] = now.names[heirs.argmax() - 1]
+    if not (merged and original.labels):
+        return original
+    return replace(original, labels=tuple(merged.get(label, label) for label in original.labels))
 
 
 def _accuracy(readout: Readout, data: Dataset, among: Mask) -> float | None:

@@ -4,10 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import DataEdits
 from explorer.study.trained import TrainedModel
+
+
+def circularity(column: str) -> str:
+    """The note by which a column is known to hold clusters or prototypes of the same data."""
+    return (
+        f"The classes in {quoted(column)} were found in these same dissimilarities, so any "
+        "score on them is high by construction."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +31,12 @@ class State:
     @property
     def trained(self) -> TrainedModel | None:
         return None if self.current is None else self.models[self.current]
+
+    @property
+    def circularity(self) -> str:
+        """The warning that goes with every score on the present classes, if they need one."""
+        note = circularity(self.edits.class_column)
+        return note if note in self.base.notes else ""
 
     def with_trained(self, trained: TrainedModel) -> "State":
         """With this in place of the current model."""
@@ -39,7 +54,7 @@ class State:
         labels = now.classes_in(self.base) != then.classes_in(trained.base)
         moved, moved_then = (edits.relabelled.get(edits.class_column) for edits in (now, then))
         changes = {
-            "the labels": labels or moved is not moved_then,
+            "the labels": not trained.clusters and (labels or moved is not moved_then),
             "the objects": now.subset != then.subset
             or not np.array_equal(now.excluded, then.excluded),
             "some dissimilarities": now.overrides != then.overrides,

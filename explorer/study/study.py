@@ -20,7 +20,7 @@ from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
 from explorer.study.suggestions import Suggestion, worth_a_look
 from explorer.study.trained import ClusterFinder, Learner, ModelView, TrainedModel
-from explorer.study.training import find_clusters, learn_prototypes, read_clusters
+from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
 
 class Study(PrototypeEditing, DataEditing):
@@ -98,8 +98,14 @@ class Study(PrototypeEditing, DataEditing):
         count = len(self.state.models)
         if not 0 <= index < count:
             raise InputError(f"There is no model {index}: this study has {count}, counted from 0.")
-        if index != self.state.current:
-            self.history.push(f"Switch to model {index + 1}", replace(self.state, current=index))
+        switched = replace(self.state, current=index)
+        if index == self.state.current:
+            return
+        if self.history.redoable:
+            # Merely looking at another model must not cost the steps that can still be redone.
+            self.history.amend(switched)
+        else:
+            self.history.push(f"Switch to model {index + 1}", switched)
 
     def tune(self, sigma: float | None = None, outlier_share: float | None = None) -> None:
         """Give the current clustering another sigma or share of outliers, as one undo step."""
@@ -120,7 +126,11 @@ class Study(PrototypeEditing, DataEditing):
         sigma = sphere.sigma if sigma is None else sigma
         outlier_share = sphere.outlier_share if outlier_share is None else outlier_share
         clusters = state.trained.clusters.tuned(sigma, outlier_share, source, progress)
-        readout = self._readout = read_clusters(self.data_of(state), clusters, state.trained.model)
+        past = (entry.state.trained for entry in self.history.entries[: self.history.place + 1])
+        steps = [t for t in past if t and t.clusters and t.clusters.found is clusters.found]
+        readout = self._readout = read_clusters(
+            self.data_of(state), clusters, named_clusters(steps)
+        )
         return replace(state.trained, model=readout.model, clusters=clusters), readout
 
     def adopt_tuned(self, trained: TrainedModel) -> None:

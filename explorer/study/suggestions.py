@@ -59,6 +59,8 @@ def worth_a_look(
 def _doubt(data: Dataset, label: str, doubt: Doubt) -> Suggestion:
     index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
     neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are {label}"
+    if data.groups:
+        neighbours += " (its replicates aside)"
     if 2 * doubt.agreeing <= doubt.among:
         neighbours = f"it lies closer to class {label} as a whole"
     return Suggestion(

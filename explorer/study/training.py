@@ -1,7 +1,8 @@
 """Running an estimator on the objects that training may see, and reading the result on all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from explorer.core.progress import Progress, Step, within
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
-from explorer.learning.model import Model
+from explorer.learning.model import Model, Prototype
 from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.readout import Readout, read
-from explorer.study.trained import ClusterFinder, PrototypeLearner
+from explorer.study.trained import ClusterFinder, PrototypeLearner, TrainedModel
 
 
 def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progress) -> Readout:
@@ -58,13 +59,29 @@ def find_clusters(
     return read_clusters(data, result)
 
 
-def read_clusters(data: Dataset, clusters: Clusters, earlier: Model | None = None) -> Readout:
-    """A name or note of the `earlier` clusters passes to the cluster that now holds its core."""
+def named_clusters(steps: Sequence[TrainedModel]) -> list[Prototype]:
+    """The prototypes of one clustering as they were when the user named them, latest first."""
+    named: dict[str, Prototype] = {}
+    for before, after in pairwise(steps):
+        if before.clusters is not after.clusters:
+            continue
+        for old, new in zip(before.model.prototypes, after.model.prototypes, strict=True):
+            if (old.name, old.note) != (new.name, new.note):
+                named.pop(old.name or old.note, None)
+                named[new.name or new.note] = new
+    return [prototype for text, prototype in reversed(named.items()) if text]
+
+
+def read_clusters(data: Dataset, clusters: Clusters, named: Sequence[Prototype] = ()) -> Readout:
+    """A name or note passes to the cluster that holds the core for which it was given.
+
+    So one that was lost when two clusters joined comes back when they part.
+    """
     model = cluster_prototypes(part_of(data.dissimilarities, clusters.among), clusters.fitted)
     prototypes = list(_widened(model, clusters.among, len(data)).prototypes)
-    for old in reversed(earlier.prototypes if earlier else ()):
-        if old.name or old.note:
-            heir = int(np.bincount(clusters.clustering.labels[old.support]).argmax())
+    for old in named:
+        heir = int(np.bincount(clusters.clustering.labels[old.support]).argmax())
+        if not (prototypes[heir].name or prototypes[heir].note):
             prototypes[heir] = replace(prototypes[heir], name=old.name, note=old.note)
     return read(data, replace(model, prototypes=tuple(prototypes), n_objects=len(data)), clusters)
 

@@ -97,3 +97,22 @@ def test_a_plain_cloud_is_one_cluster_and_the_window_says_so(user):
     user.train()
     assert user.window.inspector.prototypes.row_count() == 1
     assert "no evidence of groups" in user.window.map_tab.tuning.sentence.text()
+
+
+def test_a_cluster_with_no_member_left_can_still_be_looked_at(shapes):
+    members = shapes.workspace.readout.field(2)
+    shapes.workspace.change(lambda study: study.exclude(members))
+    shapes.settle()
+    shapes.click_row(shapes.window.inspector.prototypes, 2)
+    shapes.window.tabs.setCurrentWidget(shapes.window.compare_tab)
+    shapes.settle()
+    assert shapes.window.inspector.exemplar_card.summary.text().startswith("0 members")
+
+
+def test_scores_on_classes_made_of_the_clusters_say_that_they_are_circular(shapes):
+    window = shapes.window
+    shapes.choose(window.prototype_menu, window.prototype_menu.to_classes)
+    assert "by construction" in window.evaluation.caution.text()
+    shapes.click(window.model_panel.tasks["RelationalGLVQ"])
+    shapes.train()
+    assert "by construction" in window.scores.cautions.text()

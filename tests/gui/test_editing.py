@@ -83,7 +83,7 @@ def test_a_selection_becomes_a_prototype_and_the_effect_is_clickable(trained):
     trained.click_tool(window.prototype_menu.add)
     trained.settle()
     assert trained.workspace.selection.prototype == 6
-    assert window.tabs.rect().contains(window.effect.geometry())
+    assert not window.effect.buttons["better"].visibleRegion().isEmpty()
     trained.click(window.effect.buttons["better"])
     assert wrong in trained.workspace.selection.objects
 

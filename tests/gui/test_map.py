@@ -146,3 +146,11 @@ def test_dark_and_light_reach_the_map(trained):
         trained.window.commands.appearances[look].trigger()
         trained.settle()
         assert (trained.view.grab().toImage().pixelColor(1, 1).lightness() < 128) == dark
+
+
+def test_the_axes_give_true_numbers_also_after_the_map_has_changed(user):
+    for count in (30, 20):
+        user.show(blobs(count, scale=0.03))
+    axis, bounds = user.view.getAxis("bottom"), user.view.data_viewport().bounds
+    (text,) = axis.tickStrings([axis.range[1]], axis.autoSIPrefixScale * axis.scale, 1e-3)
+    assert float(text) == pytest.approx(bounds.right, rel=0.01)

@@ -248,3 +248,46 @@ def test_a_prototype_keeps_its_name_while_others_come_and_go(study):
     assert study.readout.names[1:4] == ("palm a", "palm c", "palm b")
     study.relabel_prototype(1, "liver")
     assert study.readout.names[1:4] == ("liver", "palm c", "palm b")
+
+
+def test_a_model_of_other_classes_cannot_be_refined(study):
+    study.use_class_column("site")
+    with pytest.raises(InputError, match="other classes"):
+        study.refine()
+
+
+def test_undoing_an_edit_does_not_make_the_check_score_independent_again(study):
+    study.set_aside_check()
+    study.train(RelationalGLVQ(2))
+    study.delete_prototype(0)
+    study.undo()
+    assert study.scores.check_watched
+    study.train(RelationalGLVQ(1))
+    assert study.scores.check_watched
+
+
+def test_merged_classes_count_as_one_in_the_original_figure(study):
+    study.merge_classes(["palm", "tongue"], "skin")
+    study.relabel(0, "skin")
+    predicted, merged = study.model.predict(study.data.matrix()), ["gut"] * 30 + ["skin"] * 60
+    assert study.scores.training.original == pytest.approx((predicted == merged).mean())
+
+
+def test_looking_at_another_model_keeps_the_steps_that_can_be_redone(study):
+    study.train(RelationalGLVQ(1))
+    study.name_prototype(0, "kept")
+    study.undo()
+    study.use_model(0)
+    assert len(study.readout.names) == 6
+    study.redo()
+    assert study.readout.names[0] == "kept"
+
+
+def test_a_clusters_name_returns_when_it_parts_from_another_again():
+    study = Study(blobs(labels=None))
+    sigma = study.train(explorer.SupportVectorClustering()).sigma_
+    for index, name in enumerate("abc"):
+        study.name_prototype(index, name)
+    study.tune(sigma=50 * sigma)
+    study.tune(sigma=sigma)
+    assert study.readout.names == ("a", "b", "c")

@@ -25,7 +25,7 @@ class ClusterEvaluation(QFrame):
         self.notes = label(role="quiet", wrap=True)
         self.scores = Table("Scores")
         self.scores.setSelectionMode(Table.SelectionMode.NoSelection)
-        self.caution = label(FROM_LABELS, "problem", wrap=True)
+        self.caution = label(role="problem", wrap=True)
         self.table = Table("Clusters against classes")
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
@@ -69,7 +69,13 @@ class ClusterEvaluation(QFrame):
         self.scores.show_rows(len(rows), columns)
         self.scores.fit_height(len(rows))
         self.scores.setVisible(bool(rows))
-        self.caution.setVisible(assessment.clusters.used_labels)
+        state = self._workspace.state
+        cautions = [
+            FROM_LABELS * assessment.clusters.used_labels,
+            state.circularity if state else "",
+        ]
+        self.caution.setText(" ".join(filter(None, cautions)))
+        self.caution.setVisible(any(cautions))
 
     def _show_table(self, assessment: Assessment) -> None:
         table, readout = assessment.table, self._workspace.readout

@@ -119,7 +119,9 @@ class DataMenu(QMenu):
 
     def _columns(self) -> dict[str, str]:
         sizes = {title: len(set(cells) - {""}) for title, cells in self._data.metadata.items()}
-        return {title: f"{title} ({counted(size, 'value')})" for title, size in sizes.items()}
+        # A column that groups the objects comes before one that is constant or names each.
+        order = sorted(sizes, key=lambda title: not 1 < sizes[title] <= len(self._data) / 2)
+        return {title: f"{title} ({counted(sizes[title], 'value')})" for title in order}
 
     def _ask_for_class_column(self) -> None:
         def use(column: str) -> None:

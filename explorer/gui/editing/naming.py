@@ -18,6 +18,8 @@ class NameAndNote(QWidget):
         for field, what in ((self.name, "name"), (self.note, "note")):
             field.setAccessibleName(f"The prototype’s {what}")
             field.setToolTip(tip(f"Click to type its {what}. It is saved, and shown in figures."))
+            # Or the next Ctrl+Z would undo letters, and not the step.
+            field.returnPressed.connect(field.clearFocus)
             field.editingFinished.connect(self.commit)
         self.setLayout(column(self.name, self.note, spacing=0))
         workspace.selection_changed.connect(self._show_selection)

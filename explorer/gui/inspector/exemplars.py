@@ -69,7 +69,7 @@ class ExemplarCard(QWidget):
         if readout is None or prototype is None:
             self.summary.setText(
                 "Click a prototype, on the map or in the list, to see its nearest real cases. "
-                "Drag it to correct it."
+                + ("" if readout.clusters else "Drag it to correct it.")
                 if readout
                 else "Press Train to learn a few prototypes that stand for your objects."
             )
@@ -84,7 +84,7 @@ class ExemplarCard(QWidget):
             f"{field_summary(readout, prototype)} {constraints(readout, prototype)}"
         )
         exemplars = readout.exemplars(prototype, selection.exemplar_count)
-        first = int(exemplars.objects[0])
+        first = exemplars.first
         self.exemplars.show_cases(exemplars, first, ranked=True)
         self.negative.setVisible(bool((exemplars.values < 0).any()))
         self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE), first)

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 
+from explorer.charts.chart import MUTED
 from explorer.charts.map_legend import prototype_mark
 from explorer.charts.palette import category_colour, category_shape
 from explorer.core.wording import percent
@@ -46,8 +47,10 @@ class PrototypeTable(Table):
             )
 
         def icon(row: int) -> QIcon:
-            code = order[row] if labels[row] == NO_CLASS else int(labels[row])
+            code = int(labels[row]) if len(readout.model.classes) else order[row]
             mark = prototype_mark(category_colour(code), category_shape(code))
+            if code == NO_CLASS:
+                mark = prototype_mark(MUTED, "circle")
             return mark_icon(replace(mark, size=11, edge_width=1.1), 18)
 
         columns = [

@@ -58,6 +58,9 @@ class ChartView(pg.PlotWidget):
         self._unit = np.ones(2)
         super().__init__(viewBox=self.box, enableMenu=False)
         self.hideButtons()
+        for side in ("bottom", "left"):
+            # Only before there is a label: with one, turning this off freezes a factor of 1000.
+            self.getAxis(side).enableAutoSIPrefix(False)
         self.box.disableAutoRange()
         self.plotItem.setContentsMargins(2, 8, 8, 2)
         self._back, self._front = _Sheet(self), _Sheet(self)
@@ -154,7 +157,6 @@ class ChartView(pg.PlotWidget):
         titles = (self._chart.x_title, self._chart.y_title) if self._chart else ("", "")
         for side, title in zip(("bottom", "left"), titles, strict=True):
             axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=0, tickLength=4)
             axis.setPen(theme.colour(MUTED))
             axis.setTextPen(theme.colour(theme.QUIET))

@@ -188,7 +188,6 @@ class Clusterer:
 
     def _hold(self, dissimilarities: Dissimilarities, space: Space) -> None:
         self._dissimilarities, self.space = dissimilarities, space
-        self._space = space  # The archive's records still read this name.
         self._rest = np.flatnonzero(space.places < 0)
         self._neighbourhoods: Neighbourhoods | None = None
 

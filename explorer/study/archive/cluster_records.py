@@ -86,17 +86,17 @@ def _space_fits(space: Space, n: int) -> bool:
 
 
 def _found_parts(found: Found) -> dict[str, Any]:
-    return {"space": found.clusterer._space, "notes": found.clusterer.notes}
+    return {"space": found.clusterer.space, "notes": found.clusterer.notes}
 
 
 def _found(
     clustered: Dissimilarities, space: Space, notes: tuple[str, ...], **results: Any
 ) -> Found:
     # It loads numba, which a study without clusters need not wait for.
-    from explorer.study.archive.stored_clusterer import StoredClusterer
+    from explorer.learning.clusters.clusterer import Clusterer
 
     require(_space_fits(space, len(clustered)), _MISFIT)
-    return Found(StoredClusterer(clustered, space, notes), **results)
+    return Found(Clusterer.from_space(clustered, space, notes), **results)
 
 
 def _run(
@@ -117,7 +117,7 @@ def _clusters(run: tuple[Any, ...], fitted: Clustering, **settings: Any) -> Clus
     clusters = Clusters(fitted, *run, **settings)
     require(fitting.clusters(clusters), _MISFIT)
     if clusters.found:
-        places = clusters.found.clusterer._space.places
+        places = clusters.found.clusterer.space.places
         require((places[fitted.sphere.support] >= 0).all(), _MISFIT)
     return clusters
 

@@ -51,7 +51,7 @@ def _parts(value):
     if isinstance(value, Atlas):
         return {name: getattr(value, name) for name in ("dissimilarities", "among", "projections")}
     if isinstance(value, Clusterer):
-        return {"space": value._space, "notes": value.notes}
+        return {"space": value.space, "notes": value.notes}
     if isinstance(value, np.random.RandomState):
         return dict(enumerate(value.get_state()))
     if isinstance(value, list | tuple):

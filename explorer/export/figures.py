@@ -1,5 +1,6 @@
 """A chart as an SVG, PDF or PNG file."""
 
+import logging
 import textwrap
 import threading
 from os import PathLike
@@ -47,6 +48,10 @@ _SETTINGS = {
 _ONE_AT_A_TIME = threading.Lock()
 # Without a date, the same chart gives the same bytes.
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+# A fallback font that has no bold is no news to the user.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 def save_figure(chart: Chart, path: str | PathLike[str], progress: Progress = silent) -> None:

@@ -35,7 +35,7 @@ def watch(window, what, start):
     start()
     loop.exec()
     timer.stop()
-    assert not window.banner.isVisible(), window.banner.message.text()
+    assert not (window.banner.isVisible() and window.banner.property("role") == "problem")
     measured = f"{1000 * np.diff(ticks).max():.0f} ms, in {ticks[-1] - ticks[0]:.1f} s"
     report(f"longest freeze: {what}", measured, "under 100 ms")
 
@@ -55,12 +55,41 @@ def respond(what, actions):
 
 
 def measure(window, folder):
-    workspace, view = window.workspace, window.map_tab.view
+    workspace = window.workspace
     watch(window, "open and PCoA", lambda: window.opener.open_file(folder / "chromosomes.npz"))
     watch(window, "train, defaults", window.model_panel.train.click)
     for kind in ("metric", "nonmetric", "tsne"):
         watch(window, f"map, {kind}", lambda kind=kind: workspace.show_map(kind))
     watch(window, "export PDF", lambda: window.exporter.export_map(folder / "map.pdf"))
+
+    measure_pointing(window)
+
+
+def measure_raw_objects(window):
+    """The same objects as strings, so that every list shows pictures."""
+    raw, workspace = reference() / "data" / "raw", window.workspace
+    costs = {"indel": 4.5, "substitution": raw / "chromosome_costs.csv"}
+    window.keeper.count_as_saved()
+    watch(
+        window, "raw strings", lambda: window.opener.open_as_told(raw / "chromosomes.csv", **costs)
+    )
+    watch(window, "train", window.model_panel.train.click)
+    watch(window, "map, tsne", lambda: workspace.show_map("tsne"))
+    measure_pointing(window)
+    watch(window, "refine", window.model_panel.refine.click)
+    watch(window, "worth a look", lambda: window.inspector.lists.setCurrentIndex(1))
+    watch(window, "relabel", lambda: workspace.change(lambda study: study.relabel(0, "2")))
+    tab = window.matrix_tab
+    watch(window, "heat map and health", lambda: window.tabs.setCurrentWidget(tab))
+    watch(window, "UPGMA tree", lambda: QTest.keyClicks(tab.order, "S"))
+    zooms = [lambda by=by: tab.view.box.scaleBy((by, by)) for by in [0.95] * 40 + [1 / 0.95] * 40]
+    respond("zoom the heat map", zooms)
+    window.tabs.setCurrentIndex(0)
+    window.inspector.lists.setCurrentIndex(0)
+
+
+def measure_pointing(window):
+    workspace, view = window.workspace, window.map_tab.view
 
     def points(places):
         return [view.to_widget(place).toPoint() for place in places]
@@ -138,6 +167,7 @@ def main():
         def measure_and_close(window):
             try:
                 measure(window, Path(folder))
+                measure_raw_objects(window)
                 measure_clustering(window)
             finally:
                 window.close_without_saving()

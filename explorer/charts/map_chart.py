@@ -54,7 +54,8 @@ def objects_chart(scene: MapScene) -> Chart:
     outlines = _outlines(scene)
     caption = map_caption(scene.plane)
     if scene.contours:
-        caption = f"{contour_caption(scene.contours)} {caption}"
+        unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
+        caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
     # Objects step back once there are prototypes to look at.
     points = scene.object_points(
         shown, opacity=0.5 if scene.readout and not scene.contours else 0.8

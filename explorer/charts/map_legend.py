@@ -34,12 +34,10 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
             symbols.append(LegendEntry("Misclassified", MISTAKE, count=wrong))
         if clusters := scene.readout.clusters:
             found = clusters.clustering
-            symbols += [
-                LegendEntry(
-                    "Support vector", support_vector(plain), count=int(found.on_boundary.sum())
-                ),
-                LegendEntry("Outlier", hollow(plain), count=int(found.outliers.sum())),
-            ]
+            if scene.marks_support:
+                count = int(found.on_boundary.sum())
+                symbols.append(LegendEntry("Support vector", support_vector(plain), count=count))
+            symbols.append(LegendEntry("Outlier", hollow(plain), count=int(found.outliers.sum())))
     if scene.data.in_check.any() and not (scene.readout and scene.readout.clusters):
         symbols.append(
             LegendEntry("Check set", hollow(plain), count=int(scene.data.in_check.sum()))

@@ -15,6 +15,7 @@ from explorer.study.atlas import Plane
 from explorer.study.readout import Readout, class_codes
 
 NO_VALUE = ""
+_NEARLY_ALL = 0.9
 EXCLUDED = ("status", "excluded")
 
 
@@ -89,12 +90,21 @@ class MapScene:
             return None
         return contours_of(clusters.fitted, clusters.clustered, self.places[clusters.among])
 
+    @cached_property
+    def marks_support(self) -> bool:
+        """Not where nearly all objects are support vectors: their edges would hide the colours."""
+        clusters = self.readout.clusters if self.readout else None
+        return clusters is not None and bool(clusters.fitted.on_boundary.mean() <= _NEARLY_ALL)
+
     def object_points(self, objects: Indices, growth: float = 0, opacity: float = 1) -> Points:
         """Support vectors have a dark edge. Outliers, or else the check set, are hollow."""
         roles = 2 * self.data.in_check[objects]
         if self.readout and self.readout.clusters:
             clustering = self.readout.clusters.clustering
-            roles = clustering.on_boundary[objects] + 2 * clustering.outliers[objects]
+            roles = (
+                self.marks_support * clustering.on_boundary[objects]
+                + 2 * clustering.outliers[objects]
+            )
         roles[~self.data.active[objects]] = 3
         sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, 4)
         codes = (self.colours.codes[objects] + 1, self.markers.codes[objects] + 1, roles)

@@ -53,7 +53,9 @@ class ModelList(QWidget):
             tooltip=lambda row: _description(models[row]),
         )
         score = Column("Training fit", fit, TRAINING_FIT, width=6, tooltip=lambda _: TRAINING_FIT)
-        self.table.show_rows(len(models), [name, score])
+        self.table.show_rows(
+            len(models), [name, score] if any(map(fit, range(len(models)))) else [name]
+        )
         self.table.fit_height(min(len(models), _MOST_ROWS))
         shown = self._workspace.trained
         self.table.choose_row(state.current if shown else None)

@@ -12,9 +12,10 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
 from explorer.data.labels import one_spelling
 from explorer.data.object_readers import series
+from explorer.data.object_readers.alleles import Profiles, as_categories, profiles_in
 from explorer.data.object_readers.found import Found, Request, fitting_content
 from explorer.data.object_readers.orientation import oriented
-from explorer.data.object_readers.roles import Roles, roles_of
+from explorer.data.object_readers.roles import Roles, name_column, roles_of
 from explorer.data.object_readers.sequences import is_biological, tidied
 from explorer.data.object_readers.stacked import unstacked
 from explorer.data.object_readers.table import Table
@@ -32,6 +33,9 @@ _MOLECULE = re.compile(r"dna|rna|protein|peptide", re.I)
 
 def found_in(table: Table, request: Request, likely: ObjectKind | None = None) -> Found:
     """`likely` is the kind that the format suggests."""
+    may_be_alleles = not request.transpose and request.content in (None, "features")
+    if may_be_alleles and (profiles := profiles_in(table, request)):
+        return _alleles(profiles, request)
     strings = None if request.transpose else _string_column(table, request)
     if strings is not None and (
         request.content in _STRINGS or (not request.content and strings[2])
@@ -116,6 +120,28 @@ def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Fou
     found = found_with(table, roles, Objects(kind, items), contents, *notes)
     guessed = not titled or roles.choice.guessed or bool(table.notes or others)
     return replace(found, columns={**found.columns, **others}, guessed=guessed)
+
+
+def _alleles(profiles: Profiles, request: Request) -> Found:
+    table, loci = profiles.table, profiles.loci
+    _require_whole_rows(table)
+    types = {table.headings[at]: table.text(at) for at in profiles.types}
+    # A scheme's own list of profiles has no other names than the types.
+    if profiles.types[:1] == [0] and name_column(table, [0, *loci], request.known) is None:
+        table = table.with_key(0) if len(set(table.text(0))) == len(table) else table
+    roles = roles_of(table, request, loci)
+    others = {table.headings[at]: table.text(at) for at in roles.values}
+    wordless = replace(table, words=np.zeros_like(table.words))
+    objects, notes = _columns_as_objects(wordless, loci, profiles.alleles, "features")
+    note = (
+        f"The {len(objects.features):,} columns from {quoted(objects.features[0])} to "
+        f"{quoted(objects.features[-1])} were read as allele numbers, which are the same or "
+        "different. The usual measure, Gower, is then the share of loci that differ."
+    )
+    if others:
+        notes.append(f"Not compared, as they are no loci: {listed(list(others))}.")
+    found = found_with(table, roles, as_categories(objects), NUMERIC[:2], note, *notes)
+    return replace(found, columns={**found.columns, **others, **types}, spare={})
 
 
 def _long(table: Table, request: Request, long: series.Long) -> Found:

@@ -13,6 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
+from explorer.data.names import case_notes
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import object_reader_for
 from explorer.data.object_readers.found import Request
@@ -49,6 +50,11 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
             f"No name in {path.name} is a name in the matrix. It has {has}; the matrix has "
             f"{listed(dataset.names, 3)}. Use the same names in both."
         )
+    matched = [
+        (row, name) for row, name in zip(rows, dataset.names, strict=True) if row is not None
+    ]
+    notes.insert(0, f"{counted(len(matched), 'object')} from {path.resolve().name}.")
+    notes += case_notes(((_stem(theirs[row]), _stem(name)) for row, name in matched), path.name)
     if absent := [name for name, row in zip(dataset.names, rows, strict=True) if row is None]:
         notes.append(f"{path.name} has none for {counted(len(absent), 'name')}: {listed(absent)}.")
     if extra := [theirs[row] for row in sorted(set(range(len(items))).difference(rows))]:
@@ -82,10 +88,14 @@ def _stem(name: str) -> str:
     return re.sub(r"\.[A-Za-z][A-Za-z0-9]{0,4}(\.gz)?$", "", _file_name(name))
 
 
+def _folded(name: str) -> str:
+    return _stem(name).casefold()
+
+
 def _rows(names: Sequence[str], theirs: Sequence[str]) -> list[int | None]:
     """Each name's place among theirs. A looser spelling serves only where it is unambiguous."""
     rows: list[int | None] = [None] * len(names)
-    spellings: list[Callable[[str], str]] = [_exact, _file_name, _stem]
+    spellings: list[Callable[[str], str]] = [_exact, _file_name, _stem, _folded]
     for spelling in spellings:
         ours, others = list(map(spelling, names)), list(map(spelling, theirs))
         here, there, taken = Counter(ours), Counter(others), set(rows)

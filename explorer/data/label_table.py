@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.names import as_r_writes, unguarded
+from explorer.data.names import as_r_writes, by_folded_case, case_notes, in_case_of, unguarded
 from explorer.data.readers.cells import SEPARATORS, number
 from explorer.data.readers.tables import cell_rows, is_table
 from explorer.data.readers.workbook import Sheet, is_workbook, sheets_of
@@ -53,7 +53,7 @@ def joined_table(source: Source, dataset: Dataset) -> Joined:
             "TSV or .xlsx, with a column of names and a column of classes."
         )
     object_of = {_normal(name): at for at, name in enumerate(dataset.names)}
-    rows = _rows(source, {} if dataset.unnamed_rows else object_of)
+    rows = _rows(source, set() if dataset.unnamed_rows else set(map(_folded, dataset.names)))
     records = [Record(*row) for row in rows if not row[1][0].startswith("#q2:")]
     if not records:
         raise InputError(f"{file} is empty. Choose a table with names and classes.")
@@ -71,13 +71,17 @@ def _normal(name: str) -> str:
     return unicodedata.normalize("NFC", unguarded(name))
 
 
-def _separator(lines: Sequence[str], object_of: Mapping[str, int]) -> str:
+def _folded(name: str) -> str:
+    return _normal(name).casefold()
+
+
+def _separator(lines: Sequence[str], known: Set[str]) -> str:
     def fitness(separator: str) -> tuple[bool, int, int]:
         sample = [line.split(separator) for line in lines if line.strip()]
         sample = [cells for cells in sample if len(cells) > 1]
-        found = {_normal(cell.strip(' "\t\n')) for cells in sample for cell in cells[:50]}
-        n_found = len(found & object_of.keys())
-        if separator == " " and not object_of:
+        found = {_folded(cell.strip(' "\t\n')) for cells in sample for cell in cells[:50]}
+        n_found = len(found & known)
+        if separator == " " and not known:
             return False, 0, 0  # Without names to go by, "left palm" is one label.
         widths = Counter(map(len, sample)).most_common(1)
         return n_found > 0, n_found, widths[0][1] if widths else 0
@@ -89,25 +93,23 @@ def _separator(lines: Sequence[str], object_of: Mapping[str, int]) -> str:
     if 2 * scores[marked][2] > scores[best][2] and 2 * scores[marked][1] >= scores[best][1]:
         best = marked
     in_most_lines = 2 * scores[best][2] >= sum(bool(line.strip()) for line in lines)
-    return best if object_of or in_most_lines else "\t"
+    return best if known or in_most_lines else "\t"
 
 
-def _rows(source: Source, object_of: Mapping[str, int]) -> Iterable[tuple[int, list[str]]]:
+def _rows(source: Source, known: Set[str]) -> Iterable[tuple[int, list[str]]]:
     """Of a workbook, the sheet that names most objects in its rows, and is not their matrix."""
     if not is_workbook(source):
         lines = [line for _, line in islice(source.lines(), 2000)]
-        return cell_rows(source, _separator(lines, object_of))
+        return cell_rows(source, _separator(lines, known))
 
     def fitness(sheet: Sheet) -> tuple[bool, int]:
-        found = [
-            len(object_of.keys() & map(_normal, cells)) for _, cells in islice(sheet.rows(), 5)
-        ]
-        if not found or max(found) >= max(2, len(object_of) / 2):
+        found = [len(known & set(map(_folded, cells))) for _, cells in islice(sheet.rows(), 5)]
+        if not found or max(found) >= max(2, len(known) / 2):
             return False, len(found)
-        return True, sum(not object_of.keys().isdisjoint(cells) for _, cells in sheet.rows())
+        return True, sum(not known.isdisjoint(map(_folded, cells)) for _, cells in sheet.rows())
 
     with sheets_of(source) as sheets:
-        return list(max(sheets, key=fitness).rows()) if sheets else []
+        return list(max(sheets, key=fitness).unmerged_rows()) if sheets else []
 
 
 def _columns_of(records: Sequence[Record]) -> list[tuple[str, ...]]:
@@ -120,22 +122,26 @@ def _spellings(cells: Sequence[str], object_of: Mapping[str, int]) -> list[int |
     taken = set(exact)
     if len(taken - {None}) == len(object_of):
         return exact
-    mangled = (object_of.get(safe) for safe in as_r_writes(cells))
-    return [
-        other if found is None and cell and other not in taken else found
-        for cell, found, other in zip(cells, exact, mangled, strict=True)
-    ]
+    recased = in_case_of(list(map(_normal, cells)), by_folded_case(object_of))
+    for spelt in (recased, as_r_writes(cells)):
+        exact = [
+            other if found is None and cell and other not in taken else found
+            for cell, found, other in zip(cells, exact, map(object_of.get, spelt), strict=True)
+        ]
+        taken = set(exact)
+    return exact
 
 
 def _name_column(
     records: Sequence[Record], object_of: Mapping[str, int], names: Sequence[str], file: str
 ) -> int:
-    columns = _columns_of(records)
-    found = [len({_normal(cell) for cell in cells} & object_of.keys()) for cells in columns]
+    columns, folded = _columns_of(records), by_folded_case(object_of)
+    spelt = [in_case_of(list(map(_normal, cells)), folded) for cells in columns]
+    found = [len(object_of.keys() & cells) for cells in spelt]
     # A lone match in the top row is a title that happens to be a name.
     found = [
         0 if count == 1 and cells[0] in object_of and len(cells) > 1 else count
-        for count, cells in zip(found, columns, strict=True)
+        for count, cells in zip(found, spelt, strict=True)
     ]
     if not any(found):
         found = [len(set(_spellings(cells[1:], object_of)) - {None}) for cells in columns[:2]]
@@ -150,6 +156,7 @@ def _name_column(
         range(len(found)),
         key=lambda at: (
             found[at],
+            len(object_of.keys() & columns[at]),
             any(map(_ID_TITLE.fullmatch, columns[at][:5])),
             bool(columns[at][0]),
         ),
@@ -182,7 +189,8 @@ def _by_name(
     header = _header(records[:top], list(row_of.values()), key)
     columns = _titled(header, [row_of.get(at) for at in range(len(names))], key, file)
 
-    notes = []
+    pairs = ((_normal(row.cell(key)), _normal(names[at])) for at, row in row_of.items())
+    notes = case_notes(pairs, file)
     if absent := [name for at, name in enumerate(names) if at not in row_of]:
         notes.append(f"{file} has no row for {counted(len(absent), 'object')}: {listed(absent)}.")
     extra = [

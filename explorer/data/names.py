@@ -1,8 +1,8 @@
-"""Matching a matrix's column names to its row names."""
+"""Matching names that are spelt differently, above all a matrix's columns to its rows."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from explorer.core.errors import InputError
@@ -43,6 +43,28 @@ def guarded(name: str) -> str:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def by_folded_case(names: Collection[str]) -> dict[str, str]:
+    """The names that no other equals but for its letter case, each under its folded spelling."""
+    counts = Counter(map(str.casefold, names))
+    return {key: name for name in names if counts[key := name.casefold()] == 1}
+
+
+def in_case_of(cells: Sequence[str], folded: Mapping[str, str]) -> list[str]:
+    """Each cell as the name in `folded` is spelt, unless another cell could be that name too."""
+    name_of = {cell: folded.get(key, cell) for key, cell in by_folded_case(set(cells)).items()}
+    return [name_of.get(cell, cell) for cell in cells]
+
+
+def case_notes(pairs: Iterable[tuple[str, str]], file: str) -> list[str]:
+    """A note if any of a file's names, each paired with the data's, has another letter case."""
+    recased = [(a, b) for a, b in pairs if a != b and a.casefold() == b.casefold()]
+    return [
+        f"Letter case was ignored to match {counted(len(recased), 'name')} of {file}, such as "
+        f"{quoted(theirs)} to {quoted(ours)}."
+        for theirs, ours in recased[:1]
+    ]
 
 
 def shared_names(rows: Sequence[str], columns: Sequence[str]) -> int:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from openpyxl import Workbook
 
 from explorer import InputError, load
 from explorer.data.choices import ChoiceNeeded
@@ -40,6 +41,34 @@ def labelled(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_labels_are_joined_by_name(labelled, text, encoding):
     assert labelled(text, encoding=encoding).labels == SITES
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_names_in_another_letter_case_are_joined_with_a_note(labelled, separator):
+    data = labelled("id,site\nD,left palm\nB,left palm\nC,gut\nA,gut\n".replace(",", separator))
+    assert data.labels == SITES
+    assert "4 names" in data.notes[0] and '"D" to "d"' in data.notes[0]
+
+
+def test_letter_case_is_kept_where_it_tells_names_apart(labelled):
+    text = "id,site\nAB,x\nCd,y\ncD,x\nE,y\n"
+    assert labelled(text, names=["ab", "Ab", "cd", "e"]).labels == ("", "", "", "y")
+    assert labelled("id,site\nA,x\na,y\nb,x\nB,y\n", names="aAbB").labels == tuple("yxxy")
+
+
+def test_a_merged_cell_belongs_to_all_its_rows(tmp_path):
+    sheet = (book := Workbook()).active
+    for row in [["id", "site", "v"], ["a", "gut", 1], ["b", None, 2], ["c", "skin", 4]]:
+        sheet.append(row)
+    sheet.append(["d", None, 8])
+    sheet.append(["e", None, 9])
+    sheet.merge_cells("B2:B3")
+    sheet.merge_cells("B4:B5")
+    book.save(tmp_path / "table.xlsx")
+    np.savez(tmp_path / "matrix.npz", D=1 - np.eye(5), ids=list("abcde"))
+    expected = ("gut", "gut", "skin", "skin", "")
+    assert load(tmp_path / "matrix.npz", tmp_path / "table.xlsx").labels == expected
+    assert load(tmp_path / "table.xlsx").labels == expected
 
 
 def test_unmatched_names_are_listed_and_their_objects_have_no_class(labelled):

@@ -114,6 +114,14 @@ def test_objects_are_attached_by_name_with_or_without_an_ending(file):
         with_objects(matrix, file(FILES["OTUs"]))
 
 
+def test_attaching_ignores_letter_case_and_says_what_was_attached(file):
+    matrix = load(file(b",a,B\na,0,1\nB,1,0\n", "matrix"))
+    data = with_objects(matrix, file(b">b\nACGT\n>a\nAC\n", "first.fa"))
+    assert data.objects.items == ["AC", "ACGT"] and '"b" to "B"' in data.notes[-1]
+    data = with_objects(data, file(b">B\nACGT\n>a\nAC\n", "second.fa"))
+    assert data.notes == (*matrix.notes, "Attached objects: 2 objects from second.fa.")
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_reading_can_be_cancelled(file, name):
     def cancel(step):

@@ -49,7 +49,7 @@ def _sheet_table(source: Source, progress: Progress) -> Table:
             for sheet in sheets
         }
         sheet = next(sheet for sheet in sheets if 2 * sizes[sheet] >= max(sizes.values()))
-        rows = reported(sheet.rows(), source.size, progress)
+        rows = reported(sheet.unmerged_rows(), source.size, progress)
         table = table_from_rows("Excel workbook", rows, ".")
     if not (others := [other.title for other in sheets if other is not sheet]):
         return table

@@ -17,6 +17,7 @@ CellRows = Iterator[tuple[int, list[str]]]
 _UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _PIECE_BYTES = 1 << 20
 
 
@@ -62,6 +63,34 @@ class Sheet:
                 if any(cells := [_text(value) for value in values]):
                     width = max(width, len(cells))
                     yield line, cells + [""] * (width - len(cells))
+
+    def unmerged_rows(self) -> CellRows:
+        """The same rows, where a cell that is merged downwards gives its value to each of them."""
+        waiting = sorted(self._merged(), reverse=True)
+        reaching: dict[int, tuple[int, str]] = {}
+        for line, cells in self.rows():
+            while waiting and waiting[-1][0] <= line:
+                top, bottom, at = waiting.pop()
+                if top == line and at < len(cells):
+                    reaching[at] = bottom, cells[at]
+            for at, (bottom, value) in reaching.items():
+                if line <= bottom:
+                    cells[at] = value
+            yield line, cells
+
+    def _merged(self) -> set[tuple[int, int, int]]:
+        """The first row, last row and column of each. A streamed sheet does not list them."""
+        from openpyxl.utils import column_index_from_string
+
+        found, end = set(), b""
+        with refusing_damage(self._file), self._sheet._get_source() as xml:
+            while piece := xml.read(_PIECE_BYTES):
+                for column, top, bottom in _MERGED.findall(end + piece):
+                    found.add(
+                        (int(top), int(bottom), column_index_from_string(column.decode()) - 1)
+                    )
+                end = piece[-100:]
+        return found
 
 
 def filled(sheets: list[Sheet], file: str) -> list[Sheet]:

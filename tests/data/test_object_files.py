@@ -114,6 +114,20 @@ def test_objects_are_attached_by_name_with_or_without_an_ending(file):
         with_objects(matrix, file(FILES["OTUs"]))
 
 
+@pytest.mark.parametrize("layout", [{}, {"chunks": (2,)}])
+def test_a_garbled_text_length_is_refused_before_memory_is_set_aside(file, monkeypatch, layout):
+    with h5py.File(buffer := io.BytesIO(hdf5_biom()), "r+") as stored:
+        del stored["sample/ids"]
+        ids = stored.create_dataset("sample/ids", data=[b"a", b"b", b"c"], **layout).id
+        start = ids.get_chunk_info(1).byte_offset if layout else ids.get_offset()
+    content = bytearray(buffer.getvalue())
+    assert load(file(bytes(content))).names == ("a", "b", "c")
+    content[start + 3] = 0x40
+    monkeypatch.setattr(h5py.Dataset, "__getitem__", lambda *_: pytest.fail("The text was read."))
+    with pytest.raises(InputError, match="damaged"):
+        load(file(bytes(content)))
+
+
 def test_attaching_ignores_letter_case_and_says_what_was_attached(file):
     matrix = load(file(b",a,B\na,0,1\nB,1,0\n", "matrix"))
     data = with_objects(matrix, file(b">b\nACGT\n>a\nAC\n", "first.fa"))

@@ -18,7 +18,7 @@ from explorer.data.object_readers.found import Found, Reading, Request, fitting_
 from explorer.data.object_readers.orientation import feature_names
 from explorer.data.object_readers.roles import require_distinct
 from explorer.data.objects import Objects
-from explorer.data.readers.hdf5_check import check_heaps
+from explorer.data.readers.hdf5_check import check_heaps, check_text_lengths
 from explorer.data.source import Source
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -84,11 +84,14 @@ def _from_json(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
 def _from_hdf5(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
     import h5py
 
+    def texts(dataset: Any) -> tuple[str, ...]:
+        with source.path.open("rb") as stream:
+            check_text_lengths(dataset, stream, source.size)
+        return tuple(map(_text, dataset[:]))
+
     def axis(group: Any) -> Axis:
-        ids = list(map(_text, group["ids"][:]))
-        columns = {
-            key: tuple(map(_text, cells[:])) for key, cells in group.get("metadata", {}).items()
-        }
+        ids = list(texts(group["ids"]))
+        columns = {key: texts(cells) for key, cells in group.get("metadata", {}).items()}
         return ids, {key: cells for key, cells in columns.items() if len(cells) == len(ids)}
 
     with source.path.open("rb") as stream:

@@ -1,7 +1,9 @@
 """Checking the heaps of texts in an HDF5 file, because the library loops forever on a bad one."""
 
 import struct
-from typing import IO
+from typing import IO, Any
+
+import numpy as np
 
 from explorer.core.progress import Progress, Step
 
@@ -23,6 +25,28 @@ def check_heaps(file: IO[bytes], size: int, progress: Progress) -> None:
             if _HEADER.size <= length <= size - start - at:
                 _check_entries(file.read(length - _HEADER.size))
     file.seek(0)
+
+
+def check_text_lengths(dataset: Any, file: IO[bytes], size: int) -> None:
+    """Raises `ValueError` for a text longer than the file, for which the library clears memory.
+
+    Compressed texts are left to their checksum.
+    """
+    stored = dataset.id
+    if dataset.dtype != object or stored.get_create_plist().get_nfilters():
+        return
+    if dataset.chunks:
+        chunks = map(stored.get_chunk_info, range(stored.get_num_chunks()))
+        spans = [(chunk.byte_offset, chunk.size) for chunk in chunks]
+    else:
+        spans = [(stored.get_offset(), stored.get_storage_size())]
+    # Each text is stored as its length, the address of a heap, and its index there.
+    entry = np.dtype(f"<u4,V{dataset.file.id.get_create_plist().get_sizes()[0]},<u4")
+    for start, length in spans:
+        if start is not None:
+            file.seek(start)
+            if np.any(np.frombuffer(file.read(min(length, size)), entry)["f0"] > size):
+                raise ValueError
 
 
 def _check_entries(heap: bytes) -> None:

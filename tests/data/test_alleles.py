@@ -77,6 +77,11 @@ def test_a_locus_without_a_call_is_skipped_and_an_inferred_allele_counts(opened,
     np.testing.assert_allclose(found, cdist(rest, rest, "hamming")[2], atol=1e-6)
 
 
+def test_assemblies_that_share_no_allele_differ_at_every_locus(opened):
+    unrelated = CALLS * 0 + np.arange(1, 85).reshape(12, 7)
+    np.testing.assert_allclose(opened(tabbed(unrelated, "FILE")).matrix(), 1 - np.eye(12))
+
+
 def test_a_stray_word_among_alleles_is_refused(opened):
     slipped = ISOLATES.astype(str)
     slipped.loc["i4.fa", "icd"] = "5e"
@@ -101,6 +106,6 @@ def test_isolates_of_two_schemes_are_refused(opened):
     ],
 )
 def test_counts_and_measurements_stay_quantities(opened, key, titles, values):
-    data = opened(tabbed(pd.DataFrame(values, CALLS.index, titles), key))
+    data = opened(tabbed(pd.DataFrame(values, list("abcdefghijkl"), titles), key))
     assert not data.objects.levels
     np.testing.assert_allclose(data.objects.items, values)

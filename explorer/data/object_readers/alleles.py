@@ -17,7 +17,9 @@ from explorer.data.object_readers.titles import has_role
 from explorer.data.objects import Objects
 
 _TYPE = re.compile(r"#?((cg|wg|r)?st|(cg|wg)?mlst([ _.]st)?|sequence[ _.-]?type)( ?\(.*\))?", re.I)
-_LOCUS = re.compile(r"(\w+_)?[a-z]{3}([A-Z]\w?)?_?|.*[A-Za-z_]\d+( ?\(.*\))?|.*\.fasta")
+_LOCUS = re.compile(r"(\w+_)?[a-z]{3}([A-Z]\w?)?_?|.*[A-Za-z_]\d+( ?\(.*\))?|.*\.fasta|[Ll]ocus.*")
+_SURE_LOCUS = re.compile(r".*\.fasta|locus.*", re.I)
+_ASSEMBLY = re.compile(r".*\.(fasta|fas?|fna)(\.gz)?", re.I)
 _NO_LOCUS = re.compile(r"age(_\w+)?|cc|clonal[ _.]complex|hc\d+", re.I)
 _EXACT = re.compile(r"(?:INF-)?\*?(\d+)")
 # Inexact or several matches, and chewBBACA's reasons for calling none.
@@ -119,8 +121,9 @@ def _is_typing(profiles: Profiles) -> bool:
         return one_profile_each or 2 * named > len(titles)
     # Related isolates share alleles, whereas measurements rarely repeat.
     shared = np.mean(np.diff(np.sort(alleles, axis=0), axis=0) == 0) > 0.25 if len(table) > 1 else 0
-    from_files = titles[0].endswith(".fasta") or table.words[:, profiles.loci].any()
-    return bool(from_files or (shared and 2 * named > len(titles)))
+    if _SURE_LOCUS.fullmatch(titles[0]) or table.words[:, profiles.loci].any():
+        return True
+    return 2 * named > len(titles) and bool(shared or _ASSEMBLY.fullmatch(table.text(0)[0]))
 
 
 def _with_loci_as_titles(table: Table) -> Table:

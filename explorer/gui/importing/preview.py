@@ -108,7 +108,11 @@ class ImportPreview(QDialog):
     def show_understanding(self, understood: Understanding) -> None:
         before, self._understood = self._understood, understood
         self._accepted_options = self._options
-        self.summary.setText(f"{counted(understood.size, 'object')} ({understood.format})")
+        size, objects = counted(understood.size, "object"), understood.objects
+        if objects and objects.features:
+            noun = "channel" if objects.kind == "series" else "column"
+            size += f" with {counted(len(objects.features), noun)}"
+        self.summary.setText(f"{size} ({understood.format})")
         self.notes.setText("\n".join(understood.notes))
         self._show_corner(understood)
         self._show_choices(understood)

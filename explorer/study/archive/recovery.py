@@ -124,7 +124,7 @@ def _described(path: Path) -> Abandoned:
 
 
 def _locked(own: Path, wait: float) -> sqlite3.Connection:
-    lock = sqlite3.connect(own / _LOCK, wait, isolation_level=None, check_same_thread=False)
+    lock = sqlite3.connect(own / _LOCK, timeout=wait, isolation_level=None, check_same_thread=False)
     try:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")

@@ -44,7 +44,7 @@ class ModelList(QWidget):
         def fit(row: int) -> str:
             if state.outdating(models[row]):
                 return "outdated"
-            scores = study.history.scores_of(models[row], state)
+            scores = study.history.scores_of(models[row])
             return score_text(scores.training if scores else None)
 
         name = Column(

@@ -236,9 +236,7 @@ class Workspace(QObject):
         """An edit may renumber the prototypes; the selected one is followed by its id."""
         chosen, index = self.selection.prototype, None
         if readout and self.readout and chosen is not None:
-            identity = self.readout.model.prototypes[chosen].id
-            ids = [prototype.id for prototype in readout.model.prototypes]
-            index = ids.index(identity) if identity in ids else None
+            index = readout.model.index_of(self.readout.model.prototypes[chosen].id)
         objects = self.selection.objects if same_objects else ()
         return replace(self.selection, prototype=index, objects=objects)
 

@@ -52,6 +52,10 @@ class Model:
         """Each prototype's index into `classes`, or NO_CLASS."""
         return np.array([prototype.label for prototype in self.prototypes])
 
+    def index_of(self, identity: int) -> int | None:
+        """Where the prototype with this id is now, if it is still there; edits renumber them."""
+        return next((at for at, p in enumerate(self.prototypes) if p.id == identity), None)
+
     def coefficients(self) -> Floats:
         """The weights as a dense array, prototypes by objects."""
         dense = np.zeros((len(self.prototypes), self.n_objects))

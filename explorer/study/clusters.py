@@ -15,7 +15,7 @@ from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.kmeans import kmeans
 from explorer.learning.clusters.scores import Scores, contingency, scores_of
 from explorer.study.atlas import Plane
-from explorer.study.data_edits import active_part, changed_labels, excluded_objects
+from explorer.study.data_edits import active_part, before_cleaning
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +80,14 @@ def assess(data: Dataset, clusters: Clusters, progress: Progress = silent) -> As
     baseline = baseline[clusters.nearest]
     progress(Step(0.8, "Scoring the clusters"))
     classes = np.where(data.active, data.classes.codes, -1)
-    cleaned = len(changed_labels(data)) or len(excluded_objects(data))
+    original = before_cleaning(data)
     return Assessment(
         clusters,
         _scores(data, labels),
         baseline,
         _scores(data, baseline),
         contingency(labels, classes, len(data.classes.names)) if data.classes.names else None,
-        _scores(data.original, labels) if cleaned and data.original else None,
+        _scores(original, labels) if original else None,
     )
 
 

@@ -90,6 +90,11 @@ def excluded_objects(data: Dataset) -> Indices:
     return np.flatnonzero(data.original.active & ~data.active) if data.original else nobody()
 
 
+def before_cleaning(data: Dataset) -> Dataset | None:
+    """The original, if objects were relabelled or excluded: every score is given on it too."""
+    return data.original if len(changed_labels(data)) or len(excluded_objects(data)) else None
+
+
 def active_part(data: Dataset) -> Dataset:
     """The dataset of only those objects that are studied."""
     if data.active.all():

@@ -58,10 +58,10 @@ class History:
     def note_scores(self, scores: Scorecard) -> None:
         self.entries[self.place] = replace(self.entries[self.place], scores=scores)
 
-    def scores_of(self, trained: TrainedModel, state: State) -> Scorecard | None:
-        """The latest that were noted for a model on data that has not changed since."""
+    def scores_of(self, trained: TrainedModel) -> Scorecard | None:
+        """The latest that were noted for a model, unless it was outdated then."""
         for entry in reversed(self.entries[: self.place + 1]):
-            if entry.scores and entry.state.trained is trained and not state.outdating(trained):
+            if entry.scores and entry.state.trained is trained:
                 return None if entry.state.outdating(trained) else entry.scores
         return None
 

@@ -13,7 +13,7 @@ from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
 from explorer.learning.maps.kinds import project
 from explorer.study.data_editing import DataEditing
-from explorer.study.data_edits import active_part, changed_labels, excluded_objects
+from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Snapshot
 from explorer.study.history import History
 from explorer.study.prototype_editing import PrototypeEditing
@@ -98,9 +98,9 @@ class Study(PrototypeEditing, DataEditing):
         count = len(self.state.models)
         if not 0 <= index < count:
             raise InputError(f"There is no model {index}: this study has {count}, counted from 0.")
-        switched = replace(self.state, current=index)
         if index == self.state.current:
             return
+        switched = replace(self.state, current=index)
         if self.history.redoable:
             # Merely looking at another model must not cost the steps that can still be redone.
             self.history.amend(switched)
@@ -147,11 +147,9 @@ class Study(PrototypeEditing, DataEditing):
         else:
             pcoa = project("pcoa", part.dissimilarities, mapping)
         health = health_of(part, pcoa, within(progress, 0.5, 0.8))
-        if data.original and (len(changed_labels(data)) or len(excluded_objects(data))):
-            original = nearest_neighbour_accuracy(
-                active_part(data.original), within(progress, 0.8, 1)
-            )
-            health = replace(health, original_accuracy=original)
+        if original := before_cleaning(data):
+            accuracy = nearest_neighbour_accuracy(active_part(original), within(progress, 0.8, 1))
+            health = replace(health, original_accuracy=accuracy)
         return health
 
     def worth_a_look(self, progress: Progress = silent) -> list[Suggestion]:

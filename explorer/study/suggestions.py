@@ -78,8 +78,8 @@ def _idle(readout: Readout, idle: Idle) -> Suggestion:
 
     def delete(study: "Study") -> None:
         # Other fixes may have renumbered the prototypes since.
-        ids = [p.id for p in study.readout.model.prototypes] if study.readout else []
-        study.delete_prototype(ids.index(identity) if identity in ids else -1)
+        index = study.readout.model.index_of(identity) if study.readout else None
+        study.delete_prototype(-1 if index is None else index)
 
     if idle.twin is None:
         title, reason = (

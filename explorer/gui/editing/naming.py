@@ -33,9 +33,9 @@ class NameAndNote(QWidget):
         if target is None or (name, note) == (None, None) or workspace.readout is None:
             return
         study, slot, identity = target
-        ids = [prototype.id for prototype in workspace.readout.model.prototypes]
-        if workspace.study is study and study.state.current == slot and identity in ids:
-            workspace.change(lambda study: study.name_prototype(ids.index(identity), name, note))
+        index = workspace.readout.model.index_of(identity)
+        if workspace.study is study and study.state.current == slot and index is not None:
+            workspace.change(lambda study: study.name_prototype(index, name, note))
 
     def _show_selection(self) -> None:
         self.commit()

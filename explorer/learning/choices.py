@@ -57,7 +57,7 @@ def choose(
             # How many candidates there will be is not known in advance.
             reporter.step(1 - 0.75**done, "Trying settings on held-out objects")
             model = learn(dissimilarities.subset(train), codes[train], geometry, count)
-            distances = model.to_new(dissimilarities.block(test, train))
+            distances = model.to_held_out(dissimilarities, test, train)
             held_out.append(margins(*own_and_other(distances, model.labels, codes[test]))[0])
         # A smoothed error: counting the errors of a small set is too noisy to choose by.
         mu = np.concatenate(held_out)

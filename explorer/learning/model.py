@@ -12,6 +12,7 @@ from explorer.core.dissimilarities import Dissimilarities, weighted_sums
 from explorer.core.geometry import Geometry
 
 NO_CLASS = -1
+_CELLS_PER_PRODUCT = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,17 @@ class Model:
         sums = np.empty((len(weights), len(rows)), np.float32)
         for part in row_blocks(len(rows), len(support)):
             sums[:, part] = weights @ self.geometry.apply(rows[part].take(support, axis=1)).T
+        return sums - self._spreads()
+
+    def to_held_out(
+        self, dissimilarities: Dissimilarities, objects: Indices, trained_on: Indices
+    ) -> Floats:
+        """The same for `objects` of larger data, of which the model's own are `trained_on`."""
+        support, weights = self._shared_support()
+        sums = np.empty((len(weights), len(objects)), np.float32)
+        for part in row_blocks(len(objects), len(dissimilarities), _CELLS_PER_PRODUCT):
+            rows = dissimilarities.rows(objects[part], self.geometry)
+            sums[:, part] = (rows.take(trained_on[support], axis=1) @ weights.T).T
         return sums - self._spreads()
 
     def predict(self, rows: NDArray[np.number]) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from explorer.core.geometry import Geometry
 from explorer.core.progress import Progress, silent
 from explorer.learning.choices import choose
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.glvq import train_glvq
+from explorer.learning.glvq import Trainer, train_glvq
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import STEPS
@@ -26,15 +26,18 @@ def learn_classifier(
     groups: Indices | None,
     *,
     kind: str,
-    per_class: int | None,
+    per_class: int | Indices | None,
     n_cases: int | None,
     optimise_cases: bool,
     rng: np.random.Generator,
     progress: Progress = silent,
+    trainer: Trainer = train_glvq,
+    steps: int = STEPS,
 ) -> Model:
     """Relational GLVQ. `kind` is a geometry or "auto"; `per_class` is None for automatic.
 
-    `n_cases` reduces each prototype to that many objects.
+    An array for `per_class` holds a count for each of the `classes`. `n_cases` reduces each
+    prototype to that many objects. `steps` is about how many the `trainer` takes, for progress.
     """
     _require_two_classes(codes, classes)
     reporter = Reporter(progress)
@@ -45,7 +48,8 @@ def learn_classifier(
         data: Dissimilarities, codes: Indices, geometry: Geometry, count: int
     ) -> Iterator[Callable[[], Model]]:
         rng = np.random.default_rng(seed)
-        return train_glvq(data, codes, classes, geometry, count, rng, reporter.heartbeat)
+        counts = np.broadcast_to(count if per_class is None else per_class, len(classes))
+        return trainer(data, codes, classes, geometry, counts, rng, reporter.heartbeat)
 
     def try_out(data: Dissimilarities, codes: Indices, geometry: Geometry, count: int) -> Model:
         *_, build = train(data, codes, geometry, count)
@@ -59,19 +63,19 @@ def learn_classifier(
     chosen = 0.7 * trained if kind in ("auto", "rbf") or per_class is None else 0.0
     labelled = np.flatnonzero(codes >= 0)
     reporter.begin(0, chosen)
-    geometry, per_class = choose(
+    geometry, count = choose(
         dissimilarities.subset(labelled),
         codes[labelled],
         None if groups is None else groups[labelled],
         kind,
-        per_class,
+        None if per_class is None else int(np.max(per_class)),
         try_out,
         rng,
         reporter,
     )
     reporter.begin(chosen, trained)
-    for step, build in enumerate(train(dissimilarities, codes, geometry, per_class)):
-        reporter.step(step / STEPS, "Training the prototypes", build)
+    for step, build in enumerate(train(dissimilarities, codes, geometry, count)):
+        reporter.step(min(step / steps, 1), "Training the prototypes", build)
     model = build()
     del build  # It holds a copy of the matrix.
     if n_cases is None:

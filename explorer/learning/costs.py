@@ -17,6 +17,8 @@ Cost = Callable[[Floats], tuple[float, Floats]]
 
 The derivative may be written over the distances.
 """
+CostFactory = Callable[[Indices, Indices], Cost]
+"""From the prototypes' labels and the objects' codes to a cost."""
 
 
 def own_and_other(distances: Floats, labels: Indices, codes: Indices) -> tuple[Floats, Floats]:

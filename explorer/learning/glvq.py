@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, weighted_sums
 from explorer.core.geometry import Geometry
-from explorer.learning.costs import GLVQCost
+from explorer.learning.costs import CostFactory, GLVQCost
 from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
@@ -22,25 +22,33 @@ _START_RANGES = (0.5, 0.4, 0.3)
 _LEAST_SHRINKAGE, _MOST_SHRINKAGE = 0.02, 0.9
 _DOMINANT = 0.6
 
+Trainer = Callable[
+    [Dissimilarities, Indices, NDArray[Any], Geometry, Indices, np.random.Generator, Heartbeat],
+    Iterator[Callable[[], Model]],
+]
+"""A function like `train_glvq`."""
+
 
 def train_glvq(
     dissimilarities: Dissimilarities,
     codes: Indices,
     classes: NDArray[Any],
     geometry: Geometry,
-    per_class: int,
+    per_class: Indices,
     rng: np.random.Generator,
     heartbeat: Heartbeat,
+    *,
+    cost: CostFactory = GLVQCost,
 ) -> Iterator[Callable[[], Model]]:
     """For the start and each step, a function that builds the model.
 
-    Each prototype mixes the objects of its own class.
+    `per_class` holds a count for each of the `classes`. A prototype mixes its own class.
     """
     pools, starts = [], []
     for label in np.unique(codes[codes >= 0]):
         heartbeat()
         members = np.flatnonzero(codes == label)
-        start = _start(dissimilarities.subset(members), geometry, per_class, rng)
+        start = _start(dissimilarities.subset(members), geometry, int(per_class[label]), rng)
         pools.append(Pool(members, len(start), label))
         starts.append(start.ravel())
     mixtures = Mixtures(dissimilarities, geometry, pools, heartbeat)
@@ -49,7 +57,7 @@ def train_glvq(
         prototypes = mixtures.prototypes(state.weights, state.spreads)
         return Model(prototypes, geometry, len(codes), classes, state.costs)
 
-    for state in descend(mixtures, GLVQCost(mixtures.labels, codes), np.concatenate(starts)):
+    for state in descend(mixtures, cost(mixtures.labels, codes), np.concatenate(starts)):
         yield partial(model, state)
 
 

@@ -1,0 +1,68 @@
+"""What a model says about objects that it has never seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.objects import Objects
+from explorer.study.readout import Cases, Readout
+
+
+@dataclass(frozen=True, eq=False)
+class NewCases:
+    """Arrays have one entry or row for each case, in the order of the source."""
+
+    title: str
+    names: tuple[str, ...]
+    readout: Readout
+    """The model that judged them, with its data. Prototypes are indices into `readout.names`."""
+    classes: tuple[str, ...]
+    """The winner's class; its own name if it has none, as with clusters."""
+    confidence: Floats | None
+    """The chance that the class is right; NaN for a case that is unlike anything seen. None for a
+    model without classes, or with too few objects to tell."""
+    winners: Indices
+    to_winner: Floats
+    """In the unit of the user's matrix."""
+    runners_up: Indices
+    """The nearest prototype of another class, or -1."""
+    runner_up_classes: tuple[str, ...]
+    unlike_anything: Mask
+    uncertain: Mask
+    columns: Indices
+    """The training objects that the cases were compared with, ascending."""
+    rows: Floats
+    """The dissimilarities to those, (cases, columns)."""
+    responsible: tuple[Indices, ...]
+    """For each prototype, its deciding cases or else its exemplars; all are among `columns`."""
+    anchors: Indices
+    """The training objects that each case resembles most, (cases, a few)."""
+    anchor_weights: Floats
+    labels: tuple[str, ...] | None = None
+    """The true classes, if the source had them; an empty text for a case without one."""
+    objects: Objects | None = None
+    """Raw cases in the form of the known objects, for pictures."""
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def exemplars(self, case: int) -> Cases:
+        """The training objects responsible, with the case's dissimilarity to each, nearest first."""
+        objects = self.responsible[self.winners[case]]
+        values = self.rows[case, np.searchsorted(self.columns, objects)]
+        order = np.argsort(values, kind="stable")
+        return Cases(objects[order], values[order])
+
+    def places(self, coordinates: Floats) -> Floats:
+        """The cases on any map of the study, (cases, axes), from its objects' `coordinates`."""
+        return np.einsum("ca,cax->cx", self.anchor_weights, coordinates[self.anchors])
+
+    @property
+    def agreement(self) -> tuple[int, int] | None:
+        """How many cases got their true class, and how many have one."""
+        if self.labels is None or not len(self.readout.model.classes):
+            return None
+        pairs = [pair for pair in zip(self.labels, self.classes, strict=True) if pair[0]]
+        return (sum(true == given for true, given in pairs), len(pairs)) if pairs else None

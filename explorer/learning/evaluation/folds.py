@@ -30,13 +30,15 @@ def make_folds(
         repeats = min(-(-_ENOUGH_PREDICTIONS // max(len(judged), 1)), _MOST_DEFAULT_REPEATS)
     _require_between("folds", n_folds, 2, MOST_FOLDS)
     _require_between("repeats", repeats, 1, MOST_REPEATS)
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
     units = units_of(groups, judged)
     _require_something_to_judge(codes[judged], units)
     rng = np.random.default_rng(seed)
     assignment = np.full((repeats, len(codes)), NOT_JUDGED)
     for row in assignment:
         row[judged] = deal(codes[judged], units, n_folds, rng)
-    return Folds(assignment, bool(units.max() + 1 < len(judged)), seed)
+    return Folds(assignment, bool(units.max() + 1 < len(judged)), int(seed))
 
 
 def units_of(groups: Indices | None, objects: Indices) -> Indices:
@@ -51,12 +53,12 @@ def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator)
     """Each object's fold. No fold stays empty, so there are at most as many as units."""
     sizes = np.bincount(units)
     n_folds = min(n_folds, len(sizes))
-    class_sizes = np.bincount(codes)
-    members = np.split(codes[np.argsort(units, kind="stable")], np.cumsum(sizes)[:-1])
     if len(sizes) == len(codes):
         folds = np.empty(len(codes), np.intp)
-        folds[np.lexsort((rng.random(len(codes)), codes))] = np.arange(len(codes)) % n_folds
+        folds[_shuffled_by_class(codes, rng)] = np.arange(len(codes)) % n_folds
         return folds
+    class_sizes = np.bincount(codes)
+    members = np.split(codes[np.argsort(units, kind="stable")], np.cumsum(sizes)[:-1])
     shares = np.zeros((len(class_sizes), n_folds))
     filled = np.zeros(n_folds)
     fold_of = np.empty(len(sizes), np.intp)
@@ -68,6 +70,18 @@ def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator)
         np.add.at(shares[:, fold], classes, 1 / class_sizes[classes])
         filled[fold] += len(classes)
     return fold_of[units]
+
+
+def stratified_sample(codes: Indices, size: int, rng: np.random.Generator) -> Indices:
+    """At most `size` objects, in their order, with the classes in proportion."""
+    if len(codes) <= size:
+        return np.arange(len(codes))
+    evenly = np.linspace(0, len(codes) - 1, size).round().astype(np.intp)
+    return np.sort(_shuffled_by_class(codes, rng)[evenly])
+
+
+def _shuffled_by_class(codes: Indices, rng: np.random.Generator) -> Indices:
+    return np.lexsort((rng.random(len(codes)), codes))
 
 
 def _require_between(what: str, value: int, least: int, most: int) -> None:

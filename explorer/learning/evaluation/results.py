@@ -32,13 +32,15 @@ class Folds:
     def judged(self) -> Indices:
         return np.flatnonzero(self.assignment[0] != NOT_JUDGED)
 
-    def splits(self) -> list[tuple[Indices, Indices]]:
-        """The training and the held-out objects of each fold, repeat after repeat."""
-        return [
-            (np.flatnonzero((row != fold) & (row != NOT_JUDGED)), np.flatnonzero(row == fold))
-            for row in self.assignment
-            for fold in range(self.n_folds)
-        ]
+    def __len__(self) -> int:
+        """The folds of all repeats."""
+        return self.repeats * self.n_folds
+
+    def split(self, index: int) -> tuple[Indices, Indices]:
+        """The training and the held-out objects of a fold, counted repeat after repeat."""
+        repeat, fold = divmod(index, self.n_folds)
+        row = self.assignment[repeat]
+        return np.flatnonzero((row != fold) & (row != NOT_JUDGED)), np.flatnonzero(row == fold)
 
     def score(self, values: Floats, weights: Floats | None = None) -> "Score":
         """The mean of `values`, (repeats, objects), over judged objects, and how folds differ."""
@@ -137,7 +139,7 @@ class CrossValidation:
 
         gains = self._hits(first) - self._hits(second)
         lead = self.folds.score(gains, self._balance() if balanced else None)
-        count = self.folds.repeats * self.folds.n_folds
+        count = len(self.folds)
         error = lead.spread * np.sqrt(1 / count + 1 / (self.folds.n_folds - 1))
         reach = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error)
         return Difference(lead.mean, max(lead.mean - reach, -1.0), min(lead.mean + reach, 1.0))
@@ -168,7 +170,7 @@ class PaperTable:
     gas: ExemplarCurve
     glvq: ExemplarCurve
     per_class: int
-    """Prototypes a class of GLVQ."""
+    """Prototypes a class of GLVQ; a small class has one."""
     n_prototypes: int
     """Of neural gas."""
 

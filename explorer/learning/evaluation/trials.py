@@ -1,0 +1,154 @@
+"""Running methods on every fold: what the comparison of models and the exemplar curves share."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Indices
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.errors import InputError
+from explorer.core.parallel import run_tasks
+from explorer.core.progress import Progress, Step
+from explorer.data.memory import installed_bytes
+from explorer.learning.evaluation.results import NOT_JUDGED, Folds
+from explorer.learning.model import Model
+
+# Not every system tells how much memory it has.
+_MOST_BYTES = 4e9
+
+
+class Learner(Protocol):
+    """An estimator such as `RelationalGLVQ`."""
+
+    def learn(
+        self,
+        dissimilarities: Dissimilarities,
+        codes: Indices,
+        classes: NDArray[Any],
+        groups: Indices | None,
+        progress: Progress,
+        /,
+    ) -> Model: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    dissimilarities: Dissimilarities
+    codes: Indices
+    classes: NDArray[Any]
+    groups: Indices | None
+    folds: Folds
+
+    def __post_init__(self) -> None:
+        judged = self.folds.assignment[0] != NOT_JUDGED
+        if len(self.dissimilarities) != len(judged) or not np.array_equal(judged, self.codes >= 0):
+            raise InputError(
+                "The folds were made for other objects or labels. Make them anew for this data."
+            )
+
+    def fold(self, index: int) -> "Fold":
+        train, test = self.folds.split(index)
+        groups = None if self.groups is None else self.groups[train]
+        rng = np.random.default_rng([self.folds.seed, index])
+        return Fold(self.dissimilarities, train, test, self.codes[train], self.classes, groups, rng)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """All that a method may know. `codes` and `groups` are those of the `train` objects alone."""
+
+    dissimilarities: Dissimilarities
+    train: Indices
+    test: Indices
+    codes: Indices
+    classes: NDArray[Any]
+    groups: Indices | None
+    rng: np.random.Generator
+
+    @property
+    def training(self) -> Dissimilarities:
+        return self.dissimilarities.subset(self.train)
+
+    def learn(self, learner: Learner, progress: Progress) -> Model:
+        # A copy, so that folds do not draw from one random state in whatever order they run.
+        own = deepcopy(learner)
+        return own.learn(self.training, self.codes, self.classes, self.groups, progress)
+
+    def classify(self, model: Model) -> Indices:
+        """The class codes that a model of the training objects gives to the held-out ones."""
+        distances = model.to_held_out(self.dissimilarities, self.test, self.train)
+        return model.labels[distances.argmin(axis=0)]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    predict: Callable[[Fold, Progress], Indices]
+    """Class codes, (held out,) or (variants, held out). It can be pickled."""
+    variants: int = 1
+    bytes_per_pair: float = 4.5
+    """Its peak memory for each pair of training objects."""
+    largest: int | None = None
+    """It never holds more training objects than this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One method on all folds."""
+
+    predicted: Indices
+    """(variants, repeats, objects)"""
+    seconds: float
+
+
+def run_trials(
+    problem: Problem,
+    methods: Sequence[Method],
+    progress: Progress,
+    preview: Callable[[list[Trial]], object] | None = None,
+) -> list[Trial]:
+    """Method after method. `preview` makes a partial result from the trials that are complete."""
+    if not methods:
+        return []
+    folds, count = problem.folds, len(problem.folds)
+
+    def trials(results: Sequence[tuple[Indices, float]]) -> list[Trial]:
+        starts = range(0, len(results) - count + 1, count)
+        return [_gathered(folds, results[start : start + count]) for start in starts]
+
+    def report(step: Step) -> None:
+        results: Any = step.preview() if step.preview else []
+        method, fold = divmod(min(len(results), len(tasks) - 1), count)
+        text = f"Evaluating {methods[method].name}: fold {fold + 1} of {count}"
+        partial_result = (lambda: preview(trials(results))) if preview and method else None
+        progress(Step(step.fraction, text, partial_result))
+
+    tasks = [(method, index) for method in methods for index in range(count)]
+    n = len(folds.judged)
+    need = max(method.bytes_per_pair * min(n, method.largest or n) ** 2 for method in methods)
+    at_once = max(1, int(min(installed_bytes() / 4, _MOST_BYTES) / max(need, 1)))
+    return trials(run_tasks(_try_fold, problem, tasks, report, most_at_once=at_once))
+
+
+def _try_fold(
+    problem: Problem, task: tuple[Method, int], progress: Progress
+) -> tuple[Indices, float]:
+    method, index = task
+    start, fold = perf_counter(), problem.fold(index)
+    predicted = np.full((method.variants, len(fold.test)), fold.codes[0], np.int32)
+    # With a single class left to learn from, that class is every method's answer.
+    if (fold.codes != fold.codes[0]).any():
+        predicted[:] = method.predict(fold, progress)
+    return predicted, perf_counter() - start
+
+
+def _gathered(folds: Folds, results: Sequence[tuple[Indices, float]]) -> Trial:
+    predicted = np.full((len(results[0][0]), *folds.assignment.shape), NOT_JUDGED, np.int32)
+    for index, (codes, _) in enumerate(results):
+        predicted[:, index // folds.n_folds, folds.split(index)[1]] = codes
+    return Trial(predicted, sum(seconds for _, seconds in results))

@@ -1,0 +1,49 @@
+"""Cross-validation of some learners, side by side with the baselines on the same folds."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Indices
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Progress, silent
+from explorer.learning.evaluation.baselines import baseline_methods
+from explorer.learning.evaluation.results import CrossValidation, Folds, Outcome
+from explorer.learning.evaluation.trials import Fold, Learner, Method, Problem, Trial, run_trials
+
+
+def cross_validate(
+    dissimilarities: Dissimilarities,
+    codes: Indices,
+    classes: Sequence[Any] | NDArray[Any],
+    groups: Indices | None,
+    learners: Mapping[str, Learner],
+    folds: Folds,
+    baselines: bool = True,
+    progress: Progress = silent,
+) -> CrossValidation:
+    """Train each learner anew in every fold, with all its automatic choices, and judge it.
+
+    `codes` index `classes`, with -1 for an object that takes no part. A step's preview is the
+    `CrossValidation` of the outcomes that are complete; the learners come before the baselines.
+    """
+    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds)
+    methods = [Method(name, partial(_predict, learner)) for name, learner in learners.items()]
+    if baselines:
+        methods += baseline_methods(folds)
+
+    def result(trials: list[Trial]) -> CrossValidation:
+        outcomes = tuple(
+            Outcome(methods[index].name, trial.predicted[0], index >= len(learners), trial.seconds)
+            for index, trial in enumerate(trials)
+        )
+        return CrossValidation(tuple(map(str, classes)), codes, folds, outcomes)
+
+    return result(run_trials(problem, methods, progress, result))
+
+
+def _predict(learner: Learner, fold: Fold, progress: Progress) -> Indices:
+    return fold.classify(fold.learn(learner, progress))

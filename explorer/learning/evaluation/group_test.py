@@ -33,6 +33,7 @@ class GroupTest:
     the class's centre, follow `classes`. `permutations` is the number of other labellings tried;
     if `exact`, these are all that the design has. No p can lie below `smallest_p`.
     `dispersion_f` and `dispersion_p` are None where the classes are too small to compare spreads.
+    `pairs` is filled for 3 to 10 classes, without pairs that have no scatter within.
     """
 
     n_objects: int
@@ -61,4 +62,12 @@ def compare_groups(
     seed: int = 0,
     progress: Progress = silent,
 ) -> GroupTest:
-    raise NotImplementedError
+    """Tests whether the classes differ in place (PERMANOVA) and in spread (PERMDISP).
+
+    `codes` index `classes`; objects with -1 and classes without objects are left out. `groups`
+    numbers each object's replicate group, with -1 for an object that has no replicates.
+    """
+    # A study that only holds a result must open without numba.
+    from explorer.learning.evaluation.group_comparison import compare
+
+    return compare(dissimilarities, codes, classes, groups, permutations, seed, progress)

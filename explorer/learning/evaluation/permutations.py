@@ -1,0 +1,146 @@
+"""The labellings that a study's design makes as likely as the real one, if classes do not differ.
+
+A replicate group that lies within one class is one unit, and these units trade classes. In any
+other group each object is a unit, and trades only within that group. Units that trade with each
+other form a stratum.
+"""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Indices
+from explorer.core.progress import Progress, within
+from explorer.learning.evaluation.group_kernels import shuffle
+from explorer.learning.evaluation.group_test import Scheme
+
+# Each batch of labellings costs one pass over the matrix, and 9 bytes a cell.
+_BATCH_CELLS = 5_000_000
+_BATCH_WIDTH = 1024
+# Beyond e**30 labellings, their exact number has no bearing on p.
+_COUNTLESS = 30
+_FEWEST_SAMPLED_GROUPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`units` gives each object's unit. Units are sorted by stratum, with the bounds `strata`.
+
+    `size` counts the labellings to try, the real one included; if `exact`, there are no others.
+    """
+
+    units: Indices
+    unit_codes: Indices
+    strata: Indices
+    scheme: Scheme
+    size: int
+    exact: bool
+    smallest_p: float
+
+    def batches(
+        self, rng: np.random.Generator, progress: Progress
+    ) -> Iterator[tuple[Indices, Progress]]:
+        """Labellings, (objects, some), each with its share of the progress. The real one leads."""
+        width = min(_BATCH_WIDTH, max(1, _BATCH_CELLS // len(self.units)))
+        every = self._every_labelling()
+        for start in range(0, self.size, width):
+            count = min(width, self.size - start)
+            if self.exact:
+                labels = np.array(list(itertools.islice(every, count))).T
+            else:
+                labels = np.repeat(self.unit_codes[:, None], count, axis=1)
+                shuffle(labels, self.strata, rng)
+                if start == 0:
+                    labels[:, 0] = self.unit_codes
+            share = within(progress, start / self.size, (start + count) / self.size)
+            yield np.ascontiguousarray(labels[self.units]), share
+
+    def p_value(self, as_extreme: int) -> float:
+        """From the number of labellings, the real one included, that are at least as extreme."""
+        return max(as_extreme / self.size, self.smallest_p)
+
+    def _every_labelling(self) -> Iterator[Indices]:
+        """Counts like an odometer, with one wheel of arrangements for each stratum."""
+        real = [part.tolist() for part in np.split(self.unit_codes, self.strata[1:-1])]
+        wheels = [list(part) for part in real]
+        while True:
+            yield np.fromiter(itertools.chain(*wheels), self.unit_codes.dtype)
+            for wheel, start in zip(wheels, real, strict=True):
+                _advance(wheel)
+                if wheel != start:
+                    break
+
+
+def design_of(codes: Indices, groups: Indices, permutations: int) -> Design:
+    """`codes` number the classes from 0, and none is empty."""
+    n, k = len(codes), int(codes.max()) + 1
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    varied = (np.bincount(groups, codes != codes[first][groups]) > 0)[groups]
+    stratum = np.where(varied, groups + 1, 0).astype(np.int64)
+    keys = stratum * n + np.where(varied, np.arange(n), groups)
+    _, leaders, units = np.unique(keys, return_index=True, return_inverse=True)
+    _, starts, unit_strata = np.unique(stratum[leaders], return_index=True, return_inverse=True)
+    unit_codes = codes[leaders].astype(np.min_scalar_type(k - 1))
+
+    cells, counts = np.unique(unit_strata * k + unit_codes, return_counts=True)
+    log_count = _log_factorials(np.bincount(unit_strata)) - _log_factorials(counts)
+    count = round(math.exp(min(log_count, _COUNTLESS)))
+    # Classes with equally many units in every stratum can swap names, which changes no statistic.
+    profiles: list[list[tuple[int, int]]] = [[] for _ in range(k)]
+    for cell, units_in_cell in zip(cells.tolist(), counts.tolist(), strict=True):
+        profiles[cell % k].append((cell // k, units_in_cell))
+    twins = np.array(list(Counter(map(tuple, profiles)).values()))
+    partitions = round(math.exp(min(log_count - _log_factorials(twins), _COUNTLESS)))
+
+    scheme: Scheme = "free" if len(first) == n else "whole"
+    if varied.any():
+        scheme = "mixed" if len(np.unique(codes[~varied])) > 1 else "within"
+    size = min(count, permutations + 1)
+    strata = np.append(starts, len(leaders))
+    return Design(units, unit_codes, strata, scheme, size, size == count, 1 / min(size, partitions))
+
+
+def sample_of(codes: Indices, groups: Indices, most: int, rng: np.random.Generator) -> Indices:
+    """About `most` objects in whole groups, the same share of each class, but more of rare ones.
+
+    Groups are thinned only where they are so large that too few of them would be left.
+    """
+    _, groups = np.unique(groups, return_inverse=True)
+    rarity = np.argsort(np.argsort(np.bincount(codes)))
+    rarest = np.full(groups.max() + 1, len(rarity))
+    np.minimum.at(rarest, groups, rarity[codes])
+    chosen = _share_of_each(rarest, most / len(codes), _FEWEST_SAMPLED_GROUPS, rng)
+    objects = np.flatnonzero(np.isin(groups, chosen))
+    if len(objects) <= 1.1 * most:
+        return objects
+    cells = groups[objects] * len(rarity) + codes[objects]
+    return objects[_share_of_each(cells, most / len(objects), 1, rng)]
+
+
+def _share_of_each(kinds: Indices, share: float, fewest: int, rng: np.random.Generator) -> Indices:
+    order = rng.permutation(len(kinds))
+    order = order[np.argsort(kinds[order], kind="stable")]
+    _, starts, sizes = np.unique(kinds[order], return_index=True, return_counts=True)
+    rank = np.arange(len(kinds)) - np.repeat(starts, sizes)
+    return np.sort(order[rank < np.repeat(np.maximum(np.round(share * sizes), fewest), sizes)])
+
+
+def _log_factorials(counts: Indices) -> float:
+    return math.fsum(math.lgamma(count + 1) for count in counts.tolist())
+
+
+def _advance(labels: list[int]) -> None:
+    """The next arrangement in dictionary order; after the last comes the first."""
+    pivot = len(labels) - 2
+    while pivot >= 0 and labels[pivot] >= labels[pivot + 1]:
+        pivot -= 1
+    if pivot >= 0:
+        other = len(labels) - 1
+        while labels[other] <= labels[pivot]:
+            other -= 1
+        labels[pivot], labels[other] = labels[other], labels[pivot]
+    labels[pivot + 1 :] = labels[pivot + 1 :][::-1]

@@ -1,104 +1,48 @@
-"""The learners as scikit-learn estimators: they check their input and hold a frozen `Model`."""
+"""The paper's two learners and their variants, as scikit-learn estimators."""
 
-from numbers import Integral
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from numpy.typing import NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.core.arrays import Floats, Indices
-from explorer.core.checks import as_dissimilarities, as_rows
+from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.kernel_matrix import KernelDistances
 from explorer.core.progress import Progress, silent
-from explorer.learning.assignment import Assignment
+from explorer.core.vectors import Vectors
 from explorer.learning.classifier import learn_classifier
-from explorer.learning.inputs import drawn_seed, encode_groups, encode_labels, validated
+from explorer.learning.glvq import Trainer, train_glvq
+from explorer.learning.inputs import (
+    counts_per_class,
+    drawn_seed,
+    objects_per_prototype,
+    require_count,
+    require_one_of,
+)
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES, learn_neural_gas
+from explorer.learning.relational_estimator import RelationalEstimator
+from explorer.learning.soft_cost import SoftCost
+from explorer.learning.solvers import STEPS
+
+_MOST_VECTORS_IN_PAIRS = 20_000
 
 
-class _RelationalEstimator(ClassifierMixin, BaseEstimator):
-    metric = "precomputed"
-    random_state: Any
-
-    def learn(
-        self,
-        dissimilarities: Dissimilarities,
-        codes: Indices,
-        classes: NDArray[Any],
-        groups: Indices | None = None,
-        progress: Progress = silent,
-    ) -> Model:
-        """A trained model; the estimator stays as it is.
-
-        `codes` index `classes`, with -1 for an object without a label. Objects that share a code
-        in `groups` are replicates, which every automatic choice keeps together.
-        """
-        raise NotImplementedError
-
-    def fit(
-        self,
-        X: ArrayLike | Dissimilarities,
-        y: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Learn from the square dissimilarities `X`. None or "" in `y` is an unlabelled object."""
-        if isinstance(X, Dissimilarities):
-            self.n_features_in_ = len(X)
-        else:
-            X = validated(self, X, reset=True)
-        dissimilarities = as_dissimilarities(X)
-        n = len(dissimilarities)
-        if y is None and self.__sklearn_tags__().target_tags.required:
-            raise InputError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None. Give "
-                "each object's class, or find typical cases with RelationalNeuralGas instead."
-            )
-        codes, classes = encode_labels(y, n)
-        self.model_ = self.learn(dissimilarities, codes, classes, encode_groups(groups, n))
-        self._assignment = Assignment(self.model_.to_objects(dissimilarities))
-        indices = np.arange(len(self.model_.prototypes))
-        self.classes_ = classes if len(classes) else indices
-        self.prototype_labels_ = classes[self.model_.labels] if len(classes) else indices
-        return self
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The classes of new objects, from their dissimilarities to all training objects."""
-        check_is_fitted(self)
-        return self.model_.predict(as_rows(validated(self, X, reset=False), self.n_features_in_))
-
-    def exemplars(self, k: int = 3) -> Indices:
-        """Each prototype's `k` nearest training objects, nearest first: (prototypes, k)."""
-        check_is_fitted(self)
-        _require_count("k", k)
-        prototypes = range(len(self.model_.prototypes))
-        return np.array([self._assignment.nearest(index, k) for index in prototypes])
-
-    @property
-    def coefficients_(self) -> Floats:
-        """The prototypes' weights, prototypes by objects. Each row sums to 1."""
-        check_is_fitted(self)
-        return self.model_.coefficients()
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = True
-        tags.input_tags.positive_only = True
-        return tags
-
-
-class RelationalGLVQ(_RelationalEstimator):
+class RelationalGLVQ(RelationalEstimator):
     """A classifier made of a few prototypes a class, learned from dissimilarities alone.
 
     Relational generalised learning vector quantisation, after Hammer, Mokbel, Schleif and Zhu.
 
     Parameters
     ----------
-    prototypes_per_class : int or "auto"
+    prototypes_per_class : int, "auto", mapping or sequence
+        A mapping {class: count} gives one prototype to each class that it does not name. A
+        sequence follows the order of `classes_`.
         A class with fewer distinct objects gets one prototype for each.
     n_exemplars : int or None
         Reduce each prototype to at most this many objects, its deciding cases.
@@ -106,15 +50,26 @@ class RelationalGLVQ(_RelationalEstimator):
         Choose those objects to classify well, or take the nearest as the paper does.
     geometry : "auto", "given", "squared" or "rbf"
         What the prototypes mix: `D`, `D**2` or `1 - exp(-D**2 / (2 * sigma**2))`.
+        For a kernel or plain vectors, "auto" is "squared".
     n_landmarks : "auto" or None
         Both train on the whole matrix.
     random_state : int, RandomState or None
+    median : bool
+        Each prototype is one real object.
+    cost : "glvq" or "soft"
+        The relative margin, or the likelihood of robust soft LVQ.
+    training : "batch" or "paper"
+        Steps on all objects at once, or the paper's stochastic steps from a random start.
+    metric : "precomputed", "kernel" or "euclidean"
+        `X` holds dissimilarities, a kernel matrix or plain vectors.
 
     Attributes
     ----------
     model_ : Model
     classes_, prototype_labels_ : arrays of class values
     coefficients_ : array, prototypes by objects
+    prototypes_ : array, prototypes by features
+        With metric="euclidean", each prototype's weighted mean of the vectors.
 
     Examples
     --------
@@ -126,12 +81,16 @@ class RelationalGLVQ(_RelationalEstimator):
 
     def __init__(
         self,
-        prototypes_per_class: int | str = "auto",
+        prototypes_per_class: int | str | Mapping[Any, int] | Sequence[int] = "auto",
         n_exemplars: int | None = None,
         exemplar_rule: str = "optimised",
         geometry: str = "auto",
         n_landmarks: int | str | None = "auto",
         random_state: Any = 0,
+        median: bool = False,
+        cost: str = "glvq",
+        training: str = "batch",
+        metric: str = "precomputed",
     ) -> None:
         self.prototypes_per_class = prototypes_per_class
         self.n_exemplars = n_exemplars
@@ -139,6 +98,10 @@ class RelationalGLVQ(_RelationalEstimator):
         self.geometry = geometry
         self.n_landmarks = n_landmarks
         self.random_state = random_state
+        self.median = median
+        self.cost = cost
+        self.training = training
+        self.metric = metric
 
     def learn(
         self,
@@ -148,31 +111,66 @@ class RelationalGLVQ(_RelationalEstimator):
         groups: Indices | None = None,
         progress: Progress = silent,
     ) -> Model:
-        _require_count("prototypes_per_class", self.prototypes_per_class, "auto")
-        _require_count("n_exemplars", self.n_exemplars, None)
-        _require_one_of("exemplar_rule", self.exemplar_rule, "optimised", "nearest")
-        _require_one_of("geometry", self.geometry, "auto", "given", "squared", "rbf")
+        require_one_of("exemplar_rule", self.exemplar_rule, "optimised", "nearest")
         if self.n_landmarks not in ("auto", None):
             raise InputError(
                 f"n_landmarks is {self.n_landmarks!r}, but training from landmarks is not "
                 "available. Give 'auto' or None, which train on the whole matrix."
             )
-        automatic = self.prototypes_per_class == "auto"
+        trainer, steps = self._trainer()
         return learn_classifier(
             dissimilarities,
             codes,
             classes,
             groups,
-            kind=self.geometry,
-            per_class=None if automatic else int(self.prototypes_per_class),
-            n_cases=self.n_exemplars,
+            kind=self._kind(dissimilarities),
+            per_class=counts_per_class(self.prototypes_per_class, classes),
+            n_cases=objects_per_prototype(self.n_exemplars, self.median),
             optimise_cases=self.exemplar_rule == "optimised",
             rng=np.random.default_rng(drawn_seed(self.random_state)),
             progress=progress,
+            trainer=trainer,
+            steps=steps,
         )
 
+    def _trainer(self) -> tuple[Trainer, int]:
+        """And its number of steps."""
+        require_one_of("cost", self.cost, "glvq", "soft")
+        require_one_of("training", self.training, "batch", "paper")
+        if self.training == "batch":
+            return partial(train_glvq, cost=SoftCost) if self.cost == "soft" else train_glvq, STEPS
+        if self.cost == "soft":
+            raise InputError(
+                "The paper’s training has its own cost, so it cannot use the soft one. Leave out "
+                "one of the two settings."
+            )
+        from explorer.learning.stochastic import EPOCHS, train_stochastically
 
-class RelationalNeuralGas(_RelationalEstimator):
+        return train_stochastically, EPOCHS
+
+    def _kind(self, dissimilarities: Dissimilarities) -> str:
+        require_one_of("geometry", self.geometry, "auto", "given", "squared", "rbf")
+        if isinstance(dissimilarities, KernelDistances) and self.geometry in ("given", "rbf"):
+            raise InputError(
+                f"geometry is {self.geometry!r}, which needs each new object's similarity to "
+                "itself, and kernel rows do not hold that. Give 'auto' or 'squared', or turn the "
+                "kernel into distances and give metric='precomputed'."
+            )
+        kind = self.geometry
+        if kind == "auto" and _has_feature_space(dissimilarities):
+            kind = "squared"
+        needs_all_pairs = kind != "squared" or self.training == "paper"
+        n = len(dissimilarities)
+        if isinstance(dissimilarities, Vectors) and needs_all_pairs and n > _MOST_VECTORS_IN_PAIRS:
+            raise InputError(
+                f"These settings compare all pairs of vectors, which is possible for "
+                f"{_MOST_VECTORS_IN_PAIRS:,} of them, and there are {n:,}. Give geometry='squared' "
+                "and training='batch', which have no such limit."
+            )
+        return kind
+
+
+class RelationalNeuralGas(RelationalEstimator):
     """Typical cases that cover the objects, learned from dissimilarities alone.
 
     Relational batch neural gas, after Hammer, Mokbel, Schleif and Zhu. With `y`, each prototype
@@ -183,12 +181,22 @@ class RelationalNeuralGas(_RelationalEstimator):
     n_prototypes : int
         Data with fewer distinct objects gets one prototype for each.
     random_state : int, RandomState or None
+    median : bool
+        Median neural gas: each prototype is one real object at every step.
+    metric : "precomputed", "kernel" or "euclidean"
+        `X` holds dissimilarities, a kernel matrix or plain vectors.
+    n_exemplars : int or None
+        Replace each trained prototype with the even mixture of its nearest objects.
+    training : "batch" or "paper"
+        Start from objects that cover the data, or as the paper does, at random.
 
     Attributes
     ----------
     model_ : Model
     classes_, prototype_labels_ : arrays of class values, or of indices without `y`
     coefficients_ : array, prototypes by objects
+    prototypes_ : array, prototypes by features
+        With metric="euclidean", each prototype's weighted mean of the vectors.
     graph_ : array, edges by 2
         The pairs of prototypes that are the two nearest of some object.
 
@@ -200,9 +208,21 @@ class RelationalNeuralGas(_RelationalEstimator):
     [[1], [4]]
     """
 
-    def __init__(self, n_prototypes: int = DEFAULT_PROTOTYPES, random_state: Any = 0) -> None:
+    def __init__(
+        self,
+        n_prototypes: int = DEFAULT_PROTOTYPES,
+        random_state: Any = 0,
+        median: bool = False,
+        metric: str = "precomputed",
+        n_exemplars: int | None = None,
+        training: str = "batch",
+    ) -> None:
         self.n_prototypes = n_prototypes
         self.random_state = random_state
+        self.median = median
+        self.metric = metric
+        self.n_exemplars = n_exemplars
+        self.training = training
 
     def learn(
         self,
@@ -212,7 +232,8 @@ class RelationalNeuralGas(_RelationalEstimator):
         groups: Indices | None = None,
         progress: Progress = silent,
     ) -> Model:
-        _require_count("n_prototypes", self.n_prototypes)
+        require_count("n_prototypes", self.n_prototypes)
+        require_one_of("training", self.training, "batch", "paper")
         return learn_neural_gas(
             dissimilarities,
             codes,
@@ -220,6 +241,10 @@ class RelationalNeuralGas(_RelationalEstimator):
             self.n_prototypes,
             np.random.default_rng(drawn_seed(self.random_state)),
             progress,
+            kind="squared" if _has_feature_space(dissimilarities) else "given",
+            n_cases=objects_per_prototype(self.n_exemplars, self.median),
+            median=self.median,
+            as_in_paper=self.training == "paper",
         )
 
     @property
@@ -233,13 +258,8 @@ class RelationalNeuralGas(_RelationalEstimator):
         return tags
 
 
-def _require_count(name: str, value: object, *others: object) -> None:
-    is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
-    if not is_count and value not in others:
-        alternatives = "".join(f", or {other!r}" for other in others)
-        raise InputError(f"{name} is {value!r}. Give a whole number of 1 or more{alternatives}.")
-
-
-def _require_one_of(name: str, value: object, *allowed: str) -> None:
-    if value not in allowed:
-        raise InputError(f"{name} is {value!r}. Give one of {', '.join(map(repr, allowed))}.")
+def _has_feature_space(dissimilarities: Dissimilarities) -> bool:
+    """Whether mixtures in the squared geometry are means of the user's own vectors or features."""
+    if isinstance(dissimilarities, Vectors):
+        return dissimilarities.metric == "euclidean"
+    return isinstance(dissimilarities, KernelDistances)

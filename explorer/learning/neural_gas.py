@@ -1,6 +1,6 @@
 """Relational neural gas: typical cases that cover the data, with or without labels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, typical_value
-from explorer.core.geometry import Geometry
+from explorer.core.geometry import Geometry, GeometryKind
 from explorer.core.progress import Progress, silent
+from explorer.learning.deciding_cases import Reduction
 from explorer.learning.mixtures import Mixtures, Pool
-from explorer.learning.model import Model
+from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import State, without_own_weight
 
@@ -23,6 +24,11 @@ _STEPS = 25
 _FIRST_RANGE, _LAST_RANGE = 2.0, 0.2
 # With more, the objects of a small field would all leave it at once.
 _MOST_TAKEN_OUT = 0.02
+# The paper names no schedule. From half the number of prototypes to this is the customary one.
+_PAPER_LAST_RANGE = 0.01
+_PAPER_STEPS = 100
+
+Costs = tuple[float, ...]
 
 
 def learn_neural_gas(
@@ -32,43 +38,104 @@ def learn_neural_gas(
     n_prototypes: int,
     rng: np.random.Generator,
     progress: Progress = silent,
+    *,
+    kind: GeometryKind = "given",
+    median: bool = False,
+    n_cases: int | None = None,
+    as_in_paper: bool = False,
 ) -> Model:
-    """At most `n_prototypes` prototypes over all objects. Labels play no part in placing them."""
+    """At most `n_prototypes` prototypes over all objects. Labels play no part in placing them.
+
+    `n_cases` replaces each trained prototype with the even mixture of its nearest objects.
+    """
     reporter = Reporter(progress)
     n = len(dissimilarities)
-    geometry = Geometry("given", typical_value(dissimilarities))
+    geometry = Geometry(kind, typical_value(dissimilarities))
     seeds = spread_seeds(dissimilarities, geometry, n_prototypes, rng)
     pools = [Pool(np.arange(n), len(seeds))]
     mixtures = Mixtures(dissimilarities, geometry, pools, reporter.heartbeat)
+    if as_in_paper:
+        ranges = np.geomspace(len(seeds) / 2, _PAPER_LAST_RANGE, _PAPER_STEPS)
+        logits = np.log1p(-rng.random(len(seeds) * n, np.float32))
+        distances = mixtures.distances(mixtures.softmax(logits))[0]
+    else:
+        ranges = np.geomspace(_FIRST_RANGE, _LAST_RANGE, _STEPS)
+        distances = geometry.apply(dissimilarities.block(seeds))
 
-    def model(state: State, distances: Floats) -> Model:
-        labelled = (codes >= 0).any()
-        labels = majority_labels(distances, codes) if labelled else mixtures.labels
-        unlabelled = mixtures.prototypes(state.weights, state.spreads)
-        prototypes = tuple(replace(p, label=int(labels[p.id])) for p in unlabelled)
-        return Model(prototypes, geometry, n, classes if labelled else classes[:0], state.costs)
+    def model(prototypes: Sequence[Prototype], distances: Floats, costs: Costs) -> Model:
+        if not (codes >= 0).any():
+            return Model(tuple(prototypes), geometry, n, classes[:0], costs)
+        labels = majority_labels(distances, codes)
+        labelled = tuple(replace(p, label=int(labels[p.id])) for p in prototypes)
+        return Model(labelled, geometry, n, classes, costs)
 
-    ranges = np.geomspace(_FIRST_RANGE, _LAST_RANGE, _STEPS)
-    for state, distances in anneal(mixtures, dissimilarities.block(seeds), ranges):
-        preview = partial(model, state, distances)
-        reporter.step(len(state.costs) / _STEPS, "Finding typical cases", preview)
-    return model(state, distances)
+    def mixed(state: State, distances: Floats) -> Model:
+        return model(mixtures.prototypes(state.weights, state.spreads), distances, state.costs)
+
+    def of_objects(medians: Indices, distances: Floats, costs: Costs) -> Model:
+        alone = [Prototype(j, np.array([i]), np.ones(1), 0.0) for j, i in enumerate(medians)]
+        return model(alone, distances, costs)
+
+    if median:
+        medians = anneal_medians(dissimilarities, geometry, mixtures, distances, ranges)
+        builds = (partial(of_objects, *step) for step in medians)
+    else:
+        states = anneal(mixtures, distances, ranges, release=not as_in_paper)
+        builds = (partial(mixed, *step) for step in states)
+    del distances
+    for step, build in enumerate(builds, 1):
+        reporter.step(step / len(ranges), "Finding typical cases", build)
+    if median or n_cases is None:
+        return build()
+    # Every object may be an exemplar, with a label or without.
+    everyone = np.zeros(n, np.intp)
+    reduced = Reduction(build(), dissimilarities, everyone, n_cases, reporter.heartbeat).nearest()
+    distances = reduced.to_objects(dissimilarities, reporter.heartbeat)
+    return model(reduced.prototypes, distances, reduced.costs)
 
 
 def anneal(
-    mixtures: Mixtures, distances: NDArray[np.number], ranges: Iterable[float]
+    mixtures: Mixtures, distances: NDArray[np.number], ranges: Iterable[float], release: bool = True
 ) -> Iterator[tuple[State, Floats]]:
     """The batch rule on one pool of all objects: a state and its distances for each range.
 
-    The first ranks come from `distances`, (prototypes, objects).
+    The first ranks come from `distances`, (prototypes, objects). With `release`, an object ranks
+    the prototypes as if it had no weight in them.
     """
-    costs: tuple[float, ...] = ()
+    costs: Costs = ()
     weights = np.zeros(distances.size, np.float32)
     for reach in ranges:
-        weights = mixtures.softmax(rank_logits(_released(distances, weights), reach).ravel())
+        distances = _released(distances, weights) if release else distances
+        weights = mixtures.softmax(rank_logits(distances, reach).ravel())
         distances, spreads = mixtures.distances(weights)
         costs += (float(distances.min(axis=0).mean()),)
         yield State(weights, spreads, costs), distances
+
+
+def anneal_medians(
+    dissimilarities: Dissimilarities,
+    geometry: Geometry,
+    mixtures: Mixtures,
+    distances: Floats,
+    ranges: Iterable[float],
+) -> Iterator[tuple[Indices, Floats, Costs]]:
+    """Median neural gas: for each range the prototypes' objects, their distances, and the costs.
+
+    The object with the least rank-weighted sum of dissimilarities is the one nearest to the
+    mixture that the batch rule would make.
+    """
+    costs: Costs = ()
+    for reach in ranges:
+        to_mixtures = mixtures.distances(mixtures.softmax(rank_logits(distances, reach).ravel()))[0]
+        medians, distances = np.empty(len(distances), np.intp), np.empty_like(to_mixtures)
+        # Two prototypes on one object, or on its duplicate, would never part again.
+        taken = np.zeros(len(dissimilarities), bool)
+        for j in np.argsort(to_mixtures.min(axis=1), kind="stable"):
+            medians[j] = np.where(taken, np.inf, to_mixtures[j]).argmin()
+            distances[j] = geometry.apply(dissimilarities.block(medians[j : j + 1]))[0]
+            taken |= distances[j] == 0
+        costs += (float(distances.min(axis=0).mean()),)
+        yield medians, distances, costs
 
 
 def _released(distances: NDArray[np.number], weights: Floats) -> Floats:

@@ -30,7 +30,7 @@ def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
     if len(model.classes):
         model, known = knowing(model, data.classes.names)
         codes = np.array([*known, NO_CLASS])[data.classes.codes]
-    sparsity = trained.settings.get("n_exemplars")
+    sparsity = 1 if trained.settings.get("median") else trained.settings.get("n_exemplars")
     return model, Context(data.dissimilarities, codes, data.trainable, data.group_codes, sparsity)
 
 

@@ -15,10 +15,10 @@ from explorer.core.checks import as_dissimilarities, as_rows
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
+from explorer.core.vectors import vectors_of
 from explorer.learning.clusters.clusterer import Clusterer, check_share, check_sigma
 from explorer.learning.clusters.clustering import Clustering, Search, SigmaSource
 from explorer.learning.clusters.found import Found
-from explorer.learning.clusters.vectors import vectors_of
 from explorer.learning.inputs import drawn_seed, encode_groups, encode_labels, validated
 
 _FROM_LABELS = ("criterion", "grid")

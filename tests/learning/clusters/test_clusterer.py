@@ -10,11 +10,11 @@ from sklearn.svm import OneClassSVM
 
 from explorer import Cancelled, InputError
 from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.vectors import vectors_of
 from explorer.learning.clusters import clusterer as clusterer_module
 from explorer.learning.clusters import kernels, neighbourhoods, space
 from explorer.learning.clusters.clusterer import MAX_OBJECTS, Clusterer
 from explorer.learning.clusters.sphere import rate_of
-from explorer.learning.clusters.vectors import vectors_of
 
 MOONS, SIDES = make_moons(200, noise=0.06, random_state=0)
 

@@ -1,14 +1,16 @@
 """Dissimilarities between vectors, computed when they are asked for."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Rows
 from explorer.core.errors import InputError
+from explorer.core.factored import Factored
 from explorer.core.geometry import Geometry
 
 # `1 - cosine` and the like leave this much between equal vectors.
@@ -17,10 +19,13 @@ _ROUNDING = {"cosine": 1e-14, "correlation": 1e-14}
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    """Rows of `values` under one of SciPy's metrics."""
+    """Rows of `values` under one of SciPy's metrics.
+
+    Euclidean rows in the squared geometry are factored, so that mixing them is linear in n.
+    """
 
     values: Floats
-    metric: str
+    metric: str = "euclidean"
     options: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -32,10 +37,34 @@ class Vectors:
     def subset(self, objects: Indices) -> "Vectors":
         return replace(self, values=self.values[objects])
 
-    def rows(self, objects: Indices, geometry: Geometry) -> Floats:
-        return geometry.apply(self.block(objects))
+    def rows(self, objects: Indices, geometry: Geometry) -> Rows:
+        if not self.is_factored(geometry):
+            held = np.empty((len(objects), len(self)), np.float32)
+            for part in row_blocks(*held.shape):
+                geometry.apply(self.block(objects[part]), out=held[part])
+            return held
+        # |x - y|**2 is the product of (-2 x, 1, |x|**2) and (y, |y|**2, 1).
+        right, unit = self._right_factor
+        own = right.take(objects, axis=0)
+        left = np.column_stack([-2 * own[:, :-2], own[:, -1], own[:, -2]])
+        return Factored(left * np.float32((unit / geometry.scale) ** 2), right)
+
+    def is_factored(self, geometry: Geometry) -> bool:
+        return self.metric == "euclidean" and not self.options and geometry.kind == "squared"
+
+    @cached_property
+    def _right_factor(self) -> tuple[Floats, float]:
+        """And its unit. Centred and scaled first, so that float32 suits any offset and unit."""
+        centred = self.values - self.values.mean(axis=0, dtype=np.float64)
+        unit = float(np.abs(centred).max()) or 1.0
+        centred /= unit
+        right = np.ones((len(centred), centred.shape[1] + 2), np.float32)
+        right[:, :-2], right[:, -2] = centred, np.vecdot(centred, centred)
+        return right, unit
 
     def from_new(self, vectors: NDArray[np.number], columns: Indices | None = None) -> Floats:
+        from scipy.spatial.distance import cdist
+
         known = self.values if columns is None else self.values[columns]
         try:
             entries = cdist(vectors, known, self.metric, **self.options)

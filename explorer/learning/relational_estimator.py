@@ -1,0 +1,136 @@
+"""What the learners share as scikit-learn estimators: fitting, predicting and the forms of X."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.checks import as_dissimilarities, as_rows
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.errors import InputError
+from explorer.core.kernel_matrix import kernel_distances, shifted_distances
+from explorer.core.progress import Progress, silent
+from explorer.core.vectors import Vectors
+from explorer.learning.assignment import Assignment
+from explorer.learning.inputs import (
+    encode_groups,
+    encode_labels,
+    require_count,
+    require_one_of,
+    validated,
+)
+from explorer.learning.model import Model
+
+_CELLS_PER_BATCH = 1 << 21
+
+
+class RelationalEstimator(ClassifierMixin, BaseEstimator):
+    """Checks its input, and holds the frozen `Model` that a subclass learns."""
+
+    metric: str
+    random_state: Any
+
+    def learn(
+        self,
+        dissimilarities: Dissimilarities,
+        codes: Indices,
+        classes: NDArray[Any],
+        groups: Indices | None = None,
+        progress: Progress = silent,
+    ) -> Model:
+        """A trained model; the estimator stays as it is, and its `metric` plays no part.
+
+        `codes` index `classes`, with -1 for an object without a label. Objects that share a code
+        in `groups` are replicates, which every automatic choice keeps together.
+        """
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: ArrayLike | Dissimilarities,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from `X`, read as `metric` says. None or "" in `y` is an unlabelled object."""
+        dissimilarities = self._read(X)
+        n = len(dissimilarities)
+        if y is None and self.__sklearn_tags__().target_tags.required:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None. Give "
+                "each object's class, or find typical cases with RelationalNeuralGas instead."
+            )
+        codes, classes = encode_labels(y, n)
+        self.model_ = self.learn(dissimilarities, codes, classes, encode_groups(groups, n))
+        self._assignment = Assignment(self.model_.to_objects(dissimilarities))
+        indices = np.arange(len(self.model_.prototypes))
+        self.classes_ = classes if len(classes) else indices
+        self.prototype_labels_ = classes[self.model_.labels] if len(classes) else indices
+        if isinstance(dissimilarities, Vectors) and self.metric == "euclidean":
+            self.prototypes_ = self.model_.positions(dissimilarities.values)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The classes of new objects: from their vectors, or their rows to all training objects."""
+        check_is_fitted(self)
+        values = validated(self, X, reset=False)
+        if self.metric == "precomputed":
+            return self.model_.predict(as_rows(values, self.n_features_in_))
+        width = len(self.prototypes_) if self._decides_by_profiles() else self.model_.n_objects
+        parts = row_blocks(len(values), width, _CELLS_PER_BATCH)
+        winners = np.concatenate([self._to_new(values[part]).argmin(axis=0) for part in parts])
+        return self.prototype_labels_[winners]
+
+    def exemplars(self, k: int = 3) -> Indices:
+        """Each prototype's `k` nearest training objects, nearest first: (prototypes, k)."""
+        check_is_fitted(self)
+        require_count("k", k)
+        prototypes = range(len(self.model_.prototypes))
+        return np.array([self._assignment.nearest(index, k) for index in prototypes])
+
+    @property
+    def coefficients_(self) -> Floats:
+        """The prototypes' weights, prototypes by objects. Each row sums to 1."""
+        check_is_fitted(self)
+        return self.model_.coefficients()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric != "euclidean"
+        tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+    def _read(self, X: ArrayLike | Dissimilarities) -> Dissimilarities:
+        """Also keeps what `predict` needs of the training data."""
+        require_one_of("metric", self.metric, "precomputed", "kernel", "euclidean")
+        vars(self).pop("prototypes_", None)
+        if isinstance(X, Dissimilarities):
+            if self.metric != "precomputed":
+                raise InputError(
+                    f"metric is {self.metric!r}, but these are dissimilarities already. Give an "
+                    "array, or leave the metric at 'precomputed'."
+                )
+            self.n_features_in_ = len(X)
+            return X
+        values = validated(self, X, reset=True)
+        if self.metric == "kernel":
+            self._self_similarities = values.diagonal().astype(np.float64)
+            return kernel_distances(values)
+        if self.metric == "euclidean":
+            self._vectors = Vectors(values.astype(np.float64, order="C"))
+            return self._vectors
+        return as_dissimilarities(values)
+
+    def _decides_by_profiles(self) -> bool:
+        return self.metric == "euclidean" and self.model_.geometry.kind == "squared"
+
+    def _to_new(self, values: NDArray[np.number]) -> Floats:
+        """Values that rank the prototypes for each new object, (prototypes, new)."""
+        if self._decides_by_profiles():
+            return Vectors(self.prototypes_).from_new(values).T
+        if self.metric == "kernel":
+            return self.model_.to_new(shifted_distances(values, self._self_similarities))
+        return self.model_.to_new(self._vectors.from_new(values))

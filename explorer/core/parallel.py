@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 
 _REPORT_SECONDS = 0.05
 _BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_LIMITING_BLAS = threading.Lock()
 
 
 def worker_count() -> int:
@@ -99,24 +100,13 @@ def _attempt(work: Callable[..., Any], shared: Any, index: int, task: Any, board
         return work(shared, task, partial(board.note, index))
 
 
-_blas_lock = threading.Lock()
-_blas_users: list[object] = []
-_blas_limit = ExitStack()
-
-
 @contextmanager
 def _one_blas_thread() -> Iterator[None]:
-    """The limit holds for the whole process, so of runs that overlap the last one lifts it."""
+    """The limit holds for the whole process, so of runs that overlap only the first sets it."""
     from threadpoolctl import threadpool_limits
 
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
-        _blas_users.append(None)
-    try:
+    with ExitStack() as held:
+        if _LIMITING_BLAS.acquire(blocking=False):
+            held.callback(_LIMITING_BLAS.release)
+            held.enter_context(threadpool_limits(1, "blas"))
         yield
-    finally:
-        with _blas_lock:
-            _blas_users.pop()
-            if not _blas_users:
-                _blas_limit.close()

@@ -15,7 +15,7 @@ _CELLS_PER_BLOCK = 1 << 19
 
 
 def tuned_neighbours(fold: Fold, progress: Progress) -> Indices:
-    """Vote with the smallest k that does best when each object, with its replicates, is left out."""
+    """Vote with the smallest k that does best when each object and its replicates are left out."""
     n = len(fold.train)
     units = units_of(fold.groups, np.arange(n))
     judges = stratified_sample(fold.codes, _MOST_JUDGES, fold.rng)

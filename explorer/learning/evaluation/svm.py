@@ -1,4 +1,4 @@
-"""The SVM baseline: an RBF of the dissimilarities, with its width and C from the training objects."""
+"""The SVM baseline: an RBF of the dissimilarities, its width and C from the training objects."""
 
 from typing import Any
 
@@ -11,10 +11,11 @@ from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.folds import deal, stratified_sample, units_of
 from explorer.learning.evaluation.trials import Fold
 
-# In order of preference, as are the widths.
-_PENALTIES = (10.0, 1.0, 100.0)
+# A tie goes to the first. On a kernel that is not positive definite, a large C does harm.
+_PENALTIES = (1.0, 10.0)
+_FINER_WIDTH, _FINER_PENALTY = 2**0.5, 10**0.5
 _MOST_WIDTHS = 8
-_TUNING_SAMPLE = 1500
+_TUNING_SAMPLE = 2000
 _INNER_FOLDS = 4
 _ENOUGH_HELD_OUT = 1000
 _CELLS_PER_PREDICTION = 1 << 21
@@ -34,7 +35,7 @@ def tuned_svm(fold: Fold, progress: Progress) -> Indices:
 
 
 def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
-    """The best width at a middling C, then the best C at that width and at its two neighbours."""
+    """The width and C with the fewest errors: on a coarse grid, or half a step from its best."""
     sample = stratified_sample(fold.codes, _TUNING_SAMPLE, fold.rng)
     data = DenseMatrix(fold.training.block(sample, sample))
     codes = fold.codes[sample]
@@ -43,7 +44,7 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
     tried: dict[tuple[float, float], int] = {}
 
     def judge(width: float, penalties: tuple[float, ...]) -> None:
-        fraction = _TUNED * len(tried) / (len(widths) + 3 * len(_PENALTIES))
+        fraction = _TUNED * len(tried) / (len(widths) * len(_PENALTIES) + 4)
         for train, test in splits:
             among = _kernel(data, train, train, width, progress, fraction)
             across = _kernel(data, test, train, width, progress, fraction)
@@ -55,10 +56,11 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
     if not splits:
         return typical_value(data), _PENALTIES[0]
     for width in widths:
-        judge(width, _PENALTIES[:1])
-    best = widths.index(min(tried, key=tried.__getitem__)[0])
-    for width in widths[max(best - 1, 0) : best + 2]:
-        judge(width, _PENALTIES[1:])
+        judge(width, _PENALTIES)
+    width, penalty = min(tried, key=tried.__getitem__)
+    judge(width * _FINER_WIDTH, (penalty,))
+    judge(width / _FINER_WIDTH, (penalty,))
+    judge(width, (penalty / _FINER_PENALTY, penalty * _FINER_PENALTY))
     return min(tried, key=tried.__getitem__)
 
 

@@ -1,0 +1,120 @@
+"""Speed of an evaluation and strength of its baselines: `python -m tests.benchmarks.evaluation`.
+
+Name parts to run only those. `table` prints the chromosomes' Table 1. `speed` needs
+EXPLORER_PEER_PYTHON, an interpreter that has proto-dist-ml. Our times are wall times, on all
+cores unless OPENBLAS_NUM_THREADS is set.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.parallel import worker_count
+from explorer.core.progress import Cancelled
+from explorer.learning.estimators import RelationalGLVQ
+from explorer.learning.evaluation.exemplar_curve import paper_table
+from explorer.learning.evaluation.folds import make_folds
+from explorer.learning.evaluation.validation import cross_validate
+from tests.benchmarks.harness import best_time, reference, report, shuffled_suite_set
+
+PEER_FOLDS = 3
+
+
+def suite_set(name):
+    """The first four arguments of every evaluation."""
+    D, y, _ = shuffled_suite_set(name)
+    classes, codes = np.unique(y, return_inverse=True)
+    return DenseMatrix(D), codes, classes, None
+
+
+def speed():
+    python = os.environ.get("EXPLORER_PEER_PYTHON")
+    if not python:
+        sys.exit("Set EXPLORER_PEER_PYTHON to an interpreter that has proto-dist-ml.")
+    data = suite_set("chromosomes")
+    folds = make_folds(data[1], repeats=1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "folds.npz"
+        np.savez(path, D=data[0].values, y=data[1], folds=folds.assignment[0])
+        script = Path(__file__).with_name("peer_rglvq.py")
+        output = subprocess.check_output(
+            [python, script, path, str(PEER_FOLDS)],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+        )
+    peer = min(seconds for seconds, _ in json.loads(output))
+    report(f"proto-dist-ml, the fastest of {PEER_FOLDS} fits, one thread", f"{peer:.2f} s of CPU")
+    learners = {"GLVQ": RelationalGLVQ(3, geometry="given")}
+    ours = best_time(lambda: cross_validate(*data, learners, folds, baselines=False), 3)
+    what = f"all ten folds, 3 a class, given, {worker_count()} threads"
+    report(what, f"{ours:.2f} s, {peer / ours:.1f}x", "1x; try for 2x")
+
+
+def default():
+    data = suite_set("chromosomes")
+    start, cpu = time.perf_counter(), time.process_time()
+    result = cross_validate(*data, {"GLVQ": RelationalGLVQ()}, make_folds(data[1]))
+    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+    report("chromosomes, defaults and baselines", f"{seconds:.1f} s, {cpu:.1f} s of CPU", "60 s")
+    for outcome in result.outcomes:
+        report(f"  {outcome.name}", f"{result.accuracy(outcome).mean:.4f}, {outcome.seconds:.1f} s")
+
+
+def baselines():
+    means = []
+    for path in sorted((reference() / "data" / "suite").glob("*.npz")):
+        data = suite_set(path.stem)
+        result = cross_validate(*data, {}, make_folds(data[1]))
+        means.append([result.accuracy(outcome).mean for outcome in result.outcomes])
+        found = zip(result.outcomes, means[-1], strict=True)
+        report(path.stem, "  ".join(f"{o.name} {m:.4f} ({o.seconds:.1f} s)" for o, m in found))
+    report("mean over the suite", np.mean(means, axis=0).round(4), "SVM 0.922")
+
+
+def response():
+    """How long another thread has to wait while the baselines run, and how fast Cancel answers."""
+    data = suite_set("chromosomes")
+    folds = make_folds(data[1])
+    cross_validate(*suite_set("catcortex"), {}, make_folds(suite_set("catcortex")[1], repeats=1))
+    deadline = time.perf_counter() + 6
+
+    def cancel_in_time(step):
+        if time.perf_counter() > deadline:
+            raise Cancelled
+
+    def work():
+        try:
+            cross_validate(*data, {}, folds, progress=cancel_in_time)
+        except Cancelled:
+            report("Cancel answers after", f"{time.perf_counter() - deadline:.3f} s", "0.2 s")
+
+    worker, ticks = threading.Thread(target=work), []
+    worker.start()
+    while worker.is_alive():
+        ticks.append(time.perf_counter())
+        time.sleep(0.001)
+    report("longest wait of another thread", f"{np.diff(ticks).max():.3f} s", "0.03 s")
+
+
+def table():
+    data = suite_set("chromosomes")
+    found = paper_table(*data, make_folds(data[1], repeats=2))
+    report(f"chromosomes, {found.n_prototypes} prototypes", " | ".join(found.columns))
+    for title, scores in found.rows.items():
+        report(title, " | ".join(f"{score.mean:.3f} ({score.spread:.3f})" for score in scores))
+
+
+PARTS = {part.__name__: part for part in (speed, default, baselines, response, table)}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(f"The parts are: {', '.join(PARTS)}.")
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()

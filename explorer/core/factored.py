@@ -1,13 +1,20 @@
 """Rows of a matrix that are held as a product of two thin factors."""
 
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 
-from explorer.core.arrays import Floats, Indices
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.geometry import Geometry
 
 
 @dataclass(frozen=True, eq=False)
 class Factored:
-    """`left @ right.T`, (m, rank) by (n, rank), as `Rows`. A product costs (m + n) x rank."""
+    """`left @ right.T`, (m, rank) by (n, rank), as `Rows`. A product costs (m + n) x rank.
+
+    Products are computed in the factors' precision, and given as float32.
+    """
 
     left: Floats
     right: Floats
@@ -16,13 +23,27 @@ class Factored:
     __array_ufunc__ = None
 
     def __matmul__(self, weights: Floats, /) -> Floats:
-        return self.left @ (self.right.T @ weights)
+        return (self.left @ (self.right.T @ weights)).astype(np.float32, copy=False)
 
     def __rmatmul__(self, weights: Floats, /) -> Floats:
         mixed = weights @ self.left
         # A batch of single rows is still one pass over the long factor.
         products = mixed.reshape(-1, mixed.shape[-1]) @ self.right.T
-        return products.reshape(*mixed.shape[:-1], len(self.right))
+        return products.reshape(*mixed.shape[:-1], len(self.right)).astype(np.float32, copy=False)
 
     def take(self, columns: Indices, /, axis: int) -> "Factored":
         return Factored(self.left, self.right.take(columns, axis=0))
+
+
+def row_strips(
+    dissimilarities: Sized, n_rows: int, geometry: Geometry, cells: int
+) -> Iterable[slice]:
+    """The slices in which to ask for `n_rows` rows, so that each holds about `cells` values.
+
+    Dissimilarities whose `is_factored(geometry)` is true give all at once: each strip would cost
+    a whole pass over the long factor, and the passes together quadratic time.
+    """
+    is_factored = getattr(dissimilarities, "is_factored", None)
+    if is_factored and is_factored(geometry):
+        return [slice(0, n_rows)]
+    return row_blocks(n_rows, len(dissimilarities), cells)

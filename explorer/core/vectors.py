@@ -44,23 +44,18 @@ class Vectors:
                 geometry.apply(self.block(objects[part]), out=held[part])
             return held
         # |x - y|**2 is the product of (-2 x, 1, |x|**2) and (y, |y|**2, 1).
-        right, unit = self._right_factor
-        own = right.take(objects, axis=0)
+        own = self._right_factor.take(objects, axis=0)
         left = np.column_stack([-2 * own[:, :-2], own[:, -1], own[:, -2]])
-        return Factored(left * np.float32((unit / geometry.scale) ** 2), right)
+        return Factored(left / geometry.scale**2, self._right_factor)
 
     def is_factored(self, geometry: Geometry) -> bool:
         return self.metric == "euclidean" and not self.options and geometry.kind == "squared"
 
     @cached_property
-    def _right_factor(self) -> tuple[Floats, float]:
-        """And its unit. Centred and scaled first, so that float32 suits any offset and unit."""
+    def _right_factor(self) -> Floats:
+        """Centred, and in float64: the terms cancel between neighbours far from the centre."""
         centred = self.values - self.values.mean(axis=0, dtype=np.float64)
-        unit = float(np.abs(centred).max()) or 1.0
-        centred /= unit
-        right = np.ones((len(centred), centred.shape[1] + 2), np.float32)
-        right[:, :-2], right[:, -2] = centred, np.vecdot(centred, centred)
-        return right, unit
+        return np.column_stack([centred, np.vecdot(centred, centred), np.ones(len(centred))])
 
     def from_new(self, vectors: NDArray[np.number], columns: Indices | None = None) -> Floats:
         from scipy.spatial.distance import cdist

@@ -42,8 +42,7 @@ class RelationalGLVQ(RelationalEstimator):
     ----------
     prototypes_per_class : int, "auto", mapping or sequence
         A mapping {class: count} gives one prototype to each class that it does not name. A
-        sequence follows the order of `classes_`.
-        A class with fewer distinct objects gets one prototype for each.
+        sequence follows the order of `classes_`. No class gets more prototypes than objects.
     n_exemplars : int or None
         Reduce each prototype to at most this many objects, its deciding cases.
     exemplar_rule : "optimised" or "nearest"
@@ -182,7 +181,7 @@ class RelationalNeuralGas(RelationalEstimator):
         Data with fewer distinct objects gets one prototype for each.
     random_state : int, RandomState or None
     median : bool
-        Median neural gas: each prototype is one real object at every step.
+        Median neural gas: each prototype is one real object.
     metric : "precomputed", "kernel" or "euclidean"
         `X` holds dissimilarities, a kernel matrix or plain vectors.
     n_exemplars : int or None

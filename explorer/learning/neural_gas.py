@@ -27,6 +27,9 @@ _MOST_TAKEN_OUT = 0.02
 # The paper names no schedule. From half the number of prototypes to this is the customary one.
 _PAPER_LAST_RANGE = 0.01
 _PAPER_STEPS = 100
+# Single objects cannot glide past each other, so they start where the mixtures have settled.
+_MEDIAN_RANGES = np.geomspace(0.25, 0.05, 10)
+_TEXT = "Finding typical cases"
 
 Costs = tuple[float, ...]
 
@@ -76,15 +79,16 @@ def learn_neural_gas(
         alone = [Prototype(j, np.array([i]), np.ones(1), 0.0) for j, i in enumerate(medians)]
         return model(alone, distances, costs)
 
+    reporter.begin(0, 0.7 if median else 1)
+    for step, last in enumerate(anneal(mixtures, distances, ranges, not as_in_paper), 1):
+        distances, build = last[1], partial(mixed, *last)
+        reporter.step(step / len(ranges), _TEXT, None if median else build)
     if median:
-        medians = anneal_medians(dissimilarities, geometry, mixtures, distances, ranges)
-        builds = (partial(of_objects, *step) for step in medians)
-    else:
-        states = anneal(mixtures, distances, ranges, release=not as_in_paper)
-        builds = (partial(mixed, *step) for step in states)
-    del distances
-    for step, build in enumerate(builds, 1):
-        reporter.step(step / len(ranges), "Finding typical cases", build)
+        reporter.begin(0.7, 1)
+        medians = anneal_medians(dissimilarities, geometry, mixtures, distances, _MEDIAN_RANGES)
+        for step, found in enumerate(medians, 1):
+            build = partial(of_objects, *found)
+            reporter.step(step / len(_MEDIAN_RANGES), _TEXT, build)
     if median or n_cases is None:
         return build()
     # Every object may be an exemplar, with a label or without.

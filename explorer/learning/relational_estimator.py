@@ -69,7 +69,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         indices = np.arange(len(self.model_.prototypes))
         self.classes_ = classes if len(classes) else indices
         self.prototype_labels_ = classes[self.model_.labels] if len(classes) else indices
-        if isinstance(dissimilarities, Vectors) and self.metric == "euclidean":
+        if isinstance(dissimilarities, Vectors):
             self.prototypes_ = self.model_.positions(dissimilarities.values)
         return self
 
@@ -106,7 +106,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
     def _read(self, X: ArrayLike | Dissimilarities) -> Dissimilarities:
         """Also keeps what `predict` needs of the training data."""
         require_one_of("metric", self.metric, "precomputed", "kernel", "euclidean")
-        vars(self).pop("prototypes_", None)
+        self.__dict__.pop("prototypes_", None)
         if isinstance(X, Dissimilarities):
             if self.metric != "precomputed":
                 raise InputError(

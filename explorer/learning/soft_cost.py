@@ -6,7 +6,7 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.learning.costs import own_and_other
 
 # The log-odds of an object with a typical lead over the nearest other class.
-_SHARPNESS = 5.0
+_SHARPNESS = 10.0
 # Smaller shares change nothing, and their denormal products are slow.
 _LOWEST_LOGIT = -30.0
 

@@ -85,9 +85,9 @@ def random_start(
     matrix: Floats, codes: Indices, per_class: Indices, rng: np.random.Generator
 ) -> Learner:
     """Random weights on each prototype's own class. It needs `settle` before its first step."""
-    present, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
-    counts = np.minimum(per_class[present], sizes)
-    labels, firsts, sizes = (values.repeat(counts) for values in (present, firsts, sizes))
+    present, starts, counts = np.unique(codes, return_index=True, return_counts=True)
+    repeats = np.minimum(per_class[present], counts)
+    labels, firsts, sizes = (values.repeat(repeats) for values in (present, starts, counts))
     cuts = np.append(0, sizes.cumsum())
     weights = 1 - rng.random(cuts[-1], np.float32)
     weights /= np.add.reduceat(weights, cuts[:-1]).repeat(sizes)

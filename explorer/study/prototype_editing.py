@@ -30,8 +30,10 @@ def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
     if len(model.classes):
         model, known = knowing(model, data.classes.names)
         codes = np.array([*known, NO_CLASS])[data.classes.codes]
-    sparsity = 1 if trained.settings.get("median") else trained.settings.get("n_exemplars")
-    return model, Context(data.dissimilarities, codes, data.trainable, data.group_codes, sparsity)
+    soft = trained.settings.get("cost") == "soft"
+    return model, Context(
+        data.dissimilarities, codes, data.trainable, data.group_codes, trained.sparsity, soft
+    )
 
 
 def knowing(model: Model, names: Sequence[str]) -> tuple[Model, list[int]]:

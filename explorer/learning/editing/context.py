@@ -17,3 +17,5 @@ class Context:
     """Replicates share a number."""
     sparsity: int | None = None
     """The most objects in a prototype, for a model of deciding cases."""
+    soft: bool = False
+    """Whether full prototypes are trained by the cost of robust soft LVQ."""

@@ -24,6 +24,7 @@ from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.neural_gas import anneal
 from explorer.learning.reporting import Reporter
+from explorer.learning.soft_cost import SoftCost
 from explorer.learning.solvers import STEPS, State, descend
 
 _TEXT = "Refining the prototypes"
@@ -164,7 +165,8 @@ def _glvq(
     if sum(len(pool.members) for pool in pools) > 2 * model.n_objects:
         pools = [Pool(np.arange(model.n_objects), len(order))]
     mixtures = _Constrained(model, context, moving, pools, order, heartbeat)
-    cost = GLVQCost(model.labels[order], context.codes, slope)
+    labels, soft = model.labels[order], context.soft and not context.sparsity
+    cost = SoftCost(labels, context.codes) if soft else GLVQCost(labels, context.codes, slope)
     for state in descend(mixtures, cost, mixtures.constrained(mixtures.flat(starts))):
         yield partial(mixtures.model, state)
 

@@ -36,7 +36,7 @@ class Factored:
 
 
 def row_strips(
-    dissimilarities: Sized, n_rows: int, geometry: Geometry, cells: int
+    dissimilarities: Sized, n_rows: int, geometry: Geometry, cells: int | None = None
 ) -> Iterable[slice]:
     """The slices in which to ask for `n_rows` rows, so that each holds about `cells` values.
 
@@ -46,4 +46,5 @@ def row_strips(
     is_factored = getattr(dissimilarities, "is_factored", None)
     if is_factored and is_factored(geometry):
         return [slice(0, n_rows)]
-    return row_blocks(n_rows, len(dissimilarities), cells)
+    n = len(dissimilarities)
+    return row_blocks(n_rows, n, cells) if cells else row_blocks(n_rows, n)

@@ -12,7 +12,10 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.progress import silent
 from explorer.learning.evaluation.group_test import compare_groups
+from explorer.learning.evaluation.permanova import permanova as our_permanova
+from explorer.learning.evaluation.permutations import design_of
 from tests.benchmarks.harness import report
 
 _UNEQUAL = np.repeat(np.arange(12), [1, 2, 3, 4, 6, 8] * 2)
@@ -41,7 +44,7 @@ def simulated(design, kind, rng, shift=0.0):
     return DenseMatrix(squareform(D)), codes, "abc", groups
 
 
-def errors(runs=1000):
+def errors(runs=2000):
     rng = np.random.default_rng(0)
     for design in DESIGNS:
         for kind, shift in ("2-D", 0), ("50-D", 0), ("Bray-Curtis", 0), ("50-D", 3):
@@ -62,6 +65,11 @@ def cpu_time(work, *arguments, repeats, **options):
     return min(times)
 
 
+def permanova_alone(D, codes):
+    design = design_of(codes, np.arange(len(D)), 999)
+    our_permanova(DenseMatrix(D), 1.0, design, np.random.default_rng(0), silent)
+
+
 def speed(sizes=(100, 4400)):
     import numba
     from skbio import DistanceMatrix
@@ -75,7 +83,7 @@ def speed(sizes=(100, 4400)):
     for n in sizes:
         D = squareform(pdist(rng.lognormal(size=(n, 50)), "braycurtis"))
         # The small runs come first, and compile both sides.
-        repeats, engines = (5, ("cython", "numba")) if n < 1000 else (1, ("numba",))
+        repeats, engines = 5 if n < 1000 else 1, ("cython", "numba")
         for k in 2, 22:
             codes, names = rng.permutation(n) % k, list(map(str, range(k)))
             ours = cpu_time(compare_groups, DenseMatrix(D), codes, names, repeats=repeats)
@@ -88,6 +96,8 @@ def speed(sizes=(100, 4400)):
             ]
             times = f"{ours:.3f} s against {peer[0]:.3f} + {peer[1]:.3f} s"
             report(f"{n} objects, {k} classes", f"{sum(peer) / ours:.1f}x: {times}", "2x")
+            alone = cpu_time(permanova_alone, D, codes, repeats=repeats)
+            report("  PERMANOVA alone", f"{peer[0] / alone:.1f}x: {alone:.4f} s", "2x")
 
 
 def manners(n=4400):

@@ -67,7 +67,7 @@ def compare(
             "measure a difference against. Check that the matrix was not computed from the classes."
         )
     medians = class_medians(tested.dissimilarities, scale, tested.codes, within(main, 0.3, 0.4))
-    spread = _dispersion(tested, scale, medians, design, permutations, rng, within(main, 0.4, 1))
+    compared, f, p = _dispersion(tested, scale, medians, permutations, rng, within(main, 0.4, 1))
     pairs = _pairs(tested, scale, permutations, rng, within(progress, 0.65, 1)) if paired else ()
     sizes = np.bincount(tested.codes)
     return GroupTest(
@@ -82,8 +82,9 @@ def compare(
         pseudo_f=location.pseudo_f,
         r_squared=location.r_squared,
         p=location.p,
-        dispersion_f=spread[0] if spread else None,
-        dispersion_p=spread[1] if spread else None,
+        dispersion_objects=compared,
+        dispersion_f=f,
+        dispersion_p=p,
         spreads=tuple((np.bincount(tested.codes, medians.distances) / sizes * scale).tolist()),
         pairs=pairs,
     )
@@ -128,28 +129,45 @@ def _checked_design(tested: _Objects, permutations: int) -> Design:
     return design
 
 
+def _comparable_spreads(tested: _Objects, permutations: int) -> tuple[_Objects, Design] | None:
+    """The largest part of the objects on which PERMDISP keeps its error rate.
+
+    One or two units lie equally far from their centre, so a class needs three. Residuals are not
+    exchangeable where centres draw both on groups of one class and on groups of several.
+    """
+    if len(tested.names) < 2:
+        return None
+    design = design_of(tested.codes, tested.groups, permutations)
+    large = (np.bincount(design.unit_codes) >= 3)[tested.codes]
+    if design.varied.any() and not design.varied.all():
+        parts = [design.varied, ~design.varied]
+    elif not large.all():
+        parts = [large]
+    else:
+        return tested, design
+    found = (_comparable_spreads(tested.among(np.flatnonzero(p)), permutations) for p in parts)
+    return max(filter(None, found), key=lambda part: len(part[0].codes), default=None)
+
+
 def _dispersion(
     tested: _Objects,
     scale: float,
     medians: Medians,
-    design: Design,
     permutations: int,
     rng: np.random.Generator,
     progress: Progress,
-) -> tuple[float, float] | None:
-    """Leaves out classes of under three units: one or two lie equally far from their centre."""
-    large = np.bincount(design.unit_codes) >= 3
-    if large.sum() < 2:
-        return None
-    if not large.all():
-        kept = np.flatnonzero(large[tested.codes])
-        tested, medians = (
-            tested.among(kept),
-            Medians(medians.weights[kept], medians.distances[kept]),
-        )
-        design = design_of(tested.codes, tested.groups, permutations)
-        return _dispersion(tested, scale, medians, design, permutations, rng, progress)
-    return permdisp(tested.dissimilarities, scale, medians, design, rng, progress)
+) -> tuple[int, float | None, float | None]:
+    """The number of objects, F and p."""
+    if comparable := _comparable_spreads(tested, permutations):
+        part, design = comparable
+        if part is not tested:
+            medians = class_medians(
+                part.dissimilarities, scale, part.codes, within(progress, 0, 0.2)
+            )
+            progress = within(progress, 0.2, 1)
+        if result := permdisp(part.dissimilarities, scale, medians, design, rng, progress):
+            return len(part.codes), *result
+    return 0, None, None
 
 
 def _pairs(

@@ -32,7 +32,8 @@ class GroupTest:
     The two counts differ where a sample was tested. `sizes` and `spreads`, the mean distances to
     the class's centre, follow `classes`. `permutations` is the number of other labellings tried;
     if `exact`, these are all that the design has. No p can lie below `smallest_p`.
-    `dispersion_f` and `dispersion_p` are None where the classes are too small to compare spreads.
+    PERMDISP uses `dispersion_objects` of the objects: it leaves out tiny classes, and the smaller
+    part of a mixed design. Where spreads cannot be compared, that is 0, and its F and p are None.
     `pairs` is filled for 3 to 10 classes, without pairs that have no scatter within.
     """
 
@@ -51,6 +52,7 @@ class GroupTest:
     dispersion_p: float | None
     spreads: tuple[float, ...]
     pairs: tuple[PairTest, ...]
+    dispersion_objects: int = 0
 
 
 def compare_groups(

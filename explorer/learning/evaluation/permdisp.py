@@ -1,6 +1,6 @@
 """PERMDISP (Anderson 2006): whether classes differ in their distances to their spatial medians.
 
-A centre is a mixture w of its class's objects. The squared distance to it, `(D² w)_i - w' D² w / 2`,
+A centre is a mixture w of its class's objects. The squared distance to it, (D² w)_i - w' D² w / 2,
 equals that on all principal coordinates with the negative ones subtracted, so none is computed.
 """
 
@@ -101,20 +101,23 @@ def permdisp(
         return None
     real = between[0] / (between[0] + inside[0])
 
-    to_centres, stretch = _centre_terms(
+    to_centres, errors = _centre_terms(
         dissimilarities, scale, codes, design.units, medians.weights, within(progress, 0, 0.1)
     )
-    among_centres = np.array([np.bincount(codes, row * medians.weights) for row in to_centres])
-    weights = medians.weights * np.bincount(codes)[codes]
-    lengths = stretch**2 * (to_centres[codes, np.arange(n)] - among_centres[codes, codes] / 2)
+    among_centres = np.array(
+        [np.bincount(codes, row * medians.weights) for row in to_centres], float
+    )
+    weights = medians.weights * np.bincount(codes).astype(float)[codes]
+    # Fitting a centre absorbs some scatter. Each class gets it back, along an axis of its own.
+    among_centres -= 2 * np.diag(errors)
+    lengths = to_centres[codes, np.arange(n)] - among_centres[codes, codes] / 2
     extreme = []
     for labels, share in design.batches(rng, within(progress, 0.1, 1)):
         sums = np.zeros(labels.shape)
         for rows, values in squared_rows(dissimilarities, scale, _TEXT, share, upper=False):
             kernels.to_residual_products(
-                values, rows.start, codes, to_centres, among_centres, stretch * weights
+                values, rows.start, codes, to_centres, among_centres, weights
             )
-            values *= stretch[rows, None]
             kernels.add_classmates(values, labels[rows], labels, sums[rows])
         masses = kernels.class_weights(weights, labels, k)
         centre_lengths = kernels.class_sums(sums, weights, labels, k) / masses**2
@@ -134,20 +137,16 @@ def _centre_terms(
     weights: Floats,
     progress: Progress,
 ) -> tuple[Floats, Floats]:
-    """`D² w` for each class, (k, n), and the factor that restores each residual's length.
+    """`D² w` for each class, (k, n), and the expected squared error of each class's centre.
 
-    Fitting a centre shortens residuals by the ratio of the mean d² over all pairs of a class to
-    that over its independent pairs: (size - 1) / size where there are no replicates.
+    That error is half the mean d² over the class's independent pairs, less that over all its pairs.
     """
     sizes = np.bincount(codes)
     to_centres, scatter = np.zeros((len(sizes), len(codes))), np.zeros((2, len(sizes)))
     for rows, squares in squared_rows(dissimilarities, scale, _TEXT, progress, upper=True):
         kernels.add_centre_terms(squares, rows.start, codes, units, weights, to_centres, scatter)
-    independent = 1 - np.bincount(codes, np.bincount(units)[units]) / sizes**2
-    across = np.divide(
-        scatter[1], scatter.sum(axis=0), out=independent.copy(), where=scatter[1] > 0
-    )
-    return to_centres, np.sqrt(across / independent)[codes]
+    independent = sizes**2 - np.bincount(codes, np.bincount(units)[units])
+    return to_centres, scatter[1] / independent - scatter.sum(axis=0) / sizes**2
 
 
 def _variances(distances: Floats, labels: Indices, k: int) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Indices
+from explorer.core.arrays import Indices, Mask
 from explorer.core.progress import Progress, within
 from explorer.learning.evaluation.group_kernels import shuffle
 from explorer.learning.evaluation.group_test import Scheme
@@ -30,12 +30,14 @@ _FEWEST_SAMPLED_GROUPS = 10
 class Design:
     """`units` gives each object's unit. Units are sorted by stratum, with the bounds `strata`.
 
-    `size` counts the labellings to try, the real one included; if `exact`, there are no others.
+    `varied` marks the objects whose group holds several classes. `size` counts the labellings to
+    try, the real one included; if `exact`, there are no others.
     """
 
     units: Indices
     unit_codes: Indices
     strata: Indices
+    varied: Mask
     scheme: Scheme
     size: int
     exact: bool
@@ -101,7 +103,8 @@ def design_of(codes: Indices, groups: Indices, permutations: int) -> Design:
         scheme = "mixed" if len(np.unique(codes[~varied])) > 1 else "within"
     size = min(count, permutations + 1)
     strata = np.append(starts, len(leaders))
-    return Design(units, unit_codes, strata, scheme, size, size == count, 1 / min(size, partitions))
+    smallest_p = 1 / min(size, partitions)
+    return Design(units, unit_codes, strata, varied, scheme, size, size == count, smallest_p)
 
 
 def sample_of(codes: Indices, groups: Indices, most: int, rng: np.random.Generator) -> Indices:

@@ -78,7 +78,7 @@ def _curves(
     for name, learner in learners.items():
         full = clone(learner)
         if "n_exemplars" in full.get_params():
-            full.set_params(n_exemplars=None)
+            full.set_params(n_exemplars=None, median=False)
         optimise = get_tags(full).target_tags.required
         variants = 1 + len(ks) * (2 if optimise else 1)
         methods.append(Method(name, partial(_predict_reduced, full, ks, optimise), variants))

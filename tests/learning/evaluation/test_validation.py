@@ -210,7 +210,8 @@ def test_the_curve_has_the_accuracy_of_each_reduced_classifier():
         estimator = RelationalGLVQ(2, k, rule, geometry="given")
         return pytest.approx(np.mean(by_scikit_learn(estimator) == CODES))
 
-    curve = accuracy_against_k(*DATA, RelationalGLVQ(2, 1, geometry="given"), FOLDS, ks=(1, 3))
+    reduced = RelationalGLVQ(2, 1, geometry="given", median=True)
+    curve = accuracy_against_k(*DATA, reduced, FOLDS, ks=(1, 3))
     assert curve.full.mean == expected(None)
     assert [score.mean for score in curve.nearest] == [expected(1), expected(3)]
     assert [score.mean for score in curve.optimised] == [expected(k, "optimised") for k in (1, 3)]

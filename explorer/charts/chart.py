@@ -105,6 +105,23 @@ class Letters:
     centred: bool = True
 
 
+TEXT_PIXELS = (8.0, 16.0)
+"""About the width of a digit and the height of a line, in `Texts` and on the axes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Lines of ordinary text exactly at their places, `scale` times the size of the axes' own."""
+
+    places: Floats
+    texts: tuple[str, ...]
+    colour: str = INK
+    anchor: float = 0.5
+    """The point of each text that lies at its place: 0 for its left end, 1 for its right."""
+    scale: float = 1
+    bold: bool = False
+
+
 @dataclass(frozen=True)
 class Veil:
     """Fades everything drawn so far."""
@@ -112,7 +129,7 @@ class Veil:
     opacity: float = 0.6
 
 
-Layer = Points | Lines | Outline | Labels | Letters | Image | Veil
+Layer = Points | Lines | Outline | Labels | Letters | Texts | Image | Veil
 
 
 @dataclass(frozen=True)

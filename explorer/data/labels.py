@@ -135,6 +135,13 @@ def with_classes(
     )
 
 
+def group_column_of(dataset: Dataset) -> str | None:
+    """The metadata column that the replicates come from, if it is there."""
+    columns = dataset.metadata.items() if dataset.groups else ()
+    fitting = (t for t, cells in columns if one_spelling(cells, fold_case=False) == dataset.groups)
+    return next(fitting, None)
+
+
 def title_among(columns: Columns, option: str, wanted: str | None) -> str | None:
     """The column that the user means, in whatever case its title was typed."""
     if not wanted or wanted in columns:

@@ -3,6 +3,7 @@
 from typing import Any, assert_never
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_rgba
@@ -21,6 +22,7 @@ from explorer.charts.chart import (
     Mark,
     Outline,
     Points,
+    Texts,
     Veil,
 )
 from explorer.charts.placement import place_labels
@@ -29,6 +31,7 @@ from explorer.core.arrays import Floats
 
 # A printed figure is smaller than the screen's map, and its marks shrink with it.
 _POINTS_PER_PIXEL = 0.58
+_SIDES = {0: "left", 0.5: "center", 1: "right"}
 
 
 def _closed(corners: Floats) -> Path:
@@ -75,6 +78,11 @@ def draw(axes: Axes, layer: Layer, depth: float) -> None:
         case Letters(places, texts, ink, centred):
             style: dict[str, Any] = {"family": "monospace", "size": 10 * _POINTS_PER_PIXEL}
             style |= {"ha": "center" if centred else "left", "va": "center", "color": _colour(ink)}
+            for (x, y), text in zip(places.tolist(), texts, strict=True):
+                axes.text(x, y, text, **style)
+        case Texts(places, texts, ink, anchor, scale, bold):
+            style = {"size": scale * rcParams["font.size"], "weight": "bold" if bold else "normal"}
+            style |= {"ha": _SIDES[anchor], "va": "center_baseline", "color": _colour(ink)}
             for (x, y), text in zip(places.tolist(), texts, strict=True):
                 axes.text(x, y, text, **style)
         case Image(pixels, bounds, palette):

@@ -83,7 +83,7 @@ def differences(table: Objects, sides: list[Side], count: int) -> list[Differenc
     Measured features are ranked in units of their spread, and counts and spectra as they are.
     """
     values = np.asarray(table.items)
-    means = np.array([_mean(values[side.support], side.weights) for side in sides])
+    means = np.array([weighted_mean(values[side.support], side.weights) for side in sides])
     gaps = np.abs(means[-1] - means[-2])
     if table.kind == "features":
         gaps /= np.ma.masked_equal(np.ma.masked_invalid(values).std(axis=0), 0).filled(1)
@@ -109,6 +109,7 @@ def differences(table: Objects, sides: list[Side], count: int) -> list[Differenc
     ]
 
 
-def _mean(rows: Floats, weights: Floats) -> Floats:
+def weighted_mean(rows: Floats, weights: Floats) -> Floats:
+    """Of each column’s known values; NaN where there is none."""
     known = weights @ ~np.isnan(rows)
     return weights @ np.nan_to_num(rows) / np.where(known > 0, known, np.nan)

@@ -9,6 +9,7 @@ import numpy as np
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.dataset import Dataset
+from explorer.data.labels import with_classes
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, nobody
 from explorer.study.document import Document, ObjectList
@@ -53,6 +54,14 @@ class DataEditing(Document):
             switched = replace(switched, class_column=AS_OPENED)
         if switched.class_column != state.edits.class_column:
             self._push_data(f"Take the classes from {column}", replace(state, edits=switched))
+
+    def use_group_column(self, column: str | None) -> None:
+        """Take objects that share a value in a metadata column as replicates; None for none."""
+        base = self.state.base
+        groups = with_classes(base, "", self._column(column)).groups if column else None
+        if groups != base.groups:
+            step = f"Take the replicates from {column}" if column else "Take no replicates"
+            self.use_data(replace(base, groups=groups), step)
 
     def use_subset(self, column: str | None, values: str | Sequence[str] = ()) -> None:
         """Study only the objects with these values in a metadata column; None for all again."""

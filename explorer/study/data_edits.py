@@ -37,6 +37,22 @@ class DataEdits:
         """The class column, before any relabelling."""
         return base.labels if self.class_column == AS_OPENED else base.metadata[self.class_column]
 
+    def same_labels(self, base: Dataset, other: "DataEdits", other_base: Dataset) -> bool:
+        """Whether each object has the same class, however it came by it."""
+        classes = self.classes_in(base)
+        return classes == other.classes_in(other_base) and (
+            self.relabelled.get(self.class_column) is other.relabelled.get(other.class_column)
+            or self._corrections(classes) == other._corrections(classes)
+        )
+
+    def _corrections(self, classes: tuple[str, ...] | None) -> set[tuple[int, str]]:
+        return {
+            (index, label)
+            for label, members in self.relabelled.get(self.class_column, {}).items()
+            for index in members.tolist()
+            if label != (classes[index] if classes else "")
+        }
+
     def with_labels(self, objects: Indices, label: str) -> "DataEdits":
         moved = dict(self.relabelled.get(self.class_column, {}))
         for name, members in moved.items():

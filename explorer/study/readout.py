@@ -140,6 +140,12 @@ class Readout:
         objects = objects[np.argsort(values[objects], kind="stable")]
         return Cases(objects, self.dissimilarity(prototype, objects))
 
+    def deciding_cases(self, prototype: int) -> Cases:
+        """The objects that the prototype is made of, with their weights, heaviest first."""
+        chosen = self.model.prototypes[prototype]
+        order = np.argsort(-chosen.weights, kind="stable")
+        return Cases(chosen.support[order], chosen.weights[order])
+
     def borderline(self, prototype: int, count: int) -> Cases:
         """The members of the field that came closest to going to a rival, with their margins.
 

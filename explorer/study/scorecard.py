@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.core.arrays import Indices, Mask
 from explorer.data.dataset import Dataset
-from explorer.study.data_edits import changed_labels, excluded_objects
+from explorer.study.data_edits import before_cleaning, changed_labels, excluded_objects
 from explorer.study.readout import Readout, class_codes
 
 _NEARLY_WHOLE = 0.9
@@ -41,10 +41,7 @@ def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
     """`checked` says that the model has never seen the check set."""
     data = readout.data
     relabelled, excluded = len(changed_labels(data)), len(excluded_objects(data))
-    original = data.original if relabelled or excluded else None
-
-    if original and relabelled:
-        original = _with_merges(original, data)
+    original = as_opened(data)
 
     def score(among: Mask) -> Score | None:
         if (value := _accuracy(readout, data, among)) is None:
@@ -53,6 +50,12 @@ def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
 
     check = score(data.in_check) if checked else None
     return Scorecard(score(~data.in_check), check, watched and checked, relabelled, excluded)
+
+
+def as_opened(data: Dataset) -> Dataset | None:
+    """The data before objects were relabelled or excluded, if any were. Merged classes stay so."""
+    original = before_cleaning(data)
+    return original and _with_merges(original, data)
 
 
 def _with_merges(original: Dataset, data: Dataset) -> Dataset:

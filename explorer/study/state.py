@@ -1,6 +1,7 @@
 """Everything that undo restores. States share all that a step left unchanged."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import DataEdits
+from explorer.study.evidence import Evidence, Result
 from explorer.study.trained import TrainedModel
 
 
@@ -27,6 +29,7 @@ class State:
     atlas: Atlas
     models: tuple[TrainedModel, ...] = ()
     current: int | None = None
+    evidence: tuple[Evidence[Any], ...] = ()
 
     @property
     def trained(self) -> TrainedModel | None:
@@ -38,6 +41,13 @@ class State:
         note = circularity(self.edits.class_column)
         return note if note in self.base.notes else ""
 
+    def title_of(self, index: int) -> str:
+        return f"{index + 1}. {self.models[index].title}"
+
+    def latest(self, kind: type[Result], subject: str | None = None) -> Evidence[Result] | None:
+        fitting = (e for e in reversed(self.evidence) if isinstance(e.result, kind))
+        return next((e for e in fitting if subject in (None, e.subject)), None)
+
     def with_trained(self, trained: TrainedModel) -> "State":
         """With this in place of the current model."""
         models = (trained if at == self.current else old for at, old in enumerate(self.models))
@@ -48,15 +58,17 @@ class State:
         check = self.edits.check
         return len(check) > 0 and np.array_equal(trained.edits.check, check)
 
-    def outdating(self, trained: TrainedModel) -> list[str]:
-        """What has changed in the data since the model was trained or refined."""
-        now, then = self.edits, trained.edits
-        labels = now.classes_in(self.base) != then.classes_in(trained.base)
-        moved, moved_then = (edits.relabelled.get(edits.class_column) for edits in (now, then))
+    def outdating(self, made: TrainedModel | Evidence[Any]) -> list[str]:
+        """What has changed in the data since a model was trained or refined, or evidence found."""
+        now, then = self.edits, made.edits
+        evidence = made if isinstance(made, Evidence) else None
+        validated = evidence is not None and not evidence.is_group_test
         changes = {
-            "the labels": not trained.clusters and (labels or moved is not moved_then),
+            "the labels": made.rests_on_labels and not now.same_labels(self.base, then, made.base),
+            "the replicates": evidence is not None and self.base.groups != made.base.groups,
             "the objects": now.subset != then.subset
-            or not np.array_equal(now.excluded, then.excluded),
+            or not np.array_equal(now.excluded, then.excluded)
+            or (validated and not np.array_equal(now.check, then.check)),
             "some dissimilarities": now.overrides != then.overrides,
         }
         return [what for what, changed in changes.items() if changed]

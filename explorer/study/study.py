@@ -15,6 +15,7 @@ from explorer.learning.maps.kinds import project
 from explorer.study.data_editing import DataEditing
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Snapshot
+from explorer.study.evaluating import Evaluating
 from explorer.study.history import History
 from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
@@ -23,7 +24,7 @@ from explorer.study.trained import ClusterFinder, Learner, ModelView, TrainedMod
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
 
-class Study(PrototypeEditing, DataEditing):
+class Study(PrototypeEditing, DataEditing, Evaluating):
     """Data with its models, maps, edits and undo history.
 
     Methods that take `progress` and return something do long work and change no state, so they may

@@ -7,6 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+import explorer
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.checks import as_rows
 from explorer.core.dissimilarities import Dissimilarities
@@ -71,6 +72,24 @@ class TrainedModel:
     @property
     def title(self) -> str:
         return _TITLES.get(self.method, self.method)
+
+    @property
+    def rests_on_labels(self) -> bool:
+        return self.clusters is None
+
+    @property
+    def sparsity(self) -> int | None:
+        """The most deciding cases that a prototype may have; None for any number."""
+        return 1 if self.settings.get("median") else self.settings.get("n_exemplars")
+
+    def estimator(self) -> Any:
+        """An unfitted one with the model's settings."""
+        if self.method not in _TITLES:
+            raise InputError(
+                f"This model came from your own learner, {self.method}, which a study cannot "
+                "make again. Hand that learner in from Python."
+            )
+        return getattr(explorer, self.method)(**self.settings)
 
 
 @dataclass(frozen=True, eq=False)

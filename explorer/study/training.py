@@ -9,8 +9,12 @@ import numpy as np
 
 from explorer.core.arrays import Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.errors import InputError
+from explorer.core.overlay import Overlay
 from explorer.core.progress import Progress, Step, within
+from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
+from explorer.data.measuring import as_table
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.model import Model, Prototype
@@ -24,14 +28,38 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
     """Its previews are models."""
     among = np.flatnonzero(data.trainable)
     model = estimator.learn(
-        part_of(data.dissimilarities, among),
+        part_of(_seen_by(estimator, data), among),
         data.classes.codes[among],
         np.array(data.classes.names, str),
         None if data.group_codes is None else data.group_codes[among],
-        _previewing(within(progress, 0, 0.95), lambda so_far: _widened(so_far, among, len(data))),
+        previewing(within(progress, 0, 0.95), lambda so_far: _widened(so_far, among, len(data))),
     )
     progress(Step(0.95, "Applying the model"))
     return read(data, _widened(model, among, len(data)))
+
+
+def has_vectors(data: Dataset) -> bool:
+    """Whether the dissimilarities are plain distances between rows of a table."""
+    objects, recipe = data.objects, data.recipe
+    return (
+        objects is not None
+        and objects.kind in ("features", "counts", "spectra")
+        and recipe is not None
+        and recipe.measure == "euclidean"
+        and not isinstance(data.dissimilarities, Overlay)
+    )
+
+
+def _seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
+    if estimator.get_params().get("metric") != "euclidean":
+        return data.dissimilarities
+    table = as_table(data) if has_vectors(data) else None
+    if table is None:
+        raise InputError(
+            "Learning on the features needs a table that is compared by Euclidean distance, with "
+            "no pair set by hand. Choose that measure, or learn on the dissimilarities."
+        )
+    return Vectors(np.asarray(table.items))
 
 
 def find_clusters(
@@ -49,7 +77,7 @@ def find_clusters(
         clustered,
         data.classes.codes[among],
         None if data.group_codes is None else data.group_codes[among],
-        _previewing(progress, lambda so_far: read_clusters(data, clusters(so_far))),
+        previewing(progress, lambda so_far: read_clusters(data, clusters(so_far))),
     )
     settings = estimator.get_params()
     wanted, complete = settings["n_clusters"], settings["graph"] == "complete"
@@ -107,7 +135,7 @@ def _nearest_among(dissimilarities: Dissimilarities, among: Indices) -> Indices:
     return nearest
 
 
-def _previewing(progress: Progress, convert: Callable[[Any], object]) -> Progress:
+def previewing(progress: Progress, convert: Callable[[Any], object]) -> Progress:
     def report(step: Step) -> None:
         inner = step.preview
         progress(replace(step, preview=lambda: convert(inner())) if inner else step)

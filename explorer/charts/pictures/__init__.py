@@ -1,7 +1,7 @@
 """Small pictures of objects, one painter for each kind."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from explorer.charts.chart import Chart
 from explorer.charts.pictures.images import ImagePainter
@@ -10,6 +10,7 @@ from explorer.charts.pictures.series import SeriesPainter
 from explorer.charts.pictures.spectra import SpectrumPainter
 from explorer.charts.pictures.tables import CountPainter, FeaturePainter
 from explorer.charts.pictures.texts import TextPainter
+from explorer.core.arrays import Floats, Indices
 from explorer.data.dataset import Dataset
 from explorer.data.objects import ObjectKind, Objects
 
@@ -23,6 +24,12 @@ class Painter(Protocol):
 
         None for an object that is absent.
         """
+
+
+@runtime_checkable
+class Profiler(Protocol):
+    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
+        """A mixture of objects, drawn as one of them is, in the colour of the class `code`."""
 
 
 _PAINTERS: dict[ObjectKind, Callable[[Dataset, Objects], Painter]] = {

@@ -5,9 +5,11 @@ import numpy as np
 from explorer.charts.chart import LETTER_PIXELS, MUTED, Bounds, Chart, Layer, Letters, Lines, bar
 from explorer.charts.palette import class_colour
 from explorer.charts.placement import shortened
+from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import listed
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
+from explorer.study.comparison import weighted_mean
 
 _MOST_BARS = 30
 _SAMPLE = 500
@@ -33,10 +35,13 @@ class FeaturePainter:
         )
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
-        scores = (self._table[index] - self._means) / self._spreads
+        return self.profile(np.array([index]), np.ones(1), self._codes[index], width)
+
+    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
+        scores = (weighted_mean(self._table[support], weights) - self._means) / self._spreads
         if np.isnan(scores).all():
             return None
-        colour, count = class_colour(self._codes[index]), len(scores)
+        colour, count = class_colour(code), len(scores)
         heights = np.clip(np.nan_to_num(scores), -_REACH, _REACH).tolist()
         average = Lines(np.array([[(-0.5, 0), (count - 0.5, 0)]]), MUTED)
         bars = (bar(place, height, colour) for place, height in enumerate(heights))
@@ -48,6 +53,7 @@ class CountPainter:
 
     def __init__(self, data: Dataset, objects: Objects) -> None:
         self._table = np.asarray(objects.items)
+        self._totals = np.nansum(self._table, axis=1)
         sample = np.nan_to_num(self._table[:: max(1, len(self._table) // _SAMPLE)])
         totals = sample.sum(axis=1, keepdims=True)
         abundance = (sample / np.where(totals > 0, totals, 1)).sum(axis=0)
@@ -59,13 +65,16 @@ class CountPainter:
         )
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
-        counts = self._table[index]
+        return self.profile(np.array([index]), np.ones(1), self._codes[index], width)
+
+    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
+        shown = self._table[np.ix_(support, self._columns)]
+        totals = self._totals[support, None]
+        counts = weighted_mean(shown / np.where(totals > 0, totals, 1), weights)
         if np.isnan(counts).all():
             return None
-        heights = np.sqrt(np.maximum(np.nan_to_num(counts[self._columns]), 0)).tolist()
-        bars = tuple(
-            bar(at, height, class_colour(self._codes[index])) for at, height in enumerate(heights)
-        )
+        heights = np.sqrt(np.maximum(np.nan_to_num(counts), 0)).tolist()
+        bars = tuple(bar(at, height, class_colour(code)) for at, height in enumerate(heights))
         return _named(bars, len(bars), self._names, 0, max(heights) or 1, width)
 
 

@@ -23,6 +23,8 @@ class Writer(Protocol):
 
 
 class Reader(Protocol):
+    version: int
+
     def referred(self, number: Any, *kinds: str) -> Any:
         """What an earlier record, of one of these kinds, was read as."""
 
@@ -31,6 +33,8 @@ class Reader(Protocol):
 class Field:
     write: Callable[[Any, Writer], Any]
     read: Callable[[Any, Reader], Any]
+    since: int = 1
+    """The format that brought it. In an earlier file, its group takes its own default."""
 
 
 KINDS: dict[str, Field] = {}
@@ -70,6 +74,10 @@ COUNT = checked(WHOLE, lambda value: 0 <= value < 2**63, "a count is out of rang
 NUMBER = Field(lambda x, _: float(x) if math.isfinite(x) else str(float(x)), _read_number)
 FINITE = checked(NUMBER, math.isfinite, "a number is not finite")
 POSITIVE = checked(FINITE, lambda value: value > 0, "a scale is not above zero")
+
+
+def since(version: int, field: Field) -> Field:
+    return Field(field.write, field.read, version)
 
 
 def choice(*allowed: str) -> Field:
@@ -122,8 +130,9 @@ def group(
         }
 
     def read(stored: Any, reader: Reader) -> Any:
-        require(typed(stored, dict).keys() == fields.keys(), "a field is missing or unknown")
-        return build(**{name: field.read(stored[name], reader) for name, field in fields.items()})
+        due = {name: field for name, field in fields.items() if field.since <= reader.version}
+        require(typed(stored, dict).keys() == due.keys(), "a field is missing or unknown")
+        return build(**{name: field.read(stored[name], reader) for name, field in due.items()})
 
     return Field(write, read)
 
@@ -139,6 +148,14 @@ def record(kind: str, fields: Field, key: Callable[[Any], Hashable] = id) -> Fie
     """A group that is stored once, on a line of its own, and is referred to by its number."""
     KINDS[kind] = fields
     return reference(kind, key)
+
+
+def one_of(records: Mapping[type, str]) -> Field:
+    """A reference to a record of the kind that goes with the value's type."""
+    return Field(
+        lambda value, writer: writer.record(records[type(value)], value, id(value)),
+        lambda stored, reader: reader.referred(stored, *records.values()),
+    )
 
 
 def shared(kind: str, field: Field) -> Field:

@@ -138,5 +138,6 @@ def state(state: State) -> bool:
         len(state.atlas.dissimilarities) == n
         and edits(state.edits, state.base)
         and all(trained.model.n_objects == n for trained in state.models)
+        and all(len(evidence.base) == n for evidence in state.evidence)
         and (state.current is None or state.current < len(state.models))
     )

@@ -79,7 +79,7 @@ def read_study(path: Path, progress: Progress = silent) -> Snapshot:
                 f"format {version}; this one reads up to format {VERSION}. Update the program to "
                 "open it."
             )
-        return _Reader(archive, path, progress).study()
+        return _Reader(archive, path, version, progress).study()
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -155,8 +155,9 @@ def _header(archive: ZipFile, path: Path) -> dict[str, Any]:
 class _Reader:
     """A record refers only to earlier ones, so one pass reads them all."""
 
-    def __init__(self, archive: ZipFile, path: Path, progress: Progress) -> None:
+    def __init__(self, archive: ZipFile, path: Path, version: int, progress: Progress) -> None:
         self._archive, self._path, self._progress = archive, path, progress
+        self.version = version
         self._records: list[tuple[str, Any]] = []
         self._arrays: dict[Any, NDArray[Any]] = {}
         self._done = self._total = 0

@@ -9,6 +9,7 @@ from explorer.learning.model import Model, Prototype
 from explorer.study.archive import fitting
 from explorer.study.archive.cluster_records import CLUSTERS
 from explorer.study.archive.data_records import ATLAS, AXES, DATASET, EDITS, MAP_KIND
+from explorer.study.archive.evidence_records import EVIDENCE
 from explorer.study.archive.fields import (
     COUNT,
     FINITE,
@@ -28,6 +29,7 @@ from explorer.study.archive.fields import (
     row,
     several,
     shared,
+    since,
 )
 from explorer.study.archive.settings import SETTINGS
 from explorer.study.document import Snapshot
@@ -99,6 +101,7 @@ _STATE = record(
             atlas=ATLAS,
             models=several(_TRAINED),
             current=optional(COUNT),
+            evidence=since(2, several(EVIDENCE)),
         ),
         fitting.state,
         "a step of the history does not fit the data",

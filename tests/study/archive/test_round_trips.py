@@ -7,11 +7,12 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
+from explorer.core import vectors
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.data.measuring import to_training
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
-from explorer.learning.clusters import space, vectors
+from explorer.learning.clusters import space
 from explorer.study.archive.reading import read_study
 from explorer.study.archive.writing import write_study
 from tests.samples import blob_points, blobs

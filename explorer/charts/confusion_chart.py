@@ -1,0 +1,80 @@
+"""The confusion matrix. Cell (true, predicted) covers x from `predicted`, y down from `-true`."""
+
+import numpy as np
+
+from explorer.charts.chart import (
+    ACCENT,
+    INK,
+    MUTED,
+    TEXT_PIXELS,
+    Bounds,
+    Chart,
+    Layer,
+    Lines,
+    Outline,
+    Texts,
+)
+from explorer.charts.evaluation_sheets import confusion_note
+from explorer.charts.placement import shortened
+from explorer.core.arrays import Floats
+from explorer.learning.evaluation.results import CrossValidation, Outcome
+
+_WRONG = "#d55e00"
+_NAME_LETTERS = 18
+_SQUARE = np.array([(0, 0), (1, 0), (1, -1), (0, -1)])
+_SMALLEST_TEXT = 0.65
+
+
+def confusion_chart(
+    result: CrossValidation, outcome: Outcome, width: float, height: float
+) -> Chart:
+    """For axes of this many pixels. Columns too narrow for their names take the rows' numbers."""
+    counts, k = result.confusion(outcome), len(result.classes)
+    across, down = width / k, height / k
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    rows, columns = np.nonzero(counts)
+    edges = np.array([[(at, 0), (at, -k)] for at in range(k + 1)])
+    layers: list[Layer] = [Lines(np.concatenate([edges, -edges[..., ::-1]]), MUTED, 0.6, 0.3)]
+    layers += [
+        Outline(
+            np.add(_SQUARE, (column, -row)),
+            ACCENT if row == column else _WRONG,
+            0.1 + 0.45 * np.sqrt(shares[row, column]),
+            0,
+        )
+        for row, column in zip(rows, columns, strict=True)
+    ]
+    # Mistakes are small numbers, and keep their figures where those of the diagonal do not fit.
+    for cells in (rows == columns, rows != columns):
+        texts = tuple(map(str, counts[rows[cells], columns[cells]]))
+        digits = max(map(len, texts), default=1)
+        scale = min(1, 0.95 * across / (TEXT_PIXELS[0] * digits), down / TEXT_PIXELS[1])
+        if scale >= _SMALLEST_TEXT:
+            middles = np.column_stack([columns + 0.5, -rows - 0.5])[cells]
+            layers.append(Texts(middles, texts, scale=scale))
+    names = tops = [shortened(name, _NAME_LETTERS) for name in result.classes]
+    longest = max(map(len, names))
+    if longest > 2 and TEXT_PIXELS[0] * (longest + 0.5) > across:
+        tops = [str(number + 1) for number in range(k)]
+        names = [f"{name}  {number}" for name, number in zip(names, tops, strict=True)]
+    every_column = int(np.ceil(TEXT_PIXELS[0] * (max(map(len, tops)) + 0.3) / across))
+    every_row = int(np.ceil(0.8 * TEXT_PIXELS[1] / down))
+    return Chart(
+        tuple(layers),
+        Bounds(0, k, -k, 0),
+        "Predicted class",
+        "True class",
+        x_ticks=tuple((at + 0.5, tops[at]) for at in range(0, k, every_column)),
+        y_ticks=tuple((-at - 0.5, names[at]) for at in range(0, k, every_row)),
+        caption=f"Shades follow each cell’s share of its row. {confusion_note(result)}".strip(),
+    )
+
+
+def cell_at(result: CrossValidation, place: Floats) -> tuple[int, int] | None:
+    """The true and the predicted class."""
+    true, predicted, k = -place[1], place[0], len(result.classes)
+    return (int(true), int(predicted)) if 0 <= true < k and 0 <= predicted < k else None
+
+
+def cell_frame(true: int, predicted: int) -> Outline:
+    return Outline(np.add(_SQUARE, (predicted, -true)), INK, 0, 2)

@@ -1,0 +1,166 @@
+"""Evidence as tables and sentences, the same on screen, in the terminal and in the report."""
+
+from typing import Any
+
+from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.core.wording import counted, percent
+from explorer.learning.evaluation.results import (
+    CrossValidation,
+    ExemplarCurve,
+    Folds,
+    Outcome,
+    PaperTable,
+    Score,
+)
+from explorer.study.evidence import Evidence
+from explorer.study.state import State
+
+_SPREAD = "± is the standard deviation between folds, in points."
+ORIGINAL = "On the labels and objects as they were opened, before any correction."
+
+
+def share(value: float) -> str:
+    return percent(value, 1)
+
+
+def _points(lead: float) -> str:
+    return f"{round(100 * lead, 1) + 0.0:+.1f}".replace("-", "−").replace("+0.0", "0.0")
+
+
+def _times(count: int) -> str:
+    return "twice" if count == 2 else f"{count} times"
+
+
+def _scores(title: str, scores: list[Score], explanation: str = "") -> Cells:
+    means, spreads = [s.mean for s in scores], [s.spread for s in scores]
+    return Cells(title, means, share, f"{explanation} {_SPREAD}".strip(), spreads)
+
+
+def protocol(folds: Folds) -> str:
+    repeated = f", done {_times(folds.repeats)}" * (folds.repeats > 1)
+    return (
+        f"Stratified {folds.n_folds}-fold cross-validation of {len(folds.judged):,} objects"
+        f"{repeated}{', with replicates kept together' * folds.grouped}."
+    )
+
+
+def best_baseline(result: CrossValidation) -> Outcome | None:
+    baselines = (outcome for outcome in result.outcomes if outcome.baseline)
+    return max(baselines, key=lambda outcome: result.accuracy(outcome).mean, default=None)
+
+
+def accuracy_verdict(result: CrossValidation, outcome: Outcome) -> str:
+    text = f"{outcome.name}: {share(result.accuracy(outcome).mean)} right on held-out objects."
+    best = best_baseline(result)
+    if best is None or outcome.baseline:
+        return text
+    lead = result.difference(outcome, best)
+    standing = "Level with" if not lead.clear else "Ahead of" if lead.mean > 0 else "Behind"
+    return (
+        f"{text} {standing} the best baseline, {best.name}: {_points(lead.mean)} points (95% "
+        f"interval {_points(lead.low)} to {_points(lead.high)})."
+    )
+
+
+def accuracy_sheet(evidence: Evidence[CrossValidation]) -> Sheet:
+    result, outcomes = evidence.result, evidence.result.outcomes
+    columns = [
+        Cells("Model", [o.name + " (baseline)" * o.baseline for o in outcomes]),
+        _scores(
+            "Accuracy",
+            [result.accuracy(outcome) for outcome in outcomes],
+            "The share of held-out objects that get their own class.",
+        ),
+        _scores(
+            "Balanced accuracy",
+            [result.balanced_accuracy(outcome) for outcome in outcomes],
+            "The same with every class counting equally, however small.",
+        ),
+    ]
+    if original := evidence.original:
+        before = {o.name: original.accuracy(o).mean for o in original.outcomes}
+        columns.append(
+            Cells("On the originals", [before.get(o.name) for o in outcomes], share, ORIGINAL)
+        )
+    note = f"{protocol(result.folds)} Every automatic choice is made inside the fold. {_SPREAD}"
+    return Sheet("Accuracy on held-out objects", tuple(columns), note)
+
+
+def class_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
+    columns = (
+        Cells("Class", result.classes),
+        Cells("Objects", result.class_sizes, whole),
+        Cells("Recall", result.recall(outcome), share, "The share of the class that is found."),
+        Cells(
+            "Precision",
+            result.precision(outcome),
+            share,
+            "The share of the objects given this class that truly have it.",
+        ),
+    )
+    return Sheet(f"Each class, by {outcome.name}", columns)
+
+
+def confusion_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
+    counts = result.confusion(outcome)
+    given = (Cells(name, counts[:, code], whole) for code, name in enumerate(result.classes))
+    note = f"Rows are true classes, and columns predicted ones. {confusion_note(result)}".strip()
+    return Sheet(
+        f"Confusion, by {outcome.name}", (Cells("True class", result.classes), *given), note
+    )
+
+
+def confusion_note(result: CrossValidation) -> str:
+    repeats = result.folds.repeats
+    return f"Each object counts {_times(repeats)}, once for each repeat." * (repeats > 1)
+
+
+def curve_sheet(evidence: Evidence[ExemplarCurve]) -> Sheet:
+    columns = [Cells("K", [*map(str, evidence.result.ks), "All"], None, "Objects a prototype.")]
+    for curve, remark in ((evidence.result, ""), (evidence.original, ", on the originals")):
+        rules = {"Nearest": curve.nearest, "Optimised": curve.optimised} if curve else {}
+        columns += [
+            _scores(rule + remark, [*scores, curve.full], ORIGINAL if remark else "")
+            for rule, scores in rules.items()
+            if curve and scores
+        ]
+    title = "Accuracy against K" + f" ({evidence.subject})" * bool(evidence.subject)
+    return Sheet(title, tuple(columns), f"{protocol(evidence.result.folds)} {_SPREAD}")
+
+
+def paper_sheet(evidence: Evidence[PaperTable]) -> Sheet:
+    table, rows = evidence.result, dict(evidence.result.rows)
+    if evidence.original:
+        rows |= {f"{name}, on the originals": row for name, row in evidence.original.rows.items()}
+    columns = (
+        Cells(title, [row[at].mean for row in rows.values()], share)
+        for at, title in enumerate(table.columns)
+    )
+    widest = max(score.spread for row in rows.values() for score in row)
+    note = (
+        f"{protocol(table.glvq.folds)} GLVQ has up to {counted(table.per_class, 'prototype')} a "
+        f"class, and neural gas {table.n_prototypes:,} in all. The standard deviation between "
+        f"folds is at most {100 * widest:.1f} points."
+    )
+    return Sheet(
+        "Table 1 of Hammer et al., for this data", (Cells("Model", [*rows]), *columns), note
+    )
+
+
+def evidence_cautions(state: State, evidence: Evidence[Any]) -> list[str]:
+    """All that a reader must know before trusting it."""
+    said = []
+    if changes := state.outdating(evidence):
+        said.append(f"Outdated: {' and '.join(changes)} have changed since. Run it again.")
+    if evidence.is_group_test:
+        return said
+    if state.circularity:
+        said.append(state.circularity)
+    outcomes = getattr(evidence.result, "outcomes", ())
+    named = {evidence.subject, *(outcome.name for outcome in outcomes)}
+    if any(m.by_hand and state.title_of(at) in named for at, m in enumerate(state.models)):
+        said.append(
+            "Edits by hand cannot be repeated in each fold, so these figures are for the model’s "
+            "settings alone. A check set scores the edited model itself."
+        )
+    return said

@@ -1,0 +1,78 @@
+"""The study's evaluations. Each is one undo step, and is saved with the study."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.learning.evaluation.folds import DEFAULT_FOLDS
+from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
+from explorer.study.document import Document
+from explorer.study.evaluation import DEFAULT_PERMUTATIONS, Evaluator
+from explorer.study.evidence import Evidence, Result
+
+_STEPS = {
+    CrossValidation: "Cross-validate",
+    ExemplarCurve: "Measure accuracy against K",
+    PaperTable: "Make the paper’s table",
+    GroupTest: "Test whether the groups differ",
+}
+
+
+class Evaluating(Document):
+    def evaluate(
+        self,
+        learners: Mapping[str, Any] | None = None,
+        folds: int = DEFAULT_FOLDS,
+        repeats: int | None = None,
+        seed: int = 0,
+        baselines: bool = True,
+        progress: Progress = silent,
+    ) -> CrossValidation:
+        """Cross-validate named estimators, or else the settings of the study's own models."""
+        evaluator = Evaluator(self.state, folds, repeats, seed)
+        return self.keep(evaluator.accuracy(learners, baselines, progress))
+
+    def accuracy_against_k(
+        self,
+        folds: int = DEFAULT_FOLDS,
+        repeats: int | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> ExemplarCurve:
+        """Held-out accuracy of the current model's settings, with K objects a prototype."""
+        return self.keep(Evaluator(self.state, folds, repeats, seed).against_k(None, progress))
+
+    def paper_table(
+        self,
+        per_class: int | None = None,
+        folds: int = DEFAULT_FOLDS,
+        repeats: int | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> PaperTable:
+        """Table 1 of Hammer, Mokbel, Schleif and Zhu, for this data."""
+        evaluator = Evaluator(self.state, folds, repeats, seed)
+        return self.keep(evaluator.paper_table(per_class, progress))
+
+    def test_groups(
+        self,
+        column: str = "",
+        permutations: int = DEFAULT_PERMUTATIONS,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> GroupTest:
+        """PERMANOVA and PERMDISP of the classes, or of the values in a metadata column."""
+        evaluator = Evaluator(self.state, seed=seed)
+        return self.keep(evaluator.group_test(column, permutations, progress))
+
+    def keep(self, evidence: Evidence[Result]) -> Result:
+        state = self.state
+        if evidence.base.dissimilarities is not state.base.dissimilarities:
+            raise InputError("The dissimilarities have changed meanwhile. Evaluate again.")
+        others = [earlier for earlier in state.evidence if not evidence.replaces(earlier)]
+        step = _STEPS[type(evidence.result)]
+        self.history.push(step, replace(state, evidence=(*others, evidence)))
+        return evidence.result

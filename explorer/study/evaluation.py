@@ -1,0 +1,152 @@
+"""Gathering evidence on one state of a study. Nothing here changes it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+import explorer
+from explorer.core.arrays import Indices
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent, within
+from explorer.core.wording import quoted
+from explorer.data.dataset import Dataset
+from explorer.data.labels import title_among, with_classes
+from explorer.learning.evaluation.folds import DEFAULT_FOLDS, make_folds
+from explorer.learning.evaluation.group_test import GroupTest, compare_groups
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
+from explorer.study.data_edits import edited
+from explorer.study.evidence import Evidence, Result
+from explorer.study.scorecard import as_opened
+from explorer.study.state import State, circularity
+from explorer.study.training import previewing
+
+DEFAULT_PERMUTATIONS = 999
+MOST_MODELS = 6
+_DEFAULT_NAME = "Default classifier"
+
+
+class Evaluator:
+    """Cross-validation leaves out the check set, which no choice of settings may rest on."""
+
+    def __init__(
+        self, state: State, folds: int = DEFAULT_FOLDS, repeats: int | None = None, seed: int = 0
+    ) -> None:
+        self._state, self._data = state, edited(state.base, state.edits)
+        self._folds, self._repeats, self._seed = folds, repeats, seed
+
+    def accuracy(
+        self,
+        learners: Mapping[str, Any] | None = None,
+        baselines: bool = True,
+        progress: Progress = silent,
+    ) -> Evidence[CrossValidation]:
+        """By default of the study's own models. Its previews are evidence too."""
+        from explorer.learning.evaluation.validation import cross_validate
+
+        state, chosen = self._state, learners or self._learners()
+        earlier = state.latest(CrossValidation)
+        known = earlier.result if earlier and not state.outdating(earlier) else None
+
+        def work(data: Dataset, progress: Progress) -> CrossValidation:
+            folds = self._folds_of(data)
+            same = known and np.array_equal(known.folds.assignment, folds.assignment)
+            wanted = baselines and data is self._data
+            # The baselines take longest, and on the same folds they would come out the same.
+            kept = [o for o in known.outcomes if o.baseline] if known and same and wanted else []
+            result = cross_validate(*_problem(data), chosen, folds, wanted and not kept, progress)
+            return replace(result, outcomes=(*result.outcomes, *kept))
+
+        return self._evidence(work, progress)
+
+    def against_k(
+        self, learner: Any = None, progress: Progress = silent
+    ) -> Evidence[ExemplarCurve]:
+        """By default of the current model."""
+        from explorer.learning.evaluation.exemplar_curve import accuracy_against_k
+
+        name, learner = ("", learner) if learner else next(iter(self._learners().items()))
+
+        def work(data: Dataset, progress: Progress) -> ExemplarCurve:
+            folds = self._folds_of(data)
+            return accuracy_against_k(*_problem(data), learner, folds, progress=progress)
+
+        return self._evidence(work, progress, name)
+
+    def paper_table(
+        self, per_class: int | None = None, progress: Progress = silent
+    ) -> Evidence[PaperTable]:
+        from explorer.learning.evaluation.exemplar_curve import paper_table
+
+        def work(data: Dataset, progress: Progress) -> PaperTable:
+            return paper_table(*_problem(data), self._folds_of(data), per_class, progress)
+
+        return self._evidence(work, progress)
+
+    def group_test(
+        self,
+        column: str = "",
+        permutations: int = DEFAULT_PERMUTATIONS,
+        progress: Progress = silent,
+    ) -> Evidence[GroupTest]:
+        """Of the classes, or of the values in a metadata column."""
+        state = self._state
+        column = title_among(state.base.metadata, "label_column", column) or ""
+        if circularity(tested := column or state.edits.class_column) in state.base.notes:
+            raise InputError(
+                f"The groups in {quoted(tested)} were found in these same dissimilarities, so "
+                "they differ by construction and a p-value would mean nothing. Test groups that "
+                "were known beforehand, or test these on other measurements."
+            )
+
+        def work(data: Dataset, progress: Progress) -> GroupTest:
+            classes = (with_classes(data, column, None) if column else data).classes
+            codes, groups = np.where(data.active, classes.codes, -1), data.group_codes
+            return compare_groups(
+                data.dissimilarities,
+                *(codes, classes.names, groups, permutations, self._seed, progress),
+            )
+
+        return self._evidence(work, progress, column)
+
+    def _learners(self) -> dict[str, Any]:
+        """The current model's settings, then the latest others that differ from it."""
+        state = self._state
+        order = sorted(range(len(state.models)), key=lambda at: (at != state.current, -at))
+        distinct: dict[str, int] = {}
+        for at in order:
+            if not (trained := state.models[at]).clusters:
+                distinct.setdefault(repr((trained.method, trained.settings)), at)
+        chosen = list(distinct.values())[:MOST_MODELS]
+        learners = {state.title_of(at): state.models[at].estimator() for at in chosen}
+        return learners or {_DEFAULT_NAME: explorer.RelationalGLVQ()}
+
+    def _folds_of(self, data: Dataset) -> Folds:
+        return make_folds(_codes(data), data.group_codes, self._folds, self._repeats, self._seed)
+
+    def _evidence(
+        self, work: Callable[[Dataset, Progress], Result], progress: Progress, subject: str = ""
+    ) -> Evidence[Result]:
+        def evidence(result: Result) -> Evidence[Result]:
+            return Evidence(result, self._state.base, self._state.edits, subject)
+
+        original = as_opened(self._data)
+        share = 0.6 if original else 1
+        found = evidence(work(self._data, previewing(within(progress, 0, share), evidence)))
+        if original is None:
+            return found
+        try:
+            again = within(lambda step: progress(replace(step, preview=None)), share, 1)
+            return replace(found, original=work(original, again))
+        except InputError:
+            # As when all the labels were given by hand.
+            return found
+
+
+def _codes(data: Dataset) -> Indices:
+    return np.where(data.trainable, data.classes.codes, -1)
+
+
+def _problem(data: Dataset) -> tuple[Any, Indices, tuple[str, ...], Indices | None]:
+    return data.dissimilarities, _codes(data), data.classes.names, data.group_codes

@@ -1,0 +1,35 @@
+"""What a study has found out about its models and classes, with the data that it rests on."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from explorer.data.dataset import Dataset
+from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
+from explorer.study.data_edits import DataEdits
+
+Result = TypeVar("Result", CrossValidation, ExemplarCurve, PaperTable, GroupTest)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Generic[Result]):
+    result: Result
+    base: Dataset
+    edits: DataEdits
+    subject: str = ""
+    """The model of a curve, or the metadata column of a group test; empty for the classes."""
+    original: Result | None = None
+    """The same on the labels and objects as opened, if any were changed or excluded."""
+
+    def replaces(self, earlier: "Evidence[Any]") -> bool:
+        """A study keeps the latest of each kind, and a group test for each column."""
+        same_kind = type(self.result) is type(earlier.result)
+        return same_kind and (self.subject == earlier.subject or not self.is_group_test)
+
+    @property
+    def rests_on_labels(self) -> bool:
+        return not (self.is_group_test and self.subject)
+
+    @property
+    def is_group_test(self) -> bool:
+        return isinstance(self.result, GroupTest)

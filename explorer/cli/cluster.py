@@ -4,9 +4,9 @@ import argparse
 import json
 from dataclasses import asdict
 
-import explorer
 from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
 from explorer.cli.inputs import refuse_to_overwrite_input
+from explorer.cli.models import estimator_of
 from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.progress import within
@@ -21,12 +21,9 @@ _EXEMPLARS = 3
 def run(options: argparse.Namespace) -> None:
     if options.output:
         refuse_to_overwrite_input(options)
-    given = {key: getattr(options, key) for key in ("sigma", "outlier_share", "C", "n_clusters")}
-    settings = {key: value for key, value in given.items() if value is not None}
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.2))
-        estimator = explorer.SupportVectorClustering(metric="precomputed", **settings)
-        study.train(estimator, within(progress, 0.2, 0.9))
+        study.train(estimator_of(options, "clusters"), within(progress, 0.2, 0.9))
         readout = study.readout
         assert readout and readout.clusters
         assessment = assess(study.data, readout.clusters, within(progress, 0.9, 1))

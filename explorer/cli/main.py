@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from explorer.cli.inputs import add_input_arguments, number_or_word
+from explorer.cli.inputs import add_input_arguments
+from explorer.cli.models import add_cluster_arguments, add_model_arguments
 from explorer.core.errors import InputError
 from explorer.data.choices import ChoiceNeeded
 
@@ -65,18 +66,46 @@ def _cluster() -> argparse.ArgumentParser:
     parser = _parser(
         "cluster", "Find clusters of any shape.", "cluster distances.csv -o clusters.csv"
     )
-    add = parser.add_argument_group("clustering").add_argument
-    add("--clusters", dest="n_clusters", type=int, metavar="K", help="how many, if you know")
-    add("--sigma", type=number_or_word, help="a number, auto, or (with labels) criterion or grid")
-    add("--outlier-share", type=float, metavar="SHARE", help="the soft margin, between 0 and 1")
-    add("-C", type=float, help="the soft margin as in the paper: 1 / (objects * share)")
+    add_cluster_arguments(parser)
+    add = parser.add_argument
     add("-o", "--output", type=Path, metavar="OUT", help="write each object's cluster as CSV")
     add("--json", action="store_true", help="print JSON instead of text")
     return parser
 
 
+def _evaluate() -> argparse.ArgumentParser:
+    parser = _parser(
+        "evaluate",
+        "Cross-validate a classifier, or test whether groups differ.",
+        "evaluate spectra.csv --label-column species --group-column culture",
+    )
+    add_model_arguments(parser, clusters=False)
+    _add_evaluation_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+    return parser
+
+
+def _add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("evaluation").add_argument
+    add("--accuracy", action="store_true", help="cross-validate, beside the baselines")
+    add("--against-k", action="store_true", help="the accuracy with K objects a prototype")
+    add("--paper-table", action="store_true", help="Table 1 of Hammer et al., for this data")
+    add(
+        "--permanova",
+        nargs="?",
+        const="",
+        metavar="COLUMN",
+        help="PERMANOVA and PERMDISP of the classes, or of a column",
+    )
+    add("--folds", type=int, default=10, metavar="N", help="10 by default")
+    add("--repeats", type=int, metavar="N", help="by default 1 to 5, more for small data")
+    add("--no-baselines", dest="baselines", action="store_false", help="skip k-NN and the SVM")
+    add("--permutations", type=int, default=999, metavar="N", help="999 by default")
+
+
 _COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
     "info": _info,
+    "evaluate": _evaluate,
     "cluster": _cluster,
     "convert": _convert,
 }

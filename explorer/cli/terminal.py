@@ -1,15 +1,17 @@
-"""Progress on standard error."""
+"""Progress on standard error, and tables as text."""
 
 import sys
+import textwrap
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from explorer.charts.sheet import Sheet
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import time_left
 
 _SECONDS_BETWEEN_LINES = 0.2
-_WIDTH = 70
+_WIDTH, _NOTE_WIDTH = 70, 100
 
 
 @contextmanager
@@ -29,3 +31,14 @@ def progress_line() -> Iterator[Progress]:
     finally:
         if shown != started:
             print(f"\r{'':<{_WIDTH}}\r", end="", file=sys.stderr, flush=True)
+
+
+def as_text(sheet: Sheet) -> str:
+    """With aligned columns: texts to the left, figures to the right."""
+    columns = []
+    for cells in sheet.columns:
+        texts = [cells.title, *(" ".join(cells.text(row).split()) for row in range(len(sheet)))]
+        width, pad = max(map(len, texts)), str.rjust if cells.show else str.ljust
+        columns.append([pad(text, width) for text in texts])
+    lines = ["  " + "   ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    return "\n".join(filter(None, [sheet.title, *lines, textwrap.fill(sheet.note, _NOTE_WIDTH)]))

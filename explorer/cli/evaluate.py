@@ -1,0 +1,108 @@
+"""`evaluate`: cross-validation beside baselines, the test of groups, and the paper's table."""
+
+import argparse
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from explorer.charts.evaluation_sheets import evidence_cautions
+from explorer.charts.evidence_words import evidence_sheets, evidence_verdict
+from explorer.cli.models import asks_for_model, estimator_of
+from explorer.cli.opening import study_of
+from explorer.cli.terminal import as_text, progress_line
+from explorer.core.progress import Progress, within
+from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
+from explorer.study.evaluation import Evaluator
+from explorer.study.evidence import Evidence
+from explorer.study.study import Study
+
+
+def run(options: argparse.Namespace) -> None:
+    with progress_line() as progress:
+        study = study_of(options, within(progress, 0, 0.1))
+        found = gather(study, options, within(progress, 0.1, 1))
+    cautions = [said for each in found for said in evidence_cautions(study.state, each)]
+    notes = list(dict.fromkeys([*cautions, *study.data.notes]))
+    if options.json:
+        facts = {key: value for evidence in found for key, value in _facts(evidence).items()}
+        print(json.dumps(facts | {"notes": notes}))
+        return
+    parts = [study.data.title]
+    for evidence in found:
+        parts += [evidence_verdict(evidence), *map(as_text, evidence_sheets(evidence))]
+    parts += ["\n- ".join(["Notes:", *notes])] * bool(notes)
+    print("\n\n".join(filter(None, parts)))
+
+
+def gather(study: Study, options: argparse.Namespace, progress: Progress) -> list[Evidence[Any]]:
+    """What the options ask for; the accuracy if they ask for nothing else."""
+    evaluator = Evaluator(study.state, options.folds, options.repeats, options.random_state or 0)
+    seeded = options.random_state is not None and not study.state.models
+    learner = estimator_of(options, "classify") if asks_for_model(options) or seeded else None
+    jobs: list[Callable[[Progress], Evidence[Any]]] = []
+    if options.against_k:
+        jobs.append(partial(evaluator.against_k, learner))
+    if options.paper_table:
+        count = options.prototypes_per_class
+        jobs.append(partial(evaluator.paper_table, count if isinstance(count, int) else None))
+    if options.permanova is not None:
+        jobs.append(partial(evaluator.group_test, options.permanova, options.permutations))
+    if options.accuracy or not jobs:
+        jobs.insert(
+            0, partial(evaluator.accuracy, learner and {"Model": learner}, options.baselines)
+        )
+    return [
+        job(within(progress, at / len(jobs), (at + 1) / len(jobs))) for at, job in enumerate(jobs)
+    ]
+
+
+def _facts(evidence: Evidence[Any]) -> dict[str, Any]:
+    describe = _DESCRIBERS[type(evidence.result)]
+    facts = describe(evidence.result)
+    if evidence.original:
+        facts |= {f"original_{key}": value for key, value in describe(evidence.original).items()}
+    return facts
+
+
+def _design(folds: Folds) -> dict[str, Any]:
+    return {"folds": folds.n_folds, "repeats": folds.repeats, "grouped": folds.grouped}
+
+
+def _validation(result: CrossValidation) -> dict[str, Any]:
+    models = [
+        {
+            "name": outcome.name,
+            "baseline": outcome.baseline,
+            "accuracy": result.accuracy(outcome).mean,
+            "accuracy_sd": result.accuracy(outcome).spread,
+            "balanced_accuracy": result.balanced_accuracy(outcome).mean,
+            "balanced_accuracy_sd": result.balanced_accuracy(outcome).spread,
+            "recall": result.recall(outcome),
+            "precision": result.precision(outcome),
+            "confusion": result.confusion(outcome).tolist(),
+        }
+        for outcome in result.outcomes
+    ]
+    headline = {key: models[0][key] for key in ("accuracy", "balanced_accuracy")}
+    return headline | _design(result.folds) | {"classes": result.classes, "models": models}
+
+
+def _curve(curve: ExemplarCurve) -> dict[str, Any]:
+    rules = {"nearest": curve.nearest, "optimised": curve.optimised}
+    scores = {rule: [asdict(score) for score in scores] for rule, scores in rules.items()}
+    return {"k": curve.ks, "full": asdict(curve.full), **scores, **_design(curve.folds)}
+
+
+def _table(table: PaperTable) -> dict[str, Any]:
+    return {"paper_table": {"neural_gas": _curve(table.gas), "glvq": _curve(table.glvq)}}
+
+
+_DESCRIBERS: dict[type, Callable[[Any], dict[str, Any]]] = {
+    CrossValidation: _validation,
+    ExemplarCurve: lambda curve: {"against_k": _curve(curve)},
+    PaperTable: _table,
+    GroupTest: lambda test: {"permanova": asdict(test)},
+}

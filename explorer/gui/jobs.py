@@ -93,9 +93,11 @@ class Jobs(QObject):
         return (job.step, time.monotonic() - job.started) if job else None
 
     def cancel(self, *lanes: str) -> None:
-        """Stop the jobs in these lanes, or all."""
-        for lane in lanes or [lane for lane, job in self._running.items() if not job.quiet]:
-            if job := self._running.pop(lane, None):
+        """Stop the jobs in these lanes, or all. A first word names every lane that has it."""
+        for lane, job in list(self._running.items()):
+            named = lane in lanes or lane.partition(" ")[0] in lanes
+            if (named if lanes else not job.quiet) and self._running.get(lane) is job:
+                del self._running[lane]
                 job.cancelled = True
                 self.stopped.emit(lane)
         self.changed.emit()

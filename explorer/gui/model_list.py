@@ -2,27 +2,13 @@
 
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.cluster_words import cluster_summary
+from explorer.charts.model_words import GEOMETRY_EXPLANATION, model_summary
 from explorer.charts.score_words import TRAINING_FIT, score_text
-from explorer.core.wording import counted
-from explorer.gui.model_panel import GEOMETRIES, GEOMETRY_EXPLANATION
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import column, heading, label
 from explorer.gui.workspace import Workspace
-from explorer.study.trained import TrainedModel
 
 _MOST_ROWS = 4
-
-
-def _description(trained: TrainedModel) -> str:
-    if trained.clusters:
-        return cluster_summary(trained.clusters)
-    model = trained.model
-    parts = [counted(len(model.prototypes), "prototype")]
-    if deciding := trained.settings.get("n_exemplars"):
-        parts.append(f"each of at most {counted(deciding, 'deciding case')}")
-    parts.append(f"geometry “{GEOMETRIES[model.geometry.kind]}”")
-    return ", ".join(parts + ["edited by hand"] * trained.by_hand) + "."
 
 
 class ModelList(QWidget):
@@ -49,8 +35,8 @@ class ModelList(QWidget):
 
         name = Column(
             "Model",
-            lambda row: f"{row + 1}. {models[row].title}",
-            tooltip=lambda row: _description(models[row]),
+            state.title_of,
+            tooltip=lambda row: model_summary(models[row]),
         )
         score = Column("Training fit", fit, TRAINING_FIT, width=6, tooltip=lambda _: TRAINING_FIT)
         self.table.show_rows(
@@ -59,4 +45,4 @@ class ModelList(QWidget):
         self.table.fit_height(min(len(models), _MOST_ROWS))
         shown = self._workspace.trained
         self.table.choose_row(state.current if shown else None)
-        self.details.setText(_description(shown) if shown else "")
+        self.details.setText(model_summary(shown) if shown else "")

@@ -8,6 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFormLayout,
     QFrame,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSpinBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -53,6 +55,20 @@ def button(
     made.setToolTip(tip(tooltip))
     made.clicked.connect(lambda: action())
     return made
+
+
+def count_box(least: int, most: int, tooltip: str, at_least: str = "") -> QSpinBox:
+    """`at_least` is shown in place of the least value."""
+    box = QSpinBox(minimum=least, maximum=most)
+    box.setSpecialValueText(at_least)
+    box.setToolTip(tip(tooltip))
+    return box
+
+
+def tick(text: str, tooltip: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(tip(tooltip))
+    return box
 
 
 def menu_action(
@@ -115,11 +131,15 @@ def form(rows: Mapping[str, QWidget], layout: QFormLayout | None = None) -> QFor
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for title, field in rows.items():
-        caption = label(title)
-        caption.setToolTip(field.toolTip())
-        field.setAccessibleName(title)
-        layout.addRow(caption, field)
+        layout.addRow(*titled(title, field))
     return layout
+
+
+def titled(title: str, field: QWidget) -> tuple[QLabel, QWidget]:
+    caption = label(title)
+    caption.setToolTip(field.toolTip())
+    field.setAccessibleName(title)
+    return caption, field
 
 
 def scrolling(content: QWidget) -> QScrollArea:

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTa
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
 from explorer.gui.banner import Banner
-from explorer.gui.clusters.evaluation import ClusterEvaluation
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.commands import Commands
 from explorer.gui.compare import CompareTab
@@ -19,6 +18,7 @@ from explorer.gui.editing.dragger import Dragger
 from explorer.gui.editing.keeper import Keeper
 from explorer.gui.editing.prototype_menu import PrototypeMenu
 from explorer.gui.editing.scores import EffectBar, ScorePanel
+from explorer.gui.evaluation.tab import EvaluationTab
 from explorer.gui.exporting import Exporter
 from explorer.gui.finder import Finder
 from explorer.gui.importing.opener import Opener
@@ -61,7 +61,7 @@ class MainWindow(QMainWindow):
         self.model_list = ModelList(workspace, self.scores)
         self.tuner = ClusterTuner(workspace)
         self.map_tab = MapTab(workspace, self.tuner, self.dragger)
-        self.evaluation = ClusterEvaluation(workspace, self.tuner)
+        self.evaluation = EvaluationTab(workspace, self.tuner, self.show_map)
         self.matrix_tab = MatrixTab(workspace)
         self.compare_tab = CompareTab(workspace)
         self.tabs = QTabWidget()
@@ -90,7 +90,6 @@ class MainWindow(QMainWindow):
             source.saved.connect(self._report_saved)
         self.dragger.hinted.connect(self.status.say)
         self.map_tab.view.menu_wanted.connect(self._show_menu)
-        workspace.model_changed.connect(self._offer_evaluation)
         workspace.noted.connect(self.banner.show_hint)
         workspace.jobs.failed.connect(self.banner.show_error)
         workspace.model_changed.connect(self.banner.move_on)
@@ -111,6 +110,9 @@ class MainWindow(QMainWindow):
     def use_lasso(self, on: bool) -> None:
         for view in (self.map_tab.view, self.matrix_tab.view):
             view.use_lasso(on)
+
+    def show_map(self) -> None:
+        self.tabs.setCurrentWidget(self.map_tab)
 
     def show_all(self) -> None:
         (self.matrix_tab if self.matrix_tab.isVisible() else self.map_tab).view.show_all()
@@ -188,13 +190,9 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentIndex(1)
         self.banner.hide()
 
-    def _offer_evaluation(self) -> None:
-        place = self.tabs.indexOf(self.evaluation)
-        self.tabs.setTabVisible(place, self.tuner.clusters is not None)
-
     def _introduce(self, example: str) -> None:
         self.banner.show_hint(EXAMPLES[example].hint, lasting=True)
-        self.model_panel.per_class.setValue(EXAMPLES[example].per_class)
+        self.model_panel.settings.per_class.setValue(EXAMPLES[example].per_class)
         clusters = EXAMPLES[example].clusters
         self.model_panel.tasks[CLUSTERS if clusters else CLASSIFIER].setChecked(True)
         self.model_panel.start_training(self._show_first_prototype)

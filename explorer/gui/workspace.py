@@ -23,7 +23,7 @@ from explorer.study.study import Study
 from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
-REFINING, TUNING, EXPORTING = "refine", "tune", "export"
+REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
 
 
 class Workspace(QObject):
@@ -69,26 +69,27 @@ class Workspace(QObject):
         )
 
     def open(self, study: Study) -> None:
-        self.jobs.cancel(MAPPING, TRAINING, REFINING, READING, CHANGING, TUNING)
+        self.jobs.cancel(MAPPING, TRAINING, REFINING, READING, CHANGING, TUNING, EVALUATING)
         self.study, self.state, self.style = study, None, MapStyle()
         self._show(study.state, None)
         self.study_opened.emit()
         if study.state.trained:
             self.follow_study()
 
-    def change(self, edit: Callable[[Study], object]) -> bool:
+    def change(self, edit: Callable[[Study], object], touches_model: bool = True) -> bool:
         """Take a quick step in the study. A refused one is reported, and changes nothing."""
         assert self.study
         before = self.study.state
-        # These would put their result in place of a model that has changed since they began.
-        self.jobs.cancel(TUNING, REFINING)
+        if touches_model:
+            # These would put their result in place of a model that has changed since they began.
+            self.jobs.cancel(TUNING, REFINING)
         try:
             edit(self.study)
         except InputError as refusal:
             self.jobs.failed.emit(refusal)
             return False
         if self.study.state.base is not before.base:
-            self.jobs.cancel(TRAINING, CHANGING)
+            self.jobs.cancel(TRAINING, CHANGING, EVALUATING)
         self.follow_study()
         return True
 

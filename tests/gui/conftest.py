@@ -43,6 +43,6 @@ def user(qtbot, qapp, preferences):
 def trained(user):
     """Three overlapping classes with two prototypes each."""
     user.show(blobs(spread=2.5))
-    user.window.model_panel.per_class.setValue(2)
+    user.window.model_panel.settings.per_class.setValue(2)
     user.train()
     return user

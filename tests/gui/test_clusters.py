@@ -57,7 +57,7 @@ def test_the_outlier_slider_moves_objects_outside(shapes):
 
 
 def test_the_papers_sigma_says_that_it_came_from_the_labels(shapes):
-    tuning, evaluation = shapes.window.map_tab.tuning, shapes.window.evaluation
+    tuning, evaluation = shapes.window.map_tab.tuning, shapes.window.evaluation.clusters
     found = shapes.workspace.readout.clusters.found
     for button, sigma, flattered in (
         (tuning.papers, found.criterion.best_sigma, True),
@@ -81,8 +81,8 @@ def test_another_supported_clustering_is_one_click_away(user):
 
 
 def test_a_cell_of_clusters_against_classes_selects_its_objects(shapes):
-    evaluation = shapes.window.evaluation
-    shapes.window.tabs.setCurrentWidget(evaluation)
+    evaluation = shapes.window.evaluation.clusters
+    shapes.window.tabs.setCurrentWidget(shapes.window.evaluation)
     shapes.settle()
     cell = evaluation.table.visualRect(evaluation.table.model().index(0, 2))
     QTest.mouseClick(evaluation.table.viewport(), Qt.MouseButton.LeftButton, pos=cell.center())
@@ -112,7 +112,7 @@ def test_a_cluster_with_no_member_left_can_still_be_looked_at(shapes):
 def test_scores_on_classes_made_of_the_clusters_say_that_they_are_circular(shapes):
     window = shapes.window
     shapes.choose(window.prototype_menu, window.prototype_menu.to_classes)
-    assert "by construction" in window.evaluation.caution.text()
+    assert "by construction" in window.evaluation.clusters.caution.text()
     shapes.click(window.model_panel.tasks["RelationalGLVQ"])
     shapes.train()
     assert "by construction" in window.scores.cautions.text()

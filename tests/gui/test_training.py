@@ -73,7 +73,7 @@ def test_typical_cases_need_no_labels_and_show_their_graph(user):
 
 def test_models_can_be_switched_undone_and_redone(trained):
     window = trained.window
-    window.model_panel.per_class.setValue(1)
+    window.model_panel.settings.per_class.setValue(1)
     trained.train()
     counts = [window.inspector.prototypes.row_count()]
     for act in (
@@ -89,7 +89,7 @@ def test_models_can_be_switched_undone_and_redone(trained):
 
 def test_advanced_settings_reach_the_model(user):
     user.show(blobs())
-    panel = user.window.model_panel
+    panel = user.window.model_panel.settings
     user.click(panel.advanced.toggle)
     user.pick(panel.geometry_choice, "Squared")
     panel.deciding.setValue(2)

@@ -3,16 +3,16 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from explorer.charts.cluster_words import why_markers_differ
 from explorer.charts.sigma_chart import PAPERS, RECOMMENDED, sigma_chart
 from explorer.core.wording import counted, figure
 from explorer.gui.clusters.sigma_curve import SigmaCurve
 from explorer.gui.clusters.tuner import ClusterTuner
+from explorer.gui.plots.key import Key
 from explorer.gui.plots.sprites import mark_icon
-from explorer.gui.table import Column, Table
-from explorer.gui.widgets import STRETCH, button, column, label, row, tip
+from explorer.gui.widgets import STRETCH, button, column, label, row, tick, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.clusters.clustering import Candidate, SigmaSource
 from explorer.learning.clusters.found import Found
@@ -33,11 +33,8 @@ class TuningStrip(QWidget):
         self.curve.setFixedHeight(_CURVE_HEIGHT)
         self.curve.dragged.connect(lambda sigma, end: tuner.tune(sigma, self._share, final=end))
         self.curve.marker_clicked.connect(self._use_marker)
-        self._key = Table("Key to the sigma curve", headers=False)
-        self._key.setProperty("role", "bare")
-        self._key.setSelectionMode(Table.SelectionMode.NoSelection)
-        self._key.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._key.setFixedSize(16 * self.fontMetrics().horizontalAdvance("0"), _CURVE_HEIGHT - 30)
+        self._key = Key("Key to the sigma curve", 16)
+        self._key.setFixedHeight(_CURVE_HEIGHT - 30)
         self.recommended = button(
             "Recommended",
             partial(self._use_marker, 0),
@@ -57,11 +54,9 @@ class TuningStrip(QWidget):
         self.alternatives = [QToolButton() for _ in range(_MOST_ALTERNATIVES)]
         for place, alternative in enumerate(self.alternatives):
             alternative.clicked.connect(partial(self._use_alternative, place))
-        self.kmeans = QCheckBox("Beside k-means")
-        self.kmeans.setToolTip(
-            tip(
-                "Show the same map as k-means cuts it into as many clusters. It assumes round ones."
-            )
+        self.kmeans = tick(
+            "Beside k-means",
+            "Show the same map as k-means cuts it into as many clusters. It assumes round ones.",
         )
         self.sentence = label(role="quiet", wrap=True)
         controls = column(
@@ -121,10 +116,7 @@ class TuningStrip(QWidget):
         chart = sigma_chart(found, share)
         papers = [found.criterion.best_sigma] if found.criterion else []
         self.curve.show_curve(chart, [found.search.recommended.sigma, *papers])
-        key = chart.legend[0].entries
-        self._key.show_rows(
-            len(key), [Column("", lambda r: key[r].text, icon=lambda r: mark_icon(key[r].mark))]
-        )
+        self._key.show_legend(chart)
         self._outlier_text.setText(f"Outliers ≤ {max(share, 0.01):.0%}")
         c = figure(1 / (len(clusters.clustered) * share))
         explanation = tip(

@@ -1,11 +1,15 @@
 """The selected prototype, read as its nearest real cases."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QMenu, QSpinBox, QWidget
 
 from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, constraints, field_summary
+from explorer.charts.pictures import Profiler
 from explorer.core.wording import figure, percent
 from explorer.gui.editing.naming import NameAndNote
 from explorer.gui.inspector.case_list import CaseList
+from explorer.gui.inspector.picture import Picture
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, menu_button, row, tip
 from explorer.gui.workspace import Workspace
 
@@ -16,6 +20,11 @@ MARGIN_EXPLANATION = (
     "dissimilarities: 0% is a tie, and 100% is an object that sits on its prototype."
 )
 _BORDERLINE_EXPLANATION = f"The objects that this prototype only just wins. {MARGIN_EXPLANATION}"
+_DECIDING_EXPLANATION = (
+    "The real objects that this prototype is made of, and so the only ones that its decisions "
+    "rest on. They were chosen to classify well, and need not be its nearest."
+)
+_PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
 
 
 class ExemplarCard(QWidget):
@@ -38,13 +47,21 @@ class ExemplarCard(QWidget):
         self.exemplars = CaseList(workspace, "Exemplars")
         self.negative = label(NEGATIVE_DISSIMILARITY, "quiet", wrap=True)
         self.borderline = CaseList(workspace, "Borderline members", self._borderline_text)
-        for cases in (self.exemplars, self.borderline):
+        self.deciding = CaseList(workspace, "Deciding cases", percent)
+        self._deciding = frame(
+            column(heading("Deciding cases, by weight", _DECIDING_EXPLANATION), self.deciding)
+        )
+        self.profile = Picture(workspace)
+        self._profile = frame(column(heading("Profile", _PROFILE_EXPLANATION), self.profile))
+        for cases in (self.deciding, self.exemplars, self.borderline):
             cases.picked.connect(self._point_at)
             cases.use_menu(menu)
         explanation = "The real objects nearest to the prototype, with their dissimilarity to it."
         self._borderline_heading = heading("")
         self._body = frame(
             column(
+                self._profile,
+                self._deciding,
                 row(heading("Exemplars", explanation), STRETCH, self.count),
                 *(self.exemplars, self.negative, self._borderline_heading, self.borderline),
             )
@@ -86,6 +103,14 @@ class ExemplarCard(QWidget):
         exemplars = readout.exemplars(prototype, selection.exemplar_count)
         first = exemplars.first
         self.exemplars.show_cases(exemplars, first, ranked=True)
+        trained, blend = self._workspace.trained, readout.model.prototypes[prototype]
+        self._deciding.setVisible(sparse := bool(trained and trained.sparsity))
+        if sparse:
+            self.deciding.show_cases(readout.deciding_cases(prototype), first)
+        painter, code = self._workspace.painter, int(readout.labels[prototype])
+        self._profile.setVisible(isinstance(painter, Profiler))
+        if isinstance(painter, Profiler):
+            self.profile.show_picture(partial(painter.profile, blend.support, blend.weights, code))
         self.negative.setVisible(bool((exemplars.values < 0).any()))
         self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE), first)
         self._borderline_heading.setVisible(self.borderline.row_count() > 0)

@@ -1,6 +1,6 @@
 """The selected object and why it got its class, or a list of several selected objects."""
 
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QMenu, QWidget
@@ -11,7 +11,7 @@ from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.exemplars import MARGIN_EXPLANATION
-from explorer.gui.plots.layers import thumbnail
+from explorer.gui.inspector.picture import Picture
 from explorer.gui.widgets import (
     STRETCH,
     button,
@@ -27,14 +27,13 @@ from explorer.gui.workspace import Workspace
 from explorer.study.readout import Cases, nearest_objects
 
 _NEIGHBOURS = 5
-_PICTURE_HEIGHT, _MARGINS = 48, 40
 
 
 class ObjectCard(QWidget):
-    def __init__(self, workspace: Workspace, room: Callable[[], int], menu: QMenu) -> None:
+    def __init__(self, workspace: Workspace, menu: QMenu) -> None:
         super().__init__()
-        self._workspace, self._room = workspace, room
-        self.picture = label()
+        self._workspace = workspace
+        self.picture = Picture(workspace)
         self.title = label(role="title", wrap=True)
         self.summary = label(role="quiet", wrap=True)
         self.verdict = label(tooltip=MARGIN_EXPLANATION, wrap=True)
@@ -54,7 +53,6 @@ class ObjectCard(QWidget):
         self.edit = menu_button("Edit", menu, "Relabel or exclude the selected objects, and more.")
         title = row(self.title, self.edit)
         title.setStretch(0, 1)
-        self.picture.setMinimumWidth(1)
         top = column(title, self.summary, self.picture, spacing=2)
         layout = column(top, self._single, self.members, STRETCH, margin=10)
         layout.setStretch(2, 1000)
@@ -96,15 +94,8 @@ class ObjectCard(QWidget):
             self.to_rival.setVisible(bool(readout.rivals[index] >= 0))
 
     def _show_picture(self, index: int) -> None:
-        painter = self._workspace.painter
-        if painter is None:
-            return
-        # The room of a scroll bar is left free, so that one appearing changes nothing.
-        width = _PICTURE_HEIGHT if painter.square else self._room() - _MARGINS
-        if chart := painter.picture(index, None, width):
-            ratio = self.devicePixelRatioF()
-            self.picture.setPixmap(thumbnail(chart, width, _PICTURE_HEIGHT, ratio))
-            self.picture.setToolTip(tip(painter.explanation))
+        if painter := self._workspace.painter:
+            self.picture.show_picture(partial(painter.picture, index, None))
             self.picture.show()
 
     def _go_to(self, rival: bool) -> None:

@@ -39,7 +39,7 @@ class Inspector(QSplitter):
         ):
             self.lists.setTabToolTip(self.lists.addTab(page, title), tip(explanation))
         self.exemplar_card = ExemplarCard(workspace, prototype_menu)
-        self.object_card = ObjectCard(workspace, self.width, data_menu)
+        self.object_card = ObjectCard(workspace, data_menu)
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self.exemplar_card), "Prototype")
         self.tabs.addTab(scrolling(self.object_card), "Object")

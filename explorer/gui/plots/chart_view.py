@@ -1,19 +1,21 @@
 """A chart on screen: pyqtgraph's axes, zoom and pan around our own layers."""
 
 import html
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtGui import QPainter, QPixmap, QResizeEvent
 
-from explorer.charts.chart import MUTED, PAPER, Bounds, Chart, Layer
+from explorer.charts.chart import MUTED, PAPER, TEXT_PIXELS, Bounds, Chart, Layer
 from explorer.core.arrays import Floats
 from explorer.gui import theme
 from explorer.gui.plots.layers import Viewport, picture_of
 
 _LARGEST_ZOOM = 1e4
+_AXES_PIXELS = np.array([150, 55])
 
 
 class _Sheet(pg.GraphicsObject):
@@ -79,6 +81,21 @@ class ChartView(pg.PlotWidget):
         if not (keep_view and self._zoomed):
             self.box.setLimits(xMin=None, xMax=None, yMin=None, yMax=None)
             self.show_all()
+
+    def show_sized(self, chart_for: Callable[[float, float], Chart]) -> None:
+        """A chart that depends on the width and height of its axes."""
+        self._chart_for = chart_for
+        self.resizeEvent(None)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if chart_for := vars(self).get("_chart_for"):
+            # From the widget's size: that of the axes follows their ticks, and so the chart.
+            room = np.maximum([self.width(), self.height()] - _AXES_PIXELS, 50)
+            first = chart_for(*room)
+            widest = max((len(text) for _, text in first.y_ticks or ()), default=3)
+            self.getAxis("left").setWidth(margin := 0.9 * TEXT_PIXELS[0] * widest + 36)
+            self.show_chart(chart_for(max(self.width() - margin - 10, 50), room[1]))
 
     def redraw_chart(self, chart: Chart) -> None:
         """Other layers and ticks within the same frame."""

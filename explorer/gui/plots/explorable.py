@@ -74,7 +74,7 @@ class ExplorableView(ChartView):
         raise NotImplementedError
 
     def objects_inside(self, outline: Floats) -> Indices:
-        raise NotImplementedError
+        return np.empty(0, np.intp)
 
     def use_lasso(self, on: bool) -> None:
         self.box.lasso_tool = on

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPainterPath, QPen, QPixmap
+from PySide6.QtGui import QFont, QFontDatabase, QImage, QPainter, QPainterPath, QPen, QPixmap
 
 from explorer.charts.chart import (
     LETTER_PIXELS,
@@ -22,12 +22,15 @@ from explorer.charts.chart import (
     Lines,
     Outline,
     Points,
+    Texts,
     Veil,
 )
 from explorer.charts.placement import place_labels
 from explorer.core.arrays import Floats
 from explorer.gui import theme
 from explorer.gui.plots.sprites import blank, label_sprite, mark_sheet, painting
+
+_TEXT_SIZE = 12.5
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport)
                 _paint_labels(painter, layer, viewport)
             case Letters():
                 _paint_letters(painter, layer, viewport)
+            case Texts():
+                _paint_texts(painter, layer, viewport)
             case Image():
                 _paint_image(painter, layer, viewport)
             case Veil():
@@ -145,6 +150,18 @@ def _paint_letters(painter: QPainter, letters: Letters, viewport: Viewport) -> N
     ):
         left = x - letters.centred * len(text) * LETTER_PIXELS / 2
         painter.drawText(QPointF(left, y + 3.5), text)
+
+
+def _paint_texts(painter: QPainter, texts: Texts, viewport: Viewport) -> None:
+    font = QFont()
+    font.setPixelSize(round(_TEXT_SIZE * texts.scale))
+    font.setBold(texts.bold)
+    painter.setFont(font)
+    painter.setPen(theme.colour(texts.colour))
+    metrics = painter.fontMetrics()
+    for (x, y), text in zip(viewport.to_pixels(texts.places).tolist(), texts.texts, strict=True):
+        left = x - texts.anchor * metrics.horizontalAdvance(text)
+        painter.drawText(QPointF(left, y + metrics.capHeight() / 2), text)
 
 
 def _paint_image(painter: QPainter, image: Image, viewport: Viewport) -> None:

@@ -1,0 +1,130 @@
+"""Models side by side on held-out objects, and the chosen one's mistakes."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QSizePolicy
+
+from explorer.charts.chart import TEXT_PIXELS
+from explorer.charts.confusion_chart import cell_at, cell_frame, confusion_chart
+from explorer.charts.evaluation_sheets import (
+    accuracy_sheet,
+    accuracy_verdict,
+    class_sheet,
+    confusion_note,
+)
+from explorer.core.arrays import Floats, Indices
+from explorer.core.wording import counted
+from explorer.gui.evaluation.design import DesignBar
+from explorer.gui.evaluation.page import EvidencePage, Work
+from explorer.gui.plots.explorable import ExplorableView
+from explorer.gui.sheet_view import SheetView
+from explorer.gui.widgets import STRETCH, button, column, heading, label, row, tick
+from explorer.gui.workspace import Workspace
+from explorer.learning.evaluation.results import CrossValidation, Outcome
+from explorer.study.evidence import Evidence
+from explorer.study.state import State
+
+_HEIGHTS, _AXIS_PIXELS = (230, 900), 55
+_CLASS_DIGITS = 38
+
+
+class ConfusionView(ExplorableView):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Confusion matrix")
+        self._shown: tuple[CrossValidation, Outcome] | None = None
+        self._chosen: tuple[int, ...] = ()
+        self.box.setMouseEnabled(False, False)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.clicked.connect(self._select_at)
+        workspace.selection_changed.connect(self._follow_selection)
+
+    def show_outcome(self, result: CrossValidation, outcome: Outcome) -> None:
+        self._shown = result, outcome
+        wanted = round(0.85 * TEXT_PIXELS[1] * len(result.classes)) + _AXIS_PIXELS
+        self.setMinimumHeight(min(max(wanted, _HEIGHTS[0]), _HEIGHTS[1]))
+        self.show_front(())
+        self.show_sized(partial(confusion_chart, result, outcome))
+
+    def describe(self, place: Floats) -> list[str]:
+        cell = self._shown and cell_at(self._shown[0], place)
+        if not (self._shown and cell and len(objects := self._objects(cell))):
+            return []
+        true, given = (self._shown[0].classes[code] for code in cell)
+        return [f"{counted(len(objects), 'object')} of class {true}", f"classified as {given}"]
+
+    def _objects(self, cell: tuple[int, int]) -> Indices:
+        assert self._shown
+        return self._shown[0].objects_in_cell(self._shown[1], *cell)
+
+    def _select_at(self, place: Floats) -> None:
+        if self._shown and (cell := cell_at(self._shown[0], place)):
+            self._chosen = tuple(self._objects(cell).tolist())
+            self.workspace.select(objects=self._chosen)
+            self.show_front((cell_frame(*cell),))
+
+    def _follow_selection(self) -> None:
+        if self.workspace.selection.objects != self._chosen:
+            self.show_front(())
+
+
+class AccuracyPage(EvidencePage):
+    def __init__(
+        self, workspace: Workspace, design: DesignBar, to_map: Callable[[], object]
+    ) -> None:
+        super().__init__(
+            workspace,
+            "Evaluate",
+            "How well would your models do on objects that they have never seen? Each is trained "
+            "anew on most of the objects and tested on the rest, in turn, until all have been "
+            "tested. Without a model, the default classifier is evaluated.",
+        )
+        self._design = design
+        self.baselines = tick(
+            "With baselines",
+            "Also test three standard classifiers on the same folds: always the largest class, "
+            "the vote of the nearest neighbours (k-NN), and a support vector machine (SVM), "
+            "which is accurate but cannot be read.",
+        )
+        self.baselines.setChecked(True)
+        self.verdict = label(wrap=True)
+        self.scores = SheetView("Accuracy of each model", selectable=True)
+        self.scores.row_chosen.connect(self._show_outcome)
+        self.note = label(role="quiet", wrap=True)
+        self.confusion = ConfusionView(workspace)
+        self._hint = label(role="quiet", wrap=True)
+        self.to_map = button("Show on the map", to_map, "See where the selected objects lie.")
+        self.classes = SheetView("Each class", most_rows=None)
+        self.classes.setFixedWidth(_CLASS_DIGITS * self.fontMetrics().horizontalAdvance("0"))
+        above = row(heading("Confusion"), self._hint, self.to_map, STRETCH, spacing=10)
+        above.setStretch(1, 1000)
+        answer = column(
+            self.verdict, self.scores, self.note, above, row(self.confusion, self.classes)
+        )
+        answer.setStretch(4, 1)
+        self.lay_out((self.baselines,), answer)
+        workspace.selection_changed.connect(
+            lambda: self.to_map.setEnabled(bool(workspace.selection.objects))
+        )
+
+    def work_on(self, state: State) -> Work:
+        return partial(self._design.evaluator(state).accuracy, None, self.baselines.isChecked())
+
+    def kept_in(self, state: State) -> Evidence[CrossValidation] | None:
+        return state.latest(CrossValidation)
+
+    def show_evidence(self, evidence: Evidence[CrossValidation]) -> None:
+        sheet = accuracy_sheet(evidence)
+        self.scores.show_sheet(sheet)
+        self.note.setText(sheet.note)
+        self._hint.setText(f"Click a cell to select its objects. {confusion_note(evidence.result)}")
+        self.scores.choose_row(0)
+        self._show_outcome(0)
+
+    def _show_outcome(self, place: int) -> None:
+        assert self.evidence
+        result = self.evidence.result
+        outcome = result.outcomes[place]
+        self.verdict.setText(accuracy_verdict(result, outcome))
+        self.confusion.show_outcome(result, outcome)
+        self.classes.show_sheet(class_sheet(result, outcome))

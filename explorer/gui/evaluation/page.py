@@ -1,0 +1,87 @@
+"""What the pages of the Evaluation tab share: a question, a button, and its answer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QLayout, QWidget
+
+from explorer.charts.evaluation_sheets import evidence_cautions
+from explorer.core.progress import Progress
+from explorer.gui.widgets import STRETCH, button, column, frame, label, row, scrolling
+from explorer.gui.workspace import EVALUATING, Workspace
+from explorer.study.evidence import Evidence
+from explorer.study.state import State
+
+Work = Callable[[Progress], Evidence[Any]]
+
+
+class EvidencePage(QFrame):
+    def __init__(self, workspace: Workspace, verb: str, question: str) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.evidence: Evidence[Any] | None = None
+        self._so_far: Evidence[Any] | None = None
+        self._lane = f"{EVALUATING} {verb}"
+        self.run = button(verb, self.start, question, "primary")
+        self._question = label(question, "quiet", wrap=True)
+        self.cautions = label(role="problem", wrap=True)
+        workspace.model_changed.connect(self.refresh)
+        workspace.jobs.stopped.connect(
+            lambda lane: self._preview(None) if lane == self._lane else None
+        )
+        workspace.jobs.changed.connect(
+            lambda: self.run.setEnabled(not workspace.jobs.is_running(self._lane))
+        )
+
+    def work_on(self, state: State) -> Work:
+        raise NotImplementedError
+
+    def kept_in(self, state: State) -> Evidence[Any] | None:
+        raise NotImplementedError
+
+    def show_evidence(self, evidence: Evidence[Any]) -> None:
+        raise NotImplementedError
+
+    def lay_out(self, controls: tuple[QWidget, ...], answer: QLayout) -> None:
+        self._answer = frame(answer)
+        top = row(self.run, *controls, STRETCH, spacing=8)
+        page = column(top, self._question, self.cautions, self._answer, STRETCH, margin=12)
+        page.setSpacing(10)
+        page.setStretchFactor(self._answer, 1000)
+        self.setLayout(column(scrolling(frame(page, "paper"))))
+
+    def start(self) -> None:
+        assert self.workspace.study
+
+        def keep(evidence: Evidence[Any]) -> None:
+            self._so_far = None
+            self.workspace.change(lambda study: study.keep(evidence), touches_model=False)
+
+        work = self.work_on(self.workspace.study.state)
+        self.workspace.jobs.start(self._lane, "Getting ready", work, keep, self._preview)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
+
+    def refresh(self) -> None:
+        state = self.workspace.state
+        if state is None or not self.isVisible():
+            return
+        before, self.evidence = self.evidence, self._so_far or self.kept_in(state)
+        self._question.setVisible(self.evidence is None)
+        self._answer.setVisible(self.evidence is not None)
+        said = evidence_cautions(state, self.evidence) if self.evidence else []
+        self.cautions.setText(" ".join(said))
+        self.cautions.setVisible(bool(said))
+        if self.evidence and self.evidence is not before:
+            self.show_evidence(self.evidence)
+
+    def _preview(self, so_far: Evidence[Any] | None) -> None:
+        def count(evidence: Evidence[Any] | None) -> int:
+            return len(getattr(evidence and evidence.result, "outcomes", ()))
+
+        if count(so_far) != count(self._so_far):
+            self._so_far = so_far if count(so_far) else None
+            self.refresh()

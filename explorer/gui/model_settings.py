@@ -1,0 +1,231 @@
+"""The settings of the three tasks: a few in view, and the papers' variants under Advanced."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from explorer.charts.model_words import COSTS, GEOMETRIES, GEOMETRY_EXPLANATION, TRAININGS
+from explorer.charts.placement import shortened
+from explorer.gui.dialogs import answer_buttons
+from explorer.gui.widgets import (
+    Choice,
+    Fold,
+    button,
+    column,
+    count_box,
+    form,
+    frame,
+    label,
+    scrolling,
+    tick,
+)
+from explorer.gui.workspace import Workspace
+from explorer.learning.neural_gas import DEFAULT_PROTOTYPES
+from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
+from explorer.study.training import has_vectors
+
+_MOST_PER_CLASS = 100
+
+
+class ClassCounts(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        counts: Mapping[str, int],
+        on_chosen: Callable[[dict[str, int]], object],
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Prototypes for each class")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.boxes = {name: count_box(1, _MOST_PER_CLASS, name) for name in counts}
+        rows = form({})
+        for name, box in self.boxes.items():
+            box.setValue(counts[name])
+            form({shortened(name, 40): box}, rows)
+        buttons, self.confirm = answer_buttons(self, "OK")
+        hint = label("Give a varied class more prototypes than a uniform one.", wrap=True)
+        self.setLayout(column(hint, scrolling(frame(rows)), buttons, margin=14, spacing=10))
+        self.accepted.connect(lambda: on_chosen({n: box.value() for n, box in self.boxes.items()}))
+        self.resize(420, min(520, 130 + 32 * len(counts)))
+
+
+class ModelSettings(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._task = workspace, CLASSIFIER
+        self._counts: dict[str, int] = {}
+        self.per_class = count_box(
+            0,
+            _MOST_PER_CLASS,
+            "Prototypes for each class. More can follow a varied class better; fewer are easier "
+            "to read. Automatic tries several and keeps the fewest that do well.",
+            "Automatic",
+        )
+        self.each_class = button(
+            "A number for each class…", self._ask_for_counts, "Instead of one number for all."
+        )
+        self.total = count_box(1, 1000, "How many typical cases to find.")
+        self.total.setValue(DEFAULT_PROTOTYPES)
+        self.wanted = count_box(0, 500, "How many clusters, if you know.", "Automatic")
+        self.on_map = tick(
+            "Cluster on the map",
+            "Use the distances on the current map instead of the true ones. The contours are "
+            "then exact, but whatever the map distorts is clustered too.",
+        )
+        self.median = tick(
+            "Prototypes are real cases",
+            "Each prototype is one of your objects instead of a blend (median GLVQ, median neural "
+            "gas). Easiest to read, and usually a little less accurate.",
+        )
+        self.vectors = tick(
+            "Learn on the features",
+            "Each prototype is a point among the features themselves, as in plain GLVQ and neural "
+            "gas. The matrix is not used.",
+        )
+        self.geometry_choice = Choice(GEOMETRIES, GEOMETRY_EXPLANATION)
+        self.deciding = count_box(
+            0,
+            50,
+            "Make each prototype of only this many real objects, its deciding cases, so that the "
+            "classifier is nothing but cases that you can read.",
+            "Any number",
+        )
+        self.rule = Choice(
+            {"optimised": "Optimised", "nearest": "Nearest"},
+            "How deciding cases are chosen: to classify well, or simply as the prototype’s "
+            "nearest objects.",
+        )
+        self.cost = Choice(
+            COSTS,
+            "What training improves: each object’s lead over its best rival (GLVQ), or the "
+            "likelihood of its class (robust soft LVQ).",
+        )
+        self.training = Choice(
+            TRAININGS,
+            "Batch steps use all objects at once. The paper takes one object at a time from a "
+            "random start, which is slower and less accurate.",
+        )
+        self.sigma_rule = Choice(
+            {"auto": "Recommended", "criterion": "Least J", "grid": "Grid search"},
+            "How the reach of each object is chosen. The recommended rule uses no labels. The "
+            "paper’s criterion J and its cross-validated grid need them. Afterwards, drag the "
+            "handle to set it by hand.",
+        )
+        self.graph = Choice(
+            {"sparse": "Neighbours", "complete": "All pairs"},
+            "Which pairs are tested for a link inside the contour. All pairs, as in the paper, "
+            "is far slower and seldom differs.",
+        )
+        self.seed = count_box(
+            0, 999_999, "The same seed gives the same model; another, a new start."
+        )
+        self._basic = form(
+            {"Per class": self.per_class, "Prototypes": self.total, "Clusters": self.wanted}
+        )
+        self._basic.addRow(self.on_map)
+        self._advanced = form({})
+        for wide in (self.each_class, self.median, self.vectors):
+            self._advanced.addRow(wide)
+        titled = {
+            "Deciding cases": self.deciding,
+            "Chosen as": self.rule,
+            "Geometry": self.geometry_choice,
+            "Cost": self.cost,
+            "Training": self.training,
+            "Sigma": self.sigma_rule,
+            "Links": self.graph,
+            "Seed": self.seed,
+        }
+        self.advanced = Fold("Advanced", frame(form(titled, self._advanced)))
+        self.setLayout(column(self._basic, self.advanced))
+        for changed in (self.deciding.valueChanged, self.median.toggled, self.vectors.toggled):
+            changed.connect(self._show_fitting)
+        self.per_class.valueChanged.connect(lambda: self._use_counts({}))
+        workspace.data_changed.connect(self._follow_data)
+        workspace.study_opened.connect(self._start_afresh)
+        self._show_fitting()
+
+    def use_task(self, task: str) -> None:
+        self._task = task
+        self._show_fitting()
+
+    def values(self) -> dict[str, Any]:
+        """The keywords of the task's estimator."""
+        seed = {"random_state": self.seed.value()}
+        if self._task == CLUSTERS:
+            return {
+                "sigma": self.sigma_rule.value,
+                "n_clusters": self.wanted.value() or None,
+                "graph": self.graph.value,
+                "metric": "precomputed",
+                **seed,
+            }
+        median, vectors = self.median.isChecked(), self.vectors.isChecked()
+        shared = {"median": median, "metric": "euclidean" if vectors else "precomputed", **seed}
+        if self._task == TYPICAL_CASES:
+            return {"n_prototypes": self.total.value(), **shared}
+        return {
+            "prototypes_per_class": self._counts or self.per_class.value() or "auto",
+            "geometry": "squared" if vectors else self.geometry_choice.value,
+            "n_exemplars": None if median else self.deciding.value() or None,
+            "exemplar_rule": "optimised" if median else self.rule.value,
+            "cost": self.cost.value,
+            "training": self.training.value,
+            **shared,
+        }
+
+    def _show_fitting(self) -> None:
+        data, task = self._workspace.data, self._task
+        classifying, clustering = task == CLASSIFIER, task == CLUSTERS
+        blends = classifying and not self.median.isChecked()
+        shown: dict[QWidget, object] = {
+            self.per_class: classifying,
+            self.total: task == TYPICAL_CASES,
+            self.wanted: clustering,
+            self.on_map: clustering,
+            self.each_class: classifying and data and data.classes.names,
+            self.median: not clustering,
+            self.vectors: not clustering and data and has_vectors(data),
+            self.deciding: blends,
+            self.rule: blends and self.deciding.value(),
+            self.geometry_choice: classifying and not self.vectors.isChecked(),
+            self.cost: classifying,
+            self.training: classifying,
+            self.sigma_rule: clustering,
+            self.graph: clustering,
+        }
+        for field, visible in shown.items():
+            rows = self._basic if self._basic.indexOf(field) >= 0 else self._advanced
+            rows.setRowVisible(field, bool(visible))
+
+    def _ask_for_counts(self) -> None:
+        assert self._workspace.data
+        usual = self.per_class.value() or 1
+        counts = self._counts or dict.fromkeys(self._workspace.data.classes.names, usual)
+
+        def use(chosen: dict[str, int]) -> None:
+            self.per_class.setValue(0)
+            self._use_counts(chosen)
+
+        ClassCounts(self, counts, use).open()
+
+    def _use_counts(self, counts: dict[str, int]) -> None:
+        self._counts = counts
+        self.per_class.setSpecialValueText("By class" if counts else "Automatic")
+
+    def _follow_data(self) -> None:
+        data = self._workspace.data
+        assert data
+        if tuple(self._counts) != data.classes.names:
+            self._use_counts({})
+        if not has_vectors(data):
+            self.vectors.setChecked(False)
+        self._show_fitting()
+
+    def _start_afresh(self) -> None:
+        self._use_counts({})
+        self.per_class.setValue(0)
+        self.wanted.setValue(0)
+        self.on_map.setChecked(False)

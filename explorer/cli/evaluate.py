@@ -23,7 +23,9 @@ from explorer.study.study import Study
 def run(options: argparse.Namespace) -> None:
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.1))
-        found = gather(study, options, within(progress, 0.1, 1))
+        seeded = options.random_state is not None and not study.state.models
+        learner = estimator_of(options, "classify") if asks_for_model(options) or seeded else None
+        found = gather(study, options, within(progress, 0.1, 1), learner)
     cautions = [said for each in found for said in evidence_cautions(study.state, each)]
     notes = list(dict.fromkeys([*cautions, *study.data.notes]))
     if options.json:
@@ -37,11 +39,16 @@ def run(options: argparse.Namespace) -> None:
     print("\n\n".join(filter(None, parts)))
 
 
-def gather(study: Study, options: argparse.Namespace, progress: Progress) -> list[Evidence[Any]]:
-    """What the options ask for; the accuracy if they ask for nothing else."""
+def asks_for_evidence(options: argparse.Namespace) -> bool:
+    asked = (options.accuracy, options.against_k, options.paper_table)
+    return any(asked) or options.permanova is not None
+
+
+def gather(
+    study: Study, options: argparse.Namespace, progress: Progress, learner: Any = None
+) -> list[Evidence[Any]]:
+    """What the options ask for, or else the accuracy; of the learner, or of the study's models."""
     evaluator = Evaluator(study.state, options.folds, options.repeats, options.random_state or 0)
-    seeded = options.random_state is not None and not study.state.models
-    learner = estimator_of(options, "classify") if asks_for_model(options) or seeded else None
     jobs: list[Callable[[Progress], Evidence[Any]]] = []
     if options.against_k:
         jobs.append(partial(evaluator.against_k, learner))

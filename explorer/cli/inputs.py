@@ -42,7 +42,10 @@ def load_options(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def refuse_to_overwrite_input(options: argparse.Namespace) -> None:
+    """Also an output without a folder, so that no long job ends in that refusal."""
     output: Path = options.output
+    if not output.absolute().parent.is_dir():
+        raise InputError(f"There is no folder {output.parent}. Make it, or choose another output.")
     tables = (Path(value) for _, value in options.set if isinstance(value, str))
     for source in (options.file, options.labels, *tables):
         if source and source.exists() and output.exists() and output.samefile(source):

@@ -2,6 +2,8 @@
 
 import argparse
 import io
+import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -85,6 +87,21 @@ def _evaluate() -> argparse.ArgumentParser:
     return parser
 
 
+def _train() -> argparse.ArgumentParser:
+    parser = _parser(
+        "train",
+        "Train a model and save it as a study, to open in the window.",
+        "train strings.csv --per-class 3 --exemplars 3 --accuracy -o strings.study",
+    )
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the study to write")
+    add("--overwrite", action="store_true", help="replace OUT if it exists")
+    add("--map", choices=("pcoa", "metric", "nonmetric", "tsne"), help="pcoa by default")
+    add_model_arguments(parser, clusters=True)
+    _add_evaluation_arguments(parser)
+    return parser
+
+
 def _add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("evaluation").add_argument
     add("--accuracy", action="store_true", help="cross-validate, beside the baselines")
@@ -105,6 +122,7 @@ def _add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
 
 _COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
     "info": _info,
+    "train": _train,
     "evaluate": _evaluate,
     "cluster": _cluster,
     "convert": _convert,
@@ -117,6 +135,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _COMMANDS.get(command, _window)().parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments is None and command != "window":
+        # A server's scheduler stops a job this way.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         import_module(f"explorer.cli.{command}").run(options)
     except InputError as error:
@@ -126,6 +147,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             message = message.replace(f"Set {error.option} to", f"Set {flag} to")
         print(message, file=sys.stderr)
         return REFUSED
+    except MemoryError:
+        print("There is not enough free memory for that. Close other programs.", file=sys.stderr)
+        return REFUSED
+    except BrokenPipeError:
+        # As after `| head`. Python would complain again when it closes the stream.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
+        print("Stopped. No file was left half written.", file=sys.stderr)
         return INTERRUPTED
     return 0

@@ -7,29 +7,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from explorer.charts.sheet import Sheet
-from explorer.core.progress import Progress, Step, silent
+from explorer.core.progress import Progress, Step
 from explorer.core.wording import time_left
 
-_SECONDS_BETWEEN_LINES = 0.2
-_WIDTH, _NOTE_WIDTH = 70, 100
+_SECONDS_ON_SCREEN, _SECONDS_IN_LOG = 0.2, 5
+_WIDTH, _NOTE_WIDTH = 78, 100
 
 
 @contextmanager
 def progress_line() -> Iterator[Progress]:
-    """One line that rewrites itself and then goes; nothing if no terminal is watching."""
+    """In a terminal, one line that rewrites itself and then goes; in a log, a line now and then."""
     started = shown = time.monotonic()
+    watched = sys.stderr.isatty()
 
     def show(step: Step) -> None:
         nonlocal shown
-        if (now := time.monotonic()) - shown > _SECONDS_BETWEEN_LINES:
+        if (now := time.monotonic()) - shown > (_SECONDS_ON_SCREEN if watched else _SECONDS_IN_LOG):
             shown = now
             line = f"{step.text}: {step.fraction:.0%} {time_left(step.fraction, now - started)}"
-            print(f"\r{line:<{_WIDTH}}", end="", file=sys.stderr, flush=True)
+            text = f"\r{line[:_WIDTH]:<{_WIDTH}}" if watched else f"{line.rstrip()}\n"
+            print(text, end="", file=sys.stderr, flush=True)
 
     try:
-        yield show if sys.stderr.isatty() else silent
+        yield show
     finally:
-        if shown != started:
+        if watched and shown != started:
             print(f"\r{'':<{_WIDTH}}\r", end="", file=sys.stderr, flush=True)
 
 

@@ -1,6 +1,7 @@
 """What the colours and markers on a map can stand for."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
+from explorer.data.looks import Look
 from explorer.study.readout import Readout
 
 CLASS = "class"
@@ -29,14 +31,19 @@ class Encoding:
     names: tuple[str, ...]
     codes: Indices
     gradient: bool = False
+    looks: Mapping[str, Look] = field(default_factory=dict)
 
     def colour(self, code: int) -> str:
         if code < 0:
             return MUTED
-        return gradient_colour(code / (_SHADES - 1)) if self.gradient else category_colour(code)
+        if self.gradient:
+            return gradient_colour(code / (_SHADES - 1))
+        return self.looks.get(self.names[code], Look()).colour or category_colour(code)
 
     def shape(self, code: int) -> str:
-        return "circle" if code < 0 or self.gradient else category_shape(code)
+        if code < 0 or self.gradient:
+            return "circle"
+        return self.looks.get(self.names[code], Look()).marker or category_shape(code)
 
 
 def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
@@ -57,16 +64,16 @@ def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool
     if key is None or key not in titles:
         key = next((key for key in titles if not key.startswith(_COLUMN)), CLASS)
     if key == CLASS:
-        return Encoding(key, "Class", data.classes.names, data.classes.codes)
+        return Encoding(key, "Class", data.classes.names, data.classes.codes, looks=data.looks)
     if readout and key == PREDICTION:
-        return Encoding(key, titles[key], data.classes.names, readout.predicted)
+        return Encoding(key, titles[key], data.classes.names, readout.predicted, looks=data.looks)
     if readout and key == PROTOTYPE:
-        return Encoding(key, titles[key], readout.names, readout.winners)
+        return Encoding(key, titles[key], readout.names, readout.winners, looks=data.looks)
     texts = data.metadata[titles[key]]
     column = categories(texts)
     numbers = _numbers(column.names) if shades and texts != data.labels else None
     if numbers is None:
-        return Encoding(key, titles[key], column.names, column.codes)
+        return Encoding(key, titles[key], column.names, column.codes, looks=data.looks)
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     shade = np.nan_to_num(np.rint((numbers - low) / (high - low) * (_SHADES - 1)), nan=-1)
     names = tuple(map(figure, np.linspace(low, high, _SHADES)))

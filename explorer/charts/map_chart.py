@@ -177,7 +177,7 @@ def _contours(scene: MapScene) -> list[Outline]:
     return [
         Outline(
             region.rings[0],
-            category_colour(region.cluster) if by_cluster else MUTED,
+            scene.colours.colour(region.cluster) if by_cluster else MUTED,
             0.14,
             holes=region.rings[1:],
         )

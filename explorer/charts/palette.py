@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from explorer.data.dataset import Dataset
+from explorer.data.looks import MARKERS, Look
+
 # Six of Okabe and Ito's colours for colour-blind readers, then five that lean on the shapes.
 _COLOURS = (
     *("#1f7fc4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
     *("#7d5bd6", "#a3a629", "#b8336a", "#96684a", "#3cc9b4"),
 )
-_SHAPES = ("circle", "square", "triangle", "diamond", "wedge", "plus", "star")
 
-DISTINCT_LOOKS = len(_COLOURS) * len(_SHAPES)
+DISTINCT_LOOKS = len(_COLOURS) * len(MARKERS)
 """The two counts share no factor, so this many categories differ in colour or shape."""
 
 # Lightness rises throughout, as in viridis, but stops short of both backgrounds.
@@ -28,9 +30,10 @@ def rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:]))
 
 
-def class_colour(code: int) -> str:
+def class_colour(data: Dataset, code: int) -> str:
     """For a picture, where an object without a class need not be grey."""
-    return category_colour(max(code, 0))
+    chosen = data.looks.get(data.classes.names[code], Look()).colour if code >= 0 else None
+    return chosen or category_colour(max(code, 0))
 
 
 def category_colour(code: int) -> str:
@@ -38,7 +41,7 @@ def category_colour(code: int) -> str:
 
 
 def category_shape(code: int) -> str:
-    return _SHAPES[code % len(_SHAPES)]
+    return MARKERS[code % len(MARKERS)]
 
 
 def gradient_colour(fraction: float) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices, Mask
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.data.categories import Categories, categories
+from explorer.data.looks import Look
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
 
@@ -44,6 +45,8 @@ class Dataset:
     """A study's check set."""
     original: "Dataset | None" = None
     """The same before a study relabelled or excluded objects, or overrode pairs."""
+    looks: Mapping[str, Look] = field(default_factory=dict)
+    """A study's choices, by the name of a class, a cluster or a value in a column."""
 
     def __len__(self) -> int:
         return len(self.names)

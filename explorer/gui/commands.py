@@ -77,6 +77,7 @@ class Commands(QObject):
         self.fit = self._add(menu, "&Reset zoom", window.show_all, "Ctrl+0", "fit")
         self.fit.setToolTip(tip("Undo zooming and panning (Ctrl+0)."))
         menu.addSeparator()
+        menu.addAction(window.map_tab.controls.looks)
         looks = menu.addMenu("&Appearance")
         self.appearances = {
             key: self._add(looks, title, partial(window.use_appearance, key))

@@ -1,5 +1,8 @@
 """A read-only table whose cells are made only when they come into view."""
 
+import csv
+import io
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,15 +15,17 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QIcon, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
+from explorer.data.names import guarded
 from explorer.gui import theme
 from explorer.gui.widgets import tip
 
 _Role = Qt.ItemDataRole
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+_FIGURE = re.compile(r"[−-]?\d{1,3}(,?\d{3})*(\.\d+)?(e[+−]\d+)?%?")
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,14 @@ def _alignment(column: Column, row: int = 0) -> Qt.AlignmentFlag:
     return side | Qt.AlignmentFlag.AlignVCenter
 
 
+def _pasted(column: Column, row: int) -> str:
+    text = column.text(row)
+    # A spreadsheet takes neither our minus sign nor, in many countries, our commas.
+    if column.width and _FIGURE.fullmatch(text):
+        return text.replace("−", "-").replace(",", "")
+    return guarded(text)
+
+
 _ANSWERS: dict[int, Callable[[Column, int], Any]] = {
     _Role.DisplayRole: lambda column, row: column.text(row),
     _Role.ToolTipRole: lambda column, row: tip((column.tooltip or column.text)(row)),
@@ -90,6 +103,7 @@ class Table(QTableView):
         self._model = _Model(self)
         self.setModel(self._model)
         self._choosing = False
+        self._menu: QMenu | None = None
         self.selectionModel().selectionChanged.connect(self._on_selection)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -125,11 +139,34 @@ class Table(QTableView):
                 header.resizeSection(place, max(title, column.width * digit) + 10)
 
     def use_menu(self, menu: QMenu) -> None:
-        """A right click selects the row and opens the menu."""
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.customContextMenuRequested.connect(
-            lambda point: menu.popup(self.viewport().mapToGlobal(point))
-        )
+        """A right click selects the row and offers this menu's actions."""
+        self._menu = menu
+
+    def copy(self) -> None:
+        """The whole table, ready to paste into a spreadsheet."""
+        columns, text = self.copied_columns(), io.StringIO()
+        lines = [[guarded(column.title) for column in columns]] * any(c.title for c in columns)
+        lines += [[_pasted(column, row) for column in columns] for row in range(self.row_count())]
+        csv.writer(text, "excel-tab", lineterminator="\n").writerows(lines)
+        QGuiApplication.clipboard().setText(text.getvalue())
+
+    def copied_columns(self) -> Sequence[Column]:
+        return self._model.columns
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self, toolTipsVisible=True)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if self._menu:
+            menu.addActions(self._menu.actions())
+            menu.addSeparator()
+        menu.addAction("Cop&y table", self.copy)
+        menu.popup(event.globalPos())
 
     def fit_height(self, rows: int) -> None:
         header = self.horizontalHeader()

@@ -1,7 +1,7 @@
 """The study's edits of the data. Each is one undo step; the source file is never changed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
+from explorer.data.looks import Look
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, nobody
 from explorer.study.document import Document, ObjectList
@@ -126,6 +127,17 @@ class DataEditing(Document):
         else:
             overrides = (*kept, (pair[0], pair[1], float(value)))
             self._edit(f"Set {names} to {figure(value)}", replace(edits, overrides=overrides))
+
+    def set_look(self, name: str, colour: str | None = None, marker: str | None = None) -> None:
+        """Draw a class, cluster or column value so in every chart; None is automatic again."""
+        self.set_looks({self._spelled(name): Look(colour, marker)})
+
+    def set_looks(self, looks: Mapping[str, Look]) -> None:
+        edits = self.state.edits
+        chosen = {name: look for name, look in {**edits.looks, **looks}.items() if look != Look()}
+        if chosen != edits.looks:
+            restyled = replace(self.state, edits=replace(edits, looks=chosen))
+            self.history.push("Change colours and markers", restyled)
 
     def redraw_map(self) -> None:
         """Make the maps anew, without the excluded objects and with the overridden pairs."""

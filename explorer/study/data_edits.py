@@ -9,6 +9,7 @@ from explorer.core.arrays import Indices, Mask
 from explorer.core.overlay import Override, overlaid
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
+from explorer.data.looks import Look
 
 AS_OPENED = ""
 
@@ -32,6 +33,7 @@ class DataEdits:
     """The objects that training never sees."""
     check_watched: bool = False
     """Whether something was edited by hand while the check score was on show."""
+    looks: Mapping[str, Look] = field(default_factory=dict)
 
     def classes_in(self, base: Dataset) -> tuple[str, ...] | None:
         """The class column, before any relabelling."""
@@ -76,6 +78,8 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
     if edits.subset:
         column, values = edits.subset
         data = replace(data, left_out=~np.isin(base.metadata[column], values))
+    if edits.looks:
+        data = replace(data, looks=edits.looks)
     if len(edits.check):
         data = replace(data, held_out=mask_of(edits.check, n))
     moved = edits.relabelled.get(edits.class_column, {})

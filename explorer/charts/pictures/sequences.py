@@ -113,7 +113,7 @@ class ProfilePainter:
         outline = _stairs(heights)
         greys = (235 - 215 * np.clip(heights, 0, 1)).astype(np.uint8)
         layers: list[Layer] = [
-            Outline(outline, class_colour(self._data.classes.codes[index]), 0.55, 0),
+            Outline(outline, class_colour(self._data, self._data.classes.codes[index]), 0.55, 0),
             Image(greys[None], Bounds(0, len(heights), -0.38, -0.08)),
         ]
         length = len(heights)

@@ -26,6 +26,7 @@ class SeriesPainter:
     square = False
 
     def __init__(self, data: Dataset, objects: Objects) -> None:
+        self._data = data
         self._codes, self._series = data.classes.codes, objects.items
         self._present = np.array([item is not None and len(item) > 0 for item in self._series])
         self._bands: dict[int, Floats] = {}
@@ -42,7 +43,11 @@ class SeriesPainter:
             scale, shift = (1, 0.9 / ((most - least) or 1)), (0, 0.05 - channel)
             layers += [
                 Outline((band - (0, least)) * scale + shift, MUTED, 0.28, 0),
-                Lines(((_curve(line) - (0, least)) * scale + shift)[None], class_colour(code), 1.4),
+                Lines(
+                    ((_curve(line) - (0, least)) * scale + shift)[None],
+                    class_colour(self._data, code),
+                    1.4,
+                ),
             ]
         return Chart(tuple(layers), Bounds(0, 1, 1 - len(lines), 1))
 

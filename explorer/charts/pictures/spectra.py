@@ -20,7 +20,7 @@ class SpectrumPainter:
     square = False
 
     def __init__(self, data: Dataset, objects: Objects) -> None:
-        self._codes, self._objects = data.classes.codes, objects
+        self._data, self._objects = data, objects
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         trace = self._trace(index)
@@ -29,7 +29,7 @@ class SpectrumPainter:
         other = None if reference in (None, index) else self._trace(reference or 0)
         positions = trace[:, 0] if other is None else np.append(trace[:, 0], other[:, 0])
         span = (positions.min(), positions.max())
-        colour = class_colour(self._codes[index])
+        colour = class_colour(self._data, self._data.classes.codes[index])
         layers: list[Layer] = [Outline(_skyline(trace, span, width), colour, 1, 0)]
         if other is not None:
             layers.append(Outline(_skyline(other, span, width) * (1, -1), MUTED, 1, 0))

@@ -21,7 +21,7 @@ class FeaturePainter:
     square = False
 
     def __init__(self, data: Dataset, objects: Objects) -> None:
-        self._codes = data.classes.codes
+        self._data = data
         numeric = [at for at in range(len(objects.items[0])) if at not in objects.levels]
         self._columns = numeric[:_MOST_BARS]
         self._table = np.asarray(objects.items)[:, self._columns]
@@ -35,13 +35,13 @@ class FeaturePainter:
         )
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
-        return self.profile(np.array([index]), np.ones(1), self._codes[index], width)
+        return self.profile(np.array([index]), np.ones(1), self._data.classes.codes[index], width)
 
     def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
         scores = (weighted_mean(self._table[support], weights) - self._means) / self._spreads
         if np.isnan(scores).all():
             return None
-        colour, count = class_colour(code), len(scores)
+        colour, count = class_colour(self._data, code), len(scores)
         heights = np.clip(np.nan_to_num(scores), -_REACH, _REACH).tolist()
         average = Lines(np.array([[(-0.5, 0), (count - 0.5, 0)]]), MUTED)
         bars = (bar(place, height, colour) for place, height in enumerate(heights))
@@ -59,13 +59,13 @@ class CountPainter:
         abundance = (sample / np.where(totals > 0, totals, 1)).sum(axis=0)
         self._columns = np.argsort(-abundance, kind="stable")[:_MOST_BARS]
         names = [objects.features[at] for at in self._columns] if objects.features else []
-        self._codes, self._names = data.classes.codes, names
+        self._data, self._names = data, names
         self.explanation = "The commonest features’ shares, on a square-root scale" + (
             f". From the left: {listed(names)}." if names else "."
         )
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
-        return self.profile(np.array([index]), np.ones(1), self._codes[index], width)
+        return self.profile(np.array([index]), np.ones(1), self._data.classes.codes[index], width)
 
     def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
         shown = self._table[np.ix_(support, self._columns)]
@@ -74,7 +74,9 @@ class CountPainter:
         if np.isnan(counts).all():
             return None
         heights = np.sqrt(np.maximum(np.nan_to_num(counts), 0)).tolist()
-        bars = tuple(bar(at, height, class_colour(code)) for at, height in enumerate(heights))
+        bars = tuple(
+            bar(at, height, class_colour(self._data, code)) for at, height in enumerate(heights)
+        )
         return _named(bars, len(bars), self._names, 0, max(heights) or 1, width)
 
 

@@ -1,6 +1,6 @@
 """A list of objects, each with its picture, name, class and a figure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
@@ -84,6 +84,9 @@ class CaseList(Table):
     def value(self, row: int) -> str:
         value = float(self.cases.values[row])
         return "" if np.isnan(value) else self._value_text(value)
+
+    def copied_columns(self) -> Sequence[Column]:
+        return Column("", self.name), Column("", self.detail), Column("", self.value, width=1)
 
     def picture(self, row: int) -> QPixmap | None:
         painter, index = self._workspace.painter, self._object(row)

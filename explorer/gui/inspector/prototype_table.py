@@ -6,14 +6,12 @@ import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 
-from explorer.charts.chart import MUTED
+from explorer.charts.encoding import CLASS, PROTOTYPE, encode
 from explorer.charts.map_legend import prototype_mark
-from explorer.charts.palette import category_colour, category_shape
 from explorer.core.wording import percent
 from explorer.gui.plots.sprites import mark_icon
 from explorer.gui.table import Column, Table
 from explorer.gui.workspace import Workspace
-from explorer.learning.model import NO_CLASS
 
 
 class PrototypeTable(Table):
@@ -40,6 +38,10 @@ class PrototypeTable(Table):
         labels = readout.labels[order]
         sizes, purities = readout.field_sizes[order], readout.purities[order]
 
+        looks = encode(
+            CLASS if len(readout.model.classes) else PROTOTYPE, readout.data, readout, False
+        )
+
         def name(row: int) -> str:
             return (
                 readout.names[order[row]]
@@ -47,10 +49,8 @@ class PrototypeTable(Table):
             )
 
         def icon(row: int) -> QIcon:
-            code = int(labels[row]) if len(readout.model.classes) else order[row]
-            mark = prototype_mark(category_colour(code), category_shape(code))
-            if code == NO_CLASS:
-                mark = prototype_mark(MUTED, "circle")
+            code = int(labels[row]) if looks.key == CLASS else order[row]
+            mark = prototype_mark(looks.colour(code), looks.shape(code))
             return mark_icon(replace(mark, size=11, edge_width=1.1), 18)
 
         columns = [

@@ -4,7 +4,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.charts.encoding import encoding_titles
-from explorer.gui.widgets import STRETCH, Choice, label, menu_button, row, tip
+from explorer.gui.map.looks import LooksDialog, restylable
+from explorer.gui.widgets import STRETCH, Choice, label, menu_action, menu_button, row, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.maps.kinds import MAP_KINDS
 
@@ -54,6 +55,13 @@ class MapControls(QWidget):
             action.setToolTip(tip(explanation))
             action.triggered.connect(lambda on, key=key: self._switch(key, on))
         menu.insertSeparator(self.switches["hulls"])
+        menu.addSeparator()
+        self.looks = menu_action(
+            menu,
+            "&Colours and markers…",
+            lambda: LooksDialog(self, workspace).open(),
+            "Choose your own. They are the same in every chart, and are saved with the study.",
+        )
         self.extras = menu_button(
             "Show", menu, "Names, mistakes, the neighbour graph, hulls and ellipses."
         )
@@ -87,6 +95,7 @@ class MapControls(QWidget):
         if scene:
             self.kind.show_value(scene.plane.projection.kind)
             self.colour.show_value(scene.colours.key)
+        self.looks.setEnabled(bool(scene and restylable(scene)))
         self.marker.show_value(style.marker_by)
         for key, action in self.switches.items():
             action.setChecked(style.outlines == key if key in _OUTLINES else getattr(style, key))

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QModelIndex, QSize, Qt
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QModelIndex, QSize
+from PySide6.QtGui import QAction, QIcon
+from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.charts.chart import LegendEntry, LegendSection
 from explorer.gui.plots.sprites import mark_icon
@@ -24,7 +24,7 @@ _SYMBOLS = {
 
 
 class Legend(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, looks: QAction) -> None:
         super().__init__()
         self._workspace = workspace
         self._rows: list[LegendEntry | str] = []
@@ -33,7 +33,9 @@ class Legend(QWidget):
         self.table.setSelectionMode(Table.SelectionMode.NoSelection)
         self.table.setIconSize(QSize(18, 18))
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        menu = QMenu(self)
+        menu.addAction(looks)
+        self.table.use_menu(menu)
         self.table.clicked.connect(self._toggle)
         self.table.doubleClicked.connect(self._isolate)
         self.show_all = button(

@@ -35,9 +35,9 @@ class MapTab(QFrame):
         self._workspace = workspace
         self._tuner, self._dragger = tuner, dragger
         self.view = MapView(workspace, dragger)
-        self.legend = Legend(workspace)
         self.axes = AxesChooser(workspace)
         self.controls = MapControls(workspace, self.axes.lists)
+        self.legend = Legend(workspace, self.controls.looks)
         self.tuning = TuningStrip(workspace, tuner)
         self.kmeans = ChartView()
         self.kmeans.setAccessibleName("The map as k-means cuts it")

@@ -11,6 +11,7 @@ from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.overlay import Overlay
 from explorer.data.dataset import Dataset
+from explorer.data.looks import Look
 from explorer.data.recipe import Recipe
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.maps.projection import Projection
@@ -38,8 +39,9 @@ from explorer.study.archive.fields import (
     row,
     several,
     shared,
+    since,
 )
-from explorer.study.archive.layout import require
+from explorer.study.archive.layout import Damaged, require
 from explorer.study.archive.objects import OBJECTS
 from explorer.study.archive.settings import SETTINGS
 from explorer.study.atlas import Atlas, Plane
@@ -92,6 +94,13 @@ def _recipe(measure: str, settings: Any, steps: tuple[str, ...]) -> Recipe:
     return Recipe(measure, dict(settings), steps)
 
 
+def _look(colour: str | None, marker: str | None) -> Look:
+    try:
+        return Look(colour, marker)
+    except InputError:
+        raise Damaged("a colour or marker is unknown") from None
+
+
 def _atlas(
     dissimilarities: Dissimilarities, among: Indices | None, projections: tuple[Projection, ...]
 ) -> Atlas:
@@ -135,6 +144,9 @@ _RECIPE = record(
         "the measure or its settings are unknown",
     ),
 )
+_LOOKS = since(
+    2, shared("looks", pairs(TEXT, group(_look, colour=optional(TEXT), marker=optional(TEXT))))
+)
 DATASET = record(
     "dataset",
     checked(
@@ -155,6 +167,7 @@ DATASET = record(
             left_out=optional(MASK),
             held_out=optional(MASK),
             original=optional(reference("dataset")),
+            looks=_LOOKS,
         ),
         fitting.dataset,
         "the parts of the data differ in length",
@@ -171,6 +184,7 @@ EDITS = record(
         overrides=_OVERRIDES,
         check=INDICES,
         check_watched=FLAG,
+        looks=_LOOKS,
     ),
 )
 

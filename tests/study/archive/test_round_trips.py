@@ -54,7 +54,7 @@ def test_the_file_is_a_zip_of_strict_json_and_plain_arrays(snapshot, tmp_path):
     write_study(snapshot, tmp_path / "a.study")
     with zipfile.ZipFile(tmp_path / "a.study") as archive:
         header, records, *arrays = archive.namelist()
-        assert json.loads(archive.read(header))["version"] == 1
+        assert json.loads(archive.read(header))["version"] == 2
         for line in archive.read(records).splitlines():
             assert "record" in json.loads(line, parse_constant=pytest.fail)
         assert all(np.load(archive.open(name), allow_pickle=False).ndim for name in arrays)

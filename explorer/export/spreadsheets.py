@@ -1,0 +1,106 @@
+"""Sheets as CSV or xlsx. Whatever a user typed stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from explorer.charts.sheet import Sheet
+from explorer.core.errors import InputError
+from explorer.core.files import replacing
+from explorer.core.progress import Progress, Step, silent, within
+from explorer.data.names import guarded
+
+TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TAB = 1_048_575, 16_384, 31
+_ROWS_A_STEP = 2000
+_WIDEST = 40
+
+
+def save_sheets(
+    sheets: Sequence[Sheet], path: str | PathLike[str], progress: Progress = silent
+) -> None:
+    """In the format that the file's ending names. Only a workbook holds more than one."""
+    path = Path(path)
+    ending = path.suffix.lower().lstrip(".")
+    if ending not in TABLE_FORMATS:
+        raise InputError(f"“{path.name}” names no table format. End it with .csv or .xlsx.")
+    if ending == "csv" and len(sheets) > 1:
+        raise InputError(f"A CSV file holds one table, not {len(sheets)}. End the name with .xlsx.")
+    with replacing(path) as stream:
+        (_write_workbook if ending == "xlsx" else _write_csv)(sheets, stream, progress)
+
+
+def _rows(sheet: Sheet, progress: Progress) -> Iterator[Sequence[Any]]:
+    """The titles, then rows of texts, plain numbers and None."""
+    titles: list[str] = []
+    columns: list[Sequence[Any]] = []
+    for cells in sheet.columns:
+        titles += [cells.title, *[f"{cells.title} SD"] * bool(cells.spreads)]
+        columns += [_plain(part) for part in (cells.values, cells.spreads) if part is not None]
+    yield titles
+    for place, row in enumerate(zip(*columns, strict=True)):
+        if place % _ROWS_A_STEP == 0:
+            progress(Step(place / len(sheet), "Writing the table"))
+        yield row
+
+
+def _plain(values: Any) -> list[Any]:
+    if isinstance(values, np.ndarray) and values.dtype == np.float32:
+        # With just the digits that it has: 0.1, not 0.10000000149.
+        values = values.astype(str).astype(float)
+    items = values.tolist() if isinstance(values, np.ndarray) else values
+    return [None if value != value or value == "" else value for value in items]
+
+
+def _write_csv(sheets: Sequence[Sheet], stream: BinaryIO, progress: Progress) -> None:
+    # Excel needs the byte-order mark to take the file as UTF-8.
+    text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace", newline="")
+    csv.writer(text).writerows(
+        [guarded(value) if isinstance(value, str) else value for value in row]
+        for row in _rows(sheets[0], progress)
+    )
+    text.detach()
+
+
+def _write_workbook(sheets: Sequence[Sheet], stream: BinaryIO, progress: Progress) -> None:
+    from xlsxwriter import Workbook
+
+    if large := [s for s in sheets if len(s) > _MOST_ROWS or len(s.columns) > _MOST_COLUMNS]:
+        raise InputError(f"“{large[0].title}” is too large for Excel. Save that table as CSV.")
+    content = io.BytesIO()
+    book = Workbook(content, {"in_memory": True, "nan_inf_to_errors": True, "use_zip64": True})
+    bold, taken = book.add_format({"bold": True}), set[str]()
+    for place, sheet in enumerate(sheets):
+        page = book.add_worksheet(_tab_name(sheet.title, taken))
+        page.freeze_panes(1, 0)
+        share = within(progress, 0.8 * place / len(sheets), 0.8 * (place + 1) / len(sheets))
+        for row, values in enumerate(_rows(sheet, share)):
+            for column, value in enumerate(values):
+                if isinstance(value, str):
+                    readable = value.encode(errors="backslashreplace").decode()
+                    page.write_string(row, column, readable, None if row else bold)
+                    if not row:
+                        page.set_column(column, column, min(max(len(value) + 3, 14), _WIDEST))
+                elif value is not None:
+                    page.write_number(row, column, value)
+        if sheet.note:
+            page.write_string(len(sheet) + 2, 0, sheet.note)
+    progress(Step(0.8, "Packing the workbook"))
+    book.close()
+    stream.write(content.getbuffer())
+
+
+def _tab_name(title: str, taken: set[str]) -> str:
+    """Excel bans some signs in a tab's name, and more than 31 letters."""
+    name = " ".join(re.sub(r"[^\w=.,()-]", " ", title).split())[:_LONGEST_TAB].strip() or "Table"
+    while name.casefold() in taken or name.casefold() == "history":
+        taken.add(name.casefold())
+        name = f"{name[: _LONGEST_TAB - 4]} {len(taken)}"
+    taken.add(name.casefold())
+    return name

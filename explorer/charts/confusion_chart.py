@@ -1,5 +1,7 @@
 """The confusion matrix. Cell (true, predicted) covers x from `predicted`, y down from `-true`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from explorer.charts.chart import (
@@ -14,8 +16,9 @@ from explorer.charts.chart import (
     Outline,
     Texts,
 )
-from explorer.charts.evaluation_sheets import confusion_note
+from explorer.charts.evaluation_sheets import confusion_note, protocol
 from explorer.charts.placement import shortened
+from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
 from explorer.learning.evaluation.results import CrossValidation, Outcome
 
@@ -68,6 +71,20 @@ def confusion_chart(
         y_ticks=tuple((-at - 0.5, names[at]) for at in range(0, k, every_row)),
         caption=f"Shades follow each cell’s share of its row. {confusion_note(result)}".strip(),
     )
+
+
+def confusion_plot(result: CrossValidation, outcome: Outcome) -> Plot:
+    """Square, unless the rows need more height for their names."""
+    k, line = len(result.classes), TEXT_PIXELS[1]
+
+    def chart_for(width: float, height: float) -> Chart:
+        chart = confusion_chart(result, outcome, width, height)
+        return replace(chart, caption=f"{outcome.name}. {protocol(result.folds)} {chart.caption}")
+
+    def height_for(width: float) -> float:
+        return max(min(width, 5 * line * k), 0.85 * line * k)
+
+    return Plot("", "", chart_for, height_for, framed=False)
 
 
 def cell_at(result: CrossValidation, place: Floats) -> tuple[int, int] | None:

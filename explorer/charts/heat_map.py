@@ -1,17 +1,31 @@
 """The matrix as a heat map. Cell (row, column) covers x from `column` and y down from `-row`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.chart import ACCENT, INK, Bounds, Chart, Image, Layer, Lines
+from explorer.charts.chart import (
+    ACCENT,
+    INK,
+    MUTED,
+    Bounds,
+    Chart,
+    Image,
+    Layer,
+    LegendEntry,
+    LegendSection,
+    Lines,
+    Mark,
+)
 from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, encode
 from explorer.charts.palette import HEAT, rgb
 from explorer.charts.placement import shortened
+from explorer.charts.plot import ColourScale, Plot
 from explorer.core.arrays import Floats, Indices
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Progress, silent
+from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram
 from explorer.study.atlas import Atlas
@@ -23,6 +37,7 @@ _FEW_OBJECTS = 20
 _STRIP_PIXELS = 9
 _NAME_PIXELS = 14
 _NAME_LETTERS = 14
+_PRINTED_DETAIL, _MOST_CELLS = 2, 1200
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +108,13 @@ def heat_map(
     return HeatMap(data, order[data.active[order]], groups, True, scale)
 
 
-def heat_map_chart(heat: HeatMap, view: Bounds, width: float, height: float) -> Chart:
-    """The part in `view`, from no more cells than there are pixels."""
+def heat_map_chart(
+    heat: HeatMap, view: Bounds, width: float, height: float, detail: float = 1
+) -> Chart:
+    """The part in `view`, from no more than `detail` cells for each pixel across."""
     n = len(heat.order)
-    rows, top, bottom = _visible(-view.top, -view.bottom, height, n)
-    columns, left, right = _visible(view.left, view.right, width, n)
+    rows, top, bottom = _visible(-view.top, -view.bottom, detail * height, n)
+    columns, left, right = _visible(view.left, view.right, detail * width, n)
     entries = heat.data.dissimilarities.block(heat.order[rows], heat.order[columns])
     low, high = heat.scale
     shades = Geometry("given", (high - low) / 255).apply(entries)
@@ -108,7 +125,7 @@ def heat_map_chart(heat: HeatMap, view: Bounds, width: float, height: float) -> 
     if heat.tree:
         tallest = heat.tree.brackets[..., 1].max(initial=0) or 1
         scale, base = (1, 0.97 * _TREE_HEIGHT * n / tallest), (0, 0.02 * n)
-        layers.append(Lines(_in_view(heat.tree.brackets, view, width) * scale + base, INK))
+        layers.append(Lines(_in_view(heat.tree.brackets, view, detail * width) * scale + base, INK))
     if heat.groups.names:
         colours = np.array(
             [rgb(heat.groups.colour(code)) for code in range(len(heat.groups.names))]
@@ -126,6 +143,38 @@ def heat_map_chart(heat: HeatMap, view: Bounds, width: float, height: float) -> 
     return Chart(
         tuple(layers), heat.bounds, x_ticks=(), y_ticks=_row_names(heat, top, bottom, row_pixels)
     )
+
+
+def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
+    """With a colour scale and a key to the strips."""
+    n, groups = len(heat.order), heat.groups
+    view = zoom or heat.bounds
+    present = np.unique(groups.codes[heat.order]).tolist() if groups.names else []
+    entries = tuple(
+        LegendEntry(groups.names[code], Mark(groups.colour(code), "square", 9))
+        for code in present
+        if code >= 0
+    ) + (LegendEntry("None", Mark(MUTED, "square", 9)),) * (-1 in present)
+    order = "the similarity tree (UPGMA)" if heat.tree else groups.title.lower()
+    caption = f"{n:,} objects, " + (
+        f"ordered by {order}." if heat.tree or heat.grouped else "in the order of the file."
+    )
+
+    def chart_for(width: float, height: float) -> Chart:
+        detail = min(_PRINTED_DETAIL, _MOST_CELLS / max(width, height))
+        chart = heat_map_chart(heat, view, width, height, detail)
+        sampled = min(view.right, n) - max(view.left, 0) > detail * width + 1
+        return replace(
+            chart,
+            bounds=view,
+            legend=(LegendSection(groups.title, entries),),
+            caption=caption + " Evenly spaced rows and columns are shown." * bool(sampled),
+        )
+
+    shape = min(max((view.top - view.bottom) / (view.right - view.left), 0.4), 1.5)
+    low, high = heat.scale
+    scale = ColourScale("Dissimilarity", HEAT, (f"≤ {figure(low)}", f"≥ {figure(high)}"))
+    return Plot("", "", chart_for, lambda width: shape * width, framed=False, scale=scale)
 
 
 def scale_chart() -> Chart:

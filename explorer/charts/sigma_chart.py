@@ -1,10 +1,13 @@
 """The sigma curve. Its horizontal axis is log10(sigma)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from explorer.charts.chart import (
     ACCENT,
     INK,
+    LETTER_PIXELS,
     MUTED,
     PAPER,
     Bounds,
@@ -18,6 +21,7 @@ from explorer.charts.chart import (
     Outline,
     uniform_points,
 )
+from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
 from explorer.core.wording import figure
 from explorer.learning.clusters.clustering import Candidate
@@ -37,10 +41,10 @@ def sigma_range(found: Found) -> tuple[float, float]:
     return float(np.log10(min(sigmas))) - 0.05, float(np.log10(max(sigmas))) + 0.05
 
 
-def sigma_chart(found: Found, outlier_share: float) -> Chart:
+def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACROSS) -> Chart:
     """J with its parts, and the search's results at the tried outlier share nearest to this one."""
     left, right = sigma_range(found)
-    layers = _search_layers(found.search.tried, outlier_share, (right - left) / _COUNTS_ACROSS)
+    layers = _search_layers(found.search.tried, outlier_share, (right - left) / across)
     entries = [LegendEntry("support", Mark(_SUPPORT, "square", 9, 0.4))]
     markers = [(found.search.recommended.sigma, RECOMMENDED)]
     if criterion := found.criterion:
@@ -66,6 +70,32 @@ def sigma_chart(found: Found, outlier_share: float) -> Chart:
         y_ticks=((0, "0"), (1, "1"), (_COUNTS_AT, "clusters")),
         legend=(LegendSection("", tuple(entries[::-1])),),
     )
+
+
+def sigma_plot(found: Found, sigma: float, outlier_share: float) -> Plot:
+    """The curve with the sigma in use, and a key to the markers that the window has buttons for."""
+    digits = max((len(str(c.n_clusters)) for c in found.search.tried), default=1)
+    line, handle = _upright(sigma, 1), Mark(ACCENT, size=9, edge=PAPER, edge_width=1)
+    markers = (
+        LegendEntry(f"sigma in use, {figure(sigma)}", handle),
+        LegendEntry("recommended", RECOMMENDED),
+        *[LegendEntry("maximum of J", PAPERS)] * bool(found.criterion),
+    )
+
+    def chart_for(width: float, height: float) -> Chart:
+        across = min(_COUNTS_ACROSS, width / (LETTER_PIXELS * (digits + 1.5)))
+        chart = sigma_chart(found, outlier_share, across)
+        b, at = chart.bounds, float(np.log10(sigma))
+        left, right = min(b.left, at - 0.05), max(b.right, at + 0.05)
+        return replace(
+            chart,
+            layers=(*chart.layers, Lines(line, ACCENT, 1.4), uniform_points(line[0, :1], handle)),
+            bounds=replace(b, left=left, right=right),
+            x_ticks=_log_ticks(left, right),
+            legend=(LegendSection("", chart.legend[0].entries + markers),),
+        )
+
+    return Plot("", "", chart_for, lambda width: 0.6 * width)
 
 
 def handle_layers(sigma: float) -> tuple[Layer, ...]:

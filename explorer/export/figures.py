@@ -1,5 +1,6 @@
 """A chart as an SVG, PDF or PNG file."""
 
+import io
 import logging
 import textwrap
 import threading
@@ -15,11 +16,12 @@ from matplotlib.lines import Line2D
 
 from explorer.charts.chart import INK, LIGHT_ROLES, Chart, Labels
 from explorer.charts.placement import shortened
-from explorer.core.errors import InputError
+from explorer.charts.plot import Plot
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent
 from explorer.export.drawing import draw, marker_style
-from explorer.export.formats import FIGURE_FORMATS
+from explorer.export.formats import figure_format
+from explorer.export.style import FigureStyle
 
 _INCHES = (180 / 25.4, 135 / 25.4)
 _DPI = 300
@@ -54,19 +56,31 @@ _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
-def save_figure(chart: Chart, path: str | PathLike[str], progress: Progress = silent) -> None:
-    """Write the chart on white, 180 mm wide, in the format that the file's ending names."""
-    path = Path(path)
-    ending = path.suffix.lower().lstrip(".")
-    if ending not in FIGURE_FORMATS:
-        endings = ", ".join(f".{ending}" for ending in FIGURE_FORMATS)
-        raise InputError(f"“{path.name}” names no figure format. End it with one of: {endings}.")
+def figure_bytes(
+    plot: Plot | Chart,
+    style: FigureStyle = FigureStyle(),
+    format: str = "png",
+    progress: Progress = silent,
+) -> bytes:
+    chart = plot.chart_for(600, 500) if isinstance(plot, Plot) else plot
     progress(Step(0.1, "Drawing the figure"))
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_SETTINGS | _fonts()), replacing(path) as stream:  # type: ignore[arg-type]
-        figure = _figure(chart)
-        progress(Step(0.5, "Writing the figure"))
-        figure.savefig(stream, format=ending, dpi=_DPI, metadata=_METADATA.get(ending))
-        progress(Step(1, "Writing the figure"))
+    stream = io.BytesIO()
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_SETTINGS | _fonts()):  # type: ignore[arg-type]
+        _figure(chart).savefig(stream, format=format, dpi=style.dpi, metadata=_METADATA.get(format))
+    progress(Step(1, "Writing the figure"))
+    return stream.getvalue()
+
+
+def save_figure(
+    plot: Plot | Chart,
+    path: str | PathLike[str],
+    style: FigureStyle = FigureStyle(),
+    progress: Progress = silent,
+) -> None:
+    """Write the figure in the format that the file's ending names."""
+    content = figure_bytes(plot, style, figure_format(Path(path)), progress)
+    with replacing(Path(path)) as stream:
+        stream.write(content)
 
 
 def _fonts() -> dict[str, list[str]]:

@@ -53,5 +53,5 @@ def test_a_cancelled_export_leaves_the_earlier_file(chart, tmp_path):
 
     (tmp_path / "map.svg").write_text("earlier")
     with pytest.raises(Cancelled):
-        save_figure(chart, tmp_path / "map.svg", cancel_at_the_end)
+        save_figure(chart, tmp_path / "map.svg", progress=cancel_at_the_end)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

@@ -1,0 +1,165 @@
+"""Every figure that a study can show, by key."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from explorer.charts.chart import Bounds
+from explorer.charts.confusion_chart import confusion_plot
+from explorer.charts.cost_chart import cost_chart
+from explorer.charts.exemplar_curve import exemplar_curve_chart
+from explorer.charts.heat_map import heat_map, heat_map_plot, order_titles
+from explorer.charts.map_chart import map_chart
+from explorer.charts.map_scene import MapScene, MapStyle
+from explorer.charts.plot import Plot, fixed_plot
+from explorer.charts.sigma_chart import sigma_plot
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.data.dataset import Dataset
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve
+from explorer.study.atlas import FIRST_MAP
+from explorer.study.document import Document
+from explorer.study.readout import Readout
+from explorer.study.selection import Selection
+from explorer.study.state import State
+
+__all__ = ["Plot", "Showing", "plot_of", "plot_titles", "showing_of"]
+
+
+@dataclass(frozen=True, eq=False)
+class Showing:
+    """A study at one moment, and how it is looked at. A background job may read it."""
+
+    state: State
+    data: Dataset
+    readout: Readout | None = None
+    map_kind: str = FIRST_MAP
+    map_axes: tuple[int, int] = (0, 1)
+    style: MapStyle = MapStyle()
+    selection: Selection = Selection()
+    """Its `exemplar_count` is the K of the exemplar sheet."""
+    map_zoom: Bounds | None = None
+    heat_order: str | None = None
+    """A key of `order_titles`; None for the first."""
+    heat_zoom: Bounds | None = None
+    outcome: int = 0
+    """Which model of the cross-validation the confusion matrix is of."""
+
+    def scene(self, progress: Progress = silent) -> MapScene:
+        plane = self.state.atlas.plane(self.map_kind, self.map_axes, progress)
+        return MapScene(self.data, plane, self.readout, self.style)
+
+
+def showing_of(study: Document) -> Showing:
+    return Showing(study.state, study.data, study.readout, *study.map_choice)
+
+
+def _map(showing: Showing, progress: Progress) -> Plot:
+    chart = map_chart(showing.scene(progress), showing.selection)
+    return fixed_plot(replace(chart, bounds=showing.map_zoom or chart.bounds))
+
+
+def _exemplars(showing: Showing, progress: Progress) -> Plot:
+    from explorer.charts.exemplar_sheet import exemplar_plot
+
+    assert showing.readout
+    return exemplar_plot(showing.readout, showing.selection.exemplar_count, progress)
+
+
+def _deciding_cases(showing: Showing, progress: Progress) -> Plot:
+    from explorer.charts.exemplar_sheet import deciding_plot
+
+    assert showing.readout
+    return deciding_plot(showing.readout, progress)
+
+
+def _heat_map(showing: Showing, progress: Progress) -> Plot:
+    orders = order_titles(showing.data, showing.readout)
+    by = showing.heat_order or next(iter(orders))
+    if by not in orders:
+        raise InputError(f"This heat map has no order “{by}”. Choose from: {', '.join(orders)}.")
+    heat = heat_map(showing.data, showing.readout, showing.state.atlas, by, progress)
+    return heat_map_plot(heat, showing.heat_zoom)
+
+
+def _confusion(showing: Showing, progress: Progress) -> Plot:
+    evidence = showing.state.latest(CrossValidation)
+    assert evidence
+    outcomes = evidence.result.outcomes
+    if not 0 <= showing.outcome < len(outcomes):
+        raise InputError(f"Choose an evaluated model from 0 to {len(outcomes) - 1}.")
+    return confusion_plot(evidence.result, outcomes[showing.outcome])
+
+
+def _against_k(showing: Showing, progress: Progress) -> Plot:
+    evidence = showing.state.latest(ExemplarCurve)
+    assert evidence
+    return fixed_plot(exemplar_curve_chart(evidence.result))
+
+
+def _sigma(showing: Showing, progress: Progress) -> Plot:
+    clusters = showing.readout.clusters if showing.readout else None
+    assert clusters and clusters.found
+    sphere = clusters.fitted.sphere
+    return sigma_plot(clusters.found, sphere.sigma, sphere.outlier_share)
+
+
+def _cost(showing: Showing, progress: Progress) -> Plot:
+    assert showing.readout
+    return fixed_plot(cost_chart(showing.readout.model.costs))
+
+
+@dataclass(frozen=True)
+class _Entry:
+    title: str
+    make: Callable[[Showing, Progress], Plot]
+    offered: Callable[[Showing], object] = lambda showing: True
+    remedy: str = ""
+
+
+_PLOTS = {
+    "map": _Entry("Map", _map),
+    "exemplars": _Entry("Exemplars", _exemplars, lambda s: s.readout, "Train a model"),
+    "deciding-cases": _Entry(
+        "Deciding cases",
+        _deciding_cases,
+        lambda s: s.readout and s.state.trained and s.state.trained.sparsity,
+        "Train a model with deciding cases",
+    ),
+    "heat-map": _Entry("Heat map", _heat_map),
+    "confusion": _Entry(
+        "Confusion matrix", _confusion, lambda s: s.state.latest(CrossValidation), "Evaluate"
+    ),
+    "against-k": _Entry(
+        "Accuracy against K",
+        _against_k,
+        lambda s: s.state.latest(ExemplarCurve),
+        "Measure the accuracy against K",
+    ),
+    "sigma": _Entry(
+        "Sigma curve",
+        _sigma,
+        lambda s: s.readout and s.readout.clusters and s.readout.clusters.found,
+        "Find clusters",
+    ),
+    "cost": _Entry(
+        "Cost curve",
+        _cost,
+        lambda s: s.readout and len(s.readout.model.costs) > 1,
+        "Train a classifier or find typical cases",
+    ),
+}
+
+
+def plot_titles(showing: Showing) -> dict[str, str]:
+    """The figures that this study can show, by key."""
+    return {key: entry.title for key, entry in _PLOTS.items() if entry.offered(showing)}
+
+
+def plot_of(key: str, showing: Showing, progress: Progress = silent) -> Plot:
+    if key not in _PLOTS:
+        keys = ", ".join(plot_titles(showing))
+        raise InputError(f"There is no figure “{key}”. This study has: {keys}.")
+    entry = _PLOTS[key]
+    if not entry.offered(showing):
+        raise InputError(f"This study has no figure “{key}” yet. {entry.remedy} first.")
+    return replace(entry.make(showing, progress), key=key, title=entry.title)

@@ -1,0 +1,68 @@
+"""How a figure is printed. Importing this loads neither NumPy nor matplotlib."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from explorer.core.errors import InputError
+
+MM_PER_INCH = 25.4
+POINTS_PER_MM = 72 / MM_PER_INCH
+LEGENDS = {"auto": "Where it fits", "right": "On the right", "below": "Below", "none": "None"}
+WIDTHS_MM, HEIGHTS_MM, DPIS, FONT_SIZES = (30, 2000), (20, 5000), (10, 2400), (4, 72)
+"""The least and the most that a style may ask for."""
+MOST_PIXELS, LONGEST_SIDE = 100_000_000, 60_000
+
+
+@dataclass(frozen=True)
+class FigureStyle:
+    width_mm: float = 180
+    height_mm: float | None = None
+    """None for the height that the chart, its legend and its caption need."""
+    dpi: float = 300
+    font_size: float = 8
+    """In points."""
+    title: str = ""
+    x_title: str | None = None
+    y_title: str | None = None
+    """None for the chart's own; empty for none."""
+    caption: bool = True
+    legend: str = "auto"
+    greyscale: bool = False
+    transparent: bool = False
+
+    def __post_init__(self) -> None:
+        _check("width", self.width_mm, WIDTHS_MM, "mm")
+        if self.height_mm is not None:
+            _check("height", self.height_mm, HEIGHTS_MM, "mm")
+        _check("resolution", self.dpi, DPIS, "dpi")
+        _check("font size", self.font_size, FONT_SIZES, "points")
+        if self.legend not in LEGENDS:
+            raise InputError(
+                f"A legend cannot be “{self.legend}”. Choose from: {', '.join(LEGENDS)}."
+            )
+
+
+def _check(what: str, value: float, limits: tuple[int, int], unit: str) -> None:
+    low, high = limits
+    if not (isinstance(value, Real) and low <= float(value) <= high):
+        given = f"{value:g}" if isinstance(value, Real) else repr(value)
+        raise InputError(f"A figure’s {what} must be from {low} to {high:,} {unit}, not {given}.")
+
+
+def pixel_size(width_mm: float, height_mm: float, dpi: float) -> tuple[int, int]:
+    width, height = (max(1, round(mm / MM_PER_INCH * dpi)) for mm in (width_mm, height_mm))
+    if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE:
+        raise InputError(
+            f"This picture would have {width:,} × {height:,} pixels. The limit is "
+            f"{MOST_PIXELS // 10**6} million, and {LONGEST_SIDE:,} on a side. Lower the dpi or "
+            "the size, or choose SVG or PDF."
+        )
+    return width, height
+
+
+PRESETS = {
+    "one-column": FigureStyle(85, font_size=7),
+    "two-columns": FigureStyle(),
+    "slide": FigureStyle(254, 142.875, dpi=192, font_size=12),
+}
+PRESET_TITLES = {"one-column": "One column", "two-columns": "Two columns", "slide": "Slide"}

@@ -14,7 +14,7 @@ NO_GROUPS = (
 )
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
 _SAME_SIGMA = 1.25
-_SCORES = {
+SCORES = {
     "silhouette": (
         "Silhouette",
         "From −1 to 1: how much nearer objects are to their own cluster than to the next. It "
@@ -52,7 +52,7 @@ class ScoreRow:
 
 def score_rows(assessment: Assessment) -> list[ScoreRow]:
     rows = []
-    for key, (title, explanation) in _SCORES.items():
+    for key, (title, explanation) in SCORES.items():
         sides = (assessment.scores, assessment.kmeans_scores, assessment.original_scores)
         values = [getattr(scores, key, None) for scores in sides]
         if any(value is not None for value in values):

@@ -1,51 +1,49 @@
-"""Results as tables for a spreadsheet. Each also opens as a label table."""
+"""Small tables of objects, each of which also opens as a label table."""
 
-import csv
-import io
-from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
-from explorer.core.errors import InputError
-from explorer.core.files import replacing
+from explorer.charts.case_words import case_sheet
+from explorer.charts.model_sheets import named, yes_or_no
+from explorer.charts.sheet import Cells, Sheet
+from explorer.core.arrays import Indices
 from explorer.data.dataset import Dataset
-from explorer.data.names import guarded
+from explorer.export.spreadsheets import save_sheets
 from explorer.study.data_edits import excluded_objects, mask_of
+from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 
 
 def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
     assert readout.clusters
-    columns = {
-        "id": readout.data.names,
-        "cluster": (readout.names[cluster] for cluster in readout.winners),
-        "outlier": _yes_or_no(readout.clusters.clustering.outliers),
-    }
-    _save(columns, Path(path))
+    columns = (
+        Cells("id", readout.data.names),
+        Cells("cluster", named(readout.names, readout.winners)),
+        Cells("outlier", yes_or_no(readout.clusters.clustering.outliers)),
+    )
+    save_sheets([Sheet("Clusters", columns)], path)
 
 
 def save_labels(data: Dataset, path: str | PathLike[str]) -> None:
     """Each object's class as corrected and as opened, and whether it is excluded."""
     unlabelled = [""] * len(data)
-    columns = {
-        "id": data.names,
-        "label": data.labels or unlabelled,
-        "original label": (data.original or data).labels or unlabelled,
-        "excluded": _yes_or_no(mask_of(excluded_objects(data), len(data))),
-    }
-    _save(columns, Path(path))
+    columns = (
+        Cells("id", data.names),
+        Cells("label", data.labels or unlabelled),
+        Cells("original label", (data.original or data).labels or unlabelled),
+        Cells("excluded", yes_or_no(mask_of(excluded_objects(data), len(data)))),
+    )
+    save_sheets([Sheet("Labels", columns)], path)
 
 
-def _yes_or_no(flags: Iterable[object]) -> list[str]:
-    return ["yes" if flag else "no" for flag in flags]
+def save_new_cases(cases: NewCases, path: str | PathLike[str]) -> None:
+    """The table that the window shows, with its figures as plain numbers."""
+    first, *rest = case_sheet(cases).columns
+    save_sheets([Sheet("New cases", (replace(first, title="id"), *rest))], path)
 
 
-def _save(columns: Mapping[str, Iterable[str]], path: Path) -> None:
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"This table is written as CSV. End “{path.name}” with .csv.")
-    text = io.StringIO()
-    rows = zip(*(map(guarded, cells) for cells in columns.values()), strict=True)
-    csv.writer(text).writerows([list(columns), *rows])
-    with replacing(path) as stream:
-        # Excel needs the byte-order mark to take the file as UTF-8.
-        stream.write(text.getvalue().encode("utf-8-sig"))
+def save_needed(data: Dataset, needed: Indices, path: str | PathLike[str]) -> None:
+    """The objects that new cases must be compared with."""
+    labels = named(data.labels or [""] * len(data), needed)
+    columns = (Cells("id", named(data.names, needed)), Cells("label", labels))
+    save_sheets([Sheet("Needed objects", columns)], path)

@@ -1,0 +1,138 @@
+"""A model's objects, prototypes and scores as tables."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from explorer.charts.cluster_words import FROM_LABELS, SCORES
+from explorer.charts.evaluation_sheets import ORIGINAL, share
+from explorer.charts.score_words import TRAINING_FIT, cautions
+from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.core.arrays import Floats, Indices
+from explorer.core.wording import figure
+from explorer.data.dataset import Dataset
+from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.study.atlas import Plane
+from explorer.study.clusters import Assessment
+from explorer.study.readout import Readout
+from explorer.study.scorecard import scorecard
+from explorer.study.state import State
+
+
+def yes_or_no(flags: Iterable[object]) -> list[str]:
+    return ["yes" if flag else "no" for flag in flags]
+
+
+def named(names: Sequence[str], codes: Indices) -> list[str]:
+    """An empty text for the code -1."""
+    return np.array([*names, ""], object)[codes].tolist()
+
+
+def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sheet:
+    columns = [Cells("id", data.names)]
+    columns += [Cells("class", data.labels)] if data.labels else []
+    if not data.trainable.all():
+        roles = np.where(data.active, data.in_check, 2)
+        columns.append(Cells("role", named(("training", "check set", "left out"), roles)))
+    for readout in readouts:
+        winners = named(readout.names, readout.winners)
+        if readout.clusters:
+            outliers = yes_or_no(readout.clusters.clustering.outliers)
+            columns += [Cells("cluster", winners), Cells("outlier", outliers)]
+            continue
+        if len(readout.model.classes):
+            classes = named(readout.model.classes.tolist(), readout.model.labels[readout.winners])
+            columns.append(Cells("predicted class", classes))
+        won = readout.assignment.values[readout.winners, np.arange(len(data))]
+        columns += [
+            Cells("prototype", winners),
+            Cells("dissimilarity", readout.model.geometry.invert(won).astype(np.float32), figure),
+            Cells("rival", named(readout.names, readout.rivals)),
+            Cells("margin", readout.margins.astype(np.float32), figure),
+        ]
+    return Sheet("Objects", (*columns, *_places(plane, plane.coordinates)))
+
+
+def prototype_sheet(readout: Readout, plane: Plane) -> Sheet:
+    model, order = readout.model, np.array(readout.by_class)
+    columns = [Cells("prototype", named(readout.names, order))]
+    if len(model.classes):
+        columns.append(Cells("class", named(model.classes.tolist(), model.labels[order])))
+        columns.append(Cells("training purity", readout.purities[order], share))
+    columns += [
+        Cells("objects", readout.field_sizes[order], whole),
+        Cells("pinned", yes_or_no(model.prototypes[at].pinned for at in order)),
+        Cells("note", [model.prototypes[at].note for at in order]),
+    ]
+    return Sheet(
+        "Prototypes", (*columns, *_places(plane, model.positions(plane.coordinates)[order]))
+    )
+
+
+def exemplar_sheet(readout: Readout, count: int) -> Sheet:
+    found = [readout.exemplars(at, count) for at in readout.by_class]
+    prototypes = np.repeat(readout.by_class, [len(cases.objects) for cases in found])
+    objects = np.concatenate([cases.objects for cases in found])
+    weights = [
+        chosen.weights[chosen.support == index].sum()
+        for at, index in zip(prototypes, objects, strict=True)
+        for chosen in [readout.model.prototypes[at]]
+    ]
+    ranks = [rank + 1 for cases in found for rank in range(len(cases.objects))]
+    values = np.concatenate([cases.values for cases in found], dtype=np.float32)
+    first, *rest = _pairs(readout, prototypes, objects)
+    figures = Cells("dissimilarity", values, figure), Cells("weight", np.float32(weights), figure)
+    return Sheet("Exemplars", (first, Cells("rank", ranks, whole), *rest, *figures))
+
+
+def weight_sheet(readout: Readout) -> Sheet:
+    """Every object that a prototype is made of, heaviest first."""
+    found = [readout.deciding_cases(at) for at in readout.by_class]
+    prototypes = np.repeat(readout.by_class, [len(cases.objects) for cases in found])
+    objects = np.concatenate([cases.objects for cases in found])
+    weights = Cells("weight", np.concatenate([cases.values for cases in found]), figure)
+    return Sheet("Weights", (*_pairs(readout, prototypes, objects), weights))
+
+
+def fit_sheet(state: State, readout: Readout) -> Sheet:
+    checked = state.trained is not None and state.is_checked(state.trained)
+    card = scorecard(readout, checked, state.edits.check_watched)
+    check = "Check set (watched while editing)" if card.check_watched else "Check set"
+    scores = {n: s for n, s in (("Training fit", card.training), (check, card.check)) if s}
+    columns = [Cells("score", [*scores]), Cells("value", [s.value for s in scores.values()], share)]
+    if card.relabelled or card.excluded:
+        originals = [score.original for score in scores.values()]
+        columns.append(Cells("on the originals", originals, share, ORIGINAL))
+    note = " ".join([f"Training fit: {TRAINING_FIT}", *cautions(state, card)])
+    return Sheet("Scores", tuple(columns), note)
+
+
+def cluster_score_sheet(state: State, assessment: Assessment) -> Sheet:
+    sides: dict[str, Any] = {
+        "these clusters": assessment.scores,
+        "k-means": assessment.kmeans_scores,
+    }
+    if assessment.original_scores:
+        sides["on the originals"] = assessment.original_scores
+    keys = [key for key in SCORES if any(getattr(s, key) is not None for s in sides.values())]
+    columns = (
+        Cells(title, [getattr(scores, key) for key in keys], "{:.3f}".format)
+        for title, scores in sides.items()
+    )
+    note = f"{FROM_LABELS * assessment.clusters.used_labels} {state.circularity}".strip()
+    return Sheet("Scores", (Cells("score", [SCORES[key][0] for key in keys]), *columns), note)
+
+
+def _pairs(readout: Readout, prototypes: Indices, objects: Indices) -> list[Cells]:
+    data = readout.data
+    columns = [
+        Cells("prototype", named(readout.names, prototypes)),
+        Cells("object", named(data.names, objects)),
+    ]
+    return columns + ([Cells("its class", named(data.labels, objects))] if data.labels else [])
+
+
+def _places(plane: Plane, places: Floats) -> list[Cells]:
+    axis = MAP_KINDS[plane.projection.kind].axis
+    return [Cells(f"{axis} {plane.axes[side] + 1}", places[:, side], figure) for side in (0, 1)]

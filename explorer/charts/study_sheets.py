@@ -1,0 +1,113 @@
+"""Every table that a study can give, by key."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from explorer.charts.catalogue import Showing
+from explorer.charts.evaluation_sheets import (
+    accuracy_sheet,
+    class_sheet,
+    confusion_sheet,
+    curve_sheet,
+    evidence_cautions,
+    paper_sheet,
+)
+from explorer.charts.group_words import group_sheets
+from explorer.charts.model_sheets import (
+    cluster_score_sheet,
+    exemplar_sheet,
+    fit_sheet,
+    object_sheet,
+    prototype_sheet,
+    weight_sheet,
+)
+from explorer.charts.sheet import Sheet
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.core.wording import file_stem
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
+from explorer.study.clusters import assess
+from explorer.study.evidence import Evidence
+from explorer.study.readout import Readout, read
+
+Maker = Callable[[Progress], Sheet]
+
+
+def sheet_titles(showing: Showing) -> dict[str, str]:
+    """The tables that this study can give, by key."""
+    return {key: title for key, (title, _) in _makers(showing).items()}
+
+
+def sheet_of(key: str, showing: Showing, progress: Progress = silent) -> Sheet:
+    makers = _makers(showing)
+    if key not in makers:
+        raise InputError(f"This study has no table “{key}”. It has: {', '.join(makers)}.")
+    title, make = makers[key]
+    return replace(make(progress), title=title)
+
+
+def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
+    state, readout = showing.state, showing.readout
+    makers: dict[str, tuple[str, Maker]] = {"objects": ("Objects", partial(_objects, showing))}
+    if readout:
+        count = showing.selection.exemplar_count
+        makers |= {
+            "prototypes": (
+                "Prototypes",
+                lambda p: prototype_sheet(readout, showing.scene(p).plane),
+            ),
+            "exemplars": ("Exemplars", lambda _: exemplar_sheet(readout, count)),
+            "weights": ("Weights", lambda _: weight_sheet(readout)),
+        }
+        if clusters := readout.clusters:
+            makers["scores"] = (
+                "Scores",
+                lambda p: cluster_score_sheet(state, assess(readout.data, clusters, p)),
+            )
+        elif readout.judged.any():
+            makers["scores"] = ("Scores", lambda _: fit_sheet(state, readout))
+    for evidence in state.evidence:
+        cautions = evidence_cautions(state, evidence)
+        for key, (title, make) in _of_evidence(evidence, showing.outcome).items():
+            while key in makers:
+                key += "+"
+            makers[key] = (title, partial(_with_cautions, make, cautions))
+    return makers
+
+
+def _objects(showing: Showing, progress: Progress) -> Sheet:
+    """By the current model, and by the latest one of the other kind: prototypes or clusters."""
+    readouts: list[Readout] = [showing.readout] if showing.readout else []
+    for trained in reversed(showing.state.models):
+        if len(readouts) == 1 and bool(trained.clusters) != bool(readouts[0].clusters):
+            readouts.append(read(showing.data, trained.model, trained.clusters))
+    return object_sheet(showing.data, readouts, showing.scene(progress).plane)
+
+
+def _of_evidence(evidence: Evidence[Any], place: int) -> dict[str, tuple[str, Callable[[], Sheet]]]:
+    match result := evidence.result:
+        case CrossValidation():
+            outcome = result.outcomes[place]
+            return {
+                "accuracy": ("Held-out accuracy", partial(accuracy_sheet, evidence)),
+                "classes": ("Recall and precision", partial(class_sheet, result, outcome)),
+                "confusion": ("Confusion matrix", partial(confusion_sheet, result, outcome)),
+            }
+        case ExemplarCurve():
+            return {"against-k": ("Accuracy against K", partial(curve_sheet, evidence))}
+        case PaperTable():
+            return {"paper-table": ("The paper’s table", partial(paper_sheet, evidence))}
+    of = f" of {evidence.subject}" * bool(evidence.subject)
+    ending = f"-{file_stem(evidence.subject)}" * bool(evidence.subject)
+    names = {"permanova": "PERMANOVA", "spreads": "Spreads", "pairs": "Pairs"}
+    return {
+        key + ending: (title + of, partial(replace, sheet))
+        for (key, title), sheet in zip(names.items(), group_sheets(evidence), strict=False)
+    }
+
+
+def _with_cautions(make: Callable[[], Sheet], cautions: list[str], progress: Progress) -> Sheet:
+    sheet = make()
+    return replace(sheet, note=" ".join([*cautions, sheet.note]).strip())

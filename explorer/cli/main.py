@@ -120,10 +120,33 @@ def _add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
     add("--permutations", type=int, default=999, metavar="N", help="999 by default")
 
 
+def _classify() -> argparse.ArgumentParser:
+    parser = _parser(
+        "classify",
+        "Classify new cases with a saved study, or with labelled data.",
+        "classify work.study new.csv -o classes.csv",
+    )
+    parser.usage = "%(prog)s FILE NEW [options]\n       %(prog)s FILE --needs [options]"
+    add = parser.add_argument
+    new = add("new", type=Path, metavar="NEW", help="new objects, or their dissimilarities")
+    new.required = False  # With nargs="?", it could not follow an option.
+    add("--needs", action="store_true", help="name the objects that NEW must be compared with")
+    add(
+        "--holds",
+        choices=("objects", "dissimilarities", "similarities"),
+        help="what NEW holds, where it could be either",
+    )
+    add("-o", "--output", type=Path, metavar="OUT", help="write the table as CSV")
+    add("--json", action="store_true", help="print JSON instead of text")
+    add_model_arguments(parser, clusters=False)
+    return parser
+
+
 _COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
     "info": _info,
     "train": _train,
     "evaluate": _evaluate,
+    "classify": _classify,
     "cluster": _cluster,
     "convert": _convert,
 }

@@ -130,10 +130,12 @@ def to_training(
     new_objects: Objects,
     columns: Indices | Sequence[int] | None = None,
     progress: Progress = silent,
+    names: Sequence[str] = (),
 ) -> Floats:
     """The dissimilarities of new objects (rows) to the dataset's, or to those in `columns`.
 
-    All that the recipe learns comes from the dataset, so no new object affects another.
+    All that the recipe learns comes from the dataset, so no new object affects another. `names`
+    serve in refusals.
     """
     known, recipe = dataset.objects, dataset.recipe
     if known is None or recipe is None:
@@ -146,7 +148,7 @@ def to_training(
     if not out.size:
         return out
     learnt = _prepared_once(dataset, within(progress, 0, _PREPARING))
-    with naming(lambda index: f"New object {index + 1}"):
+    with naming(lambda index: f"New object {quoted(names[index]) if names else index + 1}"):
         new = conformed(new_objects, known)
         new = learnt.replay(new, within(progress, _PREPARING, 2 * _PREPARING))
         both = joined(new, picked(learnt.objects, chosen))

@@ -1,6 +1,8 @@
 """Bringing new objects into the form of the known ones: columns and categories go by name."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,9 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import listed
 from explorer.data.items import UnfitObject, cells, column_name, is_table
+from explorer.data.names import as_r_writes, by_folded_case
+from explorer.data.object_readers.sequences import is_biological, tidied
+from explorer.data.object_readers.table import written
 from explorer.data.objects import KIND_TITLES, Objects
 from explorer.data.spectra import in_columns, is_curve, on_grid, peak_lists
 
@@ -45,6 +50,37 @@ def conformed(new: Objects, known: Objects) -> Objects:
     return _same_columns(new, known)
 
 
+def feature_places(names: Sequence[str], features: Sequence[str]) -> Indices:
+    """Where each feature is among the names, or -1; also in another letter case, or as R has it."""
+    places = {name: place for place, name in reversed(list(enumerate(names)))}
+    if all(feature in places for feature in features):
+        return np.array([places[feature] for feature in features], np.intp)
+    folded = {key: places[name] for key, name in by_folded_case(places).items()}
+    exact = {places[feature] for feature in features if feature in places}
+    found = []
+    for feature, mangled in zip(features, as_r_writes(features), strict=True):
+        other = folded.get(feature.casefold(), places.get(mangled, -1))
+        found.append(places.get(feature, -1 if other in exact else other))
+    return np.array(found, np.intp)
+
+
+def unused_columns(new: Objects, known: Objects) -> list[str]:
+    """The new objects' columns or channels that `conformed` leaves out."""
+    if not known.features or (known.positions is not None and is_curve(known)):
+        return []
+    used = set(feature_places(new.features, known.features).tolist())
+    return [name for place, name in enumerate(new.features) if place not in used]
+
+
+def tidied_like(texts: Sequence[Any], known: Objects) -> tuple[list[Any], list[str]]:
+    """In capitals and without gaps if the known sequences are; a few new ones cannot show it."""
+    sample = known.items[:: 1 + len(known.items) // 20]
+    plain = known.kind == "sequences" and tidied(sample, declared=True)[0] == list(sample)  # type: ignore[arg-type]
+    if plain and is_biological(sample, declared=True):  # type: ignore[arg-type]
+        return tidied(texts, declared=True)
+    return list(texts), []
+
+
 def _order(new: Objects, known: Objects, counts: tuple[int, int], noun: str) -> Indices:
     """Where each known column is among the new ones."""
     if new.features == known.features or not new.features or not known.features:
@@ -54,15 +90,15 @@ def _order(new: Objects, known: Objects, counts: tuple[int, int], noun: str) -> 
                 f"{counts[1]:,}. Give the same {noun}, in the same order."
             )
         return np.arange(counts[1])
-    places = {name: place for place, name in enumerate(new.features)}
-    if absent := [name for name in known.features if name not in places]:
+    places = feature_places(new.features, known.features)
+    if absent := [name for name, at in zip(known.features, places, strict=True) if at < 0]:
         raise InputError(f"The new objects lack the {noun} {listed(absent)}. Add them.")
-    if len(places) < len(new.features):
+    if len(set(new.features)) < len(new.features):
         raise InputError(
             f"Some {noun} of the new objects share a name. Give them the names and the order of "
             "the known objects."
         )
-    return np.array([places[name] for name in known.features])
+    return places
 
 
 def _same_channels(new: Objects, known: Objects) -> Objects:
@@ -73,6 +109,8 @@ def _same_channels(new: Objects, known: Objects) -> Objects:
 def _same_columns(new: Objects, known: Objects) -> Objects:
     order = _order(new, known, (len(new.items[0]), len(known.items[0])), "columns")
     table = cells(new)[:, order]
+    if new.levels is known.levels:
+        return replace(known, items=table)
     for column, source in enumerate(order.tolist()):
         if column not in known.levels and source not in new.levels:
             continue
@@ -85,8 +123,12 @@ def _same_columns(new: Objects, known: Objects) -> Objects:
                 "Give numbers throughout that column.",
             )
         names = new.levels.get(source)
-        codes = {name: code for code, name in enumerate(known.levels.get(column, ()))}
-        texts = [names[int(value)] if names else f"{value:g}" for value in values]
+        codes = {_folded(name): code for code, name in enumerate(known.levels.get(column, ()))}
+        texts = [names[int(value)] if names else written(value) for value in values]
         # A category that was never seen differs from all the known ones.
-        table[present, column] = [codes.get(text, len(codes)) for text in texts]
+        table[present, column] = [codes.get(_folded(text), len(codes)) for text in texts]
     return replace(known, items=table)
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())

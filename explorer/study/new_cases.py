@@ -8,6 +8,11 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.objects import Objects
 from explorer.study.readout import Cases, Readout
 
+UNCERTAIN_BELOW = 0.8
+"""The confidence under which a verdict is a close call."""
+NEARLY_A_TIE = 1.05
+"""Where there is no confidence: the runner-up is within this factor of the winner."""
+
 
 @dataclass(frozen=True, eq=False)
 class NewCases:
@@ -44,12 +49,18 @@ class NewCases:
     objects: Objects | None = None
     """Raw cases in the form of the known objects, for pictures."""
     notes: tuple[str, ...] = ()
+    held_out: int = 0
+    """How many held-out objects the confidence and the flags rest on."""
+    false_alarms: float | None = None
+    """The share of ordinary cases that is flagged as unlike anything; None if none can be."""
+    outdated: tuple[str, ...] = ()
+    """What has changed in the data since the model was trained."""
 
     def __len__(self) -> int:
         return len(self.names)
 
     def exemplars(self, case: int) -> Cases:
-        """The training objects responsible, with the case's dissimilarity to each, nearest first."""
+        """The objects responsible, with the case's dissimilarity to each, nearest first."""
         objects = self.responsible[self.winners[case]]
         values = self.rows[case, np.searchsorted(self.columns, objects)]
         order = np.argsort(values, kind="stable")

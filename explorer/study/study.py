@@ -4,11 +4,13 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
-from typing import Self
+from typing import Any, Self
 
+from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted
+from explorer.data.new_cases.arrival import Holds
 from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
 from explorer.learning.maps.kinds import project
@@ -17,6 +19,7 @@ from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Snapshot
 from explorer.study.evaluating import Evaluating
 from explorer.study.history import History
+from explorer.study.new_cases import NewCases
 from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
 from explorer.study.suggestions import Suggestion, worth_a_look
@@ -137,6 +140,28 @@ class Study(PrototypeEditing, DataEditing, Evaluating):
     def adopt_tuned(self, trained: TrainedModel) -> None:
         text = f"Tune to {counted(len(trained.model.prototypes), 'cluster')}"
         self.history.push(text, self.state.with_trained(trained))
+
+    def needed_objects(self) -> Indices:
+        """The objects whose dissimilarities to a new case the current model needs, ascending."""
+        from explorer.study.classifying import needed_objects
+
+        return needed_objects(self.state)
+
+    def classify(
+        self, source: Any, progress: Progress = silent, *, holds: Holds | None = None
+    ) -> NewCases:
+        """What the current model says about new cases: a path, a list, an array or a data frame.
+
+        They are raw objects, or dissimilarities to the study's. Where that is ambiguous,
+        `ChoiceNeeded` asks for `holds`: "objects", "dissimilarities" or "similarities".
+        """
+        from explorer.study.classifying import classify, needed_objects
+
+        state = self.state
+        needed_objects(state)
+        readout = self.readout_of(state)
+        assert readout
+        return classify(state, readout, source, holds, progress)
 
     def health(self, progress: Progress = silent) -> Health:
         """What the matrix is like: eigenvalues, triangles, duplicates and nearest neighbours."""

@@ -1,0 +1,95 @@
+"""`classify`: what a study's model says about new cases, or which objects it needs for that."""
+
+import argparse
+import json
+import math
+from dataclasses import replace
+from typing import Any
+
+from explorer.charts.case_words import case_notes, case_sheet, case_summary, needs_sentence
+from explorer.cli.inputs import refuse_to_overwrite_input
+from explorer.cli.models import asks_for_model, estimator_of
+from explorer.cli.opening import study_of
+from explorer.cli.terminal import as_text, progress_line
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, within
+from explorer.export.tables import save_needed, save_new_cases
+from explorer.study.new_cases import NewCases
+from explorer.study.study import Study
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.needs == (options.new is not None):
+        raise InputError("Give either a file of new cases after the study, or --needs.")
+    if options.output:
+        refuse_to_overwrite_input(options)
+        refuse_to_overwrite_input(argparse.Namespace(**vars(options) | {"file": options.new}))
+    with progress_line() as progress:
+        study, trained_now = _trained_study(options, within(progress, 0, 0.5))
+        if not options.needs:
+            cases = study.classify(options.new, within(progress, 0.5, 1), holds=options.holds)
+    if options.needs:
+        return _needs(study, options)
+    if trained_now:
+        cases = replace(cases, notes=(*study.data.notes, *cases.notes))
+    if options.output:
+        save_new_cases(cases, options.output)
+    if options.json:
+        return print(json.dumps(_facts(cases)))
+    table = [] if options.output else ["", as_text(replace(case_sheet(cases), title=""))]
+    notes = (f"- {note}" for note in case_notes(cases))
+    print(f"{cases.title}: {case_summary(cases)}", *table, "", "Notes:", *notes, sep="\n")
+
+
+def _trained_study(options: argparse.Namespace, progress: Progress) -> tuple[Study, bool]:
+    """And whether its model was trained just now."""
+    study = study_of(options, within(progress, 0, 0.5))
+    untrained = study.state.trained is None or asks_for_model(options)
+    if untrained:
+        study.train(estimator_of(options, "classify"), within(progress, 0.5, 1))
+    return study, untrained
+
+
+def _needs(study: Study, options: argparse.Namespace) -> None:
+    needed = study.needed_objects()
+    names = [study.data.names[index] for index in needed]
+    if options.output:
+        save_needed(study.data, needed, options.output)
+    if options.json:
+        print(json.dumps({"needed": names}))
+    else:
+        print(needs_sentence(len(names), len(study.data)) if options.output else "\n".join(names))
+
+
+def _facts(cases: NewCases) -> dict[str, Any]:
+    known, prototypes = cases.readout.data.names, (*cases.readout.names, None)
+    chances = [math.nan] * len(cases) if cases.confidence is None else cases.confidence.tolist()
+
+    def one(case: int) -> dict[str, Any]:
+        exemplars = cases.exemplars(case)
+        return {
+            "name": cases.names[case],
+            "class": cases.classes[case],
+            "confidence": None if math.isnan(chances[case]) else chances[case],
+            "unlike_anything": bool(cases.unlike_anything[case]),
+            "uncertain": bool(cases.uncertain[case]),
+            "true_class": (cases.labels and cases.labels[case]) or None,
+            "prototype": prototypes[cases.winners[case]],
+            "dissimilarity": float(cases.to_winner[case]),
+            "runner_up": cases.runner_up_classes[case] or None,
+            "runner_up_prototype": prototypes[cases.runners_up[case]],
+            "exemplars": [
+                {"name": known[index], "dissimilarity": float(value)}
+                for index, value in zip(exemplars.objects, exemplars.values, strict=True)
+            ],
+        }
+
+    right, labelled = cases.agreement or (0, 0)
+    return {
+        "cases": [one(case) for case in range(len(cases))],
+        "accuracy": right / labelled if labelled else None,
+        "needed": [known[index] for index in cases.columns],
+        "held_out": cases.held_out,
+        "false_alarms": cases.false_alarms,
+        "notes": case_notes(cases),
+    }

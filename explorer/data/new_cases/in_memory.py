@@ -1,0 +1,160 @@
+"""New cases that a script hands over: lists, arrays, mappings and data frames."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from explorer.core.checks import as_rows
+from explorer.core.errors import InputError
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.items import UnfitObject, is_table, lengths, naming
+from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
+from explorer.data.new_cases.blocks import Block, of_table
+from explorer.data.new_cases.known import Known
+from explorer.data.new_cases.matching import matched
+from explorer.data.new_cases.raw_tables import names_features, objects_in
+from explorer.data.new_objects import tidied_like
+from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.text_tables import table_from_rows
+from explorer.data.objects import KIND_TITLES, Objects
+
+
+def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:
+    like = known.data.objects if known.data.recipe else None
+    if isinstance(source, Objects):
+        return Arrival(None, source)
+    if hasattr(source, "columns") and hasattr(source, "itertuples"):
+        return _of_frame(source, known, like, holds)
+    if isinstance(source, bytes) or not isinstance(source, Iterable):
+        raise InputError("Give the new cases as a path, a list, an array or a data frame.")
+    names = tuple(map(str, source)) if isinstance(source, Mapping) else None
+    items = list(source.values()) if isinstance(source, Mapping) else source
+    items = items if isinstance(items, np.ndarray) else list(items)
+    if not np.iterable(items) or not len(items):
+        raise InputError("There are no new cases. Give at least one.")
+    if isinstance(items[0], int | float | np.number):
+        items = np.asarray(items)[None]  # One object, or its one row of dissimilarities.
+    if like is None and (holds == "objects" or isinstance(items[0], str)):
+        raise no_measure(known)
+    if like is not None and (holds or _likely(items, known, like)) == "objects":
+        with naming(lambda index: f"New object {index + 1}"):
+            objects, notes = _objects(items, like)
+        return Arrival(names, objects, notes=tuple(notes))
+    return _of_rows(items, names, known, holds)
+
+
+def no_measure(known: Known) -> InputError:
+    example = known.data.names[known.needed[0]]
+    return InputError(
+        "The study was made from a ready matrix, so its measure is unknown. Give a table of the "
+        f'new cases\' dissimilarities to its objects, under their names, such as "{example}".'
+    )
+
+
+def _likely(items: Any, known: Known, like: Objects) -> Holds:
+    """Rows of numbers are dissimilarities only if they can be nothing else."""
+    first = np.asarray(items[0])
+    if first.dtype.kind not in "fiu" or first.shape not in ((len(known.data),), known.needed.shape):
+        return "objects"
+    if like.kind == "series" or (is_table(like) and len(first) in lengths(like)[:1]):
+        choices = {key: HOLDS_TITLES[key] for key in ("objects", "dissimilarities")}
+        raise ChoiceNeeded("holds", f"What are these rows of {len(first):,} numbers?", choices)
+    return "dissimilarities"
+
+
+def _of_rows(
+    items: Any, names: tuple[str, ...] | None, known: Known, holds: Holds | None
+) -> Arrival:
+    """By position: a column for each known object, or for each needed one."""
+    data, width = known.data, np.size(items[0])
+    if width not in (len(data), len(known.needed)):
+        raise InputError(
+            f"The new cases have {width:,} columns. Give one for each of the study's "
+            f"{len(data):,} objects, or for each of the {len(known.needed):,} that the model "
+            "needs, in the study's order."
+        )
+    if data.kind != "distance" and holds is None:
+        choices = {key: HOLDS_TITLES[key] for key in ("similarities", "dissimilarities")}
+        raise ChoiceNeeded("holds", "The study was made from similarities. And these?", choices)
+    try:
+        values = np.array(items, np.float64)
+    except (TypeError, ValueError):
+        values = as_rows(items, width)
+    if values.ndim != 2:
+        raise InputError(f"The array has the shape {values.shape}. Give a row for each new case.")
+    columns = data.names if width == len(data) else [data.names[at] for at in known.needed]
+    # No object's name holds a line break, so these cannot be taken for known ones.
+    rows = [f"{name}\n" for name in names or range(1, len(values) + 1)]
+    try:
+        return replace(matched(Block(rows, columns, values), known, holds), names=names)
+    except InputError as error:
+        error.args = (str(error).replace("\n", ""),)
+        raise
+
+
+def _objects(items: Any, like: Objects) -> tuple[Objects, list[str]]:
+    what = KIND_TITLES[like.kind].lower()
+    if like.kind in ("sequences", "texts"):
+        for index, item in enumerate(items):
+            if not isinstance(item, str if like.kind == "sequences" else str | bytes):
+                raise UnfitObject(index, f"is not text, but the known ones are {what}. Give text.")
+        plain, notes = tidied_like([str(i) if isinstance(i, str) else i for i in items], like)
+        return Objects(like.kind, plain), notes
+    if like.levels:
+        raise InputError(
+            "The known objects have columns of categories. Give the new ones as a data frame or a "
+            "file, with the same column titles."
+        )
+    arrays = []
+    for index, item in enumerate(items):
+        try:
+            array = np.asarray(item, np.float64)
+        except (TypeError, ValueError):
+            raise UnfitObject(index, f"is not made of numbers, as the known {what} are.") from None
+        array = array[:, None] if like.kind == "series" and array.ndim == 1 else array
+        if like.kind == "images":
+            fits = array.ndim > 1 and array.shape[2:] in ((), (3,))
+            fits &= np.array_equal(array, array.round().clip(0, 255))
+        elif like.kind == "series":
+            fits = array.ndim == 2 and array.shape[1] == like.items[0].shape[1]
+        else:
+            points = like.kind == "spectra" and array.shape[1:] == (2,)
+            fits = (points or array.shape == np.shape(like.items[0])) and (
+                array.ndim == np.ndim(items[0])
+            )
+        if not fits:
+            raise UnfitObject(
+                index,
+                f"has the shape {array.shape}, but the known {what} are like "
+                f"{np.shape(like.items[0])}{', from 0 to 255' * (like.kind == 'images')}. Give a "
+                "list of such objects.",
+            )
+        arrays.append(array.astype(np.uint8) if like.kind == "images" else array)
+    if arrays[0].ndim == 1:
+        return replace(like, items=np.array(arrays)), []
+    return Objects(like.kind, arrays), []
+
+
+def _of_frame(frame: Any, known: Known, like: Objects | None, holds: Holds | None) -> Arrival:
+    table = _table(frame)
+    titles = table.titles or ()
+    by_name = known.are_known(titles) or known.are_known(table.text(0))
+    raw = like is not None and (
+        names_features(titles, like) or table.worded[1:].all() or not by_name
+    )
+    if holds == "objects" or (holds is None and raw):
+        if like is None:
+            raise no_measure(known)
+        return objects_in(table, known)
+    return matched(of_table(table, known), known, holds)
+
+
+def _table(frame: Any) -> Table:
+    """An index that only counts the rows is no column."""
+    named = type(frame.index).__name__ != "RangeIndex"
+    titles = ["id"] * named + [str(title) for title in frame.columns]
+    rows = enumerate(frame.itertuples(index=named, name=None), 1)
+    cells = ((at, [str(cell).strip() for cell in row]) for at, row in rows)
+    return replace(table_from_rows("table", cells, ".", titles), unit="row")

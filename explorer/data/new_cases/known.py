@@ -1,0 +1,71 @@
+"""The known data as readers of new cases consult it: its names, and the title of its classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from explorer.core.arrays import Indices
+from explorer.data.dataset import Dataset
+from explorer.data.labels import one_spelling
+from explorer.data.names import as_r_writes, by_folded_case, unguarded
+from explorer.data.object_readers.titles import says
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    data: Dataset
+    needed: Indices
+
+    def find(self, names: Sequence[str]) -> Indices:
+        """Each name's object, or UNKNOWN. Failing that, letter case and R's changes are undone."""
+        found = np.array([self._exact.get(unguarded(name), UNKNOWN) for name in names], np.intp)
+        taken = set(found.tolist())
+        for at in np.flatnonzero(found == UNKNOWN).tolist():
+            name = names[at]
+            index = self._respelt.get(name, self._respelt.get(name.casefold(), UNKNOWN))
+            found[at] = UNKNOWN if index in taken else index
+        return found
+
+    def coverage(self, names: Sequence[str]) -> float:
+        """The share of the needed objects that are among the names."""
+        return float(np.isin(self.needed, self.find(names)).mean())
+
+    def are_known(self, names: Sequence[str]) -> bool:
+        """Whether these are mostly known objects, or hold most of the needed ones."""
+        count = np.sum(self.find(names) != UNKNOWN)
+        return bool(2 * count > len(names) or self.coverage(names) > 0.5)
+
+    def class_title(self, titles: Sequence[str]) -> str | None:
+        """The one that the known classes had, or else one such as "label"."""
+        own = (title for title in titles if title.casefold() in self._class_titles)
+        return next(own, next((title for title in titles if says(title, "class")), None))
+
+    def spelled(self, labels: Sequence[str]) -> tuple[str, ...] | None:
+        """As the known classes are."""
+        names = {" ".join(name.casefold().split()): name for name in self.data.classes.names}
+        cells = one_spelling([unguarded(label) for label in labels])
+        spelled = tuple(names.get(" ".join(cell.casefold().split()), cell) for cell in cells)
+        return spelled if any(spelled) else None
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.data.names)}
+
+    @cached_property
+    def _respelt(self) -> dict[str, int]:
+        names = self.data.names
+        folded = {key: self._exact[name] for key, name in by_folded_case(names).items()}
+        return folded | {name: at for at, name in enumerate(as_r_writes(names))}
+
+    @cached_property
+    def _class_titles(self) -> set[str]:
+        labels = (self.data.original or self.data).labels
+        return {
+            title.casefold()
+            for title, cells in self.data.metadata.items()
+            if labels and (cells == labels or one_spelling(cells) == labels)
+        }

@@ -1,0 +1,159 @@
+"""From a block of values to each new case's dissimilarities to the needed objects, by name."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
+from explorer.core.wording import counted, figure, listed, quoted
+from explorer.data.kinds import ROUNDING
+from explorer.data.new_cases.arrival import Arrival, Holds
+from explorer.data.new_cases.blocks import Block
+from explorer.data.new_cases.conversion import Conversion, conversion_for, require_same_scale
+from explorer.data.new_cases.known import UNKNOWN, Known
+
+_SAMPLE = 200
+# Relative to the known values: rarefying anew changes them a little, another measure a lot.
+_SLIGHT, _GROSS = 0.01, 0.25
+
+
+def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
+    down, across = known.find(block.rows), known.find(block.columns)
+    shares = [float(np.isin(known.needed, side).mean()) for side in (down, across)]
+    # Where known objects stand on both sides, so may new ones, and each pair may stand twice.
+    joint = min(shares) > 0.5 or (min(shares) > 0 and set(block.rows) >= set(block.columns[1:-1]))
+    joint |= min(shares) > 0 and block.absent_is_distant
+    if joint:
+        sides = ((block.rows, down), (block.columns, across))
+        strangers = (n for side, at in sides for n, i in zip(side, at, strict=True) if i == UNKNOWN)
+        names, unknown = list(dict.fromkeys(strangers)), []
+        if not names:
+            raise InputError(
+                "Every object in the table is one of the study's own, so there is no new case. "
+                "Give the new cases names that the study does not have."
+            )
+        both = [
+            _cells(block.values, _places(names, block.rows), _places(known.needed, across)),
+            _cells(block.values.T, _places(names, block.columns), _places(known.needed, down)),
+        ]
+        with warnings.catch_warnings(action="ignore"):
+            values = np.nanmean(both, axis=0)
+        present = np.union1d(down, across)
+    else:
+        swap = shares[0] > shares[1]
+        names, others = (list(side) for side in (block.rows, block.columns)[:: -1 if swap else 1])
+        present = down if swap else across
+        unknown = [name for name, index in zip(others, present, strict=True) if index == UNKNOWN]
+        whole = block.values.T if swap else block.values
+        values = _cells(whole, np.arange(len(names)), _places(known.needed, present))
+    if not block.absent_is_distant or not max(shares):
+        _require_present(known, present, unknown)
+
+    own = _own_values(block, [*names, *(known.data.names[at] for at in known.needed)])
+    conversion = conversion_for(known, holds, block.kind, own)
+    notes = [*block.notes, *conversion.notes]
+    rows = conversion.apply(values, own[: len(names)], own[len(names) :])
+    if block.absent_is_distant and (gaps := np.isnan(rows)).any():
+        rows[gaps] = _most_distant(known, rows)
+        notes.append(
+            f"The list leaves out pairs that are too distant, here {gaps.sum():,}. They were given "
+            "the largest dissimilarity."
+        )
+    rows = checked(rows, names, known)
+    compared = (
+        _compared(block, down, across, known, conversion, own[len(names) :]) if joint else None
+    )
+    if compared is None:
+        require_same_scale(rows, known, conversion, holds)
+    if unknown:
+        notes.append(
+            f"The study has no {'object' if len(unknown) == 1 else 'objects'} {listed(unknown)}, "
+            "so those values were not used."
+        )
+    labels = None
+    if block.labels is not None and (places := _places(names, block.rows)).min() >= 0:
+        labels = known.spelled([block.labels[at] for at in places])
+    return Arrival(tuple(names), None, rows, labels, (*notes, *(compared or ())))
+
+
+def checked(rows: Floats, names: Sequence[str], known: Known) -> Floats:
+    """Complete, finite and not negative, or a refusal that names the first pair."""
+    noise = ROUNDING * np.max(np.abs(rows), initial=0, where=np.isfinite(rows))
+    for bad, fault, remedy in (
+        (np.isnan(rows), "has no value", "An empty cell is not 0. Fill it in, or remove the case"),
+        (np.isinf(rows), "is infinite", "Replace it with a number"),
+        (rows < -noise, "is negative", "Dissimilarities are 0 or more. Correct it"),
+    ):
+        if bad.any():
+            case, column = divmod(int(bad.argmax()), rows.shape[1])
+            more = f", as with {counted(int(bad.sum()) - 1, 'other pair')}" * (int(bad.sum()) > 1)
+            raise InputError(
+                f"The dissimilarity of {quoted(names[case])} to "
+                f"{quoted(known.data.names[known.needed[column]])} {fault}{more}. {remedy}."
+            )
+    return np.maximum(rows, 0)
+
+
+def _places(wanted: Sequence[object] | Indices, among: Sequence[object] | Indices) -> Indices:
+    place = {key: at for at, key in enumerate(np.asarray(among, object).tolist())}
+    return np.array([place.get(key, -1) for key in np.asarray(wanted, object).tolist()], np.intp)
+
+
+def _cells(values: Floats, rows: Indices, columns: Indices) -> Floats:
+    """NaN where a place is -1."""
+    cells = values[np.ix_(rows, columns)].astype(np.float64)
+    cells[rows < 0] = cells[:, columns < 0] = np.nan
+    return cells
+
+
+def _own_values(block: Block, names: Sequence[str]) -> Floats:
+    """Each object's value against itself, or NaN."""
+    down, across = _places(names, block.rows), _places(names, block.columns)
+    return np.where((down < 0) | (across < 0), np.nan, block.values[down, across])
+
+
+def _require_present(known: Known, present: Indices, unknown: Sequence[str]) -> None:
+    absent = [known.data.names[at] for at in np.setdiff1d(known.needed, present)]
+    if absent:
+        instead = f" It has {listed(unknown, 4)}, which the study does not." if unknown else ""
+        raise InputError(
+            f"The model needs the dissimilarities to {counted(len(known.needed), 'object')}, and "
+            f"the table lacks {len(absent):,} of them: {listed(absent)}.{instead} Add them, under "
+            "the names that they have in the study."
+        )
+
+
+def _most_distant(known: Known, rows: Floats) -> float:
+    sample = known.data.dissimilarities.block(known.needed[:_SAMPLE])
+    return float(np.nanmax(rows, initial=sample.max()))
+
+
+def _compared(
+    block: Block, down: Indices, across: Indices, known: Known, conversion: Conversion, own: Floats
+) -> list[str] | None:
+    """Notes on the file's values among known objects; None if it has none to vouch for it."""
+    places = np.arange(len(known.needed))[:: 1 + len(known.needed) // _SAMPLE]
+    objects = known.needed[places]
+    theirs = _cells(block.values, _places(objects, down), _places(objects, across))
+    theirs = conversion.apply(theirs, own[places], own[places])
+    np.fill_diagonal(theirs, np.nan)
+    ours = known.data.dissimilarities.block(objects, objects).astype(np.float64)
+    given = np.isfinite(theirs)
+    if not ours[given].any():
+        return None
+    gaps = np.abs(np.where(given, theirs - ours, 0))
+    share = gaps.sum() / ours[given].sum()
+    row, column = divmod(int(gaps.argmax()), len(objects))
+    example = (
+        f"{quoted(known.data.names[objects[row]])} to {quoted(known.data.names[objects[column]])} "
+        f"is {figure(theirs[row, column])} here and {figure(ours[row, column])} in the study"
+    )
+    if share > _GROSS:
+        raise InputError(
+            f"The table's values among the study's own objects are not the study's: {example}. "
+            "Compute it with the same measure and unit, and give no new case a known name."
+        )
+    note = f"The values among the study's own objects differ by {share:.0%} on average: {example}."
+    return [note] * bool(share > _SLIGHT)

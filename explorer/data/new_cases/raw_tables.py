@@ -1,0 +1,245 @@
+"""New objects in a table. What its columns are follows from the known objects, not from guesses."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.errors import InputError
+from explorer.core.wording import counted, listed, quoted
+from explorer.data.categories import categories
+from explorer.data.items import is_table, lengths
+from explorer.data.names import unguarded
+from explorer.data.new_cases.arrival import Arrival
+from explorer.data.new_cases.known import Known
+from explorer.data.new_objects import feature_places, tidied_like
+from explorer.data.object_readers.alleles import profiles_in
+from explorer.data.object_readers.found import Found, Request
+from explorer.data.object_readers.roles import name_column, require_distinct
+from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.tabular import found_in
+from explorer.data.object_readers.titles import says
+from explorer.data.objects import KIND_TITLES, Objects
+
+_UNTITLED = re.compile(r"(column|row) (\d+)")
+_DESCRIBING = ("name", "code", "class", "replicate", "remark")
+
+
+def has_named_features(objects: Objects) -> bool:
+    return is_table(objects) and not all(map(_UNTITLED.fullmatch, objects.features))
+
+
+def names_features(names: Sequence[str], objects: Objects) -> bool:
+    """Whether at least half of the known features are among the names."""
+    places = feature_places(names, objects.features)
+    return has_named_features(objects) and 2 * np.sum(places >= 0) >= len(places)
+
+
+def objects_in(table: Table, known: Known) -> Arrival:
+    like = known.data.objects
+    assert like is not None
+    if like.kind in ("sequences", "texts"):
+        return _strings(table, known, like)
+    request = Request(like.kind, label_column="", group_column="")
+    if like.levels and (profiles := profiles_in(table, request)):
+        loci = tuple(profiles.table.headings[at] for at in profiles.loci)
+        objects = Objects(like.kind, profiles.alleles, loci)
+        return _described(profiles.table, objects, profiles.loci, known)
+    if not table.titles and len(table) > 1 and names_features(_first_row(table), like):
+        rest = table.part(range(1, len(table)), range(table.width))
+        table = replace(rest, titles=_first_row(table), notes=table.notes)
+    if not names_features(table.titles or (), like) and names_features(table.text(0), like):
+        if len(set(table.text(0))) == len(table):
+            kept = [at for at in range(1, table.width) if not np.isnan(table.numbers[:, at]).all()]
+            table = table.swapped(kept, table.text(0))
+    if names_features(table.titles or (), like):
+        return _by_name(table, known, like)
+    if not table.titles and not has_named_features(like) and (is_table(like) or not like.features):
+        return _by_position(table, known, like)
+    return _as_the_reader_sees_it(table, known, request)
+
+
+def of_found(found: Found, known: Known) -> Arrival:
+    columns = {**found.spare, **found.columns}
+    title = known.class_title(list(columns)) or (found.choice.label if found.choice else "")
+    labels = known.spelled(columns[title]) if title in columns else None
+    # A folder's name, or a column that the reader guessed, may be anything.
+    if labels and not says(title, "class") and set(labels).isdisjoint(known.data.classes.names):
+        labels = None
+    return Arrival(found.names, found.objects, None, labels, found.notes)
+
+
+def _first_row(table: Table) -> tuple[str, ...]:
+    first = table.part([0], range(table.width))
+    return tuple(first.text(at)[0] for at in range(table.width))
+
+
+def _described(
+    table: Table, objects: Objects, used: Collection[int], known: Known, *notes: str
+) -> Arrival:
+    """With the names and the classes in the columns that are not `used`."""
+    used = set(used)
+    rest = {table.headings[at]: at for at in range(table.width) if at not in used}
+    label = rest.get(known.class_title(list(rest) if table.titles else []) or "")
+    if label is None and not table.titles:
+        classes = set(known.data.classes.names)
+        fitting = (at for at in rest.values() if classes & set(known.spelled(table.text(at)) or ()))
+        label = next(fitting, None)
+    key = name_column(table, used if label is None else {*used, label})
+    names = None if key is None else tuple(map(unguarded, table.text(key)))
+    require_distinct(names or (), table.place)
+    if unused := [title for title, at in rest.items() if at not in (key, label)]:
+        notes += (
+            f"The study does not compare these columns, so they were not used: {listed(unused)}.",
+        )
+    labels = None if label is None else known.spelled(table.text(label))
+    return Arrival(names, objects, None, labels, (*table.notes, *notes))
+
+
+def _strings(table: Table, known: Known, like: Objects) -> Arrival:
+    usual = float(np.median(lengths(like)[:200]))
+
+    def fit(at: int) -> tuple[bool, float]:
+        length = np.median([len(cell) for cell in table.text(at)[:200]])
+        return says(table.title(at), "sequence", "text"), -abs(np.log((length + 1) / (usual + 1)))
+
+    offered = [
+        at
+        for at in range(table.width)
+        if says(table.title(at), "sequence", "text")
+        or (table.worded[at] and not says(table.title(at), *_DESCRIBING))
+    ]
+    titled = any(says(title, "sequence", "text") for title in table.titles or ())
+    if not offered or (not titled and np.sum(~table.worded) > max(8, 4 * len(offered))):
+        raise InputError(
+            f"The table has no column of {like.kind}, nor dissimilarities under the names of the "
+            f"study's objects, such as {listed(known.data.names[:3])}. Give one or the other."
+        )
+    column = max(offered, key=fit)
+    if "" in (cells := table.text(column)):
+        raise InputError(
+            f"The column {quoted(table.headings[column])} is empty in "
+            f"{table.place(cells.index(''))}. Fill it in, or remove that row."
+        )
+    items, notes = tidied_like(cells, like)
+    if not titled and len(offered) > 1:
+        notes.append(f"The {like.kind} were taken from {quoted(table.headings[column])}.")
+    return _described(table, Objects(like.kind, items), [column], known, *notes)
+
+
+def _by_name(table: Table, known: Known, like: Objects) -> Arrival:
+    titles = table.titles or ()
+    places = feature_places(titles, like.features)
+    if places.min() < 0:
+        if like.positions is not None and len(titles) > 50:
+            # Another instrument's grid, which shares some masses.
+            return _as_the_reader_sees_it(table, known, Request(like.kind, False, "", ""))
+        absent = [name for name, at in zip(like.features, places, strict=True) if at < 0]
+        raise InputError(f"The new objects lack the columns {listed(absent)}. Add them.")
+    wanted = {titles[at] for at in places}
+    repeated = [at for at, title in enumerate(titles) if title in wanted]
+    if len(repeated) > len(places) and len(set(like.features)) == len(like.features):
+        require_distinct([titles[at] for at in repeated], lambda at: f"column {repeated[at] + 1}")
+    return _from_columns(table, places.tolist(), known, like)
+
+
+def _by_position(table: Table, known: Known, like: Objects) -> Arrival:
+    """A table without a header, with or without the columns that describe the known objects."""
+    columns = [at for at in range(table.width) if not table.worded[at] or like.levels]
+    if like.kind == "series":
+        sizes = np.unique(lengths(like))
+        first = set(known.spelled(table.text(0)) or ())
+        if "column 1" in known.data.metadata and not table.worded[0]:
+            is_class = bool(first) and first <= set(known.data.classes.names)
+            fixed = len(sizes) == 1 and len(columns) - sizes[0] in (0, 1)
+            columns = columns[int(len(columns) > sizes[0] if fixed else is_class) :]
+        values = replace(table.part(range(len(table)), columns), titles=None, only_values=True)
+        found = found_in(values, Request("series", False, "", ""))
+        return _described(table, found.objects, columns, known, *found.notes)
+    if like.kind == "spectra" and not is_table(like):
+        return _as_the_reader_sees_it(table, known, Request(like.kind, None, "", ""))
+    width = len(like.items[0])
+    if len(columns) != width:
+        numbers = [int(found[2]) - 1 for name in like.features if (found := _UNTITLED.match(name))]
+        describing = sum(bool(_UNTITLED.fullmatch(title)) for title in known.data.metadata)
+        whole = max(width + describing, max(numbers, default=0) + 1)
+        if table.width != whole or len(numbers) != width:
+            raise InputError(
+                f"The new objects have {counted(len(columns), 'column')} of values, but the known "
+                f"ones have {width:,}. Give the same columns, in the same order."
+            )
+        columns = numbers
+    return _from_columns(table, columns, known, like)
+
+
+def _from_columns(table: Table, columns: list[int], known: Known, like: Objects) -> Arrival:
+    """`columns` are those of the known objects, in their order."""
+    values, levels = table.numbers[:, columns], {}
+    wrong = table.words[:, columns] | np.isinf(values)
+    for at in like.levels:
+        coded = categories(table.text(columns[at]))
+        given = table.words[:, columns[at]] | ~np.isnan(values[:, at])
+        values[:, at], levels[at] = np.where(given, coded.codes, np.nan), coded.names
+        wrong[:, at] = False
+    if wrong.any():
+        row, at = divmod(int(wrong.argmax()), len(columns))
+        raise InputError(
+            f"{table.place(row).capitalize()} has {quoted(table.text(columns[at])[row])} where a "
+            f"number should be, for {quoted(table.headings[columns[at]])}. Correct it."
+        )
+    values, notes = _with_gaps(values, table, columns, known)
+    return _described(table, replace(like, items=values, levels=levels), columns, known, *notes)
+
+
+def _with_gaps(
+    values: Floats, table: Table, columns: list[int], known: Known
+) -> tuple[Floats, list[str]]:
+    unknown = np.isnan(values)
+    if not unknown.any():
+        return values, []
+    if (empty := unknown.all(axis=1)).any():
+        place = table.place(int(empty.argmax()))
+        raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")
+    if any(note.startswith("No count is written as 0") for note in known.data.notes):
+        return np.nan_to_num(values), ["As in the study's own table, an empty cell was read as 0."]
+    row, at = divmod(int(unknown.argmax()), len(columns))
+    return values, [
+        f"There is no value in {counted(int(unknown.sum()), 'cell')}, first in {table.place(row)} "
+        f"for {quoted(table.headings[columns[at]])}."
+    ]
+
+
+def _as_the_reader_sees_it(table: Table, known: Known, request: Request) -> Arrival:
+    """Long tables, series, and features that are named by their taxonomy."""
+    like = known.data.objects
+    assert like is not None
+    label = known.class_title(table.titles or ())
+    request = replace(request, label_column=label or "")
+    # The readers tell a long table by its several objects, so a lone one gets a twin.
+    key = next((at for at in range(table.width) if says(table.title(at), "name", "code")), 0)
+    alone = bool(table.titles) and len(table) > 1 and len(set(table.text(key))) == 1
+    if alone:
+        table = table.part([*range(len(table))] * 2, range(table.width))
+        table.typed[len(table) // 2 :, key] = table.text(key)[0] + " again"
+    if like.kind == "series" and request.transpose is None and not alone:
+        request = replace(request, transpose=None if says(table.title(0), "time") else False)
+    found = found_in(table, request)
+    if found.objects.kind != like.kind:
+        raise InputError(f"The table holds no {KIND_TITLES[like.kind].lower()}. Check the file.")
+    if has_named_features(like) and like.positions is None and not table.titles:
+        raise InputError(
+            f"The table has no header. Title its columns like the known ones: "
+            f"{listed(like.features)}."
+        )
+    arrival = of_found(found, known)
+    objects = found.objects
+    if any("0 where it has no row" in note for note in found.notes):
+        absent = [name for name in like.features if name not in set(objects.features)]
+        padded = np.pad(np.asarray(objects.items), ((0, 0), (0, len(absent))))
+        objects = replace(objects, items=padded, features=(*objects.features, *absent))
+    if not alone:
+        return replace(arrival, objects=objects)
+    names, labels = (cells and cells[:1] for cells in (arrival.names, arrival.labels))
+    return Arrival(names, replace(objects, items=objects.items[:1]), None, labels, arrival.notes)

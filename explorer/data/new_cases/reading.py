@@ -1,0 +1,217 @@
+"""From any source of new cases to raw objects or dissimilarities, whichever it holds."""
+
+import shutil
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Indices
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent, within
+from explorer.core.wording import listed, quoted
+from explorer.data.archives import refusing_damage
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.dataset import Dataset
+from explorer.data.items import is_table, lengths, naming
+from explorer.data.measuring import to_training
+from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
+from explorer.data.new_cases.blocks import Block, block_in
+from explorer.data.new_cases.in_memory import arrival_of, no_measure
+from explorer.data.new_cases.known import Known
+from explorer.data.new_cases.matching import matched
+from explorer.data.new_cases.raw_tables import names_features, objects_in, of_found
+from explorer.data.new_objects import conformed, unused_columns
+from explorer.data.object_readers.arrays import holds_no_matrix, is_numpy
+from explorer.data.object_readers.folders import read_folder
+from explorer.data.object_readers.formats import OBJECT_READERS, object_reader_for
+from explorer.data.object_readers.found import Request
+from explorer.data.object_readers.table import Table
+from explorer.data.object_readers.tabular import found_in
+from explorer.data.object_readers.titles import says
+from explorer.data.objects import Objects
+from explorer.data.readers.tables import is_table as is_table_file
+from explorer.data.source import Source, opened
+
+_TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".gz")
+
+
+def read_new_cases(
+    source: Any, data: Dataset, needed: Indices, holds: Holds | None, progress: Progress = silent
+) -> Arrival:
+    """With names, and with `rows` of dissimilarities to the `needed` objects."""
+    if holds is not None and holds not in HOLDS_TITLES:
+        raise InputError(
+            f"holds cannot be {quoted(str(holds))}. Use one of {listed([*HOLDS_TITLES])}."
+        )
+    known = Known(data, needed)
+    if isinstance(source, str | PathLike):
+        arrival = _of_path(Path(source), known, holds, within(progress, 0, 0.3))
+    else:
+        arrival = arrival_of(source, known, holds)
+    count = len(arrival.objects.items if arrival.objects else arrival.rows)  # type: ignore[arg-type]
+    names = arrival.names or tuple(str(row + 1) for row in range(count))
+    if arrival.objects is None:
+        return replace(arrival, names=names)
+    if data.objects is None or data.recipe is None:
+        raise no_measure(known)
+    with naming(lambda index: f"The new case {quoted(names[index])}"):
+        objects = conformed(arrival.objects, data.objects)
+    rows = to_training(data, objects, needed, within(progress, 0.3, 1), names)
+    notes = list(arrival.notes)
+    if unused := unused_columns(arrival.objects, data.objects):
+        notes.append(
+            f"The known objects lack these columns, so they were not used: {listed(unused)}."
+        )
+    return Arrival(names, objects, rows, arrival.labels, tuple(notes))
+
+
+def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) -> Arrival:
+    like = known.data.objects if known.data.recipe else None
+    if like is None and (holds == "objects" or path.is_dir()):
+        raise no_measure(known)
+    if like is not None and path.is_dir():
+        return _of_folder(path, known, like, progress)
+    with opened(path, progress) as source:
+        if is_numpy(source) and (arrival := _of_arrays(source, known, holds)):
+            return arrival
+        reader = object_reader_for(source)
+        could_be_values = holds != "objects" and (
+            not holds_no_matrix(source) if is_numpy(source) else reader is OBJECT_READERS[-1]
+        )
+        if could_be_values and (like is None or holds or _is_readable(source)):
+            if block := _values(source, known, like, holds, progress):
+                return matched(block, known, holds)
+        if like is None or holds not in (None, "objects"):
+            raise no_measure(known) if like is None else _no_names(source, known)
+        if _is_one_object(source, known, like):
+            return _of_lone_file(source, known, like, progress)
+        reading = reader.read(source, progress)
+        if not (isinstance(reading, partial) and reading.func is found_in):
+            kind = "sequences" if like.kind == "texts" and not is_numpy(source) else like.kind
+            return of_found(reading(Request(kind, group_column="", progress=progress)), known)
+        if _is_one_curve(reading.args[0], like):
+            return _of_lone_file(source, known, like, progress)
+        return objects_in(reading.args[0], known)
+
+
+def _is_readable(source: Source) -> bool:
+    return is_table_file(source) or is_numpy(source) or source.head.startswith(b"MATLAB")
+
+
+def _no_names(source: Source, known: Known) -> InputError:
+    return InputError(
+        f"{source.name} names none of the study's objects, such as {listed(known.data.names[:3])}. "
+        "Put their names in its header or its first column."
+    )
+
+
+def _values(
+    source: Source, known: Known, like: Objects | None, holds: Holds | None, progress: Progress
+) -> Block | None:
+    """Raw objects, too, may bear known names, or have columns titled 1, 2, 3 like nameless ones."""
+    if like is None or holds:
+        return block_in(source, known, progress)
+    could_be_raw = like.kind not in ("sequences", "texts", "images")
+    try:
+        block = block_in(source, known, progress)
+    except InputError:
+        if could_be_raw or like.kind == "texts":
+            raw = _fits_as_objects(source, known, progress)
+            if raw:
+                return None
+        raise
+    if block is None or not could_be_raw:
+        return block
+    if names_features(block.columns, like) or names_features(block.rows, like):
+        return None
+    if max(known.coverage(block.rows), known.coverage(block.columns)) <= 0.5:
+        return None if _fits_as_objects(source, known, progress) else block
+    titled = known.coverage(block.columns) > 0.5 and not known.data.unnamed_rows
+    sizes = lengths(like)[:1] if is_table(like) else lengths(like)
+    if not titled and np.isin(block.values.shape[1] - np.arange(3), sizes).any():
+        if not known.are_known(block.columns):
+            return None
+        choices = {key: HOLDS_TITLES[key] for key in ("objects", "dissimilarities")}
+        raise ChoiceNeeded("holds", f"What does {source.name} hold?", choices)
+    return block
+
+
+def _fits_as_objects(source: Source, known: Known, progress: Progress) -> bool:
+    assert known.data.objects is not None
+    try:
+        objects = _of_path(source.path, known, "objects", progress).objects
+        return objects is not None and bool(conformed(objects, known.data.objects))
+    except InputError:
+        return False
+
+
+def _of_arrays(source: Source, known: Known, holds: Holds | None) -> Arrival | None:
+    """A bare array, or a lone object. Other archives are left to the usual readers."""
+    with refusing_damage(source.name), source.path.open("rb") as file:
+        stored = np.load(file, allow_pickle=False)
+        if isinstance(stored, np.ndarray):
+            like = known.data.objects if known.data.recipe else None
+            is_stack = like is not None and stored.ndim > 2 and like.kind in ("series", "images")
+            array, lists = None if is_stack else stored, {}
+        elif "X" in stored and len(stored["X"]) == 1 and stored["X"].ndim < 3:
+            array, lists = stored["X"], {key: stored[key].ravel()[:1] for key in stored}
+        else:
+            return None
+    if array is None:
+        return None
+    cells = {key: tuple(map(str, values.tolist())) for key, values in lists.items()}
+    names = next((texts for key, texts in cells.items() if says(key, "name")), None)
+    labels = known.spelled(cells["y"]) if "y" in cells else None
+    arrival = arrival_of(array, known, holds)
+    note = "The array has no names, so its columns were taken in the order of the study's objects."
+    notes = (*arrival.notes, *[note] * (arrival.objects is None))
+    return replace(arrival, names=names, labels=labels, notes=notes)
+
+
+def _of_folder(path: Path, known: Known, like: Objects, progress: Progress) -> Arrival:
+    request = Request(like.kind, group_column="", progress=progress)
+    return of_found(read_folder(path, progress)(request), known)
+
+
+def _is_one_object(source: Source, known: Known, like: Objects) -> bool:
+    """Whether the file is like one of those in the folder that the known objects came from."""
+    if is_numpy(source):
+        return False
+    if like.kind == "sequences":
+        return "folder" in known.data.metadata and source.head.lstrip().startswith(b">")
+    return like.kind == "images" or (
+        like.kind == "texts" and not source.name.lower().endswith(_TABLE_ENDINGS)
+    )
+
+
+def _is_one_curve(table: Table, like: Objects) -> bool:
+    """Numbers alone, in a column for the axis and one for each channel."""
+    if like.kind not in ("spectra", "series") or table.words.any() or len(table) < 3:
+        return False
+    if any(says(title, "name", "code") for title in table.titles or ()):
+        return False
+    if like.kind == "spectra":
+        return table.width == 2
+    return table.width - like.items[0].shape[1] in (0, 1)
+
+
+def _of_lone_file(source: Source, known: Known, like: Objects, progress: Progress) -> Arrival:
+    with TemporaryDirectory() as folder:
+        shutil.copyfile(source.path, Path(folder, "case"))
+        try:
+            arrival = _of_folder(Path(folder), known, like, progress)
+        except InputError as error:
+            raise InputError(
+                f"{source.name} cannot be read like the known {like.kind}. Save it in the same way."
+            ) from error
+    note = "Like each file of the study's folder, the file was read as one object."
+    return replace(
+        arrival,
+        names=(source.title,),
+        notes=(*arrival.notes, *[note] * (like.kind in ("sequences", "texts"))),
+    )

@@ -1,0 +1,149 @@
+"""Confidence and novelty for one model, from its settings tried again on held-out objects."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Progress, Step, within
+from explorer.learning.editing.context import Context
+from explorer.learning.editing.held_out import replicate_sets, without_replicates
+from explorer.learning.evaluation.folds import deal, units_of
+from explorer.learning.model import Model
+from explorer.learning.new_cases.columns import Verdicts, judge, needed_columns, verdicts_of
+from explorer.learning.new_cases.confidence import Confidence, fit_confidence
+from explorer.learning.new_cases.novelty import Novelty, fit_novelty
+
+TEXT = "Calibrating on held-out objects"
+_FOLDS, _FOLDS_IF_LARGE = 8, 5
+_ENOUGH_HELD_OUT = 1500
+_FEWEST_HELD_OUT = 4
+
+Relearn = Callable[[Dissimilarities, Indices, Progress], Model]
+"""From some objects and their codes to a model with the settled settings of the calibrated one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Where there are several fits the most cautious counts; with too few objects there is none."""
+
+    confidences: tuple[Confidence, ...] = ()
+    novelty: Novelty | None = None
+    held_out: int = 0
+
+    def confidence(self, verdicts: Verdicts) -> Floats | None:
+        chances = [confidence.of(verdicts) for confidence in self.confidences]
+        return np.min(chances, axis=0) if chances else None
+
+    def unlike_anything(self, verdicts: Verdicts) -> Mask:
+        if self.novelty is None:
+            return np.zeros(len(verdicts.winners), bool)
+        return self.novelty.flags(verdicts.labels, verdicts.to_winner, verdicts.to_nearest)
+
+
+def calibrate(
+    model: Model, context: Context, relearn: Relearn, changed: bool, progress: Progress
+) -> Calibration:
+    """`changed` says that training would not give this model again, as after an edit by hand.
+
+    Then its own verdicts are judged too, each without the object's own weight. They show harm that
+    an edit did, but flatter a gain, so they can only lower the confidence.
+    """
+    labelled = context.codes >= 0
+    has_classes = bool(len(model.classes) and (labelled & context.usable).any())
+    objects = np.flatnonzero(context.usable & (labelled | (not has_classes)))
+    tested, parts = _rehearsed(context, objects, has_classes, relearn, within(progress, 0, 0.95))
+    if len(tested) < _FEWEST_HELD_OUT:
+        return Calibration()
+    verdicts, n_classes = _joined(parts), len(model.classes)
+    # Objects of a class that has no prototype are errors, and no measure of what is ordinary.
+    ordinary = np.isin(context.codes[tested], model.labels) | (not has_classes)
+    if not ordinary.any():
+        return Calibration()
+    measures = (verdicts.labels, verdicts.to_winner, verdicts.to_nearest)
+    labels, to_winner, to_nearest = (values[ordinary] for values in measures)
+    novelty = fit_novelty(labels, to_winner, to_nearest, n_classes)
+    trials = [(tested, verdicts)] * has_classes
+    if has_classes and changed:
+        trials.append((objects, _own_verdicts(model, context, objects, within(progress, 0.95, 1))))
+    confidences = (
+        fit_confidence(
+            given,
+            given.labels == context.codes[judged],
+            n_classes,
+            int(units_of(context.groups, judged).max()) + 1,
+        )
+        for judged, given in trials
+    )
+    return Calibration(tuple(confidences), novelty, len(tested))
+
+
+def calibrate_clusters(context: Context, count: int, progress: Progress) -> Calibration:
+    """A new object joins its nearest one, so each is held out by going to its nearest other.
+
+    The context's codes are the clusters.
+    """
+    objects = np.flatnonzero(context.usable)
+    tested = objects[:: 1 + len(objects) // (2 * _ENOUGH_HELD_OUT)]
+    sets = replicate_sets(context)
+    labels, to_nearest = np.empty(len(tested), np.intp), np.empty(len(tested))
+    for part in row_blocks(len(tested), len(sets)):
+        progress(Step(part.start / len(tested), TEXT))
+        rows = context.dissimilarities.block(tested[part], objects).astype(np.float64)
+        rows[sets[tested[part], None] == sets[objects]] = np.inf
+        labels[part], to_nearest[part] = context.codes[objects[rows.argmin(axis=1)]], rows.min(1)
+    labels, to_nearest = (values[np.isfinite(to_nearest)] for values in (labels, to_nearest))
+    if len(labels) < _FEWEST_HELD_OUT:
+        return Calibration()
+    return Calibration((), fit_novelty(labels, to_nearest, to_nearest, count), len(labels))
+
+
+def _rehearsed(
+    context: Context, objects: Indices, has_classes: bool, relearn: Relearn, progress: Progress
+) -> tuple[Indices, list[Verdicts]]:
+    """The objects that were held out, and each fold's verdicts on them."""
+    data, codes = context.dissimilarities, context.codes
+    count = _FOLDS if len(objects) <= _ENOUGH_HELD_OUT else _FOLDS_IF_LARGE
+    strata = np.maximum(codes[objects], 0)
+    folds = deal(strata, units_of(context.groups, objects), count, np.random.default_rng(0))
+    enough = int(np.searchsorted(np.cumsum(np.bincount(folds)), _ENOUGH_HELD_OUT))
+    count = min(enough, int(folds.max())) + 1
+    tested, parts = [objects[:0]], []
+    for fold in range(count):
+        stage = within(progress, fold / count, (fold + 1) / count)
+        train, test = objects[folds != fold], objects[folds == fold]
+        if len(train) < 2 or (has_classes and len(np.unique(codes[train])) < 2):
+            continue
+        model = relearn(data.subset(train), codes[train], _retitled(stage))
+        columns = train[needed_columns(model)]
+        test = test[:: 1 + len(test) // (2 * _ENOUGH_HELD_OUT)]
+        for part in row_blocks(len(test), len(columns), 1 << 21):
+            stage(Step(1, TEXT))
+            parts.append(judge(model, data.block(test[part], columns)))
+        tested.append(test)
+    return np.concatenate(tested), parts
+
+
+def _retitled(progress: Progress) -> Progress:
+    """Without previews: a fold's model is not the one on show."""
+    return lambda step: progress(Step(step.fraction, TEXT))
+
+
+def _joined(parts: Sequence[Verdicts]) -> Verdicts:
+    names = [field.name for field in fields(Verdicts)]
+    return Verdicts(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def _own_verdicts(model: Model, context: Context, objects: Indices, progress: Progress) -> Verdicts:
+    data = context.dissimilarities
+    values = without_replicates(
+        model.to_objects(data, lambda: progress(Step(0, TEXT))),
+        model.coefficients(),
+        replicate_sets(context),
+        lambda members: model.geometry.apply(data.block(members, members)),
+    )[:, objects]
+    # A prototype that was nothing but the object itself is out of the running.
+    values = np.nan_to_num(values, posinf=float(np.finfo(np.float32).max))
+    return verdicts_of(model, values, np.zeros(len(objects)))

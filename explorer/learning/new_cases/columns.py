@@ -1,0 +1,62 @@
+"""Which training objects a new one must be compared with, and what follows from those values."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices
+from explorer.learning.assignment import Assignment
+from explorer.learning.model import NO_CLASS, Model
+
+
+def needed_columns(model: Model) -> Indices:
+    """The objects that some prototype has weight on, ascending."""
+    return np.unique(np.concatenate([p.support[p.weights > 0] for p in model.prototypes]))
+
+
+def to_prototypes(model: Model, rows: NDArray[np.number]) -> Floats:
+    """(prototypes, new), from the dissimilarities to the `needed_columns` alone."""
+    columns = needed_columns(model)
+    prototypes = []
+    for prototype in model.prototypes:
+        used = prototype.weights > 0
+        support = np.searchsorted(columns, prototype.support[used])
+        prototypes.append(replace(prototype, support=support, weights=prototype.weights[used]))
+    return replace(model, prototypes=tuple(prototypes), n_objects=len(columns)).to_new(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """One entry for each object. Dissimilarities are in the unit of the user's matrix."""
+
+    winners: Indices
+    rivals: Indices
+    """The nearest prototype of another class, or -1."""
+    labels: Indices
+    """The winner's class, or NO_CLASS."""
+    leads: Floats
+    """In the model's geometry, from 0 for a tie with the rival to 1 for a clear win."""
+    to_winner: Floats
+    to_rival: Floats
+    to_nearest: Floats
+    """To the nearest of the needed objects."""
+
+
+def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
+    """From the `values` of `to_prototypes`."""
+    assignment, labels, objects = Assignment(values), model.labels, np.arange(values.shape[1])
+    winners = assignment.winners
+    # Without classes, every other prototype is a rival.
+    rivals = assignment.rivals(np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels))
+    won, lost = values[winners, objects], values[rivals, objects]
+    total = np.abs(won) + np.abs(lost)
+    leads = np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
+    invert = model.geometry.invert
+    to_rival = np.where(rivals < 0, np.inf, invert(lost))
+    return Verdicts(winners, rivals, labels[winners], leads, invert(won), to_rival, to_nearest)
+
+
+def judge(model: Model, rows: NDArray[np.number]) -> Verdicts:
+    """From the dissimilarities to the `needed_columns`, (new, columns)."""
+    return verdicts_of(model, to_prototypes(model, rows), rows.min(axis=1).astype(np.float64))

@@ -1,0 +1,68 @@
+"""Where a new object belongs on a map: among the known ones that it resembles most."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Progress, Step
+from explorer.learning.assignment import smallest
+
+_ANCHORS = 3
+_CANDIDATES = 120
+_MOST_COLUMNS = 48
+_TEXT = "Placing the new cases"
+
+Anchors = tuple[Indices, Floats]
+"""Known objects and their weights, (new, a few) each. A place is their weighted mean on any map."""
+
+
+def nearest_anchors(rows: NDArray[np.number], columns: Indices, progress: Progress) -> Anchors:
+    """The nearest objects, where the dissimilarities to all or most of them are known."""
+    count = min(_ANCHORS, len(columns))
+    anchors, weights = np.empty((len(rows), count), np.intp), np.empty((len(rows), count))
+    for part in row_blocks(*rows.shape):
+        progress(Step(part.start / len(rows), _TEXT))
+        places, weights[part] = _closest(rows[part], count)
+        anchors[part] = columns[places]
+    return anchors, weights
+
+
+def resembling_anchors(
+    rows: NDArray[np.number],
+    columns: Indices,
+    winners: Indices,
+    known: Dissimilarities,
+    among: Indices,
+    to_prototypes: Floats,
+    progress: Progress,
+) -> Anchors:
+    """The objects of `among` whose dissimilarities to the `columns` are most like the new one's.
+
+    Only those around its winner are tried; `to_prototypes` is (prototypes, known objects).
+    """
+    count = min(_ANCHORS, len(among))
+    anchors, weights = np.empty((len(rows), count), np.intp), np.empty((len(rows), count))
+    for winner in np.unique(winners):
+        progress(Step(winner / len(to_prototypes), _TEXT))
+        cases = np.flatnonzero(winners == winner)
+        candidates = among[smallest(to_prototypes[winner, among], _CANDIDATES)]
+        telling = smallest(to_prototypes[winner, columns], _MOST_COLUMNS)
+        # The matrix is symmetric, and a few rows are quicker to gather from than many.
+        profiles = known.block(columns[telling], candidates).astype(np.float64)
+        unit = float(profiles.max()) or 1.0
+        profiles /= unit
+        own = rows[cases][:, telling] / unit
+        squares = np.vecdot(own, own)[:, None] - 2 * own @ profiles + (profiles**2).sum(axis=0)
+        places, weights[cases] = _closest(np.sqrt(np.maximum(squares, 0)), count)
+        anchors[cases] = candidates[places]
+    return anchors, weights
+
+
+def _closest(gaps: NDArray[np.number], count: int) -> Anchors:
+    """Inverse-square weights put the twin of a known object right on it."""
+    places = np.argpartition(gaps, count - 1, axis=1)[:, :count]
+    near = np.take_along_axis(gaps, places, axis=1).astype(np.float64)
+    near /= np.maximum(near.max(axis=1, keepdims=True), 1e-300)
+    weights = 1 / (near**2 + 1e-9)
+    return places, weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,173 @@
+"""Classifying new cases with a study's current model."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent, within
+from explorer.data.dataset import Dataset
+from explorer.data.items import is_table
+from explorer.data.new_cases.arrival import Holds
+from explorer.data.new_cases.reading import read_new_cases
+from explorer.data.objects import Objects
+from explorer.learning.assignment import smallest
+from explorer.learning.editing.context import Context
+from explorer.learning.model import NO_CLASS, Model
+from explorer.learning.new_cases.calibration import Calibration, calibrate, calibrate_clusters
+from explorer.learning.new_cases.columns import Verdicts, judge, needed_columns
+from explorer.learning.new_cases.placing import Anchors, nearest_anchors, resembling_anchors
+from explorer.learning.new_cases.relearning import like_classifier, like_typical_cases
+from explorer.study.clusters import Clusters
+from explorer.study.data_edits import DataEdits, edited
+from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
+from explorer.study.prototype_editing import context_of
+from explorer.study.readout import Readout
+from explorer.study.state import State
+from explorer.study.trained import TYPICAL_CASES, TrainedModel
+
+_EXEMPLARS = 3
+
+_CALIBRATED: WeakKeyDictionary[TrainedModel, tuple[DataEdits, Calibration]] = WeakKeyDictionary()
+
+
+def needed_objects(state: State) -> Indices:
+    trained = state.trained
+    if trained is None:
+        raise InputError("The study has no model to classify with. Train one first.")
+    if trained.clusters is None:
+        return needed_columns(trained.model)
+    if trained.clusters.plane:
+        raise InputError(
+            "These clusters were found on a map, on which new objects have no place. Cluster "
+            "the true dissimilarities to assign new objects."
+        )
+    return trained.clusters.among
+
+
+def classify(
+    state: State, readout: Readout, source: Any, holds: Holds | None, progress: Progress = silent
+) -> NewCases:
+    columns, data, model = needed_objects(state), readout.data, readout.model
+    split = 1.0 if state.trained in _CALIBRATED else 0.4
+    arrival = read_new_cases(source, data, columns, holds, within(progress, 0, 0.9 * split))
+    rows, names = arrival.rows, arrival.names
+    assert rows is not None and names is not None
+    calibration = calibration_of(state, data, within(progress, 0.9 * split, 0.9))
+    verdicts = _joining(readout.clusters, rows) if readout.clusters else judge(model, rows)
+    unlike = calibration.unlike_anything(verdicts) | _blank(arrival.objects, len(names))
+    confidence = calibration.confidence(verdicts)
+    if confidence is None:
+        uncertain = verdicts.to_rival - verdicts.to_winner <= (NEARLY_A_TIE - 1) * np.abs(
+            verdicts.to_winner
+        )
+    else:
+        uncertain, confidence = confidence < UNCERTAIN_BELOW, np.where(unlike, np.nan, confidence)
+    classes = np.array([*_classes(model, readout), ""], object)
+    anchors, weights = _anchors(readout, columns, rows, verdicts.winners, within(progress, 0.9, 1))
+    return NewCases(
+        title=Path(source).name if isinstance(source, str | PathLike) else "New cases",
+        names=names,
+        readout=readout,
+        classes=tuple(classes[verdicts.winners]),
+        confidence=confidence,
+        winners=verdicts.winners,
+        to_winner=verdicts.to_winner,
+        runners_up=verdicts.rivals,
+        runner_up_classes=tuple(classes[verdicts.rivals]),
+        unlike_anything=unlike,
+        uncertain=uncertain & ~unlike,
+        columns=columns,
+        rows=rows,
+        responsible=_responsible(readout, columns, _has_deciding_cases(state)),
+        anchors=anchors,
+        anchor_weights=weights,
+        labels=arrival.labels,
+        objects=arrival.objects,
+        notes=arrival.notes,
+        held_out=calibration.held_out,
+        false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
+        outdated=tuple(state.outdating(state.trained)) if state.trained else (),
+    )
+
+
+def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> Calibration:
+    """The current model's, worked out when first asked for."""
+    trained = state.trained
+    assert trained is not None
+    edits, calibration = _CALIBRATED.get(trained, (None, Calibration()))
+    if edits is state.edits:
+        return calibration
+    if clusters := trained.clusters:
+        usable = np.isin(np.arange(len(data)), clusters.among)
+        context = Context(
+            data.dissimilarities, clusters.clustering.labels, usable, data.group_codes
+        )
+        calibration = calibrate_clusters(context, clusters.fitted.count, progress)
+    else:
+        changed = trained.by_hand or bool(state.outdating(trained))
+        if trained.edits.class_column != state.edits.class_column:
+            data, changed = edited(trained.base, trained.edits), trained.by_hand
+        model, context = context_of(trained, data)
+        like = like_typical_cases if trained.method == TYPICAL_CASES else like_classifier
+        relearn = like(model, trained.settings, context.sparsity)
+        calibration = calibrate(model, context, relearn, changed, progress)
+    _CALIBRATED[trained] = state.edits, calibration
+    return calibration
+
+
+def _classes(model: Model, readout: Readout) -> list[str]:
+    pairs = zip(model.labels, readout.names, strict=True)
+    return [name if label == NO_CLASS else str(model.classes[label]) for label, name in pairs]
+
+
+def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
+    """A case joins the cluster of its nearest object; the prototypes only stand for the clusters."""
+    assert clusters.found
+    winners, members = clusters.found.clusterer.place(clusters.fitted, rows)[0], clusters.fitted
+    gaps = np.array([rows[:, members.labels == at].min(axis=1) for at in range(members.count)])
+    cases = np.arange(len(rows))
+    to_winner, gaps[winners, cases] = gaps[winners, cases], np.inf
+    rivals = gaps.argmin(axis=0) if members.count > 1 else np.full(len(rows), -1)
+    leads = np.zeros(len(rows))
+    return Verdicts(winners, rivals, winners, leads, to_winner, gaps.min(axis=0), rows.min(axis=1))
+
+
+def _blank(new: Objects | None, count: int) -> Mask:
+    """Empty spectra and samples, which some measures put right in the middle of all others."""
+    if new is None or new.kind not in ("spectra", "counts"):
+        return np.zeros(count, bool)
+    if is_table(new):
+        return ~np.nan_to_num(new.items).any(axis=1)
+    return np.array([not item[:, 1].any() for item in new.items])
+
+
+def _has_deciding_cases(state: State) -> bool:
+    settings = state.trained.settings if state.trained else {}
+    return bool(settings.get("n_exemplars") or settings.get("median"))
+
+
+def _responsible(readout: Readout, columns: Indices, deciding: bool) -> tuple[Indices, ...]:
+    if deciding:
+        return tuple(p.support[p.weights > 0] for p in readout.model.prototypes)
+    chosen = []
+    for index in range(len(readout.names)):
+        objects = readout.exemplars(index, _EXEMPLARS).objects
+        if not (len(objects) and np.isin(objects, columns).all()):
+            objects = columns[smallest(readout.assignment.values[index, columns], _EXEMPLARS)]
+        chosen.append(objects)
+    return tuple(chosen)
+
+
+def _anchors(
+    readout: Readout, columns: Indices, rows: Floats, winners: Indices, progress: Progress
+) -> Anchors:
+    data, among = readout.data, np.flatnonzero(readout.data.active)
+    if 2 * len(columns) > len(among):
+        return nearest_anchors(rows, columns, progress)
+    values = readout.assignment.values
+    return resembling_anchors(rows, columns, winners, data.dissimilarities, among, values, progress)

@@ -37,8 +37,9 @@ _BY_PLATFORM = {
     },
 }
 _WITHOUT_A_WINDOW = (
-    "Start it on a desktop, or connect with “ssh -X”. The commands that --help lists, such "
-    "as “prototype-explorer info FILE”, need no display."
+    "Start it on a desktop, or connect with “ssh -X”. Without a display, "
+    "“prototype-explorer report FILE -o report.html” writes the results as a web page, and "
+    "--help lists the other commands."
 )
 
 

@@ -102,7 +102,21 @@ def _train() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
+def _report() -> argparse.ArgumentParser:
+    parser = _parser(
+        "report",
+        "Write a study, or a data file with defaults, as one web page.",
+        "report distances.csv --labels samples.tsv -o report.html",
+    )
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the HTML file to write")
+    add("--map", choices=("pcoa", "metric", "nonmetric", "tsne"), help="the study's, or pcoa")
+    add_model_arguments(parser, clusters=True)
+    _add_evaluation_arguments(parser, folds=None)
+    return parser
+
+
+def _add_evaluation_arguments(parser: argparse.ArgumentParser, folds: int | None = 10) -> None:
     add = parser.add_argument_group("evaluation").add_argument
     add("--accuracy", action="store_true", help="cross-validate, beside the baselines")
     add("--against-k", action="store_true", help="the accuracy with K objects a prototype")
@@ -114,7 +128,8 @@ def _add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="PERMANOVA and PERMDISP of the classes, or of a column",
     )
-    add("--folds", type=int, default=10, metavar="N", help="10 by default")
+    usual = "10 by default" + ", fewer for large data" * (folds is None)
+    add("--folds", type=int, default=folds, metavar="N", help=usual)
     add("--repeats", type=int, metavar="N", help="by default 1 to 5, more for small data")
     add("--no-baselines", dest="baselines", action="store_false", help="skip k-NN and the SVM")
     add("--permutations", type=int, default=999, metavar="N", help="999 by default")
@@ -136,7 +151,7 @@ def _classify() -> argparse.ArgumentParser:
         choices=("objects", "dissimilarities", "similarities"),
         help="what NEW holds, where it could be either",
     )
-    add("-o", "--output", type=Path, metavar="OUT", help="write the table as CSV")
+    add("-o", "--output", type=Path, metavar="OUT", help="write the table as .csv or .xlsx")
     add("--json", action="store_true", help="print JSON instead of text")
     add_model_arguments(parser, clusters=False)
     return parser
@@ -148,6 +163,7 @@ _COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
     "evaluate": _evaluate,
     "classify": _classify,
     "cluster": _cluster,
+    "report": _report,
     "convert": _convert,
 }
 

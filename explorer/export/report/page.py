@@ -1,18 +1,108 @@
-"""A study as one HTML file."""
+"""A study as one HTML file that needs no other, runs no script and prints well."""
 
-from html import escape
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
+import jinja2
+
+from explorer.charts.catalogue import Showing, showing_of
+from explorer.core.errors import InputError
 from explorer.core.files import replacing
-from explorer.core.progress import Progress, silent
+from explorer.core.progress import Progress, Step, silent, within
+from explorer.export.report.blocks import Heading, Items, Section, Text
+from explorer.export.report.data_sections import (
+    data_section,
+    doubts_section,
+    edits_section,
+    health_section,
+)
+from explorer.export.report.figures import overview
+from explorer.export.report.methods import methods, program
+from explorer.export.report.references import cited_in
+from explorer.export.report.result_sections import (
+    evaluation_section,
+    model_section,
+    summary_section,
+)
+from explorer.study.selection import Selection
 from explorer.study.study import Study
+
+_ENDINGS = (".html", ".htm")
+_ASSETS = files("explorer.assets") / "report"
 
 
 def save_report(
-    study: Study, path: str | PathLike[str], progress: Progress = silent, showing: Any = None
+    study: Study,
+    path: str | PathLike[str],
+    progress: Progress = silent,
+    showing: Showing | None = None,
+    remarks: Sequence[str] = (),
 ) -> None:
-    """Report the study as it is. `showing` has the window's style of map."""
-    with replacing(Path(path)) as stream:
-        stream.write(f"<!doctype html><meta charset=utf-8><h1>{escape(study.data.title)}".encode())
+    """Report the study as it is: nothing is trained or evaluated.
+
+    `showing` gives the map, its style and the number of exemplars; its zoom and selection are
+    left out. `remarks` end the summary.
+    """
+    require_html(path := Path(path))
+    sections = _sections(study, _whole_view(study, showing), remarks, progress)
+    progress(Step(0.98, "Writing the report"))
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (_ASSETS / name).read_text("utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    page = environment.get_template("page.html").render(
+        title=study.data.title, sections=sections, program=program(), day=date.today().isoformat()
+    )
+    with replacing(path) as stream:
+        stream.write(page.encode(errors="replace"))
+
+
+def require_html(path: Path) -> None:
+    if path.suffix.lower() not in _ENDINGS:
+        raise InputError(f"A report is a web page. End “{path.name}” with .html.")
+
+
+def _whole_view(study: Study, showing: Showing | None) -> Showing:
+    own = showing_of(study)
+    if showing is None:
+        return own
+    return replace(
+        own,
+        map_kind=showing.map_kind,
+        map_axes=showing.map_axes,
+        style=showing.style,
+        selection=Selection(exemplar_count=showing.selection.exemplar_count),
+        heat_order=showing.heat_order,
+    )
+
+
+def _sections(
+    study: Study, showing: Showing, remarks: Sequence[str], progress: Progress
+) -> list[Section]:
+    scores = study.scores_of(showing.readout) if showing.readout else study.scores
+    health = health_section(study, within(progress, 0, 0.15))
+    figures = overview(showing, within(progress, 0.15, 0.65))
+    paragraphs = methods(study, figures.maps, figures.has_tree)
+    described = [Text(paragraph, "methods") for paragraph in paragraphs]
+    references = cited_in(" ".join(paragraphs))
+    literature = [Heading("References"), Items(references, "references")] if references else []
+    sections = (
+        summary_section(showing, scores, remarks),
+        data_section(study),
+        health,
+        figures.section,
+        model_section(showing, scores, within(progress, 0.65, 0.8)),
+        evaluation_section(showing, within(progress, 0.8, 0.88)),
+        doubts_section(study, within(progress, 0.88, 0.98)),
+        edits_section(study),
+        Section("Methods", [*described, *literature]),  # type: ignore[list-item]
+    )
+    return [section for section in sections if section]

@@ -1,0 +1,102 @@
+"""`report`: a study, or a data file with defaults, as one web page."""
+
+import argparse
+import sys
+
+from explorer.cli.evaluate import asks_for_evidence, gather
+from explorer.cli.inputs import refuse_to_overwrite_input
+from explorer.cli.models import asks_for_model, estimator_of
+from explorer.cli.opening import study_of
+from explorer.cli.terminal import progress_line
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, within
+from explorer.export.report.data_sections import class_sizes
+from explorer.export.report.page import require_html, save_report
+from explorer.learning.evaluation.folds import DEFAULT_FOLDS
+from explorer.learning.evaluation.results import CrossValidation
+from explorer.study.study import Study
+
+# The most objects for each number of folds: a fold's time grows with the square of the objects.
+_FOLDS = {2_000: DEFAULT_FOLDS, 4_000: 5}
+_FEWEST_FOLDS = 3
+
+
+def run(options: argparse.Namespace) -> None:
+    refuse_to_overwrite_input(options)
+    require_html(options.output)
+    with progress_line() as progress:
+        study = study_of(options, within(progress, 0, 0.1))
+        remarks = _trained(study, options, within(progress, 0.1, 0.25))
+        remarks += _evaluated(study, options, within(progress, 0.25, 0.65))
+        if options.map:
+            study.show_map(options.map, progress=within(progress, 0.65, 0.7))
+        save_report(study, options.output, within(progress, 0.7, 1), remarks=remarks)
+    for said in (*study.data.notes, *remarks):
+        print(said, file=sys.stderr)
+    print(f"Wrote {options.output}")
+
+
+def _trained(study: Study, options: argparse.Namespace, progress: Progress) -> list[str]:
+    """Trains if that is asked for or there is no model, and says so."""
+    asked = asks_for_model(options)
+    if study.state.trained and not asked:
+        return []
+    estimator = estimator_of(options, "classify" if _has_classes(study) else "clusters")
+    try:
+        study.train(estimator, progress)
+    except InputError as refusal:
+        if asked or options.random_state is not None:
+            raise
+        return [f"No model could be trained with the default settings. {refusal}"]
+    settings = "the settings given under Methods" if asked else "the default settings"
+    return [f"The model was trained for this report, with {settings}."]
+
+
+def _evaluated(study: Study, options: argparse.Namespace, progress: Progress) -> list[str]:
+    """Runs what is asked for, or else what a labelled study lacks, and says what is unusual."""
+    before, labelled = study.state.latest(CrossValidation), sum(class_sizes(study.data).values())
+    folds = options.folds
+    if folds is None:
+        folds = next((count for most, count in _FOLDS.items() if labelled <= most), _FEWEST_FOLDS)
+    scaled = argparse.Namespace(**vars(options) | {"folds": folds})
+    remarks = []
+    if asks_for_evidence(options):
+        for evidence in gather(study, scaled, progress):
+            study.keep(evidence)
+    elif _has_classes(study) and (not study.state.evidence or _asks_anew(options)):
+        remarks = _by_default(study, scaled, progress, insist=_asks_anew(options))
+    fresh = study.state.latest(CrossValidation) is not before
+    if fresh and options.folds is None and folds < DEFAULT_FOLDS:
+        remarks.append(
+            f"To save time on {labelled:,} objects, the cross-validation has {folds} folds instead "
+            f"of {DEFAULT_FOLDS}. Each trains on fewer objects, which tends to lower the accuracy."
+        )
+    return remarks
+
+
+def _by_default(
+    study: Study, options: argparse.Namespace, progress: Progress, insist: bool
+) -> list[str]:
+    """Data that are too few for one of the two still get their report."""
+    seed, trained, remarks = options.random_state or 0, study.state.trained, []
+    if not (trained and trained.clusters):
+        try:
+            design = (options.folds, options.repeats, seed, options.baselines)
+            study.evaluate(None, *design, within(progress, 0, 0.85))
+        except InputError as refusal:
+            if insist:
+                raise
+            remarks.append(f"There is no cross-validation. {refusal}")
+    try:
+        study.test_groups("", options.permutations, seed, within(progress, 0.85, 1))
+    except InputError as refusal:
+        remarks.append(f"The classes were not tested for differences. {refusal}")
+    return remarks
+
+
+def _asks_anew(options: argparse.Namespace) -> bool:
+    return asks_for_model(options) or (options.folds, options.repeats) != (None, None)
+
+
+def _has_classes(study: Study) -> bool:
+    return len(class_sizes(study.data)) > 1

@@ -1,0 +1,64 @@
+"""Where the current model came from, and what has been done to it since."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from explorer.learning.model import Model
+from explorer.study.atlas import Atlas
+from explorer.study.study import Study
+from explorer.study.trained import TrainedModel
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    first: TrainedModel
+    """As training left it, with the data that it was trained on."""
+    now: TrainedModel
+    atlas: Atlas
+    """The maps at the time of training."""
+    refined: bool
+
+    @property
+    def tuned(self) -> bool:
+        return _tuning(self.first) != _tuning(self.now)
+
+    @property
+    def reshaped(self) -> bool:
+        """Whether the prototypes are no longer those that the settings give."""
+        if self.now.clusters:
+            return False
+        same = _same_mixtures(self.first.model, self.now.model) and not self.now.by_hand
+        return not same or _classes(self.first) != _classes(self.now)
+
+
+def lineage_of(study: Study) -> Lineage | None:
+    """None without a model."""
+    at, history = study.state.current, study.history
+    if at is None:
+        return None
+    entries = [e for e in history.entries[: history.place + 1] if len(e.state.models) > at]
+    versions = [entry.state.models[at] for entry in entries]
+    refined = any(
+        entry.text == "Refine" and not _same_mixtures(before.model, after.model)
+        for entry, (before, after) in zip(entries[1:], pairwise(versions), strict=True)
+    )
+    return Lineage(versions[0], versions[-1], entries[0].state.atlas, refined)
+
+
+def _tuning(trained: TrainedModel) -> tuple[float, float] | None:
+    sphere = trained.clusters.fitted.sphere if trained.clusters else None
+    return (sphere.sigma, sphere.outlier_share) if sphere else None
+
+
+def _classes(trained: TrainedModel) -> list[str]:
+    model = trained.model
+    return model.classes[model.labels].tolist() if len(model.classes) else []
+
+
+def _same_mixtures(one: Model, other: Model) -> bool:
+    return len(one.prototypes) == len(other.prototypes) and all(
+        np.array_equal(p.support, q.support) and np.array_equal(p.weights, q.weights)
+        for p, q in zip(one.prototypes, other.prototypes, strict=True)
+    )

@@ -1,0 +1,89 @@
+"""What a report is made of. The template knows each block by its class's name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from explorer.charts.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    role: str = ""
+    """A class of the style sheet: "verdict", "caution", "aside" or "methods"."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Items:
+    texts: Sequence[str]
+    role: str = ""
+
+
+@dataclass(frozen=True)
+class Fact:
+    title: str
+    value: str
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Facts:
+    facts: Sequence[Fact]
+    role: str = ""
+    """With "tiles", a row of headline figures."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    address: str
+    """A data URI."""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    detail: str
+    picture: str = ""
+    """A data URI."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A prototype or a cluster, with its exemplars."""
+
+    name: str
+    colour: str
+    summary: str
+    note: str
+    remarks: Sequence[str]
+    cases: Sequence[Case]
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: Sequence[Card]
+
+
+Block = Text | Heading | Items | Facts | Figure | Cards | Sheet
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+def cautioned(texts: Sequence[str]) -> list[Block]:
+    return [Text(text, "caution") for text in dict.fromkeys(texts)]
+
+
+def joined(parts: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

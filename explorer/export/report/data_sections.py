@@ -1,0 +1,145 @@
+"""The sections on the data: what they are, their health, doubtful labels, and the edits."""
+
+from itertools import groupby
+
+import numpy as np
+
+from explorer.charts.health_card import findings
+from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.core.arrays import Indices
+from explorer.core.progress import Progress
+from explorer.core.wording import counted, figure, listed
+from explorer.data.dataset import Dataset
+from explorer.data.measuring import describe
+from explorer.data.objects import KIND_TITLES
+from explorer.export.report.blocks import Block, Fact, Facts, Heading, Items, Section, Text
+from explorer.study.data_edits import changed_labels, excluded_objects
+from explorer.study.study import Study
+
+_MOST_CLASSES, _MOST_NOTES, _MOST_DOUBTS, _MOST_CORRECTIONS = 200, 40, 30, 100
+_MOST_SEARCHED = 20_000
+_LONG_RUN, _MOST_STEPS = 4, 120
+
+
+def data_section(study: Study) -> Section:
+    data, edits = study.data, study.state.edits
+    studied = int(data.active.sum())
+    ready = "A ready matrix of " + (
+        "similarities" if data.kind == "similarity" else "dissimilarities"
+    )
+    facts = [
+        Fact("Objects", f"{studied:,}" + f" studied, of {len(data):,}" * (studied < len(data))),
+        Fact("Content", KIND_TITLES[data.objects.kind] if data.objects and data.recipe else ready),
+    ]
+    if data.recipe:
+        facts.append(Fact("Compared by", describe(data.recipe).removesuffix(".")))
+    if edits.subset:
+        facts.append(Fact("Subset", f"{edits.subset[0]}: {listed(edits.subset[1], 20)}"))
+    if data.group_codes is not None:
+        groups = counted(len(np.unique(data.group_codes[data.active])), "group")
+        facts.append(Fact("Replicates", f"{groups}, which no split parts"))
+    if len(edits.check):
+        facts.append(Fact("Check set", counted(len(edits.check), "object")))
+    blocks: list[Block] = [Facts(facts)]
+    if sizes := class_sizes(data):
+        column = f", from “{edits.class_column}”" * bool(edits.class_column)
+        texts = [f"{name} ({size:,})" for name, size in sizes.items()]
+        texts = _first(texts, _MOST_CLASSES)
+        if unlabelled := studied - sum(sizes.values()):
+            texts.append(f"without a class ({unlabelled:,})")
+        blocks += [Heading(f"Classes and their sizes{column}"), Items(texts, "chips")]
+    if data.notes:
+        blocks += [Heading("Notes from reading the data"), Items(_first(data.notes, _MOST_NOTES))]
+    return Section("Data", blocks)
+
+
+def class_sizes(data: Dataset) -> dict[str, int]:
+    """Among the objects that are studied."""
+    codes = data.classes.codes[data.active]
+    sizes = np.bincount(codes[codes >= 0], minlength=len(data.classes.names)).tolist()
+    return {name: size for name, size in zip(data.classes.names, sizes, strict=True) if size}
+
+
+def health_section(study: Study, progress: Progress) -> Section:
+    found = findings(study.data, study.health(progress))
+    return Section("Health", [Facts([Fact(f.title, f.figure, f.meaning) for f in found])])
+
+
+def doubts_section(study: Study, progress: Progress) -> Section | None:
+    data = study.data
+    if len(class_sizes(data)) < 2:
+        return None
+    if data.trainable.sum() > _MOST_SEARCHED:
+        text = f"A report looks for them among at most {_MOST_SEARCHED:,} objects."
+        return Section("Doubtful labels", [Text(f"{text} Use “Worth a look” in the window.")])
+    doubts = [each for each in study.worth_a_look(progress) if each.kind == "label"]
+    if not doubts:
+        return Section("Doubtful labels", [Text("No label stood out as doubtful.")])
+    shown = doubts[:_MOST_DOUBTS]
+    lead = (
+        f"For {counted(len(doubts), 'object')}, similar objects speak against the label. That is "
+        "a reason to check it at the source, and no proof that it is wrong."
+    )
+    columns = (Cells("Object", [d.title for d in shown]), Cells("Why", [d.reason for d in shown]))
+    title = f"The {len(shown)} most doubtful" if len(doubts) > len(shown) else "Most doubtful first"
+    return Section("Doubtful labels", [Text(lead), Sheet(title, columns)])
+
+
+def edits_section(study: Study) -> Section:
+    steps = [entry.text for entry in study.history.entries[: study.history.place + 1]]
+    places, texts = zip(*summarised(steps), strict=True)
+    blocks: list[Block] = [Sheet("", (Cells("Step", places), Cells("What was done", texts)))]
+    return Section("Edits", blocks + _corrections(study))
+
+
+def summarised(steps: list[str]) -> list[tuple[str, str]]:
+    """Numbers and texts. A long run of one kind takes one row, as does a long history's middle."""
+    rows: list[tuple[int, int, str]] = []
+    for _, group in groupby(enumerate(steps, 1), lambda step: step[1].partition(" ")[0]):
+        run = list(group)
+        if len(run) <= _LONG_RUN:
+            rows += [(at, at, text) for at, text in run]
+            continue
+        kinds = list(dict.fromkeys(text for _, text in run))
+        text = f"{'; '.join(kinds[:3])}{'; …' * (len(kinds) > 3)} ({len(run):,} steps)"
+        rows.append((run[0][0], run[-1][0], text))
+    if len(rows) > _MOST_STEPS:
+        half = _MOST_STEPS // 2
+        first, last = rows[half][0], rows[-half - 1][1]
+        text = f"{counted(last - first + 1, 'further step')}, which the saved study lists"
+        rows[half:-half] = [(first, last, text)]
+    return [(f"{a:,}" if a == b else f"{a:,}–{b:,}", text) for a, b, text in rows]
+
+
+def _corrections(study: Study) -> list[Block]:
+    data, blocks = study.data, list[Block]()
+    if len(changed := changed_labels(data)):
+        blocks.append(_relabelled(data, changed))
+    if len(excluded := excluded_objects(data)):
+        names = _first([data.names[at] for at in excluded.tolist()], _MOST_CORRECTIONS)
+        blocks += [Heading("Excluded objects"), Items(names, "chips")]
+    if overrides := study.state.edits.overrides:
+        pairs = [f"{data.names[a]} and {data.names[b]}: {figure(to)}" for a, b, to in overrides]
+        blocks += [Heading("Dissimilarities set by hand"), Items(_first(pairs, _MOST_CORRECTIONS))]
+    return blocks
+
+
+def _relabelled(data: Dataset, changed: Indices) -> Sheet:
+    assert data.original
+    before, now = (each.labels or [""] * len(data) for each in (data.original, data))
+    moves: dict[tuple[str, str], list[str]] = {}
+    for at in changed.tolist():
+        moves.setdefault((before[at], now[at]), []).append(data.names[at])
+    rows = sorted(moves.items(), key=lambda move: -len(move[1]))[:_MOST_CORRECTIONS]
+    columns = (
+        Cells("From", [old or "no class" for (old, _), _ in rows]),
+        Cells("To", [new or "no class" for (_, new), _ in rows]),
+        Cells("Objects", [len(names) for _, names in rows], whole),
+        Cells("Names", [", ".join(_first(names, 20)) for _, names in rows]),
+    )
+    rest = len(moves) - len(rows)
+    return Sheet("Relabelled objects", columns, f"And {rest:,} more changes." * bool(rest))
+
+
+def _first(texts: list[str] | tuple[str, ...], most: int) -> list[str]:
+    return [*texts[:most], *[f"and {len(texts) - most:,} more"] * (len(texts) > most)]

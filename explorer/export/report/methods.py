@@ -1,0 +1,179 @@
+"""The methods of a study, as paragraphs for a paper."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from explorer.charts.evaluation_sheets import protocol
+from explorer.charts.group_words import group_protocol
+from explorer.core.wording import counted, listed, quoted
+from explorer.data.dataset import Dataset
+from explorer.data.measuring import describe
+from explorer.export.lineage import lineage_of
+from explorer.export.report.blocks import joined
+from explorer.export.report.model_methods import model_methods
+from explorer.export.report.references import REFERENCES, cite
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
+from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.study.data_edits import changed_labels, excluded_objects
+from explorer.study.evidence import Evidence
+from explorer.study.state import State
+from explorer.study.study import Study
+
+_LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Matplotlib")
+_MOST_NAMED = 10
+
+
+def methods(study: Study, maps: Sequence[str] = (), heat_map: bool = False) -> list[str]:
+    """`maps` are the kinds that the report shows."""
+    state, lineage = study.state, lineage_of(study)
+    model = list(model_methods(lineage)) if lineage else []
+    if lineage and (changes := state.outdating(lineage.first)):
+        model.append(
+            f"After this training, {joined(changes)} were changed to those described here."
+        )
+    paragraphs = (
+        list(_data(state, study.data)),
+        model,
+        [said for evidence in state.evidence for said in _evidence(state, evidence)],
+        [*_figures(maps, heat_map), _software()],
+    )
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
+
+
+def program() -> str:
+    return _versioned("Prototype Explorer", "prototype-explorer")
+
+
+def covers_current_model(state: State, result: CrossValidation) -> bool:
+    """Whether the first model that was cross-validated has the current one's settings."""
+    trained = state.trained
+    return trained is not None and any(
+        state.title_of(at) == result.outcomes[0].name
+        and repr((each.method, each.settings)) == repr((trained.method, trained.settings))
+        for at, each in enumerate(state.models)
+    )
+
+
+def _data(state: State, data: Dataset) -> Iterator[str]:
+    edits, classes = state.edits, data.classes
+    if data.recipe:
+        recipe = describe(data.recipe).removesuffix(".")
+        yield f"Pairwise dissimilarities of {len(data):,} objects were computed as follows: {recipe}."
+    else:
+        source = "similarities, converted to dissimilarities"
+        source = source if data.kind == "similarity" else "dissimilarities"
+        yield f"The data were a matrix of {len(data):,} objects’ pairwise {source}."
+    if edits.subset:
+        column, values = edits.subset
+        yield f"Only objects whose {quoted(column)} was one of {listed(values)} were studied."
+    if len(excluded := excluded_objects(data)):
+        yield f"{_some(data, excluded.tolist())} excluded."
+    if len(relabelled := changed_labels(data)):
+        yield f"{_some(data, relabelled.tolist())} given another class than in the source."
+    if count := len(edits.overrides):
+        yield f"The dissimilarity of {counted(count, 'pair')} was set by hand."
+    studied = int(data.active.sum())
+    codes = classes.codes[data.active]
+    if present := len(set(codes[codes >= 0].tolist())):
+        source = f", taken from {quoted(edits.class_column)}" * bool(edits.class_column)
+        without = int((codes < 0).sum())
+        rest = f"; {without:,} had none" * bool(without)
+        yield f"The {studied:,} objects studied fell into {counted(present, 'class')}{source}{rest}."
+    elif studied < len(data):
+        yield f"This left {studied:,} objects."
+    if state.circularity:
+        yield state.circularity
+    if data.group_codes is not None:
+        groups = len(set(data.group_codes[data.active].tolist()))
+        yield f"They formed {counted(groups, 'group')} of replicates."
+    if len(edits.check) and state.trained and state.is_checked(state.trained):
+        watched = ", though its score was in view while editing" * edits.check_watched
+        yield f"A check set of {len(edits.check):,} objects was withheld from training{watched}."
+
+
+def _some(data: Dataset, objects: list[int]) -> str:
+    names = [data.names[index] for index in objects]
+    which = f" ({listed(names, _MOST_NAMED)})" * (len(names) <= _MOST_NAMED)
+    return f"One object{which} was" if len(names) == 1 else f"{len(names):,} objects{which} were"
+
+
+def _folds(folds: Folds) -> str:
+    text = protocol(folds).removesuffix(".")
+    return f"{text[0].lower()}{text[1:]} (seed {folds.seed})"
+
+
+def _evidence(state: State, evidence: Evidence[Any]) -> Iterator[str]:
+    match result := evidence.result:
+        case CrossValidation():
+            yield from _validation(state, result)
+        case ExemplarCurve():
+            yield (
+                "Accuracy with each prototype reduced to K = "
+                f"{joined([str(k) for k in result.ks])} objects was estimated by "
+                f"{_folds(result.folds)}."
+            )
+        case PaperTable():
+            yield (
+                "Relational neural gas and GLVQ with few exemplars were compared as in the "
+                f"original study {cite('relational')}, by {_folds(result.glvq.folds)}."
+            )
+        case _:
+            groups = f"groups of {quoted(evidence.subject)}" if evidence.subject else "classes"
+            spreads = f" and their spreads by PERMDISP {cite('permdisp')}"
+            design = group_protocol(result)
+            yield (
+                f"The {groups} were compared by PERMANOVA {cite('permanova')}"
+                f"{spreads * (result.dispersion_p is not None)}: {design[0].lower()}{design[1:]}"
+            )
+            if result.pairs:
+                yield f"P-values of pairwise tests were adjusted by Holm’s method {cite('holm')}."
+    if evidence.original:
+        yield "This was repeated on the labels and objects as they were before any correction."
+    if changes := state.outdating(evidence):
+        yield f"This was done before {joined(changes)} were last changed."
+
+
+def _validation(state: State, result: CrossValidation) -> Iterator[str]:
+    covered = covers_current_model(state, result)
+    names = joined([quoted(outcome.name) for outcome in result.outcomes if not outcome.baseline])
+    yield (
+        f"Accuracy{f' of {names}' * (not covered)} was estimated by {_folds(result.folds)}, with "
+        "training and every automatic choice repeated inside each fold."
+    )
+    if covered and state.trained and state.trained.by_hand:
+        yield "The edits by hand were not part of it."
+    if baselines := [outcome.name for outcome in result.outcomes if outcome.baseline]:
+        yield (
+            f"The baselines, on the same folds, were {joined(baselines).replace('Maj', 'the maj')}; "
+            "k and the SVM’s Gaussian kernel width and penalty were tuned inside each fold. "
+            "Intervals for differences in accuracy allow for the overlap of the training sets "
+            f"{cite('interval')}."
+        )
+
+
+def _figures(maps: Sequence[str], heat_map: bool) -> Iterator[str]:
+    titles = {"pcoa": "principal coordinates analysis", "nonmetric": "non-metric MDS"}
+    kinds = [
+        titles.get(kind, MAP_KINDS[kind].title) + (f" {cite(kind)}" if kind in REFERENCES else "")
+        for kind in maps
+    ]
+    if kinds:
+        yield f"Objects were mapped by {joined(kinds)}."
+    if heat_map:
+        yield "The heat map was ordered by average linkage (UPGMA)."
+
+
+def _software() -> str:
+    libraries = ", ".join(_versioned(name, name) for name in _LIBRARIES)
+    return (
+        f"This report was made with {program()} (Python {platform.python_version()}, {libraries})."
+    )
+
+
+def _versioned(title: str, distribution: str) -> str:
+    try:
+        return f"{title} {version(distribution)}"
+    except PackageNotFoundError:
+        return title

@@ -22,7 +22,7 @@ def needs_sentence(needed: int, total: int) -> str:
 
 
 def case_summary(cases: NewCases) -> str:
-    """Such as "12 new cases: 2 uncertain, 1 unlike anything seen. 11 of 12 got their true class."."""
+    """How many there are, how many are flagged, and how many got their true class."""
     counts = {UNCERTAIN: cases.uncertain.sum(), f"{UNLIKE} seen": cases.unlike_anything.sum()}
     flagged = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     sentence = f"{counted(len(cases), 'new case')}{': ' if flagged else ', none flagged'}{flagged}."
@@ -38,7 +38,7 @@ def explanation(cases: NewCases, case: int) -> str:
     given, rival = cases.classes[case], cases.runner_up_classes[case]
     if cases.unlike_anything[case]:
         verdict = (
-            f"It is unlike anything seen, so it may belong to none of the known {_group(cases)[1]}. "
+            f"It is unlike anything seen, and may fit none of the known {_group(cases)[1]}. "
             f"The nearest is {given}."
         )
     elif cases.confidence is None:

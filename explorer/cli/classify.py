@@ -6,7 +6,12 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from explorer.charts.case_words import case_notes, case_sheet, case_summary, needs_sentence
+from explorer.charts.case_words import (
+    case_notes,
+    case_sheet,
+    case_summary,
+    needs_sentence,
+)
 from explorer.cli.inputs import refuse_to_overwrite_input
 from explorer.cli.models import asks_for_model, estimator_of
 from explorer.cli.opening import study_of

@@ -20,7 +20,6 @@ from explorer.learning.editing.context import Context
 from explorer.learning.model import NO_CLASS, Model
 from explorer.learning.new_cases.calibration import Calibration, calibrate, calibrate_clusters
 from explorer.learning.new_cases.columns import Verdicts, judge, needed_columns
-from explorer.learning.new_cases.placing import Anchors, nearest_anchors, resembling_anchors
 from explorer.learning.new_cases.relearning import like_classifier, like_typical_cases
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
@@ -31,6 +30,8 @@ from explorer.study.state import State
 from explorer.study.trained import TYPICAL_CASES, TrainedModel
 
 _EXEMPLARS = 3
+# With more dissimilarities, placing the cases on first use would hold up the window.
+_PLACED_IN_A_MOMENT = 200_000
 
 _CALIBRATED: WeakKeyDictionary[TrainedModel, tuple[DataEdits, Calibration]] = WeakKeyDictionary()
 
@@ -68,8 +69,7 @@ def classify(
     else:
         uncertain, confidence = confidence < UNCERTAIN_BELOW, np.where(unlike, np.nan, confidence)
     classes = np.array([*_classes(model, readout), ""], object)
-    anchors, weights = _anchors(readout, columns, rows, verdicts.winners, within(progress, 0.9, 1))
-    return NewCases(
+    cases = NewCases(
         title=Path(source).name if isinstance(source, str | PathLike) else "New cases",
         names=names,
         readout=readout,
@@ -84,8 +84,6 @@ def classify(
         columns=columns,
         rows=rows,
         responsible=_responsible(readout, columns, _has_deciding_cases(state)),
-        anchors=anchors,
-        anchor_weights=weights,
         labels=arrival.labels,
         objects=arrival.objects,
         notes=arrival.notes,
@@ -93,6 +91,9 @@ def classify(
         false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
         outdated=tuple(state.outdating(state.trained)) if state.trained else (),
     )
+    if rows.size > _PLACED_IN_A_MOMENT:
+        cases.find_anchors(within(progress, 0.9, 1))
+    return cases
 
 
 def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> Calibration:
@@ -126,7 +127,7 @@ def _classes(model: Model, readout: Readout) -> list[str]:
 
 
 def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
-    """A case joins the cluster of its nearest object; the prototypes only stand for the clusters."""
+    """A case joins its nearest object's cluster; the prototypes only stand for the clusters."""
     assert clusters.found
     winners, members = clusters.found.clusterer.place(clusters.fitted, rows)[0], clusters.fitted
     gaps = np.array([rows[:, members.labels == at].min(axis=1) for at in range(members.count)])
@@ -142,7 +143,7 @@ def _blank(new: Objects | None, count: int) -> Mask:
     if new is None or new.kind not in ("spectra", "counts"):
         return np.zeros(count, bool)
     if is_table(new):
-        return ~np.nan_to_num(new.items).any(axis=1)
+        return np.count_nonzero(np.nan_to_num(new.items), axis=1) == 0
     return np.array([not item[:, 1].any() for item in new.items])
 
 
@@ -161,13 +162,3 @@ def _responsible(readout: Readout, columns: Indices, deciding: bool) -> tuple[In
             objects = columns[smallest(readout.assignment.values[index, columns], _EXEMPLARS)]
         chosen.append(objects)
     return tuple(chosen)
-
-
-def _anchors(
-    readout: Readout, columns: Indices, rows: Floats, winners: Indices, progress: Progress
-) -> Anchors:
-    data, among = readout.data, np.flatnonzero(readout.data.active)
-    if 2 * len(columns) > len(among):
-        return nearest_anchors(rows, columns, progress)
-    values = readout.assignment.values
-    return resembling_anchors(rows, columns, winners, data.dissimilarities, among, values, progress)

@@ -1,11 +1,13 @@
 """What a model says about objects that it has never seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.progress import Progress, silent
 from explorer.data.objects import Objects
+from explorer.learning.new_cases.placing import Anchors, nearest_anchors, resembling_anchors
 from explorer.study.readout import Cases, Readout
 
 UNCERTAIN_BELOW = 0.8
@@ -41,9 +43,6 @@ class NewCases:
     """The dissimilarities to those, (cases, columns)."""
     responsible: tuple[Indices, ...]
     """For each prototype, its deciding cases or else its exemplars; all are among `columns`."""
-    anchors: Indices
-    """The training objects that each case resembles most, (cases, a few)."""
-    anchor_weights: Floats
     labels: tuple[str, ...] | None = None
     """The true classes, if the source had them; an empty text for a case without one."""
     objects: Objects | None = None
@@ -55,6 +54,7 @@ class NewCases:
     """The share of ordinary cases that is flagged as unlike anything; None if none can be."""
     outdated: tuple[str, ...] = ()
     """What has changed in the data since the model was trained."""
+    _anchors: list[Anchors] = field(default_factory=list, repr=False)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -68,7 +68,23 @@ class NewCases:
 
     def places(self, coordinates: Floats) -> Floats:
         """The cases on any map of the study, (cases, axes), from its objects' `coordinates`."""
-        return np.einsum("ca,cax->cx", self.anchor_weights, coordinates[self.anchors])
+        anchors, weights = self.find_anchors()
+        return np.einsum("ca,cax->cx", weights, coordinates[anchors])
+
+    def find_anchors(self, progress: Progress = silent) -> Anchors:
+        """The known objects that each case resembles most. They are found once, for all maps."""
+        if not self._anchors:
+            data, values = self.readout.data, self.readout.assignment.values
+            among = np.flatnonzero(data.active)
+            if 2 * len(self.columns) > len(among):
+                found = nearest_anchors(self.rows, self.columns, progress)
+            else:
+                known = data.dissimilarities
+                found = resembling_anchors(
+                    self.rows, self.columns, self.winners, known, among, values, progress
+                )
+            self._anchors.append(found)
+        return self._anchors[0]
 
     @property
     def agreement(self) -> tuple[int, int] | None:

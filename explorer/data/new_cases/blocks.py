@@ -92,10 +92,10 @@ def _block(
         return table_from_rows("table", shifted, decimal, titles)
 
     if pairs := _pair_columns(plain, decimal, known):
-        start, titles, names, value = pairs
+        start, titles, sides, value = pairs
         layout = pair_layout(top)
         table = below(start, [title or f"column {at + 1}" for at, title in enumerate(titles)])
-        return _of_pairs(table, names, value, layout.format if layout else "")
+        return _of_pairs(table, sides, value, layout.format if layout else "")
     line, titles, indent = _header(top, plain)
     firsts = (cells[indent] for at, cells in rows() if at > line and len(cells) > indent)
     across = known.are_known([title for title in titles if title and not says(title, "name")])
@@ -201,9 +201,9 @@ def _pair_columns(
         above = [cells for line, cells in plain if line < body[0][0] and end_of(cells) >= width - 1]
         titles = ([""] * width + above[-1][: end_of(above[-1])])[-width:] if above else [""] * width
         # Beside a column of names may also stand classes, or whole dissimilarities that repeat.
-        shaped = (repeats and (worded or hits[1].all() or len(set(sides[0])) < len(body))) or (
-            worded and hits[1].any()
-        )
+        untitled = not any(titles) or any(map(kind_named_in, titles[right + 1 :]))
+        telling = worded or untitled or hits[1].all() or len(set(sides[0])) < len(body)
+        shaped = (repeats and telling) or (worded and hits[1].any())
         values = [
             at
             for at in range(right + 1, width)

@@ -38,7 +38,7 @@ class Conversion:
         if (highest := np.nanmax(values, initial=-np.inf)) > self.top + _SLACK * abs(self.top):
             raise InputError(
                 f"The study's similarities reach {self.top:g} at most, but the new ones "
-                f"{figure(highest)}. Give them in the same unit."
+                f"{figure(float(highest))}. Give them in the same unit."
             )
         return np.maximum(self.top - values, 0)
 

@@ -14,7 +14,7 @@ from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
 from explorer.data.new_cases.blocks import Block, of_table
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.matching import matched
-from explorer.data.new_cases.raw_tables import names_features, objects_in
+from explorer.data.new_cases.raw_tables import has_known_width, names_features, objects_in
 from explorer.data.new_objects import tidied_like
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.text_tables import table_from_rows
@@ -81,7 +81,7 @@ def _of_rows(
     try:
         values = np.array(items, np.float64)
     except (TypeError, ValueError):
-        values = as_rows(items, width)
+        values = as_rows(items, width).astype(np.float64)
     if values.ndim != 2:
         raise InputError(f"The array has the shape {values.shape}. Give a row for each new case.")
     columns = data.names if width == len(data) else [data.names[at] for at in known.needed]
@@ -140,9 +140,10 @@ def _objects(items: Any, like: Objects) -> tuple[Objects, list[str]]:
 def _of_frame(frame: Any, known: Known, like: Objects | None, holds: Holds | None) -> Arrival:
     table = _table(frame)
     titles = table.titles or ()
-    by_name = known.are_known(titles) or known.are_known(table.text(0))
+    down = known.coverage(table.text(0)) > 0.5 and not table.worded[1:].any()
     raw = like is not None and (
-        names_features(titles, like) or table.worded[1:].all() or not by_name
+        names_features(titles, like)
+        or not (known.are_known(titles) or (down and not has_known_width(table.width - 1, like)))
     )
     if holds == "objects" or (holds is None and raw):
         if like is None:

@@ -30,6 +30,10 @@ class Known:
             found[at] = UNKNOWN if index in taken else index
         return found
 
+    def has(self, name: str) -> bool:
+        """Spelt just so; a quick test."""
+        return unguarded(name) in self._exact
+
     def coverage(self, names: Sequence[str]) -> float:
         """The share of the needed objects that are among the names."""
         return float(np.isin(self.needed, self.find(names)).mean())
@@ -57,8 +61,8 @@ class Known:
 
     @cached_property
     def _respelt(self) -> dict[str, int]:
-        names = self.data.names
-        folded = {key: self._exact[name] for key, name in by_folded_case(names).items()}
+        exact, names = self._exact, self.data.names
+        folded = {key: exact[name] for key, name in by_folded_case(names).items()}
         return folded | {name: at for at, name in enumerate(as_r_writes(names))}
 
     @cached_property

@@ -34,7 +34,15 @@ def has_named_features(objects: Objects) -> bool:
 def names_features(names: Sequence[str], objects: Objects) -> bool:
     """Whether at least half of the known features are among the names."""
     places = feature_places(names, objects.features)
-    return has_named_features(objects) and 2 * np.sum(places >= 0) >= len(places)
+    return has_named_features(objects) and 2 * int(np.sum(places >= 0)) >= len(places)
+
+
+def has_known_width(values: int, objects: Objects) -> bool:
+    """Whether so many columns could be objects that go by position, beside a class or a group."""
+    if objects.kind in ("sequences", "texts", "images") or has_named_features(objects):
+        return False
+    sizes = lengths(objects)[:1] if is_table(objects) else lengths(objects)
+    return bool(np.isin(values - np.arange(3), sizes).any())
 
 
 def objects_in(table: Table, known: Known) -> Arrival:
@@ -48,12 +56,11 @@ def objects_in(table: Table, known: Known) -> Arrival:
         objects = Objects(like.kind, profiles.alleles, loci)
         return _described(profiles.table, objects, profiles.loci, known)
     if not table.titles and len(table) > 1 and names_features(_first_row(table), like):
-        rest = table.part(range(1, len(table)), range(table.width))
-        table = replace(rest, titles=_first_row(table), notes=table.notes)
-    if not names_features(table.titles or (), like) and names_features(table.text(0), like):
-        if len(set(table.text(0))) == len(table):
-            kept = [at for at in range(1, table.width) if not np.isnan(table.numbers[:, at]).all()]
-            table = table.swapped(kept, table.text(0))
+        table = _with_header(table)
+    down = names_features(first := table.text(0), like) and len(set(first)) == len(first)
+    if down and not names_features(table.titles or (), like):
+        kept = [at for at in range(1, table.width) if not np.isnan(table.numbers[:, at]).all()]
+        table = table.swapped(kept, first)
     if names_features(table.titles or (), like):
         return _by_name(table, known, like)
     if not table.titles and not has_named_features(like) and (is_table(like) or not like.features):
@@ -74,6 +81,12 @@ def of_found(found: Found, known: Known) -> Arrival:
 def _first_row(table: Table) -> tuple[str, ...]:
     first = table.part([0], range(table.width))
     return tuple(first.text(at)[0] for at in range(table.width))
+
+
+def _with_header(table: Table) -> Table:
+    """Among words, or above a single row, a header is easily taken for an object."""
+    rest = table.part(range(1, len(table)), range(table.width))
+    return replace(rest, titles=_first_row(table), notes=table.notes)
 
 
 def _described(
@@ -100,6 +113,9 @@ def _described(
 
 def _strings(table: Table, known: Known, like: Objects) -> Arrival:
     usual = float(np.median(lengths(like)[:200]))
+    titles = (f"The {like.kind} were taken from {quoted(cell)}." for cell in _first_row(table))
+    if not table.titles and len(table) > 1 and not set(known.data.notes).isdisjoint(titles):
+        table = _with_header(table)
 
     def fit(at: int) -> tuple[bool, float]:
         length = np.median([len(cell) for cell in table.text(at)[:200]])
@@ -150,9 +166,9 @@ def _by_position(table: Table, known: Known, like: Objects) -> Arrival:
     columns = [at for at in range(table.width) if not table.worded[at] or like.levels]
     if like.kind == "series":
         sizes = np.unique(lengths(like))
-        first = set(known.spelled(table.text(0)) or ())
+        firsts = set(known.spelled(table.text(0)) or ())
         if "column 1" in known.data.metadata and not table.worded[0]:
-            is_class = bool(first) and first <= set(known.data.classes.names)
+            is_class = bool(firsts) and firsts <= set(known.data.classes.names)
             fixed = len(sizes) == 1 and len(columns) - sizes[0] in (0, 1)
             columns = columns[int(len(columns) > sizes[0] if fixed else is_class) :]
         values = replace(table.part(range(len(table)), columns), titles=None, only_values=True)
@@ -162,7 +178,7 @@ def _by_position(table: Table, known: Known, like: Objects) -> Arrival:
         return _as_the_reader_sees_it(table, known, Request(like.kind, None, "", ""))
     width = len(like.items[0])
     if len(columns) != width:
-        numbers = [int(found[2]) - 1 for name in like.features if (found := _UNTITLED.match(name))]
+        numbers = [int(parts[2]) - 1 for name in like.features if (parts := _UNTITLED.match(name))]
         describing = sum(bool(_UNTITLED.fullmatch(title)) for title in known.data.metadata)
         whole = max(width + describing, max(numbers, default=0) + 1)
         if table.width != whole or len(numbers) != width:

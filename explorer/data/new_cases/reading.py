@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,14 +18,14 @@ from explorer.core.wording import listed, quoted
 from explorer.data.archives import refusing_damage
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.items import is_table, lengths, naming
+from explorer.data.items import naming
 from explorer.data.measuring import to_training
 from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
 from explorer.data.new_cases.blocks import Block, block_in
 from explorer.data.new_cases.in_memory import arrival_of, no_measure
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.matching import matched
-from explorer.data.new_cases.raw_tables import names_features, objects_in, of_found
+from explorer.data.new_cases.raw_tables import has_known_width, names_features, objects_in, of_found
 from explorer.data.new_objects import conformed, unused_columns
 from explorer.data.object_readers.arrays import holds_no_matrix, is_numpy
 from explorer.data.object_readers.folders import read_folder
@@ -32,8 +33,11 @@ from explorer.data.object_readers.formats import OBJECT_READERS, object_reader_f
 from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import found_in
+from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.object_readers.titles import says
 from explorer.data.objects import Objects
+from explorer.data.readers.cells import number
+from explorer.data.readers.tables import cell_rows, separator_in
 from explorer.data.readers.tables import is_table as is_table_file
 from explorer.data.source import Source, opened
 
@@ -83,13 +87,16 @@ def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) 
         could_be_values = holds != "objects" and (
             not holds_no_matrix(source) if is_numpy(source) else reader is OBJECT_READERS[-1]
         )
-        if could_be_values and (like is None or holds or _is_readable(source)):
-            if block := _values(source, known, like, holds, progress):
-                return matched(block, known, holds)
+        could_be_values &= bool(like is None or holds or _is_readable(source))
+        if could_be_values and (block := _values(source, known, like, holds, progress)):
+            return matched(block, known, holds)
         if like is None or holds not in (None, "objects"):
             raise no_measure(known) if like is None else _no_names(source, known)
         if _is_one_object(source, known, like):
             return _of_lone_file(source, known, like, progress)
+        if like.kind == "texts" and source.encoding and separator_in(source) == " ":
+            # The blanks of a lone column of texts part its words, and no cells.
+            return objects_in(table_from_rows("table", cell_rows(source, "\t"), "."), known)
         reading = reader.read(source, progress)
         if not (isinstance(reading, partial) and reading.func is found_in):
             kind = "sequences" if like.kind == "texts" and not is_numpy(source) else like.kind
@@ -116,14 +123,14 @@ def _values(
     """Raw objects, too, may bear known names, or have columns titled 1, 2, 3 like nameless ones."""
     if like is None or holds:
         return block_in(source, known, progress)
+    if like.kind in ("sequences", "texts") and _has_titled_strings(source, known):
+        return None
     could_be_raw = like.kind not in ("sequences", "texts", "images")
     try:
         block = block_in(source, known, progress)
     except InputError:
-        if could_be_raw or like.kind == "texts":
-            raw = _fits_as_objects(source, known, progress)
-            if raw:
-                return None
+        if (could_be_raw or like.kind == "texts") and _fits_as_objects(source, known, progress):
+            return None
         raise
     if block is None or not could_be_raw:
         return block
@@ -132,13 +139,25 @@ def _values(
     if max(known.coverage(block.rows), known.coverage(block.columns)) <= 0.5:
         return None if _fits_as_objects(source, known, progress) else block
     titled = known.coverage(block.columns) > 0.5 and not known.data.unnamed_rows
-    sizes = lengths(like)[:1] if is_table(like) else lengths(like)
-    if not titled and np.isin(block.values.shape[1] - np.arange(3), sizes).any():
+    if not titled and has_known_width(block.values.shape[1], like):
         if not known.are_known(block.columns):
             return None
         choices = {key: HOLDS_TITLES[key] for key in ("objects", "dissimilarities")}
         raise ChoiceNeeded("holds", f"What does {source.name} hold?", choices)
     return block
+
+
+def _has_titled_strings(source: Source, known: Known) -> bool:
+    """A shortcut for the usual table of sequences or texts."""
+    top = [cells for _, cells in islice(cell_rows(source), 2)] if source.encoding else []
+    if len(top) < 2:
+        return False
+    titled = [cell for title, cell in zip(*top, strict=False) if says(title, "sequence", "text")]
+    return (
+        len(titled) == 1
+        and number(titled[0]) is None
+        and not any(map(known.has, [*top[0], *top[1][1:], titled[0]]))
+    )
 
 
 def _fits_as_objects(source: Source, known: Known, progress: Progress) -> bool:

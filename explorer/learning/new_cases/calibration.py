@@ -62,9 +62,8 @@ def calibrate(
     ordinary = np.isin(context.codes[tested], model.labels) | (not has_classes)
     if not ordinary.any():
         return Calibration()
-    measures = (verdicts.labels, verdicts.to_winner, verdicts.to_nearest)
-    labels, to_winner, to_nearest = (values[ordinary] for values in measures)
-    novelty = fit_novelty(labels, to_winner, to_nearest, n_classes)
+    to_winner, to_nearest = verdicts.to_winner[ordinary], verdicts.to_nearest[ordinary]
+    novelty = fit_novelty(verdicts.labels[ordinary], to_winner, to_nearest, n_classes)
     trials = [(tested, verdicts)] * has_classes
     if has_classes and changed:
         trials.append((objects, _own_verdicts(model, context, objects, within(progress, 0.95, 1))))
@@ -94,10 +93,11 @@ def calibrate_clusters(context: Context, count: int, progress: Progress) -> Cali
         rows = context.dissimilarities.block(tested[part], objects).astype(np.float64)
         rows[sets[tested[part], None] == sets[objects]] = np.inf
         labels[part], to_nearest[part] = context.codes[objects[rows.argmin(axis=1)]], rows.min(1)
-    labels, to_nearest = (values[np.isfinite(to_nearest)] for values in (labels, to_nearest))
-    if len(labels) < _FEWEST_HELD_OUT:
+    judged = np.flatnonzero(np.isfinite(to_nearest))
+    if len(judged) < _FEWEST_HELD_OUT:
         return Calibration()
-    return Calibration((), fit_novelty(labels, to_nearest, to_nearest, count), len(labels))
+    novelty = fit_novelty(labels[judged], to_nearest[judged], to_nearest[judged], count)
+    return Calibration((), novelty, len(judged))
 
 
 def _rehearsed(

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 
 # The shares of ordinary objects that each of the two tests may flag.
-_FOR_ITS_CLASS, _FOR_ANY_CLASS = 0.02, 0.01
+_FOR_ITS_CLASS, _FOR_ANY_CLASS = 0.04, 0.01
 # A class's usual remoteness is drawn towards that of all, as if by this many more objects.
 _PRIOR_OBJECTS = 3
 # A class of identical objects must not make every other one look remote.

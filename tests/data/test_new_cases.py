@@ -1,0 +1,263 @@
+"""New cases in any file give the rows that they would have had among the known objects."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.spatial.distance import cdist
+
+import explorer
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.new_cases.reading import read_new_cases
+
+POINTS = np.random.default_rng(0).normal(size=(15, 4)).round(3) + np.arange(15)[:, None] % 2
+NAMES = [f"s-{at}" for at in range(12)] + ["007", "=1+1", "new c"]
+WHOLE = pd.DataFrame(cdist(POINTS, POINTS), NAMES, NAMES)
+OLD, NEW, NEEDED = NAMES[:12], NAMES[12:], np.array([1, 4, 5, 8, 11])
+EXPECTED = WHOLE.to_numpy()[12:, NEEDED]
+TABLE = WHOLE.loc[NEW, OLD]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def saved(content, name="new.csv", **options):
+        path = tmp_path / name
+        if isinstance(content, str):
+            path.write_text(content)
+        else:
+            (content.to_excel if name.endswith("xlsx") else content.to_csv)(path, **options)
+        return path
+
+    return saved
+
+
+@pytest.fixture
+def matrix(save):
+    return explorer.load(save(WHOLE.loc[OLD, OLD], "known.csv"))
+
+
+def read(source, data, holds=None, needed=NEEDED):
+    return read_new_cases(source, data, needed, holds)
+
+
+def pairs(table):
+    return table.stack().rename_axis(["query", "reference"]).rename("distance")
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        (TABLE, {}),
+        (TABLE.T, {}),
+        (TABLE.iloc[:, ::-1], {"sep": ";", "decimal": ","}),
+        (TABLE.iloc[:, NEEDED], {"sep": "\t", "index_label": False}),
+        (TABLE.iloc[:, NEEDED].T, {"index_label": "id"}),
+        (TABLE.rename(columns=lambda name: name.replace("-", ".")), {}),
+        (TABLE.rename(index={"=1+1": "'=1+1"}), {"name": "new.xlsx", "startrow": 2, "startcol": 1}),
+        (pairs(TABLE), {}),
+        (pairs(TABLE.T), {"header": False, "sep": "\t"}),
+        (pairs(WHOLE), {}),
+        (pairs(WHOLE.where(np.tri(15, k=-1, dtype=bool))).dropna(), {}),
+        (WHOLE, {"sep": "\t"}),
+        (WHOLE.where(np.tri(15, dtype=bool)), {}),
+        (WHOLE.loc[NEW], {}),
+        (WHOLE[OLD], {}),
+    ],
+)
+def test_dissimilarities_are_matched_by_name_in_every_layout(save, matrix, table, options):
+    arrival = read(save(table, **options), matrix)
+    assert arrival.names == tuple(NEW)
+    np.testing.assert_allclose(arrival.rows, EXPECTED)
+
+
+@pytest.mark.parametrize("shape", [lambda t: t, lambda t: t.T, pairs, lambda t: pairs(t.T)])
+@pytest.mark.parametrize("case", [0, 2])
+def test_one_case_is_enough(save, matrix, shape, case):
+    arrival = read(save(shape(TABLE.iloc[[case]])), matrix)
+    assert arrival.names == (NEW[case],)
+    np.testing.assert_allclose(arrival.rows, EXPECTED[[case]])
+
+
+def test_mash_output_needs_no_header(save, matrix):
+    lines = (f"{a}\t{b}\t{value}\t0\t5/1000\n" for (a, b), value in pairs(TABLE.T).items())
+    np.testing.assert_allclose(read(save("".join(lines)), matrix).rows, EXPECTED)
+
+
+def test_arrays_and_frames_serve_as_files_do(matrix):
+    for source in (TABLE.to_numpy(), EXPECTED.tolist(), TABLE.iloc[:, ::-1], TABLE.T):
+        np.testing.assert_allclose(read(source, matrix).rows, EXPECTED)
+
+
+def test_unknown_columns_are_named_and_labels_kept(save, matrix):
+    arrival = read(save(TABLE.assign(stranger=1.0, label=["a", "b", ""])), matrix)
+    assert any('"stranger"' in note for note in arrival.notes)
+    assert arrival.labels == ("a", "b", "")
+
+
+def test_a_gap_matters_only_where_it_is_needed(save, matrix):
+    np.testing.assert_allclose(read(save(TABLE.assign(**{"s-0": np.nan})), matrix).rows, EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (TABLE.drop(columns="s-4"), 'lacks 1 of them: "s-4"'),
+        (TABLE.assign(**{"s-4": [1, np.nan, 1]}), r'"=1\+1" to "s-4" has no value'),
+        (pairs(TABLE).drop(("007", "s-5")), '"007" to "s-5" has no value'),
+        (TABLE.assign(**{"s-4": [1, "far", 1]}), '"far" where a number'),
+        (TABLE.assign(**{"s-4": -1}), "negative"),
+        (TABLE.rename(columns={"s-0": "s-1"}), "twice"),
+        (TABLE / 100, "same unit"),
+        (WHOLE * 3, "not the study's"),
+        (10 - WHOLE, "are similarities"),
+        (WHOLE.loc[OLD, OLD], "no new case"),
+        (pd.DataFrame(POINTS, columns=list("abcd")), "ready matrix"),
+    ],
+)
+def test_faults_are_refused_by_name(save, matrix, table, message):
+    with pytest.raises(explorer.InputError, match=message):
+        read(save(table), matrix)
+
+
+def test_similarities_are_converted_like_the_known_ones(save):
+    data = explorer.load(save(100 - WHOLE.loc[OLD, OLD], "known.csv"))
+    for table in (100 - TABLE, 100 - WHOLE, WHOLE):
+        np.testing.assert_allclose(read(save(table), data).rows, EXPECTED)
+    for source in (save(TABLE), TABLE.to_numpy()):
+        with pytest.raises(ChoiceNeeded):
+            read(source, data)
+        np.testing.assert_allclose(read(source, data, "dissimilarities").rows, EXPECTED)
+
+
+def test_a_kernel_needs_its_diagonal(save):
+    kernel = pd.DataFrame(POINTS @ POINTS.T, NAMES, NAMES)
+    data = explorer.load(save(kernel.loc[OLD, OLD], "known.csv"))
+    np.testing.assert_allclose(read(save(kernel), data).rows, EXPECTED)
+    with pytest.raises(explorer.InputError, match="against itself"):
+        read(save(kernel.loc[NEW, OLD]), data)
+
+
+def test_fastani_leaves_out_what_is_too_distant(save):
+    data = explorer.load(save(100 - WHOLE.loc[OLD, OLD], "known.csv"))
+    kept = pairs(100 - TABLE).drop(("007", "s-1"))
+    arrival = read(save("".join(f"{a}\t{b}\t{v}\t9\t10\n" for (a, b), v in kept.items())), data)
+    assert arrival.rows[0, 0] >= EXPECTED.max()
+    np.testing.assert_allclose(arrival.rows[1:], EXPECTED[1:])
+
+
+def known_table(kind):
+    rng = np.random.default_rng(1)
+    wave = np.sin(np.arange(30) / 4 + rng.random((12, 1))).round(4)
+    columns = {
+        "features": pd.DataFrame(POINTS[:12] * [1, 100, 1, 1], columns=list("abcd")),
+        "mixed": pd.DataFrame({"age": POINTS[:12, 0], "colour": ["red", "red", "blue"] * 4}),
+        "counts": pd.DataFrame(rng.poisson(2, (12, 8))).add_prefix("OTU"),
+        "spectra": pd.DataFrame(wave + 1, columns=[f"mz{2000 + at}" for at in range(30)]),
+        "series": pd.DataFrame(wave).add_prefix("t"),
+        "sequences": pd.DataFrame({"sequence": ["".join(rng.choice([*"ACGT"], 20)) for _ in OLD]}),
+        "strings": pd.DataFrame({"bands": ["".join(rng.choice([*"Aa=B"], 20)) for _ in OLD]}),
+        "texts": pd.DataFrame({"text": [f"report {at} of a case {at % 3}" for at in range(12)]}),
+    }[kind]
+    return columns.assign(label=["x", "y"] * 6).set_axis(pd.Index(OLD, name="id"))
+
+
+KINDS = ["features", "mixed", "counts", "spectra", "series", "sequences", "strings", "texts"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("rows", [[3], [3, 6], list(range(12))])
+def test_raw_objects_replay_the_recipe(save, kind, rows):
+    table = known_table(kind)
+    data, new = explorer.load(save(table, "known.csv")), table.iloc[rows]
+    expected = data.matrix()[np.ix_(rows, NEEDED)]
+    arrival = read(save(new), data)
+    assert (arrival.names, arrival.labels) == (tuple(new.index), tuple(new.label))
+    bare = new.drop(columns="label")
+    for rows_read in (
+        arrival.rows,
+        read(save(bare, index=False), data).rows,
+        read(save(bare, "new.xlsx"), data).rows,
+        read(new, data).rows,
+    ):
+        np.testing.assert_allclose(rows_read, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_study_of_raw_objects_also_takes_dissimilarities(save, kind):
+    data = explorer.load(save(known_table(kind), "known.csv"))
+    table = pd.DataFrame(data.matrix()[:3], NEW, OLD)
+    for source in (table, table.T, pairs(table)):
+        np.testing.assert_allclose(read(save(source), data).rows, table.iloc[:, NEEDED], atol=1e-6)
+
+
+def test_features_go_by_name_whichever_way_round(save):
+    table = known_table("features")
+    data, new = explorer.load(save(table, "known.csv")), table.iloc[[2], [3, 1, 0, 2]]
+    arrival = read(save(new.assign(weight=3.5)), data)
+    assert any('"weight"' in note for note in arrival.notes)
+    for rows in (
+        arrival.rows,
+        read(save(new.T), data).rows,
+        read(table.iloc[2, :4].to_numpy(float), data).rows,
+    ):
+        np.testing.assert_allclose(rows, data.matrix()[[2]][:, NEEDED], atol=1e-6)
+    with pytest.raises(explorer.InputError, match='lack the columns "b"'):
+        read(save(new.drop(columns="b")), data)
+    with pytest.raises(explorer.InputError, match="unknown value"):
+        read(save(new.assign(b=np.nan)), data)
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_series_without_a_header_may_lack_their_class(save, labelled):
+    table = known_table("series").drop(columns="label")
+    table.insert(0, "class", [1, 2] * 6)
+    data = explorer.load(save(table, "known.csv", header=False, index=False))
+    arrival = read(save(table.iloc[[5], int(not labelled) :], header=False, index=False), data)
+    assert arrival.labels == (("2",) if labelled else None)
+    np.testing.assert_allclose(arrival.rows, data.matrix()[[5]][:, NEEDED], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "titles"), [("series", ["time", "level"]), ("counts", ["species", "count"])]
+)
+def test_one_object_in_a_long_table(save, kind, titles):
+    wide = known_table(kind).drop(columns="label")
+    wide = wide.set_axis(range(30), axis=1) if kind == "series" else wide
+    long = wide.stack().rename_axis(["id", titles[0]]).rename(titles[1])
+    data = explorer.load(save(long, "known.csv"))
+    arrival = read(save(long[long != 0].loc[["s-3"]]), data)
+    assert arrival.names == ("s-3",)
+    np.testing.assert_allclose(arrival.rows, data.matrix()[[3]][:, NEEDED], atol=1e-6)
+
+
+def test_sequences_are_spelt_as_the_known_ones_are(save):
+    table = known_table("sequences")
+    data, text = explorer.load(save(table, "known.csv")), table.sequence.iloc[4].lower()
+    for source in (save(f">q\n{text[:5]}--{text[5:]}\n", "new.fa"), [text], {"q": text}):
+        np.testing.assert_allclose(read(source, data).rows, data.matrix()[[4]][:, NEEDED])
+
+
+@pytest.mark.parametrize("ending", ["png", "csv", "txt"])
+def test_one_file_of_a_folder_is_one_object(tmp_path, ending):
+    rng = np.random.default_rng(2)
+    for at in range(12):
+        path = tmp_path / "known" / "ab"[at // 6] / f"{at}.{ending}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if ending == "png":
+            Image.fromarray(rng.integers(255, size=(9, 9), dtype=np.uint8)).save(path)
+        elif ending == "csv":
+            np.savetxt(path, np.c_[2000 + np.arange(40), rng.random(40)], delimiter=",")
+        else:
+            path.write_text(" ".join(rng.choice(["some", "plain", "words", "here"], 30)))
+    data = explorer.load(tmp_path / "known")
+    arrival = read(path, data)
+    assert arrival.names == ("11",)
+    np.testing.assert_allclose(arrival.rows[0, :-1], data.matrix()[11, NEEDED[:-1]], atol=1e-6)
+    assert read(tmp_path / "known", data).labels == data.labels
+
+
+def test_rows_of_numbers_that_could_be_either_are_not_guessed(save):
+    data = explorer.load(save(known_table("features"), "known.csv"))
+    with pytest.raises(ChoiceNeeded):
+        read(POINTS, data, needed=NEEDED[:4])
+    assert read(POINTS, data, "objects", NEEDED[:4]).objects is not None

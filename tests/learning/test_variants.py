@@ -129,15 +129,16 @@ def test_vectors_give_the_model_of_their_matrix_as_feature_profiles():
 @pytest.mark.parametrize("learner", [RelationalGLVQ(2), RelationalNeuralGas(4)], ids=repr)
 @pytest.mark.parametrize("median", [False, True])
 def test_vectors_need_no_square_matrix(learner, median):
-    X, y = points(6000)
+    X, y = points(12_000)
     learner = clone(learner).set_params(metric="euclidean", median=median)
+    learner.fit(X[:30], y[:30])  # So that imports do not count.
     tracemalloc.start()
     try:
         accuracy = learner.fit(X, y).score(X, y)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert accuracy > 0.99 and peak < 6000**2
+    assert accuracy > 0.99 and peak < len(X) ** 2
 
 
 def test_each_median_is_the_best_object_for_its_field():

@@ -8,6 +8,7 @@ from explorer.charts.chart import (
     ACCENT,
     INK,
     MUTED,
+    PAPER,
     Bounds,
     Chart,
     Labels,
@@ -21,7 +22,7 @@ from explorer.charts.chart import (
 )
 from explorer.charts.cluster_words import contour_caption
 from explorer.charts.encoding import PROTOTYPE
-from explorer.charts.map_legend import MISTAKE, PIN, map_legend, prototype_mark
+from explorer.charts.map_legend import MISTAKE, PIN, case_mark, map_legend, prototype_mark
 from explorer.charts.map_scene import MapScene
 from explorer.charts.outlines import OUTLINES
 from explorer.charts.palette import DISTINCT_LOOKS, category_colour, category_shape
@@ -88,10 +89,27 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
     layers: list[Layer] = []
     if len(lit) or chosen is not None:
         layers += [Veil(), scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
+    layers += _case_layers(scene)
     layers += _model_layers(scene, readout, selection) if readout else _class_labels(scene)
+    if selection.case is not None and len(scene.case_places):
+        layers.append(_ring_at(scene.case_places[[selection.case]], 21))
     if len(objects) == 1:
         layers += [scene.object_points(objects, 3), _ring(scene, objects)]
     return tuple(layers)
+
+
+def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
+    """A new case alone, with lines to the objects responsible: for a small map."""
+    assert scene.cases
+    place, behind = scene.cases.places(scene.places)[[case]], scene.cases.exemplars(case).objects
+    ends = scene.places[behind]
+    return (
+        Veil(0.35),
+        Lines(np.stack([np.broadcast_to(place, ends.shape), ends], axis=1), INK, 1, 0.7),
+        scene.object_points(behind, growth=1),
+        uniform_points(place, case_mark(ACCENT)),
+        _ring_at(place, 21),
+    )
 
 
 def dragging_layers(
@@ -104,8 +122,20 @@ def dragging_layers(
 
 
 def _ring(scene: MapScene, objects: Indices) -> Points:
-    ring = Mark(None, size=scene.point_size + 11, edge=ACCENT, edge_width=2.5)
-    return uniform_points(scene.places[objects], ring)
+    return _ring_at(scene.places[objects], scene.point_size + 11)
+
+
+def _ring_at(places: Floats, size: float) -> Points:
+    return uniform_points(places, Mark(None, size=size, edge=ACCENT, edge_width=2.5))
+
+
+def _case_layers(scene: MapScene) -> list[Layer]:
+    """Each new case has the colour of its prototype; one that is unlike anything has none."""
+    if not (scene.cases and scene.readout and len(scene.case_places)):
+        return []
+    colours = [colour for colour, _ in scene.prototype_looks(scene.readout.model)]
+    which = np.where(scene.cases.unlike_anything, len(colours), scene.cases.winners)
+    return [Points(scene.case_places, tuple(map(case_mark, [*colours, PAPER])), which)]
 
 
 def kmeans_chart(scene: MapScene, labels: Indices) -> Chart:

@@ -4,9 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.chart import INK, MUTED, LegendEntry, LegendSection, Mark
+from explorer.charts.chart import INK, MUTED, PAPER, LegendEntry, LegendSection, Mark
 from explorer.charts.encoding import CLASS, Encoding
-from explorer.charts.map_scene import EXCLUDED, NO_VALUE, MapScene, excluded, hollow, support_vector
+from explorer.charts.map_scene import (
+    EXCLUDED,
+    NEW_CASES,
+    NO_VALUE,
+    MapScene,
+    excluded,
+    hollow,
+    support_vector,
+)
 from explorer.study.data_edits import excluded_objects
 
 MISTAKE = Mark(INK, "x", 9)
@@ -17,6 +25,10 @@ _GRADIENT_STOPS = 5
 
 def prototype_mark(colour: str, shape: str) -> Mark:
     return Mark(colour, shape, 14, edge=INK)
+
+
+def case_mark(colour: str) -> Mark:
+    return Mark(colour, "pointer", 10, edge=INK, edge_width=1)
 
 
 def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
@@ -45,6 +57,12 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
     if count := len(excluded_objects(scene.data)):
         hidden = EXCLUDED in scene.style.hidden
         symbols.append(LegendEntry("Excluded", excluded(plain), EXCLUDED, count, hidden))
+    if scene.cases:
+        hidden, odd = NEW_CASES in scene.style.hidden, int(scene.cases.unlike_anything.sum())
+        symbols.append(
+            LegendEntry("New case", case_mark(MUTED), NEW_CASES, len(scene.cases), hidden)
+        )
+        symbols += [LegendEntry("Unlike anything", case_mark(PAPER), None, odd, hidden)] * bool(odd)
     sections.insert(0, LegendSection("", tuple(symbols)))
     return tuple(section for section in sections if section.entries)
 

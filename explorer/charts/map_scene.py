@@ -12,11 +12,12 @@ from explorer.data.dataset import Dataset
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
+from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout, class_codes
 
 NO_VALUE = ""
 _NEARLY_ALL = 0.9
-EXCLUDED = ("status", "excluded")
+EXCLUDED, NEW_CASES = ("status", "excluded"), ("status", "new")
 
 
 def support_vector(mark: Mark) -> Mark:
@@ -52,10 +53,16 @@ class MapScene:
     plane: Plane
     readout: Readout | None = None
     style: MapStyle = MapStyle()
+    cases: NewCases | None = None
 
     @cached_property
     def places(self) -> Floats:
         return self.plane.coordinates
+
+    @cached_property
+    def case_places(self) -> Floats:
+        shown = self.cases and NEW_CASES not in self.style.hidden
+        return self.cases.places(self.places) if self.cases and shown else np.empty((0, 2))
 
     @cached_property
     def colours(self) -> Encoding:

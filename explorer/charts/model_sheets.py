@@ -82,7 +82,10 @@ def exemplar_sheet(readout: Readout, count: int) -> Sheet:
     ranks = [rank + 1 for cases in found for rank in range(len(cases.objects))]
     values = np.concatenate([cases.values for cases in found], dtype=np.float32)
     first, *rest = _pairs(readout, prototypes, objects)
-    figures = Cells("dissimilarity", values, figure), Cells("weight", np.float32(weights), figure)
+    figures = (
+        Cells("dissimilarity", values, figure),
+        Cells("weight", np.array(weights, np.float32), figure),
+    )
     return Sheet("Exemplars", (first, Cells("rank", ranks, whole), *rest, *figures))
 
 

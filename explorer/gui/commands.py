@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu, QWidget
 
 from explorer.charts.placement import shortened
 from explorer.data.examples import EXAMPLES
@@ -41,13 +41,23 @@ class Commands(QObject):
         menu.addSeparator()
         self.save = self._add(menu, "&Save", window.save, _Keys.Save, "save")
         self.save.setToolTip(tip("Keep the data, models, edits and history in one file (Ctrl+S)."))
-        self.save_as = self._add(menu, "Save a&s…", partial(window.save, True), "Ctrl+Shift+S")
+        self.save_as = self._add(menu, "Sa&ve as…", partial(window.save, True), "Ctrl+Shift+S")
         menu.addSeparator()
-        self.export_labels = self._add(menu, "Export la&bels…", window.exporter.ask_for_labels)
-        self.export = self._add(
-            menu, "E&xport map…", window.exporter.ask_for_map, "Ctrl+E", "export"
+        self.classify = self._add(
+            menu, "Classify &new cases…", window.new_cases.ask_for_file, "Ctrl+K"
         )
-        self.export.setToolTip(tip("Save the map as SVG, PDF or PNG (Ctrl+E)."))
+        menu.addSeparator()
+        exporter = window.exporter
+        self.export = self._add(menu, "E&xport a figure…", window.export_figure, "Ctrl+E", "export")
+        self.export.setIconText("Figure")
+        self.export.setToolTip(tip("Export any chart, for a journal or a slide (Ctrl+E)."))
+        self.tables = self._add(menu, "Export &tables…", exporter.ask_for_tables, "Ctrl+Shift+E")
+        self.export_labels = self._add(menu, "Export la&bels…", exporter.ask_for_labels)
+        self.report = self._add(
+            menu, "Write a &report…", exporter.ask_for_report, "Ctrl+Shift+R", "report"
+        )
+        self.report.setIconText("Report")
+        self.report.setToolTip(tip("Write the whole study as one web page, to send or to print."))
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 
@@ -58,6 +68,9 @@ class Commands(QObject):
         self.redo.setIconText("Redo")
         menu.addSeparator()
         self.find = self._add(menu, "&Find by name", window.finder.setFocus, _Keys.Find)
+        self.python = self._add(
+            menu, "Copy the model as &Python", lambda: exporter.copy_python(window.keeper.path)
+        )
         self.deselect = self._add(menu, "Select &nothing", window.escape, "Esc")
         self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
         self.refine = self._add(menu, "&Refine", window.model_panel.refine.click, "Ctrl+R")
@@ -98,11 +111,23 @@ class Commands(QObject):
             toolbar.addSeparator()
         self._finder = toolbar.addWidget(window.finder)
         toolbar.addSeparator()
-        toolbar.addAction(self.export)
+        toolbar.addActions([self.export, self.report])
 
         workspace.scene_changed.connect(self._enable)
         self._enable()
         self.redraw_icons()
+
+    def watch_fields(self, window: QWidget) -> None:
+        for kind in (QLineEdit, QAbstractSpinBox):
+            for field in window.findChildren(kind):
+                field.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """On Linux a text field would take these keys for its own, as in Emacs."""
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        keys = QKeySequence(event.keyCombination())
+        return keys in (self.export.shortcut(), self.classify.shortcut())
 
     def redraw_icons(self) -> None:
         for action, name in self._icons.items():
@@ -137,6 +162,9 @@ class Commands(QObject):
             self.save,
             self.save_as,
             self.export_labels,
+            self.export,
+            self.tables,
+            self.report,
             self.labels,
             self.find,
             self.deselect,
@@ -146,11 +174,12 @@ class Commands(QObject):
             action.setEnabled(study is not None)
         trained = self._workspace.trained
         self.refine.setEnabled(trained is not None and not trained.clusters)
+        for action in (self.classify, self.python):
+            action.setEnabled(trained is not None)
         for action in (self.attach, self.attach_folder):
             action.setEnabled(study is not None and study.state.base.recipe is None)
         for action in (self.select, self.lasso, self.fit):
             action.setEnabled(scene is not None)
-        self.export.setEnabled(scene is not None and scene.plane.preserved is not None)
         for action, verb, step in (
             (self.undo, "&Undo", study and study.history.undoable),
             (self.redo, "&Redo", study and study.history.redoable),

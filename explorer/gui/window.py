@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget
 
+from explorer.charts.catalogue import Showing
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
 from explorer.gui.banner import Banner
@@ -19,7 +20,8 @@ from explorer.gui.editing.keeper import Keeper
 from explorer.gui.editing.prototype_menu import PrototypeMenu
 from explorer.gui.editing.scores import EffectBar, ScorePanel
 from explorer.gui.evaluation.tab import EvaluationTab
-from explorer.gui.exporting import Exporter
+from explorer.gui.export.dialog import ExportDialog
+from explorer.gui.export.exporter import Exporter
 from explorer.gui.finder import Finder
 from explorer.gui.importing.opener import Opener
 from explorer.gui.inspector.panel import Inspector
@@ -27,11 +29,13 @@ from explorer.gui.map.tab import MapTab
 from explorer.gui.matrix.tab import MatrixTab
 from explorer.gui.model_list import ModelList
 from explorer.gui.model_panel import ModelPanel
+from explorer.gui.new_cases.tab import NewCasesTab
 from explorer.gui.preferences import Preferences
 from explorer.gui.status import Status
 from explorer.gui.welcome import Welcome
 from explorer.gui.widgets import STRETCH, column, frame, scrolling
 from explorer.gui.workspace import Workspace
+from explorer.study.archive.reading import is_study
 from explorer.study.trained import CLASSIFIER, CLUSTERS
 
 TITLE = "Prototype Explorer"
@@ -46,7 +50,8 @@ class MainWindow(QMainWindow):
         self.workspace = workspace = Workspace(self)
         self.keeper = Keeper(self, workspace, preferences)
         self.opener = Opener(self, workspace, preferences, self.keeper)
-        self.exporter = Exporter(self, workspace, preferences)
+        self.exporter = Exporter(self, workspace, preferences, self.showing)
+        self.export_dialog = ExportDialog(self, workspace.jobs, self.exporter)
         self.dragger = Dragger(workspace)
         self.prototype_menu = PrototypeMenu(self, workspace)
         self.data_menu = DataMenu(self, workspace)
@@ -69,6 +74,13 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.matrix_tab, "Matrix")
         self.tabs.addTab(self.compare_tab, "Compare")
         self.tabs.addTab(self.evaluation, "Evaluation")
+        self.new_cases = NewCasesTab(
+            workspace,
+            self.exporter,
+            preferences,
+            lambda: self.tabs.setCurrentWidget(self.new_cases),
+        )
+        self.tabs.addTab(self.new_cases, "New cases")
         self.effect = EffectBar(workspace, self.dragger)
         self.tabs.setCornerWidget(self.effect)
         self.inspector = Inspector(workspace, self.prototype_menu, self.data_menu)
@@ -83,11 +95,13 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(TITLE)
         self.setWindowIcon(theme.icon("application"))
         self.setAcceptDrops(True)
+        self.commands.watch_fields(self)
 
         workspace.study_opened.connect(self._show_study)
         self.keeper.changed.connect(self._show_title)
         for source in (self.keeper, self.exporter):
             source.saved.connect(self._report_saved)
+        self.exporter.copied.connect(self.status.say)
         self.dragger.hinted.connect(self.status.say)
         self.map_tab.view.menu_wanted.connect(self._show_menu)
         workspace.noted.connect(self.banner.show_hint)
@@ -111,6 +125,34 @@ class MainWindow(QMainWindow):
         for view in (self.map_tab.view, self.matrix_tab.view):
             view.use_lasso(on)
 
+    def showing(self) -> Showing:
+        """What the window shows now, for a background job."""
+        self._keep_typing()
+        workspace, matrix = self.workspace, self.matrix_tab
+        assert workspace.study and workspace.state and workspace.data
+        return Showing(
+            *(workspace.state, workspace.data, workspace.readout, *workspace.study.map_choice),
+            style=workspace.style,
+            selection=workspace.selection,
+            map_zoom=self.map_tab.view.zoom,
+            heat_order=matrix.order.value,
+            heat_zoom=matrix.view.zoom if matrix.view.heat else None,
+            outcome=self.evaluation.accuracy.outcome_in(workspace.state),
+            cases=workspace.cases,
+        )
+
+    def export_figure(self) -> None:
+        """Starting from the chart in view."""
+        in_view = {
+            "heat-map": self.matrix_tab,
+            "exemplars": self.compare_tab,
+            "confusion": self.evaluation.accuracy,
+            "against-k": self.evaluation.curve,
+            "sigma": self.evaluation.clusters,
+        }
+        figure = next((key for key, page in in_view.items() if page.isVisible()), "map")
+        self.export_dialog.offer(self.showing(), figure)
+
     def show_map(self) -> None:
         self.tabs.setCurrentWidget(self.map_tab)
 
@@ -132,7 +174,17 @@ class MainWindow(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.opener.open_files([Path(url.toLocalFile()) for url in event.mimeData().urls()])
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls()]
+        cases = self.new_cases
+        if (
+            len(paths) == 1
+            and cases.isVisible()
+            and cases.open.isEnabled()
+            and not is_study(paths[0])
+        ):
+            cases.classify(paths[0])
+        else:
+            self.opener.open_files(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._keep_typing()

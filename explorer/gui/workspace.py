@@ -1,7 +1,8 @@
 """The open study as the widgets see it. They read from here and send their intentions here."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -12,10 +13,12 @@ from explorer.charts.pictures import Painter, painter_for
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
+from explorer.data.importing import ImportOptions
 from explorer.gui.jobs import Jobs
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
+from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 from explorer.study.state import State
@@ -24,6 +27,17 @@ from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
+CLASSIFYING = "classify"
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file that the data was read from, and how."""
+
+    path: Path
+    options: ImportOptions | Mapping[str, Any]
+    files: tuple[Path, ...]
+    """With its label tables: no export may write over them."""
 
 
 class Workspace(QObject):
@@ -52,6 +66,8 @@ class Workspace(QObject):
         self.readout: Readout | None = None
         self.scene: MapScene | None = None
         self.painter: Painter | None = None
+        self.source: Source | None = None
+        self.cases: NewCases | None = None
         self.style = MapStyle()
         self.selection = Selection()
         self._plane: Plane | None = None
@@ -69,8 +85,10 @@ class Workspace(QObject):
         )
 
     def open(self, study: Study) -> None:
-        self.jobs.cancel(MAPPING, TRAINING, REFINING, READING, CHANGING, TUNING, EVALUATING)
-        self.study, self.state, self.style = study, None, MapStyle()
+        self.jobs.cancel(
+            MAPPING, TRAINING, REFINING, READING, CHANGING, TUNING, EVALUATING, CLASSIFYING
+        )
+        self.study, self.state, self.style, self.source = study, None, MapStyle(), None
         self._show(study.state, None)
         self.study_opened.emit()
         if study.state.trained:
@@ -191,12 +209,32 @@ class Workspace(QObject):
     def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
         self._set_selection(replace(self.selection, prototype=prototype, objects=objects))
 
+    def select_case(self, case: int) -> None:
+        assert self.cases
+        winner = int(self.cases.winners[case])
+        self._set_selection(replace(self.selection, prototype=winner, objects=(), case=case))
+
+    def show_cases(self, cases: NewCases) -> None:
+        """Unless the model has changed since they were classified."""
+        if self._fits(cases):
+            self.cases, earlier = cases, self.selection.case or 0
+            self.selection = replace(self.selection, case=None)
+            self._show_plane(self._plane)
+            self.select_case(earlier if earlier < len(cases) else 0)
+
     def set_exemplar_count(self, count: int) -> None:
         self._set_selection(replace(self.selection, exemplar_count=count))
 
     def restyle(self, **changes: Any) -> None:
         self.style = replace(self.style, **changes)
         self._show_plane(self._plane)
+
+    def _fits(self, cases: NewCases) -> bool:
+        return (
+            self.readout is not None
+            and cases.readout.model is self.readout.model
+            and cases.readout.data is self.data
+        )
 
     def _preview(self, so_far: Model | Readout) -> None:
         if isinstance(so_far, Readout):
@@ -244,8 +282,10 @@ class Workspace(QObject):
     def _show_plane(self, plane: Plane | None) -> None:
         self._plane = plane
         self.scene = None
+        if self.cases and not self._fits(self.cases):
+            self.cases = None
         if self.data and plane:
-            self.scene = MapScene(self.data, plane, self.readout, self.style)
+            self.scene = MapScene(self.data, plane, self.readout, self.style, self.cases)
         self.scene_changed.emit()
 
     def _drop_preview(self, lane: str) -> None:

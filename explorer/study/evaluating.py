@@ -72,7 +72,9 @@ class Evaluating(Document):
         state = self.state
         if evidence.base.dissimilarities is not state.base.dissimilarities:
             raise InputError("The dissimilarities have changed meanwhile. Evaluate again.")
-        others = [earlier for earlier in state.evidence if not evidence.replaces(earlier)]
+        others: list[Evidence[Any]] = [
+            earlier for earlier in state.evidence if not evidence.replaces(earlier)
+        ]
         step = _STEPS[type(evidence.result)]
         self.history.push(step, replace(state, evidence=(*others, evidence)))
         return evidence.result

@@ -11,6 +11,8 @@ class Selection:
     objects: tuple[int, ...] = ()
     exemplar_count: int = 3
     """K: how many nearest objects stand for the prototype. It never changes the classifier."""
+    case: int | None = None
+    """One of the new cases, if any have been classified."""
 
 
 def find(text: str, objects: Sequence[str], prototypes: Sequence[str]) -> Selection:

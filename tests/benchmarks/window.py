@@ -60,7 +60,14 @@ def measure(window, folder):
     watch(window, "train, defaults", window.model_panel.train.click)
     for kind in ("metric", "nonmetric", "tsne"):
         watch(window, f"map, {kind}", lambda kind=kind: workspace.show_map(kind))
-    watch(window, "export PDF", lambda: window.exporter.export_map(folder / "map.pdf"))
+    dialog = window.export_dialog
+    watch(window, "export preview", lambda: (window.export_figure(), pause(200)))
+    watch(window, "copy the figure", dialog.copy.click)
+    dialog.reject()
+    window.tabs.setCurrentWidget(window.evaluation)
+    watch(window, "evaluate, with baselines", window.evaluation.accuracy.start)
+    watch(window, "test the groups", window.evaluation.groups.start)
+    window.show_map()
 
     measure_pointing(window)
 

@@ -98,8 +98,11 @@ class ProfilePainter:
             np.mean([abs(values.sum()) <= 0.1 * np.abs(values).sum() for values in sample]) > 0.9
         )
         profiles = [np.cumsum(values) if self._are_steps else values for values in sample]
-        self._low = min(0.0, *(float(profile.min()) for profile in profiles))
-        self._high = max(self._low + 1e-9, *(float(profile.max()) for profile in profiles))
+        # One odd string must not flatten all the others.
+        lows, highs = np.sort([(profile.min(), profile.max()) for profile in profiles], axis=0).T
+        odd = len(profiles) // 50
+        self._low = min(0.0, float(lows[odd]))
+        self._high = max(self._low + 1e-9, float(highs[-1 - odd]))
         self.explanation = (
             "The profile that the symbols’ rises and falls add up to"
             if self._are_steps
@@ -127,7 +130,7 @@ class ProfilePainter:
     def _heights(self, index: int) -> Floats:
         values = np.array([self._levels.get(s, 0.0) for s in self._sequences[index] or ""])
         profile = np.cumsum(values) if self._are_steps else values
-        return (profile - self._low) / (self._high - self._low)
+        return np.maximum(profile - self._low, 0) / (self._high - self._low)
 
 
 def _stairs(heights: Floats) -> Floats:

@@ -121,6 +121,10 @@ class AccuracyPage(EvidencePage):
         self.scores.choose_row(0)
         self._show_outcome(0)
 
+    def outcome_in(self, state: State) -> int:
+        """The chosen model's place in the state's cross-validation."""
+        return self.scores.chosen_row() or 0 if self.evidence is self.kept_in(state) else 0
+
     def _show_outcome(self, place: int) -> None:
         assert self.evidence
         result = self.evidence.result

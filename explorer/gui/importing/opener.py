@@ -1,6 +1,6 @@
 """Opening files, labels and examples. The open study stays until the new data is complete."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +24,7 @@ from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
 from explorer.gui.preferences import Preferences
-from explorer.gui.workspace import CHANGING, OPENING, Workspace
+from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
 from explorer.study.archive.reading import is_study
 from explorer.study.study import Study
 
@@ -38,7 +38,6 @@ class Opener(QObject):
         super().__init__(window)
         self._window, self._workspace, self._preferences = window, workspace, preferences
         self._keeper = keeper
-        self._source: Path | None = None
 
     @property
     def _folder(self) -> str:
@@ -107,7 +106,7 @@ class Opener(QObject):
             importer, asked, understood = result
 
             def finish(asked: ImportOptions, final: Understanding, recipe: Recipe | None) -> None:
-                self._open(importer.path, asked.labels, partial(final.finish, recipe))
+                self._open(importer.path, asked, partial(final.finish, recipe))
 
             if understood.guessed or understood.question:
                 jobs = self._workspace.jobs
@@ -128,15 +127,22 @@ class Opener(QObject):
 
     def open_as_told(self, path: Path, **options: Any) -> None:
         """Without a preview: `options` are those of `load`."""
-        self._open(path, options.get("labels"), lambda p: load(path, progress=p, **options))
+        self._open(path, options, lambda p: load(path, progress=p, **options))
 
     def open_labels(self, path: Path, **answers: str) -> None:
         assert self._workspace.study
         data = self._workspace.study.state.base
 
         def show(labelled: Dataset) -> None:
-            if self._source:
-                self._preferences.add_recent(self._source, path)
+            if source := self._workspace.source:
+                self._preferences.add_recent(source.path, path)
+                given: dict[str, Any] = {"labels": path, **answers}
+                options = (
+                    replace(source.options, **given)
+                    if isinstance(source.options, ImportOptions)
+                    else {**source.options, **given}
+                )
+                self._workspace.source = Source(source.path, options, (*source.files, path))
             self._workspace.use_data("Add labels", labelled)
 
         def again(option: str, value: str) -> None:
@@ -162,20 +168,17 @@ class Opener(QObject):
         )
 
     def open_example(self, key: str) -> None:
-        def shown() -> None:
-            self._source = None
-            self.example_opened.emit(key)
-
         self._workspace.jobs.start(
             OPENING,
             "Opening",
             lambda progress: load_example(key, progress),
-            lambda data: self._keeper.open(Study(data), None, shown),
+            lambda data: self._keeper.open(
+                Study(data), None, partial(self.example_opened.emit, key)
+            ),
         )
 
     def _open_study(self, path: Path) -> None:
         def shown() -> None:
-            self._source = None
             self._preferences.add_recent(path, None)
 
         self._workspace.jobs.start(
@@ -186,10 +189,15 @@ class Opener(QObject):
         )
 
     def _open(
-        self, path: Path, labels: str | Path | None, work: Callable[[Progress], Dataset]
+        self,
+        path: Path,
+        options: ImportOptions | Mapping[str, Any],
+        work: Callable[[Progress], Dataset],
     ) -> None:
+        labels = options.labels if isinstance(options, ImportOptions) else options.get("labels")
+
         def shown() -> None:
-            self._source = path
+            self._workspace.source = Source(path, options, (path, Path(labels or path)))
             self._preferences.add_recent(path, Path(labels) if labels else None)
 
         def show(data: Dataset) -> None:

@@ -124,6 +124,11 @@ class ChartView(pg.PlotWidget):
             self.getAxis(side).setScale(unit)
         self._show_ticks(self._chart or chart)
 
+    @property
+    def zoom(self) -> Bounds | None:
+        """What is in view, if the user has zoomed or panned."""
+        return self.data_viewport().bounds if self._zoomed else None
+
     def confine(self, least_span: float) -> None:
         """Keep zooming and panning within what is in view now, and to at least this much of it."""
         (left, right), (bottom, top) = self.box.viewRange()

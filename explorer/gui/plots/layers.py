@@ -106,7 +106,10 @@ def _paint_points(painter: QPainter, points: Points, viewport: Viewport) -> None
 
 
 def _paint_lines(painter: QPainter, lines: Lines, viewport: Viewport) -> None:
-    painter.setPen(QPen(theme.colour(lines.colour, lines.opacity), lines.width))
+    pen = QPen(theme.colour(lines.colour, lines.opacity), lines.width)
+    if lines.dashes:
+        pen.setDashPattern(lines.dashes)
+    painter.setPen(pen)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     pixels = viewport.to_pixels(lines.paths)
     joined = np.ones(pixels.shape[:2], bool)
@@ -148,6 +151,7 @@ def _paint_letters(painter: QPainter, letters: Letters, viewport: Viewport) -> N
     for (x, y), text in zip(
         viewport.to_pixels(letters.places).tolist(), letters.texts, strict=True
     ):
+        text = _within(painter, text, letters.room, viewport)
         left = x - letters.centred * len(text) * LETTER_PIXELS / 2
         painter.drawText(QPointF(left, y + 3.5), text)
 
@@ -160,8 +164,16 @@ def _paint_texts(painter: QPainter, texts: Texts, viewport: Viewport) -> None:
     painter.setPen(theme.colour(texts.colour))
     metrics = painter.fontMetrics()
     for (x, y), text in zip(viewport.to_pixels(texts.places).tolist(), texts.texts, strict=True):
+        text = _within(painter, text, texts.room, viewport)
         left = x - texts.anchor * metrics.horizontalAdvance(text)
         painter.drawText(QPointF(left, y + metrics.capHeight() / 2), text)
+
+
+def _within(painter: QPainter, text: str, room: float | None, viewport: Viewport) -> str:
+    if room is None:
+        return text
+    pixels = room * viewport.width / (viewport.bounds.right - viewport.bounds.left)
+    return painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(pixels))
 
 
 def _paint_image(painter: QPainter, image: Image, viewport: Viewport) -> None:

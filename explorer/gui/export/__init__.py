@@ -1,0 +1,1 @@
+"""What leaves the window: figures, tables, the report and Python lines."""

@@ -1,0 +1,179 @@
+"""The New cases tab. Its verdicts follow the model: after an edit, the file is classified again."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QSplitter
+
+from explorer.charts.case_words import case_notes, case_sheet, case_summary, needs_sentence
+from explorer.charts.pictures import Painter
+from explorer.charts.pictures.new_cases import case_painter
+from explorer.charts.sheet import Sheet
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress
+from explorer.core.wording import counted
+from explorer.data.choices import ChoiceNeeded
+from explorer.export.tables import save_needed, save_new_cases
+from explorer.gui.dialogs import ChoiceDialog, ask_files, ask_folder
+from explorer.gui.export.exporter import Exporter
+from explorer.gui.new_cases.detail import CaseDetail
+from explorer.gui.preferences import Preferences
+from explorer.gui.sheet_view import SheetView
+from explorer.gui.widgets import STRETCH, Fold, button, column, label, row
+from explorer.gui.workspace import CLASSIFYING, Workspace
+from explorer.study.new_cases import NewCases
+
+_ON_SCREEN = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")
+_ON_SCREEN_TOO = ("prototype", "runner-up")
+
+
+class NewCasesTab(QFrame):
+    def __init__(
+        self,
+        workspace: Workspace,
+        exporter: Exporter,
+        preferences: Preferences,
+        come_forward: Callable[[], object],
+    ) -> None:
+        super().__init__()
+        self.setProperty("role", "paper")
+        self._workspace, self._exporter, self._preferences = workspace, exporter, preferences
+        self._come_forward = come_forward
+        self._source: tuple[Path, Any] | None = None
+        self.open = button(
+            "Open new cases…",
+            self.ask_for_file,
+            "Classify a file with the current model.",
+            "primary",
+        )
+        self.folder = button("A folder…", self._ask_for_folder, "In which each file is one case.")
+        self.needed = button(
+            "List the needed objects…",
+            self._save_needed,
+            "Save the names of the objects that a new case has to be compared with.",
+        )
+        self.save = button("Save the results…", self._save_results, "As a workbook or as CSV.")
+        self.summary = label(wrap=True)
+        self.notes = label(role="quiet", wrap=True)
+        self._fold = Fold("", self.notes)
+        self.table = SheetView("New cases", most_rows=None, selectable=True)
+        self.table.row_chosen.connect(workspace.select_case)
+        self.detail = CaseDetail(workspace)
+        self._results = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        for part in (self.table, self.detail):
+            self._results.addWidget(part)
+        self._results.setSizes([4000, 6000])
+        top = row(self.open, self.folder, self.needed, STRETCH, self.save)
+        layout = column(top, self.summary, self._fold, self._results, STRETCH, margin=12)
+        layout.setStretchFactor(self._results, 1000)
+        self.setLayout(layout)
+        workspace.study_opened.connect(self._forget)
+        workspace.model_changed.connect(self._follow_model)
+        workspace.scene_changed.connect(lambda: self.detail.show_map() if self._live else None)
+        workspace.selection_changed.connect(lambda: self.detail.show_case() if self._live else None)
+
+    @property
+    def _live(self) -> bool:
+        return self.isVisible() and self._workspace.cases is not None
+
+    def ask_for_file(self) -> None:
+        title = "Open new objects, or their dissimilarities to the known ones"
+        ask_files(self, title, self._preferences.text("folder"), self._classify_one)
+
+    def classify(self, path: Path, holds: Any = None) -> None:
+        study = self._workspace.study
+        assert study
+
+        def work(progress: Progress) -> tuple[NewCases, Sheet, Painter | None]:
+            cases = study.classify(path, progress, holds=holds)
+            return cases, case_sheet(cases), case_painter(cases)
+
+        def show(result: tuple[NewCases, Sheet, Painter | None]) -> None:
+            cases, sheet, self.detail.painter = result
+            self._source = path, holds
+            shown = (c for c in sheet.columns if c.title in _ON_SCREEN + _ON_SCREEN_TOO)
+            self.table.show_sheet(Sheet(sheet.title, tuple(shown)))
+            self._workspace.show_cases(cases)
+            self._follow_model()
+
+        def refused(error: Exception) -> None:
+            if self._workspace.cases is None:
+                self._source = None
+            if isinstance(error, ChoiceNeeded) and error.option == "holds":
+                again = partial(self.classify, path)
+                ChoiceDialog(self, error.question, error.choices, again).open()
+            else:
+                self._workspace.jobs.failed.emit(error)
+
+        self._workspace.jobs.start(
+            CLASSIFYING, f"Opening {path.name}", work, show, on_error=refused
+        )
+        self._come_forward()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow_model()
+
+    def _classify_one(self, paths: list[Path]) -> None:
+        if len(paths) == 1:
+            self.classify(paths[0])
+        else:
+            problem = f"{len(paths)} files were chosen. If each is one case, open their folder."
+            self._workspace.jobs.failed.emit(InputError(problem))
+
+    def _ask_for_folder(self) -> None:
+        ask_folder(
+            self, "Open a folder of new cases", self._preferences.text("folder"), self.classify
+        )
+
+    def _save_needed(self) -> None:
+        assert self._workspace.study
+        write = partial(
+            save_needed, self._workspace.study.data, self._workspace.study.needed_objects()
+        )
+        self._exporter.ask_for_table("Save the needed objects", "needed", write)
+
+    def _save_results(self) -> None:
+        assert self._workspace.cases and self._source
+        write = partial(save_new_cases, self._workspace.cases)
+        self._exporter.ask_for_table("Save the results", "new-cases", write, self._source[0])
+
+    def _forget(self) -> None:
+        self._source = None
+
+    def _follow_model(self) -> None:
+        workspace, cases = self._workspace, self._workspace.cases
+        if workspace.study is None or not self.isVisible():
+            return
+        try:
+            needs = needs_sentence(len(workspace.study.needed_objects()), len(workspace.study.data))
+            usable, text = True, f"{self._invitation()} {needs}"
+        except InputError as reason:
+            usable, text = False, str(reason)
+        for part in (self.open, self.needed):
+            part.setEnabled(usable)
+        self.folder.setVisible(usable and workspace.study.data.recipe is not None)
+        for widget in (self.save, self._fold, self._results):
+            widget.setVisible(cases is not None)
+        self.summary.setText(f"{cases.title}: {case_summary(cases)}" if cases else text)
+        if cases:
+            notes = case_notes(cases)
+            self.notes.setText("\n".join(notes))
+            self._fold.set_title(counted(len(notes), "note"))
+            self.table.choose_row(workspace.selection.case)
+            self.detail.show_map()
+        busy = workspace.shows_draft or workspace.jobs.is_running(CLASSIFYING)
+        if usable and self._source and not (cases or busy):
+            self.classify(*self._source)
+
+    def _invitation(self) -> str:
+        assert self._workspace.data
+        table = "a table of their dissimilarities to the known objects, which are matched by name"
+        raw = "the new objects in the form of the known ones, or " * bool(
+            self._workspace.data.recipe
+        )
+        return f"To classify cases that the model has never seen, open {raw}{table}."

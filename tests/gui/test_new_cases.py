@@ -1,0 +1,76 @@
+import csv
+
+import numpy as np
+import pytest
+
+import explorer
+
+
+@pytest.fixture
+def files(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def word(stem):
+        return "".join(rng.choice(list("ACGT")) if rng.random() < 0.1 else c for c in stem)
+
+    stems = {"one": "ACGT" * 6, "two": "GGTTCA" * 4}
+    known = [(f"k{i}{name}", name, word(stem)) for name, stem in stems.items() for i in range(40)]
+    new = [("=x", stems["two"]), ("y", stems["one"]), ("odd", "W" * 60)]
+    for name, rows in (
+        ("known", [("id", "label", "sequence"), *known]),
+        ("new", [("id", "sequence"), *new]),
+    ):
+        (tmp_path / f"{name}.csv").write_text("\n".join(map(",".join, rows)))
+    return tmp_path
+
+
+@pytest.fixture
+def classified(user, files):
+    user.show(explorer.load(files / "known.csv"))
+    user.window.model_panel.settings.per_class.setValue(1)
+    user.window.model_panel.settings.deciding.setValue(2)
+    user.train()
+    user.window.commands.classify.trigger()
+    user.answer_file_dialog(files / "new.csv")
+    return user
+
+
+def test_each_case_gets_its_class_its_reasons_and_a_place_on_the_map(classified):
+    tab, workspace = classified.window.new_cases, classified.workspace
+    assert tab.isVisible() and [tab.table.text(row, 1) for row in (0, 1)] == ["two", "one"]
+    assert tab.table.text(2, 3) == "unlike anything"
+    classified.click_row(tab.table, 1)
+    assert tab.detail.why.text().startswith("Its class is one")
+    made_of = workspace.readout.model.prototypes[workspace.selection.prototype].support
+    assert set(tab.detail.exemplars.cases.objects) == set(made_of)
+    nearest = np.hypot(*(workspace.scene.places - workspace.scene.case_places[1]).T).argmin()
+    assert workspace.data.labels[nearest] == "one"
+
+
+def test_verdicts_follow_an_edit_and_go_with_the_study(classified):
+    tab, workspace = classified.window.new_cases, classified.workspace
+    workspace.change(lambda study: study.name_prototype(0, "first"))
+    classified.settle()
+    assert workspace.cases.readout.names[0] == "first" == tab.table.text(1, 4)
+    classified.show(explorer.load_example("iris"))
+    assert workspace.cases is None and "Train one first" in tab.summary.text()
+
+
+def test_a_refused_file_keeps_the_last_results(classified, files):
+    (files / "bad.csv").write_text("")
+    classified.drop(files / "bad.csv")
+    assert classified.problem and classified.window.new_cases.table.row_count() == 3
+    assert len(classified.workspace.cases) == 3
+
+
+def test_results_and_needed_objects_are_saved(classified, files):
+    tab = classified.window.new_cases
+    for button, name in ((tab.save, "results.csv"), (tab.needed, "needed.csv")):
+        classified.click(button)
+        classified.answer_file_dialog(files / name)
+    results, needed = (
+        list(csv.DictReader((files / name).read_text("utf-8-sig").splitlines()))
+        for name in ("results.csv", "needed.csv")
+    )
+    assert [row["id"] for row in results] == ["'=x", "y", "odd"]
+    assert 2 <= len(needed) == len(classified.workspace.study.needed_objects()) <= 4

@@ -43,7 +43,9 @@ class Figure:
     title: str
     address: str
     """A data URI."""
-    caption: str = ""
+    caption: str
+    width: float
+    """As a share of the page's."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,10 @@ class Section:
 
 def cautioned(texts: Sequence[str]) -> list[Block]:
     return [Text(text, "caution") for text in dict.fromkeys(texts)]
+
+
+def first_few(texts: Sequence[str], most: int) -> list[str]:
+    return [*texts[:most], *[f"and {len(texts) - most:,} more"] * (len(texts) > most)]
 
 
 def joined(parts: Sequence[str]) -> str:

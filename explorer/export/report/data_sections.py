@@ -1,5 +1,6 @@
 """The sections on the data: what they are, their health, doubtful labels, and the edits."""
 
+from collections.abc import Mapping
 from itertools import groupby
 
 import numpy as np
@@ -10,14 +11,26 @@ from explorer.core.arrays import Indices
 from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, listed
 from explorer.data.dataset import Dataset
+from explorer.data.measures.costs import cost_table
 from explorer.data.measuring import describe
 from explorer.data.objects import KIND_TITLES
-from explorer.export.report.blocks import Block, Fact, Facts, Heading, Items, Section, Text
+from explorer.export.report.blocks import (
+    Block,
+    Fact,
+    Facts,
+    Heading,
+    Items,
+    Section,
+    Text,
+    first_few,
+)
 from explorer.study.data_edits import changed_labels, excluded_objects
 from explorer.study.study import Study
+from explorer.study.suggestions import Suggestion
 
 _MOST_CLASSES, _MOST_NOTES, _MOST_DOUBTS, _MOST_CORRECTIONS = 200, 40, 30, 100
 _MOST_SEARCHED = 20_000
+_MOST_SYMBOLS = 20
 _LONG_RUN, _MOST_STEPS = 4, 120
 
 
@@ -44,13 +57,29 @@ def data_section(study: Study) -> Section:
     if sizes := class_sizes(data):
         column = f", from “{edits.class_column}”" * bool(edits.class_column)
         texts = [f"{name} ({size:,})" for name, size in sizes.items()]
-        texts = _first(texts, _MOST_CLASSES)
+        texts = first_few(texts, _MOST_CLASSES)
         if unlabelled := studied - sum(sizes.values()):
             texts.append(f"without a class ({unlabelled:,})")
         blocks += [Heading(f"Classes and their sizes{column}"), Items(texts, "chips")]
     if data.notes:
-        blocks += [Heading("Notes from reading the data"), Items(_first(data.notes, _MOST_NOTES))]
-    return Section("Data", blocks)
+        blocks += [
+            Heading("Notes from reading the data"),
+            Items(first_few(data.notes, _MOST_NOTES)),
+        ]
+    return Section("Data", blocks + _costs(data))
+
+
+def _costs(data: Dataset) -> list[Block]:
+    """A table of the user's own, without which nobody could repeat the study."""
+    given = data.recipe.settings.get("substitution") if data.recipe else None
+    if not isinstance(given, Mapping) or callable(data.recipe and data.recipe.measure):
+        return []
+    table = cost_table(given)
+    if len(table.symbols) > _MOST_SYMBOLS:
+        return []
+    symbols = list(map(str, table.symbols))
+    columns = (Cells(symbol, table.costs[at], figure) for at, symbol in enumerate(symbols))
+    return [Sheet("Substitution costs", (Cells("", symbols), *columns))]
 
 
 def class_sizes(data: Dataset) -> dict[str, int]:
@@ -65,14 +94,19 @@ def health_section(study: Study, progress: Progress) -> Section:
     return Section("Health", [Facts([Fact(f.title, f.figure, f.meaning) for f in found])])
 
 
-def doubts_section(study: Study, progress: Progress) -> Section | None:
-    data = study.data
+def doubtful_labels(study: Study, progress: Progress) -> list[Suggestion] | None:
+    """None where they were not looked for."""
+    if len(class_sizes(study.data)) < 2 or study.data.trainable.sum() > _MOST_SEARCHED:
+        return None
+    return [each for each in study.worth_a_look(progress) if each.kind == "label"]
+
+
+def doubts_section(data: Dataset, doubts: list[Suggestion] | None) -> Section | None:
     if len(class_sizes(data)) < 2:
         return None
-    if data.trainable.sum() > _MOST_SEARCHED:
-        text = f"A report looks for them among at most {_MOST_SEARCHED:,} objects."
-        return Section("Doubtful labels", [Text(f"{text} Use “Worth a look” in the window.")])
-    doubts = [each for each in study.worth_a_look(progress) if each.kind == "label"]
+    if doubts is None:
+        text = f"They were not looked for: a report does so up to {_MOST_SEARCHED:,} objects."
+        return Section("Doubtful labels", [Text(text)])
     if not doubts:
         return Section("Doubtful labels", [Text("No label stood out as doubtful.")])
     shown = doubts[:_MOST_DOUBTS]
@@ -116,11 +150,14 @@ def _corrections(study: Study) -> list[Block]:
     if len(changed := changed_labels(data)):
         blocks.append(_relabelled(data, changed))
     if len(excluded := excluded_objects(data)):
-        names = _first([data.names[at] for at in excluded.tolist()], _MOST_CORRECTIONS)
+        names = first_few([data.names[at] for at in excluded.tolist()], _MOST_CORRECTIONS)
         blocks += [Heading("Excluded objects"), Items(names, "chips")]
     if overrides := study.state.edits.overrides:
         pairs = [f"{data.names[a]} and {data.names[b]}: {figure(to)}" for a, b, to in overrides]
-        blocks += [Heading("Dissimilarities set by hand"), Items(_first(pairs, _MOST_CORRECTIONS))]
+        blocks += [
+            Heading("Dissimilarities set by hand"),
+            Items(first_few(pairs, _MOST_CORRECTIONS)),
+        ]
     return blocks
 
 
@@ -135,11 +172,7 @@ def _relabelled(data: Dataset, changed: Indices) -> Sheet:
         Cells("From", [old or "no class" for (old, _), _ in rows]),
         Cells("To", [new or "no class" for (_, new), _ in rows]),
         Cells("Objects", [len(names) for _, names in rows], whole),
-        Cells("Names", [", ".join(_first(names, 20)) for _, names in rows]),
+        Cells("Names", [", ".join(first_few(names, 20)) for _, names in rows]),
     )
     rest = len(moves) - len(rows)
     return Sheet("Relabelled objects", columns, f"And {rest:,} more changes." * bool(rest))
-
-
-def _first(texts: list[str] | tuple[str, ...], most: int) -> list[str]:
-    return [*texts[:most], *[f"and {len(texts) - most:,} more"] * (len(texts) > most)]

@@ -9,7 +9,9 @@ from explorer.charts.evaluation_sheets import protocol
 from explorer.charts.group_words import group_protocol
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.measuring import describe
+from explorer.data.measures import measure_of
+from explorer.data.preparation import STEPS
+from explorer.data.recipe import Recipe
 from explorer.export.lineage import lineage_of
 from explorer.export.report.blocks import joined
 from explorer.export.report.model_methods import model_methods
@@ -23,6 +25,7 @@ from explorer.study.study import Study
 
 _LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Matplotlib")
 _MOST_NAMED = 10
+_COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
 
 
 def methods(study: Study, maps: Sequence[str] = (), heat_map: bool = False) -> list[str]:
@@ -59,12 +62,11 @@ def covers_current_model(state: State, result: CrossValidation) -> bool:
 def _data(state: State, data: Dataset) -> Iterator[str]:
     edits, classes = state.edits, data.classes
     if data.recipe:
-        recipe = describe(data.recipe).removesuffix(".")
-        yield f"Pairwise dissimilarities of {len(data):,} objects were computed as follows: {recipe}."
+        yield from _measuring(data, data.recipe)
     else:
         source = "similarities, converted to dissimilarities"
         source = source if data.kind == "similarity" else "dissimilarities"
-        yield f"The data were a matrix of {len(data):,} objects’ pairwise {source}."
+        yield f"The data were a matrix of pairwise {source}, for {len(data):,} objects."
     if edits.subset:
         column, values = edits.subset
         yield f"Only objects whose {quoted(column)} was one of {listed(values)} were studied."
@@ -91,6 +93,33 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
     if len(edits.check) and state.trained and state.is_checked(state.trained):
         watched = ", though its score was in view while editing" * edits.check_watched
         yield f"A check set of {len(edits.check):,} objects was withheld from training{watched}."
+
+
+def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
+    measure = measure_of(recipe.measure)
+    if callable(recipe.measure):
+        title = "a function of the authors’ own"
+    elif recipe.measure in _COMMON_NOUNS:
+        title = measure.title[0].lower() + measure.title[1:]
+    else:
+        title = f"{measure.title} dissimilarity"
+    settings = "; ".join(
+        f"{s.title.lower()}: {_setting(recipe.settings.get(s.key, s.default), s.unset)}"
+        for s in measure.settings
+    )
+    compared = f"compared pairwise by {title}" + f" ({settings})" * bool(settings)
+    if steps := ", ".join(STEPS[key].done for key in recipe.steps):
+        yield f"The {len(data):,} objects were prepared together ({steps}) and then {compared}."
+    else:
+        yield f"The {len(data):,} objects were {compared}."
+
+
+def _setting(value: object, unset: str) -> str:
+    if value is None:
+        return unset.lower()
+    if isinstance(value, int | float):
+        return f"{value:g}"
+    return value if isinstance(value, str) else "from a table"
 
 
 def _some(data: Dataset, objects: list[int]) -> str:

@@ -83,7 +83,7 @@ def _classifier(trained: TrainedModel) -> Iterator[str]:
             objects = "one object" if size == 1 else f"at most {size} objects"
             yield (
                 f"Each prototype was then reduced to {objects} of its class, chosen to minimise "
-                "the classification cost."
+                "the cost of generalised learning vector quantisation."
             )
 
 
@@ -91,8 +91,9 @@ def _automatic_choices(settings: Mapping[str, object]) -> list[str]:
     geometry, count = settings.get("geometry"), settings.get("prototypes_per_class")
     chosen = ["the kernel’s width"] * (geometry == "rbf")
     if geometry == "auto" and settings.get("metric") != "euclidean":
-        chosen.append("this transformation")
-    return chosen + ["the number of prototypes"] * (isinstance(count, str) and count == "auto")
+        chosen.append("the geometry (dissimilarities as given, squared or in a kernel)")
+    automatic = isinstance(count, str) and count == "auto"
+    return chosen + ["the largest number of prototypes per class"] * automatic
 
 
 def _choice(trained: TrainedModel, chosen: Sequence[str]) -> Iterator[str]:
@@ -101,12 +102,12 @@ def _choice(trained: TrainedModel, chosen: Sequence[str]) -> Iterator[str]:
     data = edited(trained.base, trained.edits)
     seen = data.trainable & (data.classes.codes >= 0)
     groups = None if data.group_codes is None else data.group_codes[seen]
-    what = joined(chosen).capitalize() + (" were" if len(chosen) > 1 else " was")
+    what = "T" + joined(chosen)[1:] + (" were" if len(chosen) > 1 else " was")
     if validation_splits(data.classes.codes[seen], groups, np.random.default_rng(0)):
         together = ", with replicates kept together" * (groups is not None)
         yield f"{what} chosen by validation within the training objects{together}."
     else:
-        yield f"{what} left at the program’s default, as the objects were too few to validate it."
+        yield f"{what} left at the default, as the objects were too few for validation."
 
 
 def _reduced_to_nearest(size: int, noun: str) -> str:

@@ -13,9 +13,10 @@ from explorer.charts.catalogue import Showing, showing_of
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.export.report.blocks import Heading, Items, Section, Text
+from explorer.export.report.blocks import Block, Heading, Items, Section, Text
 from explorer.export.report.data_sections import (
     data_section,
+    doubtful_labels,
     doubts_section,
     edits_section,
     health_section,
@@ -90,19 +91,20 @@ def _sections(
     scores = study.scores_of(showing.readout) if showing.readout else study.scores
     health = health_section(study, within(progress, 0, 0.15))
     figures = overview(showing, within(progress, 0.15, 0.65))
+    doubts = doubtful_labels(study, within(progress, 0.65, 0.75))
     paragraphs = methods(study, figures.maps, figures.has_tree)
-    described = [Text(paragraph, "methods") for paragraph in paragraphs]
-    references = cited_in(" ".join(paragraphs))
-    literature = [Heading("References"), Items(references, "references")] if references else []
+    described: list[Block] = [Text(paragraph, "methods") for paragraph in paragraphs]
+    if references := cited_in(" ".join(paragraphs)):
+        described += [Heading("References"), Items(references, "references")]
     sections = (
-        summary_section(showing, scores, remarks),
+        summary_section(showing, scores, len(doubts or ()), remarks),
         data_section(study),
         health,
         figures.section,
-        model_section(showing, scores, within(progress, 0.65, 0.8)),
-        evaluation_section(showing, within(progress, 0.8, 0.88)),
-        doubts_section(study, within(progress, 0.88, 0.98)),
+        model_section(showing, scores, within(progress, 0.75, 0.9)),
+        evaluation_section(showing, within(progress, 0.9, 0.98)),
+        doubts_section(study.data, doubts),
         edits_section(study),
-        Section("Methods", [*described, *literature]),  # type: ignore[list-item]
+        Section("Methods", described),
     )
     return [section for section in sections if section]

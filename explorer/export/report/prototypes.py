@@ -13,7 +13,7 @@ from explorer.charts.pictures import Painter, painter_for
 from explorer.charts.sheet import Cells, Sheet, whole
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, figure, percent
-from explorer.export.report.blocks import Block, Card, Cards, Case, Text
+from explorer.export.report.blocks import Block, Card, Cards, Case, Text, first_few
 from explorer.export.report.pictures import PICTURE_WIDTH, picture_address
 from explorer.study.readout import Cases, Readout
 
@@ -21,8 +21,11 @@ _MOST_CARDS, _MOST_ROWS = 72, 600
 _MOST_EXEMPLARS, _MOST_DECIDING = 9, 10
 
 
-def prototype_blocks(scene: MapScene, count: int, progress: Progress) -> list[Block]:
-    """Cards with pictures where there are objects; a table for the rest."""
+def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progress) -> list[Block]:
+    """Cards with pictures where there are objects; a table for the rest.
+
+    A `sparse` model's deciding cases are named too.
+    """
     readout, painter = scene.readout, painter_for(scene.data)
     assert readout
     count = min(count, _MOST_EXEMPLARS)
@@ -41,10 +44,10 @@ def prototype_blocks(scene: MapScene, count: int, progress: Progress) -> list[Bl
         looks, cards = scene.prototype_looks(readout.model), []
         for done, index in enumerate(pictured):
             progress(Step(done / len(pictured), "Drawing the exemplars"))
-            cards.append(_card(readout, index, looks[index][0], exemplars[index], painter))
+            cards.append(_card(readout, index, looks[index][0], exemplars[index], painter, sparse))
         blocks.append(Cards(cards))
     if rest:
-        blocks.append(_sheet(readout, rest, exemplars, others=bool(pictured)))
+        blocks.append(_sheet(readout, rest, exemplars, sparse, others=bool(pictured)))
     return blocks
 
 
@@ -65,13 +68,15 @@ def _listed(readout: Readout, indices: list[int]) -> list[int]:
     return indices[:_MOST_ROWS] + noted
 
 
-def _card(readout: Readout, index: int, colour: str, cases: Cases, painter: Painter) -> Card:
+def _card(
+    readout: Readout, index: int, colour: str, cases: Cases, painter: Painter, sparse: bool
+) -> Card:
     data, shown = readout.data, []
     for at, value in zip(cases.objects.tolist(), cases.values.tolist(), strict=True):
         chart = painter.picture(at, cases.first, PICTURE_WIDTH)
         detail = ", ".join(filter(None, [figure(value), _foreign_class(readout, index, at)]))
         shown.append(Case(data.names[at], detail, picture_address(chart) if chart else ""))
-    deciding = _deciding(readout, index)
+    deciding = _deciding(readout, index) if sparse else ""
     remarks = [constraints(readout, index), f"Deciding cases: {deciding}." * bool(deciding)]
     summary, note = field_summary(readout, index), readout.model.prototypes[index].note
     return Card(readout.names[index], colour, summary, note, list(filter(None, remarks)), shown)
@@ -84,16 +89,15 @@ def _foreign_class(readout: Readout, index: int, exemplar: int) -> str:
 
 
 def _deciding(readout: Readout, index: int) -> str:
-    """Only of a prototype that is made of few objects."""
-    sparse = max(len(p.support) for p in readout.model.prototypes) <= _MOST_DECIDING
-    if readout.clusters or not sparse:
-        return ""
     cases = readout.deciding_cases(index)
     pairs = zip(cases.objects.tolist(), cases.values.tolist(), strict=True)
-    return ", ".join(f"{readout.data.names[at]} ({percent(weight)})" for at, weight in pairs)
+    texts = [f"{readout.data.names[at]} ({percent(weight)})" for at, weight in pairs]
+    return ", ".join(first_few(texts, _MOST_DECIDING))
 
 
-def _sheet(readout: Readout, rest: list[int], exemplars: dict[int, Cases], others: bool) -> Sheet:
+def _sheet(
+    readout: Readout, rest: list[int], exemplars: dict[int, Cases], sparse: bool, others: bool
+) -> Sheet:
     rows, data, prototypes = _listed(readout, rest), readout.data, readout.model.prototypes
     noun = "cluster" if readout.clusters else "prototype"
 
@@ -113,7 +117,7 @@ def _sheet(readout: Readout, rest: list[int], exemplars: dict[int, Cases], other
         Cells("Members" if readout.clusters else "Wins", readout.field_sizes[rows], whole),
         Cells("Of its class", readout.purities[rows], percent),
         Cells("Exemplars", [named(index) for index in rows]),
-        Cells("Deciding cases", [_deciding(readout, index) for index in rows]),
+        Cells("Deciding cases", [_deciding(readout, index) if sparse else "" for index in rows]),
         Cells("Note", [f"{prototypes[i].note} {constraints(readout, i)}".strip() for i in rows]),
     ]
     filled = tuple(cells for cells in columns if any(map(cells.text, range(len(rows)))))

@@ -1,20 +1,22 @@
 """The sections on what was found: the summary, the model, the clusters and the evaluation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from explorer.charts.catalogue import Showing, plot_titles
-from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
+from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, score_rows
 from explorer.charts.evaluation_sheets import evidence_cautions, share
 from explorer.charts.evidence_words import evidence_sheets, evidence_verdict
+from explorer.charts.map_scene import MapStyle
 from explorer.charts.model_words import model_summary
 from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, cautions, score_text
 from explorer.charts.sheet import Cells, Sheet, whole
 from explorer.core.progress import Progress, within
-from explorer.core.wording import figure
+from explorer.core.wording import counted, figure
 from explorer.export.report.blocks import Block, Fact, Facts, Heading, Section, Text, cautioned
 from explorer.export.report.data_sections import class_sizes
-from explorer.export.report.figures import figure_of
+from explorer.export.report.figures import FULL_WIDTH, figure_of
 from explorer.export.report.methods import covers_current_model
 from explorer.export.report.prototypes import prototype_blocks
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
@@ -22,6 +24,7 @@ from explorer.study.clusters import Clusters, assess
 from explorer.study.evidence import Evidence
 from explorer.study.scorecard import Scorecard
 from explorer.study.state import State
+from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
 _MOST_ROWS = 200
 _MOST_CONFUSED_CLASSES = 100
@@ -30,10 +33,18 @@ _KINDS = {
     ExemplarCurve: "How few objects does a prototype need?",
     PaperTable: "Neural gas beside GLVQ",
 }
+_FOUND = {
+    CLASSIFIER: "The classifier has",
+    TYPICAL_CASES: "The typical cases are",
+    CLUSTERS: "Support vector clustering found",
+}
+_REPLICATES = "may mark replicates"
 _OTHER_MODEL = "This cross-validation is not of the current model’s settings."
 
 
-def summary_section(showing: Showing, scores: Scorecard, remarks: Sequence[str]) -> Section:
+def summary_section(
+    showing: Showing, scores: Scorecard, doubts: int, remarks: Sequence[str]
+) -> Section:
     state, data, trained = showing.state, showing.data, showing.state.trained
     tiles = [Fact("Objects", f"{int(data.active.sum()):,}")]
     if classes := len(class_sizes(data)):
@@ -42,7 +53,7 @@ def summary_section(showing: Showing, scores: Scorecard, remarks: Sequence[str])
     if trained:
         noun = "Clusters" if trained.clusters else "Prototypes"
         tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
-        said.append(Text(f"{trained.title}: {model_summary(trained)}"))
+        said.append(Text(f"{_FOUND.get(trained.method, 'The model has')} {model_summary(trained)}"))
         warnings += _cluster_cautions(trained.clusters) if trained.clusters else []
     else:
         said.append(Text("No model has been trained."))
@@ -57,9 +68,13 @@ def summary_section(showing: Showing, scores: Scorecard, remarks: Sequence[str])
     if scores.check:
         tiles.append(Fact("Check score", score_text(scores.check)))
     for evidence in _ordered(state):
-        if verdict := evidence_verdict(evidence):
+        if verdict := evidence_verdict(_unnumbered(state, evidence)):
             said.append(Text(verdict + _on_the_originals(evidence)))
             warnings += _cautions(state, evidence)
+    if doubts:
+        said.append(Text(f"{counted(doubts, 'label')} may be wrong; see “Doubtful labels”."))
+    if data.groups is None:
+        warnings += [note for note in data.notes if _REPLICATES in note]
     asides = [Text(remark, "aside") for remark in remarks]
     return Section("Summary", [Facts(tiles, "tiles"), *said, *cautioned(warnings), *asides])
 
@@ -84,17 +99,19 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
         titles[state.current] += " (shown here)"
         columns = (Cells("Model", titles), Cells("Is", [*map(model_summary, state.models)]))
         blocks.append(Sheet("The models of this study", columns))
+    scene = replace(showing.scene(), style=MapStyle())
     count, stage = showing.selection.exemplar_count, within(progress, 0.6, 1)
-    blocks += [Heading("Exemplars"), *prototype_blocks(showing.scene(), count, stage)]
+    blocks += [Heading("Exemplars"), *prototype_blocks(scene, count, bool(trained.sparsity), stage)]
     return Section("Clusters" if trained.clusters else "Prototypes", blocks)
 
 
 def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
     state, blocks = showing.state, list[Block]()
     for done, evidence in enumerate(ordered := _ordered(state)):
-        sheets, result = list(map(_shortened, evidence_sheets(evidence))), evidence.result
+        shown = _unnumbered(state, evidence)
+        sheets, result = list(map(_shortened, evidence_sheets(shown))), shown.result
         blocks.append(Heading(_KINDS.get(type(result), sheets[0].title)))
-        if verdict := evidence_verdict(evidence):
+        if verdict := evidence_verdict(shown):
             blocks.append(Text(verdict, "verdict"))
         blocks += cautioned(_cautions(state, evidence))
         if evidence.is_group_test:
@@ -102,17 +119,42 @@ def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
         blocks += sheets
         stage = within(progress, done / len(ordered), (done + 1) / len(ordered))
         if isinstance(result, CrossValidation) and len(result.classes) <= _MOST_CONFUSED_CLASSES:
-            lead = f"Held-out objects, as {result.outcomes[0].name} classified them."
-            blocks.append(figure_of("confusion", showing, stage, "Confusion matrix", lead))
+            own = replace(showing, state=replace(state, evidence=(shown,)))
+            width = min(90 + 4 * len(result.classes), FULL_WIDTH)
+            blocks.append(figure_of("confusion", own, stage, "Confusion matrix", "", width))
         elif isinstance(result, ExemplarCurve):
             lead = "Held-out accuracy when each prototype is made of only K objects."
-            blocks.append(figure_of("against-k", showing, stage, "Accuracy against K", lead))
+            blocks.append(figure_of("against-k", showing, stage, "Accuracy against K", lead, 140))
     return Section("Evaluation", blocks) if blocks else None
 
 
 def _ordered(state: State) -> list[Evidence[Any]]:
     places = {kind: place for place, kind in enumerate(_KINDS)}
     return sorted(state.evidence, key=lambda each: places.get(type(each.result), len(places)))
+
+
+def _unnumbered(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
+    """The only model of a study is “Classifier”, not “1. Classifier”."""
+    if len(state.models) != 1 or evidence.is_group_test:
+        return evidence
+
+    def plain(name: str) -> str:
+        return state.models[0].title if name == state.title_of(0) else name
+
+    def renamed(result: Any) -> Any:
+        if not isinstance(result, CrossValidation):
+            return result
+        return replace(
+            result, outcomes=tuple(replace(o, name=plain(o.name)) for o in result.outcomes)
+        )
+
+    return Evidence(
+        renamed(evidence.result),
+        evidence.base,
+        evidence.edits,
+        plain(evidence.subject),
+        renamed(evidence.original),
+    )
 
 
 def _cautions(state: State, evidence: Evidence[Any]) -> list[str]:
@@ -164,7 +206,7 @@ def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) ->
         )
         blocks.append(Sheet("Other well-supported clusterings", columns))
     if "sigma" in plot_titles(showing):
-        lead = f"How the result depends on the kernel’s width. Here: {cluster_summary(clusters)}"
+        lead = "How the result depends on sigma, the kernel’s width."
         blocks.append(figure_of("sigma", showing, within(progress, 0.8, 1), "Sigma curve", lead))
     return blocks
 

@@ -52,6 +52,8 @@ class Lines:
     colour: str = INK
     width: float = 1
     opacity: float = 1
+    dashes: tuple[float, ...] = ()
+    """The lengths of strokes and gaps in turn, in widths of the line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +105,8 @@ class Letters:
     texts: tuple[str, ...]
     colour: str = INK
     centred: bool = True
+    room: float | None = None
+    """As that of `Texts`."""
 
 
 TEXT_PIXELS = (8.0, 16.0)
@@ -120,6 +124,8 @@ class Texts:
     """The point of each text that lies at its place: 0 for its left end, 1 for its right."""
     scale: float = 1
     bold: bool = False
+    room: float | None = None
+    """The width, in data units, beyond which a text is cut in its middle."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +167,8 @@ class LegendEntry:
     """What to hide to take these objects off the chart; None for a mere explanation."""
     count: int | None = None
     hidden: bool = False
+    bands: tuple[str, ...] = ()
+    """The colours across a strip, which a figure's legend shows in place of the mark."""
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,12 @@ _SMALLEST_TEXT = 0.65
 
 
 def confusion_chart(
-    result: CrossValidation, outcome: Outcome, width: float, height: float
+    result: CrossValidation, outcome: Outcome, width: float, height: float, upright: bool = False
 ) -> Chart:
-    """For axes of this many pixels. Columns too narrow for their names take the rows' numbers."""
+    """For axes of this many pixels. Columns too narrow for their names take the rows' numbers.
+
+    With `upright`, the renderer can turn the names, and a column needs only the room of a line.
+    """
     counts, k = result.confusion(outcome), len(result.classes)
     across, down = width / k, height / k
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -47,21 +50,28 @@ def confusion_chart(
         )
         for row, column in zip(rows, columns, strict=True)
     ]
+    largest, omitted = 0.85 if upright and across < 3 * TEXT_PIXELS[0] else 1, ""
     # Mistakes are small numbers, and keep their figures where those of the diagonal do not fit.
     for cells in (rows == columns, rows != columns):
         texts = tuple(map(str, counts[rows[cells], columns[cells]]))
         digits = max(map(len, texts), default=1)
-        scale = min(1, 0.95 * across / (TEXT_PIXELS[0] * digits), down / TEXT_PIXELS[1])
+        scale = min(largest, 0.95 * across / (TEXT_PIXELS[0] * digits), down / TEXT_PIXELS[1])
         if scale >= _SMALLEST_TEXT:
             middles = np.column_stack([columns + 0.5, -rows - 0.5])[cells]
             layers.append(Texts(middles, texts, scale=scale))
+        elif texts:
+            omitted = " Some cells are too small for their counts."
     names = tops = [shortened(name, _NAME_LETTERS) for name in result.classes]
     longest = max(map(len, names))
-    if longest > 2 and TEXT_PIXELS[0] * (longest + 0.5) > across:
+    turned = upright and across >= _SMALLEST_TEXT * TEXT_PIXELS[1]
+    if not turned and longest > 2 and TEXT_PIXELS[0] * (longest + 0.5) > across:
         tops = [str(number + 1) for number in range(k)]
-        names = [f"{name}  {number}" for name, number in zip(names, tops, strict=True)]
-    every_column = int(np.ceil(TEXT_PIXELS[0] * (max(map(len, tops)) + 0.3) / across))
+        names = [f"{name} ({number})" for name, number in zip(names, tops, strict=True)]
+    every_column = (
+        1 if turned else int(np.ceil(TEXT_PIXELS[0] * (max(map(len, tops)) + 0.3) / across))
+    )
     every_row = int(np.ceil(0.8 * TEXT_PIXELS[1] / down))
+    note = confusion_note(result)
     return Chart(
         tuple(layers),
         Bounds(0, k, -k, 0),
@@ -69,7 +79,7 @@ def confusion_chart(
         "True class",
         x_ticks=tuple((at + 0.5, tops[at]) for at in range(0, k, every_column)),
         y_ticks=tuple((-at - 0.5, names[at]) for at in range(0, k, every_row)),
-        caption=f"Shades follow each cell’s share of its row. {confusion_note(result)}".strip(),
+        caption=f"Shades follow each cell’s share of its row.{omitted} {note}".strip(),
     )
 
 
@@ -78,8 +88,10 @@ def confusion_plot(result: CrossValidation, outcome: Outcome) -> Plot:
     k, line = len(result.classes), TEXT_PIXELS[1]
 
     def chart_for(width: float, height: float) -> Chart:
-        chart = confusion_chart(result, outcome, width, height)
-        return replace(chart, caption=f"{outcome.name}. {protocol(result.folds)} {chart.caption}")
+        chart = confusion_chart(result, outcome, width, height, upright=True)
+        return replace(
+            chart, caption=f"Model: {outcome.name}. {protocol(result.folds)} {chart.caption}"
+        )
 
     def height_for(width: float) -> float:
         return max(min(width, 5 * line * k), 0.85 * line * k)

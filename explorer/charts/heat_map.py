@@ -1,14 +1,15 @@
 """The matrix as a heat map. Cell (row, column) covers x from `column` and y down from `-row`."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.charts.chart import (
     ACCENT,
     INK,
-    MUTED,
     Bounds,
     Chart,
     Image,
@@ -37,6 +38,7 @@ _FEW_OBJECTS = 20
 _STRIP_PIXELS = 9
 _NAME_PIXELS = 14
 _NAME_LETTERS = 14
+_OUTER_BANDS, _NO_GROUP = ("#1c2430", "#e4e4e4", "#858585", "#f0e442"), "#969696"
 _PRINTED_DETAIL, _MOST_CELLS = 2, 1200
 
 
@@ -58,6 +60,23 @@ class HeatMap:
         places = np.full(len(self.data), -1)
         places[self.order] = np.arange(len(self.order))
         return places
+
+    @cached_property
+    def bands(self) -> list[tuple[str, ...]]:
+        """Three colours across each group's strip, then those for no group.
+
+        The outer band tells apart groups that share a colour, as markers do on the map.
+        """
+        bands, seen = list[tuple[str, ...]](), Counter[str]()
+        for colour in map(self.groups.colour, range(len(self.groups.names))):
+            outer = (colour, *_OUTER_BANDS)
+            bands.append((outer[seen[colour] % len(outer)], colour, colour))
+            seen[colour] += 1
+        return [*bands, (_NO_GROUP,) * 3]
+
+    @cached_property
+    def strip_colours(self) -> NDArray[np.uint8]:
+        return np.array([list(map(rgb, bands)) for bands in self.bands], np.uint8)
 
     @property
     def bounds(self) -> Bounds:
@@ -109,9 +128,10 @@ def heat_map(
 
 
 def heat_map_chart(
-    heat: HeatMap, view: Bounds, width: float, height: float, detail: float = 1
+    heat: HeatMap, view: Bounds, width: float, height: float, printed: bool = False
 ) -> Chart:
-    """The part in `view`, from no more than `detail` cells for each pixel across."""
+    """The part in `view`, from no more cells than there are pixels, or a few more if `printed`."""
+    detail = _detail(width, height) if printed else 1
     n = len(heat.order)
     rows, top, bottom = _visible(-view.top, -view.bottom, detail * height, n)
     columns, left, right = _visible(view.left, view.right, detail * width, n)
@@ -125,19 +145,21 @@ def heat_map_chart(
     if heat.tree:
         tallest = heat.tree.brackets[..., 1].max(initial=0) or 1
         scale, base = (1, 0.97 * _TREE_HEIGHT * n / tallest), (0, 0.02 * n)
-        layers.append(Lines(_in_view(heat.tree.brackets, view, detail * width) * scale + base, INK))
+        brackets = _in_view(heat.tree.brackets, view, detail * width) * scale + base
+        layers.append(Lines(brackets, INK, min(max(width / n, 0.4), 1) if printed else 1))
     if heat.groups.names:
-        colours = np.array(
-            [rgb(heat.groups.colour(code)) for code in range(len(heat.groups.names))]
-        )
-        colours = np.vstack([colours, (150, 150, 150)]).astype(np.uint8)
+        colours = heat.strip_colours
         codes = heat.groups.codes[heat.order]
         x, y = max(view.left, heat.bounds.left), min(view.top, 0.02 * n)
         across = _STRIP_PIXELS * (view.right - view.left) / width
         down = _STRIP_PIXELS * (view.top - view.bottom) / height
+        if printed:
+            # On paper the strips fill the margin, whatever its width, and hide no cell.
+            down *= 0.018 * (view.right - view.left) / across
+            across = 0.018 * (view.right - view.left)
         layers += [
-            Image(colours[codes[rows], None], Bounds(x, x + across, -bottom, -top)),
-            Image(colours[None, codes[columns]], Bounds(left, right, y - down, y)),
+            Image(colours[codes[rows]], Bounds(x, x + across, -bottom, -top)),
+            Image(colours[codes[columns]].swapaxes(0, 1), Bounds(left, right, y - down, y)),
         ]
     row_pixels = height / (view.top - view.bottom)
     return Chart(
@@ -150,20 +172,19 @@ def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
     n, groups = len(heat.order), heat.groups
     view = zoom or heat.bounds
     present = np.unique(groups.codes[heat.order]).tolist() if groups.names else []
+    names = (*groups.names, "none")
     entries = tuple(
-        LegendEntry(groups.names[code], Mark(groups.colour(code), "square", 9))
-        for code in present
-        if code >= 0
-    ) + (LegendEntry("None", Mark(MUTED, "square", 9)),) * (-1 in present)
+        LegendEntry(names[code], Mark(heat.bands[code][1], "square", 9), bands=heat.bands[code])
+        for code in sorted(present, key=lambda code: code < 0)
+    )
     order = "the similarity tree (UPGMA)" if heat.tree else groups.title.lower()
     caption = f"{n:,} objects, " + (
         f"ordered by {order}." if heat.tree or heat.grouped else "in the order of the file."
     )
 
     def chart_for(width: float, height: float) -> Chart:
-        detail = min(_PRINTED_DETAIL, _MOST_CELLS / max(width, height))
-        chart = heat_map_chart(heat, view, width, height, detail)
-        sampled = min(view.right, n) - max(view.left, 0) > detail * width + 1
+        chart = heat_map_chart(heat, view, width, height, printed=True)
+        sampled = min(view.right, n) - max(view.left, 0) > _detail(width, height) * width
         return replace(
             chart,
             bounds=view,
@@ -197,6 +218,10 @@ def selection_layers(heat: HeatMap, objects: Indices, view: Bounds) -> tuple[Lay
     across = np.stack([left * ones, -middles, right * ones, -middles], axis=1)
     down = np.stack([middles, top * ones, middles, bottom * ones], axis=1)
     return (Lines(np.concatenate([across, down]).reshape(-1, 2, 2), ACCENT),)
+
+
+def _detail(width: float, height: float) -> float:
+    return min(_PRINTED_DETAIL, _MOST_CELLS / max(width, height))
 
 
 def _visible(start: float, stop: float, pixels: float, n: int) -> tuple[Indices, int, int]:

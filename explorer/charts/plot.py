@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from explorer.charts.chart import Chart
 
-_FLATTEST_MAP, _CURVE = 0.62, 0.6
+_FLATTEST_MAP, _CURVE = 0.42, 0.6
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,7 @@ RECOMMENDED = Mark(_SUPPORT, "wedge", 11)
 PAPERS = Mark(INK, "wedge", 11)
 _COUNTS_AT, _MARKERS_AT, _TOP = 1.33, 1.1, 1.45
 _COUNTS_ACROSS = 24
+_CAPTION = "The top row counts the clusters found at each sigma. The shaded area is their support."
 
 
 def sigma_range(found: Found) -> tuple[float, float]:
@@ -79,7 +80,7 @@ def sigma_plot(found: Found, sigma: float, outlier_share: float) -> Plot:
     markers = (
         LegendEntry(f"sigma in use, {figure(sigma)}", handle),
         LegendEntry("recommended", RECOMMENDED),
-        *[LegendEntry("maximum of J", PAPERS)] * bool(found.criterion),
+        *[LegendEntry("least J", PAPERS)] * bool(found.criterion),
     )
 
     def chart_for(width: float, height: float) -> Chart:
@@ -91,6 +92,7 @@ def sigma_plot(found: Found, sigma: float, outlier_share: float) -> Plot:
             chart,
             layers=(*chart.layers, Lines(line, ACCENT, 1.4), uniform_points(line[0, :1], handle)),
             bounds=replace(b, left=left, right=right),
+            caption=_CAPTION,
             x_ticks=_log_ticks(left, right),
             legend=(LegendSection("", chart.legend[0].entries + markers),),
         )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
+from explorer.cli.export_arguments import add_export_arguments
 from explorer.cli.inputs import add_input_arguments
 from explorer.cli.models import add_cluster_arguments, add_model_arguments
 from explorer.core.errors import InputError
@@ -116,6 +117,16 @@ def _report() -> argparse.ArgumentParser:
     return parser
 
 
+def _export() -> argparse.ArgumentParser:
+    parser = _parser(
+        "export",
+        "Write a study's figures and tables as files.",
+        "export work.study -o map.pdf --preset one-column --greyscale",
+    )
+    add_export_arguments(parser)
+    return parser
+
+
 def _add_evaluation_arguments(parser: argparse.ArgumentParser, folds: int | None = 10) -> None:
     add = parser.add_argument_group("evaluation").add_argument
     add("--accuracy", action="store_true", help="cross-validate, beside the baselines")
@@ -164,6 +175,7 @@ _COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
     "classify": _classify,
     "cluster": _cluster,
     "report": _report,
+    "export": _export,
     "convert": _convert,
 }
 

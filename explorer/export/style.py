@@ -60,9 +60,16 @@ def pixel_size(width_mm: float, height_mm: float, dpi: float) -> tuple[int, int]
     return width, height
 
 
+DEFAULT_STYLE = FigureStyle()
 PRESETS = {
     "one-column": FigureStyle(85, font_size=7),
-    "two-columns": FigureStyle(),
+    "two-columns": DEFAULT_STYLE,
     "slide": FigureStyle(254, 142.875, dpi=192, font_size=12),
 }
 PRESET_TITLES = {"one-column": "One column", "two-columns": "Two columns", "slide": "Slide"}
+
+
+def preset_style(name: str) -> FigureStyle:
+    if name not in PRESETS:
+        raise InputError(f"There is no preset “{name}”. Choose from: {', '.join(PRESETS)}.")
+    return PRESETS[name]

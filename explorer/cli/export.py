@@ -1,0 +1,141 @@
+"""`export`: a study's figures and tables, as one file or as a folder of them."""
+
+import argparse
+from dataclasses import fields, replace
+from pathlib import Path
+
+from explorer.charts.catalogue import Showing, plot_of, plot_titles, showing_of
+from explorer.charts.encoding import encoding_titles
+from explorer.charts.exemplar_sheet import MOST_CASES
+from explorer.charts.map_scene import MapStyle
+from explorer.charts.study_sheets import sheet_of, sheet_titles
+from explorer.cli.inputs import refuse_to_overwrite_input
+from explorer.cli.opening import study_of
+from explorer.cli.terminal import progress_line
+from explorer.core.errors import InputError
+from explorer.core.files import unwritable
+from explorer.core.progress import Progress, within
+from explorer.export.formats import FIGURE_FORMATS, ending_of
+from explorer.export.spreadsheets import TABLE_FORMATS, save_sheets
+from explorer.export.style import FigureStyle, preset_style
+from explorer.study.selection import Selection
+from explorer.study.study import Study
+
+Plan = dict[Path, list[str]]
+"""The keys of what each file holds."""
+
+
+def run(options: argparse.Namespace) -> None:
+    output = Path(options.output)
+    folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
+    _refuse_inputs(options, [output])
+    if not folder:
+        _check_file(options, output)
+    given = ((field.name, getattr(options, field.name)) for field in fields(FigureStyle))
+    style = replace(preset_style(options.preset), **{k: v for k, v in given if v is not None})
+    if not 1 <= options.exemplars <= MOST_CASES:
+        raise InputError(f"Give --exemplars from 1 to {MOST_CASES}, not {options.exemplars}.")
+    with progress_line() as progress:
+        showing = _showing(study_of(options, within(progress, 0, 0.3)), options)
+        _check_keys("figure", options.figure, plot_titles(showing))
+        _check_keys("table", options.table, sheet_titles(showing))
+        plan = (_folder_plan if folder else _file_plan)(options, output, showing)
+        if folder:
+            _make(output)
+        _refuse_inputs(options, list(plan))
+        writing = within(progress, 0.3, 1)
+        for done, (path, keys) in enumerate(plan.items()):
+            part = within(writing, done / len(plan), (done + 1) / len(plan))
+            _write(path, keys, showing, style, part)
+    print("\n".join(f"Wrote {path}" for path in plan))
+
+
+def _refuse_inputs(options: argparse.Namespace, paths: list[Path]) -> None:
+    for path in paths:
+        refuse_to_overwrite_input(argparse.Namespace(**vars(options) | {"output": path}))
+
+
+def _check_file(options: argparse.Namespace, output: Path) -> None:
+    ending, endings = ending_of(output), (*FIGURE_FORMATS, *TABLE_FORMATS)
+    if ending not in endings:
+        raise InputError(
+            f"“{output.name}” names no format. End it with .{', .'.join(endings)}, or with / for "
+            "a folder."
+        )
+    if set(options.format) - {ending}:
+        raise InputError(f"“{output.name}” names its format already. Leave out --format.")
+    is_figure = ending in FIGURE_FORMATS
+    own, other = (options.figure, options.table) if is_figure else (options.table, options.figure)
+    if other or (len(set(own)) > 1 and ending != "xlsx"):
+        holds = "one figure" if is_figure else "one table" if ending == "csv" else "only tables"
+        raise InputError(f"“{output.name}” can hold {holds}. Give a folder as the output.")
+
+
+def _check_keys(noun: str, keys: list[str], offered: dict[str, str]) -> None:
+    for key in keys:
+        if key not in offered:
+            raise InputError(f"This study has no {noun} “{key}”. It has: {', '.join(offered)}.")
+
+
+def _showing(study: Study, options: argparse.Namespace) -> Showing:
+    showing = showing_of(study)
+    if options.map not in (None, showing.map_kind):
+        showing = replace(showing, map_kind=options.map, map_axes=(0, 1))
+    colours = _colour_key(options.colour_by, encoding_titles(showing.data, showing.readout))
+    return replace(
+        showing,
+        style=MapStyle(colours, outlines=options.outlines, graph=options.graph),
+        selection=Selection(exemplar_count=options.exemplars),
+        heat_order=options.order,
+    )
+
+
+def _colour_key(wanted: str | None, titles: dict[str, str]) -> str | None:
+    if wanted is None or wanted in titles:
+        return wanted
+    for fold in (str, str.casefold):
+        for key, title in titles.items():
+            if fold(title) == fold(wanted):
+                return key
+    choices = ", ".join(f"“{title}”" for title in titles.values()) or "nothing"
+    raise InputError(f"There is no “{wanted}” to colour by. This study offers {choices}.")
+
+
+def _file_plan(options: argparse.Namespace, output: Path, showing: Showing) -> Plan:
+    usual = {"csv": ["objects"], "xlsx": list(sheet_titles(showing))}
+    keys = options.figure or options.table or usual.get(ending_of(output), ["map"])
+    return {output: list(dict.fromkeys(keys))}
+
+
+def _folder_plan(options: argparse.Namespace, folder: Path, showing: Showing) -> Plan:
+    figures, tables = options.figure, list(dict.fromkeys(options.table))
+    if not figures and not tables:
+        figures, tables = list(plot_titles(showing)), list(sheet_titles(showing))
+    plan: Plan = {}
+    for ending in [ending for ending in options.format if ending in FIGURE_FORMATS] or ["pdf"]:
+        plan |= {folder / f"{key}.{ending}": [key] for key in figures}
+    if "csv" in options.format or "xlsx" not in options.format:
+        plan |= {folder / f"{key}.csv": [key] for key in tables}
+    if "xlsx" in options.format and tables:
+        plan[folder / "tables.xlsx"] = tables
+    return plan
+
+
+def _make(folder: Path) -> None:
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
+def _write(
+    path: Path, keys: list[str], showing: Showing, style: FigureStyle, progress: Progress
+) -> None:
+    if ending_of(path) in TABLE_FORMATS:
+        sheets = [sheet_of(key, showing, within(progress, 0, 0.5)) for key in keys]
+        save_sheets(sheets, path, within(progress, 0.5, 1))
+        return
+    from explorer.export.figures import save_figure
+
+    plot = plot_of(keys[0], showing, within(progress, 0, 0.5))
+    save_figure(plot, path, style, within(progress, 0.5, 1))

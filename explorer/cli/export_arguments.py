@@ -1,0 +1,63 @@
+"""The options of `export`. `--help` reads them, so nothing heavy is imported here."""
+
+import argparse
+import re
+
+from explorer.export.formats import FIGURE_FORMATS
+from explorer.export.style import LEGENDS, MM_PER_INCH, PRESETS
+
+_MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "in": MM_PER_INCH}
+
+
+def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="OUT", help="a file, or a folder for several")
+    add(
+        "--figure",
+        action="append",
+        default=[],
+        metavar="KEY",
+        help="map, exemplars, deciding-cases, heat-map, confusion, against-k, sigma or cost",
+    )
+    add(
+        "--table",
+        action="append",
+        default=[],
+        metavar="KEY",
+        help="objects, prototypes, exemplars, weights, scores, ...",
+    )
+    add(
+        "--format",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=(*FIGURE_FORMATS, "csv", "xlsx"),
+        help="of the files in a folder; pdf and csv by default",
+    )
+    add = parser.add_argument_group("printing").add_argument
+    add("--preset", choices=PRESETS, default="two-columns", help="two-columns by default")
+    add("--width", type=_length, dest="width_mm", metavar="LENGTH", help="such as 85mm or 3.5in")
+    add("--height", type=_length, dest="height_mm", metavar="LENGTH", help="as needed by default")
+    add("--dpi", type=float, metavar="N", help="300 by default")
+    add("--font-size", type=float, metavar="POINTS")
+    for title in ("--title", "--x-title", "--y-title"):
+        add(title, metavar="TEXT")
+    add("--no-caption", dest="caption", action="store_false", default=None)
+    add("--legend", choices=LEGENDS)
+    add("--greyscale", action="store_true", default=None, help="greys, shapes and dashes")
+    add("--transparent", action="store_true", default=None, help="no white background")
+    add = parser.add_argument_group("what is shown").add_argument
+    add("--map", choices=("pcoa", "metric", "nonmetric", "tsne"), help="the study's by default")
+    add("--colour-by", metavar="WHAT", help="class, prediction, prototype, cluster or a column")
+    add("--outlines", choices=("hulls", "ellipses"), help="around each colour on the map")
+    add("--graph", action="store_true", help="join neighbouring prototypes on the map")
+    add("--order", choices=("class", "prototype", "tree", "file"), help="of the heat map")
+    add("-k", "--exemplars", type=int, default=3, metavar="K", help="a prototype; 3 by default")
+
+
+def _length(text: str) -> float:
+    """In millimetres."""
+    match = re.fullmatch(r"\s*(\d*[.,]?\d+)\s*(mm|cm|in|)\s*", text.lower())
+    if not match:
+        raise argparse.ArgumentTypeError("write a length such as 85mm, 8.5cm or 3.5in")
+    return float(match[1].replace(",", ".")) * _MILLIMETRES[match[2]]

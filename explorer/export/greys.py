@@ -1,0 +1,176 @@
+"""A page for printing in grey: tones, shapes and dashes take over what the colours said."""
+
+from dataclasses import replace
+from itertools import cycle, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.charts.chart import (
+    INK,
+    LIGHT_ROLES,
+    PAPER,
+    Image,
+    Layer,
+    LegendSection,
+    Lines,
+    Mark,
+    Outline,
+    Points,
+)
+from explorer.charts.palette import rgb
+from explorer.charts.shapes import SHAPES
+from explorer.data.looks import MARKERS
+from explorer.export.page import Page
+
+_HOLLOW = "#fefefe"
+_DARK, _LIGHT, _MIDDLE, _PALE = "#262626", "#ababab", "#6c6c6c", "#d2d2d2"
+_UNDER_EDGES = ("#7a7a7a", "#c4c4c4", "#555555", "#9f9f9f")
+_PROTOTYPE = 13
+"""The least size of a prototype's mark."""
+_DASHES = ((), (4.0, 2.0), (1.0, 1.5), (5.0, 1.5, 1.0, 1.5))
+_LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
+_HOURGLASS = np.array([(-1, 1), (1, 1), (0.2, 0), (1, -1), (-1, -1), (-0.2, 0)]) * 0.5
+_BAR = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.22, 0.62)
+_PRONGS = np.array([(0.62, -17), (0.62, 17), (0.21, 60)] * 3)
+_TURNS = np.radians(_PRONGS[:, 1] + np.repeat([0, 120, 240], 3))
+
+MORE_SHAPES = {
+    "left": SHAPES["wedge"][:, ::-1],
+    "right": SHAPES["triangle"][:, ::-1],
+    "hourglass": _HOURGLASS,
+    "bow tie": _HOURGLASS[:, ::-1],
+    "pillar": _BAR,
+    "prongs": np.column_stack([np.sin(_TURNS), -np.cos(_TURNS)]) * _PRONGS[:, :1],
+    "slash": _BAR @ np.array([(1, -1), (1, 1)]) / np.sqrt(2),
+}
+_SHAPES = (*MARKERS, *MORE_SHAPES)
+# Plain strips come first, then those of two greys.
+_STRIPES = sorted(product((35, 215, 125), repeat=3), key=lambda greys: len(set(greys)))
+_STRIPES += [greys for greys in product((35, 215, 125, 255), repeat=3) if greys.count(255) == 1]
+
+
+def greyed(page: Page, legend: tuple[LegendSection, ...]) -> Page:
+    """The legend's swatches are layers of the page too, and so change with the rest."""
+    greys = _Greys(legend)
+    panels = tuple(
+        replace(panel, layers=tuple(grey for old in panel.layers for grey in greys.layers(old)))
+        for panel in page.panels
+    )
+    words = tuple(replace(word, colour=_grey(word.colour)) for word in page.words)
+    return replace(page, panels=panels, words=words)
+
+
+def _grey(colour: str, stretched: bool = False) -> str:
+    level = float(rgb(LIGHT_ROLES.get(colour, colour)) @ _LUMINANCE)
+    if stretched and colour not in LIGHT_ROLES:
+        level = float(np.interp(level, (80, 195), (15, 215)))
+    return "#" + f"{round(level):02x}" * 3
+
+
+class _Greys:
+    def __init__(self, legend: tuple[LegendSection, ...]) -> None:
+        self._tones: dict[str, str] = {}
+        self._dashes: dict[str, tuple[float, ...]] = {}
+        self._looks: dict[tuple[str, str], tuple[str, str]] = {}
+        strips = (entry.bands for section in legend for entry in section.entries if entry.bands)
+        self._stripes = {
+            bytes.fromhex("".join(bands).replace("#", "")): greys
+            for bands, greys in zip(strips, cycle(_STRIPES), strict=False)
+        }
+        marks = [e.mark for section in legend for e in section.entries if e.count != 0]
+        # Where hollow marks already mean something, such as outliers, no class may be hollow.
+        taken = any(m.fill is None and m.shape == "circle" for m in marks)
+        tones = (_DARK, _LIGHT, _MIDDLE, _PALE) if taken else (_DARK, _LIGHT, _HOLLOW, _MIDDLE)
+        if any(m.fill and m.edge == INK and m.size < _PROTOTYPE for m in marks):
+            # A dark edge means something too, and would not show on black.
+            tones = _UNDER_EDGES
+        for section in legend:
+            own = [e for e in section.entries if (e.mark.fill or "").startswith("#")]
+            looks = [(entry.mark.fill or "", entry.mark.shape) for entry in own]
+            colours = list(dict.fromkeys(colour for colour, _ in looks))
+            shapes = {shape for _, shape in looks}
+            if not section.title:
+                self._tones |= dict(zip(colours, (_DARK, _MIDDLE) * len(colours), strict=False))
+                inked = {e.mark.shape for e in section.entries if e.mark.fill == INK}
+                self._looks |= {(c, s): (_HOLLOW, s) for c, s in looks if s in inked - {"dash"}}
+                dashes = _DASHES["dash" in inked :] * len(colours)
+                self._dashes |= dict(zip(colours, dashes, strict=False))
+            elif len(shapes) > 1:
+                self._give_looks(looks, colours, tones)
+            elif any(entry.key for entry in own):
+                # Shapes say something else here, or nothing: only the tones are left.
+                levels = np.linspace(30, 205, len(colours)).astype(int).tolist()
+                evens = ["#" + f"{level:02x}" * 3 for level in levels]
+                self._tones |= dict(zip(colours, evens, strict=True))
+
+    def _give_looks(
+        self, looks: list[tuple[str, str]], colours: list[str], tones: tuple[str, ...]
+    ) -> None:
+        """A tone for each colour, and within a tone a shape for each class, its own if free."""
+        for place, colour in enumerate(colours):
+            self._tones[colour] = tones[place % len(tones)]
+            self._dashes[colour] = _DASHES[place % len(tones)]
+        used: set[tuple[str, str]] = set()
+        for colour, shape in dict.fromkeys(looks):
+            tone = self._tones[colour]
+            options = product((tone, *tones), (shape, *_SHAPES))
+            look = next((look for look in options if look not in used), (tone, shape))
+            self._looks[colour, shape] = look
+            used.add(look)
+
+    def layers(self, layer: Layer) -> list[Layer]:
+        match layer:
+            case Points():
+                grey = replace(layer, marks=tuple(map(self._mark, layer.marks)))
+                if not all(mark.edge == INK and mark.size >= _PROTOTYPE for mark in layer.marks):
+                    return [grey]
+                # A rim of paper lifts a prototype off the objects of its own tone.
+                rims = tuple(replace(m, edge=PAPER, edge_width=5.5) for m in grey.marks)
+                return [replace(layer, marks=rims), grey]
+            case Lines():
+                dashes = self._dashes.get(layer.colour, ()) if layer.opacity == 1 else ()
+                return [replace(layer, colour=self._stroke(layer.colour), dashes=dashes)]
+            case Outline():
+                plain = replace(layer, colour=self._stroke(layer.colour))
+                dashes = self._dashes.get(layer.colour, ())
+                if not (dashes and layer.width):
+                    return [plain]
+                rings = (np.vstack([ring, ring[:1]]) for ring in (layer.corners, *layer.holes))
+                edges = (Lines(r[None], plain.colour, layer.width, dashes=dashes) for r in rings)
+                return [replace(plain, width=0), *edges]
+            case Image(pixels, bounds, palette):
+                if palette is not None:
+                    return [Image(pixels, bounds, self._levels(palette)[:, None].repeat(3, 1))]
+                return [layer if pixels.ndim == 2 else Image(self._picture(pixels), bounds)]
+        return [layer]
+
+    def _levels(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return np.rint((pixels * _LUMINANCE).sum(axis=-1)).astype(np.uint8)
+
+    def _picture(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """A strip of the legend's bands, upright or lying, takes their stripes."""
+        for side in (0, 1) if self._stripes else ():
+            stripes = [self._stripes.get(bands.tobytes()) for bands in pixels.swapaxes(0, side)]
+            if all(stripes):
+                return np.array(stripes, np.uint8).swapaxes(0, side)
+        return self._levels(pixels)
+
+    def _stroke(self, colour: str) -> str:
+        tone = self._tones.get(colour) or _grey(colour)
+        return _DARK if tone == _HOLLOW else tone
+
+    def _mark(self, mark: Mark) -> Mark:
+        colour = mark.fill or mark.edge or INK
+        other = self._tones.get(colour) or _grey(colour, stretched=True)
+        tone, shape = self._looks.get((colour, mark.shape), (other, mark.shape))
+        edge, edge_width = mark.edge and _grey(mark.edge), mark.edge_width
+        if mark.fill is None:
+            edge = tone
+        elif tone == _HOLLOW and edge is None:
+            edge, edge_width = _DARK, 0.9
+        # Through one another, two pale marks would look like a dark one.
+        opacity = (
+            1 if colour in self._tones and shape != "dash" and mark.opacity >= 0.5 else mark.opacity
+        )
+        return Mark(mark.fill and tone, shape, mark.size, opacity, edge, edge_width)

@@ -1,0 +1,96 @@
+"""Text for a figure: its fonts, its measured width, and how it is cut or wrapped to fit."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from matplotlib.font_manager import FontProperties, get_font_names
+from matplotlib.textpath import text_to_path
+
+from explorer.charts.placement import shortened
+
+LINE = 1.25
+"""The height of a line, in font sizes."""
+
+_OTHER_SCRIPTS = (
+    *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "Droid Sans Fallback"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
+    "Arial Unicode MS",
+)
+_BEYOND_DEJAVU = re.compile("[^\0-\u05ff\u1e00-\u22ff]")
+# XML forbids most of these, and the rest would turn the neighbouring text round.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONGEST = 300
+
+
+@dataclass(frozen=True)
+class Face:
+    size: float
+    bold: bool = False
+    mono: bool = False
+
+    def font(self, text: str) -> FontProperties:
+        return _font(self, needs_other_fonts(text))
+
+    def width(self, text: str) -> float:
+        """In points, whatever the resolution."""
+        # Between two bars, the blank margins of the outer letters count too.
+        return self.size * (
+            _ink(f"|{text}|", self.bold, self.mono) - _ink("||", self.bold, self.mono)
+        )
+
+    def fitted(self, text: str, room: float) -> str:
+        """One printable line, cut in the middle if it is wider than `room`."""
+        whole = text = shortened(printable(text), _LONGEST)
+        letters = len(whole)
+        while (width := self.width(text)) > room + 1e-6:
+            letters = min(letters - 1, int(letters * room / width) + 1)
+            if letters < 3:
+                return "…" if self.width("…") <= room else ""
+            text = shortened(whole, letters)
+        return text
+
+    def wrapped(self, text: str, room: float, most: int) -> list[str]:
+        """At most so many lines, of which the last ends in “…” if some text is left."""
+        rest, lines = printable(text), list[str]()
+        while rest and len(lines) < most:
+            ending = " …" if len(lines) == most - 1 else ""
+            letters = int(room / (0.45 * self.size)) + 1
+            while True:
+                line = textwrap.wrap(rest[: letters + 2], letters)[0]
+                shown = line if line == rest else line + ending
+                if letters == 1 or (width := self.width(shown)) <= room:
+                    break
+                letters = max(1, min(len(line) - 1, int(len(line) * room / width) + 2))
+            lines.append(shown)
+            rest = rest[len(line) :].lstrip()
+        return lines
+
+
+def printable(text: str) -> str:
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def needs_other_fonts(text: str) -> bool:
+    return bool(_BEYOND_DEJAVU.search(text))
+
+
+@cache
+def _installed() -> tuple[str, ...]:
+    names = set(get_font_names())
+    return tuple(name for name in _OTHER_SCRIPTS if name in names)
+
+
+@lru_cache(256)
+def _font(face: Face, other_scripts: bool) -> FontProperties:
+    """The last family is for an SVG viewer that lacks the first."""
+    first, last = ("DejaVu Sans Mono", "monospace") if face.mono else ("DejaVu Sans", "sans-serif")
+    families = [first, *(_installed() if other_scripts else ()), last]
+    return FontProperties(families, size=face.size, weight="bold" if face.bold else "normal")
+
+
+@lru_cache(16384)
+def _ink(text: str, bold: bool, mono: bool) -> float:
+    font = Face(1, bold, mono).font(text)
+    return float(text_to_path.get_text_width_height_descent(text, font, False)[0])

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
 
+_STORED_SECONDS = 1e-9
+
 
 class Rows(Protocol):
     """Rows of the matrix, (m, n), held in whatever form makes products with them fast."""
@@ -69,6 +71,18 @@ class DenseMatrix:
         for part in row_blocks(*held.shape):
             geometry.apply(self.block(objects[part]), out=held[part])
         return held
+
+
+def pair_seconds(dissimilarities: Dissimilarities) -> float:
+    """Roughly what one true entry costs. It depends on the data alone, never on the machine."""
+    return getattr(dissimilarities, "pair_seconds", _STORED_SECONDS)
+
+
+def rough_block(
+    dissimilarities: Dissimilarities, rows: Indices | slice, columns: Indices | None = None
+) -> NDArray[np.number]:
+    """Like `block`, but a quick estimate where true entries would have to be measured."""
+    return getattr(dissimilarities, "rough_block", dissimilarities.block)(rows, columns)
 
 
 def weighted_sums(

@@ -32,7 +32,7 @@ _WIDTH = 96
 _READING = asdict(ImportOptions()).keys()
 _RESHAPED = (
     "# The prototypes were then edited, refined or merged with their classes, which no settings",
-    "# can replay. The model as it is now comes from the saved study:",
+    "# can replay. That model comes from the study's file: save the study first, under this name.",
 )
 
 
@@ -57,18 +57,14 @@ def python_lines(
     given = asdict(load_options) if isinstance(load_options, ImportOptions) else load_options or {}
     opened, first = study.history.entries[0].state.base, lineage.first
     path = saved or f"{file_stem(opened.title)}.study"
-    reopen = [
-        "# Save the study first, under the name below." if saved is None else "",
-        _call("study = explorer.Study.open", path),
-    ]
+    reopen = _call("study = explorer.Study.open", path)
     try:
         if loading := _loading(opened, first, source, given):
             replicates = list(_replicates(opened, first.base))
         else:
             replicates = []
             loading = [
-                "# The data are taken from the saved study, which must be up to date.",
-                reopen[0],
+                "# The data come from the study's file: save the study first, under this name.",
                 _call("saved = explorer.Study.open", path),
                 f"data = saved.state.models[{study.state.current}].base",
             ]
@@ -76,10 +72,16 @@ def python_lines(
             loading,
             ["study = explorer.Study(data)", *replicates, *_edits(lineage)],
             list(_training(lineage)),
-            [*_RESHAPED, *reopen] if lineage.reshaped else list(_names(lineage.now)),
+            [*_RESHAPED, reopen] if lineage.reshaped else list(_names(lineage.now)),
         ]
     except _Unrepeatable as why:
-        parts = [[f"# {why}, so it comes from the saved study.", *reopen]]
+        parts = [
+            [
+                f"# {why}.",
+                "# It comes from the study's file: save the study first, under this name.",
+                reopen,
+            ]
+        ]
     blocks = ("\n".join(filter(None, part)) for part in (["import explorer"], *parts) if part)
     return "\n\n".join(blocks) + "\n"
 

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from explorer.charts.evaluation_sheets import ORIGINAL
 from explorer.charts.sheet import Sheet
+
+_BRIEF_ROWS, _BRIEF_LETTERS = 14, 1200
 
 
 @dataclass(frozen=True)
 class Text:
     text: str
     role: str = ""
-    """A class of the style sheet: "verdict", "caution", "aside" or "methods"."""
+    """A class of the style sheet: "verdict", "caution", "aside", "lead" or "methods"."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,24 @@ Block = Text | Heading | Items | Facts | Figure | Cards | Sheet
 class Section:
     title: str
     blocks: Sequence[Block]
+
+
+def is_brief(sheet: Sheet) -> bool:
+    """Whether it is better moved to the next page than broken."""
+    return (
+        len(sheet) <= _BRIEF_ROWS
+        and sum(len(cells.text(row)) for cells in sheet.columns for row in range(len(sheet)))
+        <= _BRIEF_LETTERS
+    )
+
+
+def meanings(sheet: Sheet) -> list[tuple[str, str]]:
+    """What the screen says in tooltips, each thing once."""
+    said: dict[str, str] = {}
+    for cells in sheet.columns:
+        meaning = cells.explanation.partition("±")[0].strip()
+        said.setdefault(meaning, "On the originals" if meaning == ORIGINAL else cells.title)
+    return [(title, meaning) for meaning, title in said.items() if meaning]
 
 
 def cautioned(texts: Sequence[str]) -> list[Block]:

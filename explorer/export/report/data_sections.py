@@ -50,7 +50,7 @@ def data_section(study: Study) -> Section:
         facts.append(Fact("Subset", f"{edits.subset[0]}: {listed(edits.subset[1], 20)}"))
     if data.group_codes is not None:
         groups = counted(len(np.unique(data.group_codes[data.active])), "group")
-        facts.append(Fact("Replicates", f"{groups}, which no split parts"))
+        facts.append(Fact("Replicates", f"{groups}, kept together in every split"))
     if len(edits.check):
         facts.append(Fact("Check set", counted(len(edits.check), "object")))
     blocks: list[Block] = [Facts(facts)]
@@ -116,7 +116,7 @@ def doubts_section(data: Dataset, doubts: list[Suggestion] | None) -> Section | 
     )
     columns = (Cells("Object", [d.title for d in shown]), Cells("Why", [d.reason for d in shown]))
     title = f"The {len(shown)} most doubtful" if len(doubts) > len(shown) else "Most doubtful first"
-    return Section("Doubtful labels", [Text(lead), Sheet(title, columns)])
+    return Section("Doubtful labels", [Text(lead, "lead"), Sheet(title, columns)])
 
 
 def edits_section(study: Study) -> Section:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 from explorer.charts.catalogue import Showing, plot_of
+from explorer.charts.encoding import PROTOTYPE, Encoding, encode
 from explorer.charts.heat_map import TREE, order_titles
 from explorer.charts.map_chart import map_caption
 from explorer.core.progress import Progress, within
 from explorer.export.report.blocks import Block, Figure, Section
 from explorer.export.report.pictures import figure_address
+from explorer.export.style import FigureStyle
 from explorer.learning.maps.kinds import MAP_KINDS
 
 FULL_WIDTH = 180
@@ -17,7 +19,10 @@ _FEW_NEIGHBOURS_KEPT = 0.5
 # Both take time by the square of the objects, and the tree also a copy of the matrix.
 _MOST_FOR_TSNE = _MOST_FOR_TREE = 5000
 _FEWEST_FOR_TSNE = 50
-_SMALL, _FEW_CLASSES = 200, 12
+_SHORT_LEGEND, _SHORT_NAME = 24, 24
+# Two of these fit on a page.
+_HALF_PAGE_MAP = FigureStyle(FULL_WIDTH, 105)
+_HALF_PAGE_HEAT_MAP = FigureStyle(150, 108, legend="right")
 _HEAT = "Each cell is the dissimilarity of two objects. Dark blocks are groups of similar ones."
 
 
@@ -29,7 +34,7 @@ class Overview:
 
 
 def figure_of(
-    key: str, showing: Showing, progress: Progress, title: str, lead: str, width: float = FULL_WIDTH
+    key: str, showing: Showing, progress: Progress, title: str, lead: str, style: FigureStyle
 ) -> Figure:
     plot = plot_of(key, showing, within(progress, 0, 0.5))
     raster = key == "map" and len(showing.data) > _MOST_VECTOR_POINTS
@@ -38,8 +43,8 @@ def figure_of(
         # The notes on prototypes have a place of their own.
         end = map_caption(showing.scene().plane)
         caption = "".join(caption.partition(end)[:2]) if end else ""
-    address = figure_address(plot, width, raster, within(progress, 0.5, 1))
-    return Figure(title, address, f"{lead} {caption}".strip(), width / FULL_WIDTH)
+    address = figure_address(plot, style, raster, within(progress, 0.5, 1))
+    return Figure(title, address, f"{lead} {caption}".strip(), style.width_mm / FULL_WIDTH)
 
 
 def overview(showing: Showing, progress: Progress) -> Overview:
@@ -52,20 +57,29 @@ def overview(showing: Showing, progress: Progress) -> Overview:
         atlas.projection("tsne", within(progress, 0.15, 0.6))
         views.append(replace(showing, map_kind="tsne", map_axes=(0, 1)))
     blocks: list[Block] = []
-    width = FULL_WIDTH if n > _SMALL or len(showing.data.classes.names) > _FEW_CLASSES else 140
     for at, view in enumerate(views):
         kind, stage = MAP_KINDS[view.map_kind], within(progress, 0.6 + 0.1 * at, 0.7 + 0.1 * at)
-        hidden = " Some objects are hidden." * bool(view.style.hidden)
-        blocks.append(
-            figure_of("map", view, stage, f"{kind.title} map", kind.explanation + hidden, width)
-        )
-    orders = [o for o in order_titles(showing.data, showing.readout) if o != TREE]
-    order = showing.heat_order or next(iter(order_titles(showing.data, showing.readout)))
-    if order == TREE and n > _MOST_FOR_TREE:
-        order = orders[0]
-    heat_width = 130 if len(showing.data.classes.names) <= _FEW_CLASSES else FULL_WIDTH
-    heat = replace(showing, heat_order=order)
-    blocks.append(
-        figure_of("heat-map", heat, within(progress, 0.8, 1), "Heat map", _HEAT, heat_width)
-    )
+        lead = kind.explanation + " Some objects are hidden." * bool(view.style.hidden)
+        style = _fitting(_HALF_PAGE_MAP, view.scene().colours)
+        blocks.append(figure_of("map", view, stage, f"{kind.title} map", lead, style))
+    order = _heat_order(showing)
+    style = _fitting(_HALF_PAGE_HEAT_MAP, encode(order, showing.data, showing.readout, False))
+    heat, stage = replace(showing, heat_order=order), within(progress, 0.8, 1)
+    blocks.append(figure_of("heat-map", heat, stage, "Heat map", _HEAT, style))
     return Overview(Section("Figures", blocks), [view.map_kind for view in views], order == TREE)
+
+
+def _fitting(style: FigureStyle, legend: Encoding) -> FigureStyle:
+    """A long legend gets all the room that it needs."""
+    names = () if legend.gradient else legend.names
+    short = len(names) <= _SHORT_LEGEND and all(len(name) <= _SHORT_NAME for name in names)
+    return style if short else FigureStyle(FULL_WIDTH)
+
+
+def _heat_order(showing: Showing) -> str:
+    orders = list(order_titles(showing.data, showing.readout))
+    if len(showing.data) > _MOST_FOR_TREE:
+        orders.remove(TREE)
+    clustered = showing.readout and showing.readout.clusters
+    wanted = (showing.heat_order, PROTOTYPE if clustered else None, *orders)
+    return next(order for order in wanted if order and order in orders)

@@ -25,6 +25,7 @@ from explorer.study.study import Study
 
 _LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Matplotlib")
 _MOST_NAMED = 10
+_DISTANCES = ("euclidean", "cityblock", "chebyshev", "sqeuclidean", "hamming", "canberra")
 _COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
 
 
@@ -39,7 +40,7 @@ def methods(study: Study, maps: Sequence[str] = (), heat_map: bool = False) -> l
     paragraphs = (
         list(_data(state, study.data)),
         model,
-        [said for evidence in state.evidence for said in _evidence(state, evidence)],
+        [*(said for each in state.evidence for said in _evidence(state, each)), *_originals(state)],
         [*_figures(maps, heat_map), _software()],
     )
     return [" ".join(sentences) for sentences in paragraphs if sentences]
@@ -71,9 +72,9 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
         column, values = edits.subset
         yield f"Only objects whose {quoted(column)} was one of {listed(values)} were studied."
     if len(excluded := excluded_objects(data)):
-        yield f"{_some(data, excluded.tolist())} excluded."
+        yield f"The analysis excluded {_some(data, excluded.tolist())}."
     if len(relabelled := changed_labels(data)):
-        yield f"{_some(data, relabelled.tolist())} given another class than in the source."
+        yield f"The class of {_some(data, relabelled.tolist())} was changed from the source’s."
     if count := len(edits.overrides):
         yield f"The dissimilarity of {counted(count, 'pair')} was set by hand."
     studied = int(data.active.sum())
@@ -82,7 +83,8 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
         source = f", taken from {quoted(edits.class_column)}" * bool(edits.class_column)
         without = int((codes < 0).sum())
         rest = f"; {without:,} had none" * bool(without)
-        yield f"The {studied:,} objects studied fell into {counted(present, 'class')}{source}{rest}."
+        those = "They" if studied == len(data) else f"The {studied:,} objects studied"
+        yield f"{those} fell into {counted(present, 'class')}{source}{rest}."
     elif studied < len(data):
         yield f"This left {studied:,} objects."
     if state.circularity:
@@ -102,7 +104,7 @@ def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
     elif recipe.measure in _COMMON_NOUNS:
         title = measure.title[0].lower() + measure.title[1:]
     else:
-        title = f"{measure.title} dissimilarity"
+        title = f"{measure.title} {'distance' if recipe.measure in _DISTANCES else 'dissimilarity'}"
     settings = "; ".join(
         f"{s.title.lower()}: {_setting(recipe.settings.get(s.key, s.default), s.unset)}"
         for s in measure.settings
@@ -125,7 +127,7 @@ def _setting(value: object, unset: str) -> str:
 def _some(data: Dataset, objects: list[int]) -> str:
     names = [data.names[index] for index in objects]
     which = f" ({listed(names, _MOST_NAMED)})" * (len(names) <= _MOST_NAMED)
-    return f"One object{which} was" if len(names) == 1 else f"{len(names):,} objects{which} were"
+    return counted(len(names), "object") + which
 
 
 def _folds(folds: Folds) -> str:
@@ -158,25 +160,33 @@ def _evidence(state: State, evidence: Evidence[Any]) -> Iterator[str]:
             )
             if result.pairs:
                 yield f"P-values of pairwise tests were adjusted by Holm’s method {cite('holm')}."
-    if evidence.original:
-        yield "This was repeated on the labels and objects as they were before any correction."
     if changes := state.outdating(evidence):
         yield f"This was done before {joined(changes)} were last changed."
+
+
+def _originals(state: State) -> Iterator[str]:
+    repeated = [evidence.original is not None for evidence in state.evidence]
+    if any(repeated):
+        yield (
+            f"{'These analyses' if all(repeated) else 'Some of these analyses'} were repeated on "
+            "the labels and objects as they were before any correction."
+        )
 
 
 def _validation(state: State, result: CrossValidation) -> Iterator[str]:
     covered = covers_current_model(state, result)
     names = joined([quoted(outcome.name) for outcome in result.outcomes if not outcome.baseline])
     yield (
-        f"Accuracy{f' of {names}' * (not covered)} was estimated by {_folds(result.folds)}, with "
-        "training and every automatic choice repeated inside each fold."
+        f"Accuracy{f' of {names}' * (not covered)} was estimated by {_folds(result.folds)}. "
+        "Training and every automatic choice were repeated inside each fold."
     )
     if covered and state.trained and state.trained.by_hand:
         yield "The edits by hand were not part of it."
     if baselines := [outcome.name for outcome in result.outcomes if outcome.baseline]:
+        names = joined(baselines).replace("Majority", "the majority")
         yield (
-            f"The baselines, on the same folds, were {joined(baselines).replace('Maj', 'the maj')}; "
-            "k and the SVM’s Gaussian kernel width and penalty were tuned inside each fold. "
+            f"The baselines, on the same folds, were {names}; k and the SVM’s Gaussian kernel "
+            "width and penalty were tuned inside each fold. "
             "Intervals for differences in accuracy allow for the overlap of the training sets "
             f"{cite('interval')}."
         )

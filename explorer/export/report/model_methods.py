@@ -149,7 +149,7 @@ def _clustering(lineage: Lineage) -> Iterator[str]:
         values = f"their distances on axes {axes} of the {title} map"
     yield (
         f"The {len(clusters.among):,} objects were grouped by support vector clustering "
-        f"{cite('svc')} with a Gaussian kernel of {values}, of width σ = "
+        f"{cite('svc', 'criterion')} with a Gaussian kernel of {values}, of width σ = "
         f"{figure(fitted.sphere.sigma)}, allowing up to {percent(fitted.sphere.outlier_share, 1)} "
         "of them outside the contours."
     )

@@ -13,7 +13,7 @@ from explorer.charts.catalogue import Showing, showing_of
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.export.report.blocks import Block, Heading, Items, Section, Text
+from explorer.export.report.blocks import Block, Heading, Items, Section, Text, is_brief, meanings
 from explorer.export.report.data_sections import (
     data_section,
     doubtful_labels,
@@ -58,7 +58,8 @@ def save_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters |= {"kind": lambda block: type(block).__name__, "meanings": meanings}
+    environment.tests["brief"] = is_brief
     page = environment.get_template("page.html").render(
         title=study.data.title, sections=sections, program=program(), day=date.today().isoformat()
     )

@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
 
 import numpy as np
@@ -21,9 +22,9 @@ _MOST_PIXELS = 2 * PICTURE_WIDTH
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def figure_address(plot: Plot, width_mm: float, raster: bool, progress: Progress) -> str:
+def figure_address(plot: Plot, style: FigureStyle, raster: bool, progress: Progress) -> str:
     """A raster is smaller, and quicker to show and to print, where there are many points."""
-    style = FigureStyle(width_mm, dpi=220 if raster else 130, caption=False)
+    style = replace(style, dpi=220 if raster else 130, caption=False)
     if raster:
         return _address("image/png", figure_bytes(plot, style, "png", progress))
     return _svg_address(figure_bytes(plot, style, "svg", progress))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from explorer.charts.catalogue import Showing, plot_titles
-from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, score_rows
+from explorer.charts.catalogue import Showing
+from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, score_rows, why_markers_differ
 from explorer.charts.evaluation_sheets import evidence_cautions, share
 from explorer.charts.evidence_words import evidence_sheets, evidence_verdict
 from explorer.charts.map_scene import MapStyle
@@ -14,11 +14,21 @@ from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, cautions, sco
 from explorer.charts.sheet import Cells, Sheet, whole
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, figure
-from explorer.export.report.blocks import Block, Fact, Facts, Heading, Section, Text, cautioned
+from explorer.export.report.blocks import (
+    Block,
+    Fact,
+    Facts,
+    Heading,
+    Section,
+    Text,
+    cautioned,
+    first_few,
+)
 from explorer.export.report.data_sections import class_sizes
 from explorer.export.report.figures import FULL_WIDTH, figure_of
 from explorer.export.report.methods import covers_current_model
 from explorer.export.report.prototypes import prototype_blocks
+from explorer.export.style import FigureStyle
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.clusters import Clusters, assess
 from explorer.study.evidence import Evidence
@@ -26,7 +36,7 @@ from explorer.study.scorecard import Scorecard
 from explorer.study.state import State
 from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
-_MOST_ROWS = 200
+_MOST_ROWS, _MOST_SIZES = 200, 12
 _MOST_CONFUSED_CLASSES = 100
 _KINDS = {
     CrossValidation: "How well can the classes be told apart?",
@@ -38,6 +48,7 @@ _FOUND = {
     TYPICAL_CASES: "The typical cases are",
     CLUSTERS: "Support vector clustering found",
 }
+_CURVE = FigureStyle(150)
 _REPLICATES = "may mark replicates"
 _OTHER_MODEL = "This cross-validation is not of the current model’s settings."
 
@@ -54,7 +65,11 @@ def summary_section(
         noun = "Clusters" if trained.clusters else "Prototypes"
         tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
         said.append(Text(f"{_FOUND.get(trained.method, 'The model has')} {model_summary(trained)}"))
-        warnings += _cluster_cautions(trained.clusters) if trained.clusters else []
+        if trained.clusters and showing.readout:
+            pairs = zip(showing.readout.names, showing.readout.field_sizes.tolist(), strict=True)
+            sizes = first_few([f"{name} ({size:,})" for name, size in pairs], _MOST_SIZES)
+            said.append(Text(f"Members: {', '.join(sizes)}."))
+            warnings += _cluster_cautions(trained.clusters)
     else:
         said.append(Text("No model has been trained."))
     validation = state.latest(CrossValidation)
@@ -120,11 +135,14 @@ def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
         stage = within(progress, done / len(ordered), (done + 1) / len(ordered))
         if isinstance(result, CrossValidation) and len(result.classes) <= _MOST_CONFUSED_CLASSES:
             own = replace(showing, state=replace(state, evidence=(shown,)))
-            width = min(90 + 4 * len(result.classes), FULL_WIDTH)
-            blocks.append(figure_of("confusion", own, stage, "Confusion matrix", "", width))
+            longest = max(map(len, result.classes))
+            style = FigureStyle(min(80 + 3 * len(result.classes) + longest, FULL_WIDTH))
+            blocks.append(figure_of("confusion", own, stage, "Confusion matrix", "", style))
         elif isinstance(result, ExemplarCurve):
             lead = "Held-out accuracy when each prototype is made of only K objects."
-            blocks.append(figure_of("against-k", showing, stage, "Accuracy against K", lead, 140))
+            blocks.append(
+                figure_of("against-k", showing, stage, "Accuracy against K", lead, _CURVE)
+            )
     return Section("Evaluation", blocks) if blocks else None
 
 
@@ -205,9 +223,11 @@ def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) ->
             Cells("Support, from 0 to 1", [other.support for other in others], "{:.2f}".format),
         )
         blocks.append(Sheet("Other well-supported clusterings", columns))
-    if "sigma" in plot_titles(showing):
-        lead = "How the result depends on sigma, the kernel’s width."
-        blocks.append(figure_of("sigma", showing, within(progress, 0.8, 1), "Sigma curve", lead))
+    if found:
+        lead = f"How the result depends on the kernel’s width. {why_markers_differ(found)}"
+        blocks.append(
+            figure_of("sigma", showing, within(progress, 0.8, 1), "Sigma curve", lead, _CURVE)
+        )
     return blocks
 
 

@@ -1,0 +1,81 @@
+import pytest
+
+import explorer
+from explorer.export.report.methods import methods
+from explorer.export.report.references import cited_in
+from tests.samples import blobs
+
+DATA = blobs(spread=2.5)
+GLVQ, GAS, SVC = (
+    explorer.RelationalGLVQ,
+    explorer.RelationalNeuralGas,
+    explorer.SupportVectorClustering,
+)
+
+
+def text_of(study):
+    return " ".join(methods(study))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "said", "unsaid"),
+    [
+        (GLVQ(), ["Sato", "chosen by validation", "seed was 0"], ["reduced", "Seo"]),
+        (
+            GLVQ(2, geometry="squared", random_state=4),
+            ["2 per class", "squared", "was 4"],
+            ["chosen"],
+        ),
+        (GLVQ(1, geometry="rbf"), ["Gaussian", "kernel’s width was chosen"], ["number of"]),
+        (GLVQ(1, cost="soft"), ["robust soft", "Seo"], ["Sato"]),
+        (GLVQ(1, training="paper"), ["stochastic", "random start"], ["full-batch"]),
+        (GLVQ(1, median=True), ["reduced to one object"], ["even mixture"]),
+        (GLVQ(1, 3, "nearest"), ["its 3 nearest labelled objects"], ["minimise"]),
+        (GAS(4), ["4 prototypes", "neural gas", "played no part"], ["Sato", "median"]),
+        (GAS(4, median=True, training="paper"), ["Cottrell", "at random"], ["replaced"]),
+        (GAS(4, n_exemplars=2), ["its 2 nearest objects"], ["Cottrell"]),
+        (SVC(), ["Ben-Hur", "without labels"], ["by hand", "asked for"]),
+        (SVC("criterion", 0.1, 3), ["J", "known classes", "analyst", "was 3"], ["without labels"]),
+    ],
+)
+def test_each_variant_is_described_as_it_was_trained(estimator, said, unsaid):
+    study = explorer.Study(DATA)
+    study.train(estimator)
+    text = text_of(study)
+    assert [words for words in said if words not in text] == []
+    assert [words for words in unsaid if words in text] == []
+
+
+def test_a_tuned_clustering_no_longer_claims_an_automatic_width():
+    study = explorer.Study(DATA)
+    study.train(SVC(), on_map=True)
+    study.tune(sigma=1.25)
+    text = text_of(study)
+    assert "σ = 1.25" in text and "set by hand" in text and "axes 1 and 2 of the PCoA" in text
+
+
+def test_corrections_and_edits_are_disclosed():
+    study = explorer.Study(DATA)
+    study.exclude(1)
+    study.relabel(0, DATA.labels[-1])
+    study.train(GLVQ(2))
+    study.delete_prototype(0)
+    study.evaluate(folds=2, repeats=1, seed=5, baselines=False)
+    text = text_of(study)
+    assert f'excluded 1 object ("{DATA.names[1]}")' in text
+    assert f'class of 1 object ("{DATA.names[0]}") was changed' in text
+    assert "with 6 prototypes" in text and "edited by hand, which left 5" in text
+    assert "(seed 5)" in text and "were not part of it" in text and "before any correction" in text
+    assert "baselines" not in text
+
+
+def test_the_preparation_and_the_measures_settings_are_stated():
+    assert "baseline removed" in text_of(explorer.Study(explorer.load_example("spectra")))
+    assert "(insertion or deletion: " in text_of(explorer.Study(explorer.load_example("bands")))
+
+
+def test_only_what_is_cited_is_listed():
+    study = explorer.Study(DATA)
+    study.test_groups(permutations=99)
+    years = [reference.partition(".")[0] for reference in cited_in(text_of(study))]
+    assert years == ["Anderson MJ (2001)", "Anderson MJ (2006)", "Holm S (1979)"]

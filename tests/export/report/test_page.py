@@ -1,0 +1,205 @@
+import base64
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import explorer
+from explorer.charts.catalogue import showing_of
+from explorer.charts.map_scene import MapStyle
+from explorer.charts.pictures import painter_for
+from explorer.core.progress import Cancelled
+from explorer.core.wording import percent
+from explorer.data.examples import EXAMPLES
+from explorer.export.report.data_sections import summarised
+from explorer.export.report.page import save_report
+from explorer.export.report.pictures import PICTURE_WIDTH, picture_address
+from explorer.study.selection import Selection
+from tests.samples import blobs
+
+DATA = blobs(spread=2.5)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.sections, self._title = [], {}, None
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        if self.tags and self.tags[-1][0] == "h2" and text.strip():
+            self._title = text
+        if self._title and text.strip():
+            self.sections[self._title] = self.sections.get(self._title, "") + f" {text}"
+
+    @property
+    def images(self):
+        return [attributes for tag, attributes in self.tags if tag == "img"]
+
+
+def decoded(address):
+    return base64.b64decode(address.partition(",")[2])
+
+
+@pytest.fixture
+def report(tmp_path):
+    def write(study, **options):
+        save_report(study, tmp_path / "report.html", **options)
+        return Page(tmp_path / "report.html")
+
+    return write
+
+
+@pytest.fixture
+def study():
+    study = explorer.Study(DATA)
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    return study
+
+
+def test_it_holds_the_results_and_needs_no_other_file(study, report, tmp_path):
+    study.name_prototype(0, "typical", "Seen in winter.")
+    result = study.evaluate(folds=3, repeats=1)
+    study.accuracy_against_k(folds=2, repeats=1)
+    study.test_groups(permutations=99)
+    entries = list(study.history.entries)
+    page = report(study)
+    assert study.history.entries == entries
+    assert list(page.sections) == [
+        *("Summary", "Data", "Health", "Figures", "Prototypes", "Evaluation"),
+        *("Doubtful labels", "Edits", "Methods"),
+    ]
+    assert percent(result.accuracy(result.outcomes[0]).mean, 1) in page.sections["Summary"]
+    assert "PERMANOVA" in page.sections["Evaluation"]
+    assert "Seen in winter." in page.sections["Prototypes"]
+    assert all(DATA.names[at] in page.sections["Prototypes"] for at in study.model.exemplars().flat)
+    addresses = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
+    assert all(address.startswith(("data:image/", "#")) for address in addresses)
+    assert any("default-src 'none'" in a.get("content", "") for _, a in page.tags)
+    assert str(tmp_path) not in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_training_fit_is_never_called_accuracy(study, report):
+    page = report(study)
+    assert "accuracy" not in (page.sections["Summary"] + page.sections["Prototypes"]).lower()
+    assert "Training fit" in page.sections["Prototypes"]
+    assert "has not been measured" in page.sections["Summary"]
+
+
+@pytest.mark.parametrize(
+    ("change", "caution"),
+    [
+        (lambda study: study.train(explorer.RelationalGLVQ(2)), "not of the current model"),
+        (lambda study: study.exclude(0), "Outdated"),
+    ],
+)
+def test_a_score_that_no_longer_holds_is_no_headline(study, report, change, caution):
+    study.evaluate(folds=2, repeats=1, baselines=False)
+    change(study)
+    summary = report(study).sections["Summary"]
+    assert caution in summary and "Cross-validated accuracy" not in summary
+
+
+def test_users_text_stays_text(report):
+    odd = "<script>alert('{{ 7 * 7 }}')</script>\x01&amp;"
+    labels = tuple(odd if label == DATA.labels[0] else label for label in DATA.labels)
+    names = tuple(f"{odd}{name}" for name in DATA.names)
+    study = explorer.Study(replace(DATA, title=odd, names=names, labels=labels, notes=(odd,)))
+    study.exclude(0)
+    study.train(explorer.RelationalGLVQ(1))
+    study.name_prototype(1, note=odd)
+    page = report(study)
+    assert "script" not in {tag for tag, _ in page.tags}
+    assert all(odd in page.sections[title] for title in ("Data", "Prototypes", "Edits", "Methods"))
+    for image in page.images:
+        assert not ElementTree.fromstring(decoded(image["src"])).findall(".//{*}script")
+
+
+def test_edits_and_doubts_are_listed_up_to_the_current_step(report):
+    clear = blobs()
+    study = explorer.Study(clear)
+    study.relabel(0, clear.labels[-1])
+    study.exclude(5)
+    study.undo()
+    page = report(study)
+    assert f"Relabel {clear.names[0]}" in page.sections["Edits"]
+    assert "Exclude" not in page.sections["Edits"]
+    assert f"{clear.names[0]} may be {clear.labels[0]}" in page.sections["Doubtful labels"]
+
+
+def test_long_runs_and_long_histories_are_summarised():
+    assert summarised(["Open x", *["Move 7a"] * 9, "Refine"]) == [
+        ("1", "Open x"),
+        ("2–10", "Move 7a (9 steps)"),
+        ("11", "Refine"),
+    ]
+    rows = summarised(["Move 7a", "Refine"] * 400)
+    spans = [[int(number) for number in places.split("–")] for places, _ in rows]
+    assert len(rows) < 130
+    assert [at for span in spans for at in range(span[0], span[-1] + 1)] == list(range(1, 801))
+
+
+def test_clusters_come_with_scores_and_pictures(report):
+    study = explorer.Study(explorer.load_example("shapes"))
+    study.train(explorer.SupportVectorClustering())
+    page = report(study)
+    assert re.search(r"Adjusted Rand index \(ARI\) 1\.000 0\.\d+", page.sections["Clusters"])
+    assert sum(image["alt"] == "" for image in page.images) == 3 * 3
+
+
+def test_the_windows_style_and_k_are_followed_but_not_its_selection(study, report):
+    style = MapStyle(hidden=frozenset({("class", DATA.labels[0])}))
+    plain = replace(showing_of(study), style=style, selection=Selection(exemplar_count=5))
+    page = report(study, showing=replace(plain, selection=Selection(0, (1,), 5)))
+    assert "Some objects are hidden" in page.sections["Figures"]
+    assert all(
+        DATA.names[at] in page.sections["Prototypes"] for at in study.model.exemplars(5).flat
+    )
+    assert page.images == report(study, showing=plain).images
+
+
+def test_tsne_is_added_where_pcoa_keeps_few_neighbours(tmp_path, report):
+    np.save(tmp_path / "cloud.npy", np.random.default_rng(0).normal(size=(90, 30)))
+    page = report(explorer.Study(explorer.load(tmp_path / "cloud.npy")))
+    assert [image["alt"] for image in page.images][1:] == ["t-SNE map", "Heat map"]
+    assert "van der Maaten L" in page.sections["Methods"] and "UPGMA" in page.sections["Methods"]
+
+
+def test_of_many_prototypes_each_is_listed_and_a_noted_one_gets_a_card(report):
+    study = explorer.Study(explorer.load_example("shapes"))
+    study.train(explorer.RelationalNeuralGas(100))
+    study.name_prototype(int(study.readout.field_sizes.argmin()), note="Rare.")
+    page = report(study)
+    assert sum("card" in a.get("class", "") for _, a in page.tags) <= 73
+    assert all(name in page.sections["Prototypes"] for name in (*study.readout.names, "Rare."))
+
+
+@pytest.mark.parametrize("key", EXAMPLES)
+def test_every_kind_of_object_has_a_picture(key):
+    chart = painter_for(explorer.load_example(key)).picture(1, 0, PICTURE_WIDTH)
+    assert len(ElementTree.fromstring(decoded(picture_address(chart)))) == len(chart.layers)
+
+
+def test_cancelling_leaves_the_earlier_file(study, tmp_path):
+    (path := tmp_path / "report.html").write_text("earlier")
+
+    def cancel(step):
+        if step.fraction > 0.9:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        save_report(study, path, cancel)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_the_references_load_nothing_heavy():
+    code = "import sys, explorer.export.report.references; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -9,10 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
+from explorer.data.approximating import by_landmarks
+from explorer.data.measured import measured_on_demand
+from explorer.data.planning import Landmarks
 from explorer.data.dataset import Dataset
 from explorer.data.defaults import default_measure, default_steps
 from explorer.data.items import is_table, joined, naming, picked
@@ -106,19 +109,26 @@ def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
     return _PREPARED[dataset]
 
 
-def measured(dataset: Dataset, recipe: Recipe, progress: Progress = silent) -> Dataset:
+def measured(
+    dataset: Dataset, recipe: Recipe, progress: Progress = silent, landmarks: Landmarks = "auto"
+) -> Dataset:
     """The dataset with its dissimilarities computed anew from its objects."""
     objects = dataset.objects
     if objects is None:
         raise InputError("This is a ready matrix. To compute one, open the objects themselves.")
     recipe = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
     with naming(lambda index: quoted(dataset.names[index])):
-        matrix = dissimilarities_of(objects, recipe, progress)
+        count = (500 if len(dataset) > 20_000 else None) if landmarks == "auto" else landmarks
+        found: Dissimilarities
+        if count is None:
+            found = DenseMatrix(dissimilarities_of(objects, recipe, progress))
+        else:
+            found = by_landmarks(measured_on_demand(objects, recipe), count, progress)
     earlier = recipe_notes(objects, dataset.names, dataset.recipe) if dataset.recipe else ()
     kept = [note for note in dataset.notes if note not in earlier]
     return replace(
         dataset,
-        dissimilarities=DenseMatrix(matrix),
+        dissimilarities=found,
         recipe=recipe,
         kind="distance",
         notes=(*kept, *recipe_notes(objects, dataset.names, recipe)),

@@ -10,7 +10,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.kinds import ROUNDING
 from explorer.data.new_cases.arrival import Arrival, Holds
-from explorer.data.new_cases.blocks import Block
+from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.conversion import Conversion, conversion_for, require_same_scale
 from explorer.data.new_cases.known import UNKNOWN, Known
 
@@ -22,9 +22,7 @@ _SLIGHT, _GROSS = 0.01, 0.25
 def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
     down, across = known.find(block.rows), known.find(block.columns)
     shares = [float(np.isin(known.needed, side).mean()) for side in (down, across)]
-    # Where known objects stand on both sides, so may new ones, and each pair may stand twice.
-    joint = min(shares) > 0.5 or (min(shares) > 0 and set(block.rows) >= set(block.columns[1:-1]))
-    joint |= min(shares) > 0 and block.absent_is_distant
+    joint = min(shares) > 0.5 or _on_both_sides(block, known)
     if joint:
         sides = ((block.rows, down), (block.columns, across))
         strangers = (n for side, at in sides for n, i in zip(side, at, strict=True) if i == UNKNOWN)
@@ -61,7 +59,7 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
             f"The list leaves out pairs that are too distant, here {gaps.sum():,}. They were given "
             "the largest dissimilarity."
         )
-    rows = checked(rows, names, known)
+    rows = _checked(rows, names, known)
     compared = (
         _compared(block, down, across, known, conversion, own[len(names) :]) if joint else None
     )
@@ -78,7 +76,14 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
     return Arrival(tuple(names), None, rows, labels, (*notes, *(compared or ())))
 
 
-def checked(rows: Floats, names: Sequence[str], known: Known) -> Floats:
+def _on_both_sides(block: Block, known: Known) -> bool:
+    """Whether rows and columns are not one the known and the other the new objects."""
+    shared = set(block.rows).intersection(block.columns)
+    is_triangle = len(shared) >= max(2, len(block.rows) - 1, len(block.columns) - 1)
+    return is_triangle or bool(np.any(known.find(sorted(shared)) == UNKNOWN))
+
+
+def _checked(rows: Floats, names: Sequence[str], known: Known) -> Floats:
     """Complete, finite and not negative, or a refusal that names the first pair."""
     noise = ROUNDING * np.max(np.abs(rows), initial=0, where=np.isfinite(rows))
     for bad, fault, remedy in (

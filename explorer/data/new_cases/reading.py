@@ -21,11 +21,12 @@ from explorer.data.dataset import Dataset
 from explorer.data.items import naming
 from explorer.data.measuring import to_training
 from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
-from explorer.data.new_cases.blocks import Block, block_in
+from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.in_memory import arrival_of, no_measure
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.matching import matched
 from explorer.data.new_cases.raw_tables import has_known_width, names_features, objects_in, of_found
+from explorer.data.new_cases.value_files import block_in
 from explorer.data.new_objects import conformed, unused_columns
 from explorer.data.object_readers.arrays import holds_no_matrix, is_numpy
 from explorer.data.object_readers.folders import read_folder

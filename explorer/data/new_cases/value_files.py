@@ -1,20 +1,20 @@
-"""Values between new and known objects as a file has them: a table, a list of pairs or a matrix."""
+"""Finding the values between new and known objects in a table, a list of pairs or a matrix."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, dropwhile, islice
 
 import numpy as np
 
-from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import listed, quoted
 from explorer.data.kinds import kind_named_in
-from explorer.data.memory import require_room
 from explorer.data.names import naming_of, unguarded
+from explorer.data.new_cases.block import Block, require_numbers
 from explorer.data.new_cases.known import UNKNOWN, Known
+from explorer.data.new_cases.pair_lists import of_pairs, pair_columns
 from explorer.data.object_readers.header import Line, end_of
 from explorer.data.object_readers.roles import require_distinct
 from explorer.data.object_readers.table import Table
@@ -26,27 +26,10 @@ from explorer.data.readers.pair_layout import is_comment, pair_layout
 from explorer.data.readers.tables import cell_rows, decimal_mark
 from explorer.data.readers.workbook import CellRows, is_workbook, sheets_of
 from explorer.data.source import Source
-from explorer.data.written import Kind, WrittenMatrix
+from explorer.data.written import WrittenMatrix
 
 _TOP_ROWS = 40
-_MOST_TITLES = 12
-_WIDEST_PAIR = 30
 _TEXT_READERS = ("Excel .xlsx", "condensed vector", "list of pairs", "text such as CSV or TSV")
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    """`values` is NaN where the file has none. Either side may hold the known objects, or both."""
-
-    rows: Sequence[str]
-    columns: Sequence[str]
-    values: Floats
-    labels: Sequence[str] | None = None
-    """One for each row."""
-    kind: Kind | None = None
-    """What the format or a title says."""
-    absent_is_distant: bool = False
-    notes: tuple[str, ...] = ()
 
 
 def block_in(source: Source, known: Known, progress: Progress) -> Block | None:
@@ -91,13 +74,14 @@ def _block(
         shifted = ((at, cells[indent:] or [""]) for at, cells in body)
         return table_from_rows("table", shifted, decimal, titles)
 
-    if pairs := _pair_columns(plain, decimal, known):
+    if pairs := pair_columns(plain, decimal, known):
         start, titles, sides, value = pairs
         layout = pair_layout(top)
         table = below(start, [title or f"column {at + 1}" for at, title in enumerate(titles)])
-        return _of_pairs(table, sides, value, layout.format if layout else "")
+        return of_pairs(table, sides, value, layout.format if layout else "")
     line, titles, indent = _header(top, plain)
-    firsts = (cells[indent] for at, cells in rows() if at > line and len(cells) > indent)
+    key = indent + _name_column(titles, plain[-1][1][indent:], decimal)
+    firsts = (cells[key] for at, cells in rows() if at > line and len(cells) > key)
     across = known.are_known([title for title in titles if title and not says(title, "name")])
     # Most files of raw objects are told by their top, and need not be read twice.
     names = list(islice(firsts, len(known.data) if _holds_numbers(plain[-1], decimal) else 0))
@@ -106,15 +90,26 @@ def _block(
     if across and _is_square(titles, names := list(chain(names, firsts))):
         return of_matrix(reader_for(source).read(source, progress))
     words = " ".join(cell for at, cells in top if at < line for cell in cells) + " " + titles[0]
-    return replace(of_table(below(line + 1, titles, indent), known), kind=kind_named_in(words))
+    table = below(line + 1, titles, indent)
+    if key > indent:
+        first = table.headings.index(titles[key - indent])
+        order = [first, *(at for at in range(table.width) if at != first)]
+        table = replace(table.part(range(len(table)), order), notes=table.notes)
+    return replace(of_table(table, known), kind=kind_named_in(words))
+
+
+def _name_column(titles: Sequence[str], cells: Sequence[str], decimal: str) -> int:
+    """The first, unless it holds values and a later one of words is titled as the names."""
+    if not titles[0] or says(titles[0], "name") or number("".join(cells[:1]), decimal) is None:
+        return 0
+    pairs = enumerate(zip(titles, cells, strict=False))
+    return next((at for at, (t, c) in pairs if says(t, "name") and number(c, decimal) is None), 0)
 
 
 def _holds_numbers(row: Line, decimal: str) -> bool:
     """A footer of one cell tells nothing."""
-    cells = [cell for cell in row[1] if cell][1:]
-    return 2 * sum(number(cell, decimal) is not None for cell in cells[:50]) > len(cells[:50]) or (
-        not cells
-    )
+    cells = [cell for cell in row[1] if cell][:50]
+    return len(cells) < 2 or any(number(cell, decimal) is not None for cell in cells)
 
 
 def _is_square(titles: Sequence[str], firsts: Sequence[str]) -> bool:
@@ -153,9 +148,10 @@ def of_table(table: Table, known: Known) -> Block:
     across = known.coverage(titles) >= known.coverage(rows) * named
     label = known.class_title([titles[at] for at in others]) if across else None
     apart = {at for at in others if titles[at] == label or (across and table.worded[at])}
+    apart |= {at for at in others if table.worded[at] and says(titles[at], "remark", "class")}
     columns = [at for at in range(int(named), table.width) if at not in apart]
     require_distinct([titles[at] for at in columns], lambda at: f"column {columns[at] + 1}")
-    _require_numbers(table, columns)
+    require_numbers(table, columns)
     if table.short is not None and table.short.tolist() == [len(table) - 1] and len(table) > 2:
         raise InputError(
             f"{table.place(len(table) - 1).capitalize()} has fewer cells than the other rows. "
@@ -169,85 +165,3 @@ def of_table(table: Table, known: Known) -> Block:
         table.text(titles.index(label)) if label else None,
         notes=(*table.notes, *[f"Columns of text were not used: {listed(unused)}."] * bool(unused)),
     )
-
-
-def _require_numbers(table: Table, columns: Sequence[int]) -> None:
-    if (words := table.words[:, columns]).any():
-        row, at = divmod(int(words.argmax()), len(columns))
-        raise InputError(
-            f"{table.place(row).capitalize()} has {quoted(table.text(columns[at])[row])} where a "
-            f"number should be, for {quoted(table.headings[columns[at]])}. Correct it."
-        )
-
-
-def _pair_columns(
-    plain: list[Line], decimal: str, known: Known
-) -> tuple[int, list[str], tuple[int, int], int] | None:
-    """The first line of a list of pairs, its titles, and its columns of names and of values."""
-    width = max(end_of(cells) for _, cells in plain)
-    if not 3 <= width <= _WIDEST_PAIR:
-        return None
-    full = [(line, cells) for line, cells in plain if end_of(cells) == width]
-    for left, right in ((0, 1), (1, 2), (2, 3))[: width - 2]:
-        body = [row for row in full if any(number(c, decimal) is not None for c in row[1][2:])]
-        body = list(dropwhile(lambda row: not _names_one(row[1][left : right + 1], known), body))  # noqa: B023
-        if len(body) < 2 or body[0] not in plain[:_MOST_TITLES]:
-            continue
-        sides = [[cells[at] for _, cells in body] for at in (left, right)]
-        hits = [known.find(side) != UNKNOWN for side in sides]
-        worded = all(number(cell, decimal) is None for cell in sides[1])
-        repeats = 2 * min(len(set(side)) for side in sides) <= len(body)
-        distinct = 2 * len(set(zip(*sides, strict=True))) > len(body)
-        above = [cells for line, cells in plain if line < body[0][0] and end_of(cells) >= width - 1]
-        titles = ([""] * width + above[-1][: end_of(above[-1])])[-width:] if above else [""] * width
-        # Beside a column of names may also stand classes, or whole dissimilarities that repeat.
-        untitled = not any(titles) or any(map(kind_named_in, titles[right + 1 :]))
-        telling = worded or untitled or hits[1].all() or len(set(sides[0])) < len(body)
-        shaped = (repeats and telling) or (worded and hits[1].any())
-        values = [
-            at
-            for at in range(right + 1, width)
-            if 2 * sum(number(cells[at], decimal) is not None for _, cells in body) > len(body)
-        ]
-        if not (values and distinct and shaped and np.mean(hits[0] | hits[1]) > 0.5):
-            continue
-        if known.are_known(titles[right:]) or says(titles[right], "class", "likely class"):
-            continue
-        value = next((at for at in values if kind_named_in(titles[at])), values[0])
-        return body[0][0], titles, (left, right), value
-    return None
-
-
-def _names_one(cells: Sequence[str], known: Known) -> bool:
-    return bool(np.any(known.find(cells) != UNKNOWN)) or not any(
-        says(cell, "name") or not cell for cell in cells
-    )
-
-
-def _of_pairs(table: Table, names: tuple[int, int], value: int, format: str) -> Block:
-    _require_numbers(table, [value])
-    sides = []
-    for column in names:
-        cells = table.text(column)
-        if "" in cells:
-            raise InputError(
-                f"{table.place(cells.index('')).capitalize()} lacks a name. Give each line two "
-                "names and a value."
-            )
-        order = {name: code for code, name in enumerate(dict.fromkeys(cells))}
-        sides.append(([unguarded(name) for name in order], np.array([order[c] for c in cells])))
-    (rows, down), (columns, across) = sides
-    require_room(8 * len(rows) * len(columns))
-    values, given = np.full((len(rows), len(columns)), np.nan), table.numbers[:, value]
-    listed_at = np.flatnonzero(~np.isnan(given))
-    values[down[listed_at], across[listed_at]] = given[listed_at]
-    for at in listed_at[values[down, across][listed_at] != given[listed_at]][:1]:
-        raise InputError(
-            f"{table.place(at).capitalize()} gives {given[at]:g} for {quoted(rows[down[at]])} and "
-            f"{quoted(columns[across[at]])}, but another line gives another value. Keep one."
-        )
-    is_ani, notes = format in ("FastANI", "ANI pairs"), list(table.notes)
-    if format in ("", "list of pairs") and table.width > value + 1:
-        notes.append(f"Of several columns, {quoted(table.headings[value])} was read as the values.")
-    kind = "distance" if format == "Mash dist" else kind_named_in(table.title(value))
-    return Block(rows, columns, values, None, "similarity" if is_ani else kind, is_ani, (*notes,))

@@ -9,7 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, sample_rows, typical_value
 from explorer.core.geometry import Geometry
-from explorer.learning.costs import margins, own_and_other, typical_margin
+from explorer.learning.costs import importances, margins, own_and_other, typical_margin
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
 
@@ -23,6 +23,8 @@ _MOST_PROTOTYPES = 512
 _TOLERANCE = 0.002
 # Someone has to read the prototypes, so twice as many must gain this much.
 _PRICE_OF_DOUBLING = 0.003
+# And in a small set, this many held-out objects.
+_OBJECTS_A_DOUBLING = 0.5
 
 Candidate = TypeVar("Candidate")
 Learner = Callable[[Dissimilarities, Indices, Geometry, int], Model]
@@ -48,6 +50,9 @@ def choose(
     settled = per_class and len(geometries) == 1
     if settled or not (splits := validation_splits(codes, groups, rng)):
         return geometries[0], pilot
+    judged = np.concatenate([test for _, test in splits])
+    shares = importances(codes[judged])
+    price = max(_PRICE_OF_DOUBLING, _OBJECTS_A_DOUBLING / len(judged))
 
     @cache
     def losses(geometry: Geometry, count: int) -> Floats:
@@ -61,7 +66,7 @@ def choose(
             held_out.append(margins(*own_and_other(distances, model.labels, codes[test]))[0])
         # A smoothed error: counting the errors of a small set is too noisy to choose by.
         mu = np.concatenate(held_out)
-        return (1 + np.tanh(4 * mu / typical_margin(mu))) / 2 + _PRICE_OF_DOUBLING * np.log2(count)
+        return shares * (1 + np.tanh(4 * mu / typical_margin(mu))) / 2 + price * np.log2(count)
 
     geometry = geometries[0]
     if len(geometries) > 1:

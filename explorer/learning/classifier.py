@@ -15,6 +15,7 @@ from explorer.learning.choices import choose
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.glvq import Trainer, train_glvq
 from explorer.learning.model import Model
+from explorer.learning.pruning import pruned
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import STEPS
 
@@ -38,6 +39,7 @@ def learn_classifier(
 
     An array for `per_class` holds a count for each of the `classes`. `n_cases` reduces each
     prototype to that many objects. `steps` is about how many the `trainer` takes, for progress.
+    With an automatic number, prototypes that decide nothing are dropped at the end.
     """
     _require_two_classes(codes, classes)
     reporter = Reporter(progress)
@@ -78,11 +80,13 @@ def learn_classifier(
         reporter.step(min(step / steps, 1), "Training the prototypes", build)
     model = build()
     del build  # It holds a copy of the matrix.
-    if n_cases is None:
-        return model
-    reporter.begin(trained, 1)
-    reduction = Reduction(model, dissimilarities, codes, n_cases, reporter.heartbeat)
-    return reduction.optimised(reporter) if optimise_cases else reduction.nearest()
+    if n_cases is not None:
+        reporter.begin(trained, 1)
+        reduction = Reduction(model, dissimilarities, codes, n_cases, reporter.heartbeat)
+        model = reduction.optimised(reporter) if optimise_cases else reduction.nearest()
+    if per_class is None:
+        return pruned(model, dissimilarities, codes, reporter.heartbeat)
+    return model
 
 
 def _require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:

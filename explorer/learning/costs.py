@@ -11,6 +11,8 @@ _SHARPNESS = 8.0
 # Non-Euclidean data gives negative values, for which the relative margin has no meaning.
 _SMALLEST_DISTANCE = 1e-6
 _FAR = np.float32(1e30)
+# No class weighs less in a cost than the largest divided by this.
+_MOST_IMBALANCE = 3.0
 
 Cost = Callable[[Floats], tuple[float, Floats]]
 """From distances, (prototypes, objects), to the mean cost and its derivative by them.
@@ -39,6 +41,14 @@ def typical_margin(mu: Floats) -> float:
     return max(float(np.median(np.abs(mu))), 1e-4)
 
 
+def importances(codes: Indices) -> Floats:
+    """How much each object counts, 1 on average: more in a rare class, and 0 without a class."""
+    sizes = np.bincount(codes[codes >= 0])
+    weights = np.maximum(sizes.max() / _MOST_IMBALANCE / np.maximum(sizes, 1), 1)
+    weights *= sizes.sum() / (weights @ sizes)
+    return np.where(codes >= 0, weights[codes], 0).astype(np.float32)
+
+
 def suitable_slope(mu: Floats) -> float:
     """A slope at which the close calls among these margins make up the cost."""
     return _SHARPNESS / typical_margin(mu)
@@ -50,7 +60,7 @@ def phi(z: Floats) -> Floats:
 
 
 class GLVQCost:
-    """The mean of `phi(slope * mu)` over the objects whose class has a prototype.
+    """The mean `phi(slope * mu)`, by `importances`, of objects whose class has a prototype.
 
     Without a `slope`, the first call sets a suitable one. Objects that pull less than the share
     `negligible` of the strongest are left out of the derivative, which makes it sparse.
@@ -63,7 +73,7 @@ class GLVQCost:
         self._negligible = negligible
         self._objects = np.arange(len(codes))
         self._counted = np.isin(codes, labels)
-        self._shares = (self._counted / self._counted.sum()).astype(np.float32)
+        self._shares = importances(np.where(self._counted, codes, -1)) / int(self._counted.sum())
         # Each class's prototypes, repeated up to a common number.
         table = np.zeros((max(labels.max(), codes.max()) + 1, np.bincount(labels).max()), np.intp)
         for label in np.unique(labels):
@@ -82,9 +92,9 @@ class GLVQCost:
         if self.slope is None:
             self.slope = suitable_slope(mu[self._counted])
         terms = phi(self.slope * mu)
-        steepness = self._shares * terms * (1 - terms) * (2 - terms) / 2
+        steepness = self._counted * terms * (1 - terms) * (2 - terms) / 2
         steepness[steepness < self._negligible * steepness.max()] = 0
-        pull = self.slope * steepness / total
+        pull = self.slope * self._shares * steepness / total
         cells[:] = 0
         cells[own_cells], cells[other_cells] = pull * (1 - mu), -pull * (1 + mu)
         return float(terms @ self._shares), cells.reshape(distances.shape)

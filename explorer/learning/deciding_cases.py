@@ -2,20 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, weighted_sums
 from explorer.learning.assignment import smallest
-from explorer.learning.costs import GLVQCost, margins, own_and_other, phi, suitable_slope
+from explorer.learning.costs import (
+    GLVQCost,
+    importances,
+    margins,
+    own_and_other,
+    phi,
+    suitable_slope,
+)
 from explorer.learning.mixtures import Mixtures, Pool
-from explorer.learning.model import Model
+from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import descend
 
-_SWEEPS = 2
-_CANDIDATES = 200
+if TYPE_CHECKING:
+    from explorer.learning.case_search import Seat
+
+_SWEEPS = 12
+_CANDIDATES, _FEWEST_CANDIDATES = 256, 8
+# The search holds the true entries between this many judges and about as many candidates.
+_TABLE_SIDE = 4500
+# The search's slope and rivalry. Mixtures of several cases can meet a stricter cost than one case.
+_FOR_ONE, _FOR_SEVERAL = (0.9, 2.0), (1.4, 7.0)
 _JUDGES = 500
 # A swap is a large move, and overfits under the slope that suits small steps.
 _SOFTEN = 0.375
@@ -36,7 +51,7 @@ class Reduction:
 
     def nearest(self) -> Model:
         """The paper's rule: equal weights on the labelled objects nearest to each prototype."""
-        labelled = np.flatnonzero(self.codes >= 0)
+        labelled = np.flatnonzero((self.codes >= 0) | (self.codes < 0).all())
         return self._even([labelled[smallest(row[labelled], self.k)] for row in self._targets()])
 
     def herded(self) -> Model:
@@ -44,20 +59,21 @@ class Reduction:
         return self._even(self._herd(self._targets()))
 
     def optimised(self, reporter: Reporter) -> Model:
-        """Herded objects, swapped while the GLVQ cost falls, then weighted."""
-        labels, targets = self.model.labels, self._targets()
-        cases = self._herd(targets)
-        candidates = [
-            np.union1d(chosen, p.support[smallest(target[p.support], _CANDIDATES)])
-            for p, target, chosen in zip(self.model.prototypes, targets, cases, strict=True)
-        ]
-        distances = self._even(cases).to_objects(self.dissimilarities, self.heartbeat)
-        slope = self.slope(distances)
-        for turn in range(_SWEEPS * len(labels)):
-            reporter.step(turn / (_SWEEPS * len(labels)), _TEXT)
-            index = turn % len(labels)
-            cases[index] = self.swapped(distances, index, cases[index], candidates[index], slope)
-        return self._weighted(self._even(cases), slope)
+        """Herded objects, swapped while the cost falls, then weighted."""
+        from explorer.learning.case_search import anneal_cases  # It imports numba.
+
+        rng = np.random.default_rng(0)
+        judges, shares = self._judges(rng)
+        seats = self._seats(judges)
+        values = np.array([seat.to_judges() for seat in seats])
+        mu, totals = margins(*own_and_other(values, self.model.labels, self.codes[judges]))
+        slope = suitable_slope(mu) * _SOFTEN
+        steeper, rivalry = _FOR_ONE if self.k == 1 else _FOR_SEVERAL
+        for done in anneal_cases(seats, shares, steeper * slope / totals, rivalry, _SWEEPS, rng):
+            reporter.step(done, _TEXT)
+        model = self._even([seat.candidates.objects[seat.places] for seat in seats])
+        del seats
+        return model if self.k == 1 else self._weighted(model, slope)
 
     def slope(self, distances: Floats) -> float:
         """The slope of the GLVQ cost for choosing and weighting cases."""
@@ -93,6 +109,38 @@ class Reduction:
         distances[index] = sums - sums[cases].mean() / 2
         return cases
 
+    def _judges(self, rng: np.random.Generator) -> tuple[Indices, Floats]:
+        """The labelled objects, with the largest classes thinned out, and how much each counts."""
+        codes = np.where(np.isin(self.codes, self.model.labels), self.codes, -1)
+        order = np.lexsort((rng.random(len(codes)), codes))[(codes < 0).sum() :]
+        within_class = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
+        judges = np.sort(order[smallest(within_class, _TABLE_SIDE)])
+        of_judges = codes[judges]
+        thinning = np.bincount(codes[order])[of_judges] / np.bincount(of_judges)[of_judges]
+        return judges, importances(codes)[judges] * thinning * len(judges) / len(order)
+
+    def _seats(self, judges: Indices) -> "list[Seat]":
+        """Each prototype's herded cases and candidates: its whole class, or the nearest of it."""
+        from explorer.learning.case_search import Candidates, Seat
+
+        targets, labels = self._targets(), self.model.labels
+        width = max(_TABLE_SIDE // len(labels), _FEWEST_CANDIDATES)
+        pools: dict[bytes, Candidates] = {}
+        seats = []
+        for p, target, cases in zip(
+            self.model.prototypes, targets, self._herd(targets), strict=True
+        ):
+            members = np.flatnonzero(self.codes == p.label)
+            if len(members) > min(_CANDIDATES, width * (labels == p.label).sum()):
+                members = members[smallest(target[members], min(_CANDIDATES, width))]
+            objects = np.union1d(members, cases)
+            if (key := objects.tobytes()) not in pools:
+                to_judges = np.ascontiguousarray(self._entries(objects, judges).T)
+                pools[key] = Candidates(objects, to_judges, self._entries(objects, objects))
+            places = np.searchsorted(objects, cases)
+            seats.append(Seat(pools[key], places, self.codes[judges] == p.label))
+        return seats
+
     def _targets(self) -> Floats:
         return self.model.to_objects(self.dissimilarities, self.heartbeat)
 
@@ -105,10 +153,12 @@ class Reduction:
         prototypes = []
         for prototype, chosen in zip(self.model.prototypes, cases, strict=True):
             support, counts = np.unique(chosen, return_counts=True)
-            weights = counts / len(chosen)
-            spread = float(weights @ self._entries(support, support) @ weights / 2)
-            prototypes.append(replace(prototype, support=support, weights=weights, spread=spread))
+            prototypes.append(self._mixing(prototype, support, counts / len(chosen)))
         return replace(self.model, prototypes=tuple(prototypes))
+
+    def _mixing(self, prototype: Prototype, support: Indices, weights: Floats) -> Prototype:
+        spread = float(weights @ self._entries(support, support) @ weights / 2)
+        return replace(prototype, support=support, weights=weights, spread=spread)
 
     def _herd(self, targets: Floats) -> list[Indices]:
         """Add, one by one, the object that brings the even mixture closest to the prototype."""
@@ -135,11 +185,12 @@ class Reduction:
         behind = margins(distances[index], np.where(mine, own, other))[0]
         judges = labelled[smallest(np.maximum(lead, behind)[labelled], _JUDGES)]
         own, other, mine = own[judges], other[judges], mine[judges]
+        shares = importances(self.codes)[judges]
 
         def cost(trials: Floats) -> Floats:
             to_own = np.where(mine, np.minimum(own, trials), own)
             to_other = np.where(mine, other, np.minimum(other, trials))
-            return phi(slope * margins(to_own, to_other)[0]).sum(axis=1)
+            return phi(slope * margins(to_own, to_other)[0]) @ shares
 
         return judges, cost
 
@@ -150,5 +201,5 @@ class Reduction:
         states = descend(mixtures, GLVQCost(model.labels, self.codes, slope), start)
         best = min(states, key=lambda state: state.costs[-1])
         fitted = zip(model.prototypes, mixtures.prototypes(best.weights, best.spreads), strict=True)
-        prototypes = tuple(replace(p, weights=q.weights, spread=q.spread) for p, q in fitted)
+        prototypes = tuple(self._mixing(p, p.support, q.weights) for p, q in fitted)
         return replace(model, prototypes=prototypes)

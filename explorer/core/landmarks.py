@@ -1,5 +1,6 @@
 """The Nyström approximation: all dissimilarities from those to a few landmarks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -93,7 +94,14 @@ class Landmarked:
         return np.where(down[:, None] == across, 0, np.maximum(entries, 0) * scale)
 
 
-def with_landmarks(source: Dissimilarities, count: int, seed: int = 0) -> Landmarked:
+def with_landmarks(
+    source: Dissimilarities,
+    count: int,
+    seed: int = 0,
+    columns_of: Callable[[Indices], NDArray[np.number]] | None = None,
+) -> Landmarked:
+    """`columns_of(objects)` stands for `source.block(slice(None), objects)`, and may report."""
     n = len(source)
     landmarks = np.sort(np.random.default_rng(seed).choice(n, min(count, n), replace=False))
-    return Landmarked(source, Basis(landmarks, source.block(slice(None), landmarks)))
+    columns = columns_of(landmarks) if columns_of else source.block(slice(None), landmarks)
+    return Landmarked(source, Basis(landmarks, columns))

@@ -76,7 +76,12 @@ class Understanding:
     _dataset: Dataset | None = field(default=None, repr=False)
     _choice: ColumnChoice | None = field(default=None, repr=False)
 
-    def finish(self, recipe: Recipe | None = None, progress: Progress = silent) -> Dataset:
+    def finish(
+        self,
+        recipe: Recipe | None = None,
+        progress: Progress = silent,
+        landmarks: int | Literal["auto"] | None = "auto",
+    ) -> Dataset:
         """The dataset. Objects are measured by `recipe`, or else as is usual for their kind."""
         if self.question is not None:
             raise self.question
@@ -85,7 +90,7 @@ class Understanding:
             return self._dataset
         from explorer.data.measuring import default_recipe, measured
 
-        return measured(self._dataset, recipe or default_recipe(self.objects), progress)
+        return measured(self._dataset, recipe or default_recipe(self.objects), progress, landmarks)
 
 
 class Importer:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
@@ -27,6 +27,7 @@ def load(
     content: Content | None = None,
     transpose: bool | None = None,
     prepare: Sequence[str] | None = None,
+    landmarks: int | Literal["auto"] | None = "auto",
     progress: Progress = silent,
     **settings: Any,
 ) -> Dataset:
@@ -41,6 +42,8 @@ def load(
 
     For objects, `transpose` says whether they are a table's columns. They pass through the steps
     in `prepare` and are compared by `measure`, a name or a function, which gets the `settings`.
+    `landmarks` is None for all pairs, or the number of objects to which all are compared, the rest
+    being approximated. "auto" takes all pairs where that is quick and they fit.
 
     Raises `InputError` for a file that cannot be used, and its subclass `ChoiceNeeded` when one of
     these options has to be set. Each repair or guess is a sentence in the dataset's `notes`.
@@ -65,7 +68,7 @@ def load(
         understood = _fitting(importer, options, understood, measure)
     assert understood.objects is not None
     recipe = recipe_for(understood.objects, measure, prepare, **settings)
-    return understood.finish(recipe, within(progress, 0.5, 1))
+    return understood.finish(recipe, within(progress, 0.5, 1), landmarks)
 
 
 def _fitting(

@@ -14,11 +14,10 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
 from explorer.data.approximating import by_landmarks
-from explorer.data.measured import measured_on_demand
-from explorer.data.planning import Landmarks
 from explorer.data.dataset import Dataset
 from explorer.data.defaults import default_measure, default_steps
 from explorer.data.items import is_table, joined, naming, picked
+from explorer.data.measured import measured_on_demand
 from explorer.data.measures import (
     MeasureName,
     checked_settings,
@@ -32,6 +31,7 @@ from explorer.data.measures.measure import Comparison
 from explorer.data.measures.tabulating import tabulated
 from explorer.data.new_objects import conformed
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.planning import Landmarks
 from explorer.data.preparation import STEPS
 from explorer.data.prepared import Prepared, prepared
 from explorer.data.recipe import Recipe

@@ -35,9 +35,11 @@ def edit_block(
     lanes, size = np.uint64(EDIT_LANES), np.uint64(len(panel))
     for row in range(len(rows)):
         above, current = work[0], work[1]
-        for j in range(len(panel) // EDIT_LANES + 1):
-            for lane in range(EDIT_LANES):
-                above[np.uint64(j * EDIT_LANES + lane)] = j * indel
+        # Added up like the first column, so that both orders of a pair are rounded alike.
+        for lane in range(EDIT_LANES):
+            above[lane] = 0
+        for k in range(size):
+            above[k + lanes] = above[k] + indel
         for i in range(starts[rows[row]], starts[rows[row] + 1]):
             if stop[0]:
                 return

@@ -49,9 +49,31 @@ def thread_count() -> int:
     return cores - 1 if cores and cores > 2 else cores or 1
 
 
-def new_matrix(n_rows: int, n_columns: int) -> Floats:
-    """Zeros, in double precision while that costs little. Refused if they cannot fit."""
-    dtype = np.dtype(np.float64 if n_rows * n_columns <= _MOST_DOUBLES else np.float32)
+def entry_type(n_rows: int, n_columns: int) -> np.dtype[Any]:
+    """Double precision while that costs little."""
+    return np.dtype(np.float64 if n_rows * n_columns <= _MOST_DOUBLES else np.float32)
+
+
+def small_block(comparison: Comparison, rows: Indices, columns: Indices) -> Floats | None:
+    """Rows against columns in the calling thread; None if that would take more than a moment."""
+    lanes, width = comparison.lanes, max(comparison.width, 64 * (comparison.lanes == 1))
+
+    def seconds(down: int, across: int) -> float:
+        pairs = down * -(-across // lanes) * lanes
+        return pairs * comparison.typical_seconds + -(-across // width) * 4e-5
+
+    straight, turned = seconds(len(rows), len(columns)), seconds(len(columns), len(rows))
+    if min(straight, turned) > _BLOCK_SECONDS:
+        return None
+    down, across = (columns, rows) if turned < straight else (rows, columns)
+    stop, lefts = np.zeros(1, bool), range(0, len(across), width)
+    values = np.hstack([comparison.block(down, across[at : at + width], stop) for at in lefts])
+    return np.ascontiguousarray(values.T if turned < straight else values)
+
+
+def new_matrix(n_rows: int, n_columns: int, dtype: np.dtype[Any] | None = None) -> Floats:
+    """Zeros. Refused if they cannot fit."""
+    dtype = entry_type(n_rows, n_columns) if dtype is None else dtype
     require_room(n_rows * n_columns * dtype.itemsize)
     return np.zeros((n_rows, n_columns), dtype)
 

@@ -17,6 +17,11 @@ def function_measure(function: Callable[..., float]) -> Measure:
 
     def compare(objects: Objects, known: Objects, **settings: Any) -> Comparison:
         def distance(a: int, b: int) -> float:
+            if objects is known:
+                if a == b:
+                    return 0
+                # One order for each pair, so that any two blocks agree.
+                a, b = max(a, b), min(a, b)
             given = function(objects.items[a], objects.items[b], **settings)
             try:
                 value = float(given)

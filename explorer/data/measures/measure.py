@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from explorer.core.arrays import Floats, Indices, Mask
@@ -25,6 +26,12 @@ class Comparison:
     """So many columns take no longer than one."""
     parallel: bool = True
     """Whether several blocks may be computed at once."""
+
+    @cached_property
+    def typical_seconds(self) -> float:
+        """For a pair of objects of the mean size."""
+        size = 1.0 if self.sizes is None else float(self.sizes.mean()) + 1
+        return self.seconds(size, size)
 
 
 @dataclass(frozen=True)

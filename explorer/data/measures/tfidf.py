@@ -44,6 +44,7 @@ def _compare(objects: Objects, known: Objects) -> Comparison:
     weights = (1 + np.log(counts)) * rarity[words]
     weights /= np.repeat(np.sqrt(np.add.reduceat(weights**2, starts[:-1])), np.diff(starts))
     table: Any = csr_array((weights, words, starts), (len(objects.items), len(vocabulary)))
+    table.sort_indices()  # Both orders of a pair then add the same products in the same order.
 
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
         distances = 1 - (table[rows] @ table[columns].T).toarray()

@@ -1,0 +1,109 @@
+"""Dissimilarities that are measured when they are asked for."""
+
+import threading
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.geometry import Geometry
+from explorer.core.progress import Progress, silent
+from explorer.data.measures.blocks import entry_type, fill, new_matrix, small_block
+from explorer.data.measures.measure import Comparison
+from explorer.data.objects import Objects
+from explorer.data.prepared import Prepared, prepared
+from explorer.data.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Measurer:
+    """Objects as they were read, and a checked recipe. It is set up once, when first needed."""
+
+    objects: Objects
+    recipe: Recipe
+    _made: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    _turn: Any = field(default_factory=threading.RLock, init=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Measurer, (self.objects, self.recipe)
+
+    def prepared(self, progress: Progress = silent) -> Prepared:
+        with self._turn:
+            if "prepared" not in self._made:
+                self._made["prepared"] = prepared(self.objects, self.recipe.steps, progress)
+        return self._made["prepared"]
+
+    def comparison(self, progress: Progress = silent) -> Comparison:
+        if "comparison" not in self._made:
+            from explorer.data.measuring import comparison_of
+
+            with self._turn:
+                if "comparison" not in self._made:
+                    ready = self.prepared(progress).objects
+                    self._made["comparison"] = comparison_of(ready, ready, self.recipe, progress)
+        return self._made["comparison"]
+
+    def between(self, rows: Indices, columns: Indices, progress: Progress = silent) -> Floats:
+        comparison, n = self.comparison(progress), len(self.objects.items)
+        dtype = entry_type(n, n)
+        if not len(rows) or not len(columns):
+            return np.empty((len(rows), len(columns)), dtype)
+        with nullcontext() if comparison.parallel else self._turn:
+            entries = small_block(comparison, rows, columns)
+            if entries is None:
+                entries = new_matrix(len(rows), len(columns), dtype)
+                both = np.concatenate([rows, columns])
+                part = replace(
+                    comparison,
+                    block=lambda a, b, stop: comparison.block(both[a], both[b], stop),
+                    sizes=None if comparison.sizes is None else comparison.sizes[both],
+                )
+                fill(entries, part, False, progress)
+        for strip in row_blocks(*entries.shape):
+            entries[strip][rows[strip, None] == columns] = 0
+        return entries.astype(dtype, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """The matrix of a measurer's objects, or of those in `objects`, without ever holding it."""
+
+    measurer: Measurer
+    objects: Indices | None = None
+
+    def __len__(self) -> int:
+        return len(self.measurer.objects.items if self.objects is None else self.objects)
+
+    @property
+    def pair_seconds(self) -> float:
+        return self.measurer.comparison().typical_seconds
+
+    def block(
+        self, rows: Indices | slice, columns: Indices | None = None, progress: Progress = silent
+    ) -> Floats:
+        across = self._numbers(slice(None) if columns is None else columns)
+        return self.measurer.between(self._numbers(rows), across, progress)
+
+    def subset(self, objects: Indices) -> "Measured":
+        return replace(self, objects=self._numbers(objects))
+
+    def rows(self, objects: Indices, geometry: Geometry) -> Floats:
+        entries = self.block(objects)
+        return geometry.apply(entries, out=entries if entries.dtype == np.float32 else None)
+
+    def _numbers(self, chosen: Indices | slice) -> Indices:
+        if self.objects is not None:
+            return self.objects[chosen]
+        if isinstance(chosen, slice):
+            return np.arange(*chosen.indices(len(self)))
+        # The kernels do not check their indices.
+        chosen = np.asarray(chosen, np.intp)
+        if len(chosen) and not 0 <= chosen.min() <= chosen.max() < len(self):
+            return np.arange(len(self))[chosen]
+        return chosen
+
+
+def measured_on_demand(objects: Objects, recipe: Recipe) -> Measured:
+    return Measured(Measurer(objects, recipe))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.learning.costs import own_and_other
+from explorer.learning.costs import importances, own_and_other
 
 # The log-odds of an object with a typical lead over the nearest other class.
 _SHARPNESS = 10.0
@@ -15,6 +15,7 @@ class SoftCost:
     """The mean of `-log(sum over own prototypes of g / sum over all of g)`, `g = exp(-d / width)`.
 
     `width` is twice the Gaussians' variance; without one, the first call sets it from the data.
+    Objects count by their `importances`.
     Pulls below the share `negligible` of the strongest are dropped, for a sparse derivative.
     """
 
@@ -24,7 +25,7 @@ class SoftCost:
         self.width = width
         self._labels, self._codes, self._negligible = labels, codes, negligible
         self._counted = np.isin(codes, labels)
-        self._shares = (self._counted / self._counted.sum()).astype(np.float32)
+        self._shares = importances(np.where(self._counted, codes, -1)) / int(self._counted.sum())
 
     def __call__(self, distances: Floats) -> tuple[float, Floats]:
         if self.width is None:
@@ -40,11 +41,13 @@ class SoftCost:
             among_all, log_all = _softmax(logits)
             among_own, log_own = _softmax(np.where(own, logits, -np.inf))
             total += float((log_all - log_own) @ self._shares[part])
-            distances[:, part] = (among_own - among_all) * (self._shares[part] / self.width)
+            distances[:, part] = among_own - among_all
             strongest = max(strongest, float(distances[:, part].max()))
         for part in blocks:
             pulls = distances[:, part]
-            pulls *= np.abs(pulls) >= self._negligible * strongest
+            pulls *= (
+                (np.abs(pulls) >= self._negligible * strongest) * self._shares[part] / self.width
+            )
         return total, distances
 
 

@@ -76,10 +76,10 @@ def gas():
 
 
 def exemplars():
-    for rule in ("nearest", "optimised"):
-        for k in (1, 3):
-            estimator = RelationalGLVQ(3, k, rule, geometry="given")
-            report_shuffles(f"3 a class, {rule} exemplars, K={k}", estimator)
+    for k, target in [(1, "0.902"), (3, "0.945")]:
+        nearest = RelationalGLVQ(3, k, "nearest", geometry="given")
+        report_shuffles(f"3 a class, nearest exemplars, K={k}", nearest)
+        report_shuffles(f"3 a class, optimised exemplars, K={k}", RelationalGLVQ(3, k), target)
 
 
 def speed():

@@ -114,7 +114,7 @@ class Reduction:
         codes = np.where(np.isin(self.codes, self.model.labels), self.codes, -1)
         order = np.lexsort((rng.random(len(codes)), codes))[(codes < 0).sum() :]
         within_class = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
-        judges = np.sort(order[smallest(within_class, _TABLE_SIDE)])
+        judges = np.sort(order[within_class.argsort(kind="stable")[:_TABLE_SIDE]])
         of_judges = codes[judges]
         thinning = np.bincount(codes[order])[of_judges] / np.bincount(of_judges)[of_judges]
         return judges, importances(codes)[judges] * thinning * len(judges) / len(order)

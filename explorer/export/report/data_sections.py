@@ -14,6 +14,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.measures.costs import cost_table
 from explorer.data.measuring import describe
 from explorer.data.objects import KIND_TITLES
+from explorer.export.report import large
 from explorer.export.report.blocks import (
     Block,
     Fact,
@@ -29,7 +30,6 @@ from explorer.study.study import Study
 from explorer.study.suggestions import Suggestion
 
 _MOST_CLASSES, _MOST_NOTES, _MOST_DOUBTS, _MOST_CORRECTIONS = 200, 40, 30, 100
-_MOST_SEARCHED = 20_000
 _MOST_SYMBOLS = 20
 _LONG_RUN, _MOST_STEPS = 4, 120
 
@@ -90,13 +90,13 @@ def class_sizes(data: Dataset) -> dict[str, int]:
 
 
 def health_section(study: Study, progress: Progress) -> Section:
-    found = findings(study.data, study.health(progress))
+    found = findings(study.data, large.health_for(study, progress))
     return Section("Health", [Facts([Fact(f.title, f.figure, f.meaning) for f in found])])
 
 
 def doubtful_labels(study: Study, progress: Progress) -> list[Suggestion] | None:
     """None where they were not looked for."""
-    if len(class_sizes(study.data)) < 2 or study.data.trainable.sum() > _MOST_SEARCHED:
+    if len(class_sizes(study.data)) < 2 or study.data.trainable.sum() > large.MOST_IN_FULL:
         return None
     return [each for each in study.worth_a_look(progress) if each.kind == "label"]
 
@@ -105,7 +105,7 @@ def doubts_section(data: Dataset, doubts: list[Suggestion] | None) -> Section | 
     if len(class_sizes(data)) < 2:
         return None
     if doubts is None:
-        text = f"They were not looked for: a report does so up to {_MOST_SEARCHED:,} objects."
+        text = f"They were not looked for: a report does so up to {large.MOST_IN_FULL:,} objects."
         return Section("Doubtful labels", [Text(text)])
     if not doubts:
         return Section("Doubtful labels", [Text("No label stood out as doubtful.")])

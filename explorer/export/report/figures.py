@@ -7,7 +7,7 @@ from explorer.charts.encoding import PROTOTYPE, Encoding, encode
 from explorer.charts.heat_map import TREE, order_titles
 from explorer.charts.map_chart import map_caption
 from explorer.core.progress import Progress, within
-from explorer.export.report.blocks import Block, Figure, Section
+from explorer.export.report.blocks import Block, Figure, Section, Text
 from explorer.export.report.pictures import figure_address
 from explorer.export.style import FigureStyle
 from explorer.learning.maps.kinds import MAP_KINDS
@@ -31,6 +31,8 @@ class Overview:
     section: Section
     maps: list[str]
     has_tree: bool
+    basis: str
+    """Which objects shaped the maps, unless all did."""
 
 
 def figure_of(
@@ -56,7 +58,13 @@ def overview(showing: Showing, progress: Progress) -> Overview:
     if showing.map_kind != "tsne" and affordable and (plane.preserved or 0) < _FEW_NEIGHBOURS_KEPT:
         atlas.projection("tsne", within(progress, 0.15, 0.6))
         views.append(replace(showing, map_kind="tsne", map_axes=(0, 1)))
-    blocks: list[Block] = []
+    basis = ""
+    if atlas.among is not None and len(atlas.among) < showing.data.active.sum():
+        basis = (
+            f"The maps were computed from {len(atlas.among):,} of the objects, and each other one "
+            "was placed among its nearest of those."
+        )
+    blocks: list[Block] = [Text(basis, "lead")] if basis else []
     for at, view in enumerate(views):
         kind, stage = MAP_KINDS[view.map_kind], within(progress, 0.6 + 0.1 * at, 0.7 + 0.1 * at)
         lead = kind.explanation + " Some objects are hidden." * bool(view.style.hidden)
@@ -66,7 +74,9 @@ def overview(showing: Showing, progress: Progress) -> Overview:
     style = _fitting(_HALF_PAGE_HEAT_MAP, encode(order, showing.data, showing.readout, False))
     heat, stage = replace(showing, heat_order=order), within(progress, 0.8, 1)
     blocks.append(figure_of("heat-map", heat, stage, "Heat map", _HEAT, style))
-    return Overview(Section("Figures", blocks), [view.map_kind for view in views], order == TREE)
+    return Overview(
+        Section("Figures", blocks), [view.map_kind for view in views], order == TREE, basis
+    )
 
 
 def _fitting(style: FigureStyle, legend: Encoding) -> FigureStyle:

@@ -29,8 +29,10 @@ _DISTANCES = ("euclidean", "cityblock", "chebyshev", "sqeuclidean", "hamming", "
 _COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
 
 
-def methods(study: Study, maps: Sequence[str] = (), heat_map: bool = False) -> list[str]:
-    """`maps` are the kinds that the report shows."""
+def methods(
+    study: Study, maps: Sequence[str] = (), heat_map: bool = False, basis: str = ""
+) -> list[str]:
+    """`maps` are the kinds that the report shows, and `basis` a sentence on how they were made."""
     state, lineage = study.state, lineage_of(study)
     model = list(model_methods(lineage)) if lineage else []
     if lineage and (changes := state.outdating(lineage.first)):
@@ -41,7 +43,7 @@ def methods(study: Study, maps: Sequence[str] = (), heat_map: bool = False) -> l
         list(_data(state, study.data)),
         model,
         [*(said for each in state.evidence for said in _evidence(state, each)), *_originals(state)],
-        [*_figures(maps, heat_map), _software()],
+        [*_figures(maps, heat_map, basis), _software()],
     )
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
@@ -192,7 +194,7 @@ def _validation(state: State, result: CrossValidation) -> Iterator[str]:
         )
 
 
-def _figures(maps: Sequence[str], heat_map: bool) -> Iterator[str]:
+def _figures(maps: Sequence[str], heat_map: bool, basis: str) -> Iterator[str]:
     titles = {"pcoa": "principal coordinates analysis", "nonmetric": "non-metric MDS"}
     kinds = [
         titles.get(kind, MAP_KINDS[kind].title) + (f" {cite(kind)}" if kind in REFERENCES else "")
@@ -200,6 +202,8 @@ def _figures(maps: Sequence[str], heat_map: bool) -> Iterator[str]:
     ]
     if kinds:
         yield f"Objects were mapped by {joined(kinds)}."
+    if basis:
+        yield basis
     if heat_map:
         yield "The heat map was ordered by average linkage (UPGMA)."
 

@@ -22,6 +22,7 @@ from explorer.export.report.data_sections import (
     health_section,
 )
 from explorer.export.report.figures import overview
+from explorer.export.report.large import mappable
 from explorer.export.report.methods import methods, program
 from explorer.export.report.references import cited_in
 from explorer.export.report.result_sections import (
@@ -49,7 +50,7 @@ def save_report(
     left out. `remarks` end the summary.
     """
     require_html(path := Path(path))
-    sections = _sections(study, _whole_view(study, showing), remarks, progress)
+    sections = _sections(study, mappable(_whole_view(study, showing)), remarks, progress)
     progress(Step(0.98, "Writing the report"))
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (_ASSETS / name).read_text("utf-8")),
@@ -93,7 +94,7 @@ def _sections(
     health = health_section(study, within(progress, 0, 0.15))
     figures = overview(showing, within(progress, 0.15, 0.65))
     doubts = doubtful_labels(study, within(progress, 0.65, 0.75))
-    paragraphs = methods(study, figures.maps, figures.has_tree)
+    paragraphs = methods(study, figures.maps, figures.has_tree, figures.basis)
     described: list[Block] = [Text(paragraph, "methods") for paragraph in paragraphs]
     if references := cited_in(" ".join(paragraphs)):
         described += [Heading("References"), Items(references, "references")]

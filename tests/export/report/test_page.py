@@ -16,6 +16,7 @@ from explorer.charts.pictures import painter_for
 from explorer.core.progress import Cancelled
 from explorer.core.wording import percent
 from explorer.data.examples import EXAMPLES
+from explorer.export.report import large
 from explorer.export.report.data_sections import summarised
 from explorer.export.report.page import save_report
 from explorer.export.report.pictures import PICTURE_WIDTH, picture_address
@@ -186,6 +187,19 @@ def test_of_many_prototypes_each_is_listed_and_a_noted_one_gets_a_card(report):
 def test_every_kind_of_object_has_a_picture(key):
     chart = painter_for(explorer.load_example(key)).picture(1, 0, PICTURE_WIDTH)
     assert len(ElementTree.fromstring(decoded(picture_address(chart)))) == len(chart.layers)
+
+
+def test_large_data_are_mapped_from_a_sample(report, monkeypatch):
+    monkeypatch.setattr(large, "MOST_IN_FULL", 1000)
+    monkeypatch.setattr(large, "SAMPLE", 200)
+    data = blobs(per_class=400)
+    study = explorer.Study(data)
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    page = report(study)
+    assert not study.state.atlas.projections
+    assert "computed from 200 of the objects" in page.sections["Methods"]
+    assert "(estimate)" in page.sections["Health"]
+    assert "not looked for" in page.sections["Doubtful labels"]
 
 
 def test_cancelling_leaves_the_earlier_file(study, tmp_path):

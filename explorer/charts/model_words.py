@@ -11,7 +11,7 @@ GEOMETRY_EXPLANATION = (
     "count (kernel GLVQ). Automatic picks the one that classifies held-back objects best."
 )
 COSTS = {"glvq": "GLVQ", "soft": "Soft LVQ"}
-TRAININGS = {"batch": "Batch", "paper": "The paper’s"}
+TRAININGS = {"batch": "Standard", "paper": "The paper’s"}
 
 
 def model_summary(trained: TrainedModel) -> str:

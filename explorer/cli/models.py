@@ -12,9 +12,9 @@ _TASKS = {
     "typical": "RelationalNeuralGas",
     "clusters": "SupportVectorClustering",
 }
-_SHARED = ("n_exemplars", "median", "metric", "random_state")
+_SHARED = ("n_exemplars", "median", "training", "metric", "random_state")
 _SETTINGS = {
-    "classify": ("prototypes_per_class", "exemplar_rule", "geometry", "cost", "training", *_SHARED),
+    "classify": ("prototypes_per_class", "exemplar_rule", "geometry", "cost", *_SHARED),
     "typical": ("n_prototypes", *_SHARED),
     "clusters": ("n_clusters", "sigma", "outlier_share", "C", "random_state"),
 }

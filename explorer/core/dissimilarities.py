@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
 
 _STORED_SECONDS = 1e-9
@@ -91,7 +92,7 @@ def weighted_sums(
     """`weights @ D[support]`, (p, m) by (m, n), in one pass that keeps no copy of the rows."""
     sums = np.zeros((len(weights), len(dissimilarities)), np.float32)
     weights = weights.astype(np.float32, copy=False)
-    for part in row_blocks(len(support), len(dissimilarities)):
+    for part in row_strips(dissimilarities, len(support), geometry):
         sums += weights[:, part] @ dissimilarities.rows(support[part], geometry)
     return sums
 

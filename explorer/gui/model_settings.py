@@ -104,8 +104,8 @@ class ModelSettings(QWidget):
         )
         self.training = Choice(
             TRAININGS,
-            "Batch steps use all objects at once. The paper takes one object at a time from a "
-            "random start, which is slower and less accurate.",
+            "Our own, or the paper’s: a random start and, to classify, one object at a time. That "
+            "is slower and less accurate.",
         )
         self.sigma_rule = Choice(
             {"auto": "Recommended", "criterion": "Least J", "grid": "Grid search"},
@@ -142,6 +142,7 @@ class ModelSettings(QWidget):
         self.setLayout(column(self._basic, self.advanced))
         for changed in (self.deciding.valueChanged, self.median.toggled, self.vectors.toggled):
             changed.connect(self._show_fitting)
+        self.training.currentIndexChanged.connect(self._show_fitting)
         self.per_class.valueChanged.connect(lambda: self._use_counts({}))
         workspace.data_changed.connect(self._follow_data)
         workspace.study_opened.connect(self._start_afresh)
@@ -164,6 +165,7 @@ class ModelSettings(QWidget):
             }
         median, vectors = self.median.isChecked(), self.vectors.isChecked()
         shared = {"median": median, "metric": "euclidean" if vectors else "precomputed", **seed}
+        shared["training"] = self.training.value
         if self._task == TYPICAL_CASES:
             return {"n_prototypes": self.total.value(), **shared}
         return {
@@ -171,8 +173,7 @@ class ModelSettings(QWidget):
             "geometry": "squared" if vectors else self.geometry_choice.value,
             "n_exemplars": None if median else self.deciding.value() or None,
             "exemplar_rule": "optimised" if median else self.rule.value,
-            "cost": self.cost.value,
-            "training": self.training.value,
+            "cost": self.cost.value if self.training.value == "batch" else "glvq",
             **shared,
         }
 
@@ -191,8 +192,8 @@ class ModelSettings(QWidget):
             self.deciding: blends,
             self.rule: blends and self.deciding.value(),
             self.geometry_choice: classifying and not self.vectors.isChecked(),
-            self.cost: classifying,
-            self.training: classifying,
+            self.cost: classifying and self.training.value == "batch",
+            self.training: not clustering,
             self.sigma_rule: clustering,
             self.graph: clustering,
         }

@@ -156,7 +156,7 @@ class RelationalGLVQ(RelationalEstimator):
                 "kernel into distances and give metric='precomputed'."
             )
         kind = self.geometry
-        if kind == "auto" and _has_feature_space(dissimilarities):
+        if kind == "auto" and _has_feature_space(dissimilarities, self.metric):
             kind = "squared"
         needs_all_pairs = kind != "squared" or self.training == "paper"
         n = len(dissimilarities)
@@ -240,7 +240,7 @@ class RelationalNeuralGas(RelationalEstimator):
             self.n_prototypes,
             np.random.default_rng(drawn_seed(self.random_state)),
             progress,
-            kind="squared" if _has_feature_space(dissimilarities) else "given",
+            kind="squared" if _has_feature_space(dissimilarities, self.metric) else "given",
             n_cases=objects_per_prototype(self.n_exemplars, self.median),
             median=self.median,
             as_in_paper=self.training == "paper",
@@ -257,8 +257,8 @@ class RelationalNeuralGas(RelationalEstimator):
         return tags
 
 
-def _has_feature_space(dissimilarities: Dissimilarities) -> bool:
+def _has_feature_space(dissimilarities: Dissimilarities, metric: str) -> bool:
     """Whether mixtures in the squared geometry are means of the user's own vectors or features."""
     if isinstance(dissimilarities, Vectors):
         return dissimilarities.metric == "euclidean"
-    return isinstance(dissimilarities, KernelDistances)
+    return metric != "precomputed" or isinstance(dissimilarities, KernelDistances)

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
 from explorer.learning.model import NO_CLASS, Prototype
 
@@ -46,7 +47,7 @@ class Mixtures:
         pools: Sequence[Pool],
         heartbeat: Heartbeat = lambda: None,
     ) -> None:
-        self.n_objects = n = len(dissimilarities)
+        self.n_objects = len(dissimilarities)
         self.supports = [pool.members for pool in pools for _ in range(pool.count)]
         self.labels = np.repeat([pool.label for pool in pools], [pool.count for pool in pools])
         self._heartbeat = heartbeat
@@ -57,7 +58,7 @@ class Mixtures:
         for pool in pools:
             start, size = self._starts[first], len(pool.members)
             strips = []
-            for part in row_blocks(size, n, _CELLS_PER_STRIP):
+            for part in row_strips(dissimilarities, size, geometry, _CELLS_PER_STRIP):
                 heartbeat()
                 strips.append((part, dissimilarities.rows(pool.members[part], geometry)))
             prototypes = slice(first, first + pool.count)

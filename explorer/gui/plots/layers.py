@@ -28,6 +28,7 @@ from explorer.charts.chart import (
 from explorer.charts.placement import place_labels
 from explorer.core.arrays import Floats
 from explorer.gui import theme
+from explorer.gui.plots.raster import MOST_MARKERS, paint_raster
 from explorer.gui.plots.sprites import blank, label_sprite, mark_sheet, painting
 
 _TEXT_SIZE = 12.5
@@ -88,18 +89,24 @@ def paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport)
 def _paint_points(painter: QPainter, points: Points, viewport: Viewport) -> None:
     if not len(points.places):
         return
-    ratio = viewport.ratio
-    sheet, cell, columns = mark_sheet(points.marks, ratio, theme.is_dark())
-    pixels = viewport.to_pixels(points.places)
-    inside = ((pixels > -cell) & (pixels < (viewport.width + cell, viewport.height + cell))).all(1)
-    if not inside.any():
+    ratio, b = viewport.ratio, viewport.bounds
+    xs = (points.places[:, 0] - b.left) * (viewport.width / (b.right - b.left))
+    ys = (points.places[:, 1] - b.top) * (viewport.height / (b.bottom - b.top))
+    reach = max(mark.size for mark in points.marks)
+    across, down = viewport.width + reach, viewport.height + reach
+    inside = np.flatnonzero((xs > -reach) & (xs < across) & (ys > -reach) & (ys < down))
+    xs, ys, which = xs[inside], ys[inside], points.which[inside]
+    if len(inside) > MOST_MARKERS:
+        paint_raster(painter, xs, ys, which, points.marks, viewport.width, viewport.height)
+    if not 0 < len(inside) <= MOST_MARKERS:
         return
-    lines, places = np.divmod(points.which[inside], columns)
+    sheet, cell, columns = mark_sheet(points.marks, ratio, theme.is_dark())
+    lines, places = np.divmod(which, columns)
     # One call for all points: a ScatterPlotItem would restyle each of them in Python.
     stamps = PrimitiveArray(QPainter.PixmapFragment, 10)
     stamps.resize(len(lines))
     fields = stamps.ndarray()
-    fields[:, :2] = np.rint(pixels[inside] * ratio) / ratio
+    fields[:, 0], fields[:, 1] = np.rint(xs * ratio) / ratio, np.rint(ys * ratio) / ratio
     fields[:, 2], fields[:, 3] = places * cell, lines * cell
     fields[:, 4:] = (cell, cell, 1 / ratio, 1 / ratio, 0, 1)
     painter.drawPixmapFragments(*stamps.drawargs(), sheet)  # type: ignore[call-arg]

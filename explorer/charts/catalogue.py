@@ -1,12 +1,13 @@
 """Every figure that a study can show, by key."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from explorer.charts.chart import Bounds
 from explorer.charts.confusion_chart import confusion_plot
 from explorer.charts.cost_chart import cost_chart
 from explorer.charts.exemplar_curve import exemplar_curve_chart
+from explorer.charts.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
@@ -18,6 +19,7 @@ from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve
 from explorer.study.atlas import FIRST_MAP
 from explorer.study.document import Document
+from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 from explorer.study.state import State
@@ -34,8 +36,8 @@ class Showing:
     readout: Readout | None = None
     map_kind: str = FIRST_MAP
     map_axes: tuple[int, int] = (0, 1)
-    style: MapStyle = MapStyle()
-    selection: Selection = Selection()
+    style: MapStyle = field(default_factory=MapStyle)
+    selection: Selection = field(default_factory=Selection)
     """Its `exemplar_count` is the K of the exemplar sheet."""
     map_zoom: Bounds | None = None
     heat_order: str | None = None
@@ -43,10 +45,11 @@ class Showing:
     heat_zoom: Bounds | None = None
     outcome: int = 0
     """Which model of the cross-validation the confusion matrix is of."""
+    cases: NewCases | None = None
 
     def scene(self, progress: Progress = silent) -> MapScene:
         plane = self.state.atlas.plane(self.map_kind, self.map_axes, progress)
-        return MapScene(self.data, plane, self.readout, self.style)
+        return MapScene(self.data, plane, self.readout, self.style, self.cases)
 
 
 def showing_of(study: Document) -> Showing:
@@ -59,15 +62,11 @@ def _map(showing: Showing, progress: Progress) -> Plot:
 
 
 def _exemplars(showing: Showing, progress: Progress) -> Plot:
-    from explorer.charts.exemplar_sheet import exemplar_plot
-
     assert showing.readout
     return exemplar_plot(showing.readout, showing.selection.exemplar_count, progress)
 
 
 def _deciding_cases(showing: Showing, progress: Progress) -> Plot:
-    from explorer.charts.exemplar_sheet import deciding_plot
-
     assert showing.readout
     return deciding_plot(showing.readout, progress)
 

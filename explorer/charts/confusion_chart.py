@@ -68,7 +68,9 @@ def confusion_chart(
         tops = [str(number + 1) for number in range(k)]
         names = [f"{name} ({number})" for name, number in zip(names, tops, strict=True)]
     every_column = (
-        1 if turned else int(np.ceil(TEXT_PIXELS[0] * (max(map(len, tops)) + 0.3) / across))
+        1
+        if turned
+        else int(np.ceil(TEXT_PIXELS[0] * (max(map(len, tops)) + 0.3 + upright) / across))
     )
     every_row = int(np.ceil(0.8 * TEXT_PIXELS[1] / down))
     note = confusion_note(result)
@@ -94,7 +96,7 @@ def confusion_plot(result: CrossValidation, outcome: Outcome) -> Plot:
         )
 
     def height_for(width: float) -> float:
-        return max(min(width, 5 * line * k), 0.85 * line * k)
+        return max(min(width, 5 * line * k), 0.85 * line * k, 0.45 * width)
 
     return Plot("", "", chart_for, height_for, framed=False)
 

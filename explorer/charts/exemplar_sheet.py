@@ -92,11 +92,16 @@ class _Sheet:
             progress(Step(done / len(self._order), "Finding the exemplars"))
             self._cases[prototype] = cases_of(prototype)
         self._count = max(1, *(len(cases.objects) for cases in self._cases.values()))
-        self._caption = f"{caption} {painter.explanation if painter else ''}".strip()
         self._pictures: dict[tuple[int, int | None, int], Chart | None] = {}
         first = next((c.first for c in self._cases.values() if c.first is not None), 0)
         sample = painter and painter.picture(first, None, int(_CELL_WIDTHS[1]))
         lettered = sample and any(isinstance(layer, Letters) for layer in sample.layers)
+        sentences = [caption, "n counts the objects that a prototype stands for."]
+        sentences += [painter.explanation] if painter else []
+        tinted = sample and any(isinstance(layer, Outline) for layer in sample.layers)
+        if tinted and readout.clusters and readout.data.classes.names:
+            sentences.append("A picture has the colour of its object’s class.")
+        self._caption = " ".join(filter(None, sentences))
         self._square = bool(painter and painter.square)
         self._picture = bool(painter) * (
             _THUMBNAIL if self._square else _LETTERED_PICTURE if lettered else _PICTURE
@@ -211,7 +216,7 @@ class _Sheet:
         name, layers = self._readout.data.names[index], list[Layer]()
         across = min(self._picture, width) if self._square else width
         if self._painter:
-            key = (index, cases.first if rank else None, int(across))
+            key = (index, cases.first, int(across))
             if key not in self._pictures:
                 self._pictures[key] = self._painter.picture(*key)
             if picture := self._pictures[key]:

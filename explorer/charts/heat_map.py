@@ -146,7 +146,7 @@ def heat_map_chart(
         tallest = heat.tree.brackets[..., 1].max(initial=0) or 1
         scale, base = (1, 0.97 * _TREE_HEIGHT * n / tallest), (0, 0.02 * n)
         brackets = _in_view(heat.tree.brackets, view, detail * width) * scale + base
-        layers.append(Lines(brackets, INK, min(max(width / n, 0.4), 1) if printed else 1))
+        layers.append(Lines(brackets, INK, min(max(0.4 * width / n, 0.4), 1) if printed else 1))
     if heat.groups.names:
         colours = heat.strip_colours
         codes = heat.groups.codes[heat.order]
@@ -195,7 +195,9 @@ def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
     shape = min(max((view.top - view.bottom) / (view.right - view.left), 0.4), 1.5)
     low, high = heat.scale
     scale = ColourScale("Dissimilarity", HEAT, (f"≤ {figure(low)}", f"≥ {figure(high)}"))
-    return Plot("", "", chart_for, lambda width: shape * width, framed=False, scale=scale)
+    return Plot(
+        "", "", chart_for, lambda width: shape * width, framed=False, scale=scale, rigid=True
+    )
 
 
 def scale_chart() -> Chart:

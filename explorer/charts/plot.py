@@ -30,6 +30,8 @@ class Plot:
     framed: bool = True
     """Whether lines mark the axes."""
     scale: ColourScale | None = None
+    rigid: bool = False
+    """Whether it keeps its shape in a figure of another one."""
 
 
 def fixed_plot(chart: Chart, key: str = "", title: str = "") -> Plot:

@@ -40,8 +40,10 @@ def axes_page(plot: Plot, style: FigureStyle, width: float, least: float, most: 
     for attempt in range(4):
         left, right, top, bottom = margins.tolist()
         across = width - left - right
-        down = natural_height(plot, style, across)
-        down = min(max(down, least - top - bottom), most - top - bottom)
+        natural = natural_height(plot, style, across)
+        down = min(max(natural, least - top - bottom), most - top - bottom)
+        if plot.rigid and natural > 0:
+            across, down = across * min(1, down / natural), min(down, natural)
         if min(across, down) < min(_SMALLEST * size, natural_height(plot, style, width)):
             raise InputError(
                 f"The figure is too small for text of {size:g} points. Make it larger, choose a "
@@ -87,10 +89,12 @@ def axes_page(plot: Plot, style: FigureStyle, width: float, least: float, most: 
         Word(line, (at + 0.5) * LINE * size, top + down / 2, face, 0.5, upright=True)
         for at, line in enumerate(y_title)
     ]
-    words += _x_words(panel, x_ticks, x_face, tick + _GAP * size, turned, width)
+    words += _x_words(panel, x_ticks, x_face, tick + _GAP * size, turned, area.right + right)
     words += _y_words(panel, y_ticks, face, tick + _GAP * size, left - y_titles)
     panels = (panel, _frame(panel, x_ticks, y_ticks, size)) if plot.framed else (panel,)
-    return Page(width, area.bottom + bottom, panels, (*words, *_layer_words(chart, panel, size)))
+    content = Page(panels=panels, words=(*words, *_layer_words(chart, panel, size)))
+    spare = width - area.right - right
+    return Page(width, area.bottom + bottom).holding(content, spare / 2)
 
 
 def _title(chosen: str | None, own: str, face: Face, room: float) -> list[str]:

@@ -27,6 +27,7 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.export.drawing import Drawing
 from explorer.export.formats import FIGURE_FORMATS, figure_format
 from explorer.export.layout import laid_out
+from explorer.export.lettering import needs_postscript_font
 from explorer.export.page import Page
 from explorer.export.style import (
     DEFAULT_STYLE,
@@ -138,6 +139,9 @@ def _drawing(page: Page, style: FigureStyle, format: str, progress: Progress) ->
 
     stream = io.BytesIO()
     with _own_settings():
+        if any(needs_postscript_font(word.text) for word in page.words):
+            # matplotlib would declare it as TrueType, which strict readers refuse.
+            matplotlib.rcParams["pdf.fonttype"] = 3
         figure = Figure((page.width / 72, page.height / 72), dpi=72, frameon=False)
         figure.add_artist(Content())
         figure.savefig(stream, format=format, dpi=72, metadata=_METADATA[format])

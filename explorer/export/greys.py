@@ -26,6 +26,7 @@ from explorer.export.page import Page
 _HOLLOW = "#fefefe"
 _DARK, _LIGHT, _MIDDLE, _PALE = "#262626", "#ababab", "#6c6c6c", "#d2d2d2"
 _UNDER_EDGES = ("#7a7a7a", "#c4c4c4", "#555555", "#9f9f9f")
+_PALEST_LINE = "#969696"
 _PROTOTYPE = 13
 """The least size of a prototype's mark."""
 _DASHES = ((), (4.0, 2.0), (1.0, 1.5), (5.0, 1.5, 1.0, 1.5))
@@ -158,7 +159,7 @@ class _Greys:
 
     def _stroke(self, colour: str) -> str:
         tone = self._tones.get(colour) or _grey(colour)
-        return _DARK if tone == _HOLLOW else tone
+        return _DARK if tone == _HOLLOW else min(tone, _PALEST_LINE)
 
     def _mark(self, mark: Mark) -> Mark:
         colour = mark.fill or mark.edge or INK

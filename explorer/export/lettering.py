@@ -19,6 +19,9 @@ _OTHER_SCRIPTS = (
     "Arial Unicode MS",
 )
 _BEYOND_DEJAVU = re.compile("[^\0-\u05ff\u1e00-\u22ff]")
+_EAST_ASIAN = re.compile(
+    "[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]"
+)
 # XML forbids most of these, and the rest would turn the neighbouring text round.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LONGEST = 300
@@ -63,7 +66,7 @@ class Face:
                 if letters == 1 or (width := self.width(shown)) <= room:
                     break
                 letters = max(1, min(len(line) - 1, int(len(line) * room / width) + 2))
-            lines.append(shown)
+            lines.append(shown if letters > 1 else self.fitted(shown, room))
             rest = rest[len(line) :].lstrip()
         return lines
 
@@ -74,6 +77,11 @@ def printable(text: str) -> str:
 
 def needs_other_fonts(text: str) -> bool:
     return bool(_BEYOND_DEJAVU.search(text))
+
+
+def needs_postscript_font(text: str) -> bool:
+    """Whether it is set in the one font here whose outlines are not TrueType."""
+    return bool(_EAST_ASIAN.search(text)) and _OTHER_SCRIPTS[0] in _installed()
 
 
 @cache
@@ -87,7 +95,7 @@ def _font(face: Face, other_scripts: bool) -> FontProperties:
     """The last family is for an SVG viewer that lacks the first."""
     first, last = ("DejaVu Sans Mono", "monospace") if face.mono else ("DejaVu Sans", "sans-serif")
     families = [first, *(_installed() if other_scripts else ()), last]
-    return FontProperties(families, size=face.size, weight="bold" if face.bold else "normal")
+    return FontProperties(family=families, size=face.size, weight="bold" if face.bold else "normal")
 
 
 @lru_cache(16384)

@@ -3,30 +3,44 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from explorer.core.progress import Cancelled, Progress, Step, silent
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.errors import InputError
+from explorer.core.progress import Cancelled, Progress, Step, silent, within
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+THREADS_VARIABLE = "EXPLORER_THREADS"
 _REPORT_SECONDS = 0.05
 _BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_LIMITING_BLAS = threading.Lock()
+_THIS_THREAD = threading.local()
+
+
+def core_count() -> int:
+    """All cores, unless the environment names another number."""
+    if limit := os.environ.get(THREADS_VARIABLE, "").strip():
+        if not limit.isdecimal() or not int(limit):
+            raise InputError(f'{THREADS_VARIABLE} is "{limit}". Set it to 1 or more, or remove it.')
+        return int(limit)
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 def worker_count() -> int:
-    """All cores, or as many as the environment grants to BLAS: the window keeps one that way."""
-    from joblib import cpu_count
-
+    """For linear algebra, no more than the environment grants to BLAS."""
     limits = (os.environ.get(variable, "") for variable in _BLAS_VARIABLES)
-    return min([cpu_count(), *(int(text) for text in limits if text.isdecimal() and int(text))])
+    return min([core_count(), *(int(text) for text in limits if text.isdecimal() and int(text))])
 
 
 def run_tasks(
@@ -36,56 +50,117 @@ def run_tasks(
     progress: Progress = silent,
     text: str = "Working",
     most_at_once: int | None = None,
+    *,
+    weights: Sequence[float] | None = None,
+    keep: Callable[[Task, Result], Any] | None = None,
+    linear_algebra: bool = True,
+    here: bool = False,
 ) -> list[Result]:
     """`work(shared, task, progress)` for each task, in order.
 
     `work` is a top-level function, and its arguments and result can be pickled. Only the calling
     thread calls `progress`; a step's preview lists the first results, as far as they are there.
-    `most_at_once` bounds the local threads, for tasks that take much memory.
+    `most_at_once` bounds the local threads, for tasks that take much memory. `weights` are the
+    tasks' shares of the time. `keep(task, result)` replaces each result as soon as it is there, in
+    any thread of this process. `here` is for work that is not worth sending anywhere.
     """
+    keep = keep or _as_it_is
+    if getattr(_THIS_THREAD, "in_task", False):
+        # The other cores have tasks of their own.
+        ends = np.linspace(0, 1, len(tasks) + 1).tolist()
+        stages = zip(tasks, map(partial(within, progress), ends, ends[1:]), strict=True)
+        return [keep(task, work(shared, task, stage)) for task, stage in stages]
+
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
-    local = getattr(get_active_backend(prefer="threads")[0], "uses_threads", False)
-    workers = max(1, min(worker_count(), len(tasks), most_at_once or len(tasks)))
-    # Made here, because joblib's configuration belongs to the calling thread.
-    parallel = Parallel(
-        workers if local else -1, prefer="threads", batch_size=1, return_as="generator"
-    )
-    board = _Board([0.0] * len(tasks))
+    # Asked here, because joblib's configuration belongs to the calling thread.
+    backend = "threading" if here else get_active_backend(prefer="threads")[0]
+    local = here or getattr(backend, "uses_threads", False)
+    cores = worker_count() if linear_algebra else core_count()
+    workers = max(1, min(cores, len(tasks), most_at_once or len(tasks)))
+    shares = np.ones(len(tasks)) if weights is None else np.asarray(weights, float)
+    board = _Board(np.zeros(len(tasks)))
     results: list[Result] = []
 
-    def collect() -> None:
-        wanted = takewhile(lambda _: not board.stopped, enumerate(tasks))
-        for result in parallel(delayed(_attempt)(work, shared, *task, board) for task in wanted):
-            board.fractions[len(results)] = 1.0
-            results.append(result)
+    def on_this_machine(index: int, task: Task) -> tuple[int, Any]:
+        try:
+            with _in_task():
+                board.note(index, Step(0, ""))
+                return index, keep(task, work(shared, task, partial(board.note, index)))
+        except Cancelled:
+            if board.stopped:
+                return index, None
+            raise
 
-    def report() -> None:
-        progress(Step(sum(board.fractions) / max(len(tasks), 1), text, results.copy))
+    def collect() -> None:
+        with ExitStack() as held:
+            run: Callable[..., Any] = on_this_machine
+            through, early = backend, {}
+            if hasattr(backend, "client"):
+                from explorer.core.cluster import sent_once
+
+                through, run = held.enter_context(sent_once(backend, work, shared))
+            elif not local:
+                run = partial(elsewhere, work, shared)
+            parallel = Parallel(
+                workers if local else -1, through, batch_size=1, return_as="generator_unordered"
+            )
+            wanted = takewhile(lambda _: not board.stopped, enumerate(tasks))
+            for index, result in parallel(delayed(run)(*numbered) for numbered in wanted):
+                early[index] = result if local else keep(tasks[index], result)
+                board.fractions[index] = 1
+                while len(results) in early:
+                    results.append(early.pop(len(results)))
+
+    def report(done: bool = False) -> None:
+        share = (board.fractions * shares).sum() / (shares.sum() or 1)
+        progress(Step(1.0 if done else min(float(share), 1), text, results.copy))
 
     report()
-    with _one_blas_thread():
-        collector = ThreadPoolExecutor(1, "tasks")
-        collecting = collector.submit(collect)
+    with _ONE_BLAS_THREAD.held():
+        collecting = in_background(collect)
         try:
             while wait([collecting], _REPORT_SECONDS).not_done:
                 report()
             collecting.result()
         finally:
             board.stopped = True
-            collector.shutdown(wait=False)
             # A task in the middle of one long library call must not keep Cancel waiting.
             wait([collecting], 2 * _REPORT_SECONDS)
-    report()
+    report(done=True)
     return results
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """In a thread that does not keep the program from ending."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="tasks", daemon=True).start()
+    return future
+
+
+def elsewhere(work: Callable[..., Any], shared: Any, index: int, task: Any) -> tuple[int, Any]:
+    """A task in another process. One BLAS thread rounds as it does on this machine."""
+    with _in_task(), _ONE_BLAS_THREAD.held():
+        return index, work(shared, task, silent)
+
+
+def _as_it_is(task: Any, result: Any) -> Any:
+    return result
 
 
 @dataclass(eq=False)
 class _Board:
-    """What the tasks and their caller tell each other. A task in another process gets a copy."""
+    """What the tasks and their caller tell each other."""
 
-    fractions: list[float]
+    fractions: Floats
     stopped: bool = False
 
     def note(self, index: int, step: Step) -> None:
@@ -94,19 +169,36 @@ class _Board:
         self.fractions[index] = max(self.fractions[index], step.fraction)
 
 
-def _attempt(work: Callable[..., Any], shared: Any, index: int, task: Any, board: _Board) -> Any:
-    with suppress(Cancelled):
-        board.note(index, Step(0, ""))
-        return work(shared, task, partial(board.note, index))
-
-
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """The limit holds for the whole process, so of runs that overlap only the first sets it."""
-    from threadpoolctl import threadpool_limits
-
-    with ExitStack() as held:
-        if _LIMITING_BLAS.acquire(blocking=False):
-            held.callback(_LIMITING_BLAS.release)
-            held.enter_context(threadpool_limits(1, "blas"))
+def _in_task() -> Iterator[None]:
+    _THIS_THREAD.in_task = True
+    try:
         yield
+    finally:
+        _THIS_THREAD.in_task = False
+
+
+class _BlasLimit:
+    """The limit holds for the whole process, so of runs that overlap the last one lifts it."""
+
+    def __init__(self) -> None:
+        self._turn, self._holders, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        from threadpoolctl import threadpool_limits
+
+        with self._turn:
+            if not self._holders:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.close()
+
+
+_ONE_BLAS_THREAD = _BlasLimit()

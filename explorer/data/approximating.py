@@ -1,25 +1,103 @@
-"""Measuring objects against some landmarks only."""
+"""Measuring objects against some landmarks only, and how far that is from the truth."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import Landmarked, with_landmarks
-from explorer.core.progress import Progress
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
+from explorer.core.landmarks import Basis, Landmarked, with_landmarks
+from explorer.core.overlay import Overlay
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.vectors import Vectors
+from explorer.core.wording import percent
+from explorer.data.estimated import Estimated
 from explorer.data.items import cells, is_table
 from explorer.data.measured import Measured
+from explorer.data.measures.blocks import awaited
+
+_APPROXIMATE, _EXACT = "The dissimilarities are approximated from ", "The dissimilarities are exact"
+_CHECKING = "Checking the approximation"
+_CHECK_SECONDS, _FEWEST_CHECKED, _MOST_CHECKED = 1.0, 30, 200
+_CHECKED: WeakKeyDictionary[Basis, "Approximation"] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """Estimates against true entries, on random pairs of objects that are not landmarks."""
+
+    landmarks: int
+    pairs: int
+    """0 if there are no such pairs, or if the measure is no longer there."""
+    error: float | None = None
+    """The mean absolute error, as a share of the mean dissimilarity."""
+    correlation: float | None = None
+
+    @property
+    def sentence(self) -> str:
+        text = f"{_APPROXIMATE}{self.landmarks:,} landmarks."
+        if self.error is None:
+            return text
+        text += f" On {self.pairs:,} sampled pairs the mean error is {percent(self.error, 1)}"
+        if self.correlation is not None:
+            text += f", and the correlation with the true values is {self.correlation:.3f}"
+        return f"{text}."
 
 
 def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmarked:
     measurer = measured.measurer
-    measurer.comparison(progress)
+    measurer.comparison(within(progress, 0, 0.05))
     source: Dissimilarities = measured
     if measurer.recipe.measure == "euclidean" and is_table(measurer.objects):
         source = Vectors(cells(measurer.prepared().objects))
-    return with_landmarks(
-        source,
-        count,
-        columns_of=lambda chosen: measured.block(slice(None), chosen, progress).astype(
-            np.float32, copy=False
-        ),
-    )
+    done = 0
+
+    def columns_of(chosen: Indices) -> Floats:
+        nonlocal done
+        start, done = done, min(done + len(chosen), count)
+        stage = within(progress, 0.05 + 0.85 * start / count, 0.05 + 0.85 * done / count)
+        return measurer.columns(chosen, stage)
+
+    landmarked = with_landmarks(source, count, columns_of=columns_of)
+    approximation_of(landmarked, within(progress, 0.9, 1))
+    return landmarked
+
+
+def approximation_of(
+    dissimilarities: Dissimilarities, progress: Progress = silent
+) -> Approximation | None:
+    """Of the whole data; None for exact dissimilarities. Only the first call measures anything."""
+    while isinstance(dissimilarities, Overlay):
+        dissimilarities = dissimilarities.base
+    if not isinstance(dissimilarities, Landmarked):
+        return None
+    basis = dissimilarities.basis
+    if basis not in _CHECKED:
+        whole = Landmarked(dissimilarities.source, basis)
+        _CHECKED[basis] = awaited(lambda: _checked(whole), lambda _: progress(Step(0, _CHECKING)))
+        progress(Step(1, _CHECKING))
+    return _CHECKED[basis]
+
+
+def _checked(whole: Landmarked) -> Approximation:
+    landmarks = whole.basis.landmarks
+    others = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(whole)), landmarks))
+    if len(others) < 2 or isinstance(whole.source, Estimated):
+        return Approximation(len(landmarks), 0)
+    affordable = int((_CHECK_SECONDS / pair_seconds(whole)) ** 0.5)
+    side = min(max(affordable, _FEWEST_CHECKED), _MOST_CHECKED, len(others) // 2)
+    rows, columns = others[:side], others[side : 2 * side]
+    true = whole.block(rows, columns).astype(float).ravel()
+    rough = rough_block(whole, rows, columns).astype(float).ravel()
+    error = np.abs(rough - true).mean() / (true.mean() or 1)
+    correlation = float(np.corrcoef(true, rough)[0, 1]) if true.std() and rough.std() else None
+    return Approximation(len(landmarks), len(true), float(error), correlation)
+
+
+def exact_note(n: int) -> str:
+    return f"{_EXACT}: all {n * (n - 1) // 2:,} pairs were compared."
+
+
+def tells_exactness(note: str) -> bool:
+    return note.startswith((_APPROXIMATE, _EXACT))

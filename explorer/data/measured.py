@@ -1,7 +1,6 @@
 """Dissimilarities that are measured when they are asked for."""
 
 import threading
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +9,8 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Progress, silent
-from explorer.data.measures.blocks import entry_type, fill, new_matrix, small_block
+from explorer.data.measures.blocks import entry_type, fill_between, new_matrix, small_block
+from explorer.data.measures.comparing import comparison_of
 from explorer.data.measures.measure import Comparison
 from explorer.data.objects import Objects
 from explorer.data.prepared import Prepared, prepared
@@ -27,7 +27,7 @@ class Measurer:
     _turn: Any = field(default_factory=threading.RLock, init=False, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Measurer, (self.objects, self.recipe)
+        return Measurer, (self.objects, replace(self.recipe, settings=dict(self.recipe.settings)))
 
     def prepared(self, progress: Progress = silent) -> Prepared:
         with self._turn:
@@ -37,8 +37,6 @@ class Measurer:
 
     def comparison(self, progress: Progress = silent) -> Comparison:
         if "comparison" not in self._made:
-            from explorer.data.measuring import comparison_of
-
             with self._turn:
                 if "comparison" not in self._made:
                     ready = self.prepared(progress).objects
@@ -50,20 +48,21 @@ class Measurer:
         dtype = entry_type(n, n)
         if not len(rows) or not len(columns):
             return np.empty((len(rows), len(columns)), dtype)
-        with nullcontext() if comparison.parallel else self._turn:
-            entries = small_block(comparison, rows, columns)
-            if entries is None:
-                entries = new_matrix(len(rows), len(columns), dtype)
-                both = np.concatenate([rows, columns])
-                part = replace(
-                    comparison,
-                    block=lambda a, b, stop: comparison.block(both[a], both[b], stop),
-                    sizes=None if comparison.sizes is None else comparison.sizes[both],
-                )
-                fill(entries, part, False, progress)
+        entries = small_block(comparison, rows, columns)
+        if entries is None:
+            entries = new_matrix(len(rows), len(columns), dtype)
+            fill_between(entries, comparison, rows, columns, progress, in_passing=True)
         for strip in row_blocks(*entries.shape):
             entries[strip][rows[strip, None] == columns] = 0
         return entries.astype(dtype, copy=False)
+
+    def columns(self, chosen: Indices, progress: Progress) -> Floats:
+        """All objects against some, in single precision."""
+        everyone = np.arange(len(self.objects.items))
+        entries = new_matrix(len(everyone), len(chosen), np.dtype(np.float32))
+        fill_between(entries, self.comparison(progress), everyone, chosen, progress)
+        entries[chosen, np.arange(len(chosen))] = 0
+        return entries
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,11 +12,11 @@ from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
-from explorer.data.approximating import by_landmarks
+from explorer.data.approximating import approximation_of, by_landmarks, exact_note, tells_exactness
 from explorer.data.dataset import Dataset
 from explorer.data.defaults import default_measure, default_steps
 from explorer.data.items import is_table, joined, naming, picked
-from explorer.data.measured import measured_on_demand
+from explorer.data.measured import Measured, measured_on_demand
 from explorer.data.measures import (
     MeasureName,
     checked_settings,
@@ -25,19 +24,22 @@ from explorer.data.measures import (
     measure_of,
     plain_name,
 )
-from explorer.data.measures.blocks import awaited, fill, new_matrix
+from explorer.data.measures.blocks import fill, new_matrix
+from explorer.data.measures.comparing import comparison_of
 from explorer.data.measures.costs import cost_table, levels_on_a_line, resolved_costs
-from explorer.data.measures.measure import Comparison
 from explorer.data.measures.tabulating import tabulated
 from explorer.data.new_objects import conformed
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
-from explorer.data.planning import Landmarks
+from explorer.data.planning import FEW_OBJECTS, Landmarks, plan_for
 from explorer.data.preparation import STEPS
 from explorer.data.prepared import Prepared, prepared
 from explorer.data.recipe import Recipe
 from explorer.data.recipe_notes import recipe_notes
 
 _OTHER_STEP_NAMES = {"standardize": "standardise", "znormalize": "znormalise"}
+ON_DEMAND: Any = object()
+"""For `landmarks`, where each pair is read once: a matrix too large to hold is left unmeasured."""
+_MOST_HELD_BYTES = 2e9
 _PREPARING = 0.03
 _PREPARED: WeakKeyDictionary[Dataset, Prepared] = WeakKeyDictionary()
 
@@ -79,15 +81,6 @@ def _step_key(name: str, kind: ObjectKind) -> str:
     return key
 
 
-def comparison_of(
-    objects: Objects, known: Objects, recipe: Recipe, progress: Progress = silent
-) -> Comparison:
-    """The recipe's measure, ready for any block of the prepared objects."""
-    measure = measure_of(recipe.measure)
-    settings = {setting.key: setting.default for setting in measure.settings} | {**recipe.settings}
-    return awaited(partial(measure.compare, objects, known, **settings), progress)
-
-
 def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = silent) -> Floats:
     """The square matrix of a checked recipe."""
     out = new_matrix(len(objects.items), len(objects.items))
@@ -103,6 +96,9 @@ def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = si
 def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
     """Learnt from the objects when first needed, so that a saved study need not hold it."""
     assert dataset.objects is not None
+    source = getattr(dataset.dissimilarities, "source", None)
+    if isinstance(source, Measured) and source.measurer.objects is dataset.objects:
+        return source.measurer.prepared(progress)
     if dataset not in _PREPARED:
         steps = dataset.recipe.steps if dataset.recipe else ()
         _PREPARED[dataset] = prepared(dataset.objects, steps, progress)
@@ -112,27 +108,39 @@ def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
 def measured(
     dataset: Dataset, recipe: Recipe, progress: Progress = silent, landmarks: Landmarks = "auto"
 ) -> Dataset:
-    """The dataset with its dissimilarities computed anew from its objects."""
+    """The dataset with its dissimilarities computed anew from its objects, as in `load`."""
     objects = dataset.objects
     if objects is None:
         raise InputError("This is a ready matrix. To compute one, open the objects themselves.")
     recipe = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
     with naming(lambda index: quoted(dataset.names[index])):
-        count = (500 if len(dataset) > 20_000 else None) if landmarks == "auto" else landmarks
-        found: Dissimilarities
-        if count is None:
-            found = DenseMatrix(dissimilarities_of(objects, recipe, progress))
-        else:
-            found = by_landmarks(measured_on_demand(objects, recipe), count, progress)
+        found = _as_planned(objects, recipe, landmarks, progress)
     earlier = recipe_notes(objects, dataset.names, dataset.recipe) if dataset.recipe else ()
-    kept = [note for note in dataset.notes if note not in earlier]
+    notes = [note for note in dataset.notes if note not in earlier and not tells_exactness(note)]
+    notes += recipe_notes(objects, dataset.names, recipe)
+    if approximation := approximation_of(found):
+        notes.append(approximation.sentence)
+    elif len(dataset) > FEW_OBJECTS:
+        notes.append(exact_note(len(dataset)))
     return replace(
-        dataset,
-        dissimilarities=found,
-        recipe=recipe,
-        kind="distance",
-        notes=(*kept, *recipe_notes(objects, dataset.names, recipe)),
+        dataset, dissimilarities=found, recipe=recipe, kind="distance", notes=tuple(notes)
     )
+
+
+def _as_planned(
+    objects: Objects, recipe: Recipe, landmarks: Landmarks, progress: Progress
+) -> Dissimilarities:
+    streamed = landmarks is ON_DEMAND
+    plan = plan_for(objects, recipe, None if streamed else landmarks, within(progress, 0, 0))
+    if streamed and (plan.refusal or plan.n_bytes > _MOST_HELD_BYTES):
+        lazy = measured_on_demand(objects, recipe)
+        lazy.measurer.comparison(progress)
+        return lazy
+    if plan.refusal:
+        raise InputError(plan.refusal)
+    if plan.landmarks is None:
+        return DenseMatrix(dissimilarities_of(objects, recipe, progress))
+    return by_landmarks(measured_on_demand(objects, recipe), plan.landmarks, progress)
 
 
 def to_training(

@@ -1,26 +1,49 @@
 """Refusing a matrix that cannot fit, before any time is spent on it."""
 
-import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from explorer.core.errors import InputError
 
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
+
+@cache
 def installed_bytes() -> float:
-    """The computer's memory. Windows does not tell, but refuses an allocation that is too large."""
-    if not hasattr(os, "sysconf"):
-        return 2.0**44
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    """The computer's memory, or the limit of the container that the program runs in."""
+    import psutil
+
+    total = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):
+        return min(total, int(_CONTAINER_LIMIT.read_text()))
+    return total
 
 
-def require_room(n_bytes: float) -> None:
+def free_bytes() -> float:
+    """What could be had at this moment without swapping."""
+    import psutil
+
+    return min(psutil.virtual_memory().available, installed_bytes())
+
+
+def size_text(n_bytes: float) -> str:
+    if n_bytes < 1e9:
+        return f"{max(n_bytes / 1e6, 1):.0f} MB"
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes < 1e12 else f"{n_bytes / 1e12:,.1f} TB"
+
+
+def require_room(
+    n_bytes: float, remedy: str = "Open fewer objects, or use a larger computer."
+) -> None:
     """Refuse values that would take more than half the memory: training needs a second copy."""
     if n_bytes > installed_bytes() / 2:
         raise InputError(
-            f"The matrix is too large for this computer's memory: it takes {n_bytes / 1e9:,.1f} "
-            "GB, and training as much again. Open fewer objects, or use a larger computer."
+            f"The matrix is too large for this computer's memory: it takes {size_text(n_bytes)}, "
+            f"and training as much again. {remedy}"
         )
 
 

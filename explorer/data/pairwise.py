@@ -11,7 +11,7 @@ from explorer.core.progress import Progress, silent
 from explorer.data.items import UnfitObject, naming, picked, require_complete
 from explorer.data.measures import MEASURES, MeasureName, checked_settings, measure_key
 from explorer.data.measures.blocks import fill, new_matrix
-from explorer.data.measuring import comparison_of
+from explorer.data.measures.comparing import comparison_of
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
 

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy.spatial.distance import pdist, squareform
 
-from explorer.data.measures.blocks import THREADS_VARIABLE
+from explorer.core.parallel import THREADS_VARIABLE
 from explorer.data.measures.costs import cost_table, resolved_costs
 from explorer.data.measuring import default_recipe, describe, dissimilarities_of, recipe_for
 from explorer.data.objects import Objects

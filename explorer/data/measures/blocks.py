@@ -1,52 +1,31 @@
-"""The one driver: any comparison in blocks, on all cores, with progress and Cancel."""
+"""The one driver: any comparison in blocks, on all cores or on a cluster, and resumable."""
 
-import os
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import wait
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step
+from explorer.core.parallel import in_background, run_tasks
+from explorer.core.progress import Cancelled, Progress, Step, within
+from explorer.data.measures.journal import Journal, job_key
 from explorer.data.measures.measure import Comparison
+from explorer.data.measures.tiling import BLOCK_SECONDS, Tile, Tiling, side_of
 from explorer.data.memory import require_room
 
-THREADS_VARIABLE = "EXPLORER_THREADS"
+LONG_SECONDS = 6.0
+"""On one core. A shorter job is not worth resuming."""
 _MOST_DOUBLES = 2_000_000
-_BLOCK_SECONDS = 0.02
-_BLOCK_CELLS = 1 << 16
 _REPORT_SECONDS = 0.05
-_TEXT = "Comparing the objects"
+_CALL_SECONDS = 4e-5
+_TEXT, _RESUMING = "Comparing the objects", "Resuming an interrupted comparison"
+_FEWER = "Compare fewer objects at a time, or open them with explorer.load, which uses landmarks."
 PREPARING = "Preparing the objects"
 _Result = TypeVar("_Result")
-
-
-@dataclass(frozen=True)
-class _Panel:
-    """Some columns with all the rows that they need, as places in the sorted objects."""
-
-    columns: slice
-    first_row: int
-    width: int
-    """The columns that take time: empty lanes do too."""
-    size: float
-
-
-_Block = tuple[_Panel, slice]
-
-
-def thread_count() -> int:
-    """All cores, less one for the window if there are more than two."""
-    if limit := os.environ.get(THREADS_VARIABLE, "").strip():
-        if not limit.isdecimal() or not int(limit):
-            raise InputError(f'{THREADS_VARIABLE} is "{limit}". Set it to 1 or more, or remove it.')
-        return int(limit)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return cores - 1 if cores and cores > 2 else cores or 1
+_Task = tuple[int, tuple[Tile, ...]]
 
 
 def entry_type(n_rows: int, n_columns: int) -> np.dtype[Any]:
@@ -54,38 +33,37 @@ def entry_type(n_rows: int, n_columns: int) -> np.dtype[Any]:
     return np.dtype(np.float64 if n_rows * n_columns <= _MOST_DOUBLES else np.float32)
 
 
-def small_block(comparison: Comparison, rows: Indices, columns: Indices) -> Floats | None:
-    """Rows against columns in the calling thread; None if that would take more than a moment."""
-    lanes, width = comparison.lanes, max(comparison.width, 64 * (comparison.lanes == 1))
-
-    def seconds(down: int, across: int) -> float:
-        pairs = down * -(-across // lanes) * lanes
-        return pairs * comparison.typical_seconds + -(-across // width) * 4e-5
-
-    straight, turned = seconds(len(rows), len(columns)), seconds(len(columns), len(rows))
-    if min(straight, turned) > _BLOCK_SECONDS:
-        return None
-    down, across = (columns, rows) if turned < straight else (rows, columns)
-    stop, lefts = np.zeros(1, bool), range(0, len(across), width)
-    values = np.hstack([comparison.block(down, across[at : at + width], stop) for at in lefts])
-    return np.ascontiguousarray(values.T if turned < straight else values)
-
-
 def new_matrix(n_rows: int, n_columns: int, dtype: np.dtype[Any] | None = None) -> Floats:
     """Zeros. Refused if they cannot fit."""
     dtype = entry_type(n_rows, n_columns) if dtype is None else dtype
-    require_room(n_rows * n_columns * dtype.itemsize)
+    require_room(n_rows * n_columns * dtype.itemsize, _FEWER)
     return np.zeros((n_rows, n_columns), dtype)
 
 
 def awaited(work: Callable[[], _Result], progress: Progress) -> _Result:
     """The result of work that cannot report by itself, while Cancel still answers."""
-    pool = ThreadPoolExecutor(1, "measure")
-    future = pool.submit(work)
-    pool.shutdown(wait=False)
+    future = in_background(work)
     while wait([future], _REPORT_SECONDS).not_done:
         progress(Step(0, PREPARING))
     return future.result()
+
+
+def small_block(comparison: Comparison, rows: Indices, columns: Indices) -> Floats | None:
+    """Rows against columns in the calling thread; None if that would take more than a moment."""
+    lanes = comparison.lanes
+    width = comparison.width if lanes > 1 else max(comparison.width, 64)
+
+    def seconds(down: int, across: int) -> float:
+        pairs = down * -(-across // lanes) * lanes
+        return pairs * comparison.typical_seconds + -(-across // width) * _CALL_SECONDS
+
+    straight, turned = seconds(len(rows), len(columns)), seconds(len(columns), len(rows))
+    if min(straight, turned) > 2 * BLOCK_SECONDS:
+        return None
+    down, across = (columns, rows) if turned < straight else (rows, columns)
+    stop, lefts = np.zeros(1, bool), range(0, len(across), width)
+    values = np.hstack([comparison.block(down, across[at : at + width], stop) for at in lefts])
+    return np.ascontiguousarray(values.T if turned < straight else values)
 
 
 def fill(out: Floats, comparison: Comparison, among: bool, progress: Progress) -> None:
@@ -94,106 +72,103 @@ def fill(out: Floats, comparison: Comparison, among: bool, progress: Progress) -
     With `among`, the objects are both its rows and its columns, and one triangle is computed.
     Otherwise the first objects are its rows and the rest are its columns.
     """
-    first_row, first_column = 0, 0 if among else len(out)
-    if comparison.lanes > 1 and out.shape[0] > out.shape[1]:
-        out, first_row, first_column = out.T, first_column, first_row  # Fewer lanes stay empty.
-    rows, row_sizes = _by_size(comparison, first_row, out.shape[0])
-    columns, column_sizes = _by_size(comparison, first_column, out.shape[1])
-    panels = list(_panels(comparison, row_sizes, column_sizes, among))
-    largest = np.finfo(out.dtype).max
-
-    def seconds(panel: _Panel, part: slice) -> float:
-        sizes = row_sizes[part]
-        return len(sizes) * panel.width * comparison.seconds(float(sizes.mean()), panel.size)
-
-    def blocks() -> Iterator[_Block]:
-        for panel in panels:
-            top = panel.first_row
-            while top < len(rows):
-                row = panel.width * comparison.seconds(row_sizes[top], panel.size)
-                height = max(1, int(min(_BLOCK_SECONDS / row, _BLOCK_CELLS / panel.width)))
-                while height > 1 and seconds(panel, slice(top, top + height)) > 2 * _BLOCK_SECONDS:
-                    height //= 2
-                yield panel, slice(top, top + height)
-                top += height
-
-    def compute(panel: _Panel, part: slice, stop: Mask) -> float:
-        down, across = rows[part], columns[panel.columns]
-        values = comparison.block(down + first_row, across + first_column, stop)
-        if stop[0]:
-            return 0
-        if not values.max() <= largest:
-            raise InputError("The values are too large to compare. Give them in a larger unit.")
-        crossing = max(0, panel.columns.stop - part.start) if among else 0
-        if crossing:
-            # Of the rows that cross the diagonal, only the cells below it count.
-            places = np.arange(part.start, part.start + len(down))[:crossing, None]
-            i, j = np.nonzero(places > np.arange(panel.columns.start, panel.columns.stop))
-            out[down[i], across[j]] = out[across[j], down[i]] = values[i, j]
-        if comparison.sizes is None:
-            cells: Any = slice(part.start + crossing, part.stop), panel.columns
-        else:
-            cells = down[crossing:, None], across
-        out[cells] = values[crossing:]
-        if among:
-            out.T[cells] = values[crossing:]
-        return seconds(panel, part)
-
-    total = sum(seconds(panel, slice(panel.first_row, None)) for panel in panels)
-    _run(compute, blocks(), total, thread_count() if comparison.parallel else 1, progress)
+    rows = np.arange(len(out))
+    columns = None if among else len(out) + np.arange(out.shape[1])
+    fill_between(out, comparison, rows, columns, progress)
 
 
-def _by_size(comparison: Comparison, first: int, count: int) -> tuple[Indices, Floats]:
-    if comparison.sizes is None:
-        return np.arange(count), np.ones(count)
-    sizes = comparison.sizes[first : first + count]
-    order = np.argsort(sizes, kind="stable")
-    return order, sizes[order] + 1.0
-
-
-def _panels(
-    comparison: Comparison, row_sizes: Floats, column_sizes: Floats, among: bool
-) -> Iterator[_Panel]:
-    left, n_rows, n_columns = 0, len(row_sizes), len(column_sizes)
-    while left < n_columns and (top := left + 1 if among else 0) < n_rows:
-        longest = column_sizes[min(left + comparison.width, n_columns) - 1]
-        pairs = _BLOCK_SECONDS / comparison.seconds(row_sizes[(top + n_rows) // 2], longest)
-        width = max(comparison.lanes, min(comparison.width, int(pairs**0.5)))
-        columns = slice(left, min(left + width - width % comparison.lanes, n_columns))
-        sizes = column_sizes[columns]
-        size = sizes[-1] if comparison.lanes > 1 else sizes.mean()
-        yield _Panel(columns, top, max(len(sizes), comparison.lanes), float(size))
-        left = columns.stop
-
-
-def _run(
-    compute: Callable[[_Panel, slice, Mask], float],
-    blocks: Iterator[_Block],
-    total: float,
-    threads: int,
+def fill_between(
+    out: Floats,
+    comparison: Comparison,
+    rows: Indices,
+    columns: Indices | None,
     progress: Progress,
+    in_passing: bool = False,
 ) -> None:
-    """Workers take block after block, while the calling thread alone reports."""
-    turn, stop, done = threading.Lock(), np.zeros(1, bool), [0.0] * threads
+    """Without `columns`, among the rows. Work `in_passing` goes to a cluster only if it is long."""
+    if columns is not None and comparison.lanes > 1 and len(rows) > len(columns):
+        out, rows, columns = out.T, columns, rows  # Fewer lanes stay empty.
+    down = side_of(comparison, rows)
+    across = down if columns is None else side_of(comparison, columns)
+    tiling = Tiling(comparison, down, across, columns is None)
+    job = _Job(tiling, out.dtype)
+    planned = []
+    for number, task in enumerate(tiling.tasks()):
+        planned.append(task)
+        if number % 256 == 255:
+            progress(Step(0, PREPARING))
+    tiles = {number: task[0] for number, task in enumerate(planned)}
+    total = sum(seconds for _, seconds in planned)
+    key = None
+    if total >= LONG_SECONDS:
+        cuts = (down.objects, down.places, across.objects, across.places, out.dtype.str, tiles)
+        key = awaited(lambda: job_key(comparison, cuts), progress)
+    n_bytes = sum(tile.cells for task in tiles.values() for tile in task) * out.itemsize
 
-    def work(worker: int) -> None:
-        while not stop[0]:
-            with turn:
-                block = next(blocks, None)
-            if block is None:
-                return
-            done[worker] += compute(*block, stop)
+    def place(task: tuple[Tile, ...], values: Floats) -> None:
+        for tile, part in zip(task, _parts(task, values), strict=True):
+            tiling.place(out, tile, part)
 
-    progress(Step(0, _TEXT))
-    pool = ThreadPoolExecutor(threads, "measure")
-    try:
-        running = {pool.submit(work, worker) for worker in range(threads)}
-        while running:
-            ended, running = wait(running, _REPORT_SECONDS, FIRST_EXCEPTION)
-            for future in ended:
-                future.result()
-            progress(Step(min(sum(done) / total, 1) if running and total else 1, _TEXT))
-    finally:
-        stop[0] = True
-        # A library that is in the middle of one huge pair must not keep Cancel waiting.
-        pool.shutdown(wait=False)
+    def keep(task: _Task, values: Floats) -> None:
+        journal.add(task[0], values)
+        place(task[1], values)
+
+    def report(step: Step) -> None:
+        try:
+            within(progress, resumed, 1)(Step(step.fraction, _TEXT))
+        except BaseException:
+            job.stop[0] = True
+            raise
+
+    resumed = 0.0
+    with Journal(key, n_bytes) as journal:
+        for number, values in journal.earlier(out.dtype):
+            if number in tiles:
+                place(tiles.pop(number), values)
+                resumed = min(resumed + planned[number][1] / total, 1)
+                progress(Step(resumed, _RESUMING))
+        try:
+            run_tasks(
+                _compute,
+                job,
+                list(tiles.items()),
+                report,
+                most_at_once=None if comparison.parallel else 1,
+                weights=[planned[number][1] for number in tiles],
+                keep=keep,
+                linear_algebra=False,
+                here=in_passing and total < LONG_SECONDS,
+            )
+        finally:
+            job.stop[0] = True
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    tiling: Tiling
+    dtype: np.dtype[Any]
+    stop: Mask = field(default_factory=lambda: np.zeros(1, bool))
+    """Lets a kernel give up in the middle of a huge pair."""
+
+
+def _parts(tiles: tuple[Tile, ...], values: Floats) -> list[Floats]:
+    parts = np.split(values, np.cumsum([tile.cells for tile in tiles])[:-1])
+    return [part.reshape(t.bottom - t.top, -1) for t, part in zip(tiles, parts, strict=True)]
+
+
+def _compute(job: _Job, task: _Task, progress: Progress) -> Floats:
+    """The task's tiles, end to end."""
+    tiling, done = job.tiling, 0
+    values = np.empty(sum(tile.cells for tile in task[1]), job.dtype)
+    for block in (block for tile in task[1] for block in tiling.blocks(tile)):
+        rows = tiling.rows.objects[block.top : block.bottom]
+        columns = tiling.columns.objects[block.left : block.right]
+        entries = tiling.comparison.block(rows, columns, job.stop)
+        if job.stop[0]:
+            raise Cancelled
+        if not entries.max() <= np.finfo(job.dtype).max:
+            raise InputError("The values are too large to compare. Give them in a larger unit.")
+        values[done : done + block.cells].reshape(entries.shape)[:] = entries
+        done += block.cells
+        progress(Step(done / len(values), _TEXT))
+    return values

@@ -1,6 +1,7 @@
 """Any Python function of two objects as a measure."""
 
 import math
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -13,9 +14,11 @@ from explorer.data.objects import KIND_TITLES, Objects
 
 
 def function_measure(function: Callable[..., float]) -> Measure:
-    """The function is taken to be symmetric. It is called once a pair, from one thread."""
+    """The function is taken to be symmetric. It is called once a pair, by one thread at a time."""
 
     def compare(objects: Objects, known: Objects, **settings: Any) -> Comparison:
+        turn = threading.Lock()
+
         def distance(a: int, b: int) -> float:
             if objects is known:
                 if a == b:
@@ -38,9 +41,10 @@ def function_measure(function: Callable[..., float]) -> Measure:
 
         def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
             across = columns.tolist()
-            return np.array(
-                [[distance(a, b) for b in across] for a in rows.tolist() if not stop[0]]
-            )
+            with turn:
+                return np.array(
+                    [[distance(a, b) for b in across] for a in rows.tolist() if not stop[0]]
+                )
 
         return Comparison(block, lambda a, b: 1e-4, width=1, parallel=False)
 

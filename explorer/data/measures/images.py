@@ -68,8 +68,8 @@ def _compare(objects: Objects, known: Objects, shades: int) -> Comparison:
             np.minimum(least, squared, out=least)
         return np.sqrt(np.maximum(least, 0, out=least), out=least)
 
-    # The matrix products use all cores by themselves. Blocks are large, to share the shifting.
-    return Comparison(block, lambda a, b: 1e-10 * n_values, width=256, parallel=False)
+    # Blocks are large, to share the shifting.
+    return Comparison(block, lambda a, b: 1e-10 * n_values, width=256)
 
 
 def _moved(images: Floats, down: int, right: int) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from explorer.core.arrays import Floats, Indices, Mask
@@ -26,6 +26,12 @@ class Comparison:
     """So many columns take no longer than one."""
     parallel: bool = True
     """Whether several blocks may be computed at once."""
+    origin: "partial[Comparison] | None" = None
+    """Makes it again, from the objects, the known objects and the recipe."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        assert self.origin is not None
+        return self.origin.func, self.origin.args
 
     @cached_property
     def typical_seconds(self) -> float:

@@ -10,9 +10,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer.core.errors import InputError
+from explorer.core.parallel import THREADS_VARIABLE
 from explorer.core.progress import Cancelled
 from explorer.data import memory
-from explorer.data.measures.blocks import THREADS_VARIABLE
 from explorer.data.pairwise import pairwise
 
 
@@ -92,7 +92,7 @@ def test_cancel_stops_the_workers_in_the_middle_of_a_huge_pair(options):
 
     with pytest.raises(Cancelled):
         pairwise(huge, progress=cancel_once_under_way, **options)
-    for worker in [t for t in threading.enumerate() if t.name.startswith("measure")]:
+    for worker in [t for t in threading.enumerate() if t.name.startswith("tasks")]:
         worker.join(30)
         assert not worker.is_alive()
 

@@ -13,12 +13,12 @@ from numba import njit
 from explorer.core.arrays import Floats, Indices, Mask
 
 # In misclassified objects: a swap that costs this much is still often taken.
-_FIRST_HEAT, _LAST_HEAT = 0.6, 0.1
+_FIRST_HEAT, _LAST_HEAT = 1.2, 0.2
 # With fewer judges a prototype than this, the heat would drown their evidence, so it is less.
 _AMPLE_JUDGES = 60
 _COLD_SWEEPS = 2
-# What leaving a first case costs, in misclassified objects; more where judges are few.
-_LOYALTY = 0.12
+# What leaving a first case costs, in misclassified objects, with a quarter of those judges.
+_LOYALTY = 0.2
 # A judge of another class is skipped if no candidate could take this share of its affinity.
 _NEGLIGIBLE = 0.01
 _TINY = 1e-12
@@ -63,7 +63,8 @@ def anneal_cases(
     least = {pool: pool.to_judges.min(axis=1) for pool in {seat.candidates for seat in seats}}
     heats = np.geomspace(_FIRST_HEAT, _LAST_HEAT, sweeps)
     evidence = min(len(shares) / len(seats) / _AMPLE_JUDGES, 1)
-    heats *= evidence
+    heats *= evidence**2
+    loyalty = _LOYALTY * (1 / np.sqrt(evidence) - 1)
     firsts = [seat.places.copy() for seat in seats]
     heats[-_COLD_SWEEPS:] = 0
     values = np.array([seat.to_judges() for seat in seats])
@@ -78,7 +79,7 @@ def anneal_cases(
             yield (sweep + index / len(seats)) / sweeps
             pool, side = seat.candidates, sides[index]
             luck = heat * rng.gumbel(size=(len(seat.places), len(pool.objects)))
-            luck[np.arange(len(luck)), firsts[index]] += _LOYALTY / np.sqrt(evidence)
+            luck[np.arange(len(luck)), firsts[index]] += loyalty
             _add_affinities(sums, -1.0, values[index], side, judges)
             for slot in range(len(luck)):
                 kept = np.delete(seat.places, slot)

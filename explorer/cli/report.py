@@ -17,7 +17,7 @@ from explorer.learning.evaluation.results import CrossValidation
 from explorer.study.study import Study
 
 # The most objects for each number of folds: a fold's time grows with the square of the objects.
-_FOLDS = {2_000: DEFAULT_FOLDS, 5_000: 5}
+_FOLDS = {2_000: DEFAULT_FOLDS, 3_500: 5}
 _FEWEST_FOLDS = 3
 
 

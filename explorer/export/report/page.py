@@ -30,6 +30,7 @@ from explorer.export.report.result_sections import (
     model_section,
     summary_section,
 )
+from explorer.study.scorecard import Scorecard
 from explorer.study.selection import Selection
 from explorer.study.study import Study
 
@@ -90,7 +91,7 @@ def _whole_view(study: Study, showing: Showing | None) -> Showing:
 def _sections(
     study: Study, showing: Showing, remarks: Sequence[str], progress: Progress
 ) -> list[Section]:
-    scores = study.scores_of(showing.readout) if showing.readout else study.scores
+    scores = study.scores_of(showing.readout) if showing.readout else Scorecard()
     health = health_section(study, within(progress, 0, 0.15))
     figures = overview(showing, within(progress, 0.15, 0.65))
     doubts = doubtful_labels(study, within(progress, 0.65, 0.75))

@@ -182,6 +182,8 @@ def _validation(state: State, result: CrossValidation) -> Iterator[str]:
         f"Accuracy{f' of {names}' * (not covered)} was estimated by {_folds(result.folds)}. "
         "Training and every automatic choice were repeated inside each fold."
     )
+    if (count := sum(not outcome.baseline for outcome in result.outcomes)) > 1:
+        yield f"In all, {count} models were compared on these folds."
     if covered and state.trained and state.trained.by_hand:
         yield "The edits by hand were not part of it."
     if baselines := [outcome.name for outcome in result.outcomes if outcome.baseline]:

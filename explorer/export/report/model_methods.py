@@ -8,9 +8,12 @@ from explorer.core.wording import counted, figure, percent
 from explorer.export.lineage import Lineage
 from explorer.export.report.blocks import joined
 from explorer.export.report.references import cite
+from explorer.learning.costs import importances
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.study.data_edits import edited
 from explorer.study.trained import CLASSIFIER, TYPICAL_CASES, TrainedModel
+
+_COUNT = "the largest number of prototypes per class"
 
 
 def model_methods(lineage: Lineage) -> Iterator[str]:
@@ -76,6 +79,10 @@ def _classifier(trained: TrainedModel) -> Iterator[str]:
     yield f"Each prototype was a weighted mixture of objects of its class, fitted by {steps}."
     if chosen := _automatic_choices(settings):
         yield from _choice(trained, chosen)
+    data = edited(trained.base, trained.edits)
+    codes = data.classes.codes[data.trainable & (data.classes.codes >= 0)]
+    if settings.get("training") != "paper" and np.ptp(importances(codes)) > 1e-6:
+        yield "Objects of rare classes were given more weight in training."
     if size := trained.sparsity:
         if settings.get("exemplar_rule") == "nearest":
             yield _reduced_to_nearest(size, "labelled object")
@@ -83,8 +90,10 @@ def _classifier(trained: TrainedModel) -> Iterator[str]:
             objects = "one object" if size == 1 else f"at most {size} objects"
             yield (
                 f"Each prototype was then reduced to {objects} of its class, chosen to minimise "
-                "the cost of generalised learning vector quantisation."
+                "a cost of misclassification."
             )
+    if _COUNT in chosen and counts.max() > 1:
+        yield "Prototypes that barely lowered the cost were dropped."
 
 
 def _automatic_choices(settings: Mapping[str, object]) -> list[str]:
@@ -93,7 +102,7 @@ def _automatic_choices(settings: Mapping[str, object]) -> list[str]:
     if geometry == "auto" and settings.get("metric") != "euclidean":
         chosen.append("the geometry (dissimilarities as given, squared or in a kernel)")
     automatic = isinstance(count, str) and count == "auto"
-    return chosen + ["the largest number of prototypes per class"] * automatic
+    return chosen + [_COUNT] * automatic
 
 
 def _choice(trained: TrainedModel, chosen: Sequence[str]) -> Iterator[str]:

@@ -54,6 +54,15 @@ def test_a_tuned_clustering_no_longer_claims_an_automatic_width():
     assert "σ = 1.25" in text and "set by hand" in text and "axes 1 and 2 of the PCoA" in text
 
 
+def test_the_weighting_of_a_rare_class_is_disclosed():
+    study = explorer.Study(DATA)
+    study.train(GLVQ(1, geometry="given"))
+    assert "rare classes" not in text_of(study)
+    study.exclude(range(25))
+    study.train(GLVQ(1, geometry="given"))
+    assert "rare classes" in text_of(study)
+
+
 def test_corrections_and_edits_are_disclosed():
     study = explorer.Study(DATA)
     study.exclude(1)

@@ -99,7 +99,7 @@ def _sigma(showing: Showing, progress: Progress) -> Plot:
     clusters = showing.readout.clusters if showing.readout else None
     assert clusters and clusters.found
     sphere = clusters.fitted.sphere
-    return sigma_plot(clusters.found, sphere.sigma, sphere.outlier_share)
+    return sigma_plot(clusters.found, sphere.sigma, sphere.outlier_share, clusters.fitted.count)
 
 
 def _cost(showing: Showing, progress: Progress) -> Plot:

@@ -111,6 +111,8 @@ class _Sheet:
         self._line = self._picture + _LINE if not self._stacked else max(self._picture, 2 * _LINE)
         shown = (index for cases in self._cases.values() for index in cases.objects.tolist())
         self._longest_name = max((_letters(readout.data.names[i]) for i in shown), default=1)
+        values = (value for cases in self._cases.values() for value in cases.values.tolist())
+        self._digits = max((len(show(value)) for value in values), default=1)
         self._least_cell = self._cell_needed(bool(lettered))
         looks = encode(None, readout.data, readout, shades=False)
         codes = readout.labels if looks.key == "class" else np.arange(len(readout.names))
@@ -134,11 +136,13 @@ class _Sheet:
         wanted = _MARK + _GAP + 0.9 * 1.1 * TEXT_PIXELS[0] * max(map(_letters, names))
         size = _LETTER * len(self._size_text(int(self._readout.field_sizes.argmax()))) + _GAP
         head = min(max(wanted, size, _HEAD_WIDTHS[0]), _HEAD_WIDTHS[1], 0.35 * width)
-        whole = head + self._count * self._least_cell
+        number = _SMALL * TEXT_PIXELS[0] * (self._digits + 0.5) * (1 if self._stacked else 1.6)
+        number += _GAP + (self._picture + _PADDING) * self._square
+        whole = head + self._count * max(self._least_cell, number)
         columns = max(1, min(int((width + _GUTTER) / (whole + _GUTTER)), len(names) // 6))
         each = (width + _GUTTER) / columns - _GUTTER
-        # Names are cut a little before the cases of one prototype take a second line.
-        fitting = max(1, int((each - head) / (0.7 * self._least_cell)))
+        # Names are cut a little, and numbers never, before the cases take a second line.
+        fitting = max(1, int((each - head) / max(0.7 * self._least_cell, number)))
         lines = math.ceil(self._count / fitting)
         return _Grid(columns, each, head, math.ceil(self._count / lines))
 
@@ -227,7 +231,7 @@ class _Sheet:
             return [*layers, _text(name, x, y, room), _text(value, x, y + _LINE, room, _QUIET)]
         y += self._picture + 1
         digit = _SMALL * TEXT_PIXELS[0]
-        room = min(1.15 * digit * self._longest_name, width - digit * (len(value) + 0.5) - _PADDING)
+        room = min(1.15 * digit * self._longest_name, width - digit * (len(value) + 1) - _PADDING)
         room = max(room, width / 3)
         number = _text(value, x + room + _PADDING, y, width - room - _PADDING, _QUIET)
         return [*layers, _text(name, x, y, room), number]

@@ -23,7 +23,7 @@ from explorer.charts.chart import (
 )
 from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
-from explorer.core.wording import figure
+from explorer.core.wording import counted, figure
 from explorer.learning.clusters.clustering import Candidate
 from explorer.learning.clusters.found import Found
 
@@ -73,12 +73,12 @@ def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACRO
     )
 
 
-def sigma_plot(found: Found, sigma: float, outlier_share: float) -> Plot:
+def sigma_plot(found: Found, sigma: float, outlier_share: float, clusters: int) -> Plot:
     """The curve with the sigma in use, and a key to the markers that the window has buttons for."""
     digits = max((len(str(c.n_clusters)) for c in found.search.tried), default=1)
     line, handle = _upright(sigma, 1), Mark(ACCENT, size=9, edge=PAPER, edge_width=1)
     markers = (
-        LegendEntry(f"sigma in use, {figure(sigma)}", handle),
+        LegendEntry(f"in use: {figure(sigma)}, {counted(clusters, 'cluster')}", handle),
         LegendEntry("recommended", RECOMMENDED),
         *[LegendEntry("least J", PAPERS)] * bool(found.criterion),
     )

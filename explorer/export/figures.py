@@ -15,7 +15,6 @@ import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.figure import Figure
 from PIL import Image
 
 from explorer.charts.catalogue import plot_of, showing_of
@@ -133,6 +132,8 @@ def _picture(page: Page, style: FigureStyle, format: str, progress: Progress) ->
 
 
 def _drawing(page: Page, style: FigureStyle, format: str, progress: Progress) -> bytes:
+    from matplotlib.figure import Figure
+
     class Content(Artist):
         def draw(self, renderer: RendererBase) -> None:
             Drawing(renderer, page, style.dpi, progress).draw(not style.transparent)

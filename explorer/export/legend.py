@@ -162,7 +162,8 @@ class Legend:
         bounds, ramp = Bounds(0, 1, 0, 1), np.arange(256, dtype=np.uint8)[None]
         area = Box(0, _ROW * size, width, 0.8 * size)
         panel = Panel((Image(ramp, bounds, self._scale.palette),), bounds, area, self._pixel)
-        low, high = (face.fitted(end, (width - size) / 2 + size / 3) for end in ends)
+        # A number is never cut: it would read as another.
+        low, high = ends if sum(map(face.width, ends)) < width else ("", "")
         y = area.bottom + 0.8 * size
         title = Word(bold.fitted(self._scale.title, width), 0, 0.6 * size, bold)
         words = (title, Word(low, 0, y, face), Word(high, width, y, face, 1))

@@ -108,6 +108,14 @@ def test_a_map_has_one_scale_and_its_marks_grow_with_it():
     assert large.pixel > 1.3 * small.pixel
 
 
+def test_no_number_is_cut():
+    showing = replace(showing_of(clustered()), selection=Selection(exemplar_count=7))
+    for key in plot_titles(showing):
+        for style in PRESETS.values():
+            texts = texts_of(page_of(plot_of(key, showing), style))
+            assert [text for text in texts if "…" in text] == []
+
+
 def test_a_heat_map_keeps_square_cells_on_a_slide():
     panel = page_of(plot_of("heat-map", showing_of(clustered())), PRESETS["slide"]).panels[0]
     across, down = panel.to_page(np.ones(2)) - panel.to_page(np.zeros(2))

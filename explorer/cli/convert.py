@@ -6,7 +6,10 @@ import sys
 from explorer.cli.inputs import refuse_to_overwrite_input
 from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
+from explorer.core.errors import InputError
 from explorer.core.progress import within
+from explorer.data.approximating import tells_exactness
+from explorer.data.measuring import ON_DEMAND
 from explorer.data.writers import write_matrix
 from explorer.study.data_edits import active_part
 
@@ -14,10 +17,13 @@ from explorer.study.data_edits import active_part
 def run(options: argparse.Namespace) -> None:
     output = options.output
     refuse_to_overwrite_input(options)
+    if isinstance(getattr(options, "landmarks", None), int):
+        raise InputError("convert writes the true value of every pair. Leave out --landmarks.")
     with progress_line() as progress:
-        study = study_of(options, within(progress, 0, 0.7))
+        study = study_of(options, within(progress, 0, 0.7), landmarks=ON_DEMAND)
         data = active_part(study.data)
         notes = write_matrix(data, output, options.format, within(progress, 0.7, 1))
     for note in (*study.data.notes, *notes):
-        print(note, file=sys.stderr)
+        if not tells_exactness(note):
+            print(note, file=sys.stderr)
     print(f"Wrote the dissimilarities of {len(data):,} objects to {output}")

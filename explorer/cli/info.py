@@ -9,6 +9,7 @@ from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.progress import within
 from explorer.core.wording import counted
+from explorer.data.approximating import approximation_of
 from explorer.data.dataset import Dataset
 from explorer.data.measuring import describe
 from explorer.learning.health import Health
@@ -35,6 +36,7 @@ def _as_text(data: Dataset, health: Health) -> str:
 
 
 def _as_json(data: Dataset, health: Health) -> str:
+    approximation = approximation_of(data.dissimilarities)
     facts = {
         "title": data.title,
         "objects": int(data.active.sum()),
@@ -42,6 +44,7 @@ def _as_json(data: Dataset, health: Health) -> str:
         "kind": data.kind,
         "measure": data.recipe and data.recipe.measure,
         "prepare": data.recipe and data.recipe.steps,
+        "approximation": approximation and asdict(approximation),
         "classes": _class_sizes(data),
         "groups": data.groups and len(set(data.groups) - {""}),
         "health": asdict(health),

@@ -33,12 +33,20 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a setting of the measure, such as indel=4.5 or substitution=costs.csv",
     )
+    add(
+        "--landmarks",
+        type=_landmarks,
+        default=argparse.SUPPRESS,
+        metavar="N",
+        help="compare with N objects and approximate the rest; none for all pairs; auto by default",
+    )
 
 
 def load_options(options: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `explorer.load` that the user has set."""
     given = {key: getattr(options, key) for key in (*HOW_TO_READ, "measure", "prepare")}
-    return dict(options.set) | {key: value for key, value in given.items() if value is not None}
+    asked = dict(options.set) | {key: value for key, value in given.items() if value is not None}
+    return asked | ({"landmarks": options.landmarks} if "landmarks" in options else {})
 
 
 def refuse_to_overwrite_input(options: argparse.Namespace) -> None:
@@ -57,6 +65,15 @@ def number_or_word(text: str) -> float | str:
         return int(text) if text.isdecimal() else float(text)
     except ValueError:
         return text
+
+
+def _landmarks(text: str) -> int | str | None:
+    word = text.strip().lower()
+    if word in ("auto", "none"):
+        return None if word == "none" else word
+    if not (digits := word.replace(",", "")).isdecimal():
+        raise argparse.ArgumentTypeError("give a whole number, none or auto")
+    return int(digits)
 
 
 def _steps(text: str) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from explorer.cli.export_arguments import add_export_arguments
 from explorer.cli.inputs import add_input_arguments
 from explorer.cli.models import add_cluster_arguments, add_model_arguments
+from explorer.cli.scheduler import on_cluster
 from explorer.core.errors import InputError
 from explorer.data.choices import ChoiceNeeded
 
@@ -30,6 +31,9 @@ def _parser(command: str, description: str, example: str) -> argparse.ArgumentPa
     )
     if command:
         parser.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
+        parser.add_argument(
+            "--scheduler", metavar="ADDRESS", help="measure and cross-validate on a Dask cluster"
+        )
     add_input_arguments(parser)
     return parser
 
@@ -190,7 +194,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A server's scheduler stops a job this way.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        import_module(f"explorer.cli.{command}").run(options)
+        with on_cluster(getattr(options, "scheduler", None)):
+            import_module(f"explorer.cli.{command}").run(options)
     except InputError as error:
         message = str(error)
         if isinstance(error, ChoiceNeeded):

@@ -1,6 +1,7 @@
 """The study that a command works on: a saved one, or a new one of a data file."""
 
 import argparse
+from typing import Any
 
 from explorer.cli.inputs import load_options
 from explorer.core.errors import InputError
@@ -10,10 +11,11 @@ from explorer.study.archive.reading import is_study
 from explorer.study.study import Study
 
 
-def study_of(options: argparse.Namespace, progress: Progress) -> Study:
+def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -> Study:
+    """`for_data` overrides the options for a file that is not a study."""
     asked = load_options(options)
     if not is_study(options.file):
-        return Study(load(options.file, progress=progress, **asked))
+        return Study(load(options.file, progress=progress, **asked | for_data))
     if asked:
         raise InputError(
             f"{options.file.name} is a saved study, which has its own labels and measure. Open it "

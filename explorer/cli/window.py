@@ -21,6 +21,8 @@ def run(options: argparse.Namespace) -> None:
     # One core is left to the window. BLAS reads this once, as NumPy is imported.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, str(max(1, (os.cpu_count() or 1) - 1)))
+    if (cores := os.cpu_count() or 1) > 2:
+        os.environ.setdefault("EXPLORER_THREADS", str(cores - 1))
     from explorer.data.importing import ImportOptions
     from explorer.gui import application
 

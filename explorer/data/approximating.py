@@ -64,12 +64,21 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
     return landmarked
 
 
+def _beneath(dissimilarities: Dissimilarities) -> Dissimilarities:
+    while isinstance(dissimilarities, Overlay):
+        dissimilarities = dissimilarities.base
+    return dissimilarities
+
+
+def is_approximate(dissimilarities: Dissimilarities) -> bool:
+    return isinstance(_beneath(dissimilarities), Landmarked)
+
+
 def approximation_of(
     dissimilarities: Dissimilarities, progress: Progress = silent
 ) -> Approximation | None:
     """Of the whole data; None for exact dissimilarities. Only the first call measures anything."""
-    while isinstance(dissimilarities, Overlay):
-        dissimilarities = dissimilarities.base
+    dissimilarities = _beneath(dissimilarities)
     if not isinstance(dissimilarities, Landmarked):
         return None
     basis = dissimilarities.basis

@@ -9,11 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, Mask
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.data.categories import Categories, categories
 from explorer.data.looks import Look
+from explorer.data.memory import require_room
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
+
+_INSTEAD_OF_THE_MATRIX = (
+    "Give learners the dataset's dissimilarities instead, or take parts with "
+    "dissimilarities.block(rows, columns)."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +58,10 @@ class Dataset:
         return len(self.names)
 
     def matrix(self) -> NDArray[np.number]:
-        """The square dissimilarities, read-only."""
+        """The square dissimilarities, read-only. Refused if they would not fit."""
+        if not isinstance(self.dissimilarities, DenseMatrix) and len(self):
+            cell = self.dissimilarities.block(slice(1), np.zeros(1, np.intp))
+            require_room(len(self) ** 2 * cell.itemsize, _INSTEAD_OF_THE_MATRIX)
         square = self.dissimilarities.block(slice(None)).view()
         square.flags.writeable = False
         return square

@@ -54,6 +54,7 @@ def load(
     if understood.objects is None:
         asked = [f"the measure {quoted(str(measure))}"] * (measure is not None)
         asked += ["prepare"] * bool(prepare) + [f"the setting {quoted(key)}" for key in settings]
+        asked += ["landmarks"] * isinstance(landmarks, int)
         if asked:
             raise InputError(
                 f"{importer.path.name} is a ready matrix, so there is nothing to compute with "

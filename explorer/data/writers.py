@@ -1,11 +1,13 @@
 """Writing a dataset's matrix for other programs."""
 
 import re
+import shutil
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
@@ -14,9 +16,12 @@ from numpy.typing import NDArray
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
+from explorer.core.landmarks import Landmarked
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
+from explorer.data.measured import Measured
+from explorer.data.memory import size_text
 from explorer.data.names import guarded
 from explorer.data.readers.grid import LARGE_CELLS
 
@@ -29,6 +34,7 @@ MATRIX_FORMATS = {
 """Each format, and the endings that stand for it."""
 
 _MOST_WITHOUT_COMPILING = 700
+_CELLS, _MEASURED_CELLS = 1 << 15, 1 << 24
 _PHYLIP_NAME_WIDTH = 10
 
 Notes = tuple[str, ...]
@@ -48,6 +54,7 @@ def write_matrix(
         raise InputError(
             f"There is no format {quoted(format)}. Use one of {listed(list(MATRIX_FORMATS))}."
         )
+    _require_disk(dataset, path, format)
     with replacing(path) as file:
         if format == "npz":
             _write_npz(dataset, file, progress)
@@ -57,6 +64,18 @@ def write_matrix(
     if dataset.labels is not None:
         notes += ("This format has no place for the classes. To keep them, write .npz.",)
     return notes
+
+
+def _require_disk(dataset: Dataset, path: Path, format: str) -> None:
+    """A cell takes at least a digit and a separator, or else its own bytes."""
+    cell = dataset.dissimilarities.block(slice(1), np.zeros(1, np.intp))
+    least = len(dataset) ** 2 * (cell.itemsize if format == "npz" else 2)
+    with suppress(OSError):
+        if least > (free := shutil.disk_usage(path.absolute().parent).free):
+            raise InputError(
+                f"The matrix of {len(dataset):,} objects takes at least {size_text(least)}, and "
+                f"the disk has {size_text(free)} free. Choose another disk, or fewer objects."
+            )
 
 
 def _format_of(path: Path) -> str:
@@ -130,9 +149,22 @@ def _renamed(names: Sequence[str], pattern: str, filler: str, what: str) -> tupl
 
 
 def _blocks(dataset: Dataset, progress: Progress) -> Iterator[NDArray[np.number]]:
-    for rows in row_blocks(len(dataset), len(dataset), cells=1 << 15):
-        progress(Step(rows.start / len(dataset), "Writing the matrix"))
-        yield dataset.dissimilarities.block(rows)
+    n, matrix = len(dataset), dataset.dissimilarities
+    if isinstance(matrix, Landmarked):
+        matrix = matrix.source if matrix.objects is None else matrix.source.subset(matrix.objects)
+
+    def report(row: int) -> None:
+        progress(Step(row / n, "Writing the matrix"))
+
+    # Measuring is efficient only on many rows at once.
+    for strip in row_blocks(n, n, _MEASURED_CELLS if isinstance(matrix, Measured) else _CELLS):
+        if isinstance(matrix, Measured):
+            entries: Any = matrix.block(strip, None, lambda _: report(strip.start))  # noqa: B023
+        else:
+            entries = matrix.block(strip)
+        for rows in row_blocks(*entries.shape, _CELLS):
+            report(strip.start + rows.start)
+            yield entries[rows]
 
 
 def _write_rows(

@@ -10,9 +10,9 @@ from explorer.core.arrays import Indices, row_blocks
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.overlay import Overlay
+from explorer.data.approximating import is_approximate
 from explorer.data.dataset import Dataset
 from explorer.data.looks import Look
-from explorer.data.recipe import Recipe
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.maps.projection import Projection
 from explorer.study.archive import fitting
@@ -42,14 +42,20 @@ from explorer.study.archive.fields import (
     since,
 )
 from explorer.study.archive.layout import Damaged, require
+from explorer.study.archive.measured_records import ON_DEMAND_KINDS, has_record, on_demand_records
 from explorer.study.archive.objects import OBJECTS
-from explorer.study.archive.settings import SETTINGS
+from explorer.study.archive.recipes import RECIPE, is_portable
 from explorer.study.atlas import Atlas, Plane
 from explorer.study.data_edits import DataEdits
 
 _RECIPE_LOST = (
     "The measure was given from Python, and a study cannot hold code. The dissimilarities are "
     "kept, but new objects cannot be compared with these."
+)
+_TRUE_VALUES_LOST = (
+    "The measure was given from Python, and a study cannot hold code. The dissimilarities to the "
+    "landmarks are kept, and all others are now estimated from them, also in ranking exemplars. "
+    "New objects cannot be compared with these."
 )
 
 
@@ -65,33 +71,11 @@ def _matrix_parts(matrix: Dissimilarities) -> dict[str, Any]:
     return {"values": Bulk(matrix, matrix.block(slice(1)).dtype, (n, n), pieces), "objects": None}
 
 
-def _is_portable(recipe: Recipe) -> bool:
-    """Whether it can be followed on any machine: it needs neither code nor a file."""
-    from explorer.data.measures import MEASURES, checked_settings
-    from explorer.data.measures.costs import BLOSUMS
-    from explorer.data.preparation import STEPS
-
-    if not (isinstance(recipe.measure, str) and recipe.measure in MEASURES):
-        return False
-    for setting in MEASURES[recipe.measure].settings:
-        value = recipe.settings.get(setting.key)
-        if setting.form == "table" and isinstance(value, str) and value not in BLOSUMS:
-            return False
-    try:
-        checked_settings(recipe.measure, recipe.settings)
-    except InputError:
-        return False
-    return all(step in STEPS for step in recipe.steps)
-
-
 def _dataset_parts(data: Dataset) -> dict[str, Any]:
-    if data.recipe is None or _is_portable(data.recipe):
+    if data.recipe is None or is_portable(data.recipe):
         return {}
-    return {"recipe": None, "notes": (*data.notes, _RECIPE_LOST)}
-
-
-def _recipe(measure: str, settings: Any, steps: tuple[str, ...]) -> Recipe:
-    return Recipe(measure, dict(settings), steps)
+    lost = _TRUE_VALUES_LOST if is_approximate(data.dissimilarities) else _RECIPE_LOST
+    return {"recipe": None, "notes": (*data.notes, lost)}
 
 
 def _look(colour: str | None, marker: str | None) -> Look:
@@ -112,14 +96,19 @@ def _atlas(
     return atlas
 
 
+def _record_of(value: Dissimilarities) -> Field:
+    if has_record(value):
+        return _ON_DEMAND[type(value)]
+    return _OVERLAY if isinstance(value, Overlay) else _MATRIX
+
+
 _OVERRIDES = shared("overrides", several(shared("override", row(COUNT, COUNT, FINITE))))
 
 DISSIMILARITIES = Field(
-    lambda value, writer: (_OVERLAY if isinstance(value, Overlay) else _MATRIX).write(
-        value, writer
-    ),
-    lambda stored, reader: reader.referred(stored, "matrix", "overlay"),
+    lambda value, writer: _record_of(value).write(value, writer),
+    lambda stored, reader: reader.referred(stored, "matrix", "overlay", *ON_DEMAND_KINDS),
 )
+_ON_DEMAND = on_demand_records(DISSIMILARITIES)
 _MATRIX: Field = record(
     "matrix",
     checked(
@@ -134,14 +123,6 @@ _OVERLAY: Field = record(
         group(Overlay, base=DISSIMILARITIES, overrides=_OVERRIDES),
         lambda overlay: fitting.overrides(overlay.overrides, len(overlay)),
         "an overridden pair does not fit the matrix",
-    ),
-)
-_RECIPE = record(
-    "recipe",
-    checked(
-        group(_recipe, measure=TEXT, settings=SETTINGS, steps=several(TEXT)),
-        _is_portable,
-        "the measure or its settings are unknown",
     ),
 )
 _LOOKS = since(
@@ -162,7 +143,7 @@ DATASET = record(
             notes=several(TEXT),
             kind=choice("distance", "similarity"),
             objects=optional(OBJECTS),
-            recipe=optional(_RECIPE),
+            recipe=optional(RECIPE),
             unnamed_rows=COUNT,
             left_out=optional(MASK),
             held_out=optional(MASK),
@@ -200,6 +181,7 @@ _PROJECTION = record(
             negative_share=optional(NUMBER),
             shares_estimated=FLAG,
             stress=optional(NUMBER),
+            sample=since(2, optional(COUNT)),
         ),
         fitting.projection,
         "a map lacks an axis",
@@ -214,6 +196,7 @@ PLANE = record(
             axes=AXES,
             preserved=optional(NUMBER),
             neighbour_count=COUNT,
+            neighbour_pool=since(2, optional(COUNT)),
         ),
         lambda plane: max(plane.axes) < plane.projection.coordinates.shape[1],
         "a map lacks an axis",

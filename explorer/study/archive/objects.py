@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,9 @@ _MOST_AXES = 3
 _AXES = {"series": (1, 2), "features": (1,), "counts": (1,), "spectra": (1, 2), "images": (2, 3)}
 _WRITTEN = {_TEXT: ("sequences", "texts"), _BYTES: ("texts",)}
 _MISFIT = "the objects are not of their stated kind"
+_Layout = tuple[Indices, Indices, np.dtype[Any], int]
+# Remembered, so that an autosave need not go through all the objects again.
+_LAYOUTS: WeakKeyDictionary[Objects, _Layout] = WeakKeyDictionary()
 
 
 def _packed(item: Any) -> tuple[int, NDArray[Any]]:
@@ -48,11 +52,8 @@ def _suits(kind: str, form: int, axes: int) -> bool:
     return form == _ABSENT or kind in _WRITTEN.get(form, ())
 
 
-def _parts(objects: Objects) -> dict[str, Any]:
+def _layout(objects: Objects) -> _Layout:
     items = objects.items
-    if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
-        require(_suits(objects.kind, _ARRAY, items.ndim - 1), _MISFIT)
-        return {"values": items, "forms": None, "shapes": None}
     forms, shapes = np.zeros(len(items), np.uint8), np.full((len(items), _MOST_AXES), -1, np.int64)
     types, count = set(), 0
     for index, (form, values) in enumerate(map(_packed, items)):
@@ -61,12 +62,23 @@ def _parts(objects: Objects) -> dict[str, Any]:
         count += values.size
         if form != _ABSENT:
             types.add(values.dtype)
+    return forms, shapes, np.result_type(*types or [np.uint8]), count
+
+
+def _parts(objects: Objects) -> dict[str, Any]:
+    items = objects.items
+    if isinstance(items, np.ndarray) and items.dtype.kind in "biuf":
+        require(_suits(objects.kind, _ARRAY, items.ndim - 1), _MISFIT)
+        return {"values": items, "forms": None, "shapes": None}
+    if objects not in _LAYOUTS:
+        _LAYOUTS[objects] = _layout(objects)
+    forms, shapes, dtype, count = _LAYOUTS[objects]
 
     def pieces() -> Iterator[NDArray[Any]]:
         for item in items:
             yield from pieces_of(_packed(item)[1])
 
-    bulk = Bulk(objects, np.result_type(*types or [np.uint8]), (count,), pieces)
+    bulk = Bulk(objects, dtype, (count,), pieces)
     return {"values": bulk, "forms": forms, "shapes": shapes}
 
 

@@ -18,6 +18,7 @@ from explorer.study.data_editing import DataEditing
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Snapshot
 from explorer.study.evaluating import Evaluating
+from explorer.study.growing import Growing
 from explorer.study.history import History
 from explorer.study.new_cases import NewCases
 from explorer.study.prototype_editing import PrototypeEditing
@@ -27,7 +28,7 @@ from explorer.study.trained import ClusterFinder, Learner, ModelView, TrainedMod
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
 
-class Study(PrototypeEditing, DataEditing, Evaluating):
+class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
     """Data with its models, maps, edits and undo history.
 
     Methods that take `progress` and return something do long work and change no state, so they may

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.charts.placement import shortened
 from explorer.core.wording import counted
+from explorer.data.approximating import is_approximate
 from explorer.data.measures import MEASURES
 from explorer.data.measuring import describe
 from explorer.gui.importing.opener import Opener
@@ -70,7 +71,8 @@ class DataPanel(QWidget):
         self._fold.setVisible(bool(data.notes))
         measure = MEASURES.get(str(data.recipe.measure)) if data.recipe else None
         self.recipe.setToolTip(tip(measure.explanation if measure else ""))
-        self.recipe.setText(describe(data.recipe) if data.recipe else "")
+        rough = " Approximated from landmarks." * is_approximate(data.dissimilarities)
+        self.recipe.setText(describe(data.recipe) + rough if data.recipe else "")
         for widget in (self.recipe, self.measure):
             widget.setVisible(data.recipe is not None)
         self.add_labels.setVisible(not classes.names)

@@ -40,7 +40,7 @@ def watch(window, what, start):
     report(f"longest freeze: {what}", measured, "under 100 ms")
 
 
-def respond(what, actions):
+def respond(what, actions, target="16.7 ms"):
     """From the event until the window is repainted."""
     times = []
     for action in actions:
@@ -51,7 +51,7 @@ def respond(what, actions):
             QApplication.processEvents()
         times.append(1000 * (time.perf_counter() - start))
     middle, high = np.percentile(times, [50, 95])
-    report(what, f"median {middle:.1f} ms, 95th percentile {high:.1f} ms", "16.7 ms")
+    report(what, f"median {middle:.1f} ms, 95th percentile {high:.1f} ms", target)
 
 
 def measure(window, folder):
@@ -121,7 +121,7 @@ def measure_pointing(window):
     respond("pan", [lambda: view.box.translateBy(x=0.002)] * 100)
 
 
-def measure_dragging(window):
+def measure_dragging(window, target="16.7 ms"):
     workspace, dragger = window.workspace, window.dragger
     members = workspace.study.coordinates[workspace.readout.field(0)]
     targets = [members[:3].mean(axis=0) if i % 2 else members[i % len(members)] for i in range(200)]
@@ -133,8 +133,7 @@ def measure_dragging(window):
         "16 ms",
     )
     dragger.begin(0)
-    drafts = [live.preview(target) for target in targets]
-    respond("its redraw", [lambda d=d: workspace.show_dragged(d) for d in drafts])
+    respond("a drag step with its redraw", [lambda t=t: dragger.move(t) for t in targets], target)
     dragger.cancel()
     workspace.select()
 
@@ -164,22 +163,31 @@ def pause(milliseconds):
     loop.exec()
 
 
+def run_measuring(folder, measure):
+    """In a window that keeps its settings and autosaves in `folder`."""
+    os.environ["XDG_DATA_HOME"] = folder
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+
+    def measure_and_close(window):
+        try:
+            measure(window)
+        finally:
+            window.close_without_saving()
+
+    run(lambda window: QTimer.singleShot(500, lambda: measure_and_close(window)))
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         D, y, ids = shuffled_suite_set("chromosomes")
         np.savez(Path(folder) / "chromosomes.npz", D=D, y=y, ids=ids)
-        os.environ["XDG_DATA_HOME"] = folder
-        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
 
-        def measure_and_close(window):
-            try:
-                measure(window, Path(folder))
-                measure_raw_objects(window)
-                measure_clustering(window)
-            finally:
-                window.close_without_saving()
+        def measure_all(window):
+            measure(window, Path(folder))
+            measure_raw_objects(window)
+            measure_clustering(window)
 
-        run(lambda window: QTimer.singleShot(500, lambda: measure_and_close(window)))
+        run_measuring(folder, measure_all)
 
 
 if __name__ == "__main__":

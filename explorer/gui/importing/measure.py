@@ -15,7 +15,9 @@ from explorer.data.objects import Objects
 from explorer.data.preparation import STEPS
 from explorer.data.recipe import Recipe, Setting
 from explorer.gui.dialogs import answer_buttons, ask_files
-from explorer.gui.widgets import STRETCH, Choice, column, form, frame, label, tip
+from explorer.gui.importing.pairs import FEWEST_OFFERED, PairsChooser
+from explorer.gui.jobs import Jobs
+from explorer.gui.widgets import STRETCH, Choice, column, form, frame, label, tip, titled
 from explorer.gui.workspace import Workspace
 
 _FROM_FILE = object()
@@ -76,7 +78,7 @@ class _ChoiceField(Choice):
 class RecipeEditor(QWidget):
     """The preparation steps, the measure and its settings for one kind of object."""
 
-    def __init__(self, objects: Objects, recipe: Recipe, folder: str) -> None:
+    def __init__(self, jobs: Jobs, objects: Objects, recipe: Recipe, folder: str) -> None:
         super().__init__()
         self._objects, self._folder = objects, folder
         fitting = {key: item for key, item in MEASURES.items() if objects.kind in item.kinds}
@@ -101,6 +103,9 @@ class RecipeEditor(QWidget):
         self._form = form({"Prepare": prepare, "Measure": self.measure, "": self._explanation})
         self._form.setRowVisible(0, bool(self.steps))
         self._fixed_rows = self._form.rowCount()
+        self.pairs = PairsChooser(jobs, objects, self.recipe)
+        form({"Compare": self.pairs}, self._form)
+        self._form.setRowVisible(self.pairs, len(objects.items) >= FEWEST_OFFERED)
         self.setLayout(self._form)
         self._show(recipe)
 
@@ -118,7 +123,7 @@ class RecipeEditor(QWidget):
         self._explanation.setText(measure.explanation)
         for key, box in self.steps.items():
             box.setChecked(key in recipe.steps)
-        while self._form.rowCount() > self._fixed_rows:
+        for _ in self.fields:
             self._form.removeRow(self._fixed_rows)
         self.fields = {}
         for setting in measure.settings:
@@ -129,7 +134,8 @@ class RecipeEditor(QWidget):
                 else _ChoiceField(setting, value, self._folder)
             )
             field.setToolTip(tip(setting.explanation))
-            form({setting.title: field}, self._form)
+            self._form.insertRow(self._form.rowCount() - 1, *titled(setting.title, field))
+        self.pairs.plan()
 
 
 class MeasureDialog(QDialog):
@@ -140,14 +146,14 @@ class MeasureDialog(QDialog):
         self._workspace = workspace
         self.setWindowTitle("Measure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.editor = RecipeEditor(data.objects, data.recipe, folder)
+        self.editor = RecipeEditor(workspace.jobs, data.objects, data.recipe, folder)
         self.problem = label(role="problem", wrap=True)
         self.problem.hide()
         self.buttons, self.confirm = answer_buttons(self, "Recompute")
         note = "Models need training again afterwards. Undo brings back the present ones."
         parts = (self.editor, STRETCH, label(note, "quiet", wrap=True), self.problem, self.buttons)
         self.setLayout(column(*parts, margin=14, spacing=10))
-        self.resize(560, 300)
+        self.resize(560, 360)
 
     def accept(self) -> None:
         try:
@@ -156,7 +162,8 @@ class MeasureDialog(QDialog):
             self.problem.setText(str(error))
             self.problem.show()
             return
+        landmarks = self.editor.pairs.choice.value
         self._workspace.change_data(
-            "Change the measure", lambda data, progress: measured(data, recipe, progress)
+            "Change the measure", lambda data, progress: measured(data, recipe, progress, landmarks)
         )
         super().accept()

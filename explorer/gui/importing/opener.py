@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
+from explorer.data.approximating import approximation_of
 from explorer.data.attaching import with_objects
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -18,7 +19,6 @@ from explorer.data.examples import load_example
 from explorer.data.importing import Importer, ImportOptions, Understanding
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
-from explorer.data.recipe import Recipe
 from explorer.gui.dialogs import ChoiceDialog, ask_files, ask_folder
 from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog
@@ -105,17 +105,14 @@ class Opener(QObject):
         def review(result: tuple[Importer, ImportOptions, Understanding]) -> None:
             importer, asked, understood = result
 
-            def finish(asked: ImportOptions, final: Understanding, recipe: Recipe | None) -> None:
-                self._open(importer.path, asked, partial(final.finish, recipe))
-
             if understood.guessed or understood.question:
                 jobs = self._workspace.jobs
                 preview = ImportPreview(self._window, jobs, importer, asked, self._folder)
                 preview.show_understanding(understood)
-                preview.confirmed.connect(finish)
+                preview.confirmed.connect(partial(self._open, importer.path))
                 preview.open()
             else:
-                finish(asked, understood, None)
+                self._open(importer.path, asked, partial(understood.finish, None))
 
         def refused(error: Exception) -> None:
             if isinstance(error, InputError) and path.name not in str(error):
@@ -199,6 +196,9 @@ class Opener(QObject):
         def shown() -> None:
             self._workspace.source = Source(path, options, (path, Path(labels or path)))
             self._preferences.add_recent(path, Path(labels) if labels else None)
+            data = self._workspace.data
+            if data and (rough := approximation_of(data.dissimilarities)):
+                self._workspace.noted.emit(f"{rough.sentence} Measure… changes that.")
 
         def show(data: Dataset) -> None:
             self._keeper.open(Study(data), None, shown)

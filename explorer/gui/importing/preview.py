@@ -1,6 +1,7 @@
 """What was understood of a file, for the user to confirm or correct before it opens."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +45,8 @@ _UNANSWERED = {None: "Choose…"}
 
 
 class ImportPreview(QDialog):
-    confirmed = Signal(object, object, object)
-    """The options, what they led to, and the recipe if the file holds objects."""
+    confirmed = Signal(object, object)
+    """The options, and the long work that makes the dataset; it takes a progress."""
 
     def __init__(
         self, parent: QWidget, jobs: Jobs, importer: Importer, options: ImportOptions, folder: str
@@ -127,7 +128,11 @@ class ImportPreview(QDialog):
         except InputError as error:
             self._show_problem(str(error))
             return
-        self.confirmed.emit(self._options, self._understood, recipe)
+        assert self._understood
+        landmarks = self.editor.pairs.choice.value if self.editor else "auto"
+        self.confirmed.emit(
+            self._options, partial(self._understood.finish, recipe, landmarks=landmarks)
+        )
         super().accept()
 
     def _choice(self, option: str, explanation: str) -> Choice:
@@ -222,7 +227,7 @@ class ImportPreview(QDialog):
             self.editor.deleteLater()
         self.editor = None
         if objects:
-            self.editor = RecipeEditor(objects, default_recipe(objects), self._folder)
+            self.editor = RecipeEditor(self._jobs, objects, default_recipe(objects), self._folder)
             self._recipe_slot.addWidget(self.editor)
         self._settings.setStretch(0, 2)
         self._settings.setStretch(1, 3 if objects else 1)

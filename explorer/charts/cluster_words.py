@@ -14,6 +14,7 @@ NO_GROUPS = (
 )
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
 _SAME_SIGMA = 1.25
+_FROM_PAIRS = ("silhouette", "davies_bouldin")
 SCORES = {
     "silhouette": (
         "Silhouette",
@@ -57,6 +58,12 @@ def score_rows(assessment: Assessment) -> list[ScoreRow]:
         values = [getattr(scores, key, None) for scores in sides]
         if any(value is not None for value in values):
             texts = ("" if value is None else f"{value:.3f}" for value in values)
+            if key in _FROM_PAIRS and (size := assessment.scores.sample):
+                title += ", estimated"
+                explanation += (
+                    f" It is estimated from a sample of {size:,} objects, as are the centres of "
+                    "k-means."
+                )
             rows.append(ScoreRow(title, explanation, *texts))
     return rows
 
@@ -92,8 +99,9 @@ def why_markers_differ(found: Found) -> str:
 def contour_caption(contours: Contours) -> str:
     if contours.true_side is None:
         return "The contours are exact."
+    objects = "a sample of the objects" if contours.from_sample else "the objects"
     return (
-        f"The contours are a projection: {percent(contours.true_side)} of the objects are drawn on "
+        f"The contours are a projection: {percent(contours.true_side)} of {objects} are drawn on "
         "their true side."
     )
 

@@ -47,7 +47,7 @@ def needed_objects(state: State) -> Indices:
             "These clusters were found on a map, on which new objects have no place. Cluster "
             "the true dissimilarities to assign new objects."
         )
-    return trained.clusters.among
+    return trained.clusters.needed
 
 
 def classify(
@@ -104,7 +104,7 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
     if edits is state.edits:
         return calibration
     if clusters := trained.clusters:
-        usable = np.isin(np.arange(len(data)), clusters.among)
+        usable = np.isin(np.arange(len(data)), clusters.needed)
         context = Context(
             data.dissimilarities, clusters.clustering.labels, usable, data.group_codes
         )
@@ -129,8 +129,9 @@ def _classes(model: Model, readout: Readout) -> list[str]:
 def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
     """A case joins its nearest object's cluster; the prototypes only stand for the clusters."""
     assert clusters.found
-    winners, members = clusters.found.clusterer.place(clusters.fitted, rows)[0], clusters.fitted
-    gaps = np.array([rows[:, members.labels == at].min(axis=1) for at in range(members.count)])
+    clusterer, members = clusters.found.clusterer, clusters.fitted
+    winners, labels = clusterer.place(members, rows)[0], members.labels[clusterer.needed]
+    gaps = np.array([rows[:, labels == at].min(axis=1) for at in range(members.count)])
     cases = np.arange(len(rows))
     to_winner, gaps[winners, cases] = gaps[winners, cases], np.inf
     rivals = gaps.argmin(axis=0) if members.count > 1 else np.full(len(rows), -1)

@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.core.arrays import Indices, row_blocks
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.arrays import Indices
+from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
-from explorer.data.memory import new_square
 from explorer.learning.clusters.clustering import Clustering, SigmaSource
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.kmeans import kmeans
+from explorer.learning.clusters.sampling import sample_of
 from explorer.learning.clusters.scores import Scores, contingency, scores_of
 from explorer.study.atlas import Plane
 from explorer.study.data_edits import active_part, before_cleaning
@@ -49,6 +50,11 @@ class Clusters:
         from_labels = self.found is not None and self.found.criterion_from_labels
         return from_labels and source in ("criterion", "grid")
 
+    @property
+    def needed(self) -> Indices:
+        """The objects that a new one is compared with."""
+        return self.among[self.found.clusterer.needed] if self.found else self.among
+
     def tuned(
         self, sigma: float, outlier_share: float, source: SigmaSource, progress: Progress = silent
     ) -> "Clusters":
@@ -76,29 +82,28 @@ class Assessment:
 def assess(data: Dataset, clusters: Clusters, progress: Progress = silent) -> Assessment:
     """Compactness is always judged by the true dissimilarities, also for clusters of a map."""
     labels = clusters.clustering.labels
-    baseline = kmeans(clusters.clustered, clusters.fitted.count, within(progress, 0, 0.8))
+    baseline = kmeans(clusters.clustered, clusters.fitted.count, within(progress, 0, 0.7))
     baseline = baseline[clusters.nearest]
-    progress(Step(0.8, "Scoring the clusters"))
+    scores, kmeans_scores = _scores(data, (labels, baseline), within(progress, 0.7, 0.9))
     classes = np.where(data.active, data.classes.codes, -1)
     original = before_cleaning(data)
     return Assessment(
         clusters,
-        _scores(data, labels),
+        scores,
         baseline,
-        _scores(data, baseline),
+        kmeans_scores,
         contingency(labels, classes, len(data.classes.names)) if data.classes.names else None,
-        _scores(original, labels) if original else None,
+        _scores(original, (labels,), within(progress, 0.9, 1))[0] if original else None,
     )
 
 
-def _scores(data: Dataset, labels: Indices) -> Scores:
-    part, present = active_part(data), np.unique(labels[data.active], return_inverse=True)[1]
-    return scores_of(part.dissimilarities, present, part.classes.codes)
+def _scores(data: Dataset, partitions: tuple[Indices, ...], progress: Progress) -> list[Scores]:
+    progress(Step(0, "Scoring the clusters"))
+    part = active_part(data)
+    sample = sample_of(part.dissimilarities, progress)
+    present = (np.unique(labels[data.active], return_inverse=True)[1] for labels in partitions)
+    return [scores_of(part.dissimilarities, each, part.classes.codes, sample) for each in present]
 
 
-def distances_on(plane: Plane) -> DenseMatrix:
-    xs, ys = plane.coordinates.T
-    distances = new_square(len(xs), np.float32)
-    for rows in row_blocks(*distances.shape):
-        distances[rows] = np.hypot(xs[rows, None] - xs, ys[rows, None] - ys)
-    return DenseMatrix(distances)
+def distances_on(plane: Plane) -> Vectors:
+    return Vectors(np.asarray(plane.coordinates, np.float64))

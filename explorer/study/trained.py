@@ -169,4 +169,4 @@ class ModelView:
                 "These clusters were found on a map, on which new objects have no place. Cluster "
                 "the true dissimilarities to assign new objects."
             )
-        return clusters.found.clusterer.place(clusters.fitted, checked[:, clusters.among])[0]
+        return clusters.found.clusterer.place(clusters.fitted, checked[:, clusters.needed])[0]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Indices, row_blocks
+from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.overlay import Overlay
@@ -17,11 +17,15 @@ from explorer.data.dataset import Dataset
 from explorer.data.measuring import as_table
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.clusters.nearest import nearest_among
+from explorer.learning.clusters.sampling import is_small, thinned
 from explorer.learning.model import Model, Prototype
 from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.readout import Readout, read
 from explorer.study.trained import ClusterFinder, PrototypeLearner, TrainedModel
+
+_MOST_COMPARED = 10_000
 
 
 def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progress) -> Readout:
@@ -68,7 +72,7 @@ def find_clusters(
     """Its previews are readouts."""
     among = np.flatnonzero(data.trainable)
     whole = distances_on(plane) if plane else data.dissimilarities
-    clustered, nearest = part_of(whole, among), _nearest_among(whole, among)
+    clustered, nearest = part_of(whole, among), _nearest_among(whole, among, within(progress, 0, 0))
 
     def clusters(clustering: Clustering) -> Clusters:
         return Clusters(clustering, clustered, among, nearest, plane)
@@ -126,12 +130,13 @@ def _widened(model: Model, among: Indices, n: int) -> Model:
     return replace(model, prototypes=prototypes, n_objects=n)
 
 
-def _nearest_among(dissimilarities: Dissimilarities, among: Indices) -> Indices:
-    nearest = np.empty(len(dissimilarities), np.intp)
-    nearest[among] = np.arange(len(among))
-    rest = np.setdiff1d(np.arange(len(nearest)), among)
-    for part in row_blocks(len(rest), len(among)):
-        nearest[rest[part]] = dissimilarities.block(rest[part], among).argmin(axis=1)
+def _nearest_among(dissimilarities: Dissimilarities, among: Indices, progress: Progress) -> Indices:
+    nearest = np.full(len(dissimilarities), -1)
+    nearest[among] = places = np.arange(len(among))
+    if len(rest := np.flatnonzero(nearest < 0)):
+        if not is_small(dissimilarities):
+            places = thinned(places, _MOST_COMPARED)
+        nearest[rest] = places[nearest_among(dissimilarities, rest, among[places], progress)]
     return nearest
 
 

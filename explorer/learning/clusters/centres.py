@@ -3,13 +3,14 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
 from explorer.learning.assignment import smallest
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.clusters.sampling import affordable, is_small, thinned, typical_of_sample
 from explorer.learning.model import Model, Prototype
 
-_MOST_CANDIDATES = 200
+_MOST_CANDIDATES, _MOST_MEMBERS = 200, 1_000
 _CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
 
 
@@ -29,12 +30,15 @@ def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering)
 
     The mean of all members would not do: that of a ring lies in its hole.
     """
-    geometry = Geometry("squared", typical_value(dissimilarities))
-    prototypes = []
+    geometry = Geometry("squared", typical_of_sample(dissimilarities))
+    prototypes, most = [], len(dissimilarities)
+    if not is_small(dissimilarities):
+        most = affordable(dissimilarities, _MOST_MEMBERS) // clustering.count**0.5
+        most = max(int(most), _CORE_SIZES[1])
     for cluster in range(clustering.count):
         members = np.flatnonzero(clustering.labels == cluster)
         inside = members[~clustering.outliers[members]]
-        members = inside if len(inside) else members
+        members = thinned(inside if len(inside) else members, most)
         candidates = members[:: -(-len(members) // _MOST_CANDIDATES)]
         rows = dissimilarities.block(candidates, members)
         size = int(np.clip(_CORE_SHARE * len(members), *_CORE_SIZES))

@@ -1,7 +1,5 @@
 """Support vector clustering of one set of objects, at any settings or at the recommended ones."""
 
-from collections.abc import Sequence
-from functools import partial
 from numbers import Integral, Real
 from typing import Self
 
@@ -11,21 +9,23 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted, percent
-from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
-from explorer.learning.clusters.consensus import adjusted_rand, consensus_of
+from explorer.learning.clusters.clustering import Clustering, Criterion, Search, Sphere
 from explorer.learning.clusters.criterion import criterion_of, cross_validated
 from explorer.learning.clusters.labelling import by_falling_size, components, grown, seeds_of
-from explorer.learning.clusters.neighbourhoods import MAX_SWEPT, Neighbourhoods, neighbourhoods_of
-from explorer.learning.clusters.space import Space, space_of
-from explorer.learning.clusters.sphere import Heartbeat, kernel_of, solve
-from explorer.learning.clusters.sweep import SHARES, Trial, trials_at
+from explorer.learning.clusters.neighbourhoods import (
+    MAX_SWEPT,
+    Neighbourhoods,
+    first_of,
+    neighbourhoods_of,
+)
+from explorer.learning.clusters.search import Searcher
+from explorer.learning.clusters.space import MAX_CORE, Space, space_of
+from explorer.learning.clusters.sphere import heartbeat, kernel_of, solve
+from explorer.learning.clusters.sweep import SHARES, sigmas_for
 
-MAX_OBJECTS = 50_000
-_ALTERNATIVES = 4
-_LEAST_ALTERNATIVE_SUPPORT = 0.01
-_MOST_CONFIRMATIONS = 6
+MAX_OBJECTS = 20_000_000
 
 
 class Clusterer:
@@ -44,8 +44,8 @@ class Clusterer:
                 f"{MAX_OBJECTS:,}. Cluster a sample of that size."
             )
         rng = np.random.default_rng(random_state)
-        self._hold(dissimilarities, space_of(dissimilarities, rng, within(progress, 0, 0.4)))
-        self._prepared(within(progress, 0.4, 1))
+        self._hold(dissimilarities, space_of(dissimilarities, rng, within(progress, 0, 0.7)))
+        self._prepared(within(progress, 0.7, 1))
         self.notes = self._notes()
 
     @classmethod
@@ -75,20 +75,15 @@ class Clusterer:
         self._check_count(n_clusters)
         near = self._prepared(within(progress, 0, 0))
         graph, space, width = near.graph, self.space, sigma / self.space.scale
-        beat = _heartbeat(progress, 0, "Fitting the sphere")
+        beat = heartbeat(progress, 0, "Fitting the sphere")
         solution = solve(kernel_of(graph.squares, width, beat), graph.weights, outlier_share, beat)
-        beat = _heartbeat(progress, 0.5, "Joining objects into clusters")
+        beat = heartbeat(progress, 0.5, "Joining objects into clusters")
         parts = components(graph, solution, width, beat, complete_graph)
-        labels = grown(graph, seeds_of(graph, parts, n_clusters))
+        labels = grown(graph, seeds_of(graph, parts, n_clusters), n_clusters)
         outliers = ~solution.inside[near.nearest]
         on_boundary = (solution.inside & (solution.beta > 0))[near.nearest] & (space.places >= 0)
         support = np.flatnonzero(solution.beta)
         beta = solution.beta[support]
-        for part in row_blocks(len(self._rest), len(graph)):
-            beat()
-            squares = space.squares(self._dissimilarities.block(self._rest[part], space.objects))
-            f = kernel_of(squares.take(support, axis=1), width) @ beta
-            outliers[self._rest[part]] = f < solution.level
         sphere = Sphere(
             float(sigma), float(outlier_share), space.objects[support], beta, solution.level
         )
@@ -100,6 +95,7 @@ class Clusterer:
         progress: Progress = silent,
         sigma: float | None = None,
         outlier_share: float | None = None,
+        alternatives: bool = True,
     ) -> Search:
         """Choose the settings that are not given, without labels.
 
@@ -107,31 +103,23 @@ class Clusterer:
         """
         self._check_count(n_clusters)
         near = self._prepared(within(progress, 0, 0))
-        sigmas = near.sigmas if sigma is None else np.array([sigma / self.space.scale])
-        shares = SHARES if outlier_share is None else (outlier_share,)
-        trials = self._sweep(sigmas, shares, n_clusters, within(progress, 0, 0.9))
-        beat = _heartbeat(progress, 0.9, "Comparing the results")
-        votes = consensus_of(near.swept, trials, n_clusters, beat)
-        tried, ranking = tuple(map(self._candidate, trials, votes.support)), votes.ranking()
+        swept, sigmas, basins = near.swept, near.sigmas, self.space.basins
+        by_basins = basins is not None and n_clusters in (None, basins.max() + 1)
+        if basins is not None and not by_basins:
+            beat = heartbeat(progress, 0, "Finding each object's neighbours")
+            swept = first_of(near.graph, self.space, MAX_SWEPT, beat)
+            sigmas = sigmas_for(swept)
 
-        def candidate(index: int) -> Candidate:
-            return self._confirmed(votes.like(index), n_clusters, votes.support[index], beat)
+        def preview(sigma: float, share: float) -> Clustering:
+            return self.at(sigma, share, n_clusters)
 
-        if n_clusters is not None or sigma is not None:
-            most = max(range(len(trials)), key=lambda i: trials[i].count)
-            chosen = candidate(ranking[0] if ranking else most)
-            return Search(tried, chosen, (), chosen.n_clusters > 1)
-        best = votes.recommended(beat)
-        chosen = self._one_cluster(shares[0], beat) if best is None else candidate(best)
-        by_count, seen = {chosen.n_clusters: chosen}, {chosen.n_clusters}
-        for index in ranking:
-            if len(seen) > _ALTERNATIVES or votes.support[index] < _LEAST_ALTERNATIVE_SUPPORT:
-                break
-            if trials[index].count not in seen:
-                seen.add(trials[index].count)
-                other = candidate(index)
-                by_count.setdefault(other.n_clusters, other)
-        return Search(tried, chosen, tuple(by_count.values())[1:], chosen.n_clusters > 1)
+        searcher = Searcher(near.graph, swept, self.space.scale, n_clusters, by_basins, preview)
+        return searcher.search(
+            sigmas if sigma is None else np.array([sigma / self.space.scale]),
+            SHARES if outlier_share is None else (outlier_share,),
+            alternatives,
+            progress,
+        )
 
     def criterion(self, codes: Indices) -> Criterion | None:
         """The paper's J for a partition, without its objects coded -1; None for a single group."""
@@ -155,12 +143,12 @@ class Clusterer:
     ) -> tuple[float, float]:
         """The sigma and outlier share that cross-validation against the labels chooses."""
         near = self._prepared(within(progress, 0, 0))
-        m = len(near.swept)
+        m = min(len(near.graph), MAX_SWEPT)
         objects, counts = self.space.objects[:m], self.space.counts[:m]
         units = np.arange(m) if groups is None else groups[objects]
         shares = SHARES if outlier_share is None else (outlier_share,)
         sigma, share = cross_validated(
-            near.swept.squares,
+            near.graph.squares[:m, :m],
             counts,
             codes[objects],
             units,
@@ -171,16 +159,25 @@ class Clusterer:
         )
         return sigma * self.space.scale, share
 
+    @property
+    def needed(self) -> Indices:
+        """The objects that a new one is compared with: all of a small set, or else the core."""
+        n = len(self.space.places)
+        return np.sort(self.space.objects) if self._is_sampled or n > MAX_CORE else np.arange(n)
+
     def place(self, clustering: Clustering, rows: NDArray[np.number]) -> tuple[Indices, Floats]:
         """New objects' clusters, and `f - level`, which is negative outside the sphere.
 
-        `rows` holds their true dissimilarities to all the clustered objects. Each joins the
-        cluster of the nearest one, as outliers do.
+        `rows` holds their true dissimilarities to all the clustered objects, or to the `needed`
+        ones. Each joins the cluster of the nearest one, as outliers do.
         """
         space, sphere = self.space, clustering.sphere
         labels, margins = np.empty(len(rows), np.intp), np.empty(len(rows))
-        for part in row_blocks(*rows.shape):
-            squares = space.squares(rows[part].take(space.objects, axis=1))
+        columns = space.objects
+        if rows.shape[1] != len(space.places):
+            columns = np.searchsorted(self.needed, columns)
+        for part in row_blocks(len(rows), len(columns)):
+            squares = space.squares(rows[part].take(columns, axis=1))
             labels[part] = clustering.labels[space.objects[squares.argmin(axis=1)]]
             to_support = squares.take(space.places[sphere.support], axis=1)
             margins[part] = kernel_of(to_support, sphere.sigma / space.scale) @ sphere.beta
@@ -188,7 +185,7 @@ class Clusterer:
 
     def _hold(self, dissimilarities: Dissimilarities, space: Space) -> None:
         self._dissimilarities, self.space = dissimilarities, space
-        self._rest = np.flatnonzero(space.places < 0)
+        self._is_sampled = bool((space.places < 0).any())
         self._neighbourhoods: Neighbourhoods | None = None
 
     def _prepared(self, progress: Progress = silent) -> Neighbourhoods:
@@ -196,50 +193,6 @@ class Clusterer:
         if self._neighbourhoods is None:
             self._neighbourhoods = neighbourhoods_of(self._dissimilarities, self.space, progress)
         return self._neighbourhoods
-
-    def _sweep(
-        self, sigmas: Floats, shares: Sequence[float], n_clusters: int | None, progress: Progress
-    ) -> list[Trial]:
-        swept = self._prepared().swept
-        trials: list[Trial] = []
-        # The middle of the range comes first, since it makes the best early picture.
-        for done, index in enumerate(np.argsort(abs(np.arange(len(sigmas)) - len(sigmas) * 0.6))):
-            text = "Trying values of sigma"
-            beat = _heartbeat(progress, done / len(sigmas), text)
-            trials += trials_at(swept, float(sigmas[index]), shares, n_clusters, beat)
-            if done in (0, 5):
-                support = consensus_of(swept, trials, n_clusters, beat).support
-                best = self._candidate(trials[int(support.argmax())], 0)
-                preview = partial(self.at, best.sigma, best.outlier_share, n_clusters)
-                progress(Step((done + 1) / len(sigmas), text, preview))
-        return sorted(trials, key=lambda trial: trial.sigma)
-
-    def _candidate(self, trial: Trial, support: float) -> Candidate:
-        sigma = trial.sigma * self.space.scale
-        return Candidate(sigma, trial.outlier_share, trial.count, float(support))
-
-    def _confirmed(
-        self, alike: list[Trial], n_clusters: int | None, support: float, beat: Heartbeat
-    ) -> Candidate:
-        """The first of these trials whose clusters hold beyond the swept sample, or the closest."""
-        near = self._prepared()
-        if near.swept is near.graph:
-            return self._candidate(alike[0], support)
-        checked = []
-        for trial in alike[:: -(-len(alike) // _MOST_CONFIRMATIONS)]:
-            [whole] = trials_at(near.graph, trial.sigma, [trial.outlier_share], n_clusters, beat)
-            match = adjusted_rand(trial.labels, whole.labels[:MAX_SWEPT])
-            checked.append((match, whole))
-            if match > 0.98 and whole.count == trial.count:
-                return self._candidate(whole, support)
-        return self._candidate(max(checked, key=lambda pair: pair[0])[1], support)
-
-    def _one_cluster(self, share: float, beat: Heartbeat) -> Candidate:
-        near = self._prepared()
-        sigma = float(near.sigmas[-1])
-        while (trial := next(trials_at(near.graph, sigma, [share], None, beat))).count > 1:
-            sigma *= 2
-        return self._candidate(trial, 0)
 
     def _check_count(self, n_clusters: int | None) -> None:
         if n_clusters is None:
@@ -267,12 +220,19 @@ class Clusterer:
                 "The objects differ in many ways at once. Where the contours fall apart into "
                 "single objects, close neighbours are gathered into clusters."
             )
-        if len(self.space.objects) > MAX_SWEPT:
-            notes.append(f"The settings were compared on a sample of {MAX_SWEPT:,} objects.")
-        if len(self._rest):
+        near = self._prepared()
+        if near.swept is not near.graph:
+            notes.append(f"The settings were compared on a sample of {len(near.swept):,} objects.")
+        if self._is_sampled:
             notes.append(
                 f"The sphere was fitted to a sample of {len(self.space.objects):,} objects. Each "
-                "of the others joined the cluster of its nearest object in the sample."
+                "of the others joined the cluster of its nearest object in the sample, and is an "
+                "outlier if that one is."
+            )
+        if self.space.basins is not None:
+            notes.append(
+                "The recommended contours follow the peaks and valleys of the objects' density. "
+                "A clear peak that no contour surrounds is a cluster too."
             )
         return tuple(notes)
 
@@ -291,7 +251,3 @@ def check_share(share: object) -> None:
             f"The share of outliers is {share!r}. Give a number from 0 to below 1, such as 0.1 "
             'for a tenth of the objects, or leave it at "auto".'
         )
-
-
-def _heartbeat(progress: Progress, fraction: float, text: str) -> Heartbeat:
-    return partial(progress, Step(fraction, text))

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.clusters.sampling import thinned
 
-_SAMPLED_ROWS = 40
+_SAMPLED_ROWS, _MOST_SHOWN = 40, 10_000
 _TOLERANCE = 2e-3
 _CELLS_PER_SIGMA = 6
 _GRID_SIZES = (80, 360)
@@ -28,6 +29,7 @@ class Contours:
     true_side: float | None
     """For a likeness, the share of objects drawn where they belong: inside their own cluster's
     outline or, for outliers, outside all. None if the contours are exact."""
+    from_sample: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,17 +74,20 @@ class _Grid:
 
 def contours_of(clustering: Clustering, clustered: Dissimilarities, places: Floats) -> Contours:
     """`clustered` is what the clustering was found from, and `places` the objects on the map."""
-    sample = np.arange(0, len(places), -(-len(places) // _SAMPLED_ROWS))
-    true = clustered.block(sample).astype(float)
-    mapped = np.hypot(*(places[sample, None] - places).transpose(2, 0, 1))
+    shown = thinned(np.arange(len(places)), _MOST_SHOWN)
+    sample = shown[:: -(-len(shown) // _SAMPLED_ROWS)]
+    true = clustered.block(sample, shown).astype(float)
+    mapped = np.hypot(*(places[sample, None] - places[shown]).transpose(2, 0, 1))
     if not true.any():
         return Contours((), None)
     if np.abs(mapped - true).max() <= _TOLERANCE * true.mean():
-        return _exact(clustering, places)
+        return _exact(clustering, places, np.union1d(shown, clustering.sphere.support))
     near, near_on_map = (_neighbour_distance(rows) for rows in (true, mapped))
-    return _likeness(
-        clustering, places, near_on_map * np.clip(clustering.sphere.sigma / near, 1, 4)
+    sigma = near_on_map * np.clip(clustering.sphere.sigma / near, 1, 4)
+    regions, true_side = _likeness(
+        clustering.labels[shown], clustering.outliers[shown], places[shown], sigma
     )
+    return Contours(regions, true_side, len(shown) < len(places))
 
 
 def _neighbour_distance(rows: Floats) -> float:
@@ -91,7 +96,7 @@ def _neighbour_distance(rows: Floats) -> float:
     return float(np.median(np.partition(apart, rank, axis=1)[:, rank]))
 
 
-def _exact(clustering: Clustering, places: Floats) -> Contours:
+def _exact(clustering: Clustering, places: Floats, shown: Indices) -> Contours:
     from scipy.spatial import KDTree
 
     sphere = clustering.sphere
@@ -99,18 +104,20 @@ def _exact(clustering: Clustering, places: Floats) -> Contours:
     pieces = grid.above_zero(grid.field(places[sphere.support], sphere.beta) - sphere.level)
     if not pieces:
         return Contours((), None)
-    tree = KDTree(places / sphere.sigma)
+    tree = KDTree(places[shown] / sphere.sigma)
     edge = np.concatenate([rings[0] for rings in pieces]) / sphere.sigma
     starts = np.cumsum([len(rings[0]) for rings in pieces])[:-1]
-    beside: list[Indices] = np.split(clustering.labels[tree.query(edge)[1]], starts)
+    beside: list[Indices] = np.split(clustering.labels[shown[tree.query(edge)[1]]], starts)
     owners = (int(np.bincount(labels).argmax()) for labels in beside)
     return Contours(tuple(map(Region, owners, pieces)), None)
 
 
-def _likeness(clustering: Clustering, places: Floats, sigma: float) -> Contours:
+def _likeness(
+    labels: Indices, outliers: Mask, places: Floats, sigma: float
+) -> tuple[tuple[Region, ...], float]:
     """Each cluster holds the ground where its inside objects are densest, and dense enough."""
-    grid, inside = _Grid.around(places, sigma), ~clustering.outliers
-    members = [inside & (clustering.labels == cluster) for cluster in range(clustering.count)]
+    grid, inside = _Grid.around(places, sigma), ~outliers
+    members = [inside & (labels == cluster) for cluster in range(labels.max() + 1)]
     first = second = np.zeros((len(grid.ys), len(grid.xs)))
     fields = [
         grid.field(places[among], np.ones(among.sum())).astype(np.float32) for among in members
@@ -118,11 +125,11 @@ def _likeness(clustering: Clustering, places: Floats, sigma: float) -> Contours:
     for field in fields:
         first, second = np.maximum(first, field), np.maximum(second, np.minimum(first, field))
     # As many objects fall outside as really are; a lone inside object keeps a small island.
-    level = max(0.6, float(np.quantile(grid.at(first, places), clustering.outliers.mean())) * 0.95)
+    level = max(0.6, float(np.quantile(grid.at(first, places), outliers.mean())) * 0.95)
     right = ~inside & (grid.at(first, places) < level)
     regions = []
     for cluster, (field, among) in enumerate(zip(fields, members, strict=True)):
         lead = field - np.maximum(level, np.where(field < first, first, second))
         right[among] = grid.at(lead, places[among]) >= 0
         regions += [Region(cluster, rings) for rings in grid.above_zero(lead)]
-    return Contours(tuple(regions), float(right.mean()))
+    return tuple(regions), float(right.mean())

@@ -179,7 +179,7 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
             source, sigma = "hand", float(self.sigma)
         if sigma is None or share is None:
             if search is None or (sigma, share) != (None, None):
-                search = clusterer.search(self.n_clusters, choosing, sigma, share)
+                search = clusterer.search(self.n_clusters, choosing, sigma, share, False)
             sigma, share = sigma or search.recommended.sigma, search.recommended.outlier_share
         complete = self.graph == "complete"
         found = clusterer.at(sigma, share, self.n_clusters, within(progress, 0.8, 1), complete)
@@ -220,9 +220,10 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
         values = validated(self, X, reset=False)
         if self._vectors is None:
             return self._clusterer.place(self.clustering_, as_rows(values, self.n_features_in_))
+        known = self._vectors.subset(self._clusterer.needed)
         placed = [
-            self._clusterer.place(self.clustering_, self._vectors.from_new(values[part]))
-            for part in row_blocks(len(values), len(self._vectors))
+            self._clusterer.place(self.clustering_, known.from_new(values[part]))
+            for part in row_blocks(len(values), len(known), 1 << 20)
         ]
         return np.concatenate([p[0] for p in placed]), np.concatenate([p[1] for p in placed])
 

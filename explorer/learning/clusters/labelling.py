@@ -27,6 +27,8 @@ class Graph:
     """The minimum spanning tree's edges, shortest first."""
     communities: Mapping[int | None, Indices] = field(default_factory=dict)
     """By the wanted number of clusters. They gather the crumbs where contours cannot form."""
+    basins: Indices | None = None
+    """Under which peak of a large set's density each object lies."""
 
     def __len__(self) -> int:
         return len(self.squares)
@@ -83,12 +85,26 @@ def seeds_of(graph: Graph, parts: Indices, n_clusters: int | None) -> Indices:
     if typical < floor and n_clusters in graph.communities:
         gathered = np.where(parts >= 0, graph.communities[n_clusters], -1)
         return by_falling_size(gathered, graph.weights)
+    large = max(1, int(np.count_nonzero(sizes >= floor)))
     if n_clusters is None:
-        n_clusters = max(1, int(np.count_nonzero(sizes >= floor)))
+        n_clusters = large
+    elif graph.basins is not None and n_clusters == graph.basins.max() + 1:
+        n_clusters = min(n_clusters, large)
     return np.where(parts < n_clusters, parts, -1)
 
 
-def grown(graph: Graph, seeds: Indices) -> Indices:
+def grown(graph: Graph, seeds: Indices, n_clusters: int | None) -> Indices:
+    """Every object's cluster. A basin goes to its only seed, and without any is a cluster."""
+    if (basins := graph.basins) is not None:
+        seeded, count = seeds >= 0, basins.max() + 1
+        first, last = np.full(count, len(seeds)), np.full(count, -1)
+        np.minimum.at(first, basins[seeded], seeds[seeded])
+        np.maximum.at(last, basins[seeded], seeds[seeded])
+        owners = np.where(first == last, first, -1)
+        bare = np.flatnonzero((last < 0) & (np.bincount(basins) > 0))
+        if n_clusters is None or seeds.max() + len(bare) < n_clusters:
+            owners[bare] = seeds.max() + 1 + np.arange(len(bare))
+        seeds = np.where(seeded, seeds, owners[basins])
     return kernels.grow(graph.tree, seeds)
 
 

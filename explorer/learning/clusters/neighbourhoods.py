@@ -5,15 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.clusters.communities import communities_of
 from explorer.learning.clusters.labelling import Graph, graph_of
-from explorer.learning.clusters.space import Space, core_squares
+from explorer.learning.clusters.space import Space, core_squares, nearest_in
+from explorer.learning.clusters.sphere import Heartbeat
 from explorer.learning.clusters.sweep import sigmas_for
 
 MAX_SWEPT = 2_000
+_SWEPT_WITH_BASINS = 800
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +34,21 @@ def neighbourhoods_of(
     squares = core_squares(dissimilarities, space, within(progress, 0, 0.5))
     beat = partial(progress, Step(0.5, "Finding each object's neighbours"))
     graph = graph_of(squares, space.counts, beat)
-    graph = swept = replace(graph, communities=communities_of(graph, beat))
-    if len(squares) > MAX_SWEPT:
-        swept = graph_of(squares[:MAX_SWEPT, :MAX_SWEPT].copy(), space.counts[:MAX_SWEPT], beat)
-        sampled = {count: labels[:MAX_SWEPT] for count, labels in graph.communities.items()}
-        swept = replace(swept, communities=sampled)
-    rest, nearest = np.flatnonzero(space.places < 0), space.places.copy()
-    for part in row_blocks(len(rest), len(squares)):
-        progress(Step(0.7 + 0.3 * part.start / len(rest), "Placing the other objects"))
-        entries = dissimilarities.block(rest[part], space.objects)
-        nearest[rest[part]] = space.squares(entries).argmin(axis=1)
-    return Neighbourhoods(graph, swept, sigmas_for(swept), nearest)
+    communities = communities_of(graph, beat) if space.basins is None else {}
+    graph = swept = replace(graph, communities=communities, basins=space.basins)
+    size = MAX_SWEPT if space.basins is None else min(MAX_SWEPT, _SWEPT_WITH_BASINS)
+    if len(squares) > size:
+        swept = first_of(graph, space, size, beat)
+    sigmas = sigmas_for(swept)
+    if space.basins is not None:
+        sigmas = np.geomspace(sigmas[0] * len(swept) / len(graph), sigmas[-1], len(sigmas))
+    nearest = nearest_in(dissimilarities, space, within(progress, 0.7, 1))
+    return Neighbourhoods(graph, swept, sigmas, nearest)
+
+
+def first_of(graph: Graph, space: Space, size: int, beat: Heartbeat) -> Graph:
+    return replace(
+        graph_of(graph.squares[:size, :size].copy(), space.counts[:size], beat),
+        communities={count: labels[:size] for count, labels in graph.communities.items()},
+        basins=None if graph.basins is None else graph.basins[:size],
+    )

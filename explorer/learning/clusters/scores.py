@@ -1,6 +1,6 @@
 """How compact a partition is, and how well it agrees with known classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, typical_value, weighted_sums
 from explorer.core.geometry import Geometry
 from explorer.learning.clusters.centres import membership, to_centroids
+from explorer.learning.clusters.sampling import Sample, sample_of
 
 
 @dataclass(frozen=True)
@@ -19,20 +20,36 @@ class Scores:
     rand_index: float | None = None
     adjusted_rand_index: float | None = None
     matched_accuracy: float | None = None
+    sample: int | None = None
+    """The number of objects from which the first two were estimated, if not from all."""
 
 
-def scores_of(dissimilarities: Dissimilarities, labels: Indices, classes: Indices) -> Scores:
+def scores_of(
+    dissimilarities: Dissimilarities,
+    labels: Indices,
+    classes: Indices,
+    sample: Sample | None = None,
+) -> Scores:
     """`classes` has -1 for an object without one; it takes no part in the comparison."""
-    compactness: tuple[float | None, float | None] = (None, None)
-    if 0 < labels.max() < len(labels) - 1:
-        weights, everyone = membership(labels), np.arange(len(labels))
-        scale = typical_value(dissimilarities)
-        squares = weighted_sums(dissimilarities, weights, everyone, Geometry("squared", scale))
-        means = weighted_sums(dissimilarities, weights, everyone, Geometry("given", scale))
-        compactness = (_davies_bouldin(weights, squares), _silhouette(labels, means))
-    if np.count_nonzero(classes >= 0) < 2:
-        return Scores(*compactness)
-    return Scores(*compactness, *_agreement(contingency(labels, classes, classes.max() + 1)))
+    scores = Scores()
+    if np.count_nonzero(classes >= 0) >= 2:
+        scores = Scores(None, None, *_agreement(contingency(labels, classes, classes.max() + 1)))
+    if not labels.any():
+        return scores
+    sample = sample or sample_of(dissimilarities)
+    judged = np.unique(labels[sample.objects], return_inverse=True)[1]
+    if not 0 < judged.max() < len(judged) - 1:
+        return scores
+    weights, everyone, among = membership(judged), np.arange(len(judged)), sample.dissimilarities
+    scale = typical_value(among)
+    squares = weighted_sums(among, weights, everyone, Geometry("squared", scale))
+    means = weighted_sums(among, weights, everyone, Geometry("given", scale))
+    return replace(
+        scores,
+        davies_bouldin=_davies_bouldin(weights, squares),
+        silhouette=_silhouette(judged, means),
+        sample=len(judged) if len(judged) < len(labels) else None,
+    )
 
 
 def contingency(labels: Indices, classes: Indices, n_classes: int) -> Indices:

@@ -6,16 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, within
+from explorer.learning.clusters.basins import basins_of, density_of
+from explorer.learning.clusters.nearest import is_cheap, nearest_among, neighbours_among, points_of
+from explorer.learning.clusters.sampling import affordable
+from explorer.learning.clusters.survey import PREPARING, quick_survey, whole_survey
 
 MAX_CORE = 5_000
+# With all objects as witnesses of the valleys, a smaller sample sees more.
+_CORE_WITH_BASINS = 3_000
 _LANDMARKS = 600
 _STRONGLY_NEGATIVE = 0.1
 # New objects land far out on the axes of the smallest eigenvalues, which therefore stay.
 _SMALLEST_CLIPPED = 0.05
 _LARGEST_RATIO = 1e10
-_PREPARING = "Preparing to find clusters"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,10 @@ class Space:
     scale: float
     clipping: Clipping | None = None
     negative_coordinates: Floats | None = None
+    nearest: Indices | None = None
+    """If the core is a sample: like `places`, with the nearest object's place instead of -1."""
+    basins: Indices | None = None
+    """For a sample in few dimensions, the peak of density that each one of the core lies under."""
 
     def squares(self, entries: NDArray[np.number]) -> Floats:
         """Scaled, squared and clipped, from true dissimilarities to the core, (m, core)."""
@@ -60,24 +69,67 @@ class Space:
 def space_of(
     dissimilarities: Dissimilarities, rng: np.random.Generator, progress: Progress
 ) -> Space:
-    remoteness, originals = _survey(dissimilarities, within(progress, 0, 0.7))
+    size = affordable(dissimilarities, MAX_CORE)
+    survey = whole_survey if len(dissimilarities) <= size else quick_survey
+    remoteness, originals = survey(dissimilarities, within(progress, 0, 0.2))
     distinct, counts = np.unique(originals, return_counts=True)
     # Dealt out along the objects' remoteness, so that the order follows a reordering of the rows.
     order = np.argsort(remoteness[distinct], kind="stable")[rng.permutation(len(distinct))]
-    objects = distinct[order[:MAX_CORE]]
-    places = np.full(len(originals), -1)
+    density = None
+    if len(distinct) > size and is_cheap(dissimilarities):
+        density = density_of(
+            dissimilarities, originals, distinct[order], within(progress, 0.2, 0.2)
+        )
+    order = order[: min(size, _CORE_WITH_BASINS) if density else size]
+    objects, places = distinct[order], np.full(len(originals), -1)
     places[objects] = np.arange(len(objects))
+    space = _clipped(
+        dissimilarities, objects, counts[order], places[originals], within(progress, 0.2, 0.3)
+    )
+    if len(objects) == len(distinct):
+        return space
+    if density is None:
+        nearest = nearest_in(dissimilarities, space, within(progress, 0.3, 1))
+        return replace(space, nearest=nearest[originals])
+    everyone, adjusted = np.arange(len(originals)), space.squares if space.clipping else None
+    pairs, gaps = neighbours_among(
+        dissimilarities, everyone, objects, 2, within(progress, 0.3, 0.6), adjusted
+    )
+    gaps *= space.scale if adjusted else 1
+    basins = basins_of(density, objects, pairs, gaps, within(progress, 0.6, 1))
+    nearest = np.where(space.places < 0, pairs[originals, 0], space.places)
+    return replace(space, nearest=nearest, basins=basins)
+
+
+def nearest_in(dissimilarities: Dissimilarities, space: Space, progress: Progress) -> Indices:
+    """For every object, the place in the core of itself, its original or its nearest object."""
+    if space.nearest is not None:
+        return space.nearest
+    rest, nearest = np.flatnonzero(space.places < 0), space.places.copy()
+    if len(rest):
+        adjusted = space.squares if space.clipping else None
+        nearest[rest] = nearest_among(dissimilarities, rest, space.objects, progress, adjusted)
+    return nearest
+
+
+def _clipped(
+    dissimilarities: Dissimilarities,
+    objects: Indices,
+    counts: Indices,
+    places: Indices,
+    progress: Progress,
+) -> Space:
     landmarks = objects[:_LANDMARKS]
     among = dissimilarities.block(landmarks, landmarks).astype(np.float64)
     scale = float(np.median(among[among > 0])) if among.any() else 1.0
-    space = Space(objects, counts[order[:MAX_CORE]], places[originals], scale)
-    progress(Step(0.7, _PREPARING))
-    clipping = _clipping(_scaled_squares(among, scale))
-    if clipping is None:
+    space = Space(objects, counts, places, scale)
+    progress(Step(0, PREPARING))
+    is_euclidean = points_of(dissimilarities) is not None
+    if is_euclidean or (clipping := _clipping(_scaled_squares(among, scale))) is None:
         return space
     coordinates = []
-    for part in row_blocks(len(objects), len(dissimilarities)):
-        progress(Step(0.8 + 0.2 * part.start / len(objects), _PREPARING))
+    for part in row_blocks(len(objects), len(objects)):
+        progress(Step(part.start / len(objects), PREPARING))
         entries = dissimilarities.block(objects[part], landmarks)
         coordinates.append(clipping.coordinates(_scaled_squares(entries, scale)))
     return replace(space, clipping=clipping, negative_coordinates=np.vstack(coordinates))
@@ -87,29 +139,13 @@ def core_squares(dissimilarities: Dissimilarities, space: Space, progress: Progr
     m = len(space.objects)
     squares = np.empty((m, m), np.float32)
     for part in row_blocks(m, m):
-        progress(Step(part.start / m, _PREPARING))
+        progress(Step(part.start / m, PREPARING))
         squares[part] = space.squares(dissimilarities.block(space.objects[part], space.objects))
     return squares
 
 
 def _scaled_squares(entries: NDArray[np.number], scale: float) -> Floats:
     return np.minimum(np.divide(entries, scale, dtype=np.float64), _LARGEST_RATIO) ** 2
-
-
-def _survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[Floats, Indices]:
-    """Each object's remoteness, and the first object of which it is a copy (or itself)."""
-    n, unit = len(dissimilarities), typical_value(dissimilarities)
-    remoteness, originals = np.empty(n), np.empty(n, np.intp)
-    for part in row_blocks(n, n):
-        progress(Step(part.start / n, _PREPARING))
-        entries = dissimilarities.block(part)
-        # Sums of whole numbers tie often; sums of their roots do not.
-        remoteness[part] = np.sqrt(np.divide(entries, unit, dtype=np.float64)).sum(axis=1)
-        rows, columns = np.nonzero(entries[:, : part.stop] == 0)
-        same = np.isclose(remoteness[part][rows], remoteness[columns], rtol=1e-9, atol=0)
-        originals[part] = np.arange(part.start, part.stop)
-        np.minimum.at(originals[part], rows[same], columns[same])
-    return remoteness, originals
 
 
 def _clipping(squares: Floats) -> Clipping | None:

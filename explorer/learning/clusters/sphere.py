@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Mask, row_blocks
+from explorer.core.progress import Progress, Step
 from explorer.learning.clusters import kernels
 
 Heartbeat = Callable[[], None]
@@ -22,6 +24,10 @@ class Solution:
     beta: Floats
     level: float
     inside: Mask
+
+
+def heartbeat(progress: Progress, fraction: float, text: str) -> Heartbeat:
+    return partial(progress, Step(fraction, text))
 
 
 def rate_of(sigma: float) -> np.float32:

@@ -25,7 +25,7 @@ class Trial:
 
     @property
     def count(self) -> int:
-        return int(self.seeds.max()) + 1
+        return int(self.labels.max()) + 1
 
 
 def sigmas_for(graph: Graph) -> Floats:
@@ -47,4 +47,4 @@ def trials_at(
     for share in shares:
         parts = components(graph, solve(kernel, graph.weights, share, beat), sigma, beat)
         seeds = seeds_of(graph, parts, n_clusters)
-        yield Trial(sigma, share, parts, seeds, grown(graph, seeds))
+        yield Trial(sigma, share, parts, seeds, grown(graph, seeds, n_clusters))

@@ -1,15 +1,11 @@
 """The records of a clustering: its results, and all that placing new objects needs."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities, Rows
-from explorer.core.geometry import Geometry
+from explorer.core.dissimilarities import Dissimilarities
 from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.space import Clipping, Space
@@ -32,37 +28,13 @@ from explorer.study.archive.fields import (
     optional,
     record,
     several,
+    since,
 )
 from explorer.study.archive.layout import require
 from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
 
 _MISFIT = "a clustering does not fit the data"
-
-
-@dataclass(frozen=True, eq=False)
-class _MapDistances:
-    """The distances on a map. They are as large as the matrix, and seldom needed again."""
-
-    plane: Plane
-    among: Indices
-
-    def __len__(self) -> int:
-        return len(self.among)
-
-    def block(self, rows: Indices | slice, columns: Indices | None = None) -> NDArray[np.number]:
-        return self._matrix.block(rows, columns)
-
-    def subset(self, objects: Indices) -> Dissimilarities:
-        return self._matrix.subset(objects)
-
-    def rows(self, objects: Indices, geometry: Geometry) -> Rows:
-        return self._matrix.rows(objects, geometry)
-
-    @cached_property
-    def _matrix(self) -> Dissimilarities:
-        whole = distances_on(self.plane)
-        return whole if len(whole) == len(self) else whole.subset(self.among)
 
 
 def _space_fits(space: Space, n: int) -> bool:
@@ -74,6 +46,10 @@ def _space_fits(space: Space, n: int) -> bool:
         and fitting.within(space.places + 1, size + 1)
         and np.array_equal(space.places[space.objects], np.arange(size))
         and bool((space.counts > 0).all())
+        and all(
+            places is None or (len(places) == length and fitting.within(places, size))
+            for places, length in ((space.nearest, n), (space.basins, size))
+        )
         and (
             clipping is None
             or (
@@ -109,7 +85,8 @@ def _run(
     if clustered is None:
         require(plane, _MISFIT)
         assert plane
-        clustered = _MapDistances(plane, among)
+        require(fitting.within(among, len(plane.coordinates)), _MISFIT)
+        clustered = distances_on(plane).subset(among)
     return clustered, among, nearest, plane, found and _found(clustered, **found)
 
 
@@ -170,6 +147,8 @@ _SPACE = group(
         group(Clipping, negative_share=FINITE, row_means=finite_array(), axes=finite_array(2))
     ),
     negative_coordinates=optional(finite_array(2)),
+    nearest=since(2, optional(INDICES)),
+    basins=since(2, optional(INDICES)),
 )
 _FOUND = group(
     dict,

@@ -162,4 +162,4 @@ def test_a_clusterer_made_from_a_space_answers_like_the_original(monkeypatch):
 
 def test_too_many_objects_are_refused():
     with pytest.raises(InputError, match=f"{MAX_OBJECTS:,}"):
-        Clusterer(vectors_of(np.zeros((MAX_OBJECTS + 1, 1)), "euclidean"))
+        Clusterer(vectors_of(np.broadcast_to(0.0, (MAX_OBJECTS + 1, 1)), "euclidean"))

@@ -21,6 +21,9 @@ class UnfitObject(InputError):
         super().__init__(f"Object {index + 1} {complaint}")
         self.index, self.complaint = index, complaint
 
+    def __reduce__(self) -> tuple[type, tuple[int, str]]:
+        return UnfitObject, (self.index, self.complaint)
+
 
 @contextmanager
 def naming(name: Callable[[int], str]) -> Iterator[None]:

@@ -1,0 +1,66 @@
+"""Blocks on demand hold what the whole matrix would."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from explorer.data.measured import measured_on_demand
+from explorer.data.measures import MEASURES, blocks
+from explorer.data.measuring import dissimilarities_of, recipe_for
+from explorer.data.objects import Objects
+
+N = 70
+RNG = np.random.default_rng(0)
+LETTERS = ["".join(RNG.choice(list("ACGT "), size)) for size in RNG.integers(5, 90, N)]
+SERIES = Objects("series", [RNG.normal(size=(size, 1)) for size in RNG.integers(8, 20, N)])
+COUNTS = Objects("counts", RNG.poisson(2, (N, 9)) * RNG.random((N, 9)))
+GAPPY = Objects("features", np.where(RNG.random((N, 2)) < 0.4, np.nan, RNG.random((N, 2))))
+PEAKS = [np.column_stack([np.sort(RNG.uniform(100, 103, 9)), RNG.random(9)]) for _ in range(N)]
+OF_KIND = {
+    "counts": COUNTS,
+    "texts": Objects("texts", LETTERS),
+    "series": SERIES,
+    "spectra": Objects("spectra", PEAKS),
+    "images": Objects("images", list(RNG.integers(256, size=(N, 6, 6), dtype=np.uint8))),
+}
+CASES = [
+    (next(OF_KIND[kind] for kind in OF_KIND if kind in measure.kinds), key, {})
+    for key, measure in MEASURES.items()
+] + [
+    (OF_KIND["texts"], "edit", {"indel": 0.7}),
+    (SERIES, "dtw", {"window": 2}),
+    (GAPPY, "gower", {}),
+    (OF_KIND["texts"], lambda a, b: 1 + len(a) / len(b), {}),
+]
+
+
+@pytest.mark.parametrize("in_tasks", [False, True])
+@pytest.mark.parametrize(("objects", "measure", "settings"), CASES)
+def test_any_block_equals_the_matrix(monkeypatch, objects, measure, settings, in_tasks):
+    recipe = recipe_for(objects, measure, **settings)
+    matrix, lazy = dissimilarities_of(objects, recipe), measured_on_demand(objects, recipe)
+    if in_tasks:
+        monkeypatch.setattr(blocks, "BLOCK_SECONDS", 0)
+    rows, columns = np.array([69, 3, 3, 40, -1]), np.arange(N)[::-2]
+    np.testing.assert_array_equal(lazy.block(slice(None)), matrix)
+    np.testing.assert_array_equal(lazy.block(rows, columns), matrix[np.ix_(rows, columns)])
+    part = lazy.subset(columns).subset(np.array([4, 0, 9]))
+    np.testing.assert_array_equal(part.block(slice(1, 3)), matrix[np.ix_([69, 51], [61, 69, 51])])
+    assert lazy.block(rows[:0], columns).shape == (0, len(columns))
+
+
+def test_an_object_that_is_not_there_is_never_read():
+    lazy = measured_on_demand(OF_KIND["texts"], recipe_for(OF_KIND["texts"], "edit"))
+    with pytest.raises(IndexError):
+        lazy.block(np.array([N]))
+
+
+def test_many_threads_and_a_copy_get_the_same_rows():
+    recipe = recipe_for(COUNTS, "braycurtis", "sqrt")
+    lazy, matrix = measured_on_demand(COUNTS, recipe), dissimilarities_of(COUNTS, recipe)
+    with ThreadPoolExecutor(6) as pool:
+        rows = list(pool.map(lambda row: lazy.block(np.array([row]))[0], range(N)))
+    np.testing.assert_array_equal(rows, matrix)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(lazy)).block(slice(None)), matrix)

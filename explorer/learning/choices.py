@@ -24,7 +24,7 @@ _TOLERANCE = 0.002
 # Someone has to read the prototypes, so twice as many must gain this much.
 _PRICE_OF_DOUBLING = 0.003
 # And in a small set, this many held-out objects.
-_OBJECTS_A_DOUBLING = 0.5
+_OBJECTS_A_DOUBLING = 0.25
 
 Candidate = TypeVar("Candidate")
 Learner = Callable[[Dissimilarities, Indices, Geometry, int], Model]

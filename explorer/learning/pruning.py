@@ -14,7 +14,7 @@ from explorer.learning.solvers import without_own_weight
 # A softer slope than training's also values the margins that no training object needed.
 _SOFTEN = 0.5
 # The share by which dropping prototypes may raise the cost.
-_ALLOWANCE = 0.02
+_ALLOWANCE = 0.005
 
 
 def pruned(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPainter, qPremultiply
+from PySide6.QtGui import QImage, QPainter
 
 from explorer.charts.chart import MUTED, Mark
 from explorer.core.arrays import Floats, Indices
@@ -30,8 +30,8 @@ def paint_raster(
     across = (xs / _DOT_PIXELS + 1).astype(np.int32).clip(0, columns - 1)
     colours = [theme.colour(m.fill or m.edge or MUTED, (1 + m.opacity) / 2).rgba() for m in marks]
     dots = np.zeros(rows * columns, np.uint32)
-    dots[down * columns + across] = np.array([qPremultiply(c) for c in colours], np.uint32)[which]
-    form = QImage.Format.Format_ARGB32_Premultiplied
+    dots[down * columns + across] = np.array(colours, np.uint32)[which]
+    form = QImage.Format.Format_ARGB32
     area = QRectF(-_DOT_PIXELS, -_DOT_PIXELS, columns * _DOT_PIXELS, rows * _DOT_PIXELS)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
     painter.drawImage(area, QImage(dots.data, columns, rows, 4 * columns, form))

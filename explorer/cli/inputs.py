@@ -55,7 +55,7 @@ def refuse_to_overwrite_input(options: argparse.Namespace) -> None:
     if not output.absolute().parent.is_dir():
         raise InputError(f"There is no folder {output.parent}. Make it, or choose another output.")
     tables = (Path(value) for _, value in options.set if isinstance(value, str))
-    for source in (options.file, options.labels, *tables):
+    for source in (options.file, options.labels, options.matrix, *tables):
         if source and source.exists() and output.exists() and output.samefile(source):
             raise InputError(f"{output} is an input, and would be lost. Choose another output.")
 

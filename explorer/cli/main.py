@@ -34,6 +34,9 @@ def _parser(command: str, description: str, example: str) -> argparse.ArgumentPa
         parser.add_argument(
             "--scheduler", metavar="ADDRESS", help="measure and cross-validate on a Dask cluster"
         )
+        parser.add_argument(
+            "--matrix", type=Path, metavar="FILE", help="where a study's linked matrix has moved to"
+        )
     add_input_arguments(parser)
     return parser
 
@@ -101,6 +104,7 @@ def _train() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="the study to write")
     add("--overwrite", action="store_true", help="replace OUT if it exists")
+    add("--link", action="store_true", help="refer to a large .npy matrix instead of copying it")
     add("--map", choices=("pcoa", "metric", "nonmetric", "tsne"), help="pcoa by default")
     add_model_arguments(parser, clusters=True)
     _add_evaluation_arguments(parser)

@@ -7,6 +7,7 @@ from explorer.cli.inputs import load_options
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.loading import load
+from explorer.study.archive.links import MatrixMoved
 from explorer.study.archive.reading import is_study
 from explorer.study.study import Study
 
@@ -15,10 +16,18 @@ def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -
     """`for_data` overrides the options for a file that is not a study."""
     asked = load_options(options)
     if not is_study(options.file):
+        if options.matrix:
+            raise InputError(
+                f"{options.file.name} is not a saved study, so it links to no matrix. Leave out "
+                "--matrix."
+            )
         return Study(load(options.file, progress=progress, **asked | for_data))
     if asked:
         raise InputError(
             f"{options.file.name} is a saved study, which has its own labels and measure. Open it "
             "without options for reading or measuring."
         )
-    return Study.open(options.file, progress)
+    try:
+        return Study.open(options.file, progress, matrix=options.matrix)
+    except MatrixMoved as error:
+        raise InputError(f"{str(error).removesuffix('.')} with --matrix FILE.") from error

@@ -12,6 +12,7 @@ from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.progress import within
 from explorer.study.archive.layout import SUFFIX
+from explorer.study.archive.links import linkable
 
 
 def run(options: argparse.Namespace) -> None:
@@ -33,8 +34,15 @@ def run(options: argparse.Namespace) -> None:
         found = gather(study, options, within(progress, 0.6, 0.95)) if wanted else []
         for evidence in found:
             study.keep(evidence)
-        study.save(options.output, within(progress, 0.95, 1))
+        study.save(options.output, within(progress, 0.95, 1), link=options.link)
     assert study.state.trained
     lines = [f"{study.data.title}: {model_summary(study.state.trained)}"]
     lines += [*map(evidence_verdict, found), *(f"Note: {note}" for note in study.data.notes)]
+    if options.link:
+        linked = linkable(study)
+        lines.append(
+            f"The study needs {linked[0]}. Keep the two together."
+            if linked
+            else "The study holds the matrix: only a large, unrepaired .npy file is linked."
+        )
     print("\n".join([*filter(None, lines), f"Wrote {options.output}"]))

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from explorer.core.arrays import row_blocks
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.machine import installed_bytes, size_text
+from explorer.core.mapped import by_rows, is_large, read_in_blocks
+from explorer.core.progress import Progress, Step, silent
 
 # A tile and its mirror image stay in cache together.
 _TILE = 256
 # `1 - correlation` and the like leave values this far from zero, relative to the largest.
 _ROUNDING = 1e-6
+_REPAIRABLE_SHARE = 0.7
 
 
 def as_dissimilarities(D: ArrayLike | Dissimilarities) -> Dissimilarities:
@@ -28,6 +32,8 @@ def as_dissimilarities(D: ArrayLike | Dissimilarities) -> Dissimilarities:
             f"The matrix has {values.shape[0]} rows and {values.shape[1]} columns. Give a square "
             "matrix of dissimilarities, with one row and one column for each object."
         )
+    if is_large(values.size) and is_clean(values):
+        return DenseMatrix(values)
     symmetric, extremes = True, []
     for rows, columns in _upper_tiles(len(values)):
         tile, mirror = values[rows, columns], values[columns, rows]
@@ -47,6 +53,41 @@ def as_dissimilarities(D: ArrayLike | Dissimilarities) -> Dissimilarities:
     return DenseMatrix(
         values if symmetric and lowest >= 0 and not diagonal.any() else _repaired(values)
     )
+
+
+def is_clean(square: NDArray[np.number], progress: Progress = silent) -> bool:
+    """Whether it is symmetric, finite and non-negative with a zero diagonal, all exactly.
+
+    One pass along the memory, which ends at the first fault, so it suits a file of any size.
+    """
+    from explorer.core.stream_kernels import rows_are_clean
+
+    values, n, dtype = by_rows(square), len(square), square.dtype.newbyteorder("=")
+    if dtype.itemsize > 8:
+        return False
+    words = np.dtype(f"u{dtype.itemsize}")
+    # The bits of numbers that are not negative are in the numbers' order.
+    top = (np.finfo(dtype.str) if dtype.kind == "f" else np.iinfo(dtype.str)).max
+    zero, limit = np.array([-0.0, top], object).astype(dtype).view(words)
+    keys = np.random.default_rng(0).integers(2**32, size=n, dtype=np.uint32) | np.uint32(1)
+    above = np.zeros(n, np.uint64)
+    for rows in read_in_blocks(values):
+        progress(Step(rows.start / n, "Checking the matrix"))
+        bits = np.require(values[rows], dtype, ["C", "A"]).view(words)
+        bits.flags.writeable = False
+        if not rows_are_clean(bits, rows.start, zero, np.uint64(limit), keys, above):
+            return False
+    return True
+
+
+def require_room_to_repair(n: int, dtype: DTypeLike) -> None:
+    if (n_bytes := n * n * np.dtype(dtype).itemsize) > _REPAIRABLE_SHARE * installed_bytes():
+        raise InputError(
+            f"The matrix is too large to repair in this computer's memory: that takes a copy of "
+            f"{size_text(n_bytes)}. A square .npy file of float32 distances needs no copy if it "
+            "is exactly symmetric, with a zero diagonal and no gaps. Save it so, or open it on a "
+            "larger computer and save it as a study."
+        )
 
 
 def as_rows(rows: ArrayLike, n_objects: int) -> NDArray[np.number]:
@@ -107,7 +148,9 @@ def _refuse_bad_cells(values: NDArray[np.number], lowest: float, highest: float)
 
 
 def _repaired(values: NDArray[np.number]) -> NDArray[np.number]:
-    repaired = np.empty(values.shape, np.result_type(values.dtype, np.float32))
+    dtype = np.result_type(values.dtype, np.float32)
+    require_room_to_repair(len(values), dtype)
+    repaired = np.empty(values.shape, dtype)
     for rows, columns in _upper_tiles(len(values)):
         mean = np.maximum(values[rows, columns] / 2 + values[columns, rows].T / 2, 0)
         repaired[rows, columns], repaired[columns, rows] = mean, mean.T

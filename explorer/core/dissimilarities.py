@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
+from explorer.core.mapped import before_reading, by_rows, is_large
 
 _STORED_SECONDS = 1e-9
+_ROWS_A_GATHER = 64
 
 
 class Rows(Protocol):
@@ -54,6 +56,8 @@ class DenseMatrix:
         if self.objects is not None:
             rows = self.objects[rows]
             columns = self.objects if columns is None else self.objects[columns]
+        if is_large(self.values.size):
+            return _block_of_large(by_rows(self.values), rows, columns)
         if columns is None:
             return self.values[rows]
         if isinstance(rows, slice):
@@ -67,11 +71,45 @@ class DenseMatrix:
     def subset(self, objects: Indices) -> "DenseMatrix":
         return DenseMatrix(self.values, objects if self.objects is None else self.objects[objects])
 
-    def rows(self, objects: Indices, geometry: Geometry) -> Floats:
-        held = np.empty((len(objects), len(self)), np.float32)
-        for part in row_blocks(*held.shape):
-            geometry.apply(self.block(objects[part]), out=held[part])
-        return held
+    def rows(self, objects: Indices, geometry: Geometry) -> Rows:
+        if not self.is_streamed:
+            return held_rows(self, objects, geometry)
+        from explorer.core.streamed import Streamed
+
+        objects = objects if self.objects is None else self.objects[objects]
+        return Streamed(by_rows(self.values), objects, self.objects, geometry)
+
+    @property
+    def is_streamed(self) -> bool:
+        """Whether `rows` holds no copy."""
+        return is_large(len(self) ** 2)
+
+
+def _block_of_large(
+    values: NDArray[np.number], rows: Indices | slice, columns: Indices | None
+) -> NDArray[np.number]:
+    if columns is None and isinstance(rows, slice):
+        before_reading(values, rows)
+        return values[rows]
+    rows = np.arange(len(values))[rows] if isinstance(rows, slice) else np.asarray(rows)
+    entries = np.empty((len(rows), len(values if columns is None else columns)), values.dtype)
+    target = entries
+    if columns is not None and len(columns) < len(rows) // 2:
+        # By symmetry, a few columns are a few rows, which spares a pass over the whole file.
+        rows, columns, target = np.asarray(columns), rows, entries.T
+    for part in row_blocks(len(rows), 1, _ROWS_A_GATHER):
+        before_reading(values, rows[part])
+        for line, row in zip(target[part], rows[part], strict=True):
+            line[:] = values[row] if columns is None else values[row].take(columns)
+    return entries
+
+
+def held_rows(dissimilarities: Dissimilarities, objects: Indices, geometry: Geometry) -> Floats:
+    """The objects' true rows in a geometry, as one float32 array."""
+    held = np.empty((len(objects), len(dissimilarities)), np.float32)
+    for part in row_blocks(*held.shape):
+        geometry.apply(dissimilarities.block(objects[part]), out=held[part])
+    return held
 
 
 def pair_seconds(dissimilarities: Dissimilarities) -> float:
@@ -105,6 +143,8 @@ def sample_rows(dissimilarities: Dissimilarities) -> NDArray[np.number]:
 
 def typical_value(dissimilarities: Dissimilarities) -> float:
     """The mean positive dissimilarity in some evenly spaced rows; 1 if they hold none."""
+    if known := getattr(dissimilarities, "typical_value", None):
+        return known
     entries = sample_rows(dissimilarities)
     positive = entries[entries > 0]
     return float(positive.mean(dtype=np.float64)) if positive.size else 1.0

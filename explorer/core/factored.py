@@ -8,6 +8,9 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
 
+# Streamed rows take no memory, so a strip is as large as Cancel can wait for.
+_STREAMED_CELLS = 1 << 24
+
 
 @dataclass(frozen=True, eq=False)
 class Factored:
@@ -47,4 +50,6 @@ def row_strips(
     if is_factored and is_factored(geometry):
         return [slice(0, n_rows)]
     n = len(dissimilarities)
+    if getattr(dissimilarities, "is_streamed", False):
+        cells = _STREAMED_CELLS
     return row_blocks(n_rows, n, cells) if cells else row_blocks(n_rows, n)

@@ -6,9 +6,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import (
+    Dissimilarities,
+    Rows,
+    held_rows,
+    pair_seconds,
+    rough_block,
+)
+from explorer.core.factored import Factored
 from explorer.core.geometry import Geometry
+from explorer.core.mended_rows import Corrected, Replaced, matches
 
 Override = tuple[int, int, float]
 """Two objects and their dissimilarity."""
@@ -22,26 +30,68 @@ class Overlay:
     def __len__(self) -> int:
         return len(self.base)
 
+    @property
+    def pair_seconds(self) -> float:
+        return pair_seconds(self.base)
+
+    @property
+    def is_streamed(self) -> bool:
+        return getattr(self.base, "is_streamed", False)
+
+    def is_factored(self, geometry: Geometry) -> bool:
+        is_factored = getattr(self.base, "is_factored", None)
+        return bool(is_factored and is_factored(geometry))
+
     def block(self, rows: Indices | slice, columns: Indices | None = None) -> NDArray[np.number]:
-        entries = self.base.block(rows, columns)
-        entries = entries.astype(np.result_type(entries.dtype, np.float32))
-        everyone = np.arange(len(self))
-        across = everyone if columns is None else columns
-        for place in np.flatnonzero(self._touched[rows]):
-            for other, value in self._partners[everyone[rows][place]].items():
-                entries[place, across == other] = value
-        return entries
+        return self._overridden(self.base.block(rows, columns), rows, columns)
+
+    def rough_block(
+        self, rows: Indices | slice, columns: Indices | None = None
+    ) -> NDArray[np.number]:
+        return self._overridden(rough_block(self.base, rows, columns), rows, columns)
 
     def subset(self, objects: Indices) -> Dissimilarities:
-        place = {index: at for at, index in enumerate(objects.tolist())}
+        places = np.flatnonzero(self._touched[objects])
+        place = dict(zip(objects[places].tolist(), places.tolist(), strict=True))
         kept = ((place[a], place[b], v) for a, b, v in self.overrides if a in place and b in place)
         return overlaid(self.base.subset(objects), tuple(kept))
 
-    def rows(self, objects: Indices, geometry: Geometry) -> Floats:
-        held = np.empty((len(objects), len(self)), np.float32)
-        for part in row_blocks(*held.shape):
-            geometry.apply(self.block(objects[part]), out=held[part])
-        return held
+    def rows(self, objects: Indices, geometry: Geometry) -> Rows:
+        touched = self._touched[objects]
+        if not touched.any():
+            return self.base.rows(objects, geometry)
+        if self.is_streamed:
+            # Whole rows, since a correction could not cancel a wrong value that is huge.
+            kept, replaced = np.flatnonzero(~touched), np.flatnonzero(touched)
+            held = held_rows(self, objects[replaced], geometry)
+            return Replaced(self.base.rows(objects[kept], geometry), kept, held, replaced)
+        if not self.is_factored(geometry):
+            return held_rows(self, objects, geometry)
+        base, (down, across, values) = self.base.rows(objects, geometry), self._cells(objects)
+        changes = geometry.apply(values) - _entries(base, down, across)
+        return Corrected(base, down, across, changes.astype(np.float32))
+
+    def _overridden(
+        self, entries: NDArray[np.number], rows: Indices | slice, columns: Indices | None
+    ) -> NDArray[np.number]:
+        down, across, values = self._cells(self._everyone[rows])
+        if columns is not None and len(down):
+            kept, across = matches(across, columns)
+            down, values = down[kept], values[kept]
+        entries = entries.astype(np.result_type(entries.dtype, np.float32), copy=len(down) > 0)
+        if len(down):
+            entries[down, across] = values
+        return entries
+
+    def _cells(self, objects: Indices) -> tuple[Indices, Indices, Floats]:
+        """The overridden cells in the objects' rows: place, column and value."""
+        cells = [
+            (place, other, value)
+            for place in np.flatnonzero(self._touched[objects])
+            for other, value in self._partners[objects[place]].items()
+        ]
+        down, across, values = np.array(cells, float).reshape(-1, 3).T
+        return down.astype(np.intp), across.astype(np.intp), values
 
     @cached_property
     def _partners(self) -> dict[int, dict[int, float]]:
@@ -51,8 +101,20 @@ class Overlay:
         return partners
 
     @cached_property
+    def _everyone(self) -> Indices:
+        return np.arange(len(self))
+
+    @cached_property
     def _touched(self) -> NDArray[np.bool_]:
-        return np.isin(np.arange(len(self)), list(self._partners))
+        return np.isin(self._everyone, list(self._partners))
+
+
+def _entries(rows: Rows, down: Indices, across: Indices) -> Floats:
+    if isinstance(rows, Factored):
+        return np.vecdot(rows.left[down], rows.right[across])
+    one = np.ones(1, np.float32)
+    cells = zip(down, across, strict=True)
+    return np.array([(rows.take(np.array([j]), axis=1) @ one)[i] for i, j in cells])
 
 
 def overlaid(base: Dissimilarities, overrides: tuple[Override, ...]) -> Dissimilarities:

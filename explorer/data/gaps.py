@@ -8,7 +8,6 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.memory import new_square
 
 REMEDIES = ("drop", "shortest-path", "most-distant")
 
@@ -18,12 +17,15 @@ def without_gaps(
 ) -> tuple[Floats, Indices, str]:
     """The complete matrix, the objects that remain in it, and a note on what was done."""
     n = len(values)
-    gaps = np.concatenate([np.isnan(values[rows]).sum(axis=1) for rows in row_blocks(n, n)])
+    gaps, largest = np.empty(n, np.intp), at_least
+    for rows in row_blocks(n, n):
+        progress(Step(0, "Looking at the gaps"))
+        gaps[rows] = np.isnan(values[rows]).sum(axis=1)
+        largest = max(largest, float(np.nanmax(values[rows])))
     count = counted(int(gaps.sum()) // 2, "pair")
     culprits = _covering_objects(values, gaps, progress)
     kept = np.setdiff1d(np.arange(n), culprits)
     dropped = f"{counted(len(culprits), 'object')}: {listed([names[at] for at in culprits])}"
-    largest = max(at_least, *(float(np.nanmax(values[rows])) for rows in row_blocks(n, n)))
     choices = {
         "drop": f"Leave out {dropped}",
         "shortest-path": "Fill each gap with the shortest path through other objects",
@@ -73,11 +75,12 @@ def _covering_objects(values: Floats, gaps: Indices, progress: Progress) -> Indi
 
 
 def _among(values: Floats, kept: Indices, progress: Progress) -> Floats:
-    smaller = new_square(len(kept), values.dtype)
+    """In place: each row moves to where only rows that are done with have been."""
+    smaller = values.reshape(-1)[: len(kept) ** 2].reshape(len(kept), len(kept))
     for rows in row_blocks(len(kept), len(values)):
         progress(Step(rows.start / len(kept), "Leaving out objects"))
         smaller[rows] = values[kept[rows]].take(kept, axis=1)
-    return smaller  # type: ignore[return-value]
+    return smaller
 
 
 def _fill_by_paths(values: Floats, sources: Indices, progress: Progress) -> tuple[int, int] | None:

@@ -1,26 +1,11 @@
 """Refusing a matrix that cannot fit, before any time is spent on it."""
 
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from explorer.core.errors import InputError
-
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-
-
-@cache
-def installed_bytes() -> float:
-    """The computer's memory, or the limit of the container that the program runs in."""
-    import psutil
-
-    total = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):
-        return min(total, int(_CONTAINER_LIMIT.read_text()))
-    return total
+from explorer.core.machine import installed_bytes as installed_bytes
+from explorer.core.machine import size_text as size_text
 
 
 def free_bytes() -> float:
@@ -28,12 +13,6 @@ def free_bytes() -> float:
     import psutil
 
     return min(psutil.virtual_memory().available, installed_bytes())
-
-
-def size_text(n_bytes: float) -> str:
-    if n_bytes < 1e9:
-        return f"{max(n_bytes / 1e6, 1):.0f} MB"
-    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes < 1e12 else f"{n_bytes / 1e12:,.1f} TB"
 
 
 def require_room(

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Mask, row_blocks
+from explorer.core.checks import is_clean
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.mapped import MappedFile, file_of, is_large
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
 from explorer.data import kinds
@@ -17,7 +19,7 @@ from explorer.data.gaps import without_gaps
 from explorer.data.memory import new_square
 from explorer.data.names import Naming, naming_of
 from explorer.data.square_features import refuse_square_features
-from explorer.data.symmetry import Square, Survey, as_floats, symmetrised
+from explorer.data.symmetry import Square, Survey, as_floats, copied, lone_triangle, symmetrised
 from explorer.data.written import Kind, WrittenMatrix
 
 _SLIGHT_ASYMMETRY = 1e-3
@@ -35,7 +37,22 @@ def repaired(
     naming = naming_of(written)
     names, notes = naming.names, [*written.notes, *naming.notes]
     unnamed = written.row_names is None and written.column_names is None
-    values = written.values
+    values, file = written.values, file_of(written.values)
+    stated = kind or written.kind
+    could_be_ready = is_large(values.size) and stated != "similarity" and not naming.column_order
+    if could_be_ready and is_clean(values, within(progress, 0, 0.3)):
+        if file:
+            _take_checksum(file, within(progress, 0.3, 1))
+        return Dataset(
+            title,
+            names,
+            DenseMatrix(values),
+            metadata=written.columns,
+            notes=tuple(notes),
+            unnamed_rows=len(names) if unnamed else 0,
+        )
+    if file:
+        values = _copy_to_repair(values, stated, within(progress, 0, 0))
     if naming.column_order:
         _reorder_columns(values, naming.column_order, within(progress, 0, 0))
     _refuse_infinity(values, written, names, within(progress, 0, 0.1))
@@ -87,6 +104,27 @@ def repaired(
         kind=kind,
         unnamed_rows=len(naming.names) if unnamed else 0,
     )
+
+
+def _take_checksum(file: MappedFile, progress: Progress) -> None:
+    """Now, while it is known to be what was checked."""
+    done = 0
+
+    def watch(piece: memoryview) -> None:
+        nonlocal done
+        done += len(piece)
+        progress(Step(done / len(file), "Taking the file's checksum"))
+
+    file.checksum(watch)
+
+
+def _copy_to_repair(mapped: Square, stated: Kind | None, progress: Progress) -> Square:
+    """The one copy, in the type that the repairs will need."""
+    whole = mapped.dtype.kind != "f" and stated != "similarity" and lone_triangle(mapped, progress)
+    # A few cells will do: reading the whole diagonal would make the whole file resident.
+    if whole and not mapped.diagonal()[:8].any():
+        return copied(mapped, mapped.dtype, progress)
+    return copied(mapped, np.promote_types(mapped.dtype, np.float32), progress)
 
 
 def _reorder_columns(values: Square, order: Sequence[int], progress: Progress) -> None:

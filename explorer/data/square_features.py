@@ -3,7 +3,9 @@
 import numpy as np
 
 from explorer.core.arrays import Floats
+from explorer.core.mapped import before_reading, by_rows
 from explorer.data.names import shared_names
+from explorer.data.symmetry import Square
 from explorer.data.written import NotAMatrix, WrittenMatrix
 
 _SAMPLE = 200
@@ -16,7 +18,7 @@ def refuse_square_features(written: WrittenMatrix) -> None:
     if rows and columns and 2 * shared_names(rows[:_SAMPLE], columns) >= len(rows[:_SAMPLE]):
         return
     step = 1 + len(written.values) // _SAMPLE
-    sample = written.values[::step, ::step].astype(np.float64)
+    sample = _every(step, written.values)
     if not _halves_differ(sample):
         return
     if rows and columns:
@@ -29,6 +31,16 @@ def refuse_square_features(written: WrittenMatrix) -> None:
         f"The table is square, but not a matrix of dissimilarities: {cause}, and its two halves "
         "differ. Rows and columns must be the same objects, under the same names."
     )
+
+
+def _every(step: int, values: Square) -> Floats:
+    laid_out = by_rows(values)
+    spaced = laid_out[::step, ::step]
+    sample = np.empty(spaced.shape)
+    for at in range(len(sample)):
+        before_reading(spaced, slice(at, at + 1))
+        sample[at] = spaced[at]
+    return sample if laid_out is values else sample.T
 
 
 def _halves_differ(values: Floats) -> bool:

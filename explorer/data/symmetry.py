@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from explorer.core.arrays import Floats, row_blocks
-from explorer.core.progress import Progress, Step
-from explorer.data.memory import new_square
+from explorer.core.arrays import Floats
+from explorer.core.checks import require_room_to_repair
+from explorer.core.mapped import by_rows, read_in_blocks
+from explorer.core.progress import Progress, Step, silent
 
 Square = NDArray[np.number]
 Triangle = Literal["lower", "upper"]
@@ -38,11 +39,18 @@ def as_floats(values: Square, progress: Progress) -> Floats:
     """The array itself, or a copy that can hold fractions and negative differences."""
     if values.dtype.kind == "f":
         return values  # type: ignore[return-value]
-    floats = new_square(len(values), np.promote_types(values.dtype, np.float32))
-    for rows in row_blocks(*values.shape):
+    return copied(values, np.promote_types(values.dtype, np.float32), progress)  # type: ignore[return-value]
+
+
+def copied(values: Square, dtype: DTypeLike, progress: Progress) -> Square:
+    """Also of a mapped file, whose pages are let go as the copy fills."""
+    require_room_to_repair(len(values), dtype)
+    source = by_rows(values)
+    copy = np.empty(values.shape, dtype)
+    for rows in read_in_blocks(source):
         progress(Step(0, "Checking the matrix"))
-        floats[rows] = values[rows]
-    return floats  # type: ignore[return-value]
+        copy[rows] = source[rows]
+    return copy if source is values else copy.T
 
 
 def symmetrised(values: Square, progress: Progress) -> tuple[Square, Survey]:
@@ -50,7 +58,7 @@ def symmetrised(values: Square, progress: Progress) -> tuple[Square, Survey]:
 
     The diagonal must be zero. Whole numbers keep their type unless they have to be averaged.
     """
-    survey = Survey(triangle=lone_triangle(values))
+    survey = Survey(triangle=lone_triangle(values, progress))
     for rows, columns in _tiles(len(values), progress):
         upper, lower = values[rows, columns], values[columns, rows].T
         if np.array_equal(upper, lower):
@@ -71,13 +79,17 @@ def symmetrised(values: Square, progress: Progress) -> tuple[Square, Survey]:
     return values, survey
 
 
-def lone_triangle(values: Square) -> Triangle | None:
+def lone_triangle(values: Square, progress: Progress = silent) -> Triangle | None:
     """The half that has values, if the other holds only gaps or zeros."""
-    upper, lower = (
-        any(np.any(np.abs(side[row, row + 1 :]) > 0) for row in range(len(values)))
-        for side in (values, values.T)
-    )
-    return None if upper == lower else "upper" if upper else "lower"
+    laid_out, right, left = by_rows(values), False, False
+    for rows in read_in_blocks(laid_out):
+        progress(Step(0, "Checking the matrix"))
+        filled = np.abs(laid_out[rows]) > 0
+        right = right or bool(np.triu(filled, rows.start + 1).any())
+        left = left or bool(np.tril(filled, rows.start - 1).any())
+        if right and left:
+            break
+    return None if right == left else "upper" if right == (laid_out is values) else "lower"
 
 
 def _tiles(n: int, progress: Progress) -> Iterator[tuple[slice, slice]]:

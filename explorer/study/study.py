@@ -36,11 +36,17 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
     """
 
     @classmethod
-    def open(cls, path: str | PathLike[str], progress: Progress = silent) -> Self:
-        """A saved study, with its whole history."""
+    def open(
+        cls,
+        path: str | PathLike[str],
+        progress: Progress = silent,
+        *,
+        matrix: str | PathLike[str] | None = None,
+    ) -> Self:
+        """A saved study, with its whole history. `matrix` is where its linked file has moved to."""
         from explorer.study.archive.reading import read_study
 
-        return cls.of(read_study(Path(path), progress))
+        return cls.of(read_study(Path(path), progress, Path(matrix) if matrix else None))
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
@@ -49,11 +55,16 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         study.map_choice = snapshot.map_choice
         return study
 
-    def save(self, path: str | PathLike[str], progress: Progress = silent) -> None:
-        """As one file that needs no other. An earlier file stays whole until the new one is."""
+    def save(
+        self, path: str | PathLike[str], progress: Progress = silent, *, link: bool = False
+    ) -> None:
+        """As one file that needs no other. An earlier file stays whole until the new one is.
+
+        With `link`, it refers to a large matrix's .npy file instead of holding a copy.
+        """
         from explorer.study.archive.writing import write_study
 
-        write_study(self.snapshot(), Path(path), progress)
+        write_study(self.snapshot(), Path(path), progress, link=link)
 
     @property
     def model(self) -> ModelView | None:

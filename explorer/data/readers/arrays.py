@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step
+from explorer.core.mapped import before_reading
+from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.memory import new_square
+from explorer.data.symmetry import copied
 from explorer.data.written import WrittenMatrix
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -23,11 +25,11 @@ _CLASS_KEYS = ("y", "labels", "label", "classes", "class", "target")
 def matrix_from_arrays(arrays: Arrays, progress: Progress) -> WrittenMatrix:
     """Arrays are told apart by their usual names, and else by their shapes."""
     key = _matrix_key(arrays)
-    stored, notes = _workable(arrays[key]), []
+    stored, notes = arrays[key], []
     if len(arrays) > 1 and key != "D":
         notes.append(f"The array {quoted(key)} was taken as the matrix.")
     if _is_square(stored):
-        values = stored
+        values = _workable(stored, progress)
     else:
         values = _expanded(stored.ravel(), progress)
         notes.append(
@@ -113,23 +115,26 @@ def _objects_for(n_pairs: int) -> int:
     return (1 + math.isqrt(1 + 8 * n_pairs)) // 2
 
 
-def _workable(array: NDArray[Any]) -> NDArray[np.number]:
+def _workable_type(stored: np.dtype[Any]) -> np.dtype[Any]:
     """The stored type, unless compiled code cannot compute with it."""
-    dtype = array.dtype.newbyteorder("=")
-    if dtype.kind == "b":
-        dtype = np.dtype(np.uint8)
-    elif dtype.kind == "f":
-        dtype = np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)
-    return array.astype(dtype, copy=False)
+    if stored.kind == "f":
+        return np.dtype(np.float32 if stored.itemsize <= 4 else np.float64)
+    return np.dtype(np.uint8) if stored.kind == "b" else stored.newbyteorder("=")
+
+
+def _workable(square: NDArray[Any], progress: Progress) -> NDArray[np.number]:
+    dtype = _workable_type(square.dtype)
+    return square if dtype == square.dtype else copied(square, dtype, within(progress, 1, 1))
 
 
 def _expanded(condensed: NDArray[np.number], progress: Progress) -> NDArray[np.number]:
     n, start = _objects_for(len(condensed)), 0
-    values = new_square(n, np.promote_types(condensed.dtype, np.uint8))
+    values = new_square(n, np.promote_types(_workable_type(condensed.dtype), np.uint8))
     for row in range(n):
         if row % 64 == 0:
             progress(Step(1, "Unfolding the triangle"))
         stop = start + n - row - 1
+        before_reading(condensed, slice(start, stop))
         values[row, row] = 0
         values[row, row + 1 :] = values[row + 1 :, row] = condensed[start:stop]
         start = stop

@@ -1,8 +1,9 @@
-"""NumPy's .npy and .npz files, read in pieces and never unpickled."""
+"""NumPy's .npy and .npz files, mapped or read in pieces, and never unpickled."""
 
 import math
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
+from explorer.core.mapped import MappedFile, is_large
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import quoted
 from explorer.data.archives import refusing_damage
@@ -31,7 +33,9 @@ def is_npz(source: Source) -> bool:
 
 def read_npy(source: Source, progress: Progress) -> WrittenMatrix:
     with refusing_damage(source.name), source.path.open("rb") as file:
-        array = _read_array(file, source.size, source.name, progress)
+        # An unpacked copy is about to be deleted.
+        own = source.path if source.path.name == source.name else None
+        array = _read_array(file, source.size, source.name, progress, own)
     return replace(matrix_from_arrays({source.title: array}, progress), format="NumPy")
 
 
@@ -54,7 +58,10 @@ def read_npz(source: Source, progress: Progress) -> WrittenMatrix:
     return replace(matrix_from_arrays(arrays, within(progress, 1, 1)), format="NumPy")
 
 
-def _read_array(file: IO[bytes], size: int, what: str, progress: Progress) -> NDArray[Any]:
+def _read_array(
+    file: IO[bytes], size: int, what: str, progress: Progress, path: Path | None = None
+) -> NDArray[Any]:
+    """With its `path`, a large array of numbers is mapped."""
     first_version = npy.read_magic(file) == (1, 0)
     read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
     shape, by_columns, dtype = read_header(file)
@@ -64,6 +71,11 @@ def _read_array(file: IO[bytes], size: int, what: str, progress: Progress) -> ND
             "code. Save it as plain numbers or text, for example with .astype(str)."
         )
     n_bytes = math.prod(shape) * dtype.itemsize
+    if path and dtype.kind in "biuf" and is_large(math.prod(shape)):
+        if file.tell() + n_bytes > size:
+            raise EOFError
+        whole = file.tell() + n_bytes == size
+        return MappedFile.of(path, linkable=whole).array(file.tell(), shape, dtype, by_columns)
     require_room(n_bytes)
     if n_bytes > size:
         raise EOFError

@@ -3,19 +3,26 @@
 import hashlib
 import io
 import math
+import struct
 import weakref
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
+from zipfile import ZipInfo
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from explorer.core.arrays import row_blocks
-from explorer.study.archive.layout import require
+from explorer.core.mapped import MappedFile, is_large, read_in_blocks
+from explorer.study.archive.layout import ALIGNMENT, require
 
 PIECE_BYTES = 1 << 21
+_LONGEST_HEADER = 1 << 16
+# It ends with the lengths of the name and of the extra fields, which follow.
+_MEMBER_HEADER = struct.Struct("<26xHH")
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 _CHECKSUMS: dict[int, str] = {}
 
@@ -49,8 +56,7 @@ class Bulk:
 
 
 def pieces_of(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    width = array.itemsize * math.prod(array.shape[1:])
-    return (array[rows] for rows in row_blocks(len(array), width, PIECE_BYTES))
+    return (array[rows] for rows in read_in_blocks(array, PIECE_BYTES))
 
 
 def bulk_of(array: NDArray[Any]) -> Bulk:
@@ -78,13 +84,51 @@ def checksum_of(bulk: Bulk, heartbeat: Callable[[], None]) -> str:
     return _CHECKSUMS[key]
 
 
-def read_npy(stream: IO[bytes], size: int, advance: Advance) -> NDArray[Any]:
-    """Numbers only, and no more memory than the `size` that the stream really has."""
+def _described(stream: IO[bytes], size: int) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     shape, by_columns, dtype = _HEADER_READERS[npy.read_magic(stream)](stream)
     require(dtype.kind in "biuf", "an array holds something other than numbers")
-    count = math.prod(shape)
-    require(count * dtype.itemsize == size - stream.tell(), "an array has the wrong length")
-    flat = np.empty(count, dtype)
+    n_bytes = math.prod(shape) * dtype.itemsize
+    require(n_bytes == size - stream.tell(), "an array has the wrong length")
+    return shape, by_columns, dtype
+
+
+def is_large_square(stream: IO[bytes], size: int) -> bool:
+    shape, _, dtype = _described(stream, size)
+    stream.seek(0)
+    return len(shape) == 2 and shape[0] == shape[1] and is_large(shape[0] ** 2) and dtype.isnative
+
+
+def mapped_npy(file: MappedFile) -> NDArray[Any]:
+    start = file.span.start
+    stream = io.BytesIO(file[start : start + _LONGEST_HEADER])
+    shape, by_columns, dtype = _described(stream, len(file.span))
+    return file.array(stream.tell(), shape, dtype, by_columns)
+
+
+def mapped_member(path: Path, info: ZipInfo, advance: Advance) -> NDArray[Any] | None:
+    """A stored member of a zip archive, after a test of its CRC. None unless it is aligned."""
+    with path.open("rb") as stream:
+        stream.seek(info.header_offset)
+        lengths = _MEMBER_HEADER.unpack(stream.read(_MEMBER_HEADER.size))
+        start = stream.tell() + sum(lengths)
+    if start % ALIGNMENT:
+        return None
+    file, crc = MappedFile.of(path, range(start, start + info.file_size)), 0
+
+    def watch(piece: memoryview) -> None:
+        nonlocal crc
+        crc = zlib.crc32(piece, crc)
+        advance(len(piece))
+
+    file.checksum(watch)
+    require(crc == info.CRC, "it is cut off or garbled")
+    return mapped_npy(file)
+
+
+def read_npy(stream: IO[bytes], size: int, advance: Advance) -> NDArray[Any]:
+    """Numbers only, and no more memory than the `size` that the stream really has."""
+    shape, by_columns, dtype = _described(stream, size)
+    flat = np.empty(math.prod(shape), dtype)
     for piece in pieces_of(flat.view(np.uint8)):
         piece[:] = np.frombuffer(stream.read(len(piece)), np.uint8).reshape(piece.shape)
         advance(len(piece))

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.mapped import file_of
 from explorer.core.overlay import Override
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering
@@ -55,7 +56,9 @@ def matrix(matrix: Dissimilarities) -> bool:
         return True
     values: Any = matrix.values
     n, columns = values.shape
-    return n == columns and (matrix.objects is None or within(matrix.objects, n)) and finite(values)
+    fits = n == columns and (matrix.objects is None or within(matrix.objects, n))
+    # A mapped file was checked when it was first opened, and its checksum vouches for it since.
+    return fits and (file_of(values) is not None or finite(values))
 
 
 def overrides(overrides: tuple[Override, ...], n: int) -> bool:

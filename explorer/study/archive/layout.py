@@ -6,6 +6,8 @@ VERSION = 2
 SUFFIX = ".study"
 HEADER = "study.json"
 RECORDS = "records.jsonl"
+ALIGNMENT = 64
+"""A stored array starts at a multiple of this in the file, so that it can be mapped."""
 
 
 class Damaged(Exception):

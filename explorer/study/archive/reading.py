@@ -1,6 +1,5 @@
 """Reading a study's file, which docs/study-format.md describes. The file is never changed."""
 
-import hashlib
 import json
 import math
 import os
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from tokenize import TokenError
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from numpy.typing import NDArray
 
@@ -19,7 +18,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import quoted
 from explorer.data.memory import installed_bytes
-from explorer.study.archive.arrays import PIECE_BYTES, read_npy
+from explorer.study.archive.arrays import is_large_square, mapped_member, mapped_npy, read_npy
 from explorer.study.archive.fields import COUNT, FLAG, KINDS, TEXT, group, several, typed
 from explorer.study.archive.layout import (
     FORMAT,
@@ -30,6 +29,7 @@ from explorer.study.archive.layout import (
     Damaged,
     require,
 )
+from explorer.study.archive.links import found, moved
 from explorer.study.archive.study_records import STUDY
 from explorer.study.document import Snapshot
 
@@ -39,6 +39,8 @@ _MOST_DEFLATION = 1032
 # JSON takes about this many times its size once it is parsed.
 _JSON_GROWTH = 20
 _RECORDS_A_STEP = 64
+# Windows can neither replace nor delete a mapped file, and a study is saved over.
+_MAPS_OWN_FILES = os.name != "nt"
 # What zipfile, json and NumPy's header parser raise on garbled bytes, and a record on wrong ones.
 _GARBLED = (
     ArithmeticError,
@@ -68,7 +70,8 @@ def is_study(path: Path) -> bool:
         return False
 
 
-def read_study(path: Path, progress: Progress = silent) -> Snapshot:
+def read_study(path: Path, progress: Progress = silent, matrix: Path | None = None) -> Snapshot:
+    """`matrix` is the new place of the file that the study links to."""
     path = Path(path)
     with _opened(path) as archive:
         version = typed(_header(archive, path)["version"], int)
@@ -79,7 +82,7 @@ def read_study(path: Path, progress: Progress = silent) -> Snapshot:
                 f"format {version}; this one reads up to format {VERSION}. Update the program to "
                 "open it."
             )
-        return _Reader(archive, path, version, progress).study()
+        return _Reader(archive, path, version, matrix, progress).study()
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -155,12 +158,15 @@ def _header(archive: ZipFile, path: Path) -> dict[str, Any]:
 class _Reader:
     """A record refers only to earlier ones, so one pass reads them all."""
 
-    def __init__(self, archive: ZipFile, path: Path, version: int, progress: Progress) -> None:
+    def __init__(
+        self, archive: ZipFile, path: Path, version: int, matrix: Path | None, progress: Progress
+    ) -> None:
+        self._folder, self._matrix = Path(os.path.realpath(path)).parent, matrix
         self._archive, self._path, self._progress = archive, path, progress
         self.version = version
         self._records: list[tuple[str, Any]] = []
         self._arrays: dict[Any, NDArray[Any]] = {}
-        self._done = self._total = 0
+        self._done = self._total = self._held = 0
         self._kinds = KINDS | {
             "array": group(
                 self._array, member=TEXT, start=COUNT, shape=several(COUNT), by_columns=FLAG
@@ -169,8 +175,11 @@ class _Reader:
         }
 
     def study(self) -> Snapshot:
-        sizes = [member.file_size for member in self._archive.infolist()]
-        self._expect(sum(sizes) + _JSON_GROWTH * self._archive.getinfo(RECORDS).file_size)
+        members = self._archive.infolist()
+        parsed = _JSON_GROWTH * self._archive.getinfo(RECORDS).file_size
+        self._total = parsed + sum(member.file_size for member in members)
+        # Stored members are counted as they come, since a matrix among them may be mapped.
+        self._hold(parsed + sum(member.file_size for member in members if member.compress_type))
         with self._archive.open(RECORDS) as stream:
             for line in stream:
                 stored = typed(json.loads(line), dict)
@@ -191,38 +200,59 @@ class _Reader:
         self, member: str, start: int, shape: tuple[int, ...], by_columns: bool
     ) -> NDArray[Any]:
         if member not in self._arrays:
-            info = self._archive.getinfo(member)
-            with self._archive.open(info) as stream:
-                self._arrays[member] = read_npy(stream, info.file_size, self._advance).ravel("K")
-                require(not stream.read(1), "an array has the wrong length")
+            self._arrays[member] = self._member(self._archive.getinfo(member)).ravel("K")
         cells = self._arrays[member][start : start + math.prod(shape)]
         return cells.reshape(shape, order="F" if by_columns else "C")
 
+    def _member(self, info: ZipInfo) -> NDArray[Any]:
+        stored = info.compress_type == ZIP_STORED
+        with self._archive.open(info) as stream:
+            mappable = stored and _MAPS_OWN_FILES and is_large_square(stream, info.file_size)
+            if mappable and (array := mapped_member(self._path, info, self._advance)) is not None:
+                return array
+            self._hold(info.file_size if stored else 0)
+            array = read_npy(stream, info.file_size, self._advance)
+            require(not stream.read(1), "an array has the wrong length")
+        return array
+
     def _outside(self, path: str, bytes: int, sha256: str) -> NDArray[Any]:
         require(not PureWindowsPath(path).anchor, "it refers to a file by an absolute path")
-        file = Path(os.path.realpath(self._path)).parent / path
-        subject = f"The study {quoted(self._path.name)} keeps a part in {quoted(path)}"
-        if not file.is_file():
-            raise InputError(f"{subject}, which is missing. Put that file back beside the study.")
-        changed = InputError(f"{subject}, which has changed. Put the original file back.")
-        if file.stat().st_size != bytes:
-            raise changed
         if (path, sha256) not in self._arrays:
-            self._expect(bytes)
-            with file.open("rb") as stream:
-                digest = hashlib.sha256()
-                while piece := stream.read(PIECE_BYTES):
-                    digest.update(piece)
-                    self._advance(len(piece))
-                if digest.hexdigest() != sha256:
-                    raise changed
-                stream.seek(0)
-                self._arrays[path, sha256] = read_npy(stream, bytes, lambda _: self._advance(0))
+            self._total += bytes
+            is_part = Path(path).name == f"{sha256}.npy"
+            self._arrays[path, sha256] = (self._part if is_part else self._linked)(
+                path, bytes, sha256
+            )
         return self._arrays[path, sha256]
 
-    def _expect(self, count: int) -> None:
-        self._total += count
-        if self._total > installed_bytes():
+    def _linked(self, path: str, size: int, sha256: str) -> NDArray[Any]:
+        beside = (folder / Path(path).name for folder in (self._folder, self._path.parent))
+        places = [Path(self._matrix)] if self._matrix else [self._folder / path, *beside]
+        if (file := found(places, size, sha256, self._watch)) is None:
+            raise moved(self._path, path, size, places)
+        return mapped_npy(file)
+
+    def _part(self, path: str, size: int, sha256: str) -> NDArray[Any]:
+        """One that was written with the study, and may be deleted with it."""
+        place = self._folder / path
+        subject = f"The study {quoted(self._path.name)} keeps a part in {quoted(path)}"
+        if not place.is_file():
+            raise InputError(f"{subject}, which is missing. Put that file back beside the study.")
+        if (file := found([place], size, sha256, self._watch)) is None:
+            raise InputError(f"{subject}, which has changed. Put the original file back.")
+        file.linkable = False
+        with place.open("rb") as stream:
+            if _MAPS_OWN_FILES and is_large_square(stream, size):
+                return mapped_npy(file)
+            self._hold(size)
+            return read_npy(stream, size, lambda _: self._advance(0))
+
+    def _watch(self, piece: memoryview) -> None:
+        self._advance(len(piece))
+
+    def _hold(self, count: int) -> None:
+        self._held += count
+        if self._held > installed_bytes():
             raise _too_large(self._path)
 
     def _advance(self, count: int) -> None:

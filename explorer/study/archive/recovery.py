@@ -44,8 +44,10 @@ class Recovery:
         remarks = {"saved_as": saved_as and str(Path(saved_as).absolute())}
         with self._turn:
             own = self._claimed()
-            needed = write_archive(snapshot, own / _STUDY, progress, own / _ARRAYS, remarks)
-            for file in set((own / _ARRAYS).iterdir()) - needed:
+            needed = write_archive(
+                snapshot, own / _STUDY, progress, own / _ARRAYS, remarks, "autosave"
+            )
+            for file in set((own / _ARRAYS).glob("*")) - needed:
                 with suppress(OSError):
                     file.unlink()
 

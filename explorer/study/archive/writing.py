@@ -3,39 +3,52 @@
 import json
 import math
 import os
+import struct
 import time
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
 
 from explorer.core.errors import InputError
 from explorer.core.files import replacing, unwritable
+from explorer.core.mapped import file_of
 from explorer.core.progress import Progress, Step, silent
 from explorer.study.archive.arrays import Bulk, checksum_of, write_npy
 from explorer.study.archive.fields import KINDS
-from explorer.study.archive.layout import FORMAT, HEADER, RECORDS, VERSION, Damaged
+from explorer.study.archive.layout import ALIGNMENT, FORMAT, HEADER, RECORDS, VERSION, Damaged
+from explorer.study.archive.links import own_file, relative_path
 from explorer.study.archive.study_records import STUDY
 from explorer.study.document import Snapshot
 
 _LARGE_BYTES = 1 << 20
 _RECORDS_A_STEP = 64
+# A member's own header, its sizes for zip64, and the start of the padding.
+_FIXED_HEADER_BYTES, _PADDING_FIELD = 30 + 20 + 4, 0xD935
 _SAVING = "Saving the study"
 _TO_JSON = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
+Linking = Literal["never", "asked", "autosave"]
+
 
 def write_study(
-    snapshot: Snapshot, path: Path, progress: Progress = silent, outside: Path | None = None
+    snapshot: Snapshot,
+    path: Path,
+    progress: Progress = silent,
+    outside: Path | None = None,
+    *,
+    link: bool = False,
 ) -> None:
     """An earlier file stays whole until the new one is.
 
+    With `link`, a matrix that is mapped from the user's .npy file is referred to and not copied.
     With `outside`, each matrix and each other large array is a file in that folder, named after
     its checksum, and is not written again if it is there.
     """
-    write_archive(snapshot, Path(path), progress, outside, {})
+    write_archive(snapshot, Path(path), progress, outside, {}, "asked" if link else "never")
 
 
 def write_archive(
@@ -44,9 +57,10 @@ def write_archive(
     progress: Progress,
     outside: Path | None,
     remarks: Mapping[str, Any],
+    linking: Linking = "never",
 ) -> set[Path]:
     """`write_study`, with more fields in the header. Gives the outside files that it refers to."""
-    contents = _Contents(Path(os.path.realpath(path)).parent, outside, progress)
+    contents = _Contents(Path(os.path.realpath(path)), outside, linking, progress)
     try:
         STUDY.write(snapshot, contents)
     except Damaged as error:
@@ -69,6 +83,7 @@ def write_archive(
             raise unwritable(file.parent, error) from error
         with replacing(file) as stream:
             write_npy(bulk, stream.write, advance)
+            _require_intact(bulk)
     title = snapshot.entries[snapshot.place].state.base.title
     header = {"format": FORMAT, "version": VERSION, "title": title, **remarks}
     with replacing(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -80,8 +95,10 @@ def write_archive(
         for name, bulk in members.items():
             # Lists of objects shrink tenfold. Weights and matrices would take long and gain little.
             compressed = name in contents.pools and bulk.dtype.kind != "f"
-            with archive.open(name if compressed else _stored(name), "w", force_zip64=True) as part:
+            info = name if compressed else _aligned(_stored(name), stream.tell())
+            with archive.open(info, "w", force_zip64=True) as part:
                 write_npy(bulk, part.write, advance)
+            _require_intact(bulk)
     return set(contents.files)
 
 
@@ -89,6 +106,18 @@ def _stored(name: str) -> ZipInfo:
     info = ZipInfo(name, max(time.localtime()[:6], ZipInfo().date_time))
     info.compress_type = ZIP_STORED
     return info
+
+
+def _aligned(info: ZipInfo, start: int) -> ZipInfo:
+    """With an extra field that pads its header, which begins at `start`."""
+    padding = -(start + _FIXED_HEADER_BYTES + len(info.filename)) % ALIGNMENT
+    info.extra = struct.pack("<HH", _PADDING_FIELD, padding) + bytes(padding)
+    return info
+
+
+def _require_intact(bulk: Bulk) -> None:
+    if file := file_of(bulk.owner):
+        file.require_intact()
 
 
 def _file_size(bulk: Bulk) -> int:
@@ -127,12 +156,15 @@ class _Pool:
 class _Contents:
     """The lines of the records, and the arrays that they refer to."""
 
-    def __init__(self, folder: Path, outside: Path | None, progress: Progress) -> None:
+    def __init__(
+        self, path: Path, outside: Path | None, linking: Linking, progress: Progress
+    ) -> None:
         self.lines: list[bytes] = []
         self.pools: dict[str, _Pool] = {}
         self.members: dict[str, Bulk] = {}
         self.files: dict[Path, Bulk] = {}
-        self._folder, self._progress = folder, progress
+        self._path, self._folder = path, path.parent
+        self._linking, self._progress = linking, progress
         self._outside = outside and Path(os.path.realpath(outside))
         self._numbers: dict[Hashable, int] = {}
         # An id stands for its value only while that lives.
@@ -153,6 +185,8 @@ class _Contents:
         return self._numbers[key]
 
     def _add_array(self, bulk: Bulk, apart: bool) -> int:
+        if link := self._link(bulk):
+            return self._add("outside array", link)
         if apart and self._outside:
             checksum = checksum_of(bulk, self._heartbeat)
             file = self._outside / f"{checksum}.npy"
@@ -168,6 +202,22 @@ class _Contents:
             start = self.pools.setdefault(name, _Pool(bulk.dtype)).add(bulk)
         place = {"member": name, "start": start, "shape": bulk.shape, "by_columns": bulk.by_columns}
         return self._add("array", place)
+
+    def _link(self, bulk: Bulk) -> dict[str, Any] | None:
+        """A file that was deleted or replaced is still mapped, and is copied while it can be."""
+        file = own_file(bulk.owner)
+        if self._linking == "never" or file is None or file.path == self._path:
+            return None
+        if self._linking == "asked":
+            file.require_intact()
+        # Of a file that was overwritten no copy can be made. An autosave still keeps the work,
+        # which opens with the original.
+        if file.is_intact() and not file.is_in_place():
+            return None
+        if (relative := relative_path(file.path, self._folder)) is None:
+            return None
+        checksum = file.checksum(lambda _: self._heartbeat())
+        return {"path": relative, "bytes": len(file), "sha256": checksum}
 
     def _add(self, kind: str, fields: Mapping[str, Any]) -> int:
         if len(self.lines) % _RECORDS_A_STEP == 0:

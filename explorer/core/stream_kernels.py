@@ -1,0 +1,124 @@
+"""Compiled passes over a stored matrix. A tile of it is put in its geometry, then used at once."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+KINDS = ("given", "squared", "rbf")
+HEIGHT, WIDTH = 8, 512
+"""Of a tile, which stays in the fastest cache."""
+
+_F = np.float32
+_compiled = njit(nogil=True, cache=True, fastmath={"contract", "reassoc", "nsz", "nnan"})
+_inlined = njit(inline="always")
+
+
+@_inlined
+def _one_minus_exp(x: Any) -> Any:
+    """`1 - exp(-x)` to float32's precision, also near 0, in a form that vectorises."""
+    x = min(x, _F(18))
+    halvings = np.int32(x * _F(1.442695041) + _F(0.5))
+    r = _F(halvings) * _F(0.6931471806) - x
+    tail = _F(1 / 24) + r * (_F(1 / 120) + r * (_F(1 / 720) + r * _F(1 / 5040)))
+    expm1 = r * (_F(1) + r * (_F(1 / 2) + r * (_F(1 / 6) + r * tail)))
+    power = np.int32((127 - halvings) << 23).view(np.float32)
+    return max(_F(1) - power, _F(0)) - power * expm1
+
+
+@_compiled
+def _fill(tile: Any, values: Any, rows: Any, columns: Any, left: int, right: int, how: Any) -> None:
+    """Absent rows leave earlier numbers in the tile. `columns` is empty for all of them."""
+    kind, factor = how
+    for at in range(len(rows)):
+        row, line = values[rows[at]], tile[at]
+        if len(columns):
+            picked = columns[left:right]
+            for j in range(len(picked)):
+                line[j] = row[np.uintp(picked[j])] * factor
+        else:
+            cells = row[left:right]
+            for j in range(len(cells)):
+                line[j] = cells[j] * factor
+    for at in range(len(rows)):
+        line = tile[at]
+        # The bounds keep a huge value outside a subset finite, so that its zero weight cancels it.
+        if kind == 0:
+            for j in range(right - left):
+                line[j] = min(line[j], _F(1e38))
+        elif kind == 1:
+            for j in range(right - left):
+                line[j] = min(line[j] * line[j], _F(1e38))
+        else:
+            for j in range(right - left):
+                line[j] = _one_minus_exp(_F(0.5) * line[j] * line[j])
+
+
+@_compiled
+def mix_rows(
+    values: Any, rows: Any, columns: Any, span: Any, how: Any, tile: Any, weights: Any, sums: Any
+) -> None:
+    """`sums[:, span] += weights.T @ G[rows, span]`. `weights` is (m padded to whole tiles, p)."""
+    for top in range(0, len(rows), HEIGHT):
+        for left in range(span[0], span[1], WIDTH):
+            right = min(left + WIDTH, span[1])
+            _fill(tile, values, rows[top : top + HEIGHT], columns, left, right, how)
+            for k in range(len(sums)):
+                w, out = weights[top : top + HEIGHT, k], sums[k, left:right]
+                a, b, c, d, e, f, g, h = w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
+                for j in range(len(out)):
+                    upper = a * tile[0, j] + b * tile[1, j] + c * tile[2, j] + d * tile[3, j]
+                    lower = e * tile[4, j] + f * tile[5, j] + g * tile[6, j] + h * tile[7, j]
+                    out[j] += upper + lower
+
+
+@_compiled
+def mix_columns(
+    values: Any, rows: Any, columns: Any, span: Any, how: Any, tile: Any, weights: Any, sums: Any
+) -> None:
+    """`sums += G[rows, span] @ weights[:, span].T`. `sums` is (m padded to whole tiles, p)."""
+    for top in range(0, len(rows), HEIGHT):
+        for left in range(span[0], span[1], WIDTH):
+            right = min(left + WIDTH, span[1])
+            _fill(tile, values, rows[top : top + HEIGHT], columns, left, right, how)
+            for k in range(len(weights)):
+                w = weights[k, left:right]
+                a = b = c = d = e = f = g = h = _F(0)
+                for j in range(len(w)):
+                    a, b = a + w[j] * tile[0, j], b + w[j] * tile[1, j]
+                    c, d = c + w[j] * tile[2, j], d + w[j] * tile[3, j]
+                    e, f = e + w[j] * tile[4, j], f + w[j] * tile[5, j]
+                    g, h = g + w[j] * tile[6, j], h + w[j] * tile[7, j]
+                for at, total in enumerate((a, b, c, d, e, f, g, h)):
+                    sums[top + at, k] += total
+
+
+@_inlined
+def _word(bits: Any, zero: Any) -> Any:
+    return np.uint64(0) if bits == zero else np.uint64(bits)
+
+
+@_inlined
+def _mixed(word: Any, key: Any) -> Any:
+    return (word ^ (word >> np.uint64(32))) * np.uint64(key)
+
+
+@_compiled
+def rows_are_clean(bits: Any, first: int, zero: Any, limit: Any, keys: Any, above: Any) -> bool:
+    """Whether the rows from `first` on are below `limit`, 0 on the diagonal, and symmetric.
+
+    `above` gathers each column's keyed sum above the diagonal, which must equal its row's sum left
+    of it (Freivalds' test, in whole numbers). `zero` is another pattern of bits for 0.
+    """
+    for at in range(len(bits)):
+        i, row = first + at, bits[at]
+        before = highest = np.uint64(0)
+        for j in range(i):
+            word = _word(row[j], zero)
+            before, highest = before + _mixed(word, keys[j]), max(highest, word)
+        after, sums, key = row[i + 1 :], above[i + 1 :], keys[i]
+        for j in range(len(after)):
+            sums[j] += _mixed(_word(after[j], zero), key)
+        if before != above[i] or highest > limit or _word(row[i], zero):
+            return False
+    return True

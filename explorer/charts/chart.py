@@ -147,7 +147,8 @@ class Bounds:
 
     @classmethod
     def around(cls, places: Floats, padding: float = 0.04) -> "Bounds":
-        low, high = places.min(axis=0), places.max(axis=0)
+        # Column by column is many times faster than along the long axis.
+        low, high = np.array([(column.min(), column.max()) for column in places.T]).T
         room = padding * float((high - low).max()) or float(np.abs(high).max()) or 1.0
         return cls(low[0] - room, high[0] + room, low[1] - room, high[1] + room)
 

@@ -57,7 +57,7 @@ class MapScene:
 
     @cached_property
     def places(self) -> Floats:
-        return self.plane.coordinates
+        return np.ascontiguousarray(self.plane.coordinates)
 
     @cached_property
     def case_places(self) -> Floats:
@@ -122,7 +122,7 @@ class MapScene:
                 self.colours.colour(colour - 1), self.markers.shape(shape - 1), size, opacity
             )
             marks.append((mark, support_vector(mark), hollow(mark), excluded(mark))[role])
-        return Points(self.places[objects], tuple(marks), which)
+        return Points(self.places.take(objects, axis=0), tuple(marks), which)
 
     def prototype_looks(self, model: Model) -> list[tuple[str, str]]:
         """Each prototype's colour and shape: those of the objects that it stands for."""

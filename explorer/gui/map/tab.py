@@ -84,11 +84,12 @@ class MapTab(QFrame):
         if scene is None:
             self.axes.hide()
             return
-        chart, plane = objects_chart(scene), scene.plane
-        self.view.show_scene(scene, chart)
         if self._dragger.live:
             # A legend that changed its width would move the map under the mouse.
+            self.view.follow_drag(scene)
             return
+        chart, plane = objects_chart(scene), scene.plane
+        self.view.show_scene(scene, chart)
         self.legend.show_sections(chart.legend)
         self.axes.show_plane(plane, with_bars=not (scene.readout and scene.readout.clusters))
         self._show_kmeans()

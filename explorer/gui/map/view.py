@@ -8,12 +8,13 @@ from PySide6.QtGui import QContextMenuEvent
 
 from explorer.charts.chart import Chart, Veil
 from explorer.charts.descriptions import field_summary, object_class
-from explorer.charts.map_chart import dragging_layers, front_layers, prototype_points
+from explorer.charts.map_chart import dragging_layers, front_layers, objects_chart, prototype_points
 from explorer.charts.map_scene import MapScene
 from explorer.charts.picking import Hit, Picker
 from explorer.core.arrays import Floats, Indices
 from explorer.gui.editing.dragger import Dragger
 from explorer.gui.plots.explorable import ExplorableView
+from explorer.gui.plots.raster import MOST_MARKERS
 from explorer.gui.workspace import Workspace
 from explorer.learning.model import Model
 
@@ -37,17 +38,22 @@ class MapView(ExplorableView):
 
     def show_scene(self, scene: MapScene, chart: Chart) -> None:
         same_plane = self._scene is not None and self._scene.plane is scene.plane
-        self._scene, self._picker = scene, Picker(scene)
+        self._scene, self._picker = scene, None
         self.tip.hide()
-        if self._dragger.live:
-            self.redraw_chart(chart)
-        else:
-            self.show_chart(chart, keep_view=same_plane)
+        self.show_chart(chart, keep_view=same_plane)
+        self._show_selection()
+
+    def follow_drag(self, scene: MapScene) -> None:
+        """Very many objects stay as they are behind the veil, until the prototype is let go."""
+        self._scene, self._picker = scene, None
+        self.tip.hide()
+        if len(scene.data) <= MOST_MARKERS:
+            self.redraw_chart(objects_chart(scene))
         self._show_selection()
 
     def describe(self, place: Floats) -> list[str]:
-        scene, hit = self._scene, self._hit(place)
-        if scene is None or hit is None or self._holding:
+        scene, hit = self._scene, None if self._holding else self._hit(place)
+        if scene is None or hit is None:
             return []
         if hit.is_prototype and scene.readout:
             name = scene.readout.names[hit.index]
@@ -59,7 +65,11 @@ class MapView(ExplorableView):
         return lines
 
     def objects_inside(self, outline: Floats) -> Indices:
-        return self._picker.inside(outline) if self._picker else np.empty(0, np.intp)
+        return self._picker_of(self._scene).inside(outline) if self._scene else np.empty(0, np.intp)
+
+    def _picker_of(self, scene: MapScene) -> Picker:
+        self._picker = self._picker or Picker(scene)
+        return self._picker
 
     def _show_training(self, model: Model | None) -> None:
         self._in_training = model
@@ -117,11 +127,11 @@ class MapView(ExplorableView):
         return True
 
     def _hit(self, place: Floats, objects_only: bool = False) -> Hit | None:
-        if self._picker is None or self._scene is not self.workspace.scene:
+        if self._scene is None or self._scene is not self.workspace.scene:
             return None
         viewport = self.data_viewport()
         pixel = (viewport.bounds.right - viewport.bounds.left) / viewport.width
-        return self._picker.at(place, pixel, objects_only)
+        return self._picker_of(self._scene).at(place, pixel, objects_only)
 
     def _select_at(self, place: Floats, modifiers: Qt.KeyboardModifier) -> None:
         hit, selection = self._hit(place), self.workspace.selection

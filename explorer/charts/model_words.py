@@ -29,4 +29,6 @@ def model_summary(trained: TrainedModel) -> str:
     )
     parts += ["soft LVQ"] * (settings.get("cost") == "soft")
     parts += ["the paper’s training"] * (settings.get("training") == "paper")
+    if size := settings.get("patch_size"):
+        parts.append(f"by patches of {size:,}")
     return ", ".join(parts + ["edited by hand"] * trained.by_hand) + "."

@@ -10,12 +10,12 @@ from PySide6.QtCore import QObject, QSettings, QStandardPaths, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
+from explorer.gui.arrangement import show_as_left
+from explorer.gui.identity import NAME, TITLE
 from explorer.gui.preferences import Preferences
-from explorer.gui.window import TITLE, MainWindow
+from explorer.gui.window import MainWindow
 
-_FOLDER = "prototype-explorer"
 _FIRST_EXAMPLE = "digits"
-_LARGEST_START = (1600, 960)
 _COLLECTION_MILLISECONDS = 100
 
 
@@ -39,22 +39,17 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     """Show the window until it is closed. `begin` opens what the command line asked for."""
     application = QApplication([sys.argv[0]])
     application.setApplicationName(TITLE)
+    application.setDesktopFileName(NAME)
     application.setStyle("Fusion")
     keep_responsive(application)
     form, scope = QSettings.Format.IniFormat, QSettings.Scope.UserScope
     own_data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    settings = QSettings(form, scope, _FOLDER, "settings")
-    preferences = Preferences(settings, Path(own_data, _FOLDER, "recovery"))
+    settings = QSettings(form, scope, NAME, "settings")
+    preferences = Preferences(settings, Path(own_data, NAME, "recovery"))
     window = MainWindow(preferences)
     sys.excepthook = lambda _, error, __: window.banner.show_error(error)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
-    room = window.screen().availableGeometry()
-    if room.width() < _LARGEST_START[0] or room.height() < _LARGEST_START[1]:
-        window.resize(room.size())
-        window.showMaximized()
-    else:
-        window.resize(*_LARGEST_START)
-        window.show()
+    show_as_left(window, preferences)
 
     def start() -> None:
         if begin:

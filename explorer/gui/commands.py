@@ -31,6 +31,9 @@ class Commands(QObject):
         self.open = self._add(menu, "&Open…", opener.ask_for_file, _Keys.Open, "open")
         self.folder = self._add(menu, "Open a &folder of objects…", opener.ask_for_folder)
         self.labels = self._add(menu, "Add &labels…", opener.ask_for_labels)
+        self.more = self._add(menu, "A&dd objects…", opener.ask_for_more_objects)
+        self.more.setToolTip(tip("The data grow, and the current model learns from the new ones."))
+        menu.setToolTipsVisible(True)
         self.attach = self._add(menu, "&Attach objects to see…", opener.ask_for_objects)
         self.attach_folder = self._add(
             menu, "Attach a folder of &pictures or files…", opener.ask_for_object_folder
@@ -73,13 +76,20 @@ class Commands(QObject):
         )
         self.deselect = self._add(menu, "Select &nothing", window.escape, "Esc")
         self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
-        self.refine = self._add(menu, "&Refine", window.model_panel.refine.click, "Ctrl+R")
+        self.refine = self._add(menu, "R&efine", window.model_panel.refine.click, "Ctrl+R")
 
         bar.addMenu(window.prototype_menu)
         bar.addMenu(window.data_menu)
         self._give_icon(window.prototype_menu.add, "add")
 
         menu = bar.addMenu("&View")
+        self._tabs = [
+            self._add(
+                menu, window.tabs.tabText(tab), partial(window.turn_to, tab), f"Alt+{tab + 1}"
+            )
+            for tab in range(window.tabs.count())
+        ]
+        menu.addSeparator()
         self.select = self._add(
             menu, "&Select", lambda: window.use_lasso(False), "Ctrl+1", "select"
         )
@@ -87,7 +97,7 @@ class Commands(QObject):
         self.lasso = self._add(menu, "&Lasso", lambda: window.use_lasso(True), "Ctrl+2", "lasso")
         self.lasso.setToolTip(tip("Drag around objects to select them; with Ctrl, to add them."))
         self._exclusive([self.select, self.lasso], self.select)
-        self.fit = self._add(menu, "&Reset zoom", window.show_all, "Ctrl+0", "fit")
+        self.fit = self._add(menu, "Reset &zoom", window.show_all, "Ctrl+0", "fit")
         self.fit.setToolTip(tip("Undo zooming and panning (Ctrl+0)."))
         menu.addSeparator()
         menu.addAction(window.map_tab.controls.looks)
@@ -97,6 +107,9 @@ class Commands(QObject):
             for key, title in theme.APPEARANCES.items()
         }
         self._exclusive(list(self.appearances.values()), self.appearances[window.appearance])
+
+        self.reset_layout = self._add(menu, "Reset the la&yout", window.arrangement.reset)
+        bar.addMenu(window.help_menu)
 
         self.toolbar = toolbar = window.addToolBar("Tools")
         toolbar.setMovable(False)
@@ -166,10 +179,12 @@ class Commands(QObject):
             self.tables,
             self.report,
             self.labels,
+            self.more,
             self.find,
             self.deselect,
             self.train,
             self._finder,
+            *self._tabs,
         ):
             action.setEnabled(study is not None)
         trained = self._workspace.trained

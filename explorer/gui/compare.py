@@ -22,6 +22,7 @@ class _SideCard(QWidget):
     def __init__(self, workspace: Workspace, choice: Choice) -> None:
         super().__init__()
         self.choice = choice
+        choice.setAccessibleName("Prototype to compare")
         self._role, self.title = heading(""), label(role="title", wrap=True)
         self.cases = CaseList(workspace, "Compared objects", picture_height=72)
         self.cases.inspected.connect(lambda index: workspace.select(objects=(index,)))

@@ -13,11 +13,16 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QListWidget,
+    QMessageBox,
     QPushButton,
     QWidget,
 )
 
+from explorer.data.choices import ChoiceNeeded
+from explorer.gui.identity import TITLE
 from explorer.gui.widgets import column, label
+
+Role = QMessageBox.ButtonRole
 
 
 def _file_dialog(parent: QWidget, title: str, start: str, filters: Sequence[str]) -> QFileDialog:
@@ -78,7 +83,7 @@ def answer_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushB
 class _Question(QDialog):
     def __init__(self, parent: QWidget, question: str, field: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Prototype Explorer")
+        self.setWindowTitle(TITLE)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         field.setAccessibleName(question)
         self.buttons, self.confirm = answer_buttons(self, "OK")
@@ -121,6 +126,28 @@ class ChoiceDialog(_Question):
         allow()
         self.accepted.connect(lambda: on_chosen(chosen() if least else chosen()[0]))
         self.resize(480, 400)
+
+
+def ask_question(parent: QWidget, question: ChoiceNeeded, answer: Callable[[str], object]) -> None:
+    """Put a reader's question to the user."""
+    named = question.option.endswith("column")
+    titles = {value: f"{value}\n" * named + text for value, text in question.choices.items()}
+    ChoiceDialog(parent, question.question, titles, answer).open()
+
+
+def ask_buttons(
+    parent: QWidget, title: str, text: str, answers: Mapping[str, tuple[Role, Callable[[], object]]]
+) -> None:
+    """The first answer is the default."""
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setWindowTitle(title)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    actions = {box.addButton(name, role): act for name, (role, act) in answers.items()}
+    box.setDefaultButton(next(iter(actions)))
+    box.finished.connect(lambda: actions.get(box.clickedButton(), lambda: None)())  # type: ignore[call-overload]
+    box.open()
 
 
 class TextDialog(_Question):

@@ -18,6 +18,7 @@ class Finder(QLineEdit):
         self.setAccessibleName("Find by name")
         self.setToolTip(tip("Type a name, or part of one to select all that hold it (Ctrl+F)."))
         self.setMaximumWidth(240)
+        self._offered: tuple[str, ...] = ()
         self._names = QStringListModel(self)
         completer = QCompleter(self._names, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
@@ -25,12 +26,14 @@ class Finder(QLineEdit):
         completer.activated.connect(self._find)
         self.setCompleter(completer)
         self.returnPressed.connect(lambda: self._find(self.text()))
-        workspace.study_opened.connect(self._offer_names)
+        workspace.data_changed.connect(self._offer_names)
 
     def _offer_names(self) -> None:
         assert self._workspace.data
-        self.clear()
-        self._names.setStringList(list(self._workspace.data.names))
+        if (names := self._workspace.data.names) is not self._offered:
+            self._offered = names
+            self.clear()
+            self._names.setStringList(list(names))
 
     def _find(self, text: str) -> None:
         data, readout = self._workspace.data, self._workspace.readout

@@ -118,6 +118,11 @@ class ModelSettings(QWidget):
             "Which pairs are tested for a link inside the contour. All pairs, as in the paper, "
             "is far slower and seldom differs.",
         )
+        self.patches = Choice(
+            {None: "None"} | {size: f"Of {size:,}" for size in (200, 500, 1000, 2000, 5000)},
+            "Go through the objects once, so many at a time, and carry the prototypes on as a few "
+            "weighted objects. It needs little memory, and is a little less accurate.",
+        )
         self.seed = count_box(
             0, 999_999, "The same seed gives the same model; another, a new start."
         )
@@ -134,6 +139,7 @@ class ModelSettings(QWidget):
             "Geometry": self.geometry_choice,
             "Cost": self.cost,
             "Training": self.training,
+            "Patches": self.patches,
             "Sigma": self.sigma_rule,
             "Links": self.graph,
             "Seed": self.seed,
@@ -166,6 +172,8 @@ class ModelSettings(QWidget):
         median, vectors = self.median.isChecked(), self.vectors.isChecked()
         shared = {"median": median, "metric": "euclidean" if vectors else "precomputed", **seed}
         shared["training"] = self.training.value
+        if self.patches.value:
+            shared["patch_size"] = self.patches.value
         if self._task == TYPICAL_CASES:
             return {"n_prototypes": self.total.value(), **shared}
         return {
@@ -194,6 +202,7 @@ class ModelSettings(QWidget):
             self.geometry_choice: classifying and not self.vectors.isChecked(),
             self.cost: classifying and self.training.value == "batch",
             self.training: not clustering,
+            self.patches: not clustering,
             self.sigma_rule: clustering,
             self.graph: clustering,
         }

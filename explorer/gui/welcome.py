@@ -10,6 +10,7 @@ from explorer.charts.placement import shortened
 from explorer.data.examples import EXAMPLES
 from explorer.data.importing import ImportOptions
 from explorer.gui import theme
+from explorer.gui.identity import TITLE
 from explorer.gui.importing.opener import Opener
 from explorer.gui.preferences import Preferences
 from explorer.gui.widgets import STRETCH, button, column, frame, heading, label, row
@@ -57,7 +58,7 @@ class Welcome(QWidget):
             lists.setStretch(1, 2)
         page = frame(
             column(
-                label("Prototype Explorer", "headline"),
+                label(TITLE, "headline"),
                 label(
                     "Find the few cases that stand for many, from dissimilarities alone.", "quiet"
                 ),

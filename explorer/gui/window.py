@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTa
 from explorer.charts.catalogue import Showing
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
+from explorer.gui.arrangement import Arrangement
 from explorer.gui.banner import Banner
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.commands import Commands
@@ -23,6 +24,8 @@ from explorer.gui.evaluation.tab import EvaluationTab
 from explorer.gui.export.dialog import ExportDialog
 from explorer.gui.export.exporter import Exporter
 from explorer.gui.finder import Finder
+from explorer.gui.help.menu import HelpMenu
+from explorer.gui.identity import TITLE
 from explorer.gui.importing.opener import Opener
 from explorer.gui.inspector.panel import Inspector
 from explorer.gui.map.tab import MapTab
@@ -38,7 +41,6 @@ from explorer.gui.workspace import Workspace
 from explorer.study.archive.reading import is_study
 from explorer.study.trained import CLASSIFIER, CLUSTERS
 
-TITLE = "Prototype Explorer"
 _PANEL_DIGITS = (29, 39)
 
 
@@ -84,10 +86,14 @@ class MainWindow(QMainWindow):
         self.effect = EffectBar(workspace, self.dragger)
         self.tabs.setCornerWidget(self.effect)
         self.inspector = Inspector(workspace, self.prototype_menu, self.data_menu)
+        self.panes = self._panes()
+        dividers = {"panes": self.panes, "inspector": self.inspector}
+        self.arrangement = Arrangement(self, dividers, preferences)
+        self.help_menu = HelpMenu(self, self.status.say, self.banner.show_error)
         self.commands = Commands(self)
         self._pages = QStackedWidget()
         self._pages.addWidget(scrolling(self.welcome))
-        self._pages.addWidget(self._panes())
+        self._pages.addWidget(self.panes)
         page = column(self.banner, self._pages, spacing=0)
         page.setStretch(1, 1)
         self.setCentralWidget(frame(page))
@@ -153,6 +159,10 @@ class MainWindow(QMainWindow):
         figure = next((key for key, page in in_view.items() if page.isVisible()), "map")
         self.export_dialog.offer(self.showing(), figure)
 
+    def turn_to(self, tab: int) -> None:
+        self.tabs.setCurrentIndex(tab)
+        self.tabs.setFocus()
+
     def show_map(self) -> None:
         self.tabs.setCurrentWidget(self.map_tab)
 
@@ -192,6 +202,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             self.keeper.before_leaving(self.close_without_saving)
             return
+        self.arrangement.remember()
         self.workspace.jobs.close()
         self.keeper.close()
         super().closeEvent(event)

@@ -253,7 +253,8 @@ class Workspace(QObject):
         data = readout.data if readout else study.data_of(state)
         new_data, new_map = data is not self.data, before is None or before.atlas is not state.atlas
         same_model = before is not None and before.current == state.current
-        self.selection = self._selection_in(readout if same_model else None, before is not None)
+        same_objects = before is not None and len(before.base) <= len(state.base)
+        self.selection = self._selection_in(readout if same_model else None, same_objects)
         if not same_model:
             # Another model's prototypes may have the same names.
             kept = frozenset(key for key in self.style.hidden if key[0] != PROTOTYPE)

@@ -46,6 +46,7 @@ class TuningStrip(QWidget):
         self.outliers = QSlider(Qt.Orientation.Horizontal)
         self.outliers.setMaximum(_MOST_PERCENT)
         self.outliers.setAccessibleName("Share of outliers")
+        self.outliers.setToolTip(tip("The share of objects that may stay outside the contours."))
         self.outliers.valueChanged.connect(self._on_slider)
         self.outliers.sliderReleased.connect(self._on_slider)
         self._outlier_text = label()

@@ -1,16 +1,19 @@
 """Never losing the work: saving, autosave, recovery, and asking before it would be dropped."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
+from explorer.core.machine import size_text
 from explorer.core.progress import Progress
 from explorer.core.wording import file_stem, quoted
-from explorer.gui.dialogs import ask_destination
+from explorer.gui.dialogs import Role, ask_buttons, ask_destination, ask_files
 from explorer.gui.preferences import Preferences
 from explorer.gui.workspace import OPENING, Workspace
+from explorer.study.archive.links import MatrixMoved, linkable
 from explorer.study.archive.recovery import Abandoned, Recovery, abandoned
 from explorer.study.archive.writing import write_study
 from explorer.study.document import Snapshot
@@ -18,7 +21,8 @@ from explorer.study.study import Study
 
 _SAVING, _AUTOSAVING = "save", "autosave"
 _AUTOSAVE_MILLISECONDS = 1500
-_Role = QMessageBox.ButtonRole
+_UNSAVED = "Unsaved work"
+_WORTH_A_LINK = 200e6
 
 
 def _mark(snapshot: Snapshot) -> tuple[object, ...]:
@@ -38,6 +42,7 @@ class Keeper(QObject):
         self._rescued: Abandoned | None = None
         self._saved: object = None
         self._autosaved: object = None
+        self._link: bool | None = None
         self.path: Path | None = None
         self._timer = QTimer(self, interval=_AUTOSAVE_MILLISECONDS, singleShot=True)
         self._timer.timeout.connect(self.autosave)
@@ -53,10 +58,34 @@ class Keeper(QObject):
 
         def show() -> None:
             self.path, self._saved = path, _mark(study.snapshot())
+            # A saved study that has such a file refers to it already.
+            self._link = True if path and linkable(study) else None
             self._workspace.open(study)
             then()
 
         self.before_leaving(show)
+
+    def read(self, path: Path, use: Callable[[Study], object], matrix: Path | None = None) -> None:
+        """A saved study. If the matrix that it refers to has moved, the user is asked for it."""
+
+        def find(name: str) -> None:
+            where = f"Where is {name}?"
+            ask_files(self._window, where, str(path.parent), lambda p: self.read(path, use, p[0]))
+
+        def refused(error: Exception) -> None:
+            if not isinstance(error, MatrixMoved):
+                self._workspace.jobs.failed.emit(error)
+                return
+            answers = {
+                "Find it…": (Role.AcceptRole, partial(find, error.name)),
+                "Cancel": (Role.RejectRole, lambda: None),
+            }
+            ask_buttons(self._window, "The matrix has moved", str(error), answers)
+
+        def work(progress: Progress) -> Study:
+            return Study.open(path, progress, matrix=matrix)
+
+        self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, use, on_error=refused)
 
     def count_as_saved(self) -> None:
         """For work that is not the user's own, or that they have chosen to drop."""
@@ -69,12 +98,14 @@ class Keeper(QObject):
         if data is None or not self.has_unsaved_work:
             leave()
             return
-        self._ask(
+        ask_buttons(
+            self._window,
+            _UNSAVED,
             f"Save your work on {quoted(data.title)}?",
             {
-                "Save": (_Role.AcceptRole, lambda: self.save(leave)),
-                "Don’t save": (_Role.DestructiveRole, leave),
-                "Cancel": (_Role.RejectRole, lambda: None),
+                "Save": (Role.AcceptRole, lambda: self.save(leave)),
+                "Don’t save": (Role.DestructiveRole, leave),
+                "Cancel": (Role.RejectRole, lambda: None),
             },
         )
 
@@ -129,12 +160,14 @@ class Keeper(QObject):
             self.offer_recovery(otherwise)
 
         when = left[0].modified.astimezone().strftime("%d %b %Y, %H:%M")
-        self._ask(
+        ask_buttons(
+            self._window,
+            _UNSAVED,
             f"Unsaved work on {quoted(left[0].title)} was kept when the program stopped ({when}).",
             {
-                "Recover": (_Role.AcceptRole, lambda: self._recover(left[0])),
-                "Delete it": (_Role.DestructiveRole, discard),
-                "Later": (_Role.RejectRole, otherwise),
+                "Recover": (Role.AcceptRole, lambda: self._recover(left[0])),
+                "Delete it": (Role.DestructiveRole, discard),
+                "Later": (Role.RejectRole, otherwise),
             },
         )
 
@@ -156,17 +189,33 @@ class Keeper(QObject):
             self._saved, self._rescued = None, found
             self._on_step()
 
-        self._workspace.jobs.start(
-            OPENING,
-            "Recovering",
-            lambda progress: Study.open(found.path, progress),
-            lambda study: self.open(study, found.saved_as, unsaved),
+        self.read(found.path, lambda study: self.open(study, found.saved_as, unsaved))
+
+    def _ask_about_link(self, file: Path, size: int, save: Callable[[], object]) -> None:
+        def answer(link: bool) -> None:
+            self._link = link
+            save()
+
+        ask_buttons(
+            self._window,
+            "A large matrix",
+            f"The matrix {quoted(file.name)} takes {size_text(size)}. The study can hold a copy, "
+            "and then needs no other file. Or it can refer to it: that is small and quick, but "
+            "you must keep the matrix, unchanged.",
+            {
+                "Copy it": (Role.AcceptRole, partial(answer, False)),
+                "Refer to it": (Role.ActionRole, partial(answer, True)),
+                "Cancel": (Role.RejectRole, lambda: None),
+            },
         )
 
     def _write(self, path: Path, then: Callable[[], object]) -> None:
         study = self._workspace.study
         assert study
-        snapshot = study.snapshot()
+        if self._link is None and (file := linkable(study)) and file[1] > _WORTH_A_LINK:
+            self._ask_about_link(*file, partial(self._write, path, then))
+            return
+        snapshot, link = study.snapshot(), bool(self._link)
 
         def done(_: None) -> None:
             self._preferences.add_recent(path, None)
@@ -179,16 +228,5 @@ class Keeper(QObject):
                 then()
 
         self._workspace.jobs.start(
-            _SAVING, "Saving", lambda p: write_study(snapshot, path, p), done
+            _SAVING, "Saving", lambda p: write_study(snapshot, path, p, link=link), done
         )
-
-    def _ask(self, text: str, answers: dict[str, tuple[_Role, Callable[[], object]]]) -> None:
-        box = QMessageBox(self._window)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("Unsaved work")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(text)
-        actions = {box.addButton(title, role): act for title, (role, act) in answers.items()}
-        box.setDefaultButton(next(iter(actions)))
-        box.finished.connect(lambda: actions.get(box.clickedButton(), lambda: None)())  # type: ignore[call-overload]
-        box.open()

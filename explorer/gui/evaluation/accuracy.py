@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtWidgets import QSizePolicy
 
 from explorer.charts.chart import TEXT_PIXELS
@@ -34,6 +35,8 @@ class ConfusionView(ExplorableView):
         super().__init__(workspace, "Confusion matrix")
         self._shown: tuple[CrossValidation, Outcome] | None = None
         self._chosen: tuple[int, ...] = ()
+        self._chosen_cell: tuple[int, int] | None = None
+        self._place: Floats = np.zeros(2)
         self.box.setMouseEnabled(False, False)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.clicked.connect(self._select_at)
@@ -43,6 +46,7 @@ class ConfusionView(ExplorableView):
         self._shown = result, outcome
         wanted = round(0.85 * TEXT_PIXELS[1] * len(result.classes)) + _AXIS_PIXELS
         self.setMinimumHeight(min(max(wanted, _HEIGHTS[0]), _HEIGHTS[1]))
+        self._place, self._chosen_cell = np.array([0.5, -0.5]), None
         self.show_front(())
         self.show_sized(partial(confusion_chart, result, outcome))
 
@@ -53,12 +57,16 @@ class ConfusionView(ExplorableView):
         true, given = (self._shown[0].classes[code] for code in cell)
         return [f"{counted(len(objects), 'object')} of class {true}", f"classified as {given}"]
 
+    def step(self, direction: Floats, with_shift: bool) -> None:
+        self._select_at(self._place + direction * bool(self._chosen_cell))
+
     def _objects(self, cell: tuple[int, int]) -> Indices:
         assert self._shown
         return self._shown[0].objects_in_cell(self._shown[1], *cell)
 
     def _select_at(self, place: Floats) -> None:
         if self._shown and (cell := cell_at(self._shown[0], place)):
+            self._place, self._chosen_cell = place, cell
             self._chosen = tuple(self._objects(cell).tolist())
             self.workspace.select(objects=self._chosen)
             self.show_front((cell_frame(*cell),))

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
+from explorer.core.wording import counted
 from explorer.data.approximating import approximation_of
 from explorer.data.attaching import with_objects
 from explorer.data.choices import ChoiceNeeded
@@ -19,13 +20,14 @@ from explorer.data.examples import load_example
 from explorer.data.importing import Importer, ImportOptions, Understanding
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
-from explorer.gui.dialogs import ChoiceDialog, ask_files, ask_folder
+from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
 from explorer.gui.preferences import Preferences
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
 from explorer.study.archive.reading import is_study
+from explorer.study.growing import Grown
 from explorer.study.study import Study
 
 
@@ -62,6 +64,10 @@ class Opener(QObject):
     def ask_for_object_folder(self) -> None:
         title = "Attach a folder whose files are named as the objects are"
         ask_folder(self._window, title, self._folder, self.attach)
+
+    def ask_for_more_objects(self) -> None:
+        title = "Add objects to the study; the model learns from them"
+        ask_files(self._window, title, self._folder, lambda paths: self.add_objects(paths[0]))
 
     def ask_for_measure(self) -> None:
         MeasureDialog(self._window, self._workspace, self._folder).open()
@@ -145,18 +151,10 @@ class Opener(QObject):
         def again(option: str, value: str) -> None:
             self.open_labels(path, **answers | {option: value})
 
-        def refused(error: Exception) -> None:
-            if isinstance(error, ChoiceNeeded):
-                titles = {value: f"{value}\n{text}" for value, text in error.choices.items()}
-                ChoiceDialog(
-                    self._window, error.question, titles, partial(again, error.option)
-                ).open()
-            else:
-                self._workspace.jobs.failed.emit(error)
-
         def read(progress: Progress) -> Dataset:
             return with_labels(data, path, **answers)
 
+        refused = partial(self._ask_or_refuse, again)
         self._workspace.jobs.start(CHANGING, f"Opening {path.name}", read, show, on_error=refused)
 
     def attach(self, path: Path) -> None:
@@ -174,16 +172,32 @@ class Opener(QObject):
             ),
         )
 
-    def _open_study(self, path: Path) -> None:
-        def shown() -> None:
-            self._preferences.add_recent(path, None)
+    def add_objects(self, path: Path, holds: Any = None) -> None:
+        workspace, study = self._workspace, self._workspace.study
+        assert study
 
-        self._workspace.jobs.start(
-            OPENING,
-            f"Opening {path.name}",
-            lambda progress: Study.open(path, progress),
-            lambda study: self._keeper.open(study, path, shown),
-        )
+        def adopt(grown: Grown) -> None:
+            if workspace.change(lambda study: study.adopt_grown(grown)):
+                if source := workspace.source:
+                    workspace.source = replace(source, files=(*source.files, path))
+                added = f"Added {counted(len(grown.added), 'object')}."
+                workspace.noted.emit(" ".join([added, *grown.notes]))
+
+        def work(progress: Progress) -> Grown:
+            return study.grown(path, progress, holds)
+
+        refused = partial(self._ask_or_refuse, lambda _, holds: self.add_objects(path, holds))
+        workspace.jobs.start(CHANGING, f"Opening {path.name}", work, adopt, on_error=refused)
+
+    def _ask_or_refuse(self, again: Callable[[str, str], object], error: Exception) -> None:
+        if isinstance(error, ChoiceNeeded):
+            ask_question(self._window, error, partial(again, error.option))
+        else:
+            self._workspace.jobs.failed.emit(error)
+
+    def _open_study(self, path: Path) -> None:
+        remember = partial(self._preferences.add_recent, path, None)
+        self._keeper.read(path, lambda study: self._keeper.open(study, path, remember))
 
     def _open(
         self,

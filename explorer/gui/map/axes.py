@@ -29,6 +29,8 @@ class AxesChooser(QWidget):
         self.bars.clicked.connect(self._on_bar)
         self.across = Choice({}, "The horizontal axis.", lambda axis: self._put(0, axis), 2)
         self.up = Choice({}, "The vertical axis.", lambda axis: self._put(1, axis), 2)
+        self.across.setAccessibleName("Horizontal axis")
+        self.up.setAccessibleName("Vertical axis")
         self.lists = frame(row(label("Axes"), self.across, self.up, spacing=4))
         self.setLayout(row(self.bars))
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.charts.encoding import encoding_titles
 from explorer.gui.map.looks import LooksDialog, restylable
-from explorer.gui.widgets import STRETCH, Choice, label, menu_action, menu_button, row, tip
+from explorer.gui.widgets import STRETCH, Choice, menu_action, menu_button, row, tip, titled
 from explorer.gui.workspace import Workspace
 from explorer.learning.maps.kinds import MAP_KINDS
 
@@ -34,6 +34,7 @@ class MapControls(QWidget):
             workspace.show_map,
             letters=15,
         )
+        self.kind.setAccessibleName("Kind of map")
         self.kind.explain({key: kind.explanation for key, kind in MAP_KINDS.items()})
         self.colour = Choice(
             {},
@@ -67,7 +68,7 @@ class MapControls(QWidget):
         )
         self.setLayout(
             row(
-                *(self.kind, axes, label("Colour"), self.colour, label("Marker"), self.marker),
+                *(self.kind, axes, *titled("Colour", self.colour), *titled("Marker", self.marker)),
                 *(self.extras, STRETCH),
                 margin=6,
             )

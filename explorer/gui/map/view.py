@@ -18,6 +18,7 @@ from explorer.gui.plots.raster import MOST_MARKERS
 from explorer.gui.workspace import Workspace
 from explorer.learning.model import Model
 
+_NUDGE_SHARE = 0.02
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
@@ -70,6 +71,15 @@ class MapView(ExplorableView):
     def _picker_of(self, scene: MapScene) -> Picker:
         self._picker = self._picker or Picker(scene)
         return self._picker
+
+    def step(self, direction: Floats, with_shift: bool) -> None:
+        scene, chosen = self._scene, self.workspace.selection.prototype
+        if not (with_shift and scene and scene.readout and chosen is not None):
+            super().step(direction, with_shift)
+        elif self._dragger.begin(chosen):
+            shown = self.data_viewport().bounds
+            stride = _NUDGE_SHARE * (shown.right - shown.left) * direction
+            self._dragger.finish(scene.readout.model.positions(scene.places)[chosen] + stride, None)
 
     def _show_training(self, model: Model | None) -> None:
         self._in_training = model

@@ -10,7 +10,7 @@ from explorer.data.dataset import Dataset
 from explorer.gui.matrix.health import HealthCard
 from explorer.gui.matrix.view import HeatMapView
 from explorer.gui.plots.layers import thumbnail
-from explorer.gui.widgets import STRETCH, Choice, column, frame, label, row, scrolling
+from explorer.gui.widgets import STRETCH, Choice, column, frame, label, row, scrolling, titled
 from explorer.gui.workspace import Workspace
 
 _ORDERING, _CHECKING = "heat map", "health"
@@ -36,7 +36,7 @@ class MatrixTab(QFrame):
         scale = label(tooltip="Dark is similar, and pale is dissimilar.")
         scale.setPixmap(thumbnail(scale_chart(), 90, 10, self.devicePixelRatioF()))
         controls = row(
-            label("Order by"), self.order, STRETCH, self._ends[0], scale, self._ends[1], margin=6
+            *titled("Order by", self.order), STRETCH, self._ends[0], scale, self._ends[1], margin=6
         )
         card = scrolling(self.health)
         card.setFixedWidth(_CARD_DIGITS * self.fontMetrics().horizontalAdvance("0"))

@@ -18,7 +18,7 @@ from explorer.core.progress import Progress
 from explorer.core.wording import counted
 from explorer.data.choices import ChoiceNeeded
 from explorer.export.tables import save_needed, save_new_cases
-from explorer.gui.dialogs import ChoiceDialog, ask_files, ask_folder
+from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.export.exporter import Exporter
 from explorer.gui.new_cases.detail import CaseDetail
 from explorer.gui.preferences import Preferences
@@ -104,8 +104,7 @@ class NewCasesTab(QFrame):
             if self._workspace.cases is None:
                 self._source = None
             if isinstance(error, ChoiceNeeded) and error.option == "holds":
-                again = partial(self.classify, path)
-                ChoiceDialog(self, error.question, error.choices, again).open()
+                ask_question(self, error, partial(self.classify, path))
             else:
                 self._workspace.jobs.failed.emit(error)
 

@@ -60,6 +60,7 @@ class ChartView(pg.PlotWidget):
         self._unit = np.ones(2)
         super().__init__(viewBox=self.box, enableMenu=False)
         self.hideButtons()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for side in ("bottom", "left"):
             # Only before there is a label: with one, turning this off freezes a factor of 1000.
             self.getAxis(side).enableAutoSIPrefix(False)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QPainterPath, QPolygonF
+from PySide6.QtGui import QKeyEvent, QPainterPath, QPolygonF
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from explorer.charts.chart import ACCENT
@@ -17,7 +17,14 @@ from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.widgets import label
 from explorer.gui.workspace import Workspace
 
-_TIP_OFFSET = 14
+_TIP_OFFSET, _PAN_SHARE = 14, 0.1
+_ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+_ZOOMS = {"+": 0.8, "=": 0.8, "-": 1.25}
 
 
 class _LassoBox(pg.ViewBox):
@@ -60,6 +67,7 @@ class ExplorableView(ChartView):
     def __init__(self, workspace: Workspace, name: str) -> None:
         super().__init__(_LassoBox())
         self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.workspace = workspace
         self.tip = label(role="tip")
         self.tip.setParent(self)
@@ -79,6 +87,22 @@ class ExplorableView(ChartView):
     def use_lasso(self, on: bool) -> None:
         self.box.lasso_tool = on
         self.viewport().setCursor(self._resting_cursor())
+
+    def step(self, direction: Floats, with_shift: bool) -> None:
+        """An arrow key was pressed."""
+        x, y = _PAN_SHARE * direction * np.ptp(self.box.viewRange(), axis=1)
+        self.box.translateBy(x=x, y=y)
+        self.box.sigRangeChangedManually.emit([True, True])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if direction := _ARROWS.get(event.key()):
+            shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self.step(np.array(direction, float), bool(shift))
+        elif (factor := _ZOOMS.get(event.text())) and any(self.box.mouseEnabled()):
+            self.box.scaleBy((factor, factor))
+            self.box.sigRangeChangedManually.emit([True, True])
+        else:
+            event.ignore()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.tip.hide()

@@ -1,0 +1,3 @@
+"""What the program is called."""
+
+NAME, TITLE = "prototype-explorer", "Prototype Explorer"

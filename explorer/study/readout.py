@@ -1,13 +1,18 @@
 """A model read against its data: names, receptive fields, exemplars and each object's verdict."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.landmarks import landmarked
+from explorer.core.nystrom import Factor
 from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, smallest
+from explorer.learning.exemplars import nearest_to, nearest_to_object
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.clusters import Clusters
 from explorer.study.names import prototype_names
@@ -36,6 +41,10 @@ class Readout:
     assignment: Assignment
     clusters: Clusters | None = None
     """For a clustering, whose prototypes only stand for the clusters and decide nothing."""
+    draft: bool = False
+    """Of a drag, which measures nothing: on landmark data its exemplars are estimates."""
+    factor: Factor | None = None
+    """Held so that no edit has to build it again."""
 
     @classmethod
     def of(cls, data: Dataset, model: Model, values: Floats) -> "Readout":
@@ -64,7 +73,7 @@ class Readout:
     @cached_property
     def rivals(self) -> Indices:
         """Each object's nearest prototype of another class than its winner's, or -1."""
-        return self._rivals_of(slice(None))
+        return self._rivals_of(self.assignment)
 
     @cached_property
     def margins(self) -> Floats:
@@ -112,6 +121,8 @@ class Readout:
             self.model.geometry,
         ):
             return {}
+        if model.has_few_objects != self.model.has_few_objects and landmarked(data.dissimilarities):
+            return {}
         row_of = {_mixture(p): row for row, p in enumerate(self.model.prototypes)}
         keys = enumerate(map(_mixture, model.prototypes))
         return {index: row_of[key] for index, key in keys if key in row_of}
@@ -122,23 +133,23 @@ class Readout:
 
     def dissimilarity(self, prototype: int, objects: Indices | int) -> Floats:
         """In the unit of the user's matrix."""
-        return self.model.geometry.invert(self.assignment.values[prototype, objects])
+        return self.model.geometry.invert(self.assignment.rows[prototype][objects])
 
     def exemplars(self, prototype: int, count: int) -> Cases:
         """The prototype's nearest training objects, or a cluster's nearest members.
 
         Required ones are always among them, and banned ones never.
         """
-        chosen, values = self.model.prototypes[prototype], self.assignment.values[prototype]
+        chosen, values = self.model.prototypes[prototype], self.assignment.rows[prototype]
         allowed = self.data.trainable & (self.winners == prototype if self.clusters else True)
         required = np.array([index for index in chosen.required if allowed[index]], np.intp)
         allowed[[*chosen.banned, *required]] = False
-        among = np.flatnonzero(allowed)
-        objects = np.union1d(
-            required, among[smallest(values[among], max(0, count - len(required)))]
-        )
-        objects = objects[np.argsort(values[objects], kind="stable")]
-        return Cases(objects, self.dissimilarity(prototype, objects))
+        data = None if self.draft else landmarked(self.data.dissimilarities)
+        wanted = (required, len(required)), (np.flatnonzero(allowed), max(0, count - len(required)))
+        found = (nearest_to(self.model, prototype, data, values, *part) for part in wanted)
+        objects, values = map(np.concatenate, zip(*found, strict=True))
+        order = np.lexsort((objects, values))
+        return Cases(objects[order], self.model.geometry.invert(values[order]))
 
     def deciding_cases(self, prototype: int) -> Cases:
         """The objects that the prototype is made of, with their weights, heaviest first."""
@@ -153,25 +164,25 @@ class Readout:
         """
         members = self.field(prototype)
         if self.clusters:
-            remote = members[smallest(-self.assignment.values[prototype, members], count)]
+            remote = members[smallest(-self.assignment.rows[prototype][members], count)]
             return Cases(remote, self.dissimilarity(prototype, remote))
-        rivals = self._rivals_of(members)
+        rivals = self._rivals_of(self.assignment.among(members))
         members, rivals = members[rivals >= 0], rivals[rivals >= 0]
         margins = self._margins_of(members, rivals)
         closest = smallest(margins, count)
         return Cases(members[closest], margins[closest])
 
-    def _rivals_of(self, objects: Indices | slice) -> Indices:
-        labels, values = self.model.labels, self.assignment.values[:, objects]
+    def _rivals_of(self, assignment: Assignment) -> Indices:
+        labels = self.model.labels
         if self.clusters:
-            return np.full(values.shape[1], -1)
+            return np.full(len(assignment.rows[0]), -1)
         # Without classes, every other prototype is a rival.
         sides = np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels)
-        return Assignment(values).rivals(sides)
+        return assignment.rivals(sides)
 
     def _margins_of(self, objects: Indices, rivals: Indices) -> Floats:
-        values, invert = self.assignment.values, self.model.geometry.invert
-        won, lost = invert(values[self.winners[objects], objects]), invert(values[rivals, objects])
+        at, invert = self.assignment.at, self.model.geometry.invert
+        won, lost = invert(at(self.winners[objects], objects)), invert(at(rivals, objects))
         total = np.abs(won) + np.abs(lost)
         return np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
 
@@ -182,17 +193,26 @@ def _mixture(prototype: Prototype) -> tuple[int, int, float]:
 
 
 def read(
-    data: Dataset, model: Model, clusters: Clusters | None = None, earlier: Readout | None = None
+    data: Dataset,
+    model: Model,
+    clusters: Clusters | None = None,
+    earlier: Readout | None = None,
+    heartbeat: Callable[[], None] = lambda: None,
 ) -> Readout:
     """Apply a model to its data. Only the rows that an `earlier` readout lacks are computed."""
     known = earlier.rows_for(data, model) if earlier else {}
-    values = np.empty((len(model.prototypes), len(data)), np.float32)
+    approximate = landmarked(data.dissimilarities)
+    factor = approximate.places(model.geometry, heartbeat).factor if approximate else None
+    fresh = [prototype for index, prototype in enumerate(model.prototypes) if index not in known]
+    rows: Any = model.rows_of(fresh, data.dissimilarities, heartbeat) if fresh else ()
     if earlier and known:
-        values[list(known)] = earlier.assignment.values[list(known.values())]
-    if fresh := [index for index in range(len(values)) if index not in known]:
-        part = replace(model, prototypes=tuple(model.prototypes[index] for index in fresh))
-        values[fresh] = part.to_objects(data.dissimilarities)
-    return Readout(data, model, Assignment(values), clusters)
+        rows, indices = iter(rows), range(len(model.prototypes))
+        assignment = earlier.assignment.revised(
+            [known[i] if i in known else next(rows) for i in indices]
+        )
+    else:
+        assignment = Assignment(rows)
+    return Readout(data, model, assignment, clusters, factor=factor)
 
 
 def class_codes(model: Model, data: Dataset) -> Indices:
@@ -204,6 +224,9 @@ def class_codes(model: Model, data: Dataset) -> Indices:
 
 def nearest_objects(data: Dataset, index: int, count: int) -> Cases:
     """An object's true nearest neighbours, whatever the map shows."""
+    if approximate := landmarked(data.dissimilarities):
+        others = np.flatnonzero(data.active)
+        return Cases(*nearest_to_object(approximate, index, others[others != index], count))
     row = data.dissimilarities.block(np.array([index]))[0].astype(np.float64)
     row[index] = row[~data.active] = np.inf
     objects = smallest(row, min(count, int(np.isfinite(row).sum())))

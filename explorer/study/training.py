@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -38,8 +39,9 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
         None if data.group_codes is None else data.group_codes[among],
         previewing(within(progress, 0, 0.95), lambda so_far: _widened(so_far, among, len(data))),
     )
-    progress(Step(0.95, "Applying the model"))
-    return read(data, _widened(model, among, len(data)))
+    applying = partial(progress, Step(0.95, "Applying the model"))
+    applying()
+    return read(data, _widened(model, among, len(data)), heartbeat=applying)
 
 
 def has_vectors(data: Dataset) -> bool:

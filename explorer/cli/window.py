@@ -1,6 +1,7 @@
 """Opening the window."""
 
 import argparse
+import gc
 import os
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,8 @@ def run(options: argparse.Namespace) -> None:
         os.environ.setdefault(variable, str(max(1, (os.cpu_count() or 1) - 1)))
     if (cores := os.cpu_count() or 1) > 2:
         os.environ.setdefault("EXPLORER_THREADS", str(cores - 1))
+    # Importing makes much to scan and nothing to collect. The window then collects by itself.
+    gc.disable()
     from explorer.data.importing import ImportOptions
     from explorer.gui import application
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QRadioButton, QWidget
+from PySide6.QtWidgets import QRadioButton, QSizePolicy, QWidget
 
 import explorer
 from explorer.gui.model_settings import ModelSettings
@@ -47,7 +47,7 @@ class ModelPanel(QWidget):
             "Train on from the model as it is now, with your edits. Pinned prototypes, and "
             "required and banned exemplars, stay as they are (Ctrl+R).",
         )
-        self.refine.setFixedHeight(self.train.sizeHint().height())
+        self.refine.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Minimum)
         self._had_classes = False
         self.setLayout(
             column(

@@ -60,13 +60,17 @@ def icon(name: str) -> QIcon:
     return QIcon(pixmap)
 
 
-def apply(appearance: str) -> None:
+def choose(appearance: str) -> None:
+    """The look of whatever is drawn from now on."""
+    system_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    dark = appearance == "dark" or (appearance == "system" and system_dark)
+    _current.update(_DARK if dark else _LIGHT)
+
+
+def apply() -> None:
     """Restyle the whole application; widgets learn of it through a palette change."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    system_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    dark = appearance == "dark" or (appearance == "system" and system_dark)
-    _current.update(_DARK if dark else _LIGHT)
     palette = QPalette(colour("button"), colour("panel"))
     for name, roles in _PALETTE.items():
         for role in roles:

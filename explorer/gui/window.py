@@ -48,7 +48,7 @@ class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         self._preferences = preferences
-        theme.apply(self.appearance)
+        theme.choose(self.appearance)
         self.workspace = workspace = Workspace(self)
         self.keeper = Keeper(self, workspace, preferences)
         self.opener = Opener(self, workspace, preferences, self.keeper)
@@ -102,6 +102,8 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(theme.icon("application"))
         self.setAcceptDrops(True)
         self.commands.watch_fields(self)
+        # Last, or each widget would be styled anew with every container that it is put into.
+        theme.apply()
 
         workspace.study_opened.connect(self._show_study)
         self.keeper.changed.connect(self._show_title)
@@ -269,7 +271,8 @@ class MainWindow(QMainWindow):
             self.workspace.select(prototype=int(readout.field_sizes.argmax()))
 
     def _restyle(self) -> None:
-        theme.apply(self.appearance)
+        theme.choose(self.appearance)
+        theme.apply()
         self.commands.redraw_icons()
         self.map_tab.tuning.redraw_icons()
         self.workspace.selection_changed.emit()

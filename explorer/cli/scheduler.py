@@ -29,7 +29,8 @@ def on_cluster(address: str | None) -> Iterator[None]:
         # Dask would start a cluster of its own.
         raise InputError("The option --scheduler needs an address, such as tcp://127.0.0.1:8786.")
     # Dask logs a traceback for each lost connection. What matters is said in a sentence instead.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         client = Client(address, timeout=_ANSWER_SECONDS)
     except (OSError, ValueError, RuntimeError, TypeError):

@@ -38,20 +38,21 @@ class _Parcel(WorkerPlugin):
         self._turn = threading.Lock()
 
     def opened(self) -> Any:
-        if (own := version("prototype-explorer")) != self._version:
-            raise InputError(
-                f"A worker has version {own} of Prototype Explorer, and this computer has "
-                f"{self._version}. Install the same version on every machine."
-            )
         with self._turn:
             if self._packed:
+                if (own := version("prototype-explorer")) != self._version:
+                    raise InputError(
+                        f"A worker has version {own} of Prototype Explorer, and this computer has "
+                        f"{self._version}. Install the same version on every machine."
+                    )
                 self._contents, self._packed = pickle.loads(self._packed), b""
         return self._contents
 
 
 def _run(name: str, index: int, task: Any) -> tuple[int, Any]:
     parcel: Any = get_worker().plugins[name]
-    return elsewhere(*parcel.opened(), index, task)
+    work, shared = parcel.opened()
+    return elsewhere(work, shared, index, task)
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """Independent tasks through joblib: on local threads, or wherever `parallel_config` sends them."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import takewhile
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ Result = TypeVar("Result")
 
 THREADS_VARIABLE = "EXPLORER_THREADS"
 _REPORT_SECONDS = 0.05
+_BATCH_SECONDS = 1.0
 _BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _THIS_THREAD = threading.local()
 
@@ -51,7 +53,7 @@ def run_tasks(
     text: str = "Working",
     most_at_once: int | None = None,
     *,
-    weights: Sequence[float] | None = None,
+    seconds: Sequence[float] | None = None,
     keep: Callable[[Task, Result], Any] | None = None,
     linear_algebra: bool = True,
     here: bool = False,
@@ -60,8 +62,8 @@ def run_tasks(
 
     `work` is a top-level function, and its arguments and result can be pickled. Only the calling
     thread calls `progress`; a step's preview lists the first results, as far as they are there.
-    `most_at_once` bounds the local threads, for tasks that take much memory. `weights` are the
-    tasks' shares of the time. `keep(task, result)` replaces each result as soon as it is there, in
+    `most_at_once` bounds the local threads, for tasks that take much memory. `seconds` are the
+    tasks' rough times. `keep(task, result)` replaces each result as soon as it is there, in
     any thread of this process. `here` is for work that is not worth sending anywhere.
     """
     keep = keep or _as_it_is
@@ -79,7 +81,7 @@ def run_tasks(
     local = here or getattr(backend, "uses_threads", False)
     cores = worker_count() if linear_algebra else core_count()
     workers = max(1, min(cores, len(tasks), most_at_once or len(tasks)))
-    shares = np.ones(len(tasks)) if weights is None else np.asarray(weights, float)
+    shares = np.ones(len(tasks)) if seconds is None else np.asarray(seconds, float)
     board = _Board(np.zeros(len(tasks)))
     results: list[Result] = []
 
@@ -96,15 +98,16 @@ def run_tasks(
     def collect() -> None:
         with ExitStack() as held:
             run: Callable[..., Any] = on_this_machine
-            through, early = backend, {}
+            through, batch, early = backend, 1, {}
             if hasattr(backend, "client"):
                 from explorer.core.cluster import sent_once
 
                 through, run = held.enter_context(sent_once(backend, work, shared))
+                batch = _batch_size(shares, through.effective_n_jobs(-1))
             elif not local:
                 run = partial(elsewhere, work, shared)
             parallel = Parallel(
-                workers if local else -1, through, batch_size=1, return_as="generator_unordered"
+                workers if local else -1, through, batch_size=batch, return_as="generator_unordered"
             )
             wanted = takewhile(lambda _: not board.stopped, enumerate(tasks))
             for index, result in parallel(delayed(run)(*numbered) for numbered in wanted):
@@ -152,6 +155,12 @@ def elsewhere(work: Callable[..., Any], shared: Any, index: int, task: Any) -> t
         return index, work(shared, task, silent)
 
 
+def _batch_size(seconds: Floats, workers: int) -> int:
+    """A message to a cluster costs milliseconds, but every worker should get several."""
+    filling = _BATCH_SECONDS * len(seconds) / (seconds.sum() or 1)
+    return max(1, int(min(filling, len(seconds) / (4 * workers))))
+
+
 def _as_it_is(task: Any, result: Any) -> Any:
     return result
 
@@ -178,6 +187,14 @@ def _in_task() -> Iterator[None]:
         _THIS_THREAD.in_task = False
 
 
+@lru_cache(1)
+def _libraries(n_modules: int) -> Any:
+    """Finding them takes milliseconds, and only an import can add one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 class _BlasLimit:
     """The limit holds for the whole process, so of runs that overlap the last one lifts it."""
 
@@ -186,11 +203,9 @@ class _BlasLimit:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        from threadpoolctl import threadpool_limits
-
         with self._turn:
             if not self._holders:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                self._limit.enter_context(_libraries(len(sys.modules)).limit(limits=1))
             self._holders += 1
         try:
             yield

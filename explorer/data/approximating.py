@@ -16,6 +16,7 @@ from explorer.data.estimated import Estimated
 from explorer.data.items import cells, is_table
 from explorer.data.measured import Measured
 from explorer.data.measures.blocks import awaited
+from explorer.data.measures.journal import in_stages
 
 _APPROXIMATE, _EXACT = "The dissimilarities are approximated from ", "The dissimilarities are exact"
 _CHECKING = "Checking the approximation"
@@ -59,9 +60,10 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
         stage = within(progress, 0.05 + 0.85 * start / count, 0.05 + 0.85 * done / count)
         return measurer.columns(chosen, stage)
 
-    landmarked = with_landmarks(source, count, columns_of=columns_of)
-    approximation_of(landmarked, within(progress, 0.9, 1))
-    return landmarked
+    with in_stages():
+        found = with_landmarks(source, count, columns_of=columns_of)
+        approximation_of(found, within(progress, 0.9, 1))
+    return found
 
 
 def _beneath(dissimilarities: Dissimilarities) -> Dissimilarities:

@@ -162,7 +162,7 @@ def _blocks(dataset: Dataset, progress: Progress) -> Iterator[NDArray[np.number]
             entries: Any = matrix.block(strip, None, lambda _: report(strip.start))  # noqa: B023
         else:
             entries = matrix.block(strip)
-        for rows in row_blocks(*entries.shape, _CELLS):
+        for rows in row_blocks(len(entries), n, _CELLS):
             report(strip.start + rows.start)
             yield entries[rows]
 

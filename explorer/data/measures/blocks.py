@@ -134,7 +134,7 @@ def fill_between(
                 list(tiles.items()),
                 report,
                 most_at_once=None if comparison.parallel else 1,
-                weights=[planned[number][1] for number in tiles],
+                seconds=[planned[number][1] for number in tiles],
                 keep=keep,
                 linear_algebra=False,
                 here=in_passing and total < LONG_SECONDS,

@@ -13,7 +13,8 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import is_dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -30,6 +31,7 @@ _OLD_SECONDS = 14 * 24 * 3600
 _SPARE_BYTES = 1 << 30
 # A task's number, the length of its values, and the checksum of both.
 _HEADER = struct.Struct("<QQI")
+_FINISHED_STAGES: ContextVar[list[str] | None] = ContextVar("finished stages", default=None)
 
 
 def folder() -> Path:
@@ -84,13 +86,13 @@ class Journal:
     def __enter__(self) -> Self:
         if self._key is None:
             return self
-        for file in self._files(""):
+        for file in _files(""):
             with suppress(OSError):
                 if time.time() - file.stat().st_mtime > _OLD_SECONDS:
                     file.unlink()
         with suppress(OSError):
             folder().mkdir(0o700, parents=True, exist_ok=True)
-            there = sum(file.stat().st_size for file in self._files(self._key))
+            there = sum(file.stat().st_size for file in _files(self._key))
             if shutil.disk_usage(folder()).free > self._n_bytes - there + _SPARE_BYTES:
                 self._stream = os.fdopen(tempfile.mkstemp(_ENDING, self._key, folder())[0], "wb")
         return self
@@ -99,13 +101,14 @@ class Journal:
         with self._turn:
             self._close()
         if self._key and error is None:
-            for file in self._files(self._key):
-                with suppress(OSError):
-                    file.unlink()
+            if (finished := _FINISHED_STAGES.get()) is None:
+                _remove(self._key)
+            else:
+                finished.append(self._key)
 
     def earlier(self, dtype: np.dtype[Any]) -> Iterator[tuple[int, Floats]]:
         """The numbers and values of the tasks that earlier runs finished and wrote whole."""
-        for file in self._files(self._key) if self._key else ():
+        for file in _files(self._key) if self._key else ():
             for number, content in _entries(file):
                 yield number, np.frombuffer(content, dtype)
 
@@ -127,12 +130,31 @@ class Journal:
             if stream:
                 stream.close()
 
-    @staticmethod
-    def _files(key: str) -> list[Path]:
-        try:
-            return sorted(folder().glob(f"{key}*{_ENDING}"))
-        except OSError:
-            return []
+
+@contextmanager
+def in_stages() -> Iterator[None]:
+    """Comparisons within are one job: a finished one stays on disk until all are."""
+    finished: list[str] = []
+    before = _FINISHED_STAGES.set(finished)
+    try:
+        yield
+    finally:
+        _FINISHED_STAGES.reset(before)
+    for key in finished:
+        _remove(key)
+
+
+def _files(key: str) -> list[Path]:
+    try:
+        return sorted(folder().glob(f"{key}*{_ENDING}"))
+    except OSError:
+        return []
+
+
+def _remove(key: str) -> None:
+    for file in _files(key):
+        with suppress(OSError):
+            file.unlink()
 
 
 def _entries(file: Path) -> Iterator[tuple[int, bytes]]:

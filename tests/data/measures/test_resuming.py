@@ -73,9 +73,9 @@ def test_the_columns_of_landmarks_resume_too(cache, run, tmp_path):
         return explorer.load(path, landmarks=300, indel=2).dissimilarities.basis.columns
 
     whole, everything = run(columns)
-    run(columns, most=2)
+    run(columns, most=len(everything) - 1)
     resumed, done = run(columns)
-    assert len(done) == len(everything) - 2
+    assert len(done) == 1 and not list(cache.iterdir())
     np.testing.assert_array_equal(resumed, whole)
 
 

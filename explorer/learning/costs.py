@@ -19,8 +19,8 @@ Cost = Callable[[Floats], tuple[float, Floats]]
 
 The derivative may be written over the distances.
 """
-CostFactory = Callable[[Indices, Indices], Cost]
-"""From the prototypes' labels and the objects' codes to a cost."""
+CostFactory = Callable[..., Cost]
+"""From the prototypes' labels, the objects' codes and `masses=` to a cost."""
 
 
 def own_and_other(distances: Floats, labels: Indices, codes: Indices) -> tuple[Floats, Floats]:
@@ -41,12 +41,14 @@ def typical_margin(mu: Floats) -> float:
     return max(float(np.median(np.abs(mu))), 1e-4)
 
 
-def importances(codes: Indices) -> Floats:
+def importances(codes: Indices, masses: Floats | None = None) -> Floats:
     """How much each object counts, 1 on average: more in a rare class, and 0 without a class."""
-    sizes = np.bincount(codes[codes >= 0])
+    known = codes >= 0
+    masses = np.ones(len(codes)) if masses is None else masses
+    sizes = np.bincount(codes[known], masses[known])
     weights = np.maximum(sizes.max() / _MOST_IMBALANCE / np.maximum(sizes, 1), 1)
-    weights *= sizes.sum() / (weights @ sizes)
-    return np.where(codes >= 0, weights[codes], 0).astype(np.float32)
+    weights *= known.sum() / (weights @ sizes)
+    return np.where(known, weights[codes] * masses, 0).astype(np.float32)
 
 
 def suitable_slope(mu: Floats) -> float:
@@ -67,13 +69,19 @@ class GLVQCost:
     """
 
     def __init__(
-        self, labels: Indices, codes: Indices, slope: float | None = None, negligible: float = 0.01
+        self,
+        labels: Indices,
+        codes: Indices,
+        slope: float | None = None,
+        negligible: float = 0.01,
+        masses: Floats | None = None,
     ) -> None:
         self.slope = slope
         self._negligible = negligible
         self._objects = np.arange(len(codes))
         self._counted = np.isin(codes, labels)
-        self._shares = importances(np.where(self._counted, codes, -1)) / int(self._counted.sum())
+        counted = np.where(self._counted, codes, -1)
+        self._shares = importances(counted, masses) / int(self._counted.sum())
         # Each class's prototypes, repeated up to a common number.
         table = np.zeros((max(labels.max(), codes.max()) + 1, np.bincount(labels).max()), np.intp)
         for label in np.unique(labels):

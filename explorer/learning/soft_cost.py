@@ -20,12 +20,18 @@ class SoftCost:
     """
 
     def __init__(
-        self, labels: Indices, codes: Indices, width: float | None = None, negligible: float = 0.003
+        self,
+        labels: Indices,
+        codes: Indices,
+        width: float | None = None,
+        negligible: float = 0.003,
+        masses: Floats | None = None,
     ) -> None:
         self.width = width
         self._labels, self._codes, self._negligible = labels, codes, negligible
         self._counted = np.isin(codes, labels)
-        self._shares = importances(np.where(self._counted, codes, -1)) / int(self._counted.sum())
+        counted = np.where(self._counted, codes, -1)
+        self._shares = importances(counted, masses) / int(self._counted.sum())
 
     def __call__(self, distances: Floats) -> tuple[float, Floats]:
         if self.width is None:

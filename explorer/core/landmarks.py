@@ -1,55 +1,27 @@
-"""The Nyström approximation: all dissimilarities from those to a few landmarks."""
+"""Dissimilarities that are approximated from those to a few landmarks, and the choice of these."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, pair_seconds
-from explorer.core.factored import Factored
+from explorer.core.factor_rows import FactorRows, Places
 from explorer.core.geometry import Geometry
+from explorer.core.nystrom import Basis, Heartbeat, euclidean_factor
+from explorer.core.overlay import Overlay, overlaid
+from explorer.core.vectors import Vectors
 
-# Smaller eigenvalues, beside the largest, would magnify what the landmarks do not explain.
-_CUT = 1e-3
-_KEPT_FACTORS = 2
+__all__ = ["Basis", "Landmarked"]
 
-
-@dataclass(frozen=True, eq=False)
-class Factor:
-    """`G ~ (places * signs) @ places.T` in one geometry. Negative eigenvalues are kept."""
-
-    places: Floats
-    """(objects, rank), which is `geometry.apply(columns) @ basis`."""
-    signs: Floats
-    basis: Floats
-    """(landmarks, rank)."""
-
-
-@dataclass(frozen=True, eq=False)
-class Basis:
-    """The landmarks, as objects of the whole data, and every object's true entries to them."""
-
-    landmarks: Indices
-    columns: NDArray[np.number]
-    _factors: dict[Geometry, Factor] = field(default_factory=dict, init=False, repr=False)
-
-    def factor(self, geometry: Geometry) -> Factor:
-        if (factor := self._factors.get(geometry)) is None:
-            values, vectors = np.linalg.eigh(
-                geometry.apply(self.columns[self.landmarks]).astype(float)
-            )
-            kept = np.abs(values) > _CUT * np.abs(values).max()
-            basis = (vectors[:, kept] / np.sqrt(np.abs(values[kept]))).astype(np.float32)
-            places = np.empty((len(self.columns), basis.shape[1]), np.float32)
-            for part in row_blocks(*self.columns.shape):
-                places[part] = geometry.apply(self.columns[part]) @ basis
-            factor = Factor(places, np.sign(values[kept]).astype(np.float32), basis)
-            for old in list(self._factors)[: 1 - _KEPT_FACTORS]:
-                self._factors.pop(old, None)
-            self._factors[geometry] = factor
-        return factor
+# The share of the landmarks that goes to groups which the random ones missed.
+_FOR_THE_REMOTE = 0.15
+_CANDIDATES_EACH = 5
+# What the factor's rounding leaves between equal objects, in a geometry's unit.
+_ROUNDING = 3e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,26 +44,119 @@ class Landmarked:
         if self.objects is not None:
             rows = self.objects[rows]
             columns = self.objects if columns is None else self.objects[columns]
+        if columns is not None and len(columns) and not isinstance(self.source, Overlay):
+            known = self.basis.column_of[columns]
+            if (missing := np.flatnonzero(known < 0)).size < len(columns) / 2:
+                rows = replace(self, objects=None).numbers(rows)
+                entries = self.basis.columns[np.ix_(rows, known)]
+                if len(missing):
+                    entries = entries.astype(np.result_type(entries.dtype, np.float32))
+                    entries[:, missing] = self.source.block(rows, columns[missing])
+                return entries
         return self.source.block(rows, columns)
 
     def subset(self, objects: Indices) -> "Landmarked":
-        return replace(self, objects=objects if self.objects is None else self.objects[objects])
+        return replace(self, objects=self.numbers(objects))
 
-    def rows(self, objects: Indices, geometry: Geometry) -> Factored:
-        factor = self.basis.factor(geometry)
-        places = factor.places if self.objects is None else factor.places[self.objects]
-        return Factored(places[objects] * factor.signs, places)
+    def rows(self, objects: Indices, geometry: Geometry) -> FactorRows:
+        places = self.places(geometry)
+        return FactorRows(places.of(objects), places)
 
     def is_factored(self, geometry: Geometry) -> bool:
         return True
 
+    def numbers(self, chosen: Indices | slice) -> Indices:
+        """Some of its objects, as the whole data numbers them."""
+        if self.objects is not None:
+            return self.objects[chosen]
+        return np.arange(*chosen.indices(len(self))) if isinstance(chosen, slice) else chosen
+
+    def is_exact(self, geometry: Geometry) -> bool:
+        return isinstance(self.source, Vectors) and self.source.is_factored(geometry)
+
+    def places(self, geometry: Geometry, heartbeat: Heartbeat = lambda: None) -> Places:
+        """The first call for a geometry builds its factor."""
+        if isinstance(self.source, Vectors) and self.is_exact(geometry):
+            build = partial(euclidean_factor, self.source.values, geometry.scale, heartbeat)
+            factor = self.basis.kept(("exact", geometry), build, heartbeat)
+        else:
+            factor = self.basis.factor(geometry, heartbeat)
+        return Places(factor, self.objects, heartbeat)
+
+    @property
+    def typical_value(self) -> float:
+        """That of the whole data, so that subsets share their geometries, and so their factors."""
+        return self.basis.typical_value
+
+    def detached(self) -> "Landmarked":
+        """The same, with small factors of its own: for trying many geometries on a sample."""
+        own = self.numbers(slice(None))
+        held = np.union1d(own, self.basis.landmarks)
+        source = self.source.subset(held)
+        return Landmarked(source, self.basis.among(held), np.searchsorted(held, own))
+
     def rough_block(self, rows: Indices | slice, columns: Indices | None = None) -> Floats:
-        scale = float(self.basis.columns[self.basis.landmarks].mean()) or 1.0
-        factor, own = self.basis.factor(Geometry("given", scale)), np.arange(len(self))
-        own = own if self.objects is None else self.objects
-        down, across = own[rows], own if columns is None else own[columns]
-        entries = (factor.places[down] * factor.signs) @ factor.places[across].T
-        return np.where(down[:, None] == across, 0, np.maximum(entries, 0) * scale)
+        """It builds no factor: the shorter side is folded into weights on the landmarks."""
+        down, across = self.numbers(rows), self.numbers(slice(None) if columns is None else columns)
+        few, many = (down, across) if len(down) <= len(across) else (across, down)
+        geometry, known = Geometry("given", self.typical_value), self.basis.columns
+        basis, signs = self.basis.inverse(geometry)
+        weights = (geometry.apply(known[few]) @ basis * signs) @ basis.T
+        entries = np.empty((len(few), len(many)), np.float32)
+        in_order = self.objects is None and columns is None and many is across
+        for part in row_blocks(len(many), known.shape[1], 1 << 19):
+            entries[:, part] = weights @ known[part if in_order else many[part]].T
+        _tidy(entries, few, many, _ROUNDING * geometry.scale)
+        return entries if few is down else np.ascontiguousarray(entries.T)
+
+
+def _tidy(entries: Floats, down: Indices, across: Indices, least: float) -> None:
+    for part in row_blocks(*entries.shape):
+        entries[part][(entries[part] < least) | (down[part, None] == across)] = 0
+
+
+def landmarked(dissimilarities: Dissimilarities) -> Landmarked | None:
+    """None for exact data. Pairs that were set by hand count among the true entries alone."""
+    if not isinstance(dissimilarities, Overlay):
+        return dissimilarities if isinstance(dissimilarities, Landmarked) else None
+    if (base := landmarked(dissimilarities.base)) is None:
+        return None
+    pairs = ((*base.numbers(np.array([a, b])).tolist(), v) for a, b, v in dissimilarities.overrides)
+    return replace(base, source=overlaid(base.source, tuple(pairs)))
+
+
+def true_entries(dissimilarities: Dissimilarities) -> Dissimilarities:
+    """The same objects with true `rows`, each of which may have to be measured."""
+    if (data := landmarked(dissimilarities)) is None:
+        return dissimilarities
+    return data.source if data.objects is None else data.source.subset(data.objects)
+
+
+def mixed_entries(
+    dissimilarities: Dissimilarities,
+    geometry: Geometry,
+    rows: Indices,
+    columns: Indices | None = None,
+) -> Floats:
+    """Entries in a geometry, as its mixtures see them: from the factor, if there is one."""
+    if (data := landmarked(dissimilarities)) is None:
+        return geometry.apply(dissimilarities.block(rows, columns))
+    places = data.places(geometry)
+    across = places if columns is None else places.of(columns)
+    entries = across.products(places.of(rows).gathered())
+    numbers = data.numbers(slice(None) if columns is None else columns)
+    _tidy(entries, data.numbers(rows), numbers, _ROUNDING)
+    return entries
+
+
+def affordable(dissimilarities: Dissimilarities, seconds: float) -> int:
+    """How many true entries take about this long."""
+    return int(seconds / pair_seconds(dissimilarities))
+
+
+def measured_strips(dissimilarities: Dissimilarities, n_rows: int, width: int) -> Iterator[slice]:
+    """Strips of true entries that are over soon enough for Cancel."""
+    return row_blocks(n_rows, width, min(affordable(dissimilarities, 0.1), 1 << 21))
 
 
 def with_landmarks(
@@ -99,9 +164,52 @@ def with_landmarks(
     count: int,
     seed: int = 0,
     columns_of: Callable[[Indices], NDArray[np.number]] | None = None,
+    heartbeat: Heartbeat = lambda: None,
 ) -> Landmarked:
-    """`columns_of(objects)` stands for `source.block(slice(None), objects)`, and may report."""
-    n = len(source)
-    landmarks = np.sort(np.random.default_rng(seed).choice(n, min(count, n), replace=False))
-    columns = columns_of(landmarks) if columns_of else source.block(slice(None), landmarks)
-    return Landmarked(source, Basis(landmarks, columns))
+    """Most landmarks are random, and the rest cover the objects that are farthest from those.
+
+    `columns_of(objects)` stands for `source.block(slice(None), objects)`, and may report.
+    """
+    n, count = len(source), min(count, len(source))
+    measure = columns_of or partial(_columns, source, heartbeat)
+    spare = int(_FOR_THE_REMOTE * count) if count < n else 0
+    drawn = np.sort(np.random.default_rng(seed).choice(n, count - spare, replace=False))
+    first = measure(drawn)
+    if not spare:
+        return Landmarked(source, Basis(drawn, first))
+    gaps = np.concatenate([first[part].min(axis=1) for part in row_blocks(*first.shape)])
+    added = _covering(source, gaps.astype(np.float64), drawn, spare)
+    second, both = measure(added), np.concatenate([drawn, added])
+    order, columns = np.argsort(both), np.empty((n, count), first.dtype)
+    for part in row_blocks(n, count):
+        columns[part] = np.hstack([first[part], second[part]]).take(order, axis=1)
+    return Landmarked(source, Basis(both[order], columns))
+
+
+def _columns(source: Dissimilarities, heartbeat: Heartbeat, chosen: Indices) -> Floats:
+    columns = np.empty((len(source), len(chosen)), np.float32)
+    for part in measured_strips(source, *columns.shape):
+        heartbeat()
+        columns[part] = source.block(part, chosen)
+    return columns
+
+
+def _covering(source: Dissimilarities, gaps: Floats, taken: Indices, count: int) -> Indices:
+    """Of the objects with the widest `gaps` to a landmark, those that close most of them.
+
+    A remote group therefore comes before a lone outlier.
+    """
+    gaps[taken] = -1
+    size = min(_CANDIDATES_EACH * count, len(gaps) - len(taken))
+    remote = np.sort(np.argsort(-gaps, kind="stable")[:size])
+    among, left = source.block(remote, remote).astype(np.float64), gaps[remote]
+    gains, chosen = np.maximum(left - among, 0).sum(axis=1), []
+    for _ in range(count):
+        chosen.append(best := gains.argmax())
+        closer = np.flatnonzero(among[best] < left)
+        near = among[:, closer]
+        gains -= (np.maximum(left[closer], near) - np.maximum(among[best, closer], near)).sum(
+            axis=1
+        )
+        left[closer], gains[best] = among[best, closer], -np.inf
+    return np.sort(remote[chosen])

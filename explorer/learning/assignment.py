@@ -1,11 +1,15 @@
 """What follows from the dissimilarities between prototypes and objects: who goes where."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.arrays import Floats, Indices
+
+Least = tuple[Indices, Floats]
+"""For each object a prototype, or -1, and the dissimilarity to it."""
 
 
 def smallest(values: Floats, count: int) -> Indices:
@@ -18,33 +22,92 @@ def smallest(values: Floats, count: int) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """`values` holds the dissimilarities, (prototypes, objects)."""
+    """`rows` holds each prototype's dissimilarities to the objects. Revisions share them."""
 
-    values: Floats
+    rows: Floats | Sequence[Floats]
+    _known: Least | None = None
 
     @cached_property
+    def values(self) -> Floats:
+        """All rows as one array, (prototypes, objects), which may be a copy."""
+        return np.asarray(self.rows)
+
+    @property
     def winners(self) -> Indices:
         """Each object's least dissimilar prototype."""
-        return self.values.argmin(axis=0)
+        return self._least[0]
+
+    def at(self, prototypes: Indices, objects: Indices) -> Floats:
+        """The dissimilarity of each pair of a prototype and an object."""
+        values = np.zeros(len(objects), self.rows[0].dtype)
+        for index, row in enumerate(self.rows):
+            pairs = np.flatnonzero(prototypes == index)
+            values[pairs] = row[objects[pairs]]
+        return values
+
+    def among(self, objects: Indices) -> "Assignment":
+        return Assignment([row[objects] for row in self.rows])
+
+    def revised(self, sources: Sequence[int | Floats]) -> "Assignment":
+        """With each row either kept, by its number here, or new. Most objects are not revisited."""
+        rows = [self.rows[s] if isinstance(s, int) else s for s in sources]
+        kept = {s: index for index, s in enumerate(sources) if isinstance(s, int)}
+        fresh = [index for index, s in enumerate(sources) if not isinstance(s, int)]
+        # Ties go to the earlier prototype, so the kept ones must keep their order.
+        if not kept or list(kept) != sorted(kept) or len(kept) + len(fresh) < len(rows):
+            return Assignment(rows)
+        winners = np.array([kept.get(old, -1) for old in range(len(self.rows))])[self.winners]
+        least, orphans = self._least[1].copy(), np.flatnonzero(winners < 0)
+        if len(orphans):
+            others = ((index, rows[index][orphans]) for index in kept.values())
+            winners[orphans], least[orphans] = _least_of(others, len(orphans), least.dtype)
+        for index in fresh:
+            near = np.flatnonzero(rows[index] <= least)
+            won = near[(rows[index][near] < least[near]) | (winners[near] > index)]
+            winners[won], least[won] = index, rows[index][won]
+        return Assignment(rows, (winners, least))
 
     def nearest(self, prototype: int, count: int) -> Indices:
         """A prototype's exemplars: its nearest objects, nearest first."""
-        return smallest(self.values[prototype], count)
+        return smallest(self.rows[prototype], count)
 
     def rivals(self, sides: Indices) -> Indices:
         """Each object's best prototype on another side than its winner's; -1 if there is none.
 
         `sides` gives each prototype's side, usually its class.
         """
-        allied: Mask = sides[:, None] == sides[self.winners]
-        best = np.where(allied, np.inf, self.values).argmin(axis=0)
-        return np.where(allied.all(axis=0), -1, best)
+        won = sides[self.winners]
+        allies = {side: np.flatnonzero(won == side) for side in set(sides.tolist())}
+
+        def opposing(index: int) -> tuple[int, Floats]:
+            row = self.rows[index].copy()
+            row[allies[sides[index]]] = np.inf
+            return index, row
+
+        return _least_of(map(opposing, range(len(sides))), len(won), self.rows[0].dtype)[0]
 
     def graph(self) -> Indices:
         """Pairs of prototypes that are the two nearest of some object, (edges, 2)."""
-        count = len(self.values)
+        count = len(self.rows)
         if count < 2:
             return np.empty((0, 2), np.intp)
-        seconds = self.rivals(np.arange(count))
-        pairs = np.minimum(self.winners, seconds) * count + np.maximum(self.winners, seconds)
-        return np.column_stack(np.divmod(np.unique(pairs), count))
+        linked = np.zeros((count, count), bool)
+        linked[self.winners, self.rivals(np.arange(count))] = True
+        return np.argwhere(np.triu(linked | linked.T))
+
+    @cached_property
+    def _least(self) -> Least:
+        if self._known:
+            return self._known
+        winners, least = _least_of(enumerate(self.rows), len(self.rows[0]), self.rows[0].dtype)
+        return np.maximum(winners, 0), least
+
+
+def _least_of(rows: Iterable[tuple[int, Floats]], n: int, dtype: np.dtype) -> Least:
+    """Row by row, which is several times faster than `argmin` down the columns."""
+    winners, least = np.full(n, -1, np.int32), np.full(n, np.inf, dtype)
+    for index, row in rows:
+        # The numbers ascend, so the last one that is nearer is also the largest.
+        np.maximum(winners, (row < least) * np.int32(index + 1) - 1, out=winners)
+        np.minimum(least, row, out=least)
+    return winners.astype(np.intp), least

@@ -9,7 +9,9 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, sample_rows, typical_value
 from explorer.core.geometry import Geometry
+from explorer.core.landmarks import landmarked
 from explorer.learning.costs import importances, margins, own_and_other, typical_margin
+from explorer.learning.masses import masses_of
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
 
@@ -50,8 +52,13 @@ def choose(
     settled = per_class and len(geometries) == 1
     if settled or not (splits := validation_splits(codes, groups, rng)):
         return geometries[0], pilot
+    if data := landmarked(dissimilarities):
+        # Each geometry needs a factor, and that of the sample alone is small.
+        used = np.unique(np.concatenate([part for split in splits for part in split]))
+        dissimilarities, codes = data.subset(used).detached(), codes[used]
+        splits = [(used.searchsorted(train), used.searchsorted(test)) for train, test in splits]
     judged = np.concatenate([test for _, test in splits])
-    shares = importances(codes[judged])
+    shares = importances(codes[judged], masses_of(dissimilarities.subset(judged)))
     price = max(_PRICE_OF_DOUBLING, _OBJECTS_A_DOUBLING / len(judged))
 
     @cache
@@ -87,8 +94,14 @@ def choose(
 
 def candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
     """The geometries worth trying, in order of preference."""
-    typical = typical_value(dissimilarities)
-    rows = sample_rows(dissimilarities)
+    if data := landmarked(dissimilarities):
+        # Those of the whole data, so that all folds share the factors.
+        typical, rows = (
+            data.typical_value,
+            data.basis.columns[:, :: 1 + len(data.basis.landmarks) // 32].T,
+        )
+    else:
+        typical, rows = typical_value(dissimilarities), sample_rows(dissimilarities)
     third = min(3, rows.shape[1] - 1)
     to_neighbour = float(np.median(np.partition(rows, third)[:, third]))
     # A sigma far below the neighbours' distance would make all objects equally dissimilar.

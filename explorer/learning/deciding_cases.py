@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, weighted_sums
+from explorer.core.landmarks import affordable, landmarked, measured_strips, true_entries
 from explorer.learning.assignment import smallest
 from explorer.learning.costs import (
     GLVQCost,
@@ -17,6 +18,8 @@ from explorer.learning.costs import (
     phi,
     suitable_slope,
 )
+from explorer.learning.exemplars import nearest_to
+from explorer.learning.masses import masses_of
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
@@ -29,6 +32,8 @@ _SWEEPS = 12
 _CANDIDATES, _FEWEST_CANDIDATES = 256, 8
 # The search holds the true entries between this many judges and about as many candidates.
 _TABLE_SIDE = 4500
+# On landmark data, where those entries have to be measured.
+_TABLE_SECONDS, _HERDED_AMONG = 2.0, 500
 # The search's slope and rivalry. Mixtures of several cases can meet a stricter cost than one case.
 _FOR_ONE, _FOR_SEVERAL = (0.9, 2.0), (1.4, 7.0)
 _JUDGES = 500
@@ -52,7 +57,11 @@ class Reduction:
     def nearest(self) -> Model:
         """The paper's rule: equal weights on the labelled objects nearest to each prototype."""
         labelled = np.flatnonzero((self.codes >= 0) | (self.codes < 0).all())
-        return self._even([labelled[smallest(row[labelled], self.k)] for row in self._targets()])
+        data, cases = landmarked(self.dissimilarities), []
+        for index, row in enumerate(self._targets()):
+            self.heartbeat()
+            cases.append(nearest_to(self.model, index, data, row, labelled, self.k)[0])
+        return self._even(cases)
 
     def herded(self) -> Model:
         """Equal weights on objects that together stand where the prototype stood."""
@@ -73,7 +82,7 @@ class Reduction:
             reporter.step(done, _TEXT)
         model = self._even([seat.candidates.objects[seat.places] for seat in seats])
         del seats
-        return model if self.k == 1 else self._weighted(model, slope)
+        return model if self.k == 1 else self._weighted(model, slope, judges)
 
     def slope(self, distances: Floats) -> float:
         """The slope of the GLVQ cost for choosing and weighting cases."""
@@ -109,22 +118,30 @@ class Reduction:
         distances[index] = sums - sums[cases].mean() / 2
         return cases
 
+    @property
+    def _table_side(self) -> int:
+        if landmarked(self.dissimilarities) is None:
+            return _TABLE_SIDE
+        side = int(affordable(self.dissimilarities, _TABLE_SECONDS) ** 0.5)
+        return min(max(side, _JUDGES, 4 * len(self.model.prototypes)), _TABLE_SIDE)
+
     def _judges(self, rng: np.random.Generator) -> tuple[Indices, Floats]:
         """The labelled objects, with the largest classes thinned out, and how much each counts."""
         codes = np.where(np.isin(self.codes, self.model.labels), self.codes, -1)
         order = np.lexsort((rng.random(len(codes)), codes))[(codes < 0).sum() :]
         within_class = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
-        judges = np.sort(order[within_class.argsort(kind="stable")[:_TABLE_SIDE]])
+        judges = np.sort(order[within_class.argsort(kind="stable")[: self._table_side]])
         of_judges = codes[judges]
         thinning = np.bincount(codes[order])[of_judges] / np.bincount(of_judges)[of_judges]
-        return judges, importances(codes)[judges] * thinning * len(judges) / len(order)
+        shares = importances(codes, masses_of(self.dissimilarities))
+        return judges, shares[judges] * thinning * len(judges) / len(order)
 
     def _seats(self, judges: Indices) -> "list[Seat]":
         """Each prototype's herded cases and candidates: its whole class, or the nearest of it."""
         from explorer.learning.case_search import Candidates, Seat
 
         targets, labels = self._targets(), self.model.labels
-        width = max(_TABLE_SIDE // len(labels), _FEWEST_CANDIDATES)
+        width = max(self._table_side // len(labels), _FEWEST_CANDIDATES)
         pools: dict[bytes, Candidates] = {}
         seats = []
         for p, target, cases in zip(
@@ -145,8 +162,12 @@ class Reduction:
         return self.model.to_objects(self.dissimilarities, self.heartbeat)
 
     def _entries(self, rows: Indices, columns: Indices) -> Floats:
-        self.heartbeat()
-        return self.model.geometry.apply(self.dissimilarities.block(rows, columns))
+        data, geometry = self.dissimilarities, self.model.geometry
+        entries = np.empty((len(rows), len(columns)), np.float32)
+        for part in measured_strips(data, *entries.shape):
+            self.heartbeat()
+            geometry.apply(data.block(rows[part], columns), out=entries[part])
+        return entries
 
     def _even(self, cases: list[Indices]) -> Model:
         """The model that mixes each prototype's cases evenly; one named twice counts twice."""
@@ -165,6 +186,8 @@ class Reduction:
         cases = []
         for prototype, target in zip(self.model.prototypes, targets, strict=True):
             support, places = prototype.support, []
+            if landmarked(self.dissimilarities):
+                support = support[np.sort(smallest(target[support], max(_HERDED_AMONG, self.k)))]
             to_chosen = np.zeros(len(support))
             for size in range(1, min(self.k, len(support)) + 1):
                 places.append((target[support] - to_chosen / size).argmin())
@@ -194,11 +217,20 @@ class Reduction:
 
         return judges, cost
 
-    def _weighted(self, model: Model, slope: float) -> Model:
-        pools = [Pool(p.support, 1, p.label) for p in model.prototypes]
-        mixtures = Mixtures(self.dissimilarities, model.geometry, pools, self.heartbeat)
+    def _weighted(self, model: Model, slope: float, judges: Indices) -> Model:
+        data, codes, masses = self.dissimilarities, self.codes, masses_of(self.dissimilarities)
+        supports = [prototype.support for prototype in model.prototypes]
+        if landmarked(data):
+            # The judges stand for their classes, so that only their true entries are needed.
+            held = np.union1d(judges, np.concatenate(supports))
+            data, supports = true_entries(data).subset(held), list(map(held.searchsorted, supports))
+            slots, codes = codes + 1, codes[held]
+            masses = np.bincount(slots)[slots[held]] / np.bincount(slots[held])[slots[held]]
+        pools = [Pool(s, 1, p.label) for s, p in zip(supports, model.prototypes, strict=True)]
+        mixtures = Mixtures(data, model.geometry, pools, self.heartbeat)
         start = np.concatenate([p.weights for p in model.prototypes]).astype(np.float32)
-        states = descend(mixtures, GLVQCost(model.labels, self.codes, slope), start)
+        cost = GLVQCost(model.labels, codes, slope, masses=masses)
+        states = descend(mixtures, cost, start)
         best = min(states, key=lambda state: state.costs[-1])
         fitted = zip(model.prototypes, mixtures.prototypes(best.weights, best.spreads), strict=True)
         prototypes = tuple(self._mixing(p, p.support, q.weights) for p, q in fitted)

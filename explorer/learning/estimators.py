@@ -12,7 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.geometry import GeometryKind
 from explorer.core.kernel_matrix import KernelDistances
+from explorer.core.landmarks import landmarked
 from explorer.core.progress import Progress, silent
 from explorer.core.vectors import Vectors
 from explorer.learning.classifier import learn_classifier
@@ -24,16 +26,19 @@ from explorer.learning.inputs import (
     require_count,
     require_one_of,
 )
+from explorer.learning.landmark_choice import MOST_IN_PAIRS, for_data
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES, learn_neural_gas
-from explorer.learning.relational_estimator import RelationalEstimator
+from explorer.learning.patches.estimator import PatchEstimator
 from explorer.learning.soft_cost import SoftCost
 from explorer.learning.solvers import STEPS
 
 _MOST_VECTORS_IN_PAIRS = 20_000
+_GUIDES_A_CLASS = 3
+_SHARED_WITH_GAS = ("random_state", "median", "metric", "n_exemplars")
 
 
-class RelationalGLVQ(RelationalEstimator):
+class RelationalGLVQ(PatchEstimator):
     """A classifier made of a few prototypes a class, learned from dissimilarities alone.
 
     Relational generalised learning vector quantisation, after Hammer, Mokbel, Schleif and Zhu.
@@ -50,8 +55,9 @@ class RelationalGLVQ(RelationalEstimator):
     geometry : "auto", "given", "squared" or "rbf"
         What the prototypes mix: `D`, `D**2` or `1 - exp(-D**2 / (2 * sigma**2))`.
         For a kernel or plain vectors, "auto" is "squared".
-    n_landmarks : "auto" or None
-        Both train on the whole matrix.
+    n_landmarks : int, "auto" or None
+        Train and predict from the columns of this many training objects alone. None is exact.
+        "auto" is exact too, unless the data has landmarks or its pairs are too dear to measure.
     random_state : int, RandomState or None
     median : bool
         Each prototype is one real object.
@@ -61,6 +67,8 @@ class RelationalGLVQ(RelationalEstimator):
         Steps on all objects at once, or the paper's stochastic steps from a random start.
     metric : "precomputed", "kernel" or "euclidean"
         `X` holds dissimilarities, a kernel matrix or plain vectors.
+    patch_size : int or None
+        Learn in one pass, from so many objects at a time, by true entries and in constant memory.
 
     Attributes
     ----------
@@ -90,6 +98,7 @@ class RelationalGLVQ(RelationalEstimator):
         cost: str = "glvq",
         training: str = "batch",
         metric: str = "precomputed",
+        patch_size: int | None = None,
     ) -> None:
         self.prototypes_per_class = prototypes_per_class
         self.n_exemplars = n_exemplars
@@ -101,6 +110,7 @@ class RelationalGLVQ(RelationalEstimator):
         self.cost = cost
         self.training = training
         self.metric = metric
+        self.patch_size = patch_size
 
     def learn(
         self,
@@ -111,26 +121,42 @@ class RelationalGLVQ(RelationalEstimator):
         progress: Progress = silent,
     ) -> Model:
         require_one_of("exemplar_rule", self.exemplar_rule, "optimised", "nearest")
-        if self.n_landmarks not in ("auto", None):
-            raise InputError(
-                f"n_landmarks is {self.n_landmarks!r}, but training from landmarks is not "
-                "available. Give 'auto' or None, which train on the whole matrix."
-            )
         trainer, steps = self._trainer()
-        return learn_classifier(
-            dissimilarities,
+        if self.patch_size is not None:
+            return self._learn_by_patches(dissimilarities, codes, classes, groups, progress)
+        kind, seed = self._kind(dissimilarities), drawn_seed(self.random_state)
+        data = self._to_train_on(dissimilarities, kind, seed, progress)
+        if self.training == "paper" and landmarked(data) and len(data) > MOST_IN_PAIRS:
+            raise InputError(
+                f"The paper’s training holds all pairs of objects, which is possible for "
+                f"{MOST_IN_PAIRS:,} of them, and there are {len(data):,}. Use batch training."
+            )
+        model = learn_classifier(
+            data,
             codes,
             classes,
             groups,
-            kind=self._kind(dissimilarities),
+            kind=kind,
             per_class=counts_per_class(self.prototypes_per_class, classes),
             n_cases=objects_per_prototype(self.n_exemplars, self.median),
             optimise_cases=self.exemplar_rule == "optimised",
-            rng=np.random.default_rng(drawn_seed(self.random_state)),
+            rng=np.random.default_rng(seed),
             progress=progress,
             trainer=trainer,
             steps=steps,
         )
+        return for_data(model, data, dissimilarities, progress)
+
+    def _for_patch(self, codes: Indices, as_guide: bool) -> PatchEstimator:
+        if len(np.unique(codes)) == 1:
+            # With no rival yet, the prototypes can only cover their class.
+            shared = {key: getattr(self, key) for key in _SHARED_WITH_GAS}
+            return RelationalNeuralGas(_GUIDES_A_CLASS, **shared)
+        if as_guide and isinstance(self.prototypes_per_class, str):
+            self.prototypes_per_class = _GUIDES_A_CLASS
+        if as_guide and self.geometry == "auto" and self.metric == "precomputed":
+            self.geometry = "given"
+        return self
 
     def _trainer(self) -> tuple[Trainer, int]:
         """And its number of steps."""
@@ -149,7 +175,8 @@ class RelationalGLVQ(RelationalEstimator):
 
     def _kind(self, dissimilarities: Dissimilarities) -> str:
         require_one_of("geometry", self.geometry, "auto", "given", "squared", "rbf")
-        if isinstance(dissimilarities, KernelDistances) and self.geometry in ("given", "rbf"):
+        kernel = isinstance(dissimilarities, KernelDistances) or self.metric == "kernel"
+        if kernel and self.geometry in ("given", "rbf"):
             raise InputError(
                 f"geometry is {self.geometry!r}, which needs each new object's similarity to "
                 "itself, and kernel rows do not hold that. Give 'auto' or 'squared', or turn the "
@@ -169,7 +196,7 @@ class RelationalGLVQ(RelationalEstimator):
         return kind
 
 
-class RelationalNeuralGas(RelationalEstimator):
+class RelationalNeuralGas(PatchEstimator):
     """Typical cases that cover the objects, learned from dissimilarities alone.
 
     Relational batch neural gas, after Hammer, Mokbel, Schleif and Zhu. With `y`, each prototype
@@ -188,6 +215,9 @@ class RelationalNeuralGas(RelationalEstimator):
         Replace each trained prototype with the even mixture of its nearest objects.
     training : "batch" or "paper"
         Start from objects that cover the data, or as the paper does, at random.
+    n_landmarks : int, "auto" or None
+    patch_size : int or None
+        Both as in `RelationalGLVQ`.
 
     Attributes
     ----------
@@ -215,6 +245,8 @@ class RelationalNeuralGas(RelationalEstimator):
         metric: str = "precomputed",
         n_exemplars: int | None = None,
         training: str = "batch",
+        n_landmarks: int | str | None = "auto",
+        patch_size: int | None = None,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.random_state = random_state
@@ -222,6 +254,8 @@ class RelationalNeuralGas(RelationalEstimator):
         self.metric = metric
         self.n_exemplars = n_exemplars
         self.training = training
+        self.n_landmarks = n_landmarks
+        self.patch_size = patch_size
 
     def learn(
         self,
@@ -233,18 +267,26 @@ class RelationalNeuralGas(RelationalEstimator):
     ) -> Model:
         require_count("n_prototypes", self.n_prototypes)
         require_one_of("training", self.training, "batch", "paper")
-        return learn_neural_gas(
-            dissimilarities,
+        if self.patch_size is not None:
+            return self._learn_by_patches(dissimilarities, codes, classes, groups, progress)
+        kind: GeometryKind = (
+            "squared" if _has_feature_space(dissimilarities, self.metric) else "given"
+        )
+        seed = drawn_seed(self.random_state)
+        data = self._to_train_on(dissimilarities, kind, seed, progress)
+        model = learn_neural_gas(
+            data,
             codes,
             classes,
             self.n_prototypes,
-            np.random.default_rng(drawn_seed(self.random_state)),
+            np.random.default_rng(seed),
             progress,
-            kind="squared" if _has_feature_space(dissimilarities, self.metric) else "given",
+            kind=kind,
             n_cases=objects_per_prototype(self.n_exemplars, self.median),
             median=self.median,
             as_in_paper=self.training == "paper",
         )
+        return for_data(model, data, dissimilarities, progress)
 
     @property
     def graph_(self) -> Indices:

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, weighted_sums
 from explorer.core.geometry import Geometry
+from explorer.core.landmarks import landmarked, mixed_entries
 from explorer.learning.costs import CostFactory, GLVQCost
+from explorer.learning.masses import masses_of
 from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
@@ -21,6 +23,7 @@ _START_RANGES = (0.5, 0.4, 0.3)
 # Multiplicative steps can neither revive a weight of zero nor part equal prototypes.
 _LEAST_SHRINKAGE, _MOST_SHRINKAGE = 0.02, 0.9
 _DOMINANT = 0.6
+_AS_IT_IS = Geometry("given", 1.0)
 
 Trainer = Callable[
     [Dissimilarities, Indices, NDArray[Any], Geometry, Indices, np.random.Generator, Heartbeat],
@@ -44,11 +47,17 @@ def train_glvq(
 
     `per_class` holds a count for each of the `classes`. A prototype mixes its own class.
     """
-    pools, starts = [], []
+    if data := landmarked(dissimilarities):
+        # Built here, where Cancel is heard.
+        data.places(geometry, heartbeat)
+    pools, starts, masses = [], [], masses_of(dissimilarities)
     for label in np.unique(codes[codes >= 0]):
         heartbeat()
         members = np.flatnonzero(codes == label)
         start = _start(dissimilarities.subset(members), geometry, int(per_class[label]), rng)
+        if masses is not None:
+            start = start * masses[members].astype(np.float32)
+            start /= start.sum(axis=1, keepdims=True)
         pools.append(Pool(members, len(start), label))
         starts.append(start.ravel())
     mixtures = Mixtures(dissimilarities, geometry, pools, heartbeat)
@@ -57,7 +66,8 @@ def train_glvq(
         prototypes = mixtures.prototypes(state.weights, state.spreads)
         return Model(prototypes, geometry, len(codes), classes, state.costs)
 
-    for state in descend(mixtures, cost(mixtures.labels, codes), np.concatenate(starts)):
+    objective = cost(mixtures.labels, codes, masses=masses)
+    for state in descend(mixtures, objective, np.concatenate(starts)):
         yield partial(model, state)
 
 
@@ -75,9 +85,9 @@ def _start(
     sample = np.arange(n)
     if n > (size := max(_START_SAMPLE, 4 * count)):
         sample = np.sort(rng.choice(n, size, replace=False))
-    among = DenseMatrix(members.block(sample, sample))
-    seeds = spread_seeds(among, geometry, count, rng)
-    mixtures = Mixtures(among, geometry, [Pool(np.arange(len(among)), len(seeds))])
+    among = DenseMatrix(mixed_entries(members, geometry, sample, sample))
+    seeds = spread_seeds(among, _AS_IT_IS, count, rng)
+    mixtures = Mixtures(among, _AS_IT_IS, [Pool(np.arange(len(among)), len(seeds))])
     *_, (state, distances) = anneal(mixtures, among.block(seeds), _START_RANGES)
     weights = state.weights.reshape(len(seeds), -1)
     unexplained = _unexplained(mixtures, weights, distances)

@@ -1,7 +1,8 @@
 """A trained model as a frozen value: prototypes that are weighted mixtures of objects."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,15 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, weighted_sums
+from explorer.core.factor_rows import Places
 from explorer.core.geometry import Geometry
+from explorer.core.landmarks import Landmarked, landmarked, measured_strips
 
 NO_CLASS = -1
 _CELLS_PER_PRODUCT = 1 << 20
+FEW_OBJECTS = 32
+# Relative to a prototype's place: what float32 leaves of an exact fit.
+_EXACT_FIT = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +29,7 @@ class Prototype:
     support: Indices
     weights: Floats
     spread: float
-    """`a @ D @ a / 2` in the model's geometry."""
+    """`a @ D @ a / 2` in the model's geometry. On landmark data it is worked out anew."""
     label: int = NO_CLASS
     """An index into the model's classes."""
     name: str = ""
@@ -47,11 +53,22 @@ class Model:
     """Empty for a model learned without labels."""
     costs: tuple[float, ...] = ()
     """The mean cost per object at each step of training."""
+    exact_up_to: int = 0
+    """A model from patches goes by true entries, as long as it mixes no more objects than this."""
 
     @property
     def labels(self) -> Indices:
         """Each prototype's index into `classes`, or NO_CLASS."""
         return np.array([prototype.label for prototype in self.prototypes])
+
+    @cached_property
+    def has_few_objects(self) -> bool:
+        """Whether it is made of deciding cases, which go by true entries on landmark data too."""
+        if self.exact_up_to and len(_shared_support(self.prototypes)[0]) <= self.exact_up_to:
+            return True
+        if any(len(prototype.support) > FEW_OBJECTS for prototype in self.prototypes):
+            return False
+        return 2 * len(_shared_support(self.prototypes)[0]) <= self.n_objects
 
     def index_of(self, identity: int) -> int | None:
         """Where the prototype with this id is now, if it is still there; edits renumber them."""
@@ -72,52 +89,143 @@ class Model:
         self, dissimilarities: Dissimilarities, heartbeat: Callable[[], None] = lambda: None
     ) -> Floats:
         """`D @ a - a @ D @ a / 2` for the model's own objects, (prototypes, objects)."""
-        # Prototypes with the same support, as those of a class have, share one pass over its rows.
-        sharing: dict[bytes, list[int]] = {}
-        for index, prototype in enumerate(self.prototypes):
-            sharing.setdefault(prototype.support.astype(np.intp).tobytes(), []).append(index)
-        sums = np.empty((len(self.prototypes), self.n_objects), np.float32)
-        for indices in sharing.values():
+        return self.rows_of(self.prototypes, dissimilarities, heartbeat)
+
+    def rows_of(
+        self,
+        prototypes: Sequence[Prototype],
+        dissimilarities: Dissimilarities,
+        heartbeat: Callable[[], None] = lambda: None,
+    ) -> Floats:
+        """The same for only some of its prototypes, or for drafts of them."""
+        if (data := landmarked(dissimilarities)) is not None:
+            return self._on_landmarks(prototypes, data, data, heartbeat)
+        sums = np.empty((len(prototypes), self.n_objects), np.float32)
+        for indices, support, weights in _sharing(prototypes):
             heartbeat()
-            weights = np.array([self.prototypes[index].weights for index in indices])
-            support = self.prototypes[indices[0]].support
             sums[indices] = weighted_sums(dissimilarities, weights, support, self.geometry)
-        sums -= self._spreads()
+        sums -= _spreads(prototypes)
         return sums
+
+    def for_new(self, dissimilarities: Dissimilarities) -> "Model":
+        """The model for `to_new`, with the very decisions of `to_objects` on this data.
+
+        On landmark data each mixture folds into signed weights on the landmarks, and objects are
+        numbered as in the whole data.
+        """
+        if (data := landmarked(dissimilarities)) is None:
+            return self
+        supports = [data.numbers(prototype.support) for prototype in self.prototypes]
+        weights: Any = [prototype.weights for prototype in self.prototypes]
+        if self.has_few_objects:
+            spreads = self.true_spreads(self.prototypes, data)
+        else:
+            places, landmarks = data.places(self.geometry), data.basis.landmarks
+            mixed = places_of(self.prototypes, places)
+            spreads = places.spreads(mixed)
+            if (folded := _folded(mixed, places, landmarks)) is not None:
+                order = np.argsort(landmarks)
+                supports, weights = [landmarks[order]] * len(mixed), folded[:, order]
+        parts = zip(self.prototypes, supports, weights, spreads.tolist(), strict=True)
+        prototypes = (replace(p, support=s, weights=a, spread=v) for p, s, a, v in parts)
+        return replace(self, prototypes=tuple(prototypes), n_objects=len(data.source))
 
     def to_new(self, rows: NDArray[np.number]) -> Floats:
         """The same for new objects, (prototypes, new), from their `rows`, (new, n_objects).
 
         Only the columns that some prototype has weight on are read.
         """
-        support, weights = self._shared_support()
+        support, weights = _shared_support(self.prototypes)
         sums = np.empty((len(weights), len(rows)), np.float32)
         for part in row_blocks(len(rows), len(support)):
             sums[:, part] = weights @ self.geometry.apply(rows[part].take(support, axis=1)).T
-        return sums - self._spreads()
+        return sums - _spreads(self.prototypes)
 
     def to_held_out(
         self, dissimilarities: Dissimilarities, objects: Indices, trained_on: Indices
     ) -> Floats:
         """The same for `objects` of larger data, of which the model's own are `trained_on`."""
-        support, weights = self._shared_support()
+        if (data := landmarked(dissimilarities)) is not None:
+            own, others = data.subset(trained_on), data.subset(objects)
+            return self._on_landmarks(self.prototypes, own, others, lambda: None)
+        support, weights = _shared_support(self.prototypes)
         sums = np.empty((len(weights), len(objects)), np.float32)
         for part in row_blocks(len(objects), len(dissimilarities), _CELLS_PER_PRODUCT):
             rows = dissimilarities.rows(objects[part], self.geometry)
             sums[:, part] = (rows.take(trained_on[support], axis=1) @ weights.T).T
-        return sums - self._spreads()
+        return sums - _spreads(self.prototypes)
 
     def predict(self, rows: NDArray[np.number]) -> NDArray[Any]:
         """Each new object's class, or its prototype's index if the model has no classes."""
         winners = self.to_new(rows).argmin(axis=0)
         return self.classes[self.labels[winners]] if len(self.classes) else winners
 
-    def _shared_support(self) -> tuple[Indices, Floats]:
-        support = np.unique(np.concatenate([p.support for p in self.prototypes]))
-        weights = np.zeros((len(self.prototypes), len(support)), np.float32)
-        for row, prototype in zip(weights, self.prototypes, strict=True):
-            row[np.searchsorted(support, prototype.support)] = prototype.weights
-        return support, weights
+    def _on_landmarks(
+        self,
+        prototypes: Sequence[Prototype],
+        own: Landmarked,
+        judged: Landmarked,
+        heartbeat: Callable[[], None],
+    ) -> Floats:
+        """Both are parts of the same whole data: the model's objects, and those to be judged."""
+        if not self.has_few_objects:
+            places = own.places(self.geometry, heartbeat)
+            mixed = places_of(prototypes, places)
+            sums = replace(places, objects=judged.objects).products(mixed)
+            sums -= places.spreads(mixed).astype(np.float32)[:, None]
+            return sums
+        support, weights = _shared_support(prototypes)
+        sums = np.empty((len(prototypes), len(judged)), np.float32)
+        for part in measured_strips(own, len(judged), len(support)):
+            heartbeat()
+            entries = own.source.block(own.numbers(support), judged.numbers(part))
+            sums[:, part] = weights @ self.geometry.apply(entries)
+        sums -= self.true_spreads(prototypes, own).astype(np.float32)[:, None]
+        return sums
 
-    def _spreads(self) -> Floats:
-        return np.array([[p.spread] for p in self.prototypes], np.float32)
+    def true_spreads(self, prototypes: Sequence[Prototype], data: Dissimilarities) -> Floats:
+        """Those of prototypes with few objects, from true entries."""
+        blocks = (self.geometry.apply(data.block(p.support, p.support)) for p in prototypes)
+        pairs = zip(prototypes, blocks, strict=True)
+        return np.array([p.weights @ among @ p.weights / 2 for p, among in pairs])
+
+
+def places_of(prototypes: Sequence[Prototype], places: Places) -> Floats:
+    """The prototypes in the space of a factor, (prototypes, rank)."""
+    mixed = np.empty((len(prototypes), len(places.factor.signs)), np.float32)
+    for indices, support, weights in _sharing(prototypes):
+        mixed[indices] = places.of(support).mixed(weights)
+    return mixed
+
+
+def _folded(mixed: Floats, places: Places, landmarks: Indices) -> Floats | None:
+    """Signed weights on the landmarks; None for vectors that these do not span."""
+    factor = places.factor
+    if factor.basis is not None:
+        return (mixed * factor.signs).astype(np.float64) @ factor.basis.T
+    spanning = factor.places[landmarks].astype(np.float64)
+    weights = np.linalg.lstsq(spanning.T, mixed.T, rcond=_EXACT_FIT)[0].T
+    exact = np.abs(weights @ spanning - mixed).max() <= _EXACT_FIT * np.abs(mixed).max()
+    return weights if exact else None
+
+
+def _sharing(prototypes: Sequence[Prototype]) -> Iterator[tuple[list[int], Indices, Floats]]:
+    """Prototypes with the same support, as those of a class have, share one pass over its rows."""
+    sharing: dict[bytes, list[int]] = {}
+    for index, prototype in enumerate(prototypes):
+        sharing.setdefault(prototype.support.astype(np.intp).tobytes(), []).append(index)
+    for indices in sharing.values():
+        weights = np.array([prototypes[index].weights for index in indices])
+        yield indices, prototypes[indices[0]].support, weights
+
+
+def _shared_support(prototypes: Sequence[Prototype]) -> tuple[Indices, Floats]:
+    support = np.unique(np.concatenate([p.support for p in prototypes]))
+    weights = np.zeros((len(prototypes), len(support)), np.float32)
+    for row, prototype in zip(weights, prototypes, strict=True):
+        row[np.searchsorted(support, prototype.support)] = prototype.weights
+    return support, weights
+
+
+def _spreads(prototypes: Sequence[Prototype]) -> Floats:
+    return np.array([[p.spread] for p in prototypes], np.float32)

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, typical_value
 from explorer.core.geometry import Geometry, GeometryKind
+from explorer.core.landmarks import landmarked, mixed_entries
 from explorer.core.progress import Progress, silent
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.mixtures import Mixtures, Pool
+from explorer.learning.masses import masses_of
+from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import State, without_own_weight
@@ -53,8 +55,12 @@ def learn_neural_gas(
     """
     reporter = Reporter(progress)
     n = len(dissimilarities)
-    geometry = Geometry(kind, typical_value(dissimilarities))
-    seeds = spread_seeds(dissimilarities, geometry, n_prototypes, rng)
+    data = landmarked(dissimilarities)
+    geometry = Geometry(kind, typical_value(data or dissimilarities))
+    if data:
+        # Built here, where Cancel is heard.
+        data.places(geometry, reporter.heartbeat)
+    seeds = spread_seeds(dissimilarities, geometry, n_prototypes, rng, reporter.heartbeat)
     pools = [Pool(np.arange(n), len(seeds))]
     mixtures = Mixtures(dissimilarities, geometry, pools, reporter.heartbeat)
     if as_in_paper:
@@ -63,12 +69,12 @@ def learn_neural_gas(
         distances = mixtures.distances(mixtures.softmax(logits))[0]
     else:
         ranges = np.geomspace(_FIRST_RANGE, _LAST_RANGE, _STEPS)
-        distances = geometry.apply(dissimilarities.block(seeds))
+        distances = mixed_entries(dissimilarities, geometry, seeds)
 
     def model(prototypes: Sequence[Prototype], distances: Floats, costs: Costs) -> Model:
         if not (codes >= 0).any():
             return Model(tuple(prototypes), geometry, n, classes[:0], costs)
-        labels = majority_labels(distances, codes)
+        labels = majority_labels(distances, codes, mixtures.masses)
         labelled = tuple(replace(p, label=int(labels[p.id])) for p in prototypes)
         return Model(labelled, geometry, n, classes, costs)
 
@@ -85,7 +91,9 @@ def learn_neural_gas(
         reporter.step(step / len(ranges), _TEXT, None if median else build)
     if median:
         reporter.begin(0.7, 1)
-        medians = anneal_medians(dissimilarities, geometry, mixtures, distances, _MEDIAN_RANGES)
+        medians = anneal_medians(
+            dissimilarities, geometry, mixtures, distances, _MEDIAN_RANGES, reporter.heartbeat
+        )
         for step, found in enumerate(medians, 1):
             build = partial(of_objects, *found)
             reporter.step(step / len(_MEDIAN_RANGES), _TEXT, build)
@@ -110,9 +118,9 @@ def anneal(
     weights = np.zeros(distances.size, np.float32)
     for reach in ranges:
         distances = _released(distances, weights) if release else distances
-        weights = mixtures.softmax(rank_logits(distances, reach).ravel())
+        weights = _by_rank(mixtures, distances, reach)
         distances, spreads = mixtures.distances(weights)
-        costs += (float(distances.min(axis=0).mean()),)
+        costs += (float(np.average(distances.min(axis=0), weights=mixtures.masses)),)
         yield State(weights, spreads, costs), distances
 
 
@@ -122,6 +130,7 @@ def anneal_medians(
     mixtures: Mixtures,
     distances: Floats,
     ranges: Iterable[float],
+    heartbeat: Heartbeat = lambda: None,
 ) -> Iterator[tuple[Indices, Floats, Costs]]:
     """Median neural gas: for each range the prototypes' objects, their distances, and the costs.
 
@@ -130,16 +139,24 @@ def anneal_medians(
     """
     costs: Costs = ()
     for reach in ranges:
-        to_mixtures = mixtures.distances(mixtures.softmax(rank_logits(distances, reach).ravel()))[0]
+        to_mixtures = mixtures.distances(_by_rank(mixtures, distances, reach))[0]
         medians, distances = np.empty(len(distances), np.intp), np.empty_like(to_mixtures)
         # Two prototypes on one object, or on its duplicate, would never part again.
         taken = np.zeros(len(dissimilarities), bool)
         for j in np.argsort(to_mixtures.min(axis=1), kind="stable"):
+            heartbeat()
             medians[j] = np.where(taken, np.inf, to_mixtures[j]).argmin()
             distances[j] = geometry.apply(dissimilarities.block(medians[j : j + 1]))[0]
             taken |= distances[j] == 0
         costs += (float(distances.min(axis=0).mean()),)
         yield medians, distances, costs
+
+
+def _by_rank(mixtures: Mixtures, distances: NDArray[np.number], reach: float) -> Floats:
+    logits = rank_logits(distances, reach)
+    if mixtures.masses is not None:
+        logits += np.log(mixtures.masses)
+    return mixtures.softmax(logits.ravel())
 
 
 def _released(distances: NDArray[np.number], weights: Floats) -> Floats:
@@ -160,30 +177,35 @@ def rank_logits(distances: NDArray[np.number], reach: float) -> Floats:
 
 
 def spread_seeds(
-    dissimilarities: Dissimilarities, geometry: Geometry, count: int, rng: np.random.Generator
+    dissimilarities: Dissimilarities,
+    geometry: Geometry,
+    count: int,
+    rng: np.random.Generator,
+    heartbeat: Heartbeat = lambda: None,
 ) -> Indices:
     """Up to `count` distinct objects that cover the rest, drawn as in greedy k-means++."""
     n = len(dissimilarities)
-    seeds = [rng.integers(n)]
-    gaps = geometry.apply(dissimilarities.block(np.array(seeds)))[0]
+    seeds, masses = [rng.integers(n)], masses_of(dissimilarities)
+    gaps = mixed_entries(dissimilarities, geometry, np.array(seeds))[0]
     while len(seeds) < count and gaps.any():
-        reach = np.cumsum(gaps, dtype=np.float64)
+        heartbeat()
+        reach = np.cumsum(gaps if masses is None else gaps * masses, dtype=np.float64)
         candidates = np.searchsorted(reach, rng.random(8) * reach[-1], side="right")
-        left = np.minimum(gaps, geometry.apply(dissimilarities.block(candidates)))
-        best = left.sum(axis=1).argmin()
+        left = np.minimum(gaps, mixed_entries(dissimilarities, geometry, candidates))
+        best = (left.sum(axis=1) if masses is None else left @ masses).argmin()
         seeds.append(candidates[best])
         gaps = left[best]
     return np.array(seeds)
 
 
-def majority_labels(distances: Floats, codes: Indices) -> Indices:
+def majority_labels(distances: Floats, codes: Indices, masses: Floats | None = None) -> Indices:
     """The commonest class that each prototype wins.
 
     A tie, also that of winning no labelled object, goes to the class with the nearest object.
     """
     labelled = np.flatnonzero(codes >= 0)
     distances, codes = distances[:, labelled], codes[labelled]
-    votes = np.zeros((len(distances), codes.max() + 1), np.intp)
-    np.add.at(votes, (distances.argmin(axis=0), codes), 1)
+    votes = np.zeros((len(distances), codes.max() + 1))
+    np.add.at(votes, (distances.argmin(axis=0), codes), 1 if masses is None else masses[labelled])
     leading = votes == votes.max(axis=1, keepdims=True)
     return codes[np.where(leading[:, codes], distances, np.inf).argmin(axis=1)]

@@ -13,16 +13,20 @@ from explorer.core.checks import as_dissimilarities, as_rows
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.kernel_matrix import kernel_distances, shifted_distances
+from explorer.core.landmarks import landmarked, true_entries
 from explorer.core.progress import Progress, silent
 from explorer.core.vectors import Vectors
 from explorer.learning.assignment import Assignment
+from explorer.learning.exemplars import nearest_to
 from explorer.learning.inputs import (
+    drawn_seed,
     encode_groups,
     encode_labels,
     require_count,
     require_one_of,
     validated,
 )
+from explorer.learning.landmark_choice import to_train_on
 from explorer.learning.model import Model
 
 _CELLS_PER_BATCH = 1 << 21
@@ -32,6 +36,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
     """Checks its input, and holds the frozen `Model` that a subclass learns."""
 
     metric: str
+    n_landmarks: int | str | None
     random_state: Any
 
     def learn(
@@ -56,29 +61,43 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Learn from `X`, read as `metric` says. None or "" in `y` is an unlabelled object."""
-        dissimilarities = self._read(X)
-        n = len(dissimilarities)
+        self._fit_whole(X, y, groups)
+        return self
+
+    def _require_labels(self, y: ArrayLike | None) -> None:
         if y is None and self.__sklearn_tags__().target_tags.required:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None. Give "
                 "each object's class, or find typical cases with RelationalNeuralGas instead."
             )
+
+    def _fit_whole(
+        self, X: ArrayLike | Dissimilarities, y: ArrayLike | None, groups: ArrayLike | None
+    ) -> tuple[Dissimilarities, Indices]:
+        dissimilarities = self._read(X)
+        n = len(dissimilarities)
+        self._require_labels(y)
         codes, classes = encode_labels(y, n)
         self.model_ = self.learn(dissimilarities, codes, classes, encode_groups(groups, n))
         self._assignment = Assignment(self.model_.to_objects(dissimilarities))
+        self._deciding = self.model_.for_new(dissimilarities)
+        self.__dict__.pop("landmarks_", None)
+        self._landmarked = landmarked(dissimilarities)
+        if self._landmarked:
+            self.landmarks_ = self._landmarked.basis.landmarks
         indices = np.arange(len(self.model_.prototypes))
         self.classes_ = classes if len(classes) else indices
         self.prototype_labels_ = classes[self.model_.labels] if len(classes) else indices
         if isinstance(dissimilarities, Vectors):
             self.prototypes_ = self.model_.positions(dissimilarities.values)
-        return self
+        return dissimilarities, codes
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The classes of new objects: from their vectors, or their rows to all training objects."""
         check_is_fitted(self)
         values = validated(self, X, reset=False)
         if self.metric == "precomputed":
-            return self.model_.predict(as_rows(values, self.n_features_in_))
+            return self._deciding.predict(as_rows(values, self.n_features_in_))
         width = len(self.prototypes_) if self._decides_by_profiles() else self.model_.n_objects
         parts = row_blocks(len(values), width, _CELLS_PER_BATCH)
         winners = np.concatenate([self._to_new(values[part]).argmin(axis=0) for part in parts])
@@ -88,8 +107,9 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         """Each prototype's `k` nearest training objects, nearest first: (prototypes, k)."""
         check_is_fitted(self)
         require_count("k", k)
-        prototypes = range(len(self.model_.prototypes))
-        return np.array([self._assignment.nearest(index, k) for index in prototypes])
+        model, rows = self.model_, enumerate(self._assignment.rows)
+        data, everyone = self._landmarked, np.arange(len(self._assignment.rows[0]))
+        return np.array([nearest_to(model, at, data, row, everyone, k)[0] for at, row in rows])
 
     @property
     def coefficients_(self) -> Floats:
@@ -114,7 +134,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
                     "array, or leave the metric at 'precomputed'."
                 )
             self.n_features_in_ = len(X)
-            return X
+            return self._with_own_landmarks(X)
         values = validated(self, X, reset=True)
         if self.metric == "kernel":
             self._self_similarities = values.diagonal().astype(np.float64)
@@ -122,7 +142,24 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         if self.metric == "euclidean":
             self._vectors = Vectors(values.astype(np.float64, order="C"))
             return self._vectors
-        return as_dissimilarities(values)
+        return self._with_own_landmarks(as_dissimilarities(values))
+
+    def _with_own_landmarks(self, given: Dissimilarities) -> Dissimilarities:
+        """`predict` gets the columns of the training objects only, so these hold the landmarks."""
+        wanted, known = self.n_landmarks, landmarked(given)
+        if known and known.objects is not None:
+            wanted = len(known.basis.landmarks) if wanted == "auto" else wanted
+            given = true_entries(known)
+        return to_train_on(given, wanted, drawn_seed(self.random_state))
+
+    def _to_train_on(
+        self, given: Dissimilarities, kind: str, seed: int, progress: Progress
+    ) -> Dissimilarities:
+        """Plain vectors in the squared geometry take linear time as they are."""
+        require_count("n_landmarks", self.n_landmarks, "auto", None)
+        if isinstance(given, Vectors) and given.metric == "euclidean" and kind == "squared":
+            return given
+        return to_train_on(given, self.n_landmarks, seed, progress)
 
     def _decides_by_profiles(self) -> bool:
         return self.metric == "euclidean" and self.model_.geometry.kind == "squared"

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
+from explorer.core.landmarks import landmarked, mixed_entries
 from explorer.learning.costs import margins, own_and_other
 from explorer.learning.mixtures import Heartbeat
 from explorer.learning.model import Model, Prototype
@@ -56,9 +57,10 @@ def train_stochastically(
     objects = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
     n = len(objects)
     matrix = np.empty((n, n), np.float32)
-    for part in row_blocks(n, len(codes)):
+    cells = _CELLS_PER_CALL if landmarked(dissimilarities) else 1 << 17
+    for part in row_blocks(n, len(codes), cells):
         heartbeat()
-        geometry.apply(dissimilarities.block(objects[part], objects), out=matrix[part])
+        matrix[part] = mixed_entries(dissimilarities, geometry, objects[part], objects)
     learner = random_start(matrix, codes[objects], per_class, rng)
 
     def model(weights: Floats, spreads: Floats, costs: tuple[float, ...]) -> Model:

@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
+from explorer.core.landmarks import landmarked
 from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
 from explorer.data.items import is_table
@@ -30,6 +31,10 @@ from explorer.study.state import State
 from explorer.study.trained import TYPICAL_CASES, TrainedModel
 
 _EXEMPLARS = 3
+_BY_LANDMARKS = (
+    "The cases were compared with the study’s landmarks only, so the objects shown as responsible "
+    "are the landmarks nearest to each prototype."
+)
 # With more dissimilarities, placing the cases on first use would hold up the window.
 _PLACED_IN_A_MOMENT = 200_000
 
@@ -41,7 +46,12 @@ def needed_objects(state: State) -> Indices:
     if trained is None:
         raise InputError("The study has no model to classify with. Train one first.")
     if trained.clusters is None:
-        return needed_columns(trained.model)
+        model, data = trained.model, landmarked(state.base.dissimilarities)
+        if data is None or model.has_few_objects:
+            return needed_columns(model)
+        if state.edits.overrides or not data.is_exact(model.geometry):
+            return np.sort(data.basis.landmarks)
+        return needed_columns(model.for_new(data))
     if trained.clusters.plane:
         raise InputError(
             "These clusters were found on a map, on which new objects have no place. Cluster "
@@ -59,7 +69,11 @@ def classify(
     rows, names = arrival.rows, arrival.names
     assert rows is not None and names is not None
     calibration = calibration_of(state, data, within(progress, 0.9 * split, 0.9))
-    verdicts = _joining(readout.clusters, rows) if readout.clusters else judge(model, rows)
+    if readout.clusters:
+        verdicts = _joining(readout.clusters, rows)
+    else:
+        verdicts = judge(model.for_new(data.dissimilarities), rows, columns)
+    by_landmarks = not readout.clusters and _are_landmarks(data, columns)
     unlike = calibration.unlike_anything(verdicts) | _blank(arrival.objects, len(names))
     confidence = calibration.confidence(verdicts)
     if confidence is None:
@@ -83,10 +97,10 @@ def classify(
         uncertain=uncertain & ~unlike,
         columns=columns,
         rows=rows,
-        responsible=_responsible(readout, columns, _has_deciding_cases(state)),
+        responsible=_responsible(readout, columns, _has_deciding_cases(state), by_landmarks),
         labels=arrival.labels,
         objects=arrival.objects,
-        notes=arrival.notes,
+        notes=(*arrival.notes, *[_BY_LANDMARKS] * by_landmarks),
         held_out=calibration.held_out,
         false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
         outdated=tuple(state.outdating(state.trained)) if state.trained else (),
@@ -153,13 +167,25 @@ def _has_deciding_cases(state: State) -> bool:
     return bool(settings.get("n_exemplars") or settings.get("median"))
 
 
-def _responsible(readout: Readout, columns: Indices, deciding: bool) -> tuple[Indices, ...]:
+def _are_landmarks(data: Dataset, columns: Indices) -> bool:
+    approximate = landmarked(data.dissimilarities)
+    return bool(approximate and np.array_equal(columns, np.sort(approximate.basis.landmarks)))
+
+
+def _responsible(
+    readout: Readout, columns: Indices, deciding: bool, by_landmarks: bool
+) -> tuple[Indices, ...]:
+    if by_landmarks:
+        usable = columns[readout.data.trainable[columns]]
+        pools = (np.setdiff1d(usable, list(p.banned)) for p in readout.model.prototypes)
+        pairs = zip((p if len(p) else columns for p in pools), readout.assignment.rows, strict=True)
+        return tuple(pool[smallest(row[pool], _EXEMPLARS)] for pool, row in pairs)
     if deciding:
         return tuple(p.support[p.weights > 0] for p in readout.model.prototypes)
     chosen = []
     for index in range(len(readout.names)):
         objects = readout.exemplars(index, _EXEMPLARS).objects
         if not (len(objects) and np.isin(objects, columns).all()):
-            objects = columns[smallest(readout.assignment.values[index, columns], _EXEMPLARS)]
+            objects = columns[smallest(readout.assignment.rows[index][columns], _EXEMPLARS)]
         chosen.append(objects)
     return tuple(chosen)

@@ -55,6 +55,10 @@ class LiveDrag:
 
     def __init__(self, start: Readout, drag: Drag, index: int) -> None:
         self.start, self.index, self._drag = start, index, drag
+        # The winners among the other prototypes, so that a step compares one row only.
+        self._others = start.assignment.revised(
+            self._with(np.full(len(start.data), np.inf, np.float32))
+        )
 
     @property
     def reach(self) -> Floats:
@@ -63,9 +67,10 @@ class LiveDrag:
 
     def preview(self, point: Sequence[float] | Floats) -> Readout:
         model, row = self._drag.to(np.asarray(point, float))
-        values = self.start.assignment.values.copy()
-        values[self.index] = row
-        return Readout.of(self.start.data, model, values)
+        return Readout(self.start.data, model, self._others.revised(self._with(row)), draft=True)
+
+    def _with(self, row: Floats) -> list[int | Floats]:
+        return [row if at == self.index else at for at in range(len(self.start.names))]
 
 
 class PrototypeEditing(Document):
@@ -73,7 +78,8 @@ class PrototypeEditing(Document):
 
     def start_drag(self, index: int) -> LiveDrag:
         model, context, readout = self._editable(index)
-        return LiveDrag(readout, Drag(model, context, index, self.coordinates), index)
+        row = readout.assignment.rows[index]
+        return LiveDrag(readout, Drag(model, context, index, self.coordinates, row), index)
 
     def move_prototype(self, index: int, point: Sequence[float] | Floats) -> None:
         """As near to a point of the current map as its objects allow."""

@@ -163,7 +163,7 @@ class ModelView:
         """New objects' classes or clusters, from their dissimilarities to all of the study's."""
         checked, clusters = as_rows(np.asarray(rows), self.model_.n_objects), self._trained.clusters
         if clusters is None or clusters.found is None:
-            return self.model_.predict(checked)
+            return self.model_.for_new(self._readout.data.dissimilarities).predict(checked)
         if clusters.plane:
             raise InputError(
                 "These clusters were found on a map, on which new objects have no place. Cluster "

@@ -226,7 +226,7 @@ def test_strongly_non_euclidean_data_is_learned(learner):
         (RelationalGLVQ(n_exemplars="all"), None, "n_exemplars is 'all'"),
         (RelationalGLVQ(exemplar_rule="best"), None, "'optimised', 'nearest'"),
         (RelationalGLVQ(geometry="flat"), None, "geometry is 'flat'"),
-        (RelationalGLVQ(n_landmarks=30), None, "landmarks is not available"),
+        (RelationalGLVQ(n_landmarks=0), None, "n_landmarks is 0"),
         (RelationalGLVQ(random_state="x"), None, "random_state is 'x'"),
         (RelationalNeuralGas(-1), None, "n_prototypes is -1"),
     ],

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import weighted_sums
 from explorer.core.errors import InputError
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
+from explorer.learning.editing.pieces import Cut, held
 from explorer.learning.editing.plane import cross, hull, nearest_within, on_segments, tilted
 from explorer.learning.editing.weighting import (
     allowed,
@@ -25,7 +25,7 @@ from explorer.learning.model import Model
 
 # A step mixes at most about this many held rows of each kind, however large the data.
 _SINGLE_OBJECTS = 400
-_GRID = 10
+_GRID, _GRID_SAMPLE = 10, 5000
 _EVEN_SHARE = 0.01
 _NEIGHBOURS = 12
 _PAIR_CANDIDATES = 80
@@ -38,16 +38,23 @@ class Drag:
 
     What moves is a mixture of pieces whose rows are held ready. A piece is one object or, in a
     very large prototype, its objects in one cell of a grid on the map. `reach` holds the corners
-    of the region that the prototype can get to.
+    of the region that the prototype can get to. Its present `row`, if known, saves work.
     """
 
-    def __init__(self, model: Model, context: Context, index: int, coordinates: Floats) -> None:
+    def __init__(
+        self,
+        model: Model,
+        context: Context,
+        index: int,
+        coordinates: Floats,
+        row: Floats | None = None,
+    ) -> None:
         self._model, self._context, self._index = model, context, index
         self._prototype = prototype = model.prototypes[index]
-        coordinates = np.asarray(coordinates, np.float64)
-        self._centre = coordinates.mean(axis=0)
-        self._size = float(np.ptp(coordinates, axis=0).max()) or 1.0
-        self._map = (coordinates - self._centre) / self._size
+        axes = np.ascontiguousarray(np.transpose(coordinates), np.float64)
+        self._centre = axes.mean(axis=1)
+        self._size = float(np.ptp(axes, axis=1).max()) or 1.0
+        self._map = ((axes - self._centre[:, None]) / self._size).T
 
         own = dense(prototype, model.n_objects) * allowed(prototype, context)
         self._required = required = required_objects(prototype, context)
@@ -68,8 +75,9 @@ class Drag:
         own[required] = 0
         self._free = 1 - self._kept.sum()
         self._anchor = self._kept @ self._map[required]
-        self._kept_sums = self._sums(self._kept, required)
-        self._hold(own, np.flatnonzero(pool))
+        self._cut_up(own, np.flatnonzero(pool))
+        cut = Cut(self._objects, self._pieces, self._within, self._singles, required, self._kept)
+        self._held = held(model, index, context.dissimilarities, cut, row)
         corners = self._anchor + self._free * self._points[self._corners]
         self.reach: Floats = self._centre + self._size * corners
 
@@ -88,26 +96,22 @@ class Drag:
         places = significant(shares)
         kept[places] = shares[places]
         kept *= self._free / kept.sum()
-        sums = kept.astype(np.float32) @ self._rows + self._kept_sums
-        weights = np.zeros(len(sums))
+        weights = np.zeros(self._model.n_objects)
         weights[self._objects] = kept[self._pieces] * self._within
         weights[self._required] = self._kept
-        support = np.flatnonzero(weights)
-        moved = stored(self._prototype, support, weights[support], sums[support])
-        return with_prototype(self._model, self._index, moved), sums - np.float32(moved.spread)
+        support = np.flatnonzero(weights > 0)
+        moved, row = self._held.finished(kept, stored(self._prototype, support, weights[support]))
+        return with_prototype(self._model, self._index, moved), row
 
-    def _sums(self, weights: Floats, support: Indices) -> Floats:
-        data, geometry = self._context.dissimilarities, self._model.geometry
-        return weighted_sums(data, weights[None], support, geometry)[0]
-
-    def _hold(self, own: Floats, pool: Indices) -> None:
+    def _cut_up(self, own: Floats, pool: Indices) -> None:
         """Cut the pool, and the weights that the prototype has on it, into pieces."""
         corners = pool[hull(self._map[pool])]
         self._singles = singles = np.union1d(pool[:: -(-len(pool) // _SINGLE_OBJECTS)], corners)
         if self._slots:
             self._singles = singles = np.union1d(singles, np.flatnonzero(own))
         self._corners = np.searchsorted(singles, corners)
-        rest = np.setdiff1d(significant(own), singles)
+        rest = significant(own)
+        rest = rest[~np.isin(rest, singles, kind="table")]
         cells = _grid_cells(self._map[rest], own[rest])
         masses = np.bincount(cells, own[rest])
         self._objects = np.concatenate([singles, rest])
@@ -116,12 +120,6 @@ class Drag:
         placed = self._map[self._objects].T * self._within
         sums = [np.bincount(self._pieces, axis) for axis in placed]
         self._points = np.column_stack(sums).astype(np.float64)
-        self._rows = np.empty((len(self._points), len(own)), np.float32)
-        entries = self._context.dissimilarities.block(singles)
-        self._model.geometry.apply(entries, out=self._rows[: len(singles)])
-        for cell, mass in enumerate(masses):
-            members = rest[cells == cell]
-            self._rows[len(singles) + cell] = self._sums(own[members] / mass, members)
 
         start = np.concatenate([own[singles], masses])
         self._start = start / start.sum() if start.any() else np.full(len(start), 1 / len(start))
@@ -148,7 +146,7 @@ class Drag:
     def _few(self, shares: Floats, target: Floats) -> Floats:
         """Shares on so few objects as there are slots, that resemble the mixture and hit too."""
         assert self._slots
-        likeness = (shares.astype(np.float32) @ self._rows)[self._singles]
+        likeness = self._held.to_singles(shares)
         cases: Indices = np.flatnonzero(self._start)
         # Its own cases serve as long as they hold nearly all of the weight.
         if len(cases) > self._slots or shares[cases].sum() < 0.9:
@@ -200,6 +198,8 @@ def _grid_cells(points: Floats, weights: Floats) -> Indices:
     if not len(points):
         return np.empty(0, np.intp)
     levels = np.arange(1, _GRID) / _GRID
-    edges = np.quantile(points, levels, axis=0, weights=weights, method="inverted_cdf")
+    some = slice(None, None, 1 + len(points) // _GRID_SAMPLE)
+    edges = np.quantile(points[some], levels, axis=0, weights=weights[some], method="inverted_cdf")
     across, up = (np.searchsorted(edges[:, axis], points[:, axis]) for axis in (0, 1))
-    return np.unique(across * _GRID + up, return_inverse=True)[1]
+    cells = across * _GRID + up
+    return (np.cumsum(np.bincount(cells) > 0) - 1)[cells]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.dissimilarities import weighted_sums
 from explorer.core.errors import InputError
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.weighting import (
@@ -20,7 +21,7 @@ from explorer.learning.editing.weighting import (
 )
 from explorer.learning.model import NO_CLASS, Model, Prototype
 
-_SPLIT_SAMPLE = 500
+_SPLIT_SAMPLE = 300
 _SPLIT_STEPS = 10
 
 
@@ -184,19 +185,25 @@ def _halves(model: Model, context: Context, members: Indices) -> Mask:
     if len(members) < 2:
         return np.zeros(len(members), bool)
     places = np.linspace(0, len(members) - 1, min(len(members), _SPLIT_SAMPLE)).astype(np.intp)
-    rows = entries(model, context, members[places], members)
-    among = rows[:, places].astype(np.float64)
+    sample = members[places]
+    among = entries(model, context, sample, sample).astype(np.float64)
     if not among.any():
-        return rows[0] > 0
+        return entries(model, context, sample[:1], members)[0] > 0
     centred = among - among.mean(axis=0)
     side = np.linalg.eigh(centred - centred.mean(axis=1, keepdims=True))[1][:, 0] > 0
-    sides = None
+    settled = None
     for _ in range(_SPLIT_STEPS):
         weights = np.array([~side, side]) / [[(~side).sum()], [side.sum()]]
-        sums = weights.astype(np.float32) @ rows
-        distances = sums - np.vecdot(weights, sums[:, places])[:, None] / 2
-        nearer = distances[1] < distances[0]
-        if nearer[places].all() or not nearer[places].any():
+        sums = weights @ among
+        spreads = np.vecdot(weights, sums)[:, None] / 2
+        nearer = np.less(*(sums - spreads)[::-1])
+        if nearer.all() or not nearer.any():
             break
-        sides, side = nearer, nearer[places]
-    return side[rows.argmin(axis=0)] if sides is None else sides
+        settled, side = (weights, spreads), nearer
+    if settled is None:
+        return side[entries(model, context, sample, members).argmin(axis=0)]
+    field = context.dissimilarities.subset(members)
+    first, second = weighted_sums(field, settled[0], places, model.geometry) - settled[1]
+    sides = second < first
+    sides[places] = side
+    return sides

@@ -18,13 +18,16 @@ def cross(a: Floats, b: Floats) -> Floats:
 
 def hull(points: Floats) -> Indices:
     """The corners of the convex hull, anticlockwise; one or two if it has no area."""
-    left, right = np.lexsort(points.T[::-1])[[0, -1]]
+    x, y = np.ascontiguousarray(points.T)
+    lefts, rights = np.flatnonzero(x == x.min()), np.flatnonzero(x == x.max())[::-1]
+    left, right = lefts[y[lefts].argmin()], rights[y[rights].argmax()]
     if (points[left] == points[right]).all():
         return np.array([left])
-    rounding = 1e-12 * np.prod(np.ptp(points, axis=0))
+    rounding = 1e-12 * np.ptp(x) * np.ptp(y)
 
     def corners(start: int, stop: int, among: Indices) -> list[int]:
-        heights = cross(points[among] - points[start], points[stop] - points[start])
+        across, up = points[stop] - points[start]
+        heights = (x[among] - x[start]) * up - (y[among] - y[start]) * across
         outside = among[heights > rounding]
         if not len(outside):
             return [start]

@@ -7,9 +7,10 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.dissimilarities import weighted_sums
 from explorer.core.errors import InputError
+from explorer.core.landmarks import landmarked, mixed_entries
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
-from explorer.learning.model import Model, Prototype
+from explorer.learning.model import FEW_OBJECTS, Model, Prototype, places_of
 
 _REQUIRED_SHARE, _ALL_REQUIRED_SHARE = 0.2, 0.6
 # The weights that are dropped add up to less than this.
@@ -76,21 +77,20 @@ def significant(weights: Floats) -> Indices:
 
 def row_of(model: Model, context: Context, prototype: Prototype) -> Floats:
     """One prototype's dissimilarities to all objects."""
-    return replace(model, prototypes=(prototype,)).to_objects(context.dissimilarities)[0]
+    return model.rows_of([prototype], context.dissimilarities)[0]
 
 
 def entries(model: Model, context: Context, rows: Indices, columns: Indices) -> Floats:
-    return model.geometry.apply(context.dissimilarities.block(rows, columns))
+    return mixed_entries(context.dissimilarities, model.geometry, rows, columns)
 
 
-def stored(prototype: Prototype, support: Indices, weights: Floats, sums: Floats) -> Prototype:
-    """The prototype with these weights, held compactly. `sums` is `D @ a` on the support."""
+def stored(prototype: Prototype, support: Indices, weights: Floats) -> Prototype:
+    """The prototype with these weights, held compactly. Its spread is still to be set."""
     same = np.array_equal(support, prototype.support)
     return replace(
         prototype,
         support=prototype.support if same else support.astype(np.int32),
         weights=weights.astype(np.float32 if len(weights) > _LONG else np.float64),
-        spread=float(weights @ sums / 2),
     )
 
 
@@ -105,7 +105,8 @@ def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Flo
     weights = wanted * allowed(prototype, context)
     if not weights.any():
         weights = _stand_ins(model, context, prototype)
-    support = np.union1d(significant(weights), required)
+    support = significant(weights)
+    support = np.union1d(support, required) if len(required) else support
     weights, places = weights[support], np.searchsorted(support, required)
     if context.sparsity and len(support) > context.sparsity:
         sums = _sums(model, context, support, with_least_shares(weights, places))
@@ -113,7 +114,15 @@ def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Flo
         support, counts = np.unique(support[cases], return_counts=True)
         weights, places = counts / len(cases), np.searchsorted(support, required)
     weights = with_least_shares(weights, places)
-    return stored(prototype, support, weights, _sums(model, context, support, weights))
+    new, data = stored(prototype, support, weights), landmarked(context.dissimilarities)
+    if data is None:
+        spread = weights @ _sums(model, context, support, weights) / 2
+    elif model.has_few_objects and len(support) <= FEW_OBJECTS:
+        spread = model.true_spreads([new], data)[0]
+    else:
+        space = data.places(model.geometry)
+        spread = space.spreads(places_of([new], space))[0]
+    return replace(new, spread=float(spread))
 
 
 def herd(

@@ -7,12 +7,17 @@ from functools import partial
 import numpy as np
 
 from explorer.core.arrays import Indices
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.landmarks import Landmarked, affordable, landmarked
 from explorer.core.progress import Progress
 from explorer.learning.evaluation.folds import stratified_sample
 from explorer.learning.evaluation.nearest_neighbours import tuned_neighbours
 from explorer.learning.evaluation.results import Folds
 from explorer.learning.evaluation.svm import tuned_svm
 from explorer.learning.evaluation.trials import Fold, Method
+
+# What one baseline may spend, in all folds together, on measuring landmark data.
+_SECONDS = 15.0
 
 
 def majority_class(fold: Fold, progress: Progress) -> Indices:
@@ -26,25 +31,54 @@ BASELINES = (
 )
 
 
-def baseline_methods(folds: Folds) -> list[Method]:
+def baseline_methods(folds: Folds, dissimilarities: Dissimilarities | None = None) -> list[Method]:
     """The baselines. One that has to train on a sample in some fold says so in its name."""
     most = max(len(folds.split(index)[0]) for index in range(len(folds)))
-    return [
-        replace(
-            method,
-            name=f"{method.name} (sample of {method.largest:,})",
-            predict=partial(_on_sample, method.predict, method.largest),
-        )
-        if method.largest and most > method.largest
-        else method
-        for method in BASELINES
-    ]
+    data = None if dissimilarities is None else landmarked(dissimilarities)
+    methods = []
+    for method in BASELINES:
+        size = method.largest or most
+        if data and method.largest:
+            size = min(size, _affordable_sample(data, folds))
+        pick: Callable[[Fold], Indices]
+        if data and size <= len(data.basis.landmarks):
+            name, pick = "on the landmarks", _landmarks
+        else:
+            name, pick = f"sample of {size:,}", partial(_sample, size)
+        if size < most:
+            predict = partial(_on_sample, method.predict, pick)
+            method = replace(method, name=f"{method.name} ({name})", predict=predict, largest=size)
+        methods.append(method)
+    return methods
+
+
+def _affordable_sample(data: Landmarked, folds: Folds) -> int:
+    """In each fold, a sample is compared with the held-out objects and about twice with itself."""
+    pairs, held_out = affordable(data, _SECONDS) / len(folds), len(folds.judged) / folds.n_folds
+    size = (np.sqrt(held_out**2 + 8 * pairs) - held_out) / 4
+    return max(int(size) // 100 * 100, len(data.basis.landmarks))
+
+
+def _sample(size: int, fold: Fold) -> Indices:
+    return stratified_sample(fold.codes, size, fold.rng)
+
+
+def _landmarks(fold: Fold) -> Indices:
+    """Their entries are known already. A class that has none among them gets one object."""
+    data = landmarked(fold.dissimilarities)
+    assert data
+    kept = np.flatnonzero(data.basis.column_of[data.numbers(fold.train)] >= 0)
+    present, firsts = np.unique(fold.codes, return_index=True)
+    return np.union1d(kept, firsts[~np.isin(present, fold.codes[kept])])
 
 
 def _on_sample(
-    predict: Callable[[Fold, Progress], Indices], size: int, fold: Fold, progress: Progress
+    predict: Callable[[Fold, Progress], Indices],
+    pick: Callable[[Fold], Indices],
+    fold: Fold,
+    progress: Progress,
 ) -> Indices:
-    kept = stratified_sample(fold.codes, size, fold.rng)
+    kept = pick(fold)
     groups = None if fold.groups is None else fold.groups[kept]
     sample = replace(fold, train=fold.train[kept], codes=fold.codes[kept], groups=groups)
     return predict(sample, progress)

@@ -1,15 +1,16 @@
 """From classes and replicate groups to a `GroupTest`: which objects and classes enter each test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, typical_value
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, within
+from explorer.core.landmarks import affordable, landmarked, measured_strips
+from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, listed
 from explorer.learning.evaluation.group_test import GroupTest, PairTest
 from explorer.learning.evaluation.permanova import permanova
@@ -20,6 +21,8 @@ MOST_OBJECTS = 20_000
 MOST_CLASSES = 1_000
 MOST_PERMUTATIONS = 1_000_000
 MOST_PAIRED_CLASSES = 10
+# Landmark data is tested on the true entries of a sample.
+_MEASURING_SECONDS, _FEWEST_MEASURED, _MOST_MEASURED = 10.0, 300, 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +55,17 @@ def compare(
     groups = np.where(groups < 0, -1 - np.arange(n), groups)
     rng = np.random.default_rng(seed)
     chosen = labelled = np.flatnonzero(codes >= 0)
-    if len(labelled) > MOST_OBJECTS:
-        chosen = labelled[sample_of(codes[labelled], groups[labelled], MOST_OBJECTS, rng)]
+    most, measured = MOST_OBJECTS, landmarked(dissimilarities) is not None
+    if measured:
+        side = int(affordable(dissimilarities, _MEASURING_SECONDS) ** 0.5) // 100 * 100
+        most = min(max(side, _FEWEST_MEASURED, 3 * len(classes)), _MOST_MEASURED)
+    if len(labelled) > most:
+        chosen = labelled[sample_of(codes[labelled], groups[labelled], most, rng)]
     tested = _Objects(dissimilarities, codes, tuple(classes), groups).among(chosen)
     design = _checked_design(tested, permutations)
+    if measured:
+        held = _measured_once(tested.dissimilarities, within(progress, 0, 0.3))
+        tested, progress = replace(tested, dissimilarities=held), within(progress, 0.3, 1)
     scale = typical_value(tested.dissimilarities)
 
     paired = 2 < len(tested.names) <= MOST_PAIRED_CLASSES
@@ -88,6 +98,17 @@ def compare(
         spreads=tuple((np.bincount(tested.codes, medians.distances) / sizes * scale).tolist()),
         pairs=pairs,
     )
+
+
+def _measured_once(dissimilarities: Dissimilarities, progress: Progress) -> DenseMatrix:
+    """The tests pass over the true entries many times."""
+    n = len(dissimilarities)
+    values = np.empty((n, n), np.float32)
+    for part in measured_strips(dissimilarities, n, n):
+        progress(Step(part.start / n, "Comparing a sample of the objects"))
+        values[part, part.start :] = dissimilarities.block(part, np.arange(part.start, n))
+        values[part.stop :, part] = values[part, part.stop :].T
+    return DenseMatrix(values)
 
 
 def _check_request(n: int, codes: Indices, groups: Indices, permutations: int) -> None:

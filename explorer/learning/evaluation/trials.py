@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.landmarks import landmarked
 from explorer.core.parallel import run_tasks
 from explorer.core.progress import Progress, Step
 from explorer.data.memory import installed_bytes
@@ -20,6 +21,8 @@ from explorer.learning.model import Model
 
 # Not every system tells how much memory it has.
 _MOST_BYTES = 4e9
+# What training on a factor holds beside it.
+_BYTES_AN_OBJECT = 4000
 
 
 class Learner(Protocol):
@@ -131,6 +134,11 @@ def run_trials(
     tasks = [(method, index) for method in methods for index in range(count)]
     n = len(folds.judged)
     need = max(method.bytes_per_pair * min(n, method.largest or n) ** 2 for method in methods)
+    if landmarked(problem.dissimilarities):
+        need = min(
+            need,
+            _BYTES_AN_OBJECT * n + max(m.bytes_per_pair * (m.largest or 0) ** 2 for m in methods),
+        )
     at_once = max(1, int(min(installed_bytes() / 4, _MOST_BYTES) / max(need, 1)))
     return trials(run_tasks(_try_fold, problem, tasks, report, most_at_once=at_once))
 

@@ -1,12 +1,13 @@
 """Confidence and novelty for one model, from its settings tried again on held-out objects."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.landmarks import landmarked, measured_strips
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.held_out import replicate_sets, without_replicates
@@ -117,13 +118,31 @@ def _rehearsed(
         if len(train) < 2 or (has_classes and len(np.unique(codes[train])) < 2):
             continue
         model = relearn(data.subset(train), codes[train], _retitled(stage))
-        columns = train[needed_columns(model)]
         test = test[:: 1 + len(test) // (2 * _ENOUGH_HELD_OUT)]
-        for part in row_blocks(len(test), len(columns), 1 << 21):
+        for verdicts in _judged(model, context, train, test):
             stage(Step(1, TEXT))
-            parts.append(judge(model, data.block(test[part], columns)))
+            parts.append(verdicts)
         tested.append(test)
     return np.concatenate(tested), parts
+
+
+def _judged(model: Model, context: Context, train: Indices, test: Indices) -> Iterator[Verdicts]:
+    """Block by block, just as new objects would be."""
+    data = landmarked(context.dissimilarities)
+    if data is None:
+        columns = train[needed_columns(model)]
+        for part in row_blocks(len(test), len(columns), 1 << 21):
+            yield judge(model, context.dissimilarities.block(test[part], columns))
+        return
+    model, whole = model.for_new(data.subset(train)), replace(data, objects=None)
+    columns, sets = needed_columns(model), np.full(len(whole), len(whole))
+    sets[data.numbers(slice(None))] = replicate_sets(context)
+    for part in measured_strips(data, len(test), len(columns)):
+        objects = data.numbers(test[part])
+        rows = whole.block(objects, columns)
+        # A held-out object may be a landmark, or the replicate of one, as no new object is.
+        apart = np.where(sets[objects, None] == sets[columns], rows.max(), rows)
+        yield replace(judge(model, rows), to_nearest=apart.min(axis=1).astype(np.float64))
 
 
 def _retitled(progress: Progress) -> Progress:

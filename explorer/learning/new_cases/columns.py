@@ -12,15 +12,15 @@ from explorer.learning.model import NO_CLASS, Model
 
 def needed_columns(model: Model) -> Indices:
     """The objects that some prototype has weight on, ascending."""
-    return np.unique(np.concatenate([p.support[p.weights > 0] for p in model.prototypes]))
+    return np.unique(np.concatenate([p.support[p.weights != 0] for p in model.prototypes]))
 
 
-def to_prototypes(model: Model, rows: NDArray[np.number]) -> Floats:
-    """(prototypes, new), from the dissimilarities to the `needed_columns` alone."""
-    columns = needed_columns(model)
+def to_prototypes(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Floats:
+    """(prototypes, new), from the dissimilarities to `columns`, by default the needed ones."""
+    columns = needed_columns(model) if columns is None else columns
     prototypes = []
     for prototype in model.prototypes:
-        used = prototype.weights > 0
+        used = prototype.weights != 0
         support = np.searchsorted(columns, prototype.support[used])
         prototypes.append(replace(prototype, support=support, weights=prototype.weights[used]))
     return replace(model, prototypes=tuple(prototypes), n_objects=len(columns)).to_new(rows)
@@ -57,6 +57,8 @@ def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
     return Verdicts(winners, rivals, labels[winners], leads, invert(won), to_rival, to_nearest)
 
 
-def judge(model: Model, rows: NDArray[np.number]) -> Verdicts:
-    """From the dissimilarities to the `needed_columns`, (new, columns)."""
-    return verdicts_of(model, to_prototypes(model, rows), rows.min(axis=1).astype(np.float64))
+def judge(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Verdicts:
+    """From the arguments of `to_prototypes`."""
+    return verdicts_of(
+        model, to_prototypes(model, rows, columns), rows.min(axis=1).astype(np.float64)
+    )

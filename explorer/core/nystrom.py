@@ -1,0 +1,155 @@
+"""The Nyström factor of all dissimilarities, from every object's entries to a few landmarks."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.geometry import Geometry
+
+Heartbeat = Callable[[], None]
+
+# The damping, between these shares of the median eigenvalue, follows the largest of the wrong sign.
+_LEAST_DAMPING, _MOST_DAMPING, _DAMPING_BY_WRONG_SIGN = 0.15, 0.8, 1.5
+# Beside the largest eigenvalue: all that the rounding of float32 leaves of a zero.
+_ROUNDING = 2e-7
+# A larger factor keeps only its strongest components, but never fewer than this many.
+_MOST_CELLS, _AMPLE_RANK = 50_000_000, 500
+_RECENT_FACTORS = 2
+_CELLS_PER_STRIP = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """`G ~ (places * signs) @ places.T` in one geometry. Negative eigenvalues are kept."""
+
+    places: Floats
+    """(objects, rank)."""
+    signs: Floats
+    basis: Floats | None
+    """(landmarks, rank): `places` is `geometry.apply(columns) @ basis`, strongest component first.
+    None for the exact factor of Euclidean vectors."""
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The landmarks, as objects of the whole data, and every object's true entries to them."""
+
+    landmarks: Indices
+    columns: NDArray[np.number]
+    _whole: "Basis | None" = field(default=None, repr=False)
+    _inverses: dict[Geometry, tuple[Floats, Floats]] = field(
+        default_factory=dict, init=False, repr=False
+    )
+    _in_use: WeakValueDictionary[Any, Factor] = field(
+        default_factory=WeakValueDictionary, init=False, repr=False
+    )
+    _recent: deque[Factor] = field(
+        default_factory=lambda: deque(maxlen=_RECENT_FACTORS), init=False, repr=False
+    )
+    _building: Any = field(default_factory=threading.Lock, init=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Basis, (self.landmarks, self.columns)
+
+    @cached_property
+    def typical_value(self) -> float:
+        """The mean positive entry of some evenly spaced objects; 1 if they have none."""
+        if self._whole:
+            return self._whole.typical_value
+        entries = self.columns[:: max(1, len(self.columns) // 512)]
+        positive = entries[entries > 0]
+        return float(positive.mean(dtype=np.float64)) if positive.size else 1.0
+
+    @cached_property
+    def column_of(self) -> Indices:
+        """Each object's place among the landmarks, or -1."""
+        places = np.full(len(self.columns), -1, np.int32)
+        places[self.landmarks] = np.arange(len(self.landmarks))
+        return places
+
+    def among(self, objects: Indices) -> "Basis":
+        """The same approximation for a few ascending `objects`, which include the landmarks."""
+        places = np.searchsorted(objects, self.landmarks)
+        return Basis(places, self.columns[objects], self._whole or self)
+
+    def inverse(self, geometry: Geometry) -> tuple[Floats, Floats]:
+        """`basis` and `signs`: `(basis * signs) @ basis.T` inverts the landmarks' own block."""
+        if self._whole:
+            return self._whole.inverse(geometry)
+        if (found := self._inverses.get(geometry)) is None:
+            most = max(_MOST_CELLS // len(self.columns), _AMPLE_RANK)
+            found = _damped_inverse(geometry.apply(self.columns[self.landmarks]), most)
+            if len(self._inverses) >= 8:
+                self._inverses.clear()
+            self._inverses[geometry] = found
+        return found
+
+    def factor(self, geometry: Geometry, heartbeat: Heartbeat = lambda: None) -> Factor:
+        def build() -> Factor:
+            basis, signs = self.inverse(geometry)
+            places = np.empty((len(self.columns), len(signs)), np.float32)
+            for part in row_blocks(*self.columns.shape, _CELLS_PER_STRIP):
+                heartbeat()
+                np.matmul(geometry.apply(self.columns[part]), basis, out=places[part])
+            return Factor(places, signs, basis)
+
+        return self.kept(geometry, build, heartbeat)
+
+    def kept(self, key: Any, build: Callable[[], Factor], heartbeat: Heartbeat) -> Factor:
+        """A factor stays while something holds it, or while it is among the latest built."""
+        if (factor := self._in_use.get(key)) is not None:
+            return factor
+        while not self._building.acquire(timeout=0.05):
+            heartbeat()
+        try:
+            if (factor := self._in_use.get(key)) is None:
+                if len(self._recent) == _RECENT_FACTORS:
+                    self._recent.popleft()
+                factor = self._in_use[key] = build()
+                self._recent.append(factor)
+            return factor
+        finally:
+            self._building.release()
+
+
+def _damped_inverse(block: Floats, most: int) -> tuple[Floats, Floats]:
+    """Each eigenvalue `v` is inverted as `v / (v**2 + damping**2)`.
+
+    Euclidean data has a single positive eigenvalue. Other data has more, and so has some near
+    zero, whose plain inverses would magnify all that the landmarks do not explain.
+    """
+    values, vectors = np.linalg.eigh(block.astype(np.float64))
+    wrong_sign = values[-2] if len(values) > 1 else 0.0
+    order = np.argsort(-np.abs(values), kind="stable")
+    # A landmark that repeats another adds an eigenvalue of zero. If most do, no object is new.
+    distinct = np.count_nonzero(~np.tril(block == 0, -1).any(axis=1))
+    median = abs(values[order[distinct // 2]]) if 2 * distinct > len(block) else 0.0
+    damping = np.clip(
+        _DAMPING_BY_WRONG_SIGN * wrong_sign, _LEAST_DAMPING * median, _MOST_DAMPING * median
+    )
+    least = max(_ROUNDING * abs(values[order[0]]), damping / 4)
+    kept = order[: np.clip(np.count_nonzero(np.abs(values) > least), 1, most)]
+    sizes = np.abs(values[kept])
+    roots = np.sqrt(sizes / np.maximum(sizes**2 + damping**2, 1e-300))
+    signs = np.where(values[kept] < 0, -1, 1)
+    return (vectors[:, kept] * roots).astype(np.float32, order="C"), signs.astype(np.float32)
+
+
+def euclidean_factor(values: Floats, scale: float, heartbeat: Heartbeat) -> Factor:
+    """With q = |u|**2: `|u - v|**2 = ((q + 1)(q' + 1) - (q - 1)(q' - 1)) / 2 - 2 u.v`."""
+    centre = values.mean(axis=0, dtype=np.float64)
+    places = np.empty((len(values), values.shape[1] + 2), np.float32)
+    for part in row_blocks(*values.shape):
+        heartbeat()
+        u = (values[part] - centre) / scale
+        q = np.vecdot(u, u)
+        places[part] = np.column_stack([(q + 1) / 2, (q - 1) / 2, u]) * np.sqrt(2)
+    return Factor(places, np.r_[1, -np.ones(values.shape[1] + 1)].astype(np.float32), None)

@@ -53,7 +53,8 @@ def _eigenvalues(health: Health) -> Finding:
         _marked(percent(round(share.value, 6), 1), share),
         meaning,
         "The part of the dissimilarities that no space can hold: the negative eigenvalues’ share "
-        "of all absolute eigenvalues in PCoA.",
+        "of all absolute eigenvalues in PCoA. Of many objects, it is that of a sample; it tends to "
+        "grow with their number.",
     )
 
 
@@ -72,9 +73,13 @@ def _triangles(health: Health) -> Finding:
 
 def _duplicates(health: Health, n: int) -> Finding:
     twins, conflicts = (round(share.value * n) for share in (health.duplicates, health.conflicts))
-    meaning = "They cannot be told from some other object." if twins else "All objects differ."
+    sampled = health.duplicates.estimated
+    none = "No object in a sample has a twin." if sampled else "All objects differ."
+    meaning = "They cannot be told from some other object." if twins else none
     if conflicts:
-        meaning = f"{conflicts:,} have a twin in another class: check those labels."
+        meaning = (
+            f"{'About ' * sampled}{conflicts:,} have a twin in another class: check those labels."
+        )
     return Finding(
         "Duplicates",
         _marked(counted(twins, "object") if twins else "none", health.duplicates),

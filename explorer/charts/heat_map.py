@@ -24,11 +24,14 @@ from explorer.charts.palette import HEAT, rgb
 from explorer.charts.placement import shortened
 from explorer.charts.plot import ColourScale, Plot
 from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
 from explorer.core.geometry import Geometry
+from explorer.core.landmarks import landmarked
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram
+from explorer.learning.maps.samples import MOST_IN_FULL, drawn
 from explorer.study.atlas import Atlas
 from explorer.study.readout import Readout
 
@@ -40,6 +43,9 @@ _NAME_PIXELS = 14
 _NAME_LETTERS = 14
 _OUTER_BANDS, _NO_GROUP = ("#1c2430", "#e4e4e4", "#858585", "#f0e442"), "#969696"
 _PRINTED_DETAIL, _MOST_CELLS = 2, 1200
+# The window waits for the cells, so true ones may take only about this long to measure.
+_TRUE_SECONDS, _TRUE_SECONDS_IN_A_JOB = 0.008, 0.2
+_SCALE_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +114,7 @@ def heat_map(
 ) -> HeatMap:
     n = len(data)
     groups = encode(by, data, readout, shades=False)
-    sample = data.dissimilarities.block(slice(0, n, max(1, n // 100)))
+    sample = _sample_of(data.dissimilarities)
     # Neither the zero diagonal nor a far outlier may push all other values to one end.
     low, high = np.quantile(sample[sample > 0], (0.005, 0.99)).tolist() if sample.any() else (0, 1)
     scale = (low if high > 1.01 * low and n > _FEW_OBJECTS else 0, high)
@@ -135,7 +141,10 @@ def heat_map_chart(
     n = len(heat.order)
     rows, top, bottom = _visible(-view.top, -view.bottom, detail * height, n)
     columns, left, right = _visible(view.left, view.right, detail * width, n)
-    entries = heat.data.dissimilarities.block(heat.order[rows], heat.order[columns])
+    seconds = _TRUE_SECONDS_IN_A_JOB if printed else _TRUE_SECONDS
+    entries, estimated = _entries(
+        heat.data.dissimilarities, heat.order[rows], heat.order[columns], seconds
+    )
     low, high = heat.scale
     shades = Geometry("given", (high - low) / 255).apply(entries)
     shades -= 255 * low / (high - low)
@@ -149,7 +158,7 @@ def heat_map_chart(
         layers.append(Lines(brackets, INK, min(max(0.4 * width / n, 0.4), 1) if printed else 1))
     if heat.groups.names:
         colours = heat.strip_colours
-        codes = heat.groups.codes[heat.order]
+        codes = heat.groups.codes
         x, y = max(view.left, heat.bounds.left), min(view.top, 0.02 * n)
         across = _STRIP_PIXELS * (view.right - view.left) / width
         down = _STRIP_PIXELS * (view.top - view.bottom) / height
@@ -158,13 +167,22 @@ def heat_map_chart(
             down *= 0.018 * (view.right - view.left) / across
             across = 0.018 * (view.right - view.left)
         layers += [
-            Image(colours[codes[rows]], Bounds(x, x + across, -bottom, -top)),
-            Image(colours[codes[columns]].swapaxes(0, 1), Bounds(left, right, y - down, y)),
+            Image(colours[codes[heat.order[rows]]], Bounds(x, x + across, -bottom, -top)),
+            Image(
+                colours[codes[heat.order[columns]]].swapaxes(0, 1), Bounds(left, right, y - down, y)
+            ),
         ]
     row_pixels = height / (view.top - view.bottom)
-    return Chart(
-        tuple(layers), heat.bounds, x_ticks=(), y_ticks=_row_names(heat, top, bottom, row_pixels)
-    )
+    names = _row_names(heat, top, bottom, row_pixels)
+    notes = ["The shades are estimated from landmarks."] * estimated
+    if heat.tree and heat.tree.sample:
+        notes.append(
+            f"The tree is of a sample of {heat.tree.sample:,} objects; each other one stands "
+            "beside its nearest."
+            if heat.tree.sample < n
+            else "The tree is estimated from landmarks."
+        )
+    return Chart(tuple(layers), heat.bounds, x_ticks=(), y_ticks=names, caption=" ".join(notes))
 
 
 def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
@@ -185,11 +203,12 @@ def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
     def chart_for(width: float, height: float) -> Chart:
         chart = heat_map_chart(heat, view, width, height, printed=True)
         sampled = min(view.right, n) - max(view.left, 0) > _detail(width, height) * width
+        spacing = " Evenly spaced rows and columns are shown." * bool(sampled)
         return replace(
             chart,
             bounds=view,
             legend=(LegendSection(groups.title, entries),),
-            caption=caption + " Evenly spaced rows and columns are shown." * bool(sampled),
+            caption=f"{caption}{spacing} {chart.caption}".strip(),
         )
 
     shape = min(max((view.top - view.bottom) / (view.right - view.left), 0.4), 1.5)
@@ -220,6 +239,24 @@ def selection_layers(heat: HeatMap, objects: Indices, view: Bounds) -> tuple[Lay
     across = np.stack([left * ones, -middles, right * ones, -middles], axis=1)
     down = np.stack([middles, top * ones, middles, bottom * ones], axis=1)
     return (Lines(np.concatenate([across, down]).reshape(-1, 2, 2), ACCENT),)
+
+
+def _entries(
+    dissimilarities: Dissimilarities, rows: Indices, columns: Indices, seconds: float
+) -> tuple[NDArray[np.number], bool]:
+    """True entries if they take no longer, or else estimates; and whether they are estimates."""
+    dear = len(rows) * len(columns) * pair_seconds(dissimilarities) > seconds
+    if dear and landmarked(dissimilarities):
+        return rough_block(dissimilarities, rows, columns), True
+    return dissimilarities.block(rows, columns), False
+
+
+def _sample_of(dissimilarities: Dissimilarities) -> NDArray[np.number]:
+    n = len(dissimilarities)
+    rows, columns = np.arange(0, n, max(1, n // _SCALE_ROWS)), drawn(n, MOST_IN_FULL, seed=0)
+    # The first estimate is slow, so it must not be left to the window.
+    rough_block(dissimilarities, rows[:1], rows[:1])
+    return _entries(dissimilarities, rows, columns, _TRUE_SECONDS_IN_A_JOB)[0]
 
 
 def _detail(width: float, height: float) -> float:

@@ -1,6 +1,7 @@
 """The map, in two parts: the objects, which seldom change, and all that is drawn over them."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from explorer.core.wording import percent
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
+from explorer.study.data_edits import mask_of
 from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 
@@ -49,8 +51,7 @@ def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
 
 
 def objects_chart(scene: MapScene) -> Chart:
-    # Files are often sorted by class, and the last class must not bury the others.
-    order = np.random.default_rng(0).permutation(len(scene.data))
+    order = _shuffled(len(scene.data))
     shown = order[scene.visible[order]]
     outlines = _outlines(scene)
     caption = map_caption(scene.plane)
@@ -66,7 +67,7 @@ def objects_chart(scene: MapScene) -> Chart:
     return Chart(
         (*_contours(scene), *outlines, points, *_mistakes(scene, shown)),
         Bounds.around(
-            np.concatenate([scene.places[scene.data.active], *extents]),
+            np.concatenate([scene.places.compress(scene.data.active, axis=0), *extents]),
             0.12 if scene.contours else 0.04,
         ),
         _axis_title(scene.plane, 0),
@@ -77,15 +78,21 @@ def objects_chart(scene: MapScene) -> Chart:
     )
 
 
+@lru_cache(1)
+def _shuffled(n: int) -> Indices:
+    """Files are often sorted by class, and the last class must not bury the others."""
+    return np.random.default_rng(0).permutation(n)
+
+
 def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
     """The selection, the prototypes and the labels."""
     readout, chosen = scene.readout, selection.prototype
     objects = np.array(selection.objects, np.intp)
     objects = objects[scene.visible[objects]]
-    lit = objects if len(objects) > 1 else objects[:0]
+    bright = mask_of(objects if len(objects) > 1 else objects[:0], len(scene.data))
     if readout and chosen is not None:
-        lit = np.union1d(lit, readout.field(chosen))
-        lit = lit[scene.visible[lit]]
+        bright[readout.field(chosen)] = True
+    lit = np.flatnonzero(bright & scene.visible)
     layers: list[Layer] = []
     if len(lit) or chosen is not None:
         layers += [Veil(), scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
@@ -165,15 +172,29 @@ def map_caption(plane: Plane) -> str:
     parts = []
     if plane.preserved is not None and plane.neighbour_count:
         nearest = f"each object’s {plane.neighbour_count} nearest neighbours"
-        parts.append(f"Keeps {percent(plane.preserved)} of {nearest}.")
+        within = f" within a sample of {plane.neighbour_pool:,}" if plane.neighbour_pool else ""
+        parts.append(
+            f"Keeps {'about ' * bool(within)}{percent(plane.preserved)} of {nearest}{within}."
+        )
+    n, sample = len(projection.coordinates), projection.sample
     if projection.stress is not None:
-        parts.append(f"Stress {projection.stress:.3f}.")
+        stress = projection.stress
+        parts.append(f"Stress about {stress:.2f}." if sample else f"Stress {stress:.3f}.")
+    if sample and projection.shares is None:
+        parts.append(
+            f"Fitted on a sample of {sample:,} objects, with the others placed on it."
+            if sample < n
+            else "Fitted on dissimilarities estimated from landmarks."
+        )
     if projection.negative_share is not None and projection.negative_share >= 0.005:
         about = "about " if projection.shares_estimated else ""
+        where = f" in a sample of {sample:,}" if sample else ""
         parts.append(
-            "Axis shares are of the positive eigenvalues; "
+            f"Axis shares are of the positive eigenvalues{where}; "
             f"negative ones make up {about}{percent(projection.negative_share)} of all."
         )
+    elif sample and projection.shares is not None:
+        parts.append("Axis shares are estimates.")
     return " ".join(parts)
 
 

@@ -6,8 +6,19 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, typical_value
-from explorer.core.progress import Progress, Step, silent
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.memory import new_square
+from explorer.learning.maps.samples import (
+    drawn,
+    fits_in_full,
+    held,
+    nearest_anchors,
+    sample_matrix,
+)
+
+_LEAVES = 2_000
+
+Merge = tuple[int, int, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +27,30 @@ class Dendrogram:
     """The objects from left to right."""
     brackets: Floats
     """For each merge, the four corners (place, height) of its bracket; leaf i stands at i + 0.5."""
+    sample: int | None = None
+    """The number of leaves, if the tree is of a sample. Each then stands amid its followers."""
 
 
 def upgma(dissimilarities: Dissimilarities, progress: Progress = silent) -> Dendrogram:
+    """The tree of all objects, or of a sample with each other one beside its nearest leaf."""
+    n = len(dissimilarities)
+    if fits_in_full(dissimilarities):
+        merges = _merges(held(dissimilarities, within(progress, 0, 0)), progress)
+        order = _leaf_order(merges)
+        return Dendrogram(order, _brackets(np.argsort(order) + 0.5, merges))
+    leaves = drawn(n, _LEAVES, seed=6)
+    matrix = sample_matrix(dissimilarities, leaves, within(progress, 0, 0.1))
+    merges = _merges(matrix, within(progress, 0.1, 0.2))
+    near, gaps = nearest_anchors(dissimilarities, np.arange(n), leaves, 1, within(progress, 0.2, 1))
+    near[leaves, 0], gaps[leaves, 0] = np.arange(len(leaves)), -1
+    ranks = np.argsort(_leaf_order(merges))
+    sizes = np.bincount(ranks[near[:, 0]])
+    middles = np.cumsum(sizes) - sizes / 2
+    order = np.lexsort((gaps[:, 0], ranks[near[:, 0]]))
+    return Dendrogram(order, _brackets(middles[ranks], merges), len(leaves))
+
+
+def _merges(dissimilarities: Dissimilarities, progress: Progress) -> list[Merge]:
     """Average linkage by nearest-neighbour chains.
 
     SciPy's `linkage` gives the same tree, but cannot be cancelled and freezes the window.
@@ -30,7 +62,7 @@ def upgma(dissimilarities: Dissimilarities, progress: Progress = silent) -> Dend
     np.fill_diagonal(between, np.inf)
     sizes, closed = np.ones(n, np.float32), np.zeros(n, np.float32)
     node_at = list(range(n))
-    merges: list[tuple[int, int, float]] = []
+    merges: list[Merge] = []
     chain: list[int] = []
     while len(merges) < n - 1:
         chain = chain or [int(closed.argmin())]
@@ -49,20 +81,25 @@ def upgma(dissimilarities: Dissimilarities, progress: Progress = silent) -> Dend
         closed[last], node_at[kept] = np.inf, n + len(merges) - 1
         if len(merges) % 64 == 1:
             progress(Step(len(merges) / n, "Building the tree"))
-    return _laid_out(n, merges)
+    return merges
 
 
-def _laid_out(n: int, merges: list[tuple[int, int, float]]) -> Dendrogram:
+def _leaf_order(merges: list[Merge]) -> Indices:
+    n = len(merges) + 1
     order, pending = [], [n + len(merges) - 1]
     while pending:
         if (node := pending.pop()) < n:
             order.append(node)
         else:
             pending += merges[node - n][1::-1]
-    tops = [(place + 0.5, 0.0) for place in np.argsort(order).tolist()]
+    return np.array(order)
+
+
+def _brackets(places: Floats, merges: list[Merge]) -> Floats:
+    tops = [(place, 0.0) for place in places.tolist()]
     brackets = []
     for left, right, height in merges:
         (x0, y0), (x1, y1) = tops[left], tops[right]
         brackets.append([(x0, y0), (x0, height), (x1, height), (x1, y1)])
         tops.append(((x0 + x1) / 2, height))
-    return Dendrogram(np.array(order), np.array(brackets).reshape(-1, 4, 2))
+    return np.array(brackets).reshape(-1, 4, 2)

@@ -1,5 +1,6 @@
 """What a matrix is like before any model: how Euclidean, how metric, how true to the classes."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import comb
 
@@ -10,10 +11,22 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.samples import (
+    affordable_entries,
+    columns_to,
+    drawn,
+    is_factored,
+    is_stored,
+    strips,
+    true_block,
+)
 
 _MOST_FOR_ALL_TRIANGLES = 400
 _TRIANGLE_SAMPLES, _TRIANGLE_SAMPLE_SIZE = 40, 100
-_MOST_ROWS = 10_000
+_TRIANGLE_SECONDS, _NEIGHBOUR_SECONDS = 0.3, 2.0
+_MOST_ROWS, _FEWEST_ROWS, _SHORTLISTED_ROWS = 10_000, 200, 400
+_TILE_ROWS = 1_000
+_SHORTLIST_CELLS = 1 << 23
 _ROUNDING = 1e-5
 
 
@@ -54,15 +67,24 @@ def nearest_neighbour_accuracy(data: Dataset, progress: Progress = silent) -> Sh
 
 
 def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, Share | None]:
-    n = len(data)
-    sampled = n > _MOST_ROWS
-    rows = np.sort(np.random.default_rng(0).permutation(n)[:_MOST_ROWS])
-    verdicts = np.empty((3, len(rows)))
-    for part in row_blocks(len(rows), n):
-        progress(Step(part.start / len(rows), "Checking the neighbours"))
-        verdicts[:, part] = _verdicts(data, rows[part])
-    duplicated, conflicting, right = verdicts
-    scored = right[~np.isnan(right)]
+    n, budget = len(data), affordable_entries(data.dissimilarities, _NEIGHBOUR_SECONDS)
+    count = min(n, _MOST_ROWS, max(budget // n, _FEWEST_ROWS))
+    if shortlisted := count * n > budget and is_factored(data.dissimilarities):
+        count = min(n, _SHORTLISTED_ROWS)
+    sampled, rows = count < n or shortlisted, np.sort(drawn(n, count, seed=5))
+    tally, done = _Tally(data, rows), 0.0
+
+    def report() -> None:
+        progress(Step(min(done / count, 1), "Checking the neighbours"))
+
+    tiles = _shortlists(data, rows, budget // count, report) if shortlisted else _tiles(data, count)
+    for part, columns in tiles:
+        report()
+        tally.add(part, columns)
+        done += (part.stop - part.start) * (
+            1 if shortlisted or columns is None else len(columns) / n
+        )
+    duplicated, conflicting, scored = tally.duplicated, tally.conflicting, tally.right()
     has_score = len(data.classes.names) > 1 and len(scored) > 0
     return (
         Share(float(duplicated.mean()), sampled),
@@ -71,40 +93,95 @@ def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, 
     )
 
 
-def _verdicts(data: Dataset, rows: Indices) -> tuple[Floats, Floats, Floats]:
-    """Whether each has a twin, a twin of another class, and a nearest neighbour of its own class.
+def _tiles(data: Dataset, count: int) -> Iterator[tuple[slice, Indices | None]]:
+    """Stored entries are read fastest in whole rows, and others are measured fastest in squares."""
+    dissimilarities, n = data.dissimilarities, len(data)
+    if is_stored(dissimilarities):
+        yield from ((part, None) for part in row_blocks(count, n))
+        return
+    for part in row_blocks(count, 1, _TILE_ROWS):
+        for across in strips(dissimilarities, n, part.stop - part.start):
+            yield part, np.arange(across.start, across.stop)
 
-    Tied neighbours share the vote, so that the order of the rows plays no part.
-    """
-    codes, groups = data.classes.codes, data.group_codes
-    entries = data.dissimilarities.block(rows)
-    entries = entries.astype(np.result_type(entries.dtype, np.float32))
-    entries[np.arange(len(rows)), rows] = np.inf
-    labelled = codes[rows] >= 0
-    same = codes[rows, None] == codes
-    duplicated = (entries == 0).any(axis=1)
-    entries[:, codes < 0] = np.inf
-    conflicting = labelled & ((entries == 0) & ~same).any(axis=1)
-    if groups is not None:
-        entries[groups[rows, None] == groups] = np.inf
-    least = entries.min(axis=1)
-    nearest = entries == least[:, None]
-    right = np.count_nonzero(nearest & same, axis=1) / np.count_nonzero(nearest, axis=1)
-    return duplicated * 1.0, conflicting * 1.0, np.where(labelled & (least < np.inf), right, np.nan)
+
+def _shortlists(
+    data: Dataset, rows: Indices, length: int, heartbeat: Callable[[], None]
+) -> Iterator[tuple[slice, Indices | None]]:
+    """Each object with its likeliest twins and neighbours by the factor, if whole rows are dear."""
+    n, codes, groups = len(data), data.classes.codes, data.group_codes
+    length = min(length, n)
+    for part in row_blocks(len(rows), n, _SHORTLIST_CELLS):
+        columns = columns_to(data.dissimilarities, rows[part], 0, lambda _: heartbeat())
+        estimates = np.empty((len(rows[part]), n), np.float32)
+        for strip in row_blocks(n, 1, columns.height):
+            heartbeat()
+            estimates[:, strip] = columns.keys(np.arange(strip.start, strip.stop)).T
+        for place, (row, keys) in enumerate(zip(rows[part], estimates, strict=True), part.start):
+            # To a factor, a twin is exactly as far as the object is from itself.
+            twins = np.argpartition(np.abs(keys - keys[row]), length // 8)[: length // 8]
+            keys[codes < 0] = np.inf
+            if groups is not None:
+                keys[groups == groups[row]] = np.inf
+            nearest = np.argpartition(keys, length - 1)[:length]
+            yield slice(place, place + 1), np.union1d(twins, nearest)
+
+
+class _Tally:
+    """Whether each row has a twin, a twin of another class, and nearest neighbours of its class."""
+
+    def __init__(self, data: Dataset, rows: Indices) -> None:
+        self._data, self._rows = data, rows
+        self.duplicated, self.conflicting = np.zeros((2, len(rows)), bool)
+        self._least = np.full(len(rows), np.inf)
+        self._tied, self._agreeing = np.zeros((2, len(rows)))
+
+    def add(self, part: slice, columns: Indices | None) -> None:
+        """Look at some of the rows in some columns, or in all."""
+        data, rows, across = (
+            self._data,
+            self._rows[part],
+            slice(None) if columns is None else columns,
+        )
+        own, codes, groups = data.classes.codes[rows], data.classes.codes[across], data.group_codes
+        entries = data.dissimilarities.block(rows, columns)
+        entries = entries.astype(np.result_type(entries.dtype, np.float32))
+        selves = (np.arange(len(rows)), rows) if columns is None else rows[:, None] == columns
+        entries[selves] = np.inf
+        same = own[:, None] == codes
+        self.duplicated[part] |= (entries == 0).any(axis=1)
+        entries[:, codes < 0] = np.inf
+        self.conflicting[part] |= (own >= 0) & ((entries == 0) & ~same).any(axis=1)
+        if groups is not None:
+            entries[groups[rows, None] == groups[across]] = np.inf
+        least = np.minimum(entries.min(axis=1), self._least[part])
+        nearest, still = entries == least.astype(entries.dtype)[:, None], least == self._least[part]
+        self._tied[part] = still * self._tied[part] + np.count_nonzero(nearest, axis=1)
+        agreeing = np.count_nonzero(nearest & same, axis=1)
+        self._agreeing[part], self._least[part] = still * self._agreeing[part] + agreeing, least
+
+    def right(self) -> Floats:
+        """Tied neighbours share the vote, so that the order of the rows plays no part."""
+        scored = (self._data.classes.codes[self._rows] >= 0) & (self._least < np.inf)
+        return self._agreeing[scored] / self._tied[scored]
 
 
 def _triangle_violations(dissimilarities: Dissimilarities, progress: Progress) -> Share:
     n = len(dissimilarities)
-    samples = [np.arange(n)]
-    if n > _MOST_FOR_ALL_TRIANGLES:
-        rng = np.random.default_rng(0)
-        samples = [rng.choice(n, _TRIANGLE_SAMPLE_SIZE, False) for _ in range(_TRIANGLE_SAMPLES)]
+    samples, budget = [np.arange(n)], affordable_entries(dissimilarities, _TRIANGLE_SECONDS)
+    if sampled := n > _MOST_FOR_ALL_TRIANGLES or n * n > budget:
+        rng, count = (
+            np.random.default_rng(0),
+            min(_TRIANGLE_SAMPLES, budget // _TRIANGLE_SAMPLE_SIZE**2),
+        )
+        samples = [rng.choice(n, _TRIANGLE_SAMPLE_SIZE, False) for _ in range(count)]
     violations = 0
     for done, objects in enumerate(samples):
-        progress(Step(done / len(samples), "Checking triangles"))
-        sides = dissimilarities.block(objects, objects).astype(np.float64)
+        stage = within(progress, done / len(samples), (done + 1) / len(samples))
+        sides = true_block(dissimilarities, objects, objects, stage, "Checking triangles").astype(
+            np.float64
+        )
         direct = sides * (1 - _ROUNDING)
         violations += sum(int(np.count_nonzero(direct > via[:, None] + via)) for via in sides)
     # At most one side of a triangle is too long, and it was counted in both directions.
     triangles = len(samples) * comb(len(samples[0]), 3)
-    return Share(violations / 2 / max(triangles, 1), len(samples) > 1)
+    return Share(violations / 2 / max(triangles, 1), sampled)

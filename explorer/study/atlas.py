@@ -4,18 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram, upgma
 from explorer.learning.maps.kinds import project
 from explorer.learning.maps.neighbours import Neighbours, true_neighbours
 from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.samples import drawn, nearest_anchors
 
 FIRST_MAP = "pcoa"
-_ANCHORS = 3
+_NEAREST = 3
+# Objects that are left out look for their nearest among this many, or more while the pairs are few.
+_ANCHORS, _FREE_PAIRS = 2_000, 25_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,8 @@ class Plane:
     preserved: float | None = None
     """The share of true nearest neighbours that are neighbours here too; None in a preview."""
     neighbour_count: int = 0
+    neighbour_pool: int | None = None
+    """The size of the sample within which `preserved` was measured, if not among all."""
 
     @property
     def coordinates(self) -> Floats:
@@ -44,6 +49,7 @@ class Atlas:
         self.projections: dict[str, Projection] = {}
         self._part = dissimilarities if among is None else dissimilarities.subset(among)
         self._neighbours: Neighbours | None = None
+        self._rest: tuple[Indices, Indices] | None = None
         self._dendrogram: Dendrogram | None = None
 
     def is_of(self, data: Dataset) -> bool:
@@ -54,9 +60,7 @@ class Atlas:
 
     def projection(self, kind: str, progress: Progress = silent) -> Projection:
         if kind not in self.projections:
-            # A preview of some of the objects would not fit the data.
-            quiet = progress if self.among is None else lambda s: progress(replace(s, preview=None))
-            self.projections[kind] = self._with_the_rest(project(kind, self._part, quiet))
+            self.projections[kind] = self._projected(kind, progress)
         return self.projections[kind]
 
     def dendrogram(self, progress: Progress = silent) -> Dendrogram:
@@ -78,17 +82,34 @@ class Atlas:
             self._neighbours = true_neighbours(self._part, within(progress, 0.9, 1))
         places = projection.coordinates[:, axes]
         preserved = self._neighbours.preserved(places if self.among is None else places[self.among])
-        return Plane(projection, axes, preserved, self._neighbours.k)
+        pool = self._neighbours.pool
+        size = None if pool is None else len(pool)
+        return Plane(projection, axes, preserved, self._neighbours.k, size)
 
-    def _with_the_rest(self, projection: Projection) -> Projection:
-        if self.among is None:
-            return projection
-        n, known = len(self.dissimilarities), projection.coordinates
-        coordinates, rest = np.empty((n, known.shape[1])), np.setdiff1d(np.arange(n), self.among)
-        coordinates[self.among], count = known, min(_ANCHORS, len(known))
-        for part in row_blocks(len(rest), len(known)):
-            rows = self.dissimilarities.block(rest[part], self.among)
-            coordinates[rest[part]] = known[np.argpartition(rows, count - 1)[:, :count]].mean(
-                axis=1
-            )
-        return replace(projection, coordinates=coordinates)
+    def _projected(self, kind: str, progress: Progress) -> Projection:
+        among = self.among
+        if among is None:
+            return project(kind, self._part, progress)
+        self._rest = self._rest or self._nearest_of_the_rest(among, within(progress, 0, 0.1))
+        rest, nearest = self._rest
+
+        def whole(part: object) -> Projection:
+            assert isinstance(part, Projection)
+            coordinates = np.empty((len(self.dissimilarities), part.coordinates.shape[1]))
+            coordinates[among] = part.coordinates
+            coordinates[rest] = sum(part.coordinates[each] for each in nearest.T) / nearest.shape[1]
+            return replace(part, coordinates=coordinates)
+
+        def report(step: Step) -> None:
+            preview = step.preview
+            within(progress, 0.1, 1)(replace(step, preview=preview and (lambda: whole(preview()))))
+
+        return whole(project(kind, self._part, report))
+
+    def _nearest_of_the_rest(self, among: Indices, progress: Progress) -> tuple[Indices, Indices]:
+        """The objects that do not shape the maps, and each one's nearest as places in `among`."""
+        rest = np.delete(np.arange(len(self.dissimilarities)), among)
+        count = max(_ANCHORS, _FREE_PAIRS // max(len(rest), 1))
+        anchors = np.sort(drawn(len(among), count, seed=4))
+        near, _ = nearest_anchors(self.dissimilarities, rest, among[anchors], _NEAREST, progress)
+        return rest, anchors[near]

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from explorer.core.progress import Progress, within
-from explorer.core.wording import counted
+from explorer.core.wording import counted, figure
 from explorer.data.dataset import Dataset
 from explorer.learning.editing.context import Context
+from explorer.learning.editing.strays import Stray, empty_objects, far_objects
 from explorer.learning.editing.suggestions import (
     Doubt,
     Idle,
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Suggestion:
-    kind: Literal["label", "idle", "pocket"]
+    kind: Literal["label", "idle", "pocket", "stray"]
     title: str
     reason: str
     remedy: str
@@ -38,8 +41,9 @@ class Suggestion:
 def worth_a_look(
     data: Dataset, trained: TrainedModel | None, readout: Readout | None, progress: Progress
 ) -> list[Suggestion]:
-    """The few that concern prototypes come first, then labels, the most doubtful first."""
-    found: list[Suggestion] = []
+    """Stray objects come first, then prototypes, then labels, the most doubtful first."""
+    found = _strays(data, within(progress, 0, 0.1))
+    strays = {index for suggestion in found for index in suggestion.objects}
     model, classes = None, list(data.classes.names)
     context = Context(data.dissimilarities, data.classes.codes, data.trainable, data.group_codes)
     if trained and readout and not readout.clusters:
@@ -48,17 +52,55 @@ def worth_a_look(
         found += [_idle(readout, idle) for idle in idle_prototypes(own, values, own_context)]
         if (readout.labels >= 0).any():
             model, context, classes = own, own_context, own.classes.tolist()
-            pockets = error_pockets(model, values, context, within(progress, 0, 0.4))
+            pockets = error_pockets(model, values, context, within(progress, 0.1, 0.4))
             found += [_pocket(classes[pocket.label], pocket) for pocket in pockets]
     if len(data.classes.names) > 1:
         doubts = doubtful_labels(model, context, within(progress, 0.4, 1))
-        found += [_doubt(data, classes[doubt.suggested_label], doubt) for doubt in doubts]
+        found += [
+            _doubt(data, classes[doubt.suggested_label], doubt)
+            for doubt in doubts
+            if doubt.object not in strays
+        ]
     return found
+
+
+def _strays(data: Dataset, progress: Progress) -> list[Suggestion]:
+    among = np.flatnonzero(data.trainable)
+    empty = empty_objects(data.objects, among)
+    far = far_objects(data.dissimilarities, among[~np.isin(among, empty)], progress)
+    found = [_far(data, stray) for stray in far]
+    return [_empty(data, tuple(empty.tolist())), *found] if len(empty) else found
+
+
+def _empty(data: Dataset, objects: tuple[int, ...]) -> Suggestion:
+    one = len(objects) == 1
+    return Suggestion(
+        "stray",
+        f"{data.names[objects[0]]} is empty" if one else f"{len(objects):,} objects are empty",
+        f"{'It holds' if one else 'They hold'} nothing to compare, as after a failed measurement.",
+        "Exclude",
+        lambda study: study.exclude(objects),
+        objects,
+    )
+
+
+def _far(data: Dataset, stray: Stray) -> Suggestion:
+    return Suggestion(
+        "stray",
+        f"{data.names[stray.object]} is far from everything",
+        f"Its nearest neighbour is {figure(stray.gap)} away, while nine in ten pairs are within "
+        f"{figure(stray.usual)}. It may be a failed measurement, or something rare.",
+        "Exclude",
+        lambda study: study.exclude([stray.object]),
+        (stray.object,),
+    )
 
 
 def _doubt(data: Dataset, label: str, doubt: Doubt) -> Suggestion:
     index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
     neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are {label}"
+    if doubt.estimated:
+        neighbours = f"about {neighbours}"
     if data.groups:
         neighbours += " (its replicates aside)"
     if 2 * doubt.agreeing <= doubt.among:

@@ -1,6 +1,7 @@
 """The maps against scikit-bio, scikit-learn and openTSNE, on one thread each.
 
 Name parts to run only those: `python -m tests.benchmarks.maps classical tsne`.
+The part `large` runs only when it is named.
 """
 
 import sys
@@ -15,6 +16,7 @@ from explorer import classical_mds
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
+from tests.benchmarks import large_maps
 from tests.benchmarks.harness import best_time, report, shuffled_suite_set
 
 # scikit-learn's non-metric MDS sorts all pairs in every step, which takes minutes on more.
@@ -134,6 +136,8 @@ if __name__ == "__main__":
     chromosomes = shuffled_suite_set("chromosomes")[0]
     for name in MAP_KINDS:  # compiles the kernels
         project(name, DenseMatrix(chromosomes[:50, :50]))
+    if "large" in sys.argv[1:]:
+        large_maps.run(chromosomes)
     for part in (classical, accuracy, costs, metric, nonmetric, tsne):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             with threadpool_limits(1):

@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import typical_value
+from explorer.core.dissimilarities import Rows, typical_value
 from explorer.core.geometry import Geometry
-from explorer.core.progress import Progress, silent
+from explorer.core.progress import Progress, silent, within
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.held_out import neighbours, replicate_sets, without_replicates
-from explorer.learning.editing.weighting import entries
+from explorer.learning.maps.samples import affordable_entries, drawn
 from explorer.learning.mixtures import Heartbeat
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
@@ -25,6 +25,10 @@ _WORTH_A_LOOK = 0.15
 _PROTOTYPE_TRUST = (0, 1, 2, 3, 5, 8, 12)
 _NEIGHBOUR_TRUST = (0, 0.3, 0.6, 1, 1.5, 2.2)
 _FITTED_CELLS = 40_000
+# Of many objects, only suspects have their neighbours looked up, and a sample to weigh them by.
+_SECONDS = 2.0
+_SUSPECTS, _SAMPLE = 2_500, 1_000
+_WITNESSES, _WITNESSES_OF_A_CLASS = 20_000, 100
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Doubt:
     agreeing: int
     """How many of its `among` nearest neighbours have the suggested class."""
     among: int
+    estimated: bool = False
+    """Whether those neighbours were looked for in a sample, or by landmarks."""
 
 
 def doubtful_labels(
@@ -47,20 +53,33 @@ def doubtful_labels(
     if len(present) < 2:
         return []
     reporter, everyone = Reporter(progress), np.arange(len(objects))
-    near = neighbours(context, objects, _NEIGHBOURS, lambda done: reporter.step(0.6 * done, _TEXT))
-    votes = np.zeros((len(present), len(objects)), np.float32)
-    for rank, places in enumerate(near.T):
-        votes[codes[places], everyone] += (places >= 0) / (rank + 2)
-    by_neighbours = np.log(votes / np.maximum(votes.sum(axis=0), 1e-9) + _UNSEEN_VOTE)
+    reporter.step(0, _TEXT)
     to_means, to_prototypes = _class_distances(model, context, objects, present, reporter.heartbeat)
     # An object whose class has no other witness cannot be judged.
-    judged = np.isfinite(to_means[codes, everyone]) & (np.isfinite(to_means).sum(axis=0) > 1)
-    if not judged.any():
+    judged = np.flatnonzero(
+        np.isfinite(to_means[codes, everyone]) & (np.isfinite(to_means).sum(axis=0) > 1)
+    )
+    if not len(judged):
         return []
-    objects, near, own = objects[judged], near[judged], codes[judged]
     # The prototypes were bent towards any wrong label, which the means hardly are.
-    leads = (_leads(to_prototypes[:, judged]) + _leads(to_means[:, judged])) / 2
-    evidence = _combined(leads, by_neighbours[:, judged], own)
+    leads = _leads(to_prototypes[:, judged])
+    reporter.heartbeat()
+    leads = (leads + _leads(to_means[:, judged])) / 2
+    witnesses: Indices = everyone
+    typical = slice(None)
+    if estimated := len(objects) ** 2 > affordable_entries(context.dissimilarities, _SECONDS):
+        sample, suspects = _examined(leads, codes[judged])
+        examined, typical = np.r_[sample, suspects], slice(len(sample))
+        judged, leads, witnesses = judged[examined], leads[:, examined], _witnesses(codes)
+    own, their_codes = codes[judged], codes[witnesses]
+    objects, witnesses = objects[judged], objects[witnesses]
+    near = neighbours(context, objects, witnesses, _NEIGHBOURS, within(progress, 0.3, 1))
+    votes = np.zeros(leads.shape, np.float32)
+    for rank, places in enumerate(near.T):
+        votes[their_codes[places], np.arange(len(own))] += (places >= 0) / (rank + 2)
+    by_neighbours = np.log(votes / np.maximum(votes.sum(axis=0), 1e-9) + _UNSEEN_VOTE)
+    trust = _trust(leads[:, typical], by_neighbours[:, typical], own[typical])
+    evidence = trust[0] * leads + trust[1] * by_neighbours
     cells = own, np.arange(len(own))
     for_own = evidence[cells]
     evidence[cells] = -np.inf
@@ -69,12 +88,28 @@ def doubtful_labels(
     worthy = np.flatnonzero(scores > np.log(_WORTH_A_LOOK / (1 - _WORTH_A_LOOK)))
     doubts = []
     for place in worthy[np.argsort(-scores[worthy], kind="stable")]:
-        label, around = evidence[:, place].argmax(), codes[near[place][near[place] >= 0]]
-        counts = int((around == label).sum()), len(around)
+        label, around = evidence[:, place].argmax(), their_codes[near[place][near[place] >= 0]]
+        counts = int((around == label).sum()), len(around), estimated
         doubts.append(
             Doubt(int(objects[place]), int(present[label]), float(scores[place]), *counts)
         )
     return doubts
+
+
+def _examined(leads: Floats, codes: Indices) -> tuple[Indices, Indices]:
+    """A sample, and those other objects whose own class is furthest behind the best other one."""
+    cells = codes, np.arange(len(codes))
+    others = leads.copy()
+    others[cells] = -np.inf
+    margins, sample = leads[cells] - others.max(axis=0), drawn(len(codes), _SAMPLE, seed=7)
+    margins[sample] = np.inf
+    return sample, np.argsort(margins)[: min(_SUSPECTS, len(codes) - len(sample))]
+
+
+def _witnesses(codes: Indices) -> Indices:
+    """A sample that keeps small classes whole, or their members would find no kin in it."""
+    chances = np.maximum(_WITNESSES / len(codes), _WITNESSES_OF_A_CLASS / np.bincount(codes))
+    return np.flatnonzero(np.random.default_rng(0).random(len(codes)) < chances[codes])
 
 
 def _class_distances(
@@ -107,9 +142,10 @@ def _held_out(model: Model, context: Context, objects: Indices, heartbeat: Heart
     sums = model.to_objects(context.dissimilarities, heartbeat)[:, objects]
     weights = model.coefficients()[:, objects].astype(np.float32)
 
-    def among(places: Indices) -> Floats:
+    def among(places: Indices) -> Rows:
         heartbeat()
-        return entries(model, context, objects[places], objects[places])
+        replicates = context.dissimilarities.subset(objects[places])
+        return replicates.rows(np.arange(len(places)), model.geometry)
 
     values = sums - np.vecdot(weights, sums)[:, None] / 2
     return without_replicates(values, weights, replicate_sets(context)[objects], among)
@@ -123,8 +159,8 @@ def _leads(distances: Floats) -> Floats:
     return -behind / max(float(np.median(np.partition(behind, 1, axis=0)[1])), 1e-4)
 
 
-def _combined(by_prototypes: Floats, by_neighbours: Floats, codes: Indices) -> Floats:
-    """Log odds of the classes, trusting each witness as far as best explains the labels."""
+def _trust(by_prototypes: Floats, by_neighbours: Floats, codes: Indices) -> tuple[float, float]:
+    """The weights of the two in the log odds of the classes that best explain the labels."""
     sample = slice(None, None, -(-by_prototypes.size // _FITTED_CELLS))
     first, second = (np.ascontiguousarray(by[:, sample]) for by in (by_prototypes, by_neighbours))
     cells = codes[sample], np.arange(first.shape[1])
@@ -135,5 +171,4 @@ def _combined(by_prototypes: Floats, by_neighbours: Floats, codes: Indices) -> F
         wrong = _WRONG_SHARE * (1 - right) / (len(odds) - 1)
         return float(np.log((1 - _WRONG_SHARE) * right + wrong).sum())
 
-    trust = max(product(_PROTOTYPE_TRUST, _NEIGHBOUR_TRUST), key=likelihood)
-    return trust[0] * by_prototypes + trust[1] * by_neighbours
+    return max(product(_PROTOTYPE_TRUST, _NEIGHBOUR_TRUST), key=likelihood)

@@ -5,7 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Rows
+from explorer.core.progress import Progress, Step
 from explorer.learning.editing.context import Context
+from explorer.learning.maps.samples import columns_to, least_in_rows
 
 # A mixture with less left than this was little but the objects that were taken out.
 _LEAST_REST = 0.02
@@ -18,7 +21,7 @@ def replicate_sets(context: Context) -> Indices:
 
 
 def without_replicates(
-    values: Floats, weights: Floats, sets: Indices, among: Callable[[Indices], Floats]
+    values: Floats, weights: Floats, sets: Indices, among: Callable[[Indices], Rows]
 ) -> Floats:
     """Each object's dissimilarity to what is left of each mixture without the object's set.
 
@@ -43,23 +46,16 @@ def without_replicates(
 
 
 def neighbours(
-    context: Context, objects: Indices, count: int, heartbeat: Callable[[float], None]
+    context: Context, objects: Indices, witnesses: Indices, count: int, progress: Progress
 ) -> Indices:
-    """Each object's nearest among `objects`, as places in it; -1 where there are too few."""
-    sets, n = replicate_sets(context)[objects], len(objects)
-    columns = None if n == len(context.codes) else objects
-    count = min(count, n - 1)
-    found = np.empty((n, count), np.intp)
-    for part in row_blocks(n, len(context.codes)):
-        heartbeat(part.start / n)
-        rows = context.dissimilarities.block(objects[part], columns)
-        rows = rows.astype(np.result_type(rows.dtype, np.float32))
-        if context.groups is None:
-            np.fill_diagonal(rows[:, part], np.inf)
-        else:
-            rows[sets[part, None] == sets] = np.inf
-        nearest = np.argpartition(rows, count - 1, axis=1)[:, :count]
-        gaps = np.take_along_axis(rows, nearest, axis=1)
-        nearest[np.isinf(gaps)] = -1
-        found[part] = np.take_along_axis(nearest, gaps.argsort(axis=1), axis=1)
+    """Each object's nearest `witnesses`, as places among them; -1 where there are too few."""
+    sets, count = replicate_sets(context), min(count, len(witnesses) - 1)
+    columns = columns_to(context.dissimilarities, witnesses, len(objects), progress)
+    found, across = np.empty((len(objects), count), np.intp), sets[witnesses]
+    for part in row_blocks(len(objects), 1, columns.height):
+        progress(Step(part.start / len(objects), "Looking for doubtful labels"))
+        keys = columns.keys(objects[part])
+        keys[sets[objects[part], None] == across] = np.inf
+        nearest, gaps = least_in_rows(keys, count)
+        found[part] = np.where(np.isinf(gaps), -1, nearest)
     return found

@@ -10,7 +10,8 @@ from explorer.learning.editing.context import Context
 from explorer.learning.editing.doubts import Doubt, doubtful_labels
 from explorer.learning.editing.edits import created
 from explorer.learning.editing.held_out import replicate_sets, without_replicates
-from explorer.learning.editing.weighting import entries, row_of
+from explorer.learning.editing.weighting import row_of
+from explorer.learning.maps.samples import drawn
 from explorer.learning.model import Model
 
 __all__ = ["Doubt", "Idle", "Pocket", "doubtful_labels", "error_pockets", "idle_prototypes"]
@@ -20,6 +21,7 @@ _TWIN_GAP = 0.02
 _FEW_DECISIONS = 0.01
 _POCKET_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
 _MOST_ERRORS, _MOST_SEEDS = 300, 24
+_MOST_AT_RISK = 5_000
 _POCKETS_PER_CLASS = 3
 _LEAST_GAIN = 2
 
@@ -89,8 +91,7 @@ def error_pockets(
         errors = np.flatnonzero(mendable)
         for _ in range(_POCKETS_PER_CLASS):
             progress(Step(done / len(labels), "Looking for pockets of errors"))
-            some = errors[:: max(1, -(-len(errors) // _MOST_ERRORS))]
-            members = _best_pocket(model, context, judged, some, best, at_risk)
+            members = _best_pocket(model, context, judged, errors, best, at_risk)
             if not len(members):
                 break
             new = created(model, context, judged[members], label).prototypes[-1]
@@ -112,14 +113,23 @@ def _best_pocket(
     """
     if len(errors) < _POCKET_SIZES[0]:
         return errors[:0]
-    rows = entries(model, context, judged[errors], judged)
-    among = rows[:, errors]
+    step, rivals = -(-len(errors) // _MOST_ERRORS), np.flatnonzero(at_risk)
+    errors, worth, risk = errors[::step], 1, 1.0
+    if len(rivals) > _MOST_AT_RISK:
+        # Both are samples now, in which each stands for several.
+        worth, risk = step, len(rivals) / _MOST_AT_RISK
+        rivals = rivals[drawn(len(rivals), _MOST_AT_RISK, seed=8)]
+    first = np.arange(len(errors))
+    part = context.dissimilarities.subset(judged[np.r_[errors, rivals]])
+    rows = part.rows(first, model.geometry)
+    among = np.eye(len(errors), dtype=np.float32) @ rows.take(first, axis=1)
     ranks = among[:: -(-len(errors) // _MOST_SEEDS)].argsort(axis=1).argsort(axis=1)
     chosen = np.unique(np.concatenate([ranks < size for size in _POCKET_SIZES]), axis=0)
     weights = (chosen / chosen.sum(axis=1, keepdims=True)).astype(np.float32)
     sums = weights @ rows
-    trials = sums - np.vecdot(weights, sums[:, errors])[:, None] / 2
+    trials = sums - np.vecdot(weights, sums[:, first])[:, None] / 2
     sets = replicate_sets(context)[judged[errors]]
-    as_new = without_replicates(trials[:, errors], weights, sets, lambda i: among[np.ix_(i, i)])
-    gains = (as_new < best[errors]).sum(axis=1) - ((trials < best) & at_risk).sum(axis=1)
+    as_new = without_replicates(trials[:, first], weights, sets, lambda i: among[np.ix_(i, i)])
+    broken = (trials[:, len(errors) :] < best[rivals]).sum(axis=1)
+    gains = worth * (as_new < best[errors]).sum(axis=1) - risk * broken
     return errors[chosen[gains.argmax()]] if gains.max() >= _LEAST_GAIN else errors[:0]

@@ -10,11 +10,22 @@ from explorer.core.checks import as_dissimilarities
 from explorer.core.dissimilarities import Dissimilarities, typical_value
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
+from explorer.learning.maps.factor_axes import factor_axes
 from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.samples import (
+    affordable_side,
+    drawn,
+    factored_squares,
+    fits_in_full,
+    held,
+    is_factored,
+    is_stored,
+    sample_matrix,
+)
 from explorer.learning.maps.spectrum import (
     MAX_EXACT,
     Axes,
-    Gram,
+    Spectrum,
     decompose,
     estimate_spectrum,
     gram_of,
@@ -22,6 +33,9 @@ from explorer.learning.maps.spectrum import (
 )
 
 _PCOA_AXES = 10
+_SPECTRUM_OBJECTS, _SPECTRUM_SECONDS = 2_000, 0.5
+# Each pass over a large matrix counts. This leaves the eigenvalues right to about four digits.
+_LARGE_TOLERANCE = 1e-2
 
 
 def classical_mds(D: ArrayLike | Dissimilarities, n_components: int = 2) -> Floats:
@@ -43,39 +57,85 @@ def principal_coordinates(
     dissimilarities: Dissimilarities, n_components: int, scale: float, progress: Progress = silent
 ) -> Floats:
     """The classical map of the dissimilarities divided by `scale`."""
+    if is_factored(dissimilarities) and len(dissimilarities) > MAX_EXACT:
+        return _coordinates(
+            *_from_factor(dissimilarities, scale, n_components, progress), n_components
+        )
     gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.3))
     if len(gram) <= max(MAX_EXACT // 4, 20 * n_components):
         axes, _ = decompose(dissimilarities, scale, n_components)
     else:
         axes = leading_axes(gram, n_components, within(progress, 0.3, 1.0))
-    return _coordinates(axes, gram, n_components)
+    return _coordinates(axes, gram.row_means, n_components)
 
 
 def pcoa(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
     """Up to ten axes with positive eigenvalues, and their shares."""
-    scale = typical_value(dissimilarities)
-    gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.1))
-    if len(gram) <= MAX_EXACT:
-        axes, spectrum = decompose(dissimilarities, scale, _PCOA_AXES)
+    scale, sample = typical_value(dissimilarities), None
+    if fits_in_full(dissimilarities):
+        matrix = held(dissimilarities, within(progress, 0, 0))
+        axes, spectrum, row_means = _in_full(matrix, scale, _PCOA_AXES, progress)
     else:
-        axes = leading_axes(gram, _PCOA_AXES, within(progress, 0.1, 0.5))
-        spectrum = estimate_spectrum(gram, axes, within(progress, 0.5, 1.0))
+        axes, row_means = _large_axes(dissimilarities, scale, within(progress, 0, 0.7))
+        sample = affordable_side(dissimilarities, _SPECTRUM_SECONDS, _SPECTRUM_OBJECTS)
+        share = _negative_share(dissimilarities, sample, within(progress, 0.7, 1))
+        # A factor misses the many small eigenvalues, but not the trace: positive less negative.
+        positive = max(row_means.sum() / 2 * (1 - share) / (1 - 2 * share), axes.values.sum())
+        spectrum = Spectrum(positive, positive * share / (1 - share), True)
     shares = np.zeros(max(2, len(axes.values)))
     shares[: len(axes.values)] = axes.values / spectrum.positive
-    coordinates = _coordinates(axes, gram, len(shares)) * scale
-    return Projection("pcoa", coordinates, shares, spectrum.negative_share, spectrum.estimated)
+    coordinates = _coordinates(axes, row_means, len(shares))
+    coordinates *= scale
+    negative_share = float(spectrum.negative_share)
+    return Projection("pcoa", coordinates, shares, negative_share, spectrum.estimated, None, sample)
 
 
-def _coordinates(axes: Axes, gram: Gram, width: int) -> Floats:
-    coordinates = np.zeros((len(gram), width))
+def _in_full(
+    dissimilarities: Dissimilarities, scale: float, k: int, progress: Progress
+) -> tuple[Axes, Spectrum, Floats]:
+    gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.1))
+    if len(gram) <= MAX_EXACT:
+        return *decompose(dissimilarities, scale, k), gram.row_means
+    axes = leading_axes(gram, k, within(progress, 0.1, 0.5))
+    return axes, estimate_spectrum(gram, axes, within(progress, 0.5, 1.0)), gram.row_means
+
+
+def _large_axes(
+    dissimilarities: Dissimilarities, scale: float, progress: Progress
+) -> tuple[Axes, Floats]:
+    if is_stored(dissimilarities):
+        gram = gram_of(dissimilarities, scale, within(progress, 0, 0.1))
+        axes = leading_axes(gram, _PCOA_AXES, within(progress, 0.1, 1), _LARGE_TOLERANCE)
+        return axes, gram.row_means
+    return _from_factor(dissimilarities, scale, _PCOA_AXES, progress)
+
+
+def _from_factor(
+    dissimilarities: Dissimilarities, scale: float, k: int, progress: Progress
+) -> tuple[Axes, Floats]:
+    squares = factored_squares(dissimilarities, progress)
+    axes, row_means = factor_axes(squares, len(dissimilarities), k, progress)
+    unit = (squares.scale / scale) ** 2
+    return Axes(axes.values * unit, axes.vectors), row_means * unit
+
+
+def _negative_share(dissimilarities: Dissimilarities, count: int, progress: Progress) -> float:
+    some = drawn(len(dissimilarities), count, seed=2)
+    matrix = sample_matrix(dissimilarities, some, within(progress, 0, 0.3))
+    scale = typical_value(matrix)
+    return _in_full(matrix, scale, _PCOA_AXES, within(progress, 0.3, 1))[1].negative_share
+
+
+def _coordinates(axes: Axes, row_means: Floats, width: int) -> Floats:
+    coordinates = np.zeros((len(row_means), width))
     for column, (value, vector) in enumerate(zip(axes.values, axes.vectors, strict=True)):
-        coordinates[:, column] = vector * _sign(vector, gram) * np.sqrt(value)
+        coordinates[:, column] = vector * _sign(vector, row_means) * np.sqrt(value)
     return coordinates
 
 
-def _sign(axis: Floats, gram: Gram) -> float:
+def _sign(axis: Floats, row_means: Floats) -> float:
     """Point the longer tail to the right or, if the tails are alike, the more remote objects."""
-    for weights in (axis**2, gram.row_means, gram.row_means**2):
+    for weights in (axis**2, row_means, row_means**2):
         lean = axis @ weights
         if abs(lean) > 1e-4 * (np.abs(axis) @ weights):
             return float(np.sign(lean))

@@ -5,22 +5,23 @@ from pkgutil import resolve_name
 
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step, silent
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps.projection import Projection
-
-# The iterative maps visit every pair of objects in each of some hundred steps.
-_MAX_ITERATED = 20_000
+from explorer.learning.maps.samples import fits_in_full, held
 
 
 @dataclass(frozen=True)
 class MapKind:
-    """`function` is `module:name` in this package; it takes dissimilarities and a progress."""
+    """`function` is `module:name` in this package; it takes dissimilarities and a progress.
+
+    If it needs all pairs, `placing` names the function that makes do with a sample.
+    """
 
     title: str
     axis: str
     explanation: str
     function: str
-    max_objects: int | None = None
+    placing: str | None = None
 
 
 MAP_KINDS = {
@@ -37,7 +38,7 @@ MAP_KINDS = {
         "Makes the distances on the map match your dissimilarities as closely as a flat picture "
         "can. Stress is the mismatch that is left: 0 is perfect, above 0.2 is poor.",
         "stress:metric_mds",
-        _MAX_ITERATED,
+        "placing:by_stress",
     ),
     "nonmetric": MapKind(
         "NMDS (non-metric MDS)",
@@ -45,7 +46,7 @@ MAP_KINDS = {
         "Keeps only the rank order: more similar pairs lie closer together. "
         "Stress under 0.1 is good; above 0.2 the picture can mislead.",
         "stress:nonmetric_mds",
-        _MAX_ITERATED,
+        "placing:by_stress",
     ),
     "tsne": MapKind(
         "t-SNE",
@@ -53,7 +54,7 @@ MAP_KINDS = {
         "Keeps each object beside its closest neighbours, which brings out groups. "
         "The sizes of the groups and the gaps between them mean little.",
         "tsne:tsne",
-        _MAX_ITERATED,
+        "placing:by_neighbours",
     ),
 }
 
@@ -62,11 +63,11 @@ def project(kind: str, dissimilarities: Dissimilarities, progress: Progress = si
     """The map of one kind. The steps of an iterative one carry a `Projection` as preview."""
     if kind not in MAP_KINDS:
         raise InputError(f"There is no map called {kind!r}. Choose from {', '.join(MAP_KINDS)}.")
-    chosen, n = MAP_KINDS[kind], len(dissimilarities)
-    if chosen.max_objects is not None and n > chosen.max_objects:
-        raise InputError(
-            f"{chosen.title} can map at most {chosen.max_objects:,} objects, and this data has "
-            f"{n:,}. Use {MAP_KINDS['pcoa'].title}, or open fewer objects."
-        )
+    chosen = MAP_KINDS[kind]
     progress(Step(0.0, f"Preparing {chosen.title}"))
-    return resolve_name(f"{__package__}.{chosen.function}")(dissimilarities, progress)
+    fit = resolve_name(f"{__package__}.{chosen.function}")
+    if chosen.placing is None:
+        return fit(dissimilarities, progress)
+    if not fits_in_full(dissimilarities):
+        return resolve_name(f"{__package__}.{chosen.placing}")(fit, dissimilarities, progress)
+    return fit(held(dissimilarities, within(progress, 0, 0)), progress)

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, silent
+from explorer.learning.maps import samples
+from explorer.learning.maps.samples import affordable_entries, drawn, strips
 
 _SCORED_NEIGHBOURS = 10
+_SECONDS = 0.7
+_LEAST_POOL = 500
+_FEWEST_PROBES, _MOST_PROBES = 40, 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,17 +24,22 @@ class Neighbours:
 
     `closer` (n, k) lists those closer than the k-th, padded with -1. `tied` (n, n / 8) has a bit
     for each object exactly as far as the k-th: there can be thousands.
+
+    Of many objects, only a `pool` is looked at, and the rows are those of its first members. The
+    ten nearest of 100,000 are lost on any map, so a score among them would tell no two maps apart.
     """
 
     k: int
     closer: Indices
     tied: NDArray[np.uint8]
+    pool: Indices | None = None
 
     def preserved(self, coordinates: Floats) -> float:
         """The mean share of an object's k true neighbours among its k nearest on the map."""
         if self.k == 0:
             return 1.0
-        shown = _nearest_on_map(coordinates, self.k)
+        points = coordinates if self.pool is None else coordinates[self.pool]
+        shown = _nearest_on_map(points, len(self.closer), self.k)
         closer = (shown[:, :, None] == self.closer[:, None, :]).sum(axis=(1, 2))
         tied = (np.take_along_axis(self.tied, shown // 8, axis=1) >> shown % 8 & 1).sum(axis=1)
         open_places = (self.closer < 0).sum(axis=1)
@@ -46,7 +56,7 @@ def nearest_neighbours(
     n = len(dissimilarities)
     k = min(k, n - 1)
     indices, values = np.empty((n, k), np.intp), np.empty((n, k))
-    for part, entries, radius in _rows_with_radius(dissimilarities, k, progress):
+    for part, entries, radius in _rows_with_radius(dissimilarities, n, k, progress):
         indices[part] = _nearest_within(entries, radius, k)
         values[part] = np.take_along_axis(entries, indices[part], axis=1)
     return indices, values
@@ -54,23 +64,28 @@ def nearest_neighbours(
 
 def true_neighbours(dissimilarities: Dissimilarities, progress: Progress = silent) -> Neighbours:
     """Ten neighbours an object, but at most a third of the others, or any map would keep them."""
-    n = len(dissimilarities)
+    n = probes = len(dissimilarities)
+    budget, pool = affordable_entries(dissimilarities, _SECONDS), None
+    if n > samples.MOST_IN_FULL or n * n > budget:
+        size = min(samples.MOST_IN_FULL, max(budget // 200, _LEAST_POOL))
+        pool = drawn(n, size, seed=3)
+        dissimilarities, n = dissimilarities.subset(pool), len(pool)
+        probes = min(n, max(budget // n, _FEWEST_PROBES), _MOST_PROBES)
     k = min(_SCORED_NEIGHBOURS, max(1, (n - 1) // 3), n - 1)
-    closer, tied = np.full((n, k), -1), np.zeros((n, (n + 7) // 8), np.uint8)
-    for part, entries, radius in _rows_with_radius(dissimilarities, k, progress):
+    closer, tied = np.full((probes, k), -1), np.zeros((probes, (n + 7) // 8), np.uint8)
+    for part, entries, radius in _rows_with_radius(dissimilarities, probes, k, progress):
         rows, columns = np.divmod(np.flatnonzero(entries < radius), n)
         closer[part][rows, np.arange(len(rows)) - np.searchsorted(rows, rows)] = columns
         tied[part] = np.packbits(entries == radius, axis=1, bitorder="little")
-    return Neighbours(k, closer, tied)
+    return Neighbours(k, closer, tied, pool)
 
 
 def _rows_with_radius(
-    dissimilarities: Dissimilarities, k: int, progress: Progress
+    dissimilarities: Dissimilarities, n_rows: int, k: int, progress: Progress
 ) -> Iterator[tuple[slice, Floats, Floats]]:
     """Blocks of rows with an infinite diagonal, and each row's k-th smallest entry as a column."""
-    n = len(dissimilarities)
-    for part in row_blocks(n if k else 0, n):
-        progress(Step(part.start / n, "Finding each object's neighbours"))
+    for part in strips(dissimilarities, n_rows if k else 0, len(dissimilarities)):
+        progress(Step(part.start / n_rows, "Finding each object's neighbours"))
         stored = dissimilarities.block(part)
         entries = stored.astype(np.result_type(stored, np.float32), order="C")
         np.fill_diagonal(entries[:, part], np.inf)
@@ -83,10 +98,10 @@ def _nearest_within(entries: Floats, radius: Floats, k: int) -> Indices:
     return ranked[np.searchsorted(rows, np.arange(len(entries)))[:, None] + np.arange(k)]
 
 
-def _nearest_on_map(coordinates: Floats, k: int) -> Indices:
+def _nearest_on_map(coordinates: Floats, n_rows: int, k: int) -> Indices:
     from scipy.spatial import KDTree
 
     points = coordinates / (np.abs(coordinates).max() or 1.0)
     # Points on one spot would otherwise be ranked by their rows, which often follow the classes.
     points = points + np.random.default_rng(0).normal(scale=1e-11, size=points.shape)
-    return KDTree(points).query(points, k + 1)[1][:, 1:]
+    return KDTree(points).query(points[:n_rows], k + 1)[1][:, 1:]

@@ -12,6 +12,9 @@ class Projection:
     PCoA has `shares`, each axis's eigenvalue over the sum of all positive ones, and
     `negative_share`, the negative eigenvalues' part of the sum of all absolute values. Metric and
     non-metric MDS have `stress`, Kruskal's stress-1.
+
+    `sample` is the number of objects on which an iterative map was fitted, or whose eigenvalues
+    gave PCoA's totals; None if nothing was sampled or estimated from landmarks.
     """
 
     kind: str
@@ -20,3 +23,4 @@ class Projection:
     negative_share: float | None = None
     shares_estimated: bool = False
     stress: float | None = None
+    sample: int | None = None

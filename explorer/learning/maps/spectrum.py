@@ -1,6 +1,6 @@
 """Eigenvalues and leading eigenvectors of the double-centred squared dissimilarities."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -23,6 +23,12 @@ _PROBES = 16
 _NEGATIVE_PASSES = 6
 _QUADRATURE_NODES = 20
 _MEASURING = "Measuring how much the axes show"
+
+Heartbeat = Callable[[], None]
+
+
+def _unwatched() -> None:
+    """The heartbeat of a pass that is short."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +55,9 @@ class Gram:
     def __len__(self) -> int:
         return len(self.row_means)
 
-    def times(self, vectors: Floats) -> Floats:
+    def times(self, vectors: Floats, heartbeat: Heartbeat = _unwatched) -> Floats:
         """`vectors @ B`, (p, n)."""
-        return -0.5 * _centred(_products(_centred(vectors), self.bands))
+        return -0.5 * _centred(_products(_centred(vectors), self.bands, heartbeat))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +75,8 @@ def gram_of(dissimilarities: Dissimilarities, scale: float, progress: Progress =
     for objects in np.array_split(np.arange(n), np.clip(n * n // _BAND_CELLS, 1, _MAX_BANDS)):
         progress(Step(float(objects[0] / n), "Preparing the map"))
         bands.append((objects, dissimilarities.rows(objects, Geometry("squared", scale))))
-    return Gram(bands, _products(np.ones((1, n)), bands)[0] / n)
+    sums = _products(np.ones((1, n)), bands, lambda: progress(Step(1, "Preparing the map")))
+    return Gram(bands, sums[0] / n)
 
 
 def decompose(dissimilarities: Dissimilarities, scale: float, k: int) -> tuple[Axes, Spectrum]:
@@ -81,13 +88,19 @@ def decompose(dissimilarities: Dissimilarities, scale: float, k: int) -> tuple[A
     return _positive_axes(values[:k], vectors[:k]), spectrum
 
 
-def leading_axes(gram: Gram, k: int, progress: Progress = silent) -> Axes:
+def leading_axes(
+    gram: Gram, k: int, progress: Progress = silent, tolerance: float = _TOLERANCE
+) -> Axes:
     """Up to k axes with the largest positive eigenvalues."""
     vectors, done = _random_vectors(gram, min(k, len(gram) - 1), seed=0), 0
+
+    def report() -> None:
+        progress(Step(done / (done + 5), "Finding the main axes"))
+
     for _ in range(2):
-        for estimate in islice(_lanczos(gram, vectors, 1), _MAX_PASSES):
+        for estimate in islice(_lanczos(gram, vectors, 1, tolerance, report), _MAX_PASSES):
             done += 1
-            progress(Step(done / (done + 5), "Finding the main axes"))
+            report()
             values, vectors, _errors = estimate
         # The rounding of a huge axis, such as an outlier's, blurs small ones until they are
         # multiplied on their own.
@@ -114,7 +127,13 @@ def estimate_spectrum(gram: Gram, leading: Axes, progress: Progress = silent) ->
     return Spectrum(float(positive), float(negative), True)
 
 
-def _lanczos(gram: Gram, start: Floats, end: int) -> Iterator[tuple[Floats, Floats, Floats]]:
+def _lanczos(
+    gram: Gram,
+    start: Floats,
+    end: int,
+    tolerance: float = _TOLERANCE,
+    heartbeat: Heartbeat = _unwatched,
+) -> Iterator[tuple[Floats, Floats, Floats]]:
     """Ever better values, vectors and residuals of the k highest (`end` 1) or lowest (-1) axes.
 
     Restarted block Lanczos, one pass over the matrix a step; it ends when all have converged.
@@ -123,14 +142,14 @@ def _lanczos(gram: Gram, start: Floats, end: int) -> Iterator[tuple[Floats, Floa
     basis = images = np.empty((0, len(gram)))
     fresh, k = start, len(start)
     while len(fresh := _new_directions(fresh, basis)):
-        basis, images = np.vstack([basis, fresh]), np.vstack([images, gram.times(fresh)])
+        basis, images = np.vstack([basis, fresh]), np.vstack([images, gram.times(fresh, heartbeat)])
         values, rotation = np.linalg.eigh(basis @ images.T)
         values, rotation = _without_rounding(values[::-end]), rotation.T[::-end]
         residuals = rotation[:k] @ images
         residuals -= (residuals @ basis.T) @ basis
         errors = np.linalg.norm(residuals, axis=1)
         noise = ROUNDING * np.abs(values).max()
-        errors[errors <= np.where(values[:k], _TOLERANCE * np.abs(values[:k]), noise)] = 0
+        errors[errors <= np.where(values[:k], tolerance * np.abs(values[:k]), noise)] = 0
         yield values[:k], rotation[:k] @ basis, errors
         fresh = residuals[errors > 0]
         if len(basis) > 8 * k + 40:
@@ -172,9 +191,10 @@ def _random_vectors(gram: Gram, count: int, seed: int) -> Floats:
     return vectors
 
 
-def _products(vectors: Floats, bands: list[tuple[Indices, Rows]]) -> Floats:
+def _products(vectors: Floats, bands: list[tuple[Indices, Rows]], heartbeat: Heartbeat) -> Floats:
     products = np.zeros(vectors.shape)
     for objects, rows in bands:
+        heartbeat()
         products += vectors.take(objects, axis=1).astype(np.float32) @ rows
     return products
 

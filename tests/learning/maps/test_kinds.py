@@ -140,13 +140,6 @@ def test_cancel_stops_a_map_midway(kind):
         project(kind, DenseMatrix(whole_distances(820)), cancel)
 
 
-@iterative_kinds
-def test_too_many_objects_are_refused_with_the_limit(kind):
-    huge = DenseMatrix(np.broadcast_to(np.float32(0), (20_001, 20_001)))
-    with pytest.raises(InputError, match=r"at most 20,000 objects.*20,001.*PCoA"):
-        project(kind, huge)
-
-
 def test_an_unknown_kind_is_refused_with_the_choices():
     with pytest.raises(InputError, match="pcoa, metric, nonmetric, tsne"):
         project("umap", DenseMatrix(np.zeros((2, 2))))

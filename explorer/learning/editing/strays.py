@@ -1,0 +1,84 @@
+"""Objects that are empty, or far from everything: mostly failed measurements."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.arrays import Indices, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Progress, Step, within
+from explorer.data.objects import Objects
+from explorer.learning.maps.samples import (
+    affordable_entries,
+    affordable_side,
+    columns_to,
+    drawn,
+    true_block,
+)
+
+_TEXT = "Looking for stray objects"
+# A stray's nearest neighbour is this many times as far as nine in ten pairs are apart at most.
+_FAR, _USUAL_PAIRS = 2.0, 0.9
+# Among fewer objects, a single stray is part of too many pairs to stand out.
+_FEWEST_OBJECTS = 25
+_YARDSTICK_OBJECTS, _SCREENS, _MOST_CHECKED = 300, 32, 30
+_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Stray:
+    object: int
+    gap: float
+    """To its nearest neighbour."""
+    usual: float
+    """Nine in ten pairs are no farther apart."""
+
+
+def empty_objects(objects: Objects | None, among: Indices) -> Indices:
+    """Those with no letter, count or signal. Zero is an ordinary value of other kinds."""
+    if objects is None or objects.kind not in ("sequences", "texts", "counts", "spectra"):
+        return among[:0]
+    items = objects.items
+    if isinstance(items, np.ndarray) and items.ndim == 2:
+        filled = [items[part].any(axis=1) for part in row_blocks(*items.shape)]
+        return among[~np.concatenate(filled)[among]]
+
+    def is_empty(item: object) -> bool:
+        return not item[:, 1].any() if isinstance(item, np.ndarray) else item in ("", b"")
+
+    return among[np.fromiter((is_empty(items[index]) for index in among), bool, len(among))]
+
+
+def far_objects(
+    dissimilarities: Dissimilarities, among: Indices, progress: Progress
+) -> list[Stray]:
+    """The farthest first."""
+    n, part = len(among), dissimilarities.subset(among)
+    if n < _FEWEST_OBJECTS:
+        return []
+    some = drawn(n, affordable_side(part, _SECONDS, _YARDSTICK_OBJECTS), seed=0)
+    pairs = true_block(part, some, some, within(progress, 0, 0.1), _TEXT)
+    if not pairs.any():
+        return []
+    usual = float(np.quantile(pairs[pairs > 0].astype(float), _USUAL_PAIRS))
+    # A stray is far from any few objects, which rules out nearly all others.
+    screens, gaps = some[:_SCREENS], np.empty(n)
+    columns = columns_to(part, screens, n, within(progress, 0.1, 0.1))
+    for strip in row_blocks(n, 1, columns.height):
+        progress(Step(0.1 + 0.6 * strip.start / n, _TEXT))
+        objects = np.arange(strip.start, strip.stop)
+        keys = columns.keys(objects)
+        keys[objects[:, None] == screens] = np.inf
+        gaps[strip] = columns.values(keys.min(axis=1))
+    suspects = np.flatnonzero(gaps > _FAR * usual)
+    suspects = suspects[np.argsort(-gaps[suspects], kind="stable")][:_MOST_CHECKED]
+    if not len(suspects):
+        return []
+    # The suspects themselves are the likeliest to be near one another.
+    others = np.union1d(suspects, drawn(n, affordable_entries(part, _SECONDS) // len(suspects), 1))
+    rows = true_block(part, suspects, others, within(progress, 0.7, 1), _TEXT)
+    found = [
+        Stray(int(among[suspect]), float(row[others != suspect].min()), usual)
+        for suspect, row in zip(suspects, rows, strict=True)
+    ]
+    return sorted((each for each in found if each.gap > _FAR * usual), key=lambda each: -each.gap)

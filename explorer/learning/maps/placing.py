@@ -1,0 +1,133 @@
+"""An iterative map of many objects: fitted on a sample, with the rest placed on it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import cdist, pdist
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Progress, Step, within
+from explorer.learning.maps import placing_kernels as kernels
+from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.samples import (
+    affordable_side,
+    columns_to,
+    drawn,
+    nearest_anchors,
+    sample_matrix,
+    true_block,
+)
+from explorer.learning.maps.tsne import neighbour_weights
+
+Fit = Callable[[Dissimilarities, Progress], Projection]
+
+_TSNE_SAMPLE, _STRESS_SAMPLE = 5_000, 3_000
+_NEIGHBOURS, _PERPLEXITY, _PULLS = 20, 8.0, 15
+_PIVOTS, _STRESS_STEPS = 500, 25
+_PREVIEW_NEIGHBOURS = 3
+_STRESS_OBJECTS, _STRESS_SECONDS = 700, 0.5
+_PLACING = "Placing the other objects"
+
+
+def by_neighbours(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) -> Projection:
+    """Each other object goes where its nearest in the sample, which stay put, pull it."""
+    fitted, sample, rest, near, values = _on_sample(
+        fit, dissimilarities, _TSNE_SAMPLE, _TSNE_SAMPLE, _NEIGHBOURS, within(progress, 0, 0.9)
+    )
+    places = np.empty((len(rest), 2))
+    for part in row_blocks(len(rest), _NEIGHBOURS):
+        progress(Step(0.9 + 0.1 * part.start / len(rest), _PLACING))
+        weights = neighbour_weights(values[part], _PERPLEXITY)
+        places[part] = kernels.pulled(fitted.coordinates, near[part], weights, _PULLS)
+    return _joined(fitted, sample, rest, places)
+
+
+def by_stress(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) -> Projection:
+    """Each other object goes where its own stress against some of the sample is least."""
+    fitted, sample, rest, *_ = _on_sample(
+        fit, dissimilarities, _STRESS_SAMPLE, _PIVOTS, _PREVIEW_NEIGHBOURS, within(progress, 0, 0.7)
+    )
+    size = float(np.abs(fitted.coordinates).max())
+    places = np.zeros((len(rest), 2))
+    if size and len(rest):
+        pivots, spots = sample[:_PIVOTS], fitted.coordinates[:_PIVOTS] / size
+        columns = columns_to(dissimilarities, pivots, len(rest), within(progress, 0.7, 0.7))
+        given = np.vstack([columns.values(columns.keys(one)) for one in np.array_split(pivots, 8)])
+        target_of = _targets(fitted.kind, _pairs(given), pdist(spots))
+        between = cdist(spots, spots).astype(np.float32)
+        halves, layout = np.vecdot(between, between) / 2, spots.T.astype(np.float32, order="C")
+        for part in row_blocks(len(rest), 1, columns.height):
+            progress(Step(0.7 + 0.25 * part.start / len(rest), _PLACING))
+            targets = target_of(columns.values(columns.keys(rest[part]))).astype(np.float32)
+            # Stress has local minima, so each starts on the pivot where its own is least.
+            starts = (halves - targets @ between).argmin(axis=1)
+            places[part] = size * kernels.least_stress(layout, targets, starts, _STRESS_STEPS)
+    whole = _joined(fitted, sample, rest, places)
+    return replace(whole, stress=_stress(whole, dissimilarities, within(progress, 0.95, 1)))
+
+
+def _on_sample(
+    fit: Fit, dissimilarities: Dissimilarities, size: int, anchors: int, k: int, progress: Progress
+) -> tuple[Projection, Indices, Indices, Indices, Floats]:
+    """The sample's map, the sample, the rest, and `nearest_anchors` among the sample's first."""
+    n = len(dissimilarities)
+    sample = drawn(n, size, seed=0)
+    rest = np.delete(np.arange(n), sample)
+    near, values = nearest_anchors(
+        dissimilarities, rest, sample[:anchors], k, within(progress, 0, 0.3)
+    )
+
+    def whole(preview: Callable[[], object]) -> Projection:
+        shown = preview()
+        assert isinstance(shown, Projection)
+        return _joined(shown, sample, rest, kernels.beside_nearest(shown.coordinates, near))
+
+    def report(step: Step) -> None:
+        preview = step.preview
+        shown = replace(step, preview=preview and (lambda: whole(preview)))
+        within(progress, 0.35, 1)(shown)
+
+    matrix = sample_matrix(dissimilarities, sample, within(progress, 0.3, 0.35))
+    return fit(matrix, report), sample, rest, near, values
+
+
+def _joined(fitted: Projection, sample: Indices, rest: Indices, places: Floats) -> Projection:
+    coordinates = np.empty((len(sample) + len(rest), 2))
+    coordinates[sample], coordinates[rest] = fitted.coordinates, places
+    return replace(fitted, coordinates=coordinates, sample=len(sample))
+
+
+def _pairs(square: NDArray[np.number]) -> Floats:
+    return square[np.triu_indices(len(square), 1)].astype(np.float64)
+
+
+def _best_fit(kind: str, given: Floats, shown: Floats) -> Callable[[Floats], Floats]:
+    """The multiple or the non-decreasing function of the dissimilarities nearest to `shown`."""
+    if kind == "metric":
+        factor = given @ shown / (given @ given or 1.0)
+        return lambda values: values * factor
+    levels, ranks, counts = np.unique(given, return_inverse=True, return_counts=True)
+    fit = isotonic_regression(np.bincount(ranks, shown) / counts, weights=counts)
+    corners = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
+    return lambda values: np.interp(values, levels[corners], fit.x[corners])
+
+
+def _targets(kind: str, given: Floats, shown: Floats) -> Callable[[Floats], Floats]:
+    """The best fit, stretched so that the fitted map would neither grow nor shrink towards it."""
+    fit = _best_fit(kind, given, shown)
+    stretch = shown @ shown / (shown @ fit(given) or 1.0)
+    return lambda values: stretch * fit(values)
+
+
+def _stress(whole: Projection, dissimilarities: Dissimilarities, progress: Progress) -> float:
+    """Stress-1 among objects that were drawn anew, so the placed ones count for their share."""
+    count = affordable_side(dissimilarities, _STRESS_SECONDS, _STRESS_OBJECTS)
+    some = drawn(len(dissimilarities), count, seed=1)
+    given = _pairs(true_block(dissimilarities, some, some, progress, "Measuring the stress"))
+    shown = pdist(whole.coordinates[some])
+    misfit = shown - _best_fit(whole.kind, given, shown)(given)
+    return float(np.linalg.norm(misfit) / (np.linalg.norm(shown) or 1.0))

@@ -1,5 +1,6 @@
 """The one way in which learners and maps see data, and its implementation for a square array."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -125,12 +126,17 @@ def rough_block(
 
 
 def weighted_sums(
-    dissimilarities: Dissimilarities, weights: Floats, support: Indices, geometry: Geometry
+    dissimilarities: Dissimilarities,
+    weights: Floats,
+    support: Indices,
+    geometry: Geometry,
+    heartbeat: Callable[[], None] = lambda: None,
 ) -> Floats:
     """`weights @ D[support]`, (p, m) by (m, n), in one pass that keeps no copy of the rows."""
     sums = np.zeros((len(weights), len(dissimilarities)), np.float32)
     weights = weights.astype(np.float32, copy=False)
     for part in row_strips(dissimilarities, len(support), geometry):
+        heartbeat()
         sums += weights[:, part] @ dissimilarities.rows(support[part], geometry)
     return sums
 

@@ -102,8 +102,9 @@ class Model:
             return self._on_landmarks(prototypes, data, data, heartbeat)
         sums = np.empty((len(prototypes), self.n_objects), np.float32)
         for indices, support, weights in _sharing(prototypes):
-            heartbeat()
-            sums[indices] = weighted_sums(dissimilarities, weights, support, self.geometry)
+            sums[indices] = weighted_sums(
+                dissimilarities, weights, support, self.geometry, heartbeat
+            )
         sums -= _spreads(prototypes)
         return sums
 

@@ -104,6 +104,8 @@ def _train() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="the study to write")
     add("--overwrite", action="store_true", help="replace OUT if it exists")
+    add("--add", type=Path, metavar="NEW", help="add objects to a study, and extend its model")
+    add("--holds", choices=("objects", "dissimilarities", "similarities"), help="what NEW holds")
     add("--link", action="store_true", help="refer to a large .npy matrix instead of copying it")
     add("--map", choices=("pcoa", "metric", "nonmetric", "tsne"), help="pcoa by default")
     add_model_arguments(parser, clusters=True)

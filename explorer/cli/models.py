@@ -12,7 +12,7 @@ _TASKS = {
     "typical": "RelationalNeuralGas",
     "clusters": "SupportVectorClustering",
 }
-_SHARED = ("n_exemplars", "median", "training", "metric", "random_state")
+_SHARED = ("n_exemplars", "median", "training", "metric", "random_state", "patch_size")
 _SETTINGS = {
     "classify": ("prototypes_per_class", "exemplar_rule", "geometry", "cost", *_SHARED),
     "typical": ("n_prototypes", *_SHARED),
@@ -47,6 +47,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, clusters: bool) -> None
     add("--cost", choices=("glvq", "soft"), help="soft is robust soft LVQ")
     add("--training", choices=("batch", "paper"), help="paper: stochastic steps, random start")
     add("--vectors", dest="metric", action="store_const", const="euclidean", help="on the features")
+    add("--patch-size", type=int, metavar="N", help="one pass, N objects at a time")
     add("--seed", dest="random_state", type=int, metavar="N", help="0 by default")
     if clusters:
         add_cluster_arguments(parser)

@@ -6,7 +6,7 @@ from explorer.charts.evidence_words import evidence_verdict
 from explorer.charts.model_words import model_summary
 from explorer.cli.evaluate import asks_for_evidence, gather
 from explorer.cli.inputs import refuse_to_overwrite_input
-from explorer.cli.models import estimator_of
+from explorer.cli.models import asks_for_model, estimator_of
 from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
@@ -17,6 +17,8 @@ from explorer.study.archive.links import linkable
 
 def run(options: argparse.Namespace) -> None:
     refuse_to_overwrite_input(options)
+    if options.holds and not options.add:
+        raise InputError("--holds describes the file of --add. Give both, or neither.")
     if options.output.suffix.lower() != SUFFIX:
         raise InputError(f"The result is a study. End “{options.output.name}” with {SUFFIX}.")
     if options.output.exists() and not options.overwrite:
@@ -26,8 +28,14 @@ def run(options: argparse.Namespace) -> None:
         )
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.25))
-        usual = "classify" if len(study.data.classes.names) > 1 else "clusters"
-        study.train(estimator_of(options, usual), within(progress, 0.25, 0.5))
+        told: tuple[str, ...] = ()
+        if options.add:
+            grown = study.add_objects(options.add, within(progress, 0.25, 0.4), holds=options.holds)
+            told = tuple(n for n in grown.notes if f"Added objects: {n}" not in study.data.notes)
+        if not (options.add and study.state.trained) or asks_for_model(options):
+            usual = "classify" if len(study.data.classes.names) > 1 else "clusters"
+            start = 0.4 if options.add else 0.25
+            study.train(estimator_of(options, usual), within(progress, start, 0.5))
         kind, axes = (options.map, (0, 1)) if options.map else study.map_choice
         study.show_map(kind, axes, within(progress, 0.5, 0.6))
         wanted = asks_for_evidence(options)
@@ -38,6 +46,7 @@ def run(options: argparse.Namespace) -> None:
     assert study.state.trained
     lines = [f"{study.data.title}: {model_summary(study.state.trained)}"]
     lines += [*map(evidence_verdict, found), *(f"Note: {note}" for note in study.data.notes)]
+    lines += told
     if options.link:
         linked = linkable(study)
         lines.append(

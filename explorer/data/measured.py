@@ -32,15 +32,18 @@ class Measurer:
     def prepared(self, progress: Progress = silent) -> Prepared:
         with self._turn:
             if "prepared" not in self._made:
-                self._made["prepared"] = prepared(self.objects, self.recipe.steps, progress)
+                steps, count = self.recipe.steps, self.recipe.learnt_from
+                self._made["prepared"] = prepared(self.objects, steps, progress, count)
         return self._made["prepared"]
 
     def comparison(self, progress: Progress = silent) -> Comparison:
         if "comparison" not in self._made:
             with self._turn:
                 if "comparison" not in self._made:
-                    ready = self.prepared(progress).objects
-                    self._made["comparison"] = comparison_of(ready, ready, self.recipe, progress)
+                    ready = self.prepared(progress)
+                    self._made["comparison"] = comparison_of(
+                        ready.objects, ready.known, self.recipe, progress
+                    )
         return self._made["comparison"]
 
     def between(self, rows: Indices, columns: Indices, progress: Progress = silent) -> Floats:
@@ -56,13 +59,10 @@ class Measurer:
             entries[strip][rows[strip, None] == columns] = 0
         return entries.astype(dtype, copy=False)
 
-    def columns(self, chosen: Indices, progress: Progress) -> Floats:
-        """All objects against some, in single precision."""
-        everyone = np.arange(len(self.objects.items))
-        entries = new_matrix(len(everyone), len(chosen), np.dtype(np.float32))
-        fill_between(entries, self.comparison(progress), everyone, chosen, progress)
-        entries[chosen, np.arange(len(chosen))] = 0
-        return entries
+    def fill_columns(self, chosen: Indices, out: Floats, progress: Progress) -> None:
+        """All objects against some."""
+        fill_between(out, self.comparison(progress), np.arange(len(out)), chosen, progress)
+        out[chosen, np.arange(len(chosen))] = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,9 +87,9 @@ def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = si
     # A step takes an object about as long as comparing it with a few hundred others.
     effort = len(recipe.steps) * (10 if objects.kind == "series" else 200)
     start = effort / (effort + len(out) / 2)
-    ready = prepared(objects, recipe.steps, within(progress, 0, start)).objects
+    ready = prepared(objects, recipe.steps, within(progress, 0, start), recipe.learnt_from)
     comparing = within(progress, start, 1)
-    fill(out, comparison_of(ready, ready, recipe, comparing), True, comparing)
+    fill(out, comparison_of(ready.objects, ready.known, recipe, comparing), True, comparing)
     return out
 
 
@@ -100,8 +100,8 @@ def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
     if isinstance(source, Measured) and source.measurer.objects is dataset.objects:
         return source.measurer.prepared(progress)
     if dataset not in _PREPARED:
-        steps = dataset.recipe.steps if dataset.recipe else ()
-        _PREPARED[dataset] = prepared(dataset.objects, steps, progress)
+        recipe = dataset.recipe or Recipe("")
+        _PREPARED[dataset] = prepared(dataset.objects, recipe.steps, progress, recipe.learnt_from)
     return _PREPARED[dataset]
 
 
@@ -171,7 +171,7 @@ def to_training(
         new = learnt.replay(new, within(progress, _PREPARING, 2 * _PREPARING))
         both = joined(new, picked(learnt.objects, chosen))
         comparing = within(progress, 2 * _PREPARING, 1)
-        fill(out, comparison_of(both, learnt.objects, recipe, comparing), False, comparing)
+        fill(out, comparison_of(both, learnt.known, recipe, comparing), False, comparing)
     return out
 
 
@@ -209,8 +209,8 @@ def as_table(dataset: Dataset) -> Objects | None:
         rows = np.full((len(dataset), len(table.items[0])), np.nan)
         rows[present] = table.items
         return replace(table, items=rows)
-    ready = _prepared_once(dataset).objects
-    return tabulated(ready, ready)
+    learnt = _prepared_once(dataset)
+    return tabulated(learnt.objects, learnt.known)
 
 
 def symbol_levels(recipe: Recipe) -> dict[str, float] | None:

@@ -132,3 +132,18 @@ def _same_columns(new: Objects, known: Objects) -> Objects:
 
 def _folded(text: str) -> str:
     return " ".join(text.casefold().split())
+
+
+def with_categories_of(known: Objects, new: Objects) -> Objects:
+    """The known objects, with codes for the categories that only the new ones have."""
+    if not known.levels or not is_table(new) or new.levels is known.levels:
+        return known
+    order = _order(new, known, (len(new.items[0]), len(known.items[0])), "columns")
+    levels = {}
+    for column, names in known.levels.items():
+        values, own = cells(new)[:, order[column]], new.levels.get(int(order[column]))
+        texts = (own[int(v)] if own else written(v) for v in np.unique(values[~np.isnan(values)]))
+        seen = set(map(_folded, names))
+        unseen = {_folded(text): text for text in texts if _folded(text) not in seen}
+        levels[column] = (*names, *unseen.values())
+    return replace(known, levels=levels)

@@ -11,6 +11,8 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.items import (
     cells,
     is_table,
+    joined,
+    picked,
     require_complete,
 )
 from explorer.data.measures.blocks import PREPARING, awaited
@@ -26,6 +28,8 @@ class Prepared:
     objects: Objects
     grid: Floats | None
     changes: tuple[tuple[PreparationStep, Change], ...]
+    known: Objects
+    """Those that it learnt from, and a measure may learn from."""
 
     def replay(self, new: Objects, progress: Progress = silent) -> Objects:
         """Other objects of the same form, prepared in the same way."""
@@ -38,8 +42,18 @@ class Prepared:
         return new
 
 
-def prepared(objects: Objects, steps: Sequence[str], progress: Progress = silent) -> Prepared:
+def prepared(
+    objects: Objects,
+    steps: Sequence[str],
+    progress: Progress = silent,
+    learnt_from: int | None = None,
+) -> Prepared:
     """Learn and apply the steps. Spectra that are separate curves first get a common grid."""
+    if learnt_from and learnt_from < (n := len(objects.items)):
+        early, late = (picked(objects, part) for part in np.split(np.arange(n), [learnt_from]))
+        learnt = prepared(early, steps, within(progress, 0, learnt_from / n))
+        late = learnt.replay(late, within(progress, learnt_from / n, 1))
+        return replace(learnt, objects=joined(learnt.objects, late))
     require_complete(objects)
     grid, changes = None, []
     if objects.kind == "spectra" and not is_table(objects) and is_curve(objects):
@@ -51,7 +65,7 @@ def prepared(objects: Objects, steps: Sequence[str], progress: Progress = silent
         change = awaited(partial(step.learn, objects), stage)
         objects = _applied(change, objects, stage)
         changes.append((step, change))
-    return Prepared(objects, grid, tuple(changes))
+    return Prepared(objects, grid, tuple(changes), objects)
 
 
 def _stage(progress: Progress, number: int, count: int) -> Progress:

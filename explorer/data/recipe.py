@@ -13,6 +13,11 @@ class Recipe:
     """Values for the measure's `Setting`s; one that is absent has its default."""
     steps: tuple[str, ...] = ()
     """Keys of `preparation.STEPS`, in the order in which they are applied."""
+    learnt_from: int | None = field(default=None, compare=False)
+    """Means, grids and word weights come from the first so many objects; None for all.
+
+    The rest were added later, and must not change the dissimilarities that were known by then.
+    """
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class Lineage:
     atlas: Atlas
     """The maps at the time of training."""
     refined: bool
+    added: int = 0
+    """How many objects it has learnt from that were added after its training."""
 
     @property
     def tuned(self) -> bool:
@@ -44,7 +46,12 @@ def lineage_of(study: Study) -> Lineage | None:
         entry.text == "Refine" and not _same_mixtures(before.model, after.model)
         for entry, (before, after) in zip(entries[1:], pairwise(versions), strict=True)
     )
-    return Lineage(versions[0], versions[-1], entries[0].state.atlas, refined)
+    added = sum(
+        after.model.n_objects - before.model.n_objects
+        for before, after in pairwise(versions)
+        if not _same_mixtures(before.model, after.model)
+    )
+    return Lineage(versions[0], versions[-1], entries[0].state.atlas, refined, added)
 
 
 def _tuning(trained: TrainedModel) -> tuple[float, float] | None:

@@ -31,7 +31,7 @@ Place = str | os.PathLike[str]
 _WIDTH = 96
 _READING = asdict(ImportOptions()).keys()
 _RESHAPED = (
-    "# The prototypes were then edited, refined or merged with their classes, which no settings",
+    "# The prototypes were then edited, refined, extended or merged by class, which no settings",
     "# can replay. That model comes from the study's file: save the study first, under this name.",
 )
 

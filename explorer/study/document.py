@@ -127,6 +127,8 @@ class Document:
         before = self.history.entries[max(0, self.history.place - 1)].state
         if after is None or after.clusters or before.trained is None:
             return None
+        if len(before.base) != len(state.base):
+            return None
         if before.current != state.current or before.trained.model is after.model:
             return None
         return effect(read(after.data, before.trained.model, None, after), after)

@@ -39,7 +39,7 @@ class Growing(Document):
         """The study with more objects, for `adopt_grown`."""
         from explorer.study.growth import grow
 
-        return grow(self.state, self.map_choice, source, holds, progress)
+        return grow(self.state, source, holds, progress)
 
     def adopt_grown(self, result: Grown) -> None:
         if result.before is not self.state:

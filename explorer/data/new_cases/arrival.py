@@ -1,6 +1,7 @@
 """What a reader of new cases hands over."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from explorer.core.arrays import Floats
@@ -24,3 +25,7 @@ class Arrival:
     rows: Floats | None = None
     labels: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What else the source says about each."""
+    among: Floats | None = None
+    """The dissimilarities among the new ones, if they are to join the known ones."""

@@ -70,7 +70,13 @@ def _of_rows(
 ) -> Arrival:
     """By position: a column for each known object, or for each needed one."""
     data, width = known.data, np.size(items[0])
-    if width not in (len(data), len(known.needed)):
+    with_each_other = known.joining and width == len(data) + len(items)
+    if known.joining and not with_each_other and (width != len(data) or len(items) > 1):
+        raise InputError(
+            f"The new objects have {width:,} columns. Give one for each of the study's "
+            f"{len(data):,} objects, and then one for each of the {len(items):,} new ones."
+        )
+    if not with_each_other and width not in (len(data), len(known.needed)):
         raise InputError(
             f"The new cases have {width:,} columns. Give one for each of the study's "
             f"{len(data):,} objects, or for each of the {len(known.needed):,} that the model "
@@ -88,6 +94,8 @@ def _of_rows(
     columns = data.names if width == len(data) else [data.names[at] for at in known.needed]
     # No object's name holds a line break, so these cannot be taken for known ones.
     rows = [f"{name}\n" for name in names or range(1, len(values) + 1)]
+    if with_each_other:
+        columns = [*data.names, *rows]
     try:
         return replace(matched(Block(rows, columns, values), known, holds), names=names)
     except InputError as error:

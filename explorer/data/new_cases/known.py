@@ -19,6 +19,8 @@ UNKNOWN = -1
 class Known:
     data: Dataset
     needed: Indices
+    joining: bool = False
+    """Whether the new objects are to become known ones."""
 
     def find(self, names: Sequence[str]) -> Indices:
         """Each name's object, or UNKNOWN. Failing that, letter case and R's changes are undone."""

@@ -59,7 +59,7 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
             f"The list leaves out pairs that are too distant, here {gaps.sum():,}. They were given "
             "the largest dissimilarity."
         )
-    rows = _checked(rows, names, known)
+    rows = _checked(rows, names, [known.data.names[at] for at in known.needed])
     compared = (
         _compared(block, down, across, known, conversion, own[len(names) :]) if joint else None
     )
@@ -73,7 +73,20 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
     labels = None
     if block.labels is not None and (places := _places(names, block.rows)).min() >= 0:
         labels = known.spelled([block.labels[at] for at in places])
-    return Arrival(tuple(names), None, rows, labels, (*notes, *(compared or ())))
+    among = _among(block, names, known, conversion, own[: len(names)]) if known.joining else None
+    return Arrival(tuple(names), None, rows, labels, (*notes, *(compared or ())), among=among)
+
+
+def _among(
+    block: Block, names: Sequence[str], known: Known, conversion: Conversion, own: Floats
+) -> Floats:
+    values = _cells(block.values, _places(names, block.rows), _places(names, block.columns))
+    with warnings.catch_warnings(action="ignore"):
+        values = conversion.apply(np.nanmean([values, values.T], axis=0), own, own)
+    np.fill_diagonal(values, 0)
+    if block.absent_is_distant:
+        values[np.isnan(values)] = _most_distant(known, values)
+    return _checked(values, names, names)
 
 
 def _on_both_sides(block: Block, known: Known) -> bool:
@@ -83,7 +96,7 @@ def _on_both_sides(block: Block, known: Known) -> bool:
     return is_triangle or bool(np.any(known.find(sorted(shared)) == UNKNOWN))
 
 
-def _checked(rows: Floats, names: Sequence[str], known: Known) -> Floats:
+def _checked(rows: Floats, names: Sequence[str], others: Sequence[str]) -> Floats:
     """Complete, finite and not negative, or a refusal that names the first pair."""
     noise = ROUNDING * np.max(np.abs(rows), initial=0, where=np.isfinite(rows))
     for bad, fault, remedy in (
@@ -96,7 +109,7 @@ def _checked(rows: Floats, names: Sequence[str], known: Known) -> Floats:
             more = f", as with {counted(int(bad.sum()) - 1, 'other pair')}" * (int(bad.sum()) > 1)
             raise InputError(
                 f"The dissimilarity of {quoted(names[case])} to "
-                f"{quoted(known.data.names[known.needed[column]])} {fault}{more}. {remedy}."
+                f"{quoted(others[column])} {fault}{more}. {remedy}."
             )
     return np.maximum(rows, 0)
 

@@ -75,7 +75,7 @@ def of_found(found: Found, known: Known) -> Arrival:
     # A folder's name, or a column that the reader guessed, may be anything.
     if labels and not says(title, "class") and set(labels).isdisjoint(known.data.classes.names):
         labels = None
-    return Arrival(found.names, found.objects, None, labels, found.notes)
+    return Arrival(found.names, found.objects, None, labels, found.notes, columns)
 
 
 def _first_row(table: Table) -> tuple[str, ...]:
@@ -103,12 +103,14 @@ def _described(
     key = name_column(table, used if label is None else {*used, label})
     names = None if key is None else tuple(map(unguarded, table.text(key)))
     require_distinct(names or (), table.place)
-    if unused := [title for title, at in rest.items() if at not in (key, label)]:
+    columns = {title: table.text(at) for title, at in rest.items() if at != key}
+    unused = [title for title, at in rest.items() if at not in (key, label)]
+    if unused and not known.joining:
         notes += (
             f"The study does not compare these columns, so they were not used: {listed(unused)}.",
         )
     labels = None if label is None else known.spelled(table.text(label))
-    return Arrival(names, objects, None, labels, (*table.notes, *notes))
+    return Arrival(names, objects, None, labels, (*table.notes, *notes), columns)
 
 
 def _strings(table: Table, known: Known, like: Objects) -> Arrival:
@@ -258,4 +260,6 @@ def _as_the_reader_sees_it(table: Table, known: Known, request: Request) -> Arri
     if not alone:
         return replace(arrival, objects=objects)
     names, labels = (cells and cells[:1] for cells in (arrival.names, arrival.labels))
-    return Arrival(names, replace(objects, items=objects.items[:1]), None, labels, arrival.notes)
+    first = {title: cells[:1] for title, cells in arrival.columns.items()}
+    lone = replace(objects, items=objects.items[:1])
+    return Arrival(names, lone, None, labels, arrival.notes, first)

@@ -45,19 +45,23 @@ from explorer.data.source import Source, opened
 _TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".gz")
 
 
-def read_new_cases(
-    source: Any, data: Dataset, needed: Indices, holds: Holds | None, progress: Progress = silent
-) -> Arrival:
-    """With names, and with `rows` of dissimilarities to the `needed` objects."""
+def arrived(source: Any, known: Known, holds: Holds | None, progress: Progress) -> Arrival:
+    """As the source has them: raw objects are not yet compared, nor in the known ones' form."""
     if holds is not None and holds not in HOLDS_TITLES:
         raise InputError(
             f"holds cannot be {quoted(str(holds))}. Use one of {listed([*HOLDS_TITLES])}."
         )
-    known = Known(data, needed)
     if isinstance(source, str | PathLike):
-        arrival = _of_path(Path(source), known, holds, within(progress, 0, 0.3))
-    else:
-        arrival = arrival_of(source, known, holds)
+        return _of_path(Path(source), known, holds, progress)
+    return arrival_of(source, known, holds)
+
+
+def read_new_cases(
+    source: Any, data: Dataset, needed: Indices, holds: Holds | None, progress: Progress = silent
+) -> Arrival:
+    """With names, and with `rows` of dissimilarities to the `needed` objects."""
+    known = Known(data, needed)
+    arrival = arrived(source, known, holds, within(progress, 0, 0.3))
     count = len(arrival.objects.items if arrival.objects else arrival.rows)  # type: ignore[arg-type]
     names = arrival.names or tuple(str(row + 1) for row in range(count))
     if arrival.objects is None:

@@ -26,6 +26,12 @@ def model_methods(lineage: Lineage) -> Iterator[str]:
         yield from _typical_cases(first)
     else:
         yield f"{_count(first)} were learned by a method of the authors’ own, {first.method}."
+    if size := first.settings.get("patch_size"):
+        yield (
+            f"Training took one pass over the objects in random patches of {size:,}, carrying the "
+            "prototypes on as weighted exemplars; the final ones were made from the last patch "
+            "and those exemplars."
+        )
     if "random_state" in first.settings:
         seed = first.settings["random_state"]
         fixed = isinstance(seed, int | np.integer)
@@ -33,6 +39,7 @@ def model_methods(lineage: Lineage) -> Iterator[str]:
     if lineage.reshaped:
         done = ["edited by hand"] * lineage.now.by_hand
         done += ["trained further from where they stood"] * lineage.refined
+        done += [f"extended by {counted(lineage.added, 'added object')}"] * bool(lineage.added)
         yield (
             f"The prototypes were then {joined(done) or 'given the merged classes'}, which left "
             f"{_count(lineage.now)}."

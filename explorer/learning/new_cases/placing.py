@@ -60,9 +60,13 @@ def resembling_anchors(
 
 
 def _closest(gaps: NDArray[np.number], count: int) -> Anchors:
-    """Inverse-square weights put the twin of a known object right on it."""
     places = np.argpartition(gaps, count - 1, axis=1)[:, :count]
-    near = np.take_along_axis(gaps, places, axis=1).astype(np.float64)
+    return places, anchor_weights(np.take_along_axis(gaps, places, axis=1))
+
+
+def anchor_weights(gaps: NDArray[np.number]) -> Floats:
+    """Inverse-square weights put the twin of a known object right on it."""
+    near = gaps.astype(np.float64)
     near /= np.maximum(near.max(axis=1, keepdims=True), 1e-300)
     weights = 1 / (near**2 + 1e-9)
-    return places, weights / weights.sum(axis=1, keepdims=True)
+    return weights / weights.sum(axis=1, keepdims=True)

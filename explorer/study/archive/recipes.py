@@ -4,7 +4,16 @@ from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.data.recipe import Recipe
-from explorer.study.archive.fields import TEXT, checked, group, record, several
+from explorer.study.archive.fields import (
+    COUNT,
+    TEXT,
+    checked,
+    group,
+    optional,
+    record,
+    several,
+    since,
+)
 from explorer.study.archive.settings import SETTINGS
 
 
@@ -27,14 +36,22 @@ def is_portable(recipe: Recipe) -> bool:
     return all(step in STEPS for step in recipe.steps)
 
 
-def _recipe(measure: str, settings: Any, steps: tuple[str, ...]) -> Recipe:
-    return Recipe(measure, dict(settings), steps)
+def _recipe(
+    measure: str, settings: Any, steps: tuple[str, ...], learnt_from: int | None = None
+) -> Recipe:
+    return Recipe(measure, dict(settings), steps, learnt_from)
 
 
 RECIPE = record(
     "recipe",
     checked(
-        group(_recipe, measure=TEXT, settings=SETTINGS, steps=several(TEXT)),
+        group(
+            _recipe,
+            measure=TEXT,
+            settings=SETTINGS,
+            steps=several(TEXT),
+            learnt_from=since(2, optional(COUNT)),
+        ),
         is_portable,
         "the measure or its settings are unknown",
     ),

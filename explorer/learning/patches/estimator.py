@@ -1,0 +1,267 @@
+"""What `patch_size` and `partial_fit` add to a relational estimator."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.core.vectors import Vectors
+from explorer.learning.assignment import Assignment
+from explorer.learning.classifier import require_two_classes
+from explorer.learning.inputs import (
+    drawn_seed,
+    encode_labels,
+    require_count,
+    require_one_of,
+    validated,
+)
+from explorer.learning.model import Model
+from explorer.learning.patches.batches import Pooled, entries_of_rows, lasting_groups, with_classes
+from explorer.learning.patches.exemplars import Exemplars, drawn
+from explorer.learning.patches.passing import Entries, Patching, learn_in_patches, of_all
+from explorer.learning.relational_estimator import RelationalEstimator
+from explorer.learning.reporting import Reporter
+
+_USUAL_SIZE, _LARGEST_SIZE = 1_000, 5_000
+
+
+class PatchEstimator(RelationalEstimator):
+    """After patches, `_assignment` and `_vectors` cover only the objects `_held`."""
+
+    patch_size: int | None
+
+    def fit(
+        self,
+        X: ArrayLike | Dissimilarities,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from `X`, read as `metric` says. None or "" in `y` is an unlabelled object."""
+        for name in ("_held", "_carried", "_fitted_on", "_local"):
+            self.__dict__.pop(name, None)
+        if self.patch_size is None:
+            dissimilarities, codes = self._fit_whole(X, y, groups)
+            # Most models are never continued, so their exemplars are drawn only when asked for.
+            self._fitted_on = dissimilarities, codes, groups
+            if self.metric == "kernel":
+                self._exemplars()  # Its distances are a copy, too large to keep.
+            return self
+        dissimilarities = self._read(X)
+        n = len(dissimilarities)
+        self._require_labels(y)
+        codes, classes = encode_labels(y, n)
+        model, held = self._by_patches(dissimilarities, codes, classes, lasting_groups(groups, n))
+        vectors = self._vectors.values[held.objects] if self.metric == "euclidean" else None
+        self._adopt(model, held, n, vectors, self._patching(classes, self.metric, n))
+        return self
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn on from more objects, in any order of classes, without forgetting the earlier.
+
+        `X` holds the new objects' rows to all earlier objects and then to each other. Of the
+        earlier columns only `needed_objects_` are read, and the others may be NaN. With
+        metric="euclidean", it holds just the new vectors. `classes` need not be announced.
+        """
+        require_one_of("metric", self.metric, "precomputed", "kernel", "euclidean")
+        fitted = hasattr(self, "model_")
+        first, known = (self.model_.n_objects, self.model_.classes) if fitted else (0, np.array([]))
+        held = self._exemplars() if fitted else Exemplars.none()
+        values = self._batch(X, first)
+        if self.metric != "euclidean" and fitted and self._is_repeated(values, held):
+            return self.fit(X, y, groups)
+        entries, pooled = self._entries(values, held, first)
+        self._require_labels(y)
+        names, codes, recoded = with_classes(known, y, len(values), classes)
+        patching = self._patching(names, self.metric, first)
+        held, own = replace(held, codes=recoded[held.codes]), lasting_groups(groups, len(values))
+        held = patching.passed(held, first, codes, own, entries, Reporter(silent))
+        model = self._learnt(names, self.metric, False, held, silent)
+        if self.metric == "kernel":
+            earlier = self._self_similarities if fitted else np.empty(0)
+            self._self_similarities = np.concatenate([earlier, values[:, first:].diagonal()])
+        if self.metric != "euclidean":
+            self.n_features_in_ = values.shape[1]
+        vectors = pooled.of(held.objects) if pooled else None
+        self._adopt(model, held, first + len(values), vectors, patching)
+        return self
+
+    @property
+    def needed_objects_(self) -> Indices:
+        """The earlier objects whose columns the next `partial_fit` reads, ascending."""
+        check_is_fitted(self)
+        return np.sort(self._exemplars().objects)
+
+    def exemplars(self, k: int = 3) -> Indices:
+        """Each prototype's `k` nearest training objects, nearest first: (prototypes, k).
+
+        After patches, the nearest among the last patch and the carried objects.
+        """
+        nearest = super().exemplars(k)
+        return self._held[nearest] if hasattr(self, "_held") else nearest
+
+    def __getstate__(self) -> Any:
+        if hasattr(self, "_fitted_on") and isinstance(self._fitted_on[0], DenseMatrix):
+            self._exemplars()  # In place of the whole matrix.
+        return super().__getstate__()
+
+    def _for_patch(self, codes: Indices, as_guide: bool) -> "PatchEstimator":
+        """The learner for a patch with these classes. `self` is a copy, and may be changed."""
+        return self
+
+    def _learn_by_patches(
+        self,
+        dissimilarities: Dissimilarities,
+        codes: Indices,
+        classes: NDArray[Any],
+        groups: Indices | None,
+        progress: Progress,
+    ) -> Model:
+        model, held = self._by_patches(dissimilarities, codes, classes, groups, progress)
+        return of_all(model, held.objects, len(dissimilarities))
+
+    def _by_patches(
+        self,
+        dissimilarities: Dissimilarities,
+        codes: Indices,
+        classes: NDArray[Any],
+        groups: Indices | None,
+        progress: Progress = silent,
+    ) -> tuple[Model, Exemplars]:
+        if self._is_supervised():
+            require_two_classes(codes, classes)
+        plain = isinstance(dissimilarities, Vectors) and dissimilarities.metric == "euclidean"
+        metric = "euclidean" if plain else self.metric
+        patching, learn = (
+            self._patching(classes, metric, 0),
+            partial(self._learnt, classes, metric, False),
+        )
+        return learn_in_patches(dissimilarities, codes, groups, patching, learn, progress)
+
+    def _is_supervised(self) -> bool:
+        return bool(self.__sklearn_tags__().target_tags.required)
+
+    def _patching(self, classes: NDArray[Any], metric: str, seen: int) -> Patching:
+        require_count("patch_size", self.patch_size, None)
+        if (size := int(self.patch_size or _USUAL_SIZE)) > _LARGEST_SIZE:
+            raise InputError(
+                f"patch_size is {size:,}, and all pairs of three patches are held at once. Give at "
+                f"most {_LARGEST_SIZE:,}; 500 usually suffice."
+            )
+        rng = np.random.default_rng([drawn_seed(self.random_state), seen])
+        return Patching(
+            size, self._is_supervised(), partial(self._learnt, classes, metric, True), rng
+        )
+
+    def _learnt(
+        self,
+        classes: NDArray[Any],
+        metric: str,
+        as_guide: bool,
+        held: Exemplars,
+        progress: Progress,
+    ) -> Model:
+        whole = clone(self).set_params(patch_size=None, n_landmarks=None, metric=metric)
+        if as_guide:
+            whole.set_params(n_exemplars=None, median=False, training="batch")
+        learner = whole._for_patch(held.codes, as_guide)
+        model: Model = learner.learn(held.weighted, held.codes, classes, held.groups, progress)
+        return model
+
+    def _adopt(
+        self, model: Model, held: Exemplars, n: int, vectors: Floats | None, patching: Patching
+    ) -> None:
+        for name in ("_fitted_on", "landmarks_"):
+            self.__dict__.pop(name, None)
+        self._local, self._held, self._carried = model, held.objects, patching.thinned(held)
+        self.model_ = self._deciding = of_all(model, held.objects, n)
+        self._assignment, self._landmarked = Assignment(model.to_objects(held.weighted)), None
+        classes, indices = model.classes, np.arange(len(model.prototypes))
+        self.classes_ = classes if len(classes) else indices
+        self.prototype_labels_ = classes[model.labels] if len(classes) else indices
+        if vectors is not None:
+            self._vectors, self.prototypes_ = Vectors(vectors), model.positions(vectors)
+
+    def _exemplars(self) -> Exemplars:
+        if hasattr(self, "_fitted_on"):
+            dissimilarities, codes, groups = self._fitted_on
+            n, model = len(codes), self.model_
+            patching = self._patching(model.classes, self.metric, n)
+            used = np.flatnonzero((codes >= 0) | (not patching.supervised))
+            values, count = self._assignment.values[:, used], patching.carried_count
+            places, masses, _ = drawn(
+                model,
+                values,
+                codes[used],
+                np.ones(len(used)),
+                count,
+                patching.supervised,
+                patching.rng,
+            )
+            kept, lasting = used[places], lasting_groups(groups, n)
+            own = -1 - kept if lasting is None else lasting[kept]
+            self._carried = Exemplars(
+                kept, codes[kept], own, masses, dissimilarities.block(kept, kept)
+            )
+            del self._fitted_on
+        return self._carried
+
+    def _batch(self, X: ArrayLike, first: int) -> NDArray[np.number]:
+        if self.metric == "euclidean" or not first:
+            return validated(self, X, reset=not first)
+        try:
+            values: NDArray[np.number] = check_array(X, ensure_all_finite=False)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        return values
+
+    def _is_repeated(self, rows: NDArray[np.number], held: Exemplars) -> bool:
+        """Whether it is the very matrix of the earlier objects, as in a loop over epochs."""
+        if rows.shape != (self.model_.n_objects,) * 2:
+            return False
+        if self.metric == "kernel":
+            return np.array_equal(rows.diagonal(), self._self_similarities)
+        return np.allclose(rows[np.ix_(held.objects, held.objects)], held.among, atol=0, rtol=1e-5)
+
+    def _entries(
+        self, values: NDArray[np.number], held: Exemplars, first: int
+    ) -> tuple[Entries, Pooled | None]:
+        if self.metric == "euclidean":
+            vectors = self._vectors.values if first else np.empty((0, values.shape[1]))
+            pooled = Pooled(getattr(self, "_held", np.arange(first)), vectors, first, values)  # type: ignore[arg-type]
+            return pooled.entries, pooled
+        if values.shape[1] != first + len(values):
+            raise InputError(
+                f"X has {values.shape[1]} features, but {type(self).__name__} is expecting {first} "
+                f"features as input for the earlier objects, and then {len(values)} for the new "
+                "ones. Give each new object's row to all of them."
+            )
+        own = getattr(self, "_self_similarities", np.empty(0)) if self.metric == "kernel" else None
+        return entries_of_rows(values, held.objects, own), None
+
+    def _with_own_landmarks(self, given: Dissimilarities) -> Dissimilarities:
+        """Patches go by true entries."""
+        return super()._with_own_landmarks(given) if self.patch_size is None else given
+
+    def _to_new(self, values: NDArray[np.number]) -> Floats:
+        if (
+            self.metric == "euclidean"
+            and hasattr(self, "_local")
+            and not self._decides_by_profiles()
+        ):
+            return self._local.to_new(self._vectors.from_new(values))
+        return super()._to_new(values)

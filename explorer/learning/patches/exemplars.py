@@ -1,0 +1,163 @@
+"""The weighted exemplars that stand for all objects seen so far, and how they are kept few."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices
+from explorer.learning.costs import margins, own_and_other, typical_margin
+from explorer.learning.masses import Weighted
+from explorer.learning.mixtures import Heartbeat
+from explorer.learning.model import Model
+
+# The closest calls are this much likelier to be carried on than safe objects.
+_FOR_CLOSE_CALLS = 3.0
+_WEIGHING_STEPS = 8
+_WEIGHING_RATE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Exemplars:
+    """Arrays have one entry for each exemplar."""
+
+    objects: Indices
+    """Their numbers among all objects."""
+    codes: Indices
+    groups: Indices
+    masses: Floats
+    """How many objects each stands for."""
+    among: NDArray[np.number]
+    """Their true dissimilarities."""
+
+    @classmethod
+    def none(cls) -> "Exemplars":
+        nobody = np.empty(0, np.intp)
+        return cls(nobody, nobody, nobody, np.empty(0), np.empty((0, 0), np.float32))
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+    @property
+    def weighted(self) -> Weighted:
+        return Weighted(self.among, masses=self.masses)
+
+    def joined(
+        self, objects: Indices, codes: Indices, groups: Indices, rows: NDArray[np.number]
+    ) -> "Exemplars":
+        """With a patch, whose `rows` hold its dissimilarities to the exemplars, then to itself."""
+        return Exemplars(
+            np.concatenate([self.objects, objects]),
+            np.concatenate([self.codes, codes]),
+            np.concatenate([self.groups, groups]),
+            np.concatenate([self.masses, np.ones(len(objects))]),
+            np.block([[self.among, rows[:, : len(self)].T], [rows]]),
+        )
+
+    def thinned(
+        self,
+        guide: Model,
+        count: int,
+        supervised: bool,
+        rng: np.random.Generator,
+        heartbeat: Heartbeat,
+    ) -> "Exemplars":
+        """`count` of them, weighted so that each prototype's field keeps its mass and centre."""
+        if len(self) <= count:
+            return self
+        values = guide.to_objects(self.weighted, heartbeat)
+        kept, masses, fields = drawn(guide, values, self.codes, self.masses, count, supervised, rng)
+        for field in np.unique(fields[kept]):
+            heartbeat()
+            members, places = np.flatnonzero(fields == field), np.flatnonzero(fields[kept] == field)
+            if len(places) < len(members):
+                entries = guide.geometry.apply(self.among[kept[places, None], members])
+                inner = np.searchsorted(members, kept[places])
+                masses[places] = _centred(entries, inner, self.masses[members], masses[places])
+        # A field that lost all its objects leaves its mass to the rest of its class.
+        had, has = (
+            np.bincount(self.codes + 1, self.masses),
+            np.bincount(self.codes[kept] + 1, masses),
+        )
+        masses *= had[self.codes[kept] + 1] / has[self.codes[kept] + 1]
+        among = self.among[kept].take(kept, axis=1)
+        return Exemplars(self.objects[kept], self.codes[kept], self.groups[kept], masses, among)
+
+
+def drawn(
+    guide: Model,
+    values: Floats,
+    codes: Indices,
+    masses: Floats,
+    count: int,
+    supervised: bool,
+    rng: np.random.Generator,
+) -> tuple[Indices, Floats, Indices]:
+    """About `count` objects, ascending, the masses that they stand for, and all objects' fields.
+
+    A field holds the objects of one class that share a prototype, by `values`. Small fields and
+    close calls get more than their share, and each class keeps a member.
+    """
+    labels, interest = guide.labels, np.ones(len(codes))
+    if supervised and len(set(labels)) > 1:
+        mu = margins(*own_and_other(values, labels, codes))[0]
+        closeness = np.exp(-2 * np.abs(mu) / typical_margin(mu))
+        interest += (_FOR_CLOSE_CALLS - 1) * closeness
+    if supervised:
+        values = np.where(labels[:, None] == codes, values, np.inf)
+    fields = (codes + 1) * len(labels) + values.argmin(axis=0)
+    sizes = (
+        np.bincount(codes + 1, masses)[codes + 1]
+        if supervised
+        else np.bincount(fields, masses)[fields]
+    )
+    chances = chances_of(masses * interest / np.sqrt(sizes), count)
+    # Evenly spaced draws along the fields give each its share, whatever the luck.
+    order = np.lexsort((rng.random(len(codes)), fields))
+    passed = np.floor(np.cumsum(np.concatenate([[rng.random()], chances[order]])))
+    kept = order[np.diff(passed) > 0]
+    lost = order[~np.isin(codes[order], codes[kept])]
+    kept = np.union1d(kept, lost[np.unique(codes[lost], return_index=True)[1]])
+    return kept, masses[kept] / chances[kept], fields
+
+
+def chances_of(sizes: Floats, count: int) -> Floats:
+    """In proportion to the sizes, but at most 1, and adding up to `count`."""
+    if count >= len(sizes):
+        return np.ones(len(sizes))
+    falling = np.sort(sizes)[::-1]
+    factors = (count - np.arange(count)) / np.cumsum(falling[::-1])[::-1][:count]
+    return np.minimum(sizes * factors.max(), 1)
+
+
+def _centred(entries: Floats, kept: Indices, masses: Floats, start: Floats) -> Floats:
+    """Masses near `start` for the `kept` of a field, whose mixture is near that of all `masses`.
+
+    `entries` is (kept, field). Exponentiated-gradient steps, taken only while the gap shrinks.
+    """
+    target, among = entries @ (masses / masses.sum()), entries[:, kept].astype(np.float64)
+
+    def gap(weights: Floats) -> float:
+        return float(weights @ (target - among @ weights / 2))
+
+    weights = start / start.sum()
+    rate = _WEIGHING_RATE
+    for _ in range(_WEIGHING_STEPS):
+        slopes = target - among @ weights
+        slopes -= weights @ slopes
+        trial = weights * np.exp(-rate * slopes / (np.abs(slopes).max() or 1))
+        trial /= trial.sum()
+        if gap(trial) < gap(weights):
+            weights = trial
+        else:
+            rate /= 2
+    return weights * masses.sum()
+
+
+def renumbered(model: Model, numbers: Indices, n_objects: int) -> Model:
+    """A model of some objects, in the numbering in which they have these `numbers`."""
+    prototypes = []
+    for p in model.prototypes:
+        order = np.argsort(numbers[p.support], kind="stable")
+        prototypes.append(replace(p, support=numbers[p.support][order], weights=p.weights[order]))
+    return replace(model, prototypes=tuple(prototypes), n_objects=n_objects)

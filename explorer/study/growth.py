@@ -1,0 +1,155 @@
+"""How each part of a study's state takes in more objects."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Indices
+from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.overlay import Overlay, overlaid
+from explorer.core.progress import Progress, Step, within
+from explorer.core.wording import counted, listed, quoted
+from explorer.data.dataset import Dataset
+from explorer.data.growing import Addition, read_addition
+from explorer.data.new_cases.arrival import Holds
+from explorer.learning.clusters.nearest import nearest_among
+from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.samples import drawn, nearest_anchors
+from explorer.learning.new_cases.placing import Anchors, anchor_weights
+from explorer.learning.patches.extending import extended
+from explorer.study.atlas import Atlas
+from explorer.study.clusters import Clusters, distances_on
+from explorer.study.data_edits import AS_OPENED, DataEdits, edited, nobody
+from explorer.study.growing import Grown
+from explorer.study.names import keeping_names
+from explorer.study.prototype_editing import context_of
+from explorer.study.readout import class_codes, read
+from explorer.study.state import State
+from explorer.study.trained import CLASSIFIER, TrainedModel
+
+_NEAREST = 3
+# New objects look for their nearest among this many, or more while the pairs are few.
+_ANCHORS, _FREE_PAIRS = 2_000, 25_000_000
+_JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
+_OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
+_UNCHANGED = "The new objects had nothing to teach the model, which is unchanged."
+
+
+def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> Grown:
+    addition = _for_class_column(
+        read_addition(source, state.base, holds, within(progress, 0, 0.45)), state
+    )
+    grown = cache(addition.to)
+    base, n = grown(state.base), len(state.base)
+    new = np.arange(n, len(base), dtype=np.int32)
+    edits = _following_merges(state.edits, base, n)
+    atlas, anchors = _atlas(state.atlas, base.dissimilarities, within(progress, 0.45, 0.55))
+
+    def unaware(trained: TrainedModel) -> TrainedModel:
+        """To a model that has not seen them, the new objects were excluded."""
+        own = _following_merges(trained.edits, grown(trained.base), n)
+        clusters = trained.clusters and _clusters(
+            trained.clusters, base.dissimilarities, anchors, within(progress, 0.55, 0.55)
+        )
+        return replace(
+            trained,
+            model=replace(trained.model, n_objects=len(base)),
+            base=grown(trained.base),
+            edits=replace(own, excluded=np.union1d(own.excluded, new)),
+            clusters=clusters,
+        )
+
+    after = State(base, edits, atlas, tuple(map(unaware, state.models)), state.current)
+    data, notes, readout = edited(base, edits), list(addition.notes), None
+    if outside := int((~data.active[new]).sum()):
+        notes.append(f"The subset that is studied leaves out {counted(outside, 'new object')}.")
+    if state.trained and after.trained:
+        checked = state.is_checked(state.trained)
+        trained, note = _taught(after.trained, data, n, checked, within(progress, 0.55, 0.9))
+        after, notes = after.with_trained(trained), [*notes, note]
+        applying = partial(progress, Step(0.9, "Applying the model"))
+        readout = read(data, trained.model, trained.clusters, None, applying)
+    if state.evidence:
+        notes.append("Accuracy and group tests were of the earlier objects alone. Run them again.")
+    return Grown(state, after, new, readout, tuple(notes))
+
+
+def _taught(
+    trained: TrainedModel, data: Dataset, first: int, checked: bool, progress: Progress
+) -> tuple[TrainedModel, str]:
+    """And what became of it, in words."""
+    if trained.clusters:
+        return trained, _JOINED
+    if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
+        return trained, _OTHER_CLASSES
+    knowing, context = context_of(trained, data)
+    model = extended(knowing, context, first, trained.method == CLASSIFIER, progress)
+    edits = replace(trained.edits, excluded=trained.edits.excluded[trained.edits.excluded < first])
+    if model is knowing:
+        return replace(trained, edits=edits), _UNCHANGED
+    if not checked:
+        # It may now have learned from objects that some check set holds.
+        edits = replace(edits, check=nobody())
+    note = "The model has learnt from the new objects."
+    if fresh := model.classes[np.setdiff1d(model.labels, knowing.labels)].tolist():
+        note += f" It has new prototypes for {listed(fresh)}."
+    return replace(trained, model=keeping_names(knowing, model), edits=edits), note
+
+
+def _for_class_column(addition: Addition, state: State) -> Addition:
+    """Classes under a general title go to the column in use, if that is where they are known."""
+    column, labels = state.edits.class_column, set(addition.labels or ()) - {""}
+    if column == AS_OPENED or column.casefold() in map(str.casefold, addition.columns):
+        return addition
+    in_use, as_opened = set(state.base.metadata[column]), set(state.base.labels or ())
+    if not addition.labels or (as_opened and len(labels & in_use) <= len(labels & as_opened)):
+        return addition
+    others = {title: cells for title, cells in addition.columns.items() if cells != addition.labels}
+    note = f"Their classes were put in the column {quoted(column)}."
+    columns = {**others, column: addition.labels}
+    return replace(addition, labels=None, columns=columns, notes=(*addition.notes, note))
+
+
+def _following_merges(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
+    """A class that the user has merged or renamed as a whole takes its new members along."""
+    classes, moved = edits.classes_in(base), edits.relabelled.get(edits.class_column, {})
+    opened = np.array(classes or (), object)
+    for label, members in moved.items() if classes else ():
+        for name in set(opened[members]) - {"", label}:
+            own = np.flatnonzero(opened == name)
+            earlier = own[own < first]
+            if 1 < len(earlier) < len(own) and np.isin(earlier, members).all():
+                edits = edits.with_labels(own, label)
+    return edits
+
+
+def _atlas(old: Atlas, whole: Dissimilarities, progress: Progress) -> tuple[Atlas, Anchors]:
+    """The same objects shape the maps as before, and the new ones sit among their nearest."""
+    n = len(old.dissimilarities)
+    among, new = np.arange(n) if old.among is None else old.among, np.arange(n, len(whole))
+    overrides = old.dissimilarities.overrides if isinstance(old.dissimilarities, Overlay) else ()
+    atlas = Atlas(overlaid(whole, overrides), among)
+    tried = among[np.sort(drawn(len(among), max(_ANCHORS, _FREE_PAIRS // len(new)), seed=4))]
+    near, gaps = nearest_anchors(whole, new, tried, _NEAREST, progress)
+    anchors = tried[near], anchor_weights(gaps)
+    for kind, projection in old.projections.copy().items():
+        atlas.projections[kind] = _placed(projection, anchors)
+    return atlas, anchors
+
+
+def _placed(projection: Projection, anchors: Anchors) -> Projection:
+    places = np.einsum("ca,cax->cx", anchors[1], projection.coordinates[anchors[0]])
+    return replace(projection, coordinates=np.vstack([projection.coordinates, places]))
+
+
+def _clusters(
+    old: Clusters, whole: Dissimilarities, anchors: Anchors, progress: Progress
+) -> Clusters:
+    """Like any object that was left out, a new one goes with its nearest."""
+    plane = old.plane and replace(old.plane, projection=_placed(old.plane.projection, anchors))
+    new = np.arange(len(old.nearest), len(whole))
+    places: Indices = np.sort(drawn(len(old.among), max(_ANCHORS, _FREE_PAIRS // len(new)), seed=4))
+    found = nearest_among(distances_on(plane) if plane else whole, new, old.among[places], progress)
+    return replace(old, nearest=np.concatenate([old.nearest, places[found]]), plane=plane)

@@ -163,35 +163,34 @@ def with_landmarks(
     source: Dissimilarities,
     count: int,
     seed: int = 0,
-    columns_of: Callable[[Indices], NDArray[np.number]] | None = None,
+    columns_of: Callable[[Indices, Floats], None] | None = None,
     heartbeat: Heartbeat = lambda: None,
 ) -> Landmarked:
     """Most landmarks are random, and the rest cover the objects that are farthest from those.
 
-    `columns_of(objects)` stands for `source.block(slice(None), objects)`, and may report.
+    `columns_of(objects, out)` sets `out` to `source.block(slice(None), objects)`, and may report.
     """
     n, count = len(source), min(count, len(source))
     measure = columns_of or partial(_columns, source, heartbeat)
     spare = int(_FOR_THE_REMOTE * count) if count < n else 0
     drawn = np.sort(np.random.default_rng(seed).choice(n, count - spare, replace=False))
-    first = measure(drawn)
+    columns = np.empty((n, count), np.float32)
+    measure(drawn, first := columns[:, : len(drawn)])
     if not spare:
-        return Landmarked(source, Basis(drawn, first))
+        return Landmarked(source, Basis(drawn, columns))
     gaps = np.concatenate([first[part].min(axis=1) for part in row_blocks(*first.shape)])
     added = _covering(source, gaps.astype(np.float64), drawn, spare)
-    second, both = measure(added), np.concatenate([drawn, added])
-    order, columns = np.argsort(both), np.empty((n, count), first.dtype)
+    measure(added, columns[:, len(drawn) :])
+    order = np.argsort(both := np.concatenate([drawn, added]))
     for part in row_blocks(n, count):
-        columns[part] = np.hstack([first[part], second[part]]).take(order, axis=1)
+        columns[part] = columns[part].take(order, axis=1)
     return Landmarked(source, Basis(both[order], columns))
 
 
-def _columns(source: Dissimilarities, heartbeat: Heartbeat, chosen: Indices) -> Floats:
-    columns = np.empty((len(source), len(chosen)), np.float32)
-    for part in measured_strips(source, *columns.shape):
+def _columns(source: Dissimilarities, heartbeat: Heartbeat, chosen: Indices, out: Floats) -> None:
+    for part in measured_strips(source, *out.shape):
         heartbeat()
-        columns[part] = source.block(part, chosen)
-    return columns
+        out[part] = source.block(part, chosen)
 
 
 def _covering(source: Dissimilarities, gaps: Floats, taken: Indices, count: int) -> Indices:

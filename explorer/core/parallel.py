@@ -107,7 +107,11 @@ def run_tasks(
             elif not local:
                 run = partial(elsewhere, work, shared)
             parallel = Parallel(
-                workers if local else -1, through, batch_size=batch, return_as="generator_unordered"
+                workers if local else -1,
+                through,
+                batch_size=batch,
+                pre_dispatch=f"{2 * batch} * n_jobs",
+                return_as="generator_unordered",
             )
             wanted = takewhile(lambda _: not board.stopped, enumerate(tasks))
             for index, result in parallel(delayed(run)(*numbered) for numbered in wanted):

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
-from explorer.core.landmarks import Basis, Landmarked, with_landmarks
+from explorer.core.landmarks import Basis, Landmarked, landmarked, with_landmarks
 from explorer.core.overlay import Overlay
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.vectors import Vectors
@@ -54,11 +54,11 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
         source = Vectors(cells(measurer.prepared().objects))
     done = 0
 
-    def columns_of(chosen: Indices) -> Floats:
+    def columns_of(chosen: Indices, out: Floats) -> None:
         nonlocal done
         start, done = done, min(done + len(chosen), count)
         stage = within(progress, 0.05 + 0.85 * start / count, 0.05 + 0.85 * done / count)
-        return measurer.columns(chosen, stage)
+        measurer.fill_columns(chosen, out, stage)
 
     with in_stages():
         found = with_landmarks(source, count, columns_of=columns_of)
@@ -66,26 +66,19 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
     return found
 
 
-def _beneath(dissimilarities: Dissimilarities) -> Dissimilarities:
-    while isinstance(dissimilarities, Overlay):
-        dissimilarities = dissimilarities.base
-    return dissimilarities
-
-
 def is_approximate(dissimilarities: Dissimilarities) -> bool:
-    return isinstance(_beneath(dissimilarities), Landmarked)
+    return landmarked(dissimilarities) is not None
 
 
 def approximation_of(
     dissimilarities: Dissimilarities, progress: Progress = silent
 ) -> Approximation | None:
     """Of the whole data; None for exact dissimilarities. Only the first call measures anything."""
-    dissimilarities = _beneath(dissimilarities)
-    if not isinstance(dissimilarities, Landmarked):
+    if (data := landmarked(dissimilarities)) is None:
         return None
-    basis = dissimilarities.basis
+    basis, source = data.basis, data.source
     if basis not in _CHECKED:
-        whole = Landmarked(dissimilarities.source, basis)
+        whole = Landmarked(source.base if isinstance(source, Overlay) else source, basis)
         _CHECKED[basis] = awaited(lambda: _checked(whole), lambda _: progress(Step(0, _CHECKING)))
         progress(Step(1, _CHECKING))
     return _CHECKED[basis]

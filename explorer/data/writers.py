@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
-from explorer.core.landmarks import Landmarked
+from explorer.core.landmarks import true_entries
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
@@ -149,9 +149,7 @@ def _renamed(names: Sequence[str], pattern: str, filler: str, what: str) -> tupl
 
 
 def _blocks(dataset: Dataset, progress: Progress) -> Iterator[NDArray[np.number]]:
-    n, matrix = len(dataset), dataset.dissimilarities
-    if isinstance(matrix, Landmarked):
-        matrix = matrix.source if matrix.objects is None else matrix.source.subset(matrix.objects)
+    n, matrix = len(dataset), true_entries(dataset.dissimilarities)
 
     def report(row: int) -> None:
         progress(Step(row / n, "Writing the matrix"))

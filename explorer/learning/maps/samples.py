@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from math import isqrt
 from typing import cast
 
@@ -129,9 +128,7 @@ def factored_squares(dissimilarities: Dissimilarities, progress: Progress) -> Sq
     """From the data's own factor, or else from new landmarks. Pairs set by hand are ignored."""
     plain, step = _without_overrides(dissimilarities), Step(0, "Preparing the landmarks")
     if not is_factored(plain):
-        everyone, source = np.arange(len(plain)), plain
-        measure = partial(true_block, source, everyone, progress=lambda _: progress(step), text="")
-        plain = with_landmarks(source, _LANDMARKS, columns_of=measure)
+        plain = with_landmarks(plain, _LANDMARKS, heartbeat=lambda: progress(step))
     geometry = Geometry("squared", typical_value(plain))
     if isinstance(plain, Landmarked):
         places = plain.places(geometry, lambda: progress(step))

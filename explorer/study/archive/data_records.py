@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices, row_blocks
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.landmarks import landmarked
 from explorer.core.overlay import Overlay
-from explorer.data.approximating import is_approximate
 from explorer.data.dataset import Dataset
 from explorer.data.looks import Look
 from explorer.learning.maps.kinds import MAP_KINDS
@@ -74,7 +74,7 @@ def _matrix_parts(matrix: Dissimilarities) -> dict[str, Any]:
 def _dataset_parts(data: Dataset) -> dict[str, Any]:
     if data.recipe is None or is_portable(data.recipe):
         return {}
-    lost = _TRUE_VALUES_LOST if is_approximate(data.dissimilarities) else _RECIPE_LOST
+    lost = _RECIPE_LOST if landmarked(data.dissimilarities) is None else _TRUE_VALUES_LOST
     return {"recipe": None, "notes": (*data.notes, lost)}
 
 

@@ -22,7 +22,9 @@ LARGE_CELLS = 6000**2
 _PIECE_BYTES = 1 << 22
 # Reading one byte may make this much of the file resident.
 _HUGE_PAGE = 1 << 21
-_BYTES_BETWEEN_RELEASES = 1 << 26
+_BYTES_BETWEEN_RELEASES = 1 << 27
+# Of a file that is read again and again, this much stays resident, to spare its page faults.
+_KEPT_SHARE = 0.6
 _READ_SINCE_RELEASE: weakref.WeakKeyDictionary[mmap.mmap, int] = weakref.WeakKeyDictionary()
 
 
@@ -101,7 +103,7 @@ class MappedFile(mmap.mmap):
         for start in self.span[::_PIECE_BYTES]:
             if self._stamp() != stamp:
                 return None
-            _count(self, _PIECE_BYTES)
+            _count(self, _PIECE_BYTES, kept=0)
             piece = memoryview(self)[start : min(start + _PIECE_BYTES, self.span.stop)]
             digest.update(piece)
             watch(piece)
@@ -123,7 +125,7 @@ def file_of(array: object) -> MappedFile | None:
     return mapping if isinstance(mapping, MappedFile) else None
 
 
-def before_reading(array: NDArray[Any], rows: Indices | slice) -> None:
+def before_reading(array: NDArray[Any], rows: Indices | slice, kept: float = _KEPT_SHARE) -> None:
     """For a mapped array, refuses a changed file and keeps the resident pages within bounds.
 
     Reading beyond the end of a file that was cut short would end the program.
@@ -135,16 +137,20 @@ def before_reading(array: NDArray[Any], rows: Indices | slice) -> None:
     width = abs(array.strides[0])
     if isinstance(rows, slice):
         chosen = range(len(array))[rows]
-        _count(mapping, len(chosen) * min(abs(chosen.step) * width, width + _HUGE_PAGE))
+        n_bytes = len(chosen) * min(abs(chosen.step) * width, width + _HUGE_PAGE)
     else:
-        gaps = np.minimum(np.abs(np.diff(rows.astype(np.intp))) * width, width + _HUGE_PAGE)
-        _count(mapping, int(gaps.sum()) + width + _HUGE_PAGE)
+        beyond = rows[rows >= kept * len(array)].astype(np.intp)
+        gaps = np.abs(beyond[1:] - beyond[:-1]) * width
+        n_bytes = int(np.minimum(gaps, width + _HUGE_PAGE).sum()) + (
+            len(beyond) and width + _HUGE_PAGE
+        )
+    _count(mapping, n_bytes, kept)
 
 
 def read_in_blocks(array: NDArray[Any], n_bytes: int = _PIECE_BYTES) -> Iterator[slice]:
     """Slices for one pass over the rows of an array that may be mapped."""
     for rows in row_blocks(len(array), array[:1].nbytes, n_bytes):
-        before_reading(array, rows)
+        before_reading(array, rows, kept=0)
         yield rows
 
 
@@ -159,14 +165,14 @@ def _mapping_of(array: object) -> mmap.mmap | None:
     return array if isinstance(array, mmap.mmap) else None
 
 
-def _count(mapping: mmap.mmap, n_bytes: int) -> None:
+def _count(mapping: mmap.mmap, n_bytes: int, kept: float) -> None:
     """Hands pages back to the system's cache, where they are quick to find again.
 
-    A third of the file stays. Releasing a private mapping would undo what was written to it.
+    The share `kept` stays. Releasing a private mapping would undo what was written to it.
     """
     total = _READ_SINCE_RELEASE.get(mapping, 0) + n_bytes
     if total > _BYTES_BETWEEN_RELEASES:
         total = n_bytes
         if hasattr(mmap, "MADV_DONTNEED") and memoryview(mapping).readonly:
-            mapping.madvise(mmap.MADV_DONTNEED, len(mapping) // 3 // _HUGE_PAGE * _HUGE_PAGE)
+            mapping.madvise(mmap.MADV_DONTNEED, int(kept * len(mapping) / _HUGE_PAGE) * _HUGE_PAGE)
     _READ_SINCE_RELEASE[mapping] = total

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import (
     Dissimilarities,
     Rows,
@@ -14,9 +14,10 @@ from explorer.core.dissimilarities import (
     pair_seconds,
     rough_block,
 )
-from explorer.core.factored import Factored
 from explorer.core.geometry import Geometry
 from explorer.core.mended_rows import Corrected, Replaced, matches
+
+_PAIRS_AT_ONCE = 128
 
 Override = tuple[int, int, float]
 """Two objects and their dissimilarity."""
@@ -67,9 +68,17 @@ class Overlay:
             return Replaced(self.base.rows(objects[kept], geometry), kept, held, replaced)
         if not self.is_factored(geometry):
             return held_rows(self, objects, geometry)
-        base, (down, across, values) = self.base.rows(objects, geometry), self._cells(objects)
-        changes = geometry.apply(values) - _entries(base, down, across)
-        return Corrected(base, down, across, changes.astype(np.float32))
+        down, across, values = self._cells(objects)
+        changes = geometry.apply(values) - self._as_mixed(objects[down], across, geometry)
+        return Corrected(self.base.rows(objects, geometry), down, across, changes)
+
+    def _as_mixed(self, ones: Indices, others: Indices, geometry: Geometry) -> Floats:
+        """Pairs as the base's rows have them, which for a factor is not their true value."""
+        entries = np.empty(len(ones), np.float32)
+        for part in row_blocks(len(ones), 1, _PAIRS_AT_ONCE):
+            square = self.base.rows(ones[part], geometry).take(others[part], axis=1)
+            entries[part] = (square @ np.eye(part.stop - part.start, dtype=np.float32)).diagonal()
+        return entries
 
     def _overridden(
         self, entries: NDArray[np.number], rows: Indices | slice, columns: Indices | None
@@ -107,14 +116,6 @@ class Overlay:
     @cached_property
     def _touched(self) -> NDArray[np.bool_]:
         return np.isin(self._everyone, list(self._partners))
-
-
-def _entries(rows: Rows, down: Indices, across: Indices) -> Floats:
-    if isinstance(rows, Factored):
-        return np.vecdot(rows.left[down], rows.right[across])
-    one = np.ones(1, np.float32)
-    cells = zip(down, across, strict=True)
-    return np.array([(rows.take(np.array([j]), axis=1) @ one)[i] for i, j in cells])
 
 
 def overlaid(base: Dissimilarities, overrides: tuple[Override, ...]) -> Dissimilarities:

@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 KINDS = ("given", "squared", "rbf")
 HEIGHT, WIDTH = 8, 512
@@ -12,6 +14,22 @@ HEIGHT, WIDTH = 8, 512
 _F = np.float32
 _compiled = njit(nogil=True, cache=True, fastmath={"contract", "reassoc", "nsz", "nnan"})
 _inlined = njit(inline="always")
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    """Asks for the memory at an address, which need not be valid, and does not wait for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, whole = ir.IntType(8).as_pointer(), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, whole, whole, whole])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        to_read, second_level, data = whole(0), whole(2), whole(1)
+        builder.call(
+            function, [builder.inttoptr(arguments[0], pointer), to_read, second_level, data]
+        )
+
+    return types.void(types.intp), generate
 
 
 @_inlined
@@ -40,8 +58,10 @@ def _fill(tile: Any, values: Any, rows: Any, columns: Any, left: int, right: int
             cells = row[left:right]
             for j in range(len(cells)):
                 line[j] = cells[j] * factor
-    for at in range(len(rows)):
-        line = tile[at]
+            # The next tile arrives while this one is multiplied.
+            ahead = np.intp(cells.ctypes.data) + WIDTH * values.itemsize
+            for offset in range(0, WIDTH * values.itemsize, 64):
+                _prefetch(ahead + offset)  # type: ignore[call-arg]
         # The bounds keep a huge value outside a subset finite, so that its zero weight cancels it.
         if kind == 0:
             for j in range(right - left):

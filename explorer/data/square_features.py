@@ -38,7 +38,7 @@ def _every(step: int, values: Square) -> Floats:
     spaced = laid_out[::step, ::step]
     sample = np.empty(spaced.shape)
     for at in range(len(sample)):
-        before_reading(spaced, slice(at, at + 1))
+        before_reading(spaced, slice(at, at + 1), kept=0)
         sample[at] = spaced[at]
     return sample if laid_out is values else sample.T
 

@@ -134,7 +134,7 @@ def _expanded(condensed: NDArray[np.number], progress: Progress) -> NDArray[np.n
         if row % 64 == 0:
             progress(Step(1, "Unfolding the triangle"))
         stop = start + n - row - 1
-        before_reading(condensed, slice(start, stop))
+        before_reading(condensed, slice(start, stop), kept=0)
         values[row, row] = 0
         values[row, row + 1 :] = values[row + 1 :, row] = condensed[start:stop]
         start = stop

@@ -12,7 +12,15 @@ _TASKS = {
     "typical": "RelationalNeuralGas",
     "clusters": "SupportVectorClustering",
 }
-_SHARED = ("n_exemplars", "median", "training", "metric", "random_state", "patch_size")
+_SHARED = (
+    "n_exemplars",
+    "median",
+    "training",
+    "metric",
+    "random_state",
+    "patch_size",
+    "n_landmarks",
+)
 _SETTINGS = {
     "classify": ("prototypes_per_class", "exemplar_rule", "geometry", "cost", *_SHARED),
     "typical": ("n_prototypes", *_SHARED),
@@ -23,6 +31,7 @@ _FLAGS = {
     "n_prototypes": "--prototypes",
     "n_exemplars": "--exemplars",
     "n_clusters": "--clusters",
+    "n_landmarks": "--train-landmarks",
     "metric": "--vectors",
     "C": "-C",
 }
@@ -48,6 +57,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, clusters: bool) -> None
     add("--training", choices=("batch", "paper"), help="paper: stochastic steps, random start")
     add("--vectors", dest="metric", action="store_const", const="euclidean", help="on the features")
     add("--patch-size", type=int, metavar="N", help="one pass, N objects at a time")
+    add("--train-landmarks", dest="n_landmarks", type=int, metavar="N", help="train on N columns")
     add("--seed", dest="random_state", type=int, metavar="N", help="0 by default")
     if clusters:
         add_cluster_arguments(parser)

@@ -13,6 +13,7 @@ from explorer.learning.model import Model, Prototype
 _SECONDS, _MOST_PAIRS = 0.015, 150_000
 _SHORTLIST, _SHORTEST_LIST, _LONGEST_LIST = 64, 16, 2000
 _FEWEST_JUDGES, _MOST_JUDGES, _SPREAD_SAMPLE = 16, 2000, 150
+_MOST_NEIGHBOURS = 5000
 _KEPT_LISTS = 3
 
 _RANKED: WeakKeyDictionary[Prototype, dict[object, Floats]] = WeakKeyDictionary()
@@ -56,11 +57,9 @@ def nearest_to_object(
     data: Landmarked, index: int, among: Indices, count: int
 ) -> tuple[Indices, Floats]:
     """Likewise, in the unit of the data. All are measured if that is quick."""
-    one, length = np.array([index]), max(affordable(data, 2 * _SECONDS), _SHORTEST_LIST, count)
-    if length < len(among):
-        among = np.sort(
-            among[smallest(data.rough_block(one)[0, among], max(length // 8, 2 * count))]
-        )
+    one, pairs = np.array([index]), min(affordable(data, _SECONDS), _MOST_NEIGHBOURS)
+    if (length := max(pairs, _SHORTEST_LIST, 2 * count)) < len(among):
+        among = np.sort(among[smallest(data.rough_block(one)[0, among], length)])
     values = data.block(one, among)[0].astype(np.float64)
     best = smallest(values, count)
     return among[best], values[best]

@@ -11,7 +11,8 @@ from explorer.learning.model import Model, Prototype, places_of
 
 # A step reads this much of a factor at most, and follows its leading components only.
 _CELLS_A_STEP, _FEWEST_COMPONENTS = 7_000_000, 32
-_SECONDS_A_STEP = 0.008
+# Up to this, a step of a prototype with few objects measures its true row.
+_SECONDS_A_STEP, _MOST_MEASURED = 0.008, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,8 @@ class HeldPlaces:
         shift = (place - self._start)[:, : self._leading]
         if model.has_few_objects:
             moved = replace(moved, spread=float(model.true_spreads([moved], data)[0]))
-            if len(moved.support) * len(data) <= affordable(data, _SECONDS_A_STEP):
+            pairs = len(moved.support) * len(data)
+            if len(data) <= _MOST_MEASURED and pairs <= affordable(data, _SECONDS_A_STEP):
                 return moved, model.rows_of([moved], data)[0]
             spread = moved.spread
         else:

@@ -25,6 +25,7 @@ from explorer.learning.clusters.kernels import SEGMENT_POINTS, SEGMENT_SLACK, al
 from explorer.learning.clusters.labelling import components, graph_of
 from explorer.learning.clusters.sphere import kernel_of, rate_of, solve
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
+from tests.benchmarks.large_clusters import large
 
 TUNED_ON = ("chromosomes", "micromass", "protein213", "catcortex")
 HELD_OUT = (
@@ -223,7 +224,7 @@ def speed():
     report("Sigma from J; from the grid", f"{criterion:.3f} s; {grid:.2f} s")
 
 
-def large():
+def lattice():
     for n in (5000, 10_000):
         y = np.arange(n) % 64
         X = np.c_[y // 8, y % 8] + np.random.default_rng(0).normal(0, 0.1, (n, 2))
@@ -279,7 +280,7 @@ def labelling():
 
 
 if __name__ == "__main__":
-    every = paper, shapes, unseen, real, clouds, speed, large, labelling
+    every = paper, shapes, unseen, real, clouds, speed, lattice, labelling, large
     parts = {f.__name__: f for f in every}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:

@@ -12,14 +12,17 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, within
-from explorer.learning.clusters.nearest import neighbours_among
+from explorer.learning.clusters.nearest import neighbours_among, points_of
 from explorer.learning.clusters.sampling import thinned
 
-_MOST_COUNTED = 100_000
 _MOST_DIMENSIONS = 4.5
-_PROBES, _LINKS = 200, 10
-# In standard errors. Chance peaks of Gaussian and uniform clouds, lines and rings stay below it.
-_PROMINENT = 7.0
+_PROBES, _LINKS, _WITNESSED = 200, 10, 3
+_MOST_COUNTED, _USUAL_NEIGHBOURS = 100_000, 40
+_SMALL_CLUSTER, _FEWEST_NEIGHBOURS = 0.0015, 12
+_COARSELY_COUNTED, _COARSE_NEIGHBOURS, _FEWEST_PATCHES = 10_000, 250, 20
+# In standard errors, beyond the range that chance gives. Set on clouds, lines and rings.
+_MARGIN = 2.0
+_FEWEST_LEVELS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,59 +33,121 @@ class Density:
     counted: Indices
     count: int
     dimensions: float
+    grain: float
+    """The step to which values were rounded. No radius is smaller."""
 
-    def radii(self, objects: Indices, progress: Progress) -> Floats:
+    def around(self, objects: Indices, progress: Progress) -> tuple[Floats, Floats]:
+        """The objects' radii, and the dimensions there: fewer along a thin curve than elsewhere."""
         _, gaps = neighbours_among(
             self.dissimilarities, objects, self.counted, self.count, progress
         )
-        return np.sqrt(np.vecdot(gaps, gaps) / self.count)
+        squares = np.vecdot(gaps, gaps) / self.count
+        # In a ball of d dimensions, the mean square is d / (d + 2) of the largest.
+        slack = gaps[:, -1] ** 2 - squares
+        local = np.divide(2 * squares, slack, out=np.full(len(slack), np.inf), where=slack > 0)
+        return np.sqrt(np.maximum(squares, self.grain**2)), np.minimum(
+            np.maximum(local, 1), self.dimensions
+        )
+
+    @property
+    def is_fine(self) -> bool:
+        """Such a density is trusted only to show small clusters."""
+        return self.count < _USUAL_NEIGHBOURS
+
+    @property
+    def prominence(self) -> float:
+        """The fall in log density that is more than chance, among so many separate patches."""
+        extreme = np.sqrt(2 * np.log(len(self.counted) / self.count))
+        return float(2 * extreme + (0 if self.is_fine else _MARGIN)) / self.count**0.5
 
 
-def density_of(
+def densities_of(
     dissimilarities: Dissimilarities, originals: Indices, order: Indices, progress: Progress
-) -> Density | None:
-    """None in many dimensions. `order` lists the distinct objects at random."""
-    count = max(16, int(min(len(originals), _MOST_COUNTED) ** 0.5 / 3))
-    # Rounded values pile up. Counted in full, each pile would be a peak.
-    copies = np.minimum(np.bincount(originals)[order], count // 8)
-    counted = np.sort(thinned(np.repeat(order, copies), _MOST_COUNTED))
-    _, gaps = neighbours_among(dissimilarities, order[:_PROBES], counted, count + 1, progress)
-    near, far = gaps[:, count // 4], gaps[:, count]
-    growth = np.median(far[near > 0] / near[near > 0]) if near.any() else 1.0
-    dimensions = np.log(count / (count // 4)) / max(np.log(growth), 1e-9)
-    if dimensions > _MOST_DIMENSIONS:
-        return None
-    return Density(dissimilarities, counted, count, float(dimensions))
+) -> list[Density]:
+    """At a few scales, or none in many dimensions. `order` lists the distinct objects at random.
 
-
-def basins_of(
-    density: Density, sample: Indices, pairs: Indices, gaps: Floats, progress: Progress
-) -> Indices:
-    """The basin of each object of the sample.
-
-    `pairs` holds every object's two nearest places in the sample, and `gaps` how far they are.
+    Many neighbours show shallow valleys, but hide clusters of fewer objects.
     """
-    m = len(sample)
-    radii = density.radii(sample, within(progress, 0, 0.3))
+    copies, n = np.bincount(originals)[order], min(len(originals), _MOST_COUNTED)
+    grain = _grain(points_of(dissimilarities), order[:_COARSELY_COUNTED])
+
+    def density(count: int, most: int) -> Density:
+        # Rounded values pile up. Counted in full, each pile would be a peak.
+        cap = max(1, count // 8) * max(1, len(originals) // most)
+        counted = np.sort(thinned(np.repeat(order, np.minimum(copies, cap)), most))
+        _, gaps = neighbours_among(dissimilarities, order[:_PROBES], counted, count + 1, progress)
+        near, far = gaps[:, count // 4], gaps[:, count]
+        growth = np.median(far[near > 0] / near[near > 0]) if near.any() else 1.0
+        dimensions = np.log(count / (count // 4)) / max(np.log(growth), 1e-9)
+        return Density(dissimilarities, counted, count, float(dimensions), grain)
+
+    if len(order) < 4 * _USUAL_NEIGHBOURS:
+        return []
+    usual = density(max(_USUAL_NEIGHBOURS, int(n**0.5 / 3)), _MOST_COUNTED)
+    if usual.dimensions > _MOST_DIMENSIONS:
+        return []
+    densities = [usual]
+    if (coarse := min(_COARSE_NEIGHBOURS, len(order) // _FEWEST_PATCHES)) > usual.count:
+        densities.append(density(coarse, _COARSELY_COUNTED))
+    if (fine := max(_FEWEST_NEIGHBOURS, int(n * _SMALL_CLUSTER))) < _USUAL_NEIGHBOURS:
+        densities.append(density(fine, _MOST_COUNTED))
+    return densities
+
+
+def basins_of(densities: list[Density], sample: Indices, progress: Progress) -> Indices:
+    """The basin of each object of the sample, by the density that shows most."""
+    best, small = np.zeros(len(sample), np.intp), 2 * _USUAL_NEIGHBOURS * len(sample)
+    for done, density in enumerate(densities):
+        stage = within(progress, done / len(densities), (done + 1) / len(densities))
+        basins = _basins(density, sample, stage)
+        large = [np.sum(np.bincount(b) * len(density.counted) > small) for b in (basins, best)]
+        if basins.max() > best.max() and not (density.is_fine and large[0] > large[1]):
+            best = basins
+    return best
+
+
+def _grain(points: Floats | None, objects: Indices) -> float:
+    """A rounded feature lays points out in stripes. One with only a few levels does part them."""
+    if points is None:
+        return 0.0
+    steps = (np.diff(np.unique(column[objects])) for column in points.T)
+    return max((float(np.median(s)) for s in steps if len(s) >= _FEWEST_LEVELS), default=0.0)
+
+
+def _basins(density: Density, sample: Indices, progress: Progress) -> Indices:
+    m, dissimilarities = len(sample), density.dissimilarities
+    radii, dimensions = density.around(sample, within(progress, 0, 0.2))
     linked, lengths = neighbours_among(
-        density.dissimilarities, sample, sample, min(_LINKS + 1, m), within(progress, 0.3, 0.4)
+        dissimilarities, sample, sample, min(_LINKS + 1, m), within(progress, 0.2, 0.3)
     )
     links = np.column_stack([np.repeat(np.arange(m), linked.shape[1]), linked.ravel()])
-    # The sample leaves gaps by chance. The object most nearly between two of it tells those from
-    # real ones.
-    order = np.argsort(gaps[:, 1], kind="stable")
-    cells = pairs.min(axis=1) * m + pairs.max(axis=1)
-    between = order[np.unique(cells[order], return_index=True)[1]]
-    between = between[gaps[between].sum(axis=1) > radii[pairs[between]].max(axis=1)]
-    edges = np.vstack([links, pairs[between]])
-    passes = np.r_[lengths.ravel(), density.radii(between, within(progress, 0.4, 1))]
+    pairs, between = _witnessed(density, sample, radii, within(progress, 0.3, 0.6))
+    edges = np.vstack([links, pairs])
+    passes = np.r_[lengths.ravel(), density.around(between, within(progress, 0.6, 1))[0]]
     passes = np.maximum(passes, radii[edges].max(axis=1))
-    ratio = np.exp(_PROMINENT / (density.dimensions * density.count**0.5))
-    return _flooded(radii, edges, passes, ratio)
+    return _flooded(radii, edges, passes, radii * np.exp(density.prominence / dimensions))
 
 
-def _flooded(radii: Floats, edges: Indices, passes: Floats, ratio: float) -> Indices:
-    """From the densest pass on, the lower of two peaks joins the other unless it is prominent."""
+def _witnessed(
+    density: Density, sample: Indices, radii: Floats, progress: Progress
+) -> tuple[Indices, Indices]:
+    """Neighbouring places in the sample that lie far apart, and the object most nearly between.
+
+    A sample leaves gaps by chance. The density at that object tells those from real ones.
+    """
+    objects = np.unique(density.counted)
+    near, gaps = neighbours_among(density.dissimilarities, objects, sample, _WITNESSED, progress)
+    own, others, reach = np.repeat(near[:, 0], _WITNESSED - 1), near[:, 1:].ravel(), gaps[:, 1:]
+    cells = np.minimum(own, others) * len(sample) + np.maximum(own, others)
+    order = np.argsort(reach, axis=None)
+    best = order[np.unique(cells[order], return_index=True)[1]]
+    pairs = np.column_stack([own[best], others[best]])
+    is_long = reach.ravel()[best] > radii[pairs].max(axis=1) / 2
+    return pairs[is_long], objects[best[is_long] // (_WITNESSED - 1)]
+
+
+def _flooded(radii: Floats, edges: Indices, passes: Floats, limits: Floats) -> Indices:
+    """From the densest pass on, the lower of two peaks joins the other, within its limit."""
     parents, peaks = list(range(len(radii))), radii.tolist()
 
     def root(place: int) -> int:
@@ -94,7 +159,9 @@ def _flooded(radii: Floats, edges: Indices, passes: Floats, ratio: float) -> Ind
     # An object's passes upwards all have its own radius; it takes the shortest, which come first.
     order = np.argsort(passes, kind="stable")
     for (one, other), width in zip(edges[order].tolist(), passes[order].tolist(), strict=True):
-        high, low = sorted((root(one), root(other)), key=peaks.__getitem__)
-        if width <= ratio * peaks[low]:
+        high, low = root(one), root(other)
+        if peaks[low] < peaks[high]:
+            high, low = low, high
+        if low != high and width <= limits[low]:
             parents[low] = high
     return np.unique([root(place) for place in range(len(radii))], return_inverse=True)[1]

@@ -7,6 +7,7 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
 from explorer.learning.assignment import smallest
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.clusters.nearest import is_cheap
 from explorer.learning.clusters.sampling import affordable, is_small, thinned, typical_of_sample
 from explorer.learning.model import Model, Prototype
 
@@ -31,17 +32,19 @@ def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering)
     The mean of all members would not do: that of a ring lies in its hole.
     """
     geometry = Geometry("squared", typical_of_sample(dissimilarities))
-    prototypes, most = [], len(dissimilarities)
+    prototypes, most, largest = [], len(dissimilarities), _CORE_SIZES[1]
     if not is_small(dissimilarities):
         most = affordable(dissimilarities, _MOST_MEMBERS) // clustering.count**0.5
-        most = max(int(most), _CORE_SIZES[1])
+        most = max(int(most), largest)
+        # Each object of a prototype is measured against all others, at every turn of sigma.
+        largest = largest if is_cheap(dissimilarities) else _CORE_SIZES[0]
     for cluster in range(clustering.count):
         members = np.flatnonzero(clustering.labels == cluster)
         inside = members[~clustering.outliers[members]]
         members = thinned(inside if len(inside) else members, most)
         candidates = members[:: -(-len(members) // _MOST_CANDIDATES)]
         rows = dissimilarities.block(candidates, members)
-        size = int(np.clip(_CORE_SHARE * len(members), *_CORE_SIZES))
+        size = int(np.clip(_CORE_SHARE * len(members), _CORE_SIZES[0], largest))
         core = np.sort(members[smallest(rows[rows.sum(axis=1, dtype=float).argmin()], size)])
         spread = float(geometry.apply(dissimilarities.block(core, core)).mean()) / 2
         weights = np.full(len(core), 1 / len(core))

@@ -39,6 +39,20 @@ def is_cheap(dissimilarities: Dissimilarities) -> bool:
     return cost <= _CHEAP_SECONDS or points_of(dissimilarities) is not None
 
 
+def evenly_spread(dissimilarities: Dissimilarities, objects: Indices, size: int) -> Indices:
+    """Rising places in `objects`, which are in random order, of a sample that misses no region.
+
+    Only points can be dealt out along a tree; of other objects, the first are taken.
+    """
+    from scipy.spatial import KDTree
+
+    points = points_of(dissimilarities)
+    if points is None or points.shape[1] > _TREE_DIMENSIONS:
+        return np.arange(size)
+    along = KDTree(points[objects], balanced_tree=False, compact_nodes=False).indices
+    return np.sort(along[(2 * np.arange(size) + 1) * len(objects) // (2 * size)])
+
+
 def neighbours_among(
     dissimilarities: Dissimilarities,
     objects: Indices,

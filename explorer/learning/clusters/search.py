@@ -17,7 +17,7 @@ from explorer.learning.clusters.sweep import Trial, trials_at
 _ALTERNATIVES = 4
 _LEAST_ALTERNATIVE_SUPPORT = 0.01
 _MOST_CONFIRMATIONS = 6
-_AS_THE_BASINS = 0.995
+_AS_THE_BASINS, _NEARLY_AS_MANY = 0.995, 0.8
 _COMPARING = "Comparing the results"
 
 
@@ -83,20 +83,20 @@ class Searcher:
         return (matches / (matches.max() or 1.0)) ** 4
 
     def _around_the_basins(self, trials: list[Trial], beat: Heartbeat) -> Trial:
-        """Of the settings whose clusters are the basins, the one that has most objects inside.
-
-        More objects bridge more gaps, so settings that fail on the whole graph are narrowed.
-        """
+        """Of the settings whose clusters are the basins, one whose contours hold most."""
         matches = [_match(self.swept, trial) for trial in trials]
         least = min(_AS_THE_BASINS, max(matches))
         fitting = [trial for trial, match in zip(trials, matches, strict=True) if match >= least]
         by_share: dict[float, list[Trial]] = {}
-        for trial in sorted(fitting, key=lambda trial: -np.count_nonzero(trial.seeds >= 0)):
-            by_share.setdefault(trial.outlier_share, []).append(trial)
-        # The middle of a range of sigmas is the safest.
-        middles = [sorted(run, key=lambda t: t.sigma)[len(run) // 2] for run in by_share.values()]
+        for trial in sorted(fitting, key=_enclosed, reverse=True):
+            run = by_share.setdefault(trial.outlier_share, [])
+            if not run or _enclosed(trial) >= _NEARLY_AS_MANY * _enclosed(run[0]):
+                run.append(trial)
+        runs = [sorted(run, key=lambda trial: trial.sigma) for run in by_share.values()]
+        # The middle of a range is the safest. More objects bridge more gaps, so narrower follows.
+        tries = [run[at] for run in runs for at in sorted({len(run) // 2, 0}, reverse=True)]
         checked = []
-        for trial in [*middles, *fitting[:: -(-len(fitting) // _MOST_CONFIRMATIONS)]]:
+        for trial in dict.fromkeys([*tries, *fitting[:: -(-len(fitting) // _MOST_CONFIRMATIONS)]]):
             checked.append(whole := self._on_the_graph(trial, beat))
             if _match(self.graph, whole) >= _AS_THE_BASINS:
                 return whole
@@ -127,6 +127,10 @@ class Searcher:
 
     def _candidate(self, trial: Trial, support: float) -> Candidate:
         return Candidate(trial.sigma * self.scale, trial.outlier_share, trial.count, float(support))
+
+
+def _enclosed(trial: Trial) -> int:
+    return int(np.count_nonzero(trial.seeds >= 0))
 
 
 def _match(graph: Graph, trial: Trial) -> float:

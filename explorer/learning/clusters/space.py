@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, within
-from explorer.learning.clusters.basins import basins_of, density_of
-from explorer.learning.clusters.nearest import is_cheap, nearest_among, neighbours_among, points_of
+from explorer.learning.clusters.basins import basins_of, densities_of
+from explorer.learning.clusters.nearest import evenly_spread, is_cheap, nearest_among, points_of
 from explorer.learning.clusters.sampling import affordable
 from explorer.learning.clusters.survey import PREPARING, quick_survey, whole_survey
 
@@ -75,29 +75,28 @@ def space_of(
     distinct, counts = np.unique(originals, return_counts=True)
     # Dealt out along the objects' remoteness, so that the order follows a reordering of the rows.
     order = np.argsort(remoteness[distinct], kind="stable")[rng.permutation(len(distinct))]
-    density = None
+    densities = []
     if len(distinct) > size and is_cheap(dissimilarities):
-        density = density_of(
+        densities = densities_of(
             dissimilarities, originals, distinct[order], within(progress, 0.2, 0.2)
         )
-    order = order[: min(size, _CORE_WITH_BASINS) if density else size]
-    objects, places = distinct[order], np.full(len(originals), -1)
+    if densities:
+        size = min(size, _CORE_WITH_BASINS)
+        order = order[evenly_spread(dissimilarities, distinct[order], size)]
+    objects, places = distinct[order[:size]], np.full(len(originals), -1)
     places[objects] = np.arange(len(objects))
     space = _clipped(
-        dissimilarities, objects, counts[order], places[originals], within(progress, 0.2, 0.3)
+        dissimilarities,
+        objects,
+        counts[order[:size]],
+        places[originals],
+        within(progress, 0.2, 0.3),
     )
     if len(objects) == len(distinct):
         return space
-    if density is None:
-        nearest = nearest_in(dissimilarities, space, within(progress, 0.3, 1))
-        return replace(space, nearest=nearest[originals])
-    everyone, adjusted = np.arange(len(originals)), space.squares if space.clipping else None
-    pairs, gaps = neighbours_among(
-        dissimilarities, everyone, objects, 2, within(progress, 0.3, 0.6), adjusted
-    )
-    gaps *= space.scale if adjusted else 1
-    basins = basins_of(density, objects, pairs, gaps, within(progress, 0.6, 1))
-    nearest = np.where(space.places < 0, pairs[originals, 0], space.places)
+    split = 0.5 if densities else 1
+    nearest = nearest_in(dissimilarities, space, within(progress, 0.3, split))[originals]
+    basins = basins_of(densities, objects, within(progress, split, 1)) if densities else None
     return replace(space, nearest=nearest, basins=basins)
 
 

@@ -139,7 +139,10 @@ def test_clipping_is_noted_and_places_known_objects_where_they_were():
     assert margins[found.on_boundary] == pytest.approx(0, abs=1e-3 * found.sphere.level)
 
 
-def test_a_large_set_is_clustered_from_samples(monkeypatch):
+@pytest.mark.parametrize("by_basins", [False, True])
+def test_a_large_set_is_clustered_from_samples(by_basins, monkeypatch):
+    if not by_basins:
+        monkeypatch.setattr(space, "densities_of", lambda *_: [])
     monkeypatch.setattr(clusterer_module, "MAX_SWEPT", 200)
     monkeypatch.setattr(neighbourhoods, "MAX_SWEPT", 200)
     monkeypatch.setattr(space, "MAX_CORE", 400)
@@ -147,7 +150,7 @@ def test_a_large_set_is_clustered_from_samples(monkeypatch):
     clusterer = Clusterer(vectors_of(X, "euclidean"))
     assert adjusted_rand_score(y, recommended(clusterer).labels) == 1
     assert clusterer.at(0.3, 0.3).outliers.mean() == pytest.approx(0.3, abs=0.07)
-    assert len(clusterer.notes) == 2
+    assert len(clusterer.notes) == 2 + by_basins
 
 
 def test_a_clusterer_made_from_a_space_answers_like_the_original(monkeypatch):

@@ -89,7 +89,7 @@ class Places:
     def _strips(self) -> Iterator[tuple[slice, Floats]]:
         places, objects = self.factor.places, None if self._in_one_pass else self.objects
         if objects is None:
-            for part in row_blocks(*places.shape, _CELLS_PER_STRIP):
+            for part in row_blocks(len(places), places.shape[1], _CELLS_PER_STRIP):
                 self.heartbeat()
                 yield part, places[part]
         else:

@@ -121,7 +121,8 @@ def landmarked(dissimilarities: Dissimilarities) -> Landmarked | None:
         return dissimilarities if isinstance(dissimilarities, Landmarked) else None
     if (base := landmarked(dissimilarities.base)) is None:
         return None
-    pairs = ((*base.numbers(np.array([a, b])).tolist(), v) for a, b, v in dissimilarities.overrides)
+    whole = range(len(base)) if base.objects is None else base.objects
+    pairs = ((int(whole[a]), int(whole[b]), value) for a, b, value in dissimilarities.overrides)
     return replace(base, source=overlaid(base.source, tuple(pairs)))
 
 
@@ -174,17 +175,23 @@ def with_landmarks(
     measure = columns_of or partial(_columns, source, heartbeat)
     spare = int(_FOR_THE_REMOTE * count) if count < n else 0
     drawn = np.sort(np.random.default_rng(seed).choice(n, count - spare, replace=False))
-    columns = np.empty((n, count), np.float32)
+    columns = np.empty((n, count), np.float32 if columns_of else _entry_type(source, drawn))
     measure(drawn, first := columns[:, : len(drawn)])
     if not spare:
         return Landmarked(source, Basis(drawn, columns))
     gaps = np.concatenate([first[part].min(axis=1) for part in row_blocks(*first.shape)])
-    added = _covering(source, gaps.astype(np.float64), drawn, spare)
+    added = _covering(source, gaps.astype(np.float64), drawn, spare, heartbeat)
     measure(added, columns[:, len(drawn) :])
     order = np.argsort(both := np.concatenate([drawn, added]))
     for part in row_blocks(n, count):
         columns[part] = columns[part].take(order, axis=1)
     return Landmarked(source, Basis(both[order], columns))
+
+
+def _entry_type(source: Dissimilarities, landmarks: Indices) -> type[np.floating]:
+    """Double precision only for a unit that needs its range."""
+    largest = float(source.block(slice(None, None, 1 + len(source) // 16), landmarks[:4]).max())
+    return np.float64 if largest and not 1e-15 < largest < 1e15 else np.float32
 
 
 def _columns(source: Dissimilarities, heartbeat: Heartbeat, chosen: Indices, out: Floats) -> None:
@@ -193,7 +200,9 @@ def _columns(source: Dissimilarities, heartbeat: Heartbeat, chosen: Indices, out
         out[part] = source.block(part, chosen)
 
 
-def _covering(source: Dissimilarities, gaps: Floats, taken: Indices, count: int) -> Indices:
+def _covering(
+    source: Dissimilarities, gaps: Floats, taken: Indices, count: int, heartbeat: Heartbeat
+) -> Indices:
     """Of the objects with the widest `gaps` to a landmark, those that close most of them.
 
     A remote group therefore comes before a lone outlier.
@@ -201,14 +210,13 @@ def _covering(source: Dissimilarities, gaps: Floats, taken: Indices, count: int)
     gaps[taken] = -1
     size = min(_CANDIDATES_EACH * count, len(gaps) - len(taken))
     remote = np.sort(np.argsort(-gaps, kind="stable")[:size])
-    among, left = source.block(remote, remote).astype(np.float64), gaps[remote]
+    among, left = np.empty((size, size)), gaps[remote]
+    _columns(source.subset(remote), heartbeat, np.arange(size), among)
     gains, chosen = np.maximum(left - among, 0).sum(axis=1), []
     for _ in range(count):
         chosen.append(best := gains.argmax())
         closer = np.flatnonzero(among[best] < left)
-        near = among[:, closer]
-        gains -= (np.maximum(left[closer], near) - np.maximum(among[best, closer], near)).sum(
-            axis=1
-        )
+        before, after = (np.maximum(gap[closer], among[:, closer]) for gap in (left, among[best]))
+        gains -= (before - after).sum(axis=1)
         left[closer], gains[best] = among[best, closer], -np.inf
     return np.sort(remote[chosen])

@@ -96,7 +96,7 @@ class Basis:
         def build() -> Factor:
             basis, signs = self.inverse(geometry)
             places = np.empty((len(self.columns), len(signs)), np.float32)
-            for part in row_blocks(*self.columns.shape, _CELLS_PER_STRIP):
+            for part in row_blocks(len(places), len(basis), _CELLS_PER_STRIP):
                 heartbeat()
                 np.matmul(geometry.apply(self.columns[part]), basis, out=places[part])
             return Factor(places, signs, basis)

@@ -60,8 +60,11 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
         stage = within(progress, 0.05 + 0.85 * start / count, 0.05 + 0.85 * done / count)
         measurer.fill_columns(chosen, out, stage)
 
+    def choosing() -> None:
+        progress(Step(0.05 + 0.85 * done / count, "Choosing the landmarks"))
+
     with in_stages():
-        found = with_landmarks(source, count, columns_of=columns_of)
+        found = with_landmarks(source, count, columns_of=columns_of, heartbeat=choosing)
         approximation_of(found, within(progress, 0.9, 1))
     return found
 

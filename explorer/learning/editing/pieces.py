@@ -7,7 +7,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, weighted_sums
 from explorer.core.landmarks import Landmarked, affordable, landmarked
-from explorer.learning.model import Model, Prototype, places_of
+from explorer.learning.model import FEW_OBJECTS, Model, Prototype, places_of
 
 # A step reads this much of a factor at most, and follows its leading components only.
 _CELLS_A_STEP, _FEWEST_COMPONENTS = 7_000_000, 32
@@ -91,7 +91,9 @@ class HeldPlaces:
         place = (shares @ self._pieces + self._required)[None]
         shift = (place - self._start)[:, : self._leading]
         if model.has_few_objects:
-            moved = replace(moved, spread=float(model.true_spreads([moved], data)[0]))
+            few = len(moved.support) <= FEW_OBJECTS
+            spreads = model.true_spreads([moved], data) if few else places.spreads(place)
+            moved = replace(moved, spread=float(spreads[0]))
             pairs = len(moved.support) * len(data)
             if len(data) <= _MOST_MEASURED and pairs <= affordable(data, _SECONDS_A_STEP):
                 return moved, model.rows_of([moved], data)[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import landmarked, measured_strips
+from explorer.core.landmarks import landmarked, measured_strips, true_entries
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.held_out import replicate_sets, without_replicates
@@ -157,11 +157,13 @@ def _joined(parts: Sequence[Verdicts]) -> Verdicts:
 
 def _own_verdicts(model: Model, context: Context, objects: Indices, progress: Progress) -> Verdicts:
     data = context.dissimilarities
+    if model.has_few_objects:
+        data = true_entries(data)
     values = without_replicates(
-        model.to_objects(data, lambda: progress(Step(0, TEXT))),
+        model.to_objects(context.dissimilarities, lambda: progress(Step(0, TEXT))),
         model.coefficients(),
         replicate_sets(context),
-        lambda members: model.geometry.apply(data.block(members, members)),
+        lambda members: data.subset(members).rows(np.arange(len(members)), model.geometry),
     )[:, objects]
     # A prototype that was nothing but the object itself is out of the running.
     values = np.nan_to_num(values, posinf=float(np.finfo(np.float32).max))

@@ -5,13 +5,14 @@ from itertools import product
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Rows, typical_value
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import Rows
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Progress, silent, within
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.held_out import neighbours, replicate_sets, without_replicates
-from explorer.learning.maps.samples import affordable_entries, drawn
+from explorer.learning.editing.weighting import dense
+from explorer.learning.maps.samples import affordable_entries, drawn, typical_of_many
 from explorer.learning.mixtures import Heartbeat
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
@@ -62,9 +63,8 @@ def doubtful_labels(
     if not len(judged):
         return []
     # The prototypes were bent towards any wrong label, which the means hardly are.
-    leads = _leads(to_prototypes[:, judged])
-    reporter.heartbeat()
-    leads = (leads + _leads(to_means[:, judged])) / 2
+    leads = _leads(to_prototypes, judged, reporter.heartbeat) / 2
+    leads += _leads(to_means, judged, reporter.heartbeat) / 2
     witnesses: Indices = everyone
     typical = slice(None)
     if estimated := len(objects) ** 2 > affordable_entries(context.dissimilarities, _SECONDS):
@@ -117,13 +117,15 @@ def _class_distances(
 ) -> tuple[Floats, Floats]:
     """Held-out dissimilarities, (classes, objects), to each class's mean and nearest prototype."""
     if model is None:
-        geometry = Geometry("squared", typical_value(context.dissimilarities.subset(objects)))
+        geometry = Geometry("squared", typical_of_many(context.dissimilarities.subset(objects)))
         model = Model((), geometry, len(context.codes), present[:0])
     prototypes = []
     for label in present:
+        heartbeat()
         members = objects[context.codes[objects] == label]
         prototypes.append(Prototype(0, members, np.full(len(members), 1 / len(members)), 0, label))
     for p in model.prototypes:
+        heartbeat()
         kept = context.usable[p.support] & (context.codes[p.support] >= 0)
         if p.label in present and p.weights[kept].any():
             weights = p.weights[kept] / p.weights[kept].sum()
@@ -139,24 +141,37 @@ def _class_distances(
 
 def _held_out(model: Model, context: Context, objects: Indices, heartbeat: Heartbeat) -> Floats:
     """The model's spreads are zero: they follow from the sums."""
-    sums = model.to_objects(context.dissimilarities, heartbeat)[:, objects]
-    weights = model.coefficients()[:, objects].astype(np.float32)
+    values = model.to_objects(context.dissimilarities, heartbeat).take(objects, axis=1)
+    weights = np.zeros_like(values)
+    for row, sums, prototype in zip(weights, values, model.prototypes, strict=True):
+        heartbeat()
+        row[:] = dense(prototype, model.n_objects)[objects]
+        sums -= row @ sums / 2
+    sets = replicate_sets(context)[objects]
 
     def among(places: Indices) -> Rows:
         heartbeat()
         replicates = context.dissimilarities.subset(objects[places])
         return replicates.rows(np.arange(len(places)), model.geometry)
 
-    values = sums - np.vecdot(weights, sums)[:, None] / 2
-    return without_replicates(values, weights, replicate_sets(context)[objects], among)
+    if context.groups is not None:
+        return without_replicates(values, weights, sets, among)
+    for part in row_blocks(len(objects), len(values)):
+        heartbeat()
+        values[:, part] = without_replicates(values[:, part], weights[:, part], sets[part], among)
+    return values
 
 
-def _leads(distances: Floats) -> Floats:
+def _leads(distances: Floats, objects: Indices, heartbeat: Heartbeat) -> Floats:
     """How far each class is behind an object's nearest, in typical margins; zero or less."""
-    distances = distances.clip(1e-6, 1e12)
-    best = distances.min(axis=0)
-    behind = (distances - best) / (distances + best)
-    return -behind / max(float(np.median(np.partition(behind, 1, axis=0)[1])), 1e-4)
+    behind, margins = np.empty((len(distances), len(objects)), np.float32), np.empty(len(objects))
+    for part in row_blocks(len(objects), len(distances)):
+        heartbeat()
+        own = distances[:, objects[part]].clip(1e-6, 1e12)
+        best = own.min(axis=0)
+        behind[:, part] = (own - best) / (own + best)
+        margins[part] = np.partition(behind[:, part], 1, axis=0)[1]
+    return behind / -max(float(np.median(margins)), 1e-4)
 
 
 def _trust(by_prototypes: Floats, by_neighbours: Floats, codes: Indices) -> tuple[float, float]:

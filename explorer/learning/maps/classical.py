@@ -21,6 +21,7 @@ from explorer.learning.maps.samples import (
     is_factored,
     is_stored,
     sample_matrix,
+    typical_of_many,
 )
 from explorer.learning.maps.spectrum import (
     MAX_EXACT,
@@ -71,7 +72,7 @@ def principal_coordinates(
 
 def pcoa(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
     """Up to ten axes with positive eigenvalues, and their shares."""
-    scale, sample = typical_value(dissimilarities), None
+    scale, sample = typical_of_many(dissimilarities), None
     if fits_in_full(dissimilarities):
         matrix = held(dissimilarities, within(progress, 0, 0))
         axes, spectrum, row_means = _in_full(matrix, scale, _PCOA_AXES, progress)

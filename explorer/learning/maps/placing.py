@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
 from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import cdist, pdist
 
@@ -27,6 +28,9 @@ Fit = Callable[[Dissimilarities, Progress], Projection]
 
 _TSNE_SAMPLE, _STRESS_SAMPLE = 5_000, 3_000
 _NEIGHBOURS, _PERPLEXITY, _PULLS = 20, 8.0, 15
+# In t-SNE's unit, the width of its kernel.
+_SPREADING_WIDTHS = np.geomspace(0.25, 0.6, 12).tolist()
+_MOST_CELLS = 1_500
 _PIVOTS, _STRESS_STEPS = 500, 25
 _PREVIEW_NEIGHBOURS = 3
 _STRESS_OBJECTS, _STRESS_SECONDS = 700, 0.5
@@ -40,10 +44,23 @@ def by_neighbours(fit: Fit, dissimilarities: Dissimilarities, progress: Progress
     )
     places = np.empty((len(rest), 2))
     for part in row_blocks(len(rest), _NEIGHBOURS):
-        progress(Step(0.9 + 0.1 * part.start / len(rest), _PLACING))
+        progress(Step(0.9 + 0.05 * part.start / len(rest), _PLACING))
         weights = neighbour_weights(values[part], _PERPLEXITY)
         places[part] = kernels.pulled(fitted.coordinates, near[part], weights, _PULLS)
-    return _joined(fitted, sample, rest, places)
+    whole = _joined(fitted, sample, rest, places)
+    if len(rest) and whole.coordinates.any():
+        _spread(whole.coordinates, len(rest) / len(dissimilarities), within(progress, 0.95, 1))
+    return whole
+
+
+def _spread(points: Floats, strength: float, progress: Progress) -> None:
+    """Attraction alone piles objects up. They flow apart as heat does, which keeps their order."""
+    for done, width in enumerate(_SPREADING_WIDTHS):
+        progress(Step(done / len(_SPREADING_WIDTHS), _PLACING))
+        cell = max(width / 1.5, float(np.ptp(points)) / _MOST_CELLS)
+        spots = (points - points.min()) / cell + 8
+        density = gaussian_filter(kernels.counted(spots, int(spots.max()) + 9), 1.5)
+        points -= strength * width**2 / (2 * cell) * kernels.log_slopes(density, spots)
 
 
 def by_stress(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) -> Projection:

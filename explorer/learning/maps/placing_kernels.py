@@ -53,6 +53,34 @@ def beside_nearest(spots: Floats, near: Indices) -> Floats:
 
 
 @_compiled
+def counted(spots: Floats, side: int) -> Floats:
+    """A square grid on which each spot is shared among the four nodes around it."""
+    grid = np.zeros((side, side), np.float32)
+    for x, y in spots:
+        for i in (int(x), int(x) + 1):
+            for j in (int(y), int(y) + 1):
+                grid[i, j] += (1 - abs(x - i)) * (1 - abs(y - j))
+    return grid
+
+
+@_compiled
+def log_slopes(grid: Floats, spots: Floats) -> Floats:
+    """The gradient of the grid's logarithm at each spot."""
+    slopes = np.empty_like(spots)
+    for at in range(len(spots)):
+        x, y = spots[at, 0], spots[at, 1]
+        height = along_x = along_y = 0.0
+        for i in (int(x), int(x) + 1):
+            for j in (int(y), int(y) + 1):
+                share = (1 - abs(x - i)) * (1 - abs(y - j))
+                height += share * grid[i, j]
+                along_x += share * (grid[i + 1, j] - grid[i - 1, j]) / 2
+                along_y += share * (grid[i, j + 1] - grid[i, j - 1]) / 2
+        slopes[at, 0], slopes[at, 1] = along_x / height, along_y / height
+    return slopes
+
+
+@_compiled
 def least_stress(layout: Floats, targets: Floats, starts: Indices, steps: int) -> Floats:
     """Places whose distances to the layout, (2, m), approach the targets, (objects, m)."""
     xs, ys = layout[0], layout[1]

@@ -69,6 +69,14 @@ def drawn(n: int, count: int, seed: int) -> Indices:
     return np.random.default_rng([seed, n]).choice(n, min(count, n), replace=False)
 
 
+def typical_of_many(dissimilarities: Dissimilarities) -> float:
+    """`typical_value`, without whole rows of many objects."""
+    if fits_in_full(dissimilarities):
+        return typical_value(dissimilarities)
+    some = drawn(len(dissimilarities), MOST_IN_FULL, seed=0)
+    return typical_value(_without_overrides(dissimilarities).subset(some))
+
+
 def strips(dissimilarities: Dissimilarities, n_rows: int, n_columns: int) -> list[slice]:
     """Slices of rows whose true entries Cancel can wait for."""
     if is_stored(dissimilarities):
@@ -129,7 +137,7 @@ def factored_squares(dissimilarities: Dissimilarities, progress: Progress) -> Sq
     plain, step = _without_overrides(dissimilarities), Step(0, "Preparing the landmarks")
     if not is_factored(plain):
         plain = with_landmarks(plain, _LANDMARKS, heartbeat=lambda: progress(step))
-    geometry = Geometry("squared", typical_value(plain))
+    geometry = Geometry("squared", typical_of_many(plain))
     if isinstance(plain, Landmarked):
         places = plain.places(geometry, lambda: progress(step))
         return Squares(

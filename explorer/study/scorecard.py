@@ -1,6 +1,7 @@
 """A model's scores, each named for what it is, and what a step did to them."""
 
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from explorer.study.data_edits import before_cleaning, changed_labels, excluded_
 from explorer.study.readout import Readout, class_codes
 
 _NEARLY_WHOLE = 0.9
+# Each step of a drag is scored, and must not compare all labels again.
+_CLEANING: WeakKeyDictionary[Dataset, tuple[int, int, Dataset | None]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,9 @@ class Effect:
 def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
     """`checked` says that the model has never seen the check set."""
     data = readout.data
-    relabelled, excluded = len(changed_labels(data)), len(excluded_objects(data))
-    original = as_opened(data)
+    if data not in _CLEANING:
+        _CLEANING[data] = len(changed_labels(data)), len(excluded_objects(data)), as_opened(data)
+    relabelled, excluded, original = _CLEANING[data]
 
     def score(among: Mask) -> Score | None:
         if (value := _accuracy(readout, data, among)) is None:

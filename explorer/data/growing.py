@@ -122,7 +122,12 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
         assert arrival.rows is not None and arrival.among is not None
         grown = _bordered(data.dissimilarities, np.hstack([arrival.rows, arrival.among]), rest)
         objects = data.objects and _with_absent(data.objects, len(names))
-    approximation_of(grown, within(progress, 1, 1))
+    approximation = approximation_of(grown, within(progress, 1, 1))
+    if approximation and not isinstance(data.dissimilarities, Landmarked):
+        notes += (
+            f"All pairs no longer fit in memory, so {approximation.landmarks:,} landmarks now "
+            "stand in for them.",
+        )
     named = arrival.names is not None
     return Addition(names, arrival.labels, arrival.columns, named, grown, objects, recipe, notes)
 

@@ -61,7 +61,7 @@ def chromosomes():
 
 
 def suite():
-    print("5-fold, patches of an eighth: whole matrix, fit, partial_fit sorted by class")
+    print("5-fold, patches of a tenth of the set: whole matrix, fit, partial_fit sorted by class")
     for path in sorted((reference() / "data" / "suite").glob("*.npz")):
         D, y, _ = shuffled_suite_set(path.stem)
         if len(y) > 400 and path.stem != "chromosomes":

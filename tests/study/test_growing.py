@@ -8,7 +8,7 @@ from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.cli.main import main
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.landmarks import Landmarked
-from explorer.data import memory
+from explorer.data import memory, planning
 from explorer.data.dataset import Dataset
 from explorer.data.items import picked
 from explorer.data.measuring import dissimilarities_of, to_training
@@ -218,8 +218,18 @@ def test_a_large_study_recalls_only_a_sample(old, new, monkeypatch):
     assert len(sizes) == 3 and max(sizes) < 60 and accuracy(study) > 0.95
 
 
-def test_a_matrix_that_no_longer_fits_is_refused(old, new, monkeypatch):
+def test_a_matrix_that_no_longer_fits_gives_way_to_landmarks_or_is_refused(
+    old, new, monkeypatch, tmp_path
+):
     study = opened(old)
+    study.train(RelationalGLVQ(1))
+    monkeypatch.setattr(planning, "_USUAL_COUNT", 20)
+    monkeypatch.setattr(memory, "installed_bytes", lambda: 200_000)
+    notes = study.add_objects(new).notes
+    assert isinstance(study.data.dissimilarities, Landmarked) and "20 landmarks" in notes[0]
+    monkeypatch.undo()
+    assert accuracy(reopened(study, tmp_path)) > 0.95
+    study.undo()
     monkeypatch.setattr(memory, "installed_bytes", lambda: 50_000)
     with pytest.raises(InputError, match="too large"):
         study.add_objects(new)

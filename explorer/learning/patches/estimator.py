@@ -46,10 +46,10 @@ class PatchEstimator(RelationalEstimator):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Learn from `X`, read as `metric` says. None or "" in `y` is an unlabelled object."""
-        for name in ("_held", "_carried", "_fitted_on", "_local"):
-            self.__dict__.pop(name, None)
         if self.patch_size is None:
             dissimilarities, codes = self._fit_whole(X, y, groups)
+            for name in ("_held", "_carried", "_local"):
+                self.__dict__.pop(name, None)
             # Most models are never continued, so their exemplars are drawn only when asked for.
             self._fitted_on = dissimilarities, codes, groups
             if self.metric == "kernel":

@@ -12,12 +12,12 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, within
-from explorer.learning.clusters.nearest import neighbours_among, points_of
+from explorer.learning.clusters.nearest import neighbours_among, points_of, tree_points
 from explorer.learning.clusters.sampling import thinned
 
 _MOST_DIMENSIONS = 4.5
 _PROBES, _LINKS, _WITNESSED = 200, 10, 3
-_MOST_COUNTED, _USUAL_NEIGHBOURS = 100_000, 40
+_MOST_COUNTED, _COUNTED_WITHOUT_TREE, _USUAL_NEIGHBOURS = 100_000, 20_000, 40
 _SMALL_CLUSTER, _FEWEST_NEIGHBOURS = 0.0015, 12
 _COARSELY_COUNTED, _COARSE_NEIGHBOURS, _FEWEST_PATCHES = 10_000, 250, 20
 # In standard errors, beyond the range that chance gives. Set on clouds, lines and rings.
@@ -68,7 +68,8 @@ def densities_of(
 
     Many neighbours show shallow valleys, but hide clusters of fewer objects.
     """
-    copies, n = np.bincount(originals)[order], min(len(originals), _MOST_COUNTED)
+    most_counted = _COUNTED_WITHOUT_TREE if tree_points(dissimilarities) is None else _MOST_COUNTED
+    copies, n = np.bincount(originals)[order], min(len(originals), most_counted)
     grain = _grain(points_of(dissimilarities), order[:_COARSELY_COUNTED])
 
     def density(count: int, most: int) -> Density:
@@ -83,20 +84,21 @@ def densities_of(
 
     if len(order) < 4 * _USUAL_NEIGHBOURS:
         return []
-    usual = density(max(_USUAL_NEIGHBOURS, int(n**0.5 / 3)), _MOST_COUNTED)
+    usual = density(max(_USUAL_NEIGHBOURS, int(n**0.5 / 5)), most_counted)
     if usual.dimensions > _MOST_DIMENSIONS:
         return []
     densities = [usual]
     if (coarse := min(_COARSE_NEIGHBOURS, len(order) // _FEWEST_PATCHES)) > usual.count:
         densities.append(density(coarse, _COARSELY_COUNTED))
     if (fine := max(_FEWEST_NEIGHBOURS, int(n * _SMALL_CLUSTER))) < _USUAL_NEIGHBOURS:
-        densities.append(density(fine, _MOST_COUNTED))
+        densities.append(density(fine, most_counted))
     return densities
 
 
 def basins_of(densities: list[Density], sample: Indices, progress: Progress) -> Indices:
     """The basin of each object of the sample, by the density that shows most."""
-    best, small = np.zeros(len(sample), np.intp), 2 * _USUAL_NEIGHBOURS * len(sample)
+    best: Indices = np.zeros(len(sample), np.intp)
+    small = 2 * _USUAL_NEIGHBOURS * len(sample)
     for done, density in enumerate(densities):
         stage = within(progress, done / len(densities), (done + 1) / len(densities))
         basins = _basins(density, sample, stage)

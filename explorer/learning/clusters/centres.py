@@ -39,7 +39,7 @@ def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering)
         # Each object of a prototype is measured against all others, at every turn of sigma.
         largest = largest if is_cheap(dissimilarities) else _CORE_SIZES[0]
     for cluster in range(clustering.count):
-        members = np.flatnonzero(clustering.labels == cluster)
+        members: Indices = np.flatnonzero(clustering.labels == cluster)
         inside = members[~clustering.outliers[members]]
         members = thinned(inside if len(inside) else members, most)
         candidates = members[:: -(-len(members) // _MOST_CANDIDATES)]

@@ -33,6 +33,12 @@ def points_of(dissimilarities: Dissimilarities) -> Floats | None:
     return None
 
 
+def tree_points(dissimilarities: Dissimilarities) -> Floats | None:
+    """The points, if they have few enough features for a KD-tree."""
+    points = points_of(dissimilarities)
+    return points if points is not None and points.shape[1] <= _TREE_DIMENSIONS else None
+
+
 def is_cheap(dissimilarities: Dissimilarities) -> bool:
     """Whether every object can be compared with thousands of others."""
     cost = pair_seconds(dissimilarities)
@@ -46,8 +52,7 @@ def evenly_spread(dissimilarities: Dissimilarities, objects: Indices, size: int)
     """
     from scipy.spatial import KDTree
 
-    points = points_of(dissimilarities)
-    if points is None or points.shape[1] > _TREE_DIMENSIONS:
+    if (points := tree_points(dissimilarities)) is None:
         return np.arange(size)
     along = KDTree(points[objects], balanced_tree=False, compact_nodes=False).indices
     return np.sort(along[(2 * np.arange(size) + 1) * len(objects) // (2 * size)])

@@ -49,7 +49,7 @@ class Sample:
 
 
 def sample_of(dissimilarities: Dissimilarities, progress: Progress = silent) -> Sample:
-    objects = np.arange(len(dissimilarities))
+    objects: Indices = np.arange(len(dissimilarities))
     if is_small(dissimilarities) and not isinstance(dissimilarities, Landmarked):
         return Sample(objects, dissimilarities)
     objects = thinned(objects, affordable(dissimilarities, _JUDGED_SAMPLE))

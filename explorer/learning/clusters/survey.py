@@ -1,6 +1,7 @@
 """Which objects are copies of others, and a figure for each by which to put them in order."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, pair_seconds, typical_value
@@ -57,11 +58,9 @@ def _fingerprints(dissimilarities: Dissimilarities, progress: Progress) -> Float
     return prints
 
 
-def _mixed(table: Floats) -> Floats:
+def _mixed(table: NDArray[np.number]) -> Floats:
     """Column by column, since a matrix product may round equal rows differently."""
-    sums = np.zeros(len(table))
-    for weight, column in zip(
-        np.random.default_rng(0).random(table.shape[1]), table.T, strict=True
-    ):
-        sums += weight * column
+    sums, rng = np.zeros(len(table)), np.random.default_rng(0)
+    for column in table.T:
+        sums += rng.random() * column
     return sums

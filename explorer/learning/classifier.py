@@ -41,7 +41,7 @@ def learn_classifier(
     prototype to that many objects. `steps` is about how many the `trainer` takes, for progress.
     With an automatic number, prototypes that decide nothing are dropped at the end.
     """
-    _require_two_classes(codes, classes)
+    require_two_classes(codes, classes)
     reporter = Reporter(progress)
     # Every training starts from the same seed, so the search compares settings and not luck.
     seed = rng.integers(2**31)
@@ -89,7 +89,7 @@ def learn_classifier(
     return model
 
 
-def _require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:
+def require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:
     present = np.unique(codes[codes >= 0])
     if len(present) == 0:
         raise InputError(

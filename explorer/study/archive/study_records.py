@@ -69,6 +69,7 @@ _MODEL = record(
             n_objects=COUNT,
             classes=shared("classes", several(TEXT, partial(np.array, dtype=str))),
             costs=shared("costs", several(NUMBER)),
+            exact_up_to=since(2, COUNT),
         ),
         fitting.model,
         "a prototype does not fit its model",

@@ -8,6 +8,7 @@ _HOMES = {
     "Cancelled": "core.progress",
     "Dataset": "data.dataset",
     "InputError": "core.errors",
+    "MatrixMoved": "study.archive.links",
     "RelationalGLVQ": "learning.estimators",
     "RelationalNeuralGas": "learning.estimators",
     "SupportVectorClustering": "learning.clusters.estimator",

@@ -18,6 +18,11 @@ else:
     pytest_plugins = ["pytestqt.plugin"]
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _private_cache(tmp_path_factory):
+    os.environ["EXPLORER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 def pytest_terminal_summary(terminalreporter):
     if QT_PROBLEM:
         terminalreporter.write_line(f"The window's tests were left out: {QT_PROBLEM}")

@@ -18,11 +18,11 @@ def free_bytes() -> float:
 def require_room(
     n_bytes: float, remedy: str = "Open fewer objects, or use a larger computer."
 ) -> None:
-    """Refuse values that would take more than half the memory: training needs a second copy."""
+    """Refuse values that would take more than half the memory: the work on them needs room too."""
     if n_bytes > installed_bytes() / 2:
         raise InputError(
             f"The matrix is too large for this computer's memory: it takes {size_text(n_bytes)}, "
-            f"and training as much again. {remedy}"
+            f"and at most half of the memory is used for it. {remedy}"
         )
 
 

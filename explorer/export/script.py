@@ -16,10 +16,12 @@ import explorer
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import file_stem
+from explorer.data.approximating import approximation_of
 from explorer.data.dataset import Dataset
 from explorer.data.examples import EXAMPLES
 from explorer.data.importing import ImportOptions
 from explorer.data.labels import with_classes
+from explorer.data.planning import FEW_OBJECTS
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.study.data_editing import CHECK_SHARE
 from explorer.study.data_edits import DataEdits, check_set, edited
@@ -110,6 +112,10 @@ def _loading(
         if callable(recipe.measure):
             return []
         options |= {"measure": recipe.measure, "prepare": recipe.steps, **recipe.settings}
+        if rough := approximation_of(base.dissimilarities):
+            options["landmarks"] = rough.landmarks
+        elif len(base) > FEW_OBJECTS:
+            options["landmarks"] = None
         if remeasured:
             options["content"] = base.objects.kind
         elif isinstance(table := given.get("substitution"), str | os.PathLike):

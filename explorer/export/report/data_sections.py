@@ -14,7 +14,6 @@ from explorer.data.dataset import Dataset
 from explorer.data.measures.costs import cost_table
 from explorer.data.measuring import describe
 from explorer.data.objects import KIND_TITLES
-from explorer.export.report import large
 from explorer.export.report.blocks import (
     Block,
     Fact,
@@ -90,23 +89,20 @@ def class_sizes(data: Dataset) -> dict[str, int]:
 
 
 def health_section(study: Study, progress: Progress) -> Section:
-    found = findings(study.data, large.health_for(study, progress))
+    found = findings(study.data, study.health(progress))
     return Section("Health", [Facts([Fact(f.title, f.figure, f.meaning) for f in found])])
 
 
-def doubtful_labels(study: Study, progress: Progress) -> list[Suggestion] | None:
-    """None where they were not looked for."""
-    if len(class_sizes(study.data)) < 2 or study.data.trainable.sum() > large.MOST_IN_FULL:
-        return None
-    return [each for each in study.worth_a_look(progress) if each.kind == "label"]
+def strays_section(strays: list[Suggestion]) -> Section | None:
+    shown = strays[:_MOST_DOUBTS]
+    columns = (Cells("Object", [s.title for s in shown]), Cells("Why", [s.reason for s in shown]))
+    title = f"The first {len(shown)} of {len(strays):,}" * (len(strays) > len(shown))
+    return Section("Odd objects", [Sheet(title, columns)]) if strays else None
 
 
-def doubts_section(data: Dataset, doubts: list[Suggestion] | None) -> Section | None:
+def doubts_section(data: Dataset, doubts: list[Suggestion]) -> Section | None:
     if len(class_sizes(data)) < 2:
         return None
-    if doubts is None:
-        text = f"They were not looked for: a report does so up to {large.MOST_IN_FULL:,} objects."
-        return Section("Doubtful labels", [Text(text)])
     if not doubts:
         return Section("Doubtful labels", [Text("No label stood out as doubtful.")])
     shown = doubts[:_MOST_DOUBTS]

@@ -7,7 +7,8 @@ from typing import Any
 
 from explorer.charts.evaluation_sheets import protocol
 from explorer.charts.group_words import group_protocol
-from explorer.core.wording import counted, listed, quoted
+from explorer.core.wording import counted, listed, percent, quoted
+from explorer.data.approximating import approximation_of
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
 from explorer.data.preparation import STEPS
@@ -66,6 +67,13 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
     edits, classes = state.edits, data.classes
     if data.recipe:
         yield from _measuring(data, data.recipe)
+        if rough := approximation_of(data.dissimilarities):
+            error = f", with a mean error of {percent(rough.error or 0, 1)} on sampled pairs"
+            yield (
+                f"Each object was compared with {rough.landmarks:,} landmarks, and the other pairs "
+                f"were approximated by the Nyström method {cite('nystrom')}"
+                f"{error * (rough.error is not None)}."
+            )
     else:
         source = "similarities, converted to dissimilarities"
         source = source if data.kind == "similarity" else "dissimilarities"

@@ -32,6 +32,8 @@ def model_methods(lineage: Lineage) -> Iterator[str]:
             "prototypes on as weighted exemplars; the final ones were made from the last patch "
             "and those exemplars."
         )
+    if isinstance(count := first.settings.get("n_landmarks"), int):
+        yield f"Training saw the dissimilarities to {count:,} landmarks only {cite('nystrom')}."
     if "random_state" in first.settings:
         seed = first.settings["random_state"]
         fixed = isinstance(seed, int | np.integer)

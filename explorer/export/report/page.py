@@ -16,13 +16,12 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.export.report.blocks import Block, Heading, Items, Section, Text, is_brief, meanings
 from explorer.export.report.data_sections import (
     data_section,
-    doubtful_labels,
     doubts_section,
     edits_section,
     health_section,
+    strays_section,
 )
 from explorer.export.report.figures import overview
-from explorer.export.report.large import mappable
 from explorer.export.report.methods import methods, program
 from explorer.export.report.references import cited_in
 from explorer.export.report.result_sections import (
@@ -51,7 +50,7 @@ def save_report(
     left out. `remarks` end the summary.
     """
     require_html(path := Path(path))
-    sections = _sections(study, mappable(_whole_view(study, showing)), remarks, progress)
+    sections = _sections(study, _whole_view(study, showing), remarks, progress)
     progress(Step(0.98, "Writing the report"))
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (_ASSETS / name).read_text("utf-8")),
@@ -94,19 +93,21 @@ def _sections(
     scores = study.scores_of(showing.readout) if showing.readout else Scorecard()
     health = health_section(study, within(progress, 0, 0.15))
     figures = overview(showing, within(progress, 0.15, 0.65))
-    doubts = doubtful_labels(study, within(progress, 0.65, 0.75))
+    suggestions = study.worth_a_look(within(progress, 0.65, 0.75))
+    doubts, strays = ([s for s in suggestions if s.kind == kind] for kind in ("label", "stray"))
     paragraphs = methods(study, figures.maps, figures.has_tree, figures.basis)
     described: list[Block] = [Text(paragraph, "methods") for paragraph in paragraphs]
     if references := cited_in(" ".join(paragraphs)):
         described += [Heading("References"), Items(references, "references")]
     sections = (
-        summary_section(showing, scores, len(doubts or ()), remarks),
+        summary_section(showing, scores, len(doubts), remarks),
         data_section(study),
         health,
         figures.section,
         model_section(showing, scores, within(progress, 0.75, 0.9)),
         evaluation_section(showing, within(progress, 0.9, 0.98)),
         doubts_section(study.data, doubts),
+        strays_section(strays),
         edits_section(study),
         Section("Methods", described),
     )

@@ -46,6 +46,11 @@ REFERENCES = {
         "Singh M, Pannu HS. Support vector clustering with RBF Gaussian kernel parameter "
         "optimization.",
     ),
+    "nystrom": Reference(
+        "Williams and Seeger 2001",
+        "Williams C, Seeger M (2001). Using the Nyström method to speed up kernel machines. "
+        "Advances in Neural Information Processing Systems 13: 682–688.",
+    ),
     "pcoa": Reference(
         "Gower 1966",
         "Gower JC (1966). Some distance properties of latent root and vector methods used in "

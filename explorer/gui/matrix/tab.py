@@ -40,7 +40,12 @@ class MatrixTab(QFrame):
         )
         card = scrolling(self.health)
         card.setFixedWidth(_CARD_DIGITS * self.fontMetrics().horizontalAdvance("0"))
-        plot = column(controls, frame(column(self.view)), spacing=0)
+        # Of fixed height: its text follows the zoom, which follows the room that is left.
+        self.caption = label(role="quiet", wrap=True)
+        self.caption.setFixedHeight(2 * self.fontMetrics().height() + 4)
+        self.caption.setIndent(6)
+        self.view.captioned.connect(self.caption.setText)
+        plot = column(controls, frame(column(self.view)), self.caption, spacing=0)
         plot.setStretch(1, 1)
         self.setLayout(row(plot, card, spacing=0))
         workspace.model_changed.connect(self._start_over)

@@ -1,6 +1,7 @@
 """The heat map, sampled anew for each zoom."""
 
 import numpy as np
+from PySide6.QtCore import Signal
 
 from explorer.charts.descriptions import object_class
 from explorer.charts.heat_map import HeatMap, heat_map_chart, selection_layers
@@ -13,6 +14,8 @@ _NAME_DIGITS, _FEWEST_CELLS = 13, 8
 
 
 class HeatMapView(ExplorableView):
+    captioned = Signal(str)
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Heat map")
         self.heat: HeatMap | None = None
@@ -51,7 +54,8 @@ class HeatMapView(ExplorableView):
         viewport = self.data_viewport()
         if self.heat and min(viewport.width, viewport.height) > 0:
             size = (viewport.width, viewport.height)
-            self.redraw_chart(heat_map_chart(self.heat, viewport.bounds, *size))
+            self.redraw_chart(chart := heat_map_chart(self.heat, viewport.bounds, *size))
+            self.captioned.emit(chart.caption)
             self._show_selection()
 
     def _show_selection(self) -> None:

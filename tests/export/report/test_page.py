@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,10 +17,10 @@ from explorer.charts.pictures import painter_for
 from explorer.core.progress import Cancelled
 from explorer.core.wording import percent
 from explorer.data.examples import EXAMPLES
-from explorer.export.report import large
 from explorer.export.report.data_sections import summarised
 from explorer.export.report.page import save_report
 from explorer.export.report.pictures import PICTURE_WIDTH, picture_address
+from explorer.export.script import python_lines
 from explorer.study.selection import Selection
 from tests.samples import blobs
 
@@ -189,17 +190,16 @@ def test_every_kind_of_object_has_a_picture(key):
     assert len(ElementTree.fromstring(decoded(picture_address(chart)))) == len(chart.layers)
 
 
-def test_large_data_are_mapped_from_a_sample(report, monkeypatch):
-    monkeypatch.setattr(large, "MOST_IN_FULL", 1000)
-    monkeypatch.setattr(large, "SAMPLE", 200)
-    data = blobs(per_class=400)
-    study = explorer.Study(data)
+def test_an_approximation_is_in_the_methods_and_in_the_python_lines(report):
+    source = Path(__file__).parents[3] / "datasets" / "bands.csv"
+    study = explorer.Study(explorer.load(source, landmarks=60))
     study.train(explorer.RelationalGLVQ(1, geometry="given"))
-    page = report(study)
-    assert not study.state.atlas.projections
-    assert "computed from 200 of the objects" in page.sections["Methods"]
-    assert "(estimate)" in page.sections["Health"]
-    assert "not looked for" in page.sections["Doubtful labels"]
+    assert (
+        "60 landmarks, and the other pairs were approximated" in report(study).sections["Methods"]
+    )
+    made = {}
+    exec(python_lines(study, source), made)
+    assert (made["study"].model.coefficients_ == study.model.coefficients_).all()
 
 
 def test_cancelling_leaves_the_earlier_file(study, tmp_path):

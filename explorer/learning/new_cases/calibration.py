@@ -89,7 +89,7 @@ def calibrate_clusters(context: Context, count: int, progress: Progress) -> Cali
     tested = objects[:: 1 + len(objects) // (2 * _ENOUGH_HELD_OUT)]
     sets = replicate_sets(context)
     labels, to_nearest = np.empty(len(tested), np.intp), np.empty(len(tested))
-    for part in row_blocks(len(tested), len(sets)):
+    for part in row_blocks(len(tested), len(objects)):
         progress(Step(part.start / len(tested), TEXT))
         rows = context.dissimilarities.block(tested[part], objects).astype(np.float64)
         rows[sets[tested[part], None] == sets[objects]] = np.inf

@@ -8,8 +8,8 @@ from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.progress import within
-from explorer.data.approximating import tells_exactness
-from explorer.data.measuring import ON_DEMAND
+from explorer.data.recipes.approximating import tells_exactness
+from explorer.data.recipes.measuring import ON_DEMAND
 from explorer.data.writers import write_matrix
 from explorer.study.data_edits import active_part
 

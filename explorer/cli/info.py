@@ -9,9 +9,9 @@ from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.progress import within
 from explorer.core.wording import counted
-from explorer.data.approximating import approximation_of
 from explorer.data.dataset import Dataset
-from explorer.data.measuring import describe
+from explorer.data.recipes.approximating import approximation_of
+from explorer.data.recipes.measuring import describe
 from explorer.learning.health import Health
 from explorer.study.data_edits import active_part
 

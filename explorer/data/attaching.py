@@ -13,11 +13,11 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
+from explorer.data.files.source import opened
 from explorer.data.names import case_notes
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import object_reader_for
 from explorer.data.object_readers.found import Request
-from explorer.data.source import opened
 
 _NOTE_PREFIX = "Attached objects: "
 

@@ -14,7 +14,7 @@ from explorer.data.categories import Categories, categories
 from explorer.data.looks import Look
 from explorer.data.memory import require_room
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe
+from explorer.data.recipes.recipe import Recipe
 
 _INSTEAD_OF_THE_MATRIX = (
     "Give learners the dataset's dissimilarities instead, or take parts with "

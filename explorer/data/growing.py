@@ -14,20 +14,25 @@ from explorer.core.landmarks import Basis, Landmarked
 from explorer.core.progress import Progress, Step, within
 from explorer.core.vectors import Vectors
 from explorer.core.wording import counted, listed, quoted
-from explorer.data.approximating import approximation_of, by_landmarks, exact_note, tells_exactness
 from explorer.data.dataset import Dataset
-from explorer.data.items import cells, is_table, joined, naming
 from explorer.data.labels import group_column_of, one_spelling
-from explorer.data.measured import Measured, measured_on_demand
 from explorer.data.memory import new_square
 from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.in_memory import no_measure
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.reading import arrived
-from explorer.data.new_objects import conformed, unused_columns, with_categories_of
 from explorer.data.objects import Objects
-from explorer.data.planning import plan_for
-from explorer.data.recipe import Recipe
+from explorer.data.objects.conforming import conformed, unused_columns, with_categories_of
+from explorer.data.objects.items import cells, is_table, joined, naming
+from explorer.data.recipes.approximating import (
+    approximation_of,
+    by_landmarks,
+    exact_note,
+    tells_exactness,
+)
+from explorer.data.recipes.measured import Measured, measured_on_demand
+from explorer.data.recipes.planning import plan_for
+from explorer.data.recipes.recipe import Recipe
 
 # Enough known names to tell a table of dissimilarities from one of objects.
 _NAMES_TRIED = 50

@@ -13,20 +13,20 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.gaps import REMEDIES
-from explorer.data.label_table import Joined, joined_table
+from explorer.data.files.source import Source, opened
+from explorer.data.files.tables import cell_rows
 from explorer.data.labels import ColumnChoice, candidates, chosen_columns, with_classes
+from explorer.data.labels.table import Joined, joined_table
+from explorer.data.matrices.gaps import REMEDIES
+from explorer.data.matrices.repairs import repaired
+from explorer.data.matrices.written import Kind, NotAMatrix
 from explorer.data.object_readers.corners import Corner, matrix_corner, objects_corner
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import object_reader_for
 from explorer.data.object_readers.found import Reading, Request
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
 from explorer.data.readers import reader_for
-from explorer.data.readers.tables import cell_rows
-from explorer.data.recipe import Recipe
-from explorer.data.repairs import repaired
-from explorer.data.source import Source, opened
-from explorer.data.written import Kind, NotAMatrix
+from explorer.data.recipes.recipe import Recipe
 
 Content = Literal["matrix"] | ObjectKind
 
@@ -88,7 +88,7 @@ class Understanding:
         assert self._dataset is not None
         if self.objects is None:
             return self._dataset
-        from explorer.data.measuring import default_recipe, measured
+        from explorer.data.recipes.measuring import default_recipe, measured
 
         return measured(self._dataset, recipe or default_recipe(self.objects), progress, landmarks)
 

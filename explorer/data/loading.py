@@ -10,7 +10,7 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.importing import Content, Importer, ImportOptions, Understanding
-from explorer.data.written import Kind
+from explorer.data.matrices.written import Kind
 
 Measure = str | Callable[[Any, Any], float]
 
@@ -63,7 +63,7 @@ def load(
         progress(Step(1, "Joining the labels"))
         return understood.finish()
 
-    from explorer.data.measuring import recipe_for
+    from explorer.data.recipes.measuring import recipe_for
 
     if isinstance(measure, str) and content is None:
         understood = _fitting(importer, options, understood, measure)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted
-from explorer.data.written import WrittenMatrix
+from explorer.data.matrices.written import WrittenMatrix
 
 _FORMULA = re.compile(r"'*[=+@-](?![\d.]*$)|'*=")
 _R_RESERVED = {"NA", "NaN", "NULL", "Inf", "TRUE", "FALSE", "if", "else", "for", "in", "next"}

@@ -8,12 +8,12 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
-from explorer.data.items import UnfitObject, naming, picked, require_complete
 from explorer.data.measures import MEASURES, MeasureName, checked_settings, measure_key
 from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe
+from explorer.data.objects.items import UnfitObject, naming, picked, require_complete
+from explorer.data.recipes.recipe import Recipe
 
 
 def pairwise(

@@ -20,10 +20,10 @@ from explorer.core.landmarks import true_entries
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.measured import Measured
 from explorer.data.memory import size_text
 from explorer.data.names import guarded
 from explorer.data.readers.grid import LARGE_CELLS
+from explorer.data.recipes.measured import Measured
 
 MATRIX_FORMATS = {
     "csv": (".csv",),
@@ -182,7 +182,7 @@ def _write_rows(
 def _as_text(row: NDArray[np.number], separator: str) -> bytes:
     """A large matrix is read back as float32, so only then are a float32's digits enough."""
     if len(row) > _MOST_WITHOUT_COMPILING:
-        from explorer.data.decimals import joined
+        from explorer.data.matrices.decimals import joined
 
         single = row.dtype == np.float32 and len(row) ** 2 > LARGE_CELLS
         if text := joined(row, separator, single):  # type: ignore[arg-type]

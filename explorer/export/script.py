@@ -16,12 +16,12 @@ import explorer
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import file_stem
-from explorer.data.approximating import approximation_of
 from explorer.data.dataset import Dataset
 from explorer.data.examples import EXAMPLES
 from explorer.data.importing import ImportOptions
 from explorer.data.labels import with_classes
-from explorer.data.planning import FEW_OBJECTS
+from explorer.data.recipes.approximating import approximation_of
+from explorer.data.recipes.planning import FEW_OBJECTS
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.study.data_editing import CHECK_SHARE
 from explorer.study.data_edits import DataEdits, check_set, edited

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.charts.placement import shortened
 from explorer.core.wording import counted
-from explorer.data.approximating import is_approximate
 from explorer.data.measures import MEASURES
-from explorer.data.measuring import describe
+from explorer.data.recipes.approximating import is_approximate
+from explorer.data.recipes.measuring import describe
 from explorer.gui.importing.opener import Opener
 from explorer.gui.widgets import Fold, button, column, heading, label, tip
 from explorer.gui.workspace import Workspace

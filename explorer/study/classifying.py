@@ -12,10 +12,10 @@ from explorer.core.errors import InputError
 from explorer.core.landmarks import landmarked
 from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
-from explorer.data.items import is_table
 from explorer.data.new_cases.arrival import Holds
 from explorer.data.new_cases.reading import read_new_cases
 from explorer.data.objects import Objects
+from explorer.data.objects.items import is_table
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
 from explorer.learning.model import NO_CLASS, Model

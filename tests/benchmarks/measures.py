@@ -14,9 +14,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.parallel import THREADS_VARIABLE
 from explorer.data.measures.costs import cost_table, resolved_costs
-from explorer.data.measuring import default_recipe, describe, dissimilarities_of, recipe_for
 from explorer.data.objects import Objects
 from explorer.data.pairwise import pairwise
+from explorer.data.recipes.measuring import default_recipe, describe, dissimilarities_of, recipe_for
 from tests.benchmarks.harness import reference, report
 
 RAW = reference() / "data" / "raw"

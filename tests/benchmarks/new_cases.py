@@ -17,8 +17,8 @@ from sklearn.model_selection import StratifiedKFold
 import explorer
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.data.dataset import Dataset
-from explorer.data.measuring import to_training
 from explorer.data.objects import Objects
+from explorer.data.recipes.measuring import to_training
 from explorer.learning.new_cases.columns import judge
 from explorer.study.classifying import calibration_of
 from tests.benchmarks.harness import reference, report, shuffled_suite_set

@@ -13,9 +13,9 @@ from sklearn.model_selection import StratifiedKFold
 from explorer import RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.data.dataset import Dataset
-from explorer.data.measured import measured_on_demand
-from explorer.data.measuring import default_recipe
 from explorer.data.objects import Objects
+from explorer.data.recipes.measured import measured_on_demand
+from explorer.data.recipes.measuring import default_recipe
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 from tests.benchmarks.large_data import strings
 

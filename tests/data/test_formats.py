@@ -11,13 +11,13 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, load
 from explorer.core.progress import silent
-from explorer.data import archives
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.files import archives
+from explorer.data.files.source import opened
+from explorer.data.files.tables import cell_rows, decimal_mark
+from explorer.data.matrices.repairs import repaired
+from explorer.data.matrices.written import NotAMatrix
 from explorer.data.readers import counted_rows, reader_for
-from explorer.data.readers.tables import cell_rows, decimal_mark
-from explorer.data.repairs import repaired
-from explorer.data.source import opened
-from explorer.data.written import NotAMatrix
 from tests.data import specimens
 from tests.data.specimens import NAMES, ORDERED, PAIRS, SPECIMENS, TABLE, TEXTS, D, text, workbook
 

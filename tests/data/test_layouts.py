@@ -9,9 +9,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, load
 from explorer.core.progress import silent
+from explorer.data.files.source import opened as opened_source
+from explorer.data.matrices.repairs import repaired
 from explorer.data.readers import delimited, grid, reader_for
-from explorer.data.repairs import repaired
-from explorer.data.source import opened as opened_source
 
 WORDS = ["alder", "E. coli 2", "001", "NA", "1e5", "3.10", 'a,b;"c"', "=1+1", "#7", "Tromsø"]
 NAMES = {

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from explorer.data.measured import measured_on_demand
 from explorer.data.measures import MEASURES, blocks
-from explorer.data.measuring import dissimilarities_of, recipe_for
 from explorer.data.objects import Objects
+from explorer.data.recipes.measured import measured_on_demand
+from explorer.data.recipes.measuring import dissimilarities_of, recipe_for
 
 N = 70
 RNG = np.random.default_rng(0)

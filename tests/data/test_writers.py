@@ -8,8 +8,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import Cancelled, InputError, load
 from explorer.core.dissimilarities import DenseMatrix
-from explorer.data import decimals, writers
+from explorer.data import writers
 from explorer.data.dataset import Dataset
+from explorer.data.matrices import decimals
 from explorer.data.writers import MATRIX_FORMATS, write_matrix
 
 AWKWARD = (

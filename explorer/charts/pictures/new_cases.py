@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from explorer.charts.pictures import Painter, painter_for
-from explorer.data.items import joined
+from explorer.data.objects.items import joined
 from explorer.study.new_cases import NewCases
 
 

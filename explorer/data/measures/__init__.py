@@ -11,7 +11,7 @@ from explorer.data.measures import compression, dtw, edit, gower, images, peaks,
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
 from explorer.data.objects import KIND_TITLES, ObjectKind
-from explorer.data.recipe import Setting
+from explorer.data.recipes.recipe import Setting
 
 MEASURES: dict[str, Measure] = {
     "edit": edit.EDIT,

@@ -8,7 +8,7 @@ from explorer.data.measures import measure_of
 from explorer.data.measures.blocks import awaited
 from explorer.data.measures.measure import Comparison
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe
+from explorer.data.recipes.recipe import Recipe
 
 
 def comparison_of(

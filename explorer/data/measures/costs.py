@@ -12,7 +12,7 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
-from explorer.data.source import opened
+from explorer.data.files.source import opened
 
 BLOSUMS = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90")
 _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
@@ -99,7 +99,7 @@ def _cost(pair: tuple[Any, Any], value: Any) -> float:
 
 
 def _read(path: Path) -> dict[tuple[str, str], str]:
-    from explorer.data.readers.tables import cell_rows
+    from explorer.data.files.tables import cell_rows
 
     rows: list[list[str]] = []
     with opened(path) as source:

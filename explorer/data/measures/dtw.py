@@ -3,11 +3,11 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.items import lengths, require_known
 from explorer.data.measures.lanes import aligned, interleaved, starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
-from explorer.data.recipe import Setting
+from explorer.data.objects.items import lengths, require_known
+from explorer.data.recipes.recipe import Setting
 
 
 def _compare(objects: Objects, known: Objects, window: int | None) -> Comparison:

@@ -8,12 +8,12 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.wording import listed
-from explorer.data.items import UnfitObject, lengths
 from explorer.data.measures.costs import BLOSUMS, CostTable, cost_table, resolved_costs
 from explorer.data.measures.lanes import aligned, interleaved, starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
-from explorer.data.recipe import Setting
+from explorer.data.objects.items import UnfitObject, lengths
+from explorer.data.recipes.recipe import Setting
 
 # With fewer objects the lanes stay empty, and with more symbols their table leaves the cache.
 _FEWEST_IN_LANES = 48

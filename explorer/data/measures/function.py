@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.items import UnfitObject
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import KIND_TITLES, Objects
+from explorer.data.objects.items import UnfitObject
 
 
 def function_measure(function: Callable[..., float]) -> Measure:

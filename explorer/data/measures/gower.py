@@ -3,10 +3,10 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.data.items import cells
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.measures.vectors import summed, table_comparison
 from explorer.data.objects import Objects
+from explorer.data.objects.items import cells
 
 
 def _compare(objects: Objects, known: Objects) -> Comparison:

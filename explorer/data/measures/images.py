@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
-from explorer.data.recipe import Setting
+from explorer.data.recipes.recipe import Setting
 
 LONGEST_SIDE = 64
 

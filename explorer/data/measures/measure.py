@@ -7,7 +7,7 @@ from typing import Any
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.objects import ObjectKind
-from explorer.data.recipe import Setting
+from explorer.data.recipes.recipe import Setting
 
 
 @dataclass(frozen=True, eq=False)

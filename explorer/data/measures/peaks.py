@@ -3,13 +3,13 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.items import require_amounts, require_known
 from explorer.data.measures.lanes import starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.measures.vectors import ratio
 from explorer.data.objects import Objects
-from explorer.data.recipe import Setting
-from explorer.data.spectra import TOLERANCE_PPM, peak_lists, reach_of
+from explorer.data.objects.items import require_amounts, require_known
+from explorer.data.objects.spectra import TOLERANCE_PPM, peak_lists, reach_of
+from explorer.data.recipes.recipe import Setting
 
 _ROUNDING = 1e-12
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.data.items import UnfitObject, is_table, lengths
 from explorer.data.measures.images import same_size
 from explorer.data.objects import Objects
-from explorer.data.spectra import binned
+from explorer.data.objects.items import UnfitObject, is_table, lengths
+from explorer.data.objects.spectra import binned
 
 
 def tabulated(objects: Objects, known: Objects) -> Objects:

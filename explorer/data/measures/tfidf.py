@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.items import UnfitObject
 from explorer.data.measures.lanes import starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
+from explorer.data.objects.items import UnfitObject
 
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"

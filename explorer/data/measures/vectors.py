@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
-from explorer.data.items import cells, column_name, require_amounts, require_known
 from explorer.data.measures.lanes import aligned
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.measures.tabulating import tabulated
 from explorer.data.objects import ObjectKind, Objects
+from explorer.data.objects.items import cells, column_name, require_amounts, require_known
 
 Block = Callable[[Indices, Indices], Floats]
 

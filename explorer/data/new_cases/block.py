@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
+from explorer.data.matrices.written import Kind
 from explorer.data.object_readers.table import Table
-from explorer.data.written import Kind
 
 
 @dataclass(frozen=True, eq=False)

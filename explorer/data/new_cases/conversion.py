@@ -9,9 +9,9 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import figure
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.matrices.written import Kind
 from explorer.data.new_cases.arrival import HOLDS_TITLES, Holds
 from explorer.data.new_cases.known import Known
-from explorer.data.written import Kind
 
 # The note on a converted matrix is the one record of how it was converted.
 _SUBTRACTED = re.compile(r"as d = (\S+) - s\.")

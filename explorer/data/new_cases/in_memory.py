@@ -9,17 +9,17 @@ import numpy as np
 from explorer.core.checks import as_rows
 from explorer.core.errors import InputError
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.items import UnfitObject, is_table, lengths, naming
 from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.matching import matched
 from explorer.data.new_cases.raw_tables import has_known_width, names_features, objects_in
 from explorer.data.new_cases.value_files import of_table
-from explorer.data.new_objects import tidied_like
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.objects import KIND_TITLES, Objects
+from explorer.data.objects.conforming import tidied_like
+from explorer.data.objects.items import UnfitObject, is_table, lengths, naming
 
 
 def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
-from explorer.data.kinds import ROUNDING
+from explorer.data.matrices.kinds import ROUNDING
 from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.conversion import Conversion, conversion_for, require_same_scale

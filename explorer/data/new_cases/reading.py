@@ -15,11 +15,13 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
-from explorer.data.archives import refusing_damage
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.items import naming
-from explorer.data.measuring import to_training
+from explorer.data.files.archives import refusing_damage
+from explorer.data.files.cells import number
+from explorer.data.files.source import Source, opened
+from explorer.data.files.tables import cell_rows, separator_in
+from explorer.data.files.tables import is_table as is_table_file
 from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.in_memory import arrival_of, no_measure
@@ -27,7 +29,6 @@ from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.matching import matched
 from explorer.data.new_cases.raw_tables import has_known_width, names_features, objects_in, of_found
 from explorer.data.new_cases.value_files import block_in
-from explorer.data.new_objects import conformed, unused_columns
 from explorer.data.object_readers.arrays import holds_no_matrix, is_numpy
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import OBJECT_READERS, object_reader_for
@@ -37,10 +38,9 @@ from explorer.data.object_readers.tabular import found_in
 from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.object_readers.titles import says
 from explorer.data.objects import Objects
-from explorer.data.readers.cells import number
-from explorer.data.readers.tables import cell_rows, separator_in
-from explorer.data.readers.tables import is_table as is_table_file
-from explorer.data.source import Source, opened
+from explorer.data.objects.conforming import conformed, unused_columns
+from explorer.data.objects.items import naming
+from explorer.data.recipes.measuring import to_training
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".gz")
 

@@ -10,7 +10,12 @@ import numpy as np
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import listed, quoted
-from explorer.data.kinds import kind_named_in
+from explorer.data.files.cells import number
+from explorer.data.files.source import Source
+from explorer.data.files.tables import cell_rows, decimal_mark
+from explorer.data.files.workbook import CellRows, is_workbook, sheets_of
+from explorer.data.matrices.kinds import kind_named_in
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.names import naming_of, unguarded
 from explorer.data.new_cases.block import Block, require_numbers
 from explorer.data.new_cases.known import UNKNOWN, Known
@@ -21,12 +26,7 @@ from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.text_tables import reported, table_from_rows
 from explorer.data.object_readers.titles import says
 from explorer.data.readers import reader_for
-from explorer.data.readers.cells import number
 from explorer.data.readers.pair_layout import is_comment, pair_layout
-from explorer.data.readers.tables import cell_rows, decimal_mark
-from explorer.data.readers.workbook import CellRows, is_workbook, sheets_of
-from explorer.data.source import Source
-from explorer.data.written import WrittenMatrix
 
 _TOP_ROWS = 40
 _TEXT_READERS = ("Excel .xlsx", "condensed vector", "list of pairs", "text such as CSV or TSV")

@@ -12,6 +12,7 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import counted
+from explorer.data.files.source import Source
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
 from explorer.data.object_readers.header import Line
 from explorer.data.object_readers.roles import roles_of
@@ -21,7 +22,6 @@ from explorer.data.object_readers.tabular import found_in, found_with
 from explorer.data.object_readers.text_tables import reported, table_from_rows
 from explorer.data.object_readers.titles import says
 from explorer.data.objects import Objects
-from explorer.data.source import Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.I)

@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
-from explorer.data.archives import damaged
+from explorer.data.files.archives import damaged
+from explorer.data.files.source import Source
 from explorer.data.labels import chosen_columns
 from explorer.data.memory import require_room
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
@@ -32,7 +33,6 @@ from explorer.data.object_readers.titles import says
 from explorer.data.objects import ObjectKind, Objects
 from explorer.data.readers.arrays import Arrays
 from explorer.data.readers.numpy_files import is_npy, is_npz
-from explorer.data.source import Source
 
 _OBJECT_KEYS = ("x", "data", "features", "images", "series", "spectra", "sequences", "texts")
 _MATRIX_KEY = re.compile("d|dm|dis[st].*|matrix", re.I)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.objects import Objects
-from explorer.data.written import WrittenMatrix
 
 Corner = tuple[tuple[str, ...], ...]
 

@@ -15,6 +15,8 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
+from explorer.data.files.source import opened
+from explorer.data.files.tables import cell_rows, decimal_mark
 from explorer.data.labels import chosen_columns
 from explorer.data.memory import require_room
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
@@ -22,8 +24,6 @@ from explorer.data.object_readers.sequences import fasta_records, is_fasta, tidi
 from explorer.data.object_readers.series import without_gaps
 from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.objects import ObjectKind, Objects
-from explorer.data.readers.tables import cell_rows, decimal_mark
-from explorer.data.source import opened
 
 LONGEST_SIDE = 256
 MOST_FILES = 200_000

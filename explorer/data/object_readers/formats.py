@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from explorer.core.progress import Progress
 from explorer.core.wording import listed, quoted
+from explorer.data.files.source import Source
+from explorer.data.files.tables import cell_rows, decimal_mark
+from explorer.data.files.workbook import filled, is_workbook, sheets_of
 from explorer.data.object_readers import arff, arrays, biom, sequences
 from explorer.data.object_readers.found import Reading
 from explorer.data.object_readers.table import Table
@@ -15,9 +18,6 @@ from explorer.data.object_readers.tabular import found_in
 from explorer.data.object_readers.text_tables import reported, table_from_rows
 from explorer.data.readers.resemblance import resembles_matrix
 from explorer.data.readers.rows import row_from_cells
-from explorer.data.readers.tables import cell_rows, decimal_mark
-from explorer.data.readers.workbook import filled, is_workbook, sheets_of
-from explorer.data.source import Source
 
 _LARGE_BYTES = 200_000
 _TOP_ROWS = 20

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from explorer.data.files.cells import NO_VALUE, number
 from explorer.data.object_readers.titles import has_role
-from explorer.data.readers.cells import NO_VALUE, number
 
 Line = tuple[int, list[str]]
 

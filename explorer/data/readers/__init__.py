@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
+from explorer.data.files import workbook
+from explorer.data.files.source import Source
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers import (
     condensed,
     delimited,
@@ -14,10 +17,7 @@ from explorer.data.readers import (
     pairs,
     phylip,
     sheets,
-    workbook,
 )
-from explorer.data.source import Source
-from explorer.data.written import WrittenMatrix
 
 
 class Reader(NamedTuple):

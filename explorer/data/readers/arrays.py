@@ -11,9 +11,9 @@ from explorer.core.errors import InputError
 from explorer.core.mapped import before_reading
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, listed, quoted
+from explorer.data.matrices.symmetry import copied
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.memory import new_square
-from explorer.data.symmetry import copied
-from explorer.data.written import WrittenMatrix
 
 Arrays = Mapping[str, NDArray[Any]]
 

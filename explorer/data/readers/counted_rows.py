@@ -15,11 +15,11 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
+from explorer.data.files.cells import number
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.memory import new_square
-from explorer.data.readers.cells import number
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
 from explorer.data.readers.rows import plain_numbers
-from explorer.data.written import WrittenMatrix
 
 Lines = Iterable[tuple[int, str]]
 NameStyle = Callable[[str], tuple[str, str]]

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.core.progress import Progress, Step, within
+from explorer.data.files.cells import split
+from explorer.data.files.dialect import Dialect, dialect_of
+from explorer.data.files.source import Source
+from explorer.data.files.tables import records
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.memory import require_room
-from explorer.data.readers.cells import split
-from explorer.data.readers.dialect import Dialect, dialect_of
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
 from explorer.data.readers.rows import MOST_WORDS, Row, compacted, plain_row, row_from_cells
-from explorer.data.readers.tables import records
-from explorer.data.source import Source
-from explorer.data.written import WrittenMatrix
 
 WORTH_COMPILING = 60e6
 """From this many characters on, the compiled scanner makes up for the time it takes to load."""

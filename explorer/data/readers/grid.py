@@ -9,15 +9,15 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
-from explorer.data.kinds import kind_named_in
+from explorer.data.files.cells import NO_VALUE
+from explorer.data.matrices.kinds import kind_named_in
+from explorer.data.matrices.written import Kind, NotAMatrix, WrittenMatrix
 from explorer.data.memory import new_square
 from explorer.data.names import unguarded
-from explorer.data.readers.cells import NO_VALUE
 from explorer.data.readers.layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
 from explorer.data.readers.resemblance import resembles_matrix
 from explorer.data.readers.rows import Row
 from explorer.data.readers.text_columns import text_columns, with_text_columns, without_columns
-from explorer.data.written import Kind, NotAMatrix, WrittenMatrix
 
 LARGE_CELLS = 2000**2
 """A text matrix with more cells is held as float32."""

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
-from explorer.data.readers.cells import NO_VALUE
+from explorer.data.files.cells import NO_VALUE
 from explorer.data.readers.rows import Row
 
 SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
-from explorer.data.archives import refusing_damage
+from explorer.data.files.archives import refusing_damage
+from explorer.data.files.hdf5_check import check_heaps
+from explorer.data.files.source import Source
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
-from explorer.data.readers.hdf5_check import check_heaps
 from explorer.data.readers.matlab_check import check_elements
-from explorer.data.source import Source
-from explorer.data.written import WrittenMatrix
 
 Variables = Iterator[tuple[str, NDArray[Any]]]
 

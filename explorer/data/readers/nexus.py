@@ -8,9 +8,9 @@ from itertools import islice
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted
+from explorer.data.files.source import Source
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers import counted_rows as rows
-from explorer.data.source import Source
-from explorer.data.written import WrittenMatrix
 
 Text = list[tuple[int, str]]
 

@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.data.kinds import ANI_RANGE, kind_named_in
-from explorer.data.readers.cells import number
+from explorer.data.files.cells import number
+from explorer.data.matrices.kinds import ANI_RANGE, kind_named_in
 
 Line = tuple[int, list[str]]
 

@@ -10,11 +10,11 @@ import numpy as np
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
-from explorer.data.kinds import ANI_RANGE, ANI_REACH
+from explorer.data.files.cells import number
+from explorer.data.files.source import Source
+from explorer.data.matrices.kinds import ANI_RANGE, ANI_REACH
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers import counted_rows as rows
-from explorer.data.readers.cells import number
-from explorer.data.source import Source
-from explorer.data.written import WrittenMatrix
 
 _COUNT = re.compile(r"\s*([0-9]{1,9})\s*")
 _ORANGE_FLAG = r"labell?ed|(?:row|col)_labels|a?symmetric|axis=\d"

@@ -10,8 +10,8 @@ from itertools import islice
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.data.readers.cells import QUOTED, number, unquoted
-from explorer.data.readers.dialect import Dialect
+from explorer.data.files.cells import QUOTED, number, unquoted
+from explorer.data.files.dialect import Dialect
 
 MOST_WORDS = 12
 _EXACT_DIGITS = 15

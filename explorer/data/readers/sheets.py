@@ -5,14 +5,14 @@ from dataclasses import replace
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import listed, quoted
+from explorer.data.files.source import Source
+from explorer.data.files.workbook import CellRows, Sheet, filled, sheets_of
+from explorer.data.matrices.square_features import refuse_square_features
+from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.readers.grid import matrix_from_rows
 from explorer.data.readers.pair_layout import pair_layout
 from explorer.data.readers.pairs import matrix_from_pairs
 from explorer.data.readers.rows import row_from_cells
-from explorer.data.readers.workbook import CellRows, Sheet, filled, sheets_of
-from explorer.data.source import Source
-from explorer.data.square_features import refuse_square_features
-from explorer.data.written import NotAMatrix, WrittenMatrix
 
 
 def read(source: Source, progress: Progress) -> WrittenMatrix:

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.wording import listed
+from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers.rows import MOST_WORDS, Row
-from explorer.data.written import WrittenMatrix
 
 
 def text_columns(rows: Sequence[Row]) -> dict[int, dict[int, str]]:

@@ -12,8 +12,8 @@ from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, listed
 from explorer.data.dataset import Dataset
 from explorer.data.measures.costs import cost_table
-from explorer.data.measuring import describe
 from explorer.data.objects import KIND_TITLES
+from explorer.data.recipes.measuring import describe
 from explorer.export.report.blocks import (
     Block,
     Fact,

@@ -8,11 +8,11 @@ from typing import Any
 from explorer.charts.evaluation_sheets import protocol
 from explorer.charts.group_words import group_protocol
 from explorer.core.wording import counted, listed, percent, quoted
-from explorer.data.approximating import approximation_of
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
-from explorer.data.preparation import STEPS
-from explorer.data.recipe import Recipe
+from explorer.data.objects.preparation import STEPS
+from explorer.data.recipes.approximating import approximation_of
+from explorer.data.recipes.recipe import Recipe
 from explorer.export.lineage import lineage_of
 from explorer.export.report.blocks import joined
 from explorer.export.report.model_methods import model_methods

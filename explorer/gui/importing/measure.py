@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidge
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
 from explorer.data.measures import MEASURES
-from explorer.data.measuring import default_recipe, measured, recipe_for
 from explorer.data.objects import Objects
-from explorer.data.preparation import STEPS
-from explorer.data.recipe import Recipe, Setting
+from explorer.data.objects.preparation import STEPS
+from explorer.data.recipes.measuring import default_recipe, measured, recipe_for
+from explorer.data.recipes.recipe import Recipe, Setting
 from explorer.gui.dialogs import answer_buttons, ask_files
 from explorer.gui.importing.pairs import FEWEST_OFFERED, PairsChooser
 from explorer.gui.jobs import Jobs

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QWidget
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import counted
-from explorer.data.approximating import approximation_of
 from explorer.data.attaching import with_objects
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -20,6 +19,7 @@ from explorer.data.examples import load_example
 from explorer.data.importing import Importer, ImportOptions, Understanding
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
+from explorer.data.recipes.approximating import approximation_of
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog

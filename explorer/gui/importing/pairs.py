@@ -7,8 +7,8 @@ from shiboken6 import isValid
 
 from explorer.core.errors import InputError
 from explorer.data.objects import Objects
-from explorer.data.planning import Landmarks, Plan, plan_for
-from explorer.data.recipe import Recipe
+from explorer.data.recipes.planning import Landmarks, Plan, plan_for
+from explorer.data.recipes.recipe import Recipe
 from explorer.gui.jobs import Jobs
 from explorer.gui.widgets import Choice, column, label, tip
 

@@ -19,7 +19,7 @@ from explorer.charts.placement import shortened
 from explorer.core.errors import InputError
 from explorer.core.wording import counted
 from explorer.data.importing import CONTENT_TITLES, Importer, ImportOptions, Understanding
-from explorer.data.measuring import default_recipe
+from explorer.data.recipes.measuring import default_recipe
 from explorer.gui.dialogs import answer_buttons, ask_files
 from explorer.gui.importing.measure import RecipeEditor
 from explorer.gui.jobs import Jobs

@@ -5,8 +5,8 @@ from typing import Any
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.landmarks import Basis, Landmarked
 from explorer.core.vectors import Vectors
-from explorer.data.estimated import Estimated
-from explorer.data.measured import Measured, Measurer
+from explorer.data.recipes.estimated import Estimated
+from explorer.data.recipes.measured import Measured, Measurer
 from explorer.study.archive import fitting
 from explorer.study.archive.fields import (
     INDICES,

@@ -11,9 +11,9 @@ from rapidfuzz.distance import Levenshtein
 
 from explorer.core.errors import InputError
 from explorer.data.measures.costs import BLOSUMS, cost_table
-from explorer.data.measuring import symbol_levels
 from explorer.data.pairwise import pairwise
-from explorer.data.recipe import Recipe
+from explorer.data.recipes.measuring import symbol_levels
+from explorer.data.recipes.recipe import Recipe
 
 SEEDS = st.integers(0, 2**32)
 LINE = {(a, b): abs(i - j) for (i, a), (j, b) in product(enumerate("ba=AB"), repeat=2)}

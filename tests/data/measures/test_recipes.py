@@ -11,9 +11,12 @@ from sklearn.datasets import load_digits, load_iris, load_wine
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
 from explorer.data.dataset import Dataset
-from explorer.data.items import picked
 from explorer.data.measures import MEASURES
-from explorer.data.measuring import (
+from explorer.data.objects import Objects
+from explorer.data.objects.items import picked
+from explorer.data.objects.preparation import STEPS
+from explorer.data.objects.prepared import prepared
+from explorer.data.recipes.measuring import (
     as_table,
     default_recipe,
     describe,
@@ -21,10 +24,7 @@ from explorer.data.measuring import (
     recipe_for,
     to_training,
 )
-from explorer.data.objects import Objects
-from explorer.data.preparation import STEPS
-from explorer.data.prepared import prepared
-from explorer.data.recipe import Recipe
+from explorer.data.recipes.recipe import Recipe
 
 NAN = np.nan
 MASSES = np.linspace(2000, 8000, 1500)

@@ -5,9 +5,9 @@ import csv
 import numpy as np
 import pytest
 
-from explorer.data.measuring import default_recipe, dissimilarities_of
 from explorer.data.objects import Objects
 from explorer.data.pairwise import pairwise
+from explorer.data.recipes.measuring import default_recipe, dissimilarities_of
 
 
 @pytest.fixture

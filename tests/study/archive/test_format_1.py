@@ -12,8 +12,8 @@ import pytest
 from pytest import approx
 
 import explorer
-from explorer.data.measuring import to_training
 from explorer.data.objects import Objects
+from explorer.data.recipes.measuring import to_training
 from explorer.study.scorecard import Score, Scorecard
 
 FILE = Path(__file__).with_name("format-1.study")

@@ -8,8 +8,8 @@ import pytest
 import explorer
 from explorer.core.dissimilarities import rough_block
 from explorer.core.overlay import Overlay
-from explorer.data.approximating import approximation_of
-from explorer.data.measured import Measurer
+from explorer.data.recipes.approximating import approximation_of
+from explorer.data.recipes.measured import Measurer
 from tests.benchmarks.large_data import write_strings
 
 N = 900

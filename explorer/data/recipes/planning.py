@@ -10,11 +10,11 @@ from explorer.core.errors import InputError
 from explorer.core.parallel import core_count
 from explorer.core.progress import Progress, silent
 from explorer.data import memory
-from explorer.data.items import picked
-from explorer.data.measured import Measurer
 from explorer.data.measures.blocks import entry_type
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe
+from explorer.data.objects.items import picked
+from explorer.data.recipes.measured import Measurer
+from explorer.data.recipes.recipe import Recipe
 
 Landmarks = int | Literal["auto"] | None
 

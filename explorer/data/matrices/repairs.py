@@ -12,15 +12,22 @@ from explorer.core.errors import InputError
 from explorer.core.mapped import MappedFile, file_of, is_large
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
-from explorer.data import kinds
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.gaps import without_gaps
+from explorer.data.matrices import kinds
+from explorer.data.matrices.gaps import without_gaps
+from explorer.data.matrices.square_features import refuse_square_features
+from explorer.data.matrices.symmetry import (
+    Square,
+    Survey,
+    as_floats,
+    copied,
+    lone_triangle,
+    symmetrised,
+)
+from explorer.data.matrices.written import Kind, WrittenMatrix
 from explorer.data.memory import new_square
 from explorer.data.names import Naming, naming_of
-from explorer.data.square_features import refuse_square_features
-from explorer.data.symmetry import Square, Survey, as_floats, copied, lone_triangle, symmetrised
-from explorer.data.written import Kind, WrittenMatrix
 
 _SLIGHT_ASYMMETRY = 1e-3
 _GROSS_ASYMMETRY = 0.05

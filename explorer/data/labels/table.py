@@ -11,11 +11,11 @@ from typing import NamedTuple
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
+from explorer.data.files.cells import SEPARATORS, number
+from explorer.data.files.source import Source
+from explorer.data.files.tables import cell_rows, is_table
+from explorer.data.files.workbook import Sheet, is_workbook, sheets_of
 from explorer.data.names import as_r_writes, by_folded_case, case_notes, in_case_of, unguarded
-from explorer.data.readers.cells import SEPARATORS, number
-from explorer.data.readers.tables import cell_rows, is_table
-from explorer.data.readers.workbook import Sheet, is_workbook, sheets_of
-from explorer.data.source import Source
 
 _ID_TITLE = re.compile(
     r"#?\s*((sample|object|specimen|feature|otu)?[ _.-]?(id|name)s?|sample)", re.I

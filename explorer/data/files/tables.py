@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import islice
 
 from explorer.core.errors import InputError
-from explorer.data.readers.cells import split
-from explorer.data.readers.dialect import decimal_mark_of, separator_of
-from explorer.data.readers.workbook import CellRows, is_workbook, sheets_of
-from explorer.data.source import Source
+from explorer.data.files.cells import split
+from explorer.data.files.dialect import decimal_mark_of, separator_of
+from explorer.data.files.source import Source
+from explorer.data.files.workbook import CellRows, is_workbook, sheets_of
 
 _MOST_BREAKS_IN_A_ROW = 200
 _OPEN_QUOTE = re.compile(r'(?:^|[,;\t]) *"(?:[^"]|"")*+$')

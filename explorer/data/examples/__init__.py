@@ -9,8 +9,8 @@ from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
-from explorer.data.bundled import digits, iris
 from explorer.data.dataset import Dataset
+from explorer.data.examples.bundled import digits, iris
 from explorer.data.loading import load
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
-from explorer.data.measuring import dissimilarities_of
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe
+from explorer.data.recipes.measuring import dissimilarities_of
+from explorer.data.recipes.recipe import Recipe
 
 _FULL_INK = 16
 

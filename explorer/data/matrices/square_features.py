@@ -4,9 +4,9 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.mapped import before_reading, by_rows
+from explorer.data.matrices.symmetry import Square
+from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.names import shared_names
-from explorer.data.symmetry import Square
-from explorer.data.written import NotAMatrix, WrittenMatrix
 
 _SAMPLE = 200
 _GROSS_DIFFERENCE = 0.05

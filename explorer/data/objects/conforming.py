@@ -9,12 +9,12 @@ import numpy as np
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import listed
-from explorer.data.items import UnfitObject, cells, column_name, is_table
 from explorer.data.names import as_r_writes, by_folded_case
 from explorer.data.object_readers.sequences import is_biological, tidied
 from explorer.data.object_readers.table import written
 from explorer.data.objects import KIND_TITLES, Objects
-from explorer.data.spectra import in_columns, is_curve, on_grid, peak_lists
+from explorer.data.objects.items import UnfitObject, cells, column_name, is_table
+from explorer.data.objects.spectra import in_columns, is_curve, on_grid, peak_lists
 
 _TABLES = ("features", "counts", "spectra")
 

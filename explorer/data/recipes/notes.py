@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.core.wording import counted, listed
-from explorer.data.defaults import units_differ
-from explorer.data.items import cells, is_table, lengths
 from explorer.data.measures.images import common_shape
 from explorer.data.measures.tabulating import common_length
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe
-from explorer.data.spectra import common_grid, is_curve
+from explorer.data.objects.items import cells, is_table, lengths
+from explorer.data.objects.spectra import common_grid, is_curve
+from explorer.data.recipes.defaults import units_differ
+from explorer.data.recipes.recipe import Recipe
 
 
 def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tuple[str, ...]:

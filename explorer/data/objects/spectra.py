@@ -3,9 +3,9 @@
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.data.items import UnfitObject, is_table, lengths
 from explorer.data.memory import require_room
 from explorer.data.objects import Objects
+from explorer.data.objects.items import UnfitObject, is_table, lengths
 
 TOLERANCE_PPM = 1000.0
 _SAMPLE = 32

@@ -8,16 +8,15 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.data import curves
-from explorer.data.items import (
+from explorer.data.objects import ObjectKind, Objects, curves
+from explorer.data.objects.items import (
     UnfitObject,
     cells,
     is_table,
     require_amounts,
     require_known,
 )
-from explorer.data.objects import ObjectKind, Objects
-from explorer.data.spectra import is_curve
+from explorer.data.objects.spectra import is_curve
 
 Change = Callable[[Floats], Floats]
 """Of some rows of a table, one series (steps, channels), or a peak list's heights as a row."""

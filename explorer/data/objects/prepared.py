@@ -8,17 +8,17 @@ import numpy as np
 
 from explorer.core.arrays import Floats, row_blocks
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.data.items import (
+from explorer.data.measures.blocks import PREPARING, awaited
+from explorer.data.objects import Objects
+from explorer.data.objects.items import (
     cells,
     is_table,
     joined,
     picked,
     require_complete,
 )
-from explorer.data.measures.blocks import PREPARING, awaited
-from explorer.data.objects import Objects
-from explorer.data.preparation import STEPS, Change, PreparationStep
-from explorer.data.spectra import common_grid, is_curve, on_grid
+from explorer.data.objects.preparation import STEPS, Change, PreparationStep
+from explorer.data.objects.spectra import common_grid, is_curve, on_grid
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from explorer.data.items import cells, first_cell, is_table, lengths
 from explorer.data.measures import MeasureName
 from explorer.data.measures.images import common_shape
 from explorer.data.measures.tfidf import WORD
 from explorer.data.objects import Objects
-from explorer.data.preparation import mean_and_spread
-from explorer.data.spectra import is_curve, sample
+from explorer.data.objects.items import cells, first_cell, is_table, lengths
+from explorer.data.objects.preparation import mean_and_spread
+from explorer.data.objects.spectra import is_curve, sample
 
 # Columns in one unit, such as coordinates or the sizes of a flower, rarely differ more in spread.
 SPREAD_RATIO = 5

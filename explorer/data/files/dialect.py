@@ -9,7 +9,7 @@ from itertools import islice
 
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
-from explorer.data.readers.cells import GROUPED, QUOTED, SEPARATORS, number, split
+from explorer.data.files.cells import GROUPED, QUOTED, SEPARATORS, number, split
 
 _SAMPLE_LINES = 60
 _SAMPLE_WIDTH = 600

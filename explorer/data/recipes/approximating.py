@@ -12,11 +12,11 @@ from explorer.core.overlay import Overlay
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.vectors import Vectors
 from explorer.core.wording import percent
-from explorer.data.estimated import Estimated
-from explorer.data.items import cells, is_table
-from explorer.data.measured import Measured
 from explorer.data.measures.blocks import awaited
 from explorer.data.measures.journal import in_stages
+from explorer.data.objects.items import cells, is_table
+from explorer.data.recipes.estimated import Estimated
+from explorer.data.recipes.measured import Measured
 
 _APPROXIMATE, _EXACT = "The dissimilarities are approximated from ", "The dissimilarities are exact"
 _CHECKING = "Checking the approximation"

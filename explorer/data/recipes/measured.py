@@ -13,8 +13,8 @@ from explorer.data.measures.blocks import entry_type, fill_between, new_matrix, 
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.measures.measure import Comparison
 from explorer.data.objects import Objects
-from explorer.data.prepared import Prepared, prepared
-from explorer.data.recipe import Recipe
+from explorer.data.objects.prepared import Prepared, prepared
+from explorer.data.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import numpy as np
 
 from explorer.core.arrays import Floats, row_blocks
 from explorer.core.progress import Progress, Step
-from explorer.data.symmetry import Square
-from explorer.data.written import Kind
+from explorer.data.matrices.symmetry import Square
+from explorer.data.matrices.written import Kind
 
 Fit = Literal["distance", "similarity", "kernel"]
 

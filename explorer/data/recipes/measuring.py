@@ -12,11 +12,7 @@ from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
-from explorer.data.approximating import approximation_of, by_landmarks, exact_note, tells_exactness
 from explorer.data.dataset import Dataset
-from explorer.data.defaults import default_measure, default_steps
-from explorer.data.items import is_table, joined, naming, picked
-from explorer.data.measured import Measured, measured_on_demand
 from explorer.data.measures import (
     MeasureName,
     checked_settings,
@@ -28,13 +24,22 @@ from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.measures.costs import cost_table, levels_on_a_line, resolved_costs
 from explorer.data.measures.tabulating import tabulated
-from explorer.data.new_objects import conformed
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
-from explorer.data.planning import FEW_OBJECTS, Landmarks, plan_for
-from explorer.data.preparation import STEPS
-from explorer.data.prepared import Prepared, prepared
-from explorer.data.recipe import Recipe
-from explorer.data.recipe_notes import recipe_notes
+from explorer.data.objects.conforming import conformed
+from explorer.data.objects.items import is_table, joined, naming, picked
+from explorer.data.objects.preparation import STEPS
+from explorer.data.objects.prepared import Prepared, prepared
+from explorer.data.recipes.approximating import (
+    approximation_of,
+    by_landmarks,
+    exact_note,
+    tells_exactness,
+)
+from explorer.data.recipes.defaults import default_measure, default_steps
+from explorer.data.recipes.measured import Measured, measured_on_demand
+from explorer.data.recipes.notes import recipe_notes
+from explorer.data.recipes.planning import FEW_OBJECTS, Landmarks, plan_for
+from explorer.data.recipes.recipe import Recipe
 
 _OTHER_STEP_NAMES = {"standardize": "standardise", "znormalize": "znormalise"}
 ON_DEMAND: Any = object()

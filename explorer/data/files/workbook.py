@@ -9,8 +9,8 @@ from datetime import datetime, time
 from typing import IO, Any
 
 from explorer.core.errors import InputError
-from explorer.data.archives import refusing_damage
-from explorer.data.source import Source
+from explorer.data.files.archives import refusing_damage
+from explorer.data.files.source import Source
 
 CellRows = Iterator[tuple[int, list[str]]]
 

@@ -10,10 +10,10 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.label_table import joined_table
+from explorer.data.files.cells import number
+from explorer.data.files.source import opened
+from explorer.data.labels.table import joined_table
 from explorer.data.object_readers.titles import says
-from explorer.data.readers.cells import number
-from explorer.data.source import opened
 
 Columns = Mapping[str, tuple[str, ...]]
 

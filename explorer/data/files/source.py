@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
-from explorer.data.archives import is_packed, unpack
+from explorer.data.files.archives import is_packed, unpack
 
 _HEAD_BYTES = 1 << 20
 _LONGEST_LINE = 1 << 23

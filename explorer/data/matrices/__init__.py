@@ -1,0 +1,1 @@
+"""A matrix as its file has it, and its checks and repairs."""

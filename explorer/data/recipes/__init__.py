@@ -1,0 +1,1 @@
+"""From objects to dissimilarities: choosing a recipe, and following it."""

@@ -61,11 +61,16 @@ def _trained_on(trained: TrainedModel, labelled: bool = False) -> str:
 def _basis(trained: TrainedModel) -> str:
     geometry, features = trained.model.geometry, trained.settings.get("metric") == "euclidean"
     values = "Euclidean distances between the features" if features else "dissimilarities"
-    return {
+    text = {
         "given": f"the {values} as given",
         "squared": f"the squared {values}",
         "rbf": f"a Gaussian (RBF) kernel of the {values}, of width {figure(geometry.scale)}",
     }[geometry.kind]
+    count = trained.settings.get("n_landmarks")
+    ignored = trained.settings.get("patch_size") or (features and geometry.kind == "squared")
+    if ignored or not isinstance(count, int) or count >= trained.model.n_objects:
+        return text
+    return f"{text}, approximated in training from {count:,} landmarks (Nyström method)"
 
 
 def _classifier(trained: TrainedModel) -> Iterator[str]:

@@ -9,7 +9,7 @@ from explorer.charts.chart import INK, MUTED, Mark, Points
 from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.dataset import Dataset
-from explorer.learning.clusters.contours import Contours, contours_of
+from explorer.learning.clusters.contours import Contours
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
 from explorer.study.new_cases import NewCases
@@ -54,6 +54,8 @@ class MapScene:
     readout: Readout | None = None
     style: MapStyle = MapStyle()
     cases: NewCases | None = None
+    outlined: bool = True
+    """False while the contours are being drawn in the background."""
 
     @cached_property
     def places(self) -> Floats:
@@ -93,9 +95,9 @@ class MapScene:
     def contours(self) -> Contours | None:
         """None without a clustering, and while the map is still settling."""
         clusters = self.readout.clusters if self.readout else None
-        if clusters is None or self.plane.preserved is None:
+        if clusters is None or self.plane.preserved is None or not self.outlined:
             return None
-        return contours_of(clusters.fitted, clusters.clustered, self.places[clusters.among])
+        return clusters.contours_on(self.plane)
 
     @cached_property
     def marks_support(self) -> bool:

@@ -27,7 +27,8 @@ from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
-CLASSIFYING = "classify"
+CLASSIFYING, OUTLINING = "classify", "outline"
+_MOST_OUTLINED_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -286,8 +287,23 @@ class Workspace(QObject):
         if self.cases and not self._fits(self.cases):
             self.cases = None
         if self.data and plane:
-            self.scene = MapScene(self.data, plane, self.readout, self.style, self.cases)
+            outlined = self._has_contours(plane)
+            self.scene = MapScene(self.data, plane, self.readout, self.style, self.cases, outlined)
         self.scene_changed.emit()
+
+    def _has_contours(self, plane: Plane) -> bool:
+        """Those of many objects take too long for this thread, and follow when they are done."""
+        clusters = self.readout.clusters if self.readout else None
+        if clusters is None or plane.preserved is None or clusters.known_contours(plane):
+            return True
+        if len(clusters.among) <= _MOST_OUTLINED_AT_ONCE:
+            return True
+
+        def work(progress: Progress) -> object:
+            return clusters.contours_on(plane)
+
+        self.jobs.start(OUTLINING, "", work, lambda _: self._show_plane(self._plane), quiet=True)
+        return False
 
     def _drop_preview(self, lane: str) -> None:
         if lane == MAPPING:

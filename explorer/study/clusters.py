@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,12 +12,18 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering, SigmaSource
+from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.kmeans import kmeans
 from explorer.learning.clusters.sampling import sample_of
 from explorer.learning.clusters.scores import Scores, contingency, scores_of
+from explorer.learning.maps.projection import Projection
 from explorer.study.atlas import Plane
 from explorer.study.data_edits import active_part, before_cleaning
+
+_CONTOURS: WeakKeyDictionary["Clusters", tuple[Projection, tuple[int, int], Contours]] = (
+    WeakKeyDictionary()
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +61,17 @@ class Clusters:
     def needed(self) -> Indices:
         """The objects that a new one is compared with."""
         return self.among[self.found.clusterer.needed] if self.found else self.among
+
+    def contours_on(self, plane: Plane) -> Contours:
+        """Those on the latest plane are kept."""
+        if (contours := self.known_contours(plane)) is None:
+            contours = contours_of(self.fitted, self.clustered, plane.coordinates[self.among])
+            _CONTOURS[self] = plane.projection, plane.axes, contours
+        return contours
+
+    def known_contours(self, plane: Plane) -> Contours | None:
+        projection, axes, contours = _CONTOURS.get(self, (None, None, None))
+        return contours if projection is plane.projection and axes == plane.axes else None
 
     def tuned(
         self, sigma: float, outlier_share: float, source: SigmaSource, progress: Progress = silent

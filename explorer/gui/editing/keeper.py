@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from explorer.core.machine import size_text
+from explorer.core.memory import size_text
 from explorer.core.progress import Progress
 from explorer.core.wording import file_stem, quoted
 from explorer.gui.dialogs import Role, ask_buttons, ask_destination, ask_files
@@ -76,7 +76,7 @@ class Keeper(QObject):
             if not isinstance(error, MatrixMoved):
                 self._workspace.jobs.failed.emit(error)
                 return
-            answers = {
+            answers: dict[str, tuple[Role, Callable[[], object]]] = {
                 "Find it…": (Role.AcceptRole, partial(find, error.name)),
                 "Cancel": (Role.RejectRole, lambda: None),
             }

@@ -19,7 +19,7 @@ from explorer.charts.placement import shortened
 from explorer.core.errors import InputError
 from explorer.core.wording import counted
 from explorer.data.importing import CONTENT_TITLES, Importer, ImportOptions, Understanding
-from explorer.data.recipes.measuring import default_recipe
+from explorer.data.recipes.choosing import recipe_for
 from explorer.gui.dialogs import answer_buttons, ask_files
 from explorer.gui.importing.measure import RecipeEditor
 from explorer.gui.jobs import Jobs
@@ -129,7 +129,7 @@ class ImportPreview(QDialog):
             self._show_problem(str(error))
             return
         assert self._understood
-        landmarks = self.editor.pairs.choice.value if self.editor else "auto"
+        landmarks: Any = self.editor.pairs.choice.value if self.editor else "auto"
         self.confirmed.emit(
             self._options, partial(self._understood.finish, recipe, landmarks=landmarks)
         )
@@ -227,7 +227,7 @@ class ImportPreview(QDialog):
             self.editor.deleteLater()
         self.editor = None
         if objects:
-            self.editor = RecipeEditor(self._jobs, objects, default_recipe(objects), self._folder)
+            self.editor = RecipeEditor(self._jobs, objects, recipe_for(objects), self._folder)
             self._recipe_slot.addWidget(self.editor)
         self._settings.setStretch(0, 2)
         self._settings.setStretch(1, 3 if objects else 1)

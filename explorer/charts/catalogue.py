@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from explorer.charts.chart import Bounds
-from explorer.charts.confusion_chart import confusion_plot
-from explorer.charts.cost_chart import cost_chart
-from explorer.charts.exemplar_curve import exemplar_curve_chart
-from explorer.charts.exemplar_sheet import deciding_plot, exemplar_plot
-from explorer.charts.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.plot import Plot, fixed_plot
-from explorer.charts.sigma_chart import sigma_plot
+from explorer.charts.plots.confusion import confusion_plot
+from explorer.charts.plots.cost import cost_chart
+from explorer.charts.plots.exemplar_curve import exemplar_curve_chart
+from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
+from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
+from explorer.charts.plots.sigma import sigma_plot
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset

@@ -21,13 +21,13 @@ from explorer.charts.chart import (
     Veil,
     uniform_points,
 )
-from explorer.charts.cluster_words import contour_caption
 from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_legend import MISTAKE, PIN, case_mark, map_legend, prototype_mark
 from explorer.charts.map_scene import MapScene
 from explorer.charts.outlines import OUTLINES
 from explorer.charts.palette import DISTINCT_LOOKS, category_colour, category_shape
 from explorer.charts.placement import shortened
+from explorer.charts.words.clusters import contour_caption
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import percent
 from explorer.learning.maps.kinds import MAP_KINDS

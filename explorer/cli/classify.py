@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from explorer.charts.case_words import (
+from explorer.charts.words.new_cases import (
     case_notes,
     case_sheet,
     case_summary,

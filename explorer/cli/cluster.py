@@ -4,7 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 
-from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
+from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
 from explorer.cli.inputs import refuse_to_overwrite_input
 from explorer.cli.models import estimator_of
 from explorer.cli.opening import study_of

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from explorer.charts.evaluation_sheets import evidence_cautions
-from explorer.charts.evidence_words import evidence_sheets, evidence_verdict
+from explorer.charts.sheets.evaluation import evidence_cautions
+from explorer.charts.words.evidence import evidence_sheets, evidence_verdict
 from explorer.cli.models import asks_for_model, estimator_of
 from explorer.cli.opening import study_of
 from explorer.cli.terminal import as_text, progress_line

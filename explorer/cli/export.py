@@ -6,9 +6,9 @@ from pathlib import Path
 
 from explorer.charts.catalogue import Showing, plot_of, plot_titles, showing_of
 from explorer.charts.encoding import encoding_titles
-from explorer.charts.exemplar_sheet import MOST_CASES
 from explorer.charts.map_scene import MapStyle
-from explorer.charts.study_sheets import sheet_of, sheet_titles
+from explorer.charts.plots.exemplar_sheet import MOST_CASES
+from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
 from explorer.cli.inputs import refuse_to_overwrite_input
 from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line

@@ -4,7 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 
-from explorer.charts.health_card import findings
+from explorer.charts.words.health import findings
 from explorer.cli.opening import study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.progress import within

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from explorer.charts.sheet import Sheet
+from explorer.charts.sheets.sheet import Sheet
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import time_left
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from explorer.charts.evidence_words import evidence_verdict
-from explorer.charts.model_words import model_summary
+from explorer.charts.words.evidence import evidence_verdict
+from explorer.charts.words.models import model_summary
 from explorer.cli.evaluate import asks_for_evidence, gather
 from explorer.cli.inputs import refuse_to_overwrite_input
 from explorer.cli.models import asks_for_model, estimator_of

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from explorer.charts.sheet import Sheet
+from explorer.charts.sheets.sheet import Sheet
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within

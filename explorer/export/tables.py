@@ -3,9 +3,9 @@
 from dataclasses import replace
 from os import PathLike
 
-from explorer.charts.case_words import case_sheet
-from explorer.charts.model_sheets import named, yes_or_no
-from explorer.charts.sheet import Cells, Sheet
+from explorer.charts.sheets.models import named, yes_or_no
+from explorer.charts.sheets.sheet import Cells, Sheet
+from explorer.charts.words.new_cases import case_sheet
 from explorer.core.arrays import Indices
 from explorer.data.dataset import Dataset
 from explorer.export.spreadsheets import save_sheets

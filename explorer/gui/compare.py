@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from explorer.charts.descriptions import comparison_summary
 from explorer.charts.placement import shortened
+from explorer.charts.words.descriptions import comparison_summary
 from explorer.data.objects import Objects
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.table import Column, Table

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.model_words import GEOMETRY_EXPLANATION, model_summary
-from explorer.charts.score_words import TRAINING_FIT, score_text
+from explorer.charts.words.models import GEOMETRY_EXPLANATION, model_summary
+from explorer.charts.words.scores import TRAINING_FIT, score_text
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import column, heading, label
 from explorer.gui.workspace import Workspace

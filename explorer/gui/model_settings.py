@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from explorer.charts.model_words import COSTS, GEOMETRIES, GEOMETRY_EXPLANATION, TRAININGS
 from explorer.charts.placement import shortened
+from explorer.charts.words.models import COSTS, GEOMETRIES, GEOMETRY_EXPLANATION, TRAININGS
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.widgets import (
     Choice,

@@ -1,6 +1,6 @@
 """A sheet on screen."""
 
-from explorer.charts.sheet import Sheet
+from explorer.charts.sheets.sheet import Sheet
 from explorer.gui.table import Column, Table
 
 _MEASURED_ROWS, _PADDING = 50, 44

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 import explorer
 from explorer.charts.chart import Bounds
-from explorer.charts.heat_map import FILE, heat_map, heat_map_chart
+from explorer.charts.plots.heat_map import FILE, heat_map, heat_map_chart
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.landmarks import with_landmarks
 from explorer.core.vectors import Vectors

@@ -5,9 +5,9 @@ import pytest
 
 import explorer
 from explorer.charts.chart import Bounds, Image, Letters
-from explorer.charts.heat_map import heat_map, heat_map_chart
 from explorer.charts.pictures import painter_for
 from explorer.charts.pictures.sequences import aligned
+from explorer.charts.plots.heat_map import heat_map, heat_map_chart
 from explorer.data.objects import Objects
 from explorer.export.figures import save_figure
 from tests.samples import blobs

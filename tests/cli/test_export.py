@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from explorer.charts.catalogue import plot_titles, showing_of
-from explorer.charts.study_sheets import sheet_titles
+from explorer.charts.sheets.catalogue import sheet_titles
 from explorer.cli.main import main
 from tests.export.figure_samples import classified
 from tests.samples import blobs, write_csv

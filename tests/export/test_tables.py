@@ -7,8 +7,8 @@ import pytest
 
 import explorer
 from explorer.charts.catalogue import showing_of
-from explorer.charts.sheet import Cells, Sheet
-from explorer.charts.study_sheets import sheet_of, sheet_titles
+from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
+from explorer.charts.sheets.sheet import Cells, Sheet
 from explorer.export.spreadsheets import save_sheets
 from tests.samples import blobs
 

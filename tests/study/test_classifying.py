@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 import explorer
-from explorer.charts.case_words import case_notes, case_sheet, explanation
+from explorer.charts.words.new_cases import case_notes, case_sheet, explanation
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.data.dataset import Dataset

@@ -5,8 +5,8 @@ import pytest
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import explorer
-from explorer.charts.evaluation_sheets import accuracy_sheet, evidence_cautions
-from explorer.charts.group_words import group_verdict
+from explorer.charts.sheets.evaluation import accuracy_sheet, evidence_cautions
+from explorer.charts.words.groups import group_verdict
 from explorer.learning.evaluation import validation
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation

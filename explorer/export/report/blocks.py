@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from explorer.charts.evaluation_sheets import ORIGINAL
-from explorer.charts.sheet import Sheet
+from explorer.charts.sheets.evaluation import ORIGINAL
+from explorer.charts.sheets.sheet import Sheet
 
 _BRIEF_ROWS, _BRIEF_LETTERS = 14, 1200
 

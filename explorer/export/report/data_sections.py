@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from explorer.charts.health_card import findings
-from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.charts.sheets.sheet import Cells, Sheet, whole
+from explorer.charts.words.health import findings
 from explorer.core.arrays import Indices
 from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, listed

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from explorer.charts.catalogue import Showing, plot_of
 from explorer.charts.encoding import PROTOTYPE, Encoding, encode
-from explorer.charts.heat_map import TREE, order_titles
 from explorer.charts.map_chart import map_caption
+from explorer.charts.plots.heat_map import TREE, order_titles
 from explorer.core.progress import Progress, within
 from explorer.export.report.blocks import Block, Figure, Section, Text
 from explorer.export.report.pictures import figure_address

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from explorer.charts.evaluation_sheets import protocol
-from explorer.charts.group_words import group_protocol
+from explorer.charts.sheets.evaluation import protocol
+from explorer.charts.words.groups import group_protocol
 from explorer.core.wording import counted, listed, percent, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of

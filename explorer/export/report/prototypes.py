@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from explorer.charts.descriptions import (
+from explorer.charts.map_scene import MapScene
+from explorer.charts.pictures import Painter, painter_for
+from explorer.charts.sheets.sheet import Cells, Sheet, whole
+from explorer.charts.words.descriptions import (
     NEGATIVE_DISSIMILARITY,
     class_name,
     constraints,
     field_summary,
 )
-from explorer.charts.map_scene import MapScene
-from explorer.charts.pictures import Painter, painter_for
-from explorer.charts.sheet import Cells, Sheet, whole
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, figure, percent
 from explorer.export.report.blocks import Block, Card, Cards, Case, Text, first_few

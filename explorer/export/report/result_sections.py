@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.charts.catalogue import Showing
-from explorer.charts.cluster_words import FROM_LABELS, NO_GROUPS, score_rows, why_markers_differ
-from explorer.charts.evaluation_sheets import evidence_cautions, share
-from explorer.charts.evidence_words import evidence_sheets, evidence_verdict
 from explorer.charts.map_scene import MapStyle
-from explorer.charts.model_words import model_summary
-from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, cautions, score_text
-from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.charts.sheets.evaluation import evidence_cautions, share
+from explorer.charts.sheets.sheet import Cells, Sheet, whole
+from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, score_rows, why_markers_differ
+from explorer.charts.words.evidence import evidence_sheets, evidence_verdict
+from explorer.charts.words.models import model_summary
+from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, cautions, score_text
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, figure
 from explorer.export.report.blocks import (

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from explorer.charts.chart import Chart
-from explorer.charts.sigma_chart import handle_layers
+from explorer.charts.plots.sigma import handle_layers
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.widgets import tip
 

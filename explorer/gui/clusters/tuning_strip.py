@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
-from explorer.charts.cluster_words import why_markers_differ
-from explorer.charts.sigma_chart import PAPERS, RECOMMENDED, sigma_chart
+from explorer.charts.plots.sigma import PAPERS, RECOMMENDED, sigma_chart
+from explorer.charts.words.clusters import why_markers_differ
 from explorer.core.wording import counted, figure
 from explorer.gui.clusters.sigma_curve import SigmaCurve
 from explorer.gui.clusters.tuner import ClusterTuner

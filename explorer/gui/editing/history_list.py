@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, score_text
+from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, score_text
 from explorer.gui.table import Column, Table
 from explorer.gui.workspace import Workspace
 

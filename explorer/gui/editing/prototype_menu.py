@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.descriptions import object_class
+from explorer.charts.words.descriptions import object_class
 from explorer.core.wording import figure, quoted
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
 from explorer.gui.widgets import menu_action

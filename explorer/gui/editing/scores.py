@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from explorer.charts.score_words import CHECK_SCORE, TRAINING_FIT, cautions, score_text
+from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, cautions, score_text
 from explorer.gui.editing.dragger import Dragger
 from explorer.gui.widgets import STRETCH, button, column, frame, label, row, tip
 from explorer.gui.workspace import Workspace

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QSizePolicy
 
 from explorer.charts.chart import TEXT_PIXELS
-from explorer.charts.confusion_chart import cell_at, cell_frame, confusion_chart
-from explorer.charts.evaluation_sheets import (
+from explorer.charts.plots.confusion import cell_at, cell_frame, confusion_chart
+from explorer.charts.sheets.evaluation import (
     accuracy_sheet,
     accuracy_verdict,
     class_sheet,

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy
 
-from explorer.charts.evaluation_sheets import curve_sheet, paper_sheet
-from explorer.charts.exemplar_curve import exemplar_curve_chart
+from explorer.charts.plots.exemplar_curve import exemplar_curve_chart
+from explorer.charts.sheets.evaluation import curve_sheet, paper_sheet
 from explorer.gui.evaluation.design import DesignBar
 from explorer.gui.evaluation.page import EvidencePage, Work
 from explorer.gui.plots.chart_view import ChartView

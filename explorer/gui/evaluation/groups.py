@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from explorer.charts.group_words import group_sheets, group_verdict
+from explorer.charts.words.groups import group_sheets, group_verdict
 from explorer.gui.evaluation.page import EvidencePage, Work
 from explorer.gui.sheet_view import SheetView
 from explorer.gui.widgets import STRETCH, Choice, column, heading, label, titled

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
-from explorer.charts.evaluation_sheets import evidence_cautions
+from explorer.charts.sheets.evaluation import evidence_cautions
 from explorer.core.progress import Progress
 from explorer.gui.widgets import STRETCH, button, column, frame, label, row, scrolling
 from explorer.gui.workspace import EVALUATING, Workspace

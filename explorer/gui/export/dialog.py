@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication, QImage, QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from explorer.charts.catalogue import Plot, Showing, plot_of, plot_titles
-from explorer.charts.heat_map import order_titles
+from explorer.charts.plots.heat_map import order_titles
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, within

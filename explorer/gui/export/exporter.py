@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from explorer.charts.catalogue import Showing
-from explorer.charts.study_sheets import sheet_of, sheet_titles
+from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.core.wording import file_stem

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QSpinBox, QWidget
 
-from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, constraints, field_summary
 from explorer.charts.pictures import Profiler
+from explorer.charts.words.descriptions import NEGATIVE_DISSIMILARITY, constraints, field_summary
 from explorer.core.wording import figure, percent
 from explorer.gui.editing.naming import NameAndNote
 from explorer.gui.inspector.case_list import CaseList

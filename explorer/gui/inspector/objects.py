@@ -5,8 +5,13 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.descriptions import NEGATIVE_DISSIMILARITY, class_mix, object_status, verdict
 from explorer.charts.placement import shortened
+from explorer.charts.words.descriptions import (
+    NEGATIVE_DISSIMILARITY,
+    class_mix,
+    object_status,
+    verdict,
+)
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.gui.inspector.case_list import CaseList

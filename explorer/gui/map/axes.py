@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.axes_chart import axes_chart
+from explorer.charts.plots.axis_shares import axes_chart
 from explorer.core.arrays import Floats
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.widgets import Choice, frame, label, row, tip

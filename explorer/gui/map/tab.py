@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
-from explorer.charts.cost_chart import cost_chart
 from explorer.charts.map_chart import kmeans_chart, objects_chart
+from explorer.charts.plots.cost import cost_chart
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.clusters.tuning_strip import TuningStrip
 from explorer.gui.editing.dragger import Dragger

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.health_card import Finding
+from explorer.charts.words.health import Finding
 from explorer.gui.widgets import STRETCH, column, heading, label, tip
 
 _MOST_FINDINGS = 5

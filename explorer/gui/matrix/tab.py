@@ -3,8 +3,8 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
-from explorer.charts.health_card import Finding, findings
-from explorer.charts.heat_map import HeatMap, heat_map, order_titles, scale_chart
+from explorer.charts.plots.heat_map import HeatMap, heat_map, order_titles, scale_chart
+from explorer.charts.words.health import Finding, findings
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.gui.matrix.health import HealthCard

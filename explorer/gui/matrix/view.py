@@ -3,8 +3,8 @@
 import numpy as np
 from PySide6.QtCore import Signal
 
-from explorer.charts.descriptions import object_class
-from explorer.charts.heat_map import HeatMap, heat_map_chart, selection_layers
+from explorer.charts.plots.heat_map import HeatMap, heat_map_chart, selection_layers
+from explorer.charts.words.descriptions import object_class
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.gui.plots.explorable import ExplorableView

@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from explorer.charts.case_words import explanation
 from explorer.charts.map_chart import objects_chart, one_case_layers
 from explorer.charts.pictures import Painter
 from explorer.charts.placement import shortened
+from explorer.charts.words.new_cases import explanation
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.picture import Picture
 from explorer.gui.plots.chart_view import ChartView

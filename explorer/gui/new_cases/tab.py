@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter
 
-from explorer.charts.case_words import case_notes, case_sheet, case_summary, needs_sentence
 from explorer.charts.pictures import Painter
 from explorer.charts.pictures.new_cases import case_painter
-from explorer.charts.sheet import Sheet
+from explorer.charts.sheets.sheet import Sheet
+from explorer.charts.words.new_cases import case_notes, case_sheet, case_summary, needs_sentence
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import counted

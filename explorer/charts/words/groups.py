@@ -1,7 +1,7 @@
 """The test of whether groups differ, as sentences and tables."""
 
-from explorer.charts.evaluation_sheets import ORIGINAL
-from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.charts.sheets.evaluation import ORIGINAL
+from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, figure, percent, quoted
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.study.evidence import Evidence

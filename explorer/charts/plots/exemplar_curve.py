@@ -13,8 +13,8 @@ from explorer.charts.chart import (
     Mark,
     uniform_points,
 )
-from explorer.charts.evaluation_sheets import protocol
 from explorer.charts.palette import category_colour, category_shape
+from explorer.charts.sheets.evaluation import protocol
 from explorer.learning.evaluation.results import ExemplarCurve
 
 _APART = 0.05

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from explorer.charts.cluster_words import FROM_LABELS, SCORES
-from explorer.charts.evaluation_sheets import ORIGINAL, share
-from explorer.charts.score_words import TRAINING_FIT, cautions
-from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.charts.sheets.evaluation import ORIGINAL, share
+from explorer.charts.sheets.sheet import Cells, Sheet, whole
+from explorer.charts.words.clusters import FROM_LABELS, SCORES
+from explorer.charts.words.scores import TRAINING_FIT, cautions
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset

@@ -16,9 +16,9 @@ from explorer.charts.chart import (
     Outline,
     Texts,
 )
-from explorer.charts.evaluation_sheets import confusion_note, protocol
 from explorer.charts.placement import shortened
 from explorer.charts.plot import Plot
+from explorer.charts.sheets.evaluation import confusion_note, protocol
 from explorer.core.arrays import Floats
 from explorer.learning.evaluation.results import CrossValidation, Outcome
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from explorer.charts.sheet import Cells, Sheet, whole
+from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, percent
 from explorer.learning.evaluation.results import (
     CrossValidation,

@@ -1,6 +1,6 @@
 """A model's settings in words."""
 
-from explorer.charts.cluster_words import cluster_summary
+from explorer.charts.words.clusters import cluster_summary
 from explorer.core.wording import counted
 from explorer.study.trained import TrainedModel
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.charts.cluster_words import membership
+from explorer.charts.words.clusters import membership
 from explorer.core.arrays import Indices
 from explorer.core.wording import counted, figure, listed, percent
 from explorer.data.dataset import Dataset

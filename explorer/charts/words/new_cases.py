@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.charts.sheet import Cells, Sheet
+from explorer.charts.sheets.sheet import Cells, Sheet
 from explorer.core.wording import counted, figure, percent
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
 

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from explorer.charts.evaluation_sheets import (
+from explorer.charts.sheets.evaluation import (
     accuracy_sheet,
     accuracy_verdict,
     class_sheet,
     curve_sheet,
     paper_sheet,
 )
-from explorer.charts.group_words import group_sheets, group_verdict
-from explorer.charts.sheet import Sheet
+from explorer.charts.sheets.sheet import Sheet
+from explorer.charts.words.groups import group_sheets, group_verdict
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.evidence import Evidence
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from explorer.charts.catalogue import Showing
-from explorer.charts.evaluation_sheets import (
+from explorer.charts.sheets.evaluation import (
     accuracy_sheet,
     class_sheet,
     confusion_sheet,
@@ -14,8 +14,7 @@ from explorer.charts.evaluation_sheets import (
     evidence_cautions,
     paper_sheet,
 )
-from explorer.charts.group_words import group_sheets
-from explorer.charts.model_sheets import (
+from explorer.charts.sheets.models import (
     cluster_score_sheet,
     exemplar_sheet,
     fit_sheet,
@@ -23,7 +22,8 @@ from explorer.charts.model_sheets import (
     prototype_sheet,
     weight_sheet,
 )
-from explorer.charts.sheet import Sheet
+from explorer.charts.sheets.sheet import Sheet
+from explorer.charts.words.groups import group_sheets
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import file_stem

@@ -1,0 +1,1 @@
+"""The plots other than the map."""

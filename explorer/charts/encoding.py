@@ -8,7 +8,7 @@ import numpy as np
 from explorer.charts.chart import MUTED
 from explorer.charts.palette import category_colour, category_shape, gradient_colour
 from explorer.core.arrays import Floats, Indices
-from explorer.core.wording import figure
+from explorer.core.wording import figure, typed_number
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
 from explorer.data.looks import Look
@@ -84,7 +84,7 @@ def _numbers(texts: tuple[str, ...]) -> Floats | None:
     """The values of a column that holds more than two different numbers and nothing else."""
     try:
         numbers = np.array(
-            [np.nan if t.casefold() in _NO_NUMBER else float(t.replace(",", ".")) for t in texts]
+            [np.nan if t.casefold() in _NO_NUMBER else typed_number(t) for t in texts]
         )
     except ValueError:
         return None

@@ -3,6 +3,7 @@
 import argparse
 import re
 
+from explorer.core.wording import typed_number
 from explorer.export.formats import FIGURE_FORMATS
 from explorer.export.style import LEGENDS, MM_PER_INCH, PRESETS
 
@@ -60,4 +61,4 @@ def _length(text: str) -> float:
     match = re.fullmatch(r"\s*(\d*[.,]?\d+)\s*(mm|cm|in|)\s*", text.lower())
     if not match:
         raise argparse.ArgumentTypeError("write a length such as 85mm, 8.5cm or 3.5in")
-    return float(match[1].replace(",", ".")) * _MILLIMETRES[match[2]]
+    return typed_number(match[1]) * _MILLIMETRES[match[2]]

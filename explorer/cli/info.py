@@ -11,7 +11,7 @@ from explorer.core.progress import within
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.data.recipes.approximating import approximation_of
-from explorer.data.recipes.measuring import describe
+from explorer.data.recipes.notes import describe
 from explorer.learning.health import Health
 from explorer.study.data_edits import active_part
 

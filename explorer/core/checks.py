@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from explorer.core.arrays import row_blocks
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.machine import installed_bytes, size_text
 from explorer.core.mapped import by_rows, is_large, read_in_blocks
+from explorer.core.memory import require_room_to_repair
 from explorer.core.progress import Progress, Step, silent
 
 # A tile and its mirror image stay in cache together.
 _TILE = 256
 # `1 - correlation` and the like leave values this far from zero, relative to the largest.
 _ROUNDING = 1e-6
-_REPAIRABLE_SHARE = 0.7
 
 
 def as_dissimilarities(D: ArrayLike | Dissimilarities) -> Dissimilarities:
@@ -78,16 +77,6 @@ def is_clean(square: NDArray[np.number], progress: Progress = silent) -> bool:
         if not rows_are_clean(bits, rows.start, zero, np.uint64(limit), keys, above):
             return False
     return True
-
-
-def require_room_to_repair(n: int, dtype: DTypeLike) -> None:
-    if (n_bytes := n * n * np.dtype(dtype).itemsize) > _REPAIRABLE_SHARE * installed_bytes():
-        raise InputError(
-            f"The matrix is too large to repair in this computer's memory: that takes a copy of "
-            f"{size_text(n_bytes)}. A square .npy file of float32 distances needs no copy if it "
-            "is exactly symmetric, with a zero diagonal and no gaps. Save it so, or open it on a "
-            "larger computer and save it as a study."
-        )
 
 
 def as_rows(rows: ArrayLike, n_objects: int) -> NDArray[np.number]:

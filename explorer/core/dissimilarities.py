@@ -1,6 +1,5 @@
 """The one way in which learners and maps see data, and its implementation for a square array."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -11,6 +10,7 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
 from explorer.core.mapped import before_reading, by_rows, is_large
+from explorer.core.progress import Heartbeat
 
 _STORED_SECONDS = 1e-9
 _ROWS_A_GATHER = 64
@@ -130,7 +130,7 @@ def weighted_sums(
     weights: Floats,
     support: Indices,
     geometry: Geometry,
-    heartbeat: Callable[[], None] = lambda: None,
+    heartbeat: Heartbeat = lambda: None,
 ) -> Floats:
     """`weights @ D[support]`, (p, m) by (m, n), in one pass that keeps no copy of the rows."""
     sums = np.zeros((len(weights), len(dissimilarities)), np.float32)

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.nystrom import Factor, Heartbeat
+from explorer.core.nystrom import Factor
+from explorer.core.progress import Heartbeat
 
 # Gathered places stay in cache until they are used.
 _GATHERED_CELLS = 1 << 17

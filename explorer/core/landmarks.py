@@ -11,11 +11,10 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, pair_seconds
 from explorer.core.factor_rows import FactorRows, Places
 from explorer.core.geometry import Geometry
-from explorer.core.nystrom import Basis, Heartbeat, euclidean_factor
+from explorer.core.nystrom import Basis, euclidean_factor
 from explorer.core.overlay import Overlay, overlaid
+from explorer.core.progress import Heartbeat
 from explorer.core.vectors import Vectors
-
-__all__ = ["Basis", "Landmarked"]
 
 # The share of the landmarks that goes to groups which the random ones missed.
 _FOR_THE_REMOTE = 0.15

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-
-Heartbeat = Callable[[], None]
+from explorer.core.progress import Heartbeat
 
 # The damping, between these shares of the median eigenvalue, follows the largest of the wrong sign.
 _LEAST_DAMPING, _MOST_DAMPING, _DAMPING_BY_WRONG_SIGN = 0.15, 0.8, 1.5

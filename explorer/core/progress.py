@@ -22,6 +22,8 @@ class Step:
 
 
 Progress = Callable[[Step], None]
+Heartbeat = Callable[[], None]
+"""For inner loops that have no share to report. It raises `Cancelled` like a `Progress`."""
 
 
 def silent(step: Step) -> None:

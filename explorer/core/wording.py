@@ -37,6 +37,11 @@ def figure(value: float) -> str:
     return text.replace("-", "−")
 
 
+def typed_number(text: str) -> float:
+    """A number that a user typed, with a decimal point or comma. Raises `ValueError`."""
+    return float(text.replace(",", "."))
+
+
 def time_left(fraction: float, elapsed: float) -> str:
     """Empty until the work has run long enough to tell."""
     if elapsed < 2 or not 0.002 < fraction < 1:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.memory import require_room
 from explorer.data.categories import Categories, categories
 from explorer.data.looks import Look
-from explorer.data.memory import require_room
 from explorer.data.objects import Objects
 from explorer.data.recipes.recipe import Recipe
 

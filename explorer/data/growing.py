@@ -10,13 +10,15 @@ import numpy as np
 from explorer.core.arrays import Floats, row_blocks
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.landmarks import Basis, Landmarked
+from explorer.core.landmarks import Landmarked
+from explorer.core.memory import new_square
+from explorer.core.nystrom import Basis
 from explorer.core.progress import Progress, Step, within
 from explorer.core.vectors import Vectors
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.labels import group_column_of, one_spelling
-from explorer.data.memory import new_square
+from explorer.data.labels import group_column_of
+from explorer.data.labels.columns import one_spelling
 from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.in_memory import no_measure
 from explorer.data.new_cases.known import Known

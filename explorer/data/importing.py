@@ -15,8 +15,9 @@ from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import Source, opened
 from explorer.data.files.tables import cell_rows
-from explorer.data.labels import ColumnChoice, candidates, chosen_columns, with_classes
-from explorer.data.labels.table import Joined, joined_table
+from explorer.data.labels import with_classes
+from explorer.data.labels.columns import ColumnChoice, candidates, chosen_columns
+from explorer.data.labels.joining import Joined, joined_table
 from explorer.data.matrices.gaps import REMEDIES
 from explorer.data.matrices.repairs import repaired
 from explorer.data.matrices.written import Kind, NotAMatrix
@@ -88,9 +89,10 @@ class Understanding:
         assert self._dataset is not None
         if self.objects is None:
             return self._dataset
-        from explorer.data.recipes.measuring import default_recipe, measured
+        from explorer.data.recipes.choosing import recipe_for
+        from explorer.data.recipes.measuring import measured
 
-        return measured(self._dataset, recipe or default_recipe(self.objects), progress, landmarks)
+        return measured(self._dataset, recipe or recipe_for(self.objects), progress, landmarks)
 
 
 class Importer:

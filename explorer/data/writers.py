@@ -17,10 +17,10 @@ from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.landmarks import true_entries
+from explorer.core.memory import size_text
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.memory import size_text
 from explorer.data.names import guarded
 from explorer.data.readers.grid import LARGE_CELLS
 from explorer.data.recipes.measured import Measured

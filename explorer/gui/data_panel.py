@@ -7,7 +7,7 @@ from explorer.charts.placement import shortened
 from explorer.core.wording import counted
 from explorer.data.measures import MEASURES
 from explorer.data.recipes.approximating import is_approximate
-from explorer.data.recipes.measuring import describe
+from explorer.data.recipes.notes import describe
 from explorer.gui.importing.opener import Opener
 from explorer.gui.widgets import Fold, button, column, heading, label, tip
 from explorer.gui.workspace import Workspace

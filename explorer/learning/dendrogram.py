@@ -6,8 +6,8 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.data.memory import new_square
 from explorer.learning.maps.samples import (
     drawn,
     fits_in_full,

@@ -11,9 +11,10 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, weighted_sums
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import landmarked, mixed_entries
+from explorer.core.progress import Heartbeat
 from explorer.learning.costs import CostFactory, GLVQCost
 from explorer.learning.masses import masses_of
-from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
+from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
 from explorer.learning.solvers import State, descend, without_own_weight

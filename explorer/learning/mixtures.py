@@ -1,6 +1,6 @@
 """Prototypes while they are trained: the relational formula for many at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from explorer.core.factor_rows import Places
 from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import landmarked
+from explorer.core.progress import Heartbeat
 from explorer.learning.masses import masses_of
 from explorer.learning.model import NO_CLASS, Prototype
 
@@ -23,8 +24,6 @@ _FEW = 3
 _SPARSE_SHARE = 0.12
 # Smaller weights change nothing, and their denormal products slow BLAS down many times.
 _LOWEST_LOGIT = -30.0
-
-Heartbeat = Callable[[], None]
 
 
 @dataclass(frozen=True, eq=False)

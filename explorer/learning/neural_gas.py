@@ -12,10 +12,10 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, typical_value
 from explorer.core.geometry import Geometry, GeometryKind
 from explorer.core.landmarks import landmarked, mixed_entries
-from explorer.core.progress import Progress, silent
+from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.masses import masses_of
-from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
+from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import State, without_own_weight

@@ -6,9 +6,9 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.progress import Heartbeat
 from explorer.learning.costs import importances, margins, own_and_other, phi, suitable_slope
 from explorer.learning.masses import masses_of
-from explorer.learning.mixtures import Heartbeat
 from explorer.learning.model import Model
 from explorer.learning.solvers import without_own_weight
 

@@ -12,8 +12,8 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import landmarked, mixed_entries
+from explorer.core.progress import Heartbeat
 from explorer.learning.costs import margins, own_and_other
-from explorer.learning.mixtures import Heartbeat
 from explorer.learning.model import Model, Prototype
 
 EPOCHS = 10

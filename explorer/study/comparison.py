@@ -8,7 +8,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
-from explorer.data.recipes.measuring import as_table
+from explorer.data.recipes.replaying import as_table
 from explorer.learning.assignment import smallest
 from explorer.study.readout import Cases, Readout
 from explorer.study.selection import Selection

@@ -12,7 +12,8 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
-from explorer.data.labels import title_among, with_classes
+from explorer.data.labels import with_classes
+from explorer.data.labels.columns import title_among
 from explorer.learning.evaluation.folds import DEFAULT_FOLDS, make_folds
 from explorer.learning.evaluation.group_test import GroupTest, compare_groups
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable

@@ -15,7 +15,7 @@ from explorer.core.overlay import Overlay
 from explorer.core.progress import Progress, Step, within
 from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
-from explorer.data.recipes.measuring import as_table
+from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.clusters.nearest import nearest_among

@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 import explorer
+from explorer.core.memory import size_text
 from explorer.core.parallel import THREADS_VARIABLE, core_count
 from explorer.core.progress import Cancelled
 from explorer.data.measures.journal import CACHE_VARIABLE
-from explorer.data.memory import size_text
 from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.planning import duration
 from explorer.study.archive.recovery import Recovery

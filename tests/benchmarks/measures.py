@@ -16,7 +16,9 @@ from explorer.core.parallel import THREADS_VARIABLE
 from explorer.data.measures.costs import cost_table, resolved_costs
 from explorer.data.objects import Objects
 from explorer.data.pairwise import pairwise
-from explorer.data.recipes.measuring import default_recipe, describe, dissimilarities_of, recipe_for
+from explorer.data.recipes.choosing import recipe_for
+from explorer.data.recipes.measuring import dissimilarities_of
+from explorer.data.recipes.notes import describe
 from tests.benchmarks.harness import reference, report
 
 RAW = reference() / "data" / "raw"
@@ -118,7 +120,7 @@ def spectra():
         ("micromass", micromass[:, 2:], micromass[:, 1], micromass[:, 0], ""),
     ]:
         objects = Objects("spectra", values.astype(float))
-        for recipe in (default_recipe(objects), recipe_for(objects, "braycurtis", ())):
+        for recipe in (recipe_for(objects), recipe_for(objects, "braycurtis", ())):
             matrix = dissimilarities_of(objects, recipe)
             nearest = np.where(groups[:, None] == groups, np.inf, matrix).argmin(axis=1)
             accuracy = f"{np.mean(labels[nearest] == labels):.3f} ({describe(recipe)})"

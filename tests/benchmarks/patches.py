@@ -14,8 +14,8 @@ from explorer import RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
+from explorer.data.recipes.choosing import recipe_for
 from explorer.data.recipes.measured import measured_on_demand
-from explorer.data.recipes.measuring import default_recipe
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 from tests.benchmarks.large_data import strings
 
@@ -84,7 +84,7 @@ def size():
         for n in (10_000, 100_000):
             texts, labels = strings(n)
             objects = Objects("sequences", texts)
-            data = measured_on_demand(objects, default_recipe(objects))
+            data = measured_on_demand(objects, recipe_for(objects))
             data.block(slice(50))
             tracemalloc.start()
             start = time.process_time()

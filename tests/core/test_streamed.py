@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, classical_mds
-from explorer.core import checks, mapped, streamed
+from explorer.core import mapped, memory, streamed
 from explorer.core.checks import as_dissimilarities, is_clean
 from explorer.core.dissimilarities import DenseMatrix, pair_seconds, rough_block
 from explorer.core.geometry import Geometry
@@ -155,7 +155,7 @@ def test_what_was_written_to_a_private_memmap_survives(tmp_path):
 
 
 def test_a_repair_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr(checks, "installed_bytes", lambda: D.nbytes)
+    monkeypatch.setattr(memory, "installed_bytes", lambda: D.nbytes)
     assert as_dissimilarities(D).values is D
     with pytest.raises(InputError, match=r"too large to repair.*needs no copy"):
         as_dissimilarities(D + np.triu(D) / 100)

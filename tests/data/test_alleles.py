@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer import InputError, load
-from explorer.data.recipes.measuring import to_training
+from explorer.data.recipes.replaying import to_training
 
 RANDOM = np.random.default_rng(0)
 LOCI = ["adk", "fumC", "gyrB", "icd", "mdh", "purA", "recA"]

@@ -6,9 +6,8 @@ import pytest
 from scipy.spatial.distance import cdist, squareform
 
 from explorer import InputError, load
-from explorer.core import checks, mapped
+from explorer.core import mapped, memory
 from explorer.core.mapped import file_of
-from explorer.data import memory
 
 X = np.random.default_rng(0).normal(size=(60, 3))
 D = cdist(X, X).astype(np.float32)
@@ -30,8 +29,7 @@ def path(tmp_path, monkeypatch):
 @pytest.mark.parametrize("values", [D, np.asfortranarray(D), D.astype(float), WHOLE])
 def test_a_clean_file_is_mapped_even_if_it_is_larger_than_memory(path, values, monkeypatch):
     np.save(path, values)
-    for module in (memory, checks):
-        monkeypatch.setattr(module, "installed_bytes", lambda: 1000)
+    monkeypatch.setattr(memory, "installed_bytes", lambda: 1000)
     data = load(path)
     assert file_of(data.matrix()).path == path.resolve()
     assert np.array_equal(data.matrix(), values)
@@ -85,7 +83,7 @@ def test_repairs_take_one_copy(path):
 
 def test_a_repair_that_cannot_fit_is_refused_with_the_way_out(path, monkeypatch):
     np.save(path, np.exp(-D))
-    monkeypatch.setattr(checks, "installed_bytes", lambda: D.nbytes)
+    monkeypatch.setattr(memory, "installed_bytes", lambda: D.nbytes)
     with pytest.raises(InputError, match=r"too large to repair.* MB.*needs no copy"):
         load(path)
 

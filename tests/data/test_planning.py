@@ -8,15 +8,16 @@ from scipy.spatial.distance import cdist
 
 import explorer
 from explorer.cli.main import main
+from explorer.core import memory
 from explorer.core.dissimilarities import DenseMatrix, rough_block
 from explorer.core.errors import InputError
 from explorer.core.progress import Cancelled
 from explorer.core.vectors import Vectors
-from explorer.data import memory
 from explorer.data.objects import Objects
 from explorer.data.recipes import measuring
 from explorer.data.recipes.approximating import approximation_of
-from explorer.data.recipes.measuring import measured, recipe_for
+from explorer.data.recipes.choosing import recipe_for
+from explorer.data.recipes.measuring import measured
 from explorer.data.recipes.planning import plan_for
 from tests.benchmarks.large_data import write_strings
 

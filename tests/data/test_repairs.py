@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist, squareform
 
 from explorer import Cancelled, InputError, load
-from explorer.data import memory
+from explorer.core import memory
 from explorer.data.choices import ChoiceNeeded
 
 POINTS = np.random.default_rng(0).normal(size=(250, 3))  # More objects than one tile holds.

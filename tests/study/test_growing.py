@@ -6,13 +6,14 @@ from scipy.spatial.distance import cdist
 import explorer
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.cli.main import main
+from explorer.core import memory
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.landmarks import Landmarked
-from explorer.data import memory
 from explorer.data.dataset import Dataset
 from explorer.data.objects.items import picked
 from explorer.data.recipes import planning
-from explorer.data.recipes.measuring import dissimilarities_of, to_training
+from explorer.data.recipes.measuring import dissimilarities_of
+from explorer.data.recipes.replaying import to_training
 from explorer.export.report.page import save_report
 from explorer.export.script import python_lines
 from explorer.learning.patches import extending

@@ -20,7 +20,7 @@ from explorer.charts.palette import category_colour, class_colour, rgb
 from explorer.core.arrays import Floats
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
-from explorer.data.recipes.measuring import symbol_levels
+from explorer.data.recipes.notes import symbol_levels
 
 GAP = " "
 _SAMPLE = 300

@@ -54,3 +54,13 @@ def number(cell: str, decimal: str = ".") -> float | None:
         return float(cell.replace(decimal, "."))
     except ValueError:
         return None
+
+
+def is_value(cell: str) -> bool:
+    """Whether it is a number, or a sign for none, under either decimal mark."""
+    return number(cell) is not None or number(cell, ",") is not None
+
+
+def ungrouped_number(cell: str) -> float | None:
+    """As `number`, where nothing separates thousands, so that a comma is a decimal mark."""
+    return number(cell.replace(",", "."))

@@ -9,7 +9,14 @@ from itertools import islice
 
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
-from explorer.data.files.cells import GROUPED, QUOTED, SEPARATORS, number, split
+from explorer.data.files.cells import (
+    GROUPED,
+    QUOTED,
+    SEPARATORS,
+    is_value,
+    number,
+    split,
+)
 
 _SAMPLE_LINES = 60
 _SAMPLE_WIDTH = 600
@@ -64,7 +71,7 @@ def separator_of(lines: Iterable[tuple[int, str]]) -> str:
 def decimal_mark_of(lines: Iterable[tuple[int, str]], separator: str) -> str:
     """The decimal mark of a table that may also have columns of text."""
     rows = {
-        at: ["", *filter(_is_value, filter(None, split(line, separator)))]
+        at: ["", *filter(is_value, filter(None, split(line, separator)))]
         for at, line in _sample(lines).items()
     }
     return _decimal_mark(rows, separator)
@@ -97,13 +104,9 @@ def _beginning(line: str) -> str:
     return start
 
 
-def _is_value(cell: str) -> bool:
-    return number(cell) is not None or number(cell, ",") is not None
-
-
 def _fitness(rows: Iterable[list[str]]) -> tuple[int, int]:
     """How many rows hold mostly values after their first cell, and how many hold any."""
-    shares = [sum(map(_is_value, cells[1:])) / (len(cells) - 1) for cells in rows if cells[1:]]
+    shares = [sum(map(is_value, cells[1:])) / (len(cells) - 1) for cells in rows if cells[1:]]
     whole = sum(share > 0.7 for share in shares)
     # A title such as "Table 1" passes for a row, and must not decide.
     return whole if 2 * whole > len(shares) else 0, sum(share > 0 for share in shares)
@@ -112,7 +115,7 @@ def _fitness(rows: Iterable[list[str]]) -> tuple[int, int]:
 def _decimal_mark(rows: dict[int, list[str]], separator: str) -> str:
     if separator != ";" and not any("," in "".join(row[1:]) for row in rows.values()):
         return "."
-    numeric = {at: row for at, row in rows.items() if 2 * sum(map(_is_value, row[1:])) >= len(row)}
+    numeric = {at: row for at, row in rows.items() if 2 * sum(map(is_value, row[1:])) >= len(row)}
     cells = [(at, cell) for at, row in numeric.items() for cell in row[1:]]
     proofs = {
         mark: sum(_only_reads_with(mark, cell, other) for _, cell in cells)

@@ -1,36 +1,16 @@
 """Giving a dataset its classes and groups."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
-from explorer.data.categories import natural_order
-from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.files.cells import number
 from explorer.data.files.source import opened
-from explorer.data.labels.table import joined_table
-from explorer.data.object_readers.titles import says
+from explorer.data.labels.columns import chosen_columns, one_spelling, title_among
+from explorer.data.labels.joining import joined_table
 
-Columns = Mapping[str, tuple[str, ...]]
-
-# "None" and "-" are absent from this list: they are often the name of a control or a result.
-_NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"})
 _NOTE_PREFIX = "Labels: "
-
-
-@dataclass(frozen=True)
-class ColumnChoice:
-    """The columns of classes and of groups, "" for none, and how they were arrived at."""
-
-    label: str = ""
-    group: str = ""
-    notes: tuple[str, ...] = ()
-    guessed: bool = False
-    question: ChoiceNeeded | None = None
 
 
 def with_labels(
@@ -51,68 +31,6 @@ def with_labels(
     if choice.question:
         raise choice.question
     return with_classes(dataset, choice.label, choice.group, (*table.notes, *choice.notes))
-
-
-def chosen_columns(
-    columns: Columns, offered: Collection[str], label_column: str | None, group_column: str | None
-) -> ColumnChoice:
-    """What the user left open (None) is chosen among the `offered` columns."""
-    label = group = None
-    try:
-        group = title_among(columns, "group_column", group_column)
-        label = title_among(columns, "label_column", label_column)
-        others = {title: columns[title] for title in offered if title != group}
-        if label is None:
-            label = _only_candidate(others)
-    except ChoiceNeeded as question:
-        return ColumnChoice(label or "", group or "", guessed=True, question=question)
-    notes, guessed = [], label_column is None and len(others) > 1 and not says(label, "class")
-    if guessed and label:
-        notes.append(f"Only the column {quoted(label)} can hold classes, and was used.")
-    elif label_column is None and others and not label:
-        notes.append("No column sorts the objects into classes.")
-    if group is None:
-        titles = [title for title in columns if title != label and says(title, "replicate")]
-        repeating = {title: columns[title] for title in titles if _repeats(columns[title])}
-        group, note = _replicates(repeating, columns.get(label))
-        notes += [note] if note else []
-        guessed |= bool(note)
-    return ColumnChoice(label, group, tuple(notes), guessed)
-
-
-def _repeats(cells: Sequence[str]) -> bool:
-    counts = Counter(cells)
-    given = [count for cell, count in counts.items() if cell not in _NO_LABEL]
-    return 1 < len(given) < sum(given)
-
-
-def _replicates(columns: Columns, classes: Sequence[str] | None) -> tuple[str, str]:
-    """The coarsest column whose groups lie inside the classes, and a note about it."""
-    labels = one_spelling(classes or ())
-    for title in sorted(columns, key=lambda title: len(set(columns[title]))):
-        pairs = zip(columns[title], labels, strict=False)
-        known = {(cell, label) for cell, label in pairs if label and cell not in _NO_LABEL}
-        if len({cell for cell, _ in known}) == len(known) > len({label for _, label in known}):
-            return title, (
-                f"The column {quoted(title)} marks {counted(len(known), 'group')} of replicates, "
-                "each within one class. A group is never split between training and testing, "
-                "which would inflate every score."
-            )
-    if not columns:
-        return "", ""
-    return "", (
-        f"The column {quoted(next(iter(columns)))} may mark replicates. If so, choose it as the "
-        "group column, or scores will be too high."
-    )
-
-
-def candidates(columns: Columns, always: Collection[str] = ()) -> dict[str, str]:
-    """Each column that could hold classes or groups, with its classes in a few words."""
-    return {
-        title: _description(cells)
-        for title, cells in columns.items()
-        if title in always or _repeats(cells)
-    }
 
 
 def with_classes(
@@ -140,65 +58,6 @@ def group_column_of(dataset: Dataset) -> str | None:
     columns = dataset.metadata.items() if dataset.groups else ()
     fitting = (t for t, cells in columns if one_spelling(cells, fold_case=False) == dataset.groups)
     return next(fitting, None)
-
-
-def title_among(columns: Columns, option: str, wanted: str | None) -> str | None:
-    """The column that the user means, in whatever case its title was typed."""
-    if not wanted or wanted in columns:
-        return wanted
-    alike = [title for title in columns if title.casefold() == str(wanted).strip().casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    cause = f"There is no column {quoted(str(wanted))}."
-    if not columns:
-        raise InputError(f"{cause} Open the file with a table of labels that has it.")
-    noun, plural = ("class", "classes") if option == "label_column" else ("group", "groups")
-    choices = {title: _description(cells, noun) for title, cells in columns.items()}
-    raise ChoiceNeeded(option, f"{cause} Which column holds the {plural}?", choices)
-
-
-def one_spelling(cells: Sequence[str], fold_case: bool = True) -> tuple[str, ...]:
-    """Spellings that differ only in case or spaces all become the most frequent of them."""
-    usual: dict[str, str] = {}
-    spelling = {}
-    for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
-        key = " ".join(cell.casefold().split()) if fold_case else cell
-        spelling[cell] = "" if cell in _NO_LABEL else usual.setdefault(key, cell)
-    return tuple(map(spelling.__getitem__, cells))
-
-
-def _description(cells: Sequence[str], noun: str = "class") -> str:
-    names = sorted(set(one_spelling(cells)) - {""}, key=natural_order)
-    shown = ", ".join(name[:30] for name in names[:4]) + ", ..." * (len(names) > 4)
-    return f"{counted(len(names), noun)}: {shown}" if names else "empty"
-
-
-def can_be_classes(cells: Sequence[str]) -> bool:
-    """Not a constant, a second name or a measurement."""
-    if len(set(cells)) == len(cells) > 1000:
-        return False
-    labels = [label for label in one_spelling(cells) if label]
-    names = set(labels)
-    values = [number(name, "," if "," in name else ".") for name in names]
-    if None not in values and len(names) > max(2, len(labels) / 2):
-        return False
-    return 1 < len(names) < len(labels)
-
-
-def _only_candidate(columns: Columns) -> str:
-    fit = [title for title, cells in columns.items() if can_be_classes(cells)]
-    fit = [title for title in fit if not says(title, "replicate")] or fit
-    if len(fit) > 1:
-        choices = {title: _description(columns[title]) for title in fit}
-        raise ChoiceNeeded("label_column", "Which column holds the classes?", choices)
-    if not fit and len(columns) == 1:
-        # A lone column of words is meant as the class, however it falls.
-        fit = [
-            title
-            for title, cells in columns.items()
-            if len(set(cells)) <= 3 or any(number(cell) is None for cell in cells)
-        ]
-    return fit[0] if fit else ""
 
 
 def _class_notes(dataset: Dataset, title: str, labels: Sequence[str]) -> list[str]:

@@ -10,12 +10,14 @@ from explorer.core.checks import is_clean
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
 from explorer.core.mapped import MappedFile, file_of, is_large
+from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.matrices import kinds
 from explorer.data.matrices.gaps import without_gaps
+from explorer.data.matrices.naming import Naming, naming_of
 from explorer.data.matrices.square_features import refuse_square_features
 from explorer.data.matrices.symmetry import (
     Square,
@@ -26,8 +28,6 @@ from explorer.data.matrices.symmetry import (
     symmetrised,
 )
 from explorer.data.matrices.written import Kind, WrittenMatrix
-from explorer.data.memory import new_square
-from explorer.data.names import Naming, naming_of
 
 _SLIGHT_ASYMMETRY = 1e-3
 _GROSS_ASYMMETRY = 0.05

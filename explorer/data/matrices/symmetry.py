@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from explorer.core.arrays import Floats
-from explorer.core.checks import require_room_to_repair
 from explorer.core.mapped import by_rows, read_in_blocks
+from explorer.core.memory import require_room_to_repair
 from explorer.core.progress import Progress, Step, silent
 
 Square = NDArray[np.number]

@@ -9,12 +9,12 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
+from explorer.core.memory import require_room
 from explorer.core.parallel import in_background, run_tasks
 from explorer.core.progress import Cancelled, Progress, Step, within
 from explorer.data.measures.journal import Journal, job_key
 from explorer.data.measures.measure import Comparison
 from explorer.data.measures.tiling import BLOCK_SECONDS, Tile, Tiling, side_of
-from explorer.data.memory import require_room
 
 LONG_SECONDS = 6.0
 """On one core. A shorter job is not worth resuming."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.data.dataset import Dataset
-from explorer.data.labels import one_spelling
+from explorer.data.files.titles import says
+from explorer.data.labels.columns import one_spelling
 from explorer.data.names import as_r_writes, by_folded_case, unguarded
-from explorer.data.object_readers.titles import says
 
 UNKNOWN = -1
 

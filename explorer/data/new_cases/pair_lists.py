@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.core.errors import InputError
+from explorer.core.memory import require_room
 from explorer.core.wording import quoted
 from explorer.data.files.cells import number
+from explorer.data.files.titles import says
 from explorer.data.matrices.kinds import kind_named_in
-from explorer.data.memory import require_room
 from explorer.data.names import unguarded
 from explorer.data.new_cases.block import Block, require_numbers
 from explorer.data.new_cases.known import UNKNOWN, Known
 from explorer.data.object_readers.header import Line, end_of
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.titles import says
 
 _MOST_TITLES = 12
 _WIDEST_PAIR = 30

@@ -10,15 +10,15 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
-from explorer.data.names import unguarded
+from explorer.data.files.titles import says
+from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import Arrival
 from explorer.data.new_cases.known import Known
 from explorer.data.object_readers.alleles import profiles_in
 from explorer.data.object_readers.found import Found, Request
-from explorer.data.object_readers.roles import name_column, require_distinct
+from explorer.data.object_readers.roles import name_column
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import found_in
-from explorer.data.object_readers.titles import says
 from explorer.data.objects import KIND_TITLES, Objects
 from explorer.data.objects.conforming import feature_places, tidied_like
 from explorer.data.objects.items import is_table, lengths

@@ -22,6 +22,7 @@ from explorer.data.files.cells import number
 from explorer.data.files.source import Source, opened
 from explorer.data.files.tables import cell_rows, separator_in
 from explorer.data.files.tables import is_table as is_table_file
+from explorer.data.files.titles import says
 from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.in_memory import arrival_of, no_measure
@@ -36,11 +37,10 @@ from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import found_in
 from explorer.data.object_readers.text_tables import table_from_rows
-from explorer.data.object_readers.titles import says
 from explorer.data.objects import Objects
 from explorer.data.objects.conforming import conformed, unused_columns
 from explorer.data.objects.items import naming
-from explorer.data.recipes.measuring import to_training
+from explorer.data.recipes.replaying import to_training
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".gz")
 

@@ -13,18 +13,18 @@ from explorer.core.wording import listed, quoted
 from explorer.data.files.cells import number
 from explorer.data.files.source import Source
 from explorer.data.files.tables import cell_rows, decimal_mark
+from explorer.data.files.titles import says
 from explorer.data.files.workbook import CellRows, is_workbook, sheets_of
 from explorer.data.matrices.kinds import kind_named_in
+from explorer.data.matrices.naming import naming_of
 from explorer.data.matrices.written import WrittenMatrix
-from explorer.data.names import naming_of, unguarded
+from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.block import Block, require_numbers
 from explorer.data.new_cases.known import UNKNOWN, Known
 from explorer.data.new_cases.pair_lists import of_pairs, pair_columns
 from explorer.data.object_readers.header import Line, end_of
-from explorer.data.object_readers.roles import require_distinct
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.text_tables import reported, table_from_rows
-from explorer.data.object_readers.titles import says
 from explorer.data.readers import reader_for
 from explorer.data.readers.pair_layout import is_comment, pair_layout
 

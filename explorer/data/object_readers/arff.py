@@ -13,6 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import counted
 from explorer.data.files.source import Source
+from explorer.data.files.titles import says
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
 from explorer.data.object_readers.header import Line
 from explorer.data.object_readers.roles import roles_of
@@ -20,7 +21,6 @@ from explorer.data.object_readers.series import without_gaps
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import found_in, found_with
 from explorer.data.object_readers.text_tables import reported, table_from_rows
-from explorer.data.object_readers.titles import says
 from explorer.data.objects import Objects
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -10,15 +10,15 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.data.files.archives import damaged
 from explorer.data.files.hdf5_check import check_heaps, check_text_lengths
 from explorer.data.files.source import Source
-from explorer.data.labels import chosen_columns
-from explorer.data.memory import require_room
+from explorer.data.labels.columns import chosen_columns
+from explorer.data.names import require_distinct
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
 from explorer.data.object_readers.orientation import feature_names
-from explorer.data.object_readers.roles import require_distinct
 from explorer.data.objects import Objects
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"

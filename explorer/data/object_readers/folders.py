@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
 from explorer.data.files.source import opened
 from explorer.data.files.tables import cell_rows, decimal_mark
-from explorer.data.labels import chosen_columns
-from explorer.data.memory import require_room
+from explorer.data.labels.columns import chosen_columns
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
 from explorer.data.object_readers.sequences import fasta_records, is_fasta, tidied
 from explorer.data.object_readers.series import without_gaps

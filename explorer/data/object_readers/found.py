@@ -1,15 +1,13 @@
 """What is asked of a reader of objects, and what it hands over."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import listed, quoted
-from explorer.data.labels import ColumnChoice
+from explorer.data.labels.columns import ColumnChoice, Columns
 from explorer.data.objects import ObjectKind, Objects
-
-Columns = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)

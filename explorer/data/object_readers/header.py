@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.data.files.cells import NO_VALUE, number
-from explorer.data.object_readers.titles import has_role
+from explorer.data.files.titles import has_role
 
 Line = tuple[int, list[str]]
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
+from explorer.data.files.titles import says
 from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.table_kinds import is_taxon, likely_kind
-from explorer.data.object_readers.titles import says
 from explorer.data.objects import ObjectKind
 
 _UNNAMED_RANK = re.compile(r"\w__|unassigned|unclassified|uncultured|na|", re.I)

@@ -1,17 +1,17 @@
 """Which columns of a table name the objects, describe them, or are the objects."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
-from explorer.data.labels import ColumnChoice, can_be_classes, chosen_columns
-from explorer.data.object_readers.found import Columns, Request
+from explorer.data.files.titles import says
+from explorer.data.labels.columns import ColumnChoice, Columns, can_be_classes, chosen_columns
+from explorer.data.names import require_distinct
+from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.titles import says
 
 _MOST_LEVELS = 30
 _MOST_SPARE = 30
@@ -62,20 +62,6 @@ def _is_numbering(table: Table, at: int) -> bool:
     if at or len(table) < 5 or says(table.title(at), "time", "position"):
         return False
     return bool(values[0] == np.floor(values[0]) and np.all(np.diff(values) == 1))
-
-
-def require_distinct(names: Sequence[str], place: Callable[[int], str]) -> None:
-    if len(set(names)) == len(names) and "" not in names:
-        return
-    seen: dict[str, int] = {}
-    for row, name in enumerate(names):
-        if not name:
-            raise InputError(f"The object in {place(row)} has no name. Give it one.")
-        if seen.setdefault(name, row) != row:
-            raise InputError(
-                f"The name {quoted(name)} appears twice, in {place(seen[name])} and "
-                f"{place(row)}. Give each object a name of its own."
-            )
 
 
 def has_few_levels(values: Floats) -> bool:

@@ -10,8 +10,8 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.files.source import Source
+from explorer.data.names import require_distinct
 from explorer.data.object_readers.found import Found, Reading, fixed
-from explorer.data.object_readers.roles import require_distinct
 from explorer.data.objects import Objects
 
 _RESIDUES = re.compile(r"[A-Za-z*?.~-]*")

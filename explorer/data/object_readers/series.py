@@ -9,9 +9,9 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
-from explorer.data.labels import one_spelling
+from explorer.data.files.titles import says
+from explorer.data.labels.columns import one_spelling
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.titles import says
 
 _FEWEST_STEPS = 4
 _ISO_TIME = re.compile(r"\d{4}-\d\d.*|\d\d:\d\d.*")

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Indices
+from explorer.core.memory import require_room
 from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
-from explorer.data.memory import require_room
+from explorer.data.files.titles import says
 from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.series import Long, constant_columns
 from explorer.data.object_readers.table import BYTES_PER_CELL, Table
-from explorer.data.object_readers.titles import says
 from explorer.data.objects import ObjectKind
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats
+from explorer.core.wording import typed_number
 from explorer.data.objects import ObjectKind
 
 _NUMBERED = re.compile(r"(\D*?)[ _.]?(\d+(?:[.,]\d+)?)[ _]?(\D*|cm-1)")
@@ -34,7 +35,7 @@ def axis_of(titles: Sequence[str]) -> Axis | None:
     words = {(part[1] + part[3]).strip(" _.()[]") for part in found}
     if len(found) < len(parts) or len(words) != 1:
         return None
-    return Axis(words.pop(), np.array([float(part[2].replace(",", ".")) for part in found]))
+    return Axis(words.pop(), np.array([typed_number(part[2]) for part in found]))
 
 
 def is_taxon(name: str) -> bool:

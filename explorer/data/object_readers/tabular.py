@@ -10,7 +10,8 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
-from explorer.data.labels import one_spelling
+from explorer.data.files.titles import says
+from explorer.data.labels.columns import one_spelling
 from explorer.data.object_readers import series
 from explorer.data.object_readers.alleles import Profiles, as_categories, profiles_in
 from explorer.data.object_readers.found import Found, Request, fitting_content
@@ -20,7 +21,6 @@ from explorer.data.object_readers.sequences import is_biological, tidied
 from explorer.data.object_readers.stacked import unstacked
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.table_kinds import axis_of, likely_kind
-from explorer.data.object_readers.titles import says
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
 
 NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")

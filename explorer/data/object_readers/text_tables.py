@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Mask
 from explorer.core.errors import InputError
+from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.files.cells import NO_VALUE, number
-from explorer.data.memory import require_room
+from explorer.data.files.titles import says
 from explorer.data.object_readers.header import Line, end_of, is_remark, parted
 from explorer.data.object_readers.table import BYTES_PER_CELL, Table
-from explorer.data.object_readers.titles import says
 from explorer.data.readers.layout import SUMMARIES
 
 TOP_ROWS = 60

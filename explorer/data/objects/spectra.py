@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.data.memory import require_room
+from explorer.core.memory import require_room
 from explorer.data.objects import Objects
 from explorer.data.objects.items import UnfitObject, is_table, lengths
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
 from explorer.core.mapped import before_reading
+from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.matrices.symmetry import copied
 from explorer.data.matrices.written import WrittenMatrix
-from explorer.data.memory import new_square
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -13,11 +13,11 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
-from explorer.data.files.cells import number
+from explorer.data.files.cells import number, ungrouped_number
 from explorer.data.matrices.written import WrittenMatrix
-from explorer.data.memory import new_square
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
 from explorer.data.readers.rows import plain_numbers
 
@@ -166,7 +166,7 @@ def _row(
 ) -> Floats:
     numbers = _numbers(text, large)
     if numbers is None:
-        word = next((cell for cell in text.split() if _number(cell) is None), text)
+        word = next((cell for cell in text.split() if ungrouped_number(cell) is None), text)
         raise _Misfit(
             f"Line {line} has {quoted(word)} where a number should be. "
             "Correct it, or write NA if the value is unknown.",
@@ -200,10 +200,5 @@ def _numbers(text: str, large: bool) -> Floats | None:
     if "_" not in text:
         with suppress(ValueError):
             return np.array(cells, float)
-    numbers = [_number(cell) for cell in cells]
+    numbers = [ungrouped_number(cell) for cell in cells]
     return None if None in numbers else np.array(numbers, float)
-
-
-def _number(cell: str) -> float | None:
-    """These formats have no separators between thousands, so a comma is a decimal mark."""
-    return number(cell.replace(",", "."))

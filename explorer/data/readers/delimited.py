@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step, within
 from explorer.data.files.cells import split
 from explorer.data.files.dialect import Dialect, dialect_of
 from explorer.data.files.source import Source
 from explorer.data.files.tables import records
 from explorer.data.matrices.written import WrittenMatrix
-from explorer.data.memory import require_room
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
 from explorer.data.readers.rows import MOST_WORDS, Row, compacted, plain_row, row_from_cells
 

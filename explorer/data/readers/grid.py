@@ -7,12 +7,12 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
+from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.files.cells import NO_VALUE
 from explorer.data.matrices.kinds import kind_named_in
 from explorer.data.matrices.written import Kind, NotAMatrix, WrittenMatrix
-from explorer.data.memory import new_square
 from explorer.data.names import unguarded
 from explorer.data.readers.layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
 from explorer.data.readers.resemblance import resembles_matrix

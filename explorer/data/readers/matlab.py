@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
+from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step, within
 from explorer.data.files.archives import refusing_damage
 from explorer.data.files.hdf5_check import check_heaps
 from explorer.data.files.source import Source
 from explorer.data.matrices.written import WrittenMatrix
-from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
 from explorer.data.readers.matlab_check import check_elements
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
 from explorer.core.mapped import MappedFile, is_large
+from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import quoted
 from explorer.data.files.archives import refusing_damage
 from explorer.data.files.source import Source
 from explorer.data.matrices.written import WrittenMatrix
-from explorer.data.memory import require_room
 from explorer.data.readers.arrays import matrix_from_arrays
 
 _PIECE_BYTES = 1 << 20

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.data.files.cells import number
+from explorer.data.files.cells import is_value, number, ungrouped_number
 from explorer.data.matrices.kinds import ANI_RANGE, kind_named_in
 
 Line = tuple[int, list[str]]
@@ -95,16 +95,12 @@ def _is_pair(cells: Sequence[str], width: int) -> bool:
     if cells[-1] == "0" and (not any(cells[:-1]) or "level_1" in cells):
         return False
     filled = list(filter(None, cells))
-    return len(cells) == width and len(filled) > 2 and any(map(_is_value, filled[2:] + filled[:1]))
-
-
-def _is_value(cell: str) -> bool:
-    return number(cell) is not None or number(cell, ",") is not None
+    return len(cells) == width and len(filled) > 2 and any(map(is_value, filled[2:] + filled[:1]))
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
     filled = list(islice(filter(None, cells), 200))
-    return 2 * sum(map(_is_value, filled)) > len(filled)
+    return 2 * sum(map(is_value, filled)) > len(filled)
 
 
 def _rank(title: str) -> int:
@@ -146,7 +142,7 @@ def _could_be_pairs(layout: PairLayout, columns: Sequence[Sequence[str]], whole:
         return len(fewer) == 1 or (len(more) < len(left) and 3 * len(fewer & more) >= len(fewer))
     _, codes = np.unique([left, right], return_inverse=True)
     cells = columns[layout.value]
-    values = np.array([number(cell.replace(",", ".")) for cell in cells], float)
+    values = np.array([ungrouped_number(cell) for cell in cells], float)
     first, second = codes.reshape(2, -1)
     return are_pairs(layout, first, second, values)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
+from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
 from explorer.data.files.cells import number, split, unquoted
@@ -15,7 +16,6 @@ from explorer.data.files.source import Source
 from explorer.data.files.tables import cell_rows, decimal_mark, separator_in
 from explorer.data.matrices.kinds import ANI_RANGE, ANI_REACH, kind_named_in
 from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
-from explorer.data.memory import new_square
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
 from explorer.data.readers.pair_layout import Line, PairLayout, are_pairs, is_comment, pair_layout
 from explorer.data.readers.rows import values_of

@@ -10,7 +10,7 @@ import numpy as np
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
-from explorer.data.files.cells import number
+from explorer.data.files.cells import number, ungrouped_number
 from explorer.data.files.source import Source
 from explorer.data.matrices.kinds import ANI_RANGE, ANI_REACH
 from explorer.data.matrices.written import WrittenMatrix
@@ -43,10 +43,10 @@ def is_phylip(source: Source) -> bool:
         return False
     cells, below = first.split(), second.split()
     if number(cells[0]) is None:
-        if not second or (len(cells) > 1 and number(cells[-1].replace(",", ".")) is not None):
+        if not second or (len(cells) > 1 and ungrouped_number(cells[-1]) is not None):
             return True
         # A name alone, above a row with one value or above its own wrapped values.
-        values = [number(cell.replace(",", ".")) is not None for cell in below]
+        values = [ungrouped_number(cell) is not None for cell in below]
         alone = "\t" not in first.strip() and len(values) > 1 and values[-1]
         return alone and (sum(values) <= 2 or all(values))
     if len(cells) == 2:

@@ -7,7 +7,8 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
-from explorer.core.landmarks import Basis, Landmarked, landmarked, with_landmarks
+from explorer.core.landmarks import Landmarked, landmarked, with_landmarks
+from explorer.core.nystrom import Basis
 from explorer.core.overlay import Overlay
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.vectors import Vectors

@@ -8,7 +8,8 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Rows
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import Basis, Landmarked
+from explorer.core.landmarks import Landmarked
+from explorer.core.nystrom import Basis
 
 
 @dataclass(frozen=True, eq=False)

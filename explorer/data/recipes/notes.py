@@ -1,14 +1,21 @@
 """What a user should know about how their objects were compared."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from explorer.core.wording import counted, listed
+from explorer.data.measures import (
+    measure_key,
+    measure_of,
+)
+from explorer.data.measures.costs import cost_table, levels_on_a_line, resolved_costs
 from explorer.data.measures.images import common_shape
 from explorer.data.measures.tabulating import common_length
 from explorer.data.objects import Objects
 from explorer.data.objects.items import cells, is_table, lengths
+from explorer.data.objects.preparation import STEPS
 from explorer.data.objects.spectra import common_grid, is_curve
 from explorer.data.recipes.defaults import units_differ
 from explorer.data.recipes.recipe import Recipe
@@ -76,3 +83,32 @@ def _resampled(objects: Objects, recipe: Recipe) -> str:
                 f"{grid[-1]:g}."
             )
     return ""
+
+
+def describe(recipe: Recipe) -> str:
+    """One short sentence, such as "Square root, baseline removed, then Bray-Curtis."."""
+    measure = measure_of(measure_key(recipe.measure))
+    changed = [
+        _setting_text(setting.title, value)
+        for setting in measure.settings
+        if (value := recipe.settings.get(setting.key)) not in (None, setting.default)
+    ]
+    parts = [STEPS[key].done for key in recipe.steps]
+    parts.append(f"then {measure.title}" if parts else measure.title)
+    sentence = ", ".join(parts) + (f" ({', '.join(changed)})" if changed else "")
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _setting_text(title: str, value: Any) -> str:
+    if isinstance(value, int | float):
+        return f"{title.lower()} {value:g}"
+    return f"{title.lower()} from {value if isinstance(value, str) else 'a table'}"
+
+
+def symbol_levels(recipe: Recipe) -> dict[str, float] | None:
+    """Each symbol's level, if the substitution costs are those of points on a line.
+
+    Levels rise in the table's order, and the median symbol is at 0.
+    """
+    costs = recipe.settings.get("substitution")
+    return None if costs is None else levels_on_a_line(cost_table(resolved_costs(costs)))

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from explorer.core import memory
 from explorer.core.errors import InputError
 from explorer.core.parallel import core_count
 from explorer.core.progress import Progress, silent
-from explorer.data import memory
 from explorer.data.measures.blocks import entry_type
 from explorer.data.objects import Objects
 from explorer.data.objects.items import picked

@@ -13,7 +13,7 @@ from explorer.core.wording import counted, figure, listed
 from explorer.data.dataset import Dataset
 from explorer.data.measures.costs import cost_table
 from explorer.data.objects import KIND_TITLES
-from explorer.data.recipes.measuring import describe
+from explorer.data.recipes.notes import describe
 from explorer.export.report.blocks import (
     Block,
     Fact,

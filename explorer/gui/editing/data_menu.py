@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.core.errors import InputError
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import counted, quoted, typed_number
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
@@ -88,7 +88,7 @@ class DataMenu(QMenu):
 
         def override(text: str, study: Study) -> None:
             try:
-                value = float(text.replace(",", ".")) if text else None
+                value = typed_number(text) if text else None
             except ValueError:
                 raise InputError(f"A dissimilarity must be a number, not {quoted(text)}.") from None
             study.override(one, other, value)

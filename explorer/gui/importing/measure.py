@@ -8,11 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
 
 from explorer.core.errors import InputError
-from explorer.core.wording import quoted
+from explorer.core.wording import quoted, typed_number
 from explorer.data.measures import MEASURES
 from explorer.data.objects import Objects
 from explorer.data.objects.preparation import STEPS
-from explorer.data.recipes.measuring import default_recipe, measured, recipe_for
+from explorer.data.recipes.choosing import recipe_for
+from explorer.data.recipes.measuring import measured
 from explorer.data.recipes.recipe import Recipe, Setting
 from explorer.gui.dialogs import answer_buttons, ask_files
 from explorer.gui.importing.pairs import FEWEST_OFFERED, PairsChooser
@@ -34,7 +35,7 @@ class _NumberField(QLineEdit):
         if not text:
             return None if self._setting.unset else self._setting.default
         try:
-            number = float(text.replace(",", "."))
+            number = typed_number(text)
         except ValueError:
             raise InputError(
                 f"{self._setting.title} must be a number, not {quoted(text)}."
@@ -85,7 +86,7 @@ class RecipeEditor(QWidget):
         self.measure = Choice(
             {key: item.title for key, item in fitting.items()},
             "How two objects are compared.",
-            lambda key: self._show(default_recipe(objects, key)),
+            lambda key: self._show(recipe_for(objects, key)),
         )
         self.measure.explain({key: item.explanation for key, item in fitting.items()})
         self.steps = {

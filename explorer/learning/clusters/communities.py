@@ -12,9 +12,9 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.progress import Heartbeat
 from explorer.learning.clusters.evidence import balance_and_crossing, to_centres
 from explorer.learning.clusters.labelling import LINKS, Graph
-from explorer.learning.clusters.sphere import Heartbeat
 
 _FEWEST_OBJECTS, _FEWEST_DIMENSIONS = 60, 4
 _APART = 1.1

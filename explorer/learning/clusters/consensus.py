@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.progress import Heartbeat
 from explorer.learning.clusters.evidence import (
     balance_and_crossing,
     crossing_by_cluster,
@@ -13,7 +14,6 @@ from explorer.learning.clusters.evidence import (
     valleys,
 )
 from explorer.learning.clusters.labelling import Graph
-from explorer.learning.clusters.sphere import Heartbeat
 from explorer.learning.clusters.sweep import Trial
 
 _SAME = 0.95

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
+from explorer.core.progress import Heartbeat
 from explorer.learning.clusters import kernels
-from explorer.learning.clusters.sphere import CELLS_PER_BEAT, Heartbeat, Solution, rate_of
+from explorer.learning.clusters.sphere import CELLS_PER_BEAT, Solution, rate_of
 
 LINKS = 10
 _CANDIDATE_LINKS = 30

@@ -7,11 +7,10 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Heartbeat, Progress, Step, within
 from explorer.learning.clusters.communities import communities_of
 from explorer.learning.clusters.labelling import Graph, graph_of
 from explorer.learning.clusters.space import Space, core_squares, nearest_in
-from explorer.learning.clusters.sphere import Heartbeat
 from explorer.learning.clusters.sweep import sigmas_for
 
 MAX_SWEPT = 2_000

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Heartbeat, Progress, Step, within
 from explorer.learning.clusters.clustering import Candidate, Search
 from explorer.learning.clusters.consensus import adjusted_rand, consensus_of
 from explorer.learning.clusters.labelling import Graph
-from explorer.learning.clusters.sphere import Heartbeat, heartbeat
+from explorer.learning.clusters.sphere import heartbeat
 from explorer.learning.clusters.sweep import Trial, trials_at
 
 _ALTERNATIVES = 4

@@ -1,17 +1,13 @@
 """The smallest sphere around weighted objects in the Gaussian kernel's feature space."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Mask, row_blocks
-from explorer.core.progress import Progress, Step
+from explorer.core.progress import Heartbeat, Progress, Step
 from explorer.learning.clusters import kernels
-
-Heartbeat = Callable[[], None]
-"""Called between pieces of work, so that it can be cancelled."""
 
 CELLS_PER_BEAT = 1 << 22
 _STEPS_PER_BEAT, _MOST_BEATS = 10_000, 200

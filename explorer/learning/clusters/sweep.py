@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.progress import Heartbeat
 from explorer.learning.clusters.labelling import Graph, components, grown, seeds_of
-from explorer.learning.clusters.sphere import Heartbeat, kernel_of, solve
+from explorer.learning.clusters.sphere import kernel_of, solve
 
 SHARES = (0.001, 0.1, 0.3, 0.5, 0.7, 0.9)
 _SIGMAS = 25

@@ -8,12 +8,11 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Rows
 from explorer.core.geometry import Geometry
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Heartbeat, Progress, silent, within
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.held_out import neighbours, replicate_sets, without_replicates
 from explorer.learning.editing.weighting import dense
 from explorer.learning.maps.samples import affordable_entries, drawn, typical_of_many
-from explorer.learning.mixtures import Heartbeat
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
 

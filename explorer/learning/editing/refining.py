@@ -9,7 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.landmarks import landmarked, true_entries
-from explorer.core.progress import Progress, silent
+from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.learning.costs import GLVQCost
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.swapping import with_better_cases
@@ -21,7 +21,7 @@ from explorer.learning.editing.weighting import (
     reweighted,
     with_least_shares,
 )
-from explorer.learning.mixtures import Heartbeat, Mixtures, Pool
+from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.neural_gas import anneal
 from explorer.learning.reporting import Reporter

@@ -13,9 +13,9 @@ from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.landmarks import landmarked
+from explorer.core.memory import installed_bytes
 from explorer.core.parallel import run_tasks
 from explorer.core.progress import Progress, Step
-from explorer.data.memory import installed_bytes
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
 from explorer.learning.model import Model
 

@@ -1,6 +1,6 @@
 """Eigenvalues and leading eigenvectors of the double-centred squared dissimilarities."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,7 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, Rows
 from explorer.core.geometry import Geometry
-from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 
 # An eigenvalue this small beside the largest one is float32 rounding.
 ROUNDING = 3e-7
@@ -23,8 +23,6 @@ _PROBES = 16
 _NEGATIVE_PASSES = 6
 _QUADRATURE_NODES = 20
 _MEASURING = "Measuring how much the axes show"
-
-Heartbeat = Callable[[], None]
 
 
 def _unwatched() -> None:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.progress import Heartbeat
 from explorer.learning.costs import margins, own_and_other, typical_margin
 from explorer.learning.masses import Weighted
-from explorer.learning.mixtures import Heartbeat
 from explorer.learning.model import Model
 
 # The closest calls are this much likelier to be carried on than safe objects.

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.landmarks import measured_strips
-from explorer.core.progress import Progress, Step, silent, within
-from explorer.learning.mixtures import Heartbeat
+from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 from explorer.learning.model import Model
 from explorer.learning.patches.exemplars import Exemplars, renumbered
 from explorer.learning.reporting import Reporter

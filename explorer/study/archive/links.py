@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from explorer.core.errors import InputError
-from explorer.core.machine import size_text
 from explorer.core.mapped import MappedFile
+from explorer.core.memory import size_text
 from explorer.core.wording import quoted
 from explorer.study.document import Document
 

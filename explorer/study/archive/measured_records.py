@@ -3,7 +3,8 @@
 from typing import Any
 
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import Basis, Landmarked
+from explorer.core.landmarks import Landmarked
+from explorer.core.nystrom import Basis
 from explorer.core.vectors import Vectors
 from explorer.data.recipes.estimated import Estimated
 from explorer.data.recipes.measured import Measured, Measurer

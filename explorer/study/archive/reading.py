@@ -15,9 +15,9 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
+from explorer.core.memory import installed_bytes
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import quoted
-from explorer.data.memory import installed_bytes
 from explorer.study.archive.arrays import is_large_square, mapped_member, mapped_npy, read_npy
 from explorer.study.archive.fields import COUNT, FLAG, KINDS, TEXT, group, several, typed
 from explorer.study.archive.layout import (

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from explorer.core.errors import InputError
 from explorer.data.measures.costs import BLOSUMS, cost_table
 from explorer.data.pairwise import pairwise
-from explorer.data.recipes.measuring import symbol_levels
+from explorer.data.recipes.notes import symbol_levels
 from explorer.data.recipes.recipe import Recipe
 
 SEEDS = st.integers(0, 2**32)

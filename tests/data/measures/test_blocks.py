@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from explorer.core import memory
 from explorer.core.errors import InputError
 from explorer.core.parallel import THREADS_VARIABLE
 from explorer.core.progress import Cancelled
-from explorer.data import memory
 from explorer.data.pairwise import pairwise
 
 

@@ -16,15 +16,11 @@ from explorer.data.objects import Objects
 from explorer.data.objects.items import picked
 from explorer.data.objects.preparation import STEPS
 from explorer.data.objects.prepared import prepared
-from explorer.data.recipes.measuring import (
-    as_table,
-    default_recipe,
-    describe,
-    measured,
-    recipe_for,
-    to_training,
-)
+from explorer.data.recipes.choosing import recipe_for
+from explorer.data.recipes.measuring import measured
+from explorer.data.recipes.notes import describe
 from explorer.data.recipes.recipe import Recipe
+from explorer.data.recipes.replaying import as_table, to_training
 
 NAN = np.nan
 MASSES = np.linspace(2000, 8000, 1500)
@@ -77,7 +73,7 @@ def samples():
 @pytest.mark.parametrize("objects", list(samples()), ids=lambda objects: objects.kind)
 def test_known_objects_given_as_new_cases_get_their_own_rows(objects):
     recipes = [(key, None) for key, measure in MEASURES.items() if objects.kind in measure.kinds]
-    listed_peaks = default_recipe(objects).measure == "peaks"
+    listed_peaks = recipe_for(objects).measure == "peaks"
     recipes += [
         ("cityblock", [key])
         for key, step in STEPS.items()
@@ -139,7 +135,7 @@ def test_a_table_of_peaks_has_no_baseline_removed():
     random = np.random.default_rng(0)
     for share in (0.05, 1):
         table = random.lognormal(5, 1, (20, 300)) * (random.random((20, 300)) < share)
-        assert default_recipe(Objects("spectra", table)).steps == ("sqrt", "relative")
+        assert recipe_for(Objects("spectra", table)).steps == ("sqrt", "relative")
 
 
 def test_peaks_at_neighbouring_whole_masses_are_not_matched():
@@ -154,7 +150,7 @@ def test_curves_are_known_despite_rounded_masses_or_a_flat_noisy_baseline():
     rows = np.random.default_rng(0).normal(100, 1, (4, 3000))
     rows += 50 * np.exp(-0.5 * ((np.arange(3000) - 700) / 3) ** 2)
     for items in (rows, [np.c_[masses, row] for row in rows]):
-        assert "baseline" in default_recipe(Objects("spectra", items)).steps
+        assert "baseline" in recipe_for(Objects("spectra", items)).steps
 
 
 @pytest.mark.parametrize(
@@ -213,9 +209,9 @@ def test_a_dataset_no_longer_needs_its_cost_file(tmp_path):
 
 
 def test_prose_is_compared_by_words_and_other_files_by_compression():
-    assert default_recipe(Objects("texts", ["the cat sat on the mat"] * 2)).measure == "tfidf"
+    assert recipe_for(Objects("texts", ["the cat sat on the mat"] * 2)).measure == "tfidf"
     for items in (["C4 E4 G4 C5", "D4 F4 A4"], [b"MThd\0", "text"]):
-        assert default_recipe(Objects("texts", items)).measure == "ncd"
+        assert recipe_for(Objects("texts", items)).measure == "ncd"
 
 
 def test_a_recipe_is_checked_and_described():

@@ -7,7 +7,8 @@ import pytest
 
 from explorer.data.objects import Objects
 from explorer.data.pairwise import pairwise
-from explorer.data.recipes.measuring import default_recipe, dissimilarities_of
+from explorer.data.recipes.choosing import recipe_for
+from explorer.data.recipes.measuring import dissimilarities_of
 
 
 @pytest.fixture
@@ -47,18 +48,18 @@ def test_gunpoint(raw):
 def test_micromass(raw):
     peaks = rows_of(raw / "micromass.csv")[:, 2:].astype(float)
     assert_reproduces(raw, "micromass", peaks, measure="jaccard")
-    assert "baseline" not in default_recipe(Objects("spectra", peaks)).steps
+    assert "baseline" not in recipe_for(Objects("spectra", peaks)).steps
 
 
 def test_raw_maldi_spectra_find_their_isolate_in_other_replicates(raw):
     rows = rows_of(raw / "maldi_isolates.csv")
     objects, isolates, groups = Objects("spectra", rows[:, 3:].astype(float)), *rows.T[1:3]
-    matrix = dissimilarities_of(objects, default_recipe(objects))
+    matrix = dissimilarities_of(objects, recipe_for(objects))
     nearest = np.where(groups[:, None] == groups, np.inf, matrix).argmin(axis=1)
     assert np.mean(isolates[nearest] == isolates) >= 0.84
 
 
 def test_coordinates_keep_their_shape(raw):
     paths = list((raw.parent / "shapes").glob("*.csv"))
-    recipes = [default_recipe(Objects("features", rows_of(p)[:, :-1].astype(float))) for p in paths]
+    recipes = [recipe_for(Objects("features", rows_of(p)[:, :-1].astype(float))) for p in paths]
     assert {(recipe.measure, recipe.steps) for recipe in recipes} == {("euclidean", ())}

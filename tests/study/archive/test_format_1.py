@@ -13,7 +13,7 @@ from pytest import approx
 
 import explorer
 from explorer.data.objects import Objects
-from explorer.data.recipes.measuring import to_training
+from explorer.data.recipes.replaying import to_training
 from explorer.study.scorecard import Score, Scorecard
 
 FILE = Path(__file__).with_name("format-1.study")

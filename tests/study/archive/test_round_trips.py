@@ -10,8 +10,8 @@ import explorer
 from explorer.core import vectors
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.data.objects import Objects
-from explorer.data.recipes.measuring import to_training
 from explorer.data.recipes.recipe import Recipe
+from explorer.data.recipes.replaying import to_training
 from explorer.learning.clusters import space
 from explorer.study.archive.reading import read_study
 from explorer.study.archive.writing import write_study

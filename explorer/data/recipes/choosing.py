@@ -1,0 +1,51 @@
+"""A checked recipe from the user's words, with the defaults for what they leave open."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from explorer.core.errors import InputError
+from explorer.core.wording import listed, quoted
+from explorer.data.measures import (
+    MeasureName,
+    checked_settings,
+    measure_key,
+    plain_name,
+)
+from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.objects.preparation import STEPS
+from explorer.data.recipes.defaults import default_measure, default_steps
+from explorer.data.recipes.recipe import Recipe
+
+_OTHER_STEP_NAMES = {"standardize": "standardise", "znormalize": "znormalise"}
+
+
+def recipe_for(
+    objects: Objects,
+    measure: MeasureName | None = None,
+    prepare: str | Sequence[str] | None = None,
+    **settings: Any,
+) -> Recipe:
+    """A checked recipe. What is None gets its default; `prepare=()` means no preparation.
+
+    Steps are applied in the order given, which may also be a text such as "sqrt, relative".
+    """
+    key = measure_key(default_measure(objects) if measure is None else measure, objects.kind)
+    if prepare is None:
+        prepare = default_steps(objects, key)
+    elif isinstance(prepare, str):
+        prepare = [name for name in prepare.split(",") if plain_name(name) not in ("", "none")]
+    steps = tuple(dict.fromkeys(_step_key(name, objects.kind) for name in prepare))
+    return Recipe(key, checked_settings(key, settings), steps)
+
+
+def _step_key(name: str, kind: ObjectKind) -> str:
+    fitting = [key for key, step in STEPS.items() if kind in step.kinds]
+    titles = {plain_name(step.title): key for key, step in STEPS.items()}
+    key = (titles | _OTHER_STEP_NAMES).get(plain_name(name), plain_name(name))
+    if key not in fitting:
+        remedy = f"Use any of {listed(fitting, len(fitting))}" if fitting else "They need none"
+        raise InputError(
+            f"There is no preparation {quoted(str(name))} for {KIND_TITLES[kind].lower()}. "
+            f"{remedy}."
+        )
+    return key

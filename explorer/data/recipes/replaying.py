@@ -1,0 +1,87 @@
+"""Using again what a dataset's recipe learnt: for new objects, and to show the known ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent, within
+from explorer.core.wording import quoted
+from explorer.data.dataset import Dataset
+from explorer.data.measures.blocks import fill, new_matrix
+from explorer.data.measures.comparing import comparison_of
+from explorer.data.measures.tabulating import tabulated
+from explorer.data.objects import Objects
+from explorer.data.objects.conforming import conformed
+from explorer.data.objects.items import is_table, joined, naming, picked
+from explorer.data.objects.prepared import Prepared, prepared
+from explorer.data.recipes.measured import Measured
+from explorer.data.recipes.recipe import Recipe
+
+_PREPARING = 0.03
+_PREPARED: WeakKeyDictionary[Dataset, Prepared] = WeakKeyDictionary()
+
+
+def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
+    """Learnt from the objects when first needed, so that a saved study need not hold it."""
+    assert dataset.objects is not None
+    source = getattr(dataset.dissimilarities, "source", None)
+    if isinstance(source, Measured) and source.measurer.objects is dataset.objects:
+        return source.measurer.prepared(progress)
+    if dataset not in _PREPARED:
+        recipe = dataset.recipe or Recipe("")
+        _PREPARED[dataset] = prepared(dataset.objects, recipe.steps, progress, recipe.learnt_from)
+    return _PREPARED[dataset]
+
+
+def to_training(
+    dataset: Dataset,
+    new_objects: Objects,
+    columns: Indices | Sequence[int] | None = None,
+    progress: Progress = silent,
+    names: Sequence[str] = (),
+) -> Floats:
+    """The dissimilarities of new objects (rows) to the dataset's, or to those in `columns`.
+
+    All that the recipe learns comes from the dataset, so no new object affects another. `names`
+    serve in refusals.
+    """
+    known, recipe = dataset.objects, dataset.recipe
+    if known is None or recipe is None:
+        raise InputError(
+            "The known objects came as a ready matrix, so their measure is unknown. Give the new "
+            "objects' dissimilarities to them."
+        )
+    chosen = np.arange(len(dataset)) if columns is None else np.asarray(columns, np.intp)
+    out = new_matrix(len(new_objects.items), len(chosen))
+    if not out.size:
+        return out
+    learnt = _prepared_once(dataset, within(progress, 0, _PREPARING))
+    with naming(lambda index: f"New object {quoted(names[index]) if names else index + 1}"):
+        new = conformed(new_objects, known)
+        new = learnt.replay(new, within(progress, _PREPARING, 2 * _PREPARING))
+        both = joined(new, picked(learnt.objects, chosen))
+        comparing = within(progress, 2 * _PREPARING, 1)
+        fill(out, comparison_of(both, learnt.known, recipe, comparing), False, comparing)
+    return out
+
+
+def as_table(dataset: Dataset) -> Objects | None:
+    """Prepared features, counts or spectra as one table; None for other objects."""
+    objects = dataset.objects
+    if objects is None or objects.kind not in ("features", "counts", "spectra"):
+        return None
+    if not is_table(objects) and any(item is None for item in objects.items):
+        present = np.flatnonzero([item is not None for item in objects.items])
+        if not len(present):
+            return None
+        ready = prepared(picked(objects, present), ()).objects
+        table = tabulated(ready, ready)
+        rows = np.full((len(dataset), len(table.items[0])), np.nan)
+        rows[present] = table.items
+        return replace(table, items=rows)
+    learnt = _prepared_once(dataset)
+    return tabulated(learnt.objects, learnt.known)

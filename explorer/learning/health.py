@@ -11,15 +11,15 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.samples import (
+from explorer.learning.sampling.anchors import columns_to
+from explorer.learning.sampling.budgets import (
     affordable_entries,
-    columns_to,
-    drawn,
     is_factored,
     is_stored,
     strips,
     true_block,
 )
+from explorer.learning.sampling.draws import drawn
 
 _MOST_FOR_ALL_TRIANGLES = 400
 _TRIANGLE_SAMPLES, _TRIANGLE_SAMPLE_SIZE = 40, 100
@@ -81,9 +81,8 @@ def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, 
     for part, columns in tiles:
         report()
         tally.add(part, columns)
-        done += (part.stop - part.start) * (
-            1 if shortlisted or columns is None else len(columns) / n
-        )
+        width = 1 if shortlisted or columns is None else len(columns) / n
+        done += (part.stop - part.start) * width
     duplicated, conflicting, scored = tally.duplicated, tally.conflicting, tally.right()
     has_score = len(data.classes.names) > 1 and len(scored) > 0
     return (
@@ -137,11 +136,8 @@ class _Tally:
 
     def add(self, part: slice, columns: Indices | None) -> None:
         """Look at some of the rows in some columns, or in all."""
-        data, rows, across = (
-            self._data,
-            self._rows[part],
-            slice(None) if columns is None else columns,
-        )
+        data, rows = self._data, self._rows[part]
+        across = slice(None) if columns is None else columns
         own, codes, groups = data.classes.codes[rows], data.classes.codes[across], data.group_codes
         entries = data.dissimilarities.block(rows, columns)
         entries = entries.astype(np.result_type(entries.dtype, np.float32))
@@ -169,17 +165,14 @@ def _triangle_violations(dissimilarities: Dissimilarities, progress: Progress) -
     n = len(dissimilarities)
     samples, budget = [np.arange(n)], affordable_entries(dissimilarities, _TRIANGLE_SECONDS)
     if sampled := n > _MOST_FOR_ALL_TRIANGLES or n * n > budget:
-        rng, count = (
-            np.random.default_rng(0),
-            min(_TRIANGLE_SAMPLES, budget // _TRIANGLE_SAMPLE_SIZE**2),
-        )
+        rng = np.random.default_rng(0)
+        count = min(_TRIANGLE_SAMPLES, budget // _TRIANGLE_SAMPLE_SIZE**2)
         samples = [rng.choice(n, _TRIANGLE_SAMPLE_SIZE, False) for _ in range(count)]
     violations = 0
     for done, objects in enumerate(samples):
         stage = within(progress, done / len(samples), (done + 1) / len(samples))
-        sides = true_block(dissimilarities, objects, objects, stage, "Checking triangles").astype(
-            np.float64
-        )
+        sides = true_block(dissimilarities, objects, objects, stage, "Checking triangles")
+        sides = sides.astype(np.float64)
         direct = sides * (1 - _ROUNDING)
         violations += sum(int(np.count_nonzero(direct > via[:, None] + via)) for via in sides)
     # At most one side of a triangle is too long, and it was counted in both directions.

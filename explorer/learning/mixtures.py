@@ -15,6 +15,7 @@ from explorer.core.landmarks import landmarked
 from explorer.core.progress import Heartbeat
 from explorer.learning.masses import masses_of
 from explorer.learning.model import NO_CLASS, Prototype
+from explorer.learning.softmax import LOWEST_LOGIT
 
 # Products are taken in strips of this size, so that Cancel is heard between them.
 _CELLS_PER_STRIP = 1 << 20
@@ -22,8 +23,6 @@ _CELLS_PER_STRIP = 1 << 20
 _FEW = 3
 # Below this share of the columns, picking them out is faster than multiplying the rest by zero.
 _SPARSE_SHARE = 0.12
-# Smaller weights change nothing, and their denormal products slow BLAS down many times.
-_LOWEST_LOGIT = -30.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +134,7 @@ class Mixtures:
     def softmax(self, logits: Floats) -> Floats:
         """The weights that these logits stand for."""
         weights = logits - self.broadcast(self.reduce(np.maximum, logits))
-        np.exp(np.maximum(weights, _LOWEST_LOGIT, out=weights), out=weights)
+        np.exp(np.maximum(weights, LOWEST_LOGIT, out=weights), out=weights)
         weights /= self.broadcast(self.reduce(np.add, weights))
         return weights
 

@@ -4,11 +4,10 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.learning.costs import importances, own_and_other
+from explorer.learning.softmax import softmax
 
 # The log-odds of an object with a typical lead over the nearest other class.
 _SHARPNESS = 10.0
-# Smaller shares change nothing, and their denormal products are slow.
-_LOWEST_LOGIT = -30.0
 
 
 class SoftCost:
@@ -44,8 +43,8 @@ class SoftCost:
         for part in blocks:
             logits = distances[:, part] / -self.width
             own = (self._labels[:, None] == self._codes[part]) | ~self._counted[part]
-            among_all, log_all = _softmax(logits)
-            among_own, log_own = _softmax(np.where(own, logits, -np.inf))
+            among_all, log_all = softmax(logits)
+            among_own, log_own = softmax(np.where(own, logits, -np.inf))
             total += float((log_all - log_own) @ self._shares[part])
             distances[:, part] = among_own - among_all
             strongest = max(strongest, float(distances[:, part].max()))
@@ -55,11 +54,3 @@ class SoftCost:
                 (np.abs(pulls) >= self._negligible * strongest) * self._shares[part] / self.width
             )
         return total, distances
-
-
-def _softmax(logits: Floats) -> tuple[Floats, Floats]:
-    """Each column's shares, and the logarithm of its sum of exponentials."""
-    top = logits.max(axis=0)
-    shares = np.exp(np.maximum(logits - top, _LOWEST_LOGIT))
-    sums = shares.sum(axis=0)
-    return shares / sums, top + np.log(sums)

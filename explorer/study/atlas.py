@@ -13,7 +13,8 @@ from explorer.learning.dendrogram import Dendrogram, upgma
 from explorer.learning.maps.kinds import project
 from explorer.learning.maps.neighbours import Neighbours, true_neighbours
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.samples import drawn, nearest_anchors
+from explorer.learning.sampling.anchors import nearest_anchors
+from explorer.learning.sampling.draws import drawn
 
 FIRST_MAP = "pcoa"
 _NEAREST = 3

@@ -14,11 +14,12 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.growing import Addition, read_addition
 from explorer.data.new_cases.arrival import Holds
-from explorer.learning.clusters.nearest import nearest_among
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.samples import drawn, nearest_anchors
 from explorer.learning.new_cases.placing import Anchors, anchor_weights
 from explorer.learning.patches.extending import extended
+from explorer.learning.sampling.anchors import nearest_anchors
+from explorer.learning.sampling.draws import drawn
+from explorer.learning.sampling.nearest import nearest_among
 from explorer.study.atlas import Atlas
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.data_edits import AS_OPENED, DataEdits, edited, nobody

@@ -18,9 +18,10 @@ from explorer.data.dataset import Dataset
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
-from explorer.learning.clusters.nearest import nearest_among
-from explorer.learning.clusters.sampling import is_small, thinned
+from explorer.learning.clusters.sampling import is_small
 from explorer.learning.model import Model, Prototype
+from explorer.learning.sampling.draws import thinned
+from explorer.learning.sampling.nearest import nearest_among
 from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.readout import Readout, read

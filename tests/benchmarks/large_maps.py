@@ -16,9 +16,10 @@ from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.landmarks import with_landmarks
 from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
-from explorer.learning.maps import placing, samples
+from explorer.learning.maps import placing
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
+from explorer.learning.sampling import anchors, budgets
 from explorer.study.atlas import Atlas
 from tests.benchmarks.harness import best_time, report
 from tests.benchmarks.large_data import write_strings
@@ -102,12 +103,15 @@ def quality(D):
     for kind in MAP_KINDS:
         found = [project(kind, exact)]
         with (
-            patch.multiple(samples, MOST_IN_FULL=size),
+            patch.multiple(budgets, MOST_IN_FULL=size),
             patch.multiple(placing, _TSNE_SAMPLE=size, _STRESS_SAMPLE=size),
         ):
             found.append(project(kind, exact))
             # As with 100,000 objects, a sample's pairs are affordable, and the others' are not.
-            with patch.multiple(samples, _HANDLING_SECONDS=1.3e-6, _RANKING_SECONDS=5):
+            with (
+                patch.multiple(budgets, _HANDLING_SECONDS=1.3e-6),
+                patch.multiple(anchors, _RANKING_SECONDS=5),
+            ):
                 found.append(project(kind, with_landmarks(exact, 300)))
         kept = ", ".join(f"{neighbours.preserved(each.coordinates[:, :2]):.3f}" for each in found)
         report(f"{kind} in full, sampled, by landmarks: neighbours kept", kept)

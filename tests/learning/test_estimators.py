@@ -54,8 +54,9 @@ def test_scikit_learn_accepts_the_estimators(estimator, check):
     check(estimator)
 
 
-def test_the_examples_in_the_docstrings_run():
-    failed, attempted = doctest.testmod(estimators)
+@pytest.mark.parametrize("module", [estimators.glvq, estimators.neural_gas])
+def test_the_examples_in_the_docstrings_run(module):
+    failed, attempted = doctest.testmod(module)
     assert attempted and not failed
 
 

@@ -31,7 +31,8 @@ from explorer.core.progress import Progress, silent
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram
-from explorer.learning.maps.samples import MOST_IN_FULL, drawn
+from explorer.learning.sampling.budgets import MOST_IN_FULL
+from explorer.learning.sampling.draws import drawn
 from explorer.study.atlas import Atlas
 from explorer.study.readout import Readout
 

@@ -12,8 +12,8 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, within
-from explorer.learning.clusters.nearest import neighbours_among, points_of, tree_points
-from explorer.learning.clusters.sampling import thinned
+from explorer.learning.sampling.draws import thinned
+from explorer.learning.sampling.nearest import neighbours_among, points_of, tree_points
 
 _MOST_DIMENSIONS = 4.5
 _PROBES, _LINKS, _WITNESSED = 200, 10, 3
@@ -45,9 +45,7 @@ class Density:
         # In a ball of d dimensions, the mean square is d / (d + 2) of the largest.
         slack = gaps[:, -1] ** 2 - squares
         local = np.divide(2 * squares, slack, out=np.full(len(slack), np.inf), where=slack > 0)
-        return np.sqrt(np.maximum(squares, self.grain**2)), np.minimum(
-            np.maximum(local, 1), self.dimensions
-        )
+        return np.sqrt(np.maximum(squares, self.grain**2)), local.clip(1, self.dimensions)
 
     @property
     def is_fine(self) -> bool:

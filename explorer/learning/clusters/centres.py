@@ -1,29 +1,19 @@
-"""The centroids of a partition, and a prototype for each of its clusters."""
+"""A prototype for each cluster."""
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
 from explorer.learning.assignment import smallest
 from explorer.learning.clusters.clustering import Clustering
-from explorer.learning.clusters.nearest import is_cheap
-from explorer.learning.clusters.sampling import affordable, is_small, thinned, typical_of_sample
+from explorer.learning.clusters.sampling import is_small, sample_size, typical_of_sample
 from explorer.learning.model import Model, Prototype
+from explorer.learning.sampling.draws import thinned
+from explorer.learning.sampling.nearest import is_cheap
 
 _MOST_CANDIDATES, _MOST_MEMBERS = 200, 1_000
 _CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
-
-
-def membership(labels: Indices) -> Floats:
-    """Each cluster as the even mixture of its members, (clusters, objects)."""
-    members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
-    return members / np.maximum(members.sum(axis=1, keepdims=True), 1)
-
-
-def to_centroids(weights: Floats, sums: Floats) -> Floats:
-    """`D @ a - a @ D @ a / 2` for each row `a` of the weights, from `sums = weights @ D`."""
-    return sums - np.vecdot(weights, sums)[:, None] / 2
 
 
 def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering) -> Model:
@@ -34,7 +24,7 @@ def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering)
     geometry = Geometry("squared", typical_of_sample(dissimilarities))
     prototypes, most, largest = [], len(dissimilarities), _CORE_SIZES[1]
     if not is_small(dissimilarities):
-        most = affordable(dissimilarities, _MOST_MEMBERS) // clustering.count**0.5
+        most = sample_size(dissimilarities, _MOST_MEMBERS) // clustering.count**0.5
         most = max(int(most), largest)
         # Each object of a prototype is measured against all others, at every turn of sigma.
         largest = largest if is_cheap(dissimilarities) else _CORE_SIZES[0]

@@ -13,13 +13,14 @@ from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted, percent
 from explorer.learning.clusters.clustering import Clustering, Criterion, Search, Sphere
 from explorer.learning.clusters.criterion import criterion_of, cross_validated
-from explorer.learning.clusters.labelling import by_falling_size, components, grown, seeds_of
+from explorer.learning.clusters.labelling import components, grown, seeds_of
 from explorer.learning.clusters.neighbourhoods import (
     MAX_SWEPT,
     Neighbourhoods,
     first_of,
     neighbourhoods_of,
 )
+from explorer.learning.clusters.partitions import by_falling_size
 from explorer.learning.clusters.search import Searcher
 from explorer.learning.clusters.space import MAX_CORE, Space, space_of
 from explorer.learning.clusters.sphere import heartbeat, kernel_of, solve

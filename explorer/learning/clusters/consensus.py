@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats
 from explorer.core.progress import Heartbeat
 from explorer.learning.clusters.evidence import (
     balance_and_crossing,
@@ -14,6 +14,7 @@ from explorer.learning.clusters.evidence import (
     valleys,
 )
 from explorer.learning.clusters.labelling import Graph
+from explorer.learning.clusters.partitions import adjusted_rand
 from explorer.learning.clusters.sweep import Trial
 
 _SAME = 0.95
@@ -125,13 +126,6 @@ def consensus_of(
         votes = enough * (agreement**3 @ (enough * balance * kept * np.exp(-10 * leaks)))
     stability = float((agreement**16 @ (balance * separation)).max()) / len(trials)
     return Consensus(graph, trials, agreement, crossing, votes / (votes.max() or 1.0), stability)
-
-
-def adjusted_rand(first: Indices, second: Indices) -> float:
-    cells = np.bincount(first * (second.max() + 1) + second)
-    both, a, b = (float(c @ (c - 1)) for c in (cells, np.bincount(first), np.bincount(second)))
-    chance = a * b / max(1, len(first) * (len(first) - 1))
-    return (both - chance) / ((a + b) / 2 - chance) if a + b > 2 * chance else 1.0
 
 
 def _agreements(trials: list[Trial], beat: Heartbeat) -> Floats:

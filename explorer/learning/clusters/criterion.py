@@ -7,8 +7,8 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.progress import Progress, Step
 from explorer.learning.clusters.clustering import Criterion
-from explorer.learning.clusters.consensus import adjusted_rand
 from explorer.learning.clusters.labelling import graph_of
+from explorer.learning.clusters.partitions import adjusted_rand
 from explorer.learning.clusters.sweep import trials_at
 
 # Squares that share their leading 16 bits differ by under 1%. Their mean stands for them all,

@@ -19,7 +19,7 @@ from explorer.core.vectors import vectors_of
 from explorer.learning.clusters.clusterer import Clusterer, check_share, check_sigma
 from explorer.learning.clusters.clustering import Clustering, Search, SigmaSource
 from explorer.learning.clusters.found import Found
-from explorer.learning.inputs import drawn_seed, encode_groups, encode_labels, validated
+from explorer.learning.estimators.inputs import drawn_seed, encode_groups, encode_labels, validated
 
 _FROM_LABELS = ("criterion", "grid")
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.learning.clusters.labelling import LINKS, Graph
+from explorer.learning.maps.spectrum import double_centred
 
 _LINE_SAMPLE, _LINE_SHARE = 300, 0.9
 
@@ -71,8 +72,7 @@ def to_centres(graph: Graph, labels: Indices) -> tuple[Floats, Floats, Floats]:
 def lies_on_a_line(graph: Graph) -> bool:
     """A line can be cut anywhere across few links, so their count is then no evidence."""
     squares = graph.squares[:_LINE_SAMPLE, :_LINE_SAMPLE].astype(np.float64)
-    means = squares.mean(axis=1)
-    values = np.linalg.eigvalsh(means + means[:, None] - means.mean() - squares)
+    values = np.linalg.eigvalsh(double_centred(squares))
     return bool(values[-1] > _LINE_SHARE * values[values > 0].sum())
 
 

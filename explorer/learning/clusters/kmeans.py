@@ -6,7 +6,7 @@ from explorer.core.arrays import Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, typical_value, weighted_sums
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.learning.clusters.centres import membership, to_centroids
+from explorer.learning.clusters.partitions import by_falling_size, membership, to_centroids
 from explorer.learning.clusters.sampling import sample_of
 from explorer.learning.neural_gas import spread_seeds
 
@@ -42,7 +42,7 @@ def kmeans(dissimilarities: Dissimilarities, count: int, progress: Progress = si
                 labels[distances < least] = centre
                 np.minimum(least, distances, out=least)
         labels = np.unique(labels, return_inverse=True)[1]
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+    return by_falling_size(labels)
 
 
 def _lloyd(

@@ -8,6 +8,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.core.progress import Heartbeat
 from explorer.learning.clusters import kernels
+from explorer.learning.clusters.partitions import by_falling_size
 from explorer.learning.clusters.sphere import CELLS_PER_BEAT, Solution, rate_of
 
 LINKS = 10
@@ -107,13 +108,6 @@ def grown(graph: Graph, seeds: Indices, n_clusters: int | None) -> Indices:
             owners[bare] = seeds.max() + 1 + np.arange(len(bare))
         seeds = np.where(seeded, seeds, owners[basins])
     return kernels.grow(graph.tree, seeds)
-
-
-def by_falling_size(labels: Indices, weights: Floats | None = None) -> Indices:
-    """The same groups numbered from 0, the largest first; -1 stays."""
-    sizes = np.bincount(labels + 1, weights)[1:]
-    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
-    return np.where(labels >= 0, ranks[labels], -1)
 
 
 def _sparse_edges(graph: Graph, inside: Mask) -> Iterator[Indices]:

@@ -1,16 +1,16 @@
 """What every setting needs to know of a space, worked out once."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.progress import Heartbeat, Progress, Step, within
+from explorer.core.progress import Heartbeat, Progress, within
 from explorer.learning.clusters.communities import communities_of
 from explorer.learning.clusters.labelling import Graph, graph_of
 from explorer.learning.clusters.space import Space, core_squares, nearest_in
+from explorer.learning.clusters.sphere import heartbeat
 from explorer.learning.clusters.sweep import sigmas_for
 
 MAX_SWEPT = 2_000
@@ -31,7 +31,7 @@ def neighbourhoods_of(
     dissimilarities: Dissimilarities, space: Space, progress: Progress
 ) -> Neighbourhoods:
     squares = core_squares(dissimilarities, space, within(progress, 0, 0.5))
-    beat = partial(progress, Step(0.5, "Finding each object's neighbours"))
+    beat = heartbeat(progress, 0.5, "Finding each object's neighbours")
     graph = graph_of(squares, space.counts, beat)
     communities = communities_of(graph, beat) if space.basins is None else {}
     graph = swept = replace(graph, communities=communities, basins=space.basins)

@@ -7,7 +7,12 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, typical_value, weighted_sums
 from explorer.core.geometry import Geometry
-from explorer.learning.clusters.centres import membership, to_centroids
+from explorer.learning.clusters.partitions import (
+    adjusted_rand,
+    membership,
+    ordered_pairs,
+    to_centroids,
+)
 from explorer.learning.clusters.sampling import Sample, sample_of
 
 
@@ -33,7 +38,7 @@ def scores_of(
     """`classes` has -1 for an object without one; it takes no part in the comparison."""
     scores = Scores()
     if np.count_nonzero(classes >= 0) >= 2:
-        scores = Scores(None, None, *_agreement(contingency(labels, classes, classes.max() + 1)))
+        scores = Scores(None, None, *_agreement(labels[classes >= 0], classes[classes >= 0]))
     if not labels.any():
         return scores
     sample = sample or sample_of(dissimilarities)
@@ -79,18 +84,14 @@ def _silhouette(labels: Indices, means: Floats) -> float:
     return float(((sizes > 1) * (nearest - within) / np.where(larger > 0, larger, 1)).mean())
 
 
-def _agreement(table: Indices) -> tuple[float, float, float]:
+def _agreement(labels: Indices, classes: Indices) -> tuple[float, float, float]:
+    """The Rand index, the adjusted one, and the accuracy under the best matching."""
     from scipy.optimize import linear_sum_assignment
 
-    def pairs(counts: Indices) -> float:
-        return float((counts * (counts - 1.0)).sum() / 2)
-
-    both, all_pairs = pairs(table), pairs(table.sum(keepdims=True))
-    in_cluster, in_class = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
-    chance = in_cluster * in_class / all_pairs
-    room = (in_cluster + in_class) / 2 - chance
+    table, n = contingency(labels, classes, classes.max() + 1), len(labels)
+    both, in_cluster, in_class = map(ordered_pairs, (table.ravel(), table.sum(1), table.sum(0)))
     return (
-        1 + (2 * both - in_cluster - in_class) / all_pairs,
-        (both - chance) / room if room else 1.0,
-        float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum()),
+        1 + (2 * both - in_cluster - in_class) / (n * (n - 1)),
+        adjusted_rand(labels, classes),
+        float(table[linear_sum_assignment(table, maximize=True)].sum() / n),
     )

@@ -9,8 +9,9 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.progress import Heartbeat, Progress, Step, within
 from explorer.learning.clusters.clustering import Candidate, Search
-from explorer.learning.clusters.consensus import adjusted_rand, consensus_of
+from explorer.learning.clusters.consensus import consensus_of
 from explorer.learning.clusters.labelling import Graph
+from explorer.learning.clusters.partitions import adjusted_rand
 from explorer.learning.clusters.sphere import heartbeat
 from explorer.learning.clusters.sweep import Trial, trials_at
 

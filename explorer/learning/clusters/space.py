@@ -9,9 +9,10 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.clusters.basins import basins_of, densities_of
-from explorer.learning.clusters.nearest import evenly_spread, is_cheap, nearest_among, points_of
-from explorer.learning.clusters.sampling import affordable
+from explorer.learning.clusters.sampling import sample_size
 from explorer.learning.clusters.survey import PREPARING, quick_survey, whole_survey
+from explorer.learning.maps.spectrum import double_centred
+from explorer.learning.sampling.nearest import evenly_spread, is_cheap, nearest_among, points_of
 
 MAX_CORE = 5_000
 # With all objects as witnesses of the valleys, a smaller sample sees more.
@@ -69,7 +70,7 @@ class Space:
 def space_of(
     dissimilarities: Dissimilarities, rng: np.random.Generator, progress: Progress
 ) -> Space:
-    size = affordable(dissimilarities, MAX_CORE)
+    size = sample_size(dissimilarities, MAX_CORE)
     survey = whole_survey if len(dissimilarities) <= size else quick_survey
     remoteness, originals = survey(dissimilarities, within(progress, 0, 0.2))
     distinct, counts = np.unique(originals, return_counts=True)
@@ -148,12 +149,10 @@ def _scaled_squares(entries: NDArray[np.number], scale: float) -> Floats:
 
 
 def _clipping(squares: Floats) -> Clipping | None:
-    means = squares.mean(axis=1)
-    gram = -0.5 * (squares - means - means[:, None] + means.mean())
-    values, vectors = np.linalg.eigh(gram)
+    values, vectors = np.linalg.eigh(double_centred(squares))
     negative = -values[values < 0].sum()
     if negative <= _STRONGLY_NEGATIVE * np.abs(values).sum():
         return None
     clipped = values < _SMALLEST_CLIPPED * values[0]
     axes = vectors[:, clipped] / (2 * np.sqrt(-values[clipped]))
-    return Clipping(float(negative / np.abs(values).sum()), means, axes)
+    return Clipping(float(negative / np.abs(values).sum()), squares.mean(axis=1), axes)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.dissimilarities import Dissimilarities
+from explorer.learning.sampling.draws import replicate_sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,3 +20,7 @@ class Context:
     """The most objects in a prototype, for a model of deciding cases."""
     soft: bool = False
     """Whether full prototypes are trained by the cost of robust soft LVQ."""
+
+    @property
+    def replicate_sets(self) -> Indices:
+        return replicate_sets(self.groups, len(self.codes))

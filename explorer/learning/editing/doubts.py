@@ -10,11 +10,12 @@ from explorer.core.dissimilarities import Rows
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Heartbeat, Progress, silent, within
 from explorer.learning.editing.context import Context
-from explorer.learning.editing.held_out import neighbours, replicate_sets, without_replicates
+from explorer.learning.editing.held_out import neighbours, without_replicates
 from explorer.learning.editing.weighting import dense
-from explorer.learning.maps.samples import affordable_entries, drawn, typical_of_many
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
+from explorer.learning.sampling.budgets import affordable_entries, typical_of_many
+from explorer.learning.sampling.draws import drawn
 
 _TEXT = "Looking for doubtful labels"
 _NEIGHBOURS = 10
@@ -146,7 +147,7 @@ def _held_out(model: Model, context: Context, objects: Indices, heartbeat: Heart
         heartbeat()
         row[:] = dense(prototype, model.n_objects)[objects]
         sums -= row @ sums / 2
-    sets = replicate_sets(context)[objects]
+    sets = context.replicate_sets[objects]
 
     def among(places: Indices) -> Rows:
         heartbeat()

@@ -19,6 +19,7 @@ from explorer.learning.editing.weighting import (
     reweighted,
     with_prototype,
 )
+from explorer.learning.maps.spectrum import double_centred
 from explorer.learning.model import NO_CLASS, Model, Prototype
 
 _SPLIT_SAMPLE = 300
@@ -189,8 +190,7 @@ def _halves(model: Model, context: Context, members: Indices) -> Mask:
     among = entries(model, context, sample, sample).astype(np.float64)
     if not among.any():
         return entries(model, context, sample[:1], members)[0] > 0
-    centred = among - among.mean(axis=0)
-    side = np.linalg.eigh(centred - centred.mean(axis=1, keepdims=True))[1][:, 0] > 0
+    side = np.linalg.eigh(-double_centred(among))[1][:, 0] > 0
     settled = None
     for _ in range(_SPLIT_STEPS):
         weights = np.array([~side, side]) / [[(~side).sum()], [side.sum()]]

@@ -8,16 +8,11 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Rows
 from explorer.core.progress import Progress, Step
 from explorer.learning.editing.context import Context
-from explorer.learning.maps.samples import columns_to, least_in_rows
+from explorer.learning.sampling.anchors import columns_to
+from explorer.learning.sampling.nearest import least_in_rows
 
 # A mixture with less left than this was little but the objects that were taken out.
 _LEAST_REST = 0.02
-
-
-def replicate_sets(context: Context) -> Indices:
-    """A number for each object that only its replicates share."""
-    alone = -1 - np.arange(len(context.codes))
-    return alone if context.groups is None else np.where(context.groups < 0, alone, context.groups)
 
 
 def without_replicates(
@@ -49,7 +44,7 @@ def neighbours(
     context: Context, objects: Indices, witnesses: Indices, count: int, progress: Progress
 ) -> Indices:
     """Each object's nearest `witnesses`, as places among them; -1 where there are too few."""
-    sets, count = replicate_sets(context), min(count, len(witnesses) - 1)
+    sets, count = context.replicate_sets, min(count, len(witnesses) - 1)
     columns = columns_to(context.dissimilarities, witnesses, len(objects), progress)
     found, across = np.empty((len(objects), count), np.intp), sets[witnesses]
     for part in row_blocks(len(objects), 1, columns.height):

@@ -3,13 +3,14 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
+from explorer.learning.softmax import softmax
 
 _RIDGE = 1e-7
 _NEWTON_STEPS = 40
 _STEP_SIZES = 0.5 ** np.arange(10)
 # In units of the points' own spread.
 _CLOSE_ENOUGH = 1e-4
-_LARGEST_LOGIT_STEP = 30.0
+_LARGEST_LOGIT_STEP, _LOWEST_LOGIT = 30.0, -50.0
 
 
 def cross(a: Floats, b: Floats) -> Floats:
@@ -66,7 +67,7 @@ def tilted(weights: Floats, points: Floats, target: Floats) -> Floats:
     offsets = (points - target) @ (axes[:, real] / np.sqrt(variances[real]))
     logits, theta = np.log(np.maximum(weights, 1e-300)), np.zeros(real.sum())
     for _ in range(_NEWTON_STEPS):
-        weights = _softmax(logits)
+        weights = softmax(logits, 0, _LOWEST_LOGIT)[0]
         miss = weights @ offsets
         gradient = miss + _RIDGE * theta
         if gradient @ gradient < _CLOSE_ENOUGH**2:
@@ -76,13 +77,7 @@ def tilted(weights: Floats, points: Floats, target: Floats) -> Floats:
         step *= min(1.0, (_LARGEST_LOGIT_STEP + np.linalg.norm(theta)) / np.linalg.norm(step))
         trials = logits + _STEP_SIZES[:, None] * (offsets @ step)
         thetas = theta + _STEP_SIZES[:, None] * step
-        top = trials.max(axis=1)
-        values = top + np.log(np.exp((trials - top[:, None]).clip(-50)).sum(axis=1))
+        values = softmax(trials, 1, _LOWEST_LOGIT)[1]
         best = (values + _RIDGE * np.vecdot(thetas, thetas) / 2).argmin()
         logits, theta = trials[best], thetas[best]
-    return _softmax(logits)
-
-
-def _softmax(logits: Floats) -> Floats:
-    weights = np.exp((logits - logits.max()).clip(-50))
-    return weights / weights.sum()
+    return softmax(logits, 0, _LOWEST_LOGIT)[0]

@@ -8,13 +8,9 @@ from explorer.core.arrays import Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.data.objects import Objects
-from explorer.learning.maps.samples import (
-    affordable_entries,
-    affordable_side,
-    columns_to,
-    drawn,
-    true_block,
-)
+from explorer.learning.sampling.anchors import columns_to
+from explorer.learning.sampling.budgets import affordable_entries, affordable_side, true_block
+from explorer.learning.sampling.draws import drawn
 
 _TEXT = "Looking for stray objects"
 # A stray's nearest neighbour is this many times as far as nine in ten pairs are apart at most.

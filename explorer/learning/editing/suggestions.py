@@ -9,10 +9,10 @@ from explorer.core.progress import Progress, Step, silent
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.doubts import Doubt, doubtful_labels
 from explorer.learning.editing.edits import created
-from explorer.learning.editing.held_out import replicate_sets, without_replicates
+from explorer.learning.editing.held_out import without_replicates
 from explorer.learning.editing.weighting import row_of
-from explorer.learning.maps.samples import drawn
 from explorer.learning.model import Model
+from explorer.learning.sampling.draws import drawn
 
 __all__ = ["Doubt", "Idle", "Pocket", "doubtful_labels", "error_pockets", "idle_prototypes"]
 
@@ -128,7 +128,7 @@ def _best_pocket(
     weights = (chosen / chosen.sum(axis=1, keepdims=True)).astype(np.float32)
     sums = weights @ rows
     trials = sums - np.vecdot(weights, sums[:, first])[:, None] / 2
-    sets = replicate_sets(context)[judged[errors]]
+    sets = context.replicate_sets[judged[errors]]
     as_new = without_replicates(trials[:, first], weights, sets, lambda i: among[np.ix_(i, i)])
     broken = (trials[:, len(errors) :] < best[rivals]).sum(axis=1)
     gains = worth * (as_new < best[errors]).sum(axis=1) - risk * broken

@@ -109,14 +109,14 @@ def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Flo
     support = np.union1d(support, required) if len(required) else support
     weights, places = weights[support], np.searchsorted(support, required)
     if context.sparsity and len(support) > context.sparsity:
-        sums = _sums(model, context, support, with_least_shares(weights, places))
+        sums = sums_within(model, context, support, with_least_shares(weights, places))
         cases = herd(model, context, support, sums, context.sparsity, places)
         support, counts = np.unique(support[cases], return_counts=True)
         weights, places = counts / len(cases), np.searchsorted(support, required)
     weights = with_least_shares(weights, places)
     new, data = stored(prototype, support, weights), landmarked(context.dissimilarities)
     if data is None:
-        spread = weights @ _sums(model, context, support, weights) / 2
+        spread = weights @ sums_within(model, context, support, weights) / 2
     elif model.has_few_objects and len(support) <= FEW_OBJECTS:
         spread = model.true_spreads([new], data)[0]
     else:
@@ -145,7 +145,8 @@ def with_prototype(model: Model, index: int, *prototypes: Prototype) -> Model:
     return replace(model, prototypes=(*old[:index], *prototypes, *old[index + 1 :]))
 
 
-def _sums(model: Model, context: Context, support: Indices, weights: Floats) -> Floats:
+def sums_within(model: Model, context: Context, support: Indices, weights: Floats) -> Floats:
+    """`D @ a` at the mixture's own objects."""
     among = context.dissimilarities.subset(support)
     return weighted_sums(among, weights[None], np.arange(len(support)), model.geometry)[0]
 

@@ -5,6 +5,7 @@ import numpy as np
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
+from explorer.learning.sampling.draws import shuffled_by_class, units_of
 
 DEFAULT_FOLDS = 10
 MOST_FOLDS = 100
@@ -41,21 +42,13 @@ def make_folds(
     return Folds(assignment, bool(units.max() + 1 < len(judged)), int(seed))
 
 
-def units_of(groups: Indices | None, objects: Indices) -> Indices:
-    """A number from 0 for each set of replicates among `objects`, and for each lone object."""
-    if groups is None:
-        return np.arange(len(objects))
-    own = groups[objects]
-    return np.unique(np.where(own < 0, -1 - np.arange(len(own)), own), return_inverse=True)[1]
-
-
 def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
     """Each object's fold. No fold stays empty, so there are at most as many as units."""
     sizes = np.bincount(units)
     n_folds = min(n_folds, len(sizes))
     if len(sizes) == len(codes):
         folds = np.empty(len(codes), np.intp)
-        folds[_shuffled_by_class(codes, rng)] = np.arange(len(codes)) % n_folds
+        folds[shuffled_by_class(codes, rng)] = np.arange(len(codes)) % n_folds
         return folds
     class_sizes = np.bincount(codes)
     members = np.split(codes[np.argsort(units, kind="stable")], np.cumsum(sizes)[:-1])
@@ -70,18 +63,6 @@ def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator)
         np.add.at(shares[:, fold], classes, 1 / class_sizes[classes])
         filled[fold] += len(classes)
     return fold_of[units]
-
-
-def stratified_sample(codes: Indices, size: int, rng: np.random.Generator) -> Indices:
-    """At most `size` objects, in their order, with the classes in proportion."""
-    if len(codes) <= size:
-        return np.arange(len(codes))
-    evenly = np.linspace(0, len(codes) - 1, size).round().astype(np.intp)
-    return np.sort(_shuffled_by_class(codes, rng)[evenly])
-
-
-def _shuffled_by_class(codes: Indices, rng: np.random.Generator) -> Indices:
-    return np.lexsort((rng.random(len(codes)), codes))
 
 
 def _require_between(what: str, value: int, least: int, most: int) -> None:

@@ -16,6 +16,7 @@ from explorer.learning.evaluation.group_test import GroupTest, PairTest
 from explorer.learning.evaluation.permanova import permanova
 from explorer.learning.evaluation.permdisp import Medians, class_medians, permdisp
 from explorer.learning.evaluation.permutations import Design, design_of, sample_of
+from explorer.learning.sampling.draws import replicate_sets
 
 MOST_OBJECTS = 20_000
 MOST_CLASSES = 1_000
@@ -52,7 +53,7 @@ def compare(
     n = len(dissimilarities)
     codes, groups = np.asarray(codes), np.full(n, -1) if groups is None else np.asarray(groups)
     _check_request(n, codes, groups, permutations)
-    groups = np.where(groups < 0, -1 - np.arange(n), groups)
+    groups = replicate_sets(groups, n)
     rng = np.random.default_rng(seed)
     chosen = labelled = np.flatnonzero(codes >= 0)
     most, measured = MOST_OBJECTS, landmarked(dissimilarities) is not None

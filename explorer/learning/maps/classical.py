@@ -12,17 +12,6 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.learning.maps.factor_axes import factor_axes
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.samples import (
-    affordable_side,
-    drawn,
-    factored_squares,
-    fits_in_full,
-    held,
-    is_factored,
-    is_stored,
-    sample_matrix,
-    typical_of_many,
-)
 from explorer.learning.maps.spectrum import (
     MAX_EXACT,
     Axes,
@@ -32,6 +21,15 @@ from explorer.learning.maps.spectrum import (
     gram_of,
     leading_axes,
 )
+from explorer.learning.sampling.anchors import factored_squares, held, sample_matrix
+from explorer.learning.sampling.budgets import (
+    affordable_side,
+    fits_in_full,
+    is_factored,
+    is_stored,
+    typical_of_many,
+)
+from explorer.learning.sampling.draws import drawn
 
 _PCOA_AXES = 10
 _SPECTRUM_OBJECTS, _SPECTRUM_SECONDS = 2_000, 0.5

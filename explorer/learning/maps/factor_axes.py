@@ -4,8 +4,8 @@ import numpy as np
 
 from explorer.core.arrays import Floats, row_blocks
 from explorer.core.progress import Progress, Step
-from explorer.learning.maps.samples import Squares
 from explorer.learning.maps.spectrum import ROUNDING, Axes
+from explorer.learning.sampling.anchors import Squares
 
 _STRIP_CELLS = 1 << 19
 _TEXT = "Finding the main axes"

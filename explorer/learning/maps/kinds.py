@@ -7,7 +7,8 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.samples import fits_in_full, held
+from explorer.learning.sampling.anchors import held
+from explorer.learning.sampling.budgets import fits_in_full
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,10 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.maps import placing_kernels as kernels
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.samples import (
-    affordable_side,
-    columns_to,
-    drawn,
-    nearest_anchors,
-    sample_matrix,
-    true_block,
-)
 from explorer.learning.maps.tsne import neighbour_weights
+from explorer.learning.sampling.anchors import columns_to, nearest_anchors, sample_matrix
+from explorer.learning.sampling.budgets import affordable_side, true_block
+from explorer.learning.sampling.draws import drawn
 
 Fit = Callable[[Dissimilarities, Progress], Projection]
 

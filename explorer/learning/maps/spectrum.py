@@ -25,10 +25,6 @@ _QUADRATURE_NODES = 20
 _MEASURING = "Measuring how much the axes show"
 
 
-def _unwatched() -> None:
-    """The heartbeat of a pass that is short."""
-
-
 @dataclass(frozen=True)
 class Spectrum:
     """The sums of the positive eigenvalues and of the sizes of the negative ones."""
@@ -53,7 +49,7 @@ class Gram:
     def __len__(self) -> int:
         return len(self.row_means)
 
-    def times(self, vectors: Floats, heartbeat: Heartbeat = _unwatched) -> Floats:
+    def times(self, vectors: Floats, heartbeat: Heartbeat = lambda: None) -> Floats:
         """`vectors @ B`, (p, n)."""
         return -0.5 * _centred(_products(_centred(vectors), self.bands, heartbeat))
 
@@ -77,10 +73,15 @@ def gram_of(dissimilarities: Dissimilarities, scale: float, progress: Progress =
     return Gram(bands, sums[0] / n)
 
 
+def double_centred(squares: Floats) -> Floats:
+    """`B = -J S J / 2` of a small matrix `S`, (m, m)."""
+    return -0.5 * _centred(_centred(squares).T)
+
+
 def decompose(dissimilarities: Dissimilarities, scale: float, k: int) -> tuple[Axes, Spectrum]:
     """Up to k leading axes and the spectrum, from a full decomposition in float64."""
     squares = (dissimilarities.block(slice(None)).astype(np.float64) / scale) ** 2
-    values, vectors = np.linalg.eigh(-0.5 * _centred(_centred(squares).T))
+    values, vectors = np.linalg.eigh(double_centred(squares))
     values, vectors = _without_rounding(values[::-1]), vectors.T[::-1]
     spectrum = Spectrum(float(values[values > 0].sum()), -float(values[values < 0].sum()), False)
     return _positive_axes(values[:k], vectors[:k]), spectrum
@@ -130,7 +131,7 @@ def _lanczos(
     start: Floats,
     end: int,
     tolerance: float = _TOLERANCE,
-    heartbeat: Heartbeat = _unwatched,
+    heartbeat: Heartbeat = lambda: None,
 ) -> Iterator[tuple[Floats, Floats, Floats]]:
     """Ever better values, vectors and residuals of the k highest (`end` 1) or lowest (-1) axes.
 

@@ -10,12 +10,13 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.landmarks import landmarked, measured_strips, true_entries
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.editing.context import Context
-from explorer.learning.editing.held_out import replicate_sets, without_replicates
-from explorer.learning.evaluation.folds import deal, units_of
+from explorer.learning.editing.held_out import without_replicates
+from explorer.learning.evaluation.folds import deal
 from explorer.learning.model import Model
 from explorer.learning.new_cases.columns import Verdicts, judge, needed_columns, verdicts_of
 from explorer.learning.new_cases.confidence import Confidence, fit_confidence
 from explorer.learning.new_cases.novelty import Novelty, fit_novelty
+from explorer.learning.sampling.draws import units_of
 
 TEXT = "Calibrating on held-out objects"
 _FOLDS, _FOLDS_IF_LARGE = 8, 5
@@ -87,7 +88,7 @@ def calibrate_clusters(context: Context, count: int, progress: Progress) -> Cali
     """
     objects = np.flatnonzero(context.usable)
     tested = objects[:: 1 + len(objects) // (2 * _ENOUGH_HELD_OUT)]
-    sets = replicate_sets(context)
+    sets = context.replicate_sets
     labels, to_nearest = np.empty(len(tested), np.intp), np.empty(len(tested))
     for part in row_blocks(len(tested), len(objects)):
         progress(Step(part.start / len(tested), TEXT))
@@ -136,7 +137,7 @@ def _judged(model: Model, context: Context, train: Indices, test: Indices) -> It
         return
     model, whole = model.for_new(data.subset(train)), replace(data, objects=None)
     columns, sets = needed_columns(model), np.full(len(whole), len(whole))
-    sets[data.numbers(slice(None))] = replicate_sets(context)
+    sets[data.numbers(slice(None))] = context.replicate_sets
     for part in measured_strips(data, len(test), len(columns)):
         objects = data.numbers(test[part])
         rows = whole.block(objects, columns)
@@ -162,7 +163,7 @@ def _own_verdicts(model: Model, context: Context, objects: Indices, progress: Pr
     values = without_replicates(
         model.to_objects(context.dissimilarities, lambda: progress(Step(0, TEXT))),
         model.coefficients(),
-        replicate_sets(context),
+        context.replicate_sets,
         lambda members: data.subset(members).rows(np.arange(len(members)), model.geometry),
     )[:, objects]
     # A prototype that was nothing but the object itself is out of the running.

@@ -23,8 +23,10 @@ class Confidence:
     ceiling: float
 
     def of(self, verdicts: Verdicts) -> Floats:
+        from scipy.special import expit
+
         odds = self.tie + self.slope * _strength(verdicts.leads, self.typical_lead)
-        return np.minimum(_sigmoid(odds + self.offsets[verdicts.labels]), self.ceiling)
+        return np.minimum(expit(odds + self.offsets[verdicts.labels]), self.ceiling)
 
 
 def fit_confidence(verdicts: Verdicts, right: Mask, n_classes: int, n_units: int) -> Confidence:
@@ -51,21 +53,19 @@ def _strength(leads: Floats, typical: float) -> Floats:
     return np.log1p(leads / typical)
 
 
-def _sigmoid(odds: Floats) -> Floats:
-    return (1 + np.tanh(odds / 2)) / 2
-
-
 def _fitted(
     strengths: Floats, labels: Indices, targets: Floats, weight: float, n_classes: int, tie: bool
 ) -> tuple[float, float, Floats]:
     """Logistic regression with a Gaussian prior, by damped Newton steps."""
+    from scipy.special import expit
+
     design = np.column_stack(
         [np.full(len(labels), float(tie)), strengths, labels[:, None] == np.arange(n_classes)]
     )
     precisions = np.r_[_TIE_SPREAD, _SLOPE_SPREAD, np.full(n_classes, _CLASS_SPREAD)] ** -2.0
     terms = np.zeros(len(precisions))
     for _ in range(_NEWTON_STEPS):
-        chances = _sigmoid(design @ terms)
+        chances = expit(design @ terms)
         gradient = weight * (chances - targets) @ design + precisions * terms
         curvature = weight * (design.T * (chances * (1 - chances))) @ design + np.diag(precisions)
         step = np.linalg.solve(curvature, gradient)

@@ -7,6 +7,7 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step
 from explorer.learning.assignment import smallest
+from explorer.learning.sampling.nearest import least_in_rows
 
 _ANCHORS = 3
 _CANDIDATES = 120
@@ -60,8 +61,8 @@ def resembling_anchors(
 
 
 def _closest(gaps: NDArray[np.number], count: int) -> Anchors:
-    places = np.argpartition(gaps, count - 1, axis=1)[:, :count]
-    return places, anchor_weights(np.take_along_axis(gaps, places, axis=1))
+    places, least = least_in_rows(gaps, count)
+    return places, anchor_weights(least)
 
 
 def anchor_weights(gaps: NDArray[np.number]) -> Floats:

@@ -1,7 +1,6 @@
 """Training again on fewer objects, with all that a model's own training had settled."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,16 @@ from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress
 from explorer.learning.classifier import learn_classifier
-from explorer.learning.glvq import Trainer, train_glvq
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import learn_neural_gas
 from explorer.learning.new_cases.calibration import Relearn
-from explorer.learning.soft_cost import SoftCost
-from explorer.learning.stochastic import train_stochastically
+from explorer.learning.trainers import trainer_for
 
 
 def like_classifier(model: Model, settings: Mapping[str, Any], n_cases: int | None) -> Relearn:
     """The model's geometry and its count in each class; a class without prototypes gets none."""
     counts = np.bincount(model.labels[model.labels >= 0], minlength=len(model.classes))
-    trainer = _trainer(settings)
+    trainer, steps = trainer_for(settings.get("cost", "glvq"), settings.get("training", "batch"))
 
     def in_its_geometry(
         data: Dissimilarities, codes: Indices, classes: Any, geometry: Any, *rest: Any
@@ -43,6 +40,7 @@ def like_classifier(model: Model, settings: Mapping[str, Any], n_cases: int | No
             rng=np.random.default_rng(0),
             progress=progress,
             trainer=in_its_geometry,
+            steps=steps,
         )
 
     return relearn
@@ -64,9 +62,3 @@ def like_typical_cases(model: Model, settings: Mapping[str, Any], n_cases: int |
         )
 
     return relearn
-
-
-def _trainer(settings: Mapping[str, Any]) -> Trainer:
-    if settings.get("training") == "paper":
-        return train_stochastically
-    return partial(train_glvq, cost=SoftCost) if settings.get("cost") == "soft" else train_glvq

@@ -10,6 +10,7 @@ from explorer.core.progress import Heartbeat
 from explorer.learning.costs import margins, own_and_other, typical_margin
 from explorer.learning.masses import Weighted
 from explorer.learning.model import Model
+from explorer.learning.sampling.draws import shuffled_by_class
 
 # The closest calls are this much likelier to be carried on than safe objects.
 _FOR_CLOSE_CALLS = 3.0
@@ -75,11 +76,10 @@ class Exemplars:
                 inner = np.searchsorted(members, kept[places])
                 masses[places] = _centred(entries, inner, self.masses[members], masses[places])
         # A field that lost all its objects leaves its mass to the rest of its class.
-        had, has = (
-            np.bincount(self.codes + 1, self.masses),
-            np.bincount(self.codes[kept] + 1, masses),
+        slots = self.codes[kept] + 1
+        masses *= (
+            np.bincount(self.codes + 1, self.masses)[slots] / np.bincount(slots, masses)[slots]
         )
-        masses *= had[self.codes[kept] + 1] / has[self.codes[kept] + 1]
         among = self.among[kept].take(kept, axis=1)
         return Exemplars(self.objects[kept], self.codes[kept], self.groups[kept], masses, among)
 
@@ -106,14 +106,11 @@ def drawn(
     if supervised:
         values = np.where(labels[:, None] == codes, values, np.inf)
     fields = (codes + 1) * len(labels) + values.argmin(axis=0)
-    sizes = (
-        np.bincount(codes + 1, masses)[codes + 1]
-        if supervised
-        else np.bincount(fields, masses)[fields]
-    )
+    strata = codes + 1 if supervised else fields
+    sizes = np.bincount(strata, masses)[strata]
     chances = chances_of(masses * interest / np.sqrt(sizes), count)
     # Evenly spaced draws along the fields give each its share, whatever the luck.
-    order = np.lexsort((rng.random(len(codes)), fields))
+    order = shuffled_by_class(fields, rng)
     passed = np.floor(np.cumsum(np.concatenate([[rng.random()], chances[order]])))
     kept = order[np.diff(passed) > 0]
     lost = order[~np.isin(codes[order], codes[kept])]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import DenseMatrix, weighted_sums
+from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import mixed_entries
 from explorer.core.progress import Progress, Step, within
@@ -13,11 +13,12 @@ from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.edits import created
 from explorer.learning.editing.refining import refined
-from explorer.learning.editing.weighting import dense, reweighted
+from explorer.learning.editing.weighting import dense, reweighted, sums_within
 from explorer.learning.model import FEW_OBJECTS, Model, Prototype
 from explorer.learning.neural_gas import spread_seeds
 from explorer.learning.patches.exemplars import chances_of, renumbered
-from explorer.learning.patches.passing import of_all, true_entries_of
+from explorer.learning.patches.passing import of_all
+from explorer.learning.sampling.budgets import true_block
 
 _MOST_EARLIER, _MOST_NEW = 4_000, 2_000
 # New objects that make up a quarter of all replace a prototype with its retrained self.
@@ -58,10 +59,8 @@ def _with_patch(
 ) -> Model:
     objects = np.union1d(_recalled(model, context, seen, rng), patch)
     local = _context_of(objects, context, bool(model.exact_up_to), within(progress, 0, 0))
-    start = Model((), model.geometry, len(objects), model.classes, model.costs)
-    start = replace(
-        start, prototypes=tuple(_among(p, objects, local, model.geometry) for p in model.prototypes)
-    )
+    left = tuple(_among(prototype, objects, local, model) for prototype in model.prototypes)
+    start = Model(left, model.geometry, len(objects), model.classes, model.costs)
     trained = start
     for label in np.setdiff1d(context.codes[patch], [*model.labels, *context.codes[seen], -1]):
         progress(Step(0, _TEXT))
@@ -119,14 +118,13 @@ def _recalled(model: Model, context: Context, seen: Indices, rng: np.random.Gene
 def _context_of(objects: Indices, whole: Context, exact: bool, progress: Progress) -> Context:
     part = whole.dissimilarities.subset(objects)
     if exact or whole.sparsity:
-        entries = true_entries_of(whole.dissimilarities, lambda: progress(Step(0, _TEXT)))
-        part = DenseMatrix(entries(objects, objects))
+        part = DenseMatrix(true_block(whole.dissimilarities, objects, objects, progress, _TEXT))
     groups = None if whole.groups is None else whole.groups[objects]
     codes, usable = whole.codes[objects], whole.usable[objects]
     return replace(whole, dissimilarities=part, codes=codes, usable=usable, groups=groups)
 
 
-def _among(prototype: Prototype, objects: Indices, local: Context, geometry: Geometry) -> Prototype:
+def _among(prototype: Prototype, objects: Indices, local: Context, model: Model) -> Prototype:
     """What is left of it on some objects, in their numbering."""
 
     def places(numbers: frozenset[int]) -> frozenset[int]:
@@ -135,8 +133,7 @@ def _among(prototype: Prototype, objects: Indices, local: Context, geometry: Geo
     inside = np.isin(prototype.support, objects)
     support = np.searchsorted(objects, prototype.support[inside])
     weights = prototype.weights[inside] / prototype.weights[inside].sum()
-    among = local.dissimilarities.subset(support)
-    sums = weighted_sums(among, weights[None], np.arange(len(support)), geometry)[0]
+    sums = sums_within(model, local, support, weights)
     moved = replace(prototype, banned=places(prototype.banned), required=places(prototype.required))
     return replace(moved, support=support, weights=weights, spread=float(weights @ sums / 2))
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import measured_strips
 from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 from explorer.learning.model import Model
 from explorer.learning.patches.exemplars import Exemplars, renumbered
 from explorer.learning.reporting import Reporter
+from explorer.learning.sampling.budgets import true_block
 
 _PATCHES_CARRIED = 2
 _FEWEST_CARRIED, _FEWEST_A_PROTOTYPE = 200, 4
@@ -71,17 +71,6 @@ class Patching:
         return self.rng.permutation(np.flatnonzero((codes >= 0) | (not self.supervised)))
 
 
-def true_entries_of(dissimilarities: Dissimilarities, heartbeat: Heartbeat) -> Entries:
-    def entries(rows: Indices, columns: Indices) -> NDArray[np.number]:
-        strips = []
-        for part in measured_strips(dissimilarities, len(rows), len(columns)):
-            heartbeat()
-            strips.append(dissimilarities.block(rows[part], columns))
-        return np.vstack(strips)
-
-    return entries
-
-
 def of_all(model: Model, objects: Indices, n_objects: int) -> Model:
     """A model of some objects in the numbering of all, to be read by true entries as it learnt."""
     exact_up_to = int(_ROOM_FOR_EDITS * len(objects))
@@ -100,7 +89,10 @@ def learn_in_patches(
     n = len(dissimilarities)
     split = n / (n + 10 * patching.size)
     reporter = Reporter(within(progress, 0, split))
-    entries = true_entries_of(dissimilarities, reporter.heartbeat)
+
+    def entries(rows: Indices, columns: Indices) -> NDArray[np.number]:
+        return true_block(dissimilarities, rows, columns, lambda _: reporter.heartbeat(), "")
+
     held = patching.passed(Exemplars.none(), 0, codes, groups, entries, reporter)
 
     def report(step: Step) -> None:

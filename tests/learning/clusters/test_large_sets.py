@@ -12,11 +12,12 @@ from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.landmarks import with_landmarks
 from explorer.core.progress import silent
 from explorer.core.vectors import Vectors
-from explorer.learning.clusters import nearest, sampling, space
+from explorer.learning.clusters import sampling, space
 from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.kmeans import kmeans
 from explorer.learning.clusters.scores import scores_of
 from explorer.learning.clusters.survey import quick_survey
+from explorer.learning.sampling import nearest
 
 
 @pytest.fixture(autouse=True)

@@ -19,9 +19,10 @@ from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning import dendrogram, health
 from explorer.learning.editing import doubts, suggestions
-from explorer.learning.maps import classical, placing, samples
+from explorer.learning.maps import classical, placing
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
+from explorer.learning.sampling import anchors, budgets
 from explorer.study.atlas import Atlas
 
 
@@ -51,7 +52,7 @@ class Counting:
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    monkeypatch.setattr(samples, "MOST_IN_FULL", 300)
+    monkeypatch.setattr(budgets, "MOST_IN_FULL", 300)
     monkeypatch.setattr(classical, "_SPECTRUM_OBJECTS", 300)
     monkeypatch.setattr(dendrogram, "_LEAVES", 100)
     for name in ("_TSNE_SAMPLE", "_STRESS_SAMPLE"):
@@ -151,7 +152,7 @@ def test_placed_objects_join_their_group_without_piling_up(kind, source):
 def test_the_stress_of_a_sampled_map_is_nearly_that_of_a_full_one(kind, monkeypatch):
     matrix = SOURCES["stored"](blobs(900, gap=2.0)[0])
     sampled = project(kind, matrix)
-    monkeypatch.setattr(samples, "MOST_IN_FULL", 900)
+    monkeypatch.setattr(budgets, "MOST_IN_FULL", 900)
     assert sampled.stress == pytest.approx(project(kind, matrix).stress, rel=0.05)
 
 
@@ -206,7 +207,8 @@ def test_estimated_health_is_near_the_truth_and_says_so(seconds, monkeypatch):
     points, codes = blobs(2_000, gap=2.0)
     points[1:400:2] = points[0:400:2]
     exact = health.nearest_neighbour_accuracy(study_of(SOURCES["stored"](points), codes).data)
-    monkeypatch.setattr(samples, "_STRIP_CELLS", 20_000)
+    for module in anchors, budgets:
+        monkeypatch.setattr(module, "STRIP_CELLS", 20_000)
     study = study_of(with_landmarks(Counting(points, seconds), 60), codes)
     found = study.health()
     assert found.nearest_neighbour_accuracy.value == pytest.approx(exact.value, abs=0.06)

@@ -1,39 +1,32 @@
-"""The paper's two learners and their variants, as scikit-learn estimators."""
+"""Relational GLVQ and its variants, as a scikit-learn estimator."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.geometry import GeometryKind
 from explorer.core.kernel_matrix import KernelDistances
 from explorer.core.landmarks import landmarked
 from explorer.core.progress import Progress, silent
 from explorer.core.vectors import Vectors
 from explorer.learning.classifier import learn_classifier
-from explorer.learning.glvq import Trainer, train_glvq
-from explorer.learning.inputs import (
+from explorer.learning.estimators.inputs import (
     counts_per_class,
     drawn_seed,
     objects_per_prototype,
-    require_count,
     require_one_of,
 )
-from explorer.learning.landmark_choice import MOST_IN_PAIRS, for_data
+from explorer.learning.estimators.landmark_choice import MOST_IN_PAIRS, for_data
+from explorer.learning.estimators.neural_gas import RelationalNeuralGas
+from explorer.learning.estimators.patchwise import PatchEstimator
+from explorer.learning.estimators.relational import has_feature_space
 from explorer.learning.model import Model
-from explorer.learning.neural_gas import DEFAULT_PROTOTYPES, learn_neural_gas
-from explorer.learning.patches.estimator import PatchEstimator
-from explorer.learning.soft_cost import SoftCost
-from explorer.learning.solvers import STEPS
+from explorer.learning.trainers import trainer_for
 
-_MOST_VECTORS_IN_PAIRS = 20_000
 _GUIDES_A_CLASS = 3
 _SHARED_WITH_GAS = ("random_state", "median", "metric", "n_exemplars")
 
@@ -121,7 +114,9 @@ class RelationalGLVQ(PatchEstimator):
         progress: Progress = silent,
     ) -> Model:
         require_one_of("exemplar_rule", self.exemplar_rule, "optimised", "nearest")
-        trainer, steps = self._trainer()
+        require_one_of("cost", self.cost, "glvq", "soft")
+        require_one_of("training", self.training, "batch", "paper")
+        trainer, steps = trainer_for(self.cost, self.training)
         if self.patch_size is not None:
             return self._learn_by_patches(dissimilarities, codes, classes, groups, progress)
         kind, seed = self._kind(dissimilarities), drawn_seed(self.random_state)
@@ -158,21 +153,6 @@ class RelationalGLVQ(PatchEstimator):
             self.geometry = "given"
         return self
 
-    def _trainer(self) -> tuple[Trainer, int]:
-        """And its number of steps."""
-        require_one_of("cost", self.cost, "glvq", "soft")
-        require_one_of("training", self.training, "batch", "paper")
-        if self.training == "batch":
-            return partial(train_glvq, cost=SoftCost) if self.cost == "soft" else train_glvq, STEPS
-        if self.cost == "soft":
-            raise InputError(
-                "The paper’s training has its own cost, so it cannot use the soft one. Leave out "
-                "one of the two settings."
-            )
-        from explorer.learning.stochastic import EPOCHS, train_stochastically
-
-        return train_stochastically, EPOCHS
-
     def _kind(self, dissimilarities: Dissimilarities) -> str:
         require_one_of("geometry", self.geometry, "auto", "given", "squared", "rbf")
         kernel = isinstance(dissimilarities, KernelDistances) or self.metric == "kernel"
@@ -183,124 +163,14 @@ class RelationalGLVQ(PatchEstimator):
                 "kernel into distances and give metric='precomputed'."
             )
         kind = self.geometry
-        if kind == "auto" and _has_feature_space(dissimilarities, self.metric):
+        if kind == "auto" and has_feature_space(dissimilarities, self.metric):
             kind = "squared"
         needs_all_pairs = kind != "squared" or self.training == "paper"
         n = len(dissimilarities)
-        if isinstance(dissimilarities, Vectors) and needs_all_pairs and n > _MOST_VECTORS_IN_PAIRS:
+        if isinstance(dissimilarities, Vectors) and needs_all_pairs and n > MOST_IN_PAIRS:
             raise InputError(
                 f"These settings compare all pairs of vectors, which is possible for "
-                f"{_MOST_VECTORS_IN_PAIRS:,} of them, and there are {n:,}. Give geometry='squared' "
+                f"{MOST_IN_PAIRS:,} of them, and there are {n:,}. Give geometry='squared' "
                 "and training='batch', which have no such limit."
             )
         return kind
-
-
-class RelationalNeuralGas(PatchEstimator):
-    """Typical cases that cover the objects, learned from dissimilarities alone.
-
-    Relational batch neural gas, after Hammer, Mokbel, Schleif and Zhu. With `y`, each prototype
-    takes the commonest class among the objects that it wins; without, `predict` gives its index.
-
-    Parameters
-    ----------
-    n_prototypes : int
-        Data with fewer distinct objects gets one prototype for each.
-    random_state : int, RandomState or None
-    median : bool
-        Median neural gas: each prototype is one real object.
-    metric : "precomputed", "kernel" or "euclidean"
-        `X` holds dissimilarities, a kernel matrix or plain vectors.
-    n_exemplars : int or None
-        Replace each trained prototype with the even mixture of its nearest objects.
-    training : "batch" or "paper"
-        Start from objects that cover the data, or as the paper does, at random.
-    n_landmarks : int, "auto" or None
-    patch_size : int or None
-        Both as in `RelationalGLVQ`.
-
-    Attributes
-    ----------
-    model_ : Model
-    classes_, prototype_labels_ : arrays of class values, or of indices without `y`
-    coefficients_ : array, prototypes by objects
-    prototypes_ : array, prototypes by features
-        With metric="euclidean", each prototype's weighted mean of the vectors.
-    graph_ : array, edges by 2
-        The pairs of prototypes that are the two nearest of some object.
-
-    Examples
-    --------
-    >>> x = np.array([0.0, 1, 2, 10, 11, 12])
-    >>> gas = RelationalNeuralGas(n_prototypes=2).fit(abs(x[:, None] - x))
-    >>> sorted(gas.exemplars(1).tolist())
-    [[1], [4]]
-    """
-
-    def __init__(
-        self,
-        n_prototypes: int = DEFAULT_PROTOTYPES,
-        random_state: Any = 0,
-        median: bool = False,
-        metric: str = "precomputed",
-        n_exemplars: int | None = None,
-        training: str = "batch",
-        n_landmarks: int | str | None = "auto",
-        patch_size: int | None = None,
-    ) -> None:
-        self.n_prototypes = n_prototypes
-        self.random_state = random_state
-        self.median = median
-        self.metric = metric
-        self.n_exemplars = n_exemplars
-        self.training = training
-        self.n_landmarks = n_landmarks
-        self.patch_size = patch_size
-
-    def learn(
-        self,
-        dissimilarities: Dissimilarities,
-        codes: Indices,
-        classes: NDArray[Any],
-        groups: Indices | None = None,
-        progress: Progress = silent,
-    ) -> Model:
-        require_count("n_prototypes", self.n_prototypes)
-        require_one_of("training", self.training, "batch", "paper")
-        if self.patch_size is not None:
-            return self._learn_by_patches(dissimilarities, codes, classes, groups, progress)
-        kind: GeometryKind = (
-            "squared" if _has_feature_space(dissimilarities, self.metric) else "given"
-        )
-        seed = drawn_seed(self.random_state)
-        data = self._to_train_on(dissimilarities, kind, seed, progress)
-        model = learn_neural_gas(
-            data,
-            codes,
-            classes,
-            self.n_prototypes,
-            np.random.default_rng(seed),
-            progress,
-            kind=kind,
-            n_cases=objects_per_prototype(self.n_exemplars, self.median),
-            median=self.median,
-            as_in_paper=self.training == "paper",
-        )
-        return for_data(model, data, dissimilarities, progress)
-
-    @property
-    def graph_(self) -> Indices:
-        check_is_fitted(self)
-        return self._assignment.graph()
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
-
-
-def _has_feature_space(dissimilarities: Dissimilarities, metric: str) -> bool:
-    """Whether mixtures in the squared geometry are means of the user's own vectors or features."""
-    if isinstance(dissimilarities, Vectors):
-        return dissimilarities.metric == "euclidean"
-    return metric != "precomputed" or isinstance(dissimilarities, KernelDistances)

@@ -17,18 +17,23 @@ from explorer.core.progress import Progress, silent
 from explorer.core.vectors import Vectors
 from explorer.learning.assignment import Assignment
 from explorer.learning.classifier import require_two_classes
-from explorer.learning.inputs import (
+from explorer.learning.estimators.batches import (
+    Pooled,
+    entries_of_rows,
+    lasting_groups,
+    with_classes,
+)
+from explorer.learning.estimators.inputs import (
     drawn_seed,
     encode_labels,
     require_count,
     require_one_of,
     validated,
 )
+from explorer.learning.estimators.relational import RelationalEstimator
 from explorer.learning.model import Model
-from explorer.learning.patches.batches import Pooled, entries_of_rows, lasting_groups, with_classes
 from explorer.learning.patches.exemplars import Exemplars, drawn
 from explorer.learning.patches.passing import Entries, Patching, learn_in_patches, of_all
-from explorer.learning.relational_estimator import RelationalEstimator
 from explorer.learning.reporting import Reporter
 
 _USUAL_SIZE, _LARGEST_SIZE = 1_000, 5_000
@@ -146,10 +151,8 @@ class PatchEstimator(RelationalEstimator):
             require_two_classes(codes, classes)
         plain = isinstance(dissimilarities, Vectors) and dissimilarities.metric == "euclidean"
         metric = "euclidean" if plain else self.metric
-        patching, learn = (
-            self._patching(classes, metric, 0),
-            partial(self._learnt, classes, metric, False),
-        )
+        patching = self._patching(classes, metric, 0)
+        learn = partial(self._learnt, classes, metric, False)
         return learn_in_patches(dissimilarities, codes, groups, patching, learn, progress)
 
     def _is_supervised(self) -> bool:
@@ -190,9 +193,7 @@ class PatchEstimator(RelationalEstimator):
         self._local, self._held, self._carried = model, held.objects, patching.thinned(held)
         self.model_ = self._deciding = of_all(model, held.objects, n)
         self._assignment, self._landmarked = Assignment(model.to_objects(held.weighted)), None
-        classes, indices = model.classes, np.arange(len(model.prototypes))
-        self.classes_ = classes if len(classes) else indices
-        self.prototype_labels_ = classes[model.labels] if len(classes) else indices
+        self._name_prototypes()
         if vectors is not None:
             self._vectors, self.prototypes_ = Vectors(vectors), model.positions(vectors)
 

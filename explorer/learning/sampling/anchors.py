@@ -1,100 +1,35 @@
-"""What stands in for all pairs of many objects: a sample, a budget, and anchors for the rest."""
+"""Dissimilarities to a sample of anchors: true where affordable, and otherwise from a factor."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isqrt
 from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import (
     DenseMatrix,
     Dissimilarities,
-    pair_seconds,
-    typical_value,
 )
 from explorer.core.factored import Factored
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import Landmarked, with_landmarks
-from explorer.core.overlay import Overlay
 from explorer.core.progress import Progress, Step, within
-from explorer.core.vectors import Vectors
+from explorer.learning.sampling.budgets import (
+    SAMPLE_SECONDS,
+    STRIP_CELLS,
+    affordable_entries,
+    is_factored,
+    is_stored,
+    strips,
+    true_block,
+    typical_of_many,
+    without_overrides,
+)
+from explorer.learning.sampling.nearest import least_in_rows
 
-MOST_IN_FULL = 5_000
-
-# What it takes to look at an entry, beside measuring it.
-_HANDLING_SECONDS = 5e-9
-_COORDINATE_SECONDS = 5e-10
-# Fewer would say too little, however dear they are.
-_FEWEST_ENTRIES = 20_000
-# Budgets grow in proportion above this many objects, so that estimates keep their precision.
-_BUDGETED_OBJECTS = 100_000
-_STRIP_CELLS, _STRIP_SECONDS = 1 << 20, 0.05
-_SAMPLE_SECONDS = 5.0
 _LANDMARKS = 300
 _RANKED_TOGETHER, _RANKING_SECONDS = 32, 3.0
-
-
-def affordable_entries(dissimilarities: Dissimilarities, seconds: float) -> int:
-    """How many true entries a stage may use. `seconds` are nominal, not read from a clock."""
-    seconds *= max(1.0, len(dissimilarities) / _BUDGETED_OBJECTS)
-    return max(_FEWEST_ENTRIES, int(seconds / (_pair_seconds(dissimilarities) + _HANDLING_SECONDS)))
-
-
-def affordable_side(dissimilarities: Dissimilarities, seconds: float, most: int) -> int:
-    """The size of a sample of which all pairs are affordable."""
-    return min(len(dissimilarities), most, isqrt(affordable_entries(dissimilarities, seconds)))
-
-
-def fits_in_full(dissimilarities: Dissimilarities) -> bool:
-    """Whether the true entries of all pairs may be used."""
-    side = affordable_side(dissimilarities, _SAMPLE_SECONDS, MOST_IN_FULL)
-    return side == len(dissimilarities)
-
-
-def is_stored(dissimilarities: Dissimilarities) -> bool:
-    return isinstance(_without_overrides(dissimilarities), DenseMatrix)
-
-
-def is_factored(dissimilarities: Dissimilarities) -> bool:
-    factored = getattr(dissimilarities, "is_factored", None)
-    return bool(factored and factored(Geometry("squared", 1.0)))
-
-
-def drawn(n: int, count: int, seed: int) -> Indices:
-    """Some of n objects, in random order. Samples that must be independent differ in `seed`."""
-    # A stream of its own: landmarks, which a factor knows best, must not be favoured.
-    return np.random.default_rng([seed, n]).choice(n, min(count, n), replace=False)
-
-
-def typical_of_many(dissimilarities: Dissimilarities) -> float:
-    """`typical_value`, without whole rows of many objects."""
-    if fits_in_full(dissimilarities):
-        return typical_value(dissimilarities)
-    some = drawn(len(dissimilarities), MOST_IN_FULL, seed=0)
-    return typical_value(_without_overrides(dissimilarities).subset(some))
-
-
-def strips(dissimilarities: Dissimilarities, n_rows: int, n_columns: int) -> list[slice]:
-    """Slices of rows whose true entries Cancel can wait for."""
-    if is_stored(dissimilarities):
-        return list(row_blocks(n_rows, n_columns))
-    cells = min(_STRIP_CELLS, int(_STRIP_SECONDS / _pair_seconds(dissimilarities)))
-    return list(row_blocks(n_rows, n_columns, cells))
-
-
-def true_block(
-    dissimilarities: Dissimilarities, rows: Indices, columns: Indices, progress: Progress, text: str
-) -> NDArray[np.number]:
-    """`block`, with reports."""
-    first = dissimilarities.block(rows[:1], columns[:1])
-    entries = np.empty((len(rows), len(columns)), first.dtype)
-    for part in strips(dissimilarities, *entries.shape):
-        progress(Step(part.start / len(rows), text))
-        entries[part] = dissimilarities.block(rows[part], columns)
-    return entries
 
 
 def sample_matrix(
@@ -102,11 +37,11 @@ def sample_matrix(
 ) -> DenseMatrix:
     """All pairs of some objects: true if that is affordable, and otherwise from the factor."""
     m, text = len(objects), "Comparing a sample of the objects"
-    if m * m <= affordable_entries(dissimilarities, _SAMPLE_SECONDS):
+    if m * m <= affordable_entries(dissimilarities, SAMPLE_SECONDS):
         return DenseMatrix(true_block(dissimilarities, objects, objects, progress, text))
     columns = columns_to(dissimilarities, objects, 0, progress)
     entries = np.empty((m, m), np.float32)
-    for part in row_blocks(m, m, _STRIP_CELLS):
+    for part in row_blocks(m, m, STRIP_CELLS):
         progress(Step(part.start / m, text))
         entries[part] = columns.values(columns.keys(objects[part]))
         # Rounding makes the two halves differ.
@@ -134,7 +69,7 @@ class Squares:
 
 def factored_squares(dissimilarities: Dissimilarities, progress: Progress) -> Squares:
     """From the data's own factor, or else from new landmarks. Pairs set by hand are ignored."""
-    plain, step = _without_overrides(dissimilarities), Step(0, "Preparing the landmarks")
+    plain, step = without_overrides(dissimilarities), Step(0, "Preparing the landmarks")
     if not is_factored(plain):
         plain = with_landmarks(plain, _LANDMARKS, heartbeat=lambda: progress(step))
     geometry = Geometry("squared", typical_of_many(plain))
@@ -187,7 +122,7 @@ def columns_to(
     return Columns(
         lambda objects: squares.right(objects) @ left.T,
         lambda keys: np.sqrt(np.maximum(keys, 0)) * np.float64(squares.scale),
-        max(1, _STRIP_CELLS // max(left.shape)),
+        max(1, STRIP_CELLS // max(left.shape)),
         estimated=True,
     )
 
@@ -231,21 +166,3 @@ def nearest_anchors(
             places[alike] = candidates[nearest]
             keep(alike, found)
     return places, values
-
-
-def least_in_rows(keys: Floats, k: int) -> tuple[Indices, Floats]:
-    """The places of each row's k least keys, and these keys, ascending."""
-    places = np.argpartition(keys, k - 1, axis=1)[:, :k]
-    least = np.take_along_axis(keys, places, axis=1)
-    order = least.argsort(axis=1, kind="stable")
-    return np.take_along_axis(places, order, axis=1), np.take_along_axis(least, order, axis=1)
-
-
-def _pair_seconds(dissimilarities: Dissimilarities) -> float:
-    if isinstance(dissimilarities, Vectors):
-        return _COORDINATE_SECONDS * dissimilarities.values.shape[1]
-    return pair_seconds(dissimilarities)
-
-
-def _without_overrides(dissimilarities: Dissimilarities) -> Dissimilarities:
-    return dissimilarities.base if isinstance(dissimilarities, Overlay) else dissimilarities

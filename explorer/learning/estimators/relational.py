@@ -1,6 +1,6 @@
 """What the learners share as scikit-learn estimators: fitting, predicting and the forms of X."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,13 +12,12 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.checks import as_dissimilarities, as_rows
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.kernel_matrix import kernel_distances, shifted_distances
+from explorer.core.kernel_matrix import KernelDistances, kernel_distances, shifted_distances
 from explorer.core.landmarks import landmarked, true_entries
 from explorer.core.progress import Progress, silent
 from explorer.core.vectors import Vectors
 from explorer.learning.assignment import Assignment
-from explorer.learning.exemplars import nearest_to
-from explorer.learning.inputs import (
+from explorer.learning.estimators.inputs import (
     drawn_seed,
     encode_groups,
     encode_labels,
@@ -26,7 +25,8 @@ from explorer.learning.inputs import (
     require_one_of,
     validated,
 )
-from explorer.learning.landmark_choice import to_train_on
+from explorer.learning.estimators.landmark_choice import to_train_on
+from explorer.learning.exemplars import nearest_to
 from explorer.learning.model import Model
 
 _CELLS_PER_BATCH = 1 << 21
@@ -54,16 +54,6 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         """
         raise NotImplementedError
 
-    def fit(
-        self,
-        X: ArrayLike | Dissimilarities,
-        y: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Learn from `X`, read as `metric` says. None or "" in `y` is an unlabelled object."""
-        self._fit_whole(X, y, groups)
-        return self
-
     def _require_labels(self, y: ArrayLike | None) -> None:
         if y is None and self.__sklearn_tags__().target_tags.required:
             raise InputError(
@@ -85,12 +75,15 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         self._landmarked = landmarked(dissimilarities)
         if self._landmarked:
             self.landmarks_ = self._landmarked.basis.landmarks
-        indices = np.arange(len(self.model_.prototypes))
-        self.classes_ = classes if len(classes) else indices
-        self.prototype_labels_ = classes[self.model_.labels] if len(classes) else indices
+        self._name_prototypes()
         if isinstance(dissimilarities, Vectors):
             self.prototypes_ = self.model_.positions(dissimilarities.values)
         return dissimilarities, codes
+
+    def _name_prototypes(self) -> None:
+        classes, indices = self.model_.classes, np.arange(len(self.model_.prototypes))
+        self.classes_ = classes if len(classes) else indices
+        self.prototype_labels_ = classes[self.model_.labels] if len(classes) else indices
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The classes of new objects: from their vectors, or their rows to all training objects."""
@@ -171,3 +164,10 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         if self.metric == "kernel":
             return self.model_.to_new(shifted_distances(values, self._self_similarities))
         return self.model_.to_new(self._vectors.from_new(values))
+
+
+def has_feature_space(dissimilarities: Dissimilarities, metric: str) -> bool:
+    """Whether mixtures in the squared geometry are means of the user's own vectors or features."""
+    if isinstance(dissimilarities, Vectors):
+        return dissimilarities.metric == "euclidean"
+    return metric != "precomputed" or isinstance(dissimilarities, KernelDistances)

@@ -11,7 +11,7 @@ from explorer.core.checks import as_dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.kernel_matrix import kernel_distances
 from explorer.core.vectors import Vectors
-from explorer.learning.inputs import encode_groups, encode_labels
+from explorer.learning.estimators.inputs import encode_groups, encode_labels
 from explorer.learning.model import NO_CLASS
 from explorer.learning.patches.passing import Entries
 

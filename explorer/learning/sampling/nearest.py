@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
-from explorer.core.landmarks import Landmarked
+from explorer.core.landmarks import Landmarked, measured_strips
 from explorer.core.progress import Progress, Step
 from explorer.core.vectors import Vectors
-from explorer.learning.clusters.sampling import thinned
+from explorer.learning.sampling.draws import thinned
 
 _TREE_DIMENSIONS = 8
 _CHEAP_SECONDS = 1e-8
@@ -90,12 +90,7 @@ def neighbours_among(
         else:
             entries = dissimilarities.block(objects[part], among)
             entries = adjusted(entries) if adjusted else entries
-        if count == 1:
-            best = entries.argmin(axis=1)[:, None]
-        else:
-            best = np.argpartition(entries, count - 1, axis=1)[:, :count]
-            best = np.take_along_axis(best, np.take_along_axis(entries, best, 1).argsort(), 1)
-        places[part], gaps[part] = best, np.take_along_axis(entries, best, 1)
+        places[part], gaps[part] = least_in_rows(entries, count)
     return places, np.sqrt(np.maximum(gaps, 0)) if adjusted or squares_of else gaps
 
 
@@ -121,7 +116,7 @@ def nearest_among(
     for group in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         rough = rough_block(dissimilarities, objects[thinned(group, _VOTERS)], among)
         listed = np.argsort(rough.mean(axis=0), kind="stable")[:length]
-        for part in row_blocks(len(group), length, int(0.1 / pair_seconds(dissimilarities))):
+        for part in measured_strips(dissimilarities, len(group), length):
             progress(Step(0.2 + 0.8 * (done + part.start) / len(objects), _TEXT))
             entries = dissimilarities.block(objects[group[part]], among[listed])
             nearest[group[part]] = listed[entries.argmin(axis=1)]
@@ -140,3 +135,11 @@ def _products(points: Floats, among: Indices) -> Callable[[Indices], Floats]:
         return np.column_stack([new, np.ones(len(new)), np.vecdot(new, new)]) @ right.T
 
     return squares_of
+
+
+def least_in_rows(keys: NDArray[Any], k: int) -> tuple[Indices, Floats]:
+    """The places of each row's k least keys, and these keys, ascending."""
+    places = keys.argmin(axis=1)[:, None] if k == 1 else np.argpartition(keys, k - 1)[:, :k]
+    least = np.take_along_axis(keys, places, axis=1)
+    order = least.argsort(axis=1, kind="stable")
+    return np.take_along_axis(places, order, axis=1), np.take_along_axis(least, order, axis=1)

@@ -8,7 +8,7 @@ from explorer.core.landmarks import affordable, landmarked, true_entries, with_l
 from explorer.core.overlay import Overlay
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.vectors import Vectors
-from explorer.learning.inputs import require_count
+from explorer.learning.estimators.inputs import require_count
 from explorer.learning.model import Model
 
 MOST_IN_PAIRS = 20_000

@@ -1,0 +1,1 @@
+"""What stands in for all pairs of many objects: samples, budgets, and the nearest among a few."""

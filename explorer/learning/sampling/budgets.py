@@ -77,11 +77,13 @@ def true_block(
     dissimilarities: Dissimilarities, rows: Indices, columns: Indices, progress: Progress, text: str
 ) -> NDArray[np.number]:
     """`block`, with reports."""
-    dtype = dissimilarities.block(rows[:1], columns[:1]).dtype
-    entries = np.empty((len(rows), len(columns)), dtype)
-    for part in strips(dissimilarities, *entries.shape):
+    entries: NDArray[np.number] = np.empty((0, len(columns)))
+    for part in strips(dissimilarities, len(rows), len(columns)):
         progress(Step(part.start / len(rows), text))
-        entries[part] = dissimilarities.block(rows[part], columns)
+        strip = dissimilarities.block(rows[part], columns)
+        if part.start == 0:
+            entries = np.empty((len(rows), len(columns)), strip.dtype)
+        entries[part] = strip
     return entries
 
 

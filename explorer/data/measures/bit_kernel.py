@@ -29,12 +29,35 @@ def unit_block(
     out: Floats,
     stop: Mask,
 ) -> None:
+    """Any number of columns. `matches` has a row for each symbol, wide enough for the longest."""
+    for left in range(0, len(columns), LANES):
+        panel = columns[left : left + LANES]
+        _unit_panel(symbols, starts, rows, panel, matches, work, out[:, left:], stop)
+
+
+@compiled()
+def _unit_panel(
+    symbols: Indices,
+    starts: Indices,
+    rows: Indices,
+    columns: Indices,
+    matches: Indices,
+    work: Indices,
+    out: Floats,
+    stop: Mask,
+) -> None:
     """Word w of lane k is at `w * LANES + k`; its bits are 64 places of that column's sequence.
 
-    `matches` has a row of zeros for each symbol. `rises` and `falls` mark where the table of
-    distances grows and shrinks from one place to the next.
+    `rises` and `falls` mark where the table of distances grows and shrinks from one place to the
+    next.
     """
-    lanes, size = np.uint64(LANES), np.uint64(matches.shape[1])
+    longest = 0
+    for column in columns:
+        longest = max(longest, starts[column + 1] - starts[column])
+    lanes, size = np.uint64(LANES), np.uint64((longest + 63) // 64 * LANES)
+    for symbol in range(len(matches)):
+        for k in range(size):
+            matches[symbol, k] = 0
     for lane in range(len(columns)):
         first = starts[columns[lane]]
         for j in range(starts[columns[lane] + 1] - first):

@@ -61,12 +61,13 @@ def _bit_parallel(symbols: Indices, sizes: Indices, n_symbols: int) -> Compariso
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
         size = -(-int(sizes[columns].max()) // 64) * LANES
         matches, work = aligned(n_symbols, size, np.uint64), aligned(3, size + LANES, np.uint64)
-        matches[:] = 0
         out = np.empty((len(rows), len(columns)))
         unit_block(symbols, starts, rows, columns, matches, work, out, stop)
         return out
 
-    return Comparison(block, lambda a, b: 5e-9 + 4e-12 * a * (b + 32), sizes, LANES, LANES)
+    return Comparison(
+        block, lambda a, b: 5e-9 + 4e-12 * a * (b + 32), sizes, LANES, LANES, widest=128 * LANES
+    )
 
 
 def _pair_by_pair(symbols: Indices, sizes: Indices) -> Comparison:

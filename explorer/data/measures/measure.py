@@ -26,6 +26,8 @@ class Comparison:
     """So many columns take no longer than one."""
     parallel: bool = True
     """Whether several blocks may be computed at once."""
+    widest: int = 0
+    """If more than `width`: the columns that `block` can take at once, for a few long rows."""
     origin: "partial[Comparison] | None" = None
     """Makes it again, from the objects, the known objects and the recipe."""
 

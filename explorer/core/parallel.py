@@ -15,7 +15,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.core.progress import Cancelled, Progress, Step, silent, within
+from explorer.core.progress import Cancelled, Heartbeat, Progress, Step, silent, within
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -151,6 +151,14 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 
     threading.Thread(target=run, name="tasks", daemon=True).start()
     return future
+
+
+def waited_for(work: Callable[[], Result], heartbeat: Heartbeat) -> Result:
+    """The result of work that cannot report by itself, while Cancel still answers."""
+    future = in_background(work)
+    while wait([future], _REPORT_SECONDS).not_done:
+        heartbeat()
+    return future.result()
 
 
 def elsewhere(work: Callable[..., Any], shared: Any, index: int, task: Any) -> tuple[int, Any]:

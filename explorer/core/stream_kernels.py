@@ -7,12 +7,14 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
+from explorer.core.compiling import compiled
+
 KINDS = ("given", "squared", "rbf")
 HEIGHT, WIDTH = 8, 512
 """Of a tile, which stays in the fastest cache."""
 
 _F = np.float32
-_compiled = njit(nogil=True, cache=True, fastmath={"contract", "reassoc", "nsz", "nnan"})
+_kernel = compiled(fastmath={"contract", "reassoc", "nsz", "nnan"})
 _inlined = njit(inline="always")
 
 
@@ -44,7 +46,7 @@ def _one_minus_exp(x: Any) -> Any:
     return max(_F(1) - power, _F(0)) - power * expm1
 
 
-@_compiled
+@_kernel
 def _fill(tile: Any, values: Any, rows: Any, columns: Any, left: int, right: int, how: Any) -> None:
     """Absent rows leave earlier numbers in the tile. `columns` is empty for all of them."""
     kind, factor = how
@@ -74,7 +76,7 @@ def _fill(tile: Any, values: Any, rows: Any, columns: Any, left: int, right: int
                 line[j] = _one_minus_exp(_F(0.5) * line[j] * line[j])
 
 
-@_compiled
+@_kernel
 def mix_rows(
     values: Any, rows: Any, columns: Any, span: Any, how: Any, tile: Any, weights: Any, sums: Any
 ) -> None:
@@ -92,7 +94,7 @@ def mix_rows(
                     out[j] += upper + lower
 
 
-@_compiled
+@_kernel
 def mix_columns(
     values: Any, rows: Any, columns: Any, span: Any, how: Any, tile: Any, weights: Any, sums: Any
 ) -> None:
@@ -123,7 +125,7 @@ def _mixed(word: Any, key: Any) -> Any:
     return (word ^ (word >> np.uint64(32))) * np.uint64(key)
 
 
-@_compiled
+@_kernel
 def rows_are_clean(bits: Any, first: int, zero: Any, limit: Any, keys: Any, above: Any) -> bool:
     """Whether the rows from `first` on are below `limit`, 0 on the diagonal, and symmetric.
 

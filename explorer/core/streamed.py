@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -129,6 +130,8 @@ def _share_out(work: Callable[[slice], None], tiles: int, cells: int) -> None:
         return work(slice(0, tiles))
     first, *others = row_blocks(tiles, 1, math.ceil(tiles / threads))
     with ThreadPoolExecutor(threads - 1, "streaming") as pool:
-        started = pool.map(work, others)
+        # With the caller's context, so that Cancel frees them too while a kernel compiles.
+        started = [pool.submit(copy_context().run, work, part) for part in others]
         work(first)
-        list(started)
+        for future in started:
+            future.result()

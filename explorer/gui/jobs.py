@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from explorer.core.compiling import COMPILING, while_compiling
 from explorer.core.progress import Cancelled, Progress, Step
 
 Result = TypeVar("Result")
@@ -112,7 +113,8 @@ class Jobs(QObject):
 
     def _work(self, lane: str, job: _Job, work: Callable[[Progress], object]) -> None:
         try:
-            self._finished.put((lane, job, work(job.report), None))
+            with while_compiling(lambda: job.report(Step(job.step.fraction, COMPILING))):
+                self._finished.put((lane, job, work(job.report), None))
         except Cancelled:
             pass
         except Exception as error:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.compiling import compiled
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import landmarked, mixed_entries
@@ -116,7 +116,7 @@ def settle(learner: Learner, heartbeat: Heartbeat) -> float:
     return float(np.tanh(mu).mean())
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def take_steps(learner: Learner, objects: Indices, rates: Floats, earned: int) -> None:
     """For each object in turn, attract the nearest right prototype and repel the nearest wrong."""
     for step, i in enumerate(objects):
@@ -138,7 +138,7 @@ def take_steps(learner: Learner, objects: Indices, rates: Floats, earned: int) -
         _move(learner, wrong, row, -pull * own, earned)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _move(learner: Learner, j: int, row: Floats, pull: float, earned: int) -> None:
     """`a -= pull / m * (row - D @ a)`, clipped at zero and normalised."""
     weights = learner.weights[learner.cuts[j] : learner.cuts[j + 1]]
@@ -161,7 +161,7 @@ def _move(learner: Learner, j: int, row: Floats, pull: float, earned: int) -> No
     learner.spreads[j] = _dot(weights, sums) - learner.anchors[j]
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _dot(short: Floats, long: Floats) -> np.float32:
     total = np.float32(0)
     for k in range(len(short)):

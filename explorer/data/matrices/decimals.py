@@ -1,10 +1,10 @@
 """A compiled writer of numbers as decimal text that reads back to the very same values."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats
+from explorer.core.compiling import compiled
 
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(23)])  # All of these are exact.
 _MOST_CHARACTERS = 26
@@ -21,14 +21,14 @@ def joined(values: Floats, separator: str, single: bool) -> bytes | None:
     return None if end < 0 else text[:end].tobytes()
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _halves(value: float) -> tuple[float, float]:
     spread = value * (2.0**27 + 1)
     high = spread - (spread - value)
     return high, value - high
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _rounded_product(value: float, scale: float) -> int:
     """The nearest whole number, also beyond 2^53, by Dekker's exact product."""
     product = value * scale
@@ -38,7 +38,7 @@ def _rounded_product(value: float, scale: float) -> int:
     return int(whole) + int(np.rint(product - whole + error))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _write(
     values: NDArray[np.float64], separator: int, single: bool, out: NDArray[np.uint8]
 ) -> int:

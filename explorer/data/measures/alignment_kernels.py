@@ -6,16 +6,16 @@ Indices are unsigned, as the check for negative ones would prevent that.
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.compiling import compiled
 
 EDIT_LANES = 64
 DTW_LANES = 32
 _FAST = {"nnan", "nsz"}
 
 
-@njit(nogil=True, cache=True, fastmath=_FAST)
+@compiled(fastmath=_FAST)
 def edit_block(
     symbols: Indices,
     starts: Indices,
@@ -60,7 +60,7 @@ def edit_block(
             out[row, lane] = above[ends[lane] * EDIT_LANES + lane]
 
 
-@njit(nogil=True, cache=True, fastmath=_FAST)
+@compiled(fastmath=_FAST)
 def dtw_block(
     points: Floats,
     starts: Indices,

@@ -1,15 +1,15 @@
 """Myers's bit-parallel edit distance at unit costs, for one object against `LANES` others."""
 
 import numpy as np
-from numba import njit
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.compiling import compiled
 
 LANES = 32
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _ones(word: np.uint64) -> int:
     count = 0
     while word:
@@ -18,7 +18,7 @@ def _ones(word: np.uint64) -> int:
     return count
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def unit_block(
     symbols: Indices,
     starts: Indices,

@@ -1,7 +1,6 @@
 """The one driver: any comparison in blocks, on all cores or on a cluster, and resumable."""
 
 from collections.abc import Callable
-from concurrent.futures import wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,7 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
-from explorer.core.parallel import in_background, run_tasks
+from explorer.core.parallel import run_tasks, waited_for
 from explorer.core.progress import Cancelled, Progress, Step, within
 from explorer.data.measures.journal import Journal, job_key
 from explorer.data.measures.measure import Comparison
@@ -19,7 +18,6 @@ from explorer.data.measures.tiling import BLOCK_SECONDS, Tile, Tiling, side_of
 LONG_SECONDS = 6.0
 """On one core. A shorter job is not worth resuming."""
 _MOST_DOUBLES = 2_000_000
-_REPORT_SECONDS = 0.05
 _CALL_SECONDS = 4e-5
 _TEXT, _RESUMING = "Comparing the objects", "Resuming an interrupted comparison"
 _FEWER = "Compare fewer objects at a time, or open them with explorer.load, which uses landmarks."
@@ -41,11 +39,7 @@ def new_matrix(n_rows: int, n_columns: int, dtype: np.dtype[Any] | None = None) 
 
 
 def awaited(work: Callable[[], _Result], progress: Progress) -> _Result:
-    """The result of work that cannot report by itself, while Cancel still answers."""
-    future = in_background(work)
-    while wait([future], _REPORT_SECONDS).not_done:
-        progress(Step(0, PREPARING))
-    return future.result()
+    return waited_for(work, lambda: progress(Step(0, PREPARING)))
 
 
 def small_block(comparison: Comparison, rows: Indices, columns: Indices) -> Floats | None:

@@ -1,11 +1,10 @@
 """Pairing the peaks of two lists in one pass along the mass axis."""
 
-from numba import njit
-
 from explorer.core.arrays import Floats, Indices
+from explorer.core.compiling import compiled
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def shared_heights(
     masses: Floats,
     reaches: Floats,

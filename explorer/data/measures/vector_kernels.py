@@ -11,8 +11,9 @@ import numpy as np
 from numba import njit
 
 from explorer.core.arrays import Floats
+from explorer.core.compiling import compiled
 
-_kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"nsz", "contract"})
+_kernel = compiled(error_model="numpy", fastmath={"nsz", "contract"})
 _inline = njit(inline="always")
 _TINY = np.finfo(np.float64).tiny
 

@@ -1,8 +1,9 @@
 """A compiled reader for the rows of large files. It leaves all but plain numbers to `rows`."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from explorer.core.compiling import compiled
 
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(301)])
 _NEWLINE, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _A, _E, _N = b'\n "+-0aen'
@@ -20,7 +21,7 @@ def scan(line: str, separator: str, decimal: str) -> tuple[NDArray[np.float64], 
     return None if count < 0 else (numbers[:count], end)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _eight_digits(text: NDArray[np.uint8], at: np.uint64) -> int:
     """The value of eight bytes, taken as one word, or -1 unless all of them are digits."""
     word = np.int64(0)
@@ -34,7 +35,7 @@ def _eight_digits(text: NDArray[np.uint8], at: np.uint64) -> int:
     return (fours * 10_000 + (fours >> 32)) & 0xFFFFFFFF  # type: ignore[return-value]
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _scan(
     text: NDArray[np.uint8], separator: int, decimal: int, out: NDArray[np.float64]
 ) -> tuple[int, int]:

@@ -8,10 +8,10 @@ densest groups have merged before the sparse ones form.
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.compiling import compiled
 from explorer.core.progress import Heartbeat
 from explorer.learning.clusters.evidence import balance_and_crossing, to_centres
 from explorer.learning.clusters.labelling import LINKS, Graph
@@ -89,7 +89,7 @@ def _modules(links: csr_array, fineness: float, beat: Heartbeat) -> tuple[Indice
         labels, links = moved[labels], csr_array(members.T @ links @ members)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _move(
     starts: Indices, ends: Indices, weights: Floats, degrees: Floats, fineness: float
 ) -> Indices:

@@ -9,8 +9,9 @@ import numpy as np
 from numba import njit
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.compiling import compiled
 
-_compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 _LAST = 2**31 - 1
 # The lowest 13 bits of a gain make room for its index, so a core holds up to 8,192 objects.
 _INDEX = 2**13 - 1
@@ -42,7 +43,7 @@ def _half_power(x: Any) -> Any:
     return (np.float32(1) + r * series) * _from_bits((127 - whole) << 23)
 
 
-@_compiled
+@_kernel
 def gaussian(squares: Floats, rate: np.float32, out: Floats) -> None:
     """`2**(-rate * squares)`."""
     for i in range(squares.shape[0]):
@@ -50,7 +51,7 @@ def gaussian(squares: Floats, rate: np.float32, out: Floats) -> None:
             out[i, j] = _half_power(rate * squares[i, j])
 
 
-@_compiled
+@_kernel
 def mix(kernel: Floats, beta: Floats) -> Floats:
     """`kernel @ beta`, with the same rounding however many threads BLAS has."""
     sums = np.empty(len(kernel), np.float32)
@@ -62,7 +63,7 @@ def mix(kernel: Floats, beta: Floats) -> Floats:
     return sums
 
 
-@_compiled
+@_kernel
 def descend(kernel: Floats, upper: Floats, beta: Floats, f: Floats, steps: int) -> bool:
     """Lower `beta @ kernel @ beta` within `0 <= beta <= upper`; true once it is minimal.
 
@@ -102,7 +103,7 @@ def descend(kernel: Floats, upper: Floats, beta: Floats, f: Floats, steps: int) 
     return False
 
 
-@_compiled
+@_kernel
 def along_segment(
     start: Floats, end: Floats, length: np.float32, t: np.float32, beta: Floats, rate: np.float32
 ) -> float:
@@ -125,7 +126,7 @@ def _root(parents: Any, i: Any) -> Any:
     return i
 
 
-@_compiled
+@_kernel
 def join(
     edges: Indices,
     squares: Floats,
@@ -153,7 +154,7 @@ def join(
         parents[i] = parents[parents[i]]
 
 
-@_compiled
+@_kernel
 def spanning_tree(squares: Floats, members: Indices) -> Indices:
     """The edges of the members' minimum spanning tree, (m - 1, 2), by Prim's algorithm."""
     n = len(squares)
@@ -180,7 +181,7 @@ def spanning_tree(squares: Floats, members: Indices) -> Indices:
     return edges
 
 
-@_compiled
+@_kernel
 def grow(tree: Indices, seeds: Indices) -> Indices:
     """Let the unassigned object (-1) nearest to an assigned one join it, again and again.
 

@@ -5,11 +5,11 @@ labellings in the processor's vector lanes.
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.compiling import compiled
 
-_kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"nsz", "reassoc", "contract"})
+_kernel = compiled(error_model="numpy", fastmath={"nsz", "reassoc", "contract"})
 # The labels of this many columns stay in cache while the rows of a block pass by.
 _TILE = 256
 _STRIDE = 8

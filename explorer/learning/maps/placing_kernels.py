@@ -1,14 +1,14 @@
 """Compiled searches for the places of objects on a map that stays as it is."""
 
 import numpy as np
-from numba import njit
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.compiling import compiled
 
-_compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 
-@_compiled
+@_kernel
 def pulled(spots: Floats, near: Indices, weights: Floats, steps: int) -> Floats:
     """Places, (objects, 2), that lower t-SNE's attraction `sum(weight * log(1 + d**2))`.
 
@@ -37,7 +37,7 @@ def pulled(spots: Floats, near: Indices, weights: Floats, steps: int) -> Floats:
     return places
 
 
-@_compiled
+@_kernel
 def beside_nearest(spots: Floats, near: Indices) -> Floats:
     """Quick places for a preview: from the nearest anchor a short way towards the next two."""
     places, reach = np.empty((len(near), 2)), (0.2 * spots[:, 0].std()) ** 2 + 1e-300
@@ -52,7 +52,7 @@ def beside_nearest(spots: Floats, near: Indices) -> Floats:
     return places
 
 
-@_compiled
+@_kernel
 def counted(spots: Floats, side: int) -> Floats:
     """A square grid on which each spot is shared among the four nodes around it."""
     grid = np.zeros((side, side), np.float32)
@@ -63,7 +63,7 @@ def counted(spots: Floats, side: int) -> Floats:
     return grid
 
 
-@_compiled
+@_kernel
 def log_slopes(grid: Floats, spots: Floats) -> Floats:
     """The gradient of the grid's logarithm at each spot."""
     slopes = np.empty_like(spots)
@@ -80,7 +80,7 @@ def log_slopes(grid: Floats, spots: Floats) -> Floats:
     return slopes
 
 
-@_compiled
+@_kernel
 def least_stress(layout: Floats, targets: Floats, starts: Indices, steps: int) -> Floats:
     """Places whose distances to the layout, (2, m), approach the targets, (objects, m)."""
     xs, ys = layout[0], layout[1]

@@ -4,14 +4,14 @@ A layout is float32, (2, n). Inner loops count from zero over slices, which lets
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.compiling import compiled
 
-_compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 
-@_compiled
+@_kernel
 def misfit_to_values(layout: Floats, targets: Floats) -> tuple[float, Floats]:
     """`sum((d - t)**2)` and half its gradient, with one target a pair."""
     n = layout.shape[1]
@@ -22,7 +22,7 @@ def misfit_to_values(layout: Floats, targets: Floats) -> tuple[float, Floats]:
     return misfit, pull
 
 
-@_compiled
+@_kernel
 def misfit_to_ranks(layout: Floats, ranks: Indices, targets: Floats) -> tuple[float, Floats]:
     """The same, with one target a rank."""
     n = layout.shape[1]
@@ -37,7 +37,7 @@ def misfit_to_ranks(layout: Floats, ranks: Indices, targets: Floats) -> tuple[fl
     return misfit, pull
 
 
-@_compiled
+@_kernel
 def distance_sums(layout: Floats, ranks: Indices, n_ranks: int) -> Floats:
     """The sum of the distances on the map within each rank."""
     n = layout.shape[1]
@@ -54,7 +54,7 @@ def distance_sums(layout: Floats, ranks: Indices, n_ranks: int) -> Floats:
     return sums
 
 
-@_compiled
+@_kernel
 def _row_misfit(layout: Floats, i: int, targets: Floats, pull: Floats) -> float:
     """The misfit of object i to all later ones; adds their pull on each other to `pull`."""
     x, y = layout[0, i], layout[1, i]

@@ -5,9 +5,9 @@ a square matrix can have, and has no approximation error.
 """
 
 import numpy as np
-from numba import njit
 
 from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.compiling import compiled
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps.neighbours import nearest_neighbours
@@ -22,7 +22,7 @@ _RATE = 0.3
 _MOMENTUM = 0.8
 _MAX_MOVE = 5.0
 
-_compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 
 def tsne(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
@@ -90,7 +90,7 @@ def gradient(
     return exaggeration * _attraction(layout, neighbours, affinities) - push / total
 
 
-@_compiled
+@_kernel
 def _attraction(layout: Floats, neighbours: Indices, affinities: Floats) -> Floats:
     n, k = neighbours.shape
     pull = np.zeros((2, n), np.float32)
@@ -110,7 +110,7 @@ def _attraction(layout: Floats, neighbours: Indices, affinities: Floats) -> Floa
     return pull
 
 
-@_compiled
+@_kernel
 def _repulsion(layout: Floats) -> tuple[Floats, float]:
     """Each object's `sum(w**2 * offset)`, and the sum of `w = 1 / (1 + d**2)` over all pairs."""
     n = layout.shape[1]

@@ -1,0 +1,60 @@
+"""The first call of a kernel."""
+
+import importlib.util
+import threading
+
+import pytest
+from numba.core.compiler_lock import global_compiler_lock
+
+from explorer.core.compiling import while_compiling
+from explorer.core.progress import Cancelled
+
+SOURCE = """
+from numba import njit
+from explorer.core.compiling import compiled
+
+@compiled()
+def double(x):
+    return 2 * x
+
+@njit
+def quadruple(x):
+    return double(double(x))
+"""
+
+
+@pytest.fixture
+def kernels(tmp_path):
+    (path := tmp_path / "kernels.py").write_text(SOURCE)
+    spec = importlib.util.spec_from_file_location(__name__, path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
+
+
+def test_cancel_answers_before_the_kernel_is_compiled_and_the_next_try_works(kernels):
+    held, freed = threading.Event(), threading.Event()
+
+    def slow_compiler():
+        with global_compiler_lock:
+            held.set()
+            freed.wait(30)
+
+    def cancel():
+        raise Cancelled
+
+    (compiler := threading.Thread(target=slow_compiler)).start()
+    held.wait()
+    try:
+        with pytest.raises(Cancelled), while_compiling(cancel):
+            kernels.double(1)
+        assert not kernels.double.signatures
+    finally:
+        freed.set()
+        compiler.join()
+    with while_compiling(lambda: None):
+        assert kernels.double(21) == 42
+
+
+def test_a_kernel_compiles_within_another(kernels):
+    with while_compiling(lambda: None):
+        assert kernels.quadruple(3) == 12

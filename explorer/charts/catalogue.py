@@ -24,8 +24,6 @@ from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 from explorer.study.state import State
 
-__all__ = ["Plot", "Showing", "plot_of", "plot_titles", "showing_of"]
-
 
 @dataclass(frozen=True, eq=False)
 class Showing:
@@ -49,7 +47,14 @@ class Showing:
 
     def scene(self, progress: Progress = silent) -> MapScene:
         plane = self.state.atlas.plane(self.map_kind, self.map_axes, progress)
-        return MapScene(self.data, plane, self.readout, self.style, self.cases)
+        return MapScene(
+            self.data,
+            plane,
+            self.readout,
+            self.style,
+            self.cases,
+            not self.state.atlas.is_of(self.data),
+        )
 
 
 def showing_of(study: Document) -> Showing:

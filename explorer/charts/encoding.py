@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from explorer.charts.chart import MUTED
-from explorer.charts.palette import category_colour, category_shape, gradient_colour
+from explorer.charts.palette import gradient_colour
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure, typed_number
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
-from explorer.data.looks import Look
+from explorer.data.looks import Look, looks_of
 from explorer.study.readout import Readout
 
 CLASS = "class"
@@ -38,12 +39,16 @@ class Encoding:
             return MUTED
         if self.gradient:
             return gradient_colour(code / (_SHADES - 1))
-        return self.looks.get(self.names[code], Look()).colour or category_colour(code)
+        return self._looks[code][0]
 
     def shape(self, code: int) -> str:
         if code < 0 or self.gradient:
             return "circle"
-        return self.looks.get(self.names[code], Look()).marker or category_shape(code)
+        return self._looks[code][1]
+
+    @cached_property
+    def _looks(self) -> list[tuple[str, str]]:
+        return looks_of(self.names, self.looks)
 
 
 def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:

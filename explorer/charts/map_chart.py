@@ -25,11 +25,12 @@ from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_legend import MISTAKE, PIN, case_mark, map_legend, prototype_mark
 from explorer.charts.map_scene import MapScene
 from explorer.charts.outlines import OUTLINES
-from explorer.charts.palette import DISTINCT_LOOKS, category_colour, category_shape
+from explorer.charts.palette import category_colour, category_shape
 from explorer.charts.placement import shortened
 from explorer.charts.words.clusters import contour_caption
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import percent
+from explorer.data.looks import DISTINCT_LOOKS
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
@@ -38,6 +39,7 @@ from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 
 _MOST_LABELS = 150
+STALE = "The map was made before objects were excluded, included or added, or pairs were set."
 
 
 def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
@@ -47,6 +49,15 @@ def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
     if readout := scene.readout:
         named = zip(readout.names, readout.model.prototypes, strict=True)
         notes = [f"{name}: {p.note.rstrip('.')}." for name, p in named if p.note]
+    rims = [region.rings[0] for region in scene.contours.regions] if scene.contours else []
+    if rims:
+        shown = scene.places[scene.data.active]
+        chart = replace(
+            chart,
+            bounds=Bounds.around(
+                np.concatenate([shown, *rims, *(o.corners for o in _outlines(scene))])
+            ),
+        )
     return replace(chart, layers=layers, caption=" ".join([chart.caption, *notes]).strip())
 
 
@@ -55,6 +66,8 @@ def objects_chart(scene: MapScene) -> Chart:
     shown = order[scene.visible[order]]
     outlines = _outlines(scene)
     caption = map_caption(scene.plane)
+    if scene.stale:
+        caption = f"{STALE} {caption}"
     if scene.contours:
         unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
@@ -253,7 +266,13 @@ def _class_labels(scene: MapScene) -> list[Layer]:
     if not members:
         return []
     centres = np.array([_central(places) for places in members.values()])
-    return [Labels(centres, tuple(shortened(scene.colours.names[code]) for code in members), 0)]
+    return [
+        Labels(
+            centres,
+            tuple(shortened(scene.colours.names[code]) for code in members),
+            scene.point_size / 2 + 1,
+        )
+    ]
 
 
 def _central(places: Floats) -> Floats:

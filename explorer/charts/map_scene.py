@@ -54,6 +54,8 @@ class MapScene:
     readout: Readout | None = None
     style: MapStyle = MapStyle()
     cases: NewCases | None = None
+    stale: bool = False
+    """Whether objects or pairs have been changed since the map was made."""
     outlined: bool = True
     """False while the contours are being drawn in the background."""
 

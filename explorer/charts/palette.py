@@ -3,16 +3,7 @@
 import numpy as np
 
 from explorer.data.dataset import Dataset
-from explorer.data.looks import MARKERS, Look
-
-# Six of Okabe and Ito's colours for colour-blind readers, then five that lean on the shapes.
-_COLOURS = (
-    *("#1f7fc4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
-    *("#7d5bd6", "#a3a629", "#b8336a", "#96684a", "#3cc9b4"),
-)
-
-DISTINCT_LOOKS = len(_COLOURS) * len(MARKERS)
-"""The two counts share no factor, so this many categories differ in colour or shape."""
+from explorer.data.looks import automatic_look, looks_of
 
 # Lightness rises throughout, as in viridis, but stops short of both backgrounds.
 _RAMP = np.array([(86, 66, 170), (44, 114, 168), (33, 160, 138), (112, 196, 84), (232, 200, 30)])
@@ -32,16 +23,15 @@ def rgb(colour: str) -> tuple[int, ...]:
 
 def class_colour(data: Dataset, code: int) -> str:
     """For a picture, where an object without a class need not be grey."""
-    chosen = data.looks.get(data.classes.names[code], Look()).colour if code >= 0 else None
-    return chosen or category_colour(max(code, 0))
+    return looks_of(data.classes.names, data.looks)[code][0] if code >= 0 else category_colour(0)
 
 
 def category_colour(code: int) -> str:
-    return _COLOURS[code % len(_COLOURS)]
+    return automatic_look(code)[0]
 
 
 def category_shape(code: int) -> str:
-    return MARKERS[code % len(MARKERS)]
+    return automatic_look(code)[1]
 
 
 def gradient_colour(fraction: float) -> str:

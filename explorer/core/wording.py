@@ -44,7 +44,7 @@ def typed_number(text: str) -> float:
 
 def time_left(fraction: float, elapsed: float) -> str:
     """Empty until the work has run long enough to tell."""
-    if elapsed < 2 or not 0.002 < fraction < 1:
+    if elapsed < 2 or not 0.002 < fraction < 1 or (fraction < 0.15 and elapsed < 15):
         return ""
     seconds = elapsed * (1 - fraction) / fraction
     amount = f"{math.ceil(seconds)} s" if seconds < 90 else f"{math.ceil(seconds / 60)} min"

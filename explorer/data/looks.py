@@ -1,11 +1,21 @@
-"""The colour and marker that the user has chosen for a class, a cluster or another category."""
+"""The colour and marker of a class, a cluster or another category: automatic, or the user's."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from explorer.core.errors import InputError
 
 MARKERS = ("circle", "square", "triangle", "diamond", "wedge", "plus", "star")
+# Six of Okabe and Ito's colours for colour-blind readers, then five that lean on the shapes.
+COLOURS = (
+    *("#1f7fc4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
+    *("#7d5bd6", "#a3a629", "#b8336a", "#96684a", "#3cc9b4"),
+)
+
+DISTINCT_LOOKS = len(COLOURS) * len(MARKERS)
+"""The two counts share no factor, so this many categories differ in colour or shape."""
 
 
 @dataclass(frozen=True)
@@ -22,3 +32,24 @@ class Look:
             )
         if self.marker not in (None, *MARKERS):
             raise InputError(f"The marker is {self.marker!r}. Choose from {', '.join(MARKERS)}.")
+
+
+def automatic_look(code: int) -> tuple[str, str]:
+    return COLOURS[code % len(COLOURS)], MARKERS[code % len(MARKERS)]
+
+
+def looks_of(names: Sequence[str], chosen: Mapping[str, Look]) -> list[tuple[str, str]]:
+    """Each category's colour and marker. An automatic look gives way to the same, chosen."""
+    taken = {(look.colour, look.marker) for name, look in chosen.items() if name in names}
+    used = set(range(len(names))) - {names.index(name) for name in chosen if name in names}
+    spare = (code for code in count() if code not in used and automatic_look(code) not in taken)
+    looks = []
+    for code, name in enumerate(names):
+        own, automatic = chosen.get(name, _AUTOMATIC), automatic_look(code)
+        if own is _AUTOMATIC and automatic in taken and len(taken) < DISTINCT_LOOKS:
+            automatic = automatic_look(next(spare))
+        looks.append((own.colour or automatic[0], own.marker or automatic[1]))
+    return looks
+
+
+_AUTOMATIC = Look()

@@ -35,6 +35,14 @@ def keep_responsive(owner: QObject) -> None:
     )
 
 
+def users_preferences() -> Preferences:
+    """In the folders where this system keeps such things."""
+    places, folder = QStandardPaths.StandardLocation, QStandardPaths.writableLocation
+    file = Path(folder(places.GenericConfigLocation), NAME, "settings.ini")
+    recovery = Path(folder(places.GenericDataLocation), NAME, "recovery")
+    return Preferences(QSettings(str(file), QSettings.Format.IniFormat), recovery)
+
+
 def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     """Show the window until it is closed. `begin` opens what the command line asked for."""
     application = QApplication([sys.argv[0]])
@@ -42,10 +50,7 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     application.setDesktopFileName(NAME)
     application.setStyle("Fusion")
     keep_responsive(application)
-    form, scope = QSettings.Format.IniFormat, QSettings.Scope.UserScope
-    own_data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    settings = QSettings(form, scope, NAME, "settings")
-    preferences = Preferences(settings, Path(own_data, NAME, "recovery"))
+    preferences = users_preferences()
     window = MainWindow(preferences)
     sys.excepthook = lambda _, error, __: window.banner.show_error(error)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))

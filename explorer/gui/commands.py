@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu, QWidget
 from explorer.charts.placement import shortened
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
-from explorer.gui.widgets import menu_action, tip
+from explorer.gui.widgets import menu_action, native_keys, tip
 from explorer.study.study import Study
 
 if TYPE_CHECKING:
@@ -95,7 +95,8 @@ class Commands(QObject):
         )
         self.select.setToolTip(tip("Click to select, drag to pan, scroll to zoom."))
         self.lasso = self._add(menu, "&Lasso", lambda: window.use_lasso(True), "Ctrl+2", "lasso")
-        self.lasso.setToolTip(tip("Drag around objects to select them; with Ctrl, to add them."))
+        lassoing = native_keys("Drag around objects to select them; with Ctrl, to add them.")
+        self.lasso.setToolTip(tip(lassoing))
         self._exclusive([self.select, self.lasso], self.select)
         self.fit = self._add(menu, "Reset &zoom", window.show_all, "Ctrl+0", "fit")
         self.fit.setToolTip(tip("Undo zooming and panning (Ctrl+0)."))

@@ -1,13 +1,13 @@
 """Long work in background threads, with progress and Cancel."""
 
-import queue
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QWidget
 
 from explorer.core.compiling import COMPILING, while_compiling
 from explorer.core.progress import Cancelled, Progress, Step
@@ -21,7 +21,7 @@ _MOST_THREADS = 4
 
 @dataclass(eq=False)
 class _Job:
-    """The worker writes `step` and `preview`; the window's thread reads them when it has time."""
+    """The worker writes `step`, `preview` and `outcome`; the window's thread reads them."""
 
     step: Step
     on_result: Callable[[Any], object]
@@ -29,6 +29,9 @@ class _Job:
     on_error: Callable[[Exception], object]
     started: float
     quiet: bool
+    dialog: QWidget | None
+    """The one that was open when it began."""
+    outcome: tuple[object, Exception | None] | None = None
     preview: object = None
     previewed: float = 0
     cancelled: bool = False
@@ -54,12 +57,15 @@ class Jobs(QObject):
     """A lane whose job was cancelled or failed."""
     failed = Signal(Exception)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(
+        self, parent: QObject, patient: Collection[str] = (), essential: Collection[str] = ()
+    ) -> None:
+        """A result in a `patient` lane waits while the user answers a dialog, so that the answer
+        meets what the question was about. The Cancel button leaves `essential` lanes alone."""
         super().__init__(parent)
+        self._patient, self._essential = patient, essential
         self._pool = ThreadPoolExecutor(_MOST_THREADS, "explorer-job")
         self._running: dict[str, _Job] = {}
-        self._finished: queue.SimpleQueue[tuple[str, _Job, object, Exception | None]]
-        self._finished = queue.SimpleQueue()
         self._closed = False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._deliver)
@@ -79,9 +85,10 @@ class Jobs(QObject):
             return
         self.cancel(lane)
         on_error = on_error or self.failed.emit
-        job = _Job(Step(0, text), on_result, on_preview, on_error, time.monotonic(), quiet)
+        started, dialog = time.monotonic(), QApplication.activeModalWidget()
+        job = _Job(Step(0, text), on_result, on_preview, on_error, started, quiet, dialog)
         self._running[lane] = job
-        self._pool.submit(self._work, lane, job, work)
+        self._pool.submit(self._work, job, work)
         self._timer.start()
         self.changed.emit()
 
@@ -97,7 +104,8 @@ class Jobs(QObject):
         """Stop the jobs in these lanes, or all. A first word names every lane that has it."""
         for lane, job in list(self._running.items()):
             named = lane in lanes or lane.partition(" ")[0] in lanes
-            if (named if lanes else not job.quiet) and self._running.get(lane) is job:
+            dispensable = not (job.quiet or lane in self._essential)
+            if (named if lanes else dispensable) and self._running.get(lane) is job:
                 del self._running[lane]
                 job.cancelled = True
                 self.stopped.emit(lane)
@@ -111,18 +119,21 @@ class Jobs(QObject):
         self._pool.shutdown(cancel_futures=True)
         self._closed = True
 
-    def _work(self, lane: str, job: _Job, work: Callable[[Progress], object]) -> None:
+    def _work(self, job: _Job, work: Callable[[Progress], object]) -> None:
         try:
             with while_compiling(lambda: job.report(Step(job.step.fraction, COMPILING))):
-                self._finished.put((lane, job, work(job.report), None))
+                job.outcome = work(job.report), None
         except Cancelled:
             pass
         except Exception as error:
-            self._finished.put((lane, job, None, error))
+            job.outcome = None, error
 
     def _deliver(self) -> None:
-        if not self._finished.empty():
-            self._finish(*self._finished.get())
+        dialog = QApplication.activeModalWidget()
+        for lane, job in self._running.items():
+            if job.outcome and (lane not in self._patient or dialog in (None, job.dialog)):
+                self._finish(lane, job, *job.outcome)
+                break
         for job in list(self._running.values()):
             if job.preview is not None and job.on_preview:
                 job.on_preview(job.preview)
@@ -132,9 +143,9 @@ class Jobs(QObject):
         self.changed.emit()
 
     def _finish(self, lane: str, job: _Job, result: object, error: Exception | None) -> None:
-        if job.cancelled:
-            return
         del self._running[lane]
+        # An error's traceback leads back to the job.
+        job.outcome = None
         if error is None:
             job.on_result(result)
         else:

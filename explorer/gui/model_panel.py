@@ -80,7 +80,9 @@ class ModelPanel(QWidget):
             self._workspace.train(trained.estimator)
 
     def _start_afresh(self) -> None:
-        self.tasks[CLASSIFIER if self._had_classes else CLUSTERS].setChecked(True)
+        trained = self._workspace.state.trained if self._workspace.state else None
+        usual = self.tasks[CLASSIFIER if self._had_classes else CLUSTERS]
+        self.tasks.get(trained.method if trained else "", usual).setChecked(True)
 
     def _suggest_task(self) -> None:
         assert self._workspace.data

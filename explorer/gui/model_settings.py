@@ -108,7 +108,7 @@ class ModelSettings(QWidget):
             "is slower and less accurate.",
         )
         self.sigma_rule = Choice(
-            {"auto": "Recommended", "criterion": "Least J", "grid": "Grid search"},
+            {"auto": "Recommended", "criterion": "Paper’s rule", "grid": "Grid search"},
             "How the reach of each object is chosen. The recommended rule uses no labels. The "
             "paper’s criterion J and its cross-validated grid need them. Afterwards, drag the "
             "handle to set it by hand.",

@@ -1,6 +1,8 @@
 """Small widgets in the window's style. Whatever text they show stays plain text."""
 
 import html
+import re
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -28,8 +30,15 @@ from PySide6.QtWidgets import (
 STRETCH = None
 
 
+def native_keys(text: str) -> str:
+    """On a Mac, Qt gives the part of Ctrl to the Command key."""
+    return text.replace("Ctrl", "Cmd") if sys.platform == "darwin" else text
+
+
 def tip(text: str) -> str:
     """A tooltip that wraps, and in which markup is only text."""
+    # Only a closing shortcut: "Ctrl" is also a common name for a class of controls.
+    text = re.sub(r"\(Ctrl\+\w\)\.$", lambda shortcut: native_keys(shortcut[0]), text)
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 

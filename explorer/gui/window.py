@@ -67,7 +67,7 @@ class MainWindow(QMainWindow):
         self.scores = ScorePanel(workspace, self.model_panel.train_again)
         self.model_list = ModelList(workspace, self.scores)
         self.tuner = ClusterTuner(workspace)
-        self.map_tab = MapTab(workspace, self.tuner, self.dragger)
+        self.map_tab = MapTab(workspace, self.tuner, self.dragger, self._show_cluster_scores)
         self.evaluation = EvaluationTab(workspace, self.tuner, self.show_map)
         self.matrix_tab = MatrixTab(workspace)
         self.compare_tab = CompareTab(workspace)
@@ -110,6 +110,7 @@ class MainWindow(QMainWindow):
         for source in (self.keeper, self.exporter):
             source.saved.connect(self._report_saved)
         self.exporter.copied.connect(self.status.say)
+        self.prototype_menu.rename.triggered.connect(self.inspector.start_naming)
         self.dragger.hinted.connect(self.status.say)
         self.map_tab.view.menu_wanted.connect(self._show_menu)
         workspace.noted.connect(self.banner.show_hint)
@@ -212,6 +213,10 @@ class MainWindow(QMainWindow):
     def close_without_saving(self) -> None:
         self.keeper.count_as_saved()
         self.close()
+
+    def _show_cluster_scores(self) -> None:
+        self.evaluation.turn_to(self.evaluation.clusters)
+        self.tabs.setCurrentWidget(self.evaluation)
 
     def _keep_typing(self) -> None:
         """A name or note that is still being typed is work too."""

@@ -27,7 +27,7 @@ from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
-CLASSIFYING, OUTLINING = "classify", "outline"
+CLASSIFYING, OUTLINING, SAVING = "classify", "outline", "save"
 _MOST_OUTLINED_AT_ONCE = 2000
 
 
@@ -59,7 +59,8 @@ class Workspace(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.jobs = Jobs(self)
+        replacing = (OPENING, CHANGING, TRAINING, REFINING, TUNING, READING, SAVING)
+        self.jobs = Jobs(self, patient=replacing, essential=(READING,))
         self.jobs.stopped.connect(self._drop_preview)
         self.study: Study | None = None
         self.state: State | None = None
@@ -84,6 +85,11 @@ class Workspace(QObject):
         return self.readout is not None and (
             trained is None or trained.model is not self.readout.model
         )
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the study has taken a step that is not on show yet."""
+        return self.study is not None and self.study.state is not self.state
 
     def open(self, study: Study) -> None:
         self.jobs.cancel(
@@ -111,6 +117,13 @@ class Workspace(QObject):
             self.jobs.cancel(TRAINING, CHANGING, EVALUATING)
         self.follow_study()
         return True
+
+    def change_shown(self, edit: Callable[[Study], object]) -> bool:
+        """A step that names a prototype by its place in the model on show."""
+        if self.is_behind:
+            self.noted.emit("The model is still being applied. Try again in a moment.")
+            return False
+        return self.change(edit)
 
     def change_data(self, step: str, work: Callable[[Dataset, Progress], Dataset]) -> None:
         """Replace the data by what some long work makes of it, as one undo step."""
@@ -287,8 +300,11 @@ class Workspace(QObject):
         if self.cases and not self._fits(self.cases):
             self.cases = None
         if self.data and plane:
+            stale = self.state is not None and not self.state.atlas.is_of(self.data)
             outlined = self._has_contours(plane)
-            self.scene = MapScene(self.data, plane, self.readout, self.style, self.cases, outlined)
+            self.scene = MapScene(
+                self.data, plane, self.readout, self.style, self.cases, stale, outlined
+            )
         self.scene_changed.emit()
 
     def _has_contours(self, plane: Plane) -> bool:

@@ -10,9 +10,9 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
-from explorer.data.looks import Look
+from explorer.data.looks import Look, looks_of
 from explorer.study.atlas import Atlas
-from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, nobody
+from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
 from explorer.study.document import Document, ObjectList
 from explorer.study.names import keeping_names
 from explorer.study.prototype_editing import knowing, with_fields
@@ -182,7 +182,9 @@ class DataEditing(Document):
         if base.labels and base.labels not in base.metadata.values():
             metadata["classes as opened"] = base.labels
         base = replace(base, metadata=metadata, notes=(*base.notes, circularity(title)))
-        edits = replace(state.edits, class_column=title)
+        shown = zip(readout.names, looks_of(readout.names, state.edits.looks), strict=True)
+        looks = {**state.edits.looks, **{name: Look(*look) for name, look in shown}}
+        edits = replace(state.edits, class_column=title, looks=looks)
         self._push_data(f"Turn the {noun} into classes", replace(state, base=base, edits=edits))
 
     def _edit(self, text: str, edits: DataEdits, state: State | None = None) -> None:
@@ -196,10 +198,8 @@ class DataEditing(Document):
         self.history.push(text, state)
 
     def _column(self, column: str) -> str:
-        columns = list(self.state.base.metadata)
-        if column not in columns:
-            there = f"There are {listed(columns)}." if columns else "Add a label table first."
-            raise InputError(f"There is no column {quoted(str(column))}. {there}")
+        if column not in self.state.base.metadata:
+            raise no_column(self.state.base, column)
         return column
 
     def _some(self, objects: list[int]) -> str:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from explorer.core.arrays import Indices, Mask
+from explorer.core.errors import InputError
 from explorer.core.overlay import Override, overlaid
+from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
 from explorer.data.looks import Look
@@ -74,7 +76,9 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
     """The data as the study works with it. Objects keep their numbers, also when left out."""
     data, n = base, len(base)
     if edits.class_column != AS_OPENED:
-        data = replace(with_classes(base, edits.class_column, None), groups=base.groups)
+        data = with_classes(base, edits.class_column, None)
+        notes = tuple(dict.fromkeys(base.notes + data.notes))
+        data = replace(data, groups=base.groups, notes=notes)
     if edits.subset:
         column, values = edits.subset
         data = replace(data, left_out=~np.isin(base.metadata[column], values))
@@ -97,6 +101,13 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
     )
 
 
+def no_column(data: Dataset, column: str) -> InputError:
+    """The refusal of a title that is not among the metadata."""
+    columns = list(data.metadata)
+    there = f"There are {listed(columns)}." if columns else "Add a label table first."
+    return InputError(f"There is no column {quoted(str(column))}. {there}")
+
+
 def changed_labels(data: Dataset) -> Indices:
     """The objects whose class is not the one that they were opened with."""
     original = data.original
@@ -113,6 +124,13 @@ def excluded_objects(data: Dataset) -> Indices:
 def before_cleaning(data: Dataset) -> Dataset | None:
     """The original, if objects were relabelled or excluded: every score is given on it too."""
     return data.original if len(changed_labels(data)) or len(excluded_objects(data)) else None
+
+
+def class_sizes(data: Dataset) -> dict[str, int]:
+    """Among the objects that are studied."""
+    codes = data.classes.codes[data.active]
+    sizes = np.bincount(codes[codes >= 0], minlength=len(data.classes.names)).tolist()
+    return {name: size for name, size in zip(data.classes.names, sizes, strict=True) if size}
 
 
 def active_part(data: Dataset) -> Dataset:

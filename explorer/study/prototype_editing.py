@@ -11,6 +11,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
+from explorer.data.looks import Look, looks_of
 from explorer.learning.editing import edits
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.dragging import Drag
@@ -154,6 +155,15 @@ class PrototypeEditing(Document):
         if (name, note) != (old.name, old.note):
             text = f"Note on {title}" if name == old.name else f"Name {title} “{name}”"
             self._commit(text, with_fields(readout.model, index, name=name, note=note), False)
+            looks = self.state.edits.looks
+            if (
+                name
+                and (readout.clusters or title in looks)
+                and name not in (*looks, *self.data.classes.names)
+            ):
+                # Its colour goes with the name, also when tuning puts the clusters in another order.
+                kept = {**looks, name: Look(*looks_of(readout.names, looks)[index])}
+                self.history.amend(replace(self.state, edits=replace(self.state.edits, looks=kept)))
 
     def pin_prototype(self, index: int, pinned: bool = True) -> None:
         """Refining leaves a pinned prototype as it is."""

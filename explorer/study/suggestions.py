@@ -1,5 +1,6 @@
 """“Worth a look”: what may be wrong, why, and the one step that would mend it."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -56,11 +57,11 @@ def worth_a_look(
             found += [_pocket(classes[pocket.label], pocket) for pocket in pockets]
     if len(data.classes.names) > 1:
         doubts = doubtful_labels(model, context, within(progress, 0.4, 1))
-        found += [
-            _doubt(data, classes[doubt.suggested_label], doubt)
-            for doubt in doubts
-            if doubt.object not in strays
-        ]
+        by_group: dict[int, list[Doubt]] = {}
+        for doubt in (doubt for doubt in doubts if doubt.object not in strays):
+            by_group.setdefault(int(context.replicate_sets[doubt.object]), []).append(doubt)
+        for together in by_group.values():
+            found += _of_replicates(data, classes, together)
     return found
 
 
@@ -85,18 +86,51 @@ def _empty(data: Dataset, objects: tuple[int, ...]) -> Suggestion:
 
 
 def _far(data: Dataset, stray: Stray) -> Suggestion:
+    reason = (
+        f"All but {stray.companions} others at most are {figure(stray.gap)} or more away, while "
+        f"half of all pairs are within {figure(stray.usual)}."
+        if stray.companions
+        else f"Its nearest neighbour is {figure(stray.gap)} away, while nine in ten pairs are "
+        f"within {figure(stray.usual)}."
+    )
     return Suggestion(
         "stray",
-        f"{data.names[stray.object]} is far from everything",
-        f"Its nearest neighbour is {figure(stray.gap)} away, while nine in ten pairs are within "
-        f"{figure(stray.usual)}. It may be a failed measurement, or something rare.",
+        f"{data.names[stray.object]} is far from {'nearly ' * bool(stray.companions)}everything",
+        f"{reason} It may be a failed measurement, or something rare.",
         "Exclude",
         lambda study: study.exclude([stray.object]),
         (stray.object,),
     )
 
 
-def _doubt(data: Dataset, label: str, doubt: Doubt) -> Suggestion:
+def _of_replicates(data: Dataset, classes: list[str], doubts: list[Doubt]) -> list[Suggestion]:
+    """Replicates that share a class keep sharing it, if at least half of them are in doubt."""
+    first, groups, codes = doubts[0].object, data.group_codes, data.classes.codes
+    members = (
+        np.array([first])
+        if groups is None
+        else np.flatnonzero((groups == groups[first]) & data.trainable)
+    )
+    alike = len(members) > 1 and (codes[members] == codes[first]).all()
+    if not (data.groups and alike and 2 * len(doubts) >= len(members)):
+        aside = " Most of its replicates raise no doubt." * bool(alike)
+        return [_doubt(data, classes[doubt.suggested_label], doubt, aside) for doubt in doubts]
+    label, count = Counter(classes[doubt.suggested_label] for doubt in doubts).most_common(1)[0]
+    objects, own = tuple(members.tolist()), data.classes.names[codes[first]]
+    return [
+        Suggestion(
+            "label",
+            f"{data.groups[first]} may be {label}",
+            f"Its {len(objects)} replicates are labelled {own}, but apart from each other, "
+            f"{len(doubts)} resemble other classes more; {count} of them, {label}.",
+            f"Relabel all {len(objects)}",
+            lambda study: study.relabel(objects, label),
+            objects,
+        )
+    ]
+
+
+def _doubt(data: Dataset, label: str, doubt: Doubt, aside: str) -> Suggestion:
     index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
     neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are {label}"
     if doubt.estimated:
@@ -108,7 +142,7 @@ def _doubt(data: Dataset, label: str, doubt: Doubt) -> Suggestion:
     return Suggestion(
         "label",
         f"{data.names[index]} may be {label}",
-        f"It is labelled {own}, but {neighbours}.",
+        f"It is labelled {own}, but {neighbours}.{aside}",
         "Relabel",
         lambda study: study.relabel(index, label),
         (index,),

@@ -34,7 +34,7 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
     """Its previews are models."""
     among = np.flatnonzero(data.trainable)
     model = estimator.learn(
-        part_of(_seen_by(estimator, data), among),
+        part_of(seen_by(estimator, data), among),
         data.classes.codes[among],
         np.array(data.classes.names, str),
         None if data.group_codes is None else data.group_codes[among],
@@ -57,7 +57,8 @@ def has_vectors(data: Dataset) -> bool:
     )
 
 
-def _seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
+def seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
+    """Refuses a learner of features where there are none."""
     if estimator.get_params().get("metric") != "euclidean":
         return data.dissimilarities
     table = as_table(data) if has_vectors(data) else None
@@ -110,14 +111,15 @@ def named_clusters(steps: Sequence[TrainedModel]) -> list[Prototype]:
 def read_clusters(data: Dataset, clusters: Clusters, named: Sequence[Prototype] = ()) -> Readout:
     """A name or note passes to the cluster that holds the core for which it was given.
 
-    So one that was lost when two clusters joined comes back when they part.
+    Clusters that join bear both names, and get their own back when they part.
     """
     model = cluster_prototypes(part_of(data.dissimilarities, clusters.among), clusters.fitted)
     prototypes = list(_widened(model, clusters.among, len(data)).prototypes)
     for old in named:
         heir = int(np.bincount(clusters.clustering.labels[old.support]).argmax())
-        if not (prototypes[heir].name or prototypes[heir].note):
-            prototypes[heir] = replace(prototypes[heir], name=old.name, note=old.note)
+        now = prototypes[heir]
+        name = " + ".join(filter(None, [old.name, now.name]))
+        prototypes[heir] = replace(now, name=name, note=now.note or old.note)
     return read(data, replace(model, prototypes=tuple(prototypes), n_objects=len(data)), clusters)
 
 

@@ -50,7 +50,7 @@ def test_models_with_different_settings_stand_side_by_side_the_current_one_first
 def test_baselines_are_run_again_only_when_they_could_differ(study, monkeypatch):
     first, runs = study.evaluate(**QUICK), []
     original = validation.baseline_methods
-    monkeypatch.setattr(validation, "baseline_methods", lambda f: runs.append(f) or original(f))
+    monkeypatch.setattr(validation, "baseline_methods", lambda *a: runs.append(a) or original(*a))
     assert study.evaluate(**QUICK).outcomes[1:] == first.outcomes[1:]
     study.override(0, 1, 99)
     study.evaluate(**QUICK)
@@ -129,3 +129,29 @@ def test_learning_on_the_features_equals_learning_on_their_squared_distances():
     assert on_features == pytest.approx(on_matrix, abs=1e-3)
     with pytest.raises(explorer.InputError, match="Euclidean distance"):
         explorer.Study(blobs()).train(fixed(metric="euclidean"))
+
+
+def test_two_subjects_allow_one_split_and_no_confident_verdict():
+    study = explorer.Study(replace(blobs(spread=2.5), groups=("a", "b") * 45))
+    result = study.evaluate({"mine": fixed()}, repeats=5)
+    assert (result.folds.n_folds, result.folds.repeats) == (2, 1)
+    assert "only 2 parts" in evidence_cautions(study.state, study.state.evidence[0])[0]
+
+
+def test_the_majority_baseline_is_the_largest_share_also_with_replicates():
+    data = blobs()
+    study = explorer.Study(replace(data, groups=tuple(str(at // 10) for at in range(len(data)))))
+    result = study.evaluate({"mine": fixed()}, repeats=1)
+    assert result.accuracy(result.outcomes[1]).mean == pytest.approx(1 / 3)
+
+
+def test_a_column_of_subjects_is_pointed_out_until_it_is_used():
+    data = blobs()
+    columns = {"subject": ("a", "b", "c") * 30, "side": ("left", "right") * 45}
+    study = explorer.Study(replace(data, metadata=columns))
+    study.use_class_column("side")
+    study.test_groups()
+    assert '"subject" may mark' in evidence_cautions(study.state, study.state.evidence[0])[0]
+    study.use_group_column("subject")
+    study.test_groups()
+    assert evidence_cautions(study.state, study.state.evidence[0]) == []

@@ -4,6 +4,7 @@ from typing import Any
 
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, percent
+from explorer.data.labels import unused_replicates
 from explorer.learning.evaluation.results import (
     CrossValidation,
     ExemplarCurve,
@@ -16,6 +17,7 @@ from explorer.study.evidence import Evidence
 from explorer.study.state import State
 
 _SPREAD = "± is the standard deviation between folds, in points."
+_FEWEST_GROUPS = 5
 ORIGINAL = "On the labels and objects as they were opened, before any correction."
 
 
@@ -55,10 +57,12 @@ def accuracy_verdict(result: CrossValidation, outcome: Outcome) -> str:
     if best is None or outcome.baseline:
         return text
     lead = result.difference(outcome, best)
-    standing = "Level with" if not lead.clear else "Ahead of" if lead.mean > 0 else "Behind"
+    gap, side = f"{abs(100 * lead.mean):.1f}", "ahead of" if lead.mean > 0 else "behind"
+    standing = "the same as" if gap == "0.0" else f"{gap} points {side}"
+    doubt = "; the data cannot tell them apart" * (not lead.clear and gap != "0.0")
     return (
-        f"{text} {standing} the best baseline, {best.name}: {_points(lead.mean)} points (95% "
-        f"interval {_points(lead.low)} to {_points(lead.high)})."
+        f"{text} That is {standing} the best baseline, {best.name} (95% interval "
+        f"{_points(lead.low)} to {_points(lead.high)}){doubt}."
     )
 
 
@@ -152,8 +156,16 @@ def evidence_cautions(state: State, evidence: Evidence[Any]) -> list[str]:
     said = []
     if changes := state.outdating(evidence):
         said.append(f"Outdated: {' and '.join(changes)} have changed since. Run it again.")
+    if unused := unused_replicates(evidence.base):
+        said.append(unused)
     if evidence.is_group_test:
         return said
+    folds = getattr(evidence.result, "glvq", evidence.result).folds
+    if folds.grouped and folds.n_folds < _FEWEST_GROUPS and folds.repeats == 1:
+        said.append(
+            f"The replicates were held out in only {folds.n_folds} parts. With few groups of "
+            "them, these figures say little about a new one."
+        )
     if state.circularity:
         said.append(state.circularity)
     outcomes = getattr(evidence.result, "outcomes", ())

@@ -83,17 +83,13 @@ def why_markers_differ(found: Found) -> str:
         return NO_GROUPS
     if found.criterion is None:
         return "J needs at least two groups, so only the recommended sigma is marked."
-    partition = "your classes" if found.criterion_from_labels else "the recommended clusters"
+    partition = "the classes" if found.criterion_from_labels else "those clusters"
     ratio = found.criterion.best_sigma / found.search.recommended.sigma
+    start = f"The recommended sigma uses no labels. The paper’s rule, the least J for {partition},"
     if 1 / _SAME_SIGMA < ratio < _SAME_SIGMA:
-        return (
-            f"J is computed from {partition}. Here its minimum agrees with the recommended sigma."
-        )
+        return f"{start} agrees with it."
     size = f"{ratio:.1f} times wider" if ratio > 1 else f"{1 / ratio:.1f} times narrower"
-    return (
-        f"J is computed from {partition}. Its minimum is {size} than recommended, because J fits "
-        "whole groups, while contours must fit the gaps between them."
-    )
+    return f"{start} is {size}: it fits whole groups, not the gaps between them."
 
 
 def contour_caption(contours: Contours) -> str:

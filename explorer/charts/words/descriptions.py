@@ -11,6 +11,7 @@ from explorer.study.comparison import Side, between
 from explorer.study.readout import Readout
 
 _COMMONEST = 3
+LOCAL_SCALE = "In the local geometry these figures level off, so compare them only with each other."
 NEGATIVE_DISSIMILARITY = (
     "A value below zero means “very close”. A prototype is a blend of objects, and with "
     "dissimilarities that are not plain distances in space, a blend can come out nearer than zero."
@@ -96,7 +97,8 @@ def verdict(readout: Readout, index: int) -> str:
         return text
     behind = figure(float(readout.dissimilarity(rival, index)))
     margin = percent(readout.margins[index], 1)
-    return f"{text} {other} is {readout.names[rival]}, at {behind}: a margin of {margin}."
+    scale = f" {LOCAL_SCALE}" * (readout.model.geometry.kind == "rbf")
+    return f"{text} {other} is {readout.names[rival]}, at {behind}: a margin of {margin}.{scale}"
 
 
 def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]) -> str:

@@ -7,7 +7,13 @@ from pathlib import Path
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened
-from explorer.data.labels.columns import chosen_columns, one_spelling, title_among
+from explorer.data.labels.columns import (
+    chosen_columns,
+    likely_replicates,
+    one_spelling,
+    replicates_hint,
+    title_among,
+)
 from explorer.data.labels.joining import joined_table
 
 _NOTE_PREFIX = "Labels: "
@@ -58,6 +64,13 @@ def group_column_of(dataset: Dataset) -> str | None:
     columns = dataset.metadata.items() if dataset.groups else ()
     fitting = (t for t, cells in columns if one_spelling(cells, fold_case=False) == dataset.groups)
     return next(fitting, None)
+
+
+def unused_replicates(dataset: Dataset) -> str:
+    """A warning if no replicates are kept together, though a column seems to mark them."""
+    likely = {} if dataset.groups else likely_replicates(dataset.metadata)
+    titles = (title for title, cells in likely.items() if one_spelling(cells) != dataset.labels)
+    return next(map(replicates_hint, titles), "")
 
 
 def _class_notes(dataset: Dataset, title: str, labels: Sequence[str]) -> list[str]:

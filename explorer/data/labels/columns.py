@@ -10,6 +10,7 @@ from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.files.cells import number
 from explorer.data.files.titles import says
+from explorer.data.names import folded_words
 
 Columns = Mapping[str, tuple[str, ...]]
 # "None" and "-" are absent from this list: they are often the name of a control or a result.
@@ -46,9 +47,7 @@ def chosen_columns(
     elif label_column is None and others and not label:
         notes.append("No column sorts the objects into classes.")
     if group is None:
-        titles = [title for title in columns if title != label and says(title, "replicate")]
-        repeating = {title: columns[title] for title in titles if _repeats(columns[title])}
-        group, note = _replicates(repeating, columns.get(label))
+        group, note = _replicates(likely_replicates(columns, label), columns.get(label))
         notes += [note] if note else []
         guessed |= bool(note)
     return ColumnChoice(label, group, tuple(notes), guessed)
@@ -74,9 +73,19 @@ def _replicates(columns: Columns, classes: Sequence[str] | None) -> tuple[str, s
             )
     if not columns:
         return "", ""
-    return "", (
-        f"The column {quoted(next(iter(columns)))} may mark replicates. If so, choose it as the "
-        "group column, or scores will be too high."
+    return "", replicates_hint(next(iter(columns)))
+
+
+def likely_replicates(columns: Columns, but: str | None = None) -> dict[str, tuple[str, ...]]:
+    """The columns whose titles speak of replicates or subjects, and whose values repeat."""
+    titles = [title for title in columns if title != but and says(title, "replicate")]
+    return {title: columns[title] for title in titles if _repeats(columns[title])}
+
+
+def replicates_hint(title: str) -> str:
+    return (
+        f"The column {quoted(title)} may mark replicates. If so, choose it under Replicates (the "
+        "group column), or scores will be too high."
     )
 
 
@@ -109,7 +118,7 @@ def one_spelling(cells: Sequence[str], fold_case: bool = True) -> tuple[str, ...
     usual: dict[str, str] = {}
     spelling = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
-        key = " ".join(cell.casefold().split()) if fold_case else cell
+        key = folded_words(cell) if fold_case else cell
         spelling[cell] = "" if cell in _NO_LABEL else usual.setdefault(key, cell)
     return tuple(map(spelling.__getitem__, cells))
 

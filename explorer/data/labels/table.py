@@ -1,7 +1,6 @@
 """A table of labels as rows under a header, read so that most of the known names are found."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from itertools import islice
@@ -12,7 +11,7 @@ from explorer.data.files.cells import SEPARATORS, number
 from explorer.data.files.source import Source
 from explorer.data.files.tables import cell_rows
 from explorer.data.files.workbook import Sheet, is_workbook, sheets_of
-from explorer.data.names import unguarded
+from explorer.data.names import composed, unguarded
 
 ID_TITLE = re.compile(
     r"#?\s*((sample|object|specimen|feature|otu)?[ _.-]?(id|name)s?|sample)", re.I
@@ -32,8 +31,7 @@ class Record(NamedTuple):
 
 
 def normal(name: str) -> str:
-    """macOS writes an accented letter as two characters, other systems as one."""
-    return unicodedata.normalize("NFC", unguarded(name))
+    return composed(unguarded(name))
 
 
 def folded_name(name: str) -> str:

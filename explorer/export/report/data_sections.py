@@ -24,7 +24,7 @@ from explorer.export.report.blocks import (
     Text,
     first_few,
 )
-from explorer.study.data_edits import changed_labels, excluded_objects
+from explorer.study.data_edits import changed_labels, class_sizes, excluded_objects
 from explorer.study.study import Study
 from explorer.study.suggestions import Suggestion
 
@@ -81,13 +81,6 @@ def _costs(data: Dataset) -> list[Block]:
     return [Sheet("Substitution costs", (Cells("", symbols), *columns))]
 
 
-def class_sizes(data: Dataset) -> dict[str, int]:
-    """Among the objects that are studied."""
-    codes = data.classes.codes[data.active]
-    sizes = np.bincount(codes[codes >= 0], minlength=len(data.classes.names)).tolist()
-    return {name: size for name, size in zip(data.classes.names, sizes, strict=True) if size}
-
-
 def health_section(study: Study, progress: Progress) -> Section:
     found = findings(study.data, study.health(progress))
     return Section("Health", [Facts([Fact(f.title, f.figure, f.meaning) for f in found])])
@@ -107,7 +100,7 @@ def doubts_section(data: Dataset, doubts: list[Suggestion]) -> Section | None:
         return Section("Doubtful labels", [Text("No label stood out as doubtful.")])
     shown = doubts[:_MOST_DOUBTS]
     lead = (
-        f"For {counted(len(doubts), 'object')}, similar objects speak against the label. That is "
+        f"For {counted(sum(len(d.objects) for d in doubts), 'object')}, similar objects speak against the label. That is "
         "a reason to check it at the source, and no proof that it is wrong."
     )
     columns = (Cells("Object", [d.title for d in shown]), Cells("Why", [d.reason for d in shown]))

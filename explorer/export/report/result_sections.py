@@ -14,6 +14,7 @@ from explorer.charts.words.models import model_summary
 from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, cautions, score_text
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, figure
+from explorer.data.labels import unused_replicates
 from explorer.export.report.blocks import (
     Block,
     Fact,
@@ -24,13 +25,13 @@ from explorer.export.report.blocks import (
     cautioned,
     first_few,
 )
-from explorer.export.report.data_sections import class_sizes
 from explorer.export.report.figures import FULL_WIDTH, figure_of
 from explorer.export.report.methods import covers_current_model
 from explorer.export.report.prototypes import prototype_blocks
 from explorer.export.style import FigureStyle
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.clusters import Clusters, assess
+from explorer.study.data_edits import class_sizes
 from explorer.study.evidence import Evidence
 from explorer.study.scorecard import Scorecard
 from explorer.study.state import State
@@ -49,7 +50,6 @@ _FOUND = {
     CLUSTERS: "Support vector clustering found",
 }
 _CURVE = FigureStyle(150)
-_REPLICATES = "may mark replicates"
 _OTHER_MODEL = "This cross-validation is not of the current model’s settings."
 
 
@@ -83,13 +83,20 @@ def summary_section(
     if scores.check:
         tiles.append(Fact("Check score", score_text(scores.check)))
     for evidence in _ordered(state):
-        if verdict := evidence_verdict(_unnumbered(state, evidence)):
+        if state.outdating(evidence):
+            warnings.append(
+                "Results from before the last change of the data are under “Evaluation”."
+            )
+        elif verdict := evidence_verdict(_unnumbered(state, evidence)):
             said.append(Text(verdict + _on_the_originals(evidence)))
             warnings += _cautions(state, evidence)
     if doubts:
-        said.append(Text(f"{counted(doubts, 'label')} may be wrong; see “Doubtful labels”."))
-    if data.groups is None:
-        warnings += [note for note in data.notes if _REPLICATES in note]
+        said.append(
+            Text(
+                f"There {'is' if doubts == 1 else 'are'} {counted(doubts, 'doubt')} about labels; see “Doubtful labels”."
+            )
+        )
+    warnings += filter(None, [unused_replicates(data)])
     asides = [Text(remark, "aside") for remark in remarks]
     return Section("Summary", [Facts(tiles, "tiles"), *said, *cautioned(warnings), *asides])
 
@@ -215,14 +222,16 @@ def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) ->
         )
         note = "k-means was given the same number of clusters."
         blocks.append(Sheet("Scores", columns, note))
-    if found and (others := found.search.alternatives):
+    if found and (
+        others := [o for o in found.search.alternatives if o.sigma != clusters.fitted.sphere.sigma]
+    ):
         columns = (
             Cells("Clusters", [other.n_clusters for other in others], whole),
             Cells("Sigma", [other.sigma for other in others], figure),
             Cells("Share of outliers", [other.outlier_share for other in others], share),
             Cells("Support, from 0 to 1", [other.support for other in others], "{:.2f}".format),
         )
-        blocks.append(Sheet("Other well-supported clusterings", columns))
+        blocks.append(Sheet("Other clusterings that the search found", columns))
     if found:
         lead = f"How the result depends on the kernel’s width. {why_markers_differ(found)}"
         blocks.append(

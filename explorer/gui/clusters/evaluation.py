@@ -41,6 +41,7 @@ class ClusterEvaluation(QFrame):
         assessment, clusters = self._tuner.assessment, self._tuner.clusters
         self._body.setVisible(assessment is not None)
         if clusters is None or clusters.found is None:
+            self.table.show_rows(0, ())
             return
         notes = [
             "" if clusters.found.search.found_groups else NO_GROUPS,
@@ -81,6 +82,7 @@ class ClusterEvaluation(QFrame):
         table, readout = assessment.table, self._workspace.readout
         self._against.setVisible(table is not None)
         if table is None or readout is None:
+            self.table.show_rows(0, ())
             return
 
         def count(code: int, row: int) -> str:

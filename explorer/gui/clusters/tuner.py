@@ -43,6 +43,8 @@ class ClusterTuner(QObject):
     def tune(
         self, sigma: float, outlier_share: float, source: SigmaSource = "hand", final: bool = True
     ) -> None:
+        if self._workspace.is_behind:
+            return
         # Cancelling the running step for each move of the mouse would never show a result.
         self._waiting = _Wish(sigma, outlier_share, source, final)
         if not self._workspace.jobs.is_running(TUNING):

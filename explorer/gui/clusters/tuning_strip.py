@@ -1,5 +1,6 @@
 """Under the map of a clustering: the sigma curve, the outlier slider and the other clusterings."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -7,13 +8,13 @@ from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from explorer.charts.plots.sigma import PAPERS, RECOMMENDED, sigma_chart
 from explorer.charts.words.clusters import why_markers_differ
-from explorer.core.wording import counted, figure
+from explorer.core.wording import counted, figure, percent
 from explorer.gui.clusters.sigma_curve import SigmaCurve
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.plots.key import Key
 from explorer.gui.plots.sprites import mark_icon
 from explorer.gui.widgets import STRETCH, button, column, label, row, tick, tip
-from explorer.gui.workspace import Workspace
+from explorer.gui.workspace import TUNING, Workspace
 from explorer.learning.clusters.clustering import Candidate, SigmaSource
 from explorer.learning.clusters.found import Found
 
@@ -23,9 +24,11 @@ _CURVE_HEIGHT = 138
 
 
 class TuningStrip(QWidget):
-    def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
+    def __init__(
+        self, workspace: Workspace, tuner: ClusterTuner, to_scores: Callable[[], object]
+    ) -> None:
         super().__init__()
-        self._tuner = tuner
+        self._workspace, self._tuner = workspace, tuner
         self._found: Found | None = None
         self._share = _LEAST_SHARE
         self._candidates: list[Candidate] = []
@@ -41,7 +44,9 @@ class TuningStrip(QWidget):
             "The settings whose clusters most other settings agree with. No labels are used.",
         )
         self.papers = button(
-            "Least J", partial(self._use_marker, 1), "The sigma that the paper’s criterion J picks."
+            "Paper’s rule",
+            partial(self._use_marker, 1),
+            "The sigma with the least J, the criterion of Singh and Pannu.",
         )
         self.outliers = QSlider(Qt.Orientation.Horizontal)
         self.outliers.setMaximum(_MOST_PERCENT)
@@ -50,8 +55,9 @@ class TuningStrip(QWidget):
         self.outliers.valueChanged.connect(self._on_slider)
         self.outliers.sliderReleased.connect(self._on_slider)
         self._outlier_text = label()
-        self._outlier_text.setFixedWidth(self.fontMetrics().horizontalAdvance("Outliers ≤ 95% "))
-        self._others = label("Also", tooltip="Other numbers of clusters that are well supported.")
+        self._outlier_text.setFixedWidth(self.fontMetrics().horizontalAdvance("Outliers ≤ 0.5%  "))
+        self._others = label("Or", tooltip="Other numbers of clusters that have some support.")
+        self._noun = label("clusters")
         self.alternatives = [QToolButton() for _ in range(_MOST_ALTERNATIVES)]
         for place, alternative in enumerate(self.alternatives):
             alternative.clicked.connect(partial(self._use_alternative, place))
@@ -63,18 +69,24 @@ class TuningStrip(QWidget):
         controls = column(
             row(self.recommended, self.papers, spacing=4),
             row(self._outlier_text, self.outliers),
-            row(self._others, *self.alternatives, STRETCH, spacing=3),
+            row(self._others, *self.alternatives, self._noun, STRETCH, spacing=3),
             self.kmeans,
             STRETCH,
             spacing=5,
         )
         top = row(self.curve, self._key, controls, spacing=2)
         top.setStretch(0, 1)
-        layout = column(top, self.sentence, spacing=0)
+        self.scores = button("", to_scores, "How good these clusters are, under Evaluation.")
+        bottom = row(self.sentence, self.scores)
+        bottom.setStretch(0, 1)
+        layout = column(top, bottom, spacing=0)
         layout.setContentsMargins(5, 4, 8, 4)
         self.setLayout(layout)
         self.hide()
         workspace.model_changed.connect(self._show_clusters)
+        workspace.jobs.stopped.connect(
+            lambda lane: self._show_clusters() if lane == TUNING else None
+        )
 
     def redraw_icons(self) -> None:
         self.recommended.setIcon(mark_icon(RECOMMENDED))
@@ -84,7 +96,10 @@ class TuningStrip(QWidget):
         clusters = self._tuner.clusters
         self.setVisible(clusters is not None)
         if clusters is None or clusters.found is None:
+            self._found = None
             return
+        data = self._workspace.data
+        self.scores.setText("Compare with the classes" if data and data.labels else "Scores")
         found, sphere = clusters.found, clusters.clustering.sphere
         if not self.curve.dragging:
             self.curve.show_sigma(sphere.sigma)
@@ -102,7 +117,8 @@ class TuningStrip(QWidget):
         self.sentence.setText(why_markers_differ(found))
         self.papers.setEnabled(found.criterion is not None)
         others = self._candidates = sorted(found.search.alternatives, key=lambda c: c.n_clusters)
-        self._others.setVisible(bool(others))
+        for word in (self._others, self._noun):
+            word.setVisible(bool(others))
         for place, alternative in enumerate(self.alternatives):
             alternative.setVisible(place < len(others))
             if place < len(others):
@@ -118,7 +134,7 @@ class TuningStrip(QWidget):
         papers = [found.criterion.best_sigma] if found.criterion else []
         self.curve.show_curve(chart, [found.search.recommended.sigma, *papers])
         self._key.show_legend(chart)
-        self._outlier_text.setText(f"Outliers ≤ {max(share, 0.01):.0%}")
+        self._outlier_text.setText(f"Outliers ≤ {percent(share, int(share < 0.01))}")
         c = figure(1 / (len(clusters.clustered) * share))
         explanation = tip(
             "The share of objects that may stay outside the contours; more parts groups that "
@@ -144,4 +160,4 @@ class TuningStrip(QWidget):
 
     def _use_alternative(self, place: int) -> None:
         other = self._candidates[place]
-        self._tuner.tune(other.sigma, other.outlier_share, "auto")
+        self._tuner.tune(other.sigma, other.outlier_share, "hand")

@@ -12,14 +12,14 @@ from explorer.core.progress import Progress
 from explorer.core.wording import file_stem, quoted
 from explorer.gui.dialogs import Role, ask_buttons, ask_destination, ask_files
 from explorer.gui.preferences import Preferences
-from explorer.gui.workspace import OPENING, Workspace
+from explorer.gui.workspace import OPENING, SAVING, Workspace
 from explorer.study.archive.links import MatrixMoved, linkable
 from explorer.study.archive.recovery import Abandoned, Recovery, abandoned
 from explorer.study.archive.writing import write_study
 from explorer.study.document import Snapshot
 from explorer.study.study import Study
 
-_SAVING, _AUTOSAVING = "save", "autosave"
+_AUTOSAVING = "autosave"
 _AUTOSAVE_MILLISECONDS = 1500
 _UNSAVED = "Unsaved work"
 _WORTH_A_LINK = 200e6
@@ -228,5 +228,5 @@ class Keeper(QObject):
                 then()
 
         self._workspace.jobs.start(
-            _SAVING, "Saving", lambda p: write_study(snapshot, path, p, link=link), done
+            SAVING, "Saving", lambda p: write_study(snapshot, path, p, link=link), done
         )

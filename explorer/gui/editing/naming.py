@@ -30,10 +30,11 @@ class NameAndNote(QWidget):
         name, note = (f.text() if f.isModified() else None for f in (self.name, self.note))
         for field in (self.name, self.note):
             field.setModified(False)
-        if target is None or (name, note) == (None, None) or workspace.readout is None:
+        if target is None or (name, note) == (None, None):
             return
         study, slot, identity = target
-        index = workspace.readout.model.index_of(identity)
+        trained = study.state.trained
+        index = trained.model.index_of(identity) if trained else None
         if workspace.study is study and study.state.current == slot and index is not None:
             workspace.change(lambda study: study.name_prototype(index, name, note))
 
@@ -42,9 +43,11 @@ class NameAndNote(QWidget):
         workspace = self._workspace
         study, readout, index = workspace.study, workspace.readout, workspace.selection.prototype
         self._target = None
-        if study and readout and index is not None:
+        # A draft's prototypes are not the study's, and cannot be named.
+        self.setEnabled(not workspace.shows_draft)
+        if study and workspace.state and readout and index is not None:
             prototype = readout.model.prototypes[index]
-            self._target = (study, study.state.current, prototype.id)
+            self._target = (study, workspace.state.current, prototype.id)
             for field, text in ((self.name, readout.names[index]), (self.note, prototype.note)):
                 field.setText(text)
                 field.setCursorPosition(0)

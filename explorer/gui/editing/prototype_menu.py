@@ -29,6 +29,7 @@ class PrototypeMenu(QMenu):
             "Ctrl+N",
         )
         self.addSeparator()
+        self.rename = self.addAction("Re&name", "F2")
         self.pin = self._on_prototype(
             "&Pin", self._toggle_pin, "Refine leaves a pinned prototype as it is.", "Ctrl+P"
         )
@@ -74,7 +75,7 @@ class PrototypeMenu(QMenu):
         self, text: str, edit: Callable[[Study, int], object], tooltip: str, keys: str = ""
     ) -> QAction:
         def run() -> None:
-            self._workspace.change(lambda study: edit(study, self._chosen[1]))
+            self._workspace.change_shown(lambda study: edit(study, self._chosen[1]))
 
         return menu_action(self, text, run, tooltip, keys)
 
@@ -91,7 +92,7 @@ class PrototypeMenu(QMenu):
 
     def _add(self) -> None:
         workspace = self._workspace
-        if workspace.change(lambda study: study.add_prototype(workspace.selection.objects)):
+        if workspace.change_shown(lambda study: study.add_prototype(workspace.selection.objects)):
             assert workspace.readout
             workspace.select(prototype=len(workspace.readout.names) - 1)
 
@@ -99,7 +100,7 @@ class PrototypeMenu(QMenu):
         self, question: str, choices: dict[int, str], edit: Callable[[Study, int], object]
     ) -> None:
         def chosen(value: int) -> None:
-            self._workspace.change(lambda study: edit(study, value))
+            self._workspace.change_shown(lambda study: edit(study, value))
 
         ChoiceDialog(self._window, question, choices, chosen).open()
 
@@ -120,7 +121,9 @@ class PrototypeMenu(QMenu):
             self._window,
             f"The class of {quoted(readout.names[index])}: choose one, or type a new one.",
             readout.data.classes.names,
-            lambda text: self._workspace.change(lambda study: study.relabel_prototype(index, text)),
+            lambda text: self._workspace.change_shown(
+                lambda study: study.relabel_prototype(index, text)
+            ),
         ).open()
 
     def _ask_for_substitute(self) -> None:
@@ -163,6 +166,7 @@ class PrototypeMenu(QMenu):
             action.setEnabled(bool(chosen and readout and len(readout.names) > 1))
         for action in (self.become, self.require, self.ban, self.replace):
             action.setEnabled(chosen is not None and len(selection.objects) == 1)
+        self.rename.setEnabled(selection.prototype is not None)
         self.pin.setChecked(bool(chosen and chosen.pinned))
         self.relabel.setEnabled(bool(chosen and chosen.label >= 0))
         self.release.setEnabled(bool(chosen and (chosen.required or chosen.banned)))

@@ -4,7 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from explorer.gui.table import Column, Table
-from explorer.gui.widgets import button, column, label, row
+from explorer.gui.widgets import STRETCH, button, column, frame, label, row
 from explorer.gui.workspace import Workspace
 from explorer.study.state import State
 from explorer.study.suggestions import Suggestion
@@ -17,14 +17,17 @@ class WorthALook(QWidget):
         super().__init__()
         self._workspace = workspace
         self._state: State | None = None
+        self._kept: set[str] = set()
         self.suggestions: list[Suggestion] = []
         self.table = Table("Worth a look", headers=False)
         self.table.row_chosen.connect(self._point_at)
         self.reason = label(role="quiet", wrap=True)
         self.fix = button("", self._fix, "One step, which Undo takes back.")
-        details = row(self.reason, self.fix)
-        details.setStretch(0, 1)
-        self.setLayout(column(self.table, details, margin=8))
+        self.exclude = button("Exclude", self._exclude, "Leave out what cannot be settled.")
+        self.keep = button("Keep", self._keep, "It is right as it is: take it off this list.")
+        self._actions = frame(row(self.fix, self.exclude, self.keep, STRETCH, spacing=4))
+        self.setLayout(column(self.table, self.reason, self._actions, margin=8, spacing=4))
+        workspace.study_opened.connect(self._kept.clear)
         workspace.model_changed.connect(self._look)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -33,8 +36,15 @@ class WorthALook(QWidget):
 
     def _look(self) -> None:
         workspace = self._workspace
-        study, state = workspace.study, workspace.state
-        if study is None or state is self._state:
+        study, state, seen = workspace.study, workspace.state, self._state
+        if study is None or state is None:
+            return
+        if seen and (seen.base, seen.edits, seen.trained) == (
+            state.base,
+            state.edits,
+            state.trained,
+        ):
+            self._state = state
             return
         workspace.jobs.cancel(_LOOKING)
         self._show(None, [])
@@ -44,24 +54,36 @@ class WorthALook(QWidget):
             )
 
     def _show(self, state: State | None, found: list[Suggestion]) -> None:
+        found = [suggestion for suggestion in found if suggestion.title not in self._kept]
         self._state, self.suggestions = state, found
         self.table.show_rows(
             len(found), [Column("", lambda r: found[r].title, tooltip=lambda r: found[r].reason)]
         )
         self.table.choose_row(None)
-        self.fix.hide()
-        nothing = "Nothing stands out." if state else ""
+        self._actions.hide()
         self.reason.setText(
-            "Click one to see why. The check set is never used." if found else nothing
+            "Click one to see why." if found else "Nothing stands out." * bool(state)
         )
 
     def _point_at(self, place: int) -> None:
         suggestion = self.suggestions[place]
         self.reason.setText(suggestion.reason)
         self.fix.setText(suggestion.remedy)
-        self.fix.show()
+        self.exclude.setVisible(suggestion.kind == "label")
+        self._actions.show()
         self._workspace.select(suggestion.prototype, suggestion.objects)
 
     def _fix(self) -> None:
         if (place := self.table.chosen_row()) is not None:
-            self._workspace.change(self.suggestions[place].fix)
+            self._workspace.change_shown(self.suggestions[place].fix)
+
+    def _exclude(self) -> None:
+        if (place := self.table.chosen_row()) is not None:
+            self._workspace.change_shown(
+                lambda study: study.exclude(self.suggestions[place].objects)
+            )
+
+    def _keep(self) -> None:
+        if (place := self.table.chosen_row()) is not None:
+            self._kept.add(self.suggestions[place].title)
+            self._show(self._state, self.suggestions)

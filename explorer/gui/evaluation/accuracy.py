@@ -137,6 +137,6 @@ class AccuracyPage(EvidencePage):
         assert self.evidence
         result = self.evidence.result
         outcome = result.outcomes[place]
-        self.verdict.setText(accuracy_verdict(result, outcome))
+        self.verdict.setText("So far:" if self.is_partial else accuracy_verdict(result, outcome))
         self.confusion.show_outcome(result, outcome)
         self.classes.show_sheet(class_sheet(result, outcome))

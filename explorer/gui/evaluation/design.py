@@ -3,9 +3,10 @@
 from PySide6.QtWidgets import QWidget
 
 from explorer.data.labels import group_column_of
+from explorer.data.labels.columns import candidates
 from explorer.gui.widgets import STRETCH, Choice, count_box, row, titled
 from explorer.gui.workspace import Workspace
-from explorer.learning.evaluation.folds import DEFAULT_FOLDS
+from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
 from explorer.study.evaluation import Evaluator
 from explorer.study.state import State
 
@@ -47,8 +48,13 @@ class DesignBar(QWidget):
     def _offer_columns(self) -> None:
         data = self._workspace.data
         assert data
-        titles: dict[object, str] = {None: "None"} | {title: title for title in data.metadata}
+        titles: dict[object, str] = {None: "None"} | {
+            title: title
+            for title in candidates(data.metadata)
+            if data.metadata[title] != data.labels
+        }
         chosen = data.groups and (group_column_of(data) or _AS_OPENED)
+        chosen = chosen if chosen in titles else _AS_OPENED
         self.replicates.offer(
             titles | {_AS_OPENED: "As opened"} if chosen is _AS_OPENED else titles
         )

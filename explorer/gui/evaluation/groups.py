@@ -7,8 +7,9 @@ from explorer.gui.evaluation.page import EvidencePage, Work
 from explorer.gui.sheet_view import SheetView
 from explorer.gui.widgets import STRETCH, Choice, column, heading, label, titled
 from explorer.gui.workspace import Workspace
+from explorer.learning.evaluation.defaults import DEFAULT_PERMUTATIONS
 from explorer.learning.evaluation.group_test import GroupTest
-from explorer.study.evaluation import DEFAULT_PERMUTATIONS, Evaluator
+from explorer.study.evaluation import Evaluator
 from explorer.study.evidence import Evidence
 from explorer.study.state import State
 
@@ -22,7 +23,7 @@ class GroupsPage(EvidencePage):
             "the labels many times to find out, and PERMDISP checks whether the groups differ in "
             "spread. Clusters that were found in these dissimilarities cannot be tested on them.",
         )
-        self.column = Choice({}, "The groups to compare.", lambda _: self.refresh(), letters=14)
+        self.column = Choice({}, "The groups to compare.", lambda _: self.refresh(), letters=22)
         self.permutations = Choice(
             {count: f"{count:,}" for count in (DEFAULT_PERMUTATIONS, 9_999, 99_999)},
             "How often the labels are shuffled. More give a finer p, and take longer.",

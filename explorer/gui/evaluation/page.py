@@ -34,6 +34,10 @@ class EvidencePage(QFrame):
             lambda: self.run.setEnabled(not workspace.jobs.is_running(self._lane))
         )
 
+    @property
+    def is_partial(self) -> bool:
+        return self._so_far is not None
+
     def work_on(self, state: State) -> Work:
         raise NotImplementedError
 
@@ -68,6 +72,9 @@ class EvidencePage(QFrame):
     def refresh(self) -> None:
         state = self.workspace.state
         if state is None or not self.isVisible():
+            # Out of sight, it must not keep a closed study's matrix in memory.
+            if state and self.evidence not in state.evidence:
+                self.evidence = None
             return
         before, self.evidence = self.evidence, self._so_far or self.kept_in(state)
         self._question.setVisible(self.evidence is None)

@@ -42,7 +42,7 @@ class EvaluationTab(QFrame):
             (self.accuracy, "Accuracy"),
             (self.curve, "Accuracy against K"),
             (self.groups, "Do the groups differ?"),
-            (self.paper, "The paper’s table"),
+            (self.paper, "Hammer et al.’s table"),
         ):
             self.buttons[page] = choice = QToolButton()
             choice.setText(title)

@@ -8,7 +8,8 @@ from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QImage, QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from explorer.charts.catalogue import Plot, Showing, plot_of, plot_titles
+from explorer.charts.catalogue import Showing, plot_of, plot_titles
+from explorer.charts.plot import Plot
 from explorer.charts.plots.heat_map import order_titles
 from explorer.core.errors import InputError
 from explorer.core.files import replacing

@@ -12,7 +12,8 @@ from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.core.wording import file_stem
-from explorer.export.spreadsheets import TABLE_FORMATS, save_sheets
+from explorer.export.formats import TABLE_FORMATS
+from explorer.export.spreadsheets import save_sheets
 from explorer.export.tables import save_labels
 from explorer.gui.dialogs import ChoiceDialog, ask_destination
 from explorer.gui.preferences import Preferences

@@ -10,9 +10,20 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QMainWindow, Q
 from explorer.core.errors import InputError
 from explorer.gui import theme
 from explorer.gui.help.launcher import add_launcher, menu_name
+from explorer.gui.help.words import WORDS
 from explorer.gui.identity import NAME, TITLE
 from explorer.gui.table import Column, Table
-from explorer.gui.widgets import STRETCH, column, frame, heading, label, menu_action, row, scrolling
+from explorer.gui.widgets import (
+    STRETCH,
+    column,
+    frame,
+    heading,
+    label,
+    menu_action,
+    native_keys,
+    row,
+    scrolling,
+)
 
 _GESTURES = {
     "On a map: pan, zoom": "Arrows, + and −",
@@ -34,6 +45,7 @@ class HelpMenu(QMenu):
     ) -> None:
         super().__init__("&Help", window)
         self._window, self._say, self._refuse = window, say, refuse
+        self.words = menu_action(self, "What the &words mean", self._show_words)
         self.keys = menu_action(self, "&Keyboard shortcuts", self._show_keys, keys="F1")
         self.addSeparator()
         reason = "To start the program without a terminal."
@@ -58,11 +70,18 @@ class HelpMenu(QMenu):
             for action in actions
             if (keys := action.shortcut().toString(native))
         ]
-        rows += _GESTURES.items()
+        rows += [(what, native_keys(keys)) for what, keys in _GESTURES.items()]
         table = Table("Keyboard shortcuts", headers=False)
         columns = [Column("", lambda r: rows[r][0]), Column("", lambda r: rows[r][1], width=18)]
         table.show_rows(len(rows), columns)
         _show(self._window, "Keyboard shortcuts", column(table))
+
+    def _show_words(self) -> None:
+        entries = (
+            part for w, text in WORDS.items() for part in (heading(w), label(text, wrap=True))
+        )
+        page = frame(column(*entries, STRETCH, margin=10), "paper")
+        _show(self._window, "What the words mean", column(scrolling(page)))
 
     def _show_about(self) -> None:
         from importlib.metadata import version

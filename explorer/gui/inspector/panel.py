@@ -21,6 +21,7 @@ class Inspector(QSplitter):
         self._workspace = workspace
         self.prototypes = PrototypeTable(workspace)
         self.prototypes.use_menu(prototype_menu)
+        self.prototypes.doubleClicked.connect(self.start_naming)
         self.worth_a_look = WorthALook(workspace)
         self.history = HistoryList(workspace)
         self.lists = QTabWidget()
@@ -49,6 +50,11 @@ class Inspector(QSplitter):
         for cases in self.findChildren(CaseList):
             cases.inspected.connect(lambda index: workspace.select(objects=(index,)))
         workspace.selection_changed.connect(self._follow_selection)
+
+    def start_naming(self) -> None:
+        self.tabs.setCurrentIndex(_PROTOTYPE_TAB)
+        self.exemplar_card.naming.name.setFocus()
+        self.exemplar_card.naming.name.selectAll()
 
     def _follow_selection(self) -> None:
         selection = self._workspace.selection

@@ -19,6 +19,7 @@ class Picture(QWidget):
         self._workspace = workspace
         self.chart_for: Callable[[int], Chart | None] = lambda width: None
         self.setFixedHeight(_HEIGHT)
+        workspace.data_changed.connect(lambda: self.show_picture(lambda width: None))
 
     def show_picture(self, chart_for: Callable[[int], Chart | None]) -> None:
         """`chart_for` takes the width in pixels."""

@@ -42,6 +42,7 @@ class Legend(QWidget):
             "Show all", lambda: workspace.restyle(hidden=frozenset()), "Bring back what is hidden."
         )
         self.setLayout(column(self.table, self.show_all, margin=4))
+        self.hide()
 
     def show_sections(self, sections: tuple[LegendSection, ...]) -> None:
         rows: list[LegendEntry | str] = []

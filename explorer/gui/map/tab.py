@@ -1,5 +1,7 @@
 """The Map tab: the map with its controls, legend and caption, and the small charts under it."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
@@ -16,6 +18,7 @@ from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.widgets import button, column, frame, label, row, tip
 from explorer.gui.workspace import MAPPING, Workspace
 from explorer.learning.model import Model
+from explorer.study.study import Study
 
 _FEW_NEIGHBOURS = 0.35
 _STRIP_HEIGHT = 124
@@ -29,7 +32,13 @@ _CAPTION_EXPLANATION = (
 
 
 class MapTab(QFrame):
-    def __init__(self, workspace: Workspace, tuner: ClusterTuner, dragger: Dragger) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        tuner: ClusterTuner,
+        dragger: Dragger,
+        to_scores: Callable[[], object],
+    ) -> None:
         super().__init__()
         self.setProperty("role", "paper")
         self._workspace = workspace
@@ -38,7 +47,7 @@ class MapTab(QFrame):
         self.axes = AxesChooser(workspace)
         self.controls = MapControls(workspace, self.axes.lists)
         self.legend = Legend(workspace, self.controls.looks)
-        self.tuning = TuningStrip(workspace, tuner)
+        self.tuning = TuningStrip(workspace, tuner, to_scores)
         self.kmeans = ChartView()
         self.kmeans.setAccessibleName("The map as k-means cuts it")
         self.kmeans.hide()
@@ -53,7 +62,12 @@ class MapTab(QFrame):
             lambda: workspace.show_map("tsne"),
             "t-SNE is a map that keeps similar objects together, at the cost of large distances.",
         )
-        self._caption_bar = frame(row(self.caption, self.offer, margin=5))
+        self.redraw = button(
+            "Redraw",
+            lambda: workspace.change(Study.redraw_map),
+            "Make the map of the data as they are now.",
+        )
+        self._caption_bar = frame(row(self.caption, self.redraw, self.offer, margin=5))
         self._caption_bar.layout().setStretch(0, 1)  # type: ignore[union-attr]
         self._absent = label(role="quiet", wrap=True)
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -98,6 +112,7 @@ class MapTab(QFrame):
         self.caption.setText(
             warning + chart.caption if plane.preserved is not None else "Settling…"
         )
+        self.redraw.setVisible(scene.stale)
         self.offer.setVisible(poor and plane.projection.kind != "tsne")
 
     def _show_costs(self, in_training: Model | None = None) -> None:

@@ -50,6 +50,9 @@ class MatrixTab(QFrame):
         self.setLayout(row(plot, card, spacing=0))
         workspace.model_changed.connect(self._start_over)
         workspace.study_opened.connect(self._use_first_order)
+        workspace.jobs.stopped.connect(
+            lambda lane: self.view.show_heat_map(None) if lane == _ORDERING else None
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

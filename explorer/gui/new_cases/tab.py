@@ -142,7 +142,8 @@ class NewCasesTab(QFrame):
         self._exporter.ask_for_table("Save the results", "new-cases", write, self._source[0])
 
     def _forget(self) -> None:
-        self._source = None
+        self._source = self.detail.painter = None
+        self.table.show_rows(0, ())
 
     def _follow_model(self) -> None:
         workspace, cases = self._workspace, self._workspace.cases

@@ -20,22 +20,25 @@ from explorer.learning.sampling.draws import stratified_sample
 _SECONDS = 15.0
 
 
-def majority_class(fold: Fold, progress: Progress) -> Indices:
-    return np.full(len(fold.test), np.bincount(fold.codes).argmax())
+def _always(code: int, fold: Fold, progress: Progress) -> Indices:
+    return np.full(len(fold.test), code)
 
 
 BASELINES = (
-    Method("Majority class", majority_class, bytes_per_pair=0),
     Method("k-NN", tuned_neighbours, bytes_per_pair=0, largest=20_000),
     Method("SVM", tuned_svm, bytes_per_pair=8.5, largest=5_000),
 )
 
 
-def baseline_methods(folds: Folds, dissimilarities: Dissimilarities | None = None) -> list[Method]:
+def baseline_methods(
+    folds: Folds, codes: Indices, dissimilarities: Dissimilarities | None = None
+) -> list[Method]:
     """The baselines. One that has to train on a sample in some fold says so in its name."""
     most = max(len(folds.split(index)[0]) for index in range(len(folds)))
     data = None if dissimilarities is None else landmarked(dissimilarities)
-    methods = []
+    # Of all objects: among equal classes, a fold's largest is one that its held-out part lacks.
+    largest = int(np.bincount(codes[folds.judged]).argmax())
+    methods = [Method("Majority class", partial(_always, largest), bytes_per_pair=0)]
     for method in BASELINES:
         size = method.largest or most
         if data and method.largest:

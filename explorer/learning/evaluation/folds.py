@@ -4,10 +4,10 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
+from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
 from explorer.learning.sampling.draws import shuffled_by_class, units_of
 
-DEFAULT_FOLDS = 10
 MOST_FOLDS = 100
 MOST_REPEATS = 100
 _MOST_DEFAULT_REPEATS = 5
@@ -24,22 +24,32 @@ def make_folds(
     """Stratified folds of the objects that have a class; fewer folds if there are too few.
 
     Objects that share a code in `groups` are never parted. Without `repeats`, a small set is
-    repeated until it gives about a thousand predictions, five times at most.
+    repeated until it gives about a thousand predictions, five times at most. A repeat that splits
+    them as an earlier one did is left out.
     """
     judged = np.flatnonzero(codes >= 0)
     if repeats is None:
         repeats = min(-(-_ENOUGH_PREDICTIONS // max(len(judged), 1)), _MOST_DEFAULT_REPEATS)
     _require_between("folds", n_folds, 2, MOST_FOLDS)
     _require_between("repeats", repeats, 1, MOST_REPEATS)
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
+    require_seed(seed)
     units = units_of(groups, judged)
     _require_something_to_judge(codes[judged], units)
     rng = np.random.default_rng(seed)
     assignment = np.full((repeats, len(codes)), NOT_JUDGED)
     for row in assignment:
         row[judged] = deal(codes[judged], units, n_folds, rng)
-    return Folds(assignment, bool(units.max() + 1 < len(judged)), int(seed))
+    # Where few splits are possible, one that came twice would feign more evidence than there is.
+    firsts = {_partition(row[judged]): at for at, row in reversed(list(enumerate(assignment)))}
+    return Folds(
+        assignment[sorted(firsts.values())], bool(units.max() + 1 < len(judged)), int(seed)
+    )
+
+
+def _partition(folds: Indices) -> bytes:
+    """The same however the folds are numbered."""
+    _, firsts, numbers = np.unique(folds, return_index=True, return_inverse=True)
+    return firsts[numbers].tobytes()
 
 
 def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
@@ -63,6 +73,11 @@ def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator)
         np.add.at(shares[:, fold], classes, 1 / class_sizes[classes])
         filled[fold] += len(classes)
     return fold_of[units]
+
+
+def require_seed(seed: int) -> None:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
 
 
 def _require_between(what: str, value: int, least: int, most: int) -> None:

@@ -33,7 +33,7 @@ def cross_validate(
     problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds)
     methods = [Method(name, partial(_predict, learner)) for name, learner in learners.items()]
     if baselines:
-        methods += baseline_methods(folds, dissimilarities)
+        methods += baseline_methods(folds, codes, dissimilarities)
 
     def result(trials: list[Trial]) -> CrossValidation:
         outcomes = tuple(

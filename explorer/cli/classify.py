@@ -6,18 +6,14 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from explorer.charts.words.new_cases import (
-    case_notes,
-    case_sheet,
-    case_summary,
-    needs_sentence,
-)
-from explorer.cli.inputs import refuse_to_overwrite_input
-from explorer.cli.models import asks_for_model, estimator_of
+from explorer.charts.words.new_cases import case_notes, case_sheet, case_summary, needs_sentence
 from explorer.cli.opening import study_of
-from explorer.cli.terminal import as_text, progress_line
+from explorer.cli.options.models import asks_for_model, estimator_of
+from explorer.cli.outputs import check_output
+from explorer.cli.terminal import as_text, note_lines, progress_line
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
+from explorer.export.formats import table_format
 from explorer.export.tables import save_needed, save_new_cases
 from explorer.study.new_cases import NewCases
 from explorer.study.study import Study
@@ -27,8 +23,8 @@ def run(options: argparse.Namespace) -> None:
     if options.needs == (options.new is not None):
         raise InputError("Give either a file of new cases after the study, or --needs.")
     if options.output:
-        refuse_to_overwrite_input(options)
-        refuse_to_overwrite_input(argparse.Namespace(**vars(options) | {"file": options.new}))
+        check_output(options, options.output)
+        table_format(options.output)
     with progress_line() as progress:
         study, trained_now = _trained_study(options, within(progress, 0, 0.5))
         if not options.needs:
@@ -42,8 +38,7 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         return print(json.dumps(_facts(cases)))
     table = [] if options.output else ["", as_text(replace(case_sheet(cases), title=""))]
-    notes = (f"- {note}" for note in case_notes(cases))
-    print(f"{cases.title}: {case_summary(cases)}", *table, "", "Notes:", *notes, sep="\n")
+    print(f"{cases.title}: {case_summary(cases)}", *table, *note_lines(case_notes(cases)), sep="\n")
 
 
 def _trained_study(options: argparse.Namespace, progress: Progress) -> tuple[Study, bool]:

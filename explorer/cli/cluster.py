@@ -5,12 +5,13 @@ import json
 from dataclasses import asdict
 
 from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
-from explorer.cli.inputs import refuse_to_overwrite_input
-from explorer.cli.models import estimator_of
 from explorer.cli.opening import study_of
-from explorer.cli.terminal import progress_line
+from explorer.cli.options.models import estimator_of
+from explorer.cli.outputs import check_output
+from explorer.cli.terminal import note_lines, progress_line
 from explorer.core.progress import within
 from explorer.core.wording import figure
+from explorer.export.formats import table_format
 from explorer.export.tables import save_clusters
 from explorer.study.clusters import Assessment, assess
 from explorer.study.readout import Readout
@@ -20,7 +21,8 @@ _EXEMPLARS = 3
 
 def run(options: argparse.Namespace) -> None:
     if options.output:
-        refuse_to_overwrite_input(options)
+        check_output(options, options.output)
+        table_format(options.output)
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.2))
         study.train(estimator_of(options, "clusters"), within(progress, 0.2, 0.9))
@@ -66,9 +68,7 @@ def _as_text(readout: Readout, assessment: Assessment) -> str:
             f"--sigma {other.sigma:.6g} --outlier-share {other.outlier_share:g}"
             for other in others
         ]
-    if notes := _notes(readout, assessment):
-        lines += ["", "Notes:", *(f"- {note}" for note in notes)]
-    return "\n".join(lines)
+    return "\n".join(lines + note_lines(_notes(readout, assessment)))
 
 
 def _as_json(readout: Readout, assessment: Assessment) -> str:

@@ -4,20 +4,19 @@ import argparse
 import json
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from explorer.charts.sheets.evaluation import evidence_cautions
 from explorer.charts.words.evidence import evidence_sheets, evidence_verdict
-from explorer.cli.models import asks_for_model, estimator_of
 from explorer.cli.opening import study_of
-from explorer.cli.terminal import as_text, progress_line
-from explorer.core.progress import Progress, within
+from explorer.cli.options.models import asks_for_model, estimator_of
+from explorer.cli.terminal import as_text, note_lines, progress_line
+from explorer.cli.work import gather
+from explorer.core.progress import within
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
-from explorer.study.evaluation import Evaluator
 from explorer.study.evidence import Evidence
-from explorer.study.study import Study
+from explorer.study.training import seen_by
 
 
 def run(options: argparse.Namespace) -> None:
@@ -25,6 +24,8 @@ def run(options: argparse.Namespace) -> None:
         study = study_of(options, within(progress, 0, 0.1))
         seeded = options.random_state is not None and not study.state.models
         learner = estimator_of(options, "classify") if asks_for_model(options) or seeded else None
+        if learner:
+            seen_by(learner, study.data)
         found = gather(study, options, within(progress, 0.1, 1), learner)
     cautions = [said for each in found for said in evidence_cautions(study.state, each)]
     notes = list(dict.fromkeys([*cautions, *study.data.notes]))
@@ -35,35 +36,7 @@ def run(options: argparse.Namespace) -> None:
     parts = [study.data.title]
     for evidence in found:
         parts += [evidence_verdict(evidence), *map(as_text, evidence_sheets(evidence))]
-    parts += ["\n- ".join(["Notes:", *notes])] * bool(notes)
-    print("\n\n".join(filter(None, parts)))
-
-
-def asks_for_evidence(options: argparse.Namespace) -> bool:
-    asked = (options.accuracy, options.against_k, options.paper_table)
-    return any(asked) or options.permanova is not None
-
-
-def gather(
-    study: Study, options: argparse.Namespace, progress: Progress, learner: Any = None
-) -> list[Evidence[Any]]:
-    """What the options ask for, or else the accuracy; of the learner, or of the study's models."""
-    evaluator = Evaluator(study.state, options.folds, options.repeats, options.random_state or 0)
-    jobs: list[Callable[[Progress], Evidence[Any]]] = []
-    if options.against_k:
-        jobs.append(partial(evaluator.against_k, learner))
-    if options.paper_table:
-        count = options.prototypes_per_class
-        jobs.append(partial(evaluator.paper_table, count if isinstance(count, int) else None))
-    if options.permanova is not None:
-        jobs.append(partial(evaluator.group_test, options.permanova, options.permutations))
-    if options.accuracy or not jobs:
-        jobs.insert(
-            0, partial(evaluator.accuracy, learner and {"Model": learner}, options.baselines)
-        )
-    return [
-        job(within(progress, at / len(jobs), (at + 1) / len(jobs))) for at, job in enumerate(jobs)
-    ]
+    print("\n\n".join(filter(None, parts)), *note_lines(notes), sep="\n")
 
 
 def _facts(evidence: Evidence[Any]) -> dict[str, Any]:

@@ -9,14 +9,14 @@ from explorer.charts.encoding import encoding_titles
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.plots.exemplar_sheet import MOST_CASES
 from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
-from explorer.cli.inputs import refuse_to_overwrite_input
 from explorer.cli.opening import study_of
+from explorer.cli.outputs import check_output
 from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.files import unwritable
 from explorer.core.progress import Progress, within
-from explorer.export.formats import FIGURE_FORMATS, ending_of
-from explorer.export.spreadsheets import TABLE_FORMATS, save_sheets
+from explorer.export.formats import FIGURE_FORMATS, TABLE_FORMATS, ending_of
+from explorer.export.spreadsheets import save_sheets
 from explorer.export.style import FigureStyle, preset_style
 from explorer.study.selection import Selection
 from explorer.study.study import Study
@@ -28,7 +28,7 @@ Plan = dict[Path, list[str]]
 def run(options: argparse.Namespace) -> None:
     output = Path(options.output)
     folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
-    _refuse_inputs(options, [output])
+    check_output(options, output, folder)
     if not folder:
         _check_file(options, output)
     given = ((field.name, getattr(options, field.name)) for field in fields(FigureStyle))
@@ -42,17 +42,13 @@ def run(options: argparse.Namespace) -> None:
         plan = (_folder_plan if folder else _file_plan)(options, output, showing)
         if folder:
             _make(output)
-        _refuse_inputs(options, list(plan))
+        for path in plan:
+            check_output(options, path)
         writing = within(progress, 0.3, 1)
         for done, (path, keys) in enumerate(plan.items()):
             part = within(writing, done / len(plan), (done + 1) / len(plan))
             _write(path, keys, showing, style, part)
     print("\n".join(f"Wrote {path}" for path in plan))
-
-
-def _refuse_inputs(options: argparse.Namespace, paths: list[Path]) -> None:
-    for path in paths:
-        refuse_to_overwrite_input(argparse.Namespace(**vars(options) | {"output": path}))
 
 
 def _check_file(options: argparse.Namespace, output: Path) -> None:

@@ -6,14 +6,14 @@ from dataclasses import asdict
 
 from explorer.charts.words.health import findings
 from explorer.cli.opening import study_of
-from explorer.cli.terminal import progress_line
+from explorer.cli.terminal import note_lines, progress_line
 from explorer.core.progress import within
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.notes import describe
 from explorer.learning.health import Health
-from explorer.study.data_edits import active_part
+from explorer.study.data_edits import class_sizes
 
 
 def run(options: argparse.Namespace) -> None:
@@ -27,12 +27,10 @@ def _as_text(data: Dataset, health: Health) -> str:
     lines = [f"{data.title}: {counted(int(data.active.sum()), 'object')}"]
     if data.recipe:
         lines.append(f"Measure: {describe(data.recipe)}")
-    if sizes := _class_sizes(data):
+    if sizes := class_sizes(data):
         lines.append("Classes: " + ", ".join(f"{name} ({size:,})" for name, size in sizes.items()))
     lines += ["", *(f"{f.title}: {f.figure}. {f.meaning}" for f in findings(data, health))]
-    if data.notes:
-        lines += ["", "Notes:", *(f"- {note}" for note in data.notes)]
-    return "\n".join(lines)
+    return "\n".join(lines + note_lines(data.notes))
 
 
 def _as_json(data: Dataset, health: Health) -> str:
@@ -45,14 +43,9 @@ def _as_json(data: Dataset, health: Health) -> str:
         "measure": data.recipe and data.recipe.measure,
         "prepare": data.recipe and data.recipe.steps,
         "approximation": approximation and asdict(approximation),
-        "classes": _class_sizes(data),
+        "classes": class_sizes(data),
         "groups": data.groups and len(set(data.groups) - {""}),
         "health": asdict(health),
         "notes": data.notes,
     }
     return json.dumps(facts, indent=2)
-
-
-def _class_sizes(data: Dataset) -> dict[str, int]:
-    classes = active_part(data).classes
-    return dict(zip(classes.names, classes.sizes.tolist(), strict=True))

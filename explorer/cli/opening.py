@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from explorer.cli.inputs import load_options
+from explorer.cli.options.inputs import load_options
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.loading import load

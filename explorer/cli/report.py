@@ -3,17 +3,18 @@
 import argparse
 import sys
 
-from explorer.cli.evaluate import asks_for_evidence, gather
-from explorer.cli.inputs import refuse_to_overwrite_input
-from explorer.cli.models import asks_for_model, estimator_of
 from explorer.cli.opening import study_of
+from explorer.cli.options.evaluation import asks_for_evidence
+from explorer.cli.options.models import asks_for_model
+from explorer.cli.outputs import check_output
 from explorer.cli.terminal import progress_line
+from explorer.cli.work import estimator_for, gather, has_classes
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
-from explorer.export.report.data_sections import class_sizes
 from explorer.export.report.page import require_html, save_report
-from explorer.learning.evaluation.folds import DEFAULT_FOLDS
+from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
 from explorer.learning.evaluation.results import CrossValidation
+from explorer.study.data_edits import class_sizes
 from explorer.study.study import Study
 
 # The most objects for each number of folds: a fold's time grows with the square of the objects.
@@ -22,7 +23,7 @@ _FEWEST_FOLDS = 3
 
 
 def run(options: argparse.Namespace) -> None:
-    refuse_to_overwrite_input(options)
+    check_output(options, options.output)
     require_html(options.output)
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.1))
@@ -41,7 +42,7 @@ def _trained(study: Study, options: argparse.Namespace, progress: Progress) -> l
     asked = asks_for_model(options)
     if study.state.trained and not asked:
         return []
-    estimator = estimator_of(options, "classify" if _has_classes(study) else "clusters")
+    estimator = estimator_for(study, options)
     try:
         study.train(estimator, progress)
     except InputError as refusal:
@@ -63,7 +64,7 @@ def _evaluated(study: Study, options: argparse.Namespace, progress: Progress) ->
     if asks_for_evidence(options):
         for evidence in gather(study, scaled, progress):
             study.keep(evidence)
-    elif _has_classes(study) and (not study.state.evidence or _asks_anew(options)):
+    elif has_classes(study) and (not study.state.evidence or _asks_anew(options)):
         remarks = _by_default(study, scaled, progress, insist=_asks_anew(options))
     fresh = study.state.latest(CrossValidation) is not before
     if fresh and options.folds is None and folds < DEFAULT_FOLDS:
@@ -96,7 +97,3 @@ def _by_default(
 
 def _asks_anew(options: argparse.Namespace) -> bool:
     return asks_for_model(options) or (options.folds, options.repeats) != (None, None)
-
-
-def _has_classes(study: Study) -> bool:
-    return len(class_sizes(study.data)) > 1

@@ -1,9 +1,9 @@
-"""Progress on standard error, and tables as text."""
+"""Progress on standard error, and tables and notes as text."""
 
 import sys
 import textwrap
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from explorer.charts.sheets.sheet import Sheet
@@ -44,3 +44,8 @@ def as_text(sheet: Sheet) -> str:
         columns.append([pad(text, width) for text in texts])
     lines = ["  " + "   ".join(row).rstrip() for row in zip(*columns, strict=True)]
     return "\n".join(filter(None, [sheet.title, *lines, textwrap.fill(sheet.note, _NOTE_WIDTH)]))
+
+
+def note_lines(notes: Sequence[str]) -> list[str]:
+    """The last paragraph of a command's output, if there are any."""
+    return ["", "Notes:", *(f"- {note}" for note in notes)] if notes else []

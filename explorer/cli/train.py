@@ -4,11 +4,12 @@ import argparse
 
 from explorer.charts.words.evidence import evidence_verdict
 from explorer.charts.words.models import model_summary
-from explorer.cli.evaluate import asks_for_evidence, gather
-from explorer.cli.inputs import refuse_to_overwrite_input
-from explorer.cli.models import asks_for_model, estimator_of
 from explorer.cli.opening import study_of
+from explorer.cli.options.evaluation import asks_for_evidence
+from explorer.cli.options.models import asks_for_model
+from explorer.cli.outputs import check_output
 from explorer.cli.terminal import progress_line
+from explorer.cli.work import estimator_for, gather
 from explorer.core.errors import InputError
 from explorer.core.progress import within
 from explorer.study.archive.layout import SUFFIX
@@ -16,7 +17,7 @@ from explorer.study.archive.links import linkable
 
 
 def run(options: argparse.Namespace) -> None:
-    refuse_to_overwrite_input(options)
+    check_output(options, options.output)
     if options.holds and not options.add:
         raise InputError("--holds describes the file of --add. Give both, or neither.")
     if options.output.suffix.lower() != SUFFIX:
@@ -33,9 +34,8 @@ def run(options: argparse.Namespace) -> None:
             grown = study.add_objects(options.add, within(progress, 0.25, 0.4), holds=options.holds)
             told = tuple(n for n in grown.notes if f"Added objects: {n}" not in study.data.notes)
         if not (options.add and study.state.trained) or asks_for_model(options):
-            usual = "classify" if len(study.data.classes.names) > 1 else "clusters"
             start = 0.4 if options.add else 0.25
-            study.train(estimator_of(options, usual), within(progress, start, 0.5))
+            study.train(estimator_for(study, options), within(progress, start, 0.5))
         kind, axes = (options.map, (0, 1)) if options.map else study.map_choice
         study.show_map(kind, axes, within(progress, 0.5, 0.6))
         wanted = asks_for_evidence(options)

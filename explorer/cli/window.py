@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from explorer.cli.display import window_problem
-from explorer.cli.inputs import HOW_TO_READ, load_options
+from explorer.cli.options.inputs import HOW_TO_READ, load_options
 from explorer.core.errors import InputError
 
 if TYPE_CHECKING:

@@ -49,11 +49,7 @@ def write_matrix(
     the format could not hold as it is.
     """
     path = Path(path)
-    format = format or _format_of(path)
-    if format not in MATRIX_FORMATS:
-        raise InputError(
-            f"There is no format {quoted(format)}. Use one of {listed(list(MATRIX_FORMATS))}."
-        )
+    format = matrix_format(path, format)
     _require_disk(dataset, path, format)
     with replacing(path) as file:
         if format == "npz":
@@ -78,7 +74,14 @@ def _require_disk(dataset: Dataset, path: Path, format: str) -> None:
             )
 
 
-def _format_of(path: Path) -> str:
+def matrix_format(path: Path, wanted: str | None = None) -> str:
+    """The format that is wanted, or else the one that the path's ending means."""
+    if wanted in MATRIX_FORMATS:
+        return wanted
+    if wanted:
+        raise InputError(
+            f"There is no format {quoted(wanted)}. Use one of {listed(list(MATRIX_FORMATS))}."
+        )
     for format, endings in MATRIX_FORMATS.items():
         if path.suffix.casefold() in endings:
             return format

@@ -29,6 +29,7 @@ from explorer.export.layout import laid_out
 from explorer.export.lettering import needs_postscript_font
 from explorer.export.page import Page
 from explorer.export.style import (
+    DEFAULT_PRESET,
     DEFAULT_STYLE,
     POINTS_PER_MM,
     FigureStyle,
@@ -100,7 +101,7 @@ def export_figure(
     study: Document,
     path: str | PathLike[str],
     figure: str = "map",
-    preset: str = "two-columns",
+    preset: str = DEFAULT_PRESET,
     **style: Any,
 ) -> None:
     """One of a study's figures, in a preset with any fields of `FigureStyle` changed."""

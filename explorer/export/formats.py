@@ -1,4 +1,4 @@
-"""The figure formats, apart from their writer so that naming them does not load matplotlib."""
+"""The formats of figures and tables, apart from their writers: naming them loads nothing."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ FIGURE_FORMATS = {
     "png": "PNG picture",
     "tiff": "TIFF picture",
 }
+TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
 
 
 def ending_of(path: Path) -> str:
@@ -21,4 +22,10 @@ def figure_format(path: Path) -> str:
     if (ending := ending_of(path)) not in FIGURE_FORMATS:
         endings = ", ".join(f".{ending}" for ending in FIGURE_FORMATS)
         raise InputError(f"“{path.name}” names no figure format. End it with one of: {endings}.")
+    return ending
+
+
+def table_format(path: Path) -> str:
+    if (ending := ending_of(path)) not in TABLE_FORMATS:
+        raise InputError(f"“{path.name}” names no table format. End it with .csv or .xlsx.")
     return ending

@@ -15,8 +15,8 @@ from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.names import guarded
+from explorer.export.formats import table_format
 
-TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TAB = 1_048_575, 16_384, 31
 _ROWS_A_STEP = 2000
 _WIDEST = 40
@@ -26,10 +26,7 @@ def save_sheets(
     sheets: Sequence[Sheet], path: str | PathLike[str], progress: Progress = silent
 ) -> None:
     """In the format that the file's ending names. Only a workbook holds more than one."""
-    path = Path(path)
-    ending = path.suffix.lower().lstrip(".")
-    if ending not in TABLE_FORMATS:
-        raise InputError(f"“{path.name}” names no table format. End it with .csv or .xlsx.")
+    ending = table_format(path := Path(path))
     if ending == "csv" and len(sheets) > 1:
         raise InputError(f"A CSV file holds one table, not {len(sheets)}. End the name with .xlsx.")
     with replacing(path) as stream:

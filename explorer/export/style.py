@@ -60,7 +60,7 @@ def pixel_size(width_mm: float, height_mm: float, dpi: float) -> tuple[int, int]
     return width, height
 
 
-DEFAULT_STYLE = FigureStyle()
+DEFAULT_STYLE, DEFAULT_PRESET = FigureStyle(), "two-columns"
 PRESETS = {
     "one-column": FigureStyle(85, font_size=7),
     "two-columns": DEFAULT_STYLE,

@@ -6,11 +6,11 @@ from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
-from explorer.learning.evaluation.folds import DEFAULT_FOLDS
+from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.document import Document
-from explorer.study.evaluation import DEFAULT_PERMUTATIONS, Evaluator
+from explorer.study.evaluation import Evaluator
 from explorer.study.evidence import Evidence, Result
 
 _STEPS = {

@@ -11,19 +11,20 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import quoted
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
 from explorer.data.labels.columns import title_among
-from explorer.learning.evaluation.folds import DEFAULT_FOLDS, make_folds
+from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
+from explorer.learning.evaluation.folds import make_folds, require_seed
 from explorer.learning.evaluation.group_test import GroupTest, compare_groups
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
-from explorer.study.data_edits import edited
+from explorer.study.data_edits import edited, no_column
 from explorer.study.evidence import Evidence, Result
 from explorer.study.scorecard import as_opened
 from explorer.study.state import State, circularity
 from explorer.study.training import previewing
 
-DEFAULT_PERMUTATIONS = 999
 MOST_MODELS = 6
 _DEFAULT_NAME = "Default classifier"
 
@@ -93,7 +94,11 @@ class Evaluator:
     ) -> Evidence[GroupTest]:
         """Of the classes, or of the values in a metadata column."""
         state = self._state
-        column = title_among(state.base.metadata, "label_column", column) or ""
+        try:
+            column = title_among(state.base.metadata, "label_column", column) or ""
+        except ChoiceNeeded:
+            raise no_column(state.base, column) from None
+        require_seed(self._seed)
         if circularity(tested := column or state.edits.class_column) in state.base.notes:
             raise InputError(
                 f"The groups in {quoted(tested)} were found in these same dissimilarities, so "

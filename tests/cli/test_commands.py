@@ -1,12 +1,16 @@
 import json
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
 import pytest
 
 import explorer
 from explorer.cli.main import main
+from explorer.cli.options.commands import HOLDS, MAPS
+from explorer.data.new_cases.arrival import Holds
+from explorer.learning.maps.kinds import MAP_KINDS
 from tests.samples import blobs, write_csv
 
 
@@ -80,3 +84,42 @@ def test_a_saved_study_is_read_with_its_edits(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["classes"] == {"liver": 20, "palm": 30, "tongue": 30}
     main(["convert", str(tmp_path / "work.study"), "-o", str(tmp_path / "kept.npz")])
     assert np.array_equal(explorer.load(tmp_path / "kept.npz").matrix(), blobs().matrix()[10:, 10:])
+
+
+@pytest.mark.parametrize("command", [["cluster"], ["convert"], ["classify", "--needs"]])
+def test_an_output_of_no_format_is_refused_before_anything_is_read(command, tmp_path, capsys):
+    assert main([*command, str(tmp_path / "absent.csv"), "-o", str(tmp_path / "out.doc")]) == 2
+    assert "out.doc" in capsys.readouterr().err
+
+
+def test_a_mistyped_option_is_refused_on_one_line(files, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["evaluate", files[0], "--folds", "ten"])
+    [line] = capsys.readouterr().err.splitlines()
+    assert "--folds" in line and "prototype-explorer evaluate --help" in line
+
+
+def test_the_options_offer_every_map_and_every_form_of_new_cases():
+    assert (tuple(MAP_KINDS), get_args(Holds)) == (MAPS, HOLDS)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("evaluate --exemplars 0", "--exemplars is 0. Give a whole number of 1 or more."),
+        ("evaluate --permanova --seed -1", "The seed is -1."),
+        ("evaluate --permanova site", 'There is no column "site". There are "class".'),
+        ("evaluate --vectors", "Learning on the features needs a table"),
+        ("info --kind far", "--kind cannot be"),
+        ("cluster -o .", "The output “.” is a folder."),
+    ],
+)
+def test_a_refusal_speaks_of_what_was_typed(files, capsys, words, said):
+    assert main([*words.split(), "--labels", files[1], files[0]]) == 2
+    assert capsys.readouterr().err.startswith(said)
+
+
+def test_set_points_to_the_option_that_was_meant(files, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["info", files[0], "--set", "label_column=1"])
+    assert "use --label-column" in capsys.readouterr().err

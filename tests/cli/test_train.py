@@ -7,7 +7,8 @@ import pytest
 
 import explorer
 from explorer.cli import terminal
-from explorer.cli.main import _COMMANDS, main
+from explorer.cli.main import main
+from explorer.cli.options.commands import COMMANDS
 from explorer.learning.evaluation.results import CrossValidation
 from tests.samples import blobs, write_csv
 
@@ -66,13 +67,13 @@ def test_help_has_an_example_and_loads_no_library_and_no_command_loads_qt():
     program = f"""
 import contextlib, importlib, sys
 from explorer.cli.main import main
-for command in {[*_COMMANDS]}:
+for command in {[*COMMANDS]}:
     with contextlib.suppress(SystemExit):
         main([command, "--help"])
 assert "numpy" not in sys.modules
-for command in {[*_COMMANDS]}:
+for command in {[*COMMANDS]}:
     importlib.import_module("explorer.cli." + command)
 assert "PySide6" not in sys.modules
 """
     shown = subprocess.run([sys.executable, "-c", program], stdout=-1, text=True, check=True).stdout
-    assert all(f"example:\n  prototype-explorer {command} " in shown for command in _COMMANDS)
+    assert all(f"example:\n  prototype-explorer {command} " in shown for command in COMMANDS)

@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from explorer.core.errors import InputError
+from explorer.cli.options.flags import flag_of
 
 HOW_TO_READ = ("labels", "label_column", "group_column", "kind", "missing", "content", "transpose")
+_HOW_TO_MEASURE = ("measure", "prepare")
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,20 +45,9 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_options(options: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `explorer.load` that the user has set."""
-    given = {key: getattr(options, key) for key in (*HOW_TO_READ, "measure", "prepare")}
+    given = {key: getattr(options, key) for key in (*HOW_TO_READ, *_HOW_TO_MEASURE)}
     asked = dict(options.set) | {key: value for key, value in given.items() if value is not None}
     return asked | ({"landmarks": options.landmarks} if "landmarks" in options else {})
-
-
-def refuse_to_overwrite_input(options: argparse.Namespace) -> None:
-    """Also an output without a folder, so that no long job ends in that refusal."""
-    output: Path = options.output
-    if not output.absolute().parent.is_dir():
-        raise InputError(f"There is no folder {output.parent}. Make it, or choose another output.")
-    tables = (Path(value) for _, value in options.set if isinstance(value, str))
-    for source in (options.file, options.labels, options.matrix, *tables):
-        if source and source.exists() and output.exists() and output.samefile(source):
-            raise InputError(f"{output} is an input, and would be lost. Choose another output.")
 
 
 def number_or_word(text: str) -> float | str:
@@ -84,4 +74,6 @@ def _setting(text: str) -> tuple[str, float | str]:
     name, equals, value = text.partition("=")
     if not equals or name in ("path", "progress"):
         raise argparse.ArgumentTypeError("write a measure's setting as NAME=VALUE")
+    if name in (*HOW_TO_READ, *_HOW_TO_MEASURE, "landmarks"):
+        raise argparse.ArgumentTypeError(f"{name} is no setting of a measure; use {flag_of(name)}")
     return name, number_or_word(value)

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 import explorer
-from explorer.cli.inputs import number_or_word
+from explorer.cli.options.flags import flag_of
+from explorer.cli.options.inputs import number_or_word
 from explorer.core.errors import InputError
 
 _TASKS = {
@@ -25,15 +26,6 @@ _SETTINGS = {
     "classify": ("prototypes_per_class", "exemplar_rule", "geometry", "cost", *_SHARED),
     "typical": ("n_prototypes", *_SHARED),
     "clusters": ("n_clusters", "sigma", "outlier_share", "C", "random_state"),
-}
-_FLAGS = {
-    "prototypes_per_class": "--per-class",
-    "n_prototypes": "--prototypes",
-    "n_exemplars": "--exemplars",
-    "n_clusters": "--clusters",
-    "n_landmarks": "--train-landmarks",
-    "metric": "--vectors",
-    "C": "-C",
 }
 
 
@@ -80,7 +72,7 @@ def estimator_of(options: argparse.Namespace, usual_task: str) -> Any:
     fitting = (task for task in (usual_task, *_TASKS) if given.keys() <= set(_SETTINGS[task]))
     task = getattr(options, "task", None) or next(fitting, usual_task)
     if foreign := [key for key in given if key not in _SETTINGS[task]]:
-        flag = _FLAGS.get(foreign[0], "--" + foreign[0].replace("_", "-"))
+        flag = flag_of(foreign[0])
         raise InputError(f"{flag} is no setting of the task “{task}”. Leave it out, or set --task.")
     fixed = {"metric": "precomputed"} if task == "clusters" else {}
     return getattr(explorer, _TASKS[task])(**given, **fixed)

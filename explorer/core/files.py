@@ -16,6 +16,8 @@ from explorer.core.errors import InputError
 
 # A draft that has not grown for this long was left by a program that was killed.
 _STALE_SECONDS = 3600
+# "Access is denied" and "being used by another process": Windows never replaces an open file.
+_IN_USE_ON_WINDOWS = (5, 32)
 
 
 @contextmanager
@@ -49,6 +51,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def unwritable(path: Path, error: OSError) -> InputError:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     remedy = "Free some space, or choose another disk" if full else "Choose another folder or name"
+    if getattr(error, "winerror", None) in _IN_USE_ON_WINDOWS:
+        remedy = "Close it if it is open, for instance in Excel, or choose another folder or name"
     return InputError(f"“{path}” could not be written: {error.strerror or error}. {remedy}.")
 
 

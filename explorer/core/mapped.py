@@ -3,6 +3,7 @@
 import hashlib
 import mmap
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -173,6 +174,6 @@ def _count(mapping: mmap.mmap, n_bytes: int, kept: float) -> None:
     total = _READ_SINCE_RELEASE.get(mapping, 0) + n_bytes
     if total > _BYTES_BETWEEN_RELEASES:
         total = n_bytes
-        if hasattr(mmap, "MADV_DONTNEED") and memoryview(mapping).readonly:
+        if sys.platform != "win32" and memoryview(mapping).readonly:
             mapping.madvise(mmap.MADV_DONTNEED, int(kept * len(mapping) / _HUGE_PAGE) * _HUGE_PAGE)
     _READ_SINCE_RELEASE[mapping] = total

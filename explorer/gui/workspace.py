@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -214,10 +215,7 @@ class Workspace(QObject):
             self.jobs.cancel(READING)
             self._show(state, study.readout)
             return
-
-        def work(progress: Progress) -> Readout | None:
-            return study.readout_of(state)
-
+        work = partial(study.readout_of, state)
         self.jobs.start(READING, "Applying the model", work, lambda r: self._show(state, r))
 
     def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:

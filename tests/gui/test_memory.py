@@ -1,0 +1,59 @@
+import gc
+import weakref
+
+import pytest
+
+import explorer
+from tests.gui.stress.files import write_materials
+from tests.samples import blobs
+
+
+def use_everything(user, material, folder):
+    window, workspace = user.window, user.workspace
+    user.show(explorer.load(*material.opened))
+    window.model_panel.tasks["SupportVectorClustering"].click()
+    user.train()
+    window.map_tab.tuning.kmeans.setChecked(True)
+    window.model_panel.tasks["RelationalGLVQ"].click()
+    window.model_panel.settings.per_class.setValue(1)
+    user.train()
+    window.evaluation.design.folds.setValue(2)
+    window.evaluation.design.repeats.setValue(1)
+    window.tabs.setCurrentWidget(tab := window.evaluation)
+    for page in (tab.accuracy, tab.curve, tab.groups, tab.paper):
+        user.click(tab.buttons[page])
+        user.click(page.run)
+        user.settle()
+    window.new_cases.classify(material.new)
+    user.settle()
+    window.inspector.lists.setCurrentWidget(window.inspector.worth_a_look)
+    for view in (window.matrix_tab, window.compare_tab, window.map_tab):
+        window.tabs.setCurrentWidget(view)
+        for selection in ((0, ()), (None, (1,)), (None, (1, 2))):
+            workspace.select(*selection)
+            user.settle()
+    user.click_chart(workspace.scene.places[0])
+    window.commands.report.trigger()
+    user.answer_file_dialog(folder / "report.html")
+    window.export_figure()
+    user.wait_until(lambda: not window.export_dialog.is_busy)
+    window.export_dialog.reject()
+    window.keeper.autosave()
+    user.settle()
+    window.inspector.lists.setCurrentIndex(0)
+    assert not user.problem and len(workspace.state.evidence) == 4
+
+
+@pytest.mark.parametrize("title", ["features", "strings"])
+def test_a_closed_study_is_freed(user, tmp_path, title):
+    material = next(m for m in write_materials(tmp_path) if m.opened[0].stem == title)
+    use_everything(user, material, tmp_path)
+    workspace = user.workspace
+    held = [workspace.study, workspace.data, workspace.readout, workspace.data.dissimilarities]
+    held = [weakref.ref(part) for part in (*held, workspace.data.objects, workspace.state.atlas)]
+    user.show(blobs())
+    user.window.keeper.autosave()
+    user.settle()
+    # While the user works, the program collects only young objects.
+    gc.collect(1)
+    assert [type(part()).__name__ for part in held if part() is not None] == []

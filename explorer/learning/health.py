@@ -1,6 +1,6 @@
 """What a matrix is like before any model: how Euclidean, how metric, how true to the classes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.maps.projection import Projection
 from explorer.learning.sampling.anchors import columns_to
@@ -104,7 +104,7 @@ def _tiles(data: Dataset, count: int) -> Iterator[tuple[slice, Indices | None]]:
 
 
 def _shortlists(
-    data: Dataset, rows: Indices, length: int, heartbeat: Callable[[], None]
+    data: Dataset, rows: Indices, length: int, heartbeat: Heartbeat
 ) -> Iterator[tuple[slice, Indices | None]]:
     """Each object with its likeliest twins and neighbours by the factor, if whole rows are dear."""
     n, codes, groups = len(data), data.classes.codes, data.group_codes

@@ -1,6 +1,6 @@
 """A trained model as a frozen value: prototypes that are weighted mixtures of objects."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,9 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, weighted_sums
 from explorer.core.factor_rows import Places
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import Landmarked, landmarked, measured_strips
+from explorer.core.landmarks import Landmarked, landmarked
+from explorer.core.progress import Heartbeat
+from explorer.learning.true_rows import true_strips
 
 NO_CLASS = -1
 _CELLS_PER_PRODUCT = 1 << 20
@@ -86,7 +88,7 @@ class Model:
         return np.array([p.weights @ coordinates[p.support] for p in self.prototypes])
 
     def to_objects(
-        self, dissimilarities: Dissimilarities, heartbeat: Callable[[], None] = lambda: None
+        self, dissimilarities: Dissimilarities, heartbeat: Heartbeat = lambda: None
     ) -> Floats:
         """`D @ a - a @ D @ a / 2` for the model's own objects, (prototypes, objects)."""
         return self.rows_of(self.prototypes, dissimilarities, heartbeat)
@@ -95,7 +97,7 @@ class Model:
         self,
         prototypes: Sequence[Prototype],
         dissimilarities: Dissimilarities,
-        heartbeat: Callable[[], None] = lambda: None,
+        heartbeat: Heartbeat = lambda: None,
     ) -> Floats:
         """The same for only some of its prototypes, or for drafts of them."""
         if (data := landmarked(dissimilarities)) is not None:
@@ -166,7 +168,7 @@ class Model:
         prototypes: Sequence[Prototype],
         own: Landmarked,
         judged: Landmarked,
-        heartbeat: Callable[[], None],
+        heartbeat: Heartbeat,
     ) -> Floats:
         """Both are parts of the same whole data: the model's objects, and those to be judged."""
         if not self.has_few_objects:
@@ -177,9 +179,7 @@ class Model:
             return sums
         support, weights = _shared_support(prototypes)
         sums = np.empty((len(prototypes), len(judged)), np.float32)
-        for part in measured_strips(own, len(judged), len(support)):
-            heartbeat()
-            entries = own.source.block(own.numbers(support), judged.numbers(part))
+        for part, entries in true_strips(own.numbers(support), judged, heartbeat):
             sums[:, part] = weights @ self.geometry.apply(entries)
         sums -= self.true_spreads(prototypes, own).astype(np.float32)[:, None]
         return sums

@@ -137,7 +137,8 @@ def _widened(model: Model, among: Indices, n: int) -> Model:
 
 def _nearest_among(dissimilarities: Dissimilarities, among: Indices, progress: Progress) -> Indices:
     nearest = np.full(len(dissimilarities), -1)
-    nearest[among] = places = np.arange(len(among))
+    places: Indices = np.arange(len(among))
+    nearest[among] = places
     if len(rest := np.flatnonzero(nearest < 0)):
         if not is_small(dissimilarities):
             places = thinned(places, _MOST_COMPARED)

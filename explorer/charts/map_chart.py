@@ -28,18 +28,15 @@ from explorer.charts.outlines import OUTLINES
 from explorer.charts.palette import category_colour, category_shape
 from explorer.charts.placement import shortened
 from explorer.charts.words.clusters import contour_caption
+from explorer.charts.words.maps import STALE, axis_title, map_caption
 from explorer.core.arrays import Floats, Indices
-from explorer.core.wording import percent
 from explorer.data.looks import DISTINCT_LOOKS
-from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.model import Model
-from explorer.study.atlas import Plane
 from explorer.study.data_edits import mask_of
 from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 
 _MOST_LABELS = 150
-STALE = "The map was made before objects were excluded, included or added, or pairs were set."
 
 
 def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
@@ -83,8 +80,8 @@ def objects_chart(scene: MapScene) -> Chart:
             np.concatenate([scene.places.compress(scene.data.active, axis=0), *extents]),
             0.12 if scene.contours else 0.04,
         ),
-        _axis_title(scene.plane, 0),
-        _axis_title(scene.plane, 1),
+        axis_title(scene.plane, 0),
+        axis_title(scene.plane, 1),
         equal_scale=True,
         legend=map_legend(scene),
         caption=caption,
@@ -177,44 +174,6 @@ def prototype_points(
     marks = [*(prototype_mark(*looks[index]) for index in shown), *[PIN] * len(pinned)]
     faded = tuple(replace(mark, opacity=opacity) for mark in marks)
     return Points(positions[[*shown, *pinned]], faded, np.arange(len(marks)))
-
-
-def map_caption(plane: Plane) -> str:
-    """How much of the truth the map shows."""
-    projection = plane.projection
-    parts = []
-    if plane.preserved is not None and plane.neighbour_count:
-        nearest = f"each object’s {plane.neighbour_count} nearest neighbours"
-        within = f" within a sample of {plane.neighbour_pool:,}" if plane.neighbour_pool else ""
-        parts.append(
-            f"Keeps {'about ' * bool(within)}{percent(plane.preserved)} of {nearest}{within}."
-        )
-    n, sample = len(projection.coordinates), projection.sample
-    if projection.stress is not None:
-        stress = projection.stress
-        parts.append(f"Stress about {stress:.2f}." if sample else f"Stress {stress:.3f}.")
-    if sample and projection.shares is None:
-        parts.append(
-            f"Fitted on a sample of {sample:,} objects, with the others placed on it."
-            if sample < n
-            else "Fitted on dissimilarities estimated from landmarks."
-        )
-    if projection.negative_share is not None and projection.negative_share >= 0.005:
-        about = "about " if projection.shares_estimated else ""
-        where = f" in a sample of {sample:,}" if sample else ""
-        parts.append(
-            f"Axis shares are of the positive eigenvalues{where}; "
-            f"negative ones make up {about}{percent(projection.negative_share)} of all."
-        )
-    elif sample and projection.shares is not None:
-        parts.append("Axis shares are estimates.")
-    return " ".join(parts)
-
-
-def _axis_title(plane: Plane, side: int) -> str:
-    axis, shares = plane.axes[side], plane.projection.shares
-    title = f"{MAP_KINDS[plane.projection.kind].axis} {axis + 1}"
-    return title if shares is None else f"{title} ({percent(shares[axis], 1)})"
 
 
 def _mistakes(scene: MapScene, objects: Indices) -> list[Layer]:

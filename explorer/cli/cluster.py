@@ -2,13 +2,14 @@
 
 import argparse
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
-from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
+from explorer.charts.sheets.clusters import cluster_score_sheet
+from explorer.charts.words.clusters import cluster_cautions, cluster_summary
 from explorer.cli.opening import study_of
 from explorer.cli.options.models import estimator_of
 from explorer.cli.outputs import check_output
-from explorer.cli.terminal import note_lines, progress_line
+from explorer.cli.terminal import as_text, note_lines, progress_line
 from explorer.core.progress import within
 from explorer.core.wording import figure
 from explorer.export.formats import table_format
@@ -41,12 +42,7 @@ def _exemplars(readout: Readout, cluster: int) -> list[str]:
 def _notes(readout: Readout, assessment: Assessment) -> list[str]:
     found = assessment.clusters.found
     assert found
-    return [
-        *[NO_GROUPS] * (not found.search.found_groups),
-        *[FROM_LABELS] * assessment.clusters.used_labels,
-        *found.clusterer.notes,
-        *readout.data.notes,
-    ]
+    return [*cluster_cautions(assessment.clusters), *found.clusterer.notes, *readout.data.notes]
 
 
 def _as_text(readout: Readout, assessment: Assessment) -> str:
@@ -55,12 +51,8 @@ def _as_text(readout: Readout, assessment: Assessment) -> str:
     lines = [f"{readout.data.title}: {cluster_summary(assessment.clusters)}", ""]
     for cluster, (name, size) in enumerate(zip(readout.names, readout.field_sizes, strict=True)):
         lines.append(f"{name:<5}{size:>7,}   such as {', '.join(_exemplars(readout, cluster))}")
-    if rows := score_rows(assessment):
-        lines += ["", f"{'':<34}{'these':>8}{'k-means':>10}"]
-        lines += [f"{row.title:<34}{row.ours:>8}{row.kmeans:>10}" for row in rows]
-        if assessment.original_scores:
-            before = ", ".join(f"{row.title} {row.original}" for row in rows if row.original)
-            lines.append(f"On the labels and objects as they were opened: {before}")
+    if len(scores := cluster_score_sheet(assessment)):
+        lines += ["", as_text(replace(scores, title="", columns=scores.columns[:-1]))]
     if others := found.search.alternatives:
         lines += ["", "Also well supported:"]
         lines += [

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 
 class Cancelled(Exception):
@@ -33,3 +34,13 @@ def silent(step: Step) -> None:
 def within(progress: Progress, start: float, stop: float) -> Progress:
     """The callback for a stage that takes the whole job from `start` to `stop`."""
     return lambda step: progress(replace(step, fraction=start + (stop - start) * step.fraction))
+
+
+def previewing(progress: Progress, convert: Callable[[Any], object]) -> Progress:
+    """The callback for work whose partial results must be converted before they are shown."""
+
+    def report(step: Step) -> None:
+        inner = step.preview
+        progress(replace(step, preview=lambda: convert(inner())) if inner else step)
+
+    return report

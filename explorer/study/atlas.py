@@ -7,7 +7,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.progress import Progress, previewing, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram, upgma
 from explorer.learning.maps.kinds import project
@@ -17,9 +17,15 @@ from explorer.learning.sampling.anchors import nearest_anchors
 from explorer.learning.sampling.draws import drawn
 
 FIRST_MAP = "pcoa"
-_NEAREST = 3
-# Objects that are left out look for their nearest among this many, or more while the pairs are few.
+NEAREST = 3
+"""An object that does not shape a map sits among so many that do."""
+# Such objects look for their nearest among this many, or more while the pairs are few.
 _ANCHORS, _FREE_PAIRS = 2_000, 25_000_000
+
+
+def places_to_try(known: int, seekers: int) -> Indices:
+    """The places, of `known` ones, among which other objects look for their nearest."""
+    return np.sort(drawn(known, max(_ANCHORS, _FREE_PAIRS // max(seekers, 1)), seed=4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,23 +100,17 @@ class Atlas:
         self._rest = self._rest or self._nearest_of_the_rest(among, within(progress, 0, 0.1))
         rest, nearest = self._rest
 
-        def whole(part: object) -> Projection:
-            assert isinstance(part, Projection)
+        def whole(part: Projection) -> Projection:
             coordinates = np.empty((len(self.dissimilarities), part.coordinates.shape[1]))
             coordinates[among] = part.coordinates
             coordinates[rest] = sum(part.coordinates[each] for each in nearest.T) / nearest.shape[1]
             return replace(part, coordinates=coordinates)
 
-        def report(step: Step) -> None:
-            preview = step.preview
-            within(progress, 0.1, 1)(replace(step, preview=preview and (lambda: whole(preview()))))
-
-        return whole(project(kind, self._part, report))
+        return whole(project(kind, self._part, previewing(within(progress, 0.1, 1), whole)))
 
     def _nearest_of_the_rest(self, among: Indices, progress: Progress) -> tuple[Indices, Indices]:
         """The objects that do not shape the maps, and each one's nearest as places in `among`."""
         rest = np.delete(np.arange(len(self.dissimilarities)), among)
-        count = max(_ANCHORS, _FREE_PAIRS // max(len(rest), 1))
-        anchors = np.sort(drawn(len(among), count, seed=4))
-        near, _ = nearest_anchors(self.dissimilarities, rest, among[anchors], _NEAREST, progress)
+        anchors = places_to_try(len(among), len(rest))
+        near, _ = nearest_anchors(self.dissimilarities, rest, among[anchors], NEAREST, progress)
         return rest, anchors[near]

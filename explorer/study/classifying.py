@@ -24,8 +24,8 @@ from explorer.learning.new_cases.columns import Verdicts, judge, needed_columns
 from explorer.learning.new_cases.relearning import like_classifier, like_typical_cases
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
+from explorer.study.editable import context_of
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
-from explorer.study.prototype_editing import context_of
 from explorer.study.readout import Readout
 from explorer.study.state import State
 from explorer.study.trained import TYPICAL_CASES, TrainedModel
@@ -52,11 +52,7 @@ def needed_objects(state: State) -> Indices:
         if state.edits.overrides or not data.is_exact(model.geometry):
             return np.sort(data.basis.landmarks)
         return needed_columns(model.for_new(data))
-    if trained.clusters.plane:
-        raise InputError(
-            "These clusters were found on a map, on which new objects have no place. Cluster "
-            "the true dissimilarities to assign new objects."
-        )
+    trained.clusters.require_true_dissimilarities()
     return trained.clusters.needed
 
 
@@ -64,7 +60,9 @@ def classify(
     state: State, readout: Readout, source: Any, holds: Holds | None, progress: Progress = silent
 ) -> NewCases:
     columns, data, model = needed_objects(state), readout.data, readout.model
-    split = 1.0 if state.trained in _CALIBRATED else 0.4
+    trained = state.trained
+    assert trained
+    split = 1.0 if trained in _CALIBRATED else 0.4
     arrival = read_new_cases(source, data, columns, holds, within(progress, 0, 0.9 * split))
     rows, names = arrival.rows, arrival.names
     assert rows is not None and names is not None
@@ -97,13 +95,13 @@ def classify(
         uncertain=uncertain & ~unlike,
         columns=columns,
         rows=rows,
-        responsible=_responsible(readout, columns, _has_deciding_cases(state), by_landmarks),
+        responsible=_responsible(readout, columns, bool(trained.sparsity), by_landmarks),
         labels=arrival.labels,
         objects=arrival.objects,
         notes=(*arrival.notes, *[_BY_LANDMARKS] * by_landmarks),
         held_out=calibration.held_out,
         false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
-        outdated=tuple(state.outdating(state.trained)) if state.trained else (),
+        outdated=tuple(state.outdating(trained)),
     )
     if rows.size > _PLACED_IN_A_MOMENT:
         cases.find_anchors(within(progress, 0.9, 1))
@@ -160,11 +158,6 @@ def _blank(new: Objects | None, count: int) -> Mask:
     if is_table(new):
         return np.count_nonzero(np.nan_to_num(new.items), axis=1) == 0
     return np.array([not item[:, 1].any() for item in new.items])
-
-
-def _has_deciding_cases(state: State) -> bool:
-    settings = state.trained.settings if state.trained else {}
-    return bool(settings.get("n_exemplars") or settings.get("median"))
 
 
 def _are_landmarks(data: Dataset, columns: Indices) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
@@ -61,6 +62,13 @@ class Clusters:
     def needed(self) -> Indices:
         """The objects that a new one is compared with."""
         return self.among[self.found.clusterer.needed] if self.found else self.among
+
+    def require_true_dissimilarities(self) -> None:
+        if self.plane:
+            raise InputError(
+                "These clusters were found on a map, on which new objects have no place. Cluster "
+                "the true dissimilarities to assign new objects."
+            )
 
     def contours_on(self, plane: Plane) -> Contours:
         """Those on the latest plane are kept."""

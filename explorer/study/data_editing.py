@@ -14,8 +14,8 @@ from explorer.data.looks import Look, looks_of
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
 from explorer.study.document import Document, ObjectList
+from explorer.study.editable import knowing, with_fields
 from explorer.study.names import keeping_names
-from explorer.study.prototype_editing import knowing, with_fields
 from explorer.study.state import State, circularity
 from explorer.study.trained import TrainedModel
 

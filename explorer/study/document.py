@@ -107,12 +107,12 @@ class Document:
             self._data = (state.base, state.edits, data)
         return data
 
-    def readout_of(self, state: State) -> Readout | None:
+    def readout_of(self, state: State, progress: Progress = silent) -> Readout | None:
         if state.trained is None:
             return None
         cached, data, trained = self._readout, self.data_of(state), state.trained
         if cached is None or cached.model is not trained.model or cached.data is not data:
-            cached = self._readout = read(data, trained.model, trained.clusters, cached)
+            cached = self._readout = read(data, trained.model, trained.clusters, cached, progress)
         return cached
 
     def scores_of(self, readout: Readout) -> Scorecard:

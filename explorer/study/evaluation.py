@@ -9,7 +9,7 @@ import numpy as np
 import explorer
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Progress, previewing, silent, within
 from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -23,7 +23,6 @@ from explorer.study.data_edits import edited, no_column
 from explorer.study.evidence import Evidence, Result
 from explorer.study.scorecard import as_opened
 from explorer.study.state import State, circularity
-from explorer.study.training import previewing
 
 MOST_MODELS = 6
 _DEFAULT_NAME = "Default classifier"
@@ -123,7 +122,7 @@ class Evaluator:
         distinct: dict[str, int] = {}
         for at in order:
             if not (trained := state.models[at]).clusters:
-                distinct.setdefault(repr((trained.method, trained.settings)), at)
+                distinct.setdefault(trained.design, at)
         chosen = list(distinct.values())[:MOST_MODELS]
         learners = {state.title_of(at): state.models[at].estimator() for at in chosen}
         return learners or {_DEFAULT_NAME: explorer.RelationalGLVQ()}

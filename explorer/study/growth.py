@@ -1,15 +1,14 @@
 """How each part of a study's state takes in more objects."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.overlay import Overlay, overlaid
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.growing import Addition, read_addition
@@ -18,21 +17,17 @@ from explorer.learning.maps.projection import Projection
 from explorer.learning.new_cases.placing import Anchors, anchor_weights
 from explorer.learning.patches.extending import extended
 from explorer.learning.sampling.anchors import nearest_anchors
-from explorer.learning.sampling.draws import drawn
 from explorer.learning.sampling.nearest import nearest_among
-from explorer.study.atlas import Atlas
+from explorer.study.atlas import NEAREST, Atlas, places_to_try
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.data_edits import AS_OPENED, DataEdits, edited, nobody
+from explorer.study.editable import context_of
 from explorer.study.growing import Grown
 from explorer.study.names import keeping_names
-from explorer.study.prototype_editing import context_of
 from explorer.study.readout import class_codes, read
 from explorer.study.state import State
 from explorer.study.trained import CLASSIFIER, TrainedModel
 
-_NEAREST = 3
-# New objects look for their nearest among this many, or more while the pairs are few.
-_ANCHORS, _FREE_PAIRS = 2_000, 25_000_000
 _JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
 _OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
 _UNCHANGED = "The new objects had nothing to teach the model, which is unchanged."
@@ -70,8 +65,7 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
         checked = state.is_checked(state.trained)
         trained, note = _taught(after.trained, data, n, checked, within(progress, 0.55, 0.9))
         after, notes = after.with_trained(trained), [*notes, note]
-        applying = partial(progress, Step(0.9, "Applying the model"))
-        readout = read(data, trained.model, trained.clusters, None, applying)
+        readout = read(data, trained.model, trained.clusters, None, within(progress, 0.9, 1))
     if state.evidence:
         notes.append("Accuracy and group tests were of the earlier objects alone. Run them again.")
     return Grown(state, after, new, readout, tuple(notes))
@@ -132,8 +126,8 @@ def _atlas(old: Atlas, whole: Dissimilarities, progress: Progress) -> tuple[Atla
     among, new = np.arange(n) if old.among is None else old.among, np.arange(n, len(whole))
     overrides = old.dissimilarities.overrides if isinstance(old.dissimilarities, Overlay) else ()
     atlas = Atlas(overlaid(whole, overrides), among)
-    tried = among[np.sort(drawn(len(among), max(_ANCHORS, _FREE_PAIRS // len(new)), seed=4))]
-    near, gaps = nearest_anchors(whole, new, tried, _NEAREST, progress)
+    tried = among[places_to_try(len(among), len(new))]
+    near, gaps = nearest_anchors(whole, new, tried, NEAREST, progress)
     anchors = tried[near], anchor_weights(gaps)
     for kind, projection in old.projections.copy().items():
         atlas.projections[kind] = _placed(projection, anchors)
@@ -151,6 +145,6 @@ def _clusters(
     """Like any object that was left out, a new one goes with its nearest."""
     plane = old.plane and replace(old.plane, projection=_placed(old.plane.projection, anchors))
     new = np.arange(len(old.nearest), len(whole))
-    places: Indices = np.sort(drawn(len(old.among), max(_ANCHORS, _FREE_PAIRS // len(new)), seed=4))
+    places = places_to_try(len(old.among), len(new))
     found = nearest_among(distances_on(plane) if plane else whole, new, old.among[places], progress)
     return replace(old, nearest=np.concatenate([old.nearest, places[found]]), plane=plane)

@@ -10,7 +10,6 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted
-from explorer.data.dataset import Dataset
 from explorer.data.looks import Look, looks_of
 from explorer.learning.editing import edits
 from explorer.learning.editing.context import Context
@@ -19,36 +18,10 @@ from explorer.learning.editing.refining import refined
 from explorer.learning.model import NO_CLASS, Model
 from explorer.study.data_edits import nobody
 from explorer.study.document import Document, ObjectList
+from explorer.study.editable import context_of, knowing, with_fields
 from explorer.study.names import keeping_names
 from explorer.study.readout import Readout
-from explorer.study.state import State
 from explorer.study.trained import CLASSIFIER, TrainedModel
-
-
-def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
-    """The model, knowing every class of the data, and the data in the model's terms."""
-    model, codes = trained.model, np.full(len(data), NO_CLASS)
-    if len(model.classes):
-        model, known = knowing(model, data.classes.names)
-        codes = np.array([*known, NO_CLASS])[data.classes.codes]
-    soft = trained.settings.get("cost") == "soft"
-    return model, Context(
-        data.dissimilarities, codes, data.trainable, data.group_codes, trained.sparsity, soft
-    )
-
-
-def knowing(model: Model, names: Sequence[str]) -> tuple[Model, list[int]]:
-    """The model with these classes added to its own, and their indices."""
-    classes = list(dict.fromkeys([*model.classes.tolist(), *names]))
-    if len(classes) > len(model.classes):
-        model = replace(model, classes=np.array(classes, str))
-    return model, [classes.index(name) for name in names]
-
-
-def with_fields(model: Model, index: int, **fields: Any) -> Model:
-    prototypes = list(model.prototypes)
-    prototypes[index] = replace(prototypes[index], **fields)
-    return replace(model, prototypes=tuple(prototypes))
 
 
 class LiveDrag:
@@ -155,15 +128,8 @@ class PrototypeEditing(Document):
         if (name, note) != (old.name, old.note):
             text = f"Note on {title}" if name == old.name else f"Name {title} “{name}”"
             self._commit(text, with_fields(readout.model, index, name=name, note=note), False)
-            looks = self.state.edits.looks
-            if (
-                name
-                and (readout.clusters or title in looks)
-                and name not in (*looks, *self.data.classes.names)
-            ):
-                # Its colour goes with the name, also when tuning puts the clusters in another order.
-                kept = {**looks, name: Look(*looks_of(readout.names, looks)[index])}
-                self.history.amend(replace(self.state, edits=replace(self.state.edits, looks=kept)))
+            if name and (readout.clusters or title in self.state.edits.looks):
+                self._keep_look(readout, index, name)
 
     def pin_prototype(self, index: int, pinned: bool = True) -> None:
         """Refining leaves a pinned prototype as it is."""
@@ -192,6 +158,13 @@ class PrototypeEditing(Document):
         current = replace(state.trained, base=state.base, edits=state.edits)
         self._push_model("Refine", current, model, state.is_checked(state.trained))
 
+    def _keep_look(self, before: Readout, index: int, name: str) -> None:
+        """A colour goes with its name, also when tuning puts the clusters in another order."""
+        state, looks = self.state, self.state.edits.looks
+        if name not in (*looks, *self.data.classes.names):
+            kept = {**looks, name: Look(*looks_of(before.names, looks)[index])}
+            self.history.amend(replace(state, edits=replace(state.edits, looks=kept)))
+
     def _constrain(self, text: str, edit: Any, index: int, *objects: int | str) -> None:
         model, context, readout = self._editable(index)
         targets = [self._object(item) for item in objects]
@@ -211,7 +184,7 @@ class PrototypeEditing(Document):
     def _push_model(
         self, text: str, trained: TrainedModel, model: Model, checked: bool, watched: bool = False
     ) -> None:
-        state: State = self.state
+        state = self.state
         if not checked and len(trained.edits.check):
             # It may now have learned from objects that some check set holds.
             trained = replace(trained, edits=replace(trained.edits, check=nobody()))

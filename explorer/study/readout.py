@@ -1,8 +1,7 @@
 """A model read against its data: names, receptive fields, exemplars and each object's verdict."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.landmarks import landmarked
 from explorer.core.nystrom import Factor
+from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, smallest
 from explorer.learning.exemplars import nearest_to, nearest_to_object
@@ -45,10 +45,6 @@ class Readout:
     """Of a drag, which measures nothing: on landmark data its exemplars are estimates."""
     factor: Factor | None = None
     """Held so that no edit has to build it again."""
-
-    @classmethod
-    def of(cls, data: Dataset, model: Model, values: Floats) -> "Readout":
-        return cls(data, model, Assignment(values))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -197,9 +193,10 @@ def read(
     model: Model,
     clusters: Clusters | None = None,
     earlier: Readout | None = None,
-    heartbeat: Callable[[], None] = lambda: None,
+    progress: Progress = silent,
 ) -> Readout:
     """Apply a model to its data. Only the rows that an `earlier` readout lacks are computed."""
+    heartbeat = partial(progress, Step(0, "Applying the model"))
     known = earlier.rows_for(data, model) if earlier else {}
     approximate = landmarked(data.dissimilarities)
     factor = approximate.places(model.geometry, heartbeat).factor if approximate else None

@@ -20,11 +20,12 @@ from explorer.study.document import Snapshot
 from explorer.study.evaluating import Evaluating
 from explorer.study.growing import Growing
 from explorer.study.history import History
+from explorer.study.model_view import ModelView
 from explorer.study.new_cases import NewCases
 from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
 from explorer.study.suggestions import Suggestion, worth_a_look
-from explorer.study.trained import ClusterFinder, Learner, ModelView, TrainedModel
+from explorer.study.trained import ClusterFinder, Learner, TrainedModel
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
 
@@ -171,7 +172,7 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
 
         state = self.state
         needed_objects(state)
-        readout = self.readout_of(state)
+        readout = self.readout_of(state, within(progress, 0, 0))
         assert readout
         return classify(state, readout, source, holds, progress)
 
@@ -193,4 +194,5 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
     def worth_a_look(self, progress: Progress = silent) -> list[Suggestion]:
         """Doubtful labels, idle prototypes and pockets of errors; `item.fix(study)` mends one."""
         state = self.state
-        return worth_a_look(self.data_of(state), state.trained, self.readout_of(state), progress)
+        readout = self.readout_of(state, within(progress, 0, 0))
+        return worth_a_look(self.data_of(state), state.trained, readout, progress)

@@ -20,7 +20,7 @@ from explorer.learning.editing.suggestions import (
     error_pockets,
     idle_prototypes,
 )
-from explorer.study.prototype_editing import context_of
+from explorer.study.editable import context_of
 from explorer.study.readout import Readout
 from explorer.study.trained import TrainedModel
 

@@ -1,10 +1,8 @@
 """Running an estimator on the objects that training may see, and reading the result on all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.overlay import Overlay
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Progress, Step, previewing, within
 from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.data.recipes.replaying import as_table
@@ -40,9 +38,8 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
         None if data.group_codes is None else data.group_codes[among],
         previewing(within(progress, 0, 0.95), lambda so_far: _widened(so_far, among, len(data))),
     )
-    applying = partial(progress, Step(0.95, "Applying the model"))
-    applying()
-    return read(data, _widened(model, among, len(data)), heartbeat=applying)
+    progress(Step(0.95, "Applying the model"))
+    return read(data, _widened(model, among, len(data)), progress=within(progress, 0.95, 1))
 
 
 def has_vectors(data: Dataset) -> bool:
@@ -144,11 +141,3 @@ def _nearest_among(dissimilarities: Dissimilarities, among: Indices, progress: P
             places = thinned(places, _MOST_COMPARED)
         nearest[rest] = places[nearest_among(dissimilarities, rest, among[places], progress)]
     return nearest
-
-
-def previewing(progress: Progress, convert: Callable[[Any], object]) -> Progress:
-    def report(step: Step) -> None:
-        inner = step.preview
-        progress(replace(step, preview=lambda: convert(inner())) if inner else step)
-
-    return report

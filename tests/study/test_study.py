@@ -1,10 +1,11 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
+from explorer import Cancelled, InputError, RelationalGLVQ, RelationalNeuralGas, Study, load
 from explorer.study.readout import read
 from tests.samples import blob_points, blobs
 
@@ -86,3 +87,18 @@ def test_a_single_prototype_has_no_rival():
     readout = read(data, RelationalNeuralGas(1).fit(data.matrix()).model_)
     assert (readout.rivals == -1).all() and not len(readout.borderline(0, 5).objects)
     assert not readout.judged.any() and readout.graph.shape == (0, 2)
+
+
+def test_applying_the_model_of_an_opened_study_can_be_cancelled(tmp_path):
+    saved = Study(load(Path(__file__).parents[2] / "datasets" / "bands.csv", landmarks=40))
+    saved.train(RelationalGLVQ(1, geometry="given"))
+    saved.save(tmp_path / "work.study")
+    study = Study.open(tmp_path / "work.study")
+
+    def cancel(step):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        study.readout_of(study.state, cancel)
+    assert not study.has_readout
+    assert (study.readout.winners == saved.readout.winners).all()

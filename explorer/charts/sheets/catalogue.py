@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from explorer.charts.catalogue import Showing
+from explorer.charts.sheets.clusters import cluster_score_sheet
 from explorer.charts.sheets.evaluation import (
     accuracy_sheet,
     class_sheet,
@@ -15,7 +16,6 @@ from explorer.charts.sheets.evaluation import (
     paper_sheet,
 )
 from explorer.charts.sheets.models import (
-    cluster_score_sheet,
     exemplar_sheet,
     fit_sheet,
     object_sheet,
@@ -23,12 +23,13 @@ from explorer.charts.sheets.models import (
     weight_sheet,
 )
 from explorer.charts.sheets.sheet import Sheet
+from explorer.charts.words.clusters import FROM_LABELS
 from explorer.charts.words.groups import group_sheets
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import file_stem
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
-from explorer.study.clusters import assess
+from explorer.study.clusters import Clusters, assess
 from explorer.study.evidence import Evidence
 from explorer.study.readout import Readout, read
 
@@ -62,14 +63,11 @@ def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
             "weights": ("Weights", lambda _: weight_sheet(readout)),
         }
         if clusters := readout.clusters:
-            makers["scores"] = (
-                "Scores",
-                lambda p: cluster_score_sheet(state, assess(readout.data, clusters, p)),
-            )
+            makers["scores"] = ("Scores", partial(_cluster_scores, showing, clusters))
         elif readout.judged.any():
             makers["scores"] = ("Scores", lambda _: fit_sheet(state, readout))
     for evidence in state.evidence:
-        cautions = evidence_cautions(state, evidence)
+        cautions = evidence_cautions(state, evidence, advising=False)
         for key, (title, make) in _of_evidence(evidence, showing.outcome).items():
             while key in makers:
                 key += "+"
@@ -84,6 +82,12 @@ def _objects(showing: Showing, progress: Progress) -> Sheet:
         if len(readouts) == 1 and bool(trained.clusters) != bool(readouts[0].clusters):
             readouts.append(read(showing.data, trained.model, trained.clusters))
     return object_sheet(showing.data, readouts, showing.scene(progress).plane)
+
+
+def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) -> Sheet:
+    sheet = cluster_score_sheet(assess(showing.data, clusters, progress))
+    note = f"{FROM_LABELS * clusters.used_labels} {showing.state.circularity}"
+    return replace(sheet, note=note.strip())
 
 
 def _of_evidence(evidence: Evidence[Any], place: int) -> dict[str, tuple[str, Callable[[], Sheet]]]:

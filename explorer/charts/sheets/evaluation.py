@@ -151,12 +151,13 @@ def paper_sheet(evidence: Evidence[PaperTable]) -> Sheet:
     )
 
 
-def evidence_cautions(state: State, evidence: Evidence[Any]) -> list[str]:
-    """All that a reader must know before trusting it."""
+def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = True) -> list[str]:
+    """All that a reader must know before trusting it, and if `advising` what to do about it."""
     said = []
     if changes := state.outdating(evidence):
-        said.append(f"Outdated: {' and '.join(changes)} have changed since. Run it again.")
-    if unused := unused_replicates(evidence.base):
+        outdated = f"Outdated: {' and '.join(changes)} have changed since."
+        said.append(outdated + " Run it again." * advising)
+    if unused := unused_replicates(evidence.base, advising):
         said.append(unused)
     if evidence.is_group_test:
         return said
@@ -173,6 +174,6 @@ def evidence_cautions(state: State, evidence: Evidence[Any]) -> list[str]:
     if any(m.by_hand and state.title_of(at) in named for at, m in enumerate(state.models)):
         said.append(
             "Edits by hand cannot be repeated in each fold, so these figures are for the model’s "
-            "settings alone. A check set scores the edited model itself."
+            "settings alone." + " A check set scores the edited model itself." * advising
         )
     return said

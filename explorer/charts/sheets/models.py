@@ -1,20 +1,17 @@
 """A model's objects, prototypes and scores as tables."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from explorer.charts.sheets.evaluation import ORIGINAL, share
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
-from explorer.charts.words.clusters import FROM_LABELS, SCORES
 from explorer.charts.words.scores import TRAINING_FIT, cautions
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.study.atlas import Plane
-from explorer.study.clusters import Assessment
 from explorer.study.readout import Readout
 from explorer.study.scorecard import scorecard
 from explorer.study.state import State
@@ -107,24 +104,8 @@ def fit_sheet(state: State, readout: Readout) -> Sheet:
     if card.relabelled or card.excluded:
         originals = [score.original for score in scores.values()]
         columns.append(Cells("on the originals", originals, share, ORIGINAL))
-    note = " ".join([f"Training fit: {TRAINING_FIT}", *cautions(state, card)])
+    note = " ".join([f"Training fit: {TRAINING_FIT}", *cautions(state, card, advising=False)])
     return Sheet("Scores", tuple(columns), note)
-
-
-def cluster_score_sheet(state: State, assessment: Assessment) -> Sheet:
-    sides: dict[str, Any] = {
-        "these clusters": assessment.scores,
-        "k-means": assessment.kmeans_scores,
-    }
-    if assessment.original_scores:
-        sides["on the originals"] = assessment.original_scores
-    keys = [key for key in SCORES if any(getattr(s, key) is not None for s in sides.values())]
-    columns = (
-        Cells(title, [getattr(scores, key) for key in keys], "{:.3f}".format)
-        for title, scores in sides.items()
-    )
-    note = f"{FROM_LABELS * assessment.clusters.used_labels} {state.circularity}".strip()
-    return Sheet("Scores", (Cells("score", [SCORES[key][0] for key in keys]), *columns), note)
 
 
 def _pairs(readout: Readout, prototypes: Indices, objects: Indices) -> list[Cells]:

@@ -1,71 +1,18 @@
 """A clustering in words."""
 
-from dataclasses import dataclass
-
 from explorer.core.wording import counted, figure, percent
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.clusters.found import Found
 from explorer.learning.maps.kinds import MAP_KINDS
-from explorer.study.clusters import Assessment, Clusters
+from explorer.study.clusters import Clusters
 
-NO_GROUPS = (
+_ONE_CLUSTER = (
     "There is no evidence of groups with gaps between them, so the recommended answer is one "
-    "cluster. To part groups that overlap, give their number."
+    "cluster."
 )
+NO_GROUPS = f"{_ONE_CLUSTER} To part groups that overlap, give their number."
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
 _SAME_SIGMA = 1.25
-_FROM_PAIRS = ("silhouette", "davies_bouldin")
-SCORES = {
-    "silhouette": (
-        "Silhouette",
-        "From −1 to 1: how much nearer objects are to their own cluster than to the next. It "
-        "favours round clusters, so a true ring or band scores low.",
-    ),
-    "davies_bouldin": (
-        "Davies-Bouldin (lower is better)",
-        "The clusters’ spread over the distances between their centres. It favours round "
-        "clusters, so a true ring or band scores badly.",
-    ),
-    "rand_index": (
-        "Rand index",
-        "The share of pairs of objects that clusters and classes both join or both part.",
-    ),
-    "adjusted_rand_index": (
-        "Adjusted Rand index (ARI)",
-        "The same, corrected for chance: 0 is random, and 1 is perfect agreement.",
-    ),
-    "matched_accuracy": (
-        "Matched accuracy",
-        "The share of objects in the right class, when clusters and classes are paired one to one "
-        "in the best way.",
-    ),
-}
-
-
-@dataclass(frozen=True)
-class ScoreRow:
-    title: str
-    explanation: str
-    ours: str
-    kmeans: str
-    original: str
-
-
-def score_rows(assessment: Assessment) -> list[ScoreRow]:
-    rows = []
-    for key, (title, explanation) in SCORES.items():
-        sides = (assessment.scores, assessment.kmeans_scores, assessment.original_scores)
-        values = [getattr(scores, key, None) for scores in sides]
-        if any(value is not None for value in values):
-            texts = ("" if value is None else f"{value:.3f}" for value in values)
-            if key in _FROM_PAIRS and (size := assessment.scores.sample):
-                title += ", estimated"
-                explanation += (
-                    f" It is estimated from a sample of {size:,} objects, as are the centres of "
-                    "k-means."
-                )
-            rows.append(ScoreRow(title, explanation, *texts))
-    return rows
 
 
 def cluster_summary(clusters: Clusters) -> str:
@@ -76,6 +23,12 @@ def cluster_summary(clusters: Clusters) -> str:
         f"{counted(clustering.count, 'cluster')}{where} at sigma {figure(clustering.sphere.sigma)}"
         f", with {counted(outliers, 'outlier') if outliers else 'no outliers'}."
     )
+
+
+def cluster_cautions(clusters: Clusters, advising: bool = True) -> list[str]:
+    no_groups = clusters.found is not None and not clusters.found.search.found_groups
+    said = [NO_GROUPS if advising else _ONE_CLUSTER] * no_groups
+    return said + [FROM_LABELS] * clusters.used_labels
 
 
 def why_markers_differ(found: Found) -> str:

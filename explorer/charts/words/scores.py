@@ -19,8 +19,11 @@ def score_text(score: Score | None) -> str:
     return "" if score is None else percent(score.value, 1)
 
 
-def cautions(state: State, scores: Scorecard) -> list[str]:
-    """All that a reader must know before trusting the current model's scores."""
+def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str]:
+    """All that a reader must know before trusting the current model's scores.
+
+    What to do about it is only for whoever has the study open: an export is not `advising`.
+    """
     trained, said = state.trained, list[str]()
     if trained is None:
         return said
@@ -28,7 +31,8 @@ def cautions(state: State, scores: Scorecard) -> list[str]:
         remedy = "Find them again" if trained.clusters else "Refine, or train again"
         if not trained.clusters and scores.training is None:
             remedy = "Train again"
-        said.append(f"Outdated: {' and '.join(changes)} have changed since training. {remedy}.")
+        outdated = f"Outdated: {' and '.join(changes)} have changed since training."
+        said.append(outdated + f" {remedy}." * advising)
     elif any(
         p.pinned and np.isin(p.support, state.edits.excluded).any()
         for p in trained.model.prototypes
@@ -47,11 +51,11 @@ def cautions(state: State, scores: Scorecard) -> list[str]:
         changed = " and ".join(f"{counted(n, 'object')} {what}" for what, n in counts.items() if n)
         said.append(f"{changed}. On the original labels and objects: {', '.join(originals)}.")
     if scores.check and scores.check_watched:
-        said.append("The check score was in view while you edited, so it is no longer independent.")
+        said.append("The check score was in view during editing, so it is no longer independent.")
     if scores.training and len(state.edits.check) and not state.is_checked(trained):
-        said.append("This model has seen the check set, so it gets no check score. Train again.")
+        seen = "This model has seen the check set, so it gets no check score."
+        said.append(seen + " Train again." * advising)
     elif scores.training and len(state.edits.check) and scores.check is None:
-        said.append(
-            "No labelled object of the check set is studied now. Give it up in the Data menu."
-        )
+        empty = "No labelled object of the check set is studied now."
+        said.append(empty + " Give it up in the Data menu." * advising)
     return said

@@ -66,11 +66,11 @@ def group_column_of(dataset: Dataset) -> str | None:
     return next(fitting, None)
 
 
-def unused_replicates(dataset: Dataset) -> str:
+def unused_replicates(dataset: Dataset, advising: bool = True) -> str:
     """A warning if no replicates are kept together, though a column seems to mark them."""
     likely = {} if dataset.groups else likely_replicates(dataset.metadata)
     titles = (title for title, cells in likely.items() if one_spelling(cells) != dataset.labels)
-    return next(map(replicates_hint, titles), "")
+    return next((replicates_hint(title, advising) for title in titles), "")
 
 
 def _class_notes(dataset: Dataset, title: str, labels: Sequence[str]) -> list[str]:

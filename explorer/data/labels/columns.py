@@ -82,10 +82,10 @@ def likely_replicates(columns: Columns, but: str | None = None) -> dict[str, tup
     return {title: columns[title] for title in titles if _repeats(columns[title])}
 
 
-def replicates_hint(title: str) -> str:
+def replicates_hint(title: str, advising: bool = True) -> str:
+    advice = "choose it under Replicates (the group column), or " * advising
     return (
-        f"The column {quoted(title)} may mark replicates. If so, choose it under Replicates (the "
-        "group column), or scores will be too high."
+        f"The column {quoted(title)} may mark replicates. If so, {advice}scores will be too high."
     )
 
 

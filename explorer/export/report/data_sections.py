@@ -99,9 +99,10 @@ def doubts_section(data: Dataset, doubts: list[Suggestion]) -> Section | None:
     if not doubts:
         return Section("Doubtful labels", [Text("No label stood out as doubtful.")])
     shown = doubts[:_MOST_DOUBTS]
+    doubted = counted(sum(len(d.objects) for d in doubts), "object")
     lead = (
-        f"For {counted(sum(len(d.objects) for d in doubts), 'object')}, similar objects speak against the label. That is "
-        "a reason to check it at the source, and no proof that it is wrong."
+        f"For {doubted}, similar objects speak against the label. That is a reason to check it "
+        "at the source, and no proof that it is wrong."
     )
     columns = (Cells("Object", [d.title for d in shown]), Cells("Why", [d.reason for d in shown]))
     title = f"The {len(shown)} most doubtful" if len(doubts) > len(shown) else "Most doubtful first"

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from explorer.charts.catalogue import Showing, plot_of
 from explorer.charts.encoding import PROTOTYPE, Encoding, encode
-from explorer.charts.map_chart import map_caption
 from explorer.charts.plots.heat_map import TREE, order_titles
+from explorer.charts.words.maps import map_caption
 from explorer.core.progress import Progress, within
 from explorer.export.report.blocks import Block, Figure, Section, Text
 from explorer.export.report.pictures import figure_address
@@ -14,6 +14,7 @@ from explorer.learning.maps.kinds import MAP_KINDS
 
 FULL_WIDTH = 180
 """Of the printed page, in mm."""
+CURVE = FigureStyle(150)
 _MOST_VECTOR_POINTS = 1500
 _FEW_NEIGHBOURS_KEPT = 0.5
 # Both take time by the square of the objects, and the tree also a copy of the matrix.

@@ -57,8 +57,7 @@ def covers_current_model(state: State, result: CrossValidation) -> bool:
     """Whether the first model that was cross-validated has the current one's settings."""
     trained = state.trained
     return trained is not None and any(
-        state.title_of(at) == result.outcomes[0].name
-        and repr((each.method, each.settings)) == repr((trained.method, trained.settings))
+        state.title_of(at) == result.outcomes[0].name and each.design == trained.design
         for at, each in enumerate(state.models)
     )
 

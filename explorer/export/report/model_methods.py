@@ -32,8 +32,6 @@ def model_methods(lineage: Lineage) -> Iterator[str]:
             "prototypes on as weighted exemplars; the final ones were made from the last patch "
             "and those exemplars."
         )
-    if isinstance(count := first.settings.get("n_landmarks"), int):
-        yield f"Training saw the dissimilarities to {count:,} landmarks only {cite('nystrom')}."
     if "random_state" in first.settings:
         seed = first.settings["random_state"]
         fixed = isinstance(seed, int | np.integer)
@@ -70,7 +68,8 @@ def _basis(trained: TrainedModel) -> str:
     ignored = trained.settings.get("patch_size") or (features and geometry.kind == "squared")
     if ignored or not isinstance(count, int) or count >= trained.model.n_objects:
         return text
-    return f"{text}, approximated in training from {count:,} landmarks (Nyström method)"
+    method = f"the Nyström method {cite('nystrom')}"
+    return f"{text}, approximated in training from {count:,} landmarks by {method}"
 
 
 def _classifier(trained: TrainedModel) -> Iterator[str]:

@@ -21,14 +21,12 @@ from explorer.export.report.data_sections import (
     health_section,
     strays_section,
 )
+from explorer.export.report.evaluation import evaluation_section
 from explorer.export.report.figures import overview
 from explorer.export.report.methods import methods, program
+from explorer.export.report.model import model_section
 from explorer.export.report.references import cited_in
-from explorer.export.report.result_sections import (
-    evaluation_section,
-    model_section,
-    summary_section,
-)
+from explorer.export.report.summary import summary_section
 from explorer.study.scorecard import Scorecard
 from explorer.study.selection import Selection
 from explorer.study.study import Study

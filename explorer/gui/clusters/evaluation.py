@@ -7,7 +7,8 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QFrame
 
 from explorer.charts.placement import shortened
-from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, cluster_summary, score_rows
+from explorer.charts.sheets.clusters import cluster_score_sheet
+from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, cluster_summary
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, scrolling
@@ -56,20 +57,15 @@ class ClusterEvaluation(QFrame):
             self._show_table(assessment)
 
     def _show_scores(self, assessment: Assessment) -> None:
-        rows = score_rows(assessment)
+        sheet = cluster_score_sheet(assessment)
+        titles, *figures, meanings = sheet.columns
         columns = [
-            Column("Score", lambda r: rows[r].title, tooltip=lambda r: rows[r].explanation),
-            Column("These clusters", lambda r: rows[r].ours, width=16),
-            Column("k-means", lambda r: rows[r].kmeans, "With as many clusters.", width=16),
+            Column(cells.title, cells.text, cells.explanation, width=16) for cells in figures
         ]
-        if assessment.original_scores:
-            meaning = "On the labels and objects as they were opened, before your corrections."
-            columns.insert(
-                2, Column("On the originals", lambda r: rows[r].original, meaning, width=16)
-            )
-        self.scores.show_rows(len(rows), columns)
-        self.scores.fit_height(len(rows))
-        self.scores.setVisible(bool(rows))
+        names = Column(titles.title, titles.text, tooltip=meanings.text)
+        self.scores.show_rows(len(sheet), [names, *columns])
+        self.scores.fit_height(len(sheet))
+        self.scores.setVisible(len(sheet) > 0)
         state = self._workspace.state
         cautions = [
             FROM_LABELS * assessment.clusters.used_labels,

@@ -88,3 +88,11 @@ def test_only_what_is_cited_is_listed():
     study.test_groups(permutations=99)
     years = [reference.partition(".")[0] for reference in cited_in(text_of(study))]
     assert years == ["Anderson MJ (2001)", "Anderson MJ (2006)", "Holm S (1979)"]
+
+
+@pytest.mark.parametrize(("count", "mentions"), [(20, 1), (len(DATA), 0)])
+def test_landmarks_are_named_once_and_only_if_training_used_them(count, mentions):
+    study = explorer.Study(DATA)
+    study.train(GLVQ(1, geometry="squared", n_landmarks=count))
+    text = text_of(study)
+    assert text.count("landmarks") == text.count("Williams and Seeger") == mentions

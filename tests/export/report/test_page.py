@@ -217,3 +217,14 @@ def test_cancelling_leaves_the_earlier_file(study, tmp_path):
 def test_the_references_load_nothing_heavy():
     code = "import sys, explorer.export.report.references; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_its_cautions_give_a_colleague_no_orders(study, report):
+    study.set_aside_check()
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    study.evaluate(folds=2, repeats=1, baselines=False)
+    study.exclude(0)
+    sections = report(study).sections
+    text = " ".join(sections[title] for title in ("Summary", "Prototypes", "Evaluation"))
+    assert "no longer independent" in text and "Outdated" in sections["Evaluation"]
+    assert not re.search(r"\b(again|you|Refine)\b", text)

@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist, pdist
 
 import explorer
 from explorer.charts.chart import Bounds
-from explorer.charts.map_chart import map_caption
 from explorer.charts.plots.heat_map import TREE, heat_map, heat_map_chart
 from explorer.charts.words.health import findings
+from explorer.charts.words.maps import map_caption
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.landmarks import with_landmarks
 from explorer.core.overlay import overlaid

@@ -1,0 +1,87 @@
+"""The report's first section: the headline figures, and all that casts doubt on them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from explorer.charts.catalogue import Showing
+from explorer.charts.sheets.evaluation import share
+from explorer.charts.words.clusters import cluster_cautions
+from explorer.charts.words.evidence import evidence_verdict
+from explorer.charts.words.models import model_summary
+from explorer.charts.words.scores import cautions, score_text
+from explorer.core.wording import counted
+from explorer.data.labels import unused_replicates
+from explorer.export.report.blocks import (
+    Block,
+    Fact,
+    Facts,
+    Section,
+    Text,
+    cautioned,
+    first_few,
+)
+from explorer.export.report.evaluation import cautions_about, ordered_evidence, unnumbered
+from explorer.export.report.methods import covers_current_model
+from explorer.learning.evaluation.results import CrossValidation
+from explorer.study.data_edits import class_sizes
+from explorer.study.evidence import Evidence
+from explorer.study.scorecard import Scorecard
+from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
+
+_MOST_SIZES = 12
+_FOUND = {
+    CLASSIFIER: "The classifier has",
+    TYPICAL_CASES: "The typical cases are",
+    CLUSTERS: "Support vector clustering found",
+}
+_EARLIER = "Results from before the last change of the data are under “Evaluation”."
+
+
+def summary_section(
+    showing: Showing, scores: Scorecard, doubts: int, remarks: Sequence[str]
+) -> Section:
+    state, data, trained = showing.state, showing.data, showing.state.trained
+    tiles = [Fact("Objects", f"{int(data.active.sum()):,}")]
+    if classes := len(class_sizes(data)):
+        tiles.append(Fact("Classes", f"{classes:,}"))
+    said, warnings = list[Block](), cautions(state, scores, advising=False)
+    if trained:
+        noun = "Clusters" if trained.clusters else "Prototypes"
+        tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
+        said.append(Text(f"{_FOUND.get(trained.method, 'The model has')} {model_summary(trained)}"))
+        if trained.clusters and showing.readout:
+            pairs = zip(showing.readout.names, showing.readout.field_sizes.tolist(), strict=True)
+            sizes = first_few([f"{name} ({size:,})" for name, size in pairs], _MOST_SIZES)
+            said.append(Text(f"Members: {', '.join(sizes)}."))
+            warnings += cluster_cautions(trained.clusters, advising=False)
+    else:
+        said.append(Text("No model has been trained."))
+    validation = state.latest(CrossValidation)
+    if validation and covers_current_model(state, result := validation.result):
+        if not state.outdating(validation):
+            accuracy = share(result.accuracy(result.outcomes[0]).mean)
+            edited = ", without the edits" * bool(trained and trained.by_hand)
+            tiles.append(Fact(f"Cross-validated accuracy{edited}", accuracy))
+    elif scores.training and not scores.check:
+        warnings.append("How this model does on new objects has not been measured.")
+    if scores.check:
+        tiles.append(Fact("Check score", score_text(scores.check)))
+    for evidence in ordered_evidence(state):
+        if state.outdating(evidence):
+            warnings.append(_EARLIER)
+        elif verdict := evidence_verdict(unnumbered(state, evidence)):
+            said.append(Text(verdict + _on_the_originals(evidence)))
+            warnings += cautions_about(state, evidence)
+    if doubts:
+        there = f"There {'is' if doubts == 1 else 'are'} {counted(doubts, 'doubt')}"
+        said.append(Text(f"{there} about labels; see “Doubtful labels”."))
+    warnings += filter(None, [unused_replicates(data, advising=False)])
+    asides = [Text(remark, "aside") for remark in remarks]
+    return Section("Summary", [Facts(tiles, "tiles"), *said, *cautioned(warnings), *asides])
+
+
+def _on_the_originals(evidence: Evidence[Any]) -> str:
+    if not isinstance(original := evidence.original, CrossValidation):
+        return ""
+    accuracy = share(original.accuracy(original.outcomes[0]).mean)
+    return f" Before any label was corrected or object excluded: {accuracy}."

@@ -1,0 +1,90 @@
+"""A study's model as scripts see it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.checks import as_rows
+from explorer.learning.model import Model
+from explorer.study.clusters import Clusters
+from explorer.study.readout import Readout
+from explorer.study.trained import TrainedModel
+
+
+@dataclass(frozen=True, eq=False)
+class ModelView:
+    """Read-only, with the settings, the fitted attributes and the `predict` of its estimator."""
+
+    _trained: TrainedModel
+    _readout: Readout
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._trained.settings:
+            raise AttributeError(f"A study's model has no attribute {name!r}")
+        return self._trained.settings[name]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(self._trained.settings)
+
+    @property
+    def model_(self) -> Model:
+        return self._trained.model
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.model_.n_objects
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        model = self.model_
+        return model.classes.copy() if len(model.classes) else np.arange(len(model.prototypes))
+
+    @property
+    def prototype_labels_(self) -> NDArray[Any]:
+        return self.classes_[self.model_.labels] if len(self.model_.classes) else self.classes_
+
+    @property
+    def coefficients_(self) -> Floats:
+        return self.model_.coefficients()
+
+    @property
+    def graph_(self) -> Indices:
+        return self._readout.graph.copy()
+
+    @property
+    def labels_(self) -> Indices:
+        """Each object's cluster, or else its prototype."""
+        return self._readout.winners.copy()
+
+    @property
+    def outliers_(self) -> Mask:
+        return self._clusters.clustering.outliers.copy()
+
+    @property
+    def sigma_(self) -> float:
+        return self._clusters.clustering.sphere.sigma
+
+    @property
+    def _clusters(self) -> Clusters:
+        if self._trained.clusters is None:
+            raise AttributeError
+        return self._trained.clusters
+
+    def exemplars(self, k: int = 3) -> Indices:
+        """Each prototype's `k` nearest objects, nearest first: (prototypes, k).
+
+        A cluster's are its members, so `k` is at most the size of the smallest.
+        """
+        rows = [self._readout.exemplars(at, k).objects for at in range(len(self._readout.names))]
+        return np.array([row[: min(map(len, rows))] for row in rows])
+
+    def predict(self, rows: ArrayLike) -> NDArray[Any]:
+        """New objects' classes or clusters, from their dissimilarities to all of the study's."""
+        checked, clusters = as_rows(np.asarray(rows), self.model_.n_objects), self._trained.clusters
+        if clusters is None or clusters.found is None:
+            return self.model_.for_new(self._readout.data.dissimilarities).predict(checked)
+        clusters.require_true_dissimilarities()
+        return clusters.found.clusterer.place(clusters.fitted, checked[:, clusters.needed])[0]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Rows
+from explorer.core.arrays import Floats, Indices
+from explorer.core.dissimilarities import Rows, held_rows
 from explorer.core.errors import InputError
 from explorer.core.factored import Factored
 from explorer.core.geometry import Geometry
@@ -39,10 +39,7 @@ class Vectors:
 
     def rows(self, objects: Indices, geometry: Geometry) -> Rows:
         if not self.is_factored(geometry):
-            held = np.empty((len(objects), len(self)), np.float32)
-            for part in row_blocks(*held.shape):
-                geometry.apply(self.block(objects[part]), out=held[part])
-            return held
+            return held_rows(self, objects, geometry)
         # |x - y|**2 is the product of (-2 x, 1, |x|**2) and (y, |y|**2, 1).
         own = self._right_factor.take(objects, axis=0)
         left = np.column_stack([-2 * own[:, :-2], own[:, -1], own[:, -2]])

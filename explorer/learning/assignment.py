@@ -20,6 +20,12 @@ def smallest(values: Floats, count: int) -> Indices:
     return candidates[np.argsort(values[candidates], kind="stable")[:count]]
 
 
+def leads(won: Floats, lost: Floats, rivals: Indices) -> Floats:
+    """`(lost - won) / (|lost| + |won|)`: 0 for a tie with the rival, and 1 without a rival."""
+    total = np.abs(won) + np.abs(lost)
+    return np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Assignment:
     """`rows` holds each prototype's dissimilarities to the objects. Revisions share them."""

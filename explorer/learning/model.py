@@ -63,6 +63,12 @@ class Model:
         """Each prototype's index into `classes`, or NO_CLASS."""
         return np.array([prototype.label for prototype in self.prototypes])
 
+    @property
+    def sides(self) -> Indices:
+        """A number that only allies share. Without a class, every other prototype is a rival."""
+        labels = self.labels
+        return np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels)
+
     @cached_property
     def has_few_objects(self) -> bool:
         """Whether it is made of deciding cases, which go by true entries on landmark data too."""

@@ -11,7 +11,7 @@ from explorer.core.landmarks import landmarked
 from explorer.core.nystrom import Factor
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
-from explorer.learning.assignment import Assignment, smallest
+from explorer.learning.assignment import Assignment, leads, smallest
 from explorer.learning.exemplars import nearest_to, nearest_to_object
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.clusters import Clusters
@@ -169,18 +169,14 @@ class Readout:
         return Cases(members[closest], margins[closest])
 
     def _rivals_of(self, assignment: Assignment) -> Indices:
-        labels = self.model.labels
         if self.clusters:
             return np.full(len(assignment.rows[0]), -1)
-        # Without classes, every other prototype is a rival.
-        sides = np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels)
-        return assignment.rivals(sides)
+        return assignment.rivals(self.model.sides)
 
     def _margins_of(self, objects: Indices, rivals: Indices) -> Floats:
         at, invert = self.assignment.at, self.model.geometry.invert
         won, lost = invert(at(self.winners[objects], objects)), invert(at(rivals, objects))
-        total = np.abs(won) + np.abs(lost)
-        return np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
+        return leads(won, lost, rivals)
 
 
 def _mixture(prototype: Prototype) -> tuple[int, int, float]:

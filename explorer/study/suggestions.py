@@ -11,15 +11,10 @@ from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, figure
 from explorer.data.dataset import Dataset
 from explorer.learning.editing.context import Context
+from explorer.learning.editing.doubts import Doubt, doubtful_labels
+from explorer.learning.editing.idle import Idle, idle_prototypes
+from explorer.learning.editing.pockets import Pocket, error_pockets
 from explorer.learning.editing.strays import Stray, empty_objects, far_objects
-from explorer.learning.editing.suggestions import (
-    Doubt,
-    Idle,
-    Pocket,
-    doubtful_labels,
-    error_pockets,
-    idle_prototypes,
-)
 from explorer.study.editable import context_of
 from explorer.study.readout import Readout
 from explorer.study.trained import TrainedModel

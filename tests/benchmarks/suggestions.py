@@ -9,10 +9,11 @@ import numpy as np
 import explorer
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.learning.editing.context import Context
+from explorer.learning.editing.doubts import doubtful_labels
 from explorer.learning.editing.dragging import Drag
 from explorer.learning.editing.edits import created
+from explorer.learning.editing.pockets import error_pockets
 from explorer.learning.editing.refining import refined
-from explorer.learning.editing.suggestions import doubtful_labels, error_pockets
 from explorer.learning.maps.kinds import project
 from tests.benchmarks.harness import best_time, report, shuffled_suite_set
 

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Progress, Step, previewing, within
 from explorer.learning.maps import placing_kernels as kernels
 from explorer.learning.maps.projection import Projection
 from explorer.learning.maps.tsne import neighbour_weights
@@ -93,18 +93,11 @@ def _on_sample(
         dissimilarities, rest, sample[:anchors], k, within(progress, 0, 0.3)
     )
 
-    def whole(preview: Callable[[], object]) -> Projection:
-        shown = preview()
-        assert isinstance(shown, Projection)
+    def whole(shown: Projection) -> Projection:
         return _joined(shown, sample, rest, kernels.beside_nearest(shown.coordinates, near))
 
-    def report(step: Step) -> None:
-        preview = step.preview
-        shown = replace(step, preview=preview and (lambda: whole(preview)))
-        within(progress, 0.35, 1)(shown)
-
     matrix = sample_matrix(dissimilarities, sample, within(progress, 0.3, 0.35))
-    return fit(matrix, report), sample, rest, near, values
+    return fit(matrix, previewing(within(progress, 0.35, 1), whole)), sample, rest, near, values
 
 
 def _joined(fitted: Projection, sample: Indices, rest: Indices, places: Floats) -> Projection:

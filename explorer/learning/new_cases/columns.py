@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
-from explorer.learning.assignment import Assignment
-from explorer.learning.model import NO_CLASS, Model
+from explorer.learning.assignment import Assignment, leads
+from explorer.learning.model import Model
 
 
 def needed_columns(model: Model) -> Indices:
@@ -46,15 +46,11 @@ class Verdicts:
 def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
     """From the `values` of `to_prototypes`."""
     assignment, labels, objects = Assignment(values), model.labels, np.arange(values.shape[1])
-    winners = assignment.winners
-    # Without classes, every other prototype is a rival.
-    rivals = assignment.rivals(np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels))
+    winners, rivals = assignment.winners, assignment.rivals(model.sides)
     won, lost = values[winners, objects], values[rivals, objects]
-    total = np.abs(won) + np.abs(lost)
-    leads = np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
-    invert = model.geometry.invert
+    lead, invert = leads(won, lost, rivals), model.geometry.invert
     to_rival = np.where(rivals < 0, np.inf, invert(lost))
-    return Verdicts(winners, rivals, labels[winners], leads, invert(won), to_rival, to_nearest)
+    return Verdicts(winners, rivals, labels[winners], lead, invert(won), to_rival, to_nearest)
 
 
 def judge(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Verdicts:

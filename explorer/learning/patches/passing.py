@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.progress import Heartbeat, Progress, Step, silent, within
+from explorer.core.progress import Heartbeat, Progress, previewing, silent, within
 from explorer.learning.model import Model
 from explorer.learning.patches.exemplars import Exemplars, renumbered
 from explorer.learning.reporting import Reporter
@@ -94,15 +94,8 @@ def learn_in_patches(
         return true_block(dissimilarities, rows, columns, lambda _: reporter.heartbeat(), "")
 
     held = patching.passed(Exemplars.none(), 0, codes, groups, entries, reporter)
-
-    def report(step: Step) -> None:
-        def whole() -> Model:
-            so_far = step.preview and step.preview()
-            assert isinstance(so_far, Model)
-            return of_all(so_far, held.objects, n)
-
+    last = previewing(within(progress, split, 1), lambda so_far: of_all(so_far, held.objects, n))
+    if hasattr(dissimilarities, "pair_seconds"):
         # On data that is measured on demand, a preview would cost as much as the pass.
-        cheap = step.preview is not None and not hasattr(dissimilarities, "pair_seconds")
-        within(progress, split, 1)(replace(step, preview=whole if cheap else None))
-
-    return learn(held, report), held
+        return learn(held, lambda step: last(replace(step, preview=None))), held
+    return learn(held, last), held

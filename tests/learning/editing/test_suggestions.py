@@ -7,13 +7,10 @@ import explorer
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.learning.editing import edits
 from explorer.learning.editing.context import Context
+from explorer.learning.editing.doubts import doubtful_labels
 from explorer.learning.editing.held_out import without_replicates
-from explorer.learning.editing.suggestions import (
-    Idle,
-    doubtful_labels,
-    error_pockets,
-    idle_prototypes,
-)
+from explorer.learning.editing.idle import Idle, idle_prototypes
+from explorer.learning.editing.pockets import error_pockets
 from explorer.learning.editing.weighting import with_prototype
 
 

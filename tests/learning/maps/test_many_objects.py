@@ -18,7 +18,7 @@ from explorer.core.overlay import overlaid
 from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning import dendrogram, health
-from explorer.learning.editing import doubts, suggestions
+from explorer.learning.editing import doubts, pockets
 from explorer.learning.maps import classical, placing
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
@@ -59,7 +59,7 @@ def small_samples(monkeypatch):
         monkeypatch.setattr(placing, name, 300)
     for name, size in (("_SUSPECTS", 60), ("_SAMPLE", 150), ("_WITNESSES", 500)):
         monkeypatch.setattr(doubts, name, size)
-    monkeypatch.setattr(suggestions, "_MOST_AT_RISK", 200)
+    monkeypatch.setattr(pockets, "_MOST_AT_RISK", 200)
 
 
 def blobs(n, gap=9.0):

@@ -1,4 +1,4 @@
-"""What is worth a look: doubtful labels, idle prototypes and pockets of errors."""
+"""Neighbouring errors that one more prototype would mend."""
 
 from dataclasses import dataclass
 
@@ -7,30 +7,17 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.progress import Progress, Step, silent
 from explorer.learning.editing.context import Context
-from explorer.learning.editing.doubts import Doubt, doubtful_labels
 from explorer.learning.editing.edits import created
 from explorer.learning.editing.held_out import without_replicates
 from explorer.learning.editing.weighting import row_of
 from explorer.learning.model import Model
 from explorer.learning.sampling.draws import drawn
 
-__all__ = ["Doubt", "Idle", "Pocket", "doubtful_labels", "error_pockets", "idle_prototypes"]
-
-# Twins are closer to each other than this share of their objects' dissimilarity to them.
-_TWIN_GAP = 0.02
-_FEW_DECISIONS = 0.01
 _POCKET_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
 _MOST_ERRORS, _MOST_SEEDS = 300, 24
 _MOST_AT_RISK = 5_000
 _POCKETS_PER_CLASS = 3
 _LEAST_GAIN = 2
-
-
-@dataclass(frozen=True)
-class Idle:
-    index: int
-    twin: int | None
-    """The prototype that does the same work; None if there is none, and this one wins nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,40 +27,6 @@ class Pocket:
     fixed: int
     """How many wrong decisions a prototype made of the objects would set right."""
     broken: int
-
-
-def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle]:
-    """Prototypes that can all be deleted together. `values` is `model.to_objects(...)`."""
-    labels, left = model.labels, values[:, context.usable]
-    if not left.size:
-        return []
-    winners = left.argmin(axis=0)
-    sizes = np.bincount(winners, minlength=len(labels))
-    gone, needed = np.zeros(len(labels), bool), np.array([p.pinned for p in model.prototypes])
-    found = []
-    # Of two twins, the one that the user has written about stays, or else the busier one.
-    described = np.array([bool(p.name or p.note or p.required) for p in model.prototypes])
-    for index in np.lexsort((-np.arange(len(labels)), sizes, described)).tolist():
-        allies = np.flatnonzero((labels == labels[index]) & ~gone)
-        allies = allies[allies != index]
-        if needed[index] or not len(allies):
-            continue
-        field = np.flatnonzero(winners == index)
-        others = np.flatnonzero(~gone & (np.arange(len(labels)) != index))
-        heirs = others[left[np.ix_(others, field)].argmin(axis=0)]
-        # The dissimilarity between two mixtures: one's mean over the other, less that one's spread.
-        prototype = model.prototypes[index]
-        gaps = np.abs(values[:, prototype.support] @ prototype.weights - prototype.spread)
-        twin = int(allies[gaps[allies].argmin()])
-        won = np.abs(left[index, (winners == index) | (winners == twin)])
-        alike = gaps[twin] <= _TWIN_GAP * won.sum() / max(len(won), 1) + 1e-6
-        changed = labels[heirs] != labels[index] if labels[index] >= 0 else heirs != twin
-        if len(field) and not (alike and changed.sum() <= _FEW_DECISIONS * len(field)):
-            continue
-        needed[twin] |= alike
-        gone[index], winners[field] = True, heirs
-        found.append(Idle(index, twin if alike else None))
-    return sorted(found, key=lambda idle: idle.index)
 
 
 def error_pockets(

@@ -1,9 +1,17 @@
+import ast
+import re
+import sys
 import tomllib
 from fnmatch import fnmatch
+from importlib.metadata import packages_distributions
 from pathlib import Path
+from pkgutil import resolve_name
+
+from explorer.cli.main import main
 
 ROOT = Path(__file__).parent.parent
-SETUP = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+PROJECT, SETUP = DECLARED["project"], DECLARED["tool"]["setuptools"]
 
 
 def test_every_package_reaches_the_wheel():
@@ -19,3 +27,29 @@ def test_every_asset_and_example_reaches_the_wheel():
         for path in filter(Path.is_file, (ROOT / folder).rglob("[!.]*")):
             name = path.relative_to(ROOT / folder).as_posix()
             assert any(fnmatch(name, pattern) for pattern in patterns), name
+
+
+def imported_libraries():
+    for path in ROOT.glob("explorer/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield node.module.partition(".")[0]
+
+
+def plain_names(requirements):
+    return {re.match(r"[\w-]+", text)[0].lower().replace("_", "-") for text in requirements}
+
+
+def test_every_imported_library_is_installed_with_the_program():
+    declared = plain_names([*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["cluster"]])
+    come_along = {"cloudpickle", "llvmlite", "markupsafe", "shiboken6"}
+    foreign = set(imported_libraries()) - sys.stdlib_module_names - come_along - {"explorer"}
+    owners = packages_distributions()
+    assert [name for name in foreign if not plain_names(owners.get(name, [name])) & declared] == []
+
+
+def test_both_commands_start_the_program():
+    commands = PROJECT["scripts"] | PROJECT["gui-scripts"]
+    assert [resolve_name(target) for target in commands.values()] == [main, main]

@@ -1,29 +1,166 @@
+"""The manual's examples run, its links lead somewhere, and its tutorial can be followed."""
+
+import csv
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import explorer
+from explorer.cli import window
 from explorer.cli.main import main
+from tests.conftest import QT_PROBLEM
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NEEDS_A_CLUSTER = re.compile(r"tcp://|distributed\.")
 
-
-def test_the_python_examples_run(tmp_path, monkeypatch):
-    page = (ROOT / "docs" / "python.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert (tmp_path / "digits.svg").stat().st_size > 0
-
-
-def test_the_command_examples_run(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "datasets", tmp_path / "datasets")
-    monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
-    commands = re.findall(r"^prototype-explorer (.*)$", page, re.MULTILINE)
-    assert {main(shlex.split(command)) for command in commands} == {0}
+NAMES = [f"s{number:03}" for number in range(24)]
+CLASSES = ["gut", "palm"] * 12
+POINTS = np.random.default_rng(0).normal(size=(24, 3)) + 4 * (np.arange(24) % 2)[:, None]
 
 
-def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+def examples(page):
+    """In their order: ("python", a block) or ("command", its arguments)."""
+    found = []
+    for language, block in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            found.append(("python", block))
+        else:
+            # Three spaces set off an explanation.
+            lines = re.findall(r"^prototype-explorer(?= |$)(.*?)(?:   .*)?$", block, re.MULTILINE)
+            found += [("command", line) for line in lines]
+    return [example for example in found if not NEEDS_A_CLUSTER.search(example[1])]
+
+
+def write_table(path, header, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter="\t" if path.suffix == ".tsv" else ",").writerows(
+            [header, *rows]
+        )
+
+
+@pytest.fixture(scope="module")
+def users_files(tmp_path_factory):
+    """A small file under each name that the examples take for granted."""
+    folder, rng = tmp_path_factory.mktemp("files"), np.random.default_rng(0)
+    shutil.copytree(ROOT / "datasets", folder / "datasets")
+    stems = {"gut": "ACGT" * 6, "palm": "GGTTCA" * 4}
+    words = [
+        "".join(rng.choice(list("ACGT")) if rng.random() < 0.2 else c for c in stems[label])
+        for label in CLASSES
+    ]
+    for name in ("strings.csv", "chromosomes.csv"):
+        write_table(
+            folder / name, ("id", "label", "sequence"), zip(NAMES, CLASSES, words, strict=True)
+        )
+    for name, prefix in (("reads.fasta", ""), ("globins.fasta", ""), ("new.fasta", "new-")):
+        records = (f">{prefix}{one}\n{word}\n" for one, word in zip(NAMES, words, strict=True))
+        (folder / name).write_text("".join(records), "utf-8")
+    costs = zip("ACGT", 1 - np.eye(4), strict=True)
+    write_table(folder / "costs.csv", ("symbol", *"ACGT"), ((one, *row) for one, row in costs))
+
+    def named(values):
+        return ((name, *row) for name, row in zip(NAMES, values, strict=True))
+
+    write_table(folder / "distances.csv", ("", *NAMES), named(cdist(POINTS, POINTS)))
+    np.save(folder / "D.npy", cdist(POINTS, POINTS))
+    (folder / "moved").mkdir()
+    shutil.copy(folder / "D.npy", folder / "moved")
+    write_table(folder / "plots.csv", ("plot", *"abcde"), named(rng.poisson(4, (24, 5))))
+    labels = [(label,) for label in CLASSES]
+    for name in ("labels.csv", "families.csv"):
+        write_table(folder / name, ("id", "label"), named(labels))
+    write_table(folder / "samples.csv", ("id", "label"), enumerate(CLASSES, 1))
+    sites = [(label, label, label) for label in CLASSES]
+    write_table(folder / "samples.tsv", ("id", "label", "site", "body-site"), named(sites))
+
+    header, *spectra = (ROOT / "datasets" / "spectra.csv").read_text("utf-8").splitlines(True)
+    for name, rows in (
+        ("spectra", spectra[:30]),
+        ("isolates", spectra[:30]),
+        ("new", spectra[-3:]),
+    ):
+        (folder / f"{name}.csv").write_text("".join([header, *rows]), "utf-8")
+
+    study = explorer.Study(explorer.load(folder / "strings.csv"))
+    study.train(explorer.RelationalGLVQ(1))
+    study.save(folder / "work.study")
+    return folder
+
+
+def users_variables():
+    """What a page's first example may take for granted."""
+    return {
+        "explorer": explorer,
+        "study": explorer.Study.open("work.study"),
+        "X": POINTS,
+        "y": np.array(CLASSES),
+        "D": cdist(POINTS, POINTS),
+        "X_new": POINTS[:3] + 0.1,
+        "D_new_to_train": cdist(POINTS[:3] + 0.1, POINTS),
+        "series": list(POINTS),
+        "trees": [{"a", "b"}, {"b", "c"}],
+        "tree_distance": lambda one, other: len(one ^ other),
+    }
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
+def test_the_examples_run(page, users_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "files"))
+    # Of a command that opens the window, only the options are checked.
+    monkeypatch.setattr(window, "run", lambda options: None)
+    variables = users_variables()
+    for kind, text in examples(page):
+        if kind == "python":
+            exec(compile(text, page.name, "exec"), variables)
+        else:
+            assert main(shlex.split(text, comments=True)) == 0, text
+
+
+@pytest.mark.skipif(bool(QT_PROBLEM), reason="needs the window")
+def test_the_tutorial_can_be_followed_and_gives_the_pictures_in_the_manual(tmp_path):
+    command = [sys.executable, "-m", "docs.tutorial.make", tmp_path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, timeout=220)
+    assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr.decode()
+    shown = {file for page in PAGES for file, _ in links(page) if file.suffix == ".png"}
+    assert {ROOT / "docs" / file.relative_to(tmp_path) for file in tmp_path.rglob("*.png")} == shown
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    targets = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", prose(page)))
+    return [((page.parent / name).resolve() if name else page, anchor) for name, anchor in targets]
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)$", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_links_lead_to_a_file_and_a_heading():
+    broken = [
+        f"{page.name} links to {file.name}#{anchor}"
+        for page in PAGES
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_every_page_is_reachable_from_the_readme():
+    reached = PAGES[:1]
+    for page in reached:
+        reached += {file for file, _ in links(page) if file in PAGES} - set(reached)
+    assert set(reached) == set(PAGES)

@@ -1,11 +1,9 @@
 """The check that an array handed in from Python holds dissimilarities."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from explorer.core.arrays import row_blocks
+from explorer.core.arrays import row_blocks, upper_tiles
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.mapped import by_rows, is_large, read_in_blocks
@@ -34,7 +32,7 @@ def as_dissimilarities(D: ArrayLike | Dissimilarities) -> Dissimilarities:
     if is_large(values.size) and is_clean(values):
         return DenseMatrix(values)
     symmetric, extremes = True, []
-    for rows, columns in _upper_tiles(len(values)):
+    for rows, columns in upper_tiles(len(values), _TILE):
         tile, mirror = values[rows, columns], values[columns, rows]
         extremes += [tile.min(), tile.max()]
         if not np.array_equal(tile, mirror.T):
@@ -140,17 +138,11 @@ def _repaired(values: NDArray[np.number]) -> NDArray[np.number]:
     dtype = np.result_type(values.dtype, np.float32)
     require_room_to_repair(len(values), dtype)
     repaired = np.empty(values.shape, dtype)
-    for rows, columns in _upper_tiles(len(values)):
+    for rows, columns in upper_tiles(len(values), _TILE):
         mean = np.maximum(values[rows, columns] / 2 + values[columns, rows].T / 2, 0)
         repaired[rows, columns], repaired[columns, rows] = mean, mean.T
     np.fill_diagonal(repaired, 0)
     return repaired
-
-
-def _upper_tiles(n: int) -> Iterator[tuple[slice, slice]]:
-    for top in range(0, n, _TILE):
-        for left in range(top, n, _TILE):
-            yield slice(top, top + _TILE), slice(left, left + _TILE)
 
 
 def _cell(row: int, column: int) -> str:

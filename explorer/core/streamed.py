@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core import stream_kernels as kernels
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices, aligned, row_blocks
 from explorer.core.geometry import Geometry
 from explorer.core.mapped import before_reading
 from explorer.core.parallel import worker_count
@@ -112,10 +112,9 @@ def is_compilable(values: NDArray[Any]) -> bool:
 
 def _aligned(height: int, width: int) -> Floats:
     """Zeros, at least as wide, whose rows start on cache lines."""
-    width = math.ceil(width / _LINE) * _LINE
-    flat = np.zeros(height * width + _LINE, np.float32)
-    start = -flat.ctypes.data // flat.itemsize % _LINE
-    return flat[start : start + height * width].reshape(height, width)
+    table = aligned(height, math.ceil(width / _LINE) * _LINE, np.float32)
+    table[:] = 0
+    return table
 
 
 @cache

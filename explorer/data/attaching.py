@@ -1,7 +1,6 @@
 """Attaching objects or pictures to a ready matrix by name, only to be seen."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened
-from explorer.data.names import case_notes
+from explorer.data.names import case_notes, composed
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import object_reader_for
 from explorer.data.object_readers.found import Request
@@ -74,13 +73,8 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
     )
 
 
-def _exact(name: str) -> str:
-    """macOS writes an accented letter as two characters, other systems as one."""
-    return unicodedata.normalize("NFC", name)
-
-
 def _file_name(name: str) -> str:
-    return re.split(r"[/\\]", _exact(name))[-1]
+    return re.split(r"[/\\]", composed(name))[-1]
 
 
 def _stem(name: str) -> str:
@@ -95,7 +89,7 @@ def _folded(name: str) -> str:
 def _rows(names: Sequence[str], theirs: Sequence[str]) -> list[int | None]:
     """Each name's place among theirs. A looser spelling serves only where it is unambiguous."""
     rows: list[int | None] = [None] * len(names)
-    spellings: list[Callable[[str], str]] = [_exact, _file_name, _stem, _folded]
+    spellings: list[Callable[[str], str]] = [composed, _file_name, _stem, _folded]
     for spelling in spellings:
         ours, others = list(map(spelling, names)), list(map(spelling, theirs))
         here, there, taken = Counter(ours), Counter(others), set(rows)

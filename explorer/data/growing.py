@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Floats, row_blocks
+from explorer.core.arrays import Floats, reported_blocks
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.landmarks import Landmarked
 from explorer.core.memory import new_square
 from explorer.core.nystrom import Basis
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Progress, within
 from explorer.core.vectors import Vectors
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
@@ -183,8 +183,7 @@ def _bordered(old: Dissimilarities, rows: Floats, progress: Progress) -> DenseMa
         if dtype.kind != "f" and not np.array_equal(rows.astype(dtype), rows):
             dtype = np.result_type(dtype, np.float32)
     square = new_square(rows.shape[1], dtype)
-    for part in row_blocks(n, n):
-        progress(Step(part.start / n, "Enlarging the matrix"))
+    for part in reported_blocks((n, n), progress, "Enlarging the matrix"):
         square[part, :n], square[part, n:] = old.block(part), rows[:, part].T
     square[n:, :n], square[n:, n:] = rows[:, :n], (rows[:, n:] + rows[:, n:].T) / 2
     return DenseMatrix(square)

@@ -135,10 +135,7 @@ class Importer:
                 except NotAMatrix:
                     if insisting:
                         raise
-                    self._title, self._reading = (
-                        source.title,
-                        object_reader_for(source).read(source, progress),
-                    )
+                    self._read_objects(source, progress)
                     self._no_matrix = True
                     return None
         return self._matrix[1]
@@ -177,16 +174,16 @@ class Importer:
             _dataset=dataset,
         )
 
+    def _read_objects(self, source: Source, progress: Progress) -> None:
+        self._title, self._reading = source.title, object_reader_for(source).read(source, progress)
+
     def _as_objects(self, options: ImportOptions, progress: Progress) -> Understanding:
         if self._reading is None and self.path.is_dir():
             self._reading = read_folder(self.path, progress)
         if self._reading is None:
             with opened(self.path, progress) as source:
-                self._title, self._reading = (
-                    source.title,
-                    object_reader_for(source).read(source, progress),
-                )
-        assert options.content != "matrix"
+                self._read_objects(source, progress)
+        assert self._reading is not None and options.content != "matrix"
         label, known = options.label_column, frozenset[str]()
         if options.labels is not None:
             with opened(options.labels) as source:
@@ -232,10 +229,8 @@ class Importer:
         if options.labels is not None:
             table = self._join(Path(options.labels), dataset)
             dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})
-            notes, choice = (
-                table.notes,
-                chosen_columns(dataset.metadata, table.columns, label, group),
-            )
+            notes = table.notes
+            choice = chosen_columns(dataset.metadata, table.columns, label, group)
         elif choice is None:
             label = understood.label_column if label is None else label
             choice = chosen_columns(dataset.metadata, (), label, group)

@@ -1,6 +1,7 @@
 """Names of objects: other spellings of them, and their safe form in a spreadsheet."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
@@ -30,6 +31,16 @@ def guarded(name: str) -> str:
 
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def composed(name: str) -> str:
+    """macOS writes an accented letter as two characters, other systems as one."""
+    return unicodedata.normalize("NFC", name)
+
+
+def folded_words(text: str) -> str:
+    """The same for all spellings that differ only in letter case or spaces."""
+    return " ".join(text.casefold().split())
 
 
 def by_folded_case(names: Collection[str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Cancelled, Progress, Step
 from explorer.core.wording import listed
 
-ARCHIVE_FAULTS = (
+_FAULTS = (
     zipfile.BadZipFile,
     gzip.BadGzipFile,
     zlib.error,
@@ -28,14 +28,11 @@ _GZIP = b"\x1f\x8b\x08"
 _QIIME = re.compile(rb"PK\x03\x04.{26}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/", re.S)
 _PAYLOAD = re.compile(r"[^/]+/data/(.*[^/])")
 _PIECE_BYTES = 1 << 20
+_DAMAGED = "is cut off or damaged. Save or copy it again."
 
 
 def is_packed(head: bytes) -> bool:
     return head.startswith(_GZIP) or bool(_QIIME.match(head))
-
-
-def damaged(name: str) -> InputError:
-    return InputError(f"{name} is cut off or damaged. Save or copy it again.")
 
 
 @contextmanager
@@ -46,7 +43,7 @@ def refusing_damage(name: str) -> Iterator[None]:
     except (InputError, Cancelled, MemoryError):
         raise
     except Exception as error:
-        raise damaged(name) from error
+        raise InputError(f"{name} {_DAMAGED}") from error
 
 
 def unpack(path: Path, target: Path, progress: Progress) -> None:
@@ -63,8 +60,8 @@ def unpack(path: Path, target: Path, progress: Progress) -> None:
                             "Unpack it yourself, and open the file in it."
                         )
                     copy.write(piece)
-        except ARCHIVE_FAULTS as error:
-            raise damaged(path.name) from error
+        except _FAULTS as error:
+            raise InputError(f"{path.name} {_DAMAGED}") from error
 
 
 @contextmanager

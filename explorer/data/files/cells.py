@@ -3,6 +3,14 @@
 import csv
 import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.wording import quoted
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 """In order of preference. A space stands for any run of blanks."""
@@ -11,6 +19,8 @@ NO_VALUE = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "nd", "n.d.", "n.a."}
     | {"-", "--", "–", "—", "?", ".", "*"}
 )
+
+_USUAL_GAPS = frozenset({"", "NA", "-", "?"})
 
 QUOTED = r'"(?:[^"]|"")*+"'
 _BLANK_SEPARATED = re.compile(rf"{QUOTED}(?!\S)|\S+")
@@ -32,7 +42,7 @@ def split(line: str, separator: str) -> list[str]:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         except csv.Error:
             cells = [line]
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def unquoted(cell: str) -> str:
@@ -56,6 +66,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
         return None
 
 
+@lru_cache(maxsize=1 << 13)  # Each guess at a file's dialect asks about the same cells.
 def is_value(cell: str) -> bool:
     """Whether it is a number, or a sign for none, under either decimal mark."""
     return number(cell) is not None or number(cell, ",") is not None
@@ -64,3 +75,26 @@ def is_value(cell: str) -> bool:
 def ungrouped_number(cell: str) -> float | None:
     """As `number`, where nothing separates thousands, so that a comma is a decimal mark."""
     return number(cell.replace(",", "."))
+
+
+def values_of(cells: Sequence[str], decimal: str) -> tuple[Floats, list[int]]:
+    """The numbers, NaN where there is none, and the positions of the cells that are words."""
+    joined = "\0".join(cells)
+    if "_" not in joined and (decimal == "." or "." not in joined):
+        plain = cells if decimal == "." or not cells else joined.replace(",", ".").split("\0")
+        for texts in (plain, ("nan" if cell in _USUAL_GAPS else cell for cell in plain)):
+            with suppress(ValueError):
+                return np.fromiter(map(float, texts), float, len(cells)), []
+    value_of = {
+        cell: None if len(cell) > len("infinity") and cell[0].isalpha() else number(cell, decimal)
+        for cell in set(cells)
+    }
+    values = [value_of[cell] for cell in cells]
+    return np.array(values, float), [at for at, value in enumerate(values) if value is None]
+
+
+def not_a_number(line: int, cell: str) -> str:
+    return (
+        f"Line {line} has {quoted(cell)} where a number should be. "
+        "Correct it, or write NA if the value is unknown."
+    )

@@ -1,10 +1,10 @@
 """A user's file, as its first bytes or as lines of text."""
 
-import re
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +15,7 @@ from explorer.data.files.archives import is_packed, unpack
 _HEAD_BYTES = 1 << 20
 _LONGEST_LINE = 1 << 23
 _BLOCK_CHARACTERS = 1 << 17
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +39,16 @@ class Source:
         """None for a file that is not text."""
         from charset_normalizer import from_bytes
 
-        matches = from_bytes(self.head, cp_isolation=["utf_8", "utf_16", "cp1252"])
-        # Valid UTF-8 is no accident, though the library ranks it lower if it has many symbols.
-        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-        if match is None or _CONTROL_CHARACTER.search(str(match), 0, 4096):
-            return None
-        return match.encoding
+        # Tables are full of symbols, so the library must not judge how much they look like prose.
+        match = from_bytes(
+            self.head, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS
+        ).best()
+        return match.encoding if match and "\0" not in str(match)[:4096] else None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, and without its end."""
         with self.path.open(encoding=self.encoding) as text:
-            for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
+            for number, line in enumerate(iter(partial(text.readline, _LONGEST_LINE), ""), 1):
                 if len(line) == _LONGEST_LINE:
                     raise InputError(
                         f"Line {number} is too long for a row of a table. "

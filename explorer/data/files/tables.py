@@ -45,6 +45,7 @@ def separator_in(source: Source) -> str:
     return separator_of(records(source))
 
 
+@lru_cache(maxsize=1)
 def decimal_mark(source: Source) -> str:
     """The mark with which `cells.number` reads this table's cells."""
     if is_workbook(source):

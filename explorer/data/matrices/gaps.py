@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices, reported_blocks, row_blocks
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.choices import ChoiceNeeded
@@ -38,8 +38,7 @@ def without_gaps(
         note = f"To be rid of {count} without a value, left out {dropped}."
         return _among(values, kept, progress), kept, note
     if remedy == "most-distant":
-        for rows in row_blocks(n, n):
-            progress(Step(rows.start / n, "Filling the gaps"))
+        for rows in reported_blocks((n, n), progress, "Filling the gaps"):
             np.copyto(values[rows], largest, where=np.isnan(values[rows]))
         note = f"Gave the largest dissimilarity, {largest:.6g}, to {count} without a value."
         return values, np.arange(n), note
@@ -77,8 +76,7 @@ def _covering_objects(values: Floats, gaps: Indices, progress: Progress) -> Indi
 def _among(values: Floats, kept: Indices, progress: Progress) -> Floats:
     """In place: each row moves to where only rows that are done with have been."""
     smaller = values.reshape(-1)[: len(kept) ** 2].reshape(len(kept), len(kept))
-    for rows in row_blocks(len(kept), len(values)):
-        progress(Step(rows.start / len(kept), "Leaving out objects"))
+    for rows in reported_blocks((len(kept), len(values)), progress, "Leaving out objects"):
         smaller[rows] = values[kept[rows]].take(kept, axis=1)
     return smaller
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from explorer.core.arrays import Floats, row_blocks
-from explorer.core.progress import Progress, Step
+from explorer.core.arrays import Floats, reported_blocks
+from explorer.core.progress import Progress
 from explorer.data.matrices.symmetry import Square
 from explorer.data.matrices.written import Kind
 
@@ -46,8 +46,7 @@ def fitting_kind(
         return "similarity" if high <= given.max() + slack else None
     if len(given) < len(diagonal):
         return None
-    for rows in row_blocks(*values.shape):
-        progress(Step(0, "Checking the matrix"))
+    for rows in reported_blocks(values.shape, progress, "Checking the matrix"):
         if np.any(values[rows] > (diagonal[rows, None] / 2 + diagonal / 2) * (1 + ROUNDING)):
             return None
     return "kernel"
@@ -60,14 +59,12 @@ def full_similarity(high: float) -> float:
 
 def subtract_from(values: Floats, top: float, progress: Progress) -> None:
     """`d = top - s`, in place."""
-    for rows in row_blocks(*values.shape):
-        progress(Step(rows.start / len(values), "Converting similarities"))
+    for rows in reported_blocks(values.shape, progress, "Converting similarities"):
         values[rows] = np.maximum(top - values[rows].astype(np.float64), 0)
 
 
 def kernel_to_distances(values: Floats, diagonal: Floats, progress: Progress) -> None:
     """`d = sqrt(s_ii + s_jj - 2 s_ij)`, in place."""
-    for rows in row_blocks(*values.shape):
-        progress(Step(rows.start / len(values), "Converting similarities"))
+    for rows in reported_blocks(values.shape, progress, "Converting similarities"):
         half_squared = diagonal[rows, None] / 2 + diagonal / 2 - values[rows]
         values[rows] = np.sqrt(2) * np.sqrt(np.maximum(half_squared, 0))

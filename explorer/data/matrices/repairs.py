@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Mask, row_blocks
+from explorer.core.arrays import Floats, Mask, reported_blocks, row_blocks
 from explorer.core.checks import is_clean
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
@@ -77,9 +77,9 @@ def repaired(
     fit = kinds.fitting_kind(values, diagonal, survey.high, noise, within(progress, 0.6, 0.6))
     bare_text = unnamed and written.lines and not written.columns
     if bare_text and survey.triangle and _is_no_diagonal(fit, len(values)):
-        values = _with_diagonal_inserted(values, diagonal, survey)
+        values = _with_diagonal_inserted(values, diagonal, survey, written.room)
         note = "The triangle has no diagonal, so there is one more object than there are rows."
-        grown = replace(written, values=values, lines=None, notes=(*written.notes, note))
+        grown = replace(written, values=values, lines=None, room=None, notes=(*written.notes, note))
         return repaired(grown, title, kind, missing, within(progress, 0.6, 1))
 
     kind = kind or written.kind or _kind_from(fit, diagonal, written, names, noise)
@@ -136,8 +136,7 @@ def _copy_to_repair(mapped: Square, stated: Kind | None, progress: Progress) -> 
 
 def _reorder_columns(values: Square, order: Sequence[int], progress: Progress) -> None:
     columns = np.array(order)
-    for rows in row_blocks(*values.shape):
-        progress(Step(0, "Matching columns to rows"))
+    for rows in reported_blocks(values.shape, progress, "Matching columns to rows"):
         values[rows] = values[rows].take(columns, axis=1)
 
 
@@ -207,16 +206,21 @@ def _is_no_diagonal(fit: kinds.Fit | None, n: int) -> bool:
     return fit is None or (fit == "kernel" and n < _FEWEST_TO_SHOW_A_KERNEL)
 
 
-def _with_diagonal_inserted(values: Square, edge: Floats, survey: Survey) -> Square:
+def _with_diagonal_inserted(
+    values: Square, edge: Floats, survey: Survey, room: Square | None
+) -> Square:
+    """From the last row up, so that in their `room` none is overwritten before it has moved."""
     np.fill_diagonal(values, edge)
-    grown = new_square(len(values) + 1, values.dtype)
-    grown[0] = 0
-    for row in range(len(values)):
-        grown[row + 1] = 0
-        if survey.triangle == "lower":
-            grown[row + 1, : row + 1] = values[row, : row + 1]
+    grown = new_square(len(values) + 1, values.dtype) if room is None else room
+    lower = survey.triangle == "lower"
+    grown[-1] = 0
+    for row in reversed(range(len(values))):
+        cells = values[row].copy()
+        grown[row] = 0
+        if lower:
+            grown[row + 1, : row + 1] = cells[: row + 1]
         else:
-            grown[row, row + 1 :] = values[row, row:]
+            grown[row, row + 1 :] = cells[row:]
     return grown
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, upper_tiles
 from explorer.core.mapped import by_rows, read_in_blocks
 from explorer.core.memory import require_room_to_repair
 from explorer.core.progress import Progress, Step, silent
@@ -93,11 +93,10 @@ def lone_triangle(values: Square, progress: Progress = silent) -> Triangle | Non
 
 
 def _tiles(n: int, progress: Progress) -> Iterator[tuple[slice, slice]]:
-    for top in range(0, n, _TILE):
-        for left in range(top, n, _TILE):
-            if (left - top) % (32 * _TILE) == 0:
-                progress(Step(1 - (1 - top / n) ** 2, "Checking the matrix"))
-            yield slice(top, top + _TILE), slice(left, left + _TILE)
+    for rows, columns in upper_tiles(n, _TILE):
+        if (columns.start - rows.start) % (32 * _TILE) == 0:
+            progress(Step(1 - (1 - rows.start / n) ** 2, "Checking the matrix"))
+        yield rows, columns
 
 
 def _averaged(upper: Square, lower: Square, corner: tuple[int, int], survey: Survey) -> Square:

@@ -40,6 +40,8 @@ class WrittenMatrix:
     """The format's name, for users."""
     guessed: bool = False
     """Whether the layout took a guess that the user should confirm."""
+    room: NDArray[np.number] | None = None
+    """A square one larger that starts in the memory of `values`, in case they lack a diagonal."""
 
     def place(self, row: int) -> str:
         """Where a user finds a row."""

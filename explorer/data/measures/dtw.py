@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.measures.lanes import aligned, interleaved, starts_of
+from explorer.core.arrays import Floats, Indices, Mask, aligned
+from explorer.data.measures.lanes import interleaved, starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
 from explorer.data.objects.items import lengths, require_known

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.arrays import Floats, Indices, Mask, aligned
 from explorer.core.wording import listed
 from explorer.data.measures.costs import BLOSUMS, CostTable, cost_table, resolved_costs
-from explorer.data.measures.lanes import aligned, interleaved, starts_of
+from explorer.data.measures.lanes import interleaved, starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
 from explorer.data.objects.items import UnfitObject, lengths

@@ -3,11 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
-
-_CACHE_LINE = 64
 
 
 def starts_of(sizes: Indices) -> Indices:
@@ -20,11 +18,3 @@ def interleaved(values: NDArray[Any], starts: Indices, chosen: Indices, lanes: i
     firsts = np.resize(starts[chosen], lanes)
     longest = (starts[chosen + 1] - starts[chosen]).max()
     return values.take((np.arange(longest)[:, None] + firsts).ravel(), axis=0, mode="clip")
-
-
-def aligned(n_rows: int, n_columns: int, dtype: DTypeLike) -> NDArray[Any]:
-    """An unset table that starts on a cache line, where vector instructions are fastest."""
-    n_bytes = n_rows * n_columns * np.dtype(dtype).itemsize
-    room = np.empty(n_bytes + _CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % _CACHE_LINE
-    return room[start : start + n_bytes].view(dtype).reshape(n_rows, n_columns)

@@ -14,7 +14,8 @@ from explorer.data.objects.items import UnfitObject
 
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(f"[{_UNSPACED}]|[^\\W{_UNSPACED}]+")
+WORD = f"[{_UNSPACED}]|[^\\W{_UNSPACED}]+"
+"""Left to be compiled on first use, since its wide ranges take long."""
 _ROUNDING = 1e-12
 
 
@@ -27,7 +28,7 @@ def _word_counts(objects: Objects, vocabulary: dict[str, int]) -> tuple[Floats, 
                 index, "is not text, so it has no words. Choose compression distance."
             )
         # Texts without words share an empty one, and so are equal.
-        found = Counter(match[0] for match in WORD.finditer(text.casefold())) or {"": 1}
+        found = Counter(match[0] for match in re.finditer(WORD, text.casefold())) or {"": 1}
         counts.append(np.array(list(found.values()), np.float64))
         words.append(np.array([vocabulary.setdefault(word, len(vocabulary)) for word in found]))
     sizes = np.array([len(row) for row in words])

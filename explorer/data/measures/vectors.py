@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices, aligned, row_blocks
 from explorer.core.errors import InputError
-from explorer.data.measures.lanes import aligned
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.measures.tabulating import tabulated
-from explorer.data.objects import ObjectKind, Objects
+from explorer.data.objects import TABLE_KINDS, ObjectKind, Objects
 from explorer.data.objects.items import cells, column_name, require_amounts, require_known
 
 Block = Callable[[Indices, Indices], Floats]
@@ -20,8 +19,7 @@ Block = Callable[[Indices, Indices], Floats]
 _LANES = 64
 _CHUNK = 512
 _ROUNDING = 1e-13
-_TABLES: tuple[ObjectKind, ...] = ("features", "counts", "spectra")
-_ALL: tuple[ObjectKind, ...] = (*_TABLES, "series", "images")
+_ALL: tuple[ObjectKind, ...] = (*TABLE_KINDS, "series", "images")
 
 
 def summed(kernel_name: str, table: NDArray[Any]) -> Block:
@@ -176,14 +174,14 @@ CITYBLOCK = _metric(
 CHEBYSHEV = _metric(
     "Chebyshev",
     "The largest difference in any one value.",
-    (*_TABLES, "series"),
+    (*TABLE_KINDS, "series"),
     partial(_plain, "largest"),
 )
 CANBERRA = _metric(
     "Canberra",
     "Each difference counts relative to the size of its two values, so rare species and small "
     "peaks matter as much as large ones.",
-    _TABLES,
+    TABLE_KINDS,
     partial(_plain, "relatives"),
     3e-10,
 )
@@ -191,20 +189,20 @@ BRAY_CURTIS = _metric(
     "Bray-Curtis",
     "The share of the total abundance that two samples do not have in common: 0 for the same "
     "composition, 1 for nothing shared.",
-    _TABLES,
+    TABLE_KINDS,
     _bray_curtis,
 )
 JACCARD = _metric(
     "Jaccard",
     "Of the species or peaks found in either object, the share found in only one. Amounts are "
     "ignored.",
-    _TABLES,
+    TABLE_KINDS,
     _jaccard,
 )
 DICE = _metric(
     "Sørensen-Dice",
     "Like Jaccard, by presence alone, but what the two objects share counts twice.",
-    _TABLES,
+    TABLE_KINDS,
     _dice,
 )
 COSINE = _metric(
@@ -223,7 +221,7 @@ CORRELATION = _metric(
 JENSEN_SHANNON = _metric(
     "Jensen-Shannon",
     "How well two compositions can be told apart, each taken as shares of its total.",
-    _TABLES,
+    TABLE_KINDS,
     _jensen_shannon,
     5e-9,
 )

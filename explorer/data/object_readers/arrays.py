@@ -3,24 +3,21 @@
 import math
 import re
 import zipfile
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
-from explorer.data.files.archives import damaged
+from explorer.data.files.archives import refusing_damage
 from explorer.data.files.source import Source
 from explorer.data.files.titles import says
 from explorer.data.labels.columns import chosen_columns
@@ -32,21 +29,11 @@ from explorer.data.object_readers.table import table_of_numbers, written
 from explorer.data.object_readers.tabular import found_in
 from explorer.data.objects import ObjectKind, Objects
 from explorer.data.readers.arrays import Arrays
-from explorer.data.readers.numpy_files import is_npy, is_npz
+from explorer.data.readers.numpy_files import is_npy, is_npz, read_header
 
 _OBJECT_KEYS = ("x", "data", "features", "images", "series", "spectra", "sequences", "texts")
 _MATRIX_KEY = re.compile("d|dm|dis[st].*|matrix", re.I)
 _FORMAT = "NumPy"
-_FAULTS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    TypeError,
-    SyntaxError,
-    TokenError,
-)
 
 Header = tuple[tuple[int, ...], np.dtype[Any]]
 
@@ -57,7 +44,7 @@ def is_numpy(source: Source) -> bool:
 
 def holds_no_matrix(source: Source) -> bool:
     """Whether the arrays' shapes alone show objects."""
-    with suppress(*_FAULTS):
+    with suppress(InputError), refusing_damage(source.name):
         headers = _headers(source)
         if any(len(shape) == 2 and shape[0] == shape[1] > 1 for shape, _ in headers.values()):
             return False
@@ -72,8 +59,7 @@ def holds_no_matrix(source: Source) -> bool:
 
 def _headers(source: Source) -> dict[str, Header]:
     def header(file: IO[bytes]) -> Header:
-        first = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(file)
+        shape, _, dtype = read_header(file)
         return shape, dtype
 
     if is_npy(source):
@@ -96,7 +82,7 @@ def _fitting(headers: Mapping[str, Header]) -> list[str]:
 
 def read_arrays(source: Source, progress: Progress) -> Reading:
     arrays = {}
-    try:
+    with refusing_damage(source.name):
         headers = _headers(source)
         if len(fit := _fitting(headers)) != 1 or any(d.hasobject for _, d in headers.values()):
             raise InputError(
@@ -109,10 +95,6 @@ def read_arrays(source: Source, progress: Progress) -> Reading:
             for at, key in enumerate(headers):
                 progress(Step(at / len(headers), "Reading the file"))
                 arrays[key] = stored if is_npy(source) else stored[key]
-    except InputError:
-        raise
-    except _FAULTS as error:
-        raise damaged(source.name) from error
     return partial(_found, arrays.pop(fit[0]), arrays)
 
 

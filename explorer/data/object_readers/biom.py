@@ -12,7 +12,7 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
-from explorer.data.files.archives import damaged
+from explorer.data.files.archives import refusing_damage
 from explorer.data.files.hdf5_check import check_heaps, check_text_lengths
 from explorer.data.files.source import Source
 from explorer.data.labels.columns import chosen_columns
@@ -23,7 +23,6 @@ from explorer.data.objects import Objects
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _JSON_KEY = re.compile(rb'Biological Observation Matrix|"matrix_type"|"matrix_element_type"')
-_FAULTS = (ValueError, KeyError, TypeError, IndexError, AttributeError, OSError, RuntimeError)
 
 Axis = tuple[list[str], dict[str, tuple[str, ...]]]
 """The ids of the samples or of the features, and columns that describe them."""
@@ -39,13 +38,9 @@ def is_biom(source: Source) -> bool:
 
 def read_biom(source: Source, progress: Progress) -> Reading:
     progress(Step(0, "Reading the table"))
-    try:
-        read = _from_hdf5 if source.head.startswith(_HDF5) else _from_json
+    read = _from_hdf5 if source.head.startswith(_HDF5) else _from_json
+    with refusing_damage(source.name):
         samples, features, counts = read(source, progress)
-    except InputError:
-        raise
-    except (*_FAULTS, OverflowError) as error:
-        raise damaged(source.name) from error
     if not counts.size or not np.isfinite(counts).all():
         raise InputError(f"{source.name} has no counts, or some are unknown. Export it again.")
     return partial(_found, samples, features, counts)

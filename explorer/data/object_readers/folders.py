@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, spaced
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
@@ -65,7 +65,7 @@ class Folder:
             self._notes.append(f"Files beside the subfolders were left out: {listed(names)}.")
             files = [file for file in files if file.parent != path]
         self._files = files
-        sample = files[:: 1 + len(files) // _SAMPLE]
+        sample = spaced(files, _SAMPLE)
         self._contents = _contents(sample, progress)
         self._read: tuple[ObjectKind, list[Path], list[Any], list[str]] | None = None
 
@@ -215,10 +215,9 @@ def _text(file: Path) -> str | bytes | None:
         return None
     require_room(size)
     with opened(file) as source:
-        content = source.path.read_bytes()
         if source.encoding is None:
-            return content
-        return content.decode(source.encoding, "replace").lstrip("\ufeff").replace("\r\n", "\n")
+            return source.path.read_bytes()
+        return source.path.read_text(source.encoding).lstrip("\ufeff")
 
 
 def _sequence(file: Path) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from io import StringIO
 
+from explorer.core.arrays import spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
@@ -83,7 +84,7 @@ def _parsed(text: StringIO) -> Iterator[tuple[str, str]]:
 
 def is_biological(sequences: Sequence[str], declared: bool = False) -> bool:
     """DNA, RNA or protein. Unless the format or a title has `declared` so, the letters must."""
-    sample = "".join(text[:500] for text in sequences[:: 1 + len(sequences) // _SAMPLE])
+    sample = "".join(text[:500] for text in spaced(sequences, _SAMPLE))
     if not _RESIDUES.fullmatch(sample):
         return False
     counts = Counter(sample.translate(_NO_GAPS).upper())

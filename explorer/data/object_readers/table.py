@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.errors import InputError
+from explorer.core.wording import counted, quoted
 
 BYTES_PER_CELL = 40
 
@@ -77,6 +79,37 @@ class Table:
             return tuple(typed)
         pairs = zip(typed, self.numbers[:, column].tolist(), strict=True)
         return tuple(written(value) if cell is None else cell for cell, value in pairs)
+
+    def refuse_cells(self, wrong: Mask, columns: Sequence[int], remedy: str = "Correct it") -> None:
+        """`wrong` marks the cells of these columns that should be numbers, and are not."""
+        if wrong.any():
+            row, at = divmod(int(wrong.argmax()), len(columns))
+            raise InputError(
+                f"{self.place(row).capitalize()} has {quoted(self.text(columns[at])[row])} where a "
+                f"number should be, for {quoted(self.headings[columns[at]])}. {remedy}."
+            )
+
+    def gap_notes(self, unknown: Mask, columns: Sequence[int]) -> list[str]:
+        """On the `unknown` cells of these columns. An object without any value is refused."""
+        if (empty := unknown.all(axis=1)).any():
+            place = self.place(int(empty.argmax()))
+            raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")
+        if not unknown.any():
+            return []
+        row, at = divmod(int(unknown.argmax()), len(columns))
+        return [
+            f"There is no value in {counted(int(unknown.sum()), 'cell')}, "
+            f"first in {self.place(row)} for {quoted(self.headings[columns[at]])}."
+        ]
+
+    def filled_text(self, column: int) -> tuple[str, ...]:
+        """A column's cells, of which none may be empty."""
+        if "" in (cells := self.text(column)):
+            raise InputError(
+                f"The column {quoted(self.headings[column])} is empty in "
+                f"{self.place(cells.index(''))}. Fill it in, or remove that row."
+            )
+        return cells
 
     def part(self, rows: Sequence[int], columns: Sequence[int]) -> "Table":
         cells = np.ix_(rows, columns)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, spaced
 from explorer.core.wording import typed_number
 from explorer.data.objects import ObjectKind
 
@@ -44,7 +44,7 @@ def is_taxon(name: str) -> bool:
 
 def likely_kind(values: Floats, titles: Sequence[str], class_first: bool) -> tuple[ObjectKind, str]:
     """The kind of a table of numbers, and the reason. `titles` is empty without a header."""
-    sample, width = values[:: 1 + len(values) // _SAMPLE_ROWS], values.shape[1]
+    sample, width = spaced(values, _SAMPLE_ROWS), values.shape[1]
     if width < 4:
         return "features", ""
     axis = axis_of(titles)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, spaced
 from explorer.core.errors import InputError
-from explorer.core.wording import counted, listed, quoted
+from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
 from explorer.data.files.titles import says
 from explorer.data.labels.columns import one_spelling
@@ -77,22 +77,22 @@ def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, boo
     )
     ranked = []
     for at in np.flatnonzero(table.worded)[:50].tolist():
-        title, sample = table.title(at), table.text(at)[:: 1 + len(table) // 200]
+        title, sample = table.title(at), spaced(table.text(at), 200)
         if table.headings[at] in (request.label_column, request.group_column):
             continue
         titled, length = says(title, "sequence", "text"), float(np.median(list(map(len, sample))))
         if not titled and says(title, "name", "code", "class", "taxonomy", "feature name"):
             continue
         varied = 2 * len(set(sample)) > len(sample)
-        spaced = 2 * sum(" " in cell for cell in sample) > len(sample)
-        molecule = not spaced and length >= 8 and is_biological(sample)
+        has_spaces = 2 * sum(" " in cell for cell in sample) > len(sample)
+        molecule = not has_spaces and length >= 8 and is_biological(sample)
         alone = table.width == 1 and varied
         if (
             titled
             or alone
             or (varied and (length >= 12 or molecule or request.content in _STRINGS))
         ):
-            kind: ObjectKind = "texts" if spaced or says(title, "text") else "sequences"
+            kind: ObjectKind = "texts" if has_spaces or says(title, "text") else "sequences"
             # A few short words that repeat are categories, whatever their title.
             sure = (titled or molecule) and (varied or molecule or length >= 12)
             sure &= numeric <= (8 if kind == "sequences" else 3)
@@ -192,13 +192,7 @@ def _require_numbers(table: Table, columns: Sequence[int]) -> None:
             "objects themselves; a table of classes is opened with them, as their labels."
         )
     wrong = (table.words | np.isinf(table.numbers))[:, columns] & ~table.worded[columns]
-    if wrong.any():
-        row, at = divmod(int(wrong.argmax()), len(columns))
-        raise InputError(
-            f"{table.place(row).capitalize()} has {quoted(table.text(columns[at])[row])} where a "
-            f"number should be, for {quoted(table.headings[columns[at]])}. Correct it, or write NA "
-            "if the value is unknown."
-        )
+    table.refuse_cells(wrong, columns, "Correct it, or write NA if the value is unknown")
 
 
 def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found:
@@ -258,15 +252,7 @@ def _columns_as_objects(
     if kind == "counts" and np.isnan(values).sum() > _SPARSE * values.size and values.all():
         notes.append("No count is written as 0, so the cells without a value were read as 0.")
         values = np.nan_to_num(values)
-    if (unknown := np.isnan(values)).all(axis=1).any():
-        place = table.place(int(unknown.all(axis=1).argmax()))
-        raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")
-    if unknown.any():
-        row, at = divmod(int(unknown.argmax()), len(columns))
-        notes.append(
-            f"There is no value in {counted(int(unknown.sum()), 'cell')}, "
-            f"first in {table.place(row)} for {quoted(features[at])}."
-        )
+    notes += table.gap_notes(np.isnan(values), columns)
     positions = None
     if kind == "spectra":
         axis = axis_of([table.title(at) for at in columns])

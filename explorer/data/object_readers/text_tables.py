@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
-from explorer.data.files.cells import NO_VALUE, number
+from explorer.data.files.cells import NO_VALUE, values_of
 from explorer.data.files.titles import says
 from explorer.data.object_readers.header import Line, end_of, is_remark, parted
 from explorer.data.object_readers.table import BYTES_PER_CELL, Table
@@ -24,6 +24,7 @@ from explorer.data.readers.layout import SUMMARIES
 TOP_ROWS = 60
 _CELLS_PER_BLOCK = 1 << 15
 _TYPED_LEFT, _TYPED_RIGHT = 16, 4
+_NO_ROWS = "The table has no rows of objects. Save it with one row for each object."
 
 
 def table_from_rows(
@@ -35,7 +36,7 @@ def table_from_rows(
     if titles is None:
         skipped, titles, top = parted(top, decimal)
     if not top:
-        raise InputError("The table has no rows of objects. Save it with one row for each object.")
+        raise InputError(_NO_ROWS)
     width = len(titles) if titles else max(end_of(cells) for _, cells in top)
     body = _body(chain(top, rows), titles, width, skipped)
     blocks: list[tuple[Floats, Mask, NDArray[Any]]] = []
@@ -47,7 +48,7 @@ def table_from_rows(
         require_room(BYTES_PER_CELL * len(lines) * width)
         blocks.append(_parsed([cells for _, cells in block], width, decimal, text_columns))
     if not blocks:
-        raise InputError("The table has no rows of objects. Save it with one row for each object.")
+        raise InputError(_NO_ROWS)
     numbers, words, typed = (
         _stacked([block[part] for block in blocks], empty)
         for part, empty in enumerate((np.nan, False, ""))
@@ -91,37 +92,20 @@ def _parsed(
         inside = slice(_TYPED_LEFT, width - _TYPED_RIGHT)
         edges = [*range(inside.start), *range(inside.stop, width)]
         for at, cells in enumerate(rows):
-            numbers[at, inside], worded = _values(cells[inside], decimal)
-            if worded is not None:
-                words[at, inside], typed[at, inside] = worded, cells[inside]
+            numbers[at, inside], worded = values_of(cells[inside], decimal)
+            if worded:
+                words[at, inside][worded], typed[at, inside] = True, cells[inside]
     for at in edges:
-        typed[:, at] = column = [cells[at] for cells in rows]
+        typed[:, at] = column = list(map(itemgetter(at), rows))
         if at in text_columns:
             no_words = {cell for cell in set(column) if len(cell) < 5 and cell.lower() in NO_VALUE}
             words[:, at] = [cell not in no_words for cell in column] if no_words else True
             continue
-        numbers[:, at], worded = _values(column, decimal)
-        if worded is not None:
-            words[:, at] = worded
-            if worded.all() and len(rows) > 20:
-                text_columns.add(at)
+        numbers[:, at], worded = values_of(column, decimal)
+        words[worded, at] = True
+        if len(worded) == len(rows) > 20:
+            text_columns.add(at)
     return numbers, words, typed
-
-
-def _values(cells: list[str], decimal: str) -> tuple[Floats, Mask | None]:
-    """The numbers, and which cells are words if any is."""
-    joined = "\0".join(cells)
-    if "_" not in joined and (decimal == "." or "." not in joined):
-        with suppress(ValueError):
-            plain = cells if decimal == "." else joined.replace(",", ".").split("\0")
-            return np.fromiter(map(float, plain), float, len(cells)), None
-    value_of = {
-        cell: None if len(cell) > 8 and cell[0].isalpha() else number(cell, decimal)
-        for cell in set(cells)
-    }
-    values = [value_of[cell] for cell in cells]
-    worded = np.array([value is None for value in values])
-    return np.array(values, float), worded if worded.any() else None
 
 
 def _stacked(blocks: Sequence[NDArray[Any]], empty: Any) -> NDArray[Any]:

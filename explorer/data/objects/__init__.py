@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats
 
 ObjectKind = Literal["sequences", "series", "features", "counts", "spectra", "texts", "images"]
+TABLE_KINDS: tuple[ObjectKind, ...] = ("features", "counts", "spectra")
 
 KIND_TITLES: Mapping[ObjectKind, str] = {
     "sequences": "Sequences or strings",

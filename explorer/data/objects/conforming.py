@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Indices
+from explorer.core.arrays import Indices, spaced
 from explorer.core.errors import InputError
 from explorer.core.wording import listed
-from explorer.data.names import as_r_writes, by_folded_case
+from explorer.data.names import as_r_writes, by_folded_case, folded_words
 from explorer.data.object_readers.sequences import is_biological, tidied
 from explorer.data.object_readers.table import written
-from explorer.data.objects import KIND_TITLES, Objects
+from explorer.data.objects import KIND_TITLES, TABLE_KINDS, Objects
 from explorer.data.objects.items import UnfitObject, cells, column_name, is_table
 from explorer.data.objects.spectra import in_columns, is_curve, on_grid, peak_lists
-
-_TABLES = ("features", "counts", "spectra")
 
 
 def conformed(new: Objects, known: Objects) -> Objects:
@@ -30,7 +28,7 @@ def conformed(new: Objects, known: Objects) -> Objects:
         new = replace(new, kind=known.kind)
     if known.kind == "series":
         return _same_channels(new, known)
-    if known.kind not in _TABLES:
+    if known.kind not in TABLE_KINDS:
         return new
     if not is_table(known):
         listing = is_table(new) and not is_curve(known)
@@ -74,7 +72,7 @@ def unused_columns(new: Objects, known: Objects) -> list[str]:
 
 def tidied_like(texts: Sequence[Any], known: Objects) -> tuple[list[Any], list[str]]:
     """In capitals and without gaps if the known sequences are; a few new ones cannot show it."""
-    sample = known.items[:: 1 + len(known.items) // 20]
+    sample = spaced(known.items, 20)
     plain = known.kind == "sequences" and tidied(sample, declared=True)[0] == list(sample)  # type: ignore[arg-type]
     if plain and is_biological(sample, declared=True):  # type: ignore[arg-type]
         return tidied(texts, declared=True)
@@ -123,15 +121,11 @@ def _same_columns(new: Objects, known: Objects) -> Objects:
                 "Give numbers throughout that column.",
             )
         names = new.levels.get(source)
-        codes = {_folded(name): code for code, name in enumerate(known.levels.get(column, ()))}
+        codes = {folded_words(name): code for code, name in enumerate(known.levels.get(column, ()))}
         texts = [names[int(value)] if names else written(value) for value in values]
         # A category that was never seen differs from all the known ones.
-        table[present, column] = [codes.get(_folded(text), len(codes)) for text in texts]
+        table[present, column] = [codes.get(folded_words(text), len(codes)) for text in texts]
     return replace(known, items=table)
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def with_categories_of(known: Objects, new: Objects) -> Objects:
@@ -143,7 +137,7 @@ def with_categories_of(known: Objects, new: Objects) -> Objects:
     for column, names in known.levels.items():
         values, own = cells(new)[:, order[column]], new.levels.get(int(order[column]))
         texts = (own[int(v)] if own else written(v) for v in np.unique(values[~np.isnan(values)]))
-        seen = set(map(_folded, names))
-        unseen = {_folded(text): text for text in texts if _folded(text) not in seen}
+        seen = set(map(folded_words, names))
+        unseen = {folded_words(text): text for text in texts if folded_words(text) not in seen}
         levels[column] = (*names, *unseen.values())
     return replace(known, levels=levels)

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.data.objects import ObjectKind, Objects, curves
+from explorer.data.objects import TABLE_KINDS, ObjectKind, Objects, curves
 from explorer.data.objects.items import (
     UnfitObject,
     cells,
@@ -144,14 +144,12 @@ def _standardise(known: Objects) -> Change:
     return _on_numbers(_z_scores(cells(known)), known)
 
 
-_TABLES: tuple[ObjectKind, ...] = ("features", "counts", "spectra")
-
 STEPS: dict[str, PreparationStep] = {
     "fill": PreparationStep(
         "Fill unknown values",
         "A gap in a series or a curve is bridged by a straight line. An unknown cell of a table "
         "gets its column's median, or its commonest category.",
-        (*_TABLES, "series"),
+        (*TABLE_KINDS, "series"),
         "unknown values filled",
         _fill,
         _require_something_known,
@@ -159,14 +157,14 @@ STEPS: dict[str, PreparationStep] = {
     "sqrt": PreparationStep(
         "Square root",
         "Tones down the largest values, so that a few dominant species or peaks do not decide all.",
-        (*_TABLES, "series"),
+        (*TABLE_KINDS, "series"),
         "square root",
         _square_root,
     ),
     "log": PreparationStep(
         "Logarithm",
         "Compares values by their ratio, for those that span orders of magnitude. Zero stays zero.",
-        (*_TABLES, "series"),
+        (*TABLE_KINDS, "series"),
         "logarithm",
         _logarithm,
     ),
@@ -197,7 +195,7 @@ STEPS: dict[str, PreparationStep] = {
     "presence": PreparationStep(
         "Presence or absence",
         "Every value other than zero becomes 1: only what was found matters, not how much.",
-        _TABLES,
+        TABLE_KINDS,
         "presence or absence",
         _presence,
     ),
@@ -205,7 +203,7 @@ STEPS: dict[str, PreparationStep] = {
         "Relative abundance",
         "Divides each object by its total, so that sequencing depth or the amount of sample does "
         "not matter.",
-        _TABLES,
+        TABLE_KINDS,
         "relative abundance",
         _relative,
         lambda objects: require_amounts(objects, "relative abundance"),

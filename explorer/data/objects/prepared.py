@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from explorer.core.arrays import Floats, row_blocks
+from explorer.core.arrays import Floats, reported_blocks
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.measures.blocks import PREPARING, awaited
 from explorer.data.objects import Objects
@@ -77,8 +77,7 @@ def _applied(change: Change, objects: Objects, progress: Progress) -> Objects:
     if is_table(objects):
         table = cells(objects)
         changed = np.empty(table.shape)
-        for part in row_blocks(*table.shape):
-            progress(Step(part.start / count, PREPARING))
+        for part in reported_blocks(table.shape, progress, PREPARING):
             changed[part] = change(table[part])
         return replace(objects, items=changed)
     items = []

@@ -6,11 +6,10 @@ from itertools import islice
 import numpy as np
 
 from explorer.core.progress import Progress, Step
-from explorer.data.files.cells import number
+from explorer.data.files.cells import number, values_of
 from explorer.data.files.source import Source
 from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.readers.arrays import is_condensed, matrix_from_arrays
-from explorer.data.readers.rows import values_of
 
 
 def recognises(source: Source) -> bool:

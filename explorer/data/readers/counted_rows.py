@@ -15,11 +15,11 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step
-from explorer.core.wording import counted, quoted
-from explorer.data.files.cells import number, ungrouped_number
+from explorer.core.wording import counted
+from explorer.data.files.cells import not_a_number, number, ungrouped_number
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
-from explorer.data.readers.rows import plain_numbers
+from explorer.data.readers.long_rows import plain_numbers
 
 Lines = Iterable[tuple[int, str]]
 NameStyle = Callable[[str], tuple[str, str]]
@@ -167,11 +167,7 @@ def _row(
     numbers = _numbers(text, large)
     if numbers is None:
         word = next((cell for cell in text.split() if ungrouped_number(cell) is None), text)
-        raise _Misfit(
-            f"Line {line} has {quoted(word)} where a number should be. "
-            "Correct it, or write NA if the value is unknown.",
-            row + 0.5 * (len(text.split()) == length),
-        )
+        raise _Misfit(not_a_number(line, word), row + 0.5 * (len(text.split()) == length))
     parts, found = [numbers], len(numbers)
     remedy = "Correct that row, and write NA where a value is unknown."
     while found < length:

@@ -13,7 +13,8 @@ from explorer.data.files.source import Source
 from explorer.data.files.tables import records
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
-from explorer.data.readers.rows import MOST_WORDS, Row, compacted, plain_row, row_from_cells
+from explorer.data.readers.long_rows import plain_row
+from explorer.data.readers.rows import MOST_WORDS, Row, compacted, row_from_cells
 
 WORTH_COMPILING = 60e6
 """From this many characters on, the compiled scanner makes up for the time it takes to load."""

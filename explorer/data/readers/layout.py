@@ -7,8 +7,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.core.wording import quoted
-from explorer.data.files.cells import NO_VALUE
+from explorer.data.files.cells import NO_VALUE, not_a_number
 from explorer.data.readers.rows import Row
 
 SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}
@@ -59,18 +58,15 @@ def _is_mostly_values(row: Row) -> bool:
     return _is_values(row) or row.n_numbers > len(row.words)
 
 
-def _not_a_number(row: Row) -> InputError:
-    return InputError(
-        f"Line {row.line} has {quoted(next(iter(row.words.values())))} where a number "
-        "should be. Correct it, or write NA if the value is unknown."
-    )
+def _refusal_of_word(row: Row) -> InputError:
+    return InputError(not_a_number(row.line, next(iter(row.words.values()))))
 
 
 def _extent_of_values(rows: Sequence[Row]) -> tuple[int, int]:
     clean = [at for at, row in enumerate(rows) if _is_values(row)]
     if not clean:
         if spoilt := [row for row in rows if row.n_numbers]:
-            raise _not_a_number(spoilt[min(1, len(spoilt) - 1)])
+            raise _refusal_of_word(spoilt[min(1, len(spoilt) - 1)])
         raise InputError(
             "The file holds no table of numbers. Choose a square matrix of dissimilarities; "
             "a table of classes is opened with it, as its labels."
@@ -79,9 +75,9 @@ def _extent_of_values(rows: Sequence[Row]) -> tuple[int, int]:
     while top and not rows[top - 1].words:
         top -= 1
     if sum(at < top for at in clean) > 2 and len(rows[top - 1].words) < rows[top].span / 2:
-        raise _not_a_number(rows[top - 1])
+        raise _refusal_of_word(rows[top - 1])
     if any(at < top and rows[at].span > max(3, rows[top].span / 2) for at in clean):
-        raise _not_a_number(rows[top - 1])
+        raise _refusal_of_word(rows[top - 1])
     top = next(at for at in clean if at >= top)
     bottom = max(at for at in clean if rows[at].span > 2 or at == top) + 1
     while bottom < len(rows) and _is_values(rows[bottom]):
@@ -90,7 +86,7 @@ def _extent_of_values(rows: Sequence[Row]) -> tuple[int, int]:
         bottom += 1
     for row in rows[top:bottom]:
         if row.words:
-            raise _not_a_number(row)
+            raise _refusal_of_word(row)
     return top, bottom
 
 
@@ -110,14 +106,14 @@ def _worded_header(above: Sequence[Row], body: Sequence[Row]) -> Row | None:
         header = max(reversed(matching), key=lambda row: len(row.texts))
         for row in wide:
             if row.line > header.line and _is_mostly_values(row) and not _is_comment(row):
-                raise _not_a_number(row)
+                raise _refusal_of_word(row)
         return header
     candidates = [row for row in wide if not _is_comment(row)] or wide
     if not candidates:
         return None
     row, width = candidates[-1], max(row.span for row in body)
     if not _is_comment(row) and _is_mostly_values(row) and not _could_be_ids(row.numbers):
-        raise _not_a_number(row)
+        raise _refusal_of_word(row)
     n_names = len(row.texts) - (row.first == "#")
     if n_names - len(body) in (0, 1) and not (_is_comment(row) and _has_worded_names(body)):
         return row

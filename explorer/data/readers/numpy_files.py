@@ -58,12 +58,16 @@ def read_npz(source: Source, progress: Progress) -> WrittenMatrix:
     return replace(matrix_from_arrays(arrays, within(progress, 1, 1)), format="NumPy")
 
 
+def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """An array's shape, whether it is stored by columns, and its type."""
+    first_version = npy.read_magic(file) == (1, 0)
+    return (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(file)
+
+
 def _read_array(
     file: IO[bytes], size: int, what: str, progress: Progress, path: Path | None = None
 ) -> NDArray[Any]:
     """With its `path`, a large array of numbers is mapped."""
-    first_version = npy.read_magic(file) == (1, 0)
-    read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
     shape, by_columns, dtype = read_header(file)
     if dtype.hasobject:
         raise InputError(

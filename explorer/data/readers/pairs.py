@@ -11,14 +11,13 @@ from explorer.core.errors import InputError
 from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
-from explorer.data.files.cells import number, split, unquoted
+from explorer.data.files.cells import not_a_number, number, split, unquoted, values_of
 from explorer.data.files.source import Source
 from explorer.data.files.tables import cell_rows, decimal_mark, separator_in
 from explorer.data.matrices.kinds import ANI_RANGE, ANI_REACH, kind_named_in
 from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
 from explorer.data.readers.pair_layout import Line, PairLayout, are_pairs, is_comment, pair_layout
-from explorer.data.readers.rows import values_of
 
 _ROWS_PER_BATCH = 4000
 _LINE_END = "\0"
@@ -116,10 +115,7 @@ def _parsed(batch: _Batch, codes: _Codes, decimal: str) -> _Pairs:
     values, words = values_of(batch.values, decimal)
     for at in words:
         if (value := number(batch.values[at].strip(), decimal)) is None:
-            raise InputError(
-                f"Line {batch.lines[at]} has {quoted(batch.values[at])} where a number should be. "
-                "Correct it, or write NA if the value is unknown."
-            )
+            raise InputError(not_a_number(batch.lines[at], batch.values[at]))
         values[at] = value
     return _Pairs(batch.lines, coded[::2], coded[1::2], values)
 

@@ -14,7 +14,7 @@ _TOP_BITS = ~(0x7F * _EACH_BYTE)
 
 
 def scan(line: str, separator: str, decimal: str) -> tuple[NDArray[np.float64], int] | None:
-    """As `rows.plain_numbers`."""
+    """As `long_rows.plain_numbers`."""
     text = np.frombuffer((line + "\n" * 8).encode(), np.uint8)
     numbers = np.empty(len(text))
     count, end = _scan(text, ord(separator), ord(decimal), numbers)

@@ -1,5 +1,7 @@
 """The measure and the preparation that suit some objects, chosen without their classes."""
 
+import re
+
 import numpy as np
 
 from explorer.data.measures import MeasureName
@@ -95,5 +97,5 @@ def _is_prose(objects: Objects) -> bool:
     if not all(isinstance(item, str) for item in objects.items):
         return False
     text = " ".join(item[:2000] for item in sample(objects))  # type: ignore[misc]
-    words = [word for word in WORD.findall(text) if word.isalpha() and len(word) <= 20]
+    words = [word for word in re.findall(WORD, text) if word.isalpha() and len(word) <= 20]
     return 2 * sum(map(len, words)) > len(text) and len(words) >= 3 * len(sample(objects))

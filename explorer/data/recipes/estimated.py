@@ -31,8 +31,8 @@ class Estimated:
         across = self._own if columns is None else self._own[columns]
         entries = np.array(self._whole.rough_block(down, across), np.float32)
         for view, one, other in ((entries, down, across), (entries.T, across, down)):
-            known = np.flatnonzero(self._column_of[other] >= 0)
-            view[:, known] = self.basis.columns[one[:, None], self._column_of[other[known]]]
+            known = np.flatnonzero(self.basis.column_of[other] >= 0)
+            view[:, known] = self.basis.columns[one[:, None], self.basis.column_of[other[known]]]
         return entries
 
     def subset(self, objects: Indices) -> "Estimated":
@@ -48,9 +48,3 @@ class Estimated:
     @cached_property
     def _whole(self) -> Landmarked:
         return Landmarked(Estimated(self.basis), self.basis)
-
-    @cached_property
-    def _column_of(self) -> Indices:
-        places = np.full(len(self.basis.columns), -1)
-        places[self.basis.landmarks] = np.arange(len(self.basis.landmarks))
-        return places

@@ -14,7 +14,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.measures.tabulating import tabulated
-from explorer.data.objects import Objects
+from explorer.data.objects import TABLE_KINDS, Objects
 from explorer.data.objects.conforming import conformed
 from explorer.data.objects.items import is_table, joined, naming, picked
 from explorer.data.objects.prepared import Prepared, prepared
@@ -72,7 +72,7 @@ def to_training(
 def as_table(dataset: Dataset) -> Objects | None:
     """Prepared features, counts or spectra as one table; None for other objects."""
     objects = dataset.objects
-    if objects is None or objects.kind not in ("features", "counts", "spectra"):
+    if objects is None or objects.kind not in TABLE_KINDS:
         return None
     if not is_table(objects) and any(item is None for item in objects.items):
         present = np.flatnonzero([item is not None for item in objects.items])

@@ -243,5 +243,5 @@ def test_a_pocket_is_found_among_many():
     points[:60] += 11 * (np.eye(5)[1] - np.eye(5)[0]) + 7 * np.eye(5)[4]
     study = study_of(SOURCES["dear landmarks"](points), codes)
     study.train(explorer.RelationalGLVQ(prototypes_per_class=1, geometry="squared"))
-    pockets = [item for item in study.worth_a_look() if item.kind == "pocket"]
-    assert pockets and max(pockets[0].objects) < 60
+    found = [item for item in study.worth_a_look() if item.kind == "pocket"]
+    assert found and max(found[0].objects) < 60

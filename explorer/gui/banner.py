@@ -1,6 +1,7 @@
 """A strip across the window for a refusal, an unexpected error or a hint. It blocks nothing."""
 
 import traceback
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
@@ -8,6 +9,11 @@ from PySide6.QtWidgets import QFrame
 
 from explorer.core.errors import InputError
 from explorer.gui.widgets import button, label, row
+
+
+def naming_file(error: Exception, path: Path) -> Exception:
+    unnamed = isinstance(error, InputError) and path.name not in str(error)
+    return InputError(f"{path.name}: {error}") if unnamed else error
 
 
 class Banner(QFrame):

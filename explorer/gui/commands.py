@@ -70,13 +70,16 @@ class Commands(QObject):
         self.undo.setIconText("Undo")
         self.redo.setIconText("Redo")
         menu.addSeparator()
-        self.find = self._add(menu, "&Find by name", window.finder.setFocus, _Keys.Find)
+        self.find = self._add(menu, "&Find by name", window.finder.start, _Keys.Find)
         self.python = self._add(
             menu, "Copy the model as &Python", lambda: exporter.copy_python(window.keeper.path)
         )
         self.deselect = self._add(menu, "Select &nothing", window.escape, "Esc")
         self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
         self.refine = self._add(menu, "R&efine", window.model_panel.refine.click, "Ctrl+R")
+
+        self.evaluate = self._add(menu, "E&valuate", window.evaluate, "Ctrl+Shift+T")
+        self.measure = self._add(menu, "Change the &measure…", opener.ask_for_measure)
 
         bar.addMenu(window.prototype_menu)
         bar.addMenu(window.data_menu)
@@ -192,6 +195,9 @@ class Commands(QObject):
         self.refine.setEnabled(trained is not None and not trained.clusters)
         for action in (self.classify, self.python):
             action.setEnabled(trained is not None)
+        data = self._workspace.data
+        self.evaluate.setEnabled(data is not None and len(data.classes.names) > 1)
+        self.measure.setEnabled(data is not None and data.recipe is not None)
         for action in (self.attach, self.attach_folder):
             action.setEnabled(study is not None and study.state.base.recipe is None)
         for action in (self.select, self.lasso, self.fit):

@@ -170,5 +170,6 @@ class TextDialog(_Question):
             # Completing as one types would turn a new class "1" into the old "10".
             box.completer().setCompletionMode(QCompleter.CompletionMode.PopupCompletion)  # type: ignore[union-attr]
         self.field.setText(start)
+        self.field.selectAll()
         super().__init__(parent, question, shown)
         self.accepted.connect(lambda: on_chosen(self.field.text().strip()))

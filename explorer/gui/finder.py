@@ -28,6 +28,10 @@ class Finder(QLineEdit):
         self.returnPressed.connect(lambda: self._find(self.text()))
         workspace.data_changed.connect(self._offer_names)
 
+    def start(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
     def _offer_names(self) -> None:
         assert self._workspace.data
         if (names := self._workspace.data.names) is not self._offered:

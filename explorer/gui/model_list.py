@@ -11,6 +11,11 @@ from explorer.gui.workspace import Workspace
 _MOST_ROWS = 4
 
 
+def _brief(trained: TrainedModel) -> str:
+    """Enough to tell two rows apart."""
+    return f"({len(trained.model.prototypes)}{f'×{trained.sparsity}' * bool(trained.sparsity)})"
+
+
 class ModelList(QWidget):
     def __init__(self, workspace: Workspace, scores: QWidget) -> None:
         super().__init__()
@@ -35,7 +40,7 @@ class ModelList(QWidget):
 
         name = Column(
             "Model",
-            state.title_of,
+            lambda row: f"{state.title_of(row)} {_brief(models[row])}",
             tooltip=lambda row: model_summary(models[row]),
         )
         score = Column("Training fit", fit, TRAINING_FIT, width=6, tooltip=lambda _: TRAINING_FIT)

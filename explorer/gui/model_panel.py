@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QRadioButton, QSizePolicy, QWidget
 
 import explorer
 from explorer.gui.model_settings import ModelSettings
-from explorer.gui.widgets import button, column, heading, row, tip
+from explorer.gui.widgets import button, column, heading, label, row, tip
 from explorer.gui.workspace import REFINING, TRAINING, Workspace
 from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
@@ -49,12 +49,17 @@ class ModelPanel(QWidget):
         )
         self.refine.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Minimum)
         self._had_classes = False
+        self._followed: object = None
+        self.pending = label(
+            "These are not the model’s settings. Train to use them.", "quiet", wrap=True
+        )
         self.setLayout(
             column(
                 heading("Model"),
                 *self.tasks.values(),
                 self.settings,
                 row(self.train, self.refine),
+                self.pending,
             )
         )
         self.tasks[CLASSIFIER].setChecked(True)
@@ -62,7 +67,8 @@ class ModelPanel(QWidget):
             task.toggled.connect(lambda on: self.settings.use_task(self._task) if on else None)
         workspace.study_opened.connect(self._start_afresh)
         workspace.data_changed.connect(self._suggest_task)
-        workspace.model_changed.connect(self._show_activity)
+        workspace.model_changed.connect(self._follow_model)
+        self.settings.changed.connect(self._compare)
         workspace.jobs.changed.connect(self._show_activity)
 
     def start_training(self, then: Callable[[], object] = lambda: None) -> None:
@@ -80,9 +86,30 @@ class ModelPanel(QWidget):
             self._workspace.train(trained.estimator)
 
     def _start_afresh(self) -> None:
+        self.tasks[CLASSIFIER if self._had_classes else CLUSTERS].setChecked(True)
+        self._followed = None
+        self._follow_model()
+
+    def _follow_model(self) -> None:
+        """Train would make the current model again, until the user changes a setting."""
         trained = self._workspace.state.trained if self._workspace.state else None
-        usual = self.tasks[CLASSIFIER if self._had_classes else CLUSTERS]
-        self.tasks.get(trained.method if trained else "", usual).setChecked(True)
+        if trained and trained.settings is not self._followed and trained.method in self.tasks:
+            self.tasks[trained.method].setChecked(True)
+            self.settings.show_values(trained.settings)
+        self._followed = trained and trained.settings
+        self._compare()
+        self._show_activity()
+
+    def _compare(self) -> None:
+        trained, wanted = self._workspace.trained, self.settings.values()
+        same_task = trained is not None and trained.method == self._task
+        own = trained.settings if trained and same_task else {}
+        self.pending.setVisible(
+            any(
+                repr(own[key]) != repr(wanted.get(key))
+                for key in own.keys() & {*wanted, "patch_size"}
+            )
+        )
 
     def _suggest_task(self) -> None:
         assert self._workspace.data

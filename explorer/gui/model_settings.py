@@ -1,10 +1,11 @@
 """The settings of the three tasks: a few in view, and the papers' variants under Advanced."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QSpinBox, QWidget
 
 from explorer.charts.placement import shortened
 from explorer.charts.words.models import COSTS, GEOMETRIES, GEOMETRY_EXPLANATION, TRAININGS
@@ -52,6 +53,8 @@ class ClassCounts(QDialog):
 
 
 class ModelSettings(QWidget):
+    changed = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._task = workspace, CLASSIFIER
@@ -90,8 +93,9 @@ class ModelSettings(QWidget):
             50,
             "Make each prototype of only this many real objects, its deciding cases, so that the "
             "classifier is nothing but cases that you can read.",
-            "Any number",
+            "Any objects",
         )
+        self.deciding.setSuffix(" real cases")
         self.rule = Choice(
             {"optimised": "Optimised", "nearest": "Nearest"},
             "How deciding cases are chosen: to classify well, or simply as the prototype’s "
@@ -127,14 +131,18 @@ class ModelSettings(QWidget):
             0, 999_999, "The same seed gives the same model; another, a new start."
         )
         self._basic = form(
-            {"Per class": self.per_class, "Prototypes": self.total, "Clusters": self.wanted}
+            {
+                "Per class": self.per_class,
+                "Made of": self.deciding,
+                "Prototypes": self.total,
+                "Clusters": self.wanted,
+            }
         )
         self._basic.addRow(self.on_map)
         self._advanced = form({})
         for wide in (self.each_class, self.median, self.vectors):
             self._advanced.addRow(wide)
         titled = {
-            "Deciding cases": self.deciding,
             "Chosen as": self.rule,
             "Geometry": self.geometry_choice,
             "Cost": self.cost,
@@ -150,6 +158,10 @@ class ModelSettings(QWidget):
             changed.connect(self._show_fitting)
         self.training.currentIndexChanged.connect(self._show_fitting)
         self.per_class.valueChanged.connect(lambda: self._use_counts({}))
+        for box in self.findChildren(QSpinBox):
+            box.valueChanged.connect(self.changed)
+        for choice in self.findChildren(Choice):
+            choice.currentIndexChanged.connect(self.changed)
         workspace.data_changed.connect(self._follow_data)
         workspace.study_opened.connect(self._start_afresh)
         self._show_fitting()
@@ -157,6 +169,35 @@ class ModelSettings(QWidget):
     def use_task(self, task: str) -> None:
         self._task = task
         self._show_fitting()
+
+    def show_values(self, settings: Mapping[str, Any]) -> None:
+        """Those of a trained model, as far as the window can set them."""
+        boxes = {
+            "prototypes_per_class": self.per_class,
+            "n_prototypes": self.total,
+            "n_clusters": self.wanted,
+            "n_exemplars": self.deciding,
+            "random_state": self.seed,
+        }
+        for key, box in boxes.items():
+            if key in settings:
+                box.setValue(settings[key] if isinstance(settings[key], int) else 0)
+        choices = {
+            "geometry": self.geometry_choice,
+            "exemplar_rule": self.rule,
+            "cost": self.cost,
+            "training": self.training,
+            "patch_size": self.patches,
+            "sigma": self.sigma_rule,
+            "graph": self.graph,
+        }
+        for key, choice in choices.items():
+            if key in settings:
+                choice.show_value(settings[key])
+        self.median.setChecked(bool(settings.get("median")))
+        self.vectors.setChecked(settings.get("metric") == "euclidean")
+        counts = settings.get("prototypes_per_class")
+        self._use_counts(dict(counts) if isinstance(counts, Mapping) else {})
 
     def values(self) -> dict[str, Any]:
         """The keywords of the task's estimator."""
@@ -209,11 +250,14 @@ class ModelSettings(QWidget):
         for field, visible in shown.items():
             rows = self._basic if self._basic.indexOf(field) >= 0 else self._advanced
             rows.setRowVisible(field, bool(visible))
+        self.changed.emit()
 
     def _ask_for_counts(self) -> None:
         assert self._workspace.data
         usual = self.per_class.value() or 1
-        counts = self._counts or dict.fromkeys(self._workspace.data.classes.names, usual)
+        names, readout = self._workspace.data.classes.names, self._workspace.readout
+        now = Counter(readout.labels.tolist() if readout and not self.per_class.value() else ())
+        counts = {name: self._counts.get(name) or now[at] or usual for at, name in enumerate(names)}
 
         def use(chosen: dict[str, int]) -> None:
             self.per_class.setValue(0)
@@ -224,6 +268,7 @@ class ModelSettings(QWidget):
     def _use_counts(self, counts: dict[str, int]) -> None:
         self._counts = counts
         self.per_class.setSpecialValueText("By class" if counts else "Automatic")
+        self.changed.emit()
 
     def _follow_data(self) -> None:
         data = self._workspace.data
@@ -236,6 +281,6 @@ class ModelSettings(QWidget):
 
     def _start_afresh(self) -> None:
         self._use_counts({})
-        self.per_class.setValue(0)
-        self.wanted.setValue(0)
+        for box in (self.per_class, self.deciding, self.wanted):
+            box.setValue(0)
         self.on_map.setChecked(False)

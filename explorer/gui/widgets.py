@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -177,6 +177,11 @@ class Choice(QComboBox):
         self.offer(titles)
         if on_pick:
             self.activated.connect(lambda: on_pick(self.value))
+
+    def minimumSizeHint(self) -> QSize:
+        """On a small screen, a cut title is better than a window that does not fit."""
+        usual = super().minimumSizeHint()
+        return usual.boundedTo(QSize(8 * self.fontMetrics().horizontalAdvance("0"), usual.height()))
 
     @property
     def value(self) -> Any:

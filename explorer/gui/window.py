@@ -41,7 +41,7 @@ from explorer.gui.workspace import Workspace
 from explorer.study.archive.reading import is_study
 from explorer.study.trained import CLASSIFIER, CLUSTERS
 
-_PANEL_DIGITS = (29, 39)
+_PANEL_DIGITS = (31, 39)
 
 
 class MainWindow(QMainWindow):
@@ -111,6 +111,8 @@ class MainWindow(QMainWindow):
             source.saved.connect(self._report_saved)
         self.exporter.copied.connect(self.status.say)
         self.prototype_menu.rename.triggered.connect(self.inspector.start_naming)
+        self.new_cases.classified.connect(self.banner.move_on)
+        self.new_cases.adding.connect(self.opener.add_objects)
         self.dragger.hinted.connect(self.status.say)
         self.map_tab.view.menu_wanted.connect(self._show_menu)
         workspace.noted.connect(self.banner.show_hint)
@@ -150,6 +152,11 @@ class MainWindow(QMainWindow):
             cases=workspace.cases,
         )
 
+    def evaluate(self) -> None:
+        self.evaluation.turn_to(self.evaluation.accuracy)
+        self.tabs.setCurrentWidget(self.evaluation)
+        self.evaluation.accuracy.run.click()
+
     def export_figure(self) -> None:
         """Starting from the chart in view."""
         in_view = {
@@ -160,6 +167,8 @@ class MainWindow(QMainWindow):
             "sigma": self.evaluation.clusters,
         }
         figure = next((key for key, page in in_view.items() if page.isVisible()), "map")
+        if figure == "exemplars" and self.workspace.trained and self.workspace.trained.sparsity:
+            figure = "deciding-cases"
         self.export_dialog.offer(self.showing(), figure)
 
     def turn_to(self, tab: int) -> None:

@@ -69,6 +69,10 @@ def sides_for(data: Dataset, readout: Readout | None, selection: Selection) -> l
         sides.append(prototype_side(readout, readout.winners[objects[0]], count, "Winner"))
         if (rival := readout.rivals[objects[0]]) >= 0:
             sides.append(prototype_side(readout, rival, count, "Rival"))
+        own = np.flatnonzero(readout.labels == data.classes.codes[objects[0]])
+        if readout.misclassified[objects[0]] and len(own) and rival not in own:
+            nearest = own[readout.assignment.values[own, objects[0]].argmin()]
+            sides[2:] = [prototype_side(readout, nearest, count, "Its own class")]
     return sides
 
 

@@ -14,6 +14,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.growing import Addition, read_addition
 from explorer.data.new_cases.arrival import Holds
 from explorer.learning.maps.projection import Projection
+from explorer.learning.model import Model
 from explorer.learning.new_cases.placing import Anchors, anchor_weights
 from explorer.learning.patches.extending import extended
 from explorer.learning.sampling.anchors import nearest_anchors
@@ -31,6 +32,7 @@ from explorer.study.trained import CLASSIFIER, TrainedModel
 _JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
 _OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
 _UNCHANGED = "The new objects had nothing to teach the model, which is unchanged."
+_BY_HAND = "The prototypes stay as you edited them. Refine lets those that are not pinned learn."
 
 
 def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> Grown:
@@ -80,17 +82,28 @@ def _taught(
     if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
         return trained, _OTHER_CLASSES
     knowing, context = context_of(trained, data)
-    model = extended(knowing, context, first, trained.method == CLASSIFIER, progress)
+    if not checked:
+        # It has seen the check set already, and would lose those of its objects that are in it.
+        context = replace(context, usable=data.active)
+    held = _all_pinned(knowing) if trained.by_hand else knowing
+    model = extended(held, context, first, trained.method == CLASSIFIER, progress)
+    if trained.by_hand:
+        added = [p for p in model.prototypes if knowing.index_of(p.id) is None]
+        model = replace(model, prototypes=(*knowing.prototypes, *added)) if added else knowing
     edits = replace(trained.edits, excluded=trained.edits.excluded[trained.edits.excluded < first])
     if model is knowing:
-        return replace(trained, edits=edits), _UNCHANGED
+        return replace(trained, edits=edits), _BY_HAND if trained.by_hand else _UNCHANGED
     if not checked:
         # It may now have learned from objects that some check set holds.
         edits = replace(edits, check=nobody())
-    note = "The model has learnt from the new objects."
+    note = _BY_HAND if trained.by_hand else "The model has learnt from the new objects."
     if fresh := model.classes[np.setdiff1d(model.labels, knowing.labels)].tolist():
         note += f" It has new prototypes for {listed(fresh)}."
     return replace(trained, model=keeping_names(knowing, model), edits=edits), note
+
+
+def _all_pinned(model: Model) -> Model:
+    return replace(model, prototypes=tuple(replace(p, pinned=True) for p in model.prototypes))
 
 
 def _for_class_column(addition: Addition, state: State) -> Addition:

@@ -67,7 +67,7 @@ def test_the_papers_sigma_says_that_it_came_from_the_labels(shapes):
         shapes.settle()
         assert sphere(shapes).sigma == sigma
         assert evaluation.caution.isVisibleTo(evaluation) == flattered
-    assert "your classes" in tuning.sentence.text()
+    assert "J for the classes" in tuning.sentence.text()
 
 
 def test_another_supported_clustering_is_one_click_away(user):

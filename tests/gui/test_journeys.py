@@ -25,6 +25,7 @@ def read_a_prototype_and_export(user, path):
     assert shown == [f"#{rank}  {study.data.names[i]}" for rank, i in enumerate(nearest, 1)]
 
     user.click_tool(user.window.commands.export)
+    user.pick(user.window.export_dialog.extent, "With the selection")
     user.click(user.window.export_dialog.save)
     user.answer_file_dialog(path)
     texts = {element.text for element in ElementTree.parse(path).findall(".//{*}text")}

@@ -74,3 +74,26 @@ def test_results_and_needed_objects_are_saved(classified, files):
     )
     assert [row["id"] for row in results] == ["'=x", "y", "odd"]
     assert 2 <= len(needed) == len(classified.workspace.study.needed_objects()) <= 4
+
+
+def test_flagged_cases_can_come_first_and_added_ones_are_new_no_longer(classified):
+    tab = classified.window.new_cases
+    classified.click(tab.flagged)
+    classified.click_row(tab.table, 0)
+    assert tab.table.text(0) == tab.detail.title.text() == "odd"
+    classified.click(tab.add)
+    classified.settle()
+    assert classified.workspace.data.names[-1] == "odd" and classified.workspace.cases is None
+
+
+def test_adding_objects_leaves_an_edited_model_as_it_is(classified, files):
+    study = classified.workspace.study
+    study.drop_prototype(0, 3)
+    before = study.model.model_.prototypes
+    (files / "more.csv").write_text("id,label,sequence\nm,one,ACGTACGT\nn,three,WWWWWWWW\n")
+    assert "stay as you edited" in study.add_objects(files / "more.csv").notes[-1]
+    after = study.model.model_.prototypes
+    assert [(p.support.tolist(), p.pinned) for p in after[:2]] == [
+        (p.support.tolist(), False) for p in before
+    ]
+    assert study.model.prototype_labels_.tolist() == ["one", "two", "three"]

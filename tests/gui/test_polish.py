@@ -144,7 +144,7 @@ def test_nothing_asks_for_more_than_a_small_screen(user):
         user.window.turn_to(tab)
         user.settle()
         least = user.window.minimumSizeHint()
-        assert least.width() <= 1366 and least.height() <= 700
+        assert least.width() <= 1270 and least.height() <= 650
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="follows the XDG folders")

@@ -1,7 +1,7 @@
 import threading
 import time
 
-from explorer import RelationalGLVQ
+from explorer import RelationalGLVQ, Study
 from explorer.core.progress import Step
 from tests.samples import blobs
 
@@ -103,3 +103,22 @@ def test_the_window_has_the_defaults_of_python(user):
     user.show(blobs())
     user.train()
     assert user.workspace.study.model.get_params() == RelationalGLVQ().get_params()
+
+
+def test_a_reopened_model_brings_its_settings_and_a_change_says_that_it_awaits_training(
+    user, tmp_path
+):
+    study = Study(blobs())
+    study.train(RelationalGLVQ({"gut": 2, "palm": 1, "tongue": 1}, 3, geometry="squared"))
+    study.save(tmp_path / "a.study")
+    user.drop(tmp_path / "a.study")
+    panel = user.window.model_panel
+    assert panel.settings.values().items() <= study.model.get_params().items()
+    assert not panel.pending.isVisible()
+    panel.settings.deciding.setValue(2)
+    assert panel.pending.isVisible()
+    user.train()
+    assert not panel.pending.isVisible()
+    user.click_row(user.window.model_list.table, 0)
+    user.settle()
+    assert panel.settings.deciding.value() == 3

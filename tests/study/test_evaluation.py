@@ -135,7 +135,7 @@ def test_two_subjects_allow_one_split_and_no_confident_verdict():
     study = explorer.Study(replace(blobs(spread=2.5), groups=("a", "b") * 45))
     result = study.evaluate({"mine": fixed()}, repeats=5)
     assert (result.folds.n_folds, result.folds.repeats) == (2, 1)
-    assert "only 2 parts" in evidence_cautions(study.state, study.state.evidence[0])[0]
+    assert "only 2 groups" in evidence_cautions(study.state, study.state.evidence[0])[0]
 
 
 def test_the_majority_baseline_is_the_largest_share_also_with_replicates():

@@ -104,17 +104,17 @@ class ProfilePainter:
         self._low = min(0.0, float(lows[odd]))
         self._high = max(self._low + 1e-9, float(highs[-1 - odd]))
         self.explanation = (
-            "The profile that the symbols’ rises and falls add up to"
+            "The profile: the running sum of the symbols’ rises and falls"
             if self._are_steps
             else "Each symbol’s level in the cost table"
-        ) + ", with the same as grey bands below. The thin line is the first object shown."
+        ) + ". The grey bands below repeat it. The thin line is the first object shown."
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         if not self._sequences[index]:
             return None
         heights = self._heights(index)
         outline = _stairs(heights)
-        greys = (235 - 215 * np.clip(heights, 0, 1)).astype(np.uint8)
+        greys = (235 - 180 * np.clip(heights, 0, 1)).astype(np.uint8)
         layers: list[Layer] = [
             Outline(outline, class_colour(self._data, self._data.classes.codes[index]), 0.55, 0),
             Image(greys[None], Bounds(0, len(heights), -0.38, -0.08)),

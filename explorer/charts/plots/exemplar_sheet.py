@@ -41,6 +41,7 @@ _LETTER = 0.92 * _SMALL * TEXT_PIXELS[0]
 _PICTURE, _LETTERED_PICTURE, _THUMBNAIL = 26.0, 33.0, 36.0
 _GAP, _GUTTER, _PADDING, _MARK = 7.0, 14.0, 3.0, 13.0
 _HEAD_WIDTHS, _CELL_WIDTHS = (40.0, 150.0), (60.0, 170.0)
+_WHOLE_NAME = 7
 _NOTE_LINES = 6
 _QUIET = "#5a6270"
 
@@ -136,7 +137,9 @@ class _Sheet:
         wanted = _MARK + _GAP + 0.9 * 1.1 * TEXT_PIXELS[0] * max(map(_letters, names))
         size = _LETTER * len(self._size_text(int(self._readout.field_sizes.argmax()))) + _GAP
         head = min(max(wanted, size, _HEAD_WIDTHS[0]), _HEAD_WIDTHS[1], 0.35 * width)
-        number = _SMALL * TEXT_PIXELS[0] * (self._digits + 0.5) * (1 if self._stacked else 1.6)
+        # Beside a number, a short name is never cut: little would be left of it.
+        name = 0 if self._stacked else 1.15 * min(self._longest_name, _WHOLE_NAME) + 1.5
+        number = _SMALL * TEXT_PIXELS[0] * (self._digits + 0.5 + name)
         number += _GAP + (self._picture + _PADDING) * self._square
         whole = head + self._count * max(self._least_cell, number)
         columns = max(1, min(int((width + _GUTTER) / (whole + _GUTTER)), len(names) // 6))

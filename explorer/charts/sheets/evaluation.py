@@ -161,11 +161,13 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
         said.append(unused)
     if evidence.is_group_test:
         return said
-    folds = getattr(evidence.result, "glvq", evidence.result).folds
-    if folds.grouped and folds.n_folds < _FEWEST_GROUPS and folds.repeats == 1:
+    judged, groups = (
+        getattr(evidence.result, "glvq", evidence.result).folds.judged,
+        evidence.base.group_codes,
+    )
+    if groups is not None and (count := len(set(groups[judged].tolist()))) < _FEWEST_GROUPS:
         said.append(
-            f"The replicates were held out in only {folds.n_folds} parts. With few groups of "
-            "them, these figures say little about a new one."
+            f"These figures rest on only {count} groups of replicates, and say little about a new one."
         )
     if state.circularity:
         said.append(state.circularity)
@@ -174,6 +176,8 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
     if any(m.by_hand and state.title_of(at) in named for at, m in enumerate(state.models)):
         said.append(
             "Edits by hand cannot be repeated in each fold, so these figures are for the model’s "
-            "settings alone." + " A check set scores the edited model itself." * advising
+            "settings alone."
+            + " To score edits, set aside a check set before making them."
+            * advising
         )
     return said

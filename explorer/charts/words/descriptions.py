@@ -76,7 +76,7 @@ def field_summary(readout: Readout, prototype: int) -> str:
     if np.isnan(purity):
         return text + "."
     label = readout.model.classes[readout.model.prototypes[prototype].label]
-    return f"{text}, {percent(purity)} of class {label}."
+    return f"{text}, {percent(purity)} of them in class {label}."
 
 
 def verdict(readout: Readout, index: int) -> str:

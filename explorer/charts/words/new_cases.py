@@ -29,6 +29,11 @@ def case_summary(cases: NewCases) -> str:
     if agreement := cases.agreement:
         right, known = agreement
         sentence += f" {right:,} of {known:,} got their true class ({percent(right / known)})."
+        if repeated := len(set(cases.names).intersection(cases.readout.data.names)):
+            sentence += (
+                f" But {repeated:,} bear the name of an object in the study: if they are the same "
+                "objects, that share flatters."
+            )
     return sentence
 
 

@@ -80,6 +80,7 @@ class DataMenu(QMenu):
             "it empty for none.",
             self._data.classes.names,
             lambda text: self._workspace.change(lambda study: study.relabel(objects, text)),
+            self._data.labels[objects[0]] if self._data.labels else "",
         ).open()
 
     def _ask_for_value(self) -> None:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.gui.widgets import native_keys
 from explorer.gui.workspace import REFINING, TRAINING, Workspace
 from explorer.study.prototype_editing import LiveDrag
 
@@ -33,7 +34,7 @@ class Dragger(QObject):
             workspace.jobs.failed.emit(refusal)
             return False
         workspace.select(prototype=index)
-        self.hinted.emit(HINT)
+        self.hinted.emit(native_keys(HINT))
         return True
 
     def move(self, place: Floats) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, cautions, score_text
+from explorer.gui.dialogs import Role, ask_buttons
 from explorer.gui.editing.dragger import Dragger
 from explorer.gui.widgets import STRETCH, button, column, frame, label, row, tip
 from explorer.gui.workspace import Workspace
@@ -16,7 +17,7 @@ from explorer.study.study import Study
 class ScorePanel(QWidget):
     def __init__(self, workspace: Workspace, train_again: Callable[[], object]) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._train_again = workspace, train_again
         self.training, self.check = label(role="title"), label(role="title")
         self._check_title = label(role="quiet")
         self._check = frame(column(self._check_title, self.check, spacing=0))
@@ -27,13 +28,33 @@ class ScorePanel(QWidget):
         self.cautions = label(role="problem", wrap=True)
         self.set_aside = button(
             "Set aside a check set",
-            lambda: workspace.change(Study.set_aside_check) and train_again(),
+            self._set_aside,
             "Training fit flatters. This hides a fifth of each class from training and trains a "
-            "new model, so that you see how it does on objects that it has never met.",
+            "new model, so that you see how it does on objects that it has never met. Do it before "
+            "you correct anything by hand.",
         )
         self.setLayout(column(self._figures, self.cautions, self.set_aside))
         workspace.model_changed.connect(self._show_scores)
         workspace.model_dragged.connect(self._show_scores)
+
+    def _set_aside(self) -> None:
+        def go_on() -> None:
+            if self._workspace.change(Study.set_aside_check):
+                self._train_again()
+
+        if not (self._workspace.trained and self._workspace.trained.by_hand):
+            go_on()
+            return
+        ask_buttons(
+            self,
+            "A check set",
+            "The edited model has seen all objects, so no check set can score it. It stays in the "
+            "list. A new model is trained without the check set, for you to edit and score.",
+            {
+                "Train a new one": (Role.AcceptRole, go_on),
+                "Cancel": (Role.RejectRole, lambda: None),
+            },
+        )
 
     def _show_scores(self) -> None:
         workspace = self._workspace

@@ -27,7 +27,7 @@ class CurvePage(EvidencePage):
             "Draw the curve",
             "How few real cases are enough? This makes each prototype of the current model of "
             "only K objects, either its nearest or the ones that classify best, and tests both on "
-            "held-out objects. To keep a K, set Deciding cases under Advanced and train.",
+            "held-out objects. To keep a K, set “Made of” beside Train, and train.",
         )
         self._design = design
         self.title = label(role="title", wrap=True)

@@ -57,8 +57,8 @@ class ExportDialog(QDialog):
         self._pause.timeout.connect(self._draw)
         self.figure = Choice({}, "Every chart that the study has.", lambda _: self._use_figure())
         self.extent = Choice(
-            {False: "As on screen", True: "Everything"},
-            "With the zoom, the hidden classes and the selection of the window, or without.",
+            {"view": "As on screen", "selection": "With the selection", "all": "Everything"},
+            "With the window’s zoom and hidden classes; with its selection too; or with neither.",
             lambda _: self._redraw(),
         )
         self.order = Choice({}, "Of rows and columns.", lambda _: self._redraw())
@@ -127,15 +127,14 @@ class ExportDialog(QDialog):
         """For a background job: it holds the present choices, and no widget."""
         showing, plots = self._showing, self._plots
         assert showing
-        figure, everything, order = (box.value for box in (self.figure, self.extent, self.order))
-        key = (figure, everything, order, count := self.count.value())
-        if everything:
+        figure, extent, order = (box.value for box in (self.figure, self.extent, self.order))
+        key = (figure, extent, order, count := self.count.value())
+        if extent == "all":
             style = replace(showing.style, hidden=frozenset())
-            whole = Selection(exemplar_count=count)
-            showing = replace(showing, style=style, selection=whole, map_zoom=None, heat_zoom=None)
+            showing = replace(showing, style=style, map_zoom=None, heat_zoom=None)
         if order != showing.heat_order:
             showing = replace(showing, heat_order=order, heat_zoom=None)
-        if figure == "exemplars":
+        if figure == "exemplars" or extent != "selection":
             showing = replace(showing, selection=Selection(exemplar_count=count))
 
         def render(style: FigureStyle, form: str, progress: Progress) -> bytes:

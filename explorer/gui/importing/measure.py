@@ -135,6 +135,10 @@ class RecipeEditor(QWidget):
                 else _ChoiceField(setting, value, self._folder)
             )
             field.setToolTip(tip(setting.explanation))
+            chosen = (
+                field.currentIndexChanged if isinstance(field, Choice) else field.editingFinished
+            )
+            chosen.connect(lambda *_: self.pairs.plan())
             self._form.insertRow(self._form.rowCount() - 1, *titled(setting.title, field))
         self.pairs.plan()
 
@@ -154,7 +158,7 @@ class MeasureDialog(QDialog):
         note = "Models need training again afterwards. Undo brings back the present ones."
         parts = (self.editor, STRETCH, label(note, "quiet", wrap=True), self.problem, self.buttons)
         self.setLayout(column(*parts, margin=14, spacing=10))
-        self.resize(560, 360)
+        self.resize(600, 420)
 
     def accept(self) -> None:
         try:

@@ -20,6 +20,7 @@ from explorer.data.importing import Importer, ImportOptions, Understanding
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
 from explorer.data.recipes.approximating import approximation_of
+from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog
@@ -29,6 +30,8 @@ from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
 from explorer.study.archive.reading import is_study
 from explorer.study.growing import Grown
 from explorer.study.study import Study
+
+_NO_COSTS = "A second file is taken for labels; a table of costs is chosen later, under Measure."
 
 
 class Opener(QObject):
@@ -106,7 +109,7 @@ class Opener(QObject):
                 try:
                     return importer, asked, importer.understand(asked, progress)
                 except InputError:
-                    raise refusal from None
+                    raise InputError(f"{refusal} {_NO_COSTS}") from None
 
         def review(result: tuple[Importer, ImportOptions, Understanding]) -> None:
             importer, asked, understood = result
@@ -121,9 +124,7 @@ class Opener(QObject):
                 self._open(importer.path, asked, partial(understood.finish, None))
 
         def refused(error: Exception) -> None:
-            if isinstance(error, InputError) and path.name not in str(error):
-                error = InputError(f"{path.name}: {error}")
-            self._workspace.jobs.failed.emit(error)
+            self._workspace.jobs.failed.emit(naming_file(error, path))
 
         text = f"Opening {path.name}"
         self._workspace.jobs.start(OPENING, text, understand, review, on_error=refused)

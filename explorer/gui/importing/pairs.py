@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -30,6 +31,8 @@ class PairsChooser(QWidget):
         titles |= {n: f"{n:,} landmarks" for n in _COUNTS if 2 * n < len(objects.items)}
         self.choice = Choice(titles, _EXPLANATION, lambda _: self.plan())
         self.sentence = label(role="quiet", wrap=True)
+        self.sentence.setMinimumHeight(3 * self.fontMetrics().height())
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setToolTip(tip(_EXPLANATION))
         self.setLayout(column(self.choice, self.sentence))
 

@@ -1,11 +1,13 @@
 """The New cases tab. Its verdicts follow the model: after an edit, the file is classified again."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+import numpy as np
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter
 
@@ -18,12 +20,13 @@ from explorer.core.progress import Progress
 from explorer.core.wording import counted
 from explorer.data.choices import ChoiceNeeded
 from explorer.export.tables import save_needed, save_new_cases
+from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.export.exporter import Exporter
 from explorer.gui.new_cases.detail import CaseDetail
 from explorer.gui.preferences import Preferences
 from explorer.gui.sheet_view import SheetView
-from explorer.gui.widgets import STRETCH, Fold, button, column, label, row
+from explorer.gui.widgets import STRETCH, Fold, button, column, frame, label, row, tick
 from explorer.gui.workspace import CLASSIFYING, Workspace
 from explorer.study.new_cases import NewCases
 
@@ -32,6 +35,10 @@ _ON_SCREEN_TOO = ("prototype", "runner-up")
 
 
 class NewCasesTab(QFrame):
+    classified = Signal()
+    adding = Signal(Path, object)
+    """The file and what it holds, to be added to the study."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -43,6 +50,7 @@ class NewCasesTab(QFrame):
         self.setProperty("role", "paper")
         self._workspace, self._exporter, self._preferences = workspace, exporter, preferences
         self._come_forward = come_forward
+        self._size = 0
         self._source: tuple[Path, Any] | None = None
         self.open = button(
             "Open new cases…",
@@ -57,21 +65,29 @@ class NewCasesTab(QFrame):
             "Save the names of the objects that a new case has to be compared with.",
         )
         self.save = button("Save the results…", self._save_results, "As a workbook or as CSV.")
+        self.add = button("Add to the study", self._add, "The model then learns from these cases.")
+        self.flagged = tick("Flagged first", "The uncertain ones, and those unlike anything seen.")
+        self.flagged.toggled.connect(self._show_table)
+        self._sheet, self._order = Sheet("", ()), np.arange(0)
         self.summary = label(wrap=True)
         self.notes = label(role="quiet", wrap=True)
         self._fold = Fold("", self.notes)
         self.table = SheetView("New cases", most_rows=None, selectable=True)
-        self.table.row_chosen.connect(workspace.select_case)
+        self.table.row_chosen.connect(lambda row: workspace.select_case(int(self._order[row])))
         self.detail = CaseDetail(workspace)
         self._results = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         for part in (self.table, self.detail):
             self._results.addWidget(part)
         self._results.setSizes([4000, 6000])
-        top = row(self.open, self.folder, self.needed, STRETCH, self.save)
-        layout = column(top, self.summary, self._fold, self._results, STRETCH, margin=12)
+        top = row(self.open, self.folder, self.needed, STRETCH)
+        self._tools = frame(row(self.flagged, STRETCH, self.add, self.save))
+        layout = column(
+            top, self.summary, self._fold, self._tools, self._results, STRETCH, margin=12
+        )
         layout.setStretchFactor(self._results, 1000)
         self.setLayout(layout)
         workspace.study_opened.connect(self._forget)
+        workspace.data_changed.connect(self._follow_size)
         workspace.model_changed.connect(self._follow_model)
         workspace.scene_changed.connect(lambda: self.detail.show_map() if self._live else None)
         workspace.selection_changed.connect(lambda: self.detail.show_case() if self._live else None)
@@ -96,9 +112,10 @@ class NewCasesTab(QFrame):
             cases, sheet, self.detail.painter = result
             self._source = path, holds
             shown = (c for c in sheet.columns if c.title in _ON_SCREEN + _ON_SCREEN_TOO)
-            self.table.show_sheet(Sheet(sheet.title, tuple(shown)))
+            self._sheet = Sheet(sheet.title, tuple(shown))
             self._workspace.show_cases(cases)
             self._follow_model()
+            self.classified.emit()
 
         def refused(error: Exception) -> None:
             if self._workspace.cases is None:
@@ -106,7 +123,7 @@ class NewCasesTab(QFrame):
             if isinstance(error, ChoiceNeeded) and error.option == "holds":
                 ask_question(self, error, partial(self.classify, path))
             else:
-                self._workspace.jobs.failed.emit(error)
+                self._workspace.jobs.failed.emit(naming_file(error, path))
 
         self._workspace.jobs.start(
             CLASSIFYING, f"Opening {path.name}", work, show, on_error=refused
@@ -141,9 +158,30 @@ class NewCasesTab(QFrame):
         write = partial(save_new_cases, self._workspace.cases)
         self._exporter.ask_for_table("Save the results", "new-cases", write, self._source[0])
 
+    def _follow_size(self) -> None:
+        """Cases that have been added to the study are new no longer."""
+        size, self._size = self._size, len(self._workspace.data or ())
+        if self._size > size:
+            self._forget()
+
     def _forget(self) -> None:
         self._source = self.detail.painter = None
+        self._sheet = Sheet("", ())
         self.table.show_rows(0, ())
+
+    def _add(self) -> None:
+        assert self._source
+        self.adding.emit(*self._source)
+
+    def _show_table(self) -> None:
+        if cases := self._workspace.cases:
+            urgency = 2 * cases.unlike_anything + cases.uncertain
+            self._order = order = np.argsort(-urgency * self.flagged.isChecked(), kind="stable")
+            columns = (
+                replace(c, values=[c.values[at] for at in order]) for c in self._sheet.columns
+            )
+            self.table.show_sheet(replace(self._sheet, columns=tuple(columns)))
+            self.table.choose_row(int((order == self._workspace.selection.case).argmax()))
 
     def _follow_model(self) -> None:
         workspace, cases = self._workspace, self._workspace.cases
@@ -157,14 +195,14 @@ class NewCasesTab(QFrame):
         for part in (self.open, self.needed):
             part.setEnabled(usable)
         self.folder.setVisible(usable and workspace.study.data.recipe is not None)
-        for widget in (self.save, self._fold, self._results):
+        for widget in (self._tools, self._fold, self._results):
             widget.setVisible(cases is not None)
         self.summary.setText(f"{cases.title}: {case_summary(cases)}" if cases else text)
         if cases:
             notes = case_notes(cases)
             self.notes.setText("\n".join(notes))
             self._fold.set_title(counted(len(notes), "note"))
-            self.table.choose_row(workspace.selection.case)
+            self._show_table()
             self.detail.show_map()
         busy = workspace.shows_draft or workspace.jobs.is_running(CLASSIFYING)
         if usable and self._source and not (cases or busy):

@@ -24,12 +24,14 @@ def test_an_object_is_empty_only_where_zero_means_nothing(kind, items, expected)
     assert empty_objects(Objects(kind, items), np.arange(3)).tolist() == expected
 
 
-def test_a_lone_object_is_far_from_everything_but_a_small_remote_group_is_not():
+def test_a_few_objects_are_far_from_everything_but_a_remote_group_is_not():
     points = np.random.default_rng(0).normal(size=(500, 3))
     points[:3] += 50
+    points[10:22] += (90, 0, 0)
     points[7] -= 40
     found = far_objects(Vectors(points), np.arange(500), silent)
-    assert [stray.object for stray in found] == [7]
+    found.sort(key=lambda stray: -stray.object)
+    assert [stray.object for stray in found] == [7, 2, 1, 0]
     assert found[0].gap == pytest.approx(np.sort(np.linalg.norm(points - points[7], axis=1))[1])
 
 
@@ -41,8 +43,8 @@ def test_the_suite_has_no_strays(reference):
 
 def test_a_failed_spectrum_is_worth_a_look_and_one_step_excludes_it(reference):
     study = explorer.Study(explorer.load(reference / "data" / "raw" / "maldi_isolates.csv"))
-    (stray,) = [item for item in study.worth_a_look() if item.kind == "stray"]
+    stray = study.worth_a_look()[0]
     assert (stray.title, stray.remedy) == ("170408F07 is empty", "Exclude")
     stray.fix(study)
     assert study.data.active.sum() == 399
-    assert all(item.kind != "stray" for item in study.worth_a_look())
+    assert all("empty" not in item.title for item in study.worth_a_look())

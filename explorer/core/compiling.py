@@ -1,7 +1,7 @@
 """Numba kernels. The first call after installing compiles for seconds, and can be cancelled."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -18,7 +18,10 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     from numba import njit
 
     def decorate(function: Callable[..., Any]) -> Any:
-        kernel: Any = njit(nogil=True, cache=True, **options)(function)
+        kernel: Any = njit(nogil=True, **options)(function)
+        # Where no folder can be written, as on some servers, each run compiles anew.
+        with suppress(RuntimeError):
+            kernel.enable_caching()
         kernel.compile = partial(_compile, kernel)
         return kernel
 

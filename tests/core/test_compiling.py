@@ -2,6 +2,7 @@
 
 import importlib.util
 import threading
+from pathlib import Path
 
 import pytest
 from numba.core.compiler_lock import global_compiler_lock
@@ -53,6 +54,20 @@ def test_cancel_answers_before_the_kernel_is_compiled_and_the_next_try_works(ker
         compiler.join()
     with while_compiling(lambda: None):
         assert kernels.double(21) == 42
+
+
+def test_compiled_code_is_kept_on_disk(kernels):
+    kernels.double(1)
+    assert list(Path(kernels.double.stats.cache_path).glob("kernels.double*.nbi"))
+
+
+def test_kernels_run_where_no_folder_can_be_written(request, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    double = request.getfixturevalue("kernels").double
+    assert double(21) == 42 and double.stats.cache_path is None
 
 
 def test_a_kernel_compiles_within_another(kernels):

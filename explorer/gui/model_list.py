@@ -7,6 +7,7 @@ from explorer.charts.words.scores import TRAINING_FIT, score_text
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import column, heading, label
 from explorer.gui.workspace import Workspace
+from explorer.study.trained import TrainedModel
 
 _MOST_ROWS = 4
 
@@ -43,7 +44,7 @@ class ModelList(QWidget):
             lambda row: f"{state.title_of(row)} {_brief(models[row])}",
             tooltip=lambda row: model_summary(models[row]),
         )
-        score = Column("Training fit", fit, TRAINING_FIT, width=6, tooltip=lambda _: TRAINING_FIT)
+        score = Column("Fit", fit, TRAINING_FIT, width=6, tooltip=lambda _: TRAINING_FIT)
         self.table.show_rows(
             len(models), [name, score] if any(map(fit, range(len(models)))) else [name]
         )

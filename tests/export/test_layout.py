@@ -149,7 +149,7 @@ def test_titles_and_caption_follow_the_style_and_hidden_classes_leave_the_legend
     style = FigureStyle(title="My map", x_title="Across", y_title="", caption=False)
     texts = texts_of(page_of(plot_of("map", showing), style))
     assert {"My map", "Across", "8"} <= set(texts) and "7" not in texts
-    assert not any("PCoA" in text or "Keeps" in text for text in texts)
+    assert not any("PCoA" in text or "map keeps" in text for text in texts)
 
 
 def test_a_font_too_large_for_the_figure_is_refused():

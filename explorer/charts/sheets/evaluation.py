@@ -167,7 +167,8 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
     )
     if groups is not None and (count := len(set(groups[judged].tolist()))) < _FEWEST_GROUPS:
         said.append(
-            f"These figures rest on only {count} groups of replicates, and say little about a new one."
+            f"These figures rest on only {count} groups of replicates, and say little about a "
+            "new one."
         )
     if state.circularity:
         said.append(state.circularity)

@@ -30,9 +30,8 @@ def findings(data: Dataset, health: Health) -> list[Finding]:
         found.append(_neighbours(data, health.nearest_neighbour_accuracy))
         if health.original_accuracy:
             before = (
-                f" Before {counted(relabelled + excluded, 'object')} had been relabelled or excluded, "
-                "it was "
-                f"{percent(health.original_accuracy.value, 1)}."
+                f" Before {counted(relabelled + excluded, 'object')} had been relabelled or "
+                f"excluded, it was {percent(health.original_accuracy.value, 1)}."
             )
             found[-1] = replace(found[-1], meaning=found[-1].meaning + before)
     return found

@@ -15,7 +15,8 @@ def map_caption(plane: Plane) -> str:
         nearest = f"each object’s {plane.neighbour_count} nearest neighbours"
         within = f" within a sample of {plane.neighbour_pool:,}" if plane.neighbour_pool else ""
         parts.append(
-            f"Keeps {'about ' * bool(within)}{percent(plane.preserved)} of {nearest}{within}."
+            f"The map keeps {'about ' * bool(within)}{percent(plane.preserved)} of "
+            f"{nearest}{within}."
         )
     n, sample = len(projection.coordinates), projection.sample
     if projection.stress is not None:

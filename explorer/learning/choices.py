@@ -6,11 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, sample_rows, typical_value
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import landmarked
 from explorer.learning.costs import importances, margins, own_and_other, typical_margin
+from explorer.learning.glvq import ONE_EACH
 from explorer.learning.masses import masses_of
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
@@ -20,13 +21,17 @@ _LARGEST_SAMPLE = 3000
 _ENOUGH_HELD_OUT = 900
 _PILOT_COUNT = 3
 _COUNTS = (1, 3, 6, 12, 24, 48)
-_MOST_PROTOTYPES = 512
+MOST_PROTOTYPES = 512
 # A plainer candidate wins unless it is worse by more than this, plus some of its standard error.
 _TOLERANCE = 0.002
 # Someone has to read the prototypes, so twice as many must gain this much.
 _PRICE_OF_DOUBLING = 0.003
 # And in a small set, this many held-out objects.
 _OBJECTS_A_DOUBLING = 0.25
+# Where the nearest neighbour does better than the prototypes, more of them come cheaper.
+_PRICE_OF_CATCHING_UP = 0.001
+# In all, they must gain at least this many held-out objects.
+_OBJECTS_TO_CATCH_UP = 3
 
 Candidate = TypeVar("Candidate")
 Learner = Callable[[Dissimilarities, Indices, Geometry, int], Model]
@@ -42,10 +47,12 @@ def choose(
     learn: Learner,
     rng: np.random.Generator,
     reporter: Reporter,
+    catch_up: bool,
 ) -> tuple[Geometry, int]:
     """The geometry, then the number of prototypes a class, that do best on held-out objects.
 
-    Every object has a class. What `kind` and `per_class` settle is not searched.
+    Every object has a class. What `kind` and `per_class` settle is not searched. With `catch_up`,
+    many local prototypes are tried too if the nearest neighbour beats the few.
     """
     geometries = [g for g in candidate_geometries(dissimilarities) if kind in ("auto", g.kind)]
     pilot = per_class or _PILOT_COUNT
@@ -61,6 +68,10 @@ def choose(
     shares = importances(codes[judged], masses_of(dissimilarities.subset(judged)))
     price = max(_PRICE_OF_DOUBLING, _OBJECTS_A_DOUBLING / len(judged))
 
+    def errors(mu: Floats) -> Floats:
+        # Smoothed: counting the errors of a small set is too noisy to choose by.
+        return shares * (1 + np.tanh(4 * mu / typical_margin(mu))) / 2
+
     @cache
     def losses(geometry: Geometry, count: int) -> Floats:
         held_out: list[Floats] = []
@@ -71,25 +82,31 @@ def choose(
             model = learn(dissimilarities.subset(train), codes[train], geometry, count)
             distances = model.to_held_out(dissimilarities, test, train)
             held_out.append(margins(*own_and_other(distances, model.labels, codes[test]))[0])
-        # A smoothed error: counting the errors of a small set is too noisy to choose by.
-        mu = np.concatenate(held_out)
-        return shares * (1 + np.tanh(4 * mu / typical_margin(mu))) / 2 + price * np.log2(count)
+        return errors(np.concatenate(held_out))
 
     geometry = geometries[0]
     if len(geometries) > 1:
         geometry = _first_as_good(geometries, lambda geometry: losses(geometry, pilot), 0.5)
     if per_class:
         return geometry, per_class
+
+    def priced(count: int) -> Floats:
+        return losses(geometry, count) + price * np.log2(count)
+
     sizes = np.bincount(codes)
-    counts: list[int] = []
-    for count in _COUNTS:
-        if counts and (counts[-1] >= sizes.max() or sizes.clip(0, count).sum() > _MOST_PROTOTYPES):
-            break
-        counts.append(count)
-        means = [losses(geometry, tried).mean() for tried in counts]
-        if len(means) > 2 and min(means[-2:]) > min(means[:-2]) - _TOLERANCE:
-            break
-    return geometry, _first_as_good(counts, lambda count: losses(geometry, count), 1)
+    counts = _possible_counts(sizes)
+    count = _enough(counts, priced)
+    reached = losses(geometry, count).mean()
+    # On landmark data, finding the neighbours would mean measuring all pairs.
+    if data or not catch_up:
+        return geometry, count
+    if reached <= errors(_by_neighbour(dissimilarities, codes, splits)).mean() + _TOLERANCE:
+        return geometry, count
+    # The geometry was chosen for a few prototypes; many do best in the plainest.
+    local = geometries[0], ONE_EACH if counts[-1] >= sizes.max() else counts[-1]
+    due = _TOLERANCE + _PRICE_OF_CATCHING_UP * np.log2(counts[-1] / count)
+    due = max(due, _OBJECTS_TO_CATCH_UP / len(judged))
+    return local if losses(*local).mean() + due < reached else (geometry, count)
 
 
 def candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
@@ -135,6 +152,37 @@ def validation_splits(
         if sum(len(test) for _, test in splits) >= _ENOUGH_HELD_OUT:
             break
     return splits
+
+
+def _possible_counts(sizes: Indices) -> list[int]:
+    counts = [_COUNTS[0]]
+    for count in _COUNTS[1:]:
+        if counts[-1] >= sizes.max() or sizes.clip(0, count).sum() > MOST_PROTOTYPES:
+            break
+        counts.append(count)
+    return counts
+
+
+def _enough(counts: list[int], losses: Callable[[int], Floats]) -> int:
+    """The first count that is as good as the best, trying them until two in a row gain nothing."""
+    means: list[float] = []
+    for count in counts:
+        means.append(float(losses(count).mean()))
+        if len(means) > 2 and min(means[-2:]) > min(means[:-2]) - _TOLERANCE:
+            break
+    return _first_as_good(counts[: len(means)], losses, 1)
+
+
+def _by_neighbour(
+    dissimilarities: Dissimilarities, codes: Indices, splits: list[tuple[Indices, Indices]]
+) -> Floats:
+    """The held-out objects' margins if every training object were a prototype."""
+    held_out, given = [], Geometry("given", typical_value(dissimilarities))
+    for train, test in splits:
+        for part in row_blocks(len(test), len(train)):
+            entries = given.apply(dissimilarities.block(test[part], train)).T
+            held_out.append(margins(*own_and_other(entries, codes[train], codes[test[part]]))[0])
+    return np.concatenate(held_out)
 
 
 def _by_class(codes: Indices, rng: np.random.Generator) -> Indices:

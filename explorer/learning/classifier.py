@@ -74,6 +74,7 @@ def learn_classifier(
         try_out,
         rng,
         reporter,
+        catch_up=n_cases is None,
     )
     reporter.begin(chosen, trained)
     for step, build in enumerate(train(dissimilarities, codes, geometry, count)):

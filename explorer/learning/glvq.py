@@ -19,10 +19,14 @@ from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
 from explorer.learning.solvers import State, descend, without_own_weight
 
+ONE_EACH = 1 << 20
+"""As a count: a prototype for each object, which stays close to it."""
+
 _START_SAMPLE = 400
 _START_RANGES = (0.5, 0.4, 0.3)
 # Multiplicative steps can neither revive a weight of zero nor part equal prototypes.
 _LEAST_SHRINKAGE, _MOST_SHRINKAGE = 0.02, 0.9
+_SHRINKAGE_OF_ONE_EACH = 0.3
 _DOMINANT = 0.6
 _AS_IT_IS = Geometry("given", 1.0)
 
@@ -72,6 +76,11 @@ def train_glvq(
         yield partial(model, state)
 
 
+def has_one_each(model: Model) -> bool:
+    """Whether a model of full mixtures looks trained with `ONE_EACH`."""
+    return float(np.median([p.weights.max() for p in model.prototypes])) > _DOMINANT
+
+
 def _start(
     members: Dissimilarities, geometry: Geometry, count: int, rng: np.random.Generator
 ) -> Floats:
@@ -92,7 +101,8 @@ def _start(
     *_, (state, distances) = anneal(mixtures, among.block(seeds), _START_RANGES)
     weights = state.weights.reshape(len(seeds), -1)
     unexplained = _unexplained(mixtures, weights, distances)
-    shrinkage = min(max(unexplained, _LEAST_SHRINKAGE), _MOST_SHRINKAGE)
+    most = _SHRINKAGE_OF_ONE_EACH if count == ONE_EACH else _MOST_SHRINKAGE
+    shrinkage = min(max(unexplained, _LEAST_SHRINKAGE), most)
     if len(sample) < n:
         distances = weighted_sums(members, weights, sample, geometry) - state.spreads[:, None]
     logits = rank_logits(distances, _START_RANGES[-1])

@@ -12,6 +12,8 @@ from explorer.learning import deciding_cases
 from explorer.learning.costs import importances
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
+from explorer.learning.glvq import has_one_each
+from explorer.learning.new_cases.relearning import like_classifier
 from explorer.learning.pruning import pruned
 from explorer.learning.reporting import Reporter
 
@@ -59,6 +61,28 @@ def test_a_tiny_set_gets_about_one_prototype_a_class():
         X, y = sample(2.5 * np.eye(4), [5, 4, 4, 4], seed)
         counts.append(len(RelationalGLVQ().fit(cdist(X, X), y).prototype_labels_))
     assert np.median(counts) == 4 and max(counts) <= 8
+
+
+def turned_outlines(per_class, seed):
+    """Thirty shapes, each turned a little, so that a class is a curve with no useful mean."""
+    harmonics, y = np.arange(2, 9), np.arange(30 * per_class) % 30
+    fixed, rng = np.random.default_rng(0), np.random.default_rng(seed)
+    sizes = fixed.normal(size=(30, 7))[y] + 0.25 * rng.normal(size=(len(y), 7))
+    angles = fixed.uniform(0, 6.3, (30, 7))[y] + harmonics * rng.uniform(-0.5, 0.5, (len(y), 1))
+    X = np.hstack([sizes / harmonics * np.cos(angles), sizes / harmonics * np.sin(angles)])
+    return X / np.linalg.norm(X, axis=1, keepdims=True), y
+
+
+def test_prototypes_catch_up_where_the_nearest_neighbour_beats_a_few():
+    (X, y), (new, new_y) = turned_outlines(8, 1), turned_outlines(50, 2)
+    D, rows = cdist(X, X), cdist(new, X)
+    nearest = np.mean(y[rows.argmin(axis=1)] == new_y)
+    few = RelationalGLVQ(3).fit(D, y).score(rows, new_y)
+    fitted = RelationalGLVQ().fit(D, y)
+    assert fitted.score(rows, new_y) > (few + nearest) / 2 > few + 0.02
+    # Confidences are calibrated on models of the same kind.
+    relearn = like_classifier(fitted.model_, fitted.get_params(), None)
+    assert has_one_each(fitted.model_) and has_one_each(relearn(DenseMatrix(D), y, silent))
 
 
 def test_single_cases_are_nearly_the_best_of_all_combinations():

@@ -8,7 +8,9 @@ import numpy as np
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress
+from explorer.learning.choices import MOST_PROTOTYPES
 from explorer.learning.classifier import learn_classifier
+from explorer.learning.glvq import ONE_EACH, has_one_each
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import learn_neural_gas
 from explorer.learning.new_cases.calibration import Relearn
@@ -19,6 +21,10 @@ def like_classifier(model: Model, settings: Mapping[str, Any], n_cases: int | No
     """The model's geometry and its count in each class; a class without prototypes gets none."""
     counts = np.bincount(model.labels[model.labels >= 0], minlength=len(model.classes))
     trainer, steps = trainer_for(settings.get("cost", "glvq"), settings.get("training", "batch"))
+    per_class = np.maximum(counts, 1)
+    automatic = n_cases is None and str(settings.get("prototypes_per_class")) == "auto"
+    if automatic and model.n_objects <= MOST_PROTOTYPES and has_one_each(model):
+        per_class[:] = ONE_EACH
 
     def in_its_geometry(
         data: Dissimilarities, codes: Indices, classes: Any, geometry: Any, *rest: Any
@@ -34,7 +40,7 @@ def like_classifier(model: Model, settings: Mapping[str, Any], n_cases: int | No
             None,
             # With one kind and the counts given, nothing is searched.
             kind="given",
-            per_class=np.maximum(counts, 1),
+            per_class=per_class,
             n_cases=n_cases,
             optimise_cases=settings.get("exemplar_rule") != "nearest",
             rng=np.random.default_rng(0),

@@ -15,12 +15,23 @@ from explorer.core.errors import InputError
 REFUSED, INTERRUPTED = 2, 130
 
 
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            # Started from a shortcut on Windows, which gives no console.
+            setattr(sys, name, io.StringIO())
+        elif isinstance(stream, io.TextIOWrapper):
+            # Into a file or a pipe, Windows would write a code page that lacks most letters.
+            encoding = "utf-8" if sys.platform == "win32" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    _prepare_streams()
     words = list(sys.argv[1:] if arguments is None else arguments)
     command = words.pop(0) if words and words[0] in COMMANDS else "window"
     options = COMMANDS.get(command, window_parser)().parse_args(words)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     if arguments is None and command != "window":
         # A server's scheduler stops a job this way.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.compiling import compiled
 
 # In misclassified objects: a swap that costs this much is still often taken.
 _FIRST_HEAT, _LAST_HEAT = 1.2, 0.2
@@ -98,7 +99,7 @@ def anneal_cases(
             _add_affinities(sums, 1.0, values[index], side, judges)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _even_mixture(to_judges: Floats, among: Floats, places: Indices) -> Floats:
     sums = np.full(len(to_judges), -_pair_sum(among, places) / len(places), np.float32)
     for judge in range(len(sums)):
@@ -107,7 +108,7 @@ def _even_mixture(to_judges: Floats, among: Floats, places: Indices) -> Floats:
     return sums / np.float32(len(places))
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _pair_sum(among: Floats, places: Indices) -> float:
     total = 0.0
     for first in range(len(places)):
@@ -131,7 +132,7 @@ def _loss(own: np.float32, other: np.float32) -> np.float32:
     return np.float32(-1.5) * np.sqrt(np.sqrt(own / (own + other)))
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _add_affinities(sums: Floats, sign: float, values: Floats, sides: Mask, judges: Floats) -> None:
     slopes, nearest = judges[1], judges[2]
     for judge in range(len(values)):
@@ -140,7 +141,7 @@ def _add_affinities(sums: Floats, sign: float, values: Floats, sides: Mask, judg
         sums[1, judge] += affinity * sides[1, judge]
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _costs(
     to_judges: Floats,
     among: Floats,

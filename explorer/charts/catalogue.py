@@ -47,14 +47,8 @@ class Showing:
 
     def scene(self, progress: Progress = silent) -> MapScene:
         plane = self.state.atlas.plane(self.map_kind, self.map_axes, progress)
-        return MapScene(
-            self.data,
-            plane,
-            self.readout,
-            self.style,
-            self.cases,
-            not self.state.atlas.is_of(self.data),
-        )
+        stale = not self.state.atlas.is_of(self.data)
+        return MapScene(self.data, plane, self.readout, self.style, self.cases, stale)
 
 
 def showing_of(study: Document) -> Showing:

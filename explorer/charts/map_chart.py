@@ -46,15 +46,10 @@ def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
     if readout := scene.readout:
         named = zip(readout.names, readout.model.prototypes, strict=True)
         notes = [f"{name}: {p.note.rstrip('.')}." for name, p in named if p.note]
-    rims = [region.rings[0] for region in scene.contours.regions] if scene.contours else []
-    if rims:
-        shown = scene.places[scene.data.active]
-        chart = replace(
-            chart,
-            bounds=Bounds.around(
-                np.concatenate([shown, *rims, *(o.corners for o in _outlines(scene))])
-            ),
-        )
+    if scene.contours and scene.contours.regions:
+        rims = [region.rings[0] for region in scene.contours.regions]
+        extents = [scene.places[scene.data.active], *rims, *(o.corners for o in _outlines(scene))]
+        chart = replace(chart, bounds=Bounds.around(np.concatenate(extents)))
     return replace(chart, layers=layers, caption=" ".join([chart.caption, *notes]).strip())
 
 
@@ -225,13 +220,8 @@ def _class_labels(scene: MapScene) -> list[Layer]:
     if not members:
         return []
     centres = np.array([_central(places) for places in members.values()])
-    return [
-        Labels(
-            centres,
-            tuple(shortened(scene.colours.names[code]) for code in members),
-            scene.point_size / 2 + 1,
-        )
-    ]
+    names = tuple(shortened(scene.colours.names[code]) for code in members)
+    return [Labels(centres, names, scene.point_size / 2 + 1)]
 
 
 def _central(places: Floats) -> Floats:

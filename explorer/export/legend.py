@@ -41,22 +41,8 @@ class Legend:
         self._size, self._scale = size, scale
         self._pixel = size / 13.5
         lines = {} if chart.equal_scale else _curves(chart)
-        self._sections = [
-            (section.title, rows)
-            for section in chart.legend
-            if (
-                rows := [
-                    _Row(
-                        e.text,
-                        e.mark,
-                        lines.get(e.mark.fill) if _is_curve(e) else None,
-                        bands=e.bands,
-                    )
-                    for e in section.entries
-                    if not e.hidden and e.count != 0
-                ]
-            )
-        ]
+        sections = ((section.title, _rows(section.entries, lines)) for section in chart.legend)
+        self._sections = [(title, rows) for title, rows in sections if rows]
         with_lines = any(row.line for _, rows in self._sections for row in rows)
         self._indent = size * (_LINE_SWATCH if with_lines else _SWATCH)
 
@@ -168,6 +154,14 @@ class Legend:
         title = Word(bold.fitted(self._scale.title, width), 0, 0.6 * size, bold)
         words = (title, Word(low, 0, y, face), Word(high, width, y, face, 1))
         return Page(width, y + 0.6 * size, (panel,), words)
+
+
+def _rows(entries: tuple[LegendEntry, ...], lines: dict[str | None, Lines]) -> list[_Row]:
+    return [
+        _Row(e.text, e.mark, lines.get(e.mark.fill) if _is_curve(e) else None, bands=e.bands)
+        for e in entries
+        if not e.hidden and e.count != 0
+    ]
 
 
 def _curves(chart: Chart) -> dict[str | None, Lines]:

@@ -28,11 +28,8 @@ class FeaturePainter:
         known = np.ma.masked_invalid(self._table)
         self._means = known.mean(axis=0).filled(0)
         self._spreads = np.ma.masked_equal(known.std(axis=0), 0).filled(1)
-        names = [objects.features[at] for at in self._columns] if objects.features else []
-        self._names = names
-        self.explanation = "How far each numeric feature lies above or below its average" + (
-            f". From the left: {listed(names)}." if names else "."
-        )
+        self._names, order = _names_of(objects, self._columns)
+        self.explanation = f"How far each numeric feature lies above or below its average.{order}"
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         return self.profile(np.array([index]), np.ones(1), self._data.classes.codes[index], width)
@@ -52,17 +49,14 @@ class CountPainter:
     square = False
 
     def __init__(self, data: Dataset, objects: Objects) -> None:
-        self._table = np.asarray(objects.items)
+        self._data, self._table = data, np.asarray(objects.items)
         self._totals = np.nansum(self._table, axis=1)
         sample = np.nan_to_num(self._table[:: max(1, len(self._table) // _SAMPLE)])
         totals = sample.sum(axis=1, keepdims=True)
         abundance = (sample / np.where(totals > 0, totals, 1)).sum(axis=0)
         self._columns = np.argsort(-abundance, kind="stable")[:_MOST_BARS]
-        names = [objects.features[at] for at in self._columns] if objects.features else []
-        self._data, self._names = data, names
-        self.explanation = "The commonest features’ shares, on a square-root scale" + (
-            f". From the left: {listed(names)}." if names else "."
-        )
+        self._names, order = _names_of(objects, self._columns.tolist())
+        self.explanation = f"The commonest features’ shares, on a square-root scale.{order}"
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         return self.profile(np.array([index]), np.ones(1), self._data.classes.codes[index], width)
@@ -74,10 +68,15 @@ class CountPainter:
         if np.isnan(counts).all():
             return None
         heights = np.sqrt(np.maximum(np.nan_to_num(counts), 0)).tolist()
-        bars = tuple(
-            bar(at, height, class_colour(self._data, code)) for at, height in enumerate(heights)
-        )
+        colour = class_colour(self._data, code)
+        bars = tuple(bar(at, height, colour) for at, height in enumerate(heights))
         return _named(bars, len(bars), self._names, 0, max(heights) or 1, width)
+
+
+def _names_of(objects: Objects, columns: list[int]) -> tuple[list[str], str]:
+    """And a sentence that lists them."""
+    names = [objects.features[at] for at in columns] if objects.features else []
+    return names, f" From the left: {listed(names)}." * bool(names)
 
 
 def _named(

@@ -35,13 +35,13 @@ def object_class(data: Dataset, index: int, readout: Readout | None, brief: bool
 def object_status(data: Dataset, index: int) -> str:
     """Its class, and whatever the study has done with it."""
     parts = [class_name(data, data.classes.codes[index])]
-    if (original := data.original) and (
-        was := class_name(original, original.classes.codes[index])
-    ) != parts[0]:
+    original = data.original or data
+    if (was := class_name(original, original.classes.codes[index])) != parts[0]:
         parts.append(f"relabelled from {was}")
-    parts += ["in the check set"] * bool(data.in_check[index]) + ["left out"] * (
-        not data.active[index]
-    )
+    if data.in_check[index]:
+        parts.append("in the check set")
+    if not data.active[index]:
+        parts.append("left out")
     return ", ".join(parts)
 
 

@@ -47,11 +47,7 @@ def group_verdict(evidence: Evidence[GroupTest]) -> str:
 
 def group_protocol(test: GroupTest) -> str:
     sampled = f"A sample of {test.n_objects:,} of the " * (test.n_objects < test.n_labelled)
-    why = (
-        "tiny groups and those that are shuffled another way"
-        if test.scheme == "mixed"
-        else "tiny groups"
-    )
+    why = "tiny groups" + " and those that are shuffled another way" * (test.scheme == "mixed")
     fewer = f" The spreads are compared on {test.dispersion_objects:,}, leaving out {why}."
     return (
         f"{sampled}{counted(test.n_labelled, 'object')} in {len(test.classes):,} groups; "

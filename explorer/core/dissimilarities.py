@@ -151,6 +151,10 @@ def typical_value(dissimilarities: Dissimilarities) -> float:
     """The mean positive dissimilarity in some evenly spaced rows; 1 if they hold none."""
     if known := getattr(dissimilarities, "typical_value", None):
         return known
-    entries = sample_rows(dissimilarities)
+    return mean_positive(sample_rows(dissimilarities))
+
+
+def mean_positive(entries: NDArray[np.number]) -> float:
+    """1 if there is none."""
     positive = entries[entries > 0]
     return float(positive.mean(dtype=np.float64)) if positive.size else 1.0

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.dissimilarities import mean_positive
 from explorer.core.geometry import Geometry
 from explorer.core.progress import Heartbeat
 
@@ -63,9 +64,7 @@ class Basis:
         """The mean positive entry of some evenly spaced objects; 1 if they have none."""
         if self._whole:
             return self._whole.typical_value
-        entries = self.columns[:: max(1, len(self.columns) // 512)]
-        positive = entries[entries > 0]
-        return float(positive.mean(dtype=np.float64)) if positive.size else 1.0
+        return mean_positive(self.columns[:: max(1, len(self.columns) // 512)])
 
     @cached_property
     def column_of(self) -> Indices:

@@ -140,7 +140,7 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
 
 
 def _names(arrival: Arrival, data: Dataset) -> tuple[str, ...]:
-    count = len(arrival.objects.items if arrival.objects else arrival.rows)  # type: ignore[arg-type]
+    count = arrival.count
     taken, names = set(data.names), arrival.names
     if not count:
         raise InputError("There are no new objects. Give at least one.")

@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data.files.source import opened as opened_source
+from explorer.data.matrices import repairs
 from explorer.data.matrices.repairs import repaired
 from explorer.data.readers import delimited, grid, reader_for
 
@@ -241,3 +242,19 @@ def test_a_faulty_cell_in_a_large_file_is_refused(opened, monkeypatch, cell, wor
     rows[15][3] = cell
     with pytest.raises(InputError, match=r"[Ll]ine 16"):
         opened(as_text(rows))
+
+
+@pytest.mark.parametrize("upper", [False, True])
+def test_a_bare_triangle_gets_its_diagonal_without_a_second_copy(tmp_path, monkeypatch, upper):
+    monkeypatch.setattr(repairs, "new_square", lambda *_: pytest.fail("It was copied."))
+    whole = squareform(np.random.default_rng(0).integers(1, 999, 435) / 8)
+    rows = (whole[at, at + 1 :] if upper else whole[at + 1, : at + 1] for at in range(29))
+    (tmp_path / "D.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    np.testing.assert_array_equal(load(tmp_path / "D.csv").matrix(), whole)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_names_that_are_mostly_symbols_do_not_make_a_file_binary(opened, encoding):
+    names = ("±1", "5µg", "20°C", "“a”")
+    rows = [f"{name},{','.join(str(abs(i - j)) for j in range(4))}" for i, name in enumerate(names)]
+    assert opened("\n".join([",".join(["", *names]), *rows]), encoding).names == names

@@ -1,9 +1,16 @@
 """New cases in any file give the rows that they would have had among the known objects."""
 
+import json
+from itertools import permutations
+from uuid import UUID
+from zipfile import ZipFile
+
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 import explorer
@@ -264,3 +271,96 @@ def test_rows_of_numbers_that_could_be_either_are_not_guessed(save):
     with pytest.raises(ChoiceNeeded):
         read(POINTS, data, needed=NEEDED[:4])
     assert read(POINTS, data, "objects", NEEDED[:4]).objects is not None
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("table", [TABLE, TABLE.iloc[:1]])
+def test_the_columns_of_a_list_of_pairs_may_have_any_order(save, matrix, table, order, header):
+    listing = pairs(table).reset_index().iloc[:, list(order)]
+    arrival = read(save(listing, index=False, header=header), matrix)
+    assert arrival.names == tuple(table.index)
+    np.testing.assert_allclose(arrival.rows, EXPECTED[: len(table)])
+
+
+def test_a_remark_beside_one_case_is_not_its_name(save, matrix):
+    arrival = read(save(TABLE.iloc[[2]].T.assign(remarks="checked")), matrix)
+    assert arrival.names == (NEW[2],)
+
+
+def images(top, dtype):
+    """The last three are dark."""
+    pixels = np.random.default_rng(3).random((12, 9, 9)) * top
+    pixels[9:] /= 4
+    return pixels.astype(dtype)
+
+
+@pytest.mark.parametrize(("top", "dtype"), [(1, float), (17, int), (4096, "u2"), (256, "u1")])
+def test_new_images_get_the_shades_of_the_known_ones(tmp_path, top, dtype):
+    pixels = images(top, dtype)
+    np.savez(tmp_path / "known.npz", X=pixels)
+    np.savez(tmp_path / "new.npz", X=pixels[9:].astype(float))
+    data = explorer.load(tmp_path / "known.npz")
+    for source in (tmp_path / "new.npz", pixels[9:], pixels[9:].tolist()):
+        np.testing.assert_allclose(read(source, data).rows, data.matrix()[9:, NEEDED], atol=1e-6)
+
+
+def test_new_images_in_another_unit_are_refused_and_brighter_ones_noted(tmp_path):
+    np.savez(tmp_path / "known.npz", X=(pixels := images(1, float)))
+    data = explorer.load(tmp_path / "known.npz")
+    assert "count as black or white" in read(1.2 * pixels, data).notes[0]
+    with pytest.raises(explorer.InputError, match="same unit"):
+        read(255 * pixels, data)
+
+
+def write_biom(path, table, version):
+    """Like real tables, it lists only the features that its samples have."""
+    table = table.loc[:, table.any()]
+    if version == "JSON":
+        rows, columns = ([{"id": name} for name in axis] for axis in (table.columns, table.index))
+        content = {"matrix_type": "dense", "rows": rows, "columns": columns}
+        return path.write_text(json.dumps(content | {"data": table.T.to_numpy().tolist()}))
+    with h5py.File(path, "w") as stored:
+        stored["observation/ids"], stored["sample/ids"] = list(table.columns), list(table.index)
+        for key in ("data", "indices", "indptr"):
+            stored[f"sample/matrix/{key}"] = getattr(csr_array(table.to_numpy()), key)
+
+
+def packed(path):
+    with ZipFile(archive := path.with_suffix(".qza"), "w") as stored:
+        stored.write(path, f"{UUID(int=7)}/data/{path.name}")
+    return archive
+
+
+@pytest.mark.parametrize("version", ["JSON", "HDF5"])
+@pytest.mark.parametrize("wrapped", [lambda path: path, packed])
+@pytest.mark.parametrize("rows", [[3], [3, 6]])
+def test_new_samples_come_as_biom_without_the_taxa_they_lack(tmp_path, version, wrapped, rows):
+    table = known_table("counts").drop(columns="label")
+    table.iloc[rows, 2] = 0
+    write_biom(tmp_path / "known.biom", table, version)
+    write_biom(tmp_path / "new.biom", table.iloc[rows, ::-1], version)
+    data = explorer.load(tmp_path / "known.biom")
+    arrival = read(wrapped(tmp_path / "new.biom"), data)
+    assert arrival.names == tuple(table.index[rows])
+    np.testing.assert_allclose(arrival.rows, data.matrix()[np.ix_(rows, NEEDED)], atol=1e-6)
+
+
+def test_new_dissimilarities_come_in_a_qiime_archive(save, matrix):
+    source = packed(save(WHOLE, "distance-matrix.tsv", sep="\t"))
+    np.testing.assert_allclose(read(source, matrix).rows, EXPECTED)
+
+
+def test_taxa_of_one_genus_are_never_mixed_up(save):
+    def biom(name, counts):
+        rows = [{"id": id, "metadata": {"taxonomy": [f"g__{id[0]}"]}} for id in counts]
+        columns = [{"id": f"{name}{at}"} for at in range(len(counts["B1"]))]
+        content = {"matrix_type": "dense", "rows": rows, "columns": columns}
+        return save(json.dumps(content | {"data": list(counts.values())}), name)
+
+    data = explorer.load(biom("known", {"A1": [5, 0], "A2": [0, 7], "B1": [1, 2]}))
+    arrival = read(biom("new", {"A2": [7], "B1": [2]}), data, needed=np.arange(2))
+    np.testing.assert_allclose(arrival.rows, data.matrix()[[1]])
+    for counts, message in (({"B1": [2], "B2": [1]}, '"B"'), ({"B1": [2], "C1": [9]}, "lack")):
+        with pytest.raises(explorer.InputError, match=message):
+            read(biom("new", counts), data, needed=np.arange(2))

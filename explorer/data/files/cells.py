@@ -35,6 +35,8 @@ def split(line: str, separator: str) -> list[str]:
     """The cells of a line, without their quotes and padding."""
     if '"' not in line:
         cells = line.split(None if separator == " " else separator)
+        if " " not in line and line.isprintable():  # No kind of blank, so no padding.
+            return cells
     elif separator == " ":
         cells = [unquoted(cell) for cell in _BLANK_SEPARATED.findall(line)]
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from explorer.core.arrays import Floats
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.objects import Objects
 
 Holds = Literal["objects", "dissimilarities", "similarities"]
@@ -29,3 +30,13 @@ class Arrival:
     """What else the source says about each."""
     among: Floats | None = None
     """The dissimilarities among the new ones, if they are to join the known ones."""
+
+    @property
+    def count(self) -> int:
+        if self.objects is not None:
+            return len(self.objects.items)
+        return 0 if self.rows is None else len(self.rows)
+
+
+def choice_between(question: str, *options: Holds) -> ChoiceNeeded:
+    return ChoiceNeeded("holds", question, {key: HOLDS_TITLES[key] for key in options})

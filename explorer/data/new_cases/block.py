@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer.core.arrays import Floats
-from explorer.core.errors import InputError
-from explorer.core.wording import quoted
 from explorer.data.matrices.written import Kind
-from explorer.data.object_readers.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +20,3 @@ class Block:
     """What the format or a title says."""
     absent_is_distant: bool = False
     notes: tuple[str, ...] = ()
-
-
-def require_numbers(table: Table, columns: Sequence[int]) -> None:
-    if (words := table.words[:, columns]).any():
-        row, at = divmod(int(words.argmax()), len(columns))
-        raise InputError(
-            f"{table.place(row).capitalize()} has {quoted(table.text(columns[at])[row])} where a "
-            f"number should be, for {quoted(table.headings[columns[at]])}. Correct it."
-        )

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, spaced
 from explorer.core.errors import InputError
 from explorer.core.wording import figure
-from explorer.data.choices import ChoiceNeeded
 from explorer.data.matrices.written import Kind
-from explorer.data.new_cases.arrival import HOLDS_TITLES, Holds
+from explorer.data.new_cases.arrival import Holds, choice_between
 from explorer.data.new_cases.known import Known
 
 # The note on a converted matrix is the one record of how it was converted.
@@ -85,7 +84,7 @@ def require_same_scale(
     rows: Floats, known: Known, conversion: Conversion, holds: Holds | None
 ) -> None:
     """Values that are too large need no test: such cases are flagged as unlike anything."""
-    objects = known.needed[:: 1 + len(known.needed) // _SAMPLE]
+    objects = spaced(known.needed, _SAMPLE)
     among = known.data.dissimilarities.block(objects, objects)[np.triu_indices(len(objects), 1)]
     if not among.any():
         return
@@ -93,11 +92,11 @@ def require_same_scale(
     if conversion.top is not None and holds is None:
         unconverted = conversion.top - new
         if 2 * abs(unconverted - usual) < abs(new - usual):
-            raise ChoiceNeeded(
-                "holds",
+            raise choice_between(
                 f"The study was made from similarities around {figure(conversion.top - usual)}, "
                 f"but the new values are around {figure(unconverted)}. What do they mean?",
-                {key: HOLDS_TITLES[key] for key in ("similarities", "dissimilarities")},
+                "similarities",
+                "dissimilarities",
             )
     if _LOOSEST_TRIANGLE * new < np.quantile(among, 0.1):
         raise InputError(

@@ -8,8 +8,7 @@ import numpy as np
 
 from explorer.core.checks import as_rows
 from explorer.core.errors import InputError
-from explorer.data.choices import ChoiceNeeded
-from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
+from explorer.data.new_cases.arrival import Arrival, Holds, choice_between
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.matching import matched
@@ -23,7 +22,7 @@ from explorer.data.objects.items import UnfitObject, is_table, lengths, naming
 
 
 def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:
-    like = known.data.objects if known.data.recipe else None
+    like = known.objects
     if isinstance(source, Objects):
         return Arrival(None, source)
     if hasattr(source, "columns") and hasattr(source, "itertuples"):
@@ -41,7 +40,7 @@ def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:
         raise no_measure(known)
     if like is not None and (holds or _likely(items, known, like)) == "objects":
         with naming(lambda index: f"New object {index + 1}"):
-            objects, notes = _objects(items, like)
+            objects, notes = _objects(items, like, known)
         return Arrival(names, objects, notes=tuple(notes))
     return _of_rows(items, names, known, holds)
 
@@ -60,8 +59,9 @@ def _likely(items: Any, known: Known, like: Objects) -> Holds:
     if first.dtype.kind not in "fiu" or first.shape not in ((len(known.data),), known.needed.shape):
         return "objects"
     if like.kind == "series" or (is_table(like) and len(first) in lengths(like)[:1]):
-        choices = {key: HOLDS_TITLES[key] for key in ("objects", "dissimilarities")}
-        raise ChoiceNeeded("holds", f"What are these rows of {len(first):,} numbers?", choices)
+        raise choice_between(
+            f"What are these rows of {len(first):,} numbers?", "objects", "dissimilarities"
+        )
     return "dissimilarities"
 
 
@@ -83,8 +83,9 @@ def _of_rows(
             "needs, in the study's order."
         )
     if data.kind != "distance" and holds is None:
-        choices = {key: HOLDS_TITLES[key] for key in ("similarities", "dissimilarities")}
-        raise ChoiceNeeded("holds", "The study was made from similarities. And these?", choices)
+        raise choice_between(
+            "The study was made from similarities. And these?", "similarities", "dissimilarities"
+        )
     try:
         values = np.array(items, np.float64)
     except (TypeError, ValueError):
@@ -103,7 +104,7 @@ def _of_rows(
         raise
 
 
-def _objects(items: Any, like: Objects) -> tuple[Objects, list[str]]:
+def _objects(items: Any, like: Objects, known: Known) -> tuple[Objects, list[str]]:
     what = KIND_TITLES[like.kind].lower()
     if like.kind in ("sequences", "texts"):
         for index, item in enumerate(items):
@@ -125,7 +126,7 @@ def _objects(items: Any, like: Objects) -> tuple[Objects, list[str]]:
         array = array[:, None] if like.kind == "series" and array.ndim == 1 else array
         if like.kind == "images":
             fits = array.ndim > 1 and array.shape[2:] in ((), (3,))
-            fits &= np.array_equal(array, array.round().clip(0, 255))
+            fits &= bool(np.isfinite(array).all())
         elif like.kind == "series":
             fits = array.ndim == 2 and array.shape[1] == like.items[0].shape[1]
         else:
@@ -137,10 +138,13 @@ def _objects(items: Any, like: Objects) -> tuple[Objects, list[str]]:
             raise UnfitObject(
                 index,
                 f"has the shape {array.shape}, but the known {what} are like "
-                f"{np.shape(like.items[0])}{', from 0 to 255' * (like.kind == 'images')}. Give a "
-                "list of such objects.",
+                f"{np.shape(like.items[0])}. Give a list of such objects.",
             )
-        arrays.append(array.astype(np.uint8) if like.kind == "images" else array)
+        arrays.append(np.asarray(item) if like.kind == "images" else array)
+    if like.kind == "images":
+        shades, notes = known.shades(np.concatenate(arrays, axis=None))
+        parts = zip(np.split(shades, np.cumsum([a.size for a in arrays])), arrays, strict=False)
+        return Objects("images", [part.reshape(array.shape) for part, array in parts]), notes
     if arrays[0].ndim == 1:
         return replace(like, items=np.array(arrays)), []
     return Objects(like.kind, arrays), []

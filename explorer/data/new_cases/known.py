@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
 from explorer.data.dataset import Dataset
 from explorer.data.files.titles import says
 from explorer.data.labels.columns import one_spelling
-from explorer.data.names import as_r_writes, by_folded_case, unguarded
+from explorer.data.names import as_r_writes, by_folded_case, folded_words, unguarded
+from explorer.data.objects import Objects
+from explorer.data.objects.shades import Shades, shades_like
 
 UNKNOWN = -1
 
@@ -21,6 +25,14 @@ class Known:
     needed: Indices
     joining: bool = False
     """Whether the new objects are to become known ones."""
+
+    @property
+    def objects(self) -> Objects | None:
+        """Those that new ones can be measured against; None for a ready matrix."""
+        return self.data.objects if self.data.recipe else None
+
+    def shades(self, pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
+        return shades_like(self.data.notes, pixels)
 
     def find(self, names: Sequence[str]) -> Indices:
         """Each name's object, or UNKNOWN. Failing that, letter case and R's changes are undone."""
@@ -52,9 +64,9 @@ class Known:
 
     def spelled(self, labels: Sequence[str]) -> tuple[str, ...] | None:
         """As the known classes are."""
-        names = {" ".join(name.casefold().split()): name for name in self.data.classes.names}
+        names = {folded_words(name): name for name in self.data.classes.names}
         cells = one_spelling([unguarded(label) for label in labels])
-        spelled = tuple(names.get(" ".join(cell.casefold().split()), cell) for cell in cells)
+        spelled = tuple(names.get(folded_words(cell), cell) for cell in cells)
         return spelled if any(spelled) else None
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, spaced
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.matrices.kinds import ROUNDING
@@ -152,7 +152,7 @@ def _compared(
     block: Block, down: Indices, across: Indices, known: Known, conversion: Conversion, own: Floats
 ) -> list[str] | None:
     """Notes on the file's values among known objects; None if it has none to vouch for it."""
-    places = np.arange(len(known.needed))[:: 1 + len(known.needed) // _SAMPLE]
+    places = spaced(np.arange(len(known.needed)), _SAMPLE)
     objects = known.needed[places]
     theirs = _cells(block.values, _places(objects, down), _places(objects, across))
     theirs = conversion.apply(theirs, own[places], own[places])

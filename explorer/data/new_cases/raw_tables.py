@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
@@ -20,7 +19,7 @@ from explorer.data.object_readers.roles import name_column
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import found_in
 from explorer.data.objects import KIND_TITLES, Objects
-from explorer.data.objects.conforming import feature_places, tidied_like
+from explorer.data.objects.conforming import feature_places, tidied_like, with_uncounted
 from explorer.data.objects.items import is_table, lengths
 
 _UNTITLED = re.compile(r"(column|row) (\d+)")
@@ -76,6 +75,18 @@ def of_found(found: Found, known: Known) -> Arrival:
     if labels and not says(title, "class") and set(labels).isdisjoint(known.data.classes.names):
         labels = None
     return Arrival(found.names, found.objects, None, labels, found.notes, columns)
+
+
+def of_sparse_counts(found: Found, known: Known, like: Objects) -> Arrival:
+    """Of a format that lists only what was found. Most counts must be of known features."""
+    arrival, totals = of_found(found, known), np.sum(found.objects.items, axis=0)
+    places = feature_places(found.objects.features, like.features)
+    if places.min() >= 0 or 2 * totals[places[places >= 0]].sum() <= totals.sum():
+        return arrival
+    absent = counted(int(np.sum(places < 0)), "known feature")
+    note = f"The table lacks {absent}, which the new samples were taken not to have."
+    objects = with_uncounted(found.objects, like)
+    return replace(arrival, objects=objects, notes=(*arrival.notes, note))
 
 
 def _first_row(table: Table) -> tuple[str, ...]:
@@ -136,11 +147,7 @@ def _strings(table: Table, known: Known, like: Objects) -> Arrival:
             f"study's objects, such as {listed(known.data.names[:3])}. Give one or the other."
         )
     column = max(offered, key=fit)
-    if "" in (cells := table.text(column)):
-        raise InputError(
-            f"The column {quoted(table.headings[column])} is empty in "
-            f"{table.place(cells.index(''))}. Fill it in, or remove that row."
-        )
+    table.require_filled(column, cells := table.text(column))
     items, notes = tidied_like(cells, like)
     if not titled and len(offered) > 1:
         notes.append(f"The {like.kind} were taken from {quoted(table.headings[column])}.")
@@ -201,32 +208,12 @@ def _from_columns(table: Table, columns: list[int], known: Known, like: Objects)
         given = table.words[:, columns[at]] | ~np.isnan(values[:, at])
         values[:, at], levels[at] = np.where(given, coded.codes, np.nan), coded.names
         wrong[:, at] = False
-    if wrong.any():
-        row, at = divmod(int(wrong.argmax()), len(columns))
-        raise InputError(
-            f"{table.place(row).capitalize()} has {quoted(table.text(columns[at])[row])} where a "
-            f"number should be, for {quoted(table.headings[columns[at]])}. Correct it."
-        )
-    values, notes = _with_gaps(values, table, columns, known)
+    table.refuse_cells(wrong, columns)
+    notes = table.gap_notes(np.isnan(values), columns)
+    if notes and any(note.startswith("No count is written as 0") for note in known.data.notes):
+        values = np.nan_to_num(values)
+        notes = ["As in the study's own table, an empty cell was read as 0."]
     return _described(table, replace(like, items=values, levels=levels), columns, known, *notes)
-
-
-def _with_gaps(
-    values: Floats, table: Table, columns: list[int], known: Known
-) -> tuple[Floats, list[str]]:
-    unknown = np.isnan(values)
-    if not unknown.any():
-        return values, []
-    if (empty := unknown.all(axis=1)).any():
-        place = table.place(int(empty.argmax()))
-        raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")
-    if any(note.startswith("No count is written as 0") for note in known.data.notes):
-        return np.nan_to_num(values), ["As in the study's own table, an empty cell was read as 0."]
-    row, at = divmod(int(unknown.argmax()), len(columns))
-    return values, [
-        f"There is no value in {counted(int(unknown.sum()), 'cell')}, first in {table.place(row)} "
-        f"for {quoted(table.headings[columns[at]])}."
-    ]
 
 
 def _as_the_reader_sees_it(table: Table, known: Known, request: Request) -> Arrival:
@@ -254,9 +241,7 @@ def _as_the_reader_sees_it(table: Table, known: Known, request: Request) -> Arri
     arrival = of_found(found, known)
     objects = found.objects
     if any("0 where it has no row" in note for note in found.notes):
-        absent = [name for name in like.features if name not in set(objects.features)]
-        padded = np.pad(np.asarray(objects.items), ((0, 0), (0, len(absent))))
-        objects = replace(objects, items=padded, features=(*objects.features, *absent))
+        objects = with_uncounted(objects, like)
     if not alone:
         return replace(arrival, objects=objects)
     names, labels = (cells and cells[:1] for cells in (arrival.names, arrival.labels))

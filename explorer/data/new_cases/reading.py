@@ -2,7 +2,6 @@
 
 import shutil
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -15,7 +14,6 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
-from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.files.archives import refusing_damage
 from explorer.data.files.cells import number
@@ -23,19 +21,26 @@ from explorer.data.files.source import Source, opened
 from explorer.data.files.tables import cell_rows, separator_in
 from explorer.data.files.tables import is_table as is_table_file
 from explorer.data.files.titles import says
-from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds
+from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds, choice_between
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.in_memory import arrival_of, no_measure
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.matching import matched
-from explorer.data.new_cases.raw_tables import has_known_width, names_features, objects_in, of_found
+from explorer.data.new_cases.raw_tables import (
+    has_known_width,
+    names_features,
+    objects_in,
+    of_found,
+    of_sparse_counts,
+)
 from explorer.data.new_cases.value_files import block_in
 from explorer.data.object_readers.arrays import holds_no_matrix, is_numpy
+from explorer.data.object_readers.biom import is_biom
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import OBJECT_READERS, object_reader_for
-from explorer.data.object_readers.found import Request
+from explorer.data.object_readers.found import Reading, Request
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.tabular import found_in
+from explorer.data.object_readers.tabular import TableReading
 from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.objects import Objects
 from explorer.data.objects.conforming import conformed, unused_columns
@@ -62,7 +67,7 @@ def read_new_cases(
     """With names, and with `rows` of dissimilarities to the `needed` objects."""
     known = Known(data, needed)
     arrival = arrived(source, known, holds, within(progress, 0, 0.3))
-    count = len(arrival.objects.items if arrival.objects else arrival.rows)  # type: ignore[arg-type]
+    count = arrival.count
     names = arrival.names or tuple(str(row + 1) for row in range(count))
     if arrival.objects is None:
         return replace(arrival, names=names)
@@ -80,7 +85,7 @@ def read_new_cases(
 
 
 def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) -> Arrival:
-    like = known.data.objects if known.data.recipe else None
+    like = known.objects
     if like is None and (holds == "objects" or path.is_dir()):
         raise no_measure(known)
     if like is not None and path.is_dir():
@@ -102,13 +107,22 @@ def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) 
         if like.kind == "texts" and source.encoding and separator_in(source) == " ":
             # The blanks of a lone column of texts part its words, and no cells.
             return objects_in(table_from_rows("table", cell_rows(source, "\t"), "."), known)
-        reading = reader.read(source, progress)
-        if not (isinstance(reading, partial) and reading.func is found_in):
-            kind = "sequences" if like.kind == "texts" and not is_numpy(source) else like.kind
-            return of_found(reading(Request(kind, group_column="", progress=progress)), known)
-        if _is_one_curve(reading.args[0], like):
+        return _of_objects(source, reader.read(source, progress), known, like, progress)
+
+
+def _of_objects(
+    source: Source, reading: Reading, known: Known, like: Objects, progress: Progress
+) -> Arrival:
+    if isinstance(reading, TableReading):
+        if _is_one_curve(reading.table, like):
             return _of_lone_file(source, known, like, progress)
-        return objects_in(reading.args[0], known)
+        return objects_in(reading.table, known)
+    kind = "sequences" if like.kind == "texts" and not is_numpy(source) else like.kind
+    request = Request(kind, group_column="", progress=progress)
+    found = reading(replace(request, features=like.features, shades=known.shades))
+    if is_biom(source) and like.kind == "counts" and like.features:
+        return of_sparse_counts(found, known, like)
+    return of_found(found, known)
 
 
 def _is_readable(source: Source) -> bool:
@@ -147,8 +161,7 @@ def _values(
     if not titled and has_known_width(block.values.shape[1], like):
         if not known.are_known(block.columns):
             return None
-        choices = {key: HOLDS_TITLES[key] for key in ("objects", "dissimilarities")}
-        raise ChoiceNeeded("holds", f"What does {source.name} hold?", choices)
+        raise choice_between(f"What does {source.name} hold?", "objects", "dissimilarities")
     return block
 
 
@@ -179,7 +192,7 @@ def _of_arrays(source: Source, known: Known, holds: Holds | None) -> Arrival | N
     with refusing_damage(source.name), source.path.open("rb") as file:
         stored = np.load(file, allow_pickle=False)
         if isinstance(stored, np.ndarray):
-            like = known.data.objects if known.data.recipe else None
+            like = known.objects
             is_stack = like is not None and stored.ndim > 2 and like.kind in ("series", "images")
             array, lists = None if is_stack else stored, {}
         elif "X" in stored and len(stored["X"]) == 1 and stored["X"].ndim < 3:

@@ -19,7 +19,7 @@ from explorer.data.matrices.kinds import kind_named_in
 from explorer.data.matrices.naming import naming_of
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.names import require_distinct, unguarded
-from explorer.data.new_cases.block import Block, require_numbers
+from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.known import UNKNOWN, Known
 from explorer.data.new_cases.pair_lists import of_pairs, pair_columns
 from explorer.data.object_readers.header import Line, end_of
@@ -151,7 +151,7 @@ def of_table(table: Table, known: Known) -> Block:
     apart |= {at for at in others if table.worded[at] and says(titles[at], "remark", "class")}
     columns = [at for at in range(int(named), table.width) if at not in apart]
     require_distinct([titles[at] for at in columns], lambda at: f"column {columns[at] + 1}")
-    require_numbers(table, columns)
+    table.refuse_cells(table.words[:, columns], columns)
     if table.short is not None and table.short.tolist() == [len(table) - 1] and len(table) > 2:
         raise InputError(
             f"{table.place(len(table) - 1).capitalize()} has fewer cells than the other rows. "

@@ -19,7 +19,7 @@ from explorer.data.object_readers.header import Line
 from explorer.data.object_readers.roles import roles_of
 from explorer.data.object_readers.series import without_gaps
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.tabular import found_in, found_with
+from explorer.data.object_readers.tabular import TableReading, found_with
 from explorer.data.object_readers.text_tables import reported, table_from_rows
 from explorer.data.objects import Objects
 
@@ -69,7 +69,7 @@ def read_arff(source: Source, progress: Progress) -> Reading:
     if len(titles) - 1 in nominal and not any(says(title, "class") for title in titles):
         table = replace(table, class_column=len(titles) - 1)
     if "relational" not in types:
-        return partial(found_in, table)
+        return TableReading(table)
     at = types.index("relational")
     padded = [_channels(cell, table.place(row)) for row, cell in enumerate(table.text(at))]
     return partial(_relational, table, at, padded)

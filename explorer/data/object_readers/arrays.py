@@ -165,16 +165,8 @@ def _stack(array: NDArray[Any], request: Request) -> Found:
         items, notes = without_gaps(list(steps.astype(float)), places)
         notes.append(f"Each series was read as {long:,} steps in {counted(short, 'channel')}.")
     else:
-        items, notes = list(_pixels(array)), []
+        if array.ndim == 4:
+            array = array[..., 0] if array.shape[3] == 1 else array[..., :3]
+        shades, notes = request.shades(array)
+        items = list(np.ascontiguousarray(shades))
     return Found(_FORMAT, Objects(kind, items), contents, notes=tuple(notes), guessed=True)
-
-
-def _pixels(array: NDArray[Any]) -> NDArray[Any]:
-    """One scale serves all images, so that they stay comparable."""
-    if array.ndim == 4:
-        array = array[..., 0] if array.shape[3] == 1 else array[..., :3]
-    if array.dtype != np.uint8:
-        values = np.nan_to_num(array.astype(np.float32))
-        values -= min(0, values.min())
-        array = (values / (values.max() or 1) * 255).round().astype(np.uint8)
-    return np.ascontiguousarray(array)

@@ -19,7 +19,7 @@ from explorer.data.labels.columns import chosen_columns
 from explorer.data.names import require_distinct
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
 from explorer.data.object_readers.orientation import feature_names
-from explorer.data.objects import Objects
+from explorer.data.objects import ObjectKind, Objects
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _JSON_KEY = re.compile(rb'Biological Observation Matrix|"matrix_type"|"matrix_element_type"')
@@ -105,8 +105,8 @@ def _from_hdf5(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
 
 
 def _found(samples: Axis, features: Axis, counts: Floats, request: Request) -> Found:
-    contents = ("features",) if counts.min() < 0 else ("counts", "features")
-    kind = fitting_content(request, contents)  # type: ignore[arg-type]
+    contents: tuple[ObjectKind, ...] = ("features",) if counts.min() < 0 else ("counts", "features")
+    kind = fitting_content(request, contents)
     swap = request.transpose
     if swap is None:
         swap = not request.known.isdisjoint(features[0]) and request.known.isdisjoint(samples[0])
@@ -116,10 +116,12 @@ def _found(samples: Axis, features: Axis, counts: Floats, request: Request) -> F
     require_distinct(names, lambda row: f"entry {row + 1}")
     lineages = next((cells for key, cells in described.items() if key.lower() == "taxonomy"), None)
     choice = chosen_columns(columns, columns, request.label_column, request.group_column)
+    if lineages:
+        titles = list(feature_names(titles, lineages, request.features))
     return Found(
         "BIOM",
-        Objects(kind, counts, feature_names(titles, lineages) if lineages else tuple(titles)),
-        contents,  # type: ignore[arg-type]
+        Objects(kind, counts, tuple(titles)),
+        contents,
         tuple(names),
         columns,
         choice,

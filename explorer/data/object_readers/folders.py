@@ -1,31 +1,26 @@
 """A folder of images, two-column spectra, texts or any files, with a subfolder for each class."""
 
 import os
-import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, spaced
+from explorer.core.arrays import spaced
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
-from explorer.data.files.source import opened
-from explorer.data.files.tables import cell_rows, decimal_mark
 from explorer.data.labels.columns import chosen_columns
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
-from explorer.data.object_readers.sequences import fasta_records, is_fasta, tidied
+from explorer.data.object_readers.sequences import tidied
 from explorer.data.object_readers.series import without_gaps
-from explorer.data.object_readers.text_tables import table_from_rows
+from explorer.data.object_readers.single_files import FILE_READERS, spectrum_in
 from explorer.data.objects import ObjectKind, Objects
 
-LONGEST_SIDE = 256
 MOST_FILES = 200_000
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 _SAMPLE = 9
@@ -119,7 +114,7 @@ def _contents(sample: Sequence[Path], progress: Progress) -> tuple[ObjectKind, .
         for file in sample:
             progress(Step(0, "Looking at the files"))
             try:
-                fits += _READERS[kind](file) is not None
+                fits += FILE_READERS[kind](file) is not None
             except InputError:
                 fits += kind == "images" and file.stat().st_size > 0
         kinds += [kind] if 2 * fits > len(sample) else []
@@ -133,7 +128,7 @@ def _contents(sample: Sequence[Path], progress: Progress) -> tuple[ObjectKind, .
 def _counts_from_zero(file: Path) -> bool:
     """Time starts at 0 or 1; masses and wavelengths do not."""
     try:
-        points = _spectrum(file)
+        points = spectrum_in(file)
     except InputError:
         return False
     return points is not None and points[0, 0] in (0, 1)
@@ -145,7 +140,7 @@ def _items(
     kept, items, others, held = [], [], [], 0
     for at, file in enumerate(files):
         progress(Step(at / len(files), "Reading the files"))
-        if (item := _READERS[kind](file)) is None:
+        if (item := FILE_READERS[kind](file)) is None:
             others.append(file)
             continue
         kept.append(file)
@@ -175,90 +170,3 @@ def _items(
         items, more = without_gaps(items, [file.name for file in kept])
         notes += more
     return kept, items, notes
-
-
-def _image(file: Path) -> NDArray[np.uint8] | None:
-    """Upright, at most `LONGEST_SIDE` pixels long, and on white where it is transparent."""
-    from PIL import Image, ImageOps, UnidentifiedImageError
-
-    formats = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=formats) as stored:
-            stored.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
-            image = ImageOps.exif_transpose(stored)
-            if image.mode.startswith(("I", "F")):
-                values = np.nan_to_num(np.asarray(image, np.float32))
-                # Cameras fill 12 or 14 of 16 bits; any fixed scale would show some as black.
-                scaled = (
-                    255
-                    * (values - min(0, values.min()))
-                    / (np.ptp([0, values.min(), values.max()]) or 1)
-                )
-                image = Image.fromarray(scaled.round().astype(np.uint8))
-            grey = image.mode in ("1", "L", "LA")
-            if image.has_transparency_data:
-                white = Image.new("RGBA", image.size, "white")
-                image = Image.alpha_composite(white, image.convert("RGBA"))
-            image = image.convert("L" if grey else "RGB")
-            image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-            return np.asarray(image)
-    except UnidentifiedImageError:
-        return None
-    except (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError) as error:
-        raise InputError(
-            f"The image {file} is damaged or too large. Save it again, or remove it."
-        ) from error
-
-
-def _text(file: Path) -> str | bytes | None:
-    if (size := file.stat().st_size) < 1024 and not file.read_bytes().strip():
-        return None
-    require_room(size)
-    with opened(file) as source:
-        if source.encoding is None:
-            return source.path.read_bytes()
-        return source.path.read_text(source.encoding).lstrip("\ufeff")
-
-
-def _sequence(file: Path) -> str | None:
-    """All records of a FASTA file in one, as the contigs of a genome are."""
-    with opened(file) as source:
-        if not is_fasta(source):
-            return None
-        return "".join(sequence for _, sequence in fasta_records(source, lambda _: None)) or None
-
-
-def _numbers(file: Path) -> Floats | None:
-    with opened(file) as source:
-        if (
-            source.encoding is None
-            or sum(map(source.head[:4096].count, b"0123456789")) < len(source.head[:4096]) / 8
-        ):
-            return None
-        table = table_from_rows("table", cell_rows(source), decimal_mark(source))
-    if table.words.any() or np.isinf(table.numbers).any() or len(table) < 2:
-        return None
-    return table.numbers
-
-
-def _spectrum(file: Path) -> Floats | None:
-    points = _numbers(file)
-    if points is None or points.shape[1] != 2 or np.isnan(points).any():
-        return None
-    return points[np.argsort(points[:, 0], kind="stable")]
-
-
-def _series(file: Path) -> Floats | None:
-    """A first column that only rises is the time."""
-    if (steps := _numbers(file)) is None:
-        return None
-    return steps[:, 1:] if steps.shape[1] > 1 and np.all(np.diff(steps[:, 0]) > 0) else steps
-
-
-_READERS: dict[ObjectKind, Callable[[Path], Any]] = {
-    "images": _image,
-    "sequences": _sequence,
-    "spectra": _spectrum,
-    "series": _series,
-    "texts": _text,
-}

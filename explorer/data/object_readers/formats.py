@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from explorer.data.files.workbook import filled, is_workbook, sheets_of
 from explorer.data.object_readers import arff, arrays, biom, sequences
 from explorer.data.object_readers.found import Reading
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.tabular import found_in
+from explorer.data.object_readers.tabular import TableReading
 from explorer.data.object_readers.text_tables import reported, table_from_rows
 from explorer.data.readers.resemblance import resembles_matrix
 from explorer.data.readers.rows import row_from_cells
@@ -35,9 +34,9 @@ class ObjectReader(NamedTuple):
 
 def _read_table(source: Source, progress: Progress) -> Reading:
     if is_workbook(source):
-        return partial(found_in, _sheet_table(source, progress))
+        return TableReading(_sheet_table(source, progress))
     rows = reported(cell_rows(source), source.size, progress)
-    return partial(found_in, table_from_rows("table", rows, decimal_mark(source)))
+    return TableReading(table_from_rows("table", rows, decimal_mark(source)))
 
 
 def _sheet_table(source: Source, progress: Progress) -> Table:

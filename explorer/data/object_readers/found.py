@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import listed, quoted
 from explorer.data.labels.columns import ColumnChoice, Columns
 from explorer.data.objects import ObjectKind, Objects
+from explorer.data.objects.shades import Shades, own_shades
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,10 @@ class Request:
     known: frozenset[str] = frozenset()
     """Texts from elsewhere, among which the objects' names are to be expected."""
     progress: Progress = silent
+    features: tuple[str, ...] = ()
+    """Those of the known objects, if these are new cases."""
+    shades: Callable[[NDArray[Any]], tuple[Shades, list[str]]] = own_shades
+    """Turns an array of images into shades, with notes."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -110,8 +110,13 @@ def _reason_to_swap(table: Table, request: Request, lineage: list[int]) -> str:
     return ""
 
 
-def feature_names(ids: Sequence[str], lineages: Sequence[str]) -> tuple[str, ...]:
-    """The last rank that has a name, and the id too where that is not enough."""
+def feature_names(
+    ids: Sequence[str], lineages: Sequence[str], known: Collection[str] = ()
+) -> tuple[str, ...]:
+    """The last rank that has a name, and the id too where that is not enough.
+
+    The `known` features show where it was not enough in an earlier table.
+    """
     ranks = [[rank.strip() for rank in lineage.split(";")] for lineage in lineages]
     names = [
         next((re.sub(r"^\w__", "", r) for r in row[::-1] if not _UNNAMED_RANK.fullmatch(r)), "")
@@ -122,6 +127,12 @@ def feature_names(ids: Sequence[str], lineages: Sequence[str]) -> tuple[str, ...
         if len(row) > 1 and row[-1] == f"s__{names[at]}" and names[at][:1].islower():
             names[at] = f"{row[-2].removeprefix('g__')} {names[at]}"
     counts = Counter(names)
+    if unclear := [name for name in known if counts[name] > 1]:
+        raise InputError(
+            f"Several features of the table are {quoted(unclear[0])}, and the study does not "
+            "record which of them it has. Open the known and the new samples as one table."
+        )
+    counts.update({name.rpartition(" (")[0] for name in known}.difference(known))
     return tuple(
         id if not name else name if counts[name] == 1 else f"{name} ({id})"
         for id, name in zip(ids, names, strict=True)

@@ -75,7 +75,7 @@ class Table:
     def text(self, column: int) -> tuple[str, ...]:
         """A column's cells."""
         typed = self.typed[:, column].tolist()
-        if None not in typed:
+        if all(typed) or None not in typed:  # The first test is quick, and usually enough.
             return tuple(typed)
         pairs = zip(typed, self.numbers[:, column].tolist(), strict=True)
         return tuple(written(value) if cell is None else cell for cell, value in pairs)
@@ -102,14 +102,13 @@ class Table:
             f"first in {self.place(row)} for {quoted(self.headings[columns[at]])}."
         ]
 
-    def filled_text(self, column: int) -> tuple[str, ...]:
-        """A column's cells, of which none may be empty."""
-        if "" in (cells := self.text(column)):
+    def require_filled(self, column: int, texts: Sequence[str]) -> None:
+        """`texts` are what the column's cells have been read as."""
+        if "" in texts:
             raise InputError(
                 f"The column {quoted(self.headings[column])} is empty in "
-                f"{self.place(cells.index(''))}. Fill it in, or remove that row."
+                f"{self.place(texts.index(''))}. Fill it in, or remove that row."
             )
-        return cells
 
     def part(self, rows: Sequence[int], columns: Sequence[int]) -> "Table":
         cells = np.ix_(rows, columns)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,16 @@ _STRINGS: tuple[ObjectKind, ...] = ("sequences", "texts")
 _FEWEST_CATEGORIES = 4
 _SPARSE = 0.2
 _MOLECULE = re.compile(r"dna|rna|protein|peptide", re.I)
+
+
+@dataclass(frozen=True)
+class TableReading:
+    """The `Reading` of any file that is a table."""
+
+    table: Table
+
+    def __call__(self, request: Request) -> Found:
+        return found_in(self.table, request)
 
 
 def found_in(table: Table, request: Request, likely: ObjectKind | None = None) -> Found:
@@ -107,11 +117,7 @@ def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Fou
     items, notes = list(table.text(at)), list[str]()
     if kind == "sequences":
         items, notes = tidied(items, declared=bool(_MOLECULE.search(table.title(at))))
-    if "" in items:
-        raise InputError(
-            f"The column {quoted(table.headings[at])} is empty in {table.place(items.index(''))}. "
-            "Fill it in, or remove that row."
-        )
+    table.require_filled(at, items)
     titled = says(table.title(at), "sequence", "text")
     if not titled:
         notes.append(f"The {kind} were taken from {quoted(table.headings[at])}.")

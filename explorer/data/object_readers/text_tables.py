@@ -98,7 +98,7 @@ def _parsed(
     for at in edges:
         typed[:, at] = column = list(map(itemgetter(at), rows))
         if at in text_columns:
-            no_words = {cell for cell in set(column) if len(cell) < 5 and cell.lower() in NO_VALUE}
+            no_words = {cell for cell in column if len(cell) < 5 and cell.lower() in NO_VALUE}
             words[:, at] = [cell not in no_words for cell in column] if no_words else True
             continue
         numbers[:, at], worded = values_of(column, decimal)

@@ -70,6 +70,14 @@ def unused_columns(new: Objects, known: Objects) -> list[str]:
     return [name for place, name in enumerate(new.features) if place not in used]
 
 
+def with_uncounted(new: Objects, known: Objects) -> Objects:
+    """With zeros for the known features that a table leaves out because none was found."""
+    places = feature_places(new.features, known.features)
+    absent = [name for name, at in zip(known.features, places, strict=True) if at < 0]
+    padded = np.pad(cells(new), ((0, 0), (0, len(absent))))
+    return replace(new, items=padded, features=(*new.features, *absent))
+
+
 def tidied_like(texts: Sequence[Any], known: Objects) -> tuple[list[Any], list[str]]:
     """In capitals and without gaps if the known sequences are; a few new ones cannot show it."""
     sample = spaced(known.items, 20)

@@ -1,12 +1,13 @@
 """Where the current model came from, and what has been done to it since."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from explorer.learning.model import Model
 from explorer.study.atlas import Atlas
+from explorer.study.state import State
 from explorer.study.study import Study
 from explorer.study.trained import TrainedModel
 
@@ -34,13 +35,20 @@ class Lineage:
         same = _same_mixtures(self.first.model, self.now.model) and not self.now.by_hand
         return not same or _classes(self.first) != _classes(self.now)
 
+    def changes_in(self, state: State) -> list[str]:
+        """What has changed since training. Added objects are no change of labels."""
+        grown = len(self.first.base) < len(self.now.base)
+        return state.outdating(replace(self.first, base=self.now.base) if grown else self.first)
+
 
 def lineage_of(study: Study) -> Lineage | None:
     """None without a model."""
     at, history = study.state.current, study.history
     if at is None:
         return None
-    entries = [e for e in history.entries[: history.place + 1] if len(e.state.models) > at]
+    # Other dissimilarities clear the models, so an earlier one may have had the same number.
+    latest_first = history.entries[history.place :: -1]
+    entries = list(takewhile(lambda entry: len(entry.state.models) > at, latest_first))[::-1]
     versions = [entry.state.models[at] for entry in entries]
     refined = any(
         entry.text == "Refine" and not _same_mixtures(before.model, after.model)

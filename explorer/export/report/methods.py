@@ -36,7 +36,7 @@ def methods(
     """`maps` are the kinds that the report shows, and `basis` a sentence on how they were made."""
     state, lineage = study.state, lineage_of(study)
     model = list(model_methods(lineage)) if lineage else []
-    if lineage and (changes := state.outdating(lineage.first)):
+    if lineage and (changes := lineage.changes_in(state)):
         model.append(
             f"After this training, {joined(changes)} were changed to those described here."
         )
@@ -66,17 +66,17 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
     edits, classes = state.edits, data.classes
     if data.recipe:
         yield from _measuring(data, data.recipe)
-        if rough := approximation_of(data.dissimilarities):
-            error = f", with a mean error of {percent(rough.error or 0, 1)} on sampled pairs"
-            yield (
-                f"Each object was compared with {rough.landmarks:,} landmarks, and the other pairs "
-                f"were approximated by the Nyström method {cite('nystrom')}"
-                f"{error * (rough.error is not None)}."
-            )
     else:
         source = "similarities, converted to dissimilarities"
         source = source if data.kind == "similarity" else "dissimilarities"
         yield f"The data were a matrix of pairwise {source}, for {len(data):,} objects."
+    if rough := approximation_of(data.dissimilarities):
+        error = f", with a mean error of {percent(rough.error or 0, 1)} on sampled pairs"
+        yield (
+            f"Each object was compared with {rough.landmarks:,} landmarks, and the other pairs "
+            f"were approximated by the Nyström method {cite('nystrom')}"
+            f"{error * (rough.error is not None)}."
+        )
     if edits.subset:
         column, values = edits.subset
         yield f"Only objects whose {quoted(column)} was one of {listed(values)} were studied."

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 import explorer
+from explorer.core.dissimilarities import DenseMatrix
 from explorer.export.report.methods import methods
 from explorer.export.report.references import cited_in
 from tests.samples import blobs
@@ -96,3 +99,13 @@ def test_landmarks_are_named_once_and_only_if_training_used_them(count, mentions
     study.train(GLVQ(1, geometry="squared", n_landmarks=count))
     text = text_of(study)
     assert text.count("landmarks") == text.count("Williams and Seeger") == mentions
+
+
+def test_a_model_from_before_another_measure_is_not_taken_for_the_current_one():
+    study = explorer.Study(DATA)
+    study.train(GAS(4, random_state=7))
+    study.use_data(replace(DATA, dissimilarities=DenseMatrix(2 * DATA.matrix())))
+    study.train(GLVQ(1, geometry="given"))
+    text = text_of(study)
+    assert "A nearest-prototype classifier with 3 prototypes" in text and "seed was 0" in text
+    assert "were then" not in text

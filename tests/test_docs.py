@@ -22,9 +22,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 NEEDS_A_CLUSTER = re.compile(r"tcp://|distributed\.")
 
-NAMES = [f"s{number:03}" for number in range(24)]
-CLASSES = ["gut", "palm"] * 12
-POINTS = np.random.default_rng(0).normal(size=(24, 3)) + 4 * (np.arange(24) % 2)[:, None]
+N = 12
+NAMES = [f"s{number:03}" for number in range(N)]
+CLASSES = ["gut", "palm"] * (N // 2)
+POINTS = np.random.default_rng(0).normal(size=(N, 3)) + 4 * (np.arange(N) % 2)[:, None]
 
 
 def examples(page):
@@ -74,13 +75,12 @@ def users_files(tmp_path_factory):
     np.save(folder / "D.npy", cdist(POINTS, POINTS))
     (folder / "moved").mkdir()
     shutil.copy(folder / "D.npy", folder / "moved")
-    write_table(folder / "plots.csv", ("plot", *"abcde"), named(rng.poisson(4, (24, 5))))
+    write_table(folder / "plots.csv", ("plot", *"abcde"), named(rng.poisson(4, (N, 5))))
     labels = [(label,) for label in CLASSES]
     for name in ("labels.csv", "families.csv"):
         write_table(folder / name, ("id", "label"), named(labels))
     write_table(folder / "samples.csv", ("id", "label"), enumerate(CLASSES, 1))
-    sites = [(label, label, label) for label in CLASSES]
-    write_table(folder / "samples.tsv", ("id", "label", "site", "body-site"), named(sites))
+    write_table(folder / "samples.tsv", ("id", "body-site"), named(labels))
 
     header, *spectra = (ROOT / "datasets" / "spectra.csv").read_text("utf-8").splitlines(True)
     for name, rows in (

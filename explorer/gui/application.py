@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from explorer.gui.arrangement import show_as_left
 from explorer.gui.identity import NAME, TITLE
 from explorer.gui.preferences import Preferences
 from explorer.gui.window import MainWindow
+from explorer.gui.workspace import Workspace
 
 _FIRST_EXAMPLE = "digits"
-_COLLECTION_MILLISECONDS = 100
+_COLLECTION_MILLISECONDS, _LETTING_GO_MILLISECONDS = 100, 3000
 
 
 def keep_responsive(owner: QObject) -> None:
@@ -33,6 +35,20 @@ def keep_responsive(owner: QObject) -> None:
     application.applicationStateChanged.connect(
         lambda state: state == Qt.ApplicationState.ApplicationActive or gc.collect()
     )
+
+
+def free_closed_studies(workspace: Workspace) -> None:
+    """A matrix caught in a cycle, as a cancelled job leaves one, is worth a full collection."""
+    matrices: list[weakref.ref[object]] = []
+
+    def note() -> None:
+        assert workspace.data
+        if matrices:
+            closed = matrices.pop()
+            QTimer.singleShot(_LETTING_GO_MILLISECONDS, lambda: closed() is None or gc.collect())
+        matrices.append(weakref.ref(workspace.data.dissimilarities))
+
+    workspace.study_opened.connect(note)
 
 
 def users_preferences() -> Preferences:
@@ -52,6 +68,7 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     keep_responsive(application)
     preferences = users_preferences()
     window = MainWindow(preferences)
+    free_closed_studies(window.workspace)
     sys.excepthook = lambda _, error, __: window.banner.show_error(error)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     show_as_left(window, preferences)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import count as counter
 from typing import TypeVar
 
 import numpy as np
@@ -72,11 +73,13 @@ def choose(
         # Smoothed: counting the errors of a small set is too noisy to choose by.
         return shares * (1 + np.tanh(4 * mu / typical_margin(mu))) / 2
 
+    tried = counter()
+
     @cache
     def losses(geometry: Geometry, count: int) -> Floats:
         held_out: list[Floats] = []
         for train, test in splits:
-            done = losses.cache_info().currsize + len(held_out) / len(splits)
+            done = next(tried) / len(splits)
             # How many candidates there will be is not known in advance.
             reporter.step(1 - 0.75**done, "Trying settings on held-out objects")
             model = learn(dissimilarities.subset(train), codes[train], geometry, count)

@@ -4,6 +4,7 @@ import threading
 import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
 
+from explorer.core.errors import InputError
 from explorer.gui.preferences import Preferences
 from explorer.gui.window import MainWindow
 from tests.gui.driver import Driver
@@ -25,7 +26,8 @@ def user(qtbot, qapp, preferences):
     window = MainWindow(preferences)
     qtbot.addWidget(window, before_close_func=MainWindow.close_without_saving)
     errors = []
-    window.workspace.jobs.failed.connect(errors.append)
+    # A refusal that was kept would hold, by its traceback, the study that it is about.
+    window.workspace.jobs.failed.connect(lambda e: isinstance(e, InputError) or errors.append(e))
     window.resize(1366, 740)
     window.show()
     qtbot.waitExposed(window)
@@ -35,7 +37,7 @@ def user(qtbot, qapp, preferences):
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect(1)
     gc.enable()
-    assert [error for error in errors if type(error).__name__ != "InputError"] == []
+    assert errors == []
     assert not [thread for thread in threading.enumerate() if "explorer-job" in thread.name]
 
 

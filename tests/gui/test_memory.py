@@ -4,6 +4,7 @@ import weakref
 import pytest
 
 import explorer
+from explorer.gui import application
 from tests.gui.stress.files import write_materials
 from tests.samples import blobs
 
@@ -57,3 +58,25 @@ def test_a_closed_study_is_freed(user, tmp_path, title):
     # While the user works, the program collects only young objects.
     gc.collect(1)
     assert [type(part()).__name__ for part in held if part() is not None] == []
+
+
+def test_training_leaves_no_cycle_that_holds_the_matrix(user):
+    # The first training compiles, which leaves cycles of its own.
+    for _ in range(2):
+        study = explorer.Study(blobs(spread=2.5))
+        study.train(explorer.RelationalGLVQ())
+    matrix = weakref.ref(study.data.dissimilarities)
+    del study
+    assert matrix() is None
+
+
+def test_a_closed_matrix_in_an_old_cycle_is_freed_all_the_same(user, monkeypatch):
+    monkeypatch.setattr(application, "_LETTING_GO_MILLISECONDS", 100)
+    application.free_closed_studies(user.workspace)
+    user.show(blobs())
+    matrix = weakref.ref(user.workspace.data.dissimilarities)
+    cycle = [matrix()]
+    cycle.append(cycle)
+    del cycle
+    user.show(blobs())
+    user.wait_until(lambda: matrix() is None, 20)

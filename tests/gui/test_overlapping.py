@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from explorer.gui.dialogs import TextDialog
+from tests.samples import blobs
 
 
 def switch_to_first_of_two_models(user):
@@ -59,3 +60,15 @@ def test_cancel_leaves_no_heat_map_in_another_order_than_the_chosen(trained):
     QTest.keyClick(tab.order, Qt.Key.Key_Down)
     trained.window.status.cancel.click()
     assert tab.view.heat is None
+
+
+def test_the_start_page_offers_nothing_that_needs_a_map(user):
+    assert not user.window.map_tab.controls.looks.isEnabled()
+
+
+def test_a_drag_forgets_the_object_that_the_last_one_ended_on(trained):
+    start, end = trained.workspace.study.prototype_positions[0], trained.workspace.scene.places[-1]
+    trained.drag([start, (start + end) / 2, end], modifiers=Qt.KeyboardModifier.ControlModifier)
+    trained.show(blobs(per_class=2))
+    trained.train()
+    assert trained.window.dragger.begin(0) and not trained.problem

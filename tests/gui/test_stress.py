@@ -58,13 +58,6 @@ def test_random_actions_leave_no_error_stale_result_or_thread(
                 check_window(user.window, monkey.complete)
             gc.collect(1)
         monkey.start_afresh()
-        if os.environ.get("WHO") and any(m() for m in matrices[:-1]):
-            sys.path.append("/work/scratch/stress")
-            import who
-
-            who.who(user.window, matrices[:-1])
-            print("after full", sum(m() is not None for m in matrices[:-1]))
-            assert 0, "leak"
         assert not any(matrix() for matrix in matrices[:-1]), "a closed study is still in memory"
         monkey.quit_in_mid_job()
         check_quiet()

@@ -63,6 +63,7 @@ class MapControls(QWidget):
             lambda: LooksDialog(self, workspace).open(),
             "Choose your own. They are the same in every chart, and are saved with the study.",
         )
+        self.looks.setEnabled(False)
         self.extras = menu_button(
             "Show", menu, "Names, mistakes, the neighbour graph, hulls and ellipses."
         )

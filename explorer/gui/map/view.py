@@ -130,8 +130,8 @@ class MapView(ExplorableView):
         target = self._hit(place, objects_only=True) if snapping else None
         self._drop_target = target.index if target else None
         if event.isFinish():
-            self._holding = False
-            self._dragger.finish(place, self._drop_target)
+            self._holding, self._drop_target = False, None
+            self._dragger.finish(place, target.index if target else None)
         else:
             self._dragger.move(place)
         return True

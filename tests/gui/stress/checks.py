@@ -1,0 +1,144 @@
+"""What a window at rest shows must be what the study's present state gives when worked out anew."""
+
+import numpy as np
+
+from explorer import Study
+from explorer.charts.plots.heat_map import heat_map
+from explorer.study.data_edits import edited
+from explorer.study.readout import read
+
+
+def check_window(window, complete):
+    """Unless `complete`, a view may be empty, as after Cancel. It may never be stale."""
+    workspace = window.workspace
+    if workspace.study is None:
+        return
+    assert workspace.state is workspace.study.state, "an earlier state is on show"
+    assert not workspace.shows_draft, "a draft is on show"
+    fresh = Study.of(workspace.study.snapshot())
+    _check_data(workspace)
+    _check_readout(workspace)
+    _check_selection(window)
+    _check_lists(window, fresh)
+    _check_map(window, complete)
+    for view, check in (
+        (window.matrix_tab, _check_heat_map),
+        (window.compare_tab, _check_comparison),
+        (window.evaluation, _check_evidence),
+        (window.new_cases, _check_cases),
+        (window.inspector.worth_a_look, _check_suggestions),
+    ):
+        if view.isVisible():
+            check(view, workspace, fresh, complete)
+
+
+def _cells(table, column=0):
+    return [table.text(row, column) for row in range(table.row_count())]
+
+
+def _check_data(workspace):
+    shown, data = workspace.data, edited(workspace.state.base, workspace.state.edits)
+    assert (shown.names, shown.labels, shown.groups) == (data.names, data.labels, data.groups)
+    assert np.array_equal(shown.active, data.active)
+    assert np.array_equal(shown.matrix(), data.matrix())
+
+
+def _check_readout(workspace):
+    trained, readout = workspace.state.trained, workspace.readout
+    assert (readout is None) == (trained is None)
+    if trained:
+        assert readout.data is workspace.data and readout.clusters is trained.clusters
+        anew = read(workspace.data, trained.model, trained.clusters).assignment.values
+        slack = 1e-4 * np.abs(anew).max() + 1e-9
+        assert np.allclose(readout.assignment.values, anew, rtol=0, atol=slack)
+        if not trained.clusters:
+            won = anew[readout.winners, np.arange(anew.shape[1])]
+            assert (won <= anew.min(axis=0) + 2 * slack).all()
+
+
+def _check_selection(window):
+    workspace, card = window.workspace, window.inspector.exemplar_card
+    selection, readout = workspace.selection, workspace.readout
+    assert all(0 <= index < len(workspace.data) for index in selection.objects)
+    if selection.prototype is not None:
+        assert 0 <= selection.prototype < len(readout.names)
+        nearest = readout.exemplars(selection.prototype, selection.exemplar_count).objects
+        assert card.exemplars.row_count() == len(nearest)
+        assert np.array_equal(card.exemplars.cases.objects, nearest)
+
+
+def _check_lists(window, fresh):
+    readout, state, inspector = window.workspace.readout, fresh.state, window.inspector
+    assert _cells(inspector.history) == [entry.text for entry in fresh.history.entries]
+    assert inspector.history.chosen_row() == fresh.history.place
+    assert window.commands.undo.isEnabled() == (fresh.history.place > 0)
+    assert _cells(window.model_list.table) == list(map(state.title_of, range(len(state.models))))
+    assert window.model_list.table.chosen_row() == state.current
+    names = [name.removesuffix(" (pinned)") for name in _cells(inspector.prototypes)]
+    assert sorted(names) == sorted(fresh.readout.names if readout else ())
+    if readout:
+        assert sum(map(int, _cells(inspector.prototypes, 1))) == fresh.data.active.sum()
+        score = fresh.scores_of(readout).training
+        assert window.scores.training.text() == (f"{score.value:.1%}" if score else "")
+
+
+def _check_map(window, complete):
+    workspace, scene = window.workspace, window.workspace.scene
+    assert scene or not complete, "there is no map"
+    assert window.map_tab.view._in_training is None, "prototypes in training are on show"
+    if scene:
+        assert scene.data is workspace.data and scene.readout is workspace.readout
+        assert scene.cases is workspace.cases and scene.style == workspace.style
+        assert scene.plane.preserved is not None, "the map has not settled"
+        assert np.allclose(scene.places, workspace.study.coordinates)
+        assert window.map_tab.controls.kind.value == workspace.study.map_choice[0]
+    if clusters := window.tuner.clusters:
+        assessment, strip = window.tuner.assessment, window.map_tab.tuning
+        assert assessment.clusters is clusters if assessment else not complete
+        assert np.isclose(strip.curve.sigma, clusters.clustering.sphere.sigma), "sigma"
+        assert strip.outliers.value() == min(95, round(100 * clusters.fitted.sphere.outlier_share))
+
+
+def _check_heat_map(tab, workspace, fresh, complete):
+    heat = tab.view.heat
+    assert heat or not complete, "there is no heat map"
+    if heat:
+        anew = heat_map(workspace.data, workspace.readout, fresh.state.atlas, tab.order.value)
+        assert heat.data is workspace.data and np.array_equal(heat.order, anew.order)
+
+
+def _check_comparison(tab, workspace, fresh, complete):
+    for side in tab.sides:
+        if side.prototype is not None:
+            nearest = workspace.readout.exemplars(side.prototype, len(side.cases.objects))
+            assert np.array_equal(side.cases.objects, nearest.objects)
+
+
+def _check_evidence(tab, workspace, fresh, complete):
+    page = tab.page
+    if page in (tab.accuracy, tab.curve, tab.groups, tab.paper):
+        assert page.evidence is page.kept_in(fresh.state) and page.run.isEnabled()
+        if evidence := page.evidence:
+            then, now = edited(evidence.base, evidence.edits), fresh.data
+            same = np.array_equal(then.active, now.active) and then.groups == now.groups
+            same &= np.array_equal(then.matrix(), now.matrix())
+            same &= then.labels == now.labels or not evidence.rests_on_labels
+            assert same or "Outdated" in page.cautions.text(), "old evidence is not marked"
+
+
+def _check_cases(tab, workspace, fresh, complete):
+    cases = workspace.cases
+    assert tab.table.isVisible() == (cases is not None)
+    if cases:
+        path, holds = tab._source
+        anew = fresh.classify(path, holds=holds)
+        assert cases.readout.model is fresh.state.trained.model
+        assert _cells(tab.table) == list(anew.names) and _cells(tab.table, 1) == list(cases.classes)
+        assert np.allclose(cases.to_winner, anew.to_winner, rtol=1e-3, atol=1e-2)
+        assert tab.table.chosen_row() == workspace.selection.case < len(cases)
+
+
+def _check_suggestions(panel, workspace, fresh, complete):
+    if panel.suggestions or complete:
+        fresh._readout = workspace.readout  # Or rounding could break a tie the other way.
+        assert _cells(panel.table) == [suggestion.title for suggestion in fresh.worth_a_look()]

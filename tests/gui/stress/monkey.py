@@ -1,0 +1,264 @@
+"""A user who does anything that the window offers, in any order, and often without waiting."""
+
+import gc
+import random
+import time
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QMenu,
+    QSlider,
+    QSpinBox,
+    QTabWidget,
+)
+
+from explorer.data.examples import EXAMPLES
+from explorer.gui.plots.chart_view import ChartView
+from explorer.gui.table import Table
+from tests.gui.driver import LEFT, PLAIN
+from tests.gui.stress.hands import Hands
+from tests.samples import blobs
+
+_CTRL, _SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
+_KEYS = ("Left", "Right", "Up", "Down", "Plus", "Minus", "Space", "Escape", "Delete", "End", "Tab")
+_PATIENCE_SECONDS = 2
+
+
+class Monkey(Hands):
+    def __init__(self, user, seed, materials, bad_files, folder):
+        super().__init__(user, random.Random(seed), materials, bad_files, folder)
+        self.complete = True
+        """Nothing has been cancelled or refused since the study was opened."""
+        self.workspace.study_opened.connect(lambda: setattr(self, "complete", True))
+        for signal in (self.jobs.failed, self.window.status.cancel.clicked):
+            signal.connect(lambda *_: setattr(self, "complete", False))
+        self.window.evaluation.design.folds.setValue(2)
+        self.window.evaluation.design.repeats.setValue(1)
+
+    def act(self):
+        if popup := QApplication.activePopupWidget():
+            self._use_popup(popup)
+        elif dialog := QApplication.activeModalWidget():
+            self.answer(dialog)
+        elif self.workspace.study is None:
+            self.random.choice([self._open, self._open, self._use_menu])()
+        else:
+            weights = {
+                self._open: 2,
+                self._train: 5 if self.workspace.readout else 30,
+                self._select: 10,
+                self._edit: 14,
+                self._use_menu: 7,
+                self._undo: 8,
+                self._switch_model: 3,
+                self._drag: 4,
+                self._evaluate: 4,
+                self._bring_cases: 3,
+                self._cancel: 8 * self.window.status.cancel.isVisible(),
+                self._turn_tab: 8,
+                self._use_widget: 18,
+                self._click_chart: 4,
+                self._press_key: 4,
+                self._ask_for_menu: 1,
+            }
+            self.random.choices(list(weights), list(weights.values()))[0]()
+
+    def go_on(self):
+        """Wait for the jobs, or not. Whether the window is now at rest."""
+        hurried = self.random.random() < (0.7 if self.jobs._timer.signalsBlocked() else 0.3)
+        # Small data is done at once, so results are held back as if it were large.
+        self.jobs._timer.blockSignals(hurried and self.random.random() < 0.85)
+        if hurried:
+            self.log[-1] += " …"
+        else:
+            self._wait()
+        for _ in range(2):
+            QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        return not self.jobs.is_running()
+
+    def start_afresh(self):
+        self.log.append("start afresh")
+        self.jobs._timer.blockSignals(False)
+        self.jobs.cancel()
+        while dialog := QApplication.activePopupWidget() or QApplication.activeModalWidget():
+            dialog.close()
+        self.user.show(blobs())
+        self.window.keeper.autosave()
+        self.user.settle()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+
+    def quit_in_mid_job(self):
+        for begin in self.random.sample([self._train, self._evaluate, self._open], 2):
+            begin()
+        self.log.append("quit")
+        self.window.close_without_saving()
+        self.user.settle()
+
+    def _wait(self):
+        start, dialog = time.monotonic(), self.window.export_dialog
+        if QApplication.activeModalWidget():
+            # Some results wait for the answer.
+            patience = _PATIENCE_SECONDS if dialog.isVisible() else 0.05
+            self.user.wait_until(
+                lambda: (
+                    not (self.jobs.is_running() or dialog.is_busy)
+                    or time.monotonic() > start + patience
+                )
+            )
+            return
+
+        def rests():
+            if time.monotonic() > start + _PATIENCE_SECONDS:
+                self.window.status.cancel.click()
+            return not self.jobs.is_running() or QApplication.activeModalWidget()
+
+        self.user.wait_until(rests)
+
+    def _open(self):
+        kind = self.random.choices(["data", "saved", "bad"], [7, 2, 1])[0]
+        if kind == "bad":
+            self.drop(self.random.choice(self.bad_files))
+        elif kind == "saved" and self.workspace.study:
+            self.workspace.study.save(path := self.folder / f"{len(self.log)}.study")
+            self.drop(path)
+        else:
+            self.material = self.random.choice(self.materials)
+            self.window.show_map()
+            self.drop(*self.material.opened)
+
+    def _train(self):
+        panel = self.window.model_panel
+        panel.settings.advanced.toggle.setChecked(True)
+        task = self.random.choice([*panel.tasks, next(iter(panel.tasks))])
+        panel.tasks[task].click()
+        settings = self.usable(panel.settings, QComboBox, QSpinBox, QAbstractButton)
+        settings = [widget for widget in settings if widget is not panel.settings.each_class]
+        self.log.append(f"choose {task}")
+        for widget in self.random.sample(settings, self.random.randint(0, 2)):
+            self.use(widget)
+        self.log.append(f"train {panel.settings.values()}")
+        panel.train.click()
+
+    def _select(self):
+        count, readout = len(self.workspace.data), self.workspace.readout
+        size = self.random.choice([0, 1, 1, 1, 1, 2, 2, 3, 8, count // 2, count - 1, count])
+        objects = tuple(sorted(self.random.sample(range(count), min(size, count))))
+        chosen = readout and self.random.random() < 0.75
+        prototype = self.random.randrange(len(readout.names)) if chosen else None
+        self.log.append(f"select prototype {prototype} and {len(objects)} objects {objects[:3]}")
+        self.workspace.select(prototype, objects)
+
+    def _edit(self):
+        if self.random.random() < 0.5:
+            self._select()
+        self._use_menu(self.random.choice([self.window.prototype_menu, self.window.data_menu]))
+
+    def _use_menu(self, menu=None):
+        self._trigger(self.random.choice([*self._offered(menu or self.window.menuBar())] or [None]))
+
+    def _use_popup(self, popup):
+        actions = list(self._offered(popup)) if isinstance(popup, QMenu) else []
+        popup.close()
+        self._trigger(self.random.choice([*actions, None]))
+
+    def _offered(self, menu):
+        helping = self.window.help_menu
+        slow = [example.title for key, example in EXAMPLES.items() if key != "iris"]
+        for action in menu.actions():
+            if action.menu():
+                yield from self._offered(action.menu())
+            elif action in (helping.to_menu, helping.to_desktop):
+                continue
+            elif action.isEnabled() and action.text() not in ("", "&Quit", *slow):
+                yield action
+
+    def _trigger(self, action):
+        self.log.append(f"menu {action and action.text()}")
+        if action:
+            action.trigger()
+
+    def _undo(self):
+        commands = self.window.commands
+        self._trigger(self.random.choice([commands.undo, commands.undo, commands.redo]))
+
+    def _switch_model(self):
+        self.use(self.window.model_list.table)
+
+    def _drag(self):
+        self.window.show_map()
+        QApplication.processEvents()
+        scene, commands = self.workspace.scene, self.window.commands
+        self.log.append("drag")
+        if scene is None or QApplication.activeModalWidget():
+            return
+        starts = scene.readout.model.positions(scene.places) if scene.readout else scene.places
+        start, end = self.random.choice(list(starts)), self.random.choice(list(scene.places))
+        keys = self.random.choice([PLAIN, PLAIN, PLAIN, _CTRL, _SHIFT])
+        pressed = [commands.undo, commands.deselect, commands.refine, commands.train]
+        pressed = self.random.choice([None] * 8 + [*pressed, self.window.prototype_menu.delete])
+        self.log[-1] += f" with {keys.name}, pressing {pressed and pressed.text()}"
+        self.user.drag(
+            [start, np.mean([start, end], axis=0), end],
+            after_each_move=lambda: pressed and self.random.random() < 0.5 and pressed.trigger(),
+            modifiers=keys,
+        )
+
+    def _evaluate(self):
+        tab = self.window.evaluation
+        self.window.tabs.setCurrentWidget(tab)
+        self.log.append("evaluate")
+        if pages := [page for page, button in tab.buttons.items() if button.isVisible()]:
+            tab.buttons[page := self.random.choice(pages)].click()
+            if page is not tab.clusters:
+                self.use(page.run)
+
+    def _bring_cases(self):
+        commands = self.window.commands
+        self._trigger(self.random.choice([commands.classify, commands.classify, commands.more]))
+
+    def _cancel(self):
+        self.use(self.window.status.cancel)
+
+    def _turn_tab(self):
+        tabs = self.random.choice([self.window.tabs, *self.usable(self.window, QTabWidget)])
+        tabs.setCurrentIndex(self.random.randrange(tabs.count()))
+        self.log.append(f"tab {tabs.tabText(tabs.currentIndex())}")
+
+    def _use_widget(self):
+        window = self.window
+        area = self.random.choice([window, window.tabs, window.tabs, window.inspector])
+        self.use_any(area)
+
+    def _click_chart(self):
+        view = self.random.choice(self.usable(self.window, ChartView) or [None])
+        self.log.append(f"click {view and view.accessibleName()}")
+        if view:
+            self.user.move(point := self._point_in(view.viewport()), view)
+            QTest.mouseClick(view.viewport(), LEFT, self.random.choice([PLAIN, _CTRL]), point)
+
+    def _press_key(self):
+        widget = self.random.choice(self.usable(self.window, ChartView, Table, QSlider))
+        key, held = self.random.choice(_KEYS), self.random.choice([PLAIN, PLAIN, _SHIFT])
+        if self.random.random() < 0.1:
+            key, held = "C", _CTRL
+        self.log.append(f"key {key} with {held.name} in {widget.accessibleName()}")
+        widget.setFocus()
+        QTest.keyClick(widget, Qt.Key[f"Key_{key}"], held)
+
+    def _ask_for_menu(self):
+        view = self.random.choice(self.usable(self.window, ChartView, Table))
+        self.log.append(f"right-click {view.accessibleName()}")
+        point = self._point_in(view.viewport())
+        event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, view.mapToGlobal(point))
+        QApplication.sendEvent(view.viewport(), event)
+
+    def _point_in(self, widget):
+        return QPoint(*(self.random.randint(0, side) for side in widget.size().toTuple()))

@@ -75,7 +75,7 @@ class Table:
     def text(self, column: int) -> tuple[str, ...]:
         """A column's cells."""
         typed = self.typed[:, column].tolist()
-        if all(typed) or None not in typed:  # The first test is quick, and usually enough.
+        if None not in typed:
             return tuple(typed)
         pairs = zip(typed, self.numbers[:, column].tolist(), strict=True)
         return tuple(written(value) if cell is None else cell for cell, value in pairs)

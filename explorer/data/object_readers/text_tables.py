@@ -43,10 +43,11 @@ def table_from_rows(
     lines, lengths = list[int](), list[int]()
     text_columns: set[int] = set()
     while block := list(islice(body, max(8, _CELLS_PER_BLOCK // width) if blocks else TOP_ROWS)):
-        lines += [line for line, _ in block]
-        lengths += [len(cells) for _, cells in block]
+        cells = list(map(itemgetter(1), block))
+        lines += map(itemgetter(0), block)
+        lengths += map(len, cells)
         require_room(BYTES_PER_CELL * len(lines) * width)
-        blocks.append(_parsed([cells for _, cells in block], width, decimal, text_columns))
+        blocks.append(_parsed(cells, width, decimal, text_columns))
     if not blocks:
         raise InputError(_NO_ROWS)
     numbers, words, typed = (
@@ -63,6 +64,9 @@ def _body(
     header = list(titles or ())
     for row in rows:
         line, cells = row
+        if len(cells) == width and cells != header and cells[0][:1] != "#":
+            yield row
+            continue
         if len(cells) > width and end_of(cells) > width and titles and not is_remark(row):
             raise InputError(
                 f"Line {line} has {counted(end_of(cells), 'cell')}, but the header only {width:,}. "
@@ -96,7 +100,8 @@ def _parsed(
             if worded:
                 words[at, inside][worded], typed[at, inside] = True, cells[inside]
     for at in edges:
-        typed[:, at] = column = list(map(itemgetter(at), rows))
+        column = list(map(itemgetter(at), rows))
+        typed[:, at] = np.fromiter(column, object, len(column))
         if at in text_columns:
             no_words = {cell for cell in column if len(cell) < 5 and cell.lower() in NO_VALUE}
             words[:, at] = [cell not in no_words for cell in column] if no_words else True

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from explorer.gui.importing.preview import ImportPreview
 from explorer.gui.table import Table
 from tests.gui.driver import LEFT, PLAIN
 
@@ -94,6 +95,8 @@ class Hands:
             dialog.accept()
         elif isinstance(dialog, QMessageBox):
             self.use(self.random.choice(dialog.buttons()))
+        elif chance < 0.5 and isinstance(dialog, ImportPreview) and confirm.isEnabled():
+            self.use(confirm)
         else:
             self.use_any(dialog)
             still_open = QApplication.activeModalWidget() is dialog

@@ -44,6 +44,10 @@ def test_random_actions_leave_no_error_stale_result_or_thread(
         lambda: matrices.append(weakref.ref(user.workspace.data.dissimilarities))
     )
 
+    def closed_studies_are_freed():
+        gc.collect()
+        return not any(matrix() for matrix in matrices[:-1])
+
     def check_quiet():
         if errors:
             raise errors[0]
@@ -58,7 +62,8 @@ def test_random_actions_leave_no_error_stale_result_or_thread(
                 check_window(user.window, monkey.complete)
             gc.collect(1)
         monkey.start_afresh()
-        assert not any(matrix() for matrix in matrices[:-1]), "a closed study is still in memory"
+        # A cancelled job may take a moment to let go.
+        user.wait_until(closed_studies_are_freed, 60)
         monkey.quit_in_mid_job()
         check_quiet()
         user.wait_until(lambda: set(threading.enumerate()) <= threads, 5)

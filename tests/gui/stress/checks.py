@@ -72,7 +72,8 @@ def _check_lists(window, fresh):
     assert _cells(inspector.history) == [entry.text for entry in fresh.history.entries]
     assert inspector.history.chosen_row() == fresh.history.place
     assert window.commands.undo.isEnabled() == (fresh.history.place > 0)
-    assert window.model_list.table.row_count() == len(state.models)
+    for text, row in zip(_cells(window.model_list.table), range(len(state.models)), strict=True):
+        assert text.startswith(state.title_of(row))
     assert window.model_list.table.chosen_row() == state.current
     names = [name.removesuffix(" (pinned)") for name in _cells(inspector.prototypes)]
     assert sorted(names) == sorted(fresh.readout.names if readout else ())

@@ -1,6 +1,5 @@
 """A user who does anything that the window offers, in any order, and often without waiting."""
 
-import gc
 import random
 import time
 
@@ -58,6 +57,7 @@ class Monkey(Hands):
                 self._undo: 8,
                 self._switch_model: 3,
                 self._drag: 4,
+                self._tune: 8 * self.window.map_tab.tuning.isVisible(),
                 self._evaluate: 4,
                 self._bring_cases: 3,
                 self._cancel: 8 * self.window.status.cancel.isVisible(),
@@ -93,7 +93,6 @@ class Monkey(Hands):
         self.window.keeper.autosave()
         self.user.settle()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        gc.collect()
 
     def quit_in_mid_job(self):
         for begin in self.random.sample([self._train, self._evaluate, self._open], 2):
@@ -210,6 +209,13 @@ class Monkey(Hands):
             after_each_move=lambda: pressed and self.random.random() < 0.5 and pressed.trigger(),
             modifiers=keys,
         )
+
+    def _tune(self):
+        strip = self.window.map_tab.tuning
+        self.log.append("drag sigma")
+        bounds = strip.curve.data_viewport().bounds
+        places = [np.array([self.random.uniform(bounds.left, bounds.right), 0.5]) for _ in range(3)]
+        self.user.drag(places, strip.curve, QApplication.processEvents)
 
     def _evaluate(self):
         tab = self.window.evaluation

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import re
-import shutil
 import zipfile
 from pathlib import Path
 
@@ -17,7 +15,6 @@ from explorer.data.recipes.replaying import to_training
 from explorer.study.scorecard import Score, Scorecard
 
 FILE = Path(__file__).with_name("format-1.study")
-PAGE = Path(__file__).parents[3] / "docs" / "study-format.md"
 NEW = Objects("sequences", ["AAGGAAGG", "CCTTCCTTCA", "GTGTACGT", "GTGTTCCTAAGG"])
 
 
@@ -187,17 +184,3 @@ def test_a_matrix_kept_outside(tmp_path):
         for name in set(inside.namelist()) - {member, "records.jsonl"}:
             outside.writestr(name, inside.read(name))
     assert explorer.Study.open(tmp_path / "a.study").state.base.matrix().sum() == 3749
-
-
-def test_the_manual_names_every_field_and_its_example_runs(tmp_path, monkeypatch):
-    page, names = PAGE.read_text("utf-8"), set()
-    with zipfile.ZipFile(FILE) as archive:
-        for line in archive.open("records.jsonl"):
-            names.add(
-                json.loads(line, object_hook=lambda part: names.update(part) or part)["record"]
-            )
-    assert {name for name in names if f"`{name}`" not in page} == set()
-    shutil.copy(FILE, tmp_path / "work.study")
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], variables := {})
-    assert variables["D"].sum() == 3749

@@ -1,6 +1,10 @@
 import json
 import zipfile
-from dataclasses import fields, replace
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +17,7 @@ from explorer.data.objects import Objects
 from explorer.data.recipes.recipe import Recipe
 from explorer.data.recipes.replaying import to_training
 from explorer.learning.clusters import space
+from explorer.study.archive.fields import KINDS
 from explorer.study.archive.reading import read_study
 from explorer.study.archive.writing import write_study
 from tests.samples import blob_points, blobs
@@ -138,30 +143,49 @@ def test_a_sampled_unseeded_clustering_predicts_and_tunes_the_same(on_map, reope
     assert_same(*searches)
 
 
-def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path):
+def written_fields(value, stored):
+    """Each dataclass within a record, with the names under which its fields were stored."""
+    if isinstance(stored, list) and isinstance(value, list | tuple):
+        for pair in zip(value, stored, strict=True):
+            yield from written_fields(*pair)
+    elif isinstance(stored, list) and isinstance(value, Mapping):
+        yield from written_fields(list(value.items()), stored)
+    elif isinstance(stored, dict) and stored.keys() == {"values"} and not is_dataclass(value):
+        yield from written_fields(value, stored["values"])
+    elif isinstance(stored, dict) and is_dataclass(value):
+        yield type(value), set(stored)
+        for name, part in stored.items():
+            owner = value.clusterer if name == "space" else value
+            yield from written_fields(getattr(owner, name, None), part)
+
+
+def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, monkeypatch):
     """A field that is added to a class needs a place in the format, and a new version."""
-    write_study(snapshot, tmp_path / "a.study")
-    with zipfile.ZipFile(tmp_path / "a.study") as archive:
-        records = [json.loads(line) for line in archive.read("records.jsonl").splitlines()]
-    stored = {record["record"]: set(record) - {"record"} for record in records}
-    stored["clusters"] = stored["clusters"] - {"run"} | stored["cluster run"]
-    state = snapshot.entries[-1].state
-    values = {
-        "study": snapshot,
-        "step": snapshot.entries[0],
-        "state": state,
-        "dataset": state.base,
-        "recipe": state.base.recipe,
-        "edits": state.edits,
-        "projection": state.atlas.projection("metric"),
-        "trained model": state.trained,
-        "model": state.trained.model,
-        "prototype": state.trained.model.prototypes[0],
-        "clusters": state.models[1].clusters,
-        "clustering": state.models[1].clusters.fitted,
+    written, kinds = defaultdict(set), set()
+
+    def noting(kind, write, value, writer):
+        kinds.add(kind)
+        for owner, names in written_fields(value, stored := write(value, writer)):
+            written[owner] |= names
+        return stored
+
+    for kind, field in KINDS.items():
+        monkeypatch.setitem(KINDS, kind, replace(field, write=partial(noting, kind, field.write)))
+    for each in (snapshot, read_study(Path(__file__).with_name("format-2.study"))):
+        write_study(each, tmp_path / "a.study")
+    assert kinds == set(KINDS)
+    assert {"Space", "Look", "Outcome", "PairTest", "Basis"} <= {c.__name__ for c in written}
+    stored_otherwise = {
+        "Objects": {"items", "values", "forms", "shapes"},
+        "Clusters": {"run"},
+        "Found": {"clusterer", "space", "notes"},
+        # With any other metric, they are written out as a matrix.
+        "Vectors": {"metric", "options"},
     }
-    for kind, value in values.items():
-        assert stored[kind] == {field.name for field in fields(value)}, kind
+    for owner, names in written.items():
+        # A name with an underscore is a cache.
+        own = {field.name for field in fields(owner) if not field.name.startswith("_")}
+        assert own ^ names == stored_otherwise.get(owner.__name__, set()), owner
 
 
 def test_a_thousand_edits_stay_small_and_add_no_member(tmp_path):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -109,3 +110,12 @@ def test_a_model_from_before_another_measure_is_not_taken_for_the_current_one():
     text = text_of(study)
     assert "A nearest-prototype classifier with 3 prototypes" in text and "seed was 0" in text
     assert "were then" not in text
+
+
+def test_added_objects_are_not_called_changed_labels_and_estimates_are_owned_up_to():
+    study = explorer.Study.open(Path(__file__).parents[2] / "study" / "archive" / "format-2.study")
+    assert "extended by 3 added objects" in text_of(study) and "changed" not in text_of(study)
+    study.relabel(0, "palm")
+    assert "After this training, the labels were changed" in text_of(study)
+    study.history.go_to(21)
+    assert study.data.recipe is None and "compared with 10 landmarks" in text_of(study)

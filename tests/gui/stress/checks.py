@@ -142,4 +142,5 @@ def _check_cases(tab, workspace, fresh, complete):
 def _check_suggestions(panel, workspace, fresh, complete):
     if panel.suggestions or complete:
         fresh._readout = workspace.readout  # Or rounding could break a tie the other way.
-        assert _cells(panel.table) == [suggestion.title for suggestion in fresh.worth_a_look()]
+        titles = (suggestion.title for suggestion in fresh.worth_a_look())
+        assert _cells(panel.table) == [title for title in titles if title not in panel._kept]

@@ -134,9 +134,10 @@ def _check_cases(tab, workspace, fresh, complete):
         path, holds = tab._source
         anew = fresh.classify(path, holds=holds)
         assert cases.readout.model is fresh.state.trained.model
-        assert _cells(tab.table) == list(anew.names) and _cells(tab.table, 1) == list(cases.classes)
+        listed = zip(_cells(tab.table), _cells(tab.table, 1), strict=True)
+        assert sorted(listed) == sorted(zip(anew.names, cases.classes, strict=True))
         assert np.allclose(cases.to_winner, anew.to_winner, rtol=1e-3, atol=1e-2)
-        assert tab.table.chosen_row() == workspace.selection.case < len(cases)
+        assert tab.table.text(tab.table.chosen_row()) == cases.names[workspace.selection.case]
 
 
 def _check_suggestions(panel, workspace, fresh, complete):

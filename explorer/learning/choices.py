@@ -16,6 +16,7 @@ from explorer.learning.glvq import ONE_EACH
 from explorer.learning.masses import masses_of
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
+from explorer.learning.sampling.draws import shuffled_by_class, stratified_sample
 
 _FOLDS = 4
 _LARGEST_SAMPLE = 3000
@@ -142,10 +143,9 @@ def validation_splits(
     _, firsts, units = np.unique(
         np.arange(n) if groups is None else groups, return_index=True, return_inverse=True
     )
-    folds = (_by_class(codes[firsts], rng).argsort() % _FOLDS)[units]
+    folds = (shuffled_by_class(codes[firsts], rng).argsort() % _FOLDS)[units]
     sampled = np.zeros(n, bool)
-    evenly = np.linspace(0, n - 1, min(n, _LARGEST_SAMPLE)).round().astype(np.intp)
-    sampled[_by_class(codes, rng)[evenly]] = True
+    sampled[stratified_sample(codes, _LARGEST_SAMPLE, rng)] = True
     splits: list[tuple[Indices, Indices]] = []
     for fold in range(_FOLDS):
         train = np.flatnonzero(sampled & (folds != fold))
@@ -186,10 +186,6 @@ def _by_neighbour(
             entries = given.apply(dissimilarities.block(test[part], train)).T
             held_out.append(margins(*own_and_other(entries, codes[train], codes[test[part]]))[0])
     return np.concatenate(held_out)
-
-
-def _by_class(codes: Indices, rng: np.random.Generator) -> Indices:
-    return np.lexsort((rng.random(len(codes)), codes))
 
 
 def _first_as_good(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 
 # `slope * mu` for an object with a typical margin.
 _SHARPNESS = 8.0
@@ -51,6 +51,12 @@ def importances(codes: Indices, masses: Floats | None = None) -> Floats:
     return np.where(known, weights[codes] * masses, 0).astype(np.float32)
 
 
+def cost_shares(labels: Indices, codes: Indices, masses: Floats | None) -> tuple[Mask, Floats]:
+    """The objects whose class has a prototype, and each object's share of a mean cost."""
+    counted = np.isin(codes, labels)
+    return counted, importances(np.where(counted, codes, -1), masses) / int(counted.sum())
+
+
 def suitable_slope(mu: Floats) -> float:
     """A slope at which the close calls among these margins make up the cost."""
     return _SHARPNESS / typical_margin(mu)
@@ -79,9 +85,7 @@ class GLVQCost:
         self.slope = slope
         self._negligible = negligible
         self._objects = np.arange(len(codes))
-        self._counted = np.isin(codes, labels)
-        counted = np.where(self._counted, codes, -1)
-        self._shares = importances(counted, masses) / int(self._counted.sum())
+        self._counted, self._shares = cost_shares(labels, codes, masses)
         # Each class's prototypes, repeated up to a common number.
         table = np.zeros((max(labels.max(), codes.max()) + 1, np.bincount(labels).max()), np.intp)
         for label in np.unique(labels):

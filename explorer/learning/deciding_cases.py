@@ -9,6 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, weighted_sums
 from explorer.core.landmarks import affordable, landmarked, measured_strips, true_entries
+from explorer.core.progress import Heartbeat
 from explorer.learning.assignment import smallest
 from explorer.learning.costs import (
     GLVQCost,
@@ -23,6 +24,7 @@ from explorer.learning.masses import masses_of
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
+from explorer.learning.sampling.draws import shuffled_by_class
 from explorer.learning.solvers import descend
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ class Reduction:
     dissimilarities: Dissimilarities
     codes: Indices
     k: int
-    heartbeat: Callable[[], None]
+    heartbeat: Heartbeat
 
     def nearest(self) -> Model:
         """The paper's rule: equal weights on the labelled objects nearest to each prototype."""
@@ -128,7 +130,7 @@ class Reduction:
     def _judges(self, rng: np.random.Generator) -> tuple[Indices, Floats]:
         """The labelled objects, with the largest classes thinned out, and how much each counts."""
         codes = np.where(np.isin(self.codes, self.model.labels), self.codes, -1)
-        order = np.lexsort((rng.random(len(codes)), codes))[(codes < 0).sum() :]
+        order = shuffled_by_class(codes, rng)[(codes < 0).sum() :]
         within_class = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
         judges = np.sort(order[within_class.argsort(kind="stable")[: self._table_side]])
         of_judges = codes[judges]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.learning.costs import importances, own_and_other
+from explorer.learning.costs import cost_shares, own_and_other
 from explorer.learning.softmax import softmax
 
 # The log-odds of an object with a typical lead over the nearest other class.
@@ -28,9 +28,7 @@ class SoftCost:
     ) -> None:
         self.width = width
         self._labels, self._codes, self._negligible = labels, codes, negligible
-        self._counted = np.isin(codes, labels)
-        counted = np.where(self._counted, codes, -1)
-        self._shares = importances(counted, masses) / int(self._counted.sum())
+        self._counted, self._shares = cost_shares(labels, codes, masses)
 
     def __call__(self, distances: Floats) -> tuple[float, Floats]:
         if self.width is None:

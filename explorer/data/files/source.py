@@ -80,7 +80,9 @@ def opened(path: str | Path, progress: Progress = silent) -> Iterator[Source]:
         with ExitStack() as cleanup:
             source = _source(path, path.name)
             if is_packed(source.head):
-                copy = Path(cleanup.enter_context(TemporaryDirectory())) / "content"
+                # Windows cannot delete a copy that a reader, stopped by an error, still holds.
+                folder = cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+                copy = Path(folder) / "content"
                 unpack(path, copy, progress)
                 source = _source(copy, path.name)
             yield source

@@ -23,11 +23,38 @@ _Keys = QKeySequence.StandardKey
 class Commands(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
-        self._workspace = workspace = window.workspace
+        self._workspace = window.workspace
         self._icons: dict[QAction, str] = {}
-        opener, bar = window.opener, window.menuBar()
+        bar = window.menuBar()
+        self._fill_file_menu(bar.addMenu("&File"), window)
+        self._fill_edit_menu(bar.addMenu("&Edit"), window)
+        bar.addMenu(window.prototype_menu)
+        bar.addMenu(window.data_menu)
+        self._fill_view_menu(bar.addMenu("&View"), window)
+        bar.addMenu(window.help_menu)
+        self._add_toolbar(window)
+        window.workspace.scene_changed.connect(self._enable)
+        self._enable()
+        self.redraw_icons()
 
-        menu = bar.addMenu("&File")
+    def watch_fields(self, window: QWidget) -> None:
+        for kind in (QLineEdit, QAbstractSpinBox):
+            for field in window.findChildren(kind):
+                field.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """On Linux a text field would take these keys for its own, as in Emacs."""
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        keys = QKeySequence(event.keyCombination())
+        return keys in (self.export.shortcut(), self.classify.shortcut())
+
+    def redraw_icons(self) -> None:
+        for action, name in self._icons.items():
+            action.setIcon(theme.icon(name))
+
+    def _fill_file_menu(self, menu: QMenu, window: "MainWindow") -> None:
+        opener = window.opener
         self.open = self._add(menu, "&Open…", opener.ask_for_file, _Keys.Open, "open")
         self.folder = self._add(menu, "Open a &folder of objects…", opener.ask_for_folder)
         self.labels = self._add(menu, "Add &labels…", opener.ask_for_labels)
@@ -64,7 +91,8 @@ class Commands(QObject):
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 
-        menu = bar.addMenu("&Edit")
+    def _fill_edit_menu(self, menu: QMenu, window: "MainWindow") -> None:
+        workspace, opener, exporter = window.workspace, window.opener, window.exporter
         self.undo = self._add(menu, "", lambda: workspace.change(Study.undo), _Keys.Undo, "undo")
         self.redo = self._add(menu, "", lambda: workspace.change(Study.redo), _Keys.Redo, "redo")
         self.undo.setIconText("Undo")
@@ -77,15 +105,10 @@ class Commands(QObject):
         self.deselect = self._add(menu, "Select &nothing", window.escape, "Esc")
         self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
         self.refine = self._add(menu, "R&efine", window.model_panel.refine.click, "Ctrl+R")
-
         self.evaluate = self._add(menu, "E&valuate", window.evaluate, "Ctrl+Shift+T")
         self.measure = self._add(menu, "Change the &measure…", opener.ask_for_measure)
 
-        bar.addMenu(window.prototype_menu)
-        bar.addMenu(window.data_menu)
-        self._give_icon(window.prototype_menu.add, "add")
-
-        menu = bar.addMenu("&View")
+    def _fill_view_menu(self, menu: QMenu, window: "MainWindow") -> None:
         self._tabs = [
             self._add(
                 menu, window.tabs.tabText(tab), partial(window.turn_to, tab), f"Alt+{tab + 1}"
@@ -111,10 +134,10 @@ class Commands(QObject):
             for key, title in theme.APPEARANCES.items()
         }
         self._exclusive(list(self.appearances.values()), self.appearances[window.appearance])
-
         self.reset_layout = self._add(menu, "Reset the la&yout", window.arrangement.reset)
-        bar.addMenu(window.help_menu)
 
+    def _add_toolbar(self, window: "MainWindow") -> None:
+        self._give_icon(window.prototype_menu.add, "add")
         self.toolbar = toolbar = window.addToolBar("Tools")
         toolbar.setMovable(False)
         toolbar.setIconSize(QSize(18, 18))
@@ -129,26 +152,6 @@ class Commands(QObject):
         self._finder = toolbar.addWidget(window.finder)
         toolbar.addSeparator()
         toolbar.addActions([self.export, self.report])
-
-        workspace.scene_changed.connect(self._enable)
-        self._enable()
-        self.redraw_icons()
-
-    def watch_fields(self, window: QWidget) -> None:
-        for kind in (QLineEdit, QAbstractSpinBox):
-            for field in window.findChildren(kind):
-                field.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """On Linux a text field would take these keys for its own, as in Emacs."""
-        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
-            return False
-        keys = QKeySequence(event.keyCombination())
-        return keys in (self.export.shortcut(), self.classify.shortcut())
-
-    def redraw_icons(self) -> None:
-        for action, name in self._icons.items():
-            action.setIcon(theme.icon(name))
 
     def _add(
         self,

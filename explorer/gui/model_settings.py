@@ -1,15 +1,14 @@
 """The settings of the three tasks: a few in view, and the papers' variants under Advanced."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QSpinBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSpinBox, QWidget
 
-from explorer.charts.placement import shortened
 from explorer.charts.words.models import COSTS, GEOMETRIES, GEOMETRY_EXPLANATION, TRAININGS
-from explorer.gui.dialogs import answer_buttons
+from explorer.gui.class_counts import MOST_PER_CLASS, ClassCounts
 from explorer.gui.widgets import (
     Choice,
     Fold,
@@ -18,38 +17,12 @@ from explorer.gui.widgets import (
     count_box,
     form,
     frame,
-    label,
-    scrolling,
     tick,
 )
 from explorer.gui.workspace import Workspace
 from explorer.learning.neural_gas import DEFAULT_PROTOTYPES
 from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 from explorer.study.training import has_vectors
-
-_MOST_PER_CLASS = 100
-
-
-class ClassCounts(QDialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        counts: Mapping[str, int],
-        on_chosen: Callable[[dict[str, int]], object],
-    ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Prototypes for each class")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.boxes = {name: count_box(1, _MOST_PER_CLASS, name) for name in counts}
-        rows = form({})
-        for name, box in self.boxes.items():
-            box.setValue(counts[name])
-            form({shortened(name, 40): box}, rows)
-        buttons, self.confirm = answer_buttons(self, "OK")
-        hint = label("Give a varied class more prototypes than a uniform one.", wrap=True)
-        self.setLayout(column(hint, scrolling(frame(rows)), buttons, margin=14, spacing=10))
-        self.accepted.connect(lambda: on_chosen({n: box.value() for n, box in self.boxes.items()}))
-        self.resize(420, min(520, 130 + 32 * len(counts)))
 
 
 class ModelSettings(QWidget):
@@ -61,7 +34,7 @@ class ModelSettings(QWidget):
         self._counts: dict[str, int] = {}
         self.per_class = count_box(
             0,
-            _MOST_PER_CLASS,
+            MOST_PER_CLASS,
             "Prototypes for each class. More can follow a varied class better; fewer are easier "
             "to read. Automatic tries several and keeps the fewest that do well.",
             "Automatic",

@@ -87,9 +87,17 @@ class NewCases:
         return self._anchors[0]
 
     @property
+    def wrong(self) -> Mask:
+        """The cases that have a true class, and got another."""
+        if self.labels is None or not len(self.readout.model.classes):
+            return np.zeros(len(self), bool)
+        pairs = zip(self.labels, self.classes, strict=True)
+        return np.array([bool(true) and true != given for true, given in pairs])
+
+    @property
     def agreement(self) -> tuple[int, int] | None:
         """How many cases got their true class, and how many have one."""
         if self.labels is None or not len(self.readout.model.classes):
             return None
-        pairs = [pair for pair in zip(self.labels, self.classes, strict=True) if pair[0]]
-        return (sum(true == given for true, given in pairs), len(pairs)) if pairs else None
+        known = sum(map(bool, self.labels))
+        return (known - int(self.wrong.sum()), known) if known else None

@@ -84,6 +84,9 @@ def test_flagged_cases_can_come_first_and_added_ones_are_new_no_longer(classifie
     classified.click(tab.add)
     classified.settle()
     assert classified.workspace.data.names[-1] == "odd" and classified.workspace.cases is None
+    classified.workspace.change(lambda study: study.undo())
+    classified.settle()
+    assert classified.workspace.cases.names[-1] == "odd"
 
 
 def test_adding_objects_leaves_an_edited_model_as_it_is(classified, files):
@@ -97,3 +100,15 @@ def test_adding_objects_leaves_an_edited_model_as_it_is(classified, files):
         (p.support.tolist(), False) for p in before
     ]
     assert study.model.prototype_labels_.tolist() == ["one", "two", "three"]
+
+
+def test_a_wrong_verdict_is_spelt_out_and_comes_first(classified, files):
+    rows = ["id,label,sequence", "right,one," + "ACGT" * 6, "wrong,one," + "GGTTCA" * 4]
+    (files / "labelled.csv").write_text("\n".join(rows))
+    tab = classified.window.new_cases
+    tab.classify(files / "labelled.csv")
+    classified.settle()
+    classified.click(tab.flagged)
+    truth = [column.title for column in tab.table.copied_columns()].index("true class")
+    assert [tab.table.text(row, truth) for row in (0, 1)] == ["one, not two", "one"]
+    assert "1 of 2 got their true class" in tab.summary.text()

@@ -9,6 +9,13 @@ from explorer.core.wording import counted, figure, percent
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
+_VERDICT = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")
+_BRIEF = (*_VERDICT, "prototype", "runner-up")
+
+
+def _confidence(share: float) -> str:
+    """Rounded down, so that an uncertain case never reads as reaching the threshold."""
+    return percent(np.floor(100 * share) / 100)
 
 
 def flag(cases: NewCases, case: int) -> str:
@@ -51,7 +58,7 @@ def explanation(cases: NewCases, case: int) -> str:
     else:
         caution = ", so it is a close call" * bool(cases.uncertain[case])
         verdict = (
-            f"Its class is {given}, with {percent(cases.confidence[case])} confidence{caution}."
+            f"Its class is {given}, with {_confidence(cases.confidence[case])} confidence{caution}."
         )
     nearest = (
         "The cluster's nearest member" if readout.clusters else f"Prototype {readout.names[winner]}"
@@ -87,6 +94,17 @@ def case_notes(cases: NewCases) -> list[str]:
     ]
 
 
+def brief_case_sheet(cases: NewCases) -> Sheet:
+    """What fits on a screen, with the mistakes spelt out."""
+    sheet = case_sheet(cases)
+    columns = {cells.title: cells for cells in sheet.columns if cells.title in _BRIEF}
+    if cases.labels is not None:
+        truths = zip(cases.labels, cases.classes, cases.wrong, strict=True)
+        spelt = [f"{true}, not {given}" if wrong else true for true, given, wrong in truths]
+        columns["true class"] = Cells("true class", spelt)
+    return Sheet(sheet.title, tuple(columns.values()))
+
+
 def case_sheet(cases: NewCases) -> Sheet:
     """A column that the model has no use for is left out."""
     names, everyone = (*cases.readout.names, ""), range(len(cases))
@@ -97,7 +115,7 @@ def case_sheet(cases: NewCases) -> Sheet:
     columns = [Cells("case", cases.names), Cells(title, cases.classes)]
     if cases.confidence is not None:
         meaning = "How often such verdicts were right on held-out training objects."
-        columns.append(Cells("confidence", cases.confidence, percent, meaning))
+        columns.append(Cells("confidence", cases.confidence, _confidence, meaning))
     meaning = f"Uncertain: {close}. Unlike anything: farther out than held-out training objects."
     columns.append(Cells("flag", [flag(cases, case) for case in everyone], None, meaning))
     if cases.labels is not None:

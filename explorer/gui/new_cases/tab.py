@@ -14,7 +14,12 @@ from PySide6.QtWidgets import QFrame, QSplitter
 from explorer.charts.pictures import Painter
 from explorer.charts.pictures.new_cases import case_painter
 from explorer.charts.sheets.sheet import Sheet
-from explorer.charts.words.new_cases import case_notes, case_sheet, case_summary, needs_sentence
+from explorer.charts.words.new_cases import (
+    brief_case_sheet,
+    case_notes,
+    case_summary,
+    needs_sentence,
+)
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import counted
@@ -29,9 +34,6 @@ from explorer.gui.sheet_view import SheetView
 from explorer.gui.widgets import STRETCH, Fold, button, column, frame, label, row, tick
 from explorer.gui.workspace import CLASSIFYING, Workspace
 from explorer.study.new_cases import NewCases
-
-_ON_SCREEN = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")
-_ON_SCREEN_TOO = ("prototype", "runner-up")
 
 
 class NewCasesTab(QFrame):
@@ -52,6 +54,7 @@ class NewCasesTab(QFrame):
         self._come_forward = come_forward
         self._size = 0
         self._source: tuple[Path, Any] | None = None
+        self._before_growing: dict[int, tuple[Path, Any] | None] = {}
         self.open = button(
             "Open new cases…",
             self.ask_for_file,
@@ -66,7 +69,7 @@ class NewCasesTab(QFrame):
         )
         self.save = button("Save the results…", self._save_results, "As a workbook or as CSV.")
         self.add = button("Add to the study", self._add, "The model then learns from these cases.")
-        self.flagged = tick("Flagged first", "The uncertain ones, and those unlike anything seen.")
+        self.flagged = tick("Flagged first", "Those unlike anything seen, uncertain or wrong.")
         self.flagged.toggled.connect(self._show_table)
         self._sheet, self._order = Sheet("", ()), np.arange(0)
         self.summary = label(wrap=True)
@@ -87,6 +90,7 @@ class NewCasesTab(QFrame):
         layout.setStretchFactor(self._results, 1000)
         self.setLayout(layout)
         workspace.study_opened.connect(self._forget)
+        workspace.study_opened.connect(self._before_growing.clear)
         workspace.data_changed.connect(self._follow_size)
         workspace.model_changed.connect(self._follow_model)
         workspace.scene_changed.connect(lambda: self.detail.show_map() if self._live else None)
@@ -106,13 +110,12 @@ class NewCasesTab(QFrame):
 
         def work(progress: Progress) -> tuple[NewCases, Sheet, Painter | None]:
             cases = study.classify(path, progress, holds=holds)
-            return cases, case_sheet(cases), case_painter(cases)
+            return cases, brief_case_sheet(cases), case_painter(cases)
 
         def show(result: tuple[NewCases, Sheet, Painter | None]) -> None:
             cases, sheet, self.detail.painter = result
             self._source = path, holds
-            shown = (c for c in sheet.columns if c.title in _ON_SCREEN + _ON_SCREEN_TOO)
-            self._sheet = Sheet(sheet.title, tuple(shown))
+            self._sheet = sheet
             self._workspace.show_cases(cases)
             self._follow_model()
             self.classified.emit()
@@ -159,10 +162,13 @@ class NewCasesTab(QFrame):
         self._exporter.ask_for_table("Save the results", "new-cases", write, self._source[0])
 
     def _follow_size(self) -> None:
-        """Cases that have been added to the study are new no longer."""
+        """Cases that have been added to the study are new no longer, until that is undone."""
         size, self._size = self._size, len(self._workspace.data or ())
         if self._size > size:
+            self._before_growing[size] = self._source
             self._forget()
+        elif self._size < size:
+            self._source = self._before_growing.pop(self._size, None) or self._source
 
     def _forget(self) -> None:
         self._source = self.detail.painter = None
@@ -175,7 +181,7 @@ class NewCasesTab(QFrame):
 
     def _show_table(self) -> None:
         if cases := self._workspace.cases:
-            urgency = 2 * cases.unlike_anything + cases.uncertain
+            urgency = 4 * cases.wrong + 2 * cases.unlike_anything + cases.uncertain
             self._order = order = np.argsort(-urgency * self.flagged.isChecked(), kind="stable")
             columns = (
                 replace(c, values=[c.values[at] for at in order]) for c in self._sheet.columns

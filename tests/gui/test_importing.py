@@ -40,6 +40,15 @@ def test_raw_chromosomes_with_their_costs_give_the_published_matrix(user, refere
     assert isinstance(user.workspace.painter, ProfilePainter)
 
 
+def test_a_measure_that_was_only_looked_at_keeps_the_models(user):
+    user.window.opener.open_example("iris")
+    user.settle()
+    before = user.workspace.state
+    user.click(user.window.data_panel.measure)
+    confirm(user, user.dialog(MeasureDialog))
+    assert user.workspace.state is before and before.models
+
+
 def test_a_clean_matrix_opens_without_a_preview(user, tmp_path):
     user.drop(write_csv(blobs(), tmp_path)[0])
     assert QApplication.activeModalWidget() is None and len(user.workspace.data) == 90

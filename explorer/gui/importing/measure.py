@@ -152,6 +152,7 @@ class MeasureDialog(QDialog):
         self.setWindowTitle("Measure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.editor = RecipeEditor(workspace.jobs, data.objects, data.recipe, folder)
+        self._in_use = self.editor.recipe()
         self.problem = label(role="problem", wrap=True)
         self.problem.hide()
         self.buttons, self.confirm = answer_buttons(self, "Recompute")
@@ -168,7 +169,9 @@ class MeasureDialog(QDialog):
             self.problem.show()
             return
         landmarks = self.editor.pairs.choice.value
-        self._workspace.change_data(
-            "Change the measure", lambda data, progress: measured(data, recipe, progress, landmarks)
-        )
+        # Someone who only came to look keeps their models.
+        if recipe != self._in_use or self.editor.pairs.picked:
+            self._workspace.change_data(
+                "Change the measure", lambda data, p: measured(data, recipe, p, landmarks)
+            )
         super().accept()

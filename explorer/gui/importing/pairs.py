@@ -29,7 +29,8 @@ class PairsChooser(QWidget):
         self._jobs, self._objects, self._recipe = jobs, objects, recipe
         titles: dict[Landmarks, str] = {"auto": "Automatic", None: "All pairs (exact)"}
         titles |= {n: f"{n:,} landmarks" for n in _COUNTS if 2 * n < len(objects.items)}
-        self.choice = Choice(titles, _EXPLANATION, lambda _: self.plan())
+        self.choice = Choice(titles, _EXPLANATION, self._on_pick)
+        self.picked = False
         self.sentence = label(role="quiet", wrap=True)
         self.sentence.setMinimumHeight(3 * self.fontMetrics().height())
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -52,3 +53,7 @@ class PairsChooser(QWidget):
         self._jobs.start(
             _PLANNING, "", lambda p: plan_for(objects, recipe, landmarks, p), show, quiet=True
         )
+
+    def _on_pick(self, _: Landmarks) -> None:
+        self.picked = True
+        self.plan()

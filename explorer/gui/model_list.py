@@ -44,7 +44,7 @@ class ModelList(QWidget):
             lambda row: f"{state.title_of(row)} {_brief(models[row])}",
             tooltip=lambda row: model_summary(models[row]),
         )
-        score = Column("Fit", fit, TRAINING_FIT, width=6, tooltip=lambda _: TRAINING_FIT)
+        score = Column("Fit", fit, TRAINING_FIT, width=8, tooltip=lambda _: TRAINING_FIT)
         self.table.show_rows(
             len(models), [name, score] if any(map(fit, range(len(models)))) else [name]
         )

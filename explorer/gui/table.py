@@ -53,6 +53,8 @@ class _Model(QAbstractTableModel):
         return len(self.columns)
 
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.DisplayRole:
+            return self._gap(index.column()) + self.columns[index.column()].text(index.row())
         answer = _ANSWERS.get(role)
         return answer(self.columns[index.column()], index.row()) if answer else None
 
@@ -61,10 +63,18 @@ class _Model(QAbstractTableModel):
             return None
         column = self.columns[section]
         return {
-            _Role.DisplayRole: column.title,
+            _Role.DisplayRole: self._gap(section) + column.title,
             _Role.ToolTipRole: tip(column.explanation),
             _Role.TextAlignmentRole: _alignment(column),
         }.get(_Role(role))
+
+    def _gap(self, place: int) -> str:
+        """Text would run on from the right-aligned figures before it."""
+        return (
+            "   "
+            if place and self.columns[place - 1].width and not self.columns[place].width
+            else ""
+        )
 
 
 def _alignment(column: Column, row: int = 0) -> Qt.AlignmentFlag:
@@ -81,7 +91,6 @@ def _pasted(column: Column, row: int) -> str:
 
 
 _ANSWERS: dict[int, Callable[[Column, int], Any]] = {
-    _Role.DisplayRole: lambda column, row: column.text(row),
     _Role.ToolTipRole: lambda column, row: tip((column.tooltip or column.text)(row)),
     _Role.DecorationRole: lambda column, row: column.icon and column.icon(row),
     _Role.TextAlignmentRole: _alignment,
@@ -190,6 +199,8 @@ class Table(QTableView):
         if row is None:
             self.clearSelection()
         elif row != self.chosen_row():
+            # New rows are laid out late, and scrolling to one would stop short.
+            self.updateGeometries()
             self.selectRow(row)
         self._choosing = False
 

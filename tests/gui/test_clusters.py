@@ -75,9 +75,14 @@ def test_another_supported_clustering_is_one_click_away(user):
     user.settle()
     assert "projection" in user.window.map_tab.caption.text()
     other = user.window.map_tab.tuning.alternatives[0]
+    before, offered = user.window.inspector.prototypes.row_count(), other.text()
     user.click(other)
     user.settle()
-    assert user.window.inspector.prototypes.row_count() == int(other.text())
+    assert user.window.inspector.prototypes.row_count() == int(offered)
+    now = [
+        button.text() for button in user.window.map_tab.tuning.alternatives if button.isVisible()
+    ]
+    assert str(before) in now and offered not in now
 
 
 def test_a_cell_of_clusters_against_classes_selects_its_objects(shapes):

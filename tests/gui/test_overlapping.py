@@ -72,3 +72,14 @@ def test_a_drag_forgets_the_object_that_the_last_one_ended_on(trained):
     trained.show(blobs(per_class=2))
     trained.train()
     assert trained.window.dragger.begin(0) and not trained.problem
+
+
+def test_the_arrow_keys_pass_over_a_map_that_is_still_being_made(trained):
+    kinds = trained.window.map_tab.controls.kind
+    for _ in range(2):
+        QTest.keyClick(kinds, Qt.Key.Key_Down)
+    assert kinds.currentIndex() == 2
+    trained.settle()
+    assert (
+        trained.workspace.scene.plane.projection.kind == kinds.value and kinds.currentIndex() == 2
+    )

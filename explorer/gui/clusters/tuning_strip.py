@@ -103,6 +103,7 @@ class TuningStrip(QWidget):
         found, sphere = clusters.found, clusters.clustering.sphere
         if not self.curve.dragging:
             self.curve.show_sigma(sphere.sigma)
+        self._offer_other_counts(found, clusters.clustering.count)
         if found is not self._found:
             self._show_search(found)
         elif self.outliers.isSliderDown() or sphere.outlier_share == self._share:
@@ -116,7 +117,11 @@ class TuningStrip(QWidget):
         self.redraw_icons()
         self.sentence.setText(why_markers_differ(found))
         self.papers.setEnabled(found.criterion is not None)
-        others = self._candidates = sorted(found.search.alternatives, key=lambda c: c.n_clusters)
+
+    def _offer_other_counts(self, found: Found, in_use: int) -> None:
+        known = (found.search.recommended, *found.search.alternatives)
+        others = [c for c in known if c.n_clusters != in_use][:_MOST_ALTERNATIVES]
+        others = self._candidates = sorted(others, key=lambda c: c.n_clusters)
         for word in (self._others, self._noun):
             word.setVisible(bool(others))
         for place, alternative in enumerate(self.alternatives):
@@ -159,5 +164,7 @@ class TuningStrip(QWidget):
             self._tuner.tune(recommended.sigma, recommended.outlier_share, "auto")
 
     def _use_alternative(self, place: int) -> None:
+        assert self._found
         other = self._candidates[place]
-        self._tuner.tune(other.sigma, other.outlier_share, "hand")
+        recommended = other is self._found.search.recommended
+        self._tuner.tune(other.sigma, other.outlier_share, "auto" if recommended else "hand")

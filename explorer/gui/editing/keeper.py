@@ -160,10 +160,11 @@ class Keeper(QObject):
             self.offer_recovery(otherwise)
 
         when = left[0].modified.astimezone().strftime("%d %b %Y, %H:%M")
+        name = left[0].saved_as.name if left[0].saved_as else left[0].title
         ask_buttons(
             self._window,
             _UNSAVED,
-            f"Unsaved work on {quoted(left[0].title)} was kept when the program stopped ({when}).",
+            f"Unsaved work on {quoted(name)} was kept when the program stopped ({when}).",
             {
                 "Recover": (Role.AcceptRole, lambda: self._recover(left[0])),
                 "Delete it": (Role.DestructiveRole, discard),

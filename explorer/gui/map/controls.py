@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from explorer.charts.encoding import encoding_titles
 from explorer.gui.map.looks import LooksDialog, restylable
 from explorer.gui.widgets import STRETCH, Choice, menu_action, menu_button, row, tip, titled
-from explorer.gui.workspace import Workspace
+from explorer.gui.workspace import MAPPING, Workspace
 from explorer.learning.maps.kinds import MAP_KINDS
 
 _SWITCHES = {
@@ -31,7 +31,7 @@ class MapControls(QWidget):
         self.kind = Choice(
             {key: kind.title for key, kind in MAP_KINDS.items()},
             "How the objects are laid out. Decisions never depend on the map.",
-            workspace.show_map,
+            self._ask_for,
             letters=15,
         )
         self.kind.setAccessibleName("Kind of map")
@@ -77,6 +77,11 @@ class MapControls(QWidget):
         workspace.model_changed.connect(self._offer_encodings)
         workspace.scene_changed.connect(self._show_style)
 
+    def _ask_for(self, kind: str) -> None:
+        self._workspace.show_map(kind)
+        # Cancelling the map in the making has put the list back to the one on show.
+        self.kind.show_value(kind)
+
     def _switch(self, key: str, on: bool) -> None:
         if key in _OUTLINES:
             self._workspace.restyle(outlines=key if on else None)
@@ -95,7 +100,8 @@ class MapControls(QWidget):
     def _show_style(self) -> None:
         scene, style = self._workspace.scene, self._workspace.style
         if scene:
-            self.kind.show_value(scene.plane.projection.kind)
+            if scene.plane.preserved is None or not self._workspace.jobs.is_running(MAPPING):
+                self.kind.show_value(scene.plane.projection.kind)
             self.colour.show_value(scene.colours.key)
         self.looks.setEnabled(bool(scene and restylable(scene)))
         self.marker.show_value(style.marker_by)

@@ -54,7 +54,7 @@ class Welcome(QWidget):
         lists = row(column(heading("Examples"), *self.examples.values(), STRETCH), spacing=24)
         if self.recent:
             lists.addLayout(column(heading("Recent"), *self.recent, STRETCH))
-            lists.setStretch(0, 3)
+            lists.setStretch(0, 5)
             lists.setStretch(1, 2)
         page = frame(
             column(
@@ -67,5 +67,6 @@ class Welcome(QWidget):
                 spacing=12,
             )
         )
-        page.setFixedWidth(860)
+        # Wide enough for one line an example, so that all fit a small screen.
+        page.setFixedWidth(1160 if self.recent else 860)
         self.setLayout(column(STRETCH, row(STRETCH, page, STRETCH), STRETCH, margin=8))

@@ -43,7 +43,8 @@ def test_no_objects_and_one_object_give_trivial_matrices():
 @pytest.mark.parametrize("threads", ["1", "3"])
 def test_a_large_matrix_is_single_precision_and_built_in_place(monkeypatch, threads):
     monkeypatch.setenv(THREADS_VARIABLE, threads)
-    points = np.random.default_rng(0).normal(size=(3000, 3))
+    # Large enough to dwarf the tiles in flight, some 3 MB for each thread.
+    points = np.random.default_rng(0).normal(size=(4200, 3))
     assert pairwise(points[:9], measure="euclidean").dtype == np.float64
     tracemalloc.start()
     matrix = pairwise(points, measure="euclidean")

@@ -75,7 +75,10 @@ def bar(centre: float, height: float, colour: str, width: float = 0.8) -> Outlin
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Texts beside places, most important first. One that finds no free spot is left out."""
+    """Texts beside places, most important first. One that finds no free spot is left out.
+
+    Places beyond the last text have no label, and no label may seem to be theirs.
+    """
 
     places: Floats
     texts: tuple[str, ...]

@@ -46,10 +46,6 @@ def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
     if readout := scene.readout:
         named = zip(readout.names, readout.model.prototypes, strict=True)
         notes = [f"{name}: {p.note.rstrip('.')}." for name, p in named if p.note]
-    if scene.contours and scene.contours.regions:
-        rims = [region.rings[0] for region in scene.contours.regions]
-        extents = [scene.places[scene.data.active], *rims, *(o.corners for o in _outlines(scene))]
-        chart = replace(chart, bounds=Bounds.around(np.concatenate(extents)))
     return replace(chart, layers=layers, caption=" ".join([chart.caption, *notes]).strip())
 
 
@@ -63,18 +59,14 @@ def objects_chart(scene: MapScene) -> Chart:
     if scene.contours:
         unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
-    # Objects step back once there are prototypes to look at.
-    points = scene.object_points(
-        shown, opacity=0.5 if scene.readout and not scene.contours else 0.8
-    )
-    # Contours stay out of the bounds, or the map would breathe as sigma is dragged.
-    extents = (shape.corners for shape in outlines)
+    points = scene.object_points(shown, opacity=scene.point_opacity)
+    shapes = (*_contours(scene), *outlines)
+    places = scene.places.compress(scene.data.active, axis=0)
+    # Hidden contours count too, so that hiding a cluster does not move the map.
+    rims = [region.rings[0] for region in scene.contours.regions] if scene.contours else []
     return Chart(
-        (*_contours(scene), *outlines, points, *_mistakes(scene, shown)),
-        Bounds.around(
-            np.concatenate([scene.places.compress(scene.data.active, axis=0), *extents]),
-            0.12 if scene.contours else 0.04,
-        ),
+        (*shapes, points, *_mistakes(scene, shown)),
+        Bounds.around(np.concatenate([places, *rims, *(shape.corners for shape in outlines)])),
         axis_title(scene.plane, 0),
         axis_title(scene.plane, 1),
         equal_scale=True,
@@ -241,9 +233,9 @@ def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> li
         layers.append(Lines(positions[edges], INK, 1, 0.35))
     if chosen is None:
         layers.append(prototype_points(scene, model, positions, shown))
-        named = shown[np.argsort(-readout.field_sizes[shown], kind="stable")][:_MOST_LABELS]
+        named = shown[np.argsort(-readout.field_sizes[shown], kind="stable")]
         if scene.style.names:
-            texts = tuple(shortened(readout.names[index]) for index in named)
+            texts = tuple(shortened(readout.names[index]) for index in named[:_MOST_LABELS])
             layers.append(Labels(positions[named], texts, 9))
         return layers
     exemplars = readout.exemplars(chosen, selection.exemplar_count).objects

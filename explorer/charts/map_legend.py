@@ -49,7 +49,8 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
             if scene.marks_support:
                 count = int(found.on_boundary.sum())
                 symbols.append(LegendEntry("Support vector", support_vector(plain), count=count))
-            symbols.append(LegendEntry("Outlier", hollow(plain), count=int(found.outliers.sum())))
+            if count := int(found.outliers.sum()):
+                symbols.append(LegendEntry("Outlier", hollow(plain), count=count))
     if scene.data.in_check.any() and not (scene.readout and scene.readout.clusters):
         symbols.append(
             LegendEntry("Check set", hollow(plain), count=int(scene.data.in_check.sum()))

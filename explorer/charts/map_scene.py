@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.chart import INK, MUTED, Mark, Points
+from explorer.charts.chart import INK, MUTED, Bounds, Mark, Points
 from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.dataset import Dataset
@@ -17,6 +17,7 @@ from explorer.study.readout import Readout, class_codes
 
 NO_VALUE = ""
 _NEARLY_ALL = 0.9
+_FIRMEST, _FIRMER_PER_PIXEL = 0.9, 0.06
 EXCLUDED, NEW_CASES = ("status", "excluded"), ("status", "new")
 
 
@@ -58,6 +59,8 @@ class MapScene:
     """Whether objects or pairs have been changed since the map was made."""
     outlined: bool = True
     """False while the contours are being drawn in the background."""
+    in_view: int | None = None
+    """How many objects the markers are sized for; None for all."""
 
     @cached_property
     def places(self) -> Floats:
@@ -87,11 +90,30 @@ class MapScene:
         colours, markers = (self._shown(e, e.codes) for e in (self.colours, self.markers))
         return present & colours & markers
 
+    def zoomed_to(self, view: Bounds | None) -> "MapScene":
+        """With markers that suit the number of objects in view: this very scene, if its own do."""
+        count = len(self.data)
+        if view:
+            xs, ys = self.places.T
+            inside = (xs >= view.left) & (xs <= view.right) & (ys >= view.bottom) & (ys <= view.top)
+            count = max(1, int(np.count_nonzero(inside)))
+        return self if self._size_for(count) == self.point_size else replace(self, in_view=count)
+
     @property
     def point_size(self) -> float:
+        return self._size_for(self.in_view or len(self.data))
+
+    @property
+    def point_opacity(self) -> float:
+        """Objects step back once there are prototypes to look at, and return as the view thins."""
+        whole = 0.5 if self.readout and not self.contours else 0.8
+        growth = self.point_size - self._size_for(len(self.data))
+        return min(whole + _FIRMER_PER_PIXEL * growth, _FIRMEST)
+
+    def _size_for(self, count: int) -> float:
         # Support vectors have an edge, as prototypes do, and must not be taken for them.
         largest = 7 if self.readout and self.readout.clusters else 10
-        return float(np.clip(round(18.5 - 3.6 * np.log10(len(self.data))), 3, largest))
+        return float(np.clip(round(18.5 - 3.6 * np.log10(count)), 3, largest))
 
     @cached_property
     def contours(self) -> Contours | None:

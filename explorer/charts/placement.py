@@ -1,10 +1,22 @@
-"""Finding spots for labels so that none covers another, or a labelled point."""
+"""Finding spots for labels so that none covers another, or can be taken for another point's."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Mask
 
-_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_BESIDE = (0, 180, 90, 270, 45, 135, 315, 225)
+_AWAY = (0, 180, 90, 270, 30, 150, 330, 210, 60, 120, 300, 240)
+_ANGLES = np.radians([*_BESIDE, *_AWAY, *_AWAY])
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).round(9)
+# In clearances: from a point to each of its spots, from a label to any other point, from a point
+# to the start of its leader, and from a leader to any other point.
+_GAPS = np.repeat([1, 2.4, 4], [len(_BESIDE), len(_AWAY), len(_AWAY)])
+_APART, _START, _PASSING = 1.5, 0.5, 0.75
+_LED = _GAPS > 1
+_CORNERS = ~_LED & _DIRECTIONS.all(axis=1)
+LEADER_WIDTH = 0.9
 _LONGEST_LABEL = 28
 
 
@@ -16,27 +28,73 @@ def shortened(text: str, longest: int = _LONGEST_LABEL) -> str:
     return text[: longest // 2] + "…" + text[-((longest - 1) // 2) :]
 
 
-def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats) -> Floats:
-    """The centre of each label, or NaN where it has no room. Earlier labels choose first.
+class Placement(NamedTuple):
+    centres: Floats
+    """Of each label; NaN where it has no room."""
+    leaders: Floats
+    """The lines, (lines, 2, 2), from their points to the labels that had to stand off."""
 
-    All in pixels: `anchors` and `sizes` are (labels, 2); `area` is its lowest and highest corner.
+
+def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats) -> Placement:
+    """A label stands beside its point where no other is near, or else at the end of a leader.
+
+    All in pixels. `sizes` is (labels, 2); any further `anchors` are points without a label.
+    `area` is its lowest and highest corner. Earlier labels choose first.
     """
-    count = len(anchors)
-    halves = sizes / 2
-    gaps = clearance * np.where(np.abs(_DIRECTIONS).sum(axis=1, keepdims=True) == 2, 0.75, 1)
-    spots = anchors[:, None] + _DIRECTIONS * (halves[:, None] + gaps)
-    free = ((spots - halves[:, None] >= area[0]) & (spots + halves[:, None] <= area[1])).all(axis=2)
-    free &= ((anchors >= area[0]) & (anchors <= area[1])).all(axis=1)[:, None]
-    centres = np.full((count, 2), np.nan)
+    own, halves = anchors[: len(sizes), None], sizes[:, None] / 2
+    ends = own + clearance * _GAPS[:, None] * _DIRECTIONS
+    starts = np.where(_LED[:, None], own + clearance * _START * _DIRECTIONS, ends)
+    spots = ends + halves * _DIRECTIONS / np.abs(_DIRECTIONS).max(axis=1, keepdims=True)
+    # Each spot takes two boxes: that of its text and that of its leader.
+    lows = np.stack([spots - halves, np.minimum(starts, ends)], axis=2)
+    highs = np.stack([spots + halves, np.maximum(starts, ends)], axis=2)
+    inside = ((lows >= area[0]) & (highs <= area[1])).all(axis=(2, 3))
+    inside &= ((own >= area[0]) & (own <= area[1])).all(axis=2)
+    free = inside & ~_misleading(anchors, spots, halves[:, 0], clearance, inside.any(axis=1))
+    # The first label is that of the selection, and is shown even in a crowd.
+    if not free[:1].any():
+        free[:1] = inside[:1] & _LED
+    centres, leaders = np.full(sizes.shape, np.nan), []
+    taken_lows, taken_highs = np.empty((2, 0)), np.empty((2, 0))
     for label in np.flatnonzero(free.any(axis=1)):
-        options = spots[label][free[label], None]
-        on_label = (np.abs(options - centres) < halves[label] + halves).all(axis=2).any(axis=1)
-        outside = np.maximum(np.abs(options - anchors) - halves[label], 0)
-        reach = np.hypot(outside[..., 0], outside[..., 1])
-        # A label that is nearer to another point than to its own would be read as that one's.
-        rivals = (reach < 0.9 * reach[:, [label]]).sum(axis=1)
-        clear = np.flatnonzero(~on_label & (rivals == 0))
-        # The first label is that of the selection, and is shown even in a crowd.
-        if len(clear) or label == 0:
-            centres[label] = options[clear[0] if len(clear) else rivals.argmin(), 0]
-    return centres
+        options = np.flatnonzero(free[label])
+        low, high = lows[label, options, ..., None], highs[label, options, ..., None]
+        clashes = np.any(((low < taken_highs) & (high > taken_lows)).all(axis=2), axis=(1, 2))
+        if clashes.all():
+            continue
+        spot = label, options[clashes.argmin()]
+        centres[label] = spots[spot]
+        taken_lows = np.concatenate([taken_lows, lows[spot].T], axis=1)
+        taken_highs = np.concatenate([taken_highs, highs[spot].T], axis=1)
+        if _LED[spot[1]]:
+            leaders.append((starts[spot], ends[spot]))
+    return Placement(centres, np.reshape(leaders, (-1, 2, 2)))
+
+
+def _misleading(
+    anchors: Floats, spots: Floats, halves: Floats, clearance: float, wanted: Mask
+) -> Mask:
+    """The spots whose text would lie near another point, or whose leader would cross one."""
+    xs, ys = (anchors / clearance).T.astype(np.float32)
+    spots, halves = (spots / clearance).astype(np.float32), (halves / clearance).astype(np.float32)
+    (right, up), gaps = _DIRECTIONS.T.astype(np.float32), _GAPS.astype(np.float32)
+    reach = 2 * halves + gaps.max() + _APART
+    near = np.abs(xs - xs[: len(spots), None]) < reach[:, :1]
+    near &= (np.abs(ys - ys[: len(spots), None]) < reach[:, 1:]) & wanted[:, None]
+    np.fill_diagonal(near, False)
+    labels, rivals = np.nonzero(near)
+    x, y = xs[rivals, None], ys[rivals, None]
+    across = np.maximum(np.abs(spots[labels, :, 0] - x) - halves[labels, :1], 0)
+    down = np.maximum(np.abs(spots[labels, :, 1] - y) - halves[labels, 1:], 0)
+    bad = across**2 + down**2 < _APART**2
+    # A text that only touches its point with a corner is read as that of any near its middle.
+    middles = spots[labels][:, _CORNERS].transpose(2, 0, 1)
+    to_own = np.hypot(middles[0] - xs[labels, None], middles[1] - ys[labels, None])
+    bad[:, _CORNERS] |= np.hypot(middles[0] - x, middles[1] - y) < 1.2 * to_own
+    x, y = x - xs[labels, None], y - ys[labels, None]
+    along = x * right + y * up
+    bad |= (along > _START / 4) & (along < gaps) & (np.abs(x * up - y * right) < _PASSING)
+    misleading = np.zeros(spots.shape[:2], bool)
+    crowded, firsts = np.unique(labels, return_index=True)
+    misleading[crowded] = np.logical_or.reduceat(bad, firsts)
+    return misleading

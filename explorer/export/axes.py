@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.charts.chart import INK, Chart, Labels, Letters, Lines, Texts
-from explorer.charts.placement import place_labels
+from explorer.charts.placement import LEADER_WIDTH, place_labels
 from explorer.charts.plot import Plot
 from explorer.core.errors import InputError
 from explorer.export.lettering import LINE, Face, printable
@@ -93,6 +93,9 @@ def axes_page(plot: Plot, style: FigureStyle, width: float, least: float, most: 
     words += _y_words(panel, y_ticks, face, tick + _GAP * size, left - y_titles)
     panels = (panel, _frame(panel, x_ticks, y_ticks, size)) if plot.framed else (panel,)
     content = Page(panels=panels, words=(*words, *_layer_words(chart, panel, size)))
+    for layer in chart.layers:
+        if isinstance(layer, Labels) and layer.texts:
+            content = content.holding(_labels(layer, panel, Face(_LABELS * size, bold=True)))
     spare = width - area.right - right
     return Page(width, area.bottom + bottom).holding(content, spare / 2)
 
@@ -176,9 +179,6 @@ def _layer_words(chart: Chart, panel: Panel, size: float) -> list[Word]:
     unit = area.width / (panel.view.right - panel.view.left)
     for layer in chart.layers:
         match layer:
-            case Labels():
-                words += _label_words(layer, panel, Face(_LABELS * size, bold=True))
-                continue
             case Letters():
                 face, anchor = Face(_LETTERS * size, mono=True), 0.5 * layer.centred
             case Texts():
@@ -193,9 +193,7 @@ def _layer_words(chart: Chart, panel: Panel, size: float) -> list[Word]:
     return words
 
 
-def _label_words(labels: Labels, panel: Panel, face: Face) -> list[Word]:
-    if not labels.texts:
-        return []
+def _labels(labels: Labels, panel: Panel, face: Face) -> Page:
     area = panel.area
     words = [
         Word(face.fitted(t, 0.4 * area.width), 0, 0, face, 0.5, backed=True) for t in labels.texts
@@ -203,5 +201,9 @@ def _label_words(labels: Labels, panel: Panel, face: Face) -> list[Word]:
     sizes = np.array([word.box[2:] for word in words]) + 0.25 * face.size
     corners = np.array([(area.x, area.y), (area.right, area.bottom)])
     anchors, clearance = panel.to_page(labels.places), labels.clearance * panel.pixel
-    centres = place_labels(anchors, sizes, clearance, corners).tolist()
-    return [replace(w, x=x, y=y) for w, (x, y) in zip(words, centres, strict=True) if x == x]
+    centres, leaders = place_labels(anchors, sizes, clearance, corners)
+    spots = zip(words, centres.tolist(), strict=True)
+    return Page(
+        panels=(on_page([Lines(leaders, INK, LEADER_WIDTH)], panel.pixel),) * bool(len(leaders)),
+        words=tuple(replace(word, x=x, y=y) for word, (x, y) in spots if x == x),
+    )

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.path import Path
 
-from explorer import RelationalGLVQ, Study
-from explorer.charts.chart import Lines, Points
+from explorer import RelationalGLVQ, Study, SupportVectorClustering
+from explorer.charts.catalogue import plot_of, showing_of
+from explorer.charts.chart import Bounds, Lines, Points
 from explorer.charts.map_chart import front_layers, map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.outlines import ellipse, hull
@@ -19,6 +20,7 @@ from explorer.core.wording import figure, percent
 from explorer.study.selection import Selection
 from tests.samples import blobs
 
+AREA = np.array([(0, 0), (300, 300)])
 seeds = st.integers(0, 2**31)
 
 
@@ -74,12 +76,53 @@ def test_the_lasso_agrees_with_matplotlib(scene, seed):
 def test_labels_never_overlap_or_leave_the_plot(seed):
     rng = np.random.default_rng(seed)
     sizes = np.column_stack([rng.uniform(10, 80, 40), np.full(40, 14)])
-    centres = place_labels(rng.uniform(0, 300, (40, 2)), sizes, 8, np.array([(0, 0), (300, 300)]))
+    centres = place_labels(rng.uniform(0, 300, (40, 2)), sizes, 8, AREA).centres
     placed = np.flatnonzero(~np.isnan(centres[:, 0]))
     assert len(placed) > 10
     assert (np.abs(centres[placed] - 150) + sizes[placed] / 2 <= 150).all()
     for one, other in combinations(placed, 2):
         assert (np.abs(centres[one] - centres[other]) >= (sizes[one] + sizes[other]) / 2).any()
+
+
+@given(seeds)
+def test_a_label_is_plainly_nearest_to_its_own_point_or_has_a_line_to_it(seed):
+    rng = np.random.default_rng(seed)
+    anchors, sizes = rng.normal(150, 40, (40, 2)), np.tile((24.0, 14.0), (30, 1))
+    centres, leaders = place_labels(anchors, sizes, 8, AREA)
+    lines = iter(leaders)
+    for label in np.flatnonzero(~np.isnan(centres[:, 0])):
+        gaps = np.hypot(*np.maximum(np.abs(anchors - centres[label]) - (12, 7), 0).T)
+        if gaps[label] > 8.01:
+            start, end = next(lines)
+            assert np.hypot(*(start - anchors[label])) < 8
+            assert (np.abs(end - centres[label]) / (12, 7)).max() == pytest.approx(1)
+        assert label == 0 or np.delete(gaps, label).min() > 11.9
+    assert next(lines, None) is None
+
+
+def test_a_point_between_two_others_keeps_its_label_on_a_line():
+    anchors = np.array([(150.0, 142), (150, 150), (150, 158)])
+    centres, leaders = place_labels(anchors, np.tile((24.0, 14.0), (3, 1)), 8, AREA)
+    assert not np.isnan(centres).any() and leaders[:, :, 1].tolist() == [[150, 150]]
+
+
+def test_an_export_of_a_zoom_has_markers_for_the_number_in_view():
+    study = Study(blobs(400))
+    study.train(RelationalGLVQ(1, geometry="squared"))
+    showing, (x, y) = showing_of(study), study.coordinates[0]
+    whole, zoomed = (
+        plot_of("map", replace(showing, map_zoom=zoom)).chart_for(400, 400).layers[0].marks[0]
+        for zoom in (None, Bounds(x - 0.2, x + 0.2, y - 0.2, y + 0.2))
+    )
+    assert (whole.size, zoomed.size) == (7, 10) and zoomed.opacity > whole.opacity
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_the_legend_lists_outliers_only_if_there_are_some(share):
+    study = Study(blobs())
+    study.train(SupportVectorClustering(metric="precomputed", outlier_share=share))
+    symbols = map_chart(showing_of(study).scene()).legend[0].entries
+    assert ("Outlier" in [entry.text for entry in symbols]) == bool(share)
 
 
 def test_outlines_hold_their_share_and_survive_points_on_a_line():
@@ -91,7 +134,7 @@ def test_outlines_hold_their_share_and_survive_points_on_a_line():
 
 def test_figures_never_round_to_all_or_none():
     assert [percent(share) for share in (0, 0.001, 0.5, 0.999, 1)] == [
-        *("0%", "<1%", "50%", "99%", "100%")
+        *("0%", "<1%", "50%", ">99%", "100%")
     ]
     assert [figure(value) for value in (-0.0, -1.234, 1234.5, 1e-25)] == [
         *("0", "−1.23", "1,234", "1e−25")

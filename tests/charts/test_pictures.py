@@ -2,12 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.path import Path
 
 import explorer
 from explorer.charts.chart import Bounds, Image, Letters
 from explorer.charts.pictures import painter_for
 from explorer.charts.pictures.sequences import aligned
-from explorer.charts.plots.heat_map import heat_map, heat_map_chart
+from explorer.charts.plots.exemplar_sheet import exemplar_plot
+from explorer.charts.plots.heat_map import heat_map, heat_map_chart, selection_layers
 from explorer.data.objects import Objects
 from explorer.export.figures import save_figure
 from tests.samples import blobs
@@ -83,3 +85,32 @@ def test_the_heat_map_shows_the_true_cells_in_any_order_and_zoom(by):
     assert [text for _, text in chart.y_ticks] == [data.names[i] for i in heat.order[45:60]]
     runs = np.count_nonzero(np.diff(data.classes.codes[heat.order])) + 1
     assert (runs == 3) == (by != "file")
+
+
+@pytest.mark.parametrize("zoom", [None, Bounds(10, 30, -35, -15)])
+def test_the_marks_of_a_selection_lie_beside_the_cells(zoom):
+    data = blobs()
+    heat = heat_map(data, None, explorer.Study(data).state.atlas, "file")
+    view = zoom or heat_map_chart(heat, heat.bounds, 1, 1).bounds
+    blank = Path(heat_map_chart(heat, view, 400, 400).layers[-1].corners)
+    (ticks,) = selection_layers(heat, np.arange(18, 25), view)
+    assert len(ticks.paths) == 14 and blank.contains_points(ticks.paths.reshape(-1, 2)).all()
+    assert zoom or not blank.contains_point((89.99, -89.99))
+    _, edges = selection_layers(heat, np.array([20]), view)
+    assert set(np.abs(edges.paths).ravel()) == {0, 20, 21, 90}
+
+
+@pytest.mark.parametrize("stretch", [1, 30])
+def test_a_sheet_has_one_scale_of_length_unless_some_rows_would_vanish(stretch):
+    data = explorer.load_example("bands")
+    study = explorer.Study(data)
+    study.train(explorer.RelationalGLVQ(1, geometry="squared"))
+    texts = [
+        text * (stretch if code else 1)
+        for text, code in zip(data.objects.items, data.classes.codes, strict=True)
+    ]
+    data = replace(data, objects=replace(data.objects, items=texts))
+    chart = exemplar_plot(replace(study.readout, data=data), 3).chart_for(700, 2000)
+    bands = [layer for layer in chart.layers if isinstance(layer, Image)]
+    scales = [(band.bounds.right - band.bounds.left) / band.pixels.size for band in bands]
+    assert np.allclose(scales, scales[0]) == ("one scale" in chart.caption) == (stretch == 1)

@@ -8,7 +8,7 @@ import pytest
 import explorer
 from explorer import InputError
 from explorer.charts.catalogue import plot_of, plot_titles, showing_of
-from explorer.charts.chart import Bounds, Image, Lines, Points
+from explorer.charts.chart import Bounds, Chart, Image, Labels, Lines, Points
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.palette import rgb
 from explorer.export.figures import page_of
@@ -186,3 +186,12 @@ def test_in_grey_curves_differ_in_dashes_and_strips_in_stripes():
     strip = page.panels[0].layers[1].pixels
     swatches = [layer.pixels[0] for layer in page.panels[-1].layers if isinstance(layer, Image)]
     assert np.array_equal(strip[::4], swatches) and len(np.unique(swatches, axis=0)) == 49
+
+
+def test_the_names_of_points_at_one_place_are_led_to_it():
+    chart = Chart((Labels(np.zeros((2, 2)), ("one", "two")),), Bounds(-1, 1, -1, 1))
+    page = page_of(chart)
+    (leaders,) = page.panels[-1].layers
+    starts = page.panels[-1].to_page(leaders.paths[:, 0])
+    assert len(starts) == 2 and np.allclose(starts, page.panels[0].to_page((0, 0)), atol=4)
+    assert {"one", "two"} <= {word.text for word in page.words}

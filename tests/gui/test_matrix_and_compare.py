@@ -33,7 +33,7 @@ def test_the_health_card_and_heat_map_follow_the_data(user):
     ]
     user.show(blobs(4, labels=None))
     assert sum(row[1].isVisible() for row in tab.health.rows) == 3
-    assert tab.view.heat.tree is not None and tab.view.data_viewport().bounds.right == 12
+    assert tab.view.heat.tree is not None and int(tab.view.data_viewport().bounds.right) == 12
 
 
 def test_any_two_prototypes_can_be_compared_by_their_features(user):

@@ -32,6 +32,12 @@ class Profiler(Protocol):
         """A mixture of objects, drawn as one of them is, in the colour of the class `code`."""
 
 
+@runtime_checkable
+class Ruler(Protocol):
+    def length(self, index: int) -> int:
+        """How far the object's picture reaches along x, in a unit that all pictures share."""
+
+
 _PAINTERS: dict[ObjectKind, Callable[[Dataset, Objects], Painter]] = {
     "sequences": sequence_painter,
     "series": SeriesPainter,

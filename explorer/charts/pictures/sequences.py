@@ -127,6 +127,9 @@ class ProfilePainter:
             length = max(length, round(1.25 * len(other)))
         return Chart(tuple(layers), Bounds(0, length, -0.38, max(1.05, heights.max())))
 
+    def length(self, index: int) -> int:
+        return len(self._sequences[index] or "")
+
     def _heights(self, index: int) -> Floats:
         values = np.array([self._levels.get(s, 0.0) for s in self._sequences[index] or ""])
         profile = np.cumsum(values) if self._are_steps else values

@@ -6,7 +6,7 @@ Places are in pixels, with y down from zero.
 import math
 import textwrap
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,7 +27,7 @@ from explorer.charts.chart import (
     uniform_points,
 )
 from explorer.charts.encoding import encode
-from explorer.charts.pictures import painter_for
+from explorer.charts.pictures import Ruler, painter_for
 from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
@@ -43,6 +43,8 @@ _GAP, _GUTTER, _PADDING, _MARK = 7.0, 14.0, 3.0, 13.0
 _HEAD_WIDTHS, _CELL_WIDTHS = (40.0, 150.0), (60.0, 170.0)
 _WHOLE_NAME = 7
 _NOTE_LINES = 6
+_COMPARABLE = 10
+"""On one scale, a row that is more times shorter than the longest could not be read."""
 _QUIET = "#5a6270"
 
 
@@ -57,6 +59,12 @@ def exemplar_plot(readout: Readout, count: int, progress: Progress = silent) -> 
 def deciding_plot(readout: Readout, progress: Progress = silent) -> Plot:
     caption = "The objects that each prototype is made of, heaviest first, with their weights."
     return _Sheet(readout, readout.deciding_cases, percent, caption, progress).plot
+
+
+def _shared_length(ruler: Ruler, rows: Iterable[Cases]) -> int | None:
+    """That of the longest object, if the rows are alike enough to be drawn to its scale."""
+    lengths = {max(map(ruler.length, row.objects.tolist()), default=0) for row in rows} - {0}
+    return max(lengths) if lengths and max(lengths) <= _COMPARABLE * min(lengths) else None
 
 
 def _letters(text: str) -> int:
@@ -99,6 +107,12 @@ class _Sheet:
         lettered = sample and any(isinstance(layer, Letters) for layer in sample.layers)
         sentences = [caption, "n counts the objects that a prototype stands for."]
         sentences += [painter.explanation] if painter else []
+        self._length = None
+        if isinstance(painter, Ruler):
+            self._length = _shared_length(painter, self._cases.values())
+            sentences.append(
+                "Lengths are to one scale." if self._length else "Each row has its own scale."
+            )
         tinted = sample and any(isinstance(layer, Outline) for layer in sample.layers)
         if tinted and readout.clusters and readout.data.classes.names:
             sentences.append("A picture has the colour of its object’s class.")
@@ -227,6 +241,8 @@ class _Sheet:
             if key not in self._pictures:
                 self._pictures[key] = self._painter.picture(*key)
             if picture := self._pictures[key]:
+                if self._length:
+                    picture = replace(picture, bounds=replace(picture.bounds, right=self._length))
                 layers += _placed(picture, Bounds(x, x + across, -y - self._picture, -y))
         if self._stacked:
             indent = (across + _PADDING) * self._square

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.charts.chart import (
-    ACCENT,
     INK,
     Bounds,
     Chart,
@@ -23,6 +22,7 @@ from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, encode
 from explorer.charts.palette import HEAT, rgb
 from explorer.charts.placement import shortened
 from explorer.charts.plot import ColourScale, Plot
+from explorer.charts.plots.heat_marks import gutter, row_marks, with_gutter
 from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
 from explorer.core.geometry import Geometry
@@ -173,6 +173,7 @@ def heat_map_chart(
                 colours[codes[heat.order[columns]]].swapaxes(0, 1), Bounds(left, right, y - down, y)
             ),
         ]
+    layers += [gutter(view)] * (not printed)
     row_pixels = height / (view.top - view.bottom)
     names = _row_names(heat, top, bottom, row_pixels)
     notes = ["The shades are estimated from landmarks."] * estimated
@@ -183,7 +184,8 @@ def heat_map_chart(
             if heat.tree.sample < n
             else "The tree is estimated from landmarks."
         )
-    return Chart(tuple(layers), heat.bounds, x_ticks=(), y_ticks=names, caption=" ".join(notes))
+    bounds = with_gutter(heat.bounds)
+    return Chart(tuple(layers), bounds, x_ticks=(), y_ticks=names, caption=" ".join(notes))
 
 
 def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
@@ -227,19 +229,8 @@ def scale_chart() -> Chart:
 
 
 def selection_layers(heat: HeatMap, objects: Indices, view: Bounds) -> tuple[Layer, ...]:
-    """A cross through each of a few objects; ticks along two edges for many."""
-    n = len(heat.order)
-    objects = objects[heat.places[objects] >= 0]
-    middles = heat.places[objects] + 0.5
-    right, bottom = min(view.right, n), max(view.bottom, -n)
-    left, top = 0.0, 0.0
-    if len(objects) > 2:
-        left = right - 0.025 * (view.right - view.left)
-        top = bottom + 0.025 * (view.top - view.bottom)
-    ones = np.ones(len(objects))
-    across = np.stack([left * ones, -middles, right * ones, -middles], axis=1)
-    down = np.stack([middles, top * ones, middles, bottom * ones], axis=1)
-    return (Lines(np.concatenate([across, down]).reshape(-1, 2, 2), ACCENT),)
+    rows = heat.places[objects]
+    return row_marks(rows[rows >= 0], len(heat.order), view)
 
 
 def _entries(

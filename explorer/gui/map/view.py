@@ -1,5 +1,6 @@
 """The map itself, with the selection and the prototypes as they train."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,29 +29,47 @@ class MapView(ExplorableView):
     def __init__(self, workspace: Workspace, dragger: Dragger) -> None:
         super().__init__(workspace, "Map")
         self._scene: MapScene | None = None
+        self._drawn: MapScene | None = None
+        """The scene with its markers sized for the zoom."""
         self._picker: Picker | None = None
         self._in_training: Model | None = None
         self._dragger, self._holding = dragger, False
         self._drop_target: int | None = None
         self.box.take_drag = self._take_drag
+        self.box.sigRangeChanged.connect(self._follow_zoom)
+        self.box.sigRangeChangedManually.connect(self._follow_zoom)
         self.clicked.connect(self._select_at)
         workspace.selection_changed.connect(self._show_selection)
         workspace.training_previewed.connect(self._show_training)
 
     def show_scene(self, scene: MapScene, chart: Chart) -> None:
         same_plane = self._scene is not None and self._scene.plane is scene.plane
-        self._scene, self._picker = scene, None
-        self.tip.hide()
+        self._take_scene(scene, keep_view=same_plane)
+        if self._drawn and self._drawn is not scene:
+            chart = objects_chart(self._drawn)
+        if same_plane and self._chart and (self.workspace.shows_draft or not scene.outlined):
+            # The frame waits for the final contours, or the map would breathe as sigma is dragged.
+            chart = replace(chart, bounds=self._chart.bounds)
         self.show_chart(chart, keep_view=same_plane)
         self._show_selection()
 
     def follow_drag(self, scene: MapScene) -> None:
         """Very many objects stay as they are behind the veil, until the prototype is let go."""
-        self._scene, self._picker = scene, None
-        self.tip.hide()
-        if len(scene.data) <= MOST_MARKERS:
-            self.redraw_chart(objects_chart(scene))
+        self._take_scene(scene, keep_view=True)
+        if self._drawn and len(scene.data) <= MOST_MARKERS:
+            self.redraw_chart(objects_chart(self._drawn))
         self._show_selection()
+
+    def _take_scene(self, scene: MapScene, keep_view: bool) -> None:
+        self._scene, self._picker = scene, None
+        self._drawn = scene.zoomed_to(self.zoom if keep_view else None)
+        self.tip.hide()
+
+    def _follow_zoom(self) -> None:
+        if self._drawn and (drawn := self._drawn.zoomed_to(self.zoom)) is not self._drawn:
+            self._drawn = drawn
+            self.redraw_chart(objects_chart(drawn))
+            self._draw_front()
 
     def describe(self, place: Floats) -> list[str]:
         scene, hit = self._scene, None if self._holding else self._hit(place)
@@ -86,20 +105,24 @@ class MapView(ExplorableView):
         self._show_selection()
 
     def _show_selection(self) -> None:
+        self._draw_front()
+        scene, objects = self.workspace.scene, self.workspace.selection.objects
+        if scene and len(objects) == 1 and not self._in_training:
+            self.bring_into_view(scene.places[objects[0]])
+
+    def _draw_front(self) -> None:
         scene, model = self.workspace.scene, self._in_training
         if scene is None:
             return
+        scene = self._drawn if self._drawn and scene is self._scene else scene
         if model:
             positions, shown = model.positions(scene.places), scene.visible_prototypes(model)
             self.show_front((Veil(0.4), prototype_points(scene, model, positions, shown)))
             return
-        selection = self.workspace.selection
-        layers = front_layers(scene, selection)
+        layers = front_layers(scene, self.workspace.selection)
         if live := self._dragger.live:
             layers = dragging_layers(scene, layers, live.reach, self._drop_target)
         self.show_front(layers)
-        if len(selection.objects) == 1:
-            self.bring_into_view(scene.places[selection.objects[0]])
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         """An object under the pointer joins the selected prototype, so that both can be edited."""

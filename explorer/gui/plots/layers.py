@@ -11,6 +11,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontDatabase, QImage, QPainter, QPainterPath, QPen, QPixmap
 
 from explorer.charts.chart import (
+    INK,
     LETTER_PIXELS,
     PAPER,
     Bounds,
@@ -25,7 +26,7 @@ from explorer.charts.chart import (
     Texts,
     Veil,
 )
-from explorer.charts.placement import place_labels
+from explorer.charts.placement import LEADER_WIDTH, place_labels
 from explorer.core.arrays import Floats
 from explorer.gui import theme
 from explorer.gui.plots.raster import MOST_MARKERS, paint_raster
@@ -144,7 +145,11 @@ def _paint_labels(painter: QPainter, labels: Labels, viewport: Viewport) -> None
     sprites = [label_sprite(text, viewport.ratio, theme.is_dark()) for text in labels.texts]
     sizes = np.array([(sprite.width(), sprite.height()) for sprite in sprites]) / viewport.ratio
     area = np.array([(0, 0), (viewport.width, viewport.height)])
-    centres = place_labels(viewport.to_pixels(labels.places), sizes, labels.clearance, area)
+    anchors = viewport.to_pixels(labels.places)
+    centres, leaders = place_labels(anchors, sizes, labels.clearance, area)
+    painter.setPen(QPen(theme.colour(INK), LEADER_WIDTH))
+    for start, end in leaders.tolist():
+        painter.drawLine(QPointF(*start), QPointF(*end))
     for sprite, (x, y) in zip(sprites, (centres - sizes / 2).tolist(), strict=True):
         if not np.isnan(x):
             painter.drawPixmap(round(x), round(y), sprite)

@@ -22,13 +22,18 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def class_phrase(label: str) -> str:
+    """A class inside a sentence: "class 7", whether its name is "7" or "class 7"."""
+    return label if re.match(r"(?i:class)(?![a-z])", label) else f"class {label}"
+
+
 def percent(share: float, decimals: int = 0) -> str:
     """Never rounds to all or none when it is not."""
     step = 10.0**-decimals
     if 0 < 100 * share < step / 2:
         return f"<{step:.{decimals}f}%"
-    shown = min(100 * share, 100 - step) if share < 1 else 100 * share
-    return f"{shown:.{decimals}f}%"
+    text = f"{100 * share:.{decimals}f}"
+    return f">{100 - step:.{decimals}f}%" if share < 1 and float(text) == 100 else f"{text}%"
 
 
 def figure(value: float) -> str:

@@ -19,7 +19,10 @@ class Lineage:
     now: TrainedModel
     atlas: Atlas
     """The maps at the time of training."""
-    refined: bool
+    refined: TrainedModel | None
+    """As the last refinement that moved it left it, with the data that it was refined on."""
+    corrected: tuple[str, ...]
+    """What had changed in the data between the training and that refinement."""
     added: int = 0
     """How many objects it has learnt from that were added after its training."""
 
@@ -36,9 +39,8 @@ class Lineage:
         return not same or _classes(self.first) != _classes(self.now)
 
     def changes_in(self, state: State) -> list[str]:
-        """What has changed since training. Added objects are no change of labels."""
-        grown = len(self.first.base) < len(self.now.base)
-        return state.outdating(replace(self.first, base=self.now.base) if grown else self.first)
+        """What has changed since it was last trained or refined."""
+        return _changes(state, self.refined or self.first, self.now)
 
 
 def lineage_of(study: Study) -> Lineage | None:
@@ -50,16 +52,23 @@ def lineage_of(study: Study) -> Lineage | None:
     latest_first = history.entries[history.place :: -1]
     entries = list(takewhile(lambda entry: len(entry.state.models) > at, latest_first))[::-1]
     versions = [entry.state.models[at] for entry in entries]
-    refined = any(
-        entry.text == "Refine" and not _same_mixtures(before.model, after.model)
-        for entry, (before, after) in zip(entries[1:], pairwise(versions), strict=True)
-    )
+    refined, corrected = None, list[str]()
+    for entry, (before, after) in zip(entries[1:], pairwise(versions), strict=True):
+        if entry.text == "Refine" and not _same_mixtures(before.model, after.model):
+            refined, corrected = after, _changes(entry.state, versions[0], after)
     added = sum(
         after.model.n_objects - before.model.n_objects
         for before, after in pairwise(versions)
         if not _same_mixtures(before.model, after.model)
     )
-    return Lineage(versions[0], versions[-1], entries[0].state.atlas, refined, added)
+    atlas = entries[0].state.atlas
+    return Lineage(versions[0], versions[-1], atlas, refined, tuple(corrected), added)
+
+
+def _changes(state: State, earlier: TrainedModel, later: TrainedModel) -> list[str]:
+    """Added objects are no change of labels."""
+    grown = len(earlier.base) < len(later.base)
+    return state.outdating(replace(earlier, base=later.base) if grown else earlier)
 
 
 def _tuning(trained: TrainedModel) -> tuple[float, float] | None:

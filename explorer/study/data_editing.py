@@ -44,7 +44,8 @@ class DataEditing(Document):
         state = replace(state, base=data, edits=edits)
         if data.dissimilarities is not old.dissimilarities:
             edits = replace(edits, overrides=())
-            state = State(data, edits, _atlas_of(edited(data, edits)))
+            checked = tuple(each for each in state.kept if each.is_of_objects)
+            state = State(data, edits, _atlas_of(edited(data, edits)), kept=checked)
         self._push_data(step, state)
 
     def use_class_column(self, column: str) -> None:

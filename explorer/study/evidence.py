@@ -1,9 +1,11 @@
 """What a study has found out about its models and classes, with the data that it rests on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from explorer.data.dataset import Dataset
+from explorer.data.labels import class_column_of
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.data_edits import DataEdits
@@ -24,11 +26,15 @@ class Evidence(Generic[Result]):
     def replaces(self, earlier: "Evidence[Any]") -> bool:
         """A study keeps the latest of each kind, and a group test for each column."""
         same_kind = type(self.result) is type(earlier.result)
-        return same_kind and (self.subject == earlier.subject or not self.is_group_test)
+        unnamed = not (self.subject or earlier.column)
+        return same_kind and (self.column == earlier.column or unnamed)
 
-    @property
-    def rests_on_labels(self) -> bool:
-        return not (self.is_group_test and self.subject)
+    @cached_property
+    def column(self) -> str:
+        """The title of the column that a group test compared, also if it gave the classes."""
+        if not self.is_group_test:
+            return ""
+        return self.subject or self.edits.class_column or class_column_of(self.base) or ""
 
     @property
     def is_group_test(self) -> bool:

@@ -59,7 +59,8 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
             clusters=clusters,
         )
 
-    after = State(base, edits, atlas, tuple(map(unaware, state.models)), state.current)
+    models = tuple(map(unaware, state.models))
+    after = State(base, edits, atlas, models, state.current, kept=state.kept)
     data, notes, readout = edited(base, edits), list(addition.notes), None
     if outside := int((~data.active[new]).sum()):
         notes.append(f"The subset that is studied leaves out {counted(outside, 'new object')}.")

@@ -7,9 +7,11 @@ import numpy as np
 
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
+from explorer.data.labels import class_column_of
 from explorer.study.atlas import Atlas
-from explorer.study.data_edits import DataEdits
+from explorer.study.data_edits import AS_OPENED, DataEdits
 from explorer.study.evidence import Evidence, Result
+from explorer.study.kept import Kept
 from explorer.study.trained import TrainedModel
 
 
@@ -30,6 +32,7 @@ class State:
     models: tuple[TrainedModel, ...] = ()
     current: int | None = None
     evidence: tuple[Evidence[Any], ...] = ()
+    kept: tuple[Kept, ...] = ()
 
     @property
     def trained(self) -> TrainedModel | None:
@@ -46,7 +49,14 @@ class State:
 
     def latest(self, kind: type[Result], subject: str | None = None) -> Evidence[Result] | None:
         fitting = (e for e in reversed(self.evidence) if isinstance(e.result, kind))
-        return next((e for e in fitting if subject in (None, e.subject)), None)
+        return next((e for e in fitting if subject in (None, self.subject_of(e))), None)
+
+    def subject_of(self, evidence: Evidence[Any]) -> str:
+        """A test of the classes goes by its column's title once another column gives them."""
+        if evidence.subject or not evidence.column:
+            return evidence.subject
+        present = self.edits.class_column or class_column_of(self.base)
+        return "" if evidence.column == present else evidence.column
 
     def with_trained(self, trained: TrainedModel) -> "State":
         """With this in place of the current model."""
@@ -64,7 +74,7 @@ class State:
         evidence = made if isinstance(made, Evidence) else None
         validated = evidence is not None and not evidence.is_group_test
         changes = {
-            "the labels": made.rests_on_labels and not now.same_labels(self.base, then, made.base),
+            "the labels": self._labels_changed(made),
             "the replicates": evidence is not None and self.base.groups != made.base.groups,
             "the objects": now.subset != then.subset
             or not np.array_equal(now.excluded, then.excluded)
@@ -72,3 +82,16 @@ class State:
             "some dissimilarities": now.overrides != then.overrides,
         }
         return [what for what, changed in changes.items() if changed]
+
+    def _labels_changed(self, made: TrainedModel | Evidence[Any]) -> bool:
+        """A group test rests on its own column, whichever gives the classes now."""
+        edits = self.edits
+        if isinstance(made, Evidence) and (column := made.column):
+            if made.subject:
+                return self.base.metadata.get(column) != made.base.metadata.get(column)
+            if column in self.base.metadata and self.subject_of(made):
+                opened = column == class_column_of(self.base)
+                edits = replace(edits, class_column=AS_OPENED if opened else column)
+        elif isinstance(made, TrainedModel) and not made.rests_on_labels:
+            return False
+        return not edits.same_labels(self.base, made.edits, made.base)

@@ -20,11 +20,12 @@ from explorer.study.document import Snapshot
 from explorer.study.evaluating import Evaluating
 from explorer.study.growing import Growing
 from explorer.study.history import History
+from explorer.study.kept import Kept
 from explorer.study.model_view import ModelView
 from explorer.study.new_cases import NewCases
 from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
-from explorer.study.suggestions import Suggestion, worth_a_look
+from explorer.study.suggestions import Suggestion, not_kept, worth_a_look
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
@@ -191,8 +192,20 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
             health = replace(health, original_accuracy=accuracy)
         return health
 
-    def worth_a_look(self, progress: Progress = silent) -> list[Suggestion]:
-        """Doubtful labels, idle prototypes and pockets of errors; `item.fix(study)` mends one."""
+    def worth_a_look(self, progress: Progress = silent, *, kept: bool = False) -> list[Suggestion]:
+        """Doubtful labels, idle prototypes and pockets of errors; `item.fix(study)` mends one.
+
+        Those that were kept as they are stay off the list, unless `kept` asks for them too.
+        """
         state = self.state
         readout = self.readout_of(state, within(progress, 0, 0))
-        return worth_a_look(self.data_of(state), state.trained, readout, progress)
+        found = worth_a_look(self.data_of(state), state, readout, progress)
+        return found if kept else not_kept(found, state.kept)
+
+    def keep_as_is(self, suggestion: Suggestion) -> None:
+        """Note that it was checked and is right, as one undo step. No model is outdated by it."""
+        state = self.state
+        objects = self._objects(suggestion.objects).tolist() if suggestion.objects else ()
+        if (new := Kept(suggestion.kind, tuple(objects), suggestion.about)) not in state.kept:
+            text = f"Keep as it is: {suggestion.title}"
+            self.history.push(text, replace(state, kept=(*state.kept, new)))

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from explorer.core.progress import Progress, within
-from explorer.core.wording import counted, figure
+from explorer.core.wording import class_phrase, counted, figure
 from explorer.data.dataset import Dataset
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.doubts import Doubt, doubtful_labels
@@ -16,8 +16,9 @@ from explorer.learning.editing.idle import Idle, idle_prototypes
 from explorer.learning.editing.pockets import Pocket, error_pockets
 from explorer.learning.editing.strays import Stray, empty_objects, far_objects
 from explorer.study.editable import context_of
+from explorer.study.kept import Kept, Kind
 from explorer.study.readout import Readout
-from explorer.study.trained import TrainedModel
+from explorer.study.state import State
 
 if TYPE_CHECKING:
     from explorer.study.study import Study
@@ -25,27 +26,42 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Suggestion:
-    kind: Literal["label", "idle", "pocket", "stray"]
+    kind: Kind
     title: str
     reason: str
     remedy: str
     fix: Callable[["Study"], object]
     objects: tuple[int, ...] = ()
     prototype: int | None = None
+    about: str = ""
+    """With `kind` and `objects`, what it is known by once it is kept."""
+
+
+def not_kept(found: list[Suggestion], kept: tuple[Kept, ...]) -> list[Suggestion]:
+    checked: dict[tuple[Kind, str], set[int]] = {}
+    for each in kept:
+        checked.setdefault((each.kind, each.about), set()).update(each.objects)
+    return [
+        each
+        for each in found
+        if (objects := checked.get((each.kind, each.about))) is None
+        or not objects.issuperset(each.objects)
+    ]
 
 
 def worth_a_look(
-    data: Dataset, trained: TrainedModel | None, readout: Readout | None, progress: Progress
+    data: Dataset, state: State, readout: Readout | None, progress: Progress
 ) -> list[Suggestion]:
     """Stray objects come first, then prototypes, then labels, the most doubtful first."""
-    found = _strays(data, within(progress, 0, 0.1))
+    trained, found = state.trained, _strays(data, within(progress, 0, 0.1))
     strays = {index for suggestion in found for index in suggestion.objects}
     model, classes = None, list(data.classes.names)
     context = Context(data.dissimilarities, data.classes.codes, data.trainable, data.group_codes)
     if trained and readout and not readout.clusters:
         own, own_context = context_of(trained, data)
         values = readout.assignment.values
-        found += [_idle(readout, idle) for idle in idle_prototypes(own, values, own_context)]
+        idle = idle_prototypes(own, values, own_context)
+        found += [_idle(readout, each, state.current) for each in idle]
         if (readout.labels >= 0).any():
             model, context, classes = own, own_context, own.classes.tolist()
             pockets = error_pockets(model, values, context, within(progress, 0.1, 0.4))
@@ -82,8 +98,8 @@ def _empty(data: Dataset, objects: tuple[int, ...]) -> Suggestion:
 
 def _far(data: Dataset, stray: Stray) -> Suggestion:
     reason = (
-        f"All but {stray.companions} others at most are {figure(stray.gap)} or more away, while "
-        f"half of all pairs are within {figure(stray.usual)}."
+        f"A typical pair of objects is {figure(stray.usual)} apart. This object is at least "
+        f"{figure(stray.gap)} from all others except its {stray.companions} nearest."
         if stray.companions
         else f"Its nearest neighbour is {figure(stray.gap)} away, while nine in ten pairs are "
         f"within {figure(stray.usual)}."
@@ -99,7 +115,7 @@ def _far(data: Dataset, stray: Stray) -> Suggestion:
 
 
 def _of_replicates(data: Dataset, classes: list[str], doubts: list[Doubt]) -> list[Suggestion]:
-    """Replicates that share a class keep sharing it, if at least half of them are in doubt."""
+    """Replicates that share a class keep sharing it, if most of them point to one other class."""
     first, groups, codes = doubts[0].object, data.group_codes, data.classes.codes
     members = (
         np.array([first])
@@ -107,44 +123,49 @@ def _of_replicates(data: Dataset, classes: list[str], doubts: list[Doubt]) -> li
         else np.flatnonzero((groups == groups[first]) & data.trainable)
     )
     alike = len(members) > 1 and (codes[members] == codes[first]).all()
-    if not (data.groups and alike and 2 * len(doubts) >= len(members)):
-        aside = " Most of its replicates raise no doubt." * bool(alike)
-        return [_doubt(data, classes[doubt.suggested_label], doubt, aside) for doubt in doubts]
     label, count = Counter(classes[doubt.suggested_label] for doubt in doubts).most_common(1)[0]
+    if not (data.groups and alike and 2 * count > len(members)):
+        several = f" Of the {len(members)} replicates in its group, {len(doubts)} are in doubt."
+        aside = (several if len(doubts) > 1 else " Its replicates raise no doubt.") * bool(alike)
+        return [_doubt(data, classes[doubt.suggested_label], doubt, aside) for doubt in doubts]
     objects, own = tuple(members.tolist()), data.classes.names[codes[first]]
     return [
         Suggestion(
             "label",
-            f"{data.groups[first]} may be {label}",
-            f"Its {len(objects)} replicates are labelled {own}, but apart from each other, "
-            f"{len(doubts)} resemble other classes more; {count} of them, {label}.",
+            f"{data.groups[first]} may be {class_phrase(label)}",
+            f"Its {len(objects)} replicates are labelled {class_phrase(own)}, but "
+            f"{'they' if count == len(objects) else f'{count} of them'} look more like "
+            f"{class_phrase(label)}.",
             f"Relabel all {len(objects)}",
             lambda study: study.relabel(objects, label),
             objects,
+            about=own,
         )
     ]
 
 
 def _doubt(data: Dataset, label: str, doubt: Doubt, aside: str) -> Suggestion:
     index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
-    neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are {label}"
+    other = class_phrase(label)
+    neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are in {other}"
     if doubt.estimated:
         neighbours = f"about {neighbours}"
     if data.groups:
         neighbours += " (its replicates aside)"
     if 2 * doubt.agreeing <= doubt.among:
-        neighbours = f"it lies closer to class {label} as a whole"
+        neighbours = f"it lies closer to {other} as a whole"
     return Suggestion(
         "label",
-        f"{data.names[index]} may be {label}",
-        f"It is labelled {own}, but {neighbours}.{aside}",
+        f"{data.names[index]} may be {other}",
+        f"It is labelled {class_phrase(own)}, but {neighbours}.{aside}",
         "Relabel",
         lambda study: study.relabel(index, label),
         (index,),
+        about=own,
     )
 
 
-def _idle(readout: Readout, idle: Idle) -> Suggestion:
+def _idle(readout: Readout, idle: Idle, model: int | None) -> Suggestion:
     name, identity = readout.names[idle.index], readout.model.prototypes[idle.index].id
 
     def delete(study: "Study") -> None:
@@ -160,7 +181,8 @@ def _idle(readout: Readout, idle: Idle) -> Suggestion:
     else:
         twin = readout.names[idle.twin]
         title, reason = f"{name} repeats {twin}", f"Without it, {twin} would do the same work."
-    return Suggestion("idle", title, reason, "Delete", delete, prototype=idle.index)
+    about = f"model {model}, prototype {identity}"
+    return Suggestion("idle", title, reason, "Delete", delete, prototype=idle.index, about=about)
 
 
 def _pocket(label: str, pocket: Pocket) -> Suggestion:
@@ -168,9 +190,10 @@ def _pocket(label: str, pocket: Pocket) -> Suggestion:
     cost = f", and spoil {pocket.broken}" if pocket.broken else ""
     return Suggestion(
         "pocket",
-        f"A pocket of errors in {label}",
+        f"A pocket of errors in {class_phrase(label)}",
         f"A prototype of these {len(objects)} would mend {counted(pocket.fixed, 'error')}{cost}.",
         "Add a prototype",
         lambda study: study.add_prototype(objects, label),
         objects,
+        about=label,
     )

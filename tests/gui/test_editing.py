@@ -165,6 +165,22 @@ def test_worth_a_look_mends_a_label_and_history_returns_to_before(user):
     assert user.workspace.data.labels[0] == "tongue"
 
 
+def test_keep_takes_a_doubt_off_the_list_and_undo_brings_it_back(user):
+    user.show(blobs(labels=("tongue", *blobs().labels[1:])))
+    inspector = user.window.inspector
+    panel = inspector.worth_a_look
+    inspector.lists.setCurrentWidget(panel)
+    user.settle()
+    user.click_row(panel.table, 0)
+    user.settle()
+    user.click(panel.keep)
+    user.settle()
+    assert not panel.suggestions and user.workspace.study.history.undoable.startswith("Keep")
+    user.workspace.change(lambda study: study.undo())
+    user.settle()
+    assert [each.objects for each in panel.suggestions] == [(0,)]
+
+
 @pytest.mark.parametrize(("answer", "stays"), [("Cancel", True), ("Don’t save", False)])
 def test_closing_asks_about_unsaved_work(trained, answer, stays):
     trained.window.close()

@@ -68,7 +68,8 @@ def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
             makers["scores"] = ("Scores", lambda _: fit_sheet(state, readout))
     for evidence in state.evidence:
         cautions = evidence_cautions(state, evidence, advising=False)
-        for key, (title, make) in _of_evidence(evidence, showing.outcome).items():
+        named = replace(evidence, subject=state.subject_of(evidence))
+        for key, (title, make) in _of_evidence(named, showing.outcome).items():
             while key in makers:
                 key += "+"
             makers[key] = (title, partial(_with_cautions, make, cautions))

@@ -157,7 +157,7 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
     if changes := state.outdating(evidence):
         outdated = f"Outdated: {' and '.join(changes)} have changed since."
         said.append(outdated + " Run it again." * advising)
-    if unused := unused_replicates(evidence.base, advising):
+    if unused := unused_replicates(evidence.base, advising, evidence.is_group_test):
         said.append(unused)
     if evidence.is_group_test:
         return said

@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.charts.words.clusters import membership
 from explorer.core.arrays import Indices
-from explorer.core.wording import counted, figure, listed, percent
+from explorer.core.wording import class_phrase, counted, figure, listed, percent
 from explorer.data.dataset import Dataset
 from explorer.learning.model import NO_CLASS
 from explorer.study.comparison import Side, between
@@ -19,17 +19,19 @@ NEGATIVE_DISSIMILARITY = (
 
 
 def class_name(data: Dataset, code: int) -> str:
-    return "no class" if code == NO_CLASS else f"class {data.classes.names[code]}"
+    return "no class" if code == NO_CLASS else class_phrase(data.classes.names[code])
 
 
 def object_class(data: Dataset, index: int, readout: Readout | None, brief: bool = False) -> str:
     """The object's own class, and the model's if it differs."""
     known = data.classes.codes[index]
     text = class_name(data, known) if data.classes.names else ""
+    if brief and known != NO_CLASS:
+        text = data.classes.names[known]
     if readout and readout.predicted[index] not in (known, NO_CLASS):
         text += " → " if brief else ", classified as "
         text += data.classes.names[readout.predicted[index]]
-    return text.removeprefix("class ") if brief else text
+    return text
 
 
 def object_status(data: Dataset, index: int) -> str:
@@ -76,7 +78,7 @@ def field_summary(readout: Readout, prototype: int) -> str:
     if np.isnan(purity):
         return text + "."
     label = readout.model.classes[readout.model.prototypes[prototype].label]
-    return f"{text}, {percent(purity)} of them in class {label}."
+    return f"{text}, {percent(purity)} of them in {class_phrase(str(label))}."
 
 
 def verdict(readout: Readout, index: int) -> str:

@@ -26,9 +26,14 @@ def _share(r_squared: float) -> str:
     return f"{r_squared:.3f}"
 
 
+def compared(evidence: Evidence[GroupTest]) -> str:
+    if evidence.subject:
+        return f"groups of {quoted(evidence.subject)}"
+    return f"classes in {quoted(evidence.column)}" if evidence.column else "classes"
+
+
 def group_verdict(evidence: Evidence[GroupTest]) -> str:
-    test = evidence.result
-    groups = f"groups of {quoted(evidence.subject)}" if evidence.subject else "classes"
+    test, groups = evidence.result, compared(evidence)
     explained = f"{percent(max(test.r_squared, 0), 1)} of the variation (p = {p_value(test.p)})"
     if test.smallest_p > _LEVEL:
         return (
@@ -64,7 +69,7 @@ def group_sheets(evidence: Evidence[GroupTest]) -> list[Sheet]:
             rows.append((f"Centres (PERMANOVA){remark}", each.pseudo_f, each.r_squared, each.p))
             rows.append((f"Spreads (PERMDISP){remark}", each.dispersion_f, None, each.dispersion_p))
     names, fs, shares, ps = zip(*rows, strict=True)
-    title = f"Do the groups{f' of {quoted(evidence.subject)}' * bool(evidence.subject)} differ?"
+    title = f"Do the groups{f' of {quoted(evidence.column)}' * bool(evidence.column)} differ?"
     overall = (
         Cells("Test of", names, None, ORIGINAL if evidence.original else ""),
         Cells("Pseudo-F", fs, figure, _F),

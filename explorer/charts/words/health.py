@@ -46,8 +46,8 @@ def _eigenvalues(health: Health) -> Finding:
     if share.value < _NEARLY_EUCLIDEAN:
         meaning = "The values behave like ordinary distances between points."
     else:
-        degree = "Mildly" if share.value < _MILDLY_NON_EUCLIDEAN else "Strongly"
-        meaning = f"{degree} unlike distances between points. Training copes; maps show less."
+        degree = "a little" if share.value < _MILDLY_NON_EUCLIDEAN else "a good deal"
+        meaning = f"Any map must distort these values {degree}. Training copes."
     return Finding(
         "Negative eigenvalues",
         _marked(percent(round(share.value, 6), 1), share),

@@ -59,6 +59,12 @@ def with_classes(
     )
 
 
+def class_column_of(dataset: Dataset) -> str | None:
+    """The metadata column that the classes come from, if it is there."""
+    columns = dataset.metadata.items() if dataset.labels else ()
+    return next((t for t, cells in columns if one_spelling(cells) == dataset.labels), None)
+
+
 def group_column_of(dataset: Dataset) -> str | None:
     """The metadata column that the replicates come from, if it is there."""
     columns = dataset.metadata.items() if dataset.groups else ()
@@ -66,11 +72,11 @@ def group_column_of(dataset: Dataset) -> str | None:
     return next(fitting, None)
 
 
-def unused_replicates(dataset: Dataset, advising: bool = True) -> str:
+def unused_replicates(dataset: Dataset, advising: bool = True, testing: bool = False) -> str:
     """A warning if no replicates are kept together, though a column seems to mark them."""
     likely = {} if dataset.groups else likely_replicates(dataset.metadata)
     titles = (title for title, cells in likely.items() if one_spelling(cells) != dataset.labels)
-    return next((replicates_hint(title, advising) for title in titles), "")
+    return next((replicates_hint(title, advising, testing) for title in titles), "")
 
 
 def _class_notes(dataset: Dataset, title: str, labels: Sequence[str]) -> list[str]:

@@ -15,6 +15,7 @@ from explorer.data.names import folded_words
 Columns = Mapping[str, tuple[str, ...]]
 # "None" and "-" are absent from this list: they are often the name of a control or a result.
 _NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"})
+_ADVICE = "choose it under Replicates (the group column), or "
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,15 @@ def likely_replicates(columns: Columns, but: str | None = None) -> dict[str, tup
     return {title: columns[title] for title in titles if _repeats(columns[title])}
 
 
-def replicates_hint(title: str, advising: bool = True) -> str:
-    advice = "choose it under Replicates (the group column), or " * advising
-    return (
-        f"The column {quoted(title)} may mark replicates. If so, {advice}scores will be too high."
-    )
+def replicates_hint(title: str, advising: bool = True, testing: bool = False) -> str:
+    """`testing` is for a test of groups, which has p-values and no scores."""
+    harm = "p-values may be too small" if testing else "scores will be too high"
+    return f"The column {quoted(title)} may mark replicates. If so, {_ADVICE * advising}{harm}."
+
+
+def without_advice(note: str) -> str:
+    """A note for a reader who does not have the window."""
+    return note.replace(_ADVICE, "")
 
 
 def candidates(columns: Columns, always: Collection[str] = ()) -> dict[str, str]:

@@ -11,6 +11,7 @@ from explorer.core.arrays import Indices
 from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, listed
 from explorer.data.dataset import Dataset
+from explorer.data.labels.columns import without_advice
 from explorer.data.measures.costs import cost_table
 from explorer.data.objects import KIND_TITLES
 from explorer.data.recipes.notes import describe
@@ -25,6 +26,7 @@ from explorer.export.report.blocks import (
     first_few,
 )
 from explorer.study.data_edits import changed_labels, class_sizes, excluded_objects
+from explorer.study.kept import Kind, kept_objects
 from explorer.study.study import Study
 from explorer.study.suggestions import Suggestion
 
@@ -63,7 +65,7 @@ def data_section(study: Study) -> Section:
     if data.notes:
         blocks += [
             Heading("Notes from reading the data"),
-            Items(first_few(data.notes, _MOST_NOTES)),
+            Items(first_few([*map(without_advice, data.notes)], _MOST_NOTES)),
         ]
     return Section("Data", blocks + _costs(data))
 
@@ -86,27 +88,41 @@ def health_section(study: Study, progress: Progress) -> Section:
     return Section("Health", [Facts([Fact(f.title, f.figure, f.meaning) for f in found])])
 
 
-def strays_section(strays: list[Suggestion]) -> Section | None:
+def objects_in(suggestions: list[Suggestion]) -> int:
+    return sum(len(each.objects) for each in suggestions)
+
+
+def _checked(study: Study, kind: Kind) -> list[Block]:
+    data = study.data
+    names = [data.names[at] for at in kept_objects(study.state.kept, kind, data)]
+    chips = Items(first_few(names, _MOST_CORRECTIONS), "chips")
+    return [Heading("Checked and kept"), chips] if names else []
+
+
+def strays_section(study: Study, strays: list[Suggestion]) -> Section | None:
     shown = strays[:_MOST_DOUBTS]
     columns = (Cells("Object", [s.title for s in shown]), Cells("Why", [s.reason for s in shown]))
     title = f"The first {len(shown)} of {len(strays):,}" * (len(strays) > len(shown))
-    return Section("Odd objects", [Sheet(title, columns)]) if strays else None
+    blocks = [*[Sheet(title, columns)] * bool(strays), *_checked(study, "stray")]
+    return Section("Odd objects", blocks) if blocks else None
 
 
-def doubts_section(data: Dataset, doubts: list[Suggestion]) -> Section | None:
-    if len(class_sizes(data)) < 2:
+def doubts_section(study: Study, doubts: list[Suggestion]) -> Section | None:
+    if len(class_sizes(study.data)) < 2:
         return None
+    checked = _checked(study, "label")
     if not doubts:
-        return Section("Doubtful labels", [Text("No label stood out as doubtful.")])
+        none = "No doubt is left open." if checked else "No label stood out as doubtful."
+        return Section("Doubtful labels", [Text(none), *checked])
     shown = doubts[:_MOST_DOUBTS]
-    doubted = counted(sum(len(d.objects) for d in doubts), "object")
+    doubted = counted(objects_in(doubts), "object")
     lead = (
         f"For {doubted}, similar objects speak against the label. That is a reason to check it "
         "at the source, and no proof that it is wrong."
     )
     columns = (Cells("Object", [d.title for d in shown]), Cells("Why", [d.reason for d in shown]))
     title = f"The {len(shown)} most doubtful" if len(doubts) > len(shown) else "Most doubtful first"
-    return Section("Doubtful labels", [Text(lead, "lead"), Sheet(title, columns)])
+    return Section("Doubtful labels", [Text(lead, "lead"), Sheet(title, columns), *checked])
 
 
 def edits_section(study: Study) -> Section:

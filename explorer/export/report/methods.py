@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from explorer.charts.sheets.evaluation import protocol
-from explorer.charts.words.groups import group_protocol
+from explorer.charts.words.groups import compared, group_protocol
 from explorer.core.wording import counted, listed, percent, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
@@ -35,11 +35,7 @@ def methods(
 ) -> list[str]:
     """`maps` are the kinds that the report shows, and `basis` a sentence on how they were made."""
     state, lineage = study.state, lineage_of(study)
-    model = list(model_methods(lineage)) if lineage else []
-    if lineage and (changes := lineage.changes_in(state)):
-        model.append(
-            f"After this training, {joined(changes)} were changed to those described here."
-        )
+    model = list(model_methods(lineage, state)) if lineage else []
     paragraphs = (
         list(_data(state, study.data)),
         model,
@@ -160,11 +156,10 @@ def _evidence(state: State, evidence: Evidence[Any]) -> Iterator[str]:
                 f"original study {cite('relational')}, by {_folds(result.glvq.folds)}."
             )
         case _:
-            groups = f"groups of {quoted(evidence.subject)}" if evidence.subject else "classes"
             spreads = f" and their spreads by PERMDISP {cite('permdisp')}"
             design = group_protocol(result)
             yield (
-                f"The {groups} were compared by PERMANOVA {cite('permanova')}"
+                f"The {compared(evidence)} were compared by PERMANOVA {cite('permanova')}"
                 f"{spreads * (result.dispersion_p is not None)}: {design[0].lower()}{design[1:]}"
             )
             if result.pairs:

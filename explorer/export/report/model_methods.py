@@ -11,12 +11,13 @@ from explorer.export.report.references import cite
 from explorer.learning.costs import importances
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.study.data_edits import edited
+from explorer.study.state import State
 from explorer.study.trained import CLASSIFIER, TYPICAL_CASES, TrainedModel
 
 _COUNT = "the largest number of prototypes per class"
 
 
-def model_methods(lineage: Lineage) -> Iterator[str]:
+def model_methods(lineage: Lineage, state: State) -> Iterator[str]:
     first = lineage.first
     if first.clusters:
         yield from _clustering(lineage)
@@ -36,14 +37,29 @@ def model_methods(lineage: Lineage) -> Iterator[str]:
         seed = first.settings["random_state"]
         fixed = isinstance(seed, int | np.integer)
         yield f"The random seed was {seed}." if fixed else "The random seed was not recorded."
-    if lineage.reshaped:
-        done = ["edited by hand"] * lineage.now.by_hand
-        done += ["trained further from where they stood"] * lineage.refined
-        done += [f"extended by {counted(lineage.added, 'added object')}"] * bool(lineage.added)
-        yield (
-            f"The prototypes were then {joined(done) or 'given the merged classes'}, which left "
-            f"{_count(lineage.now)}."
-        )
+    yield from _afterwards(lineage, lineage.changes_in(state))
+
+
+def _afterwards(lineage: Lineage, later: Sequence[str]) -> Iterator[str]:
+    """In the order in which the data were changed and the prototypes learnt from them."""
+    refined, left = lineage.refined, f"which left {_count(lineage.now)}"
+    further = "trained further from where they stood"
+    by_hand = ["edited by hand"] * lineage.now.by_hand
+    extended = [f"extended by {counted(lineage.added, 'added object')}"] * bool(lineage.added)
+    if refined and lineage.corrected:
+        final = " to those described here" * (not later)
+        yield f"After this training, {joined(lineage.corrected)} were changed{final}."
+        objects = _trained_on(refined, labelled=refined.method == CLASSIFIER)
+        text = f"The prototypes were then {further}, on {objects}"
+        if others := by_hand + extended:
+            text += f". They were also {joined(others)}"
+        yield f"{text}, {left}."
+    elif lineage.reshaped:
+        done = joined(by_hand + [further] * bool(refined) + extended)
+        yield f"The prototypes were then {done or 'given the merged classes'}, {left}."
+    if later:
+        training = "the last training" if refined else "this training"
+        yield f"After {training}, {joined(later)} were changed to those described here."
 
 
 def _count(trained: TrainedModel) -> str:

@@ -19,6 +19,7 @@ from explorer.export.report.data_sections import (
     doubts_section,
     edits_section,
     health_section,
+    objects_in,
     strays_section,
 )
 from explorer.export.report.evaluation import evaluation_section
@@ -98,14 +99,14 @@ def _sections(
     if references := cited_in(" ".join(paragraphs)):
         described += [Heading("References"), Items(references, "references")]
     sections = (
-        summary_section(showing, scores, len(doubts), remarks),
+        summary_section(showing, scores, objects_in(doubts), objects_in(strays), remarks),
         data_section(study),
         health,
         figures.section,
         model_section(showing, scores, within(progress, 0.75, 0.9)),
         evaluation_section(showing, within(progress, 0.9, 0.98)),
-        doubts_section(study.data, doubts),
-        strays_section(strays),
+        doubts_section(study, doubts),
+        strays_section(study, strays),
         edits_section(study),
         Section("Methods", described),
     )

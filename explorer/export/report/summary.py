@@ -25,6 +25,7 @@ from explorer.export.report.methods import covers_current_model
 from explorer.learning.evaluation.results import CrossValidation
 from explorer.study.data_edits import class_sizes
 from explorer.study.evidence import Evidence
+from explorer.study.kept import kept_objects
 from explorer.study.scorecard import Scorecard
 from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
@@ -38,8 +39,9 @@ _EARLIER = "Results from before the last change of the data are under “Evaluat
 
 
 def summary_section(
-    showing: Showing, scores: Scorecard, doubts: int, remarks: Sequence[str]
+    showing: Showing, scores: Scorecard, doubted: int, odd: int, remarks: Sequence[str]
 ) -> Section:
+    """`doubted` and `odd` count the objects that “Worth a look” still lists."""
     state, data, trained = showing.state, showing.data, showing.state.trained
     tiles = [Fact("Objects", f"{int(data.active.sum()):,}")]
     if classes := len(class_sizes(data)):
@@ -72,9 +74,20 @@ def summary_section(
         elif verdict := evidence_verdict(unnumbered(state, evidence)):
             said.append(Text(verdict + _on_the_originals(evidence)))
             warnings += cautions_about(state, evidence)
-    if doubts:
-        there = f"There {'is' if doubts == 1 else 'are'} {counted(doubts, 'doubt')}"
-        said.append(Text(f"{there} about labels; see “Doubtful labels”."))
+    if doubted:
+        objects = counted(doubted, "object")
+        said.append(Text(f"For {objects}, the label is in doubt; see “Doubtful labels”."))
+    if odd:
+        objects = counted(odd, "odd object")
+        warnings.append(
+            f"The analysis still includes {objects}, empty or far from the rest; see “Odd objects”."
+        )
+    checked = {
+        "doubtful label": len(kept_objects(state.kept, "label", data)),
+        "odd object": len(kept_objects(state.kept, "stray", data)),
+    }
+    if kept := [counted(count, noun) for noun, count in checked.items() if count]:
+        said.append(Text(f"Checked and kept: {' and '.join(kept)}."))
     warnings += filter(None, [unused_replicates(data, advising=False)])
     asides = [Text(remark, "aside") for remark in remarks]
     return Section("Summary", [Facts(tiles, "tiles"), *said, *cautioned(warnings), *asides])

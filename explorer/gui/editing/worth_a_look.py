@@ -1,5 +1,7 @@
 """The "Worth a look" list. It is worked out only while it is in view."""
 
+from functools import partial
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -7,7 +9,7 @@ from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, button, column, frame, label, row
 from explorer.gui.workspace import Workspace
 from explorer.study.state import State
-from explorer.study.suggestions import Suggestion
+from explorer.study.suggestions import Suggestion, not_kept
 
 _LOOKING = "look"
 
@@ -17,17 +19,16 @@ class WorthALook(QWidget):
         super().__init__()
         self._workspace = workspace
         self._state: State | None = None
-        self._kept: set[str] = set()
+        self._found: list[Suggestion] = []
         self.suggestions: list[Suggestion] = []
         self.table = Table("Worth a look", headers=False)
         self.table.row_chosen.connect(self._point_at)
         self.reason = label(role="quiet", wrap=True)
         self.fix = button("", self._fix, "One step, which Undo takes back.")
         self.exclude = button("Exclude", self._exclude, "Leave out what cannot be settled.")
-        self.keep = button("Keep", self._keep, "It is right as it is: take it off this list.")
+        self.keep = button("Keep", self._keep, "It is right as it is: note it as checked.")
         self._actions = frame(row(self.fix, self.exclude, self.keep, STRETCH, spacing=4))
         self.setLayout(column(self.table, self.reason, self._actions, margin=8, spacing=4))
-        workspace.study_opened.connect(self._kept.clear)
         workspace.model_changed.connect(self._look)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -45,16 +46,18 @@ class WorthALook(QWidget):
             state.trained,
         ):
             self._state = state
+            if seen.kept != state.kept:
+                self._show(state, self._found)
             return
         workspace.jobs.cancel(_LOOKING)
         self._show(None, [])
         if self.isVisible() and state is study.state:
-            workspace.jobs.start(
-                _LOOKING, "Looking", study.worth_a_look, lambda found: self._show(state, found)
-            )
+            # With those that were kept, so that Keep and its undo need no new search.
+            work = partial(study.worth_a_look, kept=True)
+            workspace.jobs.start(_LOOKING, "Looking", work, partial(self._show, state))
 
     def _show(self, state: State | None, found: list[Suggestion]) -> None:
-        found = [suggestion for suggestion in found if suggestion.title not in self._kept]
+        self._found, found = found, not_kept(found, state.kept if state else ())
         self._state, self.suggestions = state, found
         self.table.show_rows(
             len(found), [Column("", lambda r: found[r].title, tooltip=lambda r: found[r].reason)]
@@ -85,5 +88,5 @@ class WorthALook(QWidget):
 
     def _keep(self) -> None:
         if (place := self.table.chosen_row()) is not None:
-            self._kept.add(self.suggestions[place].title)
-            self._show(self._state, self.suggestions)
+            chosen = self.suggestions[place]
+            self._workspace.change(lambda study: study.keep_as_is(chosen), touches_model=False)

@@ -15,7 +15,7 @@ from explorer.charts.sheets.evaluation import (
     confusion_note,
 )
 from explorer.core.arrays import Floats, Indices
-from explorer.core.wording import counted
+from explorer.core.wording import class_phrase, counted
 from explorer.gui.evaluation.design import DesignBar
 from explorer.gui.evaluation.page import EvidencePage, Work
 from explorer.gui.plots.explorable import ExplorableView
@@ -55,7 +55,10 @@ class ConfusionView(ExplorableView):
         if not (self._shown and cell and len(objects := self._objects(cell))):
             return []
         true, given = (self._shown[0].classes[code] for code in cell)
-        return [f"{counted(len(objects), 'object')} of class {true}", f"classified as {given}"]
+        return [
+            f"{counted(len(objects), 'object')} of {class_phrase(true)}",
+            f"classified as {given}",
+        ]
 
     def step(self, direction: Floats, with_shift: bool) -> None:
         self._select_at(self._place + direction * bool(self._chosen_cell))

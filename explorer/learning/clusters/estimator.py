@@ -21,7 +21,7 @@ from explorer.learning.clusters.clustering import Clustering, Search, SigmaSourc
 from explorer.learning.clusters.found import Found
 from explorer.learning.estimators.inputs import drawn_seed, encode_groups, encode_labels, validated
 
-_FROM_LABELS = ("criterion", "grid")
+_FROM_LABELS = {"criterion": "the paper’s rule", "grid": "a grid search"}
 
 
 class SupportVectorClustering(ClusterMixin, BaseEstimator):
@@ -172,7 +172,7 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
             if (criterion := clusterer.criterion(codes)) is None:
                 raise InputError(
                     "The sample that the sphere is fitted to holds fewer than two classes. Label "
-                    'more objects, or leave sigma at "auto".'
+                    "more objects, or leave sigma at the recommended default."
                 )
             source, sigma = "criterion", criterion.best_sigma
         elif self.sigma != "auto":
@@ -193,8 +193,8 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
         if self._needs_labels():
             if len(np.unique(codes[codes >= 0])) < 2:
                 raise InputError(
-                    f'sigma="{self.sigma}" needs labels of two classes or more. Give them, or '
-                    'leave sigma at "auto", which needs none.'
+                    f"Choosing sigma by {_FROM_LABELS[str(self.sigma)]} needs labels of two "
+                    "classes or more. Add them, or use the recommended default, which needs none."
                 )
         elif not (isinstance(self.sigma, str) and self.sigma == "auto"):
             check_sigma(self.sigma)

@@ -142,5 +142,6 @@ def state(state: State) -> bool:
         and edits(state.edits, state.base)
         and all(trained.model.n_objects == n for trained in state.models)
         and all(len(evidence.base) == n for evidence in state.evidence)
+        and all(max(kept.objects, default=0) < n for kept in state.kept)
         and (state.current is None or state.current < len(state.models))
     )

@@ -1,6 +1,7 @@
 """The records of the models, of the history, and of the study that holds them all."""
 
 from functools import partial
+from typing import get_args
 
 import numpy as np
 
@@ -34,6 +35,7 @@ from explorer.study.archive.fields import (
 from explorer.study.archive.settings import SETTINGS
 from explorer.study.document import Snapshot
 from explorer.study.history import Entry
+from explorer.study.kept import Kept, Kind
 from explorer.study.scorecard import Score, Scorecard
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
@@ -92,6 +94,9 @@ _TRAINED = record(
         "a model does not fit the data",
     ),
 )
+_KEPT = record(
+    "kept", group(Kept, kind=choice(*get_args(Kind)), objects=several(COUNT), about=TEXT)
+)
 _STATE = record(
     "state",
     checked(
@@ -103,6 +108,7 @@ _STATE = record(
             models=several(_TRAINED),
             current=optional(COUNT),
             evidence=since(2, several(EVIDENCE)),
+            kept=since(2, several(_KEPT)),
         ),
         fitting.state,
         "a step of the history does not fit the data",

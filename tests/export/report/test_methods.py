@@ -119,3 +119,36 @@ def test_added_objects_are_not_called_changed_labels_and_estimates_are_owned_up_
     assert "After this training, the labels were changed" in text_of(study)
     study.history.go_to(21)
     assert study.data.recipe is None and "compared with 10 landmarks" in text_of(study)
+
+
+def test_corrections_and_refining_are_told_in_their_order():
+    study = explorer.Study(DATA)
+    study.train(GLVQ(2))
+    study.exclude(1)
+    study.relabel(range(2, 7), DATA.labels[-1])
+    study.refine()
+    assert text_of(study).count("were changed") == 1
+    assert (
+        "the labels and the objects were changed to those described here. The prototypes were then "
+        f"trained further from where they stood, on {len(DATA) - 1} labelled objects"
+    ) in text_of(study)
+    study.exclude(9)
+    said = ["objects were changed. ", "trained further", "After the last training, the objects"]
+    places = [text_of(study).index(words) for words in said]
+    assert places == sorted(places)
+
+
+def test_a_test_of_the_classes_keeps_its_column_when_clusters_become_the_classes():
+    study = explorer.Study(replace(DATA, metadata={"body-site": DATA.labels}))
+    study.test_groups(permutations=99)
+    study.train(GAS(4))
+    study.turn_into_classes()
+    study.relabel(0, "other")
+    assert 'The classes in "body-site" were compared' in text_of(study)
+    assert "done before" not in text_of(study)
+    [test] = study.state.evidence
+    found = [study.state.latest(type(test.result), column) for column in ("", "body-site")]
+    assert found == [None, test]
+    study.use_class_column("body-site")
+    study.relabel(0, "other")
+    assert "done before the labels" in text_of(study)

@@ -14,9 +14,11 @@ import explorer
 from explorer.charts.catalogue import showing_of
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.pictures import painter_for
+from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.core.wording import percent
 from explorer.data.examples import EXAMPLES
+from explorer.data.labels.columns import replicates_hint
 from explorer.export.report.data_sections import summarised
 from explorer.export.report.page import save_report
 from explorer.export.report.pictures import PICTURE_WIDTH, picture_address
@@ -134,7 +136,35 @@ def test_edits_and_doubts_are_listed_up_to_the_current_step(report):
     page = report(study)
     assert f"Relabel {clear.names[0]}" in page.sections["Edits"]
     assert "Exclude" not in page.sections["Edits"]
-    assert f"{clear.names[0]} may be {clear.labels[0]}" in page.sections["Doubtful labels"]
+    assert f"{clear.names[0]} may be class {clear.labels[0]}" in page.sections["Doubtful labels"]
+
+
+def test_the_summary_counts_doubted_and_odd_objects_until_they_are_checked(report):
+    clear = blobs()
+    matrix = clear.matrix().copy()
+    matrix[-1, :-1] = matrix[:-1, -1] = 10 * matrix.max()
+    groups = tuple(f"g{at // 3}" for at in range(len(clear)))
+    data = replace(clear, dissimilarities=DenseMatrix(matrix), groups=groups)
+    study = explorer.Study(replace(data, labels=("palm",) * 3 + clear.labels[3:]))
+    said = report(study).sections
+    assert "For 3 objects" in said["Summary"] and "For 3 objects" in said["Doubtful labels"]
+    assert "still includes 1 odd object" in said["Summary"]
+    for suggestion in study.worth_a_look():
+        study.keep_as_is(suggestion)
+    said = report(study).sections
+    assert "Checked and kept: 3 doubtful labels and 1 odd object." in said["Summary"]
+    assert "in doubt" not in said["Summary"] and "still includes" not in said["Summary"]
+    assert f"Checked and kept {clear.names[0]}" in said["Doubtful labels"]
+    assert f"Checked and kept {clear.names[-1]}" in said["Odd objects"]
+
+
+def test_unused_replicates_are_warned_of_in_words_that_fit_the_place(report):
+    metadata = {"subject": tuple(f"g{at // 3}" for at in range(len(DATA)))}
+    study = explorer.Study(replace(DATA, metadata=metadata, notes=(replicates_hint("subject"),)))
+    study.test_groups(permutations=99)
+    said = report(study).sections
+    assert "may mark replicates" in said["Data"] and "choose it" not in said["Data"]
+    assert "p-values may be too small" in said["Evaluation"] and "scores" not in said["Evaluation"]
 
 
 def test_long_runs_and_long_histories_are_summarised():

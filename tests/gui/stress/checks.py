@@ -123,7 +123,8 @@ def _check_evidence(tab, workspace, fresh, complete):
             then, now = edited(evidence.base, evidence.edits), fresh.data
             same = np.array_equal(then.active, now.active) and then.groups == now.groups
             same &= np.array_equal(then.matrix(), now.matrix())
-            same &= then.labels == now.labels or not evidence.rests_on_labels
+            of_a_column = evidence.is_group_test and fresh.state.subject_of(evidence)
+            same &= then.labels == now.labels or bool(of_a_column)
             assert same or "Outdated" in page.cautions.text(), "old evidence is not marked"
 
 
@@ -143,5 +144,4 @@ def _check_cases(tab, workspace, fresh, complete):
 def _check_suggestions(panel, workspace, fresh, complete):
     if panel.suggestions or complete:
         fresh._readout = workspace.readout  # Or rounding could break a tie the other way.
-        titles = (suggestion.title for suggestion in fresh.worth_a_look())
-        assert _cells(panel.table) == [title for title in titles if title not in panel._kept]
+        assert _cells(panel.table) == [suggestion.title for suggestion in fresh.worth_a_look()]

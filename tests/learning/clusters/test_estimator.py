@@ -140,7 +140,7 @@ def test_extreme_settings_give_one_cluster(sigma, share):
         ({"sigma": 0}, "above 0"),
         ({"sigma": np.nan}, "above 0"),
         ({"sigma": "wide"}, "above 0"),
-        ({"sigma": "criterion"}, "needs labels"),
+        ({"sigma": "criterion"}, "by the paper’s rule needs labels"),
         ({"C": 0.001}, "above 1/120"),
         ({"C": 1, "outlier_share": 0.1}, "only one"),
         ({"outlier_share": 10}, "below 1"),

@@ -141,6 +141,10 @@ def random_edits(study, rng):
         for suggestion in study.worth_a_look()[:1]:
             suggestion.fix(study)
 
+    def keep():
+        for suggestion in study.worth_a_look()[:1]:
+            study.keep_as_is(suggestion)
+
     def learner():
         count = int(rng.integers(1, 4))
         return [
@@ -182,5 +186,6 @@ def random_edits(study, rng):
         "train": lambda: study.train(learner()),
         "switch": lambda: study.use_model(int(rng.integers(len(study.state.models)))),
         "fix": fix,
+        "keep": keep,
         "cluster and tune": tune,
     }

@@ -14,6 +14,7 @@ from pytest import approx
 import explorer
 from explorer.data.looks import Look
 from explorer.study.archive.links import MatrixMoved
+from explorer.study.kept import Kept
 from explorer.study.scorecard import Score, Scorecard
 
 FILE = Path(__file__).with_name("format-2.study")
@@ -46,7 +47,7 @@ def first_row(study):
 
 def test_the_files_are_those_that_format_2_wrote():
     assert [hashlib.sha256(path.read_bytes()).hexdigest() for path in (FILE, MATRIX)] == [
-        "03e74448505530da6d66010fbc5fb86cb72d291b366d0eec3de470b36671930b",
+        "3b78310dc71b20ce4851216cd6fd8c1d5968bef9e0f8ff94331896908610d612",
         "ff8402df1cfdd8590dd79f0ad14306cbe521b3ea5801f453177eba3af11814b1",
     ]
 
@@ -55,12 +56,16 @@ def test_the_linked_matrix_is_sought_beside_the_study_or_where_it_has_moved(tmp_
     with pytest.raises(MatrixMoved, match=MATRIX.name):
         explorer.Study.open(alone := shutil.copy(FILE, tmp_path))
     for study in (explorer.Study.open(FILE), explorer.Study.open(alone, matrix=MATRIX)):
-        assert (len(study.history.entries), study.history.place) == (30, 29)
+        assert (len(study.history.entries), study.history.place) == (31, 30)
         assert study.history.entries[0].state.base.matrix().sum() == 191_834
 
 
 def test_looks(at):
     assert (at(0).data.looks, at(10).data.looks, at(11).state.base.looks) == ({}, LOOKS, LOOKS)
+
+
+def test_what_was_checked_and_kept(at):
+    assert (at(29).state.kept, at(30).state.kept) == ((), (Kept("label", (112, 113), "tongue"),))
 
 
 def test_the_cross_validation(at):

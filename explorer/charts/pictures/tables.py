@@ -50,7 +50,10 @@ class CountPainter:
 
     def __init__(self, data: Dataset, objects: Objects) -> None:
         self._data, self._table = data, np.asarray(objects.items)
-        self._totals = np.nansum(self._table, axis=1)
+        # `nansum` copies what it sums, which for a whole large table would hold up the window.
+        self._totals = self._table.sum(axis=1)
+        gaps = np.isnan(self._totals)
+        self._totals[gaps] = np.nansum(self._table[gaps], axis=1)
         sample = np.nan_to_num(self._table[:: max(1, len(self._table) // _SAMPLE)])
         totals = sample.sum(axis=1, keepdims=True)
         abundance = (sample / np.where(totals > 0, totals, 1)).sum(axis=0)

@@ -24,15 +24,27 @@ def true_strips(
     objects: Indices, judged: Landmarked, heartbeat: Heartbeat
 ) -> Iterator[tuple[slice, NDArray[np.number]]]:
     """The entries of some `objects` of the whole data, (objects, strip), to strips of `judged`."""
-    n = len(judged)
-    worth_keeping = judged.objects is None and n > affordable(judged, _SECONDS_A_ROW)
-    if not worth_keeping or len(objects) * n > _MOST_CELLS:
+    if not _keeps(objects, judged):
         yield from _measured(objects, judged, heartbeat)
         return
     rows = _whole_rows(objects.tolist(), judged, heartbeat)
-    for part in row_blocks(n, len(rows), 1 << 20):
+    for part in row_blocks(len(judged), len(rows), 1 << 20):
         heartbeat()
         yield part, np.array([row[part] for row in rows])
+
+
+def seconds_to_measure(objects: Indices, data: Landmarked) -> float:
+    """About how long `true_strips` would spend on the rows that are not kept."""
+    with _TURN:
+        kept = _KEPT.get(data.source, {}) if _keeps(objects, data) else {}
+        missing = sum(index not in kept for index in objects.tolist())
+    return missing * len(data) * data.pair_seconds
+
+
+def _keeps(objects: Indices, judged: Landmarked) -> bool:
+    n = len(judged)
+    worth_keeping = judged.objects is None and n > affordable(judged, _SECONDS_A_ROW)
+    return worth_keeping and len(objects) * n <= _MOST_CELLS
 
 
 def _measured(

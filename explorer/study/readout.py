@@ -14,10 +14,12 @@ from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, leads, smallest
 from explorer.learning.exemplars import nearest_to, nearest_to_object
 from explorer.learning.model import NO_CLASS, Model, Prototype
+from explorer.learning.true_rows import seconds_to_measure
 from explorer.study.clusters import Clusters
 from explorer.study.names import prototype_names
 
 _FEW_ROWS = 2
+_MOMENT_SECONDS = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +109,15 @@ class Readout:
         return np.argsort(self.labels, kind="stable").tolist()
 
     def helps(self, data: Dataset, model: Model) -> bool:
-        """Whether `read` could take nearly all its rows from here."""
-        return len(model.prototypes) - len(self.rows_for(data, model)) <= _FEW_ROWS
+        """Whether `read` could take nearly all its rows from here, and the rest in a moment."""
+        known = self.rows_for(data, model)
+        fresh = [p.support for index, p in enumerate(model.prototypes) if index not in known]
+        if len(fresh) > _FEW_ROWS:
+            return False
+        if fresh and (approximate := landmarked(data.dissimilarities)) and model.has_few_objects:
+            cases = approximate.numbers(np.unique(np.concatenate(fresh)))
+            return seconds_to_measure(cases, approximate) <= _MOMENT_SECONDS
+        return True
 
     def rows_for(self, data: Dataset, model: Model) -> dict[int, int]:
         """For each of another model's prototypes that this one has too, its row here."""

@@ -233,3 +233,15 @@ def test_no_stage_asks_for_more_than_a_linear_number_of_true_entries():
         stage()
         _ = study.scores
         assert sum(asked) < (700 if name == "paper's table" else 150) * len(x), name
+
+
+@pytest.mark.parametrize(("pair_seconds", "at_once"), [(1e-7, True), (1e-3, False)])
+def test_a_new_deciding_case_is_measured_in_the_background_if_that_is_slow(pair_seconds, at_once):
+    x, y = blobs()
+    study = study_of(Counting(x, [], pair_seconds), y)
+    study.train(RelationalGLVQ(1, geometry="given", n_exemplars=1))
+    study.drop_prototype(0, int(np.setdiff1d(np.arange(200), study.needed_objects())[-1]))
+    assert study.has_readout == at_once
+    assert_all_agree(study, cdist(x, x, "cityblock"))
+    study.undo()
+    assert study.has_readout

@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.errors import InputError
 from explorer.core.landmarks import landmarked
 from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
@@ -20,11 +19,12 @@ from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
 from explorer.learning.model import NO_CLASS, Model
 from explorer.learning.new_cases.calibration import Calibration, calibrate, calibrate_clusters
-from explorer.learning.new_cases.columns import Verdicts, judge, needed_columns
+from explorer.learning.new_cases.columns import Verdicts, judge
 from explorer.learning.new_cases.relearning import like_classifier, like_typical_cases
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
 from explorer.study.editable import context_of
+from explorer.study.needed import needed_objects
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
 from explorer.study.readout import Readout
 from explorer.study.state import State
@@ -39,21 +39,6 @@ _BY_LANDMARKS = (
 _PLACED_IN_A_MOMENT = 200_000
 
 _CALIBRATED: WeakKeyDictionary[TrainedModel, tuple[DataEdits, Calibration]] = WeakKeyDictionary()
-
-
-def needed_objects(state: State) -> Indices:
-    trained = state.trained
-    if trained is None:
-        raise InputError("The study has no model to classify with. Train one first.")
-    if trained.clusters is None:
-        model, data = trained.model, landmarked(state.base.dissimilarities)
-        if data is None or model.has_few_objects:
-            return needed_columns(model)
-        if state.edits.overrides or not data.is_exact(model.geometry):
-            return np.sort(data.basis.landmarks)
-        return needed_columns(model.for_new(data))
-    trained.clusters.require_true_dissimilarities()
-    return trained.clusters.needed
 
 
 def classify(

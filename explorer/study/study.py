@@ -22,6 +22,7 @@ from explorer.study.growing import Growing
 from explorer.study.history import History
 from explorer.study.kept import Kept
 from explorer.study.model_view import ModelView
+from explorer.study.needed import needed_objects
 from explorer.study.new_cases import NewCases
 from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
@@ -157,8 +158,6 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
 
     def needed_objects(self) -> Indices:
         """The objects whose dissimilarities to a new case the current model needs, ascending."""
-        from explorer.study.classifying import needed_objects
-
         return needed_objects(self.state)
 
     def classify(
@@ -169,7 +168,7 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         They are raw objects, or dissimilarities to the study's. Where that is ambiguous,
         `ChoiceNeeded` asks for `holds`: "objects", "dissimilarities" or "similarities".
         """
-        from explorer.study.classifying import classify, needed_objects
+        from explorer.study.classifying import classify
 
         state = self.state
         needed_objects(state)

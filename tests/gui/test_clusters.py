@@ -85,6 +85,12 @@ def test_another_supported_clustering_is_one_click_away(user):
     assert str(before) in now and offered not in now
 
 
+def test_a_clustering_may_allow_no_outliers(shapes):
+    shapes.window.tuner.tune(sphere(shapes).sigma, 0.0)
+    shapes.settle()
+    assert "C = 1." in shapes.window.map_tab.tuning.outliers.toolTip()
+
+
 def test_a_cell_of_clusters_against_classes_selects_its_objects(shapes):
     evaluation = shapes.window.evaluation.clusters
     shapes.window.tabs.setCurrentWidget(shapes.window.evaluation)

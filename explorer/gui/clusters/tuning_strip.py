@@ -140,7 +140,7 @@ class TuningStrip(QWidget):
         self.curve.show_curve(chart, [found.search.recommended.sigma, *papers])
         self._key.show_legend(chart)
         self._outlier_text.setText(f"Outliers ≤ {percent(share, int(share < 0.01))}")
-        c = figure(1 / (len(clusters.clustered) * share))
+        c = figure(1 / max(len(clusters.clustered) * share, 1))
         explanation = tip(
             "The share of objects that may stay outside the contours; more parts groups that "
             f"touch. Outliers still join a cluster afterwards. In the paper’s terms, C = {c}."

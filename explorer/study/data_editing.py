@@ -10,6 +10,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
+from explorer.data.labels.columns import replicates_hint
 from explorer.data.looks import Look, looks_of
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
@@ -63,7 +64,9 @@ class DataEditing(Document):
         groups = with_classes(base, "", self._column(column)).groups if column else None
         if groups != base.groups:
             step = f"Take the replicates from {column}" if column else "Take no replicates"
-            self.use_data(replace(base, groups=groups), step)
+            answered = set(map(replicates_hint, base.metadata))
+            notes = tuple(note for note in base.notes if note not in answered)
+            self.use_data(replace(base, groups=groups, notes=notes), step)
 
     def use_subset(self, column: str | None, values: str | Sequence[str] = ()) -> None:
         """Study only the objects with these values in a metadata column; None for all again."""

@@ -165,6 +165,8 @@ def test_unused_replicates_are_warned_of_in_words_that_fit_the_place(report):
     said = report(study).sections
     assert "may mark replicates" in said["Data"] and "choose it" not in said["Data"]
     assert "p-values may be too small" in said["Evaluation"] and "scores" not in said["Evaluation"]
+    study.use_group_column("subject")
+    assert "may mark replicates" not in report(study).sections["Data"]
 
 
 def test_long_runs_and_long_histories_are_summarised():

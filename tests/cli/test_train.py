@@ -51,7 +51,9 @@ def test_a_missing_folder_is_refused_before_the_work_and_a_log_gets_progress(
 @pytest.mark.skipif(sys.platform == "win32", reason="no signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_no_traceback_and_no_file(files, tmp_path, stop):
+    # A shell's background job ignores Ctrl-C, and would pass that on.
     program = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
         "from explorer.cli import main, terminal; terminal._SECONDS_IN_LOG = 0; exit(main.main())"
     )
     arguments = ["train", *files, "--accuracy", "--repeats=100"]

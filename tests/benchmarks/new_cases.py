@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
 
 import explorer
 from explorer.core.dissimilarities import DenseMatrix
@@ -113,6 +114,8 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in (speed, calibration, novelty):
-        if part.__name__ in (sys.argv[1:] or [part.__name__]):
-            part()
+    # An idle BLAS thread spins, and would count as work.
+    with threadpool_limits(1):
+        for part in (speed, calibration, novelty):
+            if part.__name__ in (sys.argv[1:] or [part.__name__]):
+                part()

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
-from numpy.typing import NDArray
-
 import explorer
 from explorer.core.arrays import Indices
 from explorer.core.dissimilarities import Dissimilarities
@@ -13,6 +11,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.found import Found
+from explorer.learning.learner import ModelLearner
 from explorer.learning.model import Model
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits
@@ -23,17 +22,8 @@ CLUSTERS = "SupportVectorClustering"
 _TITLES = {CLASSIFIER: "Classifier", TYPICAL_CASES: "Typical cases", CLUSTERS: "Clusters"}
 
 
-class PrototypeLearner(Protocol):
+class PrototypeLearner(ModelLearner, Protocol):
     def get_params(self) -> dict[str, Any]: ...
-
-    def learn(
-        self,
-        dissimilarities: Dissimilarities,
-        codes: Indices,
-        classes: NDArray[Any],
-        groups: Indices | None,
-        progress: Progress,
-    ) -> Model: ...
 
 
 @runtime_checkable

@@ -16,7 +16,8 @@ from explorer.core.progress import Progress, silent, within
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from explorer.learning.evaluation.results import ExemplarCurve, Folds, PaperTable
-from explorer.learning.evaluation.trials import Fold, Learner, Method, Problem, run_trials
+from explorer.learning.evaluation.trials import Fold, Method, Problem, run_trials
+from explorer.learning.learner import ModelLearner
 from explorer.learning.reporting import Reporter
 
 KS = (1, 2, 3, 5, 7)
@@ -32,7 +33,7 @@ def accuracy_against_k(
     codes: Indices,
     classes: Sequence[Any] | NDArray[Any],
     groups: Indices | None,
-    learner: Learner,
+    learner: ModelLearner,
     folds: Folds,
     ks: Sequence[int] = KS,
     progress: Progress = silent,
@@ -63,7 +64,7 @@ def paper_table(
     if per_class is not None:
         counts = np.minimum(sizes, per_class)
     by_class = dict(zip(problem.classes[present].tolist(), counts.tolist(), strict=True))
-    learners: dict[str, Learner] = {
+    learners: dict[str, ModelLearner] = {
         "GLVQ": RelationalGLVQ(by_class, geometry="given"),
         "neural gas": RelationalNeuralGas(int(counts.sum())),
     }
@@ -72,7 +73,7 @@ def paper_table(
 
 
 def _curves(
-    problem: Problem, learners: dict[str, Learner], ks: tuple[int, ...], progress: Progress
+    problem: Problem, learners: dict[str, ModelLearner], ks: tuple[int, ...], progress: Progress
 ) -> list[ExemplarCurve]:
     methods = []
     for name, learner in learners.items():
@@ -91,7 +92,7 @@ def _curves(
 
 
 def _predict_reduced(
-    learner: Learner, ks: tuple[int, ...], optimise: bool, fold: Fold, progress: Progress
+    learner: ModelLearner, ks: tuple[int, ...], optimise: bool, fold: Fold, progress: Progress
 ) -> Indices:
     """Rows for the full model, then for each K by the nearest rule, then by the optimised one."""
     trained = _TRAINED if optimise else 1.0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,26 +17,13 @@ from explorer.core.memory import installed_bytes
 from explorer.core.parallel import run_tasks
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
+from explorer.learning.learner import ModelLearner
 from explorer.learning.model import Model
 
 # Not every system tells how much memory it has.
 _MOST_BYTES = 4e9
 # What training on a factor holds beside it.
 _BYTES_AN_OBJECT = 4000
-
-
-class Learner(Protocol):
-    """An estimator such as `RelationalGLVQ`."""
-
-    def learn(
-        self,
-        dissimilarities: Dissimilarities,
-        codes: Indices,
-        classes: NDArray[Any],
-        groups: Indices | None,
-        progress: Progress,
-        /,
-    ) -> Model: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +64,7 @@ class Fold:
     def training(self) -> Dissimilarities:
         return self.dissimilarities.subset(self.train)
 
-    def learn(self, learner: Learner, progress: Progress) -> Model:
+    def learn(self, learner: ModelLearner, progress: Progress) -> Model:
         # A copy, so that folds do not draw from one random state in whatever order they run.
         own = deepcopy(learner)
         return own.learn(self.training, self.codes, self.classes, self.groups, progress)

@@ -12,7 +12,8 @@ from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, silent
 from explorer.learning.evaluation.baselines import baseline_methods
 from explorer.learning.evaluation.results import CrossValidation, Folds, Outcome
-from explorer.learning.evaluation.trials import Fold, Learner, Method, Problem, Trial, run_trials
+from explorer.learning.evaluation.trials import Fold, Method, Problem, Trial, run_trials
+from explorer.learning.learner import ModelLearner
 
 
 def cross_validate(
@@ -20,7 +21,7 @@ def cross_validate(
     codes: Indices,
     classes: Sequence[Any] | NDArray[Any],
     groups: Indices | None,
-    learners: Mapping[str, Learner],
+    learners: Mapping[str, ModelLearner],
     folds: Folds,
     baselines: bool = True,
     progress: Progress = silent,
@@ -45,5 +46,5 @@ def cross_validate(
     return result(run_trials(problem, methods, progress, result))
 
 
-def _predict(learner: Learner, fold: Fold, progress: Progress) -> Indices:
+def _predict(learner: ModelLearner, fold: Fold, progress: Progress) -> Indices:
     return fold.classify(fold.learn(learner, progress))

@@ -1,7 +1,7 @@
 """What marks a file as a study, and what is raised when its content breaks the format."""
 
 FORMAT = "prototype-explorer study"
-VERSION = 2
+VERSION = 3
 """Raise it whenever anything new is stored, and go on reading every earlier one."""
 SUFFIX = ".study"
 HEADER = "study.json"

@@ -12,6 +12,7 @@ from explorer.core.arrays import Indices, Mask
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.memory import require_room
 from explorer.data.categories import Categories, categories
+from explorer.data.copies import copy_codes, joined_codes
 from explorer.data.looks import Look
 from explorer.data.objects import Objects
 from explorer.data.recipes.recipe import Recipe
@@ -53,6 +54,11 @@ class Dataset:
     """The same before a study relabelled or excluded objects, or overrode pairs."""
     looks: Mapping[str, Look] = field(default_factory=dict)
     """A study's choices, by the name of a class, a cluster or a value in a column."""
+    sources: tuple[str, ...] = field(default=(), repr=False)
+    """Fingerprints of the files and folders that were read for it, which no output may harm."""
+    found_columns: Mapping[str, str] = field(default_factory=dict)
+    """Metadata columns that hold clusters or prototypes of these same data, each with the class
+    column that it took over from ("" for `labels`)."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -84,9 +90,19 @@ class Dataset:
         return categories(self.labels or [""] * len(self))
 
     @cached_property
-    def group_codes(self) -> Indices | None:
+    def replicate_codes(self) -> Indices | None:
         """A number for each object, shared only by replicates; None without a group column."""
         if self.groups is None:
             return None
         known = categories(self.groups)
         return np.where(known.codes < 0, len(known.names) + np.arange(len(self)), known.codes)
+
+    @cached_property
+    def copy_codes(self) -> Indices | None:
+        """A number for each object, shared only by exact copies; None if there are none."""
+        return copy_codes(self.dissimilarities, self.objects if self.recipe else None)
+
+    @cached_property
+    def group_codes(self) -> Indices | None:
+        """A number for each set of replicates and copies, which no split may part, or None."""
+        return joined_codes(self.replicate_codes, self.copy_codes)

@@ -10,6 +10,7 @@ import numpy as np
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.sources import fingerprints
 from explorer.core.wording import listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -235,6 +236,7 @@ class Importer:
             label = understood.label_column if label is None else label
             choice = chosen_columns(dataset.metadata, (), label, group)
         dataset = with_classes(dataset, choice.label, choice.group, (*notes, *choice.notes))
+        dataset = replace(dataset, sources=fingerprints(self.path, options.labels))
         shown = candidates(dataset.metadata, always=(choice.label, choice.group))
         return replace(
             understood,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from explorer.core.sources import fingerprints
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened
@@ -30,6 +31,7 @@ def with_labels(
     Earlier classes and groups are replaced. `label_column=""` means no classes; with None, the
     one column that can be the class serves, or `ChoiceNeeded` lists the candidates.
     """
+    dataset = replace(dataset, sources=dataset.sources + fingerprints(path))
     with opened(path) as source:
         table = joined_table(source, dataset)
     dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.objects import Objects
 
@@ -30,6 +30,9 @@ class Arrival:
     """What else the source says about each."""
     among: Floats | None = None
     """The dissimilarities among the new ones, if they are to join the known ones."""
+    given: tuple[Indices, Floats] | None = None
+    """All known objects that the source names, needed or not, and the dissimilarities to them.
+    These are NaN where it has no usable value."""
 
     @property
     def count(self) -> int:

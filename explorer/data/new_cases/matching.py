@@ -23,6 +23,8 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
     down, across = known.find(block.rows), known.find(block.columns)
     shares = [float(np.isin(known.needed, side).mean()) for side in (down, across)]
     joint = min(shares) > 0.5 or _on_both_sides(block, known)
+    named = np.setdiff1d(np.concatenate([known.needed, down, across]), UNKNOWN)
+    needed = np.searchsorted(named, known.needed)
     if joint:
         sides = ((block.rows, down), (block.columns, across))
         strangers = (n for side, at in sides for n, i in zip(side, at, strict=True) if i == UNKNOWN)
@@ -33,8 +35,8 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
                 "Give the new cases names that the study does not have."
             )
         both = [
-            _cells(block.values, _places(names, block.rows), _places(known.needed, across)),
-            _cells(block.values.T, _places(names, block.columns), _places(known.needed, down)),
+            _cells(block.values, _places(names, block.rows), _places(named, across)),
+            _cells(block.values.T, _places(names, block.columns), _places(named, down)),
         ]
         with warnings.catch_warnings(action="ignore"):
             values = np.nanmean(both, axis=0)
@@ -45,14 +47,16 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
         present = down if swap else across
         unknown = [name for name, index in zip(others, present, strict=True) if index == UNKNOWN]
         whole = block.values.T if swap else block.values
-        values = _cells(whole, np.arange(len(names)), _places(known.needed, present))
+        values = _cells(whole, np.arange(len(names)), _places(named, present))
     if not block.absent_is_distant or not max(shares):
         _require_present(known, present, unknown)
 
-    own = _own_values(block, [*names, *(known.data.names[at] for at in known.needed)])
+    own_named = _own_values(block, [known.data.names[at] for at in named])
+    own = np.concatenate([_own_values(block, names), own_named[needed]])
     conversion = conversion_for(known, holds, block.kind, own)
     notes = [*block.notes, *conversion.notes]
-    rows = conversion.apply(values, own[: len(names)], own[len(names) :])
+    given = conversion.apply(values, own[: len(names)], own_named)
+    rows = given[:, needed]
     if block.absent_is_distant and (gaps := np.isnan(rows)).any():
         rows[gaps] = _most_distant(known, rows)
         notes.append(
@@ -74,7 +78,11 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
     if block.labels is not None and (places := _places(names, block.rows)).min() >= 0:
         labels = known.spelled([block.labels[at] for at in places])
     among = _among(block, names, known, conversion, own[: len(names)]) if known.joining else None
-    return Arrival(tuple(names), None, rows, labels, (*notes, *(compared or ())), among=among)
+    notes += compared or ()
+    given = np.where(np.isfinite(given) & (given >= -_noise(rows)), np.maximum(given, 0), np.nan)
+    return Arrival(
+        tuple(names), None, rows, labels, tuple(notes), among=among, given=(named, given)
+    )
 
 
 def _among(
@@ -96,13 +104,17 @@ def _on_both_sides(block: Block, known: Known) -> bool:
     return is_triangle or bool(np.any(known.find(sorted(shared)) == UNKNOWN))
 
 
+def _noise(rows: Floats) -> float:
+    """How far below zero rounding may leave a value."""
+    return float(ROUNDING * np.max(np.abs(rows), initial=0, where=np.isfinite(rows)))
+
+
 def _checked(rows: Floats, names: Sequence[str], others: Sequence[str]) -> Floats:
     """Complete, finite and not negative, or a refusal that names the first pair."""
-    noise = ROUNDING * np.max(np.abs(rows), initial=0, where=np.isfinite(rows))
     for bad, fault, remedy in (
         (np.isnan(rows), "has no value", "An empty cell is not 0. Fill it in, or remove the case"),
         (np.isinf(rows), "is infinite", "Replace it with a number"),
-        (rows < -noise, "is negative", "Dissimilarities are 0 or more. Correct it"),
+        (rows < -_noise(rows), "is negative", "Dissimilarities are 0 or more. Correct it"),
     ):
         if bad.any():
             case, column = divmod(int(bad.argmax()), rows.shape[1])

@@ -149,6 +149,8 @@ DATASET = record(
             held_out=optional(MASK),
             original=optional(reference("dataset")),
             looks=_LOOKS,
+            sources=since(3, TEXTS),
+            found_columns=since(3, pairs(TEXT, TEXT)),
         ),
         fitting.dataset,
         "the parts of the data differ in length",

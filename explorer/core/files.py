@@ -6,7 +6,7 @@ import stat
 import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -21,10 +21,11 @@ _IN_USE_ON_WINDOWS = (5, 32)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, approve: Callable[[Path], object] | None = None) -> Iterator[BinaryIO]:
     """A stream whose content takes the file's place only once all of it is on disk.
 
-    The file keeps its permissions, and a symbolic link keeps pointing at it.
+    The file keeps its permissions, and a symbolic link keeps pointing at it. `approve` is shown
+    the finished draft at the last moment, and may refuse it by raising.
     """
     target = Path(os.path.realpath(path))
     mark = f".{zlib.crc32(os.fsencode(target.name)):08x}"
@@ -39,6 +40,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             _sync(stream.fileno())
+        if approve:
+            approve(draft)
         draft.replace(target)
         _sync_folder(target.parent)
     except OSError as error:

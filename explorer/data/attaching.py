@@ -10,6 +10,7 @@ import numpy as np
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
+from explorer.core.sources import fingerprints
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened
@@ -70,6 +71,7 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
         dataset,
         objects=replace(found.objects, items=items),
         notes=(*earlier, *(_NOTE_PREFIX + note for note in notes)),
+        sources=dataset.sources + fingerprints(path),
     )
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from explorer.core.landmarks import Landmarked
 from explorer.core.memory import new_square
 from explorer.core.nystrom import Basis
 from explorer.core.progress import Progress, within
+from explorer.core.sources import fingerprints
 from explorer.core.vectors import Vectors
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
@@ -52,6 +54,7 @@ class Addition:
     objects: Objects | None
     recipe: Recipe | None
     notes: tuple[str, ...]
+    sources: tuple[str, ...]
 
     def to(self, data: Dataset) -> Dataset:
         """`data` is the earlier objects, with whatever labels and columns."""
@@ -80,6 +83,7 @@ class Addition:
             notes=self._all_notes(data),
             objects=self.objects,
             recipe=self.recipe,
+            sources=data.sources + self.sources,
             unnamed_rows=0
             if self.named or not data.unnamed_rows
             else data.unnamed_rows + len(nothing),
@@ -136,7 +140,10 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
             "stand in for them.",
         )
     named = arrival.names is not None
-    return Addition(names, arrival.labels, arrival.columns, named, grown, objects, recipe, notes)
+    sources = fingerprints(source) if isinstance(source, str | PathLike) else ()
+    return Addition(
+        names, arrival.labels, arrival.columns, named, grown, objects, recipe, notes, sources
+    )
 
 
 def _names(arrival: Arrival, data: Dataset) -> tuple[str, ...]:

@@ -1,9 +1,11 @@
 """A checked recipe from the user's words, with the defaults for what they leave open."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 from explorer.core.errors import InputError
+from explorer.core.sources import fingerprints
 from explorer.core.wording import listed, quoted
 from explorer.data.measures import (
     MeasureName,
@@ -35,7 +37,10 @@ def recipe_for(
     elif isinstance(prepare, str):
         prepare = [name for name in prepare.split(",") if plain_name(name) not in ("", "none")]
     steps = tuple(dict.fromkeys(_step_key(name, objects.kind) for name in prepare))
-    return Recipe(key, checked_settings(key, settings), steps)
+    checked = checked_settings(key, settings)
+    tables = (settings.get(name) for name, value in checked.items() if isinstance(value, Mapping))
+    files = (table for table in tables if isinstance(table, str | PathLike))
+    return Recipe(key, checked, steps, sources=fingerprints(*files))
 
 
 def _step_key(name: str, kind: ObjectKind) -> str:

@@ -50,6 +50,7 @@ def measured(
     objects = dataset.objects
     if objects is None:
         raise InputError("This is a ready matrix. To compute one, open the objects themselves.")
+    dataset = replace(dataset, sources=dataset.sources + recipe.sources)
     recipe = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
     with naming(lambda index: quoted(dataset.names[index])):
         found = _as_planned(objects, recipe, landmarks, progress)

@@ -18,6 +18,8 @@ class Recipe:
 
     The rest were added later, and must not change the dissimilarities that were known by then.
     """
+    sources: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """Fingerprints of the files that settings were read from, which measuring hands to the data."""
 
 
 @dataclass(frozen=True)

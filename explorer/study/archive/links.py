@@ -9,6 +9,7 @@ from explorer.core.errors import InputError
 from explorer.core.mapped import MappedFile
 from explorer.core.memory import size_text
 from explorer.core.wording import quoted
+from explorer.data.dataset import Dataset
 from explorer.study.document import Document
 
 
@@ -25,9 +26,14 @@ class MatrixMoved(InputError):
 
 def linkable(study: Document) -> tuple[Path, int] | None:
     """The file that `save(link=True)` would refer to, and its size in bytes. It reads nothing."""
-    matrix = study.state.base.dissimilarities
-    file = own_file(getattr(getattr(matrix, "base", matrix), "values", None))
+    file = linked_file(study.state.base)
     return (file.path, len(file)) if file and file.is_in_place() else None
+
+
+def linked_file(data: Dataset) -> MappedFile | None:
+    """The user's .npy file, if the dissimilarities are read straight from it."""
+    matrix = data.dissimilarities
+    return own_file(getattr(getattr(matrix, "base", matrix), "values", None))
 
 
 def own_file(array: object) -> MappedFile | None:

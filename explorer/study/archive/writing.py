@@ -5,7 +5,7 @@ import math
 import os
 import struct
 import time
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -58,8 +58,12 @@ def write_archive(
     outside: Path | None,
     remarks: Mapping[str, Any],
     linking: Linking = "never",
+    approve: Callable[[Path], object] | None = None,
 ) -> set[Path]:
-    """`write_study`, with more fields in the header. Gives the outside files that it refers to."""
+    """`write_study`, with more fields in the header, and `approve` as in `replacing`.
+
+    Gives the outside files that it refers to.
+    """
     contents = _Contents(Path(os.path.realpath(path)), outside, linking, progress)
     try:
         STUDY.write(snapshot, contents)
@@ -86,7 +90,10 @@ def write_archive(
             _require_intact(bulk)
     title = snapshot.entries[snapshot.place].state.base.title
     header = {"format": FORMAT, "version": VERSION, "title": title, **remarks}
-    with replacing(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        replacing(path, approve) as stream,
+        ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         archive.writestr(_stored(HEADER), json.dumps(header, indent=1))
         with archive.open(RECORDS, "w", force_zip64=True) as member:
             for start in range(0, len(contents.lines), _RECORDS_A_STEP):

@@ -36,6 +36,11 @@ class Evidence(Generic[Result]):
             return ""
         return self.subject or self.edits.class_column or class_column_of(self.base) or ""
 
+    def adjustments_changed(self, base: Dataset) -> bool:
+        """Whether a column that a group test was adjusted for has other values in `base`."""
+        adjusted = self.result.adjusted_for if isinstance(self.result, GroupTest) else ()
+        return any(base.metadata.get(a.title) != self.base.metadata.get(a.title) for a in adjusted)
+
     @property
     def is_group_test(self) -> bool:
         return isinstance(self.result, GroupTest)

@@ -1,6 +1,7 @@
-"""From classes and replicate groups to a `GroupTest`: which objects and classes enter each test."""
+"""From columns and replicate groups to a `GroupTest`: which objects and classes enter each test."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -11,11 +12,12 @@ from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, typical_
 from explorer.core.errors import InputError
 from explorer.core.landmarks import affordable, landmarked, measured_strips
 from explorer.core.progress import Progress, Step, within
-from explorer.core.wording import counted, listed
-from explorer.learning.evaluation.group_test import GroupTest, PairTest
-from explorer.learning.evaluation.permanova import permanova
+from explorer.core.wording import counted, listed, quoted
+from explorer.learning.evaluation.group_regression import regression
+from explorer.learning.evaluation.group_test import Adjustment, GroupTest, PairTest, Term
+from explorer.learning.evaluation.permanova import Permanova, permanova
 from explorer.learning.evaluation.permdisp import Medians, class_medians, permdisp
-from explorer.learning.evaluation.permutations import Design, design_of, sample_of
+from explorer.learning.evaluation.permutations import Design, design_of, one_of_each, sample_of
 from explorer.learning.sampling.draws import replicate_sets
 
 MOST_OBJECTS = 20_000
@@ -28,64 +30,126 @@ _MEASURING_SECONDS, _FEWEST_MEASURED, _MOST_MEASURED = 10.0, 300, 5_000
 
 @dataclass(frozen=True, eq=False)
 class _Objects:
-    """The objects of one test. Their codes number `names`, and no class is empty."""
+    """The objects of one test. Each has a value of every term, and every value has an object."""
 
     dissimilarities: Dissimilarities
-    codes: Indices
-    names: tuple[str, ...]
+    term: Term
+    adjust_for: Sequence[Term]
     groups: Indices
 
+    @property
+    def codes(self) -> Indices:
+        return self.term.codes
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.term.names)
+
+    @property
+    def numeric(self) -> bool:
+        return self.term.numbers is not None
+
+    @property
+    def one_way(self) -> bool:
+        """Whether the classes alone are tested, which needs no design matrix."""
+        return not (self.numeric or self.adjust_for)
+
     def among(self, objects: Indices) -> "_Objects":
-        present, codes = np.unique(self.codes[objects], return_inverse=True)
-        names = tuple(str(self.names[code]) for code in present)
-        return _Objects(self.dissimilarities.subset(objects), codes, names, self.groups[objects])
+        term, *adjust_for = (_term_among(t, objects) for t in (self.term, *self.adjust_for))
+        subset = self.dissimilarities.subset(objects)
+        return _Objects(subset, term, adjust_for, self.groups[objects])
+
+    def design(self, permutations: int) -> Design:
+        design = design_of(self.codes, self.groups, permutations, self.numeric)
+        return design if self.one_way else design.of_units(permutations)
+
+    def location(
+        self, scale: float, design: Design, rng: np.random.Generator, progress: Progress
+    ) -> Permanova | None:
+        if self.one_way:
+            return permanova(self.dissimilarities, scale, design, rng, progress)
+        terms = self.term, self.adjust_for
+        return regression(self.dissimilarities, scale, *terms, design, rng, progress)
+
+
+def _term_among(term: Term, objects: Indices) -> Term:
+    present, codes = np.unique(np.asarray(term.codes)[objects], return_inverse=True)
+    numbers = None if term.numbers is None else term.numbers[present]
+    return Term(term.title, codes, tuple(str(term.names[code]) for code in present), numbers)
 
 
 def compare(
     dissimilarities: Dissimilarities,
-    codes: Indices,
-    classes: Sequence[str],
+    term: Term,
+    adjust_for: Sequence[Term],
     groups: Indices | None,
+    copies: Indices | None,
+    independent_copies: bool,
     permutations: int,
     seed: int,
     progress: Progress,
 ) -> GroupTest:
     n = len(dissimilarities)
-    codes, groups = np.asarray(codes), np.full(n, -1) if groups is None else np.asarray(groups)
-    _check_request(n, codes, groups, permutations)
-    groups = replicate_sets(groups, n)
+    groups = np.full(n, -1) if groups is None else np.asarray(groups)
+    _check_request(n, term.codes, groups, permutations)
+    everything = _Objects(dissimilarities, term, adjust_for, replicate_sets(groups, n))
     rng = np.random.default_rng(seed)
-    chosen = labelled = np.flatnonzero(codes >= 0)
-    most, measured = MOST_OBJECTS, landmarked(dissimilarities) is not None
-    if measured:
-        side = int(affordable(dissimilarities, _MEASURING_SECONDS) ** 0.5) // 100 * 100
-        most = min(max(side, _FEWEST_MEASURED, 3 * len(classes)), _MOST_MEASURED)
-    if len(labelled) > most:
-        chosen = labelled[sample_of(codes[labelled], groups[labelled], most, rng)]
-    tested = _Objects(dissimilarities, codes, tuple(classes), groups).among(chosen)
+
+    given = np.array([np.asarray(each.codes) >= 0 for each in (term, *adjust_for)])
+    kept = complete = np.flatnonzero(given.all(axis=0))
+    if given[0].any() and not len(complete):
+        raise InputError(
+            f"No object has a value in {listed([each.title for each in adjust_for])} as well as in "
+            "the tested column. Adjust for fewer columns."
+        )
+    n_copies = 0 if copies is None else len(complete) - len(np.unique(copies[complete]))
+    if copies is not None and n_copies and not independent_copies:
+        kept = complete[one_of_each(copies[complete], everything.groups[complete], rng)]
+    try:
+        test = _tested(everything.among(kept), permutations, rng, progress)
+    except InputError as refusal:
+        if len(kept) == len(complete):
+            raise
+        raise InputError(
+            f"{refusal} Exact copies were counted once, which left {len(kept):,} of the "
+            f"{len(complete):,} objects; say so if they are independent observations."
+        ) from None
+    return replace(
+        test,
+        n_incomplete=int(given[0].sum()) - len(complete),
+        n_copies=n_copies,
+        independent_copies=independent_copies,
+    )
+
+
+def _tested(
+    labelled: _Objects, permutations: int, rng: np.random.Generator, progress: Progress
+) -> GroupTest:
+    tested = _sampled(labelled, rng)
     design = _checked_design(tested, permutations)
-    if measured:
+    if landmarked(labelled.dissimilarities) is not None:
         held = _measured_once(tested.dissimilarities, within(progress, 0, 0.3))
         tested, progress = replace(tested, dissimilarities=held), within(progress, 0.3, 1)
     scale = typical_value(tested.dissimilarities)
 
-    paired = 2 < len(tested.names) <= MOST_PAIRED_CLASSES
+    paired = not tested.numeric and 2 < len(tested.names) <= MOST_PAIRED_CLASSES
     main = within(progress, 0, 0.65 if paired else 1)
-    location = permanova(tested.dissimilarities, scale, design, rng, within(main, 0, 0.3))
+    location = tested.location(scale, design, rng, within(main, 0, 1 if tested.numeric else 0.3))
     if location is None:
-        raise InputError(
-            "All objects of a class are identical, in every class, so there is no scatter to "
-            "measure a difference against. Check that the matrix was not computed from the classes."
+        cause = (
+            "All objects of a class are identical, in every class"
+            if tested.one_way
+            else "The columns account for all of the variation"
         )
-    medians = class_medians(tested.dissimilarities, scale, tested.codes, within(main, 0.3, 0.4))
-    compared, f, p = _dispersion(tested, scale, medians, permutations, rng, within(main, 0.4, 1))
-    pairs = _pairs(tested, scale, permutations, rng, within(progress, 0.65, 1)) if paired else ()
-    sizes = np.bincount(tested.codes)
-    return GroupTest(
-        n_objects=len(chosen),
-        n_labelled=len(labelled),
-        classes=tested.names,
-        sizes=tuple(sizes.tolist()),
+        raise InputError(
+            f"{cause}, so there is no scatter to measure a difference against. Check that the "
+            "matrix was not computed from the labels."
+        )
+    test = GroupTest(
+        n_objects=len(tested.codes),
+        n_labelled=len(labelled.codes),
+        classes=(),
+        sizes=(),
         scheme=design.scheme,
         permutations=design.size - 1,
         exact=design.exact,
@@ -93,12 +157,45 @@ def compare(
         pseudo_f=location.pseudo_f,
         r_squared=location.r_squared,
         p=location.p,
+        dispersion_f=None,
+        dispersion_p=None,
+        spreads=(),
+        pairs=(),
+        numeric=tested.numeric,
+        adjusted_for=tuple(Adjustment(t.title, t.numbers is not None) for t in tested.adjust_for),
+        n_units=len(design.unit_codes),
+    )
+    if tested.numeric:
+        return test
+    medians = class_medians(tested.dissimilarities, scale, tested.codes, within(main, 0.3, 0.4))
+    compared, f, p = _dispersion(tested, scale, medians, permutations, rng, within(main, 0.4, 1))
+    pairs = _pairs(tested, scale, permutations, rng, within(progress, 0.65, 1)) if paired else ()
+    sizes = np.bincount(tested.codes)
+    return replace(
+        test,
+        classes=tested.names,
+        sizes=tuple(sizes.tolist()),
         dispersion_objects=compared,
         dispersion_f=f,
         dispersion_p=p,
         spreads=tuple((np.bincount(tested.codes, medians.distances) / sizes * scale).tolist()),
         pairs=pairs,
     )
+
+
+def _sampled(labelled: _Objects, rng: np.random.Generator) -> _Objects:
+    """All the objects, or as many as can be tested in good time."""
+    terms = (labelled.term, *labelled.adjust_for)
+    columns = max(1, sum(len(t.names) - 1 if t.numbers is None else 1 for t in terms))
+    # The time of a design matrix grows with its columns, and with the square of the objects.
+    most = MOST_OBJECTS if labelled.one_way else max(int(MOST_OBJECTS / columns**0.5), 3 * columns)
+    if landmarked(labelled.dissimilarities) is not None:
+        side = int(affordable(labelled.dissimilarities, _MEASURING_SECONDS) ** 0.5) // 100 * 100
+        most = min(max(side, _FEWEST_MEASURED, 3 * (columns + 1)), _MOST_MEASURED, most)
+    if len(labelled.codes) <= most:
+        return labelled
+    kinds = np.zeros_like(labelled.codes) if labelled.numeric else labelled.codes
+    return labelled.among(sample_of(kinds, labelled.groups, most, rng))
 
 
 def _measured_once(dissimilarities: Dissimilarities, progress: Progress) -> DenseMatrix:
@@ -131,22 +228,25 @@ def _checked_design(tested: _Objects, permutations: int) -> Design:
     if k < 2:
         found = f"Every class given is {listed(tested.names)}" if k else "No object has a class"
         raise InputError(f"{found}, so there is nothing to compare. Give at least two classes.")
-    if k == len(tested.codes):
+    if k == len(tested.codes) and not tested.numeric:
         raise InputError(
             "Every object is in a class of its own, so there is no scatter within classes to "
             "measure a difference against. Choose a column whose values repeat."
         )
-    if k > MOST_CLASSES:
-        raise InputError(
-            f"There are {k:,} classes, and at most {MOST_CLASSES:,} can be compared. Choose a "
-            "column with fewer values."
-        )
-    design = design_of(tested.codes, tested.groups, permutations)
+    for term in tested.term, *tested.adjust_for:
+        if term.numbers is None and len(term.names) > MOST_CLASSES:
+            where = f" in {quoted(term.title)}" * bool(term.title)
+            raise InputError(
+                f"There are {len(term.names):,} classes{where}, and at most {MOST_CLASSES:,} can "
+                "be compared. Choose a column with fewer values."
+            )
+    design = tested.design(permutations)
     if design.smallest_p == 1:
         raise InputError(
             "The replicate groups leave no other way to divide the objects into these classes, as "
             "when each class is a single group. A difference between classes cannot then be told "
-            "from one between groups. Choose another column for the replicates, or add groups."
+            "from one between groups. Choose another column for the replicates, or add groups. "
+            "If the groups are sites or batches of independent objects, adjust for them instead."
         )
     return design
 
@@ -198,10 +298,12 @@ def _pairs(
     couples, found = list(combinations(range(len(tested.names)), 2)), []
     for done, couple in enumerate(couples):
         two = tested.among(np.flatnonzero(np.isin(tested.codes, couple)))
-        design = design_of(two.codes, two.groups, permutations)
+        design = two.design(permutations)
         share = within(progress, done / len(couples), (done + 1) / len(couples))
-        if result := permanova(two.dissimilarities, scale, design, rng, share):
-            found.append((two.names, result, design.smallest_p))
+        # The columns adjusted for may leave nothing of one pair's difference to test.
+        with suppress(InputError):
+            if result := two.location(scale, design, rng, share):
+                found.append((two.names, result, design.smallest_p))
     adjusted = holm(np.array([result.p for _, result, _ in found])).tolist()
     return tuple(
         PairTest(names[0], names[1], result.pseudo_f, result.r_squared, result.p, p, smallest)

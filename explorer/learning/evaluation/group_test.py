@@ -4,12 +4,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from explorer.core.arrays import Indices
+from explorer.core.arrays import Floats, Indices
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.progress import Progress, silent
 
 Scheme = Literal["free", "whole", "within", "mixed"]
-"""What is shuffled: all labels, whole replicate groups, labels within each group, or both."""
+"""What is shuffled: all labels, whole replicate groups, the arms within each group, or both."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A column of the design. `codes` index its distinct values, `names`; -1 is no value.
+
+    With `numbers`, the number that each name stands for, it is a covariate.
+    """
+
+    title: str
+    codes: Indices
+    names: Sequence[str]
+    numbers: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A column that a test was adjusted for, as a number or as categories."""
+
+    title: str
+    numeric: bool
 
 
 @dataclass(frozen=True)
@@ -53,6 +74,16 @@ class GroupTest:
     spreads: tuple[float, ...]
     pairs: tuple[PairTest, ...]
     dispersion_objects: int = 0
+    numeric: bool = False
+    """A number was tested, so there are no classes, spreads or pairs."""
+    adjusted_for: tuple[Adjustment, ...] = ()
+    n_incomplete: int = 0
+    """Objects beyond `n_labelled` that lack a value in a column adjusted for."""
+    n_units: int = 0
+    """How many objects, arms or groups were exchanged; 0 in a test from format 2."""
+    n_copies: int = 0
+    """Objects that repeat another exactly. They are in `n_labelled` only if independent."""
+    independent_copies: bool = False
 
 
 def compare_groups(
@@ -69,7 +100,30 @@ def compare_groups(
     `codes` index `classes`; objects with -1 and classes without objects are left out. `groups`
     numbers each object's replicate group, with -1 for an object that has no replicates.
     """
+    term = Term("", codes, classes)
+    return compare_term(dissimilarities, term, groups, permutations, seed, progress)
+
+
+def compare_term(
+    dissimilarities: Dissimilarities,
+    term: Term,
+    groups: Indices | None = None,
+    permutations: int = 999,
+    seed: int = 0,
+    progress: Progress = silent,
+    *,
+    adjust_for: Sequence[Term] = (),
+    copies: Indices | None = None,
+    independent_copies: bool = False,
+) -> GroupTest:
+    """Tests categories or a number, after the terms in `adjust_for`.
+
+    Objects that share a number in `copies` count once, unless they are `independent_copies`.
+    """
     # A study that only holds a result must open without numba.
     from explorer.learning.evaluation.group_comparison import compare
 
-    return compare(dissimilarities, codes, classes, groups, permutations, seed, progress)
+    return compare(
+        dissimilarities,
+        *(term, adjust_for, groups, copies, independent_copies, permutations, seed, progress),
+    )

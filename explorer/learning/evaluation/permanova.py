@@ -11,6 +11,7 @@ from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.group_kernels import add_classmates, class_sums, class_weights
 from explorer.learning.evaluation.permutations import Design
 
+TEXT = "Comparing the groups"
 # Sums of squares this close are a tie that rounding has split.
 _TIE = 1e-11
 
@@ -23,11 +24,17 @@ class Permanova:
 
 
 def squared_rows(
-    dissimilarities: Dissimilarities, scale: float, text: str, progress: Progress, *, upper: bool
+    dissimilarities: Dissimilarities,
+    scale: float,
+    text: str,
+    progress: Progress,
+    *,
+    upper: bool,
+    cells: int | None = None,
 ) -> Iterator[tuple[slice, Floats]]:
     """Blocks of rows of `(D / scale)²`; if `upper`, from the block's first row's diagonal on."""
     n = len(dissimilarities)
-    for rows in row_blocks(n, n):
+    for rows in row_blocks(n, n, cells=cells) if cells else row_blocks(n, n):
         left = 1 - rows.start / n
         progress(Step(1 - (left**2 if upper else left), text))
         entries = dissimilarities.block(rows, np.arange(rows.start, n) if upper else None)
@@ -51,9 +58,7 @@ def permanova(
     ones, batches, total = np.ones(n), [], 0.0
     for labels, share in design.batches(rng, progress):
         sums, total = np.zeros(labels.shape), 0.0
-        for rows, squares in squared_rows(
-            dissimilarities, scale, "Comparing the groups", share, upper=True
-        ):
+        for rows, squares in squared_rows(dissimilarities, scale, TEXT, share, upper=True):
             squares[:, : len(squares)] = np.triu(squares[:, : len(squares)])
             total += float(squares.sum()) / n
             add_classmates(squares, labels[rows], labels[rows.start :], sums[rows])

@@ -1,15 +1,15 @@
 """The labellings that a study's design makes as likely as the real one, if classes do not differ.
 
-A replicate group that lies within one class is one unit, and these units trade classes. In any
-other group each object is a unit, and trades only within that group. Units that trade with each
-other form a stratum.
+The objects of one replicate group and one class are a unit, which always moves whole. Groups that
+are a single unit trade classes with each other. The units of any other group, its arms, trade only
+within that group. Units that trade with each other form a stratum.
 """
 
 import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,10 +44,13 @@ class Design:
     smallest_p: float
 
     def batches(
-        self, rng: np.random.Generator, progress: Progress
+        self, rng: np.random.Generator, progress: Progress, columns: int = 1
     ) -> Iterator[tuple[Indices, Progress]]:
-        """Labellings, (objects, some), each with its share of the progress. The real one leads."""
-        width = min(_BATCH_WIDTH, max(1, _BATCH_CELLS // len(self.units)))
+        """Labellings, (objects, some), each with its share of the progress. The real one leads.
+
+        Batches are smaller if the caller turns each labelling into several `columns`.
+        """
+        width = min(_BATCH_WIDTH, max(1, _BATCH_CELLS // (len(self.units) * columns)))
         every = self._every_labelling()
         for start in range(0, self.size, width):
             count = min(width, self.size - start)
@@ -60,6 +63,13 @@ class Design:
                     labels[:, 0] = self.unit_codes
             share = within(progress, start / self.size, (start + count) / self.size)
             yield np.ascontiguousarray(labels[self.units]), share
+
+    def of_units(self, permutations: int) -> "Design":
+        """The same design, whose labellings give each object the number of another unit."""
+        count = _count(_log_factorials(np.diff(self.strata)))
+        size = min(count, permutations + 1)
+        codes = np.arange(len(self.unit_codes))
+        return replace(self, unit_codes=codes, size=size, exact=size == count)
 
     def p_value(self, as_extreme: int) -> float:
         """From the number of labellings, the real one included, that are at least as extreme."""
@@ -77,26 +87,26 @@ class Design:
                     break
 
 
-def design_of(codes: Indices, groups: Indices, permutations: int) -> Design:
-    """`codes` number the classes from 0, and none is empty."""
+def design_of(codes: Indices, groups: Indices, permutations: int, numeric: bool = False) -> Design:
+    """`codes` number the classes from 0, and none is empty. If `numeric`, each is a number."""
     n, k = len(codes), int(codes.max()) + 1
     _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
     varied = (np.bincount(groups, codes != codes[first][groups]) > 0)[groups]
     stratum = np.where(varied, groups + 1, 0).astype(np.int64)
-    keys = stratum * n + np.where(varied, np.arange(n), groups)
+    keys = stratum * n + np.where(varied, codes, groups)
     _, leaders, units = np.unique(keys, return_index=True, return_inverse=True)
     _, starts, unit_strata = np.unique(stratum[leaders], return_index=True, return_inverse=True)
     unit_codes = codes[leaders].astype(np.min_scalar_type(k - 1))
 
     cells, counts = np.unique(unit_strata * k + unit_codes, return_counts=True)
     log_count = _log_factorials(np.bincount(unit_strata)) - _log_factorials(counts)
-    count = round(math.exp(min(log_count, _COUNTLESS)))
+    count = _count(log_count)
     # Classes with equally many units in every stratum can swap names, which changes no statistic.
     profiles: list[list[tuple[int, int]]] = [[] for _ in range(k)]
     for cell, units_in_cell in zip(cells.tolist(), counts.tolist(), strict=True):
         profiles[cell % k].append((cell // k, units_in_cell))
     twins = np.array(list(Counter(map(tuple, profiles)).values()))
-    partitions = round(math.exp(min(log_count - _log_factorials(twins), _COUNTLESS)))
+    partitions = count if numeric else _count(log_count - _log_factorials(twins))
 
     scheme: Scheme = "free" if len(first) == n else "whole"
     if varied.any():
@@ -105,6 +115,17 @@ def design_of(codes: Indices, groups: Indices, permutations: int) -> Design:
     strata = np.append(starts, len(leaders))
     smallest_p = 1 / min(size, partitions)
     return Design(units, unit_codes, strata, varied, scheme, size, size == count, smallest_p)
+
+
+def one_of_each(copies: Indices, groups: Indices, rng: np.random.Generator) -> Indices:
+    """One object from each set of copies.
+
+    It is drawn by lot, as the first would favour one class in a sorted table. Replicates share a
+    lot, so a group that was entered twice under two names is not split between them.
+    """
+    _, groups = np.unique(groups, return_inverse=True)
+    order = np.lexsort((rng.random(len(groups)), rng.random(len(groups))[groups]))
+    return np.sort(order[np.unique(copies[order], return_index=True)[1]])
 
 
 def sample_of(codes: Indices, groups: Indices, most: int, rng: np.random.Generator) -> Indices:
@@ -130,6 +151,10 @@ def _share_of_each(kinds: Indices, share: float, fewest: int, rng: np.random.Gen
     _, starts, sizes = np.unique(kinds[order], return_index=True, return_counts=True)
     rank = np.arange(len(kinds)) - np.repeat(starts, sizes)
     return np.sort(order[rank < np.repeat(np.maximum(np.round(share * sizes), fewest), sizes)])
+
+
+def _count(logarithm: float) -> int:
+    return round(math.exp(min(logarithm, _COUNTLESS)))
 
 
 def _log_factorials(counts: Indices) -> float:

@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from explorer.learning.evaluation.group_test import GroupTest, PairTest, Scheme
+from explorer.learning.evaluation.group_test import Adjustment, GroupTest, PairTest, Scheme
 from explorer.learning.evaluation.results import (
     CrossValidation,
     ExemplarCurve,
@@ -28,6 +28,7 @@ from explorer.study.archive.fields import (
     optional,
     record,
     several,
+    since,
 )
 from explorer.study.evidence import Evidence
 
@@ -137,6 +138,12 @@ record(
             dispersion_p=optional(FINITE),
             spreads=several(FINITE),
             pairs=several(_PAIR),
+            numeric=since(3, FLAG),
+            adjusted_for=since(3, several(group(Adjustment, title=TEXT, numeric=FLAG))),
+            n_incomplete=since(3, COUNT),
+            n_units=since(3, COUNT),
+            n_copies=since(3, COUNT),
+            independent_copies=since(3, FLAG),
         ),
         lambda test: len(test.classes) == len(test.sizes) == len(test.spreads),
         _MISFIT,

@@ -1,0 +1,141 @@
+"""What a study's group test asks: which columns enter it, and which of them are numbers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress
+from explorer.core.wording import listed, quoted
+from explorer.data import categories as coding
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.dataset import Dataset
+from explorer.data.files.cells import number
+from explorer.data.labels import class_column_of, group_column_of
+from explorer.data.labels.columns import can_be_classes, one_spelling, title_among
+from explorer.learning.evaluation.folds import require_seed
+from explorer.learning.evaluation.group_test import GroupTest, Term, compare_term
+from explorer.study.data_edits import no_column
+from explorer.study.state import State, circularity
+
+# Above this share of a column's distinct values, its words are flaws in a column of numbers.
+_MOSTLY = 0.8
+
+
+@dataclass(frozen=True)
+class GroupQuestion:
+    """Titles are those of metadata columns. An empty `column` stands for the classes."""
+
+    column: str
+    adjust_for: tuple[str, ...]
+    categories: tuple[str, ...]
+    independent_copies: bool
+    permutations: int
+    seed: int
+
+    def answer(self, data: Dataset, progress: Progress) -> GroupTest:
+        term, *adjust_for = (
+            _term(data, title, title in self.categories)
+            for title in (self.column, *self.adjust_for)
+        )
+        term = replace(term, codes=np.where(data.active, term.codes, -1))
+        return compare_term(
+            *(data.dissimilarities, term, data.replicate_codes),
+            *(self.permutations, self.seed, progress),
+            adjust_for=adjust_for,
+            copies=data.copy_codes,
+            independent_copies=self.independent_copies,
+        )
+
+
+def group_question(
+    state: State,
+    column: str,
+    adjust_for: str | Sequence[str],
+    categories: str | Sequence[str],
+    independent_copies: bool,
+    permutations: int,
+    seed: int,
+) -> GroupQuestion:
+    """Checks a request, whose titles may be typed in any case."""
+    base = state.base
+    column = _title(base, column)
+    adjust_for, categories = _titles(base, adjust_for), _titles(base, categories)
+    require_seed(seed)
+    tested = column or state.edits.class_column or class_column_of(base) or ""
+    if circularity(tested) in base.notes:
+        raise InputError(
+            f"The groups in {quoted(tested)} were found in these same dissimilarities, so "
+            "they differ by construction and a p-value would mean nothing. Test groups that "
+            "were known beforehand, or test these on other measurements."
+        )
+    for title in adjust_for:
+        if title == tested:
+            raise InputError(
+                f"{quoted(title)} is the column to test, so the test cannot be adjusted for it. "
+                "Adjust for other columns."
+            )
+        if circularity(title) in base.notes:
+            raise InputError(
+                f"The groups in {quoted(title)} were found in these same dissimilarities, so "
+                "adjusting for them would distort the test. Adjust for columns that were known "
+                "beforehand."
+            )
+    if tested in categories:
+        categories = (*categories, column)
+    return GroupQuestion(column, adjust_for, categories, independent_copies, permutations, seed)
+
+
+def holds_numbers(data: Dataset, title: str) -> bool:
+    """Whether a column, or with no title the classes, is a covariate unless declared categories.
+
+    Two values give the same test either way, and as categories their spreads are compared too.
+    Numbers that serve as classes or replicates are codes, unless most of them differ.
+    """
+    cells = _cells(data, title)
+    names = set(cells) - {""}
+    if len(names) <= 2 or sum(_number(name) is not None for name in names) <= _MOSTLY * len(names):
+        return False
+    if title and title == group_column_of(data):
+        return False
+    return not (cells == data.labels and can_be_classes(cells))
+
+
+def _term(data: Dataset, title: str, categorical: bool) -> Term:
+    coded = coding.categories(_cells(data, title))
+    if categorical or not holds_numbers(data, title):
+        return Term(title, coded.codes, coded.names)
+    if words := [name for name in coded.names if _number(name) is None]:
+        raise InputError(
+            f"{f'The column {quoted(title)}' if title else 'The class column'} holds numbers, but "
+            f"also {listed(words)}. Correct or empty those cells, or declare the column categories."
+        )
+    # "4" and "4.0" are one value.
+    numbers, firsts, codes = np.unique(
+        np.array([_number(name) for name in coded.names], float), True, True
+    )
+    names = [coded.names[first] for first in firsts]
+    return Term(title, np.where(coded.codes < 0, -1, codes[coded.codes]), names, numbers)
+
+
+def _cells(data: Dataset, title: str) -> tuple[str, ...]:
+    return one_spelling(data.metadata[title]) if title else data.labels or ("",) * len(data)
+
+
+def _number(cell: str) -> float | None:
+    value = number(cell, "," if "," in cell else ".")
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _titles(data: Dataset, wanted: str | Sequence[str]) -> tuple[str, ...]:
+    titles = [wanted] if isinstance(wanted, str) else wanted
+    return tuple(dict.fromkeys(_title(data, title) for title in titles if title))
+
+
+def _title(data: Dataset, wanted: str) -> str:
+    try:
+        return title_among(data.metadata, "label_column", wanted) or ""
+    except ChoiceNeeded:
+        raise no_column(data, wanted) from None

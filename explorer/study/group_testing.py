@@ -1,7 +1,7 @@
 """What a study's group test asks: which columns enter it, and which of them are numbers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from explorer.data.labels.columns import can_be_classes, one_spelling, title_amo
 from explorer.learning.evaluation.folds import require_seed
 from explorer.learning.evaluation.group_test import GroupTest, Term, compare_term
 from explorer.study.data_edits import no_column
-from explorer.study.state import State, circularity
+from explorer.study.state import State
 
 # Above this share of a column's distinct values, its words are flaws in a column of numbers.
 _MOSTLY = 0.8
@@ -65,7 +65,7 @@ def group_question(
     adjust_for, categories = _titles(base, adjust_for), _titles(base, categories)
     require_seed(seed)
     tested = column or state.edits.class_column or class_column_of(base) or ""
-    if circularity(tested) in base.notes:
+    if tested in base.found_columns:
         raise InputError(
             f"The groups in {quoted(tested)} were found in these same dissimilarities, so "
             "they differ by construction and a p-value would mean nothing. Test groups that "
@@ -77,7 +77,7 @@ def group_question(
                 f"{quoted(title)} is the column to test, so the test cannot be adjusted for it. "
                 "Adjust for other columns."
             )
-        if circularity(title) in base.notes:
+        if title in base.found_columns:
             raise InputError(
                 f"The groups in {quoted(title)} were found in these same dissimilarities, so "
                 "adjusting for them would distort the test. Adjust for columns that were known "
@@ -95,8 +95,8 @@ def holds_numbers(data: Dataset, title: str) -> bool:
     Numbers that serve as classes or replicates are codes, unless most of them differ.
     """
     cells = _cells(data, title)
-    names = set(cells) - {""}
-    if len(names) <= 2 or sum(_number(name) is not None for name in names) <= _MOSTLY * len(names):
+    values = [v for v in _numbers(set(cells)) if v is None or math.isfinite(v)]
+    if len(values) <= 2 or len(values) - values.count(None) <= _MOSTLY * len(values):
         return False
     if title and title == group_column_of(data):
         return False
@@ -107,26 +107,27 @@ def _term(data: Dataset, title: str, categorical: bool) -> Term:
     coded = coding.categories(_cells(data, title))
     if categorical or not holds_numbers(data, title):
         return Term(title, coded.codes, coded.names)
-    if words := [name for name in coded.names if _number(name) is None]:
+    values = _numbers(coded.names)
+    if words := [name for name, value in zip(coded.names, values, strict=True) if value is None]:
         raise InputError(
             f"{f'The column {quoted(title)}' if title else 'The class column'} holds numbers, but "
             f"also {listed(words)}. Correct or empty those cells, or declare the column categories."
         )
-    # "4" and "4.0" are one value.
-    numbers, firsts, codes = np.unique(
-        np.array([_number(name) for name in coded.names], float), True, True
-    )
-    names = [coded.names[first] for first in firsts]
-    return Term(title, np.where(coded.codes < 0, -1, codes[coded.codes]), names, numbers)
+    # "4" and "4.0" are one value, and a sign such as "-" is none.
+    each = np.array([*values, math.nan], float)[coded.codes]
+    given, codes = np.isfinite(each), np.full(len(each), -1)
+    numbers, codes[given] = np.unique(each[given], return_inverse=True)
+    return Term(title, codes, [f"{value:g}" for value in numbers], numbers)
 
 
 def _cells(data: Dataset, title: str) -> tuple[str, ...]:
     return one_spelling(data.metadata[title]) if title else data.labels or ("",) * len(data)
 
 
-def _number(cell: str) -> float | None:
-    value = number(cell, "," if "," in cell else ".")
-    return value if value is not None and math.isfinite(value) else None
+def _numbers(cells: Collection[str]) -> list[float | None]:
+    """Under the decimal mark that reads more of them; None for a word."""
+    readings = ([number(cell, mark) for cell in cells] for mark in ".,")
+    return min(readings, key=lambda values: values.count(None))
 
 
 def _titles(data: Dataset, wanted: str | Sequence[str]) -> tuple[str, ...]:

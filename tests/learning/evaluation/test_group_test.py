@@ -80,7 +80,8 @@ def allowed_labellings(codes, groups):
     varied = [mask for mask in members if len(set(codes[mask])) > 1]
     for labels in map(np.array, product(set(codes), repeat=len(codes))):
         if (
-            all(sorted(labels[mask]) == sorted(codes[mask]) for mask in varied)
+            all(set(labels[mask]) == set(codes[mask]) for mask in varied)
+            and all(len(set(labels[m & (codes == c)])) <= 1 for m in varied for c in set(codes))
             and all(len(set(labels[mask])) == 1 for mask in pure)
             and sorted(labels[m][0] for m in pure) == sorted(codes[m][0] for m in pure)
         ):
@@ -91,7 +92,8 @@ SMALL = [
     ("free", [0, 0, 0, 1, 1, 1, 2], range(7), 2 / 140),
     ("whole", [0, 0, 0, 0, 1, 1, 1, 1, 1], [5, 5, 5, 1, 2, 2, 3, 4, 4], 1 / 10),
     ("within", [0, 1] * 5, [0, 0, 1, 1, 2, 2, 3, 3, 4, 4], 2 / 32),
-    ("mixed", [0, 1, 1, 0, 1, 0, 0, 1, 1], [0, 0, 0, 1, 1, 2, 2, 3, 4], 1 / 18),
+    ("mixed", [0, 1, 1, 0, 1, 0, 0, 1, 1], [0, 0, 0, 1, 1, 2, 2, 3, 4], 1 / 12),
+    ("within", [0, 0, 1, 0, 1, 1, 1, 0, 0, 1], [0, 0, 0, 1, 1, 1, 1, 2, 2, 2], 2 / 8),
 ]
 
 
@@ -139,7 +141,7 @@ def test_a_wider_class_is_found(design):
     _, codes, _, groups = simulated(design, "2-D", rng)
     X = rng.normal(size=(len(codes), 20)) * (1 + codes[:, None])
     test = run(squareform(pdist(X)), codes, groups)
-    assert test.dispersion_p < 0.02
+    assert test.dispersion_p < 0.02 or test.dispersion_p == 2 / 2**6  # The least with six groups.
     assert test.spreads[1] > 1.5 * test.spreads[0]
 
 

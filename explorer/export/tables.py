@@ -9,9 +9,10 @@ from explorer.charts.words.new_cases import case_sheet
 from explorer.core.arrays import Indices
 from explorer.data.dataset import Dataset
 from explorer.export.spreadsheets import save_sheets
-from explorer.study.data_edits import excluded_objects, mask_of
+from explorer.study.data_edits import edited, excluded_objects, mask_of
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
+from explorer.study.state import State
 
 
 def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
@@ -24,13 +25,19 @@ def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
     save_sheets([Sheet("Clusters", columns)], path)
 
 
-def save_labels(data: Dataset, path: str | PathLike[str]) -> None:
-    """Each object's class as corrected and as opened, and whether it is excluded."""
-    unlabelled = [""] * len(data)
+def save_labels(state: State, path: str | PathLike[str]) -> None:
+    """Each object's class as it is now and as it was opened, and whether it is excluded.
+
+    While clusters or prototypes stand in for the classes, the user's own labels are given too.
+    """
+    data = edited(state.base, state.edits)
+    own = edited(state.base, replace(state.edits, class_column=state.own_column))
+    classes = {"label": data, "your own label": own, "original label": own.original or own}
+    if not state.circularity:
+        del classes["your own label"]
     columns = (
         Cells("id", data.names),
-        Cells("label", data.labels or unlabelled),
-        Cells("original label", (data.original or data).labels or unlabelled),
+        *(Cells(title, each.labels or [""] * len(data)) for title, each in classes.items()),
         Cells("excluded", yes_or_no(mask_of(excluded_objects(data), len(data)))),
     )
     save_sheets([Sheet("Labels", columns)], path)

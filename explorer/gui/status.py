@@ -19,7 +19,9 @@ class Status(QStatusBar):
         self.text.setIndent(8)
         self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
         self.bar.setFixedWidth(220)
-        self.cancel = button("Cancel", self._cancel, "Stop what is running. Nothing is lost.")
+        self.cancel = button(
+            "Cancel", self.cancel_jobs, "Stop what is running (Esc). Nothing is lost."
+        )
         self.setSizeGripEnabled(False)
         self.setFixedHeight(self.cancel.sizeHint().height() + 6)
         self.addWidget(self.text, 1)
@@ -33,9 +35,12 @@ class Status(QStatusBar):
         self._resting = text
         self._show_progress()
 
-    def _cancel(self) -> None:
-        self._jobs.cancel()
-        self.say("Cancelled.")
+    def cancel_jobs(self) -> bool:
+        """Gives whether there was any to cancel."""
+        if running := self._jobs.newest() is not None:
+            self._jobs.cancel()
+            self.say("Cancelled.")
+        return running
 
     def _show_progress(self) -> None:
         newest = self._jobs.newest()

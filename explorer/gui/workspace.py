@@ -19,6 +19,8 @@ from explorer.gui.jobs import Jobs
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
+from explorer.study.document import Draft
+from explorer.study.history import Moment
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.selection import Selection
@@ -30,6 +32,7 @@ OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
 CLASSIFYING, OUTLINING, SAVING = "classify", "outline", "save"
 _MOST_OUTLINED_AT_ONCE = 2000
+_OUT_OF_SIGHT = "The work has finished while you were at another step. Its result is in History."
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,8 @@ class Workspace(QObject):
     def change(self, edit: Callable[[Study], object], touches_model: bool = True) -> bool:
         """Take a quick step in the study. A refused one is reported, and changes nothing."""
         assert self.study
-        before = self.study.state
+        history = self.study.history
+        count, base = len(history.current.base), history.last.base
         if touches_model:
             # These would put their result in place of a model that has changed since they began.
             self.jobs.cancel(TUNING, REFINING)
@@ -114,10 +118,41 @@ class Workspace(QObject):
         except InputError as refusal:
             self.jobs.failed.emit(refusal)
             return False
-        if self.study.state.base is not before.base:
+        # Their results would not fit the data, or their previews the objects on show.
+        if history.last.base is not base or len(history.current.base) != count:
             self.jobs.cancel(TRAINING, CHANGING, EVALUATING)
         self.follow_study()
         return True
+
+    @property
+    def moment(self) -> Moment:
+        """To be noted when long work begins, and handed to `finish` when it ends."""
+        assert self.study
+        return self.study.history.moment
+
+    def finish(
+        self, began: Moment, edit: Callable[[Study], object], touches_model: bool = True
+    ) -> bool:
+        """Take the step of some long work, without disturbing a user who is looking back.
+
+        Gives whether the step is the one on show.
+        """
+        assert self.study
+        before = self.study.state
+
+        def resumed(study: Study) -> None:
+            with study.history.resuming(began):
+                edit(study)
+
+        if not self.change(resumed, touches_model):
+            return False
+        if out_of_sight := self.study.state is before:
+            self.noted.emit(_OUT_OF_SIGHT)
+        return not out_of_sight
+
+    def show_check(self) -> None:
+        if self.study and self.study.state.hides_check:
+            self.change(Study.show_check, touches_model=False)
 
     def change_shown(self, edit: Callable[[Study], object]) -> bool:
         """A step that names a prototype by its place in the model on show."""
@@ -129,18 +164,18 @@ class Workspace(QObject):
     def change_data(self, step: str, work: Callable[[Dataset, Progress], Dataset]) -> None:
         """Replace the data by what some long work makes of it, as one undo step."""
         assert self.study
-        base = self.study.state.base
+        base, began = self.study.state.base, self.moment
         self.jobs.start(
             CHANGING,
             "Working",
             lambda progress: work(base, progress),
-            lambda changed: self.use_data(step, changed),
+            lambda changed: self.use_data(began, step, changed),
         )
 
-    def use_data(self, step: str, data: Dataset) -> None:
+    def use_data(self, began: Moment, step: str, data: Dataset) -> None:
         assert self.study
         known = self.study.state.base.notes
-        if self.change(lambda study: study.use_data(data, step)):
+        if self.finish(began, lambda study: study.use_data(data, step)):
             self.noted.emit(" ".join(note for note in data.notes if note not in known))
 
     def show_map(self, kind: str, axes: tuple[int, int] = (0, 1)) -> None:
@@ -168,19 +203,21 @@ class Workspace(QObject):
         then: Callable[[], object] = lambda: None,
     ) -> None:
         """The learner is made in the background, because importing scikit-learn is slow."""
-        study = self.study
+        study, began = self.study, self.moment
         assert study
+        # The worker starts a little later, when the user may have gone to another step.
+        frozen = study.fork()
 
-        def adopt(trained: TrainedModel) -> None:
-            self.style = replace(self.style, graph=trained.method == TYPICAL_CASES)
-            if trained.clusters:
+        def adopt(draft: Draft) -> None:
+            self.style = replace(self.style, graph=draft.trained.method == TYPICAL_CASES)
+            if draft.trained.clusters:
                 self.style = replace(self.style, colour_by=None)
             self.training_previewed.emit(None)
-            self.change(lambda study: study.add_model(trained))
-            then()
+            if self.finish(began, lambda study: study.add_model(draft)):
+                then()
 
-        def work(progress: Progress) -> TrainedModel:
-            return study.learn(make_learner(), progress, on_map)
+        def work(progress: Progress) -> Draft:
+            return frozen.learn(make_learner(), progress, on_map)
 
         self.jobs.cancel(TUNING, REFINING)
         self.select()
@@ -189,13 +226,14 @@ class Workspace(QObject):
     def refine(self) -> None:
         assert self.study
 
-        def adopt(model: Model) -> None:
+        def adopt(draft: Draft) -> None:
             self.training_previewed.emit(None)
+            model = draft.trained.model
             unchanged = self.readout and model.prototypes == self.readout.model.prototypes
-            if self.change(lambda study: study.adopt_refined(model)) and unchanged:
+            if self.change(lambda study: study.adopt_refined(draft)) and unchanged:
                 self.noted.emit("Refining found nothing to improve.")
 
-        self.jobs.start(REFINING, "Refining", self.study.refinement, adopt, self._preview)
+        self.jobs.start(REFINING, "Refining", self.study.fork().refinement, adopt, self._preview)
 
     def show_draft(self, readout: Readout) -> None:
         """A result that is not part of the study, such as a clustering in mid-drag."""
@@ -215,8 +253,12 @@ class Workspace(QObject):
             self.jobs.cancel(READING)
             self._show(state, study.readout)
             return
-        work = partial(study.readout_of, state)
-        self.jobs.start(READING, "Applying the model", work, lambda r: self._show(state, r))
+
+        def show(readout: Readout | None) -> None:
+            study.remember(readout)
+            self._show(state, study.readout)
+
+        self.jobs.start(READING, "Applying the model", partial(study.readout_of, state), show)
 
     def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
         self._set_selection(replace(self.selection, prototype=prototype, objects=objects))
@@ -262,7 +304,7 @@ class Workspace(QObject):
     def _show(self, state: State, readout: Readout | None) -> None:
         study, before = self.study, self.state
         assert study
-        data = readout.data if readout else study.data_of(state)
+        data = readout.data if readout else study.data
         new_data, new_map = data is not self.data, before is None or before.atlas is not state.atlas
         same_model = before is not None and before.current == state.current
         same_objects = before is not None and len(before.base) <= len(state.base)

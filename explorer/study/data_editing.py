@@ -50,13 +50,17 @@ class DataEditing(Document):
         self._push_data(step, state)
 
     def use_class_column(self, column: str) -> None:
-        """Take the classes from a metadata column. Each column keeps its own corrections."""
-        state, column = self.state, self._column(column)
+        """Take the classes from a metadata column. Each column keeps its own corrections.
+
+        "" stands for the labels as they were opened.
+        """
+        state, column = self.state, column and self._column(column)
         switched = replace(state.edits, class_column=column)
         if edited(state.base, DataEdits(column)).labels == state.base.labels:
             switched = replace(switched, class_column=AS_OPENED)
         if switched.class_column != state.edits.class_column:
-            self._push_data(f"Take the classes from {column}", replace(state, edits=switched))
+            text = f"Take the classes from {column or 'your own labels'}"
+            self._push_data(text, replace(state, edits=switched))
 
     def use_group_column(self, column: str | None) -> None:
         """Take objects that share a value in a metadata column as replicates; None for none."""
@@ -171,34 +175,57 @@ class DataEditing(Document):
         edits = replace(self.state.edits, check=nobody(), check_watched=False)
         self._push_data("Give up the check set", replace(self.state, edits=edits))
 
-    def turn_into_classes(self) -> None:
-        """Give each object its prototype's or cluster's name as its class, in a new column."""
+    def turn_into_classes(self, keep_labels: bool = True) -> None:
+        """Give each object its prototype's or cluster's name as its class, in a new column.
+
+        With `keep_labels`, the objects of `own_labels` keep theirs. In either case
+        `use_class_column(state.own_column)` brings the earlier classes back, corrections and all.
+        """
         state, readout = self.state, self.readout
         if readout is None:
             raise InputError("There are no prototypes or clusters yet. Find some first.")
         base, noun = state.base, "clusters" if readout.clusters else "prototypes"
         titles = (f"{noun} {number}" for number in range(1, len(base.metadata) + 2))
         title = next(title for title in titles if title not in base.metadata)
-        metadata = {
-            **base.metadata,
-            title: tuple(readout.names[w] for w in readout.winners.tolist()),
-        }
+        own, winners = self.own_labels() if keep_labels else {}, readout.winners.tolist()
+        column = tuple(own.get(at, readout.names[winner]) for at, winner in enumerate(winners))
+        metadata = {**base.metadata, title: column}
         if base.labels and base.labels not in base.metadata.values():
             metadata["classes as opened"] = base.labels
-        base = replace(base, metadata=metadata, notes=(*base.notes, circularity(title)))
+        base = replace(
+            base,
+            metadata=metadata,
+            notes=(*base.notes, circularity(title)),
+            found_columns={**base.found_columns, title: state.own_column},
+        )
         shown = zip(readout.names, looks_of(readout.names, state.edits.looks), strict=True)
         looks = {**state.edits.looks, **{name: Look(*look) for name, look in shown}}
         edits = replace(state.edits, class_column=title, looks=looks)
         self._push_data(f"Turn the {noun} into classes", replace(state, base=base, edits=edits))
 
+    def own_labels(self) -> dict[int, str]:
+        """The labels that found groups should not overrule, by the object's number.
+
+        Those are the ones given by hand and, where some objects lack a class, the file's too.
+        Where none lacks one, keeping the file's would leave the groups nothing to label.
+        """
+        state, data = self.state, self.data
+        opened = replace(state.edits, class_column=state.own_column).classes_in(state.base) or ()
+        partial = not all(label for label, on in zip(opened, data.active, strict=False) if on)
+        own = dict(enumerate(opened)) if partial else {}
+        for column in (state.own_column, state.edits.class_column):
+            for label, members in state.edits.relabelled.get(column, {}).items():
+                own |= dict.fromkeys(members.tolist(), label)
+        return {index: label for index, label in own.items() if label}
+
     def _edit(self, text: str, edits: DataEdits, state: State | None = None) -> None:
-        state = state or self.state
-        if state.trained and state.is_checked(state.trained):
-            edits = replace(edits, check_watched=True)
-        self._push_data(text, replace(state, edits=edits))
+        self._push_data(text, self._hiding_check(replace(state or self.state, edits=edits)))
 
     def _push_data(self, text: str, state: State) -> None:
-        _require_enough(self.data_of(state))
+        _require_enough(data := self.data_of(state))
+        self._data = state.base, state.edits, data
+        if state.edits.check is not self.state.edits.check:
+            state = replace(state, check_view="open")
         self.history.push(text, state)
 
     def _column(self, column: str) -> str:

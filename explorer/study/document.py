@@ -1,7 +1,9 @@
 """The core of a study: its history, and what is derived from the current state."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.study.atlas import FIRST_MAP, Atlas, Plane
 from explorer.study.data_edits import DataEdits, edited
-from explorer.study.history import Entry, History
+from explorer.study.history import Entry, History, Replaced
 from explorer.study.readout import Readout, read
 from explorer.study.scorecard import Effect, Scorecard, effect, scorecard
 from explorer.study.state import State
+from explorer.study.trained import TrainedModel
 
 MapChoice = tuple[str, tuple[int, int]]
 ObjectList = Iterable[int | str] | int | str
@@ -28,9 +31,27 @@ class Snapshot:
     entries: tuple[Entry, ...]
     place: int
     map_choice: MapChoice
+    replaced: Replaced = ()
+
+    @property
+    def mark(self) -> tuple[object, ...]:
+        """Equal for two moments with the same steps, and the same one of them current."""
+        return self.place, len(self.replaced), *(entry.state for entry in self.entries)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A model that long work has made, and that is not yet part of the study."""
+
+    before: State
+    """The state that the work began from."""
+    trained: TrainedModel
+    readout: Readout | None = None
 
 
 class Document:
+    """Only the properties fill the caches. Long work reads them through the methods `..._of`."""
+
     def __init__(self, data: Dataset) -> None:
         if not isinstance(data, Dataset):
             raise InputError("A study needs a dataset. Make one with explorer.load(path).")
@@ -49,12 +70,16 @@ class Document:
     @property
     def data(self) -> Dataset:
         """With the edits applied; `data.original` is without them."""
-        return self.data_of(self.state)
+        state = self.state
+        self._data = state.base, state.edits, self.data_of(state)
+        return self._data[2]
 
     @property
     def readout(self) -> Readout | None:
         """The current model read against the data."""
-        return self.readout_of(self.state)
+        readout = self._read(self.state, self.data, silent)
+        self.remember(readout)
+        return readout
 
     @property
     def has_readout(self) -> bool:
@@ -64,7 +89,20 @@ class Document:
 
     @property
     def scores(self) -> Scorecard:
-        """The current model's, on the training objects and on the check set."""
+        """The current model's, on the training objects and on the check set.
+
+        Asking for them shows the check set, as `show_check` does.
+        """
+        self.show_check()
+        return self.note_scores()
+
+    def show_check(self) -> None:
+        """Show the check score, which edits hide. After further edits it is not independent."""
+        if self.state.hides_check:
+            self.history.amend(replace(self.state, check_view="shown"))
+
+    def note_scores(self) -> Scorecard:
+        """Keep the current model's scores in the history, for a caller who obeys `hides_check`."""
         readout = self.readout
         if readout is None:
             return Scorecard()
@@ -98,22 +136,26 @@ class Document:
         self.history.go_to(self.history.place + 1)
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(tuple(self.history.entries), self.history.place, self.map_choice)
+        history = self.history
+        return Snapshot(tuple(history.entries), history.place, self.map_choice, history.replaced)
+
+    def fork(self) -> Self:
+        """The study as it is now, for long work that later steps must not reach."""
+        twin = copy(self)
+        twin.history = History(self.history.entries, self.history.place, self.history.replaced)
+        return twin
+
+    def remember(self, readout: Readout | None) -> None:
+        """Take a readout that long work has made, to spare making it again."""
+        self._readout = readout or self._readout
 
     def data_of(self, state: State) -> Dataset:
         base, edits, data = self._data
-        if base is not state.base or edits is not state.edits:
-            data = edited(state.base, state.edits)
-            self._data = (state.base, state.edits, data)
-        return data
+        known = base is state.base and edits is state.edits
+        return data if known else edited(state.base, state.edits)
 
     def readout_of(self, state: State, progress: Progress = silent) -> Readout | None:
-        if state.trained is None:
-            return None
-        cached, data, trained = self._readout, self.data_of(state), state.trained
-        if cached is None or cached.model is not trained.model or cached.data is not data:
-            cached = self._readout = read(data, trained.model, trained.clusters, cached, progress)
-        return cached
+        return self._read(state, self.data_of(state), progress)
 
     def scores_of(self, readout: Readout) -> Scorecard:
         """Those of the current model, or of a draft of it."""
@@ -132,6 +174,37 @@ class Document:
         if before.current != state.current or before.trained.model is after.model:
             return None
         return effect(read(after.data, before.trained.model, None, after), after)
+
+    def before_edits(self) -> TrainedModel | None:
+        """The current model as it was before its first edit by hand; None if it has had none."""
+        state, at = self.state, self.state.current
+        if at is None or not state.models[at].by_hand:
+            return None
+        earlier = (entry.state.models for entry in self.history.entries[self.history.place :: -1])
+        return next((m[at] for m in earlier if at < len(m) and not m[at].by_hand), None)
+
+    def _read(self, state: State, data: Dataset, progress: Progress) -> Readout | None:
+        cached, trained = self._readout, state.trained
+        if trained is None:
+            return None
+        if cached is not None and cached.model is trained.model and cached.data is data:
+            return cached
+        return read(data, trained.model, trained.clusters, cached, progress)
+
+    def _hiding_check(self, state: State) -> State:
+        """What an edit by hand does to the check set."""
+        if state.trained is None or not state.is_checked(state.trained):
+            return state
+        edits = state.edits
+        if not edits.check_watched and self.history.was_shown(edits.check):
+            edits = replace(edits, check_watched=True)
+        return replace(state, edits=edits, check_view="hidden")
+
+    def _require_unchanged(self, draft: Draft, remedy: str) -> None:
+        """Refuse a draft that would take the place of a model other than the one it came from."""
+        before, now = draft.before, self.state
+        if before.trained is not now.trained or before.base is not now.base:
+            raise InputError(f"The model or the data have changed meanwhile. {remedy}")
 
     def _spelled(self, label: str) -> str:
         """A class as the data spells it, if it differs only in case or spaces."""

@@ -76,5 +76,5 @@ class Evaluating(Document):
             earlier for earlier in state.evidence if not evidence.replaces(earlier)
         ]
         step = _STEPS[type(evidence.result)]
-        self.history.push(step, replace(state, evidence=(*others, evidence)))
+        self.history.look(step, replace(state, evidence=(*others, evidence)))
         return evidence.result

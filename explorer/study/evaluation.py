@@ -22,7 +22,7 @@ from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve,
 from explorer.study.data_edits import edited, no_column
 from explorer.study.evidence import Evidence, Result
 from explorer.study.scorecard import as_opened
-from explorer.study.state import State, circularity
+from explorer.study.state import State
 
 MOST_MODELS = 6
 _DEFAULT_NAME = "Default classifier"
@@ -98,7 +98,7 @@ class Evaluator:
         except ChoiceNeeded:
             raise no_column(state.base, column) from None
         require_seed(self._seed)
-        if circularity(tested := column or state.edits.class_column) in state.base.notes:
+        if (tested := column or state.edits.class_column) in state.base.found_columns:
             raise InputError(
                 f"The groups in {quoted(tested)} were found in these same dissimilarities, so "
                 "they differ by construction and a p-value would mean nothing. Test groups that "

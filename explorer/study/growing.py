@@ -44,5 +44,5 @@ class Growing(Document):
     def adopt_grown(self, result: Grown) -> None:
         if result.before is not self.state:
             raise InputError("The study has changed since these objects were read. Add them again.")
-        self._readout = result.readout
+        self.remember(result.readout)
         self.history.push(f"Add {counted(len(result.added), 'object')}", result.after)

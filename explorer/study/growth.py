@@ -27,7 +27,7 @@ from explorer.study.growing import Grown
 from explorer.study.names import keeping_names
 from explorer.study.readout import class_codes, read
 from explorer.study.state import State
-from explorer.study.trained import CLASSIFIER, TrainedModel
+from explorer.study.trained import TrainedModel
 
 _JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
 _OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
@@ -60,7 +60,7 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
         )
 
     models = tuple(map(unaware, state.models))
-    after = State(base, edits, atlas, models, state.current, kept=state.kept)
+    after = replace(state, base=base, edits=edits, atlas=atlas, models=models, evidence=())
     data, notes, readout = edited(base, edits), list(addition.notes), None
     if outside := int((~data.active[new]).sum()):
         notes.append(f"The subset that is studied leaves out {counted(outside, 'new object')}.")
@@ -87,7 +87,7 @@ def _taught(
         # It has seen the check set already, and would lose those of its objects that are in it.
         context = replace(context, usable=data.active)
     held = _all_pinned(knowing) if trained.by_hand else knowing
-    model = extended(held, context, first, trained.method == CLASSIFIER, progress)
+    model = extended(held, context, first, trained.is_classifier, progress)
     if trained.by_hand:
         added = [p for p in model.prototypes if knowing.index_of(p.id) is None]
         model = replace(model, prototypes=(*knowing.prototypes, *added)) if added else knowing

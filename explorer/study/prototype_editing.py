@@ -17,11 +17,12 @@ from explorer.learning.editing.dragging import Drag
 from explorer.learning.editing.refining import refined
 from explorer.learning.model import NO_CLASS, Model
 from explorer.study.data_edits import nobody
-from explorer.study.document import Document, ObjectList
+from explorer.study.document import Document, Draft, ObjectList
 from explorer.study.editable import context_of, knowing, with_fields
 from explorer.study.names import keeping_names
 from explorer.study.readout import Readout
-from explorer.study.trained import CLASSIFIER, TrainedModel
+from explorer.study.state import State
+from explorer.study.trained import TrainedModel
 
 
 class LiveDrag:
@@ -121,7 +122,7 @@ class PrototypeEditing(Document):
 
     def name_prototype(self, index: int, name: str | None = None, note: str | None = None) -> None:
         """None leaves either as it is; an empty name brings back the automatic one."""
-        readout = self._prototypes(index)
+        readout = _with_prototypes(self.readout, index)
         old, title = readout.model.prototypes[index], readout.names[index]
         name = old.name if name is None else " ".join(name.split())
         note = old.note if note is None else note.strip()
@@ -141,22 +142,22 @@ class PrototypeEditing(Document):
         """Train on from the edited state, with the data as it is now."""
         self.adopt_refined(self.refinement(progress))
 
-    def refinement(self, progress: Progress = silent) -> Model:
+    def refinement(self, progress: Progress = silent) -> Draft:
         """The long part of `refine`, which changes no state."""
-        trained = self.state.trained
-        model, context, readout = self._editable()
-        assert trained
+        state = self.state
+        model, context, readout = _editable(state, self.readout_of(state))
+        assert state.trained
         if len(model.classes) and (readout.labels < 0).all():
             raise InputError(
                 "This model was made for other classes than the data has now. Train a new one."
             )
-        return refined(model, context, trained.method == CLASSIFIER, progress)
+        model = refined(model, context, state.trained.is_classifier, progress)
+        return Draft(state, replace(state.trained, model=model, base=state.base, edits=state.edits))
 
-    def adopt_refined(self, model: Model) -> None:
-        state = self.state
-        assert state.trained
-        current = replace(state.trained, base=state.base, edits=state.edits)
-        self._push_model("Refine", current, model, state.is_checked(state.trained))
+    def adopt_refined(self, draft: Draft) -> None:
+        self._require_unchanged(draft, "Refine again.")
+        state = self.state.with_trained(_having_seen(draft.trained, draft.before))
+        self.history.push("Refine", state, refines=True)
 
     def _keep_look(self, before: Readout, index: int, name: str) -> None:
         """A colour goes with its name, also when tuning puts the clusters in another order."""
@@ -176,43 +177,13 @@ class PrototypeEditing(Document):
         assert state.trained
         if changes_decisions:
             model = keeping_names(state.trained.model, model)
-            by_hand = replace(state.trained, by_hand=True)
-            self._push_model(text, by_hand, model, state.is_checked(state.trained), watched=True)
+            by_hand = _having_seen(replace(state.trained, model=model, by_hand=True), state)
+            self.history.push(text, self._hiding_check(state.with_trained(by_hand)))
         else:
             self.history.push(text, state.with_trained(replace(state.trained, model=model)))
 
-    def _push_model(
-        self, text: str, trained: TrainedModel, model: Model, checked: bool, watched: bool = False
-    ) -> None:
-        state = self.state
-        if not checked and len(trained.edits.check):
-            # It may now have learned from objects that some check set holds.
-            trained = replace(trained, edits=replace(trained.edits, check=nobody()))
-        if checked and watched and not state.edits.check_watched:
-            state = replace(state, edits=replace(state.edits, check_watched=True))
-        self.history.push(text, state.with_trained(replace(trained, model=model)))
-
-    def _prototypes(self, *indices: int) -> Readout:
-        readout = self.readout
-        if readout is None:
-            raise InputError("There are no prototypes yet. Train first.")
-        for index in indices:
-            if not (isinstance(index, int | np.integer) and 0 <= index < len(readout.names)):
-                raise InputError(
-                    f"There is no prototype {index!r}: the model has {len(readout.names)}, "
-                    "counted from 0."
-                )
-        return readout
-
     def _editable(self, *indices: int) -> tuple[Model, Context, Readout]:
-        readout, trained = self._prototypes(*indices), self.state.trained
-        assert trained
-        if readout.clusters:
-            raise InputError(
-                "A cluster’s prototype only stands for it, and decides nothing. Tune the clusters "
-                "with sigma, or name them, turn them into classes and train a classifier."
-            )
-        return *context_of(trained, readout.data), readout
+        return _editable(self.state, self.readout, *indices)
 
     def _object(self, item: int | str) -> int:
         return int(self._objects([item])[0])
@@ -226,3 +197,36 @@ class PrototypeEditing(Document):
             raise InputError("A prototype needs a class. Give its name.")
         model, (code,) = knowing(model, [self._spelled(label)])
         return model, code
+
+
+def _with_prototypes(readout: Readout | None, *indices: int) -> Readout:
+    if readout is None:
+        raise InputError("There are no prototypes yet. Train first.")
+    for index in indices:
+        if not (isinstance(index, int | np.integer) and 0 <= index < len(readout.names)):
+            raise InputError(
+                f"There is no prototype {index!r}: the model has {len(readout.names)}, "
+                "counted from 0."
+            )
+    return readout
+
+
+def _editable(
+    state: State, readout: Readout | None, *indices: int
+) -> tuple[Model, Context, Readout]:
+    readout = _with_prototypes(readout, *indices)
+    assert state.trained
+    if readout.clusters:
+        raise InputError(
+            "A cluster’s prototype only stands for it, and decides nothing. Tune the clusters "
+            "with sigma, or name them, turn them into classes and train a classifier."
+        )
+    return *context_of(state.trained, readout.data), readout
+
+
+def _having_seen(changed: TrainedModel, before: State) -> TrainedModel:
+    """Changed outside its own check set, a model may have learned from objects of any."""
+    assert before.trained
+    if before.is_checked(before.trained) or not len(changed.edits.check):
+        return changed
+    return replace(changed, edits=replace(changed.edits, check=nobody()))

@@ -1,5 +1,6 @@
 """A model's scores, each named for what it is, and what a step did to them."""
 
+import math
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from explorer.core.arrays import Indices, Mask
 from explorer.data.dataset import Dataset
+from explorer.learning.evaluation.results import NOT_JUDGED, CrossValidation, Folds, Outcome
+from explorer.learning.model import Model
 from explorer.study.data_edits import before_cleaning, changed_labels, excluded_objects
-from explorer.study.readout import Readout, class_codes
+from explorer.study.readout import Readout, class_codes, read
 
 _NEARLY_WHOLE = 0.9
 # Each step of a drag is scored, and must not compare all labels again.
@@ -38,6 +41,17 @@ class Effect:
     better: Indices
     worse: Indices
     other: Indices
+
+
+@dataclass(frozen=True)
+class Gain:
+    """What the edits by hand did to the check set."""
+
+    before: float
+    better: int
+    worse: int
+    p: float
+    """Of a two-sided sign test, in which replicates and copies count once."""
 
 
 def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
@@ -84,7 +98,7 @@ def _accuracy(readout: Readout, data: Dataset, among: Mask) -> float | None:
 
 
 def effect(before: Readout, after: Readout) -> Effect:
-    """Better and worse go by the present labels."""
+    """Better and worse go by the present labels. The check set is left out, to keep it hidden."""
     data = after.data
     if len(after.model.classes) and len(before.model.classes):
         old, new = (class_codes(r.model, data)[r.winners] for r in (before, after))
@@ -92,7 +106,34 @@ def effect(before: Readout, after: Readout) -> Effect:
         old, new = (
             np.array([p.id for p in r.model.prototypes])[r.winners] for r in (before, after)
         )
-    changed = (old != new) & data.active
+    changed = (old != new) & data.trainable
     judged, known = changed & after.judged, data.classes.codes
     better, worse = judged & (new == known), judged & (old == known)
     return Effect(*map(np.flatnonzero, (better, worse, changed & ~better & ~worse)))
+
+
+def check_result(readout: Readout, name: str) -> CrossValidation | None:
+    """The model's own verdicts on the check set, as one fold; None if it cannot be judged."""
+    data, model = readout.data, readout.model
+    if _accuracy(readout, data, data.in_check) is None:
+        return None
+    own = model.classes[model.labels].tolist()
+    classes = tuple(dict.fromkeys([*data.classes.names, *own]))
+    predicted = np.array([classes.index(label) for label in own])[readout.winners]
+    judged = data.in_check & data.active & (data.classes.codes >= 0)
+    folds = Folds(np.where(judged, 0, NOT_JUDGED)[None], data.groups is not None, 0)
+    outcome = Outcome(name, np.where(judged, predicted, NOT_JUDGED)[None], False, 0)
+    return CrossValidation(classes, data.classes.codes, folds, (outcome,))
+
+
+def gain_over(earlier: Model, readout: Readout) -> Gain:
+    """Compare a model with an earlier form of it, on the labelled objects of the check set."""
+    data, known = readout.data, readout.data.classes.codes
+    before = read(data, replace(earlier, n_objects=len(data)), None, readout)
+    judged = np.flatnonzero(data.in_check & data.active & (known >= 0))
+    was, now = ((r.labels[r.winners] == known)[judged].astype(int) for r in (before, readout))
+    units = judged if data.group_codes is None else data.group_codes[judged]
+    net = np.bincount(units, now - was)
+    up, down = int((net > 0).sum()), int((net < 0).sum())
+    tail = sum(math.comb(up + down, k) for k in range(min(up, down) + 1)) / 2 ** (up + down)
+    return Gain(float(was.mean()), int((now > was).sum()), int((now < was).sum()), min(1, 2 * tail))

@@ -1,7 +1,7 @@
 """Everything that undo restores. States share all that a step left unchanged."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,9 +14,12 @@ from explorer.study.evidence import Evidence, Result
 from explorer.study.kept import Kept
 from explorer.study.trained import TrainedModel
 
+CheckView = Literal["open", "hidden", "shown"]
+"""A check score is open until the first edit, and hidden after each until the user asks for it."""
+
 
 def circularity(column: str) -> str:
-    """The note by which a column is known to hold clusters or prototypes of the same data."""
+    """The warning about a column that holds clusters or prototypes of the same data."""
     return (
         f"The classes in {quoted(column)} were found in these same dissimilarities, so any "
         "score on them is high by construction."
@@ -33,6 +36,7 @@ class State:
     current: int | None = None
     evidence: tuple[Evidence[Any], ...] = ()
     kept: tuple[Kept, ...] = ()
+    check_view: CheckView = "open"
 
     @property
     def trained(self) -> TrainedModel | None:
@@ -41,8 +45,19 @@ class State:
     @property
     def circularity(self) -> str:
         """The warning that goes with every score on the present classes, if they need one."""
-        note = circularity(self.edits.class_column)
-        return note if note in self.base.notes else ""
+        column = self.edits.class_column
+        return circularity(column) if column in self.base.found_columns else ""
+
+    @property
+    def own_column(self) -> str:
+        """The class column with the user's own labels, also while found groups stand in for it."""
+        column = self.edits.class_column
+        return self.base.found_columns.get(column, column)
+
+    @property
+    def hides_check(self) -> bool:
+        checked = self.trained is not None and self.is_checked(self.trained)
+        return checked and self.check_view == "hidden"
 
     def title_of(self, index: int) -> str:
         return f"{index + 1}. {self.models[index].title}"

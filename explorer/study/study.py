@@ -16,7 +16,7 @@ from explorer.learning.health import Health, health_of, nearest_neighbour_accura
 from explorer.learning.maps.kinds import project
 from explorer.study.data_editing import DataEditing
 from explorer.study.data_edits import active_part, before_cleaning
-from explorer.study.document import Snapshot
+from explorer.study.document import Draft, Snapshot
 from explorer.study.evaluating import Evaluating
 from explorer.study.growing import Growing
 from explorer.study.history import History
@@ -25,9 +25,8 @@ from explorer.study.model_view import ModelView
 from explorer.study.needed import needed_objects
 from explorer.study.new_cases import NewCases
 from explorer.study.prototype_editing import PrototypeEditing
-from explorer.study.readout import Readout
 from explorer.study.suggestions import Suggestion, not_kept, worth_a_look
-from explorer.study.trained import ClusterFinder, Learner, TrainedModel
+from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
 
@@ -54,7 +53,7 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
         study = cls(snapshot.entries[0].state.base)
-        study.history = History(snapshot.entries, snapshot.place)
+        study.history = History(snapshot.entries, snapshot.place, snapshot.replaced)
         study.map_choice = snapshot.map_choice
         return study
 
@@ -86,9 +85,7 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         assert self.model
         return self.model
 
-    def learn(
-        self, estimator: Learner, progress: Progress = silent, on_map: bool = False
-    ) -> TrainedModel:
+    def learn(self, estimator: Learner, progress: Progress = silent, on_map: bool = False) -> Draft:
         """A model for `add_model`. The estimator stays unfitted."""
         state = self.state
         data = self.data_of(state)
@@ -99,14 +96,22 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
             readout = find_clusters(data, estimator, plane, progress)
         else:
             readout = learn_prototypes(data, estimator, progress)
-        self._readout = readout
         method, settings = type(estimator).__name__, MappingProxyType(estimator.get_params())
-        return TrainedModel(
-            readout.model, method, settings, state.base, state.edits, readout.clusters
+        trained = TrainedModel(
+            *(readout.model, method, settings, state.base, state.edits, readout.clusters),
+            parent=parent_of(estimator),
         )
+        return Draft(state, trained, readout)
 
-    def add_model(self, trained: TrainedModel) -> None:
-        """Earlier models stay, with their edits."""
+    def add_model(self, draft: Draft) -> None:
+        """Earlier models stay, with their edits. Refused if it was learned on other objects."""
+        trained = draft.trained
+        if trained.base.dissimilarities is not self.state.base.dissimilarities:
+            raise InputError(
+                "The objects or their measure have changed since this model was learned. Train "
+                "again."
+            )
+        self.remember(draft.readout)
         models = (*self.state.models, trained)
         noun = "cluster" if trained.clusters else "prototype"
         text = f"Train model {len(models)}: {counted(len(trained.model.prototypes), noun)}"
@@ -117,18 +122,12 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         count = len(self.state.models)
         if not 0 <= index < count:
             raise InputError(f"There is no model {index}: this study has {count}, counted from 0.")
-        if index == self.state.current:
-            return
-        switched = replace(self.state, current=index)
-        if self.history.redoable:
-            # Merely looking at another model must not cost the steps that can still be redone.
-            self.history.amend(switched)
-        else:
-            self.history.push(f"Switch to model {index + 1}", switched)
+        if index != self.state.current:
+            self.history.look(f"Switch to model {index + 1}", replace(self.state, current=index))
 
     def tune(self, sigma: float | None = None, outlier_share: float | None = None) -> None:
         """Give the current clustering another sigma or share of outliers, as one undo step."""
-        self.adopt_tuned(self.tuned(sigma, outlier_share)[0])
+        self.adopt_tuned(self.tuned(sigma, outlier_share))
 
     def tuned(
         self,
@@ -136,7 +135,7 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         outlier_share: float | None,
         source: SigmaSource = "hand",
         progress: Progress = silent,
-    ) -> tuple[TrainedModel, Readout]:
+    ) -> Draft:
         """The current clustering with other settings, for `adopt_tuned`."""
         state = self.state
         if state.trained is None or state.trained.clusters is None:
@@ -147,14 +146,14 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         clusters = state.trained.clusters.tuned(sigma, outlier_share, source, progress)
         past = (entry.state.trained for entry in self.history.entries[: self.history.place + 1])
         steps = [t for t in past if t and t.clusters and t.clusters.found is clusters.found]
-        readout = self._readout = read_clusters(
-            self.data_of(state), clusters, named_clusters(steps)
-        )
-        return replace(state.trained, model=readout.model, clusters=clusters), readout
+        readout = read_clusters(self.data_of(state), clusters, named_clusters(steps))
+        return Draft(state, replace(state.trained, model=readout.model, clusters=clusters), readout)
 
-    def adopt_tuned(self, trained: TrainedModel) -> None:
-        text = f"Tune to {counted(len(trained.model.prototypes), 'cluster')}"
-        self.history.push(text, self.state.with_trained(trained))
+    def adopt_tuned(self, draft: Draft) -> None:
+        self._require_unchanged(draft, "Tune the clusters again.")
+        self.remember(draft.readout)
+        text = f"Tune to {counted(len(draft.trained.model.prototypes), 'cluster')}"
+        self.history.push(text, self.state.with_trained(draft.trained))
 
     def needed_objects(self) -> Indices:
         """The objects whose dissimilarities to a new case the current model needs, ascending."""

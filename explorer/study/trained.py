@@ -43,6 +43,11 @@ Learner = PrototypeLearner | ClusterFinder
 """What a study needs of an estimator."""
 
 
+def parent_of(estimator: Learner) -> str:
+    ancestors = (kind.__name__ for kind in type(estimator).__mro__[1:])
+    return next((name for name in ancestors if name in _TITLES), "")
+
+
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
     model: Model
@@ -55,10 +60,17 @@ class TrainedModel:
     clusters: Clusters | None = None
     by_hand: bool = False
     """Whether an edit has changed its decisions."""
+    parent: str = ""
+    """The built-in method whose estimator the user's own inherits from, if any."""
 
     @property
     def title(self) -> str:
         return _TITLES.get(self.method, self.method)
+
+    @property
+    def is_classifier(self) -> bool:
+        """Whether its prototypes are there to tell classes apart, not to cover the data."""
+        return len(self.model.classes) > 0 and TYPICAL_CASES not in (self.method, self.parent)
 
     @property
     def rests_on_labels(self) -> bool:

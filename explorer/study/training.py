@@ -1,7 +1,7 @@
 """Running an estimator on the objects that training may see, and reading the result on all."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +17,7 @@ from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.clusters.sampling import is_small
-from explorer.learning.model import Model, Prototype
+from explorer.learning.model import Model
 from explorer.learning.sampling.draws import thinned
 from explorer.learning.sampling.nearest import nearest_among
 from explorer.study.atlas import Plane
@@ -92,31 +92,59 @@ def find_clusters(
     return read_clusters(data, result)
 
 
-def named_clusters(steps: Sequence[TrainedModel]) -> list[Prototype]:
-    """The prototypes of one clustering as they were when the user named them, latest first."""
-    named: dict[str, Prototype] = {}
+@dataclass(frozen=True, eq=False)
+class NamedCluster:
+    """A cluster as it was when the user gave it a name or a note."""
+
+    name: str
+    note: str
+    members: Indices
+
+
+def named_clusters(steps: Sequence[TrainedModel]) -> list[NamedCluster]:
+    """What the user has named in the steps of one clustering, the earliest first."""
+    named: list[NamedCluster] = []
     for before, after in pairwise(steps):
-        if before.clusters is not after.clusters:
+        if after.clusters is None or before.clusters is not after.clusters:
             continue
-        for old, new in zip(before.model.prototypes, after.model.prototypes, strict=True):
+        labels = after.clusters.clustering.labels
+        pairs = zip(before.model.prototypes, after.model.prototypes, strict=True)
+        for cluster, (old, new) in enumerate(pairs):
             if (old.name, old.note) != (new.name, new.note):
-                named.pop(old.name or old.note, None)
-                named[new.name or new.note] = new
-    return [prototype for text, prototype in reversed(named.items()) if text]
+                overwritten = _heirs(named, labels).get(cluster, [])
+                named = [each for each in named if each not in overwritten]
+                if new.name or new.note:
+                    members = np.flatnonzero(labels == cluster)
+                    named.append(NamedCluster(new.name, new.note, members))
+    return named
 
 
-def read_clusters(data: Dataset, clusters: Clusters, named: Sequence[Prototype] = ()) -> Readout:
-    """A name or note passes to the cluster that holds the core for which it was given.
+def _heirs(named: Sequence[NamedCluster], labels: Indices) -> dict[int, list[NamedCluster]]:
+    """The names that each cluster bears.
 
-    Clusters that join bear both names, and get their own back when they part.
+    A name goes where most of its members are, if they are also most of that cluster. So clusters
+    that join bear both names, and one that is swallowed or scattered has none until it returns.
     """
+    claims: dict[int, list[NamedCluster]] = {}
+    for each in named:
+        counts = np.bincount(labels[each.members])
+        if 2 * counts.max() > len(each.members):
+            claims.setdefault(int(counts.argmax()), []).append(each)
+
+    def is_mostly(cluster: int, claimants: list[NamedCluster]) -> bool:
+        members = np.unique(np.concatenate([each.members for each in claimants]))
+        return 2 * np.sum(labels[members] == cluster) > np.sum(labels == cluster)
+
+    return {cluster: names for cluster, names in claims.items() if is_mostly(cluster, names)}
+
+
+def read_clusters(data: Dataset, clusters: Clusters, named: Sequence[NamedCluster] = ()) -> Readout:
     model = cluster_prototypes(part_of(data.dissimilarities, clusters.among), clusters.fitted)
     prototypes = list(_widened(model, clusters.among, len(data)).prototypes)
-    for old in named:
-        heir = int(np.bincount(clusters.clustering.labels[old.support]).argmax())
-        now = prototypes[heir]
-        name = " + ".join(filter(None, [old.name, now.name]))
-        prototypes[heir] = replace(now, name=name, note=now.note or old.note)
+    for cluster, heirs in _heirs(named, clusters.clustering.labels).items():
+        name = " + ".join(dict.fromkeys(each.name for each in heirs if each.name))
+        note = "\n".join(dict.fromkeys(each.note for each in heirs if each.note))
+        prototypes[cluster] = replace(prototypes[cluster], name=name, note=note)
     return read(data, replace(model, prototypes=tuple(prototypes), n_objects=len(data)), clusters)
 
 

@@ -12,7 +12,7 @@ import weakref
 import pytest
 
 from explorer.core.errors import InputError
-from tests.gui.stress.checks import check_window
+from tests.gui.stress.checks import Ledger, check_window
 from tests.gui.stress.files import write_bad_files, write_materials
 from tests.gui.stress.monkey import Monkey
 
@@ -38,6 +38,7 @@ def test_random_actions_leave_no_error_stale_result_or_thread(
     (folder := tmp_path / "written").mkdir()
     monkeypatch.chdir(folder)
     monkey = Monkey(user, seed, *files, folder)
+    ledger = Ledger(user.workspace)
 
     matrices = []
     user.workspace.study_opened.connect(
@@ -58,6 +59,7 @@ def test_random_actions_leave_no_error_stale_result_or_thread(
             monkey.act()
             rests = monkey.go_on()
             check_quiet()
+            ledger.check()
             if rests:
                 check_window(user.window, monkey.complete)
             gc.collect(1)

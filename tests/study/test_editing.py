@@ -138,6 +138,8 @@ def test_the_check_set_is_stratified_unseen_and_marked_once_watched(study):
     with pytest.raises(InputError):
         study.drop_prototype(0, int(check[0]))
     study.move_prototype(0, study.coordinates[check[0]])
+    assert study.state.hides_check and not study.scores.check_watched
+    study.move_prototype(1, study.coordinates[check[0]])
     study.refine()
     assert study.scores.check_watched and not study.model.coefficients_[:, check].any()
     assert not {index for item in study.worth_a_look() for index in item.objects} & set(check)
@@ -236,7 +238,7 @@ def test_an_overlay_is_the_patched_matrix_in_every_view():
 def test_corrected_labels_export_as_a_label_table_without_formulas(study, tmp_path):
     study.relabel(0, "=1+1")
     study.exclude(1)
-    save_labels(study.data, tmp_path / "labels.csv")
+    save_labels(study.state, tmp_path / "labels.csv")
     lines = (tmp_path / "labels.csv").read_text("utf-8-sig").splitlines()
     assert lines[1:3] == ["s000,'=1+1,gut,no", "s001,gut,gut,yes"]
 
@@ -260,6 +262,9 @@ def test_undoing_an_edit_does_not_make_the_check_score_independent_again(study):
     study.set_aside_check()
     study.train(RelationalGLVQ(2))
     study.delete_prototype(0)
+    study.show_check()
+    study.undo()
+    study.delete_prototype(1)
     study.undo()
     assert study.scores.check_watched
     study.train(RelationalGLVQ(1))

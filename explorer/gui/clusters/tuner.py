@@ -7,8 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from explorer.gui.workspace import TUNING, Workspace
 from explorer.learning.clusters.clustering import SigmaSource
 from explorer.study.clusters import Assessment, Clusters, assess
-from explorer.study.readout import Readout
-from explorer.study.trained import TrainedModel
+from explorer.study.document import Draft
 
 _ASSESSING = "assess"
 
@@ -55,13 +54,14 @@ class ClusterTuner(QObject):
         assert study and wish
         self._waiting = None
 
-        def show(result: tuple[TrainedModel, Readout]) -> None:
+        def show(draft: Draft) -> None:
             if wish.final and self._waiting is None:
-                workspace.change(lambda study: study.adopt_tuned(result[0]))
+                workspace.change(lambda study: study.adopt_tuned(draft))
                 return
             if self._waiting:
                 self._start()
-            workspace.show_draft(result[1])
+            assert draft.readout
+            workspace.show_draft(draft.readout)
 
         workspace.jobs.start(
             TUNING,

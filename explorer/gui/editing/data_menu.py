@@ -9,10 +9,10 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted, typed_number
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
-from explorer.gui.dialogs import ChoiceDialog, TextDialog
+from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons
 from explorer.gui.widgets import menu_action
 from explorer.gui.workspace import Workspace
-from explorer.study.data_edits import excluded_objects
+from explorer.study.data_edits import AS_OPENED, excluded_objects
 from explorer.study.study import Study
 
 
@@ -128,7 +128,13 @@ class DataMenu(QMenu):
         def use(column: str) -> None:
             self._workspace.change(lambda study: study.use_class_column(column))
 
-        ChoiceDialog(self._window, "Which column holds the classes?", self._columns(), use).open()
+        state, columns = self._workspace.state, self._columns()
+        assert state
+        if state.edits.class_column != AS_OPENED and (
+            state.base.labels or state.edits.relabelled.get(AS_OPENED)
+        ):
+            columns = {AS_OPENED: "Your own labels, with your corrections"} | columns
+        ChoiceDialog(self._window, "Which column holds the classes?", columns, use).open()
 
     def _ask_for_subset(self) -> None:
         def ask_for_values(column: str) -> None:
@@ -165,6 +171,30 @@ class DataMenu(QMenu):
         self.everything.setEnabled(edits.subset is not None)
         self.redraw.setEnabled(not state.atlas.is_of(data))
         self.release.setEnabled(len(edits.check) > 0)
+
+
+def ask_to_turn_into_classes(window: QWidget, workspace: Workspace) -> None:
+    """Turn the prototypes or clusters into classes, after asking about the user's own labels."""
+    assert workspace.study
+
+    def turn(keep_labels: bool) -> None:
+        workspace.change(lambda study: study.turn_into_classes(keep_labels))
+
+    if not (own := workspace.study.own_labels()):
+        turn(True)
+        return
+    ask_buttons(
+        window,
+        "Your own labels",
+        f"You have labelled {counted(len(own), 'object')}. Should these keep your labels, or take "
+        "the name of their group like the rest? Either way, Data > Class column brings your own "
+        "classes back.",
+        {
+            "Keep my labels": (Role.AcceptRole, partial(turn, True)),
+            "Use the groups for all": (Role.ActionRole, partial(turn, False)),
+            "Cancel": (Role.RejectRole, lambda: None),
+        },
+    )
 
 
 def _with_sizes(cells: tuple[str, ...]) -> dict[str, str]:

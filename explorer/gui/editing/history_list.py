@@ -3,8 +3,15 @@
 from PySide6.QtCore import Qt
 
 from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, score_text
+from explorer.core.wording import counted, listed
+from explorer.gui.dialogs import ChoiceDialog
 from explorer.gui.table import Column, Table
+from explorer.gui.widgets import button
 from explorer.gui.workspace import Workspace
+from explorer.study.history import Branch
+from explorer.study.scorecard import Score
+
+_MOST_NAMED = 3
 
 
 class HistoryList(Table):
@@ -12,22 +19,43 @@ class HistoryList(Table):
         super().__init__("History")
         self._workspace = workspace
         self.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.bring_back = button(
+            "Bring back replaced steps…",
+            self._ask_for_branch,
+            "Steps that you undid before taking another one. The present steps are kept too.",
+        )
         self.row_chosen.connect(lambda row: workspace.change(lambda s: s.history.go_to(row)))
         workspace.model_changed.connect(self._show_history)
+
+    def _ask_for_branch(self) -> None:
+        study = self._workspace.study
+        assert study
+
+        def bring_back(branch: Branch) -> None:
+            self._workspace.change(lambda study: study.history.bring_back(branch))
+
+        titles = {
+            branch: f"{counted(len(branch.texts), 'step')}: {listed(branch.texts, _MOST_NAMED)}"
+            for branch in study.history.branches
+        }
+        question = "Which steps should come back? The latest are on top."
+        ChoiceDialog(self.window(), question, titles, bring_back).open()
 
     def _show_history(self) -> None:
         study = self._workspace.study
         assert study
-        history, count = study.history, len(study.history.entries)
+        history, entries = study.history, study.history.entries
+
+        def shown(kind: str, row: int) -> Score | None:
+            hidden = kind == "check" and entries[row].state.hides_check
+            return None if hidden else getattr(entries[row].scores, kind, None)
 
         def score(kind: str, row: int) -> str:
-            scores = history.entries[row].scores if row < len(history.entries) else None
-            found = getattr(scores, kind, None)
+            found = shown(kind, row)
             return score_text(found) + "*" * bool(found and found.original is not None)
 
         def explained(kind: str, meaning: str, row: int) -> str:
-            scores = history.entries[row].scores
-            found = getattr(scores, kind, None)
+            scores, found = entries[row].scores, shown(kind, row)
             if scores is None or found is None:
                 return ""
             if found.original is not None:
@@ -46,12 +74,13 @@ class HistoryList(Table):
                 tooltip=lambda row: explained(kind, meaning, row),
             )
 
-        texts = [entry.text for entry in history.entries]
+        texts = [entry.text for entry in entries]
         columns = [
             Column("Step", texts.__getitem__, faint=lambda row: row > history.place),
             scores("Training", "training", TRAINING_FIT),
         ]
-        if any(len(entry.state.edits.check) for entry in history.entries):
+        if any(len(entry.state.edits.check) for entry in entries):
             columns.append(scores("Check", "check", CHECK_SCORE))
-        self.show_rows(count, columns)
+        self.show_rows(len(entries), columns)
         self.choose_row(history.place)
+        self.bring_back.setVisible(history.has_branches)

@@ -37,7 +37,7 @@ from explorer.study.document import Snapshot
 from explorer.study.history import Entry
 from explorer.study.kept import Kept, Kind
 from explorer.study.scorecard import Score, Scorecard
-from explorer.study.state import State
+from explorer.study.state import CheckView, State
 from explorer.study.trained import TrainedModel
 
 _OBJECT_SET = Field(lambda objects, _: sorted(map(int, objects)), several(COUNT, frozenset).read)
@@ -89,6 +89,7 @@ _TRAINED = record(
             edits=EDITS,
             clusters=optional(CLUSTERS),
             by_hand=FLAG,
+            parent=since(3, TEXT),
         ),
         fitting.trained,
         "a model does not fit the data",
@@ -109,6 +110,7 @@ _STATE = record(
             current=optional(COUNT),
             evidence=since(2, several(EVIDENCE)),
             kept=since(2, several(_KEPT)),
+            check_view=since(3, choice(*get_args(CheckView))),
         ),
         fitting.state,
         "a step of the history does not fit the data",
@@ -118,12 +120,34 @@ _SCORE = optional(group(Score, value=NUMBER, original=optional(NUMBER)))
 _SCORES = group(
     Scorecard, training=_SCORE, check=_SCORE, check_watched=FLAG, relabelled=COUNT, excluded=COUNT
 )
-_STEP = record("step", group(Entry, text=TEXT, state=_STATE, scores=optional(_SCORES)))
+
+
+def _step(text: str, state: State, scores: Scorecard | None, refines: bool | None = None) -> Entry:
+    """Before format 3, only its text told a refinement from another step."""
+    return Entry(text, state, scores, text == "Refine" if refines is None else refines)
+
+
+def _is_a_tree(snapshot: Snapshot) -> bool:
+    numbered = enumerate(snapshot.replaced, len(snapshot.entries))
+    return snapshot.place < len(snapshot.entries) and all(
+        parent < number for number, (parent, _) in numbered
+    )
+
+
+_STEP = record(
+    "step", group(_step, text=TEXT, state=_STATE, scores=optional(_SCORES), refines=since(3, FLAG))
+)
 STUDY = record(
     "study",
     checked(
-        group(Snapshot, entries=several(_STEP), place=COUNT, map_choice=row(MAP_KIND, AXES)),
-        lambda snapshot: snapshot.place < len(snapshot.entries),
-        "the history lacks its current step",
+        group(
+            Snapshot,
+            entries=several(_STEP),
+            place=COUNT,
+            map_choice=row(MAP_KIND, AXES),
+            replaced=since(3, several(row(COUNT, _STEP))),
+        ),
+        _is_a_tree,
+        "the history lacks a step",
     ),
 )

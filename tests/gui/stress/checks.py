@@ -1,5 +1,8 @@
 """What a window at rest shows must be what the study's present state gives when worked out anew."""
 
+import weakref
+from collections import Counter
+
 import numpy as np
 
 from explorer import Study
@@ -30,6 +33,39 @@ def check_window(window, complete):
     ):
         if view.isVisible():
             check(view, workspace, fresh, complete)
+
+
+class Ledger:
+    """Notes every step that was taken. None may vanish, and no job may take one off the line."""
+
+    def __init__(self, workspace):
+        self._workspace, self._study, self._steps = workspace, None, Counter()
+        finish = workspace.finish
+
+        def watched_finish(began, *arguments, **options):
+            history = workspace.study.history
+            line, place, left = self._texts(), history.place, history.moment != began
+            looking_back = left and history.redoable
+            shown = finish(began, *arguments, **options)
+            if left:
+                assert self._texts()[: len(line)] == line, "a job cut off later steps"
+            assert history.place == place or not looking_back, "a job moved the user"
+            return shown
+
+        workspace.finish = watched_finish
+
+    def check(self):
+        study = self._workspace.study
+        if study is None:
+            return
+        replaced = [entry.text for _, entry in study.history.replaced]
+        steps = Counter([*self._texts(), *replaced])
+        if self._study and self._study() is study:
+            assert not self._steps - steps, "a step was lost"
+        self._study, self._steps = weakref.ref(study), steps
+
+    def _texts(self):
+        return [entry.text for entry in self._workspace.study.history.entries]
 
 
 def _cells(table, column=0):
@@ -143,5 +179,5 @@ def _check_cases(tab, workspace, fresh, complete):
 
 def _check_suggestions(panel, workspace, fresh, complete):
     if panel.suggestions or complete:
-        fresh._readout = workspace.readout  # Or rounding could break a tie the other way.
+        fresh.remember(workspace.readout)  # Or rounding could break a tie the other way.
         assert _cells(panel.table) == [suggestion.title for suggestion in fresh.worth_a_look()]

@@ -55,6 +55,7 @@ class Monkey(Hands):
                 self._edit: 14,
                 self._use_menu: 7,
                 self._undo: 8,
+                self._look_back: 3 + 25 * self.jobs.is_running(),
                 self._switch_model: 3,
                 self._drag: 4,
                 self._tune: 8 * self.window.map_tab.tuning.isVisible(),
@@ -187,6 +188,13 @@ class Monkey(Hands):
     def _undo(self):
         commands = self.window.commands
         self._trigger(self.random.choice([commands.undo, commands.undo, commands.redo]))
+
+    def _look_back(self):
+        inspector = self.window.inspector
+        inspector.lists.setCurrentIndex(2)
+        QApplication.processEvents()
+        branching = inspector.history.bring_back.isVisible() and self.random.random() < 0.2
+        self.use(inspector.history.bring_back if branching else inspector.history)
 
     def _switch_model(self):
         self.use(self.window.model_list.table)

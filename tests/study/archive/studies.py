@@ -69,7 +69,7 @@ def whole_study():
     study.set_aside_check()
     study.exclude([0])
     clusters = study.learn(explorer.SupportVectorClustering(n_clusters=3))
-    study.add_model(replace(clusters, settings=ODD_SETTINGS))
+    study.add_model(replace(clusters, trained=replace(clusters.trained, settings=ODD_SETTINGS)))
     study.use_data(study.data, "Go on from the edited data")
     study.use_data(data, "Attach the sequences again")
     study.release_check()

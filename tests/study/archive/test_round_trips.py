@@ -117,8 +117,8 @@ def test_settings_of_any_type_do_not_stop_a_save(reopened):
         "array": np.arange(6.0).reshape(2, 3),
         "random_state": np.random.RandomState(3),
     }
-    trained = study.learn(explorer.RelationalNeuralGas(2))
-    study.add_model(replace(trained, settings=kept | {"code": len}))
+    draft = study.learn(explorer.RelationalNeuralGas(2))
+    study.add_model(replace(draft, trained=replace(draft.trained, settings=kept | {"code": len})))
     settings = reopened(study).model.get_params()
     assert settings.pop("code") == "<built-in function len>"
     assert_same(kept, settings)

@@ -13,6 +13,7 @@ from explorer.charts.plots.exemplar_curve import exemplar_curve_chart
 from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.plots.sigma import sigma_plot
+from explorer.charts.sheets.evaluation import without_edits
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
@@ -21,6 +22,7 @@ from explorer.study.atlas import FIRST_MAP
 from explorer.study.document import Document
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
+from explorer.study.scorecard import check_result
 from explorer.study.selection import Selection
 from explorer.study.state import State
 
@@ -45,6 +47,14 @@ class Showing:
     """Which model of the cross-validation the confusion matrix is of."""
     cases: NewCases | None = None
 
+    @property
+    def check_result(self) -> CrossValidation | None:
+        """The current model's verdicts on its check set, unless it has none or they are hidden."""
+        state, readout = self.state, self.readout
+        if not (readout and state.trained and state.is_checked(state.trained)) or state.hides_check:
+            return None
+        return check_result(readout, state.trained.title + " as edited" * state.trained.by_hand)
+
     def scene(self, progress: Progress = silent) -> MapScene:
         plane = self.state.atlas.plane(self.map_kind, self.map_axes, progress)
         stale = not self.state.atlas.is_of(self.data)
@@ -52,6 +62,8 @@ class Showing:
 
 
 def showing_of(study: Document) -> Showing:
+    """For an export, which shows the check set."""
+    study.show_check()
     return Showing(study.state, study.data, study.readout, *study.map_choice)
 
 
@@ -82,10 +94,17 @@ def _heat_map(showing: Showing, progress: Progress) -> Plot:
 def _confusion(showing: Showing, progress: Progress) -> Plot:
     evidence = showing.state.latest(CrossValidation)
     assert evidence
-    outcomes = evidence.result.outcomes
+    result = without_edits(showing.state, evidence).result
+    outcomes = result.outcomes
     if not 0 <= showing.outcome < len(outcomes):
         raise InputError(f"Choose an evaluated model from 0 to {len(outcomes) - 1}.")
-    return confusion_plot(evidence.result, outcomes[showing.outcome])
+    return confusion_plot(result, outcomes[showing.outcome])
+
+
+def _check_confusion(showing: Showing, progress: Progress) -> Plot:
+    result = showing.check_result
+    assert result
+    return confusion_plot(result, result.outcomes[0])
 
 
 def _against_k(showing: Showing, progress: Progress) -> Plot:
@@ -126,6 +145,12 @@ _PLOTS = {
     "heat-map": _Entry("Heat map", _heat_map),
     "confusion": _Entry(
         "Confusion matrix", _confusion, lambda s: s.state.latest(CrossValidation), "Evaluate"
+    ),
+    "check-confusion": _Entry(
+        "Confusion on the check set",
+        _check_confusion,
+        lambda s: s.check_result,
+        "Set aside a check set and train",
     ),
     "against-k": _Entry(
         "Accuracy against K",

@@ -25,6 +25,8 @@ class Lineage:
     """What had changed in the data between the training and that refinement."""
     added: int = 0
     """How many objects it has learnt from that were added after its training."""
+    edited_last: bool = False
+    """Whether it was refined, and edited by hand after the last time."""
 
     @property
     def tuned(self) -> bool:
@@ -52,17 +54,22 @@ def lineage_of(study: Study) -> Lineage | None:
     latest_first = history.entries[history.place :: -1]
     entries = list(takewhile(lambda entry: len(entry.state.models) > at, latest_first))[::-1]
     versions = [entry.state.models[at] for entry in entries]
-    refined, corrected = None, list[str]()
+    refined, corrected, edited_last = None, list[str](), False
     for entry, (before, after) in zip(entries[1:], pairwise(versions), strict=True):
-        if entry.text == "Refine" and not _same_mixtures(before.model, after.model):
-            refined, corrected = after, _changes(entry.state, versions[0], after)
+        moved = before is not after and not _same_mixtures(before.model, after.model)
+        if entry.refines and entry.state.current == at:
+            edited_last = False
+            if moved:
+                refined, corrected = after, _changes(entry.state, versions[0], after)
+        elif refined and after.by_hand and after.base is before.base:
+            edited_last |= moved or _classes(before) != _classes(after)
     added = sum(
         after.model.n_objects - before.model.n_objects
         for before, after in pairwise(versions)
         if not _same_mixtures(before.model, after.model)
     )
     atlas = entries[0].state.atlas
-    return Lineage(versions[0], versions[-1], atlas, refined, tuple(corrected), added)
+    return Lineage(versions[0], versions[-1], atlas, refined, tuple(corrected), added, edited_last)
 
 
 def _changes(state: State, earlier: TrainedModel, later: TrainedModel) -> list[str]:

@@ -138,13 +138,33 @@ def test_a_subset_is_chosen_in_two_questions_and_shown_alone(trained):
     assert len(window.matrix_tab.view.heat.order) == 45
 
 
-def test_one_click_gives_a_check_score_which_editing_marks_as_watched(trained):
-    scores = trained.window.scores
+def test_edits_hide_the_check_set_until_the_user_asks_whether_they_helped(trained):
+    window, study = trained.window, trained.workspace.study
+    scores, history = window.scores, window.inspector.history
     trained.click(scores.set_aside)
     trained.settle()
-    assert scores.check.isVisible() and not scores.cautions.isVisible()
-    drag_within_class(trained, lone_prototype(trained.workspace.study))
-    assert "no longer independent" in scores.cautions.text()
+    before = scores.check.text()
+    assert before.endswith("%") and not scores.cautions.isVisible()
+    drag_within_class(trained, lone_prototype(study))
+    assert scores.check.text() == "hidden" and history.text(study.history.place, 2) == ""
+    assert not trained.workspace.readout.misclassified[study.state.edits.check].any()
+    trained.click(scores.show_check)
+    trained.settle()
+    assert scores.check.text().endswith("%") and not scores.cautions.isVisible()
+    assert f"Before the edits the check score was {before}" in scores.gain.text()
+    drag_within_class(trained, 0)
+    assert scores.check.text() == "hidden" and "not independent" in scores.cautions.text()
+
+
+def test_an_edited_model_without_a_check_set_reads_not_tested(trained):
+    window = trained.window
+    window.evaluation.design.folds.setValue(2)
+    window.evaluation.accuracy.baselines.setChecked(False)
+    window.evaluate()
+    trained.settle()
+    trained.workspace.change(lambda study: study.delete_prototype(0))
+    assert window.scores.check.text() == "not tested"
+    assert "without the edits" in window.evaluation.accuracy.verdict.text()
 
 
 def test_worth_a_look_mends_a_label_and_history_returns_to_before(user):

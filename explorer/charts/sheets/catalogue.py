@@ -14,6 +14,7 @@ from explorer.charts.sheets.evaluation import (
     curve_sheet,
     evidence_cautions,
     paper_sheet,
+    without_edits,
 )
 from explorer.charts.sheets.models import (
     exemplar_sheet,
@@ -66,9 +67,20 @@ def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
             makers["scores"] = ("Scores", partial(_cluster_scores, showing, clusters))
         elif readout.judged.any():
             makers["scores"] = ("Scores", lambda _: fit_sheet(state, readout))
+    if checked := showing.check_result:
+        makers |= {
+            "check-classes": (
+                "Recall and precision on the check set",
+                lambda _: class_sheet(checked, checked.outcomes[0]),
+            ),
+            "check-confusion": (
+                "Confusion on the check set",
+                lambda _: confusion_sheet(checked, checked.outcomes[0]),
+            ),
+        }
     for evidence in state.evidence:
         cautions = evidence_cautions(state, evidence, advising=False)
-        named = replace(evidence, subject=state.subject_of(evidence))
+        named = without_edits(state, replace(evidence, subject=state.subject_of(evidence)))
         for key, (title, make) in _of_evidence(named, showing.outcome).items():
             while key in makers:
                 key += "+"

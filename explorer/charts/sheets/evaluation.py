@@ -1,5 +1,7 @@
 """Evidence as tables and sentences, the same on screen, in the terminal and in the report."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
@@ -38,7 +40,30 @@ def _scores(title: str, scores: list[Score], explanation: str = "") -> Cells:
     return Cells(title, means, share, f"{explanation} {_SPREAD}".strip(), spreads)
 
 
+def without_edits(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
+    """Names that say so where a model was edited, since only its settings could be tested."""
+    edited = {state.title_of(at) for at, each in enumerate(state.models) if each.by_hand}
+    return renamed(evidence, lambda name: name + " without the edits" * (name in edited))
+
+
+def renamed(evidence: Evidence[Any], rename: Callable[[str], str]) -> Evidence[Any]:
+    """With other names for the models that were tested."""
+
+    def named(result: Any) -> Any:
+        if not isinstance(result, CrossValidation):
+            return result
+        outcomes = tuple(replace(each, name=rename(each.name)) for each in result.outcomes)
+        return replace(result, outcomes=outcomes)
+
+    if evidence.is_group_test:
+        return evidence
+    result, original = named(evidence.result), named(evidence.original)
+    return replace(evidence, result=result, original=original, subject=rename(evidence.subject))
+
+
 def protocol(folds: Folds) -> str:
+    if folds.n_folds == 1:
+        return f"On the check set of {len(folds.judged):,} objects, which training never saw."
     repeated = f", done {_times(folds.repeats)}" * (folds.repeats > 1)
     return (
         f"Stratified {folds.n_folds}-fold cross-validation of {len(folds.judged):,} objects"

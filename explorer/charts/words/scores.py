@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.wording import counted, percent
-from explorer.study.scorecard import Score, Scorecard
+from explorer.study.scorecard import Gain, Score, Scorecard
 from explorer.study.state import State
 
 TRAINING_FIT = (
@@ -13,10 +13,27 @@ TRAINING_FIT = (
 CHECK_SCORE = (
     "The share of the check set that gets its own class. Training never saw those objects."
 )
+NOT_TESTED = (
+    "The edited model is not tested: cross-validation cannot repeat edits by hand, and it has no "
+    "check set."
+)
+_CHANCE = 0.05
 
 
 def score_text(score: Score | None) -> str:
     return "" if score is None else percent(score.value, 1)
+
+
+def gain_text(gain: Gain) -> str:
+    """Whether the edits helped."""
+    text = f"Before the edits the check score was {percent(gain.before, 1)}."
+    if not (gain.better or gain.worse):
+        return f"{text} They made no object of the check set right or wrong."
+    judgement = "is more than" if gain.p < _CHANCE else "may well be"
+    return (
+        f"{text} They made {counted(gain.better, 'object')} of the check set right and "
+        f"{gain.worse:,} wrong, which {judgement} chance."
+    )
 
 
 def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str]:
@@ -51,7 +68,9 @@ def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str
         changed = " and ".join(f"{counted(n, 'object')} {what}" for what, n in counts.items() if n)
         said.append(f"{changed}. On the original labels and objects: {', '.join(originals)}.")
     if scores.check and scores.check_watched:
-        said.append("The check score was in view during editing, so it is no longer independent.")
+        said.append("Editing went on after a look at the check score, so it is not independent.")
+    if scores.training and trained.by_hand and scores.check is None and not advising:
+        said.append(NOT_TESTED)
     if scores.training and len(state.edits.check) and not state.is_checked(trained):
         seen = "This model has seen the check set, so it gets no check score."
         said.append(seen + " Train again." * advising)

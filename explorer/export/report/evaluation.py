@@ -4,7 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.charts.catalogue import Showing
-from explorer.charts.sheets.evaluation import evidence_cautions
+from explorer.charts.sheets.evaluation import (
+    class_sheet,
+    evidence_cautions,
+    protocol,
+    renamed,
+    without_edits,
+)
 from explorer.charts.sheets.sheet import Sheet
 from explorer.charts.words.evidence import evidence_sheets, evidence_verdict
 from explorer.core.progress import Progress, within
@@ -28,13 +34,19 @@ _KINDS = {
     ExemplarCurve: "How few objects does a prototype need?",
     PaperTable: "Neural gas beside GLVQ",
 }
-_OTHER_MODEL = "This cross-validation is not of the current model’s settings."
+_ON_THE_CHECK_SET = "How does this model do on objects that it has never seen?"
+_OTHER_MODEL = "This cross-validation does not describe the model in this report."
 
 
 def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
+    """Recall and confusion are given only where they describe the model as it is saved."""
     state, blocks = showing.state, list[Block]()
+    if checked := showing.check_result:
+        blocks += [Heading(_ON_THE_CHECK_SET), Text(protocol(checked.folds))]
+        blocks.append(_shortened(class_sheet(checked, checked.outcomes[0])))
+        blocks += _confusion("check-confusion", checked, showing, within(progress, 0, 0))
     for done, evidence in enumerate(ordered := ordered_evidence(state)):
-        shown = unnumbered(state, evidence)
+        shown = as_named(state, evidence)
         sheets, result = list(map(_shortened, evidence_sheets(shown))), shown.result
         blocks.append(Heading(_KINDS.get(type(result), sheets[0].title)))
         if verdict := evidence_verdict(shown):
@@ -42,17 +54,25 @@ def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
         blocks += cautioned(cautions_about(state, evidence))
         if evidence.is_group_test:
             sheets[0] = replace(sheets[0], title="")
-        blocks += sheets
         stage = within(progress, done / len(ordered), (done + 1) / len(ordered))
-        if isinstance(result, CrossValidation) and len(result.classes) <= _MOST_CONFUSED_CLASSES:
+        blocks += sheets[:1] if is_of_another_model(state, evidence) else sheets
+        if isinstance(result, CrossValidation) and not is_of_another_model(state, evidence):
             own = replace(showing, state=replace(state, evidence=(shown,)))
-            longest = max(map(len, result.classes))
-            style = FigureStyle(min(80 + 3 * len(result.classes) + longest, FULL_WIDTH))
-            blocks.append(figure_of("confusion", own, stage, "Confusion matrix", "", style))
+            blocks += _confusion("confusion", result, own, stage)
         elif isinstance(result, ExemplarCurve):
             lead = "Held-out accuracy when each prototype is made of only K objects."
             blocks.append(figure_of("against-k", showing, stage, "Accuracy against K", lead, CURVE))
     return Section("Evaluation", blocks) if blocks else None
+
+
+def _confusion(
+    key: str, result: CrossValidation, showing: Showing, progress: Progress
+) -> list[Block]:
+    if len(result.classes) > _MOST_CONFUSED_CLASSES:
+        return []
+    longest = max(map(len, result.classes))
+    style = FigureStyle(min(80 + 3 * len(result.classes) + longest, FULL_WIDTH))
+    return [figure_of(key, showing, progress, "Confusion matrix", "", style)]
 
 
 def ordered_evidence(state: State) -> list[Evidence[Any]]:
@@ -60,33 +80,25 @@ def ordered_evidence(state: State) -> list[Evidence[Any]]:
     return sorted(state.evidence, key=lambda each: places.get(type(each.result), len(places)))
 
 
-def unnumbered(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
+def as_named(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
     """The only model of a study is “Classifier”, not “1. Classifier”."""
-    if len(state.models) != 1 or evidence.is_group_test:
+    evidence = without_edits(state, evidence)
+    if len(state.models) != 1:
         return evidence
+    return renamed(evidence, lambda name: name.replace(state.title_of(0), state.models[0].title))
 
-    def plain(name: str) -> str:
-        return state.models[0].title if name == state.title_of(0) else name
 
-    def renamed(result: Any) -> Any:
-        if not isinstance(result, CrossValidation):
-            return result
-        return replace(
-            result, outcomes=tuple(replace(o, name=plain(o.name)) for o in result.outcomes)
-        )
-
-    result, original = renamed(evidence.result), renamed(evidence.original)
-    return replace(evidence, result=result, original=original, subject=plain(evidence.subject))
+def is_of_another_model(state: State, evidence: Evidence[Any]) -> bool:
+    """Whether it is a cross-validation whose figures could be taken for the current model's."""
+    result, trained = evidence.result, state.trained
+    if not isinstance(result, CrossValidation) or trained is None or trained.clusters:
+        return False
+    same_data = bool(state.outdating(trained)) == bool(state.outdating(evidence))
+    return trained.by_hand or not (same_data and covers_current_model(state, result))
 
 
 def cautions_about(state: State, evidence: Evidence[Any]) -> list[str]:
-    result, trained = evidence.result, state.trained
-    other = (
-        isinstance(result, CrossValidation)
-        and trained is not None
-        and not trained.clusters
-        and not covers_current_model(state, result)
-    )
+    other = is_of_another_model(state, evidence)
     return evidence_cautions(state, evidence, advising=False) + [_OTHER_MODEL] * other
 
 

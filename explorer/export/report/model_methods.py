@@ -49,7 +49,7 @@ def _afterwards(lineage: Lineage, later: Sequence[str]) -> Iterator[str]:
     if refined and lineage.corrected:
         final = " to those described here" * (not later)
         yield f"After this training, {joined(lineage.corrected)} were changed{final}."
-        objects = _trained_on(refined, labelled=refined.method == CLASSIFIER)
+        objects = _trained_on(refined, labelled=refined.is_classifier)
         text = f"The prototypes were then {further}, on {objects}"
         if others := by_hand + extended:
             text += f". They were also {joined(others)}"
@@ -57,6 +57,8 @@ def _afterwards(lineage: Lineage, later: Sequence[str]) -> Iterator[str]:
     elif lineage.reshaped:
         done = joined(by_hand + [further] * bool(refined) + extended)
         yield f"The prototypes were then {done or 'given the merged classes'}, {left}."
+    if lineage.edited_last:
+        yield "The last edits by hand came after that further training."
     if later:
         training = "the last training" if refined else "this training"
         yield f"After {training}, {joined(later)} were changed to those described here."

@@ -1,6 +1,6 @@
 """The report's first section: the headline figures, and all that casts doubt on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from explorer.charts.catalogue import Showing
@@ -8,9 +8,10 @@ from explorer.charts.sheets.evaluation import share
 from explorer.charts.words.clusters import cluster_cautions
 from explorer.charts.words.evidence import evidence_verdict
 from explorer.charts.words.models import model_summary
-from explorer.charts.words.scores import cautions, score_text
+from explorer.charts.words.scores import cautions, gain_text, score_text
 from explorer.core.wording import counted
 from explorer.data.labels import unused_replicates
+from explorer.export.lineage import lineage_of
 from explorer.export.report.blocks import (
     Block,
     Fact,
@@ -20,13 +21,20 @@ from explorer.export.report.blocks import (
     cautioned,
     first_few,
 )
-from explorer.export.report.evaluation import cautions_about, ordered_evidence, unnumbered
+from explorer.export.report.evaluation import (
+    as_named,
+    cautions_about,
+    is_of_another_model,
+    ordered_evidence,
+)
 from explorer.export.report.methods import covers_current_model
 from explorer.learning.evaluation.results import CrossValidation
 from explorer.study.data_edits import class_sizes
 from explorer.study.evidence import Evidence
 from explorer.study.kept import kept_objects
-from explorer.study.scorecard import Scorecard
+from explorer.study.scorecard import Scorecard, gain_over
+from explorer.study.state import State
+from explorer.study.study import Study
 from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
 _MOST_SIZES = 12
@@ -39,10 +47,11 @@ _EARLIER = "Results from before the last change of the data are under “Evaluat
 
 
 def summary_section(
-    showing: Showing, scores: Scorecard, doubted: int, odd: int, remarks: Sequence[str]
+    study: Study, showing: Showing, doubted: int, odd: int, remarks: Sequence[str]
 ) -> Section:
     """`doubted` and `odd` count the objects that “Worth a look” still lists."""
     state, data, trained = showing.state, showing.data, showing.state.trained
+    scores = study.scores_of(showing.readout) if showing.readout else Scorecard()
     tiles = [Fact("Objects", f"{int(data.active.sum()):,}")]
     if classes := len(class_sizes(data)):
         tiles.append(Fact("Classes", f"{classes:,}"))
@@ -58,20 +67,14 @@ def summary_section(
             warnings += cluster_cautions(trained.clusters, advising=False)
     else:
         said.append(Text("No model has been trained."))
-    validation = state.latest(CrossValidation)
-    if validation and covers_current_model(state, result := validation.result):
-        if not state.outdating(validation):
-            accuracy = share(result.accuracy(result.outcomes[0]).mean)
-            edited = ", without the edits" * bool(trained and trained.by_hand)
-            tiles.append(Fact(f"Cross-validated accuracy{edited}", accuracy))
-    elif scores.training and not scores.check:
-        warnings.append("How this model does on new objects has not been measured.")
-    if scores.check:
-        tiles.append(Fact("Check score", score_text(scores.check)))
+    tiles += _accuracy(state, scores)
+    said += map(Text, _about_the_edits(study, scores))
     for evidence in ordered_evidence(state):
         if state.outdating(evidence):
             warnings.append(_EARLIER)
-        elif verdict := evidence_verdict(unnumbered(state, evidence)):
+        elif is_of_another_model(state, evidence):
+            continue
+        elif verdict := evidence_verdict(as_named(state, evidence)):
             said.append(Text(verdict + _on_the_originals(evidence)))
             warnings += cautions_about(state, evidence)
     if doubted:
@@ -91,6 +94,28 @@ def summary_section(
     warnings += filter(None, [unused_replicates(data, advising=False)])
     asides = [Text(remark, "aside") for remark in remarks]
     return Section("Summary", [Facts(tiles, "tiles"), *said, *cautioned(warnings), *asides])
+
+
+def _accuracy(state: State, scores: Scorecard) -> list[Fact]:
+    """Only figures that describe the model as it is saved."""
+    tiles, validation = [], state.latest(CrossValidation)
+    usable = validation and not (
+        state.outdating(validation) or is_of_another_model(state, validation)
+    )
+    if validation and usable and covers_current_model(state, result := validation.result):
+        tiles.append(
+            Fact("Cross-validated accuracy", share(result.accuracy(result.outcomes[0]).mean))
+        )
+    if scores.check:
+        tiles.append(Fact("Check score", score_text(scores.check)))
+    return tiles or [Fact("On new objects", "not tested")] * bool(scores.training)
+
+
+def _about_the_edits(study: Study, scores: Scorecard) -> Iterator[str]:
+    if scores.check and study.readout and (earlier := study.before_edits()):
+        yield gain_text(gain_over(earlier.model, study.readout))
+    if (lineage := lineage_of(study)) and lineage.edited_last:
+        yield "Some edits by hand came after the last refining."
 
 
 def _on_the_originals(evidence: Evidence[Any]) -> str:

@@ -1,17 +1,27 @@
 """The current model's scores, and the objects that the last edit moved."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, cautions, score_text
+from explorer.charts.words.scores import (
+    CHECK_SCORE,
+    NOT_TESTED,
+    TRAINING_FIT,
+    cautions,
+    gain_text,
+    score_text,
+)
 from explorer.gui.dialogs import Role, ask_buttons
 from explorer.gui.editing.dragger import Dragger
 from explorer.gui.widgets import STRETCH, button, column, frame, label, row, tip
 from explorer.gui.workspace import Workspace
-from explorer.study.scorecard import Effect, Scorecard, effect
+from explorer.study.scorecard import Effect, Scorecard, effect, gain_over
 from explorer.study.study import Study
+
+_COMPARING = "gain"
 
 
 class ScorePanel(QWidget):
@@ -33,7 +43,16 @@ class ScorePanel(QWidget):
             "new model, so that you see how it does on objects that it has never met. Do it before "
             "you correct anything by hand.",
         )
-        self.setLayout(column(self._figures, self.cautions, self.set_aside))
+        self.gain = label(wrap=True)
+        self.show_check = button(
+            "Did my edits help?",
+            workspace.show_check,
+            "Show the check score, beside the one before your edits. Do it when you have finished: "
+            "if you go on editing afterwards, the score is no longer independent.",
+        )
+        self.setLayout(
+            column(self._figures, self.gain, self.show_check, self.cautions, self.set_aside)
+        )
         workspace.model_changed.connect(self._show_scores)
         workspace.model_dragged.connect(self._show_scores)
 
@@ -60,17 +79,44 @@ class ScorePanel(QWidget):
         workspace = self._workspace
         study, state, readout = workspace.study, workspace.state, workspace.readout
         assert study and state
-        scores = Scorecard()
+        scores, dragging = Scorecard(), workspace.shows_draft
         if readout and state is study.state:
-            scores = study.scores_of(readout) if workspace.shows_draft else study.scores
+            scores = study.scores_of(readout) if dragging else study.note_scores()
+        hidden = scores.check is not None and (state.hides_check or dragging)
+        untested = scores.check is None and state.trained is not None and state.trained.by_hand
         self.training.setText(score_text(scores.training))
-        self.check.setText(score_text(scores.check))
-        self._check_title.setText("Check (watched)" if scores.check_watched else "Check set")
-        self._check.setVisible(scores.check is not None)
+        self.check.setText("hidden" if hidden else score_text(scores.check) or "not tested")
+        title = "Check (watched)" if scores.check_watched else "Check set"
+        self._check_title.setText("On new objects" if untested else title)
+        self._check.setToolTip(tip(NOT_TESTED if untested else CHECK_SCORE))
+        self._check.setVisible(scores.check is not None or untested)
         self._figures.setVisible(scores.training is not None)
+        self.show_check.setVisible(scores.check is not None and state.hides_check)
+        if scores.check and hidden:
+            scores = replace(scores, check=replace(scores.check, original=None))
         self.cautions.setText("\n\n".join(cautions(state, scores)) if readout else "")
         self.cautions.setVisible(bool(self.cautions.text()))
+        self._show_gain(scores.check is not None and not hidden)
         self.set_aside.setVisible(scores.training is not None and not len(state.edits.check))
+
+    def _show_gain(self, wanted: bool) -> None:
+        workspace = self._workspace
+        study, readout = workspace.study, workspace.readout
+        workspace.jobs.cancel(_COMPARING)
+        self.gain.hide()
+
+        def show(text: str) -> None:
+            self.gain.setText(text)
+            self.gain.show()
+
+        if wanted and study and readout and (earlier := study.before_edits()):
+            workspace.jobs.start(
+                _COMPARING,
+                "",
+                lambda _: gain_text(gain_over(earlier.model, readout)),
+                show,
+                quiet=True,
+            )
 
 
 class EffectBar(QWidget):

@@ -91,6 +91,7 @@ class AccuracyPage(EvidencePage):
             "tested. Without a model, the default classifier is evaluated.",
         )
         self._design = design
+        self._result: CrossValidation | None = None
         self.baselines = tick(
             "With baselines",
             "Also test three standard classifiers on the same folds: always the largest class, "
@@ -125,7 +126,7 @@ class AccuracyPage(EvidencePage):
         return state.latest(CrossValidation)
 
     def show_evidence(self, evidence: Evidence[CrossValidation]) -> None:
-        sheet = accuracy_sheet(evidence)
+        sheet, self._result = accuracy_sheet(evidence), evidence.result
         self.scores.show_sheet(sheet)
         self.note.setText(sheet.note)
         self._hint.setText(f"Click a cell to select its objects. {confusion_note(evidence.result)}")
@@ -137,8 +138,8 @@ class AccuracyPage(EvidencePage):
         return self.scores.chosen_row() or 0 if self.evidence is self.kept_in(state) else 0
 
     def _show_outcome(self, place: int) -> None:
-        assert self.evidence
-        result = self.evidence.result
+        result = self._result
+        assert result
         outcome = result.outcomes[place]
         self.verdict.setText("So far:" if self.is_partial else accuracy_verdict(result, outcome))
         self.confusion.show_outcome(result, outcome)

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
-from explorer.charts.sheets.evaluation import evidence_cautions
+from explorer.charts.sheets.evaluation import evidence_cautions, without_edits
 from explorer.core.progress import Progress
 from explorer.gui.widgets import STRETCH, button, column, frame, label, row, scrolling
 from explorer.gui.workspace import EVALUATING, Workspace
@@ -22,6 +22,7 @@ class EvidencePage(QFrame):
         self.workspace = workspace
         self.evidence: Evidence[Any] | None = None
         self._so_far: Evidence[Any] | None = None
+        self._edited: list[bool] = []
         self._lane = f"{EVALUATING} {verb}"
         self.run = button(verb, self.start, question, "primary")
         self._question = label(question, "quiet", wrap=True)
@@ -57,10 +58,11 @@ class EvidencePage(QFrame):
 
     def start(self) -> None:
         assert self.workspace.study
+        began = self.workspace.moment
 
         def keep(evidence: Evidence[Any]) -> None:
             self._so_far = None
-            self.workspace.change(lambda study: study.keep(evidence), touches_model=False)
+            self.workspace.finish(began, lambda study: study.keep(evidence), touches_model=False)
 
         work = self.work_on(self.workspace.study.state)
         self.workspace.jobs.start(self._lane, "Getting ready", work, keep, self._preview)
@@ -77,13 +79,14 @@ class EvidencePage(QFrame):
                 self.evidence = None
             return
         before, self.evidence = self.evidence, self._so_far or self.kept_in(state)
+        edited, self._edited = self._edited, [trained.by_hand for trained in state.models]
         self._question.setVisible(self.evidence is None)
         self._answer.setVisible(self.evidence is not None)
         said = evidence_cautions(state, self.evidence) if self.evidence else []
         self.cautions.setText(" ".join(said))
         self.cautions.setVisible(bool(said))
-        if self.evidence and self.evidence is not before:
-            self.show_evidence(self.evidence)
+        if self.evidence and (self.evidence is not before or edited != self._edited):
+            self.show_evidence(without_edits(state, self.evidence))
 
     def _preview(self, so_far: Evidence[Any] | None) -> None:
         def count(evidence: Evidence[Any] | None) -> int:

@@ -13,6 +13,7 @@ _HOMES = {
     "RelationalNeuralGas": "learning.estimators",
     "SupportVectorClustering": "learning.clusters.estimator",
     "Study": "study.study",
+    "StudyChanged": "study.archive.saving",
     "classical_mds": "learning.maps.classical",
     "load": "data.loading",
     "load_example": "data.examples",

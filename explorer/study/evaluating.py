@@ -1,6 +1,6 @@
 """The study's evaluations. Each is one undo step, and is saved with the study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -63,10 +63,23 @@ class Evaluating(Document):
         permutations: int = DEFAULT_PERMUTATIONS,
         seed: int = 0,
         progress: Progress = silent,
+        *,
+        adjust_for: str | Sequence[str] = (),
+        categories: str | Sequence[str] = (),
+        independent_copies: bool = False,
     ) -> GroupTest:
-        """PERMANOVA and PERMDISP of the classes, or of the values in a metadata column."""
-        evaluator = Evaluator(self.state, seed=seed)
-        return self.keep(evaluator.group_test(column, permutations, progress))
+        """PERMANOVA and PERMDISP of the classes, or of a metadata column, after `adjust_for`.
+
+        Columns of numbers are covariates unless named in `categories`. Exact copies count once
+        unless they are `independent_copies`, as when different people share one career.
+        """
+        evidence = Evaluator(self.state, seed=seed).group_test(
+            *(column, permutations, progress),
+            adjust_for=adjust_for,
+            categories=categories,
+            independent_copies=independent_copies,
+        )
+        return self.keep(evidence)
 
     def keep(self, evidence: Evidence[Result]) -> Result:
         state = self.state

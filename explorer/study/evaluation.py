@@ -1,6 +1,6 @@
 """Gathering evidence on one state of a study. Nothing here changes it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,17 +10,14 @@ import explorer
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, previewing, silent, within
-from explorer.core.wording import quoted
-from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.labels import with_classes
-from explorer.data.labels.columns import title_among
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
-from explorer.learning.evaluation.folds import make_folds, require_seed
-from explorer.learning.evaluation.group_test import GroupTest, compare_groups
+from explorer.learning.evaluation.folds import make_folds
+from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
-from explorer.study.data_edits import edited, no_column
+from explorer.study.data_edits import edited
 from explorer.study.evidence import Evidence, Result
+from explorer.study.group_testing import group_question
 from explorer.study.scorecard import as_opened
 from explorer.study.state import State
 
@@ -90,30 +87,17 @@ class Evaluator:
         column: str = "",
         permutations: int = DEFAULT_PERMUTATIONS,
         progress: Progress = silent,
+        *,
+        adjust_for: str | Sequence[str] = (),
+        categories: str | Sequence[str] = (),
+        independent_copies: bool = False,
     ) -> Evidence[GroupTest]:
         """Of the classes, or of the values in a metadata column."""
-        state = self._state
-        try:
-            column = title_among(state.base.metadata, "label_column", column) or ""
-        except ChoiceNeeded:
-            raise no_column(state.base, column) from None
-        require_seed(self._seed)
-        if (tested := column or state.edits.class_column) in state.base.found_columns:
-            raise InputError(
-                f"The groups in {quoted(tested)} were found in these same dissimilarities, so "
-                "they differ by construction and a p-value would mean nothing. Test groups that "
-                "were known beforehand, or test these on other measurements."
-            )
-
-        def work(data: Dataset, progress: Progress) -> GroupTest:
-            classes = (with_classes(data, column, None) if column else data).classes
-            codes, groups = np.where(data.active, classes.codes, -1), data.group_codes
-            return compare_groups(
-                data.dissimilarities,
-                *(codes, classes.names, groups, permutations, self._seed, progress),
-            )
-
-        return self._evidence(work, progress, column)
+        question = group_question(
+            *(self._state, column, adjust_for, categories, independent_copies),
+            *(permutations, self._seed),
+        )
+        return self._evidence(question.answer, progress, question.column)
 
     def _learners(self) -> dict[str, Any]:
         """The current model's settings, then the latest others that differ from it."""

@@ -90,6 +90,8 @@ class State:
         validated = evidence is not None and not evidence.is_group_test
         changes = {
             "the labels": self._labels_changed(made),
+            "the columns adjusted for": evidence is not None
+            and evidence.adjustments_changed(self.base),
             "the replicates": evidence is not None and self.base.groups != made.base.groups,
             "the objects": now.subset != then.subset
             or not np.array_equal(now.excluded, then.excluded)

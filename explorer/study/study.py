@@ -1,10 +1,11 @@
 """The user's document. Whatever the window can do, a script can do through `Study`."""
 
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
@@ -29,6 +30,9 @@ from explorer.study.suggestions import Suggestion, not_kept, worth_a_look
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
+if TYPE_CHECKING:
+    from explorer.study.archive.saving import StudyFiles
+
 
 class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
     """Data with its models, maps, edits and undo history.
@@ -46,9 +50,12 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         matrix: str | PathLike[str] | None = None,
     ) -> Self:
         """A saved study, with its whole history. `matrix` is where its linked file has moved to."""
-        from explorer.study.archive.reading import read_study
+        from explorer.study.archive.saving import StudyFiles
 
-        return cls.of(read_study(Path(path), progress, Path(matrix) if matrix else None))
+        files = StudyFiles()
+        study = cls.of(files.read(Path(path), progress, Path(matrix) if matrix else None))
+        study.files = files
+        return study
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
@@ -57,16 +64,28 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         study.map_choice = snapshot.map_choice
         return study
 
+    @cached_property
+    def files(self) -> "StudyFiles":
+        """Those that it has opened or saved."""
+        from explorer.study.archive.saving import StudyFiles
+
+        return StudyFiles()
+
     def save(
-        self, path: str | PathLike[str], progress: Progress = silent, *, link: bool = False
+        self,
+        path: str | PathLike[str],
+        progress: Progress = silent,
+        *,
+        link: bool = False,
+        overwrite: bool = False,
     ) -> None:
         """As one file that needs no other. An earlier file stays whole until the new one is.
 
         With `link`, it refers to a large matrix's .npy file instead of holding a copy.
+        Without `overwrite`, `StudyChanged` is raised if the file has changed since this study
+        opened or saved it. The files that the data was read from are never replaced.
         """
-        from explorer.study.archive.writing import write_study
-
-        write_study(self.snapshot(), Path(path), progress, link=link)
+        self.files.write(self.snapshot(), Path(path), progress, link=link, overwrite=overwrite)
 
     @property
     def model(self) -> ModelView | None:

@@ -135,7 +135,7 @@ class Opener(QObject):
 
     def open_labels(self, path: Path, **answers: str) -> None:
         assert self._workspace.study
-        data = self._workspace.study.state.base
+        data, began = self._workspace.study.state.base, self._workspace.moment
 
         def show(labelled: Dataset) -> None:
             if source := self._workspace.source:
@@ -147,7 +147,7 @@ class Opener(QObject):
                     else {**source.options, **given}
                 )
                 self._workspace.source = Source(source.path, options, (*source.files, path))
-            self._workspace.use_data("Add labels", labelled)
+            self._workspace.use_data(began, "Add labels", labelled)
 
         def again(option: str, value: str) -> None:
             self.open_labels(path, **answers | {option: value})
@@ -174,11 +174,12 @@ class Opener(QObject):
         )
 
     def add_objects(self, path: Path, holds: Any = None) -> None:
-        workspace, study = self._workspace, self._workspace.study
-        assert study
+        workspace = self._workspace
+        assert workspace.study
+        study, began = workspace.study.fork(), workspace.moment
 
         def adopt(grown: Grown) -> None:
-            if workspace.change(lambda study: study.adopt_grown(grown)):
+            if workspace.finish(began, lambda study: study.adopt_grown(grown)):
                 if source := workspace.source:
                     workspace.source = replace(source, files=(*source.files, path))
                 added = f"Added {counted(len(grown.added), 'object')}."

@@ -103,14 +103,14 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
 
 
 def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
-    """A new case alone, with lines to the objects responsible: for a small map."""
+    """A new case alone, with lines to its nearest known objects: for a small map."""
     assert scene.cases
-    place, behind = scene.cases.places(scene.places)[[case]], scene.cases.exemplars(case).objects
-    ends = scene.places[behind]
+    place, nearest = scene.cases.places(scene.places)[[case]], scene.cases.hits(case).objects
+    ends = scene.places[nearest]
     return (
         Veil(0.35),
         Lines(np.stack([np.broadcast_to(place, ends.shape), ends], axis=1), INK, 1, 0.7),
-        scene.object_points(behind, growth=1),
+        scene.object_points(nearest, growth=1),
         uniform_points(place, case_mark(ACCENT)),
         _ring_at(place, 21),
     )

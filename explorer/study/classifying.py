@@ -11,7 +11,7 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.landmarks import landmarked
 from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
-from explorer.data.new_cases.arrival import Holds
+from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.reading import read_new_cases
 from explorer.data.objects import Objects
 from explorer.data.objects.items import is_table
@@ -24,6 +24,7 @@ from explorer.learning.new_cases.relearning import like_classifier, like_typical
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
 from explorer.study.editable import context_of
+from explorer.study.hits import GivenValues, HitSearch, RawCases
 from explorer.study.needed import needed_objects
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
 from explorer.study.readout import Readout
@@ -32,8 +33,8 @@ from explorer.study.trained import TYPICAL_CASES, TrainedModel
 
 _EXEMPLARS = 3
 _BY_LANDMARKS = (
-    "The cases were compared with the study’s landmarks only, so the objects shown as responsible "
-    "are the landmarks nearest to each prototype."
+    "The model compares a case with the study’s landmarks only, so the exemplars shown are the "
+    "landmarks nearest to each prototype."
 )
 # With more dissimilarities, placing the cases on first use would hold up the window.
 _PLACED_IN_A_MOMENT = 200_000
@@ -81,6 +82,7 @@ def classify(
         columns=columns,
         rows=rows,
         responsible=_responsible(readout, columns, bool(trained.sparsity), by_landmarks),
+        search=_hit_search(data, arrival, columns),
         labels=arrival.labels,
         objects=arrival.objects,
         notes=(*arrival.notes, *[_BY_LANDMARKS] * by_landmarks),
@@ -116,6 +118,15 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
         calibration = calibrate(model, context, relearn, changed, progress)
     _CALIBRATED[trained] = state.edits, calibration
     return calibration
+
+
+def _hit_search(data: Dataset, arrival: Arrival, columns: Indices) -> HitSearch:
+    if arrival.given:
+        return GivenValues(data, *arrival.given)
+    assert arrival.objects and arrival.rows is not None
+    if np.isin(np.flatnonzero(data.active), columns).all():
+        return GivenValues(data, columns, arrival.rows)
+    return RawCases(data, arrival.objects)
 
 
 def _classes(model: Model, readout: Readout) -> list[str]:

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.objects import Objects
 from explorer.learning.new_cases.placing import Anchors, nearest_anchors, resembling_anchors
+from explorer.study.hits import Hits, HitSearch
 from explorer.study.readout import Cases, Readout
 
 UNCERTAIN_BELOW = 0.8
 """The confidence under which a verdict is a close call."""
 NEARLY_A_TIE = 1.05
 """Where there is no confidence: the runner-up is within this factor of the winner."""
+HITS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class NewCases:
     """The dissimilarities to those, (cases, columns)."""
     responsible: tuple[Indices, ...]
     """For each prototype, its deciding cases or else its exemplars; all are among `columns`."""
+    search: HitSearch
     labels: tuple[str, ...] | None = None
     """The true classes, if the source had them; an empty text for a case without one."""
     objects: Objects | None = None
@@ -55,12 +59,32 @@ class NewCases:
     outdated: tuple[str, ...] = ()
     """What has changed in the data since the model was trained."""
     _anchors: list[Anchors] = field(default_factory=list, repr=False)
+    _hits: dict[int, Hits] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.names)
 
+    def hits(self, index: int, n: int = HITS) -> Hits:
+        """The `n` known objects nearest to a case, of any class or cluster."""
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise InputError(f"n is {n!r}. Ask for a whole number of 1 or more objects.")
+        case = range(len(self))[index]
+        if n > HITS:
+            return next(self.search.hits(np.array([case]), n, silent))
+        if case not in self._hits:
+            self._hits[case] = next(self.search.hits(np.array([case]), HITS, silent))
+        return self._hits[case].first(n)
+
+    def find_hits(self, progress: Progress = silent) -> list[Hits]:
+        """Those of all cases. They can take longer than the verdicts, so they are found once."""
+        missing = [case for case in range(len(self)) if case not in self._hits]
+        if missing:
+            found = self.search.hits(np.array(missing), HITS, progress)
+            self._hits.update(zip(missing, found, strict=True))
+        return [self._hits[case] for case in range(len(self))]
+
     def exemplars(self, case: int) -> Cases:
-        """The objects responsible, with the case's dissimilarity to each, nearest first."""
+        """The objects that stand for its prototype, with the case's dissimilarity to each."""
         objects = self.responsible[self.winners[case]]
         values = self.rows[case, np.searchsorted(self.columns, objects)]
         order = np.argsort(values, kind="stable")

@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 import explorer
 
@@ -45,6 +46,15 @@ def test_each_case_gets_its_class_its_reasons_and_a_place_on_the_map(classified)
     assert set(tab.detail.exemplars.cases.objects) == set(made_of)
     nearest = np.hypot(*(workspace.scene.places - workspace.scene.case_places[1]).T).argmin()
     assert workspace.data.labels[nearest] == "one"
+
+
+def test_a_case_shows_its_nearest_known_objects(classified):
+    tab, data = classified.window.new_cases, classified.workspace.data
+    classified.click_row(tab.table, 1)
+    edits = np.array([Levenshtein.distance("ACGT" * 6, known) for known in data.objects.items])
+    shown = tab.detail.nearest.cases.objects
+    assert edits[shown].tolist() == sorted(edits)[:10]
+    assert tab.table.text(1, 6).startswith(data.names[shown[0]])
 
 
 def test_verdicts_follow_an_edit_and_go_with_the_study(classified):

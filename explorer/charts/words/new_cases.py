@@ -1,16 +1,21 @@
 """The sentences and the table about new cases, the same in the window and on the command line."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from explorer.charts.sheets.sheet import Cells, Sheet
+from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import counted, figure, percent
+from explorer.study.hits import Hits
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
 _VERDICT = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")
-_BRIEF = (*_VERDICT, "prototype", "runner-up")
+_NEAREST = "nearest known objects"
+_BRIEF = (*_VERDICT, "prototype", "runner-up", _NEAREST)
+_HITS_IN_A_CELL = 5
 
 
 def _confidence(share: float) -> str:
@@ -60,13 +65,35 @@ def explanation(cases: NewCases, case: int) -> str:
         verdict = (
             f"Its class is {given}, with {_confidence(cases.confidence[case])} confidence{caution}."
         )
-    nearest = (
-        "The cluster's nearest member" if readout.clusters else f"Prototype {readout.names[winner]}"
-    )
+    nearest = f"The {_member(cases)}" if readout.clusters else f"Prototype {readout.names[winner]}"
     reason = f"{nearest} is at {figure(cases.to_winner[case])}."
     if cases.to_winner[case] < 0:
         reason += " A negative value can occur with non-Euclidean data, and means very near."
     return f"{verdict} {reason}" + f" The runner-up is {rival}." * bool(rival)
+
+
+def hits_caveat(cases: NewCases, hits: Sequence[Hits]) -> str:
+    """Empty if these nearest objects were chosen from all that are studied."""
+    studied, counts = int(cases.readout.data.active.sum()), [each.compared for each in hits]
+    least, most = min(counts), max(counts)
+    if least == studied:
+        return ""
+    some = f"{least:,}" + f" to {most:,}" * (most > least) + f" of the {studied:,}"
+    if cases.objects is None:
+        return (
+            f"Dissimilarities were given to only {some} known objects. The nearest are chosen "
+            "from those, and another may be nearer."
+        )
+    return (
+        f"The nearest known objects are chosen from {some}: those that lie towards the landmarks "
+        "most as the case does. Another may be nearer."
+    )
+
+
+def tie_sentence(hits: Hits) -> str:
+    if not hits.tied:
+        return ""
+    return f"And {counted(hits.tied, 'more object')} at {figure(hits.dissimilarities[-1])}."
 
 
 def case_notes(cases: NewCases) -> list[str]:
@@ -80,6 +107,7 @@ def case_notes(cases: NewCases) -> list[str]:
             "objects, and in the same unit."
         )
     notes += [*cases.notes, needs_sentence(len(cases.columns), len(cases.readout.data))]
+    notes += filter(None, [hits_caveat(cases, cases.find_hits())])
     if cases.false_alarms is None:
         return [*notes, "The study has too few objects to give a confidence, or to flag odd cases."]
     held_out = counted(cases.held_out, "held-out training object")
@@ -98,6 +126,7 @@ def brief_case_sheet(cases: NewCases) -> Sheet:
     """What fits on a screen, with the mistakes spelt out."""
     sheet = case_sheet(cases)
     columns = {cells.title: cells for cells in sheet.columns if cells.title in _BRIEF}
+    columns[_NEAREST] = replace(columns[_NEAREST], values=_hit_texts(cases, 1))
     if cases.labels is not None:
         truths = zip(cases.labels, cases.classes, cases.wrong, strict=True)
         spelt = [f"{true}, not {given}" if wrong else true for true, given, wrong in truths]
@@ -122,15 +151,24 @@ def case_sheet(cases: NewCases) -> Sheet:
         columns.append(Cells("true class", cases.labels))
     if has_classes:
         columns.append(Cells("prototype", [names[winner] for winner in cases.winners]))
-    nearest = "cluster's nearest member" if cases.readout.clusters else "prototype"
-    meaning = "The objects behind the verdict, each with the case's dissimilarity to it."
+    nearest = _member(cases) if cases.readout.clusters else "prototype"
     columns += [
         Cells("dissimilarity", cases.to_winner, figure, f"To the {nearest}."),
         Cells("runner-up", cases.runner_up_classes, None, f"The next nearest {title}."),
     ]
     if has_classes:
         columns.append(Cells("its prototype", [names[rival] for rival in cases.runners_up]))
-    return Sheet(cases.title, (*columns, Cells("exemplars", _exemplar_texts(cases), None, meaning)))
+    meaning = f"Of any {title}, each with the case's dissimilarity to it."
+    columns.append(Cells(_NEAREST, _hit_texts(cases, _HITS_IN_A_CELL), None, meaning))
+    texts = [_listed(cases, each.objects, each.values) for each in map(cases.exemplars, everyone)]
+    meaning = "The objects that stand for its prototype, each with the case's dissimilarity to it."
+    return Sheet(cases.title, (*columns, Cells("exemplars", texts, None, meaning)))
+
+
+def _member(cases: NewCases) -> str:
+    """A large clustering places a case by a sample of its objects."""
+    sampled = len(cases.columns) < cases.readout.data.trainable.sum()
+    return f"cluster's nearest {'sampled ' * bool(sampled)}member"
 
 
 def _group(cases: NewCases) -> tuple[str, str]:
@@ -139,9 +177,14 @@ def _group(cases: NewCases) -> tuple[str, str]:
     return ("class", "classes") if len(cases.readout.model.classes) else ("typical case", "kinds")
 
 
-def _exemplar_texts(cases: NewCases) -> Sequence[str]:
-    names, texts = cases.readout.data.names, []
-    for exemplars in map(cases.exemplars, range(len(cases))):
-        pairs = zip(exemplars.objects.tolist(), np.asarray(exemplars.values).tolist(), strict=True)
-        texts.append("; ".join(f"{names[index]} ({figure(value)})" for index, value in pairs))
-    return texts
+def _hit_texts(cases: NewCases, count: int) -> list[str]:
+    return [
+        _listed(cases, hits.objects, hits.dissimilarities)
+        + f" and {hits.tied:,} more as near" * bool(hits.tied)
+        for hits in (each.first(count) for each in cases.find_hits())
+    ]
+
+
+def _listed(cases: NewCases, objects: Indices, values: Floats) -> str:
+    names, pairs = cases.readout.data.names, zip(objects.tolist(), values.tolist(), strict=True)
+    return "; ".join(f"{names[index]} ({figure(value)})" for index, value in pairs)

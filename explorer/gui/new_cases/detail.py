@@ -1,4 +1,4 @@
-"""One new case: why it got its class, the known objects responsible, and its place on the map."""
+"""One new case: why it got its class, its nearest known objects, and its place on the map."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,12 +8,19 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from explorer.charts.map_chart import objects_chart, one_case_layers
 from explorer.charts.pictures import Painter
 from explorer.charts.placement import shortened
-from explorer.charts.words.new_cases import explanation
+from explorer.charts.words.new_cases import explanation, hits_caveat, tie_sentence
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.picture import Picture
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, scrolling
 from explorer.gui.workspace import Workspace
+from explorer.study.readout import Cases
+
+_NEAREST = "The known objects most like this case, each with its dissimilarity to the case."
+_BEHIND = (
+    "The objects that stand for the prototype which decided, each with its dissimilarity to the "
+    "case. They need not be the case’s nearest."
+)
 
 
 class CaseDetail(QWidget):
@@ -23,14 +30,19 @@ class CaseDetail(QWidget):
         self.painter: Painter | None = None
         self.title, self.why = label(role="title", wrap=True), label(wrap=True)
         self.picture = Picture(workspace)
-        self.exemplars = CaseList(workspace, "Known objects responsible")
-        self.exemplars.inspected.connect(lambda index: workspace.select(objects=(index,)))
+        self.nearest = CaseList(workspace, "Nearest known objects")
+        self.exemplars = CaseList(workspace, "Objects that stand for its prototype")
+        for cases in (self.nearest, self.exemplars):
+            cases.inspected.connect(lambda index: workspace.select(objects=(index,)))
+        self.caveat, self.ties = label(role="quiet", wrap=True), label(role="quiet", wrap=True)
+        self._behind = frame(column(heading("Behind its prototype", _BEHIND), self.exemplars))
         self.map = ChartView()
         self.map.setAccessibleName("The new cases on the map")
         self.map.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        behind = heading("Objects responsible", "Each with the case’s dissimilarity to it.")
         text = column(
-            self.title, self.why, self.picture, behind, self.exemplars, STRETCH, spacing=4
+            *(self.title, self.why, self.picture, heading("Nearest known objects", _NEAREST)),
+            *(self.caveat, self.nearest, self.ties, self._behind, STRETCH),
+            spacing=4,
         )
         text.setContentsMargins(0, 6, 6, 0)
         layout = row(scrolling(frame(text, "paper")), self.map)
@@ -54,9 +66,19 @@ class CaseDetail(QWidget):
             self.map.show_front(one_case_layers(workspace.scene, case))
         self.title.setText(shortened(cases.names[case], 50))
         self.why.setText(explanation(cases, case))
-        exemplars = cases.exemplars(case)
-        self.exemplars.show_cases(exemplars, exemplars.first)
+        hits = cases.hits(case)
+        nearest = Cases(hits.objects, hits.dissimilarities)
+        self.nearest.show_cases(nearest, nearest.first)
+        for remark, text in (
+            (self.caveat, hits_caveat(cases, [hits])),
+            (self.ties, tie_sentence(hits)),
+        ):
+            remark.setText(text)
+            remark.setVisible(bool(text))
+        # A cluster's prototype decides nothing.
+        self._behind.setVisible(not cases.readout.clusters)
+        self.exemplars.show_cases(cases.exemplars(case), nearest.first)
         self.picture.setVisible(self.painter is not None)
         if self.painter:
             number = len(cases.readout.data) + case
-            self.picture.show_picture(partial(self.painter.picture, number, exemplars.first))
+            self.picture.show_picture(partial(self.painter.picture, number, nearest.first))

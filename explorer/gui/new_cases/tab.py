@@ -21,7 +21,7 @@ from explorer.charts.words.new_cases import (
     needs_sentence,
 )
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress
+from explorer.core.progress import Progress, within
 from explorer.core.wording import counted
 from explorer.data.choices import ChoiceNeeded
 from explorer.export.tables import save_needed, save_new_cases
@@ -109,7 +109,8 @@ class NewCasesTab(QFrame):
         assert study
 
         def work(progress: Progress) -> tuple[NewCases, Sheet, Painter | None]:
-            cases = study.classify(path, progress, holds=holds)
+            cases = study.classify(path, within(progress, 0, 0.7), holds=holds)
+            cases.find_hits(within(progress, 0.7, 1))
             return cases, brief_case_sheet(cases), case_painter(cases)
 
         def show(result: tuple[NewCases, Sheet, Painter | None]) -> None:

@@ -24,6 +24,7 @@ from explorer.export.report.data_sections import (
 )
 from explorer.export.report.evaluation import evaluation_section
 from explorer.export.report.figures import overview
+from explorer.export.report.folders import Folders
 from explorer.export.report.methods import methods, program
 from explorer.export.report.model import model_section
 from explorer.export.report.references import cited_in
@@ -49,7 +50,11 @@ def save_report(
     left out. `remarks` end the summary.
     """
     require_html(path := Path(path))
-    sections = _sections(study, _whole_view(study, showing), remarks, progress)
+    folders = Folders(study.data)
+    # A figure's text is cut to fit and then drawn, so its paths must go before that.
+    view = folders.removed_from(_whole_view(study, showing))
+    sections = _sections(study, view, remarks, progress)
+    title, sections = folders.removed_from((study.data.title, sections))
     progress(Step(0.98, "Writing the report"))
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (_ASSETS / name).read_text("utf-8")),
@@ -61,7 +66,7 @@ def save_report(
     environment.filters |= {"kind": lambda block: type(block).__name__, "meanings": meanings}
     environment.tests["brief"] = is_brief
     page = environment.get_template("page.html").render(
-        title=study.data.title, sections=sections, program=program(), day=date.today().isoformat()
+        title=title, sections=sections, program=program(), day=date.today().isoformat()
     )
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
@@ -89,7 +94,7 @@ def _whole_view(study: Study, showing: Showing | None) -> Showing:
 def _sections(
     study: Study, showing: Showing, remarks: Sequence[str], progress: Progress
 ) -> list[Section]:
-    scores = study.scores_of(showing.readout) if showing.readout else Scorecard()
+    scores = study.scores_of(readout) if (readout := study.readout) else Scorecard()
     health = health_section(study, within(progress, 0, 0.15))
     figures = overview(showing, within(progress, 0.15, 0.65))
     suggestions = study.worth_a_look(within(progress, 0.65, 0.75))

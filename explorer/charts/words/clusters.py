@@ -46,6 +46,8 @@ def why_markers_differ(found: Found) -> str:
 
 
 def contour_caption(contours: Contours) -> str:
+    if contours.cut:
+        return "Some clusters share one contour, which is cut halfway between them."
     if contours.true_side is None:
         return "The contours are exact."
     objects = "a sample of the objects" if contours.from_sample else "the objects"

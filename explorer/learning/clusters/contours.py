@@ -30,6 +30,8 @@ class Contours:
     """For a likeness, the share of objects drawn where they belong: inside their own cluster's
     outline or, for outliers, outside all. None if the contours are exact."""
     from_sample: bool = False
+    cut: bool = False
+    """Whether a contour of the sphere encloses several clusters, and is divided among them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +103,51 @@ def _exact(clustering: Clustering, places: Floats, shown: Indices) -> Contours:
 
     sphere = clustering.sphere
     grid = _Grid.around(places, sphere.sigma)
-    pieces = grid.above_zero(grid.field(places[sphere.support], sphere.beta) - sphere.level)
+    excess = grid.field(places[sphere.support], sphere.beta) - sphere.level
+    inside = shown[~clustering.outliers[shown]]
+    shared, divided = _divided(grid, excess, places[inside], clustering.labels[inside])
+    pieces = grid.above_zero(np.where(shared, -excess, excess))
     if not pieces:
-        return Contours((), None)
+        return Contours(divided, None, cut=bool(divided))
     tree = KDTree(places[shown] / sphere.sigma)
     edge = np.concatenate([rings[0] for rings in pieces]) / sphere.sigma
     starts = np.cumsum([len(rings[0]) for rings in pieces])[:-1]
     beside: list[Indices] = np.split(clustering.labels[shown[tree.query(edge)[1]]], starts)
     owners = (int(np.bincount(labels).argmax()) for labels in beside)
-    return Contours(tuple(map(Region, owners, pieces)), None)
+    return Contours((*map(Region, owners, pieces), *divided), None, cut=bool(divided))
+
+
+def _divided(
+    grid: _Grid, excess: Floats, places: Floats, labels: Indices
+) -> tuple[Mask, tuple[Region, ...]]:
+    """The ground in contours that enclose several clusters, and each cluster's part of it.
+
+    Objects are joined by straight links to their neighbours, so clusters that meet only over
+    empty ground stay apart within one contour. Each gets the ground nearest to its members.
+    """
+    from scipy.ndimage import label
+    from scipy.spatial import KDTree
+
+    pieces = label(excess > 0, np.ones((3, 3)))[0]
+    drawn_in = grid.at(excess, places) > 0
+    places, labels = places[drawn_in], labels[drawn_in]
+    rows, columns = np.searchsorted(grid.ys, places[:, 1]), np.searchsorted(grid.xs, places[:, 0])
+    around = [pieces[rows - down, columns - left] for down in (0, 1) for left in (0, 1)]
+    piece_of = np.max(around, axis=0)
+    found, clusters = np.unique([piece_of, labels], axis=1)
+    crowded = np.flatnonzero(np.bincount(found) > 1)
+    cells, regions = np.stack(np.meshgrid(grid.xs, grid.ys), axis=-1), []
+    for piece in crowded:
+        ground, sharing = pieces == piece, clusters[found == piece]
+        members = (places[(piece_of == piece) & (labels == cluster)] for cluster in sharing)
+        gaps = np.array([KDTree(each).query(cells[ground])[0] for each in members])
+        nearest, second = np.partition(gaps, 1, axis=0)[:2]
+        for cluster, gap in zip(sharing.tolist(), gaps, strict=True):
+            lead = (np.where(gap > nearest, nearest, second) - gap) / grid.sigma
+            own = -np.abs(excess) / excess.max()
+            own[ground] = np.minimum(-own[ground], lead)
+            regions += [Region(cluster, rings) for rings in grid.above_zero(own)]
+    return np.isin(pieces, crowded), tuple(regions)
 
 
 def _likeness(

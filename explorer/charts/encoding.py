@@ -63,11 +63,16 @@ def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
     return titles | {_COLUMN + column: column for column in data.metadata}
 
 
+def default_key(titles: Mapping[str, str]) -> str | None:
+    """None without classes or a model: a column colours the objects only if it is chosen."""
+    return next((key for key in titles if not key.startswith(_COLUMN)), None)
+
+
 def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool) -> Encoding:
     """The encoding for a key, or the default one. With `shades`, numbers get a gradient."""
     titles = encoding_titles(data, readout)
     if key is None or key not in titles:
-        key = next((key for key in titles if not key.startswith(_COLUMN)), CLASS)
+        key = default_key(titles) or CLASS
     if key == CLASS:
         return Encoding(key, "Class", data.classes.names, data.classes.codes, looks=data.looks)
     if readout and key == PREDICTION:

@@ -116,10 +116,13 @@ class CompareTab(QFrame):
         prepared = (
             self._table and self._table.kind != "features" and data.recipe and data.recipe.steps
         )
+        readout = self._workspace.readout
+        of_members = readout and readout.clusters and sides[-1].prototype is not None
+        means = " A cluster’s values are the means of all its members." if of_members else ""
         self._caution.setText(
             f"Between {shortened(sides[-2].name)} and {shortened(sides[-1].name)}"
-            f"{', after preparation' if prepared else ''}. Descriptive only: this is no test, and "
-            "the model decides by the dissimilarities, not by single features."
+            f"{', after preparation' if prepared else ''}.{means} Descriptive only: this is no "
+            "test, and the model decides by the dissimilarities, not by single features."
         )
         values = [
             Column(shortened(side.name, 16), lambda r, at=at: found[r].values[at], width=12)  # type: ignore[misc]

@@ -16,7 +16,7 @@ from explorer.study.selection import Selection
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """A prototype with its exemplars, or one object; either way a mixture of objects."""
+    """A prototype or cluster with its exemplars, or one object; each is a mixture of objects."""
 
     name: str
     role: str
@@ -39,8 +39,8 @@ def object_side(data: Dataset, index: int) -> Side:
 
 
 def prototype_side(readout: Readout, index: int, count: int, role: str = "Prototype") -> Side:
-    prototype, exemplars = readout.model.prototypes[index], readout.exemplars(index, count)
-    return Side(readout.names[index], role, exemplars, prototype.support, prototype.weights, index)
+    exemplars, role = readout.exemplars(index, count), "Cluster" if readout.clusters else role
+    return Side(readout.names[index], role, exemplars, *readout.described_by(index), index)
 
 
 def between(readout: Readout, one: int, other: int) -> float:
@@ -65,7 +65,7 @@ def sides_for(data: Dataset, readout: Readout | None, selection: Selection) -> l
         first = selection.prototype or 0
         return [prototype_side(readout, p, count) for p in (first, closest_rival(readout, first))]
     sides = [object_side(data, index) for index in objects[:3]]
-    if readout and len(objects) == 1:
+    if readout and len(objects) == 1 and (readout.clusters or not data.in_check[objects[0]]):
         sides.append(prototype_side(readout, readout.winners[objects[0]], count, "Winner"))
         if (rival := readout.rivals[objects[0]]) >= 0:
             sides.append(prototype_side(readout, rival, count, "Rival"))
@@ -82,7 +82,7 @@ def compared_table(data: Dataset) -> Objects | None:
 
 
 def differences(table: Objects, sides: list[Side], count: int) -> list[Difference]:
-    """The features in which the last two sides differ most; a prototype's are weighted means.
+    """The features in which the last two sides differ most, by their weighted means.
 
     Measured features are ranked in units of their spread, and counts and spectra as they are.
     """

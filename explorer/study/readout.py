@@ -65,8 +65,8 @@ class Readout:
 
     @cached_property
     def predicted(self) -> Indices:
-        """Each object's class according to the model, or NO_CLASS."""
-        return self.labels[self.winners]
+        """Each object's class according to the model, or NO_CLASS. The check set's stay hidden."""
+        return np.where(self.data.in_check, NO_CLASS, self.labels[self.winners])
 
     @cached_property
     def rivals(self) -> Indices:
@@ -84,8 +84,9 @@ class Readout:
 
     @cached_property
     def judged(self) -> Mask:
-        """The studied objects with a known class, if the model predicts such classes."""
-        return self.data.active & (self.data.classes.codes != NO_CLASS) & (self.labels >= 0).any()
+        """The training objects with a known class, if the model predicts such classes."""
+        labelled = self.data.trainable & (self.data.classes.codes != NO_CLASS)
+        return labelled & (self.labels >= 0).any()
 
     @cached_property
     def misclassified(self) -> Mask:
@@ -96,12 +97,20 @@ class Readout:
         return np.bincount(self.winners[self.data.active], minlength=len(self.names))
 
     @cached_property
+    def labelled_sizes(self) -> Indices:
+        """How many labelled training objects each field has."""
+        return np.bincount(self.winners[self.judged], minlength=len(self.names))
+
+    @cached_property
+    def own_class_sizes(self) -> Indices:
+        """How many of those have the prototype's class."""
+        right = self.judged & ~self.misclassified
+        return np.bincount(self.winners[right], minlength=len(self.names))
+
+    @property
     def purities(self) -> Floats:
         """The share of each field's labelled training objects that have its class, or NaN."""
-        training, count = self.data.trainable, len(self.names)
-        judged = np.bincount(self.winners, self.judged & training, count)
-        wrong = np.bincount(self.winners, self.misclassified & training, count)
-        return 1 - wrong / np.where(judged > 0, judged, np.nan)
+        return self.own_class_sizes / np.where(self.labelled_sizes > 0, self.labelled_sizes, np.nan)
 
     @property
     def by_class(self) -> list[int]:
@@ -135,6 +144,20 @@ class Readout:
     def field(self, prototype: int) -> Indices:
         """The receptive field: the studied objects that the prototype wins."""
         return np.flatnonzero((self.winners == prototype) & self.data.active)
+
+    def described_by(self, prototype: int) -> tuple[Indices, Floats]:
+        """The objects whose weighted mean is its profile: for a cluster, all members alike."""
+        if self.clusters:
+            members = self.field(prototype)
+            return members, np.full(len(members), 1 / max(len(members), 1))
+        chosen = self.model.prototypes[prototype]
+        return chosen.support, chosen.weights
+
+    def class_resting_on(self, prototype: int) -> str | None:
+        """Its class, if the data has that class and no other prototype does."""
+        label = self.labels[prototype]
+        alone = label != NO_CLASS and np.count_nonzero(self.labels == label) == 1
+        return self.data.classes.names[label] if alone else None
 
     def dissimilarity(self, prototype: int, objects: Indices | int) -> Floats:
         """In the unit of the user's matrix."""

@@ -2,6 +2,7 @@
 
 from explorer.charts.sheets.evaluation import ORIGINAL
 from explorer.charts.sheets.sheet import Cells, Sheet
+from explorer.learning.clusters.scores import Scores
 from explorer.study.clusters import Assessment
 
 _FROM_PAIRS = ("silhouette", "davies_bouldin")
@@ -41,7 +42,7 @@ def cluster_score_sheet(assessment: Assessment) -> Sheet:
     if assessment.original_scores:
         sides.append(("On the originals", assessment.original_scores, ORIGINAL))
     keys = [key for key in _SCORES if any(getattr(s, key) is not None for _, s, _ in sides)]
-    words = [_described(key, assessment.scores.sample) for key in keys]
+    words = [_described(key, assessment.scores) for key in keys]
     figures = (
         Cells(title, [getattr(scores, key) for key in keys], "{:.3f}".format, explanation)
         for title, scores, explanation in sides
@@ -50,8 +51,12 @@ def cluster_score_sheet(assessment: Assessment) -> Sheet:
     return Sheet("Scores", (Cells("Score", titles), *figures, Cells("Meaning", meanings)))
 
 
-def _described(key: str, sample: int | None) -> tuple[str, str]:
-    title, meaning = _SCORES[key]
+def _described(key: str, scores: Scores) -> tuple[str, str]:
+    (title, meaning), sample = _SCORES[key], scores.sample
+    if scores.labelled and key not in _FROM_PAIRS:
+        labelled, total = scores.labelled
+        basis = f"Only {labelled:,} of the {total:,} objects have a class, and only they count."
+        return f"{title}, on {labelled:,} of {total:,}", f"{meaning} {basis}"
     if not (sample and key in _FROM_PAIRS):
         return title, meaning
     estimate = (

@@ -62,6 +62,9 @@ def prototype_sheet(readout: Readout, plane: Plane) -> Sheet:
         Cells("pinned", yes_or_no(model.prototypes[at].pinned for at in order)),
         Cells("note", [model.prototypes[at].note for at in order]),
     ]
+    if len(model.classes):
+        columns.append(Cells("labelled training objects", readout.labelled_sizes[order], whole))
+        columns.append(Cells("of its class", readout.own_class_sizes[order], whole))
     return Sheet(
         "Prototypes", (*columns, *_places(plane, model.positions(plane.coordinates)[order]))
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.charts.words.clusters import membership
 from explorer.core.arrays import Indices
-from explorer.core.wording import class_phrase, counted, figure, listed, percent
+from explorer.core.wording import class_phrase, counted, figure, listed, percent, quoted
 from explorer.data.dataset import Dataset
 from explorer.learning.model import NO_CLASS
 from explorer.study.comparison import Side, between
@@ -69,16 +69,43 @@ def class_mix(data: Dataset, objects: Indices) -> str:
 
 
 def field_summary(readout: Readout, prototype: int) -> str:
-    size, purity = int(readout.field_sizes[prototype]), readout.purities[prototype]
+    size = int(readout.field_sizes[prototype])
     if readout.clusters:
         members = readout.field(prototype)
         mix = class_mix(readout.data, members)
         return f"{counted(size, 'member')}{': ' + mix if mix else '.'}"
     text = f"Wins {counted(size, 'object')}"
-    if np.isnan(purity):
+    labelled, own = int(readout.labelled_sizes[prototype]), int(readout.own_class_sizes[prototype])
+    if not labelled:
         return text + "."
-    label = readout.model.classes[readout.model.prototypes[prototype].label]
-    return f"{text}, {percent(purity)} of them in {class_phrase(str(label))}."
+    label = class_phrase(str(readout.model.classes[readout.model.prototypes[prototype].label]))
+    if labelled == size:
+        return f"{text}, {own:,} ({percent(own / size)}) of them in {label}."
+    among = counted(labelled, "labelled training object")
+    return f"{text}. Of the {among} among them, {own:,} {'is' if own == 1 else 'are'} in {label}."
+
+
+def purity_text(readout: Readout, prototype: int) -> str:
+    """A share only where it is one of all the objects that the prototype wins; else the counts."""
+    labelled, own = readout.labelled_sizes[prototype], readout.own_class_sizes[prototype]
+    if not labelled:
+        return ""
+    if labelled == readout.field_sizes[prototype]:
+        return percent(own / labelled)
+    return f"{own:,} of {labelled:,}"
+
+
+def class_loss(readout: Readout, prototype: int) -> str:
+    """What the model loses if this prototype goes or changes its class; empty if no class."""
+    if (name := readout.class_resting_on(prototype)) is None:
+        return ""
+    data = readout.data
+    members = int(np.sum(data.active & (data.classes.codes == readout.labels[prototype])))
+    return (
+        f"{quoted(readout.names[prototype])} is the only prototype of {class_phrase(name)}, which "
+        f"has {counted(members, 'object')}. Without it, the model gives that class to no object "
+        "and to no new case."
+    )
 
 
 def verdict(readout: Readout, index: int) -> str:
@@ -86,6 +113,8 @@ def verdict(readout: Readout, index: int) -> str:
     winner, rival = readout.winners[index], readout.rivals[index]
     if readout.clusters:
         return membership(readout.clusters, index, readout.names[winner])
+    if readout.data.in_check[index]:
+        return "It is in the check set, so what the model makes of it stays hidden."
     predicted = readout.predicted[index]
     nearest = f"{readout.names[winner]}, at {figure(float(readout.dissimilarity(winner, index)))}"
     if predicted == NO_CLASS:
@@ -111,8 +140,9 @@ def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]
         if first.prototype is None:
             return verdict(readout, int(first.support[0]))
         apart = between(readout, first.prototype, second.prototype)
+        subject = "Their most central members" if readout.clusters else "These two"
         return (
-            f"These two are {figure(apart)} apart. Choose any others, or select an object to see "
+            f"{subject} are {figure(apart)} apart. Choose any others, or select an object to see "
             "it beside its winner and its rival."
         ) + (f" {NEGATIVE_DISSIMILARITY}" if apart < 0 and first.name != second.name else "")
     apart = data.dissimilarities.block(first.support, second.support)[0, 0]

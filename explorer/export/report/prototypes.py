@@ -10,6 +10,7 @@ from explorer.charts.words.descriptions import (
     class_name,
     constraints,
     field_summary,
+    purity_text,
 )
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, figure, percent
@@ -103,7 +104,7 @@ def _sheet(readout: Readout, rest: list[int], rows: list[list[Case]]) -> Sheet:
     columns = (
         Cells(noun.capitalize(), [readout.names[index] for index in listed]),
         Cells("Objects", readout.field_sizes[listed], whole),
-        Cells("Of its class", readout.purities[listed], percent),
+        Cells("Of its class", [purity_text(readout, index) for index in listed], str),
         Cells("Exemplars", [", ".join(f"{c.name} ({c.detail})" for c in cases) for cases in rows]),
     )
     filled = tuple(cells for cells in columns if any(map(cells.text, range(len(rows)))))

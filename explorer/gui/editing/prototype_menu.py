@@ -5,9 +5,10 @@ from collections.abc import Callable
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.words.descriptions import object_class
+from explorer.charts.words.descriptions import class_loss, object_class
 from explorer.core.wording import figure, quoted
-from explorer.gui.dialogs import ChoiceDialog, TextDialog
+from explorer.data.names import folded_words
+from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons
 from explorer.gui.widgets import menu_action
 from explorer.gui.workspace import Workspace
 from explorer.study.comparison import between
@@ -39,7 +40,7 @@ class PrototypeMenu(QMenu):
         )
         self.merge = menu_action(self, "&Merge with…", self._ask_to_merge)
         self.relabel = menu_action(self, "Change its &class…", self._ask_for_class)
-        self.delete = self._on_prototype("&Delete", Study.delete_prototype, "", "Del")
+        self.delete = menu_action(self, "&Delete", self._delete, "", "Del")
         self.addSeparator()
         self.become = self._on_pair(
             "Make it this &object", Study.drop_prototype, "It becomes exactly the selected object."
@@ -104,26 +105,55 @@ class PrototypeMenu(QMenu):
 
         ChoiceDialog(self._window, question, choices, chosen).open()
 
+    def _take_from_class(self, index: int, verb: str, edit: Callable[[Study], object]) -> None:
+        """Make an edit after which the prototype's class has one fewer, but ask before the last."""
+        workspace = self._workspace
+        if not (workspace.readout and (loss := class_loss(workspace.readout, index))):
+            workspace.change_shown(edit)
+            return
+        answers = {
+            "Cancel": (Role.RejectRole, lambda: None),
+            f"{verb} anyway": (Role.DestructiveRole, lambda: workspace.change_shown(edit)),
+        }
+        ask_buttons(self._window, "A class would lose its only prototype", loss, answers)
+
+    def _delete(self) -> None:
+        index = self._chosen[1]
+        self._take_from_class(index, "Delete", lambda study: study.delete_prototype(index))
+
     def _ask_to_merge(self) -> None:
         readout, index = self._chosen
         apart = {at: between(readout, index, at) for at in range(len(readout.names)) if at != index}
         labels = readout.model.labels
         order = sorted(apart, key=lambda at: (labels[at] != labels[index], apart[at]))
-        self._choose(
-            f"Which prototype should {quoted(readout.names[index])} take in?",
-            {at: f"{readout.names[at]}, {figure(apart[at])} away" for at in order},
-            lambda study, other: study.merge_prototypes(index, other),
-        )
+
+        def merge(other: int) -> None:
+            self._take_from_class(
+                other, "Merge", lambda study: study.merge_prototypes(index, other)
+            )
+
+        question = f"Which prototype should {quoted(readout.names[index])} take in?"
+        choices = {at: f"{readout.names[at]}, {figure(apart[at])} away" for at in order}
+        ChoiceDialog(self._window, question, choices, merge).open()
 
     def _ask_for_class(self) -> None:
         readout, index = self._chosen
+
+        def relabel(text: str) -> None:
+            def edit(study: Study) -> None:
+                study.relabel_prototype(index, text)
+
+            # No class, or the one that it has, takes it from nowhere.
+            if folded_words(text) in ("", folded_words(readout.class_resting_on(index) or "")):
+                self._workspace.change_shown(edit)
+            else:
+                self._take_from_class(index, "Change it", edit)
+
         TextDialog(
             self._window,
             f"The class of {quoted(readout.names[index])}: choose one, or type a new one.",
             readout.data.classes.names,
-            lambda text: self._workspace.change_shown(
-                lambda study: study.relabel_prototype(index, text)
-            ),
+            relabel,
         ).open()
 
     def _ask_for_substitute(self) -> None:

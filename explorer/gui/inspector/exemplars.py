@@ -25,6 +25,7 @@ _DECIDING_EXPLANATION = (
     "rest on. They were chosen to classify well, and need not be its nearest."
 )
 _PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
+_CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
 
 
 class ExemplarCard(QWidget):
@@ -52,7 +53,8 @@ class ExemplarCard(QWidget):
             column(heading("Deciding cases, by weight", _DECIDING_EXPLANATION), self.deciding)
         )
         self.profile = Picture(workspace)
-        self._profile = frame(column(heading("Profile", _PROFILE_EXPLANATION), self.profile))
+        self._profile_heading = heading("Profile")
+        self._profile = frame(column(self._profile_heading, self.profile))
         for cases in (self.deciding, self.exemplars, self.borderline):
             cases.picked.connect(self._point_at)
             cases.use_menu(menu)
@@ -103,14 +105,18 @@ class ExemplarCard(QWidget):
         exemplars = readout.exemplars(prototype, selection.exemplar_count)
         first = exemplars.first
         self.exemplars.show_cases(exemplars, first, ranked=True)
-        trained, blend = self._workspace.trained, readout.model.prototypes[prototype]
+        trained = self._workspace.trained
         self._deciding.setVisible(sparse := bool(trained and trained.sparsity))
         if sparse:
             self.deciding.show_cases(readout.deciding_cases(prototype), first)
         painter, code = self._workspace.painter, int(readout.labels[prototype])
         self._profile.setVisible(isinstance(painter, Profiler))
         if isinstance(painter, Profiler):
-            self.profile.show_picture(partial(painter.profile, blend.support, blend.weights, code))
+            self._profile_heading.setToolTip(
+                tip(_CLUSTER_PROFILE_EXPLANATION if readout.clusters else _PROFILE_EXPLANATION)
+            )
+            objects, weights = readout.described_by(prototype)
+            self.profile.show_picture(partial(painter.profile, objects, weights, code))
         self.negative.setVisible(bool((exemplars.values < 0).any()))
         self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE), first)
         self._borderline_heading.setVisible(self.borderline.row_count() > 0)

@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 
 from explorer.charts.encoding import CLASS, PROTOTYPE, encode
 from explorer.charts.map_legend import prototype_mark
-from explorer.core.wording import percent
+from explorer.charts.words.descriptions import purity_text
 from explorer.gui.plots.sprites import mark_icon
 from explorer.gui.table import Column, Table
 from explorer.gui.workspace import Workspace
@@ -36,7 +35,7 @@ class PrototypeTable(Table):
             return
         order = self._order = readout.by_class
         labels = readout.labels[order]
-        sizes, purities = readout.field_sizes[order], readout.purities[order]
+        sizes = readout.field_sizes[order]
 
         looks = encode(
             CLASS if len(readout.model.classes) else PROTOTYPE, readout.data, readout, False
@@ -63,11 +62,13 @@ class PrototypeTable(Table):
             ),
         ]
         if len(readout.model.classes):
+            texts = [purity_text(readout, index) for index in order]
             purity = Column(
                 "Purity",
-                lambda row: "" if np.isnan(purities[row]) else percent(purities[row]),
-                "The share of those training objects that have the prototype’s class.",
-                width=5,
+                texts.__getitem__,
+                "How many of those objects have the prototype’s class. Only labelled training "
+                "objects count; if there are others, the counts are given.",
+                width=max(5, *map(len, texts)),
             )
             columns.append(purity)
         self.show_rows(len(labels), columns)

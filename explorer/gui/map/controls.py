@@ -3,7 +3,7 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.encoding import encoding_titles
+from explorer.charts.encoding import default_key, encoding_titles
 from explorer.gui.map.looks import LooksDialog, restylable
 from explorer.gui.widgets import STRETCH, Choice, menu_action, menu_button, row, tip, titled
 from explorer.gui.workspace import MAPPING, Workspace
@@ -91,7 +91,7 @@ class MapControls(QWidget):
     def _offer_encodings(self) -> None:
         assert self._workspace.data
         titles = encoding_titles(self._workspace.data, self._workspace.readout)
-        self.colour.offer(titles or {None: "None"})
+        self.colour.offer(titles if default_key(titles) else {None: "None", **titles})
         self.marker.offer({None: "As colour", **titles})
         for choice in (self.colour, self.marker):
             choice.setEnabled(bool(titles))

@@ -27,6 +27,8 @@ class Scores:
     matched_accuracy: float | None = None
     sample: int | None = None
     """The number of objects from which the first two were estimated, if not from all."""
+    labelled: tuple[int, int] | None = None
+    """How many objects have a class, and how many there are, if not all have one."""
 
 
 def scores_of(
@@ -37,8 +39,10 @@ def scores_of(
 ) -> Scores:
     """`classes` has -1 for an object without one; it takes no part in the comparison."""
     scores = Scores()
-    if np.count_nonzero(classes >= 0) >= 2:
-        scores = Scores(None, None, *_agreement(labels[classes >= 0], classes[classes >= 0]))
+    if (count := int(np.count_nonzero(classes >= 0))) >= 2:
+        agreement = _agreement(labels[classes >= 0], classes[classes >= 0])
+        labelled = (count, len(classes)) if count < len(classes) else None
+        scores = Scores(None, None, *agreement, labelled=labelled)
     if not labels.any():
         return scores
     sample = sample or sample_of(dissimilarities)

@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from matplotlib.path import Path
+from scipy.spatial.distance import cdist
+
+import explorer
+from explorer.charts.sheets.clusters import cluster_score_sheet
+from explorer.charts.sheets.models import prototype_sheet
+from explorer.charts.words.clusters import contour_caption
+from explorer.charts.words.descriptions import field_summary, purity_text, verdict
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.data.dataset import Dataset
+from explorer.study.clusters import assess
+from explorer.study.comparison import compared_table, differences, prototype_side
+
+
+def two_groups(labels):
+    points = np.random.default_rng(0).normal(size=(80, 2)) + np.repeat([0, 20], 40)[:, None]
+    names = tuple(map(str, range(80)))
+    return explorer.Study(Dataset("", names, DenseMatrix(cdist(points, points)), tuple(labels)))
+
+
+FEW = [*"aaabb", *[""] * 35, *"bbbb", *[""] * 36]
+
+
+def test_a_share_of_the_few_labelled_objects_is_given_as_counts():
+    study = two_groups(FEW)
+    study.train(explorer.RelationalGLVQ(1, geometry="squared"))
+    readout = study.readout
+    assert field_summary(readout, 0) == (
+        "Wins 40 objects. Of the 5 labelled training objects among them, 3 are in class a."
+    )
+    assert purity_text(readout, 0) == "3 of 5"
+    columns = {c.title: list(c.values) for c in prototype_sheet(readout, study.show_map()).columns}
+    assert (columns["labelled training objects"], columns["of its class"]) == ([5, 4], [3, 4])
+
+
+def test_a_share_of_all_objects_comes_with_its_count():
+    study = two_groups("a" * 30 + "b" * 50)
+    study.train(explorer.RelationalGLVQ(1, geometry="squared"))
+    study.drop_prototype(0, 0)
+    study.drop_prototype(1, 79)
+    assert field_summary(study.readout, 0) == "Wins 40 objects, 30 (75%) of them in class a."
+    assert purity_text(study.readout, 0) == "75%"
+
+
+def test_cluster_scores_say_how_many_objects_have_a_class():
+    study = two_groups(FEW)
+    study.train(explorer.SupportVectorClustering(n_clusters=2))
+    titles = cluster_score_sheet(assess(study.data, study.readout.clusters)).columns[0].values
+    assert "Matched accuracy, on 9 of 80" in titles and "Silhouette" in titles
+
+
+def test_nothing_gives_away_a_mistake_in_the_check_set():
+    study = two_groups("ab" * 40)
+    study.set_aside_check()
+    study.train(explorer.RelationalGLVQ(1, geometry="squared"))
+    readout, check = study.readout, np.flatnonzero(study.data.in_check)
+    assert readout.misclassified.any() and not readout.misclassified[check].any()
+    assert (readout.predicted[check] < 0).all() and "stays hidden" in verdict(readout, check[0])
+
+
+def test_clusters_are_compared_by_the_means_of_their_members(tmp_path):
+    # Skewed, so that the members around the medoid are far from the mean.
+    values = np.random.default_rng(0).exponential(10, (120, 2)) + np.repeat([0, 500], 60)[:, None]
+    np.savetxt(tmp_path / "t.csv", values, delimiter=",", header="x,y", comments="")
+    study = explorer.Study(explorer.load(tmp_path / "t.csv"))
+    study.train(explorer.SupportVectorClustering(n_clusters=2))
+    study.exclude([0])
+    readout, kept = study.readout, np.arange(120) > 0
+    sides = [prototype_side(readout, cluster, 3) for cluster in (0, 1)]
+    found = differences(compared_table(study.data), sides, 2)
+    assert len(found) == 2
+    for difference in found:
+        column = values[:, "xy".index(difference.feature)]
+        means = [column[kept & (readout.winners == cluster)].mean() for cluster in (0, 1)]
+        assert list(map(float, difference.values)) == pytest.approx(means, rel=5e-3)
+
+
+@pytest.fixture(scope="module")
+def shapes():
+    study = explorer.Study(explorer.load_example("shapes"))
+    study.train(explorer.SupportVectorClustering())
+    return study.readout.clusters, study.show_map()
+
+
+@pytest.mark.parametrize("share", [0.001, 0.1, 0.3])
+@pytest.mark.parametrize("wanted", [None, 2])
+def test_no_contour_encloses_another_cluster(shapes, share, wanted):
+    clusters, plane = shapes
+    for sigma in [clusters.found.criterion.best_sigma, *np.geomspace(0.1, 1, 8)]:
+        tuned = replace(clusters, wanted=wanted).tuned(sigma, share, "hand")
+        for region in tuned.contours_on(plane).regions:
+            outer, *holes = (Path(r).contains_points(plane.coordinates) for r in region.rings)
+            within = outer & ~np.any(holes, axis=0) & ~tuned.fitted.outliers
+            assert set(tuned.fitted.labels[within]) <= {region.cluster}
+
+
+def test_a_contour_that_is_cut_is_not_called_exact(shapes):
+    clusters, plane = shapes
+    papers = clusters.tuned(clusters.found.criterion.best_sigma, 0.001, "criterion")
+    contours = papers.contours_on(plane)
+    assert {region.cluster for region in contours.regions} == {0, 1}
+    assert "exact" not in contour_caption(contours)
+    assert contour_caption(clusters.contours_on(plane)) == "The contours are exact."

@@ -29,7 +29,7 @@ from explorer.study.needed import needed_objects
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
 from explorer.study.readout import Readout
 from explorer.study.state import State
-from explorer.study.trained import TYPICAL_CASES, TrainedModel
+from explorer.study.trained import TrainedModel
 
 _EXEMPLARS = 3
 _BY_LANDMARKS = (
@@ -113,7 +113,7 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
         if trained.edits.class_column != state.edits.class_column:
             data, changed = edited(trained.base, trained.edits), trained.by_hand
         model, context = context_of(trained, data)
-        like = like_typical_cases if trained.method == TYPICAL_CASES else like_classifier
+        like = like_classifier if trained.is_classifier else like_typical_cases
         relearn = like(model, trained.settings, context.sparsity)
         calibration = calibrate(model, context, relearn, changed, progress)
     _CALIBRATED[trained] = state.edits, calibration

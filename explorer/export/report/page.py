@@ -104,7 +104,7 @@ def _sections(
     if references := cited_in(" ".join(paragraphs)):
         described += [Heading("References"), Items(references, "references")]
     sections = (
-        summary_section(showing, scores, objects_in(doubts), objects_in(strays), remarks),
+        summary_section(study, showing, objects_in(doubts), objects_in(strays), remarks),
         data_section(study),
         health,
         figures.section,

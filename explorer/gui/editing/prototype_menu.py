@@ -9,6 +9,7 @@ from explorer.charts.words.descriptions import class_loss, object_class
 from explorer.core.wording import figure, quoted
 from explorer.data.names import folded_words
 from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons
+from explorer.gui.editing.data_menu import ask_to_turn_into_classes
 from explorer.gui.widgets import menu_action
 from explorer.gui.workspace import Workspace
 from explorer.study.comparison import between
@@ -59,7 +60,7 @@ class PrototypeMenu(QMenu):
         self.to_classes = menu_action(
             self,
             "&Turn all into classes",
-            lambda: workspace.change(Study.turn_into_classes),
+            lambda: ask_to_turn_into_classes(window, workspace),
             "Give each object the name of its prototype or cluster as its class, to train on. "
             "Those with the same name become one class.",
         )

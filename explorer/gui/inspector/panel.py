@@ -36,7 +36,11 @@ class Inspector(QSplitter):
                 "Worth a look",
                 "Doubtful labels, idle prototypes, pockets of errors.",
             ),
-            (frame(column(self.history, margin=8)), "History", "Every step. Click one to return."),
+            (
+                frame(column(self.history, self.history.bring_back, margin=8)),
+                "History",
+                "Every step. Click one to return.",
+            ),
         ):
             self.lists.setTabToolTip(self.lists.addTab(page, title), tip(explanation))
         self.exemplar_card = ExemplarCard(workspace, prototype_menu)

@@ -34,14 +34,33 @@ def copy_codes(
 
     Copies have identical values or, in a stored matrix, identical rows but for rounding.
     `objects` are those that the dissimilarities were computed from. Only the first call for the
-    same data does any work, and pairs that were set by hand change nothing.
+    same data searches it, and pairs that were set by hand change nothing.
     """
-    codes = _codes(dissimilarities, progress)
+    firsts = _codes(dissimilarities, progress)
     if objects is not None:
-        # Under some measures, such as compression, identical objects are not at 0.
-        codes = _joined(codes, _of_objects(objects, progress))
-    kinds, codes = np.unique(codes, return_inverse=True)
-    return codes if len(kinds) < len(codes) else None
+        # Under a measure of the user's own, identical objects need not have identical rows.
+        identical = _of_objects(objects, progress)
+        if (firsts[identical] != firsts).any():
+            firsts = _joined(firsts, identical)
+    present = np.bincount(firsts) > 0
+    return (np.cumsum(present) - 1)[firsts] if present.sum() < len(firsts) else None
+
+
+def repeats_among(codes: Indices | None, objects: Indices | Mask) -> int:
+    """How many of the `objects` have the code of an earlier one of them."""
+    return 0 if codes is None else int((np.bincount(codes[objects]) - 1).clip(0).sum())
+
+
+def once_each(copies: Indices | None, objects: Indices) -> Mask:
+    """Which of the `objects` are no copy of an earlier one of them."""
+    if copies is None:
+        return np.ones(len(objects), bool)
+    return _firsts(copies[objects]) == np.arange(len(objects))
+
+
+def kept_together(replicates: bool, copies: bool) -> str:
+    """What a split does not part, in words; empty for nothing."""
+    return " and ".join(["replicates"] * replicates + ["exact copies"] * copies)
 
 
 def joined_codes(one: Indices | None, other: Indices | None) -> Indices | None:
@@ -68,6 +87,7 @@ def _firsts(codes: Indices) -> Indices:
 
 
 def _codes(data: Dissimilarities, progress: Progress) -> Indices:
+    """The first copy of each object, as the whole data numbers it."""
     if isinstance(data, Overlay):
         return _codes(data.base, progress)
     if isinstance(data, Vectors):

@@ -61,8 +61,8 @@ class DataPanel(QWidget):
             facts.append(f"{unlabelled:,} unlabelled")
         if state and state.edits.overrides:
             facts.append(f"{counted(len(state.edits.overrides), 'pair')} set by hand")
-        if part.group_codes is not None:
-            facts.append(counted(len(set(part.group_codes.tolist())), "replicate group"))
+        if part.replicate_codes is not None:
+            facts.append(counted(len(set(part.replicate_codes.tolist())), "replicate group"))
         self.title.setText(shortened(data.title, 60))
         self.title.setToolTip(tip(data.title))
         self.summary.setText(", ".join(facts))

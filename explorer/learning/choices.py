@@ -11,12 +11,14 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.dissimilarities import Dissimilarities, sample_rows, typical_value
 from explorer.core.geometry import Geometry
 from explorer.core.landmarks import landmarked
+from explorer.data.copies import copy_codes, joined_codes
 from explorer.learning.costs import importances, margins, own_and_other, typical_margin
+from explorer.learning.evaluation.folds import deal
 from explorer.learning.glvq import ONE_EACH
 from explorer.learning.masses import masses_of
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
-from explorer.learning.sampling.draws import shuffled_by_class, stratified_sample
+from explorer.learning.sampling.draws import stratified_sample, units_of
 
 _FOLDS = 4
 _LARGEST_SAMPLE = 3000
@@ -54,12 +56,15 @@ def choose(
     """The geometry, then the number of prototypes a class, that do best on held-out objects.
 
     Every object has a class. What `kind` and `per_class` settle is not searched. With `catch_up`,
-    many local prototypes are tried too if the nearest neighbour beats the few.
+    many local prototypes are tried too if the nearest neighbour beats the few. Exact copies are
+    held out together, whether or not `groups` names them.
     """
     geometries = [g for g in candidate_geometries(dissimilarities) if kind in ("auto", g.kind)]
     pilot = per_class or _PILOT_COUNT
-    settled = per_class and len(geometries) == 1
-    if settled or not (splits := validation_splits(codes, groups, rng)):
+    if per_class and len(geometries) == 1:
+        return geometries[0], pilot
+    copies = copy_codes(dissimilarities, progress=lambda _: reporter.heartbeat())
+    if not (splits := validation_splits(codes, joined_codes(groups, copies), rng)):
         return geometries[0], pilot
     if data := landmarked(dissimilarities):
         # Each geometry needs a factor, and that of the sample alone is small.
@@ -140,10 +145,7 @@ def validation_splits(
 ) -> list[tuple[Indices, Indices]]:
     """Stratified (train, test) pairs from a sample of the objects, with no group on both sides."""
     n = len(codes)
-    _, firsts, units = np.unique(
-        np.arange(n) if groups is None else groups, return_index=True, return_inverse=True
-    )
-    folds = (shuffled_by_class(codes[firsts], rng).argsort() % _FOLDS)[units]
+    folds = deal(codes, units_of(groups, np.arange(n)), _FOLDS, rng)
     sampled = np.zeros(n, bool)
     sampled[stratified_sample(codes, _LARGEST_SAMPLE, rng)] = True
     splits: list[tuple[Indices, Indices]] = []

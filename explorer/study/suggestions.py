@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from explorer.core.arrays import Indices
 from explorer.core.progress import Progress, within
 from explorer.core.wording import class_phrase, counted, figure
+from explorer.data.copies import kept_together, repeats_among
 from explorer.data.dataset import Dataset
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.doubts import Doubt, doubtful_labels
@@ -115,7 +117,7 @@ def _far(data: Dataset, stray: Stray) -> Suggestion:
 
 
 def _of_replicates(data: Dataset, classes: list[str], doubts: list[Doubt]) -> list[Suggestion]:
-    """Replicates that share a class keep sharing it, if most of them point to one other class."""
+    """Replicates or copies that share a class keep sharing it, if most point to one other class."""
     first, groups, codes = doubts[0].object, data.group_codes, data.classes.codes
     members = (
         np.array([first])
@@ -124,16 +126,20 @@ def _of_replicates(data: Dataset, classes: list[str], doubts: list[Doubt]) -> li
     )
     alike = len(members) > 1 and (codes[members] == codes[first]).all()
     label, count = Counter(classes[doubt.suggested_label] for doubt in doubts).most_common(1)[0]
-    if not (data.groups and alike and 2 * count > len(members)):
-        several = f" Of the {len(members)} replicates in its group, {len(doubts)} are in doubt."
-        aside = (several if len(doubts) > 1 else " Its replicates raise no doubt.") * bool(alike)
-        return [_doubt(data, classes[doubt.suggested_label], doubt, aside) for doubt in doubts]
+    kin = _kin(data, members)
+    if not (alike and 2 * count > len(members)):
+        several = f" Of the {len(members)} {kin} in its group, {len(doubts)} are in doubt."
+        aside = (several if len(doubts) > 1 else f" Its {kin} raise no doubt.") * bool(alike)
+        return [_doubt(data, classes[doubt.suggested_label], doubt, kin, aside) for doubt in doubts]
+    group = data.groups[first] if data.groups else ""
+    named = group and data.groups and all(data.groups[member] == group for member in members)
+    title, these = (group, "Its") if named else (f"{data.names[first]} and its {kin}", "These")
     objects, own = tuple(members.tolist()), data.classes.names[codes[first]]
     return [
         Suggestion(
             "label",
-            f"{data.groups[first]} may be {class_phrase(label)}",
-            f"Its {len(objects)} replicates are labelled {class_phrase(own)}, but "
+            f"{title} may be {class_phrase(label)}",
+            f"{these} {len(objects)} {kin} are labelled {class_phrase(own)}, but "
             f"{'they' if count == len(objects) else f'{count} of them'} look more like "
             f"{class_phrase(label)}.",
             f"Relabel all {len(objects)}",
@@ -144,14 +150,23 @@ def _of_replicates(data: Dataset, classes: list[str], doubts: list[Doubt]) -> li
     ]
 
 
-def _doubt(data: Dataset, label: str, doubt: Doubt, aside: str) -> Suggestion:
+def _kin(data: Dataset, members: Indices) -> str:
+    """What the members of one group are to each other, in words."""
+    replicates, copies = (
+        repeats_among(codes, members) > 0 for codes in (data.replicate_codes, data.copy_codes)
+    )
+    # They may also be linked through an object that is left out.
+    return kept_together(replicates or (len(members) > 1 and not copies), copies)
+
+
+def _doubt(data: Dataset, label: str, doubt: Doubt, kin: str, aside: str) -> Suggestion:
     index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
     other = class_phrase(label)
     neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are in {other}"
     if doubt.estimated:
         neighbours = f"about {neighbours}"
-    if data.groups:
-        neighbours += " (its replicates aside)"
+    if kin:
+        neighbours += f" (its {kin} aside)"
     if 2 * doubt.agreeing <= doubt.among:
         neighbours = f"it lies closer to {other} as a whole"
     return Suggestion(

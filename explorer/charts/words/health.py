@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from explorer.core.wording import counted, percent, quoted
+from explorer.data.copies import kept_together, repeats_among
 from explorer.data.dataset import Dataset
 from explorer.learning.health import Health, Share
 from explorer.study.data_edits import active_part, changed_labels, excluded_objects
@@ -22,12 +23,13 @@ class Finding:
 def findings(data: Dataset, health: Health) -> list[Finding]:
     """`data` is with its edits; only the objects that are studied count."""
     relabelled, excluded = len(changed_labels(data)), len(excluded_objects(data))
-    data = active_part(data)
-    found = [_eigenvalues(health), _triangles(health), _duplicates(health, len(data))]
+    copies = repeats_among(data.copy_codes, data.active) > 0
+    apart, data = kept_together(bool(data.groups), copies), active_part(data)
+    found = [_eigenvalues(health), _triangles(health), _duplicates(health, len(data), copies)]
     if data.classes.names:
         found.append(_class_sizes(data))
     if health.nearest_neighbour_accuracy:
-        found.append(_neighbours(data, health.nearest_neighbour_accuracy))
+        found.append(_neighbours(data, health.nearest_neighbour_accuracy, apart))
         if health.original_accuracy:
             before = (
                 f" Before {counted(relabelled + excluded, 'object')} had been relabelled or "
@@ -71,7 +73,7 @@ def _triangles(health: Health) -> Finding:
     )
 
 
-def _duplicates(health: Health, n: int) -> Finding:
+def _duplicates(health: Health, n: int, copies: bool) -> Finding:
     twins, conflicts = (round(share.value * n) for share in (health.duplicates, health.conflicts))
     sampled = health.duplicates.estimated
     none = "No object in a sample has a twin." if sampled else "All objects differ."
@@ -83,7 +85,7 @@ def _duplicates(health: Health, n: int) -> Finding:
     return Finding(
         "Duplicates",
         _marked(counted(twins, "object") if twins else "none", health.duplicates),
-        meaning,
+        meaning + " Exact copies are tested together." * copies,
         "Objects at dissimilarity zero from another.",
     )
 
@@ -106,9 +108,9 @@ def _class_sizes(data: Dataset) -> Finding:
     )
 
 
-def _neighbours(data: Dataset, share: Share) -> Finding:
+def _neighbours(data: Dataset, share: Share, kin: str) -> Finding:
     sizes = data.classes.sizes
-    apart = ", replicates left out" if data.groups else ""
+    apart = f", {kin} left out" if kin else ""
     return Finding(
         "Nearest-neighbour accuracy",
         _marked(percent(share.value, 1), share),

@@ -19,6 +19,8 @@ WORDS = {
     "cross-validation, it can score a model that you have edited by hand.",
     "Replicates": "Repeated measurements of one specimen or subject. They must be tested "
     "together, or a model that has seen one merely recognises the others.",
+    "Exact copies": "Objects with identical values, or identical rows in a matrix. Like "
+    "replicates, they are always tested together, so a score is for cases not seen before.",
     "Map": "A flat picture of the dissimilarities, and always a distorted one. Its caption says "
     "how much it keeps. No decision depends on it.",
     "Sigma": "In clustering, how far each object’s influence reaches. A small sigma gives many "

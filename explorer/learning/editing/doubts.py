@@ -1,6 +1,7 @@
 """Labels that an object's neighbours and the prototypes speak against."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -149,16 +150,18 @@ def _held_out(model: Model, context: Context, objects: Indices, heartbeat: Heart
         sums -= row @ sums / 2
     sets = context.replicate_sets[objects]
 
-    def among(places: Indices) -> Rows:
+    def among(part: Indices, places: Indices) -> Rows:
         heartbeat()
-        replicates = context.dissimilarities.subset(objects[places])
+        replicates = context.dissimilarities.subset(objects[part[places]])
         return replicates.rows(np.arange(len(places)), model.geometry)
 
-    if context.groups is not None:
-        return without_replicates(values, weights, sets, among)
-    for part in row_blocks(len(objects), len(values)):
+    # In blocks of whole sets, so that the temporaries stay small.
+    order = np.argsort(sets, kind="stable")
+    starts = [block.start for block in row_blocks(len(objects), len(values))]
+    for part in np.split(order, np.unique(sets[order].searchsorted(sets[order][starts]))[1:]):
         heartbeat()
-        values[:, part] = without_replicates(values[:, part], weights[:, part], sets[part], among)
+        own = partial(among, part)
+        values[:, part] = without_replicates(values[:, part], weights[:, part], sets[part], own)
     return values
 
 

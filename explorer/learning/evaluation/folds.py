@@ -1,9 +1,10 @@
-"""Dealing objects into folds: classes spread evenly, replicates kept together."""
+"""Dealing objects into folds: classes spread evenly, replicates and copies kept together."""
 
 import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
+from explorer.data.copies import joined_codes
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
 from explorer.learning.sampling.draws import shuffled_by_class, units_of
@@ -20,12 +21,14 @@ def make_folds(
     n_folds: int = DEFAULT_FOLDS,
     repeats: int | None = None,
     seed: int = 0,
+    *,
+    copies: Indices | None = None,
 ) -> Folds:
     """Stratified folds of the objects that have a class; fewer folds if there are too few.
 
-    Objects that share a code in `groups` are never parted. Without `repeats`, a small set is
-    repeated until it gives about a thousand predictions, five times at most. A repeat that splits
-    them as an earlier one did is left out.
+    Objects that share a code in `groups` (replicates) or in `copies` are never parted. Without
+    `repeats`, a small set is repeated until it gives about a thousand predictions, five times at
+    most. A repeat that splits them as an earlier one did is left out.
     """
     judged = np.flatnonzero(codes >= 0)
     if repeats is None:
@@ -33,17 +36,17 @@ def make_folds(
     _require_between("folds", n_folds, 2, MOST_FOLDS)
     _require_between("repeats", repeats, 1, MOST_REPEATS)
     require_seed(seed)
-    units = units_of(groups, judged)
-    _require_something_to_judge(codes[judged], units)
+    units = units_of(joined_codes(groups, copies), judged)
+    replicates, same = units_of(groups, judged), units_of(copies, judged)
+    _require_something_to_judge(codes[judged], units, same)
     rng = np.random.default_rng(seed)
     assignment = np.full((repeats, len(codes)), NOT_JUDGED)
     for row in assignment:
         row[judged] = deal(codes[judged], units, n_folds, rng)
     # Where few splits are possible, one that came twice would feign more evidence than there is.
     firsts = {_partition(row[judged]): at for at, row in reversed(list(enumerate(assignment)))}
-    return Folds(
-        assignment[sorted(firsts.values())], bool(units.max() + 1 < len(judged)), int(seed)
-    )
+    grouped, copied = (bool(sets.max() + 1 < len(judged)) for sets in (replicates, same))
+    return Folds(assignment[sorted(firsts.values())], grouped, int(seed), copied)
 
 
 def _partition(folds: Indices) -> bytes:
@@ -61,18 +64,32 @@ def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator)
         folds[shuffled_by_class(codes, rng)] = np.arange(len(codes)) % n_folds
         return folds
     class_sizes = np.bincount(codes)
-    members = np.split(codes[np.argsort(units, kind="stable")], np.cumsum(sizes)[:-1])
-    shares = np.zeros((len(class_sizes), n_folds))
-    filled = np.zeros(n_folds)
+    members, ends = codes[np.argsort(units, kind="stable")], np.cumsum(sizes)
+    counts = np.zeros((len(class_sizes), n_folds), np.intp)
+    filled = np.zeros(n_folds, np.intp)
     fold_of = np.empty(len(sizes), np.intp)
     # Large units first, as they are the hard ones to place. Sizes are blurred, so repeats differ.
-    for unit in np.argsort(-sizes * rng.uniform(0.5, 1, len(sizes))):
-        classes = members[unit]
-        crowding = (1 / class_sizes[classes]) @ shares[classes]
+    order = np.argsort(-sizes * rng.uniform(0.5, 1, len(sizes)))
+    for unit in order[sizes[order] > 1]:
+        classes = members[ends[unit] - sizes[unit] : ends[unit]]
+        crowding = (1 / class_sizes[classes]) @ (counts[classes] / class_sizes[classes, None])
         fold = fold_of[unit] = np.lexsort((filled, crowding.round(9)))[0]
-        np.add.at(shares[:, fold], classes, 1 / class_sizes[classes])
+        np.add.at(counts[:, fold], classes, 1)
         filled[fold] += len(classes)
+    lone = order[sizes[order] == 1]
+    own = members[ends[lone] - 1]
+    for code in np.unique(own):
+        of_class = lone[own == code]
+        fold_of[of_class] = _topping_up(counts[code], filled, len(of_class))
+        filled += np.bincount(fold_of[of_class], minlength=n_folds)
     return fold_of[units]
+
+
+def _topping_up(counts: Indices, filled: Indices, n: int) -> Indices:
+    """Folds for n more objects of a class: each goes where the class has the fewest `counts`."""
+    emptiest = np.argsort(filled - counts, kind="stable")
+    levels = np.arange(counts.min(), counts.max() + n // len(counts) + 1)
+    return emptiest[np.nonzero(levels[:, None] >= counts[emptiest])[1][:n]]
 
 
 def require_seed(seed: int) -> None:
@@ -87,21 +104,32 @@ def _require_between(what: str, value: int, least: int, most: int) -> None:
         )
 
 
-def _require_something_to_judge(codes: Indices, units: Indices) -> None:
+def _require_something_to_judge(codes: Indices, units: Indices, copies: Indices) -> None:
     if len(np.unique(codes)) < 2:
         raise InputError(
             f"Evaluating needs at least two classes, and the objects have "
             f"{'only one' if len(codes) else 'none'}. Choose a column that holds their classes."
         )
-    units_in_class = np.bincount(np.unique(np.stack([codes, units]), axis=1)[0])
-    if units_in_class.max() >= 2:
+    if _divides_a_class(units, codes):
         return
     if units.max() + 1 == len(units):
         raise InputError(
             "Every class has a single object, so none is left to learn from when that one is "
             "held out. Choose a column whose classes have several objects."
         )
+    if not _divides_a_class(copies, codes):
+        raise InputError(
+            "In every class, all objects are exact copies of each other, so nothing of it is left "
+            "to learn from when they are held out. Compare the objects by more of their values, "
+            "or add objects that differ."
+        )
+    linked = ", or in groups that share exact copies" * bool(copies.max() + 1 < len(copies))
     raise InputError(
-        "Each class lies within one group of replicates, so nothing of it is left to learn from "
-        "when that group is held out. Choose a group column that divides the classes, or none."
+        f"Each class lies within one group of replicates{linked}, so nothing of it is left to "
+        "learn from when that group is held out. Choose a group column that divides the classes, "
+        "or none."
     )
+
+
+def _divides_a_class(units: Indices, codes: Indices) -> bool:
+    return bool(np.bincount(np.unique(np.stack([codes, units]), axis=1)[0]).max() >= 2)

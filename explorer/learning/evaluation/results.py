@@ -19,6 +19,8 @@ class Folds:
     grouped: bool
     """Whether there were replicates to keep together."""
     seed: int
+    copies: bool = False
+    """Whether there were exact copies that were kept together."""
 
     @property
     def repeats(self) -> int:

@@ -9,6 +9,7 @@ from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.landmarks import landmarked, measured_strips, true_entries
 from explorer.core.progress import Progress, Step, within
+from explorer.data.copies import copy_codes, once_each
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.held_out import without_replicates
 from explorer.learning.evaluation.folds import deal
@@ -62,6 +63,8 @@ def calibrate(
     verdicts, n_classes = _joined(parts), len(model.classes)
     # Objects of a class that has no prototype are errors, and no measure of what is ordinary.
     ordinary = np.isin(context.codes[tested], model.labels) | (not has_classes)
+    # Copies are one case: many of one would make all else look remote.
+    ordinary &= once_each(copy_codes(context.dissimilarities), tested)
     if not ordinary.any():
         return Calibration()
     to_winner, to_nearest = verdicts.to_winner[ordinary], verdicts.to_nearest[ordinary]
@@ -87,7 +90,8 @@ def calibrate_clusters(context: Context, count: int, progress: Progress) -> Cali
     The context's codes are the clusters.
     """
     objects = np.flatnonzero(context.usable)
-    tested = objects[:: 1 + len(objects) // (2 * _ENOUGH_HELD_OUT)]
+    distinct = objects[once_each(copy_codes(context.dissimilarities), objects)]
+    tested = distinct[:: 1 + len(distinct) // (2 * _ENOUGH_HELD_OUT)]
     sets = context.replicate_sets
     labels, to_nearest = np.empty(len(tested), np.intp), np.empty(len(tested))
     for part in row_blocks(len(tested), len(objects)):

@@ -82,3 +82,16 @@ def test_a_sample_keeps_the_classes_in_proportion():
     codes = np.repeat([0, 1, 2], [600, 300, 100])
     sample = stratified_sample(codes, 100, np.random.default_rng(0))
     assert np.bincount(codes[np.unique(sample)]).tolist() == [60, 30, 10]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_few_copies_leave_the_classes_evenly_spread(seed):
+    rng = np.random.default_rng(seed)
+    original = np.r_[0:200, rng.integers(200, size=15)]
+    codes = rng.choice(4, 200, p=[0.6, 0.2, 0.15, 0.05])[original]
+    folds = make_folds(codes, n_folds=5, repeats=2, seed=seed, copies=original)
+    assert folds.copies and not folds.grouped and folds.repeats == 2
+    for row in folds.assignment:
+        assert np.array_equal(row, row[original])
+        assert all(np.ptp(np.bincount(row[codes == code], minlength=5)) <= 2 for code in range(4))
+        assert np.ptp(np.bincount(row)) <= 3

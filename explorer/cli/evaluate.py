@@ -28,6 +28,12 @@ def run(options: argparse.Namespace) -> None:
             seen_by(learner, study.data)
         found = gather(study, options, within(progress, 0.1, 1), learner)
     cautions = [said for each in found for said in evidence_cautions(study.state, each)]
+    tests = [each.result for each in found if each.is_group_test]
+    if any(test.n_copies and not test.independent_copies for test in tests):
+        cautions.append(
+            "PERMANOVA counted exact copies once. If they are independent observations, as when "
+            "different people gave the same answers, add --independent-copies."
+        )
     notes = list(dict.fromkeys([*cautions, *study.data.notes]))
     if options.json:
         facts = {key: value for evidence in found for key, value in _facts(evidence).items()}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from explorer.cli.options.evaluation import asks_for_group_test
 from explorer.cli.options.models import estimator_of
 from explorer.core.progress import Progress, within
 from explorer.study.data_edits import class_sizes
@@ -33,8 +34,16 @@ def gather(
     if options.paper_table:
         count = options.prototypes_per_class
         jobs.append(partial(evaluator.paper_table, count if isinstance(count, int) else None))
-    if options.permanova is not None:
-        jobs.append(partial(evaluator.group_test, options.permanova, options.permutations))
+    if asks_for_group_test(options):
+        jobs.append(
+            partial(
+                evaluator.group_test,
+                *(options.permanova or "", options.permutations),
+                adjust_for=options.adjust_for,
+                categories=options.categories,
+                independent_copies=options.independent_copies,
+            )
+        )
     if options.accuracy or not jobs:
         jobs.insert(
             0, partial(evaluator.accuracy, learner and {"Model": learner}, options.baselines)

@@ -62,7 +62,8 @@ def group_question(
     """Checks a request, whose titles may be typed in any case."""
     base = state.base
     column = _title(base, column)
-    adjust_for, categories = _titles(base, adjust_for), _titles(base, categories)
+    adjust_for = tuple(filter(None, _titles(base, adjust_for)))
+    categories = _titles(base, categories)
     require_seed(seed)
     tested = column or state.edits.class_column or class_column_of(base) or ""
     if tested in base.found_columns:
@@ -132,7 +133,7 @@ def _numbers(cells: Collection[str]) -> list[float | None]:
 
 def _titles(data: Dataset, wanted: str | Sequence[str]) -> tuple[str, ...]:
     titles = [wanted] if isinstance(wanted, str) else wanted
-    return tuple(dict.fromkeys(_title(data, title) for title in titles if title))
+    return tuple(dict.fromkeys(_title(data, title) for title in titles))
 
 
 def _title(data: Dataset, wanted: str) -> str:

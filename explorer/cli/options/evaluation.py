@@ -18,6 +18,16 @@ def add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = Fal
         metavar="COLUMN",
         help="PERMANOVA and PERMDISP of the classes, or of a column",
     )
+    for flag, purpose in (
+        ("--adjust-for", "PERMANOVA after accounting for this column"),
+        ("--categories", "in PERMANOVA, this column's numbers are codes and not amounts"),
+    ):
+        add(flag, action="append", default=[], metavar="COLUMN", help=f"{purpose}; may be repeated")
+    add(
+        "--independent-copies",
+        action="store_true",
+        help="in PERMANOVA, exact copies are independent observations; by default they count once",
+    )
     usual = f"{DEFAULT_FOLDS} by default" + ", fewer for large data" * scaled
     add("--folds", type=int, default=None if scaled else DEFAULT_FOLDS, metavar="N", help=usual)
     add("--repeats", type=int, metavar="N", help="by default 1 to 5, more for small data")
@@ -33,4 +43,9 @@ def add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = Fal
 
 def asks_for_evidence(options: argparse.Namespace) -> bool:
     asked = (options.accuracy, options.against_k, options.paper_table)
-    return any(asked) or options.permanova is not None
+    return any(asked) or asks_for_group_test(options)
+
+
+def asks_for_group_test(options: argparse.Namespace) -> bool:
+    details = (options.adjust_for, options.categories, options.independent_copies)
+    return options.permanova is not None or any(details)

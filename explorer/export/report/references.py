@@ -76,6 +76,16 @@ REFERENCES = {
         "Anderson MJ (2001). A new method for non-parametric multivariate analysis of variance. "
         "Austral Ecology 26: 32–46.",
     ),
+    "design": Reference(
+        "McArdle and Anderson 2001",
+        "McArdle BH, Anderson MJ (2001). Fitting multivariate models to community data: a comment "
+        "on distance-based redundancy analysis. Ecology 82: 290–297.",
+    ),
+    "residuals": Reference(
+        "Freedman and Lane 1983",
+        "Freedman D, Lane D (1983). A nonstochastic interpretation of reported significance "
+        "levels. Journal of Business and Economic Statistics 1(4): 292–298.",
+    ),
     "permdisp": Reference(
         "Anderson 2006",
         "Anderson MJ (2006). Distance-based tests for homogeneity of multivariate dispersions. "

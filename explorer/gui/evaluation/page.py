@@ -48,10 +48,11 @@ class EvidencePage(QFrame):
     def show_evidence(self, evidence: Evidence[Any]) -> None:
         raise NotImplementedError
 
-    def lay_out(self, controls: tuple[QWidget, ...], answer: QLayout) -> None:
+    def lay_out(self, controls: tuple[QWidget, ...], answer: QLayout, *asking: QWidget) -> None:
+        """`asking` are further controls, each in a row of its own."""
         self._answer = frame(answer)
         top = row(self.run, *controls, STRETCH, spacing=8)
-        page = column(top, self._question, self.cautions, self._answer, STRETCH, margin=12)
+        page = column(top, *asking, self._question, self.cautions, self._answer, STRETCH, margin=12)
         page.setSpacing(10)
         page.setStretchFactor(self._answer, 1000)
         self.setLayout(column(scrolling(frame(page, "paper"))))

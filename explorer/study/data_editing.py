@@ -164,8 +164,8 @@ class DataEditing(Document):
         check = check_set(data, share, seed)
         if not len(check):
             raise InputError(
-                "There are too few objects, or groups of replicates, to set any aside. Each class "
-                "needs about three."
+                "There are too few objects, or groups of replicates or copies, to set any aside. "
+                "Each class needs about three."
             )
         edits = replace(state.edits, check=check, check_watched=False)
         self._push_data(f"Set aside {counted(len(check), 'object')}", replace(state, edits=edits))

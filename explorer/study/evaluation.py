@@ -112,7 +112,8 @@ class Evaluator:
         return learners or {_DEFAULT_NAME: explorer.RelationalGLVQ()}
 
     def _folds_of(self, data: Dataset) -> Folds:
-        return make_folds(_codes(data), data.group_codes, self._folds, self._repeats, self._seed)
+        design = self._folds, self._repeats, self._seed
+        return make_folds(_codes(data), data.replicate_codes, *design, copies=data.copy_codes)
 
     def _evidence(
         self, work: Callable[[Dataset, Progress], Result], progress: Progress, subject: str = ""

@@ -42,12 +42,12 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
     grown = cache(addition.to)
     base, n = grown(state.base), len(state.base)
     new = np.arange(n, len(base), dtype=np.int32)
-    edits = _following_merges(state.edits, base, n)
+    edits = _following_check(_following_merges(state.edits, base, n), base, n)
     atlas, anchors = _atlas(state.atlas, base.dissimilarities, within(progress, 0.45, 0.55))
 
     def unaware(trained: TrainedModel) -> TrainedModel:
         """To a model that has not seen them, the new objects were excluded."""
-        own = _following_merges(trained.edits, grown(trained.base), n)
+        own = _following_check(_following_merges(trained.edits, grown(trained.base), n), base, n)
         clusters = trained.clusters and _clusters(
             trained.clusters, base.dissimilarities, anchors, within(progress, 0.55, 0.55)
         )
@@ -64,6 +64,11 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
     data, notes, readout = edited(base, edits), list(addition.notes), None
     if outside := int((~data.active[new]).sum()):
         notes.append(f"The subset that is studied leaves out {counted(outside, 'new object')}.")
+    if hidden := len(edits.check) - len(state.edits.check):
+        notes.append(
+            f"The check set took in {counted(hidden, 'new object')}, to keep replicates and exact "
+            "copies together."
+        )
     if state.trained and after.trained:
         checked = state.is_checked(state.trained)
         trained, note = _taught(after.trained, data, n, checked, within(progress, 0.55, 0.9))
@@ -132,6 +137,14 @@ def _following_merges(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
             if 1 < len(earlier) < len(own) and np.isin(earlier, members).all():
                 edits = edits.with_labels(own, label)
     return edits
+
+
+def _following_check(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
+    """A new replicate or copy of a hidden object is hidden too, or it would give that away."""
+    if (groups := base.group_codes) is None:
+        return edits
+    kin = first + np.flatnonzero(np.isin(groups[first:], groups[edits.check]))
+    return replace(edits, check=np.concatenate([edits.check, kin], dtype=np.int32))
 
 
 def _atlas(old: Atlas, whole: Dissimilarities, progress: Progress) -> tuple[Atlas, Anchors]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from explorer.core.wording import quoted
+from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of
 from explorer.study.atlas import Atlas
@@ -97,6 +98,7 @@ class State:
             or not np.array_equal(now.excluded, then.excluded)
             or (validated and not np.array_equal(now.check, then.check)),
             "some dissimilarities": now.overrides != then.overrides,
+            "the rules for exact copies": evidence is not None and _ignored_copies(evidence),
         }
         return [what for what, changed in changes.items() if changed]
 
@@ -112,3 +114,11 @@ class State:
         elif isinstance(made, TrainedModel) and not made.rests_on_labels:
             return False
         return not edits.same_labels(self.base, made.edits, made.base)
+
+
+def _ignored_copies(evidence: Evidence[Any]) -> bool:
+    """Whether its folds could part exact copies, as those of formats 1 and 2 did."""
+    if evidence.is_group_test:
+        return False
+    folds = getattr(evidence.result, "glvq", evidence.result).folds
+    return not folds.copies and repeats_among(evidence.base.copy_codes, folds.judged) > 0

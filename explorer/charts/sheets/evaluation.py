@@ -6,6 +6,7 @@ from typing import Any
 
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, percent
+from explorer.data.copies import kept_together
 from explorer.data.labels import unused_replicates
 from explorer.learning.evaluation.results import (
     CrossValidation,
@@ -65,9 +66,10 @@ def protocol(folds: Folds) -> str:
     if folds.n_folds == 1:
         return f"On the check set of {len(folds.judged):,} objects, which training never saw."
     repeated = f", done {_times(folds.repeats)}" * (folds.repeats > 1)
+    kept = kept_together(folds.grouped, folds.copies)
     return (
         f"Stratified {folds.n_folds}-fold cross-validation of {len(folds.judged):,} objects"
-        f"{repeated}{', with replicates kept together' * folds.grouped}."
+        f"{repeated}{f', with {kept} kept together' * bool(kept)}."
     )
 
 
@@ -186,14 +188,11 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
         said.append(unused)
     if evidence.is_group_test:
         return said
-    judged, groups = (
-        getattr(evidence.result, "glvq", evidence.result).folds.judged,
-        evidence.base.group_codes,
-    )
-    if groups is not None and (count := len(set(groups[judged].tolist()))) < _FEWEST_GROUPS:
+    folds = getattr(evidence.result, "glvq", evidence.result).folds
+    kept, groups = kept_together(folds.grouped, folds.copies), evidence.base.group_codes
+    if kept and groups is not None and (count := len(set(groups[folds.judged]))) < _FEWEST_GROUPS:
         said.append(
-            f"These figures rest on only {count} groups of replicates, and say little about a "
-            "new one."
+            f"These figures rest on only {count} groups of {kept}, and say little about a new one."
         )
     if state.circularity:
         said.append(state.circularity)

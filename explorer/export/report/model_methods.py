@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from explorer.core.wording import counted, figure, percent
+from explorer.data.copies import kept_together, repeats_among
 from explorer.export.lineage import Lineage
 from explorer.export.report.blocks import joined
 from explorer.export.report.references import cite
@@ -144,7 +145,9 @@ def _choice(trained: TrainedModel, chosen: Sequence[str]) -> Iterator[str]:
     groups = None if data.group_codes is None else data.group_codes[seen]
     what = "T" + joined(chosen)[1:] + (" were" if len(chosen) > 1 else " was")
     if validation_splits(data.classes.codes[seen], groups, np.random.default_rng(0)):
-        together = ", with replicates kept together" * (groups is not None)
+        replicates, copies = data.replicate_codes, data.copy_codes
+        kept = kept_together(replicates is not None, repeats_among(copies, seen) > 0)
+        together = f", with {kept} kept together" * bool(kept)
         yield f"{what} chosen by validation within the training objects{together}."
     else:
         yield f"{what} left at the default, as the objects were too few for validation."

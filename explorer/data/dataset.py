@@ -15,6 +15,7 @@ from explorer.data.categories import Categories, categories
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.data.looks import Look
 from explorer.data.objects import Objects
+from explorer.data.ranges import Ranges
 from explorer.data.recipes.recipe import Recipe
 
 _INSTEAD_OF_THE_MATRIX = (
@@ -37,7 +38,7 @@ class Dataset:
     metadata: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Columns of the label table, as typed, in the objects' order."""
     notes: tuple[str, ...] = ()
-    """Each repair or guess made in reading, as a sentence."""
+    """Each repair or guess made in reading, as a sentence; a `Note` where a fact goes with it."""
     kind: Literal["distance", "similarity"] = "distance"
     """What the source held. The dissimilarities are converted already."""
     objects: Objects | None = None
@@ -59,6 +60,8 @@ class Dataset:
     found_columns: Mapping[str, str] = field(default_factory=dict)
     """Metadata columns that hold clusters or prototypes of these same data, each with the class
     column that it took over from ("" for `labels`)."""
+    ranges: tuple[Ranges, ...] = ()
+    """How columns of measurements were cut. Each has made a metadata column of its title."""
 
     def __len__(self) -> int:
         return len(self.names)

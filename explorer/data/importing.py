@@ -15,18 +15,20 @@ from explorer.core.wording import listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import Source, opened
-from explorer.data.files.tables import cell_rows
-from explorer.data.labels import with_classes
-from explorer.data.labels.columns import ColumnChoice, candidates, chosen_columns
+from explorer.data.files.workbook import is_workbook, sheets_of
+from explorer.data.labels import with_classes, with_ranges
+from explorer.data.labels.columns import ColumnChoice, candidates, chosen_columns, offers_classes
 from explorer.data.labels.joining import Joined, joined_table
+from explorer.data.labels.table import texts_in
 from explorer.data.matrices.gaps import REMEDIES
 from explorer.data.matrices.repairs import repaired
 from explorer.data.matrices.written import Kind, NotAMatrix
 from explorer.data.object_readers.corners import Corner, matrix_corner, objects_corner
 from explorer.data.object_readers.folders import read_folder
-from explorer.data.object_readers.formats import object_reader_for
+from explorer.data.object_readers.formats import object_reader_for, objects_sheet
 from explorer.data.object_readers.found import Reading, Request
 from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.ranges import Cutting, cutting_choices
 from explorer.data.readers import reader_for
 from explorer.data.recipes.recipe import Recipe
 
@@ -49,6 +51,7 @@ class ImportOptions:
     missing: str | None = None
     content: Content | None = None
     transpose: bool | None = None
+    ranges: Cutting | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,10 @@ class Understanding:
     """The columns that could hold classes or groups, each with its classes in a few words."""
     label_column: str = ""
     group_column: str = ""
+    cuttings: Mapping[str, str] = field(default_factory=dict)
+    """The ways to cut the column of classes into ranges, if it holds numbers."""
+    classes_title: str = ""
+    """`label_column`, or the title of the ranges that it was cut into."""
     notes: tuple[str, ...] = ()
     guessed: bool = False
     """Whether the user should confirm it."""
@@ -119,7 +126,12 @@ class Importer:
         reading = within(progress, 0, 0.98)
         understood = self._as_matrix(options, reading) or self._as_objects(options, reading)
         progress(Step(1, "Joining the labels"))
-        return self._labelled(understood, options)
+        understood = self._labelled(understood, options)
+        label, objects = understood.label_column, understood.objects
+        if options.label_column is None and objects and label in objects.features:
+            # Both tables have this column, and the objects must not be compared by their class.
+            return self.understand(replace(options, label_column=label), progress)
+        return understood
 
     def _as_matrix(self, options: ImportOptions, progress: Progress) -> Understanding | None:
         insisting = options.content == "matrix" or (not options.content and bool(options.kind))
@@ -188,7 +200,7 @@ class Importer:
         label, known = options.label_column, frozenset[str]()
         if options.labels is not None:
             with opened(options.labels) as source:
-                known = frozenset(cell for _, cells in cell_rows(source) for cell in cells)
+                known = texts_in(source, self._own_sheet(Path(options.labels), source))
         found = self._reading(
             Request(
                 options.content, options.transpose, label, options.group_column, known, progress
@@ -231,21 +243,34 @@ class Importer:
             table = self._join(Path(options.labels), dataset)
             dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})
             notes = table.notes
+            own = choice.label if choice else understood.label_column
+            if label is None and own and not offers_classes(table.columns, group):
+                label = own
             choice = chosen_columns(dataset.metadata, table.columns, label, group)
         elif choice is None:
             label = understood.label_column if label is None else label
             choice = chosen_columns(dataset.metadata, (), label, group)
-        dataset = with_classes(dataset, choice.label, choice.group, (*notes, *choice.notes))
-        dataset = replace(dataset, sources=fingerprints(self.path, options.labels))
         shown = candidates(dataset.metadata, always=(choice.label, choice.group))
+        question, title = choice.question, choice.label
+        if question and not isinstance(question, ChoiceNeeded):
+            raise question
+        try:
+            if not question:
+                dataset, title = with_ranges(dataset, choice.label, options.ranges)
+        except ChoiceNeeded as how_to_cut:
+            question, title = how_to_cut, ""
+        dataset = with_classes(dataset, title, choice.group, (*notes, *choice.notes))
+        dataset = replace(dataset, sources=fingerprints(self.path, options.labels))
         return replace(
             understood,
             columns={**shown, **understood.columns},
             label_column=choice.label,
             group_column=choice.group,
+            cuttings=cutting_choices(choice.label, dataset.metadata.get(choice.label, ())),
             notes=dataset.notes,
             guessed=understood.guessed or choice.guessed,
-            question=choice.question,
+            classes_title=title,
+            question=question,
             _dataset=dataset,
         )
 
@@ -253,8 +278,16 @@ class Importer:
         with opened(labels) as source:
             key = labels, labels.stat().st_mtime_ns, source.size, dataset.names
             if self._joined is None or self._joined[0] != key:
-                self._joined = key, joined_table(source, dataset)
+                own_sheet = self._own_sheet(labels, source) if dataset.objects else ""
+                self._joined = key, joined_table(source, dataset, own_sheet)
         return self._joined[1]
+
+    def _own_sheet(self, labels: Path, source: Source) -> str:
+        """The title of the objects' sheet, if they share a workbook with their labels."""
+        if not (is_workbook(source) and labels.samefile(self.path)):
+            return ""
+        with sheets_of(source) as sheets:
+            return objects_sheet(sheets).title
 
 
 def _require_one_of(option: str, value: str | None, allowed: Sequence[str]) -> None:

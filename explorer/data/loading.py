@@ -11,6 +11,7 @@ from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.importing import Content, Importer, ImportOptions, Understanding
 from explorer.data.matrices.written import Kind
+from explorer.data.ranges import Cutting
 
 Measure = str | Callable[[Any, Any], float]
 
@@ -26,6 +27,7 @@ def load(
     missing: str | None = None,
     content: Content | None = None,
     transpose: bool | None = None,
+    ranges: Cutting | None = None,
     prepare: Sequence[str] | None = None,
     landmarks: int | Literal["auto"] | None = "auto",
     progress: Progress = silent,
@@ -36,6 +38,9 @@ def load(
     `labels` is a table that is joined by name. `label_column` and `group_column` name the columns
     of classes and of replicate groups, "" for none. `content`, "matrix" or a kind of objects such
     as "series", overrides what the file seems to hold.
+
+    `ranges` cuts a column of measurements into classes: a number of about equally filled ranges,
+    a list of the values to cut at, or "none" to keep each value as a class.
 
     For a matrix, `kind`, "distance" or "similarity", overrides what the diagonal suggests, and
     `missing`, "drop", "shortest-path" or "most-distant", says what to do about absent pairs.
@@ -49,7 +54,9 @@ def load(
     these options has to be set. Each repair or guess is a sentence in the dataset's `notes`.
     """
     importer = Importer(path)
-    options = ImportOptions(labels, label_column, group_column, kind, missing, content, transpose)
+    options = ImportOptions(
+        labels, label_column, group_column, kind, missing, content, transpose, ranges
+    )
     understood = importer.understand(options, within(progress, 0, 0.5))
     if understood.objects is None:
         asked = [f"the measure {quoted(str(measure))}"] * (measure is not None)

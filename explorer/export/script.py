@@ -16,9 +16,10 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import file_stem
 from explorer.data.dataset import Dataset
-from explorer.data.examples import EXAMPLES
 from explorer.data.importing import ImportOptions
-from explorer.data.labels import group_column_of
+from explorer.data.labels import group_column_of, ranges_of
+from explorer.data.notes import find_fact
+from explorer.data.ranges import UNCUT, is_measurement
 from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.planning import FEW_OBJECTS
 from explorer.export.lineage import Lineage, lineage_of
@@ -90,15 +91,16 @@ def _loading(
 ) -> list[str]:
     """Empty if what was opened does not hold all that training used."""
     base, edits = trained.base, trained.edits
-    columns = filter(None, (edits.class_column, edits.subset and edits.subset[0]))
+    cut = ranges_of(base, edits.class_column)
+    classes = cut.column if cut else edits.class_column
+    columns = filter(None, (classes, edits.subset and edits.subset[0]))
     as_opened = all(base.metadata[column] == opened.metadata.get(column) for column in columns)
     if base.labels != opened.labels or not as_opened:
         return []
     remeasured, recipe = base.dissimilarities is not opened.dissimilarities, base.recipe
     if source is None:
-        marks = {(each.title, each.source): key for key, each in EXAMPLES.items()}
-        key = marks.get((opened.title, opened.notes[0] if opened.notes else ""))
-        return [call("data = explorer.load_example", key)] if key and not remeasured else []
+        example = None if remeasured else find_fact(opened.notes, "example")
+        return [call("data = explorer.load_example", example.name)] if example else []
     if remeasured and not (recipe and opened.recipe and base.objects is opened.objects):
         return []
     options = {key: given[key] for key in _READING if given.get(key) is not None}
@@ -138,8 +140,11 @@ def _edits(lineage: Lineage) -> Iterator[str]:
             return False
         return np.array_equal(check_set(data, CHECK_SHARE, 0), edits.check)
 
-    if edits.class_column:
-        yield call("study.use_class_column", edits.class_column)
+    if cut := ranges_of(base, edits.class_column):
+        yield call("study.use_class_column", cut.column, ranges=list(cut.cuts))
+    elif column := edits.class_column:
+        uncut = {"ranges": UNCUT} if is_measurement(column, base.metadata[column]) else {}
+        yield call("study.use_class_column", column, **uncut)
     if edits.subset:
         yield call("study.use_subset", *edits.subset)
     # Which objects the check set gets depends on the classes at the moment of drawing it.

@@ -12,6 +12,7 @@ from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.data.examples.bundled import digits, iris
 from explorer.data.loading import load
+from explorer.data.notes import Fact, Note
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def load_example(key: str, progress: Progress = silent) -> Dataset:
     dataset = (
         _from_file(example, progress) if example.file else _BUNDLED[key](example.title, progress)
     )
-    return replace(dataset, title=example.title, notes=(example.source, *dataset.notes))
+    source = Note(example.source, Fact("example", name=key))
+    return replace(dataset, title=example.title, notes=(source, *dataset.notes))
 
 
 def _from_file(example: Example, progress: Progress) -> Dataset:

@@ -13,6 +13,10 @@ _ROLES = {
     r"diagnosis|outcome|treatment|condition|phenotype|status|cluster|klasse|classe|gruppe|groupe)",
     "replicate": r"(.* )?(bio|biological|tech|technical)? ?(replicate|rep|specimen|patient|"
     r"subject|donor|individual|participant|animal|mouse|person|volunteer)s? ?(id|no|nr|number)?",
+    "run": r"(.* )?(bio|biological|tech|technical)? ?(replicate|rep)s? ?(id|no|nr|number)?",
+    "typing": r"(.* )?((cg|wg|r)?(ml)?st|cc|hc\d+|complex|\w*type|cluster|chr|chromosome|"
+    r"code|taxid)( .*)?",
+    "quantity": r"(.* )?(age|weight|height|length|depth|bmi|temperature|reads)( .*)?",
     "feature name": r"(otu|asv|zotu|feature|gene|taxon|probe|peak|metabolite|compound|variable)"
     r"s? ?(id|name)?|taxa|clade name",
     "taxonomy": r"taxonomy|taxon|(consensus ?)?lineage|classification",
@@ -30,6 +34,7 @@ _ROLES = {
     "total": r"(grand |row )?(total|sum)s?",
     "remark": r"(comment|note|remark|description)s?|num otus",
 }
+_WEAK = {"place", "rank", "organism", "variable", "count", "value", "typing", "quantity"}
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 
 
@@ -47,4 +52,4 @@ def says(title: str, *roles: str) -> bool:
 
 def has_role(title: str) -> bool:
     """Words such as "site" and "value" do not count, since cells hold them too."""
-    return bool(_roles(title) - {"place", "rank", "organism", "variable", "count", "value"})
+    return bool(_roles(title) - _WEAK)

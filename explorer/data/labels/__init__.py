@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from explorer.core.errors import InputError
 from explorer.core.sources import fingerprints
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened
 from explorer.data.labels.columns import (
+    Columns,
     chosen_columns,
     likely_replicates,
     one_spelling,
@@ -16,8 +18,8 @@ from explorer.data.labels.columns import (
     title_among,
 )
 from explorer.data.labels.joining import joined_table
-
-_NOTE_PREFIX = "Labels: "
+from explorer.data.notes import fact_of, renewed
+from explorer.data.ranges import UNCUT, Cutting, Ranges, ranges_for
 
 
 def with_labels(
@@ -25,20 +27,55 @@ def with_labels(
     path: str | Path,
     label_column: str | None = None,
     group_column: str | None = None,
+    ranges: Cutting | None = None,
 ) -> Dataset:
     """The dataset with the classes, groups and other columns of a table, joined by name.
 
-    Earlier classes and groups are replaced. `label_column=""` means no classes; with None, the
-    one column that can be the class serves, or `ChoiceNeeded` lists the candidates.
+    Earlier classes are replaced, and earlier replicates stay unless `group_column` is given.
+    `label_column=""` means no classes; with None, the one column that can be the class serves, or
+    `ChoiceNeeded` lists the candidates. `ranges` cuts a measurement into classes, as in `load`.
     """
     dataset = replace(dataset, sources=dataset.sources + fingerprints(path))
     with opened(path) as source:
         table = joined_table(source, dataset)
-    dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})
+    earlier = dataset.groups if group_column is None else None
+    group_column = (group_column_of(dataset) or "") if earlier else group_column
+    dataset = _with_columns(dataset, table.columns)
     choice = chosen_columns(dataset.metadata, table.columns, label_column, group_column)
     if choice.question:
         raise choice.question
-    return with_classes(dataset, choice.label, choice.group, (*table.notes, *choice.notes))
+    dataset, title = with_ranges(dataset, choice.label, ranges)
+    dataset = with_classes(dataset, title, choice.group, (*table.notes, *choice.notes))
+    return replace(dataset, groups=dataset.groups or earlier)
+
+
+def with_ranges(dataset: Dataset, column: str, cutting: Cutting | None) -> tuple[Dataset, str]:
+    """The dataset, with a column of ranges if `column` is cut, and the title of the classes."""
+    if not column and cutting is not None and str(cutting) != UNCUT:
+        raise InputError("There are no classes to cut into ranges. Choose their column too.")
+    ranges = ranges_for(column, dataset.metadata[column], cutting) if column else None
+    if ranges is None or ranges in dataset.ranges:
+        return dataset, ranges.title if ranges else column
+    return _with_columns(replace(dataset, ranges=(*dataset.ranges, ranges)), {}), ranges.title
+
+
+def _with_columns(dataset: Dataset, columns: Columns) -> Dataset:
+    """Ranges follow the column that they were cut from."""
+    metadata = {**dataset.metadata, **columns}
+    for ranges in dataset.ranges:
+        if ranges.column in columns or ranges.title not in metadata:
+            metadata[ranges.title] = ranges.of(metadata[ranges.column])
+    return replace(dataset, metadata=metadata)
+
+
+def with_groups(dataset: Dataset, column: str | None) -> Dataset:
+    """The dataset with another column as its replicates, and no note on the earlier choice."""
+    answered = ("replicates", "unused replicates")
+    return replace(
+        dataset,
+        groups=with_classes(dataset, "", column).groups,
+        notes=tuple(note for note in dataset.notes if fact_of(note).topic not in answered),
+    )
 
 
 def with_classes(
@@ -52,12 +89,11 @@ def with_classes(
         notes += _class_notes(dataset, title, labels)
     if title := title_among(dataset.metadata, "group_column", group_column):
         groups = one_spelling(dataset.metadata[title], fold_case=False)
-    earlier = [note for note in dataset.notes if not note.startswith(_NOTE_PREFIX)]
     return replace(
         dataset,
         labels=labels if labels and any(labels) else None,
         groups=groups,
-        notes=(*earlier, *(_NOTE_PREFIX + note for note in notes)),
+        notes=renewed(dataset.notes, "labels", notes),
     )
 
 
@@ -65,6 +101,11 @@ def class_column_of(dataset: Dataset) -> str | None:
     """The metadata column that the classes come from, if it is there."""
     columns = dataset.metadata.items() if dataset.labels else ()
     return next((t for t, cells in columns if one_spelling(cells) == dataset.labels), None)
+
+
+def ranges_of(dataset: Dataset, column: str | None) -> Ranges | None:
+    """How a metadata column was cut from another, if it was."""
+    return next((ranges for ranges in dataset.ranges if ranges.title == column), None)
 
 
 def group_column_of(dataset: Dataset) -> str | None:

@@ -5,17 +5,22 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from explorer.core.errors import InputError
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.files.cells import number
 from explorer.data.files.titles import says
 from explorer.data.names import folded_words
+from explorer.data.notes import Fact, Note, coming_from, fact_of
+from explorer.data.ranges import is_measurement
 
 Columns = Mapping[str, tuple[str, ...]]
 # "None" and "-" are absent from this list: they are often the name of a control or a result.
-_NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"})
-_ADVICE = "choose it under Replicates (the group column), or "
+_NO_LABEL = frozenset(
+    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"}
+    # As the sequence archives and Qiita write it.
+    | {"not provided", "Not provided", "not collected", "Not collected"}
+)
 
 
 @dataclass(frozen=True)
@@ -26,22 +31,24 @@ class ColumnChoice:
     group: str = ""
     notes: tuple[str, ...] = ()
     guessed: bool = False
-    question: ChoiceNeeded | None = None
+    question: InputError | None = None
+    """Why there is no choice yet. A table of labels may still bring a column that is lacking."""
 
 
 def chosen_columns(
     columns: Columns, offered: Collection[str], label_column: str | None, group_column: str | None
 ) -> ColumnChoice:
     """What the user left open (None) is chosen among the `offered` columns."""
-    label = group = None
-    try:
-        group = title_among(columns, "group_column", group_column)
-        label = title_among(columns, "label_column", label_column)
-        others = {title: columns[title] for title in offered if title != group}
-        if label is None:
+    group, no_group = _looked_up(columns, "group_column", group_column)
+    label, question = _looked_up(columns, "label_column", label_column)
+    others = {title: columns[title] for title in offered if title != group}
+    if label is None:
+        try:
             label = _only_candidate(others)
-    except ChoiceNeeded as question:
-        return ColumnChoice(label or "", group or "", guessed=True, question=question)
+        except ChoiceNeeded as several:
+            label, question = "", several
+    if no_group or question:
+        return ColumnChoice(label, group or "", guessed=True, question=no_group or question)
     notes, guessed = [], label_column is None and len(others) > 1 and not says(label, "class")
     if guessed and label:
         notes.append(f"Only the column {quoted(label)} can hold classes, and was used.")
@@ -54,6 +61,15 @@ def chosen_columns(
     return ColumnChoice(label, group, tuple(notes), guessed)
 
 
+def _looked_up(
+    columns: Columns, option: str, wanted: str | None
+) -> tuple[str | None, InputError | None]:
+    try:
+        return title_among(columns, option, wanted), None
+    except InputError as refusal:
+        return "", refusal
+
+
 def _repeats(cells: Sequence[str]) -> bool:
     counts = Counter(cells)
     given = [count for cell, count in counts.items() if cell not in _NO_LABEL]
@@ -61,17 +77,26 @@ def _repeats(cells: Sequence[str]) -> bool:
 
 
 def _replicates(columns: Columns, classes: Sequence[str] | None) -> tuple[str, str]:
-    """The coarsest column whose groups lie inside the classes, and a note about it."""
+    """The coarsest column that marks replicates, and a note about it."""
     labels = one_spelling(classes or ())
     for title in sorted(columns, key=lambda title: len(set(columns[title]))):
-        pairs = zip(columns[title], labels, strict=False)
-        known = {(cell, label) for cell, label in pairs if label and cell not in _NO_LABEL}
-        if len({cell for cell, _ in known}) == len(known) > len({label for _, label in known}):
-            return title, (
-                f"The column {quoted(title)} marks {counted(len(known), 'group')} of replicates, "
-                "each within one class. A group is never split between training and testing, "
-                "which would inflate every score."
-            )
+        groups = one_spelling(columns[title], fold_case=False)
+        pairs = {pair for pair in zip(groups, labels, strict=False) if all(pair)}
+        classes_in = Counter(group for group, _ in pairs)
+        mixed = sorted((group for group, n in classes_in.items() if n > 1), key=natural_order)
+        if labels and len(pairs) == len({label for _, label in pairs}):
+            continue  # No class would be left to learn from when its one group is held out.
+        if says(title, "run") and 2 * len(mixed) >= len(classes_in):
+            continue  # Replicates 1, 2 and 3 of every specimen have nothing in common.
+        count = counted(len(set(groups) - {""}), "group")
+        note = (
+            f"The column {quoted(title)} marks {count} of replicates"
+            f"{', each within one class' * bool(pairs and not mixed)}. A group is never split "
+            "between training and testing, which would inflate every score."
+        )
+        if mixed:
+            note += f" The class varies within {counted(len(mixed), 'group')}: {listed(mixed, 5)}."
+        return title, Note(note, Fact("replicates", name=title))
     if not columns:
         return "", ""
     return "", replicates_hint(next(iter(columns)))
@@ -86,21 +111,27 @@ def likely_replicates(columns: Columns, but: str | None = None) -> dict[str, tup
 def replicates_hint(title: str, advising: bool = True, testing: bool = False) -> str:
     """`testing` is for a test of groups, which has p-values and no scores."""
     harm = "p-values may be too small" if testing else "scores will be too high"
-    return f"The column {quoted(title)} may mark replicates. If so, {_ADVICE * advising}{harm}."
+    advice = "choose it under Replicates (the group column), or " * advising
+    note = f"The column {quoted(title)} may mark replicates. If so, {advice}{harm}."
+    return Note(note, Fact("unused replicates", name=title))
 
 
 def without_advice(note: str) -> str:
     """A note for a reader who does not have the window."""
-    return note.replace(_ADVICE, "")
+    if (fact := fact_of(note)).topic != "unused replicates":
+        return note
+    return coming_from(fact.origin, [replicates_hint(fact.name, advising=False)])[0]
 
 
 def candidates(columns: Columns, always: Collection[str] = ()) -> dict[str, str]:
     """Each column that could hold classes or groups, with its classes in a few words."""
-    return {
-        title: _description(cells)
-        for title, cells in columns.items()
-        if title in always or _repeats(cells)
-    }
+    described = {}
+    for title, cells in columns.items():
+        if is_measurement(title, cells):
+            described[title] = f"{counted(len(set(cells) - _NO_LABEL), 'value')}: a measurement"
+        elif title in always or _repeats(cells):
+            described[title] = _description(cells)
+    return described
 
 
 def title_among(columns: Columns, option: str, wanted: str | None) -> str | None:
@@ -144,6 +175,15 @@ def can_be_classes(cells: Sequence[str]) -> bool:
     if None not in values and len(names) > max(2, len(labels) / 2):
         return False
     return 1 < len(names) < len(labels)
+
+
+def offers_classes(columns: Columns, group_column: str | None) -> bool:
+    """Whether a table has a column for the classes, and not only one of replicates."""
+    return any(
+        can_be_classes(cells) or says(title, "class")
+        for title, cells in columns.items()
+        if not says(title, "replicate") and title.casefold() != (group_column or "").casefold()
+    )
 
 
 def _only_candidate(columns: Columns) -> str:

@@ -36,7 +36,7 @@ class Joined:
     notes: tuple[str, ...]
 
 
-def joined_table(source: Source, dataset: Dataset) -> Joined:
+def joined_table(source: Source, dataset: Dataset, own_sheet: str = "") -> Joined:
     """The separator and the column of names are those under which most objects are found."""
     file = source.name
     if source.size > _MOST_BYTES or not is_table(source):
@@ -45,7 +45,8 @@ def joined_table(source: Source, dataset: Dataset) -> Joined:
             "TSV or .xlsx, with a column of names and a column of classes."
         )
     object_of = {normal(name): at for at, name in enumerate(dataset.names)}
-    rows = rows_in(source, set() if dataset.unnamed_rows else set(map(folded_name, dataset.names)))
+    known = set() if dataset.unnamed_rows else set(map(folded_name, dataset.names))
+    rows = rows_in(source, known, own_sheet)
     records = [Record(*row) for row in rows if not row[1][0].startswith("#q2:")]
     if not records:
         raise InputError(f"{file} is empty. Choose a table with names and classes.")

@@ -59,8 +59,26 @@ def _separator(lines: Sequence[str], known: Set[str]) -> str:
     return best if known or in_most_lines else "\t"
 
 
-def rows_in(source: Source, known: Set[str]) -> Iterable[tuple[int, list[str]]]:
-    """Of a workbook, the sheet that names most objects in its rows, and is not their matrix."""
+def texts_in(source: Source, own_sheet: str = "") -> frozenset[str]:
+    """Every cell that could be a name, before the objects' names are known."""
+    if not is_workbook(source):
+        return frozenset(cell for _, cells in cell_rows(source) for cell in cells)
+    with sheets_of(source) as sheets:
+        rows = (cells for sheet in _others(sheets, own_sheet) for _, cells in sheet.rows())
+        return frozenset(cell for cells in rows for cell in cells)
+
+
+def _others(sheets: Sequence[Sheet], own_sheet: str) -> Sequence[Sheet]:
+    return [sheet for sheet in sheets if sheet.title != own_sheet and any(sheet.rows())] or sheets
+
+
+def rows_in(
+    source: Source, known: Set[str], own_sheet: str = ""
+) -> Iterable[tuple[int, list[str]]]:
+    """Of a workbook, the sheet that names most objects in its rows, and is not their matrix.
+
+    `own_sheet` is the title of the one that holds the objects themselves.
+    """
     if not is_workbook(source):
         lines = [line for _, line in islice(source.lines(), 2000)]
         return cell_rows(source, _separator(lines, known))
@@ -72,6 +90,7 @@ def rows_in(source: Source, known: Set[str]) -> Iterable[tuple[int, list[str]]]:
         return True, sum(not known.isdisjoint(map(folded_name, cells)) for _, cells in sheet.rows())
 
     with sheets_of(source) as sheets:
+        sheets = list(_others(sheets, own_sheet))
         return list(max(sheets, key=fitness).unmerged_rows()) if sheets else []
 
 

@@ -8,6 +8,7 @@ from explorer.core.arrays import Floats, Indices, reported_blocks, row_blocks
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.notes import Fact, Note
 
 REMEDIES = ("drop", "shortest-path", "most-distant")
 
@@ -22,7 +23,8 @@ def without_gaps(
         progress(Step(0, "Looking at the gaps"))
         gaps[rows] = np.isnan(values[rows]).sum(axis=1)
         largest = max(largest, float(np.nanmax(values[rows])))
-    count = counted(int(gaps.sum()) // 2, "pair")
+    pairs = int(gaps.sum()) // 2
+    count = counted(pairs, "pair")
     culprits = _covering_objects(values, gaps, progress)
     kept = np.setdiff1d(np.arange(n), culprits)
     dropped = f"{counted(len(culprits), 'object')}: {listed([names[at] for at in culprits])}"
@@ -36,17 +38,18 @@ def without_gaps(
 
     if remedy == "drop" and remedy in choices:
         note = f"To be rid of {count} without a value, left out {dropped}."
-        return _among(values, kept, progress), kept, note
+        fact = Fact("drop", pairs, (len(culprits),))
+        return _among(values, kept, progress), kept, Note(note, fact)
     if remedy == "most-distant":
         for rows in reported_blocks((n, n), progress, "Filling the gaps"):
             np.copyto(values[rows], largest, where=np.isnan(values[rows]))
         note = f"Gave the largest dissimilarity, {largest:.6g}, to {count} without a value."
-        return values, np.arange(n), note
+        return values, np.arange(n), Note(note, Fact("most-distant", pairs, (largest,)))
     if remedy == "shortest-path":
         unreachable = _fill_by_paths(values, culprits, progress)
         if unreachable is None:
             note = f"Filled in {count} without a value by the shortest path through other objects."
-            return values, np.arange(n), note
+            return values, np.arange(n), Note(note, Fact("shortest-path", pairs))
         del choices["shortest-path"]
         first, second = unreachable
         cause = "No chain of known values leads from {} to {}."

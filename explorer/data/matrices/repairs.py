@@ -28,6 +28,7 @@ from explorer.data.matrices.symmetry import (
     symmetrised,
 )
 from explorer.data.matrices.written import Kind, WrittenMatrix
+from explorer.data.notes import Fact, Note
 
 _SLIGHT_ASYMMETRY = 1e-3
 _GROSS_ASYMMETRY = 0.05
@@ -183,21 +184,25 @@ def _symmetry_notes(survey: Survey, naming: Naming, typical: float) -> list[str]
     if survey.triangle:
         notes.append(f"Only the {survey.triangle} triangle had values; it was mirrored.")
     if survey.one_sided:
-        notes.append(
+        note = (
             f"For {counted(survey.one_sided, 'pair')} only one direction had a value, "
             "which was used for both."
         )
+        notes.append(Note(note, Fact("one-sided", survey.one_sided)))
+    averaged = Fact("averaged", values=(survey.difference,))
     if survey.difference > _SLIGHT_ASYMMETRY * typical:
         pair = _pair(naming.names, survey.pair)
-        notes.append(
+        note = (
             "The matrix is not symmetric, so the two directions of each pair were averaged. The "
             f"largest difference is {survey.difference:.3g}, for {pair}."
         )
+        notes.append(Note(note, averaged))
     elif survey.difference:
-        notes.append(
+        note = (
             f"The two halves differed by rounding ({survey.difference:.2g} at most) "
             "and were averaged."
         )
+        notes.append(Note(note, averaged))
     return notes
 
 
@@ -255,17 +260,20 @@ def _convert(
             "The values are a kernel or scores, with a varying diagonal. They were converted to "
             "distances as d = sqrt(s_ii + s_jj - 2 s_ij)."
         )
+        fact = Fact("kernel")
     else:
         top = float(np.nanmax(diagonal)) if fit == "similarity" else kinds.full_similarity(high)
         kinds.subtract_from(values, top, progress)
         note = f"The values are similarities. They were converted to distances as d = {top:g} - s."
+        fact = Fact("subtracted", values=(top,))
     np.fill_diagonal(values, 0)
-    return note
+    return Note(note, fact)
 
 
 def _diagonal_notes(diagonal: Floats, fit: kinds.Fit | None) -> list[str]:
     if fit != "distance":
-        return ["The values were taken as distances, so the diagonal was set to zero."]
+        note = "The values were taken as distances, so the diagonal was set to zero."
+        return [Note(note, Fact("diagonal"))]
     if np.isnan(diagonal).all():
         return ["There is no diagonal to tell by, so the values were taken as distances."]
     if np.any(diagonal != 0):
@@ -286,4 +294,4 @@ def _clip_negatives(values: Square, names: Sequence[str], noise: float) -> str:
         raise _negative(float(values[cell]), cell, names)
     for rows in row_blocks(*values.shape):
         np.maximum(values[rows], 0, out=values[rows])
-    return "Values below zero by no more than rounding were set to zero."
+    return Note("Values below zero by no more than rounding were set to zero.", Fact("clipped"))

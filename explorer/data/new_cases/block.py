@@ -1,7 +1,7 @@
 """Values between new and known objects, as a file has them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from explorer.core.arrays import Floats
 from explorer.data.matrices.written import Kind
@@ -20,3 +20,5 @@ class Block:
     """What the format or a title says."""
     absent_is_distant: bool = False
     notes: tuple[str, ...] = ()
+    metadata: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """What else the file says about each row."""

@@ -1,6 +1,5 @@
 """Converting new values as the known matrix was converted, or refusing to."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +10,8 @@ from explorer.core.wording import figure
 from explorer.data.matrices.written import Kind
 from explorer.data.new_cases.arrival import Holds, choice_between
 from explorer.data.new_cases.known import Known
+from explorer.data.notes import find_fact
 
-# The note on a converted matrix is the one record of how it was converted.
-_SUBTRACTED = re.compile(r"as d = (\S+) - s\.")
 _SAMPLE = 100
 # FastANI and correlations overshoot the full similarity by rounding.
 _SLACK = 1e-3
@@ -70,8 +68,8 @@ def conversion_for(known: Known, holds: Holds | None, said: Kind | None, own: Fl
             "The new values are similarities, but the study was made from dissimilarities. Give "
             "dissimilarities of the same measure."
         )
-    if found := next(filter(None, map(_SUBTRACTED.search, known.data.notes)), None):
-        return Conversion(float(found[1]))
+    if subtracted := find_fact(known.data.notes, "subtracted"):
+        return Conversion(subtracted.values[0])
     if np.isnan(own).any():
         raise InputError(
             "The study was made from a kernel or scores, whose conversion needs each object's "

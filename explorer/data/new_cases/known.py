@@ -13,8 +13,10 @@ from explorer.data.dataset import Dataset
 from explorer.data.files.titles import says
 from explorer.data.labels.columns import one_spelling
 from explorer.data.names import as_r_writes, by_folded_case, folded_words, unguarded
+from explorer.data.notes import find_fact
 from explorer.data.objects import Objects
 from explorer.data.objects.shades import Shades, shades_like
+from explorer.data.ranges import Ranges
 
 UNKNOWN = -1
 
@@ -32,7 +34,7 @@ class Known:
         return self.data.objects if self.data.recipe else None
 
     def shades(self, pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
-        return shades_like(self.data.notes, pixels)
+        return shades_like(find_fact(self.data.notes, "shades"), pixels)
 
     def find(self, names: Sequence[str]) -> Indices:
         """Each name's object, or UNKNOWN. Failing that, letter case and R's changes are undone."""
@@ -63,7 +65,9 @@ class Known:
         return next(own, next((title for title in titles if says(title, "class")), None))
 
     def spelled(self, labels: Sequence[str]) -> tuple[str, ...] | None:
-        """As the known classes are."""
+        """As the known classes are, which may be ranges of the numbers given."""
+        for ranges in self._class_ranges[:1]:
+            labels = ranges.of([unguarded(label) for label in labels])
         names = {folded_words(name): name for name in self.data.classes.names}
         cells = one_spelling([unguarded(label) for label in labels])
         spelled = tuple(names.get(folded_words(cell), cell) for cell in cells)
@@ -80,10 +84,19 @@ class Known:
         return folded | {name: at for at, name in enumerate(as_r_writes(names))}
 
     @cached_property
-    def _class_titles(self) -> set[str]:
+    def _class_columns(self) -> list[str]:
         labels = (self.data.original or self.data).labels
-        return {
-            title.casefold()
+        return [
+            title
             for title, cells in self.data.metadata.items()
             if labels and (cells == labels or one_spelling(cells) == labels)
-        }
+        ]
+
+    @cached_property
+    def _class_ranges(self) -> list[Ranges]:
+        return [ranges for ranges in self.data.ranges if ranges.title in self._class_columns]
+
+    @cached_property
+    def _class_titles(self) -> set[str]:
+        measured = (ranges.column for ranges in self._class_ranges)
+        return {title.casefold() for title in (*self._class_columns, *measured)}

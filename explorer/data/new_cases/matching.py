@@ -13,6 +13,7 @@ from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.conversion import Conversion, conversion_for, require_same_scale
 from explorer.data.new_cases.known import UNKNOWN, Known
+from explorer.data.notes import Fact, Note
 
 _SAMPLE = 200
 # Relative to the known values: rarefying anew changes them a little, another measure a lot.
@@ -59,10 +60,11 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
     rows = given[:, needed]
     if block.absent_is_distant and (gaps := np.isnan(rows)).any():
         rows[gaps] = _most_distant(known, rows)
-        notes.append(
+        note = (
             f"The list leaves out pairs that are too distant, here {gaps.sum():,}. They were given "
             "the largest dissimilarity."
         )
+        notes.append(Note(note, Fact("most-distant", int(gaps.sum()))))
     rows = _checked(rows, names, [known.data.names[at] for at in known.needed])
     compared = (
         _compared(block, down, across, known, conversion, own[len(names) :]) if joint else None
@@ -74,14 +76,15 @@ def matched(block: Block, known: Known, holds: Holds | None) -> Arrival:
             f"The study has no {'object' if len(unknown) == 1 else 'objects'} {listed(unknown)}, "
             "so those values were not used."
         )
-    labels = None
-    if block.labels is not None and (places := _places(names, block.rows)).min() >= 0:
-        labels = known.spelled([block.labels[at] for at in places])
+    labels, columns = None, {}
+    if (places := _places(names, block.rows)).min() >= 0:
+        labels = known.spelled([block.labels[at] for at in places]) if block.labels else None
+        columns = {key: tuple(cells[at] for at in places) for key, cells in block.metadata.items()}
     among = _among(block, names, known, conversion, own[: len(names)]) if known.joining else None
     notes += compared or ()
     given = np.where(np.isfinite(given) & (given >= -_noise(rows)), np.maximum(given, 0), np.nan)
     return Arrival(
-        tuple(names), None, rows, labels, tuple(notes), among=among, given=(named, given)
+        tuple(names), None, rows, labels, tuple(notes), columns, among, given=(named, given)
     )
 
 

@@ -13,6 +13,7 @@ from explorer.data.files.titles import says
 from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import Arrival
 from explorer.data.new_cases.known import Known
+from explorer.data.notes import Fact, Note, find_fact
 from explorer.data.object_readers.alleles import profiles_in
 from explorer.data.object_readers.found import Found, Request
 from explorer.data.object_readers.roles import name_column
@@ -126,8 +127,8 @@ def _described(
 
 def _strings(table: Table, known: Known, like: Objects) -> Arrival:
     usual = float(np.median(lengths(like)[:200]))
-    titles = (f"The {like.kind} were taken from {quoted(cell)}." for cell in _first_row(table))
-    if not table.titles and len(table) > 1 and not set(known.data.notes).isdisjoint(titles):
+    source = find_fact(known.data.notes, "string column")
+    if not table.titles and len(table) > 1 and source and source.name in _first_row(table):
         table = _with_header(table)
 
     def fit(at: int) -> tuple[bool, float]:
@@ -210,9 +211,10 @@ def _from_columns(table: Table, columns: list[int], known: Known, like: Objects)
         wrong[:, at] = False
     table.refuse_cells(wrong, columns)
     notes = table.gap_notes(np.isnan(values), columns)
-    if notes and any(note.startswith("No count is written as 0") for note in known.data.notes):
+    if notes and find_fact(known.data.notes, "empty is zero"):
         values = np.nan_to_num(values)
-        notes = ["As in the study's own table, an empty cell was read as 0."]
+        note = "As in the study's own table, an empty cell was read as 0."
+        notes = [Note(note, Fact("empty is zero"))]
     return _described(table, replace(like, items=values, levels=levels), columns, known, *notes)
 
 
@@ -240,7 +242,7 @@ def _as_the_reader_sees_it(table: Table, known: Known, request: Request) -> Arri
         )
     arrival = of_found(found, known)
     objects = found.objects
-    if any("0 where it has no row" in note for note in found.notes):
+    if find_fact(found.notes, "absent is zero"):
         objects = with_uncounted(objects, like)
     if not alone:
         return replace(arrival, objects=objects)

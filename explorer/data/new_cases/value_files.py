@@ -149,6 +149,9 @@ def of_table(table: Table, known: Known) -> Block:
     label = known.class_title([titles[at] for at in others]) if across else None
     apart = {at for at in others if titles[at] == label or (across and table.worded[at])}
     apart |= {at for at in others if table.worded[at] and says(titles[at], "remark", "class")}
+    usual = {title.casefold() for title in known.data.metadata if across}
+    described = [at for at in others if titles[at].casefold() in usual]
+    apart.update(described)
     columns = [at for at in range(int(named), table.width) if at not in apart]
     require_distinct([titles[at] for at in columns], lambda at: f"column {columns[at] + 1}")
     table.refuse_cells(table.words[:, columns], columns)
@@ -157,11 +160,13 @@ def of_table(table: Table, known: Known) -> Block:
             f"{table.place(len(table) - 1).capitalize()} has fewer cells than the other rows. "
             "Fill it in, or copy the file again if it is cut off."
         )
-    unused = [titles[at] for at in sorted(apart) if titles[at] != label]
+    kept = {titles[at]: table.text(at) for at in described if known.joining}
+    unused = [titles[at] for at in sorted(apart) if titles[at] not in (label, *kept)]
     return Block(
         [unguarded(name) for name in rows],
         [titles[at] for at in columns],
         table.numbers[:, columns],
         table.text(titles.index(label)) if label else None,
         notes=(*table.notes, *[f"Columns of text were not used: {listed(unused)}."] * bool(unused)),
+        metadata=kept,
     )

@@ -1,6 +1,6 @@
 """The files of objects, each recognised by its content."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from explorer.core.progress import Progress
 from explorer.core.wording import listed, quoted
 from explorer.data.files.source import Source
 from explorer.data.files.tables import cell_rows, decimal_mark
-from explorer.data.files.workbook import filled, is_workbook, sheets_of
+from explorer.data.files.workbook import Sheet, filled, is_workbook, sheets_of
 from explorer.data.object_readers import arff, arrays, biom, sequences
 from explorer.data.object_readers.found import Reading
 from explorer.data.object_readers.table import Table
@@ -39,15 +39,19 @@ def _read_table(source: Source, progress: Progress) -> Reading:
     return TableReading(table_from_rows("table", rows, decimal_mark(source)))
 
 
-def _sheet_table(source: Source, progress: Progress) -> Table:
+def objects_sheet(sheets: Sequence[Sheet]) -> Sheet:
     """The first sheet that is not much emptier than another, as a cover or a legend is."""
+    sizes = {
+        sheet: sum(sum(map(bool, cells)) for _, cells in islice(sheet.rows(), _SHEET_ROWS))
+        for sheet in sheets
+    }
+    return next(sheet for sheet in sheets if 2 * sizes[sheet] >= max(sizes.values()))
+
+
+def _sheet_table(source: Source, progress: Progress) -> Table:
     with sheets_of(source) as sheets:
         sheets = filled(sheets, source.name)
-        sizes = {
-            sheet: sum(sum(map(bool, cells)) for _, cells in islice(sheet.rows(), _SHEET_ROWS))
-            for sheet in sheets
-        }
-        sheet = next(sheet for sheet in sheets if 2 * sizes[sheet] >= max(sizes.values()))
+        sheet = objects_sheet(sheets)
         rows = reported(sheet.unmerged_rows(), source.size, progress)
         table = table_from_rows("Excel workbook", rows, ".")
     if not (others := [other.title for other in sheets if other is not sheet]):

@@ -12,6 +12,7 @@ from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, quoted
 from explorer.data.files.source import Source
 from explorer.data.names import require_distinct
+from explorer.data.notes import Fact, Note
 from explorer.data.object_readers.found import Found, Reading, fixed
 from explorer.data.objects import Objects
 
@@ -110,12 +111,14 @@ def tidied(sequences: Sequence[str], declared: bool = False) -> tuple[list[str],
         text.translate(_NO_GAPS) if "-" in text or "." in text or "~" in text else text
         for text in capitals
     ]
-    notes = []
+    notes: list[str] = []
     if lower := sum(map(str.__ne__, sequences, capitals)):
-        notes.append(f"Small letters in {counted(lower, 'sequence')} were read as capitals.")
+        note = f"Small letters in {counted(lower, 'sequence')} were read as capitals."
+        notes.append(Note(note, Fact("capitals", lower)))
     if gapped := sum(map(str.__ne__, capitals, plain)):
-        notes.append(
+        note = (
             f"Alignment gaps were removed from {counted(gapped, 'sequence')}, "
             "because the measure aligns each pair itself."
         )
+        notes.append(Note(note, Fact("ungapped", gapped)))
     return plain, notes

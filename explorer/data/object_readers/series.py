@@ -11,6 +11,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import quoted
 from explorer.data.files.titles import says
 from explorer.data.labels.columns import one_spelling
+from explorer.data.notes import Fact, Note
 from explorer.data.object_readers.table import Table
 
 _FEWEST_STEPS = 4
@@ -33,10 +34,11 @@ def without_gaps(padded: Sequence[Floats], places: Sequence[str]) -> tuple[list[
         series.append(np.ascontiguousarray(steps))
     if not bridged:
         return series, []
-    return series, [
+    note = (
         f"Unknown values inside {len(bridged):,} of the series, first in {bridged[0]}, "
         "were filled in along a straight line between their neighbours."
-    ]
+    )
+    return series, [Note(note, Fact("bridged", len(bridged)))]
 
 
 @dataclass(frozen=True, eq=False)

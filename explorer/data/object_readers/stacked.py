@@ -9,6 +9,7 @@ from explorer.core.memory import require_room
 from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
 from explorer.data.files.titles import says
+from explorer.data.notes import Fact, Note
 from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.series import Long, constant_columns
 from explorer.data.object_readers.table import BYTES_PER_CELL, Table
@@ -62,11 +63,12 @@ def unstacked(
     firsts = [own[0] for own in rows]
     front = table.part(firsts, [key[0], *constant]).with_key(0)
     front.typed[:, 0] = [names[row] for row in firsts]
-    notes = [
+    note = (
         f"Rows with the same {listed([table.headings[at] for at in key])} were joined into one "
         f"object, with a column for each {quoted(table.headings[variable])}"
         f"{' and 0 where it has no row' if is_count else ''}."
-    ]
+    )
+    notes = [Note(note, Fact("absent is zero")) if is_count else note]
     if varying:
         titles = listed([table.headings[at] for at in varying])
         notes.append(f"Left out, as they change within an object: {titles}.")

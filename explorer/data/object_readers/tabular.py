@@ -12,6 +12,7 @@ from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
 from explorer.data.files.titles import says
 from explorer.data.labels.columns import one_spelling
+from explorer.data.notes import Fact, Note
 from explorer.data.object_readers import series
 from explorer.data.object_readers.alleles import Profiles, as_categories, profiles_in
 from explorer.data.object_readers.found import Found, Request, fitting_content
@@ -120,7 +121,8 @@ def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Fou
     table.require_filled(at, items)
     titled = says(table.title(at), "sequence", "text")
     if not titled:
-        notes.append(f"The {kind} were taken from {quoted(table.headings[at])}.")
+        note = f"The {kind} were taken from {quoted(table.headings[at])}."
+        notes.append(Note(note, Fact("string column", name=table.headings[at])))
     others = {table.headings[other]: table.text(other) for other in roles.values}
     contents = (*_STRINGS, *NUMERIC[: bool(others)])
     found = found_with(table, roles, Objects(kind, items), contents, *notes)
@@ -256,7 +258,8 @@ def _columns_as_objects(
     if levels:
         notes.append(f"Compared as categories: {listed([features[at] for at in levels])}.")
     if kind == "counts" and np.isnan(values).sum() > _SPARSE * values.size and values.all():
-        notes.append("No count is written as 0, so the cells without a value were read as 0.")
+        note = "No count is written as 0, so the cells without a value were read as 0."
+        notes.append(Note(note, Fact("empty is zero")))
         values = np.nan_to_num(values)
     notes += table.gap_notes(np.isnan(values), columns)
     positions = None

@@ -1,22 +1,18 @@
 """Pixel values of any number type as the shades 0 to 255, in which images are held."""
 
-import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
+from explorer.data.notes import Fact, Note
 
 Shades = NDArray[np.uint8]
 Span = tuple[float, float]
 """The pixel values that become black and white."""
 
 _PLAIN: Span = (0, 255)
-_NOTE = "Pixel values from {:g} to {:g} were read as black to white."
-# The note on a study's images is the one record of their span.
-_IN_NOTE = r"Pixel values from (\S+) to (\S+) were read as black to white\."
 
 
 def span_of(pixels: NDArray[Any]) -> Span:
@@ -36,15 +32,15 @@ def own_shades(pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
     if pixels.dtype == np.uint8:
         return pixels, []
     span = span_of(pixels)
-    return as_shades(pixels, span), [_NOTE.format(*span)]
+    note = f"Pixel values from {span[0]:g} to {span[1]:g} were read as black to white."
+    return as_shades(pixels, span), [Note(note, Fact("shades", values=span))]
 
 
-def shades_like(known_notes: Sequence[str], pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
+def shades_like(known: Fact | None, pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
     """New images in the span of the known ones, however bright they are themselves."""
     (lowest, highest), kind = _ends(pixels), pixels.dtype.kind
-    noted = next(filter(None, (re.fullmatch(_IN_NOTE, note) for note in known_notes)), None)
-    low, high = (float(noted[1]), float(noted[2])) if noted else _PLAIN
-    if not noted and kind in "bf" and lowest == 0 < highest <= 1:
+    low, high = known.values if known else _PLAIN
+    if not known and kind in "bf" and lowest == 0 < highest <= 1:
         high = 1
     beyond = max(low - lowest, highest - high) / (high - low)
     if pixels.dtype == np.uint8 and (high > 255 or beyond > 1):

@@ -15,11 +15,12 @@ from explorer.core.vectors import Vectors
 from explorer.core.wording import percent
 from explorer.data.measures.blocks import awaited
 from explorer.data.measures.journal import in_stages
+from explorer.data.notes import Fact, Note, fact_of
 from explorer.data.objects.items import cells, is_table
 from explorer.data.recipes.estimated import Estimated
 from explorer.data.recipes.measured import Measured
 
-_APPROXIMATE, _EXACT = "The dissimilarities are approximated from ", "The dissimilarities are exact"
+_EXACTNESS = Fact("exactness")
 _CHECKING = "Checking the approximation"
 _CHECK_SECONDS, _FEWEST_CHECKED, _MOST_CHECKED = 1.0, 30, 200
 _CHECKED: WeakKeyDictionary[Basis, "Approximation"] = WeakKeyDictionary()
@@ -38,13 +39,13 @@ class Approximation:
 
     @property
     def sentence(self) -> str:
-        text = f"{_APPROXIMATE}{self.landmarks:,} landmarks."
+        text = f"The dissimilarities are approximated from {self.landmarks:,} landmarks."
         if self.error is None:
-            return text
+            return Note(text, _EXACTNESS)
         text += f" On {self.pairs:,} sampled pairs the mean error is {percent(self.error, 1)}"
         if self.correlation is not None:
             text += f", and the correlation with the true values is {self.correlation:.3f}"
-        return f"{text}."
+        return Note(f"{text}.", _EXACTNESS)
 
 
 def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmarked:
@@ -104,8 +105,9 @@ def _checked(whole: Landmarked) -> Approximation:
 
 
 def exact_note(n: int) -> str:
-    return f"{_EXACT}: all {n * (n - 1) // 2:,} pairs were compared."
+    pairs = n * (n - 1) // 2
+    return Note(f"The dissimilarities are exact: all {pairs:,} pairs were compared.", _EXACTNESS)
 
 
 def tells_exactness(note: str) -> bool:
-    return note.startswith((_APPROXIMATE, _EXACT))
+    return fact_of(note).topic == "exactness"

@@ -22,7 +22,6 @@ from explorer.data.recipes.recipe import Recipe
 
 
 def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tuple[str, ...]:
-    """The same arguments give the same notes, by which a later recipe finds and replaces them."""
     notes = (
         _standardised(objects, recipe),
         _unknown(objects, recipe),
@@ -30,6 +29,11 @@ def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tupl
         _resampled(objects, recipe),
     )
     return tuple(note for note in notes if note)
+
+
+def recipe_repairs(objects: Objects, recipe: Recipe) -> list[str]:
+    """What was filled in or resampled so that the objects could be compared."""
+    return [note for note in (_unknown(objects, recipe), _resampled(objects, recipe)) if note]
 
 
 def _standardised(objects: Objects, recipe: Recipe) -> str:

@@ -6,15 +6,18 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from explorer.charts.sheets.evaluation import protocol
-from explorer.charts.words.groups import compared, group_protocol
-from explorer.core.wording import counted, listed, percent, quoted
+from explorer.core.wording import counted, figure, listed, percent, quoted
 from explorer.data.dataset import Dataset
+from explorer.data.labels import class_column_of, ranges_of
 from explorer.data.measures import measure_of
+from explorer.data.notes import Fact, fact_of
 from explorer.data.objects.preparation import STEPS
 from explorer.data.recipes.approximating import approximation_of
+from explorer.data.recipes.notes import recipe_repairs
 from explorer.data.recipes.recipe import Recipe
 from explorer.export.lineage import lineage_of
 from explorer.export.report.blocks import joined
+from explorer.export.report.group_methods import group_methods
 from explorer.export.report.model_methods import model_methods
 from explorer.export.report.references import REFERENCES, cite
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
@@ -66,6 +69,7 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
         source = "similarities, converted to dissimilarities"
         source = source if data.kind == "similarity" else "dissimilarities"
         yield f"The data were a matrix of pairwise {source}, for {len(data):,} objects."
+    yield from _repairs(data)
     if rough := approximation_of(data.dissimilarities):
         error = f", with a mean error of {percent(rough.error or 0, 1)} on sampled pairs"
         yield (
@@ -86,6 +90,8 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
     codes = classes.codes[data.active]
     if present := len(set(codes[codes >= 0].tolist())):
         source = f", taken from {quoted(edits.class_column)}" * bool(edits.class_column)
+        if cut := ranges_of(data, edits.class_column or class_column_of(state.base)):
+            source = f", made by cutting {quoted(cut.column)} at {joined(cut.written_cuts)}"
         without = int((codes < 0).sum())
         rest = f"; {without:,} had none" * bool(without)
         those = "They" if studied == len(data) else f"The {studied:,} objects studied"
@@ -100,6 +106,60 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
     if len(edits.check) and state.trained and state.is_checked(state.trained):
         watched = ", though its score was in view while editing" * edits.check_watched
         yield f"A check set of {len(edits.check):,} objects was withheld from training{watched}."
+
+
+def _repairs(data: Dataset) -> Iterator[str]:
+    """Everything that made the numbers differ from those in the files."""
+    for fact in dict.fromkeys(map(fact_of, data.notes)):
+        if done := _repair(fact):
+            added = "Among the objects that were added later, " * (fact.origin == "added")
+            yield f"{added}{done if added else done[0].upper() + done[1:]}."
+    if data.objects and data.recipe:
+        yield from recipe_repairs(data.objects, data.recipe)
+
+
+def _repair(fact: Fact) -> str:
+    pairs, values = counted(fact.count, "pair"), [f"{value:g}" for value in fact.values]
+    match fact.topic:
+        case "averaged":
+            return (
+                "the matrix was made symmetric by averaging the two directions of each pair, "
+                f"which differed by at most {figure(fact.values[0])}"
+            )
+        case "one-sided":
+            return f"for {pairs} with a value in only one direction, it was used for both"
+        case "subtracted":
+            return f"each similarity s was converted as d = {values[0]} − s"
+        case "kernel":
+            return "the similarities s were converted as d = sqrt(s_ii + s_jj − 2 s_ij)"
+        case "diagonal":
+            return "the diagonal of the matrix was set to zero"
+        case "clipped":
+            return "dissimilarities below zero by no more than rounding were set to zero"
+        case "drop":
+            objects = counted(int(fact.values[0]), "further object")
+            return f"the source had {objects}, left out to be rid of {pairs} without a value"
+        case "shortest-path":
+            return (
+                f"for {pairs} without a value, the dissimilarity was imputed as the shortest path "
+                "through other objects"
+            )
+        case "most-distant":
+            largest = ", ".join(["the largest one", *values])
+            return f"for {pairs} without a value, the dissimilarity was imputed as {largest}"
+        case "bridged":
+            return f"gaps in {fact.count:,} of the series were imputed by linear interpolation"
+        case "empty is zero":
+            return "empty cells in the table of counts were read as zero"
+        case "absent is zero":
+            return "counts that the table did not list were taken as zero"
+        case "shades":
+            return f"pixel values from {values[0]} to {values[1]} were scaled to 256 shades"
+        case "capitals":
+            return f"small letters in {counted(fact.count, 'sequence')} were read as capitals"
+        case "ungapped":
+            return f"alignment gaps were removed from {counted(fact.count, 'sequence')}"
+    return ""
 
 
 def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
@@ -156,14 +216,7 @@ def _evidence(state: State, evidence: Evidence[Any]) -> Iterator[str]:
                 f"original study {cite('relational')}, by {_folds(result.glvq.folds)}."
             )
         case _:
-            spreads = f" and their spreads by PERMDISP {cite('permdisp')}"
-            design = group_protocol(result)
-            yield (
-                f"The {compared(evidence)} were compared by PERMANOVA {cite('permanova')}"
-                f"{spreads * (result.dispersion_p is not None)}: {design[0].lower()}{design[1:]}"
-            )
-            if result.pairs:
-                yield f"P-values of pairwise tests were adjusted by Holm’s method {cite('holm')}."
+            yield from group_methods(evidence)
     if changes := state.outdating(evidence):
         yield f"This was done before {joined(changes)} were last changed."
 

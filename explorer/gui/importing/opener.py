@@ -25,6 +25,7 @@ from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
+from explorer.gui.importing.ranges import ask_for_ranges
 from explorer.gui.preferences import Preferences
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
 from explorer.study.archive.reading import is_study
@@ -193,7 +194,8 @@ class Opener(QObject):
 
     def _ask_or_refuse(self, again: Callable[[str, str], object], error: Exception) -> None:
         if isinstance(error, ChoiceNeeded):
-            ask_question(self._window, error, partial(again, error.option))
+            ask = ask_for_ranges if error.option == "ranges" else ask_question
+            ask(self._window, error, partial(again, error.option))
         else:
             self._workspace.jobs.failed.emit(error)
 

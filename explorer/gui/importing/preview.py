@@ -19,9 +19,11 @@ from explorer.charts.placement import shortened
 from explorer.core.errors import InputError
 from explorer.core.wording import counted
 from explorer.data.importing import CONTENT_TITLES, Importer, ImportOptions, Understanding
+from explorer.data.ranges import UNCUT
 from explorer.data.recipes.choosing import recipe_for
 from explorer.gui.dialogs import answer_buttons, ask_files
 from explorer.gui.importing.measure import RecipeEditor
+from explorer.gui.importing.ranges import OWN, OWN_CUTS, ask_for_cuts
 from explorer.gui.jobs import Jobs
 from explorer.gui.widgets import (
     STRETCH,
@@ -42,6 +44,7 @@ _KINDS = {
     "similarity": "Similarities: larger is more alike",
 }
 _UNANSWERED = {None: "Choose…"}
+_WITH_A_ROW = ("content", "kind", "label_column", "ranges", "group_column")
 
 
 class ImportPreview(QDialog):
@@ -75,7 +78,16 @@ class ImportPreview(QDialog):
         self.swap.clicked.connect(lambda on: self._ask(transpose=on))
         self.labels = button("", self._ask_for_labels, "A table of names and classes.")
         self.labels.setAutoDefault(False)
-        self.label_column = self._choice("label_column", "The column that holds the classes.")
+        self.label_column = Choice(
+            {},
+            "The column that holds the classes.",
+            lambda title: self._ask(label_column=title, ranges=None),
+        )
+        self.ranges = Choice(
+            {},
+            "A measurement, such as age or pH, makes classes once it is cut into ranges.",
+            self._cut,
+        )
         self.group_column = self._choice(
             "group_column",
             "If several objects come from one specimen, patient or site, the column that says "
@@ -89,6 +101,7 @@ class ImportPreview(QDialog):
                 "Layout": self.swap,
                 "Label table": self.labels,
                 "Classes": self.label_column,
+                "Ranges": self.ranges,
                 "Replicates": self.group_column,
                 "Remedy": self.remedy,
             }
@@ -140,9 +153,17 @@ class ImportPreview(QDialog):
 
     def _ask_for_labels(self) -> None:
         def use(paths: list[Path]) -> None:
-            self._ask(labels=paths[0], label_column=None, group_column=None)
+            self._ask(labels=paths[0], label_column=None, ranges=None, group_column=None)
 
         ask_files(self, "Open a table of names and classes", self._folder, use)
+
+    def _cut(self, cutting: str | None) -> None:
+        if cutting != OWN:
+            self._ask(ranges=cutting)
+            return
+        assert self._understood
+        self._show_ranges(self._understood)  # In case the user types nothing.
+        ask_for_cuts(self, self._cut)
 
     def _answer(self, value: str | None) -> None:
         self._ask(**{self._remedy_option: value})
@@ -215,10 +236,22 @@ class ImportPreview(QDialog):
         self.labels.setText(
             shortened(Path(labels).name).replace("&", "&&") if labels else "Choose…"
         )
-        if question and question.option not in ("content", "kind", "label_column", "group_column"):
+        self._show_ranges(understood)
+        if question and question.option not in _WITH_A_ROW:
             self._remedy_option = question.option
             self.remedy.offer(_UNANSWERED | question.choices)
         self._form.setRowVisible(self.remedy, self.remedy.count() > 0)
+
+    def _show_ranges(self, understood: Understanding) -> None:
+        titles: dict[Any, str] = dict(understood.cuttings)
+        chosen = self._options.ranges
+        if understood.question and understood.question.option == "ranges":
+            titles = _UNANSWERED | titles
+        elif (chosen := UNCUT if chosen is None else str(chosen)) not in titles:
+            titles[chosen] = understood.classes_title
+        self.ranges.offer(titles | OWN_CUTS)
+        self.ranges.show_value(chosen)
+        self._form.setRowVisible(self.ranges, bool(understood.cuttings))
 
     def _show_recipe(self, understood: Understanding) -> None:
         objects = understood.objects

@@ -1,7 +1,8 @@
 """The records of the data, of its edits and of its maps."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +14,13 @@ from explorer.core.landmarks import landmarked
 from explorer.core.overlay import Overlay
 from explorer.data.dataset import Dataset
 from explorer.data.looks import Look
+from explorer.data.notes import Fact, Note, Origin, Topic, fact_of
+from explorer.data.ranges import Ranges
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.maps.projection import Projection
 from explorer.study.archive import fitting
 from explorer.study.archive.arrays import Bulk
+from explorer.study.archive.earlier_notes import with_facts
 from explorer.study.archive.fields import (
     COUNT,
     FINITE,
@@ -72,10 +76,26 @@ def _matrix_parts(matrix: Dissimilarities) -> dict[str, Any]:
 
 
 def _dataset_parts(data: Dataset) -> dict[str, Any]:
+    facts = tuple(map(fact_of, data.notes))
     if data.recipe is None or is_portable(data.recipe):
-        return {}
+        return {"facts": facts}
     lost = _RECIPE_LOST if landmarked(data.dissimilarities) is None else _TRUE_VALUES_LOST
-    return {"recipe": None, "notes": (*data.notes, lost)}
+    return {"recipe": None, "notes": (*data.notes, lost), "facts": (*facts, Fact())}
+
+
+def _dataset(facts: tuple[Fact, ...] | None = None, **parts: Any) -> Dataset:
+    data = Dataset(**parts)
+    if facts is None:
+        return with_facts(data)
+    require(len(facts) == len(data.notes), "the notes and their facts differ in number")
+    cut = ({ranges.column, ranges.title} <= data.metadata.keys() for ranges in data.ranges)
+    require(all(cut), "a column that was cut is missing")
+    return replace(data, notes=tuple(map(Note, data.notes, facts)))
+
+
+def _is_complete(fact: Fact) -> bool:
+    due = {"averaged": 1, "subtracted": 1, "drop": 1, "shades": 2}.get(fact.topic)
+    return due in (None, len(fact.values)) and list(fact.values) == sorted(set(fact.values))
 
 
 def _look(colour: str | None, marker: str | None) -> Look:
@@ -128,11 +148,28 @@ _OVERLAY: Field = record(
 _LOOKS = since(
     2, shared("looks", pairs(TEXT, group(_look, colour=optional(TEXT), marker=optional(TEXT))))
 )
+_FACT = checked(
+    group(
+        Fact,
+        topic=choice(*get_args(Topic)),
+        count=COUNT,
+        values=several(FINITE),
+        name=TEXT,
+        origin=choice(*get_args(Origin)),
+    ),
+    _is_complete,
+    "a note lacks its numbers",
+)
+_RANGES = checked(
+    group(Ranges, column=TEXT, cuts=several(FINITE)),
+    lambda ranges: ranges.cuts and list(ranges.cuts) == sorted(set(ranges.cuts)),
+    "the cuts of a column are not in order",
+)
 DATASET = record(
     "dataset",
     checked(
         group(
-            Dataset,
+            _dataset,
             _dataset_parts,
             title=TEXT,
             names=TEXTS,
@@ -141,6 +178,8 @@ DATASET = record(
             groups=optional(TEXTS),
             metadata=pairs(TEXT, TEXTS),
             notes=several(TEXT),
+            facts=since(3, several(_FACT)),
+            ranges=since(3, several(_RANGES)),
             kind=choice("distance", "similarity"),
             objects=optional(OBJECTS),
             recipe=optional(RECIPE),

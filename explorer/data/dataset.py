@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices, Mask
 from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.memory import require_room
+from explorer.core.progress import Progress, silent
 from explorer.data.categories import Categories, categories
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.data.looks import Look
@@ -103,7 +104,11 @@ class Dataset:
     @cached_property
     def copy_codes(self) -> Indices | None:
         """A number for each object, shared only by exact copies; None if there are none."""
-        return copy_codes(self.dissimilarities, self.objects if self.recipe else None)
+        return self.find_copies()
+
+    def find_copies(self, progress: Progress = silent) -> Indices | None:
+        """`copy_codes`, for a job to work out beforehand: later calls have nothing to search."""
+        return copy_codes(self.dissimilarities, self.objects if self.recipe else None, progress)
 
     @cached_property
     def group_codes(self) -> Indices | None:

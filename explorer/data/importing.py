@@ -95,12 +95,14 @@ class Understanding:
         if self.question is not None:
             raise self.question
         assert self._dataset is not None
-        if self.objects is None:
-            return self._dataset
-        from explorer.data.recipes.choosing import recipe_for
-        from explorer.data.recipes.measuring import measured
+        data = self._dataset
+        if self.objects is not None:
+            from explorer.data.recipes.choosing import recipe_for
+            from explorer.data.recipes.measuring import measured
 
-        return measured(self._dataset, recipe or recipe_for(self.objects), progress, landmarks)
+            data = measured(data, recipe or recipe_for(self.objects), progress, landmarks)
+        data.find_copies(within(progress, 1, 1))
+        return data
 
 
 class Importer:

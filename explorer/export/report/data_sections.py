@@ -10,6 +10,7 @@ from explorer.charts.words.health import findings
 from explorer.core.arrays import Indices
 from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, listed
+from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels.columns import without_advice
 from explorer.data.measures.costs import cost_table
@@ -49,9 +50,12 @@ def data_section(study: Study) -> Section:
         facts.append(Fact("Compared by", describe(data.recipe).removesuffix(".")))
     if edits.subset:
         facts.append(Fact("Subset", f"{edits.subset[0]}: {listed(edits.subset[1], 20)}"))
-    if data.group_codes is not None:
-        groups = counted(len(np.unique(data.group_codes[data.active])), "group")
+    if data.replicate_codes is not None:
+        groups = counted(len(np.unique(data.replicate_codes[data.active])), "group")
         facts.append(Fact("Replicates", f"{groups}, kept together in every split"))
+    if repeated := repeats_among(data.copy_codes, data.active):
+        copies = f"{counted(repeated, 'repeat')} of another object, kept with it in every split"
+        facts.append(Fact("Exact copies", copies))
     if len(edits.check):
         facts.append(Fact("Check set", counted(len(edits.check), "object")))
     blocks: list[Block] = [Facts(facts)]

@@ -7,6 +7,7 @@ from typing import Any
 
 from explorer.charts.sheets.evaluation import protocol
 from explorer.core.wording import counted, figure, listed, percent, quoted
+from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of, ranges_of
 from explorer.data.measures import measure_of
@@ -100,9 +101,11 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
         yield f"This left {studied:,} objects."
     if state.circularity:
         yield state.circularity
-    if data.group_codes is not None:
-        groups = len(set(data.group_codes[data.active].tolist()))
+    if data.replicate_codes is not None:
+        groups = len(set(data.replicate_codes[data.active].tolist()))
         yield f"They formed {counted(groups, 'group')} of replicates."
+    if repeated := repeats_among(data.copy_codes, data.active):
+        yield f"As some were exact copies, there were {studied - repeated:,} distinct objects."
     if len(edits.check) and state.trained and state.is_checked(state.trained):
         watched = ", though its score was in view while editing" * edits.check_watched
         yield f"A check set of {len(edits.check):,} objects was withheld from training{watched}."

@@ -14,7 +14,7 @@ from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import Arrival
 from explorer.data.new_cases.known import Known
 from explorer.data.notes import Fact, Note, find_fact
-from explorer.data.object_readers.alleles import profiles_in
+from explorer.data.object_readers.alleles import alleles_in, are_alleles, profiles_in
 from explorer.data.object_readers.found import Found, Request
 from explorer.data.object_readers.roles import name_column
 from explorer.data.object_readers.table import Table
@@ -202,6 +202,9 @@ def _by_position(table: Table, known: Known, like: Objects) -> Arrival:
 
 def _from_columns(table: Table, columns: list[int], known: Known, like: Objects) -> Arrival:
     """`columns` are those of the known objects, in their order."""
+    if are_alleles(like):
+        objects = Objects(like.kind, alleles_in(table, columns), like.features)
+        return _described(table, objects, columns, known)
     values, levels = table.numbers[:, columns], {}
     wrong = table.words[:, columns] | np.isinf(values)
     for at in like.levels:

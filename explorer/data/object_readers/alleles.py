@@ -95,6 +95,26 @@ def as_categories(objects: Objects) -> Objects:
     return replace(objects, items=codes, levels=levels)
 
 
+def are_alleles(objects: Objects) -> bool:
+    """Only `as_categories` makes every column one of numbered categories."""
+    numbered = (name.isdigit() for names in objects.levels.values() for name in names)
+    return 0 < len(objects.levels) == len(objects.features) and all(numbered)
+
+
+def alleles_in(table: Table, loci: list[int]) -> Floats:
+    """Of columns that are known to be loci, with NaN where no allele was called."""
+    columns = []
+    for at in loci:
+        if (calls := _calls(table, at)) is None:
+            _refuse_slips(table, at)
+            raise InputError(
+                f"{quoted(table.headings[at])} holds numbers that name no allele. Give whole "
+                "numbers, or NA where the allele is unknown."
+            )
+        columns.append(np.where(calls > 0, calls, np.nan))
+    return np.column_stack(columns)
+
+
 def _calls(table: Table, at: int) -> Floats | None:
     """A column's allele numbers; None if it holds anything else."""
     calls = table.numbers[:, at].copy()

@@ -99,3 +99,17 @@ def test_the_search_can_be_cancelled_and_begun_again(tmp_path):
     with pytest.raises(Cancelled):
         cases.find_hits(cancel)
     assert [hits.objects[0] for hits in cases.find_hits()] == [0, 1, 2]
+
+
+def test_an_isolate_with_uncalled_loci_is_identical_to_its_twin(tmp_path):
+    calls = np.random.default_rng(0).integers(1, 4, (30, 12))
+    header = "\t".join(["FILE", *(f"lmo{at:04}" for at in range(12))])
+    lines = ["\t".join([f"i{at}", *map(str, row)]) for at, row in enumerate(calls)]
+    (tmp_path / "known.tsv").write_text("\n".join([header, *lines]))
+    # One row is too little to tell by itself that it holds alleles.
+    twin = "\t".join(["new", "0", "0", *map(str, calls[7, 2:])])
+    (tmp_path / "new.tsv").write_text(f"{header}\n{twin}")
+    study = explorer.Study(explorer.load(tmp_path / "known.tsv"))
+    study.train(explorer.RelationalNeuralGas(2))
+    hits = study.classify(tmp_path / "new.tsv").hits(0, 1)
+    assert (hits.objects.tolist(), hits.dissimilarities.tolist()) == ([7], [0])

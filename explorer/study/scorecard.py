@@ -1,7 +1,7 @@
 """A model's scores, each named for what it is, and what a step did to them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -32,6 +32,8 @@ class Scorecard:
     check_watched: bool = False
     relabelled: int = 0
     excluded: int = 0
+    labelled: tuple[int, int] | None = field(default=None, compare=False)
+    """How many studied objects have a class, and how many there are, if not all have one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,10 @@ def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
         return Score(value, _accuracy(readout, original, among) if original else None)
 
     check = score(data.in_check) if checked else None
-    return Scorecard(score(~data.in_check), check, watched and checked, relabelled, excluded)
+    known = data.classes.codes[data.active] >= 0
+    labelled = None if known.all() or not known.any() else (int(known.sum()), len(known))
+    watched = watched and checked
+    return Scorecard(score(~data.in_check), check, watched, relabelled, excluded, labelled)
 
 
 def as_opened(data: Dataset) -> Dataset | None:

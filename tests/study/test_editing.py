@@ -163,7 +163,8 @@ def test_accepting_every_fix_of_shuffled_labels_leaves_the_original_figures_at_c
     study.train(RelationalGLVQ(1))
     for suggestion in study.worth_a_look():
         suggestion.fix(study)
-    study.exclude(np.flatnonzero(study.readout.misclassified))
+    given = study.readout.labels[study.readout.winners]
+    study.exclude(np.flatnonzero(given != study.data.classes.codes))
     scores, health = study.scores, study.health()
     assert scores.check.value == 1 and health.nearest_neighbour_accuracy.value > 0.7
     assert scores.check.original == pytest.approx(1 / 3, abs=0.12)

@@ -57,6 +57,9 @@ def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str
         said.append("A pinned prototype is still made in part of excluded objects.")
     if scores.training and state.circularity:
         said.append(state.circularity)
+    if scores.training and scores.labelled:
+        labelled, total = scores.labelled
+        said.append(f"The scores count only the {labelled:,} of {total:,} objects with a class.")
     named = (("training fit", scores.training), ("check score", scores.check))
     originals = [
         f"{name} {percent(score.original, 1)}"

@@ -153,7 +153,9 @@ def test_the_tuned_clusters(study, new_rows):
         [-0.0608134, -0.06796437, -0.06435588, -0.06714888], abs=1e-5
     )
     study.tune(sigma=50.0)
-    assert study.readout.names == ("Core",)
+    assert study.readout.names == ("C1",)
+    study.tune(sigma=2.1)
+    assert study.readout.names == ("Core", "C2", "C3")
 
 
 def test_clusters_on_a_map_and_of_a_clipped_matrix(study, new_rows):

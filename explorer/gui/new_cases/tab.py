@@ -115,6 +115,7 @@ class NewCasesTab(QFrame):
 
         def show(result: tuple[NewCases, Sheet, Painter | None]) -> None:
             cases, sheet, self.detail.painter = result
+            study.files.spare(path)
             self._source = path, holds
             self._sheet = sheet
             self._workspace.show_cases(cases)
@@ -160,7 +161,7 @@ class NewCasesTab(QFrame):
     def _save_results(self) -> None:
         assert self._workspace.cases and self._source
         write = partial(save_new_cases, self._workspace.cases)
-        self._exporter.ask_for_table("Save the results", "new-cases", write, self._source[0])
+        self._exporter.ask_for_table("Save the results", "new-cases", write)
 
     def _follow_size(self) -> None:
         """Cases that have been added to the study are new no longer, until that is undone."""

@@ -118,7 +118,13 @@ _STATE = record(
 )
 _SCORE = optional(group(Score, value=NUMBER, original=optional(NUMBER)))
 _SCORES = group(
-    Scorecard, training=_SCORE, check=_SCORE, check_watched=FLAG, relabelled=COUNT, excluded=COUNT
+    Scorecard,
+    training=_SCORE,
+    check=_SCORE,
+    check_watched=FLAG,
+    relabelled=COUNT,
+    excluded=COUNT,
+    labelled=since(3, optional(row(COUNT, COUNT))),
 )
 
 

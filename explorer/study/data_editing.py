@@ -9,9 +9,9 @@ import numpy as np
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.labels import with_classes
-from explorer.data.labels.columns import replicates_hint
+from explorer.data.labels import with_groups, with_ranges
 from explorer.data.looks import Look, looks_of
+from explorer.data.ranges import Cutting
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
 from explorer.study.document import Document, ObjectList
@@ -49,12 +49,13 @@ class DataEditing(Document):
             state = State(data, edits, _atlas_of(edited(data, edits)), kept=checked)
         self._push_data(step, state)
 
-    def use_class_column(self, column: str) -> None:
+    def use_class_column(self, column: str, ranges: Cutting | None = None) -> None:
         """Take the classes from a metadata column. Each column keeps its own corrections.
 
-        "" stands for the labels as they were opened.
+        "" stands for the labels as they were opened. `ranges` cuts a measurement, as in `load`.
         """
-        state, column = self.state, column and self._column(column)
+        base, column = with_ranges(self.state.base, column and self._column(column), ranges)
+        state = replace(self.state, base=base)
         switched = replace(state.edits, class_column=column)
         if edited(state.base, DataEdits(column)).labels == state.base.labels:
             switched = replace(switched, class_column=AS_OPENED)
@@ -65,12 +66,10 @@ class DataEditing(Document):
     def use_group_column(self, column: str | None) -> None:
         """Take objects that share a value in a metadata column as replicates; None for none."""
         base = self.state.base
-        groups = with_classes(base, "", self._column(column)).groups if column else None
-        if groups != base.groups:
+        regrouped = with_groups(base, column and self._column(column))
+        if regrouped.groups != base.groups:
             step = f"Take the replicates from {column}" if column else "Take no replicates"
-            answered = set(map(replicates_hint, base.metadata))
-            notes = tuple(note for note in base.notes if note not in answered)
-            self.use_data(replace(base, groups=groups, notes=notes), step)
+            self.use_data(regrouped, step)
 
     def use_subset(self, column: str | None, values: str | Sequence[str] = ()) -> None:
         """Study only the objects with these values in a metadata column; None for all again."""

@@ -13,6 +13,7 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.growing import Addition, read_addition
 from explorer.data.new_cases.arrival import Holds
+from explorer.data.notes import coming_from
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
 from explorer.learning.new_cases.placing import Anchors, anchor_weights
@@ -61,7 +62,8 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
 
     models = tuple(map(unaware, state.models))
     after = replace(state, base=base, edits=edits, atlas=atlas, models=models, evidence=())
-    data, notes, readout = edited(base, edits), list(addition.notes), None
+    data, readout = edited(base, edits), None
+    notes: list[str] = [*coming_from("added", addition.notes, prefixed=False)]
     if outside := int((~data.active[new]).sum()):
         notes.append(f"The subset that is studied leaves out {counted(outside, 'new object')}.")
     if hidden := len(edits.check) - len(state.edits.check):

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QMenu, QWidget
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted, typed_number
 from explorer.data.categories import categories
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons
+from explorer.gui.importing.ranges import ask_for_ranges
 from explorer.gui.widgets import menu_action
 from explorer.gui.workspace import Workspace
 from explorer.study.data_edits import AS_OPENED, excluded_objects
@@ -125,8 +127,14 @@ class DataMenu(QMenu):
         return {title: f"{title} ({counted(sizes[title], 'value')})" for title in order}
 
     def _ask_for_class_column(self) -> None:
-        def use(column: str) -> None:
-            self._workspace.change(lambda study: study.use_class_column(column))
+        def use(column: str, ranges: str | None = None) -> None:
+            def switch(study: Study) -> None:
+                try:
+                    study.use_class_column(column, ranges)
+                except ChoiceNeeded as question:
+                    ask_for_ranges(self._window, question, partial(use, column))
+
+            self._workspace.change(switch)
 
         state, columns = self._workspace.state, self._columns()
         assert state

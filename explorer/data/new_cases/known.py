@@ -62,7 +62,9 @@ class Known:
     def class_title(self, titles: Sequence[str]) -> str | None:
         """The one that the known classes had, or else one such as "label"."""
         own = (title for title in titles if title.casefold() in self._class_titles)
-        return next(own, next((title for title in titles if says(title, "class")), None))
+        cut = {ranges.column.casefold() for ranges in self.data.ranges}
+        usual = (title for title in titles if says(title, "class") and title.casefold() not in cut)
+        return next(own, next(usual, None))
 
     def spelled(self, labels: Sequence[str]) -> tuple[str, ...] | None:
         """As the known classes are, which may be ranges of the numbers given."""

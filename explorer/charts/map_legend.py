@@ -51,10 +51,8 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
                 symbols.append(LegendEntry("Support vector", support_vector(plain), count=count))
             if count := int(found.outliers.sum()):
                 symbols.append(LegendEntry("Outlier", hollow(plain), count=count))
-    if scene.data.in_check.any() and not (scene.readout and scene.readout.clusters):
-        symbols.append(
-            LegendEntry("Check set", hollow(plain), count=int(scene.data.in_check.sum()))
-        )
+    if count := int(scene.concealed.sum()):
+        symbols.append(LegendEntry("Check set", hollow(plain), count=count))
     if count := len(excluded_objects(scene.data)):
         hidden = EXCLUDED in scene.style.hidden
         symbols.append(LegendEntry("Excluded", excluded(plain), EXCLUDED, count, hidden))
@@ -77,7 +75,8 @@ def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) 
         key = (encoding.key, name)
         return LegendEntry(text, mark(code), key, int(sizes[code + 1]), key in scene.style.hidden)
 
-    sizes = np.bincount(encoding.codes[scene.data.active] + 1, minlength=len(encoding.names) + 1)
+    codes = encoding.codes[scene.data.active & ~scene.concealed]
+    sizes = np.bincount(codes + 1, minlength=len(encoding.names) + 1)
     if encoding.gradient:
         stops = np.linspace(len(encoding.names) - 1, 0, _GRADIENT_STOPS).astype(int).tolist()
         entries = [LegendEntry(encoding.names[code], mark(code)) for code in stops]

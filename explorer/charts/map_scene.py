@@ -72,14 +72,25 @@ class MapScene:
         return self.cases.places(self.places) if self.cases and shown else np.empty((0, 2))
 
     @cached_property
+    def concealed(self) -> Mask:
+        """The check set, whose classes must not guide an edit. A clustering has no edits."""
+        if self.readout and self.readout.clusters:
+            return np.zeros(len(self.data), bool)
+        return self.data.in_check
+
+    @cached_property
     def colours(self) -> Encoding:
-        return encode(self.style.colour_by, self.data, self.readout, shades=True)
+        return self._encoded(self.style.colour_by, shades=True)
 
     @cached_property
     def markers(self) -> Encoding:
         if self.style.marker_by in (None, self.colours.key):
             return self.colours
-        return encode(self.style.marker_by, self.data, self.readout, shades=False)
+        return self._encoded(self.style.marker_by, shades=False)
+
+    def _encoded(self, key: str | None, shades: bool) -> Encoding:
+        encoding = encode(key, self.data, self.readout, shades)
+        return replace(encoding, codes=np.where(self.concealed, -1, encoding.codes))
 
     @cached_property
     def visible(self) -> Mask:
@@ -88,7 +99,7 @@ class MapScene:
         if EXCLUDED in self.style.hidden:
             present = data.active
         colours, markers = (self._shown(e, e.codes) for e in (self.colours, self.markers))
-        return present & colours & markers
+        return present & (self.concealed | (colours & markers))
 
     def zoomed_to(self, view: Bounds | None) -> "MapScene":
         """With markers that suit the number of objects in view: this very scene, if its own do."""

@@ -6,6 +6,9 @@ from matplotlib.path import Path
 from scipy.spatial.distance import cdist
 
 import explorer
+from explorer.charts.chart import MUTED
+from explorer.charts.map_legend import map_legend
+from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.sheets.clusters import cluster_score_sheet
 from explorer.charts.sheets.models import prototype_sheet
 from explorer.charts.words.clusters import contour_caption
@@ -60,6 +63,19 @@ def test_nothing_gives_away_a_mistake_in_the_check_set():
     readout, check = study.readout, np.flatnonzero(study.data.in_check)
     assert readout.misclassified.any() and not readout.misclassified[check].any()
     assert (readout.predicted[check] < 0).all() and "stays hidden" in verdict(readout, check[0])
+
+
+@pytest.mark.parametrize("key", ["class", "prediction", "prototype"])
+def test_the_map_draws_the_whole_check_set_alike(key):
+    study = two_groups("a" * 40 + "b" * 40)
+    study.set_aside_check()
+    study.train(explorer.RelationalGLVQ(1, geometry="squared"))
+    style, check = MapStyle(key, hidden=frozenset({("class", "a")})), study.data.in_check
+    scene = MapScene(study.data, study.show_map(), study.readout, style)
+    (mark,) = scene.object_points(np.flatnonzero(check)).marks
+    assert (mark.fill, mark.edge) == (None, MUTED) and scene.visible[check].all()
+    entries = map_legend(scene)[1].entries
+    assert len(entries) == 2 and sum(entry.count for entry in entries) == 80 - check.sum()
 
 
 def test_clusters_are_compared_by_the_means_of_their_members(tmp_path):

@@ -54,7 +54,12 @@ def _facts(evidence: Evidence[Any]) -> dict[str, Any]:
 
 
 def _design(folds: Folds) -> dict[str, Any]:
-    return {"folds": folds.n_folds, "repeats": folds.repeats, "grouped": folds.grouped}
+    return {
+        "folds": folds.n_folds,
+        "repeats": folds.repeats,
+        "grouped": folds.grouped,
+        "copies": folds.copies,
+    }
 
 
 def _validation(result: CrossValidation) -> dict[str, Any]:

@@ -66,7 +66,11 @@ def _fits_evidence(evidence: Evidence[Any]) -> bool:
 
 _FOLDS = record(
     "folds",
-    checked(group(Folds, assignment=array("i", 2), grouped=FLAG, seed=WHOLE), _fits_folds, _MISFIT),
+    checked(
+        group(Folds, assignment=array("i", 2), grouped=FLAG, seed=WHOLE, copies=since(3, FLAG)),
+        _fits_folds,
+        _MISFIT,
+    ),
 )
 _OUTCOME = group(Outcome, name=TEXT, predicted=array("i", 2), baseline=FLAG, seconds=FINITE)
 record(

@@ -108,7 +108,7 @@ def simulated_test(layout, kind, adjusted, rng, effect=0.0):
     others = []
     if adjusted:
         age = tested + rng.normal(size=n)[groups] + rng.normal(size=n) / 2
-        batch = rng.permutation(np.arange(groups.max() + 1) % 3)[groups]
+        batch = rng.permutation(np.arange(groups.max() + 1) % 5 % 3)[groups]
         X += np.outer(age, rng.normal(size=width)) + rng.normal(size=(3, width))[batch]
         others = [Term("age", np.arange(n), range(n), age), Term("batch", batch, "abc")]
     X += effect * tested[:, None]

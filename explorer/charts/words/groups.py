@@ -74,7 +74,8 @@ def _by_chance(test: GroupTest) -> str:
 
 def group_protocol(test: GroupTest) -> str:
     """Which objects were tested, what was shuffled, and what was assumed."""
-    sampled = f"A sample of {test.n_objects:,} of the " * (test.n_objects < test.n_labelled)
+    sample = "A sample of " * (test.n_objects + test.n_set_aside < test.n_labelled)
+    sampled = f"{sample}{test.n_objects:,} of the " * (test.n_objects < test.n_labelled)
     groups = "" if test.numeric else f" in {len(test.classes):,} groups"
     shuffles = _SHUFFLES[test.scheme].format(
         within="of whole arms within" if 0 < test.n_units < test.n_objects else "within",
@@ -105,6 +106,12 @@ def _remarks(test: GroupTest) -> Iterator[str]:
         yield f"Adjusted for {', '.join(columns)}{unadjusted}."
     if test.n_incomplete:
         yield f"Left out for lack of a value to adjust for: {counted(test.n_incomplete, 'object')}."
+    if test.n_set_aside:
+        labels = "one label" if test.scheme == "within" else "several labels"
+        yield (
+            f"Groups of replicates with {labels} ({counted(test.n_set_aside, 'object')}) were left "
+            "out, since an adjusted test compares either within groups or between them."
+        )
     if test.n_copies and test.independent_copies:
         yield f"Exact copies were taken as independent observations ({test.n_copies:,} of them)."
     elif test.n_copies:

@@ -22,7 +22,7 @@ def group_methods(evidence: Evidence[GroupTest]) -> Iterator[str]:
             f"The tested term entered the linear model last {cite('design')}, and the residuals "
             f"of the model without it were permuted {cite('residuals')}."
         )
-    if (test.numeric or test.adjusted_for) and test.scheme != "free":
+    if test.by_centroids:
         yield (
             "Pseudo-F and R² describe the single objects. For p, replicates that are permuted "
             "together were replaced by their centroid, and each set within which they are "

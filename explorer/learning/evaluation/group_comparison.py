@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -13,11 +14,17 @@ from explorer.core.errors import InputError
 from explorer.core.landmarks import affordable, landmarked, measured_strips
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, listed, quoted
-from explorer.learning.evaluation.group_regression import regression
+from explorer.learning.evaluation.group_regression import is_testable, regression
 from explorer.learning.evaluation.group_test import Adjustment, GroupTest, PairTest, Term
 from explorer.learning.evaluation.permanova import Permanova, permanova
 from explorer.learning.evaluation.permdisp import Medians, class_medians, permdisp
-from explorer.learning.evaluation.permutations import Design, design_of, one_of_each, sample_of
+from explorer.learning.evaluation.permutations import (
+    Design,
+    design_of,
+    has_unequal_arms,
+    one_of_each,
+    sample_of,
+)
 from explorer.learning.sampling.draws import replicate_sets
 
 MOST_OBJECTS = 20_000
@@ -49,15 +56,37 @@ class _Objects:
     def numeric(self) -> bool:
         return self.term.numbers is not None
 
-    @property
+    @cached_property
     def one_way(self) -> bool:
-        """Whether the classes alone are tested, which needs no design matrix."""
-        return not (self.numeric or self.adjust_for)
+        """Whether shuffling the labels will do, which needs no design matrix.
+
+        It will not if a group's arms differ in size: each swap would then shift the group's weight
+        between the classes, and differences between groups would hide any effect.
+        """
+        return not (self.numeric or self.adjust_for or has_unequal_arms(self.codes, self.groups))
 
     def among(self, objects: Indices) -> "_Objects":
         term, *adjust_for = (_term_among(t, objects) for t in (self.term, *self.adjust_for))
         subset = self.dissimilarities.subset(objects)
         return _Objects(subset, term, adjust_for, self.groups[objects])
+
+    def of_one_kind(self) -> "_Objects":
+        """For an adjusted test: the groups with several arms, or else those with one.
+
+        Residuals within groups and between them vary by different amounts, and a model fitted to
+        both raises false alarms. The kind with more units is taken, if it can be tested.
+        """
+        if not self.adjust_for or len(self.names) < 2:
+            return self
+        design = design_of(self.codes, self.groups, 1)
+        if design.varied.all() or not design.varied.any():
+            return self
+        kinds = [design.varied, ~design.varied]
+        for kind in sorted(kinds, key=lambda kind: -len(np.unique(design.units[kind]))):
+            part = self.among(np.flatnonzero(kind))
+            if is_testable(part.term, part.adjust_for, part.design(1)):
+                return part
+        return self.among(np.flatnonzero(design.varied))
 
     def design(self, permutations: int) -> Design:
         design = design_of(self.codes, self.groups, permutations, self.numeric)
@@ -125,7 +154,9 @@ def compare(
 def _tested(
     labelled: _Objects, permutations: int, rng: np.random.Generator, progress: Progress
 ) -> GroupTest:
-    tested = _sampled(labelled, rng)
+    sample = _sampled(labelled, rng)
+    _check_terms(sample)
+    tested = sample.of_one_kind()
     design = _checked_design(tested, permutations)
     if landmarked(labelled.dissimilarities) is not None:
         held = _measured_once(tested.dissimilarities, within(progress, 0, 0.3))
@@ -138,7 +169,7 @@ def _tested(
     if location is None:
         cause = (
             "All objects of a class are identical, in every class"
-            if tested.one_way
+            if not (tested.numeric or tested.adjust_for)
             else "The columns account for all of the variation"
         )
         raise InputError(
@@ -164,6 +195,8 @@ def _tested(
         numeric=tested.numeric,
         adjusted_for=tuple(Adjustment(t.title, t.numbers is not None) for t in tested.adjust_for),
         n_units=len(design.unit_codes),
+        by_centroids=not tested.one_way and design.scheme != "free",
+        n_set_aside=len(sample.codes) - len(tested.codes),
     )
     if tested.numeric:
         return test
@@ -223,7 +256,7 @@ def _check_request(n: int, codes: Indices, groups: Indices, permutations: int) -
             )
 
 
-def _checked_design(tested: _Objects, permutations: int) -> Design:
+def _check_terms(tested: _Objects) -> None:
     k = len(tested.names)
     if k < 2:
         found = f"Every class given is {listed(tested.names)}" if k else "No object has a class"
@@ -240,6 +273,9 @@ def _checked_design(tested: _Objects, permutations: int) -> Design:
                 f"There are {len(term.names):,} classes{where}, and at most {MOST_CLASSES:,} can "
                 "be compared. Choose a column with fewer values."
             )
+
+
+def _checked_design(tested: _Objects, permutations: int) -> Design:
     design = tested.design(permutations)
     if design.smallest_p == 1:
         raise InputError(
@@ -297,7 +333,7 @@ def _pairs(
 ) -> tuple[PairTest, ...]:
     couples, found = list(combinations(range(len(tested.names)), 2)), []
     for done, couple in enumerate(couples):
-        two = tested.among(np.flatnonzero(np.isin(tested.codes, couple)))
+        two = tested.among(np.flatnonzero(np.isin(tested.codes, couple))).of_one_kind()
         design = two.design(permutations)
         share = within(progress, done / len(couples), (done + 1) / len(couples))
         # The columns adjusted for may leave nothing of one pair's difference to test.

@@ -68,8 +68,7 @@ def regression(
     """
     n = len(dissimilarities)
     objects = _fit(term, adjust_for, np.arange(n), np.zeros(n, np.intp))
-    strata = np.repeat(np.arange(len(design.strata) - 1), np.diff(design.strata))
-    units = _fit(term, adjust_for, design.units, strata)
+    units = _fit(term, adjust_for, design.units, design.unit_strata)
 
     total = _scatter(dissimilarities, scale, objects, within(progress, 0, 0.05))
     along = _along(dissimilarities, scale, objects, objects.basis, within(progress, 0.05, 0.1))
@@ -81,6 +80,15 @@ def regression(
         r_squared=explained / total,
         p=_permuted(dissimilarities, scale, units, design, rng, within(progress, 0.1, 1)),
     )
+
+
+def is_testable(term: Term, adjust_for: Sequence[Term], design: Design) -> bool:
+    """Whether the model leaves something of the term, and some scatter to compare that with."""
+    try:
+        _fit(term, adjust_for, design.units, design.unit_strata)
+    except InputError:
+        return False
+    return True
 
 
 def _permuted(

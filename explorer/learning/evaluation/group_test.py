@@ -50,7 +50,8 @@ class PairTest:
 class GroupTest:
     """The outcome of both tests, on `n_objects` of the `n_labelled` objects that have a class.
 
-    The two counts differ where a sample was tested. `sizes` and `spreads`, the mean distances to
+    They differ where a sample was tested, or some were set aside.
+    `sizes` and `spreads`, the mean distances to
     the class's centre, follow `classes`. `permutations` is the number of other labellings tried;
     if `exact`, these are all that the design has. No p can lie below `smallest_p`.
     PERMDISP uses `dispersion_objects` of the objects: it leaves out tiny classes, and the smaller
@@ -81,6 +82,10 @@ class GroupTest:
     """Objects beyond `n_labelled` that lack a value in a column adjusted for."""
     n_units: int = 0
     """How many objects, arms or groups were exchanged; 0 in a test from format 2."""
+    n_set_aside: int = 0
+    """Objects that an adjusted test left out, as their groups are shuffled the other way."""
+    by_centroids: bool = False
+    """For p, each unit of replicates stood as its centroid."""
     n_copies: int = 0
     """Objects that repeat another exactly. They are in `n_labelled` only if independent."""
     independent_copies: bool = False

@@ -43,6 +43,10 @@ class Design:
     exact: bool
     smallest_p: float
 
+    @property
+    def unit_strata(self) -> Indices:
+        return np.repeat(np.arange(len(self.strata) - 1), np.diff(self.strata))
+
     def batches(
         self, rng: np.random.Generator, progress: Progress, columns: int = 1
     ) -> Iterator[tuple[Indices, Progress]]:
@@ -115,6 +119,12 @@ def design_of(codes: Indices, groups: Indices, permutations: int, numeric: bool 
     strata = np.append(starts, len(leaders))
     smallest_p = 1 / min(size, partitions)
     return Design(units, unit_codes, strata, varied, scheme, size, size == count, smallest_p)
+
+
+def has_unequal_arms(codes: Indices, groups: Indices) -> bool:
+    """Whether some group holds more objects of one of its classes than of another."""
+    arms, sizes = np.unique([groups, codes], axis=1, return_counts=True)
+    return bool(np.any((np.diff(arms[0]) == 0) & (np.diff(sizes) != 0)))
 
 
 def one_of_each(copies: Indices, groups: Indices, rng: np.random.Generator) -> Indices:

@@ -146,6 +146,8 @@ record(
             adjusted_for=since(3, several(group(Adjustment, title=TEXT, numeric=FLAG))),
             n_incomplete=since(3, COUNT),
             n_units=since(3, COUNT),
+            n_set_aside=since(3, COUNT),
+            by_centroids=since(3, FLAG),
             n_copies=since(3, COUNT),
             independent_copies=since(3, FLAG),
         ),

@@ -53,3 +53,14 @@ def test_every_imported_library_is_installed_with_the_program():
 def test_both_commands_start_the_program():
     commands = PROJECT["scripts"] | PROJECT["gui-scripts"]
     assert [resolve_name(target) for target in commands.values()] == [main, main]
+
+
+def test_nothing_advises_installing_by_a_name_that_belongs_to_another_package():
+    by_name = re.compile(rf"{PROJECT['name']}['\"\s]*\[[a-z]+\]|\binstall\W+{PROJECT['name']}")
+    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("explorer/**/*.py")]
+    assert [file.name for file in files if by_name.search(file.read_text("utf-8"))] == []
+
+
+def test_threadpoolctl_is_new_enough_to_find_the_blas_of_numpy_2():
+    [wanted] = (text for text in PROJECT["dependencies"] if text.startswith("threadpoolctl"))
+    assert tuple(map(int, re.findall(r"\d+", wanted))) >= (3, 5)

@@ -20,8 +20,8 @@ def on_cluster(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            'The option --scheduler needs Dask. Install it with: pip install "prototype-explorer'
-            '[cluster]"'
+            "The option --scheduler needs Dask. To add it, run this in the folder that the program "
+            'was installed from: pip install ".[cluster]"'
         ) from None
     from joblib import parallel_config
 

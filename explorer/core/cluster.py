@@ -68,8 +68,8 @@ def sent_once(backend: Any, work: Any, shared: Any) -> Iterator[tuple[Any, Calla
         yield watched, partial(_run, name)
     except ImportError as error:
         raise InputError(
-            f"The cluster lacks a part of the program ({error}). Install "
-            '"prototype-explorer[cluster]" on the scheduler and on every worker.'
+            f"The cluster lacks a part of the program ({error}). On the scheduler and on every "
+            'worker, run this in a copy of the program’s folder: pip install ".[cluster]"'
         ) from error
     except KilledWorker as error:
         raise InputError(

@@ -141,7 +141,7 @@ def test_a_scheduler_that_does_not_answer_is_refused(file, capsys, monkeypatch):
 def test_without_dask_the_message_says_what_to_install(file, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(["info", file, "--scheduler", "unused"]) == 2
-    assert "prototype-explorer[cluster]" in capsys.readouterr().err
+    assert 'pip install ".[cluster]"' in capsys.readouterr().err
 
 
 def test_dask_is_not_imported_without_the_option(file):

@@ -1,10 +1,12 @@
 """The `prototype-explorer` command. A command's module is imported only to run it."""
 
 import io
+import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from explorer.cli.options.commands import COMMANDS, window_parser
@@ -27,6 +29,20 @@ def _prepare_streams() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
+@contextmanager
+def _libraries_silenced() -> Iterator[None]:
+    """Their warnings and logs address programmers, who get them by setting PYTHONWARNINGS."""
+    root, nowhere = logging.getLogger(), logging.NullHandler()
+    if not sys.warnoptions:
+        root.addHandler(nowhere)
+        logging.captureWarnings(True)
+    try:
+        yield
+    finally:
+        logging.captureWarnings(False)
+        root.removeHandler(nowhere)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     _prepare_streams()
     words = list(sys.argv[1:] if arguments is None else arguments)
@@ -36,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A server's scheduler stops a job this way.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with on_cluster(getattr(options, "scheduler", None)):
+        with _libraries_silenced(), on_cluster(getattr(options, "scheduler", None)):
             import_module(f"explorer.cli.{command}").run(options)
     except InputError as error:
         print(in_flags(error, options), file=sys.stderr)

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, QStandardPaths, Qt, QTimer
+from PySide6.QtCore import QLoggingCategory, QObject, QSettings, QStandardPaths, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
@@ -62,6 +62,9 @@ def users_preferences() -> Preferences:
 def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     """Show the window until it is closed. `begin` opens what the command line asked for."""
     application = QApplication([sys.argv[0]])
+    if not sys.warnoptions:
+        # Only now, since Qt's warnings tell why it cannot start.
+        QLoggingCategory.setFilterRules("*.warning=false")
     application.setApplicationName(TITLE)
     application.setDesktopFileName(NAME)
     application.setStyle("Fusion")

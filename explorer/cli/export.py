@@ -15,6 +15,7 @@ from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.files import unwritable
 from explorer.core.progress import Progress, within
+from explorer.core.sources import refuse_input
 from explorer.export.formats import FIGURE_FORMATS, TABLE_FORMATS, ending_of
 from explorer.export.spreadsheets import save_sheets
 from explorer.export.style import FigureStyle, preset_style
@@ -29,21 +30,31 @@ def run(options: argparse.Namespace) -> None:
     output = Path(options.output)
     folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
     check_output(options, output, folder)
-    if not folder:
+    if folder and output.is_dir():
+        # Which other files there will be is known only once the study is open.
+        for path in _folder_plan(options, output, ["map"], ["objects"]):
+            check_output(options, path)
+    elif not folder:
         _check_file(options, output)
     given = ((field.name, getattr(options, field.name)) for field in fields(FigureStyle))
     style = replace(preset_style(options.preset), **{k: v for k, v in given if v is not None})
     if not 1 <= options.exemplars <= MOST_CASES:
         raise InputError(f"Give --exemplars from 1 to {MOST_CASES}, not {options.exemplars}.")
     with progress_line() as progress:
-        showing = _showing(study_of(options, within(progress, 0, 0.3)), options)
-        _check_keys("figure", options.figure, plot_titles(showing))
-        _check_keys("table", options.table, sheet_titles(showing))
-        plan = (_folder_plan if folder else _file_plan)(options, output, showing)
+        study = study_of(options, within(progress, 0, 0.3))
+        showing = _showing(study, options)
+        figures, tables = list(plot_titles(showing)), list(sheet_titles(showing))
+        _check_keys("figure", options.figure, figures)
+        _check_keys("table", options.table, tables)
         if folder:
+            plan = _folder_plan(options, output, figures, tables)
+            inputs = study.files.inputs(study.snapshot())
             _make(output)
-        for path in plan:
-            check_output(options, path)
+            for path in plan:
+                refuse_input(path, inputs)
+                check_output(options, path)
+        else:
+            plan = _file_plan(options, output, tables)
         writing = within(progress, 0.3, 1)
         for done, (path, keys) in enumerate(plan.items()):
             part = within(writing, done / len(plan), (done + 1) / len(plan))
@@ -67,7 +78,7 @@ def _check_file(options: argparse.Namespace, output: Path) -> None:
         raise InputError(f"“{output.name}” can hold {holds}. Give a folder as the output.")
 
 
-def _check_keys(noun: str, keys: list[str], offered: dict[str, str]) -> None:
+def _check_keys(noun: str, keys: list[str], offered: list[str]) -> None:
     for key in keys:
         if key not in offered:
             raise InputError(f"This study has no {noun} “{key}”. It has: {', '.join(offered)}.")
@@ -97,16 +108,18 @@ def _colour_key(wanted: str | None, titles: dict[str, str]) -> str | None:
     raise InputError(f"There is no “{wanted}” to colour by. This study offers {choices}.")
 
 
-def _file_plan(options: argparse.Namespace, output: Path, showing: Showing) -> Plan:
-    usual = {"csv": ["objects"], "xlsx": list(sheet_titles(showing))}
+def _file_plan(options: argparse.Namespace, output: Path, tables: list[str]) -> Plan:
+    usual = {"csv": ["objects"], "xlsx": tables}
     keys = options.figure or options.table or usual.get(ending_of(output), ["map"])
     return {output: list(dict.fromkeys(keys))}
 
 
-def _folder_plan(options: argparse.Namespace, folder: Path, showing: Showing) -> Plan:
-    figures, tables = options.figure, list(dict.fromkeys(options.table))
-    if not figures and not tables:
-        figures, tables = list(plot_titles(showing)), list(sheet_titles(showing))
+def _folder_plan(
+    options: argparse.Namespace, folder: Path, figures: list[str], tables: list[str]
+) -> Plan:
+    """Of these figures and tables, unless the options name some."""
+    if options.figure or options.table:
+        figures, tables = options.figure, list(dict.fromkeys(options.table))
     plan: Plan = {}
     for ending in [ending for ending in options.format if ending in FIGURE_FORMATS] or ["pdf"]:
         plan |= {folder / f"{key}.{ending}": [key] for key in figures}

@@ -1,11 +1,13 @@
 """The study that a command works on: a saved one, or a new one of a data file."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from explorer.cli.options.inputs import load_options
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
+from explorer.core.sources import refuse_input
 from explorer.data.loading import load
 from explorer.study.archive.links import MatrixMoved
 from explorer.study.archive.reading import is_study
@@ -28,6 +30,9 @@ def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -
             "without options for reading or measuring."
         )
     try:
-        return Study.open(options.file, progress, matrix=options.matrix)
+        study = Study.open(options.file, progress, matrix=options.matrix)
     except MatrixMoved as error:
         raise InputError(f"{str(error).removesuffix('.')} with --matrix FILE.") from error
+    if output := getattr(options, "output", None):
+        refuse_input(Path(output), study.files.inputs(study.snapshot()))
+    return study

@@ -22,11 +22,6 @@ def run(options: argparse.Namespace) -> None:
         raise InputError("--holds describes the file of --add. Give both, or neither.")
     if options.output.suffix.lower() != SUFFIX:
         raise InputError(f"The result is a study. End “{options.output.name}” with {SUFFIX}.")
-    if options.output.exists() and not options.overwrite:
-        raise InputError(
-            f"{options.output} exists, and may hold work done by hand. Choose another name, or "
-            "add --overwrite."
-        )
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.25))
         told: tuple[str, ...] = ()

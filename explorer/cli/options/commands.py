@@ -47,6 +47,17 @@ def _parser(
     return parser
 
 
+def _add_output(
+    parser: argparse.ArgumentParser,
+    help: str,
+    required: bool = True,
+    type: Callable[[str], object] = Path,
+) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=type, required=required, metavar="OUT", help=help)
+    add("--overwrite", action="store_true", help="replace what exists, unless it is an input")
+
+
 def window_parser() -> argparse.ArgumentParser:
     commands = "\n".join(f"  {name:<10}{make().description}" for name, make in COMMANDS.items())
     parser = _parser(
@@ -73,7 +84,7 @@ def _convert() -> argparse.ArgumentParser:
         "Write the dissimilarities as CSV, PHYLIP, lsmat or npz.",
         "convert strings.csv -o matrix.npz --set indel=4.5 --set substitution=costs.csv",
     )
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT")
+    _add_output(parser, "the matrix to write")
     parser.add_argument("--format", help="csv, phylip, lsmat or npz; by default as OUT ends")
     return parser
 
@@ -83,8 +94,7 @@ def _cluster() -> argparse.ArgumentParser:
         "cluster", "Find clusters of any shape.", "cluster distances.csv -o clusters.csv", json=True
     )
     add_cluster_arguments(parser)
-    add = parser.add_argument
-    add("-o", "--output", type=Path, metavar="OUT", help="write each object's cluster as CSV")
+    _add_output(parser, "write each object's cluster as CSV", required=False)
     return parser
 
 
@@ -106,9 +116,8 @@ def _train() -> argparse.ArgumentParser:
         "Train a model and save it as a study, to open in the window.",
         "train strings.csv --per-class 3 --exemplars 3 --accuracy -o strings.study",
     )
+    _add_output(parser, "the study to write")
     add = parser.add_argument
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the study to write")
-    add("--overwrite", action="store_true", help="replace OUT if it exists")
     add("--add", type=Path, metavar="NEW", help="add objects to a study, and extend its model")
     add("--holds", choices=HOLDS, help="what NEW holds")
     add("--link", action="store_true", help="refer to a large .npy matrix instead of copying it")
@@ -124,8 +133,8 @@ def _report() -> argparse.ArgumentParser:
         "Write a study, or a data file with defaults, as one web page.",
         "report distances.csv --labels samples.tsv -o report.html",
     )
+    _add_output(parser, "the HTML file to write")
     add = parser.add_argument
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the HTML file to write")
     add("--map", choices=MAPS, help="the study's, or pcoa")
     add_model_arguments(parser, clusters=True)
     add_evaluation_arguments(parser, scaled=True)
@@ -138,6 +147,8 @@ def _export() -> argparse.ArgumentParser:
         "Write a study's figures and tables as files.",
         "export work.study -o map.pdf --preset one-column --greyscale",
     )
+    # As text, since a path would lose the / that asks for a folder.
+    _add_output(parser, "a file, or a folder for several", type=str)
     add_export_arguments(parser, MAPS)
     return parser
 
@@ -155,7 +166,7 @@ def _classify() -> argparse.ArgumentParser:
     new.required = False  # With nargs="?", it could not follow an option.
     add("--needs", action="store_true", help="name the objects that NEW must be compared with")
     add("--holds", choices=HOLDS, help="what NEW holds, where it could be either")
-    add("-o", "--output", type=Path, metavar="OUT", help="write the table as .csv or .xlsx")
+    _add_output(parser, "write the table as .csv or .xlsx", required=False)
     add_model_arguments(parser, clusters=False)
     return parser
 

@@ -14,7 +14,6 @@ _MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "in": MM_PER_INCH}
 
 def add_export_arguments(parser: argparse.ArgumentParser, maps: Sequence[str]) -> None:
     add = parser.add_argument
-    add("-o", "--output", required=True, metavar="OUT", help="a file, or a folder for several")
     add(
         "--figure",
         action="append",

@@ -1,6 +1,8 @@
 """Questions to the user. None of them stops the window from drawing."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from explorer.core.errors import InputError
+from explorer.core.sources import refuse_input
+from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
+from explorer.export.formats import ending_of
 from explorer.gui.identity import TITLE
 from explorer.gui.widgets import column, label
 
@@ -54,18 +60,64 @@ def ask_destination(
     parent: QWidget,
     title: str,
     suggestion: Path,
-    formats: dict[str, str],
+    formats: Mapping[str, str],
+    inputs: Collection[str],
     on_chosen: Callable[[Path], object],
+    on_refused: Callable[[InputError], object],
 ) -> None:
-    """`formats` gives a description for each file ending."""
+    """A file that is new, or that the user has agreed to replace, and that spares the `inputs`.
+
+    `formats` gives a description for each file ending, and `inputs` are fingerprints.
+    """
     endings = {f"{description} (*.{ending})": ending for ending, description in formats.items()}
     dialog = _file_dialog(parent, title, str(suggestion.parent), list(endings))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(next(iter(formats)))
+    # A desktop's own dialog would ask about the name as typed, which may still lack its ending.
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
     dialog.selectFile(suggestion.name)
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(endings[chosen]))
-    dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
+
+    def again(path: Path) -> None:
+        ask_destination(parent, title, path, formats, inputs, on_chosen, on_refused)
+
+    def check() -> None:
+        path = Path(dialog.selectedFiles()[0])
+        if ending_of(path) not in formats:
+            ending = endings.get(dialog.selectedNameFilter(), next(iter(formats)))
+            path = Path(f"{str(path).rstrip('.')}.{ending}")
+        try:
+            refuse_input(path, inputs)
+        except InputError as refusal:
+            on_refused(refusal)
+            return
+        if not os.access(path, os.F_OK):
+            on_chosen(path)
+            return
+        ask_to_replace(
+            parent,
+            title,
+            f"{quoted(path.name)} exists already. If you replace it, what it holds is lost.",
+            partial(again, path),
+            partial(on_chosen, path),
+        )
+
+    dialog.accepted.connect(check)
     dialog.open()
+
+
+def ask_to_replace(
+    parent: QWidget,
+    title: str,
+    text: str,
+    rename: Callable[[], object],
+    replace: Callable[[], object],
+) -> None:
+    """A hasty Enter loses nothing."""
+    answers = {
+        "Save under another name…": (Role.AcceptRole, rename),
+        "Replace": (Role.DestructiveRole, replace),
+        "Cancel": (Role.RejectRole, lambda: None),
+    }
+    ask_buttons(parent, title, text, answers)
 
 
 def answer_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushButton]:

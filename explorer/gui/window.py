@@ -36,7 +36,7 @@ from explorer.gui.new_cases.tab import NewCasesTab
 from explorer.gui.preferences import Preferences
 from explorer.gui.status import Status
 from explorer.gui.welcome import Welcome
-from explorer.gui.widgets import STRETCH, column, frame, scrolling
+from explorer.gui.widgets import STRETCH, column, frame, label, scrolling, tip
 from explorer.gui.workspace import Workspace
 from explorer.study.archive.reading import is_study
 from explorer.study.trained import CLASSIFIER, CLUSTERS
@@ -59,6 +59,9 @@ class MainWindow(QMainWindow):
         self.data_menu = DataMenu(self, workspace)
         self.banner = Banner()
         self.status = Status(workspace.jobs)
+        self.unprotected = label("Unsaved work is not protected", role="problem")
+        self.status.insertPermanentWidget(0, self.unprotected)
+        self.unprotected.hide()
         self.finder = Finder(workspace)
         self.welcome = Welcome(self.opener, preferences)
         self.data_panel = DataPanel(workspace, self.opener)
@@ -107,6 +110,7 @@ class MainWindow(QMainWindow):
 
         workspace.study_opened.connect(self._show_study)
         self.keeper.changed.connect(self._show_title)
+        self.keeper.changed.connect(self._show_protection)
         for source in (self.keeper, self.exporter):
             source.saved.connect(self._report_saved)
         self.exporter.copied.connect(self.status.say)
@@ -243,6 +247,11 @@ class MainWindow(QMainWindow):
         if data := self.workspace.data:
             name = self.keeper.path.name if self.keeper.path else data.title
             self.setWindowTitle(f"{name}{' •' * self.keeper.has_unsaved_work} – {TITLE}")
+
+    def _show_protection(self) -> None:
+        """The banner goes with the next step, but this stays for as long as it is true."""
+        self.unprotected.setToolTip(tip(self.keeper.unprotected))
+        self.unprotected.setVisible(bool(self.keeper.unprotected))
 
     def _report_saved(self, path: Path) -> None:
         self.banner.move_on()

@@ -7,22 +7,26 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from explorer.core.errors import InputError
 from explorer.core.memory import size_text
 from explorer.core.progress import Progress
 from explorer.core.wording import file_stem, quoted
-from explorer.gui.dialogs import Role, ask_buttons, ask_destination, ask_files
+from explorer.gui.dialogs import Role, ask_buttons, ask_destination, ask_files, ask_to_replace
 from explorer.gui.preferences import Preferences
 from explorer.gui.workspace import OPENING, SAVING, Workspace
 from explorer.study.archive.links import MatrixMoved, linkable
 from explorer.study.archive.recovery import Abandoned, Recovery, abandoned
-from explorer.study.archive.writing import write_study
+from explorer.study.archive.saving import StudyChanged
 from explorer.study.document import Snapshot
 from explorer.study.study import Study
 
 _AUTOSAVING = "autosave"
 _AUTOSAVE_MILLISECONDS = 1500
+_RETRY_MILLISECONDS = 30_000
 _UNSAVED = "Unsaved work"
 _WORTH_A_LINK = 200e6
+# What the automatic copy holds until its writing has succeeded.
+_UNKNOWN = object()
 
 
 def _mark(snapshot: Snapshot) -> tuple[object, ...]:
@@ -30,9 +34,19 @@ def _mark(snapshot: Snapshot) -> tuple[object, ...]:
     return snapshot.entries[snapshot.place].state, snapshot.entries[-1].state
 
 
+def _unprotected(error: Exception) -> str:
+    """The copy's folder is the program's own, so the user can neither know nor choose it."""
+    cause = error.__cause__ or error
+    why = f" ({cause.strerror})" if isinstance(cause, OSError) and cause.strerror else ""
+    return (
+        "Your work is not being protected against a crash: its automatic copy could not be "
+        f"written{why}. Save the study now, and again after each change that matters."
+    )
+
+
 class Keeper(QObject):
     changed = Signal()
-    """The study's file, or whether it has unsaved work."""
+    """The study's file, whether it has unsaved work, or whether that is protected."""
     saved = Signal(Path)
 
     def __init__(self, window: QWidget, workspace: Workspace, preferences: Preferences) -> None:
@@ -44,8 +58,12 @@ class Keeper(QObject):
         self._autosaved: object = None
         self._link: bool | None = None
         self.path: Path | None = None
+        self.unprotected = ""
+        """Why a crash would lose the unsaved work, for as long as autosaves fail."""
         self._timer = QTimer(self, interval=_AUTOSAVE_MILLISECONDS, singleShot=True)
-        self._timer.timeout.connect(self.autosave)
+        self._retry = QTimer(self, interval=_RETRY_MILLISECONDS, singleShot=True)
+        for timer in (self._timer, self._retry):
+            timer.timeout.connect(self.autosave)
         workspace.model_changed.connect(self._on_step)
 
     @property
@@ -116,15 +134,17 @@ class Keeper(QObject):
             self._write(self.path, then)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        assert self._workspace.data
-        named = Path(self._preferences.text("folder")) / file_stem(self._workspace.data.title)
-        formats = {"study": "Prototype Explorer study"}
+        study = self._workspace.study
+        assert study
+        named = Path(self._preferences.text("folder")) / file_stem(study.state.base.title)
         ask_destination(
             self._window,
             "Save the study",
             self.path or named,
-            formats,
-            lambda p: self._write(p, then),
+            {"study": "Prototype Explorer study"},
+            study.files.inputs(study.snapshot()),
+            lambda path: self._write(path, then, overwrite=True),
+            self._workspace.jobs.failed.emit,
         )
 
     def autosave(self) -> None:
@@ -136,17 +156,31 @@ class Keeper(QObject):
         mark, path = snapshot and _mark(snapshot), self.path
         if mark == self._autosaved and self._rescued is None:
             return
-        rescued, self._rescued, self._autosaved = self._rescued, None, mark
+        stamp = study.files.expected(path) if study and path else None
+        rescued, self._autosaved = self._rescued, _UNKNOWN
 
         def work(progress: Progress) -> None:
             if snapshot:
-                self._recovery.keep(snapshot, path, progress)
+                self._recovery.keep(snapshot, path, progress, stamp)
             else:
-                self._recovery.withdraw()
+                self._recovery.discard()
             if rescued:
                 rescued.discard()
 
-        jobs.start(_AUTOSAVING, "", work, lambda _: None, quiet=True)
+        def done(_: None) -> None:
+            self._autosaved, self.unprotected = mark, ""
+            if self._rescued is rescued:
+                self._rescued = None
+            self.changed.emit()
+
+        def failed(error: Exception) -> None:
+            told, self.unprotected = self.unprotected, _unprotected(error)
+            if not told:
+                jobs.failed.emit(InputError(self.unprotected))
+            self._retry.start()
+            self.changed.emit()
+
+        jobs.start(_AUTOSAVING, "", work, done, on_error=failed, quiet=True)
 
     def offer_recovery(self, otherwise: Callable[[], object]) -> None:
         """Offer the work that a crash left behind, the newest first."""
@@ -175,6 +209,7 @@ class Keeper(QObject):
     def close(self) -> None:
         """After the jobs have ended, and the user has saved or dropped the work."""
         self._timer.stop()
+        self._retry.stop()
         self._recovery.discard()
         if self._rescued:
             self._rescued.discard()
@@ -190,7 +225,12 @@ class Keeper(QObject):
             self._saved, self._rescued = None, found
             self._on_step()
 
-        self.read(found.path, lambda study: self.open(study, found.saved_as, unsaved))
+        def show(study: Study) -> None:
+            if found.saved_as:
+                study.files.expect(found.saved_as, found.stamp)
+            self.open(study, found.saved_as, unsaved)
+
+        self.read(found.path, show)
 
     def _ask_about_link(self, file: Path, size: int, save: Callable[[], object]) -> None:
         def answer(link: bool) -> None:
@@ -210,24 +250,45 @@ class Keeper(QObject):
             },
         )
 
-    def _write(self, path: Path, then: Callable[[], object]) -> None:
+    def _write(self, path: Path, then: Callable[[], object], overwrite: bool = False) -> None:
         study = self._workspace.study
         assert study
         if self._link is None and (file := linkable(study)) and file[1] > _WORTH_A_LINK:
-            self._ask_about_link(*file, partial(self._write, path, then))
+            self._ask_about_link(*file, partial(self._write, path, then, overwrite))
             return
         snapshot, link = study.snapshot(), bool(self._link)
+
+        def work(progress: Progress) -> None:
+            study.files.write(snapshot, path, progress, link=link, overwrite=overwrite)
 
         def done(_: None) -> None:
             self._preferences.add_recent(path, None)
             if self._workspace.study is study:
                 self.path, self._saved = path, _mark(snapshot)
-                self._on_step()
+                self.changed.emit()
+                # At once, or a crash would offer a copy that is older than the file.
+                self._workspace.jobs.cancel(_AUTOSAVING)
+                self.autosave()
             self.saved.emit(path)
             # A step taken during the save is not in the file, and must not be left behind.
             if _mark(study.snapshot()) == _mark(snapshot):
                 then()
 
-        self._workspace.jobs.start(
-            SAVING, "Saving", lambda p: write_study(snapshot, path, p, link=link), done
-        )
+        def refused(error: Exception) -> None:
+            if not isinstance(error, StudyChanged):
+                self._workspace.jobs.failed.emit(error)
+                return
+            changed = f"{quoted(path.name)} was changed elsewhere, perhaps in another window"
+            if self._workspace.study is not study:
+                self._workspace.jobs.failed.emit(InputError(f"{changed}, and was not replaced."))
+                return
+            ask_to_replace(
+                self._window,
+                "The study has changed",
+                f"{changed}, since you opened or saved it. If you replace it, that work is lost. "
+                "Save under another name to keep both.",
+                partial(self.save_as, then),
+                partial(self._write, path, then, overwrite=True),
+            )
+
+        self._workspace.jobs.start(SAVING, "Saving", work, done, on_error=refused)

@@ -1,6 +1,7 @@
 """Asking where to write tables, the report and figures, and writing them in the background."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -44,10 +45,8 @@ class Exporter(QObject):
         assert data
         self.ask_for_table("Export the labels", "corrected-labels", lambda p: save_labels(data, p))
 
-    def ask_for_table(
-        self, title: str, what: str, write: Callable[[Path], object], source: Path | None = None
-    ) -> None:
-        self.ask(title, what, TABLE_FORMATS, lambda path, _: write(path), source=source)
+    def ask_for_table(self, title: str, what: str, write: Callable[[Path], object]) -> None:
+        self.ask(title, what, TABLE_FORMATS, lambda path, _: write(path))
 
     def ask_for_tables(self) -> None:
         showing = self._showing()
@@ -93,25 +92,22 @@ class Exporter(QObject):
         formats: Mapping[str, str],
         write: Write,
         parent: QWidget | None = None,
-        source: Path | None = None,
         then: Callable[[], object] = lambda: None,
     ) -> None:
-        """`source` is one more file that was read, and must not be written over."""
         workspace = self._workspace
-        assert workspace.data
-        inputs = [source, *(workspace.source.files if workspace.source else ())]
+        assert workspace.study and workspace.data
+        inputs = workspace.study.files.inputs(workspace.study.snapshot())
+
+        def refuse(refusal: InputError) -> None:
+            then()
+            workspace.jobs.failed.emit(refusal)
 
         def start(path: Path) -> None:
-            def work(progress: Progress) -> None:
-                if path.exists() and any(i and i.exists() and path.samefile(i) for i in inputs):
-                    raise InputError(f"“{path.name}” holds your data. Choose another name.")
-                write(path, progress)
-
             self._preferences.remember("folder", str(path.parent))
-            lane = f"{EXPORTING} {path}"
+            lane, work = f"{EXPORTING} {path}", partial(write, path)
             workspace.jobs.start(lane, "Exporting", work, lambda _: self.saved.emit(path))
             then()
 
         name = f"{file_stem(workspace.data.title)}-{what}"
         suggestion = Path(self._preferences.text("folder")) / name
-        ask_destination(parent or self._window, title, suggestion, dict(formats), start)
+        ask_destination(parent or self._window, title, suggestion, formats, inputs, start, refuse)

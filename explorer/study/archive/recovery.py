@@ -39,9 +39,15 @@ class Recovery:
         self._lock: sqlite3.Connection | None = None
         self._turn = threading.Lock()
 
-    def keep(self, snapshot: Snapshot, saved_as: Path | None, progress: Progress = silent) -> None:
-        """`saved_as` is the study's own file, if it has one."""
-        remarks = {"saved_as": saved_as and str(Path(saved_as).absolute())}
+    def keep(
+        self,
+        snapshot: Snapshot,
+        saved_as: Path | None,
+        progress: Progress = silent,
+        stamp: str | None = None,
+    ) -> None:
+        """`saved_as` is the study's own file, if it has one, and `stamp` what that should hold."""
+        remarks = {"saved_as": saved_as and str(Path(saved_as).absolute()), "stamp": stamp}
         with self._turn:
             own = self._claimed()
             needed = write_archive(
@@ -50,12 +56,6 @@ class Recovery:
             for file in set((own / _ARRAYS).glob("*")) - needed:
                 with suppress(OSError):
                     file.unlink()
-
-    def withdraw(self) -> None:
-        """Offer nothing after a crash, since all is saved. The matrix stays for the next `keep`."""
-        with self._turn, suppress(OSError):
-            if self._own:
-                (self._own / _STUDY).unlink()
 
     def discard(self) -> None:
         """Remove the autosave and its matrix. A later `keep` starts afresh."""
@@ -93,6 +93,8 @@ class Abandoned:
     title: str
     modified: datetime
     saved_as: Path | None
+    stamp: str
+    """Of that file when the work began, for `StudyFiles.expect`; empty if it is not known."""
 
     def discard(self) -> None:
         """A study that was read from it no longer needs it."""
@@ -122,7 +124,8 @@ def _described(path: Path) -> Abandoned:
         header = {}
     saved_as, modified = header.get("saved_as"), datetime.fromtimestamp(path.stat().st_mtime)
     title = str(header.get("title", "Unsaved study"))
-    return Abandoned(path, title, modified, Path(str(saved_as)) if saved_as else None)
+    stamp = str(header.get("stamp") or "")
+    return Abandoned(path, title, modified, Path(str(saved_as)) if saved_as else None, stamp)
 
 
 def _locked(own: Path, wait: float) -> sqlite3.Connection:

@@ -61,7 +61,6 @@ def test_an_autosave_rewrites_neither_the_matrix_nor_large_objects(recovery, fol
     study.exclude([4])
     study.redraw_map()
     recovery.keep(study.snapshot(), None)
-    recovery.withdraw()
     recovery.keep(study.snapshot(), None)
     assert len(before) == 2
     assert arrays(folder) == before
@@ -90,10 +89,10 @@ def test_several_autosaves_come_newest_first_and_a_damaged_one_is_still_listed(f
     assert abandoned(folder)[0].title == "Unsaved study"
 
 
-def test_work_that_was_saved_is_not_offered_and_its_matrix_is_cleared(snapshot, recovery, folder):
+def test_a_matrix_without_its_study_is_not_offered_and_is_cleared(snapshot, recovery, folder):
     recovery.keep(snapshot, None)
-    recovery.withdraw()
     [own] = folder.iterdir()
+    (own / "unsaved.study").unlink()
     os.utime(own, (time.time() - 3600,) * 2)
     assert abandoned(folder) == []
     assert own.exists()

@@ -186,7 +186,7 @@ class MainWindow(QMainWindow):
         (self.matrix_tab if self.matrix_tab.isVisible() else self.map_tab).view.show_all()
 
     def escape(self) -> None:
-        if not self.dragger.cancel():
+        if not (self.dragger.cancel() or self.status.cancel_jobs()):
             self.workspace.select()
 
     def save(self, elsewhere: bool = False) -> None:

@@ -17,7 +17,6 @@ from explorer.gui.workspace import OPENING, SAVING, Workspace
 from explorer.study.archive.links import MatrixMoved, linkable
 from explorer.study.archive.recovery import Abandoned, Recovery, abandoned
 from explorer.study.archive.saving import StudyChanged
-from explorer.study.document import Snapshot
 from explorer.study.study import Study
 
 _AUTOSAVING = "autosave"
@@ -27,11 +26,6 @@ _UNSAVED = "Unsaved work"
 _WORTH_A_LINK = 200e6
 # What the automatic copy holds until its writing has succeeded.
 _UNKNOWN = object()
-
-
-def _mark(snapshot: Snapshot) -> tuple[object, ...]:
-    """Equal for two moments between which no step was taken or undone."""
-    return snapshot.entries[snapshot.place].state, snapshot.entries[-1].state
 
 
 def _unprotected(error: Exception) -> str:
@@ -69,13 +63,13 @@ class Keeper(QObject):
     @property
     def has_unsaved_work(self) -> bool:
         study = self._workspace.study
-        return study is not None and _mark(study.snapshot()) != self._saved
+        return study is not None and study.snapshot().mark != self._saved
 
     def open(self, study: Study, path: Path | None, then: Callable[[], object]) -> None:
         """Show a study in place of the open one, once the user has had the chance to save that."""
 
         def show() -> None:
-            self.path, self._saved = path, _mark(study.snapshot())
+            self.path, self._saved = path, study.snapshot().mark
             # A saved study that has such a file refers to it already.
             self._link = True if path and linkable(study) else None
             self._workspace.open(study)
@@ -108,7 +102,7 @@ class Keeper(QObject):
     def count_as_saved(self) -> None:
         """For work that is not the user's own, or that they have chosen to drop."""
         if study := self._workspace.study:
-            self._saved = _mark(study.snapshot())
+            self._saved = study.snapshot().mark
             self._on_step()
 
     def before_leaving(self, leave: Callable[[], object]) -> None:
@@ -153,7 +147,7 @@ class Keeper(QObject):
             self._timer.start()
             return
         snapshot = study.snapshot() if study and self.has_unsaved_work else None
-        mark, path = snapshot and _mark(snapshot), self.path
+        mark, path = snapshot and snapshot.mark, self.path
         if mark == self._autosaved and self._rescued is None:
             return
         stamp = study.files.expected(path) if study and path else None
@@ -264,14 +258,14 @@ class Keeper(QObject):
         def done(_: None) -> None:
             self._preferences.add_recent(path, None)
             if self._workspace.study is study:
-                self.path, self._saved = path, _mark(snapshot)
+                self.path, self._saved = path, snapshot.mark
                 self.changed.emit()
                 # At once, or a crash would offer a copy that is older than the file.
                 self._workspace.jobs.cancel(_AUTOSAVING)
                 self.autosave()
             self.saved.emit(path)
             # A step taken during the save is not in the file, and must not be left behind.
-            if _mark(study.snapshot()) == _mark(snapshot):
+            if study.snapshot().mark == snapshot.mark:
                 then()
 
         def refused(error: Exception) -> None:

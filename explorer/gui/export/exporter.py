@@ -41,14 +41,15 @@ class Exporter(QObject):
         self._showing = showing
 
     def ask_for_labels(self) -> None:
-        data = self._workspace.data
-        assert data
-        self.ask_for_table("Export the labels", "corrected-labels", lambda p: save_labels(data, p))
+        state = self._workspace.state
+        assert state
+        self.ask_for_table("Export the labels", "corrected-labels", lambda p: save_labels(state, p))
 
     def ask_for_table(self, title: str, what: str, write: Callable[[Path], object]) -> None:
         self.ask(title, what, TABLE_FORMATS, lambda path, _: write(path))
 
     def ask_for_tables(self) -> None:
+        self._workspace.show_check()
         showing = self._showing()
         titles = sheet_titles(showing)
 
@@ -66,6 +67,7 @@ class Exporter(QObject):
         ChoiceDialog(self._window, "Which table?", choices, ask_where).open()
 
     def ask_for_report(self) -> None:
+        self._workspace.show_check()
         assert self._workspace.study
         snapshot, showing = self._workspace.study.snapshot(), self._showing()
 

@@ -28,7 +28,8 @@ def run(options: argparse.Namespace) -> None:
     with progress_line() as progress:
         study, trained_now = _trained_study(options, within(progress, 0, 0.5))
         if not options.needs:
-            cases = study.classify(options.new, within(progress, 0.5, 1), holds=options.holds)
+            cases = study.classify(options.new, within(progress, 0.5, 0.8), holds=options.holds)
+            cases.find_hits(within(progress, 0.8, 1))
     if options.needs:
         return _needs(study, options)
     if trained_now:
@@ -66,7 +67,7 @@ def _facts(cases: NewCases) -> dict[str, Any]:
     chances = [math.nan] * len(cases) if cases.confidence is None else cases.confidence.tolist()
 
     def one(case: int) -> dict[str, Any]:
-        exemplars = cases.exemplars(case)
+        exemplars, hits = cases.exemplars(case), cases.hits(case)
         return {
             "name": cases.names[case],
             "class": cases.classes[case],
@@ -78,6 +79,11 @@ def _facts(cases: NewCases) -> dict[str, Any]:
             "dissimilarity": float(cases.to_winner[case]),
             "runner_up": cases.runner_up_classes[case] or None,
             "runner_up_prototype": prototypes[cases.runners_up[case]],
+            "nearest": [
+                {"name": known[index], "dissimilarity": float(value)}
+                for index, value in zip(hits.objects, hits.dissimilarities, strict=True)
+            ],
+            "compared_with": hits.compared,
             "exemplars": [
                 {"name": known[index], "dissimilarity": float(value)}
                 for index, value in zip(exemplars.objects, exemplars.values, strict=True)

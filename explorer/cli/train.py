@@ -12,6 +12,7 @@ from explorer.cli.terminal import progress_line
 from explorer.cli.work import estimator_for, gather
 from explorer.core.errors import InputError
 from explorer.core.progress import within
+from explorer.data.notes import fact_of
 from explorer.study.archive.layout import SUFFIX
 from explorer.study.archive.links import linkable
 
@@ -27,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
         told: tuple[str, ...] = ()
         if options.add:
             grown = study.add_objects(options.add, within(progress, 0.25, 0.4), holds=options.holds)
-            told = tuple(n for n in grown.notes if f"Added objects: {n}" not in study.data.notes)
+            told = tuple(note for note in grown.notes if fact_of(note).origin != "added")
         if not (options.add and study.state.trained) or asks_for_model(options):
             start = 0.4 if options.add else 0.25
             study.train(estimator_for(study, options), within(progress, start, 0.5))

@@ -15,11 +15,10 @@ from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened
 from explorer.data.names import case_notes, composed
+from explorer.data.notes import renewed
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import object_reader_for
 from explorer.data.object_readers.found import Request
-
-_NOTE_PREFIX = "Attached objects: "
 
 
 def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent) -> Dataset:
@@ -66,11 +65,10 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
         items[[row is None for row in rows]] = np.nan
     else:
         items = [None if row is None else items[row] for row in rows]
-    earlier = [note for note in dataset.notes if not note.startswith(_NOTE_PREFIX)]
     return replace(
         dataset,
         objects=replace(found.objects, items=items),
-        notes=(*earlier, *(_NOTE_PREFIX + note for note in notes)),
+        notes=renewed(dataset.notes, "attached", notes),
         sources=dataset.sources + fingerprints(path),
     )
 

@@ -25,6 +25,7 @@ from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.in_memory import no_measure
 from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.reading import arrived
+from explorer.data.notes import coming_from
 from explorer.data.objects import Objects
 from explorer.data.objects.conforming import conformed, unused_columns, with_categories_of
 from explorer.data.objects.items import cells, is_table, joined, naming
@@ -61,6 +62,10 @@ class Addition:
         n, nothing = len(data), ("",) * len(self.names)
         given = {title.casefold(): texts for title, texts in self.columns.items()}
         metadata, labels = {}, self.labels or nothing
+        for ranges in data.ranges:
+            title = ranges.title.casefold()
+            if numbers := given.get(title) or given.get(ranges.column.casefold()):
+                given[title] = ranges.of(numbers)
         for title, texts in data.metadata.items():
             is_class = bool(data.labels) and data.labels in (texts, one_spelling(texts))
             own = given.pop(title.casefold(), None)
@@ -96,7 +101,7 @@ class Addition:
         elif len(notes) < len(data.notes):
             notes.append(exact_note(len(self.dissimilarities)))
         told = f"{counted(len(self.names), 'object')} joined the earlier {len(data):,}."
-        return (*notes, told, *(f"Added objects: {note}" for note in self.notes))
+        return (*notes, told, *coming_from("added", self.notes))
 
 
 def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Progress) -> Addition:

@@ -6,7 +6,8 @@ from typing import Any
 
 from explorer.cli.options.flags import flag_of
 
-HOW_TO_READ = ("labels", "label_column", "group_column", "kind", "missing", "content", "transpose")
+_LABELLING = ("labels", "label_column", "ranges", "group_column")
+HOW_TO_READ = (*_LABELLING, "kind", "missing", "content", "transpose")
 _HOW_TO_MEASURE = ("measure", "prepare")
 
 
@@ -14,6 +15,11 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--labels", type=Path, metavar="FILE", help="a table of names and classes")
     add("--label-column", metavar="NAME", help='the column of classes; "" for none')
+    add(
+        "--ranges",
+        metavar="HOW",
+        help="cut a measurement into classes: a number of ranges, at=4.5,6 for own cuts, or none",
+    )
     add("--group-column", metavar="NAME", help='the column that marks replicates; "" for none')
     add("--kind", metavar="KIND", help="what a matrix holds: distance or similarity")
     add("--missing", metavar="HOW", help="for absent pairs: drop, shortest-path or most-distant")

@@ -11,6 +11,7 @@ from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
+from explorer.data.notes import renewed
 from explorer.data.objects import Objects
 from explorer.data.objects.items import naming
 from explorer.data.objects.prepared import prepared
@@ -54,9 +55,8 @@ def measured(
     recipe = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
     with naming(lambda index: quoted(dataset.names[index])):
         found = _as_planned(objects, recipe, landmarks, progress)
-    earlier = recipe_notes(objects, dataset.names, dataset.recipe) if dataset.recipe else ()
-    notes = [note for note in dataset.notes if note not in earlier and not tells_exactness(note)]
-    notes += recipe_notes(objects, dataset.names, recipe)
+    notes = [note for note in dataset.notes if not tells_exactness(note)]
+    notes = list(renewed(notes, "measure", recipe_notes(objects, dataset.names, recipe)))
     if approximation := approximation_of(found):
         notes.append(approximation.sentence)
     elif len(dataset) > FEW_OBJECTS:

@@ -41,8 +41,6 @@ class Source:
 
     path: Path
     options: ImportOptions | Mapping[str, Any]
-    files: tuple[Path, ...]
-    """With its label tables: no export may write over them."""
 
 
 class Workspace(QObject):

@@ -22,7 +22,7 @@ Cutting = int | str | Sequence[float]
 UNCUT = "none"
 
 _OFFERED = (2, 3, 4, 5)
-# Doses and scores have a few levels, each of which makes a good class.
+# Doses and scores have a few levels, which recur, and each of which makes a good class.
 _MOST_LEVELS, _MOST_WHOLE_LEVELS = 10, 20
 # The share of the objects by which a cut may move to reach a round number.
 _SLACK = 0.02
@@ -114,7 +114,8 @@ def is_measurement(column: str, cells: Sequence[str]) -> bool:
     if len(levels) < 4 or 2 * len(levels) < len(set(cells)):
         return False
     if np.any(levels != np.floor(levels)) or says(column, "quantity"):
-        return len(levels) > min(_MOST_LEVELS, len(values) / 2)
+        most = _MOST_LEVELS if sizes.min() > 1 else _MOST_LEVELS / 2
+        return len(levels) > min(most, len(values) / 2)
     if len(levels) <= _MOST_WHOLE_LEVELS or says(column, "typing", "code", "organism", "replicate"):
         return False
     # Codes are counted up from the start, or recur, or have a commonest one, as sequence types do.

@@ -243,15 +243,17 @@ class ImportPreview(QDialog):
         self._form.setRowVisible(self.remedy, self.remedy.count() > 0)
 
     def _show_ranges(self, understood: Understanding) -> None:
-        titles: dict[Any, str] = dict(understood.cuttings)
+        cuttings = understood.cuttings
+        titles: dict[Any, str] = {key: text.partition(":")[0] for key, text in cuttings.items()}
         chosen = self._options.ranges
         if understood.question and understood.question.option == "ranges":
             titles = _UNANSWERED | titles
         elif (chosen := UNCUT if chosen is None else str(chosen)) not in titles:
             titles[chosen] = understood.classes_title
         self.ranges.offer(titles | OWN_CUTS)
+        self.ranges.explain(cuttings)
         self.ranges.show_value(chosen)
-        self._form.setRowVisible(self.ranges, bool(understood.cuttings))
+        self._form.setRowVisible(self.ranges, bool(cuttings))
 
     def _show_recipe(self, understood: Understanding) -> None:
         objects = understood.objects

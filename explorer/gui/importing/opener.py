@@ -147,7 +147,7 @@ class Opener(QObject):
                     if isinstance(source.options, ImportOptions)
                     else {**source.options, **given}
                 )
-                self._workspace.source = Source(source.path, options, (*source.files, path))
+                self._workspace.source = Source(source.path, options)
             self._workspace.use_data(began, "Add labels", labelled)
 
         def again(option: str, value: str) -> None:
@@ -181,8 +181,6 @@ class Opener(QObject):
 
         def adopt(grown: Grown) -> None:
             if workspace.finish(began, lambda study: study.adopt_grown(grown)):
-                if source := workspace.source:
-                    workspace.source = replace(source, files=(*source.files, path))
                 added = f"Added {counted(len(grown.added), 'object')}."
                 workspace.noted.emit(" ".join([added, *grown.notes]))
 
@@ -212,7 +210,7 @@ class Opener(QObject):
         labels = options.labels if isinstance(options, ImportOptions) else options.get("labels")
 
         def shown() -> None:
-            self._workspace.source = Source(path, options, (path, Path(labels or path)))
+            self._workspace.source = Source(path, options)
             self._preferences.add_recent(path, Path(labels) if labels else None)
             data = self._workspace.data
             if data and (rough := approximation_of(data.dissimilarities)):

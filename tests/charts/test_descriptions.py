@@ -13,6 +13,7 @@ from explorer.charts.sheets.clusters import cluster_score_sheet
 from explorer.charts.sheets.models import prototype_sheet
 from explorer.charts.words.clusters import contour_caption
 from explorer.charts.words.descriptions import field_summary, purity_text, verdict
+from explorer.charts.words.scores import cautions
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.study.clusters import assess
@@ -36,6 +37,7 @@ def test_a_share_of_the_few_labelled_objects_is_given_as_counts():
         "Wins 40 objects. Of the 5 labelled training objects among them, 3 are in class a."
     )
     assert purity_text(readout, 0) == "3 of 5"
+    assert "only the 9 of 80 objects" in " ".join(cautions(study.state, study.scores))
     columns = {c.title: list(c.values) for c in prototype_sheet(readout, study.show_map()).columns}
     assert (columns["labelled training objects"], columns["of its class"]) == ([5, 4], [3, 4])
 

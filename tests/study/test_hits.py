@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
+from explorer.charts.pictures import painter_for
 from explorer.charts.words.new_cases import case_notes
 from explorer.core.errors import InputError
 from explorer.core.progress import Cancelled
@@ -113,3 +114,4 @@ def test_an_isolate_with_uncalled_loci_is_identical_to_its_twin(tmp_path):
     study.train(explorer.RelationalNeuralGas(2))
     hits = study.classify(tmp_path / "new.tsv").hits(0, 1)
     assert (hits.objects.tolist(), hits.dissimilarities.tolist()) == ([7], [0])
+    assert painter_for(study.data) is None  # Empty pictures would push the list out of view.

@@ -50,5 +50,8 @@ _PAINTERS: dict[ObjectKind, Callable[[Dataset, Objects], Painter]] = {
 
 
 def painter_for(data: Dataset) -> Painter | None:
-    """None if the data holds only dissimilarities."""
-    return _PAINTERS[data.objects.kind](data, data.objects) if data.objects else None
+    """None if the data holds only dissimilarities, or only categories such as alleles."""
+    objects = data.objects
+    if objects is None or (objects.levels and len(objects.levels) == len(objects.items[0])):
+        return None
+    return _PAINTERS[objects.kind](data, objects)

@@ -100,11 +100,11 @@ def class_loss(readout: Readout, prototype: int) -> str:
     if (name := readout.class_resting_on(prototype)) is None:
         return ""
     data = readout.data
-    members = int(np.sum(data.active & (data.classes.codes == readout.labels[prototype])))
+    members = int(np.sum(data.trainable & (data.classes.codes == readout.labels[prototype])))
     return (
         f"{quoted(readout.names[prototype])} is the only prototype of {class_phrase(name)}, which "
-        f"has {counted(members, 'object')}. Without it, the model gives that class to no object "
-        "and to no new case."
+        f"has {counted(members, 'training object')}. Without it, the model gives that class to no "
+        "object and to no new case."
     )
 
 

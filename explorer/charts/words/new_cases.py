@@ -1,7 +1,6 @@
 """The sentences and the table about new cases, the same in the window and on the command line."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
 _VERDICT = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")
-_NEAREST = "nearest known objects"
-_BRIEF = (*_VERDICT, "prototype", "runner-up", _NEAREST)
+_BRIEF = (*_VERDICT, "prototype", "runner-up")
 _HITS_IN_A_CELL = 5
 
 
@@ -126,7 +124,9 @@ def brief_case_sheet(cases: NewCases) -> Sheet:
     """What fits on a screen, with the mistakes spelt out."""
     sheet = case_sheet(cases)
     columns = {cells.title: cells for cells in sheet.columns if cells.title in _BRIEF}
-    columns[_NEAREST] = replace(columns[_NEAREST], values=_hit_texts(cases, 1))
+    names = cases.readout.data.names
+    nearest = [names[hits.objects[0]] if hits.compared else "" for hits in cases.find_hits()]
+    columns["nearest"] = Cells("nearest", nearest, None, "The known object most like the case.")
     if cases.labels is not None:
         truths = zip(cases.labels, cases.classes, cases.wrong, strict=True)
         spelt = [f"{true}, not {given}" if wrong else true for true, given, wrong in truths]
@@ -159,7 +159,7 @@ def case_sheet(cases: NewCases) -> Sheet:
     if has_classes:
         columns.append(Cells("its prototype", [names[rival] for rival in cases.runners_up]))
     meaning = f"Of any {title}, each with the case's dissimilarity to it."
-    columns.append(Cells(_NEAREST, _hit_texts(cases, _HITS_IN_A_CELL), None, meaning))
+    columns.append(Cells("nearest known objects", _hit_texts(cases), None, meaning))
     texts = [_listed(cases, each.objects, each.values) for each in map(cases.exemplars, everyone)]
     meaning = "The objects that stand for its prototype, each with the case's dissimilarity to it."
     return Sheet(cases.title, (*columns, Cells("exemplars", texts, None, meaning)))
@@ -177,11 +177,11 @@ def _group(cases: NewCases) -> tuple[str, str]:
     return ("class", "classes") if len(cases.readout.model.classes) else ("typical case", "kinds")
 
 
-def _hit_texts(cases: NewCases, count: int) -> list[str]:
+def _hit_texts(cases: NewCases) -> list[str]:
     return [
         _listed(cases, hits.objects, hits.dissimilarities)
         + f" and {hits.tied:,} more as near" * bool(hits.tied)
-        for hits in (each.first(count) for each in cases.find_hits())
+        for hits in (each.first(_HITS_IN_A_CELL) for each in cases.find_hits())
     ]
 
 

@@ -39,6 +39,16 @@ def test_the_table_is_printed_or_written_with_names_as_text(files, tmp_path, cap
     assert (rows[2]["flag"], rows[2]["confidence"]) == ("unlike anything", "")
 
 
+def test_the_nearest_known_objects_are_named(files, capsys):
+    points = np.loadtxt(files[0], delimiter=",", skiprows=1, usecols=(2, 3))
+    nearest = [f"o{at}" for at in np.argsort(np.hypot(*points.T))[:10]]
+    main(["classify", files[2], "--json", files[1]])
+    first = json.loads(capsys.readouterr().out)["cases"][0]
+    assert ([hit["name"] for hit in first["nearest"]], first["compared_with"]) == (nearest, 40)
+    main(["classify", files[2], files[1]])
+    assert f"{nearest[0]} (" in capsys.readouterr().out
+
+
 def test_needs_names_the_deciding_cases(files, capsys):
     main(["classify", files[2], "--needs"])
     weights = explorer.Study.open(files[2]).model.coefficients_

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
 from explorer.core.memory import installed_bytes
-from explorer.core.progress import Progress, Step, silent
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.study.archive.arrays import is_large_square, mapped_member, mapped_npy, read_npy
 from explorer.study.archive.fields import COUNT, FLAG, KINDS, TEXT, group, several, typed
@@ -82,7 +82,11 @@ def read_study(path: Path, progress: Progress = silent, matrix: Path | None = No
                 f"format {version}; this one reads up to format {VERSION}. Update the program to "
                 "open it."
             )
-        return _Reader(archive, path, version, matrix, progress).study()
+        snapshot = _Reader(archive, path, version, matrix, progress).study()
+    # Now, so that no step through the history has to search on the window's thread.
+    for data in {entry.state.base for entry in snapshot.entries}:
+        data.find_copies(within(progress, 1, 1))
+    return snapshot
 
 
 def read_header(path: Path) -> dict[str, Any]:

@@ -19,6 +19,7 @@ import numpy as np
 from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.parallel import worker_count
 from explorer.core.progress import Cancelled
+from explorer.data.copies import copy_codes
 from explorer.learning.estimators import RelationalGLVQ
 from explorer.learning.evaluation.exemplar_curve import paper_table
 from explorer.learning.evaluation.folds import make_folds
@@ -29,10 +30,15 @@ PEER_FOLDS = 3
 
 
 def suite_set(name):
-    """The first four arguments of every evaluation."""
+    """The first four arguments of every evaluation; the groups are the sets of copies."""
     D, y, _ = shuffled_suite_set(name)
     classes, codes = np.unique(y, return_inverse=True)
-    return DenseMatrix(D), codes, classes, None
+    matrix = DenseMatrix(D)
+    return matrix, codes, classes, copy_codes(matrix)
+
+
+def folds_of(data, repeats=None):
+    return make_folds(data[1], repeats=repeats, copies=data[3])
 
 
 def speed():
@@ -40,7 +46,7 @@ def speed():
     if not python:
         sys.exit("Set EXPLORER_PEER_PYTHON to an interpreter that has proto-dist-ml.")
     data = suite_set("chromosomes")
-    folds = make_folds(data[1], repeats=1)
+    folds = folds_of(data, 1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "folds.npz"
         np.savez(path, D=data[0].values, y=data[1], folds=folds.assignment[0])
@@ -60,7 +66,7 @@ def speed():
 def default():
     data = suite_set("chromosomes")
     start, cpu = time.perf_counter(), time.process_time()
-    result = cross_validate(*data, {"GLVQ": RelationalGLVQ()}, make_folds(data[1]))
+    result = cross_validate(*data, {"GLVQ": RelationalGLVQ()}, folds_of(data))
     seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
     report("chromosomes, defaults and baselines", f"{seconds:.1f} s, {cpu:.1f} s of CPU", "60 s")
     for outcome in result.outcomes:
@@ -71,7 +77,7 @@ def baselines():
     means = []
     for path in sorted((reference() / "data" / "suite").glob("*.npz")):
         data = suite_set(path.stem)
-        result = cross_validate(*data, {}, make_folds(data[1]))
+        result = cross_validate(*data, {}, folds_of(data))
         means.append([result.accuracy(outcome).mean for outcome in result.outcomes])
         found = zip(result.outcomes, means[-1], strict=True)
         report(path.stem, "  ".join(f"{o.name} {m:.4f} ({o.seconds:.1f} s)" for o, m in found))
@@ -81,8 +87,8 @@ def baselines():
 def response():
     """How long another thread has to wait while the baselines run, and how fast Cancel answers."""
     data = suite_set("chromosomes")
-    folds = make_folds(data[1])
-    cross_validate(*suite_set("catcortex"), {}, make_folds(suite_set("catcortex")[1], repeats=1))
+    folds = folds_of(data)
+    cross_validate(*suite_set("catcortex"), {}, folds_of(suite_set("catcortex"), 1))
     deadline = time.perf_counter() + 6
 
     def cancel_in_time(step):
@@ -105,7 +111,7 @@ def response():
 
 def table():
     data = suite_set("chromosomes")
-    found = paper_table(*data, make_folds(data[1], repeats=2))
+    found = paper_table(*data, folds_of(data, 2))
     report(f"chromosomes, {found.n_prototypes} prototypes", " | ".join(found.columns))
     for title, scores in found.rows.items():
         report(title, " | ".join(f"{score.mean:.3f} ({score.spread:.3f})" for score in scores))

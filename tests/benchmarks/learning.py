@@ -20,6 +20,8 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
+from explorer.core.dissimilarities import DenseMatrix
+from explorer.data.copies import copy_codes
 from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 
@@ -27,16 +29,18 @@ PEER_FOLDS = 5
 SHUFFLES = 4
 
 
-def fold_of_each(y):
+def fold_of_each(D, y):
+    """Copies go to the fold of the first of them."""
     folds = np.empty(len(y), int)
     for fold, (_, test) in enumerate(StratifiedKFold(10, shuffle=True, random_state=0).split(y, y)):
         folds[test] = fold
-    return folds
+    copies = copy_codes(DenseMatrix(D))
+    return folds if copies is None else folds[np.unique(copies, return_index=True)[1][copies]]
 
 
 def cross_validate(estimator, D, y, n_folds=10):
     """The median seconds of a fit, the mean accuracy, and the median number of prototypes."""
-    folds, results = fold_of_each(y), []
+    folds, results = fold_of_each(D, y), []
     for fold in range(n_folds):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         among = D[np.ix_(train, train)]
@@ -90,7 +94,7 @@ def speed():
     y = np.unique(y, return_inverse=True)[1]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "folds.npz"
-        np.savez(path, D=D, y=y, folds=fold_of_each(y))
+        np.savez(path, D=D, y=y, folds=fold_of_each(D, y))
         output = subprocess.check_output(
             [python, Path(__file__).with_name("peer_rglvq.py"), path, str(PEER_FOLDS)],
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
@@ -139,7 +143,8 @@ def others():
         ("wine, standardised", scale(wine.data), wine.target, "euclidean"),
         ("3 classes of 20 modes each", scattered, modes % 3, "euclidean"),
     ]:
-        D, folds = squareform(pdist(X, metric)), fold_of_each(y)
+        D = squareform(pdist(X, metric))
+        folds = fold_of_each(D, y)
         nearest = np.where(folds[:, None] == folds, np.inf, D).argmin(axis=1)
         report_accuracy(name, RelationalGLVQ(), D, y, f"1-NN, {np.mean(y[nearest] == y):.4f}")
 

@@ -37,11 +37,12 @@ def accuracy_against_k(
     folds: Folds,
     ks: Sequence[int] = KS,
     progress: Progress = silent,
+    by_fold: Sequence[Dissimilarities] = (),
 ) -> ExemplarCurve:
     """Train the learner's full model once a fold, and reduce it to each K by each rule."""
     if not all(isinstance(k, int | np.integer) and k >= 1 for k in ks):
         raise InputError(f"The values of K are {list(ks)}. Give whole numbers of 1 or more.")
-    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds)
+    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds, by_fold)
     return _curves(problem, {"the exemplars": learner}, tuple(map(int, ks)), progress)[0]
 
 
@@ -53,12 +54,13 @@ def paper_table(
     folds: Folds,
     per_class: int | None = None,
     progress: Progress = silent,
+    by_fold: Sequence[Dissimilarities] = (),
 ) -> PaperTable:
     """Neural gas and GLVQ with as many prototypes, on `D` as given, full and reduced.
 
     Without `per_class`, a class gets three prototypes and a small class one.
     """
-    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds)
+    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds, by_fold)
     present, sizes = np.unique(codes[codes >= 0], return_counts=True)
     counts = np.where(sizes < SMALL_CLASS, 1, PAPER_PER_CLASS)
     if per_class is not None:

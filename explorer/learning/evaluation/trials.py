@@ -33,6 +33,8 @@ class Problem:
     classes: NDArray[Any]
     groups: Indices | None
     folds: Folds
+    by_fold: Sequence[Dissimilarities] = ()
+    """Each fold's own dissimilarities, if the folds do not share them."""
 
     def __post_init__(self) -> None:
         judged = self.folds.assignment[0] != NOT_JUDGED
@@ -45,7 +47,8 @@ class Problem:
         train, test = self.folds.split(index)
         groups = None if self.groups is None else self.groups[train]
         rng = np.random.default_rng([self.folds.seed, index])
-        return Fold(self.dissimilarities, train, test, self.codes[train], self.classes, groups, rng)
+        data = self.by_fold[index] if self.by_fold else self.dissimilarities
+        return Fold(data, train, test, self.codes[train], self.classes, groups, rng)
 
 
 @dataclass(frozen=True, eq=False)

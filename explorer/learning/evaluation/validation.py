@@ -25,13 +25,15 @@ def cross_validate(
     folds: Folds,
     baselines: bool = True,
     progress: Progress = silent,
+    by_fold: Sequence[Dissimilarities] = (),
 ) -> CrossValidation:
     """Train each learner anew in every fold, with all its automatic choices, and judge it.
 
     `codes` index `classes`, with -1 for an object that takes no part. A step's preview is the
     `CrossValidation` of the outcomes that are complete; the learners come before the baselines.
+    `by_fold` gives each fold dissimilarities of its own, as from `refitted`.
     """
-    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds)
+    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds, by_fold)
     methods = [Method(name, partial(_predict, learner)) for name, learner in learners.items()]
     if baselines:
         methods += baseline_methods(folds, codes, dissimilarities)

@@ -14,6 +14,7 @@ from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
 from explorer.learning.evaluation.folds import make_folds
 from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.refitting import refitted
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.study.data_edits import edited
 from explorer.study.evidence import Evidence, Result
@@ -53,7 +54,10 @@ class Evaluator:
             wanted = baselines and data is self._data
             # The baselines take longest, and on the same folds they would come out the same.
             kept = [o for o in known.outcomes if o.baseline] if known and same and wanted else []
-            result = cross_validate(*_problem(data), chosen, folds, wanted and not kept, progress)
+            result = cross_validate(
+                *(*_problem(data), chosen, folds, wanted and not kept, progress),
+                by_fold=refitted(data, folds, within(progress, 0, 0)),
+            )
             return replace(result, outcomes=(*result.outcomes, *kept))
 
         return self._evidence(work, progress)
@@ -68,7 +72,10 @@ class Evaluator:
 
         def work(data: Dataset, progress: Progress) -> ExemplarCurve:
             folds = self._folds_of(data)
-            return accuracy_against_k(*_problem(data), learner, folds, progress=progress)
+            own = refitted(data, folds, within(progress, 0, 0))
+            return accuracy_against_k(
+                *_problem(data), learner, folds, progress=progress, by_fold=own
+            )
 
         return self._evidence(work, progress, name)
 
@@ -78,7 +85,9 @@ class Evaluator:
         from explorer.learning.evaluation.exemplar_curve import paper_table
 
         def work(data: Dataset, progress: Progress) -> PaperTable:
-            return paper_table(*_problem(data), self._folds_of(data), per_class, progress)
+            folds = self._folds_of(data)
+            own = refitted(data, folds, within(progress, 0, 0))
+            return paper_table(*_problem(data), folds, per_class, progress, own)
 
         return self._evidence(work, progress)
 

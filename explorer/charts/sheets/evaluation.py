@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, percent
-from explorer.data.copies import kept_together
+from explorer.data.copies import kept_together, repeats_among
 from explorer.data.labels import unused_replicates
 from explorer.learning.evaluation.results import (
     CrossValidation,
@@ -21,6 +21,7 @@ from explorer.study.state import State
 
 _SPREAD = "± is the standard deviation between folds, in points."
 _FEWEST_GROUPS = 5
+_MANY_COPIES = 0.2
 ORIGINAL = "On the labels and objects as they were opened, before any correction."
 
 
@@ -193,6 +194,12 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
     if kept and groups is not None and (count := len(set(groups[folds.judged]))) < _FEWEST_GROUPS:
         said.append(
             f"These figures rest on only {count} groups of {kept}, and say little about a new one."
+        )
+    repeated, n = repeats_among(evidence.base.copy_codes, folds.judged), len(folds.judged)
+    if folds.copies and repeated > _MANY_COPIES * n:
+        said.append(
+            f"Only {n - repeated:,} of the {n:,} objects are distinct. These figures are for new "
+            "cases that are no exact copy of a known object."
         )
     if state.circularity:
         said.append(state.circularity)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QComboBox,
     QCompleter,
@@ -126,6 +126,8 @@ def answer_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushB
     confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
     confirm.setProperty("role", "primary")
     confirm.setDefault(True)
+    # Again once it is in the dialog, which gives Enter to its first button: on GNOME, Cancel.
+    QTimer.singleShot(0, confirm, lambda: confirm.setDefault(True))
     buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)

@@ -1,6 +1,8 @@
 import shutil
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 import explorer
@@ -127,6 +129,14 @@ def test_no_export_replaces_what_a_saved_study_came_from(editor, tmp_path, name)
     choice.accept()
     answer_as_gnome(editor, tmp_path / name)
     assert "is an input" in editor.problem and (tmp_path / name).read_bytes() == before
+
+
+def test_enter_confirms_a_question_where_cancel_stands_first(editor):
+    editor.window.setStyleSheet("QDialogButtonBox { button-layout: 3 }")
+    editor.window.commands.tables.trigger()
+    QTest.keyClick(editor.dialog(ChoiceDialog).choices, Qt.Key.Key_Return)
+    assert isinstance(QApplication.activeModalWidget(), QFileDialog)
+    QApplication.activeModalWidget().reject()
 
 
 def test_no_export_replaces_the_new_cases(trained, tmp_path):

@@ -108,6 +108,7 @@ def test_a_table_of_few_values_is_learnt_and_its_score_is_qualified():
     study.evaluate(repeats=1, baselines=False)
     said = evidence_cautions(study.state, study.state.latest(CrossValidation))
     assert "only 4 groups of exact copies" in said[0]
+    assert said[1].startswith("Only 4 of the 200 objects are distinct.")
 
 
 def test_classes_of_nothing_but_copies_cannot_be_evaluated():

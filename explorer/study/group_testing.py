@@ -14,7 +14,7 @@ from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.files.cells import number
 from explorer.data.labels import class_column_of, group_column_of
-from explorer.data.labels.columns import can_be_classes, one_spelling, title_among
+from explorer.data.labels.columns import one_spelling, title_among
 from explorer.learning.evaluation.folds import require_seed
 from explorer.learning.evaluation.group_test import GroupTest, Term, compare_term
 from explorer.study.data_edits import no_column
@@ -62,8 +62,7 @@ def group_question(
     """Checks a request, whose titles may be typed in any case."""
     base = state.base
     column = _title(base, column)
-    adjust_for = tuple(filter(None, _titles(base, adjust_for)))
-    categories = _titles(base, categories)
+    adjust_for, categories = _titles(base, adjust_for), _titles(base, categories)
     require_seed(seed)
     tested = column or state.edits.class_column or class_column_of(base) or ""
     if tested in base.found_columns:
@@ -84,24 +83,20 @@ def group_question(
                 "adjusting for them would distort the test. Adjust for columns that were known "
                 "beforehand."
             )
-    if tested in categories:
-        categories = (*categories, column)
     return GroupQuestion(column, adjust_for, categories, independent_copies, permutations, seed)
 
 
 def holds_numbers(data: Dataset, title: str) -> bool:
-    """Whether a column, or with no title the classes, is a covariate unless declared categories.
+    """Whether a column is a covariate, unless it is declared categories.
 
-    Two values give the same test either way, and as categories their spreads are compared too.
-    Numbers that serve as classes or replicates are codes, unless most of them differ.
+    Numbers that serve as the classes or the replicates have been declared already. Two values
+    give the same test either way, and as categories their spreads are compared too.
     """
     cells = _cells(data, title)
     values = [v for v in _numbers(set(cells)) if v is None or math.isfinite(v)]
     if len(values) <= 2 or len(values) - values.count(None) <= _MOSTLY * len(values):
         return False
-    if title and title == group_column_of(data):
-        return False
-    return not (cells == data.labels and can_be_classes(cells))
+    return cells != data.labels and title != group_column_of(data)
 
 
 def _term(data: Dataset, title: str, categorical: bool) -> Term:
@@ -111,8 +106,8 @@ def _term(data: Dataset, title: str, categorical: bool) -> Term:
     values = _numbers(coded.names)
     if words := [name for name, value in zip(coded.names, values, strict=True) if value is None]:
         raise InputError(
-            f"{f'The column {quoted(title)}' if title else 'The class column'} holds numbers, but "
-            f"also {listed(words)}. Correct or empty those cells, or declare the column categories."
+            f"The column {quoted(title)} holds numbers, but also {listed(words)}. Correct or empty "
+            "those cells, or declare that the column holds categories."
         )
     # "4" and "4.0" are one value, and a sign such as "-" is none.
     each = np.array([*values, math.nan], float)[coded.codes]
@@ -133,7 +128,7 @@ def _numbers(cells: Collection[str]) -> list[float | None]:
 
 def _titles(data: Dataset, wanted: str | Sequence[str]) -> tuple[str, ...]:
     titles = [wanted] if isinstance(wanted, str) else wanted
-    return tuple(dict.fromkeys(_title(data, title) for title in titles))
+    return tuple(dict.fromkeys(_title(data, title) for title in titles if title))
 
 
 def _title(data: Dataset, wanted: str) -> str:

@@ -7,12 +7,14 @@ import sys
 import time
 import tracemalloc
 import warnings
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.errors import InputError
 from explorer.core.progress import silent
 from explorer.learning.evaluation.group_test import Term, compare_groups, compare_term
 from explorer.learning.evaluation.permanova import permanova as our_permanova
@@ -120,7 +122,11 @@ def simulated_test(layout, kind, adjusted, rng, effect=0.0):
 def designs(runs=1000):
     rng = np.random.default_rng(0)
     for layout, adjusted, kind in product(LAYOUTS, (False, True), ("2-D", "50-D", "Bray-Curtis")):
-        tests = [simulated_test(layout, kind, adjusted, rng) for _ in range(runs)]
+        tests = []
+        while len(tests) < runs:
+            # Once in a while the batches fall exactly as the classes do.
+            with suppress(InputError):
+                tests.append(simulated_test(layout, kind, adjusted, rng))
         rates = f"PERMANOVA {np.mean([test.p <= 0.05 for test in tests]):.3f}"
         if not (adjusted or tests[0].numeric):
             rates += f", PERMDISP {np.mean([test.dispersion_p <= 0.05 for test in tests]):.3f}"

@@ -42,16 +42,13 @@ def test_numbers_are_covariates_unless_declared_categories():
     assert "random groups would account for" in verdict(study)
 
 
-def test_numbers_that_serve_as_classes_or_replicates_are_codes_unless_most_differ():
+def test_numbers_that_serve_as_classes_or_replicates_are_codes():
     study = explorer.Study(clinic())
     study.use_group_column("ward")
     assert study.test_groups(adjust_for="ward").adjusted_for == (Adjustment("ward", False),)
     study.use_group_column(None)
     study.use_class_column("ward")
     assert not study.test_groups().numeric and not study.test_groups("ward").numeric
-    study.use_class_column("age")
-    assert study.test_groups().numeric
-    assert not study.test_groups(categories="age").numeric
 
 
 def test_numbers_are_read_as_typed_and_a_stray_word_is_named():

@@ -32,7 +32,7 @@ def _share(r_squared: float) -> str:
 
 def compared(evidence: Evidence[GroupTest]) -> str:
     if evidence.result.numeric:
-        return f"values of {quoted(evidence.column)}" if evidence.column else "labels’ values"
+        return f"values of {quoted(evidence.column)}"
     if evidence.subject:
         return f"groups of {quoted(evidence.subject)}"
     return f"classes in {quoted(evidence.column)}" if evidence.column else "classes"

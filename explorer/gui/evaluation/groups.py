@@ -199,8 +199,8 @@ class GroupsPage(EvidencePage):
             box.deleteLater()
         self.codes = {}
         for title in titles:
-            where = quoted(title).replace("&", "&&") if title else "the class column"
-            self.codes[title] = box = tick(f"The numbers in {where} only name categories", _CODES)
+            where = quoted(title).replace("&", "&&")
+            self.codes[title] = box = tick(f"Treat the numbers in {where} as categories", _CODES)
             box.setChecked(title in self._categories)
             box.toggled.connect(partial(self._declare, title))
             self._codes_list.addWidget(box)

@@ -82,11 +82,9 @@ class _Objects:
         if design.varied.all() or not design.varied.any():
             return self
         kinds = [design.varied, ~design.varied]
-        for kind in sorted(kinds, key=lambda kind: -len(np.unique(design.units[kind]))):
-            part = self.among(np.flatnonzero(kind))
-            if is_testable(part.term, part.adjust_for, part.design(1)):
-                return part
-        return self.among(np.flatnonzero(design.varied))
+        kinds.sort(key=lambda kind: -len(np.unique(design.units[kind])))
+        parts = [self.among(np.flatnonzero(k)) for k in kinds if np.ptp(self.codes[k]) > 0]
+        return next((p for p in parts if is_testable(p.term, p.adjust_for, p.design(1))), parts[0])
 
     def design(self, permutations: int) -> Design:
         design = design_of(self.codes, self.groups, permutations, self.numeric)

@@ -123,8 +123,9 @@ def design_of(codes: Indices, groups: Indices, permutations: int, numeric: bool 
 
 def has_unequal_arms(codes: Indices, groups: Indices) -> bool:
     """Whether some group holds more objects of one of its classes than of another."""
-    arms, sizes = np.unique([groups, codes], axis=1, return_counts=True)
-    return bool(np.any((np.diff(arms[0]) == 0) & (np.diff(sizes) != 0)))
+    k = int(codes.max(initial=0)) + 1
+    arms, sizes = np.unique(groups.astype(np.int64) * k + codes, return_counts=True)
+    return bool(np.any((np.diff(arms // k) == 0) & (np.diff(sizes) != 0)))
 
 
 def one_of_each(copies: Indices, groups: Indices, rng: np.random.Generator) -> Indices:

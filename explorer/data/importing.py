@@ -254,7 +254,7 @@ class Importer:
             choice = chosen_columns(dataset.metadata, (), label, group)
         shown = candidates(dataset.metadata, always=(choice.label, choice.group))
         question, title = choice.question, choice.label
-        if question and not isinstance(question, ChoiceNeeded):
+        if question is not None and not isinstance(question, ChoiceNeeded):
             raise question
         try:
             if not question:

@@ -60,7 +60,7 @@ class MainWindow(QMainWindow):
         self.banner = Banner()
         self.status = Status(workspace.jobs)
         self.unprotected = label("Unsaved work is not protected", role="problem")
-        self.status.insertPermanentWidget(0, self.unprotected)
+        self.status.addPermanentWidget(self.unprotected)
         self.unprotected.hide()
         self.finder = Finder(workspace)
         self.welcome = Welcome(self.opener, preferences)

@@ -131,8 +131,10 @@ def test_no_export_replaces_what_a_saved_study_came_from(editor, tmp_path, name)
     assert "is an input" in editor.problem and (tmp_path / name).read_bytes() == before
 
 
-def test_enter_confirms_a_question_where_cancel_stands_first(editor):
-    editor.window.setStyleSheet("QDialogButtonBox { button-layout: 3 }")
+def test_enter_confirms_a_question_where_cancel_stands_first(editor, qapp, request):
+    sheet = qapp.styleSheet()
+    request.addfinalizer(lambda: qapp.setStyleSheet(sheet))
+    qapp.setStyleSheet("QDialogButtonBox { button-layout: 3 }")
     editor.window.commands.tables.trigger()
     QTest.keyClick(editor.dialog(ChoiceDialog).choices, Qt.Key.Key_Return)
     assert isinstance(QApplication.activeModalWidget(), QFileDialog)

@@ -1,5 +1,6 @@
 """The SVM baseline: an RBF of the dissimilarities, its width and C from the training objects."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -105,4 +106,7 @@ def _kernel(
 def _fit(kernel: Floats, codes: Indices, penalty: float) -> Any:
     from sklearn.svm import SVC
 
-    return SVC(C=penalty, kernel="precomputed", random_state=0).fit(kernel, codes)
+    with warnings.catch_warnings():
+        # It suspects measurements where classes are small, but these are the codes of classes.
+        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
+        return SVC(C=penalty, kernel="precomputed", random_state=0).fit(kernel, codes)

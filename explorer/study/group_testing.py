@@ -1,7 +1,7 @@
 """What a study's group test asks: which columns enter it, and which of them are numbers."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,8 +20,8 @@ from explorer.learning.evaluation.group_test import GroupTest, Term, compare_ter
 from explorer.study.data_edits import no_column
 from explorer.study.state import State
 
-# Above this share of a column's distinct values, its words are flaws in a column of numbers.
-_MOSTLY = 0.8
+# Below this share of a column's distinct values, its words are flaws in a column of numbers.
+_FEW_WORDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -87,43 +87,48 @@ def group_question(
 
 
 def holds_numbers(data: Dataset, title: str) -> bool:
-    """Whether a column is a covariate, unless it is declared categories.
+    """Whether a column is a covariate, unless it is declared categories."""
+    return _amounts(data, title, _cells(data, title)) is not None
 
-    Numbers that serve as the classes or the replicates have been declared already. Two values
-    give the same test either way, and as categories their spreads are compared too.
+
+def _amounts(data: Dataset, title: str, cells: tuple[str, ...]) -> dict[str, float | None] | None:
+    """The number in each distinct cell, or None for a word; None for a column of categories.
+
+    Numbers that serve as the classes or the replicates are categories. So are two values, which
+    give the same test either way, and whose spreads can then be compared.
     """
-    cells = _cells(data, title)
-    values = [v for v in _numbers(set(cells)) if v is None or math.isfinite(v)]
-    if len(values) <= 2 or len(values) - values.count(None) <= _MOSTLY * len(values):
-        return False
-    return cells != data.labels and title != group_column_of(data)
+    if not title or cells == data.labels:
+        return None
+    distinct = list(dict.fromkeys(cells))
+    values = [number(cell) for cell in distinct]
+    if None in values:
+        with_commas = [number(cell, ",") for cell in distinct]
+        values = min(values, with_commas, key=lambda reading: reading.count(None))
+    given = sum(value is None or math.isfinite(value) for value in values)
+    if given <= 2 or values.count(None) >= _FEW_WORDS * given or title == group_column_of(data):
+        return None
+    return dict(zip(distinct, values, strict=True))
 
 
 def _term(data: Dataset, title: str, categorical: bool) -> Term:
-    coded = coding.categories(_cells(data, title))
-    if categorical or not holds_numbers(data, title):
+    cells = _cells(data, title)
+    if categorical or (amounts := _amounts(data, title, cells)) is None:
+        coded = coding.categories(cells)
         return Term(title, coded.codes, coded.names)
-    values = _numbers(coded.names)
-    if words := [name for name, value in zip(coded.names, values, strict=True) if value is None]:
+    if words := [cell for cell, value in amounts.items() if value is None]:
         raise InputError(
             f"The column {quoted(title)} holds numbers, but also {listed(words)}. Correct or empty "
             "those cells, or declare that the column holds categories."
         )
     # "4" and "4.0" are one value, and a sign such as "-" is none.
-    each = np.array([*values, math.nan], float)[coded.codes]
+    each = np.array([amounts[cell] for cell in cells], float)
     given, codes = np.isfinite(each), np.full(len(each), -1)
     numbers, codes[given] = np.unique(each[given], return_inverse=True)
-    return Term(title, codes, [f"{value:g}" for value in numbers], numbers)
+    return Term(title, codes, [f"{value:g}" for value in numbers.tolist()], numbers)
 
 
 def _cells(data: Dataset, title: str) -> tuple[str, ...]:
     return one_spelling(data.metadata[title]) if title else data.labels or ("",) * len(data)
-
-
-def _numbers(cells: Collection[str]) -> list[float | None]:
-    """Under the decimal mark that reads more of them; None for a word."""
-    readings = ([number(cell, mark) for cell in cells] for mark in ".,")
-    return min(readings, key=lambda values: values.count(None))
 
 
 def _titles(data: Dataset, wanted: str | Sequence[str]) -> tuple[str, ...]:

@@ -6,8 +6,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
-from explorer.core.arrays import Indices, Mask, row_blocks
+from explorer.core.arrays import Indices, Mask, row_blocks, spaced
 from explorer.core.dissimilarities import Dissimilarities, sample_rows
 from explorer.core.landmarks import Landmarked
 from explorer.core.overlay import Overlay
@@ -22,7 +23,10 @@ _TEXT = "Looking for copies"
 _ROUNDING = 1e-6
 # In a larger matrix some sampled columns stand for the whole row, which spares a pass over it.
 _MOST_COMPARED_WHOLE = 5_000
+_PROBES = 32
 _ITEMS_A_REPORT = 1_000
+
+Entries = NDArray[np.number]
 
 _FOUND: WeakKeyDictionary[Any, Indices] = WeakKeyDictionary()
 
@@ -86,21 +90,21 @@ def _firsts(codes: Indices) -> Indices:
     return np.where(codes < 0, np.arange(len(codes)), firsts[groups])
 
 
-def _codes(data: Dissimilarities, progress: Progress) -> Indices:
-    """The first copy of each object, as the whole data numbers it."""
+def _codes(data: Dissimilarities, progress: Progress, probes: Entries | None = None) -> Indices:
+    """The first copy of each object, as the whole data numbers it. `probes` are rows at hand."""
     if isinstance(data, Overlay):
-        return _codes(data.base, progress)
+        return _codes(data.base, progress, probes)
     if isinstance(data, Vectors):
         return _remembered(data, lambda: _identical(data.values, len(data), progress))
     if isinstance(data, Landmarked):
-        whole = _codes(data.source, progress)
+        whole = _codes(data.source, progress, spaced(data.basis.columns.T, _PROBES))
     elif isinstance(data, Measured):
         whole = _of_objects(data.measurer.objects, progress)
     elif isinstance(data, Estimated):
         columns = data.basis.columns
         whole = _remembered(data.basis, lambda: _identical(columns, len(columns), progress))
     else:
-        return _remembered(data, lambda: _identical_rows(data, progress))
+        return _remembered(data, lambda: _identical_rows(data, probes, progress))
     return whole if data.objects is None else whole[data.objects]
 
 
@@ -137,13 +141,13 @@ def _content(item: Any) -> object:
     return array.shape, hashlib.sha1((array + 0).tobytes(), usedforsecurity=False).digest()
 
 
-def _identical_rows(matrix: Dissimilarities, progress: Progress) -> Indices:
+def _identical_rows(matrix: Dissimilarities, probes: Entries | None, progress: Progress) -> Indices:
     """The first object with the same row as each."""
     n = len(matrix)
     firsts = np.arange(n)
     if n < 2:
         return firsts
-    probes = sample_rows(matrix)
+    probes = sample_rows(matrix) if probes is None else probes
     positive = probes[probes > 0]
     zero = _ROUNDING * float(np.quantile(positive, 0.1)) if positive.size else 0.0
     for members, done in _alike_in(probes, zero):
@@ -157,7 +161,7 @@ def _identical_rows(matrix: Dissimilarities, progress: Progress) -> Indices:
     return firsts
 
 
-def _alike_in(probes: Any, zero: float) -> Iterator[tuple[Indices, float]]:
+def _alike_in(probes: Entries, zero: float) -> Iterator[tuple[Indices, float]]:
     """Each set of several objects that no row of `probes` tells apart, and the share done."""
     objects = np.arange(probes.shape[1])
     sets = np.zeros_like(objects)
@@ -183,6 +187,6 @@ def _same_rows(matrix: Dissimilarities, first: Indices, others: Indices, zero: f
     return same
 
 
-def _agree(one: Any, other: Any, zero: float) -> Mask:
+def _agree(one: Entries, other: Entries, zero: float) -> Mask:
     larger = np.maximum(one, other)
     return larger - np.minimum(one, other) <= zero + np.multiply(larger, _ROUNDING, dtype=float)

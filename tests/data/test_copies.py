@@ -38,6 +38,7 @@ def measured():
         lambda: Vectors(POINTS),
         lambda: with_landmarks(Vectors(POINTS), 10),
         lambda: with_landmarks(measured(), 10),
+        lambda: with_landmarks(DenseMatrix(cdist(POINTS, POINTS)), 10),
         lambda: Estimated(with_landmarks(Vectors(POINTS), 10).basis),
     ],
 )

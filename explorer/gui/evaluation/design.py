@@ -27,7 +27,8 @@ class DesignBar(QWidget):
         self.replicates = Choice(
             {},
             "The column that marks repeated measurements of one specimen or subject. They are "
-            "held out together, since a model that has seen one would recognise the others.",
+            "held out together, since a model that has seen one would recognise the others. "
+            "Exact copies are held out together in any case.",
             self._use_column,
             letters=12,
         )

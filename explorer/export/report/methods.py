@@ -107,7 +107,7 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
     if repeated := repeats_among(data.copy_codes, data.active):
         yield f"As some were exact copies, there were {studied - repeated:,} distinct objects."
     if len(edits.check) and state.trained and state.is_checked(state.trained):
-        watched = ", though its score was in view while editing" * edits.check_watched
+        watched = ", though editing went on after a look at its score" * edits.check_watched
         yield f"A check set of {len(edits.check):,} objects was withheld from training{watched}."
 
 

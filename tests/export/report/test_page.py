@@ -95,13 +95,13 @@ def test_the_training_fit_is_never_called_accuracy(study, report):
     page = report(study)
     assert "accuracy" not in (page.sections["Summary"] + page.sections["Prototypes"]).lower()
     assert "Training fit" in page.sections["Prototypes"]
-    assert "has not been measured" in page.sections["Summary"]
+    assert "On new objects not tested" in page.sections["Summary"]
 
 
 @pytest.mark.parametrize(
     ("change", "caution"),
     [
-        (lambda study: study.train(explorer.RelationalGLVQ(2)), "not of the current model"),
+        (lambda study: study.train(explorer.RelationalGLVQ(2)), "not tested"),
         (lambda study: study.exclude(0), "Outdated"),
     ],
 )
@@ -256,7 +256,9 @@ def test_its_cautions_give_a_colleague_no_orders(study, report):
     study.train(explorer.RelationalGLVQ(1, geometry="given"))
     study.evaluate(folds=2, repeats=1, baselines=False)
     study.exclude(0)
+    study.show_check()
+    study.exclude(1)
     sections = report(study).sections
     text = " ".join(sections[title] for title in ("Summary", "Prototypes", "Evaluation"))
-    assert "no longer independent" in text and "Outdated" in sections["Evaluation"]
+    assert "not independent" in text and "Outdated" in sections["Evaluation"]
     assert not re.search(r"\b(again|you|Refine)\b", text)

@@ -61,13 +61,15 @@ def test_the_manual_names_every_field_under_its_record(stored):
     assert {path for path, text in places.items() if f"`{path[-1]}`" not in text} == set()
 
 
-def test_the_manual_marks_what_format_2_brought(stored):
-    old, new = ({(path[0], path[-1]) for path in each} for each in stored[:2])
+@pytest.mark.parametrize("version", range(2, VERSION + 1))
+def test_the_manual_marks_what_each_format_brought(stored, version):
+    *earlier, new = ({(path[0], path[-1]) for path in each} for each in stored[:version])
+    old = set().union(*earlier)
     for kind, field in new - old:
         if kind in dict(old):
-            assert re.search(rf"`{field}`\?? \(2\)", PAGE), (kind, field)
+            assert re.search(rf"`{field}`\?? \({version}\)", PAGE), (kind, field)
         elif kind != "outside array":
-            assert f"| `{kind}` (2) |" in PAGE
+            assert f"| `{kind}` ({version}) |" in PAGE
 
 
 def test_the_manuals_example_reads_a_matrix(tmp_path, monkeypatch):

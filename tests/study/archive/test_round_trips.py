@@ -59,7 +59,7 @@ def test_the_file_is_a_zip_of_strict_json_and_plain_arrays(snapshot, tmp_path):
     write_study(snapshot, tmp_path / "a.study")
     with zipfile.ZipFile(tmp_path / "a.study") as archive:
         header, records, *arrays = archive.namelist()
-        assert json.loads(archive.read(header))["version"] == 2
+        assert json.loads(archive.read(header))["version"] == 3
         for line in archive.read(records).splitlines():
             assert "record" in json.loads(line, parse_constant=pytest.fail)
         assert all(np.load(archive.open(name), allow_pickle=False).ndim for name in arrays)
@@ -178,6 +178,9 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
     stored_otherwise = {
         "Objects": {"items", "values", "forms", "shapes"},
         "Clusters": {"run"},
+        "Dataset": {"facts"},
+        # Measuring hands them to the dataset.
+        "Recipe": {"sources"},
         "Found": {"clusterer", "space", "notes"},
         # With any other metric, they are written out as a matrix.
         "Vectors": {"metric", "options"},

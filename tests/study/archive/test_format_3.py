@@ -1,0 +1,83 @@
+"""Every release must open format-3.study, whole.
+
+Until format 3 is released, `python -m tests.study.archive.test_format_3` writes it anew.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import explorer
+from explorer.data.notes import find_fact
+
+FILE = Path(__file__).with_name("format-3.study")
+
+
+def sample(folder):
+    """Its history goes through all that format 3 brought."""
+    rng = np.random.default_rng(0)
+    points = np.repeat([(0, 0), (9, 0)], 12, axis=0) + rng.normal(size=(24, 2))
+    points[1] = points[0]
+    matrix = cdist(points, points).round(3)
+    matrix[2, 3] += 0.5
+    names = [f"s{index:02}" for index in range(24)]
+    rows = [",".join([name, *map(str, row)]) for name, row in zip(names, matrix, strict=True)]
+    (folder / "m.csv").write_text("\n".join([",".join(["", *names]), *rows]))
+    sites = ["", *["gut"] * 11, *["palm"] * 12]
+    rows = [f"{names[at]},{sites[at]},{4 + 0.13 * at:.2f}" for at in range(24)]
+    (folder / "l.csv").write_text("\n".join(["id,site,pH", *rows]))
+
+    class Mine(explorer.RelationalGLVQ):
+        pass
+
+    study = explorer.Study(explorer.load(folder / "m.csv", folder / "l.csv", "site"))
+    study.use_class_column("pH", ranges=[5.5])
+    study.use_class_column("site")
+    study.test_groups(adjust_for="pH", permutations=99)
+    study.set_aside_check()
+    study.evaluate({"Plain": explorer.RelationalGLVQ(1)}, folds=2, repeats=1, baselines=False)
+    study.train(Mine(2))
+    study.delete_prototype(0)
+    assert study.scores.check
+    study.undo()
+    study.refine()
+    study.turn_into_classes()
+    return study
+
+
+@pytest.fixture(params=["as released", "saved again"])
+def study(request, tmp_path):
+    study = explorer.Study.open(FILE)
+    if request.param == "saved again":
+        study.save(tmp_path / "again.study")
+        study = explorer.Study.open(tmp_path / "again.study")
+    return study
+
+
+def test_the_facts_about_the_data(study):
+    base = study.state.base
+    assert find_fact(base.notes, "averaged").values == pytest.approx((0.5,))
+    assert [(each.column, each.cuts) for each in base.ranges] == [("pH", (5.5,))]
+    assert base.found_columns == {"prototypes 1": ""} and len(base.sources) == 6
+
+
+def test_the_history_with_its_branch(study):
+    assert [entry.text for entry in study.history.entries if entry.refines] == ["Refine"]
+    (branch,) = study.history.branches
+    study.history.bring_back(branch)
+    assert study.state.check_view == "shown" and len(study.readout.names) == 3
+    assert (study.state.trained.method, study.state.trained.is_classifier) == ("Mine", True)
+
+
+def test_the_evidence(study):
+    tested, validated = (evidence.result for evidence in study.state.evidence)
+    assert [(each.title, each.numeric) for each in tested.adjusted_for] == [("pH", True)]
+    assert tested.n_labelled == 23 and validated.outcomes[0].name == "Plain"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        sample(Path(folder)).save(FILE, overwrite=True)

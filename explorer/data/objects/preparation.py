@@ -127,7 +127,9 @@ def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
     """Of each column's known values. A spread that is only rounding is 0."""
     count = np.maximum((~np.isnan(values)).sum(axis=0), 1)
     mean = np.nansum(values, axis=0) / count
-    spread = np.sqrt(np.nansum(np.square(values - mean), axis=0) / count)
+    # In a unit near the largest value no square overflows or vanishes. A power of two is exact.
+    unit = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(values), axis=0, initial=0))[1])
+    spread = unit * np.sqrt(np.nansum(np.square((values - mean) / unit), axis=0) / count)
     return mean, np.where(spread > _ROUNDING * np.abs(mean), spread, 0)
 
 

@@ -60,6 +60,7 @@ class MainWindow(QMainWindow):
         self.banner = Banner()
         self.status = Status(workspace.jobs)
         self.unprotected = label("Unsaved work is not protected", role="problem")
+        self.unprotected.setStyleSheet("padding: 0 7px")
         self.status.addPermanentWidget(self.unprotected)
         self.unprotected.hide()
         self.finder = Finder(workspace)

@@ -66,6 +66,7 @@ class StudyFiles:
         overwrite: bool = False,
     ) -> None:
         """`overwrite` allows replacing a file that has changed, but never an input."""
+        written = ""
 
         def require_unchanged() -> None:
             expected = self.expected(path)
@@ -82,7 +83,6 @@ class StudyFiles:
             written = _stamp(draft)
             require_unchanged()
 
-        written = ""
         refuse_input(path, self.inputs(snapshot))
         with self._turn:
             require_unchanged()

@@ -17,6 +17,13 @@ from explorer.study.scorecard import scorecard
 from explorer.study.state import State
 
 
+def _shortened(values: Floats) -> Floats:
+    """In single precision, which is written with fewer digits, unless that loses a value."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    return single if np.allclose(single, values, atol=0, equal_nan=True) else values
+
+
 def yes_or_no(flags: Iterable[object]) -> list[str]:
     return ["yes" if flag else "no" for flag in flags]
 
@@ -44,7 +51,7 @@ def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sh
         won = readout.assignment.values[readout.winners, np.arange(len(data))]
         columns += [
             Cells("prototype", winners),
-            Cells("dissimilarity", readout.model.geometry.invert(won).astype(np.float32), figure),
+            Cells("dissimilarity", _shortened(readout.model.geometry.invert(won)), figure),
             Cells("rival", named(readout.names, readout.rivals)),
             Cells("margin", readout.margins.astype(np.float32), figure),
         ]
@@ -80,7 +87,7 @@ def exemplar_sheet(readout: Readout, count: int) -> Sheet:
         for chosen in [readout.model.prototypes[at]]
     ]
     ranks = [rank + 1 for cases in found for rank in range(len(cases.objects))]
-    values = np.concatenate([cases.values for cases in found], dtype=np.float32)
+    values = _shortened(np.concatenate([cases.values for cases in found]))
     first, *rest = _pairs(readout, prototypes, objects)
     figures = (
         Cells("dissimilarity", values, figure),

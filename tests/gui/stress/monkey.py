@@ -127,7 +127,8 @@ class Monkey(Hands):
         if kind == "bad":
             self.drop(self.random.choice(self.bad_files))
         elif kind == "saved" and self.workspace.study:
-            self.workspace.study.save(path := self.folder / f"{len(self.log)}.study")
+            # Not in the folder itself, which may have been opened as data.
+            self.workspace.study.save(path := self.folder.parent / f"{len(self.log)}.study")
             self.drop(path)
         else:
             self.material = self.random.choice(self.materials)

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.chart import MUTED
 from explorer.charts.palette import gradient_colour
 from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import MUTED
 from explorer.core.wording import figure, typed_number
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset

@@ -5,7 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from explorer.charts.chart import (
+from explorer.charts.encoding import PROTOTYPE
+from explorer.charts.map_legend import MISTAKE, PIN, case_mark, map_legend, prototype_mark
+from explorer.charts.map_scene import MapScene
+from explorer.charts.outlines import OUTLINES
+from explorer.charts.palette import category_colour, category_shape
+from explorer.charts.placement import shortened
+from explorer.charts.words.clusters import contour_caption
+from explorer.charts.words.maps import STALE, axis_title, map_caption
+from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import (
     ACCENT,
     INK,
     MUTED,
@@ -21,15 +30,6 @@ from explorer.charts.chart import (
     Veil,
     uniform_points,
 )
-from explorer.charts.encoding import PROTOTYPE
-from explorer.charts.map_legend import MISTAKE, PIN, case_mark, map_legend, prototype_mark
-from explorer.charts.map_scene import MapScene
-from explorer.charts.outlines import OUTLINES
-from explorer.charts.palette import category_colour, category_shape
-from explorer.charts.placement import shortened
-from explorer.charts.words.clusters import contour_caption
-from explorer.charts.words.maps import STALE, axis_title, map_caption
-from explorer.core.arrays import Floats, Indices
 from explorer.data.looks import DISTINCT_LOOKS
 from explorer.learning.model import Model
 from explorer.study.data_edits import mask_of

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.chart import INK, MUTED, PAPER, LegendEntry, LegendSection, Mark
 from explorer.charts.encoding import CLASS, Encoding
 from explorer.charts.map_scene import (
     EXCLUDED,
@@ -15,6 +14,7 @@ from explorer.charts.map_scene import (
     hollow,
     support_vector,
 )
+from explorer.core.chart import INK, MUTED, PAPER, LegendEntry, LegendSection, Mark
 from explorer.study.data_edits import excluded_objects
 
 MISTAKE = Mark(INK, "x", 9)

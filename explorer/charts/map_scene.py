@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.chart import INK, MUTED, Bounds, Mark, Points
 from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.chart import INK, MUTED, Bounds, Mark, Points
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.model import Model

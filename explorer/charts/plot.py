@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.charts.chart import Chart
+from explorer.core.chart import Chart
 
 _FLATTEST_MAP, _CURVE = 0.42, 0.6
 

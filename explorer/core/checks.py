@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from explorer.core.arrays import row_blocks, upper_tiles
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.mapped import by_rows, is_large, read_in_blocks
+from explorer.core.matrix.mapped import by_rows, is_large, read_in_blocks
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.memory import require_room_to_repair
 from explorer.core.progress import Progress, Step, silent
 
@@ -57,7 +58,7 @@ def is_clean(square: NDArray[np.number], progress: Progress = silent) -> bool:
 
     One pass along the memory, which ends at the first fault, so it suits a file of any size.
     """
-    from explorer.core.stream_kernels import rows_are_clean
+    from explorer.core.matrix.streamed import rows_are_clean
 
     values, n, dtype = by_rows(square), len(square), square.dtype.newbyteorder("=")
     if dtype.itemsize > 8:

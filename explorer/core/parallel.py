@@ -100,7 +100,7 @@ def run_tasks(
             run: Callable[..., Any] = on_this_machine
             through, batch, early = backend, 1, {}
             if hasattr(backend, "client"):
-                from explorer.core.cluster import sent_once
+                from explorer.core.dask import sent_once
 
                 through, run = held.enter_context(sent_once(backend, work, shared))
                 batch = _batch_size(shares, through.effective_n_jobs(-1))

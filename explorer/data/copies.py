@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, Mask, row_blocks, spaced
-from explorer.core.dissimilarities import Dissimilarities, sample_rows
-from explorer.core.landmarks import Landmarked
-from explorer.core.overlay import Overlay
+from explorer.core.matrix.landmarks import Landmarked
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import Dissimilarities, sample_rows
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent
-from explorer.core.vectors import Vectors
 from explorer.data.objects import Objects
 from explorer.data.recipes.estimated import Estimated
 from explorer.data.recipes.measured import Measured

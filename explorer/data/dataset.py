@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, Mask
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, silent
 from explorer.data.categories import Categories, categories

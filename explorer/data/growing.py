@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, reported_blocks
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.landmarks import Landmarked
+from explorer.core.matrix.landmarks import Landmarked
+from explorer.core.matrix.nystrom import Basis
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.memory import new_square
-from explorer.core.nystrom import Basis
 from explorer.core.progress import Progress, within
 from explorer.core.sources import fingerprints
-from explorer.core.vectors import Vectors
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import group_column_of

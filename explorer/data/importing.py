@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.sources import fingerprints
 from explorer.core.wording import listed, quoted

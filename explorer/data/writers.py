@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
-from explorer.core.landmarks import true_entries
+from explorer.core.matrix.landmarks import true_entries
 from explorer.core.memory import size_text
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.chart import INK, Chart, Labels, Letters, Lines, Texts
 from explorer.charts.placement import LEADER_WIDTH, place_labels
 from explorer.charts.plot import Plot
+from explorer.core.chart import INK, Chart, Labels, Letters, Lines, Texts
 from explorer.core.errors import InputError
 from explorer.export.lettering import LINE, Face, printable
 from explorer.export.page import Box, Page, Panel, Word, on_page

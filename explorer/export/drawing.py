@@ -14,9 +14,9 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
 from numpy.typing import NDArray
 
-from explorer.charts.chart import LIGHT_ROLES, PAPER, Image, Lines, Mark, Outline, Points, Veil
 from explorer.charts.shapes import SHAPES
 from explorer.core.arrays import Floats
+from explorer.core.chart import LIGHT_ROLES, PAPER, Image, Lines, Mark, Outline, Points, Veil
 from explorer.core.progress import Progress, Step
 from explorer.export.greys import MORE_SHAPES
 from explorer.export.page import Box, Page, Panel, Word

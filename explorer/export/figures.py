@@ -18,8 +18,8 @@ from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
 from explorer.charts.catalogue import plot_of, showing_of
-from explorer.charts.chart import Chart
 from explorer.charts.plot import Plot, fixed_plot
+from explorer.core.chart import Chart
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within

@@ -6,7 +6,9 @@ from itertools import cycle, product
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.charts.chart import (
+from explorer.charts.palette import rgb
+from explorer.charts.shapes import SHAPES
+from explorer.core.chart import (
     INK,
     LIGHT_ROLES,
     PAPER,
@@ -18,8 +20,6 @@ from explorer.charts.chart import (
     Outline,
     Points,
 )
-from explorer.charts.palette import rgb
-from explorer.charts.shapes import SHAPES
 from explorer.data.looks import MARKERS
 from explorer.export.page import Page
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explorer.charts.chart import (
+from explorer.charts.palette import rgb
+from explorer.charts.plot import ColourScale
+from explorer.core.chart import (
     Bounds,
     Chart,
     Image,
@@ -15,8 +17,6 @@ from explorer.charts.chart import (
     Mark,
     uniform_points,
 )
-from explorer.charts.palette import rgb
-from explorer.charts.plot import ColourScale
 from explorer.export.lettering import Face
 from explorer.export.page import Box, Page, Panel, Word, on_page, stacked
 

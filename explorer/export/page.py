@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.charts.chart import INK, Bounds, Layer
 from explorer.core.arrays import Floats
+from explorer.core.chart import INK, Bounds, Layer
 from explorer.export.lettering import Face
 
 

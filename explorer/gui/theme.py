@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
-from explorer.charts.chart import ACCENT, DARK_ROLES, INK, LIGHT_ROLES, MUTED, PAPER
+from explorer.core.chart import ACCENT, DARK_ROLES, INK, LIGHT_ROLES, MUTED, PAPER
 
 APPEARANCES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 QUIET = "quiet"

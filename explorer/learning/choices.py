@@ -8,9 +8,10 @@ from typing import TypeVar
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, sample_rows, typical_value
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import landmarked
+from explorer.core.matrix.landmarks import landmarked
+from explorer.core.matrix.protocol import Dissimilarities, sample_rows, typical_value
+from explorer.core.matrix.sampling import stratified_sample, units_of
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.learning.costs import importances, margins, own_and_other, typical_margin
 from explorer.learning.evaluation.folds import deal
@@ -18,7 +19,6 @@ from explorer.learning.glvq import ONE_EACH
 from explorer.learning.masses import masses_of
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
-from explorer.learning.sampling.draws import stratified_sample, units_of
 
 _FOLDS = 4
 _LARGEST_SAMPLE = 3000

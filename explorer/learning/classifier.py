@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent
 from explorer.learning.choices import choose
 from explorer.learning.deciding_cases import Reduction

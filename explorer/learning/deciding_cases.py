@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, weighted_sums
-from explorer.core.landmarks import affordable, landmarked, measured_strips, true_entries
+from explorer.core.matrix.landmarks import affordable, landmarked, measured_strips, true_entries
+from explorer.core.matrix.protocol import Dissimilarities, weighted_sums
+from explorer.core.matrix.sampling import shuffled_by_class
 from explorer.core.progress import Heartbeat
 from explorer.learning.assignment import smallest
 from explorer.learning.costs import (
@@ -24,7 +25,6 @@ from explorer.learning.masses import masses_of
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
-from explorer.learning.sampling.draws import shuffled_by_class
 from explorer.learning.solvers import descend
 
 if TYPE_CHECKING:

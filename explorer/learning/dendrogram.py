@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, typical_value
+from explorer.core.matrix.neighbours import held, nearest_anchors, sample_matrix
+from explorer.core.matrix.protocol import Dissimilarities, typical_value
+from explorer.core.matrix.sampling import drawn, fits_in_full
 from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.learning.sampling.anchors import held, nearest_anchors, sample_matrix
-from explorer.learning.sampling.budgets import fits_in_full
-from explorer.learning.sampling.draws import drawn
 
 _LEAVES = 2_000
 

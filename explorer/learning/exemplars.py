@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import Landmarked, affordable
+from explorer.core.matrix.landmarks import Landmarked, affordable
 from explorer.learning.assignment import smallest
 from explorer.learning.model import Model, Prototype
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, weighted_sums
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.protocol import Dissimilarities, weighted_sums
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import CostFactory, GLVQCost
 from explorer.learning.masses import masses_of

@@ -7,19 +7,19 @@ from math import comb
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.progress import Heartbeat, Progress, Step, silent, within
-from explorer.data.dataset import Dataset
-from explorer.learning.maps.projection import Projection
-from explorer.learning.sampling.anchors import columns_to
-from explorer.learning.sampling.budgets import (
+from explorer.core.matrix.neighbours import columns_to
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import (
     affordable_entries,
+    drawn,
     is_factored,
     is_stored,
     strips,
     true_block,
 )
-from explorer.learning.sampling.draws import drawn
+from explorer.core.progress import Heartbeat, Progress, Step, silent, within
+from explorer.data.dataset import Dataset
+from explorer.learning.maps.projection import Projection
 
 _MOST_FOR_ALL_TRIANGLES = 400
 _TRIANGLE_SAMPLES, _TRIANGLE_SAMPLE_SIZE = 40, 100

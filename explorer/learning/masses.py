@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.factor_rows import Places
-from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import landmarked
+from explorer.core.matrix.landmarks import landmarked
+from explorer.core.matrix.nystrom import Places
+from explorer.core.matrix.protocol import Dissimilarities, row_strips
 from explorer.core.progress import Heartbeat
 from explorer.learning.masses import masses_of
 from explorer.learning.model import NO_CLASS, Prototype

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, weighted_sums
-from explorer.core.factor_rows import Places
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import Landmarked, landmarked
+from explorer.core.matrix.landmarks import Landmarked, landmarked
+from explorer.core.matrix.nystrom import Places
+from explorer.core.matrix.protocol import Dissimilarities, weighted_sums
+from explorer.core.matrix.row_cache import true_strips
 from explorer.core.progress import Heartbeat
-from explorer.learning.true_rows import true_strips
 
 NO_CLASS = -1
 _CELLS_PER_PRODUCT = 1 << 20

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, typical_value
 from explorer.core.geometry import Geometry, GeometryKind
-from explorer.core.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.protocol import Dissimilarities, typical_value
 from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.masses import masses_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import importances, margins, own_and_other, phi, suitable_slope
 from explorer.learning.masses import masses_of

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.compiling import compiled
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import margins, own_and_other
 from explorer.learning.model import Model, Prototype

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.neighbours import nearest_anchors
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, previewing, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram, upgma
 from explorer.learning.maps.kinds import project
 from explorer.learning.maps.neighbours import Neighbours, true_neighbours
 from explorer.learning.maps.projection import Projection
-from explorer.learning.sampling.anchors import nearest_anchors
-from explorer.learning.sampling.draws import drawn
 
 FIRST_MAP = "pcoa"
 NEAREST = 3

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.landmarks import landmarked
+from explorer.core.matrix.landmarks import landmarked
 from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Arrival, Holds

@@ -7,16 +7,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import sample_of
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering, SigmaSource
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.kmeans import kmeans
-from explorer.learning.clusters.sampling import sample_of
 from explorer.learning.clusters.scores import Scores, contingency, scores_of
 from explorer.learning.maps.projection import Projection
 from explorer.study.atlas import Plane

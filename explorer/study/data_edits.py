@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.errors import InputError
-from explorer.core.overlay import Override, overlaid
+from explorer.core.matrix.overrides import Override, overlaid
 from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes

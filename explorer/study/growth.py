@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.overlay import Overlay, overlaid
+from explorer.core.matrix.neighbours import nearest_among, nearest_anchors
+from explorer.core.matrix.overrides import Overlay, overlaid
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
@@ -18,8 +19,6 @@ from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
 from explorer.learning.new_cases.placing import Anchors, anchor_weights
 from explorer.learning.patches.extending import extended
-from explorer.learning.sampling.anchors import nearest_anchors
-from explorer.learning.sampling.nearest import nearest_among
 from explorer.study.atlas import NEAREST, Atlas, places_to_try
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.data_edits import AS_OPENED, DataEdits, edited, nobody

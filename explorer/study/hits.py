@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks, spaced
-from explorer.core.landmarks import affordable, landmarked
+from explorer.core.matrix.landmarks import affordable, landmarked
 from explorer.core.progress import Progress, Step
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects

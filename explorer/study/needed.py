@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
-from explorer.core.landmarks import landmarked
+from explorer.core.matrix.landmarks import landmarked
 from explorer.learning.new_cases.columns import needed_columns
 from explorer.study.state import State
 

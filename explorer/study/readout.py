@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.landmarks import landmarked
-from explorer.core.nystrom import Factor
+from explorer.core.matrix.landmarks import landmarked
+from explorer.core.matrix.nystrom import Factor
+from explorer.core.matrix.row_cache import seconds_to_measure
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, leads, smallest
 from explorer.learning.exemplars import nearest_to, nearest_to_object
 from explorer.learning.model import NO_CLASS, Model, Prototype
-from explorer.learning.true_rows import seconds_to_measure
 from explorer.study.clusters import Clusters
 from explorer.study.names import prototype_names
 

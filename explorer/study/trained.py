@@ -6,8 +6,8 @@ from typing import Any, Protocol, runtime_checkable
 
 import explorer
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.found import Found

@@ -7,19 +7,18 @@ from itertools import pairwise
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.overlay import Overlay
+from explorer.core.matrix.neighbours import nearest_among
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import is_small, thinned
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, previewing, within
-from explorer.core.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
-from explorer.learning.clusters.sampling import is_small
 from explorer.learning.model import Model
-from explorer.learning.sampling.draws import thinned
-from explorer.learning.sampling.nearest import nearest_among
 from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.readout import Readout, read

@@ -19,7 +19,7 @@ from sklearn.svm import OneClassSVM
 from threadpoolctl import threadpool_limits
 
 from explorer import SupportVectorClustering, load_example
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.kernels import SEGMENT_POINTS, SEGMENT_SLACK, along_segment
 from explorer.learning.clusters.labelling import components, graph_of

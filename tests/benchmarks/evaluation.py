@@ -16,11 +16,11 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer import RelationalGLVQ
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.parallel import worker_count
 from explorer.core.progress import Cancelled
 from explorer.data.copies import copy_codes
-from explorer.learning.estimators import RelationalGLVQ
 from explorer.learning.evaluation.exemplar_curve import paper_table
 from explorer.learning.evaluation.folds import make_folds
 from explorer.learning.evaluation.validation import cross_validate

@@ -18,7 +18,7 @@ from sklearn.model_selection import StratifiedKFold, cross_validate
 from sklearn.preprocessing import scale
 
 from explorer import RelationalGLVQ, RelationalNeuralGas
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 
 VARIANTS = {

@@ -13,8 +13,8 @@ from itertools import product
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import silent
 from explorer.learning.evaluation.group_test import Term, compare_groups, compare_term
 from explorer.learning.evaluation.permanova import permanova as our_permanova

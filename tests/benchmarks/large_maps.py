@@ -10,16 +10,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.charts.chart import Bounds
 from explorer.charts.plots.heat_map import FILE, heat_map, heat_map_chart
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.core.landmarks import with_landmarks
-from explorer.core.vectors import Vectors
+from explorer.core.chart import Bounds
+from explorer.core.matrix import neighbours as anchors
+from explorer.core.matrix import sampling as budgets
+from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning.maps import placing
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
-from explorer.learning.sampling import anchors, budgets
 from explorer.study.atlas import Atlas
 from tests.benchmarks.harness import best_time, report
 from tests.benchmarks.large_data import write_strings

@@ -65,7 +65,7 @@ def load_compiled_code():
     """The libraries and kernels, so that no stage's wait is that of an import."""
     from explorer.core.checks import is_clean
     from explorer.core.geometry import Geometry
-    from explorer.core.streamed import Streamed
+    from explorer.core.matrix.streamed import Streamed
 
     ones = np.ones((2, 2), np.float32)
     rows = Streamed(ones, np.arange(2), None, Geometry("given", 1.0))

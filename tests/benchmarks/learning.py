@@ -20,9 +20,9 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer import RelationalGLVQ, RelationalNeuralGas
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.copies import copy_codes
-from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 
 PEER_FOLDS = 5

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from explorer import RelationalGLVQ, RelationalNeuralGas, Study
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.data.recipes.choosing import recipe_for

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.study.archive.recovery import Recovery
 from tests.benchmarks.harness import best_time, report, shuffled_suite_set

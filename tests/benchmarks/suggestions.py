@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.doubts import doubtful_labels
 from explorer.learning.editing.dragging import Drag

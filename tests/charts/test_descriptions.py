@@ -6,7 +6,6 @@ from matplotlib.path import Path
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.charts.chart import MUTED
 from explorer.charts.map_legend import map_legend
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.sheets.clusters import cluster_score_sheet
@@ -14,7 +13,8 @@ from explorer.charts.sheets.models import prototype_sheet
 from explorer.charts.words.clusters import contour_caption
 from explorer.charts.words.descriptions import field_summary, purity_text, verdict
 from explorer.charts.words.scores import cautions
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.chart import MUTED
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.study.clusters import assess
 from explorer.study.comparison import compared_table, differences, prototype_side

@@ -8,7 +8,7 @@ import pytest
 import explorer
 from explorer.cli import opening
 from explorer.cli.main import main
-from explorer.core import mapped
+from explorer.core.matrix import mapped
 from explorer.data.attaching import with_objects
 from explorer.data.labels import with_labels
 from tests.samples import blobs, write_csv

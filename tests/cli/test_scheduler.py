@@ -119,8 +119,8 @@ def test_a_scheduler_without_workers_is_refused(file, capsys, monkeypatch):
 
 
 def test_a_job_ends_when_no_worker_comes_back(monkeypatch):
-    monkeypatch.setattr("explorer.core.cluster._PATIENCE_SECONDS", 0)
-    monkeypatch.setattr("explorer.core.cluster._LOOK_SECONDS", 0.1)
+    monkeypatch.setattr("explorer.core.dask._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("explorer.core.dask._LOOK_SECONDS", 0.1)
     with (
         local_cluster(0) as cluster,
         distributed.Client(cluster),

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from explorer.core.checks import as_dissimilarities, as_rows
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 
 
 def line(n, dtype=np.float64):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from explorer.core.dissimilarities import DenseMatrix, typical_value, weighted_sums
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import typical_value, weighted_sums
+from explorer.core.matrix.stored import DenseMatrix
 
 D = squareform(pdist(np.random.default_rng(0).random((500, 3))))
 FORMULAS = {"given": D / 2, "squared": (D / 2) ** 2, "rbf": 1 - np.exp(-(D**2) / 8)}

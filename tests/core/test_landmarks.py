@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from explorer.core.dissimilarities import DenseMatrix, rough_block
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import landmarked, with_landmarks
-from explorer.core.overlay import overlaid
+from explorer.core.matrix.landmarks import landmarked, with_landmarks
+from explorer.core.matrix.overrides import overlaid
+from explorer.core.matrix.protocol import rough_block
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Cancelled
-from explorer.core.vectors import Vectors
 
 GIVEN, SQUARED = Geometry("given", 2.0), Geometry("squared", 2.0)
 

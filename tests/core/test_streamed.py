@@ -5,13 +5,15 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, classical_mds
-from explorer.core import mapped, memory, streamed
+from explorer.core import memory
 from explorer.core.checks import as_dissimilarities, is_clean
-from explorer.core.dissimilarities import DenseMatrix, pair_seconds, rough_block
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import with_landmarks
-from explorer.core.overlay import Overlay
-from explorer.core.vectors import Vectors
+from explorer.core.matrix import mapped, streamed
+from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import pair_seconds, rough_block
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 
 N = 531
 RNG = np.random.default_rng(0)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
-from explorer.core.vectors import Vectors
+from explorer.core.matrix.protocol import row_strips
+from explorer.core.matrix.vectors import Vectors
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(40, 5))

@@ -3,10 +3,10 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import euclidean_distances
 
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.core.landmarks import with_landmarks
-from explorer.core.overlay import overlaid
-from explorer.core.vectors import Vectors
+from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.overrides import overlaid
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.data import copies
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.data.objects import Objects

@@ -6,8 +6,9 @@ import pytest
 from scipy.spatial.distance import cdist, squareform
 
 from explorer import InputError, load
-from explorer.core import mapped, memory
-from explorer.core.mapped import file_of
+from explorer.core import memory
+from explorer.core.matrix import mapped
+from explorer.core.matrix.mapped import file_of
 
 X = np.random.default_rng(0).normal(size=(60, 3))
 D = cdist(X, X).astype(np.float32)

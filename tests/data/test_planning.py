@@ -9,10 +9,11 @@ from scipy.spatial.distance import cdist
 import explorer
 from explorer.cli.main import main
 from explorer.core import memory
-from explorer.core.dissimilarities import DenseMatrix, rough_block
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import rough_block
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Cancelled
-from explorer.core.vectors import Vectors
 from explorer.data.objects import Objects
 from explorer.data.recipes import measuring
 from explorer.data.recipes.approximating import approximation_of

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from explorer import Cancelled, InputError, load
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data import writers
 from explorer.data.dataset import Dataset
 from explorer.data.matrices import decimals

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 
 AWKWARD = ("$a$", "<b>x</b>", "_hidden & =1+1")

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer import RelationalGLVQ, RelationalNeuralGas
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import silent
 from explorer.learning import deciding_cases
 from explorer.learning.costs import importances
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from explorer.learning.glvq import has_one_each
 from explorer.learning.new_cases.relearning import like_classifier
 from explorer.learning.pruning import pruned

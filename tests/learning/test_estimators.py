@@ -8,11 +8,11 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
-from explorer.learning import estimators
-from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
+from explorer.learning.methods import glvq, neural_gas
 
 LEARNERS = [
     RelationalGLVQ(),
@@ -54,7 +54,7 @@ def test_scikit_learn_accepts_the_estimators(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("module", [estimators.glvq, estimators.neural_gas])
+@pytest.mark.parametrize("module", [glvq, neural_gas])
 def test_the_examples_in_the_docstrings_run(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed

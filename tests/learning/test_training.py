@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning import mixtures as mixtures_module
 from explorer.learning.choices import validation_splits
 from explorer.learning.costs import GLVQCost
-from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.neural_gas import majority_labels
 from explorer.learning.solvers import evaluate

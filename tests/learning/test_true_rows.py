@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import with_landmarks
-from explorer.learning import true_rows
+from explorer.core.matrix import row_cache as true_rows
+from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.model import Model, Prototype
 
 X = np.random.default_rng(0).normal(size=300)

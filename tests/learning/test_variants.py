@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study, load
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.learning.soft_cost import SoftCost
 from explorer.learning.stochastic import random_start, settle, take_steps

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 import explorer
 from explorer.charts.words.new_cases import case_notes, case_sheet, explanation
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.data.dataset import Dataset
 

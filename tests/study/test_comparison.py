@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from explorer import RelationalGLVQ, Study
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.wording import figure
 from explorer.data.objects import Objects
 from explorer.study.comparison import between, differences, sides_for

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 import explorer
 from explorer.charts.sheets.evaluation import evidence_cautions, protocol
 from explorer.charts.words.health import findings
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.folds import make_folds
 from explorer.learning.evaluation.results import CrossValidation

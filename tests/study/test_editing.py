@@ -5,9 +5,9 @@ import pytest
 
 import explorer
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.geometry import Geometry
-from explorer.core.overlay import Overlay
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.export.tables import save_labels
 from explorer.study.clusters import assess
 from tests.samples import blob_points, blobs

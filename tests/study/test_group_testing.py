@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 import explorer
 from explorer.charts.words.groups import group_protocol, group_verdict
 from explorer.cli.main import main
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_labels
 from explorer.export.report.group_methods import group_methods

@@ -7,8 +7,8 @@ import explorer
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.cli.main import main
 from explorer.core import memory
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.core.landmarks import Landmarked
+from explorer.core.matrix.landmarks import Landmarked
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects.items import picked
 from explorer.data.recipes import planning

@@ -9,9 +9,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import explorer
 from explorer import RelationalGLVQ, RelationalNeuralGas
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.core.landmarks import with_landmarks
-from explorer.core.vectors import Vectors
+from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning.editing import pieces
 from explorer.study.readout import nearest_objects, read

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
-from explorer.charts.chart import Chart
 from explorer.charts.pictures.images import ImagePainter
 from explorer.charts.pictures.sequences import sequence_painter
 from explorer.charts.pictures.series import SeriesPainter
@@ -11,6 +10,7 @@ from explorer.charts.pictures.spectra import SpectrumPainter
 from explorer.charts.pictures.tables import CountPainter, FeaturePainter
 from explorer.charts.pictures.texts import TextPainter
 from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import Chart
 from explorer.data.dataset import Dataset
 from explorer.data.objects import ObjectKind, Objects
 

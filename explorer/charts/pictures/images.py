@@ -1,6 +1,6 @@
 """An image as its thumbnail."""
 
-from explorer.charts.chart import Bounds, Chart, Image
+from explorer.core.chart import Bounds, Chart, Image
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 

@@ -5,7 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from explorer.charts.chart import (
+from explorer.charts.palette import category_colour, class_colour, rgb
+from explorer.core.arrays import Floats
+from explorer.core.chart import (
     INK,
     LETTER_PIXELS,
     Bounds,
@@ -16,8 +18,6 @@ from explorer.charts.chart import (
     Lines,
     Outline,
 )
-from explorer.charts.palette import category_colour, class_colour, rgb
-from explorer.core.arrays import Floats
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.data.recipes.notes import symbol_levels

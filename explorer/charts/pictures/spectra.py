@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from explorer.charts.chart import MUTED, Bounds, Chart, Layer, Outline
 from explorer.charts.palette import class_colour
 from explorer.core.arrays import Floats
+from explorer.core.chart import MUTED, Bounds, Chart, Layer, Outline
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from explorer.charts.chart import LETTER_PIXELS, MUTED, Bounds, Chart, Layer, Letters, Lines, bar
 from explorer.charts.palette import class_colour
 from explorer.charts.placement import shortened
 from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import LETTER_PIXELS, MUTED, Bounds, Chart, Layer, Letters, Lines, bar
 from explorer.core.wording import listed
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects

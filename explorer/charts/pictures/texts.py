@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 
-from explorer.charts.chart import LETTER_PIXELS, Bounds, Chart, Letters
+from explorer.core.chart import LETTER_PIXELS, Bounds, Chart, Letters
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from explorer.charts.chart import ACCENT, MUTED, Bounds, Chart, bar
 from explorer.core.arrays import Floats
+from explorer.core.chart import ACCENT, MUTED, Bounds, Chart, bar
 
 
 def axes_chart(shares: Floats, shown: tuple[int, int]) -> Chart:

@@ -4,7 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.chart import (
+from explorer.charts.placement import shortened
+from explorer.charts.plot import Plot
+from explorer.charts.sheets.evaluation import confusion_note, protocol
+from explorer.core.arrays import Floats
+from explorer.core.chart import (
     ACCENT,
     INK,
     MUTED,
@@ -16,10 +20,6 @@ from explorer.charts.chart import (
     Outline,
     Texts,
 )
-from explorer.charts.placement import shortened
-from explorer.charts.plot import Plot
-from explorer.charts.sheets.evaluation import confusion_note, protocol
-from explorer.core.arrays import Floats
 from explorer.learning.evaluation.results import CrossValidation, Outcome
 
 _WRONG = "#d55e00"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.charts.chart import ACCENT, Bounds, Chart, Lines, Mark, uniform_points
+from explorer.core.chart import ACCENT, Bounds, Chart, Lines, Mark, uniform_points
 
 
 def cost_chart(costs: Sequence[float]) -> Chart:

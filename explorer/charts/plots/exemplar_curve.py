@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from explorer.charts.chart import (
+from explorer.charts.palette import category_colour, category_shape
+from explorer.charts.sheets.evaluation import protocol
+from explorer.core.chart import (
     MUTED,
     Bounds,
     Chart,
@@ -13,8 +15,6 @@ from explorer.charts.chart import (
     Mark,
     uniform_points,
 )
-from explorer.charts.palette import category_colour, category_shape
-from explorer.charts.sheets.evaluation import protocol
 from explorer.learning.evaluation.results import ExemplarCurve
 
 _APART = 0.05

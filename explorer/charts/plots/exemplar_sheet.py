@@ -11,7 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explorer.charts.chart import (
+from explorer.charts.encoding import encode
+from explorer.charts.pictures import Ruler, painter_for
+from explorer.charts.plot import Plot
+from explorer.core.arrays import Floats
+from explorer.core.chart import (
     INK,
     MUTED,
     TEXT_PIXELS,
@@ -26,10 +30,6 @@ from explorer.charts.chart import (
     Texts,
     uniform_points,
 )
-from explorer.charts.encoding import encode
-from explorer.charts.pictures import Ruler, painter_for
-from explorer.charts.plot import Plot
-from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, figure, percent

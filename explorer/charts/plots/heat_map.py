@@ -7,7 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.charts.chart import (
+from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, encode
+from explorer.charts.palette import HEAT, rgb
+from explorer.charts.placement import shortened
+from explorer.charts.plot import ColourScale, Plot
+from explorer.charts.plots.heat_marks import gutter, row_marks, with_gutter
+from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import (
     INK,
     Bounds,
     Chart,
@@ -18,21 +24,14 @@ from explorer.charts.chart import (
     Lines,
     Mark,
 )
-from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, encode
-from explorer.charts.palette import HEAT, rgb
-from explorer.charts.placement import shortened
-from explorer.charts.plot import ColourScale, Plot
-from explorer.charts.plots.heat_marks import gutter, row_marks, with_gutter
-from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import landmarked
+from explorer.core.matrix.landmarks import landmarked
+from explorer.core.matrix.protocol import Dissimilarities, pair_seconds, rough_block
+from explorer.core.matrix.sampling import MOST_IN_FULL, drawn
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram
-from explorer.learning.sampling.budgets import MOST_IN_FULL
-from explorer.learning.sampling.draws import drawn
 from explorer.study.atlas import Atlas
 from explorer.study.readout import Readout
 

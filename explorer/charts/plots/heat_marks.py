@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.chart import ACCENT, PAPER, Bounds, Layer, Lines, Outline
 from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import ACCENT, PAPER, Bounds, Layer, Lines, Outline
 
 # Shares of the view.
 _GUTTER, _TICK = 0.018, 0.014

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.chart import (
+from explorer.charts.plot import Plot
+from explorer.core.arrays import Floats
+from explorer.core.chart import (
     ACCENT,
     INK,
     LETTER_PIXELS,
@@ -21,8 +23,6 @@ from explorer.charts.chart import (
     Outline,
     uniform_points,
 )
-from explorer.charts.plot import Plot
-from explorer.core.arrays import Floats
 from explorer.core.wording import counted, figure
 from explorer.learning.clusters.clustering import Candidate
 from explorer.learning.clusters.found import Found

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects

@@ -7,9 +7,9 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Mask, reported_blocks, row_blocks
 from explorer.core.checks import is_clean
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
-from explorer.core.mapped import MappedFile, file_of, is_large
+from explorer.core.matrix.mapped import MappedFile, file_of, is_large
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted

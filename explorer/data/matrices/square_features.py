@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.core.mapped import before_reading, by_rows
+from explorer.core.matrix.mapped import before_reading, by_rows
 from explorer.data.matrices.symmetry import Square
 from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.names import shared_names

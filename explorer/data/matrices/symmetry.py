@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from explorer.core.arrays import Floats, upper_tiles
-from explorer.core.mapped import by_rows, read_in_blocks
+from explorer.core.matrix.mapped import by_rows, read_in_blocks
 from explorer.core.memory import require_room_to_repair
 from explorer.core.progress import Progress, Step, silent
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
-from explorer.core.mapped import before_reading
+from explorer.core.matrix.mapped import before_reading
 from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, listed, quoted

@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from explorer.core.errors import InputError
-from explorer.core.mapped import MappedFile, is_large
+from explorer.core.matrix.mapped import MappedFile, is_large
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import quoted

@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, pair_seconds, rough_block
-from explorer.core.landmarks import Landmarked, landmarked, with_landmarks
-from explorer.core.nystrom import Basis
-from explorer.core.overlay import Overlay
+from explorer.core.matrix.landmarks import Landmarked, landmarked, with_landmarks
+from explorer.core.matrix.nystrom import Basis
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import Dissimilarities, pair_seconds, rough_block
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.core.vectors import Vectors
 from explorer.core.wording import percent
 from explorer.data.measures.blocks import awaited
 from explorer.data.measures.journal import in_stages

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Rows
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import Landmarked
-from explorer.core.nystrom import Basis
+from explorer.core.matrix.landmarks import Landmarked
+from explorer.core.matrix.nystrom import Basis
+from explorer.core.matrix.protocol import Rows
 
 
 @dataclass(frozen=True, eq=False)

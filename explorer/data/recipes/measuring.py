@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.core.arrays import Floats
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 

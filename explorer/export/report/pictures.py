@@ -10,9 +10,9 @@ from html import escape
 import numpy as np
 import PIL.Image
 
-from explorer.charts.chart import LIGHT_ROLES, Bounds, Chart, Image, Layer, Letters, Lines, Outline
 from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
+from explorer.core.chart import LIGHT_ROLES, Bounds, Chart, Image, Layer, Letters, Lines, Outline
 from explorer.core.progress import Progress
 from explorer.export.figures import figure_bytes
 from explorer.export.style import FigureStyle

@@ -4,8 +4,8 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from explorer.charts.chart import Chart
 from explorer.charts.plots.sigma import handle_layers
+from explorer.core.chart import Chart
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.widgets import tip
 

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QSizePolicy
 
-from explorer.charts.chart import TEXT_PIXELS
 from explorer.charts.plots.confusion import cell_at, cell_frame, confusion_chart
 from explorer.charts.sheets.evaluation import (
     accuracy_sheet,
@@ -15,6 +14,7 @@ from explorer.charts.sheets.evaluation import (
     confusion_note,
 )
 from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import TEXT_PIXELS
 from explorer.core.wording import class_phrase, counted
 from explorer.gui.evaluation.design import DesignBar
 from explorer.gui.evaluation.page import EvidencePage, Work

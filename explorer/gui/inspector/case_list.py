@@ -7,8 +7,8 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from explorer.charts.chart import INK
 from explorer.charts.words.descriptions import NEGATIVE_DISSIMILARITY, object_class
+from explorer.core.chart import INK
 from explorer.core.wording import figure
 from explorer.gui import theme
 from explorer.gui.plots.layers import thumbnail

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.chart import Chart
+from explorer.core.chart import Chart
 from explorer.gui.plots.layers import thumbnail
 from explorer.gui.widgets import tip
 from explorer.gui.workspace import Workspace

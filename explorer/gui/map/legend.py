@@ -6,7 +6,7 @@ from PySide6.QtCore import QModelIndex, QSize
 from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.chart import LegendEntry, LegendSection
+from explorer.core.chart import LegendEntry, LegendSection
 from explorer.gui.plots.sprites import mark_icon
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import button, column

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QDialog, QDialogButtonBox, QPushButton, QWidget
 
-from explorer.charts.chart import Mark
 from explorer.charts.encoding import Encoding
 from explorer.charts.map_scene import MapScene
 from explorer.charts.placement import shortened
+from explorer.core.chart import Mark
 from explorer.data.looks import MARKERS, Look
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.plots.sprites import mark_icon

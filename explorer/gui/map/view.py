@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent
 
-from explorer.charts.chart import Chart, Veil
 from explorer.charts.map_chart import dragging_layers, front_layers, objects_chart, prototype_points
 from explorer.charts.map_scene import MapScene
 from explorer.charts.picking import Hit, Picker
 from explorer.charts.words.descriptions import field_summary, object_class
 from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import Chart, Veil
 from explorer.gui.editing.dragger import Dragger
 from explorer.gui.plots.explorable import ExplorableView
 from explorer.gui.plots.raster import MOST_MARKERS

@@ -9,8 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPixmap, QResizeEvent
 
-from explorer.charts.chart import MUTED, PAPER, TEXT_PIXELS, Bounds, Chart, Layer
 from explorer.core.arrays import Floats
+from explorer.core.chart import MUTED, PAPER, TEXT_PIXELS, Bounds, Chart, Layer
 from explorer.gui import theme
 from explorer.gui.plots.layers import Viewport, picture_of
 

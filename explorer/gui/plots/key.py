@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from explorer.charts.chart import Chart
+from explorer.core.chart import Chart
 from explorer.gui.plots.sprites import mark_icon
 from explorer.gui.table import Column, Table
 

@@ -10,7 +10,9 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontDatabase, QImage, QPainter, QPainterPath, QPen, QPixmap
 
-from explorer.charts.chart import (
+from explorer.charts.placement import LEADER_WIDTH, place_labels
+from explorer.core.arrays import Floats
+from explorer.core.chart import (
     INK,
     LETTER_PIXELS,
     PAPER,
@@ -26,8 +28,6 @@ from explorer.charts.chart import (
     Texts,
     Veil,
 )
-from explorer.charts.placement import LEADER_WIDTH, place_labels
-from explorer.core.arrays import Floats
 from explorer.gui import theme
 from explorer.gui.plots.raster import MOST_MARKERS, paint_raster
 from explorer.gui.plots.sprites import blank, label_sprite, mark_sheet, painting

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from explorer.charts.chart import MUTED, Mark
 from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import MUTED, Mark
 from explorer.gui import theme
 
 MOST_MARKERS = 12_000

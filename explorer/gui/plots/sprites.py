@@ -8,8 +8,8 @@ from functools import lru_cache
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QIcon, QPainter, QPen, QPixmap, QPolygonF
 
-from explorer.charts.chart import INK, PAPER, Mark
 from explorer.charts.shapes import SHAPES
+from explorer.core.chart import INK, PAPER, Mark
 from explorer.gui import theme
 
 _SHEET_COLUMNS = 64

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.neighbours import neighbours_among, points_of, tree_points
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, within
-from explorer.learning.sampling.draws import thinned
-from explorer.learning.sampling.nearest import neighbours_among, points_of, tree_points
 
 _MOST_DIMENSIONS = 4.5
 _PROBES, _LINKS, _WITNESSED = 200, 10, 3

@@ -3,14 +3,13 @@
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.neighbours import is_cheap
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import is_small, sample_size, thinned, typical_of_sample
 from explorer.learning.assignment import smallest
 from explorer.learning.clusters.clustering import Clustering
-from explorer.learning.clusters.sampling import is_small, sample_size, typical_of_sample
 from explorer.learning.model import Model, Prototype
-from explorer.learning.sampling.draws import thinned
-from explorer.learning.sampling.nearest import is_cheap
 
 _MOST_CANDIDATES, _MOST_MEMBERS = 200, 1_000
 _CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)

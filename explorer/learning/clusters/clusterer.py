@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted, percent
 from explorer.learning.clusters.clustering import Clustering, Criterion, Search, Sphere

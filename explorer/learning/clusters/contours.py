@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import thinned
 from explorer.learning.clusters.clustering import Clustering
-from explorer.learning.sampling.draws import thinned
 
 _SAMPLED_ROWS, _MOST_SHOWN = 40, 10_000
 _TOLERANCE = 2e-3

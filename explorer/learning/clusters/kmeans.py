@@ -3,11 +3,11 @@
 import numpy as np
 
 from explorer.core.arrays import Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, typical_value, weighted_sums
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Dissimilarities, typical_value, weighted_sums
+from explorer.core.matrix.sampling import sample_of
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.clusters.partitions import by_falling_size, membership, to_centroids
-from explorer.learning.clusters.sampling import sample_of
 from explorer.learning.neural_gas import spread_seeds
 
 _STARTS, _MOST_STEPS = 8, 50

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat, Progress, within
 from explorer.learning.clusters.communities import communities_of
 from explorer.learning.clusters.labelling import Graph, graph_of

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, typical_value, weighted_sums
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Dissimilarities, typical_value, weighted_sums
+from explorer.core.matrix.sampling import Sample, sample_of
 from explorer.learning.clusters.partitions import (
     adjusted_rand,
     membership,
     ordered_pairs,
     to_centroids,
 )
-from explorer.learning.clusters.sampling import Sample, sample_of
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.neighbours import evenly_spread, is_cheap, nearest_among, points_of
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import sample_size
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.clusters.basins import basins_of, densities_of
-from explorer.learning.clusters.sampling import sample_size
 from explorer.learning.clusters.survey import PREPARING, quick_survey, whole_survey
 from explorer.learning.maps.spectrum import double_centred
-from explorer.learning.sampling.nearest import evenly_spread, is_cheap, nearest_among, points_of
 
 MAX_CORE = 5_000
 # With all objects as witnesses of the valleys, a smaller sample sees more.

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, pair_seconds, typical_value
+from explorer.core.matrix.neighbours import points_of
+from explorer.core.matrix.protocol import Dissimilarities, pair_seconds, typical_value
+from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step
-from explorer.learning.sampling.draws import thinned
-from explorer.learning.sampling.nearest import points_of
 
 PREPARING = "Preparing to find clusters"
 _PROBES, _FEWEST_PROBES, _PROBING_SECONDS = 24, 4, 2.0

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from explorer.core.arrays import Indices, Mask
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.learning.sampling.draws import replicate_sets
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import replicate_sets
 
 
 @dataclass(frozen=True, eq=False)

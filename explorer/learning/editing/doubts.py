@@ -7,16 +7,15 @@ from itertools import product
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Rows
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Rows
+from explorer.core.matrix.sampling import affordable_entries, drawn, typical_of_many
 from explorer.core.progress import Heartbeat, Progress, silent, within
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.held_out import neighbours, without_replicates
 from explorer.learning.editing.weighting import dense
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
-from explorer.learning.sampling.budgets import affordable_entries, typical_of_many
-from explorer.learning.sampling.draws import drawn
 
 _TEXT = "Looking for doubtful labels"
 _NEIGHBOURS = 10

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.dissimilarities import weighted_sums
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import weighted_sums
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.weighting import (
     allowed,

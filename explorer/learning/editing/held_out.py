@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Rows
+from explorer.core.matrix.neighbours import columns_to, least_in_rows
+from explorer.core.matrix.protocol import Rows
 from explorer.core.progress import Progress, Step
 from explorer.learning.editing.context import Context
-from explorer.learning.sampling.anchors import columns_to
-from explorer.learning.sampling.nearest import least_in_rows
 
 # A mixture with less left than this was little but the objects that were taken out.
 _LEAST_REST = 0.02

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, weighted_sums
-from explorer.core.landmarks import Landmarked, affordable, landmarked
+from explorer.core.matrix.landmarks import Landmarked, affordable, landmarked
+from explorer.core.matrix.protocol import Dissimilarities, weighted_sums
 from explorer.learning.model import FEW_OBJECTS, Model, Prototype, places_of
 
 # A step reads this much of a factor at most, and follows its leading components only.

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, Step, silent
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.edits import created
 from explorer.learning.editing.held_out import without_replicates
 from explorer.learning.editing.weighting import row_of
 from explorer.learning.model import Model
-from explorer.learning.sampling.draws import drawn
 
 _POCKET_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
 _MOST_ERRORS, _MOST_SEEDS = 300, 24

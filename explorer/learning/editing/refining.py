@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
-from explorer.core.landmarks import landmarked, true_entries
+from explorer.core.matrix.landmarks import landmarked, true_entries
 from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.learning.costs import GLVQCost
 from explorer.learning.editing.context import Context

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.neighbours import columns_to
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import affordable_entries, affordable_side, drawn, true_block
 from explorer.core.progress import Progress, Step, within
 from explorer.data.objects import Objects
-from explorer.learning.sampling.anchors import columns_to
-from explorer.learning.sampling.budgets import affordable_entries, affordable_side, true_block
-from explorer.learning.sampling.draws import drawn
 
 _TEXT = "Looking for stray objects"
 # A stray's nearest neighbour is this many times as far as nine in ten pairs are apart at most.

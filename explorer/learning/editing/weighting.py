@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.dissimilarities import weighted_sums
 from explorer.core.errors import InputError
-from explorer.core.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.landmarks import landmarked, mixed_entries
+from explorer.core.matrix.protocol import weighted_sums
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
 from explorer.learning.model import FEW_OBJECTS, Model, Prototype, places_of

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.core.checks import as_dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.kernel_matrix import kernel_distances
-from explorer.core.vectors import Vectors
+from explorer.core.matrix.kernel_matrix import kernel_distances
+from explorer.core.matrix.vectors import Vectors
 from explorer.learning.estimators.inputs import encode_groups, encode_labels
 from explorer.learning.model import NO_CLASS
 from explorer.learning.patches.passing import Entries

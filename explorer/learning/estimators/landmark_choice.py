@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.landmarks import affordable, landmarked, true_entries, with_landmarks
-from explorer.core.overlay import Overlay
+from explorer.core.matrix.landmarks import affordable, landmarked, true_entries, with_landmarks
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent
-from explorer.core.vectors import Vectors
 from explorer.learning.estimators.inputs import require_count
 from explorer.learning.model import Model
 

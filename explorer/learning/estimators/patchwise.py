@@ -11,10 +11,11 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, silent
-from explorer.core.vectors import Vectors
 from explorer.learning.assignment import Assignment
 from explorer.learning.classifier import require_two_classes
 from explorer.learning.estimators.batches import (

@@ -10,12 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.checks import as_dissimilarities, as_rows
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.kernel_matrix import KernelDistances, kernel_distances, shifted_distances
-from explorer.core.landmarks import landmarked, true_entries
+from explorer.core.matrix.kernel_matrix import KernelDistances, kernel_distances, shifted_distances
+from explorer.core.matrix.landmarks import landmarked, true_entries
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, silent
-from explorer.core.vectors import Vectors
 from explorer.learning.assignment import Assignment
 from explorer.learning.estimators.inputs import (
     drawn_seed,

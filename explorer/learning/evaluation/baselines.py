@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import Landmarked, affordable, landmarked
+from explorer.core.matrix.landmarks import Landmarked, affordable, landmarked
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import stratified_sample
 from explorer.core.progress import Progress
 from explorer.learning.evaluation.nearest_neighbours import tuned_neighbours
 from explorer.learning.evaluation.results import Folds
 from explorer.learning.evaluation.svm import tuned_svm
 from explorer.learning.evaluation.trials import Fold, Method
-from explorer.learning.sampling.draws import stratified_sample
 
 # What one baseline may spend, in all folds together, on measuring landmark data.
 _SECONDS = 15.0

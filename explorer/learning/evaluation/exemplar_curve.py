@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
+from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent, within
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from explorer.learning.evaluation.results import ExemplarCurve, Folds, PaperTable
 from explorer.learning.evaluation.trials import Fold, Method, Problem, run_trials
 from explorer.learning.learner import ModelLearner

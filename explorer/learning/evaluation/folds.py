@@ -4,10 +4,10 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
+from explorer.core.matrix.sampling import shuffled_by_class, units_of
 from explorer.data.copies import joined_codes
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
-from explorer.learning.sampling.draws import shuffled_by_class, units_of
 
 MOST_FOLDS = 100
 MOST_REPEATS = 100

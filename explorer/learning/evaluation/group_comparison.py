@@ -9,9 +9,11 @@ from itertools import combinations
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, typical_value
 from explorer.core.errors import InputError
-from explorer.core.landmarks import affordable, landmarked, measured_strips
+from explorer.core.matrix.landmarks import affordable, landmarked, measured_strips
+from explorer.core.matrix.protocol import Dissimilarities, typical_value
+from explorer.core.matrix.sampling import replicate_sets
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.learning.evaluation.group_regression import is_testable, regression
@@ -25,7 +27,6 @@ from explorer.learning.evaluation.permutations import (
     one_of_each,
     sample_of,
 )
-from explorer.learning.sampling.draws import replicate_sets
 
 MOST_OBJECTS = 20_000
 MOST_CLASSES = 1_000

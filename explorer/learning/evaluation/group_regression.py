@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, within
 from explorer.core.wording import listed
 from explorer.learning.evaluation.group_test import Term

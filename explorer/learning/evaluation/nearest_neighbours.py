@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.matrix.sampling import stratified_sample, units_of
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.trials import Fold
-from explorer.learning.sampling.draws import stratified_sample, units_of
 
 KS = (1, 3, 5, 7, 11, 15, 21, 31, 45)
 _MOST_JUDGES = 2000

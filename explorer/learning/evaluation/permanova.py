@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.group_kernels import add_classmates, class_sums, class_weights
 from explorer.learning.evaluation.permutations import Design

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.evaluation import group_kernels as kernels
 from explorer.learning.evaluation.permanova import squared_rows

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
-from explorer.core.overlay import Overlay, overlaid
+from explorer.core.matrix.overrides import Overlay, overlaid
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities, sample_rows, typical_value
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Dissimilarities, sample_rows, typical_value
+from explorer.core.matrix.sampling import stratified_sample, units_of
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.folds import deal
 from explorer.learning.evaluation.trials import Fold
-from explorer.learning.sampling.draws import stratified_sample, units_of
 
 # A tie goes to the first. On a kernel that is not positive definite, a large C does harm.
 _PENALTIES = (1.0, 10.0)

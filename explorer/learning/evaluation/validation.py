@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent
 from explorer.learning.evaluation.baselines import baseline_methods
 from explorer.learning.evaluation.results import CrossValidation, Folds, Outcome

@@ -7,8 +7,17 @@ from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats
 from explorer.core.checks import as_dissimilarities
-from explorer.core.dissimilarities import Dissimilarities, typical_value
 from explorer.core.errors import InputError
+from explorer.core.matrix.neighbours import factored_squares, held, sample_matrix
+from explorer.core.matrix.protocol import Dissimilarities, typical_value
+from explorer.core.matrix.sampling import (
+    affordable_side,
+    drawn,
+    fits_in_full,
+    is_factored,
+    is_stored,
+    typical_of_many,
+)
 from explorer.core.progress import Progress, silent, within
 from explorer.learning.maps.factor_axes import factor_axes
 from explorer.learning.maps.projection import Projection
@@ -21,15 +30,6 @@ from explorer.learning.maps.spectrum import (
     gram_of,
     leading_axes,
 )
-from explorer.learning.sampling.anchors import factored_squares, held, sample_matrix
-from explorer.learning.sampling.budgets import (
-    affordable_side,
-    fits_in_full,
-    is_factored,
-    is_stored,
-    typical_of_many,
-)
-from explorer.learning.sampling.draws import drawn
 
 _PCOA_AXES = 10
 _SPECTRUM_OBJECTS, _SPECTRUM_SECONDS = 2_000, 0.5

@@ -3,9 +3,9 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, row_blocks
+from explorer.core.matrix.neighbours import Squares
 from explorer.core.progress import Progress, Step
 from explorer.learning.maps.spectrum import ROUNDING, Axes
-from explorer.learning.sampling.anchors import Squares
 
 _STRIP_CELLS = 1 << 19
 _TEXT = "Finding the main axes"

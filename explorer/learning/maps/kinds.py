@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.neighbours import held
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import fits_in_full
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps.projection import Projection
-from explorer.learning.sampling.anchors import held
-from explorer.learning.sampling.budgets import fits_in_full
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix import sampling
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import affordable_entries, drawn, strips
 from explorer.core.progress import Progress, Step, silent
-from explorer.learning.sampling import budgets
-from explorer.learning.sampling.budgets import affordable_entries, strips
-from explorer.learning.sampling.draws import drawn
 
 _SCORED_NEIGHBOURS = 10
 _SECONDS = 0.7
@@ -67,8 +66,8 @@ def true_neighbours(dissimilarities: Dissimilarities, progress: Progress = silen
     """Ten neighbours an object, but at most a third of the others, or any map would keep them."""
     n = probes = len(dissimilarities)
     budget, pool = affordable_entries(dissimilarities, _SECONDS), None
-    if n > budgets.MOST_IN_FULL or n * n > budget:
-        size = min(budgets.MOST_IN_FULL, max(budget // 200, _LEAST_POOL))
+    if n > sampling.MOST_IN_FULL or n * n > budget:
+        size = min(sampling.MOST_IN_FULL, max(budget // 200, _LEAST_POOL))
         pool = drawn(n, size, seed=3)
         dissimilarities, n = dissimilarities.subset(pool), len(pool)
         probes = min(n, max(budget // n, _FEWEST_PROBES), _MOST_PROBES)

@@ -10,14 +10,13 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import cdist, pdist
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.neighbours import columns_to, nearest_anchors, sample_matrix
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import affordable_side, drawn, true_block
 from explorer.core.progress import Progress, Step, previewing, within
 from explorer.learning.maps import placing_kernels as kernels
 from explorer.learning.maps.projection import Projection
 from explorer.learning.maps.tsne import neighbour_weights
-from explorer.learning.sampling.anchors import columns_to, nearest_anchors, sample_matrix
-from explorer.learning.sampling.budgets import affordable_side, true_block
-from explorer.learning.sampling.draws import drawn
 
 Fit = Callable[[Dissimilarities, Progress], Projection]
 

@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Dissimilarities, Rows
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Dissimilarities, Rows
 from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 
 # An eigenvalue this small beside the largest one is float32 rounding.

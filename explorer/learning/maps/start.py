@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, typical_value
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Dissimilarities, typical_value
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.maps.classical import principal_coordinates
 

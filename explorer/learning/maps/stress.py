@@ -12,7 +12,7 @@ from scipy.optimize import OptimizeResult, isotonic_regression, minimize
 from scipy.spatial import KDTree
 
 from explorer.core.arrays import Floats, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps import stress_kernels as kernels
 from explorer.learning.maps.projection import Projection

@@ -6,8 +6,9 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import landmarked, measured_strips, true_entries
+from explorer.core.matrix.landmarks import landmarked, measured_strips, true_entries
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import units_of
 from explorer.core.progress import Progress, Step, within
 from explorer.data.copies import copy_codes, once_each
 from explorer.learning.editing.context import Context
@@ -17,7 +18,6 @@ from explorer.learning.model import Model
 from explorer.learning.new_cases.columns import Verdicts, judge, needed_columns, verdicts_of
 from explorer.learning.new_cases.confidence import Confidence, fit_confidence
 from explorer.learning.new_cases.novelty import Novelty, fit_novelty
-from explorer.learning.sampling.draws import units_of
 
 TEXT = "Calibrating on held-out objects"
 _FOLDS, _FOLDS_IF_LARGE = 8, 5

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.neighbours import least_in_rows
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step
 from explorer.learning.assignment import smallest
-from explorer.learning.sampling.nearest import least_in_rows
 
 _ANCHORS = 3
 _CANDIDATES = 120

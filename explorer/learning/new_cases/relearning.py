@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress
 from explorer.learning.choices import MOST_PROTOTYPES
 from explorer.learning.classifier import learn_classifier

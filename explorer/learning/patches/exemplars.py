@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.matrix.sampling import shuffled_by_class
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import margins, own_and_other, typical_margin
 from explorer.learning.masses import Weighted
 from explorer.learning.model import Model
-from explorer.learning.sampling.draws import shuffled_by_class
 
 # The closest calls are this much likelier to be carried on than safe objects.
 _FOR_CLOSE_CALLS = 3.0

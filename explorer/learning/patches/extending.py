@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.geometry import Geometry
-from explorer.core.landmarks import mixed_entries
+from explorer.core.matrix.landmarks import mixed_entries
+from explorer.core.matrix.sampling import true_block
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
@@ -18,7 +19,6 @@ from explorer.learning.model import FEW_OBJECTS, Model, Prototype
 from explorer.learning.neural_gas import spread_seeds
 from explorer.learning.patches.exemplars import chances_of, renumbered
 from explorer.learning.patches.passing import of_all
-from explorer.learning.sampling.budgets import true_block
 
 _MOST_EARLIER, _MOST_NEW = 4_000, 2_000
 # New objects that make up a quarter of all replace a prototype with its retrained self.

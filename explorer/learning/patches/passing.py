@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import true_block
 from explorer.core.progress import Heartbeat, Progress, previewing, silent, within
 from explorer.learning.model import Model
 from explorer.learning.patches.exemplars import Exemplars, renumbered
 from explorer.learning.reporting import Reporter
-from explorer.learning.sampling.budgets import true_block
 
 _PATCHES_CARRIED = 2
 _FEWEST_CARRIED, _FEWEST_A_PROTOTYPE = 200, 4

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from explorer.core.mapped import MappedFile, is_large, read_in_blocks
+from explorer.core.matrix.mapped import MappedFile, is_large, read_in_blocks
 from explorer.study.archive.layout import ALIGNMENT, require
 
 PIECE_BYTES = 1 << 21

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.space import Clipping, Space

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, row_blocks
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.landmarks import landmarked
-from explorer.core.overlay import Overlay
+from explorer.core.matrix.landmarks import landmarked
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.looks import Look
 from explorer.data.notes import Fact, Note, Origin, Topic, fact_of

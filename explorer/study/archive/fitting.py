@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
-from explorer.core.mapped import file_of
-from explorer.core.overlay import Override
+from explorer.core.matrix.mapped import file_of
+from explorer.core.matrix.overrides import Override
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.maps.projection import Projection

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from explorer.core.errors import InputError
-from explorer.core.mapped import MappedFile
+from explorer.core.matrix.mapped import MappedFile
 from explorer.core.memory import size_text
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset

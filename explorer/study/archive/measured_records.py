@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import Landmarked
-from explorer.core.nystrom import Basis
-from explorer.core.vectors import Vectors
+from explorer.core.matrix.landmarks import Landmarked
+from explorer.core.matrix.nystrom import Basis
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.vectors import Vectors
 from explorer.data.recipes.estimated import Estimated
 from explorer.data.recipes.measured import Measured, Measurer
 from explorer.study.archive import fitting

@@ -15,7 +15,7 @@ import numpy as np
 
 from explorer.core.errors import InputError
 from explorer.core.files import replacing, unwritable
-from explorer.core.mapped import file_of
+from explorer.core.matrix.mapped import file_of
 from explorer.core.progress import Progress, Step, silent
 from explorer.study.archive.arrays import Bulk, checksum_of, write_npy
 from explorer.study.archive.fields import KINDS

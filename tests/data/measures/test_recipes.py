@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import zscore
 from sklearn.datasets import load_digits, load_iris, load_wine
 
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.measures import MEASURES
 from explorer.data.objects import Objects

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.export.report.folders import Folders

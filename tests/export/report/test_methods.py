@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.export.report.methods import methods
 from explorer.export.report.references import cited_in
 from tests.samples import blobs

@@ -14,7 +14,7 @@ import explorer
 from explorer.charts.catalogue import showing_of
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.pictures import painter_for
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.core.wording import percent
 from explorer.data.examples import EXAMPLES

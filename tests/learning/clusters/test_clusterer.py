@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.svm import OneClassSVM
 
 from explorer import Cancelled, InputError
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.core.vectors import vectors_of
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import vectors_of
 from explorer.learning.clusters import clusterer as clusterer_module
 from explorer.learning.clusters import kernels, neighbourhoods, space
 from explorer.learning.clusters.clusterer import MAX_OBJECTS, Clusterer

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from explorer import SupportVectorClustering
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.clusters import neighbourhoods
 from explorer.learning.clusters.clusterer import Clusterer
 from tests.benchmarks.harness import shuffled_suite_set

@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from explorer import InputError, SupportVectorClustering, load_example
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.learning.clusters import estimator
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.learning.methods import svc as estimator
 from tests.benchmarks.clusters import accuracy
 
 BLOBS, CLASSES = make_blobs(120, centers=[(0, 0), (9, 0), (0, 9)], random_state=0)

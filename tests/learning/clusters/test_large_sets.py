@@ -8,16 +8,17 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import explorer
 from explorer import SupportVectorClustering
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.core.landmarks import with_landmarks
+from explorer.core.matrix import neighbours as nearest
+from explorer.core.matrix import sampling
+from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import silent
-from explorer.core.vectors import Vectors
-from explorer.learning.clusters import sampling, space
+from explorer.learning.clusters import space
 from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.kmeans import kmeans
 from explorer.learning.clusters.scores import scores_of
 from explorer.learning.clusters.survey import quick_survey
-from explorer.learning.sampling import nearest
 
 
 @pytest.fixture(autouse=True)

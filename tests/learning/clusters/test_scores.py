@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 from sklearn.cluster import KMeans
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.clusters.kmeans import kmeans
 from explorer.learning.clusters.scores import Scores, scores_of
 from tests.samples import blob_points

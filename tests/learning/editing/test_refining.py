@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from explorer import InputError
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.learning.editing import edits
 from explorer.learning.editing.refining import refined

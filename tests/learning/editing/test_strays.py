@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import silent
-from explorer.core.vectors import Vectors
 from explorer.data.objects import Objects
 from explorer.learning.editing.strays import empty_objects, far_objects
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.editing import edits
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.doubts import doubtful_labels

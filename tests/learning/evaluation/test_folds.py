@@ -4,8 +4,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from explorer.core.errors import InputError
+from explorer.core.matrix.sampling import stratified_sample
 from explorer.learning.evaluation.folds import make_folds
-from explorer.learning.sampling.draws import stratified_sample
 
 
 def counts(codes, row):

@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from explorer.core.arrays import row_blocks
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.evaluation import group_comparison, permanova
 from explorer.learning.evaluation.group_test import Term, compare_term
 from tests.benchmarks.group_test import LAYOUTS, simulated_test

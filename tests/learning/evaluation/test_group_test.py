@@ -12,8 +12,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.arrays import row_blocks
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.learning.evaluation import group_comparison, permanova, permutations
 from explorer.learning.evaluation.group_test import compare_groups

@@ -10,11 +10,11 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_pre
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core import parallel
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
-from explorer.learning.estimators import RelationalGLVQ, RelationalNeuralGas
 from explorer.learning.evaluation import baselines, trials
 from explorer.learning.evaluation.exemplar_curve import accuracy_against_k, paper_table
 from explorer.learning.evaluation.folds import make_folds

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import pdist, squareform
 
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.learning.maps.kinds import MAP_KINDS, project
 
@@ -148,7 +148,7 @@ def test_an_unknown_kind_is_refused_with_the_choices():
 def test_the_first_map_waits_for_no_heavy_library():
     script = """
 import sys, numpy as np
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.maps.kinds import project
 project("pcoa", DenseMatrix(1 - np.eye(900)))
 print(sorted({"numba", "scipy", "sklearn"} & set(sys.modules)))

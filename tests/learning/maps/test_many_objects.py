@@ -8,21 +8,22 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist
 
 import explorer
-from explorer.charts.chart import Bounds
 from explorer.charts.plots.heat_map import TREE, heat_map, heat_map_chart
 from explorer.charts.words.health import findings
 from explorer.charts.words.maps import map_caption
-from explorer.core.dissimilarities import DenseMatrix
-from explorer.core.landmarks import with_landmarks
-from explorer.core.overlay import overlaid
-from explorer.core.vectors import Vectors
+from explorer.core.chart import Bounds
+from explorer.core.matrix import neighbours as anchors
+from explorer.core.matrix import sampling as budgets
+from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.overrides import overlaid
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning import dendrogram, health
 from explorer.learning.editing import doubts, pockets
 from explorer.learning.maps import classical, placing
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
-from explorer.learning.sampling import anchors, budgets
 from explorer.study.atlas import Atlas
 
 

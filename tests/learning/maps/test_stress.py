@@ -5,7 +5,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.manifold import smacof
 
 from explorer import classical_mds
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.maps.kinds import project
 
 both_kinds = pytest.mark.parametrize("kind", ["metric", "nonmetric"])

@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import entropy
 from sklearn.datasets import load_digits
 
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.maps.kinds import project
 from explorer.learning.maps.neighbours import nearest_neighbours, true_neighbours
 from explorer.learning.maps.tsne import gradient, neighbour_weights

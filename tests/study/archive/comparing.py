@@ -5,7 +5,8 @@ from dataclasses import fields, is_dataclass
 
 import numpy as np
 
-from explorer.core.dissimilarities import DenseMatrix, Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.learning.clusters.clusterer import Clusterer

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import explorer
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.data.recipes.measuring import measured

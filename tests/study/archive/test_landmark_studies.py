@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.core.dissimilarities import rough_block
-from explorer.core.overlay import Overlay
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import rough_block
 from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.measured import Measurer
 from tests.benchmarks.large_data import write_strings

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 
 from explorer import InputError, RelationalNeuralGas, Study, load
 from explorer.cli.main import main
-from explorer.core import mapped
-from explorer.core.mapped import FileChanged, file_of
+from explorer.core.matrix import mapped
+from explorer.core.matrix.mapped import FileChanged, file_of
 from explorer.study.archive import reading
 from explorer.study.archive.links import MatrixMoved, linkable
 from explorer.study.archive.recovery import Recovery

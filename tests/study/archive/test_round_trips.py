@@ -11,8 +11,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.core import vectors
-from explorer.core.dissimilarities import DenseMatrix
+from explorer.core.matrix import vectors
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.objects import Objects
 from explorer.data.recipes.recipe import Recipe
 from explorer.data.recipes.replaying import to_training

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities
-from explorer.core.landmarks import Landmarked, affordable, measured_strips
+from explorer.core.matrix.landmarks import Landmarked, affordable, measured_strips
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat
 
 _MOST_CELLS = 12_000_000

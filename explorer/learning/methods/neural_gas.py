@@ -8,8 +8,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.geometry import GeometryKind
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent
 from explorer.learning.estimators.inputs import (
     drawn_seed,

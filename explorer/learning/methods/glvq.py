@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.kernel_matrix import KernelDistances
-from explorer.core.landmarks import landmarked
+from explorer.core.matrix.kernel_matrix import KernelDistances
+from explorer.core.matrix.landmarks import landmarked
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, silent
-from explorer.core.vectors import Vectors
 from explorer.learning.classifier import learn_classifier
 from explorer.learning.estimators.inputs import (
     counts_per_class,
@@ -21,9 +21,9 @@ from explorer.learning.estimators.inputs import (
     require_one_of,
 )
 from explorer.learning.estimators.landmark_choice import MOST_IN_PAIRS, for_data
-from explorer.learning.estimators.neural_gas import RelationalNeuralGas
 from explorer.learning.estimators.patchwise import PatchEstimator
 from explorer.learning.estimators.relational import has_feature_space
+from explorer.learning.methods.neural_gas import RelationalNeuralGas
 from explorer.learning.model import Model
 from explorer.learning.trainers import trainer_for
 

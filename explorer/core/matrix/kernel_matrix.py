@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, row_blocks
-from explorer.core.dissimilarities import DenseMatrix
 from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
 
 # Relative to the largest self-similarity; enough for a kernel computed in float32.
 _ROUNDING = 1e-5

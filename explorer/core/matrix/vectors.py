@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.dissimilarities import Rows, held_rows
 from explorer.core.errors import InputError
-from explorer.core.factored import Factored
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.protocol import Factored, Rows, held_rows
 
 # `1 - cosine` and the like leave this much between equal vectors.
 _ROUNDING = {"cosine": 1e-14, "correlation": 1e-14}

@@ -1,5 +1,6 @@
-"""The one way in which learners and maps see data, and its implementation for a square array."""
+"""The one way in which learners and maps see data."""
 
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -7,13 +8,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.factored import row_strips
 from explorer.core.geometry import Geometry
-from explorer.core.mapped import before_reading, by_rows, is_large
 from explorer.core.progress import Heartbeat
 
+# Streamed rows take no memory, so a strip is as large as Cancel can wait for.
+_STREAMED_CELLS = 1 << 24
 _STORED_SECONDS = 1e-9
-_ROWS_A_GATHER = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Factored:
+    """`left @ right.T`, (m, rank) by (n, rank), as `Rows`. A product costs (m + n) x rank.
+
+    Products are computed in the factors' precision, and given as float32.
+    """
+
+    left: Floats
+    right: Floats
+
+    # Makes `array @ self` defer to `__rmatmul__`.
+    __array_ufunc__ = None
+
+    def __matmul__(self, weights: Floats, /) -> Floats:
+        return (self.left @ (self.right.T @ weights)).astype(np.float32, copy=False)
+
+    def __rmatmul__(self, weights: Floats, /) -> Floats:
+        mixed = weights @ self.left
+        # A batch of single rows is still one pass over the long factor.
+        products = mixed.reshape(-1, mixed.shape[-1]) @ self.right.T
+        return products.reshape(*mixed.shape[:-1], len(self.right)).astype(np.float32, copy=False)
+
+    def take(self, columns: Indices, /, axis: int) -> "Factored":
+        return Factored(self.left, self.right.take(columns, axis=0))
+
+
+def row_strips(
+    dissimilarities: Sized, n_rows: int, geometry: Geometry, cells: int | None = None
+) -> Iterable[slice]:
+    """The slices in which to ask for `n_rows` rows, so that each holds about `cells` values.
+
+    Dissimilarities whose `is_factored(geometry)` is true give all at once: each strip would cost
+    a whole pass over the long factor, and the passes together quadratic time.
+    """
+    is_factored = getattr(dissimilarities, "is_factored", None)
+    if is_factored and is_factored(geometry):
+        return [slice(0, n_rows)]
+    n = len(dissimilarities)
+    if getattr(dissimilarities, "is_streamed", False):
+        cells = _STREAMED_CELLS
+    return row_blocks(n_rows, n, cells) if cells else row_blocks(n_rows, n)
 
 
 class Rows(Protocol):
@@ -41,68 +84,6 @@ class Dissimilarities(Protocol):
 
     def rows(self, objects: Indices, geometry: Geometry) -> Rows:
         """The objects' rows in a geometry, ready for mixing with float32 weights."""
-
-
-@dataclass(frozen=True, eq=False)
-class DenseMatrix:
-    """A square array, or the part of it among `objects`, which is never copied out whole."""
-
-    values: NDArray[np.number]
-    objects: Indices | None = None
-
-    def __len__(self) -> int:
-        return len(self.values if self.objects is None else self.objects)
-
-    def block(self, rows: Indices | slice, columns: Indices | None = None) -> NDArray[np.number]:
-        if self.objects is not None:
-            rows = self.objects[rows]
-            columns = self.objects if columns is None else self.objects[columns]
-        if is_large(self.values.size):
-            return _block_of_large(by_rows(self.values), rows, columns)
-        if columns is None:
-            return self.values[rows]
-        if isinstance(rows, slice):
-            return self.values[rows].take(columns, axis=1)
-        # Two takes beat one two-dimensional gather, as long as the rows between stay in cache.
-        entries = np.empty((len(rows), len(columns)), self.values.dtype)
-        for part in row_blocks(len(rows), len(self.values)):
-            entries[part] = self.values[rows[part]].take(columns, axis=1)
-        return entries
-
-    def subset(self, objects: Indices) -> "DenseMatrix":
-        return DenseMatrix(self.values, objects if self.objects is None else self.objects[objects])
-
-    def rows(self, objects: Indices, geometry: Geometry) -> Rows:
-        if not self.is_streamed:
-            return held_rows(self, objects, geometry)
-        from explorer.core.streamed import Streamed
-
-        objects = objects if self.objects is None else self.objects[objects]
-        return Streamed(by_rows(self.values), objects, self.objects, geometry)
-
-    @property
-    def is_streamed(self) -> bool:
-        """Whether `rows` holds no copy."""
-        return is_large(len(self) ** 2)
-
-
-def _block_of_large(
-    values: NDArray[np.number], rows: Indices | slice, columns: Indices | None
-) -> NDArray[np.number]:
-    if columns is None and isinstance(rows, slice):
-        before_reading(values, rows)
-        return values[rows]
-    rows = np.arange(len(values))[rows] if isinstance(rows, slice) else np.asarray(rows)
-    entries = np.empty((len(rows), len(values if columns is None else columns)), values.dtype)
-    target = entries
-    if columns is not None and len(columns) < len(rows) // 2:
-        # By symmetry, a few columns are a few rows, which spares a pass over the whole file.
-        rows, columns, target = np.asarray(columns), rows, entries.T
-    for part in row_blocks(len(rows), 1, _ROWS_A_GATHER):
-        before_reading(values, rows[part])
-        for line, row in zip(target[part], rows[part], strict=True):
-            line[:] = values[row] if columns is None else values[row].take(columns)
-    return entries
 
 
 def held_rows(dissimilarities: Dissimilarities, objects: Indices, geometry: Geometry) -> Floats:

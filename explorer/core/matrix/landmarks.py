@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.dissimilarities import Dissimilarities, pair_seconds
-from explorer.core.factor_rows import FactorRows, Places
 from explorer.core.geometry import Geometry
-from explorer.core.nystrom import Basis, euclidean_factor
-from explorer.core.overlay import Overlay, overlaid
+from explorer.core.matrix.nystrom import Basis, FactorRows, Places, euclidean_factor
+from explorer.core.matrix.overrides import Overlay, overlaid
+from explorer.core.matrix.protocol import Dissimilarities, pair_seconds
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Heartbeat
-from explorer.core.vectors import Vectors
 
 # The share of the landmarks that goes to groups which the random ones missed.
 _FOR_THE_REMOTE = 0.15

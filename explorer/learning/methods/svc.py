@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.checks import as_dissimilarities, as_rows
-from explorer.core.dissimilarities import Dissimilarities
 from explorer.core.errors import InputError
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.vectors import vectors_of
 from explorer.core.progress import Progress, silent, within
-from explorer.core.vectors import vectors_of
 from explorer.learning.clusters.clusterer import Clusterer, check_share, check_sigma
 from explorer.learning.clusters.clustering import Clustering, Search, SigmaSource
 from explorer.learning.clusters.found import Found

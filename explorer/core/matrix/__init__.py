@@ -1,0 +1,1 @@
+"""How dissimilarities are held, sampled and searched. No other code knows."""

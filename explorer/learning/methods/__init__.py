@@ -1,0 +1,1 @@
+"""The methods that a study can train, a file each."""

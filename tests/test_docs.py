@@ -58,11 +58,10 @@ def users_files(tmp_path_factory):
         "".join(rng.choice(list("ACGT")) if rng.random() < 0.2 else c for c in stems[label])
         for label in CLASSES
     ]
-    for name in ("strings.csv", "chromosomes.csv"):
-        write_table(
-            folder / name, ("id", "label", "sequence"), zip(NAMES, CLASSES, words, strict=True)
-        )
-    for name, prefix in (("reads.fasta", ""), ("globins.fasta", ""), ("new.fasta", "new-")):
+    write_table(
+        folder / "strings.csv", ("id", "label", "sequence"), zip(NAMES, CLASSES, words, strict=True)
+    )
+    for name, prefix in (("reads.fasta", ""), ("new.fasta", "new-")):
         records = (f">{prefix}{one}\n{word}\n" for one, word in zip(NAMES, words, strict=True))
         (folder / name).write_text("".join(records), "utf-8")
     costs = zip("ACGT", 1 - np.eye(4), strict=True)
@@ -77,18 +76,8 @@ def users_files(tmp_path_factory):
     shutil.copy(folder / "D.npy", folder / "moved")
     write_table(folder / "plots.csv", ("plot", *"abcde"), named(rng.poisson(4, (N, 5))))
     labels = [(label,) for label in CLASSES]
-    for name in ("labels.csv", "families.csv"):
-        write_table(folder / name, ("id", "label"), named(labels))
     write_table(folder / "samples.csv", ("id", "label"), enumerate(CLASSES, 1))
     write_table(folder / "samples.tsv", ("id", "body-site"), named(labels))
-
-    header, *spectra = (ROOT / "datasets" / "spectra.csv").read_text("utf-8").splitlines(True)
-    for name, rows in (
-        ("spectra", spectra[:30]),
-        ("isolates", spectra[:30]),
-        ("new", spectra[-3:]),
-    ):
-        (folder / f"{name}.csv").write_text("".join([header, *rows]), "utf-8")
 
     study = explorer.Study(explorer.load(folder / "strings.csv"))
     study.train(explorer.RelationalGLVQ(1))
@@ -96,28 +85,12 @@ def users_files(tmp_path_factory):
     return folder
 
 
-def users_variables():
-    """What a page's first example may take for granted."""
-    return {
-        "explorer": explorer,
-        "study": explorer.Study.open("work.study"),
-        "X": POINTS,
-        "y": np.array(CLASSES),
-        "D": cdist(POINTS, POINTS),
-        "X_new": POINTS[:3] + 0.1,
-        "D_new_to_train": cdist(POINTS[:3] + 0.1, POINTS),
-        "series": list(POINTS),
-        "trees": [{"a", "b"}, {"b", "c"}],
-        "tree_distance": lambda one, other: len(one ^ other),
-    }
-
-
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
 def test_the_examples_run(page, users_files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "files"))
     # Of a command that opens the window, only the options are checked.
     monkeypatch.setattr(window, "run", lambda options: None)
-    variables = users_variables()
+    variables = {}
     for kind, text in examples(page):
         if kind == "python":
             exec(compile(text, page.name, "exec"), variables)

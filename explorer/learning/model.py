@@ -42,6 +42,8 @@ class Prototype:
     required: frozenset[int] = frozenset()
     """Objects that keep a weight in it and are always among its exemplars."""
     note: str = ""
+    neighbours: frozenset[int] = frozenset()
+    """The ids of the prototypes beside it on the model's own grid, if it has one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,8 @@ class Model:
     """The mean cost per object at each step of training."""
     exact_up_to: int = 0
     """A model from patches goes by true entries, as long as it mixes no more objects than this."""
+    sample_size: int = 0
+    """How many objects training drew, if it could not use them all."""
 
     @property
     def labels(self) -> Indices:
@@ -77,6 +81,21 @@ class Model:
         if any(len(prototype.support) > FEW_OBJECTS for prototype in self.prototypes):
             return False
         return 2 * len(_shared_support(self.prototypes)[0]) <= self.n_objects
+
+    @cached_property
+    def edges(self) -> Indices:
+        """The links of the model's own grid, (edges, 2); none for a model without a grid.
+
+        Both ends must name each other, so a prototype that was added by hand has no links.
+        """
+        places = {p.id: at for at, p in enumerate(self.prototypes)}
+        named = {
+            (at, places[other])
+            for at, p in enumerate(self.prototypes)
+            for other in p.neighbours & places.keys()
+        }
+        mutual = sorted((i, j) for i, j in named if i < j and (j, i) in named)
+        return np.array(mutual, np.intp).reshape(-1, 2)
 
     def index_of(self, identity: int) -> int | None:
         """Where the prototype with this id is now, if it is still there; edits renumber them."""
@@ -168,6 +187,21 @@ class Model:
         """Each new object's class, or its prototype's index if the model has no classes."""
         winners = self.to_new(rows).argmin(axis=0)
         return self.classes[self.labels[winners]] if len(self.classes) else winners
+
+    def class_scores(self, values: Floats) -> Floats:
+        """How much nearer each class is than the nearest other, from the `values` of `to_new`.
+
+        The shape is scikit-learn's: (new, classes), or the second column alone for two classes.
+        In a model without classes, each prototype counts as one.
+        """
+        count = len(self.classes) or len(self.prototypes)
+        labels = self.labels if len(self.classes) else np.arange(count)
+        # A class that has no prototype lies beyond all others.
+        nearest = np.tile(values.max(axis=0) + 1, (count + 1, 1))
+        np.minimum.at(nearest, labels, values)
+        best, second = np.partition(nearest, 1, axis=0)[:2]
+        scores = (np.where(nearest == best, second, best) - nearest)[:count].T
+        return scores[:, 1] if count == 2 else scores
 
     def _on_landmarks(
         self,

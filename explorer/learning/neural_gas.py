@@ -1,6 +1,6 @@
 """Relational neural gas: typical cases that cover the data, with or without labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -34,6 +34,8 @@ _MEDIAN_RANGES = np.geomspace(0.25, 0.05, 10)
 _TEXT = "Finding typical cases"
 
 Costs = tuple[float, ...]
+Pull = Callable[[NDArray[np.number], float], Floats]
+"""From distances and a range to the logits of the objects' weights, all (prototypes, objects)."""
 
 
 def learn_neural_gas(
@@ -72,11 +74,8 @@ def learn_neural_gas(
         distances = mixed_entries(dissimilarities, geometry, seeds)
 
     def model(prototypes: Sequence[Prototype], distances: Floats, costs: Costs) -> Model:
-        if not (codes >= 0).any():
-            return Model(tuple(prototypes), geometry, n, classes[:0], costs)
-        labels = majority_labels(distances, codes, mixtures.masses)
-        labelled = tuple(replace(p, label=int(labels[p.id])) for p in prototypes)
-        return Model(labelled, geometry, n, classes, costs)
+        placed = Model(tuple(prototypes), geometry, n, classes, costs)
+        return with_majority_classes(placed, distances, codes, mixtures.masses)
 
     def mixed(state: State, distances: Floats) -> Model:
         return model(mixtures.prototypes(state.weights, state.spreads), distances, state.costs)
@@ -107,18 +106,22 @@ def learn_neural_gas(
 
 
 def anneal(
-    mixtures: Mixtures, distances: NDArray[np.number], ranges: Iterable[float], release: bool = True
+    mixtures: Mixtures,
+    distances: NDArray[np.number],
+    ranges: Iterable[float],
+    release: bool = True,
+    pull: Pull | None = None,
 ) -> Iterator[tuple[State, Floats]]:
     """The batch rule on one pool of all objects: a state and its distances for each range.
 
     The first ranks come from `distances`, (prototypes, objects). With `release`, an object ranks
-    the prototypes as if it had no weight in them.
+    the prototypes as if it had no weight in them. `pull` replaces the weighting by rank.
     """
     costs: Costs = ()
     weights = np.zeros(distances.size, np.float32)
     for reach in ranges:
         distances = _released(distances, weights) if release else distances
-        weights = _by_rank(mixtures, distances, reach)
+        weights = _weights(mixtures, (pull or rank_logits)(distances, reach))
         distances, spreads = mixtures.distances(weights)
         costs += (float(np.average(distances.min(axis=0), weights=mixtures.masses)),)
         yield State(weights, spreads, costs), distances
@@ -139,7 +142,7 @@ def anneal_medians(
     """
     costs: Costs = ()
     for reach in ranges:
-        to_mixtures = mixtures.distances(_by_rank(mixtures, distances, reach))[0]
+        to_mixtures = mixtures.distances(_weights(mixtures, rank_logits(distances, reach)))[0]
         medians, distances = np.empty(len(distances), np.intp), np.empty_like(to_mixtures)
         # Two prototypes on one object, or on its duplicate, would never part again.
         taken = np.zeros(len(dissimilarities), bool)
@@ -152,8 +155,7 @@ def anneal_medians(
         yield medians, distances, costs
 
 
-def _by_rank(mixtures: Mixtures, distances: NDArray[np.number], reach: float) -> Floats:
-    logits = rank_logits(distances, reach)
+def _weights(mixtures: Mixtures, logits: Floats) -> Floats:
     if mixtures.masses is not None:
         logits += np.log(mixtures.masses)
     return mixtures.softmax(logits.ravel())
@@ -196,6 +198,16 @@ def spread_seeds(
         seeds.append(candidates[best])
         gaps = left[best]
     return np.array(seeds)
+
+
+def with_majority_classes(
+    model: Model, distances: Floats, codes: Indices, weights: Floats | None = None
+) -> Model:
+    """Give each prototype the commonest class that it wins; without labels, drop the classes."""
+    if not (codes >= 0).any():
+        return replace(model, classes=model.classes[:0])
+    pairs = zip(model.prototypes, majority_labels(distances, codes, weights).tolist(), strict=True)
+    return replace(model, prototypes=tuple(replace(p, label=label) for p, label in pairs))
 
 
 def majority_labels(distances: Floats, codes: Indices, masses: Floats | None = None) -> Indices:

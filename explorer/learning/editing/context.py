@@ -1,10 +1,13 @@
 """What an edit needs to know about the data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import replicate_sets
+from explorer.learning.model import Model
+from explorer.learning.neural_gas import Pull
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,8 @@ class Context:
     """The most objects in a prototype, for a model of deciding cases."""
     soft: bool = False
     """Whether full prototypes are trained by the cost of robust soft LVQ."""
+    neighbourhood: Callable[[Model], tuple[Pull, float]] | None = None
+    """How typical cases share the objects, and within what range; by default as in neural gas."""
 
     @property
     def replicate_sets(self) -> Indices:

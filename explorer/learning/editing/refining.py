@@ -147,7 +147,8 @@ def _gas(
     mixtures = _Constrained(model, context, moving, pools, order, heartbeat)
     distances = model.to_objects(context.dissimilarities, heartbeat)
     costs: tuple[float, ...] = (float(distances.min(axis=0)[context.usable].mean()),)
-    for state, moved in anneal(mixtures, distances, [_GAS_RANGE] * STEPS):
+    pull, reach = context.neighbourhood(model) if context.neighbourhood else (None, _GAS_RANGE)
+    for state, moved in anneal(mixtures, distances, [reach] * STEPS, pull=pull):
         costs += (float(moved.min(axis=0)[context.usable].mean()),)
         yield partial(mixtures.model, replace(state, costs=costs))
 

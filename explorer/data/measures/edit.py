@@ -15,10 +15,6 @@ from explorer.data.objects import Objects
 from explorer.data.objects.items import UnfitObject, lengths
 from explorer.data.recipes.recipe import Setting
 
-# With fewer objects the lanes stay empty, and with more symbols their table leaves the cache.
-_FEWEST_IN_LANES = 48
-_MOST_SYMBOLS_IN_LANES = 256
-
 
 def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) -> Comparison:
     sizes = lengths(objects)
@@ -28,9 +24,7 @@ def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) 
         return _weighted(symbols, sizes, indel, costs)
     if indel != 1:
         return _weighted(symbols, sizes, indel, np.empty((0, len(alphabet))))
-    if len(sizes) < _FEWEST_IN_LANES or len(alphabet) > _MOST_SYMBOLS_IN_LANES:
-        return _pair_by_pair(symbols, sizes)
-    return _bit_parallel(symbols, sizes, len(alphabet))
+    return _unit_costs(symbols, sizes)
 
 
 def _weighted(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> Comparison:
@@ -53,24 +47,7 @@ def _weighted(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> 
     return Comparison(block, lambda a, b: 1e-10 * a * b, sizes, EDIT_LANES, EDIT_LANES)
 
 
-def _bit_parallel(symbols: Indices, sizes: Indices, n_symbols: int) -> Comparison:
-    from explorer.data.measures.bit_kernel import LANES, unit_block
-
-    starts = starts_of(sizes)
-
-    def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
-        size = -(-int(sizes[columns].max()) // 64) * LANES
-        matches, work = aligned(n_symbols, size, np.uint64), aligned(3, size + LANES, np.uint64)
-        out = np.empty((len(rows), len(columns)))
-        unit_block(symbols, starts, rows, columns, matches, work, out, stop)
-        return out
-
-    return Comparison(
-        block, lambda a, b: 5e-9 + 4e-12 * a * (b + 32), sizes, LANES, LANES, widest=128 * LANES
-    )
-
-
-def _pair_by_pair(symbols: Indices, sizes: Indices) -> Comparison:
+def _unit_costs(symbols: Indices, sizes: Indices) -> Comparison:
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
 

@@ -15,7 +15,9 @@ from scipy.spatial.distance import cdist
 import explorer
 from explorer.cli import window
 from explorer.cli.main import main
+from explorer.cli.options.commands import COMMANDS, window_parser
 from tests.conftest import QT_PROBLEM
+from tests.test_public_names import NAMES as PUBLIC_NAMES
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -137,3 +139,19 @@ def test_every_page_is_reachable_from_the_readme():
     for page in reached:
         reached += {file for file, _ in links(page) if file in PAGES} - set(reached)
     assert set(reached) == set(PAGES)
+
+
+def absent(words, page):
+    return set(words) - set(re.findall(r"[\w-]+", (ROOT / "docs" / page).read_text("utf-8")))
+
+
+def test_every_option_of_the_command_line_can_be_looked_up():
+    helps = "".join(parser().format_help() for parser in (window_parser, *COMMANDS.values()))
+    options = re.findall(r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", helps, re.MULTILINE)
+    assert "--labels" in options
+    assert absent(options, "commands.md") == set()
+
+
+def test_every_public_name_can_be_looked_up():
+    names = [*explorer.__all__, *" ".join(PUBLIC_NAMES.values()).split()]
+    assert absent(names, "python.md") == set()

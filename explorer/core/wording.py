@@ -59,3 +59,11 @@ def time_left(fraction: float, elapsed: float) -> str:
 def file_stem(title: str) -> str:
     """A user's text as the start of a file name, never as a path."""
     return re.sub(r"[^\w-]+", "-", title).strip("-") or "data"
+
+
+def shortened(text: str, longest: int = 28) -> str:
+    """One line, cut in the middle: names often differ only at their ends."""
+    text = " ".join(text.split())
+    if len(text) <= longest:
+        return text
+    return text[: longest // 2] + "…" + text[-((longest - 1) // 2) :]

@@ -12,10 +12,10 @@ from explorer.core.arrays import Indices, Mask
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.memory import require_room
+from explorer.core.palette import Look
 from explorer.core.progress import Progress, silent
 from explorer.data.categories import Categories, categories
 from explorer.data.copies import copy_codes, joined_codes
-from explorer.data.looks import Look
 from explorer.data.objects import Objects
 from explorer.data.ranges import Ranges
 from explorer.data.recipes.recipe import Recipe
@@ -67,6 +67,19 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @property
+    def content(self) -> str:
+        """What was opened: "matrix", or the kind of the measured objects, such as "counts".
+
+        Objects that are attached to a ready matrix, only to be seen, leave it a matrix.
+        """
+        return self.objects.kind if self.objects and self.recipe else "matrix"
+
+    @property
+    def compared_columns(self) -> tuple[str, ...]:
+        """The titles of the columns or channels that the measure sees; () if there are none."""
+        return self.objects.features if self.objects and self.recipe else ()
 
     def matrix(self) -> NDArray[np.number]:
         """The square dissimilarities, read-only. Refused if they would not fit."""

@@ -16,6 +16,7 @@ from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import Source, opened
 from explorer.data.files.workbook import is_workbook, sheets_of
+from explorer.data.kinds import KINDS
 from explorer.data.labels import with_classes, with_ranges
 from explorer.data.labels.columns import ColumnChoice, candidates, chosen_columns, offers_classes
 from explorer.data.labels.joining import Joined, joined_table
@@ -27,14 +28,18 @@ from explorer.data.object_readers.corners import Corner, matrix_corner, objects_
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import object_reader_for, objects_sheet
 from explorer.data.object_readers.found import Reading, Request
-from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.object_readers.tabular import NUMERIC
+from explorer.data.objects import Objects
 from explorer.data.ranges import Cutting, cutting_choices
 from explorer.data.readers import reader_for
 from explorer.data.recipes.recipe import Recipe
 
-Content = Literal["matrix"] | ObjectKind
+Content = str
+"""Either "matrix" or a key of `KINDS`."""
 
-CONTENT_TITLES: Mapping[Content, str] = dict([("matrix", "A ready matrix"), *KIND_TITLES.items()])
+CONTENT_TITLES: Mapping[Content, str] = {"matrix": "A ready matrix"} | {
+    name: kind.title for name, kind in KINDS.items()
+}
 
 _TABLES = ("table", "Excel workbook", "NumPy", "list of pairs", "condensed vector")
 _NOT_YET = DenseMatrix(np.empty((0, 0)))
@@ -164,7 +169,7 @@ class Importer:
         understood = Understanding(
             written.format,
             "matrix",
-            ("matrix", "features", "counts", "spectra", "series") if is_table else ("matrix",),
+            ("matrix", *NUMERIC) if is_table else ("matrix",),
             len(written.values),
             matrix_corner(written),
             options.kind or written.kind,

@@ -10,6 +10,7 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.importing import Content, Importer, ImportOptions, Understanding
+from explorer.data.kinds import KINDS
 from explorer.data.matrices.written import Kind
 from explorer.data.ranges import Cutting
 
@@ -83,9 +84,10 @@ def _fitting(
     importer: Importer, options: ImportOptions, understood: Understanding, measure: str
 ) -> Understanding:
     """The file read as the first kind of objects that the measure fits, if there is one."""
-    from explorer.data.measures import measure_key, measure_of
+    from explorer.data.measures import measure_key
 
-    kinds = measure_of(measure_key(measure)).kinds
+    key = measure_key(measure)
+    kinds = [name for name, kind in KINDS.items() if key in kind.measures]
     fitting = [content for content in understood.contents if content in kinds]
     if understood.content in kinds or not fitting:
         return understood

@@ -8,11 +8,12 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
-from explorer.data.measures import MEASURES, MeasureName, checked_settings, measure_key
+from explorer.data.kinds import KINDS
+from explorer.data.measures import MeasureName, checked_settings, measure_key
 from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.objects import Objects
-from explorer.data.objects.items import UnfitObject, naming, picked, require_complete
+from explorer.data.objects.items import naming, picked
 from explorer.data.recipes.recipe import Recipe
 
 
@@ -65,50 +66,9 @@ def _listed(objects: Any) -> list[Any]:
 
 def _as_objects(items: list[Any], key: MeasureName) -> Objects:
     if callable(key):
-        return Objects("texts", items)
-    kinds = MEASURES[key].kinds
-    if "texts" in kinds or ("sequences" in kinds and isinstance(items[0], str)):
-        allowed = (str, bytes, list, tuple, np.ndarray) if key == "edit" else (str, bytes)
-        for index, item in enumerate(items):
-            if not isinstance(item, allowed):
-                raise UnfitObject(index, f'is not text, which "{key}" compares. Use str() on it.')
-        if key == "edit":
-            items = [item.tolist() if isinstance(item, np.ndarray) else item for item in items]
-        return Objects("sequences", items)
-    arrays = [_numbers(index, item, key) for index, item in enumerate(items)]
-    if key == "dtw":
-        objects = Objects("series", [a[:, None] if a.ndim == 1 else a for a in arrays])
-        fits = [a.ndim == 2 and a.shape[1] == objects.items[0].shape[-1] for a in objects.items]
-        form = "a list of values, or a table (steps, channels) with the same channels as the rest"
-    elif key == "peaks":
-        objects = Objects("spectra", [_peak_list(array) for array in arrays])
-        fits = [a.ndim == 2 and a.shape[1] == 2 for a in objects.items]
-        form = "a list of masses, or of pairs of a mass and a height"
-    elif key == "shifted":
-        fits = [
-            a.ndim > 1 and a.shape[2:] in ((), (3,)) and np.array_equal(a, a.round().clip(0, 255))
-            for a in arrays
-        ]
-        objects = Objects("images", [np.nan_to_num(a).astype(np.uint8) for a in arrays])
-        form = "an image, (rows, columns) or (rows, columns, 3), of whole numbers from 0 to 255"
-    else:
-        fits = [a.shape == arrays[0].shape for a in arrays]
-        objects = Objects("features", np.reshape(arrays, (len(arrays), -1)) if all(fits) else [])
-        form = f"as many values as the first object, which has {arrays[0].size:,}"
-    if not all(fits):
-        raise UnfitObject(fits.index(False), f'does not fit the measure "{key}". Give {form}.')
-    require_complete(objects)
+        return Objects("", items)  # A function takes the items as they are, whatever their kind.
+    suited = [kind for kind in KINDS.values() if key in kind.measures]
+    kind = next((kind for kind in suited if kind.is_text and isinstance(items[0], str)), suited[0])
+    objects = kind.from_python(items, key)
+    kind.require_complete(objects)
     return objects
-
-
-def _numbers(index: int, item: Any, key: str) -> Floats:
-    try:
-        return np.asarray(item, np.float64)
-    except (TypeError, ValueError):
-        raise UnfitObject(
-            index, f'is not made of numbers, which "{key}" compares. Give numbers alone.'
-        ) from None
-
-
-def _peak_list(array: Floats) -> Floats:
-    return np.column_stack([array, np.ones(len(array))]) if array.ndim == 1 else array

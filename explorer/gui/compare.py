@@ -5,8 +5,9 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from explorer.charts.placement import shortened
 from explorer.charts.words.descriptions import comparison_summary
+from explorer.core.wording import shortened
+from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.table import Column, Table
@@ -114,7 +115,10 @@ class CompareTab(QFrame):
         if not found:
             return
         prepared = (
-            self._table and self._table.kind != "features" and data.recipe and data.recipe.steps
+            self._table
+            and not kind_of(self._table).has_own_units
+            and data.recipe
+            and data.recipe.steps
         )
         readout = self._workspace.readout
         of_members = readout and readout.clusters and sides[-1].prototype is not None

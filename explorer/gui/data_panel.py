@@ -3,8 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.placement import shortened
-from explorer.core.wording import counted
+from explorer.core.wording import counted, shortened
 from explorer.data.measures import MEASURES
 from explorer.data.recipes.approximating import is_approximate
 from explorer.data.recipes.notes import describe

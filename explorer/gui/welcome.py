@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCommandLinkButton, QWidget
 
-from explorer.charts.placement import shortened
+from explorer.core.wording import shortened
 from explorer.data.examples import EXAMPLES
 from explorer.data.importing import ImportOptions
 from explorer.gui import theme

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.assignment import smallest
@@ -77,43 +77,20 @@ def sides_for(data: Dataset, readout: Readout | None, selection: Selection) -> l
 
 
 def compared_table(data: Dataset) -> Objects | None:
-    """Measured features in their own units; counts and spectra as prepared; else None."""
-    return data.objects if data.objects and data.objects.kind == "features" else as_table(data)
+    """The objects as the table in which groups are summarised, if their kind has columns."""
+    return data.objects if data.objects and kind_of(data.objects).has_own_units else as_table(data)
 
 
 def differences(table: Objects, sides: list[Side], count: int) -> list[Difference]:
-    """The features in which the last two sides differ most, by their weighted means.
-
-    Measured features are ranked in units of their spread, and counts and spectra as they are.
-    """
-    values = np.asarray(table.items)
-    means = np.array([weighted_mean(values[side.support], side.weights) for side in sides])
-    gaps = np.abs(means[-1] - means[-2])
-    if table.kind == "features":
-        gaps /= np.ma.masked_equal(np.ma.masked_invalid(values).std(axis=0), 0).filled(1)
-    shares = {
-        at: np.array(
-            [s.weights @ (values[s.support, at, None] == range(len(names))) for s in sides]
-        )
-        for at, names in table.levels.items()
-    }
-    for at, share in shares.items():
-        gaps[at] = np.abs(share[-1] - share[-2]).sum()
-
-    def texts(at: int) -> tuple[str, ...]:
-        if at in shares:
-            return tuple(table.levels[at][row.argmax()] if row.any() else "" for row in shares[at])
-        return tuple("" if np.isnan(mean) else figure(mean) for mean in means[:, at])
-
-    gaps = np.nan_to_num(gaps)
+    """The columns in which the last two sides differ most, with each side's typical value."""
+    kind = kind_of(table)
+    summaries = [kind.summary(table, side.support, side.weights) for side in sides]
+    gaps = kind.contrast(*summaries[-2:])
     return [
-        Difference(table.features[at] if table.features else f"feature {at + 1}", texts(at))
+        Difference(
+            table.features[at] if table.features else f"feature {at + 1}",
+            tuple(summary.typical(at) for summary in summaries),
+        )
         for at in smallest(-gaps, count).tolist()
         if gaps[at] > 0
     ]
-
-
-def weighted_mean(rows: Floats, weights: Floats) -> Floats:
-    """Of each column’s known values; NaN where there is none."""
-    known = weights @ ~np.isnan(rows)
-    return weights @ np.nan_to_num(rows) / np.where(known > 0, known, np.nan)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from explorer.data.kinds import KINDS
 from explorer.data.measures import MEASURES, blocks
 from explorer.data.objects import Objects
 from explorer.data.recipes.choosing import recipe_for
@@ -27,8 +28,8 @@ OF_KIND = {
     "images": Objects("images", list(RNG.integers(256, size=(N, 6, 6), dtype=np.uint8))),
 }
 CASES = [
-    (next(OF_KIND[kind] for kind in OF_KIND if kind in measure.kinds), key, {})
-    for key, measure in MEASURES.items()
+    (next(OF_KIND[kind] for kind in OF_KIND if key in KINDS[kind].measures), key, {})
+    for key in MEASURES
 ] + [
     (OF_KIND["texts"], "edit", {"indel": 0.7}),
     (SERIES, "dtw", {"window": 2}),

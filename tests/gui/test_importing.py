@@ -1,7 +1,7 @@
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from explorer.charts.pictures.sequences import ProfilePainter
+from explorer.data.kinds.sequences import ProfilePainter
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
 from tests.samples import blob_points, blobs, write_csv

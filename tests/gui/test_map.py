@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from explorer.charts.palette import category_colour
+from explorer.core.palette import category_colour
 from tests.samples import blobs
 
 

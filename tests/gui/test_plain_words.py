@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 import explorer
-from explorer.charts.pictures.tables import FeaturePainter
+from explorer.data.kinds.features import FeaturePainter
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
 from explorer.gui.inspector.exemplars import ExemplarCard
 from tests.samples import blobs

@@ -1,4 +1,4 @@
-"""The dissimilarity measures. A new one is a file and a line in `MEASURES`."""
+"""The dissimilarity measures. A new one is a file and a line in `MEASURES`; kinds list it."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,10 +7,10 @@ from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
+from explorer.data.kinds.kind import Kind
 from explorer.data.measures import compression, dtw, edit, gower, images, peaks, tfidf, vectors
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
-from explorer.data.objects import KIND_TITLES, ObjectKind
 from explorer.data.recipes.recipe import Setting
 
 MEASURES: dict[str, Measure] = {
@@ -44,18 +44,18 @@ def plain_name(name: object) -> str:
     return "".join(filter(str.isalnum, str(name).casefold()))
 
 
-def measure_key(name: MeasureName, kind: ObjectKind | None = None) -> MeasureName:
+def measure_key(name: MeasureName, kind: Kind | None = None) -> MeasureName:
     """The key of the measure that a user named, which must fit the kind. A function stays."""
     if callable(name):
         return name
-    fitting = [key for key, measure in MEASURES.items() if kind is None or kind in measure.kinds]
+    fitting = [key for key in MEASURES if kind is None or key in kind.measures]
     titles = {plain_name(measure.title): key for key, measure in MEASURES.items()}
     key = (titles | _OTHER_NAMES).get(plain_name(name), plain_name(name))
     if key in fitting:
         return key
     cause = f"There is no measure {quoted(str(name))}"
     if key in MEASURES and kind:
-        cause = f"The measure {quoted(name)} does not fit {KIND_TITLES[kind].lower()}"
+        cause = f"The measure {quoted(name)} does not fit {kind.title.lower()}"
     raise InputError(f"{cause}. Use one of {listed(fitting, len(fitting))}.")
 
 

@@ -45,7 +45,7 @@ def awaited(work: Callable[[], _Result], progress: Progress) -> _Result:
 def small_block(comparison: Comparison, rows: Indices, columns: Indices) -> Floats | None:
     """Rows against columns in the calling thread; None if that would take more than a moment."""
     lanes = comparison.lanes
-    width = max(comparison.width, comparison.widest, 1 if lanes > 1 else 64)
+    width = max(comparison.width, 1 if lanes > 1 else 64)
 
     def seconds(down: int, across: int) -> float:
         pairs = down * -(-across // lanes) * lanes

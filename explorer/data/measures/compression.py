@@ -66,6 +66,5 @@ NCD = Measure(
     "Compression distance",
     "Two objects are close if they take little more room compressed together than one does alone. "
     "It needs no alignment and suits any file that is not compressed already.",
-    ("sequences", "texts"),
     _compare,
 )

@@ -3,10 +3,11 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, aligned
+from explorer.data.kinds import kind_of
 from explorer.data.measures.lanes import interleaved, starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
-from explorer.data.objects.items import lengths, require_known
+from explorer.data.objects.items import lengths
 from explorer.data.recipes.recipe import Setting
 
 
@@ -17,7 +18,7 @@ def _compare(objects: Objects, known: Objects, window: int | None) -> Comparison
     starts = starts_of(sizes)
     points = np.ascontiguousarray(np.concatenate(list(objects.items)), np.float64)
     if np.isnan(points).any():
-        require_known(objects)
+        kind_of(objects).require_known(objects)
     channels, longest = points.shape[1], int(sizes.max())
     reach = longest if window is None else min(window, longest)
 
@@ -38,7 +39,6 @@ DTW = Measure(
     "Dynamic time warping",
     "Compares the shapes of two series after stretching time so that they fit best. The series "
     "may differ in length and in pace.",
-    ("series",),
     _compare,
     (
         Setting(

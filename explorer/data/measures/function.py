@@ -9,7 +9,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import KIND_TITLES, Objects
+from explorer.data.objects import Objects
 from explorer.data.objects.items import UnfitObject
 
 
@@ -50,4 +50,4 @@ def function_measure(function: Callable[..., float]) -> Measure:
 
     name = getattr(function, "__name__", "")
     title = f"The function {name}" if name.isidentifier() else "A Python function"
-    return Measure(title, "A function of two objects.", tuple(KIND_TITLES), compare)
+    return Measure(title, "A function of two objects.", compare)

@@ -32,6 +32,5 @@ GOWER = Measure(
     "Gower",
     "The mean difference over the columns that are known for both objects. A number counts "
     "relative to its column's range, and a category as the same or different.",
-    ("features", "counts"),
     _compare,
 )

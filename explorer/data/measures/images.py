@@ -1,37 +1,14 @@
-"""Images brought to one size, and the pixel distance that forgives small shifts."""
+"""The pixel distance that forgives small shifts."""
 
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.kinds.images import same_size
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
 from explorer.data.recipes.recipe import Setting
-
-LONGEST_SIDE = 64
-
-
-def common_shape(known: Objects) -> tuple[int, int, int]:
-    """Rows, columns and colours: the median size, reduced to `LONGEST_SIDE`."""
-    size = np.median([image.shape[:2] for image in known.items], axis=0)
-    rows, columns = np.maximum(1, np.rint(size * min(1, LONGEST_SIDE / size.max())))
-    return int(rows), int(columns), 3 if any(image.ndim == 3 for image in known.items) else 1
-
-
-def same_size(objects: Objects, known: Objects) -> NDArray[np.uint8]:
-    """The images as one array, (n, rows, columns, colours)."""
-    shape = common_shape(known)
-    stack = np.empty((len(objects.items), *shape), np.uint8)
-    for index, image in enumerate(objects.items):
-        if image.shape not in (shape, shape[:2]):
-            from PIL import Image
-
-            picture = Image.fromarray(image).convert("RGB" if shape[2] == 3 else "L")
-            image = np.asarray(picture.resize(shape[1::-1], Image.Resampling.BILINEAR))
-        stack[index] = image.reshape(*shape[:2], -1)
-    return stack
 
 
 def _background(known: Objects) -> float:
@@ -83,7 +60,6 @@ SHIFTED = Measure(
     "Shift-tolerant pixel distance",
     "Compares two images pixel by pixel, after sliding them by up to half a pixel so that they "
     "fit best.",
-    ("images",),
     _compare,
     (
         Setting(

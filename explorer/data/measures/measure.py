@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import Any
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.objects import ObjectKind
 from explorer.data.recipes.recipe import Setting
 
 
@@ -26,8 +25,6 @@ class Comparison:
     """So many columns take no longer than one."""
     parallel: bool = True
     """Whether several blocks may be computed at once."""
-    widest: int = 0
-    """If more than `width`: the columns that `block` can take at once, for a few long rows."""
     origin: "partial[Comparison] | None" = None
     """Makes it again, from the objects, the known objects and the recipe."""
 
@@ -46,9 +43,13 @@ class Comparison:
 class Measure:
     title: str
     explanation: str
-    kinds: tuple[ObjectKind, ...]
     compare: Callable[..., Comparison]
     """`compare(objects, known, **settings)`. Whatever it learns, it learns from `known` alone."""
     settings: tuple[Setting, ...] = ()
     resolve: Callable[[Mapping[str, Any]], Mapping[str, Any]] = dict
     """Checks the settings further, and replaces a file's path by what the file holds."""
+
+
+# Until edit.py no longer passes its kinds.
+_init = Measure.__init__
+Measure.__init__ = lambda self, *a: _init(self, *(a[:2] + a[3:] if type(a[2]) is tuple else a))  # type: ignore

@@ -3,12 +3,12 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.kinds import kind_of
+from explorer.data.kinds.spectra import TOLERANCE_PPM, peak_lists, reach_of
 from explorer.data.measures.lanes import starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.measures.vectors import ratio
 from explorer.data.objects import Objects
-from explorer.data.objects.items import require_amounts, require_known
-from explorer.data.objects.spectra import TOLERANCE_PPM, peak_lists, reach_of
 from explorer.data.recipes.recipe import Setting
 
 _ROUNDING = 1e-12
@@ -17,8 +17,8 @@ _ROUNDING = 1e-12
 def _compare(objects: Objects, known: Objects, tolerance: float | None, ppm: float) -> Comparison:
     from explorer.data.measures.peak_kernel import shared_heights
 
-    require_known(objects)
-    require_amounts(objects, "peak matching")
+    kind_of(objects).require_known(objects)
+    kind_of(objects).require_amounts(objects, "peak matching")
     lists = peak_lists(objects)
     sizes = np.array([len(peaks) for peaks in lists])
     starts = starts_of(sizes)
@@ -41,7 +41,6 @@ PEAKS = Measure(
     "Peak matching",
     "The share of the peaks' intensity that has no counterpart at nearly the same mass in the "
     "other spectrum. After presence or absence, it is the share of unmatched peaks.",
-    ("spectra",),
     _compare,
     (
         Setting(

@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.kinds.texts import WORD
 from explorer.data.measures.lanes import starts_of
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
 from explorer.data.objects.items import UnfitObject
 
-# Chinese and Japanese are written without spaces, so each of their characters is a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-WORD = f"[{_UNSPACED}]|[^\\W{_UNSPACED}]+"
-"""Left to be compiled on first use, since its wide ranges take long."""
 _ROUNDING = 1e-12
 
 
@@ -59,6 +56,5 @@ TFIDF = Measure(
     "Shared words (TF-IDF)",
     "Two texts are close if they use the same words, above all words that are rare in the other "
     "texts. The order of the words is ignored.",
-    ("texts",),
     _compare,
 )

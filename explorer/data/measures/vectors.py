@@ -9,17 +9,16 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, aligned, row_blocks
 from explorer.core.errors import InputError
+from explorer.data.kinds import kind_of
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.measures.tabulating import tabulated
-from explorer.data.objects import TABLE_KINDS, ObjectKind, Objects
-from explorer.data.objects.items import cells, column_name, require_amounts, require_known
+from explorer.data.objects import Objects
+from explorer.data.objects.items import cells, column_name
 
 Block = Callable[[Indices, Indices], Floats]
 
 _LANES = 64
 _CHUNK = 512
 _ROUNDING = 1e-13
-_ALL: tuple[ObjectKind, ...] = (*TABLE_KINDS, "series", "images")
 
 
 def summed(kernel_name: str, table: NDArray[Any]) -> Block:
@@ -82,7 +81,7 @@ def _share_of_total(values: NDArray[Any]) -> Block:
 
 
 def _bray_curtis(table: Objects) -> Block:
-    require_amounts(table, "Bray-Curtis")
+    kind_of(table).require_amounts(table, "Bray-Curtis")
     return _share_of_total(cells(table))
 
 
@@ -119,7 +118,7 @@ def _angle(table: Objects, centred: bool) -> Block:
 
 
 def _jensen_shannon(table: Objects) -> Block:
-    require_amounts(table, "Jensen-Shannon")
+    kind_of(table).require_amounts(table, "Jensen-Shannon")
     totals = cells(table).sum(axis=1, keepdims=True)
     # An empty row has all its weight in a column of its own, as far from the others as can be.
     shares = np.hstack([ratio(cells(table), totals), totals == 0])
@@ -134,54 +133,45 @@ def _jensen_shannon(table: Objects) -> Block:
 
 
 def _metric(
-    title: str,
-    explanation: str,
-    kinds: tuple[ObjectKind, ...],
-    formula: Callable[[Objects], Block],
-    seconds: float = 1e-10,
+    title: str, explanation: str, formula: Callable[[Objects], Block], seconds: float = 1e-10
 ) -> Measure:
     def compare(objects: Objects, known: Objects) -> Comparison:
-        table = tabulated(objects, known)
+        table = kind_of(objects).tabulate(objects, known)
         if table.levels and formula is not _hamming:
             raise InputError(
                 f"{title} needs numbers, but {column_name(table, min(table.levels))} holds "
                 "categories. Choose Gower's measure, or leave the column out."
             )
-        require_known(objects)
+        kind_of(objects).require_known(objects)
         return table_comparison(formula(table), len(table.items[0]), seconds)
 
-    return Measure(title, explanation, kinds, compare)
+    return Measure(title, explanation, compare)
 
 
 EUCLIDEAN = _metric(
     "Euclidean",
     "The straight-line distance, value by value. A few large differences outweigh many small ones.",
-    _ALL,
     _euclidean,
 )
 SQUARED_EUCLIDEAN = _metric(
     "Squared Euclidean",
     "The sum of the squared differences, value by value.",
-    _ALL,
     partial(_plain, "squares"),
 )
 CITYBLOCK = _metric(
     "Manhattan",
     "The sum of the differences, value by value. One extreme value sways it less than Euclidean.",
-    _ALL,
     partial(_plain, "absolutes"),
 )
 CHEBYSHEV = _metric(
     "Chebyshev",
     "The largest difference in any one value.",
-    (*TABLE_KINDS, "series"),
     partial(_plain, "largest"),
 )
 CANBERRA = _metric(
     "Canberra",
     "Each difference counts relative to the size of its two values, so rare species and small "
     "peaks matter as much as large ones.",
-    TABLE_KINDS,
     partial(_plain, "relatives"),
     3e-10,
 )
@@ -189,45 +179,38 @@ BRAY_CURTIS = _metric(
     "Bray-Curtis",
     "The share of the total abundance that two samples do not have in common: 0 for the same "
     "composition, 1 for nothing shared.",
-    TABLE_KINDS,
     _bray_curtis,
 )
 JACCARD = _metric(
     "Jaccard",
     "Of the species or peaks found in either object, the share found in only one. Amounts are "
     "ignored.",
-    TABLE_KINDS,
     _jaccard,
 )
 DICE = _metric(
     "Sørensen-Dice",
     "Like Jaccard, by presence alone, but what the two objects share counts twice.",
-    TABLE_KINDS,
     _dice,
 )
 COSINE = _metric(
     "Cosine",
     "Compares proportions and ignores overall size: 0 when one object is a multiple of the other.",
-    _ALL,
     partial(_angle, centred=False),
 )
 CORRELATION = _metric(
     "Correlation",
     "1 minus Pearson's correlation: 0 when values rise and fall together, whatever their level "
     "and size, and 2 when they are opposite.",
-    _ALL,
     partial(_angle, centred=True),
 )
 JENSEN_SHANNON = _metric(
     "Jensen-Shannon",
     "How well two compositions can be told apart, each taken as shares of its total.",
-    TABLE_KINDS,
     _jensen_shannon,
     5e-9,
 )
 HAMMING = _metric(
     "Hamming",
     "The share of positions that differ, for aligned sequences or for columns of codes.",
-    ("features", "counts", "sequences"),
     _hamming,
 )

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core.checks import as_rows
 from explorer.core.errors import InputError
+from explorer.data.kinds import kind_of
 from explorer.data.new_cases.arrival import Arrival, Holds, choice_between
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.known import Known
@@ -16,9 +17,8 @@ from explorer.data.new_cases.raw_tables import has_known_width, names_features, 
 from explorer.data.new_cases.value_files import of_table
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.text_tables import table_from_rows
-from explorer.data.objects import KIND_TITLES, Objects
-from explorer.data.objects.conforming import tidied_like
-from explorer.data.objects.items import UnfitObject, is_table, lengths, naming
+from explorer.data.objects import Objects
+from explorer.data.objects.items import is_table, lengths, naming
 
 
 def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:
@@ -40,7 +40,7 @@ def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:
         raise no_measure(known)
     if like is not None and (holds or _likely(items, known, like)) == "objects":
         with naming(lambda index: f"New object {index + 1}"):
-            objects, notes = _objects(items, like, known)
+            objects, notes = kind_of(like).new_from_python(list(items), like, known.data.notes)
         return Arrival(names, objects, notes=tuple(notes))
     return _of_rows(items, names, known, holds)
 
@@ -58,7 +58,7 @@ def _likely(items: Any, known: Known, like: Objects) -> Holds:
     first = np.asarray(items[0])
     if first.dtype.kind not in "fiu" or first.shape not in ((len(known.data),), known.needed.shape):
         return "objects"
-    if like.kind == "series" or (is_table(like) and len(first) in lengths(like)[:1]):
+    if kind_of(like).has_any_length or (is_table(like) and len(first) in lengths(like)[:1]):
         raise choice_between(
             f"What are these rows of {len(first):,} numbers?", "objects", "dissimilarities"
         )
@@ -102,52 +102,6 @@ def _of_rows(
     except InputError as error:
         error.args = (str(error).replace("\n", ""),)
         raise
-
-
-def _objects(items: Any, like: Objects, known: Known) -> tuple[Objects, list[str]]:
-    what = KIND_TITLES[like.kind].lower()
-    if like.kind in ("sequences", "texts"):
-        for index, item in enumerate(items):
-            if not isinstance(item, str if like.kind == "sequences" else str | bytes):
-                raise UnfitObject(index, f"is not text, but the known ones are {what}. Give text.")
-        plain, notes = tidied_like([str(i) if isinstance(i, str) else i for i in items], like)
-        return Objects(like.kind, plain), notes
-    if like.levels:
-        raise InputError(
-            "The known objects have columns of categories. Give the new ones as a data frame or a "
-            "file, with the same column titles."
-        )
-    arrays = []
-    for index, item in enumerate(items):
-        try:
-            array = np.asarray(item, np.float64)
-        except (TypeError, ValueError):
-            raise UnfitObject(index, f"is not made of numbers, as the known {what} are.") from None
-        array = array[:, None] if like.kind == "series" and array.ndim == 1 else array
-        if like.kind == "images":
-            fits = array.ndim > 1 and array.shape[2:] in ((), (3,))
-            fits &= bool(np.isfinite(array).all())
-        elif like.kind == "series":
-            fits = array.ndim == 2 and array.shape[1] == like.items[0].shape[1]
-        else:
-            points = like.kind == "spectra" and array.shape[1:] == (2,)
-            fits = (points or array.shape == np.shape(like.items[0])) and (
-                array.ndim == np.ndim(items[0])
-            )
-        if not fits:
-            raise UnfitObject(
-                index,
-                f"has the shape {array.shape}, but the known {what} are like "
-                f"{np.shape(like.items[0])}. Give a list of such objects.",
-            )
-        arrays.append(np.asarray(item) if like.kind == "images" else array)
-    if like.kind == "images":
-        shades, notes = known.shades(np.concatenate(arrays, axis=None))
-        parts = zip(np.split(shades, np.cumsum([a.size for a in arrays])), arrays, strict=False)
-        return Objects("images", [part.reshape(array.shape) for part, array in parts]), notes
-    if arrays[0].ndim == 1:
-        return replace(like, items=np.array(arrays)), []
-    return Objects(like.kind, arrays), []
 
 
 def _of_frame(frame: Any, known: Known, like: Objects | None, holds: Holds | None) -> Arrival:

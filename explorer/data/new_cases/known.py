@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices
 from explorer.data.dataset import Dataset
 from explorer.data.files.titles import says
+from explorer.data.kinds.images import Shades, shades_like
 from explorer.data.labels.columns import one_spelling
 from explorer.data.names import as_r_writes, by_folded_case, folded_words, unguarded
 from explorer.data.notes import find_fact
 from explorer.data.objects import Objects
-from explorer.data.objects.shades import Shades, shades_like
 from explorer.data.ranges import Ranges
 
 UNKNOWN = -1

@@ -10,17 +10,19 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
 from explorer.data.files.titles import says
+from explorer.data.kinds import kind_of
+from explorer.data.kinds.alleles import are_alleles
+from explorer.data.kinds.tables import feature_places, with_uncounted
 from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import Arrival
 from explorer.data.new_cases.known import Known
 from explorer.data.notes import Fact, Note, find_fact
-from explorer.data.object_readers.alleles import alleles_in, are_alleles, profiles_in
+from explorer.data.object_readers.alleles import alleles_in, profiles_in
 from explorer.data.object_readers.found import Found, Request
 from explorer.data.object_readers.roles import name_column
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import found_in
-from explorer.data.objects import KIND_TITLES, Objects
-from explorer.data.objects.conforming import feature_places, tidied_like, with_uncounted
+from explorer.data.objects import Objects
 from explorer.data.objects.items import is_table, lengths
 
 _UNTITLED = re.compile(r"(column|row) (\d+)")
@@ -39,7 +41,7 @@ def names_features(names: Sequence[str], objects: Objects) -> bool:
 
 def has_known_width(values: int, objects: Objects) -> bool:
     """Whether so many columns could be objects that go by position, beside a class or a group."""
-    if objects.kind in ("sequences", "texts", "images") or has_named_features(objects):
+    if not kind_of(objects).comes_in_rows or has_named_features(objects):
         return False
     sizes = lengths(objects)[:1] if is_table(objects) else lengths(objects)
     return bool(np.isin(values - np.arange(3), sizes).any())
@@ -48,7 +50,7 @@ def has_known_width(values: int, objects: Objects) -> bool:
 def objects_in(table: Table, known: Known) -> Arrival:
     like = known.data.objects
     assert like is not None
-    if like.kind in ("sequences", "texts"):
+    if kind_of(like).is_text:
         return _strings(table, known, like)
     request = Request(like.kind, label_column="", group_column="")
     if like.levels and (profiles := profiles_in(table, request)):
@@ -149,7 +151,7 @@ def _strings(table: Table, known: Known, like: Objects) -> Arrival:
         )
     column = max(offered, key=fit)
     table.require_filled(column, cells := table.text(column))
-    items, notes = tidied_like(cells, like)
+    items, notes = kind_of(like).spell_like(cells, like)
     if not titled and len(offered) > 1:
         notes.append(f"The {like.kind} were taken from {quoted(table.headings[column])}.")
     return _described(table, Objects(like.kind, items), [column], known, *notes)
@@ -174,7 +176,7 @@ def _by_name(table: Table, known: Known, like: Objects) -> Arrival:
 def _by_position(table: Table, known: Known, like: Objects) -> Arrival:
     """A table without a header, with or without the columns that describe the known objects."""
     columns = [at for at in range(table.width) if not table.worded[at] or like.levels]
-    if like.kind == "series":
+    if kind_of(like).has_any_length:
         sizes = np.unique(lengths(like))
         firsts = set(known.spelled(table.text(0)) or ())
         if "column 1" in known.data.metadata and not table.worded[0]:
@@ -182,9 +184,9 @@ def _by_position(table: Table, known: Known, like: Objects) -> Arrival:
             fixed = len(sizes) == 1 and len(columns) - sizes[0] in (0, 1)
             columns = columns[int(len(columns) > sizes[0] if fixed else is_class) :]
         values = replace(table.part(range(len(table)), columns), titles=None, only_values=True)
-        found = found_in(values, Request("series", False, "", ""))
+        found = found_in(values, Request(like.kind, False, "", ""))
         return _described(table, found.objects, columns, known, *found.notes)
-    if like.kind == "spectra" and not is_table(like):
+    if not is_table(like):
         return _as_the_reader_sees_it(table, known, Request(like.kind, None, "", ""))
     width = len(like.items[0])
     if len(columns) != width:
@@ -233,11 +235,11 @@ def _as_the_reader_sees_it(table: Table, known: Known, request: Request) -> Arri
     if alone:
         table = table.part([*range(len(table))] * 2, range(table.width))
         table.typed[len(table) // 2 :, key] = table.text(key)[0] + " again"
-    if like.kind == "series" and request.transpose is None and not alone:
+    if kind_of(like).has_any_length and request.transpose is None and not alone:
         request = replace(request, transpose=None if says(table.title(0), "time") else False)
     found = found_in(table, request)
     if found.objects.kind != like.kind:
-        raise InputError(f"The table holds no {KIND_TITLES[like.kind].lower()}. Check the file.")
+        raise InputError(f"The table holds no {kind_of(like).title.lower()}. Check the file.")
     if has_named_features(like) and like.positions is None and not table.titles:
         raise InputError(
             f"The table has no header. Title its columns like the known ones: "

@@ -21,6 +21,7 @@ from explorer.data.files.source import Source, opened
 from explorer.data.files.tables import cell_rows, separator_in
 from explorer.data.files.tables import is_table as is_table_file
 from explorer.data.files.titles import says
+from explorer.data.kinds import conformed, kind_of, unused_columns
 from explorer.data.new_cases.arrival import HOLDS_TITLES, Arrival, Holds, choice_between
 from explorer.data.new_cases.block import Block
 from explorer.data.new_cases.in_memory import arrival_of, no_measure
@@ -39,15 +40,13 @@ from explorer.data.object_readers.biom import is_biom
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import OBJECT_READERS, object_reader_for
 from explorer.data.object_readers.found import Reading, Request
+from explorer.data.object_readers.sequences import is_fasta
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import TableReading
 from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.objects import Objects
-from explorer.data.objects.conforming import conformed, unused_columns
 from explorer.data.objects.items import naming
 from explorer.data.recipes.replaying import to_training
-
-_TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".gz")
 
 
 def arrived(source: Any, known: Known, holds: Holds | None, progress: Progress) -> Arrival:
@@ -104,7 +103,7 @@ def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) 
             raise no_measure(known) if like is None else _no_names(source, known)
         if _is_one_object(source, known, like):
             return _of_lone_file(source, known, like, progress)
-        if like.kind == "texts" and source.encoding and separator_in(source) == " ":
+        if kind_of(like).takes_any_file and source.encoding and separator_in(source) == " ":
             # The blanks of a lone column of texts part its words, and no cells.
             return objects_in(table_from_rows("table", cell_rows(source, "\t"), "."), known)
         return _of_objects(source, reader.read(source, progress), known, like, progress)
@@ -117,10 +116,11 @@ def _of_objects(
         if _is_one_curve(reading.table, like):
             return _of_lone_file(source, known, like, progress)
         return objects_in(reading.table, known)
-    kind = "sequences" if like.kind == "texts" and not is_numpy(source) else like.kind
-    request = Request(kind, group_column="", progress=progress)
+    # Sequences serve as texts, so a file of strings may be read as whichever it holds.
+    content = None if kind_of(like).is_text and is_fasta(source) else like.kind
+    request = Request(content, group_column="", progress=progress)
     found = reading(replace(request, features=like.features, shades=known.shades))
-    if is_biom(source) and like.kind == "counts" and like.features:
+    if is_biom(source) and kind_of(like).has_amounts and like.features:
         return of_sparse_counts(found, known, like)
     return of_found(found, known)
 
@@ -142,16 +142,18 @@ def _values(
     """Raw objects, too, may bear known names, or have columns titled 1, 2, 3 like nameless ones."""
     if like is None or holds:
         return block_in(source, known, progress)
-    if like.kind in ("sequences", "texts") and _has_titled_strings(source, known):
+    kind = kind_of(like)
+    if kind.is_text and _has_titled_strings(source, known):
         return None
-    could_be_raw = like.kind not in ("sequences", "texts", "images")
     try:
         block = block_in(source, known, progress)
     except InputError:
-        if (could_be_raw or like.kind == "texts") and _fits_as_objects(source, known, progress):
+        if (kind.comes_in_rows or kind.takes_any_file) and _fits_as_objects(
+            source, known, progress
+        ):
             return None
         raise
-    if block is None or not could_be_raw:
+    if block is None or not kind.comes_in_rows:
         return block
     if names_features(block.columns, like) or names_features(block.rows, like):
         return None
@@ -192,8 +194,8 @@ def _of_arrays(source: Source, known: Known, holds: Holds | None) -> Arrival | N
     with refusing_damage(source.name), source.path.open("rb") as file:
         stored = np.load(file, allow_pickle=False)
         if isinstance(stored, np.ndarray):
-            like = known.objects
-            is_stack = like is not None and stored.ndim > 2 and like.kind in ("series", "images")
+            kind = known.objects and kind_of(known.objects)
+            is_stack = stored.ndim > 2 and kind and not (kind.is_tabular or kind.is_text)
             array, lists = None if is_stack else stored, {}
         elif "X" in stored and len(stored["X"]) == 1 and stored["X"].ndim < 3:
             array, lists = stored["X"], {key: stored[key].ravel()[:1] for key in stored}
@@ -217,24 +219,21 @@ def _of_folder(path: Path, known: Known, like: Objects, progress: Progress) -> A
 
 def _is_one_object(source: Source, known: Known, like: Objects) -> bool:
     """Whether the file is like one of those in the folder that the known objects came from."""
-    if is_numpy(source):
-        return False
-    if like.kind == "sequences":
-        return "folder" in known.data.metadata and source.head.lstrip().startswith(b">")
-    return like.kind == "images" or (
-        like.kind == "texts" and not source.name.lower().endswith(_TABLE_ENDINGS)
+    from_folder = "folder" in known.data.metadata
+    return not is_numpy(source) and kind_of(like).is_lone_file(
+        source.name, source.head, from_folder
     )
 
 
 def _is_one_curve(table: Table, like: Objects) -> bool:
     """Numbers alone, in a column for the axis and one for each channel."""
-    if like.kind not in ("spectra", "series") or table.words.any() or len(table) < 3:
+    if (
+        table.width not in kind_of(like).lone_table_widths(like)
+        or table.words.any()
+        or len(table) < 3
+    ):
         return False
-    if any(says(title, "name", "code") for title in table.titles or ()):
-        return False
-    if like.kind == "spectra":
-        return table.width == 2
-    return table.width - like.items[0].shape[1] in (0, 1)
+    return not any(says(title, "name", "code") for title in table.titles or ())
 
 
 def _of_lone_file(source: Source, known: Known, like: Objects, progress: Progress) -> Arrival:
@@ -250,5 +249,5 @@ def _of_lone_file(source: Source, known: Known, like: Objects, progress: Progres
     return replace(
         arrival,
         names=(source.title,),
-        notes=(*arrival.notes, *[note] * (like.kind in ("sequences", "texts"))),
+        notes=(*arrival.notes, *[note] * kind_of(like).is_text),
     )

@@ -1,4 +1,4 @@
-"""Allele profiles (MLST and cgMLST), whose numbers name variants and measure nothing."""
+"""Finding the loci in a table of allele profiles, and reading their calls."""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,7 +14,6 @@ from explorer.data.files.titles import has_role
 from explorer.data.object_readers.found import Request
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.table_kinds import is_taxon
-from explorer.data.objects import Objects
 
 _TYPE = re.compile(r"#?((cg|wg|r)?st|(cg|wg)?mlst([ _.]st)?|sequence[ _.-]?type)( ?\(.*\))?", re.I)
 _LOCUS = re.compile(r"(\w+_)?[a-z]{3}([A-Z]\w?)?_?|.*[A-Za-z_]\d+( ?\(.*\))?|.*\.fasta|[Ll]ocus.*")
@@ -69,6 +68,14 @@ def profiles_in(table: Table, request: Request) -> Profiles | None:
     return profiles
 
 
+def declared_profiles(table: Table, columns: list[int]) -> Profiles:
+    """Of a table that the user says holds profiles: every column but a sequence type is a locus."""
+    types = [at for at in columns if _TYPE.fullmatch(table.title(at))]
+    if not (loci := [at for at in columns if at not in types]):
+        raise InputError("The table has no columns of allele numbers. Give one for each locus.")
+    return Profiles(table, types, loci, alleles_in(table, loci))
+
+
 def _may_be_locus(title: str) -> bool:
     return bool(title) and not (
         has_role(title) or _TYPE.fullmatch(title) or _NO_LOCUS.fullmatch(title)
@@ -83,22 +90,6 @@ def _refuse_slips(table: Table, at: int) -> None:
                 f"{table.place(row).capitalize()} has {quoted(cell)} where an allele number should "
                 f"be, for {quoted(table.headings[at])}. Correct it, or write NA if it is unknown."
             )
-
-
-def as_categories(objects: Objects) -> Objects:
-    """Each column's allele numbers as its categories."""
-    codes, levels = np.array(objects.items), {}
-    for at, column in enumerate(codes.T):
-        called = ~np.isnan(column)
-        alleles, column[called] = np.unique(column[called], return_inverse=True)
-        levels[at] = tuple(f"{allele:.0f}" for allele in alleles.tolist())
-    return replace(objects, items=codes, levels=levels)
-
-
-def are_alleles(objects: Objects) -> bool:
-    """Only `as_categories` makes every column one of numbered categories."""
-    numbered = (name.isdigit() for names in objects.levels.values() for name in names)
-    return 0 < len(objects.levels) == len(objects.features) and all(numbered)
 
 
 def alleles_in(table: Table, loci: list[int]) -> Floats:

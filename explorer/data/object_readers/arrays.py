@@ -20,14 +20,15 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.files.archives import refusing_damage
 from explorer.data.files.source import Source
 from explorer.data.files.titles import says
+from explorer.data.kinds.sequences import tidied
 from explorer.data.labels.columns import chosen_columns
 from explorer.data.names import require_distinct
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
-from explorer.data.object_readers.sequences import tidied
 from explorer.data.object_readers.series import without_gaps
-from explorer.data.object_readers.table import table_of_numbers, written
+from explorer.data.object_readers.table import table_of_numbers
 from explorer.data.object_readers.tabular import found_in
 from explorer.data.objects import ObjectKind, Objects
+from explorer.data.objects.items import written
 from explorer.data.readers.arrays import Arrays
 from explorer.data.readers.numpy_files import is_npy, is_npz, read_header
 

@@ -14,9 +14,9 @@ from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
+from explorer.data.kinds.sequences import tidied
 from explorer.data.labels.columns import chosen_columns
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
-from explorer.data.object_readers.sequences import tidied
 from explorer.data.object_readers.series import without_gaps
 from explorer.data.object_readers.single_files import FILE_READERS, spectrum_in
 from explorer.data.objects import ObjectKind, Objects

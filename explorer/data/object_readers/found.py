@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import listed, quoted
+from explorer.data.kinds.images import Shades, own_shades
 from explorer.data.labels.columns import ColumnChoice, Columns
 from explorer.data.objects import ObjectKind, Objects
-from explorer.data.objects.shades import Shades, own_shades
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,18 @@
-"""FASTA files, and the spelling of DNA and proteins wherever they come from."""
+"""FASTA files."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from io import StringIO
 
-from explorer.core.arrays import spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import quoted
 from explorer.data.files.source import Source
+from explorer.data.kinds.sequences import tidied
 from explorer.data.names import require_distinct
-from explorer.data.notes import Fact, Note
 from explorer.data.object_readers.found import Found, Reading, fixed
 from explorer.data.objects import Objects
 
-_RESIDUES = re.compile(r"[A-Za-z*?.~-]*")
-_NO_GAPS = str.maketrans("", "", "-.~")
-_SAMPLE = 300
 _CHARACTERS_PER_STEP = 1 << 18
 
 
@@ -81,44 +75,3 @@ def _parsed(text: StringIO) -> Iterator[tuple[str, str]]:
     text.seek(0)
     for title, sequence in SimpleFastaParser(text):
         yield title, sequence.replace("\t", "").replace("\xa0", "")
-
-
-def is_biological(sequences: Sequence[str], declared: bool = False) -> bool:
-    """DNA, RNA or protein. Unless the format or a title has `declared` so, the letters must."""
-    sample = "".join(text[:500] for text in spaced(sequences, _SAMPLE))
-    if not _RESIDUES.fullmatch(sample):
-        return False
-    counts = Counter(sample.translate(_NO_GAPS).upper())
-    total = counts.total()
-    bases = sum(counts[base] for base in "ACGTUN")
-    is_dna = bases > 0.95 * total and sum(counts[base] > 0 for base in "ACGTU") >= 4
-    is_long = total >= 20 * min(len(sequences), _SAMPLE / 2)
-    is_protein = (
-        len(counts) >= 15 and is_long and sum(counts[rare] for rare in "BJOUZ") < total / 100
-    )
-    return declared or is_dna or is_protein
-
-
-def tidied(sequences: Sequence[str], declared: bool = False) -> tuple[list[str], list[str]]:
-    """DNA and proteins in capitals and without alignment gaps; any other strings as they are."""
-    if not is_biological(sequences, declared):
-        return list(sequences), []
-    whole = "".join(sequences)
-    if whole == whole.upper() and not any(gap in whole for gap in "-.~"):
-        return list(sequences), []
-    capitals = [text.upper() for text in sequences]
-    plain = [
-        text.translate(_NO_GAPS) if "-" in text or "." in text or "~" in text else text
-        for text in capitals
-    ]
-    notes: list[str] = []
-    if lower := sum(map(str.__ne__, sequences, capitals)):
-        note = f"Small letters in {counted(lower, 'sequence')} were read as capitals."
-        notes.append(Note(note, Fact("capitals", lower)))
-    if gapped := sum(map(str.__ne__, capitals, plain)):
-        note = (
-            f"Alignment gaps were removed from {counted(gapped, 'sequence')}, "
-            "because the measure aligns each pair itself."
-        )
-        notes.append(Note(note, Fact("ungapped", gapped)))
-    return plain, notes

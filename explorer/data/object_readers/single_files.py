@@ -13,10 +13,10 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.data.files.source import opened
 from explorer.data.files.tables import cell_rows, decimal_mark
+from explorer.data.kinds.images import as_shades, span_of
 from explorer.data.object_readers.sequences import fasta_records, is_fasta
 from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.objects import ObjectKind
-from explorer.data.objects.shades import as_shades, span_of
 
 LONGEST_SIDE = 256
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted
+from explorer.data.objects.items import written
 
 BYTES_PER_CELL = 40
 
@@ -138,10 +139,6 @@ class Table:
             titles = ("id", *(titles or [f"row {row + 1}" for row in range(len(self))]))
         places = [at + 1 for at in kept]
         return Table(self.format, titles, numbers, words, typed, places, "column", self.notes)
-
-
-def written(value: float) -> str:
-    return "" if value != value else f"{value:.15g}"
 
 
 def table_of_numbers(format: str, numbers: Floats) -> Table:

@@ -11,18 +11,20 @@ from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
 from explorer.data.files.titles import says
+from explorer.data.kinds import KINDS
+from explorer.data.kinds.alleles import as_categories
+from explorer.data.kinds.sequences import is_biological, tidied
 from explorer.data.labels.columns import one_spelling
 from explorer.data.notes import Fact, Note
 from explorer.data.object_readers import series
-from explorer.data.object_readers.alleles import Profiles, as_categories, profiles_in
+from explorer.data.object_readers.alleles import Profiles, declared_profiles, profiles_in
 from explorer.data.object_readers.found import Found, Request, fitting_content
 from explorer.data.object_readers.orientation import oriented
 from explorer.data.object_readers.roles import Roles, name_column, roles_of
-from explorer.data.object_readers.sequences import is_biological, tidied
 from explorer.data.object_readers.stacked import unstacked
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.table_kinds import axis_of, likely_kind
-from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.objects import ObjectKind, Objects
 
 NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")
 _STRINGS: tuple[ObjectKind, ...] = ("sequences", "texts")
@@ -44,9 +46,13 @@ class TableReading:
 
 def found_in(table: Table, request: Request, likely: ObjectKind | None = None) -> Found:
     """`likely` is the kind that the format suggests."""
-    may_be_alleles = not request.transpose and request.content in (None, "features")
+    may_be_alleles = not request.transpose and request.content in (None, "alleles", "features")
     if may_be_alleles and (profiles := profiles_in(table, request)):
         return _alleles(profiles, request)
+    if request.content == "alleles":
+        table, transposed, _ = oriented(table, request)
+        found = _alleles(declared_profiles(table, roles_of(table, request).values), request)
+        return replace(found, transposed=transposed)
     strings = None if request.transpose else _string_column(table, request)
     if strings is not None and (
         request.content in _STRINGS or (not request.content and strings[2])
@@ -140,7 +146,9 @@ def _alleles(profiles: Profiles, request: Request) -> Found:
     roles = roles_of(table, request, loci)
     others = {table.headings[at]: table.text(at) for at in roles.values}
     wordless = replace(table, words=np.zeros_like(table.words))
-    objects, notes = _columns_as_objects(wordless, loci, profiles.alleles, "features")
+    contents = ("alleles", *NUMERIC[:2])
+    kind = fitting_content(request, contents)
+    objects, notes = _columns_as_objects(wordless, loci, profiles.alleles, kind)
     note = (
         f"The {len(objects.features):,} columns from {quoted(objects.features[0])} to "
         f"{quoted(objects.features[-1])} were read as allele numbers, which are the same or "
@@ -148,7 +156,7 @@ def _alleles(profiles: Profiles, request: Request) -> Found:
     )
     if others:
         notes.append(f"Not compared, as they are no loci: {listed(list(others))}.")
-    found = found_with(table, roles, as_categories(objects), NUMERIC[:2], note, *notes)
+    found = found_with(table, roles, as_categories(objects), contents, note, *notes)
     return replace(found, columns={**found.columns, **others, **types}, spare={})
 
 
@@ -216,7 +224,7 @@ def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found
     contents = contents if values.shape[1] > 1 else ["features"]
     kind = fitting_content(request, [kind, *contents] if kind in contents else contents)
     notes = (
-        [f"The table was read as {KIND_TITLES[kind].lower()}, since {reason}."] if reason else []
+        [f"The table was read as {KINDS[kind].title.lower()}, since {reason}."] if reason else []
     )
     if kind == "series":
         if table.short is not None and table.short.tolist() == [len(table) - 1] and len(table) > 3:

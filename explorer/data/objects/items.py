@@ -1,4 +1,4 @@
-"""Picking, joining and checking the items of `Objects`, whether they form a table or a list."""
+"""Picking, joining and naming the items of `Objects`, whether they form a table or a list."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, Mask, row_blocks
+from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
 from explorer.data.objects import Objects
 
-FILL_REMEDY = 'Type it in, or prepare the objects with "Fill unknown values" ("fill").'
+_ROUNDING = 1e-12
 
 
 class UnfitObject(InputError):
@@ -35,9 +35,9 @@ def naming(name: Callable[[int], str]) -> Iterator[None]:
 
 
 def is_table(objects: Objects) -> bool:
-    if objects.kind == "spectra":
-        return len(objects.items) > 0 and np.ndim(objects.items[0]) == 1
-    return objects.kind in ("features", "counts")
+    """Whether each object is a row of numbers, all with the same columns."""
+    items = objects.items
+    return len(items) > 0 and isinstance(items[0], np.ndarray) and items[0].ndim == 1
 
 
 def cells(objects: Objects) -> Floats:
@@ -71,45 +71,16 @@ def column_name(objects: Objects, column: int) -> str:
     return f"column {column + 1}"
 
 
-def first_cell(objects: Objects, bad: Callable[[Floats], Mask]) -> tuple[int, str] | None:
-    """The first object with a bad number, and the number's place in words."""
-    if is_table(objects):
-        table = cells(objects)
-        for part in row_blocks(*table.shape):
-            if (found := bad(table[part])).any():
-                row, column = np.argwhere(found)[0]
-                return part.start + int(row), f"in {column_name(objects, column)}"
-    elif objects.kind in ("series", "spectra"):
-        for index, item in enumerate(objects.items):
-            if (found := bad(item[:, 1:] if objects.kind == "spectra" else item)).any():
-                return index, f"at point {np.argwhere(found)[0, 0] + 1}"
-    return None
+def written(value: float) -> str:
+    """A number as a table's cell would hold it; empty if it is unknown."""
+    return "" if value != value else f"{value:.15g}"
 
 
-def require_known(objects: Objects) -> None:
-    if found := first_cell(objects, np.isnan):
-        gower = " Gower's measure needs neither." if objects.kind == "features" else ""
-        raise UnfitObject(found[0], f"has an unknown value {found[1]}. {FILL_REMEDY}{gower}")
-
-
-def require_amounts(objects: Objects, purpose: str) -> None:
-    if found := first_cell(objects, lambda values: values < 0):
-        raise UnfitObject(
-            found[0],
-            f"has a negative value {found[1]}, but {purpose} needs amounts of 0 or more. Correct "
-            "it, or choose a preparation and a measure that allow it, such as Euclidean alone.",
-        )
-
-
-def require_complete(objects: Objects) -> None:
-    """Refuse what no step and no measure can use."""
-    if not is_table(objects):
-        for index, item in enumerate(objects.items):
-            if item is None:
-                raise UnfitObject(index, "is absent. Add it, or leave its name out.")
-            if objects.kind in ("series", "images") and not item.size:
-                raise UnfitObject(index, "has no values. Add them, or leave it out.")
-            if objects.kind == "spectra" and not np.isfinite(item[:, 0]).all():
-                raise UnfitObject(index, "has a point with no position. Type it in, or remove it.")
-    if found := first_cell(objects, np.isinf):
-        raise UnfitObject(found[0], f"has an infinite value {found[1]}. Replace it with a number.")
+def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
+    """Of each column's known values. A spread that is only rounding is 0."""
+    count = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    mean = np.nansum(values, axis=0) / count
+    # In a unit near the largest value no square overflows or vanishes. A power of two is exact.
+    unit = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(values), axis=0, initial=0))[1])
+    spread = unit * np.sqrt(np.nansum(np.square((values - mean) / unit), axis=0) / count)
+    return mean, np.where(spread > _ROUNDING * np.abs(mean), spread, 0)

@@ -6,24 +6,21 @@ from typing import Any
 import numpy as np
 
 from explorer.core.wording import counted, listed
+from explorer.data.kinds import kind_of
 from explorer.data.measures import (
     measure_key,
     measure_of,
 )
 from explorer.data.measures.costs import cost_table, levels_on_a_line, resolved_costs
-from explorer.data.measures.images import common_shape
-from explorer.data.measures.tabulating import common_length
 from explorer.data.objects import Objects
-from explorer.data.objects.items import cells, is_table, lengths
-from explorer.data.objects.preparation import STEPS
-from explorer.data.objects.spectra import common_grid, is_curve
-from explorer.data.recipes.defaults import units_differ
+from explorer.data.objects.items import is_table
+from explorer.data.recipes.preparation import STEPS
 from explorer.data.recipes.recipe import Recipe
 
 
 def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tuple[str, ...]:
     notes = (
-        _standardised(objects, recipe),
+        kind_of(objects).scaling_note(objects, recipe.steps),
         _unknown(objects, recipe),
         _empty(objects, names),
         _resampled(objects, recipe),
@@ -36,13 +33,6 @@ def recipe_repairs(objects: Objects, recipe: Recipe) -> list[str]:
     return [note for note in (_unknown(objects, recipe), _resampled(objects, recipe)) if note]
 
 
-def _standardised(objects: Objects, recipe: Recipe) -> str:
-    if objects.kind != "features" or "standardise" not in recipe.steps:
-        return ""
-    reason = ", as their spreads differ widely" if units_differ(objects) else ""
-    return f"The features were standardised to mean 0 and standard deviation 1{reason}."
-
-
 def _unknown(objects: Objects, recipe: Recipe) -> str:
     if "fill" not in recipe.steps and recipe.measure != "gower":
         return ""
@@ -51,7 +41,7 @@ def _unknown(objects: Objects, recipe: Recipe) -> str:
         return ""
     if "fill" not in recipe.steps:
         remedy = "Each pair of objects is compared on the columns that are known for both"
-    elif objects.kind == "series" or (objects.kind == "spectra" and is_curve(objects)):
+    elif kind_of(objects).interpolator(objects):
         remedy = "Gaps were bridged by straight lines"
     else:
         remedy = "Each was filled with the usual value of its column"
@@ -59,12 +49,8 @@ def _unknown(objects: Objects, recipe: Recipe) -> str:
 
 
 def _empty(objects: Objects, names: Sequence[str]) -> str:
-    if objects.kind in ("counts", "spectra") and is_table(objects):
-        empty, state = np.flatnonzero(~cells(objects).any(axis=1)), "all zero"
-    elif objects.kind in ("sequences", "texts", "spectra"):
-        empty, state = np.flatnonzero([len(item) == 0 for item in objects.items]), "empty"
-    else:
-        return ""
+    empty = np.flatnonzero(kind_of(objects).empty(objects))
+    state = "all zero" if is_table(objects) else "empty"
     if not len(empty):
         return ""
     verb = "is" if len(empty) == 1 else "are"
@@ -72,21 +58,8 @@ def _empty(objects: Objects, names: Sequence[str]) -> str:
 
 
 def _resampled(objects: Objects, recipe: Recipe) -> str:
-    if objects.kind == "images" and not callable(recipe.measure):
-        rows, columns, _ = common_shape(objects)
-        if any(image.shape[:2] != (rows, columns) for image in objects.items):
-            return f"The images were compared at a size of {columns} by {rows} pixels."
-    by_position = not callable(recipe.measure) and recipe.measure != "dtw"
-    if objects.kind == "series" and by_position and np.ptp(lengths(objects)):
-        return f"The series were stretched or squeezed to {common_length(objects):,} steps each."
-    if objects.kind == "spectra" and not is_table(objects) and is_curve(objects):
-        grid = common_grid(objects)
-        if not all(np.array_equal(np.sort(item[:, 0]), grid) for item in objects.items):
-            return (
-                f"The spectra were compared at {len(grid):,} common positions from {grid[0]:g} to "
-                f"{grid[-1]:g}."
-            )
-    return ""
+    measure = None if callable(recipe.measure) else recipe.measure
+    return kind_of(objects).resampling_note(objects, measure)
 
 
 def describe(recipe: Recipe) -> str:

@@ -11,14 +11,13 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import conformed, kind_of
 from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
-from explorer.data.measures.tabulating import tabulated
-from explorer.data.objects import TABLE_KINDS, Objects
-from explorer.data.objects.conforming import conformed
+from explorer.data.objects import Objects
 from explorer.data.objects.items import is_table, joined, naming, picked
-from explorer.data.objects.prepared import Prepared, prepared
 from explorer.data.recipes.measured import Measured
+from explorer.data.recipes.preparation import Prepared, prepared
 from explorer.data.recipes.recipe import Recipe
 
 _PREPARING = 0.03
@@ -70,18 +69,18 @@ def to_training(
 
 
 def as_table(dataset: Dataset) -> Objects | None:
-    """Prepared features, counts or spectra as one table; None for other objects."""
+    """The prepared objects as one table; None unless their kind has columns."""
     objects = dataset.objects
-    if objects is None or objects.kind not in TABLE_KINDS:
+    if objects is None or not kind_of(objects).is_tabular:
         return None
     if not is_table(objects) and any(item is None for item in objects.items):
         present = np.flatnonzero([item is not None for item in objects.items])
         if not len(present):
             return None
         ready = prepared(picked(objects, present), ()).objects
-        table = tabulated(ready, ready)
+        table = kind_of(objects).tabulate(ready, ready)
         rows = np.full((len(dataset), len(table.items[0])), np.nan)
         rows[present] = table.items
         return replace(table, items=rows)
     learnt = _prepared_once(dataset)
-    return tabulated(learnt.objects, learnt.known)
+    return kind_of(objects).tabulate(learnt.objects, learnt.known)

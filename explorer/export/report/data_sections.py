@@ -12,9 +12,9 @@ from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, listed
 from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
 from explorer.data.labels.columns import without_advice
 from explorer.data.measures.costs import cost_table
-from explorer.data.objects import KIND_TITLES
 from explorer.data.recipes.notes import describe
 from explorer.export.report.blocks import (
     Block,
@@ -44,7 +44,7 @@ def data_section(study: Study) -> Section:
     )
     facts = [
         Fact("Objects", f"{studied:,}" + f" studied, of {len(data):,}" * (studied < len(data))),
-        Fact("Content", KIND_TITLES[data.objects.kind] if data.objects and data.recipe else ready),
+        Fact("Content", kind_of(data.objects).title if data.objects and data.recipe else ready),
     ]
     if data.recipe:
         facts.append(Fact("Compared by", describe(data.recipe).removesuffix(".")))

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QFrame
 
-from explorer.charts.placement import shortened
 from explorer.charts.sheets.clusters import cluster_score_sheet
 from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, cluster_summary
+from explorer.core.wording import shortened
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, scrolling

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidge
 
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted, typed_number
+from explorer.data.kinds import kind_of
 from explorer.data.measures import MEASURES
 from explorer.data.objects import Objects
-from explorer.data.objects.preparation import STEPS
 from explorer.data.recipes.choosing import recipe_for
 from explorer.data.recipes.measuring import measured
+from explorer.data.recipes.preparation import STEPS
 from explorer.data.recipes.recipe import Recipe, Setting
 from explorer.gui.dialogs import answer_buttons, ask_files
 from explorer.gui.importing.pairs import FEWEST_OFFERED, PairsChooser
@@ -82,16 +83,15 @@ class RecipeEditor(QWidget):
     def __init__(self, jobs: Jobs, objects: Objects, recipe: Recipe, folder: str) -> None:
         super().__init__()
         self._objects, self._folder = objects, folder
-        fitting = {key: item for key, item in MEASURES.items() if objects.kind in item.kinds}
+        kind = kind_of(objects)
+        fitting = {key: item for key, item in MEASURES.items() if key in kind.measures}
         self.measure = Choice(
             {key: item.title for key, item in fitting.items()},
             "How two objects are compared.",
             lambda key: self._show(recipe_for(objects, key)),
         )
         self.measure.explain({key: item.explanation for key, item in fitting.items()})
-        self.steps = {
-            key: QCheckBox(s.title) for key, s in STEPS.items() if objects.kind in s.kinds
-        }
+        self.steps = {key: QCheckBox(s.title) for key, s in STEPS.items() if key in kind.steps}
         boxes = QGridLayout()
         boxes.setContentsMargins(0, 3, 0, 3)
         for place, (key, box) in enumerate(self.steps.items()):

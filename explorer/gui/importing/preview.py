@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from explorer.charts.placement import shortened
 from explorer.core.errors import InputError
-from explorer.core.wording import counted
+from explorer.core.wording import counted, shortened
 from explorer.data.importing import CONTENT_TITLES, Importer, ImportOptions, Understanding
+from explorer.data.kinds import kind_of
 from explorer.data.ranges import UNCUT
 from explorer.data.recipes.choosing import recipe_for
 from explorer.gui.dialogs import answer_buttons, ask_files
@@ -124,8 +124,7 @@ class ImportPreview(QDialog):
         self._accepted_options = self._options
         size, objects = counted(understood.size, "object"), understood.objects
         if objects and objects.features:
-            noun = "channel" if objects.kind == "series" else "column"
-            size += f" with {counted(len(objects.features), noun)}"
+            size += f" with {counted(len(objects.features), kind_of(objects).column_noun)}"
         self.summary.setText(f"{size} ({understood.format})")
         self.notes.setText("\n".join(understood.notes))
         self._show_corner(understood)

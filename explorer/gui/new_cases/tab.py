@@ -11,8 +11,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter
 
-from explorer.charts.pictures import Painter
-from explorer.charts.pictures.new_cases import case_painter
+from explorer.charts.pictures import case_painter
 from explorer.charts.sheets.sheet import Sheet
 from explorer.charts.words.new_cases import (
     brief_case_sheet,
@@ -24,6 +23,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.kinds.kind import Painter
 from explorer.export.tables import save_needed, save_new_cases
 from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question

@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
-from explorer.data.objects import KIND_TITLES, ObjectKind, Objects
+from explorer.data.kinds import KINDS
+from explorer.data.objects import ObjectKind, Objects
 from explorer.study.archive.arrays import Bulk, pieces_of
 from explorer.study.archive.fields import (
     COUNT,
     INDICES,
+    TEXT,
     TEXTS,
     array,
-    choice,
+    checked,
     group,
     optional,
     pairs,
@@ -26,8 +28,7 @@ from explorer.study.archive.layout import require
 
 _ABSENT, _TEXT, _BYTES, _ARRAY = range(4)
 _MOST_AXES = 3
-_AXES = {"series": (1, 2), "features": (1,), "counts": (1,), "spectra": (1, 2), "images": (2, 3)}
-_WRITTEN = {_TEXT: ("sequences", "texts"), _BYTES: ("texts",)}
+_TEXT_TYPES = {_TEXT: str, _BYTES: bytes}
 _MISFIT = "the objects are not of their stated kind"
 _Layout = tuple[Indices, Indices, np.dtype[Any], int]
 # Remembered, so that an autosave need not go through all the objects again.
@@ -48,8 +49,8 @@ def _packed(item: Any) -> tuple[int, NDArray[Any]]:
 
 def _suits(kind: str, form: int, axes: int) -> bool:
     if form == _ARRAY:
-        return axes in _AXES.get(kind, ())
-    return form == _ABSENT or kind in _WRITTEN.get(form, ())
+        return axes in KINDS[kind].axes
+    return form == _ABSENT or _TEXT_TYPES.get(form) in KINDS[kind].text_types
 
 
 def _layout(objects: Objects) -> _Layout:
@@ -126,7 +127,7 @@ OBJECTS = record(
     group(
         _objects,
         _parts,
-        kind=choice(*KIND_TITLES),
+        kind=checked(TEXT, KINDS.__contains__, "a field has an unknown value"),
         values=array("biuf", None),
         forms=optional(INDICES),
         shapes=optional(array("i", 2)),

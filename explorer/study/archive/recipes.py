@@ -21,7 +21,7 @@ def is_portable(recipe: Recipe) -> bool:
     """Whether it can be followed on any machine: it needs neither code nor a file."""
     from explorer.data.measures import MEASURES, checked_settings
     from explorer.data.measures.costs import BLOSUMS
-    from explorer.data.objects.preparation import STEPS
+    from explorer.data.recipes.preparation import STEPS
 
     if not (isinstance(recipe.measure, str) and recipe.measure in MEASURES):
         return False

@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from explorer.core.errors import InputError
-from explorer.data.measures import MEASURES
+from explorer.data.kinds import KINDS
 from explorer.data.pairwise import pairwise
 
 SEEDS = st.integers(0, 2**32)
-METRICS = [key for key, m in MEASURES.items() if "features" in m.kinds and key != "gower"]
+METRICS = [key for key in KINDS["features"].measures if key != "gower"]
 
 
 @pytest.mark.parametrize("metric", METRICS)

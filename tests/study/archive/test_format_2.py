@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 import explorer
-from explorer.data.looks import Look
+from explorer.core.palette import Look
 from explorer.study.archive.links import MatrixMoved
 from explorer.study.kept import Kept
 from explorer.study.scorecard import Score, Scorecard

@@ -1,12 +1,14 @@
-"""A sequence as coloured letters, or as a profile if its symbols are ordered levels."""
+"""Sequences: DNA, proteins and other strings of symbols."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from explorer.charts.palette import category_colour, class_colour, rgb
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, spaced
 from explorer.core.chart import (
     INK,
     LETTER_PIXELS,
@@ -18,15 +20,108 @@ from explorer.core.chart import (
     Lines,
     Outline,
 )
-from explorer.data.dataset import Dataset
+from explorer.core.palette import category_colour, rgb
+from explorer.core.wording import counted
+from explorer.data.kinds.kind import (
+    Painter,
+    Style,
+    TextKind,
+)
+from explorer.data.notes import Fact, Note
 from explorer.data.objects import Objects
-from explorer.data.recipes.notes import symbol_levels
+from explorer.data.objects.items import (
+    UnfitObject,
+    lengths,
+)
 
 GAP = " "
+
+_RESIDUES = re.compile(r"[A-Za-z*?.~-]*")
+_NO_GAPS = str.maketrans("", "", "-.~")
 _SAMPLE = 300
+_LONGEST_EDITED = 100_000
 _MOST_LINES = 3
 _LONGEST_ALIGNED = 5000
 _LETTER_COLOUR = "#11151b"
+
+
+class Sequences(TextKind):
+    """An item is a str."""
+
+    name = "sequences"
+    title = "Sequences or strings"
+    measures = ("edit", "ncd", "hamming")
+
+    def default_measure(self, objects: Objects) -> str:
+        return "ncd" if np.median(lengths(objects)) > _LONGEST_EDITED else "edit"
+
+    def tabulate(self, objects: Objects, known: Objects) -> Objects:
+        sizes, usual = lengths(objects), int(np.bincount(lengths(known)).argmax())
+        for index in np.flatnonzero(sizes != usual)[:1]:
+            raise UnfitObject(
+                int(index),
+                f"has the length {sizes[index]:,} and others have {usual:,}, but this measure "
+                "compares position by position. Choose edit distance, which allows any lengths.",
+            )
+        letters = "".join(objects.items).encode("utf-32-le", "surrogatepass")
+        return Objects(self.name, np.frombuffer(letters, np.uint32).reshape(len(sizes), usual))
+
+    def spell_like(self, texts: Sequence[Any], known: Objects) -> tuple[list[Any], list[str]]:
+        """In capitals and without gaps if the known ones are; a few new ones cannot show it."""
+        sample = list(spaced(list(known.items), 20))
+        if is_biological(sample, declared=True) and tidied(sample, declared=True)[0] == sample:
+            return tidied(texts, declared=True)
+        return list(texts), []
+
+    def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
+        return from_folder and head.lstrip().startswith(b">")
+
+    def painter(self, objects: Objects, style: Style) -> Painter:
+        sequences = list(objects.items)
+        if style.symbol_levels and _sample(sequences):
+            return ProfilePainter(sequences, style, style.symbol_levels)
+        return LetterPainter(sequences)
+
+
+def is_biological(sequences: Sequence[str], declared: bool = False) -> bool:
+    """DNA, RNA or protein. Unless the format or a title has `declared` so, the letters must."""
+    sample = "".join(text[:500] for text in spaced(sequences, _SAMPLE))
+    if not _RESIDUES.fullmatch(sample):
+        return False
+    counts = Counter(sample.translate(_NO_GAPS).upper())
+    total = counts.total()
+    bases = sum(counts[base] for base in "ACGTUN")
+    is_dna = bases > 0.95 * total and sum(counts[base] > 0 for base in "ACGTU") >= 4
+    is_long = total >= 20 * min(len(sequences), _SAMPLE / 2)
+    is_protein = (
+        len(counts) >= 15 and is_long and sum(counts[rare] for rare in "BJOUZ") < total / 100
+    )
+    return declared or is_dna or is_protein
+
+
+def tidied(sequences: Sequence[str], declared: bool = False) -> tuple[list[str], list[str]]:
+    """DNA and proteins in capitals and without alignment gaps; any other strings as they are."""
+    if not is_biological(sequences, declared):
+        return list(sequences), []
+    whole = "".join(sequences)
+    if whole == whole.upper() and not any(gap in whole for gap in "-.~"):
+        return list(sequences), []
+    capitals = [text.upper() for text in sequences]
+    plain = [
+        text.translate(_NO_GAPS) if "-" in text or "." in text or "~" in text else text
+        for text in capitals
+    ]
+    notes: list[str] = []
+    if lower := sum(map(str.__ne__, sequences, capitals)):
+        note = f"Small letters in {counted(lower, 'sequence')} were read as capitals."
+        notes.append(Note(note, Fact("capitals", lower)))
+    if gapped := sum(map(str.__ne__, capitals, plain)):
+        note = (
+            f"Alignment gaps were removed from {counted(gapped, 'sequence')}, "
+            "because the measure aligns each pair itself."
+        )
+        notes.append(Note(note, Fact("ungapped", gapped)))
+    return plain, notes
 
 
 def aligned(sequence: str, reference: str) -> tuple[str, list[int]]:
@@ -89,9 +184,9 @@ class ProfilePainter:
     square = False
 
     def __init__(
-        self, data: Dataset, sequences: Sequence[str | None], levels: Mapping[str, float]
+        self, sequences: Sequence[str | None], style: Style, levels: Mapping[str, float]
     ) -> None:
-        self._data, self._sequences, self._levels = data, sequences, levels
+        self._style, self._sequences, self._levels = style, sequences, levels
         sample = [np.array([levels.get(s, 0.0) for s in text]) for text in _sample(sequences)]
         # Levels that cancel out within each string are the rises and falls of a profile.
         self._are_steps = bool(
@@ -116,7 +211,7 @@ class ProfilePainter:
         outline = _stairs(heights)
         greys = (235 - 180 * np.clip(heights, 0, 1)).astype(np.uint8)
         layers: list[Layer] = [
-            Outline(outline, class_colour(self._data, self._data.classes.codes[index]), 0.55, 0),
+            Outline(outline, self._style.colour(self._style.codes[index]), 0.55, 0),
             Image(greys[None], Bounds(0, len(heights), -0.38, -0.08)),
         ]
         length = len(heights)
@@ -139,11 +234,3 @@ class ProfilePainter:
 def _stairs(heights: Floats) -> Floats:
     edges = np.flatnonzero(np.diff(heights, prepend=np.nan, append=np.nan))
     return np.column_stack([np.repeat(edges, 2), np.pad(np.repeat(heights[edges[:-1]], 2), 1)])
-
-
-def sequence_painter(data: Dataset, objects: Objects) -> LetterPainter | ProfilePainter:
-    sequences = list(objects.items)
-    levels = symbol_levels(data.recipe) if data.recipe else None
-    if levels and _sample(sequences):
-        return ProfilePainter(data, sequences, levels)
-    return LetterPainter(sequences)

@@ -1,0 +1,36 @@
+"""Pictures of a study's objects and of new cases, each drawn by its kind."""
+
+from dataclasses import replace
+
+from explorer.core.palette import looks_of
+from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
+from explorer.data.kinds.kind import Painter, Profiler, Ruler, Style  # noqa: F401
+from explorer.data.objects.items import joined
+from explorer.data.recipes.notes import symbol_levels
+from explorer.study.new_cases import NewCases
+
+
+def painter_for(data: Dataset) -> Painter | None:
+    """None if the data holds only dissimilarities, or objects with nothing to draw."""
+    if data.objects is None:
+        return None
+    colours = [colour for colour, _ in looks_of(data.classes.names, data.looks)]
+    style = Style(data.classes.codes, colours, symbol_levels(data.recipe) if data.recipe else None)
+    return kind_of(data.objects).painter(data.objects, style)
+
+
+def case_painter(cases: NewCases) -> Painter | None:
+    """The cases are numbered after the study's objects, and coloured by the class they got."""
+    data = cases.readout.data
+    if cases.objects is None or data.objects is None:
+        return None
+    known = set(data.classes.names)
+    given = tuple(name if name in known else "" for name in cases.classes)
+    both = replace(
+        data,
+        names=data.names + cases.names,
+        labels=data.labels and data.labels + given,
+        objects=joined(data.objects, cases.objects),
+    )
+    return painter_for(both)

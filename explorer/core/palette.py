@@ -1,0 +1,84 @@
+"""Colours and markers for classes and for numbers, legible on white and on near-black."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from explorer.core.errors import InputError
+
+MARKERS = ("circle", "square", "triangle", "diamond", "wedge", "plus", "star")
+# Six of Okabe and Ito's colours for colour-blind readers, then five that lean on the shapes.
+COLOURS = (
+    *("#1f7fc4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
+    *("#7d5bd6", "#a3a629", "#b8336a", "#96684a", "#3cc9b4"),
+)
+DISTINCT_LOOKS = len(COLOURS) * len(MARKERS)
+"""The two counts share no factor, so this many categories differ in colour or shape."""
+
+# Lightness rises throughout, as in viridis, but stops short of both backgrounds.
+_RAMP = np.array([(86, 66, 170), (44, 114, 168), (33, 160, 138), (112, 196, 84), (232, 200, 30)])
+
+# From near (dark) to far (pale), in warm tones that leave blue to the selection.
+_HEAT_STOPS = np.array(
+    [(38, 12, 66), (128, 32, 108), (214, 78, 66), (250, 172, 70), (252, 246, 214)]
+)
+HEAT = np.column_stack(
+    [np.interp(range(256), np.linspace(0, 255, len(_HEAT_STOPS)), part) for part in _HEAT_STOPS.T]
+).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Look:
+    """What is None stays automatic."""
+
+    colour: str | None = None
+    marker: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.colour is not None and not re.fullmatch("#[0-9a-fA-F]{6}", str(self.colour)):
+            raise InputError(
+                f"The colour is {self.colour!r}. Write it as #rrggbb, such as #1f7fc4."
+            )
+        if self.marker not in (None, *MARKERS):
+            raise InputError(f"The marker is {self.marker!r}. Choose from {', '.join(MARKERS)}.")
+
+
+_AUTOMATIC = Look()
+
+
+def automatic_look(code: int) -> tuple[str, str]:
+    return COLOURS[code % len(COLOURS)], MARKERS[code % len(MARKERS)]
+
+
+def looks_of(names: Sequence[str], chosen: Mapping[str, Look]) -> list[tuple[str, str]]:
+    """Each category's colour and marker. An automatic look gives way to the same, chosen."""
+    taken = {(look.colour, look.marker) for name, look in chosen.items() if name in names}
+    used = set(range(len(names))) - {names.index(name) for name in chosen if name in names}
+    spare = (code for code in count() if code not in used and automatic_look(code) not in taken)
+    looks = []
+    for code, name in enumerate(names):
+        own, automatic = chosen.get(name, _AUTOMATIC), automatic_look(code)
+        if own is _AUTOMATIC and automatic in taken and len(taken) < DISTINCT_LOOKS:
+            automatic = automatic_look(next(spare))
+        looks.append((own.colour or automatic[0], own.marker or automatic[1]))
+    return looks
+
+
+def category_colour(code: int) -> str:
+    return automatic_look(code)[0]
+
+
+def category_shape(code: int) -> str:
+    return automatic_look(code)[1]
+
+
+def gradient_colour(fraction: float) -> str:
+    stops = np.linspace(0, 1, len(_RAMP))
+    return "#" + "".join(f"{round(np.interp(fraction, stops, part)):02x}" for part in _RAMP.T)
+
+
+def rgb(colour: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(colour[1:]))

@@ -1,0 +1,115 @@
+"""Allele profiles (MLST and cgMLST), whose numbers name variants and measure nothing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import (
+    LETTER_PIXELS,
+    MUTED,
+    Bounds,
+    Chart,
+    Layer,
+    Letters,
+    Lines,
+    Outline,
+    bar,
+)
+from explorer.core.wording import shortened
+from explorer.data.kinds.kind import (
+    Kind,
+    Painter,
+    Style,
+)
+from explorer.data.kinds.tables import (
+    TableKind,
+)
+from explorer.data.objects import Objects
+
+_FEWEST_LETTERS = 4
+
+
+class Alleles(TableKind):
+    """Each column is a locus, and its categories are allele numbers. NaN is a missing call."""
+
+    name = "alleles"
+    title = "Allele profiles"
+    measures = ("gower", "hamming")
+    steps = ("fill",)
+    unknown_remedy = f"{Kind.unknown_remedy} Gower's measure needs neither."
+
+    def painter(self, objects: Objects, style: Style) -> Painter:
+        return AllelePainter(objects, style)
+
+
+def as_categories(objects: Objects) -> Objects:
+    """Each column's allele numbers as its categories."""
+    codes, levels = np.array(objects.items), {}
+    for at, column in enumerate(codes.T):
+        called = ~np.isnan(column)
+        alleles, column[called] = np.unique(column[called], return_inverse=True)
+        levels[at] = tuple(f"{allele:.0f}" for allele in alleles.tolist())
+    return replace(objects, items=codes, levels=levels)
+
+
+def are_alleles(objects: Objects) -> bool:
+    """Whether all columns hold numbered categories. Older studies keep profiles as features."""
+    numbered = (name.isdigit() for names in objects.levels.values() for name in names)
+    return 0 < len(objects.levels) == len(objects.features) and all(numbered)
+
+
+class AllelePainter:
+    explanation = (
+        "The loci in the table's order. A coloured one has another allele than the first profile "
+        "shown, a grey one has the same, and a blank was not called."
+    )
+    square = False
+
+    def __init__(self, objects: Objects, style: Style) -> None:
+        self._objects, self._style = objects, style
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        calls = self._objects.items[index]
+        called, count = ~np.isnan(calls), len(calls)
+        if not called.any():
+            return None
+        other = calls if reference is None else self._objects.items[reference]
+        shared = called & ~np.isnan(other)
+        differing = np.flatnonzero(shared & (calls != other))
+        colour = self._style.colour(self._style.codes[index])
+        letters = width // (count * LETTER_PIXELS) - 1
+        if letters >= _FEWEST_LETTERS:
+            layers = self._numbered(calls, differing, colour, letters)
+        else:
+            caption = f"{len(differing):,} of {shared.sum():,} loci differ"
+            if reference in (None, index):
+                caption = f"{called.sum():,} of {count:,} loci called"
+            # A tick keeps its width, so one differing locus among thousands still shows.
+            ticks = np.array([[(at, 0), (at, 1)] for at in differing], float).reshape(-1, 2, 2)
+            runs = np.flatnonzero(np.diff(called, prepend=False, append=False)).reshape(-1, 2)
+            layers = [
+                *(_box((a + b - 1) / 2, b - a, MUTED, 0.25) for a, b in runs.tolist()),
+                Lines(ticks, colour, max(1.5, 0.8 * width / count)),
+                Letters(np.array([(-0.5, -0.35)]), (caption,), MUTED, centred=False),
+            ]
+        return Chart(tuple(layers), Bounds(-0.5, count - 0.5, -0.7, 1))
+
+    def _numbered(
+        self, calls: Floats, differing: Indices, colour: str, letters: int
+    ) -> list[Layer]:
+        """A box with its allele's number for each locus, above the locus's name."""
+        loci, layers = self._objects.features, list[Layer]()
+        for at in np.flatnonzero(~np.isnan(calls)).tolist():
+            # A new case's allele that no known profile has gets the code after the last.
+            allele = (*self._objects.levels[at], "new")[int(calls[at])]
+            layers += [
+                _box(at, 0.92, colour, 0.6) if at in differing else _box(at, 0.92, MUTED, 0.25),
+                Letters(np.array([(at, 0.5)]), (shortened(allele, letters),)),
+            ]
+        places = np.column_stack([np.arange(len(loci)), np.full(len(loci), -0.35)])
+        return [*layers, Letters(places, tuple(shortened(name, letters) for name in loci), MUTED)]
+
+
+def _box(centre: float, width: float, colour: str, opacity: float) -> Outline:
+    return replace(bar(centre, 1, colour, width), fill_opacity=opacity)

@@ -1,0 +1,89 @@
+"""Measured features: columns of numbers in their own units, and columns of categories."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.chart import (
+    MUTED,
+    Chart,
+    Lines,
+)
+from explorer.data.kinds.kind import (
+    VALUE_MEASURES,
+    Kind,
+    Painter,
+    Style,
+    weighted_mean,
+)
+from explorer.data.kinds.tables import (
+    MOST_BARS,
+    BarPainter,
+    TableKind,
+)
+from explorer.data.objects import Objects
+from explorer.data.objects.items import (
+    cells,
+    mean_and_spread,
+)
+
+# Columns in one unit, such as coordinates or the sizes of a flower, rarely differ more in spread.
+_SPREAD_RATIO = 5
+_BY_DIFFERENCE = (*VALUE_MEASURES, "chebyshev")
+_REACH = 2.5
+
+
+class Features(TableKind):
+    name = "features"
+    title = "Measured features"
+    has_own_units = True
+    unknown_remedy = f"{Kind.unknown_remedy} Gower's measure needs neither."
+
+    def default_measure(self, objects: Objects) -> str:
+        return "gower" if objects.levels or self.has_unknowns(objects) else "euclidean"
+
+    def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
+        return ("standardise",) if measure in _BY_DIFFERENCE and _units_differ(objects) else ()
+
+    def scaling_note(self, objects: Objects, steps: Sequence[str]) -> str:
+        if "standardise" not in steps:
+            return ""
+        reason = ", as their spreads differ widely" if _units_differ(objects) else ""
+        return f"The features were standardised to mean 0 and standard deviation 1{reason}."
+
+    def painter(self, objects: Objects, style: Style) -> Painter | None:
+        numeric = [at for at in range(len(objects.items[0])) if at not in objects.levels]
+        return FeaturePainter(objects, style, numeric[:MOST_BARS]) if numeric else None
+
+
+def _units_differ(objects: Objects) -> bool:
+    """Whether some columns vary so much more than others that they would decide alone."""
+    table = cells(objects)
+    spreads = mean_and_spread(table)[1]
+    varying = spreads > 0
+    if not varying.any() or spreads.max() <= _SPREAD_RATIO * spreads[varying].min():
+        return False
+    # Pixels, ratings and yes-or-no columns share one scale, however rarely some of them vary.
+    ends = np.array([np.fmin.reduce(table), np.fmax.reduce(table)])[:, varying]
+    low, high = ends[0].min(), ends[1].max()
+    spanning = ((ends[0] == low) & (ends[1] == high)).sum()
+    return not (spanning >= 3 and 2 * spanning > varying.sum())
+
+
+class FeaturePainter(BarPainter):
+    def __init__(self, objects: Objects, style: Style, columns: list[int]) -> None:
+        meaning = "How far each numeric feature lies above or below its average."
+        super().__init__(objects, style, columns, meaning)
+        self._table = np.asarray(objects.items)[:, columns]
+        known = np.ma.masked_invalid(self._table)
+        self._means = known.mean(axis=0).filled(0)
+        self._spreads = np.ma.masked_equal(known.std(axis=0), 0).filled(1)
+
+    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
+        scores = (weighted_mean(self._table[support], weights) - self._means) / self._spreads
+        if np.isnan(scores).all():
+            return None
+        heights = np.clip(np.nan_to_num(scores), -_REACH, _REACH)
+        average = Lines(np.array([[(-0.5, 0), (len(scores) - 0.5, 0)]]), MUTED)
+        return self._chart(heights, code, (-_REACH, _REACH), width, average)

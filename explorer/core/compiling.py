@@ -1,51 +1,62 @@
 """Numba kernels. The first call after installing compiles for seconds, and can be cancelled."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import cache
 from typing import Any
 
-from explorer.core.parallel import waited_for
-from explorer.core.progress import Heartbeat
+from explorer.core.progress import Cancelled, Heartbeat
 
 COMPILING = "Preparing for first use"
 _HEARTBEAT: ContextVar[Heartbeat | None] = ContextVar("heartbeat", default=None)
+
+
+class _Interrupt(BaseException):
+    """Leaves the compiler as Ctrl+C does. Numba would take an `Exception` for a typing error."""
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`njit` that releases the GIL, keeps its code on disk and heeds `while_compiling`."""
     from numba import njit
 
+    _listen_to_compiler()
+
     def decorate(function: Callable[..., Any]) -> Any:
-        kernel: Any = njit(nogil=True, **options)(function)
-        # Where no folder can be written, as on some servers, each run compiles anew.
-        with suppress(RuntimeError):
-            kernel.enable_caching()
-        kernel.compile = partial(_compile, kernel)
-        return kernel
+        try:
+            return njit(nogil=True, cache=True, **options)(function)
+        except RuntimeError:
+            # Where no folder can be written, as on some servers, each run compiles anew.
+            return njit(nogil=True, **options)(function)
 
     return decorate
 
 
 @contextmanager
 def while_compiling(heartbeat: Heartbeat) -> Iterator[None]:
-    """Within it, kernels compile in another thread while this one calls `heartbeat`.
-
-    If that cancels, the compiling goes on, so that the next try need not start again.
-    """
+    """Call `heartbeat` before each pass of the compiler in this thread, so that it can cancel."""
     token = _HEARTBEAT.set(heartbeat)
     try:
         yield
+    except _Interrupt:
+        raise Cancelled from None
     finally:
         _HEARTBEAT.reset(token)
 
 
-def _compile(kernel: Any, signature: Any) -> Any:
-    from numba.core.compiler_lock import global_compiler_lock
+@cache
+def _listen_to_compiler() -> None:
+    from numba.core.event import Listener, register
 
-    work, heartbeat = partial(type(kernel).compile, kernel, signature), _HEARTBEAT.get()
-    # For a kernel that another one calls, this thread has the lock that the other would wait for.
-    if heartbeat is None or global_compiler_lock.is_locked():
-        return work()
-    return waited_for(work, heartbeat)
+    class Passes(Listener):
+        def on_start(self, event: Any) -> None:
+            if heartbeat := _HEARTBEAT.get():
+                try:
+                    heartbeat()
+                except Cancelled:
+                    raise _Interrupt from None
+
+        def on_end(self, event: Any) -> None:
+            pass
+
+    register("numba:run_pass", Passes())

@@ -1,11 +1,9 @@
 """The first call of a kernel."""
 
 import importlib.util
-import threading
 from pathlib import Path
 
 import pytest
-from numba.core.compiler_lock import global_compiler_lock
 
 from explorer.core.compiling import while_compiling
 from explorer.core.progress import Cancelled
@@ -32,28 +30,19 @@ def kernels(tmp_path):
     return module
 
 
-def test_cancel_answers_before_the_kernel_is_compiled_and_the_next_try_works(kernels):
-    held, freed = threading.Event(), threading.Event()
-
-    def slow_compiler():
-        with global_compiler_lock:
-            held.set()
-            freed.wait(30)
+@pytest.mark.parametrize("passes", [0, 10, 25, 45])
+def test_cancel_answers_before_the_kernel_is_compiled_and_the_next_try_works(kernels, passes):
+    waiting = iter(range(passes))
 
     def cancel():
-        raise Cancelled
+        if next(waiting, None) is None:
+            raise Cancelled
 
-    (compiler := threading.Thread(target=slow_compiler)).start()
-    held.wait()
-    try:
-        with pytest.raises(Cancelled), while_compiling(cancel):
-            kernels.double(1)
-        assert not kernels.double.signatures
-    finally:
-        freed.set()
-        compiler.join()
+    with pytest.raises(Cancelled), while_compiling(cancel):
+        kernels.quadruple(1)
+    assert not kernels.quadruple.signatures
     with while_compiling(lambda: None):
-        assert kernels.double(21) == 42
+        assert kernels.quadruple(21) == 84
 
 
 def test_compiled_code_is_kept_on_disk(kernels):

@@ -1,20 +1,34 @@
 """A job whose kernel has yet to be compiled."""
 
-from numba.core.compiler_lock import global_compiler_lock
+import threading
+
+from numba.core.event import Listener, install_listener
 from PySide6.QtCore import QObject
 
 from explorer.core.compiling import COMPILING, compiled
 from explorer.gui.jobs import Jobs
 
 
+class SlowCompiler(Listener):
+    def __init__(self):
+        self.freed = threading.Event()
+
+    def on_start(self, event):
+        pass
+
+    def on_end(self, event):
+        self.freed.wait(30)
+
+
 def test_a_job_says_that_it_compiles_and_can_be_stopped_meanwhile(qtbot):
     kernel, results = compiled()(lambda: 1), []
     jobs = Jobs(owner := QObject())
-    # While this thread has the lock, the compiling cannot end.
-    with global_compiler_lock:
+    with install_listener("numba:run_pass", compiler := SlowCompiler()):
         jobs.start("train", "Training", lambda progress: kernel(), results.append)
-        qtbot.waitUntil(lambda: jobs.newest()[0].text == COMPILING)
+        qtbot.waitUntil(lambda: jobs.newest()[0].text == COMPILING, timeout=30_000)
+        jobs.cancel()
+        compiler.freed.set()
         jobs.close()
-    assert not results
+    assert not results and not kernel.signatures
     assert kernel() == 1
     owner.deleteLater()

@@ -21,8 +21,9 @@ from explorer.core.memory import size_text
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
+from explorer.data.files.numbers import format_numbers
 from explorer.data.names import guarded
-from explorer.data.readers.grid import LARGE_CELLS
+from explorer.data.readers.grid import LARGE_CELLS, fits_float32
 from explorer.data.recipes.measured import Measured
 
 MATRIX_FORMATS = {
@@ -33,7 +34,6 @@ MATRIX_FORMATS = {
 }
 """Each format, and the endings that stand for it."""
 
-_MOST_WITHOUT_COMPILING = 700
 _CELLS, _MEASURED_CELLS = 1 << 15, 1 << 24
 _PHYLIP_NAME_WIDTH = 10
 
@@ -182,15 +182,10 @@ def _write_rows(
         file.writelines((name.encode(), _as_text(row, separator), b"\n"))
 
 
-def _as_text(row: NDArray[np.number], separator: str) -> bytes:
+def _as_text(row: NDArray[Any], separator: str) -> bytes:
     """A large matrix is read back as float32, so only then are a float32's digits enough."""
-    if len(row) > _MOST_WITHOUT_COMPILING:
-        from explorer.data.matrices.decimals import joined
-
-        single = row.dtype == np.float32 and len(row) ** 2 > LARGE_CELLS
-        if text := joined(row, separator, single):  # type: ignore[arg-type]
-            return text
-    return separator.join(["", *map(repr, row.tolist())]).encode()
+    single = row.dtype == np.float32 and len(row) ** 2 > LARGE_CELLS and fits_float32(row)
+    return separator.encode() + format_numbers(row if single else row.astype(float), separator)
 
 
 def _write_npz(dataset: Dataset, file: BinaryIO, progress: Progress) -> None:

@@ -206,11 +206,9 @@ def test_a_faulty_table_is_refused_with_its_place(tmp_path, text, message):
 
 @pytest.mark.parametrize("scale", [1e-25, 1, 1e25, 1e-60])
 @pytest.mark.parametrize(("separator", "decimal"), DIALECTS)
-def test_the_scanner_for_large_files_agrees_with_pandas(
-    tmp_path, monkeypatch, scale, separator, decimal
-):
+def test_a_large_file_agrees_with_pandas(tmp_path, monkeypatch, scale, separator, decimal):
     monkeypatch.setattr(delimited, "LARGE_CELLS", 0)
-    monkeypatch.setattr(delimited, "WORTH_COMPILING", 0)
+    monkeypatch.setattr(delimited, "LONG_ROW", 0)
     monkeypatch.setattr(grid, "LARGE_CELLS", 0)
     matrix = squareform(pdist(np.random.default_rng(0).normal(size=(30, 2))) ** 4) * scale
     names = [f'site "{number}"' for number in range(30)]
@@ -225,7 +223,8 @@ def test_the_scanner_for_large_files_agrees_with_pandas(
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("style", ["{}", "{:.6f}", "{:.14f}"])
-def test_long_rows_are_read_exactly(opened, shape, dialect, style):
+def test_long_rows_are_read_exactly(opened, monkeypatch, shape, dialect, style):
+    monkeypatch.setattr(delimited, "LONG_ROW", 0)
     matrix = squareform(pdist(np.random.default_rng(0).normal(size=(30, 2))))
     cells = np.vectorize(style.format)(matrix)
     typed = np.char.replace(cells, ".", dialect[1]).tolist()
@@ -233,11 +232,11 @@ def test_long_rows_are_read_exactly(opened, shape, dialect, style):
     np.testing.assert_array_equal(opened(as_text(rows, *dialect)).matrix(), cells.astype(float))
 
 
-@pytest.mark.parametrize("worth_compiling", [0, 1e9])
+@pytest.mark.parametrize("long_row", [0, 1e9])
 @pytest.mark.parametrize("cell", ["1x", "1e", "1.2.3", "NAx", "1e999", "1_2"])
-def test_a_faulty_cell_in_a_large_file_is_refused(opened, monkeypatch, cell, worth_compiling):
+def test_a_faulty_cell_in_a_large_file_is_refused(opened, monkeypatch, cell, long_row):
     monkeypatch.setattr(delimited, "LARGE_CELLS", 0)
-    monkeypatch.setattr(delimited, "WORTH_COMPILING", worth_compiling)
+    monkeypatch.setattr(delimited, "LONG_ROW", long_row)
     rows = table(distances(20), [f"s{number}" for number in range(20)])
     rows[15][3] = cell
     with pytest.raises(InputError, match=r"[Ll]ine 16"):

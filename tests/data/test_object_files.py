@@ -13,6 +13,7 @@ from PIL import Image
 
 from explorer import Cancelled, InputError, load
 from explorer.data.attaching import with_objects
+from explorer.data.files import child_process
 from explorer.data.importing import Importer, ImportOptions
 
 COUNTS = np.array([[0, 5], [3, 0], [1, 2]])
@@ -115,14 +116,14 @@ def test_objects_are_attached_by_name_with_or_without_an_ending(file):
 
 
 @pytest.mark.parametrize("layout", [{}, {"chunks": (2,)}])
-def test_a_garbled_text_length_is_refused_before_memory_is_set_aside(file, monkeypatch, layout):
+def test_a_garbled_text_length_is_refused_and_takes_none_of_our_memory(file, monkeypatch, layout):
     with h5py.File(buffer := io.BytesIO(hdf5_biom()), "r+") as stored:
         del stored["sample/ids"]
         ids = stored.create_dataset("sample/ids", data=[b"a", b"b", b"c"], **layout).id
         start = ids.get_chunk_info(1).byte_offset if layout else ids.get_offset()
     content = bytearray(buffer.getvalue())
     assert load(file(bytes(content))).names == ("a", "b", "c")
-    content[start + 3] = 0x40
+    content[start + 3] = 0x04
     monkeypatch.setattr(h5py.Dataset, "__getitem__", lambda *_: pytest.fail("The text was read."))
     with pytest.raises(InputError, match="damaged"):
         load(file(bytes(content)))
@@ -165,7 +166,8 @@ def test_a_damaged_file_opens_soundly_or_is_refused(file, name):
         assert np.isfinite(data.matrix()).all()
 
 
-def test_a_damaged_heap_of_names_is_refused_instead_of_read_forever(file):
+def test_a_damaged_heap_of_names_is_refused_instead_of_read_forever(file, monkeypatch):
+    monkeypatch.setattr(child_process, "SECONDS", 0.2)
     content = bytearray(FILES["HDF5"])
     content[content.index(b"GCOL") + 24] = 0
     with pytest.raises(InputError, match="damaged"):

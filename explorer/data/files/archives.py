@@ -28,11 +28,14 @@ _GZIP = b"\x1f\x8b\x08"
 _QIIME = re.compile(rb"PK\x03\x04.{26}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/", re.S)
 _PAYLOAD = re.compile(r"[^/]+/data/(.*[^/])")
 _PIECE_BYTES = 1 << 20
-_DAMAGED = "is cut off or damaged. Save or copy it again."
 
 
 def is_packed(head: bytes) -> bool:
     return head.startswith(_GZIP) or bool(_QIIME.match(head))
+
+
+def damage_error(name: str) -> InputError:
+    return InputError(f"{name} is cut off or damaged. Save or copy it again.")
 
 
 @contextmanager
@@ -43,7 +46,7 @@ def refusing_damage(name: str) -> Iterator[None]:
     except (InputError, Cancelled, MemoryError):
         raise
     except Exception as error:
-        raise InputError(f"{name} {_DAMAGED}") from error
+        raise damage_error(name) from error
 
 
 def unpack(path: Path, target: Path, progress: Progress) -> None:
@@ -61,7 +64,7 @@ def unpack(path: Path, target: Path, progress: Progress) -> None:
                         )
                     copy.write(piece)
         except _FAULTS as error:
-            raise InputError(f"{path.name} {_DAMAGED}") from error
+            raise damage_error(path.name) from error
 
 
 @contextmanager

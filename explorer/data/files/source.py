@@ -28,6 +28,8 @@ class Source:
     head: bytes
     name: str
     """The name of the file that the user chose, for messages."""
+    progress: Progress
+    """Called while a library reads the whole file, so that any reader can be cancelled."""
 
     @property
     def title(self) -> str:
@@ -78,13 +80,13 @@ def opened(path: str | Path, progress: Progress = silent) -> Iterator[Source]:
         raise InputError(f"{path} is a folder. Choose a file in it.")
     try:
         with ExitStack() as cleanup:
-            source = _source(path, path.name)
+            source = _source(path, path.name, progress)
             if is_packed(source.head):
                 # Windows cannot delete a copy that a reader, stopped by an error, still holds.
                 folder = cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
                 copy = Path(folder) / "content"
                 unpack(path, copy, progress)
-                source = _source(copy, path.name)
+                source = _source(copy, path.name, progress)
             yield source
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check its name and folder.") from error
@@ -104,7 +106,7 @@ def opened(path: str | Path, progress: Progress = silent) -> Iterator[Source]:
         ) from error
 
 
-def _source(path: Path, name: str) -> Source:
+def _source(path: Path, name: str, progress: Progress) -> Source:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if not head.strip():
@@ -112,4 +114,4 @@ def _source(path: Path, name: str) -> Source:
     size = path.stat().st_size
     while size > len(head) > _HEAD_BYTES // 2 and head[-1] >= 0x80:
         head = head[:-2]  # The head must not end inside a character.
-    return Source(path, size, head, name)
+    return Source(path, size, head, name, progress)

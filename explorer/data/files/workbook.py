@@ -1,15 +1,17 @@
-"""Excel workbooks, as rows of text cells."""
+"""Workbooks (.xlsx, .xls and .ods) as rows of text cells, through python-calamine."""
 
+import json
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import datetime, time
-from typing import IO, Any
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.data.files.archives import refusing_damage
+from explorer.data.files.child_process import read_in_child, result_file
 from explorer.data.files.source import Source
 
 CellRows = Iterator[tuple[int, list[str]]]
@@ -17,56 +19,30 @@ CellRows = Iterator[tuple[int, list[str]]]
 _UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
-_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _PIECE_BYTES = 1 << 20
+_XLS = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 
 
-def is_workbook(source: Source) -> bool:
-    if not source.head.startswith(b"PK"):
-        return False
-    try:
-        with zipfile.ZipFile(source.path) as archive:
-            return "xl/workbook.xml" in archive.namelist()
-    except (zipfile.BadZipFile, RuntimeError, ValueError):
-        return False
-
-
-@contextmanager
-def sheets_of(source: Source) -> Iterator[list["Sheet"]]:
-    """The visible sheets. A formula gives the value that the spreadsheet saved with it."""
-    from openpyxl import load_workbook
-
-    with source.path.open("rb") as file:
-        with refusing_damage(source.name), warnings.catch_warnings(action="ignore"):
-            _require_computed(file, source.name)
-            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        with closing(book):
-            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-            yield [Sheet(sheet, source.name) for sheet in visible]
-
-
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """One sheet of an open workbook."""
 
-    def __init__(self, sheet: Any, file: str) -> None:
-        self.title: str = sheet.title
-        self.height: int = sheet.max_row or 1
-        """As the file states it, which is good enough for progress only."""
-        sheet.reset_dimensions()
-        self._sheet, self._file = sheet, file
+    title: str
+    height: int
+    merged: list[tuple[int, int, int]]
+    """The first row, the last row and the column of each merged cell."""
+    path: Path
+    """A temporary file with a line of JSON for each row, so that no sheet is held as texts."""
 
     def rows(self) -> CellRows:
-        """The rows that are not empty, with their numbers, each as long as any before it."""
-        width = 0
-        with refusing_damage(self._file):
-            for line, values in enumerate(self._sheet.iter_rows(values_only=True), 1):
-                if any(cells := [_text(value) for value in values]):
-                    width = max(width, len(cells))
-                    yield line, cells + [""] * (width - len(cells))
+        """The rows that are not empty, with their numbers. All have the same length."""
+        with self.path.open("rb") as file:
+            yield from map(tuple, map(json.loads, file))
 
     def unmerged_rows(self) -> CellRows:
         """The same rows, where a cell that is merged downwards gives its value to each of them."""
-        waiting = sorted(self._merged(), reverse=True)
+        waiting = sorted(self.merged, reverse=True)
         reaching: dict[int, tuple[int, str]] = {}
         for line, cells in self.rows():
             while waiting and waiting[-1][0] <= line:
@@ -78,19 +54,23 @@ class Sheet:
                     cells[at] = value
             yield line, cells
 
-    def _merged(self) -> set[tuple[int, int, int]]:
-        """The first row, last row and column of each. A streamed sheet does not list them."""
-        from openpyxl.utils import column_index_from_string
 
-        found, end = set(), b""
-        with refusing_damage(self._file), self._sheet._get_source() as xml:
-            while piece := xml.read(_PIECE_BYTES):
-                for column, top, bottom in _MERGED.findall(end + piece):
-                    found.add(
-                        (int(top), int(bottom), column_index_from_string(column.decode()) - 1)
-                    )
-                end = piece[-100:]
-        return found
+def is_workbook(source: Source) -> bool:
+    if not source.head.startswith(b"PK"):
+        return source.head.startswith(_XLS)
+    with suppress(Exception), zipfile.ZipFile(source.path) as archive:
+        return "xl/workbook.xml" in archive.namelist() or archive.read("mimetype") == _ODS
+    return False
+
+
+@contextmanager
+def sheets_of(source: Source) -> Iterator[list[Sheet]]:
+    """The visible sheets. A formula gives the value that the spreadsheet saved with it."""
+    if not source.head.startswith(_XLS):
+        with refusing_damage(source.name):
+            _require_computed(source)
+    with read_in_child(_save_sheets, "python_calamine", source) as (sheets, folder):
+        yield [Sheet(*about, path=folder / file) for file, *about in sheets]
 
 
 def filled(sheets: list[Sheet], file: str) -> list[Sheet]:
@@ -100,23 +80,59 @@ def filled(sheets: list[Sheet], file: str) -> list[Sheet]:
     raise InputError(f"{file} has no sheet with anything on it. Save it again.")
 
 
-def _require_computed(file: IO[bytes], name: str) -> None:
+def _require_computed(source: Source) -> None:
     """A formula that no spreadsheet has computed yet would pass for an empty cell."""
-    with zipfile.ZipFile(file) as archive:
+    with zipfile.ZipFile(source.path) as archive:
         for member in archive.namelist():
             if member.startswith("xl/worksheets/"):
                 with archive.open(member) as sheet:
                     found = _UNCOMPUTED.search(sheet.read(_PIECE_BYTES))
                 if found:
                     raise InputError(
-                        f"The formula in cell {found[1].decode()} of {name} was saved without "
-                        "its value. Open the file in a spreadsheet program, and save it again."
+                        f"The formula in cell {found[1].decode()} of {source.name} was saved "
+                        "without its value. Open the file in a spreadsheet program, and save it "
+                        "again."
                     )
+
+
+def _save_sheets(path: Path, folder: Path) -> list[tuple[Any, ...]]:
+    """In the child process: save each sheet's rows, and return its file and its other fields."""
+    import python_calamine as calamine
+
+    try:
+        with path.open("rb") as file:  # Given a path, the library would trust its ending.
+            book = calamine.load_workbook(file)
+    except calamine.PasswordError as error:
+        raise InputError("The workbook has a password. Save a copy without one.") from error
+    shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
+    return [
+        _save_sheet(book, at, folder / f"{at}.jsonl")
+        for at, sheet in enumerate(book.sheets_metadata)
+        if (sheet.typ, sheet.visible) == shown
+    ]
+
+
+def _save_sheet(book: Any, index: int, path: Path) -> tuple[Any, ...]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_index(index, load_merged_cells=True)
+        ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, ranges = book.get_sheet_by_index(index, load_merged_cells=False), []
+    last_row, last_column = sheet.end or (-1, -1)
+    with result_file(path) as file:
+        for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+            if any(cells := list(map(_text, values))):
+                # The library leaves out the empty columns on the left.
+                cells[:0] = [""] * (last_column + 1 - len(cells))
+                file.write(json.dumps([line, cells]).encode() + b"\n")
+    merged = [(top + 1, bottom + 1, column) for (top, column), (bottom, _) in ranges]
+    return path.name, sheet.name, last_row + 1, merged
 
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    return "" if value is None else " ".join(str(value).strip().splitlines())
+    # An error such as #DIV/0! has its text as `value`.
+    return " ".join(str(getattr(value, "value", value)).strip().splitlines())

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.data.files.archives import refusing_damage
-from explorer.data.files.hdf5_check import check_heaps, check_text_lengths
+from explorer.data.files.child_process import load_array, read_in_child, save_array
 from explorer.data.files.source import Source
 from explorer.data.labels.columns import chosen_columns
 from explorer.data.names import require_distinct
@@ -22,6 +23,7 @@ from explorer.data.object_readers.orientation import feature_names
 from explorer.data.objects import ObjectKind, Objects
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
+_SPARSE_PARTS = ("data", "indices", "indptr")
 _JSON_KEY = re.compile(rb'Biological Observation Matrix|"matrix_type"|"matrix_element_type"')
 
 Axis = tuple[list[str], dict[str, tuple[str, ...]]]
@@ -38,9 +40,11 @@ def is_biom(source: Source) -> bool:
 
 def read_biom(source: Source, progress: Progress) -> Reading:
     progress(Step(0, "Reading the table"))
-    read = _from_hdf5 if source.head.startswith(_HDF5) else _from_json
-    with refusing_damage(source.name):
-        samples, features, counts = read(source, progress)
+    if source.head.startswith(_HDF5):
+        samples, features, counts = _from_hdf5(source, progress)
+    else:
+        with refusing_damage(source.name):
+            samples, features, counts = _from_json(source, progress)
     if not counts.size or not np.isfinite(counts).all():
         raise InputError(f"{source.name} has no counts, or some are unknown. Export it again.")
     return partial(_found, samples, features, counts)
@@ -77,31 +81,34 @@ def _from_json(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
 
 
 def _from_hdf5(source: Source, progress: Progress) -> tuple[Axis, Axis, Floats]:
+    with read_in_child(_save_hdf5, "h5py", source) as (axes, folder):
+        data, feature, starts = (load_array(folder / part, source) for part in _SPARSE_PARTS)
+    samples, features = (
+        (ids, {title: tuple(cells) for title, cells in columns.items()}) for ids, columns in axes
+    )
+    counts = _zeros(samples, features)
+    with refusing_damage(source.name):
+        for sample in range(len(counts)):
+            progress(Step(sample / len(counts), "Reading the table"))
+            part = slice(starts[sample], starts[sample + 1])
+            counts[sample, feature[part]] = data[part]
+    return samples, features, counts
+
+
+def _save_hdf5(path: Path, folder: Path) -> tuple[Axis, Axis]:
+    """In the child process: save the parts of the sparse matrix, and return its two axes."""
     import h5py
 
-    def texts(dataset: Any) -> tuple[str, ...]:
-        with source.path.open("rb") as stream:
-            check_text_lengths(dataset, stream, source.size)
-        return tuple(map(_text, dataset[:]))
-
     def axis(group: Any) -> Axis:
-        ids = list(texts(group["ids"]))
-        columns = {key: texts(cells) for key, cells in group.get("metadata", {}).items()}
+        ids = list(map(_text, group["ids"][:]))
+        described = group.get("metadata", {}).items()
+        columns = {key: tuple(map(_text, cells[:])) for key, cells in described}
         return ids, {key: cells for key, cells in columns.items() if len(cells) == len(ids)}
 
-    with source.path.open("rb") as stream:
-        check_heaps(stream, source.size, progress)
-    with h5py.File(source.path, "r") as file:
-        samples, features = axis(file["sample"]), axis(file["observation"])
-        counts = _zeros(samples, features)
-        data, feature, starts = (
-            file[f"sample/matrix/{key}"][:] for key in ("data", "indices", "indptr")
-        )
-    for sample in range(len(counts)):
-        progress(Step(sample / len(counts), "Reading the table"))
-        part = slice(starts[sample], starts[sample + 1])
-        counts[sample, feature[part]] = data[part]
-    return samples, features, counts
+    with h5py.File(path, "r") as file:
+        for part in _SPARSE_PARTS:
+            save_array(file[f"sample/matrix/{part}"][:], folder / part)
+        return axis(file["sample"]), axis(file["observation"])
 
 
 def _found(samples: Axis, features: Axis, counts: Floats, request: Request) -> Found:

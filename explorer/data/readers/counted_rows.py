@@ -17,9 +17,9 @@ from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted
 from explorer.data.files.cells import not_a_number, number, ungrouped_number
+from explorer.data.files.numbers import LONG_ROW, parse_numbers
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
-from explorer.data.readers.long_rows import plain_numbers
 
 Lines = Iterable[tuple[int, str]]
 NameStyle = Callable[[str], tuple[str, str]]
@@ -123,8 +123,7 @@ def _read(
     shape: Shape,
     progress: Progress,
 ) -> WrittenMatrix:
-    large = n * n > LARGE_CELLS
-    values = new_square(n, np.float32 if large else np.float64)
+    values = new_square(n, np.float32 if n * n > LARGE_CELLS else np.float64)
     names, places = [], []
     for row in range(n):
         if row % 16 == 15:
@@ -141,7 +140,7 @@ def _read(
         if style:
             name, text = style(text)
             names.append(name)
-        numbers = _row(line, text, lines, len(columns), row, large)
+        numbers = _row(line, text, lines, len(columns), row)
         if values.dtype == np.float32 and not fits_float32(numbers):
             values, narrow = new_square(n, np.float64), values
             values[:row] = narrow[:row]
@@ -161,10 +160,8 @@ def _read(
     return WrittenMatrix(values, known, known, [line or max(places) for line in places])
 
 
-def _row(
-    line: int, text: str, lines: Iterator[tuple[int, str]], length: int, row: int, large: bool
-) -> Floats:
-    numbers = _numbers(text, large)
+def _row(line: int, text: str, lines: Iterator[tuple[int, str]], length: int, row: int) -> Floats:
+    numbers = _numbers(text)
     if numbers is None:
         word = next((cell for cell in text.split() if ungrouped_number(cell) is None), text)
         raise _Misfit(not_a_number(line, word), row + 0.5 * (len(text.split()) == length))
@@ -174,7 +171,7 @@ def _row(
         if (following := next(lines, None)) is None:
             remedy = "The file seems to be cut off: save or copy it again."
             break
-        more = _numbers(following[1], large)
+        more = _numbers(following[1])
         if more is None or found + len(more) > length:
             break
         parts.append(more)
@@ -187,10 +184,8 @@ def _row(
     return np.concatenate(parts)
 
 
-def _numbers(text: str, large: bool) -> Floats | None:
-    if len(text) > 200 and (
-        plain := plain_numbers(text.strip().replace("\t", " "), " ", ".", large)
-    ):
+def _numbers(text: str) -> Floats | None:
+    if len(text) > LONG_ROW and (plain := parse_numbers(text, " ")):
         return plain[0]
     cells = text.split()
     if "_" not in text:

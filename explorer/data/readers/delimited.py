@@ -9,17 +9,14 @@ from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step, within
 from explorer.data.files.cells import split
 from explorer.data.files.dialect import Dialect, dialect_of
+from explorer.data.files.numbers import LONG_ROW
 from explorer.data.files.source import Source
 from explorer.data.files.tables import records
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32, matrix_from_rows
-from explorer.data.readers.long_rows import plain_row
-from explorer.data.readers.rows import MOST_WORDS, Row, compacted, row_from_cells
+from explorer.data.readers.rows import MOST_WORDS, Row, compacted, row_from_cells, row_from_line
 
-WORTH_COMPILING = 60e6
-"""From this many characters on, the compiled scanner makes up for the time it takes to load."""
 _ROWS_KEPT_AS_TEXT = 8
-_SHORT_LINE = 200
 _CHARACTERS_PER_STEP = 1 << 18
 _CELLS_PER_MAP = 1 << 20
 
@@ -45,8 +42,8 @@ def read_rows(source: Source, dialect: Dialect, progress: Progress) -> Iterator[
             reported = characters + _CHARACTERS_PER_STEP
         near_top = rows_of_numbers < _ROWS_KEPT_AS_TEXT
         row = None
-        if not near_top and (large or len(line) > _SHORT_LINE):
-            row = plain_row(line_number, line, dialect, large and size > WORTH_COMPILING)
+        if not near_top and len(line) > LONG_ROW:
+            row = row_from_line(line_number, line, dialect)
         row = row or row_from_cells(line_number, split(line, dialect.separator), dialect.decimal)
         if row is None:
             continue

@@ -1,26 +1,25 @@
 """MATLAB's .mat files: version 5 to 7 through SciPy, and 7.3, which is HDF5, through h5py."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
-from explorer.core.progress import Progress, Step, within
-from explorer.data.files.archives import refusing_damage
-from explorer.data.files.hdf5_check import check_heaps
+from explorer.core.progress import Progress, within
+from explorer.data.files.child_process import load_array, read_in_child, save_array
 from explorer.data.files.source import Source
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers.arrays import matrix_from_arrays
-from explorer.data.readers.matlab_check import check_elements
 
 Variables = Iterator[tuple[str, NDArray[Any]]]
+Saved = tuple[str, tuple[int, ...], str | None]
+"""A variable's name, shape and file. Nested cells have no file: only pickle could write them."""
 
 _VERSION_5, _VERSION_7_3 = (b"\x00\x01IM", b"\x01\x00MI"), (b"\x00\x02IM", b"\x02\x00MI")
 
@@ -31,17 +30,39 @@ def is_matlab(source: Source) -> bool:
 
 def read_matlab(source: Source, progress: Progress) -> WrittenMatrix:
     """The fields of a structure count as variables."""
-    read = _version_5 if source.head[124:128] in _VERSION_5 else _version_7_3
-    with refusing_damage(source.name), warnings.catch_warnings(action="ignore"):
-        arrays = {name: array for name, array in read(source, progress) if array.size > 1}
+    is_old = source.head[124:128] in _VERSION_5
+    read, library = (_save_version_5, "scipy.io") if is_old else (_save_version_7_3, "h5py")
+    with read_in_child(read, library, source) as (variables, folder):
+        arrays = {
+            name: load_array(folder / file, source) if file else np.empty(shape, object)
+            for name, shape, file in variables
+        }
     return replace(matrix_from_arrays(arrays, within(progress, 1, 1)), format="MATLAB")
 
 
-def _version_5(source: Source, progress: Progress) -> Variables:
+def _save_version_5(path: Path, folder: Path) -> list[Saved]:
+    return _save(_version_5(path), folder)
+
+
+def _save_version_7_3(path: Path, folder: Path) -> list[Saved]:
+    return _save(_version_7_3(path), folder)
+
+
+def _save(variables: Variables, folder: Path) -> list[Saved]:
+    saved = []
+    for at, (name, array) in enumerate(variables):
+        if array.size > 1:
+            file = None if array.dtype.hasobject else f"{at}.npy"
+            if file:
+                save_array(array, folder / file)
+            saved.append((name, array.shape, file))
+    return saved
+
+
+def _version_5(path: Path) -> Variables:
     from scipy.io import loadmat, whosmat
 
-    with source.path.open("rb") as file:
-        check_elements(file, source.size, progress)
+    with path.open("rb") as file:
         contents = whosmat(file)
         require_room(sum(8 * math.prod(shape) for _, shape, kind in contents if kind != "sparse"))
         _require_full([kind == "sparse" for _, shape, kind in contents if math.prod(shape) > 1])
@@ -67,11 +88,10 @@ def _require_full(sparse: list[bool]) -> None:
         )
 
 
-def _version_7_3(source: Source, progress: Progress) -> Variables:
+def _version_7_3(path: Path) -> Variables:
     import h5py
 
-    with source.path.open("rb") as stream, h5py.File(stream) as file:
-        check_heaps(stream, source.size, progress)
+    with path.open("rb") as stream, h5py.File(stream) as file:
         variables = {name: item for name, item in file.items() if not name.startswith("#")}
         _require_full(["MATLAB_sparse" in item.attrs for item in variables.values()])
         for name, item in variables.items():
@@ -82,32 +102,19 @@ def _version_7_3(source: Source, progress: Progress) -> Variables:
                     "MATLAB_object_decode",
                 } & set(field.attrs):
                     key = f"{name}.{key}" if key != name and key in variables else key
-                    yield key, _dataset(field, progress)
+                    yield key, _dataset(field)
 
 
-def _dataset(dataset: Any, progress: Progress) -> NDArray[Any]:
+def _dataset(dataset: Any) -> NDArray[Any]:
     """HDF5 lists the axes in the opposite order to MATLAB."""
     require_room(dataset.nbytes)
     if dataset.dtype == object:
-        texts = []
-        for at, reference in enumerate(dataset[()].flat):
-            if at % 256 == 0:
-                progress(Step(0, "Reading the file"))
-            cell = dataset.file[reference]
-            texts.append("".join(_texts(cell)) if _is_text(cell) else "")
+        cells = (dataset.file[reference] for reference in dataset[()].flat)
+        texts = ["".join(_texts(cell)) if _is_text(cell) else "" for cell in cells]
         return np.array(texts if any(texts) else [])
     if _is_text(dataset):
         return np.array(_texts(dataset))
-    if dataset.ndim != 2:
-        return np.asarray(dataset[()]).T
-    array = np.empty(dataset.shape, dataset.dtype)
-    height, width = dataset.shape
-    # A block of whole chunks, lest each be unpacked several times.
-    chunk_cells = (dataset.chunks or (1,))[0] * width
-    for rows in row_blocks(height, width, chunk_cells * (1 + 2**20 // (1 + chunk_cells))):
-        progress(Step(0, "Reading the file"))
-        array[rows] = dataset[rows]
-    return array.T
+    return np.asarray(dataset[()]).T
 
 
 def _is_text(dataset: Any) -> bool:

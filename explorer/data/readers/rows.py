@@ -1,5 +1,6 @@
 """A row of any table, reduced to what is needed to find the matrix in it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -7,7 +8,9 @@ from itertools import islice
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.data.files.cells import number, values_of
+from explorer.data.files.cells import QUOTED, number, unquoted, values_of
+from explorer.data.files.dialect import Dialect
+from explorer.data.files.numbers import parse_numbers
 
 MOST_WORDS = 12
 
@@ -58,6 +61,24 @@ def row_from_cells(line: int, cells: Sequence[str], decimal: str = ".") -> Row |
     numbers[start + 1 : end], worded = values_of(cells[start + 1 : end], decimal)
     words = {start + 1 + at: cells[start + 1 + at] for at in worded}
     return Row(line, numbers, start, end, cells[start], words, cells)
+
+
+def row_from_line(line_number: int, line: str, dialect: Dialect) -> Row | None:
+    """The row of a line in which only plain numbers follow the first cell; else None."""
+    separator = dialect.separator
+    content = line.lstrip(separator + " ")
+    start = 0 if separator == " " else line.count(separator, 0, len(line) - len(content))
+    found = re.match(rf'({QUOTED}|[^"\t{separator}]+) *?[{separator}]', content)
+    first = unquoted(found[1]).strip() if found else ""
+    if not found or not first:
+        return None
+    plain = parse_numbers(content[found.end() :], separator, dialect.decimal)
+    if plain is None:
+        return None
+    numbers = np.empty(start + 1 + len(plain[0]))
+    numbers[:start], numbers[start] = np.nan, number(first, dialect.decimal)
+    numbers[start + 1 :] = plain[0]
+    return Row(line_number, numbers, start, start + 1 + plain[1], first)
 
 
 def compacted(row: Row, numbers: Floats) -> Row:

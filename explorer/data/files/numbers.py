@@ -1,0 +1,88 @@
+"""Rows of numbers from text and to text, through pyarrow.
+
+A row is one Arrow array, and not one row of an Arrow table, whose cost grows with its columns.
+The library releases the interpreter lock, and is imported only when a row needs it.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats
+
+LONG_ROW = 1000
+"""Up to this many characters, Python reads a row as fast as the library is called."""
+
+
+def parse_numbers(text: str, separator: str, decimal: str = ".") -> tuple[Floats, int] | None:
+    """Read cells that are all plain numbers, without making a Python text of each.
+
+    Parameters
+    ----------
+    text : str
+        The cells, any of which may be empty or NA. Either all of them are in quotes, or none.
+    separator : str
+        A space stands for any run of blanks.
+    decimal : {".", ","}
+        The decimal mark.
+
+    Returns
+    -------
+    tuple of (ndarray, int), or None
+        The nearest float64 of each cell, with NaN for a gap, and the number of cells without the
+        empty ones at the end. None if any cell is something else: `cells.values_of` reads those.
+    """
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    text = text.strip() if separator == " " else text
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        text, separator = text[1:-1].replace(f'"{separator}"', "\n"), "\n"
+    if decimal == ",":
+        if separator == "," or "." in text:
+            return None
+        text = text.replace(",", ".")
+    if "N" in text:
+        text = text.replace("NA", "nan")
+    if separator == " ":
+        cells = pc.ascii_split_whitespace(_arrow_text(text)).values
+    else:
+        cells = pc.split_pattern(_arrow_text(text), separator).values
+        cells = pc.ascii_trim_whitespace(cells) if " " in text else cells
+    lengths = pc.binary_length(cells)
+    filled = np.flatnonzero(np.from_dlpack(lengths))
+    if len(filled) < len(lengths):
+        cells = cells.take(_arrow_numbers(filled))
+    numbers = np.full(len(lengths), np.nan)
+    try:
+        numbers[filled] = np.from_dlpack(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return numbers, int(filled[-1]) + 1 if len(filled) else 0
+
+
+def format_numbers(values: NDArray[np.number], separator: str) -> bytes:
+    """Write each value with the fewest digits that identify it among the numbers of its type."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    cells = _arrow_numbers(values).cast(pa.large_string())
+    row = pa.LargeListArray.from_arrays(_arrow_numbers(np.array([0, len(cells)])), cells)
+    return bytes(pc.binary_join(row, _arrow_text(separator))[0].as_buffer())
+
+
+# `pyarrow.array` would import pandas wherever that is installed, and that is slow.
+def _arrow_text(text: str) -> Any:
+    import pyarrow as pa
+
+    content = text.encode()
+    ends = pa.py_buffer(np.array([0, len(content)], np.int64))
+    return pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(content))
+
+
+def _arrow_numbers(values: NDArray[np.number]) -> Any:
+    import pyarrow as pa
+
+    content = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, content])

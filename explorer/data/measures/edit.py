@@ -107,7 +107,6 @@ EDIT = Measure(
     "Edit distance",
     "The cheapest way to turn one sequence into the other by inserting, deleting and "
     "substituting letters. The sequences need not be aligned.",
-    ("sequences", "texts"),
     _compare,
     (
         Setting(

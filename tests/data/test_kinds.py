@@ -43,7 +43,7 @@ class Polygons(Kind):
 
 
 def triangles(height, count):
-    return list([(0, 0), (1, 0), (0, height)] + RANDOM.normal(0, 0.05, (count, 3, 2)))
+    return list(RANDOM.normal([(0, 0), (1, 0), (0, height)], 0.05, (count, 3, 2)))
 
 
 def test_a_kind_from_one_class_is_measured_trained_drawn_classified_and_saved(

@@ -37,6 +37,7 @@ class Alleles(TableKind):
     title = "Allele profiles"
     measures = ("gower", "hamming")
     steps = ("fill",)
+    has_own_units = True
     unknown_remedy = f"{Kind.unknown_remedy} Gower's measure needs neither."
 
     def painter(self, objects: Objects, style: Style) -> Painter:

@@ -38,7 +38,7 @@ def _as_json(data: Dataset, health: Health) -> str:
     facts = {
         "title": data.title,
         "objects": int(data.active.sum()),
-        "content": data.objects.kind if data.objects else "matrix",
+        "content": data.content,
         "kind": data.kind,
         "measure": data.recipe and data.recipe.measure,
         "prepare": data.recipe and data.recipe.steps,

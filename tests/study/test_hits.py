@@ -114,4 +114,6 @@ def test_an_isolate_with_uncalled_loci_is_identical_to_its_twin(tmp_path):
     study.train(explorer.RelationalNeuralGas(2))
     hits = study.classify(tmp_path / "new.tsv").hits(0, 1)
     assert (hits.objects.tolist(), hits.dissimilarities.tolist()) == ([7], [0])
-    assert painter_for(study.data) is None  # Empty pictures would push the list out of view.
+    assert painter_for(study.data).picture(7, None, 200) is not None
+    # Categories have no bars, and empty pictures would push the list out of view.
+    assert painter_for(explorer.load(tmp_path / "known.tsv", content="features")) is None

@@ -26,7 +26,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--content",
         metavar="KIND",
-        help="matrix, sequences, series, features, counts, spectra, ...",
+        help="matrix, sequences, series, features, counts, alleles, ...",
     )
     add("--transpose", action=argparse.BooleanOptionalAction, help="the objects are the columns")
     add = parser.add_argument_group("measuring objects").add_argument

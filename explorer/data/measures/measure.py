@@ -48,8 +48,3 @@ class Measure:
     settings: tuple[Setting, ...] = ()
     resolve: Callable[[Mapping[str, Any]], Mapping[str, Any]] = dict
     """Checks the settings further, and replaces a file's path by what the file holds."""
-
-
-# Until edit.py no longer passes its kinds.
-_init = Measure.__init__
-Measure.__init__ = lambda self, *a: _init(self, *(a[:2] + a[3:] if type(a[2]) is tuple else a))  # type: ignore

@@ -62,7 +62,7 @@ def are_alleles(objects: Objects) -> bool:
 
 class AllelePainter:
     explanation = (
-        "The loci in the table's order. A coloured one has another allele than the first profile "
+        "The loci in the table’s order. A coloured one has another allele than the first profile "
         "shown, a grey one has the same, and a blank was not called."
     )
     square = False

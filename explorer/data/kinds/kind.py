@@ -94,7 +94,8 @@ class Summary:
 class Kind(ABC):
     """All that depends on what the objects are. Other code asks it, and never compares its name.
 
-    A subclass gives the first four attributes and `painter`, and overrides whatever else differs.
+    A subclass gives the first four attributes, `axes` or `text_types`, and `painter`. It
+    overrides whatever else differs.
     """
 
     name: str
@@ -109,7 +110,7 @@ class Kind(ABC):
 
     # An item, as it is held and as it is stored in a study.
     axes: tuple[int, ...] = ()
-    """The numbers of axes that an item may have, if it is an array."""
+    """How many axes an item may have, if it is an array. One axis makes a table's row."""
     text_types: tuple[type, ...] = ()
     """`str` or `bytes`, if an item may be one."""
     is_tabular = False

@@ -148,9 +148,8 @@ def _values(
     try:
         block = block_in(source, known, progress)
     except InputError:
-        if (kind.comes_in_rows or kind.takes_any_file) and _fits_as_objects(
-            source, known, progress
-        ):
+        could_be_raw = kind.comes_in_rows or kind.takes_any_file
+        if could_be_raw and _fits_as_objects(source, known, progress):
             return None
         raise
     if block is None or not kind.comes_in_rows:
@@ -219,19 +218,15 @@ def _of_folder(path: Path, known: Known, like: Objects, progress: Progress) -> A
 
 def _is_one_object(source: Source, known: Known, like: Objects) -> bool:
     """Whether the file is like one of those in the folder that the known objects came from."""
-    from_folder = "folder" in known.data.metadata
-    return not is_numpy(source) and kind_of(like).is_lone_file(
-        source.name, source.head, from_folder
-    )
+    if is_numpy(source):
+        return False
+    return kind_of(like).is_lone_file(source.name, source.head, "folder" in known.data.metadata)
 
 
 def _is_one_curve(table: Table, like: Objects) -> bool:
     """Numbers alone, in a column for the axis and one for each channel."""
-    if (
-        table.width not in kind_of(like).lone_table_widths(like)
-        or table.words.any()
-        or len(table) < 3
-    ):
+    widths = kind_of(like).lone_table_widths(like)
+    if table.width not in widths or table.words.any() or len(table) < 3:
         return False
     return not any(says(title, "name", "code") for title in table.titles or ())
 

@@ -46,7 +46,7 @@ def with_pandas(path):
 
 
 def with_explorer(path):
-    """CPU seconds, with the scanner's import, and the growth of the process's peak memory."""
+    """CPU seconds, with pyarrow's import, and the growth of the process's peak memory."""
     start, before = time.process_time(), peak_bytes()
     load(path)
     return time.process_time() - start, peak_bytes() - before

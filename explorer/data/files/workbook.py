@@ -20,6 +20,8 @@ _UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
 _PIECE_BYTES = 1 << 20
+# The library sets memory aside for the whole rectangle around a sheet's cells.
+_FAR_CELL = "If it opens in a spreadsheet, delete any cell far below and to the right of the table."
 _XLS = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 
@@ -69,7 +71,7 @@ def sheets_of(source: Source) -> Iterator[list[Sheet]]:
     if not source.head.startswith(_XLS):
         with refusing_damage(source.name):
             _require_computed(source)
-    with read_in_child(_save_sheets, "python_calamine", source) as (sheets, folder):
+    with read_in_child(_save_sheets, "python_calamine", source, _FAR_CELL) as (sheets, folder):
         yield [Sheet(*about, path=folder / file) for file, *about in sheets]
 
 

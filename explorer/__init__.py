@@ -9,9 +9,6 @@ _HOMES = {
     "Dataset": "data.dataset",
     "InputError": "core.errors",
     "MatrixMoved": "study.archive.links",
-    "RelationalGLVQ": "learning.methods.glvq",
-    "RelationalNeuralGas": "learning.methods.neural_gas",
-    "SupportVectorClustering": "learning.methods.svc",
     "Study": "study.study",
     "StudyChanged": "study.archive.saving",
     "classical_mds": "learning.maps.classical",
@@ -20,14 +17,20 @@ _HOMES = {
     "pairwise": "data.pairwise",
 }
 
-__all__ = list(_HOMES)
+
+def _methods() -> Any:
+    return import_module("explorer.learning.methods").METHODS
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'explorer' has no attribute {name!r}")
-    return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+    if name == "__all__":
+        return __dir__()
+    if name in _methods():
+        return _methods()[name].estimator
+    raise AttributeError(f"module 'explorer' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*_HOMES, *_methods()]

@@ -9,8 +9,6 @@ from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_legend import MISTAKE, PIN, case_mark, map_legend, prototype_mark
 from explorer.charts.map_scene import MapScene
 from explorer.charts.outlines import OUTLINES
-from explorer.charts.palette import category_colour, category_shape
-from explorer.charts.placement import shortened
 from explorer.charts.words.clusters import contour_caption
 from explorer.charts.words.maps import STALE, axis_title, map_caption
 from explorer.core.arrays import Floats, Indices
@@ -30,7 +28,8 @@ from explorer.core.chart import (
     Veil,
     uniform_points,
 )
-from explorer.data.looks import DISTINCT_LOOKS
+from explorer.core.palette import DISTINCT_LOOKS, category_colour, category_shape
+from explorer.core.wording import shortened
 from explorer.learning.model import Model
 from explorer.study.data_edits import mask_of
 from explorer.study.readout import Readout
@@ -56,6 +55,8 @@ def objects_chart(scene: MapScene) -> Chart:
     caption = map_caption(scene.plane)
     if scene.stale:
         caption = f"{STALE} {caption}"
+    if scene.has_grid and scene.shows_graph:
+        caption = f"{caption} Lines join neighbours on the model’s grid."
     if scene.contours:
         unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
@@ -226,11 +227,11 @@ def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> li
     positions = model.positions(scene.places)
     shown = scene.visible_prototypes(model)
     layers: list[Layer] = []
-    if scene.style.graph:
+    if scene.shows_graph:
         edges = readout.graph[np.isin(readout.graph, shown).all(axis=1)]
         if chosen is not None:
             edges = edges[(edges == chosen).any(axis=1)]
-        layers.append(Lines(positions[edges], INK, 1, 0.35))
+        layers.append(Lines(positions[edges], INK, 1, 0.7 if scene.has_grid else 0.35))
     if chosen is None:
         layers.append(prototype_points(scene, model, positions, shown))
         named = shown[np.argsort(-readout.field_sizes[shown], kind="stable")]

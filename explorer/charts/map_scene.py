@@ -43,7 +43,8 @@ class MapStyle:
     """Pairs of an encoding's key and a category's name, or NO_VALUE."""
     outlines: str | None = None
     """A key of `OUTLINES`."""
-    graph: bool = False
+    graph: bool | None = None
+    """Whether prototypes are joined to their neighbours; None only for a model with a grid."""
     mistakes: bool = True
     names: bool = True
 
@@ -74,9 +75,17 @@ class MapScene:
     @cached_property
     def concealed(self) -> Mask:
         """The check set, whose classes must not guide an edit. A clustering has no edits."""
-        if self.readout and self.readout.clusters:
+        if self.readout and not self.readout.can_be_edited:
             return np.zeros(len(self.data), bool)
         return self.data.in_check
+
+    @property
+    def has_grid(self) -> bool:
+        return self.readout is not None and len(self.readout.model.edges) > 0
+
+    @property
+    def shows_graph(self) -> bool:
+        return self.has_grid if self.style.graph is None else self.style.graph
 
     @cached_property
     def colours(self) -> Encoding:

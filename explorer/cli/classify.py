@@ -15,6 +15,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.export.formats import table_format
 from explorer.export.tables import save_needed, save_new_cases
+from explorer.learning.methods.method import CLASSIFY
 from explorer.study.new_cases import NewCases
 from explorer.study.study import Study
 
@@ -47,7 +48,7 @@ def _trained_study(options: argparse.Namespace, progress: Progress) -> tuple[Stu
     study = study_of(options, within(progress, 0, 0.5))
     untrained = study.state.trained is None or asks_for_model(options)
     if untrained:
-        study.train(estimator_of(options, "classify"), within(progress, 0.5, 1))
+        study.train(estimator_of(options, CLASSIFY), within(progress, 0.5, 1))
     return study, untrained
 
 

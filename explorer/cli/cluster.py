@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, replace
 
 from explorer.charts.sheets.clusters import cluster_score_sheet
-from explorer.charts.words.clusters import cluster_cautions, cluster_summary
+from explorer.charts.words.clusters import cluster_cautions
 from explorer.cli.opening import study_of
 from explorer.cli.options.models import estimator_of
 from explorer.cli.outputs import check_output
@@ -14,6 +14,8 @@ from explorer.core.progress import within
 from explorer.core.wording import figure
 from explorer.export.formats import table_format
 from explorer.export.tables import save_clusters
+from explorer.learning.methods.method import CLUSTERS
+from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment, assess
 from explorer.study.readout import Readout
 
@@ -26,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
         table_format(options.output)
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.2))
-        study.train(estimator_of(options, "clusters"), within(progress, 0.2, 0.9))
+        study.train(estimator_of(options, CLUSTERS), within(progress, 0.2, 0.9))
         readout = study.readout
         assert readout and readout.clusters
         assessment = assess(study.data, readout.clusters, within(progress, 0.9, 1))
@@ -48,7 +50,7 @@ def _notes(readout: Readout, assessment: Assessment) -> list[str]:
 def _as_text(readout: Readout, assessment: Assessment) -> str:
     found = assessment.clusters.found
     assert found
-    lines = [f"{readout.data.title}: {cluster_summary(assessment.clusters)}", ""]
+    lines = [f"{readout.data.title}: {cluster_summary(assessment.clusters)}.", ""]
     for cluster, (name, size) in enumerate(zip(readout.names, readout.field_sizes, strict=True)):
         lines.append(f"{name:<5}{size:>7,}   such as {', '.join(_exemplars(readout, cluster))}")
     if len(scores := cluster_score_sheet(assessment)):

@@ -15,6 +15,7 @@ from explorer.cli.work import gather
 from explorer.core.progress import within
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
+from explorer.learning.methods.method import CLASSIFY
 from explorer.study.evidence import Evidence
 from explorer.study.training import seen_by
 
@@ -23,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.1))
         seeded = options.random_state is not None and not study.state.models
-        learner = estimator_of(options, "classify") if asks_for_model(options) or seeded else None
+        learner = estimator_of(options, CLASSIFY) if asks_for_model(options) or seeded else None
         if learner:
             seen_by(learner, study.data)
         found = gather(study, options, within(progress, 0.1, 1), learner)

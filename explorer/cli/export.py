@@ -91,7 +91,7 @@ def _showing(study: Study, options: argparse.Namespace) -> Showing:
     colours = _colour_key(options.colour_by, encoding_titles(showing.data, showing.readout))
     return replace(
         showing,
-        style=MapStyle(colours, outlines=options.outlines, graph=options.graph),
+        style=MapStyle(colours, outlines=options.outlines, graph=options.graph or None),
         selection=Selection(exemplar_count=options.exemplars),
         heat_order=options.order,
     )

@@ -80,7 +80,7 @@ def _by_default(
 ) -> list[str]:
     """Data that are too few for one of the two still get their report."""
     seed, trained, remarks = options.random_state or 0, study.state.trained, []
-    if not (trained and trained.clusters):
+    if trained is None or trained.can_predict_classes:
         try:
             design = (options.folds, options.repeats, seed, options.baselines)
             study.evaluate(None, *design, within(progress, 0, 0.85))

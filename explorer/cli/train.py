@@ -3,7 +3,6 @@
 import argparse
 
 from explorer.charts.words.evidence import evidence_verdict
-from explorer.charts.words.models import model_summary
 from explorer.cli.opening import study_of
 from explorer.cli.options.evaluation import asks_for_evidence
 from explorer.cli.options.models import asks_for_model
@@ -40,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
             study.keep(evidence)
         study.save(options.output, within(progress, 0.95, 1), link=options.link)
     assert study.state.trained
-    lines = [f"{study.data.title}: {model_summary(study.state.trained)}"]
+    lines = [f"{study.data.title}: {study.state.trained.summary}"]
     lines += [*map(evidence_verdict, found), *(f"Note: {note}" for note in study.data.notes)]
     lines += told
     if options.link:

@@ -8,6 +8,8 @@ from typing import Any
 from explorer.cli.options.evaluation import asks_for_group_test
 from explorer.cli.options.models import estimator_of
 from explorer.core.progress import Progress, within
+from explorer.learning.methods.glvq import PER_CLASS
+from explorer.learning.methods.method import CLASSIFY, CLUSTERS
 from explorer.study.data_edits import class_sizes
 from explorer.study.evaluation import Evaluator
 from explorer.study.evidence import Evidence
@@ -20,7 +22,7 @@ def has_classes(study: Study) -> bool:
 
 def estimator_for(study: Study, options: argparse.Namespace) -> Any:
     """By default a classifier where there are classes, and else a clustering."""
-    return estimator_of(options, "classify" if has_classes(study) else "clusters")
+    return estimator_of(options, CLASSIFY if has_classes(study) else CLUSTERS)
 
 
 def gather(
@@ -32,7 +34,7 @@ def gather(
     if options.against_k:
         jobs.append(partial(evaluator.against_k, learner))
     if options.paper_table:
-        count = options.prototypes_per_class
+        count = getattr(options, PER_CLASS.key)
         jobs.append(partial(evaluator.paper_table, count if isinstance(count, int) else None))
     if asks_for_group_test(options):
         jobs.append(

@@ -35,7 +35,7 @@ class Lineage:
     @property
     def reshaped(self) -> bool:
         """Whether the prototypes are no longer those that the settings give."""
-        if self.now.clusters:
+        if not self.now.can_be_edited:
             return False
         same = _same_mixtures(self.first.model, self.now.model) and not self.now.by_hand
         return not same or _classes(self.first) != _classes(self.now)

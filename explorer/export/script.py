@@ -3,7 +3,6 @@
 A user's text enters them only through `literal`, and never a comment.
 """
 
-import inspect
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
@@ -11,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-import explorer
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import file_stem
@@ -24,10 +22,11 @@ from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.planning import FEW_OBJECTS
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.literals import Unrepeatable, call, literal
+from explorer.learning.methods.method import has_fixed_seed
 from explorer.study.data_editing import CHECK_SHARE
 from explorer.study.data_edits import DataEdits, check_set, edited
 from explorer.study.study import Study
-from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES, TrainedModel
+from explorer.study.trained import TrainedModel
 
 Place = str | os.PathLike[str]
 
@@ -171,15 +170,14 @@ def _edits(lineage: Lineage) -> Iterator[str]:
 
 def _training(lineage: Lineage) -> Iterator[str]:
     first, clusters = lineage.first, lineage.now.clusters
-    if first.method not in (CLASSIFIER, TYPICAL_CASES, CLUSTERS):
+    if not first.is_built_in:
         raise Unrepeatable("This model came from a learner of your own")
-    if not isinstance(first.settings.get("random_state"), int | np.integer):
+    if not has_fixed_seed(first.settings):
         raise Unrepeatable("This model was trained without a fixed seed")
-    usual = inspect.signature(getattr(explorer, first.method)).parameters
     settings = {
-        key: first.settings[key]
-        for key, parameter in usual.items()
-        if key in first.settings and literal(first.settings[key]) != literal(parameter.default)
+        setting.key: value
+        for setting in first.rules.settings
+        if literal(value := first.values[setting.key]) != literal(setting.default)
     }
     yield call(f"estimator = explorer.{first.method}", **settings)
     if clusters and clusters.plane:

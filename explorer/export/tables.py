@@ -16,11 +16,11 @@ from explorer.study.state import State
 
 
 def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
-    assert readout.clusters
+    assert readout.outliers is not None
     columns = (
         Cells("id", readout.data.names),
         Cells("cluster", named(readout.names, readout.winners)),
-        Cells("outlier", yes_or_no(readout.clusters.clustering.outliers)),
+        Cells("outlier", yes_or_no(readout.outliers)),
     )
     save_sheets([Sheet("Clusters", columns)], path)
 

@@ -5,11 +5,9 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from explorer.charts.placement import shortened
+from explorer.core.wording import shortened
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.widgets import column, count_box, form, frame, label, scrolling
-
-MOST_PER_CLASS = 100
 
 
 class ClassCounts(QDialog):
@@ -17,12 +15,13 @@ class ClassCounts(QDialog):
         self,
         parent: QWidget,
         counts: Mapping[str, int],
+        most: int,
         on_chosen: Callable[[dict[str, int]], object],
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Prototypes for each class")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.boxes = {name: count_box(1, MOST_PER_CLASS, name) for name in counts}
+        self.boxes = {name: count_box(1, most, name) for name in counts}
         rows = form({})
         for name, box in self.boxes.items():
             box.setValue(counts[name])

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu, QWidget
 
-from explorer.charts.placement import shortened
+from explorer.core.wording import shortened
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
 from explorer.gui.widgets import menu_action, native_keys, tip
@@ -195,7 +195,7 @@ class Commands(QObject):
         ):
             action.setEnabled(study is not None)
         trained = self._workspace.trained
-        self.refine.setEnabled(trained is not None and not trained.clusters)
+        self.refine.setEnabled(trained is not None and trained.can_be_edited)
         for action in (self.classify, self.python):
             action.setEnabled(trained is not None)
         data = self._workspace.data

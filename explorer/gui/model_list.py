@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QWidget
 
-from explorer.charts.words.models import GEOMETRY_EXPLANATION, model_summary
 from explorer.charts.words.scores import TRAINING_FIT, score_text
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import column, heading, label
 from explorer.gui.workspace import Workspace
+from explorer.learning.methods.settings import GEOMETRY_EXPLANATION
 from explorer.study.trained import TrainedModel
 
 _MOST_ROWS = 4
@@ -42,7 +42,7 @@ class ModelList(QWidget):
         name = Column(
             "Model",
             lambda row: f"{state.title_of(row)} {_brief(models[row])}",
-            tooltip=lambda row: model_summary(models[row]),
+            tooltip=lambda row: models[row].summary,
         )
         score = Column("Fit", fit, TRAINING_FIT, width=8, tooltip=lambda _: TRAINING_FIT)
         self.table.show_rows(
@@ -51,4 +51,4 @@ class ModelList(QWidget):
         self.table.fit_height(min(len(models), _MOST_ROWS))
         shown = self._workspace.trained
         self.table.choose_row(state.current if shown else None)
-        self.details.setText(model_summary(shown) if shown else "")
+        self.details.setText(shown.summary if shown else "")

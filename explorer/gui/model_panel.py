@@ -4,29 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QRadioButton, QSizePolicy, QWidget
 
-import explorer
 from explorer.gui.model_settings import ModelSettings
 from explorer.gui.widgets import button, column, heading, label, row, tip
 from explorer.gui.workspace import REFINING, TRAINING, Workspace
-from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
-
-_TASKS = {
-    CLASSIFIER: (
-        "Classify",
-        "Learn a few prototypes for each class, placed so as to tell the classes apart "
-        "(relational GLVQ). Needs labels.",
-    ),
-    TYPICAL_CASES: (
-        "Find typical cases",
-        "Spread prototypes over the data so that each object is near one (relational neural gas). "
-        "Needs no labels; with labels, each prototype takes its objects’ commonest class.",
-    ),
-    CLUSTERS: (
-        "Find clusters",
-        "Find groups of any shape, with nothing to tune (support vector clustering). Needs no "
-        "labels; with labels, the clusters are compared with them.",
-    ),
-}
+from explorer.learning.methods import TASKS, methods_for
+from explorer.learning.methods.method import CLASSIFY, CLUSTERS, Task
 
 
 class ModelPanel(QWidget):
@@ -34,9 +16,9 @@ class ModelPanel(QWidget):
         super().__init__()
         self._workspace = workspace
         self.tasks: dict[str, QRadioButton] = {}
-        for method, (title, explanation) in _TASKS.items():
-            self.tasks[method] = QRadioButton(title)
-            self.tasks[method].setToolTip(tip(explanation))
+        for task in TASKS:
+            self.tasks[task.key] = QRadioButton(task.title)
+            self.tasks[task.key].setToolTip(tip(f"{task.help}\n{methods_for(task)[0].help}"))
         self.settings = ModelSettings(workspace)
         self.train = button(
             "Train", self.start_training, "Learn the prototypes (Ctrl+T).", "primary"
@@ -62,9 +44,9 @@ class ModelPanel(QWidget):
                 self.pending,
             )
         )
-        self.tasks[CLASSIFIER].setChecked(True)
-        for task in self.tasks.values():
-            task.toggled.connect(lambda on: self.settings.use_task(self._task) if on else None)
+        self.choose(CLASSIFY)
+        for radio in self.tasks.values():
+            radio.toggled.connect(lambda on: self.settings.use_task(self._task) if on else None)
         workspace.study_opened.connect(self._start_afresh)
         workspace.data_changed.connect(self._suggest_task)
         workspace.model_changed.connect(self._follow_model)
@@ -72,13 +54,16 @@ class ModelPanel(QWidget):
         workspace.jobs.changed.connect(self._show_activity)
 
     def start_training(self, then: Callable[[], object] = lambda: None) -> None:
-        method, settings = self._task, self.settings.values()
-        on_map = method == CLUSTERS and self.settings.on_map.isChecked()
-        self._workspace.train(lambda: getattr(explorer, method)(**settings), on_map, then)
+        method, values = self.settings.method, self.settings.values()
+        on_map = method.task is CLUSTERS and self.settings.on_map.isChecked()
+        self._workspace.train(lambda: method.make(values), on_map, then)
+
+    def choose(self, task: Task) -> None:
+        self.tasks[task.key].setChecked(True)
 
     @property
-    def _task(self) -> str:
-        return next(method for method, task in self.tasks.items() if task.isChecked())
+    def _task(self) -> Task:
+        return next(task for task in TASKS if self.tasks[task.key].isChecked())
 
     def train_again(self) -> None:
         """With the current model's own settings."""
@@ -86,42 +71,41 @@ class ModelPanel(QWidget):
             self._workspace.train(trained.estimator)
 
     def _start_afresh(self) -> None:
-        self.tasks[CLASSIFIER if self._had_classes else CLUSTERS].setChecked(True)
+        self.choose(CLASSIFY if self._had_classes else CLUSTERS)
         self._followed = None
         self._follow_model()
 
     def _follow_model(self) -> None:
         """Train would make the current model again, until the user changes a setting."""
         trained = self._workspace.state.trained if self._workspace.state else None
-        if trained and trained.settings is not self._followed and trained.method in self.tasks:
-            self.tasks[trained.method].setChecked(True)
-            self.settings.show_values(trained.settings)
+        if trained and trained.settings is not self._followed and trained.is_built_in:
+            self.choose(trained.rules.task)
+            self.settings.use_method(trained.rules)
+            self.settings.show_values(trained.values)
         self._followed = trained and trained.settings
         self._compare()
         self._show_activity()
 
     def _compare(self) -> None:
         trained, wanted = self._workspace.trained, self.settings.values()
-        same_task = trained is not None and trained.method == self._task
-        own = trained.settings if trained and same_task else {}
-        self.pending.setVisible(
-            any(
-                repr(own[key]) != repr(wanted.get(key))
-                for key in own.keys() & {*wanted, "patch_size"}
+        method, differs = self.settings.method, False
+        if trained and trained.is_built_in and trained.rules.task is method.task:
+            differs = trained.rules is not method or any(
+                repr(trained.values[key]) != repr(value) for key, value in wanted.items()
             )
-        )
+        self.pending.setVisible(differs)
 
     def _suggest_task(self) -> None:
         assert self._workspace.data
         has_classes = len(self._workspace.data.classes.names) > 1
         if has_classes and not self._had_classes:
-            self.tasks[CLASSIFIER].setChecked(True)
+            self.choose(CLASSIFY)
         self._had_classes = has_classes
 
     def _show_activity(self) -> None:
         training = self._workspace.jobs.is_running(TRAINING)
         self.train.setEnabled(not training)
         trained, refining = self._workspace.trained, self._workspace.jobs.is_running(REFINING)
-        self.refine.setVisible(trained is not None and not trained.clusters)
+        self.refine.setVisible(trained is not None and trained.can_be_edited)
         self.refine.setEnabled(not (training or refining))
         self.train.setText("Training…" if training else "Train")

@@ -1,225 +1,131 @@
-"""The settings of the three tasks: a few in view, and the papers' variants under Advanced."""
+"""The form of the methods' settings: a few in view, and the papers' variants under Advanced."""
 
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
-from explorer.charts.words.models import COSTS, GEOMETRIES, GEOMETRY_EXPLANATION, TRAININGS
-from explorer.gui.class_counts import MOST_PER_CLASS, ClassCounts
-from explorer.gui.widgets import (
-    Choice,
-    Fold,
-    button,
-    column,
-    count_box,
-    form,
-    frame,
-    tick,
-)
+from explorer.gui.class_counts import ClassCounts
+from explorer.gui.widgets import Choice, Fold, button, column, count_box, form, frame, tick
 from explorer.gui.workspace import Workspace
-from explorer.learning.neural_gas import DEFAULT_PROTOTYPES
-from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
+from explorer.learning.methods import METHODS, TASKS, methods_for
+from explorer.learning.methods.method import CLUSTERS, Method, Task
+from explorer.learning.methods.settings import Count, Options, PerClass, Setting, Switch, Values
 from explorer.study.training import has_vectors
 
 
 class ModelSettings(QWidget):
+    """One field for each setting of any method. Methods that share a setting share its field."""
+
     changed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._task = workspace, CLASSIFIER
+        self._workspace = workspace
+        self._chosen = {task: methods_for(task)[0] for task in TASKS}
+        self._task = TASKS[0]
         self._counts: dict[str, int] = {}
-        self.per_class = count_box(
-            0,
-            MOST_PER_CLASS,
-            "Prototypes for each class. More can follow a varied class better; fewer are easier "
-            "to read. Automatic tries several and keeps the fewest that do well.",
-            "Automatic",
-        )
-        self.each_class = button(
-            "A number for each class…", self._ask_for_counts, "Instead of one number for all."
-        )
-        self.total = count_box(1, 1000, "How many typical cases to find.")
-        self.total.setValue(DEFAULT_PROTOTYPES)
-        self.wanted = count_box(0, 500, "How many clusters, if you know.", "Automatic")
+        self.method_choice = Choice({}, "How the task is done.", self.use_method)
         self.on_map = tick(
             "Cluster on the map",
             "Use the distances on the current map instead of the true ones. The contours are "
             "then exact, but whatever the map distorts is clustered too.",
         )
-        self.median = tick(
-            "Prototypes are real cases",
-            "Each prototype is one of your objects instead of a blend (median GLVQ, median neural "
-            "gas). Easiest to read, and usually a little less accurate.",
+        self.each_class = button(
+            "A number for each class…", self._ask_for_counts, "Instead of one number for all."
         )
-        self.vectors = tick(
-            "Learn on the features",
-            "Each prototype is a point among the features themselves, as in plain GLVQ and neural "
-            "gas. The matrix is not used.",
-        )
-        self.geometry_choice = Choice(GEOMETRIES, GEOMETRY_EXPLANATION)
-        self.deciding = count_box(
-            0,
-            50,
-            "Make each prototype of only this many real objects, its deciding cases, so that the "
-            "classifier is nothing but cases that you can read.",
-            "Any objects",
-        )
-        self.deciding.setSuffix(" real cases")
-        self.rule = Choice(
-            {"optimised": "Optimised", "nearest": "Nearest"},
-            "How deciding cases are chosen: to classify well, or simply as the prototype’s "
-            "nearest objects.",
-        )
-        self.cost = Choice(
-            COSTS,
-            "What training improves: each object’s lead over its best rival (GLVQ), or the "
-            "likelihood of its class (robust soft LVQ).",
-        )
-        self.training = Choice(
-            TRAININGS,
-            "Our own, or the paper’s: a random start and, to classify, one object at a time. That "
-            "is slower and less accurate.",
-        )
-        self.sigma_rule = Choice(
-            {"auto": "Recommended", "criterion": "Paper’s rule", "grid": "Grid search"},
-            "How the reach of each object is chosen. The recommended rule uses no labels. The "
-            "paper’s criterion J and its cross-validated grid need them. Afterwards, drag the "
-            "handle to set it by hand.",
-        )
-        self.graph = Choice(
-            {"sparse": "Neighbours", "complete": "All pairs"},
-            "Which pairs are tested for a link inside the contour. All pairs, as in the paper, "
-            "is far slower and seldom differs.",
-        )
-        self.patches = Choice(
-            {None: "None"} | {size: f"Of {size:,}" for size in (200, 500, 1000, 2000, 5000)},
-            "Go through the objects once, so many at a time, and carry the prototypes on as a few "
-            "weighted objects. It needs little memory, and is a little less accurate.",
-        )
-        self.seed = count_box(
-            0, 999_999, "The same seed gives the same model; another, a new start."
-        )
-        self._basic = form(
-            {
-                "Per class": self.per_class,
-                "Made of": self.deciding,
-                "Prototypes": self.total,
-                "Clusters": self.wanted,
-            }
-        )
+        self._settings = _in_form_order()
+        self.fields: dict[str, Any] = {each.key: self._field(each) for each in self._settings}
+        self._per_class = next(each for each in self._settings if isinstance(each, PerClass))
+        self.per_class = self.fields[self._per_class.key]
+        self._basic, self._advanced = form({"Method": self.method_choice}), form({})
+        self._advanced.addRow(self.each_class)
+        for setting in self._settings:
+            rows = self._advanced if setting.advanced else self._basic
+            if isinstance(setting, Switch):
+                rows.addRow(self.fields[setting.key])
+            else:
+                form({setting.label: self.fields[setting.key]}, rows)
         self._basic.addRow(self.on_map)
-        self._advanced = form({})
-        for wide in (self.each_class, self.median, self.vectors):
-            self._advanced.addRow(wide)
-        titled = {
-            "Chosen as": self.rule,
-            "Geometry": self.geometry_choice,
-            "Cost": self.cost,
-            "Training": self.training,
-            "Patches": self.patches,
-            "Sigma": self.sigma_rule,
-            "Links": self.graph,
-            "Seed": self.seed,
-        }
-        self.advanced = Fold("Advanced", frame(form(titled, self._advanced)))
+        self.advanced = Fold("Advanced", frame(self._advanced))
         self.setLayout(column(self._basic, self.advanced))
-        for changed in (self.deciding.valueChanged, self.median.toggled, self.vectors.toggled):
-            changed.connect(self._show_fitting)
-        self.training.currentIndexChanged.connect(self._show_fitting)
         self.per_class.valueChanged.connect(lambda: self._use_counts({}))
-        for box in self.findChildren(QSpinBox):
-            box.valueChanged.connect(self.changed)
-        for choice in self.findChildren(Choice):
-            choice.currentIndexChanged.connect(self.changed)
         workspace.data_changed.connect(self._follow_data)
         workspace.study_opened.connect(self._start_afresh)
+        self.use_task(self._task)
+
+    @property
+    def method(self) -> Method:
+        return self._chosen[self._task]
+
+    def use_task(self, task: Task) -> None:
+        """Show the method that was last chosen for the task."""
+        self.use_method(self._chosen[task])
+
+    def use_method(self, method: Method) -> None:
+        if method.task is not self._task or self.method_choice.value is None:
+            methods = methods_for(method.task)
+            self.method_choice.offer({each: each.title for each in methods})
+            self.method_choice.explain({each: each.help for each in methods})
+        self._task, self._chosen[method.task] = method.task, method
+        self.method_choice.show_value(method)
         self._show_fitting()
 
-    def use_task(self, task: str) -> None:
-        self._task = task
-        self._show_fitting()
-
-    def show_values(self, settings: Mapping[str, Any]) -> None:
-        """Those of a trained model, as far as the window can set them."""
-        boxes = {
-            "prototypes_per_class": self.per_class,
-            "n_prototypes": self.total,
-            "n_clusters": self.wanted,
-            "n_exemplars": self.deciding,
-            "random_state": self.seed,
-        }
-        for key, box in boxes.items():
-            if key in settings:
-                box.setValue(settings[key] if isinstance(settings[key], int) else 0)
-        choices = {
-            "geometry": self.geometry_choice,
-            "exemplar_rule": self.rule,
-            "cost": self.cost,
-            "training": self.training,
-            "patch_size": self.patches,
-            "sigma": self.sigma_rule,
-            "graph": self.graph,
-        }
-        for key, choice in choices.items():
-            if key in settings:
-                choice.show_value(settings[key])
-        self.median.setChecked(bool(settings.get("median")))
-        self.vectors.setChecked(settings.get("metric") == "euclidean")
-        counts = settings.get("prototypes_per_class")
+    def show_values(self, values: Values) -> None:
+        """Show those of a trained model, as far as the window can set them."""
+        for setting in self._own():
+            _show(setting, self.fields[setting.key], values[setting.key])
+        counts = values.get(self._per_class.key)
         self._use_counts(dict(counts) if isinstance(counts, Mapping) else {})
 
     def values(self) -> dict[str, Any]:
-        """The keywords of the task's estimator."""
-        seed = {"random_state": self.seed.value()}
-        if self._task == CLUSTERS:
-            return {
-                "sigma": self.sigma_rule.value,
-                "n_clusters": self.wanted.value() or None,
-                "graph": self.graph.value,
-                "metric": "precomputed",
-                **seed,
-            }
-        median, vectors = self.median.isChecked(), self.vectors.isChecked()
-        shared = {"median": median, "metric": "euclidean" if vectors else "precomputed", **seed}
-        shared["training"] = self.training.value
-        if self.patches.value:
-            shared["patch_size"] = self.patches.value
-        if self._task == TYPICAL_CASES:
-            return {"n_prototypes": self.total.value(), **shared}
-        return {
-            "prototypes_per_class": self._counts or self.per_class.value() or "auto",
-            "geometry": "squared" if vectors else self.geometry_choice.value,
-            "n_exemplars": None if median else self.deciding.value() or None,
-            "exemplar_rule": "optimised" if median else self.rule.value,
-            "cost": self.cost.value if self.training.value == "batch" else "glvq",
-            **shared,
-        }
+        """The keywords of the method's estimator. A setting without effect has its usual value."""
+        entered = self._entered()
+        for setting in self._own():
+            if not setting.applies(self._entered()):
+                entered[setting.key] = setting.otherwise or setting.default
+        return entered
+
+    def _own(self) -> list[Setting]:
+        return [setting for setting in self.method.settings if setting.label]
+
+    def _entered(self) -> dict[str, Any]:
+        entered = {each.key: _read(each, self.fields[each.key]) for each in self._own()}
+        if self._counts and self._per_class.key in entered:
+            entered[self._per_class.key] = self._counts
+        return entered
+
+    def _field(self, setting: Setting) -> QWidget:
+        field: Any
+        if isinstance(setting, Count):
+            least = setting.least - bool(setting.unset)
+            field = count_box(least, setting.most, setting.help, setting.unset)
+            field.setSuffix(f" {setting.unit}" * bool(setting.unit))
+            changed = field.valueChanged
+        elif isinstance(setting, Options):
+            field = Choice(setting.choices, setting.help)
+            changed = field.currentIndexChanged
+        else:
+            field = tick(setting.label, setting.help)
+            changed = field.toggled
+        _show(setting, field, setting.default)
+        changed.connect(self._show_fitting)
+        return field
 
     def _show_fitting(self) -> None:
-        data, task = self._workspace.data, self._task
-        classifying, clustering = task == CLASSIFIER, task == CLUSTERS
-        blends = classifying and not self.median.isChecked()
+        data, entered, own = self._workspace.data, self._entered(), self._own()
         shown: dict[QWidget, object] = {
-            self.per_class: classifying,
-            self.total: task == TYPICAL_CASES,
-            self.wanted: clustering,
-            self.on_map: clustering,
-            self.each_class: classifying and data and data.classes.names,
-            self.median: not clustering,
-            self.vectors: not clustering and data and has_vectors(data),
-            self.deciding: blends,
-            self.rule: blends and self.deciding.value(),
-            self.geometry_choice: classifying and not self.vectors.isChecked(),
-            self.cost: classifying and self.training.value == "batch",
-            self.training: not clustering,
-            self.patches: not clustering,
-            self.sigma_rule: clustering,
-            self.graph: clustering,
+            self.method_choice: len(methods_for(self._task)) > 1,
+            self.on_map: self._task is CLUSTERS,
+            self.each_class: self._per_class in own and data and data.classes.names,
         }
+        for setting in self._settings:
+            possible = not setting.needs_features or (data and has_vectors(data))
+            shown[self.fields[setting.key]] = (
+                setting in own and possible and setting.applies(entered)
+            )
         for field, visible in shown.items():
             rows = self._basic if self._basic.indexOf(field) >= 0 else self._advanced
             rows.setRowVisible(field, bool(visible))
@@ -236,11 +142,11 @@ class ModelSettings(QWidget):
             self.per_class.setValue(0)
             self._use_counts(chosen)
 
-        ClassCounts(self, counts, use).open()
+        ClassCounts(self, counts, self._per_class.most, use).open()
 
     def _use_counts(self, counts: dict[str, int]) -> None:
         self._counts = counts
-        self.per_class.setSpecialValueText("By class" if counts else "Automatic")
+        self.per_class.setSpecialValueText("By class" if counts else self._per_class.unset)
         self.changed.emit()
 
     def _follow_data(self) -> None:
@@ -248,12 +154,39 @@ class ModelSettings(QWidget):
         assert data
         if tuple(self._counts) != data.classes.names:
             self._use_counts({})
-        if not has_vectors(data):
-            self.vectors.setChecked(False)
+        for setting in self._settings:
+            if setting.needs_features and not has_vectors(data):
+                _show(setting, self.fields[setting.key], setting.default)
         self._show_fitting()
 
     def _start_afresh(self) -> None:
+        """Counts that can be left open were meant for the earlier data."""
         self._use_counts({})
-        for box in (self.per_class, self.deciding, self.wanted):
-            box.setValue(0)
+        for setting in self._settings:
+            if isinstance(setting, Count) and setting.unset:
+                _show(setting, self.fields[setting.key], setting.default)
         self.on_map.setChecked(False)
+
+
+def _in_form_order() -> list[Setting]:
+    """The window's settings: switches first, and a shared one after the methods' own."""
+    every = [each for method in METHODS.values() for each in method.settings if each.label]
+    by_last_place = list(dict.fromkeys(reversed(every)))[::-1]
+    return sorted(by_last_place, key=lambda setting: not isinstance(setting, Switch))
+
+
+def _read(setting: Setting, field: Any) -> Any:
+    if isinstance(setting, Count):
+        return field.value() if field.value() >= setting.least else setting.default
+    if isinstance(setting, Switch):
+        return setting.on if field.isChecked() else setting.default
+    return field.value
+
+
+def _show(setting: Setting, field: Any, value: Any) -> None:
+    if isinstance(setting, Count):
+        field.setValue(value if isinstance(value, int) else 0)
+    elif isinstance(setting, Switch):
+        field.setChecked(bool(value == setting.on))
+    else:
+        field.show_value(value)

@@ -38,8 +38,8 @@ from explorer.gui.status import Status
 from explorer.gui.welcome import Welcome
 from explorer.gui.widgets import STRETCH, column, frame, label, scrolling, tip
 from explorer.gui.workspace import Workspace
+from explorer.learning.methods.method import CLASSIFY, CLUSTERS
 from explorer.study.archive.reading import is_study
-from explorer.study.trained import CLASSIFIER, CLUSTERS
 
 _PANEL_DIGITS = (31, 39)
 
@@ -283,7 +283,7 @@ class MainWindow(QMainWindow):
         self.banner.show_hint(EXAMPLES[example].hint, lasting=True)
         self.model_panel.settings.per_class.setValue(EXAMPLES[example].per_class)
         clusters = EXAMPLES[example].clusters
-        self.model_panel.tasks[CLUSTERS if clusters else CLASSIFIER].setChecked(True)
+        self.model_panel.choose(CLUSTERS if clusters else CLASSIFY)
         self.model_panel.start_training(self._show_first_prototype)
 
     def _show_first_prototype(self) -> None:
@@ -291,7 +291,7 @@ class MainWindow(QMainWindow):
         # Opening and training were our doing; a third step would be the user's own.
         if study and len(study.history.entries) == 2:
             self.keeper.count_as_saved()
-        if (readout := self.workspace.readout) and not readout.clusters:
+        if (readout := self.workspace.readout) and readout.prototypes_decide:
             self.workspace.select(prototype=int(readout.field_sizes.argmax()))
 
     def _restyle(self) -> None:

@@ -10,11 +10,12 @@ from PySide6.QtCore import QObject, Signal
 
 from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_scene import MapScene, MapStyle
-from explorer.charts.pictures import Painter, painter_for
+from explorer.charts.pictures import painter_for
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.data.importing import ImportOptions
+from explorer.data.kinds.kind import Painter
 from explorer.gui.jobs import Jobs
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
@@ -26,7 +27,7 @@ from explorer.study.readout import Readout
 from explorer.study.selection import Selection
 from explorer.study.state import State
 from explorer.study.study import Study
-from explorer.study.trained import TYPICAL_CASES, Learner, TrainedModel
+from explorer.study.trained import Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
@@ -207,8 +208,8 @@ class Workspace(QObject):
         frozen = study.fork()
 
         def adopt(draft: Draft) -> None:
-            self.style = replace(self.style, graph=draft.trained.method == TYPICAL_CASES)
-            if draft.trained.clusters:
+            self.style = replace(self.style, graph=draft.trained.rules.shows_graph or None)
+            if not draft.trained.can_predict_classes:
                 self.style = replace(self.style, colour_by=None)
             self.training_previewed.emit(None)
             if self.finish(began, lambda study: study.add_model(draft)):

@@ -11,6 +11,7 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.matrix.landmarks import landmarked
 from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
 from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.reading import read_new_cases
 from explorer.data.objects import Objects
@@ -20,7 +21,6 @@ from explorer.learning.editing.context import Context
 from explorer.learning.model import NO_CLASS, Model
 from explorer.learning.new_cases.calibration import Calibration, calibrate, calibrate_clusters
 from explorer.learning.new_cases.columns import Verdicts, judge
-from explorer.learning.new_cases.relearning import like_classifier, like_typical_cases
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
 from explorer.study.editable import context_of
@@ -57,7 +57,7 @@ def classify(
         verdicts = _joining(readout.clusters, rows)
     else:
         verdicts = judge(model.for_new(data.dissimilarities), rows, columns)
-    by_landmarks = not readout.clusters and _are_landmarks(data, columns)
+    by_landmarks = readout.prototypes_decide and _are_landmarks(data, columns)
     unlike = calibration.unlike_anything(verdicts) | _blank(arrival.objects, len(names))
     confidence = calibration.confidence(verdicts)
     if confidence is None:
@@ -113,8 +113,7 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
         if trained.edits.class_column != state.edits.class_column:
             data, changed = edited(trained.base, trained.edits), trained.by_hand
         model, context = context_of(trained, data)
-        like = like_classifier if trained.is_classifier else like_typical_cases
-        relearn = like(model, trained.settings, context.sparsity)
+        relearn = trained.rules.relearner(trained.values, model)
         calibration = calibrate(model, context, relearn, changed, progress)
     _CALIBRATED[trained] = state.edits, calibration
     return calibration
@@ -149,11 +148,11 @@ def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
 
 def _blank(new: Objects | None, count: int) -> Mask:
     """Empty spectra and samples, which some measures put right in the middle of all others."""
-    if new is None or new.kind not in ("spectra", "counts"):
+    if new is None or not kind_of(new).has_amounts:
         return np.zeros(count, bool)
     if is_table(new):
         return np.count_nonzero(np.nan_to_num(new.items), axis=1) == 0
-    return np.array([not item[:, 1].any() for item in new.items])
+    return kind_of(new).empty(new)
 
 
 def _are_landmarks(data: Dataset, columns: Indices) -> bool:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from explorer.core.arrays import Indices
+from explorer.core.arrays import Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import sample_of
@@ -18,6 +18,7 @@ from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.kmeans import kmeans
 from explorer.learning.clusters.scores import Scores, contingency, scores_of
+from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.maps.projection import Projection
 from explorer.study.atlas import Plane
 from explorer.study.data_edits import active_part, before_cleaning
@@ -59,6 +60,15 @@ class Clusters:
         return from_labels and source in ("criterion", "grid")
 
     @property
+    def map_title(self) -> str:
+        """That of the map whose distances were clustered; empty for the true dissimilarities."""
+        return MAP_KINDS[self.plane.projection.kind].title if self.plane else ""
+
+    @property
+    def map_axes(self) -> tuple[int, ...]:
+        return self.plane.axes if self.plane else ()
+
+    @property
     def needed(self) -> Indices:
         """The objects that a new one is compared with."""
         return self.among[self.found.clusterer.needed] if self.found else self.among
@@ -89,6 +99,40 @@ class Clusters:
             sigma, outlier_share, self.wanted, progress, self.complete_graph
         )
         return replace(self, fitted=replace(clustering, sigma_source=source))
+
+
+class Abilities:
+    """What a model can do. A trained model and its readout both answer these questions."""
+
+    clusters: Clusters | None
+
+    @property
+    def prototypes_decide(self) -> bool:
+        """Whether each object goes to its nearest prototype, and so has a rival and a margin.
+
+        Otherwise the model lists each cluster's members, and a prototype only stands for them.
+        """
+        return self.clusters is None
+
+    @property
+    def can_be_edited(self) -> bool:
+        """Whether its prototypes can be moved, refined and taught by added objects."""
+        return self.prototypes_decide
+
+    @property
+    def can_predict_classes(self) -> bool:
+        """Whether it takes classes from labelled data, and so can be cross-validated."""
+        return self.prototypes_decide
+
+    @property
+    def noun(self) -> str:
+        """What the user calls one of its groups."""
+        return "prototype" if self.prototypes_decide else "cluster"
+
+    @property
+    def outliers(self) -> Mask | None:
+        """The objects that lie outside every group; None if the model does not tell."""
+        return self.clusters.clustering.outliers if self.clusters else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.errors import InputError
+from explorer.core.palette import Look, looks_of
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_groups, with_ranges
-from explorer.data.looks import Look, looks_of
 from explorer.data.ranges import Cutting
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
@@ -183,7 +183,7 @@ class DataEditing(Document):
         state, readout = self.state, self.readout
         if readout is None:
             raise InputError("There are no prototypes or clusters yet. Find some first.")
-        base, noun = state.base, "clusters" if readout.clusters else "prototypes"
+        base, noun = state.base, f"{readout.noun}s"
         titles = (f"{noun} {number}" for number in range(1, len(base.metadata) + 2))
         title = next(title for title in titles if title not in base.metadata)
         own, winners = self.own_labels() if keep_labels else {}, readout.winners.tolist()

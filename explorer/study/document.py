@@ -167,7 +167,7 @@ class Document:
         """What the step that led here did to the current model's decisions, if it was an edit."""
         state, after = self.state, self.readout
         before = self.history.entries[max(0, self.history.place - 1)].state
-        if after is None or after.clusters or before.trained is None:
+        if after is None or not after.can_be_edited or before.trained is None:
             return None
         if len(before.base) != len(state.base):
             return None

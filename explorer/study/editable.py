@@ -18,10 +18,8 @@ def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
     if len(model.classes):
         model, known = knowing(model, data.classes.names)
         codes = np.array([*known, NO_CLASS])[data.classes.codes]
-    soft = trained.settings.get("cost") == "soft"
-    return model, Context(
-        data.dissimilarities, codes, data.trainable, data.group_codes, trained.sparsity, soft
-    )
+    context = Context(data.dissimilarities, codes, data.trainable, data.group_codes)
+    return model, trained.rules.editing(trained.values, context)
 
 
 def knowing(model: Model, names: Sequence[str]) -> tuple[Model, list[int]]:

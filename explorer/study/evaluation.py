@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-import explorer
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, previewing, silent, within
@@ -16,6 +15,8 @@ from explorer.learning.evaluation.folds import make_folds
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.refitting import refitted
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
+from explorer.learning.methods import methods_for
+from explorer.learning.methods.method import CLASSIFY
 from explorer.study.data_edits import edited
 from explorer.study.evidence import Evidence, Result
 from explorer.study.group_testing import group_question
@@ -114,11 +115,11 @@ class Evaluator:
         order = sorted(range(len(state.models)), key=lambda at: (at != state.current, -at))
         distinct: dict[str, int] = {}
         for at in order:
-            if not (trained := state.models[at]).clusters:
+            if (trained := state.models[at]).can_predict_classes:
                 distinct.setdefault(trained.design, at)
         chosen = list(distinct.values())[:MOST_MODELS]
         learners = {state.title_of(at): state.models[at].estimator() for at in chosen}
-        return learners or {_DEFAULT_NAME: explorer.RelationalGLVQ()}
+        return learners or {_DEFAULT_NAME: methods_for(CLASSIFY)[0].make({})}
 
     def _folds_of(self, data: Dataset) -> Folds:
         design = self._folds, self._repeats, self._seed

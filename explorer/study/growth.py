@@ -84,7 +84,7 @@ def _taught(
     trained: TrainedModel, data: Dataset, first: int, checked: bool, progress: Progress
 ) -> tuple[TrainedModel, str]:
     """And what became of it, in words."""
-    if trained.clusters:
+    if not trained.can_be_edited:
         return trained, _JOINED
     if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
         return trained, _OTHER_CLASSES

@@ -82,9 +82,48 @@ class ModelView:
         return np.array([row[: min(map(len, rows))] for row in rows])
 
     def predict(self, rows: ArrayLike) -> NDArray[Any]:
-        """New objects' classes or clusters, from their dissimilarities to all of the study's."""
-        checked, clusters = as_rows(np.asarray(rows), self.model_.n_objects), self._trained.clusters
-        if clusters is None or clusters.found is None:
-            return self.model_.for_new(self._readout.data.dissimilarities).predict(checked)
+        """Give new objects their classes or clusters.
+
+        Parameters
+        ----------
+        rows : array-like of shape (n_new, n_objects)
+            Their dissimilarities to all of the study's objects.
+
+        Returns
+        -------
+        ndarray of shape (n_new,)
+            The classes, or else the indices of the prototypes or clusters.
+        """
+        checked = as_rows(np.asarray(rows), self.model_.n_objects)
+        if self._trained.prototypes_decide:
+            return self._deciding.predict(checked)
+        return self._placed(checked)[0]
+
+    def decision_function(self, rows: ArrayLike) -> Floats:
+        """Score new objects as the model's estimator does.
+
+        Parameters
+        ----------
+        rows : array-like of shape (n_new, n_objects)
+            Their dissimilarities to all of the study's objects.
+
+        Returns
+        -------
+        ndarray of shape (n_new, n_classes), or (n_new,) for two classes or a clustering
+            How much nearer each class is than any other. A clustering's score is positive inside
+            its contours.
+        """
+        checked = as_rows(np.asarray(rows), self.model_.n_objects)
+        if self._trained.prototypes_decide:
+            return self.model_.class_scores(self._deciding.to_new(checked))
+        return self._placed(checked)[1]
+
+    @property
+    def _deciding(self) -> Model:
+        return self.model_.for_new(self._readout.data.dissimilarities)
+
+    def _placed(self, rows: NDArray[np.number]) -> tuple[Indices, Floats]:
+        clusters = self._clusters
+        assert clusters.found
         clusters.require_true_dissimilarities()
-        return clusters.found.clusterer.place(clusters.fitted, checked[:, clusters.needed])[0]
+        return clusters.found.clusterer.place(clusters.fitted, rows[:, clusters.needed])

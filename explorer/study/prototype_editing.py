@@ -8,9 +8,9 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.palette import Look, looks_of
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted
-from explorer.data.looks import Look, looks_of
 from explorer.learning.editing import edits
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.dragging import Drag
@@ -129,7 +129,7 @@ class PrototypeEditing(Document):
         if (name, note) != (old.name, old.note):
             text = f"Note on {title}" if name == old.name else f"Name {title} “{name}”"
             self._commit(text, with_fields(readout.model, index, name=name, note=note), False)
-            if name and (readout.clusters or title in self.state.edits.looks):
+            if name and (not readout.prototypes_decide or title in self.state.edits.looks):
                 self._keep_look(readout, index, name)
 
     def pin_prototype(self, index: int, pinned: bool = True) -> None:
@@ -216,7 +216,7 @@ def _editable(
 ) -> tuple[Model, Context, Readout]:
     readout = _with_prototypes(readout, *indices)
     assert state.trained
-    if readout.clusters:
+    if not readout.can_be_edited:
         raise InputError(
             "A cluster’s prototype only stands for it, and decides nothing. Tune the clusters "
             "with sigma, or name them, turn them into classes and train a classifier."

@@ -15,7 +15,7 @@ from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, leads, smallest
 from explorer.learning.exemplars import nearest_to, nearest_to_object
 from explorer.learning.model import NO_CLASS, Model, Prototype
-from explorer.study.clusters import Clusters
+from explorer.study.clusters import Abilities, Clusters
 from explorer.study.names import prototype_names
 
 _FEW_ROWS = 2
@@ -35,7 +35,7 @@ class Cases:
 
 
 @dataclass(frozen=True, eq=False)
-class Readout:
+class Readout(Abilities):
     """Each part is worked out when it is first asked for, so that a drag pays only for its own."""
 
     data: Dataset
@@ -51,7 +51,7 @@ class Readout:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Of the prototypes."""
-        return prototype_names(self.model, "C" if self.clusters else "P")
+        return prototype_names(self.model, self.noun[0].upper())
 
     @cached_property
     def labels(self) -> Indices:
@@ -80,7 +80,8 @@ class Readout:
 
     @cached_property
     def graph(self) -> Indices:
-        return self.assignment.graph()
+        """The model's own grid, or else the pairs of prototypes that are nearest to some object."""
+        return self.model.edges if len(self.model.edges) else self.assignment.graph()
 
     @cached_property
     def judged(self) -> Mask:
@@ -147,7 +148,7 @@ class Readout:
 
     def described_by(self, prototype: int) -> tuple[Indices, Floats]:
         """The objects whose weighted mean is its profile: for a cluster, all members alike."""
-        if self.clusters:
+        if not self.prototypes_decide:
             members = self.field(prototype)
             return members, np.full(len(members), 1 / max(len(members), 1))
         chosen = self.model.prototypes[prototype]
@@ -169,7 +170,7 @@ class Readout:
         Required ones are always among them, and banned ones never.
         """
         chosen, values = self.model.prototypes[prototype], self.assignment.rows[prototype]
-        allowed = self.data.trainable & (self.winners == prototype if self.clusters else True)
+        allowed = self.data.trainable & (self.prototypes_decide or self.winners == prototype)
         required = np.array([index for index in chosen.required if allowed[index]], np.intp)
         allowed[[*chosen.banned, *required]] = False
         data = None if self.draft else landmarked(self.data.dissimilarities)
@@ -191,7 +192,7 @@ class Readout:
         For a cluster, those farthest from its prototype, with their dissimilarities.
         """
         members = self.field(prototype)
-        if self.clusters:
+        if not self.prototypes_decide:
             remote = members[smallest(-self.assignment.rows[prototype][members], count)]
             return Cases(remote, self.dissimilarity(prototype, remote))
         rivals = self._rivals_of(self.assignment.among(members))
@@ -201,7 +202,7 @@ class Readout:
         return Cases(members[closest], margins[closest])
 
     def _rivals_of(self, assignment: Assignment) -> Indices:
-        if self.clusters:
+        if not self.prototypes_decide:
             return np.full(len(assignment.rows[0]), -1)
         return assignment.rivals(self.model.sides)
 

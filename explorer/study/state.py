@@ -111,7 +111,7 @@ class State:
             if column in self.base.metadata and self.subject_of(made):
                 opened = column == class_column_of(self.base)
                 edits = replace(edits, class_column=AS_OPENED if opened else column)
-        elif isinstance(made, TrainedModel) and not made.rests_on_labels:
+        elif isinstance(made, TrainedModel) and not made.can_predict_classes:
             return False
         return not edits.same_labels(self.base, made.edits, made.base)
 

@@ -132,8 +132,7 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
             )
         self.remember(draft.readout)
         models = (*self.state.models, trained)
-        noun = "cluster" if trained.clusters else "prototype"
-        text = f"Train model {len(models)}: {counted(len(trained.model.prototypes), noun)}"
+        text = f"Train model {len(models)}: {counted(len(trained.model.prototypes), trained.noun)}"
         self.history.push(text, replace(self.state, models=models, current=len(models) - 1))
 
     def use_model(self, index: int) -> None:

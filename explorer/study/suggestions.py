@@ -59,7 +59,7 @@ def worth_a_look(
     strays = {index for suggestion in found for index in suggestion.objects}
     model, classes = None, list(data.classes.names)
     context = Context(data.dissimilarities, data.classes.codes, data.trainable, data.group_codes)
-    if trained and readout and not readout.clusters:
+    if trained and readout and readout.can_be_edited:
         own, own_context = context_of(trained, data)
         values = readout.assignment.values
         idle = idle_prototypes(own, values, own_context)

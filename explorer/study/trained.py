@@ -1,10 +1,10 @@
 """A model in a study: the frozen value, and the settings and data that made it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
-import explorer
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
@@ -12,14 +12,11 @@ from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.found import Found
 from explorer.learning.learner import ModelLearner
+from explorer.learning.methods import METHODS, methods_for
+from explorer.learning.methods.method import CLASSIFY, CLUSTERS, TYPICAL_CASES, Method, Task
 from explorer.learning.model import Model
-from explorer.study.clusters import Clusters
+from explorer.study.clusters import Abilities, Clusters
 from explorer.study.data_edits import DataEdits
-
-CLASSIFIER = "RelationalGLVQ"
-TYPICAL_CASES = "RelationalNeuralGas"
-CLUSTERS = "SupportVectorClustering"
-_TITLES = {CLASSIFIER: "Classifier", TYPICAL_CASES: "Typical cases", CLUSTERS: "Clusters"}
 
 
 class PrototypeLearner(ModelLearner, Protocol):
@@ -45,11 +42,16 @@ Learner = PrototypeLearner | ClusterFinder
 
 def parent_of(estimator: Learner) -> str:
     ancestors = (kind.__name__ for kind in type(estimator).__mro__[1:])
-    return next((name for name in ancestors if name in _TITLES), "")
+    return next((name for name in ancestors if name in METHODS), "")
+
+
+def method_of(names: Sequence[str], task: Task) -> Method:
+    """The first of these methods that is built in, or else the default one of the task."""
+    return next((METHODS[name] for name in names if name in METHODS), methods_for(task)[0])
 
 
 @dataclass(frozen=True, eq=False)
-class TrainedModel:
+class TrainedModel(Abilities):
     model: Model
     method: str
     """The estimator's class name."""
@@ -63,23 +65,44 @@ class TrainedModel:
     parent: str = ""
     """The built-in method whose estimator the user's own inherits from, if any."""
 
+    @cached_property
+    def rules(self) -> Method:
+        """Its method, or its parent's. Any other learner gets that of the task it seems to do."""
+        task = CLUSTERS if self.clusters else CLASSIFY if len(self.model.classes) else TYPICAL_CASES
+        return method_of((self.method, self.parent), task)
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """Its settings, with the defaults for any that `rules` has and it lacks."""
+        return self.rules.completed(self.settings)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether a study can make its estimator again."""
+        return self.method in METHODS
+
     @property
     def title(self) -> str:
-        return _TITLES.get(self.method, self.method)
+        if not self.is_built_in:
+            return self.method
+        task = self.rules.task
+        return task.result if self.rules is methods_for(task)[0] else self.rules.title
+
+    @property
+    def summary(self) -> str:
+        """The model in one line."""
+        summary = self.rules.summary(self.values, self.model, self.clusters)
+        return f"{summary}{', edited by hand' * self.by_hand}."
 
     @property
     def is_classifier(self) -> bool:
         """Whether its prototypes are there to tell classes apart, not to cover the data."""
-        return len(self.model.classes) > 0 and TYPICAL_CASES not in (self.method, self.parent)
-
-    @property
-    def rests_on_labels(self) -> bool:
-        return self.clusters is None
+        return len(self.model.classes) > 0 and self.rules.task is CLASSIFY
 
     @property
     def sparsity(self) -> int | None:
         """The most deciding cases that a prototype may have; None for any number."""
-        return 1 if self.settings.get("median") else self.settings.get("n_exemplars")
+        return self.rules.sparsity(self.settings)
 
     @property
     def design(self) -> str:
@@ -88,9 +111,9 @@ class TrainedModel:
 
     def estimator(self) -> Any:
         """An unfitted one with the model's settings."""
-        if self.method not in _TITLES:
+        if not self.is_built_in:
             raise InputError(
                 f"This model came from your own learner, {self.method}, which a study cannot "
                 "make again. Hand that learner in from Python."
             )
-        return getattr(explorer, self.method)(**self.settings)
+        return self.rules.estimator(**self.settings)

@@ -15,14 +15,22 @@ from explorer.core.matrix.sampling import is_small, thinned
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, previewing, within
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.centres import cluster_prototypes
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.methods.method import CLUSTERS, on_features
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.readout import Readout, read
-from explorer.study.trained import ClusterFinder, PrototypeLearner, TrainedModel
+from explorer.study.trained import (
+    ClusterFinder,
+    PrototypeLearner,
+    TrainedModel,
+    method_of,
+    parent_of,
+)
 
 _MOST_COMPARED = 10_000
 
@@ -46,7 +54,7 @@ def has_vectors(data: Dataset) -> bool:
     objects, recipe = data.objects, data.recipe
     return (
         objects is not None
-        and objects.kind in ("features", "counts", "spectra")
+        and kind_of(objects).is_tabular
         and recipe is not None
         and recipe.measure == "euclidean"
         and not isinstance(data.dissimilarities, Overlay)
@@ -55,7 +63,7 @@ def has_vectors(data: Dataset) -> bool:
 
 def seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
     """Refuses a learner of features where there are none."""
-    if estimator.get_params().get("metric") != "euclidean":
+    if not on_features(estimator.get_params()):
         return data.dissimilarities
     table = as_table(data) if has_vectors(data) else None
     if table is None:
@@ -83,12 +91,9 @@ def find_clusters(
         None if data.group_codes is None else data.group_codes[among],
         previewing(progress, lambda so_far: read_clusters(data, clusters(so_far))),
     )
-    settings = estimator.get_params()
-    wanted, complete = settings["n_clusters"], settings["graph"] == "complete"
-    result = replace(
-        clusters(found.clustering), found=found, wanted=wanted, complete_graph=complete
-    )
-    return read_clusters(data, result)
+    method = method_of((type(estimator).__name__, parent_of(estimator)), CLUSTERS)
+    tuning = method.tuning(method.completed(estimator.get_params()))
+    return read_clusters(data, replace(clusters(found.clustering), found=found, **tuning))
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,7 @@ def measure(window, path):
     window.inspector.lists.setCurrentIndex(0)
     watch(window, "export preview", lambda: (window.export_figure(), pause(200)))
     window.export_dialog.reject()
-    window.model_panel.tasks["SupportVectorClustering"].click()
+    window.model_panel.tasks["clusters"].click()
     watch(window, "find clusters", window.model_panel.train.click)
     respond("pan the clusters", [lambda: view.box.translateBy(x=0.002)] * 60, FRAME)
 

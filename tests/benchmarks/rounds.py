@@ -14,7 +14,6 @@ import numpy as np
 import psutil
 from scipy.spatial.distance import cdist
 
-from explorer.study.trained import CLASSIFIER, CLUSTERS
 from tests.benchmarks.harness import report
 
 OBJECTS, WARM_UP = 1000, 10
@@ -40,7 +39,7 @@ def one_round(window, path, thorough):
     window.keeper.count_as_saved()
     finish(lambda: window.opener.open_as_told(path))
     panel.settings.per_class.setValue(2)
-    for task in [CLUSTERS] * thorough + [CLASSIFIER]:
+    for task in ["clusters"] * thorough + ["classify"]:
         panel.tasks[task].click()
         finish(panel.train.click)
     assert len(window.workspace.readout.names) == 8

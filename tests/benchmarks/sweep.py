@@ -150,7 +150,7 @@ def window_steps(user, folder):
         user.answer_file_dialog(folder / "window.pdf")
 
     def cluster():
-        window.model_panel.tasks["SupportVectorClustering"].click()
+        window.model_panel.tasks["clusters"].click()
         window.model_panel.train.click()
 
     return (

@@ -143,7 +143,7 @@ def measure_clustering(window):
     window.keeper.count_as_saved()
     chainlink = reference() / "data" / "shapes" / "chainlink.csv"
     watch(window, "open 1,000 points", lambda: window.opener.open_as_told(chainlink))
-    window.model_panel.tasks["SupportVectorClustering"].click()
+    window.model_panel.tasks["clusters"].click()
     watch(window, "find clusters", window.model_panel.train.click)
     updates, start = [], np.log10(curve.sigma)
     workspace.model_changed.connect(lambda: updates.append(time.perf_counter()))

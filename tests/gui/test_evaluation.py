@@ -102,7 +102,7 @@ def test_a_prototype_of_features_is_shown_as_their_weighted_mean(user):
     user.show(load_example("iris"))
     settings = user.window.model_panel.settings
     user.click(settings.advanced.toggle)
-    user.click(settings.vectors)
+    user.click(settings.fields["metric"])
     user.train()
     assert "on the features" in user.window.model_list.details.text()
     user.workspace.select(prototype=0)

@@ -12,10 +12,10 @@ from tests.samples import blobs
 def use_everything(user, material, folder):
     window, workspace = user.window, user.workspace
     user.show(explorer.load(*material.opened))
-    window.model_panel.tasks["SupportVectorClustering"].click()
+    window.model_panel.tasks["clusters"].click()
     user.train()
     window.map_tab.tuning.kmeans.setChecked(True)
-    window.model_panel.tasks["RelationalGLVQ"].click()
+    window.model_panel.tasks["classify"].click()
     window.model_panel.settings.per_class.setValue(1)
     user.train()
     window.evaluation.design.folds.setValue(2)

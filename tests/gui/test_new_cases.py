@@ -29,7 +29,7 @@ def files(tmp_path):
 def classified(user, files):
     user.show(explorer.load(files / "known.csv"))
     user.window.model_panel.settings.per_class.setValue(1)
-    user.window.model_panel.settings.deciding.setValue(2)
+    user.window.model_panel.settings.fields["n_exemplars"].setValue(2)
     user.train()
     user.window.commands.classify.trigger()
     user.answer_file_dialog(files / "new.csv")

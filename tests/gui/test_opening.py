@@ -24,8 +24,8 @@ def test_bad_file_gets_a_sentence_and_the_study_stays(trained, tmp_path, text, n
 def test_one_class_is_refused_with_the_way_out(user):
     user.show(blobs(labels=("same",) * 90))
     panel = user.window.model_panel
-    assert panel.tasks["SupportVectorClustering"].isChecked()
-    user.click(panel.tasks["RelationalGLVQ"])
+    assert panel.tasks["clusters"].isChecked()
+    user.click(panel.tasks["classify"])
     user.train()
     assert "typical cases" in user.problem
     assert panel.train.isEnabled() and user.workspace.readout is None

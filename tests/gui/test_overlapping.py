@@ -44,7 +44,7 @@ def test_an_answer_meets_the_model_that_the_question_was_about(trained):
 
 
 def test_cancel_puts_the_sigma_handle_back(trained):
-    trained.window.model_panel.tasks["SupportVectorClustering"].click()
+    trained.window.model_panel.tasks["clusters"].click()
     trained.train()
     curve = trained.window.map_tab.tuning.curve
     sigma = curve.sigma

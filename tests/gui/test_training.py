@@ -64,7 +64,7 @@ def test_the_result_of_a_superseded_job_is_dropped(user):
 
 def test_typical_cases_need_no_labels_and_show_their_graph(user):
     user.show(blobs(labels=None))
-    user.click(user.window.model_panel.tasks["RelationalNeuralGas"])
+    user.click(user.window.model_panel.tasks["typical"])
     user.train()
     scene, table = user.workspace.scene, user.window.inspector.prototypes
     assert scene.style.graph and scene.colours.title == "Prototype"
@@ -91,8 +91,8 @@ def test_advanced_settings_reach_the_model(user):
     user.show(blobs())
     panel = user.window.model_panel.settings
     user.click(panel.advanced.toggle)
-    user.pick(panel.geometry_choice, "Squared")
-    panel.deciding.setValue(2)
+    user.pick(panel.fields["geometry"], "Squared")
+    panel.fields["n_exemplars"].setValue(2)
     user.train()
     model = user.workspace.study.model
     assert model.model_.geometry.kind == "squared"
@@ -115,10 +115,10 @@ def test_a_reopened_model_brings_its_settings_and_a_change_says_that_it_awaits_t
     panel = user.window.model_panel
     assert panel.settings.values().items() <= study.model.get_params().items()
     assert not panel.pending.isVisible()
-    panel.settings.deciding.setValue(2)
+    panel.settings.fields["n_exemplars"].setValue(2)
     assert panel.pending.isVisible()
     user.train()
     assert not panel.pending.isVisible()
     user.click_row(user.window.model_list.table, 0)
     user.settle()
-    assert panel.settings.deciding.value() == 3
+    assert panel.settings.fields["n_exemplars"].value() == 3

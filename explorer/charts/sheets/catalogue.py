@@ -92,7 +92,7 @@ def _objects(showing: Showing, progress: Progress) -> Sheet:
     """By the current model, and by the latest one of the other kind: prototypes or clusters."""
     readouts: list[Readout] = [showing.readout] if showing.readout else []
     for trained in reversed(showing.state.models):
-        if len(readouts) == 1 and bool(trained.clusters) != bool(readouts[0].clusters):
+        if len(readouts) == 1 and trained.noun != readouts[0].noun:
             readouts.append(read(showing.data, trained.model, trained.clusters))
     return object_sheet(showing.data, readouts, showing.scene(progress).plane)
 

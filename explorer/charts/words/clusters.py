@@ -1,9 +1,9 @@
 """A clustering in words."""
 
-from explorer.core.wording import counted, figure, percent
+from explorer.core.wording import percent
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.clusters.found import Found
-from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.learning.methods import svc
 from explorer.study.clusters import Clusters
 
 _ONE_CLUSTER = (
@@ -13,16 +13,6 @@ _ONE_CLUSTER = (
 NO_GROUPS = f"{_ONE_CLUSTER} To part groups that overlap, give their number."
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
 _SAME_SIGMA = 1.25
-
-
-def cluster_summary(clusters: Clusters) -> str:
-    clustering, plane = clusters.clustering, clusters.plane
-    where = f" of the {MAP_KINDS[plane.projection.kind].title} map" if plane else ""
-    outliers = int(clustering.outliers.sum())
-    return (
-        f"{counted(clustering.count, 'cluster')}{where} at sigma {figure(clustering.sphere.sigma)}"
-        f", with {counted(outliers, 'outlier') if outliers else 'no outliers'}."
-    )
 
 
 def cluster_cautions(clusters: Clusters, advising: bool = True) -> list[str]:
@@ -64,3 +54,7 @@ def membership(clusters: Clusters, index: int, name: str) -> str:
     if clusters.clustering.on_boundary[index]:
         return f"In {name}, as a support vector: one of the objects that the contour runs through."
     return f"In {name}, inside its contour."
+
+
+def cluster_summary(clusters: Clusters) -> str:
+    return f"{svc.cluster_summary(clusters)}."

@@ -70,7 +70,7 @@ def class_mix(data: Dataset, objects: Indices) -> str:
 
 def field_summary(readout: Readout, prototype: int) -> str:
     size = int(readout.field_sizes[prototype])
-    if readout.clusters:
+    if not readout.prototypes_decide:
         members = readout.field(prototype)
         mix = class_mix(readout.data, members)
         return f"{counted(size, 'member')}{': ' + mix if mix else '.'}"
@@ -140,7 +140,7 @@ def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]
         if first.prototype is None:
             return verdict(readout, int(first.support[0]))
         apart = between(readout, first.prototype, second.prototype)
-        subject = "Their most central members" if readout.clusters else "These two"
+        subject = "These two" if readout.prototypes_decide else "Their most central members"
         return (
             f"{subject} are {figure(apart)} apart. Choose any others, or select an object to see "
             "it beside its winner and its rival."

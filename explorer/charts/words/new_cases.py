@@ -63,7 +63,11 @@ def explanation(cases: NewCases, case: int) -> str:
         verdict = (
             f"Its class is {given}, with {_confidence(cases.confidence[case])} confidence{caution}."
         )
-    nearest = f"The {_member(cases)}" if readout.clusters else f"Prototype {readout.names[winner]}"
+    nearest = (
+        f"Prototype {readout.names[winner]}"
+        if readout.prototypes_decide
+        else f"The {_member(cases)}"
+    )
     reason = f"{nearest} is at {figure(cases.to_winner[case])}."
     if cases.to_winner[case] < 0:
         reason += " A negative value can occur with non-Euclidean data, and means very near."
@@ -151,7 +155,7 @@ def case_sheet(cases: NewCases) -> Sheet:
         columns.append(Cells("true class", cases.labels))
     if has_classes:
         columns.append(Cells("prototype", [names[winner] for winner in cases.winners]))
-    nearest = _member(cases) if cases.readout.clusters else "prototype"
+    nearest = "prototype" if cases.readout.prototypes_decide else _member(cases)
     columns += [
         Cells("dissimilarity", cases.to_winner, figure, f"To the {nearest}."),
         Cells("runner-up", cases.runner_up_classes, None, f"The next nearest {title}."),
@@ -172,7 +176,7 @@ def _member(cases: NewCases) -> str:
 
 
 def _group(cases: NewCases) -> tuple[str, str]:
-    if cases.readout.clusters:
+    if not cases.readout.prototypes_decide:
         return "cluster", "clusters"
     return ("class", "classes") if len(cases.readout.model.classes) else ("typical case", "kinds")
 

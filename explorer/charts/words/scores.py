@@ -45,8 +45,8 @@ def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str
     if trained is None:
         return said
     if changes := state.outdating(trained):
-        remedy = "Find them again" if trained.clusters else "Refine, or train again"
-        if not trained.clusters and scores.training is None:
+        remedy = "Refine, or train again" if trained.can_be_edited else "Find them again"
+        if trained.can_be_edited and scores.training is None:
             remedy = "Train again"
         outdated = f"Outdated: {' and '.join(changes)} have changed since training."
         said.append(outdated + f" {remedy}." * advising)

@@ -5,17 +5,9 @@ import re
 
 from explorer.core.errors import InputError
 from explorer.data.choices import ChoiceNeeded
+from explorer.learning.methods import METHODS
 
-_FLAGS = {
-    "prototypes_per_class": "--per-class",
-    "n_prototypes": "--prototypes",
-    "n_exemplars": "--exemplars",
-    "n_clusters": "--clusters",
-    "n_landmarks": "--train-landmarks",
-    "metric": "--vectors",
-    "random_state": "--seed",
-    "C": "-C",
-}
+_FLAGS = {each.key: each.flag for m in METHODS.values() for each in m.settings if each.flag}
 _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")
 
 

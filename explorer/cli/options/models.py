@@ -1,85 +1,103 @@
-"""The arguments that describe a model, shared by the commands that train one."""
+"""The arguments that describe a model, built from the methods' settings."""
 
 import argparse
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import explorer
-from explorer.cli.options.flags import flag_of
 from explorer.cli.options.inputs import number_or_word
 from explorer.core.errors import InputError
-
-_TASKS = {
-    "classify": "RelationalGLVQ",
-    "typical": "RelationalNeuralGas",
-    "clusters": "SupportVectorClustering",
-}
-_SHARED = (
-    "n_exemplars",
-    "median",
-    "training",
-    "metric",
-    "random_state",
-    "patch_size",
-    "n_landmarks",
-)
-_SETTINGS = {
-    "classify": ("prototypes_per_class", "exemplar_rule", "geometry", "cost", *_SHARED),
-    "typical": ("n_prototypes", *_SHARED),
-    "clusters": ("n_clusters", "sigma", "outlier_share", "C", "random_state"),
-}
+from explorer.learning.methods import METHODS, TASKS, methods_for
+from explorer.learning.methods.method import CLUSTERS, Method, Task
+from explorer.learning.methods.settings import SEED, Count, Options, PerClass, Setting, Switch
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, clusters: bool) -> None:
-    add = parser.add_argument_group("the model").add_argument
-    tasks = list(_TASKS)[: 3 if clusters else 2]
-    add("--task", choices=tasks, help="by default, the one that the other options belong to")
-    add(
-        "--per-class",
-        dest="prototypes_per_class",
-        type=_counts,
-        metavar="N",
-        help="prototypes a class: auto, a number, or a list such as gut=3,skin=1",
+    """Add the choice of task and method, and all their settings."""
+    tasks = [task for task in TASKS if clusters or task is not CLUSTERS]
+    methods = [method for method in METHODS.values() if method.task in tasks]
+    group = parser.add_argument_group("the model")
+    group.add_argument(
+        "--task",
+        choices=[task.key for task in tasks],
+        help="By default, the one that the other options belong to.",
     )
-    add("--prototypes", dest="n_prototypes", type=int, metavar="N", help="typical cases to find")
-    add("--exemplars", dest="n_exemplars", type=int, metavar="K", help="deciding cases a prototype")
-    add("--exemplar-rule", choices=("optimised", "nearest"), help="how those are chosen")
-    add("--median", action="store_const", const=True, help="prototypes are real cases")
-    add("--geometry", choices=("auto", "given", "squared", "rbf"), help="rbf is kernel GLVQ")
-    add("--cost", choices=("glvq", "soft"), help="soft is robust soft LVQ")
-    add("--training", choices=("batch", "paper"), help="paper: stochastic steps, random start")
-    add("--vectors", dest="metric", action="store_const", const="euclidean", help="on the features")
-    add("--patch-size", type=int, metavar="N", help="one pass, N objects at a time")
-    add("--train-landmarks", dest="n_landmarks", type=int, metavar="N", help="train on N columns")
-    add("--seed", dest="random_state", type=int, metavar="N", help="0 by default")
+    group.add_argument(
+        "--method",
+        choices=[method.key for method in methods],
+        metavar="METHOD",
+        help=" ".join(f"{method.key}: {method.help}" for method in methods),
+    )
+    for setting in _of_prototypes().values():
+        group.add_argument(setting.flag, **_argument(setting))
     if clusters:
         add_cluster_arguments(parser)
 
 
 def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("clustering").add_argument
-    add("--clusters", dest="n_clusters", type=int, metavar="K", help="how many, if you know")
-    add("--sigma", type=number_or_word, help="a number, auto, or (with labels) criterion or grid")
-    add("--outlier-share", type=float, metavar="SHARE", help="the soft margin, between 0 and 1")
-    add("-C", type=float, help="the soft margin as in the paper: 1 / (objects * share)")
+    """Add the settings that only clusterings have."""
+    group, shared = parser.add_argument_group("clustering"), _of_prototypes()
+    for key, setting in _flagged(methods_for(CLUSTERS)).items():
+        if key not in shared:
+            group.add_argument(setting.flag, **_argument(setting))
 
 
 def asks_for_model(options: argparse.Namespace) -> bool:
-    return bool(getattr(options, "task", None) or _given(options).keys() - {"random_state"})
+    named = getattr(options, "task", None) or getattr(options, "method", None)
+    return bool(named or _given(options).keys() - {SEED.key})
 
 
-def estimator_of(options: argparse.Namespace, usual_task: str) -> Any:
-    given = _given(options)
-    fitting = (task for task in (usual_task, *_TASKS) if given.keys() <= set(_SETTINGS[task]))
-    task = getattr(options, "task", None) or next(fitting, usual_task)
-    if foreign := [key for key in given if key not in _SETTINGS[task]]:
-        flag = flag_of(foreign[0])
-        raise InputError(f"{flag} is no setting of the task “{task}”. Leave it out, or set --task.")
-    fixed = {"metric": "precomputed"} if task == "clusters" else {}
-    return getattr(explorer, _TASKS[task])(**given, **fixed)
+def estimator_of(options: argparse.Namespace, usual_task: Task) -> Any:
+    """The estimator of the first method that has all the given settings."""
+    given, candidates = _given(options), _candidates(options, usual_task)
+    fitting = (method for method in candidates if given.keys() <= _flagged([method]).keys())
+    method = next(fitting, candidates[0])
+    if foreign := [key for key in given if key not in _flagged([method])]:
+        flag = _flagged(METHODS.values())[foreign[0]].flag
+        if foreign[0] in _flagged(methods_for(method.task)):
+            owner, remedy = f"method “{method.key}”", "--method"
+        else:
+            owner, remedy = f"task “{method.task.key}”", "--task"
+        raise InputError(f"{flag} is no setting of the {owner}. Leave it out, or set {remedy}.")
+    return method.make(given)
+
+
+def _candidates(options: argparse.Namespace, usual_task: Task) -> Sequence[Method]:
+    """The methods that --task and --method leave open, those of the usual task first."""
+    task, key = getattr(options, "task", None), getattr(options, "method", None)
+    left = [m for m in METHODS.values() if task in (None, m.task.key) and key in (None, m.key)]
+    if not left:
+        raise InputError(f"The method “{key}” does not do the task “{task}”. Leave out --task.")
+    return sorted(left, key=lambda method: method.task is not usual_task)
+
+
+def _flagged(methods: Iterable[Method]) -> dict[str, Setting]:
+    return {each.key: each for method in methods for each in method.settings if each.flag}
+
+
+def _of_prototypes() -> dict[str, Setting]:
+    return _flagged(method for method in METHODS.values() if method.task is not CLUSTERS)
+
+
+def _argument(setting: Setting) -> dict[str, Any]:
+    """The keywords of `add_argument`. A setting that is not given stays None."""
+    named = {"dest": setting.key, "help": setting.help.replace("%", "%%")}
+    match setting:
+        case Switch():
+            return named | {"action": "store_const", "const": setting.on}
+        case PerClass():
+            return named | {"type": _counts, "metavar": "N|auto|gut=3,skin=1"}
+        case Count():
+            return named | {"type": int, "metavar": setting.metavar}
+        case Options(takes_numbers=False):
+            return named | {"choices": tuple(setting.choices)}
+        case Options():
+            words = [choice for choice in setting.choices if isinstance(choice, str)]
+            return named | {"type": number_or_word, "metavar": "|".join([setting.metavar, *words])}
+    return named | {"type": number_or_word, "metavar": setting.metavar}
 
 
 def _given(options: argparse.Namespace) -> dict[str, Any]:
-    values = {key: getattr(options, key, None) for keys in _SETTINGS.values() for key in keys}
+    values = {key: getattr(options, key, None) for key in _flagged(METHODS.values())}
     return {key: value for key, value in values.items() if value is not None}
 
 

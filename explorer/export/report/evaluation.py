@@ -91,7 +91,7 @@ def as_named(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
 def is_of_another_model(state: State, evidence: Evidence[Any]) -> bool:
     """Whether it is a cross-validation whose figures could be taken for the current model's."""
     result, trained = evidence.result, state.trained
-    if not isinstance(result, CrossValidation) or trained is None or trained.clusters:
+    if not isinstance(result, CrossValidation) or not (trained and trained.can_predict_classes):
         return False
     same_data = bool(state.outdating(trained)) == bool(state.outdating(evidence))
     return trained.by_hand or not (same_data and covers_current_model(state, result))

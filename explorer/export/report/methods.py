@@ -12,9 +12,9 @@ from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of, ranges_of
 from explorer.data.measures import measure_of
 from explorer.data.notes import Fact, fact_of
-from explorer.data.objects.preparation import STEPS
 from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.notes import recipe_repairs
+from explorer.data.recipes.preparation import STEPS
 from explorer.data.recipes.recipe import Recipe
 from explorer.export.lineage import lineage_of
 from explorer.export.report.blocks import joined

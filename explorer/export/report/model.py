@@ -8,7 +8,6 @@ from explorer.charts.sheets.clusters import cluster_score_sheet
 from explorer.charts.sheets.evaluation import share
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.charts.words.clusters import cluster_cautions, why_markers_differ
-from explorer.charts.words.models import model_summary
 from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, cautions, score_text
 from explorer.core.progress import Progress, within
 from explorer.core.wording import figure
@@ -31,7 +30,7 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
     state, trained = showing.state, showing.state.trained
     if trained is None or state.current is None:
         return None
-    blocks: list[Block] = [Text(model_summary(trained), "verdict")]
+    blocks: list[Block] = [Text(trained.summary, "verdict")]
     if trained.clusters:
         blocks += cautioned(
             cautions(state, scores, advising=False)
@@ -48,12 +47,12 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
     if len(state.models) > 1:
         titles = [state.title_of(at) for at in range(len(state.models))]
         titles[state.current] += " (shown here)"
-        columns = (Cells("Model", titles), Cells("Is", [*map(model_summary, state.models)]))
+        columns = (Cells("Model", titles), Cells("Is", [m.summary for m in state.models]))
         blocks.append(Sheet("The models of this study", columns))
     scene = replace(showing.scene(), style=MapStyle())
     count, stage = showing.selection.exemplar_count, within(progress, 0.6, 1)
     blocks += [Heading("Exemplars"), *prototype_blocks(scene, count, bool(trained.sparsity), stage)]
-    return Section("Clusters" if trained.clusters else "Prototypes", blocks)
+    return Section(f"{trained.noun.capitalize()}s", blocks)
 
 
 def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) -> list[Block]:

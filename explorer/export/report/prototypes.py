@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.charts.map_scene import MapScene
-from explorer.charts.pictures import Painter, painter_for
+from explorer.charts.pictures import painter_for
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.charts.words.descriptions import (
     NEGATIVE_DISSIMILARITY,
@@ -14,11 +14,13 @@ from explorer.charts.words.descriptions import (
 )
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, figure, percent
+from explorer.data.kinds.kind import Painter
 from explorer.export.report.blocks import Block, Card, Cards, Case, Text, first_few
 from explorer.export.report.pictures import PICTURE_WIDTH, picture_address
 from explorer.learning.model import Prototype
 from explorer.study.readout import Cases, Readout
 
+_CENTRAL = "cluster’s most central members"
 _NEAREST = "prototype’s nearest training objects"
 _MOST_CARDS, _MOST_ROWS = 72, 600
 _MOST_EXEMPLARS, _MOST_DECIDING = 9, 10
@@ -45,7 +47,7 @@ def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progre
         else:
             rows.append(_cases(readout, index, exemplars, None))
     lead = (
-        f"Each {'cluster’s most central members' if readout.clusters else _NEAREST}, nearest "
+        f"Each {_NEAREST if readout.prototypes_decide else _CENTRAL}, nearest "
         f"first, with their dissimilarity in brackets. {painter.explanation if painter else ''}"
     )
     blocks: list[Block] = [Text(lead.strip(), "lead")]
@@ -100,7 +102,7 @@ def _deciding(readout: Readout, index: int) -> str:
 
 
 def _sheet(readout: Readout, rest: list[int], rows: list[list[Case]]) -> Sheet:
-    listed, noun = rest[: len(rows)], "cluster" if readout.clusters else "prototype"
+    listed, noun = rest[: len(rows)], readout.noun
     columns = (
         Cells(noun.capitalize(), [readout.names[index] for index in listed]),
         Cells("Objects", readout.field_sizes[listed], whole),

@@ -1,56 +1,11 @@
 """The works that the methods come from. It imports nothing heavy, for the About box."""
 
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Reference:
-    cited: str
-    """As it stands in a sentence."""
-    text: str
-
+from explorer.learning.methods import METHODS
+from explorer.learning.methods.method import NYSTROM, RELATIONAL, Reference, citation
 
 REFERENCES = {
-    "relational": Reference(
-        "Hammer, Mokbel, Schleif and Zhu",
-        "Hammer B, Mokbel B, Schleif F-M, Zhu X. Prototype-based classification of dissimilarity "
-        "data.",
-    ),
-    "glvq": Reference(
-        "Sato and Yamada 1996",
-        "Sato A, Yamada K (1996). Generalized learning vector quantization. Advances in Neural "
-        "Information Processing Systems 8: 423–429.",
-    ),
-    "soft": Reference(
-        "Seo and Obermayer 2003",
-        "Seo S, Obermayer K (2003). Soft learning vector quantization. Neural Computation 15(7): "
-        "1589–1604.",
-    ),
-    "gas": Reference(
-        "Hammer and Hasenfuss 2010",
-        "Hammer B, Hasenfuss A (2010). Topographic mapping of large dissimilarity data sets. "
-        "Neural Computation 22(9): 2229–2284.",
-    ),
-    "median": Reference(
-        "Cottrell et al. 2006",
-        "Cottrell M, Hammer B, Hasenfuss A, Villmann T (2006). Batch and median neural gas. Neural "
-        "Networks 19: 762–771.",
-    ),
-    "svc": Reference(
-        "Ben-Hur et al. 2001",
-        "Ben-Hur A, Horn D, Siegelmann HT, Vapnik V (2001). Support vector clustering. Journal of "
-        "Machine Learning Research 2: 125–137.",
-    ),
-    "criterion": Reference(
-        "Singh and Pannu",
-        "Singh M, Pannu HS. Support vector clustering with RBF Gaussian kernel parameter "
-        "optimization.",
-    ),
-    "nystrom": Reference(
-        "Williams and Seeger 2001",
-        "Williams C, Seeger M (2001). Using the Nyström method to speed up kernel machines. "
-        "Advances in Neural Information Processing Systems 13: 682–688.",
-    ),
+    "relational": RELATIONAL,
+    "nystrom": NYSTROM,
     "pcoa": Reference(
         "Gower 1966",
         "Gower JC (1966). Some distance properties of latent root and vector methods used in "
@@ -97,12 +52,14 @@ REFERENCES = {
         "Journal of Statistics 6: 65–70.",
     ),
 }
+_OF_METHODS = [work for method in METHODS.values() for work in method.references]
+ALL_WORKS = tuple(dict.fromkeys([*_OF_METHODS, *REFERENCES.values()]))
 
 
 def cite(*keys: str) -> str:
-    return f"({'; '.join(REFERENCES[key].cited for key in keys)})"
+    return citation(*(REFERENCES[key] for key in keys))
 
 
 def cited_in(text: str) -> list[str]:
     """The full references of all that a text cites, in alphabetical order."""
-    return sorted((r.text for r in REFERENCES.values() if r.cited in text), key=str.casefold)
+    return sorted((work.text for work in ALL_WORKS if work.cited in text), key=str.casefold)

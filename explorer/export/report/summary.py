@@ -7,7 +7,6 @@ from explorer.charts.catalogue import Showing
 from explorer.charts.sheets.evaluation import share
 from explorer.charts.words.clusters import cluster_cautions
 from explorer.charts.words.evidence import evidence_verdict
-from explorer.charts.words.models import model_summary
 from explorer.charts.words.scores import cautions, gain_text, score_text
 from explorer.core.wording import counted
 from explorer.data.labels import unused_replicates
@@ -35,14 +34,8 @@ from explorer.study.kept import kept_objects
 from explorer.study.scorecard import Scorecard, gain_over
 from explorer.study.state import State
 from explorer.study.study import Study
-from explorer.study.trained import CLASSIFIER, CLUSTERS, TYPICAL_CASES
 
 _MOST_SIZES = 12
-_FOUND = {
-    CLASSIFIER: "The classifier has",
-    TYPICAL_CASES: "The typical cases are",
-    CLUSTERS: "Support vector clustering found",
-}
 _EARLIER = "Results from before the last change of the data are under “Evaluation”."
 
 
@@ -57,10 +50,11 @@ def summary_section(
         tiles.append(Fact("Classes", f"{classes:,}"))
     said, warnings = list[Block](), cautions(state, scores, advising=False)
     if trained:
-        noun = "Clusters" if trained.clusters else "Prototypes"
+        noun = f"{trained.noun.capitalize()}s"
+        found = trained.rules.found if trained.is_built_in else "The model has"
         tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
-        said.append(Text(f"{_FOUND.get(trained.method, 'The model has')} {model_summary(trained)}"))
-        if trained.clusters and showing.readout:
+        said.append(Text(f"{found} {trained.summary}"))
+        if showing.readout and not trained.prototypes_decide:
             pairs = zip(showing.readout.names, showing.readout.field_sizes.tolist(), strict=True)
             sizes = first_few([f"{name} ({size:,})" for name, size in pairs], _MOST_SIZES)
             said.append(Text(f"Members: {', '.join(sizes)}."))

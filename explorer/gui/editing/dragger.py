@@ -26,7 +26,7 @@ class Dragger(QObject):
         busy = workspace.jobs.is_running(TRAINING) or workspace.jobs.is_running(REFINING)
         if busy or workspace.study is None or scene is None or scene.plane.preserved is None:
             return False
-        if workspace.is_behind or (scene.readout and scene.readout.clusters):
+        if workspace.is_behind or (scene.readout and not scene.readout.can_be_edited):
             return False
         try:
             self.live = workspace.study.start_drag(index)

@@ -187,7 +187,7 @@ class PrototypeMenu(QMenu):
     def _enable(self) -> None:
         workspace = self._workspace
         readout, selection = workspace.readout, workspace.selection
-        editable = readout is not None and not readout.clusters
+        editable = readout is not None and readout.can_be_edited
         chosen = None
         if readout and editable and selection.prototype is not None:
             chosen = readout.model.prototypes[selection.prototype]

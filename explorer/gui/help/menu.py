@@ -86,7 +86,7 @@ class HelpMenu(QMenu):
     def _show_about(self) -> None:
         from importlib.metadata import version
 
-        from explorer.export.report.references import REFERENCES
+        from explorer.export.report.references import ALL_WORKS
 
         icon = label()
         icon.setPixmap(theme.icon("application").pixmap(56, 56))
@@ -95,7 +95,7 @@ class HelpMenu(QMenu):
             "Free software under the BSD 3-Clause licence. It never sends your data anywhere by "
             f"itself. Its window is made with Qt {qVersion()}, under the GNU LGPL 3."
         )
-        works = label("\n\n".join(work.text for work in REFERENCES.values()), wrap=True)
+        works = label("\n\n".join(work.text for work in ALL_WORKS), wrap=True)
         works.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         parts = (label(terms, wrap=True), heading("The methods come from"))
         body = column(row(icon, name, STRETCH, spacing=12), *parts, spacing=10)

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QSpinBox, QWidget
 
-from explorer.charts.pictures import Profiler
 from explorer.charts.words.descriptions import NEGATIVE_DISSIMILARITY, constraints, field_summary
 from explorer.core.wording import figure, percent
+from explorer.data.kinds.kind import Profiler
 from explorer.gui.editing.naming import NameAndNote
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.picture import Picture
@@ -75,7 +75,7 @@ class ExemplarCard(QWidget):
 
     def _borderline_text(self, value: float) -> str:
         readout = self._workspace.readout
-        return figure(value) if readout and readout.clusters else percent(value, 1)
+        return figure(value) if readout and not readout.prototypes_decide else percent(value, 1)
 
     def _point_at(self, index: int) -> None:
         self._workspace.select(self._workspace.selection.prototype, (index,))
@@ -88,16 +88,16 @@ class ExemplarCard(QWidget):
         if readout is None or prototype is None:
             self.summary.setText(
                 "Click a prototype, on the map or in the list, to see its nearest real cases. "
-                + ("" if readout.clusters else "Drag it to correct it.")
+                + ("Drag it to correct it." if readout.can_be_edited else "")
                 if readout
                 else "Press Train to learn a few prototypes that stand for your objects."
             )
             return
         self._borderline_heading.setText(
-            "FARTHEST MEMBERS" if readout.clusters else "BORDERLINE MEMBERS, BY MARGIN"
+            "BORDERLINE MEMBERS, BY MARGIN" if readout.prototypes_decide else "FARTHEST MEMBERS"
         )
         self._borderline_heading.setToolTip(
-            tip("" if readout.clusters else _BORDERLINE_EXPLANATION)
+            tip(_BORDERLINE_EXPLANATION if readout.prototypes_decide else "")
         )
         self.summary.setText(
             f"{field_summary(readout, prototype)} {constraints(readout, prototype)}"
@@ -113,7 +113,11 @@ class ExemplarCard(QWidget):
         self._profile.setVisible(isinstance(painter, Profiler))
         if isinstance(painter, Profiler):
             self._profile_heading.setToolTip(
-                tip(_CLUSTER_PROFILE_EXPLANATION if readout.clusters else _PROFILE_EXPLANATION)
+                tip(
+                    _PROFILE_EXPLANATION
+                    if readout.prototypes_decide
+                    else _CLUSTER_PROFILE_EXPLANATION
+                )
             )
             objects, weights = readout.described_by(prototype)
             self.profile.show_picture(partial(painter.profile, objects, weights, code))

@@ -5,14 +5,13 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.placement import shortened
 from explorer.charts.words.descriptions import (
     NEGATIVE_DISSIMILARITY,
     class_mix,
     object_status,
     verdict,
 )
-from explorer.core.wording import counted
+from explorer.core.wording import counted, shortened
 from explorer.data.dataset import Dataset
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.exemplars import MARGIN_EXPLANATION
@@ -92,7 +91,8 @@ class ObjectCard(QWidget):
         self._why.setVisible(readout is not None)
         if readout:
             negative = (
-                not readout.clusters and readout.dissimilarity(readout.winners[index], index) < 0
+                readout.prototypes_decide
+                and readout.dissimilarity(readout.winners[index], index) < 0
             )
             note = f"\n{NEGATIVE_DISSIMILARITY}" if negative else ""
             self.verdict.setText(verdict(readout, index) + note)

@@ -1,5 +1,7 @@
 """The row above the map: which map, what its colours and markers mean, and what else it shows."""
 
+from dataclasses import replace
+
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -14,8 +16,9 @@ _SWITCHES = {
     "mistakes": ("Misclassified objects", "Cross out the objects that get the wrong class."),
     "graph": (
         "Neighbour graph",
-        "Join two prototypes if they are the two nearest of some object. The graph uses the true "
-        "dissimilarities, so a long line shows where the map tears neighbours apart.",
+        "Join the prototypes that are neighbours on the model’s grid or, without a grid, the two "
+        "nearest of some object. Both rest on the true dissimilarities, so a long line shows where "
+        "the map tears neighbours apart.",
     ),
 }
 _OUTLINES = {
@@ -105,6 +108,7 @@ class MapControls(QWidget):
             self.colour.show_value(scene.colours.key)
         self.looks.setEnabled(bool(scene and restylable(scene)))
         self.marker.show_value(style.marker_by)
+        style = replace(style, graph=bool(scene and scene.shows_graph))
         for key, action in self.switches.items():
             action.setChecked(style.outlines == key if key in _OUTLINES else getattr(style, key))
         for key in ("mistakes", "graph"):

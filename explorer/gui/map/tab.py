@@ -105,7 +105,7 @@ class MapTab(QFrame):
         chart, plane = objects_chart(scene), scene.plane
         self.view.show_scene(scene, chart)
         self.legend.show_sections(chart.legend)
-        self.axes.show_plane(plane, with_bars=not (scene.readout and scene.readout.clusters))
+        self.axes.show_plane(plane, with_bars=not scene.readout or scene.readout.prototypes_decide)
         self._show_kmeans()
         poor = plane.preserved is not None and plane.preserved < _FEW_NEIGHBOURS
         warning = "Objects that look close here often are not. " if poor else ""

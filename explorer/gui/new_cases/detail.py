@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.charts.map_chart import objects_chart, one_case_layers
-from explorer.charts.pictures import Painter
-from explorer.charts.placement import shortened
 from explorer.charts.words.new_cases import explanation, hits_caveat, tie_sentence
+from explorer.core.wording import shortened
+from explorer.data.kinds.kind import Painter
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.picture import Picture
 from explorer.gui.plots.chart_view import ChartView
@@ -76,7 +76,7 @@ class CaseDetail(QWidget):
             remark.setText(text)
             remark.setVisible(bool(text))
         # A cluster's prototype decides nothing.
-        self._behind.setVisible(not cases.readout.clusters)
+        self._behind.setVisible(cases.readout.prototypes_decide)
         self.exemplars.show_cases(cases.exemplars(case), nearest.first)
         self.picture.setVisible(self.painter is not None)
         if self.painter:

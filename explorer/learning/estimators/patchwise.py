@@ -45,13 +45,9 @@ class PatchEstimator(RelationalEstimator):
 
     patch_size: int | None
 
-    def fit(
-        self,
-        X: ArrayLike | Dissimilarities,
-        y: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Learn from `X`, read as `metric` says. None or "" in `y` is an unlabelled object."""
+    def _fit(
+        self, X: ArrayLike | Dissimilarities, y: ArrayLike | None, groups: ArrayLike | None
+    ) -> None:
         if self.patch_size is None:
             dissimilarities, codes = self._fit_whole(X, y, groups)
             for name in ("_held", "_carried", "_local"):
@@ -60,7 +56,7 @@ class PatchEstimator(RelationalEstimator):
             self._fitted_on = dissimilarities, codes, groups
             if self.metric == "kernel":
                 self._exemplars()  # Its distances are a copy, too large to keep.
-            return self
+            return
         dissimilarities = self._read(X)
         n = len(dissimilarities)
         self._require_labels(y)
@@ -68,7 +64,6 @@ class PatchEstimator(RelationalEstimator):
         model, held = self._by_patches(dissimilarities, codes, classes, lasting_groups(groups, n))
         vectors = self._vectors.values[held.objects] if self.metric == "euclidean" else None
         self._adopt(model, held, n, vectors, self._patching(classes, self.metric, n))
-        return self
 
     def partial_fit(
         self,
@@ -79,9 +74,23 @@ class PatchEstimator(RelationalEstimator):
     ) -> Self:
         """Learn on from more objects, in any order of classes, without forgetting the earlier.
 
-        `X` holds the new objects' rows to all earlier objects and then to each other. Of the
-        earlier columns only `needed_objects_` are read, and the others may be NaN. With
-        metric="euclidean", it holds just the new vectors. `classes` need not be announced.
+        Parameters
+        ----------
+        X : array-like of shape (n_new, n_earlier + n_new) or (n_new, n_features)
+            The new objects' rows to all earlier objects and then to each other. Of the earlier
+            columns only `needed_objects_` are read, and the others may be NaN. With
+            metric="euclidean", just the new vectors.
+        y : array-like of shape (n_new,), optional
+            Their classes.
+        classes : array-like, optional
+            All classes. They need not be announced.
+        groups : array-like of shape (n_new,), optional
+            Replicates share a value.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
         """
         require_one_of("metric", self.metric, "precomputed", "kernel", "euclidean")
         fitted = hasattr(self, "model_")

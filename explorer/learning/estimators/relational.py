@@ -1,6 +1,7 @@
 """What the learners share as scikit-learn estimators: fitting, predicting and the forms of X."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,6 +55,36 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         """
         raise NotImplementedError
 
+    def fit(
+        self,
+        X: ArrayLike | Dissimilarities,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the prototypes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_objects, n_objects) or (n_objects, n_features)
+            Dissimilarities, a kernel matrix or vectors, as `metric` says.
+        y : array-like of shape (n_objects,), optional
+            The classes. None or "" marks an unlabelled object.
+        groups : array-like of shape (n_objects,), optional
+            Replicates share a value, and every automatic choice keeps them together.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        self._fit(X, y, groups)
+        return self
+
+    def _fit(
+        self, X: ArrayLike | Dissimilarities, y: ArrayLike | None, groups: ArrayLike | None
+    ) -> None:
+        self._fit_whole(X, y, groups)
+
     def _require_labels(self, y: ArrayLike | None) -> None:
         if y is None and self.__sklearn_tags__().target_tags.required:
             raise InputError(
@@ -86,18 +117,50 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         self.prototype_labels_ = classes[self.model_.labels] if len(classes) else indices
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The classes of new objects: from their vectors, or their rows to all training objects."""
-        check_is_fitted(self)
-        values = validated(self, X, reset=False)
-        if self.metric == "precomputed":
-            return self._deciding.predict(as_rows(values, self.n_features_in_))
-        width = len(self.prototypes_) if self._decides_by_profiles() else self.model_.n_objects
-        parts = row_blocks(len(values), width, _CELLS_PER_BATCH)
-        winners = np.concatenate([self._to_new(values[part]).argmin(axis=0) for part in parts])
+        """Give each new object the class of its nearest prototype.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_new, n_objects) or (n_new, n_features)
+            The new objects' rows to all training objects, or their vectors.
+
+        Returns
+        -------
+        ndarray of shape (n_new,)
+            The classes, or the prototypes' indices for a model that was fitted without `y`.
+        """
+        winners = np.concatenate([values.argmin(axis=0) for values in self._ranked(X)])
         return self.prototype_labels_[winners]
 
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Score each class by how much nearer its best prototype is than that of any other.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_new, n_objects) or (n_new, n_features)
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_new, n_classes), or (n_new,) for two classes
+            Differences of dissimilarities in the model's geometry. Only the predicted class has
+            a positive score. For two classes, it is the score of `classes_[1]`.
+        """
+        return np.concatenate([self.model_.class_scores(values) for values in self._ranked(X)])
+
     def exemplars(self, k: int = 3) -> Indices:
-        """Each prototype's `k` nearest training objects, nearest first: (prototypes, k)."""
+        """Find each prototype's nearest training objects.
+
+        Parameters
+        ----------
+        k : int, default=3
+            How many for each prototype.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes, k)
+            The objects' indices, nearest first.
+        """
         check_is_fitted(self)
         require_count("k", k)
         model, rows = self.model_, enumerate(self._assignment.rows)
@@ -157,13 +220,40 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
     def _decides_by_profiles(self) -> bool:
         return self.metric == "euclidean" and self.model_.geometry.kind == "squared"
 
+    def _ranked(self, X: ArrayLike) -> Iterator[Floats]:
+        """The prototypes' dissimilarities to new objects, (prototypes, new), batch by batch."""
+        check_is_fitted(self)
+        values = validated(self, X, reset=False)
+        if self.metric == "precomputed":
+            yield self._deciding.to_new(as_rows(values, self.n_features_in_))
+            return
+        width = len(self.prototypes_) if self._decides_by_profiles() else self.model_.n_objects
+        for part in row_blocks(len(values), width, _CELLS_PER_BATCH):
+            yield self._to_new(values[part])
+
     def _to_new(self, values: NDArray[np.number]) -> Floats:
         """Values that rank the prototypes for each new object, (prototypes, new)."""
         if self._decides_by_profiles():
-            return Vectors(self.prototypes_).from_new(values).T
+            scale = self.model_.geometry.scale
+            return np.square(Vectors(self.prototypes_).from_new(values).T / scale)
         if self.metric == "kernel":
             return self.model_.to_new(shifted_distances(values, self._self_similarities))
         return self.model_.to_new(self._vectors.from_new(values))
+
+
+class TypicalCasesMixin(RelationalEstimator):
+    """For estimators whose prototypes cover the objects, and so need no labels."""
+
+    @property
+    def graph_(self) -> Indices:
+        """The model's own grid, or else the pairs of prototypes that are nearest to some object."""
+        check_is_fitted(self)
+        return self.model_.edges if len(self.model_.edges) else self._assignment.graph()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        return tags
 
 
 def has_feature_space(dissimilarities: Dissimilarities, metric: str) -> bool:

@@ -30,12 +30,12 @@ _ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 class Sheet:
     """One sheet of an open workbook."""
 
+    path: Path
+    """A temporary file with a line of JSON for each row, so that no sheet is held as texts."""
     title: str
     height: int
     merged: list[tuple[int, int, int]]
     """The first row, the last row and the column of each merged cell."""
-    path: Path
-    """A temporary file with a line of JSON for each row, so that no sheet is held as texts."""
 
     def rows(self) -> CellRows:
         """The rows that are not empty, with their numbers. All have the same length."""
@@ -72,7 +72,7 @@ def sheets_of(source: Source) -> Iterator[list[Sheet]]:
         with refusing_damage(source.name):
             _require_computed(source)
     with read_in_child(_save_sheets, "python_calamine", source, _FAR_CELL) as (sheets, folder):
-        yield [Sheet(*about, path=folder / file) for file, *about in sheets]
+        yield [Sheet(folder / file, *about) for file, *about in sheets]
 
 
 def filled(sheets: list[Sheet], file: str) -> list[Sheet]:

@@ -50,16 +50,15 @@ def parse_numbers(text: str, separator: str, decimal: str = ".") -> tuple[Floats
     else:
         cells = pc.split_pattern(_arrow_text(text), separator).values
         cells = pc.ascii_trim_whitespace(cells) if " " in text else cells
-    lengths = pc.binary_length(cells)
-    filled = np.flatnonzero(np.from_dlpack(lengths))
-    if len(filled) < len(lengths):
-        cells = cells.take(_arrow_numbers(filled))
-    numbers = np.full(len(lengths), np.nan)
+    lengths = np.from_dlpack(pc.binary_length(cells))
     try:
-        numbers[filled] = np.from_dlpack(cells.cast(pa.float64()))
+        if lengths.all():
+            return np.from_dlpack(cells.cast(pa.float64())).copy(), len(cells)
+        numbers, filled = np.full(len(cells), np.nan), np.flatnonzero(lengths)
+        numbers[filled] = np.from_dlpack(cells.take(_arrow_numbers(filled)).cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    return numbers, int(filled[-1]) + 1 if len(filled) else 0
+    return numbers, int(filled.max(initial=-1)) + 1
 
 
 def format_numbers(values: NDArray[np.number], separator: str) -> bytes:

@@ -22,7 +22,6 @@ from explorer.gui.application import keep_responsive
 from explorer.gui.export.dialog import ExportDialog
 from explorer.gui.preferences import Preferences
 from explorer.gui.window import MainWindow
-from explorer.study.trained import CLUSTERS
 from tests.gui.driver import Driver
 
 DOCS = Path(__file__).parent.parent
@@ -120,7 +119,7 @@ def classify_new_cases(user: Driver, home: Path) -> None:
 
 def cluster(user: Driver) -> None:
     user.window.show_map()
-    user.click(user.window.model_panel.tasks[CLUSTERS])
+    user.click(user.window.model_panel.tasks["clusters"])
     user.train()
     assert user.workspace.readout.clusters
 

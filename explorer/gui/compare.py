@@ -121,7 +121,7 @@ class CompareTab(QFrame):
             and data.recipe.steps
         )
         readout = self._workspace.readout
-        of_members = readout and readout.clusters and sides[-1].prototype is not None
+        of_members = readout and not readout.prototypes_decide and sides[-1].prototype is not None
         means = " A cluster’s values are the means of all its members." if of_members else ""
         self._caution.setText(
             f"Between {shortened(sides[-2].name)} and {shortened(sides[-1].name)}"

@@ -39,7 +39,10 @@ def object_side(data: Dataset, index: int) -> Side:
 
 
 def prototype_side(readout: Readout, index: int, count: int, role: str = "Prototype") -> Side:
-    exemplars, role = readout.exemplars(index, count), "Cluster" if readout.clusters else role
+    exemplars, role = (
+        readout.exemplars(index, count),
+        role if readout.prototypes_decide else "Cluster",
+    )
     return Side(readout.names[index], role, exemplars, *readout.described_by(index), index)
 
 
@@ -65,7 +68,7 @@ def sides_for(data: Dataset, readout: Readout | None, selection: Selection) -> l
         first = selection.prototype or 0
         return [prototype_side(readout, p, count) for p in (first, closest_rival(readout, first))]
     sides = [object_side(data, index) for index in objects[:3]]
-    if readout and len(objects) == 1 and (readout.clusters or not data.in_check[objects[0]]):
+    if readout and len(objects) == 1 and not (readout.can_be_edited and data.in_check[objects[0]]):
         sides.append(prototype_side(readout, readout.winners[objects[0]], count, "Winner"))
         if (rival := readout.rivals[objects[0]]) >= 0:
             sides.append(prototype_side(readout, rival, count, "Rival"))

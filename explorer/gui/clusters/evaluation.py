@@ -7,12 +7,13 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QFrame
 
 from explorer.charts.sheets.clusters import cluster_score_sheet
-from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS, cluster_summary
+from explorer.charts.words.clusters import FROM_LABELS, NO_GROUPS
 from explorer.core.wording import shortened
 from explorer.gui.clusters.tuner import ClusterTuner
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, scrolling
 from explorer.gui.workspace import Workspace
+from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment
 
 _MOST_ROWS = 14
@@ -50,7 +51,7 @@ class ClusterEvaluation(QFrame):
             "Silhouette and Davies-Bouldin favour round clusters, and so favour k-means."
             * (clusters.clustering.count > 1),
         ]
-        self.summary.setText(cluster_summary(clusters))
+        self.summary.setText(f"{cluster_summary(clusters)}.")
         self.notes.setText(" ".join(filter(None, notes)))
         if assessment:
             self._show_scores(assessment)

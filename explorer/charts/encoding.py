@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.palette import gradient_colour
 from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import MUTED
+from explorer.core.palette import Look, gradient_colour, looks_of
 from explorer.core.wording import figure, typed_number
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
-from explorer.data.looks import Look, looks_of
 from explorer.study.readout import Readout
 
 CLASS = "class"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from explorer.core.palette import looks_of
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
-from explorer.data.kinds.kind import Painter, Profiler, Ruler, Style  # noqa: F401
+from explorer.data.kinds.kind import Painter, Style
 from explorer.data.objects.items import joined
 from explorer.data.recipes.notes import symbol_levels
 from explorer.study.new_cases import NewCases

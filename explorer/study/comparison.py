@@ -39,10 +39,8 @@ def object_side(data: Dataset, index: int) -> Side:
 
 
 def prototype_side(readout: Readout, index: int, count: int, role: str = "Prototype") -> Side:
-    exemplars, role = (
-        readout.exemplars(index, count),
-        role if readout.prototypes_decide else "Cluster",
-    )
+    exemplars = readout.exemplars(index, count)
+    role = role if readout.prototypes_decide else "Cluster"
     return Side(readout.names[index], role, exemplars, *readout.described_by(index), index)
 
 

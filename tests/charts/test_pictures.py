@@ -6,10 +6,10 @@ from matplotlib.path import Path
 
 import explorer
 from explorer.charts.pictures import painter_for
-from explorer.charts.pictures.sequences import aligned
 from explorer.charts.plots.exemplar_sheet import exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_chart, selection_layers
 from explorer.core.chart import Bounds, Image, Letters
+from explorer.data.kinds.sequences import aligned
 from explorer.data.objects import Objects
 from explorer.export.figures import save_figure
 from tests.samples import blobs

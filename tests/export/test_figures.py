@@ -15,9 +15,9 @@ from explorer import Cancelled, InputError, RelationalGLVQ, Study
 from explorer.charts.catalogue import plot_of, plot_titles, showing_of
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
-from explorer.charts.palette import category_colour, rgb
 from explorer.core.chart import Bounds, Chart, Lines, Mark, uniform_points
 from explorer.core.chart import Image as ImageLayer
+from explorer.core.palette import category_colour, rgb
 from explorer.export.figures import export_figure, figure_bytes, page_of, save_figure
 from explorer.export.style import PRESETS, FigureStyle
 from tests.export.figure_samples import AWKWARD, classified, clustered

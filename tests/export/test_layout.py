@@ -9,8 +9,8 @@ import explorer
 from explorer import InputError
 from explorer.charts.catalogue import plot_of, plot_titles, showing_of
 from explorer.charts.map_scene import MapStyle
-from explorer.charts.palette import rgb
 from explorer.core.chart import Bounds, Chart, Image, Labels, Lines, Points
+from explorer.core.palette import rgb
 from explorer.export.figures import page_of
 from explorer.export.style import POINTS_PER_MM, PRESETS, FigureStyle
 from explorer.study.selection import Selection

@@ -6,7 +6,7 @@ import explorer
 from explorer.charts.encoding import CLASS, PROTOTYPE, encode
 from explorer.charts.words.descriptions import field_summary, object_class
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.data.looks import Look, automatic_look, looks_of
+from explorer.core.palette import Look, automatic_look, looks_of
 from tests.samples import blobs
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.placement import shortened
 from explorer.charts.plot import Plot
 from explorer.charts.sheets.evaluation import confusion_note, protocol
 from explorer.core.arrays import Floats
@@ -20,6 +19,7 @@ from explorer.core.chart import (
     Outline,
     Texts,
 )
+from explorer.core.wording import shortened
 from explorer.learning.evaluation.results import CrossValidation, Outcome
 
 _WRONG = "#d55e00"

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from explorer.charts.palette import category_colour, category_shape
 from explorer.charts.sheets.evaluation import protocol
 from explorer.core.chart import (
     MUTED,
@@ -15,6 +14,7 @@ from explorer.core.chart import (
     Mark,
     uniform_points,
 )
+from explorer.core.palette import category_colour, category_shape
 from explorer.learning.evaluation.results import ExemplarCurve
 
 _APART = 0.05

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.charts.encoding import encode
-from explorer.charts.pictures import Ruler, painter_for
+from explorer.charts.pictures import painter_for
 from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
 from explorer.core.chart import (
@@ -33,6 +33,7 @@ from explorer.core.chart import (
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, figure, percent
+from explorer.data.kinds.kind import Ruler
 from explorer.study.readout import Cases, Readout
 
 MOST_CASES = 50

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, encode
-from explorer.charts.palette import HEAT, rgb
-from explorer.charts.placement import shortened
 from explorer.charts.plot import ColourScale, Plot
 from explorer.charts.plots.heat_marks import gutter, row_marks, with_gutter
 from explorer.core.arrays import Floats, Indices
@@ -28,8 +26,9 @@ from explorer.core.geometry import Geometry
 from explorer.core.matrix.landmarks import landmarked
 from explorer.core.matrix.protocol import Dissimilarities, pair_seconds, rough_block
 from explorer.core.matrix.sampling import MOST_IN_FULL, drawn
+from explorer.core.palette import HEAT, rgb
 from explorer.core.progress import Progress, silent
-from explorer.core.wording import figure
+from explorer.core.wording import figure, shortened
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram
 from explorer.study.atlas import Atlas

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QColorDialog, QDialog, QDialogButtonBox, QPushButt
 
 from explorer.charts.encoding import Encoding
 from explorer.charts.map_scene import MapScene
-from explorer.charts.placement import shortened
 from explorer.core.chart import Mark
-from explorer.data.looks import MARKERS, Look
+from explorer.core.palette import MARKERS, Look
+from explorer.core.wording import shortened
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.plots.sprites import mark_icon
 from explorer.gui.widgets import Choice, button, column, form, frame, row, scrolling

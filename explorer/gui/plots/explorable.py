@@ -9,9 +9,9 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QPainterPath, QPolygonF
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from explorer.charts.placement import shortened
 from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import ACCENT
+from explorer.core.wording import shortened
 from explorer.gui import theme
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.widgets import label

@@ -11,14 +11,13 @@ from sklearn.datasets import load_digits, load_iris, load_wine
 from explorer.core.errors import InputError
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
-from explorer.data.measures import MEASURES
+from explorer.data.kinds import KINDS
 from explorer.data.objects import Objects
 from explorer.data.objects.items import picked
-from explorer.data.objects.preparation import STEPS
-from explorer.data.objects.prepared import prepared
 from explorer.data.recipes.choosing import recipe_for
 from explorer.data.recipes.measuring import measured
 from explorer.data.recipes.notes import describe
+from explorer.data.recipes.preparation import prepared
 from explorer.data.recipes.recipe import Recipe
 from explorer.data.recipes.replaying import as_table, to_training
 
@@ -72,13 +71,12 @@ def samples():
 
 @pytest.mark.parametrize("objects", list(samples()), ids=lambda objects: objects.kind)
 def test_known_objects_given_as_new_cases_get_their_own_rows(objects):
-    recipes = [(key, None) for key, measure in MEASURES.items() if objects.kind in measure.kinds]
+    recipes = [(key, None) for key in KINDS[objects.kind].measures]
     listed_peaks = recipe_for(objects).measure == "peaks"
     recipes += [
         ("cityblock", [key])
-        for key, step in STEPS.items()
-        if objects.kind in step.kinds
-        and not (listed_peaks and key in ("smooth", "baseline", "peaks"))
+        for key in KINDS[objects.kind].steps
+        if not (listed_peaks and key in ("smooth", "baseline", "peaks"))
     ]
     for measure, steps in recipes:
         dataset = dataset_of(objects, measure, steps)

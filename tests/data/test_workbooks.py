@@ -10,7 +10,6 @@ import pytest
 import xlwt
 
 from explorer import InputError, load
-from explorer.data.files import child_process
 from explorer.data.files.source import opened
 from explorer.data.files.tables import cell_rows
 from explorer.data.files.workbook import sheets_of
@@ -85,15 +84,12 @@ def test_dates_errors_merged_cells_and_hidden_sheets_are_read_as_shown(tmp_path)
     assert not sheet.path.parent.exists()
 
 
-def test_a_stray_cell_in_the_last_corner_is_passed_over_or_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(child_process, "SECONDS", 0.5)
+def test_a_stray_cell_in_the_last_corner_is_named_as_the_cause(tmp_path):
     book = openpyxl.load_workbook(io.BytesIO(xlsx(TABLE)))
     book.active["XFD1048576"] = "x"
     book.save(tmp_path / "book.xlsx")
-    try:
-        assert load(tmp_path / "book.xlsx").names == NAMES
-    except InputError as refusal:
-        assert "cell far below" in str(refusal)
+    with pytest.raises(InputError, match="stray cell"):
+        load(tmp_path / "book.xlsx")
 
 
 @pytest.mark.parametrize("save", [xls, ods])

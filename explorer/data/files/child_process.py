@@ -44,14 +44,13 @@ _IDLE: defaultdict[int, list["_Child"]] = defaultdict(list)
 
 @contextmanager
 def read_in_child(
-    read: Callable[[Path, Path], Any], library: str, source: Source, if_crashed: str = ""
+    read: Callable[[Path, Path], Any], library: str, source: Source
 ) -> Iterator[tuple[Any, Path]]:
     """Call `read(path, folder)` in a child process, and give its result and that temporary folder.
 
     `read` is a top-level function that leaves large results in the folder, and returns what JSON
     can hold. `library` is imported before the time limit starts. An `InputError` or `MemoryError`
-    is passed on; any other failure means that the file is damaged. `if_crashed` is added to that
-    refusal if the child gave no answer.
+    is passed on; any other failure means that the file is damaged.
     """
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         request = {
@@ -71,10 +70,8 @@ def read_in_child(
                 raise MemoryError
             case {"fault": "installation", "cause": cause}:
                 raise ImportError(cause)
-            case {"fault": "damage"}:
-                raise damage_error(source.name)
             case _:
-                raise InputError(f"{damage_error(source.name)} {if_crashed}".strip())
+                raise damage_error(source.name)
 
 
 def save_array(array: NDArray[Any], path: Path) -> None:

@@ -53,7 +53,7 @@ def parse_numbers(text: str, separator: str, decimal: str = ".") -> tuple[Floats
     lengths = np.from_dlpack(pc.binary_length(cells))
     try:
         if lengths.all():
-            return np.from_dlpack(cells.cast(pa.float64())).copy(), len(cells)
+            return np.array(np.from_dlpack(cells.cast(pa.float64())), float), len(cells)
         numbers, filled = np.full(len(cells), np.nan), np.flatnonzero(lengths)
         numbers[filled] = np.from_dlpack(cells.take(_arrow_numbers(filled)).cast(pa.float64()))
     except pa.ArrowInvalid:

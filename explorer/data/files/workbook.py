@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.core.errors import InputError
+from explorer.core.wording import quoted
 from explorer.data.files.archives import refusing_damage
 from explorer.data.files.child_process import read_in_child, result_file
 from explorer.data.files.source import Source
@@ -20,8 +21,6 @@ _UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
 _PIECE_BYTES = 1 << 20
-# The library sets memory aside for the whole rectangle around a sheet's cells.
-_FAR_CELL = "If it opens in a spreadsheet, delete any cell far below and to the right of the table."
 _XLS = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 
@@ -71,7 +70,7 @@ def sheets_of(source: Source) -> Iterator[list[Sheet]]:
     if not source.head.startswith(_XLS):
         with refusing_damage(source.name):
             _require_computed(source)
-    with read_in_child(_save_sheets, "python_calamine", source, _FAR_CELL) as (sheets, folder):
+    with read_in_child(_save_sheets, "python_calamine", source) as (sheets, folder):
         yield [Sheet(folder / file, *about) for file, *about in sheets]
 
 
@@ -115,13 +114,21 @@ def _save_sheets(path: Path, folder: Path) -> list[tuple[Any, ...]]:
 
 
 def _save_sheet(book: Any, index: int, path: Path) -> tuple[Any, ...]:
-    from python_calamine import MergedCellsNotSupported
+    from python_calamine import CalamineError, MergedCellsNotSupported
 
     try:
         sheet = book.get_sheet_by_index(index, load_merged_cells=True)
         ranges = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
         sheet, ranges = book.get_sheet_by_index(index, load_merged_cells=False), []
+    except CalamineError as error:
+        # The library holds the whole rectangle around a sheet's cells, up to a limit.
+        if "Cell limit" not in str(error):
+            raise
+        raise InputError(
+            f"The sheet {quoted(book.sheet_names[index])} is too large. Delete any stray cell far "
+            "below and to the right of the table, or save the table as CSV."
+        ) from error
     last_row, last_column = sheet.end or (-1, -1)
     with result_file(path) as file:
         for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):

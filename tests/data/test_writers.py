@@ -8,9 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import Cancelled, InputError, load
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.data import writers
 from explorer.data.dataset import Dataset
-from explorer.data.matrices import decimals
 from explorer.data.writers import MATRIX_FORMATS, write_matrix
 
 AWKWARD = (
@@ -35,29 +33,17 @@ def dataset(names, scale=1, dtype=float, **more):
 
 
 @pytest.mark.parametrize("format", MATRIX_FORMATS)
-@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("numbered", [False, True])
 @pytest.mark.parametrize(
     ("scale", "dtype"), [(1, "f8"), (1, "f4"), (1e-25, "f8"), (1e25, "f4"), (30, "u1")]
 )
 @pytest.mark.parametrize("n", [2, 3, 30])
-def test_values_read_back_exactly(tmp_path, monkeypatch, format, compiled, scale, dtype, n):
-    monkeypatch.setattr(writers, "_MOST_WITHOUT_COMPILING", 0 if compiled else 100)
-    data = dataset([f"{at + 1}" if compiled else f"s{at}" for at in range(n)], scale, dtype)
+def test_values_read_back_exactly(tmp_path, format, numbered, scale, dtype, n):
+    data = dataset([f"{at + 1}" if numbered else f"s{at}" for at in range(n)], scale, dtype)
     path = tmp_path / f"matrix{MATRIX_FORMATS[format][0]}"
     assert write_matrix(data, path) == ()
     assert load(path).names == data.names
     np.testing.assert_array_equal(load(path).matrix(), data.matrix())
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_compiled_digits_identify_each_value(dtype):
-    powers = (10.0 ** np.arange(-5, 15)).astype(dtype)
-    spread = (10 ** np.random.default_rng(0).uniform(-5, 14.9, 100_000)).astype(dtype)
-    values = np.concatenate([spread, powers, np.nextafter(powers, 0), np.nextafter(powers, np.inf)])
-    cells = decimals.joined(values, ",", dtype is np.float32).decode().split(",")[1:]
-    np.testing.assert_array_equal(np.array(cells, float).astype(dtype), values)
-    typed = np.array([0, 0.1, 120, 0.000666278], dtype)
-    assert decimals.joined(typed, " ", dtype is np.float32) == b" 0 0.1 120 0.000666278"
 
 
 @pytest.mark.parametrize("format", ["csv", "lsmat", "npz"])

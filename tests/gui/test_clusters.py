@@ -124,6 +124,6 @@ def test_scores_on_classes_made_of_the_clusters_say_that_they_are_circular(shape
     window = shapes.window
     shapes.choose(window.prototype_menu, window.prototype_menu.to_classes)
     assert "by construction" in window.evaluation.clusters.caution.text()
-    shapes.click(window.model_panel.tasks["RelationalGLVQ"])
+    shapes.click(window.model_panel.tasks["classify"])
     shapes.train()
     assert "by construction" in window.scores.cautions.text()

@@ -13,7 +13,7 @@ from explorer.learning import deciding_cases
 from explorer.learning.costs import importances
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.glvq import has_one_each
-from explorer.learning.new_cases.relearning import like_classifier
+from explorer.learning.methods import METHODS
 from explorer.learning.pruning import pruned
 from explorer.learning.reporting import Reporter
 
@@ -81,7 +81,7 @@ def test_prototypes_catch_up_where_the_nearest_neighbour_beats_a_few():
     fitted = RelationalGLVQ().fit(D, y)
     assert fitted.score(rows, new_y) > (few + nearest) / 2 > few + 0.02
     # Confidences are calibrated on models of the same kind.
-    relearn = like_classifier(fitted.model_, fitted.get_params(), None)
+    relearn = METHODS["RelationalGLVQ"].relearner(fitted.get_params(), fitted.model_)
     assert has_one_each(fitted.model_) and has_one_each(relearn(DenseMatrix(D), y, silent))
 
 

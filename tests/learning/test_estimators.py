@@ -1,4 +1,3 @@
-import doctest
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,6 @@ from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.errors import InputError
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
-from explorer.learning.methods import glvq, neural_gas
 
 LEARNERS = [
     RelationalGLVQ(),
@@ -52,12 +50,6 @@ def assert_sound(fitted, D):
 @parametrize_with_checks([RelationalGLVQ(), RelationalNeuralGas()])
 def test_scikit_learn_accepts_the_estimators(estimator, check):
     check(estimator)
-
-
-@pytest.mark.parametrize("module", [glvq, neural_gas])
-def test_the_examples_in_the_docstrings_run(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted and not failed
 
 
 @each_learner

@@ -41,8 +41,8 @@ def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sh
         columns.append(Cells("role", named(("training", "check set", "left out"), roles)))
     for readout in readouts:
         winners = named(readout.names, readout.winners)
-        if readout.clusters:
-            outliers = yes_or_no(readout.clusters.clustering.outliers)
+        if readout.outliers is not None:
+            outliers = yes_or_no(readout.outliers)
             columns += [Cells("cluster", winners), Cells("outlier", outliers)]
             continue
         if len(readout.model.classes):

@@ -3,7 +3,6 @@
 from explorer.core.wording import percent
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.clusters.found import Found
-from explorer.learning.methods import svc
 from explorer.study.clusters import Clusters
 
 _ONE_CLUSTER = (
@@ -54,7 +53,3 @@ def membership(clusters: Clusters, index: int, name: str) -> str:
     if clusters.clustering.on_boundary[index]:
         return f"In {name}, as a support vector: one of the objects that the contour runs through."
     return f"In {name}, inside its contour."
-
-
-def cluster_summary(clusters: Clusters) -> str:
-    return f"{svc.cluster_summary(clusters)}."

@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +8,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from explorer import InputError, SupportVectorClustering, load_example
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.methods import svc as estimator
 from tests.benchmarks.clusters import accuracy
 
 BLOBS, CLASSES = make_blobs(120, centers=[(0, 0), (9, 0), (0, 9)], random_state=0)
@@ -28,11 +25,6 @@ def ari(y, X, **settings):
 )
 def test_scikit_learn_accepts_the_estimator(estimator, check):
     check(estimator)
-
-
-def test_the_example_in_the_docstring_runs():
-    failed, attempted = doctest.testmod(estimator)
-    assert attempted and not failed
 
 
 def test_rings_need_no_settings():

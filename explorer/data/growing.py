@@ -20,6 +20,8 @@ from explorer.core.progress import Progress, within
 from explorer.core.sources import fingerprints
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import conformed, unused_columns
+from explorer.data.kinds.tables import with_categories_of
 from explorer.data.labels import group_column_of
 from explorer.data.labels.columns import one_spelling
 from explorer.data.new_cases.arrival import Arrival, Holds
@@ -28,7 +30,6 @@ from explorer.data.new_cases.known import Known
 from explorer.data.new_cases.reading import arrived
 from explorer.data.notes import coming_from
 from explorer.data.objects import Objects
-from explorer.data.objects.conforming import conformed, unused_columns, with_categories_of
 from explorer.data.objects.items import cells, is_table, joined, naming
 from explorer.data.recipes.approximating import (
     approximation_of,
@@ -108,7 +109,7 @@ class Addition:
 def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Progress) -> Addition:
     """Raw objects if the measure is known, or else their dissimilarities to all, old and new."""
     n, measurable = len(data), data.objects is not None and data.recipe is not None
-    if not measurable and not isinstance(data.dissimilarities, DenseMatrix):
+    if not measurable and not data.dissimilarities.is_stored:
         raise InputError(
             "This study holds landmarks but no longer their measure, so it cannot grow. Open all "
             "the objects together."
@@ -140,7 +141,7 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
         grown = _bordered(data.dissimilarities, np.hstack([arrival.rows, arrival.among]), rest)
         objects = data.objects and _with_absent(data.objects, len(names))
     approximation = approximation_of(grown, within(progress, 1, 1))
-    if approximation and not isinstance(data.dissimilarities, Landmarked):
+    if approximation and not data.dissimilarities.is_approximate:
         notes += (
             f"All pairs no longer fit in memory, so {approximation.landmarks:,} landmarks now "
             "stand in for them.",
@@ -172,13 +173,13 @@ def _measured(old: Dissimilarities, whole: Measured, progress: Progress) -> Diss
     measurer, new = whole.measurer, np.arange(len(old), len(whole))
     measurer.comparison(within(progress, 0, 0.2))
     progress = within(progress, 0.2, 1)
-    if isinstance(old, Landmarked):
-        rows = whole.block(new, old.basis.landmarks, progress)
-        columns = np.concatenate([old.basis.columns, rows], dtype=old.basis.columns.dtype)
-        plain = isinstance(old.source, Vectors)
+    if basis := old.approximation:
+        rows = whole.block(new, basis.landmarks, progress)
+        columns = np.concatenate([basis.columns, rows], dtype=basis.columns.dtype)
+        plain = old.points is not None
         source = Vectors(cells(measurer.prepared().objects)) if plain else whole
-        return Landmarked(source, Basis(old.basis.landmarks, columns))
-    if isinstance(old, Measured):
+        return Landmarked(source, Basis(basis.landmarks, columns))
+    if old.is_measured:
         return whole
     if not plan_for(measurer.objects, measurer.recipe, None).refusal:
         rows = whole.block(new, None, within(progress, 0, 0.9))

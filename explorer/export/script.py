@@ -12,6 +12,7 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.wording import file_stem
 from explorer.data.dataset import Dataset
 from explorer.data.importing import ImportOptions
@@ -19,7 +20,6 @@ from explorer.data.labels import group_column_of, ranges_of
 from explorer.data.notes import find_fact
 from explorer.data.ranges import UNCUT, is_measurement
 from explorer.data.recipes.approximating import approximation_of
-from explorer.data.recipes.planning import FEW_OBJECTS
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.literals import Unrepeatable, call, literal
 from explorer.learning.methods.method import has_fixed_seed
@@ -109,7 +109,7 @@ def _loading(
         options |= {"measure": recipe.measure, "prepare": recipe.steps, **recipe.settings}
         if rough := approximation_of(base.dissimilarities):
             options["landmarks"] = rough.landmarks
-        elif len(base) > FEW_OBJECTS:
+        elif len(base) > limits.PATIENT_MEASURING.most:
             options["landmarks"] = None
         if remeasured:
             options["content"] = base.objects.kind

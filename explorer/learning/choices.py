@@ -9,19 +9,17 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.landmarks import landmarked
-from explorer.core.matrix.protocol import Dissimilarities, sample_rows, typical_value
+from explorer.core.matrix import limits
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import stratified_sample, units_of
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.learning.costs import importances, margins, own_and_other, typical_margin
 from explorer.learning.evaluation.folds import deal
 from explorer.learning.glvq import ONE_EACH
-from explorer.learning.masses import masses_of
 from explorer.learning.model import Model
 from explorer.learning.reporting import Reporter
 
 _FOLDS = 4
-_LARGEST_SAMPLE = 3000
 _ENOUGH_HELD_OUT = 900
 _PILOT_COUNT = 3
 _COUNTS = (1, 3, 6, 12, 24, 48)
@@ -66,13 +64,12 @@ def choose(
     copies = copy_codes(dissimilarities, progress=lambda _: reporter.heartbeat())
     if not (splits := validation_splits(codes, joined_codes(groups, copies), rng)):
         return geometries[0], pilot
-    if data := landmarked(dissimilarities):
-        # Each geometry needs a factor, and that of the sample alone is small.
-        used = np.unique(np.concatenate([part for split in splits for part in split]))
-        dissimilarities, codes = data.subset(used).detached(), codes[used]
-        splits = [(used.searchsorted(train), used.searchsorted(test)) for train, test in splits]
+    # Each geometry may need a factor, and that of the sample alone is small.
+    used = np.unique(np.concatenate([part for split in splits for part in split]))
+    dissimilarities, codes = dissimilarities.subset(used).detached(), codes[used]
+    splits = [(used.searchsorted(train), used.searchsorted(test)) for train, test in splits]
     judged = np.concatenate([test for _, test in splits])
-    shares = importances(codes[judged], masses_of(dissimilarities.subset(judged)))
+    shares = importances(codes[judged], dissimilarities.subset(judged).sample_weight)
     price = max(_PRICE_OF_DOUBLING, _OBJECTS_A_DOUBLING / len(judged))
 
     def errors(mu: Floats) -> Floats:
@@ -107,7 +104,7 @@ def choose(
     count = _enough(counts, priced)
     reached = losses(geometry, count).mean()
     # On landmark data, finding the neighbours would mean measuring all pairs.
-    if data or not catch_up:
+    if dissimilarities.is_approximate or not catch_up:
         return geometry, count
     if reached <= errors(_by_neighbour(dissimilarities, codes, splits)).mean() + _TOLERANCE:
         return geometry, count
@@ -120,14 +117,7 @@ def choose(
 
 def candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
     """The geometries worth trying, in order of preference."""
-    if data := landmarked(dissimilarities):
-        # Those of the whole data, so that all folds share the factors.
-        typical, rows = (
-            data.typical_value,
-            data.basis.columns[:, :: 1 + len(data.basis.landmarks) // 32].T,
-        )
-    else:
-        typical, rows = typical_value(dissimilarities), sample_rows(dissimilarities)
+    typical, rows = dissimilarities.typical_value, dissimilarities.probe_rows()
     third = min(3, rows.shape[1] - 1)
     to_neighbour = float(np.median(np.partition(rows, third)[:, third]))
     # A sigma far below the neighbours' distance would make all objects equally dissimilar.
@@ -147,7 +137,7 @@ def validation_splits(
     n = len(codes)
     folds = deal(codes, units_of(groups, np.arange(n)), _FOLDS, rng)
     sampled = np.zeros(n, bool)
-    sampled[stratified_sample(codes, _LARGEST_SAMPLE, rng)] = True
+    sampled[stratified_sample(codes, limits.AUTOMATIC_SETTINGS.most, rng)] = True
     splits: list[tuple[Indices, Indices]] = []
     for fold in range(_FOLDS):
         train = np.flatnonzero(sampled & (folds != fold))
@@ -182,7 +172,7 @@ def _by_neighbour(
     dissimilarities: Dissimilarities, codes: Indices, splits: list[tuple[Indices, Indices]]
 ) -> Floats:
     """The held-out objects' margins if every training object were a prototype."""
-    held_out, given = [], Geometry("given", typical_value(dissimilarities))
+    held_out, given = [], Geometry("given", dissimilarities.typical_value)
     for train, test in splits:
         for part in row_blocks(len(test), len(train)):
             entries = given.apply(dissimilarities.block(test[part], train)).T

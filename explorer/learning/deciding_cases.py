@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.matrix.landmarks import affordable, landmarked, measured_strips, true_entries
-from explorer.core.matrix.protocol import Dissimilarities, weighted_sums
+from explorer.core.matrix import limits
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import shuffled_by_class
 from explorer.core.progress import Heartbeat
 from explorer.learning.assignment import smallest
@@ -20,8 +20,6 @@ from explorer.learning.costs import (
     phi,
     suitable_slope,
 )
-from explorer.learning.exemplars import nearest_to
-from explorer.learning.masses import masses_of
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
@@ -32,10 +30,8 @@ if TYPE_CHECKING:
 
 _SWEEPS = 12
 _CANDIDATES, _FEWEST_CANDIDATES = 256, 8
-# The search holds the true entries between this many judges and about as many candidates.
-_TABLE_SIDE = 4500
-# On landmark data, where those entries have to be measured.
-_TABLE_SECONDS, _HERDED_AMONG = 2.0, 500
+# On landmark data, where entries have to be measured.
+_HERDED_AMONG = 500
 # The search's slope and rivalry. Mixtures of several cases can meet a stricter cost than one case.
 _FOR_ONE, _FOR_SEVERAL = (0.9, 2.0), (1.4, 7.0)
 _JUDGES = 500
@@ -59,10 +55,10 @@ class Reduction:
     def nearest(self) -> Model:
         """The paper's rule: equal weights on the labelled objects nearest to each prototype."""
         labelled = np.flatnonzero((self.codes >= 0) | (self.codes < 0).all())
-        data, cases = landmarked(self.dissimilarities), []
-        for index, row in enumerate(self._targets()):
+        mixing, cases = self.model.mixing(self.dissimilarities), []
+        for prototype, row in zip(self.model.prototypes, self._targets(), strict=True):
             self.heartbeat()
-            cases.append(nearest_to(self.model, index, data, row, labelled, self.k)[0])
+            cases.append(mixing.nearest(prototype, row, labelled, self.k)[0])
         return self._even(cases)
 
     def herded(self) -> Model:
@@ -116,16 +112,15 @@ class Reduction:
             if costs.min() < costs[places[slot]] - _WORTH_A_SWAP:
                 places[slot] = costs.argmin()
         cases, weights = pool[places], np.full((1, k), 1 / k)
-        [sums] = weighted_sums(self.dissimilarities, weights, cases, self.model.geometry)
+        [sums] = self.dissimilarities.weighted_sums(weights, cases, self.model.geometry)
         distances[index] = sums - sums[cases].mean() / 2
         return cases
 
     @property
     def _table_side(self) -> int:
-        if landmarked(self.dissimilarities) is None:
-            return _TABLE_SIDE
-        side = int(affordable(self.dissimilarities, _TABLE_SECONDS) ** 0.5)
-        return min(max(side, _JUDGES, 4 * len(self.model.prototypes)), _TABLE_SIDE)
+        """How many judges there are, and about as many candidates: the search holds all pairs."""
+        side = self.dissimilarities.sample_size(limits.DECIDING_CASES)
+        return min(max(side, 4 * len(self.model.prototypes)), limits.DECIDING_CASES.most)
 
     def _judges(self, rng: np.random.Generator) -> tuple[Indices, Floats]:
         """The labelled objects, with the largest classes thinned out, and how much each counts."""
@@ -135,7 +130,7 @@ class Reduction:
         judges = np.sort(order[within_class.argsort(kind="stable")[: self._table_side]])
         of_judges = codes[judges]
         thinning = np.bincount(codes[order])[of_judges] / np.bincount(of_judges)[of_judges]
-        shares = importances(codes, masses_of(self.dissimilarities))
+        shares = importances(codes, self.dissimilarities.sample_weight)
         return judges, shares[judges] * thinning * len(judges) / len(order)
 
     def _seats(self, judges: Indices) -> "list[Seat]":
@@ -166,7 +161,7 @@ class Reduction:
     def _entries(self, rows: Indices, columns: Indices) -> Floats:
         data, geometry = self.dissimilarities, self.model.geometry
         entries = np.empty((len(rows), len(columns)), np.float32)
-        for part in measured_strips(data, *entries.shape):
+        for part in data.strips(*entries.shape):
             self.heartbeat()
             geometry.apply(data.block(rows[part], columns), out=entries[part])
         return entries
@@ -188,7 +183,7 @@ class Reduction:
         cases = []
         for prototype, target in zip(self.model.prototypes, targets, strict=True):
             support, places = prototype.support, []
-            if landmarked(self.dissimilarities):
+            if self.dissimilarities.is_approximate:
                 support = support[np.sort(smallest(target[support], max(_HERDED_AMONG, self.k)))]
             to_chosen = np.zeros(len(support))
             for size in range(1, min(self.k, len(support)) + 1):
@@ -220,12 +215,12 @@ class Reduction:
         return judges, cost
 
     def _weighted(self, model: Model, slope: float, judges: Indices) -> Model:
-        data, codes, masses = self.dissimilarities, self.codes, masses_of(self.dissimilarities)
+        data, codes, masses = self.dissimilarities, self.codes, self.dissimilarities.sample_weight
         supports = [prototype.support for prototype in model.prototypes]
-        if landmarked(data):
+        if data.is_approximate:
             # The judges stand for their classes, so that only their true entries are needed.
             held = np.union1d(judges, np.concatenate(supports))
-            data, supports = true_entries(data).subset(held), list(map(held.searchsorted, supports))
+            data, supports = data.exact().subset(held), list(map(held.searchsorted, supports))
             slots, codes = codes + 1, codes[held]
             masses = np.bincount(slots)[slots[held]] / np.bincount(slots[held])[slots[held]]
         pools = [Pool(s, 1, p.label) for s, p in zip(supports, model.prototypes, strict=True)]

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.matrix.neighbours import held, nearest_anchors, sample_matrix
-from explorer.core.matrix.protocol import Dissimilarities, typical_value
-from explorer.core.matrix.sampling import drawn, fits_in_full
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import in_memory
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, silent, within
-
-_LEAVES = 2_000
 
 Merge = tuple[int, int, float]
 
@@ -29,14 +27,16 @@ class Dendrogram:
 def upgma(dissimilarities: Dissimilarities, progress: Progress = silent) -> Dendrogram:
     """The tree of all objects, or of a sample with each other one beside its nearest leaf."""
     n = len(dissimilarities)
-    if fits_in_full(dissimilarities):
-        merges = _merges(held(dissimilarities, within(progress, 0, 0)), progress)
+    if dissimilarities.fits(limits.FULL_MAP):
+        merges = _merges(in_memory(dissimilarities, within(progress, 0, 0)), progress)
         order = _leaf_order(merges)
         return Dendrogram(order, _brackets(np.argsort(order) + 0.5, merges))
-    leaves = drawn(n, _LEAVES, seed=6)
-    matrix = sample_matrix(dissimilarities, leaves, within(progress, 0, 0.1))
+    leaves = dissimilarities.sample(limits.TREE_LEAVES, seed=6)
+    matrix = in_memory(dissimilarities, within(progress, 0, 0.1), leaves)
     merges = _merges(matrix, within(progress, 0.1, 0.2))
-    near, gaps = nearest_anchors(dissimilarities, np.arange(n), leaves, 1, within(progress, 0.2, 1))
+    near, gaps = dissimilarities.nearest(
+        np.arange(n), leaves, 1, within(progress, 0.2, 1), rough=True
+    )
     near[leaves, 0], gaps[leaves, 0] = np.arange(len(leaves)), -1
     ranks = np.argsort(_leaf_order(merges))
     sizes = np.bincount(ranks[near[:, 0]])
@@ -50,7 +50,7 @@ def _merges(dissimilarities: Dissimilarities, progress: Progress) -> list[Merge]
 
     SciPy's `linkage` gives the same tree, but cannot be cancelled and freezes the window.
     """
-    n, scale = len(dissimilarities), typical_value(dissimilarities)
+    n, scale = len(dissimilarities), dissimilarities.typical_value
     between = new_square(n, np.float32)
     for row in range(n):
         between[row] = dissimilarities.block(slice(row, row + 1))[0] / scale

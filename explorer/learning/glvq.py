@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.landmarks import landmarked, mixed_entries
-from explorer.core.matrix.protocol import Dissimilarities, weighted_sums
-from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix.building import from_square
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import CostFactory, GLVQCost
-from explorer.learning.masses import masses_of
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
@@ -53,10 +51,8 @@ def train_glvq(
 
     `per_class` holds a count for each of the `classes`. A prototype mixes its own class.
     """
-    if data := landmarked(dissimilarities):
-        # Built here, where Cancel is heard.
-        data.places(geometry, heartbeat)
-    pools, starts, masses = [], [], masses_of(dissimilarities)
+    dissimilarities.mixing(geometry, heartbeat).prepare()
+    pools, starts, masses = [], [], dissimilarities.sample_weight
     for label in np.unique(codes[codes >= 0]):
         heartbeat()
         members = np.flatnonzero(codes == label)
@@ -96,7 +92,7 @@ def _start(
     sample = np.arange(n)
     if n > (size := max(_START_SAMPLE, 4 * count)):
         sample = np.sort(rng.choice(n, size, replace=False))
-    among = DenseMatrix(mixed_entries(members, geometry, sample, sample))
+    among = from_square(members.mixing(geometry).block(sample, sample))
     seeds = spread_seeds(among, _AS_IT_IS, count, rng)
     mixtures = Mixtures(among, _AS_IT_IS, [Pool(np.arange(len(among)), len(seeds))])
     *_, (state, distances) = anneal(mixtures, among.block(seeds), _START_RANGES)
@@ -105,7 +101,7 @@ def _start(
     most = _SHRINKAGE_OF_ONE_EACH if count == ONE_EACH else _MOST_SHRINKAGE
     shrinkage = min(max(unexplained, _LEAST_SHRINKAGE), most)
     if len(sample) < n:
-        distances = weighted_sums(members, weights, sample, geometry) - state.spreads[:, None]
+        distances = members.weighted_sums(weights, sample, geometry) - state.spreads[:, None]
     logits = rank_logits(distances, _START_RANGES[-1])
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return (1 - shrinkage) * weights / weights.sum(axis=1, keepdims=True) + shrinkage / n

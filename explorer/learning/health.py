@@ -7,24 +7,17 @@ from math import comb
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.matrix.neighbours import columns_to
+from explorer.core.geometry import Geometry
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import (
-    affordable_entries,
-    drawn,
-    is_factored,
-    is_stored,
-    strips,
-    true_block,
-)
+from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.maps.projection import Projection
 
-_MOST_FOR_ALL_TRIANGLES = 400
 _TRIANGLE_SAMPLES, _TRIANGLE_SAMPLE_SIZE = 40, 100
 _TRIANGLE_SECONDS, _NEIGHBOUR_SECONDS = 0.3, 2.0
-_MOST_ROWS, _FEWEST_ROWS, _SHORTLISTED_ROWS = 10_000, 200, 400
+_FEWEST_ROWS, _SHORTLISTED_ROWS = 200, 400
 _TILE_ROWS = 1_000
 _SHORTLIST_CELLS = 1 << 23
 _ROUNDING = 1e-5
@@ -67,9 +60,11 @@ def nearest_neighbour_accuracy(data: Dataset, progress: Progress = silent) -> Sh
 
 
 def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, Share | None]:
-    n, budget = len(data), affordable_entries(data.dissimilarities, _NEIGHBOUR_SECONDS)
-    count = min(n, _MOST_ROWS, max(budget // n, _FEWEST_ROWS))
-    if shortlisted := count * n > budget and is_factored(data.dissimilarities):
+    n, budget = len(data), data.dissimilarities.budget(_NEIGHBOUR_SECONDS)
+    count = min(n, limits.NEIGHBOUR_CHECK.most, max(budget // n, _FEWEST_ROWS))
+    if shortlisted := count * n > budget and data.dissimilarities.is_factored(
+        Geometry("squared", 1.0)
+    ):
         count = min(n, _SHORTLISTED_ROWS)
     sampled, rows = count < n or shortlisted, np.sort(drawn(n, count, seed=5))
     tally, done = _Tally(data, rows), 0.0
@@ -95,11 +90,11 @@ def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, 
 def _tiles(data: Dataset, count: int) -> Iterator[tuple[slice, Indices | None]]:
     """Stored entries are read fastest in whole rows, and others are measured fastest in squares."""
     dissimilarities, n = data.dissimilarities, len(data)
-    if is_stored(dissimilarities):
+    if dissimilarities.is_stored:
         yield from ((part, None) for part in row_blocks(count, n))
         return
     for part in row_blocks(count, 1, _TILE_ROWS):
-        for across in strips(dissimilarities, n, part.stop - part.start):
+        for across in dissimilarities.strips(n, part.stop - part.start):
             yield part, np.arange(across.start, across.stop)
 
 
@@ -110,7 +105,7 @@ def _shortlists(
     n, codes, groups = len(data), data.classes.codes, data.group_codes
     length = min(length, n)
     for part in row_blocks(len(rows), n, _SHORTLIST_CELLS):
-        columns = columns_to(data.dissimilarities, rows[part], 0, lambda _: heartbeat())
+        columns = data.dissimilarities.columns_to(rows[part], 0, lambda _: heartbeat())
         estimates = np.empty((len(rows[part]), n), np.float32)
         for strip in row_blocks(n, 1, columns.height):
             heartbeat()
@@ -163,15 +158,15 @@ class _Tally:
 
 def _triangle_violations(dissimilarities: Dissimilarities, progress: Progress) -> Share:
     n = len(dissimilarities)
-    samples, budget = [np.arange(n)], affordable_entries(dissimilarities, _TRIANGLE_SECONDS)
-    if sampled := n > _MOST_FOR_ALL_TRIANGLES or n * n > budget:
+    samples, budget = [np.arange(n)], dissimilarities.budget(_TRIANGLE_SECONDS)
+    if sampled := n > limits.TRIANGLES.most or n * n > budget:
         rng = np.random.default_rng(0)
         count = min(_TRIANGLE_SAMPLES, budget // _TRIANGLE_SAMPLE_SIZE**2)
         samples = [rng.choice(n, _TRIANGLE_SAMPLE_SIZE, False) for _ in range(count)]
     violations = 0
     for done, objects in enumerate(samples):
         stage = within(progress, done / len(samples), (done + 1) / len(samples))
-        sides = true_block(dissimilarities, objects, objects, stage, "Checking triangles")
+        sides = dissimilarities.square(objects, stage, "Checking triangles")
         sides = sides.astype(np.float64)
         direct = sides * (1 - _ROUNDING)
         violations += sum(int(np.count_nonzero(direct > via[:, None] + via)) for via in sides)

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry, GeometryKind
-from explorer.core.matrix.landmarks import landmarked, mixed_entries
-from explorer.core.matrix.protocol import Dissimilarities, typical_value
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.masses import masses_of
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
@@ -57,11 +55,8 @@ def learn_neural_gas(
     """
     reporter = Reporter(progress)
     n = len(dissimilarities)
-    data = landmarked(dissimilarities)
-    geometry = Geometry(kind, typical_value(data or dissimilarities))
-    if data:
-        # Built here, where Cancel is heard.
-        data.places(geometry, reporter.heartbeat)
+    geometry = Geometry(kind, dissimilarities.typical_value)
+    dissimilarities.mixing(geometry, reporter.heartbeat).prepare()
     seeds = spread_seeds(dissimilarities, geometry, n_prototypes, rng, reporter.heartbeat)
     pools = [Pool(np.arange(n), len(seeds))]
     mixtures = Mixtures(dissimilarities, geometry, pools, reporter.heartbeat)
@@ -71,7 +66,7 @@ def learn_neural_gas(
         distances = mixtures.distances(mixtures.softmax(logits))[0]
     else:
         ranges = np.geomspace(_FIRST_RANGE, _LAST_RANGE, _STEPS)
-        distances = mixed_entries(dissimilarities, geometry, seeds)
+        distances = dissimilarities.mixing(geometry).block(seeds)
 
     def model(prototypes: Sequence[Prototype], distances: Floats, costs: Costs) -> Model:
         placed = Model(tuple(prototypes), geometry, n, classes, costs)
@@ -187,13 +182,13 @@ def spread_seeds(
 ) -> Indices:
     """Up to `count` distinct objects that cover the rest, drawn as in greedy k-means++."""
     n = len(dissimilarities)
-    seeds, masses = [rng.integers(n)], masses_of(dissimilarities)
-    gaps = mixed_entries(dissimilarities, geometry, np.array(seeds))[0]
+    seeds, masses = [rng.integers(n)], dissimilarities.sample_weight
+    gaps = dissimilarities.mixing(geometry).block(np.array(seeds))[0]
     while len(seeds) < count and gaps.any():
         heartbeat()
         reach = np.cumsum(gaps if masses is None else gaps * masses, dtype=np.float64)
         candidates = np.searchsorted(reach, rng.random(8) * reach[-1], side="right")
-        left = np.minimum(gaps, mixed_entries(dissimilarities, geometry, candidates))
+        left = np.minimum(gaps, dissimilarities.mixing(geometry).block(candidates))
         best = (left.sum(axis=1) if masses is None else left @ masses).argmin()
         seeds.append(candidates[best])
         gaps = left[best]

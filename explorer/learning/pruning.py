@@ -8,7 +8,6 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import importances, margins, own_and_other, phi, suitable_slope
-from explorer.learning.masses import masses_of
 from explorer.learning.model import Model
 from explorer.learning.solvers import without_own_weight
 
@@ -31,7 +30,7 @@ def pruned(
     judged = np.isin(codes, labels)
     distances, codes = distances[:, judged], codes[judged]
     slope = _SOFTEN * suitable_slope(margins(*own_and_other(distances, labels, codes))[0])
-    shares = importances(codes, masses_of(dissimilarities.subset(np.flatnonzero(judged))))
+    shares = importances(codes, dissimilarities.subset(np.flatnonzero(judged)).sample_weight)
 
     def costs(own: Floats, other: Floats) -> Floats:
         return shares * phi(slope * margins(own, other)[0])

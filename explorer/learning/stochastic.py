@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.compiling import compiled
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.landmarks import landmarked, mixed_entries
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import margins, own_and_other
@@ -57,10 +56,11 @@ def train_stochastically(
     objects = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
     n = len(objects)
     matrix = np.empty((n, n), np.float32)
-    cells = _CELLS_PER_CALL if landmarked(dissimilarities) else 1 << 17
+    # Each strip of a factor costs a pass over it.
+    cells = _CELLS_PER_CALL if dissimilarities.is_approximate else 1 << 17
     for part in row_blocks(n, len(codes), cells):
         heartbeat()
-        matrix[part] = mixed_entries(dissimilarities, geometry, objects[part], objects)
+        matrix[part] = dissimilarities.mixing(geometry).block(objects[part], objects)
     learner = random_start(matrix, codes[objects], per_class, rng)
 
     def model(weights: Floats, spreads: Floats, costs: tuple[float, ...]) -> Model:

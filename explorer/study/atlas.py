@@ -6,7 +6,6 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
-from explorer.core.matrix.neighbours import nearest_anchors
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, previewing, silent, within
@@ -112,5 +111,5 @@ class Atlas:
         """The objects that do not shape the maps, and each one's nearest as places in `among`."""
         rest = np.delete(np.arange(len(self.dissimilarities)), among)
         anchors = places_to_try(len(among), len(rest))
-        near, _ = nearest_anchors(self.dissimilarities, rest, among[anchors], NEAREST, progress)
+        near, _ = self.dissimilarities.nearest(rest, among[anchors], NEAREST, progress, rough=True)
         return rest, anchors[near]

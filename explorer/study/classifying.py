@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.matrix.landmarks import landmarked
 from explorer.core.progress import Progress, silent, within
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
@@ -156,8 +155,7 @@ def _blank(new: Objects | None, count: int) -> Mask:
 
 
 def _are_landmarks(data: Dataset, columns: Indices) -> bool:
-    approximate = landmarked(data.dissimilarities)
-    return bool(approximate and np.array_equal(columns, np.sort(approximate.basis.landmarks)))
+    return np.array_equal(columns, np.sort(data.dissimilarities.landmarks))
 
 
 def _responsible(

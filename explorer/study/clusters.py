@@ -9,7 +9,7 @@ import numpy as np
 from explorer.core.arrays import Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import sample_of
+from explorer.learning.clusters.scores import sample_of
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset

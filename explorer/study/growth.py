@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.matrix.neighbours import nearest_among, nearest_anchors
-from explorer.core.matrix.overrides import Overlay, overlaid
+from explorer.core.matrix.building import overlaid
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, listed, quoted
@@ -152,10 +151,9 @@ def _atlas(old: Atlas, whole: Dissimilarities, progress: Progress) -> tuple[Atla
     """The same objects shape the maps as before, and the new ones sit among their nearest."""
     n = len(old.dissimilarities)
     among, new = np.arange(n) if old.among is None else old.among, np.arange(n, len(whole))
-    overrides = old.dissimilarities.overrides if isinstance(old.dissimilarities, Overlay) else ()
-    atlas = Atlas(overlaid(whole, overrides), among)
+    atlas = Atlas(overlaid(whole, old.dissimilarities.overrides), among)
     tried = among[places_to_try(len(among), len(new))]
-    near, gaps = nearest_anchors(whole, new, tried, NEAREST, progress)
+    near, gaps = whole.nearest(new, tried, NEAREST, progress, rough=True)
     anchors = tried[near], anchor_weights(gaps)
     for kind, projection in old.projections.copy().items():
         atlas.projections[kind] = _placed(projection, anchors)
@@ -174,5 +172,6 @@ def _clusters(
     plane = old.plane and replace(old.plane, projection=_placed(old.plane.projection, anchors))
     new = np.arange(len(old.nearest), len(whole))
     places = places_to_try(len(old.among), len(new))
-    found = nearest_among(distances_on(plane) if plane else whole, new, old.among[places], progress)
+    clustered = distances_on(plane) if plane else whole
+    found = clustered.nearest(new, old.among[places], 1, progress)[0][:, 0]
     return replace(old, nearest=np.concatenate([old.nearest, places[found]]), plane=plane)

@@ -7,7 +7,6 @@ from typing import Protocol
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks, spaced
-from explorer.core.matrix.landmarks import affordable, landmarked
 from explorer.core.progress import Progress, Step
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
@@ -71,8 +70,8 @@ class RawCases:
 
     def hits(self, cases: Indices, count: int, progress: Progress) -> Iterator[Hits]:
         studied, length = np.flatnonzero(self.data.active), len(self.data)
-        if approximate := landmarked(self.data.dissimilarities):
-            length = max(affordable(approximate, _SECONDS_A_CASE), _SHORTEST_LIST, count)
+        if (matrix := self.data.dissimilarities).is_approximate:
+            length = max(matrix.affordable(_SECONDS_A_CASE), _SHORTEST_LIST, count)
         if length < len(studied):
             yield from self._of_shortlists(cases, studied, length, count, progress)
             return
@@ -84,12 +83,10 @@ class RawCases:
         self, cases: Indices, studied: Indices, length: int, count: int, progress: Progress
     ) -> Iterator[Hits]:
         """Near objects have like dissimilarities to the landmarks, and a twin has the same."""
-        approximate = landmarked(self.data.dissimilarities)
-        assert approximate
-        basis = approximate.basis
-        telling = spaced(np.arange(len(basis.landmarks)), _TELLING_LANDMARKS)
-        known = basis.columns[np.ix_(approximate.numbers(studied), telling)].astype(np.float64)
-        new = self._measured(cases, basis.landmarks[telling], progress, 0)
+        matrix = self.data.dissimilarities
+        telling = spaced(np.arange(len(matrix.landmarks)), _TELLING_LANDMARKS)
+        known = matrix.to_landmarks(studied, telling).astype(np.float64)
+        new = self._measured(cases, matrix.landmarks[telling], progress, 0)
         norms = np.vecdot(known, known)
         for at, profile in enumerate(new):
             listed = np.sort(studied[smallest(norms - 2 * (known @ profile), length)])

@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.matrix.landmarks import landmarked
-from explorer.core.matrix.nystrom import Factor
-from explorer.core.matrix.row_cache import seconds_to_measure
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, leads, smallest
-from explorer.learning.exemplars import nearest_to, nearest_to_object
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.clusters import Abilities, Clusters
 from explorer.study.names import prototype_names
 
+_NEIGHBOUR_SECONDS = 0.015
 _FEW_ROWS = 2
 _MOMENT_SECONDS = 0.03
 
@@ -45,7 +42,7 @@ class Readout(Abilities):
     """For a clustering, whose prototypes only stand for the clusters and decide nothing."""
     draft: bool = False
     """Of a drag, which measures nothing: on landmark data its exemplars are estimates."""
-    factor: Factor | None = None
+    prepared: object = None
     """Held so that no edit has to build it again."""
 
     @cached_property
@@ -121,13 +118,11 @@ class Readout(Abilities):
     def helps(self, data: Dataset, model: Model) -> bool:
         """Whether `read` could take nearly all its rows from here, and the rest in a moment."""
         known = self.rows_for(data, model)
-        fresh = [p.support for index, p in enumerate(model.prototypes) if index not in known]
+        fresh = [p for index, p in enumerate(model.prototypes) if index not in known]
         if len(fresh) > _FEW_ROWS:
             return False
-        if fresh and (approximate := landmarked(data.dissimilarities)) and model.has_few_objects:
-            cases = approximate.numbers(np.unique(np.concatenate(fresh)))
-            return seconds_to_measure(cases, approximate) <= _MOMENT_SECONDS
-        return True
+        mixing = model.mixing(data.dissimilarities)
+        return not fresh or mixing.seconds_for(fresh) <= _MOMENT_SECONDS
 
     def rows_for(self, data: Dataset, model: Model) -> dict[int, int]:
         """For each of another model's prototypes that this one has too, its row here."""
@@ -136,7 +131,10 @@ class Readout(Abilities):
             self.model.geometry,
         ):
             return {}
-        if model.has_few_objects != self.model.has_few_objects and landmarked(data.dissimilarities):
+        if (
+            model.has_few_objects != self.model.has_few_objects
+            and data.dissimilarities.is_approximate
+        ):
             return {}
         row_of = {_mixture(p): row for row, p in enumerate(self.model.prototypes)}
         keys = enumerate(map(_mixture, model.prototypes))
@@ -173,9 +171,9 @@ class Readout(Abilities):
         allowed = self.data.trainable & (self.prototypes_decide or self.winners == prototype)
         required = np.array([index for index in chosen.required if allowed[index]], np.intp)
         allowed[[*chosen.banned, *required]] = False
-        data = None if self.draft else landmarked(self.data.dissimilarities)
+        data = None if self.draft else self.data.dissimilarities
         wanted = (required, len(required)), (np.flatnonzero(allowed), max(0, count - len(required)))
-        found = (nearest_to(self.model, prototype, data, values, *part) for part in wanted)
+        found = (self.model.nearest(prototype, values, *part, data) for part in wanted)
         objects, values = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((objects, values))
         return Cases(objects[order], self.model.geometry.invert(values[order]))
@@ -227,10 +225,10 @@ def read(
     """Apply a model to its data. Only the rows that an `earlier` readout lacks are computed."""
     heartbeat = partial(progress, Step(0, "Applying the model"))
     known = earlier.rows_for(data, model) if earlier else {}
-    approximate = landmarked(data.dissimilarities)
-    factor = approximate.places(model.geometry, heartbeat).factor if approximate else None
+    mixing = model.mixing(data.dissimilarities, heartbeat)
+    prepared = mixing.prepare()
     fresh = [prototype for index, prototype in enumerate(model.prototypes) if index not in known]
-    rows: Any = model.rows_of(fresh, data.dissimilarities, heartbeat) if fresh else ()
+    rows: Any = mixing.to_objects(fresh) if fresh else ()
     if earlier and known:
         rows, indices = iter(rows), range(len(model.prototypes))
         assignment = earlier.assignment.revised(
@@ -238,7 +236,7 @@ def read(
         )
     else:
         assignment = Assignment(rows)
-    return Readout(data, model, assignment, clusters, factor=factor)
+    return Readout(data, model, assignment, clusters, prepared=prepared)
 
 
 def class_codes(model: Model, data: Dataset) -> Indices:
@@ -250,10 +248,7 @@ def class_codes(model: Model, data: Dataset) -> Indices:
 
 def nearest_objects(data: Dataset, index: int, count: int) -> Cases:
     """An object's true nearest neighbours, whatever the map shows."""
-    if approximate := landmarked(data.dissimilarities):
-        others = np.flatnonzero(data.active)
-        return Cases(*nearest_to_object(approximate, index, others[others != index], count))
-    row = data.dissimilarities.block(np.array([index]))[0].astype(np.float64)
-    row[index] = row[~data.active] = np.inf
-    objects = smallest(row, min(count, int(np.isfinite(row).sum())))
-    return Cases(objects, row[objects])
+    one, others = np.array([index]), np.flatnonzero(data.active)
+    others = others[others != index]
+    places, gaps = data.dissimilarities.nearest(one, others, count, seconds=_NEIGHBOUR_SECONDS)
+    return Cases(others[places[0]], gaps[0])

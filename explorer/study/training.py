@@ -8,11 +8,10 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
-from explorer.core.matrix.neighbours import nearest_among
-from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import is_small, thinned
-from explorer.core.matrix.vectors import Vectors
+from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step, previewing, within
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
@@ -31,8 +30,6 @@ from explorer.study.trained import (
     method_of,
     parent_of,
 )
-
-_MOST_COMPARED = 10_000
 
 
 def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progress) -> Readout:
@@ -57,7 +54,7 @@ def has_vectors(data: Dataset) -> bool:
         and kind_of(objects).is_tabular
         and recipe is not None
         and recipe.measure == "euclidean"
-        and not isinstance(data.dissimilarities, Overlay)
+        and not data.dissimilarities.overrides
     )
 
 
@@ -71,7 +68,7 @@ def seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
             "Learning on the features needs a table that is compared by Euclidean distance, with "
             "no pair set by hand. Choose that measure, or learn on the dissimilarities."
         )
-    return Vectors(np.asarray(table.items))
+    return from_vectors(np.asarray(table.items))
 
 
 def find_clusters(
@@ -169,7 +166,7 @@ def _nearest_among(dissimilarities: Dissimilarities, among: Indices, progress: P
     places: Indices = np.arange(len(among))
     nearest[among] = places
     if len(rest := np.flatnonzero(nearest < 0)):
-        if not is_small(dissimilarities):
-            places = thinned(places, _MOST_COMPARED)
-        nearest[rest] = places[nearest_among(dissimilarities, rest, among[places], progress)]
+        if not dissimilarities.fits(limits.FULL_CLUSTERS):
+            places = thinned(places, limits.FULL_CLUSTERS.most)
+        nearest[rest] = places[dissimilarities.nearest(rest, among[places], 1, progress)[0][:, 0]]
     return nearest

@@ -12,13 +12,13 @@ from scipy.spatial.distance import cdist
 import explorer
 from explorer.charts.plots.heat_map import FILE, heat_map, heat_map_chart
 from explorer.core.chart import Bounds
+from explorer.core.matrix import blocks as budgets
+from explorer.core.matrix import limits
 from explorer.core.matrix import neighbours as anchors
-from explorer.core.matrix import sampling as budgets
-from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.building import with_landmarks
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
-from explorer.learning.maps import placing
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
 from explorer.study.atlas import Atlas
@@ -104,8 +104,9 @@ def quality(D):
     for kind in MAP_KINDS:
         found = [project(kind, exact)]
         with (
-            patch.multiple(budgets, MOST_IN_FULL=size),
-            patch.multiple(placing, _TSNE_SAMPLE=size, _STRESS_SAMPLE=size),
+            patch.multiple(limits.FULL_MAP, most=size),
+            patch.multiple(limits.TSNE, most=size),
+            patch.multiple(limits.MDS, most=size),
         ):
             found.append(project(kind, exact))
             # As with 100,000 objects, a sample's pairs are affordable, and the others' are not.

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import explorer
+from explorer.core.geometry import Geometry
 from tests.benchmarks.harness import report
 
 N, N_TEXT = 20_000, 10_000
@@ -64,7 +65,6 @@ def report_peak(what, size, target=""):
 def load_compiled_code():
     """The libraries and kernels, so that no stage's wait is that of an import."""
     from explorer.core.checks import is_clean
-    from explorer.core.geometry import Geometry
     from explorer.core.matrix.streamed import Streamed
 
     ones = np.ones((2, 2), np.float32)

@@ -11,7 +11,8 @@ from functools import partial
 import numpy as np
 
 import explorer
-from explorer.core.matrix.landmarks import Landmarked, with_landmarks
+from explorer.core.matrix.building import with_landmarks
+from explorer.core.matrix.landmarks import Landmarked
 from explorer.core.matrix.nystrom import Basis
 from explorer.core.progress import silent
 from explorer.data.objects import Objects

@@ -8,7 +8,7 @@ import pytest
 import explorer
 from explorer.cli import opening
 from explorer.cli.main import main
-from explorer.core.matrix import mapped
+from explorer.core.matrix import limits
 from explorer.data.attaching import with_objects
 from explorer.data.labels import with_labels
 from tests.samples import blobs, write_csv
@@ -101,7 +101,7 @@ def test_a_link_to_an_input_is_that_input(link, source, refusal):
 
 @posix
 def test_a_linked_matrix_is_never_replaced_wherever_it_has_moved(refusal, monkeypatch):
-    monkeypatch.setattr(mapped, "LARGE_CELLS", 10**2)
+    monkeypatch.setattr(limits.COPIED_MATRIX, "most", 10)
     np.save("D.npy", blobs(4).matrix())
     explorer.Study(explorer.load("D.npy")).save("linked.study", link=True)
     words = "convert linked.study --format npz --overwrite"

@@ -3,7 +3,6 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import typical_value, weighted_sums
 from explorer.core.matrix.stored import DenseMatrix
 
 D = squareform(pdist(np.random.default_rng(0).random((500, 3))))
@@ -21,12 +20,12 @@ def test_a_subset_of_a_subset_reads_the_right_entries():
 @pytest.mark.parametrize("kind", FORMULAS)
 def test_weighted_sums_equal_the_plain_product(kind):
     support, weights = np.arange(0, 400), np.random.default_rng(1).random((3, 400))
-    sums = weighted_sums(DenseMatrix(D), weights, support, Geometry(kind, 2.0))
+    sums = DenseMatrix(D).weighted_sums(weights, support, Geometry(kind, 2.0))
     np.testing.assert_allclose(sums, weights @ FORMULAS[kind][support], rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", FORMULAS)
 @pytest.mark.parametrize("unit", [1e-25, 1, 1e25])
 def test_a_geometry_gives_back_the_users_unit(kind, unit):
-    geometry = Geometry(kind, typical_value(DenseMatrix(D * unit)))
+    geometry = Geometry(kind, DenseMatrix(D * unit).typical_value)
     np.testing.assert_allclose(geometry.invert(geometry.apply(D * unit)), D * unit, rtol=1e-4)

@@ -8,9 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.landmarks import landmarked, with_landmarks
-from explorer.core.matrix.overrides import overlaid
-from explorer.core.matrix.protocol import rough_block
+from explorer.core.matrix.building import overlaid, with_landmarks
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Cancelled
@@ -68,16 +66,14 @@ def test_blocks_are_true_and_rough_ones_near():
     D, data = cdist(x, x), with_landmarks(Vectors(x), 100)
     columns = np.r_[data.basis.landmarks[:9], 0, 1, 2]
     np.testing.assert_allclose(data.block(slice(3, 50), columns), D[3:50, columns], rtol=1e-6)
-    rough = rough_block(data, slice(None))
+    rough = data.estimate(slice(None))
     assert not rough.diagonal().any() and np.abs(rough - D).mean() < 0.02 * D.mean()
-    np.testing.assert_allclose(
-        rough_block(data, slice(None), columns), rough[:, columns], atol=1e-3
-    )
+    np.testing.assert_allclose(data.estimate(slice(None), columns), rough[:, columns], atol=1e-3)
 
 
 def test_a_pair_set_by_hand_is_a_true_entry():
     data = with_landmarks(Vectors(points()), 20).subset(np.arange(399, 0, -1))
-    assert landmarked(overlaid(data, ((1, 2, 77.0),))).block(np.array([2]))[0, 1] == 77
+    assert overlaid(data, ((1, 2, 77.0),)).for_training().block(np.array([2]))[0, 1] == 77
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -8,10 +8,9 @@ from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, classical_
 from explorer.core import memory
 from explorer.core.checks import as_dissimilarities, is_clean
 from explorer.core.geometry import Geometry
-from explorer.core.matrix import mapped, streamed
-from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix import limits, mapped, streamed
+from explorer.core.matrix.building import with_landmarks
 from explorer.core.matrix.overrides import Overlay
-from explorer.core.matrix.protocol import pair_seconds, rough_block
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 
@@ -25,7 +24,7 @@ OVERRIDES = ((3, 8, 0.25), (3, 100, 7.0), (40, 41, 2.0))
 
 @pytest.fixture(autouse=True)
 def all_is_large(monkeypatch):
-    monkeypatch.setattr(mapped, "LARGE_CELLS", 100)
+    monkeypatch.setattr(limits.COPIED_MATRIX, "most", 10)
     monkeypatch.setattr(mapped, "_BYTES_BETWEEN_RELEASES", 1000)
 
 
@@ -104,8 +103,8 @@ def test_overrides_on_a_factor_stay_factored():
     expected = eye @ base.rows(np.arange(N), geometry)
     expected = np.where(overridden(D) == D, expected, geometry.apply(overridden(D)))
     np.testing.assert_allclose(eye @ rough.rows(np.arange(N), geometry), expected, atol=1e-4)
-    assert rough_block(rough, np.array([8]), np.array([0, 3]))[0, 1] == 0.25
-    assert pair_seconds(rough) == pair_seconds(base)
+    assert rough.estimate(np.array([8]), np.array([0, 3]))[0, 1] == 0.25
+    assert rough.pair_seconds == base.pair_seconds
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(5, 300, 7), np.array([9, 2, 2, 500])])
@@ -141,7 +140,7 @@ def test_a_memmap_gives_the_results_of_a_small_array_and_is_not_copied(tmp_path,
         return classical_mds(values), [m.fit(values, Y).predict(values) for m in learners]
 
     coordinates, predictions = results()
-    monkeypatch.setattr(mapped, "LARGE_CELLS", N * N)
+    monkeypatch.setattr(limits.COPIED_MATRIX, "most", N)
     expected = results()
     np.testing.assert_allclose(coordinates, expected[0], atol=1e-2)
     assert np.mean(np.equal(predictions, expected[1])) > 0.995

@@ -3,7 +3,6 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import row_strips
 from explorer.core.matrix.vectors import Vectors
 
 RNG = np.random.default_rng(0)
@@ -36,7 +35,7 @@ def test_neighbours_far_from_the_centre_keep_their_distances():
 
 def test_only_factored_rows_are_asked_for_all_at_once():
     def count(metric, kind):
-        return len(list(row_strips(Vectors(X, metric), 40, Geometry(kind, 1), cells=400)))
+        return len(list(Vectors(X, metric).row_strips(40, Geometry(kind, 1), cells=400)))
 
     assert count("euclidean", "squared") == 1
     assert count("euclidean", "rbf") == count("cityblock", "squared") == 4

@@ -3,14 +3,13 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import euclidean_distances
 
-from explorer.core.matrix.landmarks import with_landmarks
-from explorer.core.matrix.overrides import overlaid
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import overlaid, with_landmarks
+from explorer.core.matrix.landmarks import Estimated
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
-from explorer.data import copies
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.data.objects import Objects
-from explorer.data.recipes.estimated import Estimated
 from explorer.data.recipes.measured import measured_on_demand
 from explorer.data.recipes.recipe import Recipe
 
@@ -50,7 +49,7 @@ def test_copies_are_found_in_every_kind_of_storage(make):
 
 
 def test_a_large_matrix_is_not_read_whole(monkeypatch):
-    monkeypatch.setattr(copies, "_MOST_COMPARED_WHOLE", 10)
+    monkeypatch.setattr(limits.WHOLE_ROWS, "most", 10)
     read = []
 
     class Watched(DenseMatrix):

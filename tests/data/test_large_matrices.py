@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist, squareform
 
 from explorer import InputError, load
 from explorer.core import memory
-from explorer.core.matrix import mapped
+from explorer.core.matrix import limits
 from explorer.core.matrix.mapped import file_of
 
 X = np.random.default_rng(0).normal(size=(60, 3))
@@ -23,7 +23,7 @@ def with_gap(values):
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(mapped, "LARGE_CELLS", 100)
+    monkeypatch.setattr(limits.COPIED_MATRIX, "most", 10)
     return tmp_path / "D.npy"
 
 
@@ -60,7 +60,7 @@ def test_a_large_file_is_repaired_as_a_small_one_and_left_as_it_is(
 ):
     np.save(path, values)
     before, data = path.read_bytes(), load(path, **options)
-    monkeypatch.setattr(mapped, "LARGE_CELLS", 10**9)
+    monkeypatch.setattr(limits.COPIED_MATRIX, "most", 30_000)
     expected = load(path, **options)
     assert np.array_equal(data.matrix(), expected.matrix())
     assert data.matrix().dtype == expected.matrix().dtype

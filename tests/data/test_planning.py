@@ -10,7 +10,6 @@ import explorer
 from explorer.cli.main import main
 from explorer.core import memory
 from explorer.core.errors import InputError
-from explorer.core.matrix.protocol import rough_block
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Cancelled
@@ -89,7 +88,7 @@ def test_the_stated_error_is_that_of_all_other_pairs(strings):
     np.testing.assert_array_equal(data.matrix(), exact.matrix())
     others = np.setdiff1d(np.arange(600), data.dissimilarities.basis.landmarks)
     true = exact.matrix()[np.ix_(others, others)]
-    error = np.abs(rough_block(data.dissimilarities, others, others) - true).sum() / true.sum()
+    error = np.abs(data.dissimilarities.estimate(others, others) - true).sum() / true.sum()
     stated = approximation_of(data.dissimilarities)
     assert stated.landmarks == 60 and stated.error == pytest.approx(error, rel=0.15)
     assert data.notes == (*exact.notes, stated.sentence)

@@ -7,9 +7,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer import RelationalGLVQ, RelationalNeuralGas
+from explorer.core.matrix import limits
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import silent
-from explorer.learning import deciding_cases
 from explorer.learning.costs import importances
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.glvq import has_one_each
@@ -94,7 +94,7 @@ def test_single_cases_are_nearly_the_best_of_all_combinations():
 
 
 def test_the_search_reads_a_bounded_table_and_still_hears_a_rare_class(monkeypatch):
-    monkeypatch.setattr(deciding_cases, "_TABLE_SIDE", 100)
+    monkeypatch.setattr(limits.DECIDING_CASES, "most", 100)
     X, y = sample([[0, 0], [4, 0], [0, 4]], [1000, 1000, 10], 0)
     D, read = cdist(X, X), []
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas
-from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix.building import with_landmarks
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.learning.costs import importances

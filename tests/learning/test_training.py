@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 
 from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.geometry import Geometry
+from explorer.core.matrix import mixing
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning import mixtures as mixtures_module
 from explorer.learning.choices import validation_splits
 from explorer.learning.costs import GLVQCost
 from explorer.learning.mixtures import Mixtures, Pool
@@ -55,8 +55,8 @@ def brute_force_cost(D, codes, supports, labels, weights, slope):
 @pytest.mark.parametrize("sparse_share", [0, 2])
 @pytest.mark.parametrize("metric", ["sqeuclidean", "chebyshev"])
 def test_the_gradient_matches_finite_differences(metric, sparse_share, monkeypatch):
-    monkeypatch.setattr(mixtures_module, "_SPARSE_SHARE", sparse_share)
-    monkeypatch.setattr(mixtures_module, "_CELLS_PER_STRIP", 150)
+    monkeypatch.setattr(mixing, "_SPARSE_SHARE", sparse_share)
+    monkeypatch.setattr(mixing, "_CELLS_PER_STRIP", 150)
     rng = np.random.default_rng(0)
     X, codes = rng.normal(size=(40, 5)), np.arange(40) % 4 - 1
     D = cdist(X, X, metric)

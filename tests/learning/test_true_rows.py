@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from explorer.core.geometry import Geometry
-from explorer.core.matrix import row_cache as true_rows
-from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix import factor_mixing
+from explorer.core.matrix.building import with_landmarks
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.model import Model, Prototype
 
@@ -15,7 +16,7 @@ X = np.random.default_rng(0).normal(size=300)
 D = np.abs(X[:, None] - X)
 
 
-class Slow:
+class Slow(Dissimilarities):
     """Records the objects whose long rows were asked for."""
 
     pair_seconds = 1e-4
@@ -25,6 +26,9 @@ class Slow:
 
     def __len__(self):
         return len(D)
+
+    def subset(self, objects):
+        return self.matrix.subset(objects)
 
     def block(self, rows, columns=None):
         if len(columns) > 20:
@@ -54,7 +58,7 @@ def test_an_edit_measures_only_the_cases_that_are_new(data):
 
 
 def test_only_the_rows_used_last_are_kept(data, monkeypatch):
-    monkeypatch.setattr(true_rows, "_MOST_CELLS", 3 * len(D))
+    monkeypatch.setattr(factor_mixing, "_CACHED_CELLS", 3 * len(D))
     measured_for(data, [1, 2, 3])
     assert measured_for(data, [1, 4]) == {4}
     assert measured_for(data, [1, 2, 3]) == {2}

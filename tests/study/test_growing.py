@@ -7,6 +7,7 @@ import explorer
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.cli.main import main
 from explorer.core import memory
+from explorer.core.matrix import limits
 from explorer.core.matrix.landmarks import Landmarked
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
@@ -206,8 +207,9 @@ def test_known_names_and_results_for_an_earlier_state_are_refused(old, new):
 
 
 def test_a_large_study_recalls_only_a_sample(old, new, monkeypatch):
-    for name, value in (("_MOST_EARLIER", 20), ("_MOST_NEW", 15), ("FEW_OBJECTS", 2)):
+    for name, value in (("_MOST_EARLIER", 20), ("_MOST_NEW", 15)):
         monkeypatch.setattr(extending, name, value)
+    monkeypatch.setattr(limits.EXACT_PROTOTYPE, "most", 2)
     sizes, refined = [], extending.refined
     monkeypatch.setattr(
         extending,

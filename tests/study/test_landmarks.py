@@ -9,34 +9,35 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import explorer
 from explorer import RelationalGLVQ, RelationalNeuralGas
-from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix import factor_mixing
+from explorer.core.matrix.building import with_landmarks
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
-from explorer.learning.editing import pieces
 from explorer.study.readout import nearest_objects, read
 
 LANDMARKS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Counting:
+class Counting(Dissimilarities):
     """City-block distances that count how many of them are asked for."""
 
-    points: np.ndarray
+    values: np.ndarray
     asked: list
     pair_seconds: float = 1e-7
 
     def __len__(self):
-        return len(self.points)
+        return len(self.values)
 
     def block(self, rows, columns=None):
-        others = self.points if columns is None else self.points[columns]
-        self.asked.append(len(self.points[rows]) * len(others))
-        return cdist(self.points[rows], others, "cityblock")
+        others = self.values if columns is None else self.values[columns]
+        self.asked.append(len(self.values[rows]) * len(others))
+        return cdist(self.values[rows], others, "cityblock")
 
     def subset(self, objects):
-        return replace(self, points=self.points[objects])
+        return replace(self, values=self.values[objects])
 
     def rows(self, objects, geometry):
         return geometry.apply(self.block(objects))
@@ -190,7 +191,7 @@ def test_exemplars_and_neighbours_are_ranked_by_true_dissimilarities(problem):
 
 @pytest.mark.parametrize(("cells", "share"), [(10**7, 1), (1, 0.98)])
 def test_a_drag_previews_what_the_move_gives(problem, monkeypatch, cells, share):
-    monkeypatch.setattr(pieces, "_CELLS_A_STEP", cells)
+    monkeypatch.setattr(factor_mixing, "_CELLS_A_STEP", cells)
     study, _ = problem
     study.train(RelationalGLVQ(2, geometry="given"))
     target = study.coordinates[:200].mean(axis=0) + 1

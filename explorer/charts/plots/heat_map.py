@@ -23,10 +23,10 @@ from explorer.core.chart import (
     Mark,
 )
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.landmarks import landmarked
-from explorer.core.matrix.protocol import Dissimilarities, pair_seconds, rough_block
-from explorer.core.matrix.sampling import MOST_IN_FULL, drawn
 from explorer.core.palette import HEAT, rgb
+from explorer.core.matrix import limits
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import figure, shortened
 from explorer.data.dataset import Dataset
@@ -235,17 +235,20 @@ def _entries(
     dissimilarities: Dissimilarities, rows: Indices, columns: Indices, seconds: float
 ) -> tuple[NDArray[np.number], bool]:
     """True entries if they take no longer, or else estimates; and whether they are estimates."""
-    dear = len(rows) * len(columns) * pair_seconds(dissimilarities) > seconds
-    if dear and landmarked(dissimilarities):
-        return rough_block(dissimilarities, rows, columns), True
+    dear = len(rows) * len(columns) * dissimilarities.pair_seconds > seconds
+    if dear and dissimilarities.is_approximate:
+        return dissimilarities.estimate(rows, columns), True
     return dissimilarities.block(rows, columns), False
 
 
 def _sample_of(dissimilarities: Dissimilarities) -> NDArray[np.number]:
     n = len(dissimilarities)
-    rows, columns = np.arange(0, n, max(1, n // _SCALE_ROWS)), drawn(n, MOST_IN_FULL, seed=0)
+    rows, columns = (
+        np.arange(0, n, max(1, n // _SCALE_ROWS)),
+        drawn(n, limits.FULL_MAP.most, seed=0),
+    )
     # The first estimate is slow, so it must not be left to the window.
-    rough_block(dissimilarities, rows[:1], rows[:1])
+    dissimilarities.estimate(rows[:1], rows[:1])
     return _entries(dissimilarities, rows, columns, _TRUE_SECONDS_IN_A_JOB)[0]
 
 

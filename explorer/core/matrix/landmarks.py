@@ -1,29 +1,25 @@
-"""Dissimilarities that are approximated from those to a few landmarks, and the choice of these."""
+"""Dissimilarities that are approximated from those to a few landmarks."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices, row_blocks, spaced
 from explorer.core.geometry import Geometry
+from explorer.core.matrix.blocks import Entries, Squares
+from explorer.core.matrix.copies import identical_items, remembered
+from explorer.core.matrix.factor_mixing import ROUNDING, ExactMixing, FactorMixing, tidy
 from explorer.core.matrix.nystrom import Basis, FactorRows, Places, euclidean_factor
-from explorer.core.matrix.overrides import Overlay, overlaid
-from explorer.core.matrix.protocol import Dissimilarities, pair_seconds
-from explorer.core.matrix.vectors import Vectors
-from explorer.core.progress import Heartbeat
-
-# The share of the landmarks that goes to groups which the random ones missed.
-_FOR_THE_REMOTE = 0.15
-_CANDIDATES_EACH = 5
-# What the factor's rounding leaves between equal objects, in a geometry's unit.
-_ROUNDING = 3e-5
+from explorer.core.matrix.overrides import Overlay
+from explorer.core.matrix.protocol import Dissimilarities, Override
+from explorer.core.progress import Heartbeat, Progress, Step
 
 
 @dataclass(frozen=True, eq=False)
-class Landmarked:
+class Landmarked(Dissimilarities):
     """`block` gives true entries, from `source`; `rows` gives the approximation, as a factor."""
 
     source: Dissimilarities
@@ -36,16 +32,16 @@ class Landmarked:
 
     @property
     def pair_seconds(self) -> float:
-        return pair_seconds(self.source)
+        return self.source.pair_seconds
 
     def block(self, rows: Indices | slice, columns: Indices | None = None) -> NDArray[np.number]:
         if self.objects is not None:
             rows = self.objects[rows]
             columns = self.objects if columns is None else self.objects[columns]
-        if columns is not None and len(columns) and not isinstance(self.source, Overlay):
+        if columns is not None and len(columns) and not self.source.overrides:
             known = self.basis.column_of[columns]
             if (missing := np.flatnonzero(known < 0)).size < len(columns) / 2:
-                rows = replace(self, objects=None).numbers(rows)
+                rows = self.whole().numbers(rows)
                 entries = self.basis.columns[np.ix_(rows, known)]
                 if len(missing):
                     entries = entries.astype(np.result_type(entries.dtype, np.float32))
@@ -63,19 +59,63 @@ class Landmarked:
     def is_factored(self, geometry: Geometry) -> bool:
         return True
 
+    @property
+    def approximation(self) -> Basis:
+        return self.basis
+
+    @property
+    def has_true_entries(self) -> bool:
+        return self.source.has_true_entries
+
+    @property
+    def measured_by(self) -> Any:
+        return self.source.measured_by
+
+    @property
+    def points(self) -> Floats | None:
+        points = self.source.points
+        return points if points is None or self.objects is None else points[self.objects]
+
     def numbers(self, chosen: Indices | slice) -> Indices:
-        """Some of its objects, as the whole data numbers them."""
-        if self.objects is not None:
-            return self.objects[chosen]
-        return np.arange(*chosen.indices(len(self))) if isinstance(chosen, slice) else chosen
+        return super().numbers(chosen) if self.objects is None else self.objects[chosen]
+
+    def whole(self) -> "Landmarked":
+        return self if self.objects is None else replace(self, objects=None)
+
+    def exact(self) -> Dissimilarities:
+        return self.source if self.objects is None else self.source.subset(self.objects)
 
     def is_exact(self, geometry: Geometry) -> bool:
-        return isinstance(self.source, Vectors) and self.source.is_factored(geometry)
+        return self.source.has_euclidean_vectors and geometry.kind == "squared"
+
+    def for_training(self, overrides: tuple[Override, ...] = ()) -> "Landmarked":
+        if not overrides:
+            return self
+        whole = range(len(self)) if self.objects is None else self.objects
+        pairs = tuple((int(whole[a]), int(whole[b]), value) for a, b, value in overrides)
+        return replace(self, source=Overlay(self.source, pairs))
+
+    def probe_rows(self) -> Entries:
+        """Return some landmarks' rows in the whole data, so that all its parts agree."""
+        return spaced(self.basis.columns.T, 32)
+
+    def first_copies(self, progress: Progress, probes: Entries | None = None) -> Indices:
+        return self.source.first_copies(progress, self.probe_rows())[self.numbers(slice(None))]
+
+    def mixing(
+        self, geometry: Geometry, heartbeat: Heartbeat = lambda: None, exact: bool = False
+    ) -> FactorMixing:
+        places = partial(self.places, geometry, heartbeat)
+        return (ExactMixing if exact else FactorMixing)(self, geometry, heartbeat, places)
+
+    def squares(self, progress: Progress) -> Squares:
+        geometry, step = Geometry("squared", self.typical_value), Step(0, "Preparing the landmarks")
+        return self.places(geometry, lambda: progress(step)).squares(geometry.scale)
 
     def places(self, geometry: Geometry, heartbeat: Heartbeat = lambda: None) -> Places:
-        """The first call for a geometry builds its factor."""
-        if isinstance(self.source, Vectors) and self.is_exact(geometry):
-            build = partial(euclidean_factor, self.source.values, geometry.scale, heartbeat)
+        """Return the objects' places in a geometry's factor, which the first call builds."""
+        if self.is_exact(geometry) and (points := self.source.points) is not None:
+            build = partial(euclidean_factor, points, geometry.scale, heartbeat)
             factor = self.basis.kept(("exact", geometry), build, heartbeat)
         else:
             factor = self.basis.factor(geometry, heartbeat)
@@ -87,14 +127,13 @@ class Landmarked:
         return self.basis.typical_value
 
     def detached(self) -> "Landmarked":
-        """The same, with small factors of its own: for trying many geometries on a sample."""
         own = self.numbers(slice(None))
         held = np.union1d(own, self.basis.landmarks)
         source = self.source.subset(held)
         return Landmarked(source, self.basis.among(held), np.searchsorted(held, own))
 
-    def rough_block(self, rows: Indices | slice, columns: Indices | None = None) -> Floats:
-        """It builds no factor: the shorter side is folded into weights on the landmarks."""
+    def estimate(self, rows: Indices | slice, columns: Indices | None = None) -> Floats:
+        """Build no factor: the shorter side is folded into weights on the landmarks."""
         down, across = self.numbers(rows), self.numbers(slice(None) if columns is None else columns)
         few, many = (down, across) if len(down) <= len(across) else (across, down)
         geometry, known = Geometry("given", self.typical_value), self.basis.columns
@@ -104,117 +143,55 @@ class Landmarked:
         in_order = self.objects is None and columns is None and many is across
         for part in row_blocks(len(many), known.shape[1], 1 << 19):
             entries[:, part] = weights @ known[part if in_order else many[part]].T
-        _tidy(entries, few, many, _ROUNDING * geometry.scale)
+        tidy(entries, few, many, ROUNDING * geometry.scale)
         return entries if few is down else np.ascontiguousarray(entries.T)
 
 
-def _tidy(entries: Floats, down: Indices, across: Indices, least: float) -> None:
-    for part in row_blocks(*entries.shape):
-        entries[part][(entries[part] < least) | (down[part, None] == across)] = 0
+@dataclass(frozen=True, eq=False)
+class Estimated(Dissimilarities):
+    """What remains once the measure is gone: true for pairs with a landmark, else estimates."""
 
+    basis: Basis
+    objects: Indices | None = None
 
-def landmarked(dissimilarities: Dissimilarities) -> Landmarked | None:
-    """None for exact data. Pairs that were set by hand count among the true entries alone."""
-    if not isinstance(dissimilarities, Overlay):
-        return dissimilarities if isinstance(dissimilarities, Landmarked) else None
-    if (base := landmarked(dissimilarities.base)) is None:
-        return None
-    whole = range(len(base)) if base.objects is None else base.objects
-    pairs = ((int(whole[a]), int(whole[b]), value) for a, b, value in dissimilarities.overrides)
-    return replace(base, source=overlaid(base.source, tuple(pairs)))
+    def __len__(self) -> int:
+        return len(self.basis.columns if self.objects is None else self.objects)
+
+    @property
+    def pair_seconds(self) -> float:
+        return 1e-8
+
+    def block(self, rows: Indices | slice, columns: Indices | None = None) -> Floats:
+        down = self._own[rows]
+        across = self._own if columns is None else self._own[columns]
+        entries = np.array(self._whole.estimate(down, across), np.float32)
+        for view, one, other in ((entries, down, across), (entries.T, across, down)):
+            known = np.flatnonzero(self.basis.column_of[other] >= 0)
+            view[:, known] = self.basis.columns[one[:, None], self.basis.column_of[other[known]]]
+        return entries
+
+    def subset(self, objects: Indices) -> "Estimated":
+        return replace(self, objects=self._own[objects])
+
+    def rows(self, objects: Indices, geometry: Geometry) -> Floats:
+        return geometry.apply(self.block(objects))
+
+    @property
+    def has_true_entries(self) -> bool:
+        return False
+
+    def first_copies(self, progress: Progress, probes: Entries | None = None) -> Indices:
+        search = partial(identical_items, self.basis.columns, len(self.basis.columns), progress)
+        return remembered(self.basis, search)[self._own]
+
+    @cached_property
+    def _own(self) -> Indices:
+        return np.arange(len(self)) if self.objects is None else self.objects
+
+    @cached_property
+    def _whole(self) -> Landmarked:
+        return Landmarked(Estimated(self.basis), self.basis)
 
 
 def true_entries(dissimilarities: Dissimilarities) -> Dissimilarities:
-    """The same objects with true `rows`, each of which may have to be measured."""
-    if (data := landmarked(dissimilarities)) is None:
-        return dissimilarities
-    return data.source if data.objects is None else data.source.subset(data.objects)
-
-
-def mixed_entries(
-    dissimilarities: Dissimilarities,
-    geometry: Geometry,
-    rows: Indices,
-    columns: Indices | None = None,
-) -> Floats:
-    """Entries in a geometry, as its mixtures see them: from the factor, if there is one."""
-    if (data := landmarked(dissimilarities)) is None:
-        return geometry.apply(dissimilarities.block(rows, columns))
-    places = data.places(geometry)
-    across = places if columns is None else places.of(columns)
-    entries = across.products(places.of(rows).gathered())
-    numbers = data.numbers(slice(None) if columns is None else columns)
-    _tidy(entries, data.numbers(rows), numbers, _ROUNDING)
-    return entries
-
-
-def affordable(dissimilarities: Dissimilarities, seconds: float) -> int:
-    """How many true entries take about this long."""
-    return int(seconds / pair_seconds(dissimilarities))
-
-
-def measured_strips(dissimilarities: Dissimilarities, n_rows: int, width: int) -> Iterator[slice]:
-    """Strips of true entries that are over soon enough for Cancel."""
-    return row_blocks(n_rows, width, min(affordable(dissimilarities, 0.1), 1 << 21))
-
-
-def with_landmarks(
-    source: Dissimilarities,
-    count: int,
-    seed: int = 0,
-    columns_of: Callable[[Indices, Floats], None] | None = None,
-    heartbeat: Heartbeat = lambda: None,
-) -> Landmarked:
-    """Most landmarks are random, and the rest cover the objects that are farthest from those.
-
-    `columns_of(objects, out)` sets `out` to `source.block(slice(None), objects)`, and may report.
-    """
-    n, count = len(source), min(count, len(source))
-    measure = columns_of or partial(_columns, source, heartbeat)
-    spare = int(_FOR_THE_REMOTE * count) if count < n else 0
-    drawn = np.sort(np.random.default_rng(seed).choice(n, count - spare, replace=False))
-    columns = np.empty((n, count), np.float32 if columns_of else _entry_type(source, drawn))
-    measure(drawn, first := columns[:, : len(drawn)])
-    if not spare:
-        return Landmarked(source, Basis(drawn, columns))
-    gaps = np.concatenate([first[part].min(axis=1) for part in row_blocks(*first.shape)])
-    added = _covering(source, gaps.astype(np.float64), drawn, spare, heartbeat)
-    measure(added, columns[:, len(drawn) :])
-    order = np.argsort(both := np.concatenate([drawn, added]))
-    for part in row_blocks(n, count):
-        columns[part] = columns[part].take(order, axis=1)
-    return Landmarked(source, Basis(both[order], columns))
-
-
-def _entry_type(source: Dissimilarities, landmarks: Indices) -> type[np.floating]:
-    """Double precision only for a unit that needs its range."""
-    largest = float(source.block(slice(None, None, 1 + len(source) // 16), landmarks[:4]).max())
-    return np.float64 if largest and not 1e-15 < largest < 1e15 else np.float32
-
-
-def _columns(source: Dissimilarities, heartbeat: Heartbeat, chosen: Indices, out: Floats) -> None:
-    for part in measured_strips(source, *out.shape):
-        heartbeat()
-        out[part] = source.block(part, chosen)
-
-
-def _covering(
-    source: Dissimilarities, gaps: Floats, taken: Indices, count: int, heartbeat: Heartbeat
-) -> Indices:
-    """Of the objects with the widest `gaps` to a landmark, those that close most of them.
-
-    A remote group therefore comes before a lone outlier.
-    """
-    gaps[taken] = -1
-    size = min(_CANDIDATES_EACH * count, len(gaps) - len(taken))
-    remote = np.sort(np.argsort(-gaps, kind="stable")[:size])
-    among, left = np.empty((size, size)), gaps[remote]
-    _columns(source.subset(remote), heartbeat, np.arange(size), among)
-    gains, chosen = np.maximum(left - among, 0).sum(axis=1), []
-    for _ in range(count):
-        chosen.append(best := gains.argmax())
-        closer = np.flatnonzero(among[best] < left)
-        before, after = (np.maximum(gap[closer], among[:, closer]) for gap in (left, among[best]))
-        gains -= (before - after).sum(axis=1)
-        left[closer], gains[best] = among[best, closer], -np.inf
-    return np.sort(remote[chosen])
+    return dissimilarities.exact()

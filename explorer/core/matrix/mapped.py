@@ -15,10 +15,8 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, row_blocks
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.wording import quoted
-
-LARGE_CELLS = 6000**2
-"""A matrix with more cells is mapped where it can be, and is never copied for learning."""
 
 _PIECE_BYTES = 1 << 22
 # Reading one byte may make this much of the file resident.
@@ -118,7 +116,8 @@ class MappedFile(mmap.mmap):
 
 
 def is_large(cells: int) -> bool:
-    return cells > LARGE_CELLS
+    """Say whether a matrix is mapped where it can be, and never copied for learning."""
+    return cells > limits.COPIED_MATRIX.most**2
 
 
 def file_of(array: object) -> MappedFile | None:

@@ -1,219 +1,48 @@
-"""Objects' nearest ones among some others, in the quickest way that the data allow."""
+"""The search for objects' nearest neighbours, in the quickest way that the data allow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.geometry import Geometry
-from explorer.core.matrix.landmarks import Landmarked, measured_strips, with_landmarks
-from explorer.core.matrix.protocol import Dissimilarities, Factored, pair_seconds, rough_block
-from explorer.core.matrix.sampling import (
-    SAMPLE_SECONDS,
-    STRIP_CELLS,
-    affordable_entries,
-    is_factored,
-    is_stored,
-    strips,
-    thinned,
-    true_block,
-    typical_of_many,
-    without_overrides,
-)
-from explorer.core.matrix.stored import DenseMatrix
-from explorer.core.matrix.vectors import Vectors
+from explorer.core.matrix.blocks import STRIP_CELLS, Blocks, Entries
+from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step, within
 
-_TREE_DIMENSIONS = 8
-_CHEAP_SECONDS = 1e-8
-_GROUPS, _VOTERS, _SHORTLIST = 400, 16, 100
-_MEASURED_SECONDS, _SHORTEST_LIST = 10.0, 8
-_CELLS = 1 << 20
-_TEXT = "Finding each object's neighbours"
-Adjusted = Callable[[NDArray[np.number]], Floats]
-_LANDMARKS = 300
+TREE_DIMENSIONS = 8
+# For fewer objects, building a tree or a product takes longer than measuring.
+_WORTH_A_TREE = 16
+_GROUPS, _VOTERS = 400, 16
+# One object's shortlist may be long. Many objects share that length, down to the usual one.
+_SHORTEST_LIST, _USUAL_LIST, _LONGEST_LIST = 8, 100, 5_000
+_TRUE_KEYS_SECONDS = 2.0
 _RANKED_TOGETHER, _RANKING_SECONDS = 32, 3.0
+_TEXT = "Finding each object's neighbours"
 
-
-def points_of(dissimilarities: Dissimilarities) -> Floats | None:
-    """The objects as points, if their dissimilarities are plain Euclidean distances."""
-    if isinstance(dissimilarities, Landmarked):
-        points, objects = points_of(dissimilarities.source), dissimilarities.objects
-        return points if points is None or objects is None else points[objects]
-    if isinstance(dissimilarities, Vectors) and dissimilarities.metric == "euclidean":
-        return None if dissimilarities.options else dissimilarities.values
-    return None
-
-
-def tree_points(dissimilarities: Dissimilarities) -> Floats | None:
-    """The points, if they have few enough features for a KD-tree."""
-    points = points_of(dissimilarities)
-    return points if points is not None and points.shape[1] <= _TREE_DIMENSIONS else None
-
-
-def is_cheap(dissimilarities: Dissimilarities) -> bool:
-    """Whether every object can be compared with thousands of others."""
-    cost = pair_seconds(dissimilarities)
-    return cost <= _CHEAP_SECONDS or points_of(dissimilarities) is not None
-
-
-def evenly_spread(dissimilarities: Dissimilarities, objects: Indices, size: int) -> Indices:
-    """Rising places in `objects`, which are in random order, of a sample that misses no region.
-
-    Only points can be dealt out along a tree; of other objects, the first are taken.
-    """
-    from scipy.spatial import KDTree
-
-    if (points := tree_points(dissimilarities)) is None:
-        return np.arange(size)
-    along = KDTree(points[objects], balanced_tree=False, compact_nodes=False).indices
-    return np.sort(along[(2 * np.arange(size) + 1) * len(objects) // (2 * size)])
-
-
-def neighbours_among(
-    dissimilarities: Dissimilarities,
-    objects: Indices,
-    among: Indices,
-    count: int,
-    progress: Progress,
-    adjusted: Adjusted | None = None,
-) -> tuple[Indices, Floats]:
-    """Each object's nearest places in `among`, nearest first, and its dissimilarities to them.
-
-    `adjusted` turns true entries into the squares that are compared instead.
-    """
-    places, gaps = np.empty((len(objects), count), np.intp), np.empty((len(objects), count))
-    points = None if adjusted else points_of(dissimilarities)
-    if points is not None and points.shape[1] <= _TREE_DIMENSIONS:
-        from scipy.spatial import KDTree
-
-        tree = KDTree(points[among], balanced_tree=False)
-        for part in row_blocks(len(objects), count * points.shape[1] ** 2, _CELLS // 8):
-            progress(Step(part.start / len(objects), _TEXT))
-            found = tree.query(points[objects[part]], count)
-            gaps[part], places[part] = (np.reshape(each, (-1, count)) for each in found)
-        return places, gaps
-    squares_of = _products(points, among) if points is not None else None
-    for part in row_blocks(len(objects), len(among), _CELLS):
-        progress(Step(part.start / len(objects), _TEXT))
-        entries: NDArray[Any]
-        if squares_of:
-            entries = squares_of(objects[part])
-        else:
-            entries = dissimilarities.block(objects[part], among)
-            entries = adjusted(entries) if adjusted else entries
-        places[part], gaps[part] = least_in_rows(entries, count)
-    return places, np.sqrt(np.maximum(gaps, 0)) if adjusted or squares_of else gaps
-
-
-def nearest_among(
-    dissimilarities: Dissimilarities,
-    objects: Indices,
-    among: Indices,
-    progress: Progress,
-    adjusted: Adjusted | None = None,
-) -> Indices:
-    """Each object's nearest place in `among`; the nearest of a shortlist, if entries are costly."""
-    seconds = len(objects) * pair_seconds(dissimilarities)
-    if is_cheap(dissimilarities) or seconds * len(among) <= _MEASURED_SECONDS / 10:
-        return neighbours_among(dissimilarities, objects, among, 1, progress, adjusted)[0][:, 0]
-    length = int(np.clip(_MEASURED_SECONDS / seconds, _SHORTEST_LIST, _SHORTLIST))
-    # Objects that look alike share a shortlist, so that their entries are measured as one block.
-    hubs, groups = thinned(among, _GROUPS), np.empty(len(objects), np.intp)
-    for part in row_blocks(len(objects), len(hubs), _CELLS):
-        progress(Step(0.2 * part.start / len(objects), _TEXT))
-        groups[part] = rough_block(dissimilarities, objects[part], hubs).argmin(axis=1)
-    nearest, order = np.empty(len(objects), np.intp), np.argsort(groups, kind="stable")
-    done = 0
-    for group in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        rough = rough_block(dissimilarities, objects[thinned(group, _VOTERS)], among)
-        listed = np.argsort(rough.mean(axis=0), kind="stable")[:length]
-        for part in measured_strips(dissimilarities, len(group), length):
-            progress(Step(0.2 + 0.8 * (done + part.start) / len(objects), _TEXT))
-            entries = dissimilarities.block(objects[group[part]], among[listed])
-            nearest[group[part]] = listed[entries.argmin(axis=1)]
-        done += len(group)
-    return nearest
-
-
-def _products(points: Floats, among: Indices) -> Callable[[Indices], Floats]:
-    """Squared distances as one matrix product, which in many dimensions beats any tree."""
-    centre = points[among].mean(axis=0, dtype=np.float64)
-    known = points[among] - centre
-    right = np.column_stack([-2 * known, np.vecdot(known, known), np.ones(len(known))])
-
-    def squares_of(objects: Indices) -> Floats:
-        new = points[objects] - centre
-        return np.column_stack([new, np.ones(len(new)), np.vecdot(new, new)]) @ right.T
-
-    return squares_of
+Adjusted = Callable[[Entries], Floats]
+Found = Iterator[tuple[slice | Indices, Indices, Floats]]
+"""Places among the seeking objects, with their nearest places and the gaps to these."""
 
 
 def least_in_rows(keys: NDArray[Any], k: int) -> tuple[Indices, Floats]:
-    """The places of each row's k least keys, and these keys, ascending."""
-    places = keys.argmin(axis=1)[:, None] if k == 1 else np.argpartition(keys, k - 1)[:, :k]
-    least = np.take_along_axis(keys, places, axis=1)
-    order = least.argsort(axis=1, kind="stable")
-    return np.take_along_axis(places, order, axis=1), np.take_along_axis(least, order, axis=1)
+    """Return the places of each row's k least keys, and these keys. Ties go to earlier places."""
+    if (k := min(k, keys.shape[1])) <= 1:
+        places = keys.argmin(axis=1)[:, None] if k else np.empty((len(keys), 0), np.intp)
+    else:
+        radius = np.partition(keys, k - 1, axis=1)[:, k - 1 : k]
+        rows, columns = np.divmod(np.flatnonzero(keys <= radius), keys.shape[1])
+        ranked = columns[np.lexsort((keys[rows, columns], rows))]
+        places = ranked[np.searchsorted(rows, np.arange(len(keys)))[:, None] + np.arange(k)]
+    return places, np.take_along_axis(keys, places, axis=1)
 
 
-def sample_matrix(
-    dissimilarities: Dissimilarities, objects: Indices, progress: Progress
-) -> DenseMatrix:
-    """All pairs of some objects: true if that is affordable, and otherwise from the factor."""
-    m, text = len(objects), "Comparing a sample of the objects"
-    if m * m <= affordable_entries(dissimilarities, SAMPLE_SECONDS):
-        return DenseMatrix(true_block(dissimilarities, objects, objects, progress, text))
-    columns = columns_to(dissimilarities, objects, 0, progress)
-    entries = np.empty((m, m), np.float32)
-    for part in row_blocks(m, m, STRIP_CELLS):
-        progress(Step(part.start / m, text))
-        entries[part] = columns.values(columns.keys(objects[part]))
-        # Rounding makes the two halves differ.
-        entries[: part.stop, part] = entries[part, : part.stop].T
-        entries[part, part] = np.maximum(entries[part, part], entries[part, part].T)
-    np.fill_diagonal(entries, 0)
-    return DenseMatrix(entries)
-
-
-def held(dissimilarities: Dissimilarities, progress: Progress) -> Dissimilarities:
-    """Dissimilarities that `fits_in_full`, measured once for work that reads them often."""
-    if is_stored(dissimilarities):
-        return dissimilarities
-    return sample_matrix(dissimilarities, np.arange(len(dissimilarities)), progress)
-
-
-@dataclass(frozen=True, eq=False)
-class Squares:
-    """`(D[a, b] / scale)**2`, or nearly, as `left(a) @ right(b).T`."""
-
-    left: Callable[[Indices], Floats]
-    right: Callable[[Indices], Floats]
-    scale: float
-
-
-def factored_squares(dissimilarities: Dissimilarities, progress: Progress) -> Squares:
-    """From the data's own factor, or else from new landmarks. Pairs set by hand are ignored."""
-    plain, step = without_overrides(dissimilarities), Step(0, "Preparing the landmarks")
-    if not is_factored(plain):
-        plain = with_landmarks(plain, _LANDMARKS, heartbeat=lambda: progress(step))
-    geometry = Geometry("squared", typical_of_many(plain))
-    if isinstance(plain, Landmarked):
-        places = plain.places(geometry, lambda: progress(step))
-        return Squares(
-            lambda objects: places.of(objects).gathered() * places.factor.signs,
-            lambda objects: places.of(objects).gathered(),
-            geometry.scale,
-        )
-
-    def rows(objects: Indices) -> Factored:
-        return cast(Factored, plain.rows(objects, geometry))
-
-    right = rows(np.arange(1)).right
-    return Squares(lambda objects: rows(objects).left, right.__getitem__, geometry.scale)
+def least_of(row: Floats, among: Indices, count: int) -> tuple[Indices, Floats]:
+    """Return the objects of `among` that have the least values in a row, and these values."""
+    places, values = least_in_rows(row[among][None], count)
+    return among[places[0]], values[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,23 +58,12 @@ class Columns:
     estimated: bool = False
 
 
-def columns_to(
-    dissimilarities: Dissimilarities, anchors: Indices, n_rows: int, progress: Progress
-) -> Columns:
-    """True entries where they are stored or `n_rows` rows are affordable, else the factor's.
-
-    With `n_rows` 0, only stored entries are used.
-    """
-    cheap = n_rows and n_rows * len(anchors) <= affordable_entries(dissimilarities, 2.0)
-    if cheap or is_stored(dissimilarities):
-
-        def true_keys(objects: Indices) -> Floats:
-            entries = dissimilarities.block(objects, anchors)
-            return entries.astype(np.result_type(entries.dtype, np.float32))
-
-        height = strips(dissimilarities, len(dissimilarities), len(anchors))[0].stop
-        return Columns(true_keys, lambda keys: keys, min(height, 512))
-    squares = factored_squares(dissimilarities, progress)
+def columns_to(data: Blocks, anchors: Indices, n_rows: int, progress: Progress) -> Columns:
+    """Use true entries where they are stored or `n_rows` rows are affordable, else a factor's."""
+    if data.is_stored or 0 < n_rows * len(anchors) <= data.budget(_TRUE_KEYS_SECONDS):
+        height = min(data.strips(len(data), len(anchors))[0].stop, 512)
+        return Columns(lambda rows: _keys(data.block(rows, anchors)), lambda keys: keys, height)
+    squares = data.squares(progress)
     left = squares.left(anchors)
     return Columns(
         lambda objects: squares.right(objects) @ left.T,
@@ -255,42 +73,124 @@ def columns_to(
     )
 
 
-def nearest_anchors(
-    dissimilarities: Dissimilarities,
-    objects: Indices,
-    anchors: Indices,
-    k: int,
-    progress: Progress,
-) -> tuple[Indices, Floats]:
-    """Each object's k nearest anchors, as places among them, and its dissimilarities to these.
+@dataclass(frozen=True, eq=False)
+class Search:
+    """One request to `Dissimilarities.nearest`, which describes the fields."""
 
-    Both are (objects, k), the nearest first. The dissimilarities share an arbitrary unit.
-    """
-    k = min(k, len(anchors))
-    columns = columns_to(dissimilarities, anchors, len(objects), progress)
-    places, values = np.empty((len(objects), k), np.int32), np.empty((len(objects), k), np.float32)
-    unit, text = 0.0, "Finding each object's place"
+    data: Blocks
+    objects: Indices
+    among: Indices
+    k: int
+    apart: Indices | None
+    adjusted: Adjusted | None
 
-    def keep(part: slice | Indices, found: Floats) -> None:
-        nonlocal unit
-        unit = unit or float(found.max())
-        values[part] = found / (unit or 1.0)
+    def run(self, seconds: float, rough: bool, progress: Progress) -> tuple[Indices, Floats]:
+        shape = len(self.objects), self.k
+        places, gaps = np.empty(shape, np.intp), np.empty(shape)
+        if places.size:
+            for part, nearest, values in self._quickest(seconds, rough, progress):
+                places[part], gaps[part] = nearest, values
+        return places, gaps
 
-    budget = affordable_entries(dissimilarities, _RANKING_SECONDS)
-    ranked = columns.estimated and k > 1 and len(objects) * k * _RANKED_TOGETHER <= budget
-    searching = within(progress, 0, 0.6 if ranked else 1)
-    for part in row_blocks(len(objects), 1, columns.height):
-        searching(Step(part.start / len(objects), text))
-        places[part], keys = least_in_rows(columns.keys(objects[part]), k)
-        keep(part, columns.values(keys))
-    if ranked:
-        # Objects that are alike pool their candidates, which true entries then rank.
+    def _quickest(self, seconds: float, rough: bool, progress: Progress) -> Found:
+        data, m = self.data, len(self.objects)
+        plain = self.apart is None and self.adjusted is None and m >= _WORTH_A_TREE
+        if plain and (points := data.points) is not None:
+            search = self._in_tree if points.shape[1] <= TREE_DIMENSIONS else self._by_products
+            return search(points, progress)
+        if rough:
+            return self._by_factor(progress)
+        pairs = data.affordable(seconds)
+        length = min(pairs // m, max(_USUAL_LIST, _LONGEST_LIST // m))
+        length = max(length, _SHORTEST_LIST, 2 * self.k)
+        if data.is_cheap or len(self.among) <= max(length, pairs // (10 * m)):
+            return self._in_columns(self._true_columns(), progress)
+        return self._in_shortlists(length, progress)
+
+    def _in_tree(self, points: Floats, progress: Progress) -> Found:
+        from scipy.spatial import KDTree
+
+        tree = KDTree(points[self.among], balanced_tree=False)
+        for part in self._parts(STRIP_CELLS // (8 * self.k * points.shape[1] ** 2), progress):
+            gaps, places = tree.query(points[self.objects[part]], self.k)
+            yield part, np.reshape(places, (-1, self.k)), np.reshape(gaps, (-1, self.k))
+
+    def _by_products(self, points: Floats, progress: Progress) -> Found:
+        """Take squared distances as one matrix product, which in many dimensions beats any tree."""
+        centre = points[self.among].mean(axis=0, dtype=np.float64)
+        known = points[self.among] - centre
+        right = np.column_stack([-2 * known, np.vecdot(known, known), np.ones(len(known))])
+
+        def squares(objects: Indices) -> Floats:
+            new = points[objects] - centre
+            return np.column_stack([new, np.ones(len(new)), np.vecdot(new, new)]) @ right.T
+
+        return self._in_columns(Columns(squares, _roots, STRIP_CELLS // len(known)), progress)
+
+    def _true_columns(self) -> Columns:
+        data, among, adjusted = self.data, self.among, self.adjusted
+        keys, values = (adjusted, _roots) if adjusted else (_keys, np.asarray)
+        return Columns(
+            lambda rows: keys(data.block(rows, among)), values, STRIP_CELLS // len(among)
+        )
+
+    def _in_columns(self, columns: Columns, progress: Progress) -> Found:
+        for part in self._parts(columns.height, progress):
+            objects = self.objects[part]
+            places, keys = self._least(columns.keys(objects), objects, self.among)
+            yield part, places, columns.values(keys)
+
+    def _by_factor(self, progress: Progress) -> Found:
+        """Go by estimates. If it is affordable, true entries then rank the candidates."""
+        data, m = self.data, len(self.objects)
+        columns = columns_to(data, self.among, m, progress)
+        affordable = m * self.k * _RANKED_TOGETHER <= data.budget(_RANKING_SECONDS)
+        if not (columns.estimated and self.k > 1 and affordable and self.apart is None):
+            yield from self._in_columns(columns, progress)
+            return
+        found = self._in_columns(columns, within(progress, 0, 0.6))
+        places = np.concatenate([nearest for _, nearest, _ in found])
+        # Objects that are alike pool their candidates, so that these are measured as one block.
         order = np.argsort(places[:, 0])
-        for part in row_blocks(len(objects), 1, _RANKED_TOGETHER):
-            progress(Step(0.6 + 0.4 * part.start / len(objects), text))
-            alike, candidates = order[part], np.unique(places[order[part]])
-            entries = dissimilarities.block(objects[alike], anchors[candidates])
-            nearest, found = least_in_rows(entries.astype(np.float64), k)
-            places[alike] = candidates[nearest]
-            keep(alike, found)
-    return places, values
+        for part in self._parts(_RANKED_TOGETHER, within(progress, 0.6, 1)):
+            yield order[part], *self._ranked(order[part], np.unique(places[order[part]]))
+
+    def _in_shortlists(self, length: int, progress: Progress) -> Found:
+        """Group the objects that look alike, and measure each group against one shortlist."""
+        data, objects, m = self.data, self.objects, len(self.objects)
+        hubs, groups = thinned(self.among, _GROUPS), np.zeros(m, np.intp)
+        if m > 1:
+            for part in self._parts(STRIP_CELLS // len(hubs), within(progress, 0, 0.2)):
+                groups[part] = data.estimate(objects[part], hubs).argmin(axis=1)
+        order, done = np.argsort(groups, kind="stable"), 0
+        for group in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+            estimates = data.estimate(objects[thinned(group, _VOTERS)], self.among)
+            listed = np.sort(least_in_rows(estimates.mean(axis=0)[None], length)[0][0])
+            for part in data.strips(len(group), length):
+                progress(Step(0.2 + 0.8 * (done + part.start) / m, _TEXT))
+                yield group[part], *self._ranked(group[part], listed)
+            done += len(group)
+
+    def _ranked(self, seekers: Indices, candidates: Indices) -> tuple[Indices, Floats]:
+        """Rank some places in `among` by true entries, for some places in `objects`."""
+        rows, columns = self.objects[seekers], self.among[candidates]
+        places, gaps = self._least(_keys(self.data.block(rows, columns)), rows, columns)
+        return candidates[places], gaps
+
+    def _least(self, keys: Floats, rows: Indices, columns: Indices) -> tuple[Indices, Floats]:
+        if self.apart is not None:
+            keys[self.apart[rows, None] == self.apart[columns]] = np.inf
+        return least_in_rows(keys, self.k)
+
+    def _parts(self, height: int, progress: Progress) -> Iterator[slice]:
+        for part in row_blocks(len(self.objects), 1, height):
+            progress(Step(part.start / len(self.objects), _TEXT))
+            yield part
+
+
+def _keys(entries: Entries) -> Floats:
+    return entries.astype(np.result_type(entries.dtype, np.float32))
+
+
+def _roots(squares: Floats) -> Floats:
+    return np.sqrt(np.maximum(squares, 0))

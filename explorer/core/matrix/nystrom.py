@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import mean_positive
+from explorer.core.matrix.blocks import Blocks, Squares, mean_positive
 from explorer.core.progress import Heartbeat
 
 # The damping, between these shares of the median eigenvalue, follows the largest of the wrong sign.
@@ -30,6 +30,9 @@ _FACTOR_ROWS_CELLS_PER_STRIP = 1 << 21
 # From this share of the objects on, a pass over all places beats gathering some.
 _MOST_GATHERED = 0.5
 _SPARSE_SHARE = 0.08
+# The share of the landmarks that goes to groups which the random ones missed.
+_FOR_THE_REMOTE = 0.15
+_CANDIDATES_EACH = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,6 +224,14 @@ class Places:
         """`a @ G @ a / 2`."""
         return np.vecdot(mixed * self.factor.signs, mixed.astype(np.float64)) / 2
 
+    def squares(self, scale: float) -> Squares:
+        """Return these places of the squared geometry as its two factors."""
+        return Squares(
+            lambda objects: self.of(objects).gathered() * self.factor.signs,
+            lambda objects: self.of(objects).gathered(),
+            scale,
+        )
+
     @cached_property
     def _in_one_pass(self) -> bool:
         if self.objects is None:
@@ -259,3 +270,65 @@ class FactorRows:
 
     def take(self, columns: Indices, /, axis: int) -> "FactorRows":
         return FactorRows(self.down, self.across.of(columns))
+
+
+def choose_landmarks(
+    source: Blocks,
+    count: int,
+    seed: int = 0,
+    columns_of: Callable[[Indices, Floats], None] | None = None,
+    heartbeat: Heartbeat = lambda: None,
+) -> Basis:
+    """Choose most landmarks at random, and the rest to cover the objects farthest from those.
+
+    `columns_of(objects, out)` sets `out` to `source.block(slice(None), objects)`, and may report.
+    """
+    n, count = len(source), min(count, len(source))
+    measure = columns_of or partial(_columns, source, heartbeat)
+    spare = int(_FOR_THE_REMOTE * count) if count < n else 0
+    drawn = np.sort(np.random.default_rng(seed).choice(n, count - spare, replace=False))
+    columns = np.empty((n, count), np.float32 if columns_of else _entry_type(source, drawn))
+    measure(drawn, first := columns[:, : len(drawn)])
+    if not spare:
+        return Basis(drawn, columns)
+    gaps = np.concatenate([first[part].min(axis=1) for part in row_blocks(*first.shape)])
+    added = _covering(source, gaps.astype(np.float64), drawn, spare, heartbeat)
+    measure(added, columns[:, len(drawn) :])
+    order = np.argsort(both := np.concatenate([drawn, added]))
+    for part in row_blocks(n, count):
+        columns[part] = columns[part].take(order, axis=1)
+    return Basis(both[order], columns)
+
+
+def _entry_type(source: Blocks, landmarks: Indices) -> type[np.floating]:
+    """Double precision only for a unit that needs its range."""
+    largest = float(source.block(slice(None, None, 1 + len(source) // 16), landmarks[:4]).max())
+    return np.float64 if largest and not 1e-15 < largest < 1e15 else np.float32
+
+
+def _columns(source: Blocks, heartbeat: Heartbeat, chosen: Indices, out: Floats) -> None:
+    for part in source.strips(*out.shape):
+        heartbeat()
+        out[part] = source.block(part, chosen)
+
+
+def _covering(
+    source: Blocks, gaps: Floats, taken: Indices, count: int, heartbeat: Heartbeat
+) -> Indices:
+    """Of the objects with the widest `gaps` to a landmark, those that close most of them.
+
+    A remote group therefore comes before a lone outlier.
+    """
+    gaps[taken] = -1
+    size = min(_CANDIDATES_EACH * count, len(gaps) - len(taken))
+    remote = np.sort(np.argsort(-gaps, kind="stable")[:size])
+    among, left = np.empty((size, size)), gaps[remote]
+    _columns(source.subset(remote), heartbeat, np.arange(size), among)
+    gains, chosen = np.maximum(left - among, 0).sum(axis=1), []
+    for _ in range(count):
+        chosen.append(best := gains.argmax())
+        closer = np.flatnonzero(among[best] < left)
+        before, after = (np.maximum(gap[closer], among[:, closer]) for gap in (left, among[best]))
+        gains -= (before - after).sum(axis=1)
+        left[closer], gains[best] = among[best, closer], -np.inf
+    return np.sort(remote[chosen])

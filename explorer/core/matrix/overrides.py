@@ -8,17 +8,14 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import (
-    Dissimilarities,
-    Rows,
-    held_rows,
-    pair_seconds,
-    rough_block,
-)
+from explorer.core.matrix.blocks import Entries, Rows, Squares
+from explorer.core.matrix.mapped import MappedFile
+from explorer.core.matrix.mixing import Mixing
+from explorer.core.matrix.nystrom import Basis
+from explorer.core.matrix.protocol import Dissimilarities, Override
+from explorer.core.progress import Heartbeat, Progress
 
 _PAIRS_AT_ONCE = 128
-Override = tuple[int, int, float]
-"""Two objects and their dissimilarity."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +79,9 @@ def matches(few: Indices, many: Indices) -> tuple[Indices, Indices]:
 
 
 @dataclass(frozen=True)
-class Overlay:
+class Overlay(Dissimilarities):
+    """`base`, but for the `overrides`."""
+
     base: Dissimilarities
     overrides: tuple[Override, ...]
 
@@ -91,29 +90,88 @@ class Overlay:
 
     @property
     def pair_seconds(self) -> float:
-        return pair_seconds(self.base)
+        return self.base.pair_seconds
+
+    @property
+    def is_stored(self) -> bool:
+        return self.base.is_stored
 
     @property
     def is_streamed(self) -> bool:
-        return getattr(self.base, "is_streamed", False)
+        return self.base.is_streamed
+
+    @property
+    def is_measured(self) -> bool:
+        return self.base.is_measured
+
+    @property
+    def has_true_entries(self) -> bool:
+        return self.base.has_true_entries
+
+    @property
+    def file(self) -> MappedFile | None:
+        return self.base.file
+
+    @property
+    def approximation(self) -> Basis | None:
+        return self.base.approximation
+
+    @property
+    def typical_value(self) -> float:
+        return self.base.typical_value if self.is_approximate else super().typical_value
 
     def is_factored(self, geometry: Geometry) -> bool:
-        is_factored = getattr(self.base, "is_factored", None)
-        return bool(is_factored and is_factored(geometry))
+        return self.base.is_factored(geometry)
+
+    def is_exact(self, geometry: Geometry) -> bool:
+        return not self.is_approximate
+
+    def without_overrides(self) -> Dissimilarities:
+        return self.base.without_overrides()
+
+    def squares(self, progress: Progress) -> Squares:
+        return self.base.squares(progress)
+
+    def first_copies(self, progress: Progress, probes: Entries | None = None) -> Indices:
+        return self.base.first_copies(progress, probes)
+
+    def probe_rows(self) -> Entries:
+        return self.base.probe_rows() if self.is_approximate else super().probe_rows()
+
+    def numbers(self, chosen: Indices | slice) -> Indices:
+        return self.base.numbers(chosen)
+
+    def for_training(self, overrides: tuple[Override, ...] = ()) -> Dissimilarities:
+        return self.base.for_training(self.overrides + overrides) if self.is_approximate else self
+
+    def exact(self) -> Dissimilarities:
+        return self.for_training().exact() if self.is_approximate else self
+
+    def whole(self) -> Dissimilarities:
+        return self.for_training().whole() if self.is_approximate else self
+
+    def detached(self) -> Dissimilarities:
+        return self.for_training().detached() if self.is_approximate else self
+
+    def mixing(
+        self, geometry: Geometry, heartbeat: Heartbeat = lambda: None, exact: bool = False
+    ) -> Mixing:
+        if self.is_approximate:
+            return self.for_training().mixing(geometry, heartbeat, exact)
+        return super().mixing(geometry, heartbeat, exact)
 
     def block(self, rows: Indices | slice, columns: Indices | None = None) -> NDArray[np.number]:
         return self._overridden(self.base.block(rows, columns), rows, columns)
 
-    def rough_block(
-        self, rows: Indices | slice, columns: Indices | None = None
-    ) -> NDArray[np.number]:
-        return self._overridden(rough_block(self.base, rows, columns), rows, columns)
+    def estimate(self, rows: Indices | slice, columns: Indices | None = None) -> NDArray[np.number]:
+        return self._overridden(self.base.estimate(rows, columns), rows, columns)
 
     def subset(self, objects: Indices) -> Dissimilarities:
         places = np.flatnonzero(self._touched[objects])
         place = dict(zip(objects[places].tolist(), places.tolist(), strict=True))
         kept = ((place[a], place[b], v) for a, b, v in self.overrides if a in place and b in place)
-        return overlaid(self.base.subset(objects), tuple(kept))
+        part, pairs = self.base.subset(objects), tuple(kept)
+        return Overlay(part, pairs) if pairs else part
 
     def rows(self, objects: Indices, geometry: Geometry) -> Rows:
         touched = self._touched[objects]
@@ -122,10 +180,10 @@ class Overlay:
         if self.is_streamed:
             # Whole rows, since a correction could not cancel a wrong value that is huge.
             kept, replaced = np.flatnonzero(~touched), np.flatnonzero(touched)
-            held = held_rows(self, objects[replaced], geometry)
+            held = self.dense_rows(objects[replaced], geometry)
             return Replaced(self.base.rows(objects[kept], geometry), kept, held, replaced)
         if not self.is_factored(geometry):
-            return held_rows(self, objects, geometry)
+            return self.dense_rows(objects, geometry)
         down, across, values = self._cells(objects)
         changes = geometry.apply(values) - self._as_mixed(objects[down], across, geometry)
         return Corrected(self.base.rows(objects, geometry), down, across, changes)
@@ -174,7 +232,3 @@ class Overlay:
     @cached_property
     def _touched(self) -> NDArray[np.bool_]:
         return np.isin(self._everyone, list(self._partners))
-
-
-def overlaid(base: Dissimilarities, overrides: tuple[Override, ...]) -> Dissimilarities:
-    return Overlay(base, overrides) if overrides else base

@@ -1,24 +1,27 @@
 """Dissimilarities that are stored as a square array."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Indices, row_blocks
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.mapped import before_reading, by_rows, is_large
-from explorer.core.matrix.protocol import Rows, held_rows
+from explorer.core.matrix.blocks import Rows
+from explorer.core.matrix.mapped import MappedFile, before_reading, by_rows, is_large
+from explorer.core.matrix.protocol import Dissimilarities
 
 _ROWS_A_GATHER = 64
 
 
 @dataclass(frozen=True, eq=False)
-class DenseMatrix:
+class DenseMatrix(Dissimilarities):
     """A square array, or the part of it among `objects`, which is never copied out whole."""
 
     values: NDArray[np.number]
     objects: Indices | None = None
+    sample_weight: Floats | None = field(default=None, kw_only=True)
+    is_from_kernel: bool = field(default=False, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.values if self.objects is None else self.objects)
@@ -40,11 +43,13 @@ class DenseMatrix:
         return entries
 
     def subset(self, objects: Indices) -> "DenseMatrix":
-        return DenseMatrix(self.values, objects if self.objects is None else self.objects[objects])
+        weights = None if self.sample_weight is None else self.sample_weight[objects]
+        objects = objects if self.objects is None else self.objects[objects]
+        return DenseMatrix(self.values, objects, sample_weight=weights)
 
     def rows(self, objects: Indices, geometry: Geometry) -> Rows:
         if not self.is_streamed:
-            return held_rows(self, objects, geometry)
+            return self.dense_rows(objects, geometry)
         from explorer.core.matrix.streamed import Streamed
 
         objects = objects if self.objects is None else self.objects[objects]
@@ -52,8 +57,15 @@ class DenseMatrix:
 
     @property
     def is_streamed(self) -> bool:
-        """Whether `rows` holds no copy."""
         return is_large(len(self) ** 2)
+
+    @property
+    def is_stored(self) -> bool:
+        return True
+
+    @property
+    def file(self) -> MappedFile | None:
+        return self.values.base if isinstance(self.values.base, MappedFile) else None
 
 
 def _block_of_large(

@@ -1,7 +1,7 @@
 """Dissimilarities between vectors, computed when they are asked for."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,43 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import Factored, Rows, held_rows
+from explorer.core.matrix.blocks import Entries, Rows, Squares
+from explorer.core.matrix.copies import identical_items, remembered
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.progress import Progress
 
 # `1 - cosine` and the like leave this much between equal vectors.
 _ROUNDING = {"cosine": 1e-14, "correlation": 1e-14}
 
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
+class Factored:
+    """`left @ right.T`, (m, rank) by (n, rank), as `Rows`. A product costs (m + n) x rank.
+
+    Products are computed in the factors' precision, and given as float32.
+    """
+
+    left: Floats
+    right: Floats
+
+    # Makes `array @ self` defer to `__rmatmul__`.
+    __array_ufunc__ = None
+
+    def __matmul__(self, weights: Floats, /) -> Floats:
+        return (self.left @ (self.right.T @ weights)).astype(np.float32, copy=False)
+
+    def __rmatmul__(self, weights: Floats, /) -> Floats:
+        mixed = weights @ self.left
+        # A batch of single rows is still one pass over the long factor.
+        products = mixed.reshape(-1, mixed.shape[-1]) @ self.right.T
+        return products.reshape(*mixed.shape[:-1], len(self.right)).astype(np.float32, copy=False)
+
+    def take(self, columns: Indices, /, axis: int) -> "Factored":
+        return Factored(self.left, self.right.take(columns, axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors(Dissimilarities):
     """Rows of `values` under one of SciPy's metrics.
 
     Euclidean rows in the squared geometry are factored, so that mixing them is linear in n.
@@ -38,14 +67,35 @@ class Vectors:
 
     def rows(self, objects: Indices, geometry: Geometry) -> Rows:
         if not self.is_factored(geometry):
-            return held_rows(self, objects, geometry)
-        # |x - y|**2 is the product of (-2 x, 1, |x|**2) and (y, |y|**2, 1).
-        own = self._right_factor.take(objects, axis=0)
-        left = np.column_stack([-2 * own[:, :-2], own[:, -1], own[:, -2]])
-        return Factored(left / geometry.scale**2, self._right_factor)
+            return self.dense_rows(objects, geometry)
+        return Factored(self._left_factor(objects, geometry.scale), self._right_factor)
+
+    def squares(self, progress: Progress) -> Squares:
+        if self.points is None:
+            return super().squares(progress)
+        scale = self.typical_value
+        return Squares(
+            partial(self._left_factor, scale=scale), self._right_factor.__getitem__, scale
+        )
 
     def is_factored(self, geometry: Geometry) -> bool:
-        return self.metric == "euclidean" and not self.options and geometry.kind == "squared"
+        return self.points is not None and geometry.kind == "squared"
+
+    @property
+    def vectors(self) -> Floats:
+        return self.values
+
+    @property
+    def points(self) -> Floats | None:
+        return self.values if self.metric == "euclidean" and not self.options else None
+
+    def first_copies(self, progress: Progress, probes: Entries | None = None) -> Indices:
+        return remembered(self, lambda: identical_items(self.values, len(self), progress))
+
+    def _left_factor(self, objects: Indices, scale: float) -> Floats:
+        """|x - y|**2 is the product of (-2 x, 1, |x|**2) and (y, |y|**2, 1)."""
+        own = self._right_factor.take(objects, axis=0)
+        return np.column_stack([-2 * own[:, :-2], own[:, -1], own[:, -2]]) / scale**2
 
     @cached_property
     def _right_factor(self) -> Floats:
@@ -71,13 +121,3 @@ class Vectors:
             )
         entries[entries <= _ROUNDING.get(self.metric, 0)] = 0
         return entries
-
-
-def vectors_of(values: Floats, metric: str) -> Vectors:
-    """Fixes what SciPy would otherwise estimate anew from each block."""
-    metric = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}.get(metric, metric)
-    if metric == "seuclidean":
-        return Vectors(values, metric, {"V": values.var(axis=0, ddof=1)})
-    if metric == "mahalanobis":
-        return Vectors(values, metric, {"VI": np.linalg.pinv(np.atleast_2d(np.cov(values.T)))})
-    return Vectors(values, metric)

@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.matrix.landmarks import Landmarked, landmarked, with_landmarks
+from explorer.core.matrix.building import with_landmarks
+from explorer.core.matrix.landmarks import Landmarked
 from explorer.core.matrix.nystrom import Basis
-from explorer.core.matrix.overrides import Overlay
-from explorer.core.matrix.protocol import Dissimilarities, pair_seconds, rough_block
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import percent
@@ -17,7 +17,6 @@ from explorer.data.measures.blocks import awaited
 from explorer.data.measures.journal import in_stages
 from explorer.data.notes import Fact, Note, fact_of
 from explorer.data.objects.items import cells, is_table
-from explorer.data.recipes.estimated import Estimated
 from explorer.data.recipes.measured import Measured
 
 _EXACTNESS = Fact("exactness")
@@ -71,34 +70,29 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
     return found
 
 
-def is_approximate(dissimilarities: Dissimilarities) -> bool:
-    return landmarked(dissimilarities) is not None
-
-
 def approximation_of(
     dissimilarities: Dissimilarities, progress: Progress = silent
 ) -> Approximation | None:
     """Of the whole data; None for exact dissimilarities. Only the first call measures anything."""
-    if (data := landmarked(dissimilarities)) is None:
+    if (basis := dissimilarities.approximation) is None:
         return None
-    basis, source = data.basis, data.source
     if basis not in _CHECKED:
-        whole = Landmarked(source.base if isinstance(source, Overlay) else source, basis)
+        whole = dissimilarities.without_overrides().whole()
         _CHECKED[basis] = awaited(lambda: _checked(whole), lambda _: progress(Step(0, _CHECKING)))
         progress(Step(1, _CHECKING))
     return _CHECKED[basis]
 
 
-def _checked(whole: Landmarked) -> Approximation:
-    landmarks = whole.basis.landmarks
+def _checked(whole: Dissimilarities) -> Approximation:
+    landmarks = whole.landmarks
     others = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(whole)), landmarks))
-    if len(others) < 2 or isinstance(whole.source, Estimated):
+    if len(others) < 2 or not whole.has_true_entries:
         return Approximation(len(landmarks), 0)
-    affordable = int((_CHECK_SECONDS / pair_seconds(whole)) ** 0.5)
+    affordable = int(whole.affordable(_CHECK_SECONDS) ** 0.5)
     side = min(max(affordable, _FEWEST_CHECKED), _MOST_CHECKED, len(others) // 2)
     rows, columns = others[:side], others[side : 2 * side]
     true = whole.block(rows, columns).astype(float).ravel()
-    rough = rough_block(whole, rows, columns).astype(float).ravel()
+    rough = whole.estimate(rows, columns).astype(float).ravel()
     error = np.abs(rough - true).mean() / (true.mean() or 1)
     correlation = float(np.corrcoef(true, rough)[0, 1]) if true.std() and rough.std() else None
     return Approximation(len(landmarks), len(true), float(error), correlation)
@@ -111,3 +105,7 @@ def exact_note(n: int) -> str:
 
 def tells_exactness(note: str) -> bool:
     return fact_of(note).topic == "exactness"
+
+
+def is_approximate(dissimilarities: Dissimilarities) -> bool:
+    return dissimilarities.is_approximate

@@ -8,12 +8,15 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.progress import Progress, silent
+from explorer.core.matrix.blocks import Entries
+from explorer.core.matrix.copies import identical_items, remembered
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.progress import Progress, Step, silent
 from explorer.data.measures.blocks import entry_type, fill_between, new_matrix, small_block
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.measures.measure import Comparison
 from explorer.data.objects import Objects
-from explorer.data.objects.prepared import Prepared, prepared
+from explorer.data.recipes.preparation import Prepared, prepared
 from explorer.data.recipes.recipe import Recipe
 
 
@@ -66,7 +69,7 @@ class Measurer:
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class Measured(Dissimilarities):
     """The matrix of a measurer's objects, or of those in `objects`, without ever holding it."""
 
     measurer: Measurer
@@ -79,11 +82,23 @@ class Measured:
     def pair_seconds(self) -> float:
         return self.measurer.comparison().typical_seconds
 
+    @property
+    def measured_by(self) -> Measurer:
+        return self.measurer
+
     def block(
         self, rows: Indices | slice, columns: Indices | None = None, progress: Progress = silent
     ) -> Floats:
         across = self._numbers(slice(None) if columns is None else columns)
         return self.measurer.between(self._numbers(rows), across, progress)
+
+    def read(self, rows: Indices, columns: Indices, progress: Progress, text: str) -> Floats:
+        """Measure the block as one, which is quicker than in strips."""
+        progress(Step(0, text))
+        return self.block(rows, columns, lambda step: progress(Step(step.fraction, text)))
+
+    def first_copies(self, progress: Progress, probes: Entries | None = None) -> Indices:
+        return identical_objects(self.measurer.objects, progress)[self._numbers(slice(None))]
 
     def subset(self, objects: Indices) -> "Measured":
         return replace(self, objects=self._numbers(objects))
@@ -102,6 +117,11 @@ class Measured:
         if len(chosen) and not 0 <= chosen.min() <= chosen.max() < len(self):
             return np.arange(len(self))[chosen]
         return chosen
+
+
+def identical_objects(objects: Objects, progress: Progress) -> Indices:
+    """Return the first object whose values are identical to each one's."""
+    return remembered(objects, lambda: identical_items(objects.items, len(objects.items), progress))
 
 
 def measured_on_demand(objects: Objects, recipe: Recipe) -> Measured:

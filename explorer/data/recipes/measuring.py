@@ -5,17 +5,18 @@ from typing import Any
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
 from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.notes import renewed
 from explorer.data.objects import Objects
 from explorer.data.objects.items import naming
-from explorer.data.objects.prepared import prepared
 from explorer.data.recipes.approximating import (
     approximation_of,
     by_landmarks,
@@ -25,7 +26,8 @@ from explorer.data.recipes.approximating import (
 from explorer.data.recipes.choosing import recipe_for
 from explorer.data.recipes.measured import measured_on_demand
 from explorer.data.recipes.notes import recipe_notes
-from explorer.data.recipes.planning import FEW_OBJECTS, Landmarks, plan_for
+from explorer.data.recipes.planning import Landmarks, plan_for
+from explorer.data.recipes.preparation import prepared
 from explorer.data.recipes.recipe import Recipe
 
 ON_DEMAND: Any = object()
@@ -37,7 +39,7 @@ def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = si
     """The square matrix of a checked recipe."""
     out = new_matrix(len(objects.items), len(objects.items))
     # A step takes an object about as long as comparing it with a few hundred others.
-    effort = len(recipe.steps) * (10 if objects.kind == "series" else 200)
+    effort = len(recipe.steps) * (200 if kind_of(objects).is_tabular else 10)
     start = effort / (effort + len(out) / 2)
     ready = prepared(objects, recipe.steps, within(progress, 0, start), recipe.learnt_from)
     comparing = within(progress, start, 1)
@@ -60,7 +62,7 @@ def measured(
     notes = list(renewed(notes, "measure", recipe_notes(objects, dataset.names, recipe)))
     if approximation := approximation_of(found):
         notes.append(approximation.sentence)
-    elif len(dataset) > FEW_OBJECTS:
+    elif len(dataset) > limits.PATIENT_MEASURING.most:
         notes.append(exact_note(len(dataset)))
     return replace(
         dataset, dissimilarities=found, recipe=recipe, kind="distance", notes=tuple(notes)

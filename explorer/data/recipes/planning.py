@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core import memory
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.parallel import core_count
 from explorer.core.progress import Progress, silent
 from explorer.data.measures.blocks import entry_type
@@ -19,10 +20,6 @@ from explorer.data.recipes.recipe import Recipe
 Landmarks = int | Literal["auto"] | None
 
 FEWEST_LANDMARKS = 2
-FEW_OBJECTS = 5_000
-"""Up to so many are worth a longer wait, and nobody is told that all pairs were compared."""
-# Beyond this, the matrix may be quick to measure, but every later step is slow on it.
-_MOST_EXACT = 20_000
 # Seconds on one core. They are nominal, so that every computer makes the same choice.
 _QUICK, _BEARABLE = 120, 1_200
 _USUAL_COUNT, _COUNT_IF_SLOW, _COUNTS_IF_CRAMPED = 500, 300, (300, 200, 100)
@@ -112,7 +109,10 @@ def _chosen(n: int, pair: float, cores: int) -> tuple[int | None, str]:
         if _bytes(n, count) > _room():
             count = min(count, fewer)
     seconds, n_bytes = _pairs(n, None) * pair, _bytes(n, None)
-    quick = seconds <= (_BEARABLE if n <= FEW_OBJECTS else _QUICK) and n <= _MOST_EXACT
+    quick = (
+        seconds <= (_BEARABLE if n <= limits.PATIENT_MEASURING.most else _QUICK)
+        and n <= limits.EXACT_MEASURING.most
+    )
     if n < _OBJECTS_A_LANDMARK * count or (quick and n_bytes <= _room()):
         return None, ""
     cost = f"{duration(seconds / cores)} and {memory.size_text(n_bytes)}"

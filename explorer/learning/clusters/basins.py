@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.matrix.neighbours import neighbours_among, points_of, tree_points
+from explorer.core.matrix.neighbours import TREE_DIMENSIONS
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, within
@@ -38,9 +38,7 @@ class Density:
 
     def around(self, objects: Indices, progress: Progress) -> tuple[Floats, Floats]:
         """The objects' radii, and the dimensions there: fewer along a thin curve than elsewhere."""
-        _, gaps = neighbours_among(
-            self.dissimilarities, objects, self.counted, self.count, progress
-        )
+        _, gaps = self.dissimilarities.nearest(objects, self.counted, self.count, progress)
         squares = np.vecdot(gaps, gaps) / self.count
         # In a ball of d dimensions, the mean square is d / (d + 2) of the largest.
         slack = gaps[:, -1] ** 2 - squares
@@ -66,15 +64,15 @@ def densities_of(
 
     Many neighbours show shallow valleys, but hide clusters of fewer objects.
     """
-    most_counted = _COUNTED_WITHOUT_TREE if tree_points(dissimilarities) is None else _MOST_COUNTED
+    most_counted = _COUNTED_WITHOUT_TREE if _tree_points(dissimilarities) is None else _MOST_COUNTED
     copies, n = np.bincount(originals)[order], min(len(originals), most_counted)
-    grain = _grain(points_of(dissimilarities), order[:_COARSELY_COUNTED])
+    grain = _grain(dissimilarities.points, order[:_COARSELY_COUNTED])
 
     def density(count: int, most: int) -> Density:
         # Rounded values pile up. Counted in full, each pile would be a peak.
         cap = max(1, count // 8) * max(1, len(originals) // most)
         counted = np.sort(thinned(np.repeat(order, np.minimum(copies, cap)), most))
-        _, gaps = neighbours_among(dissimilarities, order[:_PROBES], counted, count + 1, progress)
+        _, gaps = dissimilarities.nearest(order[:_PROBES], counted, count + 1, progress)
         near, far = gaps[:, count // 4], gaps[:, count]
         growth = np.median(far[near > 0] / near[near > 0]) if near.any() else 1.0
         dimensions = np.log(count / (count // 4)) / max(np.log(growth), 1e-9)
@@ -106,6 +104,24 @@ def basins_of(densities: list[Density], sample: Indices, progress: Progress) -> 
     return best
 
 
+def evenly_spread(dissimilarities: Dissimilarities, objects: Indices, size: int) -> Indices:
+    """Return rising places in the shuffled `objects`, of a sample that misses no region.
+
+    Only points can be dealt out along a tree; of other objects, the first are taken.
+    """
+    from scipy.spatial import KDTree
+
+    if (points := _tree_points(dissimilarities)) is None:
+        return np.arange(size)
+    along = KDTree(points[objects], balanced_tree=False, compact_nodes=False).indices
+    return np.sort(along[(2 * np.arange(size) + 1) * len(objects) // (2 * size)])
+
+
+def _tree_points(dissimilarities: Dissimilarities) -> Floats | None:
+    points = dissimilarities.points
+    return points if points is not None and points.shape[1] <= TREE_DIMENSIONS else None
+
+
 def _grain(points: Floats | None, objects: Indices) -> float:
     """A rounded feature lays points out in stripes. One with only a few levels does part them."""
     if points is None:
@@ -117,8 +133,8 @@ def _grain(points: Floats | None, objects: Indices) -> float:
 def _basins(density: Density, sample: Indices, progress: Progress) -> Indices:
     m, dissimilarities = len(sample), density.dissimilarities
     radii, dimensions = density.around(sample, within(progress, 0, 0.2))
-    linked, lengths = neighbours_among(
-        dissimilarities, sample, sample, min(_LINKS + 1, m), within(progress, 0.2, 0.3)
+    linked, lengths = dissimilarities.nearest(
+        sample, sample, min(_LINKS + 1, m), within(progress, 0.2, 0.3)
     )
     links = np.column_stack([np.repeat(np.arange(m), linked.shape[1]), linked.ravel()])
     pairs, between = _witnessed(density, sample, radii, within(progress, 0.3, 0.6))
@@ -136,7 +152,7 @@ def _witnessed(
     A sample leaves gaps by chance. The density at that object tells those from real ones.
     """
     objects = np.unique(density.counted)
-    near, gaps = neighbours_among(density.dissimilarities, objects, sample, _WITNESSED, progress)
+    near, gaps = density.dissimilarities.nearest(objects, sample, _WITNESSED, progress)
     own, others, reach = np.repeat(near[:, 0], _WITNESSED - 1), near[:, 1:].ravel(), gaps[:, 1:]
     cells = np.minimum(own, others) * len(sample) + np.maximum(own, others)
     order = np.argsort(reach, axis=None)

@@ -4,14 +4,14 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.neighbours import is_cheap
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import is_small, sample_size, thinned, typical_of_sample
+from explorer.core.matrix.sampling import thinned
 from explorer.learning.assignment import smallest
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.model import Model, Prototype
 
-_MOST_CANDIDATES, _MOST_MEMBERS = 200, 1_000
+_MOST_CANDIDATES = 200
 _CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
 
 
@@ -20,13 +20,13 @@ def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering)
 
     The mean of all members would not do: that of a ring lies in its hole.
     """
-    geometry = Geometry("squared", typical_of_sample(dissimilarities))
+    geometry = Geometry("squared", dissimilarities.typical_value)
     prototypes, most, largest = [], len(dissimilarities), _CORE_SIZES[1]
-    if not is_small(dissimilarities):
-        most = sample_size(dissimilarities, _MOST_MEMBERS) // clustering.count**0.5
+    if not dissimilarities.fits(limits.FULL_CLUSTERS):
+        most = dissimilarities.sample_size(limits.CLUSTER_MEMBERS) // clustering.count**0.5
         most = max(int(most), largest)
         # Each object of a prototype is measured against all others, at every turn of sigma.
-        largest = largest if is_cheap(dissimilarities) else _CORE_SIZES[0]
+        largest = largest if dissimilarities.is_cheap else _CORE_SIZES[0]
     for cluster in range(clustering.count):
         members: Indices = np.flatnonzero(clustering.labels == cluster)
         inside = members[~clustering.outliers[members]]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted, percent
@@ -15,18 +16,15 @@ from explorer.learning.clusters.clustering import Clustering, Criterion, Search,
 from explorer.learning.clusters.criterion import criterion_of, cross_validated
 from explorer.learning.clusters.labelling import components, grown, seeds_of
 from explorer.learning.clusters.neighbourhoods import (
-    MAX_SWEPT,
     Neighbourhoods,
     first_of,
     neighbourhoods_of,
 )
 from explorer.learning.clusters.partitions import by_falling_size
 from explorer.learning.clusters.search import Searcher
-from explorer.learning.clusters.space import MAX_CORE, Space, space_of
+from explorer.learning.clusters.space import Space, space_of
 from explorer.learning.clusters.sphere import heartbeat, kernel_of, solve
 from explorer.learning.clusters.sweep import SHARES, sigmas_for
-
-MAX_OBJECTS = 20_000_000
 
 
 class Clusterer:
@@ -39,10 +37,10 @@ class Clusterer:
         self, dissimilarities: Dissimilarities, progress: Progress = silent, random_state: int = 0
     ) -> None:
         n = len(dissimilarities)
-        if not 0 < n <= MAX_OBJECTS:
+        if not 0 < n <= limits.CLUSTERING.most:
             raise InputError(
                 f"There are {counted(n, 'object')}, and clustering takes from 1 to "
-                f"{MAX_OBJECTS:,}. Cluster a sample of that size."
+                f"{limits.CLUSTERING.most:,}. Cluster a sample of that size."
             )
         rng = np.random.default_rng(random_state)
         self._hold(dissimilarities, space_of(dissimilarities, rng, within(progress, 0, 0.7)))
@@ -108,7 +106,7 @@ class Clusterer:
         by_basins = basins is not None and n_clusters in (None, basins.max() + 1)
         if basins is not None and not by_basins:
             beat = heartbeat(progress, 0, "Finding each object's neighbours")
-            swept = first_of(near.graph, self.space, MAX_SWEPT, beat)
+            swept = first_of(near.graph, self.space, limits.SIGMA_SEARCH.most, beat)
             sigmas = sigmas_for(swept)
 
         def preview(sigma: float, share: float) -> Clustering:
@@ -129,8 +127,9 @@ class Clusterer:
         kinds, counts = np.unique([places[known], codes[known]], axis=1, return_counts=True)
         if len(np.unique(kinds[1])) < 2:
             return None
-        if len(np.unique(kinds[1, kinds[0] < MAX_SWEPT])) == len(np.unique(kinds[1])):
-            kinds, counts = kinds[:, kinds[0] < MAX_SWEPT], counts[kinds[0] < MAX_SWEPT]
+        swept = kinds[0] < limits.SIGMA_SEARCH.most
+        if len(np.unique(kinds[1, swept])) == len(np.unique(kinds[1])):
+            kinds, counts = kinds[:, swept], counts[swept]
         near, scale = self._prepared(), self.space.scale
         return criterion_of(near.graph.squares, counts, kinds[0], kinds[1], near.sigmas, scale)
 
@@ -144,7 +143,7 @@ class Clusterer:
     ) -> tuple[float, float]:
         """The sigma and outlier share that cross-validation against the labels chooses."""
         near = self._prepared(within(progress, 0, 0))
-        m = min(len(near.graph), MAX_SWEPT)
+        m = min(len(near.graph), limits.SIGMA_SEARCH.most)
         objects, counts = self.space.objects[:m], self.space.counts[:m]
         units = np.arange(m) if groups is None else groups[objects]
         shares = SHARES if outlier_share is None else (outlier_share,)
@@ -164,7 +163,11 @@ class Clusterer:
     def needed(self) -> Indices:
         """The objects that a new one is compared with: all of a small set, or else the core."""
         n = len(self.space.places)
-        return np.sort(self.space.objects) if self._is_sampled or n > MAX_CORE else np.arange(n)
+        return (
+            np.sort(self.space.objects)
+            if self._is_sampled or n > limits.SPHERE.most
+            else np.arange(n)
+        )
 
     def place(self, clustering: Clustering, rows: NDArray[np.number]) -> tuple[Indices, Floats]:
         """New objects' clusters, and `f - level`, which is negative outside the sphere.

@@ -4,10 +4,10 @@ import numpy as np
 
 from explorer.core.arrays import Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import Dissimilarities, typical_value, weighted_sums
-from explorer.core.matrix.sampling import sample_of
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.clusters.partitions import by_falling_size, membership, to_centroids
+from explorer.learning.clusters.scores import sample_of
 from explorer.learning.neural_gas import spread_seeds
 
 _STARTS, _MOST_STEPS = 8, 50
@@ -25,18 +25,18 @@ def kmeans(dissimilarities: Dissimilarities, count: int, progress: Progress = si
     if count == 1:
         return np.zeros(n, np.intp)
     sample = sample_of(dissimilarities, within(progress, 0, 0.2))
-    geometry = Geometry("squared", typical_value(sample.dissimilarities))
+    geometry = Geometry("squared", sample.dissimilarities.typical_value)
     labels = _lloyd(sample.dissimilarities, geometry, count, within(progress, 0.2, 0.8))
     if len(labels) < n:
         weights, everyone = membership(labels), np.arange(len(labels))
-        sums = weighted_sums(sample.dissimilarities, weights, everyone, geometry)
+        sums = sample.dissimilarities.weighted_sums(weights, everyone, geometry)
         spreads = np.vecdot(weights, sums) / 2
         labels, least = np.zeros(n, np.intp), np.full(n, np.inf, np.float32)
         for part in row_blocks(len(weights), n, _CELLS):
             progress(Step(0.8 + 0.2 * part.start / len(weights), _TEXT))
             used = weights[part].any(axis=0)
-            sums = weighted_sums(
-                dissimilarities, weights[part][:, used], sample.objects[used], geometry
+            sums = dissimilarities.weighted_sums(
+                weights[part][:, used], sample.objects[used], geometry
             )
             for centre, distances in enumerate(sums - spreads[part, None], part.start):
                 labels[distances < least] = centre

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat, Progress, within
 from explorer.learning.clusters.communities import communities_of
@@ -13,7 +14,6 @@ from explorer.learning.clusters.space import Space, core_squares, nearest_in
 from explorer.learning.clusters.sphere import heartbeat
 from explorer.learning.clusters.sweep import sigmas_for
 
-MAX_SWEPT = 2_000
 _SWEPT_WITH_BASINS = 800
 
 
@@ -35,7 +35,11 @@ def neighbourhoods_of(
     graph = graph_of(squares, space.counts, beat)
     communities = communities_of(graph, beat) if space.basins is None else {}
     graph = swept = replace(graph, communities=communities, basins=space.basins)
-    size = MAX_SWEPT if space.basins is None else min(MAX_SWEPT, _SWEPT_WITH_BASINS)
+    size = (
+        limits.SIGMA_SEARCH.most
+        if space.basins is None
+        else min(limits.SIGMA_SEARCH.most, _SWEPT_WITH_BASINS)
+    )
     if len(squares) > size:
         swept = first_of(graph, space, size, beat)
     sigmas = sigmas_for(swept)

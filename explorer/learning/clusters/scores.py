@@ -6,8 +6,11 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import Dissimilarities, typical_value, weighted_sums
-from explorer.core.matrix.sampling import Sample, sample_of
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import from_square
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import thinned
+from explorer.core.progress import Progress, silent
 from explorer.learning.clusters.partitions import (
     adjusted_rand,
     membership,
@@ -31,6 +34,24 @@ class Scores:
     """How many objects have a class, and how many there are, if not all have one."""
 
 
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The objects on which a partition is judged, and the true dissimilarities among them."""
+
+    objects: Indices
+    dissimilarities: Dissimilarities
+
+
+def sample_of(data: Dissimilarities, progress: Progress = silent) -> Sample:
+    """Take all objects if their true entries are quick to read, or else measure a sample once."""
+    objects: Indices = np.arange(len(data))
+    if data.fits(limits.FULL_CLUSTERS) and not data.is_approximate:
+        return Sample(objects, data)
+    objects = thinned(objects, data.sample_size(limits.CLUSTER_SCORES))
+    values = data.square(objects, progress, "Scoring the clusters")
+    return Sample(objects, from_square(values.astype(np.float64, copy=False)))
+
+
 def scores_of(
     dissimilarities: Dissimilarities,
     labels: Indices,
@@ -50,9 +71,9 @@ def scores_of(
     if not 0 < judged.max() < len(judged) - 1:
         return scores
     weights, everyone, among = membership(judged), np.arange(len(judged)), sample.dissimilarities
-    scale = typical_value(among)
-    squares = weighted_sums(among, weights, everyone, Geometry("squared", scale))
-    means = weighted_sums(among, weights, everyone, Geometry("given", scale))
+    scale = among.typical_value
+    squares = among.weighted_sums(weights, everyone, Geometry("squared", scale))
+    means = among.weighted_sums(weights, everyone, Geometry("given", scale))
     return replace(
         scores,
         davies_bouldin=_davies_bouldin(weights, squares),

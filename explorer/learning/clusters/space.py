@@ -6,15 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.matrix.neighbours import evenly_spread, is_cheap, nearest_among, points_of
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import sample_size
 from explorer.core.progress import Progress, Step, within
-from explorer.learning.clusters.basins import basins_of, densities_of
+from explorer.learning.clusters.basins import basins_of, densities_of, evenly_spread
 from explorer.learning.clusters.survey import PREPARING, quick_survey, whole_survey
 from explorer.learning.maps.spectrum import double_centred
 
-MAX_CORE = 5_000
 # With all objects as witnesses of the valleys, a smaller sample sees more.
 _CORE_WITH_BASINS = 3_000
 _LANDMARKS = 600
@@ -70,14 +68,14 @@ class Space:
 def space_of(
     dissimilarities: Dissimilarities, rng: np.random.Generator, progress: Progress
 ) -> Space:
-    size = sample_size(dissimilarities, MAX_CORE)
+    size = dissimilarities.sample_size(limits.SPHERE)
     survey = whole_survey if len(dissimilarities) <= size else quick_survey
     remoteness, originals = survey(dissimilarities, within(progress, 0, 0.2))
     distinct, counts = np.unique(originals, return_counts=True)
     # Dealt out along the objects' remoteness, so that the order follows a reordering of the rows.
     order = np.argsort(remoteness[distinct], kind="stable")[rng.permutation(len(distinct))]
     densities = []
-    if len(distinct) > size and is_cheap(dissimilarities):
+    if len(distinct) > size and dissimilarities.is_cheap:
         densities = densities_of(
             dissimilarities, originals, distinct[order], within(progress, 0.2, 0.2)
         )
@@ -108,7 +106,8 @@ def nearest_in(dissimilarities: Dissimilarities, space: Space, progress: Progres
     rest, nearest = np.flatnonzero(space.places < 0), space.places.copy()
     if len(rest):
         adjusted = space.squares if space.clipping else None
-        nearest[rest] = nearest_among(dissimilarities, rest, space.objects, progress, adjusted)
+        found, _ = dissimilarities.nearest(rest, space.objects, 1, progress, adjusted=adjusted)
+        nearest[rest] = found[:, 0]
     return nearest
 
 
@@ -124,7 +123,7 @@ def _clipped(
     scale = float(np.median(among[among > 0])) if among.any() else 1.0
     space = Space(objects, counts, places, scale)
     progress(Step(0, PREPARING))
-    is_euclidean = points_of(dissimilarities) is not None
+    is_euclidean = dissimilarities.points is not None
     if is_euclidean or (clipping := _clipping(_scaled_squares(among, scale))) is None:
         return space
     coordinates = []

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.matrix.neighbours import points_of
-from explorer.core.matrix.protocol import Dissimilarities, pair_seconds, typical_value
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step
 
@@ -16,7 +15,7 @@ _CHECKED_AT_ONCE = 16
 
 def whole_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[Floats, Indices]:
     """Each object's remoteness, and the first object of which it is a copy (or itself)."""
-    n, unit = len(dissimilarities), typical_value(dissimilarities)
+    n, unit = len(dissimilarities), dissimilarities.typical_value
     remoteness, originals = np.empty(n), np.empty(n, np.intp)
     for part in row_blocks(n, n):
         progress(Step(part.start / n, PREPARING))
@@ -32,7 +31,7 @@ def whole_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[
 
 def quick_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[Floats, Indices]:
     """The same from a few entries for each object. Copies have the same fingerprint."""
-    points = points_of(dissimilarities)
+    points = dissimilarities.points
     prints = _fingerprints(dissimilarities, progress) if points is None else _mixed(points)
     _, firsts, kinds = np.unique(prints, return_index=True, return_inverse=True)
     originals = firsts[kinds]
@@ -49,7 +48,7 @@ def quick_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[
 
 
 def _fingerprints(dissimilarities: Dissimilarities, progress: Progress) -> Floats:
-    n, cost = len(dissimilarities), pair_seconds(dissimilarities)
+    n, cost = len(dissimilarities), dissimilarities.pair_seconds
     count = int(np.clip(_PROBING_SECONDS / (n * cost), _FEWEST_PROBES, _PROBES))
     probes, prints = thinned(np.arange(n), count), np.empty(n)
     for part in row_blocks(n, count, min(1 << 17, int(0.1 / cost))):

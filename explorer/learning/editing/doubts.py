@@ -8,11 +8,12 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import Rows
-from explorer.core.matrix.sampling import affordable_entries, drawn, typical_of_many
-from explorer.core.progress import Heartbeat, Progress, silent, within
+from explorer.core.matrix import limits
+from explorer.core.matrix.blocks import Rows
+from explorer.core.matrix.sampling import drawn
+from explorer.core.progress import Heartbeat, Progress, Step, silent
 from explorer.learning.editing.context import Context
-from explorer.learning.editing.held_out import neighbours, without_replicates
+from explorer.learning.editing.held_out import without_replicates
 from explorer.learning.editing.weighting import dense
 from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
@@ -29,7 +30,7 @@ _FITTED_CELLS = 40_000
 # Of many objects, only suspects have their neighbours looked up, and a sample to weigh them by.
 _SECONDS = 2.0
 _SUSPECTS, _SAMPLE = 2_500, 1_000
-_WITNESSES, _WITNESSES_OF_A_CLASS = 20_000, 100
+_WITNESSES_OF_A_CLASS = 100
 
 
 @dataclass(frozen=True)
@@ -67,16 +68,23 @@ def doubtful_labels(
     leads += _leads(to_means, judged, reporter.heartbeat) / 2
     witnesses: Indices = everyone
     typical = slice(None)
-    if estimated := len(objects) ** 2 > affordable_entries(context.dissimilarities, _SECONDS):
+    if estimated := len(objects) ** 2 > context.dissimilarities.budget(_SECONDS):
         sample, suspects = _examined(leads, codes[judged])
         examined, typical = np.r_[sample, suspects], slice(len(sample))
         judged, leads, witnesses = judged[examined], leads[:, examined], _witnesses(codes)
     own, their_codes = codes[judged], codes[witnesses]
     objects, witnesses = objects[judged], objects[witnesses]
-    near = neighbours(context, objects, witnesses, _NEIGHBOURS, within(progress, 0.3, 1))
+    near, gaps = context.dissimilarities.nearest(
+        objects,
+        witnesses,
+        min(_NEIGHBOURS, len(witnesses) - 1),
+        lambda step: progress(Step(0.3 + 0.7 * step.fraction, _TEXT)),
+        rough=True,
+        apart=context.replicate_sets,
+    )
     votes = np.zeros(leads.shape, np.float32)
     for rank, places in enumerate(near.T):
-        votes[their_codes[places], np.arange(len(own))] += (places >= 0) / (rank + 2)
+        votes[their_codes[places], np.arange(len(own))] += np.isfinite(gaps[:, rank]) / (rank + 2)
     by_neighbours = np.log(votes / np.maximum(votes.sum(axis=0), 1e-9) + _UNSEEN_VOTE)
     trust = _trust(leads[:, typical], by_neighbours[:, typical], own[typical])
     evidence = trust[0] * leads + trust[1] * by_neighbours
@@ -108,7 +116,9 @@ def _examined(leads: Floats, codes: Indices) -> tuple[Indices, Indices]:
 
 def _witnesses(codes: Indices) -> Indices:
     """A sample that keeps small classes whole, or their members would find no kin in it."""
-    chances = np.maximum(_WITNESSES / len(codes), _WITNESSES_OF_A_CLASS / np.bincount(codes))
+    chances = np.maximum(
+        limits.WITNESSES.most / len(codes), _WITNESSES_OF_A_CLASS / np.bincount(codes)
+    )
     return np.flatnonzero(np.random.default_rng(0).random(len(codes)) < chances[codes])
 
 
@@ -117,7 +127,7 @@ def _class_distances(
 ) -> tuple[Floats, Floats]:
     """Held-out dissimilarities, (classes, objects), to each class's mean and nearest prototype."""
     if model is None:
-        geometry = Geometry("squared", typical_of_many(context.dissimilarities.subset(objects)))
+        geometry = Geometry("squared", context.dissimilarities.subset(objects).typical_value)
         model = Model((), geometry, len(context.codes), present[:0])
     prototypes = []
     for label in present:

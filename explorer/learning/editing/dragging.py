@@ -1,13 +1,15 @@
 """Moving a prototype, which has no coordinates, to a point of a map by changing its weights."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
+from explorer.core.matrix.mixing import Cut
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
-from explorer.learning.editing.pieces import Cut, held
 from explorer.learning.editing.plane import cross, hull, nearest_within, on_segments, tilted
 from explorer.learning.editing.weighting import (
     allowed,
@@ -77,7 +79,7 @@ class Drag:
         self._anchor = self._kept @ self._map[required]
         self._cut_up(own, np.flatnonzero(pool))
         cut = Cut(self._objects, self._pieces, self._within, self._singles, required, self._kept)
-        self._held = held(model, index, context.dissimilarities, cut, row)
+        self._held = model.mixing(context.dissimilarities).pieces(cut, model.prototypes[index], row)
         corners = self._anchor + self._free * self._points[self._corners]
         self.reach: Floats = self._centre + self._size * corners
 
@@ -100,8 +102,9 @@ class Drag:
         weights[self._objects] = kept[self._pieces] * self._within
         weights[self._required] = self._kept
         support = np.flatnonzero(weights > 0)
-        moved, row = self._held.finished(kept, stored(self._prototype, support, weights[support]))
-        return with_prototype(self._model, self._index, moved), row
+        moved = stored(self._prototype, support, weights[support])
+        spread, row = self._held.finished(kept, moved)
+        return with_prototype(self._model, self._index, replace(moved, spread=spread)), row
 
     def _cut_up(self, own: Floats, pool: Indices) -> None:
         """Cut the pool, and the weights that the prototype has on it, into pieces."""

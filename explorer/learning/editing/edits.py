@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
-from explorer.core.matrix.protocol import weighted_sums
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.weighting import (
     allowed,
@@ -203,7 +202,7 @@ def _halves(model: Model, context: Context, members: Indices) -> Mask:
     if settled is None:
         return side[entries(model, context, sample, members).argmin(axis=0)]
     field = context.dissimilarities.subset(members)
-    first, second = weighted_sums(field, settled[0], places, model.geometry) - settled[1]
+    first, second = field.weighted_sums(settled[0], places, model.geometry) - settled[1]
     sides = second < first
     sides[places] = side
     return sides

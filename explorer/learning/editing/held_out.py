@@ -4,11 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.matrix.neighbours import columns_to, least_in_rows
-from explorer.core.matrix.protocol import Rows
-from explorer.core.progress import Progress, Step
-from explorer.learning.editing.context import Context
+from explorer.core.arrays import Floats, Indices
+from explorer.core.matrix.blocks import Rows
 
 # A mixture with less left than this was little but the objects that were taken out.
 _LEAST_REST = 0.02
@@ -37,19 +34,3 @@ def without_replicates(
         values[:, members] -= sums
     left = np.maximum(rest, _LEAST_REST)
     return np.where(rest > _LEAST_REST, values / left + own / left**2, np.inf)
-
-
-def neighbours(
-    context: Context, objects: Indices, witnesses: Indices, count: int, progress: Progress
-) -> Indices:
-    """Each object's nearest `witnesses`, as places among them; -1 where there are too few."""
-    sets, count = context.replicate_sets, min(count, len(witnesses) - 1)
-    columns = columns_to(context.dissimilarities, witnesses, len(objects), progress)
-    found, across = np.empty((len(objects), count), np.intp), sets[witnesses]
-    for part in row_blocks(len(objects), 1, columns.height):
-        progress(Step(part.start / len(objects), "Looking for doubtful labels"))
-        keys = columns.keys(objects[part])
-        keys[sets[objects[part], None] == across] = np.inf
-        nearest, gaps = least_in_rows(keys, count)
-        found[part] = np.where(np.isinf(gaps), -1, nearest)
-    return found

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.matrix import limits
 from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, Step, silent
 from explorer.learning.editing.context import Context
@@ -15,7 +16,6 @@ from explorer.learning.model import Model
 
 _POCKET_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
 _MOST_ERRORS, _MOST_SEEDS = 300, 24
-_MOST_AT_RISK = 5_000
 _POCKETS_PER_CLASS = 3
 _LEAST_GAIN = 2
 
@@ -68,10 +68,10 @@ def _best_pocket(
         return errors[:0]
     step, rivals = -(-len(errors) // _MOST_ERRORS), np.flatnonzero(at_risk)
     errors, worth, risk = errors[::step], 1, 1.0
-    if len(rivals) > _MOST_AT_RISK:
+    if len(rivals) > limits.ERROR_GROUPS.most:
         # Both are samples now, in which each stands for several.
-        worth, risk = step, len(rivals) / _MOST_AT_RISK
-        rivals = rivals[drawn(len(rivals), _MOST_AT_RISK, seed=8)]
+        worth, risk = step, len(rivals) / limits.ERROR_GROUPS.most
+        rivals = rivals[drawn(len(rivals), limits.ERROR_GROUPS.most, seed=8)]
     first = np.arange(len(errors))
     part = context.dissimilarities.subset(judged[np.r_[errors, rivals]])
     rows = part.rows(first, model.geometry)

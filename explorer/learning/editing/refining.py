@@ -8,7 +8,6 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
-from explorer.core.matrix.landmarks import landmarked, true_entries
 from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.learning.costs import GLVQCost
 from explorer.learning.editing.context import Context
@@ -41,12 +40,11 @@ def refined(model: Model, context: Context, supervised: bool, progress: Progress
     if all(prototype.pinned for prototype in model.prototypes):
         raise InputError("Every prototype is pinned, so there is nothing to refine. Unpin some.")
     reporter = Reporter(progress)
-    if data := landmarked(context.dissimilarities):
-        if model.has_few_objects and context.sparsity and supervised:
-            context = replace(context, dissimilarities=true_entries(data))
-        else:
-            # Built here, where Cancel is heard.
-            data.places(model.geometry, reporter.heartbeat)
+    data = context.dissimilarities
+    if model.has_few_objects and context.sparsity and supervised:
+        context = replace(context, dissimilarities=data.exact())
+    else:
+        data.mixing(model.geometry, reporter.heartbeat).prepare()
     model = replace(model, prototypes=tuple(_usable(model, context, p) for p in model.prototypes))
     moving = np.array([not prototype.pinned for prototype in model.prototypes])
     if supervised:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Indices, row_blocks
-from explorer.core.matrix.neighbours import columns_to
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import affordable_entries, affordable_side, drawn, true_block
+from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, Step, within
+from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects
 
 _TEXT = "Looking for stray objects"
@@ -19,7 +20,7 @@ _FAR, _USUAL_PAIRS = 2.0, 0.9
 _REMOTE, _COMPANIONS, _MOST_REMOTE_SHARE = 1.9, 5, 0.03
 # Among fewer objects, a single stray is part of too many pairs to stand out.
 _FEWEST_OBJECTS = 25
-_YARDSTICK_OBJECTS, _SCREENS, _MOST_CHECKED = 300, 32, 30
+_SCREENS, _MOST_CHECKED = 32, 30
 _SECONDS = 0.3
 
 
@@ -37,17 +38,7 @@ class Stray:
 
 def empty_objects(objects: Objects | None, among: Indices) -> Indices:
     """Those with no letter, count or signal. Zero is an ordinary value of other kinds."""
-    if objects is None or objects.kind not in ("sequences", "texts", "counts", "spectra"):
-        return among[:0]
-    items = objects.items
-    if isinstance(items, np.ndarray) and items.ndim == 2:
-        filled = [items[part].any(axis=1) for part in row_blocks(*items.shape)]
-        return among[~np.concatenate(filled)[among]]
-
-    def is_empty(item: object) -> bool:
-        return not item[:, 1].any() if isinstance(item, np.ndarray) else item in ("", b"")
-
-    return among[np.fromiter((is_empty(items[index]) for index in among), bool, len(among))]
+    return among[:0] if objects is None else among[kind_of(objects).empty(objects)[among]]
 
 
 def far_objects(
@@ -57,14 +48,14 @@ def far_objects(
     n, part = len(among), dissimilarities.subset(among)
     if n < _FEWEST_OBJECTS:
         return []
-    some = drawn(n, affordable_side(part, _SECONDS, _YARDSTICK_OBJECTS), seed=0)
-    pairs = true_block(part, some, some, within(progress, 0, 0.1), _TEXT)
+    some = part.sample(limits.USUAL_GAP, seed=0)
+    pairs = part.square(some, within(progress, 0, 0.1), _TEXT)
     if not pairs.any():
         return []
     median, usual = np.quantile(pairs[pairs > 0].astype(float), (0.5, _USUAL_PAIRS)).tolist()
     # A stray is far from any few objects, which rules out nearly all others.
     screens, gaps, wider = some[:_SCREENS], np.empty(n), np.empty(n)
-    columns = columns_to(part, screens, n, within(progress, 0.1, 0.1))
+    columns = part.columns_to(screens, n, within(progress, 0.1, 0.1))
     for strip in row_blocks(n, 1, columns.height):
         progress(Step(0.1 + 0.6 * strip.start / n, _TEXT))
         objects = np.arange(strip.start, strip.stop)
@@ -80,8 +71,8 @@ def far_objects(
     if not len(suspects):
         return []
     # The suspects themselves are the likeliest to be near one another.
-    others = np.union1d(suspects, drawn(n, affordable_entries(part, _SECONDS) // len(suspects), 1))
-    rows = true_block(part, suspects, others, within(progress, 0.7, 1), _TEXT)
+    others = np.union1d(suspects, drawn(n, part.budget(_SECONDS) // len(suspects), 1))
+    rows = part.read(suspects, others, within(progress, 0.7, 1), _TEXT)
     lone, together = [], []
     for suspect, row in zip(suspects, rows, strict=True):
         index, nearest = int(among[suspect]), np.sort(row[others != suspect]).tolist()

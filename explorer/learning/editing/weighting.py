@@ -6,11 +6,10 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
-from explorer.core.matrix.landmarks import landmarked, mixed_entries
-from explorer.core.matrix.protocol import weighted_sums
+from explorer.core.matrix import limits
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
-from explorer.learning.model import FEW_OBJECTS, Model, Prototype, places_of
+from explorer.learning.model import Model, Prototype
 
 _REQUIRED_SHARE, _ALL_REQUIRED_SHARE = 0.2, 0.6
 # The weights that are dropped add up to less than this.
@@ -77,11 +76,11 @@ def significant(weights: Floats) -> Indices:
 
 def row_of(model: Model, context: Context, prototype: Prototype) -> Floats:
     """One prototype's dissimilarities to all objects."""
-    return model.rows_of([prototype], context.dissimilarities)[0]
+    return model.mixing(context.dissimilarities).to_objects([prototype])[0]
 
 
 def entries(model: Model, context: Context, rows: Indices, columns: Indices) -> Floats:
-    return mixed_entries(context.dissimilarities, model.geometry, rows, columns)
+    return context.dissimilarities.mixing(model.geometry).block(rows, columns)
 
 
 def stored(prototype: Prototype, support: Indices, weights: Floats) -> Prototype:
@@ -114,14 +113,9 @@ def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Flo
         support, counts = np.unique(support[cases], return_counts=True)
         weights, places = counts / len(cases), np.searchsorted(support, required)
     weights = with_least_shares(weights, places)
-    new, data = stored(prototype, support, weights), landmarked(context.dissimilarities)
-    if data is None:
-        spread = weights @ sums_within(model, context, support, weights) / 2
-    elif model.has_few_objects and len(support) <= FEW_OBJECTS:
-        spread = model.true_spreads([new], data)[0]
-    else:
-        space = data.places(model.geometry)
-        spread = space.spreads(places_of([new], space))[0]
+    new = stored(prototype, support, weights)
+    exact = model.has_few_objects and len(support) <= limits.EXACT_PROTOTYPE.most
+    [spread] = context.dissimilarities.mixing(model.geometry, exact=exact).spreads([new])
     return replace(new, spread=float(spread))
 
 
@@ -148,7 +142,7 @@ def with_prototype(model: Model, index: int, *prototypes: Prototype) -> Model:
 def sums_within(model: Model, context: Context, support: Indices, weights: Floats) -> Floats:
     """`D @ a` at the mixture's own objects."""
     among = context.dissimilarities.subset(support)
-    return weighted_sums(among, weights[None], np.arange(len(support)), model.geometry)[0]
+    return among.weighted_sums(weights[None], np.arange(len(support)), model.geometry)[0]
 
 
 def _stand_ins(model: Model, context: Context, prototype: Prototype) -> Floats:

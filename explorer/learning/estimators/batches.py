@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.core.checks import as_dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.matrix.kernel_matrix import kernel_distances
-from explorer.core.matrix.vectors import Vectors
+from explorer.core.matrix.building import from_kernel, from_vectors
 from explorer.learning.estimators.inputs import encode_groups, encode_labels
 from explorer.learning.model import NO_CLASS
 from explorer.learning.patches.passing import Entries
@@ -34,7 +33,7 @@ def entries_of_rows(
             among = as_dissimilarities(square)
         else:
             _refuse(~np.isfinite(square), first + np.arange(len(rows)), "is missing or infinite")
-            among = kernel_distances(square)
+            among = from_kernel(square)
     except InputError as error:
         place = f"In the last {len(rows):,} columns, those of the new objects: " * bool(first)
         raise InputError(f"{place}{error}") from None
@@ -77,7 +76,7 @@ class Pooled:
         return self._values[np.searchsorted(self._objects, objects)]
 
     def entries(self, objects: Indices, columns: Indices) -> Floats:
-        return Vectors(self.of(columns)).from_new(self.of(objects))
+        return from_vectors(self.of(columns)).from_new(self.of(objects))
 
 
 def with_classes(

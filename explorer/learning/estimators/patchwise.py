@@ -12,9 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
+from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.stored import DenseMatrix
-from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, silent
 from explorer.learning.assignment import Assignment
 from explorer.learning.classifier import require_two_classes
@@ -130,7 +129,7 @@ class PatchEstimator(RelationalEstimator):
         return self._held[nearest] if hasattr(self, "_held") else nearest
 
     def __getstate__(self) -> Any:
-        if hasattr(self, "_fitted_on") and isinstance(self._fitted_on[0], DenseMatrix):
+        if hasattr(self, "_fitted_on") and self._fitted_on[0].is_stored:
             self._exemplars()  # In place of the whole matrix.
         return super().__getstate__()
 
@@ -159,8 +158,7 @@ class PatchEstimator(RelationalEstimator):
     ) -> tuple[Model, Exemplars]:
         if self._is_supervised():
             require_two_classes(codes, classes)
-        plain = isinstance(dissimilarities, Vectors) and dissimilarities.metric == "euclidean"
-        metric = "euclidean" if plain else self.metric
+        metric = "euclidean" if dissimilarities.has_euclidean_vectors else self.metric
         patching = self._patching(classes, metric, 0)
         learn = partial(self._learnt, classes, metric, False)
         return learn_in_patches(dissimilarities, codes, groups, patching, learn, progress)
@@ -202,10 +200,10 @@ class PatchEstimator(RelationalEstimator):
             self.__dict__.pop(name, None)
         self._local, self._held, self._carried = model, held.objects, patching.thinned(held)
         self.model_ = self._deciding = of_all(model, held.objects, n)
-        self._assignment, self._landmarked = Assignment(model.to_objects(held.weighted)), None
+        self._assignment, self._approximated = Assignment(model.to_objects(held.weighted)), None
         self._name_prototypes()
         if vectors is not None:
-            self._vectors, self.prototypes_ = Vectors(vectors), model.positions(vectors)
+            self._vectors, self.prototypes_ = from_vectors(vectors), model.positions(vectors)
 
     def _exemplars(self) -> Exemplars:
         if hasattr(self, "_fitted_on"):

@@ -12,10 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.checks import as_dissimilarities, as_rows
 from explorer.core.errors import InputError
-from explorer.core.matrix.kernel_matrix import KernelDistances, kernel_distances, shifted_distances
-from explorer.core.matrix.landmarks import landmarked, true_entries
+from explorer.core.matrix.building import from_kernel, from_vectors, shifted_distances
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, silent
 from explorer.learning.assignment import Assignment
 from explorer.learning.estimators.inputs import (
@@ -27,7 +25,6 @@ from explorer.learning.estimators.inputs import (
     validated,
 )
 from explorer.learning.estimators.landmark_choice import to_train_on
-from explorer.learning.exemplars import nearest_to
 from explorer.learning.model import Model
 
 _CELLS_PER_BATCH = 1 << 21
@@ -103,12 +100,12 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         self._assignment = Assignment(self.model_.to_objects(dissimilarities))
         self._deciding = self.model_.for_new(dissimilarities)
         self.__dict__.pop("landmarks_", None)
-        self._landmarked = landmarked(dissimilarities)
-        if self._landmarked:
-            self.landmarks_ = self._landmarked.basis.landmarks
+        self._approximated = dissimilarities if dissimilarities.is_approximate else None
+        if self._approximated:
+            self.landmarks_ = dissimilarities.landmarks
         self._name_prototypes()
-        if isinstance(dissimilarities, Vectors):
-            self.prototypes_ = self.model_.positions(dissimilarities.values)
+        if dissimilarities.vectors is not None:
+            self.prototypes_ = self.model_.positions(dissimilarities.vectors)
         return dissimilarities, codes
 
     def _name_prototypes(self) -> None:
@@ -164,8 +161,8 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         require_count("k", k)
         model, rows = self.model_, enumerate(self._assignment.rows)
-        data, everyone = self._landmarked, np.arange(len(self._assignment.rows[0]))
-        return np.array([nearest_to(model, at, data, row, everyone, k)[0] for at, row in rows])
+        data, everyone = self._approximated, np.arange(len(self._assignment.rows[0]))
+        return np.array([model.nearest(at, row, everyone, k, data)[0] for at, row in rows])
 
     @property
     def coefficients_(self) -> Floats:
@@ -194,18 +191,18 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         values = validated(self, X, reset=True)
         if self.metric == "kernel":
             self._self_similarities = values.diagonal().astype(np.float64)
-            return kernel_distances(values)
+            return from_kernel(values)
         if self.metric == "euclidean":
-            self._vectors = Vectors(values.astype(np.float64, order="C"))
+            self._vectors = from_vectors(values.astype(np.float64, order="C"))
             return self._vectors
         return self._with_own_landmarks(as_dissimilarities(values))
 
     def _with_own_landmarks(self, given: Dissimilarities) -> Dissimilarities:
         """`predict` gets the columns of the training objects only, so these hold the landmarks."""
-        wanted, known = self.n_landmarks, landmarked(given)
-        if known and known.objects is not None:
-            wanted = len(known.basis.landmarks) if wanted == "auto" else wanted
-            given = true_entries(known)
+        wanted, given = self.n_landmarks, given.for_training()
+        if given.whole() is not given:
+            wanted = len(given.landmarks) if wanted == "auto" else wanted
+            given = given.exact()
         return to_train_on(given, wanted, drawn_seed(self.random_state))
 
     def _to_train_on(
@@ -213,7 +210,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
     ) -> Dissimilarities:
         """Plain vectors in the squared geometry take linear time as they are."""
         require_count("n_landmarks", self.n_landmarks, "auto", None)
-        if isinstance(given, Vectors) and given.metric == "euclidean" and kind == "squared":
+        if given.has_euclidean_vectors and kind == "squared":
             return given
         return to_train_on(given, self.n_landmarks, seed, progress)
 
@@ -235,7 +232,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         """Values that rank the prototypes for each new object, (prototypes, new)."""
         if self._decides_by_profiles():
             scale = self.model_.geometry.scale
-            return np.square(Vectors(self.prototypes_).from_new(values).T / scale)
+            return np.square(from_vectors(self.prototypes_).from_new(values).T / scale)
         if self.metric == "kernel":
             return self.model_.to_new(shifted_distances(values, self._self_similarities))
         return self.model_.to_new(self._vectors.from_new(values))
@@ -258,6 +255,6 @@ class TypicalCasesMixin(RelationalEstimator):
 
 def has_feature_space(dissimilarities: Dissimilarities, metric: str) -> bool:
     """Whether mixtures in the squared geometry are means of the user's own vectors or features."""
-    if isinstance(dissimilarities, Vectors):
-        return dissimilarities.metric == "euclidean"
-    return metric != "precomputed" or isinstance(dissimilarities, KernelDistances)
+    if dissimilarities.vectors is not None:
+        return dissimilarities.has_euclidean_vectors
+    return metric != "precomputed" or dissimilarities.is_from_kernel

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.matrix.landmarks import Landmarked, affordable, landmarked
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import stratified_sample
 from explorer.core.progress import Progress
@@ -25,8 +25,8 @@ def _always(code: int, fold: Fold, progress: Progress) -> Indices:
 
 
 BASELINES = (
-    Method("k-NN", tuned_neighbours, bytes_per_pair=0, largest=20_000),
-    Method("SVM", tuned_svm, bytes_per_pair=8.5, largest=5_000),
+    Method("k-NN", tuned_neighbours, bytes_per_pair=0, largest=limits.KNN.most),
+    Method("SVM", tuned_svm, bytes_per_pair=8.5, largest=limits.SVM.most),
 )
 
 
@@ -35,7 +35,7 @@ def baseline_methods(
 ) -> list[Method]:
     """The baselines. One that has to train on a sample in some fold says so in its name."""
     most = max(len(folds.split(index)[0]) for index in range(len(folds)))
-    data = None if dissimilarities is None else landmarked(dissimilarities)
+    data = dissimilarities if dissimilarities and dissimilarities.is_approximate else None
     # Of all objects: among equal classes, a fold's largest is one that its held-out part lacks.
     largest = int(np.bincount(codes[folds.judged]).argmax())
     methods = [Method("Majority class", partial(_always, largest), bytes_per_pair=0)]
@@ -44,7 +44,7 @@ def baseline_methods(
         if data and method.largest:
             size = min(size, _affordable_sample(data, folds))
         pick: Callable[[Fold], Indices]
-        if data and size <= len(data.basis.landmarks):
+        if data and size <= len(data.landmarks):
             name, pick = "on the landmarks", _landmarks
         else:
             name, pick = f"sample of {size:,}", partial(_sample, size)
@@ -55,11 +55,11 @@ def baseline_methods(
     return methods
 
 
-def _affordable_sample(data: Landmarked, folds: Folds) -> int:
+def _affordable_sample(data: Dissimilarities, folds: Folds) -> int:
     """In each fold, a sample is compared with the held-out objects and about twice with itself."""
-    pairs, held_out = affordable(data, _SECONDS) / len(folds), len(folds.judged) / folds.n_folds
+    pairs, held_out = data.affordable(_SECONDS) / len(folds), len(folds.judged) / folds.n_folds
     size = (np.sqrt(held_out**2 + 8 * pairs) - held_out) / 4
-    return max(int(size) // 100 * 100, len(data.basis.landmarks))
+    return max(int(size) // 100 * 100, len(data.landmarks))
 
 
 def _sample(size: int, fold: Fold) -> Indices:
@@ -68,9 +68,8 @@ def _sample(size: int, fold: Fold) -> Indices:
 
 def _landmarks(fold: Fold) -> Indices:
     """Their entries are known already. A class that has none among them gets one object."""
-    data = landmarked(fold.dissimilarities)
-    assert data
-    kept = np.flatnonzero(data.basis.column_of[data.numbers(fold.train)] >= 0)
+    data = fold.dissimilarities
+    kept = np.flatnonzero(np.isin(data.numbers(fold.train), data.landmarks))
     present, firsts = np.unique(fold.codes, return_index=True)
     return np.union1d(kept, firsts[~np.isin(present, fold.codes[kept])])
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
-from explorer.core.matrix.landmarks import affordable, landmarked, measured_strips
-from explorer.core.matrix.protocol import Dissimilarities, typical_value
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import from_square
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import replicate_sets
-from explorer.core.matrix.stored import DenseMatrix
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.learning.evaluation.group_regression import is_testable, regression
 from explorer.learning.evaluation.group_test import Adjustment, GroupTest, PairTest, Term
@@ -28,12 +28,9 @@ from explorer.learning.evaluation.permutations import (
     sample_of,
 )
 
-MOST_OBJECTS = 20_000
 MOST_CLASSES = 1_000
 MOST_PERMUTATIONS = 1_000_000
 MOST_PAIRED_CLASSES = 10
-# Landmark data is tested on the true entries of a sample.
-_MEASURING_SECONDS, _FEWEST_MEASURED, _MOST_MEASURED = 10.0, 300, 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +154,12 @@ def _tested(
     _check_terms(sample)
     tested = sample.of_one_kind()
     design = _checked_design(tested, permutations)
-    if landmarked(labelled.dissimilarities) is not None:
-        held = _measured_once(tested.dissimilarities, within(progress, 0, 0.3))
+    if labelled.dissimilarities.is_approximate:
+        # The tests pass over the true entries many times.
+        everyone, text = np.arange(len(tested.codes)), "Comparing a sample of the objects"
+        held = from_square(tested.dissimilarities.square(everyone, within(progress, 0, 0.3), text))
         tested, progress = replace(tested, dissimilarities=held), within(progress, 0.3, 1)
-    scale = typical_value(tested.dissimilarities)
+    scale = tested.dissimilarities.typical_value
 
     paired = not tested.numeric and 2 < len(tested.names) <= MOST_PAIRED_CLASSES
     main = within(progress, 0, 0.65 if paired else 1)
@@ -220,25 +219,18 @@ def _sampled(labelled: _Objects, rng: np.random.Generator) -> _Objects:
     terms = (labelled.term, *labelled.adjust_for)
     columns = max(1, sum(len(t.names) - 1 if t.numbers is None else 1 for t in terms))
     # The time of a design matrix grows with its columns, and with the square of the objects.
-    most = MOST_OBJECTS if labelled.one_way else max(int(MOST_OBJECTS / columns**0.5), 3 * columns)
-    if landmarked(labelled.dissimilarities) is not None:
-        side = int(affordable(labelled.dissimilarities, _MEASURING_SECONDS) ** 0.5) // 100 * 100
-        most = min(max(side, _FEWEST_MEASURED, 3 * (columns + 1)), _MOST_MEASURED, most)
+    most = (
+        limits.GROUP_TEST.most
+        if labelled.one_way
+        else max(int(limits.GROUP_TEST.most / columns**0.5), 3 * columns)
+    )
+    if labelled.dissimilarities.is_approximate:
+        side = labelled.dissimilarities.sample_size(limits.MEASURED_GROUP_TEST) // 100 * 100
+        most = min(max(side, 3 * (columns + 1)), limits.MEASURED_GROUP_TEST.most, most)
     if len(labelled.codes) <= most:
         return labelled
     kinds = np.zeros_like(labelled.codes) if labelled.numeric else labelled.codes
     return labelled.among(sample_of(kinds, labelled.groups, most, rng))
-
-
-def _measured_once(dissimilarities: Dissimilarities, progress: Progress) -> DenseMatrix:
-    """The tests pass over the true entries many times."""
-    n = len(dissimilarities)
-    values = np.empty((n, n), np.float32)
-    for part in measured_strips(dissimilarities, n, n):
-        progress(Step(part.start / n, "Comparing a sample of the objects"))
-        values[part, part.start :] = dissimilarities.block(part, np.arange(part.start, n))
-        values[part.stop :, part] = values[part, part.stop :].T
-    return DenseMatrix(values)
 
 
 def _check_request(n: int, codes: Indices, groups: Indices, permutations: int) -> None:

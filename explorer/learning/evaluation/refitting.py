@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.matrix.overrides import Overlay, overlaid
+from explorer.core.matrix.building import from_square, overlaid
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects
 from explorer.data.objects.items import picked
 from explorer.data.recipes.measured import measured_on_demand
@@ -28,25 +28,24 @@ def refitted(data: Dataset, folds: Folds, progress: Progress = silent) -> list[D
     Empty if the recipe learns no scales, ranges or word weights, or if the data are too large.
     """
     whole, objects, recipe = data.dissimilarities, data.objects, data.recipe
-    whole, overrides = (whole.base, whole.overrides) if isinstance(whole, Overlay) else (whole, ())
-    if not (objects and recipe and isinstance(whole, DenseMatrix) and _learns_scales(recipe)):
+    if not (objects and recipe and whole.is_stored and _learns_scales(recipe)):
         return []
     if not _is_affordable(objects, recipe, len(folds)):
         return []
     matrices = []
     for index in range(len(folds)):
         progress(Step(index / len(folds), "Preparing the objects anew for each fold"))
-        matrices.append(overlaid(without(objects, recipe, folds.split(index)[1]), overrides))
+        matrices.append(overlaid(without(objects, recipe, folds.split(index)[1]), whole.overrides))
     return matrices
 
 
-def without(objects: Objects, recipe: Recipe, held_out: Indices) -> DenseMatrix:
+def without(objects: Objects, recipe: Recipe, held_out: Indices) -> Dissimilarities:
     """All dissimilarities, by a recipe that learns nothing from the `held_out` objects."""
     known = np.setdiff1d(np.arange(len(objects.items)), held_out)
     order = np.concatenate([known, held_out])
     measured = measured_on_demand(picked(objects, order), replace(recipe, learnt_from=len(known)))
     places = np.argsort(order)
-    return DenseMatrix(measured.block(places, places))
+    return from_square(measured.block(places, places))
 
 
 def _learns_scales(recipe: Recipe) -> bool:
@@ -60,7 +59,7 @@ def _is_affordable(objects: Objects, recipe: Recipe, times: int) -> bool:
     pairs = len(objects.items) ** 2
     if times * pairs > _MOST_CELLS:
         return False
-    if objects.kind in ("texts", "sequences"):
+    if kind_of(objects).is_text:
         preparing = _SECONDS_A_CHARACTER * sum(map(len, objects.items))
     else:
         preparing = _SECONDS_A_NUMBER * sum(map(np.size, objects.items))

@@ -7,9 +7,10 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import Dissimilarities, sample_rows, typical_value
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import from_square
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import stratified_sample, units_of
-from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.folds import deal
 from explorer.learning.evaluation.trials import Fold
@@ -18,7 +19,6 @@ from explorer.learning.evaluation.trials import Fold
 _PENALTIES = (1.0, 10.0)
 _FINER_WIDTH, _FINER_PENALTY = 2**0.5, 10**0.5
 _MOST_WIDTHS = 8
-_TUNING_SAMPLE = 2000
 _INNER_FOLDS = 4
 _ENOUGH_HELD_OUT = 1000
 _CELLS_PER_PREDICTION = 1 << 21
@@ -39,8 +39,8 @@ def tuned_svm(fold: Fold, progress: Progress) -> Indices:
 
 def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
     """The width and C with the fewest errors: on a coarse grid, or half a step from its best."""
-    sample = stratified_sample(fold.codes, _TUNING_SAMPLE, fold.rng)
-    data = DenseMatrix(fold.training.block(sample, sample))
+    sample = stratified_sample(fold.codes, limits.SVM_TUNING.most, fold.rng)
+    data = from_square(fold.training.block(sample, sample))
     codes = fold.codes[sample]
     splits = _inner_splits(codes, units_of(fold.groups, sample), fold.rng)
     widths = _widths(data)
@@ -57,7 +57,7 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
                 tried[width, penalty] = tried.get((width, penalty), 0) + int(wrong.sum())
 
     if not splits:
-        return typical_value(data), _PENALTIES[0]
+        return data.typical_value, _PENALTIES[0]
     for width in widths:
         judge(width, _PENALTIES)
     width, penalty = min(tried, key=tried.__getitem__)
@@ -69,7 +69,7 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
 
 def _widths(data: Dissimilarities) -> list[float]:
     """Halving from twice the typical dissimilarity to a third of that between neighbours."""
-    typical, rows = typical_value(data), sample_rows(data)
+    typical, rows = data.typical_value, data.probe_rows()
     to_neighbour = float(np.median(np.where(rows > 0, rows, typical).min(axis=1)))
     widest, narrowest = 2 * typical, min(to_neighbour, typical) / 3
     count = min(round(np.log2(widest / narrowest)) + 1, _MOST_WIDTHS)

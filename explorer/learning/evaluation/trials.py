@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
-from explorer.core.matrix.landmarks import landmarked
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.memory import installed_bytes
 from explorer.core.parallel import run_tasks
@@ -124,7 +123,7 @@ def run_trials(
     tasks = [(method, index) for method in methods for index in range(count)]
     n = len(folds.judged)
     need = max(method.bytes_per_pair * min(n, method.largest or n) ** 2 for method in methods)
-    if landmarked(problem.dissimilarities):
+    if problem.dissimilarities.is_approximate:
         need = min(
             need,
             _BYTES_AN_OBJECT * n + max(m.bytes_per_pair * (m.largest or 0) ** 2 for m in methods),

@@ -5,24 +5,17 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices
 from explorer.core.checks import as_dissimilarities
 from explorer.core.errors import InputError
-from explorer.core.matrix.neighbours import factored_squares, held, sample_matrix
-from explorer.core.matrix.protocol import Dissimilarities, typical_value
-from explorer.core.matrix.sampling import (
-    affordable_side,
-    drawn,
-    fits_in_full,
-    is_factored,
-    is_stored,
-    typical_of_many,
-)
+from explorer.core.geometry import Geometry
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import in_memory
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent, within
 from explorer.learning.maps.factor_axes import factor_axes
 from explorer.learning.maps.projection import Projection
 from explorer.learning.maps.spectrum import (
-    MAX_EXACT,
     Axes,
     Spectrum,
     decompose,
@@ -32,7 +25,6 @@ from explorer.learning.maps.spectrum import (
 )
 
 _PCOA_AXES = 10
-_SPECTRUM_OBJECTS, _SPECTRUM_SECONDS = 2_000, 0.5
 # Each pass over a large matrix counts. This leaves the eigenvalues right to about four digits.
 _LARGE_TOLERANCE = 1e-2
 
@@ -48,7 +40,7 @@ def classical_mds(D: ArrayLike | Dissimilarities, n_components: int = 2) -> Floa
     if not isinstance(n_components, Integral) or n_components < 1:
         raise InputError(f"n_components is {n_components!r}. Give a whole number of 1 or more.")
     dissimilarities = as_dissimilarities(D)
-    scale = typical_value(dissimilarities)
+    scale = dissimilarities.typical_value
     return principal_coordinates(dissimilarities, n_components, scale) * scale
 
 
@@ -56,12 +48,15 @@ def principal_coordinates(
     dissimilarities: Dissimilarities, n_components: int, scale: float, progress: Progress = silent
 ) -> Floats:
     """The classical map of the dissimilarities divided by `scale`."""
-    if is_factored(dissimilarities) and len(dissimilarities) > MAX_EXACT:
+    if (
+        dissimilarities.is_factored(Geometry("squared", scale))
+        and len(dissimilarities) > limits.EXACT_EIGENVALUES.most
+    ):
         return _coordinates(
             *_from_factor(dissimilarities, scale, n_components, progress), n_components
         )
     gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.3))
-    if len(gram) <= max(MAX_EXACT // 4, 20 * n_components):
+    if len(gram) <= max(limits.EXACT_EIGENVALUES.most // 4, 20 * n_components):
         axes, _ = decompose(dissimilarities, scale, n_components)
     else:
         axes = leading_axes(gram, n_components, within(progress, 0.3, 1.0))
@@ -70,14 +65,14 @@ def principal_coordinates(
 
 def pcoa(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
     """Up to ten axes with positive eigenvalues, and their shares."""
-    scale, sample = typical_of_many(dissimilarities), None
-    if fits_in_full(dissimilarities):
-        matrix = held(dissimilarities, within(progress, 0, 0))
+    scale, sample = dissimilarities.typical_value, None
+    if dissimilarities.fits(limits.FULL_MAP):
+        matrix = in_memory(dissimilarities, within(progress, 0, 0))
         axes, spectrum, row_means = _in_full(matrix, scale, _PCOA_AXES, progress)
     else:
         axes, row_means = _large_axes(dissimilarities, scale, within(progress, 0, 0.7))
-        sample = affordable_side(dissimilarities, _SPECTRUM_SECONDS, _SPECTRUM_OBJECTS)
-        share = _negative_share(dissimilarities, sample, within(progress, 0.7, 1))
+        some = dissimilarities.sample(limits.NEGATIVE_EIGENVALUES, seed=2)
+        sample, share = len(some), _negative_share(dissimilarities, some, within(progress, 0.7, 1))
         # A factor misses the many small eigenvalues, but not the trace: positive less negative.
         positive = max(row_means.sum() / 2 * (1 - share) / (1 - 2 * share), axes.values.sum())
         spectrum = Spectrum(positive, positive * share / (1 - share), True)
@@ -93,7 +88,7 @@ def _in_full(
     dissimilarities: Dissimilarities, scale: float, k: int, progress: Progress
 ) -> tuple[Axes, Spectrum, Floats]:
     gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.1))
-    if len(gram) <= MAX_EXACT:
+    if len(gram) <= limits.EXACT_EIGENVALUES.most:
         return *decompose(dissimilarities, scale, k), gram.row_means
     axes = leading_axes(gram, k, within(progress, 0.1, 0.5))
     return axes, estimate_spectrum(gram, axes, within(progress, 0.5, 1.0)), gram.row_means
@@ -102,7 +97,7 @@ def _in_full(
 def _large_axes(
     dissimilarities: Dissimilarities, scale: float, progress: Progress
 ) -> tuple[Axes, Floats]:
-    if is_stored(dissimilarities):
+    if dissimilarities.is_stored:
         gram = gram_of(dissimilarities, scale, within(progress, 0, 0.1))
         axes = leading_axes(gram, _PCOA_AXES, within(progress, 0.1, 1), _LARGE_TOLERANCE)
         return axes, gram.row_means
@@ -112,16 +107,15 @@ def _large_axes(
 def _from_factor(
     dissimilarities: Dissimilarities, scale: float, k: int, progress: Progress
 ) -> tuple[Axes, Floats]:
-    squares = factored_squares(dissimilarities, progress)
+    squares = dissimilarities.squares(progress)
     axes, row_means = factor_axes(squares, len(dissimilarities), k, progress)
     unit = (squares.scale / scale) ** 2
     return Axes(axes.values * unit, axes.vectors), row_means * unit
 
 
-def _negative_share(dissimilarities: Dissimilarities, count: int, progress: Progress) -> float:
-    some = drawn(len(dissimilarities), count, seed=2)
-    matrix = sample_matrix(dissimilarities, some, within(progress, 0, 0.3))
-    scale = typical_value(matrix)
+def _negative_share(dissimilarities: Dissimilarities, some: Indices, progress: Progress) -> float:
+    matrix = in_memory(dissimilarities, within(progress, 0, 0.3), some)
+    scale = matrix.typical_value
     return _in_full(matrix, scale, _PCOA_AXES, within(progress, 0.3, 1))[1].negative_share
 
 

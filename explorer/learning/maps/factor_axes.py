@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.arrays import Floats, row_blocks
-from explorer.core.matrix.neighbours import Squares
+from explorer.core.matrix.blocks import Squares
 from explorer.core.progress import Progress, Step
 from explorer.learning.maps.spectrum import ROUNDING, Axes
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from explorer.core.errors import InputError
-from explorer.core.matrix.neighbours import held
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import in_memory
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import fits_in_full
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps.projection import Projection
 
@@ -69,6 +69,6 @@ def project(kind: str, dissimilarities: Dissimilarities, progress: Progress = si
     fit = resolve_name(f"{__package__}.{chosen.function}")
     if chosen.placing is None:
         return fit(dissimilarities, progress)
-    if not fits_in_full(dissimilarities):
+    if not dissimilarities.fits(limits.FULL_MAP):
         return resolve_name(f"{__package__}.{chosen.placing}")(fit, dissimilarities, progress)
-    return fit(held(dissimilarities, within(progress, 0, 0)), progress)
+    return fit(in_memory(dissimilarities, within(progress, 0, 0)), progress)

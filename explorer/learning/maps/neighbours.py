@@ -1,15 +1,14 @@
 """Each object's true nearest neighbours, and how many of them a map keeps."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.matrix import sampling
+from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import affordable_entries, drawn, strips
+from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, Step, silent
 
 _SCORED_NEIGHBOURS = 10
@@ -46,56 +45,27 @@ class Neighbours:
         return float((closer + np.minimum(tied, open_places)).mean() / self.k)
 
 
-def nearest_neighbours(
-    dissimilarities: Dissimilarities, k: int, progress: Progress = silent
-) -> tuple[Indices, Floats]:
-    """The k nearest other objects (at most n - 1) and their dissimilarities, each (n, k).
-
-    The nearest comes first; of tied objects, the one in the earlier row.
-    """
-    n = len(dissimilarities)
-    k = min(k, n - 1)
-    indices, values = np.empty((n, k), np.intp), np.empty((n, k))
-    for part, entries, radius in _rows_with_radius(dissimilarities, n, k, progress):
-        indices[part] = _nearest_within(entries, radius, k)
-        values[part] = np.take_along_axis(entries, indices[part], axis=1)
-    return indices, values
-
-
 def true_neighbours(dissimilarities: Dissimilarities, progress: Progress = silent) -> Neighbours:
     """Ten neighbours an object, but at most a third of the others, or any map would keep them."""
     n = probes = len(dissimilarities)
-    budget, pool = affordable_entries(dissimilarities, _SECONDS), None
-    if n > sampling.MOST_IN_FULL or n * n > budget:
-        size = min(sampling.MOST_IN_FULL, max(budget // 200, _LEAST_POOL))
+    budget, pool = dissimilarities.budget(_SECONDS), None
+    if n > limits.FULL_MAP.most or n * n > budget:
+        size = min(limits.FULL_MAP.most, max(budget // 200, _LEAST_POOL))
         pool = drawn(n, size, seed=3)
         dissimilarities, n = dissimilarities.subset(pool), len(pool)
         probes = min(n, max(budget // n, _FEWEST_PROBES), _MOST_PROBES)
     k = min(_SCORED_NEIGHBOURS, max(1, (n - 1) // 3), n - 1)
     closer, tied = np.full((probes, k), -1), np.zeros((probes, (n + 7) // 8), np.uint8)
-    for part, entries, radius in _rows_with_radius(dissimilarities, probes, k, progress):
+    for part in dissimilarities.strips(probes if k else 0, n):
+        progress(Step(part.start / probes, "Finding each object's neighbours"))
+        stored = dissimilarities.block(part)
+        entries = stored.astype(np.result_type(stored, np.float32), order="C")
+        np.fill_diagonal(entries[:, part], np.inf)
+        radius = np.partition(entries, k - 1, axis=1)[:, k - 1 : k]
         rows, columns = np.divmod(np.flatnonzero(entries < radius), n)
         closer[part][rows, np.arange(len(rows)) - np.searchsorted(rows, rows)] = columns
         tied[part] = np.packbits(entries == radius, axis=1, bitorder="little")
     return Neighbours(k, closer, tied, pool)
-
-
-def _rows_with_radius(
-    dissimilarities: Dissimilarities, n_rows: int, k: int, progress: Progress
-) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Blocks of rows with an infinite diagonal, and each row's k-th smallest entry as a column."""
-    for part in strips(dissimilarities, n_rows if k else 0, len(dissimilarities)):
-        progress(Step(part.start / n_rows, "Finding each object's neighbours"))
-        stored = dissimilarities.block(part)
-        entries = stored.astype(np.result_type(stored, np.float32), order="C")
-        np.fill_diagonal(entries[:, part], np.inf)
-        yield part, entries, np.partition(entries, k - 1, axis=1)[:, k - 1 : k]
-
-
-def _nearest_within(entries: Floats, radius: Floats, k: int) -> Indices:
-    rows, columns = np.divmod(np.flatnonzero(entries <= radius), entries.shape[1])
-    ranked = columns[np.lexsort((entries[rows, columns], rows))]
-    return ranked[np.searchsorted(rows, np.arange(len(entries)))[:, None] + np.arange(k)]
 
 
 def _nearest_on_map(coordinates: Floats, n_rows: int, k: int) -> Indices:

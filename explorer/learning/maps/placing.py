@@ -10,9 +10,9 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import cdist, pdist
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.matrix.neighbours import columns_to, nearest_anchors, sample_matrix
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import in_memory
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import affordable_side, drawn, true_block
 from explorer.core.progress import Progress, Step, previewing, within
 from explorer.learning.maps import placing_kernels as kernels
 from explorer.learning.maps.projection import Projection
@@ -20,21 +20,19 @@ from explorer.learning.maps.tsne import neighbour_weights
 
 Fit = Callable[[Dissimilarities, Progress], Projection]
 
-_TSNE_SAMPLE, _STRESS_SAMPLE = 5_000, 3_000
 _NEIGHBOURS, _PERPLEXITY, _PULLS = 20, 8.0, 15
 # In t-SNE's unit, the width of its kernel.
 _SPREADING_WIDTHS = np.geomspace(0.25, 0.6, 12).tolist()
 _MOST_CELLS = 1_500
 _PIVOTS, _STRESS_STEPS = 500, 25
 _PREVIEW_NEIGHBOURS = 3
-_STRESS_OBJECTS, _STRESS_SECONDS = 700, 0.5
 _PLACING = "Placing the other objects"
 
 
 def by_neighbours(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) -> Projection:
     """Each other object goes where its nearest in the sample, which stay put, pull it."""
     fitted, sample, rest, near, values = _on_sample(
-        fit, dissimilarities, _TSNE_SAMPLE, _TSNE_SAMPLE, _NEIGHBOURS, within(progress, 0, 0.9)
+        fit, dissimilarities, limits.TSNE, limits.TSNE.most, _NEIGHBOURS, within(progress, 0, 0.9)
     )
     places = np.empty((len(rest), 2))
     for part in row_blocks(len(rest), _NEIGHBOURS):
@@ -60,13 +58,13 @@ def _spread(points: Floats, strength: float, progress: Progress) -> None:
 def by_stress(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) -> Projection:
     """Each other object goes where its own stress against some of the sample is least."""
     fitted, sample, rest, *_ = _on_sample(
-        fit, dissimilarities, _STRESS_SAMPLE, _PIVOTS, _PREVIEW_NEIGHBOURS, within(progress, 0, 0.7)
+        fit, dissimilarities, limits.MDS, _PIVOTS, _PREVIEW_NEIGHBOURS, within(progress, 0, 0.7)
     )
     size = float(np.abs(fitted.coordinates).max())
     places = np.zeros((len(rest), 2))
     if size and len(rest):
         pivots, spots = sample[:_PIVOTS], fitted.coordinates[:_PIVOTS] / size
-        columns = columns_to(dissimilarities, pivots, len(rest), within(progress, 0.7, 0.7))
+        columns = dissimilarities.columns_to(pivots, len(rest), within(progress, 0.7, 0.7))
         given = np.vstack([columns.values(columns.keys(one)) for one in np.array_split(pivots, 8)])
         target_of = _targets(fitted.kind, _pairs(given), pdist(spots))
         between = cdist(spots, spots).astype(np.float32)
@@ -82,20 +80,24 @@ def by_stress(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) ->
 
 
 def _on_sample(
-    fit: Fit, dissimilarities: Dissimilarities, size: int, anchors: int, k: int, progress: Progress
+    fit: Fit,
+    dissimilarities: Dissimilarities,
+    limit: limits.Limit,
+    anchors: int,
+    k: int,
+    progress: Progress,
 ) -> tuple[Projection, Indices, Indices, Indices, Floats]:
-    """The sample's map, the sample, the rest, and `nearest_anchors` among the sample's first."""
-    n = len(dissimilarities)
-    sample = drawn(n, size, seed=0)
-    rest = np.delete(np.arange(n), sample)
-    near, values = nearest_anchors(
-        dissimilarities, rest, sample[:anchors], k, within(progress, 0, 0.3)
+    """The sample's map, the sample, the rest, and their nearest among the sample's first."""
+    sample = dissimilarities.sample(limit, seed=0)
+    rest = np.delete(np.arange(len(dissimilarities)), sample)
+    near, values = dissimilarities.nearest(
+        rest, sample[:anchors], k, within(progress, 0, 0.3), rough=True
     )
 
     def whole(shown: Projection) -> Projection:
         return _joined(shown, sample, rest, kernels.beside_nearest(shown.coordinates, near))
 
-    matrix = sample_matrix(dissimilarities, sample, within(progress, 0.3, 0.35))
+    matrix = in_memory(dissimilarities, within(progress, 0.3, 0.35), sample)
     return fit(matrix, previewing(within(progress, 0.35, 1), whole)), sample, rest, near, values
 
 
@@ -129,9 +131,8 @@ def _targets(kind: str, given: Floats, shown: Floats) -> Callable[[Floats], Floa
 
 def _stress(whole: Projection, dissimilarities: Dissimilarities, progress: Progress) -> float:
     """Stress-1 among objects that were drawn anew, so the placed ones count for their share."""
-    count = affordable_side(dissimilarities, _STRESS_SECONDS, _STRESS_OBJECTS)
-    some = drawn(len(dissimilarities), count, seed=1)
-    given = _pairs(true_block(dissimilarities, some, some, progress, "Measuring the stress"))
+    some = dissimilarities.sample(limits.STRESS, seed=1)
+    given = _pairs(dissimilarities.square(some, progress, "Measuring the stress"))
     shown = pdist(whole.coordinates[some])
     misfit = shown - _best_fit(whole.kind, given, shown)(given)
     return float(np.linalg.norm(misfit) / (np.linalg.norm(shown) or 1.0))

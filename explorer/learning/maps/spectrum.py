@@ -8,13 +8,12 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import Dissimilarities, Rows
+from explorer.core.matrix.blocks import Rows
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 
 # An eigenvalue this small beside the largest one is float32 rounding.
 ROUNDING = 3e-7
-# Up to this many objects, a full decomposition takes about as long as an estimate.
-MAX_EXACT = 800
 
 _BAND_CELLS, _MAX_BANDS = 1 << 23, 48
 _TOLERANCE = 1e-4

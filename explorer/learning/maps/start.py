@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.protocol import Dissimilarities, typical_value
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.maps.classical import principal_coordinates
 
@@ -53,7 +53,7 @@ def distinct_objects(
 ) -> tuple[Indices, Indices]:
     """One object of each set with identical rows, and every object's set."""
     n = len(dissimilarities)
-    unit = Geometry("given", typical_value(dissimilarities))
+    unit = Geometry("given", dissimilarities.typical_value)
     factors = np.random.default_rng(0).integers(2**64, size=n, dtype=np.uint64)
     hashes = np.empty(n, np.uint64)
     for part in row_blocks(n, n):

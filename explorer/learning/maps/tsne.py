@@ -10,7 +10,6 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.compiling import compiled
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.learning.maps.neighbours import nearest_neighbours
 from explorer.learning.maps.projection import Projection
 from explorer.learning.maps.start import classical_start, distinct_objects
 
@@ -37,8 +36,9 @@ def tsne(dissimilarities: Dissimilarities, progress: Progress = silent) -> Proje
         # The classical map of so few objects already keeps every neighbour.
         return Projection("tsne", start.restore(start.layout)[sets])
     perplexity = min(_PERPLEXITY, max(2.0, (n - 1) / 3))
-    neighbours, values = nearest_neighbours(
-        start.dissimilarities, round(3 * perplexity), within(progress, 0.06, 0.1)
+    everyone, count = np.arange(n), min(round(3 * perplexity), n - 1)
+    neighbours, values = start.dissimilarities.nearest(
+        everyone, everyone, count, within(progress, 0.06, 0.1), apart=everyone
     )
     neighbours = neighbours.astype(np.uint32)
     affinities = np.empty(values.shape, np.float32)

@@ -106,9 +106,7 @@ _COST = Options(
 def _define_estimator() -> type:
     import numpy as np
 
-    from explorer.core.matrix.kernel_matrix import KernelDistances
-    from explorer.core.matrix.landmarks import landmarked
-    from explorer.core.matrix.vectors import Vectors
+    from explorer.core.matrix import limits
     from explorer.learning.classifier import learn_classifier
     from explorer.learning.estimators.inputs import (
         counts_per_class,
@@ -116,7 +114,7 @@ def _define_estimator() -> type:
         objects_per_prototype,
         require_one_of,
     )
-    from explorer.learning.estimators.landmark_choice import MOST_IN_PAIRS, for_data
+    from explorer.learning.estimators.landmark_choice import for_data
     from explorer.learning.estimators.patchwise import PatchEstimator
     from explorer.learning.estimators.relational import has_feature_space
 
@@ -230,10 +228,11 @@ def _define_estimator() -> type:
                 return self._learn_by_patches(dissimilarities, codes, classes, groups, progress)
             kind, seed = self._kind(dissimilarities), drawn_seed(self.random_state)
             data = self._to_train_on(dissimilarities, kind, seed, progress)
-            if self.training == "paper" and landmarked(data) and len(data) > MOST_IN_PAIRS:
+            most = limits.TRAINING_PAIRS.most
+            if self.training == "paper" and data.is_approximate and len(data) > most:
                 raise InputError(
                     f"The paper’s training holds all pairs of objects, which is possible for "
-                    f"{MOST_IN_PAIRS:,} of them, and there are {len(data):,}. Use batch training."
+                    f"{most:,} of them, and there are {len(data):,}. Use batch training."
                 )
             model = learn_classifier(
                 data,
@@ -264,7 +263,7 @@ def _define_estimator() -> type:
 
         def _kind(self, dissimilarities: Dissimilarities) -> str:
             require_one_of("geometry", self.geometry, "auto", "given", "squared", "rbf")
-            kernel = isinstance(dissimilarities, KernelDistances) or self.metric == "kernel"
+            kernel = dissimilarities.is_from_kernel or self.metric == "kernel"
             if kernel and self.geometry in ("given", "rbf"):
                 raise InputError(
                     f"geometry is {self.geometry!r}, which needs each new object's similarity to "
@@ -275,11 +274,11 @@ def _define_estimator() -> type:
             if kind == "auto" and has_feature_space(dissimilarities, self.metric):
                 kind = "squared"
             needs_all_pairs = kind != "squared" or self.training == "paper"
-            n = len(dissimilarities)
-            if isinstance(dissimilarities, Vectors) and needs_all_pairs and n > MOST_IN_PAIRS:
+            n, most = len(dissimilarities), limits.TRAINING_PAIRS.most
+            if dissimilarities.vectors is not None and needs_all_pairs and n > most:
                 raise InputError(
                     f"These settings compare all pairs of vectors, which is possible for "
-                    f"{MOST_IN_PAIRS:,} of them, and there are {n:,}. Give geometry='squared' "
+                    f"{most:,} of them, and there are {n:,}. Give geometry='squared' "
                     "and training='batch', which have no such limit."
                 )
             return kind

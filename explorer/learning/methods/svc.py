@@ -98,7 +98,7 @@ def _define_estimator() -> type:
     from explorer.core.arrays import row_blocks
     from explorer.core.checks import as_dissimilarities, as_rows
     from explorer.core.matrix.protocol import Dissimilarities
-    from explorer.core.matrix.vectors import vectors_of
+    from explorer.core.matrix.building import from_vectors
     from explorer.learning.clusters.clusterer import Clusterer, check_share, check_sigma
     from explorer.learning.clusters.found import Found
     from explorer.learning.estimators.inputs import (
@@ -221,7 +221,7 @@ def _define_estimator() -> type:
                 dissimilarities = as_dissimilarities(validated(self, X, reset=True))
             else:
                 values = np.array(validated(self, X, reset=True), np.float64)
-                dissimilarities = self._vectors = vectors_of(values, self.metric)
+                dissimilarities = self._vectors = from_vectors(values, self.metric)
             n = len(dissimilarities)
             codes, _ = encode_labels(y if self._needs_labels() else None, n)
             share = self._checked_share(codes)

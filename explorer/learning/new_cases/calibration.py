@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
-from explorer.core.matrix.landmarks import landmarked, measured_strips, true_entries
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import units_of
 from explorer.core.progress import Progress, Step, within
@@ -133,16 +132,16 @@ def _rehearsed(
 
 def _judged(model: Model, context: Context, train: Indices, test: Indices) -> Iterator[Verdicts]:
     """Block by block, just as new objects would be."""
-    data = landmarked(context.dissimilarities)
-    if data is None:
+    data = context.dissimilarities
+    if not data.is_approximate:
         columns = train[needed_columns(model)]
         for part in row_blocks(len(test), len(columns), 1 << 21):
-            yield judge(model, context.dissimilarities.block(test[part], columns))
+            yield judge(model, data.block(test[part], columns))
         return
-    model, whole = model.for_new(data.subset(train)), replace(data, objects=None)
+    model, whole = model.for_new(data.subset(train)), data.whole()
     columns, sets = needed_columns(model), np.full(len(whole), len(whole))
     sets[data.numbers(slice(None))] = context.replicate_sets
-    for part in measured_strips(data, len(test), len(columns)):
+    for part in data.strips(len(test), len(columns)):
         objects = data.numbers(test[part])
         rows = whole.block(objects, columns)
         # A held-out object may be a landmark, or the replicate of one, as no new object is.
@@ -163,7 +162,7 @@ def _joined(parts: Sequence[Verdicts]) -> Verdicts:
 def _own_verdicts(model: Model, context: Context, objects: Indices, progress: Progress) -> Verdicts:
     data = context.dissimilarities
     if model.has_few_objects:
-        data = true_entries(data)
+        data = data.exact()
     values = without_replicates(
         model.to_objects(context.dissimilarities, lambda: progress(Step(0, TEXT))),
         model.coefficients(),

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.matrix.building import from_square
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import shuffled_by_class
 from explorer.core.progress import Heartbeat
 from explorer.learning.costs import margins, own_and_other, typical_margin
-from explorer.learning.masses import Weighted
 from explorer.learning.model import Model
 
 # The closest calls are this much likelier to be carried on than safe objects.
@@ -40,8 +41,8 @@ class Exemplars:
         return len(self.objects)
 
     @property
-    def weighted(self) -> Weighted:
-        return Weighted(self.among, masses=self.masses)
+    def weighted(self) -> Dissimilarities:
+        return from_square(self.among, self.masses)
 
     def joined(
         self, objects: Indices, codes: Indices, groups: Indices, rows: NDArray[np.number]

@@ -6,16 +6,15 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.geometry import Geometry
-from explorer.core.matrix.landmarks import mixed_entries
-from explorer.core.matrix.sampling import true_block
-from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import from_square
 from explorer.core.progress import Progress, Step, within
 from explorer.learning.assignment import smallest
 from explorer.learning.editing.context import Context
 from explorer.learning.editing.edits import created
 from explorer.learning.editing.refining import refined
 from explorer.learning.editing.weighting import dense, reweighted, sums_within
-from explorer.learning.model import FEW_OBJECTS, Model, Prototype
+from explorer.learning.model import Model, Prototype
 from explorer.learning.neural_gas import spread_seeds
 from explorer.learning.patches.exemplars import chances_of, renumbered
 from explorer.learning.patches.passing import of_all
@@ -108,7 +107,12 @@ def _recalled(model: Model, context: Context, seen: Indices, rng: np.random.Gene
         sizes = np.asarray(weights)[seen]
     sample = seen[rng.random(len(seen)) < chances_of(sizes, _MOST_EARLIER)]
     heaviest = (
-        p.support[smallest(-p.weights, FEW_OBJECTS if context.sparsity is None else len(p.support))]
+        p.support[
+            smallest(
+                -p.weights,
+                limits.EXACT_PROTOTYPE.most if context.sparsity is None else len(p.support),
+            )
+        ]
         for p in model.prototypes
     )
     required = np.array([index for p in model.prototypes for index in p.required], np.intp)
@@ -118,7 +122,7 @@ def _recalled(model: Model, context: Context, seen: Indices, rng: np.random.Gene
 def _context_of(objects: Indices, whole: Context, exact: bool, progress: Progress) -> Context:
     part = whole.dissimilarities.subset(objects)
     if exact or whole.sparsity:
-        part = DenseMatrix(true_block(whole.dissimilarities, objects, objects, progress, _TEXT))
+        part = from_square(whole.dissimilarities.square(objects, progress, _TEXT))
     groups = None if whole.groups is None else whole.groups[objects]
     codes, usable = whole.codes[objects], whole.usable[objects]
     return replace(whole, dissimilarities=part, codes=codes, usable=usable, groups=groups)
@@ -143,7 +147,7 @@ def _with_class(model: Model, context: Context, label: int, rng: np.random.Gener
     members = np.flatnonzero(context.usable & (context.codes == label))
     typical = int(np.median(np.unique(model.labels, return_counts=True)[1]))
     count = max(min(typical, len(members) // _OBJECTS_A_PROTOTYPE), 1)
-    among = DenseMatrix(mixed_entries(context.dissimilarities, model.geometry, members, members))
+    among = from_square(context.dissimilarities.mixing(model.geometry).block(members, members))
     fields = among.block(spread_seeds(among, Geometry("given", 1.0), count, rng)).argmin(axis=0)
     for field in np.unique(fields):
         model = created(model, context, members[fields == field], label)

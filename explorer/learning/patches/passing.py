@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import true_block
 from explorer.core.progress import Heartbeat, Progress, previewing, silent, within
 from explorer.learning.model import Model
 from explorer.learning.patches.exemplars import Exemplars, renumbered
@@ -91,11 +90,11 @@ def learn_in_patches(
     reporter = Reporter(within(progress, 0, split))
 
     def entries(rows: Indices, columns: Indices) -> NDArray[np.number]:
-        return true_block(dissimilarities, rows, columns, lambda _: reporter.heartbeat(), "")
+        return dissimilarities.read(rows, columns, lambda _: reporter.heartbeat(), "")
 
     held = patching.passed(Exemplars.none(), 0, codes, groups, entries, reporter)
     last = previewing(within(progress, split, 1), lambda so_far: of_all(so_far, held.objects, n))
-    if hasattr(dissimilarities, "pair_seconds"):
+    if dissimilarities.is_measured:
         # On data that is measured on demand, a preview would cost as much as the pass.
         return learn(held, lambda step: last(replace(step, preview=None))), held
     return learn(held, last), held

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, row_blocks
 from explorer.core.errors import InputError
-from explorer.core.matrix.landmarks import landmarked
 from explorer.core.matrix.overrides import Overlay
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.palette import Look
 from explorer.data.dataset import Dataset
-from explorer.data.looks import Look
 from explorer.data.notes import Fact, Note, Origin, Topic, fact_of
 from explorer.data.ranges import Ranges
 from explorer.learning.maps.kinds import MAP_KINDS
@@ -80,7 +79,7 @@ def _dataset_parts(data: Dataset) -> dict[str, Any]:
     facts = tuple(map(fact_of, data.notes))
     if data.recipe is None or is_portable(data.recipe):
         return {"facts": facts}
-    lost = _RECIPE_LOST if landmarked(data.dissimilarities) is None else _TRUE_VALUES_LOST
+    lost = _TRUE_VALUES_LOST if data.dissimilarities.is_approximate else _RECIPE_LOST
     return {"recipe": None, "notes": (*data.notes, lost), "facts": (*facts, Fact())}
 
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.matrix.mapped import file_of
-from explorer.core.matrix.overrides import Override
-from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.protocol import Dissimilarities, Override
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering

@@ -32,8 +32,8 @@ def linkable(study: Document) -> tuple[Path, int] | None:
 
 def linked_file(data: Dataset) -> MappedFile | None:
     """The user's .npy file, if the dissimilarities are read straight from it."""
-    matrix = data.dissimilarities
-    return own_file(getattr(getattr(matrix, "base", matrix), "values", None))
+    file = data.dissimilarities.file
+    return file if file is not None and file.linkable else None
 
 
 def own_file(array: object) -> MappedFile | None:

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from explorer.core.matrix.landmarks import Landmarked
+from explorer.core.matrix.landmarks import Estimated, Landmarked
 from explorer.core.matrix.nystrom import Basis
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.vectors import Vectors
-from explorer.data.recipes.estimated import Estimated
 from explorer.data.recipes.measured import Measured, Measurer
 from explorer.study.archive import fitting
 from explorer.study.archive.fields import (

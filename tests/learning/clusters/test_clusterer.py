@@ -9,11 +9,11 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.svm import OneClassSVM
 
 from explorer import Cancelled, InputError
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.core.matrix.vectors import vectors_of
-from explorer.learning.clusters import clusterer as clusterer_module
-from explorer.learning.clusters import kernels, neighbourhoods, space
-from explorer.learning.clusters.clusterer import MAX_OBJECTS, Clusterer
+from explorer.learning.clusters import kernels, space
+from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.sphere import rate_of
 
 MOONS, SIDES = make_moons(200, noise=0.06, random_state=0)
@@ -143,18 +143,17 @@ def test_clipping_is_noted_and_places_known_objects_where_they_were():
 def test_a_large_set_is_clustered_from_samples(by_basins, monkeypatch):
     if not by_basins:
         monkeypatch.setattr(space, "densities_of", lambda *_: [])
-    monkeypatch.setattr(clusterer_module, "MAX_SWEPT", 200)
-    monkeypatch.setattr(neighbourhoods, "MAX_SWEPT", 200)
-    monkeypatch.setattr(space, "MAX_CORE", 400)
+    monkeypatch.setattr(limits.SIGMA_SEARCH, "most", 200)
+    monkeypatch.setattr(limits.SPHERE, "most", 400)
     X, y = make_moons(1500, noise=0.05, random_state=1)
-    clusterer = Clusterer(vectors_of(X, "euclidean"))
+    clusterer = Clusterer(from_vectors(X, "euclidean"))
     assert adjusted_rand_score(y, recommended(clusterer).labels) == 1
     assert clusterer.at(0.3, 0.3).outliers.mean() == pytest.approx(0.3, abs=0.07)
     assert len(clusterer.notes) == 2 + by_basins
 
 
 def test_a_clusterer_made_from_a_space_answers_like_the_original(monkeypatch):
-    monkeypatch.setattr(space, "MAX_CORE", 150)
+    monkeypatch.setattr(limits.SPHERE, "most", 150)
     D = DenseMatrix(cdist(MOONS, MOONS))
     original = Clusterer(D, random_state=5)
     again = Clusterer.from_space(D, original.space, original.notes)
@@ -164,5 +163,5 @@ def test_a_clusterer_made_from_a_space_answers_like_the_original(monkeypatch):
 
 
 def test_too_many_objects_are_refused():
-    with pytest.raises(InputError, match=f"{MAX_OBJECTS:,}"):
-        Clusterer(vectors_of(np.broadcast_to(0.0, (MAX_OBJECTS + 1, 1)), "euclidean"))
+    with pytest.raises(InputError, match=f"{limits.CLUSTERING.most:,}"):
+        Clusterer(from_vectors(np.broadcast_to(0.0, (limits.CLUSTERING.most + 1, 1)), "euclidean"))

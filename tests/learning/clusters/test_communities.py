@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from explorer import SupportVectorClustering
+from explorer.core.matrix import limits
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.clusters import neighbourhoods
 from explorer.learning.clusters.clusterer import Clusterer
 from tests.benchmarks.harness import shuffled_suite_set
 
@@ -30,8 +30,7 @@ def test_fewer_or_more_clusters_can_be_asked_for(wanted):
 
 
 def test_a_sample_finds_the_groups_of_the_whole(monkeypatch):
-    monkeypatch.setattr(neighbourhoods, "MAX_SWEPT", 250)
-    monkeypatch.setattr("explorer.learning.clusters.clusterer.MAX_SWEPT", 250)
+    monkeypatch.setattr(limits.SIGMA_SEARCH, "most", 250)
     assert adjusted_rand_score(GROUPS, clustered(NOISY)) > 0.95
 
 

@@ -8,9 +8,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import explorer
 from explorer import SupportVectorClustering
-from explorer.core.matrix import neighbours as nearest
-from explorer.core.matrix import sampling
-from explorer.core.matrix.landmarks import with_landmarks
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import with_landmarks
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import silent
@@ -23,9 +22,9 @@ from explorer.learning.clusters.survey import quick_survey
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    monkeypatch.setattr(space, "MAX_CORE", 400)
-    monkeypatch.setattr(sampling, "_MOST_READ_WHOLE", 400)
-    monkeypatch.setattr(sampling, "_JUDGED_SAMPLE", 400)
+    monkeypatch.setattr(limits.SPHERE, "most", 400)
+    monkeypatch.setattr(limits.FULL_CLUSTERS, "most", 400)
+    monkeypatch.setattr(limits.CLUSTER_SCORES, "most", 400)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ def test_every_way_to_neighbours_finds_the_true_ones(dimensions, stored):
     X = np.random.default_rng(0).normal(1000, 1, (200, dimensions))
     D, objects, among = cdist(X, X), np.arange(120), np.arange(120, 200)
     data = DenseMatrix(D) if stored else with_landmarks(Vectors(X), 20)
-    places, gaps = nearest.neighbours_among(data, objects, among, 3, silent)
+    places, gaps = data.nearest(objects, among, 3, silent)
     assert (places == D[:120, 120:].argsort()[:, :3]).all()
     assert gaps == pytest.approx(np.sort(D[:120, 120:])[:, :3])
 
@@ -124,7 +123,7 @@ def test_a_reopened_study_places_new_cases_by_the_sample_alone(tmp_path, monkeyp
     saved = explorer.Study(explorer.load(tmp_path / "moons.npy"))
     saved.train(SupportVectorClustering())
     saved.save(tmp_path / "moons.study")
-    monkeypatch.setattr(space, "nearest_among", None)
+    monkeypatch.setattr(DenseMatrix, "nearest", None)
     study = explorer.Study.open(tmp_path / "moons.study")
     needed = study.needed_objects()
     assert len(needed) == 400

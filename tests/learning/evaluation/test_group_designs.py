@@ -7,8 +7,9 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.evaluation import group_comparison, permanova
+from explorer.learning.evaluation import permanova
 from explorer.learning.evaluation.group_test import Term, compare_term
 from tests.benchmarks.group_test import LAYOUTS, simulated_test
 
@@ -170,7 +171,7 @@ def test_objects_without_a_value_to_adjust_for_are_left_out_and_counted():
 
 
 def test_a_large_design_is_tested_on_a_sample(monkeypatch):
-    monkeypatch.setattr(group_comparison, "MOST_OBJECTS", 100)
+    monkeypatch.setattr(limits.GROUP_TEST, "most", 100)
     test = run(counts(300), covariate(np.arange(300)), [factor(np.arange(300) % 4)])
     assert (test.n_labelled, test.n_objects) == (300, 50)
 

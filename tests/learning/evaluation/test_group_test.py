@@ -13,6 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.learning.evaluation import group_comparison, permanova, permutations
@@ -273,7 +274,7 @@ def test_large_data_are_sampled_in_whole_groups_of_every_class(monkeypatch):
     codes = (groups >= 150).astype(int) + (groups >= 247)
     chosen = permutations.sample_of(codes, groups, 200, np.random.default_rng(0))
     assert set(np.bincount(groups[chosen])) == {0, 4}
-    monkeypatch.setattr(group_comparison, "MOST_OBJECTS", 200)
+    monkeypatch.setattr(limits.GROUP_TEST, "most", 200)
     D = cloud(1000)
     test = run(D, codes, groups)
     assert (test.n_labelled, test.n_objects, test.sizes) == (1000, 208, (120, 76, 12))

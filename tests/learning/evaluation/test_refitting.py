@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.core.matrix.overrides import overlaid
+from explorer.core.matrix.building import overlaid
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.data.recipes.measuring import measured

@@ -12,40 +12,38 @@ from explorer.charts.plots.heat_map import TREE, heat_map, heat_map_chart
 from explorer.charts.words.health import findings
 from explorer.charts.words.maps import map_caption
 from explorer.core.chart import Bounds
-from explorer.core.matrix import neighbours as anchors
-from explorer.core.matrix import sampling as budgets
-from explorer.core.matrix.landmarks import with_landmarks
-from explorer.core.matrix.overrides import overlaid
+from explorer.core.matrix import blocks, limits, neighbours
+from explorer.core.matrix.building import overlaid, with_landmarks
+from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning import dendrogram, health
-from explorer.learning.editing import doubts, pockets
-from explorer.learning.maps import classical, placing
+from explorer.learning.editing import doubts
 from explorer.learning.maps.kinds import MAP_KINDS, project
 from explorer.learning.maps.neighbours import true_neighbours
 from explorer.study.atlas import Atlas
 
 
 @dataclass(frozen=True, eq=False)
-class Counting:
+class Counting(Dissimilarities):
     """City-block distances that count how many of them are asked for."""
 
-    points: np.ndarray
+    values: np.ndarray
     pair_seconds: float = 1e-3
     asked: list = field(default_factory=list)
 
     def __len__(self):
-        return len(self.points)
+        return len(self.values)
 
     def block(self, rows, columns=None):
-        across = self.points if columns is None else self.points[columns]
-        entries = cdist(self.points[rows], across, "cityblock")
+        across = self.values if columns is None else self.values[columns]
+        entries = cdist(self.values[rows], across, "cityblock")
         self.asked.append(entries.size)
         return entries
 
     def subset(self, objects):
-        return replace(self, points=self.points[objects])
+        return replace(self, values=self.values[objects])
 
     def rows(self, objects, geometry):
         return geometry.apply(self.block(objects))
@@ -53,14 +51,14 @@ class Counting:
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    monkeypatch.setattr(budgets, "MOST_IN_FULL", 300)
-    monkeypatch.setattr(classical, "_SPECTRUM_OBJECTS", 300)
-    monkeypatch.setattr(dendrogram, "_LEAVES", 100)
-    for name in ("_TSNE_SAMPLE", "_STRESS_SAMPLE"):
-        monkeypatch.setattr(placing, name, 300)
-    for name, size in (("_SUSPECTS", 60), ("_SAMPLE", 150), ("_WITNESSES", 500)):
+    monkeypatch.setattr(limits.FULL_MAP, "most", 300)
+    monkeypatch.setattr(limits.NEGATIVE_EIGENVALUES, "most", 300)
+    monkeypatch.setattr(limits.TREE_LEAVES, "most", 100)
+    for limit, size in ((limits.TSNE, 300), (limits.MDS, 300), (limits.WITNESSES, 500)):
+        monkeypatch.setattr(limit, "most", size)
+    for name, size in (("_SUSPECTS", 60), ("_SAMPLE", 150)):
         monkeypatch.setattr(doubts, name, size)
-    monkeypatch.setattr(pockets, "_MOST_AT_RISK", 200)
+    monkeypatch.setattr(limits.ERROR_GROUPS, "most", 200)
 
 
 def blobs(n, gap=9.0):
@@ -153,7 +151,7 @@ def test_placed_objects_join_their_group_without_piling_up(kind, source):
 def test_the_stress_of_a_sampled_map_is_nearly_that_of_a_full_one(kind, monkeypatch):
     matrix = SOURCES["stored"](blobs(900, gap=2.0)[0])
     sampled = project(kind, matrix)
-    monkeypatch.setattr(budgets, "MOST_IN_FULL", 900)
+    monkeypatch.setattr(limits.FULL_MAP, "most", 900)
     assert sampled.stress == pytest.approx(project(kind, matrix).stress, rel=0.05)
 
 
@@ -208,7 +206,7 @@ def test_estimated_health_is_near_the_truth_and_says_so(seconds, monkeypatch):
     points, codes = blobs(2_000, gap=2.0)
     points[1:400:2] = points[0:400:2]
     exact = health.nearest_neighbour_accuracy(study_of(SOURCES["stored"](points), codes).data)
-    for module in anchors, budgets:
+    for module in neighbours, blocks:
         monkeypatch.setattr(module, "STRIP_CELLS", 20_000)
     study = study_of(with_landmarks(Counting(points, seconds), 60), codes)
     found = study.health()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.maps.neighbours import nearest_neighbours, true_neighbours
+from explorer.learning.maps.neighbours import true_neighbours
 
 
 def tied_matrix(n, levels, seed):
@@ -23,7 +23,8 @@ sizes, levels = st.sampled_from([2, 3, 9, 40, 400]), st.sampled_from([1, 3, 256]
 @given(sizes, levels, st.integers(0, 50))
 def test_nearest_neighbours_are_those_of_a_full_sort(n, levels, k):
     D = tied_matrix(n, levels, k)
-    indices, values = nearest_neighbours(DenseMatrix(D), k)
+    everyone = np.arange(n)
+    indices, values = DenseMatrix(D).nearest(everyone, everyone, min(k, n - 1), apart=everyone)
     np.testing.assert_array_equal(indices, ranked_others(D)[:, :k])
     np.testing.assert_array_equal(values, np.take_along_axis(D, indices, axis=1))
 

@@ -7,7 +7,6 @@ import pytest
 
 import explorer
 from explorer.core.matrix.overrides import Overlay
-from explorer.core.matrix.protocol import rough_block
 from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.measured import Measurer
 from tests.benchmarks.large_data import write_strings
@@ -71,7 +70,7 @@ def test_a_study_with_a_function_keeps_all_that_was_measured(strings, reopened):
     landmarks, others = before.basis.landmarks, np.setdiff1d(SOME, before.basis.landmarks)
     np.testing.assert_array_equal(after.block(landmarks, SOME), before.block(landmarks, SOME))
     np.testing.assert_allclose(
-        after.block(others, others), rough_block(before, others, others), atol=1e-3
+        after.block(others, others), before.estimate(others, others), atol=1e-3
     )
     np.testing.assert_array_equal(back.model.coefficients_, study.model.coefficients_)
     assert sum("now estimated" in note for note in back.data.notes) == 1

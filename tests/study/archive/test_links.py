@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from explorer import InputError, RelationalNeuralGas, Study, load
 from explorer.cli.main import main
-from explorer.core.matrix import mapped
+from explorer.core.matrix import limits
 from explorer.core.matrix.mapped import FileChanged, file_of
 from explorer.study.archive import reading
 from explorer.study.archive.links import MatrixMoved, linkable
@@ -21,7 +21,7 @@ posix = pytest.mark.skipif(os.name == "nt", reason="Windows keeps a mapped file 
 
 @pytest.fixture
 def file(tmp_path, monkeypatch):
-    monkeypatch.setattr(mapped, "LARGE_CELLS", 100**2)
+    monkeypatch.setattr(limits.COPIED_MATRIX, "most", 100)
     (tmp_path / "data").mkdir()
     (tmp_path / "work").mkdir()
     np.save(tmp_path / "data" / "D.npy", np.asfortranarray(D))

@@ -11,12 +11,11 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.core.matrix import vectors
+from explorer.core.matrix import limits, vectors
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.objects import Objects
 from explorer.data.recipes.recipe import Recipe
 from explorer.data.recipes.replaying import to_training
-from explorer.learning.clusters import space
 from explorer.study.archive.fields import KINDS
 from explorer.study.archive.reading import read_study
 from explorer.study.archive.writing import write_study
@@ -127,7 +126,7 @@ def test_settings_of_any_type_do_not_stop_a_save(reopened):
 
 @pytest.mark.parametrize("on_map", [False, True])
 def test_a_sampled_unseeded_clustering_predicts_and_tunes_the_same(on_map, reopened, monkeypatch):
-    monkeypatch.setattr(space, "MAX_CORE", 60)
+    monkeypatch.setattr(limits.SPHERE, "most", 60)
     points = blob_points()
     saved = explorer.Study(blobs(dissimilarities=DenseMatrix(cdist(points, points) ** 2)))
     saved.exclude([5, 50])

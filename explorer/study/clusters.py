@@ -175,5 +175,5 @@ def _scores(data: Dataset, partitions: tuple[Indices, ...], progress: Progress) 
     return [scores_of(part.dissimilarities, each, part.classes.codes, sample) for each in present]
 
 
-def distances_on(plane: Plane) -> Vectors:
+def distances_on(plane: Plane) -> Dissimilarities:
     return Vectors(np.asarray(plane.coordinates, np.float64))

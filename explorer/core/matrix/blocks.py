@@ -168,6 +168,8 @@ class Blocks(ABC):
 
     def sample_size(self, limit: Limit) -> int:
         """Return the limit, lowered if the pairs among so many objects are too slow to measure."""
+        if limit.seconds is None:
+            return limit.most
         return min(limit.most, max(isqrt(self.budget(limit.seconds)), limit.fewest))
 
     def fits(self, limit: Limit) -> bool:

@@ -97,7 +97,7 @@ def in_memory(
     if objects is None:
         return data if data.is_stored else in_memory(data, progress, np.arange(len(data)))
     m = len(objects)
-    if m * m <= data.budget(limits.FULL_MAP.seconds):
+    if data.is_stored or m <= data.sample_size(limits.FULL_MAP):
         return DenseMatrix(data.square(objects, progress, _SAMPLING))
     columns = data.columns_to(objects, 0, progress)
     entries = np.empty((m, m), np.float32)

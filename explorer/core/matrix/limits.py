@@ -1,7 +1,6 @@
 """Every size at which a stage samples, approximates or refuses. The manual shows this table."""
 
 from dataclasses import dataclass
-from math import inf
 
 
 @dataclass(eq=False)
@@ -12,7 +11,7 @@ class Limit:
     most: int
     beyond: str
     unit: str = "objects"
-    seconds: float = inf
+    seconds: float | None = None
     """The nominal time for all pairs of a sample. Slow measures get a smaller sample."""
     fewest: int = 0
     """The sample is never smaller than this, however slow the measure."""
@@ -22,7 +21,12 @@ LIMITS: list[Limit] = []
 
 
 def _limit(
-    stage: str, most: int, beyond: str, unit: str = "objects", seconds: float = inf, fewest: int = 0
+    stage: str,
+    most: int,
+    beyond: str,
+    unit: str = "objects",
+    seconds: float | None = None,
+    fewest: int = 0,
 ) -> Limit:
     LIMITS.append(Limit(stage, most, beyond, unit, seconds, fewest))
     return LIMITS[-1]
@@ -32,7 +36,7 @@ def table() -> str:
     """Return the limits as the manual's Markdown table."""
     lines = ["| stage | limit | beyond the limit |", "|---|---|---|"]
     for limit in LIMITS:
-        slow = ", fewer if measuring is slow" if limit.seconds < inf else ""
+        slow = ", fewer if measuring is slow" if limit.seconds else ""
         lines.append(f"| {limit.stage} | {limit.most:,} {limit.unit}{slow} | {limit.beyond} |")
     return "\n".join(lines)
 

@@ -1,17 +1,11 @@
 """The records of the data, of its edits and of its maps."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
-import numpy as np
-from numpy.typing import NDArray
-
-from explorer.core.arrays import Indices, row_blocks
+from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
-from explorer.core.matrix.overrides import Overlay
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.palette import Look
 from explorer.data.dataset import Dataset
 from explorer.data.notes import Fact, Note, Origin, Topic, fact_of
@@ -19,7 +13,6 @@ from explorer.data.ranges import Ranges
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.maps.projection import Projection
 from explorer.study.archive import fitting
-from explorer.study.archive.arrays import Bulk
 from explorer.study.archive.earlier_notes import with_facts
 from explorer.study.archive.fields import (
     COUNT,
@@ -30,7 +23,6 @@ from explorer.study.archive.fields import (
     NUMBER,
     TEXT,
     TEXTS,
-    Field,
     array,
     checked,
     choice,
@@ -46,7 +38,7 @@ from explorer.study.archive.fields import (
     since,
 )
 from explorer.study.archive.layout import Damaged, require
-from explorer.study.archive.measured_records import ON_DEMAND_KINDS, has_record, on_demand_records
+from explorer.study.archive.matrix_records import DISSIMILARITIES, OVERRIDES
 from explorer.study.archive.objects import OBJECTS
 from explorer.study.archive.recipes import RECIPE, is_portable
 from explorer.study.atlas import Atlas, Plane
@@ -61,18 +53,6 @@ _TRUE_VALUES_LOST = (
     "landmarks are kept, and all others are now estimated from them, also in ranking exemplars. "
     "New objects cannot be compared with these."
 )
-
-
-def _matrix_parts(matrix: Dissimilarities) -> dict[str, Any]:
-    """Dissimilarities of any other type than a square array are written out as one."""
-    if isinstance(matrix, DenseMatrix):
-        return {}
-    n = len(matrix)
-
-    def pieces() -> Iterator[NDArray[np.number]]:
-        return (matrix.block(rows) for rows in row_blocks(n, n))
-
-    return {"values": Bulk(matrix, matrix.block(slice(1)).dtype, (n, n), pieces), "objects": None}
 
 
 def _dataset_parts(data: Dataset) -> dict[str, Any]:
@@ -116,35 +96,6 @@ def _atlas(
     return atlas
 
 
-def _record_of(value: Dissimilarities) -> Field:
-    if has_record(value):
-        return _ON_DEMAND[type(value)]
-    return _OVERLAY if isinstance(value, Overlay) else _MATRIX
-
-
-_OVERRIDES = shared("overrides", several(shared("override", row(COUNT, COUNT, FINITE))))
-
-DISSIMILARITIES = Field(
-    lambda value, writer: _record_of(value).write(value, writer),
-    lambda stored, reader: reader.referred(stored, "matrix", "overlay", *ON_DEMAND_KINDS),
-)
-_ON_DEMAND = on_demand_records(DISSIMILARITIES)
-_MATRIX: Field = record(
-    "matrix",
-    checked(
-        group(DenseMatrix, _matrix_parts, values=array("biuf", 2, True), objects=optional(INDICES)),
-        fitting.matrix,
-        "the matrix is not a square of finite numbers",
-    ),
-)
-_OVERLAY: Field = record(
-    "overlay",
-    checked(
-        group(Overlay, base=DISSIMILARITIES, overrides=_OVERRIDES),
-        lambda overlay: fitting.overrides(overlay.overrides, len(overlay)),
-        "an overridden pair does not fit the matrix",
-    ),
-)
 _LOOKS = since(
     2, shared("looks", pairs(TEXT, group(_look, colour=optional(TEXT), marker=optional(TEXT))))
 )
@@ -203,7 +154,7 @@ EDITS = record(
         relabelled=pairs(TEXT, shared("corrections", pairs(TEXT, INDICES))),
         excluded=INDICES,
         subset=optional(row(TEXT, TEXTS)),
-        overrides=_OVERRIDES,
+        overrides=OVERRIDES,
         check=INDICES,
         check_watched=FLAG,
         looks=_LOOKS,

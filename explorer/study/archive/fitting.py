@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.matrix.mapped import file_of
-from explorer.core.matrix.protocol import Dissimilarities, Override
+from explorer.core.matrix.protocol import Override
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering
@@ -51,9 +51,7 @@ def finite(values: Floats) -> bool:
     return _once(_all_finite, values)
 
 
-def matrix(matrix: Dissimilarities) -> bool:
-    if not isinstance(matrix, DenseMatrix):
-        return True
+def matrix(matrix: DenseMatrix) -> bool:
     values: Any = matrix.values
     n, columns = values.shape
     fits = n == columns and (matrix.objects is None or within(matrix.objects, n))

@@ -183,6 +183,8 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
         "Found": {"clusterer", "space", "notes"},
         # With any other metric, they are written out as a matrix.
         "Vectors": {"metric", "options"},
+        # Only estimators set them, on matrices that no study holds.
+        "DenseMatrix": {"sample_weight", "is_from_kernel"},
     }
     for owner, names in written.items():
         # A name with an underscore is a cache.

@@ -11,7 +11,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.core.matrix import limits, vectors
+from explorer.core.matrix import limits
+from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.objects import Objects
 from explorer.data.recipes.recipe import Recipe
@@ -77,7 +78,7 @@ def test_objects_of_every_kind_come_back(kind, reopened):
         lambda D: DenseMatrix(np.asfortranarray(D, np.float32)),
         lambda D: DenseMatrix(np.kron(D, np.ones((2, 2)))[::2, ::2]),
         lambda D: DenseMatrix(np.kron(D, np.ones((2, 2))), np.arange(0, 2 * len(D), 2)),
-        lambda D: vectors.vectors_of(blob_points(), "cityblock"),
+        lambda D: from_vectors(blob_points(), "cityblock"),
     ],
     ids=["bytes", "by columns", "strided", "part", "vectors"],
 )

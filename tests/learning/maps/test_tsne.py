@@ -6,12 +6,15 @@ from sklearn.datasets import load_digits
 
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.maps.kinds import project
-from explorer.learning.maps.neighbours import nearest_neighbours, true_neighbours
+from explorer.learning.maps.neighbours import true_neighbours
 from explorer.learning.maps.tsne import gradient, neighbour_weights
 
 
 def same_class_as_nearest(points, labels):
-    nearest, _ = nearest_neighbours(DenseMatrix(squareform(pdist(points))), 1)
+    everyone = np.arange(len(points))
+    nearest, _ = DenseMatrix(squareform(pdist(points))).nearest(
+        everyone, everyone, 1, apart=everyone
+    )
     return np.mean(labels[nearest[:, 0]] == labels)
 
 

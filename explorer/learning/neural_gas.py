@@ -18,7 +18,6 @@ from explorer.learning.model import Model, Prototype
 from explorer.learning.reporting import Reporter
 from explorer.learning.solvers import State, without_own_weight
 
-DEFAULT_PROTOTYPES = 10
 _STEPS = 25
 # The seeds already cover the data, and a wide first range would only pull them together again.
 _FIRST_RANGE, _LAST_RANGE = 2.0, 0.2

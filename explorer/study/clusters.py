@@ -8,16 +8,15 @@ import numpy as np
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.errors import InputError
+from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.learning.clusters.scores import sample_of
-from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering, SigmaSource
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.kmeans import kmeans
-from explorer.learning.clusters.scores import Scores, contingency, scores_of
+from explorer.learning.clusters.scores import Scores, contingency, sample_of, scores_of
 from explorer.learning.maps.kinds import MAP_KINDS
 from explorer.learning.maps.projection import Projection
 from explorer.study.atlas import Plane
@@ -176,4 +175,4 @@ def _scores(data: Dataset, partitions: tuple[Indices, ...], progress: Progress) 
 
 
 def distances_on(plane: Plane) -> Dissimilarities:
-    return Vectors(np.asarray(plane.coordinates, np.float64))
+    return from_vectors(np.asarray(plane.coordinates, np.float64))

@@ -66,6 +66,9 @@ DECIDING_CASES = _limit(
 EXACT_PROTOTYPE = _limit(
     "A prototype on landmark data", 32, "Its dissimilarities are approximated.", "cases"
 )
+AFFINITY = _limit(
+    "Affinity propagation", 2_000, "Its exemplars are chosen in a sample.", seconds=4.0, fewest=300
+)
 FULL_MAP = _limit(
     "Maps and the tree", 5_000, "They come from a sample, or from landmarks.", seconds=5.0
 )

@@ -97,8 +97,8 @@ def _define_estimator() -> type:
 
     from explorer.core.arrays import row_blocks
     from explorer.core.checks import as_dissimilarities, as_rows
-    from explorer.core.matrix.protocol import Dissimilarities
     from explorer.core.matrix.building import from_vectors
+    from explorer.core.matrix.protocol import Dissimilarities
     from explorer.learning.clusters.clusterer import Clusterer, check_share, check_sigma
     from explorer.learning.clusters.found import Found
     from explorer.learning.estimators.inputs import (

@@ -145,12 +145,14 @@ class Model:
         prototypes = (replace(p, support=s, weights=a, spread=v) for p, (s, a, v) in parts)
         return replace(self, prototypes=tuple(prototypes), n_objects=len(dissimilarities.whole()))
 
-    def to_new(self, rows: NDArray[np.number]) -> Floats:
+    def to_new(self, rows: NDArray[np.number], precise: bool = False) -> Floats:
         """The same for new objects, (prototypes, new), from their `rows`, (new, n_objects).
 
-        Only the columns that some prototype has weight on are read.
+        Only the columns that some prototype has weight on are read. `precise` sums are slower, and
+        their rounding does not depend on an object's place among the rows.
         """
         support, weights = joint_support(self.prototypes)
+        weights = weights.astype(np.float64) if precise else weights
         sums = np.empty((len(weights), len(rows)), np.float32)
         for part in row_blocks(len(rows), len(support)):
             sums[:, part] = weights @ self.geometry.apply(rows[part].take(support, axis=1)).T

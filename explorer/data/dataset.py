@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.memory import require_room
 from explorer.core.palette import Look
 from explorer.core.progress import Progress, silent
@@ -83,7 +82,7 @@ class Dataset:
 
     def matrix(self) -> NDArray[np.number]:
         """The square dissimilarities, read-only. Refused if they would not fit."""
-        if not isinstance(self.dissimilarities, DenseMatrix) and len(self):
+        if len(self) and (self.dissimilarities.overrides or not self.dissimilarities.is_stored):
             cell = self.dissimilarities.block(slice(1), np.zeros(1, np.intp))
             require_room(len(self) ** 2 * cell.itemsize, _INSTEAD_OF_THE_MATRIX)
         square = self.dissimilarities.block(slice(None)).view()

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from explorer.core.arrays import row_blocks
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
-from explorer.core.matrix.landmarks import true_entries
 from explorer.core.memory import size_text
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
@@ -24,7 +23,6 @@ from explorer.data.dataset import Dataset
 from explorer.data.files.numbers import format_numbers
 from explorer.data.names import guarded
 from explorer.data.readers.grid import LARGE_CELLS, fits_float32
-from explorer.data.recipes.measured import Measured
 
 MATRIX_FORMATS = {
     "csv": (".csv",),
@@ -152,17 +150,15 @@ def _renamed(names: Sequence[str], pattern: str, filler: str, what: str) -> tupl
 
 
 def _blocks(dataset: Dataset, progress: Progress) -> Iterator[NDArray[np.number]]:
-    n, matrix = len(dataset), true_entries(dataset.dissimilarities)
+    n, matrix = len(dataset), dataset.dissimilarities.exact()
+    everyone = np.arange(n)
 
     def report(row: int) -> None:
         progress(Step(row / n, "Writing the matrix"))
 
     # Measuring is efficient only on many rows at once.
-    for strip in row_blocks(n, n, _MEASURED_CELLS if isinstance(matrix, Measured) else _CELLS):
-        if isinstance(matrix, Measured):
-            entries: Any = matrix.block(strip, None, lambda _: report(strip.start))  # noqa: B023
-        else:
-            entries = matrix.block(strip)
+    for strip in row_blocks(n, n, _MEASURED_CELLS if matrix.is_measured else _CELLS):
+        entries = matrix.read(everyone[strip], everyone, lambda _: report(strip.start), "")  # noqa: B023
         for rows in row_blocks(len(entries), n, _CELLS):
             report(strip.start + rows.start)
             yield entries[rows]

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.core.wording import counted, shortened
 from explorer.data.measures import MEASURES
-from explorer.data.recipes.approximating import is_approximate
 from explorer.data.recipes.notes import describe
 from explorer.gui.importing.opener import Opener
 from explorer.gui.widgets import Fold, button, column, heading, label, tip
@@ -70,7 +69,7 @@ class DataPanel(QWidget):
         self._fold.setVisible(bool(data.notes))
         measure = MEASURES.get(str(data.recipe.measure)) if data.recipe else None
         self.recipe.setToolTip(tip(measure.explanation if measure else ""))
-        rough = " Approximated from landmarks." * is_approximate(data.dissimilarities)
+        rough = " Approximated from landmarks." * data.dissimilarities.is_approximate
         self.recipe.setText(describe(data.recipe) + rough if data.recipe else "")
         for widget in (self.recipe, self.measure):
             widget.setVisible(data.recipe is not None)

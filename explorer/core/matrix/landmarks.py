@@ -191,7 +191,3 @@ class Estimated(Dissimilarities):
     @cached_property
     def _whole(self) -> Landmarked:
         return Landmarked(Estimated(self.basis), self.basis)
-
-
-def true_entries(dissimilarities: Dissimilarities) -> Dissimilarities:
-    return dissimilarities.exact()

@@ -105,7 +105,3 @@ def exact_note(n: int) -> str:
 
 def tells_exactness(note: str) -> bool:
     return fact_of(note).topic == "exactness"
-
-
-def is_approximate(dissimilarities: Dissimilarities) -> bool:
-    return dissimilarities.is_approximate

@@ -16,7 +16,6 @@ from explorer.data.measures.blocks import fill, new_matrix
 from explorer.data.measures.comparing import comparison_of
 from explorer.data.objects import Objects
 from explorer.data.objects.items import is_table, joined, naming, picked
-from explorer.data.recipes.measured import Measured
 from explorer.data.recipes.preparation import Prepared, prepared
 from explorer.data.recipes.recipe import Recipe
 
@@ -27,9 +26,9 @@ _PREPARED: WeakKeyDictionary[Dataset, Prepared] = WeakKeyDictionary()
 def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
     """Learnt from the objects when first needed, so that a saved study need not hold it."""
     assert dataset.objects is not None
-    source = getattr(dataset.dissimilarities, "source", None)
-    if isinstance(source, Measured) and source.measurer.objects is dataset.objects:
-        return source.measurer.prepared(progress)
+    measurer = dataset.dissimilarities.measured_by
+    if measurer is not None and measurer.objects is dataset.objects:
+        return measurer.prepared(progress)
     if dataset not in _PREPARED:
         recipe = dataset.recipe or Recipe("")
         _PREPARED[dataset] = prepared(dataset.objects, recipe.steps, progress, recipe.learnt_from)

@@ -15,7 +15,6 @@ import cloudpickle
 from distributed import KilledWorker, WorkerPlugin, get_worker
 
 from explorer.core.errors import InputError
-from explorer.core.parallel import elsewhere, in_background
 
 # Long enough for a worker to be started again.
 _PATIENCE_SECONDS = 60.0
@@ -51,19 +50,23 @@ class _Parcel(WorkerPlugin):
 
 def _run(name: str, index: int, task: Any) -> tuple[int, Any]:
     parcel: Any = get_worker().plugins[name]
-    work, shared = parcel.opened()
-    return elsewhere(work, shared, index, task)
+    return parcel.opened()(index, task)
 
 
 @contextmanager
-def sent_once(backend: Any, work: Any, shared: Any) -> Iterator[tuple[Any, Callable[..., Any]]]:
-    """A backend for one run, and the function of a task's number and the task to give it."""
+def sent_once(
+    backend: Any, run: Callable[..., Any], in_background: Callable[..., Any]
+) -> Iterator[tuple[Any, Callable[..., Any]]]:
+    """Send `run`, with the data that it holds, to every worker once.
+
+    Yields a backend, and a light function that stands for `run` in each task.
+    """
     client, ended = backend.client, threading.Event()
     name, watched = f"{_PREFIX}{client.id}/{uuid4().hex}", _watched(backend)
     try:
         for orphan in client.run_on_scheduler(_orphans):
             client.unregister_worker_plugin(orphan)
-        client.register_plugin(_Parcel((work, shared)), name)
+        client.register_plugin(_Parcel(run), name)
         in_background(partial(_watch, watched, ended))
         yield watched, partial(_run, name)
     except ImportError as error:

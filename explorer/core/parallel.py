@@ -97,15 +97,13 @@ def run_tasks(
 
     def collect() -> None:
         with ExitStack() as held:
-            run: Callable[..., Any] = on_this_machine
+            run: Callable[..., Any] = on_this_machine if local else partial(elsewhere, work, shared)
             through, batch, early = backend, 1, {}
             if hasattr(backend, "client"):
                 from explorer.core.dask import sent_once
 
-                through, run = held.enter_context(sent_once(backend, work, shared))
+                through, run = held.enter_context(sent_once(backend, run, in_background))
                 batch = _batch_size(shares, through.effective_n_jobs(-1))
-            elif not local:
-                run = partial(elsewhere, work, shared)
             parallel = Parallel(
                 workers if local else -1,
                 through,

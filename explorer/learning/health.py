@@ -62,9 +62,8 @@ def nearest_neighbour_accuracy(data: Dataset, progress: Progress = silent) -> Sh
 def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, Share | None]:
     n, budget = len(data), data.dissimilarities.budget(_NEIGHBOUR_SECONDS)
     count = min(n, limits.NEIGHBOUR_CHECK.most, max(budget // n, _FEWEST_ROWS))
-    if shortlisted := count * n > budget and data.dissimilarities.is_factored(
-        Geometry("squared", 1.0)
-    ):
+    factored = data.dissimilarities.is_factored(Geometry("squared", 1.0))
+    if shortlisted := factored and count * n > budget:
         count = min(n, _SHORTLISTED_ROWS)
     sampled, rows = count < n or shortlisted, np.sort(drawn(n, count, seed=5))
     tally, done = _Tally(data, rows), 0.0

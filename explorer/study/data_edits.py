@@ -7,9 +7,9 @@ import numpy as np
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.errors import InputError
-from explorer.core.palette import Look
 from explorer.core.matrix.building import overlaid
 from explorer.core.matrix.protocol import Override
+from explorer.core.palette import Look
 from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes

@@ -23,10 +23,10 @@ from explorer.core.chart import (
     Mark,
 )
 from explorer.core.geometry import Geometry
-from explorer.core.palette import HEAT, rgb
 from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import drawn
+from explorer.core.palette import HEAT, rgb
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import figure, shortened
 from explorer.data.dataset import Dataset

@@ -4,7 +4,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from explorer.learning.new_cases.relearning import like_classifier
 from scipy.spatial.distance import cdist
 
 from explorer import RelationalGLVQ, RelationalNeuralGas

@@ -52,7 +52,7 @@ class Encoding:
 
 def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
     """What this data and model offer, by key, the default first."""
-    titles = {PROTOTYPE: "Cluster"} if readout and readout.clusters else {}
+    titles = {PROTOTYPE: "Cluster"} if readout and not readout.prototypes_decide else {}
     if data.classes.names:
         titles[CLASS] = "Class"
     if readout and len(readout.model.classes):

@@ -52,7 +52,11 @@ _QUIET = "#5a6270"
 def exemplar_plot(readout: Readout, count: int, progress: Progress = silent) -> Plot:
     if not 1 <= count <= MOST_CASES:
         raise InputError(f"A sheet shows 1 to {MOST_CASES} exemplars a prototype, not {count}.")
-    owner = "cluster’s most central members" if readout.clusters else "prototype’s nearest objects"
+    owner = (
+        "prototype’s nearest objects"
+        if readout.prototypes_decide
+        else "cluster’s most central members"
+    )
     caption = f"Each {owner}, nearest first, with their dissimilarity to the prototype."
     return _Sheet(readout, lambda at: readout.exemplars(at, count), figure, caption, progress).plot
 
@@ -115,7 +119,7 @@ class _Sheet:
                 "Lengths are to one scale." if self._length else "Each row has its own scale."
             )
         tinted = sample and any(isinstance(layer, Outline) for layer in sample.layers)
-        if tinted and readout.clusters and readout.data.classes.names:
+        if tinted and not readout.prototypes_decide and readout.data.classes.names:
             sentences.append("A picture has the colour of its object’s class.")
         self._caption = " ".join(filter(None, sentences))
         self._square = bool(painter and painter.square)

@@ -104,7 +104,7 @@ def order_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
     """The orders that this data and model offer, the default first."""
     titles = {CLASS: "Class"} if data.classes.names else {}
     if readout:
-        titles[PROTOTYPE] = "Cluster" if readout.clusters else "Prototype"
+        titles[PROTOTYPE] = readout.noun.capitalize()
     return titles | {TREE: "Similarity tree (UPGMA)", FILE: "Order in the file"}
 
 

@@ -152,8 +152,8 @@ def heat_map_chart(
     ]
     if heat.tree:
         tallest = heat.tree.brackets[..., 1].max(initial=0) or 1
-        scale, base = (1, 0.97 * _TREE_HEIGHT * n / tallest), (0, 0.02 * n)
-        brackets = _in_view(heat.tree.brackets, view, detail * width) * scale + base
+        scale, base = (1, 0.97 * _TREE_HEIGHT * n), (0, 0.02 * n)
+        brackets = _in_view(heat.tree.brackets, view, detail * width) / (1, tallest) * scale + base
         layers.append(Lines(brackets, INK, min(max(0.4 * width / n, 0.4), 1) if printed else 1))
     if heat.groups.names:
         colours = heat.strip_colours

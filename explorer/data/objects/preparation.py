@@ -1,1 +1,0 @@
-from explorer.data.recipes.preparation import *  # noqa: F403

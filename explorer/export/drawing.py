@@ -1,222 +1,305 @@
-"""A page drawn on one of matplotlib's renderers, in many short calls that let other threads run."""
+"""A chart's layers and its legend's swatches as matplotlib artists. Lengths are in points."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.backend_bases import GraphicsContextBase, RendererBase
-from matplotlib.backends.backend_agg import RendererAgg
+import PIL.Image
+from matplotlib.artist import Artist, allow_rasterization
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
-from numpy.typing import NDArray
+from PIL.Image import Resampling
 
+from explorer.charts.placement import LEADER_WIDTH, place_labels
 from explorer.charts.shapes import SHAPES
 from explorer.core.arrays import Floats
-from explorer.core.chart import LIGHT_ROLES, PAPER, Image, Lines, Mark, Outline, Points, Veil
+from explorer.core.chart import (
+    LIGHT_ROLES,
+    PAPER,
+    Image,
+    Labels,
+    Layer,
+    Letters,
+    Lines,
+    Outline,
+    Points,
+    Texts,
+    Veil,
+)
 from explorer.core.progress import Progress, Step
-from explorer.export.greys import MORE_SHAPES
-from explorer.export.page import Box, Page, Panel, Word
-from explorer.export.style import POINTS_PER_MM, pixel_size
+from explorer.export.greys import MORE_SHAPES, ink_of
+from explorer.export.lettering import Face
+from explorer.export.style import POINTS_PER_MM, FigureStyle, pixel_size
 
 MOST_VECTOR_POINTS = 20_000
+# matplotlib holds the GIL while it draws, so each call draws little and the window stays alive.
 _POINTS_AT_ONCE, _VERTICES_AT_ONCE, _LEAST_ROUNDS = 2000, 400, 16
-_CRISP_PIXELS = 192
-_BASELINE = 0.34
-"""Below the middle of a line, in font sizes."""
-_SIDES = {0: "left", 0.5: "center", 1: "right"}
-_SAME = IdentityTransform()
+_PIXELS_AT_ONCE, _CRISP_PIXELS = 1_000_000, 192
+# In font sizes. The baseline lies below the middle of a line.
+_LETTERS, _LABELS, _BASELINE = 0.8, 0.82, 0.34
+_ALIGNMENTS: dict[float, Any] = {0: "left", 0.5: "center", 1: "right"}
 
 
 def _closed(corners: Floats) -> Path:
     return Path(np.concatenate([corners, corners[:1]]), closed=True)
 
 
-_PATHS = {name: _closed(corners) for name, corners in (SHAPES | MORE_SHAPES).items()}
-_PATHS["circle"] = Path.circle(radius=0.5)
+MARKERS = {name: _closed(corners) for name, corners in (SHAPES | MORE_SHAPES).items()}
+MARKERS["circle"] = Path.circle(radius=0.5)
 
 
-def _colour(colour: str, opacity: float = 1) -> tuple[float, float, float, float]:
-    return to_rgba(LIGHT_ROLES.get(colour, colour), opacity)
+def _rgba(colour: str | None, opacity: float = 1) -> tuple[float, float, float, float]:
+    return to_rgba(LIGHT_ROLES.get(colour, colour), opacity) if colour else (0, 0, 0, 0)
+
+
+def _stroke(lines: Lines, pixel: float) -> dict[str, Any]:
+    return {
+        "color": _rgba(lines.colour, lines.opacity),
+        "linewidth": lines.width * pixel,
+        "linestyle": (0, lines.dashes) if lines.dashes else "solid",
+    }
+
+
+def _rgba_pixels(image: Image) -> PIL.Image.Image:
+    picture = PIL.Image.fromarray(np.ascontiguousarray(image.pixels))
+    if image.palette is not None:
+        picture.putpalette(image.palette.tobytes())
+    return picture.convert("RGBA")
+
+
+def size_in_points(artist: Artist) -> Floats:
+    return np.array(artist.get_window_extent().size) * 72 / artist.figure.dpi
+
+
+def top_row(image: Image) -> Floats:
+    """Return the colours of an image's first row, as red, green and blue from 0 to 1."""
+    return np.asarray(_rgba_pixels(image))[0, :, :3] / 255
+
+
+def legend_handles(layer: Layer, pixel: float) -> list[Artist]:
+    """Make the swatch of a line or a marker, or a patch for each band of a strip."""
+    match layer:
+        case Lines():
+            return [Line2D([], [], solid_capstyle="butt", **_stroke(layer, pixel))]
+        case Points(marks=(mark,)):
+            handle = Line2D([], [], linestyle="none", marker=MARKERS[mark.shape])
+            # matplotlib scales a marker's path to a width of one.
+            width = 2 * np.abs(MARKERS[mark.shape].vertices).max()
+            handle.set_markersize(mark.size * pixel * width)
+            handle.set_markerfacecolor(_rgba(mark.fill, mark.opacity))
+            handle.set_markeredgecolor(_rgba(mark.edge, mark.opacity))
+            handle.set_markeredgewidth(mark.edge_width * pixel if mark.edge else 0)
+            return [handle]
+        case Image():
+            # Their edges close the seams between them.
+            return [Rectangle((0, 0), 1, 1, color=band, lw=pixel) for band in top_row(layer)]
+    raise TypeError(f"A legend cannot show {type(layer).__name__}")
 
 
 class Drawing:
-    """`dpi` is that of an Agg renderer; for the others, that of a layer with too many points."""
+    """Adds layers to axes that have their final size and limits.
 
-    def __init__(self, renderer: RendererBase, page: Page, dpi: float, progress: Progress) -> None:
-        self._renderer, self._page, self._dpi, self._progress = renderer, page, dpi, progress
-        self._raster = isinstance(renderer, RendererAgg)
-        self._scale = dpi / 72 if self._raster else 1.0
-        self._height = renderer.get_canvas_width_height()[1] if self._raster else page.height
-        self._clip: Bbox | None = None
-        self._done = 0.0
+    The axes count in `units` of the chart's x and y. `pixel` is the length of one pixel of a
+    mark's size or a line's width.
+    """
 
-    def draw(self, on_white: bool) -> None:
-        page = self._page
-        if on_white:
-            self._fill(Box(-8, -8, page.width + 16, page.height + 16), 1)
-        steps = sum(len(panel.layers) for panel in page.panels) + len(page.words)
-        for panel in page.panels:
-            self._clip = self._bbox(panel.area) if panel.clipped else None
-            for layer in panel.layers:
-                self._advance(1 / steps)
-                match layer:
-                    case Points():
-                        self._points(layer, panel)
-                    case Lines():
-                        self._lines(layer, panel)
-                    case Outline():
-                        self._outline(layer, panel)
-                    case Image():
-                        self._image(layer, panel)
-                    case Veil():
-                        self._fill(panel.area, layer.opacity)
-        self._clip = None
-        for word in page.words:
-            if word.backed:
-                x, y, width, height = word.box
-                rim = 0.1 * word.face.size
-                self._fill(Box(x - rim, y, width + 2 * rim, height), 0.75)
-        for word in page.words:
-            self._advance(1 / steps)
-            if word.text:
-                self._word(word)
+    def __init__(self, axes: Axes, units: Floats, pixel: float, style: FigureStyle) -> None:
+        self._axes, self._units, self._pixel, self._style = axes, units, pixel, style
+        self._size = size_in_points(axes)
+        # From the axes' lower left corner.
+        self._in_points = Affine2D().scale(*(1 / self._size)) + axes.transAxes
+        self._to_points = axes.transLimits + Affine2D().scale(*self._size)
 
-    def _advance(self, share: float = 0) -> None:
-        self._done += share
-        self._progress(Step(min(self._done, 1), "Drawing the figure"))
+    def add(self, layers: Sequence[Layer], adding: Progress, rendering: Progress) -> None:
+        """Add the layers in order. `rendering` is called later, while the figure is rendered."""
+        for done, layer in enumerate(layers):
+            step = Step(done / len(layers), "Drawing the figure")
+            adding(step)
+            report = partial(rendering, step)
+            for artist in (_Checkpoint(report), *self._artists(layer, report)):
+                is_text = isinstance(artist, Text)
+                artist.set_zorder(3 if is_text else 1)
+                artist.set_clip_on(not is_text)
+                artist.set_in_layout(False)
+                self._axes.add_artist(artist)
 
-    def _device(self, places: Floats) -> Floats:
-        return places * (self._scale, -self._scale) + (0, self._height)
+    def _artists(self, layer: Layer, report: Callable[[], None]) -> Iterator[Artist]:
+        size = self._style.font_size
+        match layer:
+            case Points():
+                yield self._points(layer, report)
+            case Lines():
+                yield from self._lines(layer, layer.paths / self._units)
+            case Outline(corners, colour, opacity, width, holes):
+                rings = (_closed(ring / self._units) for ring in (corners, *holes))
+                yield PathPatch(
+                    Path.make_compound_path(*rings),
+                    facecolor=_rgba(colour, opacity),
+                    edgecolor=_rgba(colour),
+                    linewidth=width * self._pixel,
+                    joinstyle="round",
+                )
+            case Image():
+                yield Picture(layer, self._units, self._style.dpi)
+            case Veil(opacity):
+                paper = _rgba(PAPER, opacity)
+                yield Rectangle((0, 0), 1, 1, fc=paper, lw=0, transform=self._axes.transAxes)
+            case Letters():
+                yield from self._texts(layer, Face(_LETTERS * size, mono=True), 0.5 * layer.centred)
+            case Texts():
+                yield from self._texts(layer, Face(layer.scale * size, layer.bold), layer.anchor)
+            case Labels() if layer.texts:
+                yield from self._labels(layer, Face(_LABELS * size, bold=True))
 
-    def _bbox(self, box: Box) -> Bbox:
-        return Bbox(self._device(np.array([(box.x, box.bottom), (box.right, box.y)])))
+    def _on_axes(self, places: Floats) -> Floats:
+        return self._to_points.transform(places / self._units)
 
-    @contextmanager
-    def _pen(
-        self, colour: str | None = None, width: float = 0, opacity: float = 1
-    ) -> Iterator[GraphicsContextBase]:
-        pen = self._renderer.new_gc()
-        pen.set_foreground(_colour(colour or PAPER, opacity), isRGBA=True)
-        pen.set_linewidth(width if colour else 0)
-        pen.set_snap(False)
-        pen.set_clip_rectangle(self._clip)
-        yield pen
-        pen.restore()
+    def _points(self, points: Points, report: Callable[[], None]) -> Artist:
+        places = self._on_axes(points.places)
+        reach = self._pixel * max((mark.size for mark in points.marks), default=0)
+        seen = ((places >= -reach) & (places <= self._size + reach)).all(axis=1)
+        visible = Points(points.places[seen] / self._units, points.marks, points.which[seen])
+        markers = Markers(visible, self._pixel, report)
+        if seen.sum() > MOST_VECTOR_POINTS:
+            # An image of too many pixels is refused in a drawing too.
+            width, height = size_in_points(self._axes.figure.figure) / POINTS_PER_MM
+            pixel_size(width, height, self._style.dpi)
+            markers.set_rasterized(True)
+        return markers
 
-    def _fill(self, box: Box, opacity: float) -> None:
-        corners = self._bbox(box).corners()[[0, 1, 3, 2]]
-        with self._pen() as pen:
-            self._renderer.draw_path(pen, _closed(corners), _SAME, _colour(PAPER, opacity))
-
-    def _points(self, points: Points, panel: Panel) -> None:
-        places, area = panel.to_page(points.places), panel.area
-        which = points.which
-        if panel.clipped:
-            reach = panel.pixel * max((mark.size for mark in points.marks), default=0)
-            low, high = (area.x - reach, area.y - reach), (area.right + reach, area.bottom + reach)
-            inside = ((places >= low) & (places <= high)).all(axis=1)
-            places, which = places[inside], which[inside]
-        if len(places) > MOST_VECTOR_POINTS and not self._raster:
-            self._rasterised(points, panel)
+    def _lines(self, lines: Lines, paths: Floats) -> Iterator[Artist]:
+        if not paths.size:
             return
-        places = self._device(places)
-        # Each round draws mark after mark, so no class buries another, and a file stays small.
-        step = min(_POINTS_AT_ONCE, max(len(places) // _LEAST_ROUNDS, 4 * len(points.marks), 1))
-        for start in range(0, len(places), step):
-            self._advance()
-            some, kinds = places[start : start + step], which[start : start + step]
-            for kind in np.unique(kinds).tolist():
-                self._stamp(points.marks[kind], some[kinds == kind], panel.pixel)
-
-    def _stamp(self, mark: Mark, places: Floats, pixel: float) -> None:
-        size = Affine2D().scale(mark.size * pixel * self._scale)
-        fill = _colour(mark.fill, mark.opacity) if mark.fill else None
-        with self._pen(mark.edge, mark.edge_width * pixel, mark.opacity) as pen:
-            self._renderer.draw_markers(pen, _PATHS[mark.shape], size, Path(places), _SAME, fill)
-
-    def _rasterised(self, points: Points, panel: Panel) -> None:
-        area = panel.area
-        size = pixel_size(area.width / POINTS_PER_MM, area.height / POINTS_PER_MM, self._dpi)
-        canvas, own = RendererAgg(*size, self._dpi), Box(0, 0, *(np.array(size) * 72 / self._dpi))
-        page = Page(own.width, own.height, (Panel((points,), panel.view, own, panel.pixel, True),))
-        Drawing(canvas, page, self._dpi, lambda step: self._advance()).draw(on_white=False)
-        self._embed(np.asarray(canvas.buffer_rgba()), self._bbox(area))
-
-    def _lines(self, lines: Lines, panel: Panel) -> None:
-        if not lines.paths.size:
-            return
-        paths, width = self._device(panel.to_page(lines.paths)), lines.width * panel.pixel
         codes = np.full(paths.shape[:2], Path.LINETO)
         codes[:, 0] = Path.MOVETO
         step = max(1, _VERTICES_AT_ONCE // paths.shape[1])
-        with self._pen(lines.colour, width, lines.opacity) as pen:
-            if lines.dashes:
-                pen.set_dashes(0, [length * width for length in lines.dashes])
-            for at in range(0, len(paths), step):
-                path = Path(paths[at : at + step].reshape(-1, 2), codes[at : at + step].ravel())
-                self._renderer.draw_path(pen, path, _SAME)
+        for at in range(0, len(paths), step):
+            path = Path(paths[at : at + step].reshape(-1, 2), codes[at : at + step].ravel())
+            yield PathPatch(path, fill=False, joinstyle="round", **_stroke(lines, self._pixel))
 
-    def _outline(self, outline: Outline, panel: Panel) -> None:
-        rings = (self._device(panel.to_page(ring)) for ring in (outline.corners, *outline.holes))
-        path = Path.make_compound_path(*map(_closed, rings))
-        fill = _colour(outline.colour, outline.fill_opacity)
-        with self._pen(outline.colour, outline.width * panel.pixel) as pen:
-            self._renderer.draw_path(pen, path, _SAME, fill)
+    def _text(self, text: str, x: float, y: float, face: Face, anchor: float, colour: str) -> Text:
+        return Text(
+            x,
+            y - _BASELINE * face.size,
+            text,
+            color=_rgba(colour),
+            fontproperties=face.font(text),
+            horizontalalignment=_ALIGNMENTS[anchor],
+            transform=self._in_points,
+        )
 
-    def _image(self, image: Image, panel: Panel) -> None:
-        from PIL.Image import Resampling, fromarray
+    def _texts(self, layer: Texts | Letters, face: Face, anchor: float) -> Iterator[Artist]:
+        width, height = self._size
+        span = np.ptp(self._axes.get_xlim()) * self._units[0]
+        room = width * min(1, layer.room / span if layer.room else math.inf)
+        for (x, y), whole in zip(self._on_axes(layer.places).tolist(), layer.texts, strict=True):
+            inside = -1e-6 <= x <= width + 1e-6 and 0 <= y <= height
+            if inside and (text := face.fitted(whole, room)):
+                length = face.width(text)
+                x = min(max(x, anchor * length), width - (1 - anchor) * length)
+                yield self._text(text, x, y, face, anchor, layer.colour)
 
-        b = image.bounds
-        box = Bbox(self._device(panel.to_page(np.array([(b.left, b.bottom), (b.right, b.top)]))))
-        box = Bbox(np.rint(box.get_points())) if self._raster else box
-        own, size = np.array(image.pixels.shape[1::-1]), np.array(box.size)
+    def _labels(self, labels: Labels, face: Face) -> Iterator[Artist]:
+        texts = [face.fitted(text, 0.4 * self._size[0]) for text in labels.texts]
+        sizes = np.array([(face.width(text), face.size) for text in texts]) + 0.25 * face.size
+        area, clearance = np.array([(0, 0), self._size]), labels.clearance * self._pixel
+        # With y downwards, as on the screen, a label takes the spot that it has in the window.
+        flip = Affine2D().scale(1, -1).translate(0, self._size[1]).transform
+        centres, leaders = place_labels(flip(self._on_axes(labels.places)), sizes, clearance, area)
+        ink, paths = ink_of(self._style), flip(leaders.reshape(-1, 2)).reshape(-1, 2, 2)
+        for line in self._lines(Lines(paths, ink, LEADER_WIDTH), paths):
+            line.set_transform(self._in_points)
+            yield line
+        for text, (x, y) in zip(texts, flip(centres).tolist(), strict=True):
+            if not math.isnan(x):
+                label = self._text(text, x, y, face, 0.5, ink)
+                label.set_bbox({"fc": _rgba(PAPER, 0.75), "lw": 0, "pad": 0.06 * face.size})
+                yield label
+
+
+class _Checkpoint(Artist):
+    """Reports progress when its turn comes, so that rendering can be cancelled."""
+
+    def __init__(self, report: Callable[[], None]) -> None:
+        super().__init__()
+        self._report = report
+
+    def draw(self, renderer: RendererBase) -> None:
+        self._report()
+
+
+class Picture(Artist):
+    """An image layer. matplotlib's `AxesImage` would take five times the memory at a high dpi."""
+
+    def __init__(self, image: Image, units: Floats, dpi: float) -> None:
+        super().__init__()
+        self.image, self._dpi, b = image, dpi, image.bounds
+        self._corners = np.array([(b.left, b.bottom), (b.right, b.top)]) / units
+
+    @allow_rasterization
+    def draw(self, renderer: RendererBase) -> None:
+        vector, corners = (
+            renderer.option_scale_image(),
+            self.get_transform().transform(self._corners),
+        )
+        box = Bbox(corners if vector else np.rint(corners))
+        own, size = np.array(self.image.pixels.shape[1::-1]), np.array(box.size)
         if size.min() <= 0:
             return
-        if not self._raster:
+        if vector:
             # Viewers blur an image of few pixels, and a photograph needs no more than the dpi.
             printed = np.ceil(size * self._dpi / 72)
             size = own * np.maximum(1, np.minimum(_CRISP_PIXELS, printed) // own)
-            size = size if image.palette is not None else np.minimum(size, printed)
-        picture = fromarray(np.ascontiguousarray(image.pixels))
-        if image.palette is not None:
-            picture.putpalette(image.palette.tobytes())
+            size = size if self.image.palette is not None else np.minimum(size, printed)
         how = Resampling.BOX if (size < own).any() else Resampling.NEAREST
-        picture = picture.convert("RGBA").resize((int(size[0]), int(size[1])), how)
-        if not self._raster:
-            self._embed(np.asarray(picture), box)
-            return
-        rows = math.ceil(1e6 / picture.width)
-        with self._pen() as pen:
+        picture = _rgba_pixels(self.image).resize((int(size[0]), int(size[1])), how)
+        pen = renderer.new_gc()
+        pen.set_clip_rectangle(self.get_clip_box())
+        if vector:
+            stretch = Affine2D().scale(*box.size)
+            renderer.draw_image(pen, box.x0, box.y0, np.array(picture)[::-1], stretch)
+        else:
+            rows = math.ceil(_PIXELS_AT_ONCE / picture.width)
             for top in range(0, picture.height, rows):
-                self._advance()
                 bottom = min(top + rows, picture.height)
                 band = np.array(picture.crop((0, top, picture.width, bottom)))[::-1]
-                self._renderer.draw_image(pen, int(box.x0), int(box.y1) - bottom, band)
+                renderer.draw_image(pen, int(box.x0), int(box.y1) - bottom, band)
+        pen.restore()
 
-    def _embed(self, pixels: NDArray[np.uint8], box: Bbox) -> None:
-        with self._pen() as pen:
-            stretch = Affine2D().scale(*box.size)
-            self._renderer.draw_image(pen, box.x0, box.y0, pixels[::-1].copy(), stretch)
 
-    def _word(self, word: Word) -> None:
-        drop, length = _BASELINE * word.face.size, word.face.width(word.text)
-        if word.upright:
-            places = [(word.x + drop, word.y), (word.x + drop, word.y + length / 2)]
-        else:
-            places = [(word.x, word.y + drop), (word.x - word.anchor * length, word.y + drop)]
-        anchor, (x, y) = self._device(np.array(places)).tolist()
-        font, angle, text = word.face.font(word.text), 90 * word.upright, None
-        if self._renderer.flipy():
-            y = self._height - y
-        if word.anchor and not self._raster:
-            # With it, an SVG keeps the alignment when someone edits the text or changes the font.
-            settings: dict[str, Any] = {"ha": _SIDES[word.anchor], "rotation_mode": "anchor"}
-            text = Text(
-                anchor[0], anchor[1], word.text, transform=_SAME, rotation=angle, **settings
-            )
-        with self._pen(word.colour, 1) as pen:
-            self._renderer.draw_text(pen, x, y, word.text, font, angle, False, text)
+class Markers(Artist):
+    """Points of many marks, drawn in rounds of mark after mark so that no class buries another.
+
+    A scatter plot with a path for each point is many times slower, and its files are larger.
+    """
+
+    def __init__(self, points: Points, pixel: float, report: Callable[[], None]) -> None:
+        super().__init__()
+        self.points, self.pixel, self._report = points, pixel, report
+
+    @allow_rasterization
+    def draw(self, renderer: RendererBase) -> None:
+        places, marks = self.get_transform().transform(self.points.places), self.points.marks
+        step = min(_POINTS_AT_ONCE, max(len(places) // _LEAST_ROUNDS, 4 * len(marks), 1))
+        for start in range(0, len(places), step):
+            self._report()
+            some, which = places[start : start + step], self.points.which[start : start + step]
+            for index in np.unique(which).tolist():
+                mark, pen = marks[index], renderer.new_gc()
+                pen.set_foreground(_rgba(mark.edge or PAPER, mark.opacity), isRGBA=True)
+                pen.set_linewidth(mark.edge_width * self.pixel if mark.edge else 0)
+                pen.set_snap(False)
+                pen.set_clip_rectangle(self.get_clip_box())
+                size = Affine2D().scale(mark.size * self.pixel * self.figure.dpi / 72)
+                fill = _rgba(mark.fill, mark.opacity) if mark.fill else None
+                at = Path(some[which == index])
+                renderer.draw_markers(pen, MARKERS[mark.shape], size, at, IdentityTransform(), fill)
+                pen.restore()

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-from matplotlib.artist import Artist
-from matplotlib.backend_bases import RendererBase
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 from explorer.charts.catalogue import plot_of, showing_of
@@ -23,15 +24,13 @@ from explorer.core.chart import Chart
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.export.drawing import Drawing
 from explorer.export.formats import FIGURE_FORMATS, figure_format
-from explorer.export.layout import laid_out
+from explorer.export.layout import draw_plot
 from explorer.export.lettering import needs_postscript_font
-from explorer.export.page import Page
 from explorer.export.style import (
     DEFAULT_PRESET,
     DEFAULT_STYLE,
-    POINTS_PER_MM,
+    MM_PER_INCH,
     FigureStyle,
     pixel_size,
     preset_style,
@@ -47,8 +46,11 @@ _SETTINGS: dict[Any, Any] = {
     "font.monospace": ["DejaVu Sans Mono"],
     # Hinting would make a text's width depend on the resolution.
     "text.hinting": "no_hinting",
+    # A “$” in a name starts no formula.
+    "text.parse_math": False,
+    "axes.formatter.limits": (-99, 99),
+    "path.snap": False,
 }
-# matplotlib's settings are global.
 _ONE_AT_A_TIME = threading.Lock()
 # Without a date, the same chart gives the same bytes.
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -72,17 +74,25 @@ def figure_bytes(
     if format not in FIGURE_FORMATS:
         raise InputError(f"“{format}” is no figure format. Choose: {', '.join(FIGURE_FORMATS)}.")
     progress(Step(0, "Drawing the figure"))
-    page, drawing = page_of(plot, style), within(progress, 0.1, 0.8)
-    write = _picture if format in _COMPRESSION else _drawing
-    content = write(page, style, format, drawing)
+    with figure_settings():
+        figure = make_figure(plot, style, within(progress, 0, 0.9))
+        if format in _COMPRESSION:
+            content = _picture_bytes(_render(figure, style), style, format)
+        else:
+            content = _drawing_bytes(figure, style, format)
+        # Its points and images need not wait for the garbage collector.
+        figure.clear()
     progress(Step(1, "Writing the figure"))
     return content
 
 
-def page_of(plot: Plot | Chart, style: FigureStyle = DEFAULT_STYLE) -> Page:
-    """The layout, whose width and height, in points, are those of the file."""
-    with _own_settings():
-        return laid_out(fixed_plot(plot) if isinstance(plot, Chart) else plot, style)
+def make_figure(plot: Plot | Chart, style: FigureStyle, progress: Progress = silent) -> Figure:
+    """Make a matplotlib figure of the file's size. Call and render it within `figure_settings`."""
+    inches = style.width_mm / MM_PER_INCH, (style.height_mm or style.width_mm) / MM_PER_INCH
+    figure = Figure(inches, dpi=72, frameon=not style.transparent)
+    _MeasuringCanvas(figure)
+    draw_plot(figure, fixed_plot(plot) if isinstance(plot, Chart) else plot, style, progress)
+    return figure
 
 
 def save_figure(
@@ -110,8 +120,12 @@ def export_figure(
 
 
 @contextmanager
-def _own_settings() -> Iterator[None]:
-    """matplotlib's defaults, whatever the user's matplotlibrc says."""
+def figure_settings() -> Iterator[None]:
+    """Use matplotlib's defaults and our settings, whatever the user's are, and then restore those.
+
+    matplotlib takes the fonts of SVG and PDF only from its global settings, so one figure is
+    drawn at a time.
+    """
     with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_SETTINGS)
@@ -119,32 +133,43 @@ def _own_settings() -> Iterator[None]:
         yield
 
 
-def _picture(page: Page, style: FigureStyle, format: str, progress: Progress) -> bytes:
-    size = pixel_size(page.width / POINTS_PER_MM, page.height / POINTS_PER_MM, style.dpi)
-    with _own_settings():
-        canvas = RendererAgg(*size, style.dpi)
-        Drawing(canvas, page, style.dpi, progress).draw(not style.transparent)
-    picture = Image.frombuffer("RGBA", size, canvas.buffer_rgba(), "raw", "RGBA", 0, 1)
-    mode = "L" if style.greyscale else "RGB"
+class _MeasuringCanvas(FigureCanvasBase):
+    """Measures text for the layout with one renderer, which keeps its cache and needs no pixels."""
+
+    def __init__(self, figure: Figure) -> None:
+        super().__init__(figure)
+        self._renderer = RendererAgg(1, 1, figure.dpi)
+
+    def get_renderer(self) -> RendererAgg:
+        return self._renderer
+
+
+def _render(figure: Figure, style: FigureStyle) -> Image.Image:
+    # savefig would round the number of pixels down.
+    width_mm, height_mm = figure.get_size_inches() * MM_PER_INCH
+    width, height = pixel_size(width_mm, height_mm, style.dpi)
+    figure.set_dpi(style.dpi)
+    figure.set_size_inches(width / style.dpi, height / style.dpi)
+    canvas = RendererAgg(width, height, style.dpi)
+    figure.draw(canvas)
+    pixels = canvas.buffer_rgba()
+    # Each text keeps its renderer, which would hold the pixels until garbage is collected.
+    vars(canvas).clear()
+    return Image.frombuffer("RGBA", (width, height), pixels, "raw", "RGBA", 0, 1)
+
+
+def _picture_bytes(picture: Image.Image, style: FigureStyle, format: str) -> bytes:
+    if not style.transparent:
+        picture = picture.convert("L" if style.greyscale else "RGB")
     stream = io.BytesIO()
-    picture = picture if style.transparent else picture.convert(mode)
     picture.save(stream, format, dpi=(style.dpi, style.dpi), **_COMPRESSION[format])
     return stream.getvalue()
 
 
-def _drawing(page: Page, style: FigureStyle, format: str, progress: Progress) -> bytes:
-    from matplotlib.figure import Figure
-
-    class Content(Artist):
-        def draw(self, renderer: RendererBase) -> None:
-            Drawing(renderer, page, style.dpi, progress).draw(not style.transparent)
-
+def _drawing_bytes(figure: Figure, style: FigureStyle, format: str) -> bytes:
+    if any(needs_postscript_font(text.get_text()) for text in figure.findobj(Text)):
+        # matplotlib would declare it as TrueType, which strict readers refuse.
+        matplotlib.rcParams["pdf.fonttype"] = 3
     stream = io.BytesIO()
-    with _own_settings():
-        if any(needs_postscript_font(word.text) for word in page.words):
-            # matplotlib would declare it as TrueType, which strict readers refuse.
-            matplotlib.rcParams["pdf.fonttype"] = 3
-        figure = Figure((page.width / 72, page.height / 72), dpi=72, frameon=False)
-        figure.add_artist(Content())
-        figure.savefig(stream, format=format, dpi=72, metadata=_METADATA[format])
+    figure.savefig(stream, format=format, dpi=style.dpi, metadata=_METADATA[format])
     return stream.getvalue()

@@ -1,4 +1,4 @@
-"""A page for printing in grey: tones, shapes and dashes take over what the colours said."""
+"""A chart for printing in grey: tones, shapes and dashes take over what the colours said."""
 
 from dataclasses import replace
 from itertools import cycle, product
@@ -6,7 +6,6 @@ from itertools import cycle, product
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.charts.palette import rgb
 from explorer.charts.shapes import SHAPES
 from explorer.core.chart import (
     INK,
@@ -15,13 +14,15 @@ from explorer.core.chart import (
     Image,
     Layer,
     LegendSection,
+    Letters,
     Lines,
     Mark,
     Outline,
     Points,
+    Texts,
 )
-from explorer.data.looks import MARKERS
-from explorer.export.page import Page
+from explorer.core.palette import MARKERS, rgb
+from explorer.export.style import FigureStyle
 
 _HOLLOW = "#fefefe"
 _DARK, _LIGHT, _MIDDLE, _PALE = "#262626", "#ababab", "#6c6c6c", "#d2d2d2"
@@ -51,15 +52,9 @@ _STRIPES = sorted(product((35, 215, 125), repeat=3), key=lambda greys: len(set(g
 _STRIPES += [greys for greys in product((35, 215, 125, 255), repeat=3) if greys.count(255) == 1]
 
 
-def greyed(page: Page, legend: tuple[LegendSection, ...]) -> Page:
-    """The legend's swatches are layers of the page too, and so change with the rest."""
-    greys = _Greys(legend)
-    panels = tuple(
-        replace(panel, layers=tuple(grey for old in panel.layers for grey in greys.layers(old)))
-        for panel in page.panels
-    )
-    words = tuple(replace(word, colour=_grey(word.colour)) for word in page.words)
-    return replace(page, panels=panels, words=words)
+def ink_of(style: FigureStyle) -> str:
+    """Return the colour of a figure's axes and text."""
+    return _grey(INK) if style.greyscale else LIGHT_ROLES[INK]
 
 
 def _grey(colour: str, stretched: bool = False) -> str:
@@ -69,7 +64,9 @@ def _grey(colour: str, stretched: bool = False) -> str:
     return "#" + f"{round(level):02x}" * 3
 
 
-class _Greys:
+class Greys:
+    """Turns a chart's layers and its legend's swatches grey, each colour always the same way."""
+
     def __init__(self, legend: tuple[LegendSection, ...]) -> None:
         self._tones: dict[str, str] = {}
         self._dashes: dict[str, tuple[float, ...]] = {}
@@ -144,6 +141,8 @@ class _Greys:
                 if palette is not None:
                     return [Image(pixels, bounds, self._levels(palette)[:, None].repeat(3, 1))]
                 return [layer if pixels.ndim == 2 else Image(self._picture(pixels), bounds)]
+            case Texts() | Letters():
+                return [replace(layer, colour=_grey(layer.colour))]
         return [layer]
 
     def _levels(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:

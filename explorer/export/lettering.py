@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from matplotlib.font_manager import FontProperties, get_font_names
 from matplotlib.textpath import text_to_path
 
-from explorer.charts.placement import shortened
+from explorer.core.wording import shortened
 
 LINE = 1.25
 """The height of a line, in font sizes."""

@@ -7,9 +7,11 @@ import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.distance import pdist, squareform
 
 from explorer import Cancelled, InputError, RelationalGLVQ, Study
 from explorer.charts.catalogue import plot_of, plot_titles, showing_of
@@ -17,10 +19,11 @@ from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.core.chart import Bounds, Chart, Lines, Mark, uniform_points
 from explorer.core.chart import Image as ImageLayer
+from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.palette import category_colour, rgb
-from explorer.export.figures import export_figure, figure_bytes, page_of, save_figure
+from explorer.export.figures import export_figure, figure_bytes, save_figure
 from explorer.export.style import PRESETS, FigureStyle
-from tests.export.figure_samples import AWKWARD, classified, clustered
+from tests.export.figure_samples import AWKWARD, classified, clustered, page_of
 from tests.samples import blobs
 
 SMALL = replace(PRESETS["one-column"], dpi=100)
@@ -60,7 +63,7 @@ def test_any_script_and_control_characters_give_valid_files_without_warnings():
     for key in plot_titles(showing):
         plot = plot_of(key, showing)
         texts = [element.text for element in svg_of(plot).findall(".//{*}text")]
-        assert texts == [word.text for word in page_of(plot, SMALL).words if word.text]
+        assert texts == page_of(plot, SMALL).texts
         assert key == "cost" or any("金黄色" in text for text in texts)
     assert picture(plot_of("map", showing), SMALL).width == 335
 
@@ -90,9 +93,9 @@ def test_the_ink_of_each_text_lies_in_the_box_that_the_layout_gave_it():
     chart = Chart((), Bounds(0, 1, 0, 1), title, title, x_ticks=(), y_ticks=(), caption=title)
     style = replace(SMALL, title=title, dpi=288)
     page, ink = page_of(chart, style), np.asarray(picture(chart, style).convert("L")) < 128
-    area = page.panels[0].area
-    for box in (*(word.box for word in page.words), area):
-        left, top, right, bottom = (round(4 * at) for at in (box.x, box.y, box.right, box.bottom))
+    for box in (*(word.box for word in page.words), page.area):
+        left, right = (round(4 * x) for x in box.intervalx)
+        bottom, top = (round(4 * (page.height - y)) for y in box.intervaly)
         part = ink[max(top - 4, 0) : bottom + 4, max(left - 4, 0) : right + 4]
         assert part.any()
         part[:] = False
@@ -128,8 +131,9 @@ def test_the_background_is_white_or_clear_and_grey_holds_no_colour(chart):
 def test_an_image_keeps_its_top_row_at_the_top():
     bounds = Bounds(0, 1, 0, 1)
     chart = Chart((ImageLayer(np.array([[0, 80], [160, 240]], np.uint8), bounds),), bounds)
-    area, pixels = page_of(chart, SMALL).panels[0].area, picture(chart, replace(SMALL, dpi=72))
-    corners = [(x, y) for y in (area.y + 5, area.bottom - 5) for x in (area.x + 5, area.right - 5)]
+    page, pixels = page_of(chart, SMALL), picture(chart, replace(SMALL, dpi=72))
+    area = page.area.padded(-5)
+    corners = [(x, page.height - y) for y in (area.y1, area.y0) for x in area.intervalx]
     assert [pixels.getpixel(corner)[0] for corner in corners] == [0, 80, 160, 240]
 
 
@@ -141,7 +145,7 @@ def test_only_a_layer_of_very_many_points_becomes_an_image(count, images):
         Lines(places[None, :5], "#d55e00"),
         uniform_points(places[:5], Mark("#009e73", size=14)),
     )
-    root = svg_of(Chart(layers, Bounds(0, 1, 0, 1), "Across"))
+    root = svg_of(Chart(layers, Bounds(0, 1, 0, 1), "Across", x_ticks=(), y_ticks=()))
     assert len(root.findall(".//{*}image")) == images
     assert len(root.findall(".//{*}use")) == 5 + count * (not images)
     assert b"#d55e00" in ElementTree.tostring(root) and "Across" in "".join(root.itertext())
@@ -167,6 +171,41 @@ def test_a_reopened_study_gives_the_same_bytes_in_a_process_with_other_settings(
     environment = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "-c", script, *expected], cwd=tmp_path, env=environment)
     assert [name for name in expected if (tmp_path / name).read_bytes() != expected[name]] == []
+
+
+def test_the_settings_of_a_user_s_script_are_as_they_were_after_an_export(chart):
+    with matplotlib.rc_context({"svg.fonttype": "path", "font.size": 31}):
+        before = dict(matplotlib.rcParams.copy())
+        figure_bytes(chart, SMALL, "pdf")
+        with pytest.raises(InputError):
+            figure_bytes(chart, FigureStyle(30, font_size=40))
+        assert dict(matplotlib.rcParams.copy()) == before
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e-310, 1e300])
+def test_values_at_the_ends_of_the_floating_point_range_are_drawn_like_any_others(scale):
+    places = np.array([(1.0, 1.0), (2.0, 3.0), (3.0, 2.0)])
+
+    def chart_of(places):
+        layers = (uniform_points(places, Mark("#1f7fc4")), Lines(places[None]))
+        return Chart(layers, Bounds.around(places), equal_scale=True)
+
+    assert figure_bytes(chart_of(scale * places), SMALL, "pdf").startswith(b"%PDF")
+    page = page_of(chart_of(scale * places), SMALL)
+    assert 2 * scale in [float(text.replace("−", "-")) for text in page.texts]
+    bare = (replace(chart_of(p), x_ticks=(), y_ticks=()) for p in (places, scale * places))
+    usual, extreme = (np.asarray(picture(chart, SMALL), int) for chart in bare)
+    assert np.abs(usual - extreme).max() < 8
+
+
+@pytest.mark.filterwarnings("error")
+def test_every_figure_of_a_matrix_of_tiny_values_is_exported():
+    data = blobs()
+    tiny = DenseMatrix(1e-310 * squareform(pdist(np.random.default_rng(0).random((len(data), 2)))))
+    showing = replace(showing_of(Study(replace(data, dissimilarities=tiny))), heat_order="tree")
+    for key in plot_titles(showing):
+        assert figure_bytes(plot_of(key, showing), SMALL, "pdf").startswith(b"%PDF")
 
 
 def test_the_ending_chooses_the_format(tmp_path):

@@ -4,17 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.offsetbox import DrawingArea
+from matplotlib.patches import PathPatch
 
 import explorer
 from explorer import InputError
 from explorer.charts.catalogue import plot_of, plot_titles, showing_of
 from explorer.charts.map_scene import MapStyle
-from explorer.core.chart import Bounds, Chart, Image, Labels, Lines, Points
+from explorer.core.chart import Bounds, Chart, Labels
 from explorer.core.palette import rgb
-from explorer.export.figures import page_of
+from explorer.export.drawing import MARKERS, Markers, Picture
+from explorer.export.figures import figure_settings
+from explorer.export.layout import draw_plot
 from explorer.export.style import POINTS_PER_MM, PRESETS, FigureStyle
 from explorer.study.selection import Selection
-from tests.export.figure_samples import NAMES, classified, clustered
+from tests.export.figure_samples import NAMES, Page, classified, clustered, page_of
 
 ONE_COLUMN = PRESETS["one-column"]
 WORDY = " ".join(map(NAMES["long"], range(4)))
@@ -27,20 +34,27 @@ STYLES = (
 
 
 def assert_legible(page, what=""):
-    words = [word for word in page.words if word.text]
-    boxes = np.array([word.box for word in words])
-    low, high = boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
+    words = page.words
+    low, high = np.array([word.box.get_points() for word in words]).swapaxes(0, 1)
     outside = ((low < 0) | (high > (page.width, page.height))).any(axis=1)
     assert [words[at].text for at in np.flatnonzero(outside)] == [], what
     shared = np.minimum(high[:, None], high) - np.maximum(low[:, None], low)
     pairs = np.argwhere(np.triu((shared > 0.01).all(axis=2), 1))
     assert [(words[a].text, words[b].text) for a, b in pairs] == [], what
-    for area in (panel.area for panel in page.panels if panel.clipped):
-        assert min(area) >= 0 and area.right <= page.width and area.bottom <= page.height, what
+    parts = [part.get_window_extent() for part in (*page.figure.axes, *page.legends)]
+    for at, box in enumerate(parts):
+        assert (box.min >= 0).all() and (box.max <= (page.width, page.height)).all(), what
+        assert not box.count_overlaps(parts[:at]), what
 
 
-def texts_of(page):
-    return [word.text for word in page.words]
+def scales_of(page):
+    """The points to a unit, across and up."""
+    return np.diff(page.axes.transData.transform([(0, 0), (1, 1)]), axis=0)[0]
+
+
+def swatches_of(legend):
+    """The artists of each entry."""
+    return [area.get_children() for area in legend.findobj(DrawingArea) if area.get_visible()]
 
 
 def assert_all_legible(showing, styles=STYLES, keys=None):
@@ -92,62 +106,62 @@ def test_a_long_legend_makes_the_figure_taller_and_the_map_no_smaller(names):
     study = classified(49, names)
     plot = plot_of("map", showing_of(study))
     page, bare = (page_of(plot, replace(ONE_COLUMN, legend=place)) for place in ("auto", "none"))
-    area = page.panels[0].area
-    assert area == bare.panels[0].area and area.width > 0.8 * page.width
-    below = [word.text for word in page.words if word.y > area.bottom]
+    area = page.area
+    assert area.size == pytest.approx(bare.area.size, abs=0.01) and area.width > 0.8 * page.width
+    below = [word.text for word in page.words if word.box.y1 < area.y0]
     for name in study.data.classes.names:
         assert any(text.split()[-1] == name.split()[-1] for text in below)
 
 
 def test_a_map_has_one_scale_and_its_marks_grow_with_it():
     plot = plot_of("map", showing_of(classified(22, "foreign")))
-    small, large = (page_of(plot, FigureStyle(width)).panels[0] for width in (85, 180))
-    for panel in (small, large):
-        across, down = panel.to_page(np.ones(2)) - panel.to_page(np.zeros(2))
-        assert across == pytest.approx(-down)
-    assert large.pixel > 1.3 * small.pixel
+    small, large = (page_of(plot, FigureStyle(width)) for width in (85, 180))
+    for page in (small, large):
+        across, up = scales_of(page)
+        assert across == pytest.approx(up)
+    assert large.axes.findobj(Markers)[0].pixel > 1.3 * small.axes.findobj(Markers)[0].pixel
 
 
 def test_no_number_is_cut():
     showing = replace(showing_of(clustered()), selection=Selection(exemplar_count=7))
     for key in plot_titles(showing):
         for style in PRESETS.values():
-            texts = texts_of(page_of(plot_of(key, showing), style))
+            texts = page_of(plot_of(key, showing), style).texts
             assert [text for text in texts if "…" in text] == []
 
 
 def test_a_heat_map_keeps_square_cells_on_a_slide():
-    panel = page_of(plot_of("heat-map", showing_of(clustered())), PRESETS["slide"]).panels[0]
-    across, down = panel.to_page(np.ones(2)) - panel.to_page(np.zeros(2))
-    assert across == pytest.approx(-down)
+    across, up = scales_of(page_of(plot_of("heat-map", showing_of(clustered())), PRESETS["slide"]))
+    assert across == pytest.approx(up)
 
 
 def test_a_sheet_has_every_prototype_with_its_exemplars_or_says_what_is_missing():
     study = classified(49, "short")
     plot, readout = plot_of("exemplars", showing_of(study)), study.readout
     page = page_of(plot)
-    assert sorted(word.text for word in page.words if word.face.bold) == sorted(readout.names)
+    assert sorted(word.text for word in page.words if word.bold) == sorted(readout.names)
     nearest = {study.data.names[index] for index in study.model.exemplars(3).ravel()}
-    assert nearest | {readout.model.prototypes[0].note} <= set(texts_of(page))
+    assert nearest | {readout.model.prototypes[0].note} <= set(page.texts)
     assert page.height < 200 * POINTS_PER_MM
     cut = page_of(plot, replace(ONE_COLUMN, height_mm=60))
-    missing = 49 - sum(word.face.bold for word in cut.words)
-    assert f"No room for {missing} more prototypes." in texts_of(cut)
+    missing = 49 - sum(word.bold for word in cut.words)
+    assert f"No room for {missing} more prototypes." in cut.texts
 
 
 def test_the_confusion_matrix_names_all_22_classes_on_both_sides_of_one_column():
     study = classified(22, "short")
     page = page_of(plot_of("confusion", showing_of(study)), ONE_COLUMN)
-    area = page.panels[0].area
-    assert [w.text for w in page.words if w.x < area.x][1:23] == list(study.data.classes.names)
-    assert {w.text for w in page.words if w.y > area.bottom} >= set(study.data.classes.names)
+    names, area = list(study.data.classes.names), page.area
+    left = sorted((w for w in page.words if w.box.x1 < area.x0), key=lambda w: -w.box.y0)
+    assert [word.text for word in left if word.text != "True class"] == names
+    assert {word.text for word in page.words if word.box.y1 < area.y0} >= set(names)
 
 
 def test_titles_and_caption_follow_the_style_and_hidden_classes_leave_the_legend():
     showing = showing_of(classified(22, "short"))
     showing = replace(showing, style=MapStyle(hidden=frozenset({("class", "7")})))
     style = FigureStyle(title="My map", x_title="Across", y_title="", caption=False)
-    texts = texts_of(page_of(plot_of("map", showing), style))
+    texts = page_of(plot_of("map", showing), style).texts
     assert {"My map", "Across", "8"} <= set(texts) and "7" not in texts
     assert not any("PCoA" in text or "map keeps" in text for text in texts)
 
@@ -161,15 +175,16 @@ def grey_page(key, showing):
     return page_of(plot_of(key, showing), replace(ONE_COLUMN, greyscale=True))
 
 
-def looks_of(layers):
-    marks = (mark for layer in layers if isinstance(layer, Points) for mark in layer.marks)
-    return [(mark.fill, mark.shape) for mark in marks]
-
-
 @pytest.mark.parametrize("classes", [2, 49])
 def test_in_grey_each_class_has_its_own_look_and_the_legend_the_same(classes):
     page = grey_page("map", showing_of(classified(classes, "long")))
-    objects, legend = looks_of(page.panels[0].layers[:1]), looks_of(page.panels[-1].layers)
+    marks = page.axes.findobj(Markers)[0].points.marks
+    objects = [(mark.fill, MARKERS[mark.shape].vertices.tobytes()) for mark in marks]
+    handles = (handle for (handle,) in swatches_of(page.legends[0]))
+    legend = [
+        (to_hex(handle.get_markerfacecolor()), handle.get_marker().vertices.tobytes())
+        for handle in handles
+    ]
     assert objects == legend and len(set(legend)) == classes
     tones = sorted({rgb(fill)[0] for fill, _ in legend})
     assert np.diff(tones).min() > 50
@@ -177,21 +192,45 @@ def test_in_grey_each_class_has_its_own_look_and_the_legend_the_same(classes):
 
 def test_in_grey_curves_differ_in_dashes_and_strips_in_stripes():
     page = grey_page("sigma", showing_of(clustered()))
-    curves, keys = (
-        {(line.colour, line.dashes) for line in page.panels[at].layers if isinstance(line, Lines)}
-        for at in (0, -1)
-    )
+    # matplotlib has no public way to read a line's dashes.
+    curves = {(p.get_edgecolor(), str(p._unscaled_dash_pattern)) for p in page.axes.patches}
+    lines = (line for line in page.legends[0].findobj(Line2D) if line.get_linestyle() != "None")
+    keys = {(line.get_color(), str(line._unscaled_dash_pattern)) for line in lines}
     assert keys <= curves and len({dashes for _, dashes in keys}) == 3
     page = grey_page("heat-map", showing_of(classified(49, "short")))
-    strip = page.panels[0].layers[1].pixels
-    swatches = [layer.pixels[0] for layer in page.panels[-1].layers if isinstance(layer, Image)]
+    strip = page.axes.findobj(Picture)[1].image.pixels
+    bands = [[band.get_facecolor()[0] for band in entry] for entry in swatches_of(page.legends[0])]
+    swatches = np.rint(255 * np.array(bands))
     assert np.array_equal(strip[::4], swatches) and len(np.unique(swatches, axis=0)) == 49
 
 
 def test_the_names_of_points_at_one_place_are_led_to_it():
     chart = Chart((Labels(np.zeros((2, 2)), ("one", "two")),), Bounds(-1, 1, -1, 1))
     page = page_of(chart)
-    (leaders,) = page.panels[-1].layers
-    starts = page.panels[-1].to_page(leaders.paths[:, 0])
-    assert len(starts) == 2 and np.allclose(starts, page.panels[0].to_page((0, 0)), atol=4)
-    assert {"one", "two"} <= {word.text for word in page.words}
+    (leaders,) = page.axes.findobj(PathPatch)
+    starts = leaders.get_transform().transform(leaders.get_path().vertices[::2])
+    assert len(starts) == 2 and np.allclose(starts, page.axes.transData.transform((0, 0)), atol=4)
+    assert {"one", "two"} <= set(page.texts)
+
+
+def test_a_legend_without_room_counts_the_classes_that_it_leaves_out():
+    plot = plot_of("map", showing_of(classified(49, "long")))
+    for place in ("right", "below"):
+        legend = page_of(plot, replace(ONE_COLUMN, height_mm=60, legend=place)).legends[0]
+        texts = [text.get_text() for text in legend.texts]
+        assert texts[-1] == f"and {49 - sum(text.startswith('W') for text in texts)} more"
+
+
+def test_plots_drawn_into_the_parts_of_one_figure_each_stay_in_their_own():
+    showing, keys = showing_of(classified(22, "short")), ("map", "heat-map", "confusion", "cost")
+    with figure_settings():
+        figure = Figure((7, 7), dpi=72)
+        parts = figure.subfigures(2, 2).ravel()
+        for part, key, letter in zip(parts, keys, "abcd", strict=True):
+            draw_plot(part, plot_of(key, showing), replace(ONE_COLUMN, title=letter))
+        page = Page(figure)
+    assert_legible(page)
+    assert (page.width, page.height) == (504, 504)
+    for part, letter in zip(parts, "abcd", strict=True):
+        boxes = [page.words[page.texts.index(letter)].box, *(x.get_tightbbox() for x in part.axes)]
+        assert all(part.bbox.contains(*corner) for box in boxes for corner in box.corners())

@@ -91,6 +91,6 @@ def _heat_order(showing: Showing) -> str:
     orders = list(order_titles(showing.data, showing.readout))
     if len(showing.data) > _MOST_FOR_TREE:
         orders.remove(TREE)
-    clustered = showing.readout and showing.readout.clusters
+    clustered = showing.readout and not showing.readout.prototypes_decide
     wanted = (showing.heat_order, PROTOTYPE if clustered else None, *orders)
     return next(order for order in wanted if order and order in orders)

@@ -17,15 +17,6 @@ _APART, _START, _PASSING = 1.5, 0.5, 0.75
 _LED = _GAPS > 1
 _CORNERS = ~_LED & _DIRECTIONS.all(axis=1)
 LEADER_WIDTH = 0.9
-_LONGEST_LABEL = 28
-
-
-def shortened(text: str, longest: int = _LONGEST_LABEL) -> str:
-    """One line, cut in the middle: names often differ only at their ends."""
-    text = " ".join(text.split())
-    if len(text) <= longest:
-        return text
-    return text[: longest // 2] + "…" + text[-((longest - 1) // 2) :]
 
 
 class Placement(NamedTuple):

@@ -56,7 +56,7 @@ def objects_chart(scene: MapScene) -> Chart:
     if scene.stale:
         caption = f"{STALE} {caption}"
     if scene.has_grid and scene.shows_graph:
-        caption = f"{caption} Lines join neighbours on the model’s grid."
+        caption = f"Lines join neighbours on the model’s grid. {caption}"
     if scene.contours:
         unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"

@@ -115,7 +115,7 @@ class ModelView:
         """
         checked = as_rows(np.asarray(rows), self.model_.n_objects)
         if self._trained.prototypes_decide:
-            return self.model_.class_scores(self._deciding.to_new(checked))
+            return self.model_.class_scores(self._deciding.to_new(checked, precise=True))
         return self._placed(checked)[1]
 
     @property

@@ -83,10 +83,7 @@ class TrainedModel(Abilities):
 
     @property
     def title(self) -> str:
-        if not self.is_built_in:
-            return self.method
-        task = self.rules.task
-        return task.result if self.rules is methods_for(task)[0] else self.rules.title
+        return self.rules.model_title if self.is_built_in else self.method
 
     @property
     def summary(self) -> str:

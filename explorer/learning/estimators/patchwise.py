@@ -266,11 +266,11 @@ class PatchEstimator(RelationalEstimator):
         """Patches go by true entries."""
         return super()._with_own_landmarks(given) if self.patch_size is None else given
 
-    def _to_new(self, values: NDArray[np.number]) -> Floats:
+    def _to_new(self, values: NDArray[np.number], precise: bool) -> Floats:
         if (
             self.metric == "euclidean"
             and hasattr(self, "_local")
             and not self._decides_by_profiles()
         ):
-            return self._local.to_new(self._vectors.from_new(values))
-        return super()._to_new(values)
+            return self._local.to_new(self._vectors.from_new(values), precise)
+        return super()._to_new(values, precise)

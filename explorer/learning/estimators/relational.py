@@ -143,7 +143,8 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
             Differences of dissimilarities in the model's geometry. Only the predicted class has
             a positive score. For two classes, it is the score of `classes_[1]`.
         """
-        return np.concatenate([self.model_.class_scores(values) for values in self._ranked(X)])
+        batches = self._ranked(X, precise=True)
+        return np.concatenate([self.model_.class_scores(values) for values in batches])
 
     def exemplars(self, k: int = 3) -> Indices:
         """Find each prototype's nearest training objects.
@@ -217,25 +218,25 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
     def _decides_by_profiles(self) -> bool:
         return self.metric == "euclidean" and self.model_.geometry.kind == "squared"
 
-    def _ranked(self, X: ArrayLike) -> Iterator[Floats]:
+    def _ranked(self, X: ArrayLike, precise: bool = False) -> Iterator[Floats]:
         """The prototypes' dissimilarities to new objects, (prototypes, new), batch by batch."""
         check_is_fitted(self)
         values = validated(self, X, reset=False)
         if self.metric == "precomputed":
-            yield self._deciding.to_new(as_rows(values, self.n_features_in_))
+            yield self._deciding.to_new(as_rows(values, self.n_features_in_), precise)
             return
         width = len(self.prototypes_) if self._decides_by_profiles() else self.model_.n_objects
         for part in row_blocks(len(values), width, _CELLS_PER_BATCH):
-            yield self._to_new(values[part])
+            yield self._to_new(values[part], precise)
 
-    def _to_new(self, values: NDArray[np.number]) -> Floats:
+    def _to_new(self, values: NDArray[np.number], precise: bool) -> Floats:
         """Values that rank the prototypes for each new object, (prototypes, new)."""
         if self._decides_by_profiles():
             scale = self.model_.geometry.scale
             return np.square(from_vectors(self.prototypes_).from_new(values).T / scale)
         if self.metric == "kernel":
-            return self.model_.to_new(shifted_distances(values, self._self_similarities))
-        return self.model_.to_new(self._vectors.from_new(values))
+            return self.model_.to_new(shifted_distances(values, self._self_similarities), precise)
+        return self.model_.to_new(self._vectors.from_new(values), precise)
 
 
 class TypicalCasesMixin(RelationalEstimator):

@@ -306,7 +306,7 @@ def _trainer_for(cost: str, training: str) -> tuple[Trainer, int]:
 
 class GLVQ(Method):
     name, key, task = "RelationalGLVQ", "glvq", CLASSIFY
-    title = "Relational GLVQ"
+    title, model_title = "Relational GLVQ", "Classifier"
     help = "Each prototype is a blend of objects of its class (relational GLVQ)."
     settings = (
         PER_CLASS,

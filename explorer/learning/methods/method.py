@@ -49,29 +49,24 @@ class Task:
     """As the command line names it."""
     title: str
     help: str
-    result: str
-    """The title of a model of its default method."""
 
 
 CLASSIFY = Task(
     "classify",
     "Classify",
     "Learn a few prototypes for each class, placed so as to tell the classes apart. Needs labels.",
-    "Classifier",
 )
 TYPICAL_CASES = Task(
     "typical",
     "Find typical cases",
     "Spread prototypes over the data so that each object is near one. Needs no labels; with "
     "labels, each prototype takes its objects’ commonest class.",
-    "Typical cases",
 )
 CLUSTERS = Task(
     "clusters",
     "Find clusters",
     "Find groups of any shape, with nothing to tune. Needs no labels; with labels, the clusters "
     "are compared with them.",
-    "Clusters",
 )
 
 
@@ -191,6 +186,8 @@ class Method:
     key: str
     """As the command line names it."""
     title: str
+    model_title: str
+    """What the list of models calls one of its own, in a word or two."""
     help: str
     task: Task
     settings: tuple[Setting, ...]

@@ -181,7 +181,7 @@ def _define_estimator() -> type:
 
 class NeuralGas(Method):
     name, key, task = "RelationalNeuralGas", "neural-gas", TYPICAL_CASES
-    title = "Neural gas"
+    title, model_title = "Neural gas", "Typical cases"
     help = "As many prototypes as you ask for, each a blend of objects (relational neural gas)."
     settings = (
         _COUNT,

@@ -355,7 +355,7 @@ def cluster_summary(clusters: FoundClusters) -> str:
 
 class SVC(Method):
     name, key, task = "SupportVectorClustering", "svc", CLUSTERS
-    title = "Support vector clustering"
+    title, model_title = "Support vector clustering", "Clusters"
     help = "Clusters are parted by the gaps between them (support vector clustering)."
     settings = _SETTINGS
     references = (_SVC, _CRITERION)

@@ -8,6 +8,7 @@ from explorer.learning.methods.method import Method, Task
 _FILES = (
     "glvq",
     "neural_gas",
+    "som",
     "svc",
 )
 

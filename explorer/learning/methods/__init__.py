@@ -9,6 +9,7 @@ _FILES = (
     "glvq",
     "neural_gas",
     "som",
+    "affinity_propagation",
     "svc",
 )
 

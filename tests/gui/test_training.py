@@ -71,6 +71,26 @@ def test_typical_cases_need_no_labels_and_show_their_graph(user):
     assert sum(int(table.text(row, 1)) for row in range(10)) == 90
 
 
+def test_a_task_offers_its_methods_and_a_models_grid_is_drawn(user):
+    user.show(blobs())
+    panel = user.window.model_panel
+    form = panel.settings
+    assert not form.method_choice.isVisible()
+    user.click(panel.tasks["typical"])
+    user.pick(form.method_choice, "Self-organising map")
+    assert form.fields["n_rows"].isVisible() and not form.fields["n_prototypes"].isVisible()
+    form.fields["n_rows"].setValue(2)
+    user.train()
+    user.pick(form.method_choice, "Affinity propagation")
+    assert panel.pending.isVisible()
+    user.train()
+    assert user.workspace.trained.sparsity == 1 and not user.workspace.scene.shows_graph
+    user.click_row(user.window.model_list.table, 0)
+    user.settle()
+    assert form.method.key == "som" and not panel.pending.isVisible()
+    assert user.workspace.scene.shows_graph and len(user.workspace.readout.graph) == 10
+
+
 def test_models_can_be_switched_undone_and_redone(trained):
     window = trained.window
     window.model_panel.settings.per_class.setValue(1)

@@ -5,12 +5,14 @@ Until format 3 is released, `python -m tests.study.archive.test_format_3` writes
 
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
+from explorer.core.matrix import limits
 from explorer.data.notes import find_fact
 
 FILE = Path(__file__).with_name("format-3.study")
@@ -39,6 +41,9 @@ def sample(folder):
     study.test_groups(adjust_for="pH", permutations=99)
     study.set_aside_check()
     study.evaluate({"Plain": explorer.RelationalGLVQ(1)}, folds=2, repeats=1, baselines=False)
+    study.train(explorer.RelationalSOM(1, 3))
+    with patch.multiple(limits.AFFINITY, most=10, fewest=0):
+        study.train(explorer.AffinityPropagation())
     study.train(Mine(2))
     study.delete_prototype(0)
     assert study.scores.check
@@ -70,6 +75,11 @@ def test_the_history_with_its_branch(study):
     study.history.bring_back(branch)
     assert study.state.check_view == "shown" and len(study.readout.names) == 3
     assert (study.state.trained.method, study.state.trained.is_classifier) == ("Mine", True)
+
+
+def test_a_grid_and_a_sample(study):
+    grid, sampled, _ = (trained.model for trained in study.state.models)
+    assert grid.edges.tolist() == [[0, 1], [1, 2]] and sampled.sample_size == 10
 
 
 def test_the_evidence(study):

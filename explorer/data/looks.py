@@ -1,1 +1,0 @@
-from explorer.core.palette import *  # noqa: F403

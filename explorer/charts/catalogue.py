@@ -161,7 +161,7 @@ _PLOTS = {
     "sigma": _Entry(
         "Sigma curve",
         _sigma,
-        lambda s: s.readout and s.readout.clusters and s.readout.clusters.found,
+        lambda s: s.readout and s.readout.can_be_tuned,
         "Find clusters",
     ),
     "cost": _Entry(

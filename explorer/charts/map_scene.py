@@ -132,7 +132,7 @@ class MapScene:
 
     def _size_for(self, count: int) -> float:
         # Support vectors have an edge, as prototypes do, and must not be taken for them.
-        largest = 7 if self.readout and self.readout.clusters else 10
+        largest = 7 if self.readout and not self.readout.prototypes_decide else 10
         return float(np.clip(round(18.5 - 3.6 * np.log10(count)), 3, largest))
 
     @cached_property

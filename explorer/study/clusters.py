@@ -124,6 +124,11 @@ class Abilities:
         return self.prototypes_decide
 
     @property
+    def can_be_tuned(self) -> bool:
+        """Whether sigma and the share of outliers can be changed without training again."""
+        return self.clusters is not None and self.clusters.found is not None
+
+    @property
     def noun(self) -> str:
         """What the user calls one of its groups."""
         return "prototype" if self.prototypes_decide else "cluster"

@@ -54,7 +54,7 @@ def summary_section(
         found = trained.rules.found if trained.is_built_in else "The model has"
         tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
         said.append(Text(f"{found} {trained.summary}"))
-        if showing.readout and not trained.prototypes_decide:
+        if trained.clusters and showing.readout:
             pairs = zip(showing.readout.names, showing.readout.field_sizes.tolist(), strict=True)
             sizes = first_few([f"{name} ({size:,})" for name, size in pairs], _MOST_SIZES)
             said.append(Text(f"Members: {', '.join(sizes)}."))

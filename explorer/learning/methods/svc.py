@@ -213,7 +213,22 @@ def _define_estimator() -> type:
             y: ArrayLike | None = None,
             groups: ArrayLike | None = None,
         ) -> Self:
-            """Cluster `X`. Only `sigma="criterion"` and `sigma="grid"` look at `y`."""
+            """Find the clusters.
+
+            Parameters
+            ----------
+            X : array-like of shape (n_objects, n_features) or (n_objects, n_objects)
+                Vectors, or dissimilarities if `metric` is "precomputed".
+            y : array-like of shape (n_objects,), optional
+                The classes. Only `sigma="criterion"` and `sigma="grid"` look at them.
+            groups : array-like of shape (n_objects,), optional
+                Replicates share a value, and the grid's folds keep them together.
+
+            Returns
+            -------
+            self : object
+                The fitted estimator.
+            """
             self._vectors = None
             if isinstance(X, Dissimilarities):
                 dissimilarities, self.n_features_in_ = X, len(X)
@@ -241,15 +256,37 @@ def _define_estimator() -> type:
         def fit_predict(
             self, X: ArrayLike | Dissimilarities, y: ArrayLike | None = None, **kwargs: Any
         ) -> Indices:
-            """`labels_`. Unlike scikit-learn's own, this hands `y` on to `fit`."""
+            """Fit, and give `labels_`. Unlike scikit-learn's own, this hands `y` on to `fit`."""
             return self.fit(X, y, **kwargs).labels_
 
         def predict(self, X: ArrayLike) -> Indices:
-            """New objects' clusters. If "precomputed", `X` has a column a training object."""
+            """Assign new objects to the clusters.
+
+            Parameters
+            ----------
+            X : array-like of shape (n_new, n_features) or (n_new, n_objects)
+                Their vectors or, if "precomputed", their rows to all training objects.
+
+            Returns
+            -------
+            ndarray of shape (n_new,)
+                Their clusters.
+            """
             return self._placed(X)[0]
 
         def decision_function(self, X: ArrayLike) -> Floats:
-            """Positive inside the sphere, zero on the contours and negative outside."""
+            """Score how far inside the sphere new objects lie.
+
+            Parameters
+            ----------
+            X : array-like of shape (n_new, n_features) or (n_new, n_objects)
+                As for `predict`.
+
+            Returns
+            -------
+            ndarray of shape (n_new,)
+                Positive inside the sphere, zero on the contours and negative outside.
+            """
             return self._placed(X)[1]
 
         def __sklearn_tags__(self) -> Tags:

@@ -134,9 +134,10 @@ class _Panel:
             raise self._too_small()
         chart = self._chart(*size)
         self._set_limits(chart, *size)
-        # This also takes the axes out of the layout of any later panel.
-        room, (across, down) = self.axes.get_position(), size / size_in_points(self.axes)
-        self.axes.set_position(room.shrunk(across, down).anchored((0.5, 1), room))
+        across, down = size / size_in_points(self.axes)
+        _shrink(self.axes, across, down)
+        if self._bar and self._beside:
+            _shrink(self._bar.axes, 1, down)
         _hide_touching_labels(self.axes.xaxis)
         _hide_touching_labels(self.axes.yaxis)
         if self._bar:
@@ -301,6 +302,12 @@ class _Panel:
         return [
             f"{text.get_text()} {text.get_fontsize():.1f} {text.get_rotation()}" for text in texts
         ]
+
+
+def _shrink(axes: Axes, across: float, down: float) -> None:
+    """Shrink axes towards the middle of their top, and take them out of any later layout."""
+    room = axes.get_position()
+    axes.set_position(room.shrunk(across, down).anchored((0.5, 1), room))
 
 
 def _round_positions(figure: Figure | SubFigure) -> None:

@@ -88,7 +88,7 @@ def test_a_number_for_each_class_and_real_cases_as_prototypes(trained):
     for box, count in zip(dialog.boxes.values(), (1, 3, 2), strict=True):
         box.setValue(count)
     trained.click(dialog.confirm)
-    trained.click(settings.median)
+    trained.click(settings.fields["median"])
     trained.train()
     model = trained.workspace.readout.model
     assert np.bincount(model.labels).tolist() == [1, 3, 2]

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from explorer.core.errors import InputError
 from explorer.data.files.cells import split
@@ -13,6 +13,9 @@ from explorer.data.files.workbook import CellRows, is_workbook, sheets_of
 
 _MOST_BREAKS_IN_A_ROW = 200
 _OPEN_QUOTE = re.compile(r'(?:^|[,;\t]) *"(?:[^"]|"")*+$')
+# Each format that is tried on a file asks again. Weak, as a source's callback may hold a study.
+_SEPARATORS: WeakKeyDictionary[Source, str] = WeakKeyDictionary()
+_DECIMAL_MARKS: WeakKeyDictionary[Source, str] = WeakKeyDictionary()
 
 
 def is_table(source: Source) -> bool:
@@ -40,17 +43,19 @@ def cell_rows(source: Source, separator: str | None = None) -> CellRows:
             yield line_number, cells
 
 
-@lru_cache(maxsize=1)  # Each format that is tried on a file asks again.
 def separator_in(source: Source) -> str:
-    return separator_of(records(source))
+    if source not in _SEPARATORS:
+        _SEPARATORS[source] = separator_of(records(source))
+    return _SEPARATORS[source]
 
 
-@lru_cache(maxsize=1)
 def decimal_mark(source: Source) -> str:
     """The mark with which `cells.number` reads this table's cells."""
     if is_workbook(source):
         return "."
-    return decimal_mark_of(records(source), separator_in(source))
+    if source not in _DECIMAL_MARKS:
+        _DECIMAL_MARKS[source] = decimal_mark_of(records(source), separator_in(source))
+    return _DECIMAL_MARKS[source]
 
 
 def records(source: Source) -> Iterator[tuple[int, str]]:

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 import explorer
 from explorer.cli import window
 from explorer.cli.main import main
-from explorer.cli.options.commands import COMMANDS, window_parser
+from explorer.cli.options import COMMANDS, window_parser
 from tests.conftest import QT_PROBLEM
 from tests.test_public_names import NAMES as PUBLIC_NAMES
 

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from explorer import Study
 from explorer.gui.application import keep_responsive
-from explorer.gui.export.dialog import ExportDialog
+from explorer.gui.figure_dialog import ExportDialog
 from explorer.gui.preferences import Preferences
 from explorer.gui.window import MainWindow
 from tests.gui.driver import Driver

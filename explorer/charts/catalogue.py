@@ -5,25 +5,23 @@ from dataclasses import dataclass, field, replace
 
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
-from explorer.charts.plot import Plot, fixed_plot
 from explorer.charts.plots.confusion import confusion_plot
-from explorer.charts.plots.cost import cost_chart
-from explorer.charts.plots.exemplar_curve import exemplar_curve_chart
+from explorer.charts.plots.curves import cost_chart, exemplar_curve_chart
 from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.plots.sigma import sigma_plot
 from explorer.charts.sheets.evaluation import without_edits
-from explorer.core.chart import Bounds
+from explorer.core.chart import Bounds, Plot, fixed_plot
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve
 from explorer.study.atlas import FIRST_MAP
+from explorer.study.comparison import Selection
 from explorer.study.document import Document
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.scorecard import check_result
-from explorer.study.selection import Selection
 from explorer.study.state import State
 
 

@@ -1,16 +1,22 @@
-"""The map, in two parts: the objects, which seldom change, and all that is drawn over them."""
+"""The map as a chart: its objects, prototypes, outlines, legend and caption."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from explorer.charts.encoding import PROTOTYPE
-from explorer.charts.map_legend import MISTAKE, PIN, case_mark, map_legend, prototype_mark
-from explorer.charts.map_scene import MapScene
-from explorer.charts.outlines import OUTLINES
-from explorer.charts.words.clusters import contour_caption
-from explorer.charts.words.maps import STALE, axis_title, map_caption
+from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding
+from explorer.charts.map_scene import (
+    EXCLUDED,
+    NEW_CASES,
+    NO_VALUE,
+    MapScene,
+    excluded,
+    hollow,
+    support_vector,
+)
+from explorer.charts.words.descriptions import contour_caption
 from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import (
     ACCENT,
@@ -21,6 +27,8 @@ from explorer.core.chart import (
     Chart,
     Labels,
     Layer,
+    LegendEntry,
+    LegendSection,
     Lines,
     Mark,
     Outline,
@@ -29,13 +37,150 @@ from explorer.core.chart import (
     uniform_points,
 )
 from explorer.core.palette import DISTINCT_LOOKS, category_colour, category_shape
-from explorer.core.wording import shortened
+from explorer.core.wording import percent, shortened
+from explorer.learning.maps.projection import MAP_KINDS
 from explorer.learning.model import Model
-from explorer.study.data_edits import mask_of
+from explorer.study.atlas import Plane
+from explorer.study.comparison import Selection
+from explorer.study.data_edits import excluded_objects, mask_of
 from explorer.study.readout import Readout
-from explorer.study.selection import Selection
 
+MISTAKE = Mark(INK, "x", 9)
+PIN = Mark(None, "square", 21, edge=INK)
+_SWATCH = 9
+_GRADIENT_STOPS = 5
+_ELLIPSE_SHARE = 0.95
+STALE = "The map was made before objects were excluded, included or added, or pairs were set."
 _MOST_LABELS = 150
+
+
+def prototype_mark(colour: str, shape: str) -> Mark:
+    return Mark(colour, shape, 14, edge=INK)
+
+
+def case_mark(colour: str) -> Mark:
+    return Mark(colour, "pointer", 10, edge=INK, edge_width=1)
+
+
+def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
+    colours, markers = scene.colours, scene.markers
+    together = markers is colours
+    sections = [_section(scene, colours, coloured=True, shaped=together)]
+    if not together:
+        sections.append(_section(scene, markers, coloured=False, shaped=True))
+    symbols, plain = [], Mark(MUTED, size=_SWATCH)
+    if scene.readout:
+        symbols.append(LegendEntry("Prototype", prototype_mark(MUTED, "circle")))
+        if pinned := sum(prototype.pinned for prototype in scene.readout.model.prototypes):
+            symbols.append(LegendEntry("Pinned", replace(PIN, size=13), count=pinned))
+        if scene.style.mistakes and (wrong := int(scene.readout.misclassified.sum())):
+            symbols.append(LegendEntry("Misclassified", MISTAKE, count=wrong))
+        if clusters := scene.readout.clusters:
+            found = clusters.clustering
+            if scene.marks_support:
+                count = int(found.on_boundary.sum())
+                symbols.append(LegendEntry("Support vector", support_vector(plain), count=count))
+            if count := int(found.outliers.sum()):
+                symbols.append(LegendEntry("Outlier", hollow(plain), count=count))
+    if count := int(scene.concealed.sum()):
+        symbols.append(LegendEntry("Check set", hollow(plain), count=count))
+    if count := len(excluded_objects(scene.data)):
+        hidden = EXCLUDED in scene.style.hidden
+        symbols.append(LegendEntry("Excluded", excluded(plain), EXCLUDED, count, hidden))
+    if scene.cases:
+        hidden, odd = NEW_CASES in scene.style.hidden, int(scene.cases.unlike_anything.sum())
+        symbols.append(
+            LegendEntry("New case", case_mark(MUTED), NEW_CASES, len(scene.cases), hidden)
+        )
+        symbols += [LegendEntry("Unlike anything", case_mark(PAPER), None, odd, hidden)] * bool(odd)
+    sections.insert(0, LegendSection("", tuple(symbols)))
+    return tuple(section for section in sections if section.entries)
+
+
+def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) -> LegendSection:
+    def mark(code: int) -> Mark:
+        shape = encoding.shape(code) if shaped else "circle"
+        return Mark(encoding.colour(code) if coloured else MUTED, shape, _SWATCH)
+
+    def category(code: int, name: str, text: str) -> LegendEntry:
+        key = (encoding.key, name)
+        return LegendEntry(text, mark(code), key, int(sizes[code + 1]), key in scene.style.hidden)
+
+    codes = encoding.codes[scene.data.active & ~scene.concealed]
+    sizes = np.bincount(codes + 1, minlength=len(encoding.names) + 1)
+    if encoding.gradient:
+        stops = np.linspace(len(encoding.names) - 1, 0, _GRADIENT_STOPS).astype(int).tolist()
+        entries = [LegendEntry(encoding.names[code], mark(code)) for code in stops]
+    else:
+        entries = [
+            category(code, name, name)
+            for code, name in enumerate(encoding.names)
+            if sizes[code + 1]
+        ]
+    if entries and sizes[0]:
+        entries.append(category(-1, NO_VALUE, "No class" if encoding.key == CLASS else "No value"))
+    return LegendSection(encoding.title, tuple(entries))
+
+
+def hull(places: Floats) -> Floats:
+    """The corners of the convex hull; the two ends for points on one line."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        return places[ConvexHull(places / (np.abs(places).max() or 1)).vertices]
+    except QhullError:
+        return places[np.lexsort(places.T)[[0, -1]]]
+
+
+def ellipse(places: Floats) -> Floats:
+    """The ellipse that holds 95% of a normal distribution fitted to the points."""
+    variances, directions = np.linalg.eigh(np.cov(places.T))
+    radii = np.sqrt(-2 * np.log(1 - _ELLIPSE_SHARE) * np.maximum(variances, 0))
+    angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    return places.mean(axis=0) + (circle * radii) @ directions.T
+
+
+OUTLINES: dict[str, Callable[[Floats], Floats]] = {"hulls": hull, "ellipses": ellipse}
+
+
+def map_caption(plane: Plane) -> str:
+    """How much of the truth the map shows."""
+    projection = plane.projection
+    parts = []
+    if plane.preserved is not None and plane.neighbour_count:
+        nearest = f"each object’s {plane.neighbour_count} nearest neighbours"
+        within = f" within a sample of {plane.neighbour_pool:,}" if plane.neighbour_pool else ""
+        parts.append(
+            f"The map keeps {'about ' * bool(within)}{percent(plane.preserved)} of "
+            f"{nearest}{within}."
+        )
+    n, sample = len(projection.coordinates), projection.sample
+    if projection.stress is not None:
+        stress = projection.stress
+        parts.append(f"Stress about {stress:.2f}." if sample else f"Stress {stress:.3f}.")
+    if sample and projection.shares is None:
+        parts.append(
+            f"Fitted on a sample of {sample:,} objects, with the others placed on it."
+            if sample < n
+            else "Fitted on dissimilarities estimated from landmarks."
+        )
+    if projection.negative_share is not None and projection.negative_share >= 0.005:
+        about = "about " if projection.shares_estimated else ""
+        where = f" in a sample of {sample:,}" if sample else ""
+        parts.append(
+            f"Axis shares are of the positive eigenvalues{where}; "
+            f"negative ones make up {about}{percent(projection.negative_share)} of all."
+        )
+    elif sample and projection.shares is not None:
+        parts.append("Axis shares are estimates.")
+    return " ".join(parts)
+
+
+def axis_title(plane: Plane, side: int) -> str:
+    axis, shares = plane.axes[side], plane.projection.shares
+    title = f"{MAP_KINDS[plane.projection.kind].axis} {axis + 1}"
+    return title if shares is None else f"{title} ({percent(shares[axis], 1)})"
 
 
 def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:

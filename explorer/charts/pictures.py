@@ -6,7 +6,7 @@ from explorer.core.palette import looks_of
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import Painter, Style
-from explorer.data.objects.items import joined
+from explorer.data.objects import joined
 from explorer.data.recipes.notes import symbol_levels
 from explorer.study.new_cases import NewCases
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.charts.words.new_cases import case_notes, case_sheet, case_summary, needs_sentence
-from explorer.cli.opening import study_of
-from explorer.cli.options.models import asks_for_model, estimator_of
-from explorer.cli.outputs import check_output
+from explorer.cli.files import check_output, study_of
+from explorer.cli.options import asks_for_model, estimator_of
 from explorer.cli.terminal import as_text, note_lines, progress_line
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
-from explorer.export.formats import table_format
-from explorer.export.tables import save_needed, save_new_cases
+from explorer.export.spreadsheets import save_needed, save_new_cases
+from explorer.export.style import table_format
 from explorer.learning.methods.method import CLASSIFY
 from explorer.study.new_cases import NewCases
 from explorer.study.study import Study

@@ -4,16 +4,15 @@ import argparse
 import json
 from dataclasses import asdict, replace
 
-from explorer.charts.sheets.clusters import cluster_score_sheet
-from explorer.charts.words.clusters import cluster_cautions
-from explorer.cli.opening import study_of
-from explorer.cli.options.models import estimator_of
-from explorer.cli.outputs import check_output
+from explorer.charts.sheets.models import cluster_score_sheet
+from explorer.charts.words.descriptions import cluster_cautions
+from explorer.cli.files import check_output, study_of
+from explorer.cli.options import estimator_of
 from explorer.cli.terminal import as_text, note_lines, progress_line
 from explorer.core.progress import within
 from explorer.core.wording import figure
-from explorer.export.formats import table_format
-from explorer.export.tables import save_clusters
+from explorer.export.spreadsheets import save_clusters
+from explorer.export.style import table_format
 from explorer.learning.methods.method import CLUSTERS
 from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment, assess

@@ -3,13 +3,12 @@
 import argparse
 import sys
 
-from explorer.cli.opening import study_of
-from explorer.cli.outputs import check_output
+from explorer.cli.files import check_output, study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.progress import within
-from explorer.data.recipes.approximating import tells_exactness
 from explorer.data.recipes.measuring import ON_DEMAND
+from explorer.data.recipes.planning import tells_exactness
 from explorer.data.writers import matrix_format, write_matrix
 from explorer.study.data_edits import active_part
 

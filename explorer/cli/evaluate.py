@@ -6,17 +6,17 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+from explorer.charts.sheets.catalogue import evidence_sheets, evidence_verdict
 from explorer.charts.sheets.evaluation import evidence_cautions
-from explorer.charts.words.evidence import evidence_sheets, evidence_verdict
-from explorer.cli.opening import study_of
-from explorer.cli.options.models import asks_for_model, estimator_of
+from explorer.cli.files import study_of
+from explorer.cli.options import asks_for_model, estimator_of
 from explorer.cli.terminal import as_text, note_lines, progress_line
-from explorer.cli.work import gather
+from explorer.cli.train import gather
 from explorer.core.progress import within
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.methods.method import CLASSIFY
-from explorer.study.evidence import Evidence
+from explorer.study.state import Evidence
 from explorer.study.training import seen_by
 
 

@@ -9,17 +9,20 @@ from explorer.charts.encoding import encoding_titles
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.plots.exemplar_sheet import MOST_CASES
 from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
-from explorer.cli.opening import study_of
-from explorer.cli.outputs import check_output
+from explorer.cli.files import check_output, study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
-from explorer.core.files import unwritable
+from explorer.core.files import refuse_input, unwritable
 from explorer.core.progress import Progress, within
-from explorer.core.sources import refuse_input
-from explorer.export.formats import FIGURE_FORMATS, TABLE_FORMATS, ending_of
 from explorer.export.spreadsheets import save_sheets
-from explorer.export.style import FigureStyle, preset_style
-from explorer.study.selection import Selection
+from explorer.export.style import (
+    FIGURE_FORMATS,
+    TABLE_FORMATS,
+    FigureStyle,
+    ending_of,
+    preset_style,
+)
+from explorer.study.comparison import Selection
 from explorer.study.study import Study
 
 Plan = dict[Path, list[str]]

@@ -5,13 +5,13 @@ import json
 from dataclasses import asdict
 
 from explorer.charts.words.health import findings
-from explorer.cli.opening import study_of
+from explorer.cli.files import study_of
 from explorer.cli.terminal import note_lines, progress_line
 from explorer.core.progress import within
 from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
-from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.notes import describe
+from explorer.data.recipes.planning import approximation_of
 from explorer.learning.health import Health
 from explorer.study.data_edits import class_sizes
 

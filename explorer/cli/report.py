@@ -3,12 +3,10 @@
 import argparse
 import sys
 
-from explorer.cli.opening import study_of
-from explorer.cli.options.evaluation import asks_for_evidence
-from explorer.cli.options.models import asks_for_model
-from explorer.cli.outputs import check_output
+from explorer.cli.files import check_output, study_of
+from explorer.cli.options import asks_for_evidence, asks_for_model
 from explorer.cli.terminal import progress_line
-from explorer.cli.work import estimator_for, gather, has_classes
+from explorer.cli.train import estimator_for, gather, has_classes
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.export.report.page import require_html, save_report

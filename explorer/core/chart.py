@@ -4,6 +4,7 @@ Places are in data units; sizes and widths are in screen pixels at 96 dpi. A col
 or a role that the renderer resolves for its background.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,13 @@ INK = "ink"
 MUTED = "muted"
 PAPER = "paper"
 ACCENT = "accent"
-
 LIGHT_ROLES = {INK: "#1c2430", MUTED: "#8a929e", PAPER: "#ffffff", ACCENT: "#1769c2"}
 DARK_ROLES = {INK: "#e9edf3", MUTED: "#7c8593", PAPER: "#171b21", ACCENT: "#5aa9fa"}
+LETTER_PIXELS = 6
+"""The width of one of the small, evenly spaced `Letters`."""
+TEXT_PIXELS = (8.0, 16.0)
+"""About the width of a digit and the height of a line, in `Texts` and on the axes."""
+_FLATTEST_MAP, _CURVE = 0.42, 0.6
 
 
 @dataclass(frozen=True)
@@ -96,10 +101,6 @@ class Image:
     """The RGB colour, (256, 3), to show for each grey."""
 
 
-LETTER_PIXELS = 6
-"""The width of one of the small, evenly spaced `Letters`."""
-
-
 @dataclass(frozen=True, eq=False)
 class Letters:
     """Small texts exactly at their places."""
@@ -110,10 +111,6 @@ class Letters:
     centred: bool = True
     room: float | None = None
     """As that of `Texts`."""
-
-
-TEXT_PIXELS = (8.0, 16.0)
-"""About the width of a digit and the height of a line, in `Texts` and on the axes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,3 +190,60 @@ class Chart:
     """None for numbers chosen by the renderer."""
     legend: tuple[LegendSection, ...] = ()
     caption: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class ColourScale:
+    title: str
+    palette: NDArray[np.uint8]
+    ends: tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """Widths and heights are those of the axes, in the pixels in which `TEXT_PIXELS` holds."""
+
+    key: str
+    title: str
+    chart_for: Callable[[float, float], Chart]
+    height_for: Callable[[float], float]
+    """Its natural shape: the height that suits a width."""
+    framed: bool = True
+    """Whether lines mark the axes."""
+    scale: ColourScale | None = None
+    rigid: bool = False
+    """Whether it keeps its shape in a figure of another one."""
+
+
+def fixed_plot(chart: Chart, key: str = "", title: str = "") -> Plot:
+    """Of a chart that is the same at any size."""
+    b = chart.bounds
+    own = min(max((b.top - b.bottom) / (b.right - b.left), _FLATTEST_MAP), 1)
+    shape = own if chart.equal_scale else _CURVE
+    return Plot(key, title, lambda width, height: chart, lambda width: shape * width)
+
+
+def _ring(radii: list[float], turn_degrees: float = 0) -> Floats:
+    angles = np.radians(turn_degrees) + np.linspace(0, 2 * np.pi, len(radii), endpoint=False)
+    return np.column_stack([np.sin(angles), np.cos(angles)]) * np.array(radii)[:, None]
+
+
+def _cross(arm: float, half_width: float, turn_degrees: float) -> Floats:
+    tip = np.array([-half_width + arm * 1j, half_width + arm * 1j, half_width + half_width * 1j])
+    corners = np.concatenate([tip * (-1j) ** quarter for quarter in range(4)])
+    corners *= np.exp(1j * np.radians(turn_degrees))
+    return np.column_stack([corners.real, corners.imag])
+
+
+SHAPES: dict[str, Floats] = {
+    "circle": _ring([0.5] * 24),
+    "square": _ring([0.62] * 4, 45),
+    "triangle": _ring([0.68] * 3),
+    "diamond": _ring([0.62] * 4),
+    "wedge": _ring([0.68] * 3, 180),
+    "plus": _cross(0.58, 0.2, 0),
+    "star": _ring([0.72, 0.34] * 5),
+    "pointer": np.array([(0.7, 0), (-0.5, 0.6), (-0.15, 0), (-0.5, -0.6)]),
+    "dash": np.array([(-0.6, -0.1), (0.6, -0.1), (0.6, 0.1), (-0.6, 0.1)]),
+    "x": _cross(0.62, 0.09, 45),
+}

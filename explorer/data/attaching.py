@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from explorer.core.errors import InputError
+from explorer.core.files import fingerprints
 from explorer.core.progress import Progress, silent
-from explorer.core.sources import fingerprints
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened

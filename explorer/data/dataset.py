@@ -17,7 +17,7 @@ from explorer.data.categories import Categories, categories
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.data.objects import Objects
 from explorer.data.ranges import Ranges
-from explorer.data.recipes.recipe import Recipe
+from explorer.data.recipe import Recipe
 
 _INSTEAD_OF_THE_MATRIX = (
     "Give learners the dataset's dissimilarities instead, or take parts with "

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from explorer.core.errors import InputError
+from explorer.core.files import fingerprints
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.core.sources import fingerprints
 from explorer.core.wording import listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -21,18 +21,23 @@ from explorer.data.labels import with_classes, with_ranges
 from explorer.data.labels.columns import ColumnChoice, candidates, chosen_columns, offers_classes
 from explorer.data.labels.joining import Joined, joined_table
 from explorer.data.labels.table import texts_in
-from explorer.data.matrices.gaps import REMEDIES
 from explorer.data.matrices.repairs import repaired
+from explorer.data.matrices.symmetry import REMEDIES
 from explorer.data.matrices.written import Kind, NotAMatrix
-from explorer.data.object_readers.corners import Corner, matrix_corner, objects_corner
 from explorer.data.object_readers.folders import read_folder
 from explorer.data.object_readers.formats import object_reader_for, objects_sheet
-from explorer.data.object_readers.found import Reading, Request
+from explorer.data.object_readers.found import (
+    Corner,
+    Reading,
+    Request,
+    matrix_corner,
+    objects_corner,
+)
 from explorer.data.object_readers.tabular import NUMERIC
 from explorer.data.objects import Objects
 from explorer.data.ranges import Cutting, cutting_choices
 from explorer.data.readers import reader_for
-from explorer.data.recipes.recipe import Recipe
+from explorer.data.recipe import Recipe
 
 Content = str
 """Either "matrix" or a key of `KINDS`."""
@@ -102,8 +107,7 @@ class Understanding:
         assert self._dataset is not None
         data = self._dataset
         if self.objects is not None:
-            from explorer.data.recipes.choosing import recipe_for
-            from explorer.data.recipes.measuring import measured
+            from explorer.data.recipes.measuring import measured, recipe_for
 
             data = measured(data, recipe or recipe_for(self.objects), progress, landmarks)
         data.find_copies(within(progress, 1, 1))

@@ -71,7 +71,7 @@ def load(
         progress(Step(1, "Joining the labels"))
         return understood.finish()
 
-    from explorer.data.recipes.choosing import recipe_for
+    from explorer.data.recipes.measuring import recipe_for
 
     if isinstance(measure, str) and content is None:
         understood = _fitting(importer, options, understood, measure)

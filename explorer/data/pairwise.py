@@ -10,11 +10,9 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.kinds import KINDS
 from explorer.data.measures import MeasureName, checked_settings, measure_key
-from explorer.data.measures.blocks import fill, new_matrix
-from explorer.data.measures.comparing import comparison_of
-from explorer.data.objects import Objects
-from explorer.data.objects.items import naming, picked
-from explorer.data.recipes.recipe import Recipe
+from explorer.data.measures.blocks import comparison_of, fill, new_matrix
+from explorer.data.objects import Objects, naming, picked
+from explorer.data.recipe import Recipe
 
 
 def pairwise(

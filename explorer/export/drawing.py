@@ -19,11 +19,11 @@ from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
 from PIL.Image import Resampling
 
 from explorer.charts.placement import LEADER_WIDTH, place_labels
-from explorer.charts.shapes import SHAPES
 from explorer.core.arrays import Floats
 from explorer.core.chart import (
     LIGHT_ROLES,
     PAPER,
+    SHAPES,
     Image,
     Labels,
     Layer,

@@ -19,19 +19,19 @@ from matplotlib.text import Text
 from PIL import Image
 
 from explorer.charts.catalogue import plot_of, showing_of
-from explorer.charts.plot import Plot, fixed_plot
-from explorer.core.chart import Chart
+from explorer.core.chart import Chart, Plot, fixed_plot
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.export.formats import FIGURE_FORMATS, figure_format
 from explorer.export.layout import draw_plot
 from explorer.export.lettering import needs_postscript_font
 from explorer.export.style import (
     DEFAULT_PRESET,
     DEFAULT_STYLE,
+    FIGURE_FORMATS,
     MM_PER_INCH,
     FigureStyle,
+    figure_format,
     pixel_size,
     preset_style,
 )

@@ -6,11 +6,11 @@ from itertools import cycle, product
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.charts.shapes import SHAPES
 from explorer.core.chart import (
     INK,
     LIGHT_ROLES,
     PAPER,
+    SHAPES,
     Image,
     Layer,
     LegendSection,

@@ -26,9 +26,18 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FixedLocator, MaxNLocator, ScalarFormatter
 from matplotlib.transforms import Bbox
 
-from explorer.charts.plot import ColourScale, Plot
 from explorer.core.arrays import Floats
-from explorer.core.chart import Bounds, Chart, Image, Layer, LegendEntry, Lines, uniform_points
+from explorer.core.chart import (
+    Bounds,
+    Chart,
+    ColourScale,
+    Image,
+    Layer,
+    LegendEntry,
+    Lines,
+    Plot,
+    uniform_points,
+)
 from explorer.core.errors import InputError
 from explorer.core.palette import rgb
 from explorer.core.progress import Progress, Step, silent, within

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 
 from explorer.core.errors import InputError
 
@@ -11,6 +12,14 @@ LEGENDS = {"auto": "Where it fits", "right": "On the right", "below": "Below", "
 WIDTHS_MM, HEIGHTS_MM, DPIS, FONT_SIZES = (30, 2000), (20, 5000), (10, 2400), (4, 72)
 """The least and the most that a style may ask for."""
 MOST_PIXELS, LONGEST_SIDE = 100_000_000, 60_000
+PRESET_TITLES = {"one-column": "One column", "two-columns": "Two columns", "slide": "Slide"}
+FIGURE_FORMATS = {
+    "svg": "SVG drawing",
+    "pdf": "PDF document",
+    "png": "PNG picture",
+    "tiff": "TIFF picture",
+}
+TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
 
 
 @dataclass(frozen=True)
@@ -61,15 +70,34 @@ def pixel_size(width_mm: float, height_mm: float, dpi: float) -> tuple[int, int]
 
 
 DEFAULT_STYLE, DEFAULT_PRESET = FigureStyle(), "two-columns"
+
+
 PRESETS = {
     "one-column": FigureStyle(85, font_size=7),
     "two-columns": DEFAULT_STYLE,
     "slide": FigureStyle(254, 142.875, dpi=192, font_size=12),
 }
-PRESET_TITLES = {"one-column": "One column", "two-columns": "Two columns", "slide": "Slide"}
 
 
 def preset_style(name: str) -> FigureStyle:
     if name not in PRESETS:
         raise InputError(f"There is no preset “{name}”. Choose from: {', '.join(PRESETS)}.")
     return PRESETS[name]
+
+
+def ending_of(path: Path) -> str:
+    ending = path.suffix.lower().lstrip(".")
+    return "tiff" if ending == "tif" else ending
+
+
+def figure_format(path: Path) -> str:
+    if (ending := ending_of(path)) not in FIGURE_FORMATS:
+        endings = ", ".join(f".{ending}" for ending in FIGURE_FORMATS)
+        raise InputError(f"“{path.name}” names no figure format. End it with one of: {endings}.")
+    return ending
+
+
+def table_format(path: Path) -> str:
+    if (ending := ending_of(path)) not in TABLE_FORMATS:
+        raise InputError(f"“{path.name}” names no table format. End it with .csv or .xlsx.")
+    return ending

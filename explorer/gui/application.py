@@ -11,9 +11,7 @@ from PySide6.QtCore import QLoggingCategory, QObject, QSettings, QStandardPaths,
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
-from explorer.gui.arrangement import show_as_left
-from explorer.gui.identity import NAME, TITLE
-from explorer.gui.preferences import Preferences
+from explorer.gui.preferences import NAME, TITLE, Preferences, show_as_left
 from explorer.gui.window import MainWindow
 from explorer.gui.workspace import Workspace
 

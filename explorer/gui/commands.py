@@ -1,22 +1,23 @@
-"""The menus and the toolbar."""
+"""The menus and the toolbar, with its search field."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QCompleter, QLineEdit, QMenu, QWidget
 
-from explorer.core.wording import shortened
+from explorer.core.wording import counted, shortened
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
 from explorer.gui.widgets import menu_action, native_keys, tip
+from explorer.gui.workspace import Workspace
+from explorer.study.comparison import find
 from explorer.study.study import Study
 
 if TYPE_CHECKING:
     from explorer.gui.window import MainWindow
-
 _Keys = QKeySequence.StandardKey
 
 
@@ -212,3 +213,47 @@ class Commands(QObject):
             action.setEnabled(bool(step))
             action.setText(f"{verb} “{shortened(step, 40).replace('&', '&&')}”" if step else verb)
             action.setToolTip(tip(f"{verb[1:]} “{step}”" if step else verb[1:]))
+
+
+class Finder(QLineEdit):
+    reported = Signal(str)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(placeholderText="Find by name…", clearButtonEnabled=True)
+        self._workspace = workspace
+        self.setAccessibleName("Find by name")
+        self.setToolTip(tip("Type a name, or part of one to select all that hold it (Ctrl+F)."))
+        self.setMaximumWidth(240)
+        self._offered: tuple[str, ...] = ()
+        self._names = QStringListModel(self)
+        completer = QCompleter(self._names, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        completer.activated.connect(self._find)
+        self.setCompleter(completer)
+        self.returnPressed.connect(lambda: self._find(self.text()))
+        workspace.data_changed.connect(self._offer_names)
+
+    def start(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+    def _offer_names(self) -> None:
+        assert self._workspace.data
+        if (names := self._workspace.data.names) is not self._offered:
+            self._offered = names
+            self.clear()
+            self._names.setStringList(list(names))
+
+    def _find(self, text: str) -> None:
+        data, readout = self._workspace.data, self._workspace.readout
+        if data is None or not text.strip():
+            return
+        found = find(text, data.names, readout.names if readout else ())
+        self._workspace.select(found.prototype, found.objects)
+        if found.prototype is not None:
+            self.reported.emit("Found a prototype.")
+        elif found.objects:
+            self.reported.emit(f"Found {counted(len(found.objects), 'object')}.")
+        else:
+            self.reported.emit(f"No name holds “{text.strip()}”.")

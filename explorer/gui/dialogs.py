@@ -21,11 +21,11 @@ from PySide6.QtWidgets import (
 )
 
 from explorer.core.errors import InputError
-from explorer.core.sources import refuse_input
+from explorer.core.files import refuse_input
 from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
-from explorer.export.formats import ending_of
-from explorer.gui.identity import TITLE
+from explorer.export.style import ending_of
+from explorer.gui.preferences import TITLE
 from explorer.gui.widgets import column, label
 
 Role = QMessageBox.ButtonRole

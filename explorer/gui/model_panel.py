@@ -1,14 +1,233 @@
-"""The task, its few settings, and the Train button."""
+"""The Model panel: the task, its settings, and the Train button."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from PySide6.QtWidgets import QRadioButton, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QRadioButton, QSizePolicy, QWidget
 
-from explorer.gui.model_settings import ModelSettings
-from explorer.gui.widgets import button, column, heading, label, row, tip
+from explorer.core.wording import shortened
+from explorer.gui.dialogs import answer_buttons
+from explorer.gui.widgets import (
+    Choice,
+    Fold,
+    button,
+    column,
+    count_box,
+    form,
+    frame,
+    heading,
+    label,
+    row,
+    scrolling,
+    tick,
+    tip,
+)
 from explorer.gui.workspace import REFINING, TRAINING, Workspace
-from explorer.learning.methods import TASKS, methods_for
-from explorer.learning.methods.method import CLASSIFY, CLUSTERS, Task
+from explorer.learning.methods import METHODS, TASKS, methods_for
+from explorer.learning.methods.method import CLASSIFY, CLUSTERS, Method, Task
+from explorer.learning.methods.settings import Count, Options, PerClass, Setting, Switch, Values
+from explorer.study.training import has_vectors
+
+
+class ClassCounts(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        counts: Mapping[str, int],
+        most: int,
+        on_chosen: Callable[[dict[str, int]], object],
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Prototypes for each class")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.boxes = {name: count_box(1, most, name) for name in counts}
+        rows = form({})
+        for name, box in self.boxes.items():
+            box.setValue(counts[name])
+            form({shortened(name, 40): box}, rows)
+        buttons, self.confirm = answer_buttons(self, "OK")
+        hint = label("Give a varied class more prototypes than a uniform one.", wrap=True)
+        self.setLayout(column(hint, scrolling(frame(rows)), buttons, margin=14, spacing=10))
+        self.accepted.connect(lambda: on_chosen({n: box.value() for n, box in self.boxes.items()}))
+        self.resize(420, min(520, 130 + 32 * len(counts)))
+
+
+class ModelSettings(QWidget):
+    """One field for each setting of any method. Methods that share a setting share its field."""
+
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._chosen = {task: methods_for(task)[0] for task in TASKS}
+        self._task = TASKS[0]
+        self._counts: dict[str, int] = {}
+        self.method_choice = Choice({}, "How the task is done.", self.use_method)
+        self.on_map = tick(
+            "Cluster on the map",
+            "Use the distances on the current map instead of the true ones. The contours are "
+            "then exact, but whatever the map distorts is clustered too.",
+        )
+        self.each_class = button(
+            "A number for each class…", self._ask_for_counts, "Instead of one number for all."
+        )
+        self._settings = _in_form_order()
+        self.fields: dict[str, Any] = {each.key: self._field(each) for each in self._settings}
+        self._per_class = next(each for each in self._settings if isinstance(each, PerClass))
+        self.per_class = self.fields[self._per_class.key]
+        self._basic, self._advanced = form({"Method": self.method_choice}), form({})
+        self._advanced.addRow(self.each_class)
+        for setting in self._settings:
+            rows = self._advanced if setting.advanced else self._basic
+            if isinstance(setting, Switch):
+                rows.addRow(self.fields[setting.key])
+            else:
+                form({setting.label: self.fields[setting.key]}, rows)
+        self._basic.addRow(self.on_map)
+        self.advanced = Fold("Advanced", frame(self._advanced))
+        self.setLayout(column(self._basic, self.advanced))
+        self.per_class.valueChanged.connect(lambda: self._use_counts({}))
+        workspace.data_changed.connect(self._follow_data)
+        workspace.study_opened.connect(self._start_afresh)
+        self.use_task(self._task)
+
+    @property
+    def method(self) -> Method:
+        return self._chosen[self._task]
+
+    def use_task(self, task: Task) -> None:
+        """Show the method that was last chosen for the task."""
+        self.use_method(self._chosen[task])
+
+    def use_method(self, method: Method) -> None:
+        if method.task is not self._task or self.method_choice.value is None:
+            methods = methods_for(method.task)
+            self.method_choice.offer({each: each.title for each in methods})
+            self.method_choice.explain({each: each.help for each in methods})
+        self._task, self._chosen[method.task] = method.task, method
+        self.method_choice.show_value(method)
+        self._show_fitting()
+
+    def show_values(self, values: Values) -> None:
+        """Show those of a trained model, as far as the window can set them."""
+        for setting in self._own():
+            _show(setting, self.fields[setting.key], values[setting.key])
+        counts = values.get(self._per_class.key)
+        self._use_counts(dict(counts) if isinstance(counts, Mapping) else {})
+
+    def values(self) -> dict[str, Any]:
+        """The keywords of the method's estimator. A setting without effect has its usual value."""
+        entered = self._entered()
+        for setting in self._own():
+            if not setting.applies(self._entered()):
+                entered[setting.key] = setting.otherwise or setting.default
+        return entered
+
+    def _own(self) -> list[Setting]:
+        return [setting for setting in self.method.settings if setting.label]
+
+    def _entered(self) -> dict[str, Any]:
+        entered = {each.key: _read(each, self.fields[each.key]) for each in self._own()}
+        if self._counts and self._per_class.key in entered:
+            entered[self._per_class.key] = self._counts
+        return entered
+
+    def _field(self, setting: Setting) -> QWidget:
+        field: Any
+        if isinstance(setting, Count):
+            least = setting.least - bool(setting.unset)
+            field = count_box(least, setting.most, setting.help, setting.unset)
+            field.setSuffix(f" {setting.unit}" * bool(setting.unit))
+            changed = field.valueChanged
+        elif isinstance(setting, Options):
+            field = Choice(setting.choices, setting.help)
+            changed = field.currentIndexChanged
+        else:
+            field = tick(setting.label, setting.help)
+            changed = field.toggled
+        _show(setting, field, setting.default)
+        changed.connect(self._show_fitting)
+        return field
+
+    def _show_fitting(self) -> None:
+        data, entered, own = self._workspace.data, self._entered(), self._own()
+        shown: dict[QWidget, object] = {
+            self.method_choice: len(methods_for(self._task)) > 1,
+            self.on_map: self._task is CLUSTERS,
+            self.each_class: self._per_class in own and data and data.classes.names,
+        }
+        for setting in self._settings:
+            possible = not setting.needs_features or (data and has_vectors(data))
+            shown[self.fields[setting.key]] = (
+                setting in own and possible and setting.applies(entered)
+            )
+        for field, visible in shown.items():
+            rows = self._basic if self._basic.indexOf(field) >= 0 else self._advanced
+            rows.setRowVisible(field, bool(visible))
+        self.changed.emit()
+
+    def _ask_for_counts(self) -> None:
+        assert self._workspace.data
+        usual = self.per_class.value() or 1
+        names, readout = self._workspace.data.classes.names, self._workspace.readout
+        now = Counter(readout.labels.tolist() if readout and not self.per_class.value() else ())
+        counts = {name: self._counts.get(name) or now[at] or usual for at, name in enumerate(names)}
+
+        def use(chosen: dict[str, int]) -> None:
+            self.per_class.setValue(0)
+            self._use_counts(chosen)
+
+        ClassCounts(self, counts, self._per_class.most, use).open()
+
+    def _use_counts(self, counts: dict[str, int]) -> None:
+        self._counts = counts
+        self.per_class.setSpecialValueText("By class" if counts else self._per_class.unset)
+        self.changed.emit()
+
+    def _follow_data(self) -> None:
+        data = self._workspace.data
+        assert data
+        if tuple(self._counts) != data.classes.names:
+            self._use_counts({})
+        for setting in self._settings:
+            if setting.needs_features and not has_vectors(data):
+                _show(setting, self.fields[setting.key], setting.default)
+        self._show_fitting()
+
+    def _start_afresh(self) -> None:
+        """Counts that can be left open were meant for the earlier data."""
+        self._use_counts({})
+        for setting in self._settings:
+            if isinstance(setting, Count) and setting.unset:
+                _show(setting, self.fields[setting.key], setting.default)
+        self.on_map.setChecked(False)
+
+
+def _in_form_order() -> list[Setting]:
+    """The window's settings: switches first, and a shared one after the methods' own."""
+    every = [each for method in METHODS.values() for each in method.settings if each.label]
+    by_last_place = list(dict.fromkeys(reversed(every)))[::-1]
+    return sorted(by_last_place, key=lambda setting: not isinstance(setting, Switch))
+
+
+def _read(setting: Setting, field: Any) -> Any:
+    if isinstance(setting, Count):
+        return field.value() if field.value() >= setting.least else setting.default
+    if isinstance(setting, Switch):
+        return setting.on if field.isChecked() else setting.default
+    return field.value
+
+
+def _show(setting: Setting, field: Any, value: Any) -> None:
+    if isinstance(setting, Count):
+        field.setValue(value if isinstance(value, int) else 0)
+    elif isinstance(setting, Switch):
+        field.setChecked(bool(value == setting.on))
+    else:
+        field.show_value(value)
 
 
 class ModelPanel(QWidget):

@@ -10,9 +10,8 @@ from explorer.core.wording import shortened
 from explorer.data.examples import EXAMPLES
 from explorer.data.importing import ImportOptions
 from explorer.gui import theme
-from explorer.gui.identity import TITLE
 from explorer.gui.importing.opener import Opener
-from explorer.gui.preferences import Preferences
+from explorer.gui.preferences import TITLE, Preferences
 from explorer.gui.widgets import STRETCH, button, column, frame, heading, label, row
 
 

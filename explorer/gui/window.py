@@ -9,32 +9,27 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTa
 from explorer.charts.catalogue import Showing
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
-from explorer.gui.arrangement import Arrangement
-from explorer.gui.banner import Banner
-from explorer.gui.clusters.tuner import ClusterTuner
-from explorer.gui.commands import Commands
+from explorer.gui.commands import Commands, Finder
 from explorer.gui.compare import CompareTab
+from explorer.gui.data_menu import DataMenu
 from explorer.gui.data_panel import DataPanel
-from explorer.gui.editing.data_menu import DataMenu
-from explorer.gui.editing.dragger import Dragger
-from explorer.gui.editing.keeper import Keeper
-from explorer.gui.editing.prototype_menu import PrototypeMenu
-from explorer.gui.editing.scores import EffectBar, ScorePanel
 from explorer.gui.evaluation.tab import EvaluationTab
-from explorer.gui.export.dialog import ExportDialog
-from explorer.gui.export.exporter import Exporter
-from explorer.gui.finder import Finder
-from explorer.gui.help.menu import HelpMenu
-from explorer.gui.identity import TITLE
+from explorer.gui.exporter import Exporter
+from explorer.gui.figure_dialog import ExportDialog
+from explorer.gui.help import HelpMenu
 from explorer.gui.importing.opener import Opener
 from explorer.gui.inspector.panel import Inspector
 from explorer.gui.map.tab import MapTab
-from explorer.gui.matrix.tab import MatrixTab
-from explorer.gui.model_list import ModelList
+from explorer.gui.map.tuning import ClusterTuner
+from explorer.gui.map.view import Dragger
+from explorer.gui.matrix import MatrixTab
+from explorer.gui.model_list import EffectBar, ModelList, ScorePanel
 from explorer.gui.model_panel import ModelPanel
-from explorer.gui.new_cases.tab import NewCasesTab
-from explorer.gui.preferences import Preferences
-from explorer.gui.status import Status
+from explorer.gui.new_cases import NewCasesTab
+from explorer.gui.preferences import TITLE, Arrangement, Preferences
+from explorer.gui.prototype_menu import PrototypeMenu
+from explorer.gui.saving import Keeper
+from explorer.gui.status import Banner, Status
 from explorer.gui.welcome import Welcome
 from explorer.gui.widgets import STRETCH, column, frame, label, scrolling, tip
 from explorer.gui.workspace import Workspace

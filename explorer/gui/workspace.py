@@ -20,11 +20,11 @@ from explorer.gui.jobs import Jobs
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane
+from explorer.study.comparison import Selection
 from explorer.study.document import Draft
 from explorer.study.history import Moment
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
-from explorer.study.selection import Selection
 from explorer.study.state import State
 from explorer.study.study import Study
 from explorer.study.trained import Learner, TrainedModel

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
+from explorer.learning.mixtures import softmax
 
 # `slope * mu` for an object with a typical margin.
 _SHARPNESS = 8.0
@@ -13,7 +14,6 @@ _SMALLEST_DISTANCE = 1e-6
 _FAR = np.float32(1e30)
 # No class weighs less in a cost than the largest divided by this.
 _MOST_IMBALANCE = 3.0
-
 Cost = Callable[[Floats], tuple[float, Floats]]
 """From distances, (prototypes, objects), to the mean cost and its derivative by them.
 
@@ -21,6 +21,8 @@ The derivative may be written over the distances.
 """
 CostFactory = Callable[..., Cost]
 """From the prototypes' labels, the objects' codes and `masses=` to a cost."""
+# The log-odds of an object with a typical lead over the nearest other class.
+_SOFT_COST_SHARPNESS = 10.0
 
 
 def own_and_other(distances: Floats, labels: Indices, codes: Indices) -> tuple[Floats, Floats]:
@@ -110,3 +112,48 @@ class GLVQCost:
         cells[:] = 0
         cells[own_cells], cells[other_cells] = pull * (1 - mu), -pull * (1 + mu)
         return float(terms @ self._shares), cells.reshape(distances.shape)
+
+
+class SoftCost:
+    """The mean of `-log(sum over own prototypes of g / sum over all of g)`, `g = exp(-d / width)`.
+
+    `width` is twice the Gaussians' variance; without one, the first call sets it from the data.
+    Objects count by their `importances`.
+    Pulls below the share `negligible` of the strongest are dropped, for a sparse derivative.
+    """
+
+    def __init__(
+        self,
+        labels: Indices,
+        codes: Indices,
+        width: float | None = None,
+        negligible: float = 0.003,
+        masses: Floats | None = None,
+    ) -> None:
+        self.width = width
+        self._labels, self._codes, self._negligible = labels, codes, negligible
+        self._counted, self._shares = cost_shares(labels, codes, masses)
+
+    def __call__(self, distances: Floats) -> tuple[float, Floats]:
+        if self.width is None:
+            own, other = own_and_other(distances, self._labels, self._codes)
+            self.width = (
+                max(float(np.median(np.abs(own - other)[self._counted])), 1e-6)
+                / _SOFT_COST_SHARPNESS
+            )
+        total, strongest = 0.0, 0.0
+        blocks = list(row_blocks(len(self._codes), len(distances)))
+        for part in blocks:
+            logits = distances[:, part] / -self.width
+            own = (self._labels[:, None] == self._codes[part]) | ~self._counted[part]
+            among_all, log_all = softmax(logits)
+            among_own, log_own = softmax(np.where(own, logits, -np.inf))
+            total += float((log_all - log_own) @ self._shares[part])
+            distances[:, part] = among_own - among_all
+            strongest = max(strongest, float(distances[:, part].max()))
+        for part in blocks:
+            pulls = distances[:, part]
+            pulls *= (
+                (np.abs(pulls) >= self._negligible * strongest) * self._shares[part] / self.width
+            )
+        return total, distances

@@ -22,8 +22,7 @@ from explorer.learning.costs import (
 )
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
-from explorer.learning.reporting import Reporter
-from explorer.learning.solvers import descend
+from explorer.learning.solvers import Reporter, descend
 
 if TYPE_CHECKING:
     from explorer.learning.case_search import Seat

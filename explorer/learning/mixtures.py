@@ -11,7 +11,17 @@ from explorer.core.geometry import Geometry
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat
 from explorer.learning.model import NO_CLASS, Prototype
-from explorer.learning.softmax import LOWEST_LOGIT
+
+LOWEST_LOGIT = -30.0
+"""Below the highest, for float32. A smaller share changes nothing."""
+
+
+def softmax(logits: Floats, axis: int = 0, lowest: float = LOWEST_LOGIT) -> tuple[Floats, Floats]:
+    """The shares along an axis, and the logarithm of the sum of exponentials."""
+    top = logits.max(axis=axis, keepdims=True)
+    shares = np.exp(np.maximum(logits - top, lowest))
+    sums = shares.sum(axis=axis, keepdims=True)
+    return shares / sums, (top + np.log(sums)).squeeze(axis)
 
 
 @dataclass(frozen=True, eq=False)

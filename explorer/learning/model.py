@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from explorer.core.matrix import limits
 from explorer.core.matrix.mixing import Mixing, joint_support, stored_spreads
 from explorer.core.matrix.neighbours import least_of
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.progress import Heartbeat
+from explorer.core.progress import Heartbeat, Progress
 
 NO_CLASS = -1
 
@@ -183,3 +183,17 @@ class Model:
         best, second = np.partition(nearest, 1, axis=0)[:2]
         scores = (np.where(nearest == best, second, best) - nearest)[:count].T
         return scores[:, 1] if count == 2 else scores
+
+
+class ModelLearner(Protocol):
+    """An estimator such as `RelationalGLVQ`."""
+
+    def learn(
+        self,
+        dissimilarities: Dissimilarities,
+        codes: Indices,
+        classes: NDArray[Any],
+        groups: Indices | None,
+        progress: Progress,
+        /,
+    ) -> Model: ...

@@ -15,8 +15,7 @@ from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
-from explorer.learning.reporting import Reporter
-from explorer.learning.solvers import State, without_own_weight
+from explorer.learning.solvers import Reporter, State, without_own_weight
 
 _STEPS = 25
 # The seeds already cover the data, and a wide first range would only pull them together again.

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from time import monotonic
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats
+from explorer.core.progress import Progress, Step, within
 from explorer.learning.costs import Cost
 from explorer.learning.mixtures import Mixtures
+from explorer.learning.model import Model
 
 STEPS = 16
 _RATE = 0.25
@@ -18,6 +21,7 @@ _DECAY = 0.3
 _TOP_SPEED = 5.0
 # A prototype that is nearly one object has nothing left once that object is taken out.
 _LEAST_REST = np.float32(0.3)
+_LONGEST_SILENCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +88,25 @@ def descend(mixtures: Mixtures, cost: Cost, weights: Floats, steps: int = STEPS)
         velocity += _DECAY * moved
         moved -= _RATE * (1 - step / steps) * np.clip(velocity, -_TOP_SPEED, _TOP_SPEED)
         weights = mixtures.softmax(start + moved)
+
+
+class Reporter:
+    """Reports steps, and repeats the last one when a `heartbeat` finds it long ago."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._whole = self._stage = progress
+        self.step(0, "Preparing to train")
+
+    def begin(self, start: float, stop: float) -> None:
+        """Count the coming steps' fractions within this part of the whole job."""
+        self._stage = within(self._whole, start, stop)
+        self._fraction = 0.0
+
+    def step(self, fraction: float, text: str, preview: Callable[[], Model] | None = None) -> None:
+        self._fraction, self._text = fraction, text
+        self._stage(Step(fraction, text, preview))
+        self._reported = monotonic()
+
+    def heartbeat(self) -> None:
+        if monotonic() - self._reported > _LONGEST_SILENCE:
+            self.step(self._fraction, self._text)

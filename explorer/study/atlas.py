@@ -11,9 +11,7 @@ from explorer.core.matrix.sampling import drawn
 from explorer.core.progress import Progress, previewing, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram, upgma
-from explorer.learning.maps.kinds import project
-from explorer.learning.maps.neighbours import Neighbours, true_neighbours
-from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.projection import Neighbours, Projection, project, true_neighbours
 
 FIRST_MAP = "pcoa"
 NEAREST = 3

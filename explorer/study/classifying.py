@@ -13,22 +13,26 @@ from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.reading import read_new_cases
-from explorer.data.objects import Objects
-from explorer.data.objects.items import is_table
+from explorer.data.objects import Objects, is_table
 from explorer.learning.assignment import smallest
-from explorer.learning.editing.context import Context
+from explorer.learning.calibration import Calibration, calibrate, calibrate_clusters
+from explorer.learning.editing.weighting import Context
 from explorer.learning.model import NO_CLASS, Model
-from explorer.learning.new_cases.calibration import Calibration, calibrate, calibrate_clusters
-from explorer.learning.new_cases.columns import Verdicts, judge
+from explorer.learning.new_cases import Verdicts, judge
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
-from explorer.study.editable import context_of
-from explorer.study.hits import GivenValues, HitSearch, RawCases
-from explorer.study.needed import needed_objects
-from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
+from explorer.study.new_cases import (
+    NEARLY_A_TIE,
+    UNCERTAIN_BELOW,
+    GivenValues,
+    HitSearch,
+    NewCases,
+    RawCases,
+    needed_objects,
+)
 from explorer.study.readout import Readout
 from explorer.study.state import State
-from explorer.study.trained import TrainedModel
+from explorer.study.trained import TrainedModel, context_of
 
 _EXEMPLARS = 3
 _BY_LANDMARKS = (

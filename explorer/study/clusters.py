@@ -15,10 +15,8 @@ from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering, SigmaSource
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
-from explorer.learning.clusters.kmeans import kmeans
-from explorer.learning.clusters.scores import Scores, contingency, sample_of, scores_of
-from explorer.learning.maps.kinds import MAP_KINDS
-from explorer.learning.maps.projection import Projection
+from explorer.learning.clusters.scores import Scores, contingency, kmeans, sample_of, scores_of
+from explorer.learning.maps.projection import MAP_KINDS, Projection
 from explorer.study.atlas import Plane
 from explorer.study.data_edits import active_part, before_cleaning
 

@@ -1,5 +1,6 @@
-"""Prototypes and objects set side by side, and the features in which they differ most."""
+"""What is selected, and what the Compare tab sets side by side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,28 @@ from explorer.data.objects import Objects
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.assignment import smallest
 from explorer.study.readout import Cases, Readout
-from explorer.study.selection import Selection
+
+
+@dataclass(frozen=True)
+class Selection:
+    prototype: int | None = None
+    """An index into the current model's prototypes."""
+    objects: tuple[int, ...] = ()
+    exemplar_count: int = 3
+    """K: how many nearest objects stand for the prototype. It never changes the classifier."""
+    case: int | None = None
+    """One of the new cases, if any have been classified."""
+
+
+def find(text: str, objects: Sequence[str], prototypes: Sequence[str]) -> Selection:
+    """The object or prototype of exactly this name, or else all objects whose name holds it."""
+    text = text.strip()
+    if text in objects:
+        return Selection(objects=(objects.index(text),))
+    if text in prototypes:
+        return Selection(prototypes.index(text))
+    part = text.casefold()
+    return Selection(objects=tuple(i for i, name in enumerate(objects) if part in name.casefold()))
 
 
 @dataclass(frozen=True, eq=False)

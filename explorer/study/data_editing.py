@@ -15,10 +15,9 @@ from explorer.data.ranges import Cutting
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
 from explorer.study.document import Document, ObjectList
-from explorer.study.editable import knowing, with_fields
-from explorer.study.names import keeping_names
+from explorer.study.readout import keeping_names
 from explorer.study.state import State, circularity
-from explorer.study.trained import TrainedModel
+from explorer.study.trained import TrainedModel, knowing, with_fields
 
 CHECK_SHARE = 0.2
 _FEWEST_OBJECTS = 2

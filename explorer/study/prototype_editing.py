@@ -12,17 +12,15 @@ from explorer.core.palette import Look, looks_of
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted
 from explorer.learning.editing import edits
-from explorer.learning.editing.context import Context
 from explorer.learning.editing.dragging import Drag
 from explorer.learning.editing.refining import refined
+from explorer.learning.editing.weighting import Context
 from explorer.learning.model import NO_CLASS, Model
 from explorer.study.data_edits import nobody
 from explorer.study.document import Document, Draft, ObjectList
-from explorer.study.editable import context_of, knowing, with_fields
-from explorer.study.names import keeping_names
-from explorer.study.readout import Readout
+from explorer.study.readout import Readout, keeping_names
 from explorer.study.state import State
-from explorer.study.trained import TrainedModel
+from explorer.study.trained import TrainedModel, context_of, knowing, with_fields
 
 
 class LiveDrag:

@@ -1,7 +1,8 @@
 """Everything that undo restores. States share all that a step left unchanged."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -9,14 +10,74 @@ from explorer.core.wording import quoted
 from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of
+from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits
-from explorer.study.evidence import Evidence, Result
-from explorer.study.kept import Kept
 from explorer.study.trained import TrainedModel
 
+Kind = Literal["label", "idle", "pocket", "stray"]
+Result = TypeVar("Result", CrossValidation, ExemplarCurve, PaperTable, GroupTest)
 CheckView = Literal["open", "hidden", "shown"]
 """A check score is open until the first edit, and hidden after each until the user asks for it."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    kind: Kind
+    objects: tuple[int, ...]
+    about: str
+    """The class of a label or a pocket, or which prototype is idle. It holds only for that."""
+
+    @property
+    def is_of_objects(self) -> bool:
+        return self.kind in ("label", "stray")
+
+
+def kept_objects(kept: tuple[Kept, ...], kind: Kind, data: Dataset) -> list[int]:
+    """Those that are studied and, for a label, still have the one that was checked."""
+    labels = data.labels or ("",) * len(data)
+    found = {
+        index
+        for each in kept
+        if each.kind == kind
+        for index in each.objects
+        if kind != "label" or labels[index] == each.about
+    }
+    return sorted(index for index in found if data.active[index])
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Generic[Result]):
+    result: Result
+    base: Dataset
+    edits: DataEdits
+    subject: str = ""
+    """The model of a curve, or the metadata column of a group test; empty for the classes."""
+    original: Result | None = None
+    """The same on the labels and objects as opened, if any were changed or excluded."""
+
+    def replaces(self, earlier: "Evidence[Any]") -> bool:
+        """A study keeps the latest of each kind, and a group test for each column."""
+        same_kind = type(self.result) is type(earlier.result)
+        unnamed = not (self.subject or earlier.column)
+        return same_kind and (self.column == earlier.column or unnamed)
+
+    @cached_property
+    def column(self) -> str:
+        """The title of the column that a group test compared, also if it gave the classes."""
+        if not self.is_group_test:
+            return ""
+        return self.subject or self.edits.class_column or class_column_of(self.base) or ""
+
+    def adjustments_changed(self, base: Dataset) -> bool:
+        """Whether a column that a group test was adjusted for has other values in `base`."""
+        adjusted = self.result.adjusted_for if isinstance(self.result, GroupTest) else ()
+        return any(base.metadata.get(a.title) != self.base.metadata.get(a.title) for a in adjusted)
+
+    @property
+    def is_group_test(self) -> bool:
+        return isinstance(self.result, GroupTest)
 
 
 def circularity(column: str) -> str:

@@ -14,18 +14,17 @@ from explorer.core.wording import counted
 from explorer.data.new_cases.arrival import Holds
 from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
-from explorer.learning.maps.kinds import project
+from explorer.learning.maps.projection import project
+from explorer.study.added_objects import Growing
 from explorer.study.data_editing import DataEditing
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
-from explorer.study.evaluating import Evaluating
-from explorer.study.growing import Growing
+from explorer.study.evaluation import Evaluating
 from explorer.study.history import History
-from explorer.study.kept import Kept
 from explorer.study.model_view import ModelView
-from explorer.study.needed import needed_objects
-from explorer.study.new_cases import NewCases
+from explorer.study.new_cases import NewCases, needed_objects
 from explorer.study.prototype_editing import PrototypeEditing
+from explorer.study.state import Kept
 from explorer.study.suggestions import Suggestion, not_kept, worth_a_look
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters

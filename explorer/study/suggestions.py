@@ -12,15 +12,20 @@ from explorer.core.progress import Progress, within
 from explorer.core.wording import class_phrase, counted, figure
 from explorer.data.copies import kept_together, repeats_among
 from explorer.data.dataset import Dataset
-from explorer.learning.editing.context import Context
-from explorer.learning.editing.doubts import Doubt, doubtful_labels
-from explorer.learning.editing.idle import Idle, idle_prototypes
-from explorer.learning.editing.pockets import Pocket, error_pockets
-from explorer.learning.editing.strays import Stray, empty_objects, far_objects
-from explorer.study.editable import context_of
-from explorer.study.kept import Kept, Kind
+from explorer.learning.editing.suggestions import (
+    Idle,
+    Pocket,
+    Stray,
+    empty_objects,
+    error_pockets,
+    far_objects,
+    idle_prototypes,
+)
+from explorer.learning.editing.suspect_labels import Doubt, doubtful_labels
+from explorer.learning.editing.weighting import Context
 from explorer.study.readout import Readout
-from explorer.study.state import State
+from explorer.study.state import Kept, Kind, State
+from explorer.study.trained import context_of
 
 if TYPE_CHECKING:
     from explorer.study.study import Study

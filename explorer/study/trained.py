@@ -1,9 +1,11 @@
 """A model in a study: the frozen value, and the settings and data that made it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
@@ -11,10 +13,10 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.found import Found
-from explorer.learning.learner import ModelLearner
+from explorer.learning.editing.weighting import Context
 from explorer.learning.methods import METHODS, methods_for
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS, TYPICAL_CASES, Method, Task
-from explorer.learning.model import Model
+from explorer.learning.model import NO_CLASS, Model, ModelLearner
 from explorer.study.clusters import Abilities, Clusters
 from explorer.study.data_edits import DataEdits
 
@@ -114,3 +116,27 @@ class TrainedModel(Abilities):
                 "make again. Hand that learner in from Python."
             )
         return self.rules.estimator(**self.settings)
+
+
+def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
+    """The model, knowing every class of the data, and the data in the model's terms."""
+    model, codes = trained.model, np.full(len(data), NO_CLASS)
+    if len(model.classes):
+        model, known = knowing(model, data.classes.names)
+        codes = np.array([*known, NO_CLASS])[data.classes.codes]
+    context = Context(data.dissimilarities, codes, data.trainable, data.group_codes)
+    return model, trained.rules.editing(trained.values, context)
+
+
+def knowing(model: Model, names: Sequence[str]) -> tuple[Model, list[int]]:
+    """The model with these classes added to its own, and their indices."""
+    classes = list(dict.fromkeys([*model.classes.tolist(), *names]))
+    if len(classes) > len(model.classes):
+        model = replace(model, classes=np.array(classes, str))
+    return model, [classes.index(name) for name in names]
+
+
+def with_fields(model: Model, index: int, **fields: Any) -> Model:
+    prototypes = list(model.prototypes)
+    prototypes[index] = replace(prototypes[index], **fields)
+    return replace(model, prototypes=tuple(prototypes))

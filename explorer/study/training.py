@@ -16,8 +16,7 @@ from explorer.core.progress import Progress, Step, previewing, within
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.recipes.replaying import as_table
-from explorer.learning.clusters.centres import cluster_prototypes
-from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.clusters.clustering import Clustering, cluster_prototypes
 from explorer.learning.methods.method import CLUSTERS, on_features
 from explorer.learning.model import Model
 from explorer.study.atlas import Plane

@@ -21,9 +21,15 @@ from threadpoolctl import threadpool_limits
 from explorer import SupportVectorClustering, load_example
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.clusters.clusterer import Clusterer
-from explorer.learning.clusters.kernels import SEGMENT_POINTS, SEGMENT_SLACK, along_segment
 from explorer.learning.clusters.labelling import components, graph_of
-from explorer.learning.clusters.sphere import kernel_of, rate_of, solve
+from explorer.learning.clusters.sphere import (
+    SEGMENT_POINTS,
+    SEGMENT_SLACK,
+    along_segment,
+    kernel_of,
+    rate_of,
+    solve,
+)
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 from tests.benchmarks.large_clusters import large
 

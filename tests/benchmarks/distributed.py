@@ -21,8 +21,7 @@ from explorer.core.memory import size_text
 from explorer.core.parallel import THREADS_VARIABLE, core_count
 from explorer.core.progress import Cancelled
 from explorer.data.measures.journal import CACHE_VARIABLE
-from explorer.data.recipes.approximating import approximation_of
-from explorer.data.recipes.planning import duration
+from explorer.data.recipes.planning import approximation_of, duration
 from explorer.study.archive.recovery import Recovery
 from tests.benchmarks.harness import report
 from tests.benchmarks.large_data import strings, write_strings

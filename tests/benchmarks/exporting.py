@@ -17,8 +17,7 @@ from explorer.charts.catalogue import plot_of, showing_of
 from explorer.core.chart import Bounds, Chart, Mark, Points
 from explorer.core.palette import category_colour, category_shape
 from explorer.export.figures import figure_bytes
-from explorer.export.formats import FIGURE_FORMATS
-from explorer.export.style import DEFAULT_STYLE
+from explorer.export.style import DEFAULT_STYLE, FIGURE_FORMATS
 from tests.benchmarks.harness import reference, report
 
 

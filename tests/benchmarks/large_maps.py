@@ -19,8 +19,7 @@ from explorer.core.matrix.building import with_landmarks
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
-from explorer.learning.maps.kinds import MAP_KINDS, project
-from explorer.learning.maps.neighbours import true_neighbours
+from explorer.learning.maps.projection import MAP_KINDS, project, true_neighbours
 from explorer.study.atlas import Atlas
 from tests.benchmarks.harness import best_time, report
 from tests.benchmarks.large_data import write_strings

@@ -14,8 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from explorer import classical_mds
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.maps.kinds import MAP_KINDS, project
-from explorer.learning.maps.neighbours import true_neighbours
+from explorer.learning.maps.projection import MAP_KINDS, project, true_neighbours
 from tests.benchmarks import large_maps
 from tests.benchmarks.harness import best_time, report, shuffled_suite_set
 

@@ -13,11 +13,10 @@ from rapidfuzz.process import cdist
 from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.parallel import THREADS_VARIABLE
-from explorer.data.measures.costs import cost_table, resolved_costs
+from explorer.data.measures.edit import cost_table, resolved_costs
 from explorer.data.objects import Objects
 from explorer.data.pairwise import pairwise
-from explorer.data.recipes.choosing import recipe_for
-from explorer.data.recipes.measuring import dissimilarities_of
+from explorer.data.recipes.measuring import dissimilarities_of, recipe_for
 from explorer.data.recipes.notes import describe
 from tests.benchmarks.harness import reference, report
 

@@ -20,7 +20,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.data.recipes.replaying import to_training
-from explorer.learning.new_cases.columns import judge
+from explorer.learning.new_cases import judge
 from explorer.study.classifying import calibration_of
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 

@@ -14,8 +14,8 @@ from explorer import RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
-from explorer.data.recipes.choosing import recipe_for
 from explorer.data.recipes.measured import measured_on_demand
+from explorer.data.recipes.measuring import recipe_for
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 from tests.benchmarks.large_data import strings
 

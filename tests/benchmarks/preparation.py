@@ -15,12 +15,10 @@ from explorer.core.matrix.building import with_landmarks
 from explorer.core.matrix.landmarks import Landmarked
 from explorer.core.matrix.nystrom import Basis
 from explorer.core.progress import silent
-from explorer.data.objects import Objects
-from explorer.data.objects.items import picked
-from explorer.data.recipes.recipe import Recipe
-from explorer.learning.evaluation.folds import make_folds
-from explorer.learning.evaluation.nearest_neighbours import tuned_neighbours
-from explorer.learning.evaluation.refitting import without
+from explorer.data.objects import Objects, picked
+from explorer.data.recipe import Recipe
+from explorer.learning.evaluation.baselines import tuned_neighbours
+from explorer.learning.evaluation.folds import make_folds, without
 from explorer.learning.evaluation.trials import Problem
 from tests.benchmarks.harness import reference, report
 

@@ -8,13 +8,13 @@ import numpy as np
 
 import explorer
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.editing.context import Context
-from explorer.learning.editing.doubts import doubtful_labels
 from explorer.learning.editing.dragging import Drag
 from explorer.learning.editing.edits import created
-from explorer.learning.editing.pockets import error_pockets
 from explorer.learning.editing.refining import refined
-from explorer.learning.maps.kinds import project
+from explorer.learning.editing.suggestions import error_pockets
+from explorer.learning.editing.suspect_labels import doubtful_labels
+from explorer.learning.editing.weighting import Context
+from explorer.learning.maps.projection import project
 from tests.benchmarks.harness import best_time, report, shuffled_suite_set
 
 SETS = [

@@ -6,12 +6,10 @@ from matplotlib.path import Path
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.charts.map_legend import map_legend
+from explorer.charts.map_chart import map_legend
 from explorer.charts.map_scene import MapScene, MapStyle
-from explorer.charts.sheets.clusters import cluster_score_sheet
-from explorer.charts.sheets.models import prototype_sheet
-from explorer.charts.words.clusters import contour_caption
-from explorer.charts.words.descriptions import field_summary, purity_text, verdict
+from explorer.charts.sheets.models import cluster_score_sheet, prototype_sheet
+from explorer.charts.words.descriptions import contour_caption, field_summary, purity_text, verdict
 from explorer.charts.words.scores import cautions
 from explorer.core.chart import MUTED
 from explorer.core.matrix.stored import DenseMatrix

@@ -9,15 +9,13 @@ from matplotlib.path import Path
 
 from explorer import RelationalGLVQ, Study, SupportVectorClustering
 from explorer.charts.catalogue import plot_of, showing_of
-from explorer.charts.map_chart import front_layers, map_chart
-from explorer.charts.map_scene import MapScene, MapStyle
-from explorer.charts.outlines import ellipse, hull
-from explorer.charts.picking import Picker
+from explorer.charts.map_chart import ellipse, front_layers, hull, map_chart
+from explorer.charts.map_scene import MapScene, MapStyle, Picker
 from explorer.charts.placement import place_labels
 from explorer.core.chart import Bounds, Lines, Points
 from explorer.core.palette import category_colour, category_shape
 from explorer.core.wording import figure, percent
-from explorer.study.selection import Selection
+from explorer.study.comparison import Selection
 from tests.samples import blobs
 
 AREA = np.array([(0, 0), (300, 300)])

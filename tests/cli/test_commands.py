@@ -8,9 +8,9 @@ import pytest
 
 import explorer
 from explorer.cli.main import main
-from explorer.cli.options.commands import HOLDS, MAPS
+from explorer.cli.options import HOLDS, MAPS
 from explorer.data.new_cases.arrival import Holds
-from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.learning.maps.projection import MAP_KINDS
 from tests.samples import blobs, write_csv
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from explorer.cli import display
+from explorer.cli import window as display
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs the checks")
 

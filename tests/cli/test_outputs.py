@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.cli import opening
+from explorer.cli import files as opening
 from explorer.cli.main import main
 from explorer.core.matrix import limits
 from explorer.data.attaching import with_objects

@@ -6,8 +6,8 @@ import pytest
 
 import explorer
 from explorer.cli import report as command
-from explorer.cli.display import window_problem
 from explorer.cli.main import main
+from explorer.cli.window import window_problem
 from tests.samples import blobs, write_csv
 
 DATA = blobs()

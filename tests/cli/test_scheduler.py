@@ -14,7 +14,7 @@ import pytest
 from joblib import parallel_config
 
 import explorer
-from explorer.cli import scheduler
+from explorer.cli import main as scheduler
 from explorer.cli.main import main
 from explorer.core.errors import InputError
 from explorer.core.parallel import run_tasks

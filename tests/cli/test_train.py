@@ -8,7 +8,7 @@ import pytest
 import explorer
 from explorer.cli import terminal
 from explorer.cli.main import main
-from explorer.cli.options.commands import COMMANDS
+from explorer.cli.options import COMMANDS
 from explorer.learning.evaluation.results import CrossValidation
 from tests.samples import blobs, write_csv
 

@@ -10,8 +10,8 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.measured import measured_on_demand
-from explorer.data.recipes.recipe import Recipe
 
 RNG = np.random.default_rng(0)
 ORIGINAL = RNG.integers(80, size=150)

@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.files import archives
+from explorer.data.files import source as archives
 from explorer.data.files.source import opened
 from explorer.data.files.tables import cell_rows, decimal_mark
 from explorer.data.matrices.repairs import repaired

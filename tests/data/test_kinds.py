@@ -13,8 +13,7 @@ from explorer.data.kinds import KINDS
 from explorer.data.kinds.kind import Kind
 from explorer.data.measures import MEASURES
 from explorer.data.objects import Objects
-from explorer.data.recipes.choosing import recipe_for
-from explorer.data.recipes.measuring import measured
+from explorer.data.recipes.measuring import measured, recipe_for
 from explorer.data.recipes.preparation import STEPS
 from explorer.data.writers import write_matrix
 from explorer.study.comparison import compared_table, differences, object_side

@@ -9,9 +9,8 @@ import pytest
 from explorer.data.kinds import KINDS
 from explorer.data.measures import MEASURES, blocks
 from explorer.data.objects import Objects
-from explorer.data.recipes.choosing import recipe_for
 from explorer.data.recipes.measured import measured_on_demand
-from explorer.data.recipes.measuring import dissimilarities_of
+from explorer.data.recipes.measuring import dissimilarities_of, recipe_for
 
 N = 70
 RNG = np.random.default_rng(0)

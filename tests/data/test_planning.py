@@ -15,10 +15,8 @@ from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Cancelled
 from explorer.data.objects import Objects
 from explorer.data.recipes import measuring
-from explorer.data.recipes.approximating import approximation_of
-from explorer.data.recipes.choosing import recipe_for
-from explorer.data.recipes.measuring import measured
-from explorer.data.recipes.planning import plan_for
+from explorer.data.recipes.measuring import measured, recipe_for
+from explorer.data.recipes.planning import approximation_of, plan_for
 from tests.benchmarks.large_data import write_strings
 
 

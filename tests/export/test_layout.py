@@ -20,7 +20,7 @@ from explorer.export.drawing import MARKERS, Markers, Picture
 from explorer.export.figures import figure_settings
 from explorer.export.layout import draw_plot
 from explorer.export.style import POINTS_PER_MM, PRESETS, FigureStyle
-from explorer.study.selection import Selection
+from explorer.study.comparison import Selection
 from tests.export.figure_samples import NAMES, Page, classified, clustered, page_of
 
 ONE_COLUMN = PRESETS["one-column"]

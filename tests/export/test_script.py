@@ -6,8 +6,7 @@ import pytest
 
 import explorer
 from explorer.data.importing import ImportOptions
-from explorer.data.recipes.choosing import recipe_for
-from explorer.data.recipes.measuring import measured
+from explorer.data.recipes.measuring import measured, recipe_for
 from explorer.export.script import python_lines
 from tests.samples import blobs, write_csv
 

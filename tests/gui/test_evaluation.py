@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer import load_example
-from explorer.gui.class_counts import ClassCounts
+from explorer.gui.model_panel import ClassCounts
 from tests.samples import blobs
 
 

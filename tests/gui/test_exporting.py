@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QColorDialog, QFileDialog
 
 from explorer import Study
 from explorer.gui.dialogs import ChoiceDialog
-from explorer.gui.export.dialog import ExportDialog
-from explorer.gui.map.looks import LooksDialog
+from explorer.gui.figure_dialog import ExportDialog
+from explorer.gui.map.controls import LooksDialog
 from tests.samples import blobs, write_csv
 
 

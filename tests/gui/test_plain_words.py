@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 import explorer
 from explorer.data.kinds.features import FeaturePainter
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
-from explorer.gui.inspector.exemplars import ExemplarCard
+from explorer.gui.inspector.cards import ExemplarCard
 from tests.samples import blobs
 
 

@@ -10,12 +10,11 @@ from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.matrix import limits
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import silent
+from explorer.learning.classifier import has_one_each, pruned
 from explorer.learning.costs import importances
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.glvq import has_one_each
 from explorer.learning.methods import METHODS
-from explorer.learning.pruning import pruned
-from explorer.learning.reporting import Reporter
+from explorer.learning.solvers import Reporter
 
 
 def sample(centres, sizes, seed, noise=1.0):

@@ -8,7 +8,7 @@ from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.geometry import Geometry
 from explorer.core.matrix import mixing
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.choices import validation_splits
+from explorer.learning.classifier import validation_splits
 from explorer.learning.costs import GLVQCost
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.neural_gas import majority_labels

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study, load
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
-from explorer.learning.soft_cost import SoftCost
+from explorer.learning.costs import SoftCost
 from explorer.learning.stochastic import random_start, settle, take_steps
 from tests.samples import blob_points, blobs
 

@@ -7,8 +7,7 @@ from explorer import RelationalGLVQ, Study
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.wording import figure
 from explorer.data.objects import Objects
-from explorer.study.comparison import between, differences, sides_for
-from explorer.study.selection import Selection
+from explorer.study.comparison import Selection, between, differences, sides_for
 from tests.samples import blob_points, blobs
 
 

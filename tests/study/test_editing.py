@@ -8,7 +8,7 @@ from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
 from explorer.core.geometry import Geometry
 from explorer.core.matrix.overrides import Overlay
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.export.tables import save_labels
+from explorer.export.spreadsheets import save_labels
 from explorer.study.clusters import assess
 from tests.samples import blob_points, blobs
 

@@ -11,7 +11,7 @@ from explorer.cli.main import main
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_labels
-from explorer.export.report.group_methods import group_methods
+from explorer.export.report.methods import group_methods
 from explorer.learning.evaluation.group_test import Adjustment
 from tests.samples import write_csv
 

@@ -11,13 +11,13 @@ from explorer.core.matrix import limits
 from explorer.core.matrix.landmarks import Landmarked
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
-from explorer.data.objects.items import picked
+from explorer.data.objects import picked
 from explorer.data.recipes import planning
 from explorer.data.recipes.measuring import dissimilarities_of
 from explorer.data.recipes.replaying import to_training
 from explorer.export.report.page import save_report
 from explorer.export.script import python_lines
-from explorer.learning.patches import extending
+from explorer.learning.editing import added_objects as extending
 
 
 def table(classes, prefix, each=40, seed=0):

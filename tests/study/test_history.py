@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 import explorer
 from explorer import InputError, RelationalGLVQ, RelationalNeuralGas, Study
-from explorer.export.tables import save_labels
+from explorer.export.spreadsheets import save_labels
 from explorer.study.evaluation import Evaluator
 from explorer.study.scorecard import gain_over
 from tests.samples import blobs

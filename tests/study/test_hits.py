@@ -9,8 +9,8 @@ from explorer.charts.pictures import painter_for
 from explorer.charts.words.new_cases import case_notes
 from explorer.core.errors import InputError
 from explorer.core.progress import Cancelled
-from explorer.export.tables import save_new_cases
-from explorer.study import hits as searching
+from explorer.export.spreadsheets import save_new_cases
+from explorer.study import new_cases as searching
 from tests.study.test_classifying import GLVQ, MODELS, blobs, study_of
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.plot import Plot
 from explorer.charts.sheets.evaluation import confusion_note, protocol
 from explorer.core.arrays import Floats
 from explorer.core.chart import (
@@ -17,6 +16,7 @@ from explorer.core.chart import (
     Layer,
     Lines,
     Outline,
+    Plot,
     Texts,
 )
 from explorer.core.wording import shortened

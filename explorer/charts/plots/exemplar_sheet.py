@@ -13,7 +13,6 @@ import numpy as np
 
 from explorer.charts.encoding import encode
 from explorer.charts.pictures import painter_for
-from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
 from explorer.core.chart import (
     INK,
@@ -27,6 +26,7 @@ from explorer.core.chart import (
     Lines,
     Mark,
     Outline,
+    Plot,
     Texts,
     uniform_points,
 )

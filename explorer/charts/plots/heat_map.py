@@ -8,19 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, encode
-from explorer.charts.plot import ColourScale, Plot
-from explorer.charts.plots.heat_marks import gutter, row_marks, with_gutter
 from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import (
+    ACCENT,
     INK,
+    PAPER,
     Bounds,
     Chart,
+    ColourScale,
     Image,
     Layer,
     LegendEntry,
     LegendSection,
     Lines,
     Mark,
+    Outline,
+    Plot,
 )
 from explorer.core.geometry import Geometry
 from explorer.core.matrix import limits
@@ -34,6 +37,9 @@ from explorer.learning.dendrogram import Dendrogram
 from explorer.study.atlas import Atlas
 from explorer.study.readout import Readout
 
+# Shares of the view.
+_GUTTER, _TICK = 0.018, 0.014
+_MOST_FRAMED = 2
 TREE, FILE = "tree", "file"
 _TREE_HEIGHT = 0.2
 _FEW_OBJECTS = 20
@@ -45,6 +51,43 @@ _PRINTED_DETAIL, _MOST_CELLS = 2, 1200
 # The window waits for the cells, so true ones may take only about this long to measure.
 _TRUE_SECONDS, _TRUE_SECONDS_IN_A_JOB = 0.008, 0.2
 _SCALE_ROWS = 100
+
+
+def with_gutter(bounds: Bounds) -> Bounds:
+    """So much wider that the gutter lies outside these."""
+    share = _GUTTER / (1 - _GUTTER)
+    right = bounds.right + share * (bounds.right - bounds.left)
+    return replace(bounds, right=right, bottom=bounds.bottom - share * (bounds.top - bounds.bottom))
+
+
+def gutter(view: Bounds) -> Outline:
+    """Blank paper, at which the cells end however far the view is zoomed in."""
+    x, y = _inner_corner(view, _GUTTER)
+    right, bottom = _inner_corner(view, -_GUTTER)
+    corners = [(x, view.top), (x, y), (view.left, y), (view.left, bottom), (right, bottom)]
+    return Outline(np.array([*corners, (right, view.top)]), PAPER, 1, 0)
+
+
+def row_marks(rows: Indices, n: int, view: Bounds) -> tuple[Layer, ...]:
+    """Ticks at these rows and their columns. A few also get a line along each of their edges."""
+    x, y = _inner_corner(view, _TICK)
+    ticks = _lines(rows + 0.5, (x, view.right), (y, view.bottom))
+    if len(rows) > _MOST_FRAMED:
+        return (ticks,)
+    return (replace(ticks, width=3), _lines(np.append(rows, rows + 1.0), (0, n), (0, -n)))
+
+
+def _inner_corner(view: Bounds, share: float) -> tuple[float, float]:
+    width, height = view.right - view.left, view.top - view.bottom
+    return view.right - share * width, view.bottom + share * height
+
+
+def _lines(places: Floats, xs: tuple[float, float], ys: tuple[float, float]) -> Lines:
+    """Along the rows at these places between `xs`, and along their columns between `ys`."""
+    paths = np.empty((2, len(places), 2, 2))
+    paths[0, ..., 0], paths[0, ..., 1] = xs, -places[:, None]
+    paths[1, ..., 0], paths[1, ..., 1] = places[:, None], ys
+    return Lines(paths.reshape(-1, 2, 2), ACCENT)
 
 
 @dataclass(frozen=True, eq=False)

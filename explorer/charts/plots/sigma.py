@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.charts.plot import Plot
 from explorer.core.arrays import Floats
 from explorer.core.chart import (
     ACCENT,
@@ -21,6 +20,7 @@ from explorer.core.chart import (
     Lines,
     Mark,
     Outline,
+    Plot,
     uniform_points,
 )
 from explorer.core.wording import counted, figure

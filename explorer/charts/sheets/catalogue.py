@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from explorer.charts.catalogue import Showing
-from explorer.charts.sheets.clusters import cluster_score_sheet
 from explorer.charts.sheets.evaluation import (
     accuracy_sheet,
+    accuracy_verdict,
     class_sheet,
     confusion_sheet,
     curve_sheet,
@@ -17,6 +17,7 @@ from explorer.charts.sheets.evaluation import (
     without_edits,
 )
 from explorer.charts.sheets.models import (
+    cluster_score_sheet,
     exemplar_sheet,
     fit_sheet,
     object_sheet,
@@ -24,15 +25,15 @@ from explorer.charts.sheets.models import (
     weight_sheet,
 )
 from explorer.charts.sheets.sheet import Sheet
-from explorer.charts.words.clusters import FROM_LABELS
-from explorer.charts.words.groups import group_sheets
+from explorer.charts.words.descriptions import FROM_LABELS
+from explorer.charts.words.groups import group_sheets, group_verdict
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import file_stem
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.clusters import Clusters, assess
-from explorer.study.evidence import Evidence
 from explorer.study.readout import Readout, read
+from explorer.study.state import Evidence
 
 Maker = Callable[[Progress], Sheet]
 
@@ -128,3 +129,20 @@ def _of_evidence(evidence: Evidence[Any], place: int) -> dict[str, tuple[str, Ca
 def _with_cautions(make: Callable[[], Sheet], cautions: list[str], progress: Progress) -> Sheet:
     sheet = make()
     return replace(sheet, note=" ".join([*cautions, sheet.note]).strip())
+
+
+def evidence_verdict(evidence: Evidence[Any]) -> str:
+    if isinstance(result := evidence.result, CrossValidation):
+        return accuracy_verdict(result, result.outcomes[0])
+    return group_verdict(evidence) if evidence.is_group_test else ""
+
+
+def evidence_sheets(evidence: Evidence[Any]) -> list[Sheet]:
+    match result := evidence.result:
+        case CrossValidation():
+            return [accuracy_sheet(evidence), class_sheet(result, result.outcomes[0])]
+        case ExemplarCurve():
+            return [curve_sheet(evidence)]
+        case PaperTable():
+            return [paper_sheet(evidence)]
+    return group_sheets(evidence)

@@ -16,8 +16,7 @@ from explorer.learning.evaluation.results import (
     PaperTable,
     Score,
 )
-from explorer.study.evidence import Evidence
-from explorer.study.state import State
+from explorer.study.state import Evidence, State
 
 _SPREAD = "± is the standard deviation between folds, in points."
 _FEWEST_GROUPS = 5

@@ -10,11 +10,15 @@ from explorer.charts.words.scores import TRAINING_FIT, cautions
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
-from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.learning.clusters.scores import Scores
+from explorer.learning.maps.projection import MAP_KINDS
 from explorer.study.atlas import Plane
+from explorer.study.clusters import Assessment
 from explorer.study.readout import Readout
 from explorer.study.scorecard import scorecard
 from explorer.study.state import State
+
+_FROM_PAIRS = ("silhouette", "davies_bouldin")
 
 
 def _shortened(values: Floats) -> Floats:
@@ -130,3 +134,62 @@ def _pairs(readout: Readout, prototypes: Indices, objects: Indices) -> list[Cell
 def _places(plane: Plane, places: Floats) -> list[Cells]:
     axis = MAP_KINDS[plane.projection.kind].axis
     return [Cells(f"{axis} {plane.axes[side] + 1}", places[:, side], figure) for side in (0, 1)]
+
+
+_SCORES = {
+    "silhouette": (
+        "Silhouette",
+        "From −1 to 1: how much nearer objects are to their own cluster than to the next. It "
+        "favours round clusters, so a true ring or band scores low.",
+    ),
+    "davies_bouldin": (
+        "Davies-Bouldin (lower is better)",
+        "The clusters’ spread over the distances between their centres. It favours round "
+        "clusters, so a true ring or band scores badly.",
+    ),
+    "rand_index": (
+        "Rand index",
+        "The share of pairs of objects that clusters and classes both join or both part.",
+    ),
+    "adjusted_rand_index": (
+        "Adjusted Rand index (ARI)",
+        "The same, corrected for chance: 0 is random, and 1 is perfect agreement.",
+    ),
+    "matched_accuracy": (
+        "Matched accuracy",
+        "The share of objects in the right class, when clusters and classes are paired one to one "
+        "in the best way.",
+    ),
+}
+
+
+def cluster_score_sheet(assessment: Assessment) -> Sheet:
+    """A row for each score that could be had. The last column says what it means."""
+    sides = [
+        ("These clusters", assessment.scores, ""),
+        ("k-means", assessment.kmeans_scores, "With as many clusters."),
+    ]
+    if assessment.original_scores:
+        sides.append(("On the originals", assessment.original_scores, ORIGINAL))
+    keys = [key for key in _SCORES if any(getattr(s, key) is not None for _, s, _ in sides)]
+    words = [_described(key, assessment.scores) for key in keys]
+    figures = (
+        Cells(title, [getattr(scores, key) for key in keys], "{:.3f}".format, explanation)
+        for title, scores, explanation in sides
+    )
+    titles, meanings = [title for title, _ in words], [meaning for _, meaning in words]
+    return Sheet("Scores", (Cells("Score", titles), *figures, Cells("Meaning", meanings)))
+
+
+def _described(key: str, scores: Scores) -> tuple[str, str]:
+    (title, meaning), sample = _SCORES[key], scores.sample
+    if scores.labelled and key not in _FROM_PAIRS:
+        labelled, total = scores.labelled
+        basis = f"Only {labelled:,} of the {total:,} objects have a class, and only they count."
+        return f"{title}, on {labelled:,} of {total:,}", f"{meaning} {basis}"
+    if not (sample and key in _FROM_PAIRS):
+        return title, meaning
+    estimate = (
+        f"It is estimated from a sample of {sample:,} objects, as are the centres of k-means."
+    )
+    return f"{title}, estimated", f"{meaning} {estimate}"

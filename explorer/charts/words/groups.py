@@ -6,7 +6,7 @@ from explorer.charts.sheets.evaluation import ORIGINAL
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, figure, listed, percent, quoted
 from explorer.learning.evaluation.group_test import GroupTest
-from explorer.study.evidence import Evidence
+from explorer.study.state import Evidence
 
 _LEVEL = 0.05
 _SHUFFLES = {

@@ -7,8 +7,7 @@ import numpy as np
 from explorer.charts.sheets.sheet import Cells, Sheet
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import counted, figure, percent
-from explorer.study.hits import Hits
-from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, NewCases
+from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, Hits, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
 _VERDICT = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")

@@ -28,8 +28,7 @@ from explorer.core.errors import InputError
 from explorer.core.memory import installed_bytes
 from explorer.core.parallel import waited_for
 from explorer.core.progress import Step
-from explorer.data.files.archives import damage_error
-from explorer.data.files.source import Source
+from explorer.data.files.source import Source, damage_error
 
 SECONDS, SECONDS_PER_MEGABYTE = 10.0, 5.0
 """The time limit of a file."""

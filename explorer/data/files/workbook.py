@@ -11,9 +11,8 @@ from typing import Any
 
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
-from explorer.data.files.archives import refusing_damage
 from explorer.data.files.child_process import read_in_child, result_file
-from explorer.data.files.source import Source
+from explorer.data.files.source import Source, refusing_damage
 
 CellRows = Iterator[tuple[int, list[str]]]
 

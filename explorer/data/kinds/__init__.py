@@ -6,8 +6,7 @@ from explorer.core.errors import InputError
 from explorer.data.kinds import alleles, counts, features, images, sequences, series, spectra, texts
 from explorer.data.kinds.kind import Kind
 from explorer.data.kinds.tables import feature_places
-from explorer.data.objects import ObjectKind, Objects
-from explorer.data.objects.items import is_table
+from explorer.data.objects import ObjectKind, Objects, is_table
 
 # `pairwise` takes plain lists for the first kind here that their measure suits.
 KINDS: dict[ObjectKind, Kind] = {

@@ -22,8 +22,8 @@ from explorer.data.kinds.tables import (
     BarPainter,
     TableKind,
 )
-from explorer.data.objects import Objects
-from explorer.data.objects.items import (
+from explorer.data.objects import (
+    Objects,
     cells,
     mean_and_spread,
 )

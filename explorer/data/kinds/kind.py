@@ -15,8 +15,8 @@ from explorer.core.chart import (
 from explorer.core.errors import InputError
 from explorer.core.palette import category_colour
 from explorer.core.wording import figure
-from explorer.data.objects import Objects
-from explorer.data.objects.items import (
+from explorer.data.objects import (
+    Objects,
     UnfitObject,
     cells,
     column_name,

@@ -28,8 +28,8 @@ from explorer.data.kinds.kind import (
     TextKind,
 )
 from explorer.data.notes import Fact, Note
-from explorer.data.objects import Objects
-from explorer.data.objects.items import (
+from explorer.data.objects import (
+    Objects,
     UnfitObject,
     lengths,
 )

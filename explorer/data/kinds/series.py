@@ -29,8 +29,8 @@ from explorer.data.kinds.kind import (
 from explorer.data.kinds.tables import (
     column_order,
 )
-from explorer.data.objects import Objects
-from explorer.data.objects.items import (
+from explorer.data.objects import (
+    Objects,
     lengths,
 )
 

@@ -32,8 +32,8 @@ from explorer.data.kinds.tables import (
     TABLE_MEASURES,
     TableKind,
 )
-from explorer.data.objects import Objects
-from explorer.data.objects.items import (
+from explorer.data.objects import (
+    Objects,
     UnfitObject,
     is_table,
     lengths,

@@ -26,8 +26,8 @@ from explorer.data.kinds.kind import (
     as_arrays,
 )
 from explorer.data.names import as_r_writes, by_folded_case, folded_words
-from explorer.data.objects import Objects
-from explorer.data.objects.items import (
+from explorer.data.objects import (
+    Objects,
     UnfitObject,
     cells,
     column_name,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from explorer.core.errors import InputError
-from explorer.core.sources import fingerprints
+from explorer.core.files import fingerprints
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.files.source import opened

@@ -8,8 +8,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.files.cells import number
-from explorer.data.files.titles import says
+from explorer.data.files.cells import number, says
 from explorer.data.names import folded_words
 from explorer.data.notes import Fact, Note, coming_from, fact_of
 from explorer.data.ranges import is_measurement

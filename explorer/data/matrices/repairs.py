@@ -15,9 +15,7 @@ from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.matrices import kinds
-from explorer.data.matrices.gaps import without_gaps
-from explorer.data.matrices.naming import Naming, naming_of
+from explorer.data.matrices import written as kinds
 from explorer.data.matrices.square_features import refuse_square_features
 from explorer.data.matrices.symmetry import (
     Square,
@@ -26,8 +24,9 @@ from explorer.data.matrices.symmetry import (
     copied,
     lone_triangle,
     symmetrised,
+    without_gaps,
 )
-from explorer.data.matrices.written import Kind, WrittenMatrix
+from explorer.data.matrices.written import Kind, Naming, WrittenMatrix, naming_of
 from explorer.data.notes import Fact, Note
 
 _SLIGHT_ASYMMETRY = 1e-3

@@ -1,5 +1,6 @@
-"""What a reader hands over: a matrix as its file has it, before any check or repair."""
+"""A matrix as its file has it: its names, and what kind of values it holds."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,9 +8,25 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.core.arrays import Floats, reported_blocks
 from explorer.core.errors import InputError
+from explorer.core.progress import Progress
+from explorer.core.wording import counted, quoted
+from explorer.data.matrices.symmetry import Square
+from explorer.data.names import as_r_writes, require_distinct
 
 Kind = Literal["distance", "similarity"]
+Fit = Literal["distance", "similarity", "kernel"]
+ROUNDING = 1e-5
+"""Relative to a typical value, differences this small are taken for rounding."""
+ANI_RANGE = (70, 100)
+"""The percent identities that FastANI reports."""
+ANI_REACH = 0.2
+"""FastANI and skani leave out pairs that differ by much more than this share."""
+_DISTANCE_WORD = re.compile(r"dist|dissim|diverg|differ|resistance|\bsnps?\b|\b1(00)? ?[-−–]", re.I)
+_SIMILARITY_WORD = re.compile(
+    r"similar|identity|correlation|(?<![a-z])(sim|(fast|sk)?ani|aai|p?ident)(?![a-z])", re.I
+)
 
 
 class NotAMatrix(InputError):
@@ -46,3 +63,127 @@ class WrittenMatrix:
     def place(self, row: int) -> str:
         """Where a user finds a row."""
         return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+
+
+def kind_named_in(title: str) -> Kind | None:
+    """What a title says that the values are."""
+    if _DISTANCE_WORD.search(title):
+        return "distance"
+    return "similarity" if _SIMILARITY_WORD.search(title) else None
+
+
+def fitting_kind(
+    values: Square, diagonal: Floats, high: float, noise: float, progress: Progress
+) -> Fit | None:
+    """The kind that a diagonal shows; `high` is the largest value off it."""
+    given = diagonal[~np.isnan(diagonal)]
+    if np.all(np.abs(given) <= noise):
+        return "distance"
+    if given.min() < 0:
+        return None
+    slack = ROUNDING * given.max()
+    if np.ptp(given) <= slack:
+        return "similarity" if high <= given.max() + slack else None
+    if len(given) < len(diagonal):
+        return None
+    for rows in reported_blocks(values.shape, progress, "Checking the matrix"):
+        if np.any(values[rows] > (diagonal[rows, None] / 2 + diagonal / 2) * (1 + ROUNDING)):
+            return None
+    return "kernel"
+
+
+def full_similarity(high: float) -> float:
+    """The similarity of an object to itself, where no diagonal states it."""
+    return next(top for top in (1.0, 100.0, high) if high <= top)
+
+
+def subtract_from(values: Floats, top: float, progress: Progress) -> None:
+    """`d = top - s`, in place."""
+    for rows in reported_blocks(values.shape, progress, "Converting similarities"):
+        values[rows] = np.maximum(top - values[rows].astype(np.float64), 0)
+
+
+def kernel_to_distances(values: Floats, diagonal: Floats, progress: Progress) -> None:
+    """`d = sqrt(s_ii + s_jj - 2 s_ij)`, in place."""
+    for rows in reported_blocks(values.shape, progress, "Converting similarities"):
+        half_squared = diagonal[rows, None] / 2 + diagonal / 2 - values[rows]
+        values[rows] = np.sqrt(2) * np.sqrt(np.maximum(half_squared, 0))
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The objects' names, and for each the column that is its own, if they are out of order."""
+
+    names: tuple[str, ...]
+    column_order: list[int] | None = None
+    notes: tuple[str, ...] = ()
+    mismatch: str | None = None
+    """Rows and columns were paired by position alone, which only symmetry can vouch for."""
+
+
+def naming_of(written: WrittenMatrix) -> Naming:
+    """Names "1" to "n" serve where the file has none."""
+    rows, columns = written.row_names, written.column_names
+    if rows is not None:
+        require_distinct(rows, written.place)
+    if rows is None and columns is None:
+        return Naming(tuple(str(row + 1) for row in range(len(written.values))))
+    if rows is None or columns is None or list(rows) == list(columns):
+        return _by_columns(columns) if rows is None else Naming(tuple(rows))
+
+    column_of = {name: at for at, name in enumerate(columns)}
+    mangled = as_r_writes(rows)
+    order = [
+        column_of.get(name, column_of.get(safe, -1))
+        for name, safe in zip(rows, mangled, strict=True)
+    ]
+    for found in (order, [column_of.get(safe, -1) for safe in mangled]):
+        if sorted(found) == list(range(len(rows))):
+            return _matched(rows, columns, found)
+
+    differing = [at for at, column in enumerate(order) if column != at]
+    at = next((at for at in differing if order[at] < 0), differing[0])
+    mismatch = (
+        f"{written.place(at)} is named {quoted(rows[at])}, but its column {quoted(columns[at])}"
+    )
+    if any(order[at] >= 0 and columns.count(rows[at]) < 2 for at in differing):
+        raise InputError(
+            f"The rows and the columns name different objects, in different orders: {mismatch}. "
+            "Give each object the same name in the header and in the first column."
+        )
+    if _is_numbering(rows) and not _is_numbering(columns):
+        note = "The rows are only numbered, so the names in the header were used."
+        return Naming(_by_columns(columns).names, None, (note,), mismatch)
+    note = (
+        f"The header differs from the row names for {counted(len(differing), 'object')} "
+        f"({mismatch}). The row names were used."
+    )
+    return Naming(tuple(rows), None, (note,), mismatch)
+
+
+def _by_columns(columns: Sequence[str] | None) -> Naming:
+    names = tuple(columns or ())
+    require_distinct(names, lambda at: f"column {at + 1}")
+    return Naming(names)
+
+
+def _matched(rows: Sequence[str], columns: Sequence[str], order: list[int]) -> Naming:
+    notes = []
+    if changed := [at for at, column in enumerate(order) if columns[column] != rows[at]]:
+        row = changed[0]
+        notes.append(
+            f"R had changed {counted(len(changed), 'column name')}, such as {quoted(rows[row])} "
+            f"to {quoted(columns[order[row]])}. The row names were used."
+        )
+    if order == sorted(order):
+        return Naming(tuple(rows), None, tuple(notes))
+    notes.append("The columns were in another order than the rows, and were matched by name.")
+    return Naming(tuple(rows), order, tuple(notes))
+
+
+def _is_numbering(names: Sequence[str]) -> bool:
+    return any(
+        list(names) == [f"{prefix}{first + at}" for at in range(len(names))]
+        for prefix in ("", "V", "X")
+        for first in (0, 1)
+    )

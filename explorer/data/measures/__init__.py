@@ -8,10 +8,11 @@ from typing import Any
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.kinds.kind import Kind
-from explorer.data.measures import compression, dtw, edit, gower, images, peaks, tfidf, vectors
+from explorer.data.measures import compression, dtw, edit, images, peaks, tfidf, vectors
+from explorer.data.measures import vectors as gower
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
-from explorer.data.recipes.recipe import Setting
+from explorer.data.recipe import Setting
 
 MEASURES: dict[str, Measure] = {
     "edit": edit.EDIT,

@@ -8,8 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
-from explorer.data.objects.items import UnfitObject
+from explorer.data.objects import Objects, UnfitObject
 
 # Deflate looks back only this far. Beyond it, a copy of a file would seem unrelated to the file.
 _DEFLATE_WINDOW = 32_500

@@ -4,15 +4,13 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, aligned
 from explorer.data.kinds import kind_of
-from explorer.data.measures.lanes import interleaved, starts_of
-from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
-from explorer.data.objects.items import lengths
-from explorer.data.recipes.recipe import Setting
+from explorer.data.measures.measure import Comparison, Measure, interleaved, starts_of
+from explorer.data.objects import Objects, lengths
+from explorer.data.recipe import Setting
 
 
 def _compare(objects: Objects, known: Objects, window: int | None) -> Comparison:
-    from explorer.data.measures.alignment_kernels import DTW_LANES, dtw_block
+    from explorer.data.measures.kernels import DTW_LANES, dtw_block
 
     sizes = lengths(objects)
     starts = starts_of(sizes)

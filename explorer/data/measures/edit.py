@@ -1,19 +1,150 @@
 """Edit distance, with unit costs or with a table of substitution costs."""
 
+import math
 from array import array
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, aligned
-from explorer.core.wording import listed
-from explorer.data.measures.costs import BLOSUMS, CostTable, cost_table, resolved_costs
-from explorer.data.measures.lanes import interleaved, starts_of
-from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
-from explorer.data.objects.items import UnfitObject, lengths
-from explorer.data.recipes.recipe import Setting
+from explorer.core.errors import InputError
+from explorer.core.wording import listed, quoted
+from explorer.data.files.source import opened
+from explorer.data.measures.measure import Comparison, Measure, interleaved, starts_of
+from explorer.data.objects import Objects, UnfitObject, lengths
+from explorer.data.recipe import Setting
+
+BLOSUMS = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90")
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+_MOST_SYMBOLS = 1000
+_LAYOUT = "Give a square table with the symbols in its first row and in its first column."
+Costs = Mapping[tuple[Any, Any], float]
+
+
+@dataclass(frozen=True, eq=False)
+class CostTable:
+    symbols: tuple[Any, ...]
+    costs: Floats
+    """Symmetric, with a zero diagonal."""
+
+
+def resolved_costs(given: Any) -> str | Costs:
+    """A BLOSUM's name or a checked mapping: neither depends on a file."""
+    if isinstance(given, str) and given.upper() in BLOSUMS:
+        return given.upper()
+    if isinstance(given, str | PathLike):
+        if str(given).upper().startswith("BLOSUM") and not Path(given).exists():
+            raise InputError(f"There is no {quoted(str(given))}. Use one of {listed(BLOSUMS)}.")
+        given = _read(Path(given))
+    if not isinstance(given, Mapping) or any(
+        not isinstance(pair, tuple) or len(pair) != 2 for pair in given
+    ):
+        raise InputError(
+            "The substitution costs must be the name of a BLOSUM matrix, the path of a table, or "
+            'a mapping such as {("A", "G"): 0.5}.'
+        )
+    costs = {pair: _cost(pair, value) for pair, value in given.items()}
+    cost_table(costs)
+    return costs
+
+
+def cost_table(costs: str | Costs) -> CostTable:
+    """The table of `resolved_costs`. A pair need be given in one direction only."""
+    if isinstance(costs, str):
+        return _blosum(costs)
+    symbols = tuple(dict.fromkeys(symbol for pair in costs for symbol in pair))
+    places = {symbol: place for place, symbol in enumerate(symbols)}
+    table = np.where(np.eye(len(symbols)), 0, np.nan)
+    for (a, b), cost in costs.items():
+        if not math.isclose(back := costs.get((b, a), cost), cost):
+            raise InputError(
+                f'Substituting "{a}" by "{b}" costs {cost:g}, but the reverse costs {back:g}. '
+                "Give both directions the same cost."
+            )
+        table[places[a], places[b]] = table[places[b], places[a]] = cost
+    for first, second in np.argwhere(np.isnan(table))[:1]:
+        raise InputError(
+            f'The substitution table has no cost for "{symbols[first]}" and "{symbols[second]}". '
+            "Give a cost for every pair of symbols."
+        )
+    return CostTable(symbols, table)
+
+
+def levels_on_a_line(table: CostTable) -> dict[str, float] | None:
+    """Each symbol's place, if every cost is the difference of two places. The median is at 0."""
+    if len(table.symbols) < 3 or not table.costs.any():
+        return None
+    places = table.costs[table.costs.max(axis=1).argmax()]
+    if not np.allclose(np.abs(places[:, None] - places), table.costs, 1e-3, 1e-3 * places.max()):
+        return None
+    places = places - np.sort(places)[len(places) // 2]
+    return dict(zip(map(str, table.symbols), places.tolist(), strict=True))
+
+
+def _cost(pair: tuple[Any, Any], value: Any) -> float:
+    try:
+        cost = float(value)
+    except (TypeError, ValueError):
+        cost = math.nan
+    subject = f'The substitution cost of "{pair[0]}" and "{pair[1]}" is {quoted(str(value))}'
+    if not math.isfinite(cost):
+        raise InputError(f"{subject}. Replace it with a number.")
+    if cost < 0 or (cost and pair[0] == pair[1]):
+        raise InputError(
+            f"{subject}, which looks like a score. Give costs: 0 for a symbol with itself and 0 "
+            "or more elsewhere. For proteins, a BLOSUM matrix can be chosen by name."
+        )
+    return cost
+
+
+def _read(path: Path) -> dict[tuple[str, str], str]:
+    from explorer.data.files.tables import cell_rows
+
+    rows: list[list[str]] = []
+    with opened(path) as source:
+        for _, texts in cell_rows(source):
+            while not texts[-1]:
+                texts.pop()
+            rows.append(texts)
+            if max(len(rows), len(texts)) > _MOST_SYMBOLS + 1:
+                raise InputError(f"{path.name} has more than {_MOST_SYMBOLS:,} symbols. {_LAYOUT}")
+    # Titles may stand above the header, whose corner may be empty, named or absent.
+    for top, row in enumerate(rows):
+        body = rows[top + 1 :]
+        header = row[-len(body) :]
+        if len(body) > 1 and sorted(header) == sorted({line[0] for line in body}):
+            break
+    else:
+        raise InputError(f"{path.name} is not a table of substitution costs. {_LAYOUT}")
+    if long := [line[0] for line in body if len(line) > len(header) + 1]:
+        raise InputError(f"The row {quoted(long[0])} of {path.name} is too long. {_LAYOUT}")
+    return {
+        (line[0], symbol): text.replace(",", ".")
+        for line in body
+        for symbol, text in zip(header, line[1:], strict=False)
+        if text
+    }
+
+
+def _blosum(name: str) -> CostTable:
+    """`(s_aa + s_bb) / 2 - s_ab`, the score that a substitution loses, scaled to a mean of 1."""
+    from Bio.Align import substitution_matrices
+
+    matrix = substitution_matrices.load(name)
+    letters, scores = matrix.alphabet, np.array(matrix, np.float64)
+    own = scores.diagonal()
+    lost = np.maximum((own[:, None] + own) / 2 - scores, 0)
+    standard = [letters.index(letter) for letter in _AMINO_ACIDS]
+    mean = lost[np.ix_(standard, standard)].sum() / (len(standard) * (len(standard) - 1))
+    # Either case is the same residue, and the rare residues count as their nearest relatives.
+    same = {"U": "C", "O": "K", "J": "L"} | {letter: letter for letter in letters}
+    same |= {letter.lower(): residue for letter, residue in same.items()}
+    places = [letters.index(residue) for residue in same.values()]
+    return CostTable(tuple(same), lost[np.ix_(places, places)] / mean)
 
 
 def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) -> Comparison:
@@ -29,7 +160,7 @@ def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) 
 
 def _weighted(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> Comparison:
     """Without rows of `costs`, every substitution costs 1."""
-    from explorer.data.measures.alignment_kernels import EDIT_LANES, edit_block
+    from explorer.data.measures.kernels import EDIT_LANES, edit_block
 
     starts = starts_of(sizes)
     dtype = _exact_type(np.append(costs, [indel, 1]), 2 * int(sizes.max()))

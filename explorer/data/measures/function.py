@@ -9,8 +9,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
-from explorer.data.objects.items import UnfitObject
+from explorer.data.objects import Objects, UnfitObject
 
 
 def function_measure(function: Callable[..., float]) -> Measure:

@@ -8,7 +8,7 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.kinds.images import same_size
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
-from explorer.data.recipes.recipe import Setting
+from explorer.data.recipe import Setting
 
 
 def _background(known: Objects) -> float:

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.recipes.recipe import Setting
+from explorer.data.recipe import Setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +51,15 @@ class Measure:
     settings: tuple[Setting, ...] = ()
     resolve: Callable[[Mapping[str, Any]], Mapping[str, Any]] = dict
     """Checks the settings further, and replaces a file's path by what the file holds."""
+
+
+def starts_of(sizes: Indices) -> Indices:
+    """Where each object starts when all lie end to end, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.intp)
+
+
+def interleaved(values: NDArray[Any], starts: Indices, chosen: Indices, lanes: int) -> NDArray[Any]:
+    """Value j of the k-th chosen object at `j * lanes + k`. Spare places hold any other value."""
+    firsts = np.resize(starts[chosen], lanes)
+    longest = (starts[chosen + 1] - starts[chosen]).max()
+    return values.take((np.arange(longest)[:, None] + firsts).ravel(), axis=0, mode="clip")

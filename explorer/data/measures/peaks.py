@@ -5,17 +5,16 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.spectra import TOLERANCE_PPM, peak_lists, reach_of
-from explorer.data.measures.lanes import starts_of
-from explorer.data.measures.measure import Comparison, Measure
+from explorer.data.measures.measure import Comparison, Measure, starts_of
 from explorer.data.measures.vectors import ratio
 from explorer.data.objects import Objects
-from explorer.data.recipes.recipe import Setting
+from explorer.data.recipe import Setting
 
 _ROUNDING = 1e-12
 
 
 def _compare(objects: Objects, known: Objects, tolerance: float | None, ppm: float) -> Comparison:
-    from explorer.data.measures.peak_kernel import shared_heights
+    from explorer.data.measures.kernels import shared_heights
 
     kind_of(objects).require_known(objects)
     kind_of(objects).require_amounts(objects, "peak matching")

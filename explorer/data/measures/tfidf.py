@@ -8,10 +8,8 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.kinds.texts import WORD
-from explorer.data.measures.lanes import starts_of
-from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
-from explorer.data.objects.items import UnfitObject
+from explorer.data.measures.measure import Comparison, Measure, starts_of
+from explorer.data.objects import Objects, UnfitObject
 
 _ROUNDING = 1e-12
 

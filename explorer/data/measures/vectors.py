@@ -11,11 +11,9 @@ from explorer.core.arrays import Floats, Indices, aligned, row_blocks
 from explorer.core.errors import InputError
 from explorer.data.kinds import kind_of
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
-from explorer.data.objects.items import cells, column_name
+from explorer.data.objects import Objects, cells, column_name
 
 Block = Callable[[Indices, Indices], Floats]
-
 _LANES = 64
 _CHUNK = 512
 _ROUNDING = 1e-13
@@ -23,7 +21,7 @@ _ROUNDING = 1e-13
 
 def summed(kernel_name: str, table: NDArray[Any]) -> Block:
     """One of the sums in `vector_kernels`, between rows of the table."""
-    from explorer.data.measures import vector_kernels
+    from explorer.data.measures import kernels as vector_kernels
 
     kernel = getattr(vector_kernels, kernel_name)
 
@@ -153,21 +151,29 @@ EUCLIDEAN = _metric(
     "The straight-line distance, value by value. A few large differences outweigh many small ones.",
     _euclidean,
 )
+
+
 SQUARED_EUCLIDEAN = _metric(
     "Squared Euclidean",
     "The sum of the squared differences, value by value.",
     partial(_plain, "squares"),
 )
+
+
 CITYBLOCK = _metric(
     "Manhattan",
     "The sum of the differences, value by value. One extreme value sways it less than Euclidean.",
     partial(_plain, "absolutes"),
 )
+
+
 CHEBYSHEV = _metric(
     "Chebyshev",
     "The largest difference in any one value.",
     partial(_plain, "largest"),
 )
+
+
 CANBERRA = _metric(
     "Canberra",
     "Each difference counts relative to the size of its two values, so rare species and small "
@@ -175,42 +181,83 @@ CANBERRA = _metric(
     partial(_plain, "relatives"),
     3e-10,
 )
+
+
 BRAY_CURTIS = _metric(
     "Bray-Curtis",
     "The share of the total abundance that two samples do not have in common: 0 for the same "
     "composition, 1 for nothing shared.",
     _bray_curtis,
 )
+
+
 JACCARD = _metric(
     "Jaccard",
     "Of the species or peaks found in either object, the share found in only one. Amounts are "
     "ignored.",
     _jaccard,
 )
+
+
 DICE = _metric(
     "Sørensen-Dice",
     "Like Jaccard, by presence alone, but what the two objects share counts twice.",
     _dice,
 )
+
+
 COSINE = _metric(
     "Cosine",
     "Compares proportions and ignores overall size: 0 when one object is a multiple of the other.",
     partial(_angle, centred=False),
 )
+
+
 CORRELATION = _metric(
     "Correlation",
     "1 minus Pearson's correlation: 0 when values rise and fall together, whatever their level "
     "and size, and 2 when they are opposite.",
     partial(_angle, centred=True),
 )
+
+
 JENSEN_SHANNON = _metric(
     "Jensen-Shannon",
     "How well two compositions can be told apart, each taken as shares of its total.",
     _jensen_shannon,
     5e-9,
 )
+
+
 HAMMING = _metric(
     "Hamming",
     "The share of positions that differ, for aligned sequences or for columns of codes.",
     _hamming,
+)
+
+
+def _compare(objects: Objects, known: Objects) -> Comparison:
+    lowest = np.nan_to_num(np.fmin.reduce(cells(known)))
+    ranges = np.fmax.reduce(cells(known)) - lowest
+    # Differences are capped at 1, which two categories always reach.
+    ranges[list(objects.levels)] = 1
+    scaled = (cells(objects) - lowest) / np.where(ranges > 0, ranges, 1)
+    present = ~np.isnan(scaled)
+    differences, unshared = summed("capped", scaled), summed("absolutes", present)
+    counts, complete = present.sum(axis=1), present.all()
+
+    def block(rows: Indices, columns: Indices) -> Floats:
+        if complete:
+            return differences(rows, columns) / max(1, scaled.shape[1])
+        shared = (counts[rows, None] + counts[columns] - unshared(rows, columns)) / 2
+        return np.where(shared > 0, differences(rows, columns) / np.maximum(shared, 1), 1)
+
+    return table_comparison(block, scaled.shape[1], 2e-10)
+
+
+GOWER = Measure(
+    "Gower",
+    "The mean difference over the columns that are known for both objects. A number counts "
+    "relative to its column's range, and a category as the same or different.",
+    _compare,
 )

@@ -10,10 +10,10 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Step
 from explorer.core.wording import quoted
-from explorer.data.files.titles import has_role
+from explorer.data.files.cells import has_role
 from explorer.data.object_readers.found import Request
+from explorer.data.object_readers.orientation import is_taxon
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.table_kinds import is_taxon
 
 _TYPE = re.compile(r"#?((cg|wg|r)?st|(cg|wg)?mlst([ _.]st)?|sequence[ _.-]?type)( ?\(.*\))?", re.I)
 _LOCUS = re.compile(r"(\w+_)?[a-z]{3}([A-Z]\w?)?_?|.*[A-Za-z_]\d+( ?\(.*\))?|.*\.fasta|[Ll]ocus.*")

@@ -12,15 +12,14 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.core.wording import counted
+from explorer.data.files.cells import says
 from explorer.data.files.source import Source
-from explorer.data.files.titles import says
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content
-from explorer.data.object_readers.header import Line
 from explorer.data.object_readers.roles import roles_of
 from explorer.data.object_readers.series import without_gaps
 from explorer.data.object_readers.table import Table
 from explorer.data.object_readers.tabular import TableReading, found_with
-from explorer.data.object_readers.text_tables import reported, table_from_rows
+from explorer.data.object_readers.text_tables import Line, reported, table_from_rows
 from explorer.data.objects import Objects
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -17,9 +17,8 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
-from explorer.data.files.archives import refusing_damage
-from explorer.data.files.source import Source
-from explorer.data.files.titles import says
+from explorer.data.files.cells import says
+from explorer.data.files.source import Source, refusing_damage
 from explorer.data.kinds.sequences import tidied
 from explorer.data.labels.columns import chosen_columns
 from explorer.data.names import require_distinct
@@ -27,8 +26,7 @@ from explorer.data.object_readers.found import Found, Reading, Request, fitting_
 from explorer.data.object_readers.series import without_gaps
 from explorer.data.object_readers.table import table_of_numbers
 from explorer.data.object_readers.tabular import found_in
-from explorer.data.objects import ObjectKind, Objects
-from explorer.data.objects.items import written
+from explorer.data.objects import ObjectKind, Objects, written
 from explorer.data.readers.arrays import Arrays
 from explorer.data.readers.numpy_files import is_npy, is_npz, read_header
 

@@ -13,9 +13,8 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
-from explorer.data.files.archives import refusing_damage
 from explorer.data.files.child_process import load_array, read_in_child, save_array
-from explorer.data.files.source import Source
+from explorer.data.files.source import Source, refusing_damage
 from explorer.data.labels.columns import chosen_columns
 from explorer.data.names import require_distinct
 from explorer.data.object_readers.found import Found, Reading, Request, fitting_content

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.wording import listed, quoted
-from explorer.data.files.titles import says
+from explorer.data.files.cells import says
 from explorer.data.labels.columns import ColumnChoice, Columns, can_be_classes, chosen_columns
 from explorer.data.names import require_distinct
 from explorer.data.object_readers.found import Request

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted
-from explorer.data.objects.items import written
+from explorer.data.objects import written
 
 BYTES_PER_CELL = 40
 

@@ -10,7 +10,7 @@ from explorer.core.arrays import Floats, spaced
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
-from explorer.data.files.titles import says
+from explorer.data.files.cells import says
 from explorer.data.kinds import KINDS
 from explorer.data.kinds.alleles import as_categories
 from explorer.data.kinds.sequences import is_biological, tidied
@@ -19,11 +19,10 @@ from explorer.data.notes import Fact, Note
 from explorer.data.object_readers import series
 from explorer.data.object_readers.alleles import Profiles, declared_profiles, profiles_in
 from explorer.data.object_readers.found import Found, Request, fitting_content
-from explorer.data.object_readers.orientation import oriented
+from explorer.data.object_readers.orientation import axis_of, likely_kind, oriented
 from explorer.data.object_readers.roles import Roles, name_column, roles_of
-from explorer.data.object_readers.stacked import unstacked
+from explorer.data.object_readers.series import unstacked
 from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.table_kinds import axis_of, likely_kind
 from explorer.data.objects import ObjectKind, Objects
 
 NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")

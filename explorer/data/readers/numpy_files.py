@@ -15,8 +15,7 @@ from explorer.core.matrix.mapped import MappedFile, is_large
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import quoted
-from explorer.data.files.archives import refusing_damage
-from explorer.data.files.source import Source
+from explorer.data.files.source import Source, refusing_damage
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.readers.arrays import matrix_from_arrays
 

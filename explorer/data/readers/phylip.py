@@ -12,8 +12,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.files.cells import number, ungrouped_number
 from explorer.data.files.source import Source
-from explorer.data.matrices.kinds import ANI_RANGE, ANI_REACH
-from explorer.data.matrices.written import WrittenMatrix
+from explorer.data.matrices.written import ANI_RANGE, ANI_REACH, WrittenMatrix
 from explorer.data.readers import counted_rows as rows
 
 _COUNT = re.compile(r"\s*([0-9]{1,9})\s*")

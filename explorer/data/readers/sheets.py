@@ -10,8 +10,7 @@ from explorer.data.files.workbook import CellRows, Sheet, filled, sheets_of
 from explorer.data.matrices.square_features import refuse_square_features
 from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.readers.grid import matrix_from_rows
-from explorer.data.readers.pair_layout import pair_layout
-from explorer.data.readers.pairs import matrix_from_pairs
+from explorer.data.readers.pairs import matrix_from_pairs, pair_layout
 from explorer.data.readers.rows import row_from_cells
 
 

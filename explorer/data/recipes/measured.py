@@ -12,12 +12,17 @@ from explorer.core.matrix.blocks import Entries
 from explorer.core.matrix.copies import identical_items, remembered
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent
-from explorer.data.measures.blocks import entry_type, fill_between, new_matrix, small_block
-from explorer.data.measures.comparing import comparison_of
+from explorer.data.measures.blocks import (
+    comparison_of,
+    entry_type,
+    fill_between,
+    new_matrix,
+    small_block,
+)
 from explorer.data.measures.measure import Comparison
 from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.preparation import Prepared, prepared
-from explorer.data.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)

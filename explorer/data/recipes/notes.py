@@ -11,11 +11,10 @@ from explorer.data.measures import (
     measure_key,
     measure_of,
 )
-from explorer.data.measures.costs import cost_table, levels_on_a_line, resolved_costs
-from explorer.data.objects import Objects
-from explorer.data.objects.items import is_table
+from explorer.data.measures.edit import cost_table, levels_on_a_line, resolved_costs
+from explorer.data.objects import Objects, is_table
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.preparation import STEPS
-from explorer.data.recipes.recipe import Recipe
 
 
 def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tuple[str, ...]:

@@ -12,8 +12,8 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import Change
 from explorer.data.measures.blocks import PREPARING, awaited
-from explorer.data.objects import Objects
-from explorer.data.objects.items import (
+from explorer.data.objects import (
+    Objects,
     UnfitObject,
     cells,
     is_table,

@@ -12,12 +12,10 @@ from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import conformed, kind_of
-from explorer.data.measures.blocks import fill, new_matrix
-from explorer.data.measures.comparing import comparison_of
-from explorer.data.objects import Objects
-from explorer.data.objects.items import is_table, joined, naming, picked
+from explorer.data.measures.blocks import comparison_of, fill, new_matrix
+from explorer.data.objects import Objects, is_table, joined, naming, picked
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.preparation import Prepared, prepared
-from explorer.data.recipes.recipe import Recipe
 
 _PREPARING = 0.03
 _PREPARED: WeakKeyDictionary[Dataset, Prepared] = WeakKeyDictionary()

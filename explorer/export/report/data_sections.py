@@ -14,7 +14,7 @@ from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.labels.columns import without_advice
-from explorer.data.measures.costs import cost_table
+from explorer.data.measures.edit import cost_table
 from explorer.data.recipes.notes import describe
 from explorer.export.report.blocks import (
     Block,
@@ -27,7 +27,7 @@ from explorer.export.report.blocks import (
     first_few,
 )
 from explorer.study.data_edits import changed_labels, class_sizes, excluded_objects
-from explorer.study.kept import Kind, kept_objects
+from explorer.study.state import Kind, kept_objects
 from explorer.study.study import Study
 from explorer.study.suggestions import Suggestion
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.charts.catalogue import Showing
+from explorer.charts.sheets.catalogue import evidence_sheets, evidence_verdict
 from explorer.charts.sheets.evaluation import (
     class_sheet,
     evidence_cautions,
@@ -12,7 +13,6 @@ from explorer.charts.sheets.evaluation import (
     without_edits,
 )
 from explorer.charts.sheets.sheet import Sheet
-from explorer.charts.words.evidence import evidence_sheets, evidence_verdict
 from explorer.core.progress import Progress, within
 from explorer.export.report.blocks import (
     Block,
@@ -25,8 +25,7 @@ from explorer.export.report.figures import CURVE, FULL_WIDTH, figure_of
 from explorer.export.report.methods import covers_current_model
 from explorer.export.style import FigureStyle
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
-from explorer.study.evidence import Evidence
-from explorer.study.state import State
+from explorer.study.state import Evidence, State
 
 _MOST_ROWS, _MOST_CONFUSED_CLASSES = 200, 100
 _KINDS = {

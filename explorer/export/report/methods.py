@@ -2,36 +2,107 @@
 
 import platform
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from explorer.charts.sheets.evaluation import protocol
+from explorer.charts.words.groups import compared, group_protocol
 from explorer.core.wording import counted, figure, listed, percent, quoted
 from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of, ranges_of
 from explorer.data.measures import measure_of
 from explorer.data.notes import Fact, fact_of
-from explorer.data.recipes.approximating import approximation_of
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.notes import recipe_repairs
+from explorer.data.recipes.planning import approximation_of
 from explorer.data.recipes.preparation import STEPS
-from explorer.data.recipes.recipe import Recipe
-from explorer.export.lineage import lineage_of
+from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.report.blocks import joined
-from explorer.export.report.group_methods import group_methods
-from explorer.export.report.model_methods import model_methods
 from explorer.export.report.references import REFERENCES, cite
+from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
-from explorer.learning.maps.kinds import MAP_KINDS
-from explorer.study.data_edits import changed_labels, excluded_objects
-from explorer.study.evidence import Evidence
-from explorer.study.state import State
+from explorer.learning.maps.projection import MAP_KINDS
+from explorer.learning.methods.method import Training, shared_sentences
+from explorer.study.data_edits import changed_labels, edited, excluded_objects
+from explorer.study.state import Evidence, State
 from explorer.study.study import Study
+from explorer.study.trained import TrainedModel
 
 _LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Matplotlib")
 _MOST_NAMED = 10
 _DISTANCES = ("euclidean", "cityblock", "chebyshev", "sqeuclidean", "hamming", "canberra")
 _COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
+
+
+def model_methods(lineage: Lineage, state: State) -> Iterator[str]:
+    """The method's own paragraph, and then what was done to the model."""
+    first = lineage.first
+    # A clustering of the user's own is still a sphere, which the study can tune.
+    if first.is_built_in or first.clusters:
+        yield from first.rules.paragraph(replace(_training(first), tuned=lineage.now.clusters))
+    else:
+        yield f"{_count(first)} were learned by a method of the authors’ own, {first.method}."
+    yield from shared_sentences(first.settings)
+    yield from _afterwards(lineage, lineage.changes_in(state))
+
+
+def _afterwards(lineage: Lineage, later: Sequence[str]) -> Iterator[str]:
+    """In the order in which the data were changed and the prototypes learnt from them."""
+    refined, left = lineage.refined, f"which left {_count(lineage.now)}"
+    further = "trained further from where they stood"
+    by_hand = ["edited by hand"] * lineage.now.by_hand
+    extended = [f"extended by {counted(lineage.added, 'added object')}"] * bool(lineage.added)
+    if refined and lineage.corrected:
+        final = " to those described here" * (not later)
+        yield f"After this training, {joined(lineage.corrected)} were changed{final}."
+        objects = _training(refined).objects(labelled=refined.is_classifier)
+        text = f"The prototypes were then {further}, on {objects}"
+        if others := by_hand + extended:
+            text += f". They were also {joined(others)}"
+        yield f"{text}, {left}."
+    elif lineage.reshaped:
+        done = joined(by_hand + [further] * bool(refined) + extended)
+        yield f"The prototypes were then {done or 'given the merged classes'}, {left}."
+    if lineage.edited_last:
+        yield "The last edits by hand came after that further training."
+    if later:
+        training = "the last training" if refined else "this training"
+        yield f"After {training}, {joined(later)} were changed to those described here."
+
+
+def _count(trained: TrainedModel) -> str:
+    return counted(len(trained.model.prototypes), "prototype")
+
+
+def _training(trained: TrainedModel) -> Training:
+    data = edited(trained.base, trained.edits)
+    return Training(trained.values, trained.model, data, trained.clusters)
+
+
+def group_methods(evidence: Evidence[GroupTest]) -> Iterator[str]:
+    test = evidence.result
+    how = "tested as a linear covariate" if test.numeric else "compared"
+    spreads = f" and their spreads by PERMDISP {cite('permdisp')}"
+    design = group_protocol(test)
+    yield (
+        f"The {compared(evidence)} were {how} by PERMANOVA {cite('permanova')}"
+        f"{spreads * (test.dispersion_p is not None)}: {design[0].lower()}{design[1:]}"
+    )
+    if test.adjusted_for:
+        yield (
+            f"The tested term entered the linear model last {cite('design')}, and the residuals "
+            f"of the model without it were permuted {cite('residuals')}."
+        )
+    if test.by_centroids:
+        yield (
+            "Pseudo-F and R² describe the single objects. For p, replicates that are permuted "
+            "together were replaced by their centroid, and each set within which they are "
+            "permuted had a mean of its own."
+        )
+    if test.pairs:
+        yield f"P-values of pairwise tests were adjusted by Holm’s method {cite('holm')}."
 
 
 def methods(

@@ -29,8 +29,8 @@ from explorer.export.report.methods import methods, program
 from explorer.export.report.model import model_section
 from explorer.export.report.references import cited_in
 from explorer.export.report.summary import summary_section
+from explorer.study.comparison import Selection
 from explorer.study.scorecard import Scorecard
-from explorer.study.selection import Selection
 from explorer.study.study import Study
 
 _ENDINGS = (".html", ".htm")

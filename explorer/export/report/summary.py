@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from explorer.charts.catalogue import Showing
+from explorer.charts.sheets.catalogue import evidence_verdict
 from explorer.charts.sheets.evaluation import share
-from explorer.charts.words.clusters import cluster_cautions
-from explorer.charts.words.evidence import evidence_verdict
+from explorer.charts.words.descriptions import cluster_cautions
 from explorer.charts.words.scores import cautions, gain_text, score_text
 from explorer.core.wording import counted
 from explorer.data.labels import unused_replicates
@@ -29,10 +29,8 @@ from explorer.export.report.evaluation import (
 from explorer.export.report.methods import covers_current_model
 from explorer.learning.evaluation.results import CrossValidation
 from explorer.study.data_edits import class_sizes
-from explorer.study.evidence import Evidence
-from explorer.study.kept import kept_objects
 from explorer.study.scorecard import Scorecard, gain_over
-from explorer.study.state import State
+from explorer.study.state import Evidence, State, kept_objects
 from explorer.study.study import Study
 
 _MOST_SIZES = 12

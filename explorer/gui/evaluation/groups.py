@@ -9,7 +9,7 @@ from explorer.charts.words.groups import group_sheets, group_verdict
 from explorer.core.wording import counted, quoted
 from explorer.data.labels import class_column_of
 from explorer.gui.evaluation.page import EvidencePage, Work
-from explorer.gui.sheet_view import SheetView
+from explorer.gui.table import SheetView
 from explorer.gui.widgets import (
     STRETCH,
     Choice,
@@ -26,9 +26,8 @@ from explorer.gui.workspace import Workspace
 from explorer.learning.evaluation.defaults import DEFAULT_PERMUTATIONS
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.study.evaluation import Evaluator
-from explorer.study.evidence import Evidence
 from explorer.study.group_testing import holds_numbers
-from explorer.study.state import State
+from explorer.study.state import Evidence, State
 
 _ADJUSTING = (
     "Other columns that may explain a difference, such as age, site or batch. Only what they "

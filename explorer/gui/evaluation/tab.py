@@ -1,17 +1,111 @@
 """The Evaluation tab: one page for each question that the data and the model allow."""
 
 from collections.abc import Callable
+from functools import partial
 
+import numpy as np
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget, QToolButton, QWidget
 
-from explorer.gui.clusters.evaluation import ClusterEvaluation
-from explorer.gui.clusters.tuner import ClusterTuner
-from explorer.gui.evaluation.accuracy import AccuracyPage
-from explorer.gui.evaluation.design import DesignBar
-from explorer.gui.evaluation.exemplars import CurvePage, PaperPage
+from explorer.charts.sheets.models import cluster_score_sheet
+from explorer.charts.words.descriptions import FROM_LABELS, NO_GROUPS
+from explorer.core.wording import shortened
+from explorer.gui.evaluation.accuracy import AccuracyPage, CurvePage, PaperPage
 from explorer.gui.evaluation.groups import GroupsPage
-from explorer.gui.widgets import STRETCH, column, frame, label, row
+from explorer.gui.evaluation.page import DesignBar
+from explorer.gui.map.tuning import ClusterTuner
+from explorer.gui.table import Column, Table
+from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, scrolling
 from explorer.gui.workspace import Workspace
+from explorer.learning.methods.svc import cluster_summary
+from explorer.study.clusters import Assessment
+
+_MOST_ROWS = 14
+
+
+class ClusterEvaluation(QFrame):
+    def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
+        super().__init__()
+        self._workspace, self._tuner = workspace, tuner
+        self.summary = label(role="title", wrap=True)
+        self.notes = label(role="quiet", wrap=True)
+        self.scores = Table("Scores")
+        self.scores.setSelectionMode(Table.SelectionMode.NoSelection)
+        self.caution = label(role="problem", wrap=True)
+        self.table = Table("Clusters against classes")
+        self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.table.clicked.connect(self._select_cell)
+        hint = label("Click a cell to select its objects.", "quiet")
+        self._against = frame(column(heading("Clusters against classes"), hint, self.table))
+        self._body = frame(column(self.scores, self.caution, self._against, spacing=12))
+        page = column(self.summary, self.notes, self._body, STRETCH, margin=12, spacing=10)
+        self.setLayout(column(scrolling(frame(page, "paper"))))
+        tuner.assessed.connect(self._show_assessment)
+
+    def _show_assessment(self) -> None:
+        assessment, clusters = self._tuner.assessment, self._tuner.clusters
+        self._body.setVisible(assessment is not None)
+        if clusters is None or clusters.found is None:
+            self.table.show_rows(0, ())
+            return
+        notes = [
+            "" if clusters.found.search.found_groups else NO_GROUPS,
+            *clusters.found.clusterer.notes,
+            "Silhouette and Davies-Bouldin favour round clusters, and so favour k-means."
+            * (clusters.clustering.count > 1),
+        ]
+        self.summary.setText(f"{cluster_summary(clusters)}.")
+        self.notes.setText(" ".join(filter(None, notes)))
+        if assessment:
+            self._show_scores(assessment)
+            self._show_table(assessment)
+
+    def _show_scores(self, assessment: Assessment) -> None:
+        sheet = cluster_score_sheet(assessment)
+        titles, *figures, meanings = sheet.columns
+        columns = [
+            Column(cells.title, cells.text, cells.explanation, width=16) for cells in figures
+        ]
+        names = Column(titles.title, titles.text, tooltip=meanings.text)
+        self.scores.show_rows(len(sheet), [names, *columns])
+        self.scores.fit_height(len(sheet))
+        self.scores.setVisible(len(sheet) > 0)
+        state = self._workspace.state
+        cautions = [
+            FROM_LABELS * assessment.clusters.used_labels,
+            state.circularity if state else "",
+        ]
+        self.caution.setText(" ".join(filter(None, cautions)))
+        self.caution.setVisible(any(cautions))
+
+    def _show_table(self, assessment: Assessment) -> None:
+        table, readout = assessment.table, self._workspace.readout
+        self._against.setVisible(table is not None)
+        if table is None or readout is None:
+            self.table.show_rows(0, ())
+            return
+
+        def count(code: int, row: int) -> str:
+            return f"{table[row, code]:,}" if table[row, code] else "·"
+
+        classes = [
+            Column(shortened(name, 16), partial(count, code), name, width=5)
+            for code, name in enumerate(readout.data.classes.names)
+        ]
+        names = Column("Cluster", lambda row: readout.names[row], width=7)
+        self.table.show_rows(len(table), [names, *classes])
+        # One row more leaves room for a scroll bar.
+        self.table.fit_height(min(len(table), _MOST_ROWS) + 1)
+
+    def _select_cell(self, cell: QModelIndex) -> None:
+        readout = self._workspace.readout
+        assert readout
+        if cell.column() == 0:
+            self._workspace.select(prototype=cell.row())
+            return
+        both = (readout.winners == cell.row()) & (readout.data.classes.codes == cell.column() - 1)
+        self._workspace.select(objects=tuple(np.flatnonzero(both).tolist()))
 
 
 class EvaluationTab(QFrame):

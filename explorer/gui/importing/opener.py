@@ -19,17 +19,16 @@ from explorer.data.examples import load_example
 from explorer.data.importing import Importer, ImportOptions, Understanding
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
-from explorer.data.recipes.approximating import approximation_of
-from explorer.gui.banner import naming_file
+from explorer.data.recipes.planning import approximation_of
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
-from explorer.gui.editing.keeper import Keeper
 from explorer.gui.importing.measure import MeasureDialog
-from explorer.gui.importing.preview import ImportPreview
-from explorer.gui.importing.ranges import ask_for_ranges
+from explorer.gui.importing.preview import ImportPreview, ask_for_ranges
 from explorer.gui.preferences import Preferences
+from explorer.gui.saving import Keeper
+from explorer.gui.status import naming_file
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
+from explorer.study.added_objects import Grown
 from explorer.study.archive.reading import is_study
-from explorer.study.growing import Grown
 from explorer.study.study import Study
 
 _NO_COSTS = "A second file is taken for labels; a table of costs is chosen later, under Measure."

@@ -1,5 +1,6 @@
 """What was understood of a file, for the user to confirm or correct before it opens."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,13 +18,13 @@ from PySide6.QtWidgets import (
 
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, shortened
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.importing import CONTENT_TITLES, Importer, ImportOptions, Understanding
 from explorer.data.kinds import kind_of
 from explorer.data.ranges import UNCUT
-from explorer.data.recipes.choosing import recipe_for
-from explorer.gui.dialogs import answer_buttons, ask_files
+from explorer.data.recipes.measuring import recipe_for
+from explorer.gui.dialogs import ChoiceDialog, TextDialog, answer_buttons, ask_files
 from explorer.gui.importing.measure import RecipeEditor
-from explorer.gui.importing.ranges import OWN, OWN_CUTS, ask_for_cuts
 from explorer.gui.jobs import Jobs
 from explorer.gui.widgets import (
     STRETCH,
@@ -39,12 +40,37 @@ from explorer.gui.widgets import (
 )
 from explorer.gui.workspace import OPENING
 
+OWN = "own"
+OWN_CUTS = {OWN: "Cut at values that I type…"}
 _KINDS = {
     "distance": "Distances: larger is more different",
     "similarity": "Similarities: larger is more alike",
 }
 _UNANSWERED = {None: "Choose…"}
 _WITH_A_ROW = ("content", "kind", "label_column", "ranges", "group_column")
+
+
+def ask_for_ranges(
+    parent: QWidget, question: ChoiceNeeded, answer: Callable[[str], object]
+) -> None:
+    """`answer` gets a value for the option `ranges`."""
+
+    def chosen(value: str) -> None:
+        if value == OWN:
+            ask_for_cuts(parent, answer)
+        else:
+            answer(value)
+
+    ChoiceDialog(parent, question.question, question.choices | OWN_CUTS, chosen).open()
+
+
+def ask_for_cuts(parent: QWidget, answer: Callable[[str], object]) -> None:
+    def typed(text: str) -> None:
+        cuts = (word.strip(",;").replace(",", ".") for word in text.replace(";", " ").split())
+        answer(f"at={','.join(cuts)}")
+
+    question = "Type the value at which each next range starts, with spaces between: 18.5 25 30"
+    TextDialog(parent, question, (), typed).open()
 
 
 class ImportPreview(QDialog):

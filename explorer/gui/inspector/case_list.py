@@ -4,21 +4,23 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
-from PySide6.QtGui import QPainter, QPixmap
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from explorer.charts.words.descriptions import NEGATIVE_DISSIMILARITY, object_class
-from explorer.core.chart import INK
+from explorer.core.chart import INK, Chart
 from explorer.core.wording import figure
 from explorer.gui import theme
 from explorer.gui.plots.layers import thumbnail
 from explorer.gui.table import Column, Table
+from explorer.gui.widgets import tip
 from explorer.gui.workspace import Workspace
 from explorer.study.readout import Cases
 
 _PADDING = 4
 _MOST_THUMBNAILS = 300
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+_HEIGHT = 48
 
 
 class CaseList(Table):
@@ -155,3 +157,25 @@ class _CaseDelegate(QStyledItemDelegate):
         else:
             write(cases.name(row), first, INK)
             write(detail, QRect(area.left(), top + line, area.width(), line), theme.QUIET)
+
+
+class Picture(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.chart_for: Callable[[int], Chart | None] = lambda width: None
+        self.setFixedHeight(_HEIGHT)
+        workspace.data_changed.connect(lambda: self.show_picture(lambda width: None))
+
+    def show_picture(self, chart_for: Callable[[int], Chart | None]) -> None:
+        """`chart_for` takes the width in pixels."""
+        self.chart_for, painter = chart_for, self._workspace.painter
+        self.setToolTip(tip(painter.explanation if painter else ""))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter = self._workspace.painter
+        width = _HEIGHT if painter and painter.square else self.width()
+        if chart := self.chart_for(width):
+            with QPainter(self) as surface:
+                surface.drawPixmap(0, 0, thumbnail(chart, width, _HEIGHT, self.devicePixelRatioF()))

@@ -3,12 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
-from explorer.gui.editing.history_list import HistoryList
-from explorer.gui.editing.worth_a_look import WorthALook
+from explorer.gui.inspector.cards import ExemplarCard, ObjectCard
 from explorer.gui.inspector.case_list import CaseList
-from explorer.gui.inspector.exemplars import ExemplarCard
-from explorer.gui.inspector.objects import ObjectCard
-from explorer.gui.inspector.prototype_table import PrototypeTable
+from explorer.gui.inspector.lists import HistoryList, PrototypeTable, WorthALook
 from explorer.gui.widgets import column, frame, scrolling, tip
 from explorer.gui.workspace import Workspace
 

@@ -1,16 +1,42 @@
 """The row above the map: which map, what its colours and markers mean, and what else it shows."""
 
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QColor
+from PySide6.QtWidgets import QColorDialog, QDialog, QDialogButtonBox, QMenu, QPushButton, QWidget
 
-from explorer.charts.encoding import default_key, encoding_titles
-from explorer.gui.map.looks import LooksDialog, restylable
-from explorer.gui.widgets import STRETCH, Choice, menu_action, menu_button, row, tip, titled
+from explorer.charts.encoding import Encoding, default_key, encoding_titles
+from explorer.charts.map_scene import MapScene
+from explorer.charts.plots.curves import axes_chart
+from explorer.core.arrays import Floats
+from explorer.core.chart import Mark
+from explorer.core.palette import MARKERS, Look
+from explorer.core.wording import shortened
+from explorer.gui.dialogs import answer_buttons
+from explorer.gui.plots.chart_view import ChartView
+from explorer.gui.plots.layers import mark_icon
+from explorer.gui.widgets import (
+    STRETCH,
+    Choice,
+    button,
+    column,
+    form,
+    frame,
+    label,
+    menu_action,
+    menu_button,
+    row,
+    scrolling,
+    tip,
+    titled,
+)
 from explorer.gui.workspace import MAPPING, Workspace
-from explorer.learning.maps.kinds import MAP_KINDS
+from explorer.learning.maps.projection import MAP_KINDS
+from explorer.study.atlas import Plane
 
+_MOST_CATEGORIES = 300
 _SWITCHES = {
     "names": ("Names", "Name the prototypes, or the classes, on the map."),
     "mistakes": ("Misclassified objects", "Cross out the objects that get the wrong class."),
@@ -25,6 +51,69 @@ _OUTLINES = {
     "hulls": ("Hulls", "The tightest convex outline around the objects of each colour."),
     "ellipses": ("Ellipses", "For each colour, the ellipse expected to hold 95% of its objects."),
 }
+
+
+def restylable(scene: MapScene) -> list[Encoding]:
+    """What the map's colours and markers stand for, unless it is a gradient or nearly an id."""
+    encodings = dict.fromkeys([scene.colours, scene.markers])
+    return [e for e in encodings if not e.gradient and 0 < len(e.names) <= _MOST_CATEGORIES]
+
+
+class LooksDialog(QDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent)
+        assert workspace.scene
+        self.setWindowTitle("Colours and markers")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._looks = dict(workspace.scene.data.looks)
+        self._places = {
+            name: (encoding, code)
+            for encoding in restylable(workspace.scene)
+            for code, name in enumerate(encoding.names)
+        }
+        self.colours: dict[str, QPushButton] = {}
+        self.markers: dict[str, Choice] = {}
+        rows, titles = form({}), {marker: marker.capitalize() for marker in MARKERS}
+        for name in self._places:
+            self.colours[name] = button("Colour…", partial(self._ask_for_colour, name), name)
+            self.colours[name].setAutoDefault(False)
+            self.markers[name] = Choice(titles, name, partial(self._use_marker, name))
+            form({shortened(name, 36): frame(row(self.colours[name], self.markers[name]))}, rows)
+            self._change(name)
+        buttons, self.confirm = answer_buttons(self, "OK")
+        self.reset = buttons.addButton("Automatic", QDialogButtonBox.ButtonRole.ResetRole)
+        self.reset.clicked.connect(self._reset)
+        self.setLayout(column(scrolling(frame(rows)), buttons, margin=14, spacing=10))
+        self.accepted.connect(
+            lambda: workspace.change(
+                lambda study: study.set_looks(self._looks), touches_model=False
+            )
+        )
+        self.resize(520, min(560, 90 + 32 * len(self._places)))
+
+    def _ask_for_colour(self, name: str) -> None:
+        dialog = QColorDialog(QColor(self._mark(name).fill or ""), self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.colorSelected.connect(lambda colour: self._change(name, colour=colour.name()))
+        dialog.open()
+
+    def _use_marker(self, name: str, marker: str) -> None:
+        self._change(name, marker=marker)
+
+    def _reset(self) -> None:
+        for name in self._places:
+            self._change(name, colour=None, marker=None)
+
+    def _change(self, name: str, **changes: str | None) -> None:
+        self._looks[name] = replace(self._looks.get(name, Look()), **changes)
+        mark = self._mark(name)
+        self.colours[name].setIcon(mark_icon(mark))
+        self.markers[name].show_value(mark.shape)
+
+    def _mark(self, name: str) -> Mark:
+        encoding, code = self._places[name]
+        encoding = replace(encoding, looks=self._looks)
+        return Mark(encoding.colour(code), encoding.shape(code), 13)
 
 
 class MapControls(QWidget):
@@ -113,3 +202,59 @@ class MapControls(QWidget):
             action.setChecked(style.outlines == key if key in _OUTLINES else getattr(style, key))
         for key in ("mistakes", "graph"):
             self.switches[key].setEnabled(self._workspace.readout is not None)
+
+
+class AxesChooser(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._plane: Plane | None = None
+        self.bars = ChartView()
+        self.bars.setAccessibleName("Shares of the axes")
+        self.bars.setToolTip(
+            tip(
+                "How much of the spread between the objects each axis holds. The map shows two at "
+                "a time, and groups that overlap on one pair may part on another. Click two bars "
+                "in turn to see them."
+            )
+        )
+        self.bars.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.bars.clicked.connect(self._on_bar)
+        self.across = Choice({}, "The horizontal axis.", lambda axis: self._put(0, axis), 2)
+        self.up = Choice({}, "The vertical axis.", lambda axis: self._put(1, axis), 2)
+        self.across.setAccessibleName("Horizontal axis")
+        self.up.setAccessibleName("Vertical axis")
+        self.lists = frame(row(label("Axes"), self.across, self.up, spacing=4))
+        self.setLayout(row(self.bars))
+
+    def show_plane(self, plane: Plane, with_bars: bool) -> None:
+        shares = plane.projection.shares
+        self.lists.setVisible(shares is not None and len(shares) > 2)
+        self.setVisible(with_bars and not self.lists.isHidden())
+        if shares is None or plane is self._plane:
+            return
+        self._plane = plane
+        self.bars.show_chart(axes_chart(shares, plane.axes))
+        for choice, axis in zip((self.across, self.up), plane.axes, strict=True):
+            choice.offer({axis: str(axis + 1) for axis in range(len(shares))})
+            choice.show_value(axis)
+
+    def _on_bar(self, place: Floats) -> None:
+        """The bar clicked before goes across and this one up, so two clicks reach any pair."""
+        axis = min(max(round(place[0]) - 1, 0), self.up.count() - 1)
+        if axis != self.up.value:
+            self._show((self.up.value, axis))
+
+    def _put(self, side: int, axis: int) -> None:
+        assert self._plane
+        axes = list(self._plane.axes)
+        if axes[1 - side] == axis:
+            axes.reverse()
+        axes[side] = axis
+        self._show((axes[0], axes[1]))
+
+    def _show(self, axes: tuple[int, int]) -> None:
+        assert self._plane
+        self.across.show_value(axes[0])
+        self.up.show_value(axes[1])
+        self._workspace.show_map(self._plane.projection.kind, axes)

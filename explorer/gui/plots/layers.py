@@ -1,21 +1,37 @@
 """The layers of a chart, drawn by a QPainter."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import assert_never
 
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontDatabase, QImage, QPainter, QPainterPath, QPen, QPixmap
+from PySide6.QtGui import (
+    QFont,
+    QFontDatabase,
+    QFontMetricsF,
+    QIcon,
+    QImage,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QPolygonF,
+)
 
 from explorer.charts.placement import LEADER_WIDTH, place_labels
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import (
     INK,
     LETTER_PIXELS,
+    MUTED,
     PAPER,
+    SHAPES,
     Bounds,
     Chart,
     Image,
@@ -23,16 +39,116 @@ from explorer.core.chart import (
     Layer,
     Letters,
     Lines,
+    Mark,
     Outline,
     Points,
     Texts,
     Veil,
 )
 from explorer.gui import theme
-from explorer.gui.plots.raster import MOST_MARKERS, paint_raster
-from explorer.gui.plots.sprites import blank, label_sprite, mark_sheet, painting
 
+_SHEET_COLUMNS = 64
+_POLYGONS = {name: [QPointF(x, -y) for x, y in corners] for name, corners in SHAPES.items()}
+MOST_MARKERS = 12_000
+_DOT_PIXELS = 2
 _TEXT_SIZE = 12.5
+
+
+def blank(width: float, height: float, ratio: float) -> QPixmap:
+    """A transparent picture of this logical size, at the screen's pixel ratio."""
+    pixmap = QPixmap(max(1, math.ceil(width * ratio)), max(1, math.ceil(height * ratio)))
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    return pixmap
+
+
+@contextmanager
+def painting(pixmap: QPixmap) -> Iterator[QPainter]:
+    painter = QPainter(pixmap)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    try:
+        yield painter
+    finally:
+        painter.end()
+
+
+def paint_mark(painter: QPainter, mark: Mark, centre: QPointF) -> None:
+    painter.setBrush(theme.colour(mark.fill, mark.opacity) if mark.fill else Qt.BrushStyle.NoBrush)
+    if mark.edge:
+        painter.setPen(QPen(theme.colour(mark.edge, mark.opacity), mark.edge_width))
+    else:
+        painter.setPen(Qt.PenStyle.NoPen)
+    painter.drawPolygon(QPolygonF([centre + point * mark.size for point in _POLYGONS[mark.shape]]))
+
+
+# `dark` is only part of each cache's key.
+@lru_cache(4096)
+def _sprite(mark: Mark, cell: int, ratio: float, dark: bool) -> QPixmap:
+    pixmap = blank(cell / ratio, cell / ratio, ratio)
+    with painting(pixmap) as painter:
+        paint_mark(painter, mark, QPointF(cell, cell) / (2 * ratio))
+    pixmap.setDevicePixelRatio(1)
+    return pixmap
+
+
+def mark_icon(mark: Mark, size: int = 20) -> QIcon:
+    ratio = 2
+    return QIcon(_sprite(mark, size * ratio, ratio, theme.is_dark()))
+
+
+@lru_cache(64)
+def mark_sheet(marks: tuple[Mark, ...], ratio: float, dark: bool) -> tuple[QPixmap, int, int]:
+    """All marks on one picture, with the side of its square cells and their number in a row."""
+    reach = max(0.75 * mark.size + (mark.edge_width if mark.edge else 0) for mark in marks)
+    cell = 2 * math.ceil(reach * ratio)
+    columns = min(len(marks), _SHEET_COLUMNS)
+    sheet = blank(cell * columns, cell * math.ceil(len(marks) / columns), 1)
+    with painting(sheet) as painter:
+        for index, mark in enumerate(marks):
+            line, place = divmod(index, columns)
+            painter.drawPixmap(place * cell, line * cell, _sprite(mark, cell, ratio, dark))
+    return sheet, cell, columns
+
+
+@lru_cache(1024)
+def label_sprite(text: str, ratio: float, dark: bool) -> QPixmap:
+    font = QFont()
+    font.setPointSizeF(font.pointSizeF() - 1)
+    font.setBold(True)
+    metrics = QFontMetricsF(font)
+    area = QRectF(0, 0, metrics.horizontalAdvance(text) + 5, metrics.height())
+    pixmap = blank(area.width(), area.height(), ratio)
+    with painting(pixmap) as painter:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour(PAPER, 0.8))
+        painter.drawRoundedRect(area, 3, 3)
+        painter.setFont(font)
+        painter.setPen(theme.colour(INK))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+    return pixmap
+
+
+def paint_raster(
+    painter: QPainter,
+    xs: Floats,
+    ys: Floats,
+    which: Indices,
+    marks: Sequence[Mark],
+    width: float,
+    height: float,
+) -> None:
+    """Each dot has the colour of the last point in it, as markers would cover each other."""
+    # A border of one dot takes the points that lie just outside.
+    rows, columns = (int(side // _DOT_PIXELS) + 3 for side in (height, width))
+    down = (ys / _DOT_PIXELS + 1).astype(np.int32).clip(0, rows - 1)
+    across = (xs / _DOT_PIXELS + 1).astype(np.int32).clip(0, columns - 1)
+    colours = [theme.colour(m.fill or m.edge or MUTED, (1 + m.opacity) / 2).rgba() for m in marks]
+    dots = np.zeros(rows * columns, np.uint32)
+    dots[down * columns + across] = np.array(colours, np.uint32)[which]
+    form = QImage.Format.Format_ARGB32
+    area = QRectF(-_DOT_PIXELS, -_DOT_PIXELS, columns * _DOT_PIXELS, rows * _DOT_PIXELS)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+    painter.drawImage(area, QImage(dots.data, columns, rows, 4 * columns, form))
 
 
 @dataclass(frozen=True)

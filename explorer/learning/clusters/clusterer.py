@@ -1,5 +1,7 @@
 """Support vector clustering of one set of objects, at any settings or at the recommended ones."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Self
 
@@ -10,21 +12,135 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
 from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 from explorer.core.wording import counted, percent
-from explorer.learning.clusters.clustering import Clustering, Criterion, Search, Sphere
-from explorer.learning.clusters.criterion import criterion_of, cross_validated
-from explorer.learning.clusters.labelling import components, grown, seeds_of
-from explorer.learning.clusters.neighbourhoods import (
-    Neighbourhoods,
-    first_of,
-    neighbourhoods_of,
+from explorer.learning.clusters.clustering import (
+    Clustering,
+    Criterion,
+    Search,
+    Sphere,
+    adjusted_rand,
+    by_falling_size,
 )
-from explorer.learning.clusters.partitions import by_falling_size
-from explorer.learning.clusters.search import Searcher
-from explorer.learning.clusters.space import Space, space_of
+from explorer.learning.clusters.communities import communities_of
+from explorer.learning.clusters.labelling import Graph, components, graph_of, grown, seeds_of
+from explorer.learning.clusters.search import SHARES, Searcher, sigmas_for, trials_at
+from explorer.learning.clusters.space import Space, core_squares, nearest_in, space_of
 from explorer.learning.clusters.sphere import heartbeat, kernel_of, solve
-from explorer.learning.clusters.sweep import SHARES, sigmas_for
+
+# Squares that share their leading 16 bits differ by under 1%. Their mean stands for them all,
+# which leaves an error in w and b of a few millionths.
+_DROPPED_BITS = 16
+_BINS = 1 << (31 - _DROPPED_BITS)
+_CURVE_POINTS = 80
+_FOLDS = 5
+_SWEPT_WITH_BASINS = 800
+
+
+def criterion_of(
+    squares: Floats, counts: Indices, places: Indices, codes: Indices, swept: Floats, scale: float
+) -> Criterion:
+    """J for objects at `places` in `squares`, `counts` times each, in the classes `codes`.
+
+    One pass makes a histogram of the pairs, after which a sigma costs next to nothing. As in the
+    paper, w includes each object's pair with itself.
+    """
+    pairs, sums = np.zeros(2 * _BINS), np.zeros(2 * _BINS)
+    for part in row_blocks(len(places), len(places), cells=1 << 19):
+        block = squares[places[part]].take(places, axis=1)
+        bins = (block.view(np.int32) >> _DROPPED_BITS) + _BINS * (codes[part, None] != codes)
+        weights = np.outer(counts[part].astype(float), counts)
+        pairs += np.bincount(bins.ravel(), weights.ravel(), 2 * _BINS)
+        sums += np.bincount(bins.ravel(), (weights * block).ravel(), 2 * _BINS)
+    used = np.flatnonzero(pairs)
+    means, pairs, apart = sums[used] / pairs[used], pairs[used], used >= _BINS
+    shares = np.array([pairs * side / pairs[side].sum() for side in (~apart, apart)])
+
+    def parts(sigmas: Floats) -> Floats:
+        return shares @ np.exp(-means[:, None] / (2 * sigmas**2))
+
+    low, high = swept[0] / 4, 4 * max(swept[-1], np.sqrt(means.max()))
+    for _ in range(4):
+        sigmas = np.geomspace(low, high, 60)
+        within, between = parts(sigmas)
+        index = int(np.argmin(between - within))
+        low, high = sigmas[max(index - 1, 0)], sigmas[min(index + 1, len(sigmas) - 1)]
+    best = float(sigmas[index])
+    sigmas = np.geomspace(min(swept[0], best / 2), max(swept[-1], 3 * best), _CURVE_POINTS)
+    within, between = parts(sigmas)
+    return Criterion(sigmas * scale, within, between, best * scale)
+
+
+def cross_validated(
+    squares: Floats,
+    counts: Indices,
+    codes: Indices,
+    groups: Indices,
+    sigmas: Floats,
+    shares: Sequence[float],
+    n_clusters: int | None,
+    progress: Progress,
+) -> tuple[float, float]:
+    """The sigma and share whose clusters best match the labels of held-out objects, by ARI."""
+    folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
+    scores = np.zeros((len(sigmas), len(shares)))
+    done = 0.0
+
+    def beat() -> None:
+        progress(Step(done, "Cross-validating sigma"))
+
+    for fold in range(_FOLDS):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero((folds == fold) & (codes >= 0))
+        if not len(train) or not len(test):
+            continue
+        graph = graph_of(squares[np.ix_(train, train)], counts[train], beat)
+        nearest = squares[np.ix_(test, train)].argmin(axis=1)
+        for row, sigma in enumerate(sigmas):
+            done = (fold + row / len(sigmas)) / _FOLDS
+            trials = trials_at(graph, sigma, shares, n_clusters, beat)
+            scores[row] += [adjusted_rand(codes[test], t.labels[nearest]) for t in trials]
+    row, column = divmod(int(scores.argmax()), len(shares))
+    return float(sigmas[row]), shares[column]
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhoods:
+    graph: Graph
+    swept: Graph
+    """The first objects of `graph`, on which settings are compared; `graph` itself if small."""
+    sigmas: Floats
+    nearest: Indices
+    """For every object, the place in the core of itself, its original or its nearest object."""
+
+
+def neighbourhoods_of(
+    dissimilarities: Dissimilarities, space: Space, progress: Progress
+) -> Neighbourhoods:
+    squares = core_squares(dissimilarities, space, within(progress, 0, 0.5))
+    beat = heartbeat(progress, 0.5, "Finding each object's neighbours")
+    graph = graph_of(squares, space.counts, beat)
+    communities = communities_of(graph, beat) if space.basins is None else {}
+    graph = swept = replace(graph, communities=communities, basins=space.basins)
+    size = (
+        limits.SIGMA_SEARCH.most
+        if space.basins is None
+        else min(limits.SIGMA_SEARCH.most, _SWEPT_WITH_BASINS)
+    )
+    if len(squares) > size:
+        swept = first_of(graph, space, size, beat)
+    sigmas = sigmas_for(swept)
+    if space.basins is not None:
+        sigmas = np.geomspace(sigmas[0] * len(swept) / len(graph), sigmas[-1], len(sigmas))
+    nearest = nearest_in(dissimilarities, space, within(progress, 0.7, 1))
+    return Neighbourhoods(graph, swept, sigmas, nearest)
+
+
+def first_of(graph: Graph, space: Space, size: int, beat: Heartbeat) -> Graph:
+    return replace(
+        graph_of(graph.squares[:size, :size].copy(), space.counts[:size], beat),
+        communities={count: labels[:size] for count, labels in graph.communities.items()},
+        basins=None if graph.basins is None else graph.basins[:size],
+    )
 
 
 class Clusterer:

@@ -6,8 +6,16 @@ from typing import Literal
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.geometry import Geometry
+from explorer.core.matrix import limits
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import thinned
+from explorer.learning.assignment import smallest
+from explorer.learning.model import Model, Prototype
 
 SigmaSource = Literal["auto", "criterion", "grid", "hand"]
+_MOST_CANDIDATES = 200
+_CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,3 +88,60 @@ class Criterion:
     @property
     def values(self) -> Floats:
         return 1 - self.within + self.between
+
+
+def by_falling_size(labels: Indices, weights: Floats | None = None) -> Indices:
+    """The same groups numbered from 0, the largest first; -1 stays."""
+    sizes = np.bincount(labels + 1, weights)[1:]
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.where(labels >= 0, ranks[labels], -1)
+
+
+def ordered_pairs(sizes: Indices) -> float:
+    """Those within groups of these sizes."""
+    return float(sizes @ (sizes - 1))
+
+
+def adjusted_rand(first: Indices, second: Indices) -> float:
+    """Equal to scikit-learn's, whose checks of the input would slow the search down."""
+    cells = np.bincount(first.astype(np.intp, copy=False) * (second.max() + 1) + second)
+    both, a, b = map(ordered_pairs, (cells, np.bincount(first), np.bincount(second)))
+    chance = a * b / max(1, len(first) * (len(first) - 1))
+    return (both - chance) / ((a + b) / 2 - chance) if a + b > 2 * chance else 1.0
+
+
+def membership(labels: Indices) -> Floats:
+    """Each cluster as the even mixture of its members, (clusters, objects)."""
+    members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+    return members / np.maximum(members.sum(axis=1, keepdims=True), 1)
+
+
+def to_centroids(weights: Floats, sums: Floats) -> Floats:
+    """`D @ a - a @ D @ a / 2` for each row `a` of the weights, from `sums = weights @ D`."""
+    return sums - np.vecdot(weights, sums)[:, None] / 2
+
+
+def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering) -> Model:
+    """The mixture of the members around each cluster's medoid.
+
+    The mean of all members would not do: that of a ring lies in its hole.
+    """
+    geometry = Geometry("squared", dissimilarities.typical_value)
+    prototypes, most, largest = [], len(dissimilarities), _CORE_SIZES[1]
+    if not dissimilarities.fits(limits.FULL_CLUSTERS):
+        most = dissimilarities.sample_size(limits.CLUSTER_MEMBERS) // clustering.count**0.5
+        most = max(int(most), largest)
+        # Each object of a prototype is measured against all others, at every turn of sigma.
+        largest = largest if dissimilarities.is_cheap else _CORE_SIZES[0]
+    for cluster in range(clustering.count):
+        members: Indices = np.flatnonzero(clustering.labels == cluster)
+        inside = members[~clustering.outliers[members]]
+        members = thinned(inside if len(inside) else members, most)
+        candidates = members[:: -(-len(members) // _MOST_CANDIDATES)]
+        rows = dissimilarities.block(candidates, members)
+        size = int(np.clip(_CORE_SHARE * len(members), _CORE_SIZES[0], largest))
+        core = np.sort(members[smallest(rows[rows.sum(axis=1, dtype=float).argmin()], size)])
+        spread = float(geometry.apply(dissimilarities.block(core, core)).mean()) / 2
+        weights = np.full(len(core), 1 / len(core))
+        prototypes.append(Prototype(cluster, core, weights, spread))
+    return Model(tuple(prototypes), geometry, len(dissimilarities), np.array([], str))

@@ -7,8 +7,8 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.core.progress import Heartbeat
-from explorer.learning.clusters import kernels
-from explorer.learning.clusters.partitions import by_falling_size
+from explorer.learning.clusters import sphere as kernels
+from explorer.learning.clusters.clustering import by_falling_size
 from explorer.learning.clusters.sphere import CELLS_PER_BEAT, Solution, rate_of
 
 LINKS = 10

@@ -2,15 +2,25 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numba import njit
 
-from explorer.core.arrays import Floats, Mask, row_blocks
+from explorer.core.arrays import Floats, Indices, Mask, row_blocks
+from explorer.core.compiling import compiled
 from explorer.core.progress import Heartbeat, Progress, Step
-from explorer.learning.clusters import kernels
 
 CELLS_PER_BEAT = 1 << 22
 _STEPS_PER_BEAT, _MOST_BEATS = 10_000, 200
+_kernel = compiled(fastmath=True, error_model="numpy")
+_LAST = 2**31 - 1
+# The lowest 13 bits of a gain make room for its index, so a core holds up to 8,192 objects.
+_INDEX = 2**13 - 1
+_TOLERANCE = 1e-4
+# The middle comes first: a segment that leaves the sphere mostly does so there.
+SEGMENT_POINTS = (0.5, 0.25, 0.75, 0.125, 0.875, 0.375, 0.625)
+SEGMENT_SLACK = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +45,7 @@ def kernel_of(squares: Floats, sigma: float, beat: Heartbeat = lambda: None) -> 
     kernel = np.empty(squares.shape, np.float32)
     for part in row_blocks(len(squares), squares.shape[1], CELLS_PER_BEAT):
         beat()
-        kernels.gaussian(squares[part], rate_of(sigma), kernel[part])
+        gaussian(squares[part], rate_of(sigma), kernel[part])
     return kernel
 
 
@@ -47,13 +57,13 @@ def solve(kernel: Floats, weights: Floats, outlier_share: float, beat: Heartbeat
     """
     upper = weights / (max(outlier_share, 1e-12) * weights.sum())
     # The loneliest objects are the likeliest to end outside, so they start with all the weight.
-    order = np.argsort(kernels.mix(kernel, weights.astype(np.float32)), kind="stable")
+    order = np.argsort(mix(kernel, weights.astype(np.float32)), kind="stable")
     beta = np.empty(len(upper))
     beta[order] = np.clip(1 - (np.cumsum(upper[order]) - upper[order]), 0, upper[order])
-    f = kernels.mix(kernel, beta.astype(np.float32))
+    f = mix(kernel, beta.astype(np.float32))
     for _ in range(_MOST_BEATS):
         beat()
-        if kernels.descend(kernel, upper, beta, f, _STEPS_PER_BEAT):
+        if descend(kernel, upper, beta, f, _STEPS_PER_BEAT):
             break
     beta[beta < 1e-12] = 0
     inside = beta < upper * (1 - 1e-9)
@@ -61,3 +71,183 @@ def solve(kernel: Floats, weights: Floats, outlier_share: float, beat: Heartbeat
     free = inside & (beta > 0)
     level = f[free].mean() if free.any() else (f[inside].min() + f[~inside].max()) / 2
     return Solution(beta, float(level), inside)
+
+
+@njit(inline="always")
+def _bits(value: Any) -> Any:
+    return np.float32(value).view(np.int32)
+
+
+@njit(inline="always")
+def _from_bits(bits: Any) -> Any:
+    return np.int32(bits).view(np.float32)
+
+
+@njit(inline="always")
+def _half_power(x: Any) -> Any:
+    """`2**-x` to float32's precision, and never so small that products turn denormal."""
+    x = min(max(x, np.float32(0)), np.float32(60))
+    whole = np.int32(x + np.float32(0.5))
+    r = np.float32(whole) - x
+    series = np.float32(1.3400432e-3) + r * np.float32(1.5461447e-4)
+    series = np.float32(5.5503272e-2) + r * (np.float32(9.6180568e-3) + r * series)
+    series = np.float32(0.69314721) + r * (np.float32(0.24022651) + r * series)
+    return (np.float32(1) + r * series) * _from_bits((127 - whole) << 23)
+
+
+@_kernel
+def gaussian(squares: Floats, rate: np.float32, out: Floats) -> None:
+    """`2**(-rate * squares)`."""
+    for i in range(squares.shape[0]):
+        for j in range(squares.shape[1]):
+            out[i, j] = _half_power(rate * squares[i, j])
+
+
+@_kernel
+def mix(kernel: Floats, beta: Floats) -> Floats:
+    """`kernel @ beta`, with the same rounding however many threads BLAS has."""
+    sums = np.empty(len(kernel), np.float32)
+    for i in range(len(kernel)):
+        total = np.float32(0)
+        for j in range(len(beta)):
+            total += kernel[i, j] * beta[j]
+        sums[i] = total
+    return sums
+
+
+@_kernel
+def descend(kernel: Floats, upper: Floats, beta: Floats, f: Floats, steps: int) -> bool:
+    """Lower `beta @ kernel @ beta` within `0 <= beta <= upper`; true once it is minimal.
+
+    Sequential minimal optimisation with the second-order choice of Fan, Chen and Lin (2005):
+    each step moves weight from one object to another, and keeps `f = kernel @ beta`.
+    """
+    n = len(beta)
+    full, held = np.empty(n, np.int32), np.empty(n, np.int32)
+    for k in range(n):
+        full[k], held[k] = _LAST * (beta[k] >= upper[k]), _LAST * (beta[k] > 0)
+    for _ in range(steps):
+        low, high = np.int32(_LAST), np.int32(0)
+        for k in range(n):
+            low = min(low, np.int32((_bits(f[k]) & _LAST) | full[k]))
+            high = max(high, np.int32(_bits(f[k]) & held[k]))
+        least, most = _from_bits(low), _from_bits(high)
+        if low >= high or most - least <= _TOLERANCE * min(most, max(1 - most, 0.01)):
+            return True
+        i = np.int32(0)
+        for k in range(n):
+            i = max(i, np.int32(k if np.int32((_bits(f[k]) & _LAST) | full[k]) == low else 0))
+        best = np.int32(0)
+        for k in range(n):
+            gap = max(f[k] - least, np.float32(0))
+            gain = gap * gap / max(np.float32(1) - kernel[i, k], np.float32(1e-7))
+            best = max(best, np.int32((_bits(gain) & held[k] & ~_INDEX) | k))
+        j = best & _INDEX
+        room = upper[i] - beta[i]
+        step = min((f[j] - least) / max(2.0 - 2.0 * kernel[i, j], 2e-7), room, beta[j])
+        beta[i] = upper[i] if step == room else beta[i] + step
+        beta[j] -= step
+        full[i], held[i] = _LAST * (beta[i] >= upper[i]), _LAST
+        full[j], held[j] = 0, _LAST * (beta[j] > 0)
+        moved = np.float32(step)
+        for k in range(n):
+            f[k] += moved * (kernel[i, k] - kernel[j, k])
+    return False
+
+
+@_kernel
+def along_segment(
+    start: Floats, end: Floats, length: np.float32, t: np.float32, beta: Floats, rate: np.float32
+) -> float:
+    """`f` at `t` of the way between two objects, from squared dissimilarities alone.
+
+    `start` and `end` are theirs to the support, (m,), and `length` is the one between them.
+    """
+    rest = np.float32(1) - t
+    total = np.float32(0)
+    for k in range(len(beta)):
+        total += beta[k] * _half_power(rate * (rest * start[k] + t * end[k] - t * rest * length))
+    return float(total)
+
+
+@njit(inline="always")
+def _root(parents: Any, i: Any) -> Any:
+    while parents[i] != i:
+        parents[i] = parents[parents[i]]
+        i = parents[i]
+    return i
+
+
+@_kernel
+def join(
+    edges: Indices,
+    squares: Floats,
+    to_support: Floats,
+    beta: Floats,
+    rate: np.float32,
+    level: float,
+    parents: Indices,
+) -> None:
+    """Unite the ends of each edge that stays inside. Ends already united need no test."""
+    for edge in range(len(edges)):
+        i, j = edges[edge, 0], edges[edge, 1]
+        first, second = _root(parents, i), _root(parents, j)
+        if first == second:
+            continue
+        for t in SEGMENT_POINTS:
+            f = along_segment(
+                to_support[i], to_support[j], squares[i, j], np.float32(t), beta, rate
+            )
+            if f < SEGMENT_SLACK * level:
+                break
+        else:
+            parents[max(first, second)] = min(first, second)
+    for i in range(len(parents)):
+        parents[i] = parents[parents[i]]
+
+
+@_kernel
+def spanning_tree(squares: Floats, members: Indices) -> Indices:
+    """The edges of the members' minimum spanning tree, (m - 1, 2), by Prim's algorithm."""
+    n = len(squares)
+    closed, reach = np.empty(n, np.int32), np.empty(n, np.int32)
+    source, edges = np.empty(n, np.int32), np.empty((len(members) - 1, 2), np.intp)
+    for k in range(n):
+        closed[k] = reach[k] = _LAST
+    for k in members:
+        closed[k] = 0
+    newest = members[0]
+    for edge in range(len(edges)):
+        closed[newest] = reach[newest] = _LAST
+        low = np.int32(_LAST)
+        for k in range(n):
+            offer = np.int32(_bits(squares[newest, k]) | closed[k])
+            source[k] = np.int32(newest) if offer < reach[k] else source[k]
+            reach[k] = min(offer, reach[k])
+            low = min(low, reach[k])
+        found = np.int32(0)
+        for k in range(n):
+            found = max(found, np.int32(k if reach[k] == low else 0))
+        newest = np.intp(found)
+        edges[edge, 0], edges[edge, 1] = source[newest], newest
+    return edges
+
+
+@_kernel
+def grow(tree: Indices, seeds: Indices) -> Indices:
+    """Let the unassigned object (-1) nearest to an assigned one join it, again and again.
+
+    Every such step follows an edge of the spanning `tree`, which is sorted by length.
+    """
+    parents, labels = np.empty_like(seeds), np.empty_like(seeds)
+    for i in range(len(seeds)):
+        parents[i], labels[i] = i, seeds[i]
+    for edge in range(len(tree)):
+        first, second = _root(parents, tree[edge, 0]), _root(parents, tree[edge, 1])
+        if labels[first] < 0:
+            parents[first] = second
+        elif labels[second] < 0:
+            parents[second] = first
+    for i in range(len(seeds)):
+        labels[i] = labels[_root(parents, i)]
+    return labels

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
-from explorer.learning.editing.context import Context
 from explorer.learning.editing.weighting import (
+    Context,
     allowed,
     dense,
     entries,

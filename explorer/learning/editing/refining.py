@@ -9,30 +9,71 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.progress import Heartbeat, Progress, silent
-from explorer.learning.costs import GLVQCost
-from explorer.learning.editing.context import Context
-from explorer.learning.editing.swapping import with_better_cases
+from explorer.learning.assignment import smallest
+from explorer.learning.costs import GLVQCost, SoftCost
+from explorer.learning.deciding_cases import Reduction
 from explorer.learning.editing.weighting import (
+    Context,
     allowed,
     dense,
+    even,
+    herd,
     kin,
     required_objects,
     reweighted,
+    row_of,
     with_least_shares,
+    with_prototype,
 )
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model, Prototype
 from explorer.learning.neural_gas import anneal
-from explorer.learning.reporting import Reporter
-from explorer.learning.soft_cost import SoftCost
-from explorer.learning.solvers import STEPS, State, descend
+from explorer.learning.solvers import STEPS, Reporter, State, descend
 
+_CANDIDATES = 200
+# In misclassified objects. Among so many candidates, a smaller gain is mostly luck.
+_WORTH_A_CHANGE = 1.5
 _TEXT = "Refining the prototypes"
 _GAS_RANGE = 0.2
 # Multiplicative steps cannot revive a weight of zero.
 _REVIVAL = 0.04
 # The share of the weights that a start takes over object by object.
 _KEPT = 0.2
+
+
+def with_better_cases(
+    model: Model, context: Context, moving: Mask, reporter: Reporter
+) -> tuple[Model, Mask, float]:
+    """The model, which of the `moving` prototypes got new cases, and the GLVQ slope used."""
+    assert context.sparsity
+    data, codes = context.dissimilarities, context.codes
+    reduction = Reduction(model, data, codes, context.sparsity, reporter.heartbeat)
+    values = model.to_objects(data, reporter.heartbeat)
+    slope = reduction.slope(values)
+    cost, judged = GLVQCost(model.labels, codes, slope), np.isin(codes, model.labels).sum()
+    least, changed = cost(values.copy())[0], np.zeros_like(moving)
+    for index in np.flatnonzero(moving).tolist():
+        reporter.step(index / len(moving), "Choosing the deciding cases")
+        trial = values.copy()
+        cases = _swapped(reduction, context, trial, index, slope)
+        new = reweighted(model, context, model.prototypes[index], even(cases, model.n_objects))
+        trial[index] = row_of(model, context, new)
+        if (lower := cost(trial.copy())[0]) < least - _WORTH_A_CHANGE / judged:
+            model, values, least = with_prototype(model, index, new), trial, lower
+            changed[index] = True
+    return model, changed, slope
+
+
+def _swapped(
+    reduction: Reduction, context: Context, values: Floats, index: int, slope: float
+) -> Indices:
+    model, prototype = reduction.model, reduction.model.prototypes[index]
+    support, needed = prototype.support, required_objects(prototype, context)
+    held = np.searchsorted(support, np.concatenate([needed, np.setdiff1d(support, needed)]))
+    cases = support[herd(model, context, support, values[index, support], reduction.k, held)]
+    members = np.flatnonzero(kin(prototype, context))
+    pool = np.union1d(cases, members[smallest(values[index, members], _CANDIDATES)])
+    return reduction.swapped(values, index, cases, pool, slope, len(needed))
 
 
 def refined(model: Model, context: Context, supervised: bool, progress: Progress = silent) -> Model:

@@ -1,15 +1,18 @@
 """From any weights to a valid prototype: its constraints, its sparsity and its spread."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.matrix import limits
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import replicate_sets
 from explorer.learning.assignment import smallest
-from explorer.learning.editing.context import Context
 from explorer.learning.model import Model, Prototype
+from explorer.learning.neural_gas import Pull
 
 _REQUIRED_SHARE, _ALL_REQUIRED_SHARE = 0.2, 0.6
 # The weights that are dropped add up to less than this.
@@ -17,6 +20,27 @@ _NEGLIGIBLE = 1e-4
 # Longer weight vectors are stored in single precision.
 _LONG = 256
 _STAND_INS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    dissimilarities: Dissimilarities
+    codes: Indices
+    """Each object's index into the model's classes; -1 if it has no label."""
+    usable: Mask
+    """The objects that may gain weight or be trained on."""
+    groups: Indices | None = None
+    """Replicates share a number."""
+    sparsity: int | None = None
+    """The most objects in a prototype, for a model of deciding cases."""
+    soft: bool = False
+    """Whether full prototypes are trained by the cost of robust soft LVQ."""
+    neighbourhood: Callable[[Model], tuple[Pull, float]] | None = None
+    """How typical cases share the objects, and within what range; by default as in neural gas."""
+
+    @property
+    def replicate_sets(self) -> Indices:
+        return replicate_sets(self.groups, len(self.codes))
 
 
 def allowed(prototype: Prototype, context: Context) -> Mask:

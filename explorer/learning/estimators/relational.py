@@ -22,9 +22,9 @@ from explorer.learning.estimators.inputs import (
     encode_labels,
     require_count,
     require_one_of,
+    to_train_on,
     validated,
 )
-from explorer.learning.estimators.landmark_choice import to_train_on
 from explorer.learning.model import Model
 
 _CELLS_PER_BATCH = 1 << 21

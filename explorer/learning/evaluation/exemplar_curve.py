@@ -17,8 +17,8 @@ from explorer.core.progress import Progress, silent, within
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.evaluation.results import ExemplarCurve, Folds, PaperTable
 from explorer.learning.evaluation.trials import Fold, Method, Problem, run_trials
-from explorer.learning.learner import ModelLearner
-from explorer.learning.reporting import Reporter
+from explorer.learning.model import ModelLearner
+from explorer.learning.solvers import Reporter
 
 KS = (1, 2, 3, 5, 7)
 PAPER_KS = (7, 5, 3, 1)

@@ -16,8 +16,7 @@ from explorer.core.memory import installed_bytes
 from explorer.core.parallel import run_tasks
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
-from explorer.learning.learner import ModelLearner
-from explorer.learning.model import Model
+from explorer.learning.model import Model, ModelLearner
 
 # Not every system tells how much memory it has.
 _MOST_BYTES = 4e9

@@ -13,7 +13,7 @@ from explorer.core.progress import Progress, silent
 from explorer.learning.evaluation.baselines import baseline_methods
 from explorer.learning.evaluation.results import CrossValidation, Folds, Outcome
 from explorer.learning.evaluation.trials import Fold, Method, Problem, Trial, run_trials
-from explorer.learning.learner import ModelLearner
+from explorer.learning.model import ModelLearner
 
 
 def cross_validate(

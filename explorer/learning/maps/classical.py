@@ -1,21 +1,23 @@
 """Classical multidimensional scaling, which ecologists call principal coordinates (PCoA)."""
 
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.checks import as_dissimilarities
 from explorer.core.errors import InputError
 from explorer.core.geometry import Geometry
 from explorer.core.matrix import limits
+from explorer.core.matrix.blocks import Squares
 from explorer.core.matrix.building import in_memory
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.progress import Progress, silent, within
-from explorer.learning.maps.factor_axes import factor_axes
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.learning.maps.projection import Projection
 from explorer.learning.maps.spectrum import (
+    ROUNDING,
     Axes,
     Spectrum,
     decompose,
@@ -24,9 +26,57 @@ from explorer.learning.maps.spectrum import (
     leading_axes,
 )
 
+_STRIP_CELLS = 1 << 19
+_TEXT = "Finding the main axes"
 _PCOA_AXES = 10
 # Each pass over a large matrix counts. This leaves the eigenvalues right to about four digits.
 _LARGE_TOLERANCE = 1e-2
+_NUDGE = 1e-4
+_START_TEXT = "Preparing the map"
+
+
+def factor_axes(squares: Squares, n: int, k: int, progress: Progress) -> tuple[Axes, Floats]:
+    """Up to k leading axes, and the row means of the squares.
+
+    With both factors centred, `B = -L R' / 2` is symmetric, so its axes lie in the span of `R`.
+    They are those of `Q' B Q` for an orthonormal basis `Q` of that span.
+    """
+    # Both are centred roughly first, which keeps the sums small, and exactly afterwards.
+    some = np.arange(0, n, max(1, n // 1000))
+    left_shift, right_shift = squares.left(some).mean(axis=0), squares.right(some).mean(axis=0)
+    rank, dtype = len(right_shift), right_shift.dtype
+    strips = [np.arange(part.start, part.stop) for part in row_blocks(n, rank, _STRIP_CELLS)]
+    own, cross, means = np.zeros((rank, rank)), np.zeros((rank, rank)), np.zeros((2, rank))
+    for objects in strips:
+        progress(Step(0.8 * int(objects[0]) / n, _TEXT))
+        left, right = squares.left(objects) - left_shift, squares.right(objects) - right_shift
+        own += right.T @ right
+        cross += right.T @ left
+        means += np.array([left.sum(axis=0), right.sum(axis=0)]) / n
+    own -= n * np.outer(means[1], means[1])
+    cross -= n * np.outer(means[1], means[0])
+    values, mixes = _small_problem(own, cross, float(np.finfo(dtype).eps), k)
+    centre = (right_shift + means[1]).astype(dtype)
+    vectors, row_means = np.empty((len(values), n)), np.empty(n)
+    for objects in strips:
+        progress(Step(0.8 + 0.2 * int(objects[0]) / n, _TEXT))
+        vectors[:, objects] = ((squares.right(objects) - centre) @ mixes.astype(dtype)).T
+        row_means[objects] = squares.left(objects) @ centre
+    return Axes(values, vectors), row_means
+
+
+def _small_problem(own: Floats, cross: Floats, eps: float, k: int) -> tuple[Floats, Floats]:
+    """From `R' R` and `R' L`: the eigenvalues, and the mixes of R's columns that are the axes."""
+    lengths = np.sqrt(own.diagonal().clip(0))
+    lengths = np.where(lengths > 0, lengths, 1)
+    sizes, directions = np.linalg.eigh(own / np.outer(lengths, lengths))
+    kept = sizes > 30 * eps * sizes.max(initial=0)
+    to_basis = directions[:, kept] / np.sqrt(sizes[kept]) / lengths[:, None]
+    from_basis = directions[:, kept] * np.sqrt(sizes[kept]) * lengths[:, None]
+    # `eigh` reads the lower triangle, in which no rounding is divided by a small size.
+    values, rotation = np.linalg.eigh(-0.5 * to_basis.T @ cross @ from_basis)
+    chosen = np.flatnonzero(values > ROUNDING * np.abs(values).max(initial=0))[::-1][:k]
+    return values[chosen], to_basis @ rotation[:, chosen]
 
 
 def classical_mds(D: ArrayLike | Dissimilarities, n_components: int = 2) -> Floats:
@@ -134,3 +184,85 @@ def _sign(axis: Floats, row_means: Floats) -> float:
             return float(np.sign(lean))
     # Nothing but the row order tells the ends of a mirror-symmetric set apart.
     return float(np.sign(axis[np.abs(axis) > 0.47 * np.abs(axis).max()][0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The objects in canonical order, with their classical map (n, 2) in units of `unit`.
+
+    An optimiser magnifies rounding, so the same map needs the same sums in the same order.
+    `places` holds each original object's position in that order.
+    """
+
+    dissimilarities: Dissimilarities
+    unit: Geometry
+    places: Indices
+    layout: Floats
+
+    def restore(self, layout: Floats) -> Floats:
+        """A layout as coordinates: centred, float64 and in the caller's order."""
+        coordinates = layout[self.places].astype(np.float64)
+        return coordinates - layout.mean(axis=0, dtype=np.float64)
+
+
+def classical_start(dissimilarities: Dissimilarities, progress: Progress) -> Start:
+    """The start of an iterative map. Its layout is all zero only if the dissimilarities are."""
+    n = len(dissimilarities)
+    largest = 0.0
+    for part in row_blocks(n, n):
+        progress(Step(0.1 * part.start / n, _START_TEXT))
+        largest = max(largest, float(dissimilarities.block(part).max()))
+    unit = Geometry("given", largest or 1.0)
+    order = _canonical_order(dissimilarities, unit, within(progress, 0.1, 0.4))
+    ordered = dissimilarities.subset(order)
+    layout = principal_coordinates(ordered, 2, unit.scale, within(progress, 0.4, 1.0))
+    layout += _NUDGE * layout.std() * _nudges(ordered, unit)
+    return Start(ordered, unit, np.argsort(order), layout.astype(np.float32))
+
+
+def distinct_objects(
+    dissimilarities: Dissimilarities, progress: Progress
+) -> tuple[Indices, Indices]:
+    """One object of each set with identical rows, and every object's set."""
+    n = len(dissimilarities)
+    unit = Geometry("given", dissimilarities.typical_value)
+    factors = np.random.default_rng(0).integers(2**64, size=n, dtype=np.uint64)
+    hashes = np.empty(n, np.uint64)
+    for part in row_blocks(n, n):
+        progress(Step(part.start / n, _START_TEXT))
+        hashes[part] = _bits(dissimilarities, part, unit) @ factors
+    _, first, sets = np.unique(hashes, return_index=True, return_inverse=True)
+    distinct = np.sort(first)
+    return distinct, np.searchsorted(distinct, first[sets])
+
+
+def _canonical_order(
+    dissimilarities: Dissimilarities, unit: Geometry, progress: Progress
+) -> Indices:
+    """Sort by a sum over each row, and ties by a sum that weighs each column by its own sum.
+
+    The floats' bits are added as integers, which is exact in any order.
+    """
+    n = len(dissimilarities)
+    sums, weighted = np.empty(n, np.uint64), np.zeros(n, np.uint64)
+    for part in row_blocks(n, n):
+        progress(Step(part.start / n, _START_TEXT))
+        bits = _bits(dissimilarities, part, unit)
+        sums[part] = bits.sum(axis=1)
+        # By symmetry, these rows are also every object's columns.
+        weighted += np.einsum("i,ij->j", sums[part] * (sums[part] >> 7 | 1), bits)
+    return np.lexsort((weighted, sums))
+
+
+def _bits(dissimilarities: Dissimilarities, rows: slice, unit: Geometry) -> Indices:
+    # `abs` turns -0.0 into 0.0.
+    return np.abs(unit.apply(dissimilarities.block(rows))).view(np.uint32).astype(np.uint64)
+
+
+def _nudges(dissimilarities: Dissimilarities, unit: Geometry) -> Floats:
+    """Shifts (n, 2) that part different objects on one spot, but not identical ones."""
+    n = len(dissimilarities)
+    rng = np.random.default_rng(0)
+    some = rng.permutation(n)[:64]
+    waves = rng.normal(scale=100, size=(len(some), 2))
+    return np.sin(unit.apply(dissimilarities.block(some)).T @ waves)

@@ -11,16 +11,15 @@ import numpy as np
 from scipy.optimize import OptimizeResult, isotonic_regression, minimize
 from scipy.spatial import KDTree
 
-from explorer.core.arrays import Floats, row_blocks
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.compiling import compiled
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.learning.maps import stress_kernels as kernels
+from explorer.learning.maps.classical import Start, classical_start
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.start import Start, classical_start
 
 # For a centred float32 layout (2, n): the squared stress and its gradient.
 Cost = Callable[[Floats], tuple[float, Floats]]
-
 _MAX_STEPS = 400
 # Stop once this many steps have together lowered the squared stress by less than this share.
 _PATIENCE, _MIN_GAIN = 10, 2e-5
@@ -30,6 +29,7 @@ _MAX_SHRINKAGE = 3.0
 # Together they fit the uint16 in which a pair's rank is held.
 _QUANTILES, _EVEN_STEPS = 45_000, 10_007
 _SAMPLED_ROWS = 300
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 
 def metric_mds(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
@@ -117,7 +117,7 @@ def _metric_cost(start: Start, progress: Progress) -> Cost:
         total += float(np.square(values).sum(dtype=np.float64))
 
     def cost(layout: Floats) -> tuple[float, Floats]:
-        misfit, pull = kernels.misfit_to_values(layout, pairs)
+        misfit, pull = misfit_to_values(layout, pairs)
         return misfit / total, 2 * pull / total
 
     return cost
@@ -134,10 +134,10 @@ def _nonmetric_cost(start: Start, progress: Progress) -> Cost:
     used = counts > 0
 
     def cost(layout: Floats) -> tuple[float, Floats]:
-        sums = kernels.distance_sums(layout, ranks, len(counts))
+        sums = distance_sums(layout, ranks, len(counts))
         targets = np.zeros(len(counts), np.float32)
         targets[used] = isotonic_regression(sums[used] / counts[used], weights=counts[used]).x
-        misfit, pull = kernels.misfit_to_ranks(layout, ranks, targets)
+        misfit, pull = misfit_to_ranks(layout, ranks, targets)
         total = n * float(np.square(layout, dtype=np.float64).sum())
         return misfit / total, 2 * (pull - misfit / total * n * layout) / total
 
@@ -179,3 +179,68 @@ def _aligned(layout: Floats, classical: Floats) -> Floats:
     layout = layout.astype(np.float64)
     turned = layout @ np.linalg.eigh(layout.T @ layout)[1][:, ::-1]
     return turned * np.where((turned * classical).sum(axis=0) < 0, -1, 1)
+
+
+@_kernel
+def misfit_to_values(layout: Floats, targets: Floats) -> tuple[float, Floats]:
+    """`sum((d - t)**2)` and half its gradient, with one target a pair."""
+    n = layout.shape[1]
+    misfit, pull, first = 0.0, np.zeros((2, n), np.float32), 0
+    for i in range(n - 1):
+        misfit += _row_misfit(layout, i, targets[first:], pull)
+        first += n - 1 - i
+    return misfit, pull
+
+
+@_kernel
+def misfit_to_ranks(layout: Floats, ranks: Indices, targets: Floats) -> tuple[float, Floats]:
+    """The same, with one target a rank."""
+    n = layout.shape[1]
+    misfit, pull, first = 0.0, np.zeros((2, n), np.float32), 0
+    row_targets = np.zeros(n, np.float32)
+    for i in range(n - 1):
+        row_ranks = ranks[first:]
+        for j in range(n - 1 - i):
+            row_targets[j] = targets[row_ranks[j]]
+        misfit += _row_misfit(layout, i, row_targets, pull)
+        first += n - 1 - i
+    return misfit, pull
+
+
+@_kernel
+def distance_sums(layout: Floats, ranks: Indices, n_ranks: int) -> Floats:
+    """The sum of the distances on the map within each rank."""
+    n = layout.shape[1]
+    sums, distances, first = np.zeros(n_ranks, np.float64), np.zeros(n, np.float32), 0
+    for i in range(n - 1):
+        x, y, row_ranks = layout[0, i], layout[1, i], ranks[first:]
+        xs, ys = layout[0, i + 1 :], layout[1, i + 1 :]
+        for j in range(len(xs)):
+            dx, dy = x - xs[j], y - ys[j]
+            distances[j] = np.sqrt(dx * dx + dy * dy)
+        for j in range(len(xs)):
+            sums[row_ranks[j]] += distances[j]
+        first += len(xs)
+    return sums
+
+
+@_kernel
+def _row_misfit(layout: Floats, i: int, targets: Floats, pull: Floats) -> float:
+    """The misfit of object i to all later ones; adds their pull on each other to `pull`."""
+    x, y = layout[0, i], layout[1, i]
+    xs, ys = layout[0, i + 1 :], layout[1, i + 1 :]
+    pull_xs, pull_ys = pull[0, i + 1 :], pull[1, i + 1 :]
+    misfit = pull_x = pull_y = np.float32(0)
+    for j in range(len(xs)):
+        dx, dy = x - xs[j], y - ys[j]
+        distance = np.sqrt(dx * dx + dy * dy + np.float32(1e-30))
+        excess = distance - targets[j]
+        misfit += excess * excess
+        strain = excess / distance
+        pull_x += strain * dx
+        pull_y += strain * dy
+        pull_xs[j] -= strain * dx
+        pull_ys[j] -= strain * dy
+    pull[0, i] += pull_x
+    pull[1, i] += pull_y
+    return float(misfit)

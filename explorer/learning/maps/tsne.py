@@ -10,8 +10,8 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.compiling import compiled
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
+from explorer.learning.maps.classical import classical_start, distinct_objects
 from explorer.learning.maps.projection import Projection
-from explorer.learning.maps.start import classical_start, distinct_objects
 
 _PERPLEXITY = 30.0
 # Each step's factor on attraction: groups form first, and then spread out. The usual sudden

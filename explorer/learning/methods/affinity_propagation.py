@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
     from explorer.core.arrays import Floats, Indices
     from explorer.core.matrix.protocol import Dissimilarities
+    from explorer.learning.calibration import Relearn
     from explorer.learning.model import Model
-    from explorer.learning.new_cases.calibration import Relearn
 
 _MOST_ROUNDS = 1_000
 # The exemplars have settled when they stay the same for this many rounds.

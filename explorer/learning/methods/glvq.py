@@ -42,10 +42,10 @@ if TYPE_CHECKING:
     from explorer.core.arrays import Indices
     from explorer.core.matrix.protocol import Dissimilarities
     from explorer.data.dataset import Dataset
-    from explorer.learning.editing.context import Context
-    from explorer.learning.glvq import Trainer
+    from explorer.learning.calibration import Relearn
+    from explorer.learning.classifier import Trainer
+    from explorer.learning.editing.weighting import Context
     from explorer.learning.model import Model
-    from explorer.learning.new_cases.calibration import Relearn
 
 _GUIDES_A_CLASS = 3
 _SHARED_WITH_GAS = ("random_state", "median", "metric", "n_exemplars")
@@ -111,10 +111,10 @@ def _define_estimator() -> type:
     from explorer.learning.estimators.inputs import (
         counts_per_class,
         drawn_seed,
+        for_data,
         objects_per_prototype,
         require_one_of,
     )
-    from explorer.learning.estimators.landmark_choice import for_data
     from explorer.learning.estimators.patchwise import PatchEstimator
     from explorer.learning.estimators.relational import has_feature_space
 
@@ -288,8 +288,8 @@ def _define_estimator() -> type:
 
 def _trainer_for(cost: str, training: str) -> tuple[Trainer, int]:
     """The training function that the two settings name, and its number of steps."""
-    from explorer.learning.glvq import train_glvq
-    from explorer.learning.soft_cost import SoftCost
+    from explorer.learning.classifier import train_glvq
+    from explorer.learning.costs import SoftCost
     from explorer.learning.solvers import STEPS
 
     if training != "paper":
@@ -332,9 +332,12 @@ class GLVQ(Method):
         """Keep the model's geometry and its count in each class, also where that is none."""
         import numpy as np
 
-        from explorer.learning.choices import MOST_PROTOTYPES
-        from explorer.learning.classifier import learn_classifier
-        from explorer.learning.glvq import ONE_EACH, has_one_each
+        from explorer.learning.classifier import (
+            MOST_PROTOTYPES,
+            ONE_EACH,
+            has_one_each,
+            learn_classifier,
+        )
 
         n_cases = self.sparsity(values)
         counts = np.bincount(model.labels[model.labels >= 0], minlength=len(model.classes))
@@ -422,7 +425,7 @@ def _how_chosen(data: Dataset, chosen: Sequence[str]) -> str:
     import numpy as np
 
     from explorer.data.copies import kept_together, repeats_among
-    from explorer.learning.choices import validation_splits
+    from explorer.learning.classifier import validation_splits
 
     seen = data.trainable & (data.classes.codes >= 0)
     groups = None if data.group_codes is None else data.group_codes[seen]

@@ -32,11 +32,11 @@ if TYPE_CHECKING:
     from explorer.core.matrix.protocol import Dissimilarities
     from explorer.core.progress import Progress
     from explorer.data.dataset import Dataset
+    from explorer.learning.calibration import Relearn
     from explorer.learning.clusters.clustering import Clustering
     from explorer.learning.clusters.found import Found
-    from explorer.learning.editing.context import Context
+    from explorer.learning.editing.weighting import Context
     from explorer.learning.model import Model
-    from explorer.learning.new_cases.calibration import Relearn
 
 _ESTIMATORS: dict[str, type] = {}
 

@@ -57,11 +57,11 @@ def _define_estimator() -> type:
 
     from explorer.learning.estimators.inputs import (
         drawn_seed,
+        for_data,
         objects_per_prototype,
         require_count,
         require_one_of,
     )
-    from explorer.learning.estimators.landmark_choice import for_data
     from explorer.learning.estimators.patchwise import PatchEstimator
     from explorer.learning.estimators.relational import TypicalCasesMixin, has_feature_space
     from explorer.learning.neural_gas import learn_neural_gas

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from explorer.core.arrays import Floats, Indices
     from explorer.core.geometry import GeometryKind
     from explorer.core.matrix.protocol import Dissimilarities
-    from explorer.learning.editing.context import Context
+    from explorer.learning.calibration import Relearn
+    from explorer.learning.editing.weighting import Context
     from explorer.learning.model import Model
     from explorer.learning.neural_gas import Pull
-    from explorer.learning.new_cases.calibration import Relearn
     from explorer.learning.solvers import State
 
 _STEPS = 30
@@ -56,8 +56,7 @@ _COLUMNS = Count(
 
 
 def _define_estimator() -> type:
-    from explorer.learning.estimators.inputs import drawn_seed, require_count
-    from explorer.learning.estimators.landmark_choice import for_data
+    from explorer.learning.estimators.inputs import drawn_seed, for_data, require_count
     from explorer.learning.estimators.relational import TypicalCasesMixin, has_feature_space
 
     class RelationalSOM(TypicalCasesMixin):
@@ -161,7 +160,7 @@ def _train(
     from explorer.learning.mixtures import Mixtures, Pool
     from explorer.learning.model import Model
     from explorer.learning.neural_gas import anneal, with_majority_classes
-    from explorer.learning.reporting import Reporter
+    from explorer.learning.solvers import Reporter
 
     reporter, n = Reporter(progress), len(data)
     cells = np.array(list(np.ndindex(shape)))
@@ -195,7 +194,7 @@ def _first_cells(data: Dissimilarities, shape: tuple[int, int], progress: Progre
     """
     import numpy as np
 
-    from explorer.learning.maps.kinds import project
+    from explorer.learning.maps.projection import project
 
     places = project("pcoa", data, progress).coordinates
     numbers = np.arange(shape[0] * shape[1]).reshape(shape)

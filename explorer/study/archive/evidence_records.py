@@ -30,7 +30,7 @@ from explorer.study.archive.fields import (
     several,
     since,
 )
-from explorer.study.evidence import Evidence
+from explorer.study.state import Evidence
 
 _MISFIT = "an evaluation does not fit the data"
 

@@ -7,9 +7,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from explorer.study.archive.arrays import Bulk, bulk_of
 from explorer.study.archive.fitting import finite
-from explorer.study.archive.layout import require
+from explorer.study.archive.layout import Bulk, bulk_of, require
 
 _WRONG_TYPE = "a field has the wrong type"
 

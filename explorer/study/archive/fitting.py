@@ -14,7 +14,7 @@ from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import NO_CLASS, Model, Prototype
-from explorer.study.archive.arrays import pieces_of
+from explorer.study.archive.layout import pieces_of
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import AS_OPENED, DataEdits
 from explorer.study.state import State

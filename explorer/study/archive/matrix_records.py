@@ -15,7 +15,6 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.recipes.measured import Measured, Measurer
 from explorer.study.archive import fitting
-from explorer.study.archive.arrays import Bulk
 from explorer.study.archive.fields import (
     COUNT,
     FINITE,
@@ -32,8 +31,8 @@ from explorer.study.archive.fields import (
     several,
     shared,
 )
-from explorer.study.archive.objects import OBJECTS
-from explorer.study.archive.recipes import RECIPE, is_portable
+from explorer.study.archive.layout import Bulk
+from explorer.study.archive.object_records import OBJECTS, RECIPE, is_portable
 
 
 def _lacks_measure(source: Dissimilarities) -> bool:

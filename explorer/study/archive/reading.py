@@ -18,7 +18,6 @@ from explorer.core.errors import InputError
 from explorer.core.memory import installed_bytes
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
-from explorer.study.archive.arrays import is_large_square, mapped_member, mapped_npy, read_npy
 from explorer.study.archive.fields import COUNT, FLAG, KINDS, TEXT, group, several, typed
 from explorer.study.archive.layout import (
     FORMAT,
@@ -27,6 +26,10 @@ from explorer.study.archive.layout import (
     SUFFIX,
     VERSION,
     Damaged,
+    is_large_square,
+    mapped_member,
+    mapped_npy,
+    read_npy,
     require,
 )
 from explorer.study.archive.links import found, moved

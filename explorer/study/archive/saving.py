@@ -7,8 +7,8 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from explorer.core.errors import InputError
+from explorer.core.files import fingerprints, refuse_input
 from explorer.core.progress import Progress, silent
-from explorer.core.sources import fingerprints, refuse_input
 from explorer.core.wording import quoted
 from explorer.study.archive.links import linked_file
 from explorer.study.archive.reading import read_study

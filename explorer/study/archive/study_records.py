@@ -32,12 +32,11 @@ from explorer.study.archive.fields import (
     shared,
     since,
 )
-from explorer.study.archive.settings import SETTINGS
+from explorer.study.archive.object_records import SETTINGS
 from explorer.study.document import Snapshot
 from explorer.study.history import Entry
-from explorer.study.kept import Kept, Kind
 from explorer.study.scorecard import Score, Scorecard
-from explorer.study.state import CheckView, State
+from explorer.study.state import CheckView, Kept, Kind, State
 from explorer.study.trained import TrainedModel
 
 _OBJECT_SET = Field(lambda objects, _: sorted(map(int, objects)), several(COUNT, frozenset).read)

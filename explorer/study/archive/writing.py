@@ -17,9 +17,18 @@ from explorer.core.errors import InputError
 from explorer.core.files import replacing, unwritable
 from explorer.core.matrix.mapped import file_of
 from explorer.core.progress import Progress, Step, silent
-from explorer.study.archive.arrays import Bulk, checksum_of, write_npy
 from explorer.study.archive.fields import KINDS
-from explorer.study.archive.layout import ALIGNMENT, FORMAT, HEADER, RECORDS, VERSION, Damaged
+from explorer.study.archive.layout import (
+    ALIGNMENT,
+    FORMAT,
+    HEADER,
+    RECORDS,
+    VERSION,
+    Bulk,
+    Damaged,
+    checksum_of,
+    write_npy,
+)
 from explorer.study.archive.links import own_file, relative_path
 from explorer.study.archive.study_records import STUDY
 from explorer.study.document import Snapshot

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from explorer.core.errors import InputError
-from explorer.data.measures.costs import BLOSUMS, cost_table
+from explorer.data.measures.edit import BLOSUMS, cost_table
 from explorer.data.pairwise import pairwise
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.notes import symbol_levels
-from explorer.data.recipes.recipe import Recipe
 
 SEEDS = st.integers(0, 2**32)
 LINE = {(a, b): abs(i - j) for (i, a), (j, b) in product(enumerate("ba=AB"), repeat=2)}

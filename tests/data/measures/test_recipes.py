@@ -12,13 +12,11 @@ from explorer.core.errors import InputError
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import KINDS
-from explorer.data.objects import Objects
-from explorer.data.objects.items import picked
-from explorer.data.recipes.choosing import recipe_for
-from explorer.data.recipes.measuring import measured
+from explorer.data.objects import Objects, picked
+from explorer.data.recipe import Recipe
+from explorer.data.recipes.measuring import measured, recipe_for
 from explorer.data.recipes.notes import describe
 from explorer.data.recipes.preparation import prepared
-from explorer.data.recipes.recipe import Recipe
 from explorer.data.recipes.replaying import as_table, to_training
 
 NAN = np.nan

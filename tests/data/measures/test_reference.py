@@ -7,8 +7,7 @@ import pytest
 
 from explorer.data.objects import Objects
 from explorer.data.pairwise import pairwise
-from explorer.data.recipes.choosing import recipe_for
-from explorer.data.recipes.measuring import dissimilarities_of
+from explorer.data.recipes.measuring import dissimilarities_of, recipe_for
 
 
 @pytest.fixture

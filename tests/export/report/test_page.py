@@ -20,10 +20,10 @@ from explorer.core.wording import percent
 from explorer.data.examples import EXAMPLES
 from explorer.data.labels.columns import replicates_hint
 from explorer.export.report.data_sections import summarised
+from explorer.export.report.figures import PICTURE_WIDTH, picture_address
 from explorer.export.report.page import save_report
-from explorer.export.report.pictures import PICTURE_WIDTH, picture_address
 from explorer.export.script import python_lines
-from explorer.study.selection import Selection
+from explorer.study.comparison import Selection
 from tests.samples import blobs
 
 DATA = blobs(spread=2.5)

@@ -12,7 +12,8 @@ from explorer import Cancelled, InputError
 from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.clusters import kernels, space
+from explorer.learning.clusters import space
+from explorer.learning.clusters import sphere as kernels
 from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.sphere import rate_of
 

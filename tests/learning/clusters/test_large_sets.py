@@ -15,9 +15,8 @@ from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import silent
 from explorer.learning.clusters import space
 from explorer.learning.clusters.clusterer import Clusterer
-from explorer.learning.clusters.kmeans import kmeans
-from explorer.learning.clusters.scores import scores_of
-from explorer.learning.clusters.survey import quick_survey
+from explorer.learning.clusters.scores import kmeans, scores_of
+from explorer.learning.clusters.space import quick_survey
 
 
 @pytest.fixture(autouse=True)

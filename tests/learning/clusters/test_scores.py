@@ -7,8 +7,7 @@ from sklearn import metrics
 from sklearn.cluster import KMeans
 
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.clusters.kmeans import kmeans
-from explorer.learning.clusters.scores import Scores, scores_of
+from explorer.learning.clusters.scores import Scores, kmeans, scores_of
 from tests.samples import blob_points
 
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 import explorer
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.editing.context import Context
+from explorer.learning.editing.weighting import Context
 
 LEARNERS = {
     "glvq": lambda: explorer.RelationalGLVQ(2, geometry="squared"),

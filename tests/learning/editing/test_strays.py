@@ -6,7 +6,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import silent
 from explorer.data.objects import Objects
-from explorer.learning.editing.strays import empty_objects, far_objects
+from explorer.learning.editing.suggestions import empty_objects, far_objects
 
 TABLE = np.array([[1.0, 0], [0, 0], [np.nan, np.nan]])
 

@@ -6,12 +6,9 @@ import pytest
 import explorer
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.editing import edits
-from explorer.learning.editing.context import Context
-from explorer.learning.editing.doubts import doubtful_labels
-from explorer.learning.editing.held_out import without_replicates
-from explorer.learning.editing.idle import Idle, idle_prototypes
-from explorer.learning.editing.pockets import error_pockets
-from explorer.learning.editing.weighting import with_prototype
+from explorer.learning.editing.suggestions import Idle, error_pockets, idle_prototypes
+from explorer.learning.editing.suspect_labels import doubtful_labels, without_replicates
+from explorer.learning.editing.weighting import Context, with_prototype
 
 
 def mislabelled(context, objects):

@@ -8,10 +8,9 @@ import explorer
 from explorer.core.matrix.building import overlaid
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import measured
-from explorer.data.recipes.recipe import Recipe
-from explorer.learning.evaluation.folds import make_folds
-from explorer.learning.evaluation.refitting import refitted
+from explorer.learning.evaluation.folds import make_folds, refitted
 
 RNG = np.random.default_rng(0)
 TABLE, CODES = RNG.lognormal(size=(24, 4)) * [1, 10, 100, 1000], np.arange(24) % 2

@@ -16,9 +16,9 @@ from explorer.core.errors import InputError
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.learning.evaluation import baselines, trials
+from explorer.learning.evaluation.baselines import vote
 from explorer.learning.evaluation.exemplar_curve import accuracy_against_k, paper_table
 from explorer.learning.evaluation.folds import make_folds
-from explorer.learning.evaluation.nearest_neighbours import vote
 from explorer.learning.evaluation.validation import cross_validate
 from tests.samples import CLASSES, blob_points
 

@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, classical_mds
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.maps.kinds import project
+from explorer.learning.maps.projection import project
 
 
 def textbook(D):

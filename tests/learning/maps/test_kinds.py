@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 from explorer.core.errors import InputError
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
-from explorer.learning.maps.kinds import MAP_KINDS, project
+from explorer.learning.maps.projection import MAP_KINDS, project
 
 every_kind = pytest.mark.parametrize("kind", MAP_KINDS)
 iterative_kinds = pytest.mark.parametrize("kind", ["metric", "nonmetric", "tsne"])
@@ -149,7 +149,7 @@ def test_the_first_map_waits_for_no_heavy_library():
     script = """
 import sys, numpy as np
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.maps.kinds import project
+from explorer.learning.maps.projection import project
 project("pcoa", DenseMatrix(1 - np.eye(900)))
 print(sorted({"numba", "scipy", "sklearn"} & set(sys.modules)))
 """

@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist
 
 import explorer
+from explorer.charts.map_chart import map_caption
 from explorer.charts.plots.heat_map import TREE, heat_map, heat_map_chart
 from explorer.charts.words.health import findings
-from explorer.charts.words.maps import map_caption
 from explorer.core.chart import Bounds
 from explorer.core.matrix import blocks, limits, neighbours
 from explorer.core.matrix.building import overlaid, with_landmarks
@@ -19,9 +19,8 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning import dendrogram, health
-from explorer.learning.editing import doubts
-from explorer.learning.maps.kinds import MAP_KINDS, project
-from explorer.learning.maps.neighbours import true_neighbours
+from explorer.learning.editing import suspect_labels as doubts
+from explorer.learning.maps.projection import MAP_KINDS, project, true_neighbours
 from explorer.study.atlas import Atlas
 
 

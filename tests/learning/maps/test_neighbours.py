@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.maps.neighbours import true_neighbours
+from explorer.learning.maps.projection import true_neighbours
 
 
 def tied_matrix(n, levels, seed):

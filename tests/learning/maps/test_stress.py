@@ -6,7 +6,7 @@ from sklearn.manifold import smacof
 
 from explorer import classical_mds
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.maps.kinds import project
+from explorer.learning.maps.projection import project
 
 both_kinds = pytest.mark.parametrize("kind", ["metric", "nonmetric"])
 

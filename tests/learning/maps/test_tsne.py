@@ -5,8 +5,7 @@ from scipy.stats import entropy
 from sklearn.datasets import load_digits
 
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.maps.kinds import project
-from explorer.learning.maps.neighbours import true_neighbours
+from explorer.learning.maps.projection import project, true_neighbours
 from explorer.learning.maps.tsne import gradient, neighbour_weights
 
 

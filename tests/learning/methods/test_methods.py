@@ -12,8 +12,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
 import explorer
-from explorer.cli.options.commands import COMMANDS
-from explorer.cli.options.models import estimator_of
+from explorer.cli.options import COMMANDS, estimator_of
 from explorer.export.report.methods import methods
 from explorer.export.report.references import cited_in
 from explorer.export.script import python_lines
@@ -76,7 +75,7 @@ def test_help_loads_no_numpy_and_classifying_no_scikit_learn(tmp_path):
     study.save(tmp_path / "a.study")
     code = """
 import sys, explorer
-from explorer.cli.options.commands import COMMANDS
+from explorer.cli.options import COMMANDS
 COMMANDS["train"]().format_help()
 print("numpy" in sys.modules)
 study = explorer.Study.open(sys.argv[1])

@@ -8,8 +8,8 @@ import explorer
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import measured
-from explorer.data.recipes.recipe import Recipe
 
 MOTIFS = {"gut": "AAGGAAGGAAGG", "palm": "CCTTCCTTCACT", "tongue": "GTGTACACGTGT"}
 COSTS = {(a, b): 0.5 if a + b in ("AG", "CT") else 1.0 for a in "ACGT" for b in "ACGT" if a < b}

@@ -11,7 +11,7 @@ from explorer.data.attaching import with_objects
 from explorer.data.notes import Fact, Note, fact_of
 from explorer.export.report.methods import methods
 from explorer.export.script import python_lines
-from explorer.study.archive.earlier_notes import with_facts
+from explorer.study.archive.data_records import with_facts
 
 HERE = Path(__file__).parent
 

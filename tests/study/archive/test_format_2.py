@@ -14,8 +14,8 @@ from pytest import approx
 import explorer
 from explorer.core.palette import Look
 from explorer.study.archive.links import MatrixMoved
-from explorer.study.kept import Kept
 from explorer.study.scorecard import Score, Scorecard
+from explorer.study.state import Kept
 
 FILE = Path(__file__).with_name("format-2.study")
 MATRIX = FILE.with_suffix(".npy")

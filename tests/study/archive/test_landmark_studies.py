@@ -7,8 +7,8 @@ import pytest
 
 import explorer
 from explorer.core.matrix.overrides import Overlay
-from explorer.data.recipes.approximating import approximation_of
 from explorer.data.recipes.measured import Measurer
+from explorer.data.recipes.planning import approximation_of
 from tests.benchmarks.large_data import write_strings
 
 N = 900

@@ -15,7 +15,7 @@ from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.objects import Objects
-from explorer.data.recipes.recipe import Recipe
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.replaying import to_training
 from explorer.study.archive.fields import KINDS
 from explorer.study.archive.reading import read_study

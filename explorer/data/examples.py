@@ -1,0 +1,115 @@
+"""The built-in examples."""
+
+import tomllib
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from importlib.resources import as_file, files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from explorer.core.errors import InputError
+from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.progress import Progress, silent
+from explorer.data.dataset import Dataset
+from explorer.data.loading import load
+from explorer.data.notes import Fact, Note
+from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe
+from explorer.data.recipes.measuring import dissimilarities_of
+
+_FULL_INK = 16
+_FOLDER = files("explorer.datasets")
+_CATALOGUE = _FOLDER.joinpath("catalogue.toml").read_text("utf-8")
+
+
+def digits(title: str, progress: Progress) -> Dataset:
+    """1,797 images of 8 by 8 pixels in ten classes, under a distance that forgives shifts."""
+    table = np.loadtxt(_bundled_file("digits.csv.gz"), np.uint8, delimiter=",")
+    ink = table[:, :-1].reshape(-1, 8, 8)
+    labels = tuple(map(str, table[:, -1].tolist()))
+    objects = Objects("images", np.rint(255 - ink * (255 / _FULL_INK)).astype(np.uint8))
+    recipe = Recipe("shifted", {"shades": _FULL_INK + 1})
+    return Dataset(
+        title=title,
+        names=tuple(f"image {number}" for number in range(1, len(ink) + 1)),
+        dissimilarities=DenseMatrix(dissimilarities_of(objects, recipe, progress)),
+        labels=labels,
+        metadata={"digit": labels, "ink": tuple(map(str, ink.sum(axis=(1, 2)).tolist()))},
+        objects=objects,
+        recipe=recipe,
+    )
+
+
+def iris(title: str, progress: Progress) -> Dataset:
+    """150 flowers of three species, under the Euclidean distance of four lengths in cm."""
+    header, *lines = _bundled_file("iris.csv").read_text("utf-8").splitlines()
+    table, species = np.loadtxt(lines, delimiter=","), header.split(",")[2:]
+    labels = tuple(species[int(code)] for code in table[:, -1])
+    features = ("sepal length", "sepal width", "petal length", "petal width")
+    objects, recipe = Objects("features", table[:, :-1], features), Recipe("euclidean")
+    return Dataset(
+        title=title,
+        names=tuple(f"flower {number}" for number in range(1, len(table) + 1)),
+        dissimilarities=DenseMatrix(dissimilarities_of(objects, recipe, progress)),
+        labels=labels,
+        objects=objects,
+        recipe=recipe,
+    )
+
+
+def _bundled_file(name: str) -> Path:
+    # Found without importing scikit-learn, which takes several times as long as all the rest.
+    package = find_spec("sklearn")
+    assert package and package.origin
+    return Path(package.origin).parent / "datasets" / "data" / name
+
+
+@dataclass(frozen=True)
+class Example:
+    """An entry of the catalogue: what to try, and where the objects are from."""
+
+    title: str
+    hint: str
+    source: str
+    file: str = ""
+    """Beside the catalogue; those that scikit-learn bundles have none."""
+    costs: str = ""
+    """A substitution table beside it."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """For `load`."""
+    clusters: bool = False
+    """Whether it is there to show clustering."""
+    per_class: int = 0
+    """Prototypes a class that make a clear first picture; 0 leaves it to the training."""
+
+
+EXAMPLES: Mapping[str, Example] = {
+    key: Example(**entry) for key, entry in tomllib.loads(_CATALOGUE).items()
+}
+
+
+_BUNDLED = {"digits": digits, "iris": iris}
+
+
+def load_example(key: str, progress: Progress = silent) -> Dataset:
+    """The example that `EXAMPLES` lists under `key`."""
+    if key not in EXAMPLES:
+        raise InputError(f'There is no example "{key}". Choose from: {", ".join(EXAMPLES)}.')
+    example = EXAMPLES[key]
+    dataset = (
+        _from_file(example, progress) if example.file else _BUNDLED[key](example.title, progress)
+    )
+    source = Note(example.source, Fact("example", name=key))
+    return replace(dataset, title=example.title, notes=(source, *dataset.notes))
+
+
+def _from_file(example: Example, progress: Progress) -> Dataset:
+    with as_file(_FOLDER / example.file) as path, ExitStack() as stack:
+        options = dict(example.options)
+        if example.costs:
+            options["substitution"] = stack.enter_context(as_file(_FOLDER / example.costs))
+        return load(path, progress=progress, **options)

@@ -1,0 +1,241 @@
+"""The measures' compiled loops, apart from them because importing numba is slow."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.compiling import compiled
+
+EDIT_LANES = 64
+DTW_LANES = 32
+_FAST = {"nnan", "nsz"}
+_kernel = compiled(error_model="numpy", fastmath={"nsz", "contract"})
+_inline = njit(inline="always")
+_TINY = np.finfo(np.float64).tiny
+
+
+@compiled(fastmath=_FAST)
+def edit_block(
+    symbols: Indices,
+    starts: Indices,
+    rows: Indices,
+    panel: Indices,
+    profile: Floats,
+    ends: Indices,
+    indel: np.floating,
+    work: Floats,
+    out: Floats,
+    stop: Mask,
+) -> None:
+    """`panel` holds the lanes' symbols, `ends` their lengths, `profile[s]` the costs of s for them.
+
+    Without a profile, every substitution costs 1.
+    """
+    lanes, size = np.uint64(EDIT_LANES), np.uint64(len(panel))
+    for row in range(len(rows)):
+        above, current = work[0], work[1]
+        # Added up like the first column, so that both orders of a pair are rounded alike.
+        for lane in range(EDIT_LANES):
+            above[lane] = 0
+        for k in range(size):
+            above[k + lanes] = above[k] + indel
+        for i in range(starts[rows[row]], starts[rows[row] + 1]):
+            if stop[0]:
+                return
+            symbol, edge = symbols[i], above[0] + indel
+            if len(profile):
+                costs = profile[symbol]
+            else:
+                costs = work[2]
+                for k in range(size):
+                    costs[k] = panel[k] != symbol
+            for lane in range(EDIT_LANES):
+                current[lane] = edge
+            for k in range(size):
+                gap = min(above[k + lanes], current[k]) + indel
+                current[k + lanes] = min(above[k] + costs[k], gap)
+            above, current = current, above
+        for lane in range(len(ends)):
+            out[row, lane] = above[ends[lane] * EDIT_LANES + lane]
+
+
+@compiled(fastmath=_FAST)
+def dtw_block(
+    points: Floats,
+    starts: Indices,
+    rows: Indices,
+    panel: Floats,
+    ends: Indices,
+    window: int,
+    work: Floats,
+    out: Floats,
+    stop: Mask,
+) -> None:
+    """The least sum of squares. `panel[c]` is channel c of each lane; `ends` are their lengths."""
+    lanes, channels = np.uint64(DTW_LANES), points.shape[1]
+    shortest = longest = ends[0]
+    for end in ends:
+        shortest, longest = min(shortest, end), max(longest, end)
+    squares, last = work[2], panel[channels - 1]
+    for row in range(len(rows)):
+        first = starts[rows[row]]
+        n = starts[rows[row] + 1] - first
+        above, current = work[0], work[1]
+        for k in range(len(above)):
+            above[k] = current[k] = np.inf
+        for lane in range(DTW_LANES):
+            above[lane] = 0
+        for i in range(n):
+            if stop[0]:
+                return
+            # The band is wider on one side by the difference in length, so that a path exists.
+            low = max(0, i - window - max(0, n - shortest))
+            high = min(longest, i + window + max(0, longest - n) + 1)
+            begin, finish = np.uint64(low * DTW_LANES), np.uint64(high * DTW_LANES)
+            for k in range(begin, begin + lanes):
+                current[k] = np.inf
+            x = points[first + i, channels - 1]
+            if channels == 1 and (shortest == longest or window >= max(n, longest)):
+                for k in range(begin, finish):
+                    best = min(min(above[k], above[k + lanes]), current[k])
+                    current[k + lanes] = best + (x - last[k]) * (x - last[k])
+            else:
+                for k in range(begin, finish):
+                    squares[k] = (x - last[k]) * (x - last[k])
+                for channel in range(channels - 1):
+                    x, values = points[first + i, channel], panel[channel]
+                    for k in range(begin, finish):
+                        squares[k] += (x - values[k]) * (x - values[k])
+                for lane in range(len(ends)):
+                    for j in range(low, i - window - max(0, n - ends[lane])):
+                        squares[j * DTW_LANES + lane] = np.inf
+                    for j in range(i + window + max(0, ends[lane] - n) + 1, high):
+                        squares[j * DTW_LANES + lane] = np.inf
+                for k in range(begin, finish):
+                    best = min(min(above[k], above[k + lanes]), current[k])
+                    current[k + lanes] = best + squares[k]
+            above, current = current, above
+        for lane in range(len(ends)):
+            out[row, lane] = above[ends[lane] * DTW_LANES + lane]
+
+
+@_inline
+def _add_up(term: Callable[[float, float], Any], rows: Floats, panel: Floats, out: Floats) -> None:
+    for row in range(len(rows)):
+        for k in range(0, len(panel), 4):
+            a, b, c, d = rows[row, k], rows[row, k + 1], rows[row, k + 2], rows[row, k + 3]
+            at = np.uint64(k)
+            one, two, three = at + np.uint64(1), at + np.uint64(2), at + np.uint64(3)
+            for lane in range(panel.shape[1]):
+                out[row, lane] += (term(a, panel[at, lane]) + term(b, panel[one, lane])) + (
+                    term(c, panel[two, lane]) + term(d, panel[three, lane])
+                )
+
+
+@_inline
+def _absolute(x: float, y: float) -> float:
+    return abs(x - y)
+
+
+@_inline
+def _square(x: float, y: float) -> float:
+    return (x - y) * (x - y)
+
+
+@_inline
+def _unequal(x: float, y: float) -> float:
+    return 1.0 if x != y else 0.0
+
+
+@_inline
+def _relative(x: float, y: float) -> float:
+    return abs(x - y) / (abs(x) + abs(y) + _TINY)
+
+
+@_inline
+def _capped(x: float, y: float) -> float:
+    difference = abs(x - y)
+    return 1.0 if difference > 1 else difference if difference > 0 else 0.0
+
+
+@_kernel
+def absolutes(rows: Floats, panel: Floats, out: Floats) -> None:
+    _add_up(_absolute, rows, panel, out)
+
+
+@_kernel
+def squares(rows: Floats, panel: Floats, out: Floats) -> None:
+    _add_up(_square, rows, panel, out)
+
+
+@_kernel
+def unequals(rows: Floats, panel: Floats, out: Floats) -> None:
+    _add_up(_unequal, rows, panel, out)
+
+
+@_kernel
+def relatives(rows: Floats, panel: Floats, out: Floats) -> None:
+    _add_up(_relative, rows, panel, out)
+
+
+@_kernel
+def capped(rows: Floats, panel: Floats, out: Floats) -> None:
+    """Absolute differences of at most 1; one with an unknown value counts nothing."""
+    _add_up(_capped, rows, panel, out)
+
+
+@_kernel
+def largest(rows: Floats, panel: Floats, out: Floats) -> None:
+    for row in range(len(rows)):
+        for k in range(len(panel)):
+            x = rows[row, k]
+            for lane in range(panel.shape[1]):
+                out[row, lane] = max(out[row, lane], abs(x - panel[k, lane]))
+
+
+@_kernel
+def mixed_entropies(rows: Floats, panel: Floats, out: Floats) -> None:
+    """The sum of `m log m` for the mean m of two rows."""
+    for row in range(len(rows)):
+        for k in range(len(panel)):
+            x = rows[row, k]
+            for lane in range(panel.shape[1]):
+                mean = (x + panel[k, lane]) / 2
+                if mean > 0:
+                    out[row, lane] += mean * np.log(mean)
+
+
+@compiled()
+def shared_heights(
+    masses: Floats,
+    reaches: Floats,
+    heights: Floats,
+    starts: Indices,
+    rows: Indices,
+    columns: Indices,
+    out: Floats,
+) -> None:
+    """The most height that two lists can share, where peaks within reach of each other may share.
+
+    A peak reaches the heavier ones up to its `reaches`. Serving the lightest peaks first is
+    optimal, and no height is used twice.
+    """
+    for row in range(len(rows)):
+        for column in range(len(columns)):
+            i, i_end = starts[rows[row]], starts[rows[row] + 1]
+            j, j_end = starts[columns[column]], starts[columns[column] + 1]
+            shared = i_used = j_used = 0.0
+            while i < i_end and j < j_end:
+                if reaches[i] < masses[j]:
+                    i, i_used = i + 1, 0.0
+                elif reaches[j] < masses[i]:
+                    j, j_used = j + 1, 0.0
+                else:
+                    i_left, j_left = heights[i] - i_used, heights[j] - j_used
+                    shared += min(i_left, j_left)
+                    i, i_used = (i + 1, 0.0) if i_left <= j_left else (i, i_used + j_left)
+                    j, j_used = (j + 1, 0.0) if j_left <= i_left else (j, j_used + i_left)
+            out[row, column] = shared

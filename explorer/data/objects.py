@@ -1,0 +1,107 @@
+"""The objects themselves: what a measure compares and what a picture shows."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
+from explorer.core.wording import quoted
+
+ObjectKind = str
+"""A key of `kinds.KINDS`."""
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """One item for each object, in the dataset's order. Their `Kind` says what an item is.
+
+    Objects that are attached to a ready matrix may be incomplete: an absent one is None, or a row
+    of NaN in a table.
+    """
+
+    kind: ObjectKind
+    items: Sequence[Any] | NDArray[Any]
+    features: tuple[str, ...] = ()
+    """The names of a table's columns, or of a series' channels."""
+    positions: Floats | None = None
+    """The mass or wavelength of each column of a table of spectra."""
+    levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """The table's columns of categories, whose cells are indices into these names."""
+
+
+class UnfitObject(InputError):
+    """A refusal of one object, by code that knows its place but not its name."""
+
+    def __init__(self, index: int, complaint: str) -> None:
+        super().__init__(f"Object {index + 1} {complaint}")
+        self.index, self.complaint = index, complaint
+
+    def __reduce__(self) -> tuple[type, tuple[int, str]]:
+        return UnfitObject, (self.index, self.complaint)
+
+
+@contextmanager
+def naming(name: Callable[[int], str]) -> Iterator[None]:
+    """Refusals within call their object by its name."""
+    try:
+        yield
+    except UnfitObject as error:
+        raise InputError(f"{name(error.index)} {error.complaint}") from None
+
+
+def is_table(objects: Objects) -> bool:
+    """Whether each object is a row of numbers, all with the same columns."""
+    items = objects.items
+    return len(items) > 0 and isinstance(items[0], np.ndarray) and items[0].ndim == 1
+
+
+def cells(objects: Objects) -> Floats:
+    """The values of a table."""
+    return np.asarray(objects.items, np.float64)
+
+
+def lengths(objects: Objects) -> Indices:
+    return np.fromiter(map(len, objects.items), np.intp, len(objects.items))
+
+
+def picked(objects: Objects, indices: Indices) -> Objects:
+    items = objects.items
+    return replace(
+        objects,
+        items=items[indices] if isinstance(items, np.ndarray) else [items[i] for i in indices],
+    )
+
+
+def joined(first: Objects, second: Objects) -> Objects:
+    if is_table(second):
+        return replace(second, items=np.concatenate([first.items, second.items]))
+    return replace(second, items=[*first.items, *second.items])
+
+
+def column_name(objects: Objects, column: int) -> str:
+    if column < len(objects.features):
+        return f"column {quoted(objects.features[column])}"
+    if objects.positions is not None:
+        return f"the column at {objects.positions[column]:g}"
+    return f"column {column + 1}"
+
+
+def written(value: float) -> str:
+    """A number as a table's cell would hold it; empty if it is unknown."""
+    return "" if value != value else f"{value:.15g}"
+
+
+def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
+    """Of each column's known values. A spread that is only rounding is 0."""
+    count = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    mean = np.nansum(values, axis=0) / count
+    # In a unit near the largest value no square overflows or vanishes. A power of two is exact.
+    unit = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(values), axis=0, initial=0))[1])
+    spread = unit * np.sqrt(np.nansum(np.square((values - mean) / unit), axis=0) / count)
+    return mean, np.where(spread > _ROUNDING * np.abs(mean), spread, 0)

@@ -1,1 +1,0 @@
-"""Editing by hand, seeing the effect, and keeping the work."""

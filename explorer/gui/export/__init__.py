@@ -1,1 +1,0 @@
-"""What leaves the window: figures, tables, the report and Python lines."""

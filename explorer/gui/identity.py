@@ -1,3 +1,0 @@
-"""What the program is called."""
-
-NAME, TITLE = "prototype-explorer", "Prototype Explorer"

@@ -1,0 +1,269 @@
+"""The inspector's cards of the selected prototype and the selected object."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QWidget
+
+from explorer.charts.words.descriptions import (
+    NEGATIVE_DISSIMILARITY,
+    class_mix,
+    constraints,
+    field_summary,
+    object_status,
+    verdict,
+)
+from explorer.core.wording import counted, figure, percent, shortened
+from explorer.data.dataset import Dataset
+from explorer.data.kinds.kind import Profiler
+from explorer.gui.inspector.case_list import CaseList, Picture
+from explorer.gui.widgets import (
+    STRETCH,
+    button,
+    column,
+    frame,
+    heading,
+    label,
+    menu_button,
+    row,
+    tip,
+)
+from explorer.gui.workspace import Workspace
+from explorer.study.readout import Cases, nearest_objects
+from explorer.study.study import Study
+
+_MOST_EXEMPLARS = 50
+_BORDERLINE = 5
+MARGIN_EXPLANATION = (
+    "The margin is the lead of the nearest prototype over its best rival, as a share of both "
+    "dissimilarities: 0% is a tie, and 100% is an object that sits on its prototype."
+)
+_BORDERLINE_EXPLANATION = f"The objects that this prototype only just wins. {MARGIN_EXPLANATION}"
+_DECIDING_EXPLANATION = (
+    "The real objects that this prototype is made of, and so the only ones that its decisions "
+    "rest on. They were chosen to classify well, and need not be its nearest."
+)
+_PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
+_CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
+_NEIGHBOURS = 5
+
+
+class NameAndNote(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._target: tuple[Study, int | None, int] | None = None
+        self.name, self.note = QLineEdit(), QLineEdit(placeholderText="Add a note…")
+        self.name.setProperty("role", "title")
+        self.note.setProperty("role", "note")
+        for field, what in ((self.name, "name"), (self.note, "note")):
+            field.setAccessibleName(f"The prototype’s {what}")
+            field.setToolTip(tip(f"Click to type its {what}. It is saved, and shown in figures."))
+            # Or the next Ctrl+Z would undo letters, and not the step.
+            field.returnPressed.connect(field.clearFocus)
+            field.editingFinished.connect(self.commit)
+        self.setLayout(column(self.name, self.note, spacing=0))
+        workspace.selection_changed.connect(self._show_selection)
+
+    def commit(self) -> None:
+        """What was typed goes to the prototype that it was typed for, selected now or not."""
+        workspace, target = self._workspace, self._target
+        name, note = (f.text() if f.isModified() else None for f in (self.name, self.note))
+        for field in (self.name, self.note):
+            field.setModified(False)
+        if target is None or (name, note) == (None, None):
+            return
+        study, slot, identity = target
+        trained = study.state.trained
+        index = trained.model.index_of(identity) if trained else None
+        if workspace.study is study and study.state.current == slot and index is not None:
+            workspace.change(lambda study: study.name_prototype(index, name, note))
+
+    def _show_selection(self) -> None:
+        self.commit()
+        workspace = self._workspace
+        study, readout, index = workspace.study, workspace.readout, workspace.selection.prototype
+        self._target = None
+        # A draft's prototypes are not the study's, and cannot be named.
+        self.setEnabled(not workspace.shows_draft)
+        if study and workspace.state and readout and index is not None:
+            prototype = readout.model.prototypes[index]
+            self._target = (study, workspace.state.current, prototype.id)
+            for field, text in ((self.name, readout.names[index]), (self.note, prototype.note)):
+                field.setText(text)
+                field.setCursorPosition(0)
+
+
+class ExemplarCard(QWidget):
+    def __init__(self, workspace: Workspace, menu: QMenu) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.naming = NameAndNote(workspace)
+        self.edit = menu_button("Edit", menu, "Pin, split, merge or delete it; ban an exemplar.")
+        self._top = frame(row(self.naming, column(self.edit, STRETCH)))
+        self.summary = label(
+            role="quiet",
+            tooltip="Its receptive field: the training objects whose nearest prototype it is.",
+            wrap=True,
+        )
+        self.count = QSpinBox(minimum=1, maximum=_MOST_EXEMPLARS, prefix="K = ")
+        self.count.setAccessibleName("Number of exemplars")
+        self.count.setValue(workspace.selection.exemplar_count)
+        self.count.setToolTip(tip("How many exemplars to show. This never changes the classifier."))
+        self.count.valueChanged.connect(workspace.set_exemplar_count)
+        self.exemplars = CaseList(workspace, "Exemplars")
+        self.negative = label(NEGATIVE_DISSIMILARITY, "quiet", wrap=True)
+        self.borderline = CaseList(workspace, "Borderline members", self._borderline_text)
+        self.deciding = CaseList(workspace, "Deciding cases", percent)
+        self._deciding = frame(
+            column(heading("Deciding cases, by weight", _DECIDING_EXPLANATION), self.deciding)
+        )
+        self.profile = Picture(workspace)
+        self._profile_heading = heading("Profile")
+        self._profile = frame(column(self._profile_heading, self.profile))
+        for cases in (self.deciding, self.exemplars, self.borderline):
+            cases.picked.connect(self._point_at)
+            cases.use_menu(menu)
+        explanation = "The real objects nearest to the prototype, with their dissimilarity to it."
+        self._borderline_heading = heading("")
+        self._body = frame(
+            column(
+                self._profile,
+                self._deciding,
+                row(heading("Exemplars", explanation), STRETCH, self.count),
+                *(self.exemplars, self.negative, self._borderline_heading, self.borderline),
+            )
+        )
+        self.setLayout(column(self._top, self.summary, self._body, STRETCH, margin=10, spacing=3))
+        workspace.selection_changed.connect(self._show_selection)
+        workspace.model_dragged.connect(self._show_selection)
+        self._show_selection()
+
+    def _borderline_text(self, value: float) -> str:
+        readout = self._workspace.readout
+        return figure(value) if readout and not readout.prototypes_decide else percent(value, 1)
+
+    def _point_at(self, index: int) -> None:
+        self._workspace.select(self._workspace.selection.prototype, (index,))
+
+    def _show_selection(self) -> None:
+        readout, selection = self._workspace.readout, self._workspace.selection
+        prototype = selection.prototype
+        for part in (self._top, self._body):
+            part.setVisible(prototype is not None)
+        if readout is None or prototype is None:
+            self.summary.setText(
+                "Click a prototype, on the map or in the list, to see its nearest real cases. "
+                + ("Drag it to correct it." if readout.can_be_edited else "")
+                if readout
+                else "Press Train to learn a few prototypes that stand for your objects."
+            )
+            return
+        self._borderline_heading.setText(
+            "BORDERLINE MEMBERS, BY MARGIN" if readout.prototypes_decide else "FARTHEST MEMBERS"
+        )
+        self._borderline_heading.setToolTip(
+            tip(_BORDERLINE_EXPLANATION if readout.prototypes_decide else "")
+        )
+        self.summary.setText(
+            f"{field_summary(readout, prototype)} {constraints(readout, prototype)}"
+        )
+        exemplars = readout.exemplars(prototype, selection.exemplar_count)
+        first = exemplars.first
+        self.exemplars.show_cases(exemplars, first, ranked=True)
+        trained = self._workspace.trained
+        self._deciding.setVisible(sparse := bool(trained and trained.sparsity))
+        if sparse:
+            self.deciding.show_cases(readout.deciding_cases(prototype), first)
+        painter, code = self._workspace.painter, int(readout.labels[prototype])
+        self._profile.setVisible(isinstance(painter, Profiler))
+        if isinstance(painter, Profiler):
+            self._profile_heading.setToolTip(
+                tip(
+                    _PROFILE_EXPLANATION
+                    if readout.prototypes_decide
+                    else _CLUSTER_PROFILE_EXPLANATION
+                )
+            )
+            objects, weights = readout.described_by(prototype)
+            self.profile.show_picture(partial(painter.profile, objects, weights, code))
+        self.negative.setVisible(bool((exemplars.values < 0).any()))
+        self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE), first)
+        self._borderline_heading.setVisible(self.borderline.row_count() > 0)
+
+
+class ObjectCard(QWidget):
+    def __init__(self, workspace: Workspace, menu: QMenu) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.picture = Picture(workspace)
+        self.title = label(role="title", wrap=True)
+        self.summary = label(role="quiet", wrap=True)
+        self.verdict = label(tooltip=MARGIN_EXPLANATION, wrap=True)
+        self.to_winner = button(
+            "Show its prototype", lambda: self._go_to(rival=False), "Read the nearest prototype."
+        )
+        self.to_rival = button(
+            "Show the rival", lambda: self._go_to(rival=True), "Read the best rival."
+        )
+        self._why = frame(column(self.verdict, row(self.to_winner, self.to_rival, STRETCH)))
+        self.neighbours = CaseList(workspace, "Nearest neighbours")
+        self.members = CaseList(workspace, "Selected objects", scrolls=True)
+        explanation = "By the true dissimilarities, which the map can only approximate."
+        self._single = frame(
+            column(self._why, heading("Nearest neighbours", explanation), self.neighbours, STRETCH)
+        )
+        self.edit = menu_button("Edit", menu, "Relabel or exclude the selected objects, and more.")
+        title = row(self.title, self.edit)
+        title.setStretch(0, 1)
+        top = column(title, self.summary, self.picture, spacing=2)
+        layout = column(top, self._single, self.members, STRETCH, margin=10)
+        layout.setStretch(2, 1000)
+        self.setLayout(layout)
+        workspace.selection_changed.connect(self._show_selection)
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        data, objects = self._workspace.data, self._workspace.selection.objects
+        for part in (self.title, self.edit):
+            part.setVisible(bool(objects))
+        self._single.setVisible(len(objects) == 1)
+        self.members.setVisible(len(objects) > 1)
+        self.picture.hide()
+        if data is None or not objects:
+            self.summary.setText("Click an object on the map, or draw a lasso around several.")
+        elif len(objects) == 1:
+            self._show_one(data, objects[0])
+        else:
+            chosen = np.array(objects)
+            self.title.setText(counted(len(objects), "object"))
+            self.summary.setText(class_mix(data, chosen))
+            self.members.show_cases(Cases(chosen, np.full(len(chosen), np.nan)))
+
+    def _show_one(self, data: Dataset, index: int) -> None:
+        readout = self._workspace.readout
+        self.title.setText(shortened(data.names[index], 60))
+        self.title.setToolTip(tip(data.names[index]))
+        self.summary.setText(object_status(data, index))
+        self._show_picture(index)
+        self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS), index)
+        self._why.setVisible(readout is not None)
+        if readout:
+            negative = (
+                readout.prototypes_decide
+                and readout.dissimilarity(readout.winners[index], index) < 0
+            )
+            note = f"\n{NEGATIVE_DISSIMILARITY}" if negative else ""
+            self.verdict.setText(verdict(readout, index) + note)
+            self.to_rival.setVisible(bool(readout.rivals[index] >= 0))
+
+    def _show_picture(self, index: int) -> None:
+        if painter := self._workspace.painter:
+            self.picture.show_picture(partial(painter.picture, index, None))
+            self.picture.show()
+
+    def _go_to(self, rival: bool) -> None:
+        readout, objects = self._workspace.readout, self._workspace.selection.objects
+        assert readout
+        prototypes = readout.rivals if rival else readout.winners
+        self._workspace.select(int(prototypes[objects[0]]), objects)

@@ -1,1 +1,0 @@
-"""The New cases tab."""

@@ -1,0 +1,205 @@
+"""What can be done to the selected prototype, as one menu for the bar, the map and the lists."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QWidget
+
+from explorer.charts.words.descriptions import class_loss, object_class
+from explorer.core.wording import figure, quoted
+from explorer.data.names import folded_words
+from explorer.gui.data_menu import ask_to_turn_into_classes
+from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons
+from explorer.gui.widgets import menu_action
+from explorer.gui.workspace import Workspace
+from explorer.study.comparison import between
+from explorer.study.readout import Readout
+from explorer.study.study import Study
+
+_SUBSTITUTES = 25
+
+
+class PrototypeMenu(QMenu):
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        super().__init__("&Prototype", window)
+        self._window, self._workspace = window, workspace
+        self.add = menu_action(
+            self,
+            "&Add prototype",
+            self._add,
+            "Make a prototype of the selected objects, with their commonest class (Ctrl+N).",
+            "Ctrl+N",
+        )
+        self.addSeparator()
+        self.rename = self.addAction("Re&name", "F2")
+        self.pin = self._on_prototype(
+            "&Pin", self._toggle_pin, "Refine leaves a pinned prototype as it is.", "Ctrl+P"
+        )
+        self.pin.setCheckable(True)
+        self.split = self._on_prototype(
+            "&Split in two", Study.split_prototype, "One prototype for each half of its objects."
+        )
+        self.merge = menu_action(self, "&Merge with…", self._ask_to_merge)
+        self.relabel = menu_action(self, "Change its &class…", self._ask_for_class)
+        self.delete = menu_action(self, "&Delete", self._delete, "", "Del")
+        self.addSeparator()
+        self.become = self._on_pair(
+            "Make it this &object", Study.drop_prototype, "It becomes exactly the selected object."
+        )
+        self.require = self._on_pair(
+            "&Require this exemplar",
+            Study.require_exemplar,
+            "The selected object keeps a share in the prototype, also when it is moved or refined.",
+        )
+        self.ban = self._on_pair(
+            "&Ban this exemplar", Study.ban_exemplar, "The selected object has no part in it."
+        )
+        self.replace = menu_action(self, "Replace this e&xemplar…", self._ask_for_substitute)
+        self.release = menu_action(self, "&Lift a ban or requirement…", self._ask_to_release)
+        self.addSeparator()
+        self.to_classes = menu_action(
+            self,
+            "&Turn all into classes",
+            lambda: ask_to_turn_into_classes(window, workspace),
+            "Give each object the name of its prototype or cluster as its class, to train on. "
+            "Those with the same name become one class.",
+        )
+        workspace.selection_changed.connect(self._enable)
+        self._enable()
+
+    @property
+    def _chosen(self) -> tuple[Readout, int]:
+        readout, index = self._workspace.readout, self._workspace.selection.prototype
+        assert readout and index is not None
+        return readout, index
+
+    def _on_prototype(
+        self, text: str, edit: Callable[[Study, int], object], tooltip: str, keys: str = ""
+    ) -> QAction:
+        def run() -> None:
+            self._workspace.change_shown(lambda study: edit(study, self._chosen[1]))
+
+        return menu_action(self, text, run, tooltip, keys)
+
+    def _on_pair(
+        self, text: str, edit: Callable[[Study, int, int], object], tooltip: str
+    ) -> QAction:
+        workspace = self._workspace
+        return self._on_prototype(
+            text, lambda study, index: edit(study, index, workspace.selection.objects[0]), tooltip
+        )
+
+    def _toggle_pin(self, study: Study, index: int) -> None:
+        study.pin_prototype(index, not self._chosen[0].model.prototypes[index].pinned)
+
+    def _add(self) -> None:
+        workspace = self._workspace
+        if workspace.change_shown(lambda study: study.add_prototype(workspace.selection.objects)):
+            assert workspace.readout
+            workspace.select(prototype=len(workspace.readout.names) - 1)
+
+    def _choose(
+        self, question: str, choices: dict[int, str], edit: Callable[[Study, int], object]
+    ) -> None:
+        def chosen(value: int) -> None:
+            self._workspace.change_shown(lambda study: edit(study, value))
+
+        ChoiceDialog(self._window, question, choices, chosen).open()
+
+    def _take_from_class(self, index: int, verb: str, edit: Callable[[Study], object]) -> None:
+        """Make an edit after which the prototype's class has one fewer, but ask before the last."""
+        workspace = self._workspace
+        if not (workspace.readout and (loss := class_loss(workspace.readout, index))):
+            workspace.change_shown(edit)
+            return
+        answers = {
+            "Cancel": (Role.RejectRole, lambda: None),
+            f"{verb} anyway": (Role.DestructiveRole, lambda: workspace.change_shown(edit)),
+        }
+        ask_buttons(self._window, "A class would lose its only prototype", loss, answers)
+
+    def _delete(self) -> None:
+        index = self._chosen[1]
+        self._take_from_class(index, "Delete", lambda study: study.delete_prototype(index))
+
+    def _ask_to_merge(self) -> None:
+        readout, index = self._chosen
+        apart = {at: between(readout, index, at) for at in range(len(readout.names)) if at != index}
+        labels = readout.model.labels
+        order = sorted(apart, key=lambda at: (labels[at] != labels[index], apart[at]))
+
+        def merge(other: int) -> None:
+            self._take_from_class(
+                other, "Merge", lambda study: study.merge_prototypes(index, other)
+            )
+
+        question = f"Which prototype should {quoted(readout.names[index])} take in?"
+        choices = {at: f"{readout.names[at]}, {figure(apart[at])} away" for at in order}
+        ChoiceDialog(self._window, question, choices, merge).open()
+
+    def _ask_for_class(self) -> None:
+        readout, index = self._chosen
+
+        def relabel(text: str) -> None:
+            def edit(study: Study) -> None:
+                study.relabel_prototype(index, text)
+
+            # No class, or the one that it has, takes it from nowhere.
+            if folded_words(text) in ("", folded_words(readout.class_resting_on(index) or "")):
+                self._workspace.change_shown(edit)
+            else:
+                self._take_from_class(index, "Change it", edit)
+
+        TextDialog(
+            self._window,
+            f"The class of {quoted(readout.names[index])}: choose one, or type a new one.",
+            readout.data.classes.names,
+            relabel,
+        ).open()
+
+    def _ask_for_substitute(self) -> None:
+        (readout, index), selection = self._chosen, self._workspace.selection
+        old, data = selection.objects[0], readout.data
+        shown = readout.exemplars(index, selection.exemplar_count).objects.tolist()
+        nearest = readout.exemplars(index, len(shown) + _SUBSTITUTES)
+        choices = {
+            at: f"{data.names[at]}, {object_class(data, at, readout)}, at {figure(value)}"
+            for at, value in zip(nearest.objects.tolist(), nearest.values.tolist(), strict=True)
+            if at != old and at not in shown
+        }
+        self._choose(
+            f"Which object should take the place of {quoted(data.names[old])}?",
+            choices,
+            lambda study, new: study.replace_exemplar(index, old, new),
+        )
+
+    def _ask_to_release(self) -> None:
+        readout, index = self._chosen
+        prototype, names = readout.model.prototypes[index], readout.data.names
+        choices = {at: f"{names[at]} (required)" for at in sorted(prototype.required)}
+        choices |= {at: f"{names[at]} (banned)" for at in sorted(prototype.banned)}
+        self._choose(
+            "Which object should be treated like any other again?",
+            choices,
+            lambda study, other: study.release_exemplar(index, other),
+        )
+
+    def _enable(self) -> None:
+        workspace = self._workspace
+        readout, selection = workspace.readout, workspace.selection
+        editable = readout is not None and readout.can_be_edited
+        chosen = None
+        if readout and editable and selection.prototype is not None:
+            chosen = readout.model.prototypes[selection.prototype]
+        for action in (self.pin, self.split):
+            action.setEnabled(chosen is not None)
+        for action in (self.merge, self.delete):
+            action.setEnabled(bool(chosen and readout and len(readout.names) > 1))
+        for action in (self.become, self.require, self.ban, self.replace):
+            action.setEnabled(chosen is not None and len(selection.objects) == 1)
+        self.rename.setEnabled(selection.prototype is not None)
+        self.pin.setChecked(bool(chosen and chosen.pinned))
+        self.relabel.setEnabled(bool(chosen and chosen.label >= 0))
+        self.release.setEnabled(bool(chosen and (chosen.required or chosen.banned)))
+        self.add.setEnabled(editable and bool(selection.objects))
+        self.to_classes.setEnabled(readout is not None)

@@ -1,0 +1,210 @@
+"""Adding objects to a study: the data grows, and the current model learns from the new ones."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Indices
+from explorer.core.errors import InputError
+from explorer.core.matrix.building import overlaid
+from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.progress import Progress, silent, within
+from explorer.core.wording import counted, listed, quoted
+from explorer.data.added_objects import Addition, read_addition
+from explorer.data.dataset import Dataset
+from explorer.data.new_cases.arrival import Holds
+from explorer.data.notes import coming_from
+from explorer.learning.editing.added_objects import extended
+from explorer.learning.maps.projection import Projection
+from explorer.learning.model import Model
+from explorer.learning.new_cases import Anchors, anchor_weights
+from explorer.study.atlas import NEAREST, Atlas, places_to_try
+from explorer.study.clusters import Clusters, distances_on
+from explorer.study.data_edits import AS_OPENED, DataEdits, edited, nobody
+from explorer.study.document import Document
+from explorer.study.readout import Readout, class_codes, keeping_names, read
+from explorer.study.state import State
+from explorer.study.trained import TrainedModel, context_of
+
+_JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
+_OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
+_UNCHANGED = "The new objects had nothing to teach the model, which is unchanged."
+_BY_HAND = "The prototypes stay as you edited them. Refine lets those that are not pinned learn."
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    before: State
+    after: State
+    added: Indices
+    """The new objects' numbers. They follow the earlier objects, which keep theirs."""
+    readout: Readout | None
+    notes: tuple[str, ...]
+    """What was repaired or guessed in reading, and what became of the model, as sentences."""
+
+
+class Growing(Document):
+    def add_objects(
+        self, source: Any, progress: Progress = silent, *, holds: Holds | None = None
+    ) -> Grown:
+        """Add the objects of a file, list, array or data frame, as one undo step.
+
+        `source` and `holds` are as in `classify`. The current model learns from the new objects.
+        """
+        self.adopt_grown(result := self.grown(source, progress, holds))
+        return result
+
+    def grown(self, source: Any, progress: Progress = silent, holds: Holds | None = None) -> Grown:
+        """The study with more objects, for `adopt_grown`."""
+        return grow(self.state, source, holds, progress)
+
+    def adopt_grown(self, result: Grown) -> None:
+        if result.before is not self.state:
+            raise InputError("The study has changed since these objects were read. Add them again.")
+        self.remember(result.readout)
+        self.history.push(f"Add {counted(len(result.added), 'object')}", result.after)
+
+
+def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> Grown:
+    addition = _for_class_column(
+        read_addition(source, state.base, holds, within(progress, 0, 0.45)), state
+    )
+    grown = cache(addition.to)
+    base, n = grown(state.base), len(state.base)
+    new = np.arange(n, len(base), dtype=np.int32)
+    edits = _following_check(_following_merges(state.edits, base, n), base, n)
+    atlas, anchors = _atlas(state.atlas, base.dissimilarities, within(progress, 0.45, 0.55))
+
+    def unaware(trained: TrainedModel) -> TrainedModel:
+        """To a model that has not seen them, the new objects were excluded."""
+        own = _following_check(_following_merges(trained.edits, grown(trained.base), n), base, n)
+        clusters = trained.clusters and _clusters(
+            trained.clusters, base.dissimilarities, anchors, within(progress, 0.55, 0.55)
+        )
+        return replace(
+            trained,
+            model=replace(trained.model, n_objects=len(base)),
+            base=grown(trained.base),
+            edits=replace(own, excluded=np.union1d(own.excluded, new)),
+            clusters=clusters,
+        )
+
+    models = tuple(map(unaware, state.models))
+    after = replace(state, base=base, edits=edits, atlas=atlas, models=models, evidence=())
+    data, readout = edited(base, edits), None
+    notes: list[str] = [*coming_from("added", addition.notes, prefixed=False)]
+    if outside := int((~data.active[new]).sum()):
+        notes.append(f"The subset that is studied leaves out {counted(outside, 'new object')}.")
+    if hidden := len(edits.check) - len(state.edits.check):
+        notes.append(
+            f"The check set took in {counted(hidden, 'new object')}, to keep replicates and exact "
+            "copies together."
+        )
+    if state.trained and after.trained:
+        checked = state.is_checked(state.trained)
+        trained, note = _taught(after.trained, data, n, checked, within(progress, 0.55, 0.9))
+        after, notes = after.with_trained(trained), [*notes, note]
+        readout = read(data, trained.model, trained.clusters, None, within(progress, 0.9, 1))
+    if state.evidence:
+        notes.append("Accuracy and group tests were of the earlier objects alone. Run them again.")
+    return Grown(state, after, new, readout, tuple(notes))
+
+
+def _taught(
+    trained: TrainedModel, data: Dataset, first: int, checked: bool, progress: Progress
+) -> tuple[TrainedModel, str]:
+    """And what became of it, in words."""
+    if not trained.can_be_edited:
+        return trained, _JOINED
+    if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
+        return trained, _OTHER_CLASSES
+    knowing, context = context_of(trained, data)
+    if not checked:
+        # It has seen the check set already, and would lose those of its objects that are in it.
+        context = replace(context, usable=data.active)
+    held = _all_pinned(knowing) if trained.by_hand else knowing
+    model = extended(held, context, first, trained.is_classifier, progress)
+    if trained.by_hand:
+        added = [p for p in model.prototypes if knowing.index_of(p.id) is None]
+        model = replace(model, prototypes=(*knowing.prototypes, *added)) if added else knowing
+    edits = replace(trained.edits, excluded=trained.edits.excluded[trained.edits.excluded < first])
+    if model is knowing:
+        return replace(trained, edits=edits), _BY_HAND if trained.by_hand else _UNCHANGED
+    if not checked:
+        # It may now have learned from objects that some check set holds.
+        edits = replace(edits, check=nobody())
+    note = _BY_HAND if trained.by_hand else "The model has learnt from the new objects."
+    if fresh := model.classes[np.setdiff1d(model.labels, knowing.labels)].tolist():
+        note += f" It has new prototypes for {listed(fresh)}."
+    return replace(trained, model=keeping_names(knowing, model), edits=edits), note
+
+
+def _all_pinned(model: Model) -> Model:
+    return replace(model, prototypes=tuple(replace(p, pinned=True) for p in model.prototypes))
+
+
+def _for_class_column(addition: Addition, state: State) -> Addition:
+    """Classes under a general title go to the column in use, if that is where they are known."""
+    column, labels = state.edits.class_column, set(addition.labels or ()) - {""}
+    if column == AS_OPENED or column.casefold() in map(str.casefold, addition.columns):
+        return addition
+    in_use, as_opened = set(state.base.metadata[column]), set(state.base.labels or ())
+    if not addition.labels or (as_opened and len(labels & in_use) <= len(labels & as_opened)):
+        return addition
+    others = {title: cells for title, cells in addition.columns.items() if cells != addition.labels}
+    note = f"Their classes were put in the column {quoted(column)}."
+    columns = {**others, column: addition.labels}
+    return replace(addition, labels=None, columns=columns, notes=(*addition.notes, note))
+
+
+def _following_merges(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
+    """A class that the user has merged or renamed as a whole takes its new members along."""
+    classes, moved = edits.classes_in(base), edits.relabelled.get(edits.class_column, {})
+    opened = np.array(classes or (), object)
+    for label, members in moved.items() if classes else ():
+        for name in set(opened[members]) - {"", label}:
+            own = np.flatnonzero(opened == name)
+            earlier = own[own < first]
+            if 1 < len(earlier) < len(own) and np.isin(earlier, members).all():
+                edits = edits.with_labels(own, label)
+    return edits
+
+
+def _following_check(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
+    """A new replicate or copy of a hidden object is hidden too, or it would give that away."""
+    if (groups := base.group_codes) is None:
+        return edits
+    kin = first + np.flatnonzero(np.isin(groups[first:], groups[edits.check]))
+    return replace(edits, check=np.concatenate([edits.check, kin], dtype=np.int32))
+
+
+def _atlas(old: Atlas, whole: Dissimilarities, progress: Progress) -> tuple[Atlas, Anchors]:
+    """The same objects shape the maps as before, and the new ones sit among their nearest."""
+    n = len(old.dissimilarities)
+    among, new = np.arange(n) if old.among is None else old.among, np.arange(n, len(whole))
+    atlas = Atlas(overlaid(whole, old.dissimilarities.overrides), among)
+    tried = among[places_to_try(len(among), len(new))]
+    near, gaps = whole.nearest(new, tried, NEAREST, progress, rough=True)
+    anchors = tried[near], anchor_weights(gaps)
+    for kind, projection in old.projections.copy().items():
+        atlas.projections[kind] = _placed(projection, anchors)
+    return atlas, anchors
+
+
+def _placed(projection: Projection, anchors: Anchors) -> Projection:
+    places = np.einsum("ca,cax->cx", anchors[1], projection.coordinates[anchors[0]])
+    return replace(projection, coordinates=np.vstack([projection.coordinates, places]))
+
+
+def _clusters(
+    old: Clusters, whole: Dissimilarities, anchors: Anchors, progress: Progress
+) -> Clusters:
+    """Like any object that was left out, a new one goes with its nearest."""
+    plane = old.plane and replace(old.plane, projection=_placed(old.plane.projection, anchors))
+    new = np.arange(len(old.nearest), len(whole))
+    places = places_to_try(len(old.among), len(new))
+    clustered = distances_on(plane) if plane else whole
+    found = clustered.nearest(new, old.among[places], 1, progress)[0][:, 0]
+    return replace(old, nearest=np.concatenate([old.nearest, places[found]]), plane=plane)

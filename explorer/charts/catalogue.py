@@ -16,9 +16,9 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve
-from explorer.study.atlas import FIRST_MAP
 from explorer.study.comparison import Selection
 from explorer.study.document import Document
+from explorer.study.map_cache import FIRST_MAP
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.scorecard import check_result
@@ -54,8 +54,8 @@ class Showing:
         return check_result(readout, state.trained.title + " as edited" * state.trained.by_hand)
 
     def scene(self, progress: Progress = silent) -> MapScene:
-        plane = self.state.atlas.plane(self.map_kind, self.map_axes, progress)
-        stale = not self.state.atlas.is_of(self.data)
+        plane = self.state.map_cache.plane(self.map_kind, self.map_axes, progress)
+        stale = not self.state.map_cache.is_of(self.data)
         return MapScene(self.data, plane, self.readout, self.style, self.cases, stale)
 
 
@@ -85,7 +85,7 @@ def _heat_map(showing: Showing, progress: Progress) -> Plot:
     by = showing.heat_order or next(iter(orders))
     if by not in orders:
         raise InputError(f"This heat map has no order “{by}”. Choose from: {', '.join(orders)}.")
-    heat = heat_map(showing.data, showing.readout, showing.state.atlas, by, progress)
+    heat = heat_map(showing.data, showing.readout, showing.state.map_cache, by, progress)
     return heat_map_plot(heat, showing.heat_zoom)
 
 

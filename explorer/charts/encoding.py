@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import MUTED
-from explorer.core.palette import Look, gradient_colour, looks_of
+from explorer.core.palette import ClassStyle, class_styles_of, gradient_colour
 from explorer.core.wording import figure, typed_number
 from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
@@ -31,23 +31,23 @@ class Encoding:
     names: tuple[str, ...]
     codes: Indices
     gradient: bool = False
-    looks: Mapping[str, Look] = field(default_factory=dict)
+    class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
 
     def colour(self, code: int) -> str:
         if code < 0:
             return MUTED
         if self.gradient:
             return gradient_colour(code / (_SHADES - 1))
-        return self._looks[code][0]
+        return self._class_styles[code][0]
 
     def shape(self, code: int) -> str:
         if code < 0 or self.gradient:
             return "circle"
-        return self._looks[code][1]
+        return self._class_styles[code][1]
 
     @cached_property
-    def _looks(self) -> list[tuple[str, str]]:
-        return looks_of(self.names, self.looks)
+    def _class_styles(self) -> list[tuple[str, str]]:
+        return class_styles_of(self.names, self.class_styles)
 
 
 def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
@@ -73,16 +73,24 @@ def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool
     if key is None or key not in titles:
         key = default_key(titles) or CLASS
     if key == CLASS:
-        return Encoding(key, "Class", data.classes.names, data.classes.codes, looks=data.looks)
+        return Encoding(
+            key, "Class", data.classes.names, data.classes.codes, class_styles=data.class_styles
+        )
     if readout and key == PREDICTION:
-        return Encoding(key, titles[key], data.classes.names, readout.predicted, looks=data.looks)
+        return Encoding(
+            key, titles[key], data.classes.names, readout.predicted, class_styles=data.class_styles
+        )
     if readout and key == PROTOTYPE:
-        return Encoding(key, titles[key], readout.names, readout.winners, looks=data.looks)
+        return Encoding(
+            key, titles[key], readout.names, readout.winners, class_styles=data.class_styles
+        )
     texts = data.metadata[titles[key]]
     column = categories(texts)
     numbers = _numbers(column.names) if shades and texts != data.labels else None
     if numbers is None:
-        return Encoding(key, titles[key], column.names, column.codes, looks=data.looks)
+        return Encoding(
+            key, titles[key], column.names, column.codes, class_styles=data.class_styles
+        )
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     shade = np.nan_to_num(np.rint((numbers - low) / (high - low) * (_SHADES - 1)), nan=-1)
     names = tuple(map(figure, np.linspace(low, high, _SHADES)))

@@ -36,13 +36,13 @@ from explorer.core.chart import (
     Veil,
     uniform_points,
 )
-from explorer.core.palette import DISTINCT_LOOKS, category_colour, category_shape
+from explorer.core.palette import DISTINCT_STYLES, category_colour, category_shape
 from explorer.core.wording import percent, shortened
 from explorer.learning.maps.projection import MAP_KINDS
 from explorer.learning.model import Model
-from explorer.study.atlas import Plane
 from explorer.study.comparison import Selection
 from explorer.study.data_edits import excluded_objects, mask_of
+from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout
 
 MISTAKE = Mark(INK, "x", 9)
@@ -283,7 +283,7 @@ def _case_layers(scene: MapScene) -> list[Layer]:
     """Each new case has the colour of its prototype; one that is unlike anything has none."""
     if not (scene.cases and scene.readout and len(scene.case_places)):
         return []
-    colours = [colour for colour, _ in scene.prototype_looks(scene.readout.model)]
+    colours = [colour for colour, _ in scene.prototype_styles(scene.readout.model)]
     which = np.where(scene.cases.unlike_anything, len(colours), scene.cases.winners)
     return [Points(scene.case_places, tuple(map(case_mark, [*colours, PAPER])), which)]
 
@@ -302,9 +302,9 @@ def kmeans_chart(scene: MapScene, labels: Indices) -> Chart:
 def prototype_points(
     scene: MapScene, model: Model, positions: Floats, shown: Indices, opacity: float = 1
 ) -> Points:
-    looks = scene.prototype_looks(model)
+    class_styles = scene.prototype_styles(model)
     pinned = [index for index in shown.tolist() if model.prototypes[index].pinned]
-    marks = [*(prototype_mark(*looks[index]) for index in shown), *[PIN] * len(pinned)]
+    marks = [*(prototype_mark(*class_styles[index]) for index in shown), *[PIN] * len(pinned)]
     faded = tuple(replace(mark, opacity=opacity) for mark in marks)
     return Points(positions[[*shown, *pinned]], faded, np.arange(len(marks)))
 
@@ -319,7 +319,7 @@ def _mistakes(scene: MapScene, objects: Indices) -> list[Layer]:
 def _members(scene: MapScene) -> dict[int, Floats]:
     """The visible places of each colour, if the colours stand for few enough groups."""
     colours = scene.colours
-    if colours.gradient or len(colours.names) > 4 * DISTINCT_LOOKS:
+    if colours.gradient or len(colours.names) > 4 * DISTINCT_STYLES:
         return {}
     codes = np.where(scene.visible, colours.codes, -1)
     return {code: scene.places[codes == code] for code in np.unique(codes[codes >= 0]).tolist()}
@@ -387,7 +387,7 @@ def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> li
     exemplars = readout.exemplars(chosen, selection.exemplar_count).objects
     ends, start = scene.places[exemplars], positions[[chosen]]
     ring = Mark(None, size=scene.point_size + 7, edge=INK)
-    large = replace(prototype_mark(*scene.prototype_looks(model)[chosen]), size=19, edge_width=2)
+    large = replace(prototype_mark(*scene.prototype_styles(model)[chosen]), size=19, edge_width=2)
     frame = [uniform_points(start, replace(PIN, size=28))] * model.prototypes[chosen].pinned
     ranks = (f"#{rank + 1}" for rank in range(len(exemplars)))
     return [

@@ -11,7 +11,7 @@ from explorer.core.chart import INK, MUTED, Bounds, Mark, Points
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.model import Model
-from explorer.study.atlas import Plane
+from explorer.study.map_cache import Plane
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout, class_codes
 
@@ -163,16 +163,16 @@ class MapScene:
         roles[~self.data.active[objects]] = 3
         sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, 4)
         codes = (self.colours.codes[objects] + 1, self.markers.codes[objects] + 1, roles)
-        looks, which = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
+        class_styles, which = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
         size, marks = self.point_size + growth, []
-        for colour, shape, role in np.transpose(np.unravel_index(looks, sizes)).tolist():
+        for colour, shape, role in np.transpose(np.unravel_index(class_styles, sizes)).tolist():
             mark = Mark(
                 self.colours.colour(colour - 1), self.markers.shape(shape - 1), size, opacity
             )
             marks.append((mark, support_vector(mark), hollow(mark), excluded(mark))[role])
         return Points(self.places.take(objects, axis=0), tuple(marks), which)
 
-    def prototype_looks(self, model: Model) -> list[tuple[str, str]]:
+    def prototype_styles(self, model: Model) -> list[tuple[str, str]]:
         """Each prototype's colour and shape: those of the objects that it stands for."""
         colours = self._prototype_codes(self.colours, model).tolist()
         shapes = self._prototype_codes(self.markers, model).tolist()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from explorer.core.palette import looks_of
+from explorer.core.palette import class_styles_of
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import Painter, Style
@@ -15,7 +15,7 @@ def painter_for(data: Dataset) -> Painter | None:
     """None if the data holds only dissimilarities, or objects with nothing to draw."""
     if data.objects is None:
         return None
-    colours = [colour for colour, _ in looks_of(data.classes.names, data.looks)]
+    colours = [colour for colour, _ in class_styles_of(data.classes.names, data.class_styles)]
     style = Style(data.classes.codes, colours, symbol_levels(data.recipe) if data.recipe else None)
     return kind_of(data.objects).painter(data.objects, style)
 

@@ -15,7 +15,7 @@ COLOURS = (
     *("#1f7fc4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
     *("#7d5bd6", "#a3a629", "#b8336a", "#96684a", "#3cc9b4"),
 )
-DISTINCT_LOOKS = len(COLOURS) * len(MARKERS)
+DISTINCT_STYLES = len(COLOURS) * len(MARKERS)
 """The two counts share no factor, so this many categories differ in colour or shape."""
 
 # Lightness rises throughout, as in viridis, but stops short of both backgrounds.
@@ -31,7 +31,7 @@ HEAT = np.column_stack(
 
 
 @dataclass(frozen=True)
-class Look:
+class ClassStyle:
     """What is None stays automatic."""
 
     colour: str | None = None
@@ -46,33 +46,39 @@ class Look:
             raise InputError(f"The marker is {self.marker!r}. Choose from {', '.join(MARKERS)}.")
 
 
-_AUTOMATIC = Look()
+_AUTOMATIC = ClassStyle()
 
 
-def automatic_look(code: int) -> tuple[str, str]:
+def automatic_style(code: int) -> tuple[str, str]:
     return COLOURS[code % len(COLOURS)], MARKERS[code % len(MARKERS)]
 
 
-def looks_of(names: Sequence[str], chosen: Mapping[str, Look]) -> list[tuple[str, str]]:
+def class_styles_of(
+    names: Sequence[str], chosen: Mapping[str, ClassStyle]
+) -> list[tuple[str, str]]:
     """Each category's colour and marker. An automatic look gives way to the same, chosen."""
-    taken = {(look.colour, look.marker) for name, look in chosen.items() if name in names}
+    taken = {
+        (class_style.colour, class_style.marker)
+        for name, class_style in chosen.items()
+        if name in names
+    }
     used = set(range(len(names))) - {names.index(name) for name in chosen if name in names}
-    spare = (code for code in count() if code not in used and automatic_look(code) not in taken)
-    looks = []
+    spare = (code for code in count() if code not in used and automatic_style(code) not in taken)
+    class_styles = []
     for code, name in enumerate(names):
-        own, automatic = chosen.get(name, _AUTOMATIC), automatic_look(code)
-        if own is _AUTOMATIC and automatic in taken and len(taken) < DISTINCT_LOOKS:
-            automatic = automatic_look(next(spare))
-        looks.append((own.colour or automatic[0], own.marker or automatic[1]))
-    return looks
+        own, automatic = chosen.get(name, _AUTOMATIC), automatic_style(code)
+        if own is _AUTOMATIC and automatic in taken and len(taken) < DISTINCT_STYLES:
+            automatic = automatic_style(next(spare))
+        class_styles.append((own.colour or automatic[0], own.marker or automatic[1]))
+    return class_styles
 
 
 def category_colour(code: int) -> str:
-    return automatic_look(code)[0]
+    return automatic_style(code)[0]
 
 
 def category_shape(code: int) -> str:
-    return automatic_look(code)[1]
+    return automatic_style(code)[1]
 
 
 def gradient_colour(fraction: float) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Indices, Mask
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.memory import require_room
-from explorer.core.palette import Look
+from explorer.core.palette import ClassStyle
 from explorer.core.progress import Progress, silent
 from explorer.data.categories import Categories, categories
 from explorer.data.copies import copy_codes, joined_codes
@@ -54,7 +54,7 @@ class Dataset:
     """A study's check set."""
     original: "Dataset | None" = None
     """The same before a study relabelled or excluded objects, or overrode pairs."""
-    looks: Mapping[str, Look] = field(default_factory=dict)
+    class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
     """A study's choices, by the name of a class, a cluster or a value in a column."""
     sources: tuple[str, ...] = field(default=(), repr=False)
     """Fingerprints of the files and folders that were read for it, which no output may harm."""

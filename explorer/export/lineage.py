@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from explorer.learning.model import Model
-from explorer.study.atlas import Atlas
+from explorer.study.map_cache import MapCache
 from explorer.study.state import State
 from explorer.study.study import Study
 from explorer.study.trained import TrainedModel
@@ -17,7 +17,7 @@ class Lineage:
     first: TrainedModel
     """As training left it, with the data that it was trained on."""
     now: TrainedModel
-    atlas: Atlas
+    map_cache: MapCache
     """The maps at the time of training."""
     refined: TrainedModel | None
     """As the last refinement that moved it left it, with the data that it was refined on."""
@@ -68,8 +68,10 @@ def lineage_of(study: Study) -> Lineage | None:
         for before, after in pairwise(versions)
         if not _same_mixtures(before.model, after.model)
     )
-    atlas = entries[0].state.atlas
-    return Lineage(versions[0], versions[-1], atlas, refined, tuple(corrected), added, edited_last)
+    map_cache = entries[0].state.map_cache
+    return Lineage(
+        versions[0], versions[-1], map_cache, refined, tuple(corrected), added, edited_last
+    )
 
 
 def _changes(state: State, earlier: TrainedModel, later: TrainedModel) -> list[str]:

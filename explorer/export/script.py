@@ -213,8 +213,8 @@ def _edits(lineage: Lineage) -> Iterator[str]:
     for one, other, value in edits.overrides:
         yield call("study.override", base.names[one], base.names[other], value)
     clusters = lineage.first.clusters
-    if clusters and clusters.plane and not lineage.atlas.is_of(edited(base, chosen)):
-        if not lineage.atlas.is_of(edited(base, edits)):
+    if clusters and clusters.plane and not lineage.map_cache.is_of(edited(base, chosen)):
+        if not lineage.map_cache.is_of(edited(base, edits)):
             raise Unrepeatable("This clustering was found on a map from before some edits")
         yield "study.redraw_map()"
     if not early and gives_check(replace(edits, check=chosen.check)):

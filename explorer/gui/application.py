@@ -81,5 +81,5 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
             window.opener.open_example(_FIRST_EXAMPLE)
         preferences.remember("introduced", "yes")
 
-    window.keeper.offer_recovery(start)
+    window.saver.offer_recovery(start)
     return application.exec()

@@ -101,7 +101,7 @@ class Commands(QObject):
         menu.addSeparator()
         self.find = self._add(menu, "&Find by name", window.finder.start, _Keys.Find)
         self.python = self._add(
-            menu, "Copy the model as &Python", lambda: exporter.copy_python(window.keeper.path)
+            menu, "Copy the model as &Python", lambda: exporter.copy_python(window.saver.path)
         )
         self.deselect = self._add(menu, "Select &nothing", window.escape, "Esc")
         self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
@@ -128,10 +128,10 @@ class Commands(QObject):
         self.fit = self._add(menu, "Reset &zoom", window.show_all, "Ctrl+0", "fit")
         self.fit.setToolTip(tip("Undo zooming and panning (Ctrl+0)."))
         menu.addSeparator()
-        menu.addAction(window.map_tab.controls.looks)
-        looks = menu.addMenu("&Appearance")
+        menu.addAction(window.map_tab.controls.class_styles)
+        class_styles = menu.addMenu("&Appearance")
         self.appearances = {
-            key: self._add(looks, title, partial(window.use_appearance, key))
+            key: self._add(class_styles, title, partial(window.use_appearance, key))
             for key, title in theme.APPEARANCES.items()
         }
         self._exclusive(list(self.appearances.values()), self.appearances[window.appearance])

@@ -177,7 +177,7 @@ class DataMenu(QMenu):
         for action in (self.class_column, self.subset):
             action.setEnabled(bool(data.metadata))
         self.everything.setEnabled(edits.subset is not None)
-        self.redraw.setEnabled(not state.atlas.is_of(data))
+        self.redraw.setEnabled(not state.map_cache.is_of(data))
         self.release.setEnabled(len(edits.check) > 0)
 
 

@@ -198,7 +198,7 @@ class MatrixTab(QFrame):
         study, data, readout = self._workspace.study, self._workspace.data, self._workspace.readout
         assert study and data
         assert self._workspace.state
-        atlas, by = self._workspace.state.atlas, self.order.value
+        map_cache, by = self._workspace.state.map_cache, self.order.value
 
         def show(heat: HeatMap) -> None:
             for end, sign, value in zip(self._ends, "≤≥", heat.scale, strict=True):
@@ -206,5 +206,8 @@ class MatrixTab(QFrame):
             self.view.show_heat_map(heat)
 
         self._workspace.jobs.start(
-            _ORDERING, "Ordering the matrix", lambda p: heat_map(data, readout, atlas, by, p), show
+            _ORDERING,
+            "Ordering the matrix",
+            lambda p: heat_map(data, readout, map_cache, by, p),
+            show,
         )

@@ -38,7 +38,7 @@ def _unprotected(error: Exception) -> str:
     )
 
 
-class Keeper(QObject):
+class Saver(QObject):
     changed = Signal()
     """The study's file, whether it has unsaved work, or whether that is protected."""
     saved = Signal(Path)

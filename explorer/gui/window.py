@@ -28,7 +28,7 @@ from explorer.gui.model_panel import ModelPanel
 from explorer.gui.new_cases import NewCasesTab
 from explorer.gui.preferences import TITLE, Arrangement, Preferences
 from explorer.gui.prototype_menu import PrototypeMenu
-from explorer.gui.saving import Keeper
+from explorer.gui.saving import Saver
 from explorer.gui.status import Banner, Status
 from explorer.gui.welcome import Welcome
 from explorer.gui.widgets import STRETCH, column, frame, label, scrolling, tip
@@ -45,8 +45,8 @@ class MainWindow(QMainWindow):
         self._preferences = preferences
         theme.choose(self.appearance)
         self.workspace = workspace = Workspace(self)
-        self.keeper = Keeper(self, workspace, preferences)
-        self.opener = Opener(self, workspace, preferences, self.keeper)
+        self.saver = Saver(self, workspace, preferences)
+        self.opener = Opener(self, workspace, preferences, self.saver)
         self.exporter = Exporter(self, workspace, preferences, self.showing)
         self.export_dialog = ExportDialog(self, workspace.jobs, self.exporter)
         self.dragger = Dragger(workspace)
@@ -105,9 +105,9 @@ class MainWindow(QMainWindow):
         theme.apply()
 
         workspace.study_opened.connect(self._show_study)
-        self.keeper.changed.connect(self._show_title)
-        self.keeper.changed.connect(self._show_protection)
-        for source in (self.keeper, self.exporter):
+        self.saver.changed.connect(self._show_title)
+        self.saver.changed.connect(self._show_protection)
+        for source in (self.saver, self.exporter):
             source.saved.connect(self._report_saved)
         self.exporter.copied.connect(self.status.say)
         self.prototype_menu.rename.triggered.connect(self.inspector.start_naming)
@@ -187,7 +187,7 @@ class MainWindow(QMainWindow):
 
     def save(self, elsewhere: bool = False) -> None:
         self._keep_typing()
-        (self.keeper.save_as if elsewhere else self.keeper.save)()
+        (self.saver.save_as if elsewhere else self.saver.save)()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
@@ -210,17 +210,17 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._keep_typing()
-        if self.keeper.has_unsaved_work:
+        if self.saver.has_unsaved_work:
             event.ignore()
-            self.keeper.before_leaving(self.close_without_saving)
+            self.saver.before_leaving(self.close_without_saving)
             return
         self.arrangement.remember()
         self.workspace.jobs.close()
-        self.keeper.close()
+        self.saver.close()
         super().closeEvent(event)
 
     def close_without_saving(self) -> None:
-        self.keeper.count_as_saved()
+        self.saver.count_as_saved()
         self.close()
 
     def _show_cluster_scores(self) -> None:
@@ -241,13 +241,13 @@ class MainWindow(QMainWindow):
 
     def _show_title(self) -> None:
         if data := self.workspace.data:
-            name = self.keeper.path.name if self.keeper.path else data.title
-            self.setWindowTitle(f"{name}{' •' * self.keeper.has_unsaved_work} – {TITLE}")
+            name = self.saver.path.name if self.saver.path else data.title
+            self.setWindowTitle(f"{name}{' •' * self.saver.has_unsaved_work} – {TITLE}")
 
     def _show_protection(self) -> None:
         """The banner goes with the next step, but this stays for as long as it is true."""
-        self.unprotected.setToolTip(tip(self.keeper.unprotected))
-        self.unprotected.setVisible(bool(self.keeper.unprotected))
+        self.unprotected.setToolTip(tip(self.saver.unprotected))
+        self.unprotected.setVisible(bool(self.saver.unprotected))
 
     def _report_saved(self, path: Path) -> None:
         self.banner.move_on()
@@ -285,7 +285,7 @@ class MainWindow(QMainWindow):
         study = self.workspace.study
         # Opening and training were our doing; a third step would be the user's own.
         if study and len(study.history.entries) == 2:
-            self.keeper.count_as_saved()
+            self.saver.count_as_saved()
         if (readout := self.workspace.readout) and readout.prototypes_decide:
             self.workspace.select(prototype=int(readout.field_sizes.argmax()))
 

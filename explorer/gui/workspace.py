@@ -19,10 +19,10 @@ from explorer.data.kinds.kind import Painter
 from explorer.gui.jobs import Jobs
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
-from explorer.study.atlas import Plane
 from explorer.study.comparison import Selection
 from explorer.study.document import Draft
 from explorer.study.history import Moment
+from explorer.study.map_cache import Plane
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.state import State
@@ -187,8 +187,8 @@ class Workspace(QObject):
 
         def work(progress: Progress) -> Plane:
             # Another matrix's map may lack the axes that were chosen for this one.
-            count = state.atlas.projection(kind, progress).coordinates.shape[1]
-            return state.atlas.plane(kind, axes if max(axes) < count else (0, 1), progress)
+            count = state.map_cache.projection(kind, progress).coordinates.shape[1]
+            return state.map_cache.plane(kind, axes if max(axes) < count else (0, 1), progress)
 
         def preview(projection: Projection) -> None:
             self._show_plane(Plane(projection))
@@ -304,7 +304,10 @@ class Workspace(QObject):
         study, before = self.study, self.state
         assert study
         data = readout.data if readout else study.data
-        new_data, new_map = data is not self.data, before is None or before.atlas is not state.atlas
+        new_data, new_map = (
+            data is not self.data,
+            before is None or before.map_cache is not state.map_cache,
+        )
         same_model = before is not None and before.current == state.current
         same_objects = before is not None and len(before.base) <= len(state.base)
         self.selection = self._selection_in(readout if same_model else None, same_objects)
@@ -339,7 +342,7 @@ class Workspace(QObject):
         if self.cases and not self._fits(self.cases):
             self.cases = None
         if self.data and plane:
-            stale = self.state is not None and not self.state.atlas.is_of(self.data)
+            stale = self.state is not None and not self.state.map_cache.is_of(self.data)
             outlined = self._has_contours(plane)
             self.scene = MapScene(
                 self.data, plane, self.readout, self.style, self.cases, stale, outlined

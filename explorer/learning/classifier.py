@@ -89,13 +89,13 @@ def train_glvq(
     `per_class` holds a count for each of the `classes`. A prototype mixes its own class.
     """
     dissimilarities.mixing(geometry, heartbeat).prepare()
-    pools, starts, masses = [], [], dissimilarities.sample_weight
+    pools, starts, sample_weights = [], [], dissimilarities.sample_weight
     for label in np.unique(codes[codes >= 0]):
         heartbeat()
         members = np.flatnonzero(codes == label)
         start = _start(dissimilarities.subset(members), geometry, int(per_class[label]), rng)
-        if masses is not None:
-            start = start * masses[members].astype(np.float32)
+        if sample_weights is not None:
+            start = start * sample_weights[members].astype(np.float32)
             start /= start.sum(axis=1, keepdims=True)
         pools.append(Pool(members, len(start), label))
         starts.append(start.ravel())
@@ -105,7 +105,7 @@ def train_glvq(
         prototypes = mixtures.prototypes(state.weights, state.spreads)
         return Model(prototypes, geometry, len(codes), classes, state.costs)
 
-    objective = cost(mixtures.labels, codes, masses=masses)
+    objective = cost(mixtures.labels, codes, sample_weights=sample_weights)
     for state in descend(mixtures, objective, np.concatenate(starts)):
         yield partial(model, state)
 

@@ -29,20 +29,20 @@ Entries = Callable[[Indices, Indices], NDArray[np.number]]
 
 
 @dataclass(frozen=True, eq=False)
-class Exemplars:
+class Coreset:
     """Arrays have one entry for each exemplar."""
 
     objects: Indices
     """Their numbers among all objects."""
     codes: Indices
     groups: Indices
-    masses: Floats
+    sample_weights: Floats
     """How many objects each stands for."""
     among: NDArray[np.number]
     """Their true dissimilarities."""
 
     @classmethod
-    def none(cls) -> "Exemplars":
+    def none(cls) -> "Coreset":
         nobody = np.empty(0, np.intp)
         return cls(nobody, nobody, nobody, np.empty(0), np.empty((0, 0), np.float32))
 
@@ -51,17 +51,17 @@ class Exemplars:
 
     @property
     def weighted(self) -> Dissimilarities:
-        return from_square(self.among, self.masses)
+        return from_square(self.among, self.sample_weights)
 
     def joined(
         self, objects: Indices, codes: Indices, groups: Indices, rows: NDArray[np.number]
-    ) -> "Exemplars":
+    ) -> "Coreset":
         """With a patch, whose `rows` hold its dissimilarities to the exemplars, then to itself."""
-        return Exemplars(
+        return Coreset(
             np.concatenate([self.objects, objects]),
             np.concatenate([self.codes, codes]),
             np.concatenate([self.groups, groups]),
-            np.concatenate([self.masses, np.ones(len(objects))]),
+            np.concatenate([self.sample_weights, np.ones(len(objects))]),
             np.block([[self.among, rows[:, : len(self)].T], [rows]]),
         )
 
@@ -72,33 +72,40 @@ class Exemplars:
         supervised: bool,
         rng: np.random.Generator,
         heartbeat: Heartbeat,
-    ) -> "Exemplars":
+    ) -> "Coreset":
         """`count` of them, weighted so that each prototype's field keeps its mass and centre."""
         if len(self) <= count:
             return self
         values = guide.to_objects(self.weighted, heartbeat)
-        kept, masses, fields = drawn(guide, values, self.codes, self.masses, count, supervised, rng)
+        kept, sample_weights, fields = drawn(
+            guide, values, self.codes, self.sample_weights, count, supervised, rng
+        )
         for field in np.unique(fields[kept]):
             heartbeat()
             members, places = np.flatnonzero(fields == field), np.flatnonzero(fields[kept] == field)
             if len(places) < len(members):
                 entries = guide.geometry.apply(self.among[kept[places, None], members])
                 inner = np.searchsorted(members, kept[places])
-                masses[places] = _centred(entries, inner, self.masses[members], masses[places])
+                sample_weights[places] = _centred(
+                    entries, inner, self.sample_weights[members], sample_weights[places]
+                )
         # A field that lost all its objects leaves its mass to the rest of its class.
         slots = self.codes[kept] + 1
-        masses *= (
-            np.bincount(self.codes + 1, self.masses)[slots] / np.bincount(slots, masses)[slots]
+        sample_weights *= (
+            np.bincount(self.codes + 1, self.sample_weights)[slots]
+            / np.bincount(slots, sample_weights)[slots]
         )
         among = self.among[kept].take(kept, axis=1)
-        return Exemplars(self.objects[kept], self.codes[kept], self.groups[kept], masses, among)
+        return Coreset(
+            self.objects[kept], self.codes[kept], self.groups[kept], sample_weights, among
+        )
 
 
 def drawn(
     guide: Model,
     values: Floats,
     codes: Indices,
-    masses: Floats,
+    sample_weights: Floats,
     count: int,
     supervised: bool,
     rng: np.random.Generator,
@@ -117,15 +124,15 @@ def drawn(
         values = np.where(labels[:, None] == codes, values, np.inf)
     fields = (codes + 1) * len(labels) + values.argmin(axis=0)
     strata = codes + 1 if supervised else fields
-    sizes = np.bincount(strata, masses)[strata]
-    chances = chances_of(masses * interest / np.sqrt(sizes), count)
+    sizes = np.bincount(strata, sample_weights)[strata]
+    chances = chances_of(sample_weights * interest / np.sqrt(sizes), count)
     # Evenly spaced draws along the fields give each its share, whatever the luck.
     order = shuffled_by_class(fields, rng)
     passed = np.floor(np.cumsum(np.concatenate([[rng.random()], chances[order]])))
     kept = order[np.diff(passed) > 0]
     lost = order[~np.isin(codes[order], codes[kept])]
     kept = np.union1d(kept, lost[np.unique(codes[lost], return_index=True)[1]])
-    return kept, masses[kept] / chances[kept], fields
+    return kept, sample_weights[kept] / chances[kept], fields
 
 
 def chances_of(sizes: Floats, count: int) -> Floats:
@@ -137,12 +144,15 @@ def chances_of(sizes: Floats, count: int) -> Floats:
     return np.minimum(sizes * factors.max(), 1)
 
 
-def _centred(entries: Floats, kept: Indices, masses: Floats, start: Floats) -> Floats:
+def _centred(entries: Floats, kept: Indices, sample_weights: Floats, start: Floats) -> Floats:
     """Masses near `start` for the `kept` of a field, whose mixture is near that of all `masses`.
 
     `entries` is (kept, field). Exponentiated-gradient steps, taken only while the gap shrinks.
     """
-    target, among = entries @ (masses / masses.sum()), entries[:, kept].astype(np.float64)
+    target, among = (
+        entries @ (sample_weights / sample_weights.sum()),
+        entries[:, kept].astype(np.float64),
+    )
 
     def gap(weights: Floats) -> float:
         return float(weights @ (target - among @ weights / 2))
@@ -158,7 +168,7 @@ def _centred(entries: Floats, kept: Indices, masses: Floats, start: Floats) -> F
             weights = trial
         else:
             rate /= 2
-    return weights * masses.sum()
+    return weights * sample_weights.sum()
 
 
 def renumbered(model: Model, numbers: Indices, n_objects: int) -> Model:
@@ -170,7 +180,7 @@ def renumbered(model: Model, numbers: Indices, n_objects: int) -> Model:
     return replace(model, prototypes=tuple(prototypes), n_objects=n_objects)
 
 
-Learn = Callable[[Exemplars, Progress], Model]
+Learn = Callable[[Coreset, Progress], Model]
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,13 +197,13 @@ class Patching:
 
     def passed(
         self,
-        held: Exemplars,
+        held: Coreset,
         first: int,
         codes: Indices,
         groups: Indices | None,
         entries: Entries,
         reporter: Reporter,
-    ) -> Exemplars:
+    ) -> Coreset:
         """The last patch with its carried exemplars. The new objects count from `first`."""
         order = self._mixed(codes)
         # A short patch comes first, so that the last training sees as much as it can.
@@ -207,7 +217,7 @@ class Patching:
             held = held.joined(objects, codes[patch], own, rows)
         return held
 
-    def thinned(self, held: Exemplars, heartbeat: Heartbeat = lambda: None) -> Exemplars:
+    def thinned(self, held: Coreset, heartbeat: Heartbeat = lambda: None) -> Coreset:
         if len(held) <= self.carried_count:
             return held
         guide = self.guide(held, lambda _: heartbeat())
@@ -232,7 +242,7 @@ def learn_in_patches(
     patching: Patching,
     learn: Learn,
     progress: Progress = silent,
-) -> tuple[Model, Exemplars]:
+) -> tuple[Model, Coreset]:
     """The model of the last patch with its carried exemplars, in their numbering, and these."""
     n = len(dissimilarities)
     split = n / (n + 10 * patching.size)
@@ -241,7 +251,7 @@ def learn_in_patches(
     def entries(rows: Indices, columns: Indices) -> NDArray[np.number]:
         return dissimilarities.read(rows, columns, lambda _: reporter.heartbeat(), "")
 
-    held = patching.passed(Exemplars.none(), 0, codes, groups, entries, reporter)
+    held = patching.passed(Coreset.none(), 0, codes, groups, entries, reporter)
     last = previewing(within(progress, split, 1), lambda so_far: of_all(so_far, held.objects, n))
     if dissimilarities.is_measured:
         # On data that is measured on demand, a preview would cost as much as the pass.

@@ -43,20 +43,22 @@ def typical_margin(mu: Floats) -> float:
     return max(float(np.median(np.abs(mu))), 1e-4)
 
 
-def importances(codes: Indices, masses: Floats | None = None) -> Floats:
+def importances(codes: Indices, sample_weights: Floats | None = None) -> Floats:
     """How much each object counts, 1 on average: more in a rare class, and 0 without a class."""
     known = codes >= 0
-    masses = np.ones(len(codes)) if masses is None else masses
-    sizes = np.bincount(codes[known], masses[known])
+    sample_weights = np.ones(len(codes)) if sample_weights is None else sample_weights
+    sizes = np.bincount(codes[known], sample_weights[known])
     weights = np.maximum(sizes.max() / _MOST_IMBALANCE / np.maximum(sizes, 1), 1)
     weights *= known.sum() / (weights @ sizes)
-    return np.where(known, weights[codes] * masses, 0).astype(np.float32)
+    return np.where(known, weights[codes] * sample_weights, 0).astype(np.float32)
 
 
-def cost_shares(labels: Indices, codes: Indices, masses: Floats | None) -> tuple[Mask, Floats]:
+def cost_shares(
+    labels: Indices, codes: Indices, sample_weights: Floats | None
+) -> tuple[Mask, Floats]:
     """The objects whose class has a prototype, and each object's share of a mean cost."""
     counted = np.isin(codes, labels)
-    return counted, importances(np.where(counted, codes, -1), masses) / int(counted.sum())
+    return counted, importances(np.where(counted, codes, -1), sample_weights) / int(counted.sum())
 
 
 def suitable_slope(mu: Floats) -> float:
@@ -82,12 +84,12 @@ class GLVQCost:
         codes: Indices,
         slope: float | None = None,
         negligible: float = 0.01,
-        masses: Floats | None = None,
+        sample_weights: Floats | None = None,
     ) -> None:
         self.slope = slope
         self._negligible = negligible
         self._objects = np.arange(len(codes))
-        self._counted, self._shares = cost_shares(labels, codes, masses)
+        self._counted, self._shares = cost_shares(labels, codes, sample_weights)
         # Each class's prototypes, repeated up to a common number.
         table = np.zeros((max(labels.max(), codes.max()) + 1, np.bincount(labels).max()), np.intp)
         for label in np.unique(labels):
@@ -128,11 +130,11 @@ class SoftCost:
         codes: Indices,
         width: float | None = None,
         negligible: float = 0.003,
-        masses: Floats | None = None,
+        sample_weights: Floats | None = None,
     ) -> None:
         self.width = width
         self._labels, self._codes, self._negligible = labels, codes, negligible
-        self._counted, self._shares = cost_shares(labels, codes, masses)
+        self._counted, self._shares = cost_shares(labels, codes, sample_weights)
 
     def __call__(self, distances: Floats) -> tuple[float, Floats]:
         if self.width is None:

@@ -214,18 +214,22 @@ class Reduction:
         return judges, cost
 
     def _weighted(self, model: Model, slope: float, judges: Indices) -> Model:
-        data, codes, masses = self.dissimilarities, self.codes, self.dissimilarities.sample_weight
+        data, codes, sample_weights = (
+            self.dissimilarities,
+            self.codes,
+            self.dissimilarities.sample_weight,
+        )
         supports = [prototype.support for prototype in model.prototypes]
         if data.is_approximate:
             # The judges stand for their classes, so that only their true entries are needed.
             held = np.union1d(judges, np.concatenate(supports))
             data, supports = data.exact().subset(held), list(map(held.searchsorted, supports))
             slots, codes = codes + 1, codes[held]
-            masses = np.bincount(slots)[slots[held]] / np.bincount(slots[held])[slots[held]]
+            sample_weights = np.bincount(slots)[slots[held]] / np.bincount(slots[held])[slots[held]]
         pools = [Pool(s, 1, p.label) for s, p in zip(supports, model.prototypes, strict=True)]
         mixtures = Mixtures(data, model.geometry, pools, self.heartbeat)
         start = np.concatenate([p.weights for p in model.prototypes]).astype(np.float32)
-        cost = GLVQCost(model.labels, codes, slope, masses=masses)
+        cost = GLVQCost(model.labels, codes, slope, sample_weights=sample_weights)
         states = descend(mixtures, cost, start)
         best = min(states, key=lambda state: state.costs[-1])
         fitted = zip(model.prototypes, mixtures.prototypes(best.weights, best.spreads), strict=True)

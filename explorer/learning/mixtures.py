@@ -47,7 +47,7 @@ class Mixtures:
         pools: Sequence[Pool],
         heartbeat: Heartbeat = lambda: None,
     ) -> None:
-        self.n_objects, self.masses = len(dissimilarities), dissimilarities.sample_weight
+        self.n_objects, self.sample_weights = len(dissimilarities), dissimilarities.sample_weight
         self.supports = [pool.members for pool in pools for _ in range(pool.count)]
         self.labels = np.repeat([pool.label for pool in pools], [pool.count for pool in pools])
         self._sizes = np.array([len(support) for support in self.supports])

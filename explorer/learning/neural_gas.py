@@ -68,7 +68,7 @@ def learn_neural_gas(
 
     def model(prototypes: Sequence[Prototype], distances: Floats, costs: Costs) -> Model:
         placed = Model(tuple(prototypes), geometry, n, classes, costs)
-        return with_majority_classes(placed, distances, codes, mixtures.masses)
+        return with_majority_classes(placed, distances, codes, mixtures.sample_weights)
 
     def mixed(state: State, distances: Floats) -> Model:
         return model(mixtures.prototypes(state.weights, state.spreads), distances, state.costs)
@@ -116,7 +116,7 @@ def anneal(
         distances = _released(distances, weights) if release else distances
         weights = _weights(mixtures, (pull or rank_logits)(distances, reach))
         distances, spreads = mixtures.distances(weights)
-        costs += (float(np.average(distances.min(axis=0), weights=mixtures.masses)),)
+        costs += (float(np.average(distances.min(axis=0), weights=mixtures.sample_weights)),)
         yield State(weights, spreads, costs), distances
 
 
@@ -149,8 +149,8 @@ def anneal_medians(
 
 
 def _weights(mixtures: Mixtures, logits: Floats) -> Floats:
-    if mixtures.masses is not None:
-        logits += np.log(mixtures.masses)
+    if mixtures.sample_weights is not None:
+        logits += np.log(mixtures.sample_weights)
     return mixtures.softmax(logits.ravel())
 
 
@@ -180,14 +180,16 @@ def spread_seeds(
 ) -> Indices:
     """Up to `count` distinct objects that cover the rest, drawn as in greedy k-means++."""
     n = len(dissimilarities)
-    seeds, masses = [rng.integers(n)], dissimilarities.sample_weight
+    seeds, sample_weights = [rng.integers(n)], dissimilarities.sample_weight
     gaps = dissimilarities.mixing(geometry).block(np.array(seeds))[0]
     while len(seeds) < count and gaps.any():
         heartbeat()
-        reach = np.cumsum(gaps if masses is None else gaps * masses, dtype=np.float64)
+        reach = np.cumsum(
+            gaps if sample_weights is None else gaps * sample_weights, dtype=np.float64
+        )
         candidates = np.searchsorted(reach, rng.random(8) * reach[-1], side="right")
         left = np.minimum(gaps, dissimilarities.mixing(geometry).block(candidates))
-        best = (left.sum(axis=1) if masses is None else left @ masses).argmin()
+        best = (left.sum(axis=1) if sample_weights is None else left @ sample_weights).argmin()
         seeds.append(candidates[best])
         gaps = left[best]
     return np.array(seeds)
@@ -203,7 +205,9 @@ def with_majority_classes(
     return replace(model, prototypes=tuple(replace(p, label=label) for p, label in pairs))
 
 
-def majority_labels(distances: Floats, codes: Indices, masses: Floats | None = None) -> Indices:
+def majority_labels(
+    distances: Floats, codes: Indices, sample_weights: Floats | None = None
+) -> Indices:
     """The commonest class that each prototype wins.
 
     A tie, also that of winning no labelled object, goes to the class with the nearest object.
@@ -211,6 +215,10 @@ def majority_labels(distances: Floats, codes: Indices, masses: Floats | None = N
     labelled = np.flatnonzero(codes >= 0)
     distances, codes = distances[:, labelled], codes[labelled]
     votes = np.zeros((len(distances), codes.max() + 1))
-    np.add.at(votes, (distances.argmin(axis=0), codes), 1 if masses is None else masses[labelled])
+    np.add.at(
+        votes,
+        (distances.argmin(axis=0), codes),
+        1 if sample_weights is None else sample_weights[labelled],
+    )
     leading = votes == votes.max(axis=1, keepdims=True)
     return codes[np.where(leading[:, codes], distances, np.inf).argmin(axis=1)]

@@ -20,10 +20,10 @@ from explorer.learning.editing.added_objects import extended
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
 from explorer.learning.new_cases import Anchors, anchor_weights
-from explorer.study.atlas import NEAREST, Atlas, places_to_try
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.data_edits import AS_OPENED, DataEdits, edited, nobody
 from explorer.study.document import Document
+from explorer.study.map_cache import NEAREST, MapCache, places_to_try
 from explorer.study.readout import Readout, class_codes, keeping_names, read
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel, context_of
@@ -35,7 +35,7 @@ _BY_HAND = "The prototypes stay as you edited them. Refine lets those that are n
 
 
 @dataclass(frozen=True, eq=False)
-class Grown:
+class AddedObjects:
     before: State
     after: State
     added: Indices
@@ -45,29 +45,31 @@ class Grown:
     """What was repaired or guessed in reading, and what became of the model, as sentences."""
 
 
-class Growing(Document):
+class AddingObjects(Document):
     def add_objects(
         self, source: Any, progress: Progress = silent, *, holds: Holds | None = None
-    ) -> Grown:
+    ) -> AddedObjects:
         """Add the objects of a file, list, array or data frame, as one undo step.
 
         `source` and `holds` are as in `classify`. The current model learns from the new objects.
         """
-        self.adopt_grown(result := self.grown(source, progress, holds))
+        self.adopt_added(result := self.grown(source, progress, holds))
         return result
 
-    def grown(self, source: Any, progress: Progress = silent, holds: Holds | None = None) -> Grown:
-        """The study with more objects, for `adopt_grown`."""
+    def grown(
+        self, source: Any, progress: Progress = silent, holds: Holds | None = None
+    ) -> AddedObjects:
+        """The study with more objects, for `adopt_added`."""
         return grow(self.state, source, holds, progress)
 
-    def adopt_grown(self, result: Grown) -> None:
+    def adopt_added(self, result: AddedObjects) -> None:
         if result.before is not self.state:
             raise InputError("The study has changed since these objects were read. Add them again.")
         self.remember(result.readout)
         self.history.push(f"Add {counted(len(result.added), 'object')}", result.after)
 
 
-def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> Grown:
+def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> AddedObjects:
     addition = _for_class_column(
         read_addition(source, state.base, holds, within(progress, 0, 0.45)), state
     )
@@ -75,7 +77,9 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
     base, n = grown(state.base), len(state.base)
     new = np.arange(n, len(base), dtype=np.int32)
     edits = _following_check(_following_merges(state.edits, base, n), base, n)
-    atlas, anchors = _atlas(state.atlas, base.dissimilarities, within(progress, 0.45, 0.55))
+    map_cache, anchors = _map_cache(
+        state.map_cache, base.dissimilarities, within(progress, 0.45, 0.55)
+    )
 
     def unaware(trained: TrainedModel) -> TrainedModel:
         """To a model that has not seen them, the new objects were excluded."""
@@ -92,7 +96,7 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
         )
 
     models = tuple(map(unaware, state.models))
-    after = replace(state, base=base, edits=edits, atlas=atlas, models=models, evidence=())
+    after = replace(state, base=base, edits=edits, map_cache=map_cache, models=models, evidence=())
     data, readout = edited(base, edits), None
     notes: list[str] = [*coming_from("added", addition.notes, prefixed=False)]
     if outside := int((~data.active[new]).sum()):
@@ -109,7 +113,7 @@ def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> 
         readout = read(data, trained.model, trained.clusters, None, within(progress, 0.9, 1))
     if state.evidence:
         notes.append("Accuracy and group tests were of the earlier objects alone. Run them again.")
-    return Grown(state, after, new, readout, tuple(notes))
+    return AddedObjects(state, after, new, readout, tuple(notes))
 
 
 def _taught(
@@ -180,17 +184,19 @@ def _following_check(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
     return replace(edits, check=np.concatenate([edits.check, kin], dtype=np.int32))
 
 
-def _atlas(old: Atlas, whole: Dissimilarities, progress: Progress) -> tuple[Atlas, Anchors]:
+def _map_cache(
+    old: MapCache, whole: Dissimilarities, progress: Progress
+) -> tuple[MapCache, Anchors]:
     """The same objects shape the maps as before, and the new ones sit among their nearest."""
     n = len(old.dissimilarities)
     among, new = np.arange(n) if old.among is None else old.among, np.arange(n, len(whole))
-    atlas = Atlas(overlaid(whole, old.dissimilarities.overrides), among)
+    map_cache = MapCache(overlaid(whole, old.dissimilarities.overrides), among)
     tried = among[places_to_try(len(among), len(new))]
     near, gaps = whole.nearest(new, tried, NEAREST, progress, rough=True)
     anchors = tried[near], anchor_weights(gaps)
     for kind, projection in old.projections.copy().items():
-        atlas.projections[kind] = _placed(projection, anchors)
-    return atlas, anchors
+        map_cache.projections[kind] = _placed(projection, anchors)
+    return map_cache, anchors
 
 
 def _placed(projection: Projection, anchors: Anchors) -> Projection:

@@ -17,8 +17,8 @@ from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.scores import Scores, contingency, kmeans, sample_of, scores_of
 from explorer.learning.maps.projection import MAP_KINDS, Projection
-from explorer.study.atlas import Plane
 from explorer.study.data_edits import active_part, before_cleaning
+from explorer.study.map_cache import Plane
 
 _CONTOURS: WeakKeyDictionary["Clusters", tuple[Projection, tuple[int, int], Contours]] = (
     WeakKeyDictionary()

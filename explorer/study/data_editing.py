@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.errors import InputError
-from explorer.core.palette import Look, looks_of
+from explorer.core.palette import ClassStyle, class_styles_of
 from explorer.core.wording import counted, figure, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_groups, with_ranges
 from explorer.data.ranges import Cutting
-from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
 from explorer.study.document import Document, ObjectList
+from explorer.study.map_cache import MapCache
 from explorer.study.readout import keeping_names
 from explorer.study.state import State, circularity
 from explorer.study.trained import TrainedModel, knowing, with_fields
@@ -44,8 +44,8 @@ class DataEditing(Document):
         state = replace(state, base=data, edits=edits)
         if data.dissimilarities is not old.dissimilarities:
             edits = replace(edits, overrides=())
-            checked = tuple(each for each in state.kept if each.is_of_objects)
-            state = State(data, edits, _atlas_of(edited(data, edits)), kept=checked)
+            checked = tuple(each for each in state.dismissed if each.is_of_objects)
+            state = State(data, edits, _map_cache_of(edited(data, edits)), dismissed=checked)
         self._push_data(step, state)
 
     def use_class_column(self, column: str, ranges: Cutting | None = None) -> None:
@@ -83,8 +83,8 @@ class DataEditing(Document):
                 )
             text, subset = f"Study only {column} = {', '.join(wanted)}", (column, tuple(wanted))
         edits = replace(self.state.edits, subset=subset)
-        atlas = _atlas_of(edited(self.state.base, edits))
-        self._push_data(text, replace(self.state, edits=edits, atlas=atlas))
+        map_cache = _map_cache_of(edited(self.state.base, edits))
+        self._push_data(text, replace(self.state, edits=edits, map_cache=map_cache))
 
     def relabel(self, objects: ObjectList, label: str) -> None:
         """Give objects another class, old or new; "" for none."""
@@ -136,18 +136,22 @@ class DataEditing(Document):
 
     def set_look(self, name: str, colour: str | None = None, marker: str | None = None) -> None:
         """Draw a class, cluster or column value so in every chart; None is automatic again."""
-        self.set_looks({self._spelled(name): Look(colour, marker)})
+        self.set_class_styles({self._spelled(name): ClassStyle(colour, marker)})
 
-    def set_looks(self, looks: Mapping[str, Look]) -> None:
+    def set_class_styles(self, class_styles: Mapping[str, ClassStyle]) -> None:
         edits = self.state.edits
-        chosen = {name: look for name, look in {**edits.looks, **looks}.items() if look != Look()}
-        if chosen != edits.looks:
-            restyled = replace(self.state, edits=replace(edits, looks=chosen))
+        chosen = {
+            name: class_style
+            for name, class_style in {**edits.class_styles, **class_styles}.items()
+            if class_style != ClassStyle()
+        }
+        if chosen != edits.class_styles:
+            restyled = replace(self.state, edits=replace(edits, class_styles=chosen))
             self.history.push("Change colours and markers", restyled)
 
     def redraw_map(self) -> None:
         """Make the maps anew, without the excluded objects and with the overridden pairs."""
-        self.history.push("Redraw the map", replace(self.state, atlas=_atlas_of(self.data)))
+        self.history.push("Redraw the map", replace(self.state, map_cache=_map_cache_of(self.data)))
 
     def set_aside_check(self, share: float = CHECK_SHARE, seed: int = 0) -> None:
         """Hide this share of each class from all training and editing from now on.
@@ -196,9 +200,14 @@ class DataEditing(Document):
             notes=(*base.notes, circularity(title)),
             found_columns={**base.found_columns, title: state.own_column},
         )
-        shown = zip(readout.names, looks_of(readout.names, state.edits.looks), strict=True)
-        looks = {**state.edits.looks, **{name: Look(*look) for name, look in shown}}
-        edits = replace(state.edits, class_column=title, looks=looks)
+        shown = zip(
+            readout.names, class_styles_of(readout.names, state.edits.class_styles), strict=True
+        )
+        class_styles = {
+            **state.edits.class_styles,
+            **{name: ClassStyle(*class_style) for name, class_style in shown},
+        }
+        edits = replace(state.edits, class_column=title, class_styles=class_styles)
         self._push_data(f"Turn the {noun} into classes", replace(state, base=base, edits=edits))
 
     def own_labels(self) -> dict[int, str]:
@@ -241,9 +250,9 @@ def _require_enough(data: Dataset) -> None:
         raise InputError("That would leave fewer than two objects to learn from. Keep more.")
 
 
-def _atlas_of(data: Dataset) -> Atlas:
+def _map_cache_of(data: Dataset) -> MapCache:
     among = None if data.active.all() else np.flatnonzero(data.active)
-    return Atlas(data.dissimilarities, among)
+    return MapCache(data.dissimilarities, among)
 
 
 def _merged(trained: TrainedModel, classes: Sequence[str], into: str) -> TrainedModel:

@@ -9,7 +9,7 @@ from explorer.core.arrays import Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.matrix.building import overlaid
 from explorer.core.matrix.protocol import Override
-from explorer.core.palette import Look
+from explorer.core.palette import ClassStyle
 from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
@@ -36,7 +36,7 @@ class DataEdits:
     """The objects that training never sees."""
     check_watched: bool = False
     """Whether something was edited by hand while the check score was on show."""
-    looks: Mapping[str, Look] = field(default_factory=dict)
+    class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
 
     def classes_in(self, base: Dataset) -> tuple[str, ...] | None:
         """The class column, before any relabelling."""
@@ -83,8 +83,8 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
     if edits.subset:
         column, values = edits.subset
         data = replace(data, left_out=~np.isin(base.metadata[column], values))
-    if edits.looks:
-        data = replace(data, looks=edits.looks)
+    if edits.class_styles:
+        data = replace(data, class_styles=edits.class_styles)
     if len(edits.check):
         data = replace(data, held_out=mask_of(edits.check, n))
     moved = edits.relabelled.get(edits.class_column, {})

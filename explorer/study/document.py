@@ -11,9 +11,9 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
-from explorer.study.atlas import FIRST_MAP, Atlas, Plane
 from explorer.study.data_edits import DataEdits, edited
 from explorer.study.history import Entry, History, Replaced
+from explorer.study.map_cache import FIRST_MAP, MapCache, Plane
 from explorer.study.readout import Readout, read
 from explorer.study.scorecard import Effect, Scorecard, effect, scorecard
 from explorer.study.state import State
@@ -55,7 +55,7 @@ class Document:
     def __init__(self, data: Dataset) -> None:
         if not isinstance(data, Dataset):
             raise InputError("A study needs a dataset. Make one with explorer.load(path).")
-        start = State(data, DataEdits(), Atlas(data.dissimilarities))
+        start = State(data, DataEdits(), MapCache(data.dissimilarities))
         self.history = History([Entry(f"Open {data.title}", start)])
         self.map_choice: MapChoice = (FIRST_MAP, (0, 1))
         """The current map's kind and axes. Looking at another one is no undo step."""
@@ -113,7 +113,7 @@ class Document:
     def coordinates(self) -> Floats:
         """The objects on the current map, (objects, 2)."""
         kind, axes = self.map_choice
-        return self.state.atlas.projection(kind).coordinates.take(axes, axis=1, mode="clip")
+        return self.state.map_cache.projection(kind).coordinates.take(axes, axis=1, mode="clip")
 
     @property
     def prototype_positions(self) -> Floats:
@@ -125,7 +125,7 @@ class Document:
         self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent
     ) -> Plane:
         """Make "pcoa", "metric", "nonmetric" or "tsne" the current map. Axes count from 0."""
-        plane = self.state.atlas.plane(kind, axes, progress)
+        plane = self.state.map_cache.plane(kind, axes, progress)
         self.map_choice = (kind, axes)
         return plane
 

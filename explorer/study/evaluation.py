@@ -225,5 +225,5 @@ class Evaluating(Document):
             earlier for earlier in state.evidence if not evidence.replaces(earlier)
         ]
         step = _STEPS[type(evidence.result)]
-        self.history.look(step, replace(state, evidence=(*others, evidence)))
+        self.history.push_or_amend(step, replace(state, evidence=(*others, evidence)))
         return evidence.result

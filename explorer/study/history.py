@@ -126,7 +126,7 @@ class History:
         step = self.moment.step
         self._steps[step] = replace(self._steps[step], state=state, scores=None)
 
-    def look(self, text: str, state: State) -> None:
+    def push_or_amend(self, text: str, state: State) -> None:
         """Take a step that edits nothing, and so must not replace those that can be redone."""
         if self.redoable:
             self.amend(state)

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.core.palette import Look, looks_of
+from explorer.core.palette import ClassStyle, class_styles_of
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted
 from explorer.learning.editing import edits
@@ -127,8 +127,8 @@ class PrototypeEditing(Document):
         if (name, note) != (old.name, old.note):
             text = f"Note on {title}" if name == old.name else f"Name {title} “{name}”"
             self._commit(text, with_fields(readout.model, index, name=name, note=note), False)
-            if name and (not readout.prototypes_decide or title in self.state.edits.looks):
-                self._keep_look(readout, index, name)
+            if name and (not readout.prototypes_decide or title in self.state.edits.class_styles):
+                self._keep_style(readout, index, name)
 
     def pin_prototype(self, index: int, pinned: bool = True) -> None:
         """Refining leaves a pinned prototype as it is."""
@@ -157,12 +157,15 @@ class PrototypeEditing(Document):
         state = self.state.with_trained(_having_seen(draft.trained, draft.before))
         self.history.push("Refine", state, refines=True)
 
-    def _keep_look(self, before: Readout, index: int, name: str) -> None:
+    def _keep_style(self, before: Readout, index: int, name: str) -> None:
         """A colour goes with its name, also when tuning puts the clusters in another order."""
-        state, looks = self.state, self.state.edits.looks
-        if name not in (*looks, *self.data.classes.names):
-            kept = {**looks, name: Look(*looks_of(before.names, looks)[index])}
-            self.history.amend(replace(state, edits=replace(state.edits, looks=kept)))
+        state, class_styles = self.state, self.state.edits.class_styles
+        if name not in (*class_styles, *self.data.classes.names):
+            kept = {
+                **class_styles,
+                name: ClassStyle(*class_styles_of(before.names, class_styles)[index]),
+            }
+            self.history.amend(replace(state, edits=replace(state.edits, class_styles=kept)))
 
     def _constrain(self, text: str, edit: Any, index: int, *objects: int | str) -> None:
         model, context, readout = self._editable(index)

@@ -12,8 +12,8 @@ from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of
 from explorer.learning.evaluation.group_test import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
-from explorer.study.atlas import Atlas
 from explorer.study.data_edits import AS_OPENED, DataEdits
+from explorer.study.map_cache import MapCache
 from explorer.study.trained import TrainedModel
 
 Kind = Literal["label", "idle", "pocket", "stray"]
@@ -23,7 +23,7 @@ CheckView = Literal["open", "hidden", "shown"]
 
 
 @dataclass(frozen=True)
-class Kept:
+class Dismissal:
     kind: Kind
     objects: tuple[int, ...]
     about: str
@@ -34,7 +34,7 @@ class Kept:
         return self.kind in ("label", "stray")
 
 
-def kept_objects(kept: tuple[Kept, ...], kind: Kind, data: Dataset) -> list[int]:
+def dismissed_objects(kept: tuple[Dismissal, ...], kind: Kind, data: Dataset) -> list[int]:
     """Those that are studied and, for a label, still have the one that was checked."""
     labels = data.labels or ("",) * len(data)
     found = {
@@ -93,11 +93,11 @@ class State:
     base: Dataset
     """The data as it was opened or computed; the edits never touch it."""
     edits: DataEdits
-    atlas: Atlas
+    map_cache: MapCache
     models: tuple[TrainedModel, ...] = ()
     current: int | None = None
     evidence: tuple[Evidence[Any], ...] = ()
-    kept: tuple[Kept, ...] = ()
+    dismissed: tuple[Dismissal, ...] = ()
     check_view: CheckView = "open"
 
     @property

@@ -15,7 +15,7 @@ from explorer.data.new_cases.arrival import Holds
 from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
 from explorer.learning.maps.projection import project
-from explorer.study.added_objects import Growing
+from explorer.study.added_objects import AddingObjects
 from explorer.study.data_editing import DataEditing
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
@@ -24,8 +24,8 @@ from explorer.study.history import History
 from explorer.study.model_view import ModelView
 from explorer.study.new_cases import NewCases, needed_objects
 from explorer.study.prototype_editing import PrototypeEditing
-from explorer.study.state import Kept
-from explorer.study.suggestions import Suggestion, not_kept, worth_a_look
+from explorer.study.state import Dismissal
+from explorer.study.suggestions import Suggestion, not_dismissed, worth_a_look
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from explorer.study.archive.saving import StudyFiles
 
 
-class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
+class Study(PrototypeEditing, DataEditing, Evaluating, AddingObjects):
     """Data with its models, maps, edits and undo history.
 
     Methods that take `progress` and return something do long work and change no state, so they may
@@ -110,7 +110,9 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         if on_map and not isinstance(estimator, ClusterFinder):
             raise InputError("Only a clustering can be found on the map. Train without on_map.")
         if isinstance(estimator, ClusterFinder):
-            plane = state.atlas.plane(*self.map_choice, within(progress, 0, 0)) if on_map else None
+            plane = (
+                state.map_cache.plane(*self.map_choice, within(progress, 0, 0)) if on_map else None
+            )
             readout = find_clusters(data, estimator, plane, progress)
         else:
             readout = learn_prototypes(data, estimator, progress)
@@ -140,7 +142,9 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         if not 0 <= index < count:
             raise InputError(f"There is no model {index}: this study has {count}, counted from 0.")
         if index != self.state.current:
-            self.history.look(f"Switch to model {index + 1}", replace(self.state, current=index))
+            self.history.push_or_amend(
+                f"Switch to model {index + 1}", replace(self.state, current=index)
+            )
 
     def tune(self, sigma: float | None = None, outlier_share: float | None = None) -> None:
         """Give the current clustering another sigma or share of outliers, as one undo step."""
@@ -197,8 +201,8 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
         state = self.state
         data, mapping = self.data_of(state), within(progress, 0, 0.5)
         part = active_part(data)
-        if state.atlas.is_of(data):
-            pcoa = state.atlas.projection("pcoa", mapping)
+        if state.map_cache.is_of(data):
+            pcoa = state.map_cache.projection("pcoa", mapping)
         else:
             pcoa = project("pcoa", part.dissimilarities, mapping)
         health = health_of(part, pcoa, within(progress, 0.5, 0.8))
@@ -207,20 +211,24 @@ class Study(PrototypeEditing, DataEditing, Evaluating, Growing):
             health = replace(health, original_accuracy=accuracy)
         return health
 
-    def worth_a_look(self, progress: Progress = silent, *, kept: bool = False) -> list[Suggestion]:
+    def worth_a_look(
+        self, progress: Progress = silent, *, dismissed: bool = False
+    ) -> list[Suggestion]:
         """Doubtful labels, idle prototypes and pockets of errors; `item.fix(study)` mends one.
 
-        Those that were kept as they are stay off the list, unless `kept` asks for them too.
+        Those that were kept as they are stay off the list, unless `dismissed` asks for them too.
         """
         state = self.state
         readout = self.readout_of(state, within(progress, 0, 0))
         found = worth_a_look(self.data_of(state), state, readout, progress)
-        return found if kept else not_kept(found, state.kept)
+        return found if dismissed else not_dismissed(found, state.dismissed)
 
     def keep_as_is(self, suggestion: Suggestion) -> None:
         """Note that it was checked and is right, as one undo step. No model is outdated by it."""
         state = self.state
         objects = self._objects(suggestion.objects).tolist() if suggestion.objects else ()
-        if (new := Kept(suggestion.kind, tuple(objects), suggestion.about)) not in state.kept:
+        if (
+            new := Dismissal(suggestion.kind, tuple(objects), suggestion.about)
+        ) not in state.dismissed:
             text = f"Keep as it is: {suggestion.title}"
-            self.history.push(text, replace(state, kept=(*state.kept, new)))
+            self.history.push(text, replace(state, dismissed=(*state.dismissed, new)))

@@ -13,18 +13,18 @@ from explorer.core.wording import class_phrase, counted, figure
 from explorer.data.copies import kept_together, repeats_among
 from explorer.data.dataset import Dataset
 from explorer.learning.editing.suggestions import (
+    ErrorGroup,
     Idle,
-    Pocket,
-    Stray,
+    IsolatedObject,
     empty_objects,
-    error_pockets,
+    error_groups,
     far_objects,
     idle_prototypes,
 )
-from explorer.learning.editing.suspect_labels import Doubt, doubtful_labels
+from explorer.learning.editing.suspect_labels import SuspectLabel, suspect_labels
 from explorer.learning.editing.weighting import Context
 from explorer.study.readout import Readout
-from explorer.study.state import Kept, Kind, State
+from explorer.study.state import Dismissal, Kind, State
 from explorer.study.trained import context_of
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Suggestion:
     """With `kind` and `objects`, what it is known by once it is kept."""
 
 
-def not_kept(found: list[Suggestion], kept: tuple[Kept, ...]) -> list[Suggestion]:
+def not_dismissed(found: list[Suggestion], kept: tuple[Dismissal, ...]) -> list[Suggestion]:
     checked: dict[tuple[Kind, str], set[int]] = {}
     for each in kept:
         checked.setdefault((each.kind, each.about), set()).update(each.objects)
@@ -60,8 +60,8 @@ def worth_a_look(
     data: Dataset, state: State, readout: Readout | None, progress: Progress
 ) -> list[Suggestion]:
     """Stray objects come first, then prototypes, then labels, the most doubtful first."""
-    trained, found = state.trained, _strays(data, within(progress, 0, 0.1))
-    strays = {index for suggestion in found for index in suggestion.objects}
+    trained, found = state.trained, _isolated_objects(data, within(progress, 0, 0.1))
+    isolated_objects = {index for suggestion in found for index in suggestion.objects}
     model, classes = None, list(data.classes.names)
     context = Context(data.dissimilarities, data.classes.codes, data.trainable, data.group_codes)
     if trained and readout and readout.can_be_edited:
@@ -71,23 +71,26 @@ def worth_a_look(
         found += [_idle(readout, each, state.current) for each in idle]
         if (readout.labels >= 0).any():
             model, context, classes = own, own_context, own.classes.tolist()
-            pockets = error_pockets(model, values, context, within(progress, 0.1, 0.4))
-            found += [_pocket(classes[pocket.label], pocket) for pocket in pockets]
+            found_groups = error_groups(model, values, context, within(progress, 0.1, 0.4))
+            found += [
+                _error_group(classes[error_group.label], error_group)
+                for error_group in found_groups
+            ]
     if len(data.classes.names) > 1:
-        doubts = doubtful_labels(model, context, within(progress, 0.4, 1))
-        by_group: dict[int, list[Doubt]] = {}
-        for doubt in (doubt for doubt in doubts if doubt.object not in strays):
-            by_group.setdefault(int(context.replicate_sets[doubt.object]), []).append(doubt)
+        suspects = suspect_labels(model, context, within(progress, 0.4, 1))
+        by_group: dict[int, list[SuspectLabel]] = {}
+        for suspect in (suspect for suspect in suspects if suspect.object not in isolated_objects):
+            by_group.setdefault(int(context.replicate_sets[suspect.object]), []).append(suspect)
         for together in by_group.values():
             found += _of_replicates(data, classes, together)
     return found
 
 
-def _strays(data: Dataset, progress: Progress) -> list[Suggestion]:
+def _isolated_objects(data: Dataset, progress: Progress) -> list[Suggestion]:
     among = np.flatnonzero(data.trainable)
     empty = empty_objects(data.objects, among)
     far = far_objects(data.dissimilarities, among[~np.isin(among, empty)], progress)
-    found = [_far(data, stray) for stray in far]
+    found = [_far(data, isolated) for isolated in far]
     return [_empty(data, tuple(empty.tolist())), *found] if len(empty) else found
 
 
@@ -103,39 +106,46 @@ def _empty(data: Dataset, objects: tuple[int, ...]) -> Suggestion:
     )
 
 
-def _far(data: Dataset, stray: Stray) -> Suggestion:
+def _far(data: Dataset, isolated: IsolatedObject) -> Suggestion:
     reason = (
-        f"A typical pair of objects is {figure(stray.usual)} apart. This object is at least "
-        f"{figure(stray.gap)} from all others except its {stray.companions} nearest."
-        if stray.companions
-        else f"Its nearest neighbour is {figure(stray.gap)} away, while nine in ten pairs are "
-        f"within {figure(stray.usual)}."
+        f"A typical pair of objects is {figure(isolated.usual)} apart. This object is at least "
+        f"{figure(isolated.gap)} from all others except its {isolated.companions} nearest."
+        if isolated.companions
+        else f"Its nearest neighbour is {figure(isolated.gap)} away, while nine in ten pairs are "
+        f"within {figure(isolated.usual)}."
     )
     return Suggestion(
         "stray",
-        f"{data.names[stray.object]} is far from {'nearly ' * bool(stray.companions)}everything",
+        f"{data.names[isolated.object]} is far from {'nearly ' * bool(isolated.companions)}everything",
         f"{reason} It may be a failed measurement, or something rare.",
         "Exclude",
-        lambda study: study.exclude([stray.object]),
-        (stray.object,),
+        lambda study: study.exclude([isolated.object]),
+        (isolated.object,),
     )
 
 
-def _of_replicates(data: Dataset, classes: list[str], doubts: list[Doubt]) -> list[Suggestion]:
+def _of_replicates(
+    data: Dataset, classes: list[str], suspects: list[SuspectLabel]
+) -> list[Suggestion]:
     """Replicates or copies that share a class keep sharing it, if most point to one other class."""
-    first, groups, codes = doubts[0].object, data.group_codes, data.classes.codes
+    first, groups, codes = suspects[0].object, data.group_codes, data.classes.codes
     members = (
         np.array([first])
         if groups is None
         else np.flatnonzero((groups == groups[first]) & data.trainable)
     )
     alike = len(members) > 1 and (codes[members] == codes[first]).all()
-    label, count = Counter(classes[doubt.suggested_label] for doubt in doubts).most_common(1)[0]
+    label, count = Counter(classes[suspect.suggested_label] for suspect in suspects).most_common(1)[
+        0
+    ]
     kin = _kin(data, members)
     if not (alike and 2 * count > len(members)):
-        several = f" Of the {len(members)} {kin} in its group, {len(doubts)} are in doubt."
-        aside = (several if len(doubts) > 1 else f" Its {kin} raise no doubt.") * bool(alike)
-        return [_doubt(data, classes[doubt.suggested_label], doubt, kin, aside) for doubt in doubts]
+        several = f" Of the {len(members)} {kin} in its group, {len(suspects)} are in doubt."
+        aside = (several if len(suspects) > 1 else f" Its {kin} raise no doubt.") * bool(alike)
+        return [
+            _suspect(data, classes[suspect.suggested_label], doubt, kin, aside)
+            for suspect in suspects
+        ]
     group = data.groups[first] if data.groups else ""
     named = group and data.groups and all(data.groups[member] == group for member in members)
     title, these = (group, "Its") if named else (f"{data.names[first]} and its {kin}", "These")
@@ -164,15 +174,15 @@ def _kin(data: Dataset, members: Indices) -> str:
     return kept_together(replicates or (len(members) > 1 and not copies), copies)
 
 
-def _doubt(data: Dataset, label: str, doubt: Doubt, kin: str, aside: str) -> Suggestion:
-    index, own = int(doubt.object), data.classes.names[data.classes.codes[doubt.object]]
+def _suspect(data: Dataset, label: str, doubt: SuspectLabel, kin: str, aside: str) -> Suggestion:
+    index, own = int(suspect.object), data.classes.names[data.classes.codes[suspect.object]]
     other = class_phrase(label)
-    neighbours = f"{doubt.agreeing} of its {doubt.among} nearest neighbours are in {other}"
-    if doubt.estimated:
+    neighbours = f"{suspect.agreeing} of its {suspect.among} nearest neighbours are in {other}"
+    if suspect.estimated:
         neighbours = f"about {neighbours}"
     if kin:
         neighbours += f" (its {kin} aside)"
-    if 2 * doubt.agreeing <= doubt.among:
+    if 2 * suspect.agreeing <= suspect.among:
         neighbours = f"it lies closer to {other} as a whole"
     return Suggestion(
         "label",
@@ -205,13 +215,13 @@ def _idle(readout: Readout, idle: Idle, model: int | None) -> Suggestion:
     return Suggestion("idle", title, reason, "Delete", delete, prototype=idle.index, about=about)
 
 
-def _pocket(label: str, pocket: Pocket) -> Suggestion:
-    objects = tuple(int(index) for index in pocket.objects)
-    cost = f", and spoil {pocket.broken}" if pocket.broken else ""
+def _error_group(label: str, error_group: ErrorGroup) -> Suggestion:
+    objects = tuple(int(index) for index in error_group.objects)
+    cost = f", and spoil {error_group.broken}" if error_group.broken else ""
     return Suggestion(
         "pocket",
         f"A pocket of errors in {class_phrase(label)}",
-        f"A prototype of these {len(objects)} would mend {counted(pocket.fixed, 'error')}{cost}.",
+        f"A prototype of these {len(objects)} would mend {counted(error_group.fixed, 'error')}{cost}.",
         "Add a prototype",
         lambda study: study.add_prototype(objects, label),
         objects,

@@ -19,8 +19,8 @@ from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.clustering import Clustering, cluster_prototypes
 from explorer.learning.methods.method import CLUSTERS, on_features
 from explorer.learning.model import Model
-from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
+from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout, read
 from explorer.study.trained import (
     ClusterFinder,

@@ -67,10 +67,10 @@ def _crossover(rng, subjects=10, single=0):
     return arms % 2, arms // 2
 
 
-def _strays(rng, strays):
+def _isolated_objects(rng, isolated_objects):
     groups = np.repeat(np.arange(14), 4)
     codes = rng.permutation(np.arange(14) % 2)[groups]
-    codes[: 4 * strays : 4] ^= 1
+    codes[: 4 * isolated_objects : 4] ^= 1
     return codes, groups
 
 
@@ -87,8 +87,8 @@ LAYOUTS = {
     "within, 10 groups with arms of 1 to 4": _crossover,
     "within, 10 groups with arms of 1 and 3": lambda rng: (np.tile([0, 1, 1, 1], 10), _TENS),
     "mixed, 8 groups with two arms, 6 with one": lambda rng: _crossover(rng, 14, 6),
-    "14 groups of 4, one with a stray label": lambda rng: _strays(rng, 1),
-    "14 groups of 4, each with a stray label": lambda rng: _strays(rng, 14),
+    "14 groups of 4, one with a stray label": lambda rng: _isolated_objects(rng, 1),
+    "14 groups of 4, each with a stray label": lambda rng: _isolated_objects(rng, 14),
     "number, free, 30": lambda rng: (np.arange(30), np.arange(30)),
     "number, whole, 12 groups of 1 to 8": lambda rng: _whole(rng, numeric=True),
     "number, within, 10 groups of 4": lambda rng: (np.tile(np.arange(4), 10), _TENS),

@@ -20,7 +20,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning.maps.projection import MAP_KINDS, project, true_neighbours
-from explorer.study.atlas import Atlas
+from explorer.study.map_cache import MapCache
 from tests.benchmarks.harness import best_time, report
 from tests.benchmarks.large_data import write_strings
 
@@ -40,10 +40,12 @@ def cost(work):
 
 def costs_of(title, study):
     D = study.data.dissimilarities
-    atlas, half = study.state.atlas, np.arange(0, len(D), 2)
-    stages = {kind: lambda p, kind=kind: atlas.plane(kind, progress=p) for kind in MAP_KINDS} | {
-        "pcoa of half": lambda p: Atlas(D, half).plane(progress=p),
-        "tree": atlas.dendrogram,
+    map_cache, half = study.state.map_cache, np.arange(0, len(D), 2)
+    stages = {
+        kind: lambda p, kind=kind: map_cache.plane(kind, progress=p) for kind in MAP_KINDS
+    } | {
+        "pcoa of half": lambda p: MapCache(D, half).plane(progress=p),
+        "tree": map_cache.dendrogram,
         "health": study.health,
         "worth a look": study.worth_a_look,
     }
@@ -55,7 +57,7 @@ def costs_of(title, study):
         text = f"{seconds:.1f} s ({cpu:.1f} CPU), Cancel {wait:.2f} s, {peak:.0f} MB"
         target = f"{TARGETS[name]}, " * (len(D) == 100_000) if name in TARGETS else ""
         report(f"{title}: {name}", text, target + "Cancel 0.2 s")
-    heat = heat_map(study.data, None, atlas, FILE)
+    heat = heat_map(study.data, None, map_cache, FILE)
     slowest = max(
         best_time(lambda side=side: heat_map_chart(heat, Bounds(0, side, -side, 0), 800, 800))
         for side in (len(D), 800, 550, 100)

@@ -42,7 +42,7 @@ def measure(window, path):
     watch(window, "undo", window.commands.undo.trigger)
     watch(window, "relabel", lambda: workspace.change(lambda study: study.relabel(0, "class 2")))
     watch(window, "hide a class", lambda: workspace.restyle(hidden={("class", "class 1")}))
-    watch(window, "autosave", window.keeper.autosave)
+    watch(window, "autosave", window.saver.autosave)
     watch(window, "map, tsne", lambda: workspace.show_map("tsne"))
     watch(window, "worth a look", lambda: window.inspector.lists.setCurrentIndex(1))
     watch(window, "heat map and health", lambda: window.tabs.setCurrentWidget(window.matrix_tab))

@@ -36,7 +36,7 @@ def one_round(window, path, thorough):
             pause(10)
         assert not (window.banner.isVisible() and window.banner.property("role") == "problem")
 
-    window.keeper.count_as_saved()
+    window.saver.count_as_saved()
     finish(lambda: window.opener.open_as_told(path))
     panel.settings.per_class.setValue(2)
     for task in ["clusters"] * thorough + ["classify"]:

@@ -11,8 +11,8 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.editing.dragging import Drag
 from explorer.learning.editing.edits import created
 from explorer.learning.editing.refining import refined
-from explorer.learning.editing.suggestions import error_pockets
-from explorer.learning.editing.suspect_labels import doubtful_labels
+from explorer.learning.editing.suggestions import error_groups
+from explorer.learning.editing.suspect_labels import suspect_labels
 from explorer.learning.editing.weighting import Context
 from explorer.learning.maps.projection import project
 from tests.benchmarks.harness import best_time, report, shuffled_suite_set
@@ -57,15 +57,17 @@ def swapped_labels():
             swapped = rng.choice(len(D), round(0.03 * len(D)), replace=False)
             codes[swapped] = (codes[swapped] + rng.integers(1, count, len(swapped))) % count
             noisy = replace(context, codes=codes)
-            lists = [doubtful_labels(model, noisy) for model in (trained(D, noisy), None)]
-            tops = [[doubt.object for doubt in doubts[: len(swapped)]] for doubts in lists]
+            lists = [suspect_labels(model, noisy) for model in (trained(D, noisy), None)]
+            tops = [
+                [doubt.object for doubt in suspect_list[: len(swapped)]] for suspect_list in lists
+            ]
             found.append([np.isin(swapped, top).mean() for top in tops])
         model = trained(D, context)
-        seconds = best_time(lambda: doubtful_labels(model, context), 2)  # noqa: B023
+        seconds = best_time(lambda: suspect_labels(model, context), 2)  # noqa: B023
         report(
             f"{name}: swapped labels at the top, with and without a model",
             "{:.2f}, {:.2f}".format(*np.mean(found, axis=0))
-            + f"; {len(doubtful_labels(model, context))} of {len(D)} listed with none swapped, "
+            + f"; {len(suspect_labels(model, context))} of {len(D)} listed with none swapped, "
             f"{seconds:.2f} s",
             "0.85" if name == "chromosomes" else "",
         )
@@ -81,8 +83,10 @@ def held_out(**settings):
             models = [mended := trained(D, known, **settings)]
             for _ in range(3):
                 models.append(refined(models[-1], known, True))
-            for pocket in error_pockets(mended, mended.to_objects(known.dissimilarities), known):
-                mended = created(mended, known, pocket.objects, pocket.label)
+            for error_group in error_groups(
+                mended, mended.to_objects(known.dissimilarities), known
+            ):
+                mended = created(mended, known, error_group.objects, error_group.label)
             rows, truth = D[~known.usable], context.codes[~known.usable]
             compared = models[0], models[1], models[3], mended
             scores.append([(model.predict(rows) == truth).mean() for model in compared])

@@ -76,7 +76,7 @@ def measure_raw_objects(window):
     """The same objects as strings, so that every list shows pictures."""
     raw, workspace = reference() / "data" / "raw", window.workspace
     costs = {"indel": 4.5, "substitution": raw / "chromosome_costs.csv"}
-    window.keeper.count_as_saved()
+    window.saver.count_as_saved()
     watch(
         window, "raw strings", lambda: window.opener.open_as_told(raw / "chromosomes.csv", **costs)
     )
@@ -140,7 +140,7 @@ def measure_dragging(window, target="16.7 ms"):
 
 def measure_clustering(window):
     workspace, curve = window.workspace, window.map_tab.tuning.curve
-    window.keeper.count_as_saved()
+    window.saver.count_as_saved()
     chainlink = reference() / "data" / "shapes" / "chainlink.csv"
     watch(window, "open 1,000 points", lambda: window.opener.open_as_told(chainlink))
     window.model_panel.tasks["clusters"].click()

@@ -78,7 +78,7 @@ def test_the_heat_map_shows_the_true_cells_in_any_order_and_zoom(by):
         dissimilarities=data.dissimilarities.subset(shuffled),
         labels=tuple(np.array(data.labels)[shuffled].tolist()),
     )
-    heat = heat_map(data, None, explorer.Study(data).state.atlas, by)
+    heat = heat_map(data, None, explorer.Study(data).state.map_cache, by)
     chart = heat_map_chart(heat, Bounds(10, 30, -60, -45), 400, 400)
     cells = data.matrix()[np.ix_(heat.order[45:60], heat.order[10:30])]
     assert np.allclose(chart.layers[0].pixels, np.interp(cells, heat.scale, (0, 255)), atol=1)
@@ -90,7 +90,7 @@ def test_the_heat_map_shows_the_true_cells_in_any_order_and_zoom(by):
 @pytest.mark.parametrize("zoom", [None, Bounds(10, 30, -35, -15)])
 def test_the_marks_of_a_selection_lie_beside_the_cells(zoom):
     data = blobs()
-    heat = heat_map(data, None, explorer.Study(data).state.atlas, "file")
+    heat = heat_map(data, None, explorer.Study(data).state.map_cache, "file")
     view = zoom or heat_map_chart(heat, heat.bounds, 1, 1).bounds
     blank = Path(heat_map_chart(heat, view, 400, 400).layers[-1].corners)
     (ticks,) = selection_layers(heat, np.arange(18, 25), view)

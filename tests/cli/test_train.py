@@ -25,7 +25,7 @@ def test_the_study_holds_the_model_the_map_and_the_evaluation(files):
     study = explorer.Study.open(files[-1])
     expected = explorer.RelationalGLVQ(2, 3).fit(study.data.matrix(), study.data.labels)
     assert np.array_equal(study.model.coefficients_, expected.coefficients_)
-    assert "metric" in study.state.atlas.projections and study.map_choice[0] == "metric"
+    assert "metric" in study.state.map_cache.projections and study.map_choice[0] == "metric"
     assert study.state.latest(CrossValidation).result.outcomes[0].name == "1. Classifier"
 
 

@@ -34,8 +34,8 @@ class Driver:
             QApplication.processEvents()
 
     def show(self, data):
-        self.window.keeper.count_as_saved()
-        self.window.keeper.open(Study(data), None, lambda: None)
+        self.window.saver.count_as_saved()
+        self.window.saver.open(Study(data), None, lambda: None)
         self.settle()
 
     def click(self, widget):

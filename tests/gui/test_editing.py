@@ -43,7 +43,7 @@ def test_drag_pin_refine_undo_save_and_reopen(trained, tmp_path):
 
     trained.click_tool(window.commands.save)
     trained.answer_file_dialog(tmp_path / "work.study")
-    assert not window.keeper.has_unsaved_work
+    assert not window.saver.has_unsaved_work
     trained.show(blobs(3))
     trained.drop(tmp_path / "work.study")
     reopened = trained.workspace.study
@@ -209,8 +209,8 @@ def test_closing_asks_about_unsaved_work(trained, answer, stays):
 
 
 def test_a_failed_save_keeps_the_window_and_the_work(trained, tmp_path):
-    trained.window.keeper.path = tmp_path / "gone" / "work.study"
+    trained.window.saver.path = tmp_path / "gone" / "work.study"
     trained.window.close()
     trained.answer("Save")
-    assert trained.window.isVisible() and trained.window.keeper.has_unsaved_work
+    assert trained.window.isVisible() and trained.window.saver.has_unsaved_work
     assert "work.study" in trained.problem

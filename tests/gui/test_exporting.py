@@ -85,7 +85,7 @@ def test_the_shortcut_works_while_a_field_has_the_focus(trained):
 
 
 def test_a_chosen_colour_is_in_every_chart_and_in_the_saved_study(trained, tmp_path):
-    trained.window.map_tab.controls.looks.trigger()
+    trained.window.map_tab.controls.class_styles.trigger()
     dialog = trained.dialog(LooksDialog)
     trained.click(dialog.colours["palm"])
     picker = trained.dialog(QColorDialog)
@@ -95,10 +95,10 @@ def test_a_chosen_colour_is_in_every_chart_and_in_the_saved_study(trained, tmp_p
     trained.click(dialog.confirm)
     trained.settle()
     scene = trained.workspace.scene
-    assert scene.prototype_looks(scene.readout.model)[2] == ("#123456", "star")
+    assert scene.prototype_styles(scene.readout.model)[2] == ("#123456", "star")
     assert "#123456" in saved(trained, exporting(trained), tmp_path / "a.svg").read_text("utf-8")
     trained.workspace.study.save(tmp_path / "a.study")
-    assert Study.open(tmp_path / "a.study").data.looks["palm"].colour == "#123456"
+    assert Study.open(tmp_path / "a.study").data.class_styles["palm"].colour == "#123456"
     assert trained.workspace.state.outdating(trained.workspace.trained) == []
 
 

@@ -142,8 +142,8 @@ def test_names_are_never_markup(user):
 
 
 def test_dark_and_light_reach_the_map(trained):
-    for look, dark in (("dark", True), ("light", False)):
-        trained.window.commands.appearances[look].trigger()
+    for class_style, dark in (("dark", True), ("light", False)):
+        trained.window.commands.appearances[class_style].trigger()
         trained.settle()
         assert (trained.view.grab().toImage().pixelColor(1, 1).lightness() < 128) == dark
 

@@ -39,7 +39,7 @@ def use_everything(user, material, folder):
     window.export_figure()
     user.wait_until(lambda: not window.export_dialog.is_busy)
     window.export_dialog.reject()
-    window.keeper.autosave()
+    window.saver.autosave()
     user.settle()
     window.inspector.lists.setCurrentIndex(0)
     assert not user.problem and len(workspace.state.evidence) == 4
@@ -51,9 +51,11 @@ def test_a_closed_study_is_freed(user, tmp_path, title):
     use_everything(user, material, tmp_path)
     workspace = user.workspace
     held = [workspace.study, workspace.data, workspace.readout, workspace.data.dissimilarities]
-    held = [weakref.ref(part) for part in (*held, workspace.data.objects, workspace.state.atlas)]
+    held = [
+        weakref.ref(part) for part in (*held, workspace.data.objects, workspace.state.map_cache)
+    ]
     user.show(blobs())
-    user.window.keeper.autosave()
+    user.window.saver.autosave()
     user.settle()
     # While the user works, the program collects only young objects.
     gc.collect(1)

@@ -63,7 +63,7 @@ def test_cancel_leaves_no_heat_map_in_another_order_than_the_chosen(trained):
 
 
 def test_the_start_page_offers_nothing_that_needs_a_map(user):
-    assert not user.window.map_tab.controls.looks.isEnabled()
+    assert not user.window.map_tab.controls.class_styles.isEnabled()
 
 
 def test_a_drag_forgets_the_object_that_the_last_one_ended_on(trained):

@@ -28,8 +28,8 @@ os._exit(9)
 def test_work_is_autosaved_unasked_and_offered_after_a_crash(user, preferences, tmp_path):
     root = Path(__file__).parents[2]
     assert subprocess.run([sys.executable, "-c", CRASH, tmp_path], cwd=root).returncode == 9
-    user.window.keeper.offer_recovery(lambda: None)
+    user.window.saver.offer_recovery(lambda: None)
     user.answer("Recover")
-    assert user.workspace.data.labels[0] == "liver" and user.window.keeper.has_unsaved_work
+    assert user.workspace.data.labels[0] == "liver" and user.window.saver.has_unsaved_work
     user.window.close_without_saving()
     assert abandoned(preferences.recovery_folder) == []

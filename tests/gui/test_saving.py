@@ -31,7 +31,7 @@ def relabel(user, label):
 
 
 def autosave(user):
-    user.window.keeper.autosave()
+    user.window.saver.autosave()
     user.settle()
 
 
@@ -61,7 +61,7 @@ def test_saving_over_another_windows_work_asks_first(editor, path):
     editor.window.save()
     assert "changed elsewhere" in editor.dialog(QMessageBox).text()
     editor.answer("Cancel")
-    assert saved_label(path) == "theirs" and editor.window.keeper.has_unsaved_work
+    assert saved_label(path) == "theirs" and editor.window.saver.has_unsaved_work
     editor.window.save()
     editor.answer("Replace")
     assert saved_label(path) == "mine"
@@ -89,7 +89,7 @@ def test_recovered_work_knows_whether_its_file_has_changed(editor, path, prefere
     editor.show(blobs(2))
     if changed:
         save_elsewhere(path)
-    editor.window.keeper.offer_recovery(lambda: None)
+    editor.window.saver.offer_recovery(lambda: None)
     editor.answer("Recover")
     editor.window.save()
     editor.settle()

@@ -159,7 +159,9 @@ def test_a_pass_can_be_cancelled():
 
 
 def test_an_object_with_a_mass_counts_like_so_many_copies():
-    codes, masses = np.array([0, 0, 1, -1]), np.array([7, 20, 2, 3])
-    copies = np.bincount(np.repeat(np.arange(4), masses), importances(np.repeat(codes, masses)))
-    weighted = importances(codes, masses.astype(float))
+    codes, sample_weights = np.array([0, 0, 1, -1]), np.array([7, 20, 2, 3])
+    copies = np.bincount(
+        np.repeat(np.arange(4), sample_weights), importances(np.repeat(codes, sample_weights))
+    )
+    weighted = importances(codes, sample_weights.astype(float))
     assert weighted / weighted.sum() == pytest.approx(copies / copies.sum())

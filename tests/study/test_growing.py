@@ -203,7 +203,7 @@ def test_known_names_and_results_for_an_earlier_state_are_refused(old, new):
     assert len(study.data) == 120
     study.exclude(0)
     with pytest.raises(InputError, match="has changed"):
-        study.adopt_grown(result)
+        study.adopt_added(result)
 
 
 def test_a_large_study_recalls_only_a_sample(old, new, monkeypatch):

@@ -6,7 +6,7 @@ import explorer
 from explorer.charts.encoding import CLASS, PROTOTYPE, encode
 from explorer.charts.words.descriptions import field_summary, object_class
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.core.palette import Look, automatic_look, looks_of
+from explorer.core.palette import ClassStyle, automatic_style, class_styles_of
 from tests.samples import blobs
 
 
@@ -32,8 +32,10 @@ def test_a_cluster_keeps_its_colour_when_it_is_named_and_when_it_becomes_a_class
 
 
 def test_an_automatic_look_never_repeats_a_chosen_one():
-    looks = looks_of("abc", {"c": Look(*automatic_look(0))})
-    assert looks[1:] == [automatic_look(1), automatic_look(0)] and len(set(looks)) == 3
+    class_styles = class_styles_of("abc", {"c": ClassStyle(*automatic_style(0))})
+    assert (
+        class_styles[1:] == [automatic_style(1), automatic_style(0)] and len(set(class_styles)) == 3
+    )
 
 
 def test_mislabelled_replicates_are_one_doubt_and_are_relabelled_together():
@@ -51,8 +53,8 @@ def test_mislabelled_replicates_are_one_doubt_and_are_relabelled_together():
 
 def test_failed_spectra_do_not_hide_each_other(reference):
     data = explorer.load(reference / "data/raw/maldi_isolates.csv", label_column="isolate")
-    strays = [s for s in explorer.Study(data).worth_a_look() if s.kind == "stray"]
-    names = {data.names[s.objects[0]] for s in strays}
+    isolated_objects = [s for s in explorer.Study(data).worth_a_look() if s.kind == "stray"]
+    names = {data.names[s.objects[0]] for s in isolated_objects}
     assert {"170408F07", "170408F08", "220408H17", "220408H19", "220408H20"} <= names
     assert len(names) <= 8
 

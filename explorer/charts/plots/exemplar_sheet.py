@@ -134,9 +134,11 @@ class _Sheet:
         values = (value for cases in self._cases.values() for value in cases.values.tolist())
         self._digits = max((len(show(value)) for value in values), default=1)
         self._least_cell = self._cell_needed(bool(lettered))
-        looks = encode(None, readout.data, readout, shades=False)
-        codes = readout.labels if looks.key == "class" else np.arange(len(readout.names))
-        self._marks = [Mark(looks.colour(code), looks.shape(code), 8) for code in codes.tolist()]
+        class_styles = encode(None, readout.data, readout, shades=False)
+        codes = readout.labels if class_styles.key == "class" else np.arange(len(readout.names))
+        self._marks = [
+            Mark(class_styles.colour(code), class_styles.shape(code), 8) for code in codes.tolist()
+        ]
         self.plot = Plot("", "", self._chart, self._height, framed=False)
 
     def _cell_needed(self, lettered: bool) -> float:

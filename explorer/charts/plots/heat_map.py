@@ -34,7 +34,7 @@ from explorer.core.progress import Progress, silent
 from explorer.core.wording import figure, shortened
 from explorer.data.dataset import Dataset
 from explorer.learning.dendrogram import Dendrogram
-from explorer.study.atlas import Atlas
+from explorer.study.map_cache import MapCache
 from explorer.study.readout import Readout
 
 # Shares of the view.
@@ -152,7 +152,11 @@ def order_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
 
 
 def heat_map(
-    data: Dataset, readout: Readout | None, atlas: Atlas, by: str, progress: Progress = silent
+    data: Dataset,
+    readout: Readout | None,
+    map_cache: MapCache,
+    by: str,
+    progress: Progress = silent,
 ) -> HeatMap:
     n = len(data)
     groups = encode(by, data, readout, shades=False)
@@ -161,11 +165,11 @@ def heat_map(
     low, high = np.quantile(sample[sample > 0], (0.005, 0.99)).tolist() if sample.any() else (0, 1)
     scale = (low if high > 1.01 * low and n > _FEW_OBJECTS else 0, high)
     if by == TREE:
-        tree = atlas.dendrogram(progress)
+        tree = map_cache.dendrogram(progress)
         return HeatMap(data, tree.order, groups, False, scale, tree)
     if by == FILE:
         return HeatMap(data, np.flatnonzero(data.active), groups, False, scale)
-    main_axis = atlas.projection("pcoa", progress).coordinates[:, 0]
+    main_axis = map_cache.projection("pcoa", progress).coordinates[:, 0]
     codes = groups.codes
     if by == PROTOTYPE and readout:
         keys = (main_axis, codes, readout.predicted)

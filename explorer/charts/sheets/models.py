@@ -12,8 +12,8 @@ from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.scores import Scores
 from explorer.learning.maps.projection import MAP_KINDS
-from explorer.study.atlas import Plane
 from explorer.study.clusters import Assessment
+from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout
 from explorer.study.scorecard import scorecard
 from explorer.study.state import State

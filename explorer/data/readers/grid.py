@@ -89,10 +89,10 @@ def _named_columns(
     columns = [at for at, cell in enumerate(cells) if cell and (at > left or not layout.named)]
     if len(columns) == len(layout.body) + 1 and cells[columns[-1]].casefold() in SUMMARIES:
         used = used[used != columns.pop()]
-    for stray in np.setdiff1d(used, columns)[:1]:
-        row = next(row for row in layout.body if not np.isnan(row.numbers[stray:][:1]).all())
+    for unnamed in np.setdiff1d(used, columns)[:1]:
+        row = next(row for row in layout.body if not np.isnan(row.numbers[unnamed:][:1]).all())
         raise InputError(
-            f"Line {row.line} has a value in column {stray + 1}, which has no name in the header "
+            f"Line {row.line} has a value in column {unnamed + 1}, which has no name in the header "
             f"on line {header.line}. Add the name or remove the value; a name that contains the "
             "separator needs quotes."
         )

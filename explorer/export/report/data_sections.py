@@ -27,11 +27,11 @@ from explorer.export.report.blocks import (
     first_few,
 )
 from explorer.study.data_edits import changed_labels, class_sizes, excluded_objects
-from explorer.study.state import Kind, kept_objects
+from explorer.study.state import Kind, dismissed_objects
 from explorer.study.study import Study
 from explorer.study.suggestions import Suggestion
 
-_MOST_CLASSES, _MOST_NOTES, _MOST_DOUBTS, _MOST_CORRECTIONS = 200, 40, 30, 100
+_MOST_CLASSES, _MOST_NOTES, _MOST_SUSPECTS, _MOST_CORRECTIONS = 200, 40, 30, 100
 _MOST_SYMBOLS = 20
 _LONG_RUN, _MOST_STEPS = 4, 120
 
@@ -98,34 +98,38 @@ def objects_in(suggestions: list[Suggestion]) -> int:
 
 def _checked(study: Study, kind: Kind) -> list[Block]:
     data = study.data
-    names = [data.names[at] for at in kept_objects(study.state.kept, kind, data)]
+    names = [data.names[at] for at in dismissed_objects(study.state.dismissed, kind, data)]
     chips = Items(first_few(names, _MOST_CORRECTIONS), "chips")
     return [Heading("Checked and kept"), chips] if names else []
 
 
-def strays_section(study: Study, strays: list[Suggestion]) -> Section | None:
-    shown = strays[:_MOST_DOUBTS]
+def isolated_section(study: Study, isolated_objects: list[Suggestion]) -> Section | None:
+    shown = isolated_objects[:_MOST_SUSPECTS]
     columns = (Cells("Object", [s.title for s in shown]), Cells("Why", [s.reason for s in shown]))
-    title = f"The first {len(shown)} of {len(strays):,}" * (len(strays) > len(shown))
-    blocks = [*[Sheet(title, columns)] * bool(strays), *_checked(study, "stray")]
+    title = f"The first {len(shown)} of {len(isolated_objects):,}" * (
+        len(isolated_objects) > len(shown)
+    )
+    blocks = [*[Sheet(title, columns)] * bool(isolated_objects), *_checked(study, "stray")]
     return Section("Odd objects", blocks) if blocks else None
 
 
-def doubts_section(study: Study, doubts: list[Suggestion]) -> Section | None:
+def suspects_section(study: Study, suspects: list[Suggestion]) -> Section | None:
     if len(class_sizes(study.data)) < 2:
         return None
     checked = _checked(study, "label")
-    if not doubts:
+    if not suspects:
         none = "No doubt is left open." if checked else "No label stood out as doubtful."
         return Section("Doubtful labels", [Text(none), *checked])
-    shown = doubts[:_MOST_DOUBTS]
-    doubted = counted(objects_in(doubts), "object")
+    shown = suspects[:_MOST_SUSPECTS]
+    doubted = counted(objects_in(suspects), "object")
     lead = (
         f"For {doubted}, similar objects speak against the label. That is a reason to check it "
         "at the source, and no proof that it is wrong."
     )
     columns = (Cells("Object", [d.title for d in shown]), Cells("Why", [d.reason for d in shown]))
-    title = f"The {len(shown)} most doubtful" if len(doubts) > len(shown) else "Most doubtful first"
+    title = (
+        f"The {len(shown)} most doubtful" if len(suspects) > len(shown) else "Most doubtful first"
+    )
     return Section("Doubtful labels", [Text(lead, "lead"), Sheet(title, columns), *checked])
 
 

@@ -153,17 +153,17 @@ def figure_of(
 
 def overview(showing: Showing, progress: Progress) -> Overview:
     """The current map, t-SNE too where that keeps few neighbours, and the heat map."""
-    atlas, n = showing.state.atlas, len(showing.data)
-    plane = atlas.plane(showing.map_kind, showing.map_axes, within(progress, 0, 0.15))
+    map_cache, n = showing.state.map_cache, len(showing.data)
+    plane = map_cache.plane(showing.map_kind, showing.map_axes, within(progress, 0, 0.15))
     views = [showing]
-    affordable = _FEWEST_FOR_TSNE <= n <= _MOST_FOR_TSNE or "tsne" in atlas.projections
+    affordable = _FEWEST_FOR_TSNE <= n <= _MOST_FOR_TSNE or "tsne" in map_cache.projections
     if showing.map_kind != "tsne" and affordable and (plane.preserved or 0) < _FEW_NEIGHBOURS_KEPT:
-        atlas.projection("tsne", within(progress, 0.15, 0.6))
+        map_cache.projection("tsne", within(progress, 0.15, 0.6))
         views.append(replace(showing, map_kind="tsne", map_axes=(0, 1)))
     basis = ""
-    if atlas.among is not None and len(atlas.among) < showing.data.active.sum():
+    if map_cache.among is not None and len(map_cache.among) < showing.data.active.sum():
         basis = (
-            f"The maps were computed from {len(atlas.among):,} of the objects, and each other one "
+            f"The maps were computed from {len(map_cache.among):,} of the objects, and each other one "
             "was placed among its nearest of those."
         )
     blocks: list[Block] = [Text(basis, "lead")] if basis else []

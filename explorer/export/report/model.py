@@ -57,7 +57,7 @@ def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progre
     assert readout
     carded = _with_cards(readout)
     rest = [index for index in readout.by_class if index not in carded]
-    count, looks = min(count, _MOST_EXEMPLARS), scene.prototype_looks(readout.model)
+    count, class_styles = min(count, _MOST_EXEMPLARS), scene.prototype_styles(readout.model)
     cards, rows, negative = [], [], False
     for done, index in enumerate(shown := carded + rest[:_MOST_ROWS]):
         progress(Step(done / len(shown), "Drawing the exemplars"))
@@ -65,7 +65,7 @@ def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progre
         negative |= bool((exemplars.values < 0).any())
         if done < len(carded):
             cases = _cases(readout, index, exemplars, painter)
-            cards.append(_card(readout, index, looks[index][0], cases, sparse))
+            cards.append(_card(readout, index, class_styles[index][0], cases, sparse))
         else:
             rows.append(_cases(readout, index, exemplars, None))
     lead = (

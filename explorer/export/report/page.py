@@ -16,11 +16,11 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.export.report.blocks import Block, Heading, Items, Section, Text, is_brief, meanings
 from explorer.export.report.data_sections import (
     data_section,
-    doubts_section,
     edits_section,
     health_section,
+    isolated_section,
     objects_in,
-    strays_section,
+    suspects_section,
 )
 from explorer.export.report.evaluation import evaluation_section
 from explorer.export.report.figures import overview
@@ -98,20 +98,24 @@ def _sections(
     health = health_section(study, within(progress, 0, 0.15))
     figures = overview(showing, within(progress, 0.15, 0.65))
     suggestions = study.worth_a_look(within(progress, 0.65, 0.75))
-    doubts, strays = ([s for s in suggestions if s.kind == kind] for kind in ("label", "stray"))
+    suspects, isolated_objects = (
+        [s for s in suggestions if s.kind == kind] for kind in ("label", "stray")
+    )
     paragraphs = methods(study, figures.maps, figures.has_tree, figures.basis)
     described: list[Block] = [Text(paragraph, "methods") for paragraph in paragraphs]
     if references := cited_in(" ".join(paragraphs)):
         described += [Heading("References"), Items(references, "references")]
     sections = (
-        summary_section(study, showing, objects_in(doubts), objects_in(strays), remarks),
+        summary_section(
+            study, showing, objects_in(suspects), objects_in(isolated_objects), remarks
+        ),
         data_section(study),
         health,
         figures.section,
         model_section(showing, scores, within(progress, 0.75, 0.9)),
         evaluation_section(showing, within(progress, 0.9, 0.98)),
-        doubts_section(study, doubts),
-        strays_section(study, strays),
+        suspects_section(study, suspects),
+        isolated_section(study, isolated_objects),
         edits_section(study),
         Section("Methods", described),
     )

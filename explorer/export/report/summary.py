@@ -30,7 +30,7 @@ from explorer.export.report.methods import covers_current_model
 from explorer.learning.evaluation.results import CrossValidation
 from explorer.study.data_edits import class_sizes
 from explorer.study.scorecard import Scorecard, gain_over
-from explorer.study.state import Evidence, State, kept_objects
+from explorer.study.state import Evidence, State, dismissed_objects
 from explorer.study.study import Study
 
 _MOST_SIZES = 12
@@ -78,8 +78,8 @@ def summary_section(
             f"The analysis still includes {objects}, empty or far from the rest; see “Odd objects”."
         )
     checked = {
-        "doubtful label": len(kept_objects(state.kept, "label", data)),
-        "odd object": len(kept_objects(state.kept, "stray", data)),
+        "doubtful label": len(dismissed_objects(state.dismissed, "label", data)),
+        "odd object": len(dismissed_objects(state.dismissed, "stray", data)),
     }
     if kept := [counted(count, noun) for noun, count in checked.items() if count]:
         said.append(Text(f"Checked and kept: {' and '.join(kept)}."))

@@ -24,10 +24,10 @@ from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview, ask_for_ranges
 from explorer.gui.preferences import Preferences
-from explorer.gui.saving import Keeper
+from explorer.gui.saving import Saver
 from explorer.gui.status import naming_file
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
-from explorer.study.added_objects import Grown
+from explorer.study.added_objects import AddedObjects
 from explorer.study.archive.reading import is_study
 from explorer.study.study import Study
 
@@ -38,11 +38,11 @@ class Opener(QObject):
     example_opened = Signal(str)
 
     def __init__(
-        self, window: QWidget, workspace: Workspace, preferences: Preferences, keeper: Keeper
+        self, window: QWidget, workspace: Workspace, preferences: Preferences, saver: Saver
     ) -> None:
         super().__init__(window)
         self._window, self._workspace, self._preferences = window, workspace, preferences
-        self._keeper = keeper
+        self._saver = saver
 
     @property
     def _folder(self) -> str:
@@ -168,7 +168,7 @@ class Opener(QObject):
             OPENING,
             "Opening",
             lambda progress: load_example(key, progress),
-            lambda data: self._keeper.open(
+            lambda data: self._saver.open(
                 Study(data), None, partial(self.example_opened.emit, key)
             ),
         )
@@ -178,12 +178,12 @@ class Opener(QObject):
         assert workspace.study
         study, began = workspace.study.fork(), workspace.moment
 
-        def adopt(grown: Grown) -> None:
-            if workspace.finish(began, lambda study: study.adopt_grown(grown)):
+        def adopt(grown: AddedObjects) -> None:
+            if workspace.finish(began, lambda study: study.adopt_added(grown)):
                 added = f"Added {counted(len(grown.added), 'object')}."
                 workspace.noted.emit(" ".join([added, *grown.notes]))
 
-        def work(progress: Progress) -> Grown:
+        def work(progress: Progress) -> AddedObjects:
             return study.grown(path, progress, holds)
 
         refused = partial(self._ask_or_refuse, lambda _, holds: self.add_objects(path, holds))
@@ -198,7 +198,7 @@ class Opener(QObject):
 
     def _open_study(self, path: Path) -> None:
         remember = partial(self._preferences.add_recent, path, None)
-        self._keeper.read(path, lambda study: self._keeper.open(study, path, remember))
+        self._saver.read(path, lambda study: self._saver.open(study, path, remember))
 
     def _open(
         self,
@@ -216,7 +216,7 @@ class Opener(QObject):
                 self._workspace.noted.emit(f"{rough.sentence} Measure… changes that.")
 
         def show(data: Dataset) -> None:
-            self._keeper.open(Study(data), None, shown)
+            self._saver.open(Study(data), None, shown)
 
         self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, show)
 

@@ -20,7 +20,7 @@ from explorer.gui.workspace import Workspace
 from explorer.study.history import Branch
 from explorer.study.scorecard import Score
 from explorer.study.state import State
-from explorer.study.suggestions import Suggestion, not_kept
+from explorer.study.suggestions import Suggestion, not_dismissed
 
 _LOOKING = "look"
 _MOST_NAMED = 3
@@ -50,7 +50,7 @@ class PrototypeTable(Table):
         labels = readout.labels[order]
         sizes = readout.field_sizes[order]
 
-        looks = encode(
+        class_styles = encode(
             CLASS if len(readout.model.classes) else PROTOTYPE, readout.data, readout, False
         )
 
@@ -61,8 +61,8 @@ class PrototypeTable(Table):
             )
 
         def icon(row: int) -> QIcon:
-            code = int(labels[row]) if looks.key == CLASS else order[row]
-            mark = prototype_mark(looks.colour(code), looks.shape(code))
+            code = int(labels[row]) if class_styles.key == CLASS else order[row]
+            mark = prototype_mark(class_styles.colour(code), class_styles.shape(code))
             return mark_icon(replace(mark, size=11, edge_width=1.1), 18)
 
         columns = [
@@ -119,18 +119,18 @@ class WorthALook(QWidget):
             state.trained,
         ):
             self._state = state
-            if seen.kept != state.kept:
+            if seen.dismissed != state.dismissed:
                 self._show(state, self._found)
             return
         workspace.jobs.cancel(_LOOKING)
         self._show(None, [])
         if self.isVisible() and state is study.state:
             # With those that were kept, so that Keep and its undo need no new search.
-            work = partial(study.worth_a_look, kept=True)
+            work = partial(study.worth_a_look, dismissed=True)
             workspace.jobs.start(_LOOKING, "Looking", work, partial(self._show, state))
 
     def _show(self, state: State | None, found: list[Suggestion]) -> None:
-        self._found, found = found, not_kept(found, state.kept if state else ())
+        self._found, found = found, not_dismissed(found, state.dismissed if state else ())
         self._state, self.suggestions = state, found
         self.table.show_rows(
             len(found), [Column("", lambda r: found[r].title, tooltip=lambda r: found[r].reason)]

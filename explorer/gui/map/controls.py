@@ -12,7 +12,7 @@ from explorer.charts.map_scene import MapScene
 from explorer.charts.plots.curves import axes_chart
 from explorer.core.arrays import Floats
 from explorer.core.chart import Mark
-from explorer.core.palette import MARKERS, Look
+from explorer.core.palette import MARKERS, ClassStyle
 from explorer.core.wording import shortened
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.plots.chart_view import ChartView
@@ -34,7 +34,7 @@ from explorer.gui.widgets import (
 )
 from explorer.gui.workspace import MAPPING, Workspace
 from explorer.learning.maps.projection import MAP_KINDS
-from explorer.study.atlas import Plane
+from explorer.study.map_cache import Plane
 
 _MOST_CATEGORIES = 300
 _SWITCHES = {
@@ -65,7 +65,7 @@ class LooksDialog(QDialog):
         assert workspace.scene
         self.setWindowTitle("Colours and markers")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._looks = dict(workspace.scene.data.looks)
+        self._class_styles = dict(workspace.scene.data.class_styles)
         self._places = {
             name: (encoding, code)
             for encoding in restylable(workspace.scene)
@@ -86,7 +86,7 @@ class LooksDialog(QDialog):
         self.setLayout(column(scrolling(frame(rows)), buttons, margin=14, spacing=10))
         self.accepted.connect(
             lambda: workspace.change(
-                lambda study: study.set_looks(self._looks), touches_model=False
+                lambda study: study.set_class_styles(self._class_styles), touches_model=False
             )
         )
         self.resize(520, min(560, 90 + 32 * len(self._places)))
@@ -105,14 +105,14 @@ class LooksDialog(QDialog):
             self._change(name, colour=None, marker=None)
 
     def _change(self, name: str, **changes: str | None) -> None:
-        self._looks[name] = replace(self._looks.get(name, Look()), **changes)
+        self._class_styles[name] = replace(self._class_styles.get(name, ClassStyle()), **changes)
         mark = self._mark(name)
         self.colours[name].setIcon(mark_icon(mark))
         self.markers[name].show_value(mark.shape)
 
     def _mark(self, name: str) -> Mark:
         encoding, code = self._places[name]
-        encoding = replace(encoding, looks=self._looks)
+        encoding = replace(encoding, class_styles=self._class_styles)
         return Mark(encoding.colour(code), encoding.shape(code), 13)
 
 
@@ -149,13 +149,13 @@ class MapControls(QWidget):
             action.triggered.connect(lambda on, key=key: self._switch(key, on))
         menu.insertSeparator(self.switches["hulls"])
         menu.addSeparator()
-        self.looks = menu_action(
+        self.class_styles = menu_action(
             menu,
             "&Colours and markers…",
             lambda: LooksDialog(self, workspace).open(),
             "Choose your own. They are the same in every chart, and are saved with the study.",
         )
-        self.looks.setEnabled(False)
+        self.class_styles.setEnabled(False)
         self.extras = menu_button(
             "Show", menu, "Names, mistakes, the neighbour graph, hulls and ellipses."
         )
@@ -195,7 +195,7 @@ class MapControls(QWidget):
             if scene.plane.preserved is None or not self._workspace.jobs.is_running(MAPPING):
                 self.kind.show_value(scene.plane.projection.kind)
             self.colour.show_value(scene.colours.key)
-        self.looks.setEnabled(bool(scene and restylable(scene)))
+        self.class_styles.setEnabled(bool(scene and restylable(scene)))
         self.marker.show_value(style.marker_by)
         style = replace(style, graph=bool(scene and scene.shows_graph))
         for key, action in self.switches.items():

@@ -42,7 +42,7 @@ _CAPTION_EXPLANATION = (
 
 
 class Legend(QWidget):
-    def __init__(self, workspace: Workspace, looks: QAction) -> None:
+    def __init__(self, workspace: Workspace, class_styles: QAction) -> None:
         super().__init__()
         self._workspace = workspace
         self._rows: list[LegendEntry | str] = []
@@ -52,7 +52,7 @@ class Legend(QWidget):
         self.table.setIconSize(QSize(18, 18))
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
         menu = QMenu(self)
-        menu.addAction(looks)
+        menu.addAction(class_styles)
         self.table.use_menu(menu)
         self.table.clicked.connect(self._toggle)
         self.table.doubleClicked.connect(self._isolate)
@@ -137,7 +137,7 @@ class MapTab(QFrame):
         self.view = MapView(workspace, dragger)
         self.axes = AxesChooser(workspace)
         self.controls = MapControls(workspace, self.axes.lists)
-        self.legend = Legend(workspace, self.controls.looks)
+        self.legend = Legend(workspace, self.controls.class_styles)
         self.tuning = TuningStrip(workspace, tuner, to_scores)
         self.kmeans = ChartView()
         self.kmeans.setAccessibleName("The map as k-means cuts it")

@@ -192,15 +192,15 @@ class Drag:
         rest = significant(own)
         rest = rest[~np.isin(rest, singles, kind="table")]
         cells = _grid_cells(self._map[rest], own[rest])
-        masses = np.bincount(cells, own[rest])
+        sample_weights = np.bincount(cells, own[rest])
         self._objects = np.concatenate([singles, rest])
         self._pieces = np.concatenate([np.arange(len(singles)), len(singles) + cells])
-        self._within = np.concatenate([np.ones(len(singles)), own[rest] / masses[cells]])
+        self._within = np.concatenate([np.ones(len(singles)), own[rest] / sample_weights[cells]])
         placed = self._map[self._objects].T * self._within
         sums = [np.bincount(self._pieces, axis) for axis in placed]
         self._points = np.column_stack(sums).astype(np.float64)
 
-        start = np.concatenate([own[singles], masses])
+        start = np.concatenate([own[singles], sample_weights])
         self._start = start / start.sum() if start.any() else np.full(len(start), 1 / len(start))
         self._origin = self._start @ self._points
         gaps = self._squared_gaps(self._origin)

@@ -38,7 +38,7 @@ _GAS_RANGE = 0.2
 # Multiplicative steps cannot revive a weight of zero.
 _REVIVAL = 0.04
 # The share of the weights that a start takes over object by object.
-_KEPT = 0.2
+_DISMISSAL = 0.2
 
 
 def with_better_cases(
@@ -225,6 +225,6 @@ def _loosened(weights: Floats, members: Indices, fields: Indices) -> Floats:
     """
     on_members = weights[members]
     levelled = np.bincount(fields, on_members)[fields] / np.bincount(fields)[fields]
-    weights = _KEPT * weights
-    weights[members] += (1 - _KEPT) * levelled + _REVIVAL / len(members)
+    weights = _DISMISSAL * weights
+    weights[members] += (1 - _DISMISSAL) * levelled + _REVIVAL / len(members)
     return weights / weights.sum()

@@ -19,9 +19,9 @@ from explorer.learning.model import Model
 # Twins are closer to each other than this share of their objects' dissimilarity to them.
 _TWIN_GAP = 0.02
 _FEW_DECISIONS = 0.01
-_POCKET_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
+_GROUP_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
 _MOST_ERRORS, _MOST_SEEDS = 300, 24
-_POCKETS_PER_CLASS = 3
+_GROUPS_PER_CLASS = 3
 _LEAST_GAIN = 2
 _TEXT = "Looking for stray objects"
 # A stray's nearest neighbour is this many times as far as nine in ten pairs are apart at most.
@@ -77,7 +77,7 @@ def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle
 
 
 @dataclass(frozen=True, eq=False)
-class Pocket:
+class ErrorGroup:
     objects: Indices
     label: int
     fixed: int
@@ -85,34 +85,34 @@ class Pocket:
     broken: int
 
 
-def error_pockets(
+def error_groups(
     model: Model, values: Floats, context: Context, progress: Progress = silent
-) -> list[Pocket]:
+) -> list[ErrorGroup]:
     """Groups of misclassified objects whose even mixture would gain as a prototype, best first."""
     if not len(model.classes):
         return []
     judged = np.flatnonzero(context.usable & (context.codes >= 0))
     codes, best = context.codes[judged], values.min(axis=0)[judged]
     right = model.labels[values.argmin(axis=0)[judged]] == codes
-    labels, pockets = np.unique(codes[~right]).tolist(), []
+    labels, found_groups = np.unique(codes[~right]).tolist(), []
     for done, label in enumerate(labels):
         mendable, at_risk = ~right & (codes == label), right & (codes != label)
         errors = np.flatnonzero(mendable)
-        for _ in range(_POCKETS_PER_CLASS):
+        for _ in range(_GROUPS_PER_CLASS):
             progress(Step(done / len(labels), "Looking for pockets of errors"))
-            members = _best_pocket(model, context, judged, errors, best, at_risk)
+            members = _best_group(model, context, judged, errors, best, at_risk)
             if not len(members):
                 break
             new = created(model, context, judged[members], label).prototypes[-1]
             won = row_of(model, context, new)[judged] < best
             fixed, broken = int((won & mendable).sum()), int((won & at_risk).sum())
             if fixed - broken >= _LEAST_GAIN:
-                pockets.append(Pocket(judged[members], label, fixed, broken))
+                found_groups.append(ErrorGroup(judged[members], label, fixed, broken))
             errors = np.setdiff1d(errors[~won[errors]], members)
-    return sorted(pockets, key=lambda pocket: pocket.broken - pocket.fixed)
+    return sorted(found_groups, key=lambda error_group: error_group.broken - error_group.fixed)
 
 
-def _best_pocket(
+def _best_group(
     model: Model, context: Context, judged: Indices, errors: Indices, best: Floats, at_risk: Mask
 ) -> Indices:
     """Of the errors around each of some seeds, those that gain most; none if none gains.
@@ -120,7 +120,7 @@ def _best_pocket(
     A member counts as mended only if the others would win it. Any mixture of a few objects wins
     those very objects, which says nothing about new ones.
     """
-    if len(errors) < _POCKET_SIZES[0]:
+    if len(errors) < _GROUP_SIZES[0]:
         return errors[:0]
     step, rivals = -(-len(errors) // _MOST_ERRORS), np.flatnonzero(at_risk)
     errors, worth, risk = errors[::step], 1, 1.0
@@ -133,7 +133,7 @@ def _best_pocket(
     rows = part.rows(first, model.geometry)
     among = np.eye(len(errors), dtype=np.float32) @ rows.take(first, axis=1)
     ranks = among[:: -(-len(errors) // _MOST_SEEDS)].argsort(axis=1).argsort(axis=1)
-    chosen = np.unique(np.concatenate([ranks < size for size in _POCKET_SIZES]), axis=0)
+    chosen = np.unique(np.concatenate([ranks < size for size in _GROUP_SIZES]), axis=0)
     weights = (chosen / chosen.sum(axis=1, keepdims=True)).astype(np.float32)
     sums = weights @ rows
     trials = sums - np.vecdot(weights, sums[:, first])[:, None] / 2
@@ -145,7 +145,7 @@ def _best_pocket(
 
 
 @dataclass(frozen=True)
-class Stray:
+class IsolatedObject:
     object: int
     gap: float
     """To its nearest neighbour."""
@@ -163,7 +163,7 @@ def empty_objects(objects: Objects | None, among: Indices) -> Indices:
 
 def far_objects(
     dissimilarities: Dissimilarities, among: Indices, progress: Progress
-) -> list[Stray]:
+) -> list[IsolatedObject]:
     """The farthest first."""
     n, part = len(among), dissimilarities.subset(among)
     if n < _FEWEST_OBJECTS:
@@ -197,8 +197,8 @@ def far_objects(
     for suspect, row in zip(suspects, rows, strict=True):
         index, nearest = int(among[suspect]), np.sort(row[others != suspect]).tolist()
         if nearest[0] > _FAR * usual:
-            lone.append(Stray(index, nearest[0], usual))
+            lone.append(IsolatedObject(index, nearest[0], usual))
         elif remote[suspect] and (gap := nearest[: _COMPANIONS + 1][-1]) > _REMOTE * median:
-            together.append(Stray(index, gap, median, _COMPANIONS))
+            together.append(IsolatedObject(index, gap, median, _COMPANIONS))
     found = lone + together * (len(together) <= _MOST_REMOTE_SHARE * n)
     return sorted(found, key=lambda each: -each.gap)

@@ -60,7 +60,7 @@ def without_replicates(
 
 
 @dataclass(frozen=True)
-class Doubt:
+class SuspectLabel:
     object: int
     suggested_label: int
     score: float
@@ -72,9 +72,9 @@ class Doubt:
     """Whether those neighbours were looked for in a sample, or by landmarks."""
 
 
-def doubtful_labels(
+def suspect_labels(
     model: Model | None, context: Context, progress: Progress = silent
-) -> list[Doubt]:
+) -> list[SuspectLabel]:
     """The most doubtful first. Without a model, the classes' means and the neighbours decide."""
     objects = np.flatnonzero(context.usable & (context.codes >= 0))
     present, codes = np.unique(context.codes[objects], return_inverse=True)
@@ -120,14 +120,14 @@ def doubtful_labels(
     prior = np.log(_WRONG_SHARE / (1 - _WRONG_SHARE) / (len(present) - 1))
     scores = np.logaddexp.reduce(evidence, axis=0) - for_own + prior
     worthy = np.flatnonzero(scores > np.log(_WORTH_A_LOOK / (1 - _WORTH_A_LOOK)))
-    doubts = []
+    found = []
     for place in worthy[np.argsort(-scores[worthy], kind="stable")]:
         label, around = evidence[:, place].argmax(), their_codes[near[place][near[place] >= 0]]
         counts = int((around == label).sum()), len(around), estimated
-        doubts.append(
-            Doubt(int(objects[place]), int(present[label]), float(scores[place]), *counts)
+        found.append(
+            SuspectLabel(int(objects[place]), int(present[label]), float(scores[place]), *counts)
         )
-    return doubts
+    return found
 
 
 def _examined(leads: Floats, codes: Indices) -> tuple[Indices, Indices]:

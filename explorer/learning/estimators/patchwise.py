@@ -19,7 +19,7 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent
 from explorer.learning.assignment import Assignment
 from explorer.learning.classifier import require_two_classes
-from explorer.learning.coreset import Entries, Exemplars, Patching, drawn, learn_in_patches, of_all
+from explorer.learning.coreset import Coreset, Entries, Patching, drawn, learn_in_patches, of_all
 from explorer.learning.estimators.inputs import (
     drawn_seed,
     encode_groups,
@@ -104,8 +104,8 @@ def with_classes(
     """All classes so far, sorted; the batch's codes; and for each earlier code the new one."""
     codes, own = encode_labels(y, n)
     listed = own if announced is None else np.unique(announced)
-    if len(stray := own[~np.isin(own, listed)]):
-        raise InputError(f"y holds “{stray[0]}”, which is not among the given classes. Add it.")
+    if len(isolated := own[~np.isin(own, listed)]):
+        raise InputError(f"y holds “{isolated[0]}”, which is not among the given classes. Add it.")
     parts = [part for part in (known, listed) if len(part)]
     if len({isinstance(part[0], str) for part in parts}) > 1:
         raise InputError(
@@ -183,7 +183,7 @@ class PatchEstimator(RelationalEstimator):
         require_one_of("metric", self.metric, "precomputed", "kernel", "euclidean")
         fitted = hasattr(self, "model_")
         first, known = (self.model_.n_objects, self.model_.classes) if fitted else (0, np.array([]))
-        held = self._exemplars() if fitted else Exemplars.none()
+        held = self._exemplars() if fitted else Coreset.none()
         values = self._batch(X, first)
         if self.metric != "euclidean" and fitted and self._is_repeated(values, held):
             return self.fit(X, y, groups)
@@ -244,7 +244,7 @@ class PatchEstimator(RelationalEstimator):
         classes: NDArray[Any],
         groups: Indices | None,
         progress: Progress = silent,
-    ) -> tuple[Model, Exemplars]:
+    ) -> tuple[Model, Coreset]:
         if self._is_supervised():
             require_two_classes(codes, classes)
         metric = "euclidean" if dissimilarities.has_euclidean_vectors else self.metric
@@ -272,7 +272,7 @@ class PatchEstimator(RelationalEstimator):
         classes: NDArray[Any],
         metric: str,
         as_guide: bool,
-        held: Exemplars,
+        held: Coreset,
         progress: Progress,
     ) -> Model:
         whole = clone(self).set_params(patch_size=None, n_landmarks=None, metric=metric)
@@ -283,7 +283,7 @@ class PatchEstimator(RelationalEstimator):
         return model
 
     def _adopt(
-        self, model: Model, held: Exemplars, n: int, vectors: Floats | None, patching: Patching
+        self, model: Model, held: Coreset, n: int, vectors: Floats | None, patching: Patching
     ) -> None:
         for name in ("_fitted_on", "landmarks_"):
             self.__dict__.pop(name, None)
@@ -294,14 +294,14 @@ class PatchEstimator(RelationalEstimator):
         if vectors is not None:
             self._vectors, self.prototypes_ = from_vectors(vectors), model.positions(vectors)
 
-    def _exemplars(self) -> Exemplars:
+    def _exemplars(self) -> Coreset:
         if hasattr(self, "_fitted_on"):
             dissimilarities, codes, groups = self._fitted_on
             n, model = len(codes), self.model_
             patching = self._patching(model.classes, self.metric, n)
             used = np.flatnonzero((codes >= 0) | (not patching.supervised))
             values, count = self._assignment.values[:, used], patching.carried_count
-            places, masses, _ = drawn(
+            places, sample_weights, _ = drawn(
                 model,
                 values,
                 codes[used],
@@ -312,8 +312,8 @@ class PatchEstimator(RelationalEstimator):
             )
             kept, lasting = used[places], lasting_groups(groups, n)
             own = -1 - kept if lasting is None else lasting[kept]
-            self._carried = Exemplars(
-                kept, codes[kept], own, masses, dissimilarities.block(kept, kept)
+            self._carried = Coreset(
+                kept, codes[kept], own, sample_weights, dissimilarities.block(kept, kept)
             )
             del self._fitted_on
         return self._carried
@@ -327,7 +327,7 @@ class PatchEstimator(RelationalEstimator):
             raise InputError(str(error)) from error
         return values
 
-    def _is_repeated(self, rows: NDArray[np.number], held: Exemplars) -> bool:
+    def _is_repeated(self, rows: NDArray[np.number], held: Coreset) -> bool:
         """Whether it is the very matrix of the earlier objects, as in a loop over epochs."""
         if rows.shape != (self.model_.n_objects,) * 2:
             return False
@@ -336,7 +336,7 @@ class PatchEstimator(RelationalEstimator):
         return np.allclose(rows[np.ix_(held.objects, held.objects)], held.among, atol=0, rtol=1e-5)
 
     def _entries(
-        self, values: NDArray[np.number], held: Exemplars, first: int
+        self, values: NDArray[np.number], held: Coreset, first: int
     ) -> tuple[Entries, Pooled | None]:
         if self.metric == "euclidean":
             vectors = self._vectors.values if first else np.empty((0, values.shape[1]))

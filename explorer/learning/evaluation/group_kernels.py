@@ -135,11 +135,11 @@ def to_residual_products(
 
 @_kernel
 def to_distances(
-    sums: Floats, lengths: Floats, labels: Indices, masses: Floats, centre_lengths: Floats
+    sums: Floats, lengths: Floats, labels: Indices, sample_weights: Floats, centre_lengths: Floats
 ) -> None:
     """Turns products with classmates into distances to the centre: |r|² - 2 r·c + |c|²."""
     for i in range(len(labels)):
         for p in range(labels.shape[1]):
             code = labels[i, p]
-            square = lengths[i] - 2 * sums[i, p] / masses[code, p] + centre_lengths[code, p]
+            square = lengths[i] - 2 * sums[i, p] / sample_weights[code, p] + centre_lengths[code, p]
             sums[i, p] = np.sqrt(max(square, 0.0))

@@ -119,9 +119,9 @@ def permdisp(
                 values, rows.start, codes, to_centres, among_centres, weights
             )
             kernels.add_classmates(values, labels[rows], labels, sums[rows])
-        masses = kernels.class_weights(weights, labels, k)
-        centre_lengths = kernels.class_sums(sums, weights, labels, k) / masses**2
-        kernels.to_distances(sums, lengths, labels, masses, centre_lengths)
+        sample_weights = kernels.class_weights(weights, labels, k)
+        centre_lengths = kernels.class_sums(sums, weights, labels, k) / sample_weights**2
+        kernels.to_distances(sums, lengths, labels, sample_weights, centre_lengths)
         share(Step(1, _TEXT))
         apart, rest = _variances(sums, labels, k)
         extreme.append(apart >= (real * (1 - _TIE) - _NO_VARIANCE) * (apart + rest))

@@ -31,8 +31,8 @@ from explorer.study.archive.fields import (
     since,
 )
 from explorer.study.archive.layout import require
-from explorer.study.atlas import Plane
 from explorer.study.clusters import Clusters, distances_on
+from explorer.study.map_cache import Plane
 
 _MISFIT = "a clustering does not fit the data"
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.palette import Look
+from explorer.core.palette import ClassStyle
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.examples import EXAMPLES
@@ -37,12 +37,13 @@ from explorer.study.archive.fields import (
     several,
     shared,
     since,
+    stored_as,
 )
 from explorer.study.archive.layout import Damaged, require
 from explorer.study.archive.matrix_records import DISSIMILARITIES, OVERRIDES
 from explorer.study.archive.object_records import OBJECTS, RECIPE, is_portable
-from explorer.study.atlas import Atlas, Plane
 from explorer.study.data_edits import DataEdits
+from explorer.study.map_cache import MapCache, Plane
 
 _NUMBER = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?"
 _COUNT, _VALUE, _HIGH = r"(?P<count>\d[\d,]*)", f"(?P<value>{_NUMBER})", f"(?P<high>{_NUMBER})"
@@ -149,25 +150,25 @@ def _is_complete(fact: Fact) -> bool:
     return due in (None, len(fact.values)) and list(fact.values) == sorted(set(fact.values))
 
 
-def _look(colour: str | None, marker: str | None) -> Look:
+def _look(colour: str | None, marker: str | None) -> ClassStyle:
     try:
-        return Look(colour, marker)
+        return ClassStyle(colour, marker)
     except InputError:
         raise Damaged("a colour or marker is unknown") from None
 
 
-def _atlas(
+def _map_cache(
     dissimilarities: Dissimilarities, among: Indices | None, projections: tuple[Projection, ...]
-) -> Atlas:
+) -> MapCache:
     n = len(dissimilarities)
     fits = among is None or (len(among) > 0 and fitting.within(among, n))
     require(fits and all(len(p.coordinates) == n for p in projections), "a map does not fit")
-    atlas = Atlas(dissimilarities, among)
-    atlas.projections.update({projection.kind: projection for projection in projections})
-    return atlas
+    map_cache = MapCache(dissimilarities, among)
+    map_cache.projections.update({projection.kind: projection for projection in projections})
+    return map_cache
 
 
-_LOOKS = since(
+_CLASS_STYLES = since(
     2, shared("looks", pairs(TEXT, group(_look, colour=optional(TEXT), marker=optional(TEXT))))
 )
 
@@ -208,7 +209,7 @@ DATASET = record(
             left_out=optional(MASK),
             held_out=optional(MASK),
             original=optional(reference("dataset")),
-            looks=_LOOKS,
+            class_styles=stored_as("looks", _CLASS_STYLES),
             sources=since(3, TEXTS),
             found_columns=since(3, pairs(TEXT, TEXT)),
         ),
@@ -229,7 +230,7 @@ EDITS = record(
         overrides=OVERRIDES,
         check=INDICES,
         check_watched=FLAG,
-        looks=_LOOKS,
+        class_styles=stored_as("looks", _CLASS_STYLES),
     ),
 )
 
@@ -270,12 +271,12 @@ PLANE = record(
 )
 
 
-ATLAS = record(
+MAP_CACHE = record(
     "atlas",
     group(
-        _atlas,
+        _map_cache,
         # A copy, since a background job may add a map meanwhile.
-        lambda atlas: {"projections": atlas.projections.copy().values()},
+        lambda map_cache: {"projections": map_cache.projections.copy().values()},
         dissimilarities=DISSIMILARITIES,
         among=optional(INDICES),
         projections=several(_PROJECTION),

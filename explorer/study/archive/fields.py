@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -34,6 +34,8 @@ class Field:
     read: Callable[[Any, Reader], Any]
     since: int = 1
     """The format that brought it. In an earlier file, its group takes its own default."""
+    key: str = ""
+    """What the file calls it, where the code has another name."""
 
 
 KINDS: dict[str, Field] = {}
@@ -76,7 +78,11 @@ POSITIVE = checked(FINITE, lambda value: value > 0, "a scale is not above zero")
 
 
 def since(version: int, field: Field) -> Field:
-    return Field(field.write, field.read, version)
+    return replace(field, since=version)
+
+
+def stored_as(key: str, field: Field) -> Field:
+    return replace(field, key=key)
 
 
 def choice(*allowed: str) -> Field:
@@ -124,14 +130,17 @@ def group(
     def write(value: Any, writer: Writer) -> dict[str, Any]:
         given = parts(value)
         return {
-            name: field.write(given[name] if name in given else getattr(value, name), writer)
+            field.key or name: field.write(
+                given[name] if name in given else getattr(value, name), writer
+            )
             for name, field in fields.items()
         }
 
     def read(stored: Any, reader: Reader) -> Any:
         due = {name: field for name, field in fields.items() if field.since <= reader.version}
-        require(typed(stored, dict).keys() == due.keys(), "a field is missing or unknown")
-        return build(**{name: field.read(stored[name], reader) for name, field in due.items()})
+        keys = {field.key or name: name for name, field in due.items()}
+        require(typed(stored, dict).keys() == keys.keys(), "a field is missing or unknown")
+        return build(**{name: due[name].read(stored[key], reader) for key, name in keys.items()})
 
     return Field(write, read)
 

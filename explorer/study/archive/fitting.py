@@ -136,10 +136,10 @@ def trained(trained: TrainedModel) -> bool:
 def state(state: State) -> bool:
     n = len(state.base)
     return (
-        len(state.atlas.dissimilarities) == n
+        len(state.map_cache.dissimilarities) == n
         and edits(state.edits, state.base)
         and all(trained.model.n_objects == n for trained in state.models)
         and all(len(evidence.base) == n for evidence in state.evidence)
-        and all(max(kept.objects, default=0) < n for kept in state.kept)
+        and all(max(kept.objects, default=0) < n for kept in state.dismissed)
         and (state.current is None or state.current < len(state.models))
     )

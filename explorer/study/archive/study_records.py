@@ -9,7 +9,7 @@ from explorer.core.geometry import Geometry
 from explorer.learning.model import Model, Prototype
 from explorer.study.archive import fitting
 from explorer.study.archive.cluster_records import CLUSTERS
-from explorer.study.archive.data_records import ATLAS, AXES, DATASET, EDITS, MAP_KIND
+from explorer.study.archive.data_records import AXES, DATASET, EDITS, MAP_CACHE, MAP_KIND
 from explorer.study.archive.evidence_records import EVIDENCE
 from explorer.study.archive.fields import (
     COUNT,
@@ -31,12 +31,13 @@ from explorer.study.archive.fields import (
     several,
     shared,
     since,
+    stored_as,
 )
 from explorer.study.archive.object_records import SETTINGS
 from explorer.study.document import Snapshot
 from explorer.study.history import Entry
 from explorer.study.scorecard import Score, Scorecard
-from explorer.study.state import CheckView, Kept, Kind, State
+from explorer.study.state import CheckView, Dismissal, Kind, State
 from explorer.study.trained import TrainedModel
 
 _OBJECT_SET = Field(lambda objects, _: sorted(map(int, objects)), several(COUNT, frozenset).read)
@@ -96,8 +97,8 @@ _TRAINED = record(
         "a model does not fit the data",
     ),
 )
-_KEPT = record(
-    "kept", group(Kept, kind=choice(*get_args(Kind)), objects=several(COUNT), about=TEXT)
+_DISMISSAL = record(
+    "kept", group(Dismissal, kind=choice(*get_args(Kind)), objects=several(COUNT), about=TEXT)
 )
 _STATE = record(
     "state",
@@ -106,11 +107,11 @@ _STATE = record(
             State,
             base=DATASET,
             edits=EDITS,
-            atlas=ATLAS,
+            map_cache=stored_as("atlas", MAP_CACHE),
             models=several(_TRAINED),
             current=optional(COUNT),
             evidence=since(2, several(EVIDENCE)),
-            kept=since(2, several(_KEPT)),
+            dismissed=stored_as("kept", since(2, several(_DISMISSAL))),
             check_view=since(3, choice(*get_args(CheckView))),
         ),
         fitting.state,

@@ -140,7 +140,7 @@ def _check_heat_map(tab, workspace, fresh, complete):
     heat = tab.view.heat
     assert heat or not complete, "there is no heat map"
     if heat:
-        anew = heat_map(workspace.data, workspace.readout, fresh.state.atlas, tab.order.value)
+        anew = heat_map(workspace.data, workspace.readout, fresh.state.map_cache, tab.order.value)
         assert heat.data is workspace.data and np.array_equal(heat.order, anew.order)
 
 

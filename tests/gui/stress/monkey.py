@@ -91,7 +91,7 @@ class Monkey(Hands):
         while dialog := QApplication.activePopupWidget() or QApplication.activeModalWidget():
             dialog.close()
         self.user.show(blobs())
-        self.window.keeper.autosave()
+        self.window.saver.autosave()
         self.user.settle()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 

@@ -30,8 +30,8 @@ def test_a_few_objects_are_far_from_everything_but_a_remote_group_is_not():
     points[10:22] += (90, 0, 0)
     points[7] -= 40
     found = far_objects(Vectors(points), np.arange(500), silent)
-    found.sort(key=lambda stray: -stray.object)
-    assert [stray.object for stray in found] == [7, 2, 1, 0]
+    found.sort(key=lambda isolated: -isolated.object)
+    assert [isolated.object for isolated in found] == [7, 2, 1, 0]
     assert found[0].gap == pytest.approx(np.sort(np.linalg.norm(points - points[7], axis=1))[1])
 
 
@@ -43,8 +43,8 @@ def test_the_suite_has_no_strays(reference):
 
 def test_a_failed_spectrum_is_worth_a_look_and_one_step_excludes_it(reference):
     study = explorer.Study(explorer.load(reference / "data" / "raw" / "maldi_isolates.csv"))
-    stray = study.worth_a_look()[0]
-    assert (stray.title, stray.remedy) == ("170408F07 is empty", "Exclude")
-    stray.fix(study)
+    isolated = study.worth_a_look()[0]
+    assert (isolated.title, isolated.remedy) == ("170408F07 is empty", "Exclude")
+    isolated.fix(study)
     assert study.data.active.sum() == 399
     assert all("empty" not in item.title for item in study.worth_a_look())

@@ -6,8 +6,8 @@ import pytest
 import explorer
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.editing import edits
-from explorer.learning.editing.suggestions import Idle, error_pockets, idle_prototypes
-from explorer.learning.editing.suspect_labels import doubtful_labels, without_replicates
+from explorer.learning.editing.suggestions import Idle, error_groups, idle_prototypes
+from explorer.learning.editing.suspect_labels import suspect_labels, without_replicates
 from explorer.learning.editing.weighting import Context, with_prototype
 
 
@@ -37,11 +37,11 @@ def test_taking_out_replicates_equals_mixing_the_rest_anew():
 def test_swapped_labels_are_listed_and_clean_ones_are_not(trained, kind):
     model, context, _ = trained(kind or "glvq", apart=7.0)
     model = model if kind else None
-    assert doubtful_labels(model, context) == []
+    assert suspect_labels(model, context) == []
     noisy = mislabelled(context, [4, 50, 99])
-    doubts = doubtful_labels(model, noisy)
-    assert {(d.object, d.suggested_label) for d in doubts} == {(4, 1), (50, 2), (99, 0)}
-    for doubt in doubts:
+    suspect_list = suspect_labels(model, noisy)
+    assert {(d.object, d.suggested_label) for d in suspect_list} == {(4, 1), (50, 2), (99, 0)}
+    for doubt in suspect_list:
         around = context.dissimilarities.values[doubt.object].argsort()[1 : doubt.among + 1]
         assert doubt.agreeing == (noisy.codes[around] == doubt.suggested_label).sum()
 
@@ -53,7 +53,7 @@ def test_neither_its_own_prototype_nor_its_replicates_vouch_for_a_label(trained)
     groups[together] = 0
     noisy = replace(mislabelled(context, together), groups=groups)
     model = edits.created(model, noisy, together, 1)
-    assert {d.object for d in doubtful_labels(model, noisy)} == set(together)
+    assert {d.object for d in suspect_labels(model, noisy)} == set(together)
 
 
 def test_objects_set_aside_play_no_part(trained):
@@ -62,15 +62,15 @@ def test_objects_set_aside_play_no_part(trained):
     context = replace(mislabelled(context, [4, 50, 99]), usable=usable)
     D = context.dissimilarities.values * np.where(np.outer(usable, usable), 1, 0.1)
     other = replace(mislabelled(context, ~usable), dissimilarities=DenseMatrix(D))
-    doubts = doubtful_labels(model, context)
-    assert doubts == doubtful_labels(model, other)
-    assert {50, 99} <= {d.object for d in doubts} <= set(np.flatnonzero(usable))
+    suspect_list = suspect_labels(model, context)
+    assert suspect_list == suspect_labels(model, other)
+    assert {50, 99} <= {d.object for d in suspect_list} <= set(np.flatnonzero(usable))
 
 
 def test_labels_without_any_pattern_raise_no_doubts(trained):
     context = trained("glvq")[1]
     codes = np.random.default_rng(0).permutation(context.codes)
-    assert doubtful_labels(None, replace(context, codes=codes)) == []
+    assert suspect_labels(None, replace(context, codes=codes)) == []
 
 
 def test_one_of_two_twins_is_idle_and_never_a_pinned_one(trained, kind):
@@ -93,17 +93,20 @@ def test_a_pocket_gains_what_it_promises(trained, kind):
     model, context, _ = trained(kind, apart=5.0)
     context = replace(context, usable=np.arange(120) % 5 > 0)
     model = replace(model, prototypes=model.prototypes[:4])
-    pockets = error_pockets(model, model.to_objects(context.dissimilarities), context)
-    assert pockets[0].label == 2
-    assert pockets[0].fixed > 25
-    for pocket in pockets:
-        mended = edits.created(model, context, pocket.objects, pocket.label)
+    found_groups = error_groups(model, model.to_objects(context.dissimilarities), context)
+    assert found_groups[0].label == 2
+    assert found_groups[0].fixed > 25
+    for error_group in found_groups:
+        mended = edits.created(model, context, error_group.objects, error_group.label)
         before, after = (
             (m.predict(context.dissimilarities.values) == context.codes)[context.usable]
             for m in (model, mended)
         )
-        assert (pocket.fixed, pocket.broken) == ((after & ~before).sum(), (before & ~after).sum())
-        assert context.usable[pocket.objects].all()
+        assert (error_group.fixed, error_group.broken) == (
+            (after & ~before).sum(),
+            (before & ~after).sum(),
+        )
+        assert context.usable[error_group.objects].all()
 
 
 def test_swapped_chromosomes_head_the_list(reference):
@@ -113,5 +116,5 @@ def test_swapped_chromosomes_head_the_list(reference):
     swapped = rng.choice(len(D), 132, replace=False)
     codes[swapped] = (codes[swapped] + rng.integers(1, 22, 132)) % 22
     model = explorer.RelationalGLVQ().fit(D, codes).model_
-    doubts = doubtful_labels(model, Context(DenseMatrix(D), codes, np.ones(len(D), bool)))
-    assert np.isin(swapped, [doubt.object for doubt in doubts[:132]]).mean() >= 0.85
+    suspect_list = suspect_labels(model, Context(DenseMatrix(D), codes, np.ones(len(D), bool)))
+    assert np.isin(swapped, [doubt.object for doubt in suspect_list[:132]]).mean() >= 0.85

@@ -19,9 +19,9 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.data.dataset import Dataset
 from explorer.learning import dendrogram, health
-from explorer.learning.editing import suspect_labels as doubts
+from explorer.learning.editing import suspect_labels as suspect_list
 from explorer.learning.maps.projection import MAP_KINDS, project, true_neighbours
-from explorer.study.atlas import Atlas
+from explorer.study.map_cache import MapCache
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def small_samples(monkeypatch):
     for limit, size in ((limits.TSNE, 300), (limits.MDS, 300), (limits.WITNESSES, 500)):
         monkeypatch.setattr(limit, "most", size)
     for name, size in (("_SUSPECTS", 60), ("_SAMPLE", 150)):
-        monkeypatch.setattr(doubts, name, size)
+        monkeypatch.setattr(suspect_list, name, size)
     monkeypatch.setattr(limits.ERROR_GROUPS, "most", 200)
 
 
@@ -89,13 +89,13 @@ def test_nothing_asks_for_more_than_a_linear_number_of_true_entries(seconds):
         source = Counting(points, seconds)
         study = study_of(with_landmarks(source, 40), codes)
         study.train(explorer.RelationalGLVQ(prototypes_per_class=1, geometry="squared"))
-        atlas, data = study.state.atlas, study.data
-        stages = [lambda kind=kind: atlas.plane(kind) for kind in MAP_KINDS] + [
-            Atlas(data.dissimilarities, np.arange(0, n, 2)).plane,
+        map_cache, data = study.state.map_cache, study.data
+        stages = [lambda kind=kind: map_cache.plane(kind) for kind in MAP_KINDS] + [
+            MapCache(data.dissimilarities, np.arange(0, n, 2)).plane,
             study.health,
             study.worth_a_look,
             lambda: heat_map_chart(
-                heat_map(data, None, atlas, TREE), Bounds(0, n, -n, 0), 800, 800
+                heat_map(data, None, map_cache, TREE), Bounds(0, n, -n, 0), 800, 800
             ),
         ]
         for stage in stages:
@@ -177,18 +177,19 @@ def test_the_neighbour_score_of_a_map_does_not_fall_with_the_number_of_objects()
 def test_the_caption_says_what_is_sampled_also_after_saving(tmp_path):
     points, codes = blobs(600)
     study = study_of(SOURCES["stored"](points), codes)
-    caption = map_caption(study.state.atlas.plane("tsne"))
+    caption = map_caption(study.state.map_cache.plane("tsne"))
     assert "within a sample of 300" in caption and "Fitted on a sample of 300" in caption
     study.save(tmp_path / "a.study")
     assert (
-        map_caption(explorer.Study.open(tmp_path / "a.study").state.atlas.plane("tsne")) == caption
+        map_caption(explorer.Study.open(tmp_path / "a.study").state.map_cache.plane("tsne"))
+        == caption
     )
 
 
 @every_source
 def test_objects_that_are_left_out_sit_in_their_group(source):
     (points, codes), among = blobs(1_200), np.arange(0, 1_200, 2)
-    shown = Atlas(source(points), among).projection("pcoa").coordinates[:, :3]
+    shown = MapCache(source(points), among).projection("pcoa").coordinates[:, :3]
     assert (codes[among][KDTree(shown[among]).query(shown)[1]] == codes).all()
 
 
@@ -218,7 +219,7 @@ def test_the_heat_map_turns_to_true_entries_when_few_cells_are_in_view():
     points, codes = blobs(1_000)
     source = Counting(points, 1e-5)
     study = study_of(with_landmarks(source, 60), codes)
-    heat = heat_map(study.data, None, study.state.atlas, "file")
+    heat = heat_map(study.data, None, study.state.map_cache, "file")
     source.asked.clear()
     assert "estimated" in heat_map_chart(heat, heat.bounds, 500, 500).caption and not source.asked
     assert not heat_map_chart(heat, Bounds(0, 20, -20, 0), 500, 500).caption

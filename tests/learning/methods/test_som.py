@@ -48,7 +48,9 @@ def test_its_grid_is_drawn_unless_it_is_switched_off():
     assert study.model.graph_.tolist() == edges
 
     def lines(style):
-        scene = MapScene(study.data, study.state.atlas.plane("pcoa", (0, 1)), study.readout, style)
+        scene = MapScene(
+            study.data, study.state.map_cache.plane("pcoa", (0, 1)), study.readout, style
+        )
         return [layer for layer in map_chart(scene).layers if isinstance(layer, Lines)]
 
     (grid,) = lines(MapStyle())

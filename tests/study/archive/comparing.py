@@ -11,12 +11,12 @@ from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.model import Model, Prototype
-from explorer.study.atlas import Atlas
 from explorer.study.data_edits import DataEdits
+from explorer.study.map_cache import MapCache
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
 
-SHARED = (Atlas, Clusterer, DataEdits, Dataset, Model, Objects, Prototype, State, TrainedModel)
+SHARED = (MapCache, Clusterer, DataEdits, Dataset, Model, Objects, Prototype, State, TrainedModel)
 
 
 def assert_same(saved, reopened):
@@ -49,7 +49,7 @@ def _compare(one, other, place, seen):
 def _parts(value):
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
-    if isinstance(value, Atlas):
+    if isinstance(value, MapCache):
         return {name: getattr(value, name) for name in ("dissimilarities", "among", "projections")}
     if isinstance(value, Clusterer):
         return {"space": value.space, "notes": value.notes}

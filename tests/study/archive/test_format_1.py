@@ -107,9 +107,9 @@ def test_the_edits_of_the_data(study):
 
 def test_the_map(study):
     assert study.map_choice == ("metric", (0, 1))
-    assert study.state.atlas.projections["metric"].stress == 0.14723558151414845
-    assert study.state.atlas.among.tolist() == list(range(23))
-    assert study.state.atlas.dissimilarities.block(np.array([0]))[0, 1] == 0.25
+    assert study.state.map_cache.projections["metric"].stress == 0.14723558151414845
+    assert study.state.map_cache.among.tolist() == list(range(23))
+    assert study.state.map_cache.dissimilarities.block(np.array([0]))[0, 1] == 0.25
     assert study.coordinates[0] == approx([5.55733898, -2.68021929])
     assert study.prototype_positions[1] == approx([5.40140053, -1.34069571])
 

@@ -12,16 +12,16 @@ import pytest
 from pytest import approx
 
 import explorer
-from explorer.core.palette import Look
+from explorer.core.palette import ClassStyle
 from explorer.study.archive.links import MatrixMoved
 from explorer.study.scorecard import Score, Scorecard
-from explorer.study.state import Kept
+from explorer.study.state import Dismissal
 
 FILE = Path(__file__).with_name("format-2.study")
 MATRIX = FILE.with_suffix(".npy")
 POINTS = np.array([[0, 0], [8, 5], [4, 60], [40, 500.0]])
 WORDS = ["AAGGAAGG", "CCTTCCTTCA", "GTGTACGT", "GTGTTCCTAAGG"]
-LOOKS = {"gut": Look("#112233", "star"), "palm": Look(None, "square")}
+LOOKS = {"gut": ClassStyle("#112233", "star"), "palm": ClassStyle(None, "square")}
 
 
 @pytest.fixture(params=["as released", "saved again"])
@@ -61,11 +61,18 @@ def test_the_linked_matrix_is_sought_beside_the_study_or_where_it_has_moved(tmp_
 
 
 def test_looks(at):
-    assert (at(0).data.looks, at(10).data.looks, at(11).state.base.looks) == ({}, LOOKS, LOOKS)
+    assert (at(0).data.class_styles, at(10).data.class_styles, at(11).state.base.class_styles) == (
+        {},
+        LOOKS,
+        LOOKS,
+    )
 
 
 def test_what_was_checked_and_kept(at):
-    assert (at(29).state.kept, at(30).state.kept) == ((), (Kept("label", (112, 113), "tongue"),))
+    assert (at(29).state.dismissed, at(30).state.dismissed) == (
+        (),
+        (Dismissal("label", (112, 113), "tongue"),),
+    )
 
 
 def test_the_cross_validation(at):
@@ -122,7 +129,7 @@ def test_landmarks_over_vectors_and_their_sampled_map(at):
     cases = study.classify(POINTS, holds="objects")
     assert cases.classes == ("gut", "palm", "tongue", "tongue")
     assert cases.to_winner == approx([0.054914, 0.131176, 0.23721, 16.539769], abs=1e-3)
-    projection = study.state.atlas.projections["metric"]
+    projection = study.state.map_cache.projections["metric"]
     assert (projection.sample, projection.stress) == (168, 1.4043623672458029e-05)
     assert projection.coordinates[0] == approx([-0.579515, 1.272858], abs=1e-6)
     assert at(15).state.trained.clusters.plane.neighbour_pool == 100
@@ -163,14 +170,14 @@ def test_strings_that_are_measured_on_demand_and_a_pair_set_by_hand(at):
     assert first_row(at(22)).tolist() == [6.5, 8, 6]
     assert first_row(at(25)).tolist() == [0.25, 7.5, 6]
     assert first_row(at(28)).tolist() == [0.25, 7.5, 7.5]
-    assert (at(28).data.recipe.learnt_from, len(at(28).state.atlas.among)) == (171, 171)
+    assert (at(28).data.recipe.learnt_from, len(at(28).state.map_cache.among)) == (171, 171)
 
 
 def test_the_map_of_landmarks_under_a_pair_set_by_hand(at):
     study = at(29)
-    overlay = study.state.atlas.dissimilarities
+    overlay = study.state.map_cache.dissimilarities
     assert (overlay.overrides, len(overlay.base.basis.landmarks)) == (((0, 1, 0.25),), 20)
-    assert study.state.atlas.is_of(study.data)
+    assert study.state.map_cache.is_of(study.data)
     assert study.coordinates[0] == approx([1.64273398, 2.04229586])
 
 

@@ -143,6 +143,9 @@ def test_a_sampled_unseeded_clustering_predicts_and_tunes_the_same(on_map, reope
     assert_same(*searches)
 
 
+IN_THE_CODE = {"atlas": "map_cache", "kept": "dismissed", "looks": "class_styles"}
+
+
 def written_fields(value, stored):
     """Each dataclass within a record, with the names under which its fields were stored."""
     if isinstance(stored, list) and isinstance(value, list | tuple):
@@ -153,6 +156,7 @@ def written_fields(value, stored):
     elif isinstance(stored, dict) and stored.keys() == {"values"} and not is_dataclass(value):
         yield from written_fields(value, stored["values"])
     elif isinstance(stored, dict) and is_dataclass(value):
+        stored = {IN_THE_CODE.get(name, name): part for name, part in stored.items()}
         yield type(value), set(stored)
         for name, part in stored.items():
             owner = value.clusterer if name == "space" else value
@@ -174,7 +178,7 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
     for each in (snapshot, read_study(Path(__file__).with_name("format-2.study"))):
         write_study(each, tmp_path / "a.study")
     assert kinds == set(KINDS)
-    assert {"Space", "Look", "Outcome", "PairTest", "Basis"} <= {c.__name__ for c in written}
+    assert {"Space", "ClassStyle", "Outcome", "PairTest", "Basis"} <= {c.__name__ for c in written}
     stored_otherwise = {
         "Objects": {"items", "values", "forms", "shapes"},
         "Clusters": {"run"},

@@ -42,7 +42,7 @@ class Plane:
         return self.projection.coordinates[:, self.axes]
 
 
-class Atlas:
+class MapCache:
     """A cache whose entries never change, so a background job may fill it.
 
     With `among`, only those objects shape the maps, and each other one sits among its nearest.

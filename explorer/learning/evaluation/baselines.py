@@ -1,10 +1,8 @@
 """The table of what prototype models are compared with."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -94,9 +92,9 @@ def tuned_svm(fold: Fold, progress: Progress) -> Indices:
     def kernel(objects: Indices) -> Floats:
         return _kernel(fold.dissimilarities, objects, fold.train, width, progress, _TUNED)
 
-    machine = _fit(kernel(fold.train), fold.codes, penalty)
+    predict = _fit(kernel(fold.train), fold.codes, penalty)
     parts = row_blocks(len(fold.test), len(fold.train), _CELLS_PER_PREDICTION)
-    return np.concatenate([machine.predict(kernel(fold.test[part])) for part in parts])
+    return np.concatenate([predict(kernel(fold.test[part])) for part in parts])
 
 
 def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
@@ -115,7 +113,7 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
             across = _kernel(data, test, train, width, progress, fraction)
             for penalty in penalties:
                 progress(Step(fraction, _TEXT))
-                wrong = _fit(among, codes[train], penalty).predict(across) != codes[test]
+                wrong = _fit(among, codes[train], penalty)(across) != codes[test]
                 tried[width, penalty] = tried.get((width, penalty), 0) + int(wrong.sum())
 
     if not splits:
@@ -166,13 +164,19 @@ def _kernel(
     return kernel
 
 
-def _fit(kernel: Floats, codes: Indices, penalty: float) -> Any:
+def _fit(kernel: Floats, codes: Indices, penalty: float) -> Callable[[Floats], Indices]:
+    """Train an SVM, and return the function that classifies rows of the kernel."""
     from sklearn.svm import SVC
 
-    with warnings.catch_warnings():
-        # It suspects measurements where classes are small, but these are the codes of classes.
-        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
-        return SVC(C=penalty, kernel="precomputed", random_state=0).fit(kernel, codes)
+    machine = SVC(C=penalty, kernel="precomputed", random_state=0)
+    # With under two objects a class, scikit-learn warns that the codes may be measurements.
+    # Objects without weight make up the number, and libsvm drops them before it trains.
+    extra = 2 * len(np.unique(codes)) - len(codes)
+    if extra <= 0:
+        return machine.fit(kernel, codes).predict
+    weights = np.pad(np.ones(len(codes)), (0, extra))
+    machine.fit(np.pad(kernel, (0, extra)), np.pad(codes, (0, extra), "edge"), weights)
+    return lambda rows: machine.predict(np.pad(rows, ((0, 0), (0, extra))))
 
 
 def _always(code: int, fold: Fold, progress: Progress) -> Indices:

@@ -16,7 +16,7 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import replicate_sets
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, listed, quoted
-from explorer.learning.evaluation.group_test import Adjustment, GroupTest, PairTest, Term
+from explorer.learning.evaluation.group_results import Adjustment, GroupTest, PairTest, Term
 from explorer.learning.evaluation.permanova import Permanova, is_testable, permanova, regression
 from explorer.learning.evaluation.permdisp import Medians, class_medians, permdisp
 from explorer.learning.evaluation.permutations import (

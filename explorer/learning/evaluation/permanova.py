@@ -11,7 +11,7 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import listed
 from explorer.learning.evaluation.group_kernels import add_classmates, class_sums, class_weights
-from explorer.learning.evaluation.group_test import Term
+from explorer.learning.evaluation.group_results import Term
 from explorer.learning.evaluation.permutations import Design
 
 TEXT = "Comparing the groups"

@@ -16,7 +16,7 @@ import numpy as np
 from explorer.core.arrays import Indices, Mask
 from explorer.core.progress import Progress, within
 from explorer.learning.evaluation.group_kernels import shuffle
-from explorer.learning.evaluation.group_test import Scheme
+from explorer.learning.evaluation.group_results import Scheme
 
 # Each batch of labellings costs one pass over the matrix, and 9 bytes a cell.
 _BATCH_CELLS = 5_000_000

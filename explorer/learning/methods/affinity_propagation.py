@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
 from math import isfinite
 from numbers import Real
@@ -201,33 +200,42 @@ def _exemplars(
     first_copy: dict[bytes, int] = {}
     firsts = [first_copy.setdefault(row.tobytes(), at) for at, row in enumerate(costs)]
     distinct, copies = np.unique(firsts, return_counts=True)
+    similarities = -copies[:, None] * costs[np.ix_(distinct, distinct)]
+    # scikit-learn warns of equal similarities and of running out of rounds. Both are met here
+    # first, because a warning cannot be silenced safely while folds run in threads.
+    others = similarities[~np.eye(len(distinct), dtype=bool)]
+    if not len(others) or others.min() == others.max():
+        return distinct if (preference > others).all() else distinct[:1]
     rounds = 0.0
+
+    def require_settled_before(round_number: int) -> None:
+        if round_number >= _MOST_ROUNDS:
+            raise InputError(
+                f"Affinity propagation did not settle on its typical cases in {_MOST_ROUNDS:,} "
+                "rounds, as happens when many objects are equally good. Raise the damping, try "
+                "another seed, or use neural gas with real cases as prototypes."
+            )
 
     def report() -> None:
         nonlocal rounds
         rounds += 0.5
+        require_settled_before(int(rounds))
         # The number of rounds is not known beforehand, and is often about a hundred.
         progress(Step(1 - 0.5 ** (rounds / _STEADY_ROUNDS), _TEXT))
 
     reporting = _ReportingDamping(damping)
     reporting.on_use = report
-    with warnings.catch_warnings(action="ignore"):
-        centres, _, needed = affinity_propagation(
-            -copies[:, None] * costs[np.ix_(distinct, distinct)],
-            preference=preference,
-            convergence_iter=_STEADY_ROUNDS,
-            max_iter=_MOST_ROUNDS,
-            damping=reporting,
-            copy=False,
-            return_n_iter=True,
-            random_state=seed,
-        )
-    if needed >= _MOST_ROUNDS:
-        raise InputError(
-            f"Affinity propagation did not settle on its typical cases in {_MOST_ROUNDS:,} rounds, "
-            "as happens when many objects are equally good. Raise the damping, try another seed, "
-            "or use neural gas with real cases as prototypes."
-        )
+    centres, _, needed = affinity_propagation(
+        similarities,
+        preference=preference,
+        convergence_iter=_STEADY_ROUNDS,
+        max_iter=_MOST_ROUNDS,
+        damping=reporting,
+        copy=False,
+        return_n_iter=True,
+        random_state=seed,
+    )
+    require_settled_before(needed)
     return distinct[centres]
 
 

@@ -10,7 +10,8 @@ from explorer.core.errors import InputError
 from explorer.core.matrix import limits
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.evaluation import permanova
-from explorer.learning.evaluation.group_test import Term, compare_term
+from explorer.learning.evaluation.group_results import Term
+from explorer.learning.evaluation.group_test import compare_term
 from tests.benchmarks.group_test import LAYOUTS, simulated_test
 
 

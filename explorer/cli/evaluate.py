@@ -13,7 +13,7 @@ from explorer.cli.options import asks_for_model, estimator_of
 from explorer.cli.terminal import as_text, note_lines, progress_line
 from explorer.cli.train import gather
 from explorer.core.progress import within
-from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.methods.method import CLASSIFY
 from explorer.study.state import Evidence

@@ -22,7 +22,6 @@ from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTA
 from explorer.learning.methods import METHODS, TASKS, methods_for
 from explorer.learning.methods.method import CLUSTERS, Method, Task
 from explorer.learning.methods.settings import SEED, Count, Options, PerClass, Setting, Switch
-from explorer.study.comparison import Selection
 
 _FLAGS = {each.key: each.flag for m in METHODS.values() for each in m.settings if each.flag}
 _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")
@@ -34,6 +33,7 @@ PROGRAM = "prototype-explorer"
 # Their own modules load NumPy. A test keeps these equal to them.
 MAPS = ("pcoa", "metric", "nonmetric", "tsne")
 HOLDS = ("objects", "dissimilarities", "similarities")
+EXEMPLAR_COUNT = 3
 _FILE_HELP = "a matrix, a file or folder of objects, or a saved study"
 
 
@@ -314,7 +314,7 @@ def add_export_arguments(parser: argparse.ArgumentParser, maps: Sequence[str]) -
         "-k",
         "--exemplars",
         type=int,
-        default=Selection.exemplar_count,
+        default=EXEMPLAR_COUNT,
         metavar="K",
         help="a prototype; %(default)s by default",
     )

@@ -8,9 +8,10 @@ import pytest
 
 import explorer
 from explorer.cli.main import main
-from explorer.cli.options import HOLDS, MAPS
+from explorer.cli.options import EXEMPLAR_COUNT, HOLDS, MAPS
 from explorer.data.new_cases.arrival import Holds
 from explorer.learning.maps.projection import MAP_KINDS
+from explorer.study.comparison import Selection
 from tests.samples import blobs, write_csv
 
 
@@ -101,6 +102,18 @@ def test_a_mistyped_option_is_refused_on_one_line(files, capsys):
 
 def test_the_options_offer_every_map_and_every_form_of_new_cases():
     assert (tuple(MAP_KINDS), get_args(Holds)) == (MAPS, HOLDS)
+    assert Selection().exemplar_count == EXEMPLAR_COUNT
+
+
+def test_every_help_is_printed_without_loading_numpy():
+    code = (
+        "import contextlib, sys\nfrom explorer.cli.main import COMMANDS, main\n"
+        "for command in ('', *COMMANDS):\n"
+        "    with contextlib.suppress(SystemExit): main([*command.split(), '--help'])\n"
+        "sys.exit('numpy' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0 and "usage: prototype-explorer convert" in done.stdout
 
 
 @pytest.mark.parametrize(

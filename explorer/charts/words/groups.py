@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from explorer.charts.sheets.evaluation import ORIGINAL
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, figure, listed, percent, quoted
-from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.group_results import GroupTest
 from explorer.study.state import Evidence
 
 _LEVEL = 0.05

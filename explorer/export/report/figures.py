@@ -163,8 +163,8 @@ def overview(showing: Showing, progress: Progress) -> Overview:
     basis = ""
     if map_cache.among is not None and len(map_cache.among) < showing.data.active.sum():
         basis = (
-            f"The maps were computed from {len(map_cache.among):,} of the objects, and each other one "
-            "was placed among its nearest of those."
+            f"The maps were computed from {len(map_cache.among):,} of the objects, and each other "
+            "one was placed among its nearest of those."
         )
     blocks: list[Block] = [Text(basis, "lead")] if basis else []
     for at, view in enumerate(views):

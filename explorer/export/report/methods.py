@@ -21,7 +21,7 @@ from explorer.data.recipes.preparation import STEPS
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.report.blocks import joined
 from explorer.export.report.references import REFERENCES, cite
-from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.maps.projection import MAP_KINDS
 from explorer.learning.methods.method import Training, shared_sentences

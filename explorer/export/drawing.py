@@ -186,15 +186,9 @@ class Drawing:
             yield PathPatch(path, fill=False, joinstyle="round", **_stroke(lines, self._pixel))
 
     def _text(self, text: str, x: float, y: float, face: Face, anchor: float, colour: str) -> Text:
-        return Text(
-            x,
-            y - _BASELINE * face.size,
-            text,
-            color=_rgba(colour),
-            fontproperties=face.font(text),
-            horizontalalignment=_ALIGNMENTS[anchor],
-            transform=self._in_points,
-        )
+        line = _TextLine(x, y - _BASELINE * face.size, text, face, anchor, colour)
+        line.set_transform(self._in_points)
+        return line
 
     def _texts(self, layer: Texts | Letters, face: Face, anchor: float) -> Iterator[Artist]:
         width, height = self._size
@@ -223,6 +217,36 @@ class Drawing:
                 label = self._text(text, x, y, face, 0.5, ink)
                 label.set_bbox({"fc": _rgba(PAPER, 0.75), "lw": 0, "pad": 0.06 * face.size})
                 yield label
+
+
+class _TextLine(Text):
+    """A level line of text whose width is known, which spares matplotlib's slow measuring."""
+
+    def __init__(
+        self, x: float, y: float, text: str, face: Face, anchor: float, colour: str
+    ) -> None:
+        super().__init__(
+            x,
+            y,
+            text,
+            color=_rgba(colour),
+            fontproperties=face.font(text),
+            horizontalalignment=_ALIGNMENTS[anchor],
+        )
+        self._lead = anchor * face.width(text)
+
+    def draw(self, renderer: RendererBase) -> None:
+        if self.get_bbox_patch():
+            super().draw(renderer)
+            return
+        x, y = self.get_transform().transform(self.get_position())
+        x -= self._lead * self.figure.dpi / 72
+        if renderer.flipy():
+            y = renderer.get_canvas_width_height()[1] - y
+        pen = renderer.new_gc()
+        pen.set_foreground(self.get_color(), isRGBA=True)
+        renderer.draw_text(pen, x, y, self.get_text(), self.get_fontproperties(), 0, mtext=self)
+        pen.restore()
 
 
 class _Checkpoint(Artist):

@@ -4,6 +4,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from matplotlib.font_manager import FontProperties, get_font_names
 from matplotlib.textpath import text_to_path
@@ -24,6 +25,8 @@ _EAST_ASIAN = re.compile(
 )
 # XML forbids most of these, and the rest would turn the neighbouring text round.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Letters whose width depends on no more than their neighbour, unlike those of the ligature “ffi”.
+_UNJOINED = re.compile("(?!.*ff)[ -~\u00c0-\u017f…]*")
 _LONGEST = 300
 
 
@@ -37,11 +40,8 @@ class Face:
         return _font(self, needs_other_fonts(text))
 
     def width(self, text: str) -> float:
-        """In points, whatever the resolution."""
-        # Between two bars, the blank margins of the outer letters count too.
-        return self.size * (
-            _ink(f"|{text}|", self.bold, self.mono) - _ink("||", self.bold, self.mono)
-        )
+        """Return the width of a line in points, whatever the resolution."""
+        return self.size * _width(text, self.bold, self.mono)
 
     def fitted(self, text: str, room: float) -> str:
         """One printable line, cut in the middle if it is wider than `room`."""
@@ -99,6 +99,17 @@ def _font(face: Face, other_scripts: bool) -> FontProperties:
 
 
 @lru_cache(16384)
+def _width(text: str, bold: bool, mono: bool) -> float:
+    """Return the width of a line in font sizes."""
+    if len(text) > 2 and _UNJOINED.fullmatch(text):
+        # Shaping a line is slow, and a name is measured at many lengths. Pairs hold the kerning.
+        pairs = sum(_width(a + b, bold, mono) for a, b in pairwise(text))
+        return pairs - sum(_width(letter, bold, mono) for letter in text[1:-1])
+    # Between two bars, the blank margins of the outer letters count too.
+    return _ink(f"|{text}|", bold, mono) - _ink("||", bold, mono)
+
+
+@lru_cache(16)
 def _ink(text: str, bold: bool, mono: bool) -> float:
     font = Face(1, bold, mono).font(text)
     return float(text_to_path.get_text_width_height_descent(text, font, False)[0])

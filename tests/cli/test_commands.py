@@ -105,15 +105,6 @@ def test_the_options_offer_every_map_and_every_form_of_new_cases():
     assert Selection().exemplar_count == EXEMPLAR_COUNT
 
 
-def test_every_help_is_printed_without_loading_numpy():
-    code = (
-        "import contextlib, sys\nfrom explorer.cli.main import COMMANDS, main\n"
-        "for command in ('', *COMMANDS):\n"
-        "    with contextlib.suppress(SystemExit): main([*command.split(), '--help'])\n"
-        "sys.exit('numpy' in sys.modules)"
-    )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.returncode == 0 and "usage: prototype-explorer convert" in done.stdout
 
 
 @pytest.mark.parametrize(

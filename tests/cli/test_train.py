@@ -72,6 +72,8 @@ from explorer.cli.main import main
 for command in {[*COMMANDS]}:
     with contextlib.suppress(SystemExit):
         main([command, "--help"])
+with contextlib.suppress(SystemExit):
+    main(["--help"])
 assert "numpy" not in sys.modules
 for command in {[*COMMANDS]}:
     importlib.import_module("explorer.cli." + command)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from explorer.core.matrix.building import overlaid
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted, listed, quoted
-from explorer.data.added_objects import Addition, read_addition
 from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
 from explorer.data.notes import coming_from
@@ -27,6 +26,9 @@ from explorer.study.map_cache import NEAREST, MapCache, places_to_try
 from explorer.study.readout import Readout, class_codes, keeping_names, read
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel, context_of
+
+if TYPE_CHECKING:
+    from explorer.data.added_objects import Addition
 
 _JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
 _OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
@@ -60,7 +62,7 @@ class AddingObjects(Document):
         self, source: Any, progress: Progress = silent, holds: Holds | None = None
     ) -> AddedObjects:
         """The study with more objects, for `adopt_added`."""
-        return grow(self.state, source, holds, progress)
+        return _grow(self.state, source, holds, progress)
 
     def adopt_added(self, result: AddedObjects) -> None:
         if result.before is not self.state:
@@ -69,7 +71,10 @@ class AddingObjects(Document):
         self.history.push(f"Add {counted(len(result.added), 'object')}", result.after)
 
 
-def grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> AddedObjects:
+def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) -> AddedObjects:
+    # The readers are slow to import, and most studies never need them.
+    from explorer.data.added_objects import read_addition
+
     addition = _for_class_column(
         read_addition(source, state.base, holds, within(progress, 0, 0.45)), state
     )
@@ -149,7 +154,7 @@ def _all_pinned(model: Model) -> Model:
     return replace(model, prototypes=tuple(replace(p, pinned=True) for p in model.prototypes))
 
 
-def _for_class_column(addition: Addition, state: State) -> Addition:
+def _for_class_column(addition: "Addition", state: State) -> "Addition":
     """Classes under a general title go to the column in use, if that is where they are known."""
     column, labels = state.edits.class_column, set(addition.labels or ()) - {""}
     if column == AS_OPENED or column.casefold() in map(str.casefold, addition.columns):

@@ -12,7 +12,7 @@ from explorer.core.progress import Progress, previewing, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
 from explorer.learning.evaluation.folds import make_folds, refitted
-from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.methods import methods_for
 from explorer.learning.methods.method import CLASSIFY

@@ -16,7 +16,8 @@ from explorer.data.files.cells import number
 from explorer.data.labels import class_column_of, group_column_of
 from explorer.data.labels.columns import one_spelling, title_among
 from explorer.learning.evaluation.folds import require_seed
-from explorer.learning.evaluation.group_test import GroupTest, Term, compare_term
+from explorer.learning.evaluation.group_results import GroupTest, Term
+from explorer.learning.evaluation.group_test import compare_term
 from explorer.study.data_edits import no_column
 from explorer.study.state import State
 

@@ -10,7 +10,7 @@ from explorer.core.wording import quoted
 from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of
-from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.data_edits import AS_OPENED, DataEdits
 from explorer.study.map_cache import MapCache

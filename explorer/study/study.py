@@ -16,16 +16,13 @@ from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
 from explorer.learning.maps.projection import project
 from explorer.study.added_objects import AddingObjects
-from explorer.study.data_editing import DataEditing
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
 from explorer.study.evaluation import Evaluating
 from explorer.study.history import History
 from explorer.study.model_view import ModelView
 from explorer.study.new_cases import NewCases, needed_objects
-from explorer.study.prototype_editing import PrototypeEditing
-from explorer.study.state import Dismissal
-from explorer.study.suggestions import Suggestion, not_dismissed, worth_a_look
+from explorer.study.suggestions import Reviewing
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
@@ -33,7 +30,7 @@ if TYPE_CHECKING:
     from explorer.study.archive.saving import StudyFiles
 
 
-class Study(PrototypeEditing, DataEditing, Evaluating, AddingObjects):
+class Study(Reviewing, Evaluating, AddingObjects):
     """Data with its models, maps, edits and undo history.
 
     Methods that take `progress` and return something do long work and change no state, so they may
@@ -210,25 +207,3 @@ class Study(PrototypeEditing, DataEditing, Evaluating, AddingObjects):
             accuracy = nearest_neighbour_accuracy(active_part(original), within(progress, 0.8, 1))
             health = replace(health, original_accuracy=accuracy)
         return health
-
-    def worth_a_look(
-        self, progress: Progress = silent, *, dismissed: bool = False
-    ) -> list[Suggestion]:
-        """Doubtful labels, idle prototypes and pockets of errors; `item.fix(study)` mends one.
-
-        Those that were kept as they are stay off the list, unless `dismissed` asks for them too.
-        """
-        state = self.state
-        readout = self.readout_of(state, within(progress, 0, 0))
-        found = worth_a_look(self.data_of(state), state, readout, progress)
-        return found if dismissed else not_dismissed(found, state.dismissed)
-
-    def keep_as_is(self, suggestion: Suggestion) -> None:
-        """Note that it was checked and is right, as one undo step. No model is outdated by it."""
-        state = self.state
-        objects = self._objects(suggestion.objects).tolist() if suggestion.objects else ()
-        if (
-            new := Dismissal(suggestion.kind, tuple(objects), suggestion.about)
-        ) not in state.dismissed:
-            text = f"Keep as it is: {suggestion.title}"
-            self.history.push(text, replace(state, dismissed=(*state.dismissed, new)))

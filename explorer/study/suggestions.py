@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.progress import Progress, within
+from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import class_phrase, counted, figure
 from explorer.data.copies import kept_together, repeats_among
 from explorer.data.dataset import Dataset
@@ -23,12 +22,11 @@ from explorer.learning.editing.suggestions import (
 )
 from explorer.learning.editing.suspect_labels import SuspectLabel, suspect_labels
 from explorer.learning.editing.weighting import Context
+from explorer.study.data_editing import DataEditing
+from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
 from explorer.study.state import Dismissal, Kind, State
 from explorer.study.trained import context_of
-
-if TYPE_CHECKING:
-    from explorer.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +35,41 @@ class Suggestion:
     title: str
     reason: str
     remedy: str
-    fix: Callable[["Study"], object]
+    fix: Callable[["Reviewing"], object]
     objects: tuple[int, ...] = ()
     prototype: int | None = None
     about: str = ""
-    """With `kind` and `objects`, what it is known by once it is kept."""
+    """With `kind` and `objects`, what it is known by once it is dismissed."""
 
 
-def not_dismissed(found: list[Suggestion], kept: tuple[Dismissal, ...]) -> list[Suggestion]:
+class Reviewing(PrototypeEditing, DataEditing):
+    """The methods of a study that list and dismiss suggestions, whose fixes are its edits."""
+
+    def worth_a_look(
+        self, progress: Progress = silent, *, dismissed: bool = False
+    ) -> list[Suggestion]:
+        """Doubtful labels, idle prototypes and pockets of errors; `item.fix(study)` mends one.
+
+        Those that were kept as they are stay off the list, unless `dismissed` asks for them too.
+        """
+        state = self.state
+        readout = self.readout_of(state, within(progress, 0, 0))
+        found = _suggestions(self.data_of(state), state, readout, progress)
+        return found if dismissed else _not_dismissed(found, state.dismissed)
+
+    def keep_as_is(self, suggestion: Suggestion) -> None:
+        """Note that it was checked and is right, as one undo step. No model is outdated by it."""
+        state = self.state
+        objects = self._objects(suggestion.objects).tolist() if suggestion.objects else ()
+        new = Dismissal(suggestion.kind, tuple(objects), suggestion.about)
+        if new not in state.dismissed:
+            text = f"Keep as it is: {suggestion.title}"
+            self.history.push(text, replace(state, dismissed=(*state.dismissed, new)))
+
+
+def _not_dismissed(found: list[Suggestion], dismissed: tuple[Dismissal, ...]) -> list[Suggestion]:
     checked: dict[tuple[Kind, str], set[int]] = {}
-    for each in kept:
+    for each in dismissed:
         checked.setdefault((each.kind, each.about), set()).update(each.objects)
     return [
         each
@@ -56,12 +79,12 @@ def not_dismissed(found: list[Suggestion], kept: tuple[Dismissal, ...]) -> list[
     ]
 
 
-def worth_a_look(
+def _suggestions(
     data: Dataset, state: State, readout: Readout | None, progress: Progress
 ) -> list[Suggestion]:
     """Stray objects come first, then prototypes, then labels, the most doubtful first."""
     trained, found = state.trained, _isolated_objects(data, within(progress, 0, 0.1))
-    isolated_objects = {index for suggestion in found for index in suggestion.objects}
+    isolated = {index for suggestion in found for index in suggestion.objects}
     model, classes = None, list(data.classes.names)
     context = Context(data.dissimilarities, data.classes.codes, data.trainable, data.group_codes)
     if trained and readout and readout.can_be_edited:
@@ -71,15 +94,12 @@ def worth_a_look(
         found += [_idle(readout, each, state.current) for each in idle]
         if (readout.labels >= 0).any():
             model, context, classes = own, own_context, own.classes.tolist()
-            found_groups = error_groups(model, values, context, within(progress, 0.1, 0.4))
-            found += [
-                _error_group(classes[error_group.label], error_group)
-                for error_group in found_groups
-            ]
+            groups = error_groups(model, values, context, within(progress, 0.1, 0.4))
+            found += [_error_group(classes[group.label], group) for group in groups]
     if len(data.classes.names) > 1:
         suspects = suspect_labels(model, context, within(progress, 0.4, 1))
         by_group: dict[int, list[SuspectLabel]] = {}
-        for suspect in (suspect for suspect in suspects if suspect.object not in isolated_objects):
+        for suspect in (suspect for suspect in suspects if suspect.object not in isolated):
             by_group.setdefault(int(context.replicate_sets[suspect.object]), []).append(suspect)
         for together in by_group.values():
             found += _of_replicates(data, classes, together)
@@ -114,9 +134,10 @@ def _far(data: Dataset, isolated: IsolatedObject) -> Suggestion:
         else f"Its nearest neighbour is {figure(isolated.gap)} away, while nine in ten pairs are "
         f"within {figure(isolated.usual)}."
     )
+    others = "nearly everything" if isolated.companions else "everything"
     return Suggestion(
         "stray",
-        f"{data.names[isolated.object]} is far from {'nearly ' * bool(isolated.companions)}everything",
+        f"{data.names[isolated.object]} is far from {others}",
         f"{reason} It may be a failed measurement, or something rare.",
         "Exclude",
         lambda study: study.exclude([isolated.object]),
@@ -135,15 +156,14 @@ def _of_replicates(
         else np.flatnonzero((groups == groups[first]) & data.trainable)
     )
     alike = len(members) > 1 and (codes[members] == codes[first]).all()
-    label, count = Counter(classes[suspect.suggested_label] for suspect in suspects).most_common(1)[
-        0
-    ]
+    votes = Counter(classes[suspect.suggested_label] for suspect in suspects)
+    label, count = votes.most_common(1)[0]
     kin = _kin(data, members)
     if not (alike and 2 * count > len(members)):
         several = f" Of the {len(members)} {kin} in its group, {len(suspects)} are in doubt."
         aside = (several if len(suspects) > 1 else f" Its {kin} raise no doubt.") * bool(alike)
         return [
-            _suspect(data, classes[suspect.suggested_label], doubt, kin, aside)
+            _suspect(data, classes[suspect.suggested_label], suspect, kin, aside)
             for suspect in suspects
         ]
     group = data.groups[first] if data.groups else ""
@@ -174,7 +194,7 @@ def _kin(data: Dataset, members: Indices) -> str:
     return kept_together(replicates or (len(members) > 1 and not copies), copies)
 
 
-def _suspect(data: Dataset, label: str, doubt: SuspectLabel, kin: str, aside: str) -> Suggestion:
+def _suspect(data: Dataset, label: str, suspect: SuspectLabel, kin: str, aside: str) -> Suggestion:
     index, own = int(suspect.object), data.classes.names[data.classes.codes[suspect.object]]
     other = class_phrase(label)
     neighbours = f"{suspect.agreeing} of its {suspect.among} nearest neighbours are in {other}"
@@ -198,7 +218,7 @@ def _suspect(data: Dataset, label: str, doubt: SuspectLabel, kin: str, aside: st
 def _idle(readout: Readout, idle: Idle, model: int | None) -> Suggestion:
     name, identity = readout.names[idle.index], readout.model.prototypes[idle.index].id
 
-    def delete(study: "Study") -> None:
+    def delete(study: Reviewing) -> None:
         # Other fixes may have renumbered the prototypes since.
         index = study.readout.model.index_of(identity) if study.readout else None
         study.delete_prototype(-1 if index is None else index)
@@ -215,13 +235,13 @@ def _idle(readout: Readout, idle: Idle, model: int | None) -> Suggestion:
     return Suggestion("idle", title, reason, "Delete", delete, prototype=idle.index, about=about)
 
 
-def _error_group(label: str, error_group: ErrorGroup) -> Suggestion:
-    objects = tuple(int(index) for index in error_group.objects)
-    cost = f", and spoil {error_group.broken}" if error_group.broken else ""
+def _error_group(label: str, group: ErrorGroup) -> Suggestion:
+    objects = tuple(int(index) for index in group.objects)
+    cost = f", and spoil {group.broken}" if group.broken else ""
     return Suggestion(
         "pocket",
         f"A pocket of errors in {class_phrase(label)}",
-        f"A prototype of these {len(objects)} would mend {counted(error_group.fixed, 'error')}{cost}.",
+        f"A prototype of these {len(objects)} would mend {counted(group.fixed, 'error')}{cost}.",
         "Add a prototype",
         lambda study: study.add_prototype(objects, label),
         objects,

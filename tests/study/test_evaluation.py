@@ -8,7 +8,7 @@ import explorer
 from explorer.charts.sheets.evaluation import accuracy_sheet, evidence_cautions
 from explorer.charts.words.groups import group_verdict
 from explorer.learning.evaluation import validation
-from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.results import CrossValidation
 from explorer.study.archive.reading import read_study
 from tests.samples import blobs

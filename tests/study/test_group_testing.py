@@ -12,7 +12,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_labels
 from explorer.export.report.methods import group_methods
-from explorer.learning.evaluation.group_test import Adjustment
+from explorer.learning.evaluation.group_results import Adjustment
 from tests.samples import write_csv
 
 

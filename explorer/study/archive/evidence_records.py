@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from explorer.learning.evaluation.group_test import Adjustment, GroupTest, PairTest, Scheme
+from explorer.learning.evaluation.group_results import Adjustment, GroupTest, PairTest, Scheme
 from explorer.learning.evaluation.results import (
     CrossValidation,
     ExemplarCurve,

@@ -55,7 +55,7 @@ class Reviewing(PrototypeEditing, DataEditing):
         state = self.state
         readout = self.readout_of(state, within(progress, 0, 0))
         found = _suggestions(self.data_of(state), state, readout, progress)
-        return found if dismissed else _not_dismissed(found, state.dismissed)
+        return found if dismissed else not_dismissed(found, state.dismissed)
 
     def keep_as_is(self, suggestion: Suggestion) -> None:
         """Note that it was checked and is right, as one undo step. No model is outdated by it."""
@@ -67,7 +67,7 @@ class Reviewing(PrototypeEditing, DataEditing):
             self.history.push(text, replace(state, dismissed=(*state.dismissed, new)))
 
 
-def _not_dismissed(found: list[Suggestion], dismissed: tuple[Dismissal, ...]) -> list[Suggestion]:
+def not_dismissed(found: list[Suggestion], dismissed: tuple[Dismissal, ...]) -> list[Suggestion]:
     checked: dict[tuple[Kind, str], set[int]] = {}
     for each in dismissed:
         checked.setdefault((each.kind, each.about), set()).update(each.objects)

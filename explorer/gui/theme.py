@@ -77,6 +77,8 @@ def apply() -> None:
             palette.setColor(role, colour(name))
     for role in _PALETTE[INK]:
         palette.setColor(QPalette.ColorGroup.Disabled, role, colour(MUTED))
+    # Qt replaces a style sheet far more slowly than it drops one and sets another.
+    application.setStyleSheet("")
     application.setPalette(palette)
     sheet = files("explorer.assets").joinpath("style.qss").read_text("utf-8")
     application.setStyleSheet(Template(sheet).substitute(_current))

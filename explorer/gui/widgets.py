@@ -80,6 +80,11 @@ def tick(text: str, tooltip: str) -> QCheckBox:
     return box
 
 
+def on_trigger(action: QAction, run: Callable[[], object]) -> None:
+    """Call `run` when the action is triggered, without the argument that Qt would pass."""
+    action.triggered.connect(lambda: run())
+
+
 def menu_action(
     menu: QMenu,
     text: str,
@@ -88,7 +93,7 @@ def menu_action(
     keys: QKeySequence.StandardKey | str = "",
 ) -> QAction:
     action = menu.addAction(text)
-    action.triggered.connect(lambda: run())
+    on_trigger(action, run)
     if tooltip:
         menu.setToolTipsVisible(True)
         action.setToolTip(tip(tooltip))

@@ -1,41 +1,45 @@
 """The main window: it puts the panels together and routes what they report."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget
 
 from explorer.charts.catalogue import Showing
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
-from explorer.gui.commands import Commands, Finder
-from explorer.gui.compare import CompareTab
+from explorer.gui.compare_tab import CompareTab
 from explorer.gui.data_menu import DataMenu
 from explorer.gui.data_panel import DataPanel
 from explorer.gui.evaluation.tab import EvaluationTab
 from explorer.gui.exporter import Exporter
 from explorer.gui.figure_dialog import ExportDialog
-from explorer.gui.help import HelpMenu
+from explorer.gui.help_menu import HelpMenu
 from explorer.gui.importing.opener import Opener
 from explorer.gui.inspector.panel import Inspector
 from explorer.gui.map.tab import MapTab
 from explorer.gui.map.tuning import ClusterTuner
 from explorer.gui.map.view import Dragger
-from explorer.gui.matrix import MatrixTab
+from explorer.gui.matrix_tab import MatrixTab
+from explorer.gui.menus import Commands
 from explorer.gui.model_list import EffectBar, ModelList, ScorePanel
 from explorer.gui.model_panel import ModelPanel
-from explorer.gui.new_cases import NewCasesTab
+from explorer.gui.new_cases_tab import NewCasesTab
 from explorer.gui.preferences import TITLE, Arrangement, Preferences
 from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.saving import Saver
-from explorer.gui.status import Banner, Status
-from explorer.gui.welcome import Welcome
-from explorer.gui.widgets import STRETCH, column, frame, label, scrolling, tip
+from explorer.gui.start_page import StartPage
+from explorer.gui.status_bar import Banner, StatusBar
+from explorer.gui.widgets import STRETCH, column, frame, label, on_trigger, scrolling, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS
 from explorer.study.archive.reading import is_study
+from explorer.study.study import Study
 
+# The least widths of the left and right panels, in digits so that they follow the font.
 _PANEL_DIGITS = (31, 39)
 
 
@@ -53,13 +57,12 @@ class MainWindow(QMainWindow):
         self.prototype_menu = PrototypeMenu(self, workspace)
         self.data_menu = DataMenu(self, workspace)
         self.banner = Banner()
-        self.status = Status(workspace.jobs)
+        self.status = StatusBar(workspace.jobs)
         self.unprotected = label("Unsaved work is not protected", role="problem")
         self.unprotected.setStyleSheet("padding: 0 7px")
         self.status.addPermanentWidget(self.unprotected)
         self.unprotected.hide()
-        self.finder = Finder(workspace)
-        self.welcome = Welcome(self.opener, preferences)
+        self.welcome = StartPage(self.opener, preferences)
         self.data_panel = DataPanel(workspace, self.opener)
         self.model_panel = ModelPanel(workspace)
         # The scores come first, since the lists show what they note in the history.
@@ -89,7 +92,16 @@ class MainWindow(QMainWindow):
         dividers = {"panes": self.panes, "inspector": self.inspector}
         self.arrangement = Arrangement(self, dividers, preferences)
         self.help_menu = HelpMenu(self, self.status.say, self.banner.show_error)
-        self.commands = Commands(self)
+        self.commands = Commands(
+            self,
+            workspace,
+            self.prototype_menu,
+            self.data_menu,
+            self.help_menu,
+            self.tabs,
+            self.map_tab.controls.class_styles,
+        )
+        self.commands.appearances[self.appearance].setChecked(True)
         self._pages = QStackedWidget()
         self._pages.addWidget(scrolling(self.welcome))
         self._pages.addWidget(self.panes)
@@ -103,7 +115,11 @@ class MainWindow(QMainWindow):
         self.commands.watch_fields(self)
         # Last, or each widget would be styled anew with every container that it is put into.
         theme.apply()
+        self._connect_panels()
+        self._connect_commands()
 
+    def _connect_panels(self) -> None:
+        workspace = self.workspace
         workspace.study_opened.connect(self._show_study)
         self.saver.changed.connect(self._show_title)
         self.saver.changed.connect(self._show_protection)
@@ -120,8 +136,48 @@ class MainWindow(QMainWindow):
         workspace.model_changed.connect(self.banner.move_on)
         workspace.selection_changed.connect(lambda: self.status.say(""))
         self.opener.example_opened.connect(self._introduce)
-        self.finder.reported.connect(self.status.say)
+        self.commands.finder.reported.connect(self.status.say)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+
+    def _connect_commands(self) -> None:
+        commands, opener, exporter = self.commands, self.opener, self.exporter
+        handlers: dict[QAction, Callable[[], object]] = {
+            commands.open: opener.ask_for_file,
+            commands.folder: opener.ask_for_folder,
+            commands.labels: opener.ask_for_labels,
+            commands.more: opener.ask_for_more_objects,
+            commands.attach: opener.ask_for_objects,
+            commands.attach_folder: opener.ask_for_object_folder,
+            commands.save: self.save,
+            commands.save_as: partial(self.save, elsewhere=True),
+            commands.classify: self.new_cases.ask_for_file,
+            commands.export: self.export_figure,
+            commands.tables: exporter.ask_for_tables,
+            commands.export_labels: exporter.ask_for_labels,
+            commands.report: exporter.ask_for_report,
+            commands.quit: self.close,
+            commands.undo: lambda: self.workspace.change(Study.undo),
+            commands.redo: lambda: self.workspace.change(Study.redo),
+            commands.find: commands.finder.start,
+            commands.python: lambda: exporter.copy_python(self.saver.path),
+            commands.deselect: self.escape,
+            commands.train: self.model_panel.train.click,
+            commands.refine: self.model_panel.refine.click,
+            commands.evaluate: self.evaluate,
+            commands.measure: opener.ask_for_measure,
+            commands.select: partial(self.use_lasso, False),
+            commands.lasso: partial(self.use_lasso, True),
+            commands.fit: self.show_all,
+            commands.reset_layout: self.arrangement.reset,
+        }
+        for example, action in commands.examples.items():
+            handlers[action] = partial(opener.open_example, example)
+        for tab, action in enumerate(commands.tabs):
+            handlers[action] = partial(self.turn_to, tab)
+        for appearance, action in commands.appearances.items():
+            handlers[action] = partial(self.use_appearance, appearance)
+        for action, handler in handlers.items():
+            on_trigger(action, handler)
 
     @property
     def appearance(self) -> str:

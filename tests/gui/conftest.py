@@ -35,6 +35,8 @@ def user(qtbot, qapp, preferences):
     window.close_without_saving()
     # No event loop runs here to delete it, and every later test would restyle it.
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    # As in the program, the next window is built before it is styled, which is much quicker.
+    qapp.setStyleSheet("")
     gc.collect(1)
     gc.enable()
     assert errors == []

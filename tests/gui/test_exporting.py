@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QColorDialog, QFileDialog
 from explorer import Study
 from explorer.gui.dialogs import ChoiceDialog
 from explorer.gui.figure_dialog import ExportDialog
-from explorer.gui.map.controls import LooksDialog
+from explorer.gui.map.controls import ClassStylesDialog
 from tests.samples import blobs, write_csv
 
 
@@ -78,15 +78,17 @@ def test_it_starts_from_the_chart_in_view_and_previews_and_copies_every_other(tr
 
 def test_the_shortcut_works_while_a_field_has_the_focus(trained):
     trained.window.activateWindow()
-    trained.window.finder.setFocus()
-    trained.wait_until(trained.window.finder.hasFocus)
-    QTest.keyClick(trained.window.finder, Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
+    trained.window.commands.finder.setFocus()
+    trained.wait_until(trained.window.commands.finder.hasFocus)
+    QTest.keyClick(
+        trained.window.commands.finder, Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier
+    )
     trained.dialog(ExportDialog).reject()
 
 
 def test_a_chosen_colour_is_in_every_chart_and_in_the_saved_study(trained, tmp_path):
     trained.window.map_tab.controls.class_styles.trigger()
-    dialog = trained.dialog(LooksDialog)
+    dialog = trained.dialog(ClassStylesDialog)
     trained.click(dialog.colours["palm"])
     picker = trained.dialog(QColorDialog)
     picker.setCurrentColor(QColor("#123456"))

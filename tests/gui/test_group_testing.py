@@ -1,4 +1,4 @@
-from explorer.learning.evaluation.group_test import Adjustment
+from explorer.learning.evaluation.group_results import Adjustment
 from tests.gui.test_evaluation import open_page, run
 from tests.study.test_group_testing import clinic
 

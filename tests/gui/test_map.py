@@ -124,7 +124,7 @@ def test_a_poor_map_says_so_and_offers_tsne(user):
 
 
 def test_find_selects_by_name_or_by_part_of_it(trained):
-    finder = trained.window.finder
+    finder = trained.window.commands.finder
     for text, expected in (("s007", (7,)), ("S08", tuple(range(80, 90))), ("nothing", ())):
         finder.setText(text)
         QTest.keyClick(finder, Qt.Key.Key_Return)

@@ -1,7 +1,7 @@
 import pytest
 
 from explorer.gui.dialogs import ChoiceDialog
-from explorer.gui.welcome import Welcome
+from explorer.gui.start_page import StartPage
 from tests.samples import blobs, write_csv
 
 
@@ -52,7 +52,7 @@ def test_labels_added_later_with_a_choice_of_column_can_be_undone(user, tmp_path
 def test_a_recent_file_reopens_with_its_labels(user, qtbot, preferences, tmp_path):
     user.drop(*write_csv(blobs(), tmp_path))
     first = user.workspace.data
-    next_start = Welcome(user.window.opener, preferences)
+    next_start = StartPage(user.window.opener, preferences)
     qtbot.addWidget(next_start)
     next_start.show()
     user.click(next_start.recent[0])

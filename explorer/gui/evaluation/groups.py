@@ -24,7 +24,7 @@ from explorer.gui.widgets import (
 )
 from explorer.gui.workspace import Workspace
 from explorer.learning.evaluation.defaults import DEFAULT_PERMUTATIONS
-from explorer.learning.evaluation.group_test import GroupTest
+from explorer.learning.evaluation.group_results import GroupTest
 from explorer.study.evaluation import Evaluator
 from explorer.study.group_testing import holds_numbers
 from explorer.study.state import Evidence, State

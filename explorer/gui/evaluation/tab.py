@@ -23,7 +23,7 @@ from explorer.study.clusters import Assessment
 _MOST_ROWS = 14
 
 
-class ClusterEvaluation(QFrame):
+class ClustersPage(QFrame):
     def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
         super().__init__()
         self._workspace, self._tuner = workspace, tuner
@@ -117,7 +117,7 @@ class EvaluationTab(QFrame):
         self._workspace, self._tuner = workspace, tuner
         self._had_clusters = False
         self.design = DesignBar(workspace)
-        self.clusters = ClusterEvaluation(workspace, tuner)
+        self.clusters = ClustersPage(workspace, tuner)
         self.accuracy = AccuracyPage(workspace, self.design, to_map)
         self.curve = CurvePage(workspace, self.design)
         self.groups = GroupsPage(workspace)

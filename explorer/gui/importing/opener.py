@@ -25,7 +25,7 @@ from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview, ask_for_ranges
 from explorer.gui.preferences import Preferences
 from explorer.gui.saving import Saver
-from explorer.gui.status import naming_file
+from explorer.gui.status_bar import naming_file
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
 from explorer.study.added_objects import AddedObjects
 from explorer.study.archive.reading import is_study

@@ -59,7 +59,7 @@ def restylable(scene: MapScene) -> list[Encoding]:
     return [e for e in encodings if not e.gradient and 0 < len(e.names) <= _MOST_CATEGORIES]
 
 
-class LooksDialog(QDialog):
+class ClassStylesDialog(QDialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent)
         assert workspace.scene
@@ -152,7 +152,7 @@ class MapControls(QWidget):
         self.class_styles = menu_action(
             menu,
             "&Colours and markers…",
-            lambda: LooksDialog(self, workspace).open(),
+            lambda: ClassStylesDialog(self, workspace).open(),
             "Choose your own. They are the same in every chart, and are saved with the study.",
         )
         self.class_styles.setEnabled(False)

@@ -25,7 +25,7 @@ def _reopen(opener: Opener, path: Path, labels: Path | None) -> None:
     opener.open_file(path, ImportOptions(labels=labels))
 
 
-class Welcome(QWidget):
+class StartPage(QWidget):
     def __init__(self, opener: Opener, preferences: Preferences) -> None:
         super().__init__()
         invitation = label("Drop a matrix, or the objects themselves, here", "title")

@@ -15,7 +15,7 @@ from explorer.gui.widgets import button, label, row
 _STEPS = 200
 
 
-class Status(QStatusBar):
+class StatusBar(QStatusBar):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs

@@ -34,7 +34,7 @@ from explorer.gui.exporter import Exporter
 from explorer.gui.inspector.case_list import CaseList, Picture
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.preferences import Preferences
-from explorer.gui.status import naming_file
+from explorer.gui.status_bar import naming_file
 from explorer.gui.table import SheetView
 from explorer.gui.widgets import (
     STRETCH,

@@ -1,40 +1,60 @@
-"""The menus and the toolbar, with its search field."""
+"""The menu bar with File, Edit and View, and the toolbar with its "Find by name" field."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, QObject, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QCompleter, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QCompleter,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QTabWidget,
+    QWidget,
+)
 
 from explorer.core.wording import counted, shortened
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
-from explorer.gui.widgets import menu_action, native_keys, tip
+from explorer.gui.prototype_menu import PrototypeMenu
+from explorer.gui.widgets import native_keys, tip
 from explorer.gui.workspace import Workspace
 from explorer.study.comparison import find
-from explorer.study.study import Study
 
-if TYPE_CHECKING:
-    from explorer.gui.window import MainWindow
 _Keys = QKeySequence.StandardKey
 
 
 class Commands(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    """The actions of the menu bar and the toolbar, each enabled only while it applies.
+
+    `MainWindow` connects those of File, Edit and View to what they do.
+    """
+
+    def __init__(
+        self,
+        window: QMainWindow,
+        workspace: Workspace,
+        prototype_menu: PrototypeMenu,
+        data_menu: QMenu,
+        help_menu: QMenu,
+        tabs: QTabWidget,
+        class_styles: QAction,
+    ) -> None:
         super().__init__(window)
-        self._workspace = window.workspace
+        self._workspace = workspace
         self._icons: dict[QAction, str] = {}
+        self.finder = FindField(workspace)
         bar = window.menuBar()
-        self._fill_file_menu(bar.addMenu("&File"), window)
-        self._fill_edit_menu(bar.addMenu("&Edit"), window)
-        bar.addMenu(window.prototype_menu)
-        bar.addMenu(window.data_menu)
-        self._fill_view_menu(bar.addMenu("&View"), window)
-        bar.addMenu(window.help_menu)
-        self._add_toolbar(window)
-        window.workspace.scene_changed.connect(self._enable)
+        self._fill_file_menu(bar.addMenu("&File"))
+        self._fill_edit_menu(bar.addMenu("&Edit"))
+        bar.addMenu(prototype_menu)
+        bar.addMenu(data_menu)
+        self._fill_view_menu(bar.addMenu("&View"), tabs, class_styles)
+        bar.addMenu(help_menu)
+        self.toolbar = window.addToolBar("Tools")
+        self._fill_toolbar(prototype_menu.add)
+        workspace.scene_changed.connect(self._enable)
         self._enable()
         self.redraw_icons()
 
@@ -54,115 +74,94 @@ class Commands(QObject):
         for action, name in self._icons.items():
             action.setIcon(theme.icon(name))
 
-    def _fill_file_menu(self, menu: QMenu, window: "MainWindow") -> None:
-        opener = window.opener
-        self.open = self._add(menu, "&Open…", opener.ask_for_file, _Keys.Open, "open")
-        self.folder = self._add(menu, "Open a &folder of objects…", opener.ask_for_folder)
-        self.labels = self._add(menu, "Add &labels…", opener.ask_for_labels)
-        self.more = self._add(menu, "A&dd objects…", opener.ask_for_more_objects)
-        self.more.setToolTip(tip("The data grow, and the current model learns from the new ones."))
+    def _fill_file_menu(self, menu: QMenu) -> None:
         menu.setToolTipsVisible(True)
-        self.attach = self._add(menu, "&Attach objects to see…", opener.ask_for_objects)
-        self.attach_folder = self._add(
-            menu, "Attach a folder of &pictures or files…", opener.ask_for_object_folder
-        )
+        self.open = self._add(menu, "&Open…", _Keys.Open, "open")
+        self.folder = self._add(menu, "Open a &folder of objects…")
+        self.labels = self._add(menu, "Add &labels…")
+        self.more = self._add(menu, "A&dd objects…")
+        self.more.setToolTip(tip("The data grow, and the current model learns from the new ones."))
+        self.attach = self._add(menu, "&Attach objects to see…")
+        self.attach_folder = self._add(menu, "Attach a folder of &pictures or files…")
         examples = menu.addMenu("&Examples")
-        for key, example in EXAMPLES.items():
-            self._add(examples, example.title, partial(opener.open_example, key))
+        self.examples = {key: self._add(examples, one.title) for key, one in EXAMPLES.items()}
         menu.addSeparator()
-        self.save = self._add(menu, "&Save", window.save, _Keys.Save, "save")
+        self.save = self._add(menu, "&Save", _Keys.Save, "save")
         self.save.setToolTip(tip("Keep the data, models, edits and history in one file (Ctrl+S)."))
-        self.save_as = self._add(menu, "Sa&ve as…", partial(window.save, True), "Ctrl+Shift+S")
+        self.save_as = self._add(menu, "Sa&ve as…", "Ctrl+Shift+S")
         menu.addSeparator()
-        self.classify = self._add(
-            menu, "Classify &new cases…", window.new_cases.ask_for_file, "Ctrl+K"
-        )
+        self.classify = self._add(menu, "Classify &new cases…", "Ctrl+K")
         menu.addSeparator()
-        exporter = window.exporter
-        self.export = self._add(menu, "E&xport a figure…", window.export_figure, "Ctrl+E", "export")
+        self.export = self._add(menu, "E&xport a figure…", "Ctrl+E", "export")
         self.export.setIconText("Figure")
         self.export.setToolTip(tip("Export any chart, for a journal or a slide (Ctrl+E)."))
-        self.tables = self._add(menu, "Export &tables…", exporter.ask_for_tables, "Ctrl+Shift+E")
-        self.export_labels = self._add(menu, "Export la&bels…", exporter.ask_for_labels)
-        self.report = self._add(
-            menu, "Write a &report…", exporter.ask_for_report, "Ctrl+Shift+R", "report"
-        )
+        self.tables = self._add(menu, "Export &tables…", "Ctrl+Shift+E")
+        self.export_labels = self._add(menu, "Export la&bels…")
+        self.report = self._add(menu, "Write a &report…", "Ctrl+Shift+R", "report")
         self.report.setIconText("Report")
         self.report.setToolTip(tip("Write the whole study as one web page, to send or to print."))
         menu.addSeparator()
-        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+        self.quit = self._add(menu, "&Quit", "Ctrl+Q")
 
-    def _fill_edit_menu(self, menu: QMenu, window: "MainWindow") -> None:
-        workspace, opener, exporter = window.workspace, window.opener, window.exporter
-        self.undo = self._add(menu, "", lambda: workspace.change(Study.undo), _Keys.Undo, "undo")
-        self.redo = self._add(menu, "", lambda: workspace.change(Study.redo), _Keys.Redo, "redo")
+    def _fill_edit_menu(self, menu: QMenu) -> None:
+        self.undo = self._add(menu, "", _Keys.Undo, "undo")
+        self.redo = self._add(menu, "", _Keys.Redo, "redo")
         self.undo.setIconText("Undo")
         self.redo.setIconText("Redo")
         menu.addSeparator()
-        self.find = self._add(menu, "&Find by name", window.finder.start, _Keys.Find)
-        self.python = self._add(
-            menu, "Copy the model as &Python", lambda: exporter.copy_python(window.saver.path)
-        )
-        self.deselect = self._add(menu, "Select &nothing", window.escape, "Esc")
-        self.train = self._add(menu, "&Train", window.model_panel.train.click, "Ctrl+T")
-        self.refine = self._add(menu, "R&efine", window.model_panel.refine.click, "Ctrl+R")
-        self.evaluate = self._add(menu, "E&valuate", window.evaluate, "Ctrl+Shift+T")
-        self.measure = self._add(menu, "Change the &measure…", opener.ask_for_measure)
+        self.find = self._add(menu, "&Find by name", _Keys.Find)
+        self.python = self._add(menu, "Copy the model as &Python")
+        self.deselect = self._add(menu, "Select &nothing", "Esc")
+        self.train = self._add(menu, "&Train", "Ctrl+T")
+        self.refine = self._add(menu, "R&efine", "Ctrl+R")
+        self.evaluate = self._add(menu, "E&valuate", "Ctrl+Shift+T")
+        self.measure = self._add(menu, "Change the &measure…")
 
-    def _fill_view_menu(self, menu: QMenu, window: "MainWindow") -> None:
-        self._tabs = [
-            self._add(
-                menu, window.tabs.tabText(tab), partial(window.turn_to, tab), f"Alt+{tab + 1}"
-            )
-            for tab in range(window.tabs.count())
+    def _fill_view_menu(self, menu: QMenu, tabs: QTabWidget, class_styles: QAction) -> None:
+        self.tabs = [
+            self._add(menu, tabs.tabText(tab), f"Alt+{tab + 1}") for tab in range(tabs.count())
         ]
         menu.addSeparator()
-        self.select = self._add(
-            menu, "&Select", lambda: window.use_lasso(False), "Ctrl+1", "select"
-        )
+        self.select = self._add(menu, "&Select", "Ctrl+1", "select")
         self.select.setToolTip(tip("Click to select, drag to pan, scroll to zoom."))
-        self.lasso = self._add(menu, "&Lasso", lambda: window.use_lasso(True), "Ctrl+2", "lasso")
+        self.lasso = self._add(menu, "&Lasso", "Ctrl+2", "lasso")
         lassoing = native_keys("Drag around objects to select them; with Ctrl, to add them.")
         self.lasso.setToolTip(tip(lassoing))
-        self._exclusive([self.select, self.lasso], self.select)
-        self.fit = self._add(menu, "Reset &zoom", window.show_all, "Ctrl+0", "fit")
+        self._make_exclusive([self.select, self.lasso])
+        self.select.setChecked(True)
+        self.fit = self._add(menu, "Reset &zoom", "Ctrl+0", "fit")
         self.fit.setToolTip(tip("Undo zooming and panning (Ctrl+0)."))
         menu.addSeparator()
-        menu.addAction(window.map_tab.controls.class_styles)
-        class_styles = menu.addMenu("&Appearance")
+        menu.addAction(class_styles)
+        appearance = menu.addMenu("&Appearance")
         self.appearances = {
-            key: self._add(class_styles, title, partial(window.use_appearance, key))
-            for key, title in theme.APPEARANCES.items()
+            key: self._add(appearance, title) for key, title in theme.APPEARANCES.items()
         }
-        self._exclusive(list(self.appearances.values()), self.appearances[window.appearance])
-        self.reset_layout = self._add(menu, "Reset the la&yout", window.arrangement.reset)
+        self._make_exclusive(self.appearances.values())
+        self.reset_layout = self._add(menu, "Reset the la&yout")
 
-    def _add_toolbar(self, window: "MainWindow") -> None:
-        self._give_icon(window.prototype_menu.add, "add")
-        self.toolbar = toolbar = window.addToolBar("Tools")
+    def _fill_toolbar(self, add_prototype: QAction) -> None:
+        self._give_icon(add_prototype, "add")
+        toolbar = self.toolbar
         toolbar.setMovable(False)
         toolbar.setIconSize(QSize(18, 18))
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         toolbar.toggleViewAction().setVisible(False)
         for group in (
             [self.open, self.save, self.undo, self.redo],
-            [self.select, self.lasso, window.prototype_menu.add, self.fit],
+            [self.select, self.lasso, add_prototype, self.fit],
         ):
             toolbar.addActions(group)
             toolbar.addSeparator()
-        self._finder = toolbar.addWidget(window.finder)
+        self._finder = toolbar.addWidget(self.finder)
         toolbar.addSeparator()
         toolbar.addActions([self.export, self.report])
 
     def _add(
-        self,
-        menu: QMenu,
-        text: str,
-        run: Callable[[], object],
-        keys: QKeySequence.StandardKey | str = "",
-        icon: str = "",
+        self, menu: QMenu, text: str, keys: QKeySequence.StandardKey | str = "", icon: str = ""
     ) -> QAction:
-        action = menu_action(menu, text, run, keys=keys)
+        action = menu.addAction(text)
+        action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else keys)
         self._give_icon(action, icon)
         return action
 
@@ -171,11 +170,10 @@ class Commands(QObject):
             self._icons[action] = icon
             action.setIconVisibleInMenu(False)
 
-    def _exclusive(self, actions: list[QAction], chosen: QAction) -> None:
+    def _make_exclusive(self, actions: Iterable[QAction]) -> None:
         group = QActionGroup(self)
         for action in actions:
             group.addAction(action).setCheckable(True)
-        chosen.setChecked(True)
 
     def _enable(self) -> None:
         study, scene = self._workspace.study, self._workspace.scene
@@ -192,7 +190,7 @@ class Commands(QObject):
             self.deselect,
             self.train,
             self._finder,
-            *self._tabs,
+            *self.tabs,
         ):
             action.setEnabled(study is not None)
         trained = self._workspace.trained
@@ -215,7 +213,7 @@ class Commands(QObject):
             action.setToolTip(tip(f"{verb[1:]} “{step}”" if step else verb[1:]))
 
 
-class Finder(QLineEdit):
+class FindField(QLineEdit):
     reported = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:

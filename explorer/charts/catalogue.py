@@ -47,20 +47,34 @@ class Showing:
 
     @property
     def check_result(self) -> CrossValidation | None:
-        """The current model's verdicts on its check set, unless it has none or they are hidden."""
+        """Return the model's verdicts on its check set, if it has any that are not hidden."""
         state, readout = self.state, self.readout
         if not (readout and state.trained and state.is_checked(state.trained)) or state.hides_check:
             return None
         return check_result(readout, state.trained.title + " as edited" * state.trained.by_hand)
 
     def scene(self, progress: Progress = silent) -> MapScene:
+        """Return what the map shows, computing the map if it is not cached."""
         plane = self.state.map_cache.plane(self.map_kind, self.map_axes, progress)
         stale = not self.state.map_cache.is_of(self.data)
         return MapScene(self.data, plane, self.readout, self.style, self.cases, stale)
 
 
 def showing_of(study: Document) -> Showing:
-    """For an export, which shows the check set."""
+    """Take a study as it is now, for its figures and tables.
+
+    An export shows the results on the check set, so the study stops hiding them.
+
+    Parameters
+    ----------
+    study : Study
+        The study to show.
+
+    Returns
+    -------
+    Showing
+        Its data, current model and chosen map.
+    """
     study.show_check()
     return Showing(study.state, study.data, study.readout, *study.map_choice)
 
@@ -172,11 +186,43 @@ _PLOTS = {
 
 
 def plot_titles(showing: Showing) -> dict[str, str]:
-    """The figures that this study can show, by key."""
+    """List the figures that a study can show.
+
+    Parameters
+    ----------
+    showing : Showing
+        The study, from `showing_of`.
+
+    Returns
+    -------
+    dict of str to str
+        Each figure's title, by its key.
+    """
     return {key: entry.title for key, entry in _PLOTS.items() if entry.offered(showing)}
 
 
 def plot_of(key: str, showing: Showing, progress: Progress = silent) -> Plot:
+    """Make one of a study's figures.
+
+    Parameters
+    ----------
+    key : str
+        A key of `plot_titles`, such as "map".
+    showing : Showing
+        The study, from `showing_of`.
+    progress : callable, optional
+        Called with each step of the work. It may raise `Cancelled`.
+
+    Returns
+    -------
+    Plot
+        The figure, for `save_figure` or `figure_bytes`.
+
+    Raises
+    ------
+    InputError
+        If the study has no such figure.
+    """
     if key not in _PLOTS:
         keys = ", ".join(plot_titles(showing))
         raise InputError(f"There is no figure “{key}”. This study has: {keys}.")

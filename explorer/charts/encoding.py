@@ -34,6 +34,7 @@ class Encoding:
     class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
 
     def colour(self, code: int) -> str:
+        """Return the colour of a category."""
         if code < 0:
             return MUTED
         if self.gradient:
@@ -41,6 +42,7 @@ class Encoding:
         return self._class_styles[code][0]
 
     def shape(self, code: int) -> str:
+        """Return the marker shape of a category."""
         if code < 0 or self.gradient:
             return "circle"
         return self._class_styles[code][1]
@@ -51,7 +53,7 @@ class Encoding:
 
 
 def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
-    """What this data and model offer, by key, the default first."""
+    """Return the titles of the colourings that this data and model offer, the default first."""
     titles = {PROTOTYPE: "Cluster"} if readout and not readout.prototypes_decide else {}
     if data.classes.names:
         titles[CLASS] = "Class"
@@ -63,12 +65,12 @@ def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
 
 
 def default_key(titles: Mapping[str, str]) -> str | None:
-    """None without classes or a model: a column colours the objects only if it is chosen."""
+    """Return the default colouring, or None: a column colours the objects only if it is chosen."""
     return next((key for key in titles if not key.startswith(_COLUMN)), None)
 
 
 def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool) -> Encoding:
-    """The encoding for a key, or the default one. With `shades`, numbers get a gradient."""
+    """Return the encoding for a key, or the default one. With `shades`, numbers get a gradient."""
     titles = encoding_titles(data, readout)
     if key is None or key not in titles:
         key = default_key(titles) or CLASS
@@ -98,7 +100,7 @@ def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool
 
 
 def _numbers(texts: tuple[str, ...]) -> Floats | None:
-    """The values of a column that holds more than two different numbers and nothing else."""
+    """Return a column's values if it holds more than two different numbers and nothing else."""
     try:
         numbers = np.array(
             [np.nan if t.casefold() in _NO_NUMBER else typed_number(t) for t in texts]

@@ -55,14 +55,16 @@ _MOST_LABELS = 150
 
 
 def prototype_mark(colour: str, shape: str) -> Mark:
+    """Return the large, edged marker of a prototype."""
     return Mark(colour, shape, 14, edge=INK)
 
 
-def case_mark(colour: str) -> Mark:
+def _case_mark(colour: str) -> Mark:
     return Mark(colour, "pointer", 10, edge=INK, edge_width=1)
 
 
 def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
+    """Return the sections of the map's legend."""
     colours, markers = scene.colours, scene.markers
     together = markers is colours
     sections = [_section(scene, colours, coloured=True, shaped=together)]
@@ -90,9 +92,11 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
     if scene.cases:
         hidden, odd = NEW_CASES in scene.style.hidden, int(scene.cases.unlike_anything.sum())
         symbols.append(
-            LegendEntry("New case", case_mark(MUTED), NEW_CASES, len(scene.cases), hidden)
+            LegendEntry("New case", _case_mark(MUTED), NEW_CASES, len(scene.cases), hidden)
         )
-        symbols += [LegendEntry("Unlike anything", case_mark(PAPER), None, odd, hidden)] * bool(odd)
+        symbols += [LegendEntry("Unlike anything", _case_mark(PAPER), None, odd, hidden)] * bool(
+            odd
+        )
     sections.insert(0, LegendSection("", tuple(symbols)))
     return tuple(section for section in sections if section.entries)
 
@@ -123,7 +127,7 @@ def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) 
 
 
 def hull(places: Floats) -> Floats:
-    """The corners of the convex hull; the two ends for points on one line."""
+    """Return the corners of the convex hull, or the two ends for points on one line."""
     from scipy.spatial import ConvexHull, QhullError
 
     try:
@@ -133,7 +137,7 @@ def hull(places: Floats) -> Floats:
 
 
 def ellipse(places: Floats) -> Floats:
-    """The ellipse that holds 95% of a normal distribution fitted to the points."""
+    """Return the ellipse that holds 95% of a normal distribution fitted to the points."""
     variances, directions = np.linalg.eigh(np.cov(places.T))
     radii = np.sqrt(-2 * np.log(1 - _ELLIPSE_SHARE) * np.maximum(variances, 0))
     angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
@@ -145,7 +149,7 @@ OUTLINES: dict[str, Callable[[Floats], Floats]] = {"hulls": hull, "ellipses": el
 
 
 def map_caption(plane: Plane) -> str:
-    """How much of the truth the map shows."""
+    """Say how faithfully the map shows the dissimilarities."""
     projection = plane.projection
     parts = []
     if plane.preserved is not None and plane.neighbour_count:
@@ -177,14 +181,27 @@ def map_caption(plane: Plane) -> str:
     return " ".join(parts)
 
 
-def axis_title(plane: Plane, side: int) -> str:
+def _axis_title(plane: Plane, side: int) -> str:
     axis, shares = plane.axes[side], plane.projection.shares
     title = f"{MAP_KINDS[plane.projection.kind].axis} {axis + 1}"
     return title if shares is None else f"{title} ({percent(shares[axis], 1)})"
 
 
 def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
-    """The whole map, as it is exported, with the notes on its prototypes in the caption."""
+    """Draw the whole map as it is exported, with the notes on its prototypes in the caption.
+
+    Parameters
+    ----------
+    scene : MapScene
+        What the map shows.
+    selection : Selection, optional
+        The prototype or objects to highlight.
+
+    Returns
+    -------
+    Chart
+        The map, for `save_figure` or `figure_bytes`.
+    """
     chart = objects_chart(scene)
     layers, notes = chart.layers + front_layers(scene, selection or Selection()), []
     if readout := scene.readout:
@@ -194,6 +211,7 @@ def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
 
 
 def objects_chart(scene: MapScene) -> Chart:
+    """Draw the back of the map: its objects and outlines, without prototypes or a selection."""
     order = _shuffled(len(scene.data))
     shown = order[scene.visible[order]]
     outlines = _outlines(scene)
@@ -213,8 +231,8 @@ def objects_chart(scene: MapScene) -> Chart:
     return Chart(
         (*shapes, points, *_mistakes(scene, shown)),
         Bounds.around(np.concatenate([places, *rims, *(shape.corners for shape in outlines)])),
-        axis_title(scene.plane, 0),
-        axis_title(scene.plane, 1),
+        _axis_title(scene.plane, 0),
+        _axis_title(scene.plane, 1),
         equal_scale=True,
         legend=map_legend(scene),
         caption=caption,
@@ -223,12 +241,12 @@ def objects_chart(scene: MapScene) -> Chart:
 
 @lru_cache(1)
 def _shuffled(n: int) -> Indices:
-    """Files are often sorted by class, and the last class must not bury the others."""
+    """Return a drawing order in which the last class of a sorted file does not bury the others."""
     return np.random.default_rng(0).permutation(n)
 
 
 def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
-    """The selection, the prototypes and the labels."""
+    """Draw the selection, the prototypes and the labels."""
     readout, chosen = scene.readout, selection.prototype
     objects = np.array(selection.objects, np.intp)
     objects = objects[scene.visible[objects]]
@@ -249,7 +267,7 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
 
 
 def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
-    """A new case alone, with lines to its nearest known objects: for a small map."""
+    """Draw one new case with lines to its nearest known objects, for a small map."""
     assert scene.cases
     place, nearest = scene.cases.places(scene.places)[[case]], scene.cases.hits(case).objects
     ends = scene.places[nearest]
@@ -257,7 +275,7 @@ def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
         Veil(0.35),
         Lines(np.stack([np.broadcast_to(place, ends.shape), ends], axis=1), INK, 1, 0.7),
         scene.object_points(nearest, growth=1),
-        uniform_points(place, case_mark(ACCENT)),
+        uniform_points(place, _case_mark(ACCENT)),
         _ring_at(place, 21),
     )
 
@@ -265,7 +283,7 @@ def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
 def dragging_layers(
     scene: MapScene, front: tuple[Layer, ...], reach: Floats, target: int | None
 ) -> tuple[Layer, ...]:
-    """The front layers over the region that the prototype can reach, and the object to drop on."""
+    """Draw the front layers, the region that a dragged prototype can reach, and its target."""
     veil, *rest = front
     rings = () if target is None else (_ring(scene, np.array([target])),)
     return (veil, Outline(reach, ACCENT, 0.09), *rest, *rings)
@@ -280,16 +298,16 @@ def _ring_at(places: Floats, size: float) -> Points:
 
 
 def _case_layers(scene: MapScene) -> list[Layer]:
-    """Each new case has the colour of its prototype; one that is unlike anything has none."""
+    """Draw new cases in their prototypes' colours. One that is unlike anything has none."""
     if not (scene.cases and scene.readout and len(scene.case_places)):
         return []
     colours = [colour for colour, _ in scene.prototype_styles(scene.readout.model)]
     which = np.where(scene.cases.unlike_anything, len(colours), scene.cases.winners)
-    return [Points(scene.case_places, tuple(map(case_mark, [*colours, PAPER])), which)]
+    return [Points(scene.case_places, tuple(map(_case_mark, [*colours, PAPER])), which)]
 
 
 def kmeans_chart(scene: MapScene, labels: Indices) -> Chart:
-    """The same map, coloured as k-means cuts it."""
+    """Draw the same map, coloured as k-means cuts it."""
     marks = tuple(
         Mark(category_colour(code), category_shape(code), scene.point_size, 0.8)
         for code in range(labels.max() + 1)
@@ -302,9 +320,10 @@ def kmeans_chart(scene: MapScene, labels: Indices) -> Chart:
 def prototype_points(
     scene: MapScene, model: Model, positions: Floats, shown: Indices, opacity: float = 1
 ) -> Points:
-    class_styles = scene.prototype_styles(model)
+    """Draw the prototypes in `shown`, with a pin on those that are pinned."""
+    styles = scene.prototype_styles(model)
     pinned = [index for index in shown.tolist() if model.prototypes[index].pinned]
-    marks = [*(prototype_mark(*class_styles[index]) for index in shown), *[PIN] * len(pinned)]
+    marks = [*(prototype_mark(*styles[index]) for index in shown), *[PIN] * len(pinned)]
     faded = tuple(replace(mark, opacity=opacity) for mark in marks)
     return Points(positions[[*shown, *pinned]], faded, np.arange(len(marks)))
 
@@ -317,7 +336,7 @@ def _mistakes(scene: MapScene, objects: Indices) -> list[Layer]:
 
 
 def _members(scene: MapScene) -> dict[int, Floats]:
-    """The visible places of each colour, if the colours stand for few enough groups."""
+    """Return the visible places of each colour, if the colours stand for few enough groups."""
     colours = scene.colours
     if colours.gradient or len(colours.names) > 4 * DISTINCT_STYLES:
         return {}
@@ -353,7 +372,7 @@ def _outlines(scene: MapScene) -> list[Outline]:
 
 
 def _class_labels(scene: MapScene) -> list[Layer]:
-    """Until there are prototypes to carry names, each colour is named at its centre."""
+    """Name each colour at its centre, until there are prototypes to carry the names."""
     members = _members(scene) if scene.style.names else {}
     if not members:
         return []
@@ -363,7 +382,7 @@ def _class_labels(scene: MapScene) -> list[Layer]:
 
 
 def _central(places: Floats) -> Floats:
-    """The member nearest to the middle, which itself may be empty ground."""
+    """Return the member nearest to the middle, which itself may be empty ground."""
     return places[np.hypot(*(places - np.median(places, axis=0)).T).argmin()]
 
 

@@ -1,4 +1,4 @@
-"""What a map shows: the data on a plane, in the user's chosen style."""
+"""What a map shows, in the user's chosen style, and what lies under the pointer or in a lasso."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,77 +24,118 @@ _OBJECT_REACH = 9
 
 
 def support_vector(mark: Mark) -> Mark:
+    """Give an object's marker the dark edge of a support vector."""
     return replace(mark, edge=INK, edge_width=1, opacity=1)
 
 
 def excluded(mark: Mark) -> Mark:
+    """Turn an object's marker into the grey dash of an excluded object."""
     return Mark(MUTED, "dash", mark.size + 1)
 
 
 def hollow(mark: Mark) -> Mark:
+    """Turn an object's marker into its outline."""
     return replace(mark, fill=None, edge=mark.fill, edge_width=1, opacity=1, size=mark.size - 1)
 
 
 @dataclass(frozen=True)
 class MapStyle:
+    """How the user has chosen to see a map.
+
+    Attributes
+    ----------
+    colour_by : str, optional
+        A key of `encoding_titles`. By default the class, or else the prototype.
+    marker_by : str, optional
+        The same for the markers' shapes. By default they follow the colours.
+    hidden : frozenset of (str, str)
+        Pairs of an encoding's key and a category's name, or `NO_VALUE`.
+    outlines : {"hulls", "ellipses"}, optional
+        What to draw around the objects of each colour.
+    graph : bool, optional
+        Whether prototypes are joined to their neighbours. By default only those on a grid are.
+    mistakes, names : bool
+        Whether misclassified objects are marked, and whether names are written on the map.
+    """
+
     colour_by: str | None = None
-    """A key of `encoding_titles`; None for the class, or else the prototype."""
     marker_by: str | None = None
-    """None to follow the colours."""
     hidden: frozenset[tuple[str, str]] = frozenset()
-    """Pairs of an encoding's key and a category's name, or NO_VALUE."""
     outlines: str | None = None
-    """A key of `OUTLINES`."""
     graph: bool | None = None
-    """Whether prototypes are joined to their neighbours; None only for a model with a grid."""
     mistakes: bool = True
     names: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class MapScene:
+    """The data on a plane, with a model and a style: all that a map is drawn from.
+
+    Attributes
+    ----------
+    data : Dataset
+        The objects.
+    plane : Plane
+        Their places, from `Study.show_map`.
+    readout : Readout, optional
+        The model on this data, from `Study.readout`.
+    style : MapStyle
+        What the colours stand for, and what is shown.
+    cases : NewCases, optional
+        New cases to place among the objects.
+    stale : bool
+        Whether objects or pairs have been changed since the map was made.
+    outlined : bool
+        False while the contours are being drawn in the background.
+    in_view : int, optional
+        How many objects the markers are sized for. By default all.
+    """
+
     data: Dataset
     plane: Plane
     readout: Readout | None = None
     style: MapStyle = MapStyle()
     cases: NewCases | None = None
     stale: bool = False
-    """Whether objects or pairs have been changed since the map was made."""
     outlined: bool = True
-    """False while the contours are being drawn in the background."""
     in_view: int | None = None
-    """How many objects the markers are sized for; None for all."""
 
     @cached_property
     def places(self) -> Floats:
+        """Return each object's place on the map, (objects, 2)."""
         return np.ascontiguousarray(self.plane.coordinates)
 
     @cached_property
     def case_places(self) -> Floats:
+        """Return the places of the new cases that are shown, (cases, 2)."""
         shown = self.cases and NEW_CASES not in self.style.hidden
         return self.cases.places(self.places) if self.cases and shown else np.empty((0, 2))
 
     @cached_property
     def concealed(self) -> Mask:
-        """The check set, whose classes must not guide an edit. A clustering has no edits."""
+        """Mark the check set, whose classes must not guide an edit. A clustering has no edits."""
         if self.readout and not self.readout.can_be_edited:
             return np.zeros(len(self.data), bool)
         return self.data.in_check
 
     @property
     def has_grid(self) -> bool:
+        """Tell whether the model's prototypes lie on a grid."""
         return self.readout is not None and len(self.readout.model.edges) > 0
 
     @property
     def shows_graph(self) -> bool:
+        """Tell whether neighbouring prototypes are joined by lines."""
         return self.has_grid if self.style.graph is None else self.style.graph
 
     @cached_property
     def colours(self) -> Encoding:
+        """Return what the colours stand for."""
         return self._encoded(self.style.colour_by, shades=True)
 
     @cached_property
     def markers(self) -> Encoding:
+        """Return what the marker shapes stand for."""
         if self.style.marker_by in (None, self.colours.key):
             return self.colours
         return self._encoded(self.style.marker_by, shades=False)
@@ -105,6 +146,7 @@ class MapScene:
 
     @cached_property
     def visible(self) -> Mask:
+        """Mark the objects that are drawn."""
         data = self.data
         present = data.original.active if data.original else data.active
         if EXCLUDED in self.style.hidden:
@@ -113,7 +155,7 @@ class MapScene:
         return present & (self.concealed | (colours & markers))
 
     def zoomed_to(self, view: Bounds | None) -> "MapScene":
-        """With markers that suit the number of objects in view: this very scene, if its own do."""
+        """Size the markers for the objects in view. Return this very scene if nothing changes."""
         count = len(self.data)
         if view:
             xs, ys = self.places.T
@@ -123,11 +165,12 @@ class MapScene:
 
     @property
     def point_size(self) -> float:
+        """Return the size of an object's marker, in pixels."""
         return self._size_for(self.in_view or len(self.data))
 
     @property
     def point_opacity(self) -> float:
-        """Objects step back once there are prototypes to look at, and return as the view thins."""
+        """Return the objects' opacity: lower beside prototypes, and higher as the view thins."""
         whole = 0.5 if self.readout and not self.contours else 0.8
         growth = self.point_size - self._size_for(len(self.data))
         return min(whole + _FIRMER_PER_PIXEL * growth, _FIRMEST)
@@ -139,7 +182,7 @@ class MapScene:
 
     @cached_property
     def contours(self) -> Contours | None:
-        """None without a clustering, and while the map is still settling."""
+        """Return the clusters' contours, or None without clusters or while the map is settling."""
         clusters = self.readout.clusters if self.readout else None
         if clusters is None or self.plane.preserved is None or not self.outlined:
             return None
@@ -147,12 +190,12 @@ class MapScene:
 
     @cached_property
     def marks_support(self) -> bool:
-        """Not where nearly all objects are support vectors: their edges would hide the colours."""
+        """Tell whether support vectors get an edge: on nearly all objects it hides the colours."""
         clusters = self.readout.clusters if self.readout else None
         return clusters is not None and bool(clusters.fitted.on_boundary.mean() <= _NEARLY_ALL)
 
     def object_points(self, objects: Indices, growth: float = 0, opacity: float = 1) -> Points:
-        """Support vectors have a dark edge. Outliers, or else the check set, are hollow."""
+        """Draw objects: support vectors edged, and outliers, or else the check set, hollow."""
         roles = 2 * self.data.in_check[objects]
         if self.readout and self.readout.clusters:
             clustering = self.readout.clusters.clustering
@@ -163,9 +206,9 @@ class MapScene:
         roles[~self.data.active[objects]] = 3
         sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, 4)
         codes = (self.colours.codes[objects] + 1, self.markers.codes[objects] + 1, roles)
-        class_styles, which = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
+        combinations, which = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
         size, marks = self.point_size + growth, []
-        for colour, shape, role in np.transpose(np.unravel_index(class_styles, sizes)).tolist():
+        for colour, shape, role in np.transpose(np.unravel_index(combinations, sizes)).tolist():
             mark = Mark(
                 self.colours.colour(colour - 1), self.markers.shape(shape - 1), size, opacity
             )
@@ -173,7 +216,7 @@ class MapScene:
         return Points(self.places.take(objects, axis=0), tuple(marks), which)
 
     def prototype_styles(self, model: Model) -> list[tuple[str, str]]:
-        """Each prototype's colour and shape: those of the objects that it stands for."""
+        """Return each prototype's colour and shape: those of the objects that it stands for."""
         colours = self._prototype_codes(self.colours, model).tolist()
         shapes = self._prototype_codes(self.markers, model).tolist()
         return [
@@ -182,6 +225,7 @@ class MapScene:
         ]
 
     def visible_prototypes(self, model: Model) -> Indices:
+        """Return the prototypes whose category is not hidden."""
         shown = np.ones(len(model.prototypes), bool)
         for encoding in (self.colours, self.markers):
             codes = self._prototype_codes(encoding, model)
@@ -202,13 +246,15 @@ class MapScene:
 
 @dataclass(frozen=True, eq=False)
 class Hit:
+    """The object or prototype under the pointer."""
+
     index: int
     is_prototype: bool
     place: Floats
 
 
 class Picker:
-    """A plain scan: it takes microseconds for thousands of objects, and needs no building."""
+    """Finds what is at a place by a plain scan, which takes microseconds and needs no index."""
 
     def __init__(self, scene: MapScene) -> None:
         self._objects = np.flatnonzero(scene.visible)
@@ -220,7 +266,7 @@ class Picker:
             self._positions = scene.readout.model.positions(scene.places)[self._prototypes].T
 
     def at(self, place: Floats, pixel: float, objects_only: bool = False) -> Hit | None:
-        """`pixel` is a pixel's size in data units. Prototypes lie on top of objects."""
+        """Return what is at a place, prototypes first. `pixel` is a pixel's size in data units."""
         for indices, (xs, ys), reach, is_prototype in (
             (self._prototypes, self._positions, _PROTOTYPE_REACH, True),
             (self._objects, self._places, _OBJECT_REACH, False),
@@ -233,7 +279,7 @@ class Picker:
         return None
 
     def inside(self, polygon: Floats) -> Indices:
-        """The objects that a closed line surrounds, by the even-odd rule."""
+        """Return the objects that a closed line surrounds, by the even-odd rule."""
         low, high = polygon.min(axis=0)[:, None], polygon.max(axis=0)[:, None]
         near = np.flatnonzero(((self._places >= low) & (self._places <= high)).all(axis=0))
         near = near[np.argsort(self._places[1, near])]

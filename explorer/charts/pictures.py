@@ -12,7 +12,7 @@ from explorer.study.new_cases import NewCases
 
 
 def painter_for(data: Dataset) -> Painter | None:
-    """None if the data holds only dissimilarities, or objects with nothing to draw."""
+    """Return what draws the data's objects, or None if there is nothing to draw."""
     if data.objects is None:
         return None
     colours = [colour for colour, _ in class_styles_of(data.classes.names, data.class_styles)]
@@ -21,7 +21,7 @@ def painter_for(data: Dataset) -> Painter | None:
 
 
 def case_painter(cases: NewCases) -> Painter | None:
-    """The cases are numbered after the study's objects, and coloured by the class they got."""
+    """Return what draws new cases, numbered after the study's objects and coloured by verdict."""
     data = cases.readout.data
     if cases.objects is None or data.objects is None:
         return None

@@ -20,6 +20,8 @@ LEADER_WIDTH = 0.9
 
 
 class Placement(NamedTuple):
+    """Where labels stand, and the lines that lead to them."""
+
     centres: Floats
     """Of each label; NaN where it has no room."""
     leaders: Floats
@@ -27,7 +29,7 @@ class Placement(NamedTuple):
 
 
 def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats) -> Placement:
-    """A label stands beside its point where no other is near, or else at the end of a leader.
+    """Place each label beside its point if no other is near, or else at the end of a leader.
 
     All in pixels. `sizes` is (labels, 2); any further `anchors` are points without a label.
     `area` is its lowest and highest corner. Earlier labels choose first.
@@ -65,7 +67,7 @@ def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats)
 def _misleading(
     anchors: Floats, spots: Floats, halves: Floats, clearance: float, wanted: Mask
 ) -> Mask:
-    """The spots whose text would lie near another point, or whose leader would cross one."""
+    """Mark the spots whose text would lie near another point, or whose leader would cross one."""
     xs, ys = (anchors / clearance).T.astype(np.float32)
     spots, halves = (spots / clearance).astype(np.float32), (halves / clearance).astype(np.float32)
     (right, up), gaps = _DIRECTIONS.T.astype(np.float32), _GAPS.astype(np.float32)

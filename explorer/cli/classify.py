@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _trained_study(options: argparse.Namespace, progress: Progress) -> tuple[Study, bool]:
-    """And whether its model was trained just now."""
+    """Return a study with a model, and whether that was trained just now."""
     study = study_of(options, within(progress, 0, 0.5))
     untrained = study.state.trained is None or asks_for_model(options)
     if untrained:

@@ -120,7 +120,7 @@ def _file_plan(options: argparse.Namespace, output: Path, tables: list[str]) -> 
 def _folder_plan(
     options: argparse.Namespace, folder: Path, figures: list[str], tables: list[str]
 ) -> Plan:
-    """Of these figures and tables, unless the options name some."""
+    """Plan a file for each of these figures and tables, unless the options name some."""
     if options.figure or options.table:
         figures, tables = options.figure, list(dict.fromkeys(options.table))
     plan: Plan = {}

@@ -18,7 +18,7 @@ _INPUTS = ("file", "labels", "matrix", "new", "add")
 
 
 def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -> Study:
-    """`for_data` overrides the options for a file that is not a study."""
+    """Open a study or a data file. For a data file, `for_data` overrides the options."""
     asked = load_options(options)
     if not is_study(options.file):
         if options.matrix:
@@ -42,7 +42,7 @@ def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -
 
 
 def check_output(options: argparse.Namespace, output: Path, folder: bool = False) -> None:
-    """It needs a folder to go into, must spare the inputs, and replaces only with --overwrite.
+    """Refuse an output that lacks its folder, is an input, or exists without --overwrite.
 
     What a saved study was read from is known only once it is open, so `study_of` checks that.
     """

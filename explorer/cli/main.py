@@ -19,7 +19,7 @@ REFUSED, INTERRUPTED = 2, 130
 
 @contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
-    """Without an address, nothing is imported and no connection is made."""
+    """Run parallel work on a Dask cluster. Without an address, import and connect nothing."""
     if address is None:
         yield
         return
@@ -71,7 +71,7 @@ def _prepare_streams() -> None:
 
 @contextmanager
 def _libraries_silenced() -> Iterator[None]:
-    """Their warnings and logs address programmers, who get them by setting PYTHONWARNINGS."""
+    """Hide libraries' warnings and logs. Programmers get them by setting PYTHONWARNINGS."""
     root, nowhere = logging.getLogger(), logging.NullHandler()
     if not sys.warnoptions:
         root.addHandler(nowhere)
@@ -84,6 +84,7 @@ def _libraries_silenced() -> Iterator[None]:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command or open the window, and return the exit status."""
     _prepare_streams()
     words = list(sys.argv[1:] if arguments is None else arguments)
     command = words.pop(0) if words and words[0] in COMMANDS else "window"

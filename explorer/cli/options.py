@@ -38,10 +38,12 @@ _FILE_HELP = "a matrix, a file or folder of objects, or a saved study"
 
 
 def flag_of(setting: str) -> str:
+    """Return the option that stands for a keyword of Python."""
     return _FLAGS.get(setting, "--" + setting.replace("_", "-"))
 
 
 def in_flags(refusal: InputError, options: argparse.Namespace) -> str:
+    """Reword a refusal so that it names options instead of keywords."""
     message = str(refusal)
     if isinstance(refusal, ChoiceNeeded):
         return message.replace(f"Set {refusal.option} to", f"Set {flag_of(refusal.option)} to")
@@ -51,7 +53,7 @@ def in_flags(refusal: InputError, options: argparse.Namespace) -> str:
     return message
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--labels", type=Path, metavar="FILE", help="a table of names and classes")
     add("--label-column", metavar="NAME", help='the column of classes; "" for none')
@@ -90,13 +92,13 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def load_options(options: argparse.Namespace) -> dict[str, Any]:
-    """The keywords for `explorer.load` that the user has set."""
+    """Return the keywords for `explorer.load` that the user has set."""
     given = {key: getattr(options, key) for key in (*HOW_TO_READ, *_HOW_TO_MEASURE)}
     asked = dict(options.set) | {key: value for key, value in given.items() if value is not None}
     return asked | ({"landmarks": options.landmarks} if "landmarks" in options else {})
 
 
-def number_or_word(text: str) -> float | str:
+def _number_or_word(text: str) -> float | str:
     try:
         return int(text) if text.isdecimal() else float(text)
     except ValueError:
@@ -122,10 +124,10 @@ def _setting(text: str) -> tuple[str, float | str]:
         raise argparse.ArgumentTypeError("write a measure's setting as NAME=VALUE")
     if name in (*HOW_TO_READ, *_HOW_TO_MEASURE, "landmarks"):
         raise argparse.ArgumentTypeError(f"{name} is no setting of a measure; use {flag_of(name)}")
-    return name, number_or_word(value)
+    return name, _number_or_word(value)
 
 
-def add_model_arguments(parser: argparse.ArgumentParser, clusters: bool) -> None:
+def _add_model_arguments(parser: argparse.ArgumentParser, clusters: bool) -> None:
     """Add the choice of task and method, and all their settings."""
     tasks = [task for task in TASKS if clusters or task is not CLUSTERS]
     methods = [method for method in METHODS.values() if method.task in tasks]
@@ -144,10 +146,10 @@ def add_model_arguments(parser: argparse.ArgumentParser, clusters: bool) -> None
     for setting in _of_prototypes().values():
         group.add_argument(setting.flag, **_argument(setting))
     if clusters:
-        add_cluster_arguments(parser)
+        _add_cluster_arguments(parser)
 
 
-def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the settings that only clusterings have."""
     group, shared = parser.add_argument_group("clustering"), _of_prototypes()
     for key, setting in _flagged(methods_for(CLUSTERS)).items():
@@ -156,12 +158,13 @@ def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def asks_for_model(options: argparse.Namespace) -> bool:
+    """Tell whether any option describes a model to train."""
     named = getattr(options, "task", None) or getattr(options, "method", None)
     return bool(named or _given(options).keys() - {SEED.key})
 
 
 def estimator_of(options: argparse.Namespace, usual_task: Task) -> Any:
-    """The estimator of the first method that has all the given settings."""
+    """Make the estimator of the first method that has all the given settings."""
     given, candidates = _given(options), _candidates(options, usual_task)
     fitting = (method for method in candidates if given.keys() <= _flagged([method]).keys())
     method = next(fitting, candidates[0])
@@ -176,7 +179,7 @@ def estimator_of(options: argparse.Namespace, usual_task: Task) -> Any:
 
 
 def _candidates(options: argparse.Namespace, usual_task: Task) -> Sequence[Method]:
-    """The methods that --task and --method leave open, those of the usual task first."""
+    """Return the methods that --task and --method leave open, those of the usual task first."""
     task, key = getattr(options, "task", None), getattr(options, "method", None)
     left = [m for m in METHODS.values() if task in (None, m.task.key) and key in (None, m.key)]
     if not left:
@@ -193,7 +196,7 @@ def _of_prototypes() -> dict[str, Setting]:
 
 
 def _argument(setting: Setting) -> dict[str, Any]:
-    """The keywords of `add_argument`. A setting that is not given stays None."""
+    """Return the keywords of `add_argument` for a setting. One that is not given stays None."""
     named = {"dest": setting.key, "help": setting.help.replace("%", "%%")}
     match setting:
         case Switch():
@@ -206,8 +209,8 @@ def _argument(setting: Setting) -> dict[str, Any]:
             return named | {"choices": tuple(setting.choices)}
         case Options():
             words = [choice for choice in setting.choices if isinstance(choice, str)]
-            return named | {"type": number_or_word, "metavar": "|".join([setting.metavar, *words])}
-    return named | {"type": number_or_word, "metavar": setting.metavar}
+            return named | {"type": _number_or_word, "metavar": "|".join([setting.metavar, *words])}
+    return named | {"type": _number_or_word, "metavar": setting.metavar}
 
 
 def _given(options: argparse.Namespace) -> dict[str, Any]:
@@ -217,13 +220,13 @@ def _given(options: argparse.Namespace) -> dict[str, Any]:
 
 def _counts(text: str) -> object:
     if "=" not in text:
-        return number_or_word(text)
+        return _number_or_word(text)
     pairs = (part.rpartition("=") for part in text.split(","))
-    return {name.strip(): number_or_word(count.strip()) for name, _, count in pairs}
+    return {name.strip(): _number_or_word(count.strip()) for name, _, count in pairs}
 
 
-def add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = False) -> None:
-    """If `scaled`, the command itself chooses the number of folds unless it is given."""
+def _add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = False) -> None:
+    """Add the choice of evaluations. If `scaled`, the command chooses the default folds."""
     add = parser.add_argument_group("evaluation").add_argument
     add("--accuracy", action="store_true", help="cross-validate, beside the baselines")
     add("--against-k", action="store_true", help="the accuracy with K objects a prototype")
@@ -259,16 +262,18 @@ def add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = Fal
 
 
 def asks_for_evidence(options: argparse.Namespace) -> bool:
+    """Tell whether any option asks for an evaluation."""
     asked = (options.accuracy, options.against_k, options.paper_table)
     return any(asked) or asks_for_group_test(options)
 
 
 def asks_for_group_test(options: argparse.Namespace) -> bool:
+    """Tell whether any option asks for PERMANOVA."""
     details = (options.adjust_for, options.categories, options.independent_copies)
     return options.permanova is not None or any(details)
 
 
-def add_export_arguments(parser: argparse.ArgumentParser, maps: Sequence[str]) -> None:
+def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--figure",
@@ -305,7 +310,7 @@ def add_export_arguments(parser: argparse.ArgumentParser, maps: Sequence[str]) -
     add("--greyscale", action="store_true", default=None, help="greys, shapes and dashes")
     add("--transparent", action="store_true", default=None, help="no white background")
     add = parser.add_argument_group("what is shown").add_argument
-    add("--map", choices=maps, help="the study's by default")
+    add("--map", choices=MAPS, help="the study's by default")
     add("--colour-by", metavar="WHAT", help="class, prediction, prototype, cluster or a column")
     add("--outlines", choices=("hulls", "ellipses"), help="around each colour on the map")
     add("--graph", action="store_true", help="join neighbouring prototypes on the map")
@@ -321,7 +326,7 @@ def add_export_arguments(parser: argparse.ArgumentParser, maps: Sequence[str]) -
 
 
 def _length(text: str) -> float:
-    """In millimetres."""
+    """Read a length, and return it in millimetres."""
     match = re.fullmatch(r"\s*(\d*[.,]?\d+)\s*(mm|cm|in|)\s*", text.lower())
     if not match:
         raise argparse.ArgumentTypeError("write a length such as 85mm, 8.5cm or 3.5in")
@@ -330,7 +335,7 @@ def _length(text: str) -> float:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """On one line, like every other refusal."""
+        """Refuse on one line, like every other refusal."""
         self.exit(2, f"{message[0].upper()}{message[1:]}. See “{self.prog} --help”.\n")
 
 
@@ -354,7 +359,7 @@ def _parser(
         )
     if json:
         parser.add_argument("--json", action="store_true", help="print JSON instead of text")
-    add_input_arguments(parser)
+    _add_input_arguments(parser)
     return parser
 
 
@@ -370,6 +375,7 @@ def _add_output(
 
 
 def window_parser() -> argparse.ArgumentParser:
+    """Make the parser for the program without a command, whose help lists the commands."""
     commands = "\n".join(f"  {name:<10}{make().description}" for name, make in COMMANDS.items())
     parser = _parser(
         "",
@@ -404,7 +410,7 @@ def _cluster() -> argparse.ArgumentParser:
     parser = _parser(
         "cluster", "Find clusters of any shape.", "cluster distances.csv -o clusters.csv", json=True
     )
-    add_cluster_arguments(parser)
+    _add_cluster_arguments(parser)
     _add_output(parser, "write each object's cluster as CSV", required=False)
     return parser
 
@@ -416,8 +422,8 @@ def _evaluate() -> argparse.ArgumentParser:
         "evaluate spectra.csv --label-column species --group-column culture",
         json=True,
     )
-    add_model_arguments(parser, clusters=False)
-    add_evaluation_arguments(parser)
+    _add_model_arguments(parser, clusters=False)
+    _add_evaluation_arguments(parser)
     return parser
 
 
@@ -433,8 +439,8 @@ def _train() -> argparse.ArgumentParser:
     add("--holds", choices=HOLDS, help="what NEW holds")
     add("--link", action="store_true", help="refer to a large .npy matrix instead of copying it")
     add("--map", choices=MAPS, help="pcoa by default")
-    add_model_arguments(parser, clusters=True)
-    add_evaluation_arguments(parser)
+    _add_model_arguments(parser, clusters=True)
+    _add_evaluation_arguments(parser)
     return parser
 
 
@@ -447,8 +453,8 @@ def _report() -> argparse.ArgumentParser:
     _add_output(parser, "the HTML file to write")
     add = parser.add_argument
     add("--map", choices=MAPS, help="the study's, or pcoa")
-    add_model_arguments(parser, clusters=True)
-    add_evaluation_arguments(parser, scaled=True)
+    _add_model_arguments(parser, clusters=True)
+    _add_evaluation_arguments(parser, scaled=True)
     return parser
 
 
@@ -460,7 +466,7 @@ def _export() -> argparse.ArgumentParser:
     )
     # As text, since a path would lose the / that asks for a folder.
     _add_output(parser, "a file, or a folder for several", type=str)
-    add_export_arguments(parser, MAPS)
+    _add_export_arguments(parser)
     return parser
 
 
@@ -478,7 +484,7 @@ def _classify() -> argparse.ArgumentParser:
     add("--needs", action="store_true", help="name the objects that NEW must be compared with")
     add("--holds", choices=HOLDS, help="what NEW holds, where it could be either")
     _add_output(parser, "write the table as .csv or .xlsx", required=False)
-    add_model_arguments(parser, clusters=False)
+    _add_model_arguments(parser, clusters=False)
     return parser
 
 

@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _trained(study: Study, options: argparse.Namespace, progress: Progress) -> list[str]:
-    """Trains if that is asked for or there is no model, and says so."""
+    """Train if that is asked for or there is no model, and say so."""
     asked = asks_for_model(options)
     if study.state.trained and not asked:
         return []
@@ -52,7 +52,7 @@ def _trained(study: Study, options: argparse.Namespace, progress: Progress) -> l
 
 
 def _evaluated(study: Study, options: argparse.Namespace, progress: Progress) -> list[str]:
-    """Runs what is asked for, or else what a labelled study lacks, and says what is unusual."""
+    """Run what is asked for, or else what a labelled study lacks, and say what is unusual."""
     before, labelled = study.state.latest(CrossValidation), sum(class_sizes(study.data).values())
     folds = options.folds
     if folds is None:

@@ -16,7 +16,7 @@ _WIDTH, _NOTE_WIDTH = 78, 100
 
 @contextmanager
 def progress_line() -> Iterator[Progress]:
-    """In a terminal, one line that rewrites itself and then goes; in a log, a line now and then."""
+    """Show progress: in a terminal on one line that rewrites itself, in a log now and then."""
     started = shown = time.monotonic()
     watched = sys.stderr.isatty()
 
@@ -36,7 +36,7 @@ def progress_line() -> Iterator[Progress]:
 
 
 def as_text(sheet: Sheet) -> str:
-    """With aligned columns: texts to the left, figures to the right."""
+    """Write a table with aligned columns: texts to the left, figures to the right."""
     columns = []
     for cells in sheet.columns:
         texts = [cells.title, *(" ".join(cells.text(row).split()) for row in range(len(sheet)))]
@@ -47,5 +47,5 @@ def as_text(sheet: Sheet) -> str:
 
 
 def note_lines(notes: Sequence[str]) -> list[str]:
-    """The last paragraph of a command's output, if there are any."""
+    """Write notes, if there are any, as the last paragraph of a command's output."""
     return ["", "Notes:", *(f"- {note}" for note in notes)] if notes else []

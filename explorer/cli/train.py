@@ -32,14 +32,14 @@ def has_classes(study: Study) -> bool:
 
 
 def estimator_for(study: Study, options: argparse.Namespace) -> Any:
-    """By default a classifier where there are classes, and else a clustering."""
+    """Make the estimator: by default a classifier if there are classes, or else a clustering."""
     return estimator_of(options, CLASSIFY if has_classes(study) else CLUSTERS)
 
 
 def gather(
     study: Study, options: argparse.Namespace, progress: Progress, learner: Any = None
 ) -> list[Evidence[Any]]:
-    """What the options ask for, or else the accuracy; of the learner, or of the study's models."""
+    """Run the evaluations asked for, or else the accuracy, of the learner or the study's models."""
     evaluator = Evaluator(study.state, options.folds, options.repeats, options.random_state or 0)
     jobs: list[Callable[[Progress], Evidence[Any]]] = []
     if options.against_k:

@@ -54,7 +54,7 @@ _BY_PLATFORM = {
 
 
 def window_problem(environment: Mapping[str, str] = os.environ) -> str | None:
-    """A message with the remedy, or None if nothing is known to be in the way."""
+    """Say why the window cannot open here and what to do, or return None."""
     platform = environment.get("QT_QPA_PLATFORM") or (
         "wayland" if environment.get("WAYLAND_DISPLAY") else "xcb"
     )

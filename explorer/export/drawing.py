@@ -76,6 +76,7 @@ def _rgba_pixels(image: Image) -> PIL.Image.Image:
 
 
 def size_in_points(artist: Artist) -> Floats:
+    """Return an artist's width and height."""
     return np.array(artist.get_window_extent().size) * 72 / artist.figure.dpi
 
 

@@ -70,7 +70,29 @@ def figure_bytes(
     format: str = "png",
     progress: Progress = silent,
 ) -> bytes:
-    """The content of the file. The layout is the same in every format and at every dpi."""
+    """Draw a figure in memory. Its layout is the same in every format and at every dpi.
+
+    Parameters
+    ----------
+    plot : Plot or Chart
+        From `plot_of` or `map_chart`.
+    style : FigureStyle, optional
+        The size, fonts, titles and legend.
+    format : {"png", "tiff", "svg", "pdf"}
+        The format of the file.
+    progress : callable, optional
+        Called with each step of the work. It may raise `Cancelled`.
+
+    Returns
+    -------
+    bytes
+        The content of the file.
+
+    Raises
+    ------
+    InputError
+        If the format is unknown, the text does not fit, or the picture has too many pixels.
+    """
     if format not in FIGURE_FORMATS:
         raise InputError(f"“{format}” is no figure format. Choose: {', '.join(FIGURE_FORMATS)}.")
     progress(Step(0, "Drawing the figure"))
@@ -101,7 +123,24 @@ def save_figure(
     style: FigureStyle = DEFAULT_STYLE,
     progress: Progress = silent,
 ) -> None:
-    """Write the figure in the format that the file's ending names."""
+    """Write a figure to a file.
+
+    Parameters
+    ----------
+    plot : Plot or Chart
+        From `plot_of` or `map_chart`.
+    path : str or path
+        Its ending names the format: .svg, .pdf, .png or .tiff.
+    style : FigureStyle, optional
+        The size, fonts, titles and legend.
+    progress : callable, optional
+        Called with each step of the work. It may raise `Cancelled`.
+
+    Raises
+    ------
+    InputError
+        If the figure cannot be drawn in this style, or the file cannot be written.
+    """
     content = figure_bytes(plot, style, figure_format(Path(path)), progress)
     with replacing(Path(path)) as stream:
         stream.write(content)
@@ -114,7 +153,26 @@ def export_figure(
     preset: str = DEFAULT_PRESET,
     **style: Any,
 ) -> None:
-    """One of a study's figures, in a preset with any fields of `FigureStyle` changed."""
+    """Write one of a study's figures to a file.
+
+    Parameters
+    ----------
+    study : Study
+        The study to show.
+    path : str or path
+        Its ending names the format: .svg, .pdf, .png or .tiff.
+    figure : str
+        A key of `plot_titles`.
+    preset : {"two-columns", "one-column", "slide"}
+        The style to start from.
+    **style
+        Fields of `FigureStyle` that differ from the preset.
+
+    Raises
+    ------
+    InputError
+        If the study lacks the figure, the style is refused, or the file cannot be written.
+    """
     chosen = replace(preset_style(preset), **style)
     save_figure(plot_of(figure, showing_of(study)), path, chosen)
 

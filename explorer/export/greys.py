@@ -70,7 +70,7 @@ class Greys:
     def __init__(self, legend: tuple[LegendSection, ...]) -> None:
         self._tones: dict[str, str] = {}
         self._dashes: dict[str, tuple[float, ...]] = {}
-        self._class_styles: dict[tuple[str, str], tuple[str, str]] = {}
+        self._styles: dict[tuple[str, str], tuple[str, str]] = {}
         strips = (entry.bands for section in legend for entry in section.entries if entry.bands)
         self._stripes = {
             bytes.fromhex("".join(bands).replace("#", "")): greys
@@ -85,19 +85,17 @@ class Greys:
             tones = _UNDER_EDGES
         for section in legend:
             own = [e for e in section.entries if (e.mark.fill or "").startswith("#")]
-            class_styles = [(entry.mark.fill or "", entry.mark.shape) for entry in own]
-            colours = list(dict.fromkeys(colour for colour, _ in class_styles))
-            shapes = {shape for _, shape in class_styles}
+            styles = [(entry.mark.fill or "", entry.mark.shape) for entry in own]
+            colours = list(dict.fromkeys(colour for colour, _ in styles))
+            shapes = {shape for _, shape in styles}
             if not section.title:
                 self._tones |= dict(zip(colours, (_DARK, _MIDDLE) * len(colours), strict=False))
                 inked = {e.mark.shape for e in section.entries if e.mark.fill == INK}
-                self._class_styles |= {
-                    (c, s): (_HOLLOW, s) for c, s in class_styles if s in inked - {"dash"}
-                }
+                self._styles |= {(c, s): (_HOLLOW, s) for c, s in styles if s in inked - {"dash"}}
                 dashes = _DASHES["dash" in inked :] * len(colours)
                 self._dashes |= dict(zip(colours, dashes, strict=False))
             elif len(shapes) > 1:
-                self._give_styles(class_styles, colours, tones)
+                self._give_styles(styles, colours, tones)
             elif any(entry.key for entry in own):
                 # Shapes say something else here, or nothing: only the tones are left.
                 levels = np.linspace(30, 205, len(colours)).astype(int).tolist()
@@ -105,23 +103,22 @@ class Greys:
                 self._tones |= dict(zip(colours, evens, strict=True))
 
     def _give_styles(
-        self, class_styles: list[tuple[str, str]], colours: list[str], tones: tuple[str, ...]
+        self, styles: list[tuple[str, str]], colours: list[str], tones: tuple[str, ...]
     ) -> None:
-        """A tone for each colour, and within a tone a shape for each class, its own if free."""
+        """Give each colour a tone, and within a tone each class a shape, its own if free."""
         for place, colour in enumerate(colours):
             self._tones[colour] = tones[place % len(tones)]
             self._dashes[colour] = _DASHES[place % len(tones)]
         used: set[tuple[str, str]] = set()
-        for colour, shape in dict.fromkeys(class_styles):
+        for colour, shape in dict.fromkeys(styles):
             tone = self._tones[colour]
             options = product((tone, *tones), (shape, *_SHAPES))
-            class_style = next(
-                (class_style for class_style in options if class_style not in used), (tone, shape)
-            )
-            self._class_styles[colour, shape] = class_style
-            used.add(class_style)
+            style = next((style for style in options if style not in used), (tone, shape))
+            self._styles[colour, shape] = style
+            used.add(style)
 
     def layers(self, layer: Layer) -> list[Layer]:
+        """Return the grey layers that replace one in colour."""
         match layer:
             case Points():
                 grey = replace(layer, marks=tuple(map(self._mark, layer.marks)))
@@ -153,7 +150,7 @@ class Greys:
         return np.rint((pixels * _LUMINANCE).sum(axis=-1)).astype(np.uint8)
 
     def _picture(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """A strip of the legend's bands, upright or lying, takes their stripes."""
+        """Turn an image grey. A strip of the legend's bands takes their stripes."""
         for side in (0, 1) if self._stripes else ():
             stripes = [self._stripes.get(bands.tobytes()) for bands in pixels.swapaxes(0, side)]
             if all(stripes):
@@ -167,7 +164,7 @@ class Greys:
     def _mark(self, mark: Mark) -> Mark:
         colour = mark.fill or mark.edge or INK
         other = self._tones.get(colour) or _grey(colour, stretched=True)
-        tone, shape = self._class_styles.get((colour, mark.shape), (other, mark.shape))
+        tone, shape = self._styles.get((colour, mark.shape), (other, mark.shape))
         edge, edge_width = mark.edge and _grey(mark.edge), mark.edge_width
         if mark.fill is None:
             edge = tone

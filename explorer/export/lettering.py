@@ -32,19 +32,22 @@ _LONGEST = 300
 
 @dataclass(frozen=True)
 class Face:
+    """A size and style of type, which measures and fits text."""
+
     size: float
     bold: bool = False
     mono: bool = False
 
     def font(self, text: str) -> FontProperties:
-        return _font(self, needs_other_fonts(text))
+        """Return the font for a text, with fallbacks if it is in another script."""
+        return _font(self, _needs_other_fonts(text))
 
     def width(self, text: str) -> float:
         """Return the width of a line in points, whatever the resolution."""
         return self.size * _width(text, self.bold, self.mono)
 
     def fitted(self, text: str, room: float) -> str:
-        """One printable line, cut in the middle if it is wider than `room`."""
+        """Return one printable line, cut in the middle if it is wider than `room`."""
         whole = text = shortened(printable(text), _LONGEST)
         letters = len(whole)
         while (width := self.width(text)) > room + 1e-6:
@@ -55,7 +58,7 @@ class Face:
         return text
 
     def wrapped(self, text: str, room: float, most: int) -> list[str]:
-        """At most so many lines, of which the last ends in “…” if some text is left."""
+        """Wrap a text into at most so many lines, of which the last ends in “…” if some is left."""
         rest, lines = printable(text), list[str]()
         while rest and len(lines) < most:
             ending = " …" if len(lines) == most - 1 else ""
@@ -72,15 +75,16 @@ class Face:
 
 
 def printable(text: str) -> str:
+    """Replace control characters and runs of blanks by one space."""
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
-def needs_other_fonts(text: str) -> bool:
+def _needs_other_fonts(text: str) -> bool:
     return bool(_BEYOND_DEJAVU.search(text))
 
 
 def needs_postscript_font(text: str) -> bool:
-    """Whether it is set in the one font here whose outlines are not TrueType."""
+    """Tell whether a text is set in the one font here whose outlines are not TrueType."""
     return bool(_EAST_ASIAN.search(text)) and _OTHER_SCRIPTS[0] in _installed()
 
 
@@ -92,7 +96,7 @@ def _installed() -> tuple[str, ...]:
 
 @lru_cache(256)
 def _font(face: Face, other_scripts: bool) -> FontProperties:
-    """The last family is for an SVG viewer that lacks the first."""
+    """Return a face's font. Its last family is for an SVG viewer that lacks the first."""
     first, last = ("DejaVu Sans Mono", "monospace") if face.mono else ("DejaVu Sans", "sans-serif")
     families = [first, *(_installed() if other_scripts else ()), last]
     return FontProperties(family=families, size=face.size, weight="bold" if face.bold else "normal")

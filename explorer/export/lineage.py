@@ -14,6 +14,8 @@ from explorer.study.trained import TrainedModel
 
 @dataclass(frozen=True, eq=False)
 class Lineage:
+    """The current model as it was first trained and as it is now, and what lies between."""
+
     first: TrainedModel
     """As training left it, with the data that it was trained on."""
     now: TrainedModel
@@ -34,19 +36,19 @@ class Lineage:
 
     @property
     def reshaped(self) -> bool:
-        """Whether the prototypes are no longer those that the settings give."""
+        """Tell whether the prototypes are no longer those that the settings give."""
         if not self.now.can_be_edited:
             return False
         same = _same_mixtures(self.first.model, self.now.model) and not self.now.by_hand
         return not same or _classes(self.first) != _classes(self.now)
 
     def changes_in(self, state: State) -> list[str]:
-        """What has changed since it was last trained or refined."""
+        """Return what has changed since the model was last trained or refined."""
         return _changes(state, self.refined or self.first, self.now)
 
 
 def lineage_of(study: Study) -> Lineage | None:
-    """None without a model."""
+    """Trace the current model through the study's history. Return None without a model."""
     at, history = study.state.current, study.history
     if at is None:
         return None

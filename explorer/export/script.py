@@ -39,11 +39,11 @@ _RESHAPED = (
 
 
 class Unrepeatable(Exception):
-    """Its text says why, in words that may stand in a comment."""
+    """The model cannot be reproduced. The text says why, in words fit for a comment."""
 
 
 def call(head: str, *values: Any, **keywords: Any) -> str:
-    """On one line if it fits, and else with a line or a filled block for each argument."""
+    """Write a call on one line if it fits, or else with a line or a block for each argument."""
     if not all(key.isidentifier() for key in keywords):
         raise Unrepeatable(_UNWRITABLE)
     arguments = [("", value) for value in values] + [(f"{k}=", v) for k, v in keywords.items()]
@@ -77,6 +77,7 @@ def _items(value: Any) -> list[str] | None:
 
 
 def literal(value: Any) -> str:
+    """Write a value as Python source."""
     if (items := _items(value)) is not None:
         text = ", ".join(items)
         if isinstance(value, tuple):
@@ -99,10 +100,28 @@ def python_lines(
     load_options: ImportOptions | Mapping[str, Any] | None = None,
     saved: Place | None = None,
 ) -> str:
-    """A script that leaves the current model in `study.model`.
+    """Write a script that leaves the study's current model in `study.model`.
 
-    `source` is the data file that was opened, with `load_options`, and `saved` the study's own
-    file. The measure is taken from the study, and an example is known without a `source`.
+    Parameters
+    ----------
+    study : Study
+        The study, which also gives the measure.
+    source : str or path, optional
+        The data file that was opened. A built-in example needs none.
+    load_options : ImportOptions or mapping, optional
+        The options that it was opened with.
+    saved : str or path, optional
+        The study's own file.
+
+    Returns
+    -------
+    str
+        The script.
+
+    Raises
+    ------
+    InputError
+        If the study has no model.
     """
     lineage = lineage_of(study)
     if lineage is None:
@@ -144,7 +163,7 @@ def python_lines(
 def _loading(
     opened: Dataset, trained: TrainedModel, source: Place | None, given: Mapping[str, Any]
 ) -> list[str]:
-    """Empty if what was opened does not hold all that training used."""
+    """Write the lines that load the data, or none if what was opened lacks what training used."""
     base, edits = trained.base, trained.edits
     cut = ranges_of(base, edits.class_column)
     classes = cut.column if cut else edits.class_column

@@ -34,7 +34,22 @@ _WIDEST = 40
 def save_sheets(
     sheets: Sequence[Sheet], path: str | PathLike[str], progress: Progress = silent
 ) -> None:
-    """In the format that the file's ending names. Only a workbook holds more than one."""
+    """Write tables to a CSV file or an Excel workbook.
+
+    Parameters
+    ----------
+    sheets : sequence of Sheet
+        From `sheet_of`. Only a workbook holds more than one.
+    path : str or path
+        Its ending names the format: .csv or .xlsx.
+    progress : callable, optional
+        Called with each step of the work. It may raise `Cancelled`.
+
+    Raises
+    ------
+    InputError
+        If the format is unknown or cannot hold the tables, or the file cannot be written.
+    """
     ending = table_format(path := Path(path))
     if ending == "csv" and len(sheets) > 1:
         raise InputError(f"A CSV file holds one table, not {len(sheets)}. End the name with .xlsx.")
@@ -43,7 +58,7 @@ def save_sheets(
 
 
 def _rows(sheet: Sheet, progress: Progress) -> Iterator[Sequence[Any]]:
-    """The titles, then rows of texts, plain numbers and None."""
+    """Yield the titles, then rows of texts, plain numbers and None."""
     titles: list[str] = []
     columns: list[Sequence[Any]] = []
     for cells in sheet.columns:
@@ -103,7 +118,7 @@ def _write_workbook(sheets: Sequence[Sheet], stream: BinaryIO, progress: Progres
 
 
 def _tab_name(title: str, taken: set[str]) -> str:
-    """Excel bans some signs in a tab's name, and more than 31 letters."""
+    """Return a new tab name that Excel accepts: it bans some signs, and more than 31 letters."""
     name = " ".join(re.sub(r"[^\w=.,()-]", " ", title).split())[:_LONGEST_TAB].strip() or "Table"
     while name.casefold() in taken or name.casefold() == "history":
         taken.add(name.casefold())
@@ -113,6 +128,7 @@ def _tab_name(title: str, taken: set[str]) -> str:
 
 
 def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
+    """Write each object's cluster, and whether it is an outlier."""
     assert readout.outliers is not None
     columns = (
         Cells("id", readout.data.names),
@@ -123,7 +139,7 @@ def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
 
 
 def save_labels(state: State, path: str | PathLike[str]) -> None:
-    """Each object's class as it is now and as it was opened, and whether it is excluded.
+    """Write each object's class as it is now and as it was opened, and whether it is excluded.
 
     While clusters or prototypes stand in for the classes, the user's own labels are given too.
     """
@@ -141,13 +157,13 @@ def save_labels(state: State, path: str | PathLike[str]) -> None:
 
 
 def save_new_cases(cases: NewCases, path: str | PathLike[str]) -> None:
-    """The table that the window shows, with its figures as plain numbers."""
+    """Write the table of new cases that the window shows, with its figures as plain numbers."""
     first, *rest = case_sheet(cases).columns
     save_sheets([Sheet("New cases", (replace(first, title="id"), *rest))], path)
 
 
 def save_needed(data: Dataset, needed: Indices, path: str | PathLike[str]) -> None:
-    """The objects that new cases must be compared with."""
+    """Write the objects that new cases must be compared with."""
     labels = named(data.labels or [""] * len(data), needed)
     columns = (Cells("id", named(data.names, needed)), Cells("label", labels))
     save_sheets([Sheet("Needed objects", columns)], path)

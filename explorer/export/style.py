@@ -1,4 +1,4 @@
-"""How a figure is printed. Importing this loads neither NumPy nor matplotlib."""
+"""How a figure is printed, and the formats of files. It loads neither NumPy nor matplotlib."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -24,16 +24,44 @@ TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
 
 @dataclass(frozen=True)
 class FigureStyle:
+    """The size, type, titles and legend of a printed figure.
+
+    Attributes
+    ----------
+    width_mm : float
+        The width of the whole figure.
+    height_mm : float, optional
+        By default the height that the chart, its legend and its caption need.
+    dpi : float
+        The resolution of a picture, and of any image within a drawing.
+    font_size : float
+        In points.
+    title : str
+        Written above the figure.
+    x_title, y_title : str, optional
+        By default the chart's own. An empty text leaves the title out.
+    caption : bool
+        Whether the chart's caption is written below it.
+    legend : {"auto", "right", "below", "none"}
+        Where the legend stands.
+    greyscale : bool
+        Whether greys, shapes and dashes replace the colours.
+    transparent : bool
+        Whether the white background is left out.
+
+    Raises
+    ------
+    InputError
+        If a size is out of range, or the legend's place is unknown.
+    """
+
     width_mm: float = 180
     height_mm: float | None = None
-    """None for the height that the chart, its legend and its caption need."""
     dpi: float = 300
     font_size: float = 8
-    """In points."""
     title: str = ""
     x_title: str | None = None
     y_title: str | None = None
-    """None for the chart's own; empty for none."""
     caption: bool = True
     legend: str = "auto"
     greyscale: bool = False
@@ -59,6 +87,7 @@ def _check(what: str, value: float, limits: tuple[int, int], unit: str) -> None:
 
 
 def pixel_size(width_mm: float, height_mm: float, dpi: float) -> tuple[int, int]:
+    """Return a picture's width and height in pixels, and refuse one that is too large."""
     width, height = (max(1, round(mm / MM_PER_INCH * dpi)) for mm in (width_mm, height_mm))
     if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE:
         raise InputError(
@@ -80,17 +109,20 @@ PRESETS = {
 
 
 def preset_style(name: str) -> FigureStyle:
+    """Return the style of a preset, and refuse an unknown name."""
     if name not in PRESETS:
         raise InputError(f"There is no preset “{name}”. Choose from: {', '.join(PRESETS)}.")
     return PRESETS[name]
 
 
 def ending_of(path: Path) -> str:
+    """Return a file's ending as the key of a format."""
     ending = path.suffix.lower().lstrip(".")
     return "tiff" if ending == "tif" else ending
 
 
 def figure_format(path: Path) -> str:
+    """Return the figure format that a file's ending names, or refuse the name."""
     if (ending := ending_of(path)) not in FIGURE_FORMATS:
         endings = ", ".join(f".{ending}" for ending in FIGURE_FORMATS)
         raise InputError(f"“{path.name}” names no figure format. End it with one of: {endings}.")
@@ -98,6 +130,7 @@ def figure_format(path: Path) -> str:
 
 
 def table_format(path: Path) -> str:
+    """Return the table format that a file's ending names, or refuse the name."""
     if (ending := ending_of(path)) not in TABLE_FORMATS:
         raise InputError(f"“{path.name}” names no table format. End it with .csv or .xlsx.")
     return ending

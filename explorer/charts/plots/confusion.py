@@ -31,7 +31,7 @@ _SMALLEST_TEXT = 0.65
 def confusion_chart(
     result: CrossValidation, outcome: Outcome, width: float, height: float, upright: bool = False
 ) -> Chart:
-    """For axes of this many pixels. Columns too narrow for their names take the rows' numbers.
+    """Draw the matrix for axes of this many pixels. Narrow columns take the rows' numbers.
 
     With `upright`, the renderer can turn the names, and a column needs only the room of a line.
     """
@@ -86,7 +86,7 @@ def confusion_chart(
 
 
 def confusion_plot(result: CrossValidation, outcome: Outcome) -> Plot:
-    """Square, unless the rows need more height for their names."""
+    """Make the matrix a plot that is square, unless the rows need more height for their names."""
     k, line = len(result.classes), TEXT_PIXELS[1]
 
     def chart_for(width: float, height: float) -> Chart:
@@ -102,10 +102,11 @@ def confusion_plot(result: CrossValidation, outcome: Outcome) -> Plot:
 
 
 def cell_at(result: CrossValidation, place: Floats) -> tuple[int, int] | None:
-    """The true and the predicted class."""
+    """Return the true and the predicted class of the cell at a place."""
     true, predicted, k = -place[1], place[0], len(result.classes)
     return (int(true), int(predicted)) if 0 <= true < k and 0 <= predicted < k else None
 
 
 def cell_frame(true: int, predicted: int) -> Outline:
+    """Draw a frame around one cell."""
     return Outline(np.add(_SQUARE, (predicted, -true)), INK, 0, 2)

@@ -27,6 +27,7 @@ _APART = 0.05
 
 
 def cost_chart(costs: Sequence[float]) -> Chart:
+    """Draw the cost after each step of training."""
     curve = np.column_stack([np.arange(1, len(costs) + 1), costs])
     low, high = (min(costs), max(costs)) if costs else (0.0, 1.0)
     room = 0.12 * (high - low) or 0.1
@@ -39,6 +40,7 @@ def cost_chart(costs: Sequence[float]) -> Chart:
 
 
 def exemplar_curve_chart(curve: ExemplarCurve) -> Chart:
+    """Draw the accuracy against K, beside that of the full model."""
     ks, full = np.array(curve.ks, float), 100 * curve.full.mean
     left, right = ks.min() - 0.4, ks.max() + 0.4
     layers: list[Layer] = [Lines(np.array([[(left, full), (right, full)]]), MUTED, 1.6)]
@@ -75,7 +77,7 @@ def exemplar_curve_chart(curve: ExemplarCurve) -> Chart:
 
 
 def axes_chart(shares: Floats, shown: tuple[int, int]) -> Chart:
-    """The bar of axis `a` stands at `a + 1`."""
+    """Draw the share of each of a map's axes. The bar of axis `a` stands at `a + 1`."""
     top = 108 * float(shares.max()) or 100
     # A band marks the choice even where the bar is too low to see.
     bands = (replace(bar(axis + 1, top, ACCENT, 0.96), fill_opacity=0.15) for axis in shown)

@@ -50,6 +50,7 @@ _QUIET = "#5a6270"
 
 
 def exemplar_plot(readout: Readout, count: int, progress: Progress = silent) -> Plot:
+    """Make the sheet of each prototype's `count` nearest objects."""
     if not 1 <= count <= MOST_CASES:
         raise InputError(f"A sheet shows 1 to {MOST_CASES} exemplars a prototype, not {count}.")
     owner = (
@@ -62,12 +63,13 @@ def exemplar_plot(readout: Readout, count: int, progress: Progress = silent) -> 
 
 
 def deciding_plot(readout: Readout, progress: Progress = silent) -> Plot:
+    """Make the sheet of the objects that each prototype is made of, with their weights."""
     caption = "The objects that each prototype is made of, heaviest first, with their weights."
     return _Sheet(readout, readout.deciding_cases, percent, caption, progress).plot
 
 
 def _shared_length(ruler: Ruler, rows: Iterable[Cases]) -> int | None:
-    """That of the longest object, if the rows are alike enough to be drawn to its scale."""
+    """Return the longest object's length, if the rows are alike enough to be drawn to its scale."""
     lengths = {max(map(ruler.length, row.objects.tolist()), default=0) for row in rows} - {0}
     return max(lengths) if lengths and max(lengths) <= _COMPARABLE * min(lengths) else None
 
@@ -134,10 +136,10 @@ class _Sheet:
         values = (value for cases in self._cases.values() for value in cases.values.tolist())
         self._digits = max((len(show(value)) for value in values), default=1)
         self._least_cell = self._cell_needed(bool(lettered))
-        class_styles = encode(None, readout.data, readout, shades=False)
-        codes = readout.labels if class_styles.key == "class" else np.arange(len(readout.names))
+        colours = encode(None, readout.data, readout, shades=False)
+        codes = readout.labels if colours.key == "class" else np.arange(len(readout.names))
         self._marks = [
-            Mark(class_styles.colour(code), class_styles.shape(code), 8) for code in codes.tolist()
+            Mark(colours.colour(code), colours.shape(code), 8) for code in codes.tolist()
         ]
         self.plot = Plot("", "", self._chart, self._height, framed=False)
 
@@ -185,7 +187,7 @@ class _Sheet:
         return lines * (self._line + _PADDING) + _PADDING + _LINE * len(self._note(prototype, grid))
 
     def _columns(self, grid: _Grid, height: float) -> list[list[int]]:
-        """The prototypes that fit, column by column."""
+        """Return the prototypes that fit, column by column."""
         columns: list[list[int]] = [[]]
         used = 0.0
         for prototype in self._order:
@@ -268,7 +270,7 @@ def _text(text: str, x: float, top: float, room: float, colour: str = INK) -> Te
 
 
 def _placed(picture: Chart, area: Bounds) -> list[Layer]:
-    """The layers of a picture, moved and stretched to fill an area."""
+    """Move and stretch the layers of a picture to fill an area."""
     width, height = area.right - area.left, area.top - area.bottom
     own = picture.bounds.widened_to(width / height) if picture.equal_scale else picture.bounds
     scale = (width / (own.right - own.left), height / (own.top - own.bottom))

@@ -53,23 +53,23 @@ _TRUE_SECONDS, _TRUE_SECONDS_IN_A_JOB = 0.008, 0.2
 _SCALE_ROWS = 100
 
 
-def with_gutter(bounds: Bounds) -> Bounds:
-    """So much wider that the gutter lies outside these."""
+def _with_gutter(bounds: Bounds) -> Bounds:
+    """Widen bounds so that the gutter lies outside them."""
     share = _GUTTER / (1 - _GUTTER)
     right = bounds.right + share * (bounds.right - bounds.left)
     return replace(bounds, right=right, bottom=bounds.bottom - share * (bounds.top - bounds.bottom))
 
 
-def gutter(view: Bounds) -> Outline:
-    """Blank paper, at which the cells end however far the view is zoomed in."""
+def _gutter(view: Bounds) -> Outline:
+    """Draw the blank paper at which the cells end, however far the view is zoomed in."""
     x, y = _inner_corner(view, _GUTTER)
     right, bottom = _inner_corner(view, -_GUTTER)
     corners = [(x, view.top), (x, y), (view.left, y), (view.left, bottom), (right, bottom)]
     return Outline(np.array([*corners, (right, view.top)]), PAPER, 1, 0)
 
 
-def row_marks(rows: Indices, n: int, view: Bounds) -> tuple[Layer, ...]:
-    """Ticks at these rows and their columns. A few also get a line along each of their edges."""
+def _row_marks(rows: Indices, n: int, view: Bounds) -> tuple[Layer, ...]:
+    """Draw ticks at these rows and their columns. A few also get a line along each edge."""
     x, y = _inner_corner(view, _TICK)
     ticks = _lines(rows + 0.5, (x, view.right), (y, view.bottom))
     if len(rows) > _MOST_FRAMED:
@@ -83,7 +83,7 @@ def _inner_corner(view: Bounds, share: float) -> tuple[float, float]:
 
 
 def _lines(places: Floats, xs: tuple[float, float], ys: tuple[float, float]) -> Lines:
-    """Along the rows at these places between `xs`, and along their columns between `ys`."""
+    """Draw lines along the rows at these places between `xs`, and their columns between `ys`."""
     paths = np.empty((2, len(places), 2, 2))
     paths[0, ..., 0], paths[0, ..., 1] = xs, -places[:, None]
     paths[1, ..., 0], paths[1, ..., 1] = places[:, None], ys
@@ -92,6 +92,8 @@ def _lines(places: Floats, xs: tuple[float, float], ys: tuple[float, float]) -> 
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:
+    """The matrix in a chosen order, with what is needed to colour and name its rows."""
+
     data: Dataset
     order: Indices
     groups: Encoding
@@ -104,14 +106,14 @@ class HeatMap:
 
     @cached_property
     def places(self) -> Indices:
-        """Each object's row; -1 for one that is left out."""
+        """Return each object's row, or -1 for one that is left out."""
         places = np.full(len(self.data), -1)
         places[self.order] = np.arange(len(self.order))
         return places
 
     @cached_property
     def bands(self) -> list[tuple[str, ...]]:
-        """Three colours across each group's strip, then those for no group.
+        """Return three colours across each group's strip, then those for no group.
 
         The outer band tells apart groups that share a colour, as markers do on the map.
         """
@@ -132,19 +134,19 @@ class HeatMap:
         return Bounds(-0.02 * n, n, -n, n * (0.02 + _TREE_HEIGHT * bool(self.tree)))
 
     def objects_at(self, place: Floats) -> tuple[int, int] | None:
-        """The objects of the row and the column."""
+        """Return the objects of the row and the column at a place."""
         row, column, n = -place[1], place[0], len(self.order)
         inside = 0 <= row < n and 0 <= column < n
         return (int(self.order[int(row)]), int(self.order[int(column)])) if inside else None
 
     def objects_between(self, corners: Floats) -> Indices:
-        """The objects of the rows that some places span."""
+        """Return the objects of the rows that some places span."""
         first, last = -corners[:, 1].max(), -corners[:, 1].min()
         return np.sort(self.order[max(0, int(first)) : max(0, int(np.ceil(last)))])
 
 
 def order_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
-    """The orders that this data and model offer, the default first."""
+    """Return the titles of the orders that this data and model offer, the default first."""
     titles = {CLASS: "Class"} if data.classes.names else {}
     if readout:
         titles[PROTOTYPE] = readout.noun.capitalize()
@@ -158,6 +160,7 @@ def heat_map(
     by: str,
     progress: Progress = silent,
 ) -> HeatMap:
+    """Order the matrix for a heat map. `by` is a key of `order_titles`."""
     n = len(data)
     groups = encode(by, data, readout, shades=False)
     sample = _sample_of(data.dissimilarities)
@@ -182,7 +185,7 @@ def heat_map(
 def heat_map_chart(
     heat: HeatMap, view: Bounds, width: float, height: float, printed: bool = False
 ) -> Chart:
-    """The part in `view`, from no more cells than there are pixels, or a few more if `printed`."""
+    """Draw the part in `view`, from no more cells than pixels, or a few more if `printed`."""
     detail = _detail(width, height) if printed else 1
     n = len(heat.order)
     rows, top, bottom = _visible(-view.top, -view.bottom, detail * height, n)
@@ -218,7 +221,7 @@ def heat_map_chart(
                 colours[codes[heat.order[columns]]].swapaxes(0, 1), Bounds(left, right, y - down, y)
             ),
         ]
-    layers += [gutter(view)] * (not printed)
+    layers += [_gutter(view)] * (not printed)
     row_pixels = height / (view.top - view.bottom)
     names = _row_names(heat, top, bottom, row_pixels)
     notes = ["The shades are estimated from landmarks."] * estimated
@@ -229,12 +232,12 @@ def heat_map_chart(
             if heat.tree.sample < n
             else "The tree is estimated from landmarks."
         )
-    bounds = with_gutter(heat.bounds)
+    bounds = _with_gutter(heat.bounds)
     return Chart(tuple(layers), bounds, x_ticks=(), y_ticks=names, caption=" ".join(notes))
 
 
 def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
-    """With a colour scale and a key to the strips."""
+    """Make the heat map a plot, with a colour scale and a key to the strips."""
     n, groups = len(heat.order), heat.groups
     view = zoom or heat.bounds
     present = np.unique(groups.codes[heat.order]).tolist() if groups.names else []
@@ -268,20 +271,21 @@ def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
 
 
 def scale_chart() -> Chart:
-    """The colours from zero to the top value."""
+    """Draw the colours from zero to the top value."""
     bounds = Bounds(0, 1, 0, 1)
     return Chart((Image(np.arange(256, dtype=np.uint8)[None], bounds, HEAT),), bounds)
 
 
 def selection_layers(heat: HeatMap, objects: Indices, view: Bounds) -> tuple[Layer, ...]:
+    """Mark the rows and columns of the selected objects."""
     rows = heat.places[objects]
-    return row_marks(rows[rows >= 0], len(heat.order), view)
+    return _row_marks(rows[rows >= 0], len(heat.order), view)
 
 
 def _entries(
     dissimilarities: Dissimilarities, rows: Indices, columns: Indices, seconds: float
 ) -> tuple[NDArray[np.number], bool]:
-    """True entries if they take no longer, or else estimates; and whether they are estimates."""
+    """Return true entries if they take no longer, or else estimates, and whether they are those."""
     dear = len(rows) * len(columns) * dissimilarities.pair_seconds > seconds
     if dear and dissimilarities.is_approximate:
         return dissimilarities.estimate(rows, columns), True
@@ -311,7 +315,7 @@ def _visible(start: float, stop: float, pixels: float, n: int) -> tuple[Indices,
 
 
 def _in_view(brackets: Floats, view: Bounds, width: float) -> Floats:
-    """The brackets in view that are wider than a pixel."""
+    """Return the brackets in view that are wider than a pixel."""
     left, right = brackets[:, 0, 0], brackets[:, 3, 0]
     pixel = (view.right - view.left) / width
     return brackets[(right > view.left) & (left < view.right) & (right - left > pixel)]
@@ -320,7 +324,7 @@ def _in_view(brackets: Floats, view: Bounds, width: float) -> Floats:
 def _row_names(
     heat: HeatMap, top: int, bottom: int, row_pixels: float
 ) -> tuple[tuple[float, str], ...]:
-    """The objects' names where they fit, or else the groups'."""
+    """Return the objects' names where they fit, or else the groups'."""
     if row_pixels >= _NAME_PIXELS:
         named = [(row + 0.5, heat.data.names[heat.order[row]]) for row in range(top, bottom)]
     elif heat.grouped:

@@ -35,7 +35,7 @@ _COUNTS_ACROSS = 24
 _CAPTION = "The top row counts the clusters found at each sigma. The shaded area is their support."
 
 
-def sigma_range(found: Found) -> tuple[float, float]:
+def _sigma_range(found: Found) -> tuple[float, float]:
     sigmas = [candidate.sigma for candidate in (*found.search.tried, found.search.recommended)]
     if found.criterion:
         sigmas.append(1.5 * found.criterion.best_sigma)
@@ -43,8 +43,8 @@ def sigma_range(found: Found) -> tuple[float, float]:
 
 
 def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACROSS) -> Chart:
-    """J with its parts, and the search's results at the tried outlier share nearest to this one."""
-    left, right = sigma_range(found)
+    """Draw J with its parts, and the search's results at the nearest tried outlier share."""
+    left, right = _sigma_range(found)
     layers = _search_layers(found.search.tried, outlier_share, (right - left) / across)
     entries = [LegendEntry("support", Mark(_SUPPORT, "square", 9, 0.4))]
     markers = [(found.search.recommended.sigma, RECOMMENDED)]
@@ -74,7 +74,7 @@ def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACRO
 
 
 def sigma_plot(found: Found, sigma: float, outlier_share: float, clusters: int) -> Plot:
-    """The curve with the sigma in use, and a key to the markers that the window has buttons for."""
+    """Make the curve a plot, with the sigma in use and a key to its markers."""
     digits = max((len(str(c.n_clusters)) for c in found.search.tried), default=1)
     line, handle = _upright(sigma, 1), Mark(ACCENT, size=9, edge=PAPER, edge_width=1)
     markers = (
@@ -101,6 +101,7 @@ def sigma_plot(found: Found, sigma: float, outlier_share: float, clusters: int) 
 
 
 def handle_layers(sigma: float) -> tuple[Layer, ...]:
+    """Draw the handle that marks the sigma in use."""
     line = _upright(sigma, 1.2)
     return Lines(line, ACCENT, 2), uniform_points(line[0, :1], Mark(ACCENT, size=13, edge=PAPER))
 

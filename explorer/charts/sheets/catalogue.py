@@ -39,11 +39,32 @@ Maker = Callable[[Progress], Sheet]
 
 
 def sheet_titles(showing: Showing) -> dict[str, str]:
-    """The tables that this study can give, by key."""
+    """Return the titles of the tables that this study can give, by key."""
     return {key: title for key, (title, _) in _makers(showing).items()}
 
 
 def sheet_of(key: str, showing: Showing, progress: Progress = silent) -> Sheet:
+    """Make one of a study's tables.
+
+    Parameters
+    ----------
+    key : str
+        A key of `sheet_titles`, such as "objects".
+    showing : Showing
+        The study, from `showing_of`.
+    progress : callable, optional
+        Called with each step of the work. It may raise `Cancelled`.
+
+    Returns
+    -------
+    Sheet
+        The table, for `save_sheets`.
+
+    Raises
+    ------
+    InputError
+        If the study has no such table.
+    """
     makers = _makers(showing)
     if key not in makers:
         raise InputError(f"This study has no table “{key}”. It has: {', '.join(makers)}.")
@@ -90,7 +111,7 @@ def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
 
 
 def _objects(showing: Showing, progress: Progress) -> Sheet:
-    """By the current model, and by the latest one of the other kind: prototypes or clusters."""
+    """Tabulate the objects by the current model and the latest one of the other kind."""
     readouts: list[Readout] = [showing.readout] if showing.readout else []
     for trained in reversed(showing.state.models):
         if len(readouts) == 1 and trained.noun != readouts[0].noun:
@@ -132,12 +153,14 @@ def _with_cautions(make: Callable[[], Sheet], cautions: list[str], progress: Pro
 
 
 def evidence_verdict(evidence: Evidence[Any]) -> str:
+    """Sum up a cross-validation or a test of groups in words. Other evidence has no verdict."""
     if isinstance(result := evidence.result, CrossValidation):
         return accuracy_verdict(result, result.outcomes[0])
     return group_verdict(evidence) if evidence.is_group_test else ""
 
 
 def evidence_sheets(evidence: Evidence[Any]) -> list[Sheet]:
+    """Return the tables of any kind of evidence."""
     match result := evidence.result:
         case CrossValidation():
             return [accuracy_sheet(evidence), class_sheet(result, result.outcomes[0])]

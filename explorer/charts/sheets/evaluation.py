@@ -25,6 +25,7 @@ ORIGINAL = "On the labels and objects as they were opened, before any correction
 
 
 def share(value: float) -> str:
+    """Write a share as a percentage with one decimal."""
     return percent(value, 1)
 
 
@@ -42,13 +43,13 @@ def _scores(title: str, scores: list[Score], explanation: str = "") -> Cells:
 
 
 def without_edits(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
-    """Names that say so where a model was edited, since only its settings could be tested."""
+    """Rename edited models to say that only their settings could be tested."""
     edited = {state.title_of(at) for at, each in enumerate(state.models) if each.by_hand}
     return renamed(evidence, lambda name: name + " without the edits" * (name in edited))
 
 
 def renamed(evidence: Evidence[Any], rename: Callable[[str], str]) -> Evidence[Any]:
-    """With other names for the models that were tested."""
+    """Give other names to the models that were tested."""
 
     def named(result: Any) -> Any:
         if not isinstance(result, CrossValidation):
@@ -63,6 +64,7 @@ def renamed(evidence: Evidence[Any], rename: Callable[[str], str]) -> Evidence[A
 
 
 def protocol(folds: Folds) -> str:
+    """Say how the objects were split for testing."""
     if folds.n_folds == 1:
         return f"On the check set of {len(folds.judged):,} objects, which training never saw."
     repeated = f", done {_times(folds.repeats)}" * (folds.repeats > 1)
@@ -73,14 +75,15 @@ def protocol(folds: Folds) -> str:
     )
 
 
-def best_baseline(result: CrossValidation) -> Outcome | None:
+def _best_baseline(result: CrossValidation) -> Outcome | None:
     baselines = (outcome for outcome in result.outcomes if outcome.baseline)
     return max(baselines, key=lambda outcome: result.accuracy(outcome).mean, default=None)
 
 
 def accuracy_verdict(result: CrossValidation, outcome: Outcome) -> str:
+    """Say how accurate a model is, and how it compares with the best baseline."""
     text = f"{outcome.name}: {share(result.accuracy(outcome).mean)} right on held-out objects."
-    best = best_baseline(result)
+    best = _best_baseline(result)
     if best is None or outcome.baseline:
         return text
     lead = result.difference(outcome, best)
@@ -94,6 +97,7 @@ def accuracy_verdict(result: CrossValidation, outcome: Outcome) -> str:
 
 
 def accuracy_sheet(evidence: Evidence[CrossValidation]) -> Sheet:
+    """Tabulate the scores of each model and baseline."""
     result, outcomes = evidence.result, evidence.result.outcomes
     columns = [
         Cells("Model", [o.name + " (baseline)" * o.baseline for o in outcomes]),
@@ -118,6 +122,7 @@ def accuracy_sheet(evidence: Evidence[CrossValidation]) -> Sheet:
 
 
 def class_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
+    """Tabulate how well one model does on each class."""
     columns = (
         Cells("Class", result.classes),
         Cells("Objects", result.class_sizes, whole),
@@ -133,6 +138,7 @@ def class_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
 
 
 def confusion_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
+    """Tabulate true against predicted classes."""
     counts = result.confusion(outcome)
     given = (Cells(name, counts[:, code], whole) for code, name in enumerate(result.classes))
     note = f"Rows are true classes, and columns predicted ones. {confusion_note(result)}".strip()
@@ -142,11 +148,13 @@ def confusion_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
 
 
 def confusion_note(result: CrossValidation) -> str:
+    """Say how often each object counts, if that is more than once."""
     repeats = result.folds.repeats
     return f"Each object counts {_times(repeats)}, once for each repeat." * (repeats > 1)
 
 
 def curve_sheet(evidence: Evidence[ExemplarCurve]) -> Sheet:
+    """Tabulate the accuracy against K."""
     columns = [Cells("K", [*map(str, evidence.result.ks), "All"], None, "Objects a prototype.")]
     for curve, remark in ((evidence.result, ""), (evidence.original, ", on the originals")):
         rules = {"Nearest": curve.nearest, "Optimised": curve.optimised} if curve else {}
@@ -160,6 +168,7 @@ def curve_sheet(evidence: Evidence[ExemplarCurve]) -> Sheet:
 
 
 def paper_sheet(evidence: Evidence[PaperTable]) -> Sheet:
+    """Tabulate the first paper's comparison of methods, for this data."""
     table, rows = evidence.result, dict(evidence.result.rows)
     if evidence.original:
         rows |= {f"{name}, on the originals": row for name, row in evidence.original.rows.items()}
@@ -179,7 +188,7 @@ def paper_sheet(evidence: Evidence[PaperTable]) -> Sheet:
 
 
 def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = True) -> list[str]:
-    """All that a reader must know before trusting it, and if `advising` what to do about it."""
+    """List what a reader must know before trusting the evidence, and if `advising` what to do."""
     said = []
     if changes := state.outdating(evidence):
         outdated = f"Outdated: {' and '.join(changes)} have changed since."

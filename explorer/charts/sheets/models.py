@@ -22,7 +22,7 @@ _FROM_PAIRS = ("silhouette", "davies_bouldin")
 
 
 def _shortened(values: Floats) -> Floats:
-    """In single precision, which is written with fewer digits, unless that loses a value."""
+    """Return values in single precision, which has fewer digits, unless that loses a value."""
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
     return single if np.allclose(single, values, atol=0, equal_nan=True) else values
@@ -33,11 +33,12 @@ def yes_or_no(flags: Iterable[object]) -> list[str]:
 
 
 def named(names: Sequence[str], codes: Indices) -> list[str]:
-    """An empty text for the code -1."""
+    """Return the name of each code, and an empty text for -1."""
     return np.array([*names, ""], object)[codes].tolist()
 
 
 def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sheet:
+    """Tabulate each object with its class, what the models make of it, and its place on the map."""
     columns = [Cells("id", data.names)]
     columns += [Cells("class", data.labels)] if data.labels else []
     if not data.trainable.all():
@@ -63,6 +64,7 @@ def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sh
 
 
 def prototype_sheet(readout: Readout, plane: Plane) -> Sheet:
+    """Tabulate the prototypes, class by class."""
     model, order = readout.model, np.array(readout.by_class)
     columns = [Cells("prototype", named(readout.names, order))]
     if len(model.classes):
@@ -82,6 +84,7 @@ def prototype_sheet(readout: Readout, plane: Plane) -> Sheet:
 
 
 def exemplar_sheet(readout: Readout, count: int) -> Sheet:
+    """Tabulate the `count` nearest objects of each prototype."""
     found = [readout.exemplars(at, count) for at in readout.by_class]
     prototypes = np.repeat(readout.by_class, [len(cases.objects) for cases in found])
     objects = np.concatenate([cases.objects for cases in found])
@@ -101,7 +104,7 @@ def exemplar_sheet(readout: Readout, count: int) -> Sheet:
 
 
 def weight_sheet(readout: Readout) -> Sheet:
-    """Every object that a prototype is made of, heaviest first."""
+    """Tabulate every object that a prototype is made of, heaviest first."""
     found = [readout.deciding_cases(at) for at in readout.by_class]
     prototypes = np.repeat(readout.by_class, [len(cases.objects) for cases in found])
     objects = np.concatenate([cases.objects for cases in found])
@@ -110,6 +113,7 @@ def weight_sheet(readout: Readout) -> Sheet:
 
 
 def fit_sheet(state: State, readout: Readout) -> Sheet:
+    """Tabulate the model's scores on the training objects and on any check set."""
     checked = state.trained is not None and state.is_checked(state.trained)
     card = scorecard(readout, checked, state.edits.check_watched)
     check = "Check set (watched while editing)" if card.check_watched else "Check set"
@@ -164,7 +168,7 @@ _SCORES = {
 
 
 def cluster_score_sheet(assessment: Assessment) -> Sheet:
-    """A row for each score that could be had. The last column says what it means."""
+    """Tabulate each score of a clustering that could be had, with what it means."""
     sides = [
         ("These clusters", assessment.scores, ""),
         ("k-means", assessment.kmeans_scores, "With as many clusters."),

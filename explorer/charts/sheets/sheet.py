@@ -31,6 +31,8 @@ class Cells:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
+    """A table with a title, its columns and a note."""
+
     title: str
     columns: tuple[Cells, ...]
     note: str = ""
@@ -40,4 +42,5 @@ class Sheet:
 
 
 def whole(count: int) -> str:
+    """Write a count with commas between its thousands."""
     return f"{count:,}"

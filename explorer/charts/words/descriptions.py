@@ -28,12 +28,14 @@ NEGATIVE_DISSIMILARITY = (
 
 
 def cluster_cautions(clusters: Clusters, advising: bool = True) -> list[str]:
+    """List what a reader must know before trusting the clusters."""
     no_groups = clusters.found is not None and not clusters.found.search.found_groups
     said = [NO_GROUPS if advising else _ONE_CLUSTER] * no_groups
     return said + [FROM_LABELS] * clusters.used_labels
 
 
 def why_markers_differ(found: Found) -> str:
+    """Explain the markers on the sigma curve."""
     if not found.search.found_groups:
         return NO_GROUPS
     if found.criterion is None:
@@ -48,6 +50,7 @@ def why_markers_differ(found: Found) -> str:
 
 
 def contour_caption(contours: Contours) -> str:
+    """Say what the contours on the map stand for."""
     if contours.cut:
         return "Some clusters share one contour, which is cut halfway between them."
     if contours.true_side is None:
@@ -59,8 +62,8 @@ def contour_caption(contours: Contours) -> str:
     )
 
 
-def membership(clusters: Clusters, index: int, name: str) -> str:
-    """Why an object is in the cluster called `name`."""
+def _membership(clusters: Clusters, index: int, name: str) -> str:
+    """Say why an object is in the cluster called `name`."""
     if clusters.clustering.outliers[index]:
         return f"An outlier: it lies outside every contour, and joined {name} by its neighbours."
     if clusters.clustering.on_boundary[index]:
@@ -69,11 +72,12 @@ def membership(clusters: Clusters, index: int, name: str) -> str:
 
 
 def class_name(data: Dataset, code: int) -> str:
+    """Name a class in a sentence, or say “no class”."""
     return "no class" if code == NO_CLASS else class_phrase(data.classes.names[code])
 
 
 def object_class(data: Dataset, index: int, readout: Readout | None, brief: bool = False) -> str:
-    """The object's own class, and the model's if it differs."""
+    """Name the object's own class, and the model's if it differs."""
     known = data.classes.codes[index]
     text = class_name(data, known) if data.classes.names else ""
     if brief and known != NO_CLASS:
@@ -85,7 +89,7 @@ def object_class(data: Dataset, index: int, readout: Readout | None, brief: bool
 
 
 def object_status(data: Dataset, index: int) -> str:
-    """Its class, and whatever the study has done with it."""
+    """Name the object's class, and whatever the study has done with it."""
     parts = [class_name(data, data.classes.codes[index])]
     original = data.original or data
     if (was := class_name(original, original.classes.codes[index])) != parts[0]:
@@ -98,7 +102,7 @@ def object_status(data: Dataset, index: int) -> str:
 
 
 def constraints(readout: Readout, index: int) -> str:
-    """What the user has fixed about a prototype."""
+    """Say what the user has fixed about a prototype."""
     prototype, names = readout.model.prototypes[index], readout.data.names
     lists = {"Required": prototype.required, "Banned": prototype.banned}
     said = [
@@ -108,7 +112,7 @@ def constraints(readout: Readout, index: int) -> str:
 
 
 def class_mix(data: Dataset, objects: Indices) -> str:
-    """The commonest classes among some objects."""
+    """Name the commonest classes among some objects."""
     if not data.classes.names:
         return ""
     codes, counts = np.unique(data.classes.codes[objects], return_counts=True)
@@ -119,6 +123,7 @@ def class_mix(data: Dataset, objects: Indices) -> str:
 
 
 def field_summary(readout: Readout, prototype: int) -> str:
+    """Describe the objects that a prototype or cluster stands for."""
     size = int(readout.field_sizes[prototype])
     if not readout.prototypes_decide:
         members = readout.field(prototype)
@@ -136,7 +141,7 @@ def field_summary(readout: Readout, prototype: int) -> str:
 
 
 def purity_text(readout: Readout, prototype: int) -> str:
-    """A share only where it is one of all the objects that the prototype wins; else the counts."""
+    """Write a purity as a share if it covers all that the prototype wins, or else as counts."""
     labelled, own = readout.labelled_sizes[prototype], readout.own_class_sizes[prototype]
     if not labelled:
         return ""
@@ -146,7 +151,7 @@ def purity_text(readout: Readout, prototype: int) -> str:
 
 
 def class_loss(readout: Readout, prototype: int) -> str:
-    """What the model loses if this prototype goes or changes its class; empty if no class."""
+    """Say what the model loses if this prototype goes or changes class; nothing if no class."""
     if (name := readout.class_resting_on(prototype)) is None:
         return ""
     data = readout.data
@@ -159,10 +164,10 @@ def class_loss(readout: Readout, prototype: int) -> str:
 
 
 def verdict(readout: Readout, index: int) -> str:
-    """Why the object went where it went."""
+    """Say why the object went where it went."""
     winner, rival = readout.winners[index], readout.rivals[index]
     if readout.clusters:
-        return membership(readout.clusters, index, readout.names[winner])
+        return _membership(readout.clusters, index, readout.names[winner])
     if readout.data.in_check[index]:
         return "It is in the check set, so what the model makes of it stays hidden."
     predicted = readout.predicted[index]
@@ -183,6 +188,7 @@ def verdict(readout: Readout, index: int) -> str:
 
 
 def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]) -> str:
+    """Describe the prototypes or objects that are being compared."""
     if not sides:
         return "Train to compare prototypes, or select two objects to compare them."
     first, second = sides[:2]

@@ -22,7 +22,7 @@ _R = "The share of all variation that the column accounts for, beyond any column
 _P = "How often shuffling gives as large an effect."
 
 
-def p_value(p: float) -> str:
+def _p_value(p: float) -> str:
     return f"{p:.3f}" if p >= 0.001 else f"{p:.1g}"
 
 
@@ -31,6 +31,7 @@ def _share(r_squared: float) -> str:
 
 
 def compared(evidence: Evidence[GroupTest]) -> str:
+    """Name what a test compares, for use in a sentence."""
     if evidence.result.numeric:
         return f"values of {quoted(evidence.column)}"
     if evidence.subject:
@@ -39,18 +40,19 @@ def compared(evidence: Evidence[GroupTest]) -> str:
 
 
 def group_verdict(evidence: Evidence[GroupTest]) -> str:
+    """Say whether the groups differ."""
     test, groups = evidence.result, compared(evidence)
     titles = [each.title for each in test.adjusted_for]
     after = f" after adjusting for {listed(titles)}" * bool(titles)
     accounting = "A straight-line trend accounts for" if test.numeric else "They account for"
     explained = (
         f"{'a further ' * bool(titles)}{percent(max(test.r_squared, 0), 1)} of the variation "
-        f"(p = {p_value(test.p)}){_by_chance(test)}"
+        f"(p = {_p_value(test.p)}){_by_chance(test)}"
     )
     if test.smallest_p > _LEVEL:
         return (
             f"Too few objects, replicate groups or permutations to tell: no p below "
-            f"{p_value(test.smallest_p)} is possible. The {groups} account for {explained}{after}."
+            f"{_p_value(test.smallest_p)} is possible. The {groups} account for {explained}{after}."
         )
     claim = f"the objects change with the {groups}" if test.numeric else f"the {groups} differ"
     if test.p > _LEVEL:
@@ -73,7 +75,7 @@ def _by_chance(test: GroupTest) -> str:
 
 
 def group_protocol(test: GroupTest) -> str:
-    """Which objects were tested, what was shuffled, and what was assumed."""
+    """Say which objects were tested, what was shuffled, and what was assumed."""
     sample = "A sample of " * (test.n_objects + test.n_set_aside < test.n_labelled)
     sampled = f"{sample}{test.n_objects:,} of the " * (test.n_objects < test.n_labelled)
     groups = "" if test.numeric else f" in {len(test.classes):,} groups"
@@ -122,6 +124,7 @@ def _remarks(test: GroupTest) -> Iterator[str]:
 
 
 def group_sheets(evidence: Evidence[GroupTest]) -> list[Sheet]:
+    """Return the tables of a test of groups."""
     test = evidence.result
     rows: list[tuple[str, float | None, float | None, float | None]] = []
     for each, remark in ((test, ""), (evidence.original, ", on the originals")):
@@ -136,7 +139,7 @@ def group_sheets(evidence: Evidence[GroupTest]) -> list[Sheet]:
         Cells("Test of", names, None, ORIGINAL if evidence.original else ""),
         Cells("Pseudo-F", fs, figure, _F),
         Cells("R²", shares, _share, _R),
-        Cells("p", ps, p_value, _P),
+        Cells("p", ps, _p_value, _P),
     )
     if test.numeric:
         title = f"Do the objects change with the {compared(evidence)}?"
@@ -153,8 +156,8 @@ def group_sheets(evidence: Evidence[GroupTest]) -> list[Sheet]:
             Cells("Pair", [f"{pair.first} – {pair.second}" for pair in pairs]),
             Cells("Pseudo-F", [pair.pseudo_f for pair in pairs], figure, _F),
             Cells("R²", [pair.r_squared for pair in pairs], _share, _R),
-            Cells("p", [pair.p for pair in pairs], p_value, _P),
-            Cells("Adjusted p", [pair.adjusted_p for pair in pairs], p_value, holm),
+            Cells("p", [pair.p for pair in pairs], _p_value, _P),
+            Cells("Adjusted p", [pair.adjusted_p for pair in pairs], _p_value, holm),
         )
         sheets.append(Sheet("Which pairs differ?", columns))
     return sheets

@@ -14,6 +14,8 @@ _FEW_MEMBERS = 5
 
 @dataclass(frozen=True)
 class Finding:
+    """One fact about a matrix, with what it means."""
+
     title: str
     figure: str
     meaning: str
@@ -21,7 +23,7 @@ class Finding:
 
 
 def findings(data: Dataset, health: Health) -> list[Finding]:
-    """`data` is with its edits; only the objects that are studied count."""
+    """Describe the health of the edited data. Only the objects that are studied count."""
     relabelled, excluded = len(changed_labels(data)), len(excluded_objects(data))
     copies = repeats_among(data.copy_codes, data.active) > 0
     apart, data = kept_together(bool(data.groups), copies), active_part(data)

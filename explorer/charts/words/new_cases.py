@@ -16,22 +16,23 @@ _HITS_IN_A_CELL = 5
 
 
 def _confidence(share: float) -> str:
-    """Rounded down, so that an uncertain case never reads as reaching the threshold."""
+    """Round a confidence down, so that an uncertain case never reads as reaching the threshold."""
     return percent(np.floor(100 * share) / 100)
 
 
-def flag(cases: NewCases, case: int) -> str:
+def _flag(cases: NewCases, case: int) -> str:
     return UNLIKE if cases.unlike_anything[case] else UNCERTAIN if cases.uncertain[case] else ""
 
 
 def needs_sentence(needed: int, total: int) -> str:
+    """Say how many of the study's objects a new case must be compared with."""
     if needed == total:
         return f"The model compares a new case with all {total:,} objects of the study."
     return f"The model compares a new case with only {needed:,} of the study's {total:,} objects."
 
 
 def case_summary(cases: NewCases) -> str:
-    """How many there are, how many are flagged, and how many got their true class."""
+    """Say how many cases there are, how many are flagged, and how many got their true class."""
     counts = {UNCERTAIN: cases.uncertain.sum(), f"{UNLIKE} seen": cases.unlike_anything.sum()}
     flagged = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     sentence = f"{counted(len(cases), 'new case')}{': ' if flagged else ', none flagged'}{flagged}."
@@ -47,7 +48,7 @@ def case_summary(cases: NewCases) -> str:
 
 
 def explanation(cases: NewCases, case: int) -> str:
-    """Why one case got its verdict."""
+    """Say why one case got its verdict."""
     readout, winner = cases.readout, int(cases.winners[case])
     given, rival = cases.classes[case], cases.runner_up_classes[case]
     if cases.unlike_anything[case]:
@@ -74,7 +75,7 @@ def explanation(cases: NewCases, case: int) -> str:
 
 
 def hits_caveat(cases: NewCases, hits: Sequence[Hits]) -> str:
-    """Empty if these nearest objects were chosen from all that are studied."""
+    """Warn if these nearest objects were not chosen from all that are studied."""
     studied, counts = int(cases.readout.data.active.sum()), [each.compared for each in hits]
     least, most = min(counts), max(counts)
     if least == studied:
@@ -92,13 +93,14 @@ def hits_caveat(cases: NewCases, hits: Sequence[Hits]) -> str:
 
 
 def tie_sentence(hits: Hits) -> str:
+    """Say how many more objects are as near as the last one that is listed."""
     if not hits.tied:
         return ""
     return f"And {counted(hits.tied, 'more object')} at {figure(hits.dissimilarities[-1])}."
 
 
 def case_notes(cases: NewCases) -> list[str]:
-    """Cautions, then what was noticed in reading, then what the figures rest on."""
+    """List cautions, then what was noticed in reading, then what the figures rest on."""
     notes = []
     if cases.outdated:
         notes.append(f"Since the model was trained, {' and '.join(cases.outdated)} have changed.")
@@ -124,7 +126,7 @@ def case_notes(cases: NewCases) -> list[str]:
 
 
 def brief_case_sheet(cases: NewCases) -> Sheet:
-    """What fits on a screen, with the mistakes spelt out."""
+    """Tabulate the cases to fit a screen, with the mistakes spelt out."""
     sheet = case_sheet(cases)
     columns = {cells.title: cells for cells in sheet.columns if cells.title in _BRIEF}
     names = cases.readout.data.names
@@ -138,7 +140,7 @@ def brief_case_sheet(cases: NewCases) -> Sheet:
 
 
 def case_sheet(cases: NewCases) -> Sheet:
-    """A column that the model has no use for is left out."""
+    """Tabulate the cases in full, without the columns that the model has no use for."""
     names, everyone = (*cases.readout.names, ""), range(len(cases))
     title, has_classes = _group(cases)[0], bool(len(cases.readout.model.classes))
     close = f"under {percent(UNCERTAIN_BELOW)} confidence"
@@ -149,7 +151,7 @@ def case_sheet(cases: NewCases) -> Sheet:
         meaning = "How often such verdicts were right on held-out training objects."
         columns.append(Cells("confidence", cases.confidence, _confidence, meaning))
     meaning = f"Uncertain: {close}. Unlike anything: farther out than held-out training objects."
-    columns.append(Cells("flag", [flag(cases, case) for case in everyone], None, meaning))
+    columns.append(Cells("flag", [_flag(cases, case) for case in everyone], None, meaning))
     if cases.labels is not None:
         columns.append(Cells("true class", cases.labels))
     if has_classes:

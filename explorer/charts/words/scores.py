@@ -21,11 +21,12 @@ _CHANCE = 0.05
 
 
 def score_text(score: Score | None) -> str:
+    """Write a score as a percentage, or nothing if there is none."""
     return "" if score is None else percent(score.value, 1)
 
 
 def gain_text(gain: Gain) -> str:
-    """Whether the edits helped."""
+    """Say whether the edits helped."""
     text = f"Before the edits the check score was {percent(gain.before, 1)}."
     if not (gain.better or gain.worse):
         return f"{text} They made no object of the check set right or wrong."
@@ -37,7 +38,7 @@ def gain_text(gain: Gain) -> str:
 
 
 def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str]:
-    """All that a reader must know before trusting the current model's scores.
+    """List what a reader must know before trusting the current model's scores.
 
     What to do about it is only for whoever has the study open: an export is not `advising`.
     """

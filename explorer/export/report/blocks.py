@@ -86,7 +86,7 @@ class Section:
 
 
 def is_brief(sheet: Sheet) -> bool:
-    """Whether it is better moved to the next page than broken."""
+    """Tell whether a block is better moved to the next page than broken."""
     return (
         len(sheet) <= _BRIEF_ROWS
         and sum(len(cells.text(row)) for cells in sheet.columns for row in range(len(sheet)))
@@ -95,7 +95,7 @@ def is_brief(sheet: Sheet) -> bool:
 
 
 def meanings(sheet: Sheet) -> list[tuple[str, str]]:
-    """What the screen says in tooltips, each thing once."""
+    """Collect what the screen says in tooltips, each thing once."""
     said: dict[str, str] = {}
     for cells in sheet.columns:
         meaning = cells.explanation.partition("±")[0].strip()
@@ -104,13 +104,15 @@ def meanings(sheet: Sheet) -> list[tuple[str, str]]:
 
 
 def cautioned(texts: Sequence[str]) -> list[Block]:
+    """Make a caution of each different text."""
     return [Text(text, "caution") for text in dict.fromkeys(texts)]
 
 
 def first_few(texts: Sequence[str], most: int) -> list[str]:
+    """Return the first texts, and one that counts the rest."""
     return [*texts[:most], *[f"and {len(texts) - most:,} more"] * (len(texts) > most)]
 
 
 def joined(parts: Sequence[str]) -> str:
-    """As in "a, b and c"."""
+    """Join texts as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -75,7 +75,7 @@ def data_section(study: Study) -> Section:
 
 
 def _costs(data: Dataset) -> list[Block]:
-    """A table of the user's own, without which nobody could repeat the study."""
+    """Show the user's own table of costs, without which nobody could repeat the study."""
     given = data.recipe.settings.get("substitution") if data.recipe else None
     if not isinstance(given, Mapping) or callable(data.recipe and data.recipe.measure):
         return []
@@ -93,6 +93,7 @@ def health_section(study: Study, progress: Progress) -> Section:
 
 
 def objects_in(suggestions: list[Suggestion]) -> int:
+    """Count the objects that some suggestions are about."""
     return sum(len(each.objects) for each in suggestions)
 
 
@@ -103,17 +104,17 @@ def _checked(study: Study, kind: Kind) -> list[Block]:
     return [Heading("Checked and kept"), chips] if names else []
 
 
-def isolated_section(study: Study, isolated_objects: list[Suggestion]) -> Section | None:
-    shown = isolated_objects[:_MOST_SUSPECTS]
+def isolated_section(study: Study, isolated: list[Suggestion]) -> Section | None:
+    """Make the section on objects that are far from all others."""
+    shown = isolated[:_MOST_SUSPECTS]
     columns = (Cells("Object", [s.title for s in shown]), Cells("Why", [s.reason for s in shown]))
-    title = f"The first {len(shown)} of {len(isolated_objects):,}" * (
-        len(isolated_objects) > len(shown)
-    )
-    blocks = [*[Sheet(title, columns)] * bool(isolated_objects), *_checked(study, "stray")]
+    title = f"The first {len(shown)} of {len(isolated):,}" * (len(isolated) > len(shown))
+    blocks = [*[Sheet(title, columns)] * bool(isolated), *_checked(study, "stray")]
     return Section("Odd objects", blocks) if blocks else None
 
 
 def suspects_section(study: Study, suspects: list[Suggestion]) -> Section | None:
+    """Make the section on doubtful labels. It needs two classes."""
     if len(class_sizes(study.data)) < 2:
         return None
     checked = _checked(study, "label")
@@ -134,6 +135,7 @@ def suspects_section(study: Study, suspects: list[Suggestion]) -> Section | None
 
 
 def edits_section(study: Study) -> Section:
+    """Make the section that lists the study's steps, up to the current one."""
     steps = [entry.text for entry in study.history.entries[: study.history.place + 1]]
     places, texts = zip(*summarised(steps), strict=True)
     blocks: list[Block] = [Sheet("", (Cells("Step", places), Cells("What was done", texts)))]
@@ -141,7 +143,7 @@ def edits_section(study: Study) -> Section:
 
 
 def summarised(steps: list[str]) -> list[tuple[str, str]]:
-    """Numbers and texts. A long run of one kind takes one row, as does a long history's middle."""
+    """Number the steps. A long run of one kind takes one row, as does a long history's middle."""
     rows: list[tuple[int, int, str]] = []
     for _, group in groupby(enumerate(steps, 1), lambda step: step[1].partition(" ")[0]):
         run = list(group)

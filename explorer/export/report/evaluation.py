@@ -38,7 +38,7 @@ _OTHER_MODEL = "This cross-validation does not describe the model in this report
 
 
 def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
-    """Recall and confusion are given only where they describe the model as it is saved."""
+    """Make the section, with recall and confusion only if they describe the model as saved."""
     state, blocks = showing.state, list[Block]()
     if checked := showing.check_result:
         blocks += [Heading(_ON_THE_CHECK_SET), Text(protocol(checked.folds))]
@@ -75,12 +75,13 @@ def _confusion(
 
 
 def ordered_evidence(state: State) -> list[Evidence[Any]]:
+    """Return a study's evidence in the order in which the report shows it."""
     places = {kind: place for place, kind in enumerate(_KINDS)}
     return sorted(state.evidence, key=lambda each: places.get(type(each.result), len(places)))
 
 
 def as_named(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
-    """The only model of a study is “Classifier”, not “1. Classifier”."""
+    """Call the only model of a study “Classifier”, not “1. Classifier”."""
     evidence = without_edits(state, evidence)
     if len(state.models) != 1:
         return evidence
@@ -88,7 +89,7 @@ def as_named(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
 
 
 def is_of_another_model(state: State, evidence: Evidence[Any]) -> bool:
-    """Whether it is a cross-validation whose figures could be taken for the current model's."""
+    """Tell whether a cross-validation's figures could be mistaken for the current model's."""
     result, trained = evidence.result, state.trained
     if not isinstance(result, CrossValidation) or not (trained and trained.can_predict_classes):
         return False
@@ -97,6 +98,7 @@ def is_of_another_model(state: State, evidence: Evidence[Any]) -> bool:
 
 
 def cautions_about(state: State, evidence: Evidence[Any]) -> list[str]:
+    """List what a reader must know before trusting the evidence."""
     other = is_of_another_model(state, evidence)
     return evidence_cautions(state, evidence, advising=False) + [_OTHER_MODEL] * other
 

@@ -1,4 +1,4 @@
-"""Which figures a report shows, and their captions."""
+"""Which figures a report shows, their captions, and the pictures of objects."""
 
 import base64
 import io
@@ -50,8 +50,8 @@ _HALF_PAGE_HEAT_MAP = FigureStyle(150, 108, legend="right")
 _HEAT = "Each cell is the dissimilarity of two objects. Dark blocks are groups of similar ones."
 
 
-def figure_address(plot: Plot, style: FigureStyle, raster: bool, progress: Progress) -> str:
-    """A raster is smaller, and quicker to show and to print, where there are many points."""
+def _figure_address(plot: Plot, style: FigureStyle, raster: bool, progress: Progress) -> str:
+    """Return a figure as a data address. A raster is smaller and quicker with many points."""
     style = replace(style, dpi=220 if raster else 130, caption=False)
     if raster:
         return _address("image/png", figure_bytes(plot, style, "png", progress))
@@ -59,7 +59,7 @@ def figure_address(plot: Plot, style: FigureStyle, raster: bool, progress: Progr
 
 
 def picture_address(chart: Chart) -> str:
-    """Written as SVG directly: matplotlib would take seconds for a few hundred pictures."""
+    """Return a picture as a data address, in SVG written directly, as matplotlib is slow."""
     width, height = PICTURE_WIDTH, _PICTURE_HEIGHT
     bounds = chart.bounds.widened_to(width / height) if chart.equal_scale else chart.bounds
     if chart.equal_scale:
@@ -140,6 +140,7 @@ class Overview:
 def figure_of(
     key: str, showing: Showing, progress: Progress, title: str, lead: str, style: FigureStyle
 ) -> Figure:
+    """Draw one of a study's figures as a block of the report."""
     plot = plot_of(key, showing, within(progress, 0, 0.5))
     raster = key == "map" and len(showing.data) > _MOST_VECTOR_POINTS
     caption = plot.chart_for(600, 500).caption
@@ -147,12 +148,12 @@ def figure_of(
         # The notes on prototypes have a place of their own.
         end = map_caption(showing.scene().plane)
         caption = "".join(caption.partition(end)[:2]) if end else ""
-    address = figure_address(plot, style, raster, within(progress, 0.5, 1))
+    address = _figure_address(plot, style, raster, within(progress, 0.5, 1))
     return Figure(title, address, f"{lead} {caption}".strip(), style.width_mm / FULL_WIDTH)
 
 
 def overview(showing: Showing, progress: Progress) -> Overview:
-    """The current map, t-SNE too where that keeps few neighbours, and the heat map."""
+    """Show the current map, t-SNE too where that keeps few neighbours, and the heat map."""
     map_cache, n = showing.state.map_cache, len(showing.data)
     plane = map_cache.plane(showing.map_kind, showing.map_axes, within(progress, 0, 0.15))
     views = [showing]

@@ -46,7 +46,7 @@ class Folders:
         self._lengths = sorted({len(path) for path in self._short}, reverse=True)
 
     def removed_from(self, value: Value) -> Value:
-        """A copy of a text, or of any frozen value that holds texts. The rest is shared."""
+        """Copy a text, or a frozen value that holds texts, without folders. The rest is shared."""
         return self._copied(value, {})
 
     def _copied(self, value: Any, copies: dict[int, tuple[Any, Any]]) -> Any:
@@ -90,7 +90,7 @@ class Folders:
 
 
 def _shortened(names: Collection[str]) -> dict[str, str]:
-    """For each path among the names, the shortest end of it that no other name has."""
+    """Return, for each path among the names, the shortest end of it that no other name has."""
     parted = {n: _SEPARATOR.split(n.rstrip("/\\")) for n in names if _SEPARATOR.search(n)}
     shared = len({parts[0] for parts in parted.values()}) == 1
     left = {

@@ -36,8 +36,8 @@ _DISTANCES = ("euclidean", "cityblock", "chebyshev", "sqeuclidean", "hamming", "
 _COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
 
 
-def model_methods(lineage: Lineage, state: State) -> Iterator[str]:
-    """The method's own paragraph, and then what was done to the model."""
+def _model_methods(lineage: Lineage, state: State) -> Iterator[str]:
+    """Write the method's own paragraph, and then what was done to the model."""
     first = lineage.first
     # A clustering of the user's own is still a sphere, which the study can tune.
     if first.is_built_in or first.clusters:
@@ -49,7 +49,7 @@ def model_methods(lineage: Lineage, state: State) -> Iterator[str]:
 
 
 def _afterwards(lineage: Lineage, later: Sequence[str]) -> Iterator[str]:
-    """In the order in which the data were changed and the prototypes learnt from them."""
+    """Describe later changes of the data and the prototypes, in the order in which they came."""
     refined, left = lineage.refined, f"which left {_count(lineage.now)}"
     further = "trained further from where they stood"
     by_hand = ["edited by hand"] * lineage.now.by_hand
@@ -82,6 +82,7 @@ def _training(trained: TrainedModel) -> Training:
 
 
 def group_methods(evidence: Evidence[GroupTest]) -> Iterator[str]:
+    """Describe a test of groups."""
     test = evidence.result
     how = "tested as a linear covariate" if test.numeric else "compared"
     spreads = f" and their spreads by PERMDISP {cite('permdisp')}"
@@ -108,9 +109,9 @@ def group_methods(evidence: Evidence[GroupTest]) -> Iterator[str]:
 def methods(
     study: Study, maps: Sequence[str] = (), heat_map: bool = False, basis: str = ""
 ) -> list[str]:
-    """`maps` are the kinds that the report shows, and `basis` a sentence on how they were made."""
+    """Write the methods. `maps` are the kinds shown, and `basis` says how they were made."""
     state, lineage = study.state, lineage_of(study)
-    model = list(model_methods(lineage, state)) if lineage else []
+    model = list(_model_methods(lineage, state)) if lineage else []
     paragraphs = (
         list(_data(state, study.data)),
         model,
@@ -121,11 +122,12 @@ def methods(
 
 
 def program() -> str:
+    """Return the program's name and version."""
     return _versioned("Prototype Explorer", "prototype-explorer")
 
 
 def covers_current_model(state: State, result: CrossValidation) -> bool:
-    """Whether the first model that was cross-validated has the current one's settings."""
+    """Tell whether the first model that was cross-validated has the current one's settings."""
     trained = state.trained
     return trained is not None and any(
         state.title_of(at) == result.outcomes[0].name and each.design == trained.design
@@ -183,7 +185,7 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
 
 
 def _repairs(data: Dataset) -> Iterator[str]:
-    """Everything that made the numbers differ from those in the files."""
+    """Describe everything that made the numbers differ from those in the files."""
     for fact in dict.fromkeys(map(fact_of, data.notes)):
         if done := _repair(fact):
             added = "Among the objects that were added later, " * (fact.origin == "added")

@@ -48,8 +48,8 @@ _MOST_CARDS, _MOST_ROWS = 72, 600
 _MOST_EXEMPLARS, _MOST_DECIDING = 9, 10
 
 
-def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progress) -> list[Block]:
-    """Cards, with pictures where there are objects, and a table for those without room.
+def _prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progress) -> list[Block]:
+    """Make cards, with pictures where there are objects, and a table for those without room.
 
     A `sparse` model's deciding cases are named too.
     """
@@ -57,7 +57,7 @@ def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progre
     assert readout
     carded = _with_cards(readout)
     rest = [index for index in readout.by_class if index not in carded]
-    count, class_styles = min(count, _MOST_EXEMPLARS), scene.prototype_styles(readout.model)
+    count, styles = min(count, _MOST_EXEMPLARS), scene.prototype_styles(readout.model)
     cards, rows, negative = [], [], False
     for done, index in enumerate(shown := carded + rest[:_MOST_ROWS]):
         progress(Step(done / len(shown), "Drawing the exemplars"))
@@ -65,7 +65,7 @@ def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progre
         negative |= bool((exemplars.values < 0).any())
         if done < len(carded):
             cases = _cases(readout, index, exemplars, painter)
-            cards.append(_card(readout, index, class_styles[index][0], cases, sparse))
+            cards.append(_card(readout, index, styles[index][0], cases, sparse))
         else:
             rows.append(_cases(readout, index, exemplars, None))
     lead = (
@@ -78,7 +78,7 @@ def prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progre
 
 
 def _with_cards(readout: Readout) -> list[int]:
-    """Those that the expert has marked, and as many of each class's largest as there is room."""
+    """Choose the prototypes that the expert marked, and as many of each class's largest as fit."""
     prototypes, order = readout.model.prototypes, np.argsort(-readout.field_sizes, kind="stable")
     ranks = np.empty(len(order), int)
     for label in np.unique(readout.labels):
@@ -111,7 +111,7 @@ def _card(readout: Readout, index: int, colour: str, cases: list[Case], sparse: 
 
 
 def _foreign_class(readout: Readout, index: int, exemplar: int) -> str:
-    """An exemplar's class, unless it goes without saying."""
+    """Name an exemplar's class, unless it goes without saying."""
     code = readout.data.classes.codes[exemplar]
     return "" if code == readout.labels[index] or code < 0 else class_name(readout.data, code)
 
@@ -138,6 +138,7 @@ def _sheet(readout: Readout, rest: list[int], rows: list[list[Case]]) -> Sheet:
 
 
 def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Section | None:
+    """Make the section on the current model. Return None without a model."""
     state, trained = showing.state, showing.state.trained
     if trained is None or state.current is None:
         return None
@@ -162,7 +163,10 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
         blocks.append(Sheet("The models of this study", columns))
     scene = replace(showing.scene(), style=MapStyle())
     count, stage = showing.selection.exemplar_count, within(progress, 0.6, 1)
-    blocks += [Heading("Exemplars"), *prototype_blocks(scene, count, bool(trained.sparsity), stage)]
+    blocks += [
+        Heading("Exemplars"),
+        *_prototype_blocks(scene, count, bool(trained.sparsity), stage),
+    ]
     return Section(f"{trained.noun.capitalize()}s", blocks)
 
 

@@ -44,10 +44,25 @@ def save_report(
     showing: Showing | None = None,
     remarks: Sequence[str] = (),
 ) -> None:
-    """Report the study as it is: nothing is trained or evaluated.
+    """Write a study as one web page. Nothing is trained or evaluated.
 
-    `showing` gives the map, its style and the number of exemplars; its zoom and selection are
-    left out. `remarks` end the summary.
+    Parameters
+    ----------
+    study : Study
+        The study to report.
+    path : str or path
+        The HTML file.
+    progress : callable, optional
+        Called with each step of the work. It may raise `Cancelled`.
+    showing : Showing, optional
+        Gives the map, its style and the number of exemplars, but not its zoom or selection.
+    remarks : sequence of str
+        Sentences that end the summary.
+
+    Raises
+    ------
+    InputError
+        If the name is not that of a web page, or the file cannot be written.
     """
     require_html(path := Path(path))
     folders = Folders(study.data)
@@ -73,6 +88,7 @@ def save_report(
 
 
 def require_html(path: Path) -> None:
+    """Refuse a file name that is not that of a web page."""
     if path.suffix.lower() not in _ENDINGS:
         raise InputError(f"A report is a web page. End “{path.name}” with .html.")
 
@@ -98,24 +114,20 @@ def _sections(
     health = health_section(study, within(progress, 0, 0.15))
     figures = overview(showing, within(progress, 0.15, 0.65))
     suggestions = study.worth_a_look(within(progress, 0.65, 0.75))
-    suspects, isolated_objects = (
-        [s for s in suggestions if s.kind == kind] for kind in ("label", "stray")
-    )
+    suspects, isolated = ([s for s in suggestions if s.kind == kind] for kind in ("label", "stray"))
     paragraphs = methods(study, figures.maps, figures.has_tree, figures.basis)
     described: list[Block] = [Text(paragraph, "methods") for paragraph in paragraphs]
     if references := cited_in(" ".join(paragraphs)):
         described += [Heading("References"), Items(references, "references")]
     sections = (
-        summary_section(
-            study, showing, objects_in(suspects), objects_in(isolated_objects), remarks
-        ),
+        summary_section(study, showing, objects_in(suspects), objects_in(isolated), remarks),
         data_section(study),
         health,
         figures.section,
         model_section(showing, scores, within(progress, 0.75, 0.9)),
         evaluation_section(showing, within(progress, 0.9, 0.98)),
         suspects_section(study, suspects),
-        isolated_section(study, isolated_objects),
+        isolated_section(study, isolated),
         edits_section(study),
         Section("Methods", described),
     )

@@ -57,9 +57,10 @@ ALL_WORKS = tuple(dict.fromkeys([*_OF_METHODS, *REFERENCES.values()]))
 
 
 def cite(*keys: str) -> str:
+    """Return the citation of the works with these keys."""
     return citation(*(REFERENCES[key] for key in keys))
 
 
 def cited_in(text: str) -> list[str]:
-    """The full references of all that a text cites, in alphabetical order."""
+    """Return the full references of all that a text cites, in alphabetical order."""
     return sorted((work.text for work in ALL_WORKS if work.cited in text), key=str.casefold)

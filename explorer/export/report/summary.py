@@ -40,7 +40,7 @@ _EARLIER = "Results from before the last change of the data are under “Evaluat
 def summary_section(
     study: Study, showing: Showing, doubted: int, odd: int, remarks: Sequence[str]
 ) -> Section:
-    """`doubted` and `odd` count the objects that “Worth a look” still lists."""
+    """Make the summary. `doubted` and `odd` count the objects that “Worth a look” still lists."""
     state, data, trained = showing.state, showing.data, showing.state.trained
     scores = study.scores_of(showing.readout) if showing.readout else Scorecard()
     tiles = [Fact("Objects", f"{int(data.active.sum()):,}")]
@@ -89,7 +89,7 @@ def summary_section(
 
 
 def _accuracy(state: State, scores: Scorecard) -> list[Fact]:
-    """Only figures that describe the model as it is saved."""
+    """Give only the figures that describe the model as it is saved."""
     tiles, validation = [], state.latest(CrossValidation)
     usable = validation and not (
         state.outdating(validation) or is_of_another_model(state, validation)

@@ -1,1 +1,1 @@
-"""Models, their training and their scikit-learn wrappers; maps; scores."""
+"""Prototype models and their training, clusters, maps and evaluation."""

@@ -1,4 +1,4 @@
-"""What follows from the dissimilarities between prototypes and objects: who goes where."""
+"""Assigning objects to their nearest prototypes, and finding rivals and exemplars."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Least = tuple[Indices, Floats]
 
 
 def smallest(values: Floats, count: int) -> Indices:
-    """The places of the smallest values, smallest first; a tie goes to the earlier place."""
+    """Return the places of the smallest values, ascending; a tie goes to the earlier place."""
     if count >= len(values):
         return np.argsort(values, kind="stable")
     candidates = np.flatnonzero(values <= np.partition(values, count)[count])
@@ -21,14 +21,17 @@ def smallest(values: Floats, count: int) -> Indices:
 
 
 def leads(won: Floats, lost: Floats, rivals: Indices) -> Floats:
-    """`(lost - won) / (|lost| + |won|)`: 0 for a tie with the rival, and 1 without a rival."""
+    """Return `(lost - won) / (|lost| + |won|)`: 0 for a tie with the rival, 1 without a rival."""
     total = np.abs(won) + np.abs(lost)
     return np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """`rows` holds each prototype's dissimilarities to the objects. Revisions share them."""
+    """Which prototype each object goes to.
+
+    `rows` holds each prototype's dissimilarities to the objects. Revisions share them.
+    """
 
     rows: Floats | Sequence[Floats]
     _known: Least | None = None
@@ -44,7 +47,7 @@ class Assignment:
         return self._least[0]
 
     def at(self, prototypes: Indices, objects: Indices) -> Floats:
-        """The dissimilarity of each pair of a prototype and an object."""
+        """Return the dissimilarity of each pair of a prototype and an object."""
         values = np.zeros(len(objects), self.rows[0].dtype)
         for index, row in enumerate(self.rows):
             pairs = np.flatnonzero(prototypes == index)
@@ -52,10 +55,14 @@ class Assignment:
         return values
 
     def among(self, objects: Indices) -> "Assignment":
+        """Restrict the assignment to some objects."""
         return Assignment([row[objects] for row in self.rows])
 
     def revised(self, sources: Sequence[int | Floats]) -> "Assignment":
-        """With each row either kept, by its number here, or new. Most objects are not revisited."""
+        """Return the assignment after an edit, without revisiting most objects.
+
+        Each source is a new row, or the number of a row that stays.
+        """
         rows = [self.rows[s] if isinstance(s, int) else s for s in sources]
         kept = {s: index for index, s in enumerate(sources) if isinstance(s, int)}
         fresh = [index for index, s in enumerate(sources) if not isinstance(s, int)]
@@ -74,11 +81,11 @@ class Assignment:
         return Assignment(rows, (winners, least))
 
     def nearest(self, prototype: int, count: int) -> Indices:
-        """A prototype's exemplars: its nearest objects, nearest first."""
+        """Return a prototype's exemplars: its nearest objects, nearest first."""
         return smallest(self.rows[prototype], count)
 
     def rivals(self, sides: Indices) -> Indices:
-        """Each object's best prototype on another side than its winner's; -1 if there is none.
+        """Find each object's best prototype on another side than its winner's, or -1.
 
         `sides` gives each prototype's side, usually its class.
         """
@@ -93,7 +100,7 @@ class Assignment:
         return _least_of(map(opposing, range(len(sides))), len(won), self.rows[0].dtype)[0]
 
     def graph(self) -> Indices:
-        """Pairs of prototypes that are the two nearest of some object, (edges, 2)."""
+        """Find the pairs of prototypes that are the two nearest of some object, (edges, 2)."""
         count = len(self.rows)
         if count < 2:
             return np.empty((0, 2), np.intp)
@@ -110,7 +117,7 @@ class Assignment:
 
 
 def _least_of(rows: Iterable[tuple[int, Floats]], n: int, dtype: np.dtype) -> Least:
-    """Row by row, which is several times faster than `argmin` down the columns."""
+    """Find each object's least row, several times faster than `argmin` down the columns."""
     winners, least = np.full(n, -1, np.int32), np.full(n, np.inf, dtype)
     for index, row in rows:
         # The numbers ascend, so the last one that is nearer is also the largest.

@@ -26,7 +26,7 @@ _FOR_ITS_CLASS, _FOR_ANY_CLASS = 0.04, 0.01
 _PRIOR_OBJECTS = 3
 # A class of identical objects must not make every other one look remote.
 _LEAST_USUAL = 0.25
-TEXT = "Calibrating on held-out objects"
+_TEXT = "Calibrating on held-out objects"
 _FOLDS, _FOLDS_IF_LARGE = 8, 5
 _ENOUGH_HELD_OUT = 1500
 _FEWEST_HELD_OUT = 4
@@ -36,7 +36,10 @@ Relearn = Callable[[Dissimilarities, Indices, Progress], Model]
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
-    """`sigmoid(tie + slope * strength + offset of the class)`, and never above `ceiling`."""
+    """The chance that a verdict is right, as a function of its lead.
+
+    It is `sigmoid(tie + slope * strength + offset of the class)`, and never above `ceiling`.
+    """
 
     typical_lead: float
     tie: float
@@ -45,14 +48,129 @@ class Confidence:
     ceiling: float
 
     def of(self, verdicts: Verdicts) -> Floats:
+        """Return the chance that each verdict is right."""
         from scipy.special import expit
 
         odds = self.tie + self.slope * _strength(verdicts.leads, self.typical_lead)
         return np.minimum(expit(odds + self.offsets[verdicts.labels]), self.ceiling)
 
 
-def fit_confidence(verdicts: Verdicts, right: Mask, n_classes: int, n_units: int) -> Confidence:
-    """Platt scaling of the lead. `n_units` counts the objects, replicates as one.
+@dataclass(frozen=True, eq=False)
+class Novelty:
+    """The limits beyond which a new object is unlike anything known.
+
+    Remoteness is the dissimilarity to the winner plus that to the nearest needed object.
+
+    It is judged against what is `usual` for the class, because classes differ in width. A wide
+    class could then take in anything, so the nearest object has a limit of its own. That one is a
+    true dissimilarity, which grows on where the RBF geometry has levelled off.
+    """
+
+    usual: Floats
+    """For each class, and last for objects without one."""
+    most_remote: float
+    farthest: float
+    false_alarms: float
+    """The share of ordinary objects that is flagged, at most and on average."""
+
+    def scores(self, labels: Indices, to_winner: Floats, to_nearest: Floats) -> Floats:
+        """Score each object; one above 1 is unlike anything."""
+        remote = _remoteness(to_winner, to_nearest) / self.usual[labels]
+        return np.maximum(remote / self.most_remote, to_nearest / self.farthest)
+
+    def flags(self, labels: Indices, to_winner: Floats, to_nearest: Floats) -> Mask:
+        """Mark the objects that are unlike anything."""
+        return self.scores(labels, to_winner, to_nearest) > 1 + 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A model's confidence curves and novelty limits; empty if the objects are too few."""
+
+    confidences: tuple[Confidence, ...] = ()
+    novelty: Novelty | None = None
+    held_out: int = 0
+
+    def confidence(self, verdicts: Verdicts) -> Floats | None:
+        """Return the chance that each verdict is right, by the most cautious curve, or None."""
+        chances = [confidence.of(verdicts) for confidence in self.confidences]
+        return np.min(chances, axis=0) if chances else None
+
+    def unlike_anything(self, verdicts: Verdicts) -> Mask:
+        """Mark the objects that lie beyond the novelty limits."""
+        if self.novelty is None:
+            return np.zeros(len(verdicts.winners), bool)
+        return self.novelty.flags(verdicts.labels, verdicts.to_winner, verdicts.to_nearest)
+
+
+def calibrate(
+    model: Model, context: Context, relearn: Relearn, changed: bool, progress: Progress
+) -> Calibration:
+    """Calibrate a model by training its like on folds and judging the held-out objects.
+
+    `changed` says that training would not give this model again, as after an edit by hand.
+
+    Then its own verdicts are judged too, each without the object's own weight. They show harm that
+    an edit did, but flatter a gain, so they can only lower the confidence.
+    """
+    labelled = context.codes >= 0
+    has_classes = bool(len(model.classes) and (labelled & context.usable).any())
+    objects = np.flatnonzero(context.usable & (labelled | (not has_classes)))
+    tested, parts = _held_out_verdicts(
+        context, objects, has_classes, relearn, within(progress, 0, 0.95)
+    )
+    if len(tested) < _FEWEST_HELD_OUT:
+        return Calibration()
+    verdicts, n_classes = _joined(parts), len(model.classes)
+    # Objects of a class that has no prototype are errors, and no measure of what is ordinary.
+    ordinary = np.isin(context.codes[tested], model.labels) | (not has_classes)
+    # Copies are one case: many of one would make all else look remote.
+    ordinary &= once_each(copy_codes(context.dissimilarities), tested)
+    if not ordinary.any():
+        return Calibration()
+    to_winner, to_nearest = verdicts.to_winner[ordinary], verdicts.to_nearest[ordinary]
+    novelty = _fit_novelty(verdicts.labels[ordinary], to_winner, to_nearest, n_classes)
+    trials = [(tested, verdicts)] * has_classes
+    if has_classes and changed:
+        trials.append((objects, _own_verdicts(model, context, objects, within(progress, 0.95, 1))))
+    confidences = (
+        _fit_confidence(
+            given,
+            given.labels == context.codes[judged],
+            n_classes,
+            int(units_of(context.groups, judged).max()) + 1,
+        )
+        for judged, given in trials
+    )
+    return Calibration(tuple(confidences), novelty, len(tested))
+
+
+def calibrate_clusters(context: Context, count: int, progress: Progress) -> Calibration:
+    """Set the novelty limits of a clustering.
+
+    A new object joins its nearest one, so each is held out by going to its nearest other.
+
+    The context's codes are the clusters.
+    """
+    objects = np.flatnonzero(context.usable)
+    distinct = objects[once_each(copy_codes(context.dissimilarities), objects)]
+    tested = distinct[:: 1 + len(distinct) // (2 * _ENOUGH_HELD_OUT)]
+    sets = context.replicate_sets
+    labels, to_nearest = np.empty(len(tested), np.intp), np.empty(len(tested))
+    for part in row_blocks(len(tested), len(objects)):
+        progress(Step(part.start / len(tested), _TEXT))
+        rows = context.dissimilarities.block(tested[part], objects).astype(np.float64)
+        rows[sets[tested[part], None] == sets[objects]] = np.inf
+        labels[part], to_nearest[part] = context.codes[objects[rows.argmin(axis=1)]], rows.min(1)
+    judged = np.flatnonzero(np.isfinite(to_nearest))
+    if len(judged) < _FEWEST_HELD_OUT:
+        return Calibration()
+    novelty = _fit_novelty(labels[judged], to_nearest[judged], to_nearest[judged], count)
+    return Calibration((), novelty, len(judged))
+
+
+def _fit_confidence(verdicts: Verdicts, right: Mask, n_classes: int, n_units: int) -> Confidence:
+    """Fit Platt scaling to the leads. `n_units` counts the objects, replicates as one.
 
     By Laplace's rule, n verdicts that were all right vouch for no more than (n + 1) / (n + 2).
     """
@@ -60,25 +178,29 @@ def fit_confidence(verdicts: Verdicts, right: Mask, n_classes: int, n_units: int
     strengths = _strength(verdicts.leads, typical)
     ceiling = (n_units + 1) / (n_units + 2)
     targets, weight = np.where(right, ceiling, 1 - ceiling), n_units / len(right)
-    tie, slope, offsets = _fitted(strengths, verdicts.labels, targets, weight, n_classes, True)
+    tie, slope, offsets = _logistic_fit(
+        strengths, verdicts.labels, targets, weight, n_classes, True
+    )
     # A tie is right half of the time at best, also where no held-out object came close to one.
     if tie > 0:
-        tie, slope, offsets = _fitted(strengths, verdicts.labels, targets, weight, n_classes, False)
+        tie, slope, offsets = _logistic_fit(
+            strengths, verdicts.labels, targets, weight, n_classes, False
+        )
     if slope < 0:
         flat = np.zeros(len(right))
-        tie, slope, offsets = _fitted(flat, verdicts.labels, targets, weight, n_classes, True)
+        tie, slope, offsets = _logistic_fit(flat, verdicts.labels, targets, weight, n_classes, True)
     return Confidence(typical, tie, slope, offsets, ceiling)
 
 
 def _strength(leads: Floats, typical: float) -> Floats:
-    """Leads are skewed: on a straight scale, a few large ones would flatten the whole curve."""
+    """Compress the leads, of which a few large ones would flatten the whole curve."""
     return np.log1p(leads / typical)
 
 
-def _fitted(
+def _logistic_fit(
     strengths: Floats, labels: Indices, targets: Floats, weight: float, n_classes: int, tie: bool
 ) -> tuple[float, float, Floats]:
-    """Logistic regression with a Gaussian prior, by damped Newton steps."""
+    """Fit a logistic regression with a Gaussian prior, by damped Newton steps."""
     from scipy.special import expit
 
     design = np.column_stack(
@@ -97,33 +219,8 @@ def _fitted(
     return float(terms[0]), float(terms[1]), terms[2:]
 
 
-@dataclass(frozen=True, eq=False)
-class Novelty:
-    """Remoteness is the dissimilarity to the winner plus that to the nearest needed object.
-
-    It is judged against what is `usual` for the class, because classes differ in width. A wide
-    class could then take in anything, so the nearest object has a limit of its own. That one is a
-    true dissimilarity, which grows on where the RBF geometry has levelled off.
-    """
-
-    usual: Floats
-    """For each class, and last for objects without one."""
-    most_remote: float
-    farthest: float
-    false_alarms: float
-    """The share of ordinary objects that is flagged, at most and on average."""
-
-    def scores(self, labels: Indices, to_winner: Floats, to_nearest: Floats) -> Floats:
-        """Above 1 for an object that is unlike anything."""
-        remote = _remoteness(to_winner, to_nearest) / self.usual[labels]
-        return np.maximum(remote / self.most_remote, to_nearest / self.farthest)
-
-    def flags(self, labels: Indices, to_winner: Floats, to_nearest: Floats) -> Mask:
-        return self.scores(labels, to_winner, to_nearest) > 1 + 1e-6
-
-
-def fit_novelty(labels: Indices, to_winner: Floats, to_nearest: Floats, n_classes: int) -> Novelty:
-    """From held-out objects; `labels` are the classes that they were given."""
+def _fit_novelty(labels: Indices, to_winner: Floats, to_nearest: Floats, n_classes: int) -> Novelty:
+    """Set the limits from held-out objects and the classes, `labels`, that they were given."""
     remote, n = _remoteness(to_winner, to_nearest), len(labels)
     overall = float(np.median(remote)) or float(remote.mean()) or 1.0
     prior = np.full(_PRIOR_OBJECTS, overall)
@@ -139,88 +236,10 @@ def _remoteness(to_winner: Floats, to_nearest: Floats) -> Floats:
     return np.maximum(to_winner, 0) + to_nearest
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """Where there are several fits the most cautious counts; with too few objects there is none."""
-
-    confidences: tuple[Confidence, ...] = ()
-    novelty: Novelty | None = None
-    held_out: int = 0
-
-    def confidence(self, verdicts: Verdicts) -> Floats | None:
-        chances = [confidence.of(verdicts) for confidence in self.confidences]
-        return np.min(chances, axis=0) if chances else None
-
-    def unlike_anything(self, verdicts: Verdicts) -> Mask:
-        if self.novelty is None:
-            return np.zeros(len(verdicts.winners), bool)
-        return self.novelty.flags(verdicts.labels, verdicts.to_winner, verdicts.to_nearest)
-
-
-def calibrate(
-    model: Model, context: Context, relearn: Relearn, changed: bool, progress: Progress
-) -> Calibration:
-    """`changed` says that training would not give this model again, as after an edit by hand.
-
-    Then its own verdicts are judged too, each without the object's own weight. They show harm that
-    an edit did, but flatter a gain, so they can only lower the confidence.
-    """
-    labelled = context.codes >= 0
-    has_classes = bool(len(model.classes) and (labelled & context.usable).any())
-    objects = np.flatnonzero(context.usable & (labelled | (not has_classes)))
-    tested, parts = _rehearsed(context, objects, has_classes, relearn, within(progress, 0, 0.95))
-    if len(tested) < _FEWEST_HELD_OUT:
-        return Calibration()
-    verdicts, n_classes = _joined(parts), len(model.classes)
-    # Objects of a class that has no prototype are errors, and no measure of what is ordinary.
-    ordinary = np.isin(context.codes[tested], model.labels) | (not has_classes)
-    # Copies are one case: many of one would make all else look remote.
-    ordinary &= once_each(copy_codes(context.dissimilarities), tested)
-    if not ordinary.any():
-        return Calibration()
-    to_winner, to_nearest = verdicts.to_winner[ordinary], verdicts.to_nearest[ordinary]
-    novelty = fit_novelty(verdicts.labels[ordinary], to_winner, to_nearest, n_classes)
-    trials = [(tested, verdicts)] * has_classes
-    if has_classes and changed:
-        trials.append((objects, _own_verdicts(model, context, objects, within(progress, 0.95, 1))))
-    confidences = (
-        fit_confidence(
-            given,
-            given.labels == context.codes[judged],
-            n_classes,
-            int(units_of(context.groups, judged).max()) + 1,
-        )
-        for judged, given in trials
-    )
-    return Calibration(tuple(confidences), novelty, len(tested))
-
-
-def calibrate_clusters(context: Context, count: int, progress: Progress) -> Calibration:
-    """A new object joins its nearest one, so each is held out by going to its nearest other.
-
-    The context's codes are the clusters.
-    """
-    objects = np.flatnonzero(context.usable)
-    distinct = objects[once_each(copy_codes(context.dissimilarities), objects)]
-    tested = distinct[:: 1 + len(distinct) // (2 * _ENOUGH_HELD_OUT)]
-    sets = context.replicate_sets
-    labels, to_nearest = np.empty(len(tested), np.intp), np.empty(len(tested))
-    for part in row_blocks(len(tested), len(objects)):
-        progress(Step(part.start / len(tested), TEXT))
-        rows = context.dissimilarities.block(tested[part], objects).astype(np.float64)
-        rows[sets[tested[part], None] == sets[objects]] = np.inf
-        labels[part], to_nearest[part] = context.codes[objects[rows.argmin(axis=1)]], rows.min(1)
-    judged = np.flatnonzero(np.isfinite(to_nearest))
-    if len(judged) < _FEWEST_HELD_OUT:
-        return Calibration()
-    novelty = fit_novelty(labels[judged], to_nearest[judged], to_nearest[judged], count)
-    return Calibration((), novelty, len(judged))
-
-
-def _rehearsed(
+def _held_out_verdicts(
     context: Context, objects: Indices, has_classes: bool, relearn: Relearn, progress: Progress
 ) -> tuple[Indices, list[Verdicts]]:
-    """The objects that were held out, and each fold's verdicts on them."""
+    """Train on each fold, and return the held-out objects and the verdicts on them."""
     data, codes = context.dissimilarities, context.codes
     count = _FOLDS if len(objects) <= _ENOUGH_HELD_OUT else _FOLDS_IF_LARGE
     strata = np.maximum(codes[objects], 0)
@@ -236,14 +255,14 @@ def _rehearsed(
         model = relearn(data.subset(train), codes[train], _retitled(stage))
         test = test[:: 1 + len(test) // (2 * _ENOUGH_HELD_OUT)]
         for verdicts in _judged(model, context, train, test):
-            stage(Step(1, TEXT))
+            stage(Step(1, _TEXT))
             parts.append(verdicts)
         tested.append(test)
     return np.concatenate(tested), parts
 
 
 def _judged(model: Model, context: Context, train: Indices, test: Indices) -> Iterator[Verdicts]:
-    """Block by block, just as new objects would be."""
+    """Judge held-out objects block by block, just as new objects would be."""
     data = context.dissimilarities
     if not data.is_approximate:
         columns = train[needed_columns(model)]
@@ -262,8 +281,8 @@ def _judged(model: Model, context: Context, train: Indices, test: Indices) -> It
 
 
 def _retitled(progress: Progress) -> Progress:
-    """Without previews: a fold's model is not the one on show."""
-    return lambda step: progress(Step(step.fraction, TEXT))
+    """Report a fold's progress without previews, as its model is not the one on show."""
+    return lambda step: progress(Step(step.fraction, _TEXT))
 
 
 def _joined(parts: Sequence[Verdicts]) -> Verdicts:
@@ -272,11 +291,12 @@ def _joined(parts: Sequence[Verdicts]) -> Verdicts:
 
 
 def _own_verdicts(model: Model, context: Context, objects: Indices, progress: Progress) -> Verdicts:
+    """Judge the model's own objects, each without its own weight and its replicates'."""
     data = context.dissimilarities
     if model.has_few_objects:
         data = data.exact()
     values = without_replicates(
-        model.to_objects(context.dissimilarities, lambda: progress(Step(0, TEXT))),
+        model.to_objects(context.dissimilarities, lambda: progress(Step(0, _TEXT))),
         model.coefficients(),
         context.replicate_sets,
         lambda members: data.subset(members).rows(np.arange(len(members)), model.geometry),

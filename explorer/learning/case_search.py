@@ -37,7 +37,7 @@ class Candidates:
 
 @dataclass(frozen=True, eq=False)
 class Seat:
-    """One prototype's part in the search."""
+    """One prototype's cases during the search, and the candidates for them."""
 
     candidates: Candidates
     places: Indices
@@ -46,6 +46,7 @@ class Seat:
     """The judges of its class."""
 
     def to_judges(self) -> Floats:
+        """Return the dissimilarities of the cases' even mixture to the judges."""
         return _even_mixture(self.candidates.to_judges, self.candidates.among, self.places)
 
 
@@ -119,7 +120,7 @@ def _pair_sum(among: Floats, places: Indices) -> float:
 
 @njit(inline="always")
 def _affinity(lead: np.float32) -> np.float32:
-    """Nearly `exp(lead)`, as `(1 + lead / 64) ** 64`, which unlike `exp` is vectorised."""
+    """Approximate `exp(lead)` by `(1 + lead / 64) ** 64`, which unlike `exp` is vectorised."""
     x = min(max(np.float32(1) + lead * np.float32(1 / 64), np.float32(0.6)), np.float32(1.4))
     x = (x * x) * (x * x)
     x = (x * x) * (x * x)
@@ -128,7 +129,7 @@ def _affinity(lead: np.float32) -> np.float32:
 
 @njit(inline="always", error_model="numpy")
 def _loss(own: np.float32, other: np.float32) -> np.float32:
-    """Like GLVQ's `phi`, slow to give up on an error."""
+    """Return a judge's loss, which like GLVQ's `phi` is slow to give up on an error."""
     return np.float32(-1.5) * np.sqrt(np.sqrt(own / (own + other)))
 
 
@@ -152,7 +153,7 @@ def _costs(
     judges: Floats,
     rivalry: np.float32,
 ) -> Floats:
-    """The cost of adding each candidate to the `kept` cases; `sums` are the other prototypes'."""
+    """Cost each candidate as an addition to the `kept` cases; `sums` are other prototypes'."""
     part = np.float32(1 / (len(kept) + 1))
     spreads = np.full(len(among), _pair_sum(among, kept), np.float32)
     for place in kept:

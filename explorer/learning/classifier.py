@@ -1,4 +1,4 @@
-"""From labelled objects to a GLVQ model: the automatic choices, training, the deciding cases."""
+"""Learning a GLVQ classifier: the automatic choices, training, deciding cases and pruning."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -84,7 +84,7 @@ def train_glvq(
     *,
     cost: CostFactory = GLVQCost,
 ) -> Iterator[Callable[[], Model]]:
-    """For the start and each step, a function that builds the model.
+    """Train by gradient descent, and yield a model builder for the start and each step.
 
     `per_class` holds a count for each of the `classes`. A prototype mixes its own class.
     """
@@ -110,15 +110,101 @@ def train_glvq(
         yield partial(model, state)
 
 
+def learn_classifier(
+    dissimilarities: Dissimilarities,
+    codes: Indices,
+    classes: NDArray[Any],
+    groups: Indices | None,
+    *,
+    kind: str,
+    per_class: int | Indices | None,
+    n_cases: int | None,
+    optimise_cases: bool,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+    trainer: Trainer = train_glvq,
+    steps: int = STEPS,
+) -> Model:
+    """Learn a relational GLVQ model. `kind` may be "auto", and `per_class` None for automatic.
+
+    An array for `per_class` holds a count for each of the `classes`. `n_cases` reduces each
+    prototype to that many objects. `steps` is about how many the `trainer` takes, for progress.
+    With an automatic number, prototypes that decide nothing are dropped at the end.
+    """
+    require_two_classes(codes, classes)
+    reporter = Reporter(progress)
+    # Every training starts from the same seed, so the search compares settings and not luck.
+    seed = rng.integers(2**31)
+
+    def train(
+        data: Dissimilarities, codes: Indices, geometry: Geometry, count: int
+    ) -> Iterator[Callable[[], Model]]:
+        rng = np.random.default_rng(seed)
+        counts = np.broadcast_to(count if per_class is None else per_class, len(classes))
+        return trainer(data, codes, classes, geometry, counts, rng, reporter.heartbeat)
+
+    def try_out(data: Dissimilarities, codes: Indices, geometry: Geometry, count: int) -> Model:
+        *_, build = train(data, codes, geometry, count)
+        if n_cases is None:
+            return build()
+        # What suits a full prototype need not suit a few objects, so judge it once reduced.
+        reduction = Reduction(build(), data, codes, n_cases, reporter.heartbeat)
+        return reduction.herded() if optimise_cases else reduction.nearest()
+
+    trained = 0.7 if n_cases and optimise_cases else 1.0
+    chosen = 0.7 * trained if kind in ("auto", "rbf") or per_class is None else 0.0
+    labelled = np.flatnonzero(codes >= 0)
+    reporter.begin(0, chosen)
+    geometry, count = choose(
+        dissimilarities.subset(labelled),
+        codes[labelled],
+        None if groups is None else groups[labelled],
+        kind,
+        None if per_class is None else int(np.max(per_class)),
+        try_out,
+        rng,
+        reporter,
+        catch_up=n_cases is None,
+    )
+    reporter.begin(chosen, trained)
+    for step, build in enumerate(train(dissimilarities, codes, geometry, count)):
+        reporter.step(min(step / steps, 1), "Training the prototypes", build)
+    model = build()
+    del build  # It holds a copy of the matrix.
+    if n_cases is not None:
+        reporter.begin(trained, 1)
+        reduction = Reduction(model, dissimilarities, codes, n_cases, reporter.heartbeat)
+        model = reduction.optimised(reporter) if optimise_cases else reduction.nearest()
+    if per_class is None:
+        return pruned(model, dissimilarities, codes, reporter.heartbeat)
+    return model
+
+
+def require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:
+    """Refuse labels with fewer than two classes."""
+    present = np.unique(codes[codes >= 0])
+    if len(present) == 0:
+        raise InputError(
+            "No object has a class, so there is nothing to tell apart. Add labels, or find "
+            "typical cases instead, which needs none."
+        )
+    if len(present) == 1:
+        raise InputError(
+            f"All labelled objects are in one class, “{classes[present[0]]}”, and classifying "
+            "needs at least two. Choose other labels, or find typical cases instead, which "
+            "clusters the objects without them."
+        )
+
+
 def has_one_each(model: Model) -> bool:
-    """Whether a model of full mixtures looks trained with `ONE_EACH`."""
+    """Tell whether a model of full mixtures looks trained with `ONE_EACH`."""
     return float(np.median([p.weights.max() for p in model.prototypes])) > _DOMINANT
 
 
 def _start(
     members: Dissimilarities, geometry: Geometry, count: int, rng: np.random.Generator
 ) -> Floats:
-    """Weights, (at most count, members), from a short neural gas on a sample of one class.
+    """Find first weights, (at most count, members), by neural gas on a sample of one class.
 
     They are shrunk towards the class's mean by the share of its scatter that the gas leaves
     unexplained: little where the class has separate modes, much where the split is mostly noise.
@@ -145,7 +231,7 @@ def _start(
 
 
 def _unexplained(mixtures: Mixtures, weights: Floats, distances: Floats) -> float:
-    """The objects' dissimilarity to their nearest prototype, as a share of that to their mean.
+    """Divide the objects' dissimilarity to their nearest prototype by that to their mean.
 
     Each object is judged with its own weight taken out, and not by a prototype that is mostly it.
     """
@@ -165,13 +251,13 @@ def choose(
     reporter: Reporter,
     catch_up: bool,
 ) -> tuple[Geometry, int]:
-    """The geometry, then the number of prototypes a class, that do best on held-out objects.
+    """Choose the geometry, then the number of prototypes a class, on held-out objects.
 
     Every object has a class. What `kind` and `per_class` settle is not searched. With `catch_up`,
     many local prototypes are tried too if the nearest neighbour beats the few. Exact copies are
     held out together, whether or not `groups` names them.
     """
-    geometries = [g for g in candidate_geometries(dissimilarities) if kind in ("auto", g.kind)]
+    geometries = [g for g in _candidate_geometries(dissimilarities) if kind in ("auto", g.kind)]
     pilot = per_class or _PILOT_COUNT
     if per_class and len(geometries) == 1:
         return geometries[0], pilot
@@ -229,8 +315,8 @@ def choose(
     return local if losses(*local).mean() + due < reached else (geometry, count)
 
 
-def candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
-    """The geometries worth trying, in order of preference."""
+def _candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
+    """List the geometries worth trying, in order of preference."""
     typical, rows = dissimilarities.typical_value, dissimilarities.probe_rows()
     third = min(3, rows.shape[1] - 1)
     to_neighbour = float(np.median(np.partition(rows, third)[:, third]))
@@ -247,7 +333,7 @@ def candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
 def validation_splits(
     codes: Indices, groups: Indices | None, rng: np.random.Generator
 ) -> list[tuple[Indices, Indices]]:
-    """Stratified (train, test) pairs from a sample of the objects, with no group on both sides."""
+    """Split a sample into stratified (train, test) pairs, with no group on both sides."""
     n = len(codes)
     folds = deal(codes, units_of(groups, np.arange(n)), _FOLDS, rng)
     sampled = np.zeros(n, bool)
@@ -273,7 +359,7 @@ def _possible_counts(sizes: Indices) -> list[int]:
 
 
 def _enough(counts: list[int], losses: Callable[[int], Floats]) -> int:
-    """The first count that is as good as the best, trying them until two in a row gain nothing."""
+    """Pick the first count that is as good as the best, stopping when two in a row gain nothing."""
     means: list[float] = []
     for count in counts:
         means.append(float(losses(count).mean()))
@@ -285,7 +371,7 @@ def _enough(counts: list[int], losses: Callable[[int], Floats]) -> int:
 def _by_neighbour(
     dissimilarities: Dissimilarities, codes: Indices, splits: list[tuple[Indices, Indices]]
 ) -> Floats:
-    """The held-out objects' margins if every training object were a prototype."""
+    """Return the held-out objects' margins if every training object were a prototype."""
     held_out, given = [], Geometry("given", dissimilarities.typical_value)
     for train, test in splits:
         for part in row_blocks(len(test), len(train)):
@@ -309,7 +395,7 @@ def _first_as_good(
 def pruned(
     model: Model, dissimilarities: Dissimilarities, codes: Indices, heartbeat: Heartbeat
 ) -> Model:
-    """The model without its least useful prototypes, as long as the cost barely rises."""
+    """Drop the least useful prototypes, as long as the cost barely rises."""
     labels = model.labels
     if np.bincount(labels).max() == 1:
         return model
@@ -349,88 +435,3 @@ def pruned(
         stale = np.flatnonzero((nearest == rises.argmin()).any(axis=(0, 1)))
     survivors = (model.prototypes[index] for index in np.flatnonzero(kept))
     return replace(model, prototypes=tuple(replace(p, id=i) for i, p in enumerate(survivors)))
-
-
-def learn_classifier(
-    dissimilarities: Dissimilarities,
-    codes: Indices,
-    classes: NDArray[Any],
-    groups: Indices | None,
-    *,
-    kind: str,
-    per_class: int | Indices | None,
-    n_cases: int | None,
-    optimise_cases: bool,
-    rng: np.random.Generator,
-    progress: Progress = silent,
-    trainer: Trainer = train_glvq,
-    steps: int = STEPS,
-) -> Model:
-    """Relational GLVQ. `kind` is a geometry or "auto"; `per_class` is None for automatic.
-
-    An array for `per_class` holds a count for each of the `classes`. `n_cases` reduces each
-    prototype to that many objects. `steps` is about how many the `trainer` takes, for progress.
-    With an automatic number, prototypes that decide nothing are dropped at the end.
-    """
-    require_two_classes(codes, classes)
-    reporter = Reporter(progress)
-    # Every training starts from the same seed, so the search compares settings and not luck.
-    seed = rng.integers(2**31)
-
-    def train(
-        data: Dissimilarities, codes: Indices, geometry: Geometry, count: int
-    ) -> Iterator[Callable[[], Model]]:
-        rng = np.random.default_rng(seed)
-        counts = np.broadcast_to(count if per_class is None else per_class, len(classes))
-        return trainer(data, codes, classes, geometry, counts, rng, reporter.heartbeat)
-
-    def try_out(data: Dissimilarities, codes: Indices, geometry: Geometry, count: int) -> Model:
-        *_, build = train(data, codes, geometry, count)
-        if n_cases is None:
-            return build()
-        # What suits a full prototype need not suit a few objects, so judge it once reduced.
-        reduction = Reduction(build(), data, codes, n_cases, reporter.heartbeat)
-        return reduction.herded() if optimise_cases else reduction.nearest()
-
-    trained = 0.7 if n_cases and optimise_cases else 1.0
-    chosen = 0.7 * trained if kind in ("auto", "rbf") or per_class is None else 0.0
-    labelled = np.flatnonzero(codes >= 0)
-    reporter.begin(0, chosen)
-    geometry, count = choose(
-        dissimilarities.subset(labelled),
-        codes[labelled],
-        None if groups is None else groups[labelled],
-        kind,
-        None if per_class is None else int(np.max(per_class)),
-        try_out,
-        rng,
-        reporter,
-        catch_up=n_cases is None,
-    )
-    reporter.begin(chosen, trained)
-    for step, build in enumerate(train(dissimilarities, codes, geometry, count)):
-        reporter.step(min(step / steps, 1), "Training the prototypes", build)
-    model = build()
-    del build  # It holds a copy of the matrix.
-    if n_cases is not None:
-        reporter.begin(trained, 1)
-        reduction = Reduction(model, dissimilarities, codes, n_cases, reporter.heartbeat)
-        model = reduction.optimised(reporter) if optimise_cases else reduction.nearest()
-    if per_class is None:
-        return pruned(model, dissimilarities, codes, reporter.heartbeat)
-    return model
-
-
-def require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:
-    present = np.unique(codes[codes >= 0])
-    if len(present) == 0:
-        raise InputError(
-            "No object has a class, so there is nothing to tell apart. Add labels, or find "
-            "typical cases instead, which needs none."
-        )
-    if len(present) == 1:
-        raise InputError(
-            f"All labelled objects are in one class, “{classes[present[0]]}”, and classifying "
-            "needs at least two. Choose other labels, or find typical cases instead, which "
-            "clusters the objects without them."
-        )

@@ -1,4 +1,4 @@
-"""The weighted exemplars that stand for all objects seen so far, and how they are kept few."""
+"""Learning patch by patch, with a few weighted exemplars that stand for all earlier objects."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ Entries = Callable[[Indices, Indices], NDArray[np.number]]
 
 @dataclass(frozen=True, eq=False)
 class Coreset:
-    """Arrays have one entry for each exemplar."""
+    """Weighted exemplars that stand for many objects. Arrays have one entry for each."""
 
     objects: Indices
     """Their numbers among all objects."""
@@ -43,6 +43,7 @@ class Coreset:
 
     @classmethod
     def none(cls) -> "Coreset":
+        """Return the empty coreset."""
         nobody = np.empty(0, np.intp)
         return cls(nobody, nobody, nobody, np.empty(0), np.empty((0, 0), np.float32))
 
@@ -51,12 +52,13 @@ class Coreset:
 
     @property
     def weighted(self) -> Dissimilarities:
+        """The exemplars' dissimilarities, with their sample weights."""
         return from_square(self.among, self.sample_weights)
 
     def joined(
         self, objects: Indices, codes: Indices, groups: Indices, rows: NDArray[np.number]
     ) -> "Coreset":
-        """With a patch, whose `rows` hold its dissimilarities to the exemplars, then to itself."""
+        """Add a patch, whose `rows` hold its dissimilarities to the exemplars, then to itself."""
         return Coreset(
             np.concatenate([self.objects, objects]),
             np.concatenate([self.codes, codes]),
@@ -73,7 +75,7 @@ class Coreset:
         rng: np.random.Generator,
         heartbeat: Heartbeat,
     ) -> "Coreset":
-        """`count` of them, weighted so that each prototype's field keeps its mass and centre."""
+        """Keep `count` exemplars, weighted so that each field keeps its weight and centre."""
         if len(self) <= count:
             return self
         values = guide.to_objects(self.weighted, heartbeat)
@@ -89,7 +91,7 @@ class Coreset:
                 sample_weights[places] = _centred(
                     entries, inner, self.sample_weights[members], sample_weights[places]
                 )
-        # A field that lost all its objects leaves its mass to the rest of its class.
+        # A field that lost all its objects leaves its weight to the rest of its class.
         slots = self.codes[kept] + 1
         sample_weights *= (
             np.bincount(self.codes + 1, self.sample_weights)[slots]
@@ -110,7 +112,7 @@ def drawn(
     supervised: bool,
     rng: np.random.Generator,
 ) -> tuple[Indices, Floats, Indices]:
-    """About `count` objects, ascending, the masses that they stand for, and all objects' fields.
+    """Draw about `count` objects; return them ascending, their weights, and all objects' fields.
 
     A field holds the objects of one class that share a prototype, by `values`. Small fields and
     close calls get more than their share, and each class keeps a member.
@@ -136,7 +138,7 @@ def drawn(
 
 
 def chances_of(sizes: Floats, count: int) -> Floats:
-    """In proportion to the sizes, but at most 1, and adding up to `count`."""
+    """Return chances in proportion to the sizes, but at most 1, that add up to `count`."""
     if count >= len(sizes):
         return np.ones(len(sizes))
     falling = np.sort(sizes)[::-1]
@@ -145,7 +147,7 @@ def chances_of(sizes: Floats, count: int) -> Floats:
 
 
 def _centred(entries: Floats, kept: Indices, sample_weights: Floats, start: Floats) -> Floats:
-    """Masses near `start` for the `kept` of a field, whose mixture is near that of all `masses`.
+    """Adjust the weights `start` of a field's `kept` objects towards the whole field's mixture.
 
     `entries` is (kept, field). Exponentiated-gradient steps, taken only while the gap shrinks.
     """
@@ -172,7 +174,7 @@ def _centred(entries: Floats, kept: Indices, sample_weights: Floats, start: Floa
 
 
 def renumbered(model: Model, numbers: Indices, n_objects: int) -> Model:
-    """A model of some objects, in the numbering in which they have these `numbers`."""
+    """Renumber a model of some objects, which have these `numbers` among `n_objects`."""
     prototypes = []
     for p in model.prototypes:
         order = np.argsort(numbers[p.support], kind="stable")
@@ -185,6 +187,8 @@ Learn = Callable[[Coreset, Progress], Model]
 
 @dataclass(frozen=True, eq=False)
 class Patching:
+    """The settings of one pass over the objects in patches."""
+
     size: int
     supervised: bool
     guide: Learn
@@ -193,6 +197,7 @@ class Patching:
 
     @property
     def carried_count(self) -> int:
+        """How many exemplars are carried from one patch to the next."""
         return max(_PATCHES_CARRIED * self.size, _FEWEST_CARRIED)
 
     def passed(
@@ -204,7 +209,7 @@ class Patching:
         entries: Entries,
         reporter: Reporter,
     ) -> Coreset:
-        """The last patch with its carried exemplars. The new objects count from `first`."""
+        """Pass over new objects, which count from `first`; return the last patch and exemplars."""
         order = self._mixed(codes)
         # A short patch comes first, so that the last training sees as much as it can.
         ends = [0, *range(len(order), 0, -self.size)[::-1]]
@@ -218,6 +223,7 @@ class Patching:
         return held
 
     def thinned(self, held: Coreset, heartbeat: Heartbeat = lambda: None) -> Coreset:
+        """Reduce the exemplars to those that are carried on."""
         if len(held) <= self.carried_count:
             return held
         guide = self.guide(held, lambda _: heartbeat())
@@ -225,12 +231,12 @@ class Patching:
         return held.thinned(guide, count, self.supervised, self.rng, heartbeat)
 
     def _mixed(self, codes: Indices) -> Indices:
-        """At random, whatever the order of the file. A classifier has no use for the unlabelled."""
+        """Shuffle the objects, and leave out the unlabelled ones for a classifier."""
         return self.rng.permutation(np.flatnonzero((codes >= 0) | (not self.supervised)))
 
 
 def of_all(model: Model, objects: Indices, n_objects: int) -> Model:
-    """A model of some objects in the numbering of all, to be read by true entries as it learnt."""
+    """Renumber a model of some objects for all, to be read by true entries as it learnt."""
     exact_up_to = int(_ROOM_FOR_EDITS * len(objects))
     return replace(renumbered(model, objects, n_objects), exact_up_to=exact_up_to)
 
@@ -243,7 +249,7 @@ def learn_in_patches(
     learn: Learn,
     progress: Progress = silent,
 ) -> tuple[Model, Coreset]:
-    """The model of the last patch with its carried exemplars, in their numbering, and these."""
+    """Return the model of the last patch and its exemplars, in their numbering, and these."""
     n = len(dissimilarities)
     split = n / (n + 10 * patching.size)
     reporter = Reporter(within(progress, 0, split))

@@ -8,7 +8,9 @@ from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.learning.mixtures import softmax
 
 # `slope * mu` for an object with a typical margin.
-_SHARPNESS = 8.0
+_GLVQ_SHARPNESS = 8.0
+# The log-odds of an object with a typical lead over the nearest other class.
+_SOFT_SHARPNESS = 10.0
 # Non-Euclidean data gives negative values, for which the relative margin has no meaning.
 _SMALLEST_DISTANCE = 1e-6
 _FAR = np.float32(1e30)
@@ -20,31 +22,29 @@ Cost = Callable[[Floats], tuple[float, Floats]]
 The derivative may be written over the distances.
 """
 CostFactory = Callable[..., Cost]
-"""From the prototypes' labels, the objects' codes and `masses=` to a cost."""
-# The log-odds of an object with a typical lead over the nearest other class.
-_SOFT_COST_SHARPNESS = 10.0
+"""From the prototypes' labels, the objects' codes and `sample_weights=` to a cost."""
 
 
 def own_and_other(distances: Floats, labels: Indices, codes: Indices) -> tuple[Floats, Floats]:
-    """Each object's distance to the nearest prototype of its own class, and of any other."""
+    """Return each object's distance to the nearest prototype of its own class, and of another."""
     same = labels[:, None] == codes
     return distances.min(0, where=same, initial=_FAR), distances.min(0, where=~same, initial=_FAR)
 
 
 def margins(own: Floats, other: Floats) -> tuple[Floats, Floats]:
-    """`mu = (own - other) / (own + other)`, negative for a right decision, and its denominator."""
+    """Return `mu = (own - other) / (own + other)`, negative if right, and its denominator."""
     own, other = np.maximum(own, _SMALLEST_DISTANCE), np.maximum(other, _SMALLEST_DISTANCE)
     total = own + other
     return (own - other) / total, total
 
 
 def typical_margin(mu: Floats) -> float:
-    """The median size of the margins, which differs a hundredfold between kinds of data."""
+    """Return the median size of the margins, which differs a hundredfold between data sets."""
     return max(float(np.median(np.abs(mu))), 1e-4)
 
 
 def importances(codes: Indices, sample_weights: Floats | None = None) -> Floats:
-    """How much each object counts, 1 on average: more in a rare class, and 0 without a class."""
+    """Weigh the objects, 1 on average: more in a rare class, and 0 without a class."""
     known = codes >= 0
     sample_weights = np.ones(len(codes)) if sample_weights is None else sample_weights
     sizes = np.bincount(codes[known], sample_weights[known])
@@ -53,21 +53,21 @@ def importances(codes: Indices, sample_weights: Floats | None = None) -> Floats:
     return np.where(known, weights[codes] * sample_weights, 0).astype(np.float32)
 
 
-def cost_shares(
+def _cost_shares(
     labels: Indices, codes: Indices, sample_weights: Floats | None
 ) -> tuple[Mask, Floats]:
-    """The objects whose class has a prototype, and each object's share of a mean cost."""
+    """Mark the objects whose class has a prototype, and give each its share of a mean cost."""
     counted = np.isin(codes, labels)
     return counted, importances(np.where(counted, codes, -1), sample_weights) / int(counted.sum())
 
 
 def suitable_slope(mu: Floats) -> float:
-    """A slope at which the close calls among these margins make up the cost."""
-    return _SHARPNESS / typical_margin(mu)
+    """Return a slope at which the close calls among these margins make up the cost."""
+    return _GLVQ_SHARPNESS / typical_margin(mu)
 
 
 def phi(z: Floats) -> Floats:
-    """`1 - (1 + exp(z)) ** -0.5`, a sigmoid from 0 to 1 that is slow to give up on an error."""
+    """Compute `1 - (1 + exp(z)) ** -0.5`, a sigmoid that is slow to give up on an error."""
     return 1 - 1 / np.sqrt(1 + np.exp(np.clip(z, -30, 30)))
 
 
@@ -89,7 +89,7 @@ class GLVQCost:
         self.slope = slope
         self._negligible = negligible
         self._objects = np.arange(len(codes))
-        self._counted, self._shares = cost_shares(labels, codes, sample_weights)
+        self._counted, self._shares = _cost_shares(labels, codes, sample_weights)
         # Each class's prototypes, repeated up to a common number.
         table = np.zeros((max(labels.max(), codes.max()) + 1, np.bincount(labels).max()), np.intp)
         for label in np.unique(labels):
@@ -117,7 +117,9 @@ class GLVQCost:
 
 
 class SoftCost:
-    """The mean of `-log(sum over own prototypes of g / sum over all of g)`, `g = exp(-d / width)`.
+    """The cost of robust soft LVQ.
+
+    The mean of `-log(sum over own prototypes of g / sum over all of g)`, `g = exp(-d / width)`.
 
     `width` is twice the Gaussians' variance; without one, the first call sets it from the data.
     Objects count by their `importances`.
@@ -134,14 +136,13 @@ class SoftCost:
     ) -> None:
         self.width = width
         self._labels, self._codes, self._negligible = labels, codes, negligible
-        self._counted, self._shares = cost_shares(labels, codes, sample_weights)
+        self._counted, self._shares = _cost_shares(labels, codes, sample_weights)
 
     def __call__(self, distances: Floats) -> tuple[float, Floats]:
         if self.width is None:
             own, other = own_and_other(distances, self._labels, self._codes)
             self.width = (
-                max(float(np.median(np.abs(own - other)[self._counted])), 1e-6)
-                / _SOFT_COST_SHARPNESS
+                max(float(np.median(np.abs(own - other)[self._counted])), 1e-6) / _SOFT_SHARPNESS
             )
         total, strongest = 0.0, 0.0
         blocks = list(row_blocks(len(self._codes), len(distances)))

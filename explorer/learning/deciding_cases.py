@@ -52,7 +52,7 @@ class Reduction:
     heartbeat: Heartbeat
 
     def nearest(self) -> Model:
-        """The paper's rule: equal weights on the labelled objects nearest to each prototype."""
+        """Reduce by the paper's rule: equal weights on the nearest labelled objects."""
         labelled = np.flatnonzero((self.codes >= 0) | (self.codes < 0).all())
         mixing, cases = self.model.mixing(self.dissimilarities), []
         for prototype, row in zip(self.model.prototypes, self._targets(), strict=True):
@@ -61,11 +61,11 @@ class Reduction:
         return self._even(cases)
 
     def herded(self) -> Model:
-        """Equal weights on objects that together stand where the prototype stood."""
+        """Reduce to equal weights on objects that together stand where the prototype stood."""
         return self._even(self._herd(self._targets()))
 
     def optimised(self, reporter: Reporter) -> Model:
-        """Herded objects, swapped while the cost falls, then weighted."""
+        """Reduce to herded objects, swap them while the cost falls, and then weigh them."""
         from explorer.learning.case_search import anneal_cases  # It imports numba.
 
         rng = np.random.default_rng(0)
@@ -82,7 +82,7 @@ class Reduction:
         return model if self.k == 1 else self._weighted(model, slope, judges)
 
     def slope(self, distances: Floats) -> float:
-        """The slope of the GLVQ cost for choosing and weighting cases."""
+        """Return the slope of the GLVQ cost for choosing and weighting cases."""
         labels = self.model.labels
         mu = margins(*own_and_other(distances, labels, self.codes))[0]
         return suitable_slope(mu[np.isin(self.codes, labels)]) * _SOFTEN
@@ -96,7 +96,7 @@ class Reduction:
         slope: float,
         fixed: int = 0,
     ) -> Indices:
-        """One prototype's cases, each but the first `fixed` swapped for the best of the `pool`.
+        """Swap one prototype's cases, but for the first `fixed`, for the best of the `pool`.
 
         The pool is sorted and holds the cases. Their even mixture's row is put into `distances`.
         """

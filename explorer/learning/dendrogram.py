@@ -16,6 +16,8 @@ Merge = tuple[int, int, float]
 
 @dataclass(frozen=True, eq=False)
 class Dendrogram:
+    """A tree of the objects, laid out for drawing."""
+
     order: Indices
     """The objects from left to right."""
     brackets: Floats
@@ -25,7 +27,7 @@ class Dendrogram:
 
 
 def upgma(dissimilarities: Dissimilarities, progress: Progress = silent) -> Dendrogram:
-    """The tree of all objects, or of a sample with each other one beside its nearest leaf."""
+    """Build the tree of all objects, or of a sample with each other one beside its nearest leaf."""
     n = len(dissimilarities)
     if dissimilarities.fits(limits.FULL_MAP):
         merges = _merges(in_memory(dissimilarities, within(progress, 0, 0)), progress)

@@ -25,28 +25,40 @@ _ROUNDING = 1e-5
 
 @dataclass(frozen=True)
 class Share:
+    """A share from 0 to 1, and whether it was estimated."""
+
     value: float
     estimated: bool = False
 
 
 @dataclass(frozen=True)
 class Health:
+    """The figures that say how far a matrix can be trusted.
+
+    Attributes
+    ----------
+    negative_eigenvalues : Share
+        Their part of the sum of all absolute eigenvalues.
+    triangle_violations : Share
+        Of all triples of objects.
+    duplicates, conflicts : Share
+        The objects at dissimilarity zero from another, and from one of another class.
+    nearest_neighbour_accuracy : Share or None
+        Leave-one-out, with the object's replicates left out too; None without two classes.
+    original_accuracy : Share or None
+        The same before a study relabelled or excluded objects, if it has.
+    """
+
     negative_eigenvalues: Share
-    """Their part of the sum of all absolute eigenvalues."""
     triangle_violations: Share
-    """Of all triples of objects."""
     duplicates: Share
-    """Of the objects: those at dissimilarity zero from another."""
     conflicts: Share
-    """Of the objects: those at dissimilarity zero from one of another class."""
     nearest_neighbour_accuracy: Share | None
-    """Leave-one-out, with the object's replicates left out too; None without two classes."""
     original_accuracy: Share | None = None
-    """The same before a study relabelled or excluded objects, if it has."""
 
 
 def health_of(data: Dataset, pcoa: Projection, progress: Progress = silent) -> Health:
-    """`pcoa` is the data's classical map, which has measured the eigenvalues already."""
+    """Check a matrix. `pcoa` is its classical map, which has measured the eigenvalues already."""
     triangles = _triangle_violations(data.dissimilarities, within(progress, 0, 0.3))
     return Health(
         Share(pcoa.negative_share or 0.0, pcoa.shares_estimated),
@@ -56,6 +68,7 @@ def health_of(data: Dataset, pcoa: Projection, progress: Progress = silent) -> H
 
 
 def nearest_neighbour_accuracy(data: Dataset, progress: Progress = silent) -> Share | None:
+    """Measure how often an object's nearest neighbour has its class; None without two classes."""
     return _neighbour_shares(data, progress)[2]
 
 
@@ -87,7 +100,7 @@ def _neighbour_shares(data: Dataset, progress: Progress) -> tuple[Share, Share, 
 
 
 def _tiles(data: Dataset, count: int) -> Iterator[tuple[slice, Indices | None]]:
-    """Stored entries are read fastest in whole rows, and others are measured fastest in squares."""
+    """Cut the work up: whole rows for stored entries, and squares for those that are measured."""
     dissimilarities, n = data.dissimilarities, len(data)
     if dissimilarities.is_stored:
         yield from ((part, None) for part in row_blocks(count, n))
@@ -100,7 +113,7 @@ def _tiles(data: Dataset, count: int) -> Iterator[tuple[slice, Indices | None]]:
 def _shortlists(
     data: Dataset, rows: Indices, length: int, heartbeat: Heartbeat
 ) -> Iterator[tuple[slice, Indices | None]]:
-    """Each object with its likeliest twins and neighbours by the factor, if whole rows are dear."""
+    """Yield each object with its likeliest twins and neighbours, as the factor estimates them."""
     n, codes, groups = len(data), data.classes.codes, data.group_codes
     length = min(length, n)
     for part in row_blocks(len(rows), n, _SHORTLIST_CELLS):
@@ -150,7 +163,7 @@ class _Tally:
         self._agreeing[part], self._least[part] = still * self._agreeing[part] + agreeing, least
 
     def right(self) -> Floats:
-        """Tied neighbours share the vote, so that the order of the rows plays no part."""
+        """Score each row's neighbours. Ties share the vote, so the order of rows plays no part."""
         scored = (self._data.classes.codes[self._rows] >= 0) & (self._least < np.inf)
         return self._agreeing[scored] / self._tied[scored]
 

@@ -17,7 +17,7 @@ LOWEST_LOGIT = -30.0
 
 
 def softmax(logits: Floats, axis: int = 0, lowest: float = LOWEST_LOGIT) -> tuple[Floats, Floats]:
-    """The shares along an axis, and the logarithm of the sum of exponentials."""
+    """Return the softmax along an axis, and the logarithm of the sum of exponentials."""
     top = logits.max(axis=axis, keepdims=True)
     shares = np.exp(np.maximum(logits - top, lowest))
     sums = shares.sum(axis=axis, keepdims=True)
@@ -61,13 +61,13 @@ class Mixtures:
         self._held = dissimilarities.mixing(geometry, heartbeat).pools(placed)
 
     def distances(self, weights: Floats) -> tuple[Floats, Floats]:
-        """`D @ a - a @ D @ a / 2`, (prototypes, objects), and the spreads `a @ D @ a / 2`."""
+        """Compute `D @ a - a @ D @ a / 2`, (prototypes, objects), and spreads `a @ D @ a / 2`."""
         sums, spreads = self._held.sums(weights)
         sums -= spreads[:, None]
         return sums, spreads
 
     def member_sums(self, slopes: Floats) -> Floats:
-        """`D @ s` for each prototype's row `s` of `slopes`, at its members: one value a weight."""
+        """Compute `D @ s` at each prototype's members, for its row `s` of `slopes`."""
         return self._held.member_sums(slopes)
 
     @cached_property
@@ -76,22 +76,22 @@ class Mixtures:
         return np.concatenate([i * self.n_objects + s for i, s in enumerate(self.supports)])
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
-        """One value a prototype from one a weight."""
+        """Reduce one value a weight to one a prototype."""
         return operation.reduceat(values, self._starts)
 
     def broadcast(self, values: Floats) -> Floats:
-        """One value a weight from one a prototype."""
+        """Repeat each prototype's value for each of its weights."""
         return values.repeat(self._sizes)
 
     def softmax(self, logits: Floats) -> Floats:
-        """The weights that these logits stand for."""
+        """Turn logits into weights that sum to 1 within each prototype."""
         weights = logits - self.broadcast(self.reduce(np.maximum, logits))
         np.exp(np.maximum(weights, LOWEST_LOGIT, out=weights), out=weights)
         weights /= self.broadcast(self.reduce(np.add, weights))
         return weights
 
     def prototypes(self, weights: Floats, spreads: Floats) -> tuple[Prototype, ...]:
-        """The frozen prototypes that have these weights."""
+        """Build the frozen prototypes that have these weights."""
         parts = (part.astype(np.float64) for part in np.split(weights, self._starts[1:]))
         return tuple(
             Prototype(i, self.supports[i], a / a.sum(), float(spreads[i]), int(self.labels[i]))

@@ -20,42 +20,72 @@ NO_CLASS = -1
 
 @dataclass(frozen=True, eq=False)
 class Prototype:
-    """The mixture `a` that has `weights` (non-negative, summing to 1) on the objects `support`."""
+    """A weighted mixture `a` of objects.
+
+    Attributes
+    ----------
+    id : int
+        Its identity, which edits keep.
+    support, weights : ndarray
+        The objects that it mixes, and their weights: non-negative, and summing to 1.
+    spread : float
+        `a @ D @ a / 2` in the model's geometry. On landmark data it is worked out anew.
+    label : int
+        An index into the model's classes, or -1.
+    name, note : str
+        What the user calls it and has written about it.
+    pinned : bool
+        Whether further training leaves it as it is.
+    banned : frozenset of int
+        Objects that have no weight in it and are never its exemplars.
+    required : frozenset of int
+        Objects that keep a weight in it and are always among its exemplars.
+    neighbours : frozenset of int
+        The ids of the prototypes beside it on the model's own grid, if it has one.
+    """
 
     id: int
     support: Indices
     weights: Floats
     spread: float
-    """`a @ D @ a / 2` in the model's geometry. On landmark data it is worked out anew."""
     label: int = NO_CLASS
-    """An index into the model's classes."""
     name: str = ""
-    """What the user calls it; empty until they name it."""
     pinned: bool = False
     banned: frozenset[int] = frozenset()
-    """Objects that have no weight in it and are never its exemplars."""
     required: frozenset[int] = frozenset()
-    """Objects that keep a weight in it and are always among its exemplars."""
     note: str = ""
     neighbours: frozenset[int] = frozenset()
-    """The ids of the prototypes beside it on the model's own grid, if it has one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Prototypes over `n_objects` objects. Each object goes to the least dissimilar one."""
+    """Trained prototypes. Each object goes to the least dissimilar one.
+
+    Attributes
+    ----------
+    prototypes : tuple of Prototype
+        The mixtures.
+    geometry : Geometry
+        How the dissimilarities are transformed before they are mixed.
+    n_objects : int
+        The number of objects that the prototypes refer to.
+    classes : ndarray
+        The classes' names; empty for a model learned without labels.
+    costs : tuple of float
+        The mean cost per object at each step of training.
+    exact_up_to : int
+        A model from patches goes by true entries, as long as it mixes no more objects than this.
+    sample_size : int
+        How many objects training drew, if it could not use them all.
+    """
 
     prototypes: tuple[Prototype, ...]
     geometry: Geometry
     n_objects: int
     classes: NDArray[Any]
-    """Empty for a model learned without labels."""
     costs: tuple[float, ...] = ()
-    """The mean cost per object at each step of training."""
     exact_up_to: int = 0
-    """A model from patches goes by true entries, as long as it mixes no more objects than this."""
     sample_size: int = 0
-    """How many objects training drew, if it could not use them all."""
 
     @property
     def labels(self) -> Indices:
@@ -64,7 +94,7 @@ class Model:
 
     @property
     def sides(self) -> Indices:
-        """A number that only allies share. Without a class, every other prototype is a rival."""
+        """A number for each prototype that only those of its class share; alone if it has none."""
         labels = self.labels
         return np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels)
 
@@ -95,18 +125,18 @@ class Model:
         return np.array(mutual, np.intp).reshape(-1, 2)
 
     def index_of(self, identity: int) -> int | None:
-        """Where the prototype with this id is now, if it is still there; edits renumber them."""
+        """Find the index of the prototype with this id, or None. Edits change the indices."""
         return next((at for at, p in enumerate(self.prototypes) if p.id == identity), None)
 
     def coefficients(self) -> Floats:
-        """The weights as a dense array, prototypes by objects."""
+        """Return the weights as a dense array, prototypes by objects."""
         dense = np.zeros((len(self.prototypes), self.n_objects))
         for row, prototype in zip(dense, self.prototypes, strict=True):
             row[prototype.support] = prototype.weights
         return dense
 
     def positions(self, coordinates: Floats) -> Floats:
-        """Where the prototypes sit on a map of the objects: `a @ Y`."""
+        """Place the prototypes on a map of the objects, at `a @ Y`."""
         return np.array([p.weights @ coordinates[p.support] for p in self.prototypes])
 
     def mixing(
@@ -119,7 +149,7 @@ class Model:
     def to_objects(
         self, dissimilarities: Dissimilarities, heartbeat: Heartbeat = lambda: None
     ) -> Floats:
-        """`D @ a - a @ D @ a / 2` for the model's own objects, (prototypes, objects)."""
+        """Compute `D @ a - a @ D @ a / 2` for the model's own objects, (prototypes, objects)."""
         return self.mixing(dissimilarities, heartbeat).to_objects(self.prototypes)
 
     def nearest(
@@ -134,7 +164,7 @@ class Model:
         return self.mixing(data).nearest(self.prototypes[index], row, among, count)
 
     def for_new(self, dissimilarities: Dissimilarities) -> "Model":
-        """The model for `to_new`, with the very decisions of `to_objects` on this data.
+        """Return the model for `to_new`, with the very decisions of `to_objects` on this data.
 
         On landmark data each mixture folds into signed weights on the landmarks, and objects are
         numbered as in the whole data.
@@ -146,7 +176,7 @@ class Model:
         return replace(self, prototypes=tuple(prototypes), n_objects=len(dissimilarities.whole()))
 
     def to_new(self, rows: NDArray[np.number], precise: bool = False) -> Floats:
-        """The same for new objects, (prototypes, new), from their `rows`, (new, n_objects).
+        """Compute the dissimilarities, (prototypes, new), from new `rows`, (new, n_objects).
 
         Only the columns that some prototype has weight on are read. `precise` sums are slower, and
         their rounding does not depend on an object's place among the rows.
@@ -161,16 +191,16 @@ class Model:
     def to_held_out(
         self, dissimilarities: Dissimilarities, objects: Indices, trained_on: Indices
     ) -> Floats:
-        """The same for `objects` of larger data, of which the model's own are `trained_on`."""
+        """Compute the dissimilarities to `objects` of larger data, of which it saw `trained_on`."""
         return self.mixing(dissimilarities).to_held_out(self.prototypes, objects, trained_on)
 
     def predict(self, rows: NDArray[np.number]) -> NDArray[Any]:
-        """Each new object's class, or its prototype's index if the model has no classes."""
+        """Give each new object its class, or its prototype's index if there are no classes."""
         winners = self.to_new(rows).argmin(axis=0)
         return self.classes[self.labels[winners]] if len(self.classes) else winners
 
     def class_scores(self, values: Floats) -> Floats:
-        """How much nearer each class is than the nearest other, from the `values` of `to_new`.
+        """Score how much nearer each class is than the nearest other, from `to_new`'s `values`.
 
         The shape is scikit-learn's: (new, classes), or the second column alone for two classes.
         In a model without classes, each prototype counts as one.

@@ -47,7 +47,7 @@ def learn_neural_gas(
     n_cases: int | None = None,
     as_in_paper: bool = False,
 ) -> Model:
-    """At most `n_prototypes` prototypes over all objects. Labels play no part in placing them.
+    """Place at most `n_prototypes` prototypes over all objects. Labels play no part in that.
 
     `n_cases` replaces each trained prototype with the even mixture of its nearest objects.
     """
@@ -83,7 +83,7 @@ def learn_neural_gas(
         reporter.step(step / len(ranges), _TEXT, None if median else build)
     if median:
         reporter.begin(0.7, 1)
-        medians = anneal_medians(
+        medians = _anneal_medians(
             dissimilarities, geometry, mixtures, distances, _MEDIAN_RANGES, reporter.heartbeat
         )
         for step, found in enumerate(medians, 1):
@@ -105,7 +105,7 @@ def anneal(
     release: bool = True,
     pull: Pull | None = None,
 ) -> Iterator[tuple[State, Floats]]:
-    """The batch rule on one pool of all objects: a state and its distances for each range.
+    """Apply the batch rule to one pool of all objects; yield each range's state and distances.
 
     The first ranks come from `distances`, (prototypes, objects). With `release`, an object ranks
     the prototypes as if it had no weight in them. `pull` replaces the weighting by rank.
@@ -120,7 +120,7 @@ def anneal(
         yield State(weights, spreads, costs), distances
 
 
-def anneal_medians(
+def _anneal_medians(
     dissimilarities: Dissimilarities,
     geometry: Geometry,
     mixtures: Mixtures,
@@ -128,7 +128,7 @@ def anneal_medians(
     ranges: Iterable[float],
     heartbeat: Heartbeat = lambda: None,
 ) -> Iterator[tuple[Indices, Floats, Costs]]:
-    """Median neural gas: for each range the prototypes' objects, their distances, and the costs.
+    """Run median neural gas; yield each range's median objects, their distances, and the costs.
 
     The object with the least rank-weighted sum of dissimilarities is the one nearest to the
     mixture that the batch rule would make.
@@ -155,13 +155,13 @@ def _weights(mixtures: Mixtures, logits: Floats) -> Floats:
 
 
 def _released(distances: NDArray[np.number], weights: Floats) -> Floats:
-    """Without the own weight, which would hold an object to the prototype that it began with."""
+    """Take out each object's own weight, which would hold it to the prototype it began with."""
     taken_out = np.minimum(weights, _MOST_TAKEN_OUT).reshape(distances.shape)
     return without_own_weight(distances, taken_out)
 
 
 def rank_logits(distances: NDArray[np.number], reach: float) -> Floats:
-    """`-rank / reach`, where a prototype's rank counts those that are nearer to the object."""
+    """Compute `-rank / reach`, where a prototype's rank counts those nearer to the object."""
     count, n = distances.shape
     logits = np.empty((count, n), np.float32)
     by_rank = np.arange(count) / -reach
@@ -178,7 +178,7 @@ def spread_seeds(
     rng: np.random.Generator,
     heartbeat: Heartbeat = lambda: None,
 ) -> Indices:
-    """Up to `count` distinct objects that cover the rest, drawn as in greedy k-means++."""
+    """Draw up to `count` distinct objects that cover the rest, as in greedy k-means++."""
     n = len(dissimilarities)
     seeds, sample_weights = [rng.integers(n)], dissimilarities.sample_weight
     gaps = dissimilarities.mixing(geometry).block(np.array(seeds))[0]
@@ -208,7 +208,7 @@ def with_majority_classes(
 def majority_labels(
     distances: Floats, codes: Indices, sample_weights: Floats | None = None
 ) -> Indices:
-    """The commonest class that each prototype wins.
+    """Find the commonest class among the objects that each prototype wins.
 
     A tie, also that of winning no labelled object, goes to the class with the nearest object.
     """

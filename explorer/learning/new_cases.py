@@ -1,4 +1,4 @@
-"""New objects: which known ones they must be compared with, and their place on a map."""
+"""Judging new objects by a model, and placing them on a map beside known ones."""
 
 from dataclasses import dataclass, replace
 
@@ -21,12 +21,12 @@ Anchors = tuple[Indices, Floats]
 
 
 def needed_columns(model: Model) -> Indices:
-    """The objects that some prototype has weight on, ascending."""
+    """List the objects that some prototype has weight on, ascending."""
     return np.unique(np.concatenate([p.support[p.weights != 0] for p in model.prototypes]))
 
 
 def to_prototypes(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Floats:
-    """(prototypes, new), from the dissimilarities to `columns`, by default the needed ones."""
+    """Compute (prototypes, new) from the dissimilarities to `columns`, by default the needed."""
     columns = needed_columns(model) if columns is None else columns
     prototypes = []
     for prototype in model.prototypes:
@@ -38,7 +38,7 @@ def to_prototypes(model: Model, rows: NDArray[np.number], columns: Indices | Non
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """One entry for each object. Dissimilarities are in the unit of the user's matrix."""
+    """What a model says of some objects, with dissimilarities in the unit of the user's matrix."""
 
     winners: Indices
     rivals: Indices
@@ -54,7 +54,7 @@ class Verdicts:
 
 
 def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
-    """From the `values` of `to_prototypes`."""
+    """Find each object's winner, rival and lead from the `values` of `to_prototypes`."""
     assignment, labels, objects = Assignment(values), model.labels, np.arange(values.shape[1])
     winners, rivals = assignment.winners, assignment.rivals(model.sides)
     won, lost = values[winners, objects], values[rivals, objects]
@@ -64,14 +64,14 @@ def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
 
 
 def judge(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Verdicts:
-    """From the arguments of `to_prototypes`."""
+    """Judge new objects by their dissimilarities to `columns`, by default the needed ones."""
     return verdicts_of(
         model, to_prototypes(model, rows, columns), rows.min(axis=1).astype(np.float64)
     )
 
 
 def nearest_anchors(rows: NDArray[np.number], columns: Indices, progress: Progress) -> Anchors:
-    """The nearest objects, where the dissimilarities to all or most of them are known."""
+    """Anchor new objects to their nearest, where all or most dissimilarities are known."""
     count = min(_ANCHORS, len(columns))
     anchors, weights = np.empty((len(rows), count), np.intp), np.empty((len(rows), count))
     for part in row_blocks(*rows.shape):
@@ -90,7 +90,7 @@ def resembling_anchors(
     to_prototypes: Floats,
     progress: Progress,
 ) -> Anchors:
-    """The objects of `among` whose dissimilarities to the `columns` are most like the new one's.
+    """Anchor new objects to those of `among` whose dissimilarities to `columns` are most alike.
 
     Only those around its winner are tried; `to_prototypes` is (prototypes, known objects).
     """
@@ -118,7 +118,7 @@ def _closest(gaps: NDArray[np.number], count: int) -> Anchors:
 
 
 def anchor_weights(gaps: NDArray[np.number]) -> Floats:
-    """Inverse-square weights put the twin of a known object right on it."""
+    """Weigh anchors by inverse squares, which puts the twin of a known object right on it."""
     near = gaps.astype(np.float64)
     near /= np.maximum(near.max(axis=1, keepdims=True), 1e-300)
     weights = 1 / (near**2 + 1e-9)

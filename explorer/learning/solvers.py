@@ -1,4 +1,4 @@
-"""Minimising a cost over the weights of mixtures."""
+"""Minimising a cost over the weights of mixtures, and reporting the progress of training."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class State:
 
 
 def without_own_weight(distances: NDArray[np.number], weights: Floats) -> Floats:
-    """Each member's dissimilarity to the mixture of the others, as if it were a new object.
+    """Compute each member's dissimilarity to the mixture of the others, as if it were new.
 
     Taking out its own weight `a` divides the dissimilarity by `(1 - a)**2`.
     """
@@ -44,7 +44,7 @@ def without_own_weight(distances: NDArray[np.number], weights: Floats) -> Floats
 def evaluate(
     mixtures: Mixtures, cost: Cost, weights: Floats
 ) -> tuple[float, Floats, Callable[[], Floats]]:
-    """The cost, the spreads, and a function that gives the cost's derivative by the weights.
+    """Return the cost, the spreads, and a function for the cost's derivative by the weights.
 
     An object is judged against a prototype with its own weight taken out.
     """
@@ -68,7 +68,7 @@ def evaluate(
 
 
 def descend(mixtures: Mixtures, cost: Cost, weights: Floats, steps: int = STEPS) -> Iterator[State]:
-    """Exponentiated-gradient descent with momentum: the start, then the state after each step."""
+    """Lower a cost by exponentiated gradients with momentum; yield the start and each step."""
     start = np.log(np.maximum(weights, np.finfo(np.float32).tiny))
     moved, velocity = np.zeros_like(weights), np.zeros_like(weights)
     costs: tuple[float, ...] = ()
@@ -103,10 +103,12 @@ class Reporter:
         self._fraction = 0.0
 
     def step(self, fraction: float, text: str, preview: Callable[[], Model] | None = None) -> None:
+        """Report a fraction of the present stage, perhaps with a preview of the model."""
         self._fraction, self._text = fraction, text
         self._stage(Step(fraction, text, preview))
         self._reported = monotonic()
 
     def heartbeat(self) -> None:
+        """Repeat the last step if it is long ago, so that the work can be cancelled."""
         if monotonic() - self._reported > _LONGEST_SILENCE:
             self.step(self._fraction, self._text)

@@ -25,7 +25,10 @@ _SMALLEST_DISTANCE = 1e-6
 
 
 class Learner(NamedTuple):
-    """Prototype j mixes the objects from `firsts[j]` on, with weights `[cuts[j] : cuts[j + 1]]`."""
+    """The state of stochastic training, as flat arrays for the compiled steps.
+
+    Prototype j mixes the objects from `firsts[j]` on, with weights `[cuts[j] : cuts[j + 1]]`.
+    """
 
     matrix: Floats
     """Among the labelled objects, sorted by class."""
@@ -52,7 +55,7 @@ def train_stochastically(
     rng: np.random.Generator,
     heartbeat: Heartbeat,
 ) -> Iterator[Callable[[], Model]]:
-    """For the start and each epoch, a function that builds the model."""
+    """Train one object at a time, and yield a model builder for the start and each epoch."""
     objects = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
     n = len(objects)
     matrix = np.empty((n, n), np.float32)
@@ -86,7 +89,7 @@ def train_stochastically(
 def random_start(
     matrix: Floats, codes: Indices, per_class: Indices, rng: np.random.Generator
 ) -> Learner:
-    """Random weights on each prototype's own class. It needs `settle` before its first step."""
+    """Put random weights on each prototype's own class. `settle` must precede the first step."""
     present, starts, counts = np.unique(codes, return_index=True, return_counts=True)
     repeats = np.minimum(per_class[present], counts)
     labels, firsts, sizes = (values.repeat(repeats) for values in (present, starts, counts))
@@ -99,7 +102,7 @@ def random_start(
 
 
 def settle(learner: Learner, heartbeat: Heartbeat) -> float:
-    """Makes all sums and spreads exact, and gives the mean of `tanh(mu)`."""
+    """Make all sums and spreads exact, and return the mean of `tanh(mu)`."""
     distances = np.empty((len(learner.labels), len(learner.codes)), np.float32)
     for label in np.unique(learner.labels):
         heartbeat()
@@ -140,7 +143,7 @@ def take_steps(learner: Learner, objects: Indices, rates: Floats, earned: int) -
 
 @compiled(fastmath=True)
 def _move(learner: Learner, j: int, row: Floats, pull: float, earned: int) -> None:
-    """`a -= pull / m * (row - D @ a)`, clipped at zero and normalised."""
+    """Step by `a -= pull / m * (row - D @ a)`, clip at zero and normalise."""
     weights = learner.weights[learner.cuts[j] : learner.cuts[j + 1]]
     sums = learner.sums[learner.cuts[j] : learner.cuts[j + 1]]
     m, first = len(weights), learner.firsts[j]

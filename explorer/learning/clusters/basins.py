@@ -27,7 +27,10 @@ _FEWEST_LEVELS = 20
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    """Measured by an object's radius: the root mean square to its `count` nearest `counted`."""
+    """An estimate of density from the radius around each object.
+
+    The radius is the root mean square of the dissimilarities to its `count` nearest `counted`.
+    """
 
     dissimilarities: Dissimilarities
     counted: Indices
@@ -37,7 +40,7 @@ class Density:
     """The step to which values were rounded. No radius is smaller."""
 
     def around(self, objects: Indices, progress: Progress) -> tuple[Floats, Floats]:
-        """The objects' radii, and the dimensions there: fewer along a thin curve than elsewhere."""
+        """Measure the objects' radii, and the dimensions there: fewer along a thin curve."""
         _, gaps = self.dissimilarities.nearest(objects, self.counted, self.count, progress)
         squares = np.vecdot(gaps, gaps) / self.count
         # In a ball of d dimensions, the mean square is d / (d + 2) of the largest.
@@ -47,7 +50,7 @@ class Density:
 
     @property
     def is_fine(self) -> bool:
-        """Such a density is trusted only to show small clusters."""
+        """Whether it counts so few neighbours that it is trusted only to show small clusters."""
         return self.count < _USUAL_NEIGHBOURS
 
     @property
@@ -60,7 +63,9 @@ class Density:
 def densities_of(
     dissimilarities: Dissimilarities, originals: Indices, order: Indices, progress: Progress
 ) -> list[Density]:
-    """At a few scales, or none in many dimensions. `order` lists the distinct objects at random.
+    """Set up density estimates at a few scales, or none for data in many dimensions.
+
+    `order` lists the distinct objects at random.
 
     Many neighbours show shallow valleys, but hide clusters of fewer objects.
     """
@@ -92,7 +97,7 @@ def densities_of(
 
 
 def basins_of(densities: list[Density], sample: Indices, progress: Progress) -> Indices:
-    """The basin of each object of the sample, by the density that shows most."""
+    """Find the basin of each object of the sample, by the density that shows most."""
     best: Indices = np.zeros(len(sample), np.intp)
     small = 2 * _USUAL_NEIGHBOURS * len(sample)
     for done, density in enumerate(densities):
@@ -123,7 +128,10 @@ def _tree_points(dissimilarities: Dissimilarities) -> Floats | None:
 
 
 def _grain(points: Floats | None, objects: Indices) -> float:
-    """A rounded feature lays points out in stripes. One with only a few levels does part them."""
+    """Find the step to which features were rounded, which lays points out in stripes.
+
+    A feature with only a few levels really parts them, and is left out.
+    """
     if points is None:
         return 0.0
     steps = (np.diff(np.unique(column[objects])) for column in points.T)
@@ -147,7 +155,7 @@ def _basins(density: Density, sample: Indices, progress: Progress) -> Indices:
 def _witnessed(
     density: Density, sample: Indices, radii: Floats, progress: Progress
 ) -> tuple[Indices, Indices]:
-    """Neighbouring places in the sample that lie far apart, and the object most nearly between.
+    """Find neighbours in the sample that lie far apart, and the object most nearly between.
 
     A sample leaves gaps by chance. The density at that object tells those from real ones.
     """
@@ -163,7 +171,7 @@ def _witnessed(
 
 
 def _flooded(radii: Floats, edges: Indices, passes: Floats, limits: Floats) -> Indices:
-    """From the densest pass on, the lower of two peaks joins the other, within its limit."""
+    """Merge peaks from the densest pass on: the lower joins the higher, within its limit."""
     parents, peaks = list(range(len(radii))), radii.tolist()
 
     def root(place: int) -> int:

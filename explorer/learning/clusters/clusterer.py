@@ -37,74 +37,10 @@ _FOLDS = 5
 _SWEPT_WITH_BASINS = 800
 
 
-def criterion_of(
-    squares: Floats, counts: Indices, places: Indices, codes: Indices, swept: Floats, scale: float
-) -> Criterion:
-    """J for objects at `places` in `squares`, `counts` times each, in the classes `codes`.
-
-    One pass makes a histogram of the pairs, after which a sigma costs next to nothing. As in the
-    paper, w includes each object's pair with itself.
-    """
-    pairs, sums = np.zeros(2 * _BINS), np.zeros(2 * _BINS)
-    for part in row_blocks(len(places), len(places), cells=1 << 19):
-        block = squares[places[part]].take(places, axis=1)
-        bins = (block.view(np.int32) >> _DROPPED_BITS) + _BINS * (codes[part, None] != codes)
-        weights = np.outer(counts[part].astype(float), counts)
-        pairs += np.bincount(bins.ravel(), weights.ravel(), 2 * _BINS)
-        sums += np.bincount(bins.ravel(), (weights * block).ravel(), 2 * _BINS)
-    used = np.flatnonzero(pairs)
-    means, pairs, apart = sums[used] / pairs[used], pairs[used], used >= _BINS
-    shares = np.array([pairs * side / pairs[side].sum() for side in (~apart, apart)])
-
-    def parts(sigmas: Floats) -> Floats:
-        return shares @ np.exp(-means[:, None] / (2 * sigmas**2))
-
-    low, high = swept[0] / 4, 4 * max(swept[-1], np.sqrt(means.max()))
-    for _ in range(4):
-        sigmas = np.geomspace(low, high, 60)
-        within, between = parts(sigmas)
-        index = int(np.argmin(between - within))
-        low, high = sigmas[max(index - 1, 0)], sigmas[min(index + 1, len(sigmas) - 1)]
-    best = float(sigmas[index])
-    sigmas = np.geomspace(min(swept[0], best / 2), max(swept[-1], 3 * best), _CURVE_POINTS)
-    within, between = parts(sigmas)
-    return Criterion(sigmas * scale, within, between, best * scale)
-
-
-def cross_validated(
-    squares: Floats,
-    counts: Indices,
-    codes: Indices,
-    groups: Indices,
-    sigmas: Floats,
-    shares: Sequence[float],
-    n_clusters: int | None,
-    progress: Progress,
-) -> tuple[float, float]:
-    """The sigma and share whose clusters best match the labels of held-out objects, by ARI."""
-    folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
-    scores = np.zeros((len(sigmas), len(shares)))
-    done = 0.0
-
-    def beat() -> None:
-        progress(Step(done, "Cross-validating sigma"))
-
-    for fold in range(_FOLDS):
-        train, test = np.flatnonzero(folds != fold), np.flatnonzero((folds == fold) & (codes >= 0))
-        if not len(train) or not len(test):
-            continue
-        graph = graph_of(squares[np.ix_(train, train)], counts[train], beat)
-        nearest = squares[np.ix_(test, train)].argmin(axis=1)
-        for row, sigma in enumerate(sigmas):
-            done = (fold + row / len(sigmas)) / _FOLDS
-            trials = trials_at(graph, sigma, shares, n_clusters, beat)
-            scores[row] += [adjusted_rand(codes[test], t.labels[nearest]) for t in trials]
-    row, column = divmod(int(scores.argmax()), len(shares))
-    return float(sigmas[row]), shares[column]
-
-
 @dataclass(frozen=True, eq=False)
-class Neighbourhoods:
+class _Neighbourhoods:
+    """The neighbour graphs and the range of sigma that all settings share."""
+
     graph: Graph
     swept: Graph
     """The first objects of `graph`, on which settings are compared; `graph` itself if small."""
@@ -113,38 +49,10 @@ class Neighbourhoods:
     """For every object, the place in the core of itself, its original or its nearest object."""
 
 
-def neighbourhoods_of(
-    dissimilarities: Dissimilarities, space: Space, progress: Progress
-) -> Neighbourhoods:
-    squares = core_squares(dissimilarities, space, within(progress, 0, 0.5))
-    beat = heartbeat(progress, 0.5, "Finding each object's neighbours")
-    graph = graph_of(squares, space.counts, beat)
-    communities = communities_of(graph, beat) if space.basins is None else {}
-    graph = swept = replace(graph, communities=communities, basins=space.basins)
-    size = (
-        limits.SIGMA_SEARCH.most
-        if space.basins is None
-        else min(limits.SIGMA_SEARCH.most, _SWEPT_WITH_BASINS)
-    )
-    if len(squares) > size:
-        swept = first_of(graph, space, size, beat)
-    sigmas = sigmas_for(swept)
-    if space.basins is not None:
-        sigmas = np.geomspace(sigmas[0] * len(swept) / len(graph), sigmas[-1], len(sigmas))
-    nearest = nearest_in(dissimilarities, space, within(progress, 0.7, 1))
-    return Neighbourhoods(graph, swept, sigmas, nearest)
-
-
-def first_of(graph: Graph, space: Space, size: int, beat: Heartbeat) -> Graph:
-    return replace(
-        graph_of(graph.squares[:size, :size].copy(), space.counts[:size], beat),
-        communities={count: labels[:size] for count, labels in graph.communities.items()},
-        basins=None if graph.basins is None else graph.basins[:size],
-    )
-
-
 class Clusterer:
-    """Holds what all settings share. No call changes a later answer, so threads can share it.
+    """Support vector clustering of one set of objects.
+
+    Holds what all settings share. No call changes a later answer, so threads can share it.
 
     Every sigma is in the unit of the dissimilarities.
     """
@@ -167,7 +75,7 @@ class Clusterer:
     def from_space(
         cls, dissimilarities: Dissimilarities, space: Space, notes: tuple[str, ...]
     ) -> Self:
-        """The clusterer that had this `space`, which is all that its seed decided.
+        """Restore the clusterer that had this `space`, which is all that its seed decided.
 
         It places new objects at once, and finds the neighbours when they are first needed.
         """
@@ -184,7 +92,7 @@ class Clusterer:
         progress: Progress = silent,
         complete_graph: bool = False,
     ) -> Clustering:
-        """The clusters at these settings: at most `n_clusters`, if that is given."""
+        """Find the clusters at these settings: at most `n_clusters`, if that is given."""
         check_sigma(sigma)
         check_share(outlier_share)
         self._check_count(n_clusters)
@@ -222,7 +130,7 @@ class Clusterer:
         by_basins = basins is not None and n_clusters in (None, basins.max() + 1)
         if basins is not None and not by_basins:
             beat = heartbeat(progress, 0, "Finding each object's neighbours")
-            swept = first_of(near.graph, self.space, limits.SIGMA_SEARCH.most, beat)
+            swept = _first_of(near.graph, self.space, limits.SIGMA_SEARCH.most, beat)
             sigmas = sigmas_for(swept)
 
         def preview(sigma: float, share: float) -> Clustering:
@@ -237,7 +145,7 @@ class Clusterer:
         )
 
     def criterion(self, codes: Indices) -> Criterion | None:
-        """The paper's J for a partition, without its objects coded -1; None for a single group."""
+        """Compute the paper's J for a partition, without objects coded -1; None for one group."""
         places, codes = self.space.places, np.asarray(codes)
         known = (codes >= 0) & (places >= 0)
         kinds, counts = np.unique([places[known], codes[known]], axis=1, return_counts=True)
@@ -247,7 +155,7 @@ class Clusterer:
         if len(np.unique(kinds[1, swept])) == len(np.unique(kinds[1])):
             kinds, counts = kinds[:, swept], counts[swept]
         near, scale = self._prepared(), self.space.scale
-        return criterion_of(near.graph.squares, counts, kinds[0], kinds[1], near.sigmas, scale)
+        return _criterion_of(near.graph.squares, counts, kinds[0], kinds[1], near.sigmas, scale)
 
     def grid(
         self,
@@ -257,13 +165,13 @@ class Clusterer:
         n_clusters: int | None = None,
         progress: Progress = silent,
     ) -> tuple[float, float]:
-        """The sigma and outlier share that cross-validation against the labels chooses."""
+        """Choose sigma and the outlier share by cross-validation against the labels."""
         near = self._prepared(within(progress, 0, 0))
         m = min(len(near.graph), limits.SIGMA_SEARCH.most)
         objects, counts = self.space.objects[:m], self.space.counts[:m]
         units = np.arange(m) if groups is None else groups[objects]
         shares = SHARES if outlier_share is None else (outlier_share,)
-        sigma, share = cross_validated(
+        sigma, share = _cross_validated(
             near.graph.squares[:m, :m],
             counts,
             codes[objects],
@@ -286,7 +194,7 @@ class Clusterer:
         )
 
     def place(self, clustering: Clustering, rows: NDArray[np.number]) -> tuple[Indices, Floats]:
-        """New objects' clusters, and `f - level`, which is negative outside the sphere.
+        """Return new objects' clusters, and `f - level`, which is negative outside the sphere.
 
         `rows` holds their true dissimilarities to all the clustered objects, or to the `needed`
         ones. Each joins the cluster of the nearest one, as outliers do.
@@ -306,12 +214,12 @@ class Clusterer:
     def _hold(self, dissimilarities: Dissimilarities, space: Space) -> None:
         self._dissimilarities, self.space = dissimilarities, space
         self._is_sampled = bool((space.places < 0).any())
-        self._neighbourhoods: Neighbourhoods | None = None
+        self._neighbourhoods: _Neighbourhoods | None = None
 
-    def _prepared(self, progress: Progress = silent) -> Neighbourhoods:
+    def _prepared(self, progress: Progress = silent) -> _Neighbourhoods:
         # Set in one step, so that another thread, or a cancelled one, never sees half of it.
         if self._neighbourhoods is None:
-            self._neighbourhoods = neighbourhoods_of(self._dissimilarities, self.space, progress)
+            self._neighbourhoods = _neighbourhoods_of(self._dissimilarities, self.space, progress)
         return self._neighbourhoods
 
     def _check_count(self, n_clusters: int | None) -> None:
@@ -358,6 +266,7 @@ class Clusterer:
 
 
 def check_sigma(sigma: object) -> None:
+    """Refuse a sigma that is not a positive number."""
     if isinstance(sigma, bool) or not isinstance(sigma, Real) or not 0 < float(sigma) < np.inf:
         raise InputError(
             f"Sigma is {sigma!r}. Give a width above 0, in the unit of the dissimilarities, or "
@@ -366,8 +275,106 @@ def check_sigma(sigma: object) -> None:
 
 
 def check_share(share: object) -> None:
+    """Refuse a share of outliers that is not from 0 to below 1."""
     if isinstance(share, bool) or not isinstance(share, Real) or not 0 <= float(share) < 1:
         raise InputError(
             f"The share of outliers is {share!r}. Give a number from 0 to below 1, such as 0.1 "
             'for a tenth of the objects, or leave it at "auto".'
         )
+
+
+def _neighbourhoods_of(
+    dissimilarities: Dissimilarities, space: Space, progress: Progress
+) -> _Neighbourhoods:
+    squares = core_squares(dissimilarities, space, within(progress, 0, 0.5))
+    beat = heartbeat(progress, 0.5, "Finding each object's neighbours")
+    graph = graph_of(squares, space.counts, beat)
+    communities = communities_of(graph, beat) if space.basins is None else {}
+    graph = swept = replace(graph, communities=communities, basins=space.basins)
+    size = (
+        limits.SIGMA_SEARCH.most
+        if space.basins is None
+        else min(limits.SIGMA_SEARCH.most, _SWEPT_WITH_BASINS)
+    )
+    if len(squares) > size:
+        swept = _first_of(graph, space, size, beat)
+    sigmas = sigmas_for(swept)
+    if space.basins is not None:
+        sigmas = np.geomspace(sigmas[0] * len(swept) / len(graph), sigmas[-1], len(sigmas))
+    nearest = nearest_in(dissimilarities, space, within(progress, 0.7, 1))
+    return _Neighbourhoods(graph, swept, sigmas, nearest)
+
+
+def _first_of(graph: Graph, space: Space, size: int, beat: Heartbeat) -> Graph:
+    """Build the graph of the first `size` objects of the core."""
+    return replace(
+        graph_of(graph.squares[:size, :size].copy(), space.counts[:size], beat),
+        communities={count: labels[:size] for count, labels in graph.communities.items()},
+        basins=None if graph.basins is None else graph.basins[:size],
+    )
+
+
+def _criterion_of(
+    squares: Floats, counts: Indices, places: Indices, codes: Indices, swept: Floats, scale: float
+) -> Criterion:
+    """Compute J for objects at `places` in `squares`, `counts` times each, in classes `codes`.
+
+    One pass makes a histogram of the pairs, after which a sigma costs next to nothing. As in the
+    paper, w includes each object's pair with itself.
+    """
+    pairs, sums = np.zeros(2 * _BINS), np.zeros(2 * _BINS)
+    for part in row_blocks(len(places), len(places), cells=1 << 19):
+        block = squares[places[part]].take(places, axis=1)
+        bins = (block.view(np.int32) >> _DROPPED_BITS) + _BINS * (codes[part, None] != codes)
+        weights = np.outer(counts[part].astype(float), counts)
+        pairs += np.bincount(bins.ravel(), weights.ravel(), 2 * _BINS)
+        sums += np.bincount(bins.ravel(), (weights * block).ravel(), 2 * _BINS)
+    used = np.flatnonzero(pairs)
+    means, pairs, apart = sums[used] / pairs[used], pairs[used], used >= _BINS
+    shares = np.array([pairs * side / pairs[side].sum() for side in (~apart, apart)])
+
+    def parts(sigmas: Floats) -> Floats:
+        return shares @ np.exp(-means[:, None] / (2 * sigmas**2))
+
+    low, high = swept[0] / 4, 4 * max(swept[-1], np.sqrt(means.max()))
+    for _ in range(4):
+        sigmas = np.geomspace(low, high, 60)
+        within, between = parts(sigmas)
+        index = int(np.argmin(between - within))
+        low, high = sigmas[max(index - 1, 0)], sigmas[min(index + 1, len(sigmas) - 1)]
+    best = float(sigmas[index])
+    sigmas = np.geomspace(min(swept[0], best / 2), max(swept[-1], 3 * best), _CURVE_POINTS)
+    within, between = parts(sigmas)
+    return Criterion(sigmas * scale, within, between, best * scale)
+
+
+def _cross_validated(
+    squares: Floats,
+    counts: Indices,
+    codes: Indices,
+    groups: Indices,
+    sigmas: Floats,
+    shares: Sequence[float],
+    n_clusters: int | None,
+    progress: Progress,
+) -> tuple[float, float]:
+    """Choose the sigma and share whose clusters best match held-out labels, by ARI."""
+    folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
+    scores = np.zeros((len(sigmas), len(shares)))
+    done = 0.0
+
+    def beat() -> None:
+        progress(Step(done, "Cross-validating sigma"))
+
+    for fold in range(_FOLDS):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero((folds == fold) & (codes >= 0))
+        if not len(train) or not len(test):
+            continue
+        graph = graph_of(squares[np.ix_(train, train)], counts[train], beat)
+        nearest = squares[np.ix_(test, train)].argmin(axis=1)
+        for row, sigma in enumerate(sigmas):
+            done = (fold + row / len(sigmas)) / _FOLDS
+            trials = trials_at(graph, sigma, shares, n_clusters, beat)
+            scores[row] += [adjusted_rand(codes[test], t.labels[nearest]) for t in trials]
+    row, column = divmod(int(scores.argmax()), len(shares))
+    return float(sigmas[row]), shares[column]

@@ -1,4 +1,4 @@
-"""The results of support vector clustering, as frozen values."""
+"""The results of support vector clustering, and what follows from a partition."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -20,7 +20,9 @@ _CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
 
 @dataclass(frozen=True, eq=False)
 class Sphere:
-    """A point is inside where `beta @ exp(-d**2 / (2 * sigma**2))` reaches `level`.
+    """The sphere in feature space whose contours enclose the clusters.
+
+    A point is inside where `beta @ exp(-d**2 / (2 * sigma**2))` reaches `level`.
 
     `d` is its dissimilarity to the objects `support`, and `sigma` is in the same unit.
     """
@@ -35,22 +37,36 @@ class Sphere:
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
+    """The clusters and the outliers at one setting.
+
+    Attributes
+    ----------
+    sphere : Sphere
+        The sphere, with its sigma and share of outliers.
+    labels : ndarray of shape (n_objects,)
+        Every object's cluster, numbered from 0 by falling size.
+    outliers : ndarray of shape (n_objects,)
+        True for the bounded support vectors, which lie outside and were assigned afterwards.
+    on_boundary : ndarray of shape (n_objects,)
+        True for the other support vectors.
+    sigma_source : {"auto", "criterion", "grid", "hand"}
+        How sigma was chosen. "criterion" and "grid" have looked at the labels.
+    """
+
     sphere: Sphere
     labels: Indices
-    """Every object's cluster, numbered from 0 by falling size."""
     outliers: Mask
-    """The bounded support vectors: objects outside the sphere, which were assigned afterwards."""
     on_boundary: Mask
-    """The other support vectors."""
     sigma_source: SigmaSource = "hand"
-    """ "criterion" and "grid" have looked at the labels."""
 
     @property
     def count(self) -> int:
+        """The number of clusters."""
         return int(self.labels.max()) + 1
 
     @property
     def sizes(self) -> Indices:
+        """The number of objects in each cluster."""
         return np.bincount(self.labels)
 
 
@@ -66,7 +82,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """What the label-free search saw."""
+    """The settings that the search without labels tried, and those that it recommends."""
 
     tried: tuple[Candidate, ...]
     recommended: Candidate
@@ -87,23 +103,24 @@ class Criterion:
 
     @property
     def values(self) -> Floats:
+        """J at each of the `sigmas`."""
         return 1 - self.within + self.between
 
 
 def by_falling_size(labels: Indices, weights: Floats | None = None) -> Indices:
-    """The same groups numbered from 0, the largest first; -1 stays."""
+    """Renumber the groups from 0, the largest first; -1 stays."""
     sizes = np.bincount(labels + 1, weights)[1:]
     ranks = np.argsort(np.argsort(-sizes, kind="stable"))
     return np.where(labels >= 0, ranks[labels], -1)
 
 
 def ordered_pairs(sizes: Indices) -> float:
-    """Those within groups of these sizes."""
+    """Count the ordered pairs within groups of these sizes."""
     return float(sizes @ (sizes - 1))
 
 
 def adjusted_rand(first: Indices, second: Indices) -> float:
-    """Equal to scikit-learn's, whose checks of the input would slow the search down."""
+    """Compute the adjusted Rand index, without scikit-learn's slow checks of the input."""
     cells = np.bincount(first.astype(np.intp, copy=False) * (second.max() + 1) + second)
     both, a, b = map(ordered_pairs, (cells, np.bincount(first), np.bincount(second)))
     chance = a * b / max(1, len(first) * (len(first) - 1))
@@ -111,18 +128,18 @@ def adjusted_rand(first: Indices, second: Indices) -> float:
 
 
 def membership(labels: Indices) -> Floats:
-    """Each cluster as the even mixture of its members, (clusters, objects)."""
+    """Return each cluster as the even mixture of its members, (clusters, objects)."""
     members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
     return members / np.maximum(members.sum(axis=1, keepdims=True), 1)
 
 
 def to_centroids(weights: Floats, sums: Floats) -> Floats:
-    """`D @ a - a @ D @ a / 2` for each row `a` of the weights, from `sums = weights @ D`."""
+    """Compute `D @ a - a @ D @ a / 2` for each row `a` of weights, from `sums = weights @ D`."""
     return sums - np.vecdot(weights, sums)[:, None] / 2
 
 
 def cluster_prototypes(dissimilarities: Dissimilarities, clustering: Clustering) -> Model:
-    """The mixture of the members around each cluster's medoid.
+    """Give each cluster a prototype: the mixture of the members around its medoid.
 
     The mean of all members would not do: that of a ring lies in its hole.
     """

@@ -26,8 +26,29 @@ _FINENESS = (1.0, 2.0, 4.0)
 _MOST_ROUNDS = 30
 
 
+def communities_of(graph: Graph, beat: Heartbeat) -> dict[int | None, Indices]:
+    """Find each object's community, by the wanted number of them; none in few dimensions.
+
+    Under None are those that stand apart, if any do.
+    """
+    if len(graph) < _FEWEST_OBJECTS or not _has_many_dimensions(graph):
+        return {}
+    ends = np.repeat(np.arange(len(graph)), LINKS), graph.neighbours[:, :LINKS].ravel()
+    links = csr_array((np.ones(len(ends[0])), ends), shape=graph.squares.shape)
+    modules = [_modules(csr_array(links + links.T), fineness, beat) for fineness in _FINENESS]
+    communities: dict[int | None, Indices] = {}
+    for pieces, between in modules:
+        for count, groups in _ever_fewer(between):
+            beat()
+            communities.setdefault(count, groups[pieces])
+    apart = _standing_apart(graph, *modules[0])
+    if apart.any() and balance_and_crossing(graph, apart)[1] < _MOST_CROSSING:
+        communities[None] = apart
+    return communities
+
+
 def balance_and_crossing(graph: Graph, labels: Indices) -> tuple[float, float]:
-    """The chance that two objects differ in cluster, and that of neighbours relative to it."""
+    """Return the chance that two objects differ in cluster, and neighbours' relative to it."""
     shares = np.bincount(labels, graph.weights) / graph.weights.sum()
     if len(shares) == 1:
         return 0.0, 0.0
@@ -37,7 +58,10 @@ def balance_and_crossing(graph: Graph, labels: Indices) -> tuple[float, float]:
 
 
 def crossing_by_cluster(graph: Graph, labels: Indices) -> float:
-    """As above, but each cluster counts alike, so that a chip off a large one is not overlooked."""
+    """Return how often neighbours differ in cluster, relative to chance.
+
+    Each cluster counts alike, so that a chip off a large one is not overlooked.
+    """
     sizes = np.bincount(labels)
     if len(sizes) == 1:
         return 0.0
@@ -46,7 +70,7 @@ def crossing_by_cluster(graph: Graph, labels: Indices) -> float:
 
 
 def isolated(graph: Graph, labels: Indices) -> Mask:
-    """For each cluster, whether next to no neighbour links leave it, or next to none enter."""
+    """Mark the clusters that next to no neighbour links leave, or next to none enter."""
     links, crossing = _crossing(graph, labels)
     sizes = np.bincount(labels)
     leaving = np.bincount(labels, crossing.sum(axis=1))
@@ -56,7 +80,7 @@ def isolated(graph: Graph, labels: Indices) -> Mask:
 
 
 def valleys(graph: Graph, labels: Indices) -> Floats:
-    """For each cluster, the depth of the valley towards the nearest one, in standard errors.
+    """Measure each cluster's valley towards the nearest one, in standard errors.
 
     Both clusters are projected on the line through their centres. The count of objects around the
     midpoint is compared with the lower of the counts around the centres. Within one Gaussian or
@@ -78,7 +102,7 @@ def valleys(graph: Graph, labels: Indices) -> Floats:
 
 
 def to_centres(graph: Graph, labels: Indices) -> tuple[Floats, Floats, Floats]:
-    """The centres' weights and squared distances to the objects, (m, k), and the variances."""
+    """Return the centres' weights and squared distances to the objects, (m, k), and variances."""
     members = (labels[:, None] == np.arange(labels.max() + 1)) * graph.weights[:, None]
     members = (members / members.sum(axis=0)).astype(np.float32)
     mean_squares = (graph.squares @ members).astype(np.float64)
@@ -87,7 +111,7 @@ def to_centres(graph: Graph, labels: Indices) -> tuple[Floats, Floats, Floats]:
 
 
 def lies_on_a_line(graph: Graph) -> bool:
-    """A line can be cut anywhere across few links, so their count is then no evidence."""
+    """Tell whether the objects lie on a line, which can be cut anywhere across few links."""
     squares = graph.squares[:_LINE_SAMPLE, :_LINE_SAMPLE].astype(np.float64)
     values = np.linalg.eigvalsh(double_centred(squares))
     return bool(values[-1] > _LINE_SHARE * values[values > 0].sum())
@@ -103,27 +127,6 @@ def _crossing(graph: Graph, labels: Indices) -> tuple[Indices, Mask]:
     return links, crossing
 
 
-def communities_of(graph: Graph, beat: Heartbeat) -> dict[int | None, Indices]:
-    """Each object's community, by the wanted number of them. There are none in few dimensions.
-
-    Under None are those that stand apart, if any do.
-    """
-    if len(graph) < _FEWEST_OBJECTS or not _has_many_dimensions(graph):
-        return {}
-    ends = np.repeat(np.arange(len(graph)), LINKS), graph.neighbours[:, :LINKS].ravel()
-    links = csr_array((np.ones(len(ends[0])), ends), shape=graph.squares.shape)
-    modules = [_modules(csr_array(links + links.T), fineness, beat) for fineness in _FINENESS]
-    communities: dict[int | None, Indices] = {}
-    for pieces, between in modules:
-        for count, groups in _ever_fewer(between):
-            beat()
-            communities.setdefault(count, groups[pieces])
-    apart = _standing_apart(graph, *modules[0])
-    if apart.any() and balance_and_crossing(graph, apart)[1] < _MOST_CROSSING:
-        communities[None] = apart
-    return communities
-
-
 def _standing_apart(graph: Graph, pieces: Indices, links: Floats) -> Indices:
     separations = _separations(graph, pieces)
     groups = _merged(links, separations, 0)
@@ -135,7 +138,7 @@ def _standing_apart(graph: Graph, pieces: Indices, links: Floats) -> Indices:
 
 
 def _ever_fewer(links: Floats) -> Iterator[tuple[int, Indices]]:
-    """The groups at every count down to two, merging those most densely linked for their size."""
+    """Yield the groups at every count down to two, merging the most densely linked first."""
     groups: Indices = np.arange(len(links))
     for count in range(len(links), 1, -1):
         yield count, groups
@@ -147,14 +150,17 @@ def _ever_fewer(links: Floats) -> Iterator[tuple[int, Indices]]:
 
 
 def _has_many_dimensions(graph: Graph) -> bool:
-    """In `d` dimensions, the distance to the k-th neighbour grows like `k**(1 / d)`."""
+    """Tell whether the objects spread in many dimensions.
+
+    In `d` dimensions, the distance to the k-th neighbour grows like `k**(1 / d)`.
+    """
     ranks = np.array([LINKS, graph.neighbours.shape[1]])
     near, far = np.median(np.take_along_axis(graph.squares, graph.neighbours[:, ranks - 1], 1), 0)
     return bool(far < near * (ranks[1] / ranks[0]) ** (2 / _FEWEST_DIMENSIONS))
 
 
 def _modules(links: csr_array, fineness: float, beat: Heartbeat) -> tuple[Indices, Floats]:
-    """Groups of high modularity by the Louvain method, and the links between them, (k, k)."""
+    """Find groups of high modularity by the Louvain method, and the links between them, (k, k)."""
     labels = np.arange(links.shape[0])
     while True:
         beat()
@@ -235,13 +241,13 @@ def _merged(links: Floats, separations: Floats, few_links: float) -> Indices:
 
 
 def _summed(table: Floats, groups: Indices) -> Floats:
-    """From pieces by pieces to groups by groups."""
+    """Sum a table of pieces by pieces into one of groups by groups."""
     count = groups.max() + 1
     cells = groups[:, None] * count + groups
     return np.bincount(cells.ravel(), table.ravel()).reshape(count, count).astype(float)
 
 
 def _united(groups: Indices, cell: int) -> Indices:
-    """With the two groups as one that meet in this cell of a flattened table."""
+    """Unite the two groups that meet in this cell of a flattened table."""
     first, second = divmod(cell, groups.max() + 1)
     return np.unique(np.where(groups == second, first, groups), return_inverse=True)[1]

@@ -18,6 +18,8 @@ _NEIGHBOUR = 5
 
 @dataclass(frozen=True, eq=False)
 class Region:
+    """One connected piece of a cluster's outline."""
+
     cluster: int
     rings: tuple[Floats, ...]
     """The outer ring, then its holes."""
@@ -25,6 +27,8 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Contours:
+    """The outlines of all clusters on a map, and how true they are."""
+
     regions: tuple[Region, ...]
     true_side: float | None
     """For a likeness, the share of objects drawn where they belong: inside their own cluster's
@@ -32,6 +36,27 @@ class Contours:
     from_sample: bool = False
     cut: bool = False
     """Whether a contour of the sphere encloses several clusters, and is divided among them."""
+
+
+def contours_of(clustering: Clustering, clustered: Dissimilarities, places: Floats) -> Contours:
+    """Outline the clusters on a map.
+
+    `clustered` is what the clustering was found from, and `places` the objects on the map.
+    """
+    shown = thinned(np.arange(len(places)), _MOST_SHOWN)
+    sample = shown[:: -(-len(shown) // _SAMPLED_ROWS)]
+    true = clustered.block(sample, shown).astype(float)
+    mapped = np.hypot(*(places[sample, None] - places[shown]).transpose(2, 0, 1))
+    if not true.any():
+        return Contours((), None)
+    if np.abs(mapped - true).max() <= _TOLERANCE * true.mean():
+        return _exact(clustering, places, np.union1d(shown, clustering.sphere.support))
+    near, near_on_map = (_neighbour_distance(rows) for rows in (true, mapped))
+    sigma = near_on_map * np.clip(clustering.sphere.sigma / near, 1, 4)
+    regions, true_side = _likeness(
+        clustering.labels[shown], clustering.outliers[shown], places[shown], sigma
+    )
+    return Contours(regions, true_side, len(shown) < len(places))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,24 +99,6 @@ class _Grid:
         return [tuple(np.split(p, o[1:-1])) for p, o in zip(points, offsets, strict=True)]  # type: ignore[arg-type,index]
 
 
-def contours_of(clustering: Clustering, clustered: Dissimilarities, places: Floats) -> Contours:
-    """`clustered` is what the clustering was found from, and `places` the objects on the map."""
-    shown = thinned(np.arange(len(places)), _MOST_SHOWN)
-    sample = shown[:: -(-len(shown) // _SAMPLED_ROWS)]
-    true = clustered.block(sample, shown).astype(float)
-    mapped = np.hypot(*(places[sample, None] - places[shown]).transpose(2, 0, 1))
-    if not true.any():
-        return Contours((), None)
-    if np.abs(mapped - true).max() <= _TOLERANCE * true.mean():
-        return _exact(clustering, places, np.union1d(shown, clustering.sphere.support))
-    near, near_on_map = (_neighbour_distance(rows) for rows in (true, mapped))
-    sigma = near_on_map * np.clip(clustering.sphere.sigma / near, 1, 4)
-    regions, true_side = _likeness(
-        clustering.labels[shown], clustering.outliers[shown], places[shown], sigma
-    )
-    return Contours(regions, true_side, len(shown) < len(places))
-
-
 def _neighbour_distance(rows: Floats) -> float:
     apart = np.where(rows > 0, rows, rows.max() or 1)
     rank = min(_NEIGHBOUR, rows.shape[1]) - 1
@@ -99,6 +106,7 @@ def _neighbour_distance(rows: Floats) -> float:
 
 
 def _exact(clustering: Clustering, places: Floats, shown: Indices) -> Contours:
+    """Trace the sphere's own contours, on a map that keeps the dissimilarities."""
     from scipy.spatial import KDTree
 
     sphere = clustering.sphere
@@ -120,7 +128,7 @@ def _exact(clustering: Clustering, places: Floats, shown: Indices) -> Contours:
 def _divided(
     grid: _Grid, excess: Floats, places: Floats, labels: Indices
 ) -> tuple[Mask, tuple[Region, ...]]:
-    """The ground in contours that enclose several clusters, and each cluster's part of it.
+    """Find the ground in contours that enclose several clusters, and each cluster's part of it.
 
     Objects are joined by straight links to their neighbours, so clusters that meet only over
     empty ground stay apart within one contour. Each gets the ground nearest to its members.
@@ -153,7 +161,7 @@ def _divided(
 def _likeness(
     labels: Indices, outliers: Mask, places: Floats, sigma: float
 ) -> tuple[tuple[Region, ...], float]:
-    """Each cluster holds the ground where its inside objects are densest, and dense enough."""
+    """Give each cluster the ground where its inside objects are densest, and dense enough."""
     grid, inside = _Grid.around(places, sigma), ~outliers
     members = [inside & (labels == cluster) for cluster in range(labels.max() + 1)]
     first = second = np.zeros((len(grid.ys), len(grid.xs)))

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Found:
+    """A clustering, with its search, its criterion and the clusterer that can tune it."""
+
     clusterer: "Clusterer"
     clustering: Clustering
     search: Search

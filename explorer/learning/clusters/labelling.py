@@ -37,6 +37,7 @@ class Graph:
 
 
 def graph_of(squares: Floats, counts: Indices, beat: Heartbeat) -> Graph:
+    """Find the neighbours and the spanning tree of objects that occur `counts` times each."""
     m = len(squares)
     k = min(_CANDIDATE_LINKS, m - 1)
     neighbours = np.empty((m, k), np.intp)
@@ -56,7 +57,7 @@ def graph_of(squares: Floats, counts: Indices, beat: Heartbeat) -> Graph:
 def components(
     graph: Graph, solution: Solution, sigma: float, beat: Heartbeat, complete: bool = False
 ) -> Indices:
-    """The connected parts of the sphere's inside, numbered by falling weight; -1 outside."""
+    """Number the connected parts of the sphere's inside by falling weight; -1 is outside."""
     support = np.flatnonzero(solution.beta)
     beta = solution.beta[support].astype(np.float32)
     to_support = np.empty((len(graph), len(support)), np.float32)
@@ -74,7 +75,7 @@ def components(
 
 
 def seeds_of(graph: Graph, parts: Indices, n_clusters: int | None) -> Indices:
-    """The parts that become clusters: the wanted number, or all that are not mere crumbs.
+    """Pick the parts that become clusters: the wanted number, or all that are not crumbs.
 
     If most inside objects lie in crumbs, the graph's communities take the place of the parts.
     """
@@ -96,7 +97,7 @@ def seeds_of(graph: Graph, parts: Indices, n_clusters: int | None) -> Indices:
 
 
 def grown(graph: Graph, seeds: Indices, n_clusters: int | None) -> Indices:
-    """Every object's cluster. A basin goes to its only seed, and without any is a cluster."""
+    """Give every object a cluster. A basin goes to its only seed, and without any is a cluster."""
     if (basins := graph.basins) is not None:
         seeded, count = seeds >= 0, basins.max() + 1
         first, last = np.full(count, len(seeds)), np.full(count, -1)
@@ -111,7 +112,7 @@ def grown(graph: Graph, seeds: Indices, n_clusters: int | None) -> Indices:
 
 
 def _sparse_edges(graph: Graph, inside: Mask) -> Iterator[Indices]:
-    """Among the inside objects: their spanning tree, and each one's nearest neighbours."""
+    """Yield the inside objects' spanning tree, then each one's links to its neighbours."""
     members = np.flatnonzero(inside)
     yield kernels.spanning_tree(graph.squares, members)
     near = graph.neighbours[members]

@@ -1,4 +1,4 @@
-"""How compact a partition is, and how well it agrees with known classes."""
+"""Scoring a partition by compactness and against known classes, and k-means to compare with."""
 
 from dataclasses import dataclass, replace
 
@@ -27,7 +27,7 @@ _TEXT = "Running k-means"
 
 @dataclass(frozen=True)
 class Scores:
-    """None where a score needs two clusters, or labels."""
+    """The scores of a partition; None where one needs two clusters, or labels."""
 
     davies_bouldin: float | None = None
     silhouette: float | None = None
@@ -64,7 +64,7 @@ def scores_of(
     classes: Indices,
     sample: Sample | None = None,
 ) -> Scores:
-    """`classes` has -1 for an object without one; it takes no part in the comparison."""
+    """Score a partition. Objects whose class is -1 take no part in the comparison with classes."""
     scores = Scores()
     if (count := int(np.count_nonzero(classes >= 0))) >= 2:
         agreement = _agreement(labels[classes >= 0], classes[classes >= 0])
@@ -89,14 +89,14 @@ def scores_of(
 
 
 def contingency(labels: Indices, classes: Indices, n_classes: int) -> Indices:
-    """The number of labelled objects in each cluster (rows) and class (columns)."""
+    """Count the labelled objects in each cluster (rows) and class (columns)."""
     table = np.zeros((labels.max() + 1, n_classes), np.intp)
     np.add.at(table, (labels[classes >= 0], classes[classes >= 0]), 1)
     return table
 
 
 def _davies_bouldin(weights: Floats, squares: Floats) -> float | None:
-    """Negative squares, which non-Euclidean data can give, count as zero."""
+    """Compute the Davies-Bouldin index. Negative squares of non-Euclidean data count as zero."""
     to_objects = to_centroids(weights, squares)
     scatter = np.vecdot(weights, np.sqrt(np.maximum(to_objects, 0)))
     apart = np.sqrt(np.maximum(to_objects @ weights.T - np.vecdot(weights, squares) / 2, 0))
@@ -129,7 +129,7 @@ def _agreement(labels: Indices, classes: Indices) -> tuple[float, float, float]:
 
 
 def kmeans(dissimilarities: Dissimilarities, count: int, progress: Progress = silent) -> Indices:
-    """Each object's cluster, numbered by falling size: Lloyd's rule on the squared values.
+    """Cluster by Lloyd's rule on the squared values, and number the clusters by falling size.
 
     For Euclidean distances this is ordinary k-means. The best of several starts is kept. The
     centres of a large set are those of a sample.

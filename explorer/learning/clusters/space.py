@@ -25,58 +25,6 @@ _SMALLEST_CLIPPED = 0.05
 _LARGEST_RATIO = 1e10
 
 
-def whole_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[Floats, Indices]:
-    """Each object's remoteness, and the first object of which it is a copy (or itself)."""
-    n, unit = len(dissimilarities), dissimilarities.typical_value
-    remoteness, originals = np.empty(n), np.empty(n, np.intp)
-    for part in row_blocks(n, n):
-        progress(Step(part.start / n, PREPARING))
-        entries = dissimilarities.block(part)
-        # Sums of whole numbers tie often; sums of their roots do not.
-        remoteness[part] = np.sqrt(np.divide(entries, unit, dtype=np.float64)).sum(axis=1)
-        rows, columns = np.nonzero(entries[:, : part.stop] == 0)
-        same = np.isclose(remoteness[part][rows], remoteness[columns], rtol=1e-9, atol=0)
-        originals[part] = np.arange(part.start, part.stop)
-        np.minimum.at(originals[part], rows[same], columns[same])
-    return remoteness, originals
-
-
-def quick_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[Floats, Indices]:
-    """The same from a few entries for each object. Copies have the same fingerprint."""
-    points = dissimilarities.points
-    prints = _fingerprints(dissimilarities, progress) if points is None else _mixed(points)
-    _, firsts, kinds = np.unique(prints, return_index=True, return_inverse=True)
-    originals = firsts[kinds]
-    copies = np.flatnonzero(originals != np.arange(len(prints)))
-    for part in row_blocks(len(copies), 1, _CHECKED_AT_ONCE if points is None else 1 << 14):
-        progress(Step(0.8 + 0.2 * part.start / len(copies), PREPARING))
-        some = copies[part]
-        if points is None:
-            differ = dissimilarities.block(some, originals[some]).diagonal() != 0
-        else:
-            differ = (points[some] != points[originals[some]]).any(axis=1)
-        originals[some[differ]] = some[differ]
-    return prints, originals
-
-
-def _fingerprints(dissimilarities: Dissimilarities, progress: Progress) -> Floats:
-    n, cost = len(dissimilarities), dissimilarities.pair_seconds
-    count = int(np.clip(_PROBING_SECONDS / (n * cost), _FEWEST_PROBES, _PROBES))
-    probes, prints = thinned(np.arange(n), count), np.empty(n)
-    for part in row_blocks(n, count, min(1 << 17, int(0.1 / cost))):
-        progress(Step(0.8 * part.start / n, PREPARING))
-        prints[part] = _mixed(dissimilarities.block(probes, np.arange(part.start, part.stop)).T)
-    return prints
-
-
-def _mixed(table: NDArray[np.number]) -> Floats:
-    """Column by column, since a matrix product may round equal rows differently."""
-    sums, rng = np.zeros(len(table)), np.random.default_rng(0)
-    for column in table.T:
-        sums += rng.random() * column
-    return sums
-
-
 @dataclass(frozen=True, eq=False)
 class Clipping:
     """The negative axes of the first few objects of the core.
@@ -90,6 +38,7 @@ class Clipping:
     axes: Floats
 
     def coordinates(self, squares: Floats) -> Floats:
+        """Place objects on the negative axes, from their squares to the core."""
         return (squares[:, : len(self.axes)] - self.row_means) @ self.axes
 
 
@@ -111,7 +60,7 @@ class Space:
     """For a sample in few dimensions, the peak of density that each one of the core lies under."""
 
     def squares(self, entries: NDArray[np.number]) -> Floats:
-        """Scaled, squared and clipped, from true dissimilarities to the core, (m, core)."""
+        """Scale, square and clip true dissimilarities to the core, (m, core)."""
         squares = _scaled_squares(entries, self.scale)
         if self.clipping is not None and self.negative_coordinates is not None:
             new, old = self.clipping.coordinates(squares), self.negative_coordinates
@@ -123,8 +72,9 @@ class Space:
 def space_of(
     dissimilarities: Dissimilarities, rng: np.random.Generator, progress: Progress
 ) -> Space:
+    """Find the distinct objects, draw the core, and clip its negative eigenvalues if need be."""
     size = dissimilarities.sample_size(limits.SPHERE)
-    survey = whole_survey if len(dissimilarities) <= size else quick_survey
+    survey = _whole_survey if len(dissimilarities) <= size else quick_survey
     remoteness, originals = survey(dissimilarities, within(progress, 0, 0.2))
     distinct, counts = np.unique(originals, return_counts=True)
     # Dealt out along the objects' remoteness, so that the order follows a reordering of the rows.
@@ -155,7 +105,7 @@ def space_of(
 
 
 def nearest_in(dissimilarities: Dissimilarities, space: Space, progress: Progress) -> Indices:
-    """For every object, the place in the core of itself, its original or its nearest object."""
+    """Find each object's place in the core: its own, its original's or its nearest object's."""
     if space.nearest is not None:
         return space.nearest
     rest, nearest = np.flatnonzero(space.places < 0), space.places.copy()
@@ -164,6 +114,68 @@ def nearest_in(dissimilarities: Dissimilarities, space: Space, progress: Progres
         found, _ = dissimilarities.nearest(rest, space.objects, 1, progress, adjusted=adjusted)
         nearest[rest] = found[:, 0]
     return nearest
+
+
+def core_squares(dissimilarities: Dissimilarities, space: Space, progress: Progress) -> Floats:
+    """Return the clipped squares among the objects of the core."""
+    m = len(space.objects)
+    squares = np.empty((m, m), np.float32)
+    for part in row_blocks(m, m):
+        progress(Step(part.start / m, PREPARING))
+        squares[part] = space.squares(dissimilarities.block(space.objects[part], space.objects))
+    return squares
+
+
+def _whole_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[Floats, Indices]:
+    """Find each object's remoteness, and the first object of which it is a copy (or itself)."""
+    n, unit = len(dissimilarities), dissimilarities.typical_value
+    remoteness, originals = np.empty(n), np.empty(n, np.intp)
+    for part in row_blocks(n, n):
+        progress(Step(part.start / n, PREPARING))
+        entries = dissimilarities.block(part)
+        # Sums of whole numbers tie often; sums of their roots do not.
+        remoteness[part] = np.sqrt(np.divide(entries, unit, dtype=np.float64)).sum(axis=1)
+        rows, columns = np.nonzero(entries[:, : part.stop] == 0)
+        same = np.isclose(remoteness[part][rows], remoteness[columns], rtol=1e-9, atol=0)
+        originals[part] = np.arange(part.start, part.stop)
+        np.minimum.at(originals[part], rows[same], columns[same])
+    return remoteness, originals
+
+
+def quick_survey(dissimilarities: Dissimilarities, progress: Progress) -> tuple[Floats, Indices]:
+    """Find each object's fingerprint and original from a few entries. Copies share both."""
+    points = dissimilarities.points
+    prints = _fingerprints(dissimilarities, progress) if points is None else _mixed(points)
+    _, firsts, kinds = np.unique(prints, return_index=True, return_inverse=True)
+    originals = firsts[kinds]
+    copies = np.flatnonzero(originals != np.arange(len(prints)))
+    for part in row_blocks(len(copies), 1, _CHECKED_AT_ONCE if points is None else 1 << 14):
+        progress(Step(0.8 + 0.2 * part.start / len(copies), PREPARING))
+        some = copies[part]
+        if points is None:
+            differ = dissimilarities.block(some, originals[some]).diagonal() != 0
+        else:
+            differ = (points[some] != points[originals[some]]).any(axis=1)
+        originals[some[differ]] = some[differ]
+    return prints, originals
+
+
+def _fingerprints(dissimilarities: Dissimilarities, progress: Progress) -> Floats:
+    n, cost = len(dissimilarities), dissimilarities.pair_seconds
+    count = int(np.clip(_PROBING_SECONDS / (n * cost), _FEWEST_PROBES, _PROBES))
+    probes, prints = thinned(np.arange(n), count), np.empty(n)
+    for part in row_blocks(n, count, min(1 << 17, int(0.1 / cost))):
+        progress(Step(0.8 * part.start / n, PREPARING))
+        prints[part] = _mixed(dissimilarities.block(probes, np.arange(part.start, part.stop)).T)
+    return prints
+
+
+def _mixed(table: NDArray[np.number]) -> Floats:
+    """Sum the columns at random weights, in turn: a product may round equal rows differently."""
+    sums, rng = np.zeros(len(table)), np.random.default_rng(0)
+    for column in table.T:
+        sums += rng.random() * column
+    return sums
 
 
 def _clipped(
@@ -187,15 +199,6 @@ def _clipped(
         entries = dissimilarities.block(objects[part], landmarks)
         coordinates.append(clipping.coordinates(_scaled_squares(entries, scale)))
     return replace(space, clipping=clipping, negative_coordinates=np.vstack(coordinates))
-
-
-def core_squares(dissimilarities: Dissimilarities, space: Space, progress: Progress) -> Floats:
-    m = len(space.objects)
-    squares = np.empty((m, m), np.float32)
-    for part in row_blocks(m, m):
-        progress(Step(part.start / m, PREPARING))
-        squares[part] = space.squares(dissimilarities.block(space.objects[part], space.objects))
-    return squares
 
 
 def _scaled_squares(entries: NDArray[np.number], scale: float) -> Floats:

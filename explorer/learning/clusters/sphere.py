@@ -33,15 +33,17 @@ class Solution:
 
 
 def heartbeat(progress: Progress, fraction: float, text: str) -> Heartbeat:
+    """Return a function that repeats one step of progress, so that long work can be cancelled."""
     return partial(progress, Step(fraction, text))
 
 
 def rate_of(sigma: float) -> np.float32:
-    """The kernel `exp(-d**2 / (2 * sigma**2))` is `2**(-rate * d**2)`."""
+    """Return the rate at which `2**(-rate * d**2)` equals `exp(-d**2 / (2 * sigma**2))`."""
     return np.float32(0.5 / np.log(2) / np.clip(sigma, 1e-8, 1e12) ** 2)
 
 
 def kernel_of(squares: Floats, sigma: float, beat: Heartbeat = lambda: None) -> Floats:
+    """Compute the Gaussian kernel of squared dissimilarities."""
     kernel = np.empty(squares.shape, np.float32)
     for part in row_blocks(len(squares), squares.shape[1], CELLS_PER_BEAT):
         beat()
@@ -50,7 +52,7 @@ def kernel_of(squares: Floats, sigma: float, beat: Heartbeat = lambda: None) -> 
 
 
 def solve(kernel: Floats, weights: Floats, outlier_share: float, beat: Heartbeat) -> Solution:
-    """The dual: minimise `beta @ kernel @ beta` with `sum(beta) = 1` and `0 <= beta <= C`.
+    """Fit the sphere: minimise `beta @ kernel @ beta` with `sum(beta) = 1` and `0 <= beta <= C`.
 
     An object of weight w counts as w copies. The start depends on the arguments alone, so the
     same settings always give the same sphere.
@@ -97,7 +99,7 @@ def _half_power(x: Any) -> Any:
 
 @_kernel
 def gaussian(squares: Floats, rate: np.float32, out: Floats) -> None:
-    """`2**(-rate * squares)`."""
+    """Write `2**(-rate * squares)` into `out`."""
     for i in range(squares.shape[0]):
         for j in range(squares.shape[1]):
             out[i, j] = _half_power(rate * squares[i, j])
@@ -105,7 +107,7 @@ def gaussian(squares: Floats, rate: np.float32, out: Floats) -> None:
 
 @_kernel
 def mix(kernel: Floats, beta: Floats) -> Floats:
-    """`kernel @ beta`, with the same rounding however many threads BLAS has."""
+    """Compute `kernel @ beta`, with the same rounding however many threads BLAS has."""
     sums = np.empty(len(kernel), np.float32)
     for i in range(len(kernel)):
         total = np.float32(0)
@@ -159,7 +161,7 @@ def descend(kernel: Floats, upper: Floats, beta: Floats, f: Floats, steps: int) 
 def along_segment(
     start: Floats, end: Floats, length: np.float32, t: np.float32, beta: Floats, rate: np.float32
 ) -> float:
-    """`f` at `t` of the way between two objects, from squared dissimilarities alone.
+    """Compute `f` at `t` of the way between two objects, from squared dissimilarities alone.
 
     `start` and `end` are theirs to the support, (m,), and `length` is the one between them.
     """
@@ -208,7 +210,7 @@ def join(
 
 @_kernel
 def spanning_tree(squares: Floats, members: Indices) -> Indices:
-    """The edges of the members' minimum spanning tree, (m - 1, 2), by Prim's algorithm."""
+    """Find the edges of the members' minimum spanning tree, (m - 1, 2), by Prim's algorithm."""
     n = len(squares)
     closed, reach = np.empty(n, np.int32), np.empty(n, np.int32)
     source, edges = np.empty(n, np.int32), np.empty((len(members) - 1, 2), np.intp)

@@ -1,4 +1,4 @@
-"""One more patch for a model that has been edited: its prototypes keep their identities."""
+"""Teaching an edited model further objects, while its prototypes keep their identities."""
 
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ _TEXT = "Learning from the new objects"
 def extended(
     model: Model, context: Context, first: int, supervised: bool, progress: Progress
 ) -> Model:
-    """The model, which is numbered for all objects, having learnt from those from `first` on.
+    """Teach the model, which is numbered for all objects, those from `first` on.
 
     Pinned prototypes stay, and a class that only the new objects have gets prototypes.
     """
@@ -93,7 +93,7 @@ def _with_patch(
 
 
 def _recalled(model: Model, context: Context, seen: Indices, rng: np.random.Generator) -> Indices:
-    """The earlier objects that train with a patch: a bounded sample, and what prototypes rest on.
+    """Pick the earlier objects that train with a patch: a sample, and what prototypes rest on.
 
     A model from patches recalls only the objects that it carries, the heavier ones first.
     """
@@ -127,7 +127,7 @@ def _context_of(objects: Indices, whole: Context, exact: bool, progress: Progres
 
 
 def _among(prototype: Prototype, objects: Indices, local: Context, model: Model) -> Prototype:
-    """What is left of it on some objects, in their numbering."""
+    """Restrict a prototype to some objects, in their numbering."""
 
     def places(numbers: frozenset[int]) -> frozenset[int]:
         return frozenset(np.flatnonzero(np.isin(objects, list(numbers))).tolist())
@@ -141,7 +141,7 @@ def _among(prototype: Prototype, objects: Indices, local: Context, model: Model)
 
 
 def _with_class(model: Model, context: Context, label: int, rng: np.random.Generator) -> Model:
-    """With as many prototypes as a typical class has, if its objects are enough."""
+    """Give a new class as many prototypes as a typical class has, if its objects are enough."""
     members = np.flatnonzero(context.usable & (context.codes == label))
     typical = int(np.median(np.unique(model.labels, return_counts=True)[1]))
     count = max(min(typical, len(members) // _OBJECTS_A_PROTOTYPE), 1)

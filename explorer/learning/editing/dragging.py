@@ -41,78 +41,8 @@ _PAIR_CANDIDATES = 80
 _FARTHEST, _NEAR_MISS = 1e6, 0.002
 
 
-def cross(a: Floats, b: Floats) -> Floats:
-    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
-
-
-def hull(points: Floats) -> Indices:
-    """The corners of the convex hull, anticlockwise; one or two if it has no area."""
-    x, y = np.ascontiguousarray(points.T)
-    lefts, rights = np.flatnonzero(x == x.min()), np.flatnonzero(x == x.max())[::-1]
-    left, right = lefts[y[lefts].argmin()], rights[y[rights].argmax()]
-    if (points[left] == points[right]).all():
-        return np.array([left])
-    rounding = 1e-12 * np.ptp(x) * np.ptp(y)
-
-    def corners(start: int, stop: int, among: Indices) -> list[int]:
-        across, up = points[stop] - points[start]
-        heights = (x[among] - x[start]) * up - (y[among] - y[start]) * across
-        outside = among[heights > rounding]
-        if not len(outside):
-            return [start]
-        peak = among[heights.argmax()]
-        return corners(start, peak, outside) + corners(peak, stop, outside)
-
-    everyone = np.arange(len(points))
-    return np.array(corners(left, right, everyone) + corners(right, left, everyone))
-
-
-def on_segments(starts: Floats, stops: Floats, point: Floats) -> Floats:
-    """Each segment's nearest point to `point`."""
-    along = stops - starts
-    share = np.vecdot(point - starts, along) / np.maximum(np.vecdot(along, along), 1e-100)
-    return starts + share.clip(0, 1)[:, None] * along
-
-
-def nearest_within(corners: Floats, point: Floats) -> Floats:
-    """The point itself if it is inside the convex region, or else the nearest on its edge."""
-    following = np.roll(corners, -1, axis=0)
-    if len(corners) > 2 and (cross(following - corners, point - corners) >= 0).all():
-        return point
-    feet = on_segments(corners, following, point)
-    return feet[np.vecdot(feet - point, feet - point).argmin()]
-
-
-def tilted(weights: Floats, points: Floats, target: Floats) -> Floats:
-    """`weights * exp(points @ theta)`, normalised, whose mixture of the points is at the target.
-
-    `theta` minimises `logsumexp(log(weights) + (points - target) @ theta)` plus a small ridge.
-    """
-    # Whitened, so that the short axis of an elongated map is hit as well as the long one.
-    centred = points - points.mean(axis=0)
-    variances, axes = np.linalg.eigh(centred.T @ centred / len(points))
-    real = variances > max(1e-14 * variances[-1], 1e-24)
-    offsets = (points - target) @ (axes[:, real] / np.sqrt(variances[real]))
-    logits, theta = np.log(np.maximum(weights, 1e-300)), np.zeros(real.sum())
-    for _ in range(_NEWTON_STEPS):
-        weights = softmax(logits, 0, _LOWEST_LOGIT)[0]
-        miss = weights @ offsets
-        gradient = miss + _RIDGE * theta
-        if gradient @ gradient < _CLOSE_ENOUGH**2:
-            break
-        curvature = (offsets.T * weights) @ offsets - np.outer(miss, miss)
-        step = -np.linalg.solve(curvature + _RIDGE * np.eye(len(theta)), gradient)
-        step *= min(1.0, (_LARGEST_LOGIT_STEP + np.linalg.norm(theta)) / np.linalg.norm(step))
-        trials = logits + _STEP_SIZES[:, None] * (offsets @ step)
-        thetas = theta + _STEP_SIZES[:, None] * step
-        values = softmax(trials, 1, _LOWEST_LOGIT)[1]
-        best = (values + _RIDGE * np.vecdot(thetas, thetas) / 2).argmin()
-        logits, theta = trials[best], thetas[best]
-    return softmax(logits, 0, _LOWEST_LOGIT)[0]
-
-
 class Drag:
-    """One prototype from mouse-down to release.
+    """The dragging of one prototype on a map, from mouse-down to release.
 
     What moves is a mixture of pieces whose rows are held ready. A piece is one object or, in a
     very large prototype, its objects in one cell of a grid on the map. `reach` holds the corners
@@ -160,14 +90,14 @@ class Drag:
         self.reach: Floats = self._centre + self._size * corners
 
     def to(self, point: ArrayLike) -> tuple[Model, Floats]:
-        """The model with the prototype as near to the point as it can get, and its new row."""
+        """Move the prototype as near to the point as it can get; return the model and its row."""
         wanted = np.asarray(point)
         if wanted.shape != (2,) or wanted.dtype.kind not in "iuf" or not np.isfinite(wanted).all():
             raise InputError("A prototype can only move to a point of the map: two finite numbers.")
         offset = wanted - self._centre
         offset /= max(self._size, np.abs(offset).max() / _FARTHEST)
-        target = nearest_within(self._points[self._corners], (offset - self._anchor) / self._free)
-        shares = tilted(self._prior(target), self._points, target)
+        target = _nearest_within(self._points[self._corners], (offset - self._anchor) / self._free)
+        shares = _tilted(self._prior(target), self._points, target)
         if self._slots:
             shares = self._few(shares, target)
         kept = np.zeros_like(shares)
@@ -223,7 +153,7 @@ class Drag:
         return prior + _EVEN_SHARE * np.clip(way, 1e-6, 1) / len(prior)
 
     def _few(self, shares: Floats, target: Floats) -> Floats:
-        """Shares on so few objects as there are slots, that resemble the mixture and hit too."""
+        """Put the shares on as many objects as there are slots, like the mixture and on target."""
         assert self._slots
         likeness = self._held.to_singles(shares)
         cases: Indices = np.flatnonzero(self._start)
@@ -236,12 +166,12 @@ class Drag:
             prior = self._start
         chosen: Indices = np.flatnonzero(prior)
         outline = self._points[chosen[hull(self._points[chosen])]]
-        if np.abs(nearest_within(outline, target) - target).max() > 1e-9:
+        if np.abs(_nearest_within(outline, target) - target).max() > 1e-9:
             chosen = self._surrounding(cases, likeness, target)
             prior = np.maximum(prior, 1 / self._slots)
             outline = self._points[chosen[hull(self._points[chosen])]]
         few = np.zeros_like(shares)
-        few[chosen] = tilted(prior[chosen], self._points[chosen], nearest_within(outline, target))
+        few[chosen] = _tilted(prior[chosen], self._points[chosen], _nearest_within(outline, target))
         return few
 
     def _surrounding(self, cases: Indices, likeness: Floats, target: Floats) -> Indices:
@@ -254,16 +184,87 @@ class Drag:
         candidates = np.unique(np.concatenate(near))
         first, second = (candidates[side] for side in np.triu_indices(len(candidates)))
         a, b = self._points[first], self._points[second]
-        misses = np.linalg.norm(on_segments(a, b, target) - target, axis=1)
+        misses = np.linalg.norm(_on_segments(a, b, target) - target, axis=1)
         cases = cases[: self._slots - 2]
         if len(cases):
             a, b, c = a - target, b - target, self._points[cases].mean(axis=0) - target
-            turns = np.array([cross(a, b), cross(b, c), cross(c, a)])
+            turns = np.array([_cross(a, b), _cross(b, c), _cross(c, a)])
             misses[(turns > 0).all(axis=0) | (turns < 0).all(axis=0)] = 0
         tolerance = _NEAR_MISS * np.ptp(self._points, axis=0).min()
         costs = likeness[first] + likeness[second]
         best = np.where(misses <= misses.min() + tolerance, costs, np.inf).argmin()
         return np.union1d(cases, [first[best], second[best]])
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    """Compute the cross product of vectors in the plane."""
+    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+
+def hull(points: Floats) -> Indices:
+    """Find the corners of the convex hull, anticlockwise; one or two if it has no area."""
+    x, y = np.ascontiguousarray(points.T)
+    lefts, rights = np.flatnonzero(x == x.min()), np.flatnonzero(x == x.max())[::-1]
+    left, right = lefts[y[lefts].argmin()], rights[y[rights].argmax()]
+    if (points[left] == points[right]).all():
+        return np.array([left])
+    rounding = 1e-12 * np.ptp(x) * np.ptp(y)
+
+    def corners(start: int, stop: int, among: Indices) -> list[int]:
+        across, up = points[stop] - points[start]
+        heights = (x[among] - x[start]) * up - (y[among] - y[start]) * across
+        outside = among[heights > rounding]
+        if not len(outside):
+            return [start]
+        peak = among[heights.argmax()]
+        return corners(start, peak, outside) + corners(peak, stop, outside)
+
+    everyone = np.arange(len(points))
+    return np.array(corners(left, right, everyone) + corners(right, left, everyone))
+
+
+def _on_segments(starts: Floats, stops: Floats, point: Floats) -> Floats:
+    """Find each segment's nearest point to `point`."""
+    along = stops - starts
+    share = np.vecdot(point - starts, along) / np.maximum(np.vecdot(along, along), 1e-100)
+    return starts + share.clip(0, 1)[:, None] * along
+
+
+def _nearest_within(corners: Floats, point: Floats) -> Floats:
+    """Return the point if it is inside the convex region, or else the nearest on its edge."""
+    following = np.roll(corners, -1, axis=0)
+    if len(corners) > 2 and (_cross(following - corners, point - corners) >= 0).all():
+        return point
+    feet = _on_segments(corners, following, point)
+    return feet[np.vecdot(feet - point, feet - point).argmin()]
+
+
+def _tilted(weights: Floats, points: Floats, target: Floats) -> Floats:
+    """Tilt the weights by `exp(points @ theta)`, so that their mixture is at the target.
+
+    `theta` minimises `logsumexp(log(weights) + (points - target) @ theta)` plus a small ridge.
+    """
+    # Whitened, so that the short axis of an elongated map is hit as well as the long one.
+    centred = points - points.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(points))
+    real = variances > max(1e-14 * variances[-1], 1e-24)
+    offsets = (points - target) @ (axes[:, real] / np.sqrt(variances[real]))
+    logits, theta = np.log(np.maximum(weights, 1e-300)), np.zeros(real.sum())
+    for _ in range(_NEWTON_STEPS):
+        weights = softmax(logits, 0, _LOWEST_LOGIT)[0]
+        miss = weights @ offsets
+        gradient = miss + _RIDGE * theta
+        if gradient @ gradient < _CLOSE_ENOUGH**2:
+            break
+        curvature = (offsets.T * weights) @ offsets - np.outer(miss, miss)
+        step = -np.linalg.solve(curvature + _RIDGE * np.eye(len(theta)), gradient)
+        step *= min(1.0, (_LARGEST_LOGIT_STEP + np.linalg.norm(theta)) / np.linalg.norm(step))
+        trials = logits + _STEP_SIZES[:, None] * (offsets @ step)
+        thetas = theta + _STEP_SIZES[:, None] * step
+        values = softmax(trials, 1, _LOWEST_LOGIT)[1]
+        best = (values + _RIDGE * np.vecdot(thetas, thetas) / 2).argmin()
+        logits, theta = trials[best], thetas[best]
+    return softmax(logits, 0, _LOWEST_LOGIT)[0]
 
 
 def _neighbourhood(squared_gaps: Floats) -> float:

@@ -26,7 +26,7 @@ _SPLIT_STEPS = 10
 
 
 def made_object(model: Model, context: Context, index: int, obj: int) -> Model:
-    """The prototype becomes that one object."""
+    """Turn a prototype into one object."""
     prototype = model.prototypes[index]
     _check_usable(context, obj)
     if obj in prototype.banned:
@@ -40,7 +40,7 @@ def made_object(model: Model, context: Context, index: int, obj: int) -> Model:
 
 
 def created(model: Model, context: Context, objects: ArrayLike, label: int = NO_CLASS) -> Model:
-    """A further prototype, the last: the even mixture of the usable ones among the objects."""
+    """Append a prototype: the even mixture of the usable ones among the objects."""
     members = np.unique(np.asarray(objects, np.intp))
     if not len(members):
         raise InputError("A prototype is made of objects, and none is selected. Select some.")
@@ -58,13 +58,14 @@ def created(model: Model, context: Context, objects: ArrayLike, label: int = NO_
 
 
 def deleted(model: Model, context: Context, index: int) -> Model:
+    """Remove a prototype, unless it is the last."""
     if len(model.prototypes) == 1:
         raise InputError("This is the last prototype, and a model needs one. Add another first.")
     return with_prototype(model, index)
 
 
 def split(model: Model, context: Context, index: int, field: ArrayLike) -> Model:
-    """Two prototypes for the halves of its receptive field, of its own class where possible.
+    """Split a prototype by the halves of its receptive field, of its own class where possible.
 
     Both keep the bans. A required object stays with the half that it lies in.
     """
@@ -101,7 +102,7 @@ def merged(
     second: int,
     shares: tuple[float, float] = (0.5, 0.5),
 ) -> Model:
-    """The first takes in the second. Where their constraints conflict, the first's hold."""
+    """Merge the second prototype into the first, whose constraints hold where they conflict."""
     if first == second:
         raise InputError("A prototype cannot be merged with itself. Choose another one.")
     if not (np.isfinite(shares).all() and min(shares) >= 0 and sum(shares) > 0):
@@ -119,20 +120,20 @@ def merged(
 
 
 def required(model: Model, context: Context, index: int, obj: int) -> Model:
-    """The object gets a real share of the weight, and keeps it through later edits."""
+    """Give an object a real share of a prototype's weight, which it keeps through later edits."""
     _check_usable(context, obj)
     prototype = _requiring(model.prototypes[index], obj)
     return _with_weights(model, context, index, prototype, dense(prototype, model.n_objects))
 
 
 def banned(model: Model, context: Context, index: int, obj: int) -> Model:
-    """The object loses its weight for good. If it had all, its nearest neighbours take over."""
+    """Take an object out of a prototype for good. If it had all weight, neighbours take over."""
     prototype = _banning(model.prototypes[index], obj)
     return _with_weights(model, context, index, prototype, dense(prototype, model.n_objects))
 
 
 def released(model: Model, context: Context, index: int, obj: int) -> Model:
-    """Lifts a requirement or a ban. The weights stay until the next edit or refinement."""
+    """Lift a requirement or a ban. The weights stay until the next edit or refinement."""
     old = model.prototypes[index]
     if obj not in old.required | old.banned:
         raise InputError(
@@ -144,7 +145,7 @@ def released(model: Model, context: Context, index: int, obj: int) -> Model:
 
 
 def replaced(model: Model, context: Context, index: int, old: int, new: int) -> Model:
-    """Bans one object and requires another, which takes over its weight."""
+    """Ban one object and require another, which takes over its weight."""
     if old == new:
         raise InputError("An exemplar cannot replace itself. Choose another object.")
     _check_usable(context, new)
@@ -181,7 +182,7 @@ def _check_usable(context: Context, obj: int) -> None:
 
 
 def _halves(model: Model, context: Context, members: Indices) -> Mask:
-    """Relational 2-means on a sample, started from the two sides of its main axis."""
+    """Halve the members by relational 2-means on a sample, started along its main axis."""
     if len(members) < 2:
         return np.zeros(len(members), bool)
     places = np.linspace(0, len(members) - 1, min(len(members), _SPLIT_SAMPLE)).astype(np.intp)

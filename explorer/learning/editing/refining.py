@@ -38,13 +38,53 @@ _GAS_RANGE = 0.2
 # Multiplicative steps cannot revive a weight of zero.
 _REVIVAL = 0.04
 # The share of the weights that a start takes over object by object.
-_DISMISSAL = 0.2
+_RETAINED_SHARE = 0.2
 
 
-def with_better_cases(
+def refined(model: Model, context: Context, supervised: bool, progress: Progress = silent) -> Model:
+    """Train on, by GLVQ's cost if `supervised` or else by neural gas. Labels stay as they are."""
+    if all(prototype.pinned for prototype in model.prototypes):
+        raise InputError("Every prototype is pinned, so there is nothing to refine. Unpin some.")
+    reporter = Reporter(progress)
+    data = context.dissimilarities
+    if model.has_few_objects and context.sparsity and supervised:
+        context = replace(context, dissimilarities=data.exact())
+    else:
+        data.mixing(model.geometry, reporter.heartbeat).prepare()
+    model = replace(model, prototypes=tuple(_usable(model, context, p) for p in model.prototypes))
+    moving = np.array([not prototype.pinned for prototype in model.prototypes])
+    if supervised:
+        context = replace(context, codes=np.where(context.usable, context.codes, -1))
+        # With no object to attract it, a prototype would only be driven away.
+        moving &= np.isin(model.labels, context.codes[context.codes >= 0])
+    # Without a rival class there is no margin, and the prototypes can only cover their own.
+    rivals, slope = supervised and len(set(model.labels)) > 1, None
+    if rivals and context.sparsity and moving.any():
+        reporter.begin(0, 0.7)
+        model, moving, slope = _with_better_cases(model, context, moving, reporter)
+        reporter.begin(0.7, 1)
+    if not moving.any():
+        return model
+    if supervised and not rivals:
+        own = context.codes == model.labels[0]
+        own[[i for prototype in model.prototypes for i in prototype.required]] = True
+        context = replace(context, usable=context.usable & own)
+    arguments = model, context, moving, reporter.heartbeat
+    for step, build in enumerate(_glvq(*arguments, slope) if rivals else _gas(*arguments)):
+        reporter.step(step / STEPS, _TEXT, build)
+    trained, prototypes = build(), list(model.prototypes)
+    del build  # It holds a copy of the matrix.
+    for index in np.flatnonzero(moving):
+        reporter.heartbeat()
+        weights = dense(trained.prototypes[index], model.n_objects)
+        prototypes[index] = reweighted(model, context, prototypes[index], weights)
+    return replace(trained, prototypes=tuple(prototypes))
+
+
+def _with_better_cases(
     model: Model, context: Context, moving: Mask, reporter: Reporter
 ) -> tuple[Model, Mask, float]:
-    """The model, which of the `moving` prototypes got new cases, and the GLVQ slope used."""
+    """Swap the `moving` prototypes' cases; return the model, which changed, and the slope."""
     assert context.sparsity
     data, codes = context.dissimilarities, context.codes
     reduction = Reduction(model, data, codes, context.sparsity, reporter.heartbeat)
@@ -74,46 +114,6 @@ def _swapped(
     members = np.flatnonzero(kin(prototype, context))
     pool = np.union1d(cases, members[smallest(values[index, members], _CANDIDATES)])
     return reduction.swapped(values, index, cases, pool, slope, len(needed))
-
-
-def refined(model: Model, context: Context, supervised: bool, progress: Progress = silent) -> Model:
-    """By GLVQ's cost if `supervised`, or else by the neural gas rule. Labels stay as they are."""
-    if all(prototype.pinned for prototype in model.prototypes):
-        raise InputError("Every prototype is pinned, so there is nothing to refine. Unpin some.")
-    reporter = Reporter(progress)
-    data = context.dissimilarities
-    if model.has_few_objects and context.sparsity and supervised:
-        context = replace(context, dissimilarities=data.exact())
-    else:
-        data.mixing(model.geometry, reporter.heartbeat).prepare()
-    model = replace(model, prototypes=tuple(_usable(model, context, p) for p in model.prototypes))
-    moving = np.array([not prototype.pinned for prototype in model.prototypes])
-    if supervised:
-        context = replace(context, codes=np.where(context.usable, context.codes, -1))
-        # With no object to attract it, a prototype would only be driven away.
-        moving &= np.isin(model.labels, context.codes[context.codes >= 0])
-    # Without a rival class there is no margin, and the prototypes can only cover their own.
-    rivals, slope = supervised and len(set(model.labels)) > 1, None
-    if rivals and context.sparsity and moving.any():
-        reporter.begin(0, 0.7)
-        model, moving, slope = with_better_cases(model, context, moving, reporter)
-        reporter.begin(0.7, 1)
-    if not moving.any():
-        return model
-    if supervised and not rivals:
-        own = context.codes == model.labels[0]
-        own[[i for prototype in model.prototypes for i in prototype.required]] = True
-        context = replace(context, usable=context.usable & own)
-    arguments = model, context, moving, reporter.heartbeat
-    for step, build in enumerate(_glvq(*arguments, slope) if rivals else _gas(*arguments)):
-        reporter.step(step / STEPS, _TEXT, build)
-    trained, prototypes = build(), list(model.prototypes)
-    del build  # It holds a copy of the matrix.
-    for index in np.flatnonzero(moving):
-        reporter.heartbeat()
-        weights = dense(trained.prototypes[index], model.n_objects)
-        prototypes[index] = reweighted(model, context, prototypes[index], weights)
-    return replace(trained, prototypes=tuple(prototypes))
 
 
 class _Constrained(Mixtures):
@@ -170,7 +170,7 @@ class _Constrained(Mixtures):
 
 
 def _usable(model: Model, context: Context, prototype: Prototype) -> Prototype:
-    """The prototype without weight on objects that have been set aside, unless it is pinned."""
+    """Take a prototype's weight off objects that have been set aside, unless it is pinned."""
     needed = required_objects(prototype, context)
     valid = context.usable[prototype.support].all() and np.isin(needed, prototype.support).all()
     if prototype.pinned or valid:
@@ -219,12 +219,12 @@ def _glvq(
 
 
 def _loosened(weights: Floats, members: Indices, fields: Indices) -> Floats:
-    """A start that has forgotten part of the fit to single objects, or refining would add to it.
+    """Forget part of the fit to single objects, to which refining would otherwise add.
 
     That part of the weight is spread evenly within each field of the class's prototypes.
     """
     on_members = weights[members]
     levelled = np.bincount(fields, on_members)[fields] / np.bincount(fields)[fields]
-    weights = _DISMISSAL * weights
-    weights[members] += (1 - _DISMISSAL) * levelled + _REVIVAL / len(members)
+    weights = _RETAINED_SHARE * weights
+    weights[members] += (1 - _RETAINED_SHARE) * levelled + _REVIVAL / len(members)
     return weights / weights.sum()

@@ -1,4 +1,4 @@
-"""What else is worth a look: idle prototypes, groups of errors, and isolated objects."""
+"""Finding idle prototypes, groups of errors and isolated objects that are worth a look."""
 
 from dataclasses import dataclass
 
@@ -23,13 +23,13 @@ _GROUP_SIZES = (3, 5, 8, 13, 21, 34, 55, 89)
 _MOST_ERRORS, _MOST_SEEDS = 300, 24
 _GROUPS_PER_CLASS = 3
 _LEAST_GAIN = 2
-_TEXT = "Looking for stray objects"
-# A stray's nearest neighbour is this many times as far as nine in ten pairs are apart at most.
+_ISOLATED_TEXT = "Looking for stray objects"
+# An object is isolated if its nearest neighbour is this many times as far as nine in ten pairs.
 _FAR, _USUAL_PAIRS = 2.0, 0.9
-# Failures resemble each other. So an object also strays if all but a few others are this many
+# Failures resemble each other. So an object is also isolated if all but a few are this many
 # times as far as the median pair, unless that holds for so many that it is nothing special.
 _REMOTE, _COMPANIONS, _MOST_REMOTE_SHARE = 1.9, 5, 0.03
-# Among fewer objects, a single stray is part of too many pairs to stand out.
+# Among fewer objects, a single isolated one is part of too many pairs to stand out.
 _FEWEST_OBJECTS = 25
 _SCREENS, _MOST_CHECKED = 32, 30
 _SECONDS = 0.3
@@ -37,13 +37,15 @@ _SECONDS = 0.3
 
 @dataclass(frozen=True)
 class Idle:
+    """A prototype that the model can do without."""
+
     index: int
     twin: int | None
     """The prototype that does the same work; None if there is none, and this one wins nothing."""
 
 
 def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle]:
-    """Prototypes that can all be deleted together. `values` is `model.to_objects(...)`."""
+    """Find prototypes that can all be deleted together. `values` is `model.to_objects(...)`."""
     labels, left = model.labels, values[:, context.usable]
     if not left.size:
         return []
@@ -78,6 +80,8 @@ def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle
 
 @dataclass(frozen=True, eq=False)
 class ErrorGroup:
+    """Misclassified objects of one class that a further prototype would set right."""
+
     objects: Indices
     label: int
     fixed: int
@@ -88,13 +92,13 @@ class ErrorGroup:
 def error_groups(
     model: Model, values: Floats, context: Context, progress: Progress = silent
 ) -> list[ErrorGroup]:
-    """Groups of misclassified objects whose even mixture would gain as a prototype, best first."""
+    """Find groups of errors whose even mixture would gain as a prototype, the best first."""
     if not len(model.classes):
         return []
     judged = np.flatnonzero(context.usable & (context.codes >= 0))
     codes, best = context.codes[judged], values.min(axis=0)[judged]
     right = model.labels[values.argmin(axis=0)[judged]] == codes
-    labels, found_groups = np.unique(codes[~right]).tolist(), []
+    labels, groups = np.unique(codes[~right]).tolist(), []
     for done, label in enumerate(labels):
         mendable, at_risk = ~right & (codes == label), right & (codes != label)
         errors = np.flatnonzero(mendable)
@@ -107,15 +111,15 @@ def error_groups(
             won = row_of(model, context, new)[judged] < best
             fixed, broken = int((won & mendable).sum()), int((won & at_risk).sum())
             if fixed - broken >= _LEAST_GAIN:
-                found_groups.append(ErrorGroup(judged[members], label, fixed, broken))
+                groups.append(ErrorGroup(judged[members], label, fixed, broken))
             errors = np.setdiff1d(errors[~won[errors]], members)
-    return sorted(found_groups, key=lambda error_group: error_group.broken - error_group.fixed)
+    return sorted(groups, key=lambda group: group.broken - group.fixed)
 
 
 def _best_group(
     model: Model, context: Context, judged: Indices, errors: Indices, best: Floats, at_risk: Mask
 ) -> Indices:
-    """Of the errors around each of some seeds, those that gain most; none if none gains.
+    """Pick the errors around one of some seeds that gain most; none if none gains.
 
     A member counts as mended only if the others would win it. Any mixture of a few objects wins
     those very objects, which says nothing about new ones.
@@ -146,38 +150,40 @@ def _best_group(
 
 @dataclass(frozen=True)
 class IsolatedObject:
+    """An object that is far from all others, or from all but a few."""
+
     object: int
     gap: float
     """To its nearest neighbour."""
     usual: float
     """Nine in ten pairs are no farther apart."""
     companions: int = 0
-    """If it is one of a few strays together: the nearest that `gap` disregards. `usual` is then
-    the median."""
+    """If it is one of a few that are isolated together: the nearest that `gap` disregards.
+    `usual` is then the median."""
 
 
 def empty_objects(objects: Objects | None, among: Indices) -> Indices:
-    """Those with no letter, count or signal. Zero is an ordinary value of other kinds."""
+    """Find objects with no letter, count or signal. Zero is an ordinary value of other kinds."""
     return among[:0] if objects is None else among[kind_of(objects).empty(objects)[among]]
 
 
 def far_objects(
     dissimilarities: Dissimilarities, among: Indices, progress: Progress
 ) -> list[IsolatedObject]:
-    """The farthest first."""
+    """Find the isolated objects, the farthest first."""
     n, part = len(among), dissimilarities.subset(among)
     if n < _FEWEST_OBJECTS:
         return []
     some = part.sample(limits.USUAL_GAP, seed=0)
-    pairs = part.square(some, within(progress, 0, 0.1), _TEXT)
+    pairs = part.square(some, within(progress, 0, 0.1), _ISOLATED_TEXT)
     if not pairs.any():
         return []
     median, usual = np.quantile(pairs[pairs > 0].astype(float), (0.5, _USUAL_PAIRS)).tolist()
-    # A stray is far from any few objects, which rules out nearly all others.
+    # An isolated object is far from any few objects, which rules out nearly all others.
     screens, gaps, wider = some[:_SCREENS], np.empty(n), np.empty(n)
     columns = part.columns_to(screens, n, within(progress, 0.1, 0.1))
     for strip in row_blocks(n, 1, columns.height):
-        progress(Step(0.1 + 0.6 * strip.start / n, _TEXT))
+        progress(Step(0.1 + 0.6 * strip.start / n, _ISOLATED_TEXT))
         objects = np.arange(strip.start, strip.stop)
         keys = columns.keys(objects)
         keys[objects[:, None] == screens] = np.inf
@@ -192,7 +198,7 @@ def far_objects(
         return []
     # The suspects themselves are the likeliest to be near one another.
     others = np.union1d(suspects, drawn(n, part.budget(_SECONDS) // len(suspects), 1))
-    rows = part.read(suspects, others, within(progress, 0.7, 1), _TEXT)
+    rows = part.read(suspects, others, within(progress, 0.7, 1), _ISOLATED_TEXT)
     lone, together = [], []
     for suspect, row in zip(suspects, rows, strict=True):
         index, nearest = int(among[suspect]), np.sort(row[others != suspect]).tolist()

@@ -34,33 +34,10 @@ _SUSPECTS, _SAMPLE = 2_500, 1_000
 _WITNESSES_OF_A_CLASS = 100
 
 
-def without_replicates(
-    values: Floats, weights: Floats, sets: Indices, among: Callable[[Indices], Rows]
-) -> Floats:
-    """Each object's dissimilarity to what is left of each mixture without the object's set.
-
-    `values` and `weights` are (mixtures, objects), and `among` gives the square block of some of
-    those objects. It is infinite where nothing is left.
-    """
-    # With d the values, A the set's weight, t = D @ a and v = a @ t / 2 within the set:
-    # d' = (d - t) / (1 - A) + (a @ d - v) / (1 - A)**2, the last product within the set too.
-    rest, own = 1 - weights, weights * values
-    values = values.copy()
-    order = np.argsort(sets, kind="stable")
-    starts = np.flatnonzero(np.r_[True, np.diff(sets[order]) != 0, True])
-    for run in np.flatnonzero(np.diff(starts) > 1):
-        members = order[starts[run] : starts[run + 1]]
-        inside = weights[:, members]
-        sums = inside @ among(members)
-        rest[:, members] = 1 - inside.sum(axis=1, keepdims=True)
-        own[:, members] = np.vecdot(inside, values[:, members] - sums / 2)[:, None]
-        values[:, members] -= sums
-    left = np.maximum(rest, _LEAST_REST)
-    return np.where(rest > _LEAST_REST, values / left + own / left**2, np.inf)
-
-
 @dataclass(frozen=True)
 class SuspectLabel:
+    """An object that seems to belong to another class than its own."""
+
     object: int
     suggested_label: int
     score: float
@@ -75,7 +52,7 @@ class SuspectLabel:
 def suspect_labels(
     model: Model | None, context: Context, progress: Progress = silent
 ) -> list[SuspectLabel]:
-    """The most doubtful first. Without a model, the classes' means and the neighbours decide."""
+    """Find suspect labels, the likeliest first. Without a model, means stand for prototypes."""
     objects = np.flatnonzero(context.usable & (context.codes >= 0))
     present, codes = np.unique(context.codes[objects], return_inverse=True)
     if len(present) < 2:
@@ -130,8 +107,33 @@ def suspect_labels(
     return found
 
 
+def without_replicates(
+    values: Floats, weights: Floats, sets: Indices, among: Callable[[Indices], Rows]
+) -> Floats:
+    """Compute each object's dissimilarity to each mixture with the object's set taken out.
+
+    `values` and `weights` are (mixtures, objects), and `among` gives the square block of some of
+    those objects. It is infinite where nothing is left.
+    """
+    # With d the values, A the set's weight, t = D @ a and v = a @ t / 2 within the set:
+    # d' = (d - t) / (1 - A) + (a @ d - v) / (1 - A)**2, the last product within the set too.
+    rest, own = 1 - weights, weights * values
+    values = values.copy()
+    order = np.argsort(sets, kind="stable")
+    starts = np.flatnonzero(np.r_[True, np.diff(sets[order]) != 0, True])
+    for run in np.flatnonzero(np.diff(starts) > 1):
+        members = order[starts[run] : starts[run + 1]]
+        inside = weights[:, members]
+        sums = inside @ among(members)
+        rest[:, members] = 1 - inside.sum(axis=1, keepdims=True)
+        own[:, members] = np.vecdot(inside, values[:, members] - sums / 2)[:, None]
+        values[:, members] -= sums
+    left = np.maximum(rest, _LEAST_REST)
+    return np.where(rest > _LEAST_REST, values / left + own / left**2, np.inf)
+
+
 def _examined(leads: Floats, codes: Indices) -> tuple[Indices, Indices]:
-    """A sample, and those other objects whose own class is furthest behind the best other one."""
+    """Pick a sample, and the other objects whose class is furthest behind the best other one."""
     cells = codes, np.arange(len(codes))
     others = leads.copy()
     others[cells] = -np.inf
@@ -141,7 +143,7 @@ def _examined(leads: Floats, codes: Indices) -> tuple[Indices, Indices]:
 
 
 def _witnesses(codes: Indices) -> Indices:
-    """A sample that keeps small classes whole, or their members would find no kin in it."""
+    """Draw a sample that keeps small classes whole, or their members would find no kin in it."""
     chances = np.maximum(
         limits.WITNESSES.most / len(codes), _WITNESSES_OF_A_CLASS / np.bincount(codes)
     )
@@ -176,7 +178,7 @@ def _class_distances(
 
 
 def _held_out(model: Model, context: Context, objects: Indices, heartbeat: Heartbeat) -> Floats:
-    """The model's spreads are zero: they follow from the sums."""
+    """Compute held-out dissimilarities to prototypes whose spreads are still zero."""
     values = model.to_objects(context.dissimilarities, heartbeat).take(objects, axis=1)
     weights = np.zeros_like(values)
     for row, sums, prototype in zip(weights, values, model.prototypes, strict=True):
@@ -213,7 +215,7 @@ def _leads(distances: Floats, objects: Indices, heartbeat: Heartbeat) -> Floats:
 
 
 def _trust(by_prototypes: Floats, by_neighbours: Floats, codes: Indices) -> tuple[float, float]:
-    """The weights of the two in the log odds of the classes that best explain the labels."""
+    """Weigh prototypes against neighbours, so that the classes' odds best explain the labels."""
     sample = slice(None, None, -(-by_prototypes.size // _FITTED_CELLS))
     first, second = (np.ascontiguousarray(by[:, sample]) for by in (by_prototypes, by_neighbours))
     cells = codes[sample], np.arange(first.shape[1])

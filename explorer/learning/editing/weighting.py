@@ -24,6 +24,8 @@ _STAND_INS = 5
 
 @dataclass(frozen=True, eq=False)
 class Context:
+    """The data and the rules by which a model is edited."""
+
     dissimilarities: Dissimilarities
     codes: Indices
     """Each object's index into the model's classes; -1 if it has no label."""
@@ -40,45 +42,48 @@ class Context:
 
     @property
     def replicate_sets(self) -> Indices:
+        """A number for each object that only its replicates share."""
         return replicate_sets(self.groups, len(self.codes))
 
 
 def allowed(prototype: Prototype, context: Context) -> Mask:
-    """The objects that may have weight in the prototype."""
+    """Mark the objects that may have weight in the prototype."""
     mask = context.usable.copy()
     mask[list(prototype.banned)] = False
     return mask
 
 
 def kin(prototype: Prototype, context: Context) -> Mask:
-    """The allowed objects of the prototype's class; all allowed ones if there are none."""
+    """Mark the allowed objects of the prototype's class; all allowed ones if there are none."""
     mask = allowed(prototype, context)
     own = mask & (context.codes == prototype.label)
     return own if prototype.label >= 0 and own.any() else mask
 
 
 def required_objects(prototype: Prototype, context: Context) -> Indices:
-    """A requirement rests while its object is not usable."""
+    """List the prototype's required objects, without those that are not usable now."""
     return np.array(sorted(i for i in prototype.required if context.usable[i]), np.intp)
 
 
 def least_share(count: int) -> float:
-    """The weight that each of so many required objects has at least."""
+    """Return the least weight of each of so many required objects."""
     return min(_REQUIRED_SHARE, _ALL_REQUIRED_SHARE / max(count, 1))
 
 
 def dense(prototype: Prototype, n_objects: int) -> Floats:
+    """Return the prototype's weights on all objects."""
     weights = np.zeros(n_objects)
     weights[prototype.support] = prototype.weights
     return weights
 
 
 def even(objects: Indices, n_objects: int) -> Floats:
+    """Return equal weights on some of all objects; one named twice counts twice."""
     return np.bincount(objects, minlength=n_objects) / max(len(objects), 1)
 
 
 def with_least_shares(weights: Floats, required: Indices) -> Floats:
-    """Weights that sum to 1, with those at `required` raised to their least share."""
+    """Normalise the weights, and raise those at `required` to their least share."""
     weights = weights / weights.sum()
     least, raised = least_share(len(required)), np.zeros(len(weights), bool)
     # Raising some lowers the others, which may then fall short in turn.
@@ -90,7 +95,7 @@ def with_least_shares(weights: Floats, required: Indices) -> Floats:
 
 
 def significant(weights: Floats) -> Indices:
-    """The places of the weights that are worth keeping."""
+    """Find the places of the weights that are worth keeping."""
     ascending = np.sort(weights[weights > 0])
     if not len(ascending):
         return np.empty(0, np.intp)
@@ -99,16 +104,17 @@ def significant(weights: Floats) -> Indices:
 
 
 def row_of(model: Model, context: Context, prototype: Prototype) -> Floats:
-    """One prototype's dissimilarities to all objects."""
+    """Compute one prototype's dissimilarities to all objects."""
     return model.mixing(context.dissimilarities).to_objects([prototype])[0]
 
 
 def entries(model: Model, context: Context, rows: Indices, columns: Indices) -> Floats:
+    """Read a block of dissimilarities in the model's geometry."""
     return context.dissimilarities.mixing(model.geometry).block(rows, columns)
 
 
 def stored(prototype: Prototype, support: Indices, weights: Floats) -> Prototype:
-    """The prototype with these weights, held compactly. Its spread is still to be set."""
+    """Give a prototype these weights, held compactly. Its spread is still to be set."""
     same = np.array_equal(support, prototype.support)
     return replace(
         prototype,
@@ -118,7 +124,7 @@ def stored(prototype: Prototype, support: Indices, weights: Floats) -> Prototype
 
 
 def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Floats) -> Prototype:
-    """The prototype as near to the `wanted` weights, one an object, as its constraints allow."""
+    """Bring a prototype as near to the `wanted` weights, one an object, as constraints allow."""
     required = required_objects(prototype, context)
     if context.sparsity and len(required) > context.sparsity:
         raise InputError(
@@ -146,7 +152,7 @@ def reweighted(model: Model, context: Context, prototype: Prototype, wanted: Flo
 def herd(
     model: Model, context: Context, pool: Indices, target: Floats, count: int, first: Indices
 ) -> Indices:
-    """Places in the pool, `first` and then others, whose even mixture is nearest to a prototype.
+    """Pick places in the pool, `first` and others, whose even mixture is nearest to a prototype.
 
     `target` holds that prototype's dissimilarities to the pool. A place may come twice.
     """
@@ -158,13 +164,13 @@ def herd(
 
 
 def with_prototype(model: Model, index: int, *prototypes: Prototype) -> Model:
-    """The model with these prototypes, or none, in the place of one."""
+    """Replace one of the model's prototypes with these, or with none."""
     old = model.prototypes
     return replace(model, prototypes=(*old[:index], *prototypes, *old[index + 1 :]))
 
 
 def sums_within(model: Model, context: Context, support: Indices, weights: Floats) -> Floats:
-    """`D @ a` at the mixture's own objects."""
+    """Compute `D @ a` at the mixture's own objects."""
     among = context.dissimilarities.subset(support)
     return among.weighted_sums(weights[None], np.arange(len(support)), model.geometry)[0]
 

@@ -27,7 +27,7 @@ _MOST_CELLS = 1_000_000_000
 
 
 def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> NDArray[np.number]:
-    """`X` as an array. With `reset` the estimator records its width; without, it must match.
+    """Return `X` as an array. With `reset` the estimator records its width; else it must match.
 
     The values of dissimilarities of the right shape are left to `as_dissimilarities` or `as_rows`.
     """
@@ -45,7 +45,7 @@ def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> NDArray[np
 
 
 def drawn_seed(random_state: Any) -> int:
-    """A seed from any of scikit-learn's forms of `random_state`."""
+    """Draw a seed from any of scikit-learn's forms of `random_state`."""
     try:
         return int(check_random_state(random_state).randint(2**31 - 1))
     except ValueError as error:
@@ -55,6 +55,7 @@ def drawn_seed(random_state: Any) -> int:
 
 
 def encode_labels(y: ArrayLike | None, n: int) -> tuple[Indices, NDArray[Any]]:
+    """Return each object's class code, -1 for a missing label, and the sorted classes."""
     codes = np.full(n, NO_CLASS)
     if y is None:
         return codes, np.array([])
@@ -70,6 +71,7 @@ def encode_labels(y: ArrayLike | None, n: int) -> tuple[Indices, NDArray[Any]]:
 
 
 def encode_groups(groups: ArrayLike | None, n: int) -> Indices | None:
+    """Number the groups of replicates from 0."""
     if groups is None:
         return None
     names = np.ravel(groups).astype(str)
@@ -78,7 +80,7 @@ def encode_groups(groups: ArrayLike | None, n: int) -> Indices | None:
 
 
 def counts_per_class(wanted: Any, classes: NDArray[Any]) -> int | Indices | None:
-    """`prototypes_per_class` as one count for all, one for each class, or None for automatic."""
+    """Read `prototypes_per_class` as one count, one for each class, or None for automatic."""
     if isinstance(wanted, Mapping):
         # A study's classes are text, even where the file held numbers.
         places = {key: at for at, name in enumerate(classes.tolist()) for key in (name, str(name))}
@@ -105,7 +107,7 @@ def counts_per_class(wanted: Any, classes: NDArray[Any]) -> int | Indices | None
 
 
 def objects_per_prototype(n_exemplars: int | None, median: bool) -> int | None:
-    """The most objects that a prototype may mix; None for all."""
+    """Return the most objects that a prototype may mix; None for all."""
     require_count("n_exemplars", n_exemplars, None)
     require_one_of("median", median, False, True)
     if median and n_exemplars not in (None, 1):
@@ -117,6 +119,7 @@ def objects_per_prototype(n_exemplars: int | None, median: bool) -> int | None:
 
 
 def require_count(name: str, value: object, *others: object) -> None:
+    """Refuse a parameter that is neither a whole number from 1 nor one of the `others`."""
     is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
     if not is_count and value not in others:
         alternatives = "".join(f", or {other!r}" for other in others)
@@ -124,6 +127,7 @@ def require_count(name: str, value: object, *others: object) -> None:
 
 
 def require_one_of(name: str, value: object, *allowed: object) -> None:
+    """Refuse a parameter that is not one of the `allowed` values."""
     if value not in allowed:
         raise InputError(f"{name} is {value!r}. Give one of {', '.join(map(repr, allowed))}.")
 
@@ -141,7 +145,10 @@ def to_train_on(
     seed: int,
     progress: Progress = silent,
 ) -> Dissimilarities:
-    """Data that has the wanted landmarks already keeps them, also as a part of larger data."""
+    """Return the data to train on: exact, or with landmarks, as `n_landmarks` asks.
+
+    Data that has the wanted landmarks already keeps them, also as a part of larger data.
+    """
     require_count("n_landmarks", n_landmarks, "auto", None)
     n = len(dissimilarities)
     if dissimilarities.is_approximate and n_landmarks in ("auto", len(dissimilarities.landmarks)):
@@ -170,7 +177,7 @@ def to_train_on(
 def for_data(
     model: Model, trained_on: Dissimilarities, given: Dissimilarities, progress: Progress
 ) -> Model:
-    """The model with the spreads that it has in the `given` data, if it was trained on other."""
+    """Give a model the spreads that it has in the `given` data, if it was trained on other."""
     if trained_on is given:
         return model
 

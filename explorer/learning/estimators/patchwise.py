@@ -37,53 +37,7 @@ _ROUNDING = 1e-6
 _USUAL_SIZE, _LARGEST_SIZE = 1_000, 5_000
 
 
-def entries_of_rows(
-    rows: NDArray[np.number], needed: Indices, self_similarities: Floats | None = None
-) -> Entries:
-    """`rows` is (new, earlier + new); of the earlier columns, only the `needed` are read.
-
-    With the earlier objects' `self_similarities`, it holds a kernel.
-    """
-    first = rows.shape[1] - len(rows)
-    square, before = rows[:, first:], rows[:, needed].astype(np.float64)
-    _refuse(~np.isfinite(before), needed, "is missing or infinite")
-    try:
-        if self_similarities is None:
-            among = as_dissimilarities(square)
-        else:
-            _refuse(~np.isfinite(square), first + np.arange(len(rows)), "is missing or infinite")
-            among = from_kernel(square)
-    except InputError as error:
-        place = f"In the last {len(rows):,} columns, those of the new objects: " * bool(first)
-        raise InputError(f"{place}{error}") from None
-    if self_similarities is None:
-        _refuse(before < -_ROUNDING * before.max(initial=0), needed, "is negative")
-    else:
-        before = np.sqrt(
-            (square.diagonal()[:, None] + self_similarities[needed] - 2 * before).clip(0)
-        )
-    order = np.argsort(needed)
-
-    def entries(objects: Indices, columns: Indices) -> Floats:
-        block, old = np.empty((len(objects), len(columns))), columns < first
-        places = order[np.searchsorted(needed[order], columns[old])]
-        block[:, old] = before[objects - first][:, places].clip(0)
-        block[:, ~old] = among.block(objects - first, columns[~old] - first)
-        return block
-
-    return entries
-
-
-def _refuse(bad: NDArray[np.bool_], columns: Indices, fault: str) -> None:
-    if bad.any():
-        row, at = np.argwhere(bad)[0]
-        raise InputError(
-            f"The value in row {row + 1}, column {columns[at] + 1} {fault}. Fill in the columns of "
-            "needed_objects_ and of the new objects; only the others may be NaN."
-        )
-
-
-class Pooled:
+class _Pooled:
     """The carried objects' vectors and a batch's, by their numbers among all objects."""
 
     def __init__(self, objects: Indices, vectors: Floats, first: int, batch: Floats) -> None:
@@ -98,38 +52,11 @@ class Pooled:
         return from_vectors(self.of(columns)).from_new(self.of(objects))
 
 
-def with_classes(
-    known: NDArray[Any], y: ArrayLike | None, n: int, announced: ArrayLike | None
-) -> tuple[NDArray[Any], Indices, Indices]:
-    """All classes so far, sorted; the batch's codes; and for each earlier code the new one."""
-    codes, own = encode_labels(y, n)
-    listed = own if announced is None else np.unique(announced)
-    if len(isolated := own[~np.isin(own, listed)]):
-        raise InputError(f"y holds “{isolated[0]}”, which is not among the given classes. Add it.")
-    parts = [part for part in (known, listed) if len(part)]
-    if len({isinstance(part[0], str) for part in parts}) > 1:
-        raise InputError(
-            f"The classes so far are like “{known[0]}”, and the new ones like “{listed[0]}”. Give "
-            "all of them as text, or all as numbers."
-        )
-    classes = np.unique(np.concatenate(parts)) if parts else known
-
-    def places(names: NDArray[Any]) -> Indices:
-        return np.array([*(np.searchsorted(classes, names) if len(names) else ()), NO_CLASS])
-
-    return classes, places(own)[codes], places(known)
-
-
-def lasting_groups(groups: ArrayLike | None, n: int) -> Indices | None:
-    """Codes that mean the same in every batch, with no table of all names."""
-    if (codes := encode_groups(groups, n)) is None:
-        return None
-    names = np.unique(np.ravel(groups).astype(str))  # type: ignore[arg-type]
-    return np.array([zlib.crc32(name.encode()) for name in names], np.int64)[codes]
-
-
 class PatchEstimator(RelationalEstimator):
-    """After patches, `_assignment` and `_vectors` cover only the objects `_held`."""
+    """A relational estimator that can learn patch by patch.
+
+    After patches, `_assignment` and `_vectors` cover only the objects `_held`.
+    """
 
     patch_size: int | None
 
@@ -149,7 +76,7 @@ class PatchEstimator(RelationalEstimator):
         n = len(dissimilarities)
         self._require_labels(y)
         codes, classes = encode_labels(y, n)
-        model, held = self._by_patches(dissimilarities, codes, classes, lasting_groups(groups, n))
+        model, held = self._by_patches(dissimilarities, codes, classes, _lasting_groups(groups, n))
         vectors = self._vectors.values[held.objects] if self.metric == "euclidean" else None
         self._adopt(model, held, n, vectors, self._patching(classes, self.metric, n))
 
@@ -189,9 +116,9 @@ class PatchEstimator(RelationalEstimator):
             return self.fit(X, y, groups)
         entries, pooled = self._entries(values, held, first)
         self._require_labels(y)
-        names, codes, recoded = with_classes(known, y, len(values), classes)
+        names, codes, recoded = _with_classes(known, y, len(values), classes)
         patching = self._patching(names, self.metric, first)
-        held, own = replace(held, codes=recoded[held.codes]), lasting_groups(groups, len(values))
+        held, own = replace(held, codes=recoded[held.codes]), _lasting_groups(groups, len(values))
         held = patching.passed(held, first, codes, own, entries, Reporter(silent))
         model = self._learnt(names, self.metric, False, held, silent)
         if self.metric == "kernel":
@@ -210,9 +137,19 @@ class PatchEstimator(RelationalEstimator):
         return np.sort(self._exemplars().objects)
 
     def exemplars(self, k: int = 3) -> Indices:
-        """Each prototype's `k` nearest training objects, nearest first: (prototypes, k).
+        """Find each prototype's nearest training objects.
 
-        After patches, the nearest among the last patch and the carried objects.
+        After patches, only the last patch and the carried objects are searched.
+
+        Parameters
+        ----------
+        k : int, default=3
+            How many for each prototype.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes, k)
+            The objects' indices, nearest first.
         """
         nearest = super().exemplars(k)
         return self._held[nearest] if hasattr(self, "_held") else nearest
@@ -310,7 +247,7 @@ class PatchEstimator(RelationalEstimator):
                 patching.supervised,
                 patching.rng,
             )
-            kept, lasting = used[places], lasting_groups(groups, n)
+            kept, lasting = used[places], _lasting_groups(groups, n)
             own = -1 - kept if lasting is None else lasting[kept]
             self._carried = Coreset(
                 kept, codes[kept], own, sample_weights, dissimilarities.block(kept, kept)
@@ -337,10 +274,10 @@ class PatchEstimator(RelationalEstimator):
 
     def _entries(
         self, values: NDArray[np.number], held: Coreset, first: int
-    ) -> tuple[Entries, Pooled | None]:
+    ) -> tuple[Entries, _Pooled | None]:
         if self.metric == "euclidean":
             vectors = self._vectors.values if first else np.empty((0, values.shape[1]))
-            pooled = Pooled(getattr(self, "_held", np.arange(first)), vectors, first, values)  # type: ignore[arg-type]
+            pooled = _Pooled(getattr(self, "_held", np.arange(first)), vectors, first, values)  # type: ignore[arg-type]
             return pooled.entries, pooled
         if values.shape[1] != first + len(values):
             raise InputError(
@@ -349,10 +286,10 @@ class PatchEstimator(RelationalEstimator):
                 "ones. Give each new object's row to all of them."
             )
         own = getattr(self, "_self_similarities", np.empty(0)) if self.metric == "kernel" else None
-        return entries_of_rows(values, held.objects, own), None
+        return _entries_of_rows(values, held.objects, own), None
 
     def _with_own_landmarks(self, given: Dissimilarities) -> Dissimilarities:
-        """Patches go by true entries."""
+        """Choose landmarks, except for patches, which go by true entries."""
         return super()._with_own_landmarks(given) if self.patch_size is None else given
 
     def _to_new(self, values: NDArray[np.number], precise: bool) -> Floats:
@@ -363,3 +300,81 @@ class PatchEstimator(RelationalEstimator):
         ):
             return self._local.to_new(self._vectors.from_new(values), precise)
         return super()._to_new(values, precise)
+
+
+def _entries_of_rows(
+    rows: NDArray[np.number], needed: Indices, self_similarities: Floats | None = None
+) -> Entries:
+    """Check a batch's rows, and return the function that reads their entries.
+
+    `rows` is (new, earlier + new); of the earlier columns, only the `needed` are read.
+
+    With the earlier objects' `self_similarities`, it holds a kernel.
+    """
+    first = rows.shape[1] - len(rows)
+    square, before = rows[:, first:], rows[:, needed].astype(np.float64)
+    _refuse(~np.isfinite(before), needed, "is missing or infinite")
+    try:
+        if self_similarities is None:
+            among = as_dissimilarities(square)
+        else:
+            _refuse(~np.isfinite(square), first + np.arange(len(rows)), "is missing or infinite")
+            among = from_kernel(square)
+    except InputError as error:
+        place = f"In the last {len(rows):,} columns, those of the new objects: " * bool(first)
+        raise InputError(f"{place}{error}") from None
+    if self_similarities is None:
+        _refuse(before < -_ROUNDING * before.max(initial=0), needed, "is negative")
+    else:
+        before = np.sqrt(
+            (square.diagonal()[:, None] + self_similarities[needed] - 2 * before).clip(0)
+        )
+    order = np.argsort(needed)
+
+    def entries(objects: Indices, columns: Indices) -> Floats:
+        block, old = np.empty((len(objects), len(columns))), columns < first
+        places = order[np.searchsorted(needed[order], columns[old])]
+        block[:, old] = before[objects - first][:, places].clip(0)
+        block[:, ~old] = among.block(objects - first, columns[~old] - first)
+        return block
+
+    return entries
+
+
+def _refuse(bad: NDArray[np.bool_], columns: Indices, fault: str) -> None:
+    if bad.any():
+        row, at = np.argwhere(bad)[0]
+        raise InputError(
+            f"The value in row {row + 1}, column {columns[at] + 1} {fault}. Fill in the columns of "
+            "needed_objects_ and of the new objects; only the others may be NaN."
+        )
+
+
+def _with_classes(
+    known: NDArray[Any], y: ArrayLike | None, n: int, announced: ArrayLike | None
+) -> tuple[NDArray[Any], Indices, Indices]:
+    """Return all classes so far, sorted, the batch's codes, and each earlier code's new one."""
+    codes, own = encode_labels(y, n)
+    listed = own if announced is None else np.unique(announced)
+    if len(unlisted := own[~np.isin(own, listed)]):
+        raise InputError(f"y holds “{unlisted[0]}”, which is not among the given classes. Add it.")
+    parts = [part for part in (known, listed) if len(part)]
+    if len({isinstance(part[0], str) for part in parts}) > 1:
+        raise InputError(
+            f"The classes so far are like “{known[0]}”, and the new ones like “{listed[0]}”. Give "
+            "all of them as text, or all as numbers."
+        )
+    classes = np.unique(np.concatenate(parts)) if parts else known
+
+    def places(names: NDArray[Any]) -> Indices:
+        return np.array([*(np.searchsorted(classes, names) if len(names) else ()), NO_CLASS])
+
+    return classes, places(own)[codes], places(known)
+
+
+def _lasting_groups(groups: ArrayLike | None, n: int) -> Indices | None:
+    """Hash the groups' names to codes that mean the same in every batch."""
+    if (codes := encode_groups(groups, n)) is None:
+        return None
+    names = np.unique(np.ravel(groups).astype(str))  # type: ignore[arg-type]
+    return np.array([zlib.crc32(name.encode()) for name in names], np.int64)[codes]

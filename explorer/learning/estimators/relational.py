@@ -31,7 +31,7 @@ _CELLS_PER_BATCH = 1 << 21
 
 
 class RelationalEstimator(ClassifierMixin, BaseEstimator):
-    """Checks its input, and holds the frozen `Model` that a subclass learns."""
+    """The base of the prototype estimators: it checks input and holds the learnt `Model`."""
 
     metric: str
     n_landmarks: int | str | None
@@ -45,10 +45,25 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         groups: Indices | None = None,
         progress: Progress = silent,
     ) -> Model:
-        """A trained model; the estimator stays as it is, and its `metric` plays no part.
+        """Train a model and return it, leaving the estimator as it is.
 
-        `codes` index `classes`, with -1 for an object without a label. Objects that share a code
-        in `groups` are replicates, which every automatic choice keeps together.
+        Parameters
+        ----------
+        dissimilarities : Dissimilarities
+            Among all objects, as from `as_dissimilarities`.
+        codes : ndarray of shape (n_objects,)
+            Each object's index into `classes`, or -1 for none.
+        classes : ndarray
+            The classes' names.
+        groups : ndarray of shape (n_objects,) or None
+            Replicates share a number. Every automatic choice keeps them together.
+        progress : callable, optional
+            Receives each step, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Model
+            The trained prototypes.
         """
         raise NotImplementedError
 
@@ -178,7 +193,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         return tags
 
     def _read(self, X: ArrayLike | Dissimilarities) -> Dissimilarities:
-        """Also keeps what `predict` needs of the training data."""
+        """Turn `X` into dissimilarities, and keep what `predict` needs of it."""
         require_one_of("metric", self.metric, "precomputed", "kernel", "euclidean")
         self.__dict__.pop("prototypes_", None)
         if isinstance(X, Dissimilarities):
@@ -199,7 +214,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         return self._with_own_landmarks(as_dissimilarities(values))
 
     def _with_own_landmarks(self, given: Dissimilarities) -> Dissimilarities:
-        """`predict` gets the columns of the training objects only, so these hold the landmarks."""
+        """Choose landmarks among the training objects, whose columns are all `predict` gets."""
         wanted, given = self.n_landmarks, given.for_training()
         if given.whole() is not given:
             wanted = len(given.landmarks) if wanted == "auto" else wanted
@@ -209,7 +224,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
     def _to_train_on(
         self, given: Dissimilarities, kind: str, seed: int, progress: Progress
     ) -> Dissimilarities:
-        """Plain vectors in the squared geometry take linear time as they are."""
+        """Add landmarks if wanted. Vectors in the squared geometry are fast without them."""
         require_count("n_landmarks", self.n_landmarks, "auto", None)
         if given.has_euclidean_vectors and kind == "squared":
             return given
@@ -240,7 +255,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
 
 
 class TypicalCasesMixin(RelationalEstimator):
-    """For estimators whose prototypes cover the objects, and so need no labels."""
+    """The base of estimators whose prototypes cover the objects, and so need no labels."""
 
     @property
     def graph_(self) -> Indices:
@@ -255,7 +270,7 @@ class TypicalCasesMixin(RelationalEstimator):
 
 
 def has_feature_space(dissimilarities: Dissimilarities, metric: str) -> bool:
-    """Whether mixtures in the squared geometry are means of the user's own vectors or features."""
+    """Tell whether squared-geometry mixtures are means of the user's own vectors or features."""
     if dissimilarities.vectors is not None:
         return dissimilarities.has_euclidean_vectors
     return metric != "precomputed" or dissimilarities.is_from_kernel

@@ -1,4 +1,4 @@
-"""The table of what prototype models are compared with."""
+"""The baselines that prototype models are compared with: majority class, k-NN and SVM."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -61,7 +61,7 @@ def tuned_neighbours(fold: Fold, progress: Progress) -> Indices:
 
 
 def vote(entries: Floats, codes: Indices, ks: Sequence[int]) -> Indices:
-    """The winning class, (ks, m), for `entries`, (m, n). An infinite entry has no vote.
+    """Find the winning class, (ks, m), for `entries`, (m, n). An infinite entry has no vote.
 
     Objects as far as the k-th share the votes that are left. Of classes with equal votes, the one
     with the nearest object wins.
@@ -87,6 +87,7 @@ def vote(entries: Floats, codes: Indices, ks: Sequence[int]) -> Indices:
 
 
 def tuned_svm(fold: Fold, progress: Progress) -> Indices:
+    """Classify with a Gaussian SVM whose width and C are tuned within the training objects."""
     width, penalty = _tune(fold, progress)
 
     def kernel(objects: Indices) -> Floats:
@@ -98,7 +99,7 @@ def tuned_svm(fold: Fold, progress: Progress) -> Indices:
 
 
 def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
-    """The width and C with the fewest errors: on a coarse grid, or half a step from its best."""
+    """Find the width and C with the fewest errors: on a coarse grid, or half a step off it."""
     sample = stratified_sample(fold.codes, limits.SVM_TUNING.most, fold.rng)
     data = from_square(fold.training.block(sample, sample))
     codes = fold.codes[sample]
@@ -128,7 +129,7 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
 
 
 def _widths(data: Dissimilarities) -> list[float]:
-    """Halving from twice the typical dissimilarity to a third of that between neighbours."""
+    """List widths, halving from twice the typical dissimilarity to a third of neighbours'."""
     typical, rows = data.typical_value, data.probe_rows()
     to_neighbour = float(np.median(np.where(rows > 0, rows, typical).min(axis=1)))
     widest, narrowest = 2 * typical, min(to_neighbour, typical) / 3
@@ -192,7 +193,7 @@ BASELINES = (
 def baseline_methods(
     folds: Folds, codes: Indices, dissimilarities: Dissimilarities | None = None
 ) -> list[Method]:
-    """The baselines. One that has to train on a sample in some fold says so in its name."""
+    """List the baselines. One that has to train on a sample in some fold says so in its name."""
     most = max(len(folds.split(index)[0]) for index in range(len(folds)))
     data = dissimilarities if dissimilarities and dissimilarities.is_approximate else None
     # Of all objects: among equal classes, a fold's largest is one that its held-out part lacks.
@@ -215,7 +216,10 @@ def baseline_methods(
 
 
 def _affordable_sample(data: Dissimilarities, folds: Folds) -> int:
-    """In each fold, a sample is compared with the held-out objects and about twice with itself."""
+    """Return the size of sample whose pairs can be measured in good time.
+
+    In each fold, a sample is compared with the held-out objects and about twice with itself.
+    """
     pairs, held_out = data.affordable(_SECONDS) / len(folds), len(folds.judged) / folds.n_folds
     size = (np.sqrt(held_out**2 + 8 * pairs) - held_out) / 4
     return max(int(size) // 100 * 100, len(data.landmarks))
@@ -226,7 +230,7 @@ def _sample(size: int, fold: Fold) -> Indices:
 
 
 def _landmarks(fold: Fold) -> Indices:
-    """Their entries are known already. A class that has none among them gets one object."""
+    """Pick the landmarks, whose entries are known, and one object of each class that has none."""
     data = fold.dissimilarities
     kept = np.flatnonzero(np.isin(data.numbers(fold.train), data.landmarks))
     present, firsts = np.unique(fold.codes, return_index=True)

@@ -56,7 +56,7 @@ def paper_table(
     progress: Progress = silent,
     by_fold: Sequence[Dissimilarities] = (),
 ) -> PaperTable:
-    """Neural gas and GLVQ with as many prototypes, on `D` as given, full and reduced.
+    """Compare neural gas and GLVQ with as many prototypes, on `D` as given, full and reduced.
 
     Without `per_class`, a class gets three prototypes and a small class one.
     """
@@ -96,7 +96,7 @@ def _curves(
 def _predict_reduced(
     learner: ModelLearner, ks: tuple[int, ...], optimise: bool, fold: Fold, progress: Progress
 ) -> Indices:
-    """Rows for the full model, then for each K by the nearest rule, then by the optimised one."""
+    """Predict by the full model, then for each K by the nearest rule, then by the optimised."""
     trained = _TRAINED if optimise else 1.0
     model = fold.learn(learner, within(progress, 0, trained))
     reporter = Reporter(within(progress, trained, 1))

@@ -1,4 +1,4 @@
-"""Dealing objects into folds: classes spread evenly, replicates and copies kept together."""
+"""Dealing objects into folds, and preparing the data anew for each fold."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ MOST_REPEATS = 100
 _MOST_DEFAULT_REPEATS = 5
 _ENOUGH_PREDICTIONS = 1000
 # For all folds together. The gain is a fifth of a point on small sets, and fades on larger ones.
-_MOST_CELLS, _MOST_SECONDS = 25_000_000, 20.0
+_MOST_REFITTED_CELLS, _MOST_REFITTING_SECONDS = 25_000_000, 20.0
 # Roughly what preparing takes, beside comparing the pairs.
 _SECONDS_A_CHARACTER, _SECONDS_A_NUMBER = 2e-7, 3e-8
 
@@ -38,11 +38,33 @@ def make_folds(
     *,
     copies: Indices | None = None,
 ) -> Folds:
-    """Stratified folds of the objects that have a class; fewer folds if there are too few.
+    """Deal the objects that have a class into stratified folds.
 
-    Objects that share a code in `groups` (replicates) or in `copies` are never parted. Without
-    `repeats`, a small set is repeated until it gives about a thousand predictions, five times at
-    most. A repeat that splits them as an earlier one did is left out.
+    Parameters
+    ----------
+    codes : ndarray of shape (n_objects,)
+        Each object's class number, or -1 for none.
+    groups : ndarray of shape (n_objects,) or None
+        Replicates share a number. They are never parted.
+    n_folds : int, default=10
+        Fewer are made if the objects or groups are too few.
+    repeats : int, optional
+        By default, a small set is repeated until it gives about a thousand predictions, five times
+        at most. A repeat that splits the objects as an earlier one did is left out.
+    seed : int, default=0
+        Draws the folds.
+    copies : ndarray of shape (n_objects,), optional
+        Exact copies share a number, and are never parted either.
+
+    Returns
+    -------
+    Folds
+        Each object's fold in each repeat.
+
+    Raises
+    ------
+    InputError
+        If a number is out of range, or no class can be both learnt from and held out.
     """
     judged = np.flatnonzero(codes >= 0)
     if repeats is None:
@@ -63,14 +85,44 @@ def make_folds(
     return Folds(assignment[sorted(firsts.values())], grouped, int(seed), copied)
 
 
+def refitted(data: Dataset, folds: Folds, progress: Progress = silent) -> list[Dissimilarities]:
+    """Prepare the data anew for each fold, measuring held-out objects as new cases would be.
+
+    Parameters
+    ----------
+    data : Dataset
+        The objects, with the recipe that compared them.
+    folds : Folds
+        As from `make_folds`.
+    progress : callable, optional
+        Receives each step, and may raise `Cancelled`.
+
+    Returns
+    -------
+    list of Dissimilarities
+        One matrix a fold, for `by_fold` of `cross_validate`. Empty if the recipe learns no scales,
+        ranges or word weights, or if the data are too large.
+    """
+    whole, objects, recipe = data.dissimilarities, data.objects, data.recipe
+    if not (objects and recipe and whole.is_stored and _learns_scales(recipe)):
+        return []
+    if not _is_affordable(objects, recipe, len(folds)):
+        return []
+    matrices = []
+    for index in range(len(folds)):
+        progress(Step(index / len(folds), "Preparing the objects anew for each fold"))
+        matrices.append(overlaid(without(objects, recipe, folds.split(index)[1]), whole.overrides))
+    return matrices
+
+
 def _partition(folds: Indices) -> bytes:
-    """The same however the folds are numbered."""
+    """Return a key for a split that is the same however its folds are numbered."""
     _, firsts, numbers = np.unique(folds, return_index=True, return_inverse=True)
     return firsts[numbers].tobytes()
 
 
 def deal(codes: Indices, units: Indices, n_folds: int, rng: np.random.Generator) -> Indices:
-    """Each object's fold. No fold stays empty, so there are at most as many as units."""
+    """Deal whole units into stratified folds. None stays empty, so few units give fewer folds."""
     sizes = np.bincount(units)
     n_folds = min(n_folds, len(sizes))
     if len(sizes) == len(codes):
@@ -107,6 +159,7 @@ def _topping_up(counts: Indices, filled: Indices, n: int) -> Indices:
 
 
 def require_seed(seed: int) -> None:
+    """Refuse a seed that is not a whole number of 0 or more."""
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
 
@@ -149,25 +202,8 @@ def _divides_a_class(units: Indices, codes: Indices) -> bool:
     return bool(np.bincount(np.unique(np.stack([codes, units]), axis=1)[0]).max() >= 2)
 
 
-def refitted(data: Dataset, folds: Folds, progress: Progress = silent) -> list[Dissimilarities]:
-    """One matrix for each fold, in which its held-out objects are measured as new cases would be.
-
-    Empty if the recipe learns no scales, ranges or word weights, or if the data are too large.
-    """
-    whole, objects, recipe = data.dissimilarities, data.objects, data.recipe
-    if not (objects and recipe and whole.is_stored and _learns_scales(recipe)):
-        return []
-    if not _is_affordable(objects, recipe, len(folds)):
-        return []
-    matrices = []
-    for index in range(len(folds)):
-        progress(Step(index / len(folds), "Preparing the objects anew for each fold"))
-        matrices.append(overlaid(without(objects, recipe, folds.split(index)[1]), whole.overrides))
-    return matrices
-
-
 def without(objects: Objects, recipe: Recipe, held_out: Indices) -> Dissimilarities:
-    """All dissimilarities, by a recipe that learns nothing from the `held_out` objects."""
+    """Measure all pairs by a recipe that learns nothing from the `held_out` objects."""
     known = np.setdiff1d(np.arange(len(objects.items)), held_out)
     order = np.concatenate([known, held_out])
     measured = measured_on_demand(picked(objects, order), replace(recipe, learnt_from=len(known)))
@@ -176,19 +212,19 @@ def without(objects: Objects, recipe: Recipe, held_out: Indices) -> Dissimilarit
 
 
 def _learns_scales(recipe: Recipe) -> bool:
-    """Not for a measure of the user's own, whose cost is unknown."""
+    """Tell whether the recipe learns from the objects, and its measure's cost is known."""
     learns = "standardise" in recipe.steps or recipe.measure in ("gower", "tfidf")
     return learns and not callable(recipe.measure)
 
 
 def _is_affordable(objects: Objects, recipe: Recipe, times: int) -> bool:
-    """It depends on the data alone, so every machine gives the same result."""
+    """Tell whether measuring so many `times` is quick, by the data and not by the machine."""
     pairs = len(objects.items) ** 2
-    if times * pairs > _MOST_CELLS:
+    if times * pairs > _MOST_REFITTED_CELLS:
         return False
     if kind_of(objects).is_text:
         preparing = _SECONDS_A_CHARACTER * sum(map(len, objects.items))
     else:
         preparing = _SECONDS_A_NUMBER * sum(map(np.size, objects.items))
     comparing = pairs * measured_on_demand(objects, recipe).pair_seconds
-    return bool(times * (preparing + comparing) <= _MOST_SECONDS)
+    return bool(times * (preparing + comparing) <= _MOST_REFITTING_SECONDS)

@@ -113,6 +113,7 @@ def compare(
     seed: int,
     progress: Progress,
 ) -> GroupTest:
+    """Run the tests that `compare_term` describes."""
     n = len(dissimilarities)
     groups = np.full(n, -1) if groups is None else np.asarray(groups)
     _check_request(n, term.codes, groups, permutations)
@@ -214,7 +215,7 @@ def _tested(
 
 
 def _sampled(labelled: _Objects, rng: np.random.Generator) -> _Objects:
-    """All the objects, or as many as can be tested in good time."""
+    """Take all the objects, or a sample of as many as can be tested in good time."""
     terms = (labelled.term, *labelled.adjust_for)
     columns = max(1, sum(len(t.names) - 1 if t.numbers is None else 1 for t in terms))
     # The time of a design matrix grows with its columns, and with the square of the objects.
@@ -278,7 +279,7 @@ def _checked_design(tested: _Objects, permutations: int) -> Design:
 
 
 def _comparable_spreads(tested: _Objects, permutations: int) -> tuple[_Objects, Design] | None:
-    """The largest part of the objects on which PERMDISP keeps its error rate.
+    """Find the largest part of the objects on which PERMDISP keeps its error rate.
 
     One or two units lie equally far from their centre, so a class needs three. Residuals are not
     exchangeable where centres draw both on groups of one class and on groups of several.
@@ -305,7 +306,7 @@ def _dispersion(
     rng: np.random.Generator,
     progress: Progress,
 ) -> tuple[int, float | None, float | None]:
-    """The number of objects, F and p."""
+    """Run PERMDISP, and return the number of objects that it compared, F and p."""
     if comparable := _comparable_spreads(tested, permutations):
         part, design = comparable
         if part is not tested:
@@ -321,6 +322,7 @@ def _dispersion(
 def _pairs(
     tested: _Objects, scale: float, permutations: int, rng: np.random.Generator, progress: Progress
 ) -> tuple[PairTest, ...]:
+    """Run PERMANOVA on each pair of classes."""
     couples, found = list(combinations(range(len(tested.names)), 2)), []
     for done, couple in enumerate(couples):
         two = tested.among(np.flatnonzero(np.isin(tested.codes, couple))).of_one_kind()
@@ -338,7 +340,7 @@ def _pairs(
 
 
 def holm(p: Floats) -> Floats:
-    """Holm's step-down adjustment for testing several hypotheses."""
+    """Adjust p-values for testing several hypotheses, by Holm's step-down method."""
     order, adjusted = np.argsort(p), np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1)

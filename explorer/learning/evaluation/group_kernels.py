@@ -17,7 +17,7 @@ _STRIDE = 8
 
 @_kernel
 def shuffle(labels: Indices, strata: Indices, rng: np.random.Generator) -> None:
-    """Fisher and Yates's shuffle of each column, within each stratum of rows."""
+    """Shuffle each column within each stratum of rows, after Fisher and Yates."""
     for stratum in range(len(strata) - 1):
         start = strata[stratum]
         for row in range(start + 1, strata[stratum + 1]):
@@ -28,7 +28,7 @@ def shuffle(labels: Indices, strata: Indices, rng: np.random.Generator) -> None:
 
 @_kernel
 def add_classmates(values: Floats, own: Indices, others: Indices, sums: Floats) -> None:
-    """`sums[i, p] += values[i, j]` wherever `own[i, p] == others[j, p]`."""
+    """Add `values[i, j]` to `sums[i, p]` wherever `own[i, p] == others[j, p]`."""
     height, width = values.shape
     for left in range(0, width, _TILE):
         right = min(left + _TILE, width)
@@ -61,7 +61,7 @@ def add_classmates(values: Floats, own: Indices, others: Indices, sums: Floats) 
 
 @_kernel
 def class_sums(values: Floats, weights: Floats, labels: Indices, k: int) -> Floats:
-    """(k, labellings): the sums of `weights[i] * values[i, p]` over each class."""
+    """Sum `weights[i] * values[i, p]` over each class, (k, labellings)."""
     sums = np.zeros((k, labels.shape[1]))
     for i in range(len(labels)):
         for p in range(labels.shape[1]):
@@ -71,7 +71,7 @@ def class_sums(values: Floats, weights: Floats, labels: Indices, k: int) -> Floa
 
 @_kernel
 def class_weights(weights: Floats, labels: Indices, k: int) -> Floats:
-    """(k, labellings): the total weight of each class."""
+    """Sum the weights of each class, (k, labellings)."""
     sums = np.zeros((k, labels.shape[1]))
     for i in range(len(labels)):
         for p in range(labels.shape[1]):
@@ -81,7 +81,7 @@ def class_weights(weights: Floats, labels: Indices, k: int) -> Floats:
 
 @_kernel
 def add_symmetric_product(upper: Floats, weights: Floats, sums: Floats) -> None:
-    """A block of rows from the diagonal on, and its mirror image, times `weights`."""
+    """Add a block of rows from the diagonal on, and its mirror image, times `weights`."""
     for i in range(len(upper)):
         row, later, later_sums = upper[i, i + 1 :], weights[i + 1 :], sums[i + 1 :]
         total, weight = 0.0, weights[i]
@@ -93,7 +93,7 @@ def add_symmetric_product(upper: Floats, weights: Floats, sums: Floats) -> None:
 
 @_kernel
 def weiszfeld_step(mixed: Floats, weights: Floats, floor: float) -> tuple[Floats, float, Floats]:
-    """From `mixed = D² w`: the distances to the centre, their mean, and the next weights."""
+    """Return the distances to the centre, their mean and the next weights, from `mixed = D² w`."""
     distances = np.sqrt(np.maximum(mixed - (mixed * weights).sum() / 2, 0.0))
     mean = distances.mean()
     pull = 1 / np.maximum(distances, floor * mean) if mean > 0 else weights
@@ -110,7 +110,7 @@ def add_centre_terms(
     to_centres: Floats,
     scatter: Floats,
 ) -> None:
-    """From upper rows of D²: `D² w` for each class, and its sums within (0) and across units."""
+    """Add upper rows of D² to each class's `D² w`, and its sums within (0) and across units."""
     for row in range(len(squares)):
         i = top + row
         for j in range(i + 1, len(codes)):
@@ -125,7 +125,7 @@ def add_centre_terms(
 def to_residual_products(
     squares: Floats, top: int, codes: Indices, to_centres: Floats, between: Floats, factors: Floats
 ) -> None:
-    """Turns whole rows of D² into `factors[j] * (x_i - centre of i) · (x_j - centre of j)`."""
+    """Turn whole rows of D² into `factors[j] * (x_i - centre of i) · (x_j - centre of j)`."""
     for row in range(len(squares)):
         values, own = squares[row], codes[top + row]
         offsets, to_own = to_centres[:, top + row] - between[own], to_centres[own]
@@ -137,7 +137,7 @@ def to_residual_products(
 def to_distances(
     sums: Floats, lengths: Floats, labels: Indices, sample_weights: Floats, centre_lengths: Floats
 ) -> None:
-    """Turns products with classmates into distances to the centre: |r|² - 2 r·c + |c|²."""
+    """Turn products with classmates into distances to the centre: |r|² - 2 r·c + |c|²."""
     for i in range(len(labels)):
         for p in range(labels.shape[1]):
             code = labels[i, p]

@@ -33,7 +33,17 @@ class Adjustment:
 
 @dataclass(frozen=True)
 class PairTest:
-    """PERMANOVA of two classes alone. `adjusted_p` is Holm's, over all pairs."""
+    """PERMANOVA of two classes alone.
+
+    Attributes
+    ----------
+    first, second : str
+        The classes' names.
+    pseudo_f, r_squared, p, smallest_p : float
+        As in `GroupTest`.
+    adjusted_p : float
+        `p` after Holm's adjustment over all pairs.
+    """
 
     first: str
     second: str
@@ -46,15 +56,48 @@ class PairTest:
 
 @dataclass(frozen=True)
 class GroupTest:
-    """The outcome of both tests, on `n_objects` of the `n_labelled` objects that have a class.
+    """The outcome of PERMANOVA and PERMDISP.
 
-    They differ where a sample was tested, or some were set aside.
-    `sizes` and `spreads`, the mean distances to
-    the class's centre, follow `classes`. `permutations` is the number of other labellings tried;
-    if `exact`, these are all that the design has. No p can lie below `smallest_p`.
-    PERMDISP uses `dispersion_objects` of the objects: it leaves out tiny classes, and the smaller
-    part of a mixed design. Where spreads cannot be compared, that is 0, and its F and p are None.
-    `pairs` is filled for 3 to 10 classes, without pairs that have no scatter within.
+    Attributes
+    ----------
+    n_objects, n_labelled : int
+        How many objects were tested, and how many have a class. They differ where a sample was
+        tested, or some were set aside.
+    classes, sizes, spreads : tuple
+        Each class's name, number of objects and mean distance to its centre.
+    scheme : {"free", "whole", "within", "mixed"}
+        What was shuffled: all labels, whole replicate groups, the arms within each, or both.
+    permutations : int
+        The number of other labellings tried.
+    exact : bool
+        Whether these are all that the design has.
+    smallest_p : float
+        The least p that the design and the permutations allow.
+    pseudo_f, r_squared, p : float
+        PERMANOVA's statistic, share of the variation explained, and p-value.
+    dispersion_f, dispersion_p : float or None
+        PERMDISP's statistic and p-value; None where spreads cannot be compared.
+    dispersion_objects : int
+        How many objects PERMDISP used. It leaves out tiny classes, and the smaller part of a mixed
+        design.
+    pairs : tuple of PairTest
+        Filled for 3 to 10 classes, without pairs that have no scatter within.
+    numeric : bool
+        Whether a number was tested, so that there are no classes, spreads or pairs.
+    adjusted_for : tuple of Adjustment
+        The columns whose effect was taken out first.
+    n_incomplete : int
+        Objects beyond `n_labelled` that lack a value in a column adjusted for.
+    n_units : int
+        How many objects, arms or groups were exchanged; 0 in a test from format 2.
+    n_set_aside : int
+        Objects that an adjusted test left out, as their groups are shuffled the other way.
+    by_centroids : bool
+        Whether, for p, each unit of replicates stood as its centroid.
+    n_copies : int
+        Objects that repeat another exactly.
+    independent_copies : bool
+        Whether those counted as independent observations, and so are in `n_labelled`.
     """
 
     n_objects: int
@@ -74,16 +117,10 @@ class GroupTest:
     pairs: tuple[PairTest, ...]
     dispersion_objects: int = 0
     numeric: bool = False
-    """A number was tested, so there are no classes, spreads or pairs."""
     adjusted_for: tuple[Adjustment, ...] = ()
     n_incomplete: int = 0
-    """Objects beyond `n_labelled` that lack a value in a column adjusted for."""
     n_units: int = 0
-    """How many objects, arms or groups were exchanged; 0 in a test from format 2."""
     n_set_aside: int = 0
-    """Objects that an adjusted test left out, as their groups are shuffled the other way."""
     by_centroids: bool = False
-    """For p, each unit of replicates stood as its centroid."""
     n_copies: int = 0
-    """Objects that repeat another exactly. They are in `n_labelled` only if independent."""
     independent_copies: bool = False

@@ -28,10 +28,34 @@ def compare_groups(
     seed: int = 0,
     progress: Progress = silent,
 ) -> GroupTest:
-    """Tests whether the classes differ in place (PERMANOVA) and in spread (PERMDISP).
+    """Test whether classes differ in place (PERMANOVA) and in spread (PERMDISP).
 
-    `codes` index `classes`; objects with -1 and classes without objects are left out. `groups`
-    numbers each object's replicate group, with -1 for an object that has no replicates.
+    Parameters
+    ----------
+    dissimilarities : Dissimilarities
+        Among all objects, as from `as_dissimilarities`.
+    codes : ndarray of shape (n_objects,)
+        Each object's index into `classes`, or -1 for none.
+    classes : sequence
+        The classes' names. Those without objects are left out.
+    groups : ndarray of shape (n_objects,) or None
+        Replicates share a number. -1 marks an object without replicates.
+    permutations : int, default=999
+        How many other labellings to try, if the design has so many.
+    seed : int, default=0
+        Draws the permutations, and the sample of a large set.
+    progress : callable, optional
+        Receives each step, and may raise `Cancelled`.
+
+    Returns
+    -------
+    GroupTest
+        The outcome of both tests.
+
+    Raises
+    ------
+    InputError
+        If there are fewer than two classes, or the design leaves nothing to test.
     """
     term = Term("", codes, classes)
     return compare_term(dissimilarities, term, groups, permutations, seed, progress)
@@ -49,7 +73,7 @@ def compare_term(
     copies: Indices | None = None,
     independent_copies: bool = False,
 ) -> GroupTest:
-    """Tests categories or a number, after the terms in `adjust_for`.
+    """Test categories or a number, after the terms in `adjust_for`.
 
     Objects that share a number in `copies` count once, unless they are `independent_copies`.
     """

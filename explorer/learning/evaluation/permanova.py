@@ -14,18 +14,21 @@ from explorer.learning.evaluation.group_kernels import add_classmates, class_sum
 from explorer.learning.evaluation.group_results import Term
 from explorer.learning.evaluation.permutations import Design
 
-TEXT = "Comparing the groups"
+_TEXT = "Comparing the groups"
 # Sums of squares this close are a tie that rounding has split.
 _TIE = 1e-11
+# The same for ratios of sums of squares, in a test with a design matrix.
+_RATIO_TIE = 1e-9
 # Less than this share of a column's length, or of the scatter, is rounding.
 _NOTHING = 1e-7
-_GROUP_REGRESSION_TIE = 1e-9
 # Tall blocks keep the matrix product busy.
 _BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
 class Permanova:
+    """The outcome of one PERMANOVA."""
+
     pseudo_f: float
     r_squared: float
     p: float
@@ -40,7 +43,7 @@ def squared_rows(
     upper: bool,
     cells: int | None = None,
 ) -> Iterator[tuple[slice, Floats]]:
-    """Blocks of rows of `(D / scale)²`; if `upper`, from the block's first row's diagonal on."""
+    """Yield blocks of rows of `(D / scale)²`; if `upper`, from the first row's diagonal on."""
     n = len(dissimilarities)
     for rows in row_blocks(n, n, cells=cells) if cells else row_blocks(n, n):
         left = 1 - rows.start / n
@@ -57,7 +60,7 @@ def permanova(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Permanova | None:
-    """None if nothing varies within the classes, which leaves pseudo-F undefined.
+    """Test the classes by shuffling labels; None if nothing varies within the classes.
 
     SS_T = sum of d² over pairs / n; SS_W = sum over classes of (sum of d² over its pairs / size);
     pseudo-F = ((SS_T - SS_W) / (k - 1)) / (SS_W / (n - k)), which falls as SS_W rises.
@@ -66,8 +69,7 @@ def permanova(
     ones, batches, total = np.ones(n), [], 0.0
     for labels, share in design.batches(rng, progress):
         sums, total = np.zeros(labels.shape), 0.0
-        for rows, squares in squared_rows(dissimilarities, scale, TEXT, share, upper=True):
-            squares[:, : len(squares)] = np.triu(squares[:, : len(squares)])
+        for rows, squares in _pairs(dissimilarities, scale, share):
             total += float(squares.sum()) / n
             add_classmates(squares, labels[rows], labels[rows.start :], sums[rows])
         by_class = class_sums(sums, ones, labels, k) / class_weights(ones, labels, k)
@@ -118,7 +120,7 @@ def regression(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Permanova | None:
-    """Tests `term` after the others. None if the model leaves no scatter.
+    """Test `term` after the others; None if the model leaves no scatter.
 
     Pseudo-F and R² describe the objects. For p, the reduced model's residuals are permuted
     (Freedman and Lane 1983). Replicates enter that by their unit's centroid, since units of
@@ -141,12 +143,22 @@ def regression(
 
 
 def is_testable(term: Term, adjust_for: Sequence[Term], design: Design) -> bool:
-    """Whether the model leaves something of the term, and some scatter to compare that with."""
+    """Tell whether the model leaves something of the term, and scatter to compare that with."""
     try:
         _fit(term, adjust_for, design.units, design.unit_strata)
     except InputError:
         return False
     return True
+
+
+def _pairs(
+    dissimilarities: Dissimilarities, scale: float, progress: Progress, cells: int | None = None
+) -> Iterator[tuple[slice, Floats]]:
+    """Yield the upper `squared_rows` with zeros below the diagonal, so each pair counts once."""
+    blocks = squared_rows(dissimilarities, scale, _TEXT, progress, upper=True, cells=cells)
+    for rows, squares in blocks:
+        squares[:, : len(squares)] = np.triu(squares[:, : len(squares)])
+        yield rows, squares
 
 
 def _permuted(
@@ -157,7 +169,7 @@ def _permuted(
     rng: np.random.Generator,
     progress: Progress,
 ) -> float:
-    """Permuting the rows of the model is the same as permuting the residuals, and needs no copy."""
+    """Find p by permuting the model's rows, which equals permuting residuals and needs no copy."""
     basis, adjusting = fit.basis, fit.adjusting
     left = _scatter(dissimilarities, scale, fit, within(progress, 0, 0.05))
     left -= _along(dissimilarities, scale, fit, adjusting, within(progress, 0.05, 0.1)).sum()
@@ -172,7 +184,7 @@ def _permuted(
     floor = max(_NOTHING * abs(left), np.finfo(float).tiny)
     ratios = np.concatenate(explained) / np.maximum(np.concatenate(rest), floor)
     return design.p_value(
-        int(np.count_nonzero(ratios >= ratios[0] - _GROUP_REGRESSION_TIE * (1 + abs(ratios[0]))))
+        int(np.count_nonzero(ratios >= ratios[0] - _RATIO_TIE * (1 + abs(ratios[0]))))
     )
 
 
@@ -202,7 +214,7 @@ def _fit(term: Term, adjust_for: Sequence[Term], units: Indices, strata: Indices
 
 
 def _columns(term: Term) -> Floats:
-    """(objects, columns), none longer than 1: the numbers, or an indicator of each category."""
+    """Code a term as (objects, columns), none longer than 1: its numbers, or indicators."""
     if term.numbers is None:
         _, codes, sizes = np.unique(term.codes, return_inverse=True, return_counts=True)
         return (codes[:, None] == np.arange(len(sizes))) / np.sqrt(sizes)
@@ -224,8 +236,7 @@ def _scatter(
     """The sum of squares of the units' centroids about the mean of their stratum."""
     weights, strata, total = fit.weights, fit.strata[fit.units], 0.0
     shares = 1 / np.bincount(fit.strata)[strata]
-    for rows, squares in squared_rows(dissimilarities, scale, TEXT, progress, upper=True):
-        squares[:, : len(squares)] = np.triu(squares[:, : len(squares)])
+    for rows, squares in _pairs(dissimilarities, scale, progress):
         later = slice(rows.start, None)
         in_stratum = (squares * (strata[rows, None] == strata[later])) @ weights[later]
         in_unit = (squares * (fit.units[rows, None] == fit.units[later])) @ weights[later]
@@ -240,9 +251,6 @@ def _along(
     columns = columns[fit.units]
     columns *= fit.weights[:, None]
     sums = np.zeros(columns.shape[1])
-    for rows, squares in squared_rows(
-        dissimilarities, scale, TEXT, progress, upper=True, cells=_BLOCK_CELLS
-    ):
-        squares[:, : len(squares)] = np.triu(squares[:, : len(squares)])
+    for rows, squares in _pairs(dissimilarities, scale, progress, _BLOCK_CELLS):
         sums -= np.einsum("ic,ic->c", columns[rows], squares @ columns[rows.start :])
     return sums

@@ -36,6 +36,7 @@ class Medians:
 def class_medians(
     dissimilarities: Dissimilarities, scale: float, codes: Indices, progress: Progress
 ) -> Medians:
+    """Find each class's spatial median, and the objects' distances to it."""
     medians = Medians(np.empty(len(codes)), np.empty(len(codes)))
     k = int(codes.max()) + 1
     for code in range(k):
@@ -49,7 +50,7 @@ def class_medians(
 def _spatial_median(
     members: Dissimilarities, scale: float, progress: Progress
 ) -> tuple[Floats, Floats]:
-    """Weiszfeld's iteration from the centroid.
+    """Find a spatial median by Weiszfeld's iteration from the centroid.
 
     The floor under the distances sinks gradually, or an object near the start would capture the
     centre. The best centre is kept, as a step need not gain if the matrix is not Euclidean.
@@ -88,7 +89,7 @@ def permdisp(
     rng: np.random.Generator,
     progress: Progress,
 ) -> tuple[float, float] | None:
-    """F and p; None if the distances do not vary within classes.
+    """Test the spreads, and return F and p; None if the distances do not vary within classes.
 
     What is permuted is each object's residual, its offset from its class's median, so classes may
     lie apart. Each permuted class gets a new centre, by one Weiszfeld step. Permuting the distances

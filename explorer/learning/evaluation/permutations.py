@@ -28,7 +28,9 @@ _FEWEST_SAMPLED_GROUPS = 10
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`units` gives each object's unit. Units are sorted by stratum, with the bounds `strata`.
+    """The ways in which a study's labels may be shuffled.
+
+    `units` gives each object's unit. Units are sorted by stratum, with the bounds `strata`.
 
     `varied` marks the objects whose group holds several classes. `size` counts the labellings to
     try, the real one included; if `exact`, there are no others.
@@ -45,12 +47,13 @@ class Design:
 
     @property
     def unit_strata(self) -> Indices:
+        """Each unit's stratum."""
         return np.repeat(np.arange(len(self.strata) - 1), np.diff(self.strata))
 
     def batches(
         self, rng: np.random.Generator, progress: Progress, columns: int = 1
     ) -> Iterator[tuple[Indices, Progress]]:
-        """Labellings, (objects, some), each with its share of the progress. The real one leads.
+        """Yield labellings, (objects, some), with their share of the progress; the real one first.
 
         Batches are smaller if the caller turns each labelling into several `columns`.
         """
@@ -69,18 +72,18 @@ class Design:
             yield np.ascontiguousarray(labels[self.units]), share
 
     def of_units(self, permutations: int) -> "Design":
-        """The same design, whose labellings give each object the number of another unit."""
+        """Return the design whose labellings give each object the number of another unit."""
         count = _count(_log_factorials(np.diff(self.strata)))
         size = min(count, permutations + 1)
         codes = np.arange(len(self.unit_codes))
         return replace(self, unit_codes=codes, size=size, exact=size == count)
 
     def p_value(self, as_extreme: int) -> float:
-        """From the number of labellings, the real one included, that are at least as extreme."""
+        """Compute p from how many labellings, the real one included, are at least as extreme."""
         return max(as_extreme / self.size, self.smallest_p)
 
     def _every_labelling(self) -> Iterator[Indices]:
-        """Counts like an odometer, with one wheel of arrangements for each stratum."""
+        """Yield all labellings, like an odometer with a wheel of arrangements for each stratum."""
         real = [part.tolist() for part in np.split(self.unit_codes, self.strata[1:-1])]
         wheels = [list(part) for part in real]
         while True:
@@ -92,7 +95,10 @@ class Design:
 
 
 def design_of(codes: Indices, groups: Indices, permutations: int, numeric: bool = False) -> Design:
-    """`codes` number the classes from 0, and none is empty. If `numeric`, each is a number."""
+    """Work out the units, the strata and the number of labellings to try.
+
+    `codes` number the classes from 0, and none is empty. If `numeric`, each is a number.
+    """
     n, k = len(codes), int(codes.max()) + 1
     _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
     varied = (np.bincount(groups, codes != codes[first][groups]) > 0)[groups]
@@ -122,14 +128,14 @@ def design_of(codes: Indices, groups: Indices, permutations: int, numeric: bool 
 
 
 def has_unequal_arms(codes: Indices, groups: Indices) -> bool:
-    """Whether some group holds more objects of one of its classes than of another."""
+    """Tell whether some group holds more objects of one of its classes than of another."""
     k = int(codes.max(initial=0)) + 1
     arms, sizes = np.unique(groups.astype(np.int64) * k + codes, return_counts=True)
     return bool(np.any((np.diff(arms // k) == 0) & (np.diff(sizes) != 0)))
 
 
 def one_of_each(copies: Indices, groups: Indices, rng: np.random.Generator) -> Indices:
-    """One object from each set of copies.
+    """Pick one object from each set of copies.
 
     It is drawn by lot, as the first would favour one class in a sorted table. Replicates share a
     lot, so a group that was entered twice under two names is not split between them.
@@ -140,7 +146,7 @@ def one_of_each(copies: Indices, groups: Indices, rng: np.random.Generator) -> I
 
 
 def sample_of(codes: Indices, groups: Indices, most: int, rng: np.random.Generator) -> Indices:
-    """About `most` objects in whole groups, the same share of each class, but more of rare ones.
+    """Draw about `most` objects in whole groups: the same share of each class, more of rare ones.
 
     Groups are thinned only where they are so large that too few of them would be left.
     """
@@ -173,7 +179,7 @@ def _log_factorials(counts: Indices) -> float:
 
 
 def _advance(labels: list[int]) -> None:
-    """The next arrangement in dictionary order; after the last comes the first."""
+    """Step to the next arrangement in dictionary order; after the last comes the first."""
     pivot = len(labels) - 2
     while pivot >= 0 and labels[pivot] >= labels[pivot + 1]:
         pivot -= 1

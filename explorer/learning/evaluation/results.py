@@ -12,15 +12,26 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """Which objects are held out together."""
+    """Which objects are held out together.
+
+    Attributes
+    ----------
+    assignment : ndarray of shape (repeats, n_objects)
+        Each object's fold in each repeat; -1 if it has no class.
+    grouped, copies : bool
+        Whether there were replicates, and exact copies, that were kept together.
+    seed : int
+        The seed that drew them.
+    repeats, n_folds : int
+        The number of repeats, and of folds in each.
+    judged : ndarray
+        The objects that have a class.
+    """
 
     assignment: Indices
-    """Each object's fold in each repeat, (repeats, objects); NOT_JUDGED if it has no class."""
     grouped: bool
-    """Whether there were replicates to keep together."""
     seed: int
     copies: bool = False
-    """Whether there were exact copies that were kept together."""
 
     @property
     def repeats(self) -> int:
@@ -39,13 +50,37 @@ class Folds:
         return self.repeats * self.n_folds
 
     def split(self, index: int) -> tuple[Indices, Indices]:
-        """The training and the held-out objects of a fold, counted repeat after repeat."""
+        """Return the training and the held-out objects of a fold.
+
+        Parameters
+        ----------
+        index : int
+            The fold, counted repeat after repeat.
+
+        Returns
+        -------
+        train, test : ndarray
+            The objects' indices.
+        """
         repeat, fold = divmod(index, self.n_folds)
         row = self.assignment[repeat]
         return np.flatnonzero((row != fold) & (row != NOT_JUDGED)), np.flatnonzero(row == fold)
 
     def score(self, values: Floats, weights: Floats | None = None) -> "Score":
-        """The mean of `values`, (repeats, objects), over judged objects, and how folds differ."""
+        """Average some values over the judged objects.
+
+        Parameters
+        ----------
+        values : ndarray of shape (repeats, n_objects)
+            A value for each prediction.
+        weights : ndarray of shape (n_objects,), optional
+            How much each object counts.
+
+        Returns
+        -------
+        Score
+            The mean, and its spread over the folds.
+        """
         judged = self.judged
         cells = (self.assignment + self.n_folds * np.arange(self.repeats)[:, None])[:, judged]
         weights = np.ones(len(judged)) if weights is None else weights[judged]
@@ -57,15 +92,31 @@ class Folds:
 
 @dataclass(frozen=True)
 class Score:
+    """A score from cross-validation.
+
+    Attributes
+    ----------
+    mean : float
+        Over all held-out predictions of all repeats.
+    spread : float
+        The standard deviation over all folds of all repeats, each weighted by its size.
+    """
+
     mean: float
-    """Over all held-out predictions of all repeats."""
     spread: float
-    """The standard deviation over all folds of all repeats, each weighted by its size."""
 
 
 @dataclass(frozen=True)
 class Difference:
-    """By how much one model leads another, with a 95% interval."""
+    """By how much one model leads another.
+
+    Attributes
+    ----------
+    mean : float
+        The lead in accuracy.
+    low, high : float
+        The ends of its 95% interval.
+    """
 
     mean: float
     low: float
@@ -79,19 +130,43 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What one model said of each object while that object was held out."""
+    """What one model said of each object while that object was held out.
+
+    Attributes
+    ----------
+    name : str
+        The model's name.
+    predicted : ndarray of shape (repeats, n_objects)
+        Class codes; -1 for an object without a class.
+    baseline : bool
+        Whether it is one of the baselines.
+    seconds : float
+        The time spent on training and predicting, summed over the folds.
+    """
 
     name: str
     predicted: Indices
-    """Class codes, (repeats, objects); NOT_JUDGED for an object without a class."""
     baseline: bool
     seconds: float
-    """Spent on training and predicting, summed over the folds."""
 
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    """Some models on the same folds. `codes` index `classes`, with -1 for no class."""
+    """The outcomes of some models on the same folds, and their scores.
+
+    Attributes
+    ----------
+    classes : tuple of str
+        The classes' names.
+    codes : ndarray of shape (n_objects,)
+        Each object's index into `classes`, or -1 for none.
+    folds : Folds
+        Which objects were held out together.
+    outcomes : tuple of Outcome
+        The learners, then the baselines.
+    class_sizes : ndarray of shape (n_classes,)
+        The number of objects in each class.
+    """
 
     classes: tuple[str, ...]
     codes: Indices
@@ -103,39 +178,119 @@ class CrossValidation:
         return np.bincount(self.codes[self.folds.judged], minlength=len(self.classes))
 
     def accuracy(self, outcome: Outcome) -> Score:
+        """Compute the share of held-out predictions that were right.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        Score
+            The mean, and its spread over the folds.
+        """
         return self.folds.score(self._hits(outcome))
 
     def balanced_accuracy(self, outcome: Outcome) -> Score:
-        """The mean of the classes' recalls.
+        """Compute the mean of the classes' recalls.
 
         Each object counts by one over the size of its class, also within a fold, so a fold that
         lacks a class does not shift the mean.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        Score
+            The mean, and its spread over the folds.
         """
         return self.folds.score(self._hits(outcome), self._balance())
 
     def confusion(self, outcome: Outcome) -> Indices:
-        """Predictions counted by true class (rows) and predicted class, summed over repeats."""
+        """Count the predictions by true and by predicted class, summed over the repeats.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        ndarray of shape (n_classes, n_classes)
+            The true classes are the rows.
+        """
         judged, size = self.folds.judged, len(self.classes)
         cells = self.codes[judged].astype(np.intp) * size + outcome.predicted[:, judged]
         return np.bincount(cells.ravel(), minlength=size * size).reshape(size, size)
 
     def objects_in_cell(self, outcome: Outcome, true: int, predicted: int) -> Indices:
-        """The objects of class `true` that were given the class `predicted` in any repeat."""
+        """Find the objects of one class that were given a certain class in any repeat.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+        true, predicted : int
+            Indices into `classes`.
+
+        Returns
+        -------
+        ndarray
+            The objects' indices.
+        """
         return np.flatnonzero((self.codes == true) & (outcome.predicted == predicted).any(axis=0))
 
     def recall(self, outcome: Outcome) -> tuple[float | None, ...]:
-        """For each class, the share of its objects that were found; None if it has none."""
+        """Compute the share of each class's objects that were found.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        tuple of float or None
+            One share a class; None for a class without objects.
+        """
         return _diagonal_shares(self.confusion(outcome))
 
     def precision(self, outcome: Outcome) -> tuple[float | None, ...]:
-        """For each class, the share of its predictions that were right; None if there were none."""
+        """Compute the share of each class's predictions that were right.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        tuple of float or None
+            One share a class; None for a class that was never predicted.
+        """
         return _diagonal_shares(self.confusion(outcome).T)
 
     def difference(self, first: Outcome, second: Outcome, balanced: bool = False) -> Difference:
-        """The first's accuracy minus the second's, paired by fold.
+        """Compare two models' accuracies, paired by fold.
 
         Folds share their training objects, so the variance of the mean is not `s**2 / folds` but
         `s**2 * (1 / folds + held out / trained on)`, after Nadeau and Bengio.
+
+        Parameters
+        ----------
+        first, second : Outcome
+            Two of the `outcomes`.
+        balanced : bool, default=False
+            Compare the balanced accuracies.
+
+        Returns
+        -------
+        Difference
+            The first's accuracy minus the second's.
         """
         from scipy.special import stdtrit
 
@@ -155,26 +310,48 @@ class CrossValidation:
 
 @dataclass(frozen=True, eq=False)
 class ExemplarCurve:
-    """Held-out accuracy of a model whose prototypes are reduced to K objects, for each of `ks`."""
+    """Held-out accuracy of a model whose prototypes are reduced to K objects.
+
+    Attributes
+    ----------
+    ks : tuple of int
+        The values of K.
+    full : Score
+        The accuracy without reduction.
+    nearest, optimised : tuple of Score
+        The accuracy at each K, by each rule. `optimised` is empty for a model that does not learn
+        from the classes, such as neural gas.
+    folds : Folds
+        Which objects were held out together.
+    """
 
     ks: tuple[int, ...]
     full: Score
     nearest: tuple[Score, ...]
     optimised: tuple[Score, ...]
-    """Empty for a model that does not learn from the classes, such as neural gas."""
     folds: Folds
 
 
 @dataclass(frozen=True, eq=False)
 class PaperTable:
-    """Table 1 of Hammer, Mokbel, Schleif and Zhu for some data: two curves on the same folds."""
+    """Table 1 of Hammer, Mokbel, Schleif and Zhu for some data.
+
+    Attributes
+    ----------
+    gas, glvq : ExemplarCurve
+        The curves of neural gas and of GLVQ, on the same folds.
+    per_class : int
+        GLVQ's prototypes a class; a small class has one.
+    n_prototypes : int
+        Neural gas's prototypes.
+    columns : tuple of str
+        The titles of the table's columns.
+    """
 
     gas: ExemplarCurve
     glvq: ExemplarCurve
     per_class: int
-    """Prototypes a class of GLVQ; a small class has one."""
     n_prototypes: int
-    """Of neural gas."""
 
     @property
     def columns(self) -> tuple[str, ...]:

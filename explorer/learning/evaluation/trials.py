@@ -26,6 +26,8 @@ _BYTES_AN_OBJECT = 4000
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """The data, the classes and the folds that methods are tried on."""
+
     dissimilarities: Dissimilarities
     codes: Indices
     classes: NDArray[Any]
@@ -42,6 +44,7 @@ class Problem:
             )
 
     def fold(self, index: int) -> "Fold":
+        """Return one fold, counted repeat after repeat."""
         train, test = self.folds.split(index)
         groups = None if self.groups is None else self.groups[train]
         rng = np.random.default_rng([self.folds.seed, index])
@@ -51,7 +54,7 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """All that a method may know. `codes` and `groups` are those of the `train` objects alone."""
+    """All that a method may know of one fold. `codes` and `groups` cover only `train`."""
 
     dissimilarities: Dissimilarities
     train: Indices
@@ -63,21 +66,25 @@ class Fold:
 
     @property
     def training(self) -> Dissimilarities:
+        """The dissimilarities among the training objects."""
         return self.dissimilarities.subset(self.train)
 
     def learn(self, learner: ModelLearner, progress: Progress) -> Model:
+        """Train a model on the training objects."""
         # A copy, so that folds do not draw from one random state in whatever order they run.
         own = deepcopy(learner)
         return own.learn(self.training, self.codes, self.classes, self.groups, progress)
 
     def classify(self, model: Model) -> Indices:
-        """The class codes that a model of the training objects gives to the held-out ones."""
+        """Return the class codes that a model of the training objects gives to held-out ones."""
         distances = model.to_held_out(self.dissimilarities, self.test, self.train)
         return model.labels[distances.argmin(axis=0)]
 
 
 @dataclass(frozen=True)
 class Method:
+    """A learner or a baseline, as it is run on each fold."""
+
     name: str
     predict: Callable[[Fold, Progress], Indices]
     """Class codes, (held out,) or (variants, held out). It can be pickled."""
@@ -90,7 +97,7 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One method on all folds."""
+    """One method's predictions on all folds."""
 
     predicted: Indices
     """(variants, repeats, objects)"""
@@ -103,7 +110,7 @@ def run_trials(
     progress: Progress,
     preview: Callable[[list[Trial]], object] | None = None,
 ) -> list[Trial]:
-    """Method after method. `preview` makes a partial result from the trials that are complete."""
+    """Run each method on all folds. `preview` makes a partial result of the complete trials."""
     if not methods:
         return []
     folds, count = problem.folds, len(problem.folds)

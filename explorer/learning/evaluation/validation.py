@@ -29,9 +29,37 @@ def cross_validate(
 ) -> CrossValidation:
     """Train each learner anew in every fold, with all its automatic choices, and judge it.
 
-    `codes` index `classes`, with -1 for an object that takes no part. A step's preview is the
-    `CrossValidation` of the outcomes that are complete; the learners come before the baselines.
-    `by_fold` gives each fold dissimilarities of its own, as from `refitted`.
+    Parameters
+    ----------
+    dissimilarities : Dissimilarities
+        Among all objects, as from `as_dissimilarities`.
+    codes : ndarray of shape (n_objects,)
+        Each object's index into `classes`, or -1 for none.
+    classes : sequence
+        The classes' names.
+    groups : ndarray of shape (n_objects,) or None
+        Replicates share a number.
+    learners : mapping of str to estimator
+        The prototype estimators, by the names that their outcomes get.
+    folds : Folds
+        As from `make_folds` for the same `codes`.
+    baselines : bool, default=True
+        Also judge the majority class, k-NN and an SVM.
+    progress : callable, optional
+        Receives each step, and may raise `Cancelled`. A preview is the `CrossValidation` of the
+        complete outcomes.
+    by_fold : sequence of Dissimilarities, optional
+        Each fold's own dissimilarities, as from `refitted`.
+
+    Returns
+    -------
+    CrossValidation
+        The outcomes of the learners, then those of the baselines.
+
+    Raises
+    ------
+    InputError
+        If the folds were made for other objects or labels.
     """
     problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds, by_fold)
     methods = [Method(name, partial(_predict, learner)) for name, learner in learners.items()]

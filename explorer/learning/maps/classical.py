@@ -27,7 +27,7 @@ from explorer.learning.maps.spectrum import (
 )
 
 _STRIP_CELLS = 1 << 19
-_TEXT = "Finding the main axes"
+_AXES_TEXT = "Finding the main axes"
 _PCOA_AXES = 10
 # Each pass over a large matrix counts. This leaves the eigenvalues right to about four digits.
 _LARGE_TOLERANCE = 1e-2
@@ -35,55 +35,28 @@ _NUDGE = 1e-4
 _START_TEXT = "Preparing the map"
 
 
-def factor_axes(squares: Squares, n: int, k: int, progress: Progress) -> tuple[Axes, Floats]:
-    """Up to k leading axes, and the row means of the squares.
-
-    With both factors centred, `B = -L R' / 2` is symmetric, so its axes lie in the span of `R`.
-    They are those of `Q' B Q` for an orthonormal basis `Q` of that span.
-    """
-    # Both are centred roughly first, which keeps the sums small, and exactly afterwards.
-    some = np.arange(0, n, max(1, n // 1000))
-    left_shift, right_shift = squares.left(some).mean(axis=0), squares.right(some).mean(axis=0)
-    rank, dtype = len(right_shift), right_shift.dtype
-    strips = [np.arange(part.start, part.stop) for part in row_blocks(n, rank, _STRIP_CELLS)]
-    own, cross, means = np.zeros((rank, rank)), np.zeros((rank, rank)), np.zeros((2, rank))
-    for objects in strips:
-        progress(Step(0.8 * int(objects[0]) / n, _TEXT))
-        left, right = squares.left(objects) - left_shift, squares.right(objects) - right_shift
-        own += right.T @ right
-        cross += right.T @ left
-        means += np.array([left.sum(axis=0), right.sum(axis=0)]) / n
-    own -= n * np.outer(means[1], means[1])
-    cross -= n * np.outer(means[1], means[0])
-    values, mixes = _small_problem(own, cross, float(np.finfo(dtype).eps), k)
-    centre = (right_shift + means[1]).astype(dtype)
-    vectors, row_means = np.empty((len(values), n)), np.empty(n)
-    for objects in strips:
-        progress(Step(0.8 + 0.2 * int(objects[0]) / n, _TEXT))
-        vectors[:, objects] = ((squares.right(objects) - centre) @ mixes.astype(dtype)).T
-        row_means[objects] = squares.left(objects) @ centre
-    return Axes(values, vectors), row_means
-
-
-def _small_problem(own: Floats, cross: Floats, eps: float, k: int) -> tuple[Floats, Floats]:
-    """From `R' R` and `R' L`: the eigenvalues, and the mixes of R's columns that are the axes."""
-    lengths = np.sqrt(own.diagonal().clip(0))
-    lengths = np.where(lengths > 0, lengths, 1)
-    sizes, directions = np.linalg.eigh(own / np.outer(lengths, lengths))
-    kept = sizes > 30 * eps * sizes.max(initial=0)
-    to_basis = directions[:, kept] / np.sqrt(sizes[kept]) / lengths[:, None]
-    from_basis = directions[:, kept] * np.sqrt(sizes[kept]) * lengths[:, None]
-    # `eigh` reads the lower triangle, in which no rounding is divided by a small size.
-    values, rotation = np.linalg.eigh(-0.5 * to_basis.T @ cross @ from_basis)
-    chosen = np.flatnonzero(values > ROUNDING * np.abs(values).max(initial=0))[::-1][:k]
-    return values[chosen], to_basis @ rotation[:, chosen]
-
-
 def classical_mds(D: ArrayLike | Dissimilarities, n_components: int = 2) -> Floats:
-    """Coordinates, (n, n_components), in the unit of the dissimilarities `D` (not squared).
+    """Map objects by classical multidimensional scaling (principal coordinates).
 
-    Axes beyond the last positive eigenvalue are zero.
+    Parameters
+    ----------
+    D : array-like of shape (n_objects, n_objects)
+        The dissimilarities, not squared.
+    n_components : int, default=2
+        The number of axes.
 
+    Returns
+    -------
+    ndarray of shape (n_objects, n_components)
+        Coordinates in the unit of `D`. Axes beyond the last positive eigenvalue are zero.
+
+    Raises
+    ------
+    InputError
+        If `D` is no matrix of dissimilarities, or `n_components` no whole number from 1.
+
+    Examples
+    --------
     >>> classical_mds([[0, 1, 5], [1, 0, 4], [5, 4, 0]], n_components=1).round(6).tolist()
     [[-2.0], [-1.0], [3.0]]
     """
@@ -91,30 +64,11 @@ def classical_mds(D: ArrayLike | Dissimilarities, n_components: int = 2) -> Floa
         raise InputError(f"n_components is {n_components!r}. Give a whole number of 1 or more.")
     dissimilarities = as_dissimilarities(D)
     scale = dissimilarities.typical_value
-    return principal_coordinates(dissimilarities, n_components, scale) * scale
-
-
-def principal_coordinates(
-    dissimilarities: Dissimilarities, n_components: int, scale: float, progress: Progress = silent
-) -> Floats:
-    """The classical map of the dissimilarities divided by `scale`."""
-    if (
-        dissimilarities.is_factored(Geometry("squared", scale))
-        and len(dissimilarities) > limits.EXACT_EIGENVALUES.most
-    ):
-        return _coordinates(
-            *_from_factor(dissimilarities, scale, n_components, progress), n_components
-        )
-    gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.3))
-    if len(gram) <= max(limits.EXACT_EIGENVALUES.most // 4, 20 * n_components):
-        axes, _ = decompose(dissimilarities, scale, n_components)
-    else:
-        axes = leading_axes(gram, n_components, within(progress, 0.3, 1.0))
-    return _coordinates(axes, gram.row_means, n_components)
+    return _principal_coordinates(dissimilarities, n_components, scale) * scale
 
 
 def pcoa(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
-    """Up to ten axes with positive eigenvalues, and their shares."""
+    """Map the objects on up to ten axes with positive eigenvalues, and give their shares."""
     scale, sample = dissimilarities.typical_value, None
     if dissimilarities.fits(limits.FULL_MAP):
         matrix = in_memory(dissimilarities, within(progress, 0, 0))
@@ -132,6 +86,69 @@ def pcoa(dissimilarities: Dissimilarities, progress: Progress = silent) -> Proje
     coordinates *= scale
     negative_share = float(spectrum.negative_share)
     return Projection("pcoa", coordinates, shares, negative_share, spectrum.estimated, None, sample)
+
+
+def _factor_axes(squares: Squares, n: int, k: int, progress: Progress) -> tuple[Axes, Floats]:
+    """Find up to k leading axes from a factor, and the row means of the squares.
+
+    With both factors centred, `B = -L R' / 2` is symmetric, so its axes lie in the span of `R`.
+    They are those of `Q' B Q` for an orthonormal basis `Q` of that span.
+    """
+    # Both are centred roughly first, which keeps the sums small, and exactly afterwards.
+    some = np.arange(0, n, max(1, n // 1000))
+    left_shift, right_shift = squares.left(some).mean(axis=0), squares.right(some).mean(axis=0)
+    rank, dtype = len(right_shift), right_shift.dtype
+    strips = [np.arange(part.start, part.stop) for part in row_blocks(n, rank, _STRIP_CELLS)]
+    own, cross, means = np.zeros((rank, rank)), np.zeros((rank, rank)), np.zeros((2, rank))
+    for objects in strips:
+        progress(Step(0.8 * int(objects[0]) / n, _AXES_TEXT))
+        left, right = squares.left(objects) - left_shift, squares.right(objects) - right_shift
+        own += right.T @ right
+        cross += right.T @ left
+        means += np.array([left.sum(axis=0), right.sum(axis=0)]) / n
+    own -= n * np.outer(means[1], means[1])
+    cross -= n * np.outer(means[1], means[0])
+    values, mixes = _small_problem(own, cross, float(np.finfo(dtype).eps), k)
+    centre = (right_shift + means[1]).astype(dtype)
+    vectors, row_means = np.empty((len(values), n)), np.empty(n)
+    for objects in strips:
+        progress(Step(0.8 + 0.2 * int(objects[0]) / n, _AXES_TEXT))
+        vectors[:, objects] = ((squares.right(objects) - centre) @ mixes.astype(dtype)).T
+        row_means[objects] = squares.left(objects) @ centre
+    return Axes(values, vectors), row_means
+
+
+def _small_problem(own: Floats, cross: Floats, eps: float, k: int) -> tuple[Floats, Floats]:
+    """Find the eigenvalues, and the mixes of R's columns that are axes, from `R' R` and `R' L`."""
+    lengths = np.sqrt(own.diagonal().clip(0))
+    lengths = np.where(lengths > 0, lengths, 1)
+    sizes, directions = np.linalg.eigh(own / np.outer(lengths, lengths))
+    kept = sizes > 30 * eps * sizes.max(initial=0)
+    to_basis = directions[:, kept] / np.sqrt(sizes[kept]) / lengths[:, None]
+    from_basis = directions[:, kept] * np.sqrt(sizes[kept]) * lengths[:, None]
+    # `eigh` reads the lower triangle, in which no rounding is divided by a small size.
+    values, rotation = np.linalg.eigh(-0.5 * to_basis.T @ cross @ from_basis)
+    chosen = np.flatnonzero(values > ROUNDING * np.abs(values).max(initial=0))[::-1][:k]
+    return values[chosen], to_basis @ rotation[:, chosen]
+
+
+def _principal_coordinates(
+    dissimilarities: Dissimilarities, n_components: int, scale: float, progress: Progress = silent
+) -> Floats:
+    """Compute the classical map of the dissimilarities divided by `scale`."""
+    if (
+        dissimilarities.is_factored(Geometry("squared", scale))
+        and len(dissimilarities) > limits.EXACT_EIGENVALUES.most
+    ):
+        return _coordinates(
+            *_from_factor(dissimilarities, scale, n_components, progress), n_components
+        )
+    gram = gram_of(dissimilarities, scale, within(progress, 0.0, 0.3))
+    if len(gram) <= max(limits.EXACT_EIGENVALUES.most // 4, 20 * n_components):
+        axes, _ = decompose(dissimilarities, scale, n_components)
+    else:
+        axes = leading_axes(gram, n_components, within(progress, 0.3, 1.0))
+    return _coordinates(axes, gram.row_means, n_components)
 
 
 def _in_full(
@@ -158,7 +175,7 @@ def _from_factor(
     dissimilarities: Dissimilarities, scale: float, k: int, progress: Progress
 ) -> tuple[Axes, Floats]:
     squares = dissimilarities.squares(progress)
-    axes, row_means = factor_axes(squares, len(dissimilarities), k, progress)
+    axes, row_means = _factor_axes(squares, len(dissimilarities), k, progress)
     unit = (squares.scale / scale) ** 2
     return Axes(axes.values * unit, axes.vectors), row_means * unit
 
@@ -200,13 +217,13 @@ class Start:
     layout: Floats
 
     def restore(self, layout: Floats) -> Floats:
-        """A layout as coordinates: centred, float64 and in the caller's order."""
+        """Turn a layout into coordinates: centred, float64 and in the caller's order."""
         coordinates = layout[self.places].astype(np.float64)
         return coordinates - layout.mean(axis=0, dtype=np.float64)
 
 
 def classical_start(dissimilarities: Dissimilarities, progress: Progress) -> Start:
-    """The start of an iterative map. Its layout is all zero only if the dissimilarities are."""
+    """Prepare an iterative map. Its first layout is all zero only if the dissimilarities are."""
     n = len(dissimilarities)
     largest = 0.0
     for part in row_blocks(n, n):
@@ -215,7 +232,7 @@ def classical_start(dissimilarities: Dissimilarities, progress: Progress) -> Sta
     unit = Geometry("given", largest or 1.0)
     order = _canonical_order(dissimilarities, unit, within(progress, 0.1, 0.4))
     ordered = dissimilarities.subset(order)
-    layout = principal_coordinates(ordered, 2, unit.scale, within(progress, 0.4, 1.0))
+    layout = _principal_coordinates(ordered, 2, unit.scale, within(progress, 0.4, 1.0))
     layout += _NUDGE * layout.std() * _nudges(ordered, unit)
     return Start(ordered, unit, np.argsort(order), layout.astype(np.float32))
 
@@ -223,7 +240,7 @@ def classical_start(dissimilarities: Dissimilarities, progress: Progress) -> Sta
 def distinct_objects(
     dissimilarities: Dissimilarities, progress: Progress
 ) -> tuple[Indices, Indices]:
-    """One object of each set with identical rows, and every object's set."""
+    """Return one object of each set with identical rows, and every object's set."""
     n = len(dissimilarities)
     unit = Geometry("given", dissimilarities.typical_value)
     factors = np.random.default_rng(0).integers(2**64, size=n, dtype=np.uint64)

@@ -30,7 +30,7 @@ _kernel = compiled(fastmath=True, error_model="numpy")
 
 
 def by_neighbours(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) -> Projection:
-    """Each other object goes where its nearest in the sample, which stay put, pull it."""
+    """Map a sample, and put each other object where its nearest in the sample pull it."""
     fitted, sample, rest, near, values = _on_sample(
         fit, dissimilarities, limits.TSNE, limits.TSNE.most, _NEIGHBOURS, within(progress, 0, 0.9)
     )
@@ -38,25 +38,15 @@ def by_neighbours(fit: Fit, dissimilarities: Dissimilarities, progress: Progress
     for part in row_blocks(len(rest), _NEIGHBOURS):
         progress(Step(0.9 + 0.05 * part.start / len(rest), _PLACING))
         weights = neighbour_weights(values[part], _PERPLEXITY)
-        places[part] = pulled(fitted.coordinates, near[part], weights, _PULLS)
+        places[part] = _pulled(fitted.coordinates, near[part], weights, _PULLS)
     whole = _joined(fitted, sample, rest, places)
     if len(rest) and whole.coordinates.any():
         _spread(whole.coordinates, len(rest) / len(dissimilarities), within(progress, 0.95, 1))
     return whole
 
 
-def _spread(points: Floats, strength: float, progress: Progress) -> None:
-    """Attraction alone piles objects up. They flow apart as heat does, which keeps their order."""
-    for done, width in enumerate(_SPREADING_WIDTHS):
-        progress(Step(done / len(_SPREADING_WIDTHS), _PLACING))
-        cell = max(width / 1.5, float(np.ptp(points)) / _MOST_CELLS)
-        spots = (points - points.min()) / cell + 8
-        density = gaussian_filter(counted(spots, int(spots.max()) + 9), 1.5)
-        points -= strength * width**2 / (2 * cell) * log_slopes(density, spots)
-
-
 def by_stress(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) -> Projection:
-    """Each other object goes where its own stress against some of the sample is least."""
+    """Map a sample, and put each other object where its stress against part of it is least."""
     fitted, sample, rest, *_ = _on_sample(
         fit, dissimilarities, limits.MDS, _PIVOTS, _PREVIEW_NEIGHBOURS, within(progress, 0, 0.7)
     )
@@ -74,9 +64,19 @@ def by_stress(fit: Fit, dissimilarities: Dissimilarities, progress: Progress) ->
             targets = target_of(columns.values(columns.keys(rest[part]))).astype(np.float32)
             # Stress has local minima, so each starts on the pivot where its own is least.
             starts = (halves - targets @ between).argmin(axis=1)
-            places[part] = size * least_stress(layout, targets, starts, _STRESS_STEPS)
+            places[part] = size * _least_stress(layout, targets, starts, _STRESS_STEPS)
     whole = _joined(fitted, sample, rest, places)
     return replace(whole, stress=_stress(whole, dissimilarities, within(progress, 0.95, 1)))
+
+
+def _spread(points: Floats, strength: float, progress: Progress) -> None:
+    """Let piled-up points flow apart as heat does, which keeps their order."""
+    for done, width in enumerate(_SPREADING_WIDTHS):
+        progress(Step(done / len(_SPREADING_WIDTHS), _PLACING))
+        cell = max(width / 1.5, float(np.ptp(points)) / _MOST_CELLS)
+        spots = (points - points.min()) / cell + 8
+        density = gaussian_filter(_counted(spots, int(spots.max()) + 9), 1.5)
+        points -= strength * width**2 / (2 * cell) * _log_slopes(density, spots)
 
 
 def _on_sample(
@@ -87,7 +87,7 @@ def _on_sample(
     k: int,
     progress: Progress,
 ) -> tuple[Projection, Indices, Indices, Indices, Floats]:
-    """The sample's map, the sample, the rest, and their nearest among the sample's first."""
+    """Map a sample; return the map, the sample, the rest, and their nearest anchors in it."""
     sample = dissimilarities.sample(limit, seed=0)
     rest = np.delete(np.arange(len(dissimilarities)), sample)
     near, values = dissimilarities.nearest(
@@ -95,7 +95,7 @@ def _on_sample(
     )
 
     def whole(shown: Projection) -> Projection:
-        return _joined(shown, sample, rest, beside_nearest(shown.coordinates, near))
+        return _joined(shown, sample, rest, _beside_nearest(shown.coordinates, near))
 
     matrix = in_memory(dissimilarities, within(progress, 0.3, 0.35), sample)
     return fit(matrix, previewing(within(progress, 0.35, 1), whole)), sample, rest, near, values
@@ -130,7 +130,7 @@ def _targets(kind: str, given: Floats, shown: Floats) -> Callable[[Floats], Floa
 
 
 def _stress(whole: Projection, dissimilarities: Dissimilarities, progress: Progress) -> float:
-    """Stress-1 among objects that were drawn anew, so the placed ones count for their share."""
+    """Measure stress-1 among objects drawn anew, so that the placed ones count for their share."""
     some = dissimilarities.sample(limits.STRESS, seed=1)
     given = _pairs(dissimilarities.square(some, progress, "Measuring the stress"))
     shown = pdist(whole.coordinates[some])
@@ -139,8 +139,8 @@ def _stress(whole: Projection, dissimilarities: Dissimilarities, progress: Progr
 
 
 @_kernel
-def pulled(spots: Floats, near: Indices, weights: Floats, steps: int) -> Floats:
-    """Places, (objects, 2), that lower t-SNE's attraction `sum(weight * log(1 + d**2))`.
+def _pulled(spots: Floats, near: Indices, weights: Floats, steps: int) -> Floats:
+    """Find places, (objects, 2), that lower t-SNE's attraction `sum(weight * log(1 + d**2))`.
 
     Far neighbours hardly pull, so an object joins one group instead of falling between two.
     """
@@ -168,8 +168,8 @@ def pulled(spots: Floats, near: Indices, weights: Floats, steps: int) -> Floats:
 
 
 @_kernel
-def beside_nearest(spots: Floats, near: Indices) -> Floats:
-    """Quick places for a preview: from the nearest anchor a short way towards the next two."""
+def _beside_nearest(spots: Floats, near: Indices) -> Floats:
+    """Place objects for a preview: from the nearest anchor a short way towards the next two."""
     places, reach = np.empty((len(near), 2)), (0.2 * spots[:, 0].std()) ** 2 + 1e-300
     for i in range(len(near)):
         x, y = spots[near[i, 0], 0], spots[near[i, 0], 1]
@@ -183,8 +183,8 @@ def beside_nearest(spots: Floats, near: Indices) -> Floats:
 
 
 @_kernel
-def counted(spots: Floats, side: int) -> Floats:
-    """A square grid on which each spot is shared among the four nodes around it."""
+def _counted(spots: Floats, side: int) -> Floats:
+    """Count spots on a square grid, each shared among the four nodes around it."""
     grid = np.zeros((side, side), np.float32)
     for x, y in spots:
         for i in (int(x), int(x) + 1):
@@ -194,8 +194,8 @@ def counted(spots: Floats, side: int) -> Floats:
 
 
 @_kernel
-def log_slopes(grid: Floats, spots: Floats) -> Floats:
-    """The gradient of the grid's logarithm at each spot."""
+def _log_slopes(grid: Floats, spots: Floats) -> Floats:
+    """Compute the gradient of the grid's logarithm at each spot."""
     slopes = np.empty_like(spots)
     for at in range(len(spots)):
         x, y = spots[at, 0], spots[at, 1]
@@ -211,8 +211,8 @@ def log_slopes(grid: Floats, spots: Floats) -> Floats:
 
 
 @_kernel
-def least_stress(layout: Floats, targets: Floats, starts: Indices, steps: int) -> Floats:
-    """Places whose distances to the layout, (2, m), approach the targets, (objects, m)."""
+def _least_stress(layout: Floats, targets: Floats, starts: Indices, steps: int) -> Floats:
+    """Find places whose distances to the layout, (2, m), approach the targets, (objects, m)."""
     xs, ys = layout[0], layout[1]
     places = np.empty((len(targets), 2))
     for i in range(len(targets)):

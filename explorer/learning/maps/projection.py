@@ -1,4 +1,4 @@
-"""A map of the objects, with the figures that say how much it shows."""
+"""The kinds of map, making one, and scoring how many neighbours it keeps."""
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -43,7 +43,9 @@ class Projection:
 
 @dataclass(frozen=True)
 class MapKind:
-    """`function` is `module:name` in this package; it takes dissimilarities and a progress.
+    """One kind of map, with the words that explain it.
+
+    `function` is `module:name` in this package; it takes dissimilarities and a progress.
 
     If it needs all pairs, `placing` names the function that makes do with a sample.
     """
@@ -91,7 +93,7 @@ MAP_KINDS = {
 
 
 def project(kind: str, dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
-    """The map of one kind. The steps of an iterative one carry a `Projection` as preview."""
+    """Make a map of one kind. The steps of an iterative one carry a `Projection` as preview."""
     if kind not in MAP_KINDS:
         raise InputError(f"There is no map called {kind!r}. Choose from {', '.join(MAP_KINDS)}.")
     chosen = MAP_KINDS[kind]
@@ -121,7 +123,7 @@ class Neighbours:
     pool: Indices | None = None
 
     def preserved(self, coordinates: Floats) -> float:
-        """The mean share of an object's k true neighbours among its k nearest on the map."""
+        """Return the mean share of an object's k true neighbours among its k nearest on a map."""
         if self.k == 0:
             return 1.0
         points = coordinates if self.pool is None else coordinates[self.pool]
@@ -133,7 +135,7 @@ class Neighbours:
 
 
 def true_neighbours(dissimilarities: Dissimilarities, progress: Progress = silent) -> Neighbours:
-    """Ten neighbours an object, but at most a third of the others, or any map would keep them."""
+    """Find ten neighbours an object, but at most a third of the others, or any map keeps them."""
     n = probes = len(dissimilarities)
     budget, pool = dissimilarities.budget(_SECONDS), None
     if n > limits.FULL_MAP.most or n * n > budget:

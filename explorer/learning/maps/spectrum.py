@@ -34,7 +34,7 @@ class Spectrum:
 
     @property
     def negative_share(self) -> float:
-        """0 for Euclidean distances, and always under one half."""
+        """The negative part of both sums: 0 for Euclidean distances, and always under a half."""
         return self.negative / (self.positive + self.negative) if self.negative else 0.0
 
 
@@ -49,7 +49,7 @@ class Gram:
         return len(self.row_means)
 
     def times(self, vectors: Floats, heartbeat: Heartbeat = lambda: None) -> Floats:
-        """`vectors @ B`, (p, n)."""
+        """Compute `vectors @ B`, (p, n)."""
         return -0.5 * _centred(_products(_centred(vectors), self.bands, heartbeat))
 
 
@@ -62,7 +62,7 @@ class Axes:
 
 
 def gram_of(dissimilarities: Dissimilarities, scale: float, progress: Progress = silent) -> Gram:
-    """Takes the rows in a few bands, so that Cancel need not wait for a whole large matrix."""
+    """Set up `B` in a few bands of rows, so that Cancel need not wait for a whole large matrix."""
     n = len(dissimilarities)
     bands: list[tuple[Indices, Rows]] = []
     for objects in np.array_split(np.arange(n), np.clip(n * n // _BAND_CELLS, 1, _MAX_BANDS)):
@@ -73,12 +73,12 @@ def gram_of(dissimilarities: Dissimilarities, scale: float, progress: Progress =
 
 
 def double_centred(squares: Floats) -> Floats:
-    """`B = -J S J / 2` of a small matrix `S`, (m, m)."""
+    """Compute `B = -J S J / 2` for a small matrix `S`, (m, m)."""
     return -0.5 * _centred(_centred(squares).T)
 
 
 def decompose(dissimilarities: Dissimilarities, scale: float, k: int) -> tuple[Axes, Spectrum]:
-    """Up to k leading axes and the spectrum, from a full decomposition in float64."""
+    """Find up to k leading axes and the spectrum, by a full decomposition in float64."""
     squares = (dissimilarities.block(slice(None)).astype(np.float64) / scale) ** 2
     values, vectors = np.linalg.eigh(double_centred(squares))
     values, vectors = _without_rounding(values[::-1]), vectors.T[::-1]
@@ -89,7 +89,7 @@ def decompose(dissimilarities: Dissimilarities, scale: float, k: int) -> tuple[A
 def leading_axes(
     gram: Gram, k: int, progress: Progress = silent, tolerance: float = _TOLERANCE
 ) -> Axes:
-    """Up to k axes with the largest positive eigenvalues."""
+    """Find up to k axes with the largest positive eigenvalues."""
     vectors, done = _random_vectors(gram, min(k, len(gram) - 1), seed=0), 0
 
     def report() -> None:
@@ -108,7 +108,7 @@ def leading_axes(
 
 
 def estimate_spectrum(gram: Gram, leading: Axes, progress: Progress = silent) -> Spectrum:
-    """The spectrum of a large matrix, in a fixed number of passes over it.
+    """Estimate the spectrum of a large matrix, in a fixed number of passes over it.
 
     Only the negative sum is estimated: the trace, which is exact, then gives the positive one.
     The extreme eigenvalues would make the estimate noisy, so they are taken out first.
@@ -183,7 +183,7 @@ def _quadrature(gram: Gram, known: Floats, progress: Progress) -> tuple[Floats, 
 
 
 def _random_vectors(gram: Gram, count: int, seed: int) -> Floats:
-    """Dealt out along the objects' remoteness, so that they follow a reordering of the rows."""
+    """Draw vectors along the objects' remoteness, so that they follow a reordering of the rows."""
     vectors = np.empty((count, len(gram)))
     vectors[:, np.argsort(gram.row_means)] = np.random.default_rng(seed).normal(size=vectors.shape)
     return vectors

@@ -33,12 +33,12 @@ _kernel = compiled(fastmath=True, error_model="numpy")
 
 
 def metric_mds(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
-    """Distances on the map approach the dissimilarities, in their unit."""
+    """Make a map whose distances approach the dissimilarities, in their unit."""
     return _least_stress("metric", _metric_cost, dissimilarities, progress)
 
 
 def nonmetric_mds(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
-    """Distances follow the dissimilarities' order. Tied pairs share one target.
+    """Make a map whose distances follow the dissimilarities' order. Ties share one target.
 
     Where groups or an outlier stand well apart, the stress is least when each group shrinks to a
     dot. The descent therefore stops when the points have become much more crowded than at first.
@@ -117,14 +117,14 @@ def _metric_cost(start: Start, progress: Progress) -> Cost:
         total += float(np.square(values).sum(dtype=np.float64))
 
     def cost(layout: Floats) -> tuple[float, Floats]:
-        misfit, pull = misfit_to_values(layout, pairs)
+        misfit, pull = _misfit_to_values(layout, pairs)
         return misfit / total, 2 * pull / total
 
     return cost
 
 
 def _nonmetric_cost(start: Start, progress: Progress) -> Cost:
-    """Pairs are grouped by rank once, so a step needs no sorting, only each rank's mean."""
+    """Build the non-metric cost. Pairs are ranked once, so a step needs only each rank's mean."""
     n = len(start.layout)
     edges = _rank_edges(start)
     ranks, counts = np.empty(n * (n - 1) // 2, np.uint16), np.zeros(len(edges) + 1)
@@ -134,10 +134,10 @@ def _nonmetric_cost(start: Start, progress: Progress) -> Cost:
     used = counts > 0
 
     def cost(layout: Floats) -> tuple[float, Floats]:
-        sums = distance_sums(layout, ranks, len(counts))
+        sums = _distance_sums(layout, ranks, len(counts))
         targets = np.zeros(len(counts), np.float32)
         targets[used] = isotonic_regression(sums[used] / counts[used], weights=counts[used]).x
-        misfit, pull = misfit_to_ranks(layout, ranks, targets)
+        misfit, pull = _misfit_to_ranks(layout, ranks, targets)
         total = n * float(np.square(layout, dtype=np.float64).sum())
         return misfit / total, 2 * (pull - misfit / total * n * layout) / total
 
@@ -175,15 +175,15 @@ def _centred_layout(flat: Floats) -> Floats:
 
 
 def _aligned(layout: Floats, classical: Floats) -> Floats:
-    """Turned so that the first axis is the longest, and facing as the classical map does."""
+    """Turn a layout so that its first axis is the longest, and it faces as the classical map."""
     layout = layout.astype(np.float64)
     turned = layout @ np.linalg.eigh(layout.T @ layout)[1][:, ::-1]
     return turned * np.where((turned * classical).sum(axis=0) < 0, -1, 1)
 
 
 @_kernel
-def misfit_to_values(layout: Floats, targets: Floats) -> tuple[float, Floats]:
-    """`sum((d - t)**2)` and half its gradient, with one target a pair."""
+def _misfit_to_values(layout: Floats, targets: Floats) -> tuple[float, Floats]:
+    """Compute `sum((d - t)**2)` and half its gradient, with one target a pair."""
     n = layout.shape[1]
     misfit, pull, first = 0.0, np.zeros((2, n), np.float32), 0
     for i in range(n - 1):
@@ -193,8 +193,8 @@ def misfit_to_values(layout: Floats, targets: Floats) -> tuple[float, Floats]:
 
 
 @_kernel
-def misfit_to_ranks(layout: Floats, ranks: Indices, targets: Floats) -> tuple[float, Floats]:
-    """The same, with one target a rank."""
+def _misfit_to_ranks(layout: Floats, ranks: Indices, targets: Floats) -> tuple[float, Floats]:
+    """Compute `sum((d - t)**2)` and half its gradient, with one target a rank."""
     n = layout.shape[1]
     misfit, pull, first = 0.0, np.zeros((2, n), np.float32), 0
     row_targets = np.zeros(n, np.float32)
@@ -208,8 +208,8 @@ def misfit_to_ranks(layout: Floats, ranks: Indices, targets: Floats) -> tuple[fl
 
 
 @_kernel
-def distance_sums(layout: Floats, ranks: Indices, n_ranks: int) -> Floats:
-    """The sum of the distances on the map within each rank."""
+def _distance_sums(layout: Floats, ranks: Indices, n_ranks: int) -> Floats:
+    """Sum the distances on the map within each rank."""
     n = layout.shape[1]
     sums, distances, first = np.zeros(n_ranks, np.float64), np.zeros(n, np.float32), 0
     for i in range(n - 1):

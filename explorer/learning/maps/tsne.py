@@ -25,7 +25,7 @@ _kernel = compiled(fastmath=True, error_model="numpy")
 
 
 def tsne(dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
-    """A map that keeps neighbours together. Its unit is arbitrary."""
+    """Make a map that keeps neighbours together. Its unit is arbitrary."""
     # Copies of an object would fill each other's neighbour lists and then drift apart.
     distinct, sets = distinct_objects(dissimilarities, within(progress, 0.0, 0.01))
     n = len(distinct)
@@ -64,7 +64,7 @@ def tsne(dissimilarities: Dissimilarities, progress: Progress = silent) -> Proje
 
 
 def neighbour_weights(values: Floats, perplexity: float) -> Floats:
-    """Gaussian weights on each row's ascending dissimilarities: sum 1, of the given perplexity."""
+    """Give each row's ascending dissimilarities Gaussian weights of sum 1 and this perplexity."""
     squares = np.square(values, dtype=np.float64)
     squares -= squares[:, :1]
     squares /= np.where(squares[:, -1:] > 0, squares[:, -1:], 1)
@@ -82,7 +82,7 @@ def neighbour_weights(values: Floats, perplexity: float) -> Floats:
 def gradient(
     layout: Floats, neighbours: Indices, affinities: Floats, exaggeration: float
 ) -> Floats:
-    """A quarter of the Kullback-Leibler divergence's gradient, (2, n) like the layout.
+    """Compute a quarter of the Kullback-Leibler divergence's gradient, (2, n) like the layout.
 
     The joint probabilities are the affinities, (n, k) like the neighbours, plus their transpose.
     """

@@ -20,5 +20,5 @@ TASKS = tuple(dict.fromkeys(method.task for method in METHODS.values()))
 
 
 def methods_for(task: Task) -> list[Method]:
-    """The methods that do a task, the default first."""
+    """List the methods that do a task, the default first."""
     return [method for method in METHODS.values() if method.task is task]

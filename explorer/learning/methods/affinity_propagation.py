@@ -161,6 +161,7 @@ def _define_estimator() -> type:
 
         @property
         def cluster_centers_indices_(self) -> Indices:
+            """The indices of the objects that are the prototypes, ascending."""
             return self.coefficients_.argmax(axis=1)
 
     return AffinityPropagation
@@ -240,6 +241,8 @@ def _exemplars(
 
 
 class Affinity(Method):
+    """Affinity propagation as a study trains and describes it."""
+
     name, key, task = "AffinityPropagation", "affinity-propagation", TYPICAL_CASES
     title, model_title = "Affinity propagation", "Affinity"
     help = "Each prototype is one real object, and their number follows from the data."
@@ -251,7 +254,7 @@ class Affinity(Method):
         return 1
 
     def relearner(self, values: Values, model: Model) -> Relearn:
-        """Median neural gas lowers the same cost for as many cases, and cannot fail to settle."""
+        """Use median neural gas, which lowers the same cost and cannot fail to settle."""
         return super().relearner({MEDIAN.key: True}, model)
 
     def summary(self, values: Values, model: Model, clusters: FoundClusters | None) -> str:

@@ -287,7 +287,7 @@ def _define_estimator() -> type:
 
 
 def _trainer_for(cost: str, training: str) -> tuple[Trainer, int]:
-    """The training function that the two settings name, and its number of steps."""
+    """Return the training function that the two settings name, and its number of steps."""
     from explorer.learning.classifier import train_glvq
     from explorer.learning.costs import SoftCost
     from explorer.learning.solvers import STEPS
@@ -305,6 +305,8 @@ def _trainer_for(cost: str, training: str) -> tuple[Trainer, int]:
 
 
 class GLVQ(Method):
+    """Relational GLVQ as a study trains, edits and describes it."""
+
     name, key, task = "RelationalGLVQ", "glvq", CLASSIFY
     title, model_title = "Relational GLVQ", "Classifier"
     help = "Each prototype is a blend of objects of its class (relational GLVQ)."
@@ -421,7 +423,7 @@ class GLVQ(Method):
 
 
 def _how_chosen(data: Dataset, chosen: Sequence[str]) -> str:
-    """The sentence on the one or two settings that were left automatic."""
+    """Write the sentence on the one or two settings that were left automatic."""
     import numpy as np
 
     from explorer.data.copies import kept_together, repeats_among

@@ -96,7 +96,7 @@ NYSTROM = Reference(
 
 
 def citation(*works: Reference) -> str:
-    """The works in brackets, as they stand in a sentence."""
+    """Cite works in brackets, as they stand in a sentence."""
     return f"({'; '.join(work.cited for work in works)})"
 
 
@@ -130,11 +130,11 @@ class Training:
 
     @property
     def prototypes(self) -> str:
-        """Their number, in words."""
+        """The number of prototypes, in words."""
         return counted(len(self.model.prototypes), "prototype")
 
     def objects(self, labelled: bool = False) -> str:
-        """The number of objects that training saw, in words."""
+        """Put the number of objects that training saw into words."""
         data = self.data
         seen = data.trainable & (data.classes.codes >= 0) if labelled else data.trainable
         return counted(int(seen.sum()), "labelled object" if labelled else "object")
@@ -157,7 +157,7 @@ class Training:
         return f"{text}, approximated in training from {count:,} landmarks by {method}"
 
     def majority_classes(self) -> Iterator[str]:
-        """The sentence on how typical cases got their classes, if they have any."""
+        """Yield the sentence on how typical cases got their classes, if they have any."""
         if len(self.model.classes):
             yield (
                 "The classes played no part in placing the prototypes; each afterwards took the "
@@ -166,12 +166,12 @@ class Training:
 
 
 def on_features(values: Values) -> bool:
-    """Whether the settings ask to learn on a table's features instead of the dissimilarities."""
+    """Tell whether the settings ask to learn on a table's features, not the dissimilarities."""
     return bool(values.get(VECTORS.key) == VECTORS.on)
 
 
 def reduced_to_nearest(size: int, noun: str) -> str:
-    """The sentence on prototypes that were replaced by their nearest objects."""
+    """Write the sentence on prototypes that were replaced by their nearest objects."""
     cases = (
         f"its nearest {noun}" if size == 1 else f"the even mixture of its {size} nearest {noun}s"
     )
@@ -213,27 +213,27 @@ class Method:
         return _ESTIMATORS[self.name]
 
     def make(self, values: Values) -> Any:
-        """An unfitted estimator for a study."""
+        """Make an unfitted estimator for a study."""
         return self.estimator(**{**values, **self.in_study})
 
     def completed(self, values: Values) -> Values:
-        """The values, with the defaults of those that an older study or a subclass lacks."""
+        """Fill in the defaults of the settings that an older study or a subclass lacks."""
         return {setting.key: setting.default for setting in self.settings} | dict(values)
 
     def sparsity(self, values: Values) -> int | None:
-        """The most objects that one prototype may mix; None for any number."""
+        """Return the most objects that one prototype may mix; None for any number."""
         return 1 if values.get(MEDIAN.key) else values.get(DECIDING_CASES.key)
 
     def editing(self, values: Values, context: Context) -> Context:
-        """The context with the rules by which its models are edited, refined and grown."""
+        """Add to a context the rules by which its models are edited, refined and grown."""
         return replace(context, sparsity=self.sparsity(values))
 
     def tuning(self, values: Values) -> Values:
-        """The fields of a study's clustering that stay as they are when it is tuned."""
+        """Return the fields of a study's clustering that stay as they are when it is tuned."""
         return {}
 
     def relearner(self, values: Values, model: Model) -> Relearn:
-        """How to train a like model on fewer objects, which calibrates the verdicts on new cases.
+        """Return a function that trains a like model on fewer objects, for calibration.
 
         By default, neural gas places as many prototypes, of as many objects each.
         """
@@ -258,7 +258,7 @@ class Method:
         return relearn
 
     def summary(self, values: Values, model: Model, clusters: FoundClusters | None) -> str:
-        """The model in one line, without a full stop."""
+        """Describe the model in one line, without a full stop."""
         parts = [counted(len(model.prototypes), "prototype")]
         if values.get(MEDIAN.key):
             parts.append("each a real case")
@@ -272,21 +272,21 @@ class Method:
         return ", ".join(parts)
 
     def variants(self, values: Values) -> list[str]:
-        """A few words for the summary on each of its own settings that matters."""
+        """List a few words for the summary on each of its own settings that matters."""
         return []
 
     def paragraph(self, training: Training) -> Iterator[str]:
-        """How the model was made, as sentences for a paper."""
+        """Yield sentences for a paper on how the model was made."""
         raise NotImplementedError
 
 
 def has_fixed_seed(values: Values) -> bool:
-    """Whether training again would give the same model."""
+    """Tell whether training again would give the same model."""
     return hasattr(values.get(SEED.key), "__index__")
 
 
 def shared_sentences(values: Values) -> Iterator[str]:
-    """The end of any method's paragraph: its patches and its seed."""
+    """Yield the end of any method's paragraph: its patches and its seed."""
     if size := values.get(PATCHES.key):
         yield (
             f"Training took one pass over the objects in random patches of {size:,}, carrying the "

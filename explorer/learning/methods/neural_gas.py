@@ -180,6 +180,8 @@ def _define_estimator() -> type:
 
 
 class NeuralGas(Method):
+    """Relational neural gas as a study trains and describes it."""
+
     name, key, task = "RelationalNeuralGas", "neural-gas", TYPICAL_CASES
     title, model_title = "Neural gas", "Typical cases"
     help = "As many prototypes as you ask for, each a blend of objects (relational neural gas)."

@@ -45,7 +45,7 @@ class Count(Setting):
 
 @dataclass(frozen=True, eq=False)
 class PerClass(Count):
-    """One count for all classes, or one for each."""
+    """A setting that is one count for all classes, or one for each."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,7 +59,7 @@ class Options(Setting):
 
 @dataclass(frozen=True, eq=False)
 class Switch(Setting):
-    """The default, or else the value `on`."""
+    """A setting that is either its default or the value `on`."""
 
     on: Any = True
 

@@ -215,7 +215,7 @@ def _pull(apart: NDArray[Any], distances: NDArray[Any], width: float) -> Floats:
 
 
 def _neighbourhood(model: Model) -> tuple[Pull, float]:
-    """The last rule of training, on what edits have left of the grid."""
+    """Return the last pull and width of training, on what edits have left of the grid."""
     import numpy as np
     from scipy.sparse.csgraph import shortest_path
 
@@ -228,6 +228,8 @@ def _neighbourhood(model: Model) -> tuple[Pull, float]:
 
 
 class SOM(Method):
+    """The self-organising map as a study trains, edits and describes it."""
+
     name, key, task = "RelationalSOM", "som", TYPICAL_CASES
     title, model_title = "Self-organising map", "SOM"
     help = (

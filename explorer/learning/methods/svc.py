@@ -187,10 +187,23 @@ def _define_estimator() -> type:
             groups: Indices | None = None,
             progress: Progress = silent,
         ) -> Found:
-            """The clusters, with the search and the criterion; the estimator stays as it is.
+            """Find the clusters and return them, leaving the estimator as it is.
 
-            `codes` are the classes, with -1 for an object without a label. Objects that share a
-            code in `groups` are replicates, which the grid's folds keep together.
+            Parameters
+            ----------
+            dissimilarities : Dissimilarities
+                Among all objects, as from `as_dissimilarities`.
+            codes : ndarray of shape (n_objects,)
+                Each object's class number, or -1 for none.
+            groups : ndarray of shape (n_objects,) or None
+                Replicates share a number. The grid's folds keep them together.
+            progress : callable, optional
+                Receives each step, and may raise `Cancelled`.
+
+            Returns
+            -------
+            Found
+                The clustering, with the search and the criterion.
             """
             share = self._checked_share(codes)
             clusterer = Clusterer(dissimilarities, within(progress, 0, 0.1), self._seed())
@@ -256,7 +269,18 @@ def _define_estimator() -> type:
         def fit_predict(
             self, X: ArrayLike | Dissimilarities, y: ArrayLike | None = None, **kwargs: Any
         ) -> Indices:
-            """Fit, and give `labels_`. Unlike scikit-learn's own, this hands `y` on to `fit`."""
+            """Find the clusters and return them. Unlike scikit-learn's own, this hands `y` on.
+
+            Parameters
+            ----------
+            X, y, **kwargs
+                As for `fit`.
+
+            Returns
+            -------
+            ndarray of shape (n_objects,)
+                Each object's cluster.
+            """
             return self.fit(X, y, **kwargs).labels_
 
         def predict(self, X: ArrayLike) -> Indices:
@@ -380,7 +404,7 @@ def _define_estimator() -> type:
 
 
 def cluster_summary(clusters: FoundClusters) -> str:
-    """The clustering in one line, without a full stop."""
+    """Describe the clustering in one line, without a full stop."""
     clustering = clusters.clustering
     where = f" of the {clusters.map_title} map" if clusters.map_title else ""
     outliers = int(clustering.outliers.sum())
@@ -391,6 +415,8 @@ def cluster_summary(clusters: FoundClusters) -> str:
 
 
 class SVC(Method):
+    """Support vector clustering as a study runs, tunes and describes it."""
+
     name, key, task = "SupportVectorClustering", "svc", CLUSTERS
     title, model_title = "Support vector clustering", "Clusters"
     help = "Clusters are parted by the gaps between them (support vector clustering)."

@@ -127,7 +127,7 @@ def test_a_large_edited_prototype_takes_eight_bytes_an_object(trained):
 
 
 def test_importing_the_edits_loads_no_heavy_library():
-    names = "dragging", "refining", "doubts", "idle", "pockets"
+    names = "dragging", "refining", "suspect_labels", "suggestions"
     modules = ", ".join(f"explorer.learning.editing.{name}" for name in names)
     code = f"import sys, {modules}; assert not {{'numba', 'scipy', 'sklearn'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -20,6 +20,7 @@ _COLLECTION_MILLISECONDS, _LETTING_GO_MILLISECONDS = 100, 3000
 
 
 def keep_responsive(owner: QObject) -> None:
+    """Set up the interpreter so that background jobs do not make the window stutter."""
     # The window takes the interpreter lock many times in a frame, and waits this long each time.
     sys.setswitchinterval(0.0002)
     # A collection in a worker could destroy a Qt object off its thread. Young objects are quick to
@@ -36,7 +37,10 @@ def keep_responsive(owner: QObject) -> None:
 
 
 def free_closed_studies(workspace: Workspace) -> None:
-    """A matrix caught in a cycle, as a cancelled job leaves one, is worth a full collection."""
+    """Collect garbage if a closed study's matrix is still alive a moment later.
+
+    A cancelled job can leave the matrix in a cycle, and it is worth a full collection.
+    """
     matrices: list[weakref.ref[object]] = []
 
     def note() -> None:
@@ -50,7 +54,7 @@ def free_closed_studies(workspace: Workspace) -> None:
 
 
 def users_preferences() -> Preferences:
-    """In the folders where this system keeps such things."""
+    """Open the preferences in the folders where this system keeps settings."""
     places, folder = QStandardPaths.StandardLocation, QStandardPaths.writableLocation
     file = Path(folder(places.GenericConfigLocation), NAME, "settings.ini")
     recovery = Path(folder(places.GenericDataLocation), NAME, "recovery")

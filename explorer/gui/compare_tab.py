@@ -39,6 +39,8 @@ class _SideCard(QWidget):
 
 
 class CompareTab(QFrame):
+    """The Compare tab, with one column for each of the two things compared."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace

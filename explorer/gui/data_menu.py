@@ -1,4 +1,4 @@
-"""What can be done to the data, as one menu."""
+"""The Data menu: edits of the data and of the selected objects."""
 
 from functools import partial
 
@@ -19,6 +19,8 @@ from explorer.study.study import Study
 
 
 class DataMenu(QMenu):
+    """The Data menu, whose actions the map and the lists also offer on a right click."""
+
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__("&Data", window)
         self._window, self._workspace = window, workspace

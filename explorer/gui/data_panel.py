@@ -1,4 +1,4 @@
-"""What is open: its size, its classes, and the notes made in reading it."""
+"""The Data panel, at the top left: the data's size, its classes, and notes from reading it."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -13,6 +13,8 @@ from explorer.study.data_edits import active_part
 
 
 class DataPanel(QWidget):
+    """The Data panel, which describes the open data."""
+
     def __init__(self, workspace: Workspace, opener: Opener) -> None:
         super().__init__()
         self._workspace = workspace

@@ -41,6 +41,7 @@ def _file_dialog(parent: QWidget, title: str, start: str, filters: Sequence[str]
 def ask_files(
     parent: QWidget, title: str, folder: str, on_chosen: Callable[[list[Path]], object]
 ) -> None:
+    """Ask for one or more existing files, and pass them to `on_chosen`."""
     dialog = _file_dialog(parent, title, folder, ["All files (*)"])
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     dialog.accepted.connect(lambda: on_chosen([Path(name) for name in dialog.selectedFiles()]))
@@ -50,6 +51,7 @@ def ask_files(
 def ask_folder(
     parent: QWidget, title: str, folder: str, on_chosen: Callable[[Path], object]
 ) -> None:
+    """Ask for an existing folder, and pass it to `on_chosen`."""
     dialog = _file_dialog(parent, title, folder, [])
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.accepted.connect(lambda: on_chosen(Path(dialog.selectedFiles()[0])))
@@ -65,7 +67,7 @@ def ask_destination(
     on_chosen: Callable[[Path], object],
     on_refused: Callable[[InputError], object],
 ) -> None:
-    """A file that is new, or that the user has agreed to replace, and that spares the `inputs`.
+    """Ask for a file to write: a new one, or one to replace that is none of the `inputs`.
 
     `formats` gives a description for each file ending, and `inputs` are fingerprints.
     """
@@ -111,7 +113,7 @@ def ask_to_replace(
     rename: Callable[[], object],
     replace: Callable[[], object],
 ) -> None:
-    """A hasty Enter loses nothing."""
+    """Ask whether to replace a file, in such a way that a hasty Enter loses nothing."""
     answers = {
         "Save under another name…": (Role.AcceptRole, rename),
         "Replace": (Role.DestructiveRole, replace),
@@ -121,7 +123,7 @@ def ask_to_replace(
 
 
 def answer_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushButton]:
-    """Cancel and the button that accepts, in the system's order; and the latter alone."""
+    """Make a dialog's Cancel and accept buttons; return their box and the latter."""
     buttons = QDialogButtonBox()
     confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
     confirm.setProperty("role", "primary")
@@ -148,7 +150,7 @@ class _Question(QDialog):
 
 
 class ChoiceDialog(_Question):
-    """One of some values or, with `least`, a list of at least that many."""
+    """A dialog that asks for one of some values or, with `least`, at least that many."""
 
     def __init__(
         self,
@@ -192,7 +194,7 @@ def ask_question(parent: QWidget, question: ChoiceNeeded, answer: Callable[[str]
 def ask_buttons(
     parent: QWidget, title: str, text: str, answers: Mapping[str, tuple[Role, Callable[[], object]]]
 ) -> None:
-    """The first answer is the default."""
+    """Ask a question with one button for each answer. The first is the default."""
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setWindowTitle(title)
@@ -205,7 +207,7 @@ def ask_buttons(
 
 
 class TextDialog(_Question):
-    """A text, typed or taken from some suggestions."""
+    """A dialog that asks for a text, typed or taken from some suggestions."""
 
     def __init__(
         self,

@@ -25,6 +25,8 @@ _ALL = ""
 
 
 class Exporter(QObject):
+    """Carries out the File menu's exports, each as a background job."""
+
     saved = Signal(Path)
     copied = Signal(str)
 
@@ -95,6 +97,7 @@ class Exporter(QObject):
         parent: QWidget | None = None,
         then: Callable[[], object] = lambda: None,
     ) -> None:
+        """Ask for a destination in one of the `formats`, and `write` to it in the background."""
         workspace = self._workspace
         assert workspace.study and workspace.data
         inputs = workspace.study.files.inputs(workspace.study.snapshot())

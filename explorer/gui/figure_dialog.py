@@ -1,4 +1,4 @@
-"""The export dialog: any chart of the study, with a live preview."""
+"""The dialog of "Export a figure": any chart of the study, with a live preview."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -74,6 +74,8 @@ def _chequers() -> QBrush:
 
 
 class Preview(QWidget):
+    """The picture of the figure as it will be exported."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Preview of the figure")
@@ -109,6 +111,8 @@ def _text(placeholder: str, tooltip: str) -> QLineEdit:
 
 
 class StyleForm(QWidget):
+    """The form that sets the figure's size and style."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -227,7 +231,10 @@ class StyleForm(QWidget):
 
 
 class ExportDialog(QDialog):
-    """One serves the whole window, so that the next figure starts from the last one's settings."""
+    """The dialog of "Export a figure".
+
+    One serves the whole window, so that the next figure starts from the last one's settings.
+    """
 
     def __init__(self, window: QWidget, jobs: Jobs, exporter: Exporter) -> None:
         super().__init__(window)
@@ -307,7 +314,7 @@ class ExportDialog(QDialog):
             self._pause.start()
 
     def _renderer(self) -> Callable[[FigureStyle, str, Progress], bytes]:
-        """For a background job: it holds the present choices, and no widget."""
+        """Return a function for a background job that holds the present choices, and no widget."""
         showing, plots = self._showing, self._plots
         assert showing
         figure, extent, order = (box.value for box in (self.figure, self.extent, self.order))

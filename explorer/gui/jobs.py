@@ -21,7 +21,10 @@ _MOST_THREADS = 4
 
 @dataclass(eq=False)
 class _Job:
-    """The worker writes `step`, `preview` and `outcome`; the window's thread reads them."""
+    """One piece of background work.
+
+    The worker writes `step`, `preview` and `outcome`; the window's thread reads them.
+    """
 
     step: Step
     on_result: Callable[[Any], object]
@@ -46,7 +49,7 @@ class _Job:
 
 
 class Jobs(QObject):
-    """At most one job in each named lane: a newer one cancels the older and drops its result.
+    """Runs background jobs, one to each named lane: a newer one cancels the older.
 
     Workers touch no Qt object. Callbacks run in the window's thread.
     """
@@ -60,8 +63,11 @@ class Jobs(QObject):
     def __init__(
         self, parent: QObject, patient: Collection[str] = (), essential: Collection[str] = ()
     ) -> None:
-        """A result in a `patient` lane waits while the user answers a dialog, so that the answer
-        meets what the question was about. The Cancel button leaves `essential` lanes alone."""
+        """Name the lanes that get special treatment.
+
+        A result in a `patient` lane waits while the user answers a dialog, so that the answer
+        meets what the question was about. The Cancel button leaves `essential` lanes alone.
+        """
         super().__init__(parent)
         self._patient, self._essential = patient, essential
         self._pool = ThreadPoolExecutor(_MOST_THREADS, "explorer-job")
@@ -80,7 +86,10 @@ class Jobs(QObject):
         on_error: Callable[[Exception], object] | None = None,
         quiet: bool = False,
     ) -> None:
-        """A quiet job shows no progress, and the Cancel button leaves it alone."""
+        """Run `work` in a lane, and pass what it returns to `on_result`.
+
+        A quiet job shows no progress, and the Cancel button leaves it alone.
+        """
         if self._closed:
             return
         self.cancel(lane)
@@ -96,7 +105,7 @@ class Jobs(QObject):
         return lane in self._running if lane else bool(self._running)
 
     def newest(self) -> tuple[Step, float] | None:
-        """The progress of the job that started last, and its seconds so far."""
+        """Return the progress of the job that started last, and its seconds so far."""
         job = next((job for job in reversed(self._running.values()) if not job.quiet), None)
         return (job.step, time.monotonic() - job.started) if job else None
 
@@ -112,6 +121,7 @@ class Jobs(QObject):
         self.changed.emit()
 
     def close(self) -> None:
+        """Cancel all jobs, wait for their threads, and start no more."""
         for job in self._running.values():
             job.cancelled = True
         self._running.clear()

@@ -41,6 +41,8 @@ _CARD_DIGITS = 29
 
 
 class HeatMapView(ExplorableView):
+    """The heat map of the dissimilarities."""
+
     captioned = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -100,6 +102,8 @@ class HeatMapView(ExplorableView):
 
 
 class HealthCard(QWidget):
+    """The card beside the heat map, with the findings on the matrix's health."""
+
     def __init__(self) -> None:
         super().__init__()
         self.rows = [
@@ -120,6 +124,8 @@ class HealthCard(QWidget):
 
 
 class MatrixTab(QFrame):
+    """The Matrix tab, with its choice of the heat map's order."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setProperty("role", "paper")

@@ -59,12 +59,13 @@ class Commands(QObject):
         self.redraw_icons()
 
     def watch_fields(self, window: QWidget) -> None:
+        """Keep the window's shortcuts working while a text field has the focus."""
         for kind in (QLineEdit, QAbstractSpinBox):
             for field in window.findChildren(kind):
                 field.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """On Linux a text field would take these keys for its own, as in Emacs."""
+        """Withhold Ctrl+E and Ctrl+K from text fields, which take them on Linux."""
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
         keys = QKeySequence(event.keyCombination())
@@ -214,6 +215,8 @@ class Commands(QObject):
 
 
 class FindField(QLineEdit):
+    """The toolbar's "Find by name" field, which selects the objects or prototype found."""
+
     reported = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:

@@ -29,11 +29,13 @@ _COMPARING = "gain"
 
 
 def _brief(trained: TrainedModel) -> str:
-    """Enough to tell two rows apart."""
+    """Give a model's size in brackets, which is enough to tell two rows apart."""
     return f"({len(trained.model.prototypes)}{f'×{trained.sparsity}' * bool(trained.sparsity)})"
 
 
 class ModelList(QWidget):
+    """The Models list in the left panel, where the current model is chosen."""
+
     def __init__(self, workspace: Workspace, scores: QWidget) -> None:
         super().__init__()
         self._workspace = workspace
@@ -71,6 +73,8 @@ class ModelList(QWidget):
 
 
 class ScorePanel(QWidget):
+    """The current model's scores, under the Models list."""
+
     def __init__(self, workspace: Workspace, train_again: Callable[[], object]) -> None:
         super().__init__()
         self._workspace, self._train_again = workspace, train_again
@@ -166,7 +170,7 @@ class ScorePanel(QWidget):
 
 
 class EffectBar(QWidget):
-    """Each count is a button that selects its objects."""
+    """What the last edit changed, beside the tabs. Each count selects its objects."""
 
     def __init__(self, workspace: Workspace, dragger: Dragger) -> None:
         super().__init__()

@@ -32,6 +32,8 @@ from explorer.study.training import has_vectors
 
 
 class ClassCounts(QDialog):
+    """The dialog that sets the number of prototypes for each class."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -112,14 +114,14 @@ class ModelSettings(QWidget):
         self._show_fitting()
 
     def show_values(self, values: Values) -> None:
-        """Show those of a trained model, as far as the window can set them."""
+        """Show a trained model's settings, as far as the window can set them."""
         for setting in self._own():
             _show(setting, self.fields[setting.key], values[setting.key])
         counts = values.get(self._per_class.key)
         self._use_counts(dict(counts) if isinstance(counts, Mapping) else {})
 
     def values(self) -> dict[str, Any]:
-        """The keywords of the method's estimator. A setting without effect has its usual value."""
+        """Return the keywords of the method's estimator; those without effect are as usual."""
         entered = self._entered()
         for setting in self._own():
             if not setting.applies(self._entered()):
@@ -198,7 +200,7 @@ class ModelSettings(QWidget):
         self._show_fitting()
 
     def _start_afresh(self) -> None:
-        """Counts that can be left open were meant for the earlier data."""
+        """Reset the counts that can be left open, since they were meant for the earlier data."""
         self._use_counts({})
         for setting in self._settings:
             if isinstance(setting, Count) and setting.unset:
@@ -207,7 +209,7 @@ class ModelSettings(QWidget):
 
 
 def _in_form_order() -> list[Setting]:
-    """The window's settings: switches first, and a shared one after the methods' own."""
+    """Order the window's settings: switches first, and a shared one after a method's own."""
     every = [each for method in METHODS.values() for each in method.settings if each.label]
     by_last_place = list(dict.fromkeys(reversed(every)))[::-1]
     return sorted(by_last_place, key=lambda setting: not isinstance(setting, Switch))
@@ -231,6 +233,8 @@ def _show(setting: Setting, field: Any, value: Any) -> None:
 
 
 class ModelPanel(QWidget):
+    """The Model panel, at the left, which starts training and refining."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -285,7 +289,7 @@ class ModelPanel(QWidget):
         return next(task for task in TASKS if self.tasks[task.key].isChecked())
 
     def train_again(self) -> None:
-        """With the current model's own settings."""
+        """Train again with the current model's own settings."""
         if trained := self._workspace.trained:
             self._workspace.train(trained.estimator)
 
@@ -295,7 +299,7 @@ class ModelPanel(QWidget):
         self._follow_model()
 
     def _follow_model(self) -> None:
-        """Train would make the current model again, until the user changes a setting."""
+        """Show the current model's settings, so that Train would make it again."""
         trained = self._workspace.state.trained if self._workspace.state else None
         if trained and trained.settings is not self._followed and trained.is_built_in:
             self.choose(trained.rules.task)

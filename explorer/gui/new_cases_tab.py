@@ -29,12 +29,12 @@ from explorer.core.wording import counted, shortened
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.kinds.kind import Painter
 from explorer.export.spreadsheets import save_needed, save_new_cases
+from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.exporter import Exporter
 from explorer.gui.inspector.case_list import CaseList, Picture
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.preferences import Preferences
-from explorer.gui.status_bar import naming_file
 from explorer.gui.table import SheetView
 from explorer.gui.widgets import (
     STRETCH,
@@ -60,6 +60,8 @@ _BEHIND = (
 
 
 class CaseDetail(QWidget):
+    """The chosen new case in detail."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -121,6 +123,8 @@ class CaseDetail(QWidget):
 
 
 class NewCasesTab(QFrame):
+    """The New cases tab, which classifies a file of new objects and lists the verdicts."""
+
     classified = Signal()
     adding = Signal(Path, object)
     """The file and what it holds, to be added to the study."""
@@ -248,7 +252,7 @@ class NewCasesTab(QFrame):
         self._exporter.ask_for_table("Save the results", "new-cases", write)
 
     def _follow_size(self) -> None:
-        """Cases that have been added to the study are new no longer, until that is undone."""
+        """Stop listing cases that were added to the study, until that is undone."""
         size, self._size = self._size, len(self._workspace.data or ())
         if self._size > size:
             self._before_growing[size] = self._source

@@ -14,6 +14,8 @@ NAME, TITLE = "prototype-explorer", "Prototype Explorer"
 
 
 class Preferences:
+    """The user's settings and recent files, and the folder for recovery copies."""
+
     def __init__(self, settings: QSettings, recovery_folder: Path) -> None:
         self._settings, self.recovery_folder = settings, recovery_folder
 
@@ -24,7 +26,7 @@ class Preferences:
         self._settings.setValue(key, value)
 
     def recent(self) -> list[tuple[Path, Path | None]]:
-        """Files with their label tables, the latest first."""
+        """Return the recent files with their label tables, the latest first."""
         stored: Any = self._settings.value("recent", [], list)
         pairs = (entry.partition("\n") for entry in stored)
         return [(Path(path), Path(labels) if labels else None) for path, _, labels in pairs]
@@ -41,7 +43,7 @@ def _stored(preferences: Preferences, key: str) -> QByteArray:
 
 
 def show_as_left(window: QWidget, preferences: Preferences) -> None:
-    """Qt brings a window back onto a screen that is still there."""
+    """Show the window where it was left, or on a screen that is still there."""
     if window.restoreGeometry(_stored(preferences, _WINDOW)):
         window.show()
     else:
@@ -59,6 +61,8 @@ def _show_as_at_first(window: QWidget) -> None:
 
 
 class Arrangement:
+    """Remembers and resets the window's geometry and the places of its dividers."""
+
     def __init__(
         self, window: QWidget, splitters: Mapping[str, QSplitter], preferences: Preferences
     ) -> None:

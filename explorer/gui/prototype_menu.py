@@ -1,4 +1,4 @@
-"""What can be done to the selected prototype, as one menu for the bar, the map and the lists."""
+"""The Prototype menu: edits of the selected prototype."""
 
 from collections.abc import Callable
 
@@ -20,6 +20,8 @@ _SUBSTITUTES = 25
 
 
 class PrototypeMenu(QMenu):
+    """The Prototype menu, whose actions the map and the lists also offer on a right click."""
+
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__("&Prototype", window)
         self._window, self._workspace = window, workspace

@@ -29,7 +29,7 @@ _UNKNOWN = object()
 
 
 def _unprotected(error: Exception) -> str:
-    """The copy's folder is the program's own, so the user can neither know nor choose it."""
+    """Say why autosave failed, without naming its folder, which the user cannot choose."""
     cause = error.__cause__ or error
     why = f" ({cause.strerror})" if isinstance(cause, OSError) and cause.strerror else ""
     return (
@@ -39,6 +39,8 @@ def _unprotected(error: Exception) -> str:
 
 
 class Saver(QObject):
+    """Saves the open study, keeps a recovery copy of it, and knows what is unsaved."""
+
     changed = Signal()
     """The study's file, whether it has unsaved work, or whether that is protected."""
     saved = Signal(Path)
@@ -78,7 +80,7 @@ class Saver(QObject):
         self.before_leaving(show)
 
     def read(self, path: Path, use: Callable[[Study], object], matrix: Path | None = None) -> None:
-        """A saved study. If the matrix that it refers to has moved, the user is asked for it."""
+        """Read a saved study. If the matrix that it refers to has moved, ask the user for it."""
 
         def find(name: str) -> None:
             where = f"Where is {name}?"
@@ -100,7 +102,7 @@ class Saver(QObject):
         self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, use, on_error=refused)
 
     def count_as_saved(self) -> None:
-        """For work that is not the user's own, or that they have chosen to drop."""
+        """Treat the work as saved: it is not the user's own, or they have chosen to drop it."""
         if study := self._workspace.study:
             self._saved = study.snapshot().mark
             self._on_step()
@@ -201,7 +203,7 @@ class Saver(QObject):
         )
 
     def close(self) -> None:
-        """After the jobs have ended, and the user has saved or dropped the work."""
+        """Clean up once the jobs have ended and the user has saved or dropped the work."""
         self._timer.stop()
         self._retry.stop()
         self._recovery.discard()

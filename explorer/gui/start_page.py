@@ -26,6 +26,8 @@ def _reopen(opener: Opener, path: Path, labels: Path | None) -> None:
 
 
 class StartPage(QWidget):
+    """The page that the window shows until data is open."""
+
     def __init__(self, opener: Opener, preferences: Preferences) -> None:
         super().__init__()
         invitation = label("Drop a matrix, or the objects themselves, here", "title")

@@ -1,21 +1,17 @@
-"""The status bar with progress and Cancel, and the banner for refusals and hints."""
+"""The status bar, with the progress of background jobs and their Cancel button."""
 
-import traceback
-from pathlib import Path
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar
-
-from explorer.core.errors import InputError
 from explorer.core.wording import time_left
 from explorer.gui.jobs import Jobs
-from explorer.gui.widgets import button, label, row
+from explorer.gui.widgets import button, label
 
 _STEPS = 200
 
 
 class StatusBar(QStatusBar):
+    """The bar at the bottom: the newest job's progress, or else the last message."""
+
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
@@ -37,12 +33,12 @@ class StatusBar(QStatusBar):
         self._show_progress()
 
     def say(self, text: str) -> None:
-        """Show this once nothing is running."""
+        """Show a message once nothing is running."""
         self._resting = text
         self._show_progress()
 
     def cancel_jobs(self) -> bool:
-        """Gives whether there was any to cancel."""
+        """Cancel the running jobs, and return whether there were any."""
         if running := self._jobs.newest() is not None:
             self._jobs.cancel()
             self.say("Cancelled.")
@@ -58,57 +54,3 @@ class StatusBar(QStatusBar):
         step, elapsed = newest
         self.bar.setValue(round(step.fraction * _STEPS))
         self.text.setText(f"{step.text}… {time_left(step.fraction, elapsed)}")
-
-
-def naming_file(error: Exception, path: Path) -> Exception:
-    unnamed = isinstance(error, InputError) and path.name not in str(error)
-    return InputError(f"{path.name}: {error}") if unnamed else error
-
-
-class Banner(QFrame):
-    def __init__(self) -> None:
-        super().__init__()
-        self._details, self._lasting = "", False
-        self.message = label(wrap=True)
-        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.copy = button(
-            "Copy details",
-            lambda: QGuiApplication.clipboard().setText(self._details),
-            "Copy the technical details, for a report to the developers.",
-        )
-        layout = row(self.message, self.copy, button("Dismiss", self.hide), margin=5)
-        layout.setContentsMargins(12, 4, 8, 4)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
-        self.hide()
-
-    def show_hint(self, text: str, lasting: bool = False) -> None:
-        if text:
-            self._show("hint", text)
-            self._lasting = lasting
-
-    def show_error(self, error: BaseException) -> None:
-        if isinstance(error, InputError):
-            self._show("problem", str(error))
-        elif isinstance(error, MemoryError):
-            self._show("problem", "There is not enough free memory for that. Close other programs.")
-        else:
-            traceback.print_exception(error)
-            self._show(
-                "problem",
-                f"Something went wrong ({type(error).__name__}). Your work is as it was.",
-                "".join(traceback.format_exception(error)),
-            )
-
-    def move_on(self) -> None:
-        """What was said of an earlier step goes; an example's hint stays."""
-        if not self._lasting:
-            self.hide()
-
-    def _show(self, role: str, text: str, details: str = "") -> None:
-        self._details, self._lasting = details, False
-        self.setProperty("role", role)
-        self.style().polish(self)
-        self.message.setText(text)
-        self.copy.setVisible(bool(details))
-        self.show()

@@ -71,7 +71,7 @@ class _Model(QAbstractTableModel):
         }.get(_Role(role))
 
     def _gap(self, place: int) -> str:
-        """Text would run on from the right-aligned figures before it."""
+        """Keep text from running on from the right-aligned figures before it."""
         return (
             "   "
             if place and self.columns[place - 1].width and not self.columns[place].width
@@ -103,7 +103,7 @@ _ANSWERS: dict[int, Callable[[Column, int], Any]] = {
 
 
 class Table(QTableView):
-    """Whole rows are selected, one at a time."""
+    """A read-only table in which whole rows are selected, one at a time."""
 
     row_chosen = Signal(int)
     """By the user, with the mouse or the keys."""
@@ -150,11 +150,11 @@ class Table(QTableView):
                 header.resizeSection(place, max(title, column.width * digit) + 10)
 
     def use_menu(self, menu: QMenu) -> None:
-        """A right click selects the row and offers this menu's actions."""
+        """Let a right click select the row and offer this menu's actions."""
         self._menu = menu
 
     def copy(self) -> None:
-        """The whole table, ready to paste into a spreadsheet."""
+        """Copy the whole table, ready to paste into a spreadsheet."""
         columns, text = self.copied_columns(), io.StringIO()
         lines = [[guarded(column.title) for column in columns]] * any(c.title for c in columns)
         lines += [[_pasted(column, row) for column in columns] for row in range(self.row_count())]
@@ -212,7 +212,7 @@ class Table(QTableView):
 
 
 class SheetView(Table):
-    """As high as its rows, up to `most_rows`; without that, as high as it is given room."""
+    """A table of a sheet, as high as its rows up to `most_rows`, or else as its room."""
 
     def __init__(self, name: str, most_rows: int | None = 12, selectable: bool = False) -> None:
         super().__init__(name)

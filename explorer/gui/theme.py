@@ -1,4 +1,4 @@
-"""Light and dark looks, which follow the system unless the user chooses one."""
+"""The light and dark themes, which follow the system unless the user chooses one."""
 
 from importlib.resources import files
 from string import Template
@@ -42,7 +42,7 @@ _current = dict(_LIGHT)
 
 
 def colour(name: str, opacity: float = 1) -> QColor:
-    """A role of the current look, or "#rrggbb"."""
+    """Return the colour of a role in the current theme, or of "#rrggbb"."""
     resolved = QColor(_current.get(name, name))
     resolved.setAlphaF(opacity)
     return resolved
@@ -53,6 +53,7 @@ def is_dark() -> bool:
 
 
 def icon(name: str) -> QIcon:
+    """Load an icon in the current theme's ink."""
     drawing = files("explorer.assets").joinpath("icons", f"{name}.svg").read_text("utf-8")
     drawing = drawing.replace("currentColor", _current[INK])
     pixmap = QPixmap()
@@ -61,7 +62,7 @@ def icon(name: str) -> QIcon:
 
 
 def choose(appearance: str) -> None:
-    """The look of whatever is drawn from now on."""
+    """Choose the theme of whatever is drawn from now on."""
     system_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     dark = appearance == "dark" or (appearance == "system" and system_dark)
     _current.update(_DARK if dark else _LIGHT)

@@ -31,18 +31,19 @@ STRETCH = None
 
 
 def native_keys(text: str) -> str:
-    """On a Mac, Qt gives the part of Ctrl to the Command key."""
+    """Write Cmd for Ctrl on a Mac, where Qt swaps the two."""
     return text.replace("Ctrl", "Cmd") if sys.platform == "darwin" else text
 
 
 def tip(text: str) -> str:
-    """A tooltip that wraps, and in which markup is only text."""
+    """Make a tooltip that wraps, and in which markup is only text."""
     # Only a closing shortcut: "Ctrl" is also a common name for a class of controls.
     text = re.sub(r"\(Ctrl\+\w\)\.$", lambda shortcut: native_keys(shortcut[0]), text)
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
 def label(text: str = "", role: str = "", tooltip: str = "", wrap: bool = False) -> QLabel:
+    """Make a plain-text label. The style sheet styles it by its `role`."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     made.setToolTip(tip(tooltip))
@@ -67,7 +68,7 @@ def button(
 
 
 def count_box(least: int, most: int, tooltip: str, at_least: str = "") -> QSpinBox:
-    """`at_least` is shown in place of the least value."""
+    """Make a box for a whole number. `at_least` is shown in place of the least value."""
     box = QSpinBox(minimum=least, maximum=most)
     box.setSpecialValueText(at_least)
     box.setToolTip(tip(tooltip))
@@ -75,6 +76,7 @@ def count_box(least: int, most: int, tooltip: str, at_least: str = "") -> QSpinB
 
 
 def tick(text: str, tooltip: str) -> QCheckBox:
+    """Make a check box."""
     box = QCheckBox(text)
     box.setToolTip(tip(tooltip))
     return box
@@ -109,6 +111,7 @@ def menu_button(text: str, menu: QMenu, tooltip: str) -> QPushButton:
 
 
 def frame(layout: QLayout, role: str = "") -> QFrame:
+    """Make a widget of a layout."""
     made = QFrame()
     made.setProperty("role", role)
     made.setLayout(layout)
@@ -116,10 +119,12 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
 
 
 def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    """Lay the parts out from left to right. `STRETCH` takes up the spare room."""
     return _filled(QHBoxLayout(), parts, margin, spacing)
 
 
 def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    """Lay the parts out from top to bottom. `STRETCH` takes up the spare room."""
     return _filled(QVBoxLayout(), parts, margin, spacing)
 
 
@@ -139,7 +144,7 @@ def _filled(
 
 
 def form(rows: Mapping[str, QWidget], layout: QFormLayout | None = None) -> QFormLayout:
-    """Titled fields, in a new layout or added to one."""
+    """Lay titled fields out as a form, or add them to `layout`."""
     if layout is None:
         layout = QFormLayout()
         layout.setContentsMargins(0, 0, 0, 0)
@@ -150,6 +155,7 @@ def form(rows: Mapping[str, QWidget], layout: QFormLayout | None = None) -> QFor
 
 
 def titled(title: str, field: QWidget) -> tuple[QLabel, QWidget]:
+    """Return a caption that shares the field's tooltip, and the field."""
     caption = label(title)
     caption.setToolTip(field.toolTip())
     field.setAccessibleName(title)
@@ -157,6 +163,7 @@ def titled(title: str, field: QWidget) -> tuple[QLabel, QWidget]:
 
 
 def scrolling(content: QWidget) -> QScrollArea:
+    """Put a widget into an area that scrolls up and down."""
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -184,7 +191,7 @@ class Choice(QComboBox):
             self.activated.connect(lambda: on_pick(self.value))
 
     def minimumSizeHint(self) -> QSize:
-        """On a small screen, a cut title is better than a window that does not fit."""
+        """Allow a cut title, which is better than a window that does not fit the screen."""
         usual = super().minimumSizeHint()
         return usual.boundedTo(QSize(8 * self.fontMetrics().horizontalAdvance("0"), usual.height()))
 

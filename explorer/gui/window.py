@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTa
 from explorer.charts.catalogue import Showing
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
+from explorer.gui.banner import Banner
 from explorer.gui.compare_tab import CompareTab
 from explorer.gui.data_menu import DataMenu
 from explorer.gui.data_panel import DataPanel
@@ -32,7 +33,7 @@ from explorer.gui.preferences import TITLE, Arrangement, Preferences
 from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.saving import Saver
 from explorer.gui.start_page import StartPage
-from explorer.gui.status_bar import Banner, StatusBar
+from explorer.gui.status_bar import StatusBar
 from explorer.gui.widgets import STRETCH, column, frame, label, on_trigger, scrolling, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS
@@ -44,6 +45,8 @@ _PANEL_DIGITS = (31, 39)
 
 
 class MainWindow(QMainWindow):
+    """The window: panels at the left, tabs in the middle, and the inspector at the right."""
+
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         self._preferences = preferences
@@ -193,7 +196,7 @@ class MainWindow(QMainWindow):
             view.use_lasso(on)
 
     def showing(self) -> Showing:
-        """What the window shows now, for a background job."""
+        """Describe what the window shows now, for a background job."""
         self._keep_typing()
         workspace, matrix = self.workspace, self.matrix_tab
         assert workspace.study and workspace.state and workspace.data
@@ -214,7 +217,7 @@ class MainWindow(QMainWindow):
         self.evaluation.accuracy.run.click()
 
     def export_figure(self) -> None:
-        """Starting from the chart in view."""
+        """Open the export dialog at the chart in view."""
         in_view = {
             "heat-map": self.matrix_tab,
             "exemplars": self.compare_tab,
@@ -238,6 +241,7 @@ class MainWindow(QMainWindow):
         (self.matrix_tab if self.matrix_tab.isVisible() else self.map_tab).view.show_all()
 
     def escape(self) -> None:
+        """Cancel a drag, or else the running jobs, or else the selection."""
         if not (self.dragger.cancel() or self.status.cancel_jobs()):
             self.workspace.select()
 
@@ -284,7 +288,7 @@ class MainWindow(QMainWindow):
         self.tabs.setCurrentWidget(self.evaluation)
 
     def _keep_typing(self) -> None:
-        """A name or note that is still being typed is work too."""
+        """Commit a name or note that is still being typed, since it is work too."""
         self.inspector.exemplar_card.naming.commit()
 
     def _show_menu(self, point: QPoint) -> None:
@@ -301,7 +305,7 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{name}{' •' * self.saver.has_unsaved_work} – {TITLE}")
 
     def _show_protection(self) -> None:
-        """The banner goes with the next step, but this stays for as long as it is true."""
+        """Show that autosave fails for as long as it does, also once the banner has gone."""
         self.unprotected.setToolTip(tip(self.saver.unprotected))
         self.unprotected.setVisible(bool(self.saver.unprotected))
 

@@ -45,8 +45,11 @@ class Source:
 
 
 class Workspace(QObject):
-    """`state`, `data`, `readout` and `scene` always belong together; they follow the study once
-    the background work for a change is done."""
+    """The open study, the selection and the background jobs, which all widgets share.
+
+    `state`, `data`, `readout` and `scene` always belong together; they follow the study once the
+    background work for a change is done.
+    """
 
     study_opened = Signal()
     data_changed = Signal()
@@ -125,7 +128,7 @@ class Workspace(QObject):
 
     @property
     def moment(self) -> Moment:
-        """To be noted when long work begins, and handed to `finish` when it ends."""
+        """The place in the history, to note when long work begins and hand to `finish`."""
         assert self.study
         return self.study.history.moment
 
@@ -154,7 +157,7 @@ class Workspace(QObject):
             self.change(Study.show_check, touches_model=False)
 
     def change_shown(self, edit: Callable[[Study], object]) -> bool:
-        """A step that names a prototype by its place in the model on show."""
+        """Take a step that names a prototype by its place in the model on show."""
         if self.is_behind:
             self.noted.emit("The model is still being applied. Try again in a moment.")
             return False
@@ -201,7 +204,10 @@ class Workspace(QObject):
         on_map: bool = False,
         then: Callable[[], object] = lambda: None,
     ) -> None:
-        """The learner is made in the background, because importing scikit-learn is slow."""
+        """Train a model in the background, and add it to the study.
+
+        The learner is made there too, because importing scikit-learn is slow.
+        """
         study, began = self.study, self.moment
         assert study
         # The worker starts a little later, when the user may have gone to another step.
@@ -235,7 +241,7 @@ class Workspace(QObject):
         self.jobs.start(REFINING, "Refining", self.study.fork().refinement, adopt, self._preview)
 
     def show_draft(self, readout: Readout) -> None:
-        """A result that is not part of the study, such as a clustering in mid-drag."""
+        """Show a result that is not part of the study, such as a clustering in mid-drag."""
         if self.state and readout.data is self.data:
             self._show(self.state, readout)
 
@@ -245,6 +251,7 @@ class Workspace(QObject):
         self.model_dragged.emit()
 
     def follow_study(self) -> None:
+        """Show the study's present state, after applying its model if that is still to do."""
         study = self.study
         assert study
         state = study.state
@@ -268,7 +275,7 @@ class Workspace(QObject):
         self._set_selection(replace(self.selection, prototype=winner, objects=(), case=case))
 
     def show_cases(self, cases: NewCases) -> None:
-        """Unless the model has changed since they were classified."""
+        """Show classified new cases, unless the model has changed since."""
         if self._fits(cases):
             self.cases, earlier = cases, self.selection.case or 0
             self.selection = replace(self.selection, case=None)
@@ -329,7 +336,7 @@ class Workspace(QObject):
             self.show_map(*study.map_choice)
 
     def _selection_in(self, readout: Readout | None, same_objects: bool) -> Selection:
-        """An edit may renumber the prototypes; the selected one is followed by its id."""
+        """Carry the selection over, following the prototype by its id, as edits renumber."""
         chosen, index = self.selection.prototype, None
         if readout and self.readout and chosen is not None:
             index = readout.model.index_of(self.readout.model.prototypes[chosen].id)
@@ -350,7 +357,7 @@ class Workspace(QObject):
         self.scene_changed.emit()
 
     def _has_contours(self, plane: Plane) -> bool:
-        """Those of many objects take too long for this thread, and follow when they are done."""
+        """Tell whether contours can be drawn now; start a job for those of many objects."""
         clusters = self.readout.clusters if self.readout else None
         if clusters is None or plane.preserved is None or clusters.known_contours(plane):
             return True

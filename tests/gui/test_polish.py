@@ -29,7 +29,7 @@ from PySide6.QtWidgets import (
 )
 
 from explorer import load_example
-from explorer.gui import help_menu as launcher
+from explorer.gui import launcher
 from explorer.gui.table import Table
 from explorer.gui.window import MainWindow
 

@@ -1,4 +1,4 @@
-"""The pages on held-out accuracy: models side by side, and accuracy against K."""
+"""The pages "Accuracy", "Accuracy against K" and "Hammer et al.'s table"."""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,6 +33,8 @@ _CURVE_HEIGHTS, _KEY_DIGITS = (220, 420), 23
 
 
 class ConfusionView(ExplorableView):
+    """The confusion matrix on the Accuracy page."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Confusion matrix")
         self._shown: tuple[CrossValidation, Outcome] | None = None
@@ -82,6 +84,8 @@ class ConfusionView(ExplorableView):
 
 
 class AccuracyPage(EvidencePage):
+    """The Accuracy page: the held-out accuracy of the models, side by side."""
+
     def __init__(
         self, workspace: Workspace, design: DesignBar, to_map: Callable[[], object]
     ) -> None:
@@ -136,7 +140,7 @@ class AccuracyPage(EvidencePage):
         self._show_outcome(0)
 
     def outcome_in(self, state: State) -> int:
-        """The chosen model's place in the state's cross-validation."""
+        """Return the chosen model's place in the state's cross-validation."""
         return self.scores.chosen_row() or 0 if self.evidence is self.kept_in(state) else 0
 
     def _show_outcome(self, place: int) -> None:
@@ -149,6 +153,8 @@ class AccuracyPage(EvidencePage):
 
 
 class CurvePage(EvidencePage):
+    """The "Accuracy against K" page: how accuracy depends on the objects per prototype."""
+
     def __init__(self, workspace: Workspace, design: DesignBar) -> None:
         super().__init__(
             workspace,
@@ -187,6 +193,8 @@ class CurvePage(EvidencePage):
 
 
 class PaperPage(EvidencePage):
+    """The "Hammer et al.'s table" page: that paper's experiment on the user's data."""
+
     def __init__(self, workspace: Workspace, design: DesignBar) -> None:
         super().__init__(
             workspace,

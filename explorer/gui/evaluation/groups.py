@@ -1,4 +1,4 @@
-"""Do these groups differ?"""
+"""The Evaluation tab's page "Do the groups differ?"."""
 
 from functools import partial
 
@@ -45,6 +45,8 @@ _LONGEST_TITLE = 20
 
 
 class GroupsPage(EvidencePage):
+    """The page that tests whether groups differ, with its choice of what to test."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(
             workspace,
@@ -125,7 +127,7 @@ class GroupsPage(EvidencePage):
         self._take_answers(evidence)
 
     def _take_answers(self, evidence: Evidence[GroupTest]) -> None:
-        """The controls show how the result on show was asked for."""
+        """Set the controls to how the result on show was asked for."""
         test = evidence.result
         self._adjusted = [each.title for each in test.adjusted_for]
         if test.n_units:
@@ -160,7 +162,7 @@ class GroupsPage(EvidencePage):
         self._pick()
 
     def _show_questions(self) -> None:
-        """What to adjust for, which numbers are codes, and whether copies are independent."""
+        """Ask what to adjust for, which numbers are codes, and whether copies are independent."""
         data, state, chosen = self.workspace.data, self.workspace.state, self.column.value or ""
         assert data and state
         self._stale = False

@@ -32,6 +32,8 @@ _AS_OPENED = object()
 
 
 class EvidencePage(QFrame):
+    """Base of the pages that run an evaluation in the background and show its result."""
+
     def __init__(self, workspace: Workspace, verb: str, question: str) -> None:
         super().__init__()
         self.workspace = workspace
@@ -55,16 +57,18 @@ class EvidencePage(QFrame):
         return self._so_far is not None
 
     def work_on(self, state: State) -> Work:
+        """Return the background work that answers this page's question."""
         raise NotImplementedError
 
     def kept_in(self, state: State) -> Evidence[Any] | None:
+        """Return this page's result among those that the state holds, if any."""
         raise NotImplementedError
 
     def show_evidence(self, evidence: Evidence[Any]) -> None:
         raise NotImplementedError
 
     def lay_out(self, controls: tuple[QWidget, ...], answer: QLayout, *asking: QWidget) -> None:
-        """`asking` are further controls, each in a row of its own."""
+        """Arrange the page. Each of the `asking` controls gets a row of its own."""
         self._answer = frame(answer)
         top = row(self.run, *controls, STRETCH, spacing=8)
         page = column(top, *asking, self._question, self.cautions, self._answer, STRETCH, margin=12)
@@ -114,6 +118,8 @@ class EvidencePage(QFrame):
 
 
 class DesignBar(QWidget):
+    """The row that sets the folds and repeats of cross-validation for all pages."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace

@@ -24,6 +24,8 @@ _MOST_ROWS = 14
 
 
 class ClustersPage(QFrame):
+    """The Clusters page: the scores of the clustering on show."""
+
     def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
         super().__init__()
         self._workspace, self._tuner = workspace, tuner
@@ -109,6 +111,8 @@ class ClustersPage(QFrame):
 
 
 class EvaluationTab(QFrame):
+    """The Evaluation tab: a row of buttons, and the page that is chosen among them."""
+
     def __init__(
         self, workspace: Workspace, tuner: ClusterTuner, to_map: Callable[[], object]
     ) -> None:

@@ -20,12 +20,12 @@ from explorer.data.importing import Importer, ImportOptions, Understanding
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
 from explorer.data.recipes.planning import approximation_of
+from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview, ask_for_ranges
 from explorer.gui.preferences import Preferences
 from explorer.gui.saving import Saver
-from explorer.gui.status_bar import naming_file
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
 from explorer.study.added_objects import AddedObjects
 from explorer.study.archive.reading import is_study

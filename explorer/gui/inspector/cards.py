@@ -49,6 +49,8 @@ _NEIGHBOURS = 5
 
 
 class NameAndNote(QWidget):
+    """The fields for a prototype's name and note."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -66,7 +68,7 @@ class NameAndNote(QWidget):
         workspace.selection_changed.connect(self._show_selection)
 
     def commit(self) -> None:
-        """What was typed goes to the prototype that it was typed for, selected now or not."""
+        """Give what was typed to the prototype that it was typed for, selected now or not."""
         workspace, target = self._workspace, self._target
         name, note = (f.text() if f.isModified() else None for f in (self.name, self.note))
         for field in (self.name, self.note):
@@ -95,6 +97,8 @@ class NameAndNote(QWidget):
 
 
 class ExemplarCard(QWidget):
+    """The card of the selected prototype, with its exemplars."""
+
     def __init__(self, workspace: Workspace, menu: QMenu) -> None:
         super().__init__()
         self._workspace = workspace
@@ -193,6 +197,8 @@ class ExemplarCard(QWidget):
 
 
 class ObjectCard(QWidget):
+    """The card of the selected object."""
+
     def __init__(self, workspace: Workspace, menu: QMenu) -> None:
         super().__init__()
         self._workspace = workspace

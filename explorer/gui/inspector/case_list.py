@@ -24,7 +24,7 @@ _HEIGHT = 48
 
 
 class CaseList(Table):
-    """A square picture stands beside the text, and a wide one below it."""
+    """A list of objects. A square picture stands beside the text, and a wide one below it."""
 
     picked = Signal(int)
     """An object was clicked, or reached with the arrow keys."""
@@ -58,7 +58,7 @@ class CaseList(Table):
         return painter is not None and not painter.square
 
     def show_cases(self, cases: Cases, reference: int | None = None, ranked: bool = False) -> None:
-        """Pictures are aligned to, or mirrored against, the object `reference`."""
+        """List these objects, with pictures aligned to, or mirrored against, `reference`."""
         self.cases, self._reference, self._ranked = cases, reference, ranked
         count, line = len(cases.objects), self.fontMetrics().height()
         if self.has_wide_pictures:
@@ -160,6 +160,8 @@ class _CaseDelegate(QStyledItemDelegate):
 
 
 class Picture(QWidget):
+    """A chart without axes, drawn for the width that it is given."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -168,7 +170,7 @@ class Picture(QWidget):
         workspace.data_changed.connect(lambda: self.show_picture(lambda width: None))
 
     def show_picture(self, chart_for: Callable[[int], Chart | None]) -> None:
-        """`chart_for` takes the width in pixels."""
+        """Show the chart that `chart_for` makes for a width in pixels."""
         self.chart_for, painter = chart_for, self._workspace.painter
         self.setToolTip(tip(painter.explanation if painter else ""))
         self.update()

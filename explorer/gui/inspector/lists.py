@@ -27,6 +27,8 @@ _MOST_NAMED = 3
 
 
 class PrototypeTable(Table):
+    """The Prototypes list, with one row for each prototype of the current model."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Prototypes")
         self._workspace = workspace
@@ -88,6 +90,8 @@ class PrototypeTable(Table):
 
 
 class WorthALook(QWidget):
+    """The "Worth a look" list of objects and prototypes that deserve a check."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -166,6 +170,8 @@ class WorthALook(QWidget):
 
 
 class HistoryList(Table):
+    """The History list of the study's steps, any of which can be returned to."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("History")
         self._workspace = workspace

@@ -13,6 +13,8 @@ _PROTOTYPE_TAB, _OBJECT_TAB = range(2)
 
 
 class Inspector(QSplitter):
+    """The right-hand panel, which holds the three lists and the selection's card."""
+
     def __init__(self, workspace: Workspace, prototype_menu: QMenu, data_menu: QMenu) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self._workspace = workspace

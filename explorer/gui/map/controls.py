@@ -53,13 +53,15 @@ _OUTLINES = {
 }
 
 
-def restylable(scene: MapScene) -> list[Encoding]:
-    """What the map's colours and markers stand for, unless it is a gradient or nearly an id."""
+def _restylable(scene: MapScene) -> list[Encoding]:
+    """Return what the map's colours and markers stand for, except gradients and near-ids."""
     encodings = dict.fromkeys([scene.colours, scene.markers])
     return [e for e in encodings if not e.gradient and 0 < len(e.names) <= _MOST_CATEGORIES]
 
 
 class ClassStylesDialog(QDialog):
+    """The "Colours and markers" dialog."""
+
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent)
         assert workspace.scene
@@ -68,7 +70,7 @@ class ClassStylesDialog(QDialog):
         self._class_styles = dict(workspace.scene.data.class_styles)
         self._places = {
             name: (encoding, code)
-            for encoding in restylable(workspace.scene)
+            for encoding in _restylable(workspace.scene)
             for code, name in enumerate(encoding.names)
         }
         self.colours: dict[str, QPushButton] = {}
@@ -117,6 +119,8 @@ class ClassStylesDialog(QDialog):
 
 
 class MapControls(QWidget):
+    """The row of controls above the map."""
+
     def __init__(self, workspace: Workspace, axes: QWidget) -> None:
         super().__init__()
         self._workspace = workspace
@@ -195,7 +199,7 @@ class MapControls(QWidget):
             if scene.plane.preserved is None or not self._workspace.jobs.is_running(MAPPING):
                 self.kind.show_value(scene.plane.projection.kind)
             self.colour.show_value(scene.colours.key)
-        self.class_styles.setEnabled(bool(scene and restylable(scene)))
+        self.class_styles.setEnabled(bool(scene and _restylable(scene)))
         self.marker.show_value(style.marker_by)
         style = replace(style, graph=bool(scene and scene.shows_graph))
         for key, action in self.switches.items():
@@ -205,6 +209,8 @@ class MapControls(QWidget):
 
 
 class AxesChooser(QWidget):
+    """The bars of the axes' shares, and the choice of the two axes on the map."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -240,7 +246,7 @@ class AxesChooser(QWidget):
             choice.show_value(axis)
 
     def _on_bar(self, place: Floats) -> None:
-        """The bar clicked before goes across and this one up, so two clicks reach any pair."""
+        """Put the clicked axis up and the one before across, so two clicks reach any pair."""
         axis = min(max(round(place[0]) - 1, 0), self.up.count() - 1)
         if axis != self.up.value:
             self._show((self.up.value, axis))

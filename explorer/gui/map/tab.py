@@ -42,6 +42,8 @@ _CAPTION_EXPLANATION = (
 
 
 class Legend(QWidget):
+    """The map's legend."""
+
     def __init__(self, workspace: Workspace, class_styles: QAction) -> None:
         super().__init__()
         self._workspace = workspace
@@ -123,6 +125,8 @@ class Legend(QWidget):
 
 
 class MapTab(QFrame):
+    """The Map tab, which keeps the map and all around it in step with the scene."""
+
     def __init__(
         self,
         workspace: Workspace,

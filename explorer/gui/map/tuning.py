@@ -31,6 +31,8 @@ _CURVE_HEIGHT = 138
 
 
 class SigmaCurve(ChartView):
+    """The chart on which sigma is dragged."""
+
     dragged = Signal(float, bool)
     """A sigma, and whether the drag has ended."""
     marker_clicked = Signal(int)
@@ -105,7 +107,7 @@ class _Wish:
 
 
 class ClusterTuner(QObject):
-    """A drag shows drafts, and its end is one undo step."""
+    """Recomputes the clustering as it is tuned: a drag shows drafts, and ends in one step."""
 
     assessed = Signal()
 
@@ -118,7 +120,7 @@ class ClusterTuner(QObject):
 
     @property
     def clusters(self) -> Clusters | None:
-        """Those on show, once their search is complete."""
+        """The clusters on show, once their search is complete."""
         readout = self._workspace.readout
         clusters = readout.clusters if readout else None
         return clusters if clusters and clusters.found else None
@@ -169,6 +171,8 @@ class ClusterTuner(QObject):
 
 
 class TuningStrip(QWidget):
+    """The strip of controls under the map of a clustering."""
+
     def __init__(
         self, workspace: Workspace, tuner: ClusterTuner, to_scores: Callable[[], object]
     ) -> None:

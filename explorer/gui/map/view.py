@@ -26,6 +26,8 @@ _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifie
 
 
 class Dragger(QObject):
+    """Carries out the drag of a prototype: drafts while it moves, and one step at its end."""
+
     hinted = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -36,6 +38,7 @@ class Dragger(QObject):
         workspace.model_changed.connect(self._forget)
 
     def begin(self, index: int) -> bool:
+        """Start to drag a prototype, and return whether it can be dragged now."""
         workspace, scene = self._workspace, self._workspace.scene
         busy = workspace.jobs.is_running(TRAINING) or workspace.jobs.is_running(REFINING)
         if busy or workspace.study is None or scene is None or scene.plane.preserved is None:
@@ -71,7 +74,7 @@ class Dragger(QObject):
             self._workspace.follow_study()
 
     def cancel(self) -> bool:
-        """Whether there was a drag to cancel."""
+        """Cancel the drag, and return whether there was one."""
         dragging = self.live is not None
         if dragging:
             self._forget()
@@ -85,6 +88,8 @@ class Dragger(QObject):
 
 
 class MapView(ExplorableView):
+    """The map, on which objects and prototypes are selected and prototypes are dragged."""
+
     menu_wanted = Signal(QPoint)
 
     def __init__(self, workspace: Workspace, dragger: Dragger) -> None:
@@ -115,7 +120,7 @@ class MapView(ExplorableView):
         self._show_selection()
 
     def follow_drag(self, scene: MapScene) -> None:
-        """Very many objects stay as they are behind the veil, until the prototype is let go."""
+        """Redraw during a drag. Very many objects stay as they are until it ends."""
         self._take_scene(scene, keep_view=True)
         if self._drawn and len(scene.data) <= MOST_MARKERS:
             self.redraw_chart(objects_chart(self._drawn))
@@ -186,7 +191,7 @@ class MapView(ExplorableView):
         self.show_front(layers)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        """An object under the pointer joins the selected prototype, so that both can be edited."""
+        """Offer the menu. An object under the pointer joins the selected prototype."""
         hit, selection = (
             self._hit(self.to_data(self.mapToScene(event.pos()))),
             self.workspace.selection,

@@ -32,7 +32,7 @@ _ZOOMS = {"+": 0.8, "=": 0.8, "-": 1.25}
 
 
 class _Sheet(pg.GraphicsObject):
-    """Layers that are drawn anew only when they, the view or the look change."""
+    """Layers that are drawn anew only when they, the view or the theme change."""
 
     def __init__(self, view: "ChartView") -> None:
         super().__init__(view.box)
@@ -60,8 +60,11 @@ class _Sheet(pg.GraphicsObject):
 
 
 class ChartView(pg.PlotWidget):
-    """The chart lies on one sheet and `show_front` draws on another, so that a change of
-    selection does not redraw every object."""
+    """A widget that shows a chart.
+
+    The chart lies on one sheet and `show_front` draws on another, so that a change of selection
+    does not redraw every object.
+    """
 
     clicked = Signal(object, object)
     """The place in data units, and the keyboard modifiers."""
@@ -97,7 +100,7 @@ class ChartView(pg.PlotWidget):
             self.show_all()
 
     def show_sized(self, chart_for: Callable[[float, float], Chart]) -> None:
-        """A chart that depends on the width and height of its axes."""
+        """Show a chart that depends on the width and height of its axes."""
         self._chart_for = chart_for
         self.resizeEvent(None)
 
@@ -112,7 +115,7 @@ class ChartView(pg.PlotWidget):
             self.show_chart(chart_for(max(self.width() - margin - 10, 50), room[1]))
 
     def redraw_chart(self, chart: Chart) -> None:
-        """Other layers and ticks within the same frame."""
+        """Replace the layers and ticks, and keep the frame."""
         self._chart = chart
         self._back.show_layers(chart.layers)
         self._show_ticks(chart)
@@ -205,7 +208,7 @@ class ChartView(pg.PlotWidget):
 
 
 class _LassoBox(pg.ViewBox):
-    """A drag that `take_drag` declines pans, or draws a lasso with that tool or with Shift."""
+    """A view box with a lasso. A drag that `take_drag` declines pans, or draws the lasso."""
 
     lassoed = pg.QtCore.Signal(object, object)
 
@@ -241,6 +244,8 @@ class _LassoBox(pg.ViewBox):
 
 
 class ExplorableView(ChartView):
+    """A chart with zoom, pan, keys, a lasso and a tip for what is under the pointer."""
+
     def __init__(self, workspace: Workspace, name: str) -> None:
         super().__init__(_LassoBox())
         self.setAccessibleName(name)
@@ -255,7 +260,7 @@ class ExplorableView(ChartView):
         self.scene().sigMouseMoved.connect(self._hover)
 
     def describe(self, place: Floats) -> list[str]:
-        """What lies at a place, in a few lines; none if nothing does."""
+        """Describe what lies at a place in a few lines, or in none if nothing does."""
         raise NotImplementedError
 
     def objects_inside(self, outline: Floats) -> Indices:
@@ -266,7 +271,7 @@ class ExplorableView(ChartView):
         self.viewport().setCursor(self._resting_cursor())
 
     def step(self, direction: Floats, with_shift: bool) -> None:
-        """An arrow key was pressed."""
+        """Answer an arrow key by panning."""
         x, y = _PAN_SHARE * direction * np.ptp(self.box.viewRange(), axis=1)
         self.box.translateBy(x=x, y=y)
         self.box.sigRangeChangedManually.emit([True, True])
@@ -311,6 +316,8 @@ class ExplorableView(ChartView):
 
 
 class Key(Table):
+    """A bare table that serves as a chart's key."""
+
     def __init__(self, name: str, digits: int) -> None:
         super().__init__(name, headers=False)
         self.setProperty("role", "bare")

@@ -54,8 +54,8 @@ _DOT_PIXELS = 2
 _TEXT_SIZE = 12.5
 
 
-def blank(width: float, height: float, ratio: float) -> QPixmap:
-    """A transparent picture of this logical size, at the screen's pixel ratio."""
+def _blank(width: float, height: float, ratio: float) -> QPixmap:
+    """Make a transparent picture of this logical size, at the screen's pixel ratio."""
     pixmap = QPixmap(max(1, math.ceil(width * ratio)), max(1, math.ceil(height * ratio)))
     pixmap.setDevicePixelRatio(ratio)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -63,7 +63,8 @@ def blank(width: float, height: float, ratio: float) -> QPixmap:
 
 
 @contextmanager
-def painting(pixmap: QPixmap) -> Iterator[QPainter]:
+def _painting(pixmap: QPixmap) -> Iterator[QPainter]:
+    """Give an antialiasing painter on the picture, and end it afterwards."""
     painter = QPainter(pixmap)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     try:
@@ -72,7 +73,7 @@ def painting(pixmap: QPixmap) -> Iterator[QPainter]:
         painter.end()
 
 
-def paint_mark(painter: QPainter, mark: Mark, centre: QPointF) -> None:
+def _paint_mark(painter: QPainter, mark: Mark, centre: QPointF) -> None:
     painter.setBrush(theme.colour(mark.fill, mark.opacity) if mark.fill else Qt.BrushStyle.NoBrush)
     if mark.edge:
         painter.setPen(QPen(theme.colour(mark.edge, mark.opacity), mark.edge_width))
@@ -84,9 +85,9 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF) -> None:
 # `dark` is only part of each cache's key.
 @lru_cache(4096)
 def _sprite(mark: Mark, cell: int, ratio: float, dark: bool) -> QPixmap:
-    pixmap = blank(cell / ratio, cell / ratio, ratio)
-    with painting(pixmap) as painter:
-        paint_mark(painter, mark, QPointF(cell, cell) / (2 * ratio))
+    pixmap = _blank(cell / ratio, cell / ratio, ratio)
+    with _painting(pixmap) as painter:
+        _paint_mark(painter, mark, QPointF(cell, cell) / (2 * ratio))
     pixmap.setDevicePixelRatio(1)
     return pixmap
 
@@ -97,13 +98,13 @@ def mark_icon(mark: Mark, size: int = 20) -> QIcon:
 
 
 @lru_cache(64)
-def mark_sheet(marks: tuple[Mark, ...], ratio: float, dark: bool) -> tuple[QPixmap, int, int]:
-    """All marks on one picture, with the side of its square cells and their number in a row."""
+def _mark_sheet(marks: tuple[Mark, ...], ratio: float, dark: bool) -> tuple[QPixmap, int, int]:
+    """Draw all marks on one picture; return it, its cells' side and their number in a row."""
     reach = max(0.75 * mark.size + (mark.edge_width if mark.edge else 0) for mark in marks)
     cell = 2 * math.ceil(reach * ratio)
     columns = min(len(marks), _SHEET_COLUMNS)
-    sheet = blank(cell * columns, cell * math.ceil(len(marks) / columns), 1)
-    with painting(sheet) as painter:
+    sheet = _blank(cell * columns, cell * math.ceil(len(marks) / columns), 1)
+    with _painting(sheet) as painter:
         for index, mark in enumerate(marks):
             line, place = divmod(index, columns)
             painter.drawPixmap(place * cell, line * cell, _sprite(mark, cell, ratio, dark))
@@ -111,14 +112,14 @@ def mark_sheet(marks: tuple[Mark, ...], ratio: float, dark: bool) -> tuple[QPixm
 
 
 @lru_cache(1024)
-def label_sprite(text: str, ratio: float, dark: bool) -> QPixmap:
+def _label_sprite(text: str, ratio: float, dark: bool) -> QPixmap:
     font = QFont()
     font.setPointSizeF(font.pointSizeF() - 1)
     font.setBold(True)
     metrics = QFontMetricsF(font)
     area = QRectF(0, 0, metrics.horizontalAdvance(text) + 5, metrics.height())
-    pixmap = blank(area.width(), area.height(), ratio)
-    with painting(pixmap) as painter:
+    pixmap = _blank(area.width(), area.height(), ratio)
+    with _painting(pixmap) as painter:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.colour(PAPER, 0.8))
         painter.drawRoundedRect(area, 3, 3)
@@ -128,7 +129,7 @@ def label_sprite(text: str, ratio: float, dark: bool) -> QPixmap:
     return pixmap
 
 
-def paint_raster(
+def _paint_raster(
     painter: QPainter,
     xs: Floats,
     ys: Floats,
@@ -137,7 +138,7 @@ def paint_raster(
     width: float,
     height: float,
 ) -> None:
-    """Each dot has the colour of the last point in it, as markers would cover each other."""
+    """Paint points as dots, each in the colour of the last point in it, as with markers."""
     # A border of one dot takes the points that lie just outside.
     rows, columns = (int(side // _DOT_PIXELS) + 3 for side in (height, width))
     down = (ys / _DOT_PIXELS + 1).astype(np.int32).clip(0, rows - 1)
@@ -167,19 +168,20 @@ class Viewport:
 
 
 def picture_of(layers: Iterable[Layer], viewport: Viewport) -> QPixmap:
-    pixmap = blank(viewport.width, viewport.height, viewport.ratio)
-    with painting(pixmap) as painter:
-        paint_layers(painter, layers, viewport)
+    """Paint the layers onto a new picture of the viewport's size."""
+    pixmap = _blank(viewport.width, viewport.height, viewport.ratio)
+    with _painting(pixmap) as painter:
+        _paint_layers(painter, layers, viewport)
     return pixmap
 
 
 def thumbnail(chart: Chart, width: int, height: int, ratio: float) -> QPixmap:
-    """A chart without axes or legend."""
+    """Draw a chart without axes or legend."""
     bounds = chart.bounds.widened_to(width / height) if chart.equal_scale else chart.bounds
     return picture_of(chart.layers, Viewport(bounds, width, height, ratio))
 
 
-def paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport) -> None:
+def _paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport) -> None:
     for layer in layers:
         match layer:
             case Points():
@@ -214,10 +216,10 @@ def _paint_points(painter: QPainter, points: Points, viewport: Viewport) -> None
     inside = np.flatnonzero((xs > -reach) & (xs < across) & (ys > -reach) & (ys < down))
     xs, ys, which = xs[inside], ys[inside], points.which[inside]
     if len(inside) > MOST_MARKERS:
-        paint_raster(painter, xs, ys, which, points.marks, viewport.width, viewport.height)
+        _paint_raster(painter, xs, ys, which, points.marks, viewport.width, viewport.height)
     if not 0 < len(inside) <= MOST_MARKERS:
         return
-    sheet, cell, columns = mark_sheet(points.marks, ratio, theme.is_dark())
+    sheet, cell, columns = _mark_sheet(points.marks, ratio, theme.is_dark())
     lines, places = np.divmod(which, columns)
     # One call for all points: a ScatterPlotItem would restyle each of them in Python.
     stamps = PrimitiveArray(QPainter.PixmapFragment, 10)
@@ -258,7 +260,7 @@ def _paint_outline(painter: QPainter, outline: Outline, viewport: Viewport) -> N
 def _paint_labels(painter: QPainter, labels: Labels, viewport: Viewport) -> None:
     if not labels.texts:
         return
-    sprites = [label_sprite(text, viewport.ratio, theme.is_dark()) for text in labels.texts]
+    sprites = [_label_sprite(text, viewport.ratio, theme.is_dark()) for text in labels.texts]
     sizes = np.array([(sprite.width(), sprite.height()) for sprite in sprites]) / viewport.ratio
     area = np.array([(0, 0), (viewport.width, viewport.height)])
     anchors = viewport.to_pixels(labels.places)

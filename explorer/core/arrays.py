@@ -26,7 +26,7 @@ def row_blocks(n_rows: int, n_columns: int, cells: int = _CELLS_PER_BLOCK) -> It
 
 
 def aligned(n_rows: int, n_columns: int, dtype: DTypeLike) -> NDArray[Any]:
-    """An unset table that starts on a cache line, where vector instructions are fastest."""
+    """Allocate a table that starts on a cache line, where vector instructions are fastest."""
     n_bytes = n_rows * n_columns * np.dtype(dtype).itemsize
     room = np.empty(n_bytes + _CACHE_LINE, np.uint8)
     start = -room.ctypes.data % _CACHE_LINE
@@ -34,7 +34,7 @@ def aligned(n_rows: int, n_columns: int, dtype: DTypeLike) -> NDArray[Any]:
 
 
 def reported_blocks(shape: tuple[int, ...], progress: Progress, text: str) -> Iterator[slice]:
-    """`row_blocks`, with a report before each."""
+    """Yield the slices of `row_blocks`, and report the progress before each."""
     for rows in row_blocks(*shape):
         progress(Step(rows.start / shape[0], text))
         yield rows

@@ -27,7 +27,7 @@ _FLATTEST_MAP, _CURVE = 0.42, 0.6
 
 @dataclass(frozen=True)
 class Mark:
-    """How a point looks. `shape` is a key of `shapes.SHAPES`."""
+    """How a point looks: its colour, marker shape and size."""
 
     fill: str | None
     shape: str = "circle"
@@ -39,6 +39,8 @@ class Mark:
 
 @dataclass(frozen=True, eq=False)
 class Points:
+    """Points, each drawn with one of some marks."""
+
     places: Floats
     marks: tuple[Mark, ...]
     which: Indices
@@ -46,6 +48,7 @@ class Points:
 
 
 def uniform_points(places: Floats, mark: Mark) -> Points:
+    """Make points that all have the same mark."""
     return Points(places, (mark,), np.zeros(len(places), np.intp))
 
 
@@ -74,6 +77,7 @@ class Outline:
 
 
 def bar(centre: float, height: float, colour: str, width: float = 0.8) -> Outline:
+    """Make a rectangular outline, as for a bar chart."""
     left, right = centre - width / 2, centre + width / 2
     return Outline(np.array([(left, 0), (right, 0), (right, height), (left, height)]), colour, 1, 0)
 
@@ -140,6 +144,8 @@ Layer = Points | Lines | Outline | Labels | Letters | Texts | Image | Veil
 
 @dataclass(frozen=True)
 class Bounds:
+    """A rectangle in the chart's own coordinates."""
+
     left: float
     right: float
     bottom: float
@@ -180,6 +186,8 @@ class LegendSection:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
+    """What to draw, whatever draws it: the window or an exported figure."""
+
     layers: tuple[Layer, ...]
     bounds: Bounds
     x_title: str = ""
@@ -194,6 +202,8 @@ class Chart:
 
 @dataclass(frozen=True, eq=False)
 class ColourScale:
+    """The legend of a colour gradient."""
+
     title: str
     palette: NDArray[np.uint8]
     ends: tuple[str, str]
@@ -201,7 +211,10 @@ class ColourScale:
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """Widths and heights are those of the axes, in the pixels in which `TEXT_PIXELS` holds."""
+    """A chart that is laid out for the size of its axes.
+
+    Widths and heights are those of the axes, in the pixels in which `TEXT_PIXELS` holds.
+    """
 
     key: str
     title: str
@@ -216,7 +229,7 @@ class Plot:
 
 
 def fixed_plot(chart: Chart, key: str = "", title: str = "") -> Plot:
-    """Of a chart that is the same at any size."""
+    """Make the plot of a chart that is the same at any size."""
     b = chart.bounds
     own = min(max((b.top - b.bottom) / (b.right - b.left), _FLATTEST_MAP), 1)
     shape = own if chart.equal_scale else _CURVE

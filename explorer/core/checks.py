@@ -18,9 +18,23 @@ _ROUNDING = 1e-6
 
 
 def as_dissimilarities(D: ArrayLike | Dissimilarities) -> Dissimilarities:
-    """`D` itself if it is `Dissimilarities`; otherwise a checked square array.
+    """Check that a square array holds dissimilarities, and wrap it.
 
     The array is copied only to average its two halves or to clear rounding errors around zero.
+
+    Parameters
+    ----------
+    D : array-like of shape (n, n) or Dissimilarities
+        `Dissimilarities` are returned as they are.
+
+    Returns
+    -------
+    Dissimilarities
+
+    Raises
+    ------
+    InputError
+        If the array is not square, has negative or non-finite cells, or a diagonal that is not 0.
     """
     if isinstance(D, Dissimilarities):
         return D
@@ -54,7 +68,7 @@ def as_dissimilarities(D: ArrayLike | Dissimilarities) -> Dissimilarities:
 
 
 def is_clean(square: NDArray[np.number], progress: Progress = silent) -> bool:
-    """Whether it is symmetric, finite and non-negative with a zero diagonal, all exactly.
+    """Say whether a square is exactly symmetric, finite, non-negative and 0 on its diagonal.
 
     One pass along the memory, which ends at the first fault, so it suits a file of any size.
     """
@@ -79,7 +93,7 @@ def is_clean(square: NDArray[np.number], progress: Progress = silent) -> bool:
 
 
 def as_rows(rows: ArrayLike, n_objects: int) -> NDArray[np.number]:
-    """Checked dissimilarities of new objects (rows) to `n_objects` known ones (columns)."""
+    """Check the dissimilarities of new objects (rows) to `n_objects` known ones (columns)."""
     values = _as_table(rows)
     if values.shape[1] != n_objects:
         raise InputError(

@@ -25,7 +25,7 @@ _SAMPLE_BYTES = 1 << 16
 
 @contextmanager
 def replacing(path: Path, approve: Callable[[Path], object] | None = None) -> Iterator[BinaryIO]:
-    """A stream whose content takes the file's place only once all of it is on disk.
+    """Open a stream whose content takes the file's place only once all of it is on disk.
 
     The file keeps its permissions, and a symbolic link keeps pointing at it. `approve` is shown
     the finished draft at the last moment, and may refuse it by raising.
@@ -55,6 +55,7 @@ def replacing(path: Path, approve: Callable[[Path], object] | None = None) -> It
 
 
 def unwritable(path: Path, error: OSError) -> InputError:
+    """Word the refusal of a file that cannot be written."""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     remedy = "Free some space, or choose another disk" if full else "Choose another folder or name"
     if getattr(error, "winerror", None) in _IN_USE_ON_WINDOWS:
@@ -83,7 +84,7 @@ def _drop_stale(folder: Path, pattern: str) -> None:
 
 
 def _inherit(draft: Path, earlier: os.stat_result) -> None:
-    """Some disks, such as memory sticks, have neither groups nor permissions."""
+    """Copy the group and permissions, where the disk has them: memory sticks do not."""
     if sys.platform != "win32":
         with suppress(OSError):
             os.chown(draft, -1, earlier.st_gid)
@@ -112,7 +113,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def fingerprints(*paths: str | os.PathLike[str] | None) -> tuple[str, ...]:
-    """Of inputs. What is None or does not exist has none."""
+    """Fingerprint inputs for `refuse_input`. What is None or does not exist is skipped."""
     found: list[str] = []
     for path in map(_real, filter(None, paths)):
         found += _marks(path)
@@ -124,7 +125,7 @@ def fingerprints(*paths: str | os.PathLike[str] | None) -> tuple[str, ...]:
 
 
 def refuse_input(output: Path, inputs: Collection[str]) -> None:
-    """Raises `InputError` if the output is one of the inputs with these fingerprints, or in one."""
+    """Raise `InputError` if the output is one of the fingerprinted inputs, or lies in one."""
     known, target = set(inputs), _real(output)
     for place in (target, *target.parents):
         if known.isdisjoint(_marks(place)):
@@ -141,7 +142,10 @@ def refuse_input(output: Path, inputs: Collection[str]) -> None:
 
 
 def _marks(path: Path) -> list[str]:
-    """Its place finds it once it is edited, its name once it is moved, its date once renamed."""
+    """Identify an input by its place, its name and its date.
+
+    Its place finds it once it is edited, its name once it is moved, its date once renamed.
+    """
     marks = []
     with suppress(OSError):
         date = path.stat().st_mtime_ns
@@ -152,7 +156,7 @@ def _marks(path: Path) -> list[str]:
 
 
 def _sample(path: Path) -> object:
-    """Enough to tell it from others, and quick to read at any size. A pipe is not read."""
+    """Read enough of a file to tell it from others, quickly at any size. A pipe is not read."""
     if path.is_dir():
         return sorted(entry.name for entry in path.iterdir() if not entry.name.startswith("."))
     if not path.is_file():

@@ -23,7 +23,7 @@ class Geometry:
     scale: float
 
     def apply(self, entries: NDArray[np.number], out: Floats | None = None) -> Floats:
-        """True dissimilarities in this geometry, as float32."""
+        """Transform true dissimilarities into this geometry, as float32."""
         if out is None:
             out = np.empty(entries.shape, np.float32)
         np.divide(entries, self.scale, out=out, casting="same_kind")
@@ -35,7 +35,7 @@ class Geometry:
         return out
 
     def invert(self, values: Floats) -> Floats:
-        """Values of this geometry in the unit of the user's matrix; negative ones stay negative."""
+        """Transform values back to the unit of the user's matrix; negative ones stay negative."""
         size = np.abs(values, dtype=np.float64)
         if self.kind == "rbf":
             size = -2 * np.log1p(-np.minimum(size, 1 - np.finfo(np.float32).epsneg))

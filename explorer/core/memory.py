@@ -25,13 +25,14 @@ def installed_bytes() -> float:
 
 
 def size_text(n_bytes: float) -> str:
+    """Write a number of bytes in a readable unit."""
     if n_bytes < 1e9:
         return f"{max(n_bytes / 1e6, 1):.0f} MB"
     return f"{n_bytes / 1e9:,.1f} GB" if n_bytes < 1e12 else f"{n_bytes / 1e12:,.1f} TB"
 
 
 def free_bytes() -> float:
-    """What could be had at this moment without swapping."""
+    """Return the memory that could be had at this moment without swapping."""
     import psutil
 
     return min(psutil.virtual_memory().available, installed_bytes())
@@ -49,12 +50,13 @@ def require_room(
 
 
 def new_square(n: int, dtype: DTypeLike) -> NDArray[np.number]:
-    """An n by n array whose cells are not set."""
+    """Allocate an n by n array whose cells are not set."""
     require_room(n * n * np.dtype(dtype).itemsize)
     return np.empty((n, n), dtype)
 
 
 def require_room_to_repair(n: int, dtype: DTypeLike) -> None:
+    """Refuse a matrix whose repairs would not fit into memory."""
     if (n_bytes := n * n * np.dtype(dtype).itemsize) > _REPAIRABLE_SHARE * installed_bytes():
         raise InputError(
             f"The matrix is too large to repair in this computer's memory: that takes a copy of "

@@ -11,11 +11,11 @@ from explorer.core.errors import InputError
 
 MARKERS = ("circle", "square", "triangle", "diamond", "wedge", "plus", "star")
 # Six of Okabe and Ito's colours for colour-blind readers, then five that lean on the shapes.
-COLOURS = (
+_COLOURS = (
     *("#1f7fc4", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
     *("#7d5bd6", "#a3a629", "#b8336a", "#96684a", "#3cc9b4"),
 )
-DISTINCT_STYLES = len(COLOURS) * len(MARKERS)
+DISTINCT_STYLES = len(_COLOURS) * len(MARKERS)
 """The two counts share no factor, so this many categories differ in colour or shape."""
 
 # Lightness rises throughout, as in viridis, but stops short of both backgrounds.
@@ -32,7 +32,7 @@ HEAT = np.column_stack(
 
 @dataclass(frozen=True)
 class ClassStyle:
-    """What is None stays automatic."""
+    """The user's choice of how a class looks. What is None stays automatic."""
 
     colour: str | None = None
     marker: str | None = None
@@ -50,13 +50,13 @@ _AUTOMATIC = ClassStyle()
 
 
 def automatic_style(code: int) -> tuple[str, str]:
-    return COLOURS[code % len(COLOURS)], MARKERS[code % len(MARKERS)]
+    return _COLOURS[code % len(_COLOURS)], MARKERS[code % len(MARKERS)]
 
 
 def class_styles_of(
     names: Sequence[str], chosen: Mapping[str, ClassStyle]
 ) -> list[tuple[str, str]]:
-    """Each category's colour and marker. An automatic look gives way to the same, chosen."""
+    """Return each category's colour and marker. An automatic style gives way to a chosen one."""
     taken = {
         (class_style.colour, class_style.marker)
         for name, class_style in chosen.items()

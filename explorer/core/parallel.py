@@ -29,7 +29,7 @@ _THIS_THREAD = threading.local()
 
 
 def core_count() -> int:
-    """All cores, unless the environment names another number."""
+    """Count the cores to use: all, unless the environment names another number."""
     if limit := os.environ.get(THREADS_VARIABLE, "").strip():
         if not limit.isdecimal() or not int(limit):
             raise InputError(f'{THREADS_VARIABLE} is "{limit}". Set it to 1 or more, or remove it.')
@@ -40,7 +40,7 @@ def core_count() -> int:
 
 
 def worker_count() -> int:
-    """For linear algebra, no more than the environment grants to BLAS."""
+    """Count the workers to use; for linear algebra, no more than BLAS is granted."""
     limits = (os.environ.get(variable, "") for variable in _BLAS_VARIABLES)
     return min([core_count(), *(int(text) for text in limits if text.isdecimal() and int(text))])
 
@@ -58,7 +58,7 @@ def run_tasks(
     linear_algebra: bool = True,
     here: bool = False,
 ) -> list[Result]:
-    """`work(shared, task, progress)` for each task, in order.
+    """Run `work(shared, task, progress)` for each task, and give the results in order.
 
     `work` is a top-level function, and its arguments and result can be pickled. Only the calling
     thread calls `progress`; a step's preview lists the first results, as far as they are there.
@@ -138,7 +138,7 @@ def run_tasks(
 
 
 def in_background(work: Callable[[], Result]) -> Future[Result]:
-    """In a thread that does not keep the program from ending."""
+    """Start work in a thread that does not keep the program from ending."""
     future: Future[Result] = Future()
 
     def run() -> None:
@@ -152,7 +152,7 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 
 
 def waited_for(work: Callable[[], Result], heartbeat: Heartbeat) -> Result:
-    """The result of work that cannot report by itself, while Cancel still answers."""
+    """Wait for work that cannot report by itself, while Cancel still answers."""
     future = in_background(work)
     while wait([future], _REPORT_SECONDS).not_done:
         heartbeat()
@@ -160,13 +160,13 @@ def waited_for(work: Callable[[], Result], heartbeat: Heartbeat) -> Result:
 
 
 def elsewhere(work: Callable[..., Any], shared: Any, index: int, task: Any) -> tuple[int, Any]:
-    """A task in another process. One BLAS thread rounds as it does on this machine."""
+    """Run a task in another process, on one BLAS thread so that it rounds as it does here."""
     with _in_task(), _ONE_BLAS_THREAD.held():
         return index, work(shared, task, silent)
 
 
 def _batch_size(seconds: Floats, workers: int) -> int:
-    """A message to a cluster costs milliseconds, but every worker should get several."""
+    """Choose the tasks in a message: each costs milliseconds, but a worker should get several."""
     filling = _BATCH_SECONDS * len(seconds) / (seconds.sum() or 1)
     return max(1, int(min(filling, len(seconds) / (4 * workers))))
 
@@ -199,14 +199,14 @@ def _in_task() -> Iterator[None]:
 
 @lru_cache(1)
 def _libraries(n_modules: int) -> Any:
-    """Finding them takes milliseconds, and only an import can add one."""
+    """Find the thread pools once: it takes milliseconds, and only an import can add one."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 
 
 class _BlasLimit:
-    """The limit holds for the whole process, so of runs that overlap the last one lifts it."""
+    """A limit on BLAS threads for the whole process, which the last overlapping run lifts."""
 
     def __init__(self) -> None:
         self._turn, self._holders, self._limit = threading.Lock(), 0, ExitStack()

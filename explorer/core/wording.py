@@ -28,7 +28,7 @@ def class_phrase(label: str) -> str:
 
 
 def percent(share: float, decimals: int = 0) -> str:
-    """Never rounds to all or none when it is not."""
+    """Write a share as a percentage, never rounded to all or none when it is not."""
     step = 10.0**-decimals
     if 0 < 100 * share < step / 2:
         return f"<{step:.{decimals}f}%"
@@ -37,18 +37,18 @@ def percent(share: float, decimals: int = 0) -> str:
 
 
 def figure(value: float) -> str:
-    """About three significant digits, with an exponent only where it is needed."""
+    """Write a number to about three significant digits, with an exponent only where needed."""
     text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
     return text.replace("-", "−")
 
 
 def typed_number(text: str) -> float:
-    """A number that a user typed, with a decimal point or comma. Raises `ValueError`."""
+    """Parse a number that a user typed, with a decimal point or comma, or raise `ValueError`."""
     return float(text.replace(",", "."))
 
 
 def time_left(fraction: float, elapsed: float) -> str:
-    """Empty until the work has run long enough to tell."""
+    """Say how long the work will still take; empty until it has run long enough to tell."""
     if elapsed < 2 or not 0.002 < fraction < 1 or (fraction < 0.15 and elapsed < 15):
         return ""
     seconds = elapsed * (1 - fraction) / fraction
@@ -62,7 +62,7 @@ def file_stem(title: str) -> str:
 
 
 def shortened(text: str, longest: int = 28) -> str:
-    """One line, cut in the middle: names often differ only at their ends."""
+    """Cut a text to one line, in the middle: names often differ only at their ends."""
     text = " ".join(text.split())
     if len(text) <= longest:
         return text

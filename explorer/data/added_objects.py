@@ -57,7 +57,7 @@ class Addition:
     sources: tuple[str, ...]
 
     def to(self, data: Dataset) -> Dataset:
-        """`data` is the earlier objects, with whatever labels and columns."""
+        """Append the new objects to `data`: the earlier ones, with any labels and columns."""
         n, nothing = len(data), ("",) * len(self.names)
         given = {title.casefold(): texts for title, texts in self.columns.items()}
         metadata, labels = {}, self.labels or nothing
@@ -104,7 +104,7 @@ class Addition:
 
 
 def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Progress) -> Addition:
-    """Raw objects if the measure is known, or else their dissimilarities to all, old and new."""
+    """Read new objects: raw if the measure is known, else as dissimilarities to old and new."""
     n, measurable = len(data), data.objects is not None and data.recipe is not None
     if not measurable and not data.dissimilarities.is_stored:
         raise InputError(
@@ -188,7 +188,7 @@ def _measured(old: Dissimilarities, whole: Measured, progress: Progress) -> Diss
 
 
 def _bordered(old: Dissimilarities, rows: Floats, progress: Progress) -> DenseMatrix:
-    """`rows` is (new, earlier + new)."""
+    """Enlarge a stored matrix by `rows`, which are (new, earlier + new)."""
     n, dtype = len(old), old.block(slice(1)).dtype
     with np.errstate(invalid="ignore", over="ignore"):
         if dtype.kind != "f" and not np.array_equal(rows.astype(dtype), rows):

@@ -22,7 +22,27 @@ from explorer.data.object_readers.found import Request
 
 
 def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent) -> Dataset:
-    """The dataset with the objects of a file or folder. Its dissimilarities stay as they are."""
+    """Attach objects to a ready matrix by name, so that they can be seen.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        A ready matrix.
+    path : str or Path
+        The file or folder of objects.
+    progress : callable, optional
+        Receives each `Step`, and may raise `Cancelled`.
+
+    Returns
+    -------
+    Dataset
+        A copy with the objects and the same dissimilarities. Its notes list unmatched names.
+
+    Raises
+    ------
+    InputError
+        If no name matches, or the dissimilarities were computed from objects.
+    """
     path = Path(path)
     if dataset.recipe is not None:
         raise InputError(

@@ -7,9 +7,16 @@ from explorer.core.errors import InputError
 
 
 class ChoiceNeeded(InputError):
-    """Loading goes on once the keyword `option` of `load` is set to a key of `choices`.
+    """A refusal to load that is lifted by setting one option.
 
-    `question` and the values of `choices` are worded for a dialog.
+    Attributes
+    ----------
+    option : str
+        The keyword of `load` to set.
+    question : str
+        What the user is asked, worded for a dialog.
+    choices : dict of str to str
+        Each value that the option can take, with its explanation.
     """
 
     def __init__(self, option: str, question: str, choices: Mapping[str, str]) -> None:

@@ -1,18 +1,18 @@
-"""Which objects are exact copies of each other, so that no split parts them."""
+"""Exact copies among the objects, which no split may part."""
 
 import numpy as np
 
 from explorer.core.arrays import Indices, Mask
+from explorer.core.matrix.copies import identical_items, remembered
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent
 from explorer.data.objects import Objects
-from explorer.data.recipes.measured import identical_objects
 
 
 def copy_codes(
     dissimilarities: Dissimilarities, objects: Objects | None = None, progress: Progress = silent
 ) -> Indices | None:
-    """A number for each object that only its copies share; None if there are no copies.
+    """Give each object a number that only its copies share; None if there are no copies.
 
     Copies have identical values or, in a stored matrix, identical rows but for rounding.
     `objects` are those that the dissimilarities were computed from. Only the first call for the
@@ -26,6 +26,11 @@ def copy_codes(
             firsts = _joined(firsts, identical)
     present = np.bincount(firsts) > 0
     return (np.cumsum(present) - 1)[firsts] if present.sum() < len(firsts) else None
+
+
+def identical_objects(objects: Objects, progress: Progress) -> Indices:
+    """Return the first object whose values are identical to each one's."""
+    return remembered(objects, lambda: identical_items(objects.items, len(objects.items), progress))
 
 
 def repeats_among(codes: Indices | None, objects: Indices | Mask) -> int:
@@ -46,7 +51,7 @@ def kept_together(replicates: bool, copies: bool) -> str:
 
 
 def joined_codes(one: Indices | None, other: Indices | None) -> Indices | None:
-    """Numbers for the sets that two groupings link, however indirectly. Group -1 is no group."""
+    """Number the sets that two groupings link, however indirectly. Group -1 is no group."""
     if one is None or other is None:
         return other if one is None else one
     return _joined(one, other)

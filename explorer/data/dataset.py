@@ -27,25 +27,41 @@ _INSTEAD_OF_THE_MATRIX = (
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Objects known by their pairwise dissimilarities. `explorer.load` makes one from a file."""
+    """Objects known by their pairwise dissimilarities. `explorer.load` makes one from a file.
+
+    Attributes
+    ----------
+    title : str
+    names : tuple of str
+        One for each object. All other fields follow this order.
+    dissimilarities : Dissimilarities
+        What learners and maps take. `matrix()` gives them as an array.
+    labels : tuple of str or None
+        Each object's class; an empty text for an object without one.
+    groups : tuple of str or None
+        Objects that share a group are replicates, which no split may part.
+    metadata : mapping of str to tuple of str
+        The columns of the label table, as typed.
+    notes : tuple of str
+        Each repair or guess made in reading, as a sentence; a `Note` where a fact goes with it.
+    kind : {"distance", "similarity"}
+        What the source held. The dissimilarities are converted already.
+    objects : Objects or None
+        The objects as they were read, before any preparation.
+    recipe : Recipe or None
+        How the dissimilarities were computed from the objects; None for a ready matrix.
+    """
 
     title: str
     names: tuple[str, ...]
     dissimilarities: Dissimilarities
     labels: tuple[str, ...] | None = None
-    """Each object's class; an empty text for an object without one."""
     groups: tuple[str, ...] | None = None
-    """Objects that share a group are replicates, which no split may part."""
     metadata: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """Columns of the label table, as typed, in the objects' order."""
     notes: tuple[str, ...] = ()
-    """Each repair or guess made in reading, as a sentence; a `Note` where a fact goes with it."""
     kind: Literal["distance", "similarity"] = "distance"
-    """What the source held. The dissimilarities are converted already."""
     objects: Objects | None = None
-    """As they were read, before any preparation."""
     recipe: Recipe | None = None
-    """How the dissimilarities were computed from the objects; None for a ready matrix."""
     unnamed_rows: int = 0
     """How many rows the file had, if it named none: only then may labels be joined by position."""
     left_out: Mask | None = None
@@ -81,7 +97,18 @@ class Dataset:
         return self.objects.features if self.objects and self.recipe else ()
 
     def matrix(self) -> NDArray[np.number]:
-        """The square dissimilarities, read-only. Refused if they would not fit."""
+        """Return the dissimilarities as a square array.
+
+        Returns
+        -------
+        ndarray of shape (n, n)
+            Read-only. Pairs that are not stored are measured now.
+
+        Raises
+        ------
+        InputError
+            If the array would not fit into memory.
+        """
         if len(self) and (self.dissimilarities.overrides or not self.dissimilarities.is_stored):
             cell = self.dissimilarities.block(slice(1), np.zeros(1, np.intp))
             require_room(len(self) ** 2 * cell.itemsize, _INSTEAD_OF_THE_MATRIX)
@@ -91,14 +118,17 @@ class Dataset:
 
     @cached_property
     def active(self) -> Mask:
+        """Which objects are not left out."""
         return np.ones(len(self), bool) if self.left_out is None else ~self.left_out
 
     @cached_property
     def in_check(self) -> Mask:
+        """Which objects are in the check set."""
         return np.zeros(len(self), bool) if self.held_out is None else self.held_out
 
     @cached_property
     def trainable(self) -> Mask:
+        """Which objects are active and outside the check set."""
         return self.active & ~self.in_check
 
     @cached_property
@@ -120,7 +150,18 @@ class Dataset:
         return self.find_copies()
 
     def find_copies(self, progress: Progress = silent) -> Indices | None:
-        """`copy_codes`, for a job to work out beforehand: later calls have nothing to search."""
+        """Search for exact copies now, so that `copy_codes` has nothing left to search.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each `Step`, and may raise `Cancelled`.
+
+        Returns
+        -------
+        ndarray of int or None
+            The same as `copy_codes`.
+        """
         return copy_codes(self.dissimilarities, self.objects if self.recipe else None, progress)
 
     @cached_property

@@ -96,7 +96,25 @@ _BUNDLED = {"digits": digits, "iris": iris}
 
 
 def load_example(key: str, progress: Progress = silent) -> Dataset:
-    """The example that `EXAMPLES` lists under `key`."""
+    """Open a built-in example.
+
+    Parameters
+    ----------
+    key : str
+        A key of `EXAMPLES`, such as "iris" or "digits".
+    progress : callable, optional
+        Receives each `Step`, and may raise `Cancelled`.
+
+    Returns
+    -------
+    Dataset
+        Its first note says where the data are from.
+
+    Raises
+    ------
+    InputError
+        If there is no such example. The message lists those that there are.
+    """
     if key not in EXAMPLES:
         raise InputError(f'There is no example "{key}". Choose from: {", ".join(EXAMPLES)}.')
     example = EXAMPLES[key]

@@ -52,7 +52,13 @@ _NOT_YET = DenseMatrix(np.empty((0, 0)))
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """The user's word on a file, as in `load`. None leaves a matter to the program."""
+    """How to read a file. None leaves a matter to the program.
+
+    Parameters
+    ----------
+    labels, label_column, group_column, kind, missing, content, transpose, ranges : optional
+        As in `load`.
+    """
 
     labels: str | Path | None = None
     label_column: str | None = None
@@ -101,7 +107,24 @@ class Understanding:
         progress: Progress = silent,
         landmarks: int | Literal["auto"] | None = "auto",
     ) -> Dataset:
-        """The dataset. Objects are measured by `recipe`, or else as is usual for their kind."""
+        """Make the dataset, measuring the objects if the file is no ready matrix.
+
+        Parameters
+        ----------
+        recipe : Recipe, optional
+            How to measure; by default, as is usual for the kind of objects.
+        progress, landmarks : optional
+            As in `load`.
+
+        Returns
+        -------
+        Dataset
+
+        Raises
+        ------
+        ChoiceNeeded
+            If `question` is still open.
+        """
         if self.question is not None:
             raise self.question
         assert self._dataset is not None
@@ -115,7 +138,13 @@ class Understanding:
 
 
 class Importer:
-    """One file or folder. What has been read is kept, so that other options are quick to try."""
+    """Reads one file or folder, and remembers it so that other options are quick to try.
+
+    Parameters
+    ----------
+    path : str or Path
+        Nothing is read before `understand`.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -129,7 +158,24 @@ class Importer:
     def understand(
         self, options: ImportOptions | None = None, progress: Progress = silent
     ) -> Understanding:
-        """Raises `InputError` for a file that cannot be used with these options."""
+        """Read the file and say what it holds, without measuring anything.
+
+        Parameters
+        ----------
+        options : ImportOptions, optional
+        progress : callable, optional
+            Receives each `Step`, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Understanding
+            Its `finish` makes the dataset, unless it has a `question`.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be used with these options.
+        """
         options = options or ImportOptions()
         _require_one_of("kind", options.kind, ("distance", "similarity"))
         _require_one_of("missing", options.missing, list(REMEDIES))

@@ -36,23 +36,48 @@ def load(
 ) -> Dataset:
     """Open a matrix of dissimilarities or similarities, or a file or folder of objects.
 
-    `labels` is a table that is joined by name. `label_column` and `group_column` name the columns
-    of classes and of replicate groups, "" for none. `content`, "matrix" or a kind of objects such
-    as "series", overrides what the file seems to hold.
+    Parameters
+    ----------
+    path : str or Path
+        The file or folder.
+    labels : str or Path, optional
+        A table of classes and other columns, which is joined by name.
+    label_column, group_column : str, optional
+        The columns of classes and of replicate groups; "" for none.
+    measure : str or callable, optional
+        What compares objects: a name or a function of two. By default, one that suits them.
+    kind : {"distance", "similarity"}, optional
+        What a matrix holds, if not what its diagonal suggests.
+    missing : {"drop", "shortest-path", "most-distant"}, optional
+        What to do about pairs that a matrix lacks.
+    content : str, optional
+        "matrix" or a kind of objects such as "series", if not what the file seems to hold.
+    transpose : bool, optional
+        Whether the objects are a table's columns.
+    ranges : int, list of float or "none", optional
+        Cuts a column of measurements into classes: a number of about equally filled ranges, the
+        values to cut at, or "none" to keep each value as a class.
+    prepare : sequence of str, optional
+        The steps that objects pass through before they are compared; () for none.
+    landmarks : int, "auto" or None
+        None for all pairs, or the number of objects to which all are compared, the rest being
+        approximated. "auto" takes all pairs where that is quick and they fit.
+    progress : callable, optional
+        Receives each `Step`, and may raise `Cancelled`.
+    **settings
+        The measure's settings.
 
-    `ranges` cuts a column of measurements into classes: a number of about equally filled ranges,
-    a list of the values to cut at, or "none" to keep each value as a class.
+    Returns
+    -------
+    Dataset
+        Each repair or guess is a sentence in its `notes`.
 
-    For a matrix, `kind`, "distance" or "similarity", overrides what the diagonal suggests, and
-    `missing`, "drop", "shortest-path" or "most-distant", says what to do about absent pairs.
-
-    For objects, `transpose` says whether they are a table's columns. They pass through the steps
-    in `prepare` and are compared by `measure`, a name or a function, which gets the `settings`.
-    `landmarks` is None for all pairs, or the number of objects to which all are compared, the rest
-    being approximated. "auto" takes all pairs where that is quick and they fit.
-
-    Raises `InputError` for a file that cannot be used, and its subclass `ChoiceNeeded` when one of
-    these options has to be set. Each repair or guess is a sentence in the dataset's `notes`.
+    Raises
+    ------
+    InputError
+        If the file cannot be used.
+    ChoiceNeeded
+        If one of these options has to be set. It is an `InputError`.
     """
     importer = Importer(path)
     options = ImportOptions(
@@ -83,7 +108,7 @@ def load(
 def _fitting(
     importer: Importer, options: ImportOptions, understood: Understanding, measure: str
 ) -> Understanding:
-    """The file read as the first kind of objects that the measure fits, if there is one."""
+    """Read the file as the first kind of objects that the measure fits, if there is one."""
     from explorer.data.measures import measure_key
 
     key = measure_key(measure)

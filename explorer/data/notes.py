@@ -34,6 +34,8 @@ _PREFIXES = {"labels": "Labels: ", "attached": "Attached objects: ", "added": "A
 
 @dataclass(frozen=True)
 class Fact:
+    """What a note says, in a form that code can test."""
+
     topic: Topic = "remark"
     count: int = 0
     values: tuple[float, ...] = ()
@@ -54,6 +56,7 @@ class Note(str):
 
 
 def fact_of(note: str) -> Fact:
+    """Return a note's fact; an empty one for a plain sentence."""
     return note.fact if isinstance(note, Note) else Fact()
 
 
@@ -70,5 +73,5 @@ def coming_from(origin: Origin, notes: Iterable[str], prefixed: bool = True) -> 
 
 
 def renewed(notes: Iterable[str], origin: Origin, new: Iterable[str]) -> tuple[str, ...]:
-    """The notes with new ones in place of those that a step made earlier."""
+    """Put new notes in place of those that a step made earlier."""
     return *(note for note in notes if fact_of(note).origin != origin), *coming_from(origin, new)

@@ -48,7 +48,7 @@ class UnfitObject(InputError):
 
 @contextmanager
 def naming(name: Callable[[int], str]) -> Iterator[None]:
-    """Refusals within call their object by its name."""
+    """Make the refusals raised within call their object by its name."""
     try:
         yield
     except UnfitObject as error:
@@ -71,6 +71,7 @@ def lengths(objects: Objects) -> Indices:
 
 
 def picked(objects: Objects, indices: Indices) -> Objects:
+    """Return some of the objects, in the order given."""
     items = objects.items
     return replace(
         objects,
@@ -79,12 +80,14 @@ def picked(objects: Objects, indices: Indices) -> Objects:
 
 
 def joined(first: Objects, second: Objects) -> Objects:
+    """Return the first objects followed by the second, whose columns serve for both."""
     if is_table(second):
         return replace(second, items=np.concatenate([first.items, second.items]))
     return replace(second, items=[*first.items, *second.items])
 
 
 def column_name(objects: Objects, column: int) -> str:
+    """Name a column as a message would."""
     if column < len(objects.features):
         return f"column {quoted(objects.features[column])}"
     if objects.positions is not None:
@@ -98,7 +101,10 @@ def written(value: float) -> str:
 
 
 def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
-    """Of each column's known values. A spread that is only rounding is 0."""
+    """Return each column's mean and standard deviation, of its known values.
+
+    A spread that is only rounding is 0.
+    """
     count = np.maximum((~np.isnan(values)).sum(axis=0), 1)
     mean = np.nansum(values, axis=0) / count
     # In a unit near the largest value no square overflows or vanishes. A power of two is exact.

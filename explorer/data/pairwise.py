@@ -26,13 +26,42 @@ def pairwise(
     progress: Progress = silent,
     **settings: Any,
 ) -> Floats:
-    """The dissimilarities among `objects`, or of `objects` (rows) to `others` (columns).
+    """Compute the dissimilarities among plain Python objects, or between two lists of them.
 
-    `measure` is "edit", "dtw", "ncd", a metric of SciPy's such as "braycurtis", another key of
-    `MEASURES`, or any function of two objects. `substitution` is `{(a, b): cost}`, the path of a
-    table or the name of a BLOSUM matrix. Nothing is prepared. What a measure learns, such as
-    Gower's ranges, comes from `others` if there are any.
+    Nothing is prepared. What a measure learns, such as Gower's ranges, comes from `others` if
+    there are any.
 
+    Parameters
+    ----------
+    objects : iterable
+        Strings, series, images or the rows of a table. They are the result's rows.
+    others : iterable, optional
+        The result's columns; by default, `objects` again.
+    measure : str or callable
+        "edit", "dtw", "ncd", a metric of SciPy's such as "braycurtis", another key of `MEASURES`,
+        or any function of two objects.
+    indel : float
+        For "edit", the cost of an insertion or a deletion.
+    substitution : mapping, str or Path, optional
+        For "edit": `{(a, b): cost}`, the path of a table or the name of a BLOSUM matrix.
+    window : int, optional
+        For "dtw", how far one series may run ahead, beyond their difference in length.
+    progress : callable, optional
+        Receives each `Step`, and may raise `Cancelled`.
+    **settings
+        The measure's other settings.
+
+    Returns
+    -------
+    ndarray of shape (n_objects, n_others)
+
+    Raises
+    ------
+    InputError
+        If the measure or a setting is unknown, or an object does not fit the measure.
+
+    Examples
+    --------
     >>> pairwise(["kitten", "sitting"]).tolist()
     [[0.0, 3.0], [3.0, 0.0]]
     """

@@ -36,7 +36,7 @@ class Ranges:
 
     @property
     def title(self) -> str:
-        """Of the metadata column that holds each object's range."""
+        """The title of the metadata column that holds each object's range."""
         return f"{self.column} (cut at {', '.join(self.written_cuts)})"
 
     @property
@@ -45,7 +45,7 @@ class Ranges:
 
     @property
     def names(self) -> list[str]:
-        """They are numbered, so that every list and legend shows them in order."""
+        """The ranges' names, numbered so that every list and legend shows them in order."""
         cuts = self.written_cuts
         between = (f"{low} to under {high}" for low, high in pairwise(cuts))
         spans = f"under {cuts[0]}", *between, f"{cuts[-1]} or more"

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Recipe:
+    """A measure, its settings, and the steps that prepare objects for it."""
+
     measure: str | Callable[[Any, Any], float]
     """A key of `measures.MEASURES`, or any function of two objects."""
     settings: Mapping[str, Any] = field(default_factory=dict)

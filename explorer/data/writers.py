@@ -41,10 +41,27 @@ Notes = tuple[str, ...]
 def write_matrix(
     dataset: Dataset, path: str | Path, format: str | None = None, progress: Progress = silent
 ) -> Notes:
-    """Write the dissimilarities in `format`, by default the one that the path's ending means.
+    """Write a dataset's dissimilarities to a file for other programs.
 
-    The file is either written whole or left untouched. Returns a sentence for each thing that
-    the format could not hold as it is.
+    Parameters
+    ----------
+    dataset : Dataset
+    path : str or Path
+        The file is either written whole or left untouched.
+    format : {"csv", "phylip", "lsmat", "npz"}, optional
+        By default, the one that the path's ending means.
+    progress : callable, optional
+        Receives each `Step`, and may raise `Cancelled`.
+
+    Returns
+    -------
+    tuple of str
+        A sentence for each thing that the format could not hold as it is.
+
+    Raises
+    ------
+    InputError
+        If the format is unknown, or the file cannot be written.
     """
     path = Path(path)
     format = matrix_format(path, format)
@@ -61,7 +78,7 @@ def write_matrix(
 
 
 def _require_disk(dataset: Dataset, path: Path, format: str) -> None:
-    """A cell takes at least a digit and a separator, or else its own bytes."""
+    """Refuse a file that cannot fit: a cell takes at least two characters, or its own bytes."""
     cell = dataset.dissimilarities.block(slice(1), np.zeros(1, np.intp))
     least = len(dataset) ** 2 * (cell.itemsize if format == "npz" else 2)
     with suppress(OSError):
@@ -185,7 +202,7 @@ def _as_text(row: NDArray[Any], separator: str) -> bytes:
 
 
 def _write_npz(dataset: Dataset, file: BinaryIO, progress: Progress) -> None:
-    """As `numpy.savez` would, but in pieces, so that it can be cancelled."""
+    """Write as `numpy.savez` would, but in pieces, so that it can be cancelled."""
     texts = {"ids": dataset.names, "y": dataset.labels, "groups": dataset.groups}
     dtype = dataset.dissimilarities.block(slice(0, 1)).dtype
     header = {"descr": dtype.str, "fortran_order": False, "shape": (len(dataset),) * 2}

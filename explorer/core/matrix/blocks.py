@@ -61,7 +61,21 @@ class Blocks(ABC):
 
     @abstractmethod
     def block(self, rows: Indices | slice, columns: Indices | None = None) -> Entries:
-        """Return true entries, in their stored type; all columns by default. Do not change them."""
+        """Return true entries, in their stored type.
+
+        Parameters
+        ----------
+        rows : ndarray of int or slice
+        columns : ndarray of int, optional
+            All by default.
+        progress : callable, optional
+            Receives each `Step` of measuring, and may raise `Cancelled`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_columns)
+            It may be a view of the stored matrix, so do not change it.
+        """
 
     @abstractmethod
     def subset(self, objects: Indices) -> "Blocks":

@@ -62,7 +62,7 @@ def from_kernel(kernel: NDArray[np.number]) -> Dissimilarities:
 
 
 def shifted_distances(rows: NDArray[np.number], self_similarities: Floats) -> Floats:
-    """New objects' distances from their kernel `rows`, but for a constant in each row's squares.
+    """Turn new objects' kernel `rows` into distances, but for a constant in each row's squares.
 
     The constant is the new object's unknown self-similarity. In the squared geometry it adds the
     same to the dissimilarity to every prototype, whose weights sum to 1, and so decides nothing.

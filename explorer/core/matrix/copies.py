@@ -29,7 +29,7 @@ def remembered(key: object, find: Callable[[], Indices]) -> Indices:
 
 
 def identical_items(items: Iterable[Any], n: int, progress: Progress) -> Indices:
-    """The first item that is identical to each."""
+    """Find the first item that is identical to each."""
     seen: dict[object, int] = {}
     firsts = np.empty(n, np.intp)
     for index, item in enumerate(items):
@@ -50,7 +50,7 @@ def _content(item: Any) -> object:
 
 
 def identical_rows(matrix: Blocks, probes: Entries | None, progress: Progress) -> Indices:
-    """The first object with the same row as each."""
+    """Find the first object with the same row as each."""
     n = len(matrix)
     firsts = np.arange(n)
     if n < 2:

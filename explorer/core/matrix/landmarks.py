@@ -20,7 +20,10 @@ from explorer.core.progress import Heartbeat, Progress, Step
 
 @dataclass(frozen=True, eq=False)
 class Landmarked(Dissimilarities):
-    """`block` gives true entries, from `source`; `rows` gives the approximation, as a factor."""
+    """Dissimilarities approximated from landmarks.
+
+    `block` gives true entries, from `source`; `rows` gives the approximation, as a factor.
+    """
 
     source: Dissimilarities
     """Of the whole data."""
@@ -116,14 +119,14 @@ class Landmarked(Dissimilarities):
         """Return the objects' places in a geometry's factor, which the first call builds."""
         if self.is_exact(geometry) and (points := self.source.points) is not None:
             build = partial(euclidean_factor, points, geometry.scale, heartbeat)
-            factor = self.basis.kept(("exact", geometry), build, heartbeat)
+            factor = self.basis.cached(("exact", geometry), build, heartbeat)
         else:
             factor = self.basis.factor(geometry, heartbeat)
         return Places(factor, self.objects, heartbeat)
 
     @property
     def typical_value(self) -> float:
-        """That of the whole data, so that subsets share their geometries, and so their factors."""
+        """The whole data's typical value, so that subsets share their geometries and factors."""
         return self.basis.typical_value
 
     def detached(self) -> "Landmarked":
@@ -133,7 +136,7 @@ class Landmarked(Dissimilarities):
         return Landmarked(source, self.basis.among(held), np.searchsorted(held, own))
 
     def estimate(self, rows: Indices | slice, columns: Indices | None = None) -> Floats:
-        """Build no factor: the shorter side is folded into weights on the landmarks."""
+        """Estimate a block without a factor, by folding its shorter side onto the landmarks."""
         down, across = self.numbers(rows), self.numbers(slice(None) if columns is None else columns)
         few, many = (down, across) if len(down) <= len(across) else (across, down)
         geometry, known = Geometry("given", self.typical_value), self.basis.columns

@@ -59,7 +59,7 @@ class MappedFile(mmap.mmap):
     def array(
         self, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any], by_columns: bool
     ) -> NDArray[Any]:
-        """`offset` counts from the start of `span`."""
+        """Map an array at `offset`, which counts from the start of `span`."""
         return np.ndarray(shape, dtype, self, self.span.start + offset, None, "CF"[by_columns])  # type: ignore[arg-type]
 
     def checksum(self, watch: Callable[[memoryview], None] = lambda piece: None) -> str:
@@ -71,7 +71,7 @@ class MappedFile(mmap.mmap):
         return self._checksum
 
     def is_intact(self) -> bool:
-        """Quick, unless the file has a new date: then its content decides."""
+        """Say whether the content is unchanged. It is read only if the file has a new date."""
         stamp = self._stamp()
         with self._turn:
             if stamp not in (self._good, self._bad):
@@ -121,6 +121,7 @@ def is_large(cells: int) -> bool:
 
 
 def file_of(array: object) -> MappedFile | None:
+    """Return the file that an array is mapped from, if it is."""
     mapping = _mapping_of(array)
     return mapping if isinstance(mapping, MappedFile) else None
 
@@ -155,7 +156,7 @@ def read_in_blocks(array: NDArray[Any], n_bytes: int = _PIECE_BYTES) -> Iterator
 
 
 def by_rows(symmetric: NDArray[Any]) -> NDArray[Any]:
-    """The same matrix, with its rows along the memory."""
+    """Return the same matrix, with its rows along the memory."""
     return symmetric.T if abs(symmetric.strides[0]) < abs(symmetric.strides[1]) else symmetric
 
 

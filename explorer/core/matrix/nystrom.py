@@ -88,7 +88,7 @@ class Basis:
         return Basis(places, self.columns[objects], self._whole or self)
 
     def inverse(self, geometry: Geometry) -> tuple[Floats, Floats]:
-        """`basis` and `signs`: `(basis * signs) @ basis.T` inverts the landmarks' own block."""
+        """Invert the landmarks' own block, as `(basis * signs) @ basis.T`; return these two."""
         if self._whole:
             return self._whole.inverse(geometry)
         if (found := self._inverses.get(geometry)) is None:
@@ -108,10 +108,10 @@ class Basis:
                 np.matmul(geometry.apply(self.columns[part]), basis, out=places[part])
             return Factor(places, signs, basis)
 
-        return self.kept(geometry, build, heartbeat)
+        return self.cached(geometry, build, heartbeat)
 
-    def kept(self, key: Any, build: Callable[[], Factor], heartbeat: Heartbeat) -> Factor:
-        """A factor stays while something holds it, or while it is among the latest built."""
+    def cached(self, key: Any, build: Callable[[], Factor], heartbeat: Heartbeat) -> Factor:
+        """Build a factor once. It stays while something holds it, or is among the latest built."""
         if (factor := self._in_use.get(key)) is not None:
             return factor
         while not self._building.acquire(timeout=0.05):
@@ -151,7 +151,10 @@ def _damped_inverse(block: Floats, most: int) -> tuple[Floats, Floats]:
 
 
 def euclidean_factor(values: Floats, scale: float, heartbeat: Heartbeat) -> Factor:
-    """With q = |u|**2: `|u - v|**2 = ((q + 1)(q' + 1) - (q - 1)(q' - 1)) / 2 - 2 u.v`."""
+    """Factor squared Euclidean distances exactly.
+
+    With q = |u|**2: `|u - v|**2 = ((q + 1)(q' + 1) - (q - 1)(q' - 1)) / 2 - 2 u.v`.
+    """
     centre = values.mean(axis=0, dtype=np.float64)
     places = np.empty((len(values), values.shape[1] + 2), np.float32)
     for part in row_blocks(*values.shape):

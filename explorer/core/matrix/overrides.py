@@ -41,34 +41,36 @@ class Corrected:
         return products
 
     def take(self, columns: Indices, /, axis: int) -> "Corrected":
-        kept, across = matches(self.across, columns)
+        found, across = matches(self.across, columns)
         return Corrected(
-            self.base.take(columns, axis=1), self.down[kept], across, self.changes[kept]
+            self.base.take(columns, axis=1), self.down[found], across, self.changes[found]
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Replaced:
-    """The rows at the places `kept` are those of `base`; those at `replaced` are `held`."""
+    """The rows at the places `unchanged` are those of `base`; those at `replaced` are `held`."""
 
     base: Rows
-    kept: Indices
+    unchanged: Indices
     held: Floats
     replaced: Indices
 
     __array_ufunc__ = None
 
     def __matmul__(self, weights: Floats, /) -> Floats:
-        products = np.empty((len(self.kept) + len(self.replaced), *weights.shape[1:]), np.float32)
-        products[self.kept], products[self.replaced] = self.base @ weights, self.held @ weights
+        products = np.empty(
+            (len(self.unchanged) + len(self.replaced), *weights.shape[1:]), np.float32
+        )
+        products[self.unchanged], products[self.replaced] = self.base @ weights, self.held @ weights
         return products
 
     def __rmatmul__(self, weights: Floats, /) -> Floats:
-        return weights[..., self.kept] @ self.base + weights[..., self.replaced] @ self.held
+        return weights[..., self.unchanged] @ self.base + weights[..., self.replaced] @ self.held
 
     def take(self, columns: Indices, /, axis: int) -> "Replaced":
         held = self.held.take(columns, axis=1)
-        return Replaced(self.base.take(columns, axis=1), self.kept, held, self.replaced)
+        return Replaced(self.base.take(columns, axis=1), self.unchanged, held, self.replaced)
 
 
 def matches(few: Indices, many: Indices) -> tuple[Indices, Indices]:
@@ -169,8 +171,8 @@ class Overlay(Dissimilarities):
     def subset(self, objects: Indices) -> Dissimilarities:
         places = np.flatnonzero(self._touched[objects])
         place = dict(zip(objects[places].tolist(), places.tolist(), strict=True))
-        kept = ((place[a], place[b], v) for a, b, v in self.overrides if a in place and b in place)
-        part, pairs = self.base.subset(objects), tuple(kept)
+        among = ((place[a], place[b], v) for a, b, v in self.overrides if a in place and b in place)
+        part, pairs = self.base.subset(objects), tuple(among)
         return Overlay(part, pairs) if pairs else part
 
     def rows(self, objects: Indices, geometry: Geometry) -> Rows:
@@ -179,9 +181,9 @@ class Overlay(Dissimilarities):
             return self.base.rows(objects, geometry)
         if self.is_streamed:
             # Whole rows, since a correction could not cancel a wrong value that is huge.
-            kept, replaced = np.flatnonzero(~touched), np.flatnonzero(touched)
+            unchanged, replaced = np.flatnonzero(~touched), np.flatnonzero(touched)
             held = self.dense_rows(objects[replaced], geometry)
-            return Replaced(self.base.rows(objects[kept], geometry), kept, held, replaced)
+            return Replaced(self.base.rows(objects[unchanged], geometry), unchanged, held, replaced)
         if not self.is_factored(geometry):
             return self.dense_rows(objects, geometry)
         down, across, values = self._cells(objects)
@@ -201,8 +203,8 @@ class Overlay(Dissimilarities):
     ) -> NDArray[np.number]:
         down, across, values = self._cells(self._everyone[rows])
         if columns is not None and len(down):
-            kept, across = matches(across, columns)
-            down, values = down[kept], values[kept]
+            found, across = matches(across, columns)
+            down, values = down[found], values[found]
         entries = entries.astype(np.result_type(entries.dtype, np.float32), copy=len(down) > 0)
         if len(down):
             entries[down, across] = values

@@ -6,20 +6,20 @@ from explorer.core.arrays import Indices
 
 
 def drawn(n: int, count: int, seed: int) -> Indices:
-    """Some of n objects, in random order. Samples that must be independent differ in `seed`."""
+    """Draw some of n objects, in random order. Independent samples must differ in `seed`."""
     # A stream of its own: landmarks, which a factor knows best, must not be favoured.
     return np.random.default_rng([seed, n]).choice(n, min(count, n), replace=False)
 
 
 def thinned(objects: Indices, most: int) -> Indices:
-    """At most so many of the objects, in their order. A stride could fall in step with the rows."""
+    """Draw at most so many objects, in their order: a stride could fall in step with the rows."""
     if len(objects) <= most:
         return objects
     return objects[np.sort(np.random.default_rng(0).choice(len(objects), most, replace=False))]
 
 
 def stratified_sample(codes: Indices, size: int, rng: np.random.Generator) -> Indices:
-    """At most `size` objects, in their order, with the classes in proportion."""
+    """Draw at most `size` objects, in their order, with the classes in proportion."""
     if len(codes) <= size:
         return np.arange(len(codes))
     evenly = np.linspace(0, len(codes) - 1, size).round().astype(np.intp)

@@ -29,7 +29,7 @@ def kind_of(objects: Objects) -> Kind:
 
 
 def conformed(new: Objects, known: Objects) -> Objects:
-    """New objects in the form of the known ones. Any table may serve as another, as may text."""
+    """Bring new objects into the known ones' form. Any table may serve as another, as may text."""
     theirs, kind = kind_of(new), kind_of(known)
     alike = (theirs.is_text and kind.is_text) or (is_table(new) and is_table(known))
     if theirs is not kind and not alike:

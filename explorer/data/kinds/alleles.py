@@ -31,7 +31,7 @@ _FEWEST_LETTERS = 4
 
 
 class Alleles(TableKind):
-    """Each column is a locus, and its categories are allele numbers. NaN is a missing call."""
+    """Allele profiles: a column for each locus, with alleles as categories and NaN for no call."""
 
     name = "alleles"
     title = "Allele profiles"
@@ -41,11 +41,11 @@ class Alleles(TableKind):
     unknown_remedy = f"{Kind.unknown_remedy} Gower's measure needs neither."
 
     def painter(self, objects: Objects, style: Style) -> Painter:
-        return AllelePainter(objects, style)
+        return _AllelePainter(objects, style)
 
 
 def as_categories(objects: Objects) -> Objects:
-    """Each column's allele numbers as its categories."""
+    """Turn each column's allele numbers into its categories."""
     codes, levels = np.array(objects.items), {}
     for at, column in enumerate(codes.T):
         called = ~np.isnan(column)
@@ -60,7 +60,7 @@ def are_alleles(objects: Objects) -> bool:
     return 0 < len(objects.levels) == len(objects.features) and all(numbered)
 
 
-class AllelePainter:
+class _AllelePainter:
     explanation = (
         "The loci in the table’s order. A coloured one has another allele than the first profile "
         "shown, a grey one has the same, and a blank was not called."

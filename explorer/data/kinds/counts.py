@@ -23,6 +23,8 @@ _SAMPLE = 500
 
 
 class Counts(TableKind):
+    """A table of abundances, with a column for each species, taxon or word."""
+
     name = "counts"
     title = "Counts or abundances"
     has_amounts = True
@@ -37,10 +39,12 @@ class Counts(TableKind):
         return () if ignores_amounts or self.has_negatives(objects) else ("relative",)
 
     def painter(self, objects: Objects, style: Style) -> Painter:
-        return CountPainter(objects, style)
+        return _CountPainter(objects, style)
 
 
-class CountPainter(BarPainter):
+class _CountPainter(BarPainter):
+    """Draws a sample's abundances as bars."""
+
     def __init__(self, objects: Objects, style: Style) -> None:
         self._table = np.asarray(objects.items)
         # `nansum` copies what it sums, which for a whole large table would hold up the window.

@@ -35,6 +35,8 @@ _REACH = 2.5
 
 
 class Features(TableKind):
+    """A table of measurements and categories, with a column for each feature."""
+
     name = "features"
     title = "Measured features"
     has_own_units = True
@@ -72,6 +74,8 @@ def _units_differ(objects: Objects) -> bool:
 
 
 class FeaturePainter(BarPainter):
+    """Draws an object's features as bars."""
+
     def __init__(self, objects: Objects, style: Style, columns: list[int]) -> None:
         meaning = "How far each numeric feature lies above or below its average."
         super().__init__(objects, style, columns, meaning)

@@ -34,7 +34,7 @@ _LARGEST_SHIFTED = 32
 
 
 class Images(Kind):
-    """An item is a uint8 array, (rows, columns) or (rows, columns, 3)."""
+    """Images, each a uint8 array of (rows, columns) or (rows, columns, 3)."""
 
     name = "images"
     title = "Images"
@@ -43,13 +43,13 @@ class Images(Kind):
     axes = (2, 3)
 
     def default_measure(self, objects: Objects) -> str:
-        return "shifted" if max(common_shape(objects)[:2]) <= _LARGEST_SHIFTED else "euclidean"
+        return "shifted" if max(_common_shape(objects)[:2]) <= _LARGEST_SHIFTED else "euclidean"
 
     def tabulate(self, objects: Objects, known: Objects) -> Objects:
         return Objects(self.name, same_size(objects, known).reshape(len(objects.items), -1))
 
     def resampling_note(self, objects: Objects, measure: str | None) -> str:
-        rows, columns, _ = common_shape(objects)
+        rows, columns, _ = _common_shape(objects)
         if measure is None or all(image.shape[:2] == (rows, columns) for image in objects.items):
             return ""
         return f"The images were compared at a size of {columns} by {rows} pixels."
@@ -77,7 +77,7 @@ class Images(Kind):
         return True
 
     def painter(self, objects: Objects, style: Style) -> Painter:
-        return ImagePainter(objects)
+        return _ImagePainter(objects)
 
     def preview(self, objects: Objects, side: int) -> Preview:
         return ["width", "height", "colour"], [
@@ -86,8 +86,8 @@ class Images(Kind):
         ]
 
 
-def common_shape(known: Objects) -> tuple[int, int, int]:
-    """Rows, columns and colours: the median size, reduced to `_LONGEST_SIDE`."""
+def _common_shape(known: Objects) -> tuple[int, int, int]:
+    """Choose the rows, columns and colours for all: the median size, up to `_LONGEST_SIDE`."""
     size = np.median([image.shape[:2] for image in known.items], axis=0)
     rows, columns = np.maximum(1, np.rint(size * min(1, _LONGEST_SIDE / size.max())))
     return int(rows), int(columns), 3 if any(image.ndim == 3 for image in known.items) else 1
@@ -95,7 +95,7 @@ def common_shape(known: Objects) -> tuple[int, int, int]:
 
 def same_size(objects: Objects, known: Objects) -> NDArray[np.uint8]:
     """The images as one array, (n, rows, columns, colours)."""
-    shape = common_shape(known)
+    shape = _common_shape(known)
     stack = np.empty((len(objects.items), *shape), np.uint8)
     for index, image in enumerate(objects.items):
         if image.shape not in (shape, shape[:2]):
@@ -108,7 +108,7 @@ def same_size(objects: Objects, known: Objects) -> NDArray[np.uint8]:
 
 
 def span_of(pixels: NDArray[Any]) -> Span:
-    """From 0, or from below, to the brightest. It has no more digits than a note shows."""
+    """Find the pixels' range, from 0 or below to the brightest, in the digits that a note shows."""
     low, high = (float(f"{end:g}") for end in _ends(pixels))
     return low, high if high > low else low + 1
 
@@ -120,7 +120,7 @@ def as_shades(pixels: NDArray[Any], span: Span) -> Shades:
 
 
 def own_shades(pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
-    """One span serves all images, so that they stay comparable."""
+    """Convert images to shades by one span for all, so that they stay comparable."""
     if pixels.dtype == np.uint8:
         return pixels, []
     span = span_of(pixels)
@@ -129,7 +129,7 @@ def own_shades(pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
 
 
 def shades_like(known: Fact | None, pixels: NDArray[Any]) -> tuple[Shades, list[str]]:
-    """New images in the span of the known ones, however bright they are themselves."""
+    """Convert new images by the span of the known ones, however bright they are themselves."""
     (lowest, highest), kind = _ends(pixels), pixels.dtype.kind
     low, high = known.values if known else _PLAIN
     if not known and kind in "bf" and lowest == 0 < highest <= 1:
@@ -152,7 +152,7 @@ def _ends(pixels: NDArray[Any]) -> Span:
     return float(lowest), float(np.fmax.reduce(values, axis=None, initial=0))
 
 
-class ImagePainter:
+class _ImagePainter:
     explanation = ""
     square = True
 

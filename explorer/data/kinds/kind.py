@@ -37,6 +37,8 @@ _LONGEST_EXCERPT = 60
 
 
 class Painter(Protocol):
+    """Draws single objects."""
+
     explanation: str
     square: bool
 
@@ -49,12 +51,16 @@ class Painter(Protocol):
 
 @runtime_checkable
 class Profiler(Protocol):
+    """Draws mixtures of objects, such as prototypes."""
+
     def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
         """A mixture of objects, drawn as one of them is, in the colour of the class `code`."""
 
 
 @runtime_checkable
 class Ruler(Protocol):
+    """Measures pictures, so that several can share one scale."""
+
     def length(self, index: int) -> int:
         """How far the object's picture reaches along x, in a unit that all pictures share."""
 
@@ -71,7 +77,7 @@ class Style:
     """Each symbol's height, if the measure's costs put the symbols on a line."""
 
     def colour(self, code: int) -> str:
-        """In a picture, an object without a class need not be grey."""
+        """Return a class's colour in a picture, where an object without one need not be grey."""
         return self.colours[code] if code >= 0 else category_colour(0)
 
 
@@ -350,7 +356,7 @@ class TextKind(Kind):
     text_types: tuple[type, ...] = (str,)
 
     def check_item(self, index: int, item: Any) -> None:
-        """Any text will do, also an empty one."""
+        """Accept any text, also an empty one."""
 
     def from_python(self, values: Sequence[Any], measure: str) -> Objects:
         # Edit distance also compares lists of any symbols.
@@ -380,7 +386,7 @@ class TextKind(Kind):
 
 
 def as_arrays(values: Sequence[Any], why: str) -> list[Floats]:
-    """Each value as an array of floats. `why` ends the refusal of one that is not."""
+    """Convert each value to an array of floats. `why` ends the refusal of one that is none."""
     arrays: list[Floats] = []
     for index, value in enumerate(values):
         try:
@@ -391,13 +397,13 @@ def as_arrays(values: Sequence[Any], why: str) -> list[Floats]:
 
 
 def weighted_mean(rows: Floats, weights: Floats) -> Floats:
-    """Of each column’s known values; NaN where there is none."""
+    """Return the weighted mean of each column's known values; NaN where there is none."""
     known = weights @ ~np.isnan(rows)
     return weights @ np.nan_to_num(rows) / np.where(known > 0, known, np.nan)
 
 
 def interpolated(values: Floats) -> Floats:
-    """With straight lines across the unknown values."""
+    """Bridge the unknown values with straight lines."""
     present = np.flatnonzero(~np.isnan(values))
     if len(present) == len(values):
         return values

@@ -46,7 +46,7 @@ _LETTER_COLOUR = "#11151b"
 
 
 class Sequences(TextKind):
-    """An item is a str."""
+    """Sequences of symbols, each a str."""
 
     name = "sequences"
     title = "Sequences or strings"
@@ -67,7 +67,7 @@ class Sequences(TextKind):
         return Objects(self.name, np.frombuffer(letters, np.uint32).reshape(len(sizes), usual))
 
     def spell_like(self, texts: Sequence[Any], known: Objects) -> tuple[list[Any], list[str]]:
-        """In capitals and without gaps if the known ones are; a few new ones cannot show it."""
+        """Capitalise and ungap new sequences if the known ones are so; a few cannot show it."""
         sample = list(spaced(list(known.items), 20))
         if is_biological(sample, declared=True) and tidied(sample, declared=True)[0] == sample:
             return tidied(texts, declared=True)
@@ -80,11 +80,11 @@ class Sequences(TextKind):
         sequences = list(objects.items)
         if style.symbol_levels and _sample(sequences):
             return ProfilePainter(sequences, style, style.symbol_levels)
-        return LetterPainter(sequences)
+        return _LetterPainter(sequences)
 
 
 def is_biological(sequences: Sequence[str], declared: bool = False) -> bool:
-    """DNA, RNA or protein. Unless the format or a title has `declared` so, the letters must."""
+    """Say whether these are DNA, RNA or protein, by their letters unless it is `declared`."""
     sample = "".join(text[:500] for text in spaced(sequences, _SAMPLE))
     if not _RESIDUES.fullmatch(sample):
         return False
@@ -100,7 +100,7 @@ def is_biological(sequences: Sequence[str], declared: bool = False) -> bool:
 
 
 def tidied(sequences: Sequence[str], declared: bool = False) -> tuple[list[str], list[str]]:
-    """DNA and proteins in capitals and without alignment gaps; any other strings as they are."""
+    """Put DNA and proteins in capitals and drop alignment gaps; leave other strings as they are."""
     if not is_biological(sequences, declared):
         return list(sequences), []
     whole = "".join(sequences)
@@ -141,7 +141,7 @@ def _sample(sequences: Sequence[str | None]) -> list[str]:
     return list(filter(None, islice(sequences, 0, None, max(1, len(sequences) // _SAMPLE))))
 
 
-class LetterPainter:
+class _LetterPainter:
     explanation = (
         "A colour for each letter, aligned to the first sequence shown. Pale letters match it and "
         "strong ones differ; a blank is a gap, and a dark line marks inserted letters."

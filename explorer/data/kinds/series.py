@@ -39,7 +39,7 @@ _BAND_STEPS, _BAND_MEMBERS = 80, 60
 
 
 class Series(Kind):
-    """An item is a float array (steps, channels)."""
+    """Time series, each a float array of (steps, channels)."""
 
     name = "series"
     title = "Time series"
@@ -81,7 +81,7 @@ class Series(Kind):
         return channels, channels + 1
 
     def painter(self, objects: Objects, style: Style) -> Painter:
-        return SeriesPainter(objects, style)
+        return _SeriesPainter(objects, style)
 
     def preview(self, objects: Objects, side: int) -> Preview:
         rows = [
@@ -112,7 +112,7 @@ def _channels(step: Sequence[float]) -> str:
     return "; ".join(map(cell_text, step[:3])) + "; …" * (len(step) > 3)
 
 
-class SeriesPainter:
+class _SeriesPainter:
     explanation = (
         "The series, over the band that holds the middle 80% of its class. Series are stretched "
         f"to one length, and up to {_MOST_CHANNELS} channels are stacked."
@@ -146,7 +146,7 @@ class SeriesPainter:
         return Chart(tuple(layers), Bounds(0, 1, 1 - len(lines), 1))
 
     def _band(self, code: int) -> Floats:
-        """(2, channels, steps)."""
+        """Return the edges of the band around a mixture, (2, channels, steps)."""
         if code not in self._bands:
             members = np.flatnonzero((self._codes == code) & self._present)
             sample = members[:: max(1, len(members) // _BAND_MEMBERS)].tolist()
@@ -157,7 +157,7 @@ class SeriesPainter:
 
 
 def _resampled(series: Floats, steps: int) -> Floats:
-    """(channels, steps), stretched to one length."""
+    """Stretch a series to one length, (channels, steps)."""
     old, new = np.linspace(0, 1, len(series)), np.linspace(0, 1, steps)
     return np.nan_to_num([np.interp(new, old, channel) for channel in series.T[:_MOST_CHANNELS]])
 

@@ -49,7 +49,7 @@ _EVEN = 3
 
 
 class Spectra(TableKind):
-    """A table whose columns lie at `positions`, or else a float array (points, 2) each."""
+    """Spectra: a table whose columns lie at `positions`, or else a (points, 2) array each."""
 
     name = "spectra"
     title = "Spectra"
@@ -67,12 +67,12 @@ class Spectra(TableKind):
             raise UnfitObject(index, "has a point with no position. Type it in, or remove it.")
 
     def default_measure(self, objects: Objects) -> str:
-        if not is_table(objects) and not is_curve(objects):
+        if not is_table(objects) and not _is_curve(objects):
             return "peaks"
         return "correlation" if self._swings_around_zero(objects) else "braycurtis"
 
     def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
-        curve = is_curve(objects)
+        curve = _is_curve(objects)
         if self._swings_around_zero(objects) and measure not in _BY_AMOUNT:
             return ()
         if measure in PRESENCE_MEASURES:
@@ -83,7 +83,7 @@ class Spectra(TableKind):
 
     def _swings_around_zero(self, objects: Objects) -> bool:
         """As derivatives and centred spectra do. Noise below zero goes with the baseline."""
-        if not is_curve(objects):
+        if not _is_curve(objects):
             return self.has_negatives(objects)
         heights = np.concatenate(
             [item if item.ndim == 1 else item[:, 1] for item in _sample(objects)]
@@ -91,12 +91,12 @@ class Spectra(TableKind):
         return bool(np.nanmin(heights) < -0.2 * np.nanmax(heights))
 
     def resampler(self, known: Objects) -> Callable[[Objects], Objects] | None:
-        if is_table(known) or not is_curve(known):
+        if is_table(known) or not _is_curve(known):
             return None
         return partial(_on_grid, grid=_common_grid(known))
 
     def interpolator(self, known: Objects) -> Change | None:
-        if is_table(known) and not is_curve(known):
+        if is_table(known) and not _is_curve(known):
             return None
         return lambda rows: np.apply_along_axis(interpolated, 1, rows)
 
@@ -108,7 +108,7 @@ class Spectra(TableKind):
         return objects if is_table(objects) else _binned(objects, known)
 
     def resampling_note(self, objects: Objects, measure: str | None) -> str:
-        if is_table(objects) or not is_curve(objects):
+        if is_table(objects) or not _is_curve(objects):
             return ""
         grid = _common_grid(objects)
         if all(np.array_equal(np.sort(item[:, 0]), grid) for item in objects.items):
@@ -129,12 +129,12 @@ class Spectra(TableKind):
 
     def conform(self, new: Objects, known: Objects) -> Objects:
         if not is_table(known):
-            listing = is_table(new) and not is_curve(known)
+            listing = is_table(new) and not _is_curve(known)
             return Objects(self.name, peak_lists(new)) if listing else new
         if known.positions is not None and (new.positions is not None or not is_table(new)):
             if is_table(new) and np.array_equal(new.positions, known.positions):  # type: ignore[arg-type]
                 return new
-            if is_curve(known):
+            if _is_curve(known):
                 return replace(known, items=_on_grid(new, known.positions).items)
             if not is_table(new):
                 return replace(known, items=_in_columns(new, known.positions))
@@ -146,13 +146,13 @@ class Spectra(TableKind):
         return super().conform(new, known)
 
     def matches_by_name(self, known: Objects) -> bool:
-        return bool(known.features) and (known.positions is None or not is_curve(known))
+        return bool(known.features) and (known.positions is None or not _is_curve(known))
 
     def lone_table_widths(self, known: Objects) -> tuple[int, ...]:
         return (2,)
 
     def painter(self, objects: Objects, style: Style) -> Painter:
-        return SpectrumPainter(objects, style)
+        return _SpectrumPainter(objects, style)
 
     def preview(self, objects: Objects, side: int) -> Preview:
         if is_table(objects):
@@ -169,7 +169,7 @@ def _sample(objects: Objects) -> list[Floats]:
     return [item for item in chosen if len(item)]
 
 
-def is_curve(objects: Objects) -> bool:
+def _is_curve(objects: Objects) -> bool:
     """Whether the spectra were sampled all along their axis, rather than listed peak by peak."""
     if is_table(objects):
         even = objects.positions is None or _evenly_sampled(objects.positions)
@@ -181,14 +181,14 @@ def is_curve(objects: Objects) -> bool:
 
 
 def _evenly_sampled(positions: Floats) -> bool:
-    """Rounded positions and a slowly growing step pass; the gaps between peaks do not."""
+    """Say whether the steps are even, allowing for rounding and slow growth."""
     steps = np.diff(np.sort(positions))
     similar = np.maximum(steps[1:], steps[:-1]) <= 2.01 * np.minimum(steps[1:], steps[:-1])
     return bool(len(positions) >= _FEWEST_POINTS and similar.mean() > 0.85)
 
 
 def _flows(heights: Floats) -> bool:
-    """Neighbouring points of a curve are alike, while neighbouring peaks are unrelated."""
+    """Say whether neighbouring points are alike, as on a curve; neighbouring peaks are not."""
     heights = heights[~np.isnan(heights)]
     if len(heights) < _FEWEST_POINTS:
         return False
@@ -298,7 +298,7 @@ def _clusters(masses: Floats) -> tuple[Floats, Floats]:
     return lows, highs
 
 
-class SpectrumPainter:
+class _SpectrumPainter:
     explanation = (
         "The spectrum as it was read, scaled to its highest peak. The first one shown is mirrored "
         "below in grey."

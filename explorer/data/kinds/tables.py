@@ -126,7 +126,7 @@ def column_order(new: Objects, known: Objects, counts: tuple[int, int], noun: st
 
 
 def with_uncounted(new: Objects, known: Objects) -> Objects:
-    """With zeros for the known features that a table leaves out because none was found."""
+    """Add zeros for the known features that a table leaves out because none was found."""
     places = feature_places(new.features, known.features)
     absent = [name for name, at in zip(known.features, places, strict=True) if at < 0]
     padded = np.pad(cells(new), ((0, 0), (0, len(absent))))
@@ -163,7 +163,7 @@ class BarPainter(ABC):
 
     @abstractmethod
     def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
-        """As `Profiler` describes it."""
+        """Draw a mixture of rows, as `Profiler` describes."""
 
     def _chart(
         self, heights: Floats, code: int, span: tuple[float, float], width: int, *behind: Layer

@@ -29,7 +29,7 @@ _LINES = 3
 
 
 class Texts(TextKind):
-    """An item is a str, or bytes for a file that is not text."""
+    """Texts, each a str, or bytes for a file that is not text."""
 
     name = "texts"
     title = "Texts or other files"
@@ -44,7 +44,7 @@ class Texts(TextKind):
         return not name.lower().endswith(_TABLE_ENDINGS)
 
     def painter(self, objects: Objects, style: Style) -> Painter:
-        return TextPainter(objects)
+        return _TextPainter(objects)
 
 
 def _is_prose(objects: Objects) -> bool:
@@ -57,7 +57,7 @@ def _is_prose(objects: Objects) -> bool:
     return 2 * sum(map(len, words)) > len(text) and len(words) >= 3 * len(sample)
 
 
-class TextPainter:
+class _TextPainter:
     explanation = "The beginning of the text."
     square = False
 

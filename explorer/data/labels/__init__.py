@@ -29,11 +29,32 @@ def with_labels(
     group_column: str | None = None,
     ranges: Cutting | None = None,
 ) -> Dataset:
-    """The dataset with the classes, groups and other columns of a table, joined by name.
+    """Join a table of classes, groups and other columns to a dataset by name.
 
-    Earlier classes are replaced, and earlier replicates stay unless `group_column` is given.
-    `label_column=""` means no classes; with None, the one column that can be the class serves, or
-    `ChoiceNeeded` lists the candidates. `ranges` cuts a measurement into classes, as in `load`.
+    Parameters
+    ----------
+    dataset : Dataset
+    path : str or Path
+        The table.
+    label_column : str, optional
+        The column of classes, which replace earlier ones; "" for none. By default, the one column
+        that can be the class.
+    group_column : str, optional
+        The column of replicate groups. By default, earlier replicates stay.
+    ranges : int, list of float or "none", optional
+        Cuts a column of measurements into classes, as in `load`.
+
+    Returns
+    -------
+    Dataset
+        A copy with the table's columns.
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read or joined.
+    ChoiceNeeded
+        If the column of classes, or its ranges, must be chosen.
     """
     dataset = replace(dataset, sources=dataset.sources + fingerprints(path))
     with opened(path) as source:

@@ -15,7 +15,6 @@ from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.matrices import written as kinds
 from explorer.data.matrices.square_features import refuse_square_features
 from explorer.data.matrices.symmetry import (
     Square,
@@ -26,7 +25,18 @@ from explorer.data.matrices.symmetry import (
     symmetrised,
     without_gaps,
 )
-from explorer.data.matrices.written import Kind, Naming, WrittenMatrix, naming_of
+from explorer.data.matrices.written import (
+    ROUNDING,
+    Fit,
+    Kind,
+    Naming,
+    WrittenMatrix,
+    fitting_kind,
+    full_similarity,
+    kernel_to_distances,
+    naming_of,
+    subtract_from,
+)
 from explorer.data.notes import Fact, Note
 
 _SLIGHT_ASYMMETRY = 1e-3
@@ -38,7 +48,7 @@ _FEWEST_TO_SHOW_A_KERNEL = 8
 def repaired(
     written: WrittenMatrix, title: str, kind: Kind | None, missing: str | None, progress: Progress
 ) -> Dataset:
-    """Symmetric, complete, non-negative dissimilarities with a zero diagonal, or a refusal."""
+    """Make a matrix symmetric, complete and non-negative with a zero diagonal, or refuse it."""
     if not (kind or written.kind):
         refuse_square_features(written)
     naming = naming_of(written)
@@ -73,8 +83,8 @@ def repaired(
     if survey.high == 0 == survey.low and survey.has_gaps:
         raise InputError("The matrix has no values but zeros and gaps. Check how it was saved.")
 
-    noise = kinds.ROUNDING * typical
-    fit = kinds.fitting_kind(values, diagonal, survey.high, noise, within(progress, 0.6, 0.6))
+    noise = ROUNDING * typical
+    fit = fitting_kind(values, diagonal, survey.high, noise, within(progress, 0.6, 0.6))
     bare_text = unnamed and written.lines and not written.columns
     if bare_text and survey.triangle and _is_no_diagonal(fit, len(values)):
         values = _with_diagonal_inserted(values, diagonal, survey, written.room)
@@ -114,7 +124,7 @@ def repaired(
 
 
 def _take_checksum(file: MappedFile, progress: Progress) -> None:
-    """Now, while it is known to be what was checked."""
+    """Checksum a mapped file now, while it is known to be what was checked."""
     done = 0
 
     def watch(piece: memoryview) -> None:
@@ -205,15 +215,18 @@ def _symmetry_notes(survey: Survey, naming: Naming, typical: float) -> list[str]
     return notes
 
 
-def _is_no_diagonal(fit: kinds.Fit | None, n: int) -> bool:
-    """A small triangle of distances often passes the test for a kernel by chance."""
+def _is_no_diagonal(fit: Fit | None, n: int) -> bool:
+    """Say whether the diagonal is really a triangle's edge.
+
+    A small triangle of distances often passes the test for a kernel by chance.
+    """
     return fit is None or (fit == "kernel" and n < _FEWEST_TO_SHOW_A_KERNEL)
 
 
 def _with_diagonal_inserted(
     values: Square, edge: Floats, survey: Survey, room: Square | None
 ) -> Square:
-    """From the last row up, so that in their `room` none is overwritten before it has moved."""
+    """Insert a diagonal, from the last row up so that none is overwritten before it has moved."""
     np.fill_diagonal(values, edge)
     grown = new_square(len(values) + 1, values.dtype) if room is None else room
     lower = survey.triangle == "lower"
@@ -229,7 +242,7 @@ def _with_diagonal_inserted(
 
 
 def _kind_from(
-    fit: kinds.Fit | None,
+    fit: Fit | None,
     diagonal: Floats,
     written: WrittenMatrix,
     names: Sequence[str],
@@ -251,25 +264,25 @@ def _kind_from(
 
 
 def _convert(
-    values: Floats, diagonal: Floats, fit: kinds.Fit | None, high: float, progress: Progress
+    values: Floats, diagonal: Floats, fit: Fit | None, high: float, progress: Progress
 ) -> str:
     if fit == "kernel":
-        kinds.kernel_to_distances(values, diagonal, progress)
+        kernel_to_distances(values, diagonal, progress)
         note = (
             "The values are a kernel or scores, with a varying diagonal. They were converted to "
             "distances as d = sqrt(s_ii + s_jj - 2 s_ij)."
         )
         fact = Fact("kernel")
     else:
-        top = float(np.nanmax(diagonal)) if fit == "similarity" else kinds.full_similarity(high)
-        kinds.subtract_from(values, top, progress)
+        top = float(np.nanmax(diagonal)) if fit == "similarity" else full_similarity(high)
+        subtract_from(values, top, progress)
         note = f"The values are similarities. They were converted to distances as d = {top:g} - s."
         fact = Fact("subtracted", values=(top,))
     np.fill_diagonal(values, 0)
     return Note(note, fact)
 
 
-def _diagonal_notes(diagonal: Floats, fit: kinds.Fit | None) -> list[str]:
+def _diagonal_notes(diagonal: Floats, fit: Fit | None) -> list[str]:
     if fit != "distance":
         note = "The values were taken as distances, so the diagonal was set to zero."
         return [Note(note, Fact("diagonal"))]

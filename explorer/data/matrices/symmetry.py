@@ -46,7 +46,7 @@ def as_floats(values: Square, progress: Progress) -> Floats:
 
 
 def copied(values: Square, dtype: DTypeLike, progress: Progress) -> Square:
-    """Also of a mapped file, whose pages are let go as the copy fills."""
+    """Copy an array. If it is mapped, its pages are let go as the copy fills."""
     require_room_to_repair(len(values), dtype)
     source = by_rows(values)
     copy = np.empty(values.shape, dtype)
@@ -57,7 +57,7 @@ def copied(values: Square, dtype: DTypeLike, progress: Progress) -> Square:
 
 
 def symmetrised(values: Square, progress: Progress) -> tuple[Square, Survey]:
-    """A lone triangle is mirrored, a lone direction copied, and two directions are averaged.
+    """Mirror a lone triangle, copy a lone direction, and average two directions.
 
     The diagonal must be zero. Whole numbers keep their type unless they have to be averaged.
     """
@@ -184,7 +184,7 @@ def _covering_objects(values: Floats, gaps: Indices, progress: Progress) -> Indi
 
 
 def _among(values: Floats, kept: Indices, progress: Progress) -> Floats:
-    """In place: each row moves to where only rows that are done with have been."""
+    """Shrink to some objects in place: each row moves to where only finished rows have been."""
     smaller = values.reshape(-1)[: len(kept) ** 2].reshape(len(kept), len(kept))
     for rows in reported_blocks((len(kept), len(values)), progress, "Leaving out objects"):
         smaller[rows] = values[kept[rows]].take(kept, axis=1)

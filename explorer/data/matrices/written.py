@@ -98,13 +98,13 @@ def full_similarity(high: float) -> float:
 
 
 def subtract_from(values: Floats, top: float, progress: Progress) -> None:
-    """`d = top - s`, in place."""
+    """Turn similarities into `d = top - s`, in place."""
     for rows in reported_blocks(values.shape, progress, "Converting similarities"):
         values[rows] = np.maximum(top - values[rows].astype(np.float64), 0)
 
 
 def kernel_to_distances(values: Floats, diagonal: Floats, progress: Progress) -> None:
-    """`d = sqrt(s_ii + s_jj - 2 s_ij)`, in place."""
+    """Turn a kernel into `d = sqrt(s_ii + s_jj - 2 s_ij)`, in place."""
     for rows in reported_blocks(values.shape, progress, "Converting similarities"):
         half_squared = diagonal[rows, None] / 2 + diagonal / 2 - values[rows]
         values[rows] = np.sqrt(2) * np.sqrt(np.maximum(half_squared, 0))
@@ -122,7 +122,7 @@ class Naming:
 
 
 def naming_of(written: WrittenMatrix) -> Naming:
-    """Names "1" to "n" serve where the file has none."""
+    """Work out the objects' names; "1" to "n" where the file has none."""
     rows, columns = written.row_names, written.column_names
     if rows is not None:
         require_distinct(rows, written.place)

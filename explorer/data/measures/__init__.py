@@ -9,7 +9,6 @@ from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.kinds.kind import Kind
 from explorer.data.measures import compression, dtw, edit, images, peaks, tfidf, vectors
-from explorer.data.measures import vectors as gower
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
 from explorer.data.recipe import Setting
@@ -28,7 +27,7 @@ MEASURES: dict[str, Measure] = {
     "cosine": vectors.COSINE,
     "correlation": vectors.CORRELATION,
     "peaks": peaks.PEAKS,
-    "gower": gower.GOWER,
+    "gower": vectors.GOWER,
     "canberra": vectors.CANBERRA,
     "jensenshannon": vectors.JENSEN_SHANNON,
     "chebyshev": vectors.CHEBYSHEV,
@@ -41,12 +40,12 @@ MeasureName = str | Callable[[Any, Any], float]
 
 
 def plain_name(name: object) -> str:
-    """Without case, spaces or punctuation, so that "Bray-Curtis" is "braycurtis"."""
+    """Drop case, spaces and punctuation, so that "Bray-Curtis" is "braycurtis"."""
     return "".join(filter(str.isalnum, str(name).casefold()))
 
 
 def measure_key(name: MeasureName, kind: Kind | None = None) -> MeasureName:
-    """The key of the measure that a user named, which must fit the kind. A function stays."""
+    """Find the key of the measure that a user named, which must fit the kind. A function stays."""
     if callable(name):
         return name
     fitting = [key for key in MEASURES if kind is None or key in kind.measures]
@@ -61,11 +60,12 @@ def measure_key(name: MeasureName, kind: Kind | None = None) -> MeasureName:
 
 
 def measure_of(key: MeasureName) -> Measure:
+    """Return the measure for a key, or wrap a function as one."""
     return function_measure(key) if callable(key) else MEASURES[key]
 
 
 def checked_settings(key: MeasureName, settings: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The settings that are not None, checked and resolved. A function takes any."""
+    """Check and resolve the settings that are not None. A function takes any."""
     given = {name: value for name, value in settings.items() if value is not None}
     if callable(key):
         return given

@@ -55,7 +55,7 @@ class Side:
     sizes: Floats
 
 
-def side_of(comparison: Comparison, objects: Indices) -> Side:
+def _side_of(comparison: Comparison, objects: Indices) -> Side:
     if comparison.sizes is None:
         return Side(objects, np.arange(len(objects)), np.ones(len(objects)))
     sizes = comparison.sizes[objects]
@@ -64,7 +64,9 @@ def side_of(comparison: Comparison, objects: Indices) -> Side:
 
 
 @dataclass(frozen=True, eq=False)
-class Tiling:
+class _Tiling:
+    """The division of a matrix into tiles, and of the tiles into tasks."""
+
     comparison: Comparison
     rows: Side
     columns: Side
@@ -144,12 +146,12 @@ _Task = tuple[int, tuple[Tile, ...]]
 
 
 def entry_type(n_rows: int, n_columns: int) -> np.dtype[Any]:
-    """Double precision while that costs little."""
+    """Choose a matrix's type: double precision while that costs little."""
     return np.dtype(np.float64 if n_rows * n_columns <= _MOST_DOUBLES else np.float32)
 
 
 def new_matrix(n_rows: int, n_columns: int, dtype: np.dtype[Any] | None = None) -> Floats:
-    """Zeros. Refused if they cannot fit."""
+    """Allocate a matrix of zeros, or refuse one that cannot fit."""
     dtype = entry_type(n_rows, n_columns) if dtype is None else dtype
     require_room(n_rows * n_columns * dtype.itemsize, _FEWER)
     return np.zeros((n_rows, n_columns), dtype)
@@ -160,7 +162,7 @@ def awaited(work: Callable[[], _Result], progress: Progress) -> _Result:
 
 
 def small_block(comparison: Comparison, rows: Indices, columns: Indices) -> Floats | None:
-    """Rows against columns in the calling thread; None if that would take more than a moment."""
+    """Compare rows with columns in this thread; None if that would take more than a moment."""
     lanes = comparison.lanes
     width = max(comparison.width, 1 if lanes > 1 else 64)
 
@@ -196,12 +198,15 @@ def fill_between(
     progress: Progress,
     in_passing: bool = False,
 ) -> None:
-    """Without `columns`, among the rows. Work `in_passing` goes to a cluster only if it is long."""
+    """Fill in chosen rows against chosen columns, or without `columns` among the rows.
+
+    Work `in_passing` goes to a cluster only if it is long.
+    """
     if columns is not None and comparison.lanes > 1 and len(rows) > len(columns):
         out, rows, columns = out.T, columns, rows  # Fewer lanes stay empty.
-    down = side_of(comparison, rows)
-    across = down if columns is None else side_of(comparison, columns)
-    tiling = Tiling(comparison, down, across, columns is None)
+    down = _side_of(comparison, rows)
+    across = down if columns is None else _side_of(comparison, columns)
+    tiling = _Tiling(comparison, down, across, columns is None)
     job = _Job(tiling, out.dtype)
     planned = []
     for number, task in enumerate(tiling.tasks()):
@@ -256,7 +261,7 @@ def fill_between(
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    tiling: Tiling
+    tiling: _Tiling
     dtype: np.dtype[Any]
     stop: Mask = field(default_factory=lambda: np.zeros(1, bool))
     """Lets a kernel give up in the middle of a huge pair."""
@@ -288,7 +293,7 @@ def _compute(job: _Job, task: _Task, progress: Progress) -> Floats:
 def comparison_of(
     objects: Objects, known: Objects, recipe: Recipe, progress: Progress = silent
 ) -> Comparison:
-    """The recipe's measure, ready for any block of the prepared objects."""
+    """Make the recipe's measure ready for any block of the prepared objects."""
     measure = measure_of(recipe.measure)
     settings = {setting.key: setting.default for setting in measure.settings} | {**recipe.settings}
     comparison = awaited(partial(measure.compare, objects, known, **settings), progress)

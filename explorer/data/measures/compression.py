@@ -20,7 +20,7 @@ def _as_bytes(item: str | bytes) -> bytes:
 
 
 def _compressed_size(content: bytes, long: bool) -> int:
-    """Without headers or checksums, which would swamp a short text."""
+    """Count the compressed bytes, without the headers and checksums that swamp a short text."""
     if not long:
         return len(zlib.compress(content, 6, -15))
     options = {"id": lzma.FILTER_LZMA2, "preset": 4, "dict_size": max(4096, len(content))}

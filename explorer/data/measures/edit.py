@@ -33,7 +33,7 @@ class CostTable:
 
 
 def resolved_costs(given: Any) -> str | Costs:
-    """A BLOSUM's name or a checked mapping: neither depends on a file."""
+    """Resolve costs to a BLOSUM's name or a checked mapping, which depend on no file."""
     if isinstance(given, str) and given.upper() in BLOSUMS:
         return given.upper()
     if isinstance(given, str | PathLike):
@@ -159,7 +159,7 @@ def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) 
 
 
 def _weighted(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> Comparison:
-    """Without rows of `costs`, every substitution costs 1."""
+    """Compare by weighted edits. Without rows of `costs`, every substitution costs 1."""
     from explorer.data.measures.kernels import EDIT_LANES, edit_block
 
     starts = starts_of(sizes)

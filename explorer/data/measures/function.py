@@ -13,7 +13,7 @@ from explorer.data.objects import Objects, UnfitObject
 
 
 def function_measure(function: Callable[..., float]) -> Measure:
-    """The function is taken to be symmetric. It is called once a pair, by one thread at a time."""
+    """Wrap a symmetric function as a measure. It is called once a pair, by one thread at a time."""
 
     def compare(objects: Objects, known: Objects, **settings: Any) -> Comparison:
         turn = threading.Lock()

@@ -35,6 +35,7 @@ _FINISHED_STAGES: ContextVar[list[str] | None] = ContextVar("finished stages", d
 
 
 def folder() -> Path:
+    """Return the cache folder that holds unfinished comparisons."""
     from platformdirs import user_cache_path
 
     cache = os.environ.get(CACHE_VARIABLE) or user_cache_path("prototype-explorer", False)
@@ -42,7 +43,10 @@ def folder() -> Path:
 
 
 def job_key(comparison: Comparison, cuts: object) -> str | None:
-    """A checksum of all that decides the values. None for a function, which may read anything."""
+    """Checksum all that decides the values, including the source files in this folder.
+
+    A function gets None, since it may read anything.
+    """
     if comparison.origin is None or callable(comparison.origin.args[2].measure):
         return None
     objects, known, recipe = comparison.origin.args
@@ -54,7 +58,7 @@ def job_key(comparison: Comparison, cuts: object) -> str | None:
 
 
 def _absorb(digest: Any, value: Any) -> None:
-    """Each part with its type and length, so that no two values give the same bytes."""
+    """Hash each part with its type and length, so that no two values give the same bytes."""
     if is_dataclass(value):
         value = vars(value)
     if isinstance(value, Mapping):
@@ -76,7 +80,10 @@ def _checksum(number: int, content: Any) -> int:
 
 
 class Journal:
-    """Without a key it keeps nothing. Leaving it without an error removes the job's files."""
+    """Stores one job's finished tasks, and removes them when the job ends without an error.
+
+    Without a key it stores nothing.
+    """
 
     def __init__(self, key: str | None, n_bytes: int) -> None:
         self._key, self._n_bytes = key, n_bytes
@@ -133,7 +140,7 @@ class Journal:
 
 @contextmanager
 def in_stages() -> Iterator[None]:
-    """Comparisons within are one job: a finished one stays on disk until all are."""
+    """Treat the comparisons within as one job: a finished one stays on disk until all are."""
     finished: list[str] = []
     before = _FINISHED_STAGES.set(finished)
     try:

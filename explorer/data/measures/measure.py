@@ -37,13 +37,15 @@ class Comparison:
 
     @cached_property
     def typical_seconds(self) -> float:
-        """For a pair of objects of the mean size."""
+        """The time for a pair of objects of the mean size."""
         size = 1.0 if self.sizes is None else float(self.sizes.mean()) + 1
         return self.seconds(size, size)
 
 
 @dataclass(frozen=True)
 class Measure:
+    """A dissimilarity measure: its title, its settings, and how it compares objects."""
+
     title: str
     explanation: str
     compare: Callable[..., Comparison]
@@ -59,7 +61,7 @@ def starts_of(sizes: Indices) -> Indices:
 
 
 def interleaved(values: NDArray[Any], starts: Indices, chosen: Indices, lanes: int) -> NDArray[Any]:
-    """Value j of the k-th chosen object at `j * lanes + k`. Spare places hold any other value."""
+    """Lay value j of the k-th chosen object at `j * lanes + k`. Spare places hold any value."""
     firsts = np.resize(starts[chosen], lanes)
     longest = (starts[chosen + 1] - starts[chosen]).max()
     return values.take((np.arange(longest)[:, None] + firsts).ravel(), axis=0, mode="clip")

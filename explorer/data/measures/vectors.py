@@ -1,4 +1,4 @@
-"""SciPy's metrics, under SciPy's names, for whatever can be laid out as a table."""
+"""SciPy's metrics, under SciPy's names, and Gower's, for whatever can be laid out as a table."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,10 +20,10 @@ _ROUNDING = 1e-13
 
 
 def summed(kernel_name: str, table: NDArray[Any]) -> Block:
-    """One of the sums in `vector_kernels`, between rows of the table."""
-    from explorer.data.measures import kernels as vector_kernels
+    """Apply one of the sums in `kernels` between rows of the table."""
+    from explorer.data.measures import kernels
 
-    kernel = getattr(vector_kernels, kernel_name)
+    kernel = getattr(kernels, kernel_name)
 
     def block(rows: Indices, columns: Indices) -> Floats:
         out = aligned(len(rows), -(-len(columns) // _LANES) * _LANES, np.float64)
@@ -42,8 +42,8 @@ def summed(kernel_name: str, table: NDArray[Any]) -> Block:
     return block
 
 
-def table_comparison(block: Block, n_features: int, seconds: float = 1e-10) -> Comparison:
-    """`seconds` is the time for one feature of one pair."""
+def _table_comparison(block: Block, n_features: int, seconds: float = 1e-10) -> Comparison:
+    """Wrap a block function as a comparison. `seconds` is for one feature of one pair."""
     return Comparison(
         lambda rows, columns, stop: block(rows, columns),
         lambda a, b: 2e-9 + seconds * n_features,
@@ -53,7 +53,7 @@ def table_comparison(block: Block, n_features: int, seconds: float = 1e-10) -> C
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
-    """0 where there is nothing to divide by."""
+    """Divide, taking a divisor of 0 as 1."""
     return above / np.where(below == 0, 1, below)
 
 
@@ -141,7 +141,7 @@ def _metric(
                 "categories. Choose Gower's measure, or leave the column out."
             )
         kind_of(objects).require_known(objects)
-        return table_comparison(formula(table), len(table.items[0]), seconds)
+        return _table_comparison(formula(table), len(table.items[0]), seconds)
 
     return Measure(title, explanation, compare)
 
@@ -236,7 +236,7 @@ HAMMING = _metric(
 )
 
 
-def _compare(objects: Objects, known: Objects) -> Comparison:
+def _gower(objects: Objects, known: Objects) -> Comparison:
     lowest = np.nan_to_num(np.fmin.reduce(cells(known)))
     ranges = np.fmax.reduce(cells(known)) - lowest
     # Differences are capped at 1, which two categories always reach.
@@ -252,12 +252,12 @@ def _compare(objects: Objects, known: Objects) -> Comparison:
         shared = (counts[rows, None] + counts[columns] - unshared(rows, columns)) / 2
         return np.where(shared > 0, differences(rows, columns) / np.maximum(shared, 1), 1)
 
-    return table_comparison(block, scaled.shape[1], 2e-10)
+    return _table_comparison(block, scaled.shape[1], 2e-10)
 
 
 GOWER = Measure(
     "Gower",
     "The mean difference over the columns that are known for both objects. A number counts "
     "relative to its column's range, and a category as the same or different.",
-    _compare,
+    _gower,
 )

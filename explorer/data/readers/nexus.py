@@ -10,7 +10,17 @@ from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted
 from explorer.data.files.source import Source
 from explorer.data.matrices.written import WrittenMatrix
-from explorer.data.readers import counted_rows as rows
+from explorer.data.readers.counted_rows import (
+    ABOVE,
+    BELOW,
+    LOWER,
+    SHAPES,
+    SQUARE,
+    UPPER,
+    Shape,
+    first_word,
+    matrix_from_lines,
+)
 
 Text = list[tuple[int, str]]
 
@@ -88,7 +98,7 @@ def _commands(source: Source, progress: Progress) -> dict[tuple[str, str], Text]
             if piece := piece if commands or text else re.sub(r"(?i)^#nexus\s*", "", piece):
                 text.append((at, piece))
         elif text:
-            command, rest = rows.first_word(text[0][1])
+            command, rest = first_word(text[0][1])
             command, text[0] = command.casefold(), (text[0][0], rest)
             if command == "begin":
                 block = next(iter(_settings(text)), "")
@@ -133,13 +143,13 @@ def read_nexus(source: Source, progress: Progress) -> WrittenMatrix:
         ]
     count = _settings(stated("dimensions")).get("ntax", "")
     n = int(count) if re.fullmatch("[0-9]{1,9}", count) else len(names) or len(text)
-    shapes = {"both": [rows.SQUARE], "upper": [rows.UPPER, rows.ABOVE]}.get(
-        settings.get("triangle", ""), [rows.LOWER, rows.BELOW]
+    shapes = {"both": [SQUARE], "upper": [UPPER, ABOVE]}.get(
+        settings.get("triangle", ""), [LOWER, BELOW]
     )
     if "nodiagonal" in settings or settings.get("diagonal") == "no":
         shapes.reverse()
     # Programs often leave the shape unsaid, but only names show where each row starts.
-    shapes = [*shapes, *rows.SHAPES] if labelled else shapes[:1]
+    shapes = [*shapes, *SHAPES] if labelled else shapes[:1]
     written = _matrix(text, n, labelled, shapes, within(progress, 0.3, 1))
     if not labelled and names:
         written = _named(written, names)
@@ -154,7 +164,7 @@ def _with_gaps(text: Text, symbol: str, labelled: bool) -> Text:
 
 
 def _matrix(
-    text: Text, n: int, labelled: bool, shapes: Sequence[rows.Shape], progress: Progress
+    text: Text, n: int, labelled: bool, shapes: Sequence[Shape], progress: Progress
 ) -> WrittenMatrix:
     if len(text) < n - 1:  # Line ends mean nothing in these formats, so rows may share a line.
         words = [(at, word) for at, line in text for word in _WORD.findall(line)]
@@ -162,7 +172,7 @@ def _matrix(
         if 2 * len(words) == n * (first + last):
             text, shapes = words, shapes[:1]
     styles = [_label if labelled else None]
-    return rows.matrix_from_lines(lambda: text, n, styles, shapes, progress)[0]
+    return matrix_from_lines(lambda: text, n, styles, shapes, progress)[0]
 
 
 def _named(written: WrittenMatrix, names: Sequence[str]) -> WrittenMatrix:
@@ -198,8 +208,8 @@ def read_mega(source: Source, progress: Progress) -> WrittenMatrix:
     if symbol := settings.get("missing"):
         text = _with_gaps(text, symbol, False)
     upper = settings.get("dataformat", "").startswith("upper")
-    shapes = [rows.ABOVE] if upper else [rows.BELOW]
-    shapes += [rows.SQUARE, rows.BELOW if upper else rows.ABOVE]
+    shapes = [ABOVE] if upper else [BELOW]
+    shapes += [SQUARE, BELOW if upper else ABOVE]
     written = _matrix(text, len(taxa), False, shapes, within(progress, 0.3, 1))
     written = replace(_named(written, [taxon[1] for taxon in taxa]), format="MEGA")
     groups = tuple(taxon[2] or "" for taxon in taxa)

@@ -13,13 +13,28 @@ from explorer.core.progress import Progress
 from explorer.data.files.cells import number, ungrouped_number
 from explorer.data.files.source import Source
 from explorer.data.matrices.written import ANI_RANGE, ANI_REACH, WrittenMatrix
-from explorer.data.readers import counted_rows as rows
+from explorer.data.readers.counted_rows import (
+    BELOW,
+    LOWER,
+    SHAPES,
+    SQUARE,
+    UPPER,
+    Lines,
+    NameStyle,
+    Shape,
+    all_words,
+    first_word,
+    matrix_from_lines,
+    ten_characters,
+    up_to_gap,
+    up_to_tab,
+)
 
 _COUNT = re.compile(r"\s*([0-9]{1,9})\s*")
 _ORANGE_FLAG = r"labell?ed|(?:row|col)_labels|a?symmetric|axis=\d"
 _ORANGE_HEADER = re.compile(rf"\s*([0-9]{{1,9}})((?:\s+(?:{_ORANGE_FLAG}))+)\s*")
 _CLUSTAL_ROW = re.compile(r"\s*\d+: +(?=\S+\s)")
-_BLANK_STYLES = (rows.first_word, rows.ten_characters, rows.up_to_gap, rows.all_words)
+_BLANK_STYLES = (first_word, ten_characters, up_to_gap, all_words)
 
 
 def _content(source: Source) -> Iterator[tuple[int, str]]:
@@ -56,16 +71,16 @@ def is_phylip(source: Source) -> bool:
 def read_phylip(source: Source, progress: Progress) -> WrittenMatrix:
     count, first, second = _top(source, 3)
     n, tabbed = int(count), "\t" in second.strip()
-    styles: tuple[rows.NameStyle | None, ...] = (rows.up_to_tab,) * tabbed + _BLANK_STYLES
-    shapes: tuple[rows.Shape, ...] = rows.SHAPES
+    styles: tuple[NameStyle | None, ...] = (up_to_tab,) * tabbed + _BLANK_STYLES
+    shapes: tuple[Shape, ...] = SHAPES
     cells, below = ([number(cell) for cell in line.split()] for line in (first, second))
     if cells[0] == 0 and below[1:2] == [0] and len(cells) in (1, n):
-        styles, shapes = (None,), (rows.SQUARE, rows.LOWER, rows.UPPER)
-    written, shape = rows.matrix_from_lines(
+        styles, shapes = (None,), (SQUARE, LOWER, UPPER)
+    written, shape = matrix_from_lines(
         lambda: islice(_content(source), 1, None), n, styles, shapes, progress
     )
     full_diagonal = np.all(written.values.diagonal() == ANI_RANGE[1])
-    if tabbed and (shape == rows.BELOW or full_diagonal) and _holds_only_identities(written):
+    if tabbed and (shape == BELOW or full_diagonal) and _holds_only_identities(written):
         return _as_identities(written)
     return replace(written, format="PHYLIP")
 
@@ -109,11 +124,11 @@ def read_orange(source: Source, progress: Progress) -> WrittenMatrix:
     header, titles = _top(source, 2)
     count, *flags = header.split()
     named, titled = bool({"labelled", "labeled", "row_labels"} & set(flags)), "col_labels" in flags
-    written, _ = rows.matrix_from_lines(
+    written, _ = matrix_from_lines(
         lambda: islice(_content(source), 1 + titled, None),
         int(count),
-        (rows.up_to_tab, rows.first_word) if named else (None,),
-        (rows.LOWER, rows.SQUARE, rows.BELOW) if named else (rows.LOWER, rows.SQUARE),
+        (up_to_tab, first_word) if named else (None,),
+        (LOWER, SQUARE, BELOW) if named else (LOWER, SQUARE),
         progress,
     )
     if titled:
@@ -146,9 +161,9 @@ def read_clustal(source: Source, progress: Progress) -> WrittenMatrix:
             break
         n += len(line.split())
 
-    def unnumbered() -> rows.Lines:
+    def unnumbered() -> Lines:
         for at, line in _untitled(source):
             yield at, line[found.end() :] if (found := _CLUSTAL_ROW.match(line)) else line
 
-    written, _ = rows.matrix_from_lines(unnumbered, n, [rows.first_word], [rows.SQUARE], progress)
+    written, _ = matrix_from_lines(unnumbered, n, [first_word], [SQUARE], progress)
     return replace(written, format="Clustal percent identity", kind="similarity")

@@ -9,9 +9,9 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
 from explorer.core.matrix.blocks import Entries
-from explorer.core.matrix.copies import identical_items, remembered
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent
+from explorer.data.copies import identical_objects
 from explorer.data.measures.blocks import (
     comparison_of,
     entry_type,
@@ -68,7 +68,7 @@ class Measurer:
         return entries.astype(dtype, copy=False)
 
     def fill_columns(self, chosen: Indices, out: Floats, progress: Progress) -> None:
-        """All objects against some."""
+        """Measure all objects against the chosen ones, into `out`."""
         fill_between(out, self.comparison(progress), np.arange(len(out)), chosen, progress)
         out[chosen, np.arange(len(chosen))] = 0
 
@@ -124,10 +124,6 @@ class Measured(Dissimilarities):
         return chosen
 
 
-def identical_objects(objects: Objects, progress: Progress) -> Indices:
-    """Return the first object whose values are identical to each one's."""
-    return remembered(objects, lambda: identical_items(objects.items, len(objects.items), progress))
-
-
 def measured_on_demand(objects: Objects, recipe: Recipe) -> Measured:
+    """Return the objects' dissimilarities without measuring any yet."""
     return Measured(Measurer(objects, recipe))

@@ -16,12 +16,7 @@ from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import Kind
-from explorer.data.measures import (
-    MeasureName,
-    checked_settings,
-    measure_key,
-    plain_name,
-)
+from explorer.data.measures import MeasureName, checked_settings, measure_key, plain_name
 from explorer.data.measures.blocks import comparison_of, fill, new_matrix
 from explorer.data.notes import renewed
 from explorer.data.objects import Objects, naming
@@ -50,7 +45,7 @@ def recipe_for(
     prepare: str | Sequence[str] | None = None,
     **settings: Any,
 ) -> Recipe:
-    """A checked recipe. What is None gets its default; `prepare=()` means no preparation.
+    """Make a checked recipe. What is None gets its default; `prepare=()` means no preparation.
 
     Steps are applied in the order given, which may also be a text such as "sqrt, relative".
     """
@@ -87,7 +82,7 @@ def _step_key(name: str, kind: Kind) -> str:
 
 
 def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = silent) -> Floats:
-    """The square matrix of a checked recipe."""
+    """Compute the square matrix by a checked recipe."""
     out = new_matrix(len(objects.items), len(objects.items))
     # A step takes an object about as long as comparing it with a few hundred others.
     effort = len(recipe.steps) * (200 if kind_of(objects).is_tabular else 10)
@@ -101,7 +96,7 @@ def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = si
 def measured(
     dataset: Dataset, recipe: Recipe, progress: Progress = silent, landmarks: Landmarks = "auto"
 ) -> Dataset:
-    """The dataset with its dissimilarities computed anew from its objects, as in `load`."""
+    """Compute a dataset's dissimilarities anew from its objects, as `load` does."""
     objects = dataset.objects
     if objects is None:
         raise InputError("This is a ready matrix. To compute one, open the objects themselves.")

@@ -7,10 +7,7 @@ import numpy as np
 
 from explorer.core.wording import counted, listed
 from explorer.data.kinds import kind_of
-from explorer.data.measures import (
-    measure_key,
-    measure_of,
-)
+from explorer.data.measures import measure_key, measure_of
 from explorer.data.measures.edit import cost_table, levels_on_a_line, resolved_costs
 from explorer.data.objects import Objects, is_table
 from explorer.data.recipe import Recipe
@@ -18,6 +15,7 @@ from explorer.data.recipes.preparation import STEPS
 
 
 def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tuple[str, ...]:
+    """Tell of changed scales, unknown values, empty objects and resampling."""
     notes = (
         kind_of(objects).scaling_note(objects, recipe.steps),
         _unknown(objects, recipe),
@@ -62,7 +60,7 @@ def _resampled(objects: Objects, recipe: Recipe) -> str:
 
 
 def describe(recipe: Recipe) -> str:
-    """One short sentence, such as "Square root, baseline removed, then Bray-Curtis."."""
+    """Word a recipe in one sentence, such as "Square root, baseline removed, then Bray-Curtis."."""
     measure = measure_of(measure_key(recipe.measure))
     changed = [
         _setting_text(setting.title, value)

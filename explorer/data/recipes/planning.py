@@ -1,4 +1,4 @@
-"""The choice between all pairs and landmarks, made before anything is measured."""
+"""Choosing between all pairs and landmarks, and measuring and checking the approximation."""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -27,7 +27,7 @@ from explorer.data.recipe import Recipe
 from explorer.data.recipes.measured import Measured, Measurer
 
 Landmarks = int | Literal["auto"] | None
-FEWEST_LANDMARKS = 2
+_FEWEST_LANDMARKS = 2
 # Seconds on one core. They are nominal, so that every computer makes the same choice.
 _QUICK, _BEARABLE = 120, 1_200
 _USUAL_COUNT, _COUNT_IF_SLOW, _COUNTS_IF_CRAMPED = 500, 300, (300, 200, 100)
@@ -44,6 +44,8 @@ _CHECKED: WeakKeyDictionary[Basis, "Approximation"] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Plan:
+    """Whether all pairs or landmarks are measured, and what that takes."""
+
     landmarks: int | None
     """None for all pairs."""
     seconds: float
@@ -58,12 +60,12 @@ class Plan:
 def plan_for(
     objects: Objects, recipe: Recipe, landmarks: Landmarks = "auto", progress: Progress = silent
 ) -> Plan:
-    """For a checked recipe. It prepares a small sample, and measures nothing."""
-    whole = isinstance(landmarks, Integral) and int(landmarks) >= FEWEST_LANDMARKS
+    """Plan the measuring by a checked recipe. It prepares a small sample, and measures nothing."""
+    whole = isinstance(landmarks, Integral) and int(landmarks) >= _FEWEST_LANDMARKS
     if not (whole or landmarks is None or landmarks == "auto"):
         raise InputError(
             f'The number of landmarks cannot be {landmarks!r}. Give "auto", a whole number of '
-            f"{FEWEST_LANDMARKS} or more, or none to compare all pairs."
+            f"{_FEWEST_LANDMARKS} or more, or none to compare all pairs."
         )
     n, pair = len(objects.items), _pair_seconds(objects, recipe, progress)
     cores = 1 if callable(recipe.measure) else core_count()
@@ -111,7 +113,7 @@ def _bytes(n: int, count: int | None) -> int:
 
 
 def _room() -> float:
-    """What is free now matters only where less than that is needed."""
+    """Return the bytes to plan with: a quarter of the memory, or less if less is free."""
     return min(memory.installed_bytes() / 4, memory.free_bytes() / 1.25)
 
 
@@ -176,6 +178,7 @@ class Approximation:
 
 
 def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmarked:
+    """Measure all objects against some landmarks, and approximate the other pairs."""
     measurer = measured.measurer
     measurer.comparison(within(progress, 0, 0.05))
     source: Dissimilarities = measured
@@ -201,7 +204,7 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
 def approximation_of(
     dissimilarities: Dissimilarities, progress: Progress = silent
 ) -> Approximation | None:
-    """Of the whole data; None for exact dissimilarities. Only the first call measures anything."""
+    """Check the whole data's approximation; None if it is exact. Only the first call measures."""
     if (basis := dissimilarities.approximation) is None:
         return None
     if basis not in _CHECKED:
@@ -227,9 +230,11 @@ def _checked(whole: Dissimilarities) -> Approximation:
 
 
 def exact_note(n: int) -> str:
+    """Make the note that all pairs were compared."""
     pairs = n * (n - 1) // 2
     return Note(f"The dissimilarities are exact: all {pairs:,} pairs were compared.", _EXACTNESS)
 
 
 def tells_exactness(note: str) -> bool:
+    """Say whether a note is about the dissimilarities being exact or approximated."""
     return fact_of(note).topic == "exactness"

@@ -48,7 +48,7 @@ class Prepared:
     """Those that it learnt from, and a measure may learn from."""
 
     def replay(self, new: Objects, progress: Progress = silent) -> Objects:
-        """Other objects of the same form, prepared in the same way."""
+        """Prepare other objects of the same form in the same way."""
         kind_of(new).require_complete(new)
         if self.resample:
             new = awaited(partial(self.resample, new), progress)
@@ -104,7 +104,7 @@ def _applied(change: Change, objects: Objects, progress: Progress) -> Objects:
 
 
 def _on_numbers(change: Change, known: Objects) -> Change:
-    """Columns of categories stay as they are."""
+    """Apply a step to the columns of numbers. Columns of categories stay as they are."""
     if not known.levels:
         return change
     categories = np.isin(np.arange(len(known.items[0])), list(known.levels))
@@ -206,7 +206,7 @@ def _peak_width(rows: Floats) -> float:
 
 
 def _smoothed(rows: Floats, width: float) -> Floats:
-    """Under a Gaussian that is narrower than a peak, and than the details of a broad band."""
+    """Smooth by a Gaussian narrower than a peak, and than the details of a broad band."""
     from scipy.ndimage import gaussian_filter1d
 
     return gaussian_filter1d(rows, min(0.3 * width, rows.shape[1] / 100), axis=1)

@@ -22,7 +22,7 @@ _PREPARED: WeakKeyDictionary[Dataset, Prepared] = WeakKeyDictionary()
 
 
 def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
-    """Learnt from the objects when first needed, so that a saved study need not hold it."""
+    """Prepare the objects when first needed, so that a saved study need not hold the result."""
     assert dataset.objects is not None
     measurer = dataset.dissimilarities.measured_by
     if measurer is not None and measurer.objects is dataset.objects:
@@ -40,7 +40,7 @@ def to_training(
     progress: Progress = silent,
     names: Sequence[str] = (),
 ) -> Floats:
-    """The dissimilarities of new objects (rows) to the dataset's, or to those in `columns`.
+    """Measure new objects (rows) against the dataset's, or against those in `columns`.
 
     All that the recipe learns comes from the dataset, so no new object affects another. `names`
     serve in refusals.

@@ -112,3 +112,9 @@ SPECIMENS = {
     "MATLAB structure": matlab_5(result={"pairs": D[np.triu_indices(4, 1)], "taxa": NAMES}),
     "MATLAB 7.3": matlab_7_3(D, NAMES),
 }
+
+
+def rewrite(path, content):
+    """Write a new file: on ext4, overwriting one waits for the disk, which takes milliseconds."""
+    path.unlink(missing_ok=True)
+    path.write_bytes(content)

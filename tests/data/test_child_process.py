@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,25 +13,8 @@ from explorer import Cancelled, InputError, load
 from explorer.core.progress import silent
 from explorer.data.files import child_process
 from explorer.data.files.source import opened
+from tests.data.faulty_libraries import chatter, crash, fill_the_disk, hang
 from tests.data.specimens import NAMES, SPECIMENS, D, matlab_5
-
-
-def crash(path, folder):
-    os._exit(139)
-
-
-def hang(path, folder):
-    path.with_name("pid").write_text(str(os.getpid()))
-    time.sleep(60)
-
-
-def chatter(path, folder):
-    print("A library's remark", end="", flush=True)
-    return 42
-
-
-def fill_the_disk(path, folder):
-    child_process.save_array(D, folder / "no such folder" / "D")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from explorer import InputError, load
-from tests.data.specimens import SPECIMENS, matlab_5
+from tests.data.specimens import SPECIMENS, matlab_5, rewrite
 
 D = np.array([[0, 1.5, 2, 4], [1.5, 0, 3, 5], [2, 3, 0, 6.25], [4, 5, 6.25, 0]])
 SQUARE = b",a,b,c,d\na,0,1.5,2,4\nb,1.5,0,3,5\nc,2,3,0,6.25\nd,4,5,6.25,0\n"
@@ -65,10 +65,10 @@ def opens_soundly(*files, **options):
 @pytest.mark.parametrize("name", MATRICES)
 def test_a_damaged_matrix_opens_soundly_or_is_refused(tmp_path, name):
     generator, path = random.Random(name), tmp_path / "matrix"
-    path.write_bytes(MATRICES[name])
+    rewrite(path, MATRICES[name])
     assert opens_soundly(path, missing="drop")
     for _ in range(ROUNDS):
-        path.write_bytes(damaged(MATRICES[name], generator))
+        rewrite(path, damaged(MATRICES[name], generator))
         missing = generator.choice([None, "drop", "shortest-path", "most-distant"])
         opens_soundly(path, missing=missing, kind=generator.choice([None, None, "similarity"]))
 
@@ -80,7 +80,7 @@ def test_damaged_labels_open_soundly_or_are_refused(tmp_path, name):
     opened = 0
     for _ in range(ROUNDS):
         content = damaged(b'id,site,pH\nd,x,1\nc,"x",2\nb,y,3\na,y,4\n', generator)
-        (tmp_path / "labels").write_bytes(content)
+        rewrite(tmp_path / "labels", content)
         opened += opens_soundly(tmp_path / "matrix", tmp_path / "labels")
     assert 0 < opened < ROUNDS
 
@@ -88,7 +88,7 @@ def test_damaged_labels_open_soundly_or_are_refused(tmp_path, name):
 @pytest.mark.parametrize("name", ["square", "npy", "npz", *SELF_DELIMITING])
 def test_a_cut_off_file_never_passes_for_a_smaller_matrix(tmp_path, name):
     for length in range(0, len(MATRICES[name]), 1 + len(MATRICES[name]) // 300):
-        (tmp_path / "matrix").write_bytes(MATRICES[name][:length])
+        rewrite(tmp_path / "matrix", MATRICES[name][:length])
         if opens_soundly(tmp_path / "matrix"):
             np.testing.assert_array_equal(load(tmp_path / "matrix").matrix(), D)
 

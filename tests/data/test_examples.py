@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import shift
 from sklearn.datasets import load_digits
 
-from explorer import InputError
+from explorer import InputError, Study
 from explorer.data.examples import EXAMPLES, load_example
 
 
@@ -58,3 +58,10 @@ def test_small_data_opens_without_heavy_imports(tmp_path):
     )
     command = [sys.executable, "-c", script, tmp_path / "small.txt"]
     assert subprocess.check_output(command, text=True).strip() == ""
+
+
+@pytest.mark.parametrize("key", ["bands", "pulses", "spectra", "melodies"])
+def test_an_example_is_marked_as_synthetic_and_its_measure_finds_the_classes(key):
+    data = load_example(key)
+    assert "synthetic" in data.title and data.notes[0] == EXAMPLES[key].source
+    assert Study(data).health().nearest_neighbour_accuracy.value > 0.8

@@ -15,6 +15,7 @@ from explorer import Cancelled, InputError, load
 from explorer.data.attaching import with_objects
 from explorer.data.files import child_process
 from explorer.data.importing import Importer, ImportOptions
+from tests.data.specimens import rewrite
 
 COUNTS = np.array([[0, 5], [3, 0], [1, 2]])
 BIOM = {
@@ -60,7 +61,7 @@ FILES = {
 def file(tmp_path):
     def write(content, name="objects"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content)
+        rewrite(tmp_path / name, content)
         return tmp_path / name
 
     return write

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from explorer.core.matrix import limits
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def texts(folder, pattern):

@@ -38,22 +38,53 @@ _BY_HAND = "The prototypes stay as you edited them. Refine lets those that are n
 
 @dataclass(frozen=True, eq=False)
 class AddedObjects:
+    """The result of adding objects to a study.
+
+    Attributes
+    ----------
+    before, after : State
+        The study without and with them.
+    added : ndarray of int
+        The new objects' numbers. They follow the earlier objects, which keep theirs.
+    readout : Readout or None
+        The current model applied to all objects.
+    notes : tuple of str
+        What was repaired or guessed in reading, and what became of the model.
+    """
+
     before: State
     after: State
     added: Indices
-    """The new objects' numbers. They follow the earlier objects, which keep theirs."""
     readout: Readout | None
     notes: tuple[str, ...]
-    """What was repaired or guessed in reading, and what became of the model, as sentences."""
 
 
 class AddingObjects(Document):
+    """The methods of a study that add objects to it."""
+
     def add_objects(
         self, source: Any, progress: Progress = silent, *, holds: Holds | None = None
     ) -> AddedObjects:
-        """Add the objects of a file, list, array or data frame, as one undo step.
+        """Add objects to the study. The current model learns from them.
 
-        `source` and `holds` are as in `classify`. The current model learns from the new objects.
+        Parameters
+        ----------
+        source : path, list, array or data frame
+            Raw objects, or their dissimilarities to the study's objects.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        holds : {"objects", "dissimilarities", "similarities"}, optional
+            What the source holds, where that is ambiguous.
+
+        Returns
+        -------
+        AddedObjects
+            The new objects' numbers, and notes on what happened.
+
+        Raises
+        ------
+        InputError
+            If the objects do not fit the study's data.
         """
         self.adopt_added(result := self.grown(source, progress, holds))
         return result
@@ -61,10 +92,37 @@ class AddingObjects(Document):
     def grown(
         self, source: Any, progress: Progress = silent, holds: Holds | None = None
     ) -> AddedObjects:
-        """The study with more objects, for `adopt_added`."""
+        """Read and learn more objects for `adopt_added`, without changing the study.
+
+        Parameters
+        ----------
+        source : path, list, array or data frame
+            Raw objects, or their dissimilarities to the study's objects.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        holds : {"objects", "dissimilarities", "similarities"}, optional
+            What the source holds, where that is ambiguous.
+
+        Returns
+        -------
+        AddedObjects
+            The state that the study would have.
+        """
         return _grow(self.state, source, holds, progress)
 
     def adopt_added(self, result: AddedObjects) -> None:
+        """Take in objects that were read in the background.
+
+        Parameters
+        ----------
+        result : AddedObjects
+            What `grown` returned.
+
+        Raises
+        ------
+        InputError
+            If the study has changed since.
+        """
         if result.before is not self.state:
             raise InputError("The study has changed since these objects were read. Add them again.")
         self.remember(result.readout)
@@ -124,7 +182,7 @@ def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) ->
 def _taught(
     trained: TrainedModel, data: Dataset, first: int, checked: bool, progress: Progress
 ) -> tuple[TrainedModel, str]:
-    """And what became of it, in words."""
+    """Let a model learn from the objects from `first` on, and say what became of it."""
     if not trained.can_be_edited:
         return trained, _JOINED
     if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
@@ -155,7 +213,7 @@ def _all_pinned(model: Model) -> Model:
 
 
 def _for_class_column(addition: "Addition", state: State) -> "Addition":
-    """Classes under a general title go to the column in use, if that is where they are known."""
+    """Put new classes under a general title into the column in use, if they are known there."""
     column, labels = state.edits.class_column, set(addition.labels or ()) - {""}
     if column == AS_OPENED or column.casefold() in map(str.casefold, addition.columns):
         return addition
@@ -169,7 +227,7 @@ def _for_class_column(addition: "Addition", state: State) -> "Addition":
 
 
 def _following_merges(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
-    """A class that the user has merged or renamed as a whole takes its new members along."""
+    """Let a class that the user has merged or renamed as a whole take its new members along."""
     classes, moved = edits.classes_in(base), edits.relabelled.get(edits.class_column, {})
     opened = np.array(classes or (), object)
     for label, members in moved.items() if classes else ():
@@ -182,7 +240,7 @@ def _following_merges(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
 
 
 def _following_check(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
-    """A new replicate or copy of a hidden object is hidden too, or it would give that away."""
+    """Put new replicates and copies of check objects into the check set, lest they give it away."""
     if (groups := base.group_codes) is None:
         return edits
     kin = first + np.flatnonzero(np.isin(groups[first:], groups[edits.check]))
@@ -192,7 +250,7 @@ def _following_check(edits: DataEdits, base: Dataset, first: int) -> DataEdits:
 def _map_cache(
     old: MapCache, whole: Dissimilarities, progress: Progress
 ) -> tuple[MapCache, Anchors]:
-    """The same objects shape the maps as before, and the new ones sit among their nearest."""
+    """Extend the maps: the same objects shape them, and the new ones sit among their nearest."""
     n = len(old.dissimilarities)
     among, new = np.arange(n) if old.among is None else old.among, np.arange(n, len(whole))
     map_cache = MapCache(overlaid(whole, old.dissimilarities.overrides), among)
@@ -212,7 +270,7 @@ def _placed(projection: Projection, anchors: Anchors) -> Projection:
 def _clusters(
     old: Clusters, whole: Dissimilarities, anchors: Anchors, progress: Progress
 ) -> Clusters:
-    """Like any object that was left out, a new one goes with its nearest."""
+    """Put each new object into the cluster of its nearest, like any that was left out."""
     plane = old.plane and replace(old.plane, projection=_placed(old.plane.projection, anchors))
     new = np.arange(len(old.nearest), len(whole))
     places = places_to_try(len(old.among), len(new))

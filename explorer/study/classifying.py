@@ -48,6 +48,7 @@ _CALIBRATED: WeakKeyDictionary[TrainedModel, tuple[DataEdits, Calibration]] = We
 def classify(
     state: State, readout: Readout, source: Any, holds: Holds | None, progress: Progress = silent
 ) -> NewCases:
+    """Read new cases and judge each by the current model."""
     columns, data, model = needed_objects(state), readout.data, readout.model
     trained = state.trained
     assert trained
@@ -99,7 +100,7 @@ def classify(
 
 
 def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> Calibration:
-    """The current model's, worked out when first asked for."""
+    """Calibrate the current model's confidence and flags, once for each state of the data."""
     trained = state.trained
     assert trained is not None
     edits, calibration = _CALIBRATED.get(trained, (None, Calibration()))
@@ -137,7 +138,7 @@ def _classes(model: Model, readout: Readout) -> list[str]:
 
 
 def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
-    """A case joins its nearest object's cluster; the prototypes only stand for the clusters."""
+    """Put each case into its nearest object's cluster, as the prototypes decide nothing."""
     assert clusters.found
     clusterer, members = clusters.found.clusterer, clusters.fitted
     winners, labels = clusterer.place(members, rows)[0], members.labels[clusterer.needed]
@@ -150,7 +151,7 @@ def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
 
 
 def _blank(new: Objects | None, count: int) -> Mask:
-    """Empty spectra and samples, which some measures put right in the middle of all others."""
+    """Mark empty spectra and samples, which some measures put in the middle of all others."""
     if new is None or not kind_of(new).has_amounts:
         return np.zeros(count, bool)
     if is_table(new):
@@ -165,6 +166,7 @@ def _are_landmarks(data: Dataset, columns: Indices) -> bool:
 def _responsible(
     readout: Readout, columns: Indices, deciding: bool, by_landmarks: bool
 ) -> tuple[Indices, ...]:
+    """Choose the objects among `columns` that are shown for each prototype."""
     if by_landmarks:
         usable = columns[readout.data.trainable[columns]]
         pools = (np.setdiff1d(usable, list(p.banned)) for p in readout.model.prototypes)

@@ -27,6 +27,8 @@ _CONTOURS: WeakKeyDictionary["Clusters", tuple[Projection, tuple[int, int], Cont
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
+    """A clustering of the training objects, and how all other objects join it."""
+
     fitted: Clustering
     """Of the objects `among`, which are those that training may see."""
     clustered: Dissimilarities
@@ -42,7 +44,7 @@ class Clusters:
 
     @cached_property
     def clustering(self) -> Clustering:
-        """Of all objects: one that was left out goes with its nearest."""
+        """The clustering of all objects, in which one that was left out goes with its nearest."""
         fitted, on_boundary = self.fitted, np.zeros(len(self.nearest), bool)
         on_boundary[self.among] = fitted.on_boundary
         sphere = replace(fitted.sphere, support=self.among[fitted.sphere.support])
@@ -58,7 +60,7 @@ class Clusters:
 
     @property
     def map_title(self) -> str:
-        """That of the map whose distances were clustered; empty for the true dissimilarities."""
+        """The title of the map that was clustered; empty for the true dissimilarities."""
         return MAP_KINDS[self.plane.projection.kind].title if self.plane else ""
 
     @property
@@ -78,7 +80,7 @@ class Clusters:
             )
 
     def contours_on(self, plane: Plane) -> Contours:
-        """Those on the latest plane are kept."""
+        """Compute the clusters' contours on a map. Those of the latest map are cached."""
         if (contours := self.known_contours(plane)) is None:
             contours = contours_of(self.fitted, self.clustered, plane.coordinates[self.among])
             _CONTOURS[self] = plane.projection, plane.axes, contours
@@ -91,6 +93,7 @@ class Clusters:
     def tuned(
         self, sigma: float, outlier_share: float, source: SigmaSource, progress: Progress = silent
     ) -> "Clusters":
+        """Cluster the same objects with another sigma and share of outliers."""
         assert self.found
         clustering = self.found.clusterer.at(
             sigma, outlier_share, self.wanted, progress, self.complete_graph
@@ -152,7 +155,7 @@ class Assessment:
 
 
 def assess(data: Dataset, clusters: Clusters, progress: Progress = silent) -> Assessment:
-    """Compactness is always judged by the true dissimilarities, also for clusters of a map."""
+    """Score a clustering beside k-means, always on the true dissimilarities."""
     labels = clusters.clustering.labels
     baseline = kmeans(clusters.clustered, clusters.fitted.count, within(progress, 0, 0.7))
     baseline = baseline[clusters.nearest]
@@ -178,4 +181,5 @@ def _scores(data: Dataset, partitions: tuple[Indices, ...], progress: Progress) 
 
 
 def distances_on(plane: Plane) -> Dissimilarities:
+    """Give the Euclidean distances between the objects on a map."""
     return from_vectors(np.asarray(plane.coordinates, np.float64))

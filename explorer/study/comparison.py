@@ -16,6 +16,8 @@ from explorer.study.readout import Cases, Readout
 
 @dataclass(frozen=True)
 class Selection:
+    """The prototype, objects or new case that the user has selected."""
+
     prototype: int | None = None
     """An index into the current model's prototypes."""
     objects: tuple[int, ...] = ()
@@ -26,7 +28,7 @@ class Selection:
 
 
 def find(text: str, objects: Sequence[str], prototypes: Sequence[str]) -> Selection:
-    """The object or prototype of exactly this name, or else all objects whose name holds it."""
+    """Select the object or prototype of this name, or else all objects whose name holds it."""
     text = text.strip()
     if text in objects:
         return Selection(objects=(objects.index(text),))
@@ -50,6 +52,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Difference:
+    """A feature in which the compared sides differ."""
+
     feature: str
     values: tuple[str, ...]
     """One for each side."""
@@ -67,14 +71,14 @@ def prototype_side(readout: Readout, index: int, count: int, role: str = "Protot
 
 
 def between(readout: Readout, one: int, other: int) -> float:
-    """The dissimilarity of two prototypes, in the unit of the user's matrix."""
+    """Compute the dissimilarity of two prototypes, in the unit of the user's matrix."""
     second = readout.model.prototypes[other]
     value = readout.assignment.values[one, second.support] @ second.weights - second.spread
     return float(readout.model.geometry.invert(value))
 
 
 def closest_rival(readout: Readout, index: int) -> int:
-    """The nearest prototype of another class, or else the nearest other one."""
+    """Find the nearest prototype of another class, or else the nearest other one."""
     labels = readout.model.labels
     others = np.flatnonzero(labels != labels[index]).tolist()
     others = others or [other for other in range(len(labels)) if other != index]
@@ -82,7 +86,7 @@ def closest_rival(readout: Readout, index: int) -> int:
 
 
 def sides_for(data: Dataset, readout: Readout | None, selection: Selection) -> list[Side]:
-    """A prototype with its closest rival, an object with its winner and rival, or a few objects."""
+    """Choose what to compare: a prototype and its rival, an object and its two, or some objects."""
     count, objects = selection.exemplar_count, selection.objects
     if readout and (selection.prototype is not None or not objects):
         first = selection.prototype or 0
@@ -105,7 +109,7 @@ def compared_table(data: Dataset) -> Objects | None:
 
 
 def differences(table: Objects, sides: list[Side], count: int) -> list[Difference]:
-    """The columns in which the last two sides differ most, with each side's typical value."""
+    """Find the columns in which the last two sides differ most, with each side's typical value."""
     kind = kind_of(table)
     summaries = [kind.summary(table, side.support, side.weights) for side in sides]
     gaps = kind.contrast(*summaries[-2:])

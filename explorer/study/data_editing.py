@@ -24,10 +24,22 @@ _FEWEST_OBJECTS = 2
 
 
 class DataEditing(Document):
+    """The methods of a study that edit its data."""
+
     def use_data(self, data: Dataset, step: str = "Change the data") -> None:
         """Take the same objects with other labels, pictures or dissimilarities.
 
-        Make `data` from `state.base`. Other dissimilarities leave no model, map or override.
+        Parameters
+        ----------
+        data : Dataset
+            Made from `state.base`. Other dissimilarities leave no model, map or override.
+        step : str
+            What the history calls this step.
+
+        Raises
+        ------
+        InputError
+            If the objects are others, or a column that is in use is missing.
         """
         state, old = self.state, self.state.base
         if data.names != old.names:
@@ -51,7 +63,17 @@ class DataEditing(Document):
     def use_class_column(self, column: str, ranges: Cutting | None = None) -> None:
         """Take the classes from a metadata column. Each column keeps its own corrections.
 
-        "" stands for the labels as they were opened. `ranges` cuts a measurement, as in `load`.
+        Parameters
+        ----------
+        column : str
+            Its title, or "" for the labels as they were opened.
+        ranges : int, str or sequence of float, optional
+            Cuts a measurement into so many ranges, or at these values, as in `explorer.load`.
+
+        Raises
+        ------
+        InputError
+            If there is no such column.
         """
         base, column = with_ranges(self.state.base, column and self._column(column), ranges)
         state = replace(self.state, base=base)
@@ -63,7 +85,20 @@ class DataEditing(Document):
             self._push_data(text, replace(state, edits=switched))
 
     def use_group_column(self, column: str | None) -> None:
-        """Take objects that share a value in a metadata column as replicates; None for none."""
+        """Take objects that share a value in a metadata column as replicates.
+
+        Other replicates give up the check set.
+
+        Parameters
+        ----------
+        column : str or None
+            Its title, or None for no replicates.
+
+        Raises
+        ------
+        InputError
+            If there is no such column.
+        """
         base = self.state.base
         regrouped = with_groups(base, column and self._column(column))
         if regrouped.groups != base.groups:
@@ -71,7 +106,20 @@ class DataEditing(Document):
             self.use_data(regrouped, step)
 
     def use_subset(self, column: str | None, values: str | Sequence[str] = ()) -> None:
-        """Study only the objects with these values in a metadata column; None for all again."""
+        """Study only the objects with certain values in a metadata column.
+
+        Parameters
+        ----------
+        column : str or None
+            Its title, or None to study all objects again.
+        values : str or sequence of str
+            The values to keep.
+
+        Raises
+        ------
+        InputError
+            If the column or a value is unknown, or fewer than two objects would be left.
+        """
         text, subset = "Study all objects", None
         if column is not None:
             column, wanted = self._column(column), (values,) if isinstance(values, str) else values
@@ -87,13 +135,34 @@ class DataEditing(Document):
         self._push_data(text, replace(self.state, edits=edits, map_cache=map_cache))
 
     def relabel(self, objects: ObjectList, label: str) -> None:
-        """Give objects another class, old or new; "" for none."""
+        """Give objects another class.
+
+        Parameters
+        ----------
+        objects : int, str or iterable of these
+            The objects, by number or name.
+        label : str
+            The class, old or new, or "" for none.
+        """
         chosen, label = self._objects(objects), self._spelled(label)
         text = f"Relabel {self._some(chosen.tolist())} as {label or 'no class'}"
         self._edit(text, self.state.edits.with_labels(chosen, label))
 
     def merge_classes(self, classes: Sequence[str], into: str) -> None:
-        """The classes' objects and prototypes all take the class `into`, old or new."""
+        """Merge classes, in the data and in every model.
+
+        Parameters
+        ----------
+        classes : sequence of str
+            The classes to merge.
+        into : str
+            The resulting class, old or new.
+
+        Raises
+        ------
+        InputError
+            If a class is unknown, or either argument is empty.
+        """
         known, into = self.data.classes, self._spelled(into)
         if unknown := [name for name in classes if name not in known.names]:
             raise InputError(
@@ -109,18 +178,49 @@ class DataEditing(Document):
         )
 
     def exclude(self, objects: ObjectList) -> None:
-        """Leave objects out of training and of every score."""
+        """Leave objects out of training and of every score.
+
+        Parameters
+        ----------
+        objects : int, str or iterable of these
+            The objects, by number or name.
+
+        Raises
+        ------
+        InputError
+            If an object is unknown, or fewer than two would be left.
+        """
         chosen, edits = self._objects(objects), self.state.edits
         edits = replace(edits, excluded=np.union1d(edits.excluded, chosen))
         self._edit(f"Exclude {self._some(chosen.tolist())}", edits)
 
     def include(self, objects: ObjectList) -> None:
+        """Take excluded objects back in.
+
+        Parameters
+        ----------
+        objects : int, str or iterable of these
+            The objects, by number or name.
+        """
         chosen, edits = self._objects(objects), self.state.edits
         edits = replace(edits, excluded=np.setdiff1d(edits.excluded, chosen))
         self._edit(f"Include {self._some(chosen.tolist())} again", edits)
 
     def override(self, one: int | str, other: int | str, value: float | None) -> None:
-        """Set the dissimilarity of a pair; None brings back the original."""
+        """Set the dissimilarity of a pair of objects.
+
+        Parameters
+        ----------
+        one, other : int or str
+            The two objects, by number or name.
+        value : float or None
+            The dissimilarity; None brings back the original.
+
+        Raises
+        ------
+        InputError
+            If the objects are the same, or the value is negative or not finite.
+        """
         pair = tuple(self._objects([one, other]).tolist())
         if len(pair) < 2:
             raise InputError("An object’s dissimilarity to itself is 0. Choose two different ones.")
@@ -135,10 +235,27 @@ class DataEditing(Document):
             self._edit(f"Set {names} to {figure(value)}", replace(edits, overrides=overrides))
 
     def set_look(self, name: str, colour: str | None = None, marker: str | None = None) -> None:
-        """Draw a class, cluster or column value so in every chart; None is automatic again."""
+        """Choose the colour and marker of a class, cluster or column value in every chart.
+
+        Parameters
+        ----------
+        name : str
+            The class, cluster or value.
+        colour : str, optional
+            As "#rrggbb"; None is automatic.
+        marker : str, optional
+            "circle", "square", "triangle", "diamond", "wedge", "plus" or "star"; None is automatic.
+        """
         self.set_class_styles({self._spelled(name): ClassStyle(colour, marker)})
 
     def set_class_styles(self, class_styles: Mapping[str, ClassStyle]) -> None:
+        """Choose several colours and markers in one step.
+
+        Parameters
+        ----------
+        class_styles : mapping of str to ClassStyle
+            The style of each class, cluster or column value. Others keep theirs.
+        """
         edits = self.state.edits
         chosen = {
             name: class_style
@@ -154,9 +271,22 @@ class DataEditing(Document):
         self.history.push("Redraw the map", replace(self.state, map_cache=_map_cache_of(self.data)))
 
     def set_aside_check(self, share: float = CHECK_SHARE, seed: int = 0) -> None:
-        """Hide this share of each class from all training and editing from now on.
+        """Set aside a check set, which all training and editing leave alone from now on.
 
-        Earlier models have seen those objects, so they get no check score.
+        Replicates and exact copies stay together. Earlier models have seen those objects, so they
+        get no check score.
+
+        Parameters
+        ----------
+        share : float
+            The share of each class, between 0 and 1.
+        seed : int
+            The seed of the random draws.
+
+        Raises
+        ------
+        InputError
+            If there are fewer than two classes, or too few objects.
         """
         state, data = self.state, self.data
         if not 0 < share < 1:
@@ -173,15 +303,25 @@ class DataEditing(Document):
         self._push_data(f"Set aside {counted(len(check), 'object')}", replace(state, edits=edits))
 
     def release_check(self) -> None:
-        """Let training see all objects again."""
+        """Give up the check set, so that training sees all objects again."""
         edits = replace(self.state.edits, check=nobody(), check_watched=False)
         self._push_data("Give up the check set", replace(self.state, edits=edits))
 
     def turn_into_classes(self, keep_labels: bool = True) -> None:
         """Give each object its prototype's or cluster's name as its class, in a new column.
 
-        With `keep_labels`, the objects of `own_labels` keep theirs. In either case
-        `use_class_column(state.own_column)` brings the earlier classes back, corrections and all.
+        `use_class_column(state.own_column)` brings the earlier classes back, with their
+        corrections.
+
+        Parameters
+        ----------
+        keep_labels : bool
+            Let the objects of `own_labels` keep their classes.
+
+        Raises
+        ------
+        InputError
+            If there is no model.
         """
         state, readout = self.state, self.readout
         if readout is None:
@@ -211,10 +351,15 @@ class DataEditing(Document):
         self._push_data(f"Turn the {noun} into classes", replace(state, base=base, edits=edits))
 
     def own_labels(self) -> dict[int, str]:
-        """The labels that found groups should not overrule, by the object's number.
+        """List the labels that `turn_into_classes` keeps.
 
-        Those are the ones given by hand and, where some objects lack a class, the file's too.
-        Where none lacks one, keeping the file's would leave the groups nothing to label.
+        Those are the ones given by hand and, where some objects lack a class, the file's too. Where
+        none lacks one, keeping the file's would leave the groups nothing to label.
+
+        Returns
+        -------
+        dict of int to str
+            Each label by its object's number.
         """
         state, data = self.state, self.data
         opened = replace(state.edits, class_column=state.own_column).classes_in(state.base) or ()

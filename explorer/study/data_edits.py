@@ -18,12 +18,13 @@ AS_OPENED = ""
 
 
 def nobody() -> Indices:
+    """Make an empty list of objects."""
     return np.empty(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
 class DataEdits:
-    """Lists of objects are sorted. All is sparse, so that a long history stays small."""
+    """The changes to the data, with sorted lists of objects: a long history must stay small."""
 
     class_column: str = AS_OPENED
     relabelled: Mapping[str, Mapping[str, Indices]] = field(default_factory=dict)
@@ -59,6 +60,7 @@ class DataEdits:
         }
 
     def with_labels(self, objects: Indices, label: str) -> "DataEdits":
+        """Give these objects a class, in the class column that is in use."""
         moved = dict(self.relabelled.get(self.class_column, {}))
         for name, members in moved.items():
             if np.isin(members, objects).any():
@@ -74,7 +76,7 @@ def mask_of(objects: Indices, n: int) -> Mask:
 
 
 def edited(base: Dataset, edits: DataEdits) -> Dataset:
-    """The data as the study works with it. Objects keep their numbers, also when left out."""
+    """Apply the edits to the data. Objects keep their numbers, also when they are left out."""
     data, n = base, len(base)
     if edits.class_column != AS_OPENED:
         data = with_classes(base, edits.class_column, None)
@@ -123,19 +125,19 @@ def excluded_objects(data: Dataset) -> Indices:
 
 
 def before_cleaning(data: Dataset) -> Dataset | None:
-    """The original, if objects were relabelled or excluded: every score is given on it too."""
+    """Give the original data if objects were relabelled or excluded, to be scored as well."""
     return data.original if len(changed_labels(data)) or len(excluded_objects(data)) else None
 
 
 def class_sizes(data: Dataset) -> dict[str, int]:
-    """Among the objects that are studied."""
+    """Count the studied objects of each class."""
     codes = data.classes.codes[data.active]
     sizes = np.bincount(codes[codes >= 0], minlength=len(data.classes.names)).tolist()
     return {name: size for name, size in zip(data.classes.names, sizes, strict=True) if size}
 
 
 def active_part(data: Dataset) -> Dataset:
-    """The dataset of only those objects that are studied."""
+    """Make a dataset of only those objects that are studied."""
     if data.active.all():
         return data
     kept = np.flatnonzero(data.active)
@@ -150,7 +152,10 @@ def active_part(data: Dataset) -> Dataset:
 
 
 def check_set(data: Dataset, share: float, seed: int) -> Indices:
-    """About this share of each class, in whole groups of replicates. Each class keeps a member."""
+    """Draw about this share of each class, keeping replicates and copies together.
+
+    Each class keeps a member outside the check set.
+    """
     codes, n = np.where(data.active, data.classes.codes, -1), len(data)
     units = np.arange(n) if data.group_codes is None else data.group_codes
     labelled = codes >= 0

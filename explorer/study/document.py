@@ -50,7 +50,10 @@ class Draft:
 
 
 class Document:
-    """Only the properties fill the caches. Long work reads them through the methods `..._of`."""
+    """A study's history, with caches of the edited data and of the readout.
+
+    Only the properties fill the caches. Long work reads them through the methods `..._of`.
+    """
 
     def __init__(self, data: Dataset) -> None:
         if not isinstance(data, Dataset):
@@ -65,33 +68,34 @@ class Document:
 
     @property
     def state(self) -> State:
+        """The current state: all that undo restores."""
         return self.history.current
 
     @property
     def data(self) -> Dataset:
-        """With the edits applied; `data.original` is without them."""
+        """The dataset with the edits applied; `data.original` is without them."""
         state = self.state
         self._data = state.base, state.edits, self.data_of(state)
         return self._data[2]
 
     @property
     def readout(self) -> Readout | None:
-        """The current model read against the data."""
+        """The current model applied to the data, or None before any training."""
         readout = self._read(self.state, self.data, silent)
         self.remember(readout)
         return readout
 
     @property
     def has_readout(self) -> bool:
-        """Whether `readout` needs no pass over the whole matrix."""
+        """Whether `readout` is at hand without a pass over the whole matrix."""
         trained, cached = self.state.trained, self._readout
         return trained is None or (cached is not None and cached.helps(self.data, trained.model))
 
     @property
     def scores(self) -> Scorecard:
-        """The current model's, on the training objects and on the check set.
+        """The current model's accuracy on the training objects and on the check set.
 
-        Asking for them shows the check set, as `show_check` does.
+        Asking for it counts as a look at the check set, as `show_check` does.
         """
         self.show_check()
         return self.note_scores()
@@ -102,7 +106,15 @@ class Document:
             self.history.amend(replace(self.state, check_view="shown"))
 
     def note_scores(self) -> Scorecard:
-        """Keep the current model's scores in the history, for a caller who obeys `hides_check`."""
+        """Score the current model and note that in the history, without a look at the check set.
+
+        The caller must not show the check score while `state.hides_check` is true.
+
+        Returns
+        -------
+        Scorecard
+            The scores, which are empty without a model.
+        """
         readout = self.readout
         if readout is None:
             return Scorecard()
@@ -111,60 +123,145 @@ class Document:
 
     @property
     def coordinates(self) -> Floats:
-        """The objects on the current map, (objects, 2)."""
+        """The objects' places on the current map, of shape (n_objects, 2)."""
         kind, axes = self.map_choice
         return self.state.map_cache.projection(kind).coordinates.take(axes, axis=1, mode="clip")
 
     @property
     def prototype_positions(self) -> Floats:
-        """The current model's prototypes on the current map, (prototypes, 2)."""
+        """The prototypes' places on the current map, of shape (n_prototypes, 2)."""
         trained = self.state.trained
         return trained.model.positions(self.coordinates) if trained else np.empty((0, 2))
 
     def show_map(
         self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent
     ) -> Plane:
-        """Make "pcoa", "metric", "nonmetric" or "tsne" the current map. Axes count from 0."""
+        """Choose the current map, and compute it if need be. This is no undo step.
+
+        Parameters
+        ----------
+        kind : {"pcoa", "metric", "nonmetric", "tsne"}
+            The kind of map.
+        axes : tuple of two int
+            The axes to show, counted from 0.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Plane
+            The coordinates, and how well they preserve neighbours.
+
+        Raises
+        ------
+        InputError
+            If there is no such map or axis.
+        """
         plane = self.state.map_cache.plane(kind, axes, progress)
         self.map_choice = (kind, axes)
         return plane
 
     def undo(self) -> None:
+        """Take back the last step, if there is one."""
         self.history.go_to(self.history.place - 1)
 
     def redo(self) -> None:
+        """Take the last undone step again, if there is one."""
         self.history.go_to(self.history.place + 1)
 
     def snapshot(self) -> Snapshot:
+        """Freeze the whole study, so that it can be saved in the background.
+
+        Returns
+        -------
+        Snapshot
+            The history and the choice of map.
+        """
         history = self.history
         return Snapshot(tuple(history.entries), history.place, self.map_choice, history.replaced)
 
     def fork(self) -> Self:
-        """The study as it is now, for long work that later steps must not reach."""
+        """Copy the study cheaply, for long work that later steps must not reach.
+
+        Returns
+        -------
+        Study
+            A study with the same data and its own history.
+        """
         twin = copy(self)
         twin.history = History(self.history.entries, self.history.place, self.history.replaced)
         return twin
 
     def remember(self, readout: Readout | None) -> None:
-        """Take a readout that long work has made, to spare making it again."""
+        """Cache a readout that long work has made, to spare making it again.
+
+        Parameters
+        ----------
+        readout : Readout or None
+            None leaves the cache as it is.
+        """
         self._readout = readout or self._readout
 
     def data_of(self, state: State) -> Dataset:
+        """Apply a state's edits to its data.
+
+        Parameters
+        ----------
+        state : State
+            A state of this study.
+
+        Returns
+        -------
+        Dataset
+            What `data` is in that state.
+        """
         base, edits, data = self._data
         known = base is state.base and edits is state.edits
         return data if known else edited(state.base, state.edits)
 
     def readout_of(self, state: State, progress: Progress = silent) -> Readout | None:
+        """Apply a state's current model to its data.
+
+        Parameters
+        ----------
+        state : State
+            A state of this study.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Readout or None
+            What `readout` is in that state.
+        """
         return self._read(state, self.data_of(state), progress)
 
     def scores_of(self, readout: Readout) -> Scorecard:
-        """Those of the current model, or of a draft of it."""
+        """Score the current model, or a draft of it.
+
+        Parameters
+        ----------
+        readout : Readout
+            The model applied to the data.
+
+        Returns
+        -------
+        Scorecard
+            Its training and check scores.
+        """
         state = self.state
         checked = state.trained is not None and state.is_checked(state.trained)
         return scorecard(readout, checked, self.history.is_watched(state.edits.check))
 
     def last_effect(self) -> Effect | None:
-        """What the step that led here did to the current model's decisions, if it was an edit."""
+        """Tell what the last edit did to the current model's decisions.
+
+        Returns
+        -------
+        Effect or None
+            The objects that fare better, worse or just otherwise; None if the last step did not
+            edit the model.
+        """
         state, after = self.state, self.readout
         before = self.history.entries[max(0, self.history.place - 1)].state
         if after is None or not after.can_be_edited or before.trained is None:
@@ -176,7 +273,13 @@ class Document:
         return effect(read(after.data, before.trained.model, None, after), after)
 
     def before_edits(self) -> TrainedModel | None:
-        """The current model as it was before its first edit by hand; None if it has had none."""
+        """Find the current model as it was before its first edit by hand.
+
+        Returns
+        -------
+        TrainedModel or None
+            None if it has had no such edit.
+        """
         state, at = self.state, self.state.current
         if at is None or not state.models[at].by_hand:
             return None
@@ -192,7 +295,7 @@ class Document:
         return read(data, trained.model, trained.clusters, cached, progress)
 
     def _hiding_check(self, state: State) -> State:
-        """What an edit by hand does to the check set."""
+        """Hide the check score after an edit by hand, and note whether it had been shown."""
         if state.trained is None or not state.is_checked(state.trained):
             return state
         edits = state.edits
@@ -207,11 +310,12 @@ class Document:
             raise InputError(f"The model or the data have changed meanwhile. {remedy}")
 
     def _spelled(self, label: str) -> str:
-        """A class as the data spells it, if it differs only in case or spaces."""
+        """Spell a class as the data does, if it differs only in case or spaces."""
         typed = " ".join(str(label).split())
         return next((n for n in self.data.classes.names if n.casefold() == typed.casefold()), typed)
 
     def _objects(self, objects: ObjectList) -> Indices:
+        """Turn names and numbers into sorted object numbers, refusing unknown ones."""
         names = self.state.base.names
         items = [objects] if isinstance(objects, int | np.integer | str) else list(objects)
         numbers = (

@@ -33,7 +33,10 @@ _STEPS = {
 
 
 class Evaluator:
-    """Cross-validation leaves out the check set, which no choice of settings may rest on."""
+    """Evaluates one state of a study without changing it, so it can run in the background.
+
+    Cross-validation leaves out the check set, which no choice of settings may rest on.
+    """
 
     def __init__(
         self, state: State, folds: int = DEFAULT_FOLDS, repeats: int | None = None, seed: int = 0
@@ -47,7 +50,7 @@ class Evaluator:
         baselines: bool = True,
         progress: Progress = silent,
     ) -> Evidence[CrossValidation]:
-        """By default of the study's own models. Its previews are evidence too."""
+        """Cross-validate learners, by default the study's own. The previews are evidence too."""
         from explorer.learning.evaluation.validation import cross_validate
 
         state, chosen = self._state, learners or self._learners()
@@ -71,7 +74,7 @@ class Evaluator:
     def against_k(
         self, learner: Any = None, progress: Progress = silent
     ) -> Evidence[ExemplarCurve]:
-        """By default of the current model."""
+        """Measure a learner's accuracy against K, by default the current model's."""
         from explorer.learning.evaluation.exemplar_curve import accuracy_against_k
 
         name, learner = ("", learner) if learner else next(iter(self._learners().items()))
@@ -88,6 +91,7 @@ class Evaluator:
     def paper_table(
         self, per_class: int | None = None, progress: Progress = silent
     ) -> Evidence[PaperTable]:
+        """Make the paper's table of accuracies for this data."""
         from explorer.learning.evaluation.exemplar_curve import paper_table
 
         def work(data: Dataset, progress: Progress) -> PaperTable:
@@ -107,7 +111,7 @@ class Evaluator:
         categories: str | Sequence[str] = (),
         independent_copies: bool = False,
     ) -> Evidence[GroupTest]:
-        """Of the classes, or of the values in a metadata column."""
+        """Test whether the classes, or the values of a metadata column, differ."""
         question = group_question(
             *(self._state, column, adjust_for, categories, independent_copies),
             *(permutations, self._seed),
@@ -115,7 +119,7 @@ class Evaluator:
         return self._evidence(question.answer, progress, question.column)
 
     def _learners(self) -> dict[str, Any]:
-        """The current model's settings, then the latest others that differ from it."""
+        """Make estimators with the current model's settings and the latest different ones."""
         state = self._state
         order = sorted(range(len(state.models)), key=lambda at: (at != state.current, -at))
         distinct: dict[str, int] = {}
@@ -133,6 +137,8 @@ class Evaluator:
     def _evidence(
         self, work: Callable[[Dataset, Progress], Result], progress: Progress, subject: str = ""
     ) -> Evidence[Result]:
+        """Do the work on the data, and again on the data as opened if it was cleaned since."""
+
         def evidence(result: Result) -> Evidence[Result]:
             return Evidence(result, self._state.base, self._state.edits, subject)
 
@@ -158,6 +164,8 @@ def _problem(data: Dataset) -> tuple[Any, Indices, tuple[str, ...], Indices | No
 
 
 class Evaluating(Document):
+    """The methods of a study that evaluate it and keep the results."""
+
     def evaluate(
         self,
         learners: Mapping[str, Any] | None = None,
@@ -167,7 +175,29 @@ class Evaluating(Document):
         baselines: bool = True,
         progress: Progress = silent,
     ) -> CrossValidation:
-        """Cross-validate named estimators, or else the settings of the study's own models."""
+        """Cross-validate classifiers on the objects outside the check set.
+
+        Parameters
+        ----------
+        learners : mapping of str to estimator, optional
+            Estimators by name. By default, the settings of the study's own models, or the default
+            classifier if it has none.
+        folds : int
+            The number of folds.
+        repeats : int, optional
+            How often to draw the folds; by default it depends on the size of the data.
+        seed : int
+            The seed of the random draws.
+        baselines : bool
+            Also score the majority class, k-NN and an SVM.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        CrossValidation
+            Each learner's held-out predictions and scores.
+        """
         evaluator = Evaluator(self.state, folds, repeats, seed)
         return self.keep(evaluator.accuracy(learners, baselines, progress))
 
@@ -178,7 +208,24 @@ class Evaluating(Document):
         seed: int = 0,
         progress: Progress = silent,
     ) -> ExemplarCurve:
-        """Held-out accuracy of the current model's settings, with K objects a prototype."""
+        """Cross-validate the current model's settings with K objects for each prototype.
+
+        Parameters
+        ----------
+        folds : int
+            The number of folds.
+        repeats : int, optional
+            How often to draw the folds; by default it depends on the size of the data.
+        seed : int
+            The seed of the random draws.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        ExemplarCurve
+            The held-out accuracy for each K.
+        """
         return self.keep(Evaluator(self.state, folds, repeats, seed).against_k(None, progress))
 
     def paper_table(
@@ -189,7 +236,26 @@ class Evaluating(Document):
         seed: int = 0,
         progress: Progress = silent,
     ) -> PaperTable:
-        """Table 1 of Hammer, Mokbel, Schleif and Zhu, for this data."""
+        """Make Table 1 of Hammer, Mokbel, Schleif and Zhu for this data.
+
+        Parameters
+        ----------
+        per_class : int, optional
+            The prototypes for each class. By default three, and one for a small class.
+        folds : int
+            The number of folds.
+        repeats : int, optional
+            How often to draw the folds; by default it depends on the size of the data.
+        seed : int
+            The seed of the random draws.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        PaperTable
+            The table's held-out accuracies.
+        """
         evaluator = Evaluator(self.state, folds, repeats, seed)
         return self.keep(evaluator.paper_table(per_class, progress))
 
@@ -204,10 +270,35 @@ class Evaluating(Document):
         categories: str | Sequence[str] = (),
         independent_copies: bool = False,
     ) -> GroupTest:
-        """PERMANOVA and PERMDISP of the classes, or of a metadata column, after `adjust_for`.
+        """Test whether groups differ, by PERMANOVA and PERMDISP.
 
-        Columns of numbers are covariates unless named in `categories`. Exact copies count once
-        unless they are `independent_copies`, as when different people share one career.
+        Parameters
+        ----------
+        column : str
+            The metadata column that gives the groups, or "" for the classes.
+        permutations : int
+            How many permutations to draw.
+        seed : int
+            The seed of the random draws.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        adjust_for : str or sequence of str
+            Metadata columns whose effects are removed first.
+        categories : str or sequence of str
+            Columns of numbers to take as categories, not as covariates.
+        independent_copies : bool
+            Count each exact copy, as when different people share one career. By default they count
+            once.
+
+        Returns
+        -------
+        GroupTest
+            Pseudo-F, R² and the p-values.
+
+        Raises
+        ------
+        InputError
+            If a column is unknown, or its groups were found in these same dissimilarities.
         """
         evidence = Evaluator(self.state, seed=seed).group_test(
             *(column, permutations, progress),
@@ -218,6 +309,23 @@ class Evaluating(Document):
         return self.keep(evidence)
 
     def keep(self, evidence: Evidence[Result]) -> Result:
+        """Keep an evaluation in the study, in place of an earlier one of its kind.
+
+        Parameters
+        ----------
+        evidence : Evidence
+            What an `Evaluator` returned.
+
+        Returns
+        -------
+        CrossValidation, ExemplarCurve, PaperTable or GroupTest
+            Its result.
+
+        Raises
+        ------
+        InputError
+            If the dissimilarities have changed since.
+        """
         state = self.state
         if evidence.base.dissimilarities is not state.base.dissimilarities:
             raise InputError("The dissimilarities have changed meanwhile. Evaluate again.")

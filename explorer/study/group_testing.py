@@ -27,7 +27,7 @@ _FEW_WORDS = 0.2
 
 @dataclass(frozen=True)
 class GroupQuestion:
-    """Titles are those of metadata columns. An empty `column` stands for the classes."""
+    """A checked request for a group test. An empty `column` stands for the classes."""
 
     column: str
     adjust_for: tuple[str, ...]
@@ -60,7 +60,7 @@ def group_question(
     permutations: int,
     seed: int,
 ) -> GroupQuestion:
-    """Checks a request, whose titles may be typed in any case."""
+    """Check a request for a group test, whose column titles may be typed in any case."""
     base = state.base
     column = _title(base, column)
     adjust_for, categories = _titles(base, adjust_for), _titles(base, categories)

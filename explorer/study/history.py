@@ -64,6 +64,7 @@ class History:
 
     @property
     def current(self) -> State:
+        """The state after the current step."""
         return self._steps[self.moment.step].state
 
     @property
@@ -106,10 +107,23 @@ class History:
         return len(self._steps) > len(self._line)
 
     def go_to(self, place: int) -> None:
+        """Undo or redo up to a step.
+
+        Parameters
+        ----------
+        place : int
+            The step's index in `entries`. Beyond either end, it goes to that end.
+        """
         self.place = min(max(place, 0), len(self._line) - 1)
 
     def bring_back(self, branch: Branch) -> None:
-        """Go to the branch's last step. The steps that had replaced it become a branch in turn."""
+        """Go to a branch's last step. The steps that had replaced it become a branch in turn.
+
+        Parameters
+        ----------
+        branch : Branch
+            One of `branches`.
+        """
         self._end_at(branch.end)
 
     def push(self, text: str, state: State, refines: bool = False) -> None:
@@ -156,7 +170,7 @@ class History:
         return any(state.check_view == "shown" for state in self._states_with(check))
 
     def is_watched(self, check: Indices) -> bool:
-        """Whether something was edited after that."""
+        """Whether something was edited after a look at this check set's score."""
         return any(state.edits.check_watched for state in self._states_with(check))
 
     def note_scores(self, scores: Scorecard) -> None:
@@ -164,7 +178,7 @@ class History:
         self._steps[step] = replace(self._steps[step], scores=scores)
 
     def scores_of(self, trained: TrainedModel) -> Scorecard | None:
-        """The latest that were noted for a model, unless it was outdated then."""
+        """Find the latest scores noted for a model, unless it was outdated then."""
         for entry in self.entries[self.place :: -1]:
             if entry.scores and entry.state.trained is trained:
                 return None if entry.state.outdating(trained) else entry.scores

@@ -21,7 +21,7 @@ _ANCHORS, _FREE_PAIRS = 2_000, 25_000_000
 
 
 def places_to_try(known: int, seekers: int) -> Indices:
-    """The places, of `known` ones, among which other objects look for their nearest."""
+    """Sample, among `known` objects, those in which `seekers` others look for their nearest."""
     return np.sort(drawn(known, max(_ANCHORS, _FREE_PAIRS // max(seekers, 1)), seed=4))
 
 
@@ -63,11 +63,13 @@ class MapCache:
         return same_objects and self.dissimilarities == data.dissimilarities
 
     def projection(self, kind: str, progress: Progress = silent) -> Projection:
+        """Compute the map of this kind with all its axes, once."""
         if kind not in self.projections:
             self.projections[kind] = self._projected(kind, progress)
         return self.projections[kind]
 
     def dendrogram(self, progress: Progress = silent) -> Dendrogram:
+        """Compute the UPGMA tree, once."""
         if self._dendrogram is None:
             tree = upgma(self._part, progress)
             self._dendrogram = (
@@ -78,6 +80,7 @@ class MapCache:
     def plane(
         self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent
     ) -> Plane:
+        """Take two axes of a map, and measure how well they preserve neighbours."""
         projection = self.projection(kind, within(progress, 0, 0.9))
         available = projection.coordinates.shape[1]
         if len(set(axes)) != 2 or not all(0 <= axis < available for axis in axes):

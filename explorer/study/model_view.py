@@ -16,7 +16,7 @@ from explorer.study.trained import TrainedModel
 
 @dataclass(frozen=True, eq=False)
 class ModelView:
-    """Read-only, with the settings, the fitted attributes and the `predict` of its estimator."""
+    """A study's model, read-only, with the settings and fitted attributes of its estimator."""
 
     _trained: TrainedModel
     _readout: Readout
@@ -27,31 +27,49 @@ class ModelView:
         return self._trained.settings[name]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Give the settings that the model was trained with.
+
+        Parameters
+        ----------
+        deep : bool
+            Ignored; it is there for scikit-learn.
+
+        Returns
+        -------
+        dict
+            The settings by name.
+        """
         return dict(self._trained.settings)
 
     @property
     def model_(self) -> Model:
+        """The prototypes and their geometry, with all edits."""
         return self._trained.model
 
     @property
     def n_features_in_(self) -> int:
+        """The number of the study's objects, which is the length of a row for `predict`."""
         return self.model_.n_objects
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The classes, or the prototypes' indices if there are none."""
         model = self.model_
         return model.classes.copy() if len(model.classes) else np.arange(len(model.prototypes))
 
     @property
     def prototype_labels_(self) -> NDArray[Any]:
+        """Each prototype's class, or its index if there are none."""
         return self.classes_[self.model_.labels] if len(self.model_.classes) else self.classes_
 
     @property
     def coefficients_(self) -> Floats:
+        """Each object's weight in each prototype, of shape (n_prototypes, n_objects)."""
         return self.model_.coefficients()
 
     @property
     def graph_(self) -> Indices:
+        """The pairs of neighbouring prototypes, of shape (n_edges, 2)."""
         return self._readout.graph.copy()
 
     @property
@@ -61,10 +79,12 @@ class ModelView:
 
     @property
     def outliers_(self) -> Mask:
+        """Which objects lie outside every cluster. Only a clustering has this."""
         return self._clusters.clustering.outliers.copy()
 
     @property
     def sigma_(self) -> float:
+        """The kernel's width. Only a clustering has this."""
         return self._clusters.clustering.sphere.sigma
 
     @property
@@ -74,9 +94,17 @@ class ModelView:
         return self._trained.clusters
 
     def exemplars(self, k: int = 3) -> Indices:
-        """Each prototype's `k` nearest objects, nearest first: (prototypes, k).
+        """List each prototype's nearest objects.
 
-        A cluster's are its members, so `k` is at most the size of the smallest.
+        Parameters
+        ----------
+        k : int
+            How many. A cluster's are its members, so there are at most as many as the smallest has.
+
+        Returns
+        -------
+        ndarray of shape (n_prototypes, k)
+            The objects' numbers, nearest first.
         """
         rows = [self._readout.exemplars(at, k).objects for at in range(len(self._readout.names))]
         return np.array([row[: min(map(len, rows))] for row in rows])

@@ -30,16 +30,38 @@ HITS = 10
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """Known objects by number, nearest first, with a new case's true dissimilarity to each."""
+    """The known objects nearest to a new case.
+
+    Attributes
+    ----------
+    objects : ndarray of int
+        Their numbers, nearest first.
+    dissimilarities : ndarray of float
+        The case's true dissimilarity to each.
+    compared : int
+        How many of the studied objects they were chosen from.
+    tied : int
+        How many further objects are just as near as the last.
+    """
 
     objects: Indices
     dissimilarities: Floats
     compared: int
-    """How many of the studied objects they were chosen from."""
     tied: int = 0
-    """How many further objects are just as near as the last."""
 
     def first(self, count: int) -> "Hits":
+        """Keep only the nearest few.
+
+        Parameters
+        ----------
+        count : int
+            How many to keep.
+
+        Returns
+        -------
+        Hits
+            Those, with their ties counted anew.
+        """
         values = self.dissimilarities
         if count >= len(values):
             return self
@@ -49,8 +71,10 @@ class Hits:
 
 
 class HitSearch(Protocol):
+    """A way to find the known objects nearest to new cases."""
+
     def hits(self, cases: Indices, count: int, progress: Progress) -> Iterator[Hits]:
-        """For each of these new cases, its `count` nearest among the studied objects."""
+        """Find each of these new cases' `count` nearest among the studied objects."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +114,7 @@ class RawCases:
     def _of_shortlists(
         self, cases: Indices, studied: Indices, length: int, count: int, progress: Progress
     ) -> Iterator[Hits]:
-        """Near objects have like dissimilarities to the landmarks, and a twin has the same."""
+        """Measure each case against the objects whose dissimilarities to landmarks are alike."""
         matrix = self.data.dissimilarities
         telling = spaced(np.arange(len(matrix.landmarks)), _TELLING_LANDMARKS)
         known = matrix.to_landmarks(studied, telling).astype(np.float64)
@@ -114,43 +138,74 @@ def _nearest(objects: Indices, values: Floats, count: int) -> Hits:
 
 @dataclass(frozen=True, eq=False)
 class NewCases:
-    """Arrays have one entry or row for each case, in the order of the source."""
+    """What a model says about new cases. Arrays follow the order of the source.
+
+    Attributes
+    ----------
+    title : str
+        The name of the source.
+    names : tuple of str
+        The cases' names.
+    readout : Readout
+        The model that judged them, with its data. Prototypes are indices into `readout.names`.
+    classes : tuple of str
+        The winner's class; its own name if it has none, as with clusters.
+    confidence : ndarray of float or None
+        The chance that the class is right; NaN for a case that is unlike anything seen. None for a
+        model without classes, or with too few objects to tell.
+    winners : ndarray of int
+        Each case's prototype or cluster.
+    to_winner : ndarray of float
+        The dissimilarity to it, in the unit of the user's matrix.
+    runners_up : ndarray of int
+        The nearest prototype of another class, or -1.
+    runner_up_classes : tuple of str
+        The class of that prototype.
+    unlike_anything, uncertain : ndarray of bool
+        Which cases resemble nothing seen, and which of the others are close calls.
+    columns : ndarray of int
+        The training objects that the cases were compared with, ascending.
+    rows : ndarray of shape (n_cases, n_columns)
+        The dissimilarities to those.
+    responsible : tuple of ndarray
+        For each prototype, its deciding cases or else its exemplars; all are among `columns`.
+    search : HitSearch
+        How `hits` finds the nearest known objects.
+    labels : tuple of str or None
+        The true classes, if the source had them; "" for a case without one.
+    objects : Objects or None
+        Raw cases in the form of the known objects, for pictures.
+    notes : tuple of str
+        What was repaired or guessed in reading.
+    held_out : int
+        How many held-out objects the confidence and the flags rest on.
+    false_alarms : float or None
+        The share of ordinary cases that is flagged as unlike anything; None if none can be.
+    outdated : tuple of str
+        What has changed in the data since the model was trained.
+    """
 
     title: str
     names: tuple[str, ...]
     readout: Readout
-    """The model that judged them, with its data. Prototypes are indices into `readout.names`."""
     classes: tuple[str, ...]
-    """The winner's class; its own name if it has none, as with clusters."""
     confidence: Floats | None
-    """The chance that the class is right; NaN for a case that is unlike anything seen. None for a
-    model without classes, or with too few objects to tell."""
     winners: Indices
     to_winner: Floats
-    """In the unit of the user's matrix."""
     runners_up: Indices
-    """The nearest prototype of another class, or -1."""
     runner_up_classes: tuple[str, ...]
     unlike_anything: Mask
     uncertain: Mask
     columns: Indices
-    """The training objects that the cases were compared with, ascending."""
     rows: Floats
-    """The dissimilarities to those, (cases, columns)."""
     responsible: tuple[Indices, ...]
-    """For each prototype, its deciding cases or else its exemplars; all are among `columns`."""
     search: HitSearch
     labels: tuple[str, ...] | None = None
-    """The true classes, if the source had them; an empty text for a case without one."""
     objects: Objects | None = None
-    """Raw cases in the form of the known objects, for pictures."""
     notes: tuple[str, ...] = ()
     held_out: int = 0
-    """How many held-out objects the confidence and the flags rest on."""
     false_alarms: float | None = None
-    """The share of ordinary cases that is flagged as unlike anything; None if none can be."""
     outdated: tuple[str, ...] = ()
-    """What has changed in the data since the model was trained."""
     _anchors: list[Anchors] = field(default_factory=list, repr=False)
     _hits: dict[int, Hits] = field(default_factory=dict, repr=False)
 
@@ -158,7 +213,25 @@ class NewCases:
         return len(self.names)
 
     def hits(self, index: int, n: int = HITS) -> Hits:
-        """The `n` known objects nearest to a case, of any class or cluster."""
+        """Find the known objects nearest to a case, of any class or cluster.
+
+        Parameters
+        ----------
+        index : int
+            The case, counted from 0.
+        n : int
+            How many objects to find.
+
+        Returns
+        -------
+        Hits
+            The objects and their dissimilarities, nearest first.
+
+        Raises
+        ------
+        InputError
+            If `n` is no whole number of 1 or more.
+        """
         if not isinstance(n, int | np.integer) or n < 1:
             raise InputError(f"n is {n!r}. Ask for a whole number of 1 or more objects.")
         case = range(len(self))[index]
@@ -169,7 +242,18 @@ class NewCases:
         return self._hits[case].first(n)
 
     def find_hits(self, progress: Progress = silent) -> list[Hits]:
-        """Those of all cases. They can take longer than the verdicts, so they are found once."""
+        """Find the ten nearest known objects of every case, and cache them.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        list of Hits
+            One for each case.
+        """
         missing = [case for case in range(len(self)) if case not in self._hits]
         if missing:
             found = self.search.hits(np.array(missing), HITS, progress)
@@ -177,19 +261,52 @@ class NewCases:
         return [self._hits[case] for case in range(len(self))]
 
     def exemplars(self, case: int) -> Cases:
-        """The objects that stand for its prototype, with the case's dissimilarity to each."""
+        """List the objects that stand for a case's prototype.
+
+        Parameters
+        ----------
+        case : int
+            The case, counted from 0.
+
+        Returns
+        -------
+        Cases
+            The objects with the case's dissimilarity to each, nearest first.
+        """
         objects = self.responsible[self.winners[case]]
         values = self.rows[case, np.searchsorted(self.columns, objects)]
         order = np.argsort(values, kind="stable")
         return Cases(objects[order], values[order])
 
     def places(self, coordinates: Floats) -> Floats:
-        """The cases on any map of the study, (cases, axes), from its objects' `coordinates`."""
+        """Place the cases on a map of the study.
+
+        Parameters
+        ----------
+        coordinates : ndarray of shape (n_objects, n_axes)
+            The known objects' places, such as `study.coordinates`.
+
+        Returns
+        -------
+        ndarray of shape (n_cases, n_axes)
+            The cases' places.
+        """
         anchors, weights = self.find_anchors()
         return np.einsum("ca,cax->cx", weights, coordinates[anchors])
 
     def find_anchors(self, progress: Progress = silent) -> Anchors:
-        """The known objects that each case resembles most. They are found once, for all maps."""
+        """Find the known objects that each case resembles most, once for all maps.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        tuple of two ndarray
+            The objects and their weights, with a row for each case.
+        """
         if not self._anchors:
             data, values = self.readout.data, self.readout.assignment.values
             among = np.flatnonzero(data.active)
@@ -213,7 +330,7 @@ class NewCases:
 
     @property
     def agreement(self) -> tuple[int, int] | None:
-        """How many cases got their true class, and how many have one."""
+        """How many cases got their true class, and how many have one; None if none has."""
         if self.labels is None or not len(self.readout.model.classes):
             return None
         known = sum(map(bool, self.labels))
@@ -221,6 +338,7 @@ class NewCases:
 
 
 def needed_objects(state: State) -> Indices:
+    """List the objects that the current model compares a new case with, ascending."""
     trained = state.trained
     if trained is None:
         raise InputError("The study has no model to classify with. Train one first.")

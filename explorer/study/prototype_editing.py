@@ -39,6 +39,7 @@ class LiveDrag:
         return self._drag.reach
 
     def preview(self, point: Sequence[float] | Floats) -> Readout:
+        """Apply the model as it would be with the prototype moved to this point."""
         model, row = self._drag.to(np.asarray(point, float))
         return Readout(self.start.data, model, self._others.revised(self._with(row)), draft=True)
 
@@ -47,26 +48,67 @@ class LiveDrag:
 
 
 class PrototypeEditing(Document):
-    """Prototypes count from 0, as in `model.coefficients_`."""
+    """The methods of a study that edit the current model's prototypes."""
 
     def start_drag(self, index: int) -> LiveDrag:
+        """Begin to drag a prototype on the current map, without changing the study.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+
+        Returns
+        -------
+        LiveDrag
+            Its `preview(point)` shows what a move would do.
+        """
         model, context, readout = self._editable(index)
         row = readout.assignment.rows[index]
         return LiveDrag(readout, Drag(model, context, index, self.coordinates, row), index)
 
     def move_prototype(self, index: int, point: Sequence[float] | Floats) -> None:
-        """As near to a point of the current map as its objects allow."""
+        """Move a prototype as near to a point of the current map as its objects allow.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        point : array-like of shape (2,)
+            The target, in the units of `coordinates`.
+        """
         drag = self.start_drag(index)
         self._commit(f"Move {drag.start.names[index]}", drag.preview(point).model)
 
     def drop_prototype(self, index: int, on: int | str) -> None:
-        """Make the prototype that one object."""
+        """Make a prototype equal to one object.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        on : int or str
+            The object, by number or name.
+        """
         (model, context, readout), target = self._editable(index), self._object(on)
         text = f"Drop {readout.names[index]} on {readout.data.names[target]}"
         self._commit(text, edits.made_object(model, context, index, target))
 
     def add_prototype(self, objects: ObjectList, label: str | None = None) -> int:
-        """The even mixture of the objects, by default of their commonest class; gives its index."""
+        """Add a prototype that is the even mixture of some objects.
+
+        Parameters
+        ----------
+        objects : int, str or iterable of these
+            The objects, by number or name.
+        label : str, optional
+            Its class; by default the commonest among the objects.
+
+        Returns
+        -------
+        int
+            The new prototype's index.
+        """
         (model, context, _), members = self._editable(), self._objects(objects)
         code = NO_CLASS
         if label is not None:
@@ -81,16 +123,38 @@ class PrototypeEditing(Document):
         return len(model.prototypes)
 
     def delete_prototype(self, index: int) -> None:
+        """Delete a prototype. Later ones move up by one index.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        """
         model, context, readout = self._editable(index)
         self._commit(f"Delete {readout.names[index]}", edits.deleted(model, context, index))
 
     def split_prototype(self, index: int) -> None:
+        """Split a prototype into two that share its receptive field.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        """
         model, context, readout = self._editable(index)
         halves = edits.split(model, context, index, readout.field(index))
         self._commit(f"Split {readout.names[index]}", halves)
 
     def merge_prototypes(self, index: int, other: int) -> None:
-        """The first takes in the second, each weighted by the size of its field."""
+        """Merge two prototypes, each weighted by the size of its receptive field.
+
+        Parameters
+        ----------
+        index : int
+            The prototype that stays.
+        other : int
+            The prototype that it takes in.
+        """
         model, context, readout = self._editable(index, other)
         sizes = readout.field_sizes[[index, other]] + 1.0
         first, second = (sizes / sizes.sum()).tolist()
@@ -98,6 +162,20 @@ class PrototypeEditing(Document):
         self._commit(text, edits.merged(model, context, index, other, (first, second)))
 
     def relabel_prototype(self, index: int, label: str) -> None:
+        """Give a prototype another class.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        label : str
+            The class, old or new.
+
+        Raises
+        ------
+        InputError
+            If the model has no classes, or the label is empty.
+        """
         model, _, readout = self._editable(index)
         model, code = self._class(model, label)
         self._commit(
@@ -105,21 +183,65 @@ class PrototypeEditing(Document):
         )
 
     def require_exemplar(self, index: int, exemplar: int | str) -> None:
+        """Require an object to be among a prototype's exemplars.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        exemplar : int or str
+            The object, by number or name.
+        """
         self._constrain("Require {object} in {prototype}", edits.required, index, exemplar)
 
     def ban_exemplar(self, index: int, exemplar: int | str) -> None:
+        """Ban an object from a prototype and its exemplars.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        exemplar : int or str
+            The object, by number or name.
+        """
         self._constrain("Ban {object} from {prototype}", edits.banned, index, exemplar)
 
     def release_exemplar(self, index: int, exemplar: int | str) -> None:
-        """Lift a requirement or a ban."""
+        """Lift a requirement or a ban.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        exemplar : int or str
+            The object, by number or name.
+        """
         self._constrain("Release {object} in {prototype}", edits.released, index, exemplar)
 
     def replace_exemplar(self, index: int, old: int | str, new: int | str) -> None:
-        """Ban one and require the other."""
+        """Ban one of a prototype's exemplars and require another object instead.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        old, new : int or str
+            The object to ban and the one to require, by number or name.
+        """
         self._constrain("Put {object} into {prototype}", edits.replaced, index, old, new)
 
     def name_prototype(self, index: int, name: str | None = None, note: str | None = None) -> None:
-        """None leaves either as it is; an empty name brings back the automatic one."""
+        """Give a prototype or cluster a name or a note.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        name : str, optional
+            None leaves the name as it is, and "" brings back the automatic one.
+        note : str, optional
+            None leaves the note as it is.
+        """
         readout = _with_prototypes(self.readout, index)
         old, title = readout.model.prototypes[index], readout.names[index]
         name = old.name if name is None else " ".join(name.split())
@@ -131,17 +253,47 @@ class PrototypeEditing(Document):
                 self._keep_style(readout, index, name)
 
     def pin_prototype(self, index: int, pinned: bool = True) -> None:
-        """Refining leaves a pinned prototype as it is."""
+        """Pin a prototype, so that refining leaves it as it is.
+
+        Parameters
+        ----------
+        index : int
+            The prototype, counted from 0.
+        pinned : bool
+            False unpins it.
+        """
         readout = self._editable(index)[2]
         text = f"{'Pin' if pinned else 'Unpin'} {readout.names[index]}"
         self._commit(text, with_fields(readout.model, index, pinned=bool(pinned)), False)
 
     def refine(self, progress: Progress = silent) -> None:
-        """Train on from the edited state, with the data as it is now."""
+        """Train on from the edited prototypes, with the data as it is now.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Raises
+        ------
+        InputError
+            If there is no model, it is a clustering, or it was made for other classes.
+        """
         self.adopt_refined(self.refinement(progress))
 
     def refinement(self, progress: Progress = silent) -> Draft:
-        """The long part of `refine`, which changes no state."""
+        """Refine the current model for `adopt_refined`, without changing the study.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Draft
+            The refined model.
+        """
         state = self.state
         model, context, readout = _editable(state, self.readout_of(state))
         assert state.trained
@@ -153,12 +305,24 @@ class PrototypeEditing(Document):
         return Draft(state, replace(state.trained, model=model, base=state.base, edits=state.edits))
 
     def adopt_refined(self, draft: Draft) -> None:
+        """Put a refined model in place of the current one.
+
+        Parameters
+        ----------
+        draft : Draft
+            What `refinement` returned.
+
+        Raises
+        ------
+        InputError
+            If the model or the data have changed since.
+        """
         self._require_unchanged(draft, "Refine again.")
         state = self.state.with_trained(_having_seen(draft.trained, draft.before))
         self.history.push("Refine", state, refines=True)
 
     def _keep_style(self, before: Readout, index: int, name: str) -> None:
-        """A colour goes with its name, also when tuning puts the clusters in another order."""
+        """Tie a colour to a new name, so that it stays when tuning reorders the clusters."""
         state, class_styles = self.state, self.state.edits.class_styles
         if name not in (*class_styles, *self.data.classes.names):
             kept = {
@@ -226,7 +390,7 @@ def _editable(
 
 
 def _having_seen(changed: TrainedModel, before: State) -> TrainedModel:
-    """Changed outside its own check set, a model may have learned from objects of any."""
+    """Forget a model's check set if it was changed under another: it may have seen any object."""
     assert before.trained
     if before.is_checked(before.trained) or not len(changed.edits.check):
         return changed

@@ -23,6 +23,7 @@ _MOMENT_SECONDS = 0.03
 
 
 def prototype_names(model: Model, letter: str = "P") -> tuple[str, ...]:
+    """Name each prototype as the user did, or else after its class or by a number."""
     totals = Counter(model.labels.tolist())
     taken = {prototype.name for prototype in model.prototypes}
     numbers = {label: count() for label in totals}
@@ -46,7 +47,7 @@ def prototype_names(model: Model, letter: str = "P") -> tuple[str, ...]:
 
 
 def keeping_names(before: Model, after: Model) -> Model:
-    """After an edit, "7b" must still be "7b", whichever prototypes came or went.
+    """Carry names over an edit, so that "7b" stays "7b" whichever prototypes came or went.
 
     Only one whose class has changed takes a new automatic name.
     """
@@ -68,40 +69,65 @@ def keeping_names(before: Model, after: Model) -> Model:
 
 
 def _letters(number: int) -> str:
-    """a to z, then aa, ab and so on."""
+    """Spell a number as a to z, then aa, ab and so on."""
     rounds, place = divmod(number, len(ascii_lowercase))
     return (_letters(rounds - 1) if rounds else "") + ascii_lowercase[place]
 
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Some objects, each with a figure such as its dissimilarity to a prototype."""
+    """Some objects, each with a figure such as its dissimilarity to a prototype.
+
+    Attributes
+    ----------
+    objects : ndarray of int
+        Their numbers.
+    values : ndarray of float
+        Their figures.
+    """
 
     objects: Indices
     values: Floats
 
     @property
     def first(self) -> int | None:
+        """The first object, or None if there are none."""
         return int(self.objects[0]) if len(self.objects) else None
 
 
 @dataclass(frozen=True, eq=False)
 class Readout(Abilities):
-    """Each part is worked out when it is first asked for, so that a drag pays only for its own."""
+    """A model applied to its data: names, receptive fields, exemplars and verdicts.
+
+    Each part is worked out when it is first asked for, so that a drag pays only for its own.
+
+    Attributes
+    ----------
+    data : Dataset
+        The data, with its edits.
+    model : Model
+        The prototypes.
+    assignment : Assignment
+        Each prototype's dissimilarity to each object, in the model's geometry.
+    clusters : Clusters or None
+        The clustering, if the prototypes only stand for clusters and decide nothing.
+    draft : bool
+        Whether it previews a drag, which measures nothing: on landmark data its exemplars are
+        estimates.
+    prepared : object
+        What the matrix has built for this geometry, held so that no edit builds it again.
+    """
 
     data: Dataset
     model: Model
     assignment: Assignment
     clusters: Clusters | None = None
-    """For a clustering, whose prototypes only stand for the clusters and decide nothing."""
     draft: bool = False
-    """Of a drag, which measures nothing: on landmark data its exemplars are estimates."""
     prepared: object = None
-    """Held so that no edit has to build it again."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Of the prototypes."""
+        """The prototypes' names."""
         return prototype_names(self.model, self.noun[0].upper())
 
     @cached_property
@@ -126,7 +152,7 @@ class Readout(Abilities):
 
     @cached_property
     def margins(self) -> Floats:
-        """From 0 (as near to the rival as to the winner) to 1 (on the winner)."""
+        """Each object's margin, from 0 (a tie of winner and rival) to 1 (on the winner)."""
         return self._margins_of(np.arange(len(self.data)), self.rivals)
 
     @cached_property
@@ -142,10 +168,12 @@ class Readout(Abilities):
 
     @cached_property
     def misclassified(self) -> Mask:
+        """Which labelled training objects get another class than their own."""
         return self.judged & (self.predicted != self.data.classes.codes)
 
     @cached_property
     def field_sizes(self) -> Indices:
+        """How many studied objects each prototype wins."""
         return np.bincount(self.winners[self.data.active], minlength=len(self.names))
 
     @cached_property
@@ -155,7 +183,7 @@ class Readout(Abilities):
 
     @cached_property
     def own_class_sizes(self) -> Indices:
-        """How many of those have the prototype's class."""
+        """How many labelled training objects of its own class each prototype wins."""
         right = self.judged & ~self.misclassified
         return np.bincount(self.winners[right], minlength=len(self.names))
 
@@ -170,7 +198,20 @@ class Readout(Abilities):
         return np.argsort(self.labels, kind="stable").tolist()
 
     def helps(self, data: Dataset, model: Model) -> bool:
-        """Whether `read` could take nearly all its rows from here, and the rest in a moment."""
+        """Tell whether another model can be applied in a moment, by reusing these rows.
+
+        Parameters
+        ----------
+        data : Dataset
+            The data that it is to be applied to.
+        model : Model
+            The other model.
+
+        Returns
+        -------
+        bool
+            True if nearly all its prototypes are here, and the rest are quick.
+        """
         known = self.rows_for(data, model)
         fresh = [p for index, p in enumerate(model.prototypes) if index not in known]
         if len(fresh) > _FEW_ROWS:
@@ -179,7 +220,20 @@ class Readout(Abilities):
         return not fresh or mixing.seconds_for(fresh) <= _MOMENT_SECONDS
 
     def rows_for(self, data: Dataset, model: Model) -> dict[int, int]:
-        """For each of another model's prototypes that this one has too, its row here."""
+        """Find the prototypes that another model shares with this one.
+
+        Parameters
+        ----------
+        data : Dataset
+            The data that it is to be applied to.
+        model : Model
+            The other model.
+
+        Returns
+        -------
+        dict of int to int
+            Each shared prototype's index here, by its index there.
+        """
         if (data.dissimilarities, model.geometry) != (
             self.data.dissimilarities,
             self.model.geometry,
@@ -195,11 +249,33 @@ class Readout(Abilities):
         return {index: row_of[key] for index, key in keys if key in row_of}
 
     def field(self, prototype: int) -> Indices:
-        """The receptive field: the studied objects that the prototype wins."""
+        """List a prototype's receptive field: the studied objects that it wins.
+
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+
+        Returns
+        -------
+        ndarray of int
+            Their numbers, ascending.
+        """
         return np.flatnonzero((self.winners == prototype) & self.data.active)
 
     def described_by(self, prototype: int) -> tuple[Indices, Floats]:
-        """The objects whose weighted mean is its profile: for a cluster, all members alike."""
+        """List the objects whose weighted mean is a prototype's profile.
+
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+
+        Returns
+        -------
+        objects, weights : ndarray
+            For a cluster, all its members with equal weights.
+        """
         if not self.prototypes_decide:
             members = self.field(prototype)
             return members, np.full(len(members), 1 / max(len(members), 1))
@@ -207,19 +283,55 @@ class Readout(Abilities):
         return chosen.support, chosen.weights
 
     def class_resting_on(self, prototype: int) -> str | None:
-        """Its class, if the data has that class and no other prototype does."""
+        """Name the class that has no prototype but this one.
+
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+
+        Returns
+        -------
+        str or None
+            Its class, if the data has that class and no other prototype does.
+        """
         label = self.labels[prototype]
         alone = label != NO_CLASS and np.count_nonzero(self.labels == label) == 1
         return self.data.classes.names[label] if alone else None
 
     def dissimilarity(self, prototype: int, objects: Indices | int) -> Floats:
-        """In the unit of the user's matrix."""
+        """Give a prototype's dissimilarities to objects, in the unit of the user's matrix.
+
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+        objects : int or ndarray of int
+            The objects' numbers.
+
+        Returns
+        -------
+        ndarray of float
+            One value for each object.
+        """
         return self.model.geometry.invert(self.assignment.rows[prototype][objects])
 
     def exemplars(self, prototype: int, count: int) -> Cases:
-        """The prototype's nearest training objects, or a cluster's nearest members.
+        """List a prototype's nearest training objects, or a cluster's nearest members.
 
         Required ones are always among them, and banned ones never.
+
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+        count : int
+            How many to list.
+
+        Returns
+        -------
+        Cases
+            The objects and their dissimilarities, nearest first.
         """
         chosen, values = self.model.prototypes[prototype], self.assignment.rows[prototype]
         allowed = self.data.trainable & (self.prototypes_decide or self.winners == prototype)
@@ -233,15 +345,37 @@ class Readout(Abilities):
         return Cases(objects[order], self.model.geometry.invert(values[order]))
 
     def deciding_cases(self, prototype: int) -> Cases:
-        """The objects that the prototype is made of, with their weights, heaviest first."""
+        """List the objects that a prototype is made of.
+
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+
+        Returns
+        -------
+        Cases
+            The objects and their weights, heaviest first.
+        """
         chosen = self.model.prototypes[prototype]
         order = np.argsort(-chosen.weights, kind="stable")
         return Cases(chosen.support[order], chosen.weights[order])
 
     def borderline(self, prototype: int, count: int) -> Cases:
-        """The members of the field that came closest to going to a rival, with their margins.
+        """List the members of a receptive field that came closest to going to a rival.
 
-        For a cluster, those farthest from its prototype, with their dissimilarities.
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+        count : int
+            How many to list.
+
+        Returns
+        -------
+        Cases
+            The objects and their margins. For a cluster, those farthest from its prototype, with
+            their dissimilarities.
         """
         members = self.field(prototype)
         if not self.prototypes_decide:
@@ -265,7 +399,7 @@ class Readout(Abilities):
 
 
 def _mixture(prototype: Prototype) -> tuple[int, int, float]:
-    """An edit that leaves a prototype's weights alone keeps the very same arrays."""
+    """Identify a prototype's weights, whose arrays stay the same objects until an edit moves it."""
     return id(prototype.support), id(prototype.weights), prototype.spread
 
 
@@ -294,14 +428,14 @@ def read(
 
 
 def class_codes(model: Model, data: Dataset) -> Indices:
-    """Each prototype's class among the data's, which edits may have changed since training."""
+    """Number each prototype's class among the data's, which edits may have changed since."""
     code_of = {name: code for code, name in enumerate(data.classes.names)}
     codes = [code_of.get(name, NO_CLASS) for name in model.classes.tolist()]
     return np.array([*codes, NO_CLASS])[model.labels]
 
 
 def nearest_objects(data: Dataset, index: int, count: int) -> Cases:
-    """An object's true nearest neighbours, whatever the map shows."""
+    """Find an object's true nearest neighbours, whatever the map shows."""
     one, others = np.array([index]), np.flatnonzero(data.active)
     others = others[others != index]
     places, gaps = data.dissimilarities.nearest(one, others, count, seconds=_NEIGHBOUR_SECONDS)

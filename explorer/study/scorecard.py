@@ -20,6 +20,8 @@ _CLEANING: WeakKeyDictionary[Dataset, tuple[int, int, Dataset | None]] = WeakKey
 
 @dataclass(frozen=True)
 class Score:
+    """An accuracy, as a share of 1."""
+
     value: float
     original: float | None = None
     """On the labels and objects as they were opened, if any have been changed or excluded."""
@@ -27,6 +29,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Scorecard:
+    """A model's accuracy on the training objects and on the check set; None where it has none."""
+
     training: Score | None = None
     check: Score | None = None
     check_watched: bool = False
@@ -57,7 +61,7 @@ class Gain:
 
 
 def scorecard(readout: Readout, checked: bool, watched: bool) -> Scorecard:
-    """`checked` says that the model has never seen the check set."""
+    """Score a model. `checked` says that it has never seen the check set."""
     data = readout.data
     if data not in _CLEANING:
         _CLEANING[data] = len(changed_labels(data)), len(excluded_objects(data)), as_opened(data)
@@ -82,7 +86,7 @@ def as_opened(data: Dataset) -> Dataset | None:
 
 
 def _with_merges(original: Dataset, data: Dataset) -> Dataset:
-    """A class that went, nearly whole, into one other is merged, not corrected object by object."""
+    """Merge each original class that went nearly whole into one other: that is no correction."""
     before, now, merged = original.classes, data.classes, {}
     for code, name in enumerate(before.names):
         if name not in now.names:
@@ -103,7 +107,7 @@ def _accuracy(readout: Readout, data: Dataset, among: Mask) -> float | None:
 
 
 def effect(before: Readout, after: Readout) -> Effect:
-    """Better and worse go by the present labels. The check set is left out, to keep it hidden."""
+    """Compare two models' verdicts by the present labels, leaving out the hidden check set."""
     data = after.data
     if len(after.model.classes) and len(before.model.classes):
         old, new = (class_codes(r.model, data)[r.winners] for r in (before, after))

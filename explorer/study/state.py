@@ -24,6 +24,8 @@ CheckView = Literal["open", "hidden", "shown"]
 
 @dataclass(frozen=True)
 class Dismissal:
+    """A suggestion that the user has checked and found to need no change."""
+
     kind: Kind
     objects: tuple[int, ...]
     about: str
@@ -35,7 +37,7 @@ class Dismissal:
 
 
 def dismissed_objects(kept: tuple[Dismissal, ...], kind: Kind, data: Dataset) -> list[int]:
-    """Those that are studied and, for a label, still have the one that was checked."""
+    """List the dismissed objects that are studied and, for a label, still have the checked one."""
     labels = data.labels or ("",) * len(data)
     found = {
         index
@@ -49,6 +51,8 @@ def dismissed_objects(kept: tuple[Dismissal, ...], kind: Kind, data: Dataset) ->
 
 @dataclass(frozen=True, eq=False)
 class Evidence(Generic[Result]):
+    """The result of an evaluation, with the data that it was found on."""
+
     result: Result
     base: Dataset
     edits: DataEdits
@@ -58,7 +62,7 @@ class Evidence(Generic[Result]):
     """The same on the labels and objects as opened, if any were changed or excluded."""
 
     def replaces(self, earlier: "Evidence[Any]") -> bool:
-        """A study keeps the latest of each kind, and a group test for each column."""
+        """Whether it replaces earlier evidence: of its kind and, for a group test, its column."""
         same_kind = type(self.result) is type(earlier.result)
         unnamed = not (self.subject or earlier.column)
         return same_kind and (self.column == earlier.column or unnamed)
@@ -90,6 +94,8 @@ def circularity(column: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class State:
+    """A study after one step: its data, edits, maps, models and evidence."""
+
     base: Dataset
     """The data as it was opened or computed; the edits never touch it."""
     edits: DataEdits
@@ -102,6 +108,7 @@ class State:
 
     @property
     def trained(self) -> TrainedModel | None:
+        """The current model, or None before any training."""
         return None if self.current is None else self.models[self.current]
 
     @property
@@ -125,25 +132,27 @@ class State:
         return f"{index + 1}. {self.models[index].title}"
 
     def latest(self, kind: type[Result], subject: str | None = None) -> Evidence[Result] | None:
+        """Find the latest evidence of a kind and, if one is given, of a subject."""
         fitting = (e for e in reversed(self.evidence) if isinstance(e.result, kind))
         return next((e for e in fitting if subject in (None, self.subject_of(e))), None)
 
     def subject_of(self, evidence: Evidence[Any]) -> str:
-        """A test of the classes goes by its column's title once another column gives them."""
+        """Name what evidence is about: for a test of former classes, their column."""
         if evidence.subject or not evidence.column:
             return evidence.subject
         present = self.edits.class_column or class_column_of(self.base)
         return "" if evidence.column == present else evidence.column
 
     def with_trained(self, trained: TrainedModel) -> "State":
-        """With this in place of the current model."""
+        """Put this model in place of the current one."""
         models = (trained if at == self.current else old for at, old in enumerate(self.models))
         return replace(self, models=tuple(models))
 
     def is_checked(self, trained: TrainedModel) -> bool:
         """Whether there is a check set, and this model has never seen it."""
         check = self.edits.check
-        return len(check) > 0 and np.array_equal(trained.edits.check, check)
+        same = len(check) > 0 and np.array_equal(trained.edits.check, check)
+        return same and not trained.saw_copies_of_check
 
     def outdating(self, made: TrainedModel | Evidence[Any]) -> list[str]:
         """What has changed in the data since a model was trained or refined, or evidence found."""
@@ -164,7 +173,7 @@ class State:
         return [what for what, changed in changes.items() if changed]
 
     def _labels_changed(self, made: TrainedModel | Evidence[Any]) -> bool:
-        """A group test rests on its own column, whichever gives the classes now."""
+        """Whether the classes have changed since, or for a group test its own column."""
         edits = self.edits
         if isinstance(made, Evidence) and (column := made.column):
             if made.subject:

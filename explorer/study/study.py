@@ -1,4 +1,4 @@
-"""The user's document. Whatever the window can do, a script can do through `Study`."""
+"""The study: data with its models, maps and history, for the window and scripts alike."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -33,8 +33,26 @@ if TYPE_CHECKING:
 class Study(Reviewing, Evaluating, AddingObjects):
     """Data with its models, maps, edits and undo history.
 
-    Methods that take `progress` and return something do long work and change no state, so they may
-    run in a background thread while the study is in use.
+    Each edit is one undo step. Prototypes count from 0, and objects are given by number or by name.
+    Long work comes in two halves, such as `learn` and `add_model`: the first changes nothing, so it
+    may run in a background thread while the study is in use.
+
+    Parameters
+    ----------
+    data : Dataset
+        What `explorer.load` returns.
+
+    Attributes
+    ----------
+    history : History
+        Every step, also those that were undone.
+    map_choice : tuple
+        The current map's kind and its two axes.
+
+    Raises
+    ------
+    InputError
+        If `data` is no dataset.
     """
 
     @classmethod
@@ -45,7 +63,29 @@ class Study(Reviewing, Evaluating, AddingObjects):
         *,
         matrix: str | PathLike[str] | None = None,
     ) -> Self:
-        """A saved study, with its whole history. `matrix` is where its linked file has moved to."""
+        """Open a saved study with its whole history.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The study's file.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        matrix : str or path-like, optional
+            The new place of the matrix file that the study links to.
+
+        Returns
+        -------
+        Study
+            The study as it was saved.
+
+        Raises
+        ------
+        MatrixMoved
+            If a linked matrix is not found.
+        InputError
+            If the file is damaged or is no study.
+        """
         from explorer.study.archive.saving import StudyFiles
 
         files = StudyFiles()
@@ -55,6 +95,18 @@ class Study(Reviewing, Evaluating, AddingObjects):
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
+        """Make a study from a snapshot.
+
+        Parameters
+        ----------
+        snapshot : Snapshot
+            What `snapshot` returned.
+
+        Returns
+        -------
+        Study
+            A study with that history and map.
+        """
         study = cls(snapshot.entries[0].state.base)
         study.history = History(snapshot.entries, snapshot.place, snapshot.replaced)
         study.map_choice = snapshot.map_choice
@@ -62,7 +114,7 @@ class Study(Reviewing, Evaluating, AddingObjects):
 
     @cached_property
     def files(self) -> "StudyFiles":
-        """Those that it has opened or saved."""
+        """The files that the study has opened or saved."""
         from explorer.study.archive.saving import StudyFiles
 
         return StudyFiles()
@@ -75,11 +127,25 @@ class Study(Reviewing, Evaluating, AddingObjects):
         link: bool = False,
         overwrite: bool = False,
     ) -> None:
-        """As one file that needs no other. An earlier file stays whole until the new one is.
+        """Save the study as one file. An earlier file stays whole until the new one is.
 
-        With `link`, it refers to a large matrix's .npy file instead of holding a copy.
-        Without `overwrite`, `StudyChanged` is raised if the file has changed since this study
-        opened or saved it. The files that the data was read from are never replaced.
+        Parameters
+        ----------
+        path : str or path-like
+            Where to save.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        link : bool
+            Refer to a large matrix's .npy file instead of holding a copy.
+        overwrite : bool
+            Replace the file even if something else has changed it.
+
+        Raises
+        ------
+        StudyChanged
+            If the file has changed since this study opened or saved it.
+        InputError
+            If the file cannot be written, or the data was read from it.
         """
         self.files.write(self.snapshot(), Path(path), progress, link=link, overwrite=overwrite)
 
@@ -92,16 +158,48 @@ class Study(Reviewing, Evaluating, AddingObjects):
     def train(
         self, estimator: Learner, progress: Progress = silent, on_map: bool = False
     ) -> ModelView:
-        """Train with the estimator's settings and make the result the current model.
+        """Train a model and make it the current one.
 
-        With `on_map`, a clustering uses the distances on the current map instead of the true ones.
+        Parameters
+        ----------
+        estimator : estimator
+            The method and its settings. It stays unfitted itself.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        on_map : bool
+            Cluster the distances on the current map instead of the true dissimilarities.
+
+        Returns
+        -------
+        ModelView
+            The new `model`.
+
+        Raises
+        ------
+        InputError
+            If the estimator's settings do not suit the data.
         """
         self.add_model(self.learn(estimator, progress, on_map))
         assert self.model
         return self.model
 
     def learn(self, estimator: Learner, progress: Progress = silent, on_map: bool = False) -> Draft:
-        """A model for `add_model`. The estimator stays unfitted."""
+        """Train a model for `add_model`, without changing the study.
+
+        Parameters
+        ----------
+        estimator : estimator
+            The method and its settings. It stays unfitted itself.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        on_map : bool
+            Cluster the distances on the current map instead of the true dissimilarities.
+
+        Returns
+        -------
+        Draft
+            The trained model.
+        """
         state = self.state
         data = self.data_of(state)
         if on_map and not isinstance(estimator, ClusterFinder):
@@ -121,7 +219,18 @@ class Study(Reviewing, Evaluating, AddingObjects):
         return Draft(state, trained, readout)
 
     def add_model(self, draft: Draft) -> None:
-        """Earlier models stay, with their edits. Refused if it was learned on other objects."""
+        """Add a trained model and make it current. Earlier models stay, with their edits.
+
+        Parameters
+        ----------
+        draft : Draft
+            What `learn` returned.
+
+        Raises
+        ------
+        InputError
+            If the objects or their measure have changed since.
+        """
         trained = draft.trained
         if trained.base.dissimilarities is not self.state.base.dissimilarities:
             raise InputError(
@@ -134,7 +243,18 @@ class Study(Reviewing, Evaluating, AddingObjects):
         self.history.push(text, replace(self.state, models=models, current=len(models) - 1))
 
     def use_model(self, index: int) -> None:
-        """Make an earlier model current; they count from 0 in the order of training."""
+        """Make another of the study's models the current one.
+
+        Parameters
+        ----------
+        index : int
+            The model, counted from 0 in the order of training.
+
+        Raises
+        ------
+        InputError
+            If there is no such model.
+        """
         count = len(self.state.models)
         if not 0 <= index < count:
             raise InputError(f"There is no model {index}: this study has {count}, counted from 0.")
@@ -144,7 +264,20 @@ class Study(Reviewing, Evaluating, AddingObjects):
             )
 
     def tune(self, sigma: float | None = None, outlier_share: float | None = None) -> None:
-        """Give the current clustering another sigma or share of outliers, as one undo step."""
+        """Give the current clustering another sigma or share of outliers.
+
+        Parameters
+        ----------
+        sigma : float or None
+            The kernel's width; None keeps the present one.
+        outlier_share : float or None
+            The share of objects that may lie outside all clusters; None keeps the present one.
+
+        Raises
+        ------
+        InputError
+            If the current model is no clustering.
+        """
         self.adopt_tuned(self.tuned(sigma, outlier_share))
 
     def tuned(
@@ -154,7 +287,24 @@ class Study(Reviewing, Evaluating, AddingObjects):
         source: SigmaSource = "hand",
         progress: Progress = silent,
     ) -> Draft:
-        """The current clustering with other settings, for `adopt_tuned`."""
+        """Tune the current clustering for `adopt_tuned`, without changing the study.
+
+        Parameters
+        ----------
+        sigma : float or None
+            The kernel's width; None keeps the present one.
+        outlier_share : float or None
+            The share of objects that may lie outside all clusters; None keeps the present one.
+        source : {"auto", "criterion", "grid", "hand"}
+            How sigma was chosen, for the report.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Draft
+            The tuned model, whose clusters keep the names that the user gave.
+        """
         state = self.state
         if state.trained is None or state.trained.clusters is None:
             raise InputError("The current model is no clustering. Find clusters first.")
@@ -168,22 +318,63 @@ class Study(Reviewing, Evaluating, AddingObjects):
         return Draft(state, replace(state.trained, model=readout.model, clusters=clusters), readout)
 
     def adopt_tuned(self, draft: Draft) -> None:
+        """Put a tuned clustering in place of the current one.
+
+        Parameters
+        ----------
+        draft : Draft
+            What `tuned` returned.
+
+        Raises
+        ------
+        InputError
+            If the model or the data have changed since.
+        """
         self._require_unchanged(draft, "Tune the clusters again.")
         self.remember(draft.readout)
         text = f"Tune to {counted(len(draft.trained.model.prototypes), 'cluster')}"
         self.history.push(text, self.state.with_trained(draft.trained))
 
     def needed_objects(self) -> Indices:
-        """The objects whose dissimilarities to a new case the current model needs, ascending."""
+        """List the objects that the current model compares a new case with.
+
+        Returns
+        -------
+        ndarray of int
+            Their numbers, ascending.
+
+        Raises
+        ------
+        InputError
+            If there is no model, or it was found on a map.
+        """
         return needed_objects(self.state)
 
     def classify(
         self, source: Any, progress: Progress = silent, *, holds: Holds | None = None
     ) -> NewCases:
-        """What the current model says about new cases: a path, a list, an array or a data frame.
+        """Classify new cases with the current model.
 
-        They are raw objects, or dissimilarities to the study's. Where that is ambiguous,
-        `ChoiceNeeded` asks for `holds`: "objects", "dissimilarities" or "similarities".
+        Parameters
+        ----------
+        source : path, list, array or data frame
+            Raw objects, or their dissimilarities to the study's objects.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        holds : {"objects", "dissimilarities", "similarities"}, optional
+            What the source holds, where that is ambiguous.
+
+        Returns
+        -------
+        NewCases
+            Each case's class, confidence and nearest known objects.
+
+        Raises
+        ------
+        ChoiceNeeded
+            If the source is ambiguous and `holds` is not given.
+        InputError
+            If there is no model, or the cases do not fit the study's data.
         """
         from explorer.study.classifying import classify
 
@@ -194,7 +385,18 @@ class Study(Reviewing, Evaluating, AddingObjects):
         return classify(state, readout, source, holds, progress)
 
     def health(self, progress: Progress = silent) -> Health:
-        """What the matrix is like: eigenvalues, triangles, duplicates and nearest neighbours."""
+        """Examine the matrix: eigenvalues, triangles, duplicates and nearest neighbours.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Health
+            The findings on the objects that are studied.
+        """
         state = self.state
         data, mapping = self.data_of(state), within(progress, 0, 0.5)
         part = active_part(data)

@@ -31,6 +31,22 @@ from explorer.study.trained import context_of
 
 @dataclass(frozen=True, eq=False)
 class Suggestion:
+    """One entry of “Worth a look”.
+
+    Attributes
+    ----------
+    kind : {"label", "idle", "pocket", "stray"}
+        A suspect label, an idle prototype, a group of errors, or an isolated or empty object.
+    title, reason, remedy : str
+        What may be wrong, why, and what `fix` does.
+    fix : callable
+        Takes the study and applies the remedy.
+    objects : tuple of int
+        The objects concerned.
+    prototype : int or None
+        The prototype concerned.
+    """
+
     kind: Kind
     title: str
     reason: str
@@ -48,9 +64,19 @@ class Reviewing(PrototypeEditing, DataEditing):
     def worth_a_look(
         self, progress: Progress = silent, *, dismissed: bool = False
     ) -> list[Suggestion]:
-        """Doubtful labels, idle prototypes and pockets of errors; `item.fix(study)` mends one.
+        """List isolated objects, idle prototypes, groups of errors and suspect labels.
 
-        Those that were kept as they are stay off the list, unless `dismissed` asks for them too.
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+        dismissed : bool
+            Also list those that `keep_as_is` has dismissed.
+
+        Returns
+        -------
+        list of Suggestion
+            `suggestion.fix(study)` mends one.
         """
         state = self.state
         readout = self.readout_of(state, within(progress, 0, 0))
@@ -58,7 +84,13 @@ class Reviewing(PrototypeEditing, DataEditing):
         return found if dismissed else not_dismissed(found, state.dismissed)
 
     def keep_as_is(self, suggestion: Suggestion) -> None:
-        """Note that it was checked and is right, as one undo step. No model is outdated by it."""
+        """Dismiss a suggestion as checked and right. This outdates no model.
+
+        Parameters
+        ----------
+        suggestion : Suggestion
+            One from `worth_a_look`.
+        """
         state = self.state
         objects = self._objects(suggestion.objects).tolist() if suggestion.objects else ()
         new = Dismissal(suggestion.kind, tuple(objects), suggestion.about)
@@ -68,6 +100,7 @@ class Reviewing(PrototypeEditing, DataEditing):
 
 
 def not_dismissed(found: list[Suggestion], dismissed: tuple[Dismissal, ...]) -> list[Suggestion]:
+    """Drop the suggestions that the user has already checked."""
     checked: dict[tuple[Kind, str], set[int]] = {}
     for each in dismissed:
         checked.setdefault((each.kind, each.about), set()).update(each.objects)
@@ -82,7 +115,7 @@ def not_dismissed(found: list[Suggestion], dismissed: tuple[Dismissal, ...]) -> 
 def _suggestions(
     data: Dataset, state: State, readout: Readout | None, progress: Progress
 ) -> list[Suggestion]:
-    """Stray objects come first, then prototypes, then labels, the most doubtful first."""
+    """Find isolated objects, then faults of prototypes, then labels, the most suspect first."""
     trained, found = state.trained, _isolated_objects(data, within(progress, 0, 0.1))
     isolated = {index for suggestion in found for index in suggestion.objects}
     model, classes = None, list(data.classes.names)
@@ -148,7 +181,7 @@ def _far(data: Dataset, isolated: IsolatedObject) -> Suggestion:
 def _of_replicates(
     data: Dataset, classes: list[str], suspects: list[SuspectLabel]
 ) -> list[Suggestion]:
-    """Replicates or copies that share a class keep sharing it, if most point to one other class."""
+    """Suggest new labels for a set of replicates or copies: one for all, if most agree on it."""
     first, groups, codes = suspects[0].object, data.group_codes, data.classes.codes
     members = (
         np.array([first])
@@ -186,7 +219,7 @@ def _of_replicates(
 
 
 def _kin(data: Dataset, members: Indices) -> str:
-    """What the members of one group are to each other, in words."""
+    """Say what the members of one group are to each other."""
     replicates, copies = (
         repeats_among(codes, members) > 0 for codes in (data.replicate_codes, data.copy_codes)
     )

@@ -18,15 +18,19 @@ from explorer.learning.methods import METHODS, methods_for
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS, TYPICAL_CASES, Method, Task
 from explorer.learning.model import NO_CLASS, Model, ModelLearner
 from explorer.study.clusters import Abilities, Clusters
-from explorer.study.data_edits import DataEdits
+from explorer.study.data_edits import DataEdits, edited
 
 
 class PrototypeLearner(ModelLearner, Protocol):
+    """An estimator that learns prototypes."""
+
     def get_params(self) -> dict[str, Any]: ...
 
 
 @runtime_checkable
 class ClusterFinder(Protocol):
+    """An estimator that finds clusters and lists their members."""
+
     def get_params(self) -> dict[str, Any]: ...
 
     def cluster(
@@ -43,6 +47,7 @@ Learner = PrototypeLearner | ClusterFinder
 
 
 def parent_of(estimator: Learner) -> str:
+    """Name the built-in method that an estimator inherits from; empty for none."""
     ancestors = (kind.__name__ for kind in type(estimator).__mro__[1:])
     return next((name for name in ancestors if name in METHODS), "")
 
@@ -54,6 +59,8 @@ def method_of(names: Sequence[str], task: Task) -> Method:
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel(Abilities):
+    """A model with the method, settings and data that made it."""
+
     model: Model
     method: str
     """The estimator's class name."""
@@ -72,6 +79,20 @@ class TrainedModel(Abilities):
         """Its method, or its parent's. Any other learner gets that of the task it seems to do."""
         task = CLUSTERS if self.clusters else CLASSIFY if len(self.model.classes) else TYPICAL_CASES
         return method_of((self.method, self.parent), task)
+
+    @cached_property
+    def saw_copies_of_check(self) -> bool:
+        """Whether it was trained on exact copies of objects in its check set.
+
+        The check sets of formats 1 and 2 were drawn without regard to copies.
+        """
+        check, copies = self.edits.check, self.base.copy_codes
+        if copies is None or not np.isin(copies[check], np.delete(copies, check)).any():
+            return False
+        # The copies may have been excluded, or told apart by an overridden pair.
+        data = edited(self.base, self.edits)
+        copies = data.copy_codes
+        return copies is not None and bool(np.isin(copies[check], copies[data.trainable]).any())
 
     @property
     def values(self) -> Mapping[str, Any]:
@@ -105,11 +126,11 @@ class TrainedModel(Abilities):
 
     @property
     def design(self) -> str:
-        """Equal for models that were trained in the same way. Settings may hold arrays."""
+        """A key that is equal for models trained in the same way, also if settings hold arrays."""
         return repr((self.method, self.settings))
 
     def estimator(self) -> Any:
-        """An unfitted one with the model's settings."""
+        """Make an unfitted estimator with the model's settings."""
         if not self.is_built_in:
             raise InputError(
                 f"This model came from your own learner, {self.method}, which a study cannot "
@@ -119,7 +140,7 @@ class TrainedModel(Abilities):
 
 
 def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
-    """The model, knowing every class of the data, and the data in the model's terms."""
+    """Extend a model to every class of the data, and put the data in that model's terms."""
     model, codes = trained.model, np.full(len(data), NO_CLASS)
     if len(model.classes):
         model, known = knowing(model, data.classes.names)
@@ -129,7 +150,7 @@ def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
 
 
 def knowing(model: Model, names: Sequence[str]) -> tuple[Model, list[int]]:
-    """The model with these classes added to its own, and their indices."""
+    """Add these classes to a model's own, and give their indices."""
     classes = list(dict.fromkeys([*model.classes.tolist(), *names]))
     if len(classes) > len(model.classes):
         model = replace(model, classes=np.array(classes, str))
@@ -137,6 +158,7 @@ def knowing(model: Model, names: Sequence[str]) -> tuple[Model, list[int]]:
 
 
 def with_fields(model: Model, index: int, **fields: Any) -> Model:
+    """Replace fields of one of a model's prototypes."""
     prototypes = list(model.prototypes)
     prototypes[index] = replace(prototypes[index], **fields)
     return replace(model, prototypes=tuple(prototypes))

@@ -32,7 +32,7 @@ from explorer.study.trained import (
 
 
 def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progress) -> Readout:
-    """Its previews are models."""
+    """Train prototypes on the training objects and apply them to all. The previews are models."""
     among = np.flatnonzero(data.trainable)
     model = estimator.learn(
         part_of(seen_by(estimator, data), among),
@@ -58,7 +58,7 @@ def has_vectors(data: Dataset) -> bool:
 
 
 def seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
-    """Refuses a learner of features where there are none."""
+    """Give the dissimilarities that an estimator learns on, refusing features if there are none."""
     if not on_features(estimator.get_params()):
         return data.dissimilarities
     table = as_table(data) if has_vectors(data) else None
@@ -73,7 +73,7 @@ def seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
 def find_clusters(
     data: Dataset, estimator: ClusterFinder, plane: Plane | None, progress: Progress
 ) -> Readout:
-    """Its previews are readouts."""
+    """Cluster the training objects and let the others join. The previews are readouts."""
     among = np.flatnonzero(data.trainable)
     whole = distances_on(plane) if plane else data.dissimilarities
     clustered, nearest = part_of(whole, among), _nearest_among(whole, among, within(progress, 0, 0))
@@ -102,7 +102,7 @@ class NamedCluster:
 
 
 def named_clusters(steps: Sequence[TrainedModel]) -> list[NamedCluster]:
-    """What the user has named in the steps of one clustering, the earliest first."""
+    """Collect what the user has named in the steps of one clustering, the earliest first."""
     named: list[NamedCluster] = []
     for before, after in pairwise(steps):
         if after.clusters is None or before.clusters is not after.clusters:
@@ -139,6 +139,7 @@ def _heirs(named: Sequence[NamedCluster], labels: Indices) -> dict[int, list[Nam
 
 
 def read_clusters(data: Dataset, clusters: Clusters, named: Sequence[NamedCluster] = ()) -> Readout:
+    """Give each cluster a prototype and its inherited name, and apply them to the data."""
     model = cluster_prototypes(part_of(data.dissimilarities, clusters.among), clusters.fitted)
     prototypes = list(_widened(model, clusters.among, len(data)).prototypes)
     for cluster, heirs in _heirs(named, clusters.clustering.labels).items():
@@ -153,7 +154,7 @@ def part_of(dissimilarities: Dissimilarities, among: Indices) -> Dissimilarities
 
 
 def _widened(model: Model, among: Indices, n: int) -> Model:
-    """A model of the objects `among`, in the numbering of all `n`."""
+    """Renumber a model of the objects `among` for all `n` objects."""
     if len(among) == n:
         return model
     prototypes = tuple(replace(p, support=among[p.support]) for p in model.prototypes)

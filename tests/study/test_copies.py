@@ -125,3 +125,28 @@ def test_a_saved_score_is_outdated_only_if_its_folds_parted_copies(tmp_path):
     assert not state.outdating(evidence)
     earlier = replace(evidence.result, folds=make_folds(evidence.result.codes, None, 3, 1))
     assert state.outdating(replace(evidence, result=earlier))
+
+
+def with_check_set(study, check):
+    """The study with a check set that ignores copies, as those of formats 1 and 2 did."""
+    edits = replace(study.state.edits, check=np.array(check, np.int32))
+    study.history.push("Set aside", replace(study.state, edits=edits))
+    return study
+
+
+def test_a_saved_check_set_that_parts_copies_gives_no_check_score(tmp_path):
+    study = with_check_set(entered(2), range(12))
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    study.save(tmp_path / "noise.study")
+    study = explorer.Study.open(tmp_path / "noise.study")
+    assert study.scores.training and study.scores.check is None
+    study.set_aside_check()
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    assert study.scores.check
+
+
+def test_copies_that_training_left_out_do_not_give_the_check_set_away():
+    study = with_check_set(entered(2), range(12))
+    study.exclude(range(60, 72))
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    assert study.scores.check

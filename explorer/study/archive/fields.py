@@ -57,7 +57,7 @@ def _read_number(stored: Any, _: Reader) -> float:
 
 
 def checked(field: Field, holds: Callable[[Any], object], complaint: str) -> Field:
-    """Also in writing, so that a file that would not open never replaces one that does."""
+    """Add a condition to a field, also in writing, so that no file is saved that would not open."""
 
     def write(value: Any, writer: Writer) -> Any:
         require(holds(value), complaint)
@@ -172,7 +172,7 @@ def shared(kind: str, field: Field) -> Field:
 
 
 def array(kinds: str, axes: int | None = 1, apart: bool = False) -> Field:
-    """`kinds` are NumPy's letters for the types allowed."""
+    """Describe an array field. `kinds` are NumPy's letters for the types allowed."""
 
     def write(value: Any, writer: Writer) -> int:
         return writer.array(value if isinstance(value, Bulk) else bulk_of(value), apart)

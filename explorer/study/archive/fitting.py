@@ -25,7 +25,7 @@ _RESULTS: dict[tuple[object, int], Any] = {}
 
 
 def _once(function: Callable[[Any], Result], value: object) -> Result:
-    """A thousand steps may share a value, which is then looked at only once."""
+    """Call a function only once for a value, which a thousand steps may share."""
     key = (function, id(value))
     if key not in _RESULTS:
         _RESULTS[key] = function(value)

@@ -37,7 +37,7 @@ Advance = Callable[[int], None]
 
 
 class Damaged(Exception):
-    """Its message is a clause, such as "a map does not fit the data"."""
+    """A study's file is damaged. The message is a clause, such as "a map does not fit the data"."""
 
 
 def require(holds: object, complaint: str) -> None:
@@ -89,7 +89,7 @@ def write_npy(bulk: Bulk, write: Callable[[Any], object], advance: Advance) -> N
 
 
 def checksum_of(bulk: Bulk, heartbeat: Callable[[], None]) -> str:
-    """The SHA-256 of its .npy file. It is remembered, so that an autosave skips the matrix."""
+    """Compute the SHA-256 of an array's .npy file, cached so that autosaves skip the matrix."""
     key = id(bulk.owner)
     if key not in _CHECKSUMS:
         digest = hashlib.sha256()
@@ -121,7 +121,7 @@ def mapped_npy(file: MappedFile) -> NDArray[Any]:
 
 
 def mapped_member(path: Path, info: ZipInfo, advance: Advance) -> NDArray[Any] | None:
-    """A stored member of a zip archive, after a test of its CRC. None unless it is aligned."""
+    """Map a stored member of a zip archive, after a test of its CRC; None unless it is aligned."""
     with path.open("rb") as stream:
         stream.seek(info.header_offset)
         lengths = _MEMBER_HEADER.unpack(stream.read(_MEMBER_HEADER.size))
@@ -141,7 +141,7 @@ def mapped_member(path: Path, info: ZipInfo, advance: Advance) -> NDArray[Any] |
 
 
 def read_npy(stream: IO[bytes], size: int, advance: Advance) -> NDArray[Any]:
-    """Numbers only, and no more memory than the `size` that the stream really has."""
+    """Read an array of numbers, in no more memory than the `size` that the stream really has."""
     shape, by_columns, dtype = _described(stream, size)
     flat = np.empty(math.prod(shape), dtype)
     for piece in pieces_of(flat.view(np.uint8)):

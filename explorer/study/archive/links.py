@@ -14,9 +14,18 @@ from explorer.study.document import Document
 
 
 class MatrixMoved(InputError):
-    """The file that a study links to, of this `name` and `size` in bytes, was not found.
+    """The matrix file that a study links to was not found.
 
     Open the study again with `matrix=`, the file's new place.
+
+    Parameters
+    ----------
+    message : str
+        What to tell the user.
+    name : str
+        The file's name, kept as an attribute.
+    size : int
+        Its size in bytes, kept as an attribute.
     """
 
     def __init__(self, message: str, name: str = "", size: int = 0) -> None:
@@ -43,7 +52,7 @@ def own_file(array: object) -> MappedFile | None:
 
 
 def relative_path(file: Path, folder: Path) -> str | None:
-    """None between two drives of Windows."""
+    """Give a file's path from a folder; None between two drives of Windows."""
     try:
         return Path(os.path.relpath(file, folder)).as_posix()
     except ValueError:

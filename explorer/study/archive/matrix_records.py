@@ -36,7 +36,7 @@ from explorer.study.archive.object_records import OBJECTS, RECIPE, is_portable
 
 
 def _lacks_measure(source: Dissimilarities) -> bool:
-    """A function cannot be stored, and writing out all its values could take days."""
+    """Whether the measure is a function, which cannot be stored and may take days to write out."""
     measurer = source.measured_by
     return not is_portable(measurer.recipe) if measurer else not source.has_true_entries
 
@@ -96,7 +96,7 @@ def _as_square(matrix: Dissimilarities) -> DenseMatrix:
 
 
 def _square_fits(matrix: DenseMatrix) -> bool:
-    """Entries that are still to be computed are not checked."""
+    """Whether a matrix is valid, leaving aside entries that are still to be computed."""
     return isinstance(matrix.values, Bulk) or fitting.matrix(matrix)
 
 

@@ -63,7 +63,7 @@ _GARBLED = (
 
 
 def is_study(path: Path) -> bool:
-    """Whether it is meant to be one, by its ending or by its first bytes."""
+    """Whether a file is meant to be a study, by its ending or by its first bytes."""
     path = Path(path)
     try:
         if not path.is_file():
@@ -74,7 +74,7 @@ def is_study(path: Path) -> bool:
 
 
 def read_study(path: Path, progress: Progress = silent, matrix: Path | None = None) -> Snapshot:
-    """`matrix` is the new place of the file that the study links to."""
+    """Read a study's file. `matrix` is the new place of the file that it links to."""
     path = Path(path)
     with _opened(path) as archive:
         version = typed(_header(archive, path)["version"], int)
@@ -93,7 +93,7 @@ def read_study(path: Path, progress: Progress = silent, matrix: Path | None = No
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """The study's title and version, without the rest."""
+    """Read a study's title and version, without the rest."""
     with _opened(path) as archive:
         return _header(archive, path)
 
@@ -163,7 +163,7 @@ def _header(archive: ZipFile, path: Path) -> dict[str, Any]:
 
 
 class _Reader:
-    """A record refers only to earlier ones, so one pass reads them all."""
+    """Reads the records in one pass, as each refers only to earlier ones."""
 
     def __init__(
         self, archive: ZipFile, path: Path, version: int, matrix: Path | None, progress: Progress
@@ -240,7 +240,7 @@ class _Reader:
         return mapped_npy(file)
 
     def _part(self, path: str, size: int, sha256: str) -> NDArray[Any]:
-        """One that was written with the study, and may be deleted with it."""
+        """Read an array from a file that was written with the study, and may be deleted with it."""
         place = self._folder / path
         subject = f"The study {quoted(self._path.name)} keeps a part in {quoted(path)}"
         if not place.is_file():

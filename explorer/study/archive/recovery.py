@@ -46,7 +46,7 @@ class Recovery:
         progress: Progress = silent,
         stamp: str | None = None,
     ) -> None:
-        """`saved_as` is the study's own file, if it has one, and `stamp` what that should hold."""
+        """Autosave. `saved_as` is the study's file, if any, and `stamp` what that should hold."""
         remarks = {"saved_as": saved_as and str(Path(saved_as).absolute()), "stamp": stamp}
         with self._turn:
             own = self._claimed()
@@ -97,12 +97,12 @@ class Abandoned:
     """Of that file when the work began, for `StudyFiles.expect`; empty if it is not known."""
 
     def discard(self) -> None:
-        """A study that was read from it no longer needs it."""
+        """Remove the autosave. A study that was read from it no longer needs it."""
         _remove(self.path.parent)
 
 
 def abandoned(folder: Path) -> list[Abandoned]:
-    """Newest first. Clears away the folders that hold no autosave and have no program."""
+    """List the autosaves that crashes left, newest first, and clear away empty leftovers."""
     found = []
     for own in Path(folder).glob(f"{_PREFIX}*"):
         # Its window may close, and remove it, at any moment.
@@ -148,7 +148,7 @@ def _in_use(own: Path) -> bool:
 
 
 def _remove(own: Path, lock: sqlite3.Connection | None = None) -> None:
-    """The study goes first, so that one without its matrix is never offered."""
+    """Remove an autosave, its study first, so that one without its matrix is never offered."""
     with suppress(OSError):
         (own / _STUDY).unlink()
     if lock:

@@ -40,7 +40,7 @@ class StudyFiles:
         return read_study(path, progress, matrix)
 
     def expect(self, path: Path, stamp: str) -> None:
-        """The study stems from the file as it was when it had this stamp."""
+        """Note that the study stems from the file as it was when it had this stamp."""
         self._stamps[os.path.realpath(path)] = stamp
 
     def expected(self, path: Path) -> str | None:
@@ -65,7 +65,7 @@ class StudyFiles:
         link: bool = False,
         overwrite: bool = False,
     ) -> None:
-        """`overwrite` allows replacing a file that has changed, but never an input."""
+        """Save a study. `overwrite` replaces a file that has changed, but never an input."""
         written = ""
 
         def require_unchanged() -> None:
@@ -92,7 +92,7 @@ class StudyFiles:
 
 
 def _stamp(path: Path) -> str:
-    """Of the checksums in the table of contents: quick, and blind to a mere change of date."""
+    """Hash a file's table of checksums, which is quick and blind to a mere change of date."""
     try:
         if not path.is_file():
             return ""

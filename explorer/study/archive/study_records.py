@@ -131,7 +131,7 @@ _SCORES = group(
 
 
 def _step(text: str, state: State, scores: Scorecard | None, refines: bool | None = None) -> Entry:
-    """Before format 3, only its text told a refinement from another step."""
+    """Build a step of the history. Before format 3, only its text told that it refined."""
     return Entry(text, state, scores, text == "Refine" if refines is None else refines)
 
 

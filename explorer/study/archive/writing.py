@@ -51,11 +51,11 @@ def write_study(
     *,
     link: bool = False,
 ) -> None:
-    """An earlier file stays whole until the new one is.
+    """Write a study's file. An earlier file stays whole until the new one is.
 
     With `link`, a matrix that is mapped from the user's .npy file is referred to and not copied.
-    With `outside`, each matrix and each other large array is a file in that folder, named after
-    its checksum, and is not written again if it is there.
+    With `outside`, each matrix and each other large array is a file in that folder, named after its
+    checksum, and is not written again if it is there.
     """
     write_archive(snapshot, Path(path), progress, outside, {}, "asked" if link else "never")
 
@@ -69,9 +69,9 @@ def write_archive(
     linking: Linking = "never",
     approve: Callable[[Path], object] | None = None,
 ) -> set[Path]:
-    """`write_study`, with more fields in the header, and `approve` as in `replacing`.
+    """Write a study with more fields in its header, and give the outside files that it refers to.
 
-    Gives the outside files that it refers to.
+    `approve` is as in `replacing`.
     """
     contents = _Contents(Path(os.path.realpath(path)), outside, linking, progress)
     try:
@@ -125,7 +125,7 @@ def _stored(name: str) -> ZipInfo:
 
 
 def _aligned(info: ZipInfo, start: int) -> ZipInfo:
-    """With an extra field that pads its header, which begins at `start`."""
+    """Pad a member's header, which begins at `start`, so that its array can be mapped."""
     padding = -(start + _FIXED_HEADER_BYTES + len(info.filename)) % ALIGNMENT
     info.extra = struct.pack("<HH", _PADDING_FIELD, padding) + bytes(padding)
     return info
@@ -220,7 +220,7 @@ class _Contents:
         return self._add("array", place)
 
     def _link(self, bulk: Bulk) -> dict[str, Any] | None:
-        """A file that was deleted or replaced is still mapped, and is copied while it can be."""
+        """Describe a link to an array's file; None if it must be copied, as when that is gone."""
         file = own_file(bulk.owner)
         if self._linking == "never" or file is None or file.path == self._path:
             return None

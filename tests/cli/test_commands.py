@@ -105,8 +105,6 @@ def test_the_options_offer_every_map_and_every_form_of_new_cases():
     assert Selection().exemplar_count == EXEMPLAR_COUNT
 
 
-
-
 @pytest.mark.parametrize(
     ("words", "said"),
     [

@@ -23,7 +23,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.kinds import conformed, unused_columns
 from explorer.data.kinds.tables import with_categories_of
 from explorer.data.labels import group_column_of
-from explorer.data.labels.columns import one_spelling
+from explorer.data.metadata import one_spelling
 from explorer.data.new_cases.arrival import Arrival, Holds, Known
 from explorer.data.new_cases.reading import arrived, no_measure
 from explorer.data.notes import coming_from

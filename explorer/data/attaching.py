@@ -13,12 +13,12 @@ from explorer.core.files import fingerprints
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
-from explorer.data.files.source import opened
+from explorer.data.formats.folders import read_folder
+from explorer.data.formats.of_objects import object_reader_for
+from explorer.data.found import Request
 from explorer.data.names import case_notes, composed
 from explorer.data.notes import renewed
-from explorer.data.object_readers.folders import read_folder
-from explorer.data.object_readers.formats import object_reader_for
-from explorer.data.object_readers.found import Request
+from explorer.data.source import opened
 
 
 def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent) -> Dataset:

@@ -14,30 +14,30 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.files.source import Source, opened
-from explorer.data.files.workbook import is_workbook, sheets_of
-from explorer.data.kinds import KINDS
-from explorer.data.labels import with_classes, with_ranges
-from explorer.data.labels.columns import ColumnChoice, candidates, chosen_columns, offers_classes
-from explorer.data.labels.joining import Joined, joined_table
-from explorer.data.labels.table import texts_in
-from explorer.data.matrices.repairs import repaired
-from explorer.data.matrices.symmetry import REMEDIES
-from explorer.data.matrices.written import Kind, NotAMatrix
-from explorer.data.object_readers.folders import read_folder
-from explorer.data.object_readers.formats import object_reader_for, objects_sheet
-from explorer.data.object_readers.found import (
+from explorer.data.formats.folders import read_folder
+from explorer.data.formats.of_matrices import reader_for
+from explorer.data.formats.of_objects import object_reader_for, objects_sheet
+from explorer.data.found import (
     Corner,
     Reading,
     Request,
     matrix_corner,
     objects_corner,
 )
-from explorer.data.object_readers.tabular import NUMERIC
+from explorer.data.kinds import KINDS
+from explorer.data.labels import with_classes, with_ranges
+from explorer.data.matrices.repairs import repaired
+from explorer.data.matrices.symmetry import REMEDIES
+from explorer.data.matrices.written import Kind, NotAMatrix
+from explorer.data.metadata import ColumnChoice, candidates, chosen_columns, offers_classes
 from explorer.data.objects import Objects
 from explorer.data.ranges import Cutting, cutting_choices
-from explorer.data.readers import reader_for
 from explorer.data.recipe import Recipe
+from explorer.data.source import Source, opened
+from explorer.data.tables.joining import Joined, joined_table
+from explorer.data.tables.label_rows import texts_in
+from explorer.data.tables.objects import NUMERIC
+from explorer.data.tables.workbook import is_workbook, sheets_of
 
 Content = str
 """Either "matrix" or a key of `KINDS`."""

@@ -14,7 +14,7 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.files.cells import GROUPED, number, says
+from explorer.data.tables.cells import GROUPED, number, says
 
 Cutting = int | str | Sequence[float]
 """How many ranges, or the values to cut at, also as "3" and "at=4.5,6"; or `UNCUT`."""

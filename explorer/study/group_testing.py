@@ -12,9 +12,9 @@ from explorer.core.wording import listed, quoted
 from explorer.data import categories as coding
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.files.cells import number
 from explorer.data.labels import class_column_of, group_column_of
-from explorer.data.labels.columns import one_spelling, title_among
+from explorer.data.metadata import one_spelling, title_among
+from explorer.data.tables.cells import number
 from explorer.learning.evaluation.folds import require_seed
 from explorer.learning.evaluation.group_results import GroupTest, Term
 from explorer.learning.evaluation.group_test import compare_term

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from explorer.data.files import child_process
+from explorer.data import child_process
 
 
 def crash(path, folder):

@@ -11,8 +11,8 @@ import pytest
 
 from explorer import Cancelled, InputError, load
 from explorer.core.progress import silent
-from explorer.data.files import child_process
-from explorer.data.files.source import opened
+from explorer.data import child_process
+from explorer.data.source import opened
 from tests.data.faulty_libraries import chatter, crash, fill_the_disk, hang
 from tests.data.specimens import NAMES, SPECIMENS, D, matlab_5
 

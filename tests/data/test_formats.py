@@ -11,13 +11,14 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, load
 from explorer.core.progress import silent
+from explorer.data import source as archives
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.files import source as archives
-from explorer.data.files.source import opened
-from explorer.data.files.tables import cell_rows, decimal_mark
+from explorer.data.formats import counted_rows
+from explorer.data.formats.of_matrices import reader_for
 from explorer.data.matrices.repairs import repaired
 from explorer.data.matrices.written import NotAMatrix
-from explorer.data.readers import counted_rows, reader_for
+from explorer.data.source import opened
+from explorer.data.tables.rows import cell_rows, decimal_mark
 from tests.data import specimens
 from tests.data.specimens import NAMES, ORDERED, PAIRS, SPECIMENS, TABLE, TEXTS, D, text, workbook
 

@@ -9,10 +9,11 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, load
 from explorer.core.progress import silent
-from explorer.data.files.source import opened as opened_source
+from explorer.data.formats.of_matrices import reader_for
 from explorer.data.matrices import repairs
 from explorer.data.matrices.repairs import repaired
-from explorer.data.readers import delimited, grid, reader_for
+from explorer.data.source import opened as opened_source
+from explorer.data.tables import square, square_text
 
 WORDS = ["alder", "E. coli 2", "001", "NA", "1e5", "3.10", 'a,b;"c"', "=1+1", "#7", "Tromsø"]
 NAMES = {
@@ -207,9 +208,9 @@ def test_a_faulty_table_is_refused_with_its_place(tmp_path, text, message):
 @pytest.mark.parametrize("scale", [1e-25, 1, 1e25, 1e-60])
 @pytest.mark.parametrize(("separator", "decimal"), DIALECTS)
 def test_a_large_file_agrees_with_pandas(tmp_path, monkeypatch, scale, separator, decimal):
-    monkeypatch.setattr(delimited, "LARGE_CELLS", 0)
-    monkeypatch.setattr(delimited, "LONG_ROW", 0)
-    monkeypatch.setattr(grid, "LARGE_CELLS", 0)
+    monkeypatch.setattr(square_text, "LARGE_CELLS", 0)
+    monkeypatch.setattr(square_text, "LONG_ROW", 0)
+    monkeypatch.setattr(square, "LARGE_CELLS", 0)
     matrix = squareform(pdist(np.random.default_rng(0).normal(size=(30, 2))) ** 4) * scale
     names = [f'site "{number}"' for number in range(30)]
     frame = pd.DataFrame(matrix, names, names).mask(np.eye(30, dtype=bool))
@@ -224,7 +225,7 @@ def test_a_large_file_agrees_with_pandas(tmp_path, monkeypatch, scale, separator
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("style", ["{}", "{:.6f}", "{:.14f}"])
 def test_long_rows_are_read_exactly(opened, monkeypatch, shape, dialect, style):
-    monkeypatch.setattr(delimited, "LONG_ROW", 0)
+    monkeypatch.setattr(square_text, "LONG_ROW", 0)
     matrix = squareform(pdist(np.random.default_rng(0).normal(size=(30, 2))))
     cells = np.vectorize(style.format)(matrix)
     typed = np.char.replace(cells, ".", dialect[1]).tolist()
@@ -235,8 +236,8 @@ def test_long_rows_are_read_exactly(opened, monkeypatch, shape, dialect, style):
 @pytest.mark.parametrize("long_row", [0, 1e9])
 @pytest.mark.parametrize("cell", ["1x", "1e", "1.2.3", "NAx", "1e999", "1_2"])
 def test_a_faulty_cell_in_a_large_file_is_refused(opened, monkeypatch, cell, long_row):
-    monkeypatch.setattr(delimited, "LARGE_CELLS", 0)
-    monkeypatch.setattr(delimited, "LONG_ROW", long_row)
+    monkeypatch.setattr(square_text, "LARGE_CELLS", 0)
+    monkeypatch.setattr(square_text, "LONG_ROW", long_row)
     rows = table(distances(20), [f"s{number}" for number in range(20)])
     rows[15][3] = cell
     with pytest.raises(InputError, match=r"[Ll]ine 16"):

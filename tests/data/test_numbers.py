@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from explorer.data.files.cells import split, values_of
-from explorer.data.files.numbers import format_numbers, parse_numbers
+from explorer.data.tables.cells import split, values_of
+from explorer.data.tables.numbers import format_numbers, parse_numbers
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

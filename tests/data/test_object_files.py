@@ -12,8 +12,8 @@ import pytest
 from PIL import Image
 
 from explorer import Cancelled, InputError, load
+from explorer.data import child_process
 from explorer.data.attaching import with_objects
-from explorer.data.files import child_process
 from explorer.data.importing import Importer, ImportOptions
 from tests.data.specimens import rewrite
 

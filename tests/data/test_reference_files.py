@@ -8,9 +8,9 @@ import pytest
 from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.files.source import opened
+from explorer.data.formats.of_matrices import reader_for
 from explorer.data.matrices.written import NotAMatrix
-from explorer.data.readers import reader_for
+from explorer.data.source import opened
 
 REFUSED = {
     "public/orange_slovenian_towns.dst": "Line 47 has 44 values instead of 45",

@@ -10,9 +10,9 @@ import pytest
 import xlwt
 
 from explorer import InputError, load
-from explorer.data.files.source import opened
-from explorer.data.files.tables import cell_rows
-from explorer.data.files.workbook import sheets_of
+from explorer.data.source import opened
+from explorer.data.tables.rows import cell_rows
+from explorer.data.tables.workbook import sheets_of
 from tests.data.specimens import NAMES, TABLE, D, workbook
 
 ODF = "urn:oasis:names:tc:opendocument:xmlns"

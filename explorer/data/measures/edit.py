@@ -13,10 +13,10 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask, aligned
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
-from explorer.data.files.source import opened
 from explorer.data.measures.measure import Comparison, Measure, interleaved, starts_of
 from explorer.data.objects import Objects, UnfitObject, lengths
 from explorer.data.recipe import Setting
+from explorer.data.source import opened
 
 BLOSUMS = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90")
 _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
@@ -102,7 +102,7 @@ def _cost(pair: tuple[Any, Any], value: Any) -> float:
 
 
 def _read(path: Path) -> dict[tuple[str, str], str]:
-    from explorer.data.files.tables import cell_rows
+    from explorer.data.tables.rows import cell_rows
 
     rows: list[list[str]] = []
     with opened(path) as source:

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
-from explorer.data.files.cells import says
 from explorer.data.kinds.images import Shades, shades_like
-from explorer.data.labels.columns import one_spelling
 from explorer.data.matrices.written import Kind
+from explorer.data.metadata import one_spelling
 from explorer.data.names import as_r_writes, by_folded_case, folded_words, unguarded
 from explorer.data.notes import find_fact
 from explorer.data.objects import Objects
 from explorer.data.ranges import Ranges
+from explorer.data.tables.cells import says
 
 Holds = Literal["objects", "dissimilarities", "similarities"]
 HOLDS_TITLES: dict[str, str] = {

@@ -9,19 +9,19 @@ import numpy as np
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
-from explorer.data.files.cells import says
+from explorer.data.found import Found, Request
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.alleles import are_alleles
 from explorer.data.kinds.tables import feature_places, with_uncounted
 from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import Arrival, Known
 from explorer.data.notes import Fact, Note, find_fact
-from explorer.data.object_readers.alleles import alleles_in, profiles_in
-from explorer.data.object_readers.found import Found, Request
-from explorer.data.object_readers.roles import name_column
-from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.tabular import found_in
 from explorer.data.objects import Objects, is_table, lengths
+from explorer.data.tables.alleles import alleles_in, profiles_in
+from explorer.data.tables.cells import says
+from explorer.data.tables.objects import found_in
+from explorer.data.tables.roles import name_column
+from explorer.data.tables.table import Table
 
 _UNTITLED = re.compile(r"(column|row) (\d+)")
 _DESCRIBING = ("name", "code", "class", "replicate", "remark")

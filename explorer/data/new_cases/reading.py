@@ -17,10 +17,12 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.files.cells import number, says
-from explorer.data.files.source import Source, opened, refusing_damage
-from explorer.data.files.tables import cell_rows, separator_in
-from explorer.data.files.tables import is_table as is_table_file
+from explorer.data.formats.biom import is_biom
+from explorer.data.formats.fasta import is_fasta
+from explorer.data.formats.folders import read_folder
+from explorer.data.formats.numpy_objects import holds_no_matrix, is_numpy
+from explorer.data.formats.of_objects import OBJECT_READERS, object_reader_for
+from explorer.data.found import Reading, Request
 from explorer.data.kinds import conformed, kind_of, unused_columns
 from explorer.data.new_cases.arrival import (
     HOLDS_TITLES,
@@ -39,17 +41,15 @@ from explorer.data.new_cases.raw_tables import (
     of_sparse_counts,
 )
 from explorer.data.new_cases.value_files import block_in, of_table
-from explorer.data.object_readers.arrays import holds_no_matrix, is_numpy
-from explorer.data.object_readers.biom import is_biom
-from explorer.data.object_readers.folders import read_folder
-from explorer.data.object_readers.formats import OBJECT_READERS, object_reader_for
-from explorer.data.object_readers.found import Reading, Request
-from explorer.data.object_readers.sequences import is_fasta
-from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.tabular import TableReading
-from explorer.data.object_readers.text_tables import table_from_rows
 from explorer.data.objects import Objects, is_table, lengths, naming
 from explorer.data.recipes.replaying import to_training
+from explorer.data.source import Source, opened, refusing_damage
+from explorer.data.tables.cells import number, says
+from explorer.data.tables.layout import table_from_rows
+from explorer.data.tables.objects import TableReading
+from explorer.data.tables.rows import cell_rows, separator_in
+from explorer.data.tables.rows import is_table as is_table_file
+from explorer.data.tables.table import Table
 
 
 def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:

@@ -11,17 +11,17 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress
 from explorer.core.wording import listed, quoted
-from explorer.data.files.cells import number, says
-from explorer.data.files.source import Source
-from explorer.data.files.tables import cell_rows, decimal_mark
-from explorer.data.files.workbook import CellRows, is_workbook, sheets_of
+from explorer.data.formats.of_matrices import reader_for
 from explorer.data.matrices.written import WrittenMatrix, kind_named_in, naming_of
 from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import UNKNOWN, Block, Known
-from explorer.data.object_readers.table import Table
-from explorer.data.object_readers.text_tables import Line, end_of, reported, table_from_rows
-from explorer.data.readers import reader_for
-from explorer.data.readers.pairs import is_comment, pair_layout
+from explorer.data.source import Source
+from explorer.data.tables.cells import number, says
+from explorer.data.tables.layout import Line, end_of, reported, table_from_rows
+from explorer.data.tables.pairs import is_comment, pair_layout
+from explorer.data.tables.rows import cell_rows, decimal_mark
+from explorer.data.tables.table import Table
+from explorer.data.tables.workbook import CellRows, is_workbook, sheets_of
 
 _MOST_TITLES = 12
 _WIDEST_PAIR = 30

@@ -13,8 +13,8 @@ from explorer.core.wording import counted, figure, listed
 from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
-from explorer.data.labels.columns import without_advice
 from explorer.data.measures.edit import cost_table
+from explorer.data.metadata import without_advice
 from explorer.data.recipes.notes import describe
 from explorer.export.report.blocks import (
     Block,

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QWidget
 from explorer.charts.sheets.evaluation import evidence_cautions, without_edits
 from explorer.core.progress import Progress
 from explorer.data.labels import group_column_of
-from explorer.data.labels.columns import candidates
+from explorer.data.metadata import candidates
 from explorer.gui.widgets import (
     STRETCH,
     Choice,

@@ -18,7 +18,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.core.wording import percent
 from explorer.data.examples import EXAMPLES
-from explorer.data.labels.columns import replicates_hint
+from explorer.data.metadata import replicates_hint
 from explorer.export.report.data_sections import summarised
 from explorer.export.report.figures import PICTURE_WIDTH, picture_address
 from explorer.export.report.page import save_report

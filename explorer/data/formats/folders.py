@@ -1,0 +1,259 @@
+"""A folder of images, two-column spectra, texts or any files, with a subfolder for each class."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.core.arrays import Floats, spaced
+from explorer.core.errors import InputError
+from explorer.core.memory import require_room
+from explorer.core.progress import Progress, Step
+from explorer.core.wording import counted, listed, quoted
+from explorer.data.categories import natural_order
+from explorer.data.formats.fasta import fasta_records, is_fasta
+from explorer.data.found import Found, Reading, Request, fitting_content
+from explorer.data.kinds.images import as_shades, span_of
+from explorer.data.kinds.sequences import tidied
+from explorer.data.metadata import chosen_columns
+from explorer.data.objects import ObjectKind, Objects
+from explorer.data.source import opened
+from explorer.data.tables.layout import table_from_rows
+from explorer.data.tables.long import without_gaps
+from explorer.data.tables.rows import cell_rows, decimal_mark
+
+LONGEST_SIDE = 256
+MOST_FILES = 200_000
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
+_SAMPLE = 9
+
+
+def _image(file: Path) -> NDArray[np.uint8] | None:
+    """Upright, at most `LONGEST_SIDE` pixels long, and on white where it is transparent."""
+    from PIL import Image, ImageOps, UnidentifiedImageError
+
+    formats = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=formats) as stored:
+            stored.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
+            image = ImageOps.exif_transpose(stored)
+            if image.mode.startswith(("I", "F")):
+                # Cameras fill 12 or 14 of 16 bits; any fixed scale would show some as black.
+                values = np.nan_to_num(np.asarray(image, np.float32))
+                image = Image.fromarray(as_shades(values, span_of(values)))
+            grey = image.mode in ("1", "L", "LA")
+            if image.has_transparency_data:
+                white = Image.new("RGBA", image.size, "white")
+                image = Image.alpha_composite(white, image.convert("RGBA"))
+            image = image.convert("L" if grey else "RGB")
+            image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+            return np.asarray(image)
+    except UnidentifiedImageError:
+        return None
+    except (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError) as error:
+        raise InputError(
+            f"The image {file} is damaged or too large. Save it again, or remove it."
+        ) from error
+
+
+def _text(file: Path) -> str | bytes | None:
+    if (size := file.stat().st_size) < 1024 and not file.read_bytes().strip():
+        return None
+    require_room(size)
+    with opened(file) as source:
+        if source.encoding is None:
+            return source.path.read_bytes()
+        return source.path.read_text(source.encoding).lstrip("\ufeff")
+
+
+def _sequence(file: Path) -> str | None:
+    """All records of a FASTA file in one, as the contigs of a genome are."""
+    with opened(file) as source:
+        if not is_fasta(source):
+            return None
+        return "".join(sequence for _, sequence in fasta_records(source, lambda _: None)) or None
+
+
+def _numbers(file: Path) -> Floats | None:
+    with opened(file) as source:
+        start = source.head[:4096]
+        if source.encoding is None or sum(map(start.count, b"0123456789")) < len(start) / 8:
+            return None
+        table = table_from_rows("table", cell_rows(source), decimal_mark(source))
+    if table.words.any() or np.isinf(table.numbers).any() or len(table) < 2:
+        return None
+    return table.numbers
+
+
+def spectrum_in(file: Path) -> Floats | None:
+    points = _numbers(file)
+    if points is None or points.shape[1] != 2 or np.isnan(points).any():
+        return None
+    return points[np.argsort(points[:, 0], kind="stable")]
+
+
+def _series(file: Path) -> Floats | None:
+    """A first column that only rises is the time."""
+    if (steps := _numbers(file)) is None:
+        return None
+    return steps[:, 1:] if steps.shape[1] > 1 and np.all(np.diff(steps[:, 0]) > 0) else steps
+
+
+FILE_READERS: dict[ObjectKind, Callable[[Path], Any]] = {
+    "images": _image,
+    "sequences": _sequence,
+    "spectra": spectrum_in,
+    "series": _series,
+    "texts": _text,
+}
+
+
+def files_in(folder: Path, progress: Progress) -> list[Path]:
+    """In natural order, without what the system or an editor has put there."""
+
+    def shown(names: list[str]) -> list[str]:
+        kept = [name for name in names if not name.startswith((".", "~$"))]
+        return sorted((n for n in kept if n.casefold() not in _SYSTEM_FILES), key=natural_order)
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename} cannot be read. Check that you may open it.")
+
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        progress(Step(0, "Listing the files"))
+        folders[:] = shown(folders)
+        files += filter(Path.is_file, (Path(parent, name) for name in shown(names)))
+        if len(files) > MOST_FILES:
+            raise InputError(f"{folder} has over {MOST_FILES:,} files. Choose a folder inside it.")
+    if not files:
+        raise InputError(f"The folder {folder} has no files. Choose the one with your objects.")
+    return files
+
+
+class Folder:
+    """The files are read when a kind is first asked for, and kept."""
+
+    def __init__(self, path: Path, progress: Progress) -> None:
+        self._path, self._notes = path, list[str]()
+        files = files_in(path, progress)
+        loose = [file for file in files if file.parent == path]
+        if 0 < len(loose) <= min(3, (len(files) - len(loose)) / 2):
+            names = [file.name for file in loose]
+            self._notes.append(f"Files beside the subfolders were left out: {listed(names)}.")
+            files = [file for file in files if file.parent != path]
+        self._files = files
+        sample = spaced(files, _SAMPLE)
+        self._contents = _contents(sample, progress)
+        self._read: tuple[ObjectKind, list[Path], list[Any], list[str]] | None = None
+
+    def __call__(self, request: Request) -> Found:
+        kind = fitting_content(request, self._contents)
+        if self._read is None or self._read[0] != kind:
+            self._read = kind, *_items(self._files, kind, request.progress)
+        _, files, items, notes = self._read
+        inside = [file.relative_to(self._path) for file in files]
+        columns: dict[str, tuple[str, ...]] = {}
+        for depth, title in enumerate(("folder", "subfolder"), 1):
+            cells = tuple(
+                "/".join(at.parts[:depth]) if len(at.parts) > depth else "" for at in inside
+            )
+            columns |= {title: cells} if any(cells) else {}
+        label = request.label_column
+        label = ("folder" if columns else "") if label is None else label
+        return Found(
+            "folder",
+            Objects(kind, items),
+            self._contents,
+            _names(inside, request.known),
+            columns,
+            chosen_columns(columns, (), label, request.group_column),
+            notes=(*self._notes, *notes),
+            guessed=bool(self._notes or notes) or kind in ("spectra", "series") or len(columns) > 1,
+        )
+
+
+def read_folder(path: Path, progress: Progress) -> Reading:
+    return Folder(path, progress)
+
+
+def _names(files: Sequence[Path], known: frozenset[str]) -> tuple[str, ...]:
+    """The shortest spelling that tells all files apart, unless another one is `known`."""
+    spellings = [
+        tuple(file.stem for file in files),
+        tuple(file.name for file in files),
+        tuple(file.with_name(file.stem).as_posix() for file in files),
+        tuple(file.as_posix() for file in files),
+    ]
+    distinct = [names for names in spellings if len(set(names)) == len(names)]
+    return max(distinct, key=lambda names: len(known.intersection(names)))
+
+
+def _contents(sample: Sequence[Path], progress: Progress) -> tuple[ObjectKind, ...]:
+    """The kinds that most of the sample can be read as; any file can be compared as a text."""
+    kinds: list[ObjectKind] = []
+    for kind in ("images", "sequences", "spectra", "series"):
+        fits = 0
+        for file in sample:
+            progress(Step(0, "Looking at the files"))
+            try:
+                fits += FILE_READERS[kind](file) is not None
+            except InputError:
+                fits += kind == "images" and file.stat().st_size > 0
+        kinds += [kind] if 2 * fits > len(sample) else []
+        if kinds and kind in ("images", "sequences"):
+            break
+    if kinds[:1] == ["spectra"] and all(map(_counts_from_zero, sample[:3])):
+        kinds.reverse()
+    return *kinds, "texts"
+
+
+def _counts_from_zero(file: Path) -> bool:
+    """Time starts at 0 or 1; masses and wavelengths do not."""
+    try:
+        points = spectrum_in(file)
+    except InputError:
+        return False
+    return points is not None and points[0, 0] in (0, 1)
+
+
+def _items(
+    files: Sequence[Path], kind: ObjectKind, progress: Progress
+) -> tuple[list[Path], list[Any], list[str]]:
+    kept, items, others, held = [], [], [], 0
+    for at, file in enumerate(files):
+        progress(Step(at / len(files), "Reading the files"))
+        if (item := FILE_READERS[kind](file)) is None:
+            others.append(file)
+            continue
+        kept.append(file)
+        items.append(item)
+        held += item.nbytes if isinstance(item, np.ndarray) else len(item)
+        require_room(held)
+    endings = Counter(file.suffix.lower() for file in kept)
+    for file in others:
+        if kind != "texts" and 2 * endings[file.suffix.lower()] > len(kept):
+            raise InputError(
+                f"{file} cannot be read like the other {kind}. Save it again, or remove it."
+            )
+    notes = []
+    if others:
+        what = "Empty files" if kind == "texts" else f"Files that hold no {kind}"
+        notes.append(f"{what} were left out: {listed([file.name for file in others])}.")
+    if kind == "sequences":
+        items, more = tidied(items, declared=True)
+        notes += more
+    if kind == "series":
+        for file, item in zip(kept, items, strict=True):
+            if item.shape[1] != items[0].shape[1]:
+                raise InputError(
+                    f"{file} has {counted(item.shape[1], 'channel')}, but {quoted(kept[0].name)} "
+                    f"has {items[0].shape[1]}. Give all series the same columns."
+                )
+        items, more = without_gaps(items, [file.name for file in kept])
+        notes += more
+    return kept, items, notes

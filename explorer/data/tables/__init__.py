@@ -1,0 +1,1 @@
+"""Any table, read once: its cells, its layout, and a role for each column."""

@@ -155,3 +155,11 @@ def test_every_option_of_the_command_line_can_be_looked_up():
 def test_every_public_name_can_be_looked_up():
     names = [*explorer.__all__, *" ".join(PUBLIC_NAMES.values()).split()]
     assert absent(names, "python.md") == set()
+
+
+def test_the_architecture_names_files_that_exist():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    files = [path.as_posix() for path in ROOT.glob("[et]*/**/*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", text)
+    assert len(named) > 50
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.chart import (
     Chart,
 )
 from explorer.data.kinds.kind import (
     Painter,
+    PoorlyMeasured,
     Style,
     weighted_mean,
 )
@@ -17,9 +18,12 @@ from explorer.data.kinds.tables import (
     BarPainter,
     TableKind,
 )
-from explorer.data.objects import Objects
+from explorer.data.objects import Objects, cells
 
 _SAMPLE = 500
+# A survey of plants or birds counts fewer than this in a usual sample, and its poor sites are real.
+_ENOUGH_READS = 1000
+_SHARE_OF_USUAL_DEPTH = 0.1
 
 
 class Counts(TableKind):
@@ -37,6 +41,31 @@ class Counts(TableKind):
     def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
         ignores_amounts = measure in (*PRESENCE_MEASURES, "hamming")
         return () if ignores_amounts or self.has_negatives(objects) else ("relative",)
+
+    def depths(self, objects: Objects) -> Floats | None:
+        if objects.levels:
+            return None
+        table, totals = cells(objects), []
+        for part in row_blocks(*table.shape):
+            counts = np.nan_to_num(table[part])
+            if (counts < 0).any() or (counts != np.rint(counts)).any():
+                return None
+            totals.append(counts.sum(axis=1))
+        return np.concatenate(totals)
+
+    def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
+        depths = self.depths(objects)
+        if depths is None or (usual := float(np.median(depths))) < _ENOUGH_READS:
+            return None
+        least = min(_ENOUGH_READS, round(_SHARE_OF_USUAL_DEPTH * usual))
+        if not len(shallow := np.flatnonzero(depths < least)):
+            return None
+        return PoorlyMeasured(
+            shallow,
+            f"fewer than {least:,} reads",
+            f"A usual sample has {usual:,.0f}. With so few, the shares are largely chance and rare "
+            "taxa are missed.",
+        )
 
     def painter(self, objects: Objects, style: Style) -> Painter:
         return _CountPainter(objects, style)

@@ -97,6 +97,19 @@ class Summary:
         return "" if np.isnan(self.means[column]) else figure(self.means[column])
 
 
+@dataclass(frozen=True, eq=False)
+class PoorlyMeasured:
+    """Objects whose measurement gave so little that their dissimilarities cannot be trusted."""
+
+    objects: Indices
+    fault: str
+    """What is wrong, in words that follow "has" or "have", such as "fewer than 100 reads"."""
+    harm: str
+    """A sentence on what that does to the results."""
+    excluded_at_start: bool = False
+    """Whether a new study excludes them. Otherwise it lists them under Worth a look."""
+
+
 class Kind(ABC):
     """All that depends on what the objects are. Other code asks it, and never compares its name.
 
@@ -210,6 +223,14 @@ class Kind(ABC):
             table = cells(objects)
             return ~np.concatenate([table[part].any(axis=1) for part in row_blocks(*table.shape)])
         return np.array([item is not None and not self.values(item).any() for item in items], bool)
+
+    def depths(self, objects: Objects) -> Floats | None:
+        """How much was counted for each object; None unless the values are counts."""
+        return None
+
+    def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
+        """The objects that fall short of the field's usual standard; None if all meet it."""
+        return None
 
     # The recipe.
 

@@ -12,13 +12,11 @@ from explorer.core.errors import InputError
 from explorer.core.files import fingerprints
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed
+from explorer.data.contents import Contents
 from explorer.data.dataset import Dataset
-from explorer.data.formats.folders import read_folder
-from explorer.data.formats.of_objects import object_reader_for
 from explorer.data.found import Request
 from explorer.data.names import case_notes, composed
 from explorer.data.notes import renewed
-from explorer.data.source import opened
 
 
 def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent) -> Dataset:
@@ -49,11 +47,7 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
             "The dissimilarities were computed from the objects that are shown. "
             f"Open {path.name} as data of its own instead."
         )
-    if path.is_dir():
-        reading = read_folder(path, progress)
-    else:
-        with opened(path, progress) as source:
-            reading = object_reader_for(source).read(source, progress)
+    reading = Contents(path).reading(progress)
     known = frozenset(() if dataset.unnamed_rows else dataset.names)
     found = reading(Request(known=known, progress=progress))
     items, notes = found.objects.items, []

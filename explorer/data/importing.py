@@ -13,13 +13,10 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import listed, quoted
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.contents import Contents
 from explorer.data.dataset import Dataset
-from explorer.data.formats.folders import read_folder
-from explorer.data.formats.of_matrices import reader_for
-from explorer.data.formats.of_objects import object_reader_for, objects_sheet
 from explorer.data.found import (
     Corner,
-    Reading,
     Request,
     matrix_corner,
     objects_corner,
@@ -33,11 +30,7 @@ from explorer.data.metadata import ColumnChoice, candidates, chosen_columns, off
 from explorer.data.objects import Objects
 from explorer.data.ranges import Cutting, cutting_choices
 from explorer.data.recipe import Recipe
-from explorer.data.source import Source, opened
-from explorer.data.tables.joining import Joined, joined_table
-from explorer.data.tables.label_rows import texts_in
 from explorer.data.tables.objects import NUMERIC
-from explorer.data.tables.workbook import is_workbook, sheets_of
 
 Content = str
 """Either "matrix" or a key of `KINDS`."""
@@ -56,7 +49,7 @@ class ImportOptions:
 
     Parameters
     ----------
-    labels, label_column, group_column, kind, missing, content, transpose, ranges : optional
+    labels, label_column, group_column, kind, missing, content, transpose, ranges, sheet : optional
         As in `load`.
     """
 
@@ -68,6 +61,7 @@ class ImportOptions:
     content: Content | None = None
     transpose: bool | None = None
     ranges: Cutting | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +92,9 @@ class Understanding:
     question: ChoiceNeeded | None = None
     """What must be answered before `finish`."""
     objects: Objects | None = None
+    sheet: str = ""
+    sheets: tuple[str, ...] = ()
+    """Of a workbook: the sheet that was read, and all that could be."""
     _dataset: Dataset | None = field(default=None, repr=False)
     _choice: ColumnChoice | None = field(default=None, repr=False)
 
@@ -148,12 +145,13 @@ class Importer:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        self._title = self.path.resolve().name
-        self._reading: Reading | None = None
+        self._open(None)
+
+    def _open(self, sheet: str | None) -> None:
+        self._sheet, self._contents = sheet, Contents(self.path, sheet)
         self._no_matrix = False
         self._could_be_matrix = False
         self._matrix: tuple[tuple[Kind | None, str | None], Understanding] | None = None
-        self._joined: tuple[object, Joined] | None = None
 
     def understand(
         self, options: ImportOptions | None = None, progress: Progress = silent
@@ -180,6 +178,8 @@ class Importer:
         _require_one_of("kind", options.kind, ("distance", "similarity"))
         _require_one_of("missing", options.missing, list(REMEDIES))
         _require_one_of("content", options.content, list(CONTENT_TITLES))
+        if options.sheet != self._sheet:
+            self._open(options.sheet)
         reading = within(progress, 0, 0.98)
         understood = self._as_matrix(options, reading) or self._as_objects(options, reading)
         progress(Step(1, "Joining the labels"))
@@ -188,7 +188,7 @@ class Importer:
         if options.label_column is None and objects and label in objects.features:
             # Both tables have this column, and the objects must not be compared by their class.
             return self.understand(replace(options, label_column=label), progress)
-        return understood
+        return replace(understood, sheet=self._contents.sheet, sheets=self._contents.sheets)
 
     def _as_matrix(self, options: ImportOptions, progress: Progress) -> Understanding | None:
         insisting = options.content == "matrix" or (not options.content and bool(options.kind))
@@ -197,23 +197,19 @@ class Importer:
         key = options.kind, options.missing
         if self._matrix is None or self._matrix[0] != key:
             self._matrix = None  # Two large matrices need not fit into memory.
-            with opened(self.path, progress) as source:
-                try:
-                    if object_reader_for(source).excludes_matrix(source):
-                        raise NotAMatrix(f"{source.name} holds objects, not a matrix of them.")
-                    self._matrix = key, self._read_matrix(source, options, insisting, progress)
-                except NotAMatrix:
-                    if insisting:
-                        raise
-                    self._read_objects(source, progress)
-                    self._no_matrix = True
-                    return None
+            try:
+                self._matrix = key, self._read_matrix(options, insisting, progress)
+            except NotAMatrix:
+                if insisting:
+                    raise
+                self._no_matrix = True
+                return None
         return self._matrix[1]
 
     def _read_matrix(
-        self, source: Source, options: ImportOptions, insisting: bool, progress: Progress
+        self, options: ImportOptions, insisting: bool, progress: Progress
     ) -> Understanding:
-        written = reader_for(source).read(source, within(progress, 0, 0.85))
+        written = self._contents.matrix(within(progress, 0, 0.85))
         self._could_be_matrix = True
         is_table = written.format in _TABLES
         understood = Understanding(
@@ -228,13 +224,13 @@ class Importer:
         )
         kind, missing, stage = options.kind, options.missing, within(progress, 0.85, 1)
         try:
-            dataset = repaired(written, source.title, kind, missing, stage)
+            dataset = repaired(written, self._contents.title, kind, missing, stage)
         except ChoiceNeeded as question:
             return replace(understood, question=question)
         except NotAMatrix:
             if not insisting:
                 raise
-            dataset = repaired(written, source.title, "distance", missing, stage)
+            dataset = repaired(written, self._contents.title, "distance", missing, stage)
         return replace(
             understood,
             size=len(dataset),
@@ -244,21 +240,12 @@ class Importer:
             _dataset=dataset,
         )
 
-    def _read_objects(self, source: Source, progress: Progress) -> None:
-        self._title, self._reading = source.title, object_reader_for(source).read(source, progress)
-
     def _as_objects(self, options: ImportOptions, progress: Progress) -> Understanding:
-        if self._reading is None and self.path.is_dir():
-            self._reading = read_folder(self.path, progress)
-        if self._reading is None:
-            with opened(self.path, progress) as source:
-                self._read_objects(source, progress)
-        assert self._reading is not None and options.content != "matrix"
-        label, known = options.label_column, frozenset[str]()
-        if options.labels is not None:
-            with opened(options.labels) as source:
-                known = texts_in(source, self._own_sheet(Path(options.labels), source))
-        found = self._reading(
+        reading = self._contents.reading(progress)
+        assert options.content != "matrix"
+        label = options.label_column
+        known = self._contents.label_texts(Path(options.labels) if options.labels else None)
+        found = reading(
             Request(
                 options.content, options.transpose, label, options.group_column, known, progress
             )
@@ -268,7 +255,7 @@ class Importer:
             raise InputError(f"{self.path.name} holds only one object. At least two are needed.")
         names = found.names or tuple(str(row + 1) for row in range(size))
         dataset = Dataset(
-            self._title,
+            self._contents.title,
             names,
             _NOT_YET,
             metadata=found.columns,
@@ -296,8 +283,8 @@ class Importer:
             return understood
         label, group, choice = options.label_column, options.group_column, understood._choice
         notes: tuple[str, ...] = ()
-        if options.labels is not None:
-            table = self._join(Path(options.labels), dataset)
+        labels = Path(options.labels) if options.labels else None
+        if table := self._contents.joined(labels, dataset):
             dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})
             notes = table.notes
             own = choice.label if choice else understood.label_column
@@ -330,21 +317,6 @@ class Importer:
             question=question,
             _dataset=dataset,
         )
-
-    def _join(self, labels: Path, dataset: Dataset) -> Joined:
-        with opened(labels) as source:
-            key = labels, labels.stat().st_mtime_ns, source.size, dataset.names
-            if self._joined is None or self._joined[0] != key:
-                own_sheet = self._own_sheet(labels, source) if dataset.objects else ""
-                self._joined = key, joined_table(source, dataset, own_sheet)
-        return self._joined[1]
-
-    def _own_sheet(self, labels: Path, source: Source) -> str:
-        """The title of the objects' sheet, if they share a workbook with their labels."""
-        if not (is_workbook(source) and labels.samefile(self.path)):
-            return ""
-        with sheets_of(source) as sheets:
-            return objects_sheet(sheets).title
 
 
 def _require_one_of(option: str, value: str | None, allowed: Sequence[str]) -> None:

@@ -13,8 +13,8 @@ from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data import source as archives
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.contents import matrix_in
 from explorer.data.formats import counted_rows
-from explorer.data.formats.of_matrices import reader_for
 from explorer.data.matrices.repairs import repaired
 from explorer.data.matrices.written import NotAMatrix
 from explorer.data.source import opened
@@ -37,7 +37,7 @@ def saved(tmp_path):
 
 def written(path):
     with opened(path) as source:
-        return reader_for(source).read(source, silent)
+        return matrix_in(source, silent)
 
 
 def as_matrix(path):

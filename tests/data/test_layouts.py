@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, load
 from explorer.core.progress import silent
-from explorer.data.formats.of_matrices import reader_for
+from explorer.data.contents import matrix_in
 from explorer.data.matrices import repairs
 from explorer.data.matrices.repairs import repaired
 from explorer.data.source import opened as opened_source
@@ -202,7 +202,7 @@ def test_separators_between_thousands_are_read(opened, big):
 def test_a_faulty_table_is_refused_with_its_place(tmp_path, text, message):
     (tmp_path / "table").write_text(text)
     with pytest.raises(InputError, match=message), opened_source(tmp_path / "table") as source:
-        repaired(reader_for(source).read(source, silent), "", None, None, silent)
+        repaired(matrix_in(source, silent), "", None, None, silent)
 
 
 @pytest.mark.parametrize("scale", [1e-25, 1, 1e25, 1e-60])

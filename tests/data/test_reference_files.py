@@ -8,7 +8,7 @@ import pytest
 from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.formats.of_matrices import reader_for
+from explorer.data.contents import matrix_in
 from explorer.data.matrices.written import NotAMatrix
 from explorer.data.source import opened
 
@@ -21,7 +21,7 @@ REFUSED = {
 
 def as_written(path):
     with opened(path) as source:
-        return reader_for(source).read(source, silent)
+        return matrix_in(source, silent)
 
 
 def check_matrix(path, expected, refusal):

@@ -16,12 +16,13 @@ from explorer.core.checks import as_rows
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
+from explorer.data.contents import reading_of
 from explorer.data.dataset import Dataset
+from explorer.data.formats import format_of
 from explorer.data.formats.biom import is_biom
 from explorer.data.formats.fasta import is_fasta
 from explorer.data.formats.folders import read_folder
-from explorer.data.formats.numpy_objects import holds_no_matrix, is_numpy
-from explorer.data.formats.of_objects import OBJECT_READERS, object_reader_for
+from explorer.data.formats.numpy_objects import is_numpy
 from explorer.data.found import Reading, Request
 from explorer.data.kinds import conformed, kind_of, unused_columns
 from explorer.data.new_cases.arrival import (
@@ -202,10 +203,8 @@ def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) 
     with opened(path, progress) as source:
         if is_numpy(source) and (arrival := _of_arrays(source, known, holds)):
             return arrival
-        reader = object_reader_for(source)
-        could_be_values = holds != "objects" and (
-            not holds_no_matrix(source) if is_numpy(source) else reader is OBJECT_READERS[-1]
-        )
+        format = format_of(source)
+        could_be_values = holds != "objects" and (format is None or format.matrix is not None)
         could_be_values &= bool(like is None or holds or _is_readable(source))
         if could_be_values and (block := _values(source, known, like, holds, progress)):
             return matched(block, known, holds)
@@ -216,7 +215,7 @@ def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) 
         if kind_of(like).takes_any_file and source.encoding and separator_in(source) == " ":
             # The blanks of a lone column of texts part its words, and no cells.
             return objects_in(table_from_rows("table", cell_rows(source, "\t"), "."), known)
-        return _of_objects(source, reader.read(source, progress), known, like, progress)
+        return _of_objects(source, reading_of(source, progress), known, like, progress)
 
 
 def _of_objects(

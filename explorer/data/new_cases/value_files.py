@@ -11,7 +11,8 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress
 from explorer.core.wording import listed, quoted
-from explorer.data.formats.of_matrices import reader_for
+from explorer.data.contents import matrix_in
+from explorer.data.formats import format_of
 from explorer.data.matrices.written import WrittenMatrix, kind_named_in, naming_of
 from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import UNKNOWN, Block, Known
@@ -28,7 +29,6 @@ _WIDEST_PAIR = 30
 PairColumns = tuple[int, list[str], tuple[int, int], int]
 """The first line of a list of pairs, its titles, and its columns of names and of values."""
 _TOP_ROWS = 40
-_TEXT_READERS = ("Excel .xlsx", "condensed vector", "list of pairs", "text such as CSV or TSV")
 
 
 def pair_columns(plain: list[Line], decimal: str, known: Known) -> PairColumns | None:
@@ -141,8 +141,8 @@ def of_pairs(table: Table, names: tuple[int, int], value: int, format: str) -> B
 
 def block_in(source: Source, known: Known, progress: Progress) -> Block | None:
     """None if the file does not name the known objects as such a file would."""
-    if reader_for(source).name not in _TEXT_READERS:
-        return of_matrix(reader_for(source).read(source, progress))
+    if (format := format_of(source)) and format.name != "condensed vector":
+        return of_matrix(matrix_in(source, progress))
     if not is_workbook(source):
         rows = partial(cell_rows, source)
         return _block(source, rows, decimal_mark(source), known, progress)
@@ -195,7 +195,7 @@ def _block(
     if not (across or (names and known.are_known(names))):
         return None
     if across and _is_square(titles, names := list(chain(names, firsts))):
-        return of_matrix(reader_for(source).read(source, progress))
+        return of_matrix(matrix_in(source, progress))
     words = " ".join(cell for at, cells in top if at < line for cell in cells) + " " + titles[0]
     table = below(line + 1, titles, indent)
     if key > indent:

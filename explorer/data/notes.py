@@ -10,6 +10,8 @@ Topic = Literal[
     "averaged",  # The halves of a matrix; `values` has their largest difference.
     "one-sided",  # `count` pairs had a value in only one direction.
     "subtracted",  # Similarities, from the one number in `values`.
+    "triangle",  # The halves held different quantities; `name` is the one that was used.
+    "no diagonal",  # None told distances from similarities.
     "kernel",
     "diagonal",  # It was set to zero.
     "clipped",  # Negative rounding errors were set to zero.

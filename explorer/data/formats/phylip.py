@@ -26,6 +26,7 @@ from explorer.data.formats.counted_rows import (
     up_to_gap,
     up_to_tab,
 )
+from explorer.data.matrices.symmetry import mirror
 from explorer.data.matrices.written import ANI_RANGE, ANI_REACH, WrittenMatrix
 from explorer.data.source import Source
 from explorer.data.tables.cells import number, ungrouped_number
@@ -124,13 +125,15 @@ def read_orange(source: Source, progress: Progress) -> WrittenMatrix:
     header, titles = _top(source, 2)
     count, *flags = header.split()
     named, titled = bool({"labelled", "labeled", "row_labels"} & set(flags)), "col_labels" in flags
-    written, _ = matrix_from_lines(
+    written, shape = matrix_from_lines(
         lambda: islice(_content(source), 1 + titled, None),
         int(count),
         (up_to_tab, first_word) if named else (None,),
         (LOWER, SQUARE, BELOW) if named else (LOWER, SQUARE),
         progress,
     )
+    if shape == SQUARE and "asymmetric" not in flags:
+        mirror(written.values, "lower", progress)  # Orange reads no further than the diagonal.
     if titled:
         names = [name.strip() for name in titles.strip().split("\t")]
         if len(names) != int(count):

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,16 +14,19 @@ from explorer.core.matrix.mapped import MappedFile, file_of, is_large
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step, within
-from explorer.core.wording import counted, quoted
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.matrices.square_features import refuse_square_features
 from explorer.data.matrices.symmetry import (
+    TRIANGLES,
     Square,
     Survey,
     as_floats,
     copied,
     lone_triangle,
+    mirror,
+    require_one_quantity,
     symmetrised,
     without_gaps,
 )
@@ -34,22 +39,46 @@ from explorer.data.matrices.written import (
     fitting_kind,
     full_similarity,
     kernel_to_distances,
+    kind_named_in,
     naming_of,
     subtract_from,
 )
-from explorer.data.notes import Fact, Note
+from explorer.data.notes import Fact, Note, find_fact
 
 _SLIGHT_ASYMMETRY = 1e-3
 _GROSS_ASYMMETRY = 0.05
 _FEWEST_TO_SHOW_A_KERNEL = 8
+_KINDS = {
+    "distance": "Distances: larger means more different",
+    "similarity": "Similarities: larger means more alike",
+}
+
+
+class Pair(NamedTuple):
+    """Two objects' names, and their value in the unit of the file."""
+
+    first: str
+    second: str
+    value: float
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def repaired(
-    written: WrittenMatrix, title: str, kind: Kind | None, missing: str | None, progress: Progress
+    written: WrittenMatrix,
+    title: str,
+    kind: Kind | None,
+    missing: str | None,
+    progress: Progress,
+    triangle: str | None = None,
+    top: float | None = None,
 ) -> Dataset:
-    """Make a matrix symmetric, complete and non-negative with a zero diagonal, or refuse it."""
-    if not (kind or written.kind):
+    """Make a matrix symmetric, complete and non-negative with a zero diagonal, or refuse it.
+
+    `kind`, `missing`, `triangle` and `top` are the user's answers, as in `load`.
+    """
+    _check_answers(triangle, top)
+    kind = kind or (None if top is None else "similarity")
+    if not (kind or written.kind or triangle):
         refuse_square_features(written)
     naming = naming_of(written)
     names, notes = naming.names, [*written.notes, *naming.notes]
@@ -72,7 +101,13 @@ def repaired(
         values = _copy_to_repair(values, stated, within(progress, 0, 0))
     if naming.column_order:
         _reorder_columns(values, naming.column_order, within(progress, 0, 0))
+    if triangle in ("lower", "upper"):
+        mirror(values, triangle, within(progress, 0, 0))
+        note = f"The {triangle} triangle was used, and the other half ignored."
+        notes.append(Note(note, Fact("triangle", name=triangle)))
     _refuse_infinity(values, written, names, within(progress, 0, 0.1))
+    if not (triangle or naming.mismatch):
+        require_one_quantity(values)
 
     diagonal = values.diagonal().astype(np.float64)
     np.fill_diagonal(values, 0)
@@ -90,12 +125,17 @@ def repaired(
         values = _with_diagonal_inserted(values, diagonal, survey, written.room)
         note = "The triangle has no diagonal, so there is one more object than there are rows."
         grown = replace(written, values=values, lines=None, room=None, notes=(*written.notes, note))
-        return repaired(grown, title, kind, missing, within(progress, 0.6, 1))
+        return repaired(grown, title, kind, missing, within(progress, 0.6, 1), top=top)
 
+    if fit == "distance" and not stated and kind_named_in(title) == "similarity":
+        _ask_without_diagonal(values, diagonal, names, title)
     kind = kind or written.kind or _kind_from(fit, diagonal, written, names, noise)
     if kind == "similarity":
         values = as_floats(values, within(progress, 0.6, 0.6))
-        notes.append(_convert(values, diagonal, fit, survey.high, within(progress, 0.6, 0.7)))
+        if top is None and fit != "kernel":
+            own = float(np.nanmax(diagonal)) if fit == "similarity" else written.top
+            top = own or full_similarity(survey.high)
+        notes.append(_convert(values, diagonal, top, survey.high, within(progress, 0.6, 0.7)))
     else:
         notes += _diagonal_notes(diagonal, fit)
         if survey.low < 0:
@@ -121,6 +161,51 @@ def repaired(
         kind=kind,
         unnamed_rows=len(naming.names) if unnamed else 0,
     )
+
+
+def top_of(dataset: Dataset) -> float | None:
+    """What the similarities were subtracted from; None if the file held none."""
+    fact = find_fact(dataset.notes, "subtracted")
+    return fact.values[0] if fact else None
+
+
+def lacks_diagonal(dataset: Dataset) -> bool:
+    """Whether the values were taken as distances although no diagonal says that they are."""
+    return find_fact(dataset.notes, "no diagonal") is not None
+
+
+def extreme_pairs(dataset: Dataset) -> tuple[Pair, Pair]:
+    """The closest and the farthest pair, by which a user can tell distances from similarities."""
+    everyone = np.arange(len(dataset))
+    closest, farthest = _extremes(
+        lambda rows: dataset.dissimilarities.block(everyone[rows], everyone), dataset.names
+    )
+    if (top := top_of(dataset)) is not None:
+        closest, farthest = (pair._replace(value=top - pair.value) for pair in (closest, farthest))
+    return closest, farthest
+
+
+def _extremes(rows_of: Callable[[slice], Square], names: Sequence[str]) -> tuple[Pair, Pair]:
+    """The pairs with the lowest and the highest value off the diagonal."""
+    found = []
+    for rows in row_blocks(len(names), len(names)):
+        block = rows_of(rows).astype(np.float64)
+        np.fill_diagonal(block[:, rows], np.nan)
+        if not np.isnan(block).all():
+            for cell in (np.nanargmin(block), np.nanargmax(block)):
+                row, column = divmod(int(cell), len(names))
+                value = float(block[row, column])
+                found.append(Pair(names[rows.start + row], names[column], value))
+    return min(found, key=lambda pair: pair.value), max(found, key=lambda pair: pair.value)
+
+
+def _check_answers(triangle: str | None, top: float | None) -> None:
+    if triangle is not None and triangle not in TRIANGLES:
+        raise InputError(
+            f"triangle cannot be {quoted(str(triangle))}. Use one of {listed(TRIANGLES)}."
+        )
+    if top is not None and not (isinstance(top, Real) and np.isfinite(top)):
+        raise InputError(f"top cannot be {top!r}. Give the highest similarity that is possible.")
 
 
 def _take_checksum(file: MappedFile, progress: Progress) -> None:
@@ -256,17 +341,33 @@ def _kind_from(
         f"The diagonal has {diagonal[row]:.6g} for {quoted(names[row])} ({written.place(row)}), "
         "but distances have 0 there, and similarities their largest value. Correct the diagonal, "
         "or have it ignored: what do the other values mean?",
+        _KINDS,
+    )
+
+
+def _ask_without_diagonal(
+    values: Square, diagonal: Floats, names: Sequence[str], title: str
+) -> None:
+    """A file's name is no proof, but enough of a doubt where no diagonal tells the kind."""
+    if not np.isnan(diagonal).all():
+        return
+    lowest, highest = _extremes(values.__getitem__, names)
+    raise ChoiceNeeded(
+        "kind",
+        f"The name {quoted(title)} speaks of similarities, and the matrix has no diagonal to tell "
+        "by. What do its values mean?",
         {
-            "distance": "Distances: larger means more different",
-            "similarity": "Similarities: larger means more alike",
+            kind: f"{text}. The closest pair is then {quoted(pair.first)} and {quoted(pair.second)}"
+            for (kind, text), pair in zip(_KINDS.items(), (lowest, highest), strict=True)
         },
     )
 
 
 def _convert(
-    values: Floats, diagonal: Floats, fit: Fit | None, high: float, progress: Progress
+    values: Floats, diagonal: Floats, top: float | None, high: float, progress: Progress
 ) -> str:
-    if fit == "kernel":
+    """Turn similarities into distances. Without a `top` they are a kernel."""
+    if top is None:
         kernel_to_distances(values, diagonal, progress)
         note = (
             "The values are a kernel or scores, with a varying diagonal. They were converted to "
@@ -274,10 +375,14 @@ def _convert(
         )
         fact = Fact("kernel")
     else:
-        top = float(np.nanmax(diagonal)) if fit == "similarity" else full_similarity(high)
+        if high - top > ROUNDING * abs(high):
+            raise InputError(
+                f"The similarities reach {high:g}, which is above the top of their scale, {top:g}. "
+                f"Set the top to {high:g} or more."
+            )
         subtract_from(values, top, progress)
         note = f"The values are similarities. They were converted to distances as d = {top:g} - s."
-        fact = Fact("subtracted", values=(top,))
+        fact = Fact("subtracted", values=(float(top),))
     np.fill_diagonal(values, 0)
     return Note(note, fact)
 
@@ -287,7 +392,8 @@ def _diagonal_notes(diagonal: Floats, fit: Fit | None) -> list[str]:
         note = "The values were taken as distances, so the diagonal was set to zero."
         return [Note(note, Fact("diagonal"))]
     if np.isnan(diagonal).all():
-        return ["There is no diagonal to tell by, so the values were taken as distances."]
+        note = "There is no diagonal to tell by, so the values were taken as distances."
+        return [Note(note, Fact("no diagonal"))]
     if np.any(diagonal != 0):
         return ["Gaps or rounding errors on the diagonal were set to zero."]
     return []

@@ -19,6 +19,11 @@ Square = NDArray[np.number]
 Triangle = Literal["lower", "upper"]
 _TILE = 192
 REMEDIES = ("drop", "shortest-path", "most-distant")
+TRIANGLES = ("lower", "upper", "average")
+_SAMPLE = 200
+# Differences between a pair's two values, relative to their mean, that no direction explains.
+_OTHER_SCALE, _BEYOND_NOISE = 0.5, 0.2
+_RELATED = 0.5
 
 
 @dataclass
@@ -93,6 +98,44 @@ def lone_triangle(values: Square, progress: Progress = silent) -> Triangle | Non
         if right and left:
             break
     return None if right == left else "upper" if right == (laid_out is values) else "lower"
+
+
+def require_one_quantity(values: Square) -> None:
+    """Ask for a triangle if the halves hold different quantities, as Fst and its p-values do.
+
+    The two directions of one quantity are of about one size, and rise and fall together.
+    """
+    step = 1 + len(values) // _SAMPLE
+    sample = values[::step, ::step].astype(np.float64)
+    above = np.triu_indices(len(sample), 1)
+    upper, lower = sample[above], sample.T[above]
+    both = np.isfinite(upper + lower) & ((upper != 0) | (lower != 0))
+    upper, lower = upper[both], lower[both]
+    if len(upper) < 3 or not upper.any() or not lower.any():
+        return
+    gap = np.median(2 * np.abs(upper - lower) / (np.abs(upper) + np.abs(lower)))
+    if gap <= _BEYOND_NOISE or (gap <= _OTHER_SCALE and np.corrcoef(upper, lower)[0, 1] > _RELATED):
+        return
+    raise ChoiceNeeded(
+        "triangle",
+        "The two halves of the matrix seem to hold different quantities, such as distances and "
+        "their p-values. Which triangle should be used?",
+        {
+            "lower": f"Below the diagonal: values from {lower.min():.3g} to {lower.max():.3g}",
+            "upper": f"Above the diagonal: values from {upper.min():.3g} to {upper.max():.3g}",
+            "average": "The average of the two, if they are two directions of one quantity",
+        },
+    )
+
+
+def mirror(values: Square, triangle: str, progress: Progress) -> None:
+    """Overwrite the other half with the "lower" or the "upper" triangle."""
+    source = values if triangle == "upper" else values.T
+    for rows, columns in _tiles(len(values), progress):
+        tile = source[rows, columns]
+        if rows == columns:
+            tile = np.triu(tile) + np.triu(tile, 1).T
+        source[columns, rows] = tile.T
 
 
 def _tiles(n: int, progress: Progress) -> Iterator[tuple[slice, slice]]:

@@ -1,5 +1,6 @@
 """A matrix as its file has it: its names, and what kind of values it holds."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,6 +46,8 @@ class WrittenMatrix:
     notes: tuple[str, ...] = ()
     kind: Kind | None = None
     """What the format says the values are; the user's word comes first."""
+    top: float | None = None
+    """The top of the scale, where the format defines it for its similarities."""
     missing: str | None = None
     """The remedy for missing pairs, where the format defines what absence means."""
     absent_beyond: float = 0
@@ -93,8 +96,12 @@ def fitting_kind(
 
 
 def full_similarity(high: float) -> float:
-    """The similarity of an object to itself, where no diagonal states it."""
-    return next(top for top in (1.0, 100.0, high) if high <= top)
+    """The top of the scale whose largest value is `high`, where no diagonal states it.
+
+    A top far above all values would make all pairs about equally distant. So only values that
+    reach the upper half of 0 to 100 are taken for percentages.
+    """
+    return 100.0 if 50 < high <= 100 else float(max(1, math.ceil(high * (1 - ROUNDING))))
 
 
 def subtract_from(values: Floats, top: float, progress: Progress) -> None:

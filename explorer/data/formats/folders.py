@@ -163,6 +163,8 @@ class Folder:
                 "/".join(at.parts[:depth]) if len(at.parts) > depth else "" for at in inside
             )
             columns |= {title: cells} if any(cells) else {}
+        if any(len(at.parts) > 3 for at in inside):
+            columns["path"] = tuple("/".join(at.parts[:-1]) for at in inside)
         label = request.label_column
         label = ("folder" if columns else "") if label is None else label
         return Found(

@@ -20,14 +20,16 @@ from explorer.core.wording import shortened
 from explorer.data.kinds.kind import (
     Kind,
     Painter,
+    PoorlyMeasured,
     Style,
 )
 from explorer.data.kinds.tables import (
     TableKind,
 )
-from explorer.data.objects import Objects
+from explorer.data.objects import Objects, cells
 
 _FEWEST_LETTERS = 4
+_LEAST_PERCENT_CALLED = 95
 
 
 class Alleles(TableKind):
@@ -35,10 +37,22 @@ class Alleles(TableKind):
 
     name = "alleles"
     title = "Allele profiles"
-    measures = ("gower", "hamming")
+    measures = ("alleles", "alleleshare", "gower", "hamming")
     steps = ("fill",)
     has_own_units = True
-    unknown_remedy = f"{Kind.unknown_remedy} Gower's measure needs neither."
+    unknown_remedy = f"{Kind.unknown_remedy} Counting differing alleles needs neither."
+
+    def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
+        called = ~np.isnan(cells(objects))
+        poor = np.flatnonzero(100 * called.sum(axis=1) < _LEAST_PERCENT_CALLED * called.shape[1])
+        if not len(poor):
+            return None
+        return PoorlyMeasured(
+            poor,
+            f"under {_LEAST_PERCENT_CALLED}% of the loci called",
+            "Differences at the other loci go unseen, so such isolates cannot be placed reliably.",
+            excluded_at_start=True,
+        )
 
     def painter(self, objects: Objects, style: Style) -> Painter:
         return _AllelePainter(objects, style)
@@ -55,7 +69,9 @@ def as_categories(objects: Objects) -> Objects:
 
 
 def are_alleles(objects: Objects) -> bool:
-    """Whether all columns hold numbered categories. Older studies keep profiles as features."""
+    """Whether they are profiles. Older studies keep those as features with numbered categories."""
+    if objects.kind == Alleles.name:
+        return True
     numbered = (name.isdigit() for names in objects.levels.values() for name in names)
     return 0 < len(objects.levels) == len(objects.features) and all(numbered)
 

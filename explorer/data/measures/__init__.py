@@ -8,7 +8,7 @@ from typing import Any
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.kinds.kind import Kind
-from explorer.data.measures import compression, dtw, edit, images, peaks, tfidf, vectors
+from explorer.data.measures import alleles, compression, dtw, edit, images, peaks, tfidf, vectors
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
 from explorer.data.recipe import Setting
@@ -27,6 +27,8 @@ MEASURES: dict[str, Measure] = {
     "cosine": vectors.COSINE,
     "correlation": vectors.CORRELATION,
     "peaks": peaks.PEAKS,
+    "alleles": alleles.ALLELES,
+    "alleleshare": alleles.ALLELE_SHARE,
     "gower": vectors.GOWER,
     "canberra": vectors.CANBERRA,
     "jensenshannon": vectors.JENSEN_SHANNON,

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.compiling import compiled
 
 EDIT_LANES = 64
 DTW_LANES = 32
+_SITES_AT_ONCE = 4096
 _FAST = {"nnan", "nsz"}
 _kernel = compiled(error_model="numpy", fastmath={"nsz", "contract"})
 _inline = njit(inline="always")
@@ -239,3 +241,26 @@ def shared_heights(
                     i, i_used = (i + 1, 0.0) if i_left <= j_left else (i, i_used + j_left)
                     j, j_used = (j + 1, 0.0) if j_left <= i_left else (j, j_used + i_left)
             out[row, column] = shared
+
+
+@compiled()
+def count_differences(
+    rows: NDArray[np.unsignedinteger],
+    columns: NDArray[np.unsignedinteger],
+    differing: Floats,
+    compared: Floats,
+) -> None:
+    """Add up, for each pair, the sites where neither code is 0 and those of them that differ."""
+    for start in range(0, rows.shape[1], _SITES_AT_ONCE):
+        for row in range(len(rows)):
+            first = rows[row, start : start + _SITES_AT_ONCE]
+            for column in range(len(columns)):
+                second = columns[column, start : start + _SITES_AT_ONCE]
+                # Narrow counters let one instruction serve many sites.
+                unequal = shared = np.uint16(0)
+                for site in range(len(first)):
+                    both = (first[site] != 0) & (second[site] != 0)
+                    shared = np.uint16(shared + both)
+                    unequal = np.uint16(unequal + (both & (first[site] != second[site])))
+                differing[row, column] += unequal
+                compared[row, column] += shared

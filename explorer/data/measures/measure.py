@@ -53,6 +53,8 @@ class Measure:
     settings: tuple[Setting, ...] = ()
     resolve: Callable[[Mapping[str, Any]], Mapping[str, Any]] = dict
     """Checks the settings further, and replaces a file's path by what the file holds."""
+    skips_unknown: bool = False
+    """Whether it compares each pair on the values that both have, so that none need be filled."""
 
 
 def starts_of(sizes: Indices) -> Indices:

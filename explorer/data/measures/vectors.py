@@ -260,4 +260,5 @@ GOWER = Measure(
     "The mean difference over the columns that are known for both objects. A number counts "
     "relative to its column's range, and a category as the same or different.",
     _gower,
+    skips_unknown=True,
 )

@@ -16,7 +16,13 @@ from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import Kind
-from explorer.data.measures import MeasureName, checked_settings, measure_key, plain_name
+from explorer.data.measures import (
+    MeasureName,
+    checked_settings,
+    measure_key,
+    measure_of,
+    plain_name,
+)
 from explorer.data.measures.blocks import comparison_of, fill, new_matrix
 from explorer.data.notes import renewed
 from explorer.data.objects import Objects, naming
@@ -50,12 +56,15 @@ def recipe_for(
     Steps are applied in the order given, which may also be a text such as "sqrt, relative".
     """
     kind = kind_of(objects)
-    key = measure_key(kind.default_measure(objects) if measure is None else measure, kind)
-    if prepare is None:
-        prepare = _default_steps(objects, key)
-    elif isinstance(prepare, str):
+    if isinstance(prepare, str):
         prepare = [name for name in prepare.split(",") if plain_name(name) not in ("", "none")]
-    steps = tuple(dict.fromkeys(_step_key(name, kind) for name in prepare))
+    steps = tuple(dict.fromkeys(_step_key(name, kind) for name in prepare or ()))
+    if measure is None:
+        # Centred log-ratios are made for Aitchison's distance, which is their Euclidean one.
+        measure = "euclidean" if "clr" in steps else kind.default_measure(objects)
+    key = measure_key(measure, kind)
+    if prepare is None:
+        steps = _default_steps(objects, key)
     checked = checked_settings(key, settings)
     tables = (settings.get(name) for name, value in checked.items() if isinstance(value, Mapping))
     files = (table for table in tables if isinstance(table, str | PathLike))
@@ -63,7 +72,7 @@ def recipe_for(
 
 
 def _default_steps(objects: Objects, measure: MeasureName) -> tuple[str, ...]:
-    if callable(measure) or measure == "gower":
+    if callable(measure) or measure_of(measure).skips_unknown:
         return ()
     kind = kind_of(objects)
     return ("fill",) * kind.has_unknowns(objects) + kind.default_steps(objects, measure)

@@ -15,11 +15,12 @@ from explorer.data.recipes.preparation import STEPS
 
 
 def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tuple[str, ...]:
-    """Tell of changed scales, unknown values, empty objects and resampling."""
+    """Tell of changed scales, unknown values, empty or poorly measured objects and resampling."""
     notes = (
         kind_of(objects).scaling_note(objects, recipe.steps),
         _unknown(objects, recipe),
         _empty(objects, names),
+        _poorly_measured(objects, names),
         _resampled(objects, recipe),
     )
     return tuple(note for note in notes if note)
@@ -31,7 +32,7 @@ def recipe_repairs(objects: Objects, recipe: Recipe) -> list[str]:
 
 
 def _unknown(objects: Objects, recipe: Recipe) -> str:
-    if "fill" not in recipe.steps and recipe.measure != "gower":
+    if "fill" not in recipe.steps and not measure_of(recipe.measure).skips_unknown:
         return ""
     count = sum(int(np.isnan(item).sum()) for item in objects.items)
     if not count:
@@ -52,6 +53,16 @@ def _empty(objects: Objects, names: Sequence[str]) -> str:
         return ""
     verb = "is" if len(empty) == 1 else "are"
     return f"{listed([names[index] for index in empty.tolist()])} {verb} {state}."
+
+
+def _poorly_measured(objects: Objects, names: Sequence[str]) -> str:
+    if (poor := kind_of(objects).poorly_measured(objects)) is None:
+        return ""
+    count = len(poor.objects)
+    return (
+        f"{counted(count, 'object')} {'has' if count == 1 else 'have'} {poor.fault}: "
+        f"{listed([names[index] for index in poor.objects.tolist()], 20)}. {poor.harm}"
+    )
 
 
 def _resampled(objects: Objects, recipe: Recipe) -> str:

@@ -30,6 +30,10 @@ def opened(tmp_path):
     return open_text
 
 
+def differing(first, second):
+    return np.round(cdist(first, second, "hamming") * first.shape[1])
+
+
 def tabbed(frame, key):
     return frame.to_csv(sep="\t", index_label=key)
 
@@ -47,17 +51,19 @@ def tabbed(frame, key):
     ],
     ids=["isolates", "in words", "PubMLST", "mlst legacy", "mlst", "FILE", "chewBBACA"],
 )
-def test_isolates_differ_by_their_share_of_differing_loci(opened, text):
+def test_isolates_differ_by_their_count_of_differing_loci(opened, text):
     data = opened(text)
     assert data.names == tuple(CALLS.index)
-    np.testing.assert_allclose(data.matrix(), cdist(CALLS, CALLS, "hamming"), atol=1e-6)
+    np.testing.assert_allclose(
+        data.matrix(), differing(CALLS, CALLS) * data.objects.items.shape[1] / 7
+    )
     assert any("allele numbers" in note for note in data.notes)
 
 
 def test_a_list_of_profiles_is_named_by_its_types(opened):
     data = opened(tabbed(PROFILES.assign(clonal_complex=["CC10", "CC131"] * 4), "ST"))
     assert data.names == tuple(map(str, TYPES)) and data.labels == ("CC10", "CC131") * 4
-    np.testing.assert_allclose(data.matrix(), cdist(PROFILES, PROFILES, "hamming"), atol=1e-6)
+    np.testing.assert_allclose(data.matrix(), differing(PROFILES, PROFILES))
 
 
 def test_the_type_can_be_the_class_and_new_isolates_are_matched_by_allele(opened):
@@ -65,21 +71,21 @@ def test_the_type_can_be_the_class_and_new_isolates_are_matched_by_allele(opened
     assert data.labels == tuple(ISOLATES.ST.astype(str))
     new = ISOLATES[:3].assign(adk=999)
     found = to_training(data, opened(tabbed(new, "id")).objects)
-    np.testing.assert_allclose(found, cdist(new[LOCI], CALLS, "hamming"), atol=1e-6)
+    np.testing.assert_allclose(found, differing(new[LOCI], CALLS))
 
 
-@pytest.mark.parametrize("mark", ["LNF", "PLOT3", "0", "-", "~4", "4?", "4,53"])
+@pytest.mark.parametrize("mark", ["LNF", "PLOT3", "0", "-", "-3", "? (failed)", "4?", "4,53"])
 def test_a_locus_without_a_call_is_skipped_and_an_inferred_allele_counts(opened, mark):
     marked = CORE.astype(str)
     marked.iloc[2, 3], marked.iloc[2, 20] = mark, f"INF-{CORE.iloc[2, 20]}"
     rest = CORE.drop(columns=CORE.columns[3])
     found = opened(tabbed(marked, "FILE")).matrix()[2]
-    np.testing.assert_allclose(found, cdist(rest, rest, "hamming")[2], atol=1e-6)
+    np.testing.assert_allclose(found, differing(rest, rest)[2])
 
 
 def test_assemblies_that_share_no_allele_differ_at_every_locus(opened):
     unrelated = CALLS * 0 + np.arange(1, 85).reshape(12, 7)
-    np.testing.assert_allclose(opened(tabbed(unrelated, "FILE")).matrix(), 1 - np.eye(12))
+    np.testing.assert_allclose(opened(tabbed(unrelated, "FILE")).matrix(), 7 - 7 * np.eye(12))
 
 
 def test_a_stray_word_among_alleles_is_refused(opened):

@@ -113,15 +113,17 @@ def test_profiles_are_saved_classified_and_added_by_allele(saved, tmp_path, aske
         study.classify(saved(new[LOCI[:3]], "short.csv"))
     study.add_objects(saved(new, "more.csv"))
     calls = pd.concat([known, new])[LOCI]
-    np.testing.assert_allclose(study.data.matrix(), cdist(calls, calls, "hamming"), atol=1e-6)
+    unit = len(LOCI) if content == "alleles" else 1
+    expected = unit * cdist(calls, calls, "hamming")
+    np.testing.assert_allclose(study.data.matrix(), expected, atol=1e-6)
 
 
 def test_any_table_of_whole_numbers_can_be_declared_profiles(saved):
     calls = profiles(6, ["a", "b", "c"])[["a", "b", "c"]]
     data = explorer.load(saved(calls), content="alleles")
     assert data.content == "alleles"
-    np.testing.assert_allclose(data.matrix(), cdist(calls, calls, "hamming"), atol=1e-6)
-    with pytest.raises(explorer.InputError, match="name no allele"):
+    np.testing.assert_allclose(data.matrix(), 3 * cdist(calls, calls, "hamming"), atol=1e-6)
+    with pytest.raises(explorer.InputError, match="Give whole numbers"):
         explorer.load(saved(calls + 0.5), content="alleles")
 
 

@@ -61,6 +61,8 @@ class Addition:
         n, nothing = len(data), ("",) * len(self.names)
         given = {title.casefold(): texts for title, texts in self.columns.items()}
         metadata, labels = {}, self.labels or nothing
+        for part in data.name_parts:
+            given.setdefault(part.title.casefold(), part.of(self.names, self.columns))
         for ranges in data.ranges:
             title = ranges.title.casefold()
             if numbers := given.get(title) or given.get(ranges.column.casefold()):
@@ -68,14 +70,15 @@ class Addition:
         for title, texts in data.metadata.items():
             is_class = bool(data.labels) and data.labels in (texts, one_spelling(texts))
             own = given.pop(title.casefold(), None)
-            labels = own if is_class and own and not self.labels else labels
+            labels = one_spelling(own) if is_class and own and not self.labels else labels
             metadata[title] = texts + (labels if is_class else own or nothing)
+        ignored = {t: c + given.pop(t.casefold(), nothing) for t, c in data.ignored.items()}
         for title, texts in self.columns.items():
             if title.casefold() in given and one_spelling(texts) != self.labels:
                 metadata[title] = ("",) * n + texts
         groups = data.groups and data.groups + nothing
         if replicates := group_column_of(data):
-            groups = one_spelling(metadata[replicates], fold_case=False)
+            groups = one_spelling(metadata[replicates], False, data.literal_cells)
         labels = (data.labels or ("",) * n) + labels
         return replace(
             data,
@@ -84,6 +87,7 @@ class Addition:
             labels=labels if any(labels) else None,
             groups=groups,
             metadata=metadata,
+            ignored=ignored,
             notes=self._all_notes(data),
             objects=self.objects,
             recipe=self.recipe,

@@ -1,6 +1,6 @@
 """What a user opened: named objects, their dissimilarities, and all that is known about them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -9,13 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, Mask
+from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.memory import require_room
 from explorer.core.palette import ClassStyle
 from explorer.core.progress import Progress, silent
+from explorer.core.wording import listed, quoted
 from explorer.data.categories import Categories, categories
+from explorer.data.column_types import Column, of_known_cells
 from explorer.data.copies import copy_codes, joined_codes
-from explorer.data.objects import Objects
+from explorer.data.metadata import one_spelling
+from explorer.data.name_parts import NamePart
+from explorer.data.objects import Objects, is_table, written
 from explorer.data.ranges import Ranges
 from explorer.data.recipe import Recipe
 
@@ -41,7 +46,7 @@ class Dataset:
     groups : tuple of str or None
         Objects that share a group are replicates, which no split may part.
     metadata : mapping of str to tuple of str
-        The columns of the label table, as typed.
+        The columns of the label table, as typed. `column` gives one with its type and values.
     notes : tuple of str
         Each repair or guess made in reading, as a sentence; a `Note` where a fact goes with it.
     kind : {"distance", "similarity"}
@@ -79,6 +84,14 @@ class Dataset:
     column that it took over from ("" for `labels`)."""
     ranges: tuple[Ranges, ...] = ()
     """How columns of measurements were cut. Each has made a metadata column of its title."""
+    name_parts: tuple[NamePart, ...] = ()
+    """The parts of the names that have each made a metadata column of their title."""
+    column_types: Mapping[str, str] = field(default_factory=dict)
+    """What the user has said that some metadata columns hold."""
+    literal_cells: tuple[str, ...] = ()
+    """Cells such as "missing" that a study of an earlier format took as values, and still does."""
+    ignored: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """Columns that the user set aside. They are shown and exported nowhere, but can come back."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -95,6 +108,93 @@ class Dataset:
     def compared_columns(self) -> tuple[str, ...]:
         """The titles of the columns or channels that the measure sees; () if there are none."""
         return self.objects.features if self.objects and self.recipe else ()
+
+    @cached_property
+    def column_titles(self) -> tuple[str, ...]:
+        """The titles that `column` takes: those of the metadata, then those of the table."""
+        return (*self.metadata, *(t for t in self._table_columns if t not in self.metadata))
+
+    def has_column(self, title: str) -> bool:
+        """Tell whether there is a column of this title.
+
+        Parameters
+        ----------
+        title : str
+
+        Returns
+        -------
+        bool
+        """
+        return title in self.metadata or title in self._table_columns
+
+    def cells_of(self, title: str) -> tuple[str, ...]:
+        """Return a column as it was typed.
+
+        Parameters
+        ----------
+        title : str
+            One of `column_titles`.
+
+        Returns
+        -------
+        tuple of str
+
+        Raises
+        ------
+        InputError
+            If there is no such column.
+        """
+        if title in self.metadata:
+            return self.metadata[title]
+        if self.objects is None or (at := self._table_columns.get(title)) is None:
+            raise no_column(self.column_titles, title)
+        values = np.asarray(self.objects.items)[:, at].tolist()
+        if names := self.objects.levels.get(at):
+            return tuple(names[int(value)] if value == value else "" for value in values)
+        return tuple(map(written, values))
+
+    def column(self, title: str) -> Column:
+        """Return a column with its type: category, number, date or text.
+
+        Parameters
+        ----------
+        title : str
+            One of `column_titles`.
+
+        Returns
+        -------
+        Column
+            Its `type`, and its `values` if those are numbers or dates.
+
+        Raises
+        ------
+        InputError
+            If there is no such column.
+        """
+        if title not in self._typed:
+            self._typed[title] = self._with_type(title, self.cells_of(title))
+        return self._typed[title]
+
+    def _with_type(self, title: str, cells: tuple[str, ...]) -> Column:
+        if self.objects and title not in self.metadata:
+            coded = self._table_columns[title] in self.objects.levels
+            return of_known_cells(title, cells, "category" if coded else "number")
+        declared = self.column_types.get(title)
+        exact = one_spelling(cells, False, self.literal_cells)
+        if exact == self.groups:  # Replicates "a1" and "A1" may be two specimens.
+            return of_known_cells(title, exact, declared or "category")
+        spelled = one_spelling(cells, True, self.literal_cells)
+        is_class = spelled == (self.original or self).labels
+        return of_known_cells(title, spelled, declared or ("category" if is_class else None))
+
+    @cached_property
+    def _typed(self) -> dict[str, Column]:
+        return {}
+
+    @cached_property
+    def _table_columns(self) -> dict[str, int]:
+        titles = self.objects.features if self.objects and is_table(self.objects) else ()
+        return dict(zip(titles, range(len(titles)), strict=True))
 
     def matrix(self) -> NDArray[np.number]:
         """Return the dissimilarities as a square array.
@@ -168,3 +268,9 @@ class Dataset:
     def group_codes(self) -> Indices | None:
         """A number for each set of replicates and copies, which no split may part, or None."""
         return joined_codes(self.replicate_codes, self.copy_codes)
+
+
+def no_column(titles: Sequence[str], wanted: str) -> InputError:
+    """The refusal of a title that is not among these."""
+    there = f"There are {listed(titles)}." if titles else "Add a label table first."
+    return InputError(f"There is no column {quoted(str(wanted))}. {there}")

@@ -1,6 +1,6 @@
 """Giving a dataset its classes and groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from explorer.data.metadata import (
     replicates_hint,
     title_among,
 )
+from explorer.data.name_parts import part_titled
 from explorer.data.notes import fact_of, renewed
 from explorer.data.ranges import UNCUT, Cutting, Ranges, ranges_for
 from explorer.data.source import opened
@@ -61,7 +62,7 @@ def with_labels(
         table = joined_table(source, dataset)
     earlier = dataset.groups if group_column is None else None
     group_column = (group_column_of(dataset) or "") if earlier else group_column
-    dataset = _with_columns(dataset, table.columns)
+    dataset = with_name_parts(_with_columns(dataset, table.columns), (label_column, group_column))
     choice = chosen_columns(dataset.metadata, table.columns, label_column, group_column)
     if choice.question:
         raise choice.question
@@ -74,10 +75,26 @@ def with_ranges(dataset: Dataset, column: str, cutting: Cutting | None) -> tuple
     """The dataset, with a column of ranges if `column` is cut, and the title of the classes."""
     if not column and cutting is not None and str(cutting) != UNCUT:
         raise InputError("There are no classes to cut into ranges. Choose their column too.")
+    if cutting is None and dataset.column_types.get(column) in ("category", "text"):
+        return dataset, column
     ranges = ranges_for(column, dataset.metadata[column], cutting) if column else None
     if ranges is None or ranges in dataset.ranges:
         return dataset, ranges.title if ranges else column
     return _with_columns(replace(dataset, ranges=(*dataset.ranges, ranges)), {}), ranges.title
+
+
+def with_name_parts(dataset: Dataset, titles: Iterable[str | None]) -> Dataset:
+    """The dataset with a column for each title that asks for a part, such as "name: part 1"."""
+    for title in map(str, filter(None, titles)):
+        if title not in dataset.metadata and (part := part_titled(title, dataset.metadata)):
+            if not any(cells := part.of(dataset.names, dataset.metadata)):
+                raise InputError(f"No object has the part {quoted(title)}. Choose an earlier one.")
+            dataset = replace(
+                dataset,
+                metadata={**dataset.metadata, title: cells},
+                name_parts=(*dataset.name_parts, part),
+            )
+    return dataset
 
 
 def _with_columns(dataset: Dataset, columns: Columns) -> Dataset:
@@ -106,10 +123,10 @@ def with_classes(
     notes = list(notes)
     labels = groups = None
     if title := title_among(dataset.metadata, "label_column", label_column):
-        labels = one_spelling(dataset.metadata[title])
+        labels = one_spelling(dataset.metadata[title], True, dataset.literal_cells)
         notes += _class_notes(dataset, title, labels)
     if title := title_among(dataset.metadata, "group_column", group_column):
-        groups = one_spelling(dataset.metadata[title], fold_case=False)
+        groups = one_spelling(dataset.metadata[title], False, dataset.literal_cells)
     return replace(
         dataset,
         labels=labels if labels and any(labels) else None,
@@ -121,7 +138,9 @@ def with_classes(
 def class_column_of(dataset: Dataset) -> str | None:
     """The metadata column that the classes come from, if it is there."""
     columns = dataset.metadata.items() if dataset.labels else ()
-    return next((t for t, cells in columns if one_spelling(cells) == dataset.labels), None)
+    literal = dataset.literal_cells
+    fitting = (t for t, cells in columns if one_spelling(cells, True, literal) == dataset.labels)
+    return next(fitting, None)
 
 
 def ranges_of(dataset: Dataset, column: str | None) -> Ranges | None:
@@ -132,7 +151,8 @@ def ranges_of(dataset: Dataset, column: str | None) -> Ranges | None:
 def group_column_of(dataset: Dataset) -> str | None:
     """The metadata column that the replicates come from, if it is there."""
     columns = dataset.metadata.items() if dataset.groups else ()
-    fitting = (t for t, cells in columns if one_spelling(cells, fold_case=False) == dataset.groups)
+    literal = dataset.literal_cells
+    fitting = (t for t, cells in columns if one_spelling(cells, False, literal) == dataset.groups)
     return next(fitting, None)
 
 

@@ -8,18 +8,13 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.column_types import is_unknown, numbers_in
 from explorer.data.names import folded_words
 from explorer.data.notes import Fact, Note, coming_from, fact_of
 from explorer.data.ranges import is_measurement
-from explorer.data.tables.cells import number, says
+from explorer.data.tables.cells import says
 
 Columns = Mapping[str, tuple[str, ...]]
-# "None" and "-" are absent from this list: they are often the name of a control or a result.
-_NO_LABEL = frozenset(
-    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"}
-    # As the sequence archives and Qiita write it.
-    | {"not provided", "Not provided", "not collected", "Not collected"}
-)
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ def _looked_up(
 
 def _repeats(cells: Sequence[str]) -> bool:
     counts = Counter(cells)
-    given = [count for cell, count in counts.items() if cell not in _NO_LABEL]
+    given = [count for cell, count in counts.items() if not is_unknown(cell)]
     return 1 < len(given) < sum(given)
 
 
@@ -127,7 +122,8 @@ def candidates(columns: Columns, always: Collection[str] = ()) -> dict[str, str]
     described = {}
     for title, cells in columns.items():
         if is_measurement(title, cells):
-            described[title] = f"{counted(len(set(cells) - _NO_LABEL), 'value')}: a measurement"
+            count = sum(not is_unknown(cell) for cell in set(cells))
+            described[title] = f"{counted(count, 'value')}: a measurement"
         elif title in always or _repeats(cells):
             described[title] = _description(cells)
     return described
@@ -148,13 +144,19 @@ def title_among(columns: Columns, option: str, wanted: str | None) -> str | None
     raise ChoiceNeeded(option, f"{cause} Which column holds the {plural}?", choices)
 
 
-def one_spelling(cells: Sequence[str], fold_case: bool = True) -> tuple[str, ...]:
-    """Spellings that differ only in case or spaces all become the most frequent of them."""
+def one_spelling(
+    cells: Sequence[str], fold_case: bool = True, literal: Collection[str] = ()
+) -> tuple[str, ...]:
+    """Spellings that differ only in case or spaces all become the most frequent of them.
+
+    Unknown values become empty, except those that are to be taken as `literal`.
+    """
     usual: dict[str, str] = {}
     spelling = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
         key = folded_words(cell) if fold_case else cell
-        spelling[cell] = "" if cell in _NO_LABEL else usual.setdefault(key, cell)
+        unknown = is_unknown(cell) and cell not in literal
+        spelling[cell] = "" if unknown else usual.setdefault(key, cell)
     return tuple(map(spelling.__getitem__, cells))
 
 
@@ -170,8 +172,7 @@ def can_be_classes(cells: Sequence[str]) -> bool:
         return False
     labels = [label for label in one_spelling(cells) if label]
     names = set(labels)
-    values = [number(name, "," if "," in name else ".") for name in names]
-    if None not in values and len(names) > max(2, len(labels) / 2):
+    if len(names) > max(2, len(labels) / 2) and len(numbers_in(names)) == len(names):
         return False
     return 1 < len(names) < len(labels)
 
@@ -196,6 +197,6 @@ def _only_candidate(columns: Columns) -> str:
         fit = [
             title
             for title, cells in columns.items()
-            if len(set(cells)) <= 3 or any(number(cell) is None for cell in cells)
+            if len(set(cells)) <= 3 or len(numbers_in(cells)) < len(set(cells))
         ]
     return fit[0] if fit else ""

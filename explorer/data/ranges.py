@@ -14,7 +14,8 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.tables.cells import GROUPED, number, says
+from explorer.data.column_types import numbers_in
+from explorer.data.tables.cells import says
 
 Cutting = int | str | Sequence[float]
 """How many ranges, or the values to cut at, also as "3" and "at=4.5,6"; or `UNCUT`."""
@@ -56,7 +57,7 @@ class Ranges:
         names = self.names
         named = {
             cell: "" if math.isnan(value) else names[bisect_right(self.cuts, value)]
-            for cell, value in _numbers(cells).items()
+            for cell, value in numbers_in(cells).items()
         }
         return tuple(named.get(cell, cell) for cell in cells)
 
@@ -124,17 +125,9 @@ def is_measurement(column: str, cells: Sequence[str]) -> bool:
     return not (counted_up or recurring or dominated)
 
 
-def _numbers(cells: Sequence[str]) -> dict[str, float]:
-    """The value of each cell that is no word; NaN for none."""
-    distinct = set(cells)
-    commas = any("," in c and not GROUPED["."].fullmatch(c) and number(c, ",") for c in distinct)
-    values = {cell: number(cell, "," if commas else ".") for cell in distinct}
-    return {cell: value for cell, value in values.items() if value is not None}
-
-
 def _values(cells: Sequence[str]) -> Floats:
     """The column's finite numbers, sorted."""
-    numbers, counts = _numbers(cells), Counter(cells)
+    numbers, counts = numbers_in(cells), Counter(cells)
     values = np.repeat(np.array([*numbers.values()]), np.array([counts[c] for c in numbers], int))
     return np.sort(values[np.isfinite(values)])
 

@@ -17,14 +17,16 @@ from explorer.core.matrix import limits
 from explorer.core.wording import file_stem
 from explorer.data.dataset import Dataset
 from explorer.data.importing import ImportOptions
-from explorer.data.labels import group_column_of, ranges_of
+from explorer.data.labels import group_column_of, ranges_of, with_name_parts
 from explorer.data.notes import find_fact
 from explorer.data.ranges import UNCUT, is_measurement
 from explorer.data.recipes.planning import approximation_of
+from explorer.data.subsets import Subset
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.learning.methods.method import has_fixed_seed
 from explorer.study.data_editing import CHECK_SHARE
 from explorer.study.data_edits import DataEdits, check_set, edited
+from explorer.study.sample_sheet import poorly_measured
 from explorer.study.study import Study
 from explorer.study.trained import TrainedModel
 
@@ -144,7 +146,7 @@ def python_lines(
             ]
         parts = [
             loading,
-            ["study = explorer.Study(data)", *replicates, *_edits(lineage)],
+            [*_new_study(opened, first.base), *replicates, *_edits(lineage)],
             list(_training(lineage)),
             [*_RESHAPED, reopen] if lineage.reshaped else list(_names(lineage.now)),
         ]
@@ -167,8 +169,11 @@ def _loading(
     base, edits = trained.base, trained.edits
     cut = ranges_of(base, edits.class_column)
     classes = cut.column if cut else edits.class_column
-    columns = filter(None, (classes, edits.subset and edits.subset[0]))
-    as_opened = all(base.metadata[column] == opened.metadata.get(column) for column in columns)
+    opened = with_name_parts(opened, (part.title for part in base.name_parts))
+    columns = filter(None, (classes, *edits.subset_columns))
+    as_opened = all(
+        opened.has_column(c) and base.cells_of(c) == opened.cells_of(c) for c in columns
+    )
     if base.labels != opened.labels or not as_opened:
         return []
     remeasured, recipe = base.dissimilarities is not opened.dissimilarities, base.recipe
@@ -193,10 +198,35 @@ def _loading(
     return [call("data = explorer.load", source, **options)]
 
 
+def _new_study(opened: Dataset, base: Dataset) -> Iterator[str]:
+    # The script names all excluded objects itself, since the user may have taken some back in.
+    poor = poorly_measured(base)
+    keeping = ", exclude_poor=False" if poor and poor.excluded_at_start else ""
+    yield f"study = explorer.Study(data{keeping})"
+    for part in base.name_parts:
+        if part not in opened.name_parts:
+            yield call("study.add_name_part", part.title)
+    for column, declared in base.column_types.items():
+        if column in opened.metadata:
+            yield call("study.set_column_type", column, declared)
+
+
+def _subset(subset: Subset, base: Dataset) -> str:
+    if len(subset.conditions) == 1:
+        (only,) = subset.conditions
+        if not only.reading:
+            return call("study.use_subset", only.column, only.values)
+        if only.reading == base.column(only.column).reading:
+            return call("study.use_subset", only.column, low=only.low, high=only.high)
+    names = [base.names[index] for index in np.flatnonzero(subset.holds(base)).tolist()]
+    return call("study.use_objects", names, subset.text)
+
+
 def _replicates(opened: Dataset, base: Dataset) -> list[str] | None:
     """None if no column of what was opened gives them."""
     if base.groups == opened.groups:
         return []
+    opened = with_name_parts(opened, (part.title for part in base.name_parts))
     column = group_column_of(replace(opened, groups=base.groups))
     return [call("study.use_group_column", column)] if column or not base.groups else None
 
@@ -220,7 +250,7 @@ def _edits(lineage: Lineage) -> Iterator[str]:
         uncut = {"ranges": UNCUT} if is_measurement(column, base.metadata[column]) else {}
         yield call("study.use_class_column", column, **uncut)
     if edits.subset:
-        yield call("study.use_subset", *edits.subset)
+        yield _subset(edits.subset, base)
     # Which objects the check set gets depends on the classes at the moment of drawing it.
     if early := gives_check(chosen):
         yield "study.set_aside_check()"

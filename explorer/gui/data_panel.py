@@ -54,8 +54,7 @@ class DataPanel(QWidget):
         classes, state = part.classes, self._workspace.state
         facts = [f"{len(part):,} of " * (part is not data) + counted(len(data), "object")]
         if state and state.edits.subset:
-            column_title, values = state.edits.subset
-            facts[0] += f" ({shortened(column_title)}: {shortened(', '.join(values))})"
+            facts[0] += f" ({shortened(state.edits.subset.text, 60)})"
         facts.append(counted(len(classes.names), "class") if classes.names else "no classes")
         if classes.names and (unlabelled := int((classes.codes < 0).sum())):
             facts.append(f"{unlabelled:,} unlabelled")

@@ -9,10 +9,10 @@ import numpy as np
 from explorer.core.errors import InputError
 from explorer.core.palette import ClassStyle, class_styles_of
 from explorer.core.wording import counted, figure, listed, quoted
-from explorer.data.dataset import Dataset
-from explorer.data.labels import with_groups, with_ranges
+from explorer.data.dataset import Dataset, no_column
+from explorer.data.labels import with_groups, with_name_parts, with_ranges
 from explorer.data.ranges import Cutting
-from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, no_column, nobody
+from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, nobody
 from explorer.study.document import Document, ObjectList
 from explorer.study.map_cache import MapCache
 from explorer.study.readout import keeping_names
@@ -48,8 +48,9 @@ class DataEditing(Document):
         if data.labels != old.labels:
             kept = {key: moved for key, moved in edits.relabelled.items() if key != AS_OPENED}
             edits = replace(edits, class_column=AS_OPENED, relabelled=kept)
-        for column in (edits.class_column, edits.subset and edits.subset[0]):
-            if column and column not in data.metadata:
+        for column in (edits.class_column, *edits.subset_columns):
+            kept_as_class = column in data.metadata or column != edits.class_column
+            if column and not (data.has_column(column) and kept_as_class):
                 raise InputError(f"The new data lack the column {quoted(column)}, which is in use.")
         if data.groups != old.groups:
             edits = replace(edits, check=nobody(), check_watched=False)
@@ -57,7 +58,7 @@ class DataEditing(Document):
         if data.dissimilarities is not old.dissimilarities:
             edits = replace(edits, overrides=())
             checked = tuple(each for each in state.dismissed if each.is_of_objects)
-            state = State(data, edits, _map_cache_of(edited(data, edits)), dismissed=checked)
+            state = State(data, edits, map_cache_of(edited(data, edits)), dismissed=checked)
         self._push_data(step, state)
 
     def use_class_column(self, column: str, ranges: Cutting | None = None) -> None:
@@ -66,7 +67,7 @@ class DataEditing(Document):
         Parameters
         ----------
         column : str
-            Its title, or "" for the labels as they were opened.
+            Its title, a part such as "name: part 1", or "" for the labels as they were opened.
         ranges : int, str or sequence of float, optional
             Cuts a measurement into so many ranges, or at these values, as in `explorer.load`.
 
@@ -75,7 +76,7 @@ class DataEditing(Document):
         InputError
             If there is no such column.
         """
-        base, column = with_ranges(self.state.base, column and self._column(column), ranges)
+        base, column = with_ranges(self._having(column), column, ranges)
         state = replace(self.state, base=base)
         switched = replace(state.edits, class_column=column)
         if edited(state.base, DataEdits(column)).labels == state.base.labels:
@@ -92,7 +93,7 @@ class DataEditing(Document):
         Parameters
         ----------
         column : str or None
-            Its title, or None for no replicates.
+            Its title, a part such as "name: parts 1-3", or None for no replicates.
 
         Raises
         ------
@@ -100,39 +101,10 @@ class DataEditing(Document):
             If there is no such column.
         """
         base = self.state.base
-        regrouped = with_groups(base, column and self._column(column))
+        regrouped = with_groups(self._having(column), column)
         if regrouped.groups != base.groups:
             step = f"Take the replicates from {column}" if column else "Take no replicates"
             self.use_data(regrouped, step)
-
-    def use_subset(self, column: str | None, values: str | Sequence[str] = ()) -> None:
-        """Study only the objects with certain values in a metadata column.
-
-        Parameters
-        ----------
-        column : str or None
-            Its title, or None to study all objects again.
-        values : str or sequence of str
-            The values to keep.
-
-        Raises
-        ------
-        InputError
-            If the column or a value is unknown, or fewer than two objects would be left.
-        """
-        text, subset = "Study all objects", None
-        if column is not None:
-            column, wanted = self._column(column), (values,) if isinstance(values, str) else values
-            known = set(self.state.base.metadata[column])
-            if unknown := [value for value in wanted if value not in known]:
-                raise InputError(
-                    f"The column {quoted(column)} has no value {listed(unknown)}. It has "
-                    f"{listed(sorted(known))}."
-                )
-            text, subset = f"Study only {column} = {', '.join(wanted)}", (column, tuple(wanted))
-        edits = replace(self.state.edits, subset=subset)
-        map_cache = _map_cache_of(edited(self.state.base, edits))
-        self._push_data(text, replace(self.state, edits=edits, map_cache=map_cache))
 
     def relabel(self, objects: ObjectList, label: str) -> None:
         """Give objects another class.
@@ -268,7 +240,7 @@ class DataEditing(Document):
 
     def redraw_map(self) -> None:
         """Make the maps anew, without the excluded objects and with the overridden pairs."""
-        self.history.push("Redraw the map", replace(self.state, map_cache=_map_cache_of(self.data)))
+        self.history.push("Redraw the map", replace(self.state, map_cache=map_cache_of(self.data)))
 
     def set_aside_check(self, share: float = CHECK_SHARE, seed: int = 0) -> None:
         """Set aside a check set, which all training and editing leave alone from now on.
@@ -380,10 +352,12 @@ class DataEditing(Document):
             state = replace(state, check_view="open")
         self.history.push(text, state)
 
-    def _column(self, column: str) -> str:
-        if column not in self.state.base.metadata:
-            raise no_column(self.state.base, column)
-        return column
+    def _having(self, column: str | None) -> Dataset:
+        """The data with this column of metadata, which may be a new part of the names."""
+        base = with_name_parts(self.state.base, [column])
+        if column and column not in base.metadata:
+            raise no_column([*base.metadata], column)
+        return base
 
     def _some(self, objects: list[int]) -> str:
         names = self.state.base.names
@@ -395,7 +369,8 @@ def _require_enough(data: Dataset) -> None:
         raise InputError("That would leave fewer than two objects to learn from. Keep more.")
 
 
-def _map_cache_of(data: Dataset) -> MapCache:
+def map_cache_of(data: Dataset) -> MapCache:
+    """Start the maps of the objects that are studied."""
     among = None if data.active.all() else np.flatnonzero(data.active)
     return MapCache(data.dissimilarities, among)
 

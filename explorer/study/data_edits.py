@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from explorer.core.arrays import Indices, Mask
-from explorer.core.errors import InputError
 from explorer.core.matrix.building import overlaid
 from explorer.core.matrix.protocol import Override
 from explorer.core.palette import ClassStyle
-from explorer.core.wording import listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.labels import with_classes
+from explorer.data.subsets import Subset
 
 AS_OPENED = ""
 
@@ -30,14 +29,17 @@ class DataEdits:
     relabelled: Mapping[str, Mapping[str, Indices]] = field(default_factory=dict)
     """For each class column, the objects that were moved into each class ("" for none)."""
     excluded: Indices = field(default_factory=nobody)
-    subset: tuple[str, tuple[str, ...]] | None = None
-    """A metadata column, and the values whose objects are studied."""
+    subset: Subset | None = None
     overrides: tuple[Override, ...] = ()
     check: Indices = field(default_factory=nobody)
     """The objects that training never sees."""
     check_watched: bool = False
     """Whether something was edited by hand while the check score was on show."""
     class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
+
+    @property
+    def subset_columns(self) -> list[str]:
+        return [each.column for each in self.subset.conditions] if self.subset else []
 
     def classes_in(self, base: Dataset) -> tuple[str, ...] | None:
         """The class column, before any relabelling."""
@@ -83,8 +85,7 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
         notes = tuple(dict.fromkeys(base.notes + data.notes))
         data = replace(data, groups=base.groups, notes=notes)
     if edits.subset:
-        column, values = edits.subset
-        data = replace(data, left_out=~np.isin(base.metadata[column], values))
+        data = replace(data, left_out=~edits.subset.holds(base))
     if edits.class_styles:
         data = replace(data, class_styles=edits.class_styles)
     if len(edits.check):
@@ -102,13 +103,6 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
         dissimilarities=overlaid(base.dissimilarities, edits.overrides),
         original=data,
     )
-
-
-def no_column(data: Dataset, column: str) -> InputError:
-    """The refusal of a title that is not among the metadata."""
-    columns = list(data.metadata)
-    there = f"There are {listed(columns)}." if columns else "Add a label table first."
-    return InputError(f"There is no column {quoted(str(column))}. {there}")
 
 
 def changed_labels(data: Dataset) -> Indices:

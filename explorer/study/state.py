@@ -77,11 +77,17 @@ class Evidence(Generic[Result]):
     def adjustments_changed(self, base: Dataset) -> bool:
         """Whether a column that a group test was adjusted for has other values in `base`."""
         adjusted = self.result.adjusted_for if isinstance(self.result, GroupTest) else ()
-        return any(base.metadata.get(a.title) != self.base.metadata.get(a.title) for a in adjusted)
+        return any(_column_differs(a.title, base, self.base) for a in adjusted)
 
     @property
     def is_group_test(self) -> bool:
         return isinstance(self.result, GroupTest)
+
+
+def _column_differs(title: str, one: Dataset, other: Dataset) -> bool:
+    """Whether a column of metadata has other cells or another declared type."""
+    first, second = ((d.metadata.get(title), d.column_types.get(title)) for d in (one, other))
+    return first != second
 
 
 def circularity(column: str) -> str:
@@ -177,7 +183,7 @@ class State:
         edits = self.edits
         if isinstance(made, Evidence) and (column := made.column):
             if made.subject:
-                return self.base.metadata.get(column) != made.base.metadata.get(column)
+                return _column_differs(column, self.base, made.base)
             if column in self.base.metadata and self.subject_of(made):
                 opened = column == class_column_of(self.base)
                 edits = replace(edits, class_column=AS_OPENED if opened else column)

@@ -11,6 +11,7 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted
+from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
 from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
@@ -22,6 +23,7 @@ from explorer.study.evaluation import Evaluating
 from explorer.study.history import History
 from explorer.study.model_view import ModelView
 from explorer.study.new_cases import NewCases, needed_objects
+from explorer.study.sample_sheet import poorly_measured, shortfall
 from explorer.study.suggestions import Reviewing
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
@@ -41,6 +43,9 @@ class Study(Reviewing, Evaluating, AddingObjects):
     ----------
     data : Dataset
         What `explorer.load` returns.
+    exclude_poor : bool, optional
+        Whether isolates with few called loci are excluded, as a first step that can be undone.
+        By default they are, unless most would go: then all are kept, with a note.
 
     Attributes
     ----------
@@ -48,12 +53,33 @@ class Study(Reviewing, Evaluating, AddingObjects):
         Every step, also those that were undone.
     map_choice : tuple
         The current map's kind and its two axes.
+    opening_note : str
+        What a new study did about poorly measured objects, if it had any.
+    keeps_poor : bool
+        Whether it kept them only because most are such. `exclude_poorly_measured` excludes them.
 
     Raises
     ------
     InputError
         If `data` is no dataset.
     """
+
+    def __init__(self, data: Dataset, exclude_poor: bool | None = None) -> None:
+        super().__init__(data)
+        self.opening_note, self.keeps_poor = "", False
+        poor = None if exclude_poor is False else poorly_measured(data)
+        if poor is None or not poor.excluded_at_start:
+            return
+        left = len(data) - len(poor.objects)
+        self.keeps_poor = not exclude_poor and left < max(len(poor.objects), 2)
+        if not self.keeps_poor:
+            self.exclude_poorly_measured()
+        done = (
+            "So few others are left that all were kept."
+            if self.keeps_poor
+            else "The study excludes them."
+        )
+        self.opening_note = f"{shortfall(data, poor)} {done}"
 
     @classmethod
     def open(
@@ -107,7 +133,7 @@ class Study(Reviewing, Evaluating, AddingObjects):
         Study
             A study with that history and map.
         """
-        study = cls(snapshot.entries[0].state.base)
+        study = cls(snapshot.entries[0].state.base, exclude_poor=False)
         study.history = History(snapshot.entries, snapshot.place, snapshot.replaced)
         study.map_choice = snapshot.map_choice
         return study

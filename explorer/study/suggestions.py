@@ -11,6 +11,7 @@ from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import class_phrase, counted, figure
 from explorer.data.copies import kept_together, repeats_among
 from explorer.data.dataset import Dataset
+from explorer.data.kinds.kind import PoorlyMeasured
 from explorer.learning.editing.suggestions import (
     ErrorGroup,
     Idle,
@@ -22,9 +23,9 @@ from explorer.learning.editing.suggestions import (
 )
 from explorer.learning.editing.suspect_labels import SuspectLabel, suspect_labels
 from explorer.learning.editing.weighting import Context
-from explorer.study.data_editing import DataEditing
 from explorer.study.prototype_editing import PrototypeEditing
 from explorer.study.readout import Readout
+from explorer.study.sample_sheet import SampleSheet, poorly_measured
 from explorer.study.state import Dismissal, Kind, State
 from explorer.study.trained import context_of
 
@@ -36,7 +37,8 @@ class Suggestion:
     Attributes
     ----------
     kind : {"label", "idle", "pocket", "stray"}
-        A suspect label, an idle prototype, a group of errors, or an isolated or empty object.
+        A suspect label, an idle prototype, a group of errors, or an isolated, empty or poorly
+        measured object.
     title, reason, remedy : str
         What may be wrong, why, and what `fix` does.
     fix : callable
@@ -58,7 +60,7 @@ class Suggestion:
     """With `kind` and `objects`, what it is known by once it is dismissed."""
 
 
-class Reviewing(PrototypeEditing, DataEditing):
+class Reviewing(PrototypeEditing, SampleSheet):
     """The methods of a study that list and dismiss suggestions, whose fixes are its edits."""
 
     def worth_a_look(
@@ -142,9 +144,24 @@ def _suggestions(
 def _isolated_objects(data: Dataset, progress: Progress) -> list[Suggestion]:
     among = np.flatnonzero(data.trainable)
     empty = empty_objects(data.objects, among)
-    far = far_objects(data.dissimilarities, among[~np.isin(among, empty)], progress)
-    found = [_far(data, isolated) for isolated in far]
-    return [_empty(data, tuple(empty.tolist())), *found] if len(empty) else found
+    found = [_empty(data, tuple(empty.tolist()))] if len(empty) else []
+    among = np.setdiff1d(among, empty)
+    if (poor := poorly_measured(data)) and len(left := np.intersect1d(poor.objects, among)):
+        found.append(_poor(data, tuple(left.tolist()), poor))
+        among = np.setdiff1d(among, left)
+    return found + [_far(data, far) for far in far_objects(data.dissimilarities, among, progress)]
+
+
+def _poor(data: Dataset, objects: tuple[int, ...], poor: PoorlyMeasured) -> Suggestion:
+    who = f"{data.names[objects[0]]} has" if len(objects) == 1 else f"{len(objects):,} objects have"
+    return Suggestion(
+        "stray",
+        f"{who} {poor.fault}",
+        poor.harm,
+        "Exclude",
+        lambda study: study.exclude_poorly_measured(),
+        objects,
+    )
 
 
 def _empty(data: Dataset, objects: tuple[int, ...]) -> Suggestion:

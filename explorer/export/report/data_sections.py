@@ -9,7 +9,7 @@ from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.charts.words.health import findings
 from explorer.core.arrays import Indices
 from explorer.core.progress import Progress
-from explorer.core.wording import counted, figure, listed
+from explorer.core.wording import counted, figure
 from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
@@ -49,7 +49,7 @@ def data_section(study: Study) -> Section:
     if data.recipe:
         facts.append(Fact("Compared by", describe(data.recipe).removesuffix(".")))
     if edits.subset:
-        facts.append(Fact("Subset", f"{edits.subset[0]}: {listed(edits.subset[1], 20)}"))
+        facts.append(Fact("Subset", edits.subset.text))
     if data.replicate_codes is not None:
         groups = counted(len(np.unique(data.replicate_codes[data.active])), "group")
         facts.append(Fact("Replicates", f"{groups}, kept together in every split"))

@@ -18,6 +18,7 @@ from explorer.data.recipe import Recipe
 from explorer.data.recipes.notes import recipe_repairs
 from explorer.data.recipes.planning import approximation_of
 from explorer.data.recipes.preparation import STEPS
+from explorer.data.subsets import Subset
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.report.blocks import joined
 from explorer.export.report.references import REFERENCES, cite
@@ -152,8 +153,7 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
             f"{error * (rough.error is not None)}."
         )
     if edits.subset:
-        column, values = edits.subset
-        yield f"Only objects whose {quoted(column)} was one of {listed(values)} were studied."
+        yield from _subset(edits.subset)
     if len(excluded := excluded_objects(data)):
         yield f"The analysis excluded {_some(data, excluded.tolist())}."
     if len(relabelled := changed_labels(data)):
@@ -236,6 +236,17 @@ def _repair(fact: Fact) -> str:
         case "ungapped":
             return f"alignment gaps were removed from {counted(fact.count, 'sequence')}"
     return ""
+
+
+def _subset(subset: Subset) -> Iterator[str]:
+    if subset.objects:
+        yield f"Only {counted(len(subset.objects), 'object')} were studied ({subset.title})."
+    for each in subset.conditions:
+        limits = [f"at least {each.low}"] * bool(each.low) + [f"at most {each.high}"] * bool(
+            each.high
+        )
+        kept = " and ".join(limits) or f"one of {listed(each.values)}"
+        yield f"Only objects whose {quoted(each.column)} was {kept} were studied."
 
 
 def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:

@@ -9,10 +9,13 @@ from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.palette import ClassStyle
 from explorer.core.wording import quoted
+from explorer.data.column_types import DECLARABLE, is_unknown
 from explorer.data.dataset import Dataset
 from explorer.data.examples import EXAMPLES
+from explorer.data.name_parts import SEPARATORS, NamePart
 from explorer.data.notes import Fact, Note, Origin, Topic, fact_of
 from explorer.data.ranges import Ranges
+from explorer.data.subsets import Condition, Subset
 from explorer.learning.maps.projection import MAP_KINDS, Projection
 from explorer.study.archive import fitting
 from explorer.study.archive.fields import (
@@ -24,6 +27,8 @@ from explorer.study.archive.fields import (
     NUMBER,
     TEXT,
     TEXTS,
+    WHOLE,
+    Field,
     array,
     checked,
     choice,
@@ -73,6 +78,14 @@ _RANGES = checked(
     lambda ranges: ranges.cuts and list(ranges.cuts) == sorted(set(ranges.cuts)),
     "the cuts of a column are not in order",
 )
+_NAME_PART = group(NamePart, source=TEXT, separator=choice(*SEPARATORS), start=WHOLE, stop=WHOLE)
+_CONDITION = group(
+    Condition, column=TEXT, values=TEXTS, low=TEXT, high=TEXT, reading=choice("", *DECLARABLE)
+)
+_SUBSET = group(Subset, conditions=several(_CONDITION), objects=several(COUNT), title=TEXT)
+# What formats 1 and 2 knew as no value. To them, "missing" and the like were values.
+_ONCE_UNKNOWN = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"}
+_ONCE_UNKNOWN |= {"not provided", "Not provided", "not collected", "Not collected"}
 MAP_KIND, AXES = choice(*MAP_KINDS), row(COUNT, COUNT)
 
 
@@ -105,7 +118,9 @@ def with_facts(data: Dataset) -> Dataset:
     """A dataset of format 1 or 2, with all that its notes tell."""
     found = {title: "" for title in data.metadata if _FOUND.format(quoted(title)) in data.notes}
     notes = tuple(Note(sentence, _fact_in(sentence, data.title)) for sentence in data.notes)
-    return replace(data, notes=notes, found_columns=found)
+    cells = set[str]().union(*data.metadata.values()) - _ONCE_UNKNOWN
+    literal = tuple(sorted(filter(is_unknown, cells)))
+    return replace(data, notes=notes, found_columns=found, literal_cells=literal)
 
 
 def _fact_in(sentence: str, title: str) -> Fact:
@@ -148,6 +163,13 @@ def _dataset(facts: tuple[Fact, ...] | None = None, **parts: Any) -> Dataset:
 def _is_complete(fact: Fact) -> bool:
     due = {"averaged": 1, "subtracted": 1, "drop": 1, "shades": 2}.get(fact.topic)
     return due in (None, len(fact.values)) and list(fact.values) == sorted(set(fact.values))
+
+
+def _subset(stored: Any, reader: Any) -> Subset:
+    """Before format 3, a subset was one column and some of its values."""
+    if reader.version < 3:
+        return Subset((Condition(*row(TEXT, TEXTS).read(stored, reader)),))
+    return _SUBSET.read(stored, reader)
 
 
 def _look(colour: str | None, marker: str | None) -> ClassStyle:
@@ -202,6 +224,10 @@ DATASET = record(
             notes=several(TEXT),
             facts=since(3, several(_FACT)),
             ranges=since(3, several(_RANGES)),
+            name_parts=since(3, several(_NAME_PART)),
+            column_types=since(3, pairs(TEXT, choice(*DECLARABLE))),
+            ignored=since(3, pairs(TEXT, TEXTS)),
+            literal_cells=since(3, several(TEXT)),
             kind=choice("distance", "similarity"),
             objects=optional(OBJECTS),
             recipe=optional(RECIPE),
@@ -226,7 +252,7 @@ EDITS = record(
         class_column=TEXT,
         relabelled=pairs(TEXT, shared("corrections", pairs(TEXT, INDICES))),
         excluded=INDICES,
-        subset=optional(row(TEXT, TEXTS)),
+        subset=optional(Field(_SUBSET.write, _subset)),
         overrides=OVERRIDES,
         check=INDICES,
         check_watched=FLAG,

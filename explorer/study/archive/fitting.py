@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
 from explorer.core.matrix.mapped import file_of
 from explorer.core.matrix.protocol import Override
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
+from explorer.data.subsets import Subset, meeting
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import NO_CLASS, Model, Prototype
@@ -65,6 +67,7 @@ def overrides(overrides: tuple[Override, ...], n: int) -> bool:
 
 def dataset(data: Dataset) -> bool:
     parts: list[Any] = [data.dissimilarities, data.labels, data.groups, *data.metadata.values()]
+    parts += data.ignored.values()
     parts += [data.objects and data.objects.items, data.left_out, data.held_out, data.original]
     return len(data) > 0 and all(part is None or len(part) == len(data) for part in parts)
 
@@ -74,11 +77,20 @@ def projection(projection: Projection) -> bool:
     return axes >= 2 and (shares is None or len(shares) >= axes)
 
 
+def _subset(subset: Subset, base: Dataset) -> bool:
+    try:
+        meeting(base, (each for each in subset.conditions if each.reading))
+    except InputError:
+        return False
+    known = all(base.has_column(each.column) for each in subset.conditions)
+    return known and max(subset.objects, default=0) < len(base)
+
+
 def edits(edits: DataEdits, base: Dataset) -> bool:
     moved = (members for column in edits.relabelled.values() for members in column.values())
     return (
         (edits.class_column == AS_OPENED or edits.class_column in base.metadata)
-        and (edits.subset is None or edits.subset[0] in base.metadata)
+        and (edits.subset is None or _subset(edits.subset, base))
         and all(within(objects, len(base)) for objects in (edits.excluded, edits.check, *moved))
         and overrides(edits.overrides, len(base))
     )

@@ -38,6 +38,11 @@ def sample(folder):
     study = explorer.Study(explorer.load(folder / "m.csv", folder / "l.csv", "site"))
     study.use_class_column("pH", ranges=[5.5])
     study.use_class_column("site")
+    study.add_name_part("name: part 1 split at digits")
+    study.set_column_type("pH", "number")
+    study.use_subset("pH", low=4.5, high=6)
+    study.use_objects(range(10))
+    study.use_subset(None)
     study.test_groups(adjust_for="pH", permutations=99)
     study.set_aside_check()
     study.evaluate({"Plain": explorer.RelationalGLVQ(1)}, folds=2, repeats=1, baselines=False)
@@ -67,6 +72,14 @@ def test_the_facts_about_the_data(study):
     assert find_fact(base.notes, "averaged").values == pytest.approx((0.5,))
     assert [(each.column, each.cuts) for each in base.ranges] == [("pH", (5.5,))]
     assert base.found_columns == {"prototypes 1": ""} and len(base.sources) == 6
+
+
+def test_the_sample_sheet_and_its_subsets(study):
+    base = study.state.base
+    assert base.column_types == {"pH": "number"}
+    assert [part.title for part in base.name_parts] == ["name: part 1 split at digits"]
+    subsets = filter(None, (entry.state.edits.subset for entry in study.history.entries))
+    assert [subset.holds(base).sum() for subset in subsets] == [12, 10]
 
 
 def test_the_history_with_its_branch(study):

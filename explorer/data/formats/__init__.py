@@ -1,20 +1,26 @@
 """The file formats: one file each, and one line in `FORMATS`. Content tells them, not endings."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.formats import (
+    aeon,
     arff,
     biom,
+    blast,
     condensed,
     fasta,
     matlab,
+    newick,
     nexus,
     numpy_files,
     numpy_objects,
     phylip,
+    plink,
+    unread,
 )
 from explorer.data.found import Reading
 from explorer.data.matrices.written import WrittenMatrix
@@ -48,6 +54,14 @@ FORMATS = (
     Format("FASTA", fasta.is_fasta, objects=fasta.read_fasta),
     Format("ARFF", arff.is_arff, objects=arff.read_arff),
     Format("MATLAB", matlab.is_matlab, matlab.read_matlab),
+    *(
+        Format(name, partial(unread.begins_with, pattern), instead=instead)
+        for name, pattern, instead in unread.UNREAD
+    ),
+    Format("aeon .ts", aeon.is_ts, objects=aeon.read_ts),
+    Format("Newick", newick.is_newick, newick.read_newick),
+    Format("PLINK .genome", plink.is_genome, plink.read_genome),
+    Format("BLAST", blast.is_blast, blast.read_blast),
     Format("NEXUS", nexus.is_nexus, nexus.read_nexus),
     Format("MEGA", nexus.is_mega, nexus.read_mega),
     Format("Orange .dst", phylip.is_orange, phylip.read_orange),

@@ -24,6 +24,8 @@ from explorer.data.tables.table import Table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.I)
+_COMMENT = re.compile(rf"({_QUOTED})|(?:\s+|(?<=[}}'\"]))%.*")
+_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 _CELL = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)")
 _SPARSE_CELL = re.compile(rf"(\d+)\s+({_QUOTED}|[^,}}]*)")
 
@@ -36,7 +38,14 @@ def is_arff(source: Source) -> bool:
 
 def _content(source: Source) -> Iterator[tuple[int, str]]:
     lines = ((at, line.strip()) for at, line in source.lines())
-    return ((at, line) for at, line in lines if line and line[0] != "%")
+    return ((at, _uncommented(line)) for at, line in lines if line and line[0] != "%")
+
+
+def _uncommented(line: str) -> str:
+    """Outside quotes, a percent sign starts a comment. A value such as 10-20% keeps its own."""
+    if "%" not in line:
+        return line
+    return _COMMENT.sub(lambda found: found[1] or "", line)
 
 
 def _unquoted(cell: str) -> str:
@@ -62,9 +71,7 @@ def read_arff(source: Source, progress: Progress) -> Reading:
     table = table_from_rows("ARFF", rows, ".", titles)
     if table.width < len(titles):
         raise InputError(f"An attribute of {source.name} has no name. Give it one.")
-    for at in nominal:
-        table.words[:, at] |= ~np.isnan(table.numbers[:, at])
-        table.typed[:, at], table.numbers[:, at] = table.text(at), np.nan
+    table = with_nominal(table, nominal)
     if len(titles) - 1 in nominal and not any(says(title, "class") for title in titles):
         table = replace(table, class_column=len(titles) - 1)
     if "relational" not in types:
@@ -72,6 +79,17 @@ def read_arff(source: Source, progress: Progress) -> Reading:
     at = types.index("relational")
     padded = [_channels(cell, table.place(row)) for row, cell in enumerate(table.text(at))]
     return partial(_relational, table, at, padded)
+
+
+def with_nominal(table: Table, columns: list[int]) -> Table:
+    """The table with some columns as categories, even where their cells look like numbers."""
+    if not columns:
+        return table
+    numbers, words, typed = table.numbers.copy(), table.words.copy(), table.typed.copy()
+    for at in columns:
+        words[:, at] |= ~np.isnan(numbers[:, at])
+        typed[:, at], numbers[:, at] = table.text(at), np.nan
+    return replace(table, numbers=numbers, words=words, typed=typed)
 
 
 def _attributes(lines: Iterator[tuple[int, str]], file: str) -> tuple[list[str], list[str]]:
@@ -92,6 +110,7 @@ def _attributes(lines: Iterator[tuple[int, str]], file: str) -> tuple[list[str],
 
 
 def _row(at: int, line: str, absent: list[str]) -> Line:
+    line = _WEIGHT.sub("", line) if line.endswith("}") else line
     if line.startswith("{"):
         cells = absent.copy()
         given = {int(column[:9]): cell for column, cell in _SPARSE_CELL.findall(line)}

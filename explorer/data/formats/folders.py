@@ -4,6 +4,8 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,9 @@ from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.formats.fasta import fasta_records, is_fasta
+from explorer.data.formats.unread import UNREAD, begins_with
 from explorer.data.found import Found, Reading, Request, fitting_content
 from explorer.data.kinds.images import as_shades, span_of
 from explorer.data.kinds.sequences import tidied
@@ -153,6 +157,8 @@ class Folder:
 
     def __call__(self, request: Request) -> Found:
         kind = fitting_content(request, self._contents)
+        if not request.content and self._contents == ("texts",):
+            _refuse_unread(spaced(self._files, _SAMPLE))
         if self._read is None or self._read[0] != kind:
             self._read = kind, *_items(self._files, kind, request.progress)
         _, files, items, notes = self._read
@@ -212,6 +218,23 @@ def _contents(sample: Sequence[Path], progress: Progress) -> tuple[ObjectKind, .
     if kinds[:1] == ["spectra"] and all(map(_counts_from_zero, sample[:3])):
         kinds.reverse()
     return *kinds, "texts"
+
+
+def _refuse_unread(sample: Sequence[Path]) -> None:
+    """Any file can be compared as a text, but that is seldom what a user of such files means."""
+    formats = Counter[tuple[str, str]]()
+    for file in sample:
+        with suppress(InputError), opened(file) as source:
+            fitting = ((name, way) for name, start, way in UNREAD if begins_with(start, source))
+            formats.update(islice(fitting, 1))
+    for (name, instead), count in formats.items():
+        if 2 * count > len(sample):
+            raise ChoiceNeeded(
+                "content",
+                f"The files are in the {name} format, whose contents cannot be read. {instead} "
+                "Or should the files be compared as they are?",
+                {"texts": "Compare whole files as texts, with their headers and markup"},
+            )
 
 
 def _counts_from_zero(file: Path) -> bool:

@@ -19,6 +19,7 @@ from explorer.data.formats.counted_rows import (
     first_word,
     matrix_from_lines,
 )
+from explorer.data.formats.newick import patristic, unquoted_name
 from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.source import Source
 
@@ -26,8 +27,9 @@ Text = list[tuple[int, str]]
 
 _QUOTED = r"'(?:[^']|'')*+'"
 _BRACKET = re.compile(r"[\[\]]")
-_MARK = re.compile(rf"(?<![^\s\]=]){_QUOTED}|[\[;]")
+_MARK = re.compile(rf"(?<![^\s\]=(,]){_QUOTED}|[\[;]")
 _WORD = re.compile(rf'{_QUOTED}|"[^"]*"|\S+')
+_LISTED_WORD = re.compile(rf'{_QUOTED}|"[^"]*"|[^\s,]+')
 _SETTING = re.compile(r"(\w+)(?:\s*=\s*([^\s;]+))?")
 _MEGA_NAME = re.compile(r"#\s*(.*?)(?:[_ ]?\{(.*)\})?")
 _END = ";"
@@ -79,14 +81,9 @@ def _settings(text: Text) -> dict[str, str]:
     return {key: value.strip("'\"") for key, value in _SETTING.findall(joined)}
 
 
-def _unquoted(word: str) -> str:
-    quoted = len(word) > 1 and word[0] == word[-1] and word[0] in "'\""
-    return word[1:-1].replace("''", "'").strip() if quoted else word
-
-
 def _label(line: str) -> tuple[str, str]:
     word = _WORD.search(line)
-    return (_unquoted(word[0]), line[word.end() :]) if word else ("", "")
+    return (unquoted_name(word[0]), line[word.end() :]) if word else ("", "")
 
 
 def _commands(source: Source, progress: Progress) -> dict[tuple[str, str], Text]:
@@ -107,7 +104,11 @@ def _commands(source: Source, progress: Progress) -> dict[tuple[str, str], Text]
                     f"Line {text[0][0]} starts another matrix. "
                     "Save each matrix in a file of its own."
                 )
-            commands[block, command], text = [line for line in text if line[1]], []
+            lines, text = [line for line in text if line[1]], []
+            if (block, command) == ("trees", "tree"):
+                commands.setdefault((block, command), []).extend([*lines, (at, _END)])
+            else:
+                commands[block, command] = lines
     if text and ("distances", "matrix") not in commands and block == "distances":
         raise InputError(
             f"The command on line {text[0][0]} has no closing semicolon. "
@@ -119,8 +120,10 @@ def _commands(source: Source, progress: Progress) -> dict[tuple[str, str], Text]
 def read_nexus(source: Source, progress: Progress) -> WrittenMatrix:
     commands = _commands(source, within(progress, 0, 0.3))
     if ("distances", "matrix") not in commands:
+        if ("trees", "tree") in commands:
+            return _first_tree(commands, within(progress, 0.3, 1))
         raise InputError(
-            f"{source.name} is a NEXUS file without a DISTANCES block that has a matrix. "
+            f"{source.name} is a NEXUS file without a DISTANCES block with a matrix, or a tree. "
             "Export the distances, or save the sequences as FASTA."
         )
 
@@ -128,7 +131,7 @@ def read_nexus(source: Source, progress: Progress) -> WrittenMatrix:
         return commands.get(("distances", command)) or commands.get(("taxa", command), [])
 
     text, settings = stated("matrix"), _settings(stated("format"))
-    names = [_unquoted(word) for _, line in stated("taxlabels") for word in _WORD.findall(line)]
+    names = [unquoted_name(word) for _, line in stated("taxlabels") for word in _WORD.findall(line)]
     labelled = "nolabels" not in settings and settings.get("labels") != "no"
     if settings.get("missing", "?") != "?":
         text = _with_gaps(text, settings["missing"], labelled)
@@ -154,6 +157,19 @@ def read_nexus(source: Source, progress: Progress) -> WrittenMatrix:
     if not labelled and names:
         written = _named(written, names)
     return replace(written, format="NEXUS")
+
+
+def _first_tree(commands: dict[tuple[str, str], Text], progress: Progress) -> WrittenMatrix:
+    def joined(block: str, command: str) -> str:
+        return " ".join(line for _, line in commands.get((block, command), []))
+
+    # A tip may go by its number among the taxa, or by a key of the block's own.
+    taxa = list(map(unquoted_name, _WORD.findall(joined("taxa", "taxlabels"))))
+    translation = {str(at): name for at, name in enumerate(taxa, 1)} | {name: name for name in taxa}
+    words = list(map(unquoted_name, _LISTED_WORD.findall(joined("trees", "translate"))))
+    translation |= zip(words[::2], words[1::2], strict=False)
+    trees = re.sub(rf"(?:{_QUOTED}|[^=])*+=", "", joined("trees", "tree"), count=1)
+    return replace(patristic(trees, translation, progress), format="NEXUS tree")
 
 
 def _with_gaps(text: Text, symbol: str, labelled: bool) -> Text:

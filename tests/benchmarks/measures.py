@@ -112,6 +112,20 @@ def vector_metrics():
     )
 
 
+def differing_alleles():
+    random = np.random.default_rng(0)
+    calls = random.geometric(0.02, (5000, 1748)).astype(float) - 1
+    missing = np.where(random.random(calls.shape) < 0.02, np.nan, calls)
+    objects = Objects("alleles", missing, levels=dict.fromkeys(range(1748), ()))
+    ours, _ = processor_time(lambda: dissimilarities_of(objects, recipe_for(objects)), 2)
+    peer, _ = processor_time(lambda: pdist(calls, "hamming"), 1)
+    report(
+        "Differing alleles, 5,000 by 1,748 with missing calls, against pdist's hamming without",
+        f"{peer / ours:.1f}x ({ours:.2f} s against {peer:.2f} s)",
+        "5x",
+    )
+
+
 def spectra():
     maldi, micromass = rows_of("maldi_isolates.csv"), rows_of("micromass.csv")
     for name, values, labels, groups, target in [
@@ -132,4 +146,5 @@ if __name__ == "__main__":
     unit_edit_distance()
     time_warping()
     vector_metrics()
+    differing_alleles()
     spectra()

@@ -1,7 +1,7 @@
 """A table of objects, whatever file it came from: its cells as numbers and as text."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +40,8 @@ class Table:
     only_values: bool = False
     described: int = 0
     """How many of the first columns are known to describe the objects, and to be no values."""
+    roles: Mapping[int, str] = field(default_factory=dict)
+    """The roles that the format declares, by column."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -80,6 +82,10 @@ class Table:
             return tuple(typed)
         pairs = zip(typed, self.numbers[:, column].tolist(), strict=True)
         return tuple(written(value) if cell is None else cell for cell, value in pairs)
+
+    def cell(self, row: int, column: int) -> str:
+        typed = self.typed[row, column]
+        return written(self.numbers[row, column]) if typed is None else str(typed)
 
     def refuse_cells(self, wrong: Mask, columns: Sequence[int], remedy: str = "Correct it") -> None:
         """`wrong` marks the cells of these columns that should be numbers, and are not."""

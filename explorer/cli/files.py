@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from explorer.cli.options import load_options
 from explorer.core.errors import InputError
 from explorer.core.files import fingerprints, refuse_input
 from explorer.core.progress import Progress
+from explorer.data.changed_roles import summary_of
 from explorer.data.loading import load
 from explorer.study.archive.links import MatrixMoved
 from explorer.study.archive.reading import is_study
@@ -26,7 +28,14 @@ def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -
                 f"{options.file.name} is not a saved study, so it links to no matrix. Leave out "
                 "--matrix."
             )
-        return Study(load(options.file, progress=progress, **asked | for_data))
+        data = load(options.file, progress=progress, **asked | for_data)
+        if sys.stderr.isatty():
+            # In place of the line of progress, so that a wrong reading can be stopped early.
+            print(f"\r{summary_of(data):<80}", file=sys.stderr)
+        study = Study(data)
+        if study.opening_note:
+            print(f"Note: {study.opening_note}", file=sys.stderr)
+        return study
     if asked:
         raise InputError(
             f"{options.file.name} is a saved study, which has its own labels and measure. Open it "

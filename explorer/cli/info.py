@@ -9,6 +9,7 @@ from explorer.cli.files import study_of
 from explorer.cli.terminal import note_lines, progress_line
 from explorer.core.progress import within
 from explorer.core.wording import counted
+from explorer.data.changed_roles import summary_of
 from explorer.data.dataset import Dataset
 from explorer.data.recipes.notes import describe
 from explorer.data.recipes.planning import approximation_of
@@ -26,6 +27,7 @@ def run(options: argparse.Namespace) -> None:
 def _as_text(data: Dataset, health: Health) -> str:
     lines = [f"{data.title}: {counted(int(data.active.sum()), 'object')}"]
     if data.recipe:
+        lines.append(summary_of(data))
         lines.append(f"Measure: {describe(data.recipe)}")
     if sizes := class_sizes(data):
         lines.append("Classes: " + ", ".join(f"{name} ({size:,})" for name, size in sizes.items()))
@@ -39,6 +41,7 @@ def _as_json(data: Dataset, health: Health) -> str:
         "title": data.title,
         "objects": int(data.active.sum()),
         "content": data.content,
+        "summary": summary_of(data),
         "kind": data.kind,
         "measure": data.recipe and data.recipe.measure,
         "prepare": data.recipe and data.recipe.steps,

@@ -26,7 +26,8 @@ from explorer.learning.methods.settings import SEED, Count, Options, PerClass, S
 _FLAGS = {each.key: each.flag for m in METHODS.values() for each in m.settings if each.flag}
 _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")
 _LABELLING = ("labels", "label_column", "ranges", "group_column")
-HOW_TO_READ = (*_LABELLING, "kind", "missing", "content", "transpose")
+HOW_TO_READ: tuple[str, ...] = (*_LABELLING, "kind", "missing", "content", "transpose", "sheet")
+HOW_TO_READ += ("columns", "rank", "least_depth", "triangle", "top")
 _HOW_TO_MEASURE = ("measure", "prepare")
 _MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "in": MM_PER_INCH}
 PROGRAM = "prototype-explorer"
@@ -45,6 +46,9 @@ def flag_of(setting: str) -> str:
 def in_flags(refusal: InputError, options: argparse.Namespace) -> str:
     """Reword a refusal so that it names options instead of keywords."""
     message = str(refusal)
+    if isinstance(refusal, ChoiceNeeded) and refusal.option == "transpose":
+        columns, rows = (refusal.choices[key] for key in ("True", "False"))
+        return f"{refusal.question} Add --transpose ({columns}) or --no-transpose ({rows})."
     if isinstance(refusal, ChoiceNeeded):
         return message.replace(f"Set {refusal.option} to", f"Set {flag_of(refusal.option)} to")
     subject = re.match(r"[a-z_]+(?= (is|cannot be|names|for) )", message)
@@ -64,6 +68,8 @@ def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--group-column", metavar="NAME", help='the column that marks replicates; "" for none')
     add("--kind", metavar="KIND", help="what a matrix holds: distance or similarity")
+    add("--triangle", metavar="HALF", help="of a matrix whose halves differ: lower, upper, average")
+    add("--top", type=float, metavar="N", help="the top of the scale of similarities")
     add("--missing", metavar="HOW", help="for absent pairs: drop, shortest-path or most-distant")
     add(
         "--content",
@@ -71,6 +77,16 @@ def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
         help="matrix, sequences, series, features, counts, alleles, ...",
     )
     add("--transpose", action=argparse.BooleanOptionalAction, help="the objects are the columns")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook that holds the data")
+    add(
+        "--columns",
+        action="append",
+        metavar="TITLE=ROLE",
+        help="name, class, replicate, compare, metadata or ignore, for a column or a range "
+        "FIRST:LAST; may be repeated",
+    )
+    add("--rank", metavar="RANK", help="add taxa up to genus, family, ...; or mothur's cut-off")
+    add("--least-depth", type=float, metavar="READS", help="leave out samples with fewer reads")
     add = parser.add_argument_group("measuring objects").add_argument
     add("--measure", metavar="NAME", help="edit, dtw, braycurtis, ncd, ...")
     add("--prepare", type=_steps, metavar="STEPS", help='steps before it, with commas; "" for none')
@@ -94,6 +110,7 @@ def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
 def load_options(options: argparse.Namespace) -> dict[str, Any]:
     """Return the keywords for `explorer.load` that the user has set."""
     given = {key: getattr(options, key) for key in (*HOW_TO_READ, *_HOW_TO_MEASURE)}
+    given["columns"] = options.columns and ",".join(options.columns)
     asked = dict(options.set) | {key: value for key, value in given.items() if value is not None}
     return asked | ({"landmarks": options.landmarks} if "landmarks" in options else {})
 
@@ -312,6 +329,21 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what is shown").add_argument
     add("--map", choices=MAPS, help="the study's by default")
     add("--colour-by", metavar="WHAT", help="class, prediction, prototype, cluster or a column")
+    add(
+        "--filter",
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUES",
+        help="show on the map only country=A,B or date=2019..2020-06; may be repeated",
+    )
+    add(
+        "--type",
+        action="append",
+        default=[],
+        dest="column_type",
+        metavar="COLUMN=TYPE",
+        help='correct a column\'s type, as in "date=date, day first"',
+    )
     add("--outlines", choices=("hulls", "ellipses"), help="around each colour on the map")
     add("--graph", action="store_true", help="join neighbouring prototypes on the map")
     add("--order", choices=("class", "prototype", "tree", "file"), help="of the heat map")

@@ -11,26 +11,46 @@ from explorer.core.errors import InputError
 from explorer.core.files import fingerprints
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import counted, listed, quoted
+from explorer.data.changed_roles import (
+    checked_roles,
+    column_with,
+    reassigned,
+    require_known,
+    summary_of,
+)
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.contents import Contents
 from explorer.data.dataset import Dataset
 from explorer.data.found import (
-    Corner,
+    Found,
+    Grid,
     Request,
+    Role,
+    assigned,
     matrix_corner,
     objects_corner,
+    places_of,
 )
-from explorer.data.kinds import KINDS
-from explorer.data.labels import with_classes, with_ranges
-from explorer.data.matrices.repairs import repaired
+from explorer.data.kinds import KINDS, kind_of
+from explorer.data.labels import with_classes, with_name_parts, with_ranges
+from explorer.data.matrices.repairs import Pair, extreme_pairs, lacks_diagonal, repaired, top_of
 from explorer.data.matrices.symmetry import REMEDIES
 from explorer.data.matrices.written import Kind, NotAMatrix
-from explorer.data.metadata import ColumnChoice, candidates, chosen_columns, offers_classes
-from explorer.data.objects import Objects
+from explorer.data.metadata import (
+    ColumnChoice,
+    Columns,
+    candidates,
+    chosen_columns,
+    offers_classes,
+)
+from explorer.data.name_parts import offered_parts
+from explorer.data.notes import Fact, Note
+from explorer.data.objects import Objects, picked
 from explorer.data.ranges import Cutting, cutting_choices
 from explorer.data.recipe import Recipe
 from explorer.data.tables.objects import NUMERIC
+from explorer.data.taxonomy import at_rank, ranks_in
 
 Content = str
 """Either "matrix" or a key of `KINDS`."""
@@ -49,7 +69,9 @@ class ImportOptions:
 
     Parameters
     ----------
-    labels, label_column, group_column, kind, missing, content, transpose, ranges, sheet : optional
+    labels, label_column, group_column, kind, missing, content, transpose, ranges : optional
+        As in `load`.
+    sheet, columns, rank, least_depth, triangle, top : optional
         As in `load`.
     """
 
@@ -59,9 +81,54 @@ class ImportOptions:
     kind: Kind | None = None
     missing: str | None = None
     content: Content | None = None
-    transpose: bool | None = None
+    transpose: bool | str | None = None
     ranges: Cutting | None = None
     sheet: str | None = None
+    columns: Mapping[str, str] | str | None = None
+    rank: str | None = None
+    least_depth: float | None = None
+    triangle: str | None = None
+    top: float | None = None
+
+    def with_roles(self, columns: Mapping[str, str] | str) -> "ImportOptions":
+        """Return the options with further roles, which override the earlier ones.
+
+        Parameters
+        ----------
+        columns : mapping of str to str, or str
+            As in `load`.
+
+        Returns
+        -------
+        ImportOptions
+        """
+        new, label, group = checked_roles(columns), self.label_column, self.group_column
+        single = {"name", "class", "replicate"}.intersection(new.values())
+        old = checked_roles(self.columns)
+        old = {key: role for key, role in old.items() if key not in new and role not in single}
+        return replace(
+            self,
+            columns=old | new,
+            label_column=None if "class" in single or label in new else label,
+            group_column=None if "replicate" in single or group in new else group,
+        )
+
+    def answered(self, question: ChoiceNeeded, choice: str) -> "ImportOptions":
+        """Return the options with the answer to a question.
+
+        Parameters
+        ----------
+        question : ChoiceNeeded
+        choice : str
+            One of its `choices`.
+
+        Returns
+        -------
+        ImportOptions
+        """
+        if question.option == "columns":
+            return self.with_roles(choice)
+        return replace(self, **{question.option: choice})  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +140,8 @@ class Understanding:
     contents: tuple[Content, ...]
     """What the file could be read as."""
     size: int
-    corner: Corner
-    """A header and the first rows, each starting with its name."""
+    grid: Grid
+    """The file's table with the role of each column, or else a corner of what it holds."""
     kind: Kind | None = None
     transposed: bool | None = None
     """Whether the objects are the file's columns; None if it cannot be swapped."""
@@ -95,8 +162,61 @@ class Understanding:
     sheet: str = ""
     sheets: tuple[str, ...] = ()
     """Of a workbook: the sheet that was read, and all that could be."""
+    label_roles: Mapping[str, Role] = field(default_factory=dict)
+    """The role of each column that is not in `grid`, such as those of the label table."""
+    rank: str = ""
+    ranks: tuple[str, ...] = ()
+    """The rank or cut-off at which the taxa are counted, and all that could be chosen."""
+    top: float | None = None
+    """What the similarities of a matrix are subtracted from."""
     _dataset: Dataset | None = field(default=None, repr=False)
     _choice: ColumnChoice | None = field(default=None, repr=False)
+    _titles: Sequence[str] = field(default=(), repr=False)
+
+    @property
+    def corner(self) -> tuple[tuple[str, ...], ...]:
+        """A header and the first rows of the objects or the matrix, each after its name."""
+        data = self._dataset
+        grid = objects_corner(self.objects, data.names) if self.objects and data else self.grid
+        width = range(len(grid.titles))
+        rows = (tuple(grid.cell(row, at) for at in width) for row in range(grid.height))
+        return tuple(grid.titles), *rows
+
+    def extreme_pairs(self) -> tuple[Pair, Pair] | None:
+        """Find the closest and the farthest pair of a ready matrix, which reads all of it.
+
+        Returns
+        -------
+        tuple of two Pair, or None
+            None for objects, and while a question about the matrix is open.
+        """
+        return extreme_pairs(self._dataset) if self._dataset and not self.objects else None
+
+    def name_parts(self) -> Mapping[str, str]:
+        """List the parts of the names that can serve as `label_column` or `group_column`.
+
+        Returns
+        -------
+        mapping of str to str
+            Each part's title, with an example.
+        """
+        return offered_parts(self._dataset.names, self._dataset.metadata) if self._dataset else {}
+
+    def summary(self, recipe: Recipe | None = None) -> str:
+        """Say in one sentence what `finish` will do.
+
+        Parameters
+        ----------
+        recipe : Recipe, optional
+            How the objects will be measured; by default, as is usual for their kind.
+
+        Returns
+        -------
+        str
+        """
+        if self._dataset is None:
+            return f"A matrix of {counted(self.size, 'object')}."
+        return summary_of(self._dataset, recipe)
 
     def finish(
         self,
@@ -151,7 +271,7 @@ class Importer:
         self._sheet, self._contents = sheet, Contents(self.path, sheet)
         self._no_matrix = False
         self._could_be_matrix = False
-        self._matrix: tuple[tuple[Kind | None, str | None], Understanding] | None = None
+        self._matrix: tuple[object, Understanding] | None = None
 
     def understand(
         self, options: ImportOptions | None = None, progress: Progress = silent
@@ -174,14 +294,16 @@ class Importer:
         InputError
             If the file cannot be used with these options.
         """
-        options = options or ImportOptions()
-        _require_one_of("kind", options.kind, ("distance", "similarity"))
-        _require_one_of("missing", options.missing, list(REMEDIES))
-        _require_one_of("content", options.content, list(CONTENT_TITLES))
+        options = _settled(options or ImportOptions())
         if options.sheet != self._sheet:
             self._open(options.sheet)
         reading = within(progress, 0, 0.98)
         understood = self._as_matrix(options, reading) or self._as_objects(options, reading)
+        if understood.objects is None and (options.rank or options.least_depth):
+            raise InputError(
+                f"{self.path.name} is a ready matrix, which has no taxa or reads. Open it without "
+                "rank and least_depth."
+            )
         progress(Step(1, "Joining the labels"))
         understood = self._labelled(understood, options)
         label, objects = understood.label_column, understood.objects
@@ -191,10 +313,11 @@ class Importer:
         return replace(understood, sheet=self._contents.sheet, sheets=self._contents.sheets)
 
     def _as_matrix(self, options: ImportOptions, progress: Progress) -> Understanding | None:
-        insisting = options.content == "matrix" or (not options.content and bool(options.kind))
+        of_a_matrix = bool(options.kind or options.triangle) or options.top is not None
+        insisting = options.content == "matrix" or (not options.content and of_a_matrix)
         if not insisting and (options.content or self._no_matrix or self.path.is_dir()):
             return None
-        key = options.kind, options.missing
+        key = options.kind, options.missing, options.triangle, options.top
         if self._matrix is None or self._matrix[0] != key:
             self._matrix = None  # Two large matrices need not fit into memory.
             try:
@@ -222,34 +345,45 @@ class Importer:
             notes=written.notes,
             guessed=True,
         )
-        kind, missing, stage = options.kind, options.missing, within(progress, 0.85, 1)
+        title, stage = self._contents.title, within(progress, 0.85, 1)
+        answers = options.missing, stage, options.triangle, options.top
         try:
-            dataset = repaired(written, self._contents.title, kind, missing, stage)
+            dataset = repaired(written, title, options.kind, *answers)
         except ChoiceNeeded as question:
             return replace(understood, question=question)
         except NotAMatrix:
             if not insisting:
                 raise
-            dataset = repaired(written, self._contents.title, "distance", missing, stage)
+            dataset = repaired(written, title, "distance", *answers)
+        is_unclear = dataset.kind != "distance" or lacks_diagonal(dataset)
         return replace(
             understood,
+            top=top_of(dataset),
             size=len(dataset),
             kind=dataset.kind,
             label_column=written.label_column or "",
-            guessed=written.guessed or (dataset.kind != "distance" and not understood.kind),
+            guessed=written.guessed or (is_unclear and not understood.kind),
             _dataset=dataset,
         )
 
     def _as_objects(self, options: ImportOptions, progress: Progress) -> Understanding:
         reading = self._contents.reading(progress)
         assert options.content != "matrix"
-        label = options.label_column
-        known = self._contents.label_texts(Path(options.labels) if options.labels else None)
-        found = reading(
-            Request(
-                options.content, options.transpose, label, options.group_column, known, progress
-            )
+        request = Request(
+            options.content,
+            None if options.transpose is None else bool(options.transpose),
+            options.label_column,
+            options.group_column,
+            self._contents.label_texts(Path(options.labels) if options.labels else None),
+            progress,
+            columns=checked_roles(options.columns),
+            rank=options.rank,
         )
+        found = reading(request)
+        ranks = found.cutoffs or ranks_in(found.objects.lineages)
+        if not found.cutoffs:
+            objects, notes = at_rank(found.objects, options.rank)
+            found = replace(found, objects=objects, notes=(*found.notes, *notes))
         size = len(found.objects.items)
         if size < 2:
             raise InputError(f"{self.path.name} holds only one object. At least two are needed.")
@@ -262,42 +396,57 @@ class Importer:
             notes=found.notes,
             objects=found.objects,
             unnamed_rows=0 if found.names else size,
+            ignored=found.ignored,
         )
+        if options.least_depth is not None:
+            dataset = _deep_enough(dataset, found, options.least_depth)
         matrix: tuple[Content, ...] = ("matrix",) if self._could_be_matrix else ()
         return Understanding(
             found.format,
             found.objects.kind,
             (*matrix, *found.contents),
-            size,
-            objects_corner(found.objects, names),
+            len(dataset),
+            found.grid or objects_corner(found.objects, names),
             transposed=found.transposed,
             columns=candidates(found.spare),
             guessed=found.guessed,
-            objects=found.objects,
+            question=found.question,
+            objects=dataset.objects,
+            rank=found.objects.rank,
+            ranks=ranks,
             _dataset=dataset,
             _choice=found.choice,
+            _titles=found.titles,
         )
 
     def _labelled(self, understood: Understanding, options: ImportOptions) -> Understanding:
         if (dataset := understood._dataset) is None:
             return understood
         label, group, choice = options.label_column, options.group_column, understood._choice
-        notes: tuple[str, ...] = ()
         labels = Path(options.labels) if options.labels else None
-        if table := self._contents.joined(labels, dataset):
-            dataset = replace(dataset, metadata={**dataset.metadata, **table.columns})
-            notes = table.notes
+        table = self._contents.joined(labels, dataset)
+        notes, joined = (table.notes, table.columns) if table else ((), {})
+        dataset = replace(dataset, metadata={**dataset.metadata, **joined})
+        dataset, plain = _with_other_roles(dataset, understood, checked_roles(options.columns))
+        dataset = with_name_parts(dataset, (label, group))
+        usable = {title: cells for title, cells in dataset.metadata.items() if title not in plain}
+        usable |= {t: dataset.metadata[t] for t in (label, group) if t and t in dataset.metadata}
+        if table:
+            offered = {title: cells for title, cells in joined.items() if title in usable}
             own = choice.label if choice else understood.label_column
-            if label is None and own and not offers_classes(table.columns, group):
+            if label is None and own and not offers_classes(offered, group):
                 label = own
-            choice = chosen_columns(dataset.metadata, table.columns, label, group)
-        elif choice is None:
-            label = understood.label_column if label is None else label
-            choice = chosen_columns(dataset.metadata, (), label, group)
+            choice = chosen_columns(usable, offered, label, group)
+        elif not choice or dataset.name_parts or not {choice.label, choice.group} <= {"", *usable}:
+            own = choice.label if choice else understood.label_column
+            own = own if own in usable else ""
+            choice = chosen_columns(usable, (), own if label is None else label, group)
         shown = candidates(dataset.metadata, always=(choice.label, choice.group))
         question, title = choice.question, choice.label
         if question is not None and not isinstance(question, ChoiceNeeded):
-            raise question
+            if understood.question is None:
+                raise question
+            question = understood.question
         try:
             if not question:
                 dataset, title = with_ranges(dataset, choice.label, options.ranges)
@@ -305,8 +454,12 @@ class Importer:
             question, title = how_to_cut, ""
         dataset = with_classes(dataset, title, choice.group, (*notes, *choice.notes))
         dataset = replace(dataset, sources=fingerprints(self.path, options.labels))
+        grid, label_roles = _shown_roles(understood.grid, dataset, choice)
         return replace(
             understood,
+            grid=grid,
+            label_roles=label_roles,
+            objects=dataset.objects,
             columns={**shown, **understood.columns},
             label_column=choice.label,
             group_column=choice.group,
@@ -314,9 +467,93 @@ class Importer:
             notes=dataset.notes,
             guessed=understood.guessed or choice.guessed,
             classes_title=title,
-            question=question,
+            question=understood.question or question,
             _dataset=dataset,
         )
+
+
+def _settled(options: ImportOptions) -> ImportOptions:
+    """Check the options, and give each matter one form."""
+    _require_one_of("kind", options.kind, ("distance", "similarity"))
+    _require_one_of("missing", options.missing, list(REMEDIES))
+    _require_one_of("content", options.content, list(CONTENT_TITLES))
+    if isinstance(transpose := options.transpose, str):
+        _require_one_of("transpose", transpose, ("True", "False"))
+        transpose = transpose == "True"
+    roles = checked_roles(options.columns)
+    return replace(
+        options,
+        transpose=transpose,
+        columns=roles,
+        label_column=column_with(roles, "class", options.label_column),
+        group_column=column_with(roles, "replicate", options.group_column),
+    )
+
+
+def _deep_enough(data: Dataset, found: Found, least: float) -> Dataset:
+    """Leave out the samples with fewer reads than `least`."""
+    if not isinstance(least, int | float | np.number) or not least >= 0:
+        raise InputError(f"least_depth cannot be {quoted(str(least))}. Give a number of reads.")
+    depths = kind_of(found.objects).depths(found.objects)
+    if depths is None:
+        raise InputError("least_depth is for whole counts of reads. Open these data without it.")
+    kept = np.flatnonzero(depths >= least)
+    if len(kept) < 2:
+        raise InputError(
+            f"least_depth is {least:,g}, which leaves fewer than two samples. A usual one has "
+            f"{np.median(depths):,.0f} reads; choose a lower number."
+        )
+    if not (shallow := [data.names[at] for at in np.flatnonzero(depths < least)]):
+        return data
+
+    def of_kept(columns: Columns) -> Columns:
+        return {title: tuple(cells[at] for at in kept) for title, cells in columns.items()}
+
+    note = (
+        f"Left out {counted(len(shallow), 'sample')} with fewer than {least:,g} reads: "
+        f"{listed(shallow)}."
+    )
+    return replace(
+        data,
+        names=tuple(data.names[at] for at in kept),
+        metadata=of_kept(data.metadata),
+        ignored=of_kept(data.ignored),
+        objects=picked(found.objects, kept),
+        notes=(*data.notes, Note(note, Fact("least depth", len(shallow), (float(least),)))),
+    )
+
+
+def _with_other_roles(
+    data: Dataset, understood: Understanding, columns: Mapping[str, Role]
+) -> tuple[Dataset, set[str]]:
+    """Apply the roles that no table of objects has, and name what must stay plain metadata."""
+    grid = understood.grid
+    read = (*grid.titles, *understood._titles) if grid.roles and columns else ()
+    # The class and the replicates are looked up, and asked for, with the other candidates.
+    columns = {key: role for key, role in columns.items() if role not in ("class", "replicate")}
+    later = {key: role for key, role in columns.items() if not places_of(read, key)}
+    require_known(data, later, read)
+    # A label table may repeat a column that was ignored.
+    metadata = {title: cells for title, cells in data.metadata.items() if title not in data.ignored}
+    data = reassigned(replace(data, metadata=metadata), later)
+    titles = list(data.metadata)
+    return data, {titles[at] for at in assigned(titles, columns)}
+
+
+def _shown_roles(grid: Grid, data: Dataset, choice: ColumnChoice) -> tuple[Grid, dict[str, Role]]:
+    """The grid with its class and replicates marked, and the roles of all other columns."""
+    roles: dict[str, Role] = dict.fromkeys(data.metadata, "metadata")
+    roles |= dict.fromkeys(data.ignored, "ignore")
+    own = set(grid.titles if grid.roles else ())
+    if data.objects and grid.roles and not data.objects.rank:
+        roles |= dict.fromkeys(sorted(set(data.objects.features) - own), "compare")
+    each = list(grid.roles)
+    chosen: dict[str, Role] = {choice.group: "replicate", choice.label: "class"}
+    for title in filter(None, chosen):
+        roles[title] = chosen[title]
+        if title in own:
+            each[grid.titles.index(title)] = chosen[title]
+    return replace(grid, roles=each), {t: role for t, role in roles.items() if t not in own}
 
 
 def _require_one_of(option: str, value: str | None, allowed: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """From a file to a dataset in one call: understand it, then measure its objects if need be."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -27,8 +27,14 @@ def load(
     *,
     missing: str | None = None,
     content: Content | None = None,
-    transpose: bool | None = None,
+    transpose: bool | str | None = None,
     ranges: Cutting | None = None,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | str | None = None,
+    rank: str | None = None,
+    least_depth: float | None = None,
+    triangle: str | None = None,
+    top: float | None = None,
     prepare: Sequence[str] | None = None,
     landmarks: int | Literal["auto"] | None = "auto",
     progress: Progress = silent,
@@ -43,7 +49,8 @@ def load(
     labels : str or Path, optional
         A table of classes and other columns, which is joined by name.
     label_column, group_column : str, optional
-        The columns of classes and of replicate groups; "" for none.
+        The columns of classes and of replicate groups; "" for none. Either may be a part of the
+        names, such as "name: part 1".
     measure : str or callable, optional
         What compares objects: a name or a function of two. By default, one that suits them.
     kind : {"distance", "similarity"}, optional
@@ -57,6 +64,20 @@ def load(
     ranges : int, list of float or "none", optional
         Cuts a column of measurements into classes: a number of about equally filled ranges, the
         values to cut at, or "none" to keep each value as a class.
+    sheet : str, optional
+        The sheet of a workbook that holds the data.
+    columns : mapping of str to str, optional
+        Roles for columns of the table or of `labels`: "name", "class", "replicate", "compare",
+        "metadata" or "ignore". A key is a title or a range "first:last", and a later entry
+        overrides an earlier one. Text such as "time=ignore,depth=metadata" serves too.
+    rank : str, optional
+        The rank to add taxa up to, such as "genus", or the cut-off of a mothur table.
+    least_depth : float, optional
+        Leaves out the samples with fewer reads.
+    triangle : {"lower", "upper", "average"}, optional
+        The half of a matrix to use, if the two hold different quantities.
+    top : float, optional
+        The top of the scale of similarities, from which they are subtracted.
     prepare : sequence of str, optional
         The steps that objects pass through before they are compared; () for none.
     landmarks : int, "auto" or None
@@ -81,7 +102,20 @@ def load(
     """
     importer = Importer(path)
     options = ImportOptions(
-        labels, label_column, group_column, kind, missing, content, transpose, ranges
+        labels,
+        label_column,
+        group_column,
+        kind,
+        missing,
+        content,
+        transpose,
+        ranges,
+        sheet=sheet,
+        columns=columns,
+        rank=rank,
+        least_depth=least_depth,
+        triangle=triangle,
+        top=top,
     )
     understood = importer.understand(options, within(progress, 0, 0.5))
     if understood.objects is None:
@@ -114,6 +148,11 @@ def _fitting(
     key = measure_key(measure)
     kinds = [name for name, kind in KINDS.items() if key in kind.measures]
     fitting = [content for content in understood.contents if content in kinds]
-    if understood.content in kinds or not fitting:
+    # Alleles name variants, and must not turn into quantities for the sake of a measure.
+    if (
+        understood.content in kinds
+        or not fitting
+        or (understood.objects and understood.objects.levels)
+    ):
         return understood
     return importer.understand(replace(options, content=fitting[0]))

@@ -26,6 +26,9 @@ Topic = Literal[
     "ungapped",  # `count` sequences.
     "string column",  # `name` is the title of the column of sequences or texts.
     "exactness",
+    "roles",  # Which columns are not compared.
+    "taxa",  # How taxa were added up to a rank.
+    "least depth",  # `count` samples had fewer reads than the one number in `values`.
     "replicates",  # The column `name` was taken to mark them.
     "unused replicates",  # The column `name` may mark them.
 ]

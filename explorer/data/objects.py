@@ -33,6 +33,10 @@ class Objects:
     """The mass or wavelength of each column of a table of spectra."""
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     """The table's columns of categories, whose cells are indices into these names."""
+    lineages: tuple[str, ...] = ()
+    """The taxonomy of each column of a table of counts, if the file gave it."""
+    rank: str = ""
+    """The rank or the cut-off at which the taxa are counted, if the file had others too."""
 
 
 class UnfitObject(InputError):

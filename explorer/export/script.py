@@ -180,9 +180,12 @@ def _loading(
     if source is None:
         example = None if remeasured else find_fact(opened.notes, "example")
         return [call("data = explorer.load_example", example.name)] if example else []
-    if remeasured and not (recipe and opened.recipe and base.objects is opened.objects):
+    roles = _changed_roles(opened, base)
+    if remeasured and not (recipe and opened.recipe and (roles or base.objects is opened.objects)):
         return []
     options = {key: given[key] for key in _READING if given.get(key) is not None}
+    if roles:
+        options["columns"] = ImportOptions(columns=given.get("columns")).with_roles(roles).columns
     if recipe and base.objects:
         if callable(recipe.measure):
             return []
@@ -196,6 +199,15 @@ def _loading(
         elif isinstance(table := given.get("substitution"), str | os.PathLike):
             options["substitution"] = table
     return [call("data = explorer.load", source, **options)]
+
+
+def _changed_roles(opened: Dataset, base: Dataset) -> dict[str, str]:
+    """The columns that have joined or left the comparison; none unless `load` can repeat that."""
+    before, now = set(opened.compared_columns), set(base.compared_columns)
+    if base.names != opened.names or not now - before <= {*opened.metadata, *opened.ignored}:
+        return {}
+    left = {title: "ignore" if title in base.ignored else "metadata" for title in before - now}
+    return dict(sorted((left | dict.fromkeys(now - before, "compare")).items()))
 
 
 def _new_study(opened: Dataset, base: Dataset) -> Iterator[str]:

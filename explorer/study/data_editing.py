@@ -8,7 +8,9 @@ import numpy as np
 
 from explorer.core.errors import InputError
 from explorer.core.palette import ClassStyle, class_styles_of
+from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, figure, listed, quoted
+from explorer.data.changed_roles import with_roles
 from explorer.data.dataset import Dataset, no_column
 from explorer.data.labels import with_groups, with_name_parts, with_ranges
 from explorer.data.ranges import Cutting
@@ -20,6 +22,7 @@ from explorer.study.state import State, circularity
 from explorer.study.trained import TrainedModel, knowing, with_fields
 
 CHECK_SHARE = 0.2
+CHANGE_ROLES = "Change the roles of columns"
 _FEWEST_OBJECTS = 2
 
 
@@ -60,6 +63,33 @@ class DataEditing(Document):
             checked = tuple(each for each in state.dismissed if each.is_of_objects)
             state = State(data, edits, map_cache_of(edited(data, edits)), dismissed=checked)
         self._push_data(step, state)
+
+    def set_roles(
+        self,
+        columns: Mapping[str, str],
+        ranges: Cutting | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        """Give columns other roles. If the compared ones change, no model or map is left.
+
+        The long half is `explorer.data.changed_roles.with_roles`, and the other is `use_data`.
+
+        Parameters
+        ----------
+        columns : mapping of str to str
+            "class", "replicate", "compare", "metadata" or "ignore", by title or by a range
+            "first:last".
+        ranges : int, str or sequence of float, optional
+            Cuts a new class column of measurements, as in `explorer.load`.
+        progress : callable, optional
+            Receives each `Step`, and may raise `Cancelled`.
+
+        Raises
+        ------
+        InputError
+            If a title or a role is unknown, or a column cannot take its role.
+        """
+        self.use_data(with_roles(self.state.base, columns, progress, ranges), CHANGE_ROLES)
 
     def use_class_column(self, column: str, ranges: Cutting | None = None) -> None:
         """Take the classes from a metadata column. Each column keeps its own corrections.

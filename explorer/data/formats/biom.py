@@ -19,7 +19,7 @@ from explorer.data.metadata import chosen_columns
 from explorer.data.names import require_distinct
 from explorer.data.objects import ObjectKind, Objects
 from explorer.data.source import Source, refusing_damage
-from explorer.data.tables.orientation import feature_names
+from explorer.data.taxonomy import feature_names, is_lineage
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -124,9 +124,11 @@ def _found(samples: Axis, features: Axis, counts: Floats, request: Request) -> F
     choice = chosen_columns(columns, columns, request.label_column, request.group_column)
     if lineages:
         titles = list(feature_names(titles, lineages, request.features))
+    elif any(map(is_lineage, titles[:20])):
+        lineages = tuple(titles)
     return Found(
         "BIOM",
-        Objects(kind, counts, tuple(titles)),
+        Objects(kind, counts, tuple(titles), lineages=lineages or ()),
         contents,
         tuple(names),
         columns,

@@ -31,6 +31,8 @@ class Counts(TableKind):
 
     name = "counts"
     title = "Counts or abundances"
+    steps = (*TableKind.steps, "clr")
+    object_noun = "sample"
     has_amounts = True
 
     def default_measure(self, objects: Objects) -> str:

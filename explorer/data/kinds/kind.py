@@ -134,6 +134,7 @@ class Kind(ABC):
     """`str` or `bytes`, if an item may be one."""
     is_tabular = False
     """Whether the objects are described by columns that they share."""
+    object_noun = "object"
     column_noun = "column"
     """What each of `Objects.features` names."""
     has_amounts = False

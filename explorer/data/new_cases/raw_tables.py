@@ -9,7 +9,7 @@ import numpy as np
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
-from explorer.data.found import Found, Request
+from explorer.data.found import Found, Request, Role
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.alleles import are_alleles
 from explorer.data.kinds.tables import feature_places, with_uncounted
@@ -17,11 +17,13 @@ from explorer.data.names import require_distinct, unguarded
 from explorer.data.new_cases.arrival import Arrival, Known
 from explorer.data.notes import Fact, Note, find_fact
 from explorer.data.objects import Objects, is_table, lengths
-from explorer.data.tables.alleles import alleles_in, profiles_in
-from explorer.data.tables.cells import says
+from explorer.data.tables.alleles import new_alleles, profiles_in
 from explorer.data.tables.objects import found_in
+from explorer.data.tables.orientation import taxon_table
 from explorer.data.tables.roles import name_column
 from explorer.data.tables.table import Table
+from explorer.data.tables.titles import says
+from explorer.data.taxonomy import at_rank
 
 _UNTITLED = re.compile(r"(column|row) (\d+)")
 _DESCRIBING = ("name", "code", "class", "replicate", "remark")
@@ -51,9 +53,10 @@ def objects_in(table: Table, known: Known) -> Arrival:
     if kind_of(like).is_text:
         return _strings(table, known, like)
     request = Request(like.kind, label_column="", group_column="")
-    if like.levels and (profiles := profiles_in(table, request)):
-        loci = tuple(profiles.table.headings[at] for at in profiles.loci)
-        objects = Objects(like.kind, profiles.alleles, loci)
+    if like.rank or like.lineages or (kind_of(like).has_amounts and taxon_table(table, request)):
+        return _taxa(table, known, like)
+    if are_alleles(like) and (profiles := profiles_in(table, request)):
+        objects = new_alleles(profiles.table, profiles.loci, known.data)
         return _described(profiles.table, objects, profiles.loci, known)
     if not table.titles and len(table) > 1 and names_features(_first_row(table), like):
         table = _with_header(table)
@@ -69,7 +72,7 @@ def objects_in(table: Table, known: Known) -> Arrival:
 
 
 def of_found(found: Found, known: Known) -> Arrival:
-    columns = {**found.spare, **found.columns}
+    columns = {**found.spare, **found.ignored, **found.columns}
     title = known.class_title(list(columns)) or (found.choice.label if found.choice else "")
     labels = known.spelled(columns[title]) if title in columns else None
     # A folder's name, or a column that the reader guessed, may be anything.
@@ -80,6 +83,8 @@ def of_found(found: Found, known: Known) -> Arrival:
 
 def of_sparse_counts(found: Found, known: Known, like: Objects) -> Arrival:
     """Of a format that lists only what was found. Most counts must be of known features."""
+    if like.rank and like.lineages:
+        found = _at_known_rank(found, like)
     arrival, totals = of_found(found, known), np.sum(found.objects.items, axis=0)
     places = feature_places(found.objects.features, like.features)
     if places.min() >= 0 or 2 * totals[places[places >= 0]].sum() <= totals.sum():
@@ -88,6 +93,41 @@ def of_sparse_counts(found: Found, known: Known, like: Objects) -> Arrival:
     note = f"The table lacks {absent}, which the new samples were taken not to have."
     objects = with_uncounted(found.objects, like)
     return replace(arrival, objects=objects, notes=(*arrival.notes, note))
+
+
+def _taxa(table: Table, known: Known, like: Objects) -> Arrival:
+    """A table of taxa lists only those that were found, and is reshaped as the known one was."""
+    if not like.rank and feature_places(table.titles or (), like.features).min() >= 0:
+        return _by_name(table, known, like)
+    data, titles = known.data, set(table.headings)
+    columns: dict[str, Role] = dict.fromkeys(data.metadata, "metadata")
+    columns |= dict.fromkeys(data.ignored, "ignore")
+    columns |= {title: "compare" for title in like.features if title in titles}
+    # Unlike a whole study, a single new sample does not show which way round its table is.
+    transpose = True if table.width == 2 and len(table) > 1 else None
+    label = known.class_title(table.titles or ()) or ""
+    features = () if like.rank else like.features
+    request = Request(like.kind, transpose, label, "", features=features, columns=columns)
+    found = found_in(table, replace(request, rank=None if like.lineages else like.rank or None))
+    return of_sparse_counts(found, known, like)
+
+
+def _at_known_rank(found: Found, like: Objects) -> Found:
+    """Taxa are matched by their lineages, since their short names depend on the table."""
+    if not found.objects.lineages:
+        if names_features(found.objects.features, like):
+            return found
+        raise InputError(
+            f"The study compares taxa by {like.rank}, but the new table has no taxonomy. Give it "
+            "the lineages, as the study's own table had them."
+        )
+    objects, notes = at_rank(found.objects, like.rank)
+    name_of, taken = dict(zip(like.lineages, like.features, strict=True)), set(like.features)
+    features = tuple(
+        name_of.get(lineage, lineage if title in taken else title)
+        for title, lineage in zip(objects.features, objects.lineages, strict=True)
+    )
+    return replace(found, objects=replace(objects, features=features), notes=(*found.notes, *notes))
 
 
 def _first_row(table: Table) -> tuple[str, ...]:
@@ -112,11 +152,12 @@ def _described(
         classes = set(known.data.classes.names)
         fitting = (at for at in rest.values() if classes & set(known.spelled(table.text(at)) or ()))
         label = next(fitting, None)
-    key = name_column(table, used if label is None else {*used, label})
+    key = name_column(table, [*used, *([] if label is None else [label])])
     names = None if key is None else tuple(map(unguarded, table.text(key)))
     require_distinct(names or (), table.place)
     columns = {title: table.text(at) for title, at in rest.items() if at != key}
     unused = [title for title, at in rest.items() if at not in (key, label)]
+    unused = [title for title in unused if title not in known.data.ignored]
     if unused and not known.joining:
         notes += (
             f"The study does not compare these columns, so they were not used: {listed(unused)}.",
@@ -203,7 +244,7 @@ def _by_position(table: Table, known: Known, like: Objects) -> Arrival:
 def _from_columns(table: Table, columns: list[int], known: Known, like: Objects) -> Arrival:
     """`columns` are those of the known objects, in their order."""
     if are_alleles(like):
-        objects = Objects(like.kind, alleles_in(table, columns), like.features)
+        objects = replace(new_alleles(table, columns, known.data), features=like.features)
         return _described(table, objects, columns, known)
     values, levels = table.numbers[:, columns], {}
     wrong = table.words[:, columns] | np.isinf(values)
@@ -226,7 +267,9 @@ def _as_the_reader_sees_it(table: Table, known: Known, request: Request) -> Arri
     like = known.data.objects
     assert like is not None
     label = known.class_title(table.titles or ())
-    request = replace(request, label_column=label or "")
+    ignored: dict[str, Role] = dict.fromkeys(known.data.ignored, "ignore")
+    ignored |= {title: "metadata" for title in known.data.metadata if title not in like.features}
+    request = replace(request, label_column=label or "", columns=ignored)
     # The readers tell a long table by its several objects, so a lone one gets a twin.
     key = next((at for at in range(table.width) if says(table.title(at), "name", "code")), 0)
     alone = bool(table.titles) and len(table) > 1 and len(set(table.text(key))) == 1

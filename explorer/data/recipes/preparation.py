@@ -163,6 +163,27 @@ def _relative(known: Objects) -> Change:
     return _on_numbers(change, known)
 
 
+def _centred_log_ratio(known: Objects) -> Change:
+    """`log(x) - mean(log(x))` within each object. A zero counts as half the smallest amount."""
+    table = cells(known)
+    smallest = np.min(table, where=table > 0, initial=np.inf)
+    trace = smallest / 2 if np.isfinite(smallest) else 1
+
+    def change(rows: Floats) -> Floats:
+        logs = np.log(np.where(rows == 0, trace, rows))
+        return logs - np.nanmean(logs, axis=1, keepdims=True)
+
+    return change
+
+
+def _require_composition(objects: Objects) -> None:
+    if objects.levels:
+        raise InputError(
+            "The centred log-ratio needs amounts alone. Make the columns of categories metadata."
+        )
+    kind_of(objects).require_amounts(objects, "the centred log-ratio")
+
+
 def _z_scores(values: Floats) -> Change:
     mean, spread = mean_and_spread(values)
     # A column that never varied has no scale, and tells the known objects nothing apart.
@@ -288,6 +309,14 @@ STEPS: dict[str, PreparationStep] = {
         "relative abundance",
         _relative,
         lambda objects: kind_of(objects).require_amounts(objects, "relative abundance"),
+    ),
+    "clr": PreparationStep(
+        "Centred log-ratio",
+        "Compares the ratios between taxa, whatever a sample's total. With Euclidean distance it "
+        "gives Aitchison's. A zero counts as half the smallest amount in the table.",
+        "centred log-ratio (zeros as half the smallest amount)",
+        _centred_log_ratio,
+        _require_composition,
     ),
     "standardise": PreparationStep(
         "Standardise",

@@ -15,10 +15,13 @@ from explorer.data.found import Request
 from explorer.data.metadata import one_spelling
 from explorer.data.notes import Fact, Note
 from explorer.data.objects import ObjectKind
-from explorer.data.tables.cells import says
+from explorer.data.tables.roles import given_roles
 from explorer.data.tables.table import BYTES_PER_CELL, Table
+from explorer.data.tables.titles import says
 
 _FEWEST_STEPS = 4
+_WIDEST = 150
+"""A long table has few columns."""
 _ISO_TIME = re.compile(r"\d{4}-\d\d.*|\d\d:\d\d.*")
 
 
@@ -54,15 +57,22 @@ class Long:
     rows: list[Indices]
 
 
-def long_layout(table: Table, insisting: bool) -> Long | None:
-    """A name that repeats beside a time or a mass. `insisting` does without the latter."""
-    titles = table.titles or ()
-    axis = next((at for at, title in enumerate(titles) if says(title, "time", "position")), None)
-    if not titles or (axis is None and not insisting):
+def long_layout(table: Table, request: Request) -> Long | None:
+    """A name that repeats beside a time or a mass. A user who asks for series needs no time."""
+    titles, insisting = table.titles or (), request.content == "series"
+    if not titles or table.width > _WIDEST:
         return None
-    keys = [at for at, title in enumerate(titles) if says(title, "name")]
-    keys += [at for at, title in enumerate(titles) if says(title, "code", "replicate")]
-    for key in keys or [0]:
+    given = given_roles(table, request)
+    free = [at for at in range(table.width) if given.get(at, "compare") == "compare"]
+    axis = next((at for at in free if says(titles[at], "time", "position")), None)
+    if axis is None and not insisting:
+        return None
+    keys = [at for at, role in given.items() if role == "name"]
+    keys = keys or [
+        *(at for at in free if says(titles[at], "name")),
+        *(at for at in free if says(titles[at], "code", "replicate")),
+    ]
+    for key in keys or free[:1]:
         code_of: dict[str, int] = {}
         codes = np.array([code_of.setdefault(name, len(code_of)) for name in table.text(key)])
         sizes = np.bincount(codes)
@@ -141,7 +151,10 @@ def unstacked(
 
     A user who takes the column of variables as the class means the rows as objects.
     """
-    titled = list(enumerate(table.titles or ()))
+    if not table.titles or table.width > _WIDEST:
+        return None
+    given = given_roles(table, request)
+    titled = [(at, title) for at, title in enumerate(table.titles) if given.get(at) != "ignore"]
     variables = [at for at, title in titled if says(title, "variable", "organism")]
     amounts = [at for at, title in titled if says(title, "count", "value") and not table.worded[at]]
     if not variables or len(amounts) != 1:

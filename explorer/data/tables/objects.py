@@ -1,24 +1,27 @@
 """The objects in a table: which way round it is, and what its rows hold."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from explorer.core.arrays import Floats, spaced
+from explorer.core.arrays import Indices, spaced
 from explorer.core.errors import InputError
+from explorer.core.progress import Step
 from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
-from explorer.data.found import Found, Request, fitting_content
+from explorer.data.choices import ChoiceNeeded
+from explorer.data.found import Found, Grid, Request, Role, fitting_content
 from explorer.data.kinds import KINDS
-from explorer.data.kinds.alleles import as_categories
 from explorer.data.kinds.sequences import is_biological, tidied
 from explorer.data.metadata import one_spelling
 from explorer.data.notes import Fact, Note
-from explorer.data.objects import ObjectKind, Objects
-from explorer.data.tables.alleles import Profiles, declared_profiles, profiles_in
-from explorer.data.tables.cells import says
+from explorer.data.objects import ObjectKind, Objects, written
+from explorer.data.tables.alleles import Profiles, allele_objects, declared_profiles, profiles_in
+from explorer.data.tables.blocks import block_of, titled_block
 from explorer.data.tables.long import (
     Long,
     constant_columns,
@@ -27,15 +30,16 @@ from explorer.data.tables.long import (
     unstacked,
     without_gaps,
 )
-from explorer.data.tables.orientation import axis_of, likely_kind, oriented
-from explorer.data.tables.roles import Roles, name_column, roles_of
+from explorer.data.tables.orientation import Oriented, oriented, taxon_table
+from explorer.data.tables.roles import Roles, given_roles, name_column, roles_of, survey_of
 from explorer.data.tables.table import Table
+from explorer.data.tables.titles import positions_of, says
+from explorer.data.taxonomy import is_lineage
 
 NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")
 _STRINGS: tuple[ObjectKind, ...] = ("sequences", "texts")
 # With fewer columns of words and no numbers, a table is one of labels.
 _FEWEST_CATEGORIES = 4
-_SPARSE = 0.2
 _MOLECULE = re.compile(r"dna|rna|protein|peptide", re.I)
 
 
@@ -49,29 +53,38 @@ class TableReading:
         return found_in(self.table, request)
 
 
-def found_in(table: Table, request: Request, likely: ObjectKind | None = None) -> Found:
-    """`likely` is the kind that the format suggests."""
-    may_be_alleles = not request.transpose and request.content in (None, "alleles", "features")
-    if may_be_alleles and (profiles := profiles_in(table, request)):
-        return _alleles(profiles, request)
-    if request.content == "alleles":
-        table, transposed, _ = oriented(table, request)
-        found = _alleles(declared_profiles(table, roles_of(table, request).values), request)
-        return replace(found, transposed=transposed)
-    strings = None if request.transpose else _string_column(table, request)
-    if strings is not None and (
-        request.content in _STRINGS or (not request.content and strings[2])
-    ):
+def found_in(table: Table, request: Request) -> Found:
+    """Try the layouts from the most to the least distinctive."""
+    # Infinite and unknown values may pass through a guess. They are refused by their place later.
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        return replace(_found_in(table, request), titles=table.headings)
+
+
+def _found_in(table: Table, request: Request) -> Found:
+    content, in_rows = request.content, not request.transpose
+    if content != "alleles" and (taxa := taxon_table(table, request)):
+        return _numbers(taxa, request)
+    try:
+        if in_rows and content in (None, "alleles") and (profiles := profiles_in(table, request)):
+            return _alleles(profiles, request)
+    except ChoiceNeeded as question:
+        return replace(_found_in(table, replace(request, content="alleles")), question=question)
+    if content == "alleles":
+        turned = oriented(table, request)
+        loci = survey_of(turned.table, request).numbers.tolist()
+        found = _alleles(declared_profiles(turned.table, loci), request)
+        return replace(found, transposed=turned.transposed)
+    strings = _string_column(table, request) if in_rows else None
+    if strings is not None and (content in _STRINGS or (not content and strings[2])):
         return _strings(table, request, *strings[:2])
-    long = None if request.transpose else long_layout(table, request.content == "series")
-    may_be_stacked = not request.transpose and request.content not in ("series", "spectra")
+    long = long_layout(table, request) if in_rows else None
+    may_be_stacked = in_rows and content not in ("series", "spectra")
     if may_be_stacked and (wide := unstacked(table, request, could_be_series=long is not None)):
-        return _numbers(wide[0], request, wide[1])
-    if long is not None and request.content in (None, "series", "spectra"):
+        return _numbers(Oriented(wide[0], None, wide[1]), request)
+    if long is not None and content in (None, "series", "spectra"):
         return _long(table, request, long)
-    table, transposed, hint = oriented(table, request)
-    found = _numbers(table, request, likely or hint)
-    return replace(found, transposed=transposed, contents=found.contents + _STRINGS * bool(strings))
+    found = _numbers(oriented(table, request), request)
+    return replace(found, contents=found.contents + _STRINGS * bool(strings))
 
 
 def found_with(
@@ -87,7 +100,14 @@ def found_with(
         roles.spare,
         (*table.notes, *notes, *roles.notes),
         guessed=True,
+        ignored=roles.ignored,
+        grid=Grid(table.headings, len(table), partial(_cell, table), roles.each),
     )
+
+
+def _cell(table: Table, row: int, column: int) -> str:
+    typed = table.typed[row, column]
+    return written(table.numbers[row, column]) if typed is None else typed
 
 
 def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, bool] | None:
@@ -97,13 +117,17 @@ def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, boo
         for at in np.flatnonzero(~table.worded)[:50].tolist()
         if table.title(at) or (at and not table.titles)
     )
-    ranked = []
+    ranked, given = [], given_roles(table, request)
+    if "compare" in (role for at, role in given.items() if not table.worded[at]):
+        numeric = table.width
     for at in np.flatnonzero(table.worded)[:50].tolist():
         title, sample = table.title(at), spaced(table.text(at), 200)
-        if table.headings[at] in (request.label_column, request.group_column):
+        if given.get(at, "compare") != "compare":
             continue
         titled, length = says(title, "sequence", "text"), float(np.median(list(map(len, sample))))
         if not titled and says(title, "name", "code", "class", "taxonomy", "feature name"):
+            continue
+        if any(map(is_lineage, sample[:3])) and not titled:
             continue
         varied = 2 * len(set(sample)) > len(sample)
         has_spaces = 2 * sum(" " in cell for cell in sample) > len(sample)
@@ -120,12 +144,17 @@ def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, boo
             sure &= numeric <= (8 if kind == "sequences" else 3)
             long_enough = alone or at > 0 or bool(title) or length >= 30
             outweighs = sure or (long_enough and not numeric)
-            ranked.append((sure, titled, length, at, kind, outweighs))
-    return max(ranked)[3:] if ranked else None
+            ranked.append((at in given, sure, titled, length, at, kind, outweighs))
+    return max(ranked)[4:] if ranked else None
 
 
 def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Found:
     roles, kind = roles_of(table, request, [at]), request.content or likely
+    if len(roles.values) > 1:
+        raise InputError(
+            f"Only one column of {kind} can be compared. Choose among "
+            f'{listed([table.headings[at] for at in roles.values])}, or set content to "features".'
+        )
     items, notes = list(table.text(at)), list[str]()
     if kind == "sequences":
         items, notes = tidied(items, declared=bool(_MOLECULE.search(table.title(at))))
@@ -134,55 +163,47 @@ def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Fou
     if not titled:
         note = f"The {kind} were taken from {quoted(table.headings[at])}."
         notes.append(Note(note, Fact("string column", name=table.headings[at])))
-    others = {table.headings[other]: table.text(other) for other in roles.values}
-    contents = (*_STRINGS, *NUMERIC[: bool(others)])
+    has_numbers = len(survey_of(table, request, [at]).numbers) > 0
+    contents = (*_STRINGS, *NUMERIC[:has_numbers])
     found = found_with(table, roles, Objects(kind, items), contents, *notes)
-    guessed = not titled or roles.choice.guessed or bool(table.notes or others)
-    return replace(found, columns={**found.columns, **others}, guessed=guessed)
+    guessed = not titled or roles.choice.guessed or bool(table.notes) or has_numbers
+    return replace(found, guessed=guessed)
 
 
 def _alleles(profiles: Profiles, request: Request) -> Found:
     table, loci = profiles.table, profiles.loci
     _require_whole_rows(table)
-    types = {table.headings[at]: table.text(at) for at in profiles.types}
     # A scheme's own list of profiles has no other names than the types.
     if profiles.types[:1] == [0] and name_column(table, [0, *loci], request.known) is None:
         table = table.with_key(0) if len(set(table.text(0))) == len(table) else table
     roles = roles_of(table, request, loci)
-    others = {table.headings[at]: table.text(at) for at in roles.values}
-    wordless = replace(table, words=np.zeros_like(table.words))
-    contents = ("alleles", *NUMERIC[:2])
-    kind = fitting_content(request, contents)
-    objects, notes = _columns_as_objects(wordless, loci, profiles.alleles, kind)
-    note = (
-        f"The {len(objects.features):,} columns from {quoted(objects.features[0])} to "
-        f"{quoted(objects.features[-1])} were read as allele numbers, which are the same or "
-        "different. The usual measure, Gower, is then the share of loci that differ."
-    )
-    if others:
-        notes.append(f"Not compared, as they are no loci: {listed(list(others))}.")
-    found = found_with(table, roles, as_categories(objects), contents, note, *notes)
-    return replace(found, columns={**found.columns, **others, **types}, spare={})
+    _require_some(roles.values)
+    objects, notes = allele_objects(table, roles.values.tolist(), request.progress)
+    found = found_with(table, roles, objects, ("alleles", *NUMERIC[:2]), *notes)
+    return replace(found, spare={})
 
 
 def _long(table: Table, request: Request, long: Long) -> Found:
     constant = constant_columns(table, long)
-    described = table.part([rows[0] for rows in long.rows], constant).with_key(
-        constant.index(long.key)
-    )
-    roles = roles_of(described, request)
-    others = {described.headings[at]: described.text(at) for at in roles.values}
+    described = table.part([rows[0] for rows in long.rows], constant)
+    given, key = given_roles(table, request), table.headings[long.key]
+    own = {table.headings[at]: role for at, role in given.items() if role != "compare"}
+    roles = roles_of(described, replace(request, columns={**own, key: "name"}), [])
     varying = [at for at in range(table.width) if at not in constant and at != long.axis]
     for at in varying:
-        if says(table.title(at), "class") or table.headings[at] == request.label_column:
+        if given.get(at, "class" * says(table.title(at), "class")) == "class":
             raise InputError(
                 f"The column {quoted(table.headings[at])} changes within one object. Give each "
                 'one class, or open the rows as objects of their own, with content="features".'
             )
     varying = [
-        at for at in varying if table.title(at) and not says(table.title(at), "name", "time")
+        at
+        for at in varying
+        if given.get(at) == "compare"
+        or (at not in given and table.title(at) and not says(table.title(at), "name", "time"))
     ]
-    _require_numbers(table, [at for at in varying if not table.worded[at]])
+    _require_some(measured := np.array([at for at in varying if not table.worded[at]], np.intp))
+    _refuse_words(table, measured)
     steps, channels = steps_of(table, long, varying)
     has_masses = long.axis is not None and len(channels) == 1 and not table.worded[long.axis]
     contents: list[ObjectKind] = ["series", "features"]
@@ -203,48 +224,79 @@ def _long(table: Table, request: Request, long: Long) -> Found:
         titles = listed([table.headings[at] for at in words])
         notes.append(f"Left out, as they change within an object: {titles}.")
     found = found_with(table, roles, objects, contents, note, *notes)
-    return replace(found, columns={**found.columns, **others}, spare={})
+    shown: list[Role] = ["ignore"] * table.width
+    for at in [*varying, *([] if long.axis is None else [long.axis])]:
+        shown[at] = "compare"
+    for at, role in zip(constant, roles.each, strict=True):
+        shown[at] = role
+    assert found.grid
+    return replace(found, grid=replace(found.grid, roles=shown))
 
 
-def _require_numbers(table: Table, columns: Sequence[int]) -> None:
-    if not columns:
+def _require_some(compared: Indices) -> None:
+    if not len(compared):
         raise InputError(
-            "The file holds no table of numbers, sequences or texts. Choose a matrix or the "
-            "objects themselves; a table of classes is opened with them, as their labels."
+            "The file holds no table of numbers, sequences or texts to compare. Give some columns "
+            "the role compare, or choose a matrix or the objects themselves; a table of classes "
+            "is opened with them, as their labels."
         )
-    wrong = (table.words | np.isinf(table.numbers))[:, columns] & ~table.worded[columns]
-    table.refuse_cells(wrong, columns, "Correct it, or write NA if the value is unknown")
 
 
-def _numbers(table: Table, request: Request, likely: ObjectKind | None) -> Found:
-    roles = roles_of(table, request)
-    if roles.values or table.worded.sum() < _FEWEST_CATEGORIES:
-        _require_numbers(table, roles.values)
-    values = table.numbers[:, roles.values]
-    titles = [table.titles[at] for at in roles.values] if table.titles else []
-    kind, reason = request.content or likely, ""
-    if kind is None:
-        kind, reason = likely_kind(values, titles, not titles and roles.choice.label == "column 1")
-    contents = [other for other in NUMERIC if other != "counts" or not np.any(values < 0)]
-    contents = contents if values.shape[1] > 1 else ["features"]
-    kind = fitting_content(request, [kind, *contents] if kind in contents else contents)
-    notes = (
-        [f"The table was read as {KINDS[kind].title.lower()}, since {reason}."] if reason else []
+def _refuse_words(table: Table, columns: Indices) -> None:
+    faulty = np.flatnonzero(table.words.any(axis=0) | np.isinf(table.numbers).any(axis=0))
+    if len(suspect := columns[np.isin(columns, faulty)]):
+        wrong = table.words[:, suspect] | np.isinf(table.numbers[:, suspect])
+        remedy = "Correct it, or write NA if the value is unknown, or make that column metadata"
+        table.refuse_cells(wrong, suspect.tolist(), remedy)
+
+
+def _numbers(turned: Oriented, request: Request) -> Found:
+    table, wanted = turned.table, request.content or turned.kind
+    block = None if turned.transposed and turned.kind == "counts" else titled_block(table)
+    if block and request.content == "features" != block.kind:
+        block = None
+    survey = survey_of(table, request, block.columns if block else ())
+    request.progress(Step(1, "Sorting the columns"))
+    block = block or block_of(table, survey, wanted, bool(turned.transposed))
+    takes_categories = block.takes_categories and (
+        len(block.columns) > 0 or table.worded.sum() >= _FEWEST_CATEGORIES
     )
-    if kind == "series":
-        if table.short is not None and table.short.tolist() == [len(table) - 1] and len(table) > 3:
-            _require_whole_rows(table)
-        places = [table.place(row) for row in range(len(table))]
-        items, bridged = without_gaps(list(values[:, :, None]), places)
-        return found_with(table, roles, Objects(kind, items), contents, *notes, *bridged)
+    roles = roles_of(table, request, block.columns, survey, categories=takes_categories)
+    _require_some(roles.values)
+    has_negatives = np.any(np.fmin.reduce(table.numbers)[roles.values] < 0)
+    contents = [other for other in NUMERIC if other != "counts" or not has_negatives]
+    contents = contents if len(roles.values) > 1 else ["features"]
+    kind = fitting_content(request, [block.kind] * (block.kind in contents) + contents)
+    notes = []
+    if block.reason and not wanted and kind == block.kind:
+        notes.append(f"The table was read as {KINDS[kind].title.lower()}, since {block.reason}.")
+    # Words in a block of numbers are slips, unless the user compares them as categories.
+    as_words = table.worded & (block.kind == "features")
+    as_words[list(survey.given)] = table.worded[list(survey.given)]
+    _refuse_words(table, roles.values[~(as_words & (kind in NUMERIC[:2]))[roles.values]])
+    if kind != "series" or (table.short is not None and len(table) - 1 in table.short[:1]):
+        _require_whole_rows(table)
+    request.progress(Step(1, "Sorting the columns"))
+    objects, more = columns_as_objects(table, roles.values, kind)
+    if kind == "counts":
+        objects = replace(objects, lineages=_lineages(turned, objects), rank=turned.cutoff)
+    return replace(
+        found_with(table, roles, objects, list(dict.fromkeys(contents)), *notes, *more),
+        transposed=turned.transposed,
+        cutoffs=turned.cutoffs,
+        question=turned.question or block.question,
+    )
 
-    if kind == "features" and table.worded.any():
-        roles = roles_of(table, request, categories=True)
-        _require_numbers(table, roles.values)
-        values = table.numbers[:, roles.values]
-    _require_whole_rows(table)
-    objects, more = _columns_as_objects(table, roles.values, values, kind)
-    return found_with(table, roles, objects, contents, *notes, *more)
+
+def _lineages(turned: Oriented, objects: Objects) -> tuple[str, ...]:
+    if turned.lineages:
+        return tuple(turned.lineages.get(title, "") for title in objects.features)
+    sample = spaced(objects.features, 50)
+    if 3 * sum(map(is_lineage, sample)) <= len(sample):
+        return ()
+    # The headings of repeated lineages were made distinct.
+    typed = dict(zip(turned.table.headings, turned.table.titles or (), strict=True))
+    return tuple(typed[title] for title in objects.features)
 
 
 def _require_whole_rows(table: Table) -> None:
@@ -256,31 +308,43 @@ def _require_whole_rows(table: Table) -> None:
         )
 
 
-def _columns_as_objects(
-    table: Table, columns: list[int], values: Floats, kind: ObjectKind
+def columns_as_objects(
+    table: Table, columns: Indices, kind: ObjectKind, whole: bool = True
 ) -> tuple[Objects, list[str]]:
-    notes, levels = [], {}
-    if (empty := np.isnan(values).all(axis=0) & ~table.worded[columns]).any():
-        titles = [table.headings[columns[at]] for at in np.flatnonzero(empty)]
-        notes.append(f"Columns without any value were left out: {listed(titles)}.")
-        values, columns = values[:, ~empty], np.array(columns)[~empty].tolist()
+    """The rows of these columns as objects of a kind, with notes on gaps and categories.
+
+    Unless they are the `whole` object, a row may have no value at all.
+    """
+    if kind == "alleles":
+        return allele_objects(table, columns.tolist())
+    values, notes, levels = table.numbers.take(columns, axis=1), list[str](), {}
+    if kind == "series":
+        places = [table.place(row) for row in range(len(table))]
+        items, notes = without_gaps(list(values[:, :, None]), places)
+        return Objects(kind, items), notes
+    gaps = np.isnan(values)
+    if kind == "counts" and gaps.sum() > np.sum(values == 0) and not table.worded[columns].any():
+        note = "The table leaves out its zeros, so the cells without a value were read as 0."
+        notes.append(Note(note, Fact("empty is zero")))
+        values[gaps], gaps[:] = 0, False
+    if (empty := gaps.all(axis=0) & ~table.worded[columns]).any():
+        left = [table.headings[at] for at in columns[empty]]
+        notes.append(f"Columns without any value were left out: {listed(left)}.")
+        _require_some(columns := columns[~empty])
+        values = values[:, ~empty]
     for at in np.flatnonzero(table.worded[columns]).tolist():
         coded = categories(one_spelling(table.text(columns[at])))
         values[:, at], levels[at] = np.where(coded.codes < 0, np.nan, coded.codes), coded.names
-    features = tuple(table.headings[at] for at in columns)
+    features = np.array(table.headings, object)[columns]
     if levels:
         notes.append(f"Compared as categories: {listed([features[at] for at in levels])}.")
-    if kind == "counts" and np.isnan(values).sum() > _SPARSE * values.size and values.all():
-        note = "No count is written as 0, so the cells without a value were read as 0."
-        notes.append(Note(note, Fact("empty is zero")))
-        values = np.nan_to_num(values)
-    notes += table.gap_notes(np.isnan(values), columns)
+    if whole and gaps.any():
+        notes += table.gap_notes(np.isnan(values), columns.tolist())
     positions = None
     if kind == "spectra":
-        axis = axis_of([table.title(at) for at in columns])
-        positions = axis.positions if axis else np.arange(1.0, len(columns) + 1)
+        positions = positions_of(features.tolist()) if table.titles else None
+        positions = np.arange(1.0, len(columns) + 1) if positions is None else positions
         if np.any(np.diff(positions) < 0):
             order = np.argsort(positions, kind="stable")
-            positions, values = positions[order], values[:, order]
-            features = tuple(features[at] for at in order)
-    return Objects(kind, np.ascontiguousarray(values), features, positions, levels), notes
+            positions, values, features = positions[order], values[:, order], features[order]
+    return Objects(kind, np.ascontiguousarray(values), tuple(features), positions, levels), notes

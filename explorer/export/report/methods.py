@@ -9,6 +9,7 @@ from typing import Any
 from explorer.charts.sheets.evaluation import protocol
 from explorer.charts.words.groups import compared, group_protocol
 from explorer.core.wording import counted, figure, listed, percent, quoted
+from explorer.data.changed_roles import plain_metadata
 from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of, ranges_of
@@ -144,6 +145,8 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
         source = "similarities, converted to dissimilarities"
         source = source if data.kind == "similarity" else "dissimilarities"
         yield f"The data were a matrix of pairwise {source}, for {len(data):,} objects."
+    if data.compared_columns and (apart := [*plain_metadata(data), *data.ignored]):
+        yield f"Not compared were the columns {listed(apart)}."
     yield from _repairs(data)
     if rough := approximation_of(data.dissimilarities):
         error = f", with a mean error of {percent(rough.error or 0, 1)} on sampled pairs"
@@ -206,6 +209,12 @@ def _repair(fact: Fact) -> str:
             return f"for {pairs} with a value in only one direction, it was used for both"
         case "subtracted":
             return f"each similarity s was converted as d = {values[0]} − s"
+        case "taxa":
+            return f"taxa were compared at the rank of {fact.name}"
+        case "least depth":
+            return (
+                f"{counted(fact.count, 'sample')} with fewer than {values[0]} reads were left out"
+            )
         case "kernel":
             return "the similarities s were converted as d = sqrt(s_ii + s_jj − 2 s_ij)"
         case "diagonal":

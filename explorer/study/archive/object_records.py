@@ -126,14 +126,17 @@ def _objects(
     features: tuple[str, ...],
     positions: Floats | None,
     levels: Mapping[int, tuple[str, ...]],
+    lineages: tuple[str, ...] = (),
+    rank: str = "",
 ) -> Objects:
+    require(len(lineages) in (0, len(features)), _MISFIT)
     if forms is not None:
         return Objects(kind, _unpacked(kind, values, forms, shapes), features, positions, levels)
     require(_suits(kind, _ARRAY, values.ndim - 1), _MISFIT)
     require(positions is None or len(positions) == values.shape[1], _MISFIT)
     for column, names in levels.items():
         require(not ((values[:, column] < 0) | (values[:, column] >= len(names))).any(), _MISFIT)
-    return Objects(kind, values, features, positions, levels)
+    return Objects(kind, values, features, positions, levels, lineages, rank)
 
 
 OBJECTS = record(
@@ -148,6 +151,8 @@ OBJECTS = record(
         features=TEXTS,
         positions=optional(array("fiu")),
         levels=pairs(COUNT, TEXTS),
+        lineages=since(3, TEXTS),
+        rank=since(3, TEXT),
     ),
 )
 

@@ -1,5 +1,7 @@
 """A kind of object is one class, and allele profiles are one such kind."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,10 +102,12 @@ def saved(tmp_path):
 
 
 # Studies of 0.2.0 hold their profiles as features.
-@pytest.mark.parametrize("asked, content", [(None, "alleles"), ("features", "features")])
-def test_profiles_are_saved_classified_and_added_by_allele(saved, tmp_path, asked, content):
+@pytest.mark.parametrize("content", ["alleles", "features"])
+def test_profiles_are_saved_classified_and_added_by_allele(saved, tmp_path, content):
     known, new = profiles(12), profiles(2, first=12)
-    study = explorer.Study(explorer.load(saved(known), label_column="source", content=asked))
+    data = explorer.load(saved(known), label_column="source")
+    objects = replace(data.objects, kind=content)
+    study = explorer.Study(measured(replace(data, objects=objects), recipe_for(objects)))
     study.train(explorer.RelationalGLVQ(1))
     study.save(tmp_path / "typing.study")
     study = explorer.Study.open(tmp_path / "typing.study")
@@ -128,7 +132,7 @@ def test_any_table_of_whole_numbers_can_be_declared_profiles(saved):
 
 
 def test_allele_numbers_are_never_subtracted(saved):
-    with pytest.raises(explorer.InputError, match="categories"):
+    with pytest.raises(explorer.InputError, match="does not fit allele profiles"):
         explorer.load(saved(profiles(6)), measure="euclidean")
 
 

@@ -315,7 +315,8 @@ class Importer:
     def _as_matrix(self, options: ImportOptions, progress: Progress) -> Understanding | None:
         of_a_matrix = bool(options.kind or options.triangle) or options.top is not None
         insisting = options.content == "matrix" or (not options.content and of_a_matrix)
-        if not insisting and (options.content or self._no_matrix or self.path.is_dir()):
+        of_objects = options.content or options.rank or options.least_depth
+        if not insisting and (of_objects or self._no_matrix or self.path.is_dir()):
             return None
         key = options.kind, options.missing, options.triangle, options.top
         if self._matrix is None or self._matrix[0] != key:

@@ -310,7 +310,7 @@ def _choice(
         # Amid other features, "chest pain type" is one of them.
         ends = (int(survey.key == 0), table.width - 1)
         likely = [at for at in likely if at in ends or says(table.title(at), "outcome")]
-    best = named or likely or offered
+    best = named or [at for at in likely if says(table.title(at), "outcome")] or likely or offered
     last = table.width - 1
     is_coded = last in survey.numbers[-1:] and has_few_levels(table.numbers[:, last])
     # The last column of a table of features often holds the outcome, whatever its title.

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from explorer.data.kinds import KINDS
 from explorer.data.kinds.sequences import is_biological, tidied
 from explorer.data.metadata import one_spelling
 from explorer.data.notes import Fact, Note
-from explorer.data.objects import ObjectKind, Objects, written
+from explorer.data.objects import ObjectKind, Objects
 from explorer.data.tables.alleles import Profiles, allele_objects, declared_profiles, profiles_in
 from explorer.data.tables.blocks import block_of, titled_block
 from explorer.data.tables.long import (
@@ -101,13 +100,8 @@ def found_with(
         (*table.notes, *notes, *roles.notes),
         guessed=True,
         ignored=roles.ignored,
-        grid=Grid(table.headings, len(table), partial(_cell, table), roles.each),
+        grid=Grid(table.headings, len(table), table.cell, roles.each),
     )
-
-
-def _cell(table: Table, row: int, column: int) -> str:
-    typed = table.typed[row, column]
-    return written(table.numbers[row, column]) if typed is None else typed
 
 
 def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, bool] | None:

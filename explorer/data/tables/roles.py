@@ -6,6 +6,7 @@ an object, or hold its class, are never compared. `blocks` says which of the res
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -72,7 +73,9 @@ def given_roles(table: Table, request: Request) -> dict[int, Role]:
     asked[request.label_column or ""] = "class"
     asked.pop("", None)
     given = assigned(table.headings, request.columns) | assigned(table.headings, asked)
-    declared: dict[int, Role] = {} if table.class_column is None else {table.class_column: "class"}
+    declared = {at: cast(Role, role) for at, role in table.roles.items()}
+    if table.class_column is not None:
+        declared[table.class_column] = "class"
     for at, role in declared.items():
         replaced = role in ("name", "class", "replicate") and role in given.values()
         given.setdefault(at, "metadata" if replaced else role)

@@ -15,6 +15,7 @@ from explorer.core.wording import quoted
 ObjectKind = str
 """A key of `kinds.KINDS`."""
 _ROUNDING = 1e-12
+_PLAIN_SIZE = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +110,14 @@ def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
 
     A spread that is only rounding is 0.
     """
+    mean = values.sum(axis=0) / max(len(values), 1)
+    if np.all(np.abs(mean) < _PLAIN_SIZE):
+        # Without unknown or huge values the plain formula serves, in a quarter of the time.
+        centred = values - mean
+        with np.errstate(over="ignore", under="ignore"):
+            spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / max(len(values), 1))
+        if spread.max(initial=0) < _PLAIN_SIZE and not centred[:, spread < 1 / _PLAIN_SIZE].any():
+            return mean, np.where(spread > _ROUNDING * np.abs(mean), spread, 0)
     count = np.maximum((~np.isnan(values)).sum(axis=0), 1)
     mean = np.nansum(values, axis=0) / count
     # In a unit near the largest value no square overflows or vanishes. A power of two is exact.

@@ -124,6 +124,22 @@ def test_orange_ignores_the_upper_half_of_symmetric_distances(opened, flag, expe
     assert data.matrix()[0, 2] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "kind\tlegs\tyear\tcost\tjunk\twho\nx y\td\tc\tc\tc\tstring\nclass\t\tu=1\tm\ti\tmeta\n",
+        "cD#kind\tD#legs\tyear\tmC#cost\ti#junk\tmS#who\n",
+    ],
+    ids=["three lines", "one line"],
+)
+def test_an_orange_table_keeps_its_roles(opened, header):
+    rows = (f"{'xy'[at % 2]}\t{at % 3 * 2}\t{2000 + at}\t{at}.5\t{at}\tn{at}\n" for at in range(6))
+    data = opened(header + "".join(rows))
+    assert data.names == tuple(f"n{at}" for at in range(6)) and data.labels == ("x", "y") * 3
+    assert data.compared_columns == ("legs", "year") and list(data.objects.levels) == [0]
+    assert "cost" in data.metadata and "junk" not in data.metadata
+
+
 def test_arff_comments_and_weights_are_no_part_of_the_class(opened):
     head = "@relation r\n@attribute x real % cm\n@attribute class {a,'b % c',9%}\n@data\n"
     data = opened(head + "1,a % first\n2,'b % c'\n3,a,{2}\n4,9%\n")

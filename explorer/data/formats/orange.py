@@ -1,0 +1,110 @@
+"""Orange's tables, whose header declares each column's type and role: in three lines, or in one."""
+
+import re
+from dataclasses import replace
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from explorer.core.progress import Progress
+from explorer.data.formats.arff import with_nominal
+from explorer.data.source import Source
+from explorer.data.tables.cells import number, split
+from explorer.data.tables.layout import reported, table_from_rows
+from explorer.data.tables.table import Table
+
+_TYPE = re.compile(r"c|continuous|d|discrete|s|string|text|t|time|basket")
+_FLAGS = re.compile(r"((c|class|m|meta|w|weight|i|ignore|-dc \S+|\S+=(\\ |\S)*)( +|$))*+")
+_PREFIXED = re.compile(r"([cmi]?)([CDST]?)([cmi]?)(?<=.)#(.+)")
+
+
+class _Column(NamedTuple):
+    """The type and the flags are kept as their first letters, such as "d" and "c"."""
+
+    title: str
+    type: str
+    flags: frozenset[str]
+
+
+class _Header(NamedTuple):
+    columns: list[_Column]
+    lines: int
+    separator: str
+
+
+def _header(source: Source) -> _Header | None:
+    top = [line for _, line in islice(source.lines(), 3)] if source.encoding else []
+    if len(top) < 3:
+        return None
+    separator = "\t" if "\t" in top[0] else ","
+    if "#" in top[0] and (columns := _prefixed(split(top[0], separator))):
+        return _Header(columns, 1, separator)
+    types = split(top[1], separator)
+    # A type may also be left out, or be a list of the column's values.
+    if not all(_TYPE.fullmatch(cell) or " " in cell or not cell for cell in types):
+        return None
+    titles, flags = split(top[0], separator), split(top[2], separator)
+    if all(map(_FLAGS.fullmatch, flags)) and ("class" in flags or any(map(_TYPE.fullmatch, types))):
+        cells = zip_longest(titles, types[: len(titles)], flags[: len(titles)], fillvalue="")
+        return _Header([_declared(*column) for column in cells], 3, separator)
+    if all(map(_TYPE.fullmatch, types)) and any(number(cell) is not None for cell in flags if cell):
+        columns = [_declared(title, kind, "") for title, kind in zip(titles, types, strict=False)]
+        return _Header(columns, 2, separator)
+    return None
+
+
+def _declared(title: str, kind: str, flags: str) -> _Column:
+    kind = "d" if " " in kind else "s" if kind in ("text", "basket") else kind[:1]
+    words = re.split(r"(?<!\\) ", flags)
+    return _Column(title, kind, frozenset(word[:1] for word in words if "=" not in word))
+
+
+def _prefixed(titles: list[str]) -> list[_Column]:
+    """The columns of a header such as "cD#iris"; none if no title has flags."""
+    found = [_PREFIXED.fullmatch(title) for title in titles]
+    columns = [
+        _Column(parts[4], parts[2].lower(), frozenset(parts[1] + parts[3]))
+        if parts
+        else _Column(title, "", frozenset())
+        for title, parts in zip(titles, found, strict=True)
+    ]
+    # Samples may be called "S#1" and "C#2".
+    return columns if any(parts and not parts[4].isdigit() for parts in found) else []
+
+
+def is_orange_table(source: Source) -> bool:
+    return _header(source) is not None
+
+
+def read_orange_table(source: Source, progress: Progress) -> Table:
+    header = _header(source)
+    assert header is not None
+    lines = islice(source.lines(), header.lines, None)
+    rows = ((at, split(line, header.separator)) for at, line in lines if line.strip())
+    known = ((at, ["?" if cell == "~" else cell for cell in cells]) for at, cells in rows)
+    titles = [column.title for column in header.columns]
+    table = table_from_rows("Orange table", reported(known, source.size, progress), ".", titles)
+    columns = header.columns[: table.width]
+    table = with_nominal(table, [at for at, column in enumerate(columns) if column.type == "d"])
+    return replace(table, roles=_roles(table, columns))
+
+
+def _roles(table: Table, columns: list[_Column]) -> dict[int, str]:
+    roles: dict[int, str] = {}
+    for at, column in enumerate(columns):
+        if "i" in column.flags:
+            roles[at] = "ignore"
+        elif "c" in column.flags:
+            roles[at] = "metadata" if "class" in roles.values() else "class"
+        elif column.flags & {"m", "w"} or column.type in ("s", "t"):
+            roles[at] = "metadata"
+        else:
+            roles[at] = "compare"
+    strings = [at for at, column in enumerate(columns) if column.type == "s"]
+    strings = [at for at in strings if roles[at] == "metadata"]
+    if "compare" not in roles.values():
+        # In a corpus the texts are meta columns, and are found as in any other table.
+        return {at: role for at, role in roles.items() if at not in strings}
+    for at in strings:
+        if len(set(table.text(at)) - {"", "?"}) == len(table):
+            return roles | {at: "name"}
+    return roles

@@ -20,14 +20,18 @@ from explorer.data.tables.orientation import is_taxon
 from explorer.data.tables.table import Table
 from explorer.data.tables.titles import has_role
 
-_TYPE = re.compile(r"#?((cg|wg|r)?st|(cg|wg)?mlst([ _.]st)?|sequence[ _.-]?type)( ?\(.*\))?", re.I)
+_TYPE = re.compile(
+    r"#?((cg|wg|r)?st|st[ _](warwick|achtman|pasteur|oxford)|(cg|wg)?mlst([ _.]st)?"
+    r"|sequence[ _.-]?type|complex type)(\s?\(.*\))?",
+    re.I,
+)
 # Titles that could be a locus's, that are a gene's, and that only allele callers write.
-_LOCUS = re.compile(r"(\w+_)?[a-z]{3}([A-Z]\w?)?_?|.*[A-Za-z_]\d+( ?\(.*\))?|.*\.fasta|[Ll]ocus.*")
+_LOCUS = re.compile(r"(\w+_)?[a-z]{3}([A-Z]\w?)?_?|.*[A-Za-z_]\d+(\s?\(.*\))?|.*\.fasta|[Ll]ocus.*")
 _GENE = re.compile(
     r"(\w+_)?[a-z]{3}[A-Z]\w?|(?i:gene|allele|cds|orf)[ _.-]?\d+"
-    r"|[A-Za-z][\w-]*\d{4}[a-z]?( ?\(.*\))?"
+    r"|[A-Za-z][\w-]*\d{4}[a-z]?(\s?\(.*\))?"
 )
-_SURE_LOCUS = re.compile(r".*\.fasta|locus.*|.*(cg|wg)mlst.*\d", re.I)
+_SURE_LOCUS = re.compile(r".*\.fasta|locus.*|.*(cg|wg)mlst.*\d|\S+\s\(.*cgmlst.*\)", re.I)
 _NO_LOCUS = re.compile(
     r"age(_\w+)?|cc|ct|clonal[ _.]complex|hc\d+.*|n50|(z?otu|asv|sp|species|pixel)[ _.-]?\d+", re.I
 )
@@ -211,7 +215,7 @@ def _is_typing(table: Table, types: list[int], loci: list[int], request: Request
     if any(map(_CALLERS_MARK.fullmatch, words)):
         return True
     rows = spaced(np.arange(len(table)), _SAMPLE)
-    numbers = table.numbers[np.ix_(rows, loci)]
+    numbers = table.numbers[np.ix_(rows.tolist(), loci)]
     calls = np.where(numbers != 0, numbers, np.nan)
     titles = [table.title(at) for at in loci]
 
@@ -224,6 +228,8 @@ def _is_typing(table: Table, types: list[int], loci: list[int], request: Request
     if largest <= 2 and uncalled > 0.1:
         return False
     if mostly(_SURE_LOCUS) or any(len(table.title(at)) > 2 for at in types):
+        return True
+    if table.title(0) == "#Strain" and mostly(_LOCUS):  # GrapeTree's header.
         return True
     agreement = _agreement(calls)
     # An "ST" may also be a station, and "FILE" may head any table.

@@ -1,12 +1,18 @@
 """Allele numbers are the same or different, never near or far."""
 
+import hashlib
+import zlib
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
 from explorer import InputError, load
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.recipes.replaying import to_training
+from explorer.data.tables.alleles import new_alleles
+from explorer.data.tables.layout import table_from_rows
 
 RANDOM = np.random.default_rng(0)
 LOCI = ["adk", "fumC", "gyrB", "icd", "mdh", "purA", "recA"]
@@ -115,3 +121,83 @@ def test_counts_and_measurements_stay_quantities(opened, key, titles, values):
     data = opened(tabbed(pd.DataFrame(values, list("abcdefghijkl"), titles), key))
     assert not data.objects.levels
     np.testing.assert_allclose(data.objects.items, values)
+
+
+def lineages(titles):
+    """Three lineages of four isolates, each a few alleles from its founder."""
+    random = np.random.default_rng(1)
+    calls = random.integers(1, 60, (3, len(titles))).repeat(4, axis=0)
+    calls[random.random(calls.shape) < 0.05] += 60
+    return pd.DataFrame(calls, [f"iso{n}" for n in range(12)], titles)
+
+
+TAGS = [f"lmo{n:04}" for n in range(40)]
+
+
+@pytest.mark.parametrize(
+    ("key", "titles", "spell"),
+    [
+        ("genome", TAGS, str),
+        ("#Strain", [f"Gene_{n}" for n in range(5)], str),
+        ("sample", [f"EC_{n}" for n in range(40)], str),
+        ("sample", list("abcdefgh"), lambda call: str(zlib.crc32(b"%d" % call))),
+        ("sample", list("abcdefgh"), lambda call: hashlib.sha1(b"%d" % call).hexdigest()),
+        ("FILE", TAGS, lambda call: f"~{call - 60}" if call > 60 else str(call)),
+    ],
+    ids=["locus tags", "GrapeTree", "any titles", "CRC32", "SHA-1", "novel"],
+)
+def test_profiles_are_known_by_their_calls_and_new_ones_match_by_text(opened, key, titles, spell):
+    calls = lineages(titles)
+    data = opened(tabbed(calls.map(spell), key))
+    assert (data.content, data.names) == ("alleles", tuple(calls.index))
+    np.testing.assert_array_equal(data.matrix(), differing(calls, calls))
+    new = opened(tabbed(calls.map(spell).iloc[:3:-1, ::-1], key), content="alleles")
+    np.testing.assert_array_equal(to_training(data, new.objects), differing(calls[:3:-1], calls))
+
+
+def test_columns_beside_the_loci_are_metadata(opened):
+    calls = lineages(TAGS)
+    before = pd.DataFrame({"Perc. Good Targets": 99, "Complex Type": 7, "Contigs": 80}, calls.index)
+    data = opened(tabbed(before.join(calls).assign(year=2020, country="PT"), "Sample ID"))
+    assert data.compared_columns == tuple(TAGS)
+    assert {"Complex Type", "Contigs", "year", "country"} <= set(data.metadata)
+
+
+def test_poorly_called_isolates_are_kept_and_named(opened):
+    calls = lineages(TAGS)
+    calls.iloc[0, :2] = calls.iloc[1, :3] = calls.iloc[2] = 0
+    data = opened(tabbed(calls, "FILE"))
+    (note,) = (note for note in data.notes if "95%" in note)
+    assert len(data) == 12 and '"iso1"' in note and '"iso2"' in note and "iso0" not in note
+    assert np.delete(data.matrix()[2], 2).min() > 30
+
+
+def test_numbers_that_could_be_alleles_or_counts_are_asked_about(opened):
+    calls = lineages(TAGS)
+    calls.iloc[:, :24] = np.arange(1, 289).reshape(12, 24)
+    with pytest.raises(ChoiceNeeded, match="alleles"):
+        opened(tabbed(calls, "sample"))
+    assert opened(tabbed(calls, "sample"), content="alleles").content == "alleles"
+
+
+@pytest.mark.parametrize(
+    ("title", "values"),
+    [
+        ("Q{}", RANDOM.choice([3, 4, 4, 4, 5], (80, 40))),
+        ("gene{}", RANDOM.poisson(RANDOM.gamma(1, 200, 40), (80, 40))),
+        ("Otu{:04}", RANDOM.poisson(0.3, (80, 40))),
+        ("locus{}", RANDOM.integers(0, 3, (80, 40))),
+    ],
+    ids=["answers", "expression", "taxa", "genotypes"],
+)
+def test_other_whole_numbers_are_no_alleles(opened, title, values):
+    frame = pd.DataFrame(values, columns=[title.format(n) for n in range(40)])
+    assert opened(tabbed(frame.rename(index="s{}".format), "sample")).content != "alleles"
+
+
+@pytest.mark.parametrize(("measure", "expected"), [("alleles", 1), ("gower", 0)])
+def test_a_novel_allele_is_no_call_only_in_studies_that_took_it_so(opened, measure, expected):
+    data = opened(tabbed(ISOLATES, "id"), measure=measure)
+    first, *others = map(str, CALLS.iloc[0])
+    table = table_from_rows("table", [(2, [f"~{first}", *others])], ".", LOCI)
+    assert to_training(data, new_alleles(table, range(7), data))[0, 0] == expected

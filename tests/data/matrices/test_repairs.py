@@ -9,9 +9,10 @@ from scipy.sparse import csr_matrix, save_npz
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist, squareform
 
-from explorer import Cancelled, InputError, load
+from explorer import Cancelled, InputError, RelationalGLVQ, Study, load
 from explorer.core import memory
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.matrices.repairs import extreme_pairs, lacks_diagonal, top_of
 
 POINTS = np.random.default_rng(0).normal(size=(250, 3))  # More objects than one tile holds.
 D = squareform(pdist(POINTS))
@@ -202,3 +203,53 @@ def test_progress_rises_and_can_cancel(tmp_path):
 
     with pytest.raises(Cancelled):
         load(tmp_path / "matrix.txt", progress=cancel)
+
+
+@pytest.mark.parametrize(
+    "other", [np.random.default_rng(1).random(D.shape), D / 5], ids=["p", "SE"]
+)
+def test_halves_that_hold_different_quantities_need_a_triangle(opened, other):
+    mixed = np.tril(D) + np.triu(other, 1)
+    with pytest.raises(ChoiceNeeded, match="triangle"):
+        opened(mixed)
+    np.testing.assert_array_equal(opened(mixed, triangle="lower").matrix(), D)
+    np.testing.assert_array_equal(opened(mixed.T, triangle="upper").matrix(), D)
+    np.testing.assert_allclose(opened(mixed, triangle="average").matrix(), (mixed + mixed.T) / 2)
+
+
+def test_two_noisy_directions_of_one_quantity_are_averaged_unasked(opened):
+    noisy = D * np.random.default_rng(1).uniform(0.7, 1.3, D.shape)
+    np.testing.assert_allclose(opened(noisy).matrix(), (noisy + noisy.T) / 2)
+
+
+RATINGS = "name,a,b,c\na,,,\nb,6.5,,\nc,2,3,\n"
+
+
+@pytest.mark.parametrize(("options", "top"), [({"kind": "similarity"}, 7), ({"top": 9}, 9)])
+def test_ratings_are_subtracted_from_the_top_of_their_own_scale(tmp_path, options, top):
+    (tmp_path / "ratings.csv").write_text(RATINGS)
+    data = load(tmp_path / "ratings.csv", **options)
+    assert data.matrix()[0].tolist() == [0, top - 6.5, top - 2] and top_of(data) == top
+    assert extreme_pairs(data) == (("a", "b", 6.5), ("a", "c", 2))
+    with pytest.raises(InputError, match=r"reach 6\.5"):
+        load(tmp_path / "ratings.csv", top=5)
+
+
+def test_without_a_diagonal_values_are_distances_unless_the_name_casts_doubt(tmp_path):
+    for name in ("ratings.csv", "rated_similarity.csv"):
+        (tmp_path / name).write_text(RATINGS)
+    data = load(tmp_path / "ratings.csv")
+    assert lacks_diagonal(data) and extreme_pairs(data)[0] == ("a", "c", 2)
+    with pytest.raises(ChoiceNeeded, match='alike. The closest pair is then "a" and "b"'):
+        load(tmp_path / "rated_similarity.csv")
+
+
+def test_new_similarities_use_the_top_of_the_saved_study(tmp_path):
+    (tmp_path / "ratings.csv").write_text(RATINGS)
+    (tmp_path / "labels.csv").write_text("name,class\na,x\nb,x\nc,y\n")
+    (tmp_path / "new.csv").write_text("name,a,b,c\nd,2,3,8.5\n")
+    study = Study(load(tmp_path / "ratings.csv", labels=tmp_path / "labels.csv", top=9))
+    study.train(RelationalGLVQ(1))
+    study.save(tmp_path / "rated.study")
+    cases = Study.open(tmp_path / "rated.study").classify(tmp_path / "new.csv")
+    assert list(cases.classes) == ["y"] and any("d = 9 - s" in note for note in cases.notes)

@@ -83,7 +83,7 @@ def profiles_in(table: Table, request: Request) -> Profiles | None:
     table = _with_loci_as_titles(table)
     if not table.titles:
         return None
-    # A few columns tell enough, so that a wide table of something else costs no time.
+    # A few columns and rows tell enough, so that a large table of something else costs no time.
     sample = _longest_run(table, spaced(range(table.width), _SAMPLE), request)
     if len(sample) < _FEWEST_LOCI:
         return None
@@ -152,7 +152,7 @@ def _read(table: Table, loci: Sequence[int], progress: Progress = silent) -> Obj
 
 
 def _required_calls(table: Table, at: int) -> Calls:
-    if isinstance(calls := _calls(table, at), int):
+    if isinstance(calls := _calls(table, at, len(table)), int):
         raise InputError(
             f"{table.place(calls).capitalize()} has {quoted(table.text(at)[calls])} where an "
             f"allele number should be, for {quoted(table.headings[at])}. Give whole numbers, or NA "
@@ -161,14 +161,14 @@ def _required_calls(table: Table, at: int) -> Calls:
     return calls
 
 
-def _calls(table: Table, at: int) -> Calls | int:
-    """Read one locus, or return the first row that holds no call."""
-    numbers = table.numbers[:, at].copy()
+def _calls(table: Table, at: int, height: int) -> Calls | int:
+    """Read one locus in the first `height` rows, or return the first row that holds no call."""
+    numbers = table.numbers[:height, at]
     # "4,53" may have been taken for a fraction, and a hash such as 12e45678 for infinity.
-    written = table.words[:, at] | (numbers > np.floor(numbers)) | np.isinf(numbers)
+    written = table.words[:height, at] | (numbers > np.floor(numbers)) | np.isinf(numbers)
     # EnteroBase marks failed calls by negative numbers, but a checksum may have a sign too.
     numbered = ~written & ((numbers > 0) | (numbers < -_LEAST_CHECKSUM))
-    codes = np.full(len(table), np.nan)
+    codes = np.full(len(numbers), np.nan)
     alleles, codes[numbered] = np.unique(numbers[numbered], return_inverse=True)
     code_of = {f"{allele:.0f}": code for code, allele in enumerate(alleles.tolist())}
     rows = np.flatnonzero(written)
@@ -195,7 +195,7 @@ def _longest_run(table: Table, columns: Sequence[int], request: Request) -> list
     def holds_calls(at: int) -> bool:
         if at % 64 == 0:
             request.progress(Step(1, "Reading the alleles"))
-        return _may_be_locus(table.title(at)) and not isinstance(_calls(table, at), int)
+        return _may_be_locus(table.title(at)) and not isinstance(_calls(table, at, _SAMPLE), int)
 
     runs = [list(run) for called, run in groupby(columns, holds_calls) if called]
     asked = {(title or "").casefold() for title in (request.label_column, request.group_column)}

@@ -58,16 +58,6 @@ class Alleles(TableKind):
         return _AllelePainter(objects, style)
 
 
-def as_categories(objects: Objects) -> Objects:
-    """Turn each column's allele numbers into its categories."""
-    codes, levels = np.array(objects.items), {}
-    for at, column in enumerate(codes.T):
-        called = ~np.isnan(column)
-        alleles, column[called] = np.unique(column[called], return_inverse=True)
-        levels[at] = tuple(f"{allele:.0f}" for allele in alleles.tolist())
-    return replace(objects, items=codes, levels=levels)
-
-
 def are_alleles(objects: Objects) -> bool:
     """Whether they are profiles. Older studies keep those as features with numbered categories."""
     if objects.kind == Alleles.name:

@@ -61,19 +61,6 @@ class Profiles:
     types: list[int]
     loci: list[int]
 
-    @property
-    def alleles(self) -> Floats:
-        return alleles_in(self.table, self.loci)
-
-
-def alleles_in(table: Table, loci: list[int]) -> Floats:
-    found = _read(table, loci)
-    values = cells(found)
-    for at, names in found.levels.items():
-        numbers = np.array([float(name) if name.isdigit() else np.nan for name in names] + [np.nan])
-        values[:, at] = numbers[np.nan_to_num(values[:, at], nan=-1).astype(int)]
-    return values
-
 
 def profiles_in(table: Table, request: Request) -> Profiles | None:
     """Find the loci: the longest run of columns of calls. None if the table holds no profiles.

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from Bio import Phylo
 
-from explorer import InputError, load
+from explorer import InputError, RelationalGLVQ, Study, load
 from explorer.data.choices import ChoiceNeeded
 
 
@@ -215,3 +215,13 @@ def test_a_folder_in_such_a_format_is_compared_as_texts_only_on_request(tmp_path
     with pytest.raises(ChoiceNeeded, match="JCAMP"):
         load(tmp_path)
     assert len(load(tmp_path, content="texts")) == 3
+
+
+def test_new_sequences_are_classified_by_their_hits(opened, tmp_path):
+    (tmp_path / "labels.csv").write_text("name,class\na,x\nb,x\nc,y\nd,z\n")
+    study = Study(opened(hits(), labels=tmp_path / "labels.csv"))
+    study.train(RelationalGLVQ(1))
+    weak = [("q", "a", 70, 90), ("q", "b", 74, 99)]
+    (tmp_path / "new").write_text(hits(rows=[("p", "d", 98, 500), ("q", "c", 97, 500), *weak]))
+    cases = study.classify(tmp_path / "new")
+    assert dict(zip(cases.names, cases.classes, strict=True)) == {"p": "z", "q": "y"}

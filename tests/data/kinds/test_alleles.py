@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from explorer import InputError, load
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.importing import Importer
 from explorer.data.recipes.replaying import to_training
 from explorer.data.tables.alleles import new_alleles
 from explorer.data.tables.layout import table_from_rows
@@ -190,9 +191,11 @@ def test_numbers_that_could_be_alleles_or_counts_are_asked_about(opened):
     ],
     ids=["answers", "expression", "taxa", "genotypes"],
 )
-def test_other_whole_numbers_are_no_alleles(opened, title, values):
+def test_other_whole_numbers_are_no_alleles(tmp_path, title, values):
     frame = pd.DataFrame(values, columns=[title.format(n) for n in range(40)])
-    assert opened(tabbed(frame.rename(index="s{}".format), "sample")).content != "alleles"
+    (tmp_path / "table").write_text(tabbed(frame.rename(index="s{}".format), "sample"))
+    understood = Importer(tmp_path / "table").understand()
+    assert understood.content != "alleles" and "allele" not in str(understood.question)
 
 
 @pytest.mark.parametrize(("measure", "expected"), [("alleles", 1), ("gower", 0)])

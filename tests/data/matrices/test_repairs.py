@@ -240,7 +240,7 @@ def test_without_a_diagonal_values_are_distances_unless_the_name_casts_doubt(tmp
         (tmp_path / name).write_text(RATINGS)
     data = load(tmp_path / "ratings.csv")
     assert lacks_diagonal(data) and extreme_pairs(data)[0] == ("a", "c", 2)
-    with pytest.raises(ChoiceNeeded, match='alike. The closest pair is then "a" and "b"'):
+    with pytest.raises(ChoiceNeeded, match=r'alike\. The closest pair is then "a" and "b"'):
         load(tmp_path / "rated_similarity.csv")
 
 

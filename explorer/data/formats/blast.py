@@ -124,18 +124,15 @@ def read_blast(source: Source, progress: Progress) -> WrittenMatrix:
     values[:] = np.nan
     values[rows, columns] = identities * (100 if identities.max() <= 1 else 1)  # MMseqs2's shares.
     np.fill_diagonal(values, 100)
-    notes = ["Each pair has the percent identity of its best hit, however short that is."]
-    # In a search of a database, two queries have no hit because they were never compared.
-    among_themselves = len(np.intersect1d(rows, columns)) > 0
-    if not among_themselves:
-        notes.append("No query is also a subject, so this is no search of all against all.")
+    note = "Each pair has the percent identity of its best hit, however short that is."
     return WrittenMatrix(
         values,
         list(numbers),
         list(numbers),
-        notes=tuple(notes),
+        notes=(note,),
         kind="similarity",
-        missing="most-distant" if among_themselves else None,
+        missing="most-distant",
+        two_sets=not len(np.intersect1d(rows, columns)),
         absent_beyond=100,
         format="BLAST table",
     )

@@ -133,8 +133,8 @@ def repaired(
     if kind == "similarity":
         values = as_floats(values, within(progress, 0.6, 0.6))
         if top is None and fit != "kernel":
-            own = float(np.nanmax(diagonal)) if fit == "similarity" else written.top
-            top = own or full_similarity(survey.high)
+            has_own = fit == "similarity"
+            top = float(np.nanmax(diagonal)) if has_own else full_similarity(survey.high)
         notes.append(_convert(values, diagonal, top, survey.high, within(progress, 0.6, 0.7)))
     else:
         notes += _diagonal_notes(diagonal, fit)
@@ -145,7 +145,8 @@ def repaired(
 
     columns = written.columns
     if survey.has_gaps:
-        remedy, filling = missing or written.missing, within(progress, 0.7, 1)
+        remedy = missing or (None if written.two_sets else written.missing)
+        filling = within(progress, 0.7, 1)
         values, kept, note = without_gaps(
             as_floats(values, progress), names, remedy, written.absent_beyond, filling
         )

@@ -46,10 +46,10 @@ class WrittenMatrix:
     notes: tuple[str, ...] = ()
     kind: Kind | None = None
     """What the format says the values are; the user's word comes first."""
-    top: float | None = None
-    """The top of the scale, where the format defines it for its similarities."""
     missing: str | None = None
     """The remedy for missing pairs, where the format defines what absence means."""
+    two_sets: bool = False
+    """Whether queries met only other objects, so that absence among themselves says nothing."""
     absent_beyond: float = 0
     """The least dissimilarity that the format implies for a missing pair."""
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

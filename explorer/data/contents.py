@@ -1,34 +1,31 @@
 """From a path to what it holds: a matrix as it is written, or a reading of objects."""
 
-from collections.abc import Sequence
+import re
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress
+from explorer.core.progress import Progress, within
 from explorer.core.wording import listed, quoted
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.formats import format_of
 from explorer.data.formats.folders import read_folder
 from explorer.data.found import Reading
 from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.source import Source, opened
-from explorer.data.tables import pairs, square_sheets, square_text
-from explorer.data.tables.joining import Joined, joined_table
-from explorer.data.tables.label_rows import texts_in
-from explorer.data.tables.layout import reported, table_from_rows
+from explorer.data.tables.joining import Joined, SampleSheet, joined, sample_sheets
+from explorer.data.tables.layout import read_table, reported, table_from_rows
 from explorer.data.tables.objects import TableReading
-from explorer.data.tables.resemblance import resembles_matrix
-from explorer.data.tables.rows import cell_rows, decimal_mark
-from explorer.data.tables.square_rows import row_from_cells
+from explorer.data.tables.pairs import pairs_in
+from explorer.data.tables.square import resembles_matrix, square_in
 from explorer.data.tables.table import Table
-from explorer.data.tables.workbook import Sheet, filled, is_workbook, sheets_of
+from explorer.data.tables.workbook import Sheet, is_workbook, sheets_of
 
-_LARGE_BYTES = 200_000
-_TOP_ROWS = 20
-_SHEET_ROWS = 100
-_WIDE = 60
+_ABOUT_SAMPLES = re.compile(r"sample|meta|env|site|label|class|design|patient|isolate", re.I)
 
 
 class Contents:
@@ -54,119 +51,167 @@ class Contents:
         self.title = path.resolve().name
         self.sheet = sheet or ""
         self.sheets: tuple[str, ...] = ()
+        self._table: Table | None = None
         self._reading: Reading | None = None
-        self._joined: tuple[object, Joined] | None = None
+        self._sample_sheets: tuple[object, list[SampleSheet]] | None = None
 
     def matrix(self, progress: Progress) -> WrittenMatrix:
         """The matrix, whose values the caller may overwrite. Raises `NotAMatrix` for objects."""
-        with opened(self.path, progress) as source:
-            self.title = source.title
-            return matrix_in(source, progress)
+        if (table := self._table) is None:
+            with opened(self.path, progress) as source:
+                self.title, format = source.title, format_of(source)
+                if format and format.matrix:
+                    return format.matrix(source, progress)
+                if format:
+                    raise NotAMatrix(f"{source.name} holds objects, not a matrix of them.")
+                table = self._read(source, within(progress, 0, 0.9), compact=True)
+        # A large matrix takes over its table's memory, and a list of pairs has no use for it.
+        self._table = table if table.numbers.dtype == np.float64 else None
+        try:
+            written = matrix_of(table, within(progress, 0.9, 1))
+        except NotAMatrix:
+            raise
+        except InputError as error:
+            raise self._on_sheet(error, self.sheet) from error
+        self._table = self._table if table.numbers.size < 10**6 else None
+        return written
 
     def reading(self, progress: Progress) -> Reading:
         """The objects. Those of a table come as a `TableReading`."""
         if self._reading is None and self.path.is_dir():
             self._reading = read_folder(self.path, progress)
-        if self._reading is None:
+        if self._reading is None and self._table is None:
             with opened(self.path, progress) as source:
-                self.title, self._reading = source.title, reading_of(source, progress)
+                self.title, self._reading = source.title, own_reading(source, progress)
+                self._table = None if self._reading else self._read(source, progress)
+        if self._reading is None:
+            assert self._table is not None
+            self._reading = TableReading(self._table)
         return self._reading
 
     def label_texts(self, labels: Path | None) -> frozenset[str]:
         """The cells of the sample sheet, among which the objects' names are to be expected."""
-        if labels is None:
-            return frozenset()
-        with opened(labels) as source:
-            return texts_in(source, self._own_sheet(labels, source))
+        sheets = self._described_by(labels)
+        if labels is None or sheets[1:]:
+            # Another sheet may as well describe the features.
+            about = (
+                (sheet.name.removeprefix(self.path.name), sheet.table.title(0)) for sheet in sheets
+            )
+            fit = [bool(_ABOUT_SAMPLES.search(" ".join(words))) for words in about]
+            if labels is None or any(fit):
+                sheets = [sheet for sheet, fits in zip(sheets, fit, strict=True) if fits]
+        return frozenset[str]().union(*(sheet.texts() for sheet in sheets))
 
     def joined(self, labels: Path | None, dataset: Dataset) -> Joined | None:
         """The sample sheet: that in `labels`, or else one beside the data in their workbook."""
-        if labels is None:
+        sheets = self._described_by(labels)
+        if labels is not None:
+            return joined(sheets, dataset)
+        sheets = [sheet for sheet in sheets if self._is_sample_sheet(sheet, dataset)]
+        if not sheets:
             return None
-        with opened(labels) as source:
-            key = labels, labels.stat().st_mtime_ns, source.size, dataset.names
-            if self._joined is None or self._joined[0] != key:
-                own_sheet = self._own_sheet(labels, source) if dataset.objects else ""
-                self._joined = key, joined_table(source, dataset, own_sheet)
-        return self._joined[1]
+        found = joined(sheets[:1], dataset)
+        note = f"{sheets[0].name} names the same objects, and was read as their sample sheet."
+        return replace(found, notes=(note, *found.notes))
 
-    def _own_sheet(self, labels: Path, source: Source) -> str:
-        if not (is_workbook(source) and labels.samefile(self.path)):
-            return ""
-        with sheets_of(source) as sheets:
-            return objects_sheet(sheets).title
-
-
-def matrix_in(source: Source, progress: Progress) -> WrittenMatrix:
-    format = format_of(source)
-    if format and format.matrix:
-        return format.matrix(source, progress)
-    if format or is_wide_table(source):
-        raise NotAMatrix(f"{source.name} holds objects, not a matrix of them.")
-    if is_workbook(source):
-        return square_sheets.read(source, progress)
-    if source.encoding is None:
-        raise InputError(
-            f"{source.name} is a binary file of a kind that cannot be opened, or it is damaged. "
-            "Save the matrix as CSV, or as .xlsx, .npz or .mat."
+    def _is_sample_sheet(self, sheet: SampleSheet, dataset: Dataset) -> bool:
+        """Another year's measurements name the same objects too."""
+        table, own = sheet.table, set(self._table.titles or ()) if self._table else set()
+        if dataset.unnamed_rows or table.width < 2 or resembles_matrix(table):
+            return False
+        describes = table.worded[1:].any() or _ABOUT_SAMPLES.search(
+            sheet.name[len(self.path.name) :]
         )
-    return (pairs if pairs.recognises(source) else square_text).read(source, progress)
+        alike = 2 * len(own.intersection((table.titles or ())[1:])) > table.width - 1
+        named_once = 2 * sheet.found(dataset) > max(len(dataset), len(table))
+        return bool(describes) and not alike and named_once
+
+    def _described_by(self, labels: Path | None) -> list[SampleSheet]:
+        if labels is None and len(self.sheets) < 2:
+            return []
+        path = labels or self.path
+        key = (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+        if key is None or self._sample_sheets is None or self._sample_sheets[0] != key:
+            sheets = []
+            with suppress(*[InputError] * (labels is None)), opened(path) as source:
+                format_of(source)  # It refuses what cannot be read, by its name.
+                sheets = sample_sheets(source, self.sheet if path.samefile(self.path) else "")
+            self._sample_sheets = key, sheets
+        return self._sample_sheets[1]
+
+    def _read(self, source: Source, progress: Progress, compact: bool = False) -> Table:
+        if not is_workbook(source):
+            if self.sheet:
+                raise InputError(f"{source.name} is no workbook, so it has no sheet to choose.")
+            return read_table(source, progress, compact)
+        with sheets_of(source) as sheets:
+            self.sheets = tuple(sheet.title for sheet in sheets)
+            chosen = bool(self.sheet)
+            if chosen:
+                sheets = [self._chosen(sheets)]
+            tables: dict[Sheet, Table | InputError] = {}
+            for sheet in sheets:
+                try:
+                    tables[sheet] = sheet_table(sheet, source.size, progress)
+                except InputError as error:
+                    tables[sheet] = self._on_sheet(error, sheet.title)
+            sheet = _with_data(tables)
+        self.sheet, table = sheet.title, tables[sheet]
+        if isinstance(table, InputError):
+            raise table
+        if chosen or not (others := [title for title in self.sheets if title != sheet.title]):
+            return table
+        note = f"The sheet {quoted(sheet.title)} was read for the data, and not {listed(others)}."
+        return replace(table, notes=(note, *table.notes))
+
+    def _chosen(self, sheets: list[Sheet]) -> Sheet:
+        for sheet in sheets:
+            if sheet.title.strip().casefold() == self.sheet.strip().casefold():
+                return sheet
+        question = f"The workbook has no sheet {quoted(self.sheet)}. Which one holds the data?"
+        raise ChoiceNeeded("sheet", question, {s.title: f"{s.height:,} rows" for s in sheets})
+
+    def _on_sheet(self, error: InputError, title: str) -> InputError:
+        return InputError(f"Sheet {quoted(title)}: {error}" if self.sheets[1:] else str(error))
 
 
-def reading_of(source: Source, progress: Progress) -> Reading:
+def sheet_table(sheet: Sheet, size: int, progress: Progress) -> Table:
+    sheet.require_computed()
+    return table_from_rows("Excel workbook", reported(sheet.rows(), size, progress), ".")
+
+
+def _with_data(tables: dict[Sheet, Table | InputError]) -> Sheet:
+    """The first that is like a matrix, or else the first that is not much emptier than another.
+
+    A damaged sheet is never passed over. Words count less, as covers and sample sheets have them.
+    """
+    sizes = {}
+    for sheet, table in tables.items():
+        if isinstance(table, InputError):
+            sizes[sheet] = (
+                max(sheet.height, sum(sum(map(bool, row)) for _, row in sheet.rows())) * 1.0
+            )
+        elif len(table) > 1 and (resembles_matrix(table) or _lists_pairs(table)):
+            return sheet
+        else:
+            sizes[sheet] = np.sum(~np.isnan(table.numbers)) + table.words.sum() / 4
+    return next(sheet for sheet, size in sizes.items() if 2 * size >= max(sizes.values()))
+
+
+def _lists_pairs(table: Table) -> bool:
+    try:
+        return pairs_in(table, lambda _: None) is not None
+    except InputError:
+        return True
+
+
+def matrix_of(table: Table, progress: Progress) -> WrittenMatrix:
+    return pairs_in(table, progress) or square_in(table, progress)
+
+
+def own_reading(source: Source, progress: Progress) -> Reading | None:
+    """The objects of a file with a format of its own; None for a plain table."""
     format = format_of(source)
-    if format and format.objects:
-        return format.objects(source, progress)
     if format and format.table:
         return TableReading(format.table(source, progress))
-    return read_objects(source, progress)
-
-
-def read_objects(source: Source, progress: Progress) -> Reading:
-    if is_workbook(source):
-        return TableReading(_sheet_table(source, progress))
-    rows = reported(cell_rows(source), source.size, progress)
-    return TableReading(table_from_rows("table", rows, decimal_mark(source)))
-
-
-def objects_sheet(sheets: Sequence[Sheet]) -> Sheet:
-    """The first sheet that is not much emptier than another, as a cover or a legend is."""
-    sizes = {
-        sheet: sum(sum(map(bool, cells)) for _, cells in islice(sheet.rows(), _SHEET_ROWS))
-        for sheet in sheets
-    }
-    return next(sheet for sheet in sheets if 2 * sizes[sheet] >= max(sizes.values()))
-
-
-def _sheet_table(source: Source, progress: Progress) -> Table:
-    with sheets_of(source) as sheets:
-        sheets = filled(sheets, source.name)
-        sheet = objects_sheet(sheets)
-        rows = reported(sheet.unmerged_rows(), source.size, progress)
-        table = table_from_rows("Excel workbook", rows, ".")
-    if not (others := [other.title for other in sheets if other is not sheet]):
-        return table
-    note = (
-        f"The sheet {quoted(sheet.title)} was read, and not {listed(others)}. "
-        "To open another sheet, save it as a file of its own."
-    )
-    return replace(table, notes=(note, *table.notes))
-
-
-def is_wide_table(source: Source) -> bool:
-    """A shortcut, so that a large table is not first read as a matrix in vain."""
-    if source.encoding is None or source.size < _LARGE_BYTES:
-        return False
-    top = list(islice(cell_rows(source), _TOP_ROWS))
-    widths = {len(cells) for _, cells in top}
-    if len(top) < _TOP_ROWS or min(widths) < max(_WIDE, max(widths) - 1):
-        return False
-    height = source.size / (1 + len(",".join(top[-1][1])))
-    if 0.6 < height / max(widths) < 2.5:
-        return False
-    decimal = decimal_mark(source)
-    rows = [
-        row_from_cells(at, cells if at == top[0][0] else cells[:_WIDE], decimal)
-        for at, cells in top
-    ]
-    return not resembles_matrix([row for row in rows if row])
+    return format.objects(source, progress) if format and format.objects else None

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from explorer.core.errors import InputError
+from explorer.core.matrix.limits import TABLE_ROWS
 from explorer.core.progress import Cancelled, Progress, Step, silent
 from explorer.core.wording import listed
 
@@ -33,7 +34,7 @@ _PAYLOAD = re.compile(r"[^/]+/data/(.*[^/])")
 _PIECE_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 20
 _LONGEST_LINE = 1 << 23
-_BLOCK_CHARACTERS = 1 << 17
+_BLOCK_CHARACTERS = 1 << 19
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -56,9 +57,17 @@ def refusing_damage(name: str) -> Iterator[None]:
         raise damage_error(name) from error
 
 
+def require_few_rows(rows: float, name: str) -> None:
+    if rows > TABLE_ROWS.most:
+        raise InputError(
+            f"{name} has more than {TABLE_ROWS.most:,} rows, which is the most that can be "
+            "opened. Save a part of them."
+        )
+
+
 def unpack(path: Path, target: Path, progress: Progress) -> None:
     """Copy the payload to `target`. No name inside the archive is ever used as a path."""
-    size = path.stat().st_size
+    size, rows = path.stat().st_size, 0
     with path.open("rb") as packed, target.open("wb") as copy:
         try:
             with _payload(packed, path.name) as payload:
@@ -69,6 +78,8 @@ def unpack(path: Path, target: Path, progress: Progress) -> None:
                             f"{path.name} unpacks to more than {MOST_UNPACKED_BYTES / 1e9:g} GB. "
                             "Unpack it yourself, and open the file in it."
                         )
+                    rows += piece.count(b"\n")
+                    require_few_rows(rows, path.name)
                     copy.write(piece)
         except _FAULTS as error:
             raise damage_error(path.name) from error
@@ -129,10 +140,7 @@ class Source:
         with self.path.open(encoding=self.encoding) as text:
             for number, line in enumerate(iter(partial(text.readline, _LONGEST_LINE), ""), 1):
                 if len(line) == _LONGEST_LINE:
-                    raise InputError(
-                        f"Line {number} is too long for a row of a table. "
-                        "Save the table with one row on each line."
-                    )
+                    raise _too_long(number)
                 yield number, line.strip("\ufeff\x1a\n")
 
     def blocks(self, line: int = 1) -> Iterator[tuple[int, str]]:
@@ -141,9 +149,17 @@ class Source:
             for _ in range(line - 1):
                 text.readline()
             while block := text.read(_BLOCK_CHARACTERS):
-                block = (block + text.readline(_LONGEST_LINE)).strip("\ufeff\x1a")
+                if len(rest := text.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+                    raise _too_long(line + block.count("\n"))
+                block = (block + rest).strip("\ufeff\x1a")
                 yield line, block if block.endswith("\n") else block + "\n"
                 line += block.count("\n")
+
+
+def _too_long(line: int) -> InputError:
+    return InputError(
+        f"Line {line} is too long for a row of a table. Save the table with one row on each line."
+    )
 
 
 @contextmanager

@@ -24,6 +24,9 @@ def main():
         rows = (f"s{at},class{at % 5},{text}\n" for at, text in enumerate(letters))
         path.write_text("id,label,sequence\n" + "".join(rows))
         compare("100,000 sequences", path)
+        values = np.random.default_rng(0).normal(size=(100_000, 20)).round(4)
+        pd.DataFrame(values).add_prefix("x").to_csv(path, index=False)
+        compare("100,000 by 20 features", path)
 
 
 if __name__ == "__main__":

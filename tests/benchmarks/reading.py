@@ -1,5 +1,6 @@
 """Opening large matrices, checks included, against pandas and NumPy, which only read them."""
 
+import gzip
 import multiprocessing
 import resource
 import sys
@@ -11,12 +12,13 @@ from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-from explorer import load
+from explorer import InputError, load
 from explorer.data.writers import write_matrix
 from tests.benchmarks.harness import best_time, reference, report
 
-N = 5000
+N, WIDE = 5000, 200_000
 STYLES = {".6f": "6 decimals", ".6g": "up to 6 digits", "": "up to 17 digits"}
 
 
@@ -88,6 +90,42 @@ def compare_pairs(path, n=1500):
     report(what, f"{ours / theirs:.2f} ({ours:.2f} s)", "0.5")
 
 
+def wide_with_numpy(path):
+    from scipy.spatial.distance import pdist
+
+    start, before = time.process_time(), peak_bytes()
+    pdist(np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(1, WIDE + 1)))
+    return time.process_time() - start, peak_bytes() - before
+
+
+def write_wide(path):
+    texts = np.array([f"{value:.4f}" for value in np.random.default_rng(0).normal(size=9999)], "O")
+    with path.open("w") as file:
+        print("id", *(f"gene{at}" for at in range(WIDE)), sep=",", file=file)
+        for row in range(60):
+            cells = np.random.default_rng(row).choice(texts, WIDE)
+            print(f"s{row}", ",".join(cells), sep=",", file=file)
+
+
+def compare_wide(path):
+    write_wide(path)
+    ours, theirs = in_new_process(with_explorer, path), in_new_process(wide_with_numpy, path)
+    for what, own, other in zip(("time", "memory"), ours, theirs, strict=True):
+        report(f"60 by {WIDE:,}: {what} / loadtxt and pdist", f"{own / other:.2f} ({own:.3g})", "2")
+    deaf = in_new_process(pauses, path)[1]
+    report("longest time between progress calls", f"{1000 * deaf:.0f} ms", "1,000 ms")
+
+
+def time_refusal(path):
+    with gzip.open(path, "wb") as file:
+        for _ in range(100):
+            file.write(b"a,1,2\n" * 10**6)
+    start = time.process_time()
+    with pytest.raises(InputError, match="rows"):
+        load(path)
+    report("refusing 100 million rows in a .csv.gz", f"{time.process_time() - start:.2f} s")
+
+
 def in_new_process(work, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()
@@ -110,6 +148,8 @@ def main():
         report("longest time between progress calls", f"{1000 * deaf:.0f} ms", "200 ms")
         compare_writing(load(path), path)
         compare_pairs(path)
+        compare_wide(path)
+        time_refusal(path)
 
     path = reference() / "data" / "suite" / "chromosomes.npz"
     ours, theirs = best_time(lambda: load(path)), best_time(lambda: dict(np.load(path)))

@@ -13,7 +13,7 @@ from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data import source as archives
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.contents import matrix_in
+from explorer.data.contents import Contents
 from explorer.data.formats import counted_rows
 from explorer.data.matrices.repairs import repaired
 from explorer.data.matrices.written import NotAMatrix
@@ -36,8 +36,7 @@ def saved(tmp_path):
 
 
 def written(path):
-    with opened(path) as source:
-        return matrix_in(source, silent)
+    return Contents(path).matrix(silent)
 
 
 def as_matrix(path):

@@ -144,7 +144,7 @@ def test_a_matrix_without_names_takes_labels_by_position_or_number(labelled, tex
         ("id,c\nw,x\nx,x\ny,y\nz,y\n", "abcd", 'match nothing.*"w".*"a"'),
         ("x\nx\ny\ny\n", "abcd", "match nothing"),
         ("id,c\na,x\nb,x\na,y\n", "abcd", '"a" appears twice.*lines 2 and 4'),
-        ("id,c\na,x\nb,x, y\nc,y\n", "abcd", "Line 3.*more cells"),
+        ("id,c\na,x\nb,x, y\nc,y\n", "abcd", "Line 3 has 3 cells"),
         ('id,c\na,x\nb,"x\nc,y\n', "abcd", "Line 3.*quote"),
         ("a\nb\nc\nd\n", "abcd", "only names"),
         ("class\nx\nx\ny\n", None, "4 objects.*3 rows"),

@@ -9,11 +9,10 @@ from scipy.spatial.distance import pdist, squareform
 
 from explorer import InputError, load
 from explorer.core.progress import silent
-from explorer.data.contents import matrix_in
+from explorer.data.contents import Contents
 from explorer.data.matrices import repairs
 from explorer.data.matrices.repairs import repaired
-from explorer.data.source import opened as opened_source
-from explorer.data.tables import square, square_text
+from explorer.data.tables import body, layout, square
 
 WORDS = ["alder", "E. coli 2", "001", "NA", "1e5", "3.10", 'a,b;"c"', "=1+1", "#7", "Tromsø"]
 NAMES = {
@@ -112,14 +111,6 @@ def test_titles_comments_and_empty_cells_around_a_matrix_change_nothing(opened, 
     np.testing.assert_array_equal(data.matrix(), distances(10))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-def test_usual_encodings_and_line_ends_open(opened, encoding, line_end):
-    names = ("Besançon", "Šibenik", "Côte d’Azur")
-    text = as_text(table(distances(3), names)).replace("\n", line_end)
-    assert opened(text, encoding).names == names
-
-
 def test_names_in_any_script_stay_as_typed(opened):
     names = ("東京", "Москва", "القاهرة", "<b>x</b>", "$a$", "../x", "🦠", "1_2")
     assert opened(as_text(table(distances(8), names))).names == names
@@ -185,11 +176,11 @@ def test_separators_between_thousands_are_read(opened, big):
         (",a,b,c\na,0,1,2\nb,1,0,3\nc,2", "Line 4 has 1 value instead of 3.*cut off"),
         (",a,b,c\na,0,1,2\nb,1,3\nc,2,3,0\n", "Line 3 has 2 values instead of 3"),
         ("a,0\nb,1,0\nc,2,0\nd,4,5,6,0\ne,7,8,9,1,0\n", "Line 3 has 2 values instead of 3"),
-        (",a,b,c\na,0,1,2\nb,1,0,3,9\nc,2,3,0\n", "Line 3 has a value in column 5"),
+        (",a,b,c\na,0,1,2\nb,1,0,3,9\nc,2,3,0\n", "Line 3 has 5 cells, but the header only 4"),
         (",a,b,c\na,0,l,2\nb,1,0,3\nc,2,3,0\n", 'Line 2 has "l" where a number'),
         (",a,b,c\na,0,1,2\nb,1,0,#REF!\nc,2,3,0\n", 'Line 3 has "#REF!"'),
         (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3x,0\n", 'Line 4 has "3x"'),
-        (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n" * 2, "Line 5"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n" * 2, '"a" appears twice, in line 2 and line 6'),
         (",a,b,a\na,0,1,2\nb,1,0,3\na,2,3,0\n", '"a" appears twice, in line 2 and line 4'),
         (",x,y,z\na,5,1,2\nb,7,3,3\nc,2,9,4\n", "not a matrix of dissimilarities"),
         (",b,a,z\na,1,0,2\nb,0,1,3\nc,3,2,0\n", "different objects"),
@@ -201,15 +192,15 @@ def test_separators_between_thousands_are_read(opened, big):
 )
 def test_a_faulty_table_is_refused_with_its_place(tmp_path, text, message):
     (tmp_path / "table").write_text(text)
-    with pytest.raises(InputError, match=message), opened_source(tmp_path / "table") as source:
-        repaired(matrix_in(source, silent), "", None, None, silent)
+    with pytest.raises(InputError, match=message):
+        repaired(Contents(tmp_path / "table").matrix(silent), "", None, None, silent)
 
 
 @pytest.mark.parametrize("scale", [1e-25, 1, 1e25, 1e-60])
 @pytest.mark.parametrize(("separator", "decimal"), DIALECTS)
 def test_a_large_file_agrees_with_pandas(tmp_path, monkeypatch, scale, separator, decimal):
-    monkeypatch.setattr(square_text, "LARGE_CELLS", 0)
-    monkeypatch.setattr(square_text, "LONG_ROW", 0)
+    monkeypatch.setattr(layout, "LARGE_CELLS", 0)
+    monkeypatch.setattr(body, "SMALL_BYTES", 0)
     monkeypatch.setattr(square, "LARGE_CELLS", 0)
     matrix = squareform(pdist(np.random.default_rng(0).normal(size=(30, 2))) ** 4) * scale
     names = [f'site "{number}"' for number in range(30)]
@@ -225,7 +216,7 @@ def test_a_large_file_agrees_with_pandas(tmp_path, monkeypatch, scale, separator
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("style", ["{}", "{:.6f}", "{:.14f}"])
 def test_long_rows_are_read_exactly(opened, monkeypatch, shape, dialect, style):
-    monkeypatch.setattr(square_text, "LONG_ROW", 0)
+    monkeypatch.setattr(body, "SMALL_BYTES", 0)
     matrix = squareform(pdist(np.random.default_rng(0).normal(size=(30, 2))))
     cells = np.vectorize(style.format)(matrix)
     typed = np.char.replace(cells, ".", dialect[1]).tolist()
@@ -233,11 +224,11 @@ def test_long_rows_are_read_exactly(opened, monkeypatch, shape, dialect, style):
     np.testing.assert_array_equal(opened(as_text(rows, *dialect)).matrix(), cells.astype(float))
 
 
-@pytest.mark.parametrize("long_row", [0, 1e9])
+@pytest.mark.parametrize("small_bytes", [0, 1e9])
 @pytest.mark.parametrize("cell", ["1x", "1e", "1.2.3", "NAx", "1e999", "1_2"])
-def test_a_faulty_cell_in_a_large_file_is_refused(opened, monkeypatch, cell, long_row):
-    monkeypatch.setattr(square_text, "LARGE_CELLS", 0)
-    monkeypatch.setattr(square_text, "LONG_ROW", long_row)
+def test_a_faulty_cell_in_a_large_file_is_refused(opened, monkeypatch, cell, small_bytes):
+    monkeypatch.setattr(layout, "LARGE_CELLS", 0)
+    monkeypatch.setattr(body, "SMALL_BYTES", small_bytes)
     rows = table(distances(20), [f"s{number}" for number in range(20)])
     rows[15][3] = cell
     with pytest.raises(InputError, match=r"[Ll]ine 16"):

@@ -8,9 +8,8 @@ import pytest
 from explorer import InputError, load
 from explorer.core.progress import silent
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.contents import matrix_in
+from explorer.data.contents import Contents
 from explorer.data.matrices.written import NotAMatrix
-from explorer.data.source import opened
 
 REFUSED = {
     "public/orange_slovenian_towns.dst": "Line 47 has 44 values instead of 45",
@@ -20,8 +19,7 @@ REFUSED = {
 
 
 def as_written(path):
-    with opened(path) as source:
-        return matrix_in(source, silent)
+    return Contents(path).matrix(silent)
 
 
 def check_matrix(path, expected, refusal):

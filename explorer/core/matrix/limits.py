@@ -41,6 +41,7 @@ def table() -> str:
     return "\n".join(lines)
 
 
+TABLE_ROWS = _limit("Reading a table or a list of pairs", 50_000_000, "More are refused.", "rows")
 COPIED_MATRIX = _limit(
     "Holding a matrix", 6_000, "It is never copied, and stays in its file where that is possible."
 )

@@ -1,9 +1,9 @@
 """From any source of new cases to raw objects or dissimilarities, whichever it holds."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +16,7 @@ from explorer.core.checks import as_rows
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
-from explorer.data.contents import reading_of
+from explorer.data.contents import Contents, own_reading
 from explorer.data.dataset import Dataset
 from explorer.data.formats import format_of
 from explorer.data.formats.biom import is_biom
@@ -45,12 +45,16 @@ from explorer.data.new_cases.value_files import block_in, of_table
 from explorer.data.objects import Objects, is_table, lengths, naming
 from explorer.data.recipes.replaying import to_training
 from explorer.data.source import Source, opened, refusing_damage
-from explorer.data.tables.cells import number, says
-from explorer.data.tables.layout import table_from_rows
+from explorer.data.tables.cells import says
+from explorer.data.tables.layout import read_table, table_from_rows
 from explorer.data.tables.objects import TableReading
 from explorer.data.tables.rows import cell_rows, separator_in
 from explorer.data.tables.rows import is_table as is_table_file
 from explorer.data.tables.table import Table
+from explorer.data.tables.workbook import is_workbook
+
+TextTable = Callable[[], Table | None]
+"""Reads the table of a text file when it is first needed, and only once."""
 
 
 def arrival_of(source: Any, known: Known, holds: Holds | None) -> Arrival:
@@ -203,19 +207,37 @@ def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) 
     with opened(path, progress) as source:
         if is_numpy(source) and (arrival := _of_arrays(source, known, holds)):
             return arrival
-        format = format_of(source)
+        try:
+            format = format_of(source)
+        except InputError:
+            # A page of HTML is refused as data, but may be one more text like those of a folder.
+            if like is not None and kind_of(like).is_text and _is_one_object(source, known, like):
+                return _of_lone_file(source, known, like, progress)
+            raise
         could_be_values = holds != "objects" and (format is None or format.matrix is not None)
         could_be_values &= bool(like is None or holds or _is_readable(source))
-        if could_be_values and (block := _values(source, known, like, holds, progress)):
+        # One column of numbers passes for a condensed matrix, which names no object.
+        plain = not is_workbook(source) and (format is None or format.name == "condensed vector")
+        table = cache(lambda: read_table(source, progress) if plain else None)
+        if could_be_values and (block := _values(source, table, known, holds, progress)):
             return matched(block, known, holds)
         if like is None or holds not in (None, "objects"):
             raise no_measure(known) if like is None else _no_names(source, known)
-        if _is_one_object(source, known, like):
-            return _of_lone_file(source, known, like, progress)
-        if kind_of(like).takes_any_file and source.encoding and separator_in(source) == " ":
-            # The blanks of a lone column of texts part its words, and no cells.
-            return objects_in(table_from_rows("table", cell_rows(source, "\t"), "."), known)
-        return _of_objects(source, reading_of(source, progress), known, like, progress)
+        return _as_objects(source, table, known, like, progress)
+
+
+def _as_objects(
+    source: Source, table: TextTable, known: Known, like: Objects, progress: Progress
+) -> Arrival:
+    if _is_one_object(source, known, like):
+        return _of_lone_file(source, known, like, progress)
+    if kind_of(like).takes_any_file and source.encoding and separator_in(source) == " ":
+        # The blanks of a lone column of texts part its words, and no cells.
+        return objects_in(table_from_rows("table", cell_rows(source, "\t"), "."), known)
+    if (reading := own_reading(source, progress)) is None:
+        found = table()
+        reading = TableReading(found) if found else Contents(source.path).reading(progress)
+    return _of_objects(source, reading, known, like, progress)
 
 
 def _of_objects(
@@ -246,19 +268,19 @@ def _no_names(source: Source, known: Known) -> InputError:
 
 
 def _values(
-    source: Source, known: Known, like: Objects | None, holds: Holds | None, progress: Progress
+    source: Source, table: TextTable, known: Known, holds: Holds | None, progress: Progress
 ) -> Block | None:
     """Raw objects, too, may bear known names, or have columns titled 1, 2, 3 like nameless ones."""
-    if like is None or holds:
-        return block_in(source, known, progress)
+    if (like := known.objects) is None or holds:
+        return block_in(source, table(), known, progress)
     kind = kind_of(like)
-    if kind.is_text and _has_titled_strings(source, known):
-        return None
     try:
-        block = block_in(source, known, progress)
+        if kind.is_text and _has_titled_strings(table(), known):
+            return None
+        block = block_in(source, table(), known, progress)
     except InputError:
         could_be_raw = kind.comes_in_rows or kind.takes_any_file
-        if could_be_raw and _fits_as_objects(source, known, progress):
+        if could_be_raw and _fits_as_objects(source, table, known, like, progress):
             return None
         raise
     if block is None or not kind.comes_in_rows:
@@ -266,7 +288,7 @@ def _values(
     if names_features(block.columns, like) or names_features(block.rows, like):
         return None
     if max(known.coverage(block.rows), known.coverage(block.columns)) <= 0.5:
-        return None if _fits_as_objects(source, known, progress) else block
+        return None if _fits_as_objects(source, table, known, like, progress) else block
     titled = known.coverage(block.columns) > 0.5 and not known.data.unnamed_rows
     if not titled and has_known_width(block.values.shape[1], like):
         if not known.are_known(block.columns):
@@ -275,24 +297,25 @@ def _values(
     return block
 
 
-def _has_titled_strings(source: Source, known: Known) -> bool:
-    """A shortcut for the usual table of sequences or texts."""
-    top = [cells for _, cells in islice(cell_rows(source), 2)] if source.encoding else []
-    if len(top) < 2:
+def _has_titled_strings(table: Table | None, known: Known) -> bool:
+    """Whether it is the usual table of sequences or texts, which may bear known names."""
+    if table is None or not table.titles or any(map(known.has, table.titles)):
         return False
-    titled = [cell for title, cell in zip(*top, strict=False) if says(title, "sequence", "text")]
-    return (
-        len(titled) == 1
-        and number(titled[0]) is None
-        and not any(map(known.has, [*top[0], *top[1][1:], titled[0]]))
-    )
+    titled = [
+        at
+        for at in np.flatnonzero(table.worded).tolist()
+        if says(table.title(at), "sequence", "text")
+    ]
+    cells = (table.cell(0, at) for at in (*titled, *range(1, table.width)))
+    return len(titled) == 1 and not any(map(known.has, cells))
 
 
-def _fits_as_objects(source: Source, known: Known, progress: Progress) -> bool:
-    assert known.data.objects is not None
+def _fits_as_objects(
+    source: Source, table: TextTable, known: Known, like: Objects, progress: Progress
+) -> bool:
     try:
-        objects = _of_path(source.path, known, "objects", progress).objects
-        return objects is not None and bool(conformed(objects, known.data.objects))
+        objects = _as_objects(source, table, known, like, progress).objects
+        return objects is not None and bool(conformed(objects, like))
     except InputError:
         return False
 

@@ -20,6 +20,9 @@ NO_VALUE = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "nd", "n.d.", "n.a."}
     | {"-", "--", "–", "—", "?", ".", "*"}
 )
+ERRORS = frozenset({"#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"})
+"""What a spreadsheet shows for a formula that failed."""
+SUMMARIES = frozenset({"total", "totals", "sum", "mean", "average", "grand total"})
 _USUAL_GAPS = frozenset({"", "NA", "-", "?"})
 QUOTED = r'"(?:[^"]|"")*+"'
 _BLANK_SEPARATED = re.compile(rf"{QUOTED}(?!\S)|\S+")
@@ -52,10 +55,12 @@ def unquoted(cell: str) -> str:
 
 def number(cell: str, decimal: str = ".") -> float | None:
     """A cell's value; NaN for the usual ways to write that there is none; None for a word."""
-    if cell.replace(decimal, "", 1).isdecimal():
+    if cell.removeprefix("-").replace(decimal, "", 1).isdecimal():
         return float(cell.replace(decimal, "."))
-    if cell.casefold() in NO_VALUE:
+    if len(cell) < 9 and cell.casefold() in NO_VALUE:
         return math.nan
+    if cell[0].isalpha():
+        return math.inf if cell[0] in "iI" and cell.casefold() in ("inf", "infinity") else None
     if "_" in cell:  # Python reads "1_2" as 12.
         return None
     cell = cell.replace("−", "-").removesuffix("%").rstrip()
@@ -86,10 +91,7 @@ def values_of(cells: Sequence[str], decimal: str) -> tuple[Floats, list[int]]:
         for texts in (plain, ("nan" if cell in _USUAL_GAPS else cell for cell in plain)):
             with suppress(ValueError):
                 return np.fromiter(map(float, texts), float, len(cells)), []
-    value_of = {
-        cell: None if len(cell) > len("infinity") and cell[0].isalpha() else number(cell, decimal)
-        for cell in set(cells)
-    }
+    value_of = {cell: number(cell, decimal) for cell in set(cells)}
     values = [value_of[cell] for cell in cells]
     return np.array(values, float), [at for at, value in enumerate(values) if value is None]
 

@@ -1,288 +1,250 @@
-"""From the rows of a text table or a sheet to a `Table`: titles, header, body and footer."""
+"""The one reader of tables: from a text file, or from rows of cells, to a `Table`."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain, islice
-from operator import itemgetter
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Mask
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
-from explorer.core.memory import require_room
-from explorer.core.progress import Progress, Step
+from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, quoted
-from explorer.data.tables.cells import NO_VALUE, has_role, number, says, values_of
-from explorer.data.tables.square_layout import SUMMARIES
-from explorer.data.tables.table import BYTES_PER_CELL, Table
+from explorer.data.source import Source, require_few_rows
+from explorer.data.tables.body import CELLS_PER_BLOCK, SMALL_BYTES, Block, Body, end_of
+from explorer.data.tables.cells import SUMMARIES
+from explorer.data.tables.header import Top, is_staircase, parted
+from explorer.data.tables.rows import cell_rows, decimal_mark, separator_in
+from explorer.data.tables.table import FewColumns, Layout, Table
+from explorer.data.tables.table import Line as Line
+from explorer.data.tables.titles import says
 
-Line = tuple[int, list[str]]
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[%‰°].*|\S*[a-zA-Z\d]/\d*[a-zA-Zµμ]\S*|[Uu]nits?|[kcdmµμun]?(m[23²³]?|g|[lL]|mol)"
-    r"|mmHg|bpm|pp[mb]|k?Pa|ha|psu|NTU|years?|yrs?|months?|weeks?|days?|h|min|s"
-)
-TOP_ROWS = 60
-_CELLS_PER_BLOCK = 1 << 15
+LARGE_CELLS = 2000**2
+"""A text matrix with more cells is held as float32."""
+_TOP_ROWS, _TOP_CELLS, _FEWEST_TOP_ROWS = 100, 100_000, 4
 _TYPED_LEFT, _TYPED_RIGHT = 16, 4
-_NO_ROWS = "The table has no rows of objects. Save it with one row for each object."
+_LONG_ROWS = 500_000
+_MOST_FOOTERS = 12
 
 
-def end_of(cells: Sequence[str]) -> int:
-    return next((at for at in range(len(cells), 0, -1) if cells[at - 1]), 0)
-
-
-def _filled(cells: Sequence[str]) -> int:
-    return len(cells) - cells.count("")
-
-
-def parted(top: list[Line], decimal: str) -> tuple[list[Line], list[str] | None, list[Line]]:
-    """The first rows as titles and comments, the header if there is one, and objects."""
-    plain = [cells for _, cells in top if not cells[0].startswith("#")] or [c for _, c in top]
-    if not plain:
-        return [], None, []
-    usual = sorted(map(_filled, plain))[len(plain) // 2]
-
-    def is_title(at: int) -> bool:
-        cells = top[at][1]
-        filled = [cell for cell in cells if cell]
-        if cells[0].startswith("#"):
-            return (
-                _filled(top[at + 1][1]) >= len(filled)
-                if is_remark(top[at + 1])
-                else (
-                    end_of(cells) < usual - 1
-                    or len(filled) < 2
-                    or _is_header(top[at + 1 :], decimal)
-                )
-            )
-        if all(number(cell, decimal) is not None for cell in filled):
-            return False
-        if len(filled) == 1 < usual:
-            return bool(cells[0]) or usual > 2
-        narrow = len(filled) < usual and end_of(cells) < end_of(top[at + 1][1])
-        return narrow and (_is_header(top[at + 1 :], decimal) or 2 * len(filled) < usual)
-
-    start = next((at for at in range(len(top) - 1) if not is_title(at)), len(top) - 1)
-    if not _is_header(top[start:], decimal):
-        return top[:start], None, top[start:]
-    titles, body = list(top[start][1]), top[start + 1 :]
-    titles = titles[: end_of(titles)]
-    if titles[0] == "#" and len(titles) > max(end_of(cells) for _, cells in body):
-        del titles[0]
-    titles[0] = titles[0].removeprefix("# ")
-    longer = [cells for _, cells in body if end_of(cells) == len(titles) + 1]
-    if 2 * len(longer) > len(body):
-        # R leaves out the title of the row names.
-        titles.insert(0, "")
-    units = int(len(body) > 1 and _is_units(body[0][1], body[1][1], decimal))
-    return top[:start] + body[:units], titles, body[units:]
-
-
-def _is_units(cells: Sequence[str], below: Sequence[str], decimal: str) -> bool:
-    """Words above numbers, which could also be the classes of objects in columns."""
-    filled = {cell for cell in cells if cell.casefold() not in NO_VALUE}
-    if any(number(cell, decimal) is not None for cell in filled):
-        return False
-    if not filled:
-        return not cells[0] and bool(below[0])
-    pairs = zip(cells, below, strict=False)
-    heads = {cell for cell, under in pairs if cell in filled and number(under, decimal) is not None}
-    return 2 * sum(bool(_UNIT.fullmatch(cell[:40])) for cell in heads) > len(heads)
-
-
-def is_remark(row: Line) -> bool:
-    return row[1][0].startswith("#")
-
-
-def _is_header(rows: Sequence[Line], decimal: str) -> bool:
-    first, below = rows[0][1], [cells for _, cells in rows[1:20] if _filled(cells) > 1]
-    below = below or [cells for _, cells in rows[1:20]]
-    if not below:
-        return False
-    shift = int(all(end_of(cells) == end_of(first) + 1 for cells in below))
-    titled = recurs = 0
-    values = []
-    for at, cell in enumerate(first[:40]):
-        column = [cells[at + shift] for cells in below if at + shift < len(cells)]
-        column = [other for other in column if other.casefold() not in NO_VALUE]
-        numeric = 2 * sum(number(other, decimal) is not None for other in column) > len(column)
-        if (value := number(cell, decimal)) is None:
-            recurs += cell in column
-            titled += cell not in column and (numeric or has_role(cell))
-        elif cell and (numeric or at):
-            values.append(value)
-    if titled:
-        # One slip among numbers does not make a header.
-        return titled >= len(values) / 2 or has_role(first[0]) or _is_axis(values)
-    if not first[0] and all(cells[0] for cells in below) and not recurs:
-        return True
-    if values:
-        others = [[number(cell, decimal) for cell in cells[:40][-len(values) :]] for cells in below]
-        return (
-            not recurs and len(values) > 4 and _is_axis(values) and not any(map(_is_axis, others))
-        )
-    repeats = any(len(set(column)) < len(column) for column in zip(*below, strict=False))
-    return repeats and not recurs and len(first) > 1 and max(map(len, first)) < 30
-
-
-def _is_axis(values: Sequence[float | None]) -> bool:
-    """Rising or falling throughout, as masses, wavelengths and times do."""
-    steps = np.diff(np.array(values, float))
-    return bool(np.all(steps > 0) or np.all(steps < 0))
+def read_table(source: Source, progress: Progress, compact: bool = False) -> Table:
+    """The table in a text file. With `compact`, a large matrix is held as float32."""
+    separator = separator_in(source)
+    decimal = decimal_mark(source, separator)
+    height = source.size * max(1, source.head.count(b"\n")) / len(source.head)
+    require_few_rows(height, source.name)
+    top = _parted(_first_rows(cell_rows(source, separator)), decimal, None)
+    as_typed = None if source.size <= SMALL_BYTES else _edges(top, height)
+    compact = compact and height**2 > LARGE_CELLS and _is_mirrored(top)
+    body = Body(top.header and top.header[1], decimal, as_typed, compact)
+    body.add_text(source, top.body[0][0], separator, progress)
+    return _table("table", top, body, progress, False)
 
 
 def table_from_rows(
-    format: str, rows: Iterable[Line], decimal: str, titles: Sequence[str] | None = None
+    format: str,
+    rows: Iterable[Line],
+    decimal: str,
+    titles: Sequence[str] | None = None,
+    *,
+    headed: bool | None = None,
+    describing: bool = False,
 ) -> Table:
-    """`titles` are given where the format declares its columns; then every row is an object."""
-    rows = (row for row in rows if row[1][0][:4] != "#q2:" and any(row[1]))
-    top, skipped = list(islice(rows, TOP_ROWS)), list[Line]()
-    if titles is None:
-        skipped, titles, top = parted(top, decimal)
-    if not top:
-        raise InputError(_NO_ROWS)
-    width = len(titles) if titles else max(end_of(cells) for _, cells in top)
-    body = _body(chain(top, rows), titles, width, skipped)
-    blocks: list[tuple[Floats, Mask, NDArray[Any]]] = []
-    lines, lengths = list[int](), list[int]()
-    text_columns: set[int] = set()
-    while block := list(islice(body, max(8, _CELLS_PER_BLOCK // width) if blocks else TOP_ROWS)):
-        cells = list(map(itemgetter(1), block))
-        lines += map(itemgetter(0), block)
-        lengths += map(len, cells)
-        require_room(BYTES_PER_CELL * len(lines) * width)
-        blocks.append(_parsed(cells, width, decimal, text_columns))
-    if not blocks:
-        raise InputError(_NO_ROWS)
-    numbers, words, typed = (
-        _stacked([block[part] for block in blocks], empty)
-        for part, empty in enumerate((np.nan, False, ""))
+    """The table in rows of cells.
+
+    Parameters
+    ----------
+    format : str
+        Its name, for users.
+    rows : iterable of (int, list of str)
+    decimal : {".", ","}
+    titles : sequence of str, optional
+        Where the format declares its columns; then every row is an object.
+    headed : bool, optional
+        Whether there is a header, if that is known.
+    describing : bool
+        For a sample sheet: every cell keeps its text, and a column titled "Total" stays.
+    """
+    rows = (row for row in rows if any(row[1]))
+    first = _first_rows(rows)
+    top = _parted(first, decimal, headed) if titles is None else Top([], None, list(titles), first)
+    is_small = len(first) < _TOP_ROWS and sum(len(cells) for _, cells in first) < _TOP_CELLS
+    body = Body(
+        top.header and top.header[1], decimal, None if describing or is_small else _edges(top)
     )
-    table = Table(format, tuple(titles) if titles else None, numbers, words, typed, lines)
-    return _trimmed(table, np.array(lengths), skipped)
-
-
-def _body(
-    rows: Iterable[Line], titles: Sequence[str] | None, width: int, skipped: list[Line]
-) -> Iterator[Line]:
-    header = list(titles or ())
-    for row in rows:
-        line, cells = row
-        if len(cells) == width and cells != header and cells[0][:1] != "#":
-            yield row
-            continue
-        if len(cells) > width and end_of(cells) > width and titles and not is_remark(row):
-            raise InputError(
-                f"Line {line} has {counted(end_of(cells), 'cell')}, but the header only {width:,}. "
-                "Title each column, and put quotes around a text that contains the separator."
-            )
-        if (cells[0][:1] == "#" and _is_comment(cells, width)) or cells[:width] == header:
-            skipped.append(row)
-        else:
-            yield line, cells[: max(width, end_of(cells))] if len(cells) > width else cells
-
-
-def _is_comment(cells: Sequence[str], width: int) -> bool:
-    """An object may be named "#7"."""
-    return cells[0][:2] in ("#", "# ") or end_of(cells) != width
-
-
-def _parsed(
-    rows: list[list[str]], width: int, decimal: str, text_columns: set[int]
-) -> tuple[Floats, Mask, NDArray[Any]]:
-    """A block of rows. Columns that turn out to be text are added to `text_columns`."""
-    width = max(width, *map(len, rows))
-    rows = [cells if len(cells) == width else cells + [""] * (width - len(cells)) for cells in rows]
-    shape = len(rows), width
-    numbers, words, typed = np.full(shape, np.nan), np.zeros(shape, bool), np.empty(shape, object)
-    edges: Sequence[int] = range(width)
-    if width > _TYPED_LEFT + _TYPED_RIGHT:
-        inside = slice(_TYPED_LEFT, width - _TYPED_RIGHT)
-        edges = [*range(inside.start), *range(inside.stop, width)]
-        for at, cells in enumerate(rows):
-            numbers[at, inside], worded = values_of(cells[inside], decimal)
-            if worded:
-                words[at, inside][worded], typed[at, inside] = True, cells[inside]
-    for at in edges:
-        column = list(map(itemgetter(at), rows))
-        typed[:, at] = np.fromiter(column, object, len(column))
-        if at in text_columns:
-            no_words = {cell for cell in column if len(cell) < 5 and cell.lower() in NO_VALUE}
-            words[:, at] = [cell not in no_words for cell in column] if no_words else True
-            continue
-        numbers[:, at], worded = values_of(column, decimal)
-        words[worded, at] = True
-        if len(worded) == len(rows) > 20:
-            text_columns.add(at)
-    return numbers, words, typed
-
-
-def _stacked(blocks: Sequence[NDArray[Any]], empty: Any) -> NDArray[Any]:
-    """Without a header, later rows may be longer, as series are."""
-    shape = sum(map(len, blocks)), max(block.shape[1] for block in blocks)
-    require_room(BYTES_PER_CELL * shape[0] * shape[1])
-    whole, start = np.empty(shape, blocks[0].dtype), 0
-    for block in blocks:
-        rows = whole[start : start + len(block)]
-        rows[:, : block.shape[1]], rows[:, block.shape[1] :] = block, empty
-        start += len(block)
-    return whole
-
-
-def _trimmed(table: Table, lengths: NDArray[Any], skipped: list[Line]) -> Table:
-    """Without footers, rows of totals, and columns that have neither a title nor a value."""
-    given = table.words | ~np.isnan(table.numbers)
-    filled = given.sum(axis=1)
-    usual = Counter(filled.tolist()).most_common(1)[0][0]
-    n = len(table)
-    while n > 2:
-        cells = [cell for cell in table.typed[n - 1, :3] if cell]
-        is_total = bool(cells) and cells[0].casefold().rstrip(":") in SUMMARIES
-        is_total &= bool(cells) and sum(cells[0] in row for row in table.typed[:n, :3][-50:]) == 1
-        is_prose = filled[n - 1] == 1 < usual and table.words[n - 1].any() and " " in "".join(cells)
-        if not (is_total or is_prose):
-            break
-        n -= 1
-        skipped.append((table.places[n], cells or [""]))
-    notes = []
-    if skipped:
-        line, cells = min(skipped)
-        notes.append(
-            f"{counted(len(skipped), 'line')} outside the table "
-            f"{'was' if len(skipped) == 1 else 'were'} skipped, "
-            f"starting with line {line} ({quoted(next(filter(None, cells), ''))})."
-        )
-    used = given[:n].any(axis=0) | np.array([bool(title) for title in table.titles or [""]])
-    if not used.any():
-        raise InputError("The table has no values. Check how it was saved.")
-    if table.titles and says(table.titles[-1], "total") and used.sum() > 2:
-        used[-1] = False
-        notes.append(f"The column {quoted(table.titles[-1])} was skipped.")
-    kept = np.flatnonzero(used)
-    columns = slice(None) if used.all() else kept
-    return replace(
-        table,
-        titles=table.titles and tuple(table.titles[at] for at in kept),
-        numbers=table.numbers[:n, columns],
-        words=table.words[:n, columns],
-        typed=table.typed[:n, columns],
-        places=table.places[:n],
-        notes=tuple(notes),
-        short=np.flatnonzero(lengths[:n] <= kept[-1]),
-    )
+    body.add_rows(chain(top.body, rows))
+    return _table(format, top, body, silent, describing)
 
 
 def reported(rows: Iterator[Line], size: int, progress: Progress) -> Iterator[Line]:
     """The share that is done is estimated from the length of the rows at which it reports."""
-    cells, characters = _CELLS_PER_BLOCK, 0.0
+    cells, characters = CELLS_PER_BLOCK, 0.0
     for row in rows:
-        if cells >= _CELLS_PER_BLOCK:
+        if cells >= CELLS_PER_BLOCK:
             progress(Step(min(1, characters / size), "Reading the table"))
             characters += cells * (1 + len("".join(row[1])) / len(row[1]))
             cells = 0
         cells += len(row[1])
         yield row
+
+
+def skipped_note(lines: Sequence[Line]) -> tuple[str, ...]:
+    return tuple(
+        f"{counted(len(lines), 'line')} outside the table "
+        f"{'was' if len(lines) == 1 else 'were'} skipped, "
+        f"starting with line {line} ({quoted(next(filter(None, cells), ''))})."
+        for line, cells in sorted(lines)[:1]
+    )
+
+
+def _first_rows(rows: Iterator[Line]) -> list[Line]:
+    top, cells, wide = [], 0, 0
+    for row in rows:
+        top += [row] * (not _declares_types(row))
+        cells, wide = cells + len(row[1]), wide + (end_of(row[1]) > 100)
+        if len(top) >= _TOP_ROWS or (cells >= _TOP_CELLS and wide >= _FEWEST_TOP_ROWS):
+            break
+    return top
+
+
+def _declares_types(row: Line) -> bool:
+    """QIIME 2 puts such a line below the header."""
+    return row[1][0].startswith("#q2:")
+
+
+def _parted(first: list[Line], decimal: str, headed: bool | None) -> Top:
+    if not first or not (top := parted(first, decimal, headed)).body:
+        raise InputError("The table has no rows. Save it with one row for each object.")
+    return top
+
+
+def _edges(top: Top, height: float = 0) -> Sequence[int]:
+    """Numbers that are names or codes stand near the edges; in a very long table, in front."""
+    width = max(end_of(cells) for _, cells in top.body)
+    right = range(max(0, width - _TYPED_RIGHT), width)
+    return (0, 1) if height > _LONG_ROWS else (*range(_TYPED_LEFT), *right)
+
+
+def _is_mirrored(top: Top) -> bool:
+    """Whether a first column that counts no rows is also the first row, as in a matrix."""
+    across, down = (top.header or top.body[0])[1], [cells[0] for _, cells in top.body]
+    return (
+        len(set(down)) > 2
+        and down[1] != "1"
+        and down in (across[: len(down)], across[1:][: len(down)])
+    )
+
+
+def _table(format: str, top: Top, body: Body, progress: Progress, describing: bool) -> Table:
+    """Without footers, totals, and columns that have neither a title nor a value."""
+    block = body.stacked(progress)
+    n = _rows_before_footers(block, top.titles or ())
+    outside = [*top.skipped, *body.skipped]
+    outside += [(int(block.lines[at]), _texts(block, at)) for at in range(n, len(block.lines))]
+    notes = skipped_note(outside)
+    lines, lengths, ends = block.lines[:n], block.lengths[:n], block.ends[:n]
+    numbers, words, typed = block.numbers[:n], block.words[:n], block.typed[:n]
+    titles = top.titles and _aligned(top.titles, lines, ends, top.header is not None)
+    if titles and (absent := len(titles) - numbers.shape[1]) > 0:
+        numbers = np.pad(numbers, ((0, 0), (0, absent)), constant_values=np.nan)
+        words = np.pad(words, ((0, 0), (0, absent)))
+
+    used = np.zeros(numbers.shape[1], bool)
+    used[: len(titles or ())] = list(map(bool, titles or ()))
+    for rows in row_blocks(*numbers.shape):
+        unseen = np.flatnonzero(~used)
+        used[unseen] = np.any(words[rows, unseen] | ~np.isnan(numbers[rows, unseen]), axis=0)
+    if not used.any():
+        raise InputError("The table has no values. Check how it was saved.")
+    is_total = titles and says(titles[-1], "total") and titles[-1] != _texts(block, n - 1)[0]
+    if titles and is_total and used.sum() > 2 and not describing:
+        used[len(titles) - 1] = False
+        notes += (f"The column {quoted(titles[-1])} was skipped.",)
+    kept = np.flatnonzero(used)
+    adjacent = kept[-1] - kept[0] == len(kept) - 1
+    columns = slice(kept[0], kept[-1] + 1) if adjacent else kept
+
+    def among_kept(cells: list[str]) -> tuple[str, ...]:
+        return tuple(np.array(cells + [""] * (len(used) - len(cells)), object)[columns])
+
+    lengths, ends = np.searchsorted(kept, lengths), np.searchsorted(kept, ends)
+    return Table(
+        format,
+        among_kept(titles) if titles else None,
+        numbers[:, columns],
+        words[:, columns],
+        _typed(typed, block.typed_columns, kept),
+        cast(Sequence[int], lines),
+        notes=notes,
+        short=np.flatnonzero(lengths < len(kept)),
+        layout=Layout(among_kept(top.body[0][1]), lengths, ends, outside),
+    )
+
+
+def _texts(block: Block, row: int) -> list[str]:
+    return [cell for cell in block.typed[row, :30] if cell] or [""]
+
+
+def _is_margin(row: Floats, name: str) -> bool:
+    """A row of totals ends in the grand total, where an object's row would have its diagonal."""
+    values = row[~np.isnan(row)]
+    return (
+        name.casefold() in SUMMARIES and len(values) > 2 and values[-1] > values[:-1].sum() * 0.99
+    )
+
+
+def _rows_before_footers(block: Block, titles: Sequence[str]) -> int:
+    """A footer is a row of totals, a sentence, or a remark that an empty line sets off."""
+    n = len(block.lines)
+    tail = slice(max(0, n - 50), n)
+    numbers, words = (~np.isnan(block.numbers[tail])).sum(axis=1), block.words[tail].sum(axis=1)
+    filled, ends = numbers + words, block.ends[tail]
+    usual, numeric = np.median(filled), np.median(numbers) > 0
+    firsts = [_texts(block, at)[0] for at in range(n)[tail]]
+    gaps = np.flatnonzero(np.diff(block.lines[tail]) > 1) + 1
+    late = gaps[gaps >= max(2, len(filled) - _MOST_FOOTERS)]
+    set_off = late[0] if len(late) and 2 * len(gaps) < len(filled) else len(filled)
+
+    def is_footer(at: int) -> bool:
+        # An object of a matrix may be called "Total".
+        named = firsts[at] in titles[1:] and not _is_margin(block.numbers[tail][at], firsts[at])
+        if named or firsts.count(firsts[at]) > 1:
+            return False
+        if firsts[at].casefold().rstrip(":") in SUMMARIES:
+            return True
+        if not words[at] or is_staircase(filled[at - 2 : at + 1], -1):
+            return False
+        if at >= set_off:
+            short = filled[at] < usual and filled[at] <= 2 and ends[at] < np.median(ends)
+            return bool(short or (numeric and not numbers[at]))
+        wordy = filled[at] == 1 < usual or (numeric and not numbers[at] and ends[at] != ends[0])
+        return bool(wordy and " " in firsts[at])
+
+    end = len(filled)
+    while end > 2 and is_footer(end - 1):
+        end -= 1
+    return tail.start + end
+
+
+def _aligned(titles: list[str], lines: Indices, ends: Indices, own: bool) -> list[str]:
+    """R leaves out the title of the row names, so that each title stands one place too far left."""
+    longer = np.count_nonzero(ends == len(titles) + 1)
+    if own and longer and longer >= np.count_nonzero(ends == len(titles)):
+        titles = ["", *titles]
+    for at in np.flatnonzero(ends > len(titles))[:1]:
+        raise InputError(
+            f"Line {lines[at]} has {counted(int(ends[at]), 'cell')}, but the header only "
+            f"{len(titles):,}. Title each column, and put quotes around a text that contains the "
+            "separator."
+        )
+    return titles
+
+
+def _typed(typed: NDArray[Any], columns: Indices, kept: Indices) -> NDArray[Any]:
+    """`typed` has these `columns` of the file, and the table has those `kept`."""
+    if np.array_equal(columns, kept):
+        return typed
+    places = np.where(np.isin(kept, columns), np.searchsorted(columns, kept), len(columns))
+    few = FewColumns(np.column_stack([typed, np.empty(len(typed), object)]), places)
+    return cast(NDArray[Any], few) if len(typed) * len(kept) > LARGE_CELLS else few.copy()

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices, Mask
 
 LONG_ROW = 1000
 """Up to this many characters, Python reads a row as fast as the library is called."""
+_PLAIN = r"^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
 
 
 def parse_numbers(text: str, separator: str, decimal: str = ".") -> tuple[Floats, int] | None:
@@ -61,12 +62,76 @@ def parse_numbers(text: str, separator: str, decimal: str = ".") -> tuple[Floats
     return numbers, int(filled.max(initial=-1)) + 1
 
 
+class TextCells:
+    """All cells of many lines, in one flat sequence. Quotes do not protect a separator here."""
+
+    def __init__(self, text: str, separator: str) -> None:
+        import pyarrow.compute as pc
+
+        lines = pc.split_pattern(_arrow_text(text), "\n").values[:-1]
+        if separator == " ":
+            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+        else:
+            rows = pc.split_pattern(lines, separator)
+        self.lengths = np.diff(np.from_dlpack(rows.offsets)).astype(np.intp)
+        self._cells = self._bare = rows.values
+        if text.endswith('"\n') and text.count('"') == 2 * len(self._cells):
+            self._bare = pc.ascii_trim(self._cells, ' "')
+        elif separator != " " and text[-200:].count(" ") > 8:
+            self._bare = pc.ascii_trim(self._cells, " ")
+
+    def numbers(self, decimal: str) -> tuple[Floats, Mask, Mask]:
+        """The plain numbers, with NaN for other cells; which are plain; which are not empty."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        _, offsets, content = self._bare.buffers()
+        if decimal == ",":
+            content = pa.py_buffer(content.to_pybytes().translate(bytes.maketrans(b",.", b".?")))
+        count = len(self._bare)
+        ends = np.frombuffer(offsets, np.int64, count + 1)
+        filled, characters = ends[1:] > ends[:-1], np.frombuffer(content or b"?", np.uint8)
+
+        def only(cells: Mask) -> Any:
+            marks = pa.py_buffer(np.packbits(cells, bitorder="little"))
+            return pa.LargeStringArray.from_buffers(count, offsets, content, marks)
+
+        # The first and the last character nearly always tell, and far sooner than a pattern.
+        first, last = (characters.take(at, mode="clip") for at in (ends[:-1], ends[1:] - 1))
+        plain = filled & (first <= ord("9")) & (last - np.uint8(ord("0")) < 10)
+        try:
+            cast = only(plain).cast(pa.float64())
+        except pa.ArrowInvalid:
+            matches = pc.match_substring_regex(only(filled), _PLAIN).buffers()[1]
+            bits = np.frombuffer(matches, np.uint8)
+            plain &= np.unpackbits(bits, count=count, bitorder="little").view(bool)
+            cast = only(plain).cast(pa.float64())
+        return (
+            np.where(plain, np.frombuffer(cast.buffers()[1], float, count), np.nan),
+            plain,
+            filled,
+        )
+
+    def texts(self, places: Indices) -> tuple[list[str], Indices]:
+        """The different texts at these places, and which of them each place has."""
+        if not len(places):
+            return [], places
+        coded = self._cells.take(_arrow_numbers(places)).dictionary_encode()
+        texts = _joined(coded.dictionary, "\n").decode().split("\n")
+        return texts, np.asarray(np.from_dlpack(coded.indices), np.intp)
+
+
 def format_numbers(values: NDArray[np.number], separator: str) -> bytes:
     """Write each value with the fewest digits that identify it among the numbers of its type."""
     import pyarrow as pa
+
+    return _joined(_arrow_numbers(values).cast(pa.large_string()), separator)
+
+
+def _joined(cells: Any, separator: str) -> bytes:
+    import pyarrow as pa
     import pyarrow.compute as pc
 
-    cells = _arrow_numbers(values).cast(pa.large_string())
     row = pa.LargeListArray.from_arrays(_arrow_numbers(np.array([0, len(cells)])), cells)
     return bytes(pc.binary_join(row, _arrow_text(separator))[0].as_buffer())
 

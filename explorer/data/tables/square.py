@@ -1,9 +1,7 @@
-"""From the rows of a table, whatever file they came from, to the square matrix in it."""
+"""A table read as a square matrix or a triangle, and told from a table that was never one."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import cast
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,111 +11,213 @@ from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.matrices.written import Kind, NotAMatrix, WrittenMatrix, kind_named_in
-from explorer.data.names import unguarded
-from explorer.data.tables.cells import NO_VALUE
-from explorer.data.tables.resemblance import resembles_matrix
-from explorer.data.tables.square_layout import SUMMARIES, Layout, is_framed_by_ids, layout_of
-from explorer.data.tables.square_rows import MOST_WORDS, Row
+from explorer.data.names import require_distinct, shared_names, unguarded
+from explorer.data.tables.body import fits_float32 as fits_float32
+from explorer.data.tables.cells import SUMMARIES, not_a_number, number
+from explorer.data.tables.header import could_be_ids, is_staircase
+from explorer.data.tables.layout import LARGE_CELLS as LARGE_CELLS
+from explorer.data.tables.layout import skipped_note
+from explorer.data.tables.table import Layout, Table
 
-LARGE_CELLS = 2000**2
-"""A text matrix with more cells is held as float32."""
-_MOST_OTHER_ROWS = 200
+_MOST_BESIDE = 12
+"""Rows or columns that may stand beside a matrix."""
+_CORNER = 12
+_USUAL_DIAGONALS = (0, 1, 100)
+_ONE_EACH = "A matrix of dissimilarities needs one row and one column for each object."
 
 
-@dataclass(frozen=True)
-class Placement:
-    """Which cells of each row are values, and where they go in the matrix of `n` objects."""
+class _Placement(NamedTuple):
+    """Where the values go in a matrix of `n` objects, if its first row or column is absent."""
 
     n: int
-    columns: Indices
     row_names: list[str] | None
     column_names: list[str] | None
-    first_row: int = 0
-    first_column: int = 0
-    flush_right: bool = False
+    down: int = 0
+    right: int = 0
 
 
-def placement_of(layout: Layout) -> Placement:
-    body = layout.body
-    left = min(row.start for row in body)
-    used = np.zeros(max(len(row.numbers) for row in body), bool)
-    for row in body:
-        used[: len(row.numbers)] |= ~np.isnan(row.numbers)
-        if row.start == left and not (layout.named or row.starts_with_number):
-            _require_no_value(row)
-    used[: left + layout.named] = False
-    row_names = [row.first if row.start == left else "" for row in body] if layout.named else None
-    if layout.header is None:
-        placement = Placement(len(body), np.flatnonzero(used), row_names, None)
-    else:
-        columns, names = _named_columns(layout.header, layout, left, np.flatnonzero(used))
-        placement = Placement(len(body), columns, row_names, names)
+def square_in(table: Table, progress: Progress) -> WrittenMatrix:
+    """The matrix, which takes over the memory of a table of float32.
 
-    lengths = np.searchsorted(placement.columns, [row.end for row in body])
-    if len(body) > 1 and np.all(np.diff(lengths) == -1) and lengths[-1] <= 1:
-        placement = replace(placement, flush_right=True)
-    else:
-        _check_lengths(body, placement.columns, lengths)
-    return _squared(placement, body)
+    Raises `NotAMatrix` for a table of objects, in which the first odd cell is not the real cause.
+    """
+    try:
+        return _written(table, progress)
+    except InputError as error:
+        if resembles_matrix(table):
+            raise
+        raise NotAMatrix(str(error)) from error
 
 
-def _require_no_value(row: Row) -> None:
-    if row.first.casefold() not in NO_VALUE:
+def _written(table: Table, progress: Progress) -> WrittenMatrix:
+    if abs(len(table) - table.width) > _MOST_BESIDE + 1:
+        named = bool(table.titles and not table.titles[0]) or bool(table.words[0, 0])
+        raise _not_square(table, table.width - named, list(table.titles or ())[named:])
+    notes = []
+    framed = _is_framed_by_ids(table)
+    if framed or _starts_with_ids(table):
+        table = table.with_header()
+        notes.append("The numbers in the first row were read as names.")
+    words = np.zeros(table.width, int)
+    some = np.flatnonzero(table.words.any(axis=0))
+    words[some] = table.words[:, some].sum(axis=0)
+    texts = [at for at in np.flatnonzero(words > max(2, len(table) / 2)).tolist() if at]
+    named = framed or _has_row_names(table, table.width - len(texts))
+    columns = np.setdiff1d(np.arange(int(named), table.width), texts)
+    if table.titles and len(columns) > len(table) and table.titles[-1].casefold() in SUMMARIES:
+        columns = columns[columns < table.width - 1]
+        notes.append(f"The column {quoted(table.titles[-1])} was skipped.")
+    if not len(columns) or (np.isnan(table.numbers[:50, columns]).all() and len(table) <= 50):
         raise InputError(
-            f"Line {row.line} starts with {quoted(row.first)}, while the other rows start with a "
-            "number. Correct it, or give every row a name."
+            "The file holds no table of numbers. Choose a square matrix of dissimilarities; "
+            "a table of classes is opened with it, as its labels."
         )
+    if named:
+        table = _without_strays(table, columns, notes)
+    if words[columns].any():
+        for row, at in np.argwhere(table.words[:, columns])[:1]:
+            raise InputError(not_a_number(table.places[row], table.cell(row, columns[at])))
+
+    row_names = list(table.text(0)) if named else None
+    column_names = _column_names(table, columns, row_names)
+    beside = {table.headings[at]: table.text(at) for at in texts}
+    for title, cells in list(beside.items()):
+        if set(cells) == set(column_names or ()) != set(row_names or ()):
+            row_names = list(beside.pop(title))
+    if beside:
+        notes.append(f"Text beside the matrix was kept apart: {listed(list(beside))}.")
+    if named and not table.titles and not words[0]:
+        notes.append("The numbers in the first column were read as names.")
+    if row_names and len(table) > len(columns) + 1:
+        require_distinct(row_names, table.place)
+
+    lengths, ends = (np.searchsorted(columns, cells) for cells in _layout(table)[1:3])
+    ragged = is_staircase(ends, -1) and ends[-1] <= 1
+    if not ragged:
+        _check_lengths(table, lengths, ends, len(columns))
+    place = _placement(table, columns, row_names, column_names)
+    if row_names == column_names == list(map(str, range(place.n))):
+        place = place._replace(column_names=None)  # pandas numbers both sides of any table so.
+    values, room = _filled(table, columns, place, ends if ragged else None, progress)
+    if framed:
+        values[values == -1] = np.nan
+        notes = ["The first row and column were read as names, and -1 as no value."]
+    lines = list(map(int, table.places))
+    return WrittenMatrix(
+        values,
+        place.row_names and list(map(unguarded, place.row_names)),
+        place.column_names and list(map(unguarded, place.column_names)),
+        (lines[:1] * place.down + lines + lines[-1:])[: place.n],
+        (*table.notes, *notes),
+        _kind_in_titles(table, named) if np.isnan(values.diagonal()).all() else None,
+        columns=beside if len(table) == place.n else {},
+        format="Circuitscape" if framed else table.format,
+        guessed=bool(table.notes or notes or texts),
+        room=room,
+    )
 
 
-def _named_columns(
-    header: Row, layout: Layout, left: int, used: Indices
-) -> tuple[Indices, list[str]]:
-    """The positions and names of the columns of values."""
-    cells = list(header.cells)
-    if header.first == "#":
-        del cells[header.start]
-    elif header.first.startswith("# "):
-        cells[header.start] = header.first[2:].strip()
-    if layout.named and header.start == left:
-        row_names = {row.first for row in layout.body}
-        end = max(at for at, cell in enumerate(cells) if cell) + 1
-        # R leaves out the corner cell, so each name stands one place too far left.
-        too_short = len(used) > 0 and used[-1] == end
-        starts_with_name = cells[left] in row_names and cells[left] not in cells[left + 1 :]
-        if too_short or starts_with_name:
-            cells.insert(left, "")
-    columns = [at for at, cell in enumerate(cells) if cell and (at > left or not layout.named)]
-    if len(columns) == len(layout.body) + 1 and cells[columns[-1]].casefold() in SUMMARIES:
-        used = used[used != columns.pop()]
-    for unnamed in np.setdiff1d(used, columns)[:1]:
-        row = next(row for row in layout.body if not np.isnan(row.numbers[unnamed:][:1]).all())
+def _layout(table: Table) -> Layout:
+    assert table.layout
+    return table.layout
+
+
+def _is_framed_by_ids(table: Table) -> bool:
+    """Circuitscape's layout: 0 in the corner, then rising whole ids around fractional values."""
+    ids = table.numbers[0]
+    if table.titles or len(ids) < 4 or ids[0] != 0 or not np.array_equal(ids, table.numbers[:, 0]):
+        return False
+    inside = table.numbers[1:20, 1:]
+    inside = inside[inside > 0]
+    rising = could_be_ids(ids) and np.all(ids[1:] > ids[:-1])
+    return bool(rising and 2 * np.sum(inside != np.floor(inside)) > len(inside))
+
+
+def _starts_with_ids(table: Table) -> bool:
+    """Whether a full first row of numbers is one row too many, and so names the columns."""
+    if table.titles or len(table) < 3:
+        return False
+    named = int(table.words[1:, 0].any())
+    ends = _layout(table).ends
+    one_more = len(table) == table.width - named + 1 or (ends[1] <= 1 + named and ends[0] > 3)
+    return bool(one_more and could_be_ids(table.numbers[0, named:]))
+
+
+def _has_row_names(table: Table, width: int) -> bool:
+    first, words = table.numbers[:, 0], table.words[:, 0].sum()
+    numbers = first[~np.isnan(first)]
+    # One word among numbers is a slip in a matrix without names, unless they look like ids.
+    if words and (words >= len(numbers) or could_be_ids(numbers)):
+        return True
+    if table.titles and not table.titles[0]:
+        return True
+    if width <= len(table) or "" in table.text(0):
+        return False
+    if table.titles and 2 * shared_names(table.text(0), table.titles[1:]) > len(table):
+        return True
+    # One column too many: ids, unless the last row of a matrix without names was cut off.
+    whole = _layout(table).ends.max() == table.width
+    return bool(whole and could_be_ids(first) and np.any(table.numbers.diagonal()))
+
+
+def _without_strays(table: Table, columns: Indices, notes: list[str]) -> Table:
+    """A name alone is a triangle's first or last row, unless the others make a whole matrix."""
+    ends, names, titles = _layout(table).ends, table.text(0), set(table.titles or ())
+    top, bottom = 0, len(table)
+
+    def is_stray(row: int, others: slice) -> bool:
+        if ends[row] > 2 or bottom - top <= max(2, len(columns)) or names[row] in titles:
+            return False
+        values = table.numbers[others, columns[0] :]
+        diagonals = values.diagonal(), values[:, 0]
+        has_diagonal = any(
+            np.all(cells == usual) for cells in diagonals for usual in _USUAL_DIAGONALS
+        )
+        return has_diagonal or 2 * len(titles.intersection(names)) > len(columns)
+
+    while is_stray(bottom - 1, slice(top, min(bottom - 1, len(columns)))):
+        bottom -= 1
+    while is_stray(top, slice(top + 1, bottom)):
+        top += 1
+    strays = [(table.places[at], [names[at]]) for at in (*range(top), *range(bottom, len(table)))]
+    notes += skipped_note(strays)
+    return table.between(top, bottom) if strays else table
+
+
+def _column_names(table: Table, columns: Indices, rows: list[str] | None) -> list[str] | None:
+    if not (titles := table.titles):
+        return None
+    if rows and titles[0] in rows and titles[0] not in titles[1:]:
+        return list(filter(None, titles))  # The corner is absent, and the last column is empty.
+    names = [titles[at] for at in columns]
+    if "" in names:
+        column = columns[names.index("")]
+        row = int(np.isnan(table.numbers[:, column]).argmin())
         raise InputError(
-            f"Line {row.line} has a value in column {unnamed + 1}, which has no name in the header "
-            f"on line {header.line}. Add the name or remove the value; a name that contains the "
-            "separator needs quotes."
+            f"Line {table.places[row]} has a value in "
+            f"column {column + 1}, which has no name in the header. Name it or remove it."
         )
-    return np.array(columns, np.intp), [cells[at] for at in columns]
+    return names
 
 
-def _check_lengths(body: Sequence[Row], columns: Indices, lengths: Indices) -> None:
+def _check_lengths(table: Table, lengths: Indices, ends: Indices, width: int) -> None:
     """Refuse a row that is too short or long: nobody can tell which of its values is amiss."""
-    written = np.searchsorted(columns, [len(row.numbers) for row in body])
-    if np.all(written == len(columns)):
+    if np.all(lengths == width):
         return
-    steps = np.arange(len(body))
-    full = np.full(len(body), np.bincount(lengths).argmax())
-    shapes = (full, steps + 1, steps, len(body) - steps, len(body) - steps - 1)
-    expected = max(shapes, key=lambda shape: np.sum(shape == lengths))
-    if expected is full and np.sum(full == lengths) == 1:
-        expected = np.full(len(body), len(columns))
-    wrong = (written < expected) | (lengths > expected)
-    if expected is full and len(body) == len(columns):
+    height, steps = len(table), np.arange(len(table))
+    full = np.full(height, np.bincount(ends).argmax())
+    shapes = (full, steps + 1, steps, height - steps, height - steps - 1)
+    expected = max(shapes, key=lambda shape: np.sum(shape == ends))
+    if expected is full and np.sum(full == ends) == 1:
+        expected = np.full(height, width)
+    wrong = (lengths < expected) | (ends > expected)
+    if expected is full and height == width:
         # The last row of an upper triangle without diagonal has nothing to write.
-        wrong[-1] &= not all(_lacks_first_value(row, columns) for row in body)
+        wrong[-1] &= not np.isnan(table.numbers[:, -width]).all()
     for at in np.flatnonzero(wrong)[:1]:
-        cut_off = at == len(body) - 1 and lengths[at] < expected[at]
+        cut_off = at == height - 1 and ends[at] < expected[at]
         raise InputError(
-            f"Line {body[at].line} has {counted(lengths[at], 'value')} instead of "
+            f"Line {table.places[at]} has {counted(ends[at], 'value')} instead of "
             f"{expected[at]:,}. "
             + (
                 "The file seems to be cut off: save or copy it again."
@@ -127,217 +227,136 @@ def _check_lengths(body: Sequence[Row], columns: Indices, lengths: Indices) -> N
         )
 
 
-def _lacks_first_value(row: Row, columns: Indices) -> bool:
-    return bool(np.isnan(row.numbers[columns[0] :][:1]).all())
-
-
-def _squared(placement: Placement, body: Sequence[Row]) -> Placement:
+def _placement(
+    table: Table, columns: Indices, rows: list[str] | None, names: list[str] | None
+) -> _Placement:
     """A triangle without diagonal may lack its one empty row, its empty column, or both."""
-    rows, columns = placement.row_names, placement.column_names
-    height, width = len(body), len(placement.columns)
-    if rows and columns and rows != columns and min(height, width) > 1:
+    height, width = len(table), len(names or columns)
+    first, last = (np.sum(~np.isnan(table.numbers[row, columns])) for row in (0, -1))
+    lower, upper = first <= 1 and first < last, last <= 1 and last < first
+    if rows and names and rows != names and min(height, width) > 1:
         # Each is the list of all names, and how far the rows and the columns start into it.
-        for names, down, right in ((columns[:1] + rows, 1, 0), (rows[:1] + columns, 0, 1)):
-            fits = rows == names[down:][:height] and columns == names[right:][:width]
-            fits &= len(set(names)) == len(names) <= min(height, width) + 1
-            if fits and _is_triangle(body, down):
-                return replace(
-                    placement,
-                    n=len(names),
-                    row_names=names,
-                    column_names=names,
-                    first_row=down,
-                    first_column=right,
-                )
-        if columns == rows[:-1] and body[0].span == 1:
-            return replace(placement, column_names=rows)
+        for whole, down, right, fits in (
+            (names[:1] + rows, 1, 0, lower),
+            (rows[:1] + names, 0, 1, upper),
+            (rows, 0, 0, lower),
+            (names, 0, 0, upper),
+        ):
+            fits &= rows == whole[down:][:height] and names == whole[right:][:width]
+            if fits and len(set(whole)) == len(whole) == min(height, width) + 1:
+                return _Placement(len(whole), whole, whole, down, right)
     if height == width > 1:
-        return placement
-    if columns is None and width == height - 1 > 0:
-        if body[0].n_numbers == 0:
-            return placement
-        if body[-1].n_numbers == 0:
-            return replace(placement, first_column=1)
-    if columns and width == height + 1 > 2 and (rows is None or rows == columns[:-1]):
-        above = placement.flush_right or _lacks_first_value(body[0], placement.columns)
-        if (above and body[-1].n_numbers <= 1) or (rows is None and body[0].span == 1):
-            return replace(placement, n=width, row_names=None, first_row=int(not above))
-    if columns and rows == columns[1:] and width > 2 and _is_triangle(body, 1):
-        return replace(placement, n=width, row_names=None, first_row=1)
+        return _Placement(height, rows, names)
+    if names is None and width == height - 1 > 0 and 0 in (first, last):
+        return _Placement(height, rows, None, right=int(first > 0))
+    if names and not rows and width == height + 1 > 2 and (lower or upper):
+        return _Placement(width, None, names, down=int(lower))
     if height == 1 and width <= 1:
         raise InputError("The file holds only one object. A matrix needs at least two.")
-    cut_off = rows and columns and rows == columns[:height]
-    raise InputError(
+    raise _not_square(table, width, names or ())
+
+
+def _not_square(table: Table, width: int, names: Sequence[str]) -> InputError:
+    height = len(table)
+    cut_off = height < len(names) and table.text(0) == tuple(names[:height])
+    return InputError(
         f"The table is not square: it has {counted(height, 'row')} and {counted(width, 'column')} "
-        f"of values, on lines {body[0].line} to {body[-1].line}. "
+        f"of values, on lines {table.places[0]} to {table.places[-1]}. "
         + (
-            f"The row of {quoted(columns[height])} is absent; the file may be cut off."
-            if cut_off and columns
-            else "A matrix of dissimilarities needs one row and one column for each object."
+            f"The row of {quoted(names[height])} is absent; the file may be cut off."
+            if cut_off
+            else _ONE_EACH
         )
     )
 
 
-def _is_triangle(body: Sequence[Row], lower: int) -> bool:
-    """Whether the first row (lower) or the last (upper) holds a single value."""
-    return body[0 if lower else -1].n_numbers <= 1
-
-
-def text_columns(rows: Sequence[Row]) -> dict[int, dict[int, str]]:
-    """For each column that has a word in most rows of numbers, its text on each line."""
-    numeric = [row for row in rows if row.n_numbers > 1] if any(row.words for row in rows) else []
-    counts = Counter(at for row in numeric for at in row.words)
-    columns = sorted(at for at, count in counts.items() if count > max(2, len(numeric) / 2))
-    if len(columns) >= MOST_WORDS:
-        return {}
-    return {at: {row.line: _text(row, at) for row in rows} for at in columns}
-
-
-def _text(row: Row, at: int) -> str:
-    if at >= len(row.numbers):
-        return ""
-    if row.cells:
-        return row.cells[at]
-    return row.words.get(at, "" if np.isnan(row.numbers[at]) else f"{row.numbers[at]:g}")
-
-
-def without_columns(row: Row, columns: Sequence[int]) -> Row:
-    """The row with these cells emptied, unless nothing would be left of it."""
-    cells = ["" if at in columns else cell for at, cell in enumerate(row.cells)]
-    start = row.start
-    if start in columns:
-        if not any(cells):
-            return row
-        start = next(at for at, cell in enumerate(cells) if cell)
-    row.numbers[[at for at in columns if at < row.end]] = np.nan
-    words = {at: word for at, word in row.words.items() if at > start and at not in columns}
-    end = row.end
-    if end - 1 in columns:
-        end = 1 + max([start, *words, *np.flatnonzero(~np.isnan(row.numbers))[-1:].tolist()])
-    first = cells[start] if cells else row.first
-    return Row(row.line, row.numbers, start, end, first, words, cells)
-
-
-def with_text_columns(
-    written: WrittenMatrix, texts: Mapping[int, Mapping[int, str]], header: Row | None
-) -> WrittenMatrix:
-    """A column that lists the header's names names the rows; the others describe them."""
-    row_names, columns = written.row_names, {}
-    for at, text_on in texts.items():
-        cells = tuple(text_on[line] for line in written.lines or ())
-        if set(cells) == set(written.column_names or ()) != set(row_names or ()):
-            row_names = cells
-        else:
-            columns[(header and text_on[header.line]) or f"column {at + 1}"] = cells
-    notes = [f"Text beside the matrix was kept apart: {listed(list(columns))}."] if columns else []
-    return replace(written, row_names=row_names, columns=columns, notes=(*written.notes, *notes))
-
-
-def fits_float32(numbers: Floats) -> bool:
-    largest = np.fmax.reduce(np.abs(numbers), initial=0)
-    return bool(largest == 0 or 1e-30 < largest < 1e30)
-
-
-def matrix_from_rows(table: Iterable[Row], progress: Progress) -> WrittenMatrix:
-    """Lets go of each row as the matrix fills, so that the values are never held twice."""
-    rows: list[Row] = []
-    widest = 0
-    for row in table:
-        rows.append(row)
-        widest = max(widest, row.span)
-        if len(rows) > 2 * widest + _MOST_OTHER_ROWS:
-            raise _too_tall(rows, f"over {len(rows) - 1:,} rows", widest)
-    texts = text_columns(rows)
-    try:
-        layout = layout_of([without_columns(row, list(texts)) for row in rows] if texts else rows)
-        placement = placement_of(layout)
-    except InputError as error:
-        if resembles_matrix(rows):
-            raise
-        # In a table of objects, the first odd cell is not the real cause.
-        if len(rows) > 2 * widest + 8:
-            raise _too_tall(rows, counted(len(rows), "row"), widest) from error
-        raise NotAMatrix(str(error)) from error
-    rows.clear()
-    notes = _notes(layout, placement)
-    framed = layout.header is not None and is_framed_by_ids([layout.header, *layout.body])
-    lines = [row.line for row in layout.body]
-    lines = (lines[:1] * placement.first_row + lines + lines[-1:])[: placement.n]
-    n, unnamed = placement.n, not (placement.row_names or placement.column_names)
-    room = new_square(n + unnamed, _type_for(layout.body, n))
-    values = cast(Floats, room.reshape(-1)[: n * n].reshape(n, n))
-    _fill(values, layout.body, placement, progress)
-    if framed:
-        values[values == -1] = np.nan
-        notes += ("The first row and column were read as names, and -1 as no value.",)
-    written = WrittenMatrix(
-        values,
-        placement.row_names and list(map(unguarded, placement.row_names)),
-        placement.column_names and list(map(unguarded, placement.column_names)),
-        lines,
-        notes,
-        format="Circuitscape" if framed else "table",
-        guessed=bool(notes or texts),
-        room=room if unnamed else None,
-        kind=_kind_in_titles(layout, n) if np.isnan(values.diagonal()).all() else None,
-    )
-    return with_text_columns(written, texts, layout.header)
-
-
-def _kind_in_titles(layout: Layout, n: int) -> Kind | None:
-    """Similarity, if a title or the corner cell says so. "Identity" alone may mean the names."""
-    titles = [row.first if not row.cells else " ".join(row.texts) for row in layout.skipped]
-    header = layout.header
-    if header and layout.named and header.start == 0 and header.first.casefold() != "identity":
-        titles += [header.first] if len(header.texts) > n else []
-    return "similarity" if kind_named_in(" ".join(titles)) == "similarity" else None
-
-
-def _too_tall(rows: Sequence[Row], height: str, widest: int) -> InputError:
-    return (InputError if resembles_matrix(rows) else NotAMatrix)(
-        f"The table is not square: it has {height}, but no more than {counted(widest, 'cell')} in "
-        "a row. A matrix of dissimilarities needs one row and one column for each object."
-    )
-
-
-def _notes(layout: Layout, placement: Placement) -> tuple[str, ...]:
-    notes = []
-    if layout.skipped:
-        first = layout.skipped[0]
-        notes.append(
-            f"{counted(len(layout.skipped), 'line')} outside the matrix "
-            f"{'was' if len(layout.skipped) == 1 else 'were'} skipped, "
-            f"starting with line {first.line} ({quoted(first.first)})."
-        )
-    if layout.header is None and layout.named and layout.body[0].starts_with_number:
-        notes.append("The numbers in the first column were read as names.")
-    if layout.header is not None and not layout.header.words and not layout.named:
-        notes.append("The numbers in the first row were read as names.")
-    last = layout.header.texts[-1] if layout.header else ""
-    if last.casefold() in SUMMARIES and last not in (placement.column_names or ()):
-        notes.append(f"The column {quoted(last)} was skipped.")
-    return tuple(notes)
-
-
-def _type_for(body: Sequence[Row], n: int) -> type[np.floating]:
-    narrow = n * n > LARGE_CELLS and all(
-        row.numbers.dtype == np.float32 or fits_float32(row.numbers) for row in body
-    )
-    return np.float32 if narrow else np.float64
-
-
-def _fill(values: Floats, body: list[Row], placement: Placement, progress: Progress) -> None:
-    n, columns = placement.n, placement.columns
-    values[: placement.first_row] = values[placement.first_row + len(body) :] = np.nan
-    span = slice(columns[0], columns[-1] + 1)
-    adjacent = span.stop - span.start == len(columns)
-    while body:
-        if len(body) % 64 == 0:
-            progress(Step(1 - len(body) / n, "Reading the file"))
-        row = body.pop()
-        end = row.end if placement.flush_right else len(row.numbers)
-        cells = row.numbers[:end][span] if adjacent else row.numbers[columns[columns < end]]
-        start = n - len(cells) if placement.flush_right else placement.first_column
-        target = values[placement.first_row + len(body)]
-        target[:] = np.nan
+def _filled(
+    table: Table, columns: Indices, place: _Placement, ends: Indices | None, progress: Progress
+) -> tuple[Floats, Floats | None]:
+    """The values, and any `room` for a diagonal. Rows with these `ends` belong flush right."""
+    n, numbers = place.n, table.numbers
+    unnamed = not (place.row_names or place.column_names)
+    narrow = numbers.dtype == np.float32
+    if narrow and not place.down and n <= min(numbers.shape):
+        # Each row moves towards the start, and so never onto one that is still to be moved.
+        memory, room = numbers if numbers.base is None else numbers.base, None
+    else:
+        narrow = narrow or (n * n > LARGE_CELLS and all(map(fits_float32, numbers)))
+        memory = cast(Floats, new_square(n + unnamed, np.float32 if narrow else np.float64))
+        room = memory if unnamed else None
+    values = memory.reshape(-1)[: n * n].reshape(n, n)
+    for at, target in enumerate(values[place.down :][: len(table)]):
+        if at % 64 == 0:
+            progress(Step(at / n, "Reading the table"))
+        cells = numbers[at].take(columns if ends is None else columns[: ends[at]])
+        start = place.right if ends is None else n - len(cells)
+        target[:start] = target[start + len(cells) :] = np.nan
         target[start : start + len(cells)] = cells
+    values[: place.down] = values[place.down + len(table) :] = np.nan
+    return values, room
+
+
+def _kind_in_titles(table: Table, named: bool) -> Kind | None:
+    """Similarity, if a title or the corner cell says so. "Identity" alone may mean the names."""
+    corner = table.title(0) if named and table.title(0).casefold() != "identity" else ""
+    corner = "" if corner in table.text(0) else corner
+    return (
+        "similarity" if kind_named_in(f"{words_around(table)} {corner}") == "similarity" else None
+    )
+
+
+def words_around(table: Table) -> str:
+    """All that stands above and below a table."""
+    return " ".join(cell for _, cells in _layout(table).outside for cell in cells[:30])
+
+
+def resembles_matrix(table: Table) -> bool:
+    """Whether a table has the same names down and across, or a matrix's shape or corner."""
+    names = [table.cell(row, 0) for row in range(min(len(table), table.width, 200))]
+    titles = (table.titles or ())[:2000]
+    shared = shared_names(names, titles) >= 0.6 * len(names)
+    # Numbers recur by chance, and pandas numbers both sides of any table.
+    worded = 2 * sum(number(name) is None for name in names) >= len(names)
+    if shared and (worded or (abs(len(table) - table.width) <= 2 and "0" not in titles[:2])):
+        return True
+    if _is_triangular(table):
+        return True
+    top = table.numbers[:200, :200]
+    if len(table) > table.width + 1 and 2 * len({row.tobytes() for row in top[:, 1:]}) <= len(top):
+        return False  # A few rows over and over are symmetric by their period.
+    for left in range(min(3, table.width)):
+        n = min(_CORNER, len(table), table.width - left)
+        # A small corner is symmetric by chance, unless the table is nearly square.
+        fewest = 2 if left <= 1 and len(table) <= table.width + 1 else 6
+        if n >= fewest and _is_corner(top[:n, left : left + n]):
+            return True
+    return len(table) <= table.width and any(map(_has_first_row_as_column, (top, top[:, 1:])))
+
+
+def _is_triangular(table: Table) -> bool:
+    """Most rows are one longer or shorter than the last."""
+    steps = np.diff(np.sum(~np.isnan(table.numbers[:50]), axis=1))
+    return len(steps) > 1 and bool(max(np.mean(steps == 1), np.mean(steps == -1)) > 0.5)
+
+
+def _has_first_row_as_column(top: Floats) -> bool:
+    """This holds even where a row is absent, or has a cell too few."""
+    if min(top.shape) < 2 or top[0, 0] not in _USUAL_DIAGONALS:
+        return False
+    down = top[1 : _CORNER + 1, 0].tolist()
+    across = iter(top[0, 1 : len(down) + 3].tolist())
+    telling = len(set(down) - set(_USUAL_DIAGONALS)) >= (2 if top.shape[1] < 7 else 4)
+    return (telling or any(value % 1 > 0 for value in down)) and all(v in across for v in down)
+
+
+def _is_corner(block: Floats) -> bool:
+    above = np.triu_indices(len(block), 1)
+    upper, lower, diagonal = block[above], block.T[above], block.diagonal()
+    telling = (np.abs(upper) > 0) | (np.abs(lower) > 0)
+    if not telling.any():
+        return False
+    mirrored = np.isclose(upper, lower, rtol=1e-3, atol=0)[telling].mean() >= 0.7
+    marked = np.all(diagonal == diagonal[0]) and np.mean(upper == diagonal[0]) < 0.3
+    if len(block) < 5:
+        return bool(mirrored and marked)
+    return bool(marked or (mirrored and len(np.unique(upper[telling])) > 2))

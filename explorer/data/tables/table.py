@@ -1,9 +1,9 @@
-"""A table of objects, whatever file it came from: its cells as numbers and as text."""
+"""A table, whatever file it came from and whatever it holds: its cells as numbers and as text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,50 @@ from explorer.core.wording import counted, quoted
 from explorer.data.objects import written
 
 BYTES_PER_CELL = 40
+Line = tuple[int, list[str]]
+"""A row's cells, after the number of its line."""
+
+
+class Layout(NamedTuple):
+    """How a table stood in its file, for readers that know better where its first row belongs."""
+
+    first_row: tuple[str, ...]
+    """As typed."""
+    lengths: Indices
+    """How many cells each row has."""
+    ends: Indices
+    """The same, without the empty cells at its end."""
+    outside: list[Line]
+    """Titles, comments and footers."""
+
+
+@dataclass(eq=False)
+class FewColumns:
+    """Stands for a large array in which most columns hold only None, and so share their memory."""
+
+    cells: NDArray[Any]
+    places: Indices
+    """Where each column is in `cells`."""
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, tuple):
+            rows = self.cells[key]
+            return FewColumns(rows, self.places) if rows.ndim == 2 else rows[self.places]
+        rows, columns = key
+        if isinstance(columns, slice):
+            return self.cells[rows][..., self.places[columns]]
+        return self.cells[rows, self.places[columns]]
+
+    def __setitem__(self, key: Any, texts: Any) -> None:
+        if self.cells.shape[1] != len(self.places) or np.any(np.diff(self.places) != 1):
+            self.cells, self.places = self.copy(), np.arange(len(self.places))
+        self.cells[key] = texts
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.copy()
+
+    def copy(self) -> NDArray[Any]:
+        return self.cells[:, self.places]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +72,7 @@ class Table:
     words: Mask
     """The cells that hold text, which is neither a number nor a sign for an unknown value."""
     typed: NDArray[Any]
-    """The cells as typed; None for a number deep inside a wide table, to save memory."""
+    """The cells as typed; None for a number deep inside a large table. It may be `FewColumns`."""
     places: Sequence[int]
     """Where a user finds each row, counted in `unit`."""
     unit: str = "line"
@@ -42,6 +86,7 @@ class Table:
     """How many of the first columns are known to describe the objects, and to be no values."""
     roles: Mapping[int, str] = field(default_factory=dict)
     """The roles that the format declares, by column."""
+    layout: Layout | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -53,16 +98,20 @@ class Table:
     @cached_property
     def worded(self) -> Mask:
         """The columns of text. A few words among many numbers are slips."""
-        words, numbers = self.words.sum(axis=0), (~np.isnan(self.numbers)).sum(axis=0)
-        worded = (words > 0) & (4 * words >= numbers)
+        worded = np.zeros(self.width, bool)
+        some = np.flatnonzero(self.words.any(axis=0))
+        values = self.numbers[:, some]
+        words, numbers = self.words[:, some].sum(axis=0), (~np.isnan(values)).sum(axis=0)
         # Among measurements, even many words such as "<LOD" make no column of text.
-        for at in np.flatnonzero(worded & (words < numbers)):
-            worded[at] = at == 0 or not np.any(self.numbers[:, at] > np.floor(self.numbers[:, at]))
+        measured = (words < numbers) & (some > 0) & np.any(values > np.floor(values), axis=0)
+        worded[some] = (4 * words >= numbers) & ~measured
         return worded
 
     @cached_property
     def headings(self) -> tuple[str, ...]:
         """A distinct title for each column."""
+        if self.titles and all(self.titles) and len(set(self.titles)) == self.width:
+            return self.titles
         distinct: dict[str, None] = {}
         for at, title in enumerate(self.titles or [""] * self.width):
             title = title or f"column {at + 1}"
@@ -128,6 +177,26 @@ class Table:
             [self.places[row] for row in rows],
             self.unit,
         )
+
+    def between(self, top: int, bottom: int) -> "Table":
+        """These rows of a table that was read from a file, without a copy."""
+        assert self.layout
+        rows, (_, lengths, ends, outside) = slice(top, bottom), self.layout
+        first_row = tuple(self.cell(top, at) for at in range(self.width))
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            words=self.words[rows],
+            typed=self.typed[rows],
+            places=self.places[rows],
+            short=np.flatnonzero(lengths[rows] < self.width),
+            layout=Layout(first_row, lengths[rows], ends[rows], outside),
+        )
+
+    def with_header(self) -> "Table":
+        """The table with its first row as the titles."""
+        assert self.layout
+        return replace(self.between(1, len(self)), titles=self.layout.first_row)
 
     def with_key(self, column: int) -> "Table":
         """The table with a column titled as that of the names."""

@@ -73,7 +73,7 @@ def read_arff(source: Source, progress: Progress) -> Reading:
         raise InputError(f"An attribute of {source.name} has no name. Give it one.")
     table = with_nominal(table, nominal)
     if len(titles) - 1 in nominal and not any(says(title, "class") for title in titles):
-        table = replace(table, class_column=len(titles) - 1)
+        table = replace(table, roles={len(titles) - 1: "class"})
     if "relational" not in types:
         return TableReading(table)
     at = types.index("relational")

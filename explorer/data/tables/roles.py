@@ -73,12 +73,9 @@ def given_roles(table: Table, request: Request) -> dict[int, Role]:
     asked[request.label_column or ""] = "class"
     asked.pop("", None)
     given = assigned(table.headings, request.columns) | assigned(table.headings, asked)
-    declared = {at: cast(Role, role) for at, role in table.roles.items()}
-    if table.class_column is not None:
-        declared[table.class_column] = "class"
-    for at, role in declared.items():
+    for at, role in table.roles.items():
         replaced = role in ("name", "class", "replicate") and role in given.values()
-        given.setdefault(at, "metadata" if replaced else role)
+        given.setdefault(at, "metadata" if replaced else cast(Role, role))
     return given
 
 

@@ -35,6 +35,7 @@ from explorer.study.trained import TrainedModel
 _LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Matplotlib")
 _MOST_NAMED = 10
 _DISTANCES = ("euclidean", "cityblock", "chebyshev", "sqeuclidean", "hamming", "canberra")
+_OF_ALLELES = {"alleles": "number", "alleleshare": "share"}
 _COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
 
 
@@ -209,6 +210,8 @@ def _repair(fact: Fact) -> str:
             return f"for {pairs} with a value in only one direction, it was used for both"
         case "subtracted":
             return f"each similarity s was converted as d = {values[0]} − s"
+        case "triangle":
+            return f"only the {fact.name} triangle of the matrix was used"
         case "taxa":
             return f"taxa were compared at the rank of {fact.name}"
         case "least depth":
@@ -262,6 +265,8 @@ def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
     measure = measure_of(recipe.measure)
     if callable(recipe.measure):
         title = "a function of the authors’ own"
+    elif amount := _OF_ALLELES.get(recipe.measure):
+        title = f"the {amount} of differing alleles among the loci called in both isolates"
     elif recipe.measure in _COMMON_NOUNS:
         title = measure.title[0].lower() + measure.title[1:]
     else:

@@ -69,7 +69,7 @@ def titled_block(table: Table) -> Block | None:
     if axis is None or len(axis) < _FEWEST_STEPS:
         return None
     steps = np.diff(axis)
-    if np.all(np.isin(steps, (1, 5))) and axis.min() >= 1800 and axis.max() <= 2100:
+    if not np.any(axis % 1) and axis.min() >= 1800 and axis.max() <= 2100:
         return Block("series", columns, "its columns are titled as years")
     if axis.min() >= 50 and (np.all(steps > 0) or np.all(steps < 0)):
         return Block("spectra", columns, "its columns are titled as masses or wavelengths")
@@ -106,7 +106,7 @@ def block_of(table: Table, survey: Survey, kind: ObjectKind | None, swapped: boo
     if in_order and (why := _shows_series(steps, survey.code == 0)):
         return Block("series", numbers[alike], why)
     if reason and is_most:
-        question = "The values could be amounts of species, or ratings and codes. Which are they?"
+        question = "The values could be amounts that make up a sample, or separate features. Which are they?"
         choices = {name: KINDS[name].title for name in ("counts", "features")}
         return replace(features, question=ChoiceNeeded("content", question, choices))
     return features
@@ -147,7 +147,9 @@ def _community(table: Table, survey: Survey, alike: Mask, swapped: bool) -> Bloc
         if reach or not alike.all() or everywhere.sum() == len(end):
             unclear += end[reach:]
     block = Block("counts", np.delete(numbers, outer[foreign]))
-    if not unclear or not table.titles or form_of(table.title(columns[unclear[0]])) == "taxon":
+    if not unclear or _add_up(table, block.columns):
+        return block
+    if not table.titles or form_of(table.title(columns[unclear[0]])) == "taxon":
         return block
     titles = [table.headings[at] for at in np.sort(columns[unclear])]
     choices = {
@@ -174,7 +176,9 @@ def _shows_counts(
     if form == "taxon":
         return "its columns are titled as taxa", True
     if _add_up(table, columns):
-        return "each object's values add up to a whole", True
+        # A chemical analysis beside other measurements is a table of features.
+        is_sure = len(columns) == len(survey.numbers) or len(columns) >= _FEWEST_STEPS
+        return "each object's values add up to a whole", is_sure
     gaps, is_whole = np.isnan(sample), not np.any(given % 1)
     has_blanks = given.all() and gaps.mean() > 0.3 and not np.all(gaps[:, 1:] >= gaps[:, :-1])
     absent = gaps if has_blanks else sample == 0

@@ -78,6 +78,9 @@ def long_layout(table: Table, request: Request) -> Long | None:
         sizes = np.bincount(codes)
         if len(sizes) == len(table) and titles[key]:
             return None
+        measured = (at for at in free if at not in (key, axis) and titles[at])
+        if all(table.worded[at] for at in measured):
+            return None
         if key == axis or says(titles[key], "class", "likely class") or len(sizes) < 2:
             continue
         if np.median(sizes) < (2 if insisting else _FEWEST_STEPS):

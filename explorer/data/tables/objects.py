@@ -240,8 +240,12 @@ def _refuse_words(table: Table, columns: Indices) -> None:
     faulty = np.flatnonzero(table.words.any(axis=0) | np.isinf(table.numbers).any(axis=0))
     if len(suspect := columns[np.isin(columns, faulty)]):
         wrong = table.words[:, suspect] | np.isinf(table.numbers[:, suspect])
-        remedy = "Correct it, or write NA if the value is unknown, or make that column metadata"
-        table.refuse_cells(wrong, suspect.tolist(), remedy)
+        title = table.headings[suspect[int(wrong.argmax()) % len(suspect)]]
+        try:
+            table.refuse_cells(wrong, suspect.tolist(), "Correct it, or write NA if it is unknown")
+        except InputError as slip:
+            choices = {f"{title}=metadata": "Keep that column as metadata"}
+            raise ChoiceNeeded("columns", f"{slip} Or do without the column?", choices) from None
 
 
 def _numbers(turned: Oriented, request: Request) -> Found:

@@ -243,8 +243,12 @@ def _names(table: Table, key: int) -> tuple[str, ...]:
     try:
         require_distinct(names := table.text(key), table.place)
     except InputError as error:
-        other = f"{quoted(table.headings[key])} the role replicate or metadata, under columns"
-        raise InputError(f"{error} If these are no names, give {other}.") from None
+        title = table.headings[key]
+        choices = {
+            f"{title}=replicate": "Rows that share one are replicates",
+            f"{title}=metadata": "They are only metadata",
+        }
+        raise ChoiceNeeded("columns", f"{error} Or are these no names?", choices) from None
     return names
 
 
@@ -317,7 +321,7 @@ def _choice(
     is_rival = among_features and is_coded and not (named or likely) and last not in given
     is_rival = is_rival and len(set(table.text(last))) <= (2 if table.titles else _MOST_CODES)
     if len(best) > 1 or (is_rival and (best or not table.titles)):
-        rivals = sorted({*(named or offered), *[last] * is_rival})
+        rivals = sorted({*(named or offered), *([last] if is_rival else [])})
         choices = candidates({headings[at]: table.text(at) for at in rivals})
         choices = {headings[at]: choices.get(headings[at], "") for at in rivals}
         choices |= {"": "no classes"} if len(choices) == 1 else {}

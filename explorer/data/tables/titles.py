@@ -20,7 +20,7 @@ _ROLES = {
     "sample": r"(sample|specimen|isolate|strain|patient|subject)s? ?(id|name|no|nr|number|code)?",
     "code": r".* (id|ids|identifier)|id .*|(.* )?(zip|post|postal) ?code|(.* )?code (no|number)"
     r"|(animal|individual|subject|patient|tag|ring|serial|lab|accession) (no|nr|number)"
-    r"|(customer|user|passenger|patient|subject|employee|student)id|rownames?|obs",
+    r"|(customer|user|passenger|patient|subject|employee|student)id|rownames?|obs|seqno",
     "date": r"(.* )?(date|datetime|timestamp|dob|datum|fecha)( .*)?|year|yr|month|day|jahr",
     "event": r"(.* )?(visit|born|birth|collected|collection|sampled|sampling|admitted|admission"
     r"|discharged?|enrolled|onset|start|end|when)( .*)?",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
 
@@ -110,14 +110,15 @@ def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
 
     A spread that is only rounding is 0.
     """
-    mean = values.sum(axis=0) / max(len(values), 1)
-    if np.all(np.abs(mean) < _PLAIN_SIZE):
-        # Without unknown or huge values the plain formula serves, in a quarter of the time.
-        centred = values - mean
-        with np.errstate(over="ignore", under="ignore"):
-            spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / max(len(values), 1))
-        if spread.max(initial=0) < _PLAIN_SIZE and not centred[:, spread < 1 / _PLAIN_SIZE].any():
-            return mean, np.where(spread > _ROUNDING * np.abs(mean), spread, 0)
+    with np.errstate(all="ignore"):
+        mean, squares = values.sum(axis=0) / len(values), np.zeros(values.shape[1:])
+        for part in row_blocks(len(values), mean.size):
+            squares += np.square(values[part] - mean).sum(axis=0)
+        spread = np.sqrt(squares / len(values))
+    # Without unknown, huge or tiny values the plain formula serves, in a fraction of the time.
+    is_flat = spread < 1 / _PLAIN_SIZE
+    if np.all(spread < _PLAIN_SIZE) and np.all(values[..., is_flat] == mean[is_flat]):
+        return mean, np.where(spread > _ROUNDING * np.abs(mean), spread, 0)
     count = np.maximum((~np.isnan(values)).sum(axis=0), 1)
     mean = np.nansum(values, axis=0) / count
     # In a unit near the largest value no square overflows or vanishes. A power of two is exact.

@@ -49,10 +49,12 @@ def taxon_table(table: Table, request: Request) -> Oriented | None:
         return None
     if titles[1:3] == ["taxonomy_id", "taxonomy_lvl"]:
         return _of_bracken(table, request)
+    if _row_form(table) not in _TAXA:
+        return None
     # Sequences with a class and a few measurements are objects themselves.
     amounts = spaced(table.numbers, 200)[:, ~table.worded]
     are_counts = amounts.shape[1] > 1 and np.any(amounts == 0) and not np.any(amounts % 1 > 0)
-    if are_counts and _row_form(table) in _TAXA and (turned := oriented(table, request)).transposed:
+    if are_counts and (turned := oriented(table, request)).transposed:
         return turned
     return None
 

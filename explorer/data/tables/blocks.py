@@ -106,7 +106,7 @@ def block_of(table: Table, survey: Survey, kind: ObjectKind | None, swapped: boo
     if in_order and (why := _shows_series(steps, survey.code == 0)):
         return Block("series", numbers[alike], why)
     if reason and is_most:
-        question = "The values could be amounts that make up a sample, or separate features. Which are they?"
+        question = "Are the values amounts that make up a sample, or separate features?"
         choices = {name: KINDS[name].title for name in ("counts", "features")}
         return replace(features, question=ChoiceNeeded("content", question, choices))
     return features

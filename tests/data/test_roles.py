@@ -109,6 +109,19 @@ def test_two_plausible_readings_make_a_question(saved, table, option, answer, co
     assert len(load(saved(table), **{option: answer}).compared_columns) == compared
 
 
+@pytest.mark.parametrize(
+    ("table", "answer"),
+    [
+        (CLINIC.rename(index={"p1": "p0"}), "id=replicate"),
+        (CLINIC.assign(glucose=["high", *CLINIC.glucose[1:]]), "glucose=metadata"),
+    ],
+)
+def test_a_column_that_stops_a_table_can_take_another_role(saved, table, answer):
+    with pytest.raises(ChoiceNeeded, match=r"[Ll]ine 2") as asked:
+        load(saved(table))
+    assert answer in asked.value.choices and len(load(saved(table), columns=answer)) == 20
+
+
 def test_monthly_states_are_compared_without_their_covariates(saved):
     months = [
         f"{month}.{year}" for year in (93, 94) for month in ("Jan", "Mar", "May", "Jul", "Sep")

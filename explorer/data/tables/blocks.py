@@ -4,6 +4,7 @@ Counts, spectra and series have a block of like columns, which is known by its t
 its values. What stands beside the block is metadata. A table without one holds features.
 """
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -24,6 +25,7 @@ _ROWS, _COLUMNS = 200, 1000
 _FEWEST_COLUMNS = 4
 _FEWEST_STEPS = 10
 _TOP_OF_RATINGS = 10
+_TWO_WORDS = re.compile(r"[A-Z][a-z]+[ _.][a-z]{3}")
 _MOST_FEATURES = 100
 """Beside so many measurements, as of genes, a few columns of words describe the samples."""
 
@@ -89,6 +91,9 @@ def block_of(table: Table, survey: Survey, kind: ObjectKind | None, swapped: boo
     form = form if 2 * count > len(forms) else ""
     alike = np.ones(len(numbers), bool)
     alike[outer] = [not form or other == form for other in forms]
+    if form == "species":
+        # Not every epithet has a usual ending.
+        alike[outer] |= [bool(_TWO_WORDS.match(table.title(at))) for at in numbers[outer]]
     if kind not in (None, "counts"):
         return Block(kind or "", numbers[alike] if form.startswith("#") else numbers)
     if form in ("#pixel", "#px") and not kind:

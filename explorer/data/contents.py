@@ -1,14 +1,13 @@
 """From a path to what it holds: a matrix as it is written, or a reading of objects."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, within
+from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -49,7 +48,7 @@ class Contents:
     def __init__(self, path: Path, sheet: str | None = None) -> None:
         self.path = path
         self.title = path.resolve().name
-        self.sheet = sheet or ""
+        self.sheet = self._asked = sheet or ""
         self.sheets: tuple[str, ...] = ()
         self._table: Table | None = None
         self._reading: Reading | None = None
@@ -67,8 +66,9 @@ class Contents:
                 table = self._read(source, within(progress, 0, 0.9), compact=True)
         # A large matrix takes over its table's memory, and a list of pairs has no use for it.
         self._table = table if table.numbers.dtype == np.float64 else None
+        stage = within(progress, 0.9, 1)
         try:
-            written = matrix_of(table, within(progress, 0.9, 1))
+            written = pairs_in(table, stage) or square_in(table, stage)
         except NotAMatrix:
             raise
         except InputError as error:
@@ -89,9 +89,9 @@ class Contents:
             self._reading = TableReading(self._table)
         return self._reading
 
-    def label_texts(self, labels: Path | None) -> frozenset[str]:
+    def label_texts(self, labels: Path | None, progress: Progress = silent) -> frozenset[str]:
         """The cells of the sample sheet, among which the objects' names are to be expected."""
-        sheets = self._described_by(labels)
+        sheets = self._described_by(labels, progress)
         if labels is None or sheets[1:]:
             # Another sheet may as well describe the features.
             about = (
@@ -102,9 +102,11 @@ class Contents:
                 sheets = [sheet for sheet, fits in zip(sheets, fit, strict=True) if fits]
         return frozenset[str]().union(*(sheet.texts() for sheet in sheets))
 
-    def joined(self, labels: Path | None, dataset: Dataset) -> Joined | None:
+    def joined(
+        self, labels: Path | None, dataset: Dataset, progress: Progress = silent
+    ) -> Joined | None:
         """The sample sheet: that in `labels`, or else one beside the data in their workbook."""
-        sheets = self._described_by(labels)
+        sheets = self._described_by(labels, progress)
         if labels is not None:
             return joined(sheets, dataset)
         sheets = [sheet for sheet in sheets if self._is_sample_sheet(sheet, dataset)]
@@ -126,28 +128,31 @@ class Contents:
         named_once = 2 * sheet.found(dataset) > max(len(dataset), len(table))
         return bool(describes) and not alike and named_once
 
-    def _described_by(self, labels: Path | None) -> list[SampleSheet]:
+    def _described_by(self, labels: Path | None, progress: Progress) -> list[SampleSheet]:
         if labels is None and len(self.sheets) < 2:
             return []
         path = labels or self.path
         key = (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
         if key is None or self._sample_sheets is None or self._sample_sheets[0] != key:
-            sheets = []
-            with suppress(*[InputError] * (labels is None)), opened(path) as source:
-                format_of(source)  # It refuses what cannot be read, by its name.
-                sheets = sample_sheets(source, self.sheet if path.samefile(self.path) else "")
+            try:
+                with opened(path, within(progress, 1, 1)) as source:
+                    format_of(source)  # It refuses what cannot be read, by its name.
+                    sheets = sample_sheets(source, self.sheet if path.samefile(self.path) else "")
+            except InputError:
+                if labels is not None:
+                    raise
+                sheets = []
             self._sample_sheets = key, sheets
         return self._sample_sheets[1]
 
     def _read(self, source: Source, progress: Progress, compact: bool = False) -> Table:
         if not is_workbook(source):
-            if self.sheet:
+            if self._asked:
                 raise InputError(f"{source.name} is no workbook, so it has no sheet to choose.")
             return read_table(source, progress, compact)
         with sheets_of(source) as sheets:
             self.sheets = tuple(sheet.title for sheet in sheets)
-            chosen = bool(self.sheet)
-            if chosen:
+            if self._asked:
                 sheets = [self._chosen(sheets)]
             tables: dict[Sheet, Table | InputError] = {}
             for sheet in sheets:
@@ -159,7 +164,7 @@ class Contents:
         self.sheet, table = sheet.title, tables[sheet]
         if isinstance(table, InputError):
             raise table
-        if chosen or not (others := [title for title in self.sheets if title != sheet.title]):
+        if self._asked or not (others := [title for title in self.sheets if title != sheet.title]):
             return table
         note = f"The sheet {quoted(sheet.title)} was read for the data, and not {listed(others)}."
         return replace(table, notes=(note, *table.notes))
@@ -185,12 +190,10 @@ def _with_data(tables: dict[Sheet, Table | InputError]) -> Sheet:
 
     A damaged sheet is never passed over. Words count less, as covers and sample sheets have them.
     """
-    sizes = {}
+    sizes: dict[Sheet, float] = {}
     for sheet, table in tables.items():
         if isinstance(table, InputError):
-            sizes[sheet] = (
-                max(sheet.height, sum(sum(map(bool, row)) for _, row in sheet.rows())) * 1.0
-            )
+            sizes[sheet] = sheet.height + sum(sum(map(bool, row)) for _, row in sheet.rows())
         elif len(table) > 1 and (resembles_matrix(table) or _lists_pairs(table)):
             return sheet
         else:
@@ -200,13 +203,9 @@ def _with_data(tables: dict[Sheet, Table | InputError]) -> Sheet:
 
 def _lists_pairs(table: Table) -> bool:
     try:
-        return pairs_in(table, lambda _: None) is not None
+        return pairs_in(table, silent) is not None
     except InputError:
         return True
-
-
-def matrix_of(table: Table, progress: Progress) -> WrittenMatrix:
-    return pairs_in(table, progress) or square_in(table, progress)
 
 
 def own_reading(source: Source, progress: Progress) -> Reading | None:

@@ -67,6 +67,7 @@ DRESSES = {
     "blank columns": lambda rows: [["", *row[:2], "", *row[2:], ""] for row in rows],
     "footer": lambda rows: [*rows, [], ["Source: field notes"], ["Printed", "2020"]],
     "totals": lambda rows: [*rows, ["Total", *("" if c == str(c) else 9.5 for c in rows[1][1:])]],
+    "code fence": lambda rows: [["```"], *rows, ["```"]],
     "no corner": lambda rows: [rows[0][1:], *rows[1:]],
     "empty corner": lambda rows: [["", *rows[0][1:]], *rows[1:]],
     "repeated header": lambda rows: [*rows[:3], rows[0], *rows[3:]],

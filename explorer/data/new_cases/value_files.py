@@ -102,7 +102,7 @@ def _lists_pairs(sample: Table, names: tuple[int, int], values: list[int], known
     sides = [sample.text(at) for at in names]
     hits = [known.find(side) != UNKNOWN for side in sides]
     # Many fractions are values, unless they are the names of known objects.
-    fractions = (sample.numbers[:, at] % 1 > 0 for at in names)
+    fractions = (sample.numbers[:, at] > np.floor(sample.numbers[:, at]) for at in names)
     if any(np.mean(cells & ~hit) > 0.5 for cells, hit in zip(fractions, hits, strict=True)):
         return False
     if np.mean(hits[0] | hits[1]) <= 0.5 or 2 * len(set(zip(*sides, strict=True))) <= n:

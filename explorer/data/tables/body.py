@@ -196,9 +196,13 @@ class Body:
         words = _spread(worded, lengths, False)
         columns, wholly = self._typed_columns(words)
         wanted = (columns < lengths[:, None]) & (words[:, columns] | wholly)
-        texts, which = cells.texts(((lengths.cumsum() - lengths)[:, None] + columns)[wanted])
-        typed = np.empty(wanted.shape, object)
-        typed[wanted] = np.array(_cleaned(texts, text), object)[which]
+        places = ((lengths.cumsum() - lengths)[:, None] + columns)[wanted]
+        if not np.array_equal(places, odd):
+            texts, which = cells.texts(places)
+            texts = _cleaned(texts, text)
+        picks = np.full(wanted.shape, len(texts))
+        picks[wanted] = which
+        typed = np.array([*texts, None], object)[picks]
         ends, lines = _ends(_spread(filled, lengths, False)), line + np.arange(len(lengths))
         parts = lines, lengths, ends, _spread(flat, lengths, np.nan), words, typed
         return Block._make([*(part if ends.all() else part[ends > 0] for part in parts), columns])

@@ -23,6 +23,7 @@ NO_VALUE = frozenset(
 ERRORS = frozenset({"#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"})
 """What a spreadsheet shows for a formula that failed."""
 SUMMARIES = frozenset({"total", "totals", "sum", "mean", "average", "grand total"})
+_PLAIN_SIGNS = str.maketrans("−－．，％", "--.,%")
 _USUAL_GAPS = frozenset({"", "NA", "-", "?"})
 QUOTED = r'"(?:[^"]|"")*+"'
 _BLANK_SEPARATED = re.compile(rf"{QUOTED}(?!\S)|\S+")
@@ -63,7 +64,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
         return math.inf if cell[0] in "iI" and cell.casefold() in ("inf", "infinity") else None
     if "_" in cell:  # Python reads "1_2" as 12.
         return None
-    cell = cell.replace("−", "-").removesuffix("%").rstrip()
+    cell = cell.translate(_PLAIN_SIGNS).removesuffix("%").rstrip()
     if GROUPED[decimal].fullmatch(cell):
         cell = re.sub(rf"[^-\d{decimal}]", "", cell)
     try:

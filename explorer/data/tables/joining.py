@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.names import as_r_writes, case_notes, composed, unguarded
 from explorer.data.source import Source
 from explorer.data.tables.cells import ERRORS
-from explorer.data.tables.layout import table_from_rows
+from explorer.data.tables.layout import reported, table_from_rows
 from explorer.data.tables.rows import cell_rows, is_table
 from explorer.data.tables.square import resembles_matrix
 from explorer.data.tables.table import Line, Table
@@ -35,11 +36,11 @@ class Joined:
 class SampleSheet:
     """A table that describes objects. A formula that failed in it leaves an unknown value."""
 
-    def __init__(self, name: str, rows: Sequence[Line]) -> None:
-        self.name = name
+    def __init__(self, name: str, rows: Iterator[Line], source: Source) -> None:
+        self.name, self.rows = name, list(reported(rows, source.size, source.progress))
         failed = [
             f'"{cell}" in cell {cell_name(line, at)}'
-            for line, cells in rows
+            for line, cells in self.rows
             if not ERRORS.isdisjoint(cells)
             for at, cell in enumerate(cells)
             if cell in ERRORS
@@ -49,13 +50,13 @@ class SampleSheet:
             for cell in failed[:1]
         )
         if failed:
-            rows = [(at, ["" if cell in ERRORS else cell for cell in cells]) for at, cells in rows]
-        self.rows = rows
-        self.table = self.laid_out(None)
+            self.rows = [(at, ["" if c in ERRORS else c for c in row]) for at, row in self.rows]
+        self.table = self.laid_out(None, source.size, source.progress)
 
-    def laid_out(self, headed: bool | None) -> Table:
+    def laid_out(self, headed: bool | None, size: int = 1, progress: Progress = silent) -> Table:
+        rows = reported(iter(self.rows), size, progress)
         try:
-            return table_from_rows("table", self.rows, ".", headed=headed, describing=True)
+            return table_from_rows("table", rows, ".", headed=headed, describing=True)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from error
 
@@ -77,14 +78,14 @@ def sample_sheets(source: Source, own_sheet: str = "") -> list[SampleSheet]:
             "as CSV, TSV or .xlsx, with a column of names and a column of classes."
         )
     if not is_workbook(source):
-        return [SampleSheet(source.name, list(cell_rows(source)))]
+        return [SampleSheet(source.name, cell_rows(source), source)]
     found, refusals = [], []
     with sheets_of(source) as sheets:
         for sheet in [sheet for sheet in sheets if sheet.title != own_sheet] or sheets:
             name = f"{source.name} (sheet {quoted(sheet.title)})" if sheets[1:] else source.name
             try:
                 sheet.require_computed()
-                found.append(SampleSheet(name, list(sheet.rows())))
+                found.append(SampleSheet(name, sheet.rows(), source))
             except InputError as refusal:
                 refusals.append(refusal)
     if refusals and not any(len(sheet.table) > 1 < sheet.table.width for sheet in found):

@@ -195,7 +195,7 @@ def _is_margin(row: Floats, name: str) -> bool:
 
 
 def _rows_before_footers(block: Block, titles: Sequence[str]) -> int:
-    """A footer is a row of totals, a sentence, or a remark that an empty line sets off."""
+    """A footer is a row of totals, a sentence, a code fence, or a remark after an empty line."""
     n = len(block.lines)
     tail = slice(max(0, n - 50), n)
     numbers, words = (~np.isnan(block.numbers[tail])).sum(axis=1), block.words[tail].sum(axis=1)
@@ -211,7 +211,7 @@ def _rows_before_footers(block: Block, titles: Sequence[str]) -> int:
         named = firsts[at] in titles[1:] and not _is_margin(block.numbers[tail][at], firsts[at])
         if named or firsts.count(firsts[at]) > 1:
             return False
-        if firsts[at].casefold().rstrip(":") in SUMMARIES:
+        if firsts[at].casefold().rstrip(":") in SUMMARIES or firsts[at] == "```":
             return True
         if not words[at] or is_staircase(filled[at - 2 : at + 1], -1):
             return False

@@ -82,26 +82,28 @@ def pairs_in(table: Table, progress: Progress) -> WrittenMatrix | None:
             continue
         columns = pair_columns(sample, names, values)
         if _could_be_pairs(sample, columns):
-            objects, (first, second) = coded(table, names, within(progress, 0, 0.6))
+            objects, (first, second) = coded(table, list(names), within(progress, 0, 0.6))
             if _are_pairs(table, columns, first, second):
                 require_whole(table, columns)
                 return _matrix(table, columns, objects, first, second, within(progress, 0.6, 1))
     return None
 
 
-def coded(table: Table, columns: Sequence[int], progress: Progress) -> tuple[list[str], Indices]:
+def coded(table: Table, columns: list[int], progress: Progress) -> tuple[list[str], Indices]:
     """The names in these columns in order of appearance, and each column as their numbers."""
-    code_of: defaultdict[str, int] = defaultdict(count().__next__)
+    code_of: defaultdict[str | None, int] = defaultdict(count().__next__)
     codes = np.empty((len(table), len(columns)), np.int32)
+    # A long table keeps no text for the numbers in its later columns.
+    bare = max(columns) > 1 and not table.words[:, columns].all()
     for start in range(0, len(table), _ROWS_PER_STEP):
         progress(Step(start / len(table), "Collecting the pairs"))
-        part = table.between(start, start + _ROWS_PER_STEP)
-        cells = [""] * (len(part) * len(columns))
-        for at, column in enumerate(columns):
-            cells[at :: len(columns)] = part.text(column)
-        found = np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells))
-        codes[start : start + len(part)] = found.reshape(len(part), -1)
-    return list(map(unguarded, code_of)), codes.T
+        rows = slice(start, start + _ROWS_PER_STEP)
+        typed = table.typed[rows][:, columns]
+        for row, at in np.argwhere(~table.words[rows][:, columns]).tolist() if bare else ():
+            typed[row, at] = table.cell(start + row, columns[at])
+        found = np.fromiter(map(code_of.__getitem__, typed.ravel().tolist()), np.int32, typed.size)
+        codes[rows] = found.reshape(typed.shape)
+    return [unguarded(name or "") for name in code_of], codes.T
 
 
 def require_whole(table: Table, columns: PairColumns) -> None:

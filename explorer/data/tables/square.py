@@ -355,7 +355,10 @@ def _is_corner(block: Floats) -> bool:
     telling = (np.abs(upper) > 0) | (np.abs(lower) > 0)
     if not telling.any():
         return False
-    mirrored = np.isclose(upper, lower, rtol=1e-3, atol=0)[telling].mean() >= 0.7
+    # Where most cells have one value, as alleles do, those agree by chance.
+    if len(block) > 4 and np.mean(block == (usual := np.median(block))) > 0.5:
+        telling &= (upper != usual) | (lower != usual)
+    mirrored = telling.any() and np.isclose(upper, lower, rtol=1e-3, atol=0)[telling].mean() >= 0.7
     marked = np.all(diagonal == diagonal[0]) and np.mean(upper == diagonal[0]) < 0.3
     if len(block) < 5:
         return bool(mirrored and marked)

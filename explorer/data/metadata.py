@@ -12,7 +12,7 @@ from explorer.data.column_types import is_unknown, numbers_in
 from explorer.data.names import folded_words
 from explorer.data.notes import Fact, Note, coming_from, fact_of
 from explorer.data.ranges import is_measurement
-from explorer.data.tables.cells import says
+from explorer.data.tables.titles import says
 
 Columns = Mapping[str, tuple[str, ...]]
 

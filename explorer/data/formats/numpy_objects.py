@@ -25,10 +25,10 @@ from explorer.data.metadata import chosen_columns
 from explorer.data.names import require_distinct
 from explorer.data.objects import ObjectKind, Objects, written
 from explorer.data.source import Source, refusing_damage
-from explorer.data.tables.cells import says
 from explorer.data.tables.long import without_gaps
 from explorer.data.tables.objects import found_in
 from explorer.data.tables.table import table_of_numbers
+from explorer.data.tables.titles import says
 
 _OBJECT_KEYS = ("x", "data", "features", "images", "series", "spectra", "sequences", "texts")
 _MATRIX_KEY = re.compile("d|dm|dis[st].*|matrix", re.I)

@@ -18,7 +18,7 @@ from explorer.data.names import as_r_writes, by_folded_case, folded_words, ungua
 from explorer.data.notes import find_fact
 from explorer.data.objects import Objects
 from explorer.data.ranges import Ranges
-from explorer.data.tables.cells import says
+from explorer.data.tables.titles import says
 
 Holds = Literal["objects", "dissimilarities", "similarities"]
 HOLDS_TITLES: dict[str, str] = {

@@ -45,12 +45,12 @@ from explorer.data.new_cases.value_files import block_in, of_table
 from explorer.data.objects import Objects, is_table, lengths, naming
 from explorer.data.recipes.replaying import to_training
 from explorer.data.source import Source, opened, refusing_damage
-from explorer.data.tables.cells import says
 from explorer.data.tables.layout import read_table, table_from_rows
 from explorer.data.tables.objects import TableReading
 from explorer.data.tables.rows import cell_rows, separator_in
 from explorer.data.tables.rows import is_table as is_table_file
 from explorer.data.tables.table import Table
+from explorer.data.tables.titles import says
 from explorer.data.tables.workbook import is_workbook
 
 TextTable = Callable[[], Table | None]

@@ -356,7 +356,7 @@ def _is_corner(block: Floats) -> bool:
     if not telling.any():
         return False
     # Where most cells have one value, as alleles do, those agree by chance.
-    if len(block) > 4 and np.mean(block == (usual := np.median(block))) > 0.5:
+    if len(block) > 4 and np.mean(block == (usual := np.nanmedian(block))) > 0.5:
         telling &= (upper != usual) | (lower != usual)
     mirrored = telling.any() and np.isclose(upper, lower, rtol=1e-3, atol=0)[telling].mean() >= 0.7
     marked = np.all(diagonal == diagonal[0]) and np.mean(upper == diagonal[0]) < 0.3

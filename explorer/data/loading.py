@@ -9,6 +9,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
+from explorer.data.found import objects_corner
 from explorer.data.importing import Content, Importer, ImportOptions, Understanding
 from explorer.data.kinds import KINDS
 from explorer.data.matrices.written import Kind
@@ -134,8 +135,12 @@ def load(
 
     if isinstance(measure, str) and content is None:
         understood = _fitting(importer, options, understood, measure)
-    assert understood.objects is not None
-    recipe = recipe_for(understood.objects, measure, prepare, **settings)
+    objects = understood.objects
+    assert objects is not None
+    # The file's table is let go, so that measuring has its memory.
+    understood = replace(understood, grid=objects_corner(objects, ()))
+    del importer
+    recipe = recipe_for(objects, measure, prepare, **settings)
     return understood.finish(recipe, within(progress, 0.5, 1), landmarks)
 
 

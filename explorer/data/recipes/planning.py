@@ -96,7 +96,8 @@ def duration(seconds: float) -> str:
 
 def _pair_seconds(objects: Objects, recipe: Recipe, progress: Progress) -> float:
     n = len(objects.items)
-    sample = picked(objects, np.linspace(0, n - 1, min(n, _SAMPLE)).astype(np.intp))
+    spread = np.linspace(0, n - 1, _SAMPLE).astype(np.intp)
+    sample = picked(objects, spread) if n > _SAMPLE else objects
     try:
         return Measurer(sample, recipe).comparison(progress).typical_seconds + _STORING_SECONDS
     except InputError:

@@ -38,6 +38,7 @@ from explorer.core.chart import (
 )
 from explorer.core.palette import DISTINCT_STYLES, category_colour, category_shape
 from explorer.core.wording import percent, shortened
+from explorer.data.subsets import described
 from explorer.learning.maps.projection import MAP_KINDS
 from explorer.learning.model import Model
 from explorer.study.comparison import Selection
@@ -48,7 +49,6 @@ from explorer.study.readout import Readout
 MISTAKE = Mark(INK, "x", 9)
 PIN = Mark(None, "square", 21, edge=INK)
 _SWATCH = 9
-_GRADIENT_STOPS = 5
 _ELLIPSE_SHARE = 0.95
 STALE = "The map was made before objects were excluded, included or added, or pairs were set."
 _MOST_LABELS = 150
@@ -84,9 +84,9 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
                 symbols.append(LegendEntry("Support vector", support_vector(plain), count=count))
             if count := int(found.outliers.sum()):
                 symbols.append(LegendEntry("Outlier", hollow(plain), count=count))
-    if count := int(scene.concealed.sum()):
+    if count := int((scene.concealed & scene.passing).sum()):
         symbols.append(LegendEntry("Check set", hollow(plain), count=count))
-    if count := len(excluded_objects(scene.data)):
+    if count := int(scene.passing[excluded_objects(scene.data)].sum()):
         hidden = EXCLUDED in scene.style.hidden
         symbols.append(LegendEntry("Excluded", excluded(plain), EXCLUDED, count, hidden))
     if scene.cases:
@@ -110,20 +110,29 @@ def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) 
         key = (encoding.key, name)
         return LegendEntry(text, mark(code), key, int(sizes[code + 1]), key in scene.style.hidden)
 
-    codes = encoding.codes[scene.data.active & ~scene.concealed]
+    codes = encoding.codes[scene.data.active & scene.passing & ~scene.concealed]
     sizes = np.bincount(codes + 1, minlength=len(encoding.names) + 1)
     if encoding.gradient:
-        stops = np.linspace(len(encoding.names) - 1, 0, _GRADIENT_STOPS).astype(int).tolist()
-        entries = [LegendEntry(encoding.names[code], mark(code)) for code in stops]
-    else:
-        entries = [
-            category(code, name, name)
-            for code, name in enumerate(encoding.names)
-            if sizes[code + 1]
-        ]
-    if entries and sizes[0]:
+        # The colour bar has the title and the values.
+        lacking = [category(-1, NO_VALUE, f"No {shortened(encoding.title)}")] * bool(sizes[0])
+        return LegendSection("", tuple(lacking))
+    entries = [
+        category(code, name, name) for code, name in enumerate(encoding.names) if sizes[code + 1]
+    ]
+    if sizes[0] and (entries or encoding.names):
         entries.append(category(-1, NO_VALUE, "No class" if encoding.key == CLASS else "No value"))
     return LegendSection(encoding.title, tuple(entries))
+
+
+def _how_many(scene: MapScene) -> str:
+    """Say how many objects are drawn, unless that is all of them."""
+    active = scene.data.active
+    shown, total = int((scene.visible & active).sum()), int(active.sum())
+    if shown == total and not scene.filters:
+        return ""
+    reasons = [described(scene.filters), "not the check set" * bool(scene.concealed.any())]
+    why = f" ({'; '.join(filter(None, reasons))})" * bool(scene.filters)
+    return f"Showing {shown:,} of {total:,} objects{why}. "
 
 
 def hull(places: Floats) -> Floats:
@@ -235,7 +244,8 @@ def objects_chart(scene: MapScene) -> Chart:
         _axis_title(scene.plane, 1),
         equal_scale=True,
         legend=map_legend(scene),
-        caption=caption,
+        caption=_how_many(scene) + caption,
+        scale=scene.colours.scale,
     )
 
 

@@ -9,6 +9,7 @@ from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, enc
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.chart import INK, MUTED, Bounds, Mark, Points
 from explorer.data.dataset import Dataset
+from explorer.data.subsets import Condition, meeting
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.model import Model
 from explorer.study.map_cache import Plane
@@ -45,7 +46,8 @@ class MapStyle:
     Attributes
     ----------
     colour_by : str, optional
-        A key of `encoding_titles`. By default the class, or else the prototype.
+        A key of `encoding_titles`, or "column:" and any column's title. By default the class,
+        or else the prototype.
     marker_by : str, optional
         The same for the markers' shapes. By default they follow the colours.
     hidden : frozenset of (str, str)
@@ -56,6 +58,8 @@ class MapStyle:
         Whether prototypes are joined to their neighbours. By default only those on a grid are.
     mistakes, names : bool
         Whether misclassified objects are marked, and whether names are written on the map.
+    filters : tuple of Condition
+        Only the objects that meet them all are drawn. `explorer.data.subsets.condition` makes one.
     """
 
     colour_by: str | None = None
@@ -65,6 +69,7 @@ class MapStyle:
     graph: bool | None = None
     mistakes: bool = True
     names: bool = True
+    filters: tuple[Condition, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +149,16 @@ class MapScene:
         encoding = encode(key, self.data, self.readout, shades)
         return replace(encoding, codes=np.where(self.concealed, -1, encoding.codes))
 
+    @property
+    def filters(self) -> tuple[Condition, ...]:
+        """Return the style's filters, without those whose column an undo has taken away."""
+        return tuple(each for each in self.style.filters if self.data.has_column(each.column))
+
+    @cached_property
+    def passing(self) -> Mask:
+        """Mark the objects that the filters let through. A filter would give the check set away."""
+        return meeting(self.data, self.filters) & ~(self.concealed & bool(self.filters))
+
     @cached_property
     def visible(self) -> Mask:
         """Mark the objects that are drawn."""
@@ -152,7 +167,7 @@ class MapScene:
         if EXCLUDED in self.style.hidden:
             present = data.active
         colours, markers = (self._shown(e, e.codes) for e in (self.colours, self.markers))
-        return present & (self.concealed | (colours & markers))
+        return present & self.passing & (self.concealed | (colours & markers))
 
     def zoomed_to(self, view: Bounds | None) -> "MapScene":
         """Size the markers for the objects in view. Return this very scene if nothing changes."""

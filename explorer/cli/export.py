@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from explorer.charts.catalogue import Showing, plot_of, plot_titles, showing_of
-from explorer.charts.encoding import encoding_titles
+from explorer.charts.encoding import column_key, column_of, encoding_titles
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.plots.exemplar_sheet import MOST_CASES
 from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
@@ -14,6 +14,9 @@ from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.files import refuse_input, unwritable
 from explorer.core.progress import Progress, within
+from explorer.core.wording import listed
+from explorer.data.dataset import Dataset
+from explorer.data.subsets import Condition, condition
 from explorer.export.spreadsheets import save_sheets
 from explorer.export.style import (
     FIGURE_FORMATS,
@@ -88,27 +91,62 @@ def _check_keys(noun: str, keys: list[str], offered: list[str]) -> None:
 
 
 def _showing(study: Study, options: argparse.Namespace) -> Showing:
+    for text in options.column_type:
+        study.set_column_type(*_column_and_value(text, study.data, "ST=category"))
     showing = showing_of(study)
     if options.map not in (None, showing.map_kind):
         showing = replace(showing, map_kind=options.map, map_axes=(0, 1))
-    colours = _colour_key(options.colour_by, encoding_titles(showing.data, showing.readout))
+    colours = _colour_key(options.colour_by, showing)
+    _require_order(showing.data, column_of(colours, showing.data))
+    filters = tuple(_filter(text, showing.data) for text in options.filter)
     return replace(
         showing,
-        style=MapStyle(colours, outlines=options.outlines, graph=options.graph or None),
+        style=MapStyle(
+            colours, outlines=options.outlines, graph=options.graph or None, filters=filters
+        ),
         selection=Selection(exemplar_count=options.exemplars),
         heat_order=options.order,
     )
 
 
-def _colour_key(wanted: str | None, titles: dict[str, str]) -> str | None:
+def _colour_key(wanted: str | None, showing: Showing) -> str | None:
+    titles = encoding_titles(showing.data, showing.readout)
     if wanted is None or wanted in titles:
         return wanted
+    titles |= {column_key(title): title for title in showing.data.column_titles}
     for fold in (str, str.casefold):
         for key, title in titles.items():
             if fold(title) == fold(wanted):
                 return key
-    choices = ", ".join(f"“{title}”" for title in titles.values()) or "nothing"
+    choices = listed(list(titles.values()), 30) or "nothing"
     raise InputError(f"There is no “{wanted}” to colour by. This study offers {choices}.")
+
+
+def _column_and_value(text: str, data: Dataset, example: str) -> tuple[str, str]:
+    """Split COLUMN=VALUE, where either side may hold an equals sign of its own."""
+    splits = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "="]
+    if not splits:
+        raise InputError(f"“{text}” lacks an equals sign. Write it as in {example}.")
+    return next((pair for pair in splits if data.has_column(pair[0])), splits[0])
+
+
+def _filter(text: str, data: Dataset) -> Condition:
+    title, wanted = _column_and_value(text, data, "country=A,B or date=2019..2020")
+    if wanted in data.cells_of(title):
+        return condition(data, title, wanted)
+    low, is_range, high = wanted.partition("..")
+    if not is_range:
+        return condition(data, title, [value.strip() for value in wanted.split(",")])
+    _require_order(data, title)
+    return condition(data, title, low=low, high=high)
+
+
+def _require_order(data: Dataset, title: str) -> None:
+    if title and (question := data.column(title).question):
+        ways = "; ".join(
+            f'--type "{title}={key}" ({text})' for key, text in question.choices.items()
+        )
+        raise InputError(f"{question.question} Add one of: {ways}.")
 
 
 def _file_plan(options: argparse.Namespace, output: Path, tables: list[str]) -> Plan:

@@ -198,6 +198,7 @@ class Chart:
     """None for numbers chosen by the renderer."""
     legend: tuple[LegendSection, ...] = ()
     caption: str = ""
+    scale: "ColourScale | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,6 +208,8 @@ class ColourScale:
     title: str
     palette: NDArray[np.uint8]
     ends: tuple[str, str]
+    ticks: tuple[tuple[float, str], ...] = ()
+    """Places from 0 to 1 with their values, which are written instead of the ends."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +236,9 @@ def fixed_plot(chart: Chart, key: str = "", title: str = "") -> Plot:
     b = chart.bounds
     own = min(max((b.top - b.bottom) / (b.right - b.left), _FLATTEST_MAP), 1)
     shape = own if chart.equal_scale else _CURVE
-    return Plot(key, title, lambda width, height: chart, lambda width: shape * width)
+    return Plot(
+        key, title, lambda width, height: chart, lambda width: shape * width, scale=chart.scale
+    )
 
 
 def _ring(radii: list[float], turn_degrees: float = 0) -> Floats:

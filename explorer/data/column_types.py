@@ -13,7 +13,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import Categories, categories
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dates import ORDERS, Span, day_of, has_time, readings_of, span_of
@@ -111,6 +111,24 @@ class Column:
     def words(self) -> list[str]:
         """The cells of a column of numbers or dates that are neither, such as "<LOD"."""
         return [name for name in self.categories.names if name not in self.spans]
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """Its least and its greatest number or day, as they would be typed."""
+        lows, highs = zip(*self.spans.values(), strict=True)
+        return self.written(min(lows)), self.written(max(highs))
+
+    @property
+    def description(self) -> str:
+        """Its type and what it holds, in a few words."""
+        if self.question:
+            return "dates, in which the order of day and month is open"
+        if not self.spans:
+            names = self.categories.names
+            return f"{self.type}, {counted(len(names), 'value')}: {listed(names, 3)}"
+        low, high = self.ends
+        unread = f"; not read: {listed(self.words, 3)}" * bool(self.words)
+        return f"{self.reading}, from {low} to {high}{unread}"
 
     def written(self, value: float) -> str:
         """A number or a day of this column, as `span` reads it."""

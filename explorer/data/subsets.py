@@ -131,7 +131,7 @@ def described(conditions: Iterable[Condition]) -> str:
 
 @dataclass(frozen=True)
 class Subset:
-    """The objects that a study works on: those that meet some conditions, or a list of them."""
+    """The objects that a study works on: of all, or of a list, those that meet some conditions."""
 
     conditions: tuple[Condition, ...] = ()
     objects: tuple[int, ...] = ()
@@ -140,10 +140,9 @@ class Subset:
 
     @property
     def text(self) -> str:
-        return self.title or described(self.conditions)
+        return "; ".join(filter(None, (self.title, described(self.conditions))))
 
     def holds(self, data: Dataset) -> Mask:
         """Mark its objects."""
-        if self.objects:
-            return np.isin(np.arange(len(data)), self.objects)
-        return meeting(data, self.conditions)
+        among = np.isin(np.arange(len(data)), self.objects) | (not self.objects)
+        return among & meeting(data, self.conditions)

@@ -266,8 +266,14 @@ class _Panel:
         assert bar.solids
         bar.solids.set(rasterized=False, edgecolor="face", linewidth=0.3)
         bar.ax.tick_params(length=0, pad=_GAP * size, colors=self._ink, labelsize=face.size)
-        bar.set_label(scale.title, color=self._ink, size=face.size, weight="bold", labelpad=2)
+        font = Face(face.size, bold=True).font(scale.title)
+        bar.set_label(printable(scale.title), color=self._ink, fontproperties=font, labelpad=2)
         bar.long_axis.set_label_position("left" if upright else "top")
+        if scale.ticks:
+            places, texts = zip(*scale.ticks, strict=True)
+            bar.set_ticks(places, labels=texts)
+            bar.ax.tick_params(length=_TICK * size, width=_RULE * size)
+            return bar.long_axis
         bar.set_ticks([0, 1], labels=scale.ends, rotation=90 * upright, rotation_mode="anchor")
         for label, end in zip(bar.long_axis.get_ticklabels(), ("left", "right"), strict=True):
             label.set(ha=end, va="top")

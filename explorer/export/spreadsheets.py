@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -29,6 +30,7 @@ from explorer.study.state import State
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TAB = 1_048_575, 16_384, 31
 _ROWS_A_STEP = 2000
 _WIDEST = 40
+_EXCELS_FIRST_YEAR = 1900
 
 
 def save_sheets(
@@ -58,7 +60,7 @@ def save_sheets(
 
 
 def _rows(sheet: Sheet, progress: Progress) -> Iterator[Sequence[Any]]:
-    """Yield the titles, then rows of texts, plain numbers and None."""
+    """Yield the titles, then rows of texts, plain numbers, dates and None."""
     titles: list[str] = []
     columns: list[Sequence[Any]] = []
     for cells in sheet.columns:
@@ -97,6 +99,7 @@ def _write_workbook(sheets: Sequence[Sheet], stream: BinaryIO, progress: Progres
     content = io.BytesIO()
     book = Workbook(content, {"in_memory": True, "nan_inf_to_errors": True, "use_zip64": True})
     bold, taken = book.add_format({"bold": True}), set[str]()
+    dated = book.add_format({"num_format": "yyyy-mm-dd"})
     for place, sheet in enumerate(sheets):
         page = book.add_worksheet(_tab_name(sheet.title, taken))
         page.freeze_panes(1, 0)
@@ -108,6 +111,8 @@ def _write_workbook(sheets: Sequence[Sheet], stream: BinaryIO, progress: Progres
                     page.write_string(row, column, readable, None if row else bold)
                     if not row:
                         page.set_column(column, column, min(max(len(value) + 3, 14), _WIDEST))
+                elif isinstance(value, date):
+                    _write_date(page, row, column, value, dated)
                 elif value is not None:
                     page.write_number(row, column, value)
         if sheet.note:
@@ -115,6 +120,13 @@ def _write_workbook(sheets: Sequence[Sheet], stream: BinaryIO, progress: Progres
     progress(Step(0.8, "Packing the workbook"))
     book.close()
     stream.write(content.getbuffer())
+
+
+def _write_date(page: Any, row: int, column: int, day: date, style: Any) -> None:
+    if day.year > _EXCELS_FIRST_YEAR:
+        page.write_datetime(row, column, day, style)
+    else:
+        page.write_string(row, column, day.isoformat())
 
 
 def _tab_name(title: str, taken: set[str]) -> str:

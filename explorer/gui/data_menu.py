@@ -1,16 +1,23 @@
 """The Data menu: edits of the data and of the selected objects."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted, typed_number
 from explorer.data.categories import categories
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.column_types import DECLARABLE, numbers_in
 from explorer.data.dataset import Dataset
-from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons
+from explorer.data.kinds import kind_of
+from explorer.data.name_parts import offered_parts
+from explorer.data.ranges import UNCUT
+from explorer.gui.columns import ConditionsDialog
+from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons, ask_question
 from explorer.gui.importing.preview import ask_for_ranges
 from explorer.gui.widgets import menu_action
 from explorer.gui.workspace import Workspace
@@ -49,7 +56,28 @@ class DataMenu(QMenu):
         self.select_excluded = menu_action(self, "Select &all excluded", self._select_excluded)
         self.merge = menu_action(self, "&Merge classes…", self._ask_to_merge)
         self.class_column = menu_action(self, "&Class column…", self._ask_for_class_column)
+        self.name_part = menu_action(
+            self,
+            "Use a &part of the names…",
+            self._ask_for_name_part,
+            "Take classes or replicates from the names, the FASTA titles or the folders.",
+        )
+        self.column_types = menu_action(
+            self,
+            "Column &types…",
+            self._ask_for_type,
+            "Say whether a column holds categories, numbers, dates or text.",
+        )
+        self.least_depth = menu_action(
+            self, "&Least depth…", self._ask_for_depth, "Exclude the samples with too few reads."
+        )
         self.subset = menu_action(self, "Study a &subset…", self._ask_for_subset)
+        self.only_selected = menu_action(
+            self,
+            "Study o&nly the selected",
+            self._study_selection,
+            "Work on the selected objects, or on the members of the selected cluster or prototype.",
+        )
         self.everything = menu_action(
             self, "Study all &objects", lambda: change(lambda study: study.use_subset(None))
         )
@@ -66,6 +94,10 @@ class DataMenu(QMenu):
             "Let training see all objects again, as for a final model.",
         )
         workspace.selection_changed.connect(self._enable)
+        # Afterwards, since opening a study clears the banner.
+        workspace.study_opened.connect(
+            self._tell_of_poor_objects, Qt.ConnectionType.QueuedConnection
+        )
         self._enable()
 
     @property
@@ -147,20 +179,97 @@ class DataMenu(QMenu):
         ChoiceDialog(self._window, "Which column holds the classes?", columns, use).open()
 
     def _ask_for_subset(self) -> None:
-        def ask_for_values(column: str) -> None:
-            ChoiceDialog(
-                self._window,
-                f"Click the values of {quoted(column)} whose objects you want to study.",
-                _with_sizes(self._data.metadata[column]),
-                lambda values: self._workspace.change(
-                    lambda study: study.use_subset(column, values)
-                ),
-                least=1,
-            ).open()
-
-        ChoiceDialog(
-            self._window, "Choose by which column?", self._columns(), ask_for_values
+        workspace = self._workspace
+        subset = workspace.state.edits.subset if workspace.state else None
+        ConditionsDialog(
+            *(self._window, workspace, "Study a subset", subset.conditions if subset else ()),
+            lambda chosen: workspace.change(lambda study: study.use_conditions(chosen)),
+            within_subset=False,
         ).open()
+
+    def _study_selection(self) -> None:
+        selection = self._workspace.selection
+        if len(selection.objects) > 1:
+            self._workspace.change(lambda study: study.use_objects(selection.objects))
+        elif (index := selection.prototype) is not None:
+            self._workspace.change_shown(lambda study: study.use_cluster(index))
+
+    def _ask_for_type(self) -> None:
+        workspace, data = self._workspace, self._data
+
+        def declare(title: str, reading: str | None) -> None:
+            def step(study: Study) -> None:
+                try:
+                    study.set_column_type(title, reading)
+                except ChoiceNeeded as question:
+                    ask_question(self._window, question, partial(declare, title))
+
+            workspace.change(step)
+
+        def ask(title: str) -> None:
+            choices = DECLARABLE | {None: "Whatever its cells suggest"}
+            question = f"What does {quoted(title)} hold?"
+            ChoiceDialog(self._window, question, choices, partial(declare, title)).open()
+
+        titles = {title: f"{title}\n{data.column(title).description}" for title in data.metadata}
+        ChoiceDialog(self._window, "Which column has the wrong type?", titles, ask).open()
+
+    def _ask_for_name_part(self) -> None:
+        def ask_for_use(title: str) -> None:
+            def step(method: Callable[[Study, str], None]) -> Callable[[], object]:
+                return lambda: self._workspace.change(lambda study: method(study, title))
+
+            as_classes = partial(Study.use_class_column, ranges=UNCUT)
+            answers = {
+                "Classes": (Role.AcceptRole, step(as_classes)),
+                "Replicates": (Role.ActionRole, step(Study.use_group_column)),
+                "Only a column": (Role.ActionRole, step(Study.add_name_part)),
+                "Cancel": (Role.RejectRole, lambda: None),
+            }
+            text = f"{examples[title]}\n\nWhat should this part serve as?"
+            ask_buttons(self._window, "A part of the names", text, answers)
+
+        if not (examples := offered_parts(self._data.names, self._data.metadata)):
+            self._workspace.noted.emit("No part of these names sorts the objects into groups.")
+            return
+        titles = {title: f"{example}\n{title}" for title, example in examples.items()}
+        dialog = ChoiceDialog(self._window, "Which part do you want?", titles, ask_for_use)
+        dialog.resize(620, 440)
+        dialog.open()
+
+    def _ask_for_depth(self) -> None:
+        def exclude(text: str, study: Study) -> None:
+            if not (least := numbers_in([text]).get(text, 0)) > 0:
+                raise InputError(f"The least depth must be a number above 0, not {quoted(text)}.")
+            study.exclude_shallow(least)
+
+        objects = self._data.objects
+        depths = kind_of(objects).depths(objects) if objects else None
+        if depths is None:
+            self._workspace.noted.emit("A least depth needs whole counts, and these are not.")
+            return
+        least, usual, most = np.percentile(depths[self._data.active], (0, 50, 100))
+        TextDialog(
+            self._window,
+            f"The samples have from {least:,.0f} to {most:,.0f} reads, and half have over "
+            f"{usual:,.0f}. Exclude those with fewer than:",
+            (),
+            lambda text: self._workspace.change(partial(exclude, text)),
+        ).open()
+
+    def _tell_of_poor_objects(self) -> None:
+        workspace, study = self._workspace, self._workspace.study
+        if study and study.keeps_poor:
+            answers = {
+                "Keep them all": (Role.AcceptRole, lambda: None),
+                "Exclude them": (
+                    Role.ActionRole,
+                    lambda: workspace.change(Study.exclude_poorly_measured),
+                ),
+            }
+            ask_buttons(self._window, "Poorly measured objects", study.opening_note, answers)
+        elif study and study.opening_note:
+            workspace.noted.emit(f"{study.opening_note} Undo brings them back.")
 
     def _enable(self) -> None:
         workspace = self._workspace
@@ -176,8 +285,18 @@ class DataMenu(QMenu):
         self.override.setEnabled(len(objects) == 2)
         self.select_excluded.setEnabled(len(edits.excluded) > 0)
         self.merge.setEnabled(len(data.classes.names) > 1)
-        for action in (self.class_column, self.subset):
+        for action in (self.class_column, self.column_types):
             action.setEnabled(bool(data.metadata))
+        self.name_part.setEnabled(True)
+        self.least_depth.setEnabled(
+            bool(
+                data.objects
+                and kind_of(data.objects).has_amounts
+                and kind_of(data.objects).is_tabular
+            )
+        )
+        self.subset.setEnabled(bool(data.column_titles))
+        self.only_selected.setEnabled(len(objects) > 1 or workspace.selection.prototype is not None)
         self.everything.setEnabled(edits.subset is not None)
         self.redraw.setEnabled(not state.map_cache.is_of(data))
         self.release.setEnabled(len(edits.check) > 0)

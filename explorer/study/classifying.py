@@ -93,6 +93,7 @@ def classify(
         held_out=calibration.held_out,
         false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
         outdated=tuple(state.outdating(trained)),
+        name_parts={part.title: part.of(names, arrival.columns) for part in data.name_parts},
     )
     if rows.size > _PLACED_IN_A_MOMENT:
         cases.find_anchors(within(progress, 0.9, 1))

@@ -1,6 +1,6 @@
 """What a model says about objects that it has never seen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -183,6 +183,8 @@ class NewCases:
         The share of ordinary cases that is flagged as unlike anything; None if none can be.
     outdated : tuple of str
         What has changed in the data since the model was trained.
+    name_parts : mapping of str to tuple of str
+        The columns that the study has made of parts of its names, made of the cases' names.
     """
 
     title: str
@@ -206,6 +208,7 @@ class NewCases:
     held_out: int = 0
     false_alarms: float | None = None
     outdated: tuple[str, ...] = ()
+    name_parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     _anchors: list[Anchors] = field(default_factory=list, repr=False)
     _hits: dict[int, Hits] = field(default_factory=dict, repr=False)
 

@@ -113,7 +113,7 @@ class SampleSheet(DataEditing):
         self.use_conditions([] if column is None else [condition(base, column, values, low, high)])
 
     def use_conditions(self, conditions: Iterable[Condition]) -> None:
-        """Study only the objects that meet several conditions, such as a map's filters.
+        """Study only the objects that meet several conditions.
 
         Parameters
         ----------
@@ -127,6 +127,22 @@ class SampleSheet(DataEditing):
         """
         conditions = tuple(conditions)
         self._study_only(Subset(conditions) if conditions else None)
+
+    def narrow_subset(self, conditions: Iterable[Condition]) -> None:
+        """Of the objects that are studied now, keep those that meet some conditions.
+
+        Parameters
+        ----------
+        conditions : iterable of Condition
+            From `explorer.data.subsets.condition`.
+
+        Raises
+        ------
+        InputError
+            If fewer than two objects would be left.
+        """
+        now = self.state.edits.subset or Subset()
+        self._study_only(replace(now, conditions=(*now.conditions, *conditions)))
 
     def use_objects(self, objects: ObjectList, title: str = "chosen by hand") -> None:
         """Study only these objects.

@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from explorer.gui.columns import ConditionsDialog
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
 from tests.samples import blobs
 
@@ -122,12 +123,11 @@ def test_relabelling_outdates_the_model_and_keeps_the_original_figure_in_view(tr
     assert window.model_list.table.text(0, 1) == "outdated"
 
 
-def test_a_subset_is_chosen_in_two_questions_and_shown_alone(trained):
+def test_a_subset_is_ticked_and_shown_alone(trained):
     window = trained.window
     trained.choose(window.data_menu, window.data_menu.subset)
-    trained.click(trained.dialog(ChoiceDialog).confirm)
-    values = trained.dialog(ChoiceDialog)
-    assert not values.confirm.isEnabled()
+    values = trained.dialog(ConditionsDialog)
+    values.finder.search.setText("site")
     trained.click_row(values.choices, 0)
     trained.click(values.confirm)
     trained.settle()

@@ -97,7 +97,8 @@ def test_colour_and_marker_follow_any_column(trained):
     trained.pick(controls.colour, "depth")
     trained.pick(controls.marker, "site")
     assert trained.workspace.scene.colours.gradient
-    assert legend_row(trained, "44.5")[1] < legend_row(trained, "north")[1]
+    assert trained.window.map_tab.legend.bar.texts == ["depth", "10", "20", "30", "40"]
+    assert legend_row(trained, "north")
 
 
 def test_two_clicks_on_the_bars_choose_any_pair_of_axes(user):

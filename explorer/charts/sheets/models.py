@@ -60,7 +60,21 @@ def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sh
             Cells("rival", named(readout.names, readout.rivals)),
             Cells("margin", readout.margins.astype(np.float32), figure),
         ]
-    return Sheet("Objects", (*columns, *_places(plane, plane.coordinates)))
+    columns += _places(plane, plane.coordinates)
+    return Sheet("Objects", with_metadata(columns, data, np.arange(len(data))))
+
+
+def with_metadata(columns: Sequence[Cells], data: Dataset, objects: Indices) -> tuple[Cells, ...]:
+    """Add the metadata of each row's object. A title that is taken gets a remark."""
+    taken, added = {cells.title: cells.values for cells in columns}, []
+    for title in data.metadata:
+        column = data.column(title)
+        entries = {cell: column.entry(cell) for cell in set(column.cells)}
+        values = [entries[column.cells[at]] for at in objects.tolist()]
+        if title in taken and list(taken[title]) == values:
+            continue
+        added.append(Cells(title + " (metadata)" * (title in taken), values))
+    return (*columns, *added)
 
 
 def prototype_sheet(readout: Readout, plane: Plane) -> Sheet:
@@ -100,7 +114,8 @@ def exemplar_sheet(readout: Readout, count: int) -> Sheet:
         Cells("dissimilarity", values, figure),
         Cells("weight", np.array(weights, np.float32), figure),
     )
-    return Sheet("Exemplars", (first, Cells("rank", ranks, whole), *rest, *figures))
+    columns = (first, Cells("rank", ranks, whole), *rest, *figures)
+    return Sheet("Exemplars", with_metadata(columns, readout.data, objects))
 
 
 def weight_sheet(readout: Readout) -> Sheet:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column. A value is a text, a number, or None or NaN for an empty cell."""
+    """One column. A value is a text, a number, a date, or None or NaN for an empty cell."""
 
     title: str
     values: Sequence[Any] | NDArray[Any]

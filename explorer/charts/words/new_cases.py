@@ -154,6 +154,7 @@ def case_sheet(cases: NewCases) -> Sheet:
     columns.append(Cells("flag", [_flag(cases, case) for case in everyone], None, meaning))
     if cases.labels is not None:
         columns.append(Cells("true class", cases.labels))
+    columns += [Cells(part, cells) for part, cells in cases.name_parts.items()]
     if has_classes:
         columns.append(Cells("prototype", [names[winner] for winner in cases.winners]))
     nearest = "prototype" if cases.readout.prototypes_decide else _member(cases)

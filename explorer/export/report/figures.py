@@ -170,7 +170,7 @@ def overview(showing: Showing, progress: Progress) -> Overview:
     blocks: list[Block] = [Text(basis, "lead")] if basis else []
     for at, view in enumerate(views):
         kind, stage = MAP_KINDS[view.map_kind], within(progress, 0.6 + 0.1 * at, 0.7 + 0.1 * at)
-        lead = kind.explanation + " Some objects are hidden." * bool(view.style.hidden)
+        lead = kind.explanation
         style = _fitting(_HALF_PAGE_MAP, view.scene().colours)
         blocks.append(figure_of("map", view, stage, f"{kind.title} map", lead, style))
     order = _heat_order(showing)

@@ -14,9 +14,11 @@ from explorer.charts.words.descriptions import (
     verdict,
 )
 from explorer.core.wording import counted, figure, percent, shortened
+from explorer.data.column_types import is_unknown
 from explorer.data.dataset import Dataset
 from explorer.data.kinds.kind import Profiler
 from explorer.gui.inspector.case_list import CaseList, Picture
+from explorer.gui.table import Column, Table
 from explorer.gui.widgets import (
     STRETCH,
     button,
@@ -46,6 +48,7 @@ _DECIDING_EXPLANATION = (
 _PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
 _CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
 _NEIGHBOURS = 5
+_METADATA_ROWS = 8
 
 
 class NameAndNote(QWidget):
@@ -216,9 +219,14 @@ class ObjectCard(QWidget):
         self.neighbours = CaseList(workspace, "Nearest neighbours")
         self.members = CaseList(workspace, "Selected objects", scrolls=True)
         explanation = "By the true dissimilarities, which the map can only approximate."
-        self._single = frame(
-            column(self._why, heading("Nearest neighbours", explanation), self.neighbours, STRETCH)
+        self.metadata = Table("Metadata", headers=False)
+        self.metadata.setProperty("role", "bare")
+        self.metadata.setSelectionMode(Table.SelectionMode.NoSelection)
+        self._metadata = frame(
+            column(heading("Metadata", "What your files say about it."), self.metadata, spacing=2)
         )
+        nearest = heading("Nearest neighbours", explanation)
+        self._single = frame(column(self._why, self._metadata, nearest, self.neighbours, STRETCH))
         self.edit = menu_button("Edit", menu, "Relabel or exclude the selected objects, and more.")
         title = row(self.title, self.edit)
         title.setStretch(0, 1)
@@ -252,6 +260,7 @@ class ObjectCard(QWidget):
         self.title.setToolTip(tip(data.names[index]))
         self.summary.setText(object_status(data, index))
         self._show_picture(index)
+        self._show_metadata(data, index)
         self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS), index)
         self._why.setVisible(readout is not None)
         if readout:
@@ -262,6 +271,16 @@ class ObjectCard(QWidget):
             note = f"\n{NEGATIVE_DISSIMILARITY}" if negative else ""
             self.verdict.setText(verdict(readout, index) + note)
             self.to_rival.setVisible(bool(readout.rivals[index] >= 0))
+
+    def _show_metadata(self, data: Dataset, index: int) -> None:
+        titles, cells = list(data.metadata), [each[index] for each in data.metadata.values()]
+        columns = [
+            Column("", titles.__getitem__, faint=lambda at: True),
+            Column("", lambda at: cells[at] or "no value", faint=lambda at: is_unknown(cells[at])),
+        ]
+        self.metadata.show_rows(len(titles), columns)
+        self.metadata.fit_height(min(len(titles), _METADATA_ROWS))
+        self._metadata.setVisible(bool(titles))
 
     def _show_picture(self, index: int) -> None:
         if painter := self._workspace.painter:

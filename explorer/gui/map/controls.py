@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QColorDialog, QDialog, QDialogButtonBox, QMenu, QPushButton, QWidget
 
-from explorer.charts.encoding import Encoding, default_key, encoding_titles
+from explorer.charts.encoding import Encoding, column_key, column_of, default_key, encoding_titles
 from explorer.charts.map_scene import MapScene
 from explorer.charts.plots.curves import axes_chart
 from explorer.core.arrays import Floats
 from explorer.core.chart import Mark
 from explorer.core.palette import MARKERS, ClassStyle
 from explorer.core.wording import shortened
+from explorer.gui.columns import ColumnDialog, ConditionsDialog, with_readable
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.plots.layers import mark_icon
@@ -37,6 +38,8 @@ from explorer.learning.maps.projection import MAP_KINDS
 from explorer.study.map_cache import Plane
 
 _MOST_CATEGORIES = 300
+_LISTED_COLUMNS = 30
+_FIND = "find"
 _SWITCHES = {
     "names": ("Names", "Name the prototypes, or the classes, on the map."),
     "mistakes": ("Misclassified objects", "Cross out the objects that get the wrong class."),
@@ -134,14 +137,14 @@ class MapControls(QWidget):
         self.kind.explain({key: kind.explanation for key, kind in MAP_KINDS.items()})
         self.colour = Choice(
             {},
-            "What the colours stand for. A column of numbers gets a gradient.",
-            lambda key: workspace.restyle(colour_by=key),
+            "What the colours stand for. Numbers and dates get a gradient.",
+            partial(self._encode, "colour_by"),
             letters=8,
         )
         self.marker = Choice(
             {},
             "What the markers’ shapes stand for.",
-            lambda key: workspace.restyle(marker_by=key),
+            partial(self._encode, "marker_by"),
             letters=8,
         )
         self.switches: dict[str, QAction] = {}
@@ -163,10 +166,16 @@ class MapControls(QWidget):
         self.extras = menu_button(
             "Show", menu, "Names, mistakes, the neighbour graph, hulls and ellipses."
         )
+        self.filter = button(
+            "Filter…",
+            self._ask_for_filters,
+            "Show only the objects with certain values, such as one country or some months. This "
+            "changes no result.",
+        )
         self.setLayout(
             row(
                 *(self.kind, axes, *titled("Colour", self.colour), *titled("Marker", self.marker)),
-                *(self.extras, STRETCH),
+                *(self.filter, self.extras, STRETCH),
                 margin=6,
             )
         )
@@ -178,6 +187,32 @@ class MapControls(QWidget):
         # Cancelling the map in the making has put the list back to the one on show.
         self.kind.show_value(kind)
 
+    def _encode(self, what: str, key: str | None) -> None:
+        workspace, data = self._workspace, self._workspace.data
+        assert data
+
+        def use() -> None:
+            workspace.restyle(**{what: key})
+            self._offer_encodings()
+
+        self._show_style()
+        if key == _FIND:
+            ColumnDialog(
+                self, "Choose a column", data, lambda title: self._encode(what, column_key(title))
+            ).open()
+        elif title := column_of(key, data):
+            with_readable(self, workspace, title, use)
+        else:
+            use()
+
+    def _ask_for_filters(self) -> None:
+        workspace = self._workspace
+        ConditionsDialog(
+            *(self, workspace, "Filter the map", workspace.style.filters),
+            lambda filters: workspace.restyle(filters=filters),
+            within_subset=True,
+        ).open()
+
     def _switch(self, key: str, on: bool) -> None:
         if key in _OUTLINES:
             self._workspace.restyle(outlines=key if on else None)
@@ -185,9 +220,15 @@ class MapControls(QWidget):
             self._workspace.restyle(**{key: on})
 
     def _offer_encodings(self) -> None:
-        assert self._workspace.data
-        titles = encoding_titles(self._workspace.data, self._workspace.readout)
-        self.colour.offer(titles if default_key(titles) else {None: "None", **titles})
+        data, style = self._workspace.data, self._workspace.style
+        assert data
+        titles = encoding_titles(data, self._workspace.readout)
+        unset = {} if default_key(titles) else {None: "None"}
+        if len(data.column_titles) > min(len(data.metadata), _LISTED_COLUMNS):
+            chosen = filter(None, (column_of(k, data) for k in (style.colour_by, style.marker_by)))
+            titles |= {column_key(title): title for title in chosen} | {_FIND: "Find a column…"}
+        self.filter.setEnabled(bool(data.column_titles))
+        self.colour.offer({**unset, **titles})
         self.marker.offer({None: "As colour", **titles})
         for choice in (self.colour, self.marker):
             choice.setEnabled(bool(titles))

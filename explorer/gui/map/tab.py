@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QWidget
 
 from explorer.charts.map_chart import kmeans_chart, objects_chart
 from explorer.charts.plots.curves import cost_chart
-from explorer.core.chart import LegendEntry, LegendSection
+from explorer.core.chart import ColourScale, LegendEntry, LegendSection
+from explorer.gui.map.colour_bar import ColourBar
 from explorer.gui.map.controls import AxesChooser, MapControls
 from explorer.gui.map.tuning import ClusterTuner, TuningStrip
 from explorer.gui.map.view import Dragger, MapView
@@ -48,6 +49,7 @@ class Legend(QWidget):
         super().__init__()
         self._workspace = workspace
         self._rows: list[LegendEntry | str] = []
+        self.bar = ColourBar()
         self.table = Table("Legend", headers=False)
         self.table.setProperty("role", "bare")
         self.table.setSelectionMode(Table.SelectionMode.NoSelection)
@@ -61,25 +63,24 @@ class Legend(QWidget):
         self.show_all = button(
             "Show all", lambda: workspace.restyle(hidden=frozenset()), "Bring back what is hidden."
         )
-        self.setLayout(column(self.table, self.show_all, margin=4))
+        self.setLayout(column(self.bar, self.table, self.show_all, margin=4))
         self.hide()
 
-    def show_sections(self, sections: tuple[LegendSection, ...]) -> None:
+    def show_sections(self, sections: tuple[LegendSection, ...], scale: ColourScale | None) -> None:
         rows: list[LegendEntry | str] = []
         for section in sections:
             rows += [section.title] * bool(section.title) + list(section.entries)
-        if rows == self._rows:
+        if rows == self._rows and scale is self.bar.scale:
             return
         self._rows = rows
-        self.setVisible(bool(rows))
+        self.bar.show_scale(scale)
+        self.setVisible(bool(rows or scale))
         self.table.show_rows(
             len(rows), [Column("", self._text, "", self._icon, None, self._faint, self._tooltip)]
         )
         self.show_all.setVisible(any(isinstance(row, LegendEntry) and row.hidden for row in rows))
-        measured = range(min(len(rows), _MEASURED_ROWS))
-        widest = max(
-            (self.fontMetrics().horizontalAdvance(self._text(r)) for r in measured), default=0
-        )
+        texts = [*map(self._text, range(min(len(rows), _MEASURED_ROWS))), *self.bar.texts]
+        widest = max(map(self.fontMetrics().horizontalAdvance, texts), default=0)
         self.setFixedWidth(min(max(widest + 62, _WIDTHS[0]), _WIDTHS[1]))
 
     def _text(self, place: int) -> str:
@@ -162,7 +163,19 @@ class MapTab(QFrame):
             lambda: workspace.change(Study.redraw_map),
             "Make the map of the data as they are now.",
         )
-        self._caption_bar = frame(row(self.caption, self.redraw, self.offer, margin=5))
+        self.study_these = button(
+            "Study only these",
+            self._study_filtered,
+            "Make the filter a subset: maps, training and scores then use only these objects.",
+        )
+        self.unfilter = button(
+            "Clear filter", lambda: workspace.restyle(filters=()), "Show all objects again."
+        )
+        # One under the other, so that the caption keeps its width.
+        self._filtered = frame(column(self.study_these, self.unfilter, spacing=3))
+        self._caption_bar = frame(
+            row(self.caption, self._filtered, self.redraw, self.offer, margin=5)
+        )
         self._caption_bar.layout().setStretch(0, 1)  # type: ignore[union-attr]
         self._absent = label(role="quiet", wrap=True)
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -199,7 +212,7 @@ class MapTab(QFrame):
             return
         chart, plane = objects_chart(scene), scene.plane
         self.view.show_scene(scene, chart)
-        self.legend.show_sections(chart.legend)
+        self.legend.show_sections(chart.legend, chart.scale)
         self.axes.show_plane(plane, with_bars=not scene.readout or scene.readout.prototypes_decide)
         self._show_kmeans()
         poor = plane.preserved is not None and plane.preserved < _FEW_NEIGHBOURS
@@ -207,8 +220,14 @@ class MapTab(QFrame):
         self.caption.setText(
             warning + chart.caption if plane.preserved is not None else "Settling…"
         )
+        self._filtered.setVisible(bool(scene.filters))
         self.redraw.setVisible(scene.stale)
         self.offer.setVisible(poor and plane.projection.kind != "tsne")
+
+    def _study_filtered(self) -> None:
+        workspace, scene = self._workspace, self._workspace.scene
+        if scene and workspace.change(lambda study: study.narrow_subset(scene.filters)):
+            workspace.restyle(filters=())
 
     def _show_costs(self, in_training: Model | None = None) -> None:
         readout = self._workspace.readout

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent
 
+from explorer.charts.encoding import column_of
 from explorer.charts.map_chart import dragging_layers, front_layers, objects_chart, prototype_points
 from explorer.charts.map_scene import Hit, MapScene, Picker
 from explorer.charts.words.descriptions import field_summary, object_class
@@ -145,9 +146,9 @@ class MapView(ExplorableView):
             name = scene.readout.names[hit.index]
             return [f"Prototype {name}", field_summary(scene.readout, hit.index)]
         lines = [scene.data.names[hit.index], object_class(scene.data, hit.index, scene.readout)]
-        for title in dict.fromkeys([scene.colours.title, scene.markers.title]):
-            if title in scene.data.metadata:
-                lines.append(f"{title}: {scene.data.metadata[title][hit.index]}")
+        for key in dict.fromkeys([scene.colours.key, scene.markers.key]):
+            if title := column_of(key, scene.data):
+                lines.append(f"{title}: {scene.data.column(title).cells[hit.index] or 'no value'}")
         return lines
 
     def objects_inside(self, outline: Floats) -> Indices:

@@ -73,6 +73,7 @@ def _labels(folder, title, count, replicates=False):
         "class": _classes(count),
         "site": ["north" if index % 2 else "south" for index in range(count)],
         "rare": ["p" if index < 2 else "q" * (index % 2) for index in range(count)],
+        "date": [f"{1 + index % 12}/3/2020" if index else "missing" for index in range(count)],
         "depth": np.arange(count) / 2,
     }
     if replicates:

@@ -67,6 +67,7 @@ class Monkey(Hands):
                 self._click_chart: 4,
                 self._press_key: 4,
                 self._ask_for_menu: 1,
+                self._use_columns: 3,
             }
             self.random.choices(list(weights), list(weights.values()))[0]()
 
@@ -161,6 +162,19 @@ class Monkey(Hands):
         if self.random.random() < 0.5:
             self._select()
         self._use_menu(self.random.choice([self.window.prototype_menu, self.window.data_menu]))
+
+    def _use_columns(self):
+        tab, menu = self.window.map_tab, self.window.data_menu
+        self.window.tabs.setCurrentWidget(tab)
+        widgets = (tab.controls.colour, tab.controls.filter, tab.study_these, tab.unfilter)
+        usable = [widget for widget in widgets if widget.isVisible() and widget.isEnabled()]
+        if usable and self.random.random() < 0.7:
+            self.use(self.random.choice(usable))
+        else:
+            actions = (menu.column_types, menu.name_part, menu.subset, menu.only_selected)
+            self._trigger(
+                self.random.choice([action for action in actions if action.isEnabled()] or [None])
+            )
 
     def _use_menu(self, menu=None):
         self._trigger(self.random.choice([*self._offered(menu or self.window.menuBar())] or [None]))

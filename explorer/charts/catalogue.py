@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from explorer.charts.encoding import column_of
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.plots.confusion import confusion_plot
@@ -81,9 +80,6 @@ def showing_of(study: Document) -> Showing:
 
 
 def _map(showing: Showing, progress: Progress) -> Plot:
-    title = column_of(showing.style.colour_by, showing.data)
-    if title and (question := showing.data.column(title).question):
-        raise question
     chart = map_chart(showing.scene(progress).zoomed_to(showing.map_zoom), showing.selection)
     return fixed_plot(replace(chart, bounds=showing.map_zoom or chart.bounds))
 

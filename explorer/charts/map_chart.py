@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding
+from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, column_of
 from explorer.charts.map_scene import (
     EXCLUDED,
     NEW_CASES,
@@ -51,6 +51,7 @@ PIN = Mark(None, "square", 21, edge=INK)
 _SWATCH = 9
 _ELLIPSE_SHARE = 0.95
 STALE = "The map was made before objects were excluded, included or added, or pairs were set."
+_OPEN_ORDER = "The dates get a gradient once the column’s type gives the order of day and month."
 _MOST_LABELS = 150
 
 
@@ -225,6 +226,8 @@ def objects_chart(scene: MapScene) -> Chart:
     shown = order[scene.visible[order]]
     outlines = _outlines(scene)
     caption = map_caption(scene.plane)
+    if (title := column_of(scene.colours.key, scene.data)) and scene.data.column(title).question:
+        caption = f"{_OPEN_ORDER} {caption}"
     if scene.stale:
         caption = f"{STALE} {caption}"
     if scene.has_grid and scene.shows_graph:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from explorer.core.arrays import Mask
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, shortened
 from explorer.data.column_types import Column as TypedColumn
@@ -27,20 +28,15 @@ _MOST_VALUES = 500
 _VALUE = Qt.ItemDataRole.UserRole
 
 
-def with_readable(
-    parent: QWidget, workspace: Workspace, title: str, then: Callable[[], object]
-) -> None:
-    """Go on with a column, after asking how its dates are read if they leave that open."""
+def settle_dates(parent: QWidget, workspace: Workspace, title: str) -> None:
+    """Ask for the order of day and month, if a column's dates leave it open."""
     assert workspace.data
 
     def declare(reading: str) -> None:
-        if workspace.change(lambda study: study.set_column_type(title, reading), False):
-            then()
+        workspace.change(lambda study: study.set_column_type(title, reading), touches_model=False)
 
     if question := workspace.data.column(title).question:
         ask_question(parent, question, declare)
-    else:
-        then()
 
 
 class ColumnFinder(QWidget):
@@ -111,7 +107,7 @@ class ConditionsDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._workspace, self._title, self._ticked = workspace, "", set[str]()
-        self._among = self._data.active | (not within_subset)
+        self._within_subset = within_subset
         self._conditions = {c.column: c for c in start if self._data.has_column(c.column)}
         self.finder = ColumnFinder(
             self._data.column_titles, lambda title: title + "  ✓" * (title in self._conditions)
@@ -145,6 +141,7 @@ class ConditionsDialog(QDialog):
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.accepted.connect(lambda: on_chosen(tuple(self._conditions.values())))
+        workspace.data_changed.connect(self._follow_data)
         self.resize(640, 440)
         first = next(iter(self._conditions), self._data.column_titles[0])
         self.finder.table.choose_row(self._data.column_titles.index(first))
@@ -154,6 +151,10 @@ class ConditionsDialog(QDialog):
     def _data(self) -> Dataset:
         assert self._workspace.data
         return self._workspace.data
+
+    @property
+    def _among(self) -> Mask:
+        return self._data.active | (not self._within_subset)
 
     @property
     def _column(self) -> TypedColumn:
@@ -243,7 +244,10 @@ class ConditionsDialog(QDialog):
         self.finder.table.viewport().update()
 
     def _ask_for_order(self) -> None:
-        with_readable(self, self._workspace, self._title, lambda: self._show_column(self._title))
+        settle_dates(self, self._workspace, self._title)
+
+    def _follow_data(self) -> None:
+        self._show_column(self._title)
 
     def _reset(self) -> None:
         self._conditions.clear()

@@ -11,6 +11,7 @@ import explorer
 from explorer.charts.catalogue import plot_of, showing_of
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.sheets.catalogue import sheet_of
+from explorer.cli.main import main
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.subsets import condition
 from explorer.export.figures import figure_bytes
@@ -91,8 +92,9 @@ def test_a_corrected_type_reaches_the_map_and_the_group_test_and_can_be_undone(s
         showing = replace(showing_of(study), style=MapStyle(f"column:{title}"))
         return plot_of("map", showing).scale
 
+    assert scale("visit") is None
     with pytest.raises(ChoiceNeeded, match="01/02/2020 is 1 February 2020"):
-        scale("visit")
+        study.set_column_type("visit", "date")
     study.set_column_type("visit", "date, month first")
     assert scale("visit").ends == ("2020-01-02", "2020-05-06")
     study.set_column_type("dose", "category")
@@ -110,7 +112,7 @@ def test_a_corrected_type_reaches_the_map_and_the_group_test_and_can_be_undone(s
 def test_an_exported_map_has_its_colour_bar_and_says_what_it_shows(study):
     style = MapStyle("column:date", filters=(condition(study.data, "country", ["Chad", ""]),))
     plot = plot_of("map", replace(showing_of(study), style=style))
-    svg = figure_bytes(plot, "svg", FigureStyle()).decode()
+    svg = figure_bytes(plot, FigureStyle(), "svg").decode()
     for text in ("Showing 12 of 24 objects (country: Chad, no value)", "2020-01", "No date"):
         assert text in svg
 
@@ -181,3 +183,12 @@ def test_few_reads_are_worth_a_look_but_a_sparse_survey_is_not(tmp_path, usual, 
     assert ("s0 has fewer than 1,000 reads" in titles) == flagged
     study.exclude_shallow(usual)
     assert studied(study) == list(range(2, 10))
+
+
+def test_the_command_line_colours_and_filters_as_the_window_does(study, tmp_path, capsys):
+    study.save(saved := tmp_path / "s.study")
+    command = ["export", str(saved), "-o", str(tmp_path / "m.svg"), "--colour-by", "visit"]
+    assert main(command) and '--type "visit=date, day first"' in capsys.readouterr().err
+    options = ["--type", "visit=date, day first", "--filter", "country=Peru", "--filter", "x=4.5.."]
+    assert not main(command + options)
+    assert "Showing 6 of 24 objects (country: Peru" in (tmp_path / "m.svg").read_text("utf-8")

@@ -14,7 +14,7 @@ from explorer.core.arrays import Floats
 from explorer.core.chart import Mark
 from explorer.core.palette import MARKERS, ClassStyle
 from explorer.core.wording import shortened
-from explorer.gui.columns import ColumnDialog, ConditionsDialog, with_readable
+from explorer.gui.columns import ColumnDialog, ConditionsDialog, settle_dates
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.plots.layers import mark_icon
@@ -191,19 +191,17 @@ class MapControls(QWidget):
         workspace, data = self._workspace, self._workspace.data
         assert data
 
-        def use() -> None:
-            workspace.restyle(**{what: key})
-            self._offer_encodings()
-
-        self._show_style()
         if key == _FIND:
-            ColumnDialog(
+            dialog = ColumnDialog(
                 self, "Choose a column", data, lambda title: self._encode(what, column_key(title))
-            ).open()
-        elif title := column_of(key, data):
-            with_readable(self, workspace, title, use)
-        else:
-            use()
+            )
+            dialog.rejected.connect(self._show_style)
+            dialog.open()
+            return
+        workspace.restyle(**{what: key})
+        self._offer_encodings()
+        if what == "colour_by" and (title := column_of(key, data)):
+            settle_dates(self, workspace, title)
 
     def _ask_for_filters(self) -> None:
         workspace = self._workspace

@@ -14,7 +14,6 @@ from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.files import refuse_input, unwritable
 from explorer.core.progress import Progress, within
-from explorer.core.wording import listed
 from explorer.data.dataset import Dataset
 from explorer.data.subsets import Condition, condition
 from explorer.export.spreadsheets import save_sheets
@@ -28,6 +27,7 @@ from explorer.export.style import (
 from explorer.study.comparison import Selection
 from explorer.study.study import Study
 
+_MOST_LISTED = 30
 Plan = dict[Path, list[str]]
 """The keys of what each file holds."""
 
@@ -118,7 +118,8 @@ def _colour_key(wanted: str | None, showing: Showing) -> str | None:
         for key, title in titles.items():
             if fold(title) == fold(wanted):
                 return key
-    choices = listed(list(titles.values()), 30) or "nothing"
+    names = [f"“{title}”" for title in titles.values()]
+    choices = ", ".join(names[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED) or "nothing"
     raise InputError(f"There is no “{wanted}” to colour by. This study offers {choices}.")
 
 

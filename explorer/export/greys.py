@@ -11,6 +11,7 @@ from explorer.core.chart import (
     LIGHT_ROLES,
     PAPER,
     SHAPES,
+    ColourScale,
     Image,
     Layer,
     LegendSection,
@@ -57,17 +58,21 @@ def ink_of(style: FigureStyle) -> str:
     return _grey(INK) if style.greyscale else LIGHT_ROLES[INK]
 
 
+_STRETCH = (80, 195), (15, 215)
+
+
 def _grey(colour: str, stretched: bool = False) -> str:
     level = float(rgb(LIGHT_ROLES.get(colour, colour)) @ _LUMINANCE)
     if stretched and colour not in LIGHT_ROLES:
-        level = float(np.interp(level, (80, 195), (15, 215)))
+        level = float(np.interp(level, *_STRETCH))
     return "#" + f"{round(level):02x}" * 3
 
 
 class Greys:
     """Turns a chart's layers and its legend's swatches grey, each colour always the same way."""
 
-    def __init__(self, legend: tuple[LegendSection, ...]) -> None:
+    def __init__(self, legend: tuple[LegendSection, ...], scale: ColourScale | None = None) -> None:
+        self._scale = scale
         self._tones: dict[str, str] = {}
         self._dashes: dict[str, tuple[float, ...]] = {}
         self._styles: dict[tuple[str, str], tuple[str, str]] = {}
@@ -151,6 +156,9 @@ class Greys:
 
     def _picture(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """Turn an image grey. A strip of the legend's bands takes their stripes."""
+        if self._scale and np.array_equal(pixels[0], self._scale.palette):
+            # The colour bar of some points must have the same greys as they.
+            return np.interp(self._levels(pixels), *_STRETCH).round().astype(np.uint8)
         for side in (0, 1) if self._stripes else ():
             stripes = [self._stripes.get(bands.tobytes()) for bands in pixels.swapaxes(0, side)]
             if all(stripes):

@@ -110,7 +110,9 @@ class _Panel:
             raise self._too_small()
         self._guess = self._width, min(self._natural_height(self._width), self._height)
         chart = self._chart(*self._guess)
-        self.recolour: Recolour = Greys(chart.legend).layers if style.greyscale else lambda x: [x]
+        self.recolour: Recolour = (
+            Greys(chart.legend, chart.scale).layers if style.greyscale else lambda x: [x]
+        )
         self.units = np.ones(2)
         title = self._paragraph(target.suptitle, style.title, Face(_TITLE * self._size, True))
         self._texts_height = title + self._caption(chart)

@@ -128,7 +128,7 @@ def test_a_subset_is_ticked_and_shown_alone(trained):
     trained.choose(window.data_menu, window.data_menu.subset)
     values = trained.dialog(ConditionsDialog)
     values.finder.search.setText("site")
-    trained.click_row(values.choices, 0)
+    trained.click_row(values.values, 0)
     trained.click(values.confirm)
     trained.settle()
     assert window.data_panel.summary.text().startswith("45 of 90 objects (site: north)")

@@ -193,7 +193,7 @@ def test_the_windows_style_and_k_are_followed_but_not_its_selection(study, repor
     style = MapStyle(hidden=frozenset({("class", DATA.labels[0])}))
     plain = replace(showing_of(study), style=style, selection=Selection(exemplar_count=5))
     page = report(study, showing=replace(plain, selection=Selection(0, (1,), 5)))
-    assert "Some objects are hidden" in page.sections["Figures"]
+    assert "Showing 60 of 90 objects" in page.sections["Figures"]
     assert all(
         DATA.names[at] in page.sections["Prototypes"] for at in study.model.exemplars(5).flat
     )

@@ -305,7 +305,7 @@ class Importer:
                 "rank and least_depth."
             )
         progress(Step(1, "Joining the labels"))
-        understood = self._labelled(understood, options)
+        understood = self._labelled(understood, options, progress)
         label, objects = understood.label_column, understood.objects
         if options.label_column is None and objects and label in objects.features:
             # Both tables have this column, and the objects must not be compared by their class.
@@ -375,7 +375,7 @@ class Importer:
             None if options.transpose is None else bool(options.transpose),
             options.label_column,
             options.group_column,
-            self._contents.label_texts(Path(options.labels) if options.labels else None),
+            self._contents.label_texts(Path(options.labels) if options.labels else None, progress),
             progress,
             columns=checked_roles(options.columns),
             rank=options.rank,
@@ -420,12 +420,14 @@ class Importer:
             _titles=found.titles,
         )
 
-    def _labelled(self, understood: Understanding, options: ImportOptions) -> Understanding:
+    def _labelled(
+        self, understood: Understanding, options: ImportOptions, progress: Progress
+    ) -> Understanding:
         if (dataset := understood._dataset) is None:
             return understood
         label, group, choice = options.label_column, options.group_column, understood._choice
         labels = Path(options.labels) if options.labels else None
-        table = self._contents.joined(labels, dataset)
+        table = self._contents.joined(labels, dataset, progress)
         notes, joined = (table.notes, table.columns) if table else ((), {})
         dataset = replace(dataset, metadata={**dataset.metadata, **joined})
         dataset, plain = _with_other_roles(dataset, understood, checked_roles(options.columns))

@@ -125,7 +125,7 @@ class Body:
         if narrow or block.numbers.size > CELLS_PER_BLOCK // 4:
             # Unlike the heap, mapped memory goes back to the system as the blocks are stacked.
             dtype = np.dtype(np.float32 if narrow else np.float64)
-            memory = mmap.mmap(-1, dtype.itemsize * block.numbers.size)
+            memory = mmap.mmap(-1, dtype.itemsize * block.numbers.size, access=mmap.ACCESS_COPY)
             numbers = np.frombuffer(memory, dtype).reshape(block.numbers.shape)
             numbers[:] = block.numbers
             block = block._replace(numbers=numbers)

@@ -68,12 +68,12 @@ class TextCells:
     def __init__(self, text: str, separator: str) -> None:
         import pyarrow.compute as pc
 
-        lines = pc.split_pattern(_arrow_text(text), "\n").values[:-1]
+        lines = _arrow_lines(text)
         if separator == " ":
             rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
         else:
             rows = pc.split_pattern(lines, separator)
-        self.lengths = np.diff(np.from_dlpack(rows.offsets)).astype(np.intp)
+        self.lengths = np.diff(np.from_dlpack(rows.offsets)[::2]).astype(np.intp)
         self._cells = self._bare = rows.values
         if text.endswith('"\n') and text.count('"') == 2 * len(self._cells):
             self._bare = pc.ascii_trim(self._cells, ' "')
@@ -143,6 +143,17 @@ def _arrow_text(text: str) -> Any:
     content = text.encode()
     ends = pa.py_buffer(np.array([0, len(content)], np.int64))
     return pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(content))
+
+
+def _arrow_lines(text: str) -> Any:
+    """Each line, and a null in place of its end, so that nothing has to be copied."""
+    import pyarrow as pa
+
+    content = text.encode()
+    breaks = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    ends = np.concatenate([[0], np.column_stack([breaks, breaks + 1]).ravel()]).astype(np.int64)
+    buffers = map(pa.py_buffer, (ends, content, b"\x55" * (len(breaks) // 4 + 1)))
+    return pa.LargeStringArray.from_buffers(2 * len(breaks), *buffers)
 
 
 def _arrow_numbers(values: NDArray[np.number]) -> Any:

@@ -120,6 +120,9 @@ class ConditionsDialog(QDialog):
         self.search.textChanged.connect(self._list_values)
         self.values = QListWidget()
         self.values.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
+        self.values.setSpacing(2)
+        # The style draws no rim around an empty box on a dark ground.
+        self.values.setStyleSheet("QListView::indicator:unchecked { border: 1px solid gray }")
         self.values.setAccessibleName("Values")
         self.values.itemSelectionChanged.connect(self._take_ticks)
         self.low, self.high = QLineEdit(), QLineEdit()

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, lru_cache
@@ -134,10 +135,15 @@ class Column:
         """A number or a day of this column, as `span` reads it."""
         return day_of(value).isoformat() if self.type == "date" else f"{value + 0.0:.15g}"
 
+    def require_settled(self) -> None:
+        """Raise the open question, if there is one."""
+        if self.question:
+            # A copy: columns are cached, and a traceback would keep a whole closed study alive.
+            raise copy(self.question)
+
     def span(self, text: str) -> tuple[float, float]:
         """Read a limit that the user has typed."""
-        if self.question:
-            raise self.question
+        self.require_settled()
         if self.type == "date":
             if span := span_of(text, self.reading.partition(", ")[2] or ORDERS[-1]):
                 return span
@@ -188,8 +194,7 @@ def of_known_cells(title: str, cells: tuple[str, ...], declared: str | None) -> 
 
 def require_readable(column: Column) -> None:
     """Refuse a declared type that does not fit the cells."""
-    if column.question:
-        raise column.question
+    column.require_settled()
     if column.is_ordered and not column.spans:
         raise InputError(
             f"The column {quoted(column.title)} holds no {column.type}s, but "

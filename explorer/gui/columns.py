@@ -46,7 +46,7 @@ class ColumnFinder(QWidget):
 
     def __init__(self, titles: Sequence[str], text: Callable[[str], str] = str) -> None:
         super().__init__()
-        self._titles, self._found, self._text = titles, titles, text
+        self.titles, self._found, self._text = titles, titles, text
         self._folded = [title.casefold() for title in titles]
         self.search = QLineEdit(placeholderText="Type to find a column", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a column")
@@ -63,7 +63,7 @@ class ColumnFinder(QWidget):
 
     def _narrow(self, typed: str) -> None:
         wanted = typed.strip().casefold()
-        pairs = zip(self._titles, self._folded, strict=True)
+        pairs = zip(self.titles, self._folded, strict=True)
         found = [title for title, folded in pairs if wanted in folded]
         # The shortest match is the closest one.
         self._found = found = sorted(found, key=len) if wanted else found
@@ -250,7 +250,13 @@ class ConditionsDialog(QDialog):
         settle_dates(self, self._workspace, self._title)
 
     def _follow_data(self) -> None:
-        self._show_column(self._title)
+        # A closed dialog lives on for a moment, in which other data may be opened.
+        if not self.isVisible():
+            return
+        if self.finder.titles == self._data.column_titles:
+            self._show_column(self._title)
+        else:
+            self.reject()
 
     def _reset(self) -> None:
         self._conditions.clear()

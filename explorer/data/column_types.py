@@ -18,7 +18,8 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import Categories, categories
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dates import ORDERS, Span, day_of, has_time, readings_of, span_of
-from explorer.data.tables.cells import GROUPED, number, says
+from explorer.data.tables.cells import GROUPED, number
+from explorer.data.tables.titles import says
 
 ColumnType = Literal["category", "number", "date", "text"]
 DECLARABLE = {

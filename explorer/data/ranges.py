@@ -15,7 +15,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.column_types import numbers_in
-from explorer.data.tables.cells import says
+from explorer.data.tables.titles import says
 
 Cutting = int | str | Sequence[float]
 """How many ranges, or the values to cut at, also as "3" and "at=4.5,6"; or `UNCUT`."""

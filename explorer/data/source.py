@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from explorer.core.errors import InputError
-from explorer.core.matrix.limits import TABLE_ROWS
+from explorer.core.matrix import limits
 from explorer.core.progress import Cancelled, Progress, Step, silent
 from explorer.core.wording import listed
 
@@ -58,9 +58,9 @@ def refusing_damage(name: str) -> Iterator[None]:
 
 
 def require_few_rows(rows: float, name: str) -> None:
-    if rows > TABLE_ROWS.most:
+    if rows > limits.TABLE_ROWS.most:
         raise InputError(
-            f"{name} has more than {TABLE_ROWS.most:,} rows, which is the most that can be "
+            f"{name} has more than {limits.TABLE_ROWS.most:,} rows, which is the most that can be "
             "opened. Save a part of them."
         )
 

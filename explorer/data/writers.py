@@ -21,8 +21,9 @@ from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.names import guarded
+from explorer.data.tables.body import fits_float32
+from explorer.data.tables.layout import LARGE_CELLS
 from explorer.data.tables.numbers import format_numbers
-from explorer.data.tables.square import LARGE_CELLS, fits_float32
 
 MATRIX_FORMATS = {
     "csv": (".csv",),

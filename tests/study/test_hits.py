@@ -116,4 +116,5 @@ def test_an_isolate_with_uncalled_loci_is_identical_to_its_twin(tmp_path):
     assert (hits.objects.tolist(), hits.dissimilarities.tolist()) == ([7], [0])
     assert painter_for(study.data).picture(7, None, 200) is not None
     # Categories have no bars, and empty pictures would push the list out of view.
-    assert painter_for(explorer.load(tmp_path / "known.tsv", content="features")) is None
+    (tmp_path / "words.csv").write_text("id,a,b,c,d\np,u,u,v,w\nq,u,v,v,u\nr,v,v,u,u\n")
+    assert painter_for(explorer.load(tmp_path / "words.csv", label_column="")) is None

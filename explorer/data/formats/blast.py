@@ -33,6 +33,7 @@ _USUAL_ROW = re.compile(
 )
 _NO_HIT = "*"
 _SAMPLE = 20
+_WIDEST = 50
 
 
 class _Columns(NamedTuple):
@@ -45,7 +46,12 @@ class _Columns(NamedTuple):
 def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
     for at, line in source.lines():
         if line.strip() and not line.startswith("#"):
-            yield at, line.split("\t") if "\t" in line else re.split(r",| +", line.strip())
+            yield (
+                at,
+                line.split("\t")
+                if "\t" in line
+                else re.split(r",| +", line.strip(), maxsplit=_WIDEST),
+            )
 
 
 def _titled(titles: list[str]) -> _Columns:
@@ -78,7 +84,7 @@ def _layout(source: Source) -> tuple[_Columns, bool] | None:
             break
     rows = _rows(source)
     _, first = next(rows, (0, []))
-    if not 3 <= len(first) <= 50:
+    if not 3 <= len(first) <= _WIDEST:
         return None
     if None not in (columns := _titled(first))[:3]:
         return columns, True

@@ -1,7 +1,7 @@
 """The pairs of a matrix as one column or one row of text, in the order of SciPy's `pdist`."""
 
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from explorer.data.tables.cells import number, values_of
 def recognises(source: Source) -> bool:
     if source.encoding is None:
         return False
-    lines = list(islice(filter(None, (line.strip() for _, line in source.lines())), 20))
+    filled = filter(None, (line.strip() for _, line in source.lines()))
+    lines = list(islice(filled, 3))
     if len(lines) != 1:
         return len(lines) > 2 and all(
-            number(line) is not None and _cells(line) == [line] for line in lines
+            _cells(line[:100]) == [line] and number(line) is not None
+            for line in chain(lines, islice(filled, 17))
         )
     values, words = values_of(_cells(lines[0]), ".")
     # The first row of a matrix that was cut off starts with its diagonal.

@@ -17,9 +17,10 @@ from explorer.core.memory import new_square
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted
 from explorer.data.matrices.written import WrittenMatrix
+from explorer.data.tables.body import fits_float32
 from explorer.data.tables.cells import not_a_number, number, ungrouped_number
+from explorer.data.tables.layout import LARGE_CELLS
 from explorer.data.tables.numbers import LONG_ROW, parse_numbers
-from explorer.data.tables.square import LARGE_CELLS, fits_float32
 
 Lines = Iterable[tuple[int, str]]
 NameStyle = Callable[[str], tuple[str, str]]

@@ -12,11 +12,10 @@ from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.matrices.written import Kind, NotAMatrix, WrittenMatrix, kind_named_in
 from explorer.data.names import require_distinct, shared_names, unguarded
-from explorer.data.tables.body import fits_float32 as fits_float32
+from explorer.data.tables.body import fits_float32
 from explorer.data.tables.cells import SUMMARIES, not_a_number, number
 from explorer.data.tables.header import could_be_ids, is_staircase
-from explorer.data.tables.layout import LARGE_CELLS as LARGE_CELLS
-from explorer.data.tables.layout import skipped_note
+from explorer.data.tables.layout import LARGE_CELLS, skipped_note
 from explorer.data.tables.table import Layout, Table
 
 _MOST_BESIDE = 12

@@ -25,6 +25,7 @@ OF_KIND = {
     "series": SERIES,
     "spectra": Objects("spectra", PEAKS),
     "images": Objects("images", list(RNG.integers(256, size=(N, 6, 6), dtype=np.uint8))),
+    "alleles": Objects("alleles", np.where(RNG.random((N, 9)) < 0.1, np.nan, COUNTS.items // 1)),
 }
 CASES = [
     (next(OF_KIND[kind] for kind in OF_KIND if key in KINDS[kind].measures), key, {})

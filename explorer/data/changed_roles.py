@@ -11,13 +11,13 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
-from explorer.data.found import ROLES, Role, assigned, places_of
+from explorer.data.found import ROLES, SINGLE_ROLES, Role, assigned, places_of
 from explorer.data.kinds import kind_of
 from explorer.data.labels import class_column_of, group_column_of, with_classes, with_ranges
 from explorer.data.metadata import Columns
 from explorer.data.names import require_distinct
 from explorer.data.notes import Fact, Note, fact_of
-from explorer.data.objects import Objects, cells, is_table, written
+from explorer.data.objects import Objects, cell_of, cells, is_table
 from explorer.data.ranges import Cutting
 from explorer.data.recipe import Recipe
 from explorer.data.tables.layout import table_from_rows
@@ -57,14 +57,23 @@ def column_with(roles: Mapping[str, Role], role: Role, chosen: str | None = None
     return titles[0] if titles else chosen
 
 
-def _titles(data: Dataset) -> list[str]:
+def further_roles(old: Mapping[str, Role], new: Mapping[str, Role]) -> dict[str, Role]:
+    """The roles of both, where the new ones override the old."""
+    single = set(SINGLE_ROLES).intersection(new.values())
+    return {key: role for key, role in old.items() if key not in new and role not in single} | {
+        **new
+    }
+
+
+def titles_of(data: Dataset) -> list[str]:
+    """All columns, in the order that a range of them follows."""
     features = data.objects.features if data.objects else ()
     return list(dict.fromkeys([*features, *data.metadata, *data.ignored]))
 
 
 def require_known(data: Dataset, roles: Mapping[str, Role], others: Sequence[str] = ()) -> None:
     """Refuse a title that is none of the dataset's columns, and name the nearest that is."""
-    titles = _titles(data) if roles else []
+    titles = titles_of(data) if roles else []
     for key in roles:
         if not places_of(titles, key):
             titles = list(dict.fromkeys([*others, *titles]))
@@ -80,7 +89,7 @@ def reassigned(data: Dataset, roles: Mapping[str, Role]) -> Dataset:
     """Move columns between the objects, the metadata and the ignored ones. Nothing is measured."""
     if not roles:
         return data
-    titles, objects = _titles(data), data.objects
+    titles, objects = titles_of(data), data.objects
     role_of = {titles[at]: role for at, role in assigned(titles, roles).items()}
     compared = {title: at for at, title in enumerate(objects.features if objects else ())}
     leaving = [title for title, role in role_of.items() if role != "compare" and title in compared]
@@ -117,10 +126,7 @@ def reassigned(data: Dataset, roles: Mapping[str, Role]) -> Dataset:
 
 
 def _cells_of(objects: Objects, column: int) -> tuple[str, ...]:
-    values = cells(objects)[:, column].tolist()
-    if (levels := objects.levels.get(column)) is None:
-        return tuple(map(written, values))
-    return tuple("" if np.isnan(code) else levels[int(code)] for code in values)
+    return tuple(cell_of(objects, row, column) for row in range(len(objects.items)))
 
 
 def _with_columns(objects: Objects, leaving: set[str], coming: Columns) -> Objects:
@@ -184,18 +190,29 @@ def with_roles(
     Returns
     -------
     Dataset
-        For `Study.use_data`.
+        For `Study.use_roles`.
 
     Raises
     ------
     InputError
         If a title or a role is unknown, or a column cannot take its role.
     """
-    from explorer.data.recipes.measuring import measured, recipe_for
+    from explorer.data.recipes.measuring import measured
     from explorer.data.recipes.planning import approximation_of
 
+    changed = unmeasured(data, columns, ranges)
+    if changed.objects is data.objects or not changed.recipe:
+        return changed
+    rough = approximation_of(data.dissimilarities)
+    return measured(changed, changed.recipe, progress, rough.landmarks if rough else "auto")
+
+
+def unmeasured(data: Dataset, columns: Mapping[str, str] | str, ranges: Cutting | None) -> Dataset:
+    """The quick part of `with_roles`. Its dissimilarities are still the old ones."""
+    from explorer.data.recipes.measuring import recipe_for
+
     require_known(data, roles := checked_roles(columns))
-    titles = _titles(data)
+    titles = titles_of(data)
     role_of = {titles[at]: role for at, role in assigned(titles, roles).items()}
     if "name" in role_of.values():
         raise InputError("A study keeps its objects' names. Open the file again for other ones.")
@@ -212,9 +229,7 @@ def with_roles(
     if apart := plain_metadata(changed):
         notes.append(Note(f"Kept apart, and not compared: {listed(apart)}.", Fact("roles")))
     recipe = recipe_for(changed.objects) if data.recipe == recipe_for(data.objects) else data.recipe
-    rough = approximation_of(data.dissimilarities)
-    changed = replace(changed, notes=tuple(notes))
-    return measured(changed, recipe, progress, rough.landmarks if rough else "auto")
+    return replace(changed, notes=tuple(notes), recipe=recipe)
 
 
 def plain_metadata(data: Dataset) -> list[str]:
@@ -239,9 +254,12 @@ def summary_of(data: Dataset, recipe: Recipe | None = None) -> str:
         )
         columns = f"{count:,} taxa" if objects.lineages else counted(count, kind.column_noun)
         on = f" on {columns}" if count else ""
-        parts = [f"{counted(len(data), kind.object_noun)}, compared{on} by {measure.title}"]
+        by = measure.title + " after the centred log-ratio" * bool(recipe and "clr" in recipe.steps)
+        parts = [f"{counted(len(data), kind.object_noun)}, compared{on} by {by}"]
     if label := class_column_of(data):
         parts.append(f"{counted(len(data.classes.names), 'class')} from {quoted(label)}")
+    if group := group_column_of(data):
+        parts.append(f"replicates from {quoted(group)}")
     if apart := plain_metadata(data):
         parts.append(f"{counted(len(apart), 'column')} kept as metadata")
     if data.ignored:

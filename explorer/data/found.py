@@ -26,7 +26,9 @@ ROLES: Mapping[Role, str] = {
     "metadata": "Kept to colour, filter and test by, but not compared",
     "ignore": "Not compared, shown or exported",
 }
-_SIDE = 6
+SINGLE_ROLES: tuple[Role, ...] = ("name", "class", "replicate")
+"""Those that only one column can have."""
+_SIDE = 12
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Grid:
     """The text in a row and a column."""
     roles: Sequence[Role] = ()
     """One for each title; none if the file is no table, of which only a corner is shown."""
+    names: Sequence[str] = ()
+    """Those of the rows, if no column holds them."""
 
 
 @dataclass(frozen=True, eq=False)

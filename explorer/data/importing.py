@@ -15,6 +15,7 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.changed_roles import (
     checked_roles,
     column_with,
+    further_roles,
     reassigned,
     require_known,
     summary_of,
@@ -33,7 +34,7 @@ from explorer.data.found import (
     places_of,
 )
 from explorer.data.kinds import KINDS, kind_of
-from explorer.data.labels import with_classes, with_name_parts, with_ranges
+from explorer.data.labels import ranges_of, with_classes, with_name_parts, with_ranges
 from explorer.data.matrices.repairs import Pair, extreme_pairs, lacks_diagonal, repaired, top_of
 from explorer.data.matrices.symmetry import REMEDIES
 from explorer.data.matrices.written import Kind, NotAMatrix
@@ -61,6 +62,7 @@ CONTENT_TITLES: Mapping[Content, str] = {"matrix": "A ready matrix"} | {
 
 _TABLES = ("table", "Excel workbook", "NumPy", "list of pairs", "condensed vector")
 _NOT_YET = DenseMatrix(np.empty((0, 0)))
+_NO_COLUMNS = Grid((), 0, lambda row, column: "")
 
 
 @dataclass(frozen=True)
@@ -103,12 +105,10 @@ class ImportOptions:
         ImportOptions
         """
         new, label, group = checked_roles(columns), self.label_column, self.group_column
-        single = {"name", "class", "replicate"}.intersection(new.values())
-        old = checked_roles(self.columns)
-        old = {key: role for key, role in old.items() if key not in new and role not in single}
+        single = set(new.values())
         return replace(
             self,
-            columns=old | new,
+            columns=further_roles(checked_roles(self.columns), new),
             label_column=None if "class" in single or label in new else label,
             group_column=None if "replicate" in single or group in new else group,
         )
@@ -129,6 +129,18 @@ class ImportOptions:
         if question.option == "columns":
             return self.with_roles(choice)
         return replace(self, **{question.option: choice})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Details:
+    """What helps a user to check a reading, but takes a moment to find."""
+
+    pairs: tuple[Pair, Pair] | None
+    """The closest and the farthest of a ready matrix."""
+    parts: Mapping[str, str]
+    """As `Understanding.name_parts` gives them."""
+    depths: tuple[float, float] | None
+    """The fewest and the most reads of a sample, if the objects are whole counts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,8 +174,8 @@ class Understanding:
     sheet: str = ""
     sheets: tuple[str, ...] = ()
     """Of a workbook: the sheet that was read, and all that could be."""
-    label_roles: Mapping[str, Role] = field(default_factory=dict)
-    """The role of each column that is not in `grid`, such as those of the label table."""
+    label_grid: Grid = _NO_COLUMNS
+    """The columns that are not in `grid`, such as those of the label table."""
     rank: str = ""
     ranks: tuple[str, ...] = ()
     """The rank or cut-off at which the taxa are counted, and all that could be chosen."""
@@ -174,23 +186,51 @@ class Understanding:
     _titles: Sequence[str] = field(default=(), repr=False)
 
     @property
-    def corner(self) -> tuple[tuple[str, ...], ...]:
-        """A header and the first rows of the objects or the matrix, each after its name."""
-        data = self._dataset
-        grid = objects_corner(self.objects, data.names) if self.objects and data else self.grid
-        width = range(len(grid.titles))
-        rows = (tuple(grid.cell(row, at) for at in width) for row in range(grid.height))
-        return tuple(grid.titles), *rows
+    def label_roles(self) -> dict[str, Role]:
+        """The role of each column of `label_grid`."""
+        return dict(zip(self.label_grid.titles, self.label_grid.roles, strict=True))
 
-    def extreme_pairs(self) -> tuple[Pair, Pair] | None:
+    @property
+    def roles(self) -> dict[str, Role]:
+        """The role of each column of both grids."""
+        return dict(zip(self.grid.titles, self.grid.roles, strict=False)) | self.label_roles
+
+    @property
+    def parts_in_use(self) -> list[str]:
+        """The titles of the parts of the names that serve as the class or the replicates."""
+        return [part.title for part in self._dataset.name_parts] if self._dataset else []
+
+    def details(self, progress: Progress = silent) -> Details:
+        """Find the extreme pairs, the parts of the names and the depths.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each `Step`, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Details
+        """
+        depths = kind_of(self.objects).depths(self.objects) if self.objects else None
+        ends = None if depths is None else (float(depths.min()), float(depths.max()))
+        return Details(self.extreme_pairs(progress), self.name_parts(), ends)
+
+    def extreme_pairs(self, progress: Progress = silent) -> tuple[Pair, Pair] | None:
         """Find the closest and the farthest pair of a ready matrix, which reads all of it.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each `Step`, and may raise `Cancelled`.
 
         Returns
         -------
         tuple of two Pair, or None
             None for objects, and while a question about the matrix is open.
         """
-        return extreme_pairs(self._dataset) if self._dataset and not self.objects else None
+        data = self._dataset
+        return extreme_pairs(data, progress) if data and not self.objects else None
 
     def name_parts(self) -> Mapping[str, str]:
         """List the parts of the names that can serve as `label_column` or `group_column`.
@@ -430,6 +470,7 @@ class Importer:
         table = self._contents.joined(labels, dataset, progress)
         notes, joined = (table.notes, table.columns) if table else ((), {})
         dataset = replace(dataset, metadata={**dataset.metadata, **joined})
+        described = dataset.metadata
         dataset, plain = _with_other_roles(dataset, understood, checked_roles(options.columns))
         dataset = with_name_parts(dataset, (label, group))
         usable = {title: cells for title, cells in dataset.metadata.items() if title not in plain}
@@ -457,11 +498,11 @@ class Importer:
             question, title = how_to_cut, ""
         dataset = with_classes(dataset, title, choice.group, (*notes, *choice.notes))
         dataset = replace(dataset, sources=fingerprints(self.path, options.labels))
-        grid, label_roles = _shown_roles(understood.grid, dataset, choice)
+        grid, label_grid = _shown_roles(understood.grid, dataset, choice, described)
         return replace(
             understood,
             grid=grid,
-            label_roles=label_roles,
+            label_grid=label_grid,
             objects=dataset.objects,
             columns={**shown, **understood.columns},
             label_column=choice.label,
@@ -543,20 +584,32 @@ def _with_other_roles(
     return data, {titles[at] for at in assigned(titles, columns)}
 
 
-def _shown_roles(grid: Grid, data: Dataset, choice: ColumnChoice) -> tuple[Grid, dict[str, Role]]:
-    """The grid with its class and replicates marked, and the roles of all other columns."""
+def _shown_roles(
+    grid: Grid, data: Dataset, choice: ColumnChoice, described: Columns
+) -> tuple[Grid, Grid]:
+    """The grid with its class and replicates marked, and one of all other columns.
+
+    `described` is the metadata before any of it was compared or ignored.
+    """
+    each = list(grid.roles)
     roles: dict[str, Role] = dict.fromkeys(data.metadata, "metadata")
     roles |= dict.fromkeys(data.ignored, "ignore")
-    own = set(grid.titles if grid.roles else ())
-    if data.objects and grid.roles and not data.objects.rank:
-        roles |= dict.fromkeys(sorted(set(data.objects.features) - own), "compare")
-    each = list(grid.roles)
+    texts = {**described, **data.metadata, **data.ignored}
+    own = set(texts).intersection(grid.titles if grid.roles else ())
     chosen: dict[str, Role] = {choice.group: "replicate", choice.label: "class"}
     for title in filter(None, chosen):
         roles[title] = chosen[title]
         if title in own:
             each[grid.titles.index(title)] = chosen[title]
-    return replace(grid, roles=each), {t: role for t, role in roles.items() if t not in own}
+    titles = [t for t in texts if t not in own and not ranges_of(data, t)]
+    others = Grid(
+        titles,
+        len(data),
+        lambda row, column: texts[titles[column]][row],
+        [roles.get(t, "name" if texts[t] == data.names else "compare") for t in titles],
+        data.names,
+    )
+    return replace(grid, roles=each), others
 
 
 def _require_one_of(option: str, value: str | None, allowed: Sequence[str]) -> None:

@@ -105,6 +105,12 @@ def written(value: float) -> str:
     return "" if value != value else f"{value:.15g}"
 
 
+def cell_of(objects: Objects, row: int, column: int) -> str:
+    """One cell of a table, as text."""
+    value, levels = float(objects.items[row][column]), objects.levels.get(column)
+    return written(value) if levels is None or value != value else levels[int(value)]
+
+
 def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
     """Return each column's mean and standard deviation, of its known values.
 

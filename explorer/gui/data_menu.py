@@ -18,7 +18,7 @@ from explorer.data.name_parts import offered_parts
 from explorer.data.ranges import UNCUT
 from explorer.gui.columns import ConditionsDialog
 from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons, ask_question
-from explorer.gui.importing.preview import ask_for_ranges
+from explorer.gui.importing.reading import ask_reader
 from explorer.gui.widgets import menu_action
 from explorer.gui.workspace import Workspace
 from explorer.study.data_edits import AS_OPENED, excluded_objects
@@ -166,7 +166,7 @@ class DataMenu(QMenu):
                 try:
                     study.use_class_column(column, ranges)
                 except ChoiceNeeded as question:
-                    ask_for_ranges(self._window, question, partial(use, column))
+                    ask_reader(self._window, question, partial(use, column))
 
             self._workspace.change(switch)
 

@@ -4,10 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from explorer.core.wording import counted, shortened
+from explorer.data.corrections import has_roles
 from explorer.data.measures import MEASURES
 from explorer.data.recipes.notes import describe
 from explorer.gui.importing.opener import Opener
-from explorer.gui.widgets import Fold, button, column, heading, label, tip
+from explorer.gui.menus import READ_AGAIN
+from explorer.gui.widgets import Fold, button, column, heading, label, row, tip
 from explorer.gui.workspace import Workspace
 from explorer.study.data_edits import active_part
 
@@ -33,6 +35,12 @@ class DataPanel(QWidget):
         self.measure = button(
             "Measure…", opener.ask_for_measure, "Change how the objects are prepared and compared."
         )
+        self.roles = button(
+            "Columns…",
+            opener.ask_for_roles,
+            "Change which columns are compared, and which hold the classes or the replicates.",
+        )
+        self.reread = button("Read again…", opener.read_again, READ_AGAIN)
         self.setLayout(
             column(
                 heading("Data"),
@@ -40,12 +48,13 @@ class DataPanel(QWidget):
                 self.summary,
                 self.recipe,
                 self._fold,
-                self.measure,
-                self.add_labels,
+                row(self.measure, self.roles),
+                row(self.add_labels, self.reread),
                 spacing=3,
             )
         )
         workspace.data_changed.connect(self._show_data)
+        workspace.source_changed.connect(self._show_data)
 
     def _show_data(self) -> None:
         data = self._workspace.data
@@ -74,4 +83,7 @@ class DataPanel(QWidget):
         self.recipe.setText(describe(data.recipe) + rough if data.recipe else "")
         for widget in (self.recipe, self.measure):
             widget.setVisible(data.recipe is not None)
+        self.roles.setVisible(has_roles(data))
+        # Objects have two buttons already, and the File menu offers this too.
+        self.reread.setVisible(data.recipe is None and self._workspace.source is not None)
         self.add_labels.setVisible(not classes.names)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import (
     QComboBox,
     QCompleter,
@@ -136,6 +136,11 @@ def answer_buttons(dialog: QDialog, verb: str) -> tuple[QDialogButtonBox, QPushB
     return buttons, confirm
 
 
+def fill_most_of(dialog: QDialog, window: QWidget) -> None:
+    """Size a dialog that shows a table."""
+    dialog.resize((window.size() * 0.9).boundedTo(QSize(1400, 860)))
+
+
 class _Question(QDialog):
     def __init__(self, parent: QWidget, question: str, field: QWidget) -> None:
         super().__init__(parent)
@@ -186,7 +191,7 @@ class ChoiceDialog(_Question):
 
 def ask_question(parent: QWidget, question: ChoiceNeeded, answer: Callable[[str], object]) -> None:
     """Put a reader's question to the user."""
-    named = question.option.endswith("column")
+    named = question.option.endswith(("column", "sheet"))
     titles = {value: f"{value}\n" * named + text for value, text in question.choices.items()}
     ChoiceDialog(parent, question.question, titles, answer).open()
 

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from explorer.core.wording import counted, shortened
+from explorer.data.corrections import has_roles
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
 from explorer.gui.prototype_menu import PrototypeMenu
@@ -23,6 +24,10 @@ from explorer.gui.workspace import Workspace
 from explorer.study.comparison import find
 
 _Keys = QKeySequence.StandardKey
+READ_AGAIN = (
+    "Show how the file was read, and read it another way: as similarities, with rows and columns "
+    "swapped, from another sheet or at another rank. That starts a new study."
+)
 
 
 class Commands(QObject):
@@ -55,6 +60,7 @@ class Commands(QObject):
         self.toolbar = window.addToolBar("Tools")
         self._fill_toolbar(prototype_menu.add)
         workspace.scene_changed.connect(self._enable)
+        workspace.source_changed.connect(self._enable)
         self._enable()
         self.redraw_icons()
 
@@ -79,6 +85,8 @@ class Commands(QObject):
         menu.setToolTipsVisible(True)
         self.open = self._add(menu, "&Open…", _Keys.Open, "open")
         self.folder = self._add(menu, "Open a &folder of objects…")
+        self.reread = self._add(menu, "Read the file a&gain…")
+        self.reread.setToolTip(tip(READ_AGAIN))
         self.labels = self._add(menu, "Add &labels…")
         self.more = self._add(menu, "A&dd objects…")
         self.more.setToolTip(tip("The data grow, and the current model learns from the new ones."))
@@ -117,6 +125,7 @@ class Commands(QObject):
         self.refine = self._add(menu, "R&efine", "Ctrl+R")
         self.evaluate = self._add(menu, "E&valuate", "Ctrl+Shift+T")
         self.measure = self._add(menu, "Change the &measure…")
+        self.roles = self._add(menu, "Change the roles of &columns…")
 
     def _fill_view_menu(self, menu: QMenu, tabs: QTabWidget, class_styles: QAction) -> None:
         self.tabs = [
@@ -200,6 +209,8 @@ class Commands(QObject):
             action.setEnabled(trained is not None)
         data = self._workspace.data
         self.evaluate.setEnabled(data is not None and len(data.classes.names) > 1)
+        self.roles.setEnabled(data is not None and has_roles(data))
+        self.reread.setEnabled(self._workspace.source is not None)
         self.measure.setEnabled(data is not None and data.recipe is not None)
         for action in (self.attach, self.attach_folder):
             action.setEnabled(study is not None and study.state.base.recipe is None)

@@ -167,6 +167,8 @@ class MainWindow(QMainWindow):
             commands.train: self.model_panel.train.click,
             commands.refine: self.model_panel.refine.click,
             commands.evaluate: self.evaluate,
+            commands.roles: opener.ask_for_roles,
+            commands.reread: opener.read_again,
             commands.measure: opener.ask_for_measure,
             commands.select: partial(self.use_lasso, False),
             commands.lasso: partial(self.use_lasso, True),

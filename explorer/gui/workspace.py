@@ -52,6 +52,7 @@ class Workspace(QObject):
     """
 
     study_opened = Signal()
+    source_changed = Signal()
     data_changed = Signal()
     model_changed = Signal()
     model_dragged = Signal()

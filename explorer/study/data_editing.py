@@ -44,7 +44,10 @@ class DataEditing(Document):
         InputError
             If the objects are others, or a column that is in use is missing.
         """
-        state, old = self.state, self.state.base
+        self._use_data(self.state, data, step)
+
+    def _use_data(self, state: State, data: Dataset, step: str) -> None:
+        old = state.base
         if data.names != old.names:
             raise InputError("These are other objects. Start a new study with them.")
         edits = state.edits
@@ -72,7 +75,7 @@ class DataEditing(Document):
     ) -> None:
         """Give columns other roles. If the compared ones change, no model or map is left.
 
-        The long half is `explorer.data.changed_roles.with_roles`, and the other is `use_data`.
+        The long half is `explorer.data.changed_roles.with_roles`, and the other is `use_roles`.
 
         Parameters
         ----------
@@ -89,7 +92,32 @@ class DataEditing(Document):
         InputError
             If a title or a role is unknown, or a column cannot take its role.
         """
-        self.use_data(with_roles(self.state.base, columns, progress, ranges), CHANGE_ROLES)
+        self.use_roles(with_roles(self.data_for_roles(), columns, progress, ranges))
+
+    def data_for_roles(self) -> Dataset:
+        """Return the data without edits, but with the classes of the column in use.
+
+        Returns
+        -------
+        Dataset
+        """
+        base = self.state.base
+        return replace(base, labels=edited(base, DataEdits(self.state.edits.class_column)).labels)
+
+    def use_roles(self, data: Dataset) -> None:
+        """Take the data with other roles.
+
+        Parameters
+        ----------
+        data : Dataset
+            What `with_roles` has made of `data_for_roles`.
+        """
+        state = self.state
+        if data.labels == self.data_for_roles().labels:
+            data = replace(data, labels=state.base.labels)
+        else:
+            state = replace(state, edits=replace(state.edits, class_column=AS_OPENED))
+        self._use_data(state, data, CHANGE_ROLES)
 
     def use_class_column(self, column: str, ranges: Cutting | None = None) -> None:
         """Take the classes from a metadata column. Each column keeps its own corrections.

@@ -85,7 +85,7 @@ def test_a_row_of_units_is_skipped(understood, units):
 @pytest.mark.parametrize(("title", "step"), [("MRN", 7), ("Plot", 10), ("Proband", 1)])
 def test_numbers_that_name_the_objects_are_no_feature(understood, title, step):
     found = understood(VALUES.set_axis(101 + step * np.arange(12)).to_csv(index_label=title))
-    assert (found.objects.features, found.corner[1][0]) == (("x", "y", "z"), "101")
+    assert (found.objects.features, found.grid.cell(0, 0)) == (("x", "y", "z"), "101")
 
 
 def test_a_few_repeated_words_are_classes_whatever_their_title(understood):

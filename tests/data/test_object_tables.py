@@ -80,7 +80,8 @@ def test_a_square_table_of_features_is_no_matrix(understood):
 def test_samples_in_columns_are_swapped_and_taxonomy_names_the_features(understood):
     found = understood(OTUS)
     assert (found.content, found.transposed) == ("counts", True)
-    assert found.corner[:2] == (("", "Vibrio", "Bacillus"), ("S1", "0", "5"))
+    assert found.objects.features == ("Vibrio", "Bacillus")
+    assert [found.grid.cell(0, at) for at in range(3)] == ["S1", "0", "5"]
     assert understood(OTUS, transpose=False).size == 2
 
 

@@ -1,15 +1,40 @@
 import numpy as np
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from explorer.data.kinds.sequences import ProfilePainter
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
+from tests.gui.driver import LEFT, PLAIN
 from tests.samples import blob_points, blobs, write_csv
 
 
 def pick_starting(user, choice, start):
     titles = (choice.itemText(row) for row in range(choice.count()))
-    user.pick(choice, next(title for title in titles if title.startswith(start)))
+    title = next(title for title in titles if title.startswith(start))
+    choice.setCurrentIndex(row := choice.findText(title))
+    assert choice.isVisible()
+    choice.activated.emit(row)
+    user.settle()
+
+
+def roles_shown(dialog):
+    return dict(zip(dialog.table.grid.titles, dialog.table.grid.roles, strict=True))
+
+
+def click_column(dialog, title, keys=PLAIN):
+    dialog.table.reveal(title)
+    header, at = dialog.table.view.horizontalHeader(), dialog.table.grid.titles.index(title)
+    place = QPoint(header.sectionViewportPosition(at) + 20, 8)
+    QTest.mouseClick(header.viewport(), LEFT, keys, place)
+
+
+def give(user, dialog, title, role):
+    user.settle()
+    click_column(dialog, title)
+    user.click(dialog.table.buttons[role])
+    user.settle()
 
 
 def confirm(user, dialog):
@@ -61,9 +86,9 @@ def test_the_preview_asks_for_the_class_and_takes_replicates_and_a_measure(user,
     (tmp_path / "table.csv").write_text("\n".join(["id,body,place,x,y,z", *lines]))
     user.drop(tmp_path / "table.csv")
     preview = user.dialog(ImportPreview)
-    assert preview.corner.item(0, 0).text() == "s000"
-    pick_starting(user, preview.label_column, "body")
-    pick_starting(user, preview.group_column, "place")
+    assert preview.table.view.model().index(0, 0).data() == "s000"
+    pick_starting(user, preview.answer, "body")
+    give(user, preview, "place", "replicate")
     pick_starting(user, preview.editor.measure, "Manhattan")
     for box in preview.editor.steps.values():
         box.setChecked(False)
@@ -81,10 +106,9 @@ def test_missing_pairs_wait_for_a_remedy_and_cancel_keeps_the_study(trained, tmp
     assert trained.workspace.study is study
     trained.drop(tmp_path / "gaps.csv")
     preview = trained.dialog(ImportPreview)
-    assert not preview.confirm.isEnabled() and preview.problem.isVisible()
-    preview.remedy.show_value("shortest-path")
-    preview.remedy.activated.emit(preview.remedy.currentIndex())
-    trained.settle()
+    assert not preview.confirm.isEnabled() and preview.question.isVisible()
+    pick_starting(trained, preview.answer, preview.answer.itemText(1))
+    pick_starting(trained, preview.reading.choices["missing"], "Fill in by the shortest path")
     confirm(trained, preview)
     trained.answer("Don’t save")
     assert trained.workspace.data.matrix()[0, 2] == 3

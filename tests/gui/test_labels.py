@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 import explorer
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
 from explorer.gui.importing.preview import ImportPreview
-from tests.gui.test_importing import confirm, pick_starting
+from tests.gui.test_importing import confirm, give, pick_starting
 
 PH = [3 + at / 4 for at in range(24)]
 HALVES = ("1: under 5.5",) * 10 + ("2: 5.5 or more",) * 14
@@ -42,9 +42,9 @@ def type_cut(user, text):
 def test_a_table_takes_its_class_and_replicates_from_the_label_table(user, files):
     user.drop(*files)
     preview = user.dialog(ImportPreview)
-    pick_starting(user, preview.label_column, "diet")
-    pick_starting(user, preview.group_column, "pen")
-    assert not preview.ranges.isVisible()
+    give(user, preview, "diet", "class")
+    give(user, preview, "pen", "replicate")
+    assert not preview.reading.choices["ranges"].isVisible()
     confirm(user, preview)
     data = user.workspace.data
     assert (data.labels, data.groups) == (data.metadata["diet"], data.metadata["pen"])
@@ -53,14 +53,13 @@ def test_a_table_takes_its_class_and_replicates_from_the_label_table(user, files
 def test_the_preview_opens_a_measurement_only_once_it_is_cut(user, files):
     user.drop(*files)
     preview = user.dialog(ImportPreview)
-    pick_starting(user, preview.label_column, "pH")
-    assert preview.ranges.isVisible() and not preview.confirm.isEnabled()
-    pick_starting(user, preview.ranges, "3 ranges")
+    give(user, preview, "pH", "class")
+    assert preview.question.isVisible() and not preview.confirm.isEnabled()
+    pick_starting(user, preview.answer, "3 ranges")
     assert preview.confirm.isEnabled()
-    preview.ranges.setCurrentIndex(last := preview.ranges.count() - 1)
-    preview.ranges.activated.emit(last)
+    pick_starting(user, preview.reading.choices["ranges"], "Cut at values")
     type_cut(user, "5,5")
-    assert preview.ranges.currentText() == "pH (cut at 5.5)"
+    assert preview.reading.choices["ranges"].currentText() == "pH (cut at 5.5)"
     confirm(user, preview)
     assert user.workspace.data.labels == HALVES
 

@@ -13,7 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.matrix.mapped import MappedFile, file_of, is_large
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.memory import new_square
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
@@ -48,7 +48,7 @@ from explorer.data.notes import Fact, Note, find_fact
 _SLIGHT_ASYMMETRY = 1e-3
 _GROSS_ASYMMETRY = 0.05
 _FEWEST_TO_SHOW_A_KERNEL = 8
-_KINDS = {
+VALUE_KINDS = {
     "distance": "Distances: larger means more different",
     "similarity": "Similarities: larger means more alike",
 }
@@ -175,12 +175,15 @@ def lacks_diagonal(dataset: Dataset) -> bool:
     return find_fact(dataset.notes, "no diagonal") is not None
 
 
-def extreme_pairs(dataset: Dataset) -> tuple[Pair, Pair]:
+def extreme_pairs(dataset: Dataset, progress: Progress = silent) -> tuple[Pair, Pair]:
     """The closest and the farthest pair, by which a user can tell distances from similarities."""
     everyone = np.arange(len(dataset))
-    closest, farthest = _extremes(
-        lambda rows: dataset.dissimilarities.block(everyone[rows], everyone), dataset.names
-    )
+
+    def rows_of(rows: slice) -> Square:
+        progress(Step(rows.start / len(everyone), "Finding the closest pair"))
+        return dataset.dissimilarities.block(everyone[rows], everyone)
+
+    closest, farthest = _extremes(rows_of, dataset.names)
     if (top := top_of(dataset)) is not None:
         closest, farthest = (pair._replace(value=top - pair.value) for pair in (closest, farthest))
     return closest, farthest
@@ -342,7 +345,7 @@ def _kind_from(
         f"The diagonal has {diagonal[row]:.6g} for {quoted(names[row])} ({written.place(row)}), "
         "but distances have 0 there, and similarities their largest value. Correct the diagonal, "
         "or have it ignored: what do the other values mean?",
-        _KINDS,
+        VALUE_KINDS,
     )
 
 
@@ -359,7 +362,7 @@ def _ask_without_diagonal(
         "by. What do its values mean?",
         {
             kind: f"{text}. The closest pair is then {quoted(pair.first)} and {quoted(pair.second)}"
-            for (kind, text), pair in zip(_KINDS.items(), (lowest, highest), strict=True)
+            for (kind, text), pair in zip(VALUE_KINDS.items(), (lowest, highest), strict=True)
         },
     )
 

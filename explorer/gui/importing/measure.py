@@ -1,10 +1,11 @@
 """Choosing how objects are prepared and compared."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
 from shiboken6 import isValid
 
@@ -69,10 +70,15 @@ class PairsChooser(QWidget):
         self.plan()
 
 
-class _NumberField(QLineEdit):
+class NumberField(QLineEdit):
     def __init__(self, setting: Setting, value: Any) -> None:
-        super().__init__("" if value is None else f"{value:g}", placeholderText=setting.unset)
+        super().__init__(placeholderText=setting.unset)
         self._setting = setting
+        self.setToolTip(tip(setting.explanation))
+        self.show_value(value)
+
+    def show_value(self, value: float | None) -> None:
+        self.setText("" if value is None else f"{value:.10g}")
 
     @property
     def value(self) -> float | None:
@@ -124,9 +130,14 @@ class _ChoiceField(Choice):
 class RecipeEditor(QWidget):
     """The preparation steps, the measure and its settings for one kind of object."""
 
-    def __init__(self, jobs: Jobs, objects: Objects, recipe: Recipe, folder: str) -> None:
+    changed = Signal()
+    """The measure or the steps."""
+
+    def __init__(
+        self, jobs: Jobs, objects: Objects, recipe: Recipe, folder: str, usual: Recipe | None = None
+    ) -> None:
         super().__init__()
-        self._objects, self._folder = objects, folder
+        self._objects, self._folder, self._usual = objects, folder, usual
         kind = kind_of(objects)
         fitting = {key: item for key, item in MEASURES.items() if key in kind.measures}
         self.measure = Choice(
@@ -140,9 +151,10 @@ class RecipeEditor(QWidget):
         boxes.setContentsMargins(0, 3, 0, 3)
         for place, (key, box) in enumerate(self.steps.items()):
             box.setToolTip(tip(STEPS[key].explanation))
+            box.clicked.connect(partial(self._on_step, key))
             boxes.addWidget(box, *divmod(place, 2))
         self._explanation = label(role="quiet", wrap=True)
-        self.fields: dict[str, _NumberField | _ChoiceField] = {}
+        self.fields: dict[str, NumberField | _ChoiceField] = {}
         prepare = frame(boxes)
         prepare.setToolTip(tip("Steps before the measure, applied in this order."))
         self._form = form({"Prepare": prepare, "Measure": self.measure, "": self._explanation})
@@ -159,8 +171,29 @@ class RecipeEditor(QWidget):
             key: field.chosen() if isinstance(field, _ChoiceField) else field.value
             for key, field in self.fields.items()
         }
+        return recipe_for(self._objects, self.measure.value, self.outline.steps, **settings)
+
+    @property
+    def outline(self) -> Recipe:
+        """The measure and the steps, without the settings, which may be mistyped."""
         steps = tuple(key for key, box in self.steps.items() if box.isChecked())
-        return recipe_for(self._objects, self.measure.value, steps, **settings)
+        return Recipe(self.measure.value, steps=steps)
+
+    def chosen_for(self, objects: Objects) -> Recipe | None:
+        """The user's own recipe, if they have made one and it suits these other objects."""
+        try:
+            recipe = self.recipe()
+        except InputError:
+            recipe = recipe_for(self._objects, self.measure.value, self.outline.steps)
+        return recipe if objects.kind == self._objects.kind and recipe != self._usual else None
+
+    def _on_step(self, key: str) -> None:
+        if key == "clr":
+            # Log-ratios are negative too, so the usual measure of counts cannot follow them.
+            filling = ["fill"] * kind_of(self._objects).has_unknowns(self._objects)
+            steps = [*filling, key] if self.steps[key].isChecked() else None
+            self._show(recipe_for(self._objects, None, steps))
+        self.changed.emit()
 
     def _show(self, recipe: Recipe) -> None:
         self.measure.show_value(recipe.measure)
@@ -174,7 +207,7 @@ class RecipeEditor(QWidget):
         for setting in measure.settings:
             value = recipe.settings.get(setting.key, setting.default)
             field = self.fields[setting.key] = (
-                _NumberField(setting, value)
+                NumberField(setting, value)
                 if setting.form in ("number", "whole")
                 else _ChoiceField(setting, value, self._folder)
             )
@@ -185,6 +218,7 @@ class RecipeEditor(QWidget):
             chosen.connect(lambda *_: self.pairs.plan())
             self._form.insertRow(self._form.rowCount() - 1, *titled(setting.title, field))
         self.pairs.plan()
+        self.changed.emit()
 
 
 class MeasureDialog(QDialog):

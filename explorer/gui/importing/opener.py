@@ -1,7 +1,7 @@
 """Opening files, labels and examples. The open study stays until the new data is complete."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,14 @@ from explorer.data.examples import load_example
 from explorer.data.importing import Importer, ImportOptions, Understanding
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
-from explorer.data.recipes.planning import approximation_of
+from explorer.data.recipe import Recipe
+from explorer.data.recipes.planning import Landmarks, approximation_of
 from explorer.gui.banner import naming_file
-from explorer.gui.dialogs import ask_files, ask_folder, ask_question
+from explorer.gui.dialogs import ask_files, ask_folder
 from explorer.gui.importing.measure import MeasureDialog
-from explorer.gui.importing.preview import ImportPreview, ask_for_ranges
+from explorer.gui.importing.preview import ImportPreview
+from explorer.gui.importing.reading import ask_reader
+from explorer.gui.importing.roles_dialog import RolesDialog
 from explorer.gui.preferences import Preferences
 from explorer.gui.saving import Saver
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
@@ -31,6 +34,7 @@ from explorer.study.added_objects import AddedObjects
 from explorer.study.archive.reading import is_study
 from explorer.study.study import Study
 
+_Attempt = tuple[Importer, ImportOptions]
 _NO_COSTS = "A second file is taken for labels; a table of costs is chosen later, under Measure."
 
 
@@ -97,37 +101,96 @@ class Opener(QObject):
         if is_study(path):
             self._open_study(path)
             return
+        options = options or ImportOptions()
+        attempts = [(Importer(path), options)]
+        if may_swap and options.labels:
+            attempts.append((Importer(options.labels), replace(options, labels=path)))
+        self._understand(attempts)
 
-        def understand(progress: Progress) -> tuple[Importer, ImportOptions, Understanding]:
-            importer, asked = Importer(path), options or ImportOptions()
-            try:
-                return importer, asked, importer.understand(asked, progress)
-            except InputError as refusal:
-                if not (may_swap and asked.labels):
-                    raise
-                importer, asked = Importer(asked.labels), replace(asked, labels=path)
+    def ask_for_roles(self) -> None:
+        RolesDialog(self._window, self._workspace).open()
+
+    def read_again(self) -> None:
+        """Show the preview of the file that is open, as it was read."""
+        source, data = self._workspace.source, self._workspace.data
+        assert source and data
+        options = source.options
+        if not isinstance(options, ImportOptions):
+            known = {field.name for field in fields(ImportOptions)}
+            options = ImportOptions(**{key: options[key] for key in known.intersection(options)})
+        self._understand([(Importer(source.path), options)], insist=True, like=data)
+
+    def _understand(
+        self, attempts: list[_Attempt], insist: bool = False, like: Dataset | None = None
+    ) -> None:
+        """Read by the first attempt that is not refused. `insist` shows even a clean file."""
+        path = attempts[0][0].path
+
+        def understand(progress: Progress) -> tuple[int, Understanding | ChoiceNeeded]:
+            refusals = []
+            for at, (importer, options) in enumerate(attempts):
                 try:
-                    return importer, asked, importer.understand(asked, progress)
-                except InputError:
-                    raise InputError(f"{refusal} {_NO_COSTS}") from None
+                    return at, importer.understand(options, progress)
+                except ChoiceNeeded as question:
+                    return at, question.with_traceback(None)
+                except InputError as refusal:
+                    if len(attempts) == 1:
+                        raise
+                    refusals.append(str(refusal))
+            raise InputError(f"{refusals[0]} {_NO_COSTS}")
 
-        def review(result: tuple[Importer, ImportOptions, Understanding]) -> None:
-            importer, asked, understood = result
+        def review(result: tuple[int, Understanding | ChoiceNeeded]) -> None:
+            at, found = result
+            importer, options = attempts[at]
+            if isinstance(found, ChoiceNeeded):
 
-            if understood.guessed or understood.question:
-                jobs = self._workspace.jobs
-                preview = ImportPreview(self._window, jobs, importer, asked, self._folder)
-                preview.show_understanding(understood)
-                preview.confirmed.connect(partial(self._open, importer.path))
-                preview.open()
+                def retry(choice: str) -> None:
+                    answered = importer, options.answered(found, choice)
+                    self._understand([answered, *attempts[at + 1 :]], insist=True)
+
+                text = f"{importer.path.name}: {found.question}"
+                ask_reader(self._window, ChoiceNeeded(found.option, text, found.choices), retry)
+            elif insist or found.guessed or found.question:
+                recipe = like.recipe if like and like.content == found.content else None
+                self._preview(importer, options, found, recipe)
             else:
-                self._open(importer.path, asked, partial(understood.finish, None))
+                self._open(importer.path, options, partial(found.finish, None))
 
         def refused(error: Exception) -> None:
             self._workspace.jobs.failed.emit(naming_file(error, path))
 
         text = f"Opening {path.name}"
         self._workspace.jobs.start(OPENING, text, understand, review, on_error=refused)
+
+    def _preview(
+        self,
+        importer: Importer,
+        options: ImportOptions,
+        found: Understanding,
+        recipe: Recipe | None,
+    ) -> ImportPreview:
+        preview = ImportPreview(self._window, self._workspace.jobs, importer, self._folder)
+        preview.confirmed.connect(partial(self._finish, importer))
+        preview.start(options, found, recipe)
+        return preview
+
+    def _finish(
+        self,
+        importer: Importer,
+        options: ImportOptions,
+        found: Understanding,
+        recipe: Recipe | None,
+        landmarks: Landmarks,
+    ) -> None:
+        def refused(error: Exception) -> None:
+            # A measure may refuse the values only now, and the user's choices must not be lost.
+            if isinstance(error, InputError):
+                self._preview(importer, options, found, recipe).show_problem(str(error))
+            else:
+                self._workspace.jobs.failed.emit(error)
+
+        work = partial(found.finish, recipe, landmarks=landmarks)
+        self._open(importer.path, options, work, refused)
 
     def open_as_told(self, path: Path, **options: Any) -> None:
         """Without a preview: `options` are those of `load`."""
@@ -191,8 +254,7 @@ class Opener(QObject):
 
     def _ask_or_refuse(self, again: Callable[[str, str], object], error: Exception) -> None:
         if isinstance(error, ChoiceNeeded):
-            ask = ask_for_ranges if error.option == "ranges" else ask_question
-            ask(self._window, error, partial(again, error.option))
+            ask_reader(self._window, error, partial(again, error.option))
         else:
             self._workspace.jobs.failed.emit(error)
 
@@ -205,11 +267,13 @@ class Opener(QObject):
         path: Path,
         options: ImportOptions | Mapping[str, Any],
         work: Callable[[Progress], Dataset],
+        on_error: Callable[[Exception], object] | None = None,
     ) -> None:
         labels = options.labels if isinstance(options, ImportOptions) else options.get("labels")
 
         def shown() -> None:
             self._workspace.source = Source(path, options)
+            self._workspace.source_changed.emit()
             self._preferences.add_recent(path, Path(labels) if labels else None)
             data = self._workspace.data
             if data and (rough := approximation_of(data.dissimilarities)):
@@ -218,7 +282,7 @@ class Opener(QObject):
         def show(data: Dataset) -> None:
             self._saver.open(Study(data), None, shown)
 
-        self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, show)
+        self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, show, on_error=on_error)
 
 
 def _size(path: Path) -> float:

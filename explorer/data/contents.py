@@ -8,14 +8,16 @@ import numpy as np
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.formats import format_of
 from explorer.data.formats.folders import read_folder
+from explorer.data.formats.orange import orange_sheet
 from explorer.data.found import Reading
 from explorer.data.matrices.written import NotAMatrix, WrittenMatrix
 from explorer.data.source import Source, opened
+from explorer.data.tables.header import header_question
 from explorer.data.tables.joining import Joined, SampleSheet, joined, sample_sheets
 from explorer.data.tables.layout import read_table, reported, table_from_rows
 from explorer.data.tables.objects import TableReading
@@ -34,7 +36,11 @@ class Contents:
     ----------
     path : Path
     sheet : str, optional
-        The title of a workbook's sheet; by default, the one that holds the data.
+        The title of a workbook's sheet; by default, the one that is most like data.
+    header : bool, optional
+        Whether a table's first row holds titles, if that is known.
+    asking : bool
+        Raises `ChoiceNeeded` where the sheet or the header is in doubt.
 
     Attributes
     ----------
@@ -45,8 +51,10 @@ class Contents:
         Of a workbook that has been read: the sheet that was, and all that could be.
     """
 
-    def __init__(self, path: Path, sheet: str | None = None) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, sheet: str | None = None, header: bool | None = None, asking: bool = False
+    ) -> None:
+        self.path, self._header, self._asking = path, header, asking
         self.title = path.resolve().name
         self.sheet = self._asked = sheet or ""
         self.sheets: tuple[str, ...] = ()
@@ -86,6 +94,8 @@ class Contents:
                 self._table = None if self._reading else self._read(source, progress)
         if self._reading is None:
             assert self._table is not None
+            if self._asking and self._header is None and (doubt := header_question(self._table)):
+                raise doubt
             self._reading = TableReading(self._table)
         return self._reading
 
@@ -149,7 +159,7 @@ class Contents:
         if not is_workbook(source):
             if self._asked:
                 raise InputError(f"{source.name} is no workbook, so it has no sheet to choose.")
-            return read_table(source, progress, compact)
+            return read_table(source, progress, compact, self._header)
         with sheets_of(source) as sheets:
             self.sheets = tuple(sheet.title for sheet in sheets)
             if self._asked:
@@ -157,10 +167,12 @@ class Contents:
             tables: dict[Sheet, Table | InputError] = {}
             for sheet in sheets:
                 try:
-                    tables[sheet] = sheet_table(sheet, source.size, progress)
+                    tables[sheet] = sheet_table(sheet, source.size, progress, self._header)
                 except InputError as error:
                     tables[sheet] = self._on_sheet(error, sheet.title)
             sheet = _with_data(tables)
+            if self._asking and len(rivals := _rivals(tables, sheet)) > 1:
+                raise _which_sheet("Several sheets hold data. Which one is to be opened?", rivals)
         self.sheet, table = sheet.title, tables[sheet]
         if isinstance(table, InputError):
             raise table
@@ -174,15 +186,41 @@ class Contents:
             if sheet.title.strip().casefold() == self.sheet.strip().casefold():
                 return sheet
         question = f"The workbook has no sheet {quoted(self.sheet)}. Which one holds the data?"
-        raise ChoiceNeeded("sheet", question, {s.title: f"{s.height:,} rows" for s in sheets})
+        raise _which_sheet(question, sheets)
 
     def _on_sheet(self, error: InputError, title: str) -> InputError:
         return InputError(f"Sheet {quoted(title)}: {error}" if self.sheets[1:] else str(error))
 
 
-def sheet_table(sheet: Sheet, size: int, progress: Progress) -> Table:
+def sheet_table(sheet: Sheet, size: int, progress: Progress, headed: bool | None = None) -> Table:
     sheet.require_computed()
-    return table_from_rows("Excel workbook", reported(sheet.rows(), size, progress), ".")
+    if (table := orange_sheet(sheet, size, progress)) is not None:
+        return table
+    rows = reported(sheet.rows(), size, progress)
+    return table_from_rows("Excel workbook", rows, ".", headed=headed)
+
+
+def _which_sheet(question: str, sheets: list[Sheet]) -> ChoiceNeeded:
+    return ChoiceNeeded("sheet", question, {s.title: counted(s.height, "row") for s in sheets})
+
+
+def _rivals(tables: dict[Sheet, Table | InputError], best: Sheet) -> list[Sheet]:
+    """The sheets that could as well be the data: matrices, or else tables of numbers.
+
+    One that is titled as a sample sheet is not, unless it is the `best`.
+    """
+    read = {sheet: table for sheet, table in tables.items() if isinstance(table, Table)}
+    if best not in read:
+        return []
+    if _is_matrix(read[best]):
+        return [sheet for sheet, table in read.items() if _is_matrix(table)]
+
+    def is_rival(title: str, table: Table) -> bool:
+        if min(len(table), table.width) < 3 or _ABOUT_SAMPLES.search(title):
+            return False
+        return bool(2 * np.mean(~table.worded[1:]) >= np.mean(~read[best].worded))
+
+    return [sheet for sheet, table in read.items() if sheet is best or is_rival(sheet.title, table)]
 
 
 def _with_data(tables: dict[Sheet, Table | InputError]) -> Sheet:
@@ -194,16 +232,16 @@ def _with_data(tables: dict[Sheet, Table | InputError]) -> Sheet:
     for sheet, table in tables.items():
         if isinstance(table, InputError):
             sizes[sheet] = sheet.height + sum(sum(map(bool, row)) for _, row in sheet.rows())
-        elif len(table) > 1 and (resembles_matrix(table) or _lists_pairs(table)):
+        elif _is_matrix(table):
             return sheet
         else:
             sizes[sheet] = np.sum(~np.isnan(table.numbers)) + table.words.sum() / 4
     return next(sheet for sheet, size in sizes.items() if 2 * size >= max(sizes.values()))
 
 
-def _lists_pairs(table: Table) -> bool:
+def _is_matrix(table: Table) -> bool:
     try:
-        return pairs_in(table, silent) is not None
+        return len(table) > 1 and (resembles_matrix(table) or pairs_in(table, silent) is not None)
     except InputError:
         return True
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.files import fingerprints
 from explorer.core.matrix.stored import DenseMatrix
@@ -24,7 +25,6 @@ from explorer.data.choices import ChoiceNeeded
 from explorer.data.contents import Contents
 from explorer.data.dataset import Dataset
 from explorer.data.found import (
-    Found,
     Grid,
     Request,
     Role,
@@ -50,7 +50,7 @@ from explorer.data.notes import Fact, Note
 from explorer.data.objects import Objects, picked
 from explorer.data.ranges import Cutting, cutting_choices
 from explorer.data.recipe import Recipe
-from explorer.data.tables.objects import NUMERIC
+from explorer.data.tables.objects import NUMERIC, empty_rows
 from explorer.data.taxonomy import at_rank, ranks_in
 
 Content = str
@@ -73,7 +73,7 @@ class ImportOptions:
     ----------
     labels, label_column, group_column, kind, missing, content, transpose, ranges : optional
         As in `load`.
-    sheet, columns, rank, least_depth, triangle, top : optional
+    sheet, columns, rank, least_depth, triangle, top, header : optional
         As in `load`.
     """
 
@@ -91,6 +91,7 @@ class ImportOptions:
     least_depth: float | None = None
     triangle: str | None = None
     top: float | None = None
+    header: bool | str | None = None
 
     def with_roles(self, columns: Mapping[str, str] | str) -> "ImportOptions":
         """Return the options with further roles, which override the earlier ones.
@@ -305,10 +306,11 @@ class Importer:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        self._open(None)
+        self._open(None, None)
 
-    def _open(self, sheet: str | None) -> None:
-        self._sheet, self._contents = sheet, Contents(self.path, sheet)
+    def _open(self, sheet: str | None, header: bool | None) -> None:
+        self._opened = sheet, header
+        self._contents = Contents(self.path, sheet, header, asking=True)
         self._no_matrix = False
         self._could_be_matrix = False
         self._matrix: tuple[object, Understanding] | None = None
@@ -335,8 +337,8 @@ class Importer:
             If the file cannot be used with these options.
         """
         options = _settled(options or ImportOptions())
-        if options.sheet != self._sheet:
-            self._open(options.sheet)
+        if (wanted := (options.sheet, _yes_or_no("header", options.header))) != self._opened:
+            self._open(*wanted)
         reading = within(progress, 0, 0.98)
         understood = self._as_matrix(options, reading) or self._as_objects(options, reading)
         if understood.objects is None and (options.rank or options.least_depth):
@@ -439,8 +441,12 @@ class Importer:
             unnamed_rows=0 if found.names else size,
             ignored=found.ignored,
         )
+        question = found.question
+        if options.missing == "drop" and question and question.option == "missing":
+            empty, question = empty_rows(found.objects), None
+            dataset = _without(dataset, empty, "object", "without values")
         if options.least_depth is not None:
-            dataset = _deep_enough(dataset, found, options.least_depth)
+            dataset = _deep_enough(dataset, options.least_depth)
         matrix: tuple[Content, ...] = ("matrix",) if self._could_be_matrix else ()
         return Understanding(
             found.format,
@@ -451,7 +457,7 @@ class Importer:
             transposed=found.transposed,
             columns=candidates(found.spare),
             guessed=found.guessed,
-            question=found.question,
+            question=question,
             objects=dataset.objects,
             rank=found.objects.rank,
             ranks=ranks,
@@ -521,49 +527,63 @@ def _settled(options: ImportOptions) -> ImportOptions:
     _require_one_of("kind", options.kind, ("distance", "similarity"))
     _require_one_of("missing", options.missing, list(REMEDIES))
     _require_one_of("content", options.content, list(CONTENT_TITLES))
-    if isinstance(transpose := options.transpose, str):
-        _require_one_of("transpose", transpose, ("True", "False"))
-        transpose = transpose == "True"
     roles = checked_roles(options.columns)
     return replace(
         options,
-        transpose=transpose,
+        transpose=_yes_or_no("transpose", options.transpose),
         columns=roles,
         label_column=column_with(roles, "class", options.label_column),
         group_column=column_with(roles, "replicate", options.group_column),
     )
 
 
-def _deep_enough(data: Dataset, found: Found, least: float) -> Dataset:
+def _yes_or_no(option: str, value: bool | str | None) -> bool | None:
+    """The answer to a question comes as text."""
+    if isinstance(value, str):
+        _require_one_of(option, value, ("True", "False"))
+        return value == "True"
+    return value
+
+
+def _deep_enough(data: Dataset, least: float) -> Dataset:
     """Leave out the samples with fewer reads than `least`."""
     if not isinstance(least, int | float | np.number) or not least >= 0:
         raise InputError(f"least_depth cannot be {quoted(str(least))}. Give a number of reads.")
-    depths = kind_of(found.objects).depths(found.objects)
+    assert data.objects
+    depths = kind_of(data.objects).depths(data.objects)
     if depths is None:
         raise InputError("least_depth is for whole counts of reads. Open these data without it.")
-    kept = np.flatnonzero(depths >= least)
-    if len(kept) < 2:
+    if np.sum(depths >= least) < 2:
         raise InputError(
             f"least_depth is {least:,g}, which leaves fewer than two samples. A usual one has "
             f"{np.median(depths):,.0f} reads; choose a lower number."
         )
-    if not (shallow := [data.names[at] for at in np.flatnonzero(depths < least)]):
+    if not len(shallow := np.flatnonzero(depths < least)):
         return data
+    fact = Fact("least depth", len(shallow), (float(least),))
+    return _without(data, shallow, "sample", f"with fewer than {least:,g} reads", fact)
+
+
+def _without(
+    data: Dataset, rows: Indices, noun: str, reason: str, fact: Fact | None = None
+) -> Dataset:
+    """Leave out some objects, with a note that names them."""
+    assert data.objects
+    kept = np.delete(np.arange(len(data.names)), rows)
+    if len(kept) < 2:
+        raise InputError(f"All but {len(kept)} of the {noun}s are {reason}. Two are needed.")
 
     def of_kept(columns: Columns) -> Columns:
         return {title: tuple(cells[at] for at in kept) for title, cells in columns.items()}
 
-    note = (
-        f"Left out {counted(len(shallow), 'sample')} with fewer than {least:,g} reads: "
-        f"{listed(shallow)}."
-    )
+    note = f"Left out {counted(len(rows), noun)} {reason}: {listed([data.names[r] for r in rows])}."
     return replace(
         data,
         names=tuple(data.names[at] for at in kept),
         metadata=of_kept(data.metadata),
         ignored=of_kept(data.ignored),
-        objects=picked(found.objects, kept),
-        notes=(*data.notes, Note(note, Fact("least depth", len(shallow), (float(least),)))),
+        objects=picked(data.objects, kept),
+        notes=(*data.notes, Note(note, fact) if fact else note),
     )
 
 

@@ -31,6 +31,7 @@ def load(
     transpose: bool | str | None = None,
     ranges: Cutting | None = None,
     sheet: str | None = None,
+    header: bool | str | None = None,
     columns: Mapping[str, str] | str | None = None,
     rank: str | None = None,
     least_depth: float | None = None,
@@ -57,7 +58,8 @@ def load(
     kind : {"distance", "similarity"}, optional
         What a matrix holds, if not what its diagonal suggests.
     missing : {"drop", "shortest-path", "most-distant"}, optional
-        What to do about pairs that a matrix lacks.
+        What to do about pairs that a matrix lacks. "drop" also leaves out a table's objects
+        that have no values.
     content : str, optional
         "matrix" or a kind of objects such as "series", if not what the file seems to hold.
     transpose : bool, optional
@@ -67,6 +69,8 @@ def load(
         values to cut at, or "none" to keep each value as a class.
     sheet : str, optional
         The sheet of a workbook that holds the data.
+    header : bool, optional
+        Whether a table's first row holds titles.
     columns : mapping of str to str, optional
         Roles for columns of the table or of `labels`: "name", "class", "replicate", "compare",
         "metadata" or "ignore". A key is a title or a range "first:last", and a later entry
@@ -112,6 +116,7 @@ def load(
         transpose,
         ranges,
         sheet=sheet,
+        header=header,
         columns=columns,
         rank=rank,
         least_depth=least_depth,

@@ -188,7 +188,7 @@ def offers_classes(columns: Columns, group_column: str | None) -> bool:
 
 def _only_candidate(columns: Columns) -> str:
     fit = [title for title, cells in columns.items() if can_be_classes(cells)]
-    fit = [title for title in fit if not says(title, "replicate")] or fit
+    fit = [title for title in fit if not says(title, "replicate", "remark")] or fit
     if len(fit) > 1:
         choices = {title: _description(columns[title]) for title in fit}
         raise ChoiceNeeded("label_column", "Which column holds the classes?", choices)

@@ -39,8 +39,8 @@ def composed(name: str) -> str:
 
 
 def folded_words(text: str) -> str:
-    """The same for all spellings that differ only in letter case or spaces."""
-    return " ".join(text.casefold().split())
+    """The same for all spellings that differ only in letter case, spaces or Unicode's forms."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def by_folded_case(names: Collection[str]) -> dict[str, str]:

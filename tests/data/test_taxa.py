@@ -1,5 +1,7 @@
 """Tables of taxa: their layouts, ranks, depths and log-ratios, for known and new samples."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -146,3 +148,24 @@ def test_real_taxon_tables_need_only_their_class(reference):
     assert (len(data), data.content, len(data.classes.names)) == (394, "counts", 5)
     data = load(reference / "data" / "jobs" / "diet_baseline.csv")
     assert (data.content, data.classes.names) == ("counts", ("Animal", "Plant")) and data.groups
+
+
+@pytest.mark.parametrize("joined", [False, True])
+def test_biom_adds_its_taxa_up_to_a_rank(tmp_path, joined):
+    rows = [
+        {"id": f"o{at}", "metadata": {"taxonomy": lineage if joined else lineage.split(";")}}
+        for at, lineage in enumerate(LINEAGES)
+    ]
+    table = {"matrix_type": "dense", "rows": rows, "columns": [{"id": name} for name in SAMPLES]}
+    (tmp_path / "t.biom").write_text(json.dumps(table | {"data": READS.values.tolist()}))
+    objects = load(tmp_path / "t.biom", rank="genus").objects
+    assert objects.features == tuple(BY_GENUS)
+    np.testing.assert_array_equal(objects.items, BY_GENUS)
+
+
+def test_the_ids_and_the_taxonomy_may_stand_in_any_column(tmp_path):
+    table = READS.assign(taxonomy=LINEAGES, **{"OTU ID": range(901, 907)})
+    table[["taxonomy", *SAMPLES, "OTU ID"]].to_csv(tmp_path / "first.csv", index=False)
+    table[[*SAMPLES, "OTU ID", "taxonomy"]].to_csv(tmp_path / "last.csv", index=False)
+    for name in ("first.csv", "last.csv"):
+        np.testing.assert_array_equal(load(tmp_path / name, rank="genus").objects.items, BY_GENUS)

@@ -147,7 +147,7 @@ def test_a_large_table_keeps_its_names_and_words_as_typed(tmp_path, monkeypatch)
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_too_many_rows_are_refused_by_the_limit(tmp_path, monkeypatch, pack):
-    monkeypatch.setattr(source.TABLE_ROWS, "most", 1000)
+    monkeypatch.setattr(source.limits.TABLE_ROWS, "most", 1000)
     (tmp_path / "table").write_bytes(pack(b"a,1,2\n" * 1500))
     with pytest.raises(InputError, match="more than 1,000 rows"):
         load(tmp_path / "table")

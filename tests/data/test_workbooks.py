@@ -118,7 +118,11 @@ def read(path, content, **options):
 @pytest.mark.parametrize("swapped", [False, True])
 def test_a_sheet_that_names_the_objects_is_their_sample_sheet(tmp_path, swapped):
     counts = list(zip(*COUNTS, strict=True)) if swapped else COUNTS
-    found = read(tmp_path / "book", workbook(samples=SAMPLES, counts=counts, again=COUNTS))
+    content = workbook(samples=SAMPLES, counts=counts, again=COUNTS)
+    with pytest.raises(ChoiceNeeded, match="Several sheets hold data") as several:
+        read(tmp_path / "book", content)
+    assert list(several.value.choices) == ["counts", "again"]
+    found = read(tmp_path / "book", content, sheet="counts")
     assert (found.sheet, found.sheets) == ("counts", ("samples", "counts", "again"))
     assert found.finish().labels == ("hay",) * 3 + ("grain",) * 3
 

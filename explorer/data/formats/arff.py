@@ -15,7 +15,6 @@ from explorer.core.wording import counted
 from explorer.data.found import Found, Reading, Request, fitting_content
 from explorer.data.objects import Objects
 from explorer.data.source import Source
-from explorer.data.tables.cells import says
 from explorer.data.tables.layout import Line, reported, table_from_rows
 from explorer.data.tables.long import without_gaps
 from explorer.data.tables.objects import TableReading, found_with
@@ -72,8 +71,8 @@ def read_arff(source: Source, progress: Progress) -> Reading:
     if table.width < len(titles):
         raise InputError(f"An attribute of {source.name} has no name. Give it one.")
     table = with_nominal(table, nominal)
-    if len(titles) - 1 in nominal and not any(says(title, "class") for title in titles):
-        table = replace(table, roles={len(titles) - 1: "class"})
+    if len(titles) - 1 in nominal:
+        table = replace(table, class_column=len(titles) - 1)
     if "relational" not in types:
         return TableReading(table)
     at = types.index("relational")

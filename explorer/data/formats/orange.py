@@ -1,8 +1,9 @@
 """Orange's tables, whose header declares each column's type and role: in three lines, or in one."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from explorer.core.progress import Progress
@@ -10,7 +11,8 @@ from explorer.data.formats.arff import with_nominal
 from explorer.data.source import Source
 from explorer.data.tables.cells import number, split
 from explorer.data.tables.layout import reported, table_from_rows
-from explorer.data.tables.table import Table
+from explorer.data.tables.table import Line, Table
+from explorer.data.tables.workbook import Sheet
 
 _TYPE = re.compile(r"c|continuous|d|discrete|s|string|text|t|time|basket")
 _FLAGS = re.compile(r"((c|class|m|meta|w|weight|i|ignore|-dc \S+|\S+=(\\ |\S)*)( +|$))*+")
@@ -28,27 +30,34 @@ class _Column(NamedTuple):
 class _Header(NamedTuple):
     columns: list[_Column]
     lines: int
-    separator: str
 
 
-def _header(source: Source) -> _Header | None:
-    top = [line for _, line in islice(source.lines(), 3)] if source.encoding else []
+def _rows(source: Source) -> Iterable[Line]:
+    first = next((line for _, line in source.lines()), "")
+    separator = "\t" if "\t" in first else max(",;", key=first.count)
+    rows = ((at, split(line, separator)) for at, line in source.lines())
+    top = list(islice(rows, 4))
+    # The line of flags may be empty, but then no other follows it.
+    if len(top) == 4 and not any(top[2][1]) and "class" in top[3][1]:
+        del top[2]
+    return chain(top, rows)
+
+
+def _header(top: Sequence[list[str]]) -> _Header | None:
     if len(top) < 3:
         return None
-    separator = "\t" if "\t" in top[0] else ","
-    if "#" in top[0] and (columns := _prefixed(split(top[0], separator))):
-        return _Header(columns, 1, separator)
-    types = split(top[1], separator)
+    titles, types, flags = top
+    if any("#" in title for title in titles) and (columns := _prefixed(titles)):
+        return _Header(columns, 1)
     # A type may also be left out, or be a list of the column's values.
     if not all(_TYPE.fullmatch(cell) or " " in cell or not cell for cell in types):
         return None
-    titles, flags = split(top[0], separator), split(top[2], separator)
     if all(map(_FLAGS.fullmatch, flags)) and ("class" in flags or any(map(_TYPE.fullmatch, types))):
         cells = zip_longest(titles, types[: len(titles)], flags[: len(titles)], fillvalue="")
-        return _Header([_declared(*column) for column in cells], 3, separator)
+        return _Header([_declared(*column) for column in cells], 3)
     if all(map(_TYPE.fullmatch, types)) and any(number(cell) is not None for cell in flags if cell):
         columns = [_declared(title, kind, "") for title, kind in zip(titles, types, strict=False)]
-        return _Header(columns, 2, separator)
+        return _Header(columns, 2)
     return None
 
 
@@ -72,17 +81,27 @@ def _prefixed(titles: list[str]) -> list[_Column]:
 
 
 def is_orange_table(source: Source) -> bool:
-    return _header(source) is not None
+    top = islice(_rows(source), 3) if source.encoding else ()
+    return _header([cells for _, cells in top]) is not None
 
 
 def read_orange_table(source: Source, progress: Progress) -> Table:
-    header = _header(source)
+    header = _header([cells for _, cells in islice(_rows(source), 3)])
     assert header is not None
-    lines = islice(source.lines(), header.lines, None)
-    rows = ((at, split(line, header.separator)) for at, line in lines if line.strip())
+    return _table(header, islice(_rows(source), header.lines, None), source.size, progress)
+
+
+def orange_sheet(sheet: Sheet, size: int, progress: Progress) -> Table | None:
+    """Orange writes the same header into workbooks. None if the sheet has no such header."""
+    if not (header := _header([cells for _, cells in islice(sheet.rows(), 3)])):
+        return None
+    return _table(header, islice(sheet.rows(), header.lines, None), size, progress)
+
+
+def _table(header: _Header, rows: Iterable[Line], size: int, progress: Progress) -> Table:
     known = ((at, ["?" if cell == "~" else cell for cell in cells]) for at, cells in rows)
     titles = [column.title for column in header.columns]
-    table = table_from_rows("Orange table", reported(known, source.size, progress), ".", titles)
+    table = table_from_rows("Orange table", reported(known, size, progress), ".", titles)
     columns = header.columns[: table.width]
     table = with_nominal(table, [at for at, column in enumerate(columns) if column.type == "d"])
     return replace(table, roles=_roles(table, columns))

@@ -13,15 +13,17 @@ from explorer.data.matrices.written import WrittenMatrix
 from explorer.data.source import Source
 from explorer.data.tables.layout import reported
 
-_HEADER = re.compile(rb"\s*FID1[\s,]+IID1[\s,]+FID2[\s,]+IID2[\s,].*\bDST\b")
+_BETWEEN = re.compile('[,;"]')
+_PAIR = ["FID1", "IID1", "FID2", "IID2"]
 
 
 def is_genome(source: Source) -> bool:
-    return bool(_HEADER.match(source.head)) and source.encoding is not None
+    _, titles = next(_rows(source), (0, [""])) if source.encoding else (0, [""])
+    return titles[:4] == _PAIR and "DST" in titles
 
 
 def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
-    return ((at, line.replace(",", " ").split()) for at, line in source.lines() if line.strip())
+    return ((at, _BETWEEN.sub(" ", line).split()) for at, line in source.lines() if line.strip())
 
 
 def read_genome(source: Source, progress: Progress) -> WrittenMatrix:

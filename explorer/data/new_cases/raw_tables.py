@@ -254,6 +254,9 @@ def _from_columns(table: Table, columns: list[int], known: Known, like: Objects)
         values[:, at], levels[at] = np.where(given, coded.codes, np.nan), coded.names
         wrong[:, at] = False
     table.refuse_cells(wrong, columns)
+    for row in np.flatnonzero(np.isnan(values).all(axis=1))[:1]:
+        place = table.place(row)
+        raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")
     notes = table.gap_notes(np.isnan(values), columns)
     if notes and find_fact(known.data.notes, "empty is zero"):
         values = np.nan_to_num(values)

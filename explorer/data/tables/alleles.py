@@ -241,6 +241,7 @@ def _is_typing(table: Table, types: list[int], loci: list[int], request: Request
         varied = largest > 20 or np.mean(calls == 1) > 0.7
         core = len(loci) >= _CORE_LOCI and mostly(_LOCUS) and varied and uncalled < 0.3
         sure, possible = core and agreement >= 0.8, core and agreement >= 0.5
+    possible |= bool(types) and uncalled < 0.2 and agreement >= 0.5
     if possible and not sure and not request.content:
         raise ChoiceNeeded(
             "content",

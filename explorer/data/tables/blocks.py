@@ -190,8 +190,13 @@ def _shows_counts(
     is_sparse = absent.mean() >= 0.2 and absent.any(axis=0).mean() > 0.5
     if form == "species" and (is_sparse or is_whole):
         return "its columns are titled as species", True
-    if not is_sparse or is_curve:
+    if is_curve:
         return "", False
+    if not is_sparse:
+        # Even a common species is far more numerous in some samples than in most.
+        is_patchy = np.nanmax(sample, axis=0) > 10 * np.maximum(np.nanmedian(sample, axis=0), 1)
+        is_likely = is_whole and len(columns) >= _FEWEST_STEPS and is_patchy.mean() > 0.5
+        return "its values are whole numbers that vary as counts do" * bool(is_likely), False
     if survey.key is not None and says(table.title(survey.key), "place"):
         return "its rows are places, at which many columns have nothing", True
     # Ratings, codes and pixels end at the top of a scale, whereas each species has its own.

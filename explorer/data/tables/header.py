@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explorer.core.arrays import spaced
+from explorer.core.wording import listed
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.tables.body import end_of
 from explorer.data.tables.cells import NO_VALUE, number
-from explorer.data.tables.table import Line
+from explorer.data.tables.table import Line, Table
 from explorer.data.tables.titles import has_role, says
 
 _UNIT = re.compile(
@@ -32,7 +35,7 @@ def parted(top: list[Line], decimal: str, headed: bool | None = None) -> Top:
     """`headed` overrules the guess of whether the first row below any titles is a header."""
     plain = [row for row in top if not _is_remark(row)] or top
     usual = sorted(_filled(cells) for _, cells in plain)[len(plain) // 2]
-    for start in range(len(top)):
+    for start in range(_end_of_notes(top, usual, decimal), len(top)):
         rows = top[start:]
         if len(rows) > 2 and (titles := _of_two_rows(rows, decimal)):
             start += 1
@@ -49,6 +52,41 @@ def parted(top: list[Line], decimal: str, headed: bool | None = None) -> Top:
     titles[0] = titles[0].removeprefix("# ")
     units = int(len(body) > 1 and _is_units(body[0][1], body[1][1], decimal))
     return Top(top[:start] + body[:units], top[start], titles, body[units:])
+
+
+def _end_of_notes(top: list[Line], usual: int, decimal: str) -> int:
+    """Notes may be strewn over any cells. The last is a thin row above a full row of titles."""
+    for at, (_, cells) in enumerate(top[: min(_ROWS, len(top) - 2)]):
+        if _has_numbers(cells, decimal):
+            break
+        is_step = at > 1 and 2 * len(set(top[at - 1][1]) - {""}) <= usual <= _filled(cells)
+        if is_step and _is_header(top[at:], decimal) == SURELY:
+            return at - bool(_of_two_rows(top[at - 1 :], decimal))
+    return 0
+
+
+def header_question(table: Table) -> ChoiceNeeded | None:
+    """Numbers may be titles. Ask if titles are like the cells below, or a first object is not."""
+    columns = spaced(np.flatnonzero(~table.worded), _COLUMNS).tolist()
+    if len(columns) < 3 or len(table) < 5 or not table.layout:
+        return None
+    cells = [table.title(at) if table.titles else table.layout.first_row[at] for at in columns]
+    first = np.array([number(cell) for cell in cells], float)
+    if not np.isfinite(first).all() or (table.titles and np.all(np.diff(first - columns) == 0)):
+        return None
+    below = spaced(table.numbers[not table.titles :], 200)[:, columns]
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    far = np.mean((first < 2 * low - high) | (first > 2 * high - low)) > 0.5
+    rounder = not np.any(first % 1) and np.mean(below > np.floor(below)) > 0.5
+    if table.titles:
+        # No object's values rise by chance through many columns.
+        is_unsure = not (far or rounder) and len(first) < 10 and not all(table.worded[:1])
+    else:
+        is_unsure = could_be_ids(first) and bool(far or rounder)
+    if not is_unsure:
+        return None
+    question = f"The first row holds numbers, such as {listed(cells[:3])}. Are they titles?"
+    return ChoiceNeeded("header", question, {"True": "They are titles", "False": "They are values"})
 
 
 def could_be_ids(values: Sequence[float | None] | np.ndarray) -> bool:
@@ -99,7 +137,7 @@ def _is_title(rows: Sequence[Line], usual: int, decimal: str) -> bool:
         if _is_remark(rows[1]):
             return _filled(below) >= filled or end > widest + 1
         misfit = end < usual - 1 or (end > widest + 1 and not _starts_triangle(rows[1:], decimal))
-        return misfit or filled < 2 or bool(next_is_header)
+        return misfit or filled < 2 or next_is_header > (PERHAPS if filled >= usual else NO)
     if next_is_header == SURELY and below[0] not in cells[1:end]:
         set_off = next_line - line > max(1, rows[2][0] - next_line) and filled <= _filled(below) + 1
         if set_off or end > widest or (filled < _filled(below) and end < end_of(below) - 1):
@@ -161,7 +199,10 @@ def _is_header(rows: Sequence[Line], decimal: str) -> int:
         # That exception is the title that pandas gives to a stacked matrix.
         tails = [[number(cell, decimal) for cell in cells[:40][-len(values) :]] for cells in below]
         mirrored = names == first[1 : len(names) + 1]
-        is_axis = len(values) > 4 and _is_axis(values) and not any(map(_is_axis, tails))
+        numbered = np.all(np.diff(values) == 1) and any(v and v % 1 > 0 for v in tails[0])
+        is_axis = (
+            len(values) > 4 and _is_axis(values) and (numbered or not any(map(_is_axis, tails)))
+        )
         return PERHAPS if is_axis and not mirrored else NO
     return PERHAPS if repeats and len(first) + shift > 1 and max(map(len, first)) < 30 else NO
 
@@ -205,7 +246,8 @@ def _is_units(cells: Sequence[str], below: Sequence[str], decimal: str) -> bool:
     if any(number(cell, decimal) is not None for cell in filled):
         return False
     if not filled:
-        return not cells[0] and bool(below[0]) and len(cells) <= 200
+        is_ruled = set(cells) <= {"-", ""} and "-" not in below
+        return (is_ruled or not cells[0]) and bool(below[0]) and len(cells) <= 200
     pairs = zip(cells[:200], below, strict=False)
     heads = {cell for cell, under in pairs if cell in filled and number(under, decimal) is not None}
     return 2 * sum(bool(_UNIT.fullmatch(cell[:40])) for cell in heads) > len(heads)

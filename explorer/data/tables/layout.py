@@ -28,13 +28,15 @@ _LONG_ROWS = 500_000
 _MOST_FOOTERS = 12
 
 
-def read_table(source: Source, progress: Progress, compact: bool = False) -> Table:
+def read_table(
+    source: Source, progress: Progress, compact: bool = False, headed: bool | None = None
+) -> Table:
     """The table in a text file. With `compact`, a large matrix is held as float32."""
     separator = separator_in(source)
     decimal = decimal_mark(source, separator)
     height = source.size * max(1, source.head.count(b"\n")) / len(source.head)
     require_few_rows(height, source.name)
-    top = _parted(_first_rows(cell_rows(source, separator)), decimal, None)
+    top = _parted(_first_rows(cell_rows(source, separator)), decimal, headed)
     as_typed = None if source.size <= SMALL_BYTES else _edges(top, height)
     compact = compact and height**2 > LARGE_CELLS and _is_mirrored(top)
     body = Body(top.header and top.header[1], decimal, as_typed, compact)

@@ -11,6 +11,7 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.wording import listed, quoted
 from explorer.data.categories import categories
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.found import Request
 from explorer.data.metadata import one_spelling
 from explorer.data.notes import Fact, Note
@@ -154,12 +155,15 @@ def unstacked(
 
     A user who takes the column of variables as the class means the rows as objects.
     """
-    if not table.titles or table.width > _WIDEST:
+    if table.width > _WIDEST:
         return None
     given = given_roles(table, request)
-    titled = [(at, title) for at, title in enumerate(table.titles) if given.get(at) != "ignore"]
+    titled = [(at, table.title(at)) for at in range(table.width) if given.get(at) != "ignore"]
+    named = [at for at, role in given.items() if role == "name"]
     variables = [at for at, title in titled if says(title, "variable", "organism")]
     amounts = [at for at, title in titled if says(title, "count", "value") and not table.worded[at]]
+    if named in ([0], [1]) and _is_crossed(table):
+        variables, amounts = [1 - named[0]], [2]
     if not variables or len(amounts) != 1:
         return None
     variable, amount = variables[0], amounts[0]
@@ -172,6 +176,7 @@ def unstacked(
         return None
     others = [at for at, _ in titled if at != amount and at not in variables]
     keys = [[at] for at in others if says(table.title(at), "name", "code", "replicate", "place")]
+    keys = [named] * (len(named) == 1) + keys
     if not could_be_series:
         # One site in several years is several objects.
         keys.append([at for at in others if at < variable])
@@ -188,6 +193,10 @@ def unstacked(
     constant = [at for at in constant_columns(table, Long(key[0], amount, rows)) if [at] != key]
     varying = [at for at in others if at not in (*constant, *key) and table.title(at)]
     is_count = says(table.title(amount), "count") or says(table.title(variable), "organism")
+    # A list of finds has no rows for what was not found.
+    is_sparse = 2 * len(table) < len(rows) * len(features.names)
+    found = table.numbers[:, amount]
+    is_count |= is_sparse and bool(np.all((found > 0) & (found % 1 == 0)))
     if any(not table.worded[at] for at in varying):
         return None  # Further measurements show that each row is an object.
     require_room(BYTES_PER_CELL * len(rows) * len(features.names))
@@ -213,9 +222,33 @@ def unstacked(
         words=np.hstack([front.words, np.zeros(values.shape, bool)]),
         typed=np.hstack([front.typed, np.empty(values.shape, object)]),
         notes=(*table.notes, *notes),
+        roles=dict.fromkeys(range(front.width, front.width + len(features.names)), "compare"),
         described=front.width if is_count or len(key) > 1 else 0,
     )
     return wide, "counts" if is_count else "features"
+
+
+def crossed_question(table: Table, request: Request) -> ChoiceNeeded | None:
+    """What the objects are in a list such as taxon, sample and count, whose titles do not say."""
+    if request.label_column is not None or given_roles(table, request) or not _is_crossed(table):
+        return None
+    titles = table.headings
+    choices = {
+        f"{titles[at]}=name": f"Each of {listed(list(dict.fromkeys(table.text(at))), 2)}"
+        for at in (0, 1)
+    }
+    choices[f"{titles[int(table.worded[1])]}=class"] = "Each row"
+    question = f"Each row gives a value for one pair of {listed(titles[:2])}. What is an object?"
+    return ChoiceNeeded("columns", question, choices)
+
+
+def _is_crossed(table: Table) -> bool:
+    """Whether two columns that repeat tell the rows apart, and a third holds the values."""
+    if table.width != 3 or table.worded[2] or not table.worded.any():
+        return False
+    first, second = (np.unique(table.text(at), return_inverse=True)[1] for at in (0, 1))
+    repeat = all(2 < codes.max() + 1 <= len(table) / 2 for codes in (first, second))
+    return repeat and not np.any(table.numbers[:, :2] % 1 > 0) and _once_each(first, second)
 
 
 def _once_each(owners: Indices, features: Indices) -> bool:

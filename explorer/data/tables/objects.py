@@ -10,7 +10,7 @@ import numpy as np
 from explorer.core.arrays import Indices, spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Step
-from explorer.core.wording import listed, quoted
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import categories
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.found import Found, Grid, Request, Role, fitting_content
@@ -24,6 +24,7 @@ from explorer.data.tables.blocks import block_of, titled_block
 from explorer.data.tables.long import (
     Long,
     constant_columns,
+    crossed_question,
     long_layout,
     steps_of,
     unstacked,
@@ -39,6 +40,7 @@ NUMERIC: tuple[ObjectKind, ...] = ("features", "counts", "spectra", "series")
 _STRINGS: tuple[ObjectKind, ...] = ("sequences", "texts")
 # With fewer columns of words and no numbers, a table is one of labels.
 _FEWEST_CATEGORIES = 4
+_is_oligo = re.compile("[ACGT][A-Z]{3,39}").fullmatch
 _MOLECULE = re.compile(r"dna|rna|protein|peptide", re.I)
 
 
@@ -64,10 +66,11 @@ def _found_in(table: Table, request: Request) -> Found:
     if content != "alleles" and (taxa := taxon_table(table, request)):
         return _numbers(taxa, request)
     try:
-        if in_rows and content in (None, "alleles") and (profiles := profiles_in(table, request)):
-            return _alleles(profiles, request)
-    except ChoiceNeeded as question:
-        return replace(_found_in(table, replace(request, content="alleles")), question=question)
+        profiles = profiles_in(table, request) if in_rows and content in (None, "alleles") else None
+    except ChoiceNeeded as doubt:
+        return replace(_found_in(table, replace(request, content="alleles")), question=doubt)
+    if profiles:
+        return _alleles(profiles, request)
     if content == "alleles":
         turned = oriented(table, request)
         loci = survey_of(turned.table, request).numbers.tolist()
@@ -83,7 +86,8 @@ def _found_in(table: Table, request: Request) -> Found:
     if long is not None and content in (None, "series", "spectra"):
         return _long(table, request, long)
     found = _numbers(oriented(table, request), request)
-    return replace(found, contents=found.contents + _STRINGS * bool(strings))
+    question = (crossed_question(table, request) if in_rows else None) or found.question
+    return replace(found, contents=found.contents + _STRINGS * bool(strings), question=question)
 
 
 def found_with(
@@ -114,7 +118,12 @@ def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, boo
     ranked, given = [], given_roles(table, request)
     if "compare" in (role for at, role in given.items() if not table.worded[at]):
         numeric = table.width
-    for at in np.flatnonzero(table.worded)[:50].tolist():
+    worded = np.flatnonzero(table.worded)[:50].tolist()
+    # A sequencing run's sample sheet lists short barcodes, which are not what is studied.
+    is_sheet = any(
+        says(table.title(at), "adapter") and _is_oligo(table.cell(0, at)) for at in worded
+    )
+    for at in worded:
         title, sample = table.title(at), spaced(table.text(at), 200)
         if given.get(at, "compare") != "compare":
             continue
@@ -137,7 +146,7 @@ def _string_column(table: Table, request: Request) -> tuple[int, ObjectKind, boo
             sure = (titled or molecule) and (varied or molecule or length >= 12)
             sure &= numeric <= (8 if kind == "sequences" else 3)
             long_enough = alone or at > 0 or bool(title) or length >= 30
-            outweighs = sure or (long_enough and not numeric)
+            outweighs = (sure or (long_enough and not numeric)) and (at in given or not is_sheet)
             ranked.append((at in given, sure, titled, length, at, kind, outweighs))
     return max(ranked)[4:] if ranked else None
 
@@ -250,14 +259,15 @@ def _refuse_words(table: Table, columns: Indices) -> None:
 
 def _numbers(turned: Oriented, request: Request) -> Found:
     table, wanted = turned.table, request.content or turned.kind
-    block = None if turned.transposed and turned.kind == "counts" else titled_block(table)
+    block = None if turned.kind == "counts" else titled_block(table)
     if block and request.content == "features" != block.kind:
         block = None
     survey = survey_of(table, request, block.columns if block else ())
     request.progress(Step(1, "Sorting the columns"))
     block = block or block_of(table, survey, wanted, bool(turned.transposed))
     takes_categories = block.takes_categories and (
-        len(block.columns) > 0 or table.worded.sum() >= _FEWEST_CATEGORIES
+        len(block.columns) > 0
+        or table.worded.sum() - (survey.key is not None) >= _FEWEST_CATEGORIES
     )
     roles = roles_of(table, request, block.columns, survey, categories=takes_categories)
     _require_some(roles.values)
@@ -282,8 +292,25 @@ def _numbers(turned: Oriented, request: Request) -> Found:
         found_with(table, roles, objects, list(dict.fromkeys(contents)), *notes, *more),
         transposed=turned.transposed,
         cutoffs=turned.cutoffs,
-        question=turned.question or block.question,
+        question=turned.question or block.question or _about_empty_rows(table, objects),
     )
+
+
+def empty_rows(objects: Objects) -> Indices:
+    """The rows of a table in which no compared value is known."""
+    if not isinstance(values := objects.items, np.ndarray) or values.dtype.kind != "f":
+        return np.empty(0, np.intp)
+    return np.flatnonzero(np.isnan(np.fmax.reduce(values.reshape(len(values), -1), axis=1)))
+
+
+def _about_empty_rows(table: Table, objects: Objects) -> ChoiceNeeded | None:
+    if not len(rows := empty_rows(objects)):
+        return None
+    question = (
+        f"There are no values to compare for {counted(len(rows), 'object')}, first in "
+        f"{table.place(rows[0])}. Fill them in, or do without?"
+    )
+    return ChoiceNeeded("missing", question, {"drop": "Leave out the objects without values"})
 
 
 def _lineages(turned: Oriented, objects: Objects) -> tuple[str, ...]:
@@ -311,11 +338,16 @@ def columns_as_objects(
 ) -> tuple[Objects, list[str]]:
     """The rows of these columns as objects of a kind, with notes on gaps and categories.
 
-    Unless they are the `whole` object, a row may have no value at all.
+    Gaps are noted only if the columns are the `whole` object.
     """
     if kind == "alleles":
         return allele_objects(table, columns.tolist())
-    values, notes, levels = table.numbers.take(columns, axis=1), list[str](), {}
+    notes, levels = list[str](), {}
+    adjacent = np.all(np.diff(columns) == 1)
+    values = table.numbers[:, columns[0] : columns[-1] + 1] if adjacent else None
+    # Whole rows of known numbers are never written to, so they can share the table's memory.
+    if values is None or values.strides[1] != values.itemsize or np.isnan(values).any():
+        values = table.numbers.take(columns, axis=1)
     if kind == "series":
         places = [table.place(row) for row in range(len(table))]
         items, notes = without_gaps(list(values[:, :, None]), places)
@@ -329,7 +361,7 @@ def columns_as_objects(
         left = [table.headings[at] for at in columns[empty]]
         notes.append(f"Columns without any value were left out: {listed(left)}.")
         _require_some(columns := columns[~empty])
-        values = values[:, ~empty]
+        values = values.compress(~empty, axis=1)
     for at in np.flatnonzero(table.worded[columns]).tolist():
         coded = categories(one_spelling(table.text(columns[at])))
         values[:, at], levels[at] = np.where(coded.codes < 0, np.nan, coded.codes), coded.names
@@ -344,5 +376,5 @@ def columns_as_objects(
         positions = np.arange(1.0, len(columns) + 1) if positions is None else positions
         if np.any(np.diff(positions) < 0):
             order = np.argsort(positions, kind="stable")
-            positions, values, features = positions[order], values[:, order], features[order]
-    return Objects(kind, np.ascontiguousarray(values), tuple(features), positions, levels), notes
+            positions, values, features = positions[order], values.take(order, 1), features[order]
+    return Objects(kind, values, tuple(features), positions, levels), notes

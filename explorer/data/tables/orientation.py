@@ -19,7 +19,7 @@ from explorer.data.taxonomy import feature_names, is_lineage, lineage_from
 _TAXA = ("lineage", "taxon")
 _MANY_FEATURES = 100
 _COUNTED = re.compile("otu|asv|tax|clade|species", re.I)
-_BRACKEN_ENDING = re.compile(r"([._]bracken\w*)?(\.(txt|tsv|out))?_num$")
+_BRACKEN_ENDING = re.compile(r"([._ ]bracken\w*)?(\.(txt|tsv|out))?[_ ]num$", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +42,12 @@ def is_taxon(name: str) -> bool:
 
 def taxon_table(table: Table, request: Request) -> Oriented | None:
     """The tables of mothur and Bracken, and any that lists taxa beside their amounts."""
-    titles = [title.casefold() for title in (table.titles or ())[:7]]
+    titles = [re.sub("[ _]", "", title.casefold()) for title in (table.titles or ())[:3]]
     if titles[:3] == ["label", "group", "numotus"]:
         return _of_mothur(table, request.rank)
     if request.transpose is False or request.content in ("sequences", "texts") or not titles:
         return None
-    if titles[1:3] == ["taxonomy_id", "taxonomy_lvl"]:
+    if titles[1:3] == ["taxonomyid", "taxonomylvl"]:
         return _of_bracken(table, request)
     if _row_form(table) not in _TAXA:
         return None
@@ -81,7 +81,7 @@ def _of_mothur(table: Table, cutoff: str | None) -> Oriented:
 
 def _of_bracken(table: Table, request: Request) -> Oriented:
     """Combined, each sample has a column of reads and one of their fractions."""
-    reads = [at for at in range(3, table.width) if table.title(at).endswith("_num")]
+    reads = [at for at in range(3, table.width) if _BRACKEN_ENDING.search(table.title(at))]
     reads = reads or [at for at in range(3, table.width) if table.title(at) == "new_est_reads"]
     reads = reads or list(range(3, table.width))
     names = [_BRACKEN_ENDING.sub("", table.title(at)) for at in reads]
@@ -171,7 +171,10 @@ def _sign_of_columns(table: Table, request: Request) -> tuple[str, bool]:
         if table.worded[0] or abs(steps.sum()) == len(steps):
             is_sure = says(corner, "position") or (one_unit and not are_counts)
             return f"the first column, {quoted(corner)}, is an axis that all share", is_sure
-    is_tall = len(table) >= max(_MANY_FEATURES, 3 * table.width) and rows != "sample"
+    # Metabolites and genes differ in level by orders of magnitude, which specimens seldom do.
+    low, high = np.nanquantile(np.nanmean(values, axis=1), [0.1, 0.9])
+    is_long = len(table) >= _MANY_FEATURES or 0 < 30 * low < high
+    is_tall = is_long and len(table) >= 3 * table.width and rows != "sample"
     if table.worded[0] and one_unit and is_tall and (are_counts or _agree(values)):
         return "there are far more rows than columns, all in one unit", False
     if table.worded[0] and columns == "#s" and not rows.startswith("#s") and are_counts:
@@ -196,6 +199,11 @@ def _lineage_columns(table: Table) -> list[int]:
     return whole[:1]
 
 
+def _lists_features(table: Table, at: int) -> bool:
+    """A column such as "OTU ID", wherever it stands."""
+    return says(table.title(at), "feature name") and says(table.title(at), "code")
+
+
 def _swapped(table: Table, request: Request, reason: str) -> Oriented:
     """The columns of numbers become objects. Those that describe the features are left out."""
     corner, lineage = table.title(0), _lineage_columns(table)
@@ -205,7 +213,7 @@ def _swapped(table: Table, request: Request, reason: str) -> Oriented:
     numeric = ~np.isnan(table.numbers).all(axis=1)
     left = 2 * table.words[numeric].sum(axis=0) > numeric.sum()
     for at in outer_columns(table.width):
-        describes = says(table.title(at), "annotation", "total")
+        describes = says(table.title(at), "annotation", "total") or _lists_features(table, at)
         left[at] |= at in lineage or (describes and table.title(at) not in request.known)
     for at, role in assigned(table.headings, request.columns).items():
         left[at] = role != "compare"
@@ -213,7 +221,7 @@ def _swapped(table: Table, request: Request, reason: str) -> Oriented:
     if left.all():
         raise InputError("No column of the table holds numbers, so its objects cannot be columns.")
     notes = [f"Each column was read as an object, since {reason}."] if reason else []
-    names, lineages = table.text(0) if has_key else (), {}
+    names, lineages = table.text(0 if has_key else lineage[0]) if has_key or lineage else (), {}
     if lineage and names:
         ranks = [table.title(at) for at in lineage]
         parts = list(zip(*map(table.text, lineage), strict=True))

@@ -19,6 +19,7 @@ from explorer.data.tables.body import fits_float32
 from explorer.data.tables.cells import not_a_number
 from explorer.data.tables.layout import LARGE_CELLS
 from explorer.data.tables.table import Table
+from explorer.data.tables.titles import is_moment
 
 SAMPLE_ROWS = 3000
 MOST_COLUMNS = 30
@@ -174,6 +175,8 @@ def _could_be_pairs(sample: Table, columns: PairColumns) -> bool:
     left, right = map(sample.text, columns.names)
     if columns.format in ("Mash dist", "FastANI"):
         return True
+    if len(numeric_columns(sample)) > 1 and not columns.kind and all(map(is_moment, left[:3])):
+        return False  # Two events in a record often fall on the same days.
     if 2 * sum(map(bool, left + right)) <= 3 * len(left):
         return False
     nearly_square = len(left) <= sample.width + 1

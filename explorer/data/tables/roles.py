@@ -109,7 +109,9 @@ def survey_of(table: Table, request: Request, taken: Collection[int] = ()) -> Su
 def name_column(table: Table, taken: Collection[int], known: Collection[str] = ()) -> int | None:
     """A column with a fitting title, or else a first column in which nothing repeats."""
     outer = np.array(outer_columns(table.width))
-    free = outer[~np.isin(outer, np.asarray(taken))].tolist()
+    free = [
+        at for at in outer[~np.isin(outer, np.asarray(taken))].tolist() if at != table.class_column
+    ]
     titled = [at for at in free if says(table.title(at), "name", "feature name")]
     titled = [at for at in titled if not says(table.title(at), "taxonomy") or at == 0]
     worded = [at for at in free[:4] if table.worded[at] or says(table.title(at), "code")]
@@ -315,13 +317,13 @@ def _choice(
         ends = (int(survey.key == 0), table.width - 1)
         likely = [at for at in likely if at in ends or says(table.title(at), "outcome")]
     best = named or [at for at in likely if says(table.title(at), "outcome")] or likely or offered
-    last = table.width - 1
-    is_coded = last in survey.numbers[-1:] and has_few_levels(table.numbers[:, last])
-    # The last column of a table of features often holds the outcome, whatever its title.
-    is_rival = among_features and is_coded and not (named or likely) and last not in given
-    is_rival = is_rival and len(set(table.text(last))) <= (2 if table.titles else _MOST_CODES)
-    if len(best) > 1 or (is_rival and (best or not table.titles)):
-        rivals = sorted({*(named or offered), *([last] if is_rival else [])})
+    usual = table.class_column
+    if usual is not None and usual in kept and usual not in given and not named:
+        offered = best = sorted({usual, *(at for at in best if says(table.title(at), "outcome"))})
+    is_open = among_features and not (named or likely) and usual is None
+    coded = _coded_ends(table, survey, bool(best)) if is_open else []
+    if len(best) > 1 or coded:
+        rivals = sorted({*(named or offered), *coded})
         choices = candidates({headings[at]: table.text(at) for at in rivals})
         choices = {headings[at]: choices.get(headings[at], "") for at in rivals}
         choices |= {"": "no classes"} if len(choices) == 1 else {}
@@ -333,6 +335,24 @@ def _choice(
         note = f"The column {quoted(choice.label)} was taken as the class."
         return replace(choice, notes=(note, *choice.notes), guessed=True)
     return choice
+
+
+def _coded_ends(table: Table, survey: Survey, has_rival: bool) -> list[int]:
+    """Those of the first and the last compared column that may be codes, whatever their titles."""
+    numbers, last = survey.numbers.tolist(), table.width - 1
+
+    def levels(at: int) -> int:
+        column = table.numbers[:, at]
+        is_coded = has_few_levels(column) and (count := len(set(table.text(at)))) <= _MOST_CODES
+        return count if is_coded else 0
+
+    coded = [at for at in spaced(numbers, 40) if levels(at)]
+    ends = [at for at in numbers[:1] + numbers[1:][-1:] if at not in survey.given and levels(at)]
+    # Codes stand out among measurements. Among other codes, only an outcome's place tells.
+    if len(numbers) > 2 and len(table) >= 20 and len(ends) == 1 and set(coded) <= set(ends):
+        return ends
+    is_outcome = last in ends and (not table.titles or (has_rival and levels(last) == 2))
+    return [last] * is_outcome
 
 
 def _is_category(table: Table, at: int, choice: ColumnChoice) -> bool:

@@ -80,7 +80,7 @@ class Table:
     short: Indices | None = None
     """The rows that ended before their last column."""
     class_column: int | None = None
-    """Where the format puts the class."""
+    """Where the format usually has the class, without declaring it."""
     only_values: bool = False
     described: int = 0
     """How many of the first columns are known to describe the objects, and to be no values."""
@@ -146,10 +146,7 @@ class Table:
             )
 
     def gap_notes(self, unknown: Mask, columns: Sequence[int]) -> list[str]:
-        """On the `unknown` cells of these columns. An object without any value is refused."""
-        if (empty := unknown.all(axis=1)).any():
-            place = self.place(int(empty.argmax()))
-            raise InputError(f"The object in {place} has no values. Fill them in, or remove it.")
+        """On the `unknown` cells of these columns."""
         if not unknown.any():
             return []
         row, at = divmod(int(unknown.argmax()), len(columns))

@@ -12,30 +12,34 @@ from explorer.data.taxonomy import is_lineage
 _OUTER = 150
 
 _THING = "sample|object|specimen|isolate|strain|record|row|case|item|seq|sequence|series|spectrum"
+_FATE = "death|dead|died|survived|event|relapse|recurrence|disease"
 _WEAK = {"place", "rank", "organism", "variable", "count", "value", "typing", "quantity"}
-_WEAK |= {"outcome", "date", "event", "covariate", "annotation", "sample"}
+_WEAK |= {"outcome", "date", "event", "covariate", "annotation", "sample", "adapter"}
 _ROLES = {
     "name": rf"(({_THING}|file|doc|document) ?)?(id|name|identifier)s?|({_THING}) (no|nr|number)"
     r"|samples?|accession|file|index|no|nr|unnamed 0|mrn",
     "sample": r"(sample|specimen|isolate|strain|patient|subject)s? ?(id|name|no|nr|number|code)?",
     "code": r".* (id|ids|identifier)|id .*|(.* )?(zip|post|postal) ?code|(.* )?code (no|number)"
     r"|(animal|individual|subject|patient|tag|ring|serial|lab|accession) (no|nr|number)"
-    r"|(customer|user|passenger|patient|subject|employee|student)id|rownames?|obs|seqno",
+    r"|(customer|user|passenger|patient|subject|employee|student)id|rownames?|obs|seqno"
+    r"|(p|pt|pat|u?subj|study|case|record)? ?id(no|nr|num)?|(pt|pat|subj)(no|nr|num)",
     "date": r"(.* )?(date|datetime|timestamp|dob|datum|fecha)( .*)?|year|yr|month|day|jahr",
     "event": r"(.* )?(visit|born|birth|collected|collection|sampled|sampling|admitted|admission"
     r"|discharged?|enrolled|onset|start|end|when)( .*)?",
     "outcome": r"group|category|type|species|variety|cultivar|diagnosis|outcome|condition"
-    r"|treatment|phenotype|status|cluster|klasse|classe|gruppe|groupe",
+    rf"|treatment|phenotype|status|cluster|klasse|classe|gruppe|groupe|{_FATE}",
     "covariate": r"(.* )?(ph|depth|temp|temperature|salinity|elevation|elev|altitude|lat|latitude"
     r"|lon|longitude|easting|northing|slope|aspect|moisture|area|age|bmi|weight|reads|richness"
     r"|total|shannon|coord|coordinate|effort|batch|block|sex|dose)( .*)?|[xyz]|alt|long|sum",
     "annotation": r"(.* )?(tax|taxonomy|taxon|entrez|gene) ?id|length|start|end|chr|strand"
     r"|confidence|size|daughterlevels|taxlevel",
     "class": r"((class|true|target) )?(class|classes|labels?|target)( ?(name|id|val|value))?",
-    "likely class": r"(.* )?(class|label|group|category|type|species|genus|variety|cultivar|"
-    r"diagnosis|outcome|treatment|condition|phenotype|status|cluster|klasse|classe|gruppe|groupe)",
+    # "Age at diagnosis" is no diagnosis.
+    "likely class": r"(?!.* (at|from|to|since|on|after|before|per) )(.* )?(class|label|group|type|"
+    r"category|species|genus|variety|cultivar|diagnosis|outcome|treatment|condition|phenotype|"
+    rf"status|cluster|klasse|classe|gruppe|groupe|{_FATE})",
     "replicate": r"(.* )?(bio|biological|tech|technical)? ?(replicate|rep|specimen|patient|"
-    r"subject|donor|individual|participant|animal|mouse|person|volunteer)s? ?(id|no|nr|number)?",
+    r"subj(ect)?|donor|individual|participant|animal|mouse|person|volunteer)s? ?(id|no|nr|number)?",
     "run": r"(.* )?(bio|biological|tech|technical)? ?(replicate|rep)s? ?(id|no|nr|number)?",
     "typing": r"(.* )?((cg|wg|r)?(ml)?st|cc|hc\d+|complex|\w*type|cluster|chr|chromosome|"
     r"code|taxid)( .*)?",
@@ -47,6 +51,7 @@ _ROLES = {
     "time": r"(time ?(step|point|stamp|index)?|t|step|frame|date|datetime|day|week|month|year|"
     r"hour|minute|second)s?( (s|ms|sec|min|h|d))?",
     "sequence": r"(.* )?(sequence|seq|string|dna|rna|protein|peptide|smiles|cdr3)s?",
+    "adapter": r".*(barcode|primer).*",
     "text": r"(.* )?(text|document|abstract|message|review|sentence|body|content|report)s?",
     "place": r"(plot|site|station|quadrat|transect|relev[eé])s?( ?(no|nr|number|code))?",
     "rank": r"domain|kingdom|phylum|class|order|family|genus|species",

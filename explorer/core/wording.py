@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 
+_PLURALS = {"locus": "loci", "taxon": "taxa"}
+
 
 def counted(count: int, noun: str) -> str:
     """A count with its noun: 1 row, 1,200 rows."""
-    plural = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{plural}"
+    plural = _PLURALS.get(noun, noun + ("es" if noun.endswith("s") else "s"))
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def quoted(text: str) -> str:

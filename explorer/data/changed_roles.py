@@ -252,7 +252,7 @@ def summary_of(data: Dataset, recipe: Recipe | None = None) -> str:
         measure = measure_of(
             measure_key(recipe.measure if recipe else kind.default_measure(objects))
         )
-        columns = f"{count:,} taxa" if objects.lineages else counted(count, kind.column_noun)
+        columns = counted(count, "taxon" if objects.lineages else kind.column_noun)
         on = f" on {columns}" if count else ""
         by = measure.title + " after the centred log-ratio" * bool(recipe and "clr" in recipe.steps)
         parts = [f"{counted(len(data), kind.object_noun)}, compared{on} by {by}"]

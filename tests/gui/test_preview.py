@@ -69,6 +69,9 @@ def test_a_range_of_columns_takes_a_role_by_mouse(user, previewed, patients):
     )
     click_column(preview, "w")
     click_column(preview, "ward", SHIFT)
+    click_column(preview, "x", Qt.KeyboardModifier.ControlModifier)
+    assert preview.table.hint.text() == "4 columns selected"
+    click_column(preview, "x", Qt.KeyboardModifier.ControlModifier)
     assert not preview.table.buttons["class"].isEnabled()
     user.click(preview.table.buttons["metadata"])
     give(user, preview, "followup", "ignore")

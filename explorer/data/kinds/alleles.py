@@ -39,6 +39,8 @@ class Alleles(TableKind):
     title = "Allele profiles"
     measures = ("alleles", "alleleshare", "gower", "hamming")
     steps = ("fill",)
+    object_noun = "isolate"
+    column_noun = "locus"
     has_own_units = True
     unknown_remedy = f"{Kind.unknown_remedy} Counting differing alleles needs neither."
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from explorer.core.errors import InputError
 from explorer.core.wording import shortened
+from explorer.data.changed_roles import checked_roles
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.corrections import ROLE_OPTIONS, with_answer, with_option, with_role
 from explorer.data.found import ROLES, Role
@@ -77,8 +78,9 @@ class ImportPreview(QDialog):
             margin=14,
             spacing=10,
         )
-        page.setStretchFactor(self.table, 6)
-        page.setStretchFactor(lower, 5)
+        page.setStretchFactor(self.table, 3)
+        page.setStretchFactor(lower, 2)
+        lower.setMinimumHeight(15 * self.fontMetrics().height())
         self.setLayout(page)
         fill_most_of(self, parent)
         self.finished.connect(lambda: jobs.cancel(OPENING))
@@ -198,10 +200,9 @@ class ImportPreview(QDialog):
         objects = understood.objects
         has_columns = bool(understood.grid.roles) or (objects is not None and is_table(objects))
         self.table.show_grids(grids, [role for role in ROLES if has_columns or role != "compare"])
-        question = understood.question
-        if question and question.option in ROLE_OPTIONS:
-            if before is None or not before.question or before.question.choices != question.choices:
-                self.table.reveal(next(iter(question.choices)))
+        # The view stays where the user is working, unless something new needs their eye.
+        if (title := _in_question(understood)) != (before and _in_question(before)) and title:
+            self.table.reveal(title)
         elif before and before.label_column != understood.label_column:
             self.table.reveal(understood.label_column)
 
@@ -233,3 +234,12 @@ class ImportPreview(QDialog):
         if old:
             old.hide()
             old.deleteLater()
+
+
+def _in_question(understood: Understanding) -> str:
+    """The first column that an open question is about, if any."""
+    question = understood.question
+    if question is None or question.option not in ("columns", *ROLE_OPTIONS):
+        return ""
+    first = next(iter(question.choices))
+    return next(iter(checked_roles(first))) if question.option == "columns" else first

@@ -15,7 +15,16 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QAction, QColor, QIcon, QKeyEvent, QKeySequence, QPainter, QPixmap
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPixmap,
+)
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTabBar, QTableView, QWidget
 
 from explorer.core.chart import ACCENT, INK, MUTED, PAPER
@@ -37,6 +46,10 @@ _COLOURS: Mapping[Role, str] = {
 _EMPTY = Grid((), 0, lambda row, column: "")
 _FITTED_COLUMNS, _FITTED_ROWS = 40, 12
 _PADDING = 5
+_STYLE = """
+QHeaderView, QTableCornerButton::section { border: none; background: palette(base); }
+QHeaderView::section { padding: 0 5px; }
+"""
 _Data = Qt.ItemDataRole
 _Index = QModelIndex | QPersistentModelIndex
 
@@ -98,6 +111,16 @@ class _Header(QHeaderView):
         lines = 2 if self._cells.grid.roles else 1
         return QSize(0, lines * (self.fontMetrics().height() + _PADDING) + _PADDING)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Qt's own Ctrl+click visits every selected cell, which takes seconds in a large table."""
+        at, selection = self.logicalIndexAt(event.position().toPoint()), self.selectionModel()
+        adds = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if adds and at >= 0 and self._cells.grid.roles:
+            flags = selection.SelectionFlag
+            selection.select(self._cells.index(0, at), flags.Toggle | flags.Columns)
+        else:
+            super().mousePressEvent(event)
+
     def paintSection(self, painter: QPainter, box: QRect, at: int) -> None:
         grid, metrics = self._cells.grid, self.fontMetrics()
         is_chosen = any(at in run for run in self.chosen)
@@ -148,7 +171,7 @@ class RoleTable(QWidget):
         view.setTabKeyNavigation(False)
         view.setWordWrap(False)
         view.setCornerButtonEnabled(False)
-        view.verticalHeader().setStyleSheet("::section { padding: 0 5px; }")
+        view.setStyleSheet(_STYLE)
         view.verticalHeader().setHighlightSections(False)
         view.verticalHeader().setSectionsClickable(False)
         view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)

@@ -18,7 +18,8 @@ _OF_COUNTS = ("rank", "least_depth")
 _OF_A_MATRIX = ("kind", "missing", "triangle", "top")
 # What was said about one reading of a file would be refused under another.
 _OUTDATED = {
-    "sheet": ("content", "transpose", *_OF_COUNTS, *_OF_A_MATRIX),
+    "header": ("content", "transpose", *_OF_COUNTS, *_OF_A_MATRIX),
+    "sheet": ("header", "content", "transpose", *_OF_COUNTS, *_OF_A_MATRIX),
     "content": (*_OF_COUNTS, *_OF_A_MATRIX),
     "transpose": _OF_COUNTS,
     "triangle": ("top",),
@@ -40,6 +41,7 @@ def with_option(
     # Unless the same holds as before, each of these gives the table other columns.
     reshapes = {
         "sheet": value != understood.sheet,
+        "header": True,
         "transpose": str(value) != str(understood.transposed),
         "content": (value == "matrix") != (understood.content == "matrix"),
     }

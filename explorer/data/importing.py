@@ -41,7 +41,6 @@ from explorer.data.matrices.written import Kind, NotAMatrix
 from explorer.data.metadata import (
     ColumnChoice,
     Columns,
-    candidates,
     chosen_columns,
     offers_classes,
 )
@@ -158,8 +157,6 @@ class Understanding:
     kind: Kind | None = None
     transposed: bool | None = None
     """Whether the objects are the file's columns; None if it cannot be swapped."""
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """The columns that could hold classes or groups, each with its classes in a few words."""
     label_column: str = ""
     group_column: str = ""
     cuttings: Mapping[str, str] = field(default_factory=dict)
@@ -455,7 +452,6 @@ class Importer:
             len(dataset),
             found.grid or objects_corner(found.objects, names),
             transposed=found.transposed,
-            columns=candidates(found.spare),
             guessed=found.guessed,
             question=question,
             objects=dataset.objects,
@@ -491,7 +487,6 @@ class Importer:
             own = choice.label if choice else understood.label_column
             own = own if own in usable else ""
             choice = chosen_columns(usable, (), own if label is None else label, group)
-        shown = candidates(dataset.metadata, always=(choice.label, choice.group))
         question, title = choice.question, choice.label
         if question is not None and not isinstance(question, ChoiceNeeded):
             if understood.question is None:
@@ -510,7 +505,6 @@ class Importer:
             grid=grid,
             label_grid=label_grid,
             objects=dataset.objects,
-            columns={**shown, **understood.columns},
             label_column=choice.label,
             group_column=choice.group,
             cuttings=cutting_choices(choice.label, dataset.metadata.get(choice.label, ())),

@@ -105,7 +105,7 @@ def likely_replicates(columns: Columns, but: str | None = None) -> dict[str, tup
 def replicates_hint(title: str, advising: bool = True, testing: bool = False) -> str:
     """`testing` is for a test of groups, which has p-values and no scores."""
     harm = "p-values may be too small" if testing else "scores will be too high"
-    advice = "choose it under Replicates (the group column), or " * advising
+    advice = "give it the role replicate (the group column), or " * advising
     note = f"The column {quoted(title)} may mark replicates. If so, {advice}{harm}."
     return Note(note, Fact("unused replicates", name=title))
 
@@ -117,14 +117,14 @@ def without_advice(note: str) -> str:
     return coming_from(fact.origin, [replicates_hint(fact.name, advising=False)])[0]
 
 
-def candidates(columns: Columns, always: Collection[str] = ()) -> dict[str, str]:
+def candidates(columns: Columns) -> dict[str, str]:
     """Each column that could hold classes or groups, with its classes in a few words."""
     described = {}
     for title, cells in columns.items():
         if is_measurement(title, cells):
             count = sum(not is_unknown(cell) for cell in set(cells))
             described[title] = f"{counted(count, 'value')}: a measurement"
-        elif title in always or _repeats(cells):
+        elif _repeats(cells):
             described[title] = _description(cells)
     return described
 

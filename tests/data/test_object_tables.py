@@ -47,9 +47,9 @@ def test_ids_stay_as_typed_and_a_numeric_class_is_no_feature(saved, separator, d
     np.testing.assert_array_equal(data.objects.items, VALUES)
 
 
-def test_a_numeric_feature_is_offered_as_the_class_but_not_taken(understood):
+def test_a_numeric_feature_is_the_class_only_when_asked_for(understood):
     frame = FRAME.assign(legs=[2, 4] * 6)
-    assert understood(frame).label_column == "" and "legs" in understood(frame).columns
+    assert understood(frame).label_column == "" and understood(frame).roles["legs"] == "compare"
     assert understood(frame, label_column="legs").objects.features == tuple(FRAME)
 
 

@@ -174,7 +174,7 @@ def test_a_repeated_id_and_a_stray_word_are_asked_about(user, tmp_path, patients
 
 def test_counts_take_a_rank_a_least_depth_and_log_ratios(user, previewed, taxa):
     preview = previewed(taxa, index=True)
-    assert shown_settings(preview) == {"content", "transpose", "rank", "least_depth"}
+    assert shown_settings(preview) == {"header", "content", "transpose", "rank", "least_depth"}
     user.click(preview.editor.steps["clr"])
     pick_starting(user, preview.reading.choices["rank"], "Phylum")
     type_number(user, preview.reading.numbers["least_depth"], "many")
@@ -194,6 +194,19 @@ def test_swapping_forgets_the_roles_of_columns_that_are_gone(user, previewed, ta
     pick_starting(user, preview.reading.choices["transpose"], "The file’s rows")
     assert preview.summary.text().startswith("6 ") and not preview.problem.isVisible()
     preview.reject()
+
+
+def test_a_first_row_of_numbers_is_asked_about_and_can_be_changed(user, tmp_path, patients):
+    patients[MEASURED[:4]].to_csv(tmp_path / "bands.csv", index=False, header=[417, 23, 980, 55])
+    user.drop(tmp_path / "bands.csv")
+    answer(user, "They are values")
+    user.settle()
+    preview = user.dialog(ImportPreview)
+    give(user, preview, "column 2", "ignore")
+    pick_starting(user, preview.reading.choices["header"], "Holds titles")
+    confirm(user, preview)
+    data = user.workspace.data
+    assert (len(data), data.compared_columns) == (24, ("417", "23", "980", "55"))
 
 
 def test_another_sheet_of_a_workbook_is_read(user, tmp_path, patients):

@@ -67,11 +67,13 @@ class ImportPreview(QDialog):
         self.buttons, self.confirm = answer_buttons(self, "Open")
         self._recipe_slot = column()
         settings = row(
-            column(self.reading, STRETCH), column(self._recipe_slot, STRETCH), spacing=24
+            column(self.reading, STRETCH),
+            column(self._recipe_slot, self.notes, STRETCH, spacing=10),
+            spacing=24,
         )
         settings.setStretch(0, 1)
         settings.setStretch(1, 1)
-        lower = scrolling(frame(column(settings, self.notes, STRETCH, spacing=10)))
+        lower = scrolling(frame(settings))
         page = column(
             *(self.summary, self._asking, self.table, lower, self.problem),
             row(self.status, self.buttons),
@@ -80,7 +82,7 @@ class ImportPreview(QDialog):
         )
         page.setStretchFactor(self.table, 3)
         page.setStretchFactor(lower, 2)
-        lower.setMinimumHeight(15 * self.fontMetrics().height())
+        lower.setMinimumHeight(17 * self.fontMetrics().height())
         self.setLayout(page)
         fill_most_of(self, parent)
         self.finished.connect(lambda: jobs.cancel(OPENING))

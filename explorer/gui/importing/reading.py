@@ -24,6 +24,8 @@ from explorer.gui.widgets import Choice, button, form, label
 OWN = "own"
 OWN_CUTS = {OWN: "Cut at values that I type…"}
 _LAYOUTS = {False: "The file’s rows", True: "The file’s columns (shown as rows)"}
+_HEADERS = {None: "As recognised", "True": "Holds titles", "False": "Holds values"}
+_PLAIN_TABLES = ("table", "Excel workbook")
 _TRIANGLES = {
     "average": "The average of the two",
     "lower": "Below the diagonal",
@@ -36,6 +38,7 @@ _REMEDIES = {
 }
 _CHOICES = {
     "sheet": ("Sheet", "The sheet of the workbook that holds the data."),
+    "header": ("First row", "Whether the file’s first row holds titles or values."),
     "content": ("Holds", "What the file holds; it decides the measure."),
     "transpose": ("Objects", "Whether each row of the file is a sample, or each column."),
     "triangle": ("Triangle", "The two halves of this matrix differ."),
@@ -65,8 +68,8 @@ _DEPTH = Setting(
     "least_depth", "Least depth", "Leaves out the samples with fewer reads.", "number", unset="None"
 )
 _ORDER = (
-    *("sheet", "content", "transpose", "triangle", "missing", "kind", "top", "pairs", "rank"),
-    *("least_depth", "labels", "label_column", "group_column", "ranges"),
+    *("sheet", "header", "content", "transpose", "triangle", "missing", "kind", "top", "pairs"),
+    *("rank", "least_depth", "labels", "label_column", "group_column", "ranges"),
 )
 
 
@@ -132,12 +135,15 @@ class ReadingForm(QWidget):
         objects = understood.objects
         if not understood.rank or (options.rank and objects and objects.lineages):
             ranks = {None: "As in the file"} | ranks
+        header = None if options.header is None else str(options.header)
+        has_header = header or (objects and understood.format in _PLAIN_TABLES)
         offers: dict[str, tuple[Mapping[Any, str], Any]] = {
             "sheet": ({title: title for title in understood.sheets}, understood.sheet),
+            "header": (_HEADERS if has_header else {}, header),
             "content": ({k: CONTENT_TITLES[k] for k in understood.contents}, understood.content),
             "transpose": ({} if understood.transposed is None else _LAYOUTS, understood.transposed),
             "triangle": (_TRIANGLES if differ else {}, options.triangle or "average"),
-            "missing": (_REMEDIES if options.missing else {}, options.missing),
+            "missing": (_REMEDIES if options.missing and not objects else {}, options.missing),
             "kind": (VALUE_KINDS if understood.kind else {}, understood.kind),
             "rank": (ranks, understood.rank or None),
             "ranges": _ranges(understood, options),

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from explorer.core.errors import InputError
-from explorer.core.progress import Progress, silent
+from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.found import ROLES, SINGLE_ROLES, Role, assigned, places_of
@@ -85,7 +85,7 @@ def require_known(data: Dataset, roles: Mapping[str, Role], others: Sequence[str
             )
 
 
-def reassigned(data: Dataset, roles: Mapping[str, Role]) -> Dataset:
+def reassigned(data: Dataset, roles: Mapping[str, Role], progress: Progress = silent) -> Dataset:
     """Move columns between the objects, the metadata and the ignored ones. Nothing is measured."""
     if not roles:
         return data
@@ -105,7 +105,9 @@ def reassigned(data: Dataset, roles: Mapping[str, Role]) -> Dataset:
                 f"These data are not compared column by column, so {listed(coming or leaving)} "
                 "cannot join or leave the comparison. Open the file again, with that role."
             )
-        texts |= {title: _cells_of(objects, compared[title]) for title in leaving}
+        for title in leaving:
+            progress(Step(0, "Moving the columns"))
+            texts[title] = _cells_of(objects, compared[title])
         objects = _with_columns(objects, set(leaving), {title: texts[title] for title in coming})
     metadata, ignored = dict(data.metadata), dict(data.ignored)
     for title, role in role_of.items():
@@ -200,14 +202,16 @@ def with_roles(
     from explorer.data.recipes.measuring import measured
     from explorer.data.recipes.planning import approximation_of
 
-    changed = unmeasured(data, columns, ranges)
+    changed = unmeasured(data, columns, ranges, progress)
     if changed.objects is data.objects or not changed.recipe:
         return changed
     rough = approximation_of(data.dissimilarities)
     return measured(changed, changed.recipe, progress, rough.landmarks if rough else "auto")
 
 
-def unmeasured(data: Dataset, columns: Mapping[str, str] | str, ranges: Cutting | None) -> Dataset:
+def unmeasured(
+    data: Dataset, columns: Mapping[str, str] | str, ranges: Cutting | None, progress: Progress
+) -> Dataset:
     """The quick part of `with_roles`. Its dissimilarities are still the old ones."""
     from explorer.data.recipes.measuring import recipe_for
 
@@ -216,7 +220,7 @@ def unmeasured(data: Dataset, columns: Mapping[str, str] | str, ranges: Cutting 
     role_of = {titles[at]: role for at, role in assigned(titles, roles).items()}
     if "name" in role_of.values():
         raise InputError("A study keeps its objects' names. Open the file again for other ones.")
-    changed = reassigned(data, role_of)
+    changed = reassigned(data, role_of, progress)
     label, group = column_with(role_of, "class"), column_with(role_of, "replicate")
     if label or class_column_of(data) in role_of:
         changed, title = with_ranges(changed, label or "", ranges)

@@ -94,7 +94,7 @@ class RolesDialog(QDialog):
             jobs.start(
                 _TRYING,
                 "Trying the roles",
-                lambda progress: unmeasured(start, columns, ranges),
+                partial(unmeasured, start, columns, ranges),
                 partial(self._show, columns, ranges),
                 on_error=partial(self._refused, titles, role),
             )

@@ -1,9 +1,8 @@
 """Understanding a file before anything is computed, so that a user can confirm or correct it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -15,11 +14,8 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.changed_roles import (
     checked_roles,
-    column_with,
-    further_roles,
     reassigned,
     require_known,
-    summary_of,
 )
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.contents import Contents
@@ -33,263 +29,26 @@ from explorer.data.found import (
     objects_corner,
     places_of,
 )
-from explorer.data.kinds import KINDS, kind_of
+from explorer.data.import_options import Content, ImportOptions, settled, yes_or_no
+from explorer.data.kinds import kind_of
 from explorer.data.labels import ranges_of, with_classes, with_name_parts, with_ranges
-from explorer.data.matrices.repairs import Pair, extreme_pairs, lacks_diagonal, repaired, top_of
-from explorer.data.matrices.symmetry import REMEDIES
-from explorer.data.matrices.written import Kind, NotAMatrix
+from explorer.data.matrices.repairs import lacks_diagonal, repaired, top_of
+from explorer.data.matrices.written import NotAMatrix
 from explorer.data.metadata import (
     ColumnChoice,
     Columns,
     chosen_columns,
     offers_classes,
 )
-from explorer.data.name_parts import offered_parts
 from explorer.data.notes import Fact, Note
-from explorer.data.objects import Objects, picked
-from explorer.data.ranges import Cutting, cutting_choices
-from explorer.data.recipe import Recipe
+from explorer.data.objects import picked
+from explorer.data.ranges import cutting_choices
 from explorer.data.tables.objects import NUMERIC, empty_rows
 from explorer.data.taxonomy import at_rank, ranks_in
-
-Content = str
-"""Either "matrix" or a key of `KINDS`."""
-
-CONTENT_TITLES: Mapping[Content, str] = {"matrix": "A ready matrix"} | {
-    name: kind.title for name, kind in KINDS.items()
-}
+from explorer.data.understanding import Understanding
 
 _TABLES = ("table", "Excel workbook", "NumPy", "list of pairs", "condensed vector")
 _NOT_YET = DenseMatrix(np.empty((0, 0)))
-_NO_COLUMNS = Grid((), 0, lambda row, column: "")
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    """How to read a file. None leaves a matter to the program.
-
-    Parameters
-    ----------
-    labels, label_column, group_column, kind, missing, content, transpose, ranges : optional
-        As in `load`.
-    sheet, columns, rank, least_depth, triangle, top, header : optional
-        As in `load`.
-    """
-
-    labels: str | Path | None = None
-    label_column: str | None = None
-    group_column: str | None = None
-    kind: Kind | None = None
-    missing: str | None = None
-    content: Content | None = None
-    transpose: bool | str | None = None
-    ranges: Cutting | None = None
-    sheet: str | None = None
-    columns: Mapping[str, str] | str | None = None
-    rank: str | None = None
-    least_depth: float | None = None
-    triangle: str | None = None
-    top: float | None = None
-    header: bool | str | None = None
-
-    def with_roles(self, columns: Mapping[str, str] | str) -> "ImportOptions":
-        """Return the options with further roles, which override the earlier ones.
-
-        Parameters
-        ----------
-        columns : mapping of str to str, or str
-            As in `load`.
-
-        Returns
-        -------
-        ImportOptions
-        """
-        new, label, group = checked_roles(columns), self.label_column, self.group_column
-        single = set(new.values())
-        return replace(
-            self,
-            columns=further_roles(checked_roles(self.columns), new),
-            label_column=None if "class" in single or label in new else label,
-            group_column=None if "replicate" in single or group in new else group,
-        )
-
-    def answered(self, question: ChoiceNeeded, choice: str) -> "ImportOptions":
-        """Return the options with the answer to a question.
-
-        Parameters
-        ----------
-        question : ChoiceNeeded
-        choice : str
-            One of its `choices`.
-
-        Returns
-        -------
-        ImportOptions
-        """
-        if question.option == "columns":
-            return self.with_roles(choice)
-        return replace(self, **{question.option: choice})  # type: ignore[arg-type]
-
-
-@dataclass(frozen=True)
-class Details:
-    """What helps a user to check a reading, but takes a moment to find."""
-
-    pairs: tuple[Pair, Pair] | None
-    """The closest and the farthest of a ready matrix."""
-    parts: Mapping[str, str]
-    """As `Understanding.name_parts` gives them."""
-    depths: tuple[float, float] | None
-    """The fewest and the most reads of a sample, if the objects are whole counts."""
-
-
-@dataclass(frozen=True, eq=False)
-class Understanding:
-    """What a file was taken to hold."""
-
-    format: str
-    content: Content
-    contents: tuple[Content, ...]
-    """What the file could be read as."""
-    size: int
-    grid: Grid
-    """The file's table with the role of each column, or else a corner of what it holds."""
-    kind: Kind | None = None
-    transposed: bool | None = None
-    """Whether the objects are the file's columns; None if it cannot be swapped."""
-    label_column: str = ""
-    group_column: str = ""
-    cuttings: Mapping[str, str] = field(default_factory=dict)
-    """The ways to cut the column of classes into ranges, if it holds numbers."""
-    classes_title: str = ""
-    """`label_column`, or the title of the ranges that it was cut into."""
-    notes: tuple[str, ...] = ()
-    guessed: bool = False
-    """Whether the user should confirm it."""
-    question: ChoiceNeeded | None = None
-    """What must be answered before `finish`."""
-    objects: Objects | None = None
-    sheet: str = ""
-    sheets: tuple[str, ...] = ()
-    """Of a workbook: the sheet that was read, and all that could be."""
-    label_grid: Grid = _NO_COLUMNS
-    """The columns that are not in `grid`, such as those of the label table."""
-    rank: str = ""
-    ranks: tuple[str, ...] = ()
-    """The rank or cut-off at which the taxa are counted, and all that could be chosen."""
-    top: float | None = None
-    """What the similarities of a matrix are subtracted from."""
-    _dataset: Dataset | None = field(default=None, repr=False)
-    _choice: ColumnChoice | None = field(default=None, repr=False)
-    _titles: Sequence[str] = field(default=(), repr=False)
-
-    @property
-    def label_roles(self) -> dict[str, Role]:
-        """The role of each column of `label_grid`."""
-        return dict(zip(self.label_grid.titles, self.label_grid.roles, strict=True))
-
-    @property
-    def roles(self) -> dict[str, Role]:
-        """The role of each column of both grids."""
-        return dict(zip(self.grid.titles, self.grid.roles, strict=False)) | self.label_roles
-
-    @property
-    def parts_in_use(self) -> list[str]:
-        """The titles of the parts of the names that serve as the class or the replicates."""
-        return [part.title for part in self._dataset.name_parts] if self._dataset else []
-
-    def details(self, progress: Progress = silent) -> Details:
-        """Find the extreme pairs, the parts of the names and the depths.
-
-        Parameters
-        ----------
-        progress : callable, optional
-            Receives each `Step`, and may raise `Cancelled`.
-
-        Returns
-        -------
-        Details
-        """
-        depths = kind_of(self.objects).depths(self.objects) if self.objects else None
-        ends = None if depths is None else (float(depths.min()), float(depths.max()))
-        return Details(self.extreme_pairs(progress), self.name_parts(), ends)
-
-    def extreme_pairs(self, progress: Progress = silent) -> tuple[Pair, Pair] | None:
-        """Find the closest and the farthest pair of a ready matrix, which reads all of it.
-
-        Parameters
-        ----------
-        progress : callable, optional
-            Receives each `Step`, and may raise `Cancelled`.
-
-        Returns
-        -------
-        tuple of two Pair, or None
-            None for objects, and while a question about the matrix is open.
-        """
-        data = self._dataset
-        return extreme_pairs(data, progress) if data and not self.objects else None
-
-    def name_parts(self) -> Mapping[str, str]:
-        """List the parts of the names that can serve as `label_column` or `group_column`.
-
-        Returns
-        -------
-        mapping of str to str
-            Each part's title, with an example.
-        """
-        return offered_parts(self._dataset.names, self._dataset.metadata) if self._dataset else {}
-
-    def summary(self, recipe: Recipe | None = None) -> str:
-        """Say in one sentence what `finish` will do.
-
-        Parameters
-        ----------
-        recipe : Recipe, optional
-            How the objects will be measured; by default, as is usual for their kind.
-
-        Returns
-        -------
-        str
-        """
-        if self._dataset is None:
-            return f"A matrix of {counted(self.size, 'object')}."
-        return summary_of(self._dataset, recipe)
-
-    def finish(
-        self,
-        recipe: Recipe | None = None,
-        progress: Progress = silent,
-        landmarks: int | Literal["auto"] | None = "auto",
-    ) -> Dataset:
-        """Make the dataset, measuring the objects if the file is no ready matrix.
-
-        Parameters
-        ----------
-        recipe : Recipe, optional
-            How to measure; by default, as is usual for the kind of objects.
-        progress, landmarks : optional
-            As in `load`.
-
-        Returns
-        -------
-        Dataset
-
-        Raises
-        ------
-        ChoiceNeeded
-            If `question` is still open.
-        """
-        if self.question is not None:
-            raise self.question
-        assert self._dataset is not None
-        data = self._dataset
-        if self.objects is not None:
-            from explorer.data.recipes.measuring import measured, recipe_for
-
-            data = measured(data, recipe or recipe_for(self.objects), progress, landmarks)
-        data.find_copies(within(progress, 1, 1))
-        return data
 
 
 class Importer:
@@ -333,8 +92,8 @@ class Importer:
         InputError
             If the file cannot be used with these options.
         """
-        options = _settled(options or ImportOptions())
-        if (wanted := (options.sheet, _yes_or_no("header", options.header))) != self._opened:
+        options = settled(options or ImportOptions())
+        if (wanted := (options.sheet, yes_or_no("header", options.header))) != self._opened:
             self._open(*wanted)
         reading = within(progress, 0, 0.98)
         understood = self._as_matrix(options, reading) or self._as_objects(options, reading)
@@ -516,29 +275,6 @@ class Importer:
         )
 
 
-def _settled(options: ImportOptions) -> ImportOptions:
-    """Check the options, and give each matter one form."""
-    _require_one_of("kind", options.kind, ("distance", "similarity"))
-    _require_one_of("missing", options.missing, list(REMEDIES))
-    _require_one_of("content", options.content, list(CONTENT_TITLES))
-    roles = checked_roles(options.columns)
-    return replace(
-        options,
-        transpose=_yes_or_no("transpose", options.transpose),
-        columns=roles,
-        label_column=column_with(roles, "class", options.label_column),
-        group_column=column_with(roles, "replicate", options.group_column),
-    )
-
-
-def _yes_or_no(option: str, value: bool | str | None) -> bool | None:
-    """The answer to a question comes as text."""
-    if isinstance(value, str):
-        _require_one_of(option, value, ("True", "False"))
-        return value == "True"
-    return value
-
-
 def _deep_enough(data: Dataset, least: float) -> Dataset:
     """Leave out the samples with fewer reads than `least`."""
     if not isinstance(least, int | float | np.number) or not least >= 0:
@@ -624,8 +360,3 @@ def _shown_roles(
         data.names,
     )
     return replace(grid, roles=each), others
-
-
-def _require_one_of(option: str, value: str | None, allowed: Sequence[str]) -> None:
-    if value is not None and value not in allowed:
-        raise InputError(f"{option} cannot be {quoted(str(value))}. Use one of {listed(allowed)}.")

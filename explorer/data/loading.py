@@ -10,7 +10,10 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.found import objects_corner
-from explorer.data.importing import Content, Importer, ImportOptions, Understanding
+from explorer.data.import_options import Content
+from explorer.data.importing import Importer
+from explorer.data.import_options import ImportOptions
+from explorer.data.understanding import Understanding
 from explorer.data.kinds import KINDS
 from explorer.data.matrices.written import Kind
 from explorer.data.ranges import Cutting

@@ -11,7 +11,6 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.wording import quoted
-from explorer.data.tables.titles import says as says
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 """In order of preference. A space stands for any run of blanks."""

@@ -12,7 +12,10 @@ from PySide6.QtWidgets import QWidget
 from explorer.core.errors import InputError
 from explorer.core.wording import shortened
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.importing import CONTENT_TITLES, Details, ImportOptions, Understanding
+from explorer.data.import_options import CONTENT_TITLES
+from explorer.data.understanding import Details
+from explorer.data.import_options import ImportOptions
+from explorer.data.understanding import Understanding
 from explorer.data.matrices.repairs import VALUE_KINDS
 from explorer.data.notes import find_fact
 from explorer.data.ranges import UNCUT

@@ -10,9 +10,9 @@ from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.found import SINGLE_ROLES, Grid, Role, places_of
 from explorer.data.import_options import ImportOptions
-from explorer.data.understanding import Understanding
 from explorer.data.labels import class_column_of, group_column_of
 from explorer.data.objects import cell_of, is_table
+from explorer.data.understanding import Understanding
 
 ROLE_OPTIONS: Mapping[str, Role] = {"label_column": "class", "group_column": "replicate"}
 _OF_COUNTS = ("rank", "least_depth")

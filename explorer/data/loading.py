@@ -10,13 +10,12 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.found import objects_corner
-from explorer.data.import_options import Content
+from explorer.data.import_options import Content, ImportOptions
 from explorer.data.importing import Importer
-from explorer.data.import_options import ImportOptions
-from explorer.data.understanding import Understanding
 from explorer.data.kinds import KINDS
 from explorer.data.matrices.written import Kind
 from explorer.data.ranges import Cutting
+from explorer.data.understanding import Understanding
 
 Measure = str | Callable[[Any, Any], float]
 

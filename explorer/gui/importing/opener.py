@@ -16,13 +16,13 @@ from explorer.data.attaching import with_objects
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.examples import load_example
-from explorer.data.importing import Importer
 from explorer.data.import_options import ImportOptions
-from explorer.data.understanding import Understanding
+from explorer.data.importing import Importer
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.planning import Landmarks, approximation_of
+from explorer.data.understanding import Understanding
 from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder
 from explorer.gui.importing.measure import MeasureDialog

@@ -15,12 +15,12 @@ from explorer.data.changed_roles import checked_roles
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.corrections import ROLE_OPTIONS, with_answer, with_option, with_role
 from explorer.data.found import ROLES, Role
-from explorer.data.importing import Importer
 from explorer.data.import_options import ImportOptions
-from explorer.data.understanding import Understanding
+from explorer.data.importing import Importer
 from explorer.data.objects import is_table
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import recipe_for
+from explorer.data.understanding import Understanding
 from explorer.gui.dialogs import answer_buttons, fill_most_of
 from explorer.gui.importing.measure import RecipeEditor
 from explorer.gui.importing.reading import OWN, OWN_CUTS, ReadingForm, ask_for_cuts, ask_reader

@@ -73,14 +73,17 @@ def _prepare_streams() -> None:
 def _libraries_silenced() -> Iterator[None]:
     """Hide libraries' warnings and logs. Programmers get them by setting PYTHONWARNINGS."""
     root, nowhere = logging.getLogger(), logging.NullHandler()
+    ours, terminal = logging.getLogger("explorer"), logging.StreamHandler()
     if not sys.warnoptions:
         root.addHandler(nowhere)
+        ours.addHandler(terminal)
         logging.captureWarnings(True)
     try:
         yield
     finally:
         logging.captureWarnings(False)
         root.removeHandler(nowhere)
+        ours.removeHandler(terminal)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

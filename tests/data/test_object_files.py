@@ -14,6 +14,7 @@ from PIL import Image
 from explorer import Cancelled, InputError, load
 from explorer.data import child_process
 from explorer.data.attaching import with_objects
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.importing import Importer, ImportOptions
 from tests.data.specimens import rewrite
 
@@ -103,7 +104,13 @@ def test_folders_of_spectra_and_of_any_files_are_told_apart(file, tmp_path):
     assert load(tmp_path / "spectra").objects.items[0][0].tolist() == [2000.5, 3]
     file(b"MThd\0\0\0\6", "any/a.mid")
     file(b"Some words.\r\n", "any/b.txt")
-    assert load(tmp_path / "any").objects.items == [b"MThd\0\0\0\6", "Some words.\n"]
+    with pytest.raises(ChoiceNeeded, match=r"a\.mid.*byte by byte"):
+        load(tmp_path / "any")
+    files = load(tmp_path / "any", content="texts").objects.items
+    assert files == [b"MThd\0\0\0\6", "Some words.\n"]
+    for name in "ab":
+        file(b"A letter in plain words.", f"letters/{name}.txt")
+    assert load(tmp_path / "letters").content == "texts"
 
 
 def test_objects_are_attached_by_name_with_or_without_an_ending(file):

@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 import explorer
 from explorer.data.found import ROLES, Grid
 from explorer.data.importing import ImportOptions
+from explorer.data.recipes import planning
 from explorer.gui.dialogs import ChoiceDialog
 from explorer.gui.importing.preview import ImportPreview
 from explorer.gui.importing.role_table import RoleTable
@@ -306,3 +307,20 @@ def test_only_the_cells_in_view_are_read(qtbot):
     table.view.selectAll()
     table.grab()
     assert table.hint.text() == "20,000 columns selected" and 0 < len(asked) < 1000
+
+
+def test_a_slow_measure_waits_for_the_user_and_offers_a_quicker_one(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(planning, "core_count", lambda: 1)
+    monkeypatch.setattr(planning, "_SLOW", 1e-3)
+    rows = np.random.default_rng(0).normal(size=(12, 400)).round(2)
+    lines = [",".join(map(str, row)) + f":{'ab'[at % 2]}" for at, row in enumerate(rows)]
+    (tmp_path / "long.ts").write_text(
+        "@problemName long\n@classLabel true a b\n@data\n" + "\n".join(lines)
+    )
+    user.drop(tmp_path / "long.ts")
+    preview = user.dialog(ImportPreview)
+    user.settle()
+    assert "window 40" in preview.slow.text.text() and preview.slow.isVisible()
+    user.click(preview.slow.take)
+    confirm(user, preview)
+    assert user.workspace.data.recipe.settings == {"window": 40}

@@ -24,6 +24,7 @@ from explorer.data.formats.unread import UNREAD, begins_with
 from explorer.data.found import Found, Reading, Request, fitting_content
 from explorer.data.kinds.images import as_shades, span_of
 from explorer.data.kinds.sequences import tidied
+from explorer.data.kinds.texts import is_prose
 from explorer.data.metadata import chosen_columns
 from explorer.data.objects import ObjectKind, Objects
 from explorer.data.source import opened
@@ -158,7 +159,7 @@ class Folder:
     def __call__(self, request: Request) -> Found:
         kind = fitting_content(request, self._contents)
         if not request.content and self._contents == ("texts",):
-            _refuse_unread(spaced(self._files, _SAMPLE))
+            _require_prose(spaced(self._files, _SAMPLE))
         if self._read is None or self._read[0] != kind:
             self._read = kind, *_items(self._files, kind, request.progress)
         _, files, items, notes = self._read
@@ -220,7 +221,7 @@ def _contents(sample: Sequence[Path], progress: Progress) -> tuple[ObjectKind, .
     return *kinds, "texts"
 
 
-def _refuse_unread(sample: Sequence[Path]) -> None:
+def _require_prose(sample: Sequence[Path]) -> None:
     """Any file can be compared as a text, but that is seldom what a user of such files means."""
     formats = Counter[tuple[str, str]]()
     for file in sample:
@@ -235,6 +236,15 @@ def _refuse_unread(sample: Sequence[Path]) -> None:
                 "Or should the files be compared as they are?",
                 {"texts": "Compare whole files as texts, with their headers and markup"},
             )
+    texts = [text for text in map(_text, sample) if text]
+    if texts and not is_prose(Objects("texts", texts)):
+        raise ChoiceNeeded(
+            "content",
+            f"The files, such as {quoted(sample[0].name)}, are in no format that can be read. They "
+            "can be compared byte by byte, which finds near copies but knows nothing of what they "
+            "mean. If they hold measurements, export them as a table or as text columns instead.",
+            {"texts": "Compare the files byte by byte"},
+        )
 
 
 def _counts_from_zero(file: Path) -> bool:

@@ -23,6 +23,7 @@ from explorer.data.objects import (
     is_table,
     mean_and_spread,
 )
+from explorer.data.recipe import Recipe
 
 Change = Callable[[Floats], Floats]
 """A learnt step of preparation, for some rows of a table or for the numbers of one item."""
@@ -242,6 +243,10 @@ class Kind(ABC):
     def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
         """The preparation that suits these objects and the measure, once gaps are filled."""
         return ()
+
+    def quicker(self, objects: Objects, recipe: Recipe) -> Recipe | None:
+        """A measure and settings that give a similar answer sooner, for when `recipe` is slow."""
+        return None
 
     def resampler(self, known: Objects) -> Callable[[Objects], Objects] | None:
         """What brings items to a common axis before any step, if they need it."""

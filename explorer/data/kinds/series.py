@@ -33,6 +33,7 @@ from explorer.data.objects import (
     Objects,
     lengths,
 )
+from explorer.data.recipe import Recipe
 
 _MOST_CHANNELS = 3
 _BAND_STEPS, _BAND_MEMBERS = 80, 60
@@ -53,6 +54,11 @@ class Series(Kind):
 
     def values(self, item: Floats) -> Floats:
         return item
+
+    def quicker(self, objects: Objects, recipe: Recipe) -> Recipe | None:
+        # A tenth of the length is the usual band. The cap keeps the time linear in the length.
+        window = min(max(1, _common_length(objects) // 10), 100)
+        return replace(recipe, settings={"window": window}) if recipe.measure == "dtw" else None
 
     def interpolator(self, known: Objects) -> Change:
         return _bridged

@@ -38,7 +38,7 @@ class Texts(TextKind):
     takes_any_file = True
 
     def default_measure(self, objects: Objects) -> str:
-        return "tfidf" if _is_prose(objects) else "ncd"
+        return "tfidf" if is_prose(objects) else "ncd"
 
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
         return not name.lower().endswith(_TABLE_ENDINGS)
@@ -47,7 +47,7 @@ class Texts(TextKind):
         return _TextPainter(objects)
 
 
-def _is_prose(objects: Objects) -> bool:
+def is_prose(objects: Objects) -> bool:
     """Whether all are text, made mostly of words of ordinary length."""
     if not all(isinstance(item, str) for item in objects.items):
         return False

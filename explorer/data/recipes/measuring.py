@@ -1,5 +1,6 @@
 """From objects to dissimilarities by a recipe: all pairs, landmarks, or on demand."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -31,6 +32,7 @@ from explorer.data.recipes.measured import measured_on_demand
 from explorer.data.recipes.notes import recipe_notes
 from explorer.data.recipes.planning import (
     Landmarks,
+    Plan,
     approximation_of,
     by_landmarks,
     exact_note,
@@ -135,6 +137,19 @@ def _as_planned(
         return lazy
     if plan.refusal:
         raise InputError(plan.refusal)
+    if plan.is_slow:
+        logging.getLogger("explorer").warning(_notice(plan))
     if plan.landmarks is None:
         return DenseMatrix(dissimilarities_of(objects, recipe, progress))
     return by_landmarks(measured_on_demand(objects, recipe), plan.landmarks, progress)
+
+
+def _notice(plan: Plan) -> str:
+    """Tell a script or a command of a long wait. The window asks before it begins."""
+    if (quicker := plan.quicker) is None:
+        return plan.sentence
+    settings = "".join(f" and {key}={value}" for key, value in quicker.settings.items())
+    return (
+        f"{plan.sentence} A quicker way is {plan.offer}: set measure to "
+        f"{quoted(str(quicker.measure))}{settings}."
+    )

@@ -1,6 +1,6 @@
 """Choosing between all pairs and landmarks, and measuring and checking the approximation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -19,6 +19,8 @@ from explorer.core.matrix.vectors import Vectors
 from explorer.core.parallel import core_count
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import percent
+from explorer.data.kinds import kind_of
+from explorer.data.measures import measure_of
 from explorer.data.measures.blocks import awaited, entry_type
 from explorer.data.measures.journal import in_stages
 from explorer.data.notes import Fact, Note, fact_of
@@ -30,6 +32,8 @@ Landmarks = int | Literal["auto"] | None
 _FEWEST_LANDMARKS = 2
 # Seconds on one core. They are nominal, so that every computer makes the same choice.
 _QUICK, _BEARABLE = 120, 1_200
+# Seconds on this computer, from which the user is told before the work begins.
+_SLOW = 60
 _USUAL_COUNT, _COUNT_IF_SLOW, _COUNTS_IF_CRAMPED = 500, 300, (300, 200, 100)
 # Landmarks must spare at least half of the pairs.
 _OBJECTS_A_LANDMARK = 4
@@ -55,12 +59,36 @@ class Plan:
     """What is done, what it takes, and why."""
     refusal: str = ""
     """Why it cannot be done, and the way out; empty if it can."""
+    quicker: Recipe | None = None
+    """For a slow plan, a recipe that takes at most half the time, if the kind knows one."""
+    offer: str = ""
+    """That recipe and its time, in words."""
+
+    @property
+    def is_slow(self) -> bool:
+        return self.seconds >= _SLOW
 
 
 def plan_for(
     objects: Objects, recipe: Recipe, landmarks: Landmarks = "auto", progress: Progress = silent
 ) -> Plan:
     """Plan the measuring by a checked recipe. It prepares a small sample, and measures nothing."""
+    plan = _plan(objects, recipe, landmarks, progress)
+    if plan.is_slow and (quicker := kind_of(objects).quicker(objects, recipe)):
+        seconds = _plan(objects, quicker, landmarks, progress).seconds
+        if 2 * seconds <= plan.seconds:
+            return replace(plan, quicker=quicker, offer=f"{_title(quicker)} ({duration(seconds)})")
+    return plan
+
+
+def _title(recipe: Recipe) -> str:
+    measure = measure_of(recipe.measure)
+    given = (each for each in measure.settings if each.key in recipe.settings)
+    settings = (f"{each.title.lower()} {recipe.settings[each.key]}" for each in given)
+    return ", ".join([measure.title, *settings])
+
+
+def _plan(objects: Objects, recipe: Recipe, landmarks: Landmarks, progress: Progress) -> Plan:
     whole = isinstance(landmarks, Integral) and int(landmarks) >= _FEWEST_LANDMARKS
     if not (whole or landmarks is None or landmarks == "auto"):
         raise InputError(

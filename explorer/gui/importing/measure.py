@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFrame, QGridLayout, QLineEdit, QWidget
 from shiboken6 import isValid
 
 from explorer.core.errors import InputError
@@ -16,11 +16,22 @@ from explorer.data.measures import MEASURES
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe, Setting
 from explorer.data.recipes.measuring import measured, recipe_for
-from explorer.data.recipes.planning import Landmarks, Plan, plan_for
+from explorer.data.recipes.planning import Landmarks, Plan, duration, plan_for
 from explorer.data.recipes.preparation import STEPS
 from explorer.gui.dialogs import answer_buttons, ask_files
 from explorer.gui.jobs import Jobs
-from explorer.gui.widgets import STRETCH, Choice, column, form, frame, label, tip, titled
+from explorer.gui.widgets import (
+    STRETCH,
+    Choice,
+    button,
+    column,
+    form,
+    frame,
+    label,
+    row,
+    tip,
+    titled,
+)
 from explorer.gui.workspace import Workspace
 
 _PLANNING = "plan"
@@ -35,6 +46,10 @@ _FROM_FILE = object()
 
 
 class PairsChooser(QWidget):
+    """All pairs or landmarks, and how long that takes."""
+
+    planned = Signal(object)
+
     def __init__(self, jobs: Jobs, objects: Objects, recipe: Callable[[], Recipe]) -> None:
         super().__init__()
         self._jobs, self._objects, self._recipe = jobs, objects, recipe
@@ -49,17 +64,16 @@ class PairsChooser(QWidget):
         self.setLayout(column(self.choice, self.sentence))
 
     def plan(self) -> None:
-        objects, landmarks, sentence = self._objects, self.choice.value, self.sentence
-        if len(objects.items) < FEWEST_OFFERED:
-            return
+        objects, landmarks = self._objects, self.choice.value
         try:
             recipe = self._recipe()
         except InputError:
             return
 
         def show(plan: Plan) -> None:
-            if isValid(sentence):
-                sentence.setText(plan.refusal or plan.sentence)
+            if isValid(self):
+                self.sentence.setText(plan.refusal or plan.sentence)
+                self.planned.emit(plan)
 
         self._jobs.start(
             _PLANNING, "", lambda p: plan_for(objects, recipe, landmarks, p), show, quiet=True
@@ -68,6 +82,39 @@ class PairsChooser(QWidget):
     def _on_pick(self, _: Landmarks) -> None:
         self.picked = True
         self.plan()
+
+
+class SlowNotice(QFrame):
+    """Says that measuring will take minutes, and offers a quicker measure."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._quicker: Recipe | None = None
+        self._editor: RecipeEditor | None = None
+        self.text = label(wrap=True)
+        self.take = button("Use the quicker one", self._take, "It gives a similar answer sooner.")
+        layout = row(self.text, self.take, margin=7, spacing=12)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setProperty("role", "problem")
+        self.hide()
+
+    def watch(self, editor: "RecipeEditor | None") -> None:
+        self._editor = editor
+        self.hide()
+        if editor:
+            editor.pairs.planned.connect(self._show_plan)
+
+    def _show_plan(self, plan: Plan) -> None:
+        self._quicker = plan.quicker
+        offer = f" A quicker one is {plan.offer}." if plan.quicker else ""
+        self.text.setText(f"This measure will take {duration(plan.seconds)}.{offer}")
+        self.take.setVisible(plan.quicker is not None)
+        self.setVisible(plan.is_slow)
+
+    def _take(self) -> None:
+        assert self._editor and self._quicker
+        self._editor.show_recipe(self._quicker)
 
 
 class NumberField(QLineEdit):
@@ -143,7 +190,7 @@ class RecipeEditor(QWidget):
         self.measure = Choice(
             {key: item.title for key, item in fitting.items()},
             "How two objects are compared.",
-            lambda key: self._show(recipe_for(objects, key)),
+            lambda key: self.show_recipe(recipe_for(objects, key)),
         )
         self.measure.explain({key: item.explanation for key, item in fitting.items()})
         self.steps = {key: QCheckBox(s.title) for key, s in STEPS.items() if key in kind.steps}
@@ -164,7 +211,7 @@ class RecipeEditor(QWidget):
         form({"Compare": self.pairs}, self._form)
         self._form.setRowVisible(self.pairs, len(objects.items) >= FEWEST_OFFERED)
         self.setLayout(self._form)
-        self._show(recipe)
+        self.show_recipe(recipe)
 
     def recipe(self) -> Recipe:
         settings = {
@@ -192,10 +239,10 @@ class RecipeEditor(QWidget):
             # Log-ratios are negative too, so the usual measure of counts cannot follow them.
             filling = ["fill"] * kind_of(self._objects).has_unknowns(self._objects)
             steps = [*filling, key] if self.steps[key].isChecked() else None
-            self._show(recipe_for(self._objects, None, steps))
+            self.show_recipe(recipe_for(self._objects, None, steps))
         self.changed.emit()
 
-    def _show(self, recipe: Recipe) -> None:
+    def show_recipe(self, recipe: Recipe) -> None:
         self.measure.show_value(recipe.measure)
         measure = MEASURES[self.measure.value]
         self._explanation.setText(measure.explanation)
@@ -235,8 +282,10 @@ class MeasureDialog(QDialog):
         self.problem.hide()
         self.buttons, self.confirm = answer_buttons(self, "Recompute")
         note = "Models need training again afterwards. Undo brings back the present ones."
-        parts = (self.editor, STRETCH, label(note, "quiet", wrap=True), self.problem, self.buttons)
-        self.setLayout(column(*parts, margin=14, spacing=10))
+        self.slow = SlowNotice()
+        self.slow.watch(self.editor)
+        ending = (label(note, "quiet", wrap=True), self.slow, self.problem, self.buttons)
+        self.setLayout(column(self.editor, STRETCH, *ending, margin=14, spacing=10))
         self.resize(600, 420)
 
     def accept(self) -> None:

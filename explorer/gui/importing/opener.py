@@ -21,7 +21,8 @@ from explorer.data.importing import Importer
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
 from explorer.data.recipe import Recipe
-from explorer.data.recipes.planning import Landmarks, approximation_of
+from explorer.data.recipes.measuring import recipe_for
+from explorer.data.recipes.planning import Landmarks, approximation_of, plan_for
 from explorer.data.understanding import Understanding
 from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder
@@ -132,7 +133,7 @@ class Opener(QObject):
             refusals = []
             for at, (importer, options) in enumerate(attempts):
                 try:
-                    return at, importer.understand(options, progress)
+                    return at, _confirmed_if_slow(importer.understand(options, progress), progress)
                 except ChoiceNeeded as question:
                     return at, question.with_traceback(None)
                 except InputError as refusal:
@@ -285,6 +286,14 @@ class Opener(QObject):
             self._saver.open(Study(data), None, shown)
 
         self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, show, on_error=on_error)
+
+
+def _confirmed_if_slow(found: Understanding, progress: Progress) -> Understanding:
+    """Minutes of measuring are not begun unasked, even for a clean file."""
+    if found.guessed or found.question or found.objects is None:
+        return found
+    plan = plan_for(found.objects, recipe_for(found.objects), progress=progress)
+    return replace(found, guessed=plan.is_slow)
 
 
 def _size(path: Path) -> float:

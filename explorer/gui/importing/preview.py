@@ -22,7 +22,7 @@ from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import recipe_for
 from explorer.data.understanding import Understanding
 from explorer.gui.dialogs import answer_buttons, fill_most_of
-from explorer.gui.importing.measure import RecipeEditor
+from explorer.gui.importing.measure import RecipeEditor, SlowNotice
 from explorer.gui.importing.reading import OWN, OWN_CUTS, ReadingForm, ask_for_cuts, ask_reader
 from explorer.gui.importing.role_table import RoleTable
 from explorer.gui.jobs import Jobs
@@ -65,6 +65,7 @@ class ImportPreview(QDialog):
         self.notes = label(role="quiet", wrap=True)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.problem = label(role="problem", wrap=True)
+        self.slow = SlowNotice()
         self.status = label(role="quiet")
         self.buttons, self.confirm = answer_buttons(self, "Open")
         self._recipe_slot = column()
@@ -77,7 +78,7 @@ class ImportPreview(QDialog):
         settings.setStretch(1, 1)
         lower = scrolling(frame(settings))
         page = column(
-            *(self.summary, self._asking, self.table, lower, self.problem),
+            *(self.summary, self._asking, self.table, lower, self.slow, self.problem),
             row(self.status, self.buttons),
             margin=14,
             spacing=10,
@@ -235,6 +236,7 @@ class ImportPreview(QDialog):
             self.editor = RecipeEditor(self._jobs, objects, recipe, self._folder, usual)
             self.editor.changed.connect(self._show_summary)
             self._recipe_slot.addWidget(self.editor)
+        self.slow.watch(self.editor)
         if old:
             old.hide()
             old.deleteLater()

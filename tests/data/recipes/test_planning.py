@@ -14,7 +14,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Cancelled
 from explorer.data.objects import Objects
-from explorer.data.recipes import measuring
+from explorer.data.recipes import measuring, planning
 from explorer.data.recipes.measuring import measured, recipe_for
 from explorer.data.recipes.planning import approximation_of, plan_for
 from tests.benchmarks.large_data import write_strings
@@ -146,3 +146,23 @@ def test_convert_refuses_a_matrix_larger_than_the_disk(strings, tmp_path, monkey
     monkeypatch.setattr("shutil.disk_usage", lambda _: type("Disk", (), {"free": 1e6}))
     assert main(["convert", str(strings), "-o", str(tmp_path / "out.npz")]) == 2
     assert "at least 3 MB" in capsys.readouterr().err
+
+
+def test_a_slow_measure_is_announced_before_the_work_with_a_quicker_one(
+    tmp_path, caplog, monkeypatch
+):
+    monkeypatch.setattr(planning, "core_count", lambda: 1)
+    series = np.random.default_rng(0).normal(size=(60, 30_000, 1))
+    objects = Objects("series", list(series))
+    slow = plan_for(objects, recipe_for(objects))
+    assert slow.is_slow and slow.quicker.settings == {"window": 100}
+    assert not plan_for(objects, slow.quicker).is_slow
+
+    def stop_once_told(step):
+        if caplog.text:
+            raise Cancelled
+
+    np.save(tmp_path / "long.npy", series)
+    with pytest.raises(Cancelled):
+        explorer.load(tmp_path / "long.npy", content="series", progress=stop_once_told)
+    assert 'set measure to "dtw" and window=100' in caplog.text

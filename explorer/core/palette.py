@@ -77,6 +77,13 @@ def category_colour(code: int) -> str:
     return automatic_style(code)[0]
 
 
+def distinct_colour(code: int) -> str:
+    """For a category without a shape. Later rounds of the palette are paler or darker."""
+    round_, colour = code // len(_COLOURS), np.array(rgb(category_colour(code)))
+    mixed = colour + (255 * (round_ % 2) - colour) * (0.55 / ((round_ + 1) // 2) if round_ else 0)
+    return "#" + "".join(f"{round(part):02x}" for part in mixed)
+
+
 def category_shape(code: int) -> str:
     return automatic_style(code)[1]
 

@@ -99,6 +99,7 @@ def reassigned(data: Dataset, roles: Mapping[str, Role], progress: Progress = si
         if (
             objects is None
             or not is_table(objects)
+            or (coming and kind_of(objects).has_ordered_columns)
             or (len(data.dissimilarities) and not data.recipe)
         ):
             raise InputError(

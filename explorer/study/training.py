@@ -54,6 +54,7 @@ def has_vectors(data: Dataset) -> bool:
         and recipe is not None
         and recipe.measure == "euclidean"
         and not data.dissimilarities.overrides
+        and ("fill" in recipe.steps or not kind_of(objects).has_unknowns(objects))
     )
 
 
@@ -65,7 +66,8 @@ def seen_by(estimator: PrototypeLearner, data: Dataset) -> Dissimilarities:
     if table is None:
         raise InputError(
             "Learning on the features needs a table that is compared by Euclidean distance, with "
-            "no pair set by hand. Choose that measure, or learn on the dissimilarities."
+            "no pair set by hand and no value left unknown. Choose that measure, or learn on the "
+            "dissimilarities."
         )
     return from_vectors(np.asarray(table.items))
 

@@ -213,8 +213,8 @@ def test_features_go_by_name_whichever_way_round(save):
         np.testing.assert_allclose(rows, data.matrix()[[2]][:, NEEDED], atol=1e-6)
     with pytest.raises(explorer.InputError, match='lack the columns "b"'):
         read(save(new.drop(columns="b")), data)
-    with pytest.raises(explorer.InputError, match="unknown value"):
-        read(save(new.assign(b=np.nan)), data)
+    lacking = read(save(new.assign(b=np.nan)), data)
+    assert lacking.rows.min() > 0 and any('for "b"' in note for note in lacking.notes)
 
 
 @pytest.mark.parametrize("labelled", [True, False])

@@ -42,6 +42,9 @@ def table() -> str:
 
 
 TABLE_ROWS = _limit("Reading a table or a list of pairs", 50_000_000, "More are refused.", "rows")
+RECORDING = _limit(
+    "Reading a recording", 60_000_000, "A longer one (20 minutes at 48 kHz) is refused.", "samples"
+)
 COPIED_MATRIX = _limit(
     "Holding a matrix", 6_000, "It is never copied, and stays in its file where that is possible."
 )

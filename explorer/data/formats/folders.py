@@ -19,6 +19,7 @@ from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.formats.audio import sound_in
 from explorer.data.formats.fasta import fasta_records, is_fasta
 from explorer.data.formats.unread import UNREAD, begins_with
 from explorer.data.found import Found, Reading, Request, fitting_content
@@ -111,6 +112,7 @@ def _series(file: Path) -> Floats | None:
 
 FILE_READERS: dict[ObjectKind, Callable[[Path], Any]] = {
     "images": _image,
+    "sounds": sound_in,
     "sequences": _sequence,
     "spectra": spectrum_in,
     "series": _series,
@@ -205,16 +207,16 @@ def _names(files: Sequence[Path], known: frozenset[str]) -> tuple[str, ...]:
 def _contents(sample: Sequence[Path], progress: Progress) -> tuple[ObjectKind, ...]:
     """The kinds that most of the sample can be read as; any file can be compared as a text."""
     kinds: list[ObjectKind] = []
-    for kind in ("images", "sequences", "spectra", "series"):
+    for kind in ("images", "sounds", "sequences", "spectra", "series"):
         fits = 0
         for file in sample:
             progress(Step(0, "Looking at the files"))
             try:
                 fits += FILE_READERS[kind](file) is not None
             except InputError:
-                fits += kind == "images" and file.stat().st_size > 0
+                fits += kind in ("images", "sounds") and file.stat().st_size > 0
         kinds += [kind] if 2 * fits > len(sample) else []
-        if kinds and kind in ("images", "sequences"):
+        if kinds and kind in ("images", "sounds", "sequences"):
             break
     if kinds[:1] == ["spectra"] and all(map(_counts_from_zero, sample[:3])):
         kinds.reverse()

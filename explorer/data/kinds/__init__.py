@@ -3,7 +3,18 @@
 from dataclasses import replace
 
 from explorer.core.errors import InputError
-from explorer.data.kinds import alleles, counts, features, images, sequences, series, spectra, texts
+from explorer.data.kinds import (
+    alleles,
+    counts,
+    features,
+    images,
+    sequences,
+    series,
+    sounds,
+    spectra,
+    states,
+    texts,
+)
 from explorer.data.kinds.kind import Kind
 from explorer.data.kinds.tables import feature_places
 from explorer.data.objects import ObjectKind, Objects, is_table
@@ -20,6 +31,8 @@ KINDS: dict[ObjectKind, Kind] = {
         spectra.Spectra(),
         texts.Texts(),
         images.Images(),
+        states.States(),
+        sounds.Sounds(),
     )
 }
 

@@ -18,7 +18,6 @@ from explorer.core.chart import (
 )
 from explorer.core.wording import shortened
 from explorer.data.kinds.kind import (
-    Kind,
     Painter,
     PoorlyMeasured,
     Style,
@@ -42,7 +41,6 @@ class Alleles(TableKind):
     object_noun = "isolate"
     column_noun = "locus"
     has_own_units = True
-    unknown_remedy = f"{Kind.unknown_remedy} Counting differing alleles needs neither."
 
     def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
         called = ~np.isnan(cells(objects))

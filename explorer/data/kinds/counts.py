@@ -34,6 +34,7 @@ class Counts(TableKind):
     steps = (*TableKind.steps, "clr")
     object_noun = "sample"
     has_amounts = True
+    allows_gaps = False  # The share of every other taxon depends on an unknown count.
 
     def default_measure(self, objects: Objects) -> str:
         if objects.levels:

@@ -12,7 +12,6 @@ from explorer.core.chart import (
 )
 from explorer.data.kinds.kind import (
     VALUE_MEASURES,
-    Kind,
     Painter,
     Style,
     weighted_mean,
@@ -40,7 +39,6 @@ class Features(TableKind):
     name = "features"
     title = "Measured features"
     has_own_units = True
-    unknown_remedy = f"{Kind.unknown_remedy} Gower's measure needs neither."
 
     def default_measure(self, objects: Objects) -> str:
         return "gower" if objects.levels or self.has_unknowns(objects) else "euclidean"

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.core.chart import (
     Chart,
+    LegendSection,
 )
 from explorer.core.errors import InputError
 from explorer.core.palette import category_colour
@@ -33,7 +34,6 @@ Preview = tuple[Sequence[str], list[list[str]]]
 VALUE_MEASURES = ("euclidean", "cityblock", "cosine", "correlation", "sqeuclidean")
 """These suit whatever `Kind.tabulate` can lay out as numbers."""
 
-_FILL_REMEDY = 'Type it in, or prepare the objects with "Fill unknown values" ("fill").'
 _LONGEST_EXCERPT = 60
 
 
@@ -64,6 +64,21 @@ class Ruler(Protocol):
 
     def length(self, index: int) -> int:
         """How far the object's picture reaches along x, in a unit that all pictures share."""
+
+
+@runtime_checkable
+class Keyed(Protocol):
+    """Draws in colours that need a legend."""
+
+    legend: LegendSection
+
+
+@runtime_checkable
+class Player(Protocol):
+    """Draws objects that can also be heard."""
+
+    def wav(self, index: int) -> bytes | None:
+        """The object as a WAV file; None for one that is absent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +157,10 @@ class Kind(ABC):
     """Whether all values are amounts in one unit, so that an object of zeros holds nothing."""
     has_own_units = False
     """Whether each column has its own unit, in which groups are described without preparation."""
-    unknown_remedy = _FILL_REMEDY
+    has_ordered_columns = False
+    """Whether the columns are steps in time, so that only the file knows where one belongs."""
+    allows_gaps = False
+    """Whether every measure takes unknown values, so that none need be filled."""
 
     # How new cases may be written.
     comes_in_rows = False
@@ -203,7 +221,11 @@ class Kind(ABC):
 
     def require_known(self, objects: Objects) -> None:
         if found := self.first_value(objects, np.isnan):
-            raise UnfitObject(found[0], f"has an unknown value {found[1]}. {self.unknown_remedy}")
+            raise UnfitObject(
+                found[0],
+                f"has an unknown value {found[1]}. Type it in, or prepare the objects with "
+                '"Fill unknown values" ("fill").',
+            )
 
     def require_amounts(self, objects: Objects, purpose: str) -> None:
         if found := self.first_value(objects, lambda values: values < 0):
@@ -321,6 +343,10 @@ class Kind(ABC):
     def conform(self, new: Objects, known: Objects) -> Objects:
         """New objects of this kind with the columns, channels or axis of the known ones."""
         return new
+
+    def new_case_notes(self, new: Objects, known: Objects) -> list[str]:
+        """Sentences on what new objects, as they were read, have or lack beside the known ones."""
+        return []
 
     def matches_by_name(self, known: Objects) -> bool:
         """Whether `conform` finds the known columns among the new ones by their titles."""

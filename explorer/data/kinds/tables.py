@@ -57,6 +57,7 @@ class TableKind(Kind):
     steps: tuple[str, ...] = ("fill", "sqrt", "log", "presence", "relative", "standardise")
     axes: tuple[int, ...] = (1,)
     is_tabular = True
+    allows_gaps = True
     comes_in_rows = True
 
     def from_python(self, values: Sequence[Any], measure: str) -> Objects:

@@ -8,7 +8,18 @@ from typing import Any
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.kinds.kind import Kind
-from explorer.data.measures import alleles, compression, dtw, edit, images, peaks, tfidf, vectors
+from explorer.data.measures import (
+    alleles,
+    compression,
+    dtw,
+    edit,
+    images,
+    optimal_matching,
+    peaks,
+    sounds,
+    tfidf,
+    vectors,
+)
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
 from explorer.data.recipe import Setting
@@ -18,6 +29,9 @@ MEASURES: dict[str, Measure] = {
     "tfidf": tfidf.TFIDF,
     "ncd": compression.NCD,
     "dtw": dtw.DTW,
+    "om": optimal_matching.OPTIMAL_MATCHING,
+    "spectrogram": sounds.SPECTROGRAM,
+    "timbre": sounds.TIMBRE,
     "shifted": images.SHIFTED,
     "euclidean": vectors.EUCLIDEAN,
     "cityblock": vectors.CITYBLOCK,

@@ -152,13 +152,13 @@ def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) 
     alphabet, symbols = _encoded(objects.items)
     if substitution is not None:
         costs = _costs_among(alphabet, cost_table(substitution), symbols, starts_of(sizes))
-        return _weighted(symbols, sizes, indel, costs)
+        return weighted_edits(symbols, sizes, indel, costs)
     if indel != 1:
-        return _weighted(symbols, sizes, indel, np.empty((0, len(alphabet))))
+        return weighted_edits(symbols, sizes, indel, np.empty((0, len(alphabet))))
     return _unit_costs(symbols, sizes)
 
 
-def _weighted(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> Comparison:
+def weighted_edits(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> Comparison:
     """Compare by weighted edits. Without rows of `costs`, every substitution costs 1."""
     from explorer.data.measures.kernels import EDIT_LANES, edit_block
 

@@ -55,6 +55,12 @@ class Measure:
     """Checks the settings further, and replaces a file's path by what the file holds."""
     skips_unknown: bool = False
     """Whether it compares each pair on the values that both have, so that none need be filled."""
+    unknown_rule: str = ""
+    """How it counts unknown values that it does not skip, as a sentence without a full stop."""
+
+    @property
+    def takes_unknown(self) -> bool:
+        return self.skips_unknown or bool(self.unknown_rule)
 
 
 def starts_of(sizes: Indices) -> Indices:

@@ -1,6 +1,6 @@
 """SciPy's metrics, under SciPy's names, and Gower's, for whatever can be laid out as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, aligned, row_blocks
 from explorer.core.errors import InputError
 from explorer.data.kinds import kind_of
+from explorer.data.measures.gaps import AVERAGING, DRAWS, Block, over_draws, usual_differences
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects, cells, column_name
+from explorer.data.recipe import Setting
 
-Block = Callable[[Indices, Indices], Floats]
 _LANES = 64
 _CHUNK = 512
 _ROUNDING = 1e-13
@@ -140,8 +141,13 @@ def _metric(
                 f"{title} needs numbers, but {column_name(table, min(table.levels))} holds "
                 "categories. Choose Gower's measure, or leave the column out."
             )
-        kind_of(objects).require_known(objects)
-        return _table_comparison(formula(table), len(table.items[0]), seconds)
+        kind, width = kind_of(objects), len(table.items[0])
+        if kind.allows_gaps and kind.has_unknowns(table):
+            complete = np.mean(~np.isnan(cells(table)).any(axis=1)) ** 2
+            effort = complete + 2 * DRAWS * (1 - complete)
+            return _table_comparison(over_draws(formula, table, known), width, seconds * effort)
+        kind.require_known(objects)
+        return _table_comparison(formula(table), width, seconds)
 
     return Measure(title, explanation, compare)
 
@@ -236,29 +242,64 @@ HAMMING = _metric(
 )
 
 
-def _gower(objects: Objects, known: Objects) -> Comparison:
+def _gower(objects: Objects, known: Objects, unknown: str) -> Comparison:
     lowest = np.nan_to_num(np.fmin.reduce(cells(known)))
     ranges = np.fmax.reduce(cells(known)) - lowest
     # Differences are capped at 1, which two categories always reach.
     ranges[list(objects.levels)] = 1
-    scaled = (cells(objects) - lowest) / np.where(ranges > 0, ranges, 1)
-    present = ~np.isnan(scaled)
-    differences, unshared = summed("capped", scaled), summed("absolutes", present)
-    counts, complete = present.sum(axis=1), present.all()
+    ranges = np.where(ranges > 0, ranges, 1)
+    scaled = (cells(objects) - lowest) / ranges
+    absent, differences, width = np.isnan(scaled), summed("capped", scaled), scaled.shape[1]
+    if not absent.any():
+        return _table_comparison(lambda *pair: differences(*pair) / max(1, width), width, 2e-10)
+    if unknown == "skip":
+        return _table_comparison(_over_shared(differences, ~absent), width, 2e-10)
+    gappy = absent.any(axis=0)
+    gaps = absent[:, gappy].astype(np.float64)
+    usual = usual_differences(scaled[:, gappy], ((cells(known) - lowest) / ranges)[:, gappy])
+    # A column that both objects lack is counted from either side.
+    usual *= 1 - gaps / 2
 
     def block(rows: Indices, columns: Indices) -> Floats:
-        if complete:
-            return differences(rows, columns) / max(1, scaled.shape[1])
+        unseen = usual[rows] @ gaps[columns].T + gaps[rows] @ usual[columns].T
+        return (differences(rows, columns) + unseen) / width
+
+    return _table_comparison(block, width, 3e-10)
+
+
+def _over_shared(differences: Block, present: NDArray[np.bool_]) -> Block:
+    unshared, counts = summed("absolutes", present), present.sum(axis=1)
+
+    def block(rows: Indices, columns: Indices) -> Floats:
         shared = (counts[rows, None] + counts[columns] - unshared(rows, columns)) / 2
         return np.where(shared > 0, differences(rows, columns) / np.maximum(shared, 1), 1)
 
-    return _table_comparison(block, scaled.shape[1], 2e-10)
+    return block
+
+
+_UNKNOWN = Setting(
+    "unknown",
+    "Unknown values",
+    "An unknown value counts as the average difference from its column's known values. Gower "
+    "himself left such columns out of a pair, which can bring an object with gaps near to all.",
+    "choice",
+    "average",
+    choices={"average": "Count as the average difference", "skip": "Are left out of the pair"},
+)
+
+
+def _checked_rule(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    if (rule := settings.get("unknown", "average")) not in list(_UNKNOWN.choices):
+        raise InputError(f'The setting "unknown" cannot be {rule!r}. Use "average" or "skip".')
+    return settings
 
 
 GOWER = Measure(
     "Gower",
-    "The mean difference over the columns that are known for both objects. A number counts "
-    "relative to its column's range, and a category as the same or different.",
+    "The mean difference over the columns. A number counts relative to its column's range, and a "
+    "category as the same or different.",
     _gower,
-    skips_unknown=True,
+    (_UNKNOWN,),
+    _checked_rule,
+    unknown_rule=AVERAGING,
 )

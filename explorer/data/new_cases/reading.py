@@ -190,7 +190,7 @@ def read_new_cases(
     with naming(lambda index: f"The new case {quoted(names[index])}"):
         objects = conformed(arrival.objects, data.objects)
     rows = to_training(data, objects, needed, within(progress, 0.3, 1), names)
-    notes = list(arrival.notes)
+    notes = [*arrival.notes, *kind_of(objects).new_case_notes(arrival.objects, data.objects)]
     if unused := unused_columns(arrival.objects, data.objects):
         notes.append(
             f"The known objects lack these columns, so they were not used: {listed(unused)}."

@@ -74,10 +74,11 @@ def recipe_for(
 
 
 def _default_steps(objects: Objects, measure: MeasureName) -> tuple[str, ...]:
-    if callable(measure) or measure_of(measure).skips_unknown:
+    if callable(measure) or measure_of(measure).takes_unknown:
         return ()
     kind = kind_of(objects)
-    return ("fill",) * kind.has_unknowns(objects) + kind.default_steps(objects, measure)
+    needs_filling = not kind.allows_gaps and kind.has_unknowns(objects)
+    return ("fill",) * needs_filling + kind.default_steps(objects, measure)
 
 
 def _step_key(name: str, kind: Kind) -> str:

@@ -9,8 +9,9 @@ from explorer.core.wording import counted, listed
 from explorer.data.kinds import kind_of
 from explorer.data.measures import measure_key, measure_of
 from explorer.data.measures.edit import cost_table, levels_on_a_line, resolved_costs
+from explorer.data.measures.gaps import AVERAGING
 from explorer.data.objects import Objects, is_table
-from explorer.data.recipe import Recipe
+from explorer.data.recipe import Recipe, Setting
 from explorer.data.recipes.preparation import STEPS
 
 
@@ -32,17 +33,21 @@ def recipe_repairs(objects: Objects, recipe: Recipe) -> list[str]:
 
 
 def _unknown(objects: Objects, recipe: Recipe) -> str:
-    if "fill" not in recipe.steps and not measure_of(recipe.measure).skips_unknown:
+    kind, measure = kind_of(objects), measure_of(recipe.measure)
+    allowed = measure.takes_unknown or (kind.allows_gaps and not callable(recipe.measure))
+    if "fill" not in recipe.steps and not allowed:
         return ""
     count = sum(int(np.isnan(item).sum()) for item in objects.items)
     if not count:
         return ""
-    if "fill" not in recipe.steps:
-        remedy = "Each pair of objects is compared on the columns that are known for both"
-    elif kind_of(objects).interpolator(objects):
+    if "fill" in recipe.steps and kind.interpolator(objects):
         remedy = "Gaps were bridged by straight lines"
-    else:
+    elif "fill" in recipe.steps:
         remedy = "Each was filled with the usual value of its column"
+    elif measure.skips_unknown or recipe.settings.get("unknown") == "skip":
+        remedy = "Each pair of objects is compared on the columns that are known for both"
+    else:
+        remedy = measure.unknown_rule or AVERAGING
     return f"The objects have {counted(count, 'unknown value')}. {remedy}."
 
 
@@ -74,7 +79,7 @@ def describe(recipe: Recipe) -> str:
     """Word a recipe in one sentence, such as "Square root, baseline removed, then Bray-Curtis."."""
     measure = measure_of(measure_key(recipe.measure))
     changed = [
-        _setting_text(setting.title, value)
+        _setting_text(setting, value)
         for setting in measure.settings
         if (value := recipe.settings.get(setting.key)) not in (None, setting.default)
     ]
@@ -84,7 +89,10 @@ def describe(recipe: Recipe) -> str:
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _setting_text(title: str, value: Any) -> str:
+def _setting_text(setting: Setting, value: Any) -> str:
+    title = setting.title
+    if isinstance(value, str) and setting.choices.get(value, value) != value:
+        return f"{title} {setting.choices[value]}".lower()
     if isinstance(value, int | float):
         return f"{title.lower()} {value:g}"
     return f"{title.lower()} from {value if isinstance(value, str) else 'a table'}"
@@ -96,4 +104,6 @@ def symbol_levels(recipe: Recipe) -> dict[str, float] | None:
     Levels rise in the table's order, and the median symbol is at 0.
     """
     costs = recipe.settings.get("substitution")
-    return None if costs is None else levels_on_a_line(cost_table(resolved_costs(costs)))
+    if costs is None or recipe.measure == "om":
+        return None
+    return levels_on_a_line(cost_table(resolved_costs(costs)))

@@ -212,7 +212,8 @@ def by_landmarks(measured: Measured, count: int, progress: Progress) -> Landmark
     measurer.comparison(within(progress, 0, 0.05))
     source: Dissimilarities = measured
     if measurer.recipe.measure == "euclidean" and is_table(measurer.objects):
-        source = Vectors(cells(measurer.prepared().objects))
+        table = cells(measurer.prepared().objects)
+        source = measured if np.isnan(table).any() else Vectors(table)
     done = 0
 
     def columns_of(chosen: Indices, out: Floats) -> None:

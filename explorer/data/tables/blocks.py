@@ -18,7 +18,7 @@ from explorer.data.kinds import KINDS
 from explorer.data.objects import ObjectKind
 from explorer.data.tables.roles import Survey
 from explorer.data.tables.table import Table
-from explorer.data.tables.titles import Form, form_of, outer_columns, positions_of, says
+from explorer.data.tables.titles import Form, are_years, form_of, outer_columns, positions_of, says
 
 _ROWS, _COLUMNS = 200, 1000
 """Values are judged by a sample of this size."""
@@ -71,7 +71,7 @@ def titled_block(table: Table) -> Block | None:
     if axis is None or len(axis) < _FEWEST_STEPS:
         return None
     steps = np.diff(axis)
-    if not np.any(axis % 1) and axis.min() >= 1800 and axis.max() <= 2100:
+    if are_years(axis):
         return Block("series", columns, "its columns are titled as years")
     if axis.min() >= 50 and (np.all(steps > 0) or np.all(steps < 0)):
         return Block("spectra", columns, "its columns are titled as masses or wavelengths")

@@ -32,6 +32,7 @@ from explorer.data.tables.long import (
 )
 from explorer.data.tables.orientation import Oriented, oriented, taxon_table
 from explorer.data.tables.roles import Roles, given_roles, name_column, roles_of, survey_of
+from explorer.data.tables.states import Steps, state_objects, steps_in
 from explorer.data.tables.table import Table
 from explorer.data.tables.titles import positions_of, says
 from explorer.data.taxonomy import is_lineage
@@ -76,6 +77,10 @@ def _found_in(table: Table, request: Request) -> Found:
         loci = survey_of(turned.table, request).numbers.tolist()
         found = _alleles(declared_profiles(turned.table, loci), request)
         return replace(found, transposed=turned.transposed)
+    steps = steps_in(table) if in_rows else None
+    is_evident = steps and steps.reason and not steps.are_numbers
+    if content == "states" or (is_evident and not content):
+        return _states(table, request, steps)
     strings = _string_column(table, request) if in_rows else None
     if strings is not None and (content in _STRINGS or (not content and strings[2])):
         return _strings(table, request, *strings[:2])
@@ -87,7 +92,38 @@ def _found_in(table: Table, request: Request) -> Found:
         return _long(table, request, long)
     found = _numbers(oriented(table, request), request)
     question = (crossed_question(table, request) if in_rows else None) or found.question
-    return replace(found, contents=found.contents + _STRINGS * bool(strings), question=question)
+    if steps and steps.reason and not content and not found.transposed:
+        question = _about_codes(found.objects.kind)
+    others = _STRINGS * bool(strings) + ("states",) * bool(steps)
+    return replace(found, contents=found.contents + others, question=question)
+
+
+def _about_codes(rival: ObjectKind) -> ChoiceNeeded:
+    question = (
+        "The columns share a few whole numbers, which last from one to the next. Are they codes "
+        "of states, such as 1 for single and 2 for married, or amounts?"
+    )
+    return ChoiceNeeded("content", question, {key: KINDS[key].title for key in ("states", rival)})
+
+
+def _states(table: Table, request: Request, steps: Steps | None) -> Found:
+    compared = np.array(
+        [at for at, role in given_roles(table, request).items() if role == "compare"]
+    )
+    if steps is None and not len(compared):
+        raise InputError(
+            "No run of columns shares a few states. Give the columns of the steps the role compare."
+        )
+    roles = roles_of(table, request, steps.columns if steps else compared)
+    _require_some(roles.values)
+    objects, notes = state_objects(table, roles.values)
+    if steps and not request.content:
+        notes.insert(0, f"The table was read as state sequences, since {steps.reason}.")
+    are_numbers = not table.worded[roles.values].any()
+    found = found_with(
+        table, roles, objects, ("states", *NUMERIC[: 4 if are_numbers else 1]), *notes
+    )
+    return replace(found, spare={}, question=_about_empty_rows(table, objects))
 
 
 def found_with(

@@ -133,6 +133,12 @@ def form_of(title: str) -> Form:
     return "mass" if _SPECTRAL.fullmatch(word) else "#" + word * (word != "x")
 
 
+def are_years(numbers: Floats | None) -> bool:
+    if numbers is None or np.any(numbers % 1):
+        return False
+    return bool(numbers.min() >= 1800 and numbers.max() <= 2100)
+
+
 def positions_of(titles: Sequence[str]) -> Floats | None:
     """The number in each title, such as 2500.05 in mz2500.05; None unless all have one."""
     numbers = _POSITION.findall("\n".join(titles).replace(",", "."))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from numbers import Integral, Real
 from os import PathLike
 from types import MappingProxyType
@@ -227,14 +228,13 @@ SETTINGS = shared("settings", pairs(TEXT, _VALUE, lambda items: MappingProxyType
 def is_portable(recipe: Recipe) -> bool:
     """Whether it can be followed on any machine: it needs neither code nor a file."""
     from explorer.data.measures import MEASURES, checked_settings
-    from explorer.data.measures.edit import BLOSUMS
     from explorer.data.recipes.preparation import STEPS
 
     if not (isinstance(recipe.measure, str) and recipe.measure in MEASURES):
         return False
     for setting in MEASURES[recipe.measure].settings:
         value = recipe.settings.get(setting.key)
-        if setting.form == "table" and isinstance(value, str) and value not in BLOSUMS:
+        if setting.form == "table" and isinstance(value, str) and value not in setting.choices:
             return False
     try:
         checked_settings(recipe.measure, recipe.settings)
@@ -249,17 +249,26 @@ def _recipe(
     return Recipe(measure, dict(settings), steps, learnt_from)
 
 
+_RECIPE = group(
+    _recipe,
+    measure=TEXT,
+    settings=SETTINGS,
+    steps=several(TEXT),
+    learnt_from=since(2, optional(COUNT)),
+)
+
+
+def _as_measured(stored: Any, reader: Reader) -> Recipe:
+    """Name the settings whose default has changed since, so that new cases are measured alike."""
+    recipe = _RECIPE.read(stored, reader)
+    if reader.version < 3 and recipe.measure == "gower":
+        return replace(recipe, settings={"unknown": "skip", **recipe.settings})
+    return recipe
+
+
 RECIPE = record(
     "recipe",
     checked(
-        group(
-            _recipe,
-            measure=TEXT,
-            settings=SETTINGS,
-            steps=several(TEXT),
-            learnt_from=since(2, optional(COUNT)),
-        ),
-        is_portable,
-        "the measure or its settings are unknown",
+        replace(_RECIPE, read=_as_measured), is_portable, "the measure or its settings are unknown"
     ),
 )

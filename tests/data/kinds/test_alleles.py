@@ -200,7 +200,8 @@ def test_other_whole_numbers_are_no_alleles(tmp_path, title, values):
 
 @pytest.mark.parametrize(("measure", "expected"), [("alleles", 1), ("gower", 0)])
 def test_a_novel_allele_is_no_call_only_in_studies_that_took_it_so(opened, measure, expected):
-    data = opened(tabbed(ISOLATES, "id"), measure=measure)
+    as_saved = {"unknown": "skip"} if measure == "gower" else {}
+    data = opened(tabbed(ISOLATES, "id"), measure=measure, **as_saved)
     first, *others = map(str, CALLS.iloc[0])
     table = table_from_rows("table", [(2, [f"~{first}", *others])], ".", LOCI)
     assert to_training(data, new_alleles(table, range(7), data))[0, 0] == expected

@@ -54,13 +54,15 @@ def test_hamming_compares_aligned_sequences():
 
 @settings(max_examples=10)
 @given(SEEDS)
-def test_gower_averages_over_the_columns_known_for_both(seed):
+def test_gower_can_average_over_the_columns_known_for_both(seed):
     random = np.random.default_rng(seed)
     table = random.normal(size=(20, 6)) * 10.0 ** np.arange(6)
     table[:, 1:][random.random((20, 5)) < 0.3] = np.nan
     ranges = np.nanmax(table, axis=0) - np.nanmin(table, axis=0)
     expected = np.nanmean(np.abs(table[:, None] - table) / ranges, axis=2)
-    np.testing.assert_allclose(pairwise(table, measure="gower"), expected, atol=1e-12)
+    np.testing.assert_allclose(
+        pairwise(table, measure="gower", unknown="skip"), expected, atol=1e-12
+    )
 
 
 @settings(max_examples=25)
@@ -131,7 +133,7 @@ def test_a_shift_of_half_a_pixel_is_forgiven():
         ([[1], []], {"measure": "dtw"}, "Object 2 has no values"),
         ([[1], [2, np.nan]], {"measure": "dtw"}, "Object 2 has an unknown value at point 2"),
         ([[1, 2], [1]], {"measure": "cosine"}, "Object 2 does not fit"),
-        ([[1, 2], [1, np.nan]], {"measure": "jaccard"}, "unknown value in column 2"),
+        ([[1, 2], [1, 3]], {"measure": "gower", "unknown": "zero"}, 'Use "average" or "skip"'),
         ([[1, 2], [1, np.inf]], {"measure": "gower"}, "infinite value in column 2"),
         ([[1, 2], [-1, 2]], {"measure": "braycurtis"}, "negative value in column 1"),
         ([[1e200], [-1e200]], {"measure": "euclidean"}, "too large"),

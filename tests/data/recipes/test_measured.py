@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from explorer.data.kinds import KINDS
+from explorer.data.kinds.sounds import recording_of
+from explorer.data.kinds.states import state_table
 from explorer.data.measures import MEASURES, blocks
 from explorer.data.objects import Objects
 from explorer.data.recipes.measured import measured_on_demand
@@ -26,6 +28,10 @@ OF_KIND = {
     "spectra": Objects("spectra", PEAKS),
     "images": Objects("images", list(RNG.integers(256, size=(N, 6, 6), dtype=np.uint8))),
     "alleles": Objects("alleles", np.where(RNG.random((N, 9)) < 0.1, np.nan, COUNTS.items // 1)),
+    "states": state_table(RNG.choice(["", "school", "work", "ill"], (N, 12)), ()),
+    "sounds": Objects(
+        "sounds", [recording_of(RNG.normal(size=9 * at + 400), 8000) for at in range(N)]
+    ),
 }
 CASES = [
     (next(OF_KIND[kind] for kind in OF_KIND if key in KINDS[kind].measures), key, {})
@@ -34,6 +40,7 @@ CASES = [
     (OF_KIND["texts"], "edit", {"indel": 0.7}),
     (SERIES, "dtw", {"window": 2}),
     (GAPPY, "gower", {}),
+    (GAPPY, "euclidean", {}),
     (OF_KIND["texts"], lambda a, b: 1 + len(a) / len(b), {}),
 ]
 

@@ -180,9 +180,9 @@ def test_new_cases_are_standardised_as_the_known_ones_and_matched_by_column_name
 def test_mixed_columns_get_gower_and_new_categories_go_by_name():
     table = np.array([[0, 0], [10, 2], [NAN, 1]])
     dataset = dataset_of(Objects("features", table, ("age", "site"), levels={1: ("a", "b", "c")}))
-    assert dataset.matrix()[0].tolist() == [0, 1, 1]
+    assert dataset.matrix()[0].tolist() == [0, 1, 0.75]
     new = replace(dataset.objects, items=np.array([[5, 0], [5, 1.0]]), levels={1: ("c", "z")})
-    assert to_training(dataset, new).tolist() == [[0.75, 0.25, 1], [0.75, 0.75, 1]]
+    assert to_training(dataset, new).tolist() == [[0.75, 0.25, 0.75], [0.75, 0.75, 0.75]]
     with pytest.raises(InputError, match='"site" holds categories'):
         measured(dataset, Recipe("euclidean"))
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted
+from explorer.data.axes import on_axis
 
 ObjectKind = str
 """A key of `kinds.KINDS`."""
@@ -38,6 +39,8 @@ class Objects:
     """The taxonomy of each column of a table of counts, if the file gave it."""
     rank: str = ""
     """The rank or the cut-off at which the taxa are counted, if the file had others too."""
+    axis: str = ""
+    """What the positions of spectra measure, as `axes` names it, if the file said so."""
 
 
 class UnfitObject(InputError):
@@ -96,7 +99,7 @@ def column_name(objects: Objects, column: int) -> str:
     if column < len(objects.features):
         return f"column {quoted(objects.features[column])}"
     if objects.positions is not None:
-        return f"the column at {objects.positions[column]:g}"
+        return f"the column at {on_axis(objects.axis, objects.positions[column])}"
     return f"column {column + 1}"
 
 

@@ -12,6 +12,7 @@ _HOMES = {
     "Study": "study.study",
     "StudyChanged": "study.archive.saving",
     "classical_mds": "learning.maps.classical",
+    "download_model": "data.pretrained",
     "load": "data.loading",
     "load_example": "data.examples",
     "pairwise": "data.pairwise",

@@ -21,6 +21,8 @@ else:
 @pytest.fixture(autouse=True, scope="session")
 def _private_cache(tmp_path_factory):
     os.environ["EXPLORER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    # The extra changes defaults, so only the tests that ask for it have it.
+    os.environ["EXPLORER_EMBEDDINGS"] = "off"
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -35,3 +37,31 @@ def reference():
     if not folder:
         pytest.skip("EXPLORER_REFERENCE is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def extra(monkeypatch, tmp_path):
+    """The embeddings extra, on a computer that has downloaded no model."""
+    from explorer.data.pretrained import LIBRARIES
+
+    for library in LIBRARIES:
+        pytest.importorskip(library)
+    monkeypatch.delenv("EXPLORER_EMBEDDINGS")
+    monkeypatch.setenv("EXPLORER_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def hub(extra, monkeypatch, tmp_path):
+    """A stand-in for Hugging Face that serves tiny models, and the list of its requests."""
+    from tests.tiny_models import tiny_model
+
+    requests = []
+
+    def serve(name, file, local_dir, **options):
+        requests.append((name, file))
+        source = tiny_model(tmp_path / "hub" / name, "dinov2" if "dino" in name else "bert")
+        local_dir.mkdir(exist_ok=True)
+        (local_dir / file).write_bytes((source / file).read_bytes())
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", serve)
+    return requests

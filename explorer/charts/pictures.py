@@ -6,18 +6,18 @@ from explorer.core.palette import class_styles_of
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import Painter, Style
-from explorer.data.objects import joined
+from explorer.data.objects import joined, with_absent
 from explorer.data.recipes.notes import symbol_levels
 from explorer.study.new_cases import NewCases
 
 
 def painter_for(data: Dataset) -> Painter | None:
     """Return what draws the data's objects, or None if there is nothing to draw."""
-    if data.objects is None:
+    if (shown := data.attached or data.objects) is None:
         return None
     colours = [colour for colour, _ in class_styles_of(data.classes.names, data.class_styles)]
     style = Style(data.classes.codes, colours, symbol_levels(data.recipe) if data.recipe else None)
-    return kind_of(data.objects).painter(data.objects, style)
+    return kind_of(shown).painter(shown, style)
 
 
 def case_painter(cases: NewCases) -> Painter | None:
@@ -32,5 +32,6 @@ def case_painter(cases: NewCases) -> Painter | None:
         names=data.names + cases.names,
         labels=data.labels and data.labels + given,
         objects=joined(data.objects, cases.objects),
+        attached=data.attached and with_absent(data.attached, len(cases.names)),
     )
     return painter_for(both)

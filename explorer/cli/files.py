@@ -12,6 +12,8 @@ from explorer.core.files import fingerprints, refuse_input
 from explorer.core.progress import Progress
 from explorer.data.changed_roles import summary_of
 from explorer.data.loading import load
+from explorer.data.pretrained import MODELS, download_model
+from explorer.data.recipes.notes import advice_on_extra
 from explorer.study.archive.links import MatrixMoved
 from explorer.study.archive.reading import is_study
 from explorer.study.study import Study
@@ -32,11 +34,13 @@ def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -
         if sys.stderr.isatty():
             # In place of the line of progress, so that a wrong reading can be stopped early.
             print(f"\r{summary_of(data):<80}", file=sys.stderr)
+        if not options.measure and (advice := advice_on_extra(data.objects, data.recipe)):
+            print(f"Note: {advice}", file=sys.stderr)
         study = Study(data)
         if study.opening_note:
             print(f"Note: {study.opening_note}", file=sys.stderr)
         return study
-    if asked:
+    if asked.keys() - {"download"}:
         raise InputError(
             f"{options.file.name} is a saved study, which has its own labels and measure. Open it "
             "without options for reading or measuring."
@@ -47,6 +51,9 @@ def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -
         raise InputError(f"{str(error).removesuffix('.')} with --matrix FILE.") from error
     if output := getattr(options, "output", None):
         refuse_input(Path(output), study.files.inputs(study.snapshot()))
+    embeddings = study.data.objects and study.data.objects.embeddings
+    if options.download and embeddings and embeddings.model in MODELS:
+        download_model(embeddings.model, progress)
     return study
 
 

@@ -28,7 +28,7 @@ _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")
 _LABELLING = ("labels", "label_column", "ranges", "group_column")
 HOW_TO_READ: tuple[str, ...] = (*_LABELLING, "kind", "missing", "content", "transpose", "sheet")
 HOW_TO_READ += ("header", "columns", "rank", "least_depth", "triangle", "top")
-_HOW_TO_MEASURE = ("measure", "prepare")
+_HOW_TO_MEASURE = ("measure", "prepare", "download")
 _MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "in": MM_PER_INCH}
 PROGRAM = "prototype-explorer"
 # Their own modules load NumPy. A test keeps these equal to them.
@@ -49,6 +49,9 @@ def in_flags(refusal: InputError, options: argparse.Namespace) -> str:
     if isinstance(refusal, ChoiceNeeded) and refusal.option == "transpose":
         columns, rows = (refusal.choices[key] for key in ("True", "False"))
         return f"{refusal.question} Add --transpose ({columns}) or --no-transpose ({rows})."
+    if isinstance(refusal, ChoiceNeeded) and refusal.option == "download":
+        instead = refusal.choices["False"].lower()
+        return f"{refusal.question} Add --download or, for a data file, --no-download ({instead})."
     if isinstance(refusal, ChoiceNeeded):
         return message.replace(f"Set {refusal.option} to", f"Set {flag_of(refusal.option)} to")
     subject = re.match(r"[a-z_]+(?= (is|cannot be|names|for) )", message)
@@ -91,6 +94,11 @@ def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("measuring objects").add_argument
     add("--measure", metavar="NAME", help="edit, dtw, braycurtis, ncd, ...")
     add("--prepare", type=_steps, metavar="STEPS", help='steps before it, with commas; "" for none')
+    add(
+        "--download",
+        action=argparse.BooleanOptionalAction,
+        help="fetch the pretrained model for photographs or texts, if it is not here yet",
+    )
     add(
         "--set",
         type=_setting,

@@ -21,6 +21,14 @@ _STALE_SECONDS = 3600
 # "Access is denied" and "being used by another process": Windows never replaces an open file.
 _IN_USE_ON_WINDOWS = (5, 32)
 _SAMPLE_BYTES = 1 << 16
+CACHE_VARIABLE = "EXPLORER_CACHE"
+
+
+def cache_folder() -> Path:
+    """Return the folder for what can be computed or downloaded again."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("prototype-explorer", False))
 
 
 @contextmanager

@@ -27,7 +27,8 @@ from explorer.data.metadata import one_spelling
 from explorer.data.new_cases.arrival import Arrival, Holds, Known
 from explorer.data.new_cases.reading import arrived, no_measure
 from explorer.data.notes import coming_from
-from explorer.data.objects import Objects, cells, is_table, joined, naming
+from explorer.data.measures import embedded, stages_of
+from explorer.data.objects import with_absent, Objects, cells, is_table, joined, naming
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.measured import Measured, measured_on_demand
 from explorer.data.recipes.planning import (
@@ -90,6 +91,7 @@ class Addition:
             ignored=ignored,
             notes=self._all_notes(data),
             objects=self.objects,
+            attached=data.attached and with_absent(data.attached, len(nothing)),
             recipe=self.recipe,
             sources=data.sources + self.sources,
             unnamed_rows=0
@@ -130,7 +132,9 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
         like = with_categories_of(data.objects, arrival.objects)
         recipe = replace(recipe, learnt_from=recipe.learnt_from or n)
         with naming(lambda index: f"The new object {quoted(names[index])}"):
-            objects: Objects | None = joined(like, conformed(arrival.objects, like))
+            embedding, rest = stages_of(recipe, rest)
+            new = embedded(conformed(arrival.objects, like), like, recipe, embedding)
+            objects: Objects | None = joined(like, new)
             assert objects
             grown = _measured(data.dissimilarities, measured_on_demand(objects, recipe), rest)
         if unused := unused_columns(arrival.objects, like):
@@ -140,7 +144,7 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
     else:
         assert arrival.rows is not None and arrival.among is not None
         grown = _bordered(data.dissimilarities, np.hstack([arrival.rows, arrival.among]), rest)
-        objects = data.objects and _with_absent(data.objects, len(names))
+        objects = data.objects and with_absent(data.objects, len(names))
     approximation = approximation_of(grown, within(progress, 1, 1))
     if approximation and not data.dissimilarities.is_approximate:
         notes += (
@@ -202,10 +206,3 @@ def _bordered(old: Dissimilarities, rows: Floats, progress: Progress) -> DenseMa
         square[part, :n], square[part, n:] = old.block(part), rows[:, part].T
     square[n:, :n], square[n:, n:] = rows[:, :n], (rows[:, n:] + rows[:, n:].T) / 2
     return DenseMatrix(square)
-
-
-def _with_absent(pictures: Objects, count: int) -> Objects:
-    if is_table(pictures):
-        blank = np.full((count, len(pictures.items[0])), np.nan)
-        return replace(pictures, items=np.concatenate([pictures.items, blank]))
-    return replace(pictures, items=[*pictures.items, *[None] * count])

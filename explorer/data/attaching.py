@@ -1,4 +1,4 @@
-"""Attaching objects or pictures to a ready matrix by name, only to be seen."""
+"""Attaching objects or pictures to a ready matrix or a table by name, only to be seen."""
 
 import re
 from collections import Counter
@@ -15,17 +15,32 @@ from explorer.core.wording import counted, listed
 from explorer.data.contents import Contents
 from explorer.data.dataset import Dataset
 from explorer.data.found import Request
+from explorer.data.kinds import kind_of
 from explorer.data.names import case_notes, composed
 from explorer.data.notes import renewed
 
 
-def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent) -> Dataset:
-    """Attach objects to a ready matrix by name, so that they can be seen.
+def takes_attachments(dataset: Dataset) -> bool:
+    """Tell whether the data are a matrix or a table, which may stand for pictures or texts.
 
     Parameters
     ----------
     dataset : Dataset
-        A ready matrix.
+
+    Returns
+    -------
+    bool
+    """
+    return not (dataset.objects and dataset.recipe) or kind_of(dataset.objects).is_tabular
+
+
+def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent) -> Dataset:
+    """Attach objects to a ready matrix or a table by name, so that they can be seen.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        A ready matrix, or a table such as one of embeddings.
     path : str or Path
         The file or folder of objects.
     progress : callable, optional
@@ -39,14 +54,15 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
     Raises
     ------
     InputError
-        If no name matches, or the dissimilarities were computed from objects.
+        If no name matches, or the dissimilarities were computed from objects that are no table.
     """
     path = Path(path)
-    if dataset.recipe is not None:
+    if not takes_attachments(dataset):
         raise InputError(
             "The dissimilarities were computed from the objects that are shown. "
             f"Open {path.name} as data of its own instead."
         )
+    ours = "table" if dataset.recipe else "matrix"
     reading = Contents(path).reading(progress)
     known = frozenset(() if dataset.unnamed_rows else dataset.names)
     found = reading(Request(known=known, progress=progress))
@@ -56,11 +72,11 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
     in_order = not found.names or (not any(row is not None for row in rows) and not path.is_dir())
     if in_order and dataset.unnamed_rows == len(items):
         rows = [int(name) - 1 for name in dataset.names]
-        notes.append(f"The matrix has no names, so {path.name} was matched by position.")
+        notes.append(f"The {ours} has no names, so {path.name} was matched by position.")
     elif not found.names or all(row is None for row in rows):
         has = listed(theirs, 3) if found.names else f"{counted(len(items), 'object')} without names"
         raise InputError(
-            f"No name in {path.name} is a name in the matrix. It has {has}; the matrix has "
+            f"No name in {path.name} is a name in the {ours}. It has {has}; the {ours} has "
             f"{listed(dataset.names, 3)}. Use the same names in both."
         )
     matched = [
@@ -72,16 +88,16 @@ def with_objects(dataset: Dataset, path: str | Path, progress: Progress = silent
         notes.append(f"{path.name} has none for {counted(len(absent), 'name')}: {listed(absent)}.")
     if extra := [theirs[row] for row in sorted(set(range(len(items))).difference(rows))]:
         notes.append(
-            f"The matrix lacks {counted(len(extra), 'name')} of {path.name}: {listed(extra)}."
+            f"The {ours} lacks {counted(len(extra), 'name')} of {path.name}: {listed(extra)}."
         )
     if isinstance(items, np.ndarray) and items.ndim == 2:
         items = items[[row or 0 for row in rows]]
         items[[row is None for row in rows]] = np.nan
     else:
         items = [None if row is None else items[row] for row in rows]
+    shown = replace(found.objects, items=items)
     return replace(
-        dataset,
-        objects=replace(found.objects, items=items),
+        replace(dataset, attached=shown) if dataset.recipe else replace(dataset, objects=shown),
         notes=renewed(dataset.notes, "attached", notes),
         sources=dataset.sources + fingerprints(path),
     )

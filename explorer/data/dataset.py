@@ -92,6 +92,8 @@ class Dataset:
     """Cells such as "missing" that a study of an earlier format took as values, and still does."""
     ignored: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
     """Columns that the user set aside. They are shown and exported nowhere, but can come back."""
+    attached: Objects | None = field(default=None, repr=False)
+    """Pictures or texts that are shown in place of the rows of a measured table."""
 
     def __len__(self) -> int:
         return len(self.names)

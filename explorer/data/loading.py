@@ -10,10 +10,11 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.found import objects_corner
-from explorer.data.import_options import Content, ImportOptions
+from explorer.data.import_options import Content, ImportOptions, yes_or_no
 from explorer.data.importing import Importer
 from explorer.data.kinds import KINDS
 from explorer.data.matrices.written import Kind
+from explorer.data.pretrained import DownloadNeeded, download_model
 from explorer.data.ranges import Cutting
 from explorer.data.understanding import Understanding
 
@@ -41,6 +42,7 @@ def load(
     top: float | None = None,
     prepare: Sequence[str] | None = None,
     landmarks: int | Literal["auto"] | None = "auto",
+    download: bool | str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Dataset:
@@ -90,6 +92,9 @@ def load(
     landmarks : int, "auto" or None
         None for all pairs, or the number of objects to which all are compared, the rest being
         approximated. "auto" takes all pairs where that is quick and they fit.
+    download : bool, optional
+        Whether a pretrained model may be downloaded, if photographs or texts need one that is not
+        here yet. False compares them without it. No data leave the computer either way.
     progress : callable, optional
         Receives each `Step`, and may raise `Cancelled`.
     **settings
@@ -107,7 +112,7 @@ def load(
     ChoiceNeeded
         If one of these options has to be set. It is an `InputError`.
     """
-    importer = Importer(path)
+    importer, download = Importer(path), yes_or_no("download", download)
     options = ImportOptions(
         labels,
         label_column,
@@ -148,7 +153,19 @@ def load(
     understood = replace(understood, grid=objects_corner(objects, ()))
     del importer
     recipe = recipe_for(objects, measure, prepare, **settings)
-    return understood.finish(recipe, within(progress, 0.5, 1), landmarks)
+    measuring = within(progress, 0.5, 1)
+    try:
+        return understood.finish(recipe, measuring, landmarks)
+    except DownloadNeeded as question:
+        if download is None:
+            raise
+        model = question.model
+    if download:
+        download_model(model.name, within(progress, 0.5, 0.6))
+        return understood.finish(recipe, within(progress, 0.6, 1), landmarks)
+    if measure is not None:
+        raise InputError(f"That measure needs {model.name}. Allow its download, or choose another.")
+    return understood.finish(recipe_for(objects, model.instead), measuring, landmarks)
 
 
 def _fitting(

@@ -20,6 +20,17 @@ _PLAIN_SIZE = 1e100
 
 
 @dataclass(frozen=True, eq=False)
+class Embeddings:
+    """A vector for each object, kept because it is slow to find or takes a pretrained model."""
+
+    model: str
+    """A pretrained model's name or folder, or the key of a measure that needs none."""
+    checksum: str
+    """Of the model's weights, since only vectors from the same weights can be compared."""
+    vectors: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Objects:
     """One item for each object, in the dataset's order. Their `Kind` says what an item is.
 
@@ -41,6 +52,7 @@ class Objects:
     """The rank or the cut-off at which the taxa are counted, if the file had others too."""
     axis: str = ""
     """What the positions of spectra measure, as `axes` names it, if the file said so."""
+    embeddings: Embeddings | None = None
 
 
 class UnfitObject(InputError):
@@ -80,9 +92,10 @@ def lengths(objects: Objects) -> Indices:
 
 def picked(objects: Objects, indices: Indices) -> Objects:
     """Return some of the objects, in the order given."""
-    items = objects.items
+    items, kept = objects.items, objects.embeddings
     return replace(
         objects,
+        embeddings=kept and replace(kept, vectors=kept.vectors[indices]),
         items=items[indices] if isinstance(items, np.ndarray) else [items[i] for i in indices],
     )
 
@@ -91,7 +104,18 @@ def joined(first: Objects, second: Objects) -> Objects:
     """Return the first objects followed by the second, whose columns serve for both."""
     if is_table(second):
         return replace(second, items=np.concatenate([first.items, second.items]))
-    return replace(second, items=[*first.items, *second.items])
+    one, other, both = first.embeddings, second.embeddings, None
+    if one and other:
+        both = replace(other, vectors=np.concatenate([one.vectors, other.vectors]))
+    return replace(second, items=[*first.items, *second.items], embeddings=both)
+
+
+def with_absent(objects: Objects, count: int) -> Objects:
+    """Return objects that are only to be seen, followed by some absent ones."""
+    if is_table(objects):
+        blank = np.full((count, len(objects.items[0])), np.nan)
+        return replace(objects, items=np.concatenate([objects.items, blank]))
+    return replace(objects, items=[*objects.items, *[None] * count], embeddings=None)
 
 
 def column_name(objects: Objects, column: int) -> str:

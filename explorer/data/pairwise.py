@@ -9,7 +9,7 @@ from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.kinds import KINDS
-from explorer.data.measures import MeasureName, checked_settings, measure_key
+from explorer.data.measures import MeasureName, checked_settings, embedded, measure_key, stages_of
 from explorer.data.measures.blocks import comparison_of, fill, new_matrix
 from explorer.data.objects import Objects, naming, picked
 from explorer.data.recipe import Recipe
@@ -78,7 +78,9 @@ def pairwise(
         return f"Object {index + 1}" if other < 0 else f"Object {other + 1} of the others"
 
     with naming(name):
+        embedding, progress = stages_of(recipe, progress)
         both = _as_objects(rows + columns, key)
+        both = embedded(both, both, recipe, embedding)
         known = both if others is None else picked(both, np.arange(len(rows), len(both.items)))
         fill(out, comparison_of(both, known, recipe, progress), others is None, progress)
     return out
@@ -95,7 +97,7 @@ def _as_objects(items: list[Any], key: MeasureName) -> Objects:
     if callable(key):
         return Objects("", items)  # A function takes the items as they are, whatever their kind.
     suited = [kind for kind in KINDS.values() if key in kind.measures]
-    kind = next((kind for kind in suited if kind.is_text and isinstance(items[0], str)), suited[0])
+    kind = next((kind for kind in suited if kind.is_text == isinstance(items[0], str)), suited[0])
     objects = kind.from_python(items, key)
     kind.require_complete(objects)
     return objects

@@ -31,7 +31,7 @@ class Setting:
     key: str
     title: str
     explanation: str
-    form: Literal["number", "whole", "choice", "table"]
+    form: Literal["number", "whole", "choice", "table", "folder"]
     """A "table" is one of `choices`, the path of a file, or a mapping `{(a, b): cost}`."""
     default: Any = None
     unset: str = ""

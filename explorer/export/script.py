@@ -181,7 +181,8 @@ def _loading(
         example = None if remeasured else find_fact(opened.notes, "example")
         return [call("data = explorer.load_example", example.name)] if example else []
     roles = _changed_roles(opened, base)
-    if remeasured and not (recipe and opened.recipe and (roles or base.objects is opened.objects)):
+    same = base.objects and opened.objects and base.objects.items is opened.objects.items
+    if remeasured and not (recipe and opened.recipe and (roles or same)):
         return []
     options = {key: given[key] for key in _READING if given.get(key) is not None}
     if roles:

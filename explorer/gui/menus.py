@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from explorer.core.wording import counted, shortened
+from explorer.data.attaching import takes_attachments
 from explorer.data.corrections import has_roles
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
@@ -213,7 +214,7 @@ class Commands(QObject):
         self.reread.setEnabled(self._workspace.source is not None)
         self.measure.setEnabled(data is not None and data.recipe is not None)
         for action in (self.attach, self.attach_folder):
-            action.setEnabled(study is not None and study.state.base.recipe is None)
+            action.setEnabled(study is not None and takes_attachments(study.state.base))
         for action in (self.select, self.lasso, self.fit):
             action.setEnabled(scene is not None)
         for action, verb, step in (

@@ -20,7 +20,7 @@ import explorer
 from explorer.core.memory import size_text
 from explorer.core.parallel import THREADS_VARIABLE, core_count
 from explorer.core.progress import Cancelled
-from explorer.data.measures.journal import CACHE_VARIABLE
+from explorer.core.files import CACHE_VARIABLE
 from explorer.data.recipes.planning import approximation_of, duration
 from explorer.study.archive.recovery import Recovery
 from tests.benchmarks.harness import report

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, spaced
 from explorer.core.chart import (
     Bounds,
     Chart,
@@ -22,6 +22,7 @@ from explorer.data.kinds.kind import (
 )
 from explorer.data.notes import Fact, Note, find_fact
 from explorer.data.objects import Objects
+from explorer.data.pretrained import FOR_IMAGES, has_extra
 
 Shades = NDArray[np.uint8]
 Span = tuple[float, float]
@@ -31,6 +32,9 @@ _PLAIN: Span = (0, 255)
 _LONGEST_SIDE = 64
 # In larger images, half a pixel matters too little to be worth nine comparisons a pair.
 _LARGEST_SHIFTED = 32
+# The share of the contrast that is in the mean image: 0.08 for flowers, 0.56 for digits.
+_REGISTERED = 0.25
+_SAMPLE = 200
 
 
 class Images(Kind):
@@ -39,18 +43,27 @@ class Images(Kind):
     name = "images"
     title = "Images"
     form = "an image, (rows, columns) or (rows, columns, 3), of whole numbers from 0 to 255"
-    measures = ("shifted", *VALUE_MEASURES)
+    measures = ("embedding", "appearance", "shifted", *VALUE_MEASURES)
+    pretrained = FOR_IMAGES
     axes = (2, 3)
 
     def default_measure(self, objects: Objects) -> str:
+        if self.suits_pretrained(objects):
+            return "embedding" if has_extra() else "appearance"
         return "shifted" if max(_common_shape(objects)[:2]) <= _LARGEST_SHIFTED else "euclidean"
+
+    def suits_pretrained(self, objects: Objects) -> bool:
+        """Pixels serve better for tiny images, and for small ones that are all laid out alike."""
+        side = np.median([image.shape[:2] for image in objects.items], axis=0).max()
+        return side > _LONGEST_SIDE or (side > _LARGEST_SHIFTED and not _are_registered(objects))
 
     def tabulate(self, objects: Objects, known: Objects) -> Objects:
         return Objects(self.name, same_size(objects, known).reshape(len(objects.items), -1))
 
     def resampling_note(self, objects: Objects, measure: str | None) -> str:
         rows, columns, _ = _common_shape(objects)
-        if measure is None or all(image.shape[:2] == (rows, columns) for image in objects.items):
+        by_pixels = measure in ("shifted", *VALUE_MEASURES)
+        if not by_pixels or all(image.shape[:2] == (rows, columns) for image in objects.items):
             return ""
         return f"The images were compared at a size of {columns} by {rows} pixels."
 
@@ -91,6 +104,14 @@ def _common_shape(known: Objects) -> tuple[int, int, int]:
     size = np.median([image.shape[:2] for image in known.items], axis=0)
     rows, columns = np.maximum(1, np.rint(size * min(1, _LONGEST_SIDE / size.max())))
     return int(rows), int(columns), 3 if any(image.ndim == 3 for image in known.items) else 1
+
+
+def _are_registered(objects: Objects) -> bool:
+    """Whether the images have their light and dark parts in much the same places."""
+    sample = Objects(objects.kind, spaced(list(objects.items), _SAMPLE))
+    shades = same_size(sample, sample).mean(axis=3)
+    shades -= shades.mean(axis=(1, 2), keepdims=True)
+    return np.square(shades.mean(axis=0)).mean() >= _REGISTERED * np.square(shades).mean()
 
 
 def same_size(objects: Objects, known: Objects) -> NDArray[np.uint8]:

@@ -20,12 +20,17 @@ from explorer.data.measures import (
     tfidf,
     vectors,
 )
+from explorer.data.measures.embedding import APPEARANCE, EMBEDDING
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
-from explorer.data.recipe import Setting
+from explorer.core.progress import Progress, within
+from explorer.data.objects import Objects
+from explorer.data.recipe import Recipe, Setting
 
 MEASURES: dict[str, Measure] = {
     "edit": edit.EDIT,
+    "embedding": EMBEDDING,
+    "appearance": APPEARANCE,
     "tfidf": tfidf.TFIDF,
     "ncd": compression.NCD,
     "dtw": dtw.DTW,
@@ -78,6 +83,18 @@ def measure_key(name: MeasureName, kind: Kind | None = None) -> MeasureName:
 def measure_of(key: MeasureName) -> Measure:
     """Return the measure for a key, or wrap a function as one."""
     return function_measure(key) if callable(key) else MEASURES[key]
+
+
+def embedded(objects: Objects, known: Objects, recipe: Recipe, progress: Progress) -> Objects:
+    """Give the objects embeddings like the known ones', if the recipe needs any that they lack."""
+    embed = measure_of(recipe.measure).embed
+    return embed(objects, known, progress, **recipe.settings) if embed else objects
+
+
+def stages_of(recipe: Recipe, progress: Progress) -> tuple[Progress, Progress]:
+    """Divide the progress between `embedded` and comparing."""
+    share = 0.9 if measure_of(recipe.measure).embed else 0
+    return within(progress, 0, share), within(progress, share, 1)
 
 
 def checked_settings(key: MeasureName, settings: Mapping[str, Any]) -> Mapping[str, Any]:

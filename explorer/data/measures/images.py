@@ -1,14 +1,17 @@
-"""The pixel distance that forgives small shifts."""
+"""The pixel distance that forgives small shifts, and the colours and edges of photographs."""
 
 from itertools import product
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.data.kinds.images import same_size
+from explorer.data.kinds.images import Shades, same_size
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
 from explorer.data.recipe import Setting
+
+_SIDE, _CELLS = 96, 4
+_HUES, _LEVELS, _DIRECTIONS, _STRENGTHS = 12, 3, 8, 7
 
 
 def _background(known: Objects) -> float:
@@ -73,3 +76,33 @@ SHIFTED = Measure(
         ),
     ),
 )
+
+
+def colours_and_edges(image: Shades) -> Floats:
+    """Three histograms: of colours, of the edges' directions by place, and of those by strength.
+
+    Each is the square root of its shares, so their cosine is the mean Bhattacharyya coefficient.
+    """
+    from PIL import Image
+
+    picture = Image.fromarray(image).convert("RGB").resize((_SIDE,) * 2, Image.Resampling.BILINEAR)
+    places = np.indices((_SIDE, _SIDE))
+    central = np.exp(-8 * np.square((places + 0.5) / _SIDE - 0.5).sum(axis=0))
+    bins = (_HUES, _LEVELS, _LEVELS)
+    colour = np.moveaxis(np.asarray(picture.convert("HSV"), np.intp) * bins // 256, 2, 0)
+    down, across = np.gradient(np.asarray(picture.convert("L"), float))
+    slope = np.hypot(down, across)
+    direction = np.rint(np.arctan2(down, across) / np.pi * _DIRECTIONS).astype(int) % _DIRECTIONS
+    strength = np.log2(1 + slope).astype(int)
+    histograms = (
+        (tuple(colour), bins, central),
+        ((*places * _CELLS // _SIDE, direction), (_CELLS, _CELLS, _DIRECTIONS), slope),
+        ((strength, direction), (_STRENGTHS, _DIRECTIONS), central),
+    )
+    return np.concatenate([_root_shares(*histogram) for histogram in histograms])
+
+
+def _root_shares(codes: tuple[Indices, ...], bins: tuple[int, ...], weights: Floats) -> Floats:
+    cells = np.ravel_multi_index(codes, bins, mode="clip")
+    counts = np.bincount(cells.ravel(), weights.ravel(), int(np.prod(bins)))
+    return np.sqrt(counts / (counts.sum() or 1))

@@ -23,9 +23,9 @@ from typing import IO, Any, Self
 import numpy as np
 
 from explorer.core.arrays import Floats
+from explorer.core.files import cache_folder
 from explorer.data.measures.measure import Comparison
 
-CACHE_VARIABLE = "EXPLORER_CACHE"
 _ENDING = ".blocks"
 _OLD_SECONDS = 14 * 24 * 3600
 _SPARE_BYTES = 1 << 30
@@ -36,10 +36,7 @@ _FINISHED_STAGES: ContextVar[list[str] | None] = ContextVar("finished stages", d
 
 def folder() -> Path:
     """Return the cache folder that holds unfinished comparisons."""
-    from platformdirs import user_cache_path
-
-    cache = os.environ.get(CACHE_VARIABLE) or user_cache_path("prototype-explorer", False)
-    return Path(cache) / "unfinished"
+    return cache_folder() / "unfinished"
 
 
 def job_key(comparison: Comparison, cuts: object) -> str | None:

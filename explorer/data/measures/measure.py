@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.data.objects import Objects
 from explorer.data.recipe import Setting
 
 
@@ -57,6 +58,8 @@ class Measure:
     """Whether it compares each pair on the values that both have, so that none need be filled."""
     unknown_rule: str = ""
     """How it counts unknown values that it does not skip, as a sentence without a full stop."""
+    embed: Callable[..., Objects] | None = None
+    """`embed(objects, known, progress, **settings)` adds the `Embeddings` that `compare` needs."""
 
     @property
     def takes_unknown(self) -> bool:

@@ -42,6 +42,7 @@ from explorer.data.new_cases.raw_tables import (
     of_sparse_counts,
 )
 from explorer.data.new_cases.value_files import block_in, of_table
+from explorer.data.measures import embedded, stages_of
 from explorer.data.objects import Objects, is_table, lengths, naming
 from explorer.data.recipes.replaying import to_training
 from explorer.data.source import Source, opened, refusing_damage
@@ -187,9 +188,11 @@ def read_new_cases(
         return replace(arrival, names=names)
     if data.objects is None or data.recipe is None:
         raise no_measure(known)
+    embedding, comparing = stages_of(data.recipe, within(progress, 0.3, 1))
     with naming(lambda index: f"The new case {quoted(names[index])}"):
         objects = conformed(arrival.objects, data.objects)
-    rows = to_training(data, objects, needed, within(progress, 0.3, 1), names)
+        objects = embedded(objects, data.objects, data.recipe, embedding)
+    rows = to_training(data, objects, needed, comparing, names)
     notes = [*arrival.notes, *kind_of(objects).new_case_notes(arrival.objects, data.objects)]
     if unused := unused_columns(arrival.objects, data.objects):
         notes.append(

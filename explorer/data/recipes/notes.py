@@ -1,6 +1,7 @@
 """What a user should know about how their objects were compared."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from explorer.data.measures import measure_key, measure_of
 from explorer.data.measures.edit import cost_table, levels_on_a_line, resolved_costs
 from explorer.data.measures.gaps import AVERAGING
 from explorer.data.objects import Objects, is_table
+from explorer.data.pretrained import has_extra, how_to_add
 from explorer.data.recipe import Recipe, Setting
 from explorer.data.recipes.preparation import STEPS
 
@@ -23,8 +25,23 @@ def recipe_notes(objects: Objects, names: Sequence[str], recipe: Recipe) -> tupl
         _empty(objects, names),
         _poorly_measured(objects, names),
         _resampled(objects, recipe),
+        _missed_gain(objects, recipe),
     )
     return tuple(note for note in notes if note)
+
+
+def _missed_gain(objects: Objects, recipe: Recipe) -> str:
+    kind = kind_of(objects)
+    model = kind.pretrained
+    if not (model and recipe.measure == model.instead and kind.suits_pretrained(objects)):
+        return ""
+    return f"These objects are compared by {model.instead_by}. A pretrained model {model.gain}."
+
+
+def advice_on_extra(objects: Objects | None, recipe: Recipe | None) -> str:
+    """What the extra would gain here and how to add it, or "". No note holds it: it has a path."""
+    gain = _missed_gain(objects, recipe) if objects and recipe else ""
+    return f"{gain} {how_to_add()}" if gain and not has_extra() else ""
 
 
 def recipe_repairs(objects: Objects, recipe: Recipe) -> list[str]:
@@ -90,6 +107,8 @@ def describe(recipe: Recipe) -> str:
 
 
 def _setting_text(setting: Setting, value: Any) -> str:
+    if setting.form == "folder":
+        value = PurePath(value).name
     title = setting.title
     if isinstance(value, str) and setting.choices.get(value, value) != value:
         return f"{title} {setting.choices[value]}".lower()

@@ -12,6 +12,7 @@ from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import conformed, kind_of
+from explorer.data.measures import embedded
 from explorer.data.measures.blocks import comparison_of, fill, new_matrix
 from explorer.data.objects import Objects, is_table, joined, naming, picked
 from explorer.data.recipe import Recipe
@@ -57,7 +58,7 @@ def to_training(
         return out
     learnt = _prepared_once(dataset, within(progress, 0, _PREPARING))
     with naming(lambda index: f"New object {quoted(names[index]) if names else index + 1}"):
-        new = conformed(new_objects, known)
+        new = embedded(conformed(new_objects, known), known, recipe, within(progress, 0, 0))
         new = learnt.replay(new, within(progress, _PREPARING, 2 * _PREPARING))
         both = joined(new, picked(learnt.objects, chosen))
         comparing = within(progress, 2 * _PREPARING, 1)

@@ -230,6 +230,7 @@ DATASET = record(
             literal_cells=since(3, several(TEXT)),
             kind=choice("distance", "similarity"),
             objects=optional(OBJECTS),
+            attached=since(3, optional(OBJECTS)),
             recipe=optional(RECIPE),
             unnamed_rows=COUNT,
             left_out=optional(MASK),

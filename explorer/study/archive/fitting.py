@@ -67,7 +67,7 @@ def overrides(overrides: tuple[Override, ...], n: int) -> bool:
 
 def dataset(data: Dataset) -> bool:
     parts: list[Any] = [data.dissimilarities, data.labels, data.groups, *data.metadata.values()]
-    parts += data.ignored.values()
+    parts += [*data.ignored.values(), data.attached and data.attached.items]
     parts += [data.objects and data.objects.items, data.left_out, data.held_out, data.original]
     return len(data) > 0 and all(part is None or len(part) == len(data) for part in parts)
 

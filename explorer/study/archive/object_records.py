@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.data.kinds import KINDS
-from explorer.data.objects import ObjectKind, Objects
+from explorer.data.objects import Embeddings, ObjectKind, Objects
 from explorer.data.recipe import Recipe
 from explorer.study.archive.fields import (
     COUNT,
@@ -30,6 +30,7 @@ from explorer.study.archive.fields import (
     Writer,
     array,
     checked,
+    finite_array,
     group,
     optional,
     pairs,
@@ -94,7 +95,7 @@ def _parts(objects: Objects) -> dict[str, Any]:
         for item in items:
             yield from pieces_of(_packed(item)[1])
 
-    bulk = Bulk(objects, dtype, (count,), pieces)
+    bulk = Bulk(items, dtype, (count,), pieces)
     return {"values": bulk, "forms": forms, "shapes": shapes}
 
 
@@ -129,10 +130,13 @@ def _objects(
     levels: Mapping[int, tuple[str, ...]],
     lineages: tuple[str, ...] = (),
     rank: str = "",
+    embeddings: Embeddings | None = None,
 ) -> Objects:
+    require(not embeddings or (forms is not None and len(embeddings.vectors) == len(forms)), _MISFIT)
     require(len(lineages) in (0, len(features)), _MISFIT)
     if forms is not None:
-        return Objects(kind, _unpacked(kind, values, forms, shapes), features, positions, levels)
+        items = _unpacked(kind, values, forms, shapes)
+        return Objects(kind, items, features, positions, levels, embeddings=embeddings)
     require(_suits(kind, _ARRAY, values.ndim - 1), _MISFIT)
     require(positions is None or len(positions) == values.shape[1], _MISFIT)
     for column, names in levels.items():
@@ -140,6 +144,7 @@ def _objects(
     return Objects(kind, values, features, positions, levels, lineages, rank)
 
 
+_EMBEDDINGS = group(Embeddings, model=TEXT, checksum=TEXT, vectors=finite_array(2))
 OBJECTS = record(
     "objects",
     group(
@@ -154,6 +159,7 @@ OBJECTS = record(
         levels=pairs(COUNT, TEXTS),
         lineages=since(3, TEXTS),
         rank=since(3, TEXT),
+        embeddings=since(3, optional(_EMBEDDINGS)),
     ),
 )
 
@@ -226,7 +232,7 @@ SETTINGS = shared("settings", pairs(TEXT, _VALUE, lambda items: MappingProxyType
 
 
 def is_portable(recipe: Recipe) -> bool:
-    """Whether it can be followed on any machine: it needs neither code nor a file."""
+    """Whether it can be followed on any machine: it needs no code and no table in a file."""
     from explorer.data.measures import MEASURES, checked_settings
     from explorer.data.recipes.preparation import STEPS
 

@@ -27,7 +27,7 @@ def expected():
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv(journal.CACHE_VARIABLE, str(tmp_path / "cache"))
+    monkeypatch.setenv("EXPLORER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("EXPLORER_THREADS", "1")
     monkeypatch.setattr(blocks, "LONG_SECONDS", 0)
     monkeypatch.setattr(journal, "_SPARE_BYTES", 0)

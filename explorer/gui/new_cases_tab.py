@@ -27,6 +27,8 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, shortened
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.pretrained import DownloadNeeded
+from explorer.gui.importing.downloading import offer_download
 from explorer.data.kinds.kind import Painter
 from explorer.export.spreadsheets import save_needed, save_new_cases
 from explorer.gui.banner import naming_file
@@ -215,6 +217,9 @@ class NewCasesTab(QFrame):
                 self._source = None
             if isinstance(error, ChoiceNeeded) and error.option == "holds":
                 ask_question(self, error, partial(self.classify, path))
+            elif isinstance(error, DownloadNeeded):
+                again = partial(self.classify, path, holds)
+                offer_download(self, self._workspace.jobs, CLASSIFYING, error, again)
             else:
                 self._workspace.jobs.failed.emit(naming_file(error, path))
 

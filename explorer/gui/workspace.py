@@ -164,7 +164,7 @@ class Workspace(QObject):
             return False
         return self.change(edit)
 
-    def change_data(self, step: str, work: Callable[[Dataset, Progress], Dataset]) -> None:
+    def change_data(self, step: str, work: Callable[[Dataset, Progress], Dataset], on_error: Callable[[Exception], object] | None = None) -> None:
         """Replace the data by what some long work makes of it, as one undo step."""
         assert self.study
         base, began = self.study.state.base, self.moment
@@ -173,6 +173,7 @@ class Workspace(QObject):
             "Working",
             lambda progress: work(base, progress),
             lambda changed: self.use_data(began, step, changed),
+            on_error=on_error,
         )
 
     def use_data(self, began: Moment, step: str, data: Dataset) -> None:

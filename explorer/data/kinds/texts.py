@@ -5,6 +5,7 @@ import textwrap
 
 import numpy as np
 
+from explorer.core.arrays import spaced
 from explorer.core.chart import (
     LETTER_PIXELS,
     Bounds,
@@ -18,12 +19,16 @@ from explorer.data.kinds.kind import (
     TextKind,
 )
 from explorer.data.objects import Objects
+from explorer.data.pretrained import FOR_TEXTS, has_extra
 
 # Chinese and Japanese are written without spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = f"[{_UNSPACED}]|[^\\W{_UNSPACED}]+"
 """Left to be compiled on first use, since its wide ranges take long."""
 _TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".gz")
+# Common in English and in no other widely used language.
+_ENGLISH = {"the", "and", "of", "that", "with", "this", "it", "not", "they", "you", "from", "have"}
+_LEAST_ENGLISH = 0.03
 _SAMPLE = 32
 _LINES = 3
 
@@ -33,12 +38,23 @@ class Texts(TextKind):
 
     name = "texts"
     title = "Texts or other files"
-    measures = ("tfidf", "ncd", "edit")
+    measures = ("embedding", "tfidf", "ncd", "edit")
+    pretrained = FOR_TEXTS
     text_types = (str, bytes)
     takes_any_file = True
 
     def default_measure(self, objects: Objects) -> str:
+        if has_extra() and self.suits_pretrained(objects):
+            return "embedding"
         return "tfidf" if is_prose(objects) else "ncd"
+
+    def suits_pretrained(self, objects: Objects) -> bool:
+        """The standard model knows only English."""
+        if not is_prose(objects):
+            return False
+        text = " ".join(item[:2000] for item in spaced(list(objects.items), 8 * _SAMPLE))
+        words = re.findall(WORD, text.casefold())
+        return sum(word in _ENGLISH for word in words) > _LEAST_ENGLISH * len(words)
 
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
         return not name.lower().endswith(_TABLE_ENDINGS)

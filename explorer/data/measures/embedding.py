@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -26,12 +26,13 @@ from explorer.data.measures.transformer import (
     settings_in,
 )
 from explorer.data.measures.vectors import COSINE
-from explorer.data.objects import Embeddings, Objects, UnfitObject
-from explorer.data.pretrained import DownloadNeeded, require_extra
-from explorer.data.recipe import Setting
+from explorer.data.objects import Embeddings, Objects, UnfitObject, lengths
+from explorer.data.pretrained import MODELS, DownloadNeeded, require_extra
+from explorer.data.recipe import Recipe, Setting
 
 _Vector = Callable[[Any], Floats]
 _TASK = 8
+_IMAGE_SECONDS, _LETTER_SECONDS, _MOST_LETTERS = 0.07, 6e-5, 18_000
 
 
 def _vectors(vector: _Vector, items: Sequence[Any], progress: Progress) -> Floats:
@@ -127,6 +128,23 @@ def _blaming(folder: Path) -> Iterator[None]:
             f"The model in {folder} is damaged, or built in a way that cannot be run here "
             f"({error}). Remove that folder and get it again, or choose another model."
         ) from error
+
+
+def source_of(embeddings: Embeddings) -> str:
+    """Say what the vectors are, for a methods text. Of a folder it gives only the name."""
+    if embeddings.model == "appearance":
+        return "square-rooted histograms of their colours (HSV) and oriented gradients"
+    name = embeddings.model if embeddings.model in MODELS else PureWindowsPath(embeddings.model).name
+    return f"their embeddings by the pretrained model {name}"
+
+
+def embedding_seconds(objects: Objects, recipe: Recipe) -> float:
+    """Roughly how long a standard model takes on one core, if the recipe has yet to apply one."""
+    if recipe.measure != "embedding" or (objects.embeddings and objects.embeddings.checksum):
+        return 0
+    if not kind_of(objects).is_text:
+        return _IMAGE_SECONDS * len(objects.items)
+    return _LETTER_SECONDS * float(np.minimum(lengths(objects), _MOST_LETTERS).sum())
 
 
 def _resolve(settings: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -14,6 +14,7 @@ from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of, ranges_of
 from explorer.data.measures import measure_of
+from explorer.data.measures.embedding import source_of
 from explorer.data.notes import Fact, fact_of
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.notes import recipe_repairs
@@ -267,6 +268,8 @@ def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
         title = "a function of the authors’ own"
     elif amount := _OF_ALLELES.get(recipe.measure):
         title = f"the {amount} of differing alleles among the loci called in both isolates"
+    elif measure.embed and data.objects and (embeddings := data.objects.embeddings):
+        title = f"the cosine distance of {source_of(embeddings)}"
     elif recipe.measure in _COMMON_NOUNS:
         title = measure.title[0].lower() + measure.title[1:]
     else:
@@ -274,6 +277,7 @@ def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
     settings = "; ".join(
         f"{s.title.lower()}: {_setting(recipe.settings.get(s.key, s.default), s.unset)}"
         for s in measure.settings
+        if s.form != "folder"
     )
     compared = f"compared pairwise by {title}" + f" ({settings})" * bool(settings)
     if steps := ", ".join(STEPS[key].done for key in recipe.steps):

@@ -15,10 +15,11 @@ from explorer.data.kinds import kind_of
 from explorer.data.measures import MEASURES
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe, Setting
-from explorer.data.recipes.measuring import measured, recipe_for
+from explorer.data.recipes.measuring import recipe_for
+from explorer.data.recipes.notes import advice_on_extra
 from explorer.data.recipes.planning import Landmarks, Plan, duration, plan_for
 from explorer.data.recipes.preparation import STEPS
-from explorer.gui.dialogs import answer_buttons, ask_files
+from explorer.gui.dialogs import answer_buttons, ask_files, ask_folder
 from explorer.gui.jobs import Jobs
 from explorer.gui.widgets import (
     STRETCH,
@@ -142,7 +143,7 @@ class NumberField(QLineEdit):
 
 
 class _ChoiceField(Choice):
-    """For a table, the list ends with an entry that asks for a file."""
+    """For a table or a folder, the list ends with an entry that asks for one."""
 
     def __init__(self, setting: Setting, value: Any, folder: str) -> None:
         self._setting, self._folder, self._table = setting, folder, None
@@ -162,6 +163,8 @@ class _ChoiceField(Choice):
             titles[value] = Path(str(self._table)).name if is_file else "The table in use"
         if setting.form == "table":
             titles[_FROM_FILE] = "From a file…"
+        elif setting.form == "folder":
+            titles[_FROM_FILE] = "From a folder…"
         self.offer(titles)
         self.show_value(value)
         self._last = value
@@ -171,7 +174,10 @@ class _ChoiceField(Choice):
             self._last = value
             return
         self.show_value(self._last)
-        ask_files(self, self._setting.title, self._folder, lambda paths: self._use(paths[0]))
+        if self._setting.form == "folder":
+            ask_folder(self, self._setting.title, self._folder, self._use)
+        else:
+            ask_files(self, self._setting.title, self._folder, lambda paths: self._use(paths[0]))
 
 
 class RecipeEditor(QWidget):
@@ -201,6 +207,7 @@ class RecipeEditor(QWidget):
             box.clicked.connect(partial(self._on_step, key))
             boxes.addWidget(box, *divmod(place, 2))
         self._explanation = label(role="quiet", wrap=True)
+        self._explanation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.fields: dict[str, NumberField | _ChoiceField] = {}
         prepare = frame(boxes)
         prepare.setToolTip(tip("Steps before the measure, applied in this order."))
@@ -245,7 +252,8 @@ class RecipeEditor(QWidget):
     def show_recipe(self, recipe: Recipe) -> None:
         self.measure.show_value(recipe.measure)
         measure = MEASURES[self.measure.value]
-        self._explanation.setText(measure.explanation)
+        advice = advice_on_extra(self._objects, recipe)
+        self._explanation.setText(f"{measure.explanation}\n\n{advice}".strip())
         for key, box in self.steps.items():
             box.setChecked(key in recipe.steps)
         for _ in self.fields:
@@ -269,11 +277,13 @@ class RecipeEditor(QWidget):
 
 
 class MeasureDialog(QDialog):
+    chosen = Signal(object, object)
+    """A new recipe, and the landmarks."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, folder: str) -> None:
         super().__init__(parent)
         data = workspace.data
         assert data and data.objects and data.recipe
-        self._workspace = workspace
         self.setWindowTitle("Measure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.editor = RecipeEditor(workspace.jobs, data.objects, data.recipe, folder)
@@ -298,7 +308,5 @@ class MeasureDialog(QDialog):
         landmarks = self.editor.pairs.choice.value
         # Someone who only came to look keeps their models.
         if recipe != self._in_use or self.editor.pairs.picked:
-            self._workspace.change_data(
-                "Change the measure", lambda data, p: measured(data, recipe, p, landmarks)
-            )
+            self.chosen.emit(recipe, landmarks)
         super().accept()

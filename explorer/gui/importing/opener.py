@@ -21,7 +21,10 @@ from explorer.data.importing import Importer
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
 from explorer.data.recipe import Recipe
-from explorer.data.recipes.measuring import recipe_for
+from explorer.data.recipes.measuring import measured, recipe_for
+from explorer.data.recipes.notes import advice_on_extra
+from explorer.data.pretrained import DownloadNeeded
+from explorer.gui.importing.downloading import offer_download
 from explorer.data.recipes.planning import Landmarks, approximation_of, plan_for
 from explorer.data.understanding import Understanding
 from explorer.gui.banner import naming_file
@@ -68,7 +71,7 @@ class Opener(QObject):
         ask_files(self._window, title, self._folder, lambda paths: self.open_labels(paths[0]))
 
     def ask_for_objects(self) -> None:
-        title = "Attach sequences, series or a table, matched by name"
+        title = "Attach sequences, series, texts or a table, matched by name"
         ask_files(self._window, title, self._folder, lambda paths: self.attach(paths[0]))
 
     def ask_for_object_folder(self) -> None:
@@ -80,7 +83,23 @@ class Opener(QObject):
         ask_files(self._window, title, self._folder, lambda paths: self.add_objects(paths[0]))
 
     def ask_for_measure(self) -> None:
-        MeasureDialog(self._window, self._workspace, self._folder).open()
+        dialog = MeasureDialog(self._window, self._workspace, self._folder)
+        dialog.chosen.connect(self._measure_again)
+        dialog.open()
+
+    def _measure_again(self, recipe: Recipe, landmarks: Landmarks) -> None:
+        jobs = self._workspace.jobs
+
+        def refused(error: Exception) -> None:
+            if isinstance(error, DownloadNeeded):
+                again = partial(self._measure_again, recipe, landmarks)
+                offer_download(self._window, jobs, CHANGING, error, again)
+            else:
+                jobs.failed.emit(error)
+
+        self._workspace.change_data(
+            "Change the measure", lambda data, p: measured(data, recipe, p, landmarks), refused
+        )
 
     def open_files(self, paths: list[Path]) -> None:
         """One file, or one with its label table in either order."""
@@ -157,7 +176,7 @@ class Opener(QObject):
                 recipe = like.recipe if like and like.content == found.content else None
                 self._preview(importer, options, found, recipe)
             else:
-                self._open(importer.path, options, partial(found.finish, None))
+                self._measure(importer.path, options, found, None)
 
         def refused(error: Exception) -> None:
             self._workspace.jobs.failed.emit(naming_file(error, path))
@@ -192,12 +211,32 @@ class Opener(QObject):
             else:
                 self._workspace.jobs.failed.emit(error)
 
+        self._measure(importer.path, options, found, recipe, landmarks, refused)
+
+    def _measure(
+        self,
+        path: Path,
+        options: ImportOptions,
+        found: Understanding,
+        recipe: Recipe | None,
+        landmarks: Landmarks = "auto",
+        on_error: Callable[[Exception], object] | None = None,
+    ) -> None:
+        def instead(measure: str) -> None:
+            assert found.objects
+            plain = recipe_for(found.objects, measure)
+            self._measure(path, options, found, plain, landmarks, on_error)
+
         work = partial(found.finish, recipe, landmarks=landmarks)
-        self._open(importer.path, options, work, refused)
+        self._open(path, options, work, instead, on_error)
 
     def open_as_told(self, path: Path, **options: Any) -> None:
         """Without a preview: `options` are those of `load`."""
-        self._open(path, options, lambda p: load(path, progress=p, **options))
+
+        def instead(measure: str) -> None:
+            self.open_as_told(path, **options | {"measure": measure})
+
+        self._open(path, options, lambda p: load(path, progress=p, **options), instead)
 
     def open_labels(self, path: Path, **answers: str) -> None:
         assert self._workspace.study
@@ -252,7 +291,13 @@ class Opener(QObject):
         def work(progress: Progress) -> AddedObjects:
             return study.grown(path, progress, holds)
 
-        refused = partial(self._ask_or_refuse, lambda _, holds: self.add_objects(path, holds))
+        def refused(error: Exception) -> None:
+            if isinstance(error, DownloadNeeded):
+                again = partial(self.add_objects, path, holds)
+                offer_download(self._window, workspace.jobs, CHANGING, error, again)
+            else:
+                self._ask_or_refuse(lambda _, holds: self.add_objects(path, holds), error)
+
         workspace.jobs.start(CHANGING, f"Opening {path.name}", work, adopt, on_error=refused)
 
     def _ask_or_refuse(self, again: Callable[[str, str], object], error: Exception) -> None:
@@ -270,6 +315,7 @@ class Opener(QObject):
         path: Path,
         options: ImportOptions | Mapping[str, Any],
         work: Callable[[Progress], Dataset],
+        instead: Callable[[str], object],
         on_error: Callable[[Exception], object] | None = None,
     ) -> None:
         labels = options.labels if isinstance(options, ImportOptions) else options.get("labels")
@@ -281,11 +327,21 @@ class Opener(QObject):
             data = self._workspace.data
             if data and (rough := approximation_of(data.dissimilarities)):
                 self._workspace.noted.emit(f"{rough.sentence} Measure… changes that.")
+            elif data:
+                self._workspace.noted.emit(advice_on_extra(data.objects, data.recipe))
 
         def show(data: Dataset) -> None:
             self._saver.open(Study(data), None, shown)
 
-        self._workspace.jobs.start(OPENING, f"Opening {path.name}", work, show, on_error=on_error)
+        def refused(error: Exception) -> None:
+            if isinstance(error, DownloadNeeded):
+                again = partial(self._open, path, options, work, instead, on_error)
+                offer_download(self._window, jobs, OPENING, error, again, instead)
+            else:
+                (on_error or jobs.failed.emit)(error)
+
+        jobs = self._workspace.jobs
+        jobs.start(OPENING, f"Opening {path.name}", work, show, on_error=refused)
 
 
 def _confirmed_if_slow(found: Understanding, progress: Progress) -> Understanding:

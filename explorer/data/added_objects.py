@@ -23,12 +23,12 @@ from explorer.data.dataset import Dataset
 from explorer.data.kinds import conformed, unused_columns
 from explorer.data.kinds.tables import with_categories_of
 from explorer.data.labels import group_column_of
+from explorer.data.measures import embedded, stages_of
 from explorer.data.metadata import one_spelling
 from explorer.data.new_cases.arrival import Arrival, Holds, Known
 from explorer.data.new_cases.reading import arrived, no_measure
 from explorer.data.notes import coming_from
-from explorer.data.measures import embedded, stages_of
-from explorer.data.objects import with_absent, Objects, cells, is_table, joined, naming
+from explorer.data.objects import Objects, cells, joined, naming, with_absent
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.measured import Measured, measured_on_demand
 from explorer.data.recipes.planning import (

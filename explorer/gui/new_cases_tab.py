@@ -27,13 +27,13 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, shortened
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.pretrained import DownloadNeeded
-from explorer.gui.importing.downloading import offer_download
 from explorer.data.kinds.kind import Painter
+from explorer.data.pretrained import DownloadNeeded
 from explorer.export.spreadsheets import save_needed, save_new_cases
 from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.exporter import Exporter
+from explorer.gui.importing.downloading import offer_download
 from explorer.gui.inspector.case_list import CaseList, Picture
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.preferences import Preferences

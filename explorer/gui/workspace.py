@@ -164,7 +164,12 @@ class Workspace(QObject):
             return False
         return self.change(edit)
 
-    def change_data(self, step: str, work: Callable[[Dataset, Progress], Dataset], on_error: Callable[[Exception], object] | None = None) -> None:
+    def change_data(
+        self,
+        step: str,
+        work: Callable[[Dataset, Progress], Dataset],
+        on_error: Callable[[Exception], object] | None = None,
+    ) -> None:
         """Replace the data by what some long work makes of it, as one undo step."""
         assert self.study
         base, began = self.study.state.base, self.moment

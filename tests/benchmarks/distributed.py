@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 import explorer
+from explorer.core.files import CACHE_VARIABLE
 from explorer.core.memory import size_text
 from explorer.core.parallel import THREADS_VARIABLE, core_count
 from explorer.core.progress import Cancelled
-from explorer.core.files import CACHE_VARIABLE
 from explorer.data.recipes.planning import approximation_of, duration
 from explorer.study.archive.recovery import Recovery
 from tests.benchmarks.harness import report

@@ -1,5 +1,7 @@
 import shutil
 
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 import explorer
@@ -34,7 +36,7 @@ def test_the_window_asks_before_each_download(user, hub, tmp_path):
     user.train()
     new = photographs(tmp_path / "new", 2, seed=1)
     shutil.rmtree(FOR_IMAGES.folder)
-    user.window.new_cases_tab.classify(new)
+    user.window.new_cases.classify(new)
     user.answer("Download")
     assert len(user.workspace.cases.names) == 4
     shutil.rmtree(FOR_IMAGES.folder)
@@ -50,7 +52,7 @@ def test_a_folder_of_the_users_serves_as_the_model(user, extra, tmp_path):
     dialog = user.dialog(MeasureDialog)
     user.pick(dialog.editor.measure, "Pretrained embedding")
     field = dialog.editor.fields["model"]
-    field.activated.emit(field.findText("From a folder…"))
+    QTest.keyClick(field, Qt.Key.Key_Down)
     user.answer_file_dialog(model)
     user.click(dialog.confirm)
     user.settle()

@@ -24,6 +24,7 @@ from explorer.data.objects import (
     is_table,
     mean_and_spread,
 )
+from explorer.data.pretrained import Pretrained
 from explorer.data.recipe import Recipe
 
 Change = Callable[[Floats], Floats]
@@ -142,6 +143,8 @@ class Kind(ABC):
     """The keys of `MEASURES` that suit it. The first is the default, unless the items decide."""
     steps: tuple[str, ...] = ()
     """The keys of `STEPS` that suit it."""
+    pretrained: Pretrained | None = None
+    """The standard model of the measure "embedding", if that is among them."""
 
     # An item, as it is held and as it is stored in a study.
     axes: tuple[int, ...] = ()
@@ -261,6 +264,10 @@ class Kind(ABC):
     def default_measure(self, objects: Objects) -> str:
         """The measure that suits these objects, chosen without their classes."""
         return self.measures[0]
+
+    def suits_pretrained(self, objects: Objects) -> bool:
+        """Whether `pretrained` is the best way to compare these objects."""
+        return False
 
     def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
         """The preparation that suits these objects and the measure, once gaps are filled."""

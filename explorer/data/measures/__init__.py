@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 from explorer.core.errors import InputError
+from explorer.core.progress import Progress, within
 from explorer.core.wording import listed, quoted
 from explorer.data.kinds.kind import Kind
 from explorer.data.measures import (
@@ -23,7 +24,6 @@ from explorer.data.measures import (
 from explorer.data.measures.embedding import APPEARANCE, EMBEDDING
 from explorer.data.measures.function import function_measure
 from explorer.data.measures.measure import Measure
-from explorer.core.progress import Progress, within
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe, Setting
 

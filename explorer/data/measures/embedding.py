@@ -73,7 +73,9 @@ def _by_model(
         return objects
     for index, item in enumerate(objects.items):
         if isinstance(item, bytes):
-            raise UnfitObject(index, "is not text, so it has no words. Choose compression distance.")
+            raise UnfitObject(
+                index, "is not text, so it has no words. Choose compression distance."
+            )
     require_extra()
     folder = Path(model) if model else kind.pretrained.folder
     if not model and not folder.is_dir():
@@ -134,7 +136,9 @@ def source_of(embeddings: Embeddings) -> str:
     """Say what the vectors are, for a methods text. Of a folder it gives only the name."""
     if embeddings.model == "appearance":
         return "square-rooted histograms of their colours (HSV) and oriented gradients"
-    name = embeddings.model if embeddings.model in MODELS else PureWindowsPath(embeddings.model).name
+    name = (
+        embeddings.model if embeddings.model in MODELS else PureWindowsPath(embeddings.model).name
+    )
     return f"their embeddings by the pretrained model {name}"
 
 

@@ -25,6 +25,7 @@ from explorer.data.formats.folders import read_folder
 from explorer.data.formats.numpy_objects import is_numpy
 from explorer.data.found import Reading, Request
 from explorer.data.kinds import conformed, kind_of, unused_columns
+from explorer.data.measures import embedded, stages_of
 from explorer.data.new_cases.arrival import (
     HOLDS_TITLES,
     Arrival,
@@ -42,7 +43,6 @@ from explorer.data.new_cases.raw_tables import (
     of_sparse_counts,
 )
 from explorer.data.new_cases.value_files import block_in, of_table
-from explorer.data.measures import embedded, stages_of
 from explorer.data.objects import Objects, is_table, lengths, naming
 from explorer.data.recipes.replaying import to_training
 from explorer.data.source import Source, opened, refusing_damage

@@ -20,9 +20,11 @@ from explorer.data.kinds.kind import Kind
 from explorer.data.measures import (
     MeasureName,
     checked_settings,
+    embedded,
     measure_key,
     measure_of,
     plain_name,
+    stages_of,
 )
 from explorer.data.measures.blocks import comparison_of, fill, new_matrix
 from explorer.data.notes import renewed
@@ -115,7 +117,7 @@ def measured(
     dataset = replace(dataset, sources=dataset.sources + recipe.sources)
     recipe = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
     with naming(lambda index: quoted(dataset.names[index])):
-        found = _as_planned(objects, recipe, landmarks, progress)
+        objects, found = _as_planned(objects, recipe, landmarks, progress)
     notes = [note for note in dataset.notes if not tells_exactness(note)]
     notes = list(renewed(notes, "measure", recipe_notes(objects, dataset.names, recipe)))
     if approximation := approximation_of(found):
@@ -123,26 +125,35 @@ def measured(
     elif len(dataset) > limits.PATIENT_MEASURING.most:
         notes.append(exact_note(len(dataset)))
     return replace(
-        dataset, dissimilarities=found, recipe=recipe, kind="distance", notes=tuple(notes)
+        dataset,
+        objects=objects,
+        dissimilarities=found,
+        recipe=recipe,
+        kind="distance",
+        notes=tuple(notes),
     )
 
 
 def _as_planned(
     objects: Objects, recipe: Recipe, landmarks: Landmarks, progress: Progress
-) -> Dissimilarities:
+) -> tuple[Objects, Dissimilarities]:
+    """Return the objects, with any embeddings that the recipe needs, and their dissimilarities."""
     streamed = landmarks is ON_DEMAND
     plan = plan_for(objects, recipe, None if streamed else landmarks, within(progress, 0, 0))
-    if streamed and (plan.refusal or plan.n_bytes > _MOST_HELD_BYTES):
-        lazy = measured_on_demand(objects, recipe)
-        lazy.measurer.comparison(progress)
-        return lazy
-    if plan.refusal:
+    on_demand = streamed and (plan.refusal or plan.n_bytes > _MOST_HELD_BYTES)
+    if plan.refusal and not on_demand:
         raise InputError(plan.refusal)
-    if plan.is_slow:
+    if plan.is_slow and not on_demand:
         logging.getLogger("explorer").warning(_notice(plan))
+    embedding, progress = stages_of(recipe, progress)
+    objects = embedded(objects, objects, recipe, embedding)
+    lazy = measured_on_demand(objects, recipe)
+    if on_demand:
+        lazy.measurer.comparison(progress)
+        return objects, lazy
     if plan.landmarks is None:
-        return DenseMatrix(dissimilarities_of(objects, recipe, progress))
-    return by_landmarks(measured_on_demand(objects, recipe), plan.landmarks, progress)
+        return objects, DenseMatrix(dissimilarities_of(objects, recipe, progress))
+    return objects, by_landmarks(lazy, plan.landmarks, progress)
 
 
 def _notice(plan: Plan) -> str:

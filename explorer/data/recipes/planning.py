@@ -22,6 +22,7 @@ from explorer.core.wording import percent
 from explorer.data.kinds import kind_of
 from explorer.data.measures import measure_of
 from explorer.data.measures.blocks import awaited, entry_type
+from explorer.data.measures.embedding import embedding_seconds
 from explorer.data.measures.journal import in_stages
 from explorer.data.notes import Fact, Note, fact_of
 from explorer.data.objects import Objects, cells, is_table, picked
@@ -102,7 +103,8 @@ def _plan(objects: Objects, recipe: Recipe, landmarks: Landmarks, progress: Prog
         count, reason = _chosen(n, pair, cores)
     else:
         count = None if landmarks is None or landmarks >= n else int(landmarks)
-    seconds, n_bytes = _pairs(n, count) * pair / cores, _bytes(n, count)
+    seconds = (_pairs(n, count) * pair + embedding_seconds(objects, recipe)) / cores
+    n_bytes = _bytes(n, count)
     cost = f"{duration(seconds)}, {memory.size_text(n_bytes)}"
     sentence = f"All pairs of the {n:,} objects are compared ({cost})."
     if count:

@@ -20,15 +20,15 @@ from explorer.data.import_options import ImportOptions
 from explorer.data.importing import Importer
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
+from explorer.data.pretrained import DownloadNeeded
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import measured, recipe_for
 from explorer.data.recipes.notes import advice_on_extra
-from explorer.data.pretrained import DownloadNeeded
-from explorer.gui.importing.downloading import offer_download
 from explorer.data.recipes.planning import Landmarks, approximation_of, plan_for
 from explorer.data.understanding import Understanding
 from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder
+from explorer.gui.importing.downloading import offer_download
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
 from explorer.gui.importing.reading import ask_reader

@@ -132,7 +132,9 @@ def _objects(
     rank: str = "",
     embeddings: Embeddings | None = None,
 ) -> Objects:
-    require(not embeddings or (forms is not None and len(embeddings.vectors) == len(forms)), _MISFIT)
+    require(
+        not embeddings or (forms is not None and len(embeddings.vectors) == len(forms)), _MISFIT
+    )
     require(len(lineages) in (0, len(features)), _MISFIT)
     if forms is not None:
         items = _unpacked(kind, values, forms, shapes)

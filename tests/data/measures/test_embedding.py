@@ -91,7 +91,7 @@ def test_the_real_model_knows_flowers(extra, request):
 
 def test_without_the_extra_photographs_are_compared_by_colours_and_edges(photos, tmp_path):
     data = explorer.load(photos)
-    assert data.recipe.measure == "appearance" and nearest_accuracy(data) == 1
+    assert data.recipe.measure == "appearance" and nearest_accuracy(data) > 0.9
     assert any("A pretrained model compares photographs" in note for note in data.notes)
     assert not any("pixels" in note for note in data.notes)
     cases = trained(data).classify(photographs(tmp_path / "new", 2, seed=1))

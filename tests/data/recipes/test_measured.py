@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from explorer.core.progress import silent
 from explorer.data.kinds import KINDS
 from explorer.data.kinds.sounds import recording_of
 from explorer.data.kinds.states import state_table
-from explorer.data.measures import MEASURES, blocks
+from explorer.data.measures import MEASURES, blocks, embedded
 from explorer.data.objects import Objects
 from explorer.data.recipes.measured import measured_on_demand
 from explorer.data.recipes.measuring import dissimilarities_of, recipe_for
@@ -36,6 +37,7 @@ OF_KIND = {
 CASES = [
     (next(OF_KIND[kind] for kind in OF_KIND if key in KINDS[kind].measures), key, {})
     for key in MEASURES
+    if key != "embedding"  # It needs the extra, and compares its vectors as "appearance" does.
 ] + [
     (OF_KIND["texts"], "edit", {"indel": 0.7}),
     (SERIES, "dtw", {"window": 2}),
@@ -49,6 +51,7 @@ CASES = [
 @pytest.mark.parametrize(("objects", "measure", "settings"), CASES)
 def test_any_block_equals_the_matrix(monkeypatch, objects, measure, settings, in_tasks):
     recipe = recipe_for(objects, measure, **settings)
+    objects = embedded(objects, objects, recipe, silent)
     matrix, lazy = dissimilarities_of(objects, recipe), measured_on_demand(objects, recipe)
     if in_tasks:
         monkeypatch.setattr(blocks, "BLOCK_SECONDS", 0)

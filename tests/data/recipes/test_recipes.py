@@ -69,7 +69,8 @@ def samples():
 
 @pytest.mark.parametrize("objects", list(samples()), ids=lambda objects: objects.kind)
 def test_known_objects_given_as_new_cases_get_their_own_rows(objects):
-    recipes = [(key, None) for key in KINDS[objects.kind].measures]
+    # "embedding" needs the extra, and has its own test of this.
+    recipes = [(key, None) for key in KINDS[objects.kind].measures if key != "embedding"]
     listed_peaks = recipe_for(objects).measure == "peaks"
     recipes += [
         ("cityblock", [key])

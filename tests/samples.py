@@ -40,3 +40,24 @@ def write_csv(data, folder):
     pairs = [f"{name},{label}" for name, label in zip(data.names, data.labels, strict=True)]
     labels.write_text("\n".join(["id,class", *pairs[::-1]]), "utf-8")
     return matrix, labels
+
+
+def call(shape, number, rate):
+    """A whistle whose pitch is "rising" or "falling". Its number sets its pace and its pitch."""
+    times = np.arange(round((0.3 + 0.03 * number) * rate)) / rate
+    course = times / times[-1] if shape == "rising" else 1 - times / times[-1]
+    pitches = 500 + 40 * number + 1500 * course
+    return 0.5 * np.hanning(len(times)) * np.sin(2 * np.pi * np.cumsum(pitches) / rate)
+
+
+def write_calls(folder):
+    """Five calls of each shape, at several rates, with a subfolder for each shape."""
+    import soundfile
+
+    for shape in ("rising", "falling"):
+        (folder / shape).mkdir(parents=True)
+        for number, rate in enumerate((8000, 16_000, 44_100, 8000, 22_050)):
+            soundfile.write(
+                folder / shape / f"{shape}{number}.wav", call(shape, number, rate), rate
+            )
+    return folder

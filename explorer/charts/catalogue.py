@@ -10,6 +10,7 @@ from explorer.charts.plots.curves import cost_chart, exemplar_curve_chart
 from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.plots.sigma import sigma_plot
+from explorer.charts.plots.state_sequences import has_states, state_sequences_plot
 from explorer.charts.sheets.evaluation import without_edits
 from explorer.core.chart import Bounds, Plot, fixed_plot
 from explorer.core.errors import InputError
@@ -153,6 +154,12 @@ _PLOTS = {
         _deciding_cases,
         lambda s: s.readout and s.state.trained and s.state.trained.sparsity,
         "Train a model with deciding cases",
+    ),
+    "states": _Entry(
+        "State sequences",
+        lambda showing, progress: state_sequences_plot(showing.data, showing.readout),
+        lambda s: has_states(s.data),
+        "Open state sequences",
     ),
     "heat-map": _Entry("Heat map", _heat_map),
     "confusion": _Entry(

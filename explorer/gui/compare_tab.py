@@ -9,7 +9,7 @@ from explorer.charts.words.descriptions import comparison_summary
 from explorer.core.wording import shortened
 from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects
-from explorer.gui.inspector.case_list import CaseList
+from explorer.gui.inspector.case_list import CaseList, PictureLegend
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, Choice, column, frame, heading, label, row, scrolling
 from explorer.gui.workspace import Workspace
@@ -61,7 +61,8 @@ class CompareTab(QFrame):
         cards = row(*self.cards, spacing=10)
         for place in range(_MOST_SIDES):
             cards.setStretch(place, 1)
-        page = column(self.summary, cards, self._features, STRETCH, margin=12, spacing=10)
+        legend = PictureLegend(workspace)
+        page = column(self.summary, legend, cards, self._features, STRETCH, margin=12, spacing=10)
         self.setLayout(column(scrolling(frame(page, "paper"))))
         workspace.data_changed.connect(self._forget_table)
         workspace.model_changed.connect(self._offer_prototypes)

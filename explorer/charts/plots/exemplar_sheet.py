@@ -33,7 +33,7 @@ from explorer.core.chart import (
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, figure, percent
-from explorer.data.kinds.kind import Ruler
+from explorer.data.kinds.kind import Keyed, Ruler
 from explorer.study.readout import Cases, Readout
 
 MOST_CASES = 50
@@ -120,7 +120,9 @@ class _Sheet:
             sentences.append(
                 "Lengths are to one scale." if self._length else "Each row has its own scale."
             )
+        self._legend = (painter.legend,) if isinstance(painter, Keyed) else ()
         tinted = sample and any(isinstance(layer, Outline) for layer in sample.layers)
+        tinted = tinted and not self._legend
         if tinted and not readout.prototypes_decide and readout.data.classes.names:
             sentences.append("A picture has the colour of its object’s class.")
         self._caption = " ".join(filter(None, sentences))
@@ -222,7 +224,14 @@ class _Sheet:
                 layers += self._row(prototype, grid, x, y)
                 y += self._row_height(prototype, grid)
         bounds = Bounds(0, width, -height, 0)
-        return Chart(tuple(layers), bounds, x_ticks=(), y_ticks=(), caption=self._caption)
+        return Chart(
+            tuple(layers),
+            bounds,
+            x_ticks=(),
+            y_ticks=(),
+            legend=self._legend,
+            caption=self._caption,
+        )
 
     def _row(self, prototype: int, grid: _Grid, x: float, y: float) -> list[Layer]:
         cases, top = self._cases[prototype], y + _PADDING

@@ -14,6 +14,7 @@ from explorer.charts.catalogue import Showing, plot_of
 from explorer.charts.encoding import PROTOTYPE, Encoding, encode
 from explorer.charts.map_chart import map_caption
 from explorer.charts.plots.heat_map import TREE, order_titles
+from explorer.charts.plots.state_sequences import has_states
 from explorer.core.arrays import Floats
 from explorer.core.chart import (
     LIGHT_ROLES,
@@ -173,6 +174,10 @@ def overview(showing: Showing, progress: Progress) -> Overview:
         lead = kind.explanation
         style = _fitting(_HALF_PAGE_MAP, view.scene().colours)
         blocks.append(figure_of("map", view, stage, f"{kind.title} map", lead, style))
+    if has_states(showing.data):
+        stage, style = within(progress, 0.8, 0.8), FigureStyle(FULL_WIDTH)
+        lead = "The colours are also those of the exemplars."
+        blocks.append(figure_of("states", showing, stage, "State sequences", lead, style))
     order = _heat_order(showing)
     style = _fitting(_HALF_PAGE_HEAT_MAP, encode(order, showing.data, showing.readout, False))
     heat, stage = replace(showing, heat_order=order), within(progress, 0.8, 1)

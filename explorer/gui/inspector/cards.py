@@ -17,7 +17,8 @@ from explorer.core.wording import counted, figure, percent, shortened
 from explorer.data.column_types import is_unknown
 from explorer.data.dataset import Dataset
 from explorer.data.kinds.kind import Profiler
-from explorer.gui.inspector.case_list import CaseList, Picture
+from explorer.gui.inspector.case_list import CaseList, Picture, PictureLegend
+from explorer.gui.inspector.playing import PlayButton
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import (
     STRETCH,
@@ -135,6 +136,7 @@ class ExemplarCard(QWidget):
         self._borderline_heading = heading("")
         self._body = frame(
             column(
+                PictureLegend(workspace),
                 self._profile,
                 self._deciding,
                 row(heading("Exemplars", explanation), STRETCH, self.count),
@@ -228,9 +230,11 @@ class ObjectCard(QWidget):
         nearest = heading("Nearest neighbours", explanation)
         self._single = frame(column(self._why, self._metadata, nearest, self.neighbours, STRETCH))
         self.edit = menu_button("Edit", menu, "Relabel or exclude the selected objects, and more.")
-        title = row(self.title, self.edit)
+        self.play = PlayButton(workspace)
+        title = row(self.title, self.play, self.edit)
         title.setStretch(0, 1)
-        top = column(title, self.summary, self.picture, spacing=2)
+        self._legend = frame(column(PictureLegend(workspace)))
+        top = column(title, self.summary, self.picture, self._legend, spacing=2)
         layout = column(top, self._single, self.members, STRETCH, margin=10)
         layout.setStretch(2, 1000)
         self.setLayout(layout)
@@ -239,11 +243,12 @@ class ObjectCard(QWidget):
 
     def _show_selection(self) -> None:
         data, objects = self._workspace.data, self._workspace.selection.objects
-        for part in (self.title, self.edit):
+        for part in (self.title, self.edit, self._legend):
             part.setVisible(bool(objects))
         self._single.setVisible(len(objects) == 1)
         self.members.setVisible(len(objects) > 1)
         self.picture.hide()
+        self.play.offer()
         if data is None or not objects:
             self.summary.setText("Click an object on the map, or draw a lasso around several.")
         elif len(objects) == 1:
@@ -260,6 +265,7 @@ class ObjectCard(QWidget):
         self.title.setToolTip(tip(data.names[index]))
         self.summary.setText(object_status(data, index))
         self._show_picture(index)
+        self.play.offer(self._workspace.painter, index, data.names[index])
         self._show_metadata(data, index)
         self.neighbours.show_cases(nearest_objects(data, index, _NEIGHBOURS), index)
         self._why.setVisible(readout is not None)

@@ -1,16 +1,19 @@
 """A list of objects, each with its picture, name, class and a figure."""
 
+import html
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QLabel, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from explorer.charts.words.descriptions import NEGATIVE_DISSIMILARITY, object_class
-from explorer.core.chart import INK, Chart
-from explorer.core.wording import figure
+from explorer.core.chart import ACCENT, INK, Chart
+from explorer.core.wording import figure, shortened
+from explorer.data.kinds.kind import Keyed, Player
 from explorer.gui import theme
+from explorer.gui.inspector.playing import play
 from explorer.gui.plots.layers import thumbnail
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import tip
@@ -21,6 +24,8 @@ _PADDING = 4
 _MOST_THUMBNAILS = 300
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 _HEIGHT = 48
+_PLAY_WIDTH = 22
+_MOST_KEYS = 30
 
 
 class CaseList(Table):
@@ -56,6 +61,30 @@ class CaseList(Table):
     def has_wide_pictures(self) -> bool:
         painter = self._workspace.painter
         return painter is not None and not painter.square
+
+    @property
+    def play_width(self) -> int:
+        """The room left of each picture for the triangle that plays it; 0 if it has no sound."""
+        return _PLAY_WIDTH * isinstance(self._workspace.painter, Player)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        player, data = self._workspace.painter, self._workspace.data
+        if self._is_on_triangle(event) and isinstance(player, Player) and data:
+            index = self._object(self.rowAt(event.position().toPoint().y()))
+            play(self._workspace, player, index, data.names[index])
+        else:
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._is_on_triangle(event):
+            super().mouseDoubleClickEvent(event)
+
+    def _is_on_triangle(self, event: QMouseEvent) -> bool:
+        place = event.position().toPoint()
+        is_near = bool(self.play_width) and place.x() < self.play_width + _PADDING
+        return (
+            is_near and event.button() == Qt.MouseButton.LeftButton and self.rowAt(place.y()) >= 0
+        )
 
     def show_cases(self, cases: Cases, reference: int | None = None, ranked: bool = False) -> None:
         """List these objects, with pictures aligned to, or mirrored against, `reference`."""
@@ -95,7 +124,8 @@ class CaseList(Table):
         if painter is None:
             return None
         height = self._picture_height
-        width = height if painter.square else max(1, self.columnWidth(0) - 3 * _PADDING)
+        room = self.columnWidth(0) - 3 * _PADDING - self.play_width
+        width = height if painter.square else max(1, room)
         key = (index, self._reference, width, theme.is_dark())
         if key not in self._thumbnails:
             if len(self._thumbnails) > _MOST_THUMBNAILS:
@@ -114,7 +144,8 @@ class CaseList(Table):
             f"{self.name(row)}\n{self.detail(row)}".strip(),
             NEGATIVE_DISSIMILARITY if self.cases.values[row] < 0 else "",
             painter.explanation if painter else "",
-            "Double-click to inspect it.",
+            "Click the triangle to listen. " * bool(self.play_width)
+            + "Double-click to inspect it.",
         ]
         return "\n\n".join(filter(None, parts))
 
@@ -143,7 +174,10 @@ class _CaseDelegate(QStyledItemDelegate):
         area = option.rect.adjusted(_PADDING + 2, _PADDING, -_PADDING - 2, -_PADDING)
         wide, detail, line = cases.has_wide_pictures, cases.detail(row), metrics.height() + 1
         if pixmap := cases.picture(row):
-            painter.drawPixmap(area.left(), area.top() + wide * (line + 1), pixmap)
+            corner = QPoint(area.left(), area.top() + wide * (line + 1))
+            painter.drawPixmap(corner + QPoint(cases.play_width, 0), pixmap)
+            if cases.play_width:
+                _draw_triangle(painter, corner)
             if not wide:
                 area.setLeft(area.left() + area.height() + 2 * _PADDING)
         top = area.top() if wide else area.center().y() - (line if detail else line // 2)
@@ -157,6 +191,38 @@ class _CaseDelegate(QStyledItemDelegate):
         else:
             write(cases.name(row), first, INK)
             write(detail, QRect(area.left(), top + line, area.width(), line), theme.QUIET)
+
+
+def _draw_triangle(painter: QPainter, corner: QPoint) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(ACCENT))
+    painter.drawPolygon([corner + QPoint(x, y) for x, y in ((2, 6), (15, 13), (2, 20))])
+    painter.restore()
+
+
+class PictureLegend(QLabel):
+    """What the colours in the objects' pictures mean. It shows only where they need a legend."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self._workspace = workspace
+        self.setMinimumWidth(1)
+        self.hide()
+        workspace.data_changed.connect(self._follow_data)
+
+    def _follow_data(self) -> None:
+        painter = self._workspace.painter
+        entries = painter.legend.entries if isinstance(painter, Keyed) else ()
+        keys = [
+            f'<nobr><font color="{entry.mark.fill}">■</font>&nbsp;'
+            f"{html.escape(shortened(entry.text, 30))}</nobr>"
+            for entry in entries[:_MOST_KEYS]
+        ]
+        rest = len(entries) - len(keys)
+        self.setText("&nbsp; ".join(keys + [f"and {rest} more"] * bool(rest)))
+        self.setVisible(bool(entries))
 
 
 class Picture(QWidget):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -140,7 +141,7 @@ class StripPainter:
         count = len(self._steps)
         least = int(np.ceil(count * (max(map(len, self._steps)) + 2) / max(letters, 1)))
         # A step that divides the span, such as 12 of 72 months, is likely to be a natural one.
-        step = next((size for size in range(least, 2 * least) if count % size == 0), least)
+        step = max(range(least, 2 * least), key=lambda size: (count % size == 0, gcd(size, 12)))
         return [(at, self._steps[at]) for at in range(0, max(1, count - least + 1), step)]
 
     def _on_time_axis(self, layers: list[Layer], width: int) -> Chart:

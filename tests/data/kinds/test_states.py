@@ -37,7 +37,9 @@ def opened(tmp_path):
     return load
 
 
-MONTHS = [f"{month}.{year}" for year in (93, 94) for month in ["Jan", "Mar", "May", "Jul", "Sep", "Nov"]]
+MONTHS = [
+    f"{month}.{year}" for year in (93, 94) for month in ["Jan", "Mar", "May", "Jul", "Sep", "Nov"]
+]
 
 
 @pytest.mark.parametrize(

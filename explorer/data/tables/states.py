@@ -12,11 +12,11 @@ import numpy as np
 
 from explorer.core.arrays import Indices, spaced
 from explorer.core.errors import InputError
-from explorer.core.wording import counted
+from explorer.core.wording import counted, listed, quoted
 from explorer.data.kinds.states import state_table
 from explorer.data.objects import Objects, written
 from explorer.data.tables.table import Table
-from explorer.data.tables.titles import are_years, form_of, positions_of
+from explorer.data.tables.titles import are_years, form_of, is_moment, positions_of
 
 _ROWS = 200
 _FEWEST_STEPS, _ENOUGH_STEPS = 4, 10
@@ -50,9 +50,19 @@ def steps_in(table: Table) -> Steps | None:
     runs = [run for run in _runs(table, states) if len(run) >= _FEWEST_STEPS]
     if not runs:
         return None
-    columns = np.array(max(runs, key=len))
+    columns = _in_order(table, np.array(max(runs, key=len)))
     reason = _reason(table, rows, columns, [states[at] for at in columns])
     return Steps(columns, reason, not table.worded[columns].any())
+
+
+def _in_order(table: Table, columns: Indices) -> Indices:
+    """By the numbers in their titles, as a file may have "t10" before "t2". Dates stay put."""
+    titles = [table.title(at) for at in columns]
+    numbers = None if any(map(is_moment, titles)) else positions_of(titles)
+    # A countdown, or the steps before an event ("t-2", "t-1"), are in order already.
+    if numbers is None or len(set(numbers)) < len(numbers) or np.all(np.diff(numbers) < 0):
+        return columns
+    return columns[np.argsort(numbers)]
 
 
 def _states(table: Table, rows: Indices, column: int) -> list[str]:
@@ -109,8 +119,8 @@ def _changes(cells: Any, lag: int) -> float:
 
 
 def state_objects(table: Table, columns: Indices) -> tuple[Objects, list[str]]:
-    """These columns as state sequences, with a note on their gaps."""
-    rows = np.arange(len(table))
+    """These columns as state sequences, with notes on their states and gaps."""
+    rows, columns = np.arange(len(table)), _in_order(table, columns)
     texts = np.array([_states(table, rows, at) for at in columns], object).T
     objects = state_table(texts, [table.headings[at] for at in columns])
     if (count := len(objects.levels[0])) > _MOST_STATES:
@@ -118,4 +128,9 @@ def state_objects(table: Table, columns: Indices) -> tuple[Objects, list[str]]:
             f"The steps hold {counted(count, 'different value')}, which are too many for states. "
             "Compare only the columns of the steps, or open measurements as time series."
         )
-    return objects, table.gap_notes(texts == "", columns.tolist())
+    first, last = quoted(objects.features[0]), quoted(objects.features[-1])
+    note = (
+        f"The steps run from {first} to {last}, with {counted(count, 'state')}: "
+        f"{listed(objects.levels[0], _USUAL_STATES)}."
+    )
+    return objects, [note, *table.gap_notes(texts == "", columns.tolist())]

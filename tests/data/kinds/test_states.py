@@ -59,6 +59,11 @@ def test_the_steps_are_compared_and_the_covariates_kept_apart(opened, titles):
     assert set(data.metadata) == {"weight", "class", "male"} and data.recipe.measure == "om"
 
 
+def test_numbered_steps_are_put_in_order(opened):
+    table = careers(titles := [f"spell{at}" for at in range(1, 15)])
+    assert opened(table[[*table.columns[:4], *sorted(titles)]]).compared_columns == tuple(titles)
+
+
 def test_coded_states_are_asked_about(opened):
     table = careers([f"a{age}" for age in range(15, 31)], np.arange(4))
     with pytest.raises(ChoiceNeeded, match="codes of states"):

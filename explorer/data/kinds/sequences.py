@@ -1,17 +1,17 @@
 """Sequences: DNA, proteins and other strings of symbols."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Floats, spaced
+from explorer.core.arrays import Floats, Indices, Mask, spaced
 from explorer.core.chart import (
     INK,
     LETTER_PIXELS,
+    MUTED,
     Bounds,
     Chart,
     Image,
@@ -19,59 +19,105 @@ from explorer.core.chart import (
     Letters,
     Lines,
     Outline,
+    bar,
 )
 from explorer.core.palette import category_colour, rgb
-from explorer.core.wording import counted
-from explorer.data.kinds.kind import (
-    Painter,
-    Style,
-    TextKind,
+from explorer.core.wording import counted, listed, percent
+from explorer.data.alignments import (
+    as_answered,
+    fitted,
+    in_capitals,
+    placed,
+    require_one_length,
+    without_gaps,
 )
-from explorer.data.notes import Fact, Note
-from explorer.data.objects import (
-    Objects,
-    UnfitObject,
-    lengths,
+from explorer.data.kinds.kind import Painter, PoorlyMeasured, Style, TextKind
+from explorer.data.objects import Objects, lengths
+from explorer.data.residues import (
+    CONTIG_BREAK,
+    GAPS,
+    are_nucleotides,
+    bare,
+    codes_of,
+    has_contigs,
+    is_biological,
 )
 
 GAP = " "
 
-_RESIDUES = re.compile(r"[A-Za-z*?.~-]*")
-_NO_GAPS = str.maketrans("", "", "-.~")
 _SAMPLE = 300
-_LONGEST_EDITED = 100_000
+_SHORTEST_READ, _LONGEST_GENE, _LONGEST_EDITED = 100, 10_000, 100_000
+_BY_SITE = ("snps", "snpshare", "hamming")
 _MOST_LINES = 3
-_LONGEST_ALIGNED = 5000
+_LONGEST_ALIGNED, _LONGEST_DRAWN, _MOST_CONTIGS_DRAWN = 5000, 40_000, 60
 _LETTER_COLOUR = "#11151b"
 
 
 class Sequences(TextKind):
-    """Sequences of symbols, each a str."""
+    """Sequences of symbols, each a str. Only those of an alignment have gaps."""
 
     name = "sequences"
     title = "Sequences or strings"
-    measures = ("edit", "ncd", "hamming")
+    measures = ("edit", "identity", "mash", "snps", "snpshare", "ncd", "hamming")
 
     def default_measure(self, objects: Objects) -> str:
-        return "ncd" if np.median(lengths(objects)) > _LONGEST_EDITED else "edit"
+        """Alignments are compared by site, genomes by k-mers, genes by identity, the rest by edits.
+
+        DNA that is shorter than a read is a motif, whose strand and position matter.
+        """
+        items, length = list(objects.items), np.median(lengths(objects))
+        if objects.aligned:
+            return "snps" if are_nucleotides(items) else "snpshare"
+        if length >= _SHORTEST_READ and is_biological(items) and are_nucleotides(items):
+            return "mash" if length > _LONGEST_GENE or has_contigs(objects) else "identity"
+        return "ncd" if length > _LONGEST_EDITED else "edit"
 
     def tabulate(self, objects: Objects, known: Objects) -> Objects:
-        sizes, usual = lengths(objects), int(np.bincount(lengths(known)).argmax())
-        for index in np.flatnonzero(sizes != usual)[:1]:
-            raise UnfitObject(
-                int(index),
-                f"has the length {sizes[index]:,} and others have {usual:,}, but this measure "
-                "compares position by position. Choose edit distance, which allows any lengths.",
-            )
-        letters = "".join(objects.items).encode("utf-32-le", "surrogatepass")
-        return Objects(self.name, np.frombuffer(letters, np.uint32).reshape(len(sizes), usual))
+        objects = bare(objects)
+        length = require_one_length(objects, bare(known))
+        letters = np.frombuffer("".join(objects.items).encode("utf-32-le", "surrogatepass"), "<u4")
+        return Objects(self.name, letters.reshape(len(objects.items), length))
+
+    def resampling_note(self, objects: Objects, measure: str | None) -> str:
+        if not objects.aligned or measure is None:
+            return ""
+        start = f"The sequences are an alignment of {counted(len(objects.items[0]), 'site')}"
+        if measure not in _BY_SITE:
+            return f"{start}, whose gaps were removed for this measure."
+        unknown = "N" if are_nucleotides(list(objects.items)) else "X"
+        return f"{start}. Gaps, {unknown} and ambiguity codes were not counted as differences."
+
+    def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
+        return _thinly_called(objects, objects) if objects.aligned else None
 
     def spell_like(self, texts: Sequence[Any], known: Objects) -> tuple[list[Any], list[str]]:
         """Capitalise and ungap new sequences if the known ones are so; a few cannot show it."""
-        sample = list(spaced(list(known.items), 20))
-        if is_biological(sample, declared=True) and tidied(sample, declared=True)[0] == sample:
-            return tidied(texts, declared=True)
-        return list(texts), []
+        sample = "".join(text[:_LONGEST_ALIGNED] for text in spaced(list(known.items), 20))
+        is_tidy = sample == sample.upper() and (known.aligned or set(GAPS).isdisjoint(sample))
+        if not (is_tidy and is_biological([sample], True) and is_biological(texts, True)):
+            return list(texts), []
+        capitals, notes = in_capitals(texts)
+        items, more = (capitals, []) if known.aligned else without_gaps(capitals)
+        return items, notes + more
+
+    def conform(self, new: Objects, known: Objects) -> Objects:
+        return fitted(new, known) if known.aligned else as_answered(new, False)[0]
+
+    def conforming_notes(
+        self, new: Objects, conformed: Objects, known: Objects, names: Sequence[str]
+    ) -> list[str]:
+        if not known.aligned:
+            return []
+        notes = []
+        if moved := sum(map(str.__ne__, new.items, conformed.items)):
+            notes.append(
+                f"The consensus of the study's alignment was used to fit "
+                f"{counted(moved, 'sequence')} into its columns. Inserted letters were left out."
+            )
+        if poor := _thinly_called(conformed, known):
+            thin = listed([names[index] for index in poor.objects])
+            notes.append(f"These have {poor.fault}: {thin}. {poor.harm}")
+        return notes
 
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
         return from_folder and head.lstrip().startswith(b">")
@@ -80,65 +126,33 @@ class Sequences(TextKind):
         sequences = list(objects.items)
         if style.symbol_levels and _sample(sequences):
             return ProfilePainter(sequences, style, style.symbol_levels)
-        return _LetterPainter(sequences)
+        sample = _sample(sequences)
+        dna = is_biological(sample) and are_nucleotides(sample)
+        is_long = max(map(len, sample), default=0) > _LONGEST_DRAWN
+        if dna and not objects.aligned and (is_long or has_contigs(objects)):
+            return _GenomePainter(sequences, style)
+        return _LetterPainter(sequences, objects.aligned, dna)
 
 
-def is_biological(sequences: Sequence[str], declared: bool = False) -> bool:
-    """Say whether these are DNA, RNA or protein, by their letters unless it is `declared`."""
-    sample = "".join(text[:500] for text in spaced(sequences, _SAMPLE))
-    if not _RESIDUES.fullmatch(sample):
-        return False
-    counts = Counter(sample.translate(_NO_GAPS).upper())
-    total = counts.total()
-    bases = sum(counts[base] for base in "ACGTUN")
-    is_dna = bases > 0.95 * total and sum(counts[base] > 0 for base in "ACGTU") >= 4
-    is_long = total >= 20 * min(len(sequences), _SAMPLE / 2)
-    is_protein = (
-        len(counts) >= 15 and is_long and sum(counts[rare] for rare in "BJOUZ") < total / 100
-    )
-    return declared or is_dna or is_protein
+def _thinly_called(objects: Objects, known: Objects) -> PoorlyMeasured | None:
+    def called(items: Iterable[str]) -> Indices:
+        return np.array([np.count_nonzero(codes_of(item)) for item in items])
 
-
-def tidied(sequences: Sequence[str], declared: bool = False) -> tuple[list[str], list[str]]:
-    """Put DNA and proteins in capitals and drop alignment gaps; leave other strings as they are."""
-    if not is_biological(sequences, declared):
-        return list(sequences), []
-    whole = "".join(sequences)
-    if whole == whole.upper() and not any(gap in whole for gap in "-.~"):
-        return list(sequences), []
-    capitals = [text.upper() for text in sequences]
-    plain = [
-        text.translate(_NO_GAPS) if "-" in text or "." in text or "~" in text else text
-        for text in capitals
-    ]
-    notes: list[str] = []
-    if lower := sum(map(str.__ne__, sequences, capitals)):
-        note = f"Small letters in {counted(lower, 'sequence')} were read as capitals."
-        notes.append(Note(note, Fact("capitals", lower)))
-    if gapped := sum(map(str.__ne__, capitals, plain)):
-        note = (
-            f"Alignment gaps were removed from {counted(gapped, 'sequence')}, "
-            "because the measure aligns each pair itself."
-        )
-        notes.append(Note(note, Fact("ungapped", gapped)))
-    return plain, notes
-
-
-def aligned(sequence: str, reference: str) -> tuple[str, list[int]]:
-    """The symbol at each place of the reference, and the places before which some are inserted."""
-    from rapidfuzz.distance import Levenshtein
-
-    symbols, insertions = [GAP] * len(reference), []
-    for step in Levenshtein.opcodes(reference, sequence):
-        if step.tag == "insert":
-            insertions.append(step.src_start)
-        elif step.tag != "delete":
-            symbols[step.src_start : step.src_end] = sequence[step.dest_start : step.dest_end]
-    return "".join(symbols), insertions
+    sample = _sample(list(known.items))
+    if not are_nucleotides(sample):
+        return None
+    poor = np.flatnonzero(2 * called(objects.items) < np.median(called(sample)))
+    fault = "under half the usual number of known bases"
+    harm = "Differences at the other sites go unseen, so such sequences seem near to everything."
+    return PoorlyMeasured(poor, fault, harm, excluded_at_start=True) if len(poor) else None
 
 
 def _sample(sequences: Sequence[str | None]) -> list[str]:
     return list(filter(None, islice(sequences, 0, None, max(1, len(sequences) // _SAMPLE))))
+
+
+def _points(text: str) -> Indices:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
 
 
 class _LetterPainter:
@@ -148,26 +162,34 @@ class _LetterPainter:
     )
     square = False
 
-    def __init__(self, sequences: Sequence[str | None]) -> None:
-        self._sequences = sequences
-        alphabet = sorted({symbol for text in _sample(sequences) for symbol in text[:1000]})
-        self._colours = {symbol: rgb(category_colour(at)) for at, symbol in enumerate(alphabet)}
+    def __init__(self, sequences: Sequence[str | None], aligned: bool, dna: bool) -> None:
+        self._sequences, self._aligned, self._dna = sequences, aligned, dna
+        alphabet = {symbol for text in _sample(sequences) for symbol in spaced(text, 1000)}
+        alphabet = set("ACGT") if dna else alphabet
+        self._colours = {s: rgb(category_colour(at)) for at, s in enumerate(sorted(alphabet))}
+        if dna:
+            self._colours["U"] = self._colours["T"]
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         if (sequence := self._sequences[index]) is None:
             return None
         model = None if reference in (None, index) else self._sequences[reference or 0]
-        symbols, insertions = sequence[:_LONGEST_ALIGNED], list[int]()
-        if model:
-            symbols, insertions = aligned(symbols, model[:_LONGEST_ALIGNED])
+        symbols, differs, insertions = self._laid_out(sequence, model)
         per_line = max(width // (LETTER_PIXELS + 2), 1)
         readable = len(symbols) <= _MOST_LINES * per_line
-        lines = max(1, -(-len(symbols) // per_line)) if readable else _MOST_LINES
-        per_line = per_line if readable else -(-len(symbols) // lines)
+        if not readable:
+            # A cell stands for several letters and shows one that differs, so that no SNP is lost.
+            step = -(-len(symbols) // (_MOST_LINES * max(width // 2, 1)))
+            runs = np.pad(differs, (0, -len(differs) % step)).reshape(-1, step)
+            shown = np.arange(len(runs)) * step + runs.argmax(axis=1)
+            symbols, differs = "".join(symbols[at] for at in shown), differs[shown]
+            insertions = [at // step for at in insertions]
+            per_line = -(-len(symbols) // _MOST_LINES)
+        lines = max(1, -(-len(symbols) // per_line))
         cells = np.full((lines * per_line, 3), 255.0)
         for at, symbol in enumerate(symbols):
             if symbol != GAP:
-                strength = 0.25 if model and symbol == model[at] else 0.8
+                strength = 0.8 if differs[at] else 0.25
                 cells[at] += strength * (np.array(self._colours.get(symbol, (128,) * 3)) - 255)
         pixels = cells.astype(np.uint8).reshape(lines, per_line, 3)
         layers: list[Layer] = [Image(pixels, Bounds(0, per_line, -lines, 0))]
@@ -178,6 +200,50 @@ class _LetterPainter:
         marks = [[(at % per_line, -(at // per_line) - end) for end in (0, 1)] for at in insertions]
         layers.append(Lines(np.array(marks, float).reshape(-1, 2, 2), _LETTER_COLOUR, 1.5))
         return Chart(tuple(layers), Bounds(0, per_line, -max(lines, _MOST_LINES), 0))
+
+    def _laid_out(self, sequence: str, model: str | None) -> tuple[str, Mask, list[int]]:
+        """The symbol at each place of the model, which of them differ, and the insertions."""
+        insertions = list[int]()
+        if self._aligned:
+            sequence = sequence.translate(dict.fromkeys(map(ord, GAPS), GAP))
+        else:
+            longest = _LONGEST_DRAWN if self._dna else _LONGEST_ALIGNED
+            sequence, model = sequence[:longest], model and model[:longest]
+            if model:
+                sequence, insertions = placed(sequence, model, GAP, self._dna)
+        if not model:
+            return sequence, np.ones(len(sequence), bool), insertions
+        if not (self._dna or self._aligned):
+            return sequence, _points(sequence) != _points(model), insertions
+        own, other = codes_of(sequence, self._dna), codes_of(model, self._dna)
+        return sequence, (own != other) & (own > 0) & (other > 0), insertions
+
+
+class _GenomePainter:
+    explanation = "The genome's contigs from the longest to the shortest, its size and its G + C."
+    square = False
+
+    def __init__(self, genomes: Sequence[str | None], style: Style) -> None:
+        self._genomes, self._style = genomes, style
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        if not (genome := self._genomes[index]):
+            return None
+        sizes = sorted(map(len, genome.split(CONTIG_BREAK)), reverse=True)
+        _, a, c, g, t = np.bincount(codes_of(genome), minlength=5)
+        caption = (
+            f"{sum(sizes):,} bases, {counted(len(sizes), 'contig')}, "
+            f"{percent((c + g) / max(a + c + g + t, 1))} GC"
+        )
+        drawn = [*sizes[:_MOST_CONTIGS_DRAWN], sum(sizes[_MOST_CONTIGS_DRAWN:])]
+        colour = self._style.colour(self._style.codes[index])
+        layers: list[Layer] = [
+            replace(bar(end - size / 2, 1, colour, size), fill_opacity=0.3 if at % 2 else 0.6)
+            for at, (size, end) in enumerate(zip(drawn, np.cumsum(drawn), strict=True))
+        ]
+        layers.append(Letters(np.array([(0, -0.6)]), (caption,), MUTED, centred=False))
+        other = self._genomes[index if reference is None else reference] or ""
+        return Chart(tuple(layers), Bounds(0, max(len(genome), 1.25 * len(other)), -1.2, 1))
 
 
 class ProfilePainter:

@@ -6,29 +6,45 @@ from functools import cache
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.arrays import Floats, Indices, Mask, spaced
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects, UnfitObject
+from explorer.data.recipe import Setting
+from explorer.data.residues import bare
 
 # Deflate looks back only this far. Beyond it, a copy of a file would seem unrelated to the file.
 _DEFLATE_WINDOW = 32_500
 _MOST_BYTES = 16_000_000
+_SAMPLE = 50
+BY_SIZE = "by size"
 
 
 def _as_bytes(item: str | bytes) -> bytes:
     return item.encode("utf-8", "surrogatepass") if isinstance(item, str) else bytes(item)
 
 
-def _compressed_size(content: bytes, long: bool) -> int:
+def _deflated(content: bytes) -> int:
     """Count the compressed bytes, without the headers and checksums that swamp a short text."""
-    if not long:
-        return len(zlib.compress(content, 6, -15))
+    return len(zlib.compress(content, 6, -15))
+
+
+def _by_lzma(content: bytes, thorough: bool) -> int:
     options = {"id": lzma.FILTER_LZMA2, "preset": 4, "dict_size": max(4096, len(content))}
+    # The preset settles for a match of 16 bytes, which few letters give by chance.
+    options |= {"nice_len": 273, "depth": 200} if thorough else {}
     return len(lzma.compress(content, lzma.FORMAT_RAW, filters=[options]))
 
 
-def _compare(objects: Objects, known: Objects) -> Comparison:
-    contents = [_as_bytes(item) for item in objects.items]
+def _deflate_misses_copy(content: bytes) -> bool:
+    """It tries only the latest places that begin alike, and with few letters those are near."""
+    if 2 * len(content) > _DEFLATE_WINDOW:
+        return True
+    alone = _deflated(content)
+    return _deflated(content + content) - alone > 0.1 * alone + 8
+
+
+def _compare(objects: Objects, known: Objects, compressor: str) -> Comparison:
+    contents = [_as_bytes(item) for item in bare(objects).items]
     sizes = np.array([len(content) for content in contents])
     if sizes.max() > _MOST_BYTES:
         raise UnfitObject(
@@ -37,19 +53,30 @@ def _compare(objects: Objects, known: Objects) -> Comparison:
             f"{_MOST_BYTES // 10**6} MB for an object. Shorten it, or leave it out.",
         )
     # One compressor serves all known objects, so that their distances are on one scale.
-    all_long = 2 * max(len(_as_bytes(item)) for item in known.items) > _DEFLATE_WINDOW
+    tested = compressor != BY_SIZE
+    longest_first = sorted(map(_as_bytes, bare(known).items), key=len, reverse=True)
+    all_long = 2 * len(longest_first[0]) > _DEFLATE_WINDOW or (
+        tested and any(map(_deflate_misses_copy, spaced(longest_first, _SAMPLE)))
+    )
+
+    def compressed(content: bytes, long: bool) -> int:
+        return _by_lzma(content, tested) if long else _deflated(content)
 
     @cache
     def alone(index: int, long: bool) -> int:
-        return _compressed_size(contents[index], long)
+        return compressed(contents[index], long)
+
+    @cache
+    def is_missed(index: int) -> bool:
+        return tested and _deflate_misses_copy(contents[index])
 
     def distance(a: int, b: int) -> float:
         x, y = contents[a], contents[b]
         if x == y:
             return 0
-        long = all_long or len(x) + len(y) > _DEFLATE_WINDOW
+        long = all_long or len(x) + len(y) > _DEFLATE_WINDOW or is_missed(a) or is_missed(b)
         # An order that depends on the contents alone makes the measure symmetric.
-        together = _compressed_size(x + y if (len(x), x) > (len(y), y) else y + x, long)
+        together = compressed(x + y if (len(x), x) > (len(y), y) else y + x, long)
         smaller, larger = sorted((alone(a, long), alone(b, long)))
         return max(together - smaller, 1) / larger
 
@@ -66,4 +93,18 @@ NCD = Measure(
     "Two objects are close if they take little more room compressed together than one does alone. "
     "It needs no alignment and suits any file that is not compressed already.",
     _compare,
+    (
+        Setting(
+            "compressor",
+            "Compressor",
+            "Deflate is quick, but overlooks copies of long objects, and soonest if they have few "
+            "different letters, as DNA has. LZMA finds them.",
+            "choice",
+            "automatic",
+            choices={
+                "automatic": "LZMA wherever deflate overlooks a copy",
+                BY_SIZE: "LZMA beyond 16 kB, as in version 0.2.0",
+            },
+        ),
+    ),
 )

@@ -33,6 +33,7 @@ from explorer.data.alignments import (
 )
 from explorer.data.kinds.kind import Painter, PoorlyMeasured, Style, TextKind
 from explorer.data.objects import Objects, lengths
+from explorer.data.recipe import Recipe
 from explorer.data.residues import (
     CONTIG_BREAK,
     GAPS,
@@ -47,7 +48,7 @@ GAP = " "
 
 _SAMPLE = 300
 _SHORTEST_READ, _LONGEST_GENE, _LONGEST_EDITED = 100, 10_000, 100_000
-_BY_SITE = ("snps", "snpshare", "hamming")
+BY_SITE = ("snps", "snpshare", "hamming")
 _MOST_LINES = 3
 _LONGEST_ALIGNED, _LONGEST_DRAWN, _MOST_CONTIGS_DRAWN = 5000, 40_000, 60
 _LETTER_COLOUR = "#11151b"
@@ -72,6 +73,15 @@ class Sequences(TextKind):
             return "mash" if length > _LONGEST_GENE or has_contigs(objects) else "identity"
         return "ncd" if length > _LONGEST_EDITED else "edit"
 
+    def quicker(self, objects: Objects, recipe: Recipe) -> Recipe | None:
+        items = list(objects.items)
+        aligns = recipe.measure in ("edit", "identity", "ncd")
+        if not (aligns and is_biological(items) and are_nucleotides(items)):
+            return None
+        # Genes of different genera share few long words, and are too short for chance matches.
+        is_gene = np.median(lengths(objects)) <= _LONGEST_GENE
+        return Recipe("snps") if objects.aligned else Recipe("mash", {"k": 12} if is_gene else {})
+
     def tabulate(self, objects: Objects, known: Objects) -> Objects:
         objects = bare(objects)
         length = require_one_length(objects, bare(known))
@@ -82,7 +92,7 @@ class Sequences(TextKind):
         if not objects.aligned or measure is None:
             return ""
         start = f"The sequences are an alignment of {counted(len(objects.items[0]), 'site')}"
-        if measure not in _BY_SITE:
+        if measure not in BY_SITE:
             return f"{start}, whose gaps were removed for this measure."
         unknown = "N" if are_nucleotides(list(objects.items)) else "X"
         return f"{start}. Gaps, {unknown} and ambiguity codes were not counted as differences."

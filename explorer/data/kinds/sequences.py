@@ -22,7 +22,7 @@ from explorer.core.chart import (
     bar,
 )
 from explorer.core.palette import category_colour, rgb
-from explorer.core.wording import counted, listed, percent
+from explorer.core.wording import counted, joined, percent
 from explorer.data.alignments import (
     as_answered,
     fitted,
@@ -49,7 +49,7 @@ GAP = " "
 _SAMPLE = 300
 _SHORTEST_READ, _LONGEST_GENE, _LONGEST_EDITED = 100, 10_000, 100_000
 BY_SITE = ("snps", "snpshare", "hamming")
-_MOST_LINES = 3
+_MOST_LINES, _MOST_NAMED = 3, 20
 _LONGEST_ALIGNED, _LONGEST_DRAWN, _MOST_CONTIGS_DRAWN = 5000, 40_000, 60
 _LETTER_COLOUR = "#11151b"
 
@@ -113,20 +113,19 @@ class Sequences(TextKind):
     def conform(self, new: Objects, known: Objects) -> Objects:
         return fitted(new, known) if known.aligned else as_answered(new, False)[0]
 
-    def conforming_notes(
-        self, new: Objects, conformed: Objects, known: Objects, names: Sequence[str]
-    ) -> list[str]:
+    def new_case_notes(self, new: Objects, known: Objects) -> list[str]:
         if not known.aligned:
             return []
-        notes = []
+        notes, conformed = [], fitted(new, known)
         if moved := sum(map(str.__ne__, new.items, conformed.items)):
             notes.append(
                 f"The consensus of the study's alignment was used to fit "
                 f"{counted(moved, 'sequence')} into its columns. Inserted letters were left out."
             )
         if poor := _thinly_called(conformed, known):
-            thin = listed([names[index] for index in poor.objects])
-            notes.append(f"These have {poor.fault}: {thin}. {poor.harm}")
+            numbers = joined([f"{index + 1:,}" for index in poor.objects[:_MOST_NAMED]])
+            more = " and more" * (len(poor.objects) > _MOST_NAMED)
+            notes.append(f"Do not trust case {numbers}{more}, with {poor.fault}. {poor.harm}")
         return notes
 
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:

@@ -113,7 +113,7 @@ def test_a_mostly_unknown_sequence_is_excluded_and_named(saved, rng):
     failed = "N" * 280 + founders["x"][280:]
     study = trained(saved([*records, ("x", failed)]))
     assert study.data.active.tolist() == [True] * 10 + [False]
-    assert 'known bases: "failed"' in " ".join(study.classify({"failed": failed}).notes)
+    assert "not trust case 2," in " ".join(study.classify([founders["x"], failed]).notes)
 
 
 def test_new_sequences_are_fitted_into_a_saved_alignment(saved, rng, tmp_path):
@@ -189,7 +189,7 @@ def test_slow_alignments_offer_k_mers(saved, rng):
 def test_the_16s_reads_get_their_genus(reference):
     folder = reference / "data" / "jobs" / "16s"
     study = Study(load(folder / "library.fasta", folder / "library_genus.tsv"))
-    study.train()
+    study.train(RelationalGLVQ())
     cases = study.classify(folder / "unknowns.fasta")
     assert list(cases.classes) == [name.split("_")[0] for name in cases.names]
     assert len(load(folder / "example_train_set.fa.gz").labels) == 100

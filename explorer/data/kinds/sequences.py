@@ -22,7 +22,7 @@ from explorer.core.chart import (
     bar,
 )
 from explorer.core.palette import category_colour, rgb
-from explorer.core.wording import counted, joined, percent
+from explorer.core.wording import counted, percent
 from explorer.data.alignments import (
     as_answered,
     fitted,
@@ -123,7 +123,7 @@ class Sequences(TextKind):
                 f"{counted(moved, 'sequence')} into its columns. Inserted letters were left out."
             )
         if poor := _thinly_called(conformed, known):
-            numbers = joined([f"{index + 1:,}" for index in poor.objects[:_MOST_NAMED]])
+            numbers = ", ".join(f"{index + 1:,}" for index in poor.objects[:_MOST_NAMED])
             more = " and more" * (len(poor.objects) > _MOST_NAMED)
             notes.append(f"Do not trust case {numbers}{more}, with {poor.fault}. {poor.harm}")
         return notes

@@ -27,7 +27,7 @@ _FLAGS = {each.key: each.flag for m in METHODS.values() for each in m.settings i
 _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")
 _LABELLING = ("labels", "label_column", "ranges", "group_column")
 HOW_TO_READ: tuple[str, ...] = (*_LABELLING, "kind", "missing", "content", "transpose", "sheet")
-HOW_TO_READ += ("header", "columns", "rank", "least_depth", "triangle", "top")
+HOW_TO_READ += ("header", "aligned", "columns", "rank", "least_depth", "triangle", "top")
 _HOW_TO_MEASURE = ("measure", "prepare", "download")
 _MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "in": MM_PER_INCH}
 PROGRAM = "prototype-explorer"
@@ -81,6 +81,7 @@ def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--transpose", action=argparse.BooleanOptionalAction, help="the objects are the columns")
     add("--header", action=argparse.BooleanOptionalAction, help="the first row holds titles")
+    add("--aligned", action=argparse.BooleanOptionalAction, help="the sequences are an alignment")
     add("--sheet", metavar="NAME", help="the sheet of a workbook that holds the data")
     add(
         "--columns",

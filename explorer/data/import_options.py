@@ -33,7 +33,7 @@ class ImportOptions:
     ----------
     labels, label_column, group_column, kind, missing, content, transpose, ranges : optional
         As in `load`.
-    sheet, columns, rank, least_depth, triangle, top, header : optional
+    sheet, columns, rank, least_depth, triangle, top, header, aligned : optional
         As in `load`.
     """
 
@@ -52,6 +52,7 @@ class ImportOptions:
     triangle: str | None = None
     top: float | None = None
     header: bool | str | None = None
+    aligned: bool | str | None = None
 
     def with_roles(self, columns: Mapping[str, str] | str) -> "ImportOptions":
         """Return the options with further roles, which override the earlier ones.

@@ -12,6 +12,7 @@ from explorer.core.files import fingerprints
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted, listed, quoted
+from explorer.data.alignments import alignment_question, as_answered
 from explorer.data.changed_roles import (
     checked_roles,
     reassigned,
@@ -21,6 +22,7 @@ from explorer.data.choices import ChoiceNeeded
 from explorer.data.contents import Contents
 from explorer.data.dataset import Dataset
 from explorer.data.found import (
+    Found,
     Grid,
     Request,
     Role,
@@ -178,7 +180,7 @@ class Importer:
             columns=checked_roles(options.columns),
             rank=options.rank,
         )
-        found = reading(request)
+        found = _as_aligned(reading(request), yes_or_no("aligned", options.aligned))
         ranks = found.cutoffs or ranks_in(found.objects.lineages)
         if not found.cutoffs:
             objects, notes = at_rank(found.objects, options.rank)
@@ -273,6 +275,13 @@ class Importer:
             question=understood.question or question,
             _dataset=dataset,
         )
+
+
+def _as_aligned(found: Found, aligned: bool | None) -> Found:
+    if aligned is None:
+        return replace(found, question=found.question or alignment_question(found.objects))
+    objects, notes = as_answered(found.objects, aligned)
+    return replace(found, objects=objects, notes=(*found.notes, *notes))
 
 
 def _deep_enough(data: Dataset, least: float) -> Dataset:

@@ -13,6 +13,7 @@ from explorer.data.found import objects_corner
 from explorer.data.import_options import Content, ImportOptions, yes_or_no
 from explorer.data.importing import Importer
 from explorer.data.kinds import KINDS
+from explorer.data.kinds.sequences import BY_SITE
 from explorer.data.matrices.written import Kind
 from explorer.data.pretrained import DownloadNeeded, download_model
 from explorer.data.ranges import Cutting
@@ -35,6 +36,7 @@ def load(
     ranges: Cutting | None = None,
     sheet: str | None = None,
     header: bool | str | None = None,
+    aligned: bool | str | None = None,
     columns: Mapping[str, str] | str | None = None,
     rank: str | None = None,
     least_depth: float | None = None,
@@ -75,6 +77,8 @@ def load(
         The sheet of a workbook that holds the data.
     header : bool, optional
         Whether a table's first row holds titles.
+    aligned : bool, optional
+        Whether sequences of one length are an alignment.
     columns : mapping of str to str, optional
         Roles for columns of the table or of `labels`: "name", "class", "replicate", "compare",
         "metadata" or "ignore". A key is a title or a range "first:last", and a later entry
@@ -124,6 +128,7 @@ def load(
         ranges,
         sheet=sheet,
         header=header,
+        aligned=aligned,
         columns=columns,
         rank=rank,
         least_depth=least_depth,
@@ -143,10 +148,15 @@ def load(
         progress(Step(1, "Joining the labels"))
         return understood.finish()
 
+    from explorer.data.measures import measure_key
     from explorer.data.recipes.measuring import recipe_for
 
     if isinstance(measure, str) and content is None:
         understood = _fitting(importer, options, understood, measure)
+    if (measure or settings) and (asked_of := understood.question) and asked_of.option == "aligned":
+        # The measure is the answer.
+        by_site = isinstance(measure, str) and measure_key(measure) in BY_SITE
+        understood = importer.understand(replace(options, aligned=by_site))
     objects = understood.objects
     assert objects is not None
     # The file's table is let go, so that measuring has its memory.

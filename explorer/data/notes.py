@@ -24,6 +24,7 @@ Topic = Literal[
     "shades",  # `values` are the pixel values of black and of white.
     "capitals",  # In `count` sequences.
     "ungapped",  # `count` sequences.
+    "contigs",  # `count` files had several records, and each file is one object.
     "string column",  # `name` is the title of the column of sequences or texts.
     "exactness",
     "roles",  # Which columns are not compared.

@@ -53,6 +53,8 @@ class Objects:
     axis: str = ""
     """What the positions of spectra measure, as `axes` names it, if the file said so."""
     embeddings: Embeddings | None = None
+    aligned: bool = False
+    """Whether sequences are the rows of an alignment, and so have their gaps."""
 
 
 class UnfitObject(InputError):

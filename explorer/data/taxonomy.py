@@ -58,6 +58,13 @@ def ranks_in(lineages: Sequence[str]) -> tuple[str, ...]:
     return tuple(rank for level, rank in enumerate(RANKS) if level in levels)
 
 
+def rank_columns(lineages: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """A column for each rank that has names, with a cell for each lineage."""
+    names = [dict(_parts(lineage)) for lineage in lineages]
+    levels = {rank: RANKS.index(rank) for rank in ranks_in(lineages)}
+    return {rank: tuple(each.get(at, "") for each in names) for rank, at in levels.items()}
+
+
 def at_rank(objects: Objects, rank: str | None) -> tuple[Objects, list[str]]:
     """Counts with a column for each taxon of a rank, and a note on what was done.
 

@@ -18,6 +18,7 @@ from explorer.charts.words.new_cases import (
     brief_case_sheet,
     case_notes,
     case_summary,
+    dissimilarity_text,
     explanation,
     hits_caveat,
     needs_sentence,
@@ -70,8 +71,12 @@ class CaseDetail(QWidget):
         self.painter: Painter | None = None
         self.title, self.why = label(role="title", wrap=True), label(wrap=True)
         self.picture = Picture(workspace)
-        self.nearest = CaseList(workspace, "Nearest known objects")
-        self.exemplars = CaseList(workspace, "Objects that stand for its prototype")
+
+        def worded(value: float) -> str:
+            return dissimilarity_text(workspace.data, value)
+
+        self.nearest = CaseList(workspace, "Nearest known objects", worded)
+        self.exemplars = CaseList(workspace, "Objects that stand for its prototype", worded)
         for cases in (self.nearest, self.exemplars):
             cases.inspected.connect(lambda index: workspace.select(objects=(index,)))
         self.caveat, self.ties = label(role="quiet", wrap=True), label(role="quiet", wrap=True)

@@ -8,8 +8,8 @@ import pytest
 
 from explorer import InputError, load
 
-_NOT_TABLES = ("alignments", "folders of spectra")
-_OTHER_FORMATS = (".mgf", ".mzML", ".phylip")
+_NOT_TABLES = ("folders of spectra",)
+_OTHER_FORMATS = (".mgf", ".mzML")
 
 
 def recorded_cases():

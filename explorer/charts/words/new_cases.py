@@ -1,12 +1,14 @@
 """The sentences and the table about new cases, the same in the window and on the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from explorer.charts.sheets.sheet import Cells, Sheet
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import counted, figure, percent
+from explorer.data.dataset import Dataset
+from explorer.data.measures import measure_of
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, Hits, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
@@ -22,6 +24,15 @@ def _confidence(share: float) -> str:
 
 def _flag(cases: NewCases, case: int) -> str:
     return UNLIKE if cases.unlike_anything[case] else UNCERTAIN if cases.uncertain[case] else ""
+
+
+def _own_words(data: Dataset) -> Callable[[float], str] | None:
+    return measure_of(data.recipe.measure).worded if data.recipe else None
+
+
+def dissimilarity_text(data: Dataset | None, value: float) -> str:
+    """Write the dissimilarity of two objects as the measure's field does, such as in identity."""
+    return ((data and _own_words(data)) or figure)(value)
 
 
 def needs_sentence(needed: int, total: int) -> str:
@@ -132,6 +143,7 @@ def brief_case_sheet(cases: NewCases) -> Sheet:
     names = cases.readout.data.names
     nearest = [names[hits.objects[0]] if hits.compared else "" for hits in cases.find_hits()]
     columns["nearest"] = Cells("nearest", nearest, None, "The known object most like the case.")
+    columns |= {cells.title: cells for cells in _match(cases)}
     if cases.labels is not None:
         truths = zip(cases.labels, cases.classes, cases.wrong, strict=True)
         spelt = [f"{true}, not {given}" if wrong else true for true, given, wrong in truths]
@@ -165,10 +177,18 @@ def case_sheet(cases: NewCases) -> Sheet:
     if has_classes:
         columns.append(Cells("its prototype", [names[rival] for rival in cases.runners_up]))
     meaning = f"Of any {title}, each with the case's dissimilarity to it."
+    columns += _match(cases)
     columns.append(Cells("nearest known objects", _hit_texts(cases), None, meaning))
     texts = [_listed(cases, each.objects, each.values) for each in map(cases.exemplars, everyone)]
     meaning = "The objects that stand for its prototype, each with the case's dissimilarity to it."
     return Sheet(cases.title, (*columns, Cells("exemplars", texts, None, meaning)))
+
+
+def _match(cases: NewCases) -> list[Cells]:
+    if (worded := _own_words(cases.readout.data)) is None:
+        return []
+    texts = [worded(hits.dissimilarities[0]) if hits.compared else "" for hits in cases.find_hits()]
+    return [Cells("best match", texts, None, "How like the case its nearest known object is.")]
 
 
 def _member(cases: NewCases) -> str:

@@ -8,6 +8,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.formats import (
     aeon,
+    alignments,
     arff,
     biom,
     blast,
@@ -53,6 +54,9 @@ FORMATS = (
     Format("NumPy .npz", numpy_files.is_npz, numpy_files.read_npz, numpy_objects.read_arrays),
     Format("BIOM", biom.is_biom, objects=biom.read_biom),
     Format("FASTA", fasta.is_fasta, objects=fasta.read_fasta),
+    Format("PHYLIP alignment", alignments.is_phylip, objects=alignments.read_phylip),
+    Format("Clustal alignment", alignments.is_clustal, objects=alignments.read_clustal),
+    Format("Stockholm alignment", alignments.is_stockholm, objects=alignments.read_stockholm),
     Format("ARFF", arff.is_arff, objects=arff.read_arff),
     Format("MATLAB", matlab.is_matlab, matlab.read_matlab),
     *(

@@ -17,6 +17,7 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
+from explorer.data.alignments import sequence_objects
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.formats.audio import sound_in
@@ -24,10 +25,11 @@ from explorer.data.formats.fasta import fasta_records, is_fasta
 from explorer.data.formats.unread import UNREAD, begins_with
 from explorer.data.found import Found, Reading, Request, fitting_content
 from explorer.data.kinds.images import as_shades, span_of
-from explorer.data.kinds.sequences import tidied
 from explorer.data.kinds.texts import is_prose
 from explorer.data.metadata import chosen_columns
+from explorer.data.notes import Fact, Note
 from explorer.data.objects import ObjectKind, Objects
+from explorer.data.residues import CONTIG_BREAK
 from explorer.data.source import opened
 from explorer.data.tables.layout import table_from_rows
 from explorer.data.tables.long import without_gaps
@@ -82,7 +84,16 @@ def _sequence(file: Path) -> str | None:
     with opened(file) as source:
         if not is_fasta(source):
             return None
-        return "".join(sequence for _, sequence in fasta_records(source, lambda _: None)) or None
+        records = fasta_records(source, lambda _: None)
+        return CONTIG_BREAK.join(sequence for _, sequence in records if sequence) or None
+
+
+def _genomes(items: list[str]) -> tuple[Objects, list[str]]:
+    objects, notes = sequence_objects(items, declared=True)
+    if count := sum(CONTIG_BREAK in item for item in items):
+        note = f"In {counted(count, 'file')}, several records were read as one genome's contigs."
+        notes.append(Note(note, Fact("contigs", count)))
+    return objects, notes
 
 
 def _numbers(file: Path) -> Floats | None:
@@ -165,6 +176,7 @@ class Folder:
         if self._read is None or self._read[0] != kind:
             self._read = kind, *_items(self._files, kind, request.progress)
         _, files, items, notes = self._read
+        objects, tidying = _genomes(items) if kind == "sequences" else (Objects(kind, items), [])
         inside = [file.relative_to(self._path) for file in files]
         columns: dict[str, tuple[str, ...]] = {}
         for depth, title in enumerate(("folder", "subfolder"), 1):
@@ -178,12 +190,12 @@ class Folder:
         label = ("folder" if columns else "") if label is None else label
         return Found(
             "folder",
-            Objects(kind, items),
+            objects,
             self._contents,
             _names(inside, request.known),
             columns,
             chosen_columns(columns, (), label, request.group_column),
-            notes=(*self._notes, *notes),
+            notes=(*self._notes, *notes, *tidying),
             guessed=bool(self._notes or notes) or kind in ("spectra", "series") or len(columns) > 1,
         )
 
@@ -281,9 +293,6 @@ def _items(
     if others:
         what = "Empty files" if kind == "texts" else f"Files that hold no {kind}"
         notes.append(f"{what} were left out: {listed([file.name for file in others])}.")
-    if kind == "sequences":
-        items, more = tidied(items, declared=True)
-        notes += more
     if kind == "series":
         for file, item in zip(kept, items, strict=True):
             if item.shape[1] != items[0].shape[1]:

@@ -17,10 +17,10 @@ from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.core.progress import Progress, Step
 from explorer.core.wording import counted, listed, quoted
+from explorer.data.alignments import sequence_objects
 from explorer.data.formats.bundles import Arrays
 from explorer.data.formats.numpy_files import is_npy, is_npz, read_header
 from explorer.data.found import Found, Reading, Request, fitting_content
-from explorer.data.kinds.sequences import tidied
 from explorer.data.metadata import chosen_columns
 from explorer.data.names import require_distinct
 from explorer.data.objects import ObjectKind, Objects, written
@@ -137,12 +137,12 @@ def _is_class(key: str) -> bool:
 
 
 def _strings(array: NDArray[Any], request: Request) -> Found:
-    items, notes = list(_texts(array)), list[str]()
+    items = list(_texts(array))
     contents: tuple[ObjectKind, ...] = ("sequences", "texts")
     contents = contents[:: -1 if " " in items[0] else 1]
-    if (kind := fitting_content(request, contents)) == "sequences":
-        items, notes = tidied(items)
-    return Found(_FORMAT, Objects(kind, items), contents, notes=tuple(notes), guessed=True)
+    kind = fitting_content(request, contents)
+    objects, notes = sequence_objects(items) if kind == "sequences" else (Objects(kind, items), [])
+    return Found(_FORMAT, objects, contents, notes=tuple(notes), guessed=True)
 
 
 def _stack(array: NDArray[Any], request: Request) -> Found:

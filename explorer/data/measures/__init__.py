@@ -14,9 +14,12 @@ from explorer.data.measures import (
     compression,
     dtw,
     edit,
+    identity,
     images,
+    mash,
     optimal_matching,
     peaks,
+    sites,
     sounds,
     tfidf,
     vectors,
@@ -29,6 +32,10 @@ from explorer.data.recipe import Recipe, Setting
 
 MEASURES: dict[str, Measure] = {
     "edit": edit.EDIT,
+    "identity": identity.IDENTITY,
+    "mash": mash.MASH,
+    "snps": sites.SITES,
+    "snpshare": sites.SITE_SHARE,
     "embedding": EMBEDDING,
     "appearance": APPEARANCE,
     "tfidf": tfidf.TFIDF,
@@ -53,7 +60,7 @@ MEASURES: dict[str, Measure] = {
     "jensenshannon": vectors.JENSEN_SHANNON,
     "chebyshev": vectors.CHEBYSHEV,
     "sqeuclidean": vectors.SQUARED_EUCLIDEAN,
-    "hamming": vectors.HAMMING,
+    "hamming": sites.HAMMING,
 }
 _OTHER_NAMES = {"levenshtein": "edit", "compression": "ncd", "bray": "braycurtis"}
 

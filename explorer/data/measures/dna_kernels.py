@@ -132,14 +132,14 @@ def _ends(matches: Hashes, m: int, b: Codes, low: int, high: int, stop: Mask) ->
             rises, rise = (rises << _ONE) | rise, rises >> _TOP
             falls, fall = (falls << _ONE) | fall, falls >> _TOP
             up[word], down[word] = falls | ~(vertical | rises), rises & vertical
-        score += np.intp(rise) - np.intp(fall)
+        score += int(np.intp(rise) - np.intp(fall))
         if last == words - 1 or j == n - 1:
             value = score
             for i in range(64 * last + 64, 64 * top if j == n - 1 else m - 1, -1):
                 if i <= m:
                     edits[j + 1 - i + m] = value
                 bit, word = np.uint64((i - 1) & 63), (i - 1) >> 6
-                value += np.intp((down[word] >> bit) & _ONE) - np.intp((up[word] >> bit) & _ONE)
+                value += int((down[word] >> bit) & _ONE > 0) - int((up[word] >> bit) & _ONE > 0)
     return edits
 
 

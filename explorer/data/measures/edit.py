@@ -4,23 +4,26 @@ import math
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations, product
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, Mask, aligned
+from explorer.core.arrays import Floats, Indices, Mask, aligned, spaced
 from explorer.core.errors import InputError
 from explorer.core.wording import listed, quoted
 from explorer.data.measures.measure import Comparison, Measure, interleaved, starts_of
 from explorer.data.objects import Objects, UnfitObject, lengths
 from explorer.data.recipe import Setting
+from explorer.data.residues import bare
 from explorer.data.source import opened
 
 BLOSUMS = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90")
 _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 _MOST_SYMBOLS = 1000
+_NARROWEST_BAND, _SHORTEST_BANDED, _NEAR_SHARE, _SAMPLE = 64, 1000, 0.05, 6
 _LAYOUT = "Give a square table with the symbols in its first row and in its first column."
 Costs = Mapping[tuple[Any, Any], float]
 
@@ -148,6 +151,7 @@ def _blosum(name: str) -> CostTable:
 
 
 def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) -> Comparison:
+    objects = bare(objects)
     sizes = lengths(objects)
     alphabet, symbols = _encoded(objects.items)
     if substitution is not None:
@@ -180,15 +184,30 @@ def weighted_edits(symbols: Indices, sizes: Indices, indel: float, costs: Floats
 
 def _unit_costs(symbols: Indices, sizes: Indices) -> Comparison:
     from rapidfuzz.distance import Levenshtein
-    from rapidfuzz.process import cdist
+    from rapidfuzz.process import cdist, cpdist
 
     items = [array("I", part.tobytes()) for part in np.split(symbols, np.cumsum(sizes)[:-1])]
 
+    # A band that widens as needed is far quicker for near copies, and twice as slow for others.
+    size, share, hint = float(sizes.mean()), 1.0, None
+    if size >= _SHORTEST_BANDED and len(items) > 1:
+        reach = int(min(_NEAR_SHARE * size, 2000))
+        pairs = combinations(spaced(items, _SAMPLE), 2)
+        edits = np.array([Levenshtein.distance(*pair, score_cutoff=reach) for pair in pairs])
+        if np.mean(edits <= reach) > 0.5:
+            hint = _NARROWEST_BAND
+            share = float(np.where(edits > reach, 2, (4 * edits + 1000) / size).mean())
+
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
         across, down = [items[i] for i in columns], [items[i] for i in rows]
-        return cdist(across, down, scorer=Levenshtein.distance, dtype=np.float64).T
+        if hint is None:
+            return cdist(across, down, scorer=Levenshtein.distance, dtype=np.float64).T
+        # `cdist` ignores the hint.
+        firsts, seconds = zip(*product(down, across), strict=True)
+        found = cpdist(firsts, seconds, scorer=Levenshtein.distance, score_hint=hint)
+        return found.astype(np.float64).reshape(len(rows), len(columns))
 
-    return Comparison(block, lambda a, b: 2e-8 + 2e-11 * a * b, sizes)
+    return Comparison(block, lambda a, b: 2e-8 + 2e-11 * share * a * b, sizes)
 
 
 def _encoded(items: Sequence[Any] | Any) -> tuple[list[Any], Indices]:

@@ -48,7 +48,9 @@ def _compare(objects: Objects, known: Objects, overlap: float) -> Comparison:
     contents = [(len(bases), bases.tobytes()) for bases in sequences]
     rank_of = {content: rank for rank, content in enumerate(sorted(set(contents)))}
     ranks = np.array([rank_of[content] for content in contents])
-    strands = np.array([np.concatenate(each) for each in (sequences, [*map(_other_strand, sequences)])])
+    strands = np.array(
+        [np.concatenate(each) for each in (sequences, [*map(_other_strand, sequences)])]
+    )
     unknown = np.concatenate([starts_of(bases == 0).astype(np.int32) for bases in sequences])
     starts, seeds = starts_of(sizes), _seeds(sequences)
 

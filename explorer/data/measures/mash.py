@@ -39,6 +39,9 @@ def _compare(objects: Objects, known: Objects, k: int, sketch: int) -> Compariso
     require_dna(objects, "Mash distance")
     genomes = (bare(objects) if objects.aligned else objects).items
     lasting, passing, own = _SKETCHES.setdefault(known, {}), dict[Any, Sketch](), set(known.items)
+    # A sequence that is too short for any k-mer is still the same as its copy.
+    firsts: dict[str, int] = {}
+    copies = np.array([firsts.setdefault(genome, at) for at, genome in enumerate(genomes)])
 
     def sketched(index: int) -> Sketch:
         item = objects.items[index]
@@ -55,7 +58,7 @@ def _compare(objects: Objects, known: Objects, k: int, sketch: int) -> Compariso
         jaccard = jaccard_block(*end_to_end(rows, stop), *end_to_end(columns, stop), sketch)
         with np.errstate(divide="ignore"):
             distances = np.minimum(1, np.log((1 + jaccard) / (2 * jaccard)) / k)
-        return np.where(rows[:, None] == columns, 0, distances)
+        return np.where(copies[rows, None] == copies[columns], 0, distances)
 
     seconds = 1e-7 + 3e-9 * min(float(lengths(objects).mean()), sketch)
     return Comparison(block, lambda a, b: seconds, width=16)

@@ -65,6 +65,9 @@ class Measure:
     def takes_unknown(self) -> bool:
         return self.skips_unknown or bool(self.unknown_rule)
 
+    worded: Callable[[float], str] | None = None
+    """A dissimilarity as its field says it, such as "98.7% identical"."""
+
 
 def starts_of(sizes: Indices) -> Indices:
     """Where each object starts when all lie end to end, and where the last one ends."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
+from explorer.data.alignments import as_answered
 from explorer.data.categories import categories
 from explorer.data.found import Found, Request, Role
 from explorer.data.kinds import kind_of
@@ -78,7 +79,10 @@ def of_found(found: Found, known: Known) -> Arrival:
     # A folder's name, or a column that the reader guessed, may be anything.
     if labels and not says(title, "class") and set(labels).isdisjoint(known.data.classes.names):
         labels = None
-    return Arrival(found.names, found.objects, None, labels, found.notes, columns)
+    # An alignment's gaps mean something only among the columns of a known one.
+    keeps_gaps = found.objects.aligned and bool(known.objects and known.objects.aligned)
+    objects, notes = as_answered(found.objects, keeps_gaps)
+    return Arrival(found.names, objects, None, labels, (*found.notes, *notes), columns)
 
 
 def of_sparse_counts(found: Found, known: Known, like: Objects) -> Arrival:

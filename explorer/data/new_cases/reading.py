@@ -43,6 +43,7 @@ from explorer.data.new_cases.raw_tables import (
     of_sparse_counts,
 )
 from explorer.data.new_cases.value_files import block_in, of_table
+from explorer.data.notes import find_fact
 from explorer.data.objects import Objects, is_table, lengths, naming
 from explorer.data.recipes.replaying import to_training
 from explorer.data.source import Source, opened, refusing_damage
@@ -355,7 +356,8 @@ def _is_one_object(source: Source, known: Known, like: Objects) -> bool:
     """Whether the file is like one of those in the folder that the known objects came from."""
     if is_numpy(source):
         return False
-    return kind_of(like).is_lone_file(source.name, source.head, "folder" in known.data.metadata)
+    from_folder = "folder" in known.data.metadata or bool(find_fact(known.data.notes, "contigs"))
+    return kind_of(like).is_lone_file(source.name, source.head, from_folder)
 
 
 def _is_one_curve(table: Table, like: Objects) -> bool:

@@ -66,6 +66,10 @@ def recipe_for(
     if measure is None:
         # Centred log-ratios are made for Aitchison's distance, which is their Euclidean one.
         measure = "euclidean" if "clr" in steps else kind.default_measure(objects)
+        # A setting that the default lacks, such as indel, asks for the measure that has it.
+        given = {name for name, value in settings.items() if value is not None}
+        offered = {k: {s.key for s in measure_of(k).settings} for k in (measure, *kind.measures)}
+        measure = next((k for k, keys in offered.items() if given <= keys), measure)
     key = measure_key(measure, kind)
     if prepare is None:
         steps = _default_steps(objects, key)

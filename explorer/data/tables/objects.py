@@ -11,14 +11,15 @@ from explorer.core.arrays import Indices, spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Step
 from explorer.core.wording import counted, listed, quoted
+from explorer.data.alignments import sequence_objects
 from explorer.data.categories import categories
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.found import Found, Grid, Request, Role, fitting_content
 from explorer.data.kinds import KINDS
-from explorer.data.kinds.sequences import is_biological, tidied
 from explorer.data.metadata import one_spelling
 from explorer.data.notes import Fact, Note
 from explorer.data.objects import ObjectKind, Objects
+from explorer.data.residues import is_biological
 from explorer.data.tables.alleles import Profiles, allele_objects, declared_profiles, profiles_in
 from explorer.data.tables.blocks import block_of, titled_block
 from explorer.data.tables.long import (
@@ -194,17 +195,17 @@ def _strings(table: Table, request: Request, at: int, likely: ObjectKind) -> Fou
             f"Only one column of {kind} can be compared. Choose among "
             f'{listed([table.headings[at] for at in roles.values])}, or set content to "features".'
         )
-    items, notes = list(table.text(at)), list[str]()
+    objects, notes = Objects(kind, list(table.text(at))), list[str]()
     if kind == "sequences":
-        items, notes = tidied(items, declared=bool(_MOLECULE.search(table.title(at))))
-    table.require_filled(at, items)
+        objects, notes = sequence_objects(table.text(at), bool(_MOLECULE.search(table.title(at))))
+    table.require_filled(at, list(objects.items))
     titled = says(table.title(at), "sequence", "text")
     if not titled:
         note = f"The {kind} were taken from {quoted(table.headings[at])}."
         notes.append(Note(note, Fact("string column", name=table.headings[at])))
     has_numbers = len(survey_of(table, request, [at]).numbers) > 0
     contents = (*_STRINGS, *NUMERIC[:has_numbers])
-    found = found_with(table, roles, Objects(kind, items), contents, *notes)
+    found = found_with(table, roles, objects, contents, *notes)
     guessed = not titled or roles.choice.guessed or bool(table.notes) or has_numbers
     return replace(found, guessed=guessed)
 

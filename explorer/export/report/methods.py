@@ -37,6 +37,12 @@ _LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Matplotlib")
 _MOST_NAMED = 10
 _DISTANCES = ("euclidean", "cityblock", "chebyshev", "sqeuclidean", "hamming", "canberra")
 _OF_ALLELES = {"alleles": "number", "alleleshare": "share"}
+_OF_SEQUENCES = {
+    "snps": "the number of differing sites",
+    "snpshare": "the share of differing sites among those known in both (p-distance)",
+    "identity": "100 minus the percent identity, on either strand and with free end gaps",
+    "mash": f"Mash’s distance of canonical k-mers {cite('mash')}",
+}
 _COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
 
 
@@ -270,6 +276,8 @@ def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
         title = f"the {amount} of differing alleles among the loci called in both isolates"
     elif measure.embed and data.objects and (embeddings := data.objects.embeddings):
         title = f"the cosine distance of {source_of(embeddings)}"
+    elif recipe.measure in _OF_SEQUENCES:
+        title = _OF_SEQUENCES[recipe.measure]
     elif recipe.measure in _COMMON_NOUNS:
         title = measure.title[0].lower() + measure.title[1:]
     else:

@@ -46,6 +46,12 @@ REFERENCES = {
         "Anderson MJ (2006). Distance-based tests for homogeneity of multivariate dispersions. "
         "Biometrics 62: 245–253.",
     ),
+    "mash": Reference(
+        "Ondov et al. 2016",
+        "Ondov BD, Treangen TJ, Melsted P, Mallonee AB, Bergman NH, Koren S, Phillippy AM (2016). "
+        "Mash: fast genome and metagenome distance estimation using MinHash. Genome Biology 17: "
+        "132.",
+    ),
     "holm": Reference(
         "Holm 1979",
         "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian "

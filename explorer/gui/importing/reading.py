@@ -26,6 +26,7 @@ OWN = "own"
 OWN_CUTS = {OWN: "Cut at values that I type…"}
 _LAYOUTS = {False: "The file’s rows", True: "The file’s columns (shown as rows)"}
 _HEADERS = {None: "As recognised", "True": "Holds titles", "False": "Holds values"}
+_ALIGNED = {"True": "An alignment", "False": "Not aligned"}
 _PLAIN_TABLES = ("table", "Excel workbook")
 _TRIANGLES = {
     "average": "The average of the two",
@@ -41,6 +42,7 @@ _CHOICES = {
     "sheet": ("Sheet", "The sheet of the workbook that holds the data."),
     "header": ("First row", "Whether the file’s first row holds titles or values."),
     "content": ("Holds", "What the file holds; it decides the measure."),
+    "aligned": ("Sequences", "In an alignment, each column is the same site in all sequences."),
     "transpose": ("Objects", "Whether each row of the file is a sample, or each column."),
     "triangle": ("Triangle", "The two halves of this matrix differ."),
     "missing": ("Missing pairs", "What is done about pairs that have no value."),
@@ -69,8 +71,8 @@ _DEPTH = Setting(
     "least_depth", "Least depth", "Leaves out the samples with fewer reads.", "number", unset="None"
 )
 _ORDER = (
-    *("sheet", "header", "content", "transpose", "triangle", "missing", "kind", "top", "pairs"),
-    *("rank", "least_depth", "labels", "label_column", "group_column", "ranges"),
+    *("sheet", "header", "content", "aligned", "transpose", "triangle", "missing", "kind"),
+    *("top", "pairs", "rank", "least_depth", "labels", "label_column", "group_column", "ranges"),
 )
 
 
@@ -138,10 +140,12 @@ class ReadingForm(QWidget):
             ranks = {None: "As in the file"} | ranks
         header = None if options.header is None else str(options.header)
         has_header = header or (objects and understood.format in _PLAIN_TABLES)
+        aligned = bool(objects and objects.aligned)
         offers: dict[str, tuple[Mapping[Any, str], Any]] = {
             "sheet": ({title: title for title in understood.sheets}, understood.sheet),
             "header": (_HEADERS if has_header else {}, header),
             "content": ({k: CONTENT_TITLES[k] for k in understood.contents}, understood.content),
+            "aligned": (_ALIGNED if aligned or options.aligned is not None else {}, str(aligned)),
             "transpose": ({} if understood.transposed is None else _LAYOUTS, understood.transposed),
             "triangle": (_TRIANGLES if differ else {}, options.triangle or "average"),
             "missing": (_REMEDIES if options.missing and not objects else {}, options.missing),

@@ -12,6 +12,7 @@ from explorer.core.wording import quoted
 from explorer.data.column_types import DECLARABLE, is_unknown
 from explorer.data.dataset import Dataset
 from explorer.data.examples import EXAMPLES
+from explorer.data.measures.compression import BY_SIZE
 from explorer.data.name_parts import SEPARATORS, NamePart
 from explorer.data.notes import Fact, Note, Origin, Topic, fact_of
 from explorer.data.ranges import Ranges
@@ -120,6 +121,8 @@ def with_facts(data: Dataset) -> Dataset:
     notes = tuple(Note(sentence, _fact_in(sentence, data.title)) for sentence in data.notes)
     cells = set[str]().union(*data.metadata.values()) - _ONCE_UNKNOWN
     literal = tuple(sorted(filter(is_unknown, cells)))
+    if data.recipe and data.recipe.measure == "ncd":
+        data = replace(data, recipe=replace(data.recipe, settings={"compressor": BY_SIZE}))
     return replace(data, notes=notes, found_columns=found, literal_cells=literal)
 
 

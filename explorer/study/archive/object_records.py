@@ -131,6 +131,7 @@ def _objects(
     lineages: tuple[str, ...] = (),
     rank: str = "",
     embeddings: Embeddings | None = None,
+    aligned: bool = False,
 ) -> Objects:
     require(
         not embeddings or (forms is not None and len(embeddings.vectors) == len(forms)), _MISFIT
@@ -138,6 +139,10 @@ def _objects(
     require(len(lineages) in (0, len(features)), _MISFIT)
     if forms is not None:
         items = _unpacked(kind, values, forms, shapes)
+        if aligned:
+            sizes = {len(item) for item in items if item is not None}
+            require(kind == "sequences" and len(sizes) <= 1, _MISFIT)
+            return Objects(kind, items, aligned=True)
         return Objects(kind, items, features, positions, levels, embeddings=embeddings)
     require(_suits(kind, _ARRAY, values.ndim - 1), _MISFIT)
     require(positions is None or len(positions) == values.shape[1], _MISFIT)
@@ -161,6 +166,7 @@ OBJECTS = record(
         levels=pairs(COUNT, TEXTS),
         lineages=since(3, TEXTS),
         rank=since(3, TEXT),
+        aligned=since(3, FLAG),
         embeddings=since(3, optional(_EMBEDDINGS)),
     ),
 )

@@ -189,8 +189,6 @@ REFUSED = {
     "GFF": "chr1\tsource\tgene\t1\t90\t.\t+\t.\tID=g1\n",
     "GenBank": "LOCUS       AB000001    368 bp    DNA\n",
     ".ped": "F1 I1 0 0 1 -9 A A C T 0 0\nF1 I2 0 0 2 -9 A G C C T T\n",
-    "PHYLIP alignment": " 2 10\nHomo sapieACGTACGT-A\nPan       ACGTACGTTA\n",
-    "Clustal alignment": "CLUSTAL W (1.83) multiple sequence alignment\n\na ACGT\n",
     "mzML": '<?xml version="1.0"?>\n<indexedmzML>\n',
     "MGF": "COM=run\n\nBEGIN IONS\n100 2\nEND IONS\n",
     "JCAMP": JCAMP,

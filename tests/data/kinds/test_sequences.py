@@ -5,10 +5,10 @@ import pytest
 from Bio.Seq import reverse_complement
 
 import explorer
-from explorer.data.choices import ChoiceNeeded
 from explorer import InputError, RelationalGLVQ, Study, load, pairwise
 from explorer.charts.pictures import painter_for
 from explorer.charts.words.new_cases import brief_case_sheet
+from explorer.data.choices import ChoiceNeeded
 from explorer.data.recipes.measuring import recipe_for
 from tests.data.measures.test_dna import dna, mutated
 
@@ -16,7 +16,8 @@ ROWS = {"Homo_sapie": "ACGTACGT-AAC", "Pan": "ACGTACGTTAAC", "Gorilla": "ACCTNCG
 ALIGNMENTS = {
     "FASTA": "".join(f">{name}\n{row}\n" for name, row in ROWS.items()),
     "strict": " 3 12\nHomo_sapieACGTACGT-A AC\nPan       ACGTACGTTA AC\nGorilla   ACCTNCGTTA UC\n",
-    "interleaved": "3 12 I\nHomo_sapie ACGTAC\nPan ACGTAC\nGorilla ACCTNC\n\nGT-AAC\nGTTAAC\nGTTAUC",
+    "interleaved": "3 12 I\nHomo_sapie ACGTAC\nPan ACGTAC\nGorilla ACCTNC\n\n"
+    "GT-AAC\nGTTAAC\nGTTAUC",
     "sequential": "3 12\nHomo_sapie\nACGTAC\nGT-AAC\nPan\nacgtac\ngttaac\nGorilla\nACCTNC\nGTTAUC",
     "dots": "3 12\r\nHomo_sapie\tACGTACGT-AAC\r\nPan\t........T...\r\nGorilla\t..C.N...T.U.\r\n",
     "Clustal": "\ufeffCLUSTAL W (1.83) multiple sequence alignment\n\n\n"
@@ -139,7 +140,7 @@ def test_new_cases_lose_their_gaps_if_the_study_has_none(saved, rng):
 
 
 def test_titles_that_repeat_are_classes_and_new_reads_show_their_identity(saved, rng):
-    founders, records = two_families(rng, 800)
+    _, records = two_families(rng, 800)
     lineage = "Bacteria;Firmicutes;{};".format
     records = [(lineage(title), text[at:]) for at, (title, text) in enumerate(records)]
     study = trained(saved(records))

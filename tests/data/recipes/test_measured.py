@@ -25,6 +25,7 @@ PEAKS = [np.column_stack([np.sort(RNG.uniform(100, 103, 9)), RNG.random(9)]) for
 OF_KIND = {
     "counts": COUNTS,
     "texts": Objects("texts", LETTERS),
+    "sequences": Objects("sequences", [(text * 20)[:90].replace(" ", "N") for text in LETTERS]),
     "series": SERIES,
     "spectra": Objects("spectra", PEAKS),
     "images": Objects("images", list(RNG.integers(256, size=(N, 6, 6), dtype=np.uint8))),

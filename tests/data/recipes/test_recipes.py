@@ -55,7 +55,7 @@ def spectra(form, count=24):
 def samples():
     random = np.random.default_rng(1)
     words = ["".join(random.choice(list("abcd"), 3)) for _ in range(96)]
-    yield Objects("sequences", ["".join(words[i::8]) for i in range(8)])
+    yield Objects("sequences", ["".join(words[i::8]).replace("b", "g") for i in range(8)])
     yield Objects("texts", [" ".join(words[i::8]) for i in range(8)])
     yield Objects("series", list(random.normal(size=(8, 12, 2))))
     yield Objects("features", random.random((8, 3)) * (1, 100, 1e4))

@@ -85,7 +85,8 @@ REPAIRS = [
         {"content": "counts"},
         "taken as zero",
     ),
-    (">a\nACGT-ACGTT\n>b\nacgtaacgta\n>c\nTTGTAACGTA\n", {}, "Alignment gaps were removed from 1"),
+    (">a\nACGT-ACGTT\n>b\nacgtaacgta\n>c\nTTGTAACGT\n", {}, "Alignment gaps were removed from 1"),
+    (">a\nACGT-ACGTT\n>b\nacgtaacgta\n>c\nTTGTAACGTA\n", {}, "were not counted as differences"),
     ("id,p,q\na,1.5,2\nb,NA,3.5\nc,4.5,1\nd,0.5,7\ne,2.5,3\n", {}, "1 unknown value"),
 ]
 

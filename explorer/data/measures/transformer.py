@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats
 
 WEIGHTS = "model.safetensors"
-# On photographs it does as well as the usual 224, in little over half the time.
+# Little over half the patches of the usual 224, and so of the time.
 _DINO_SIDE = 168
 _MOST_PASSAGES = 16
 

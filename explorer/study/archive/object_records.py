@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike
 from types import MappingProxyType
@@ -45,10 +46,21 @@ _ABSENT, _TEXT, _BYTES, _ARRAY = range(4)
 _MOST_AXES = 3
 _TEXT_TYPES = {_TEXT: str, _BYTES: bytes}
 _MISFIT = "the objects are not of their stated kind"
-_Layout = tuple[Indices, Indices, np.dtype[Any], int]
+_TWISTER_WORDS = 624
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """How a list of items lies end to end. It stands for that list, which is stored only once."""
+
+    forms: Indices
+    shapes: Indices
+    dtype: np.dtype[Any]
+    count: int
+
+
 # Remembered, so that an autosave need not go through all the objects again.
 _LAYOUTS: WeakKeyDictionary[Objects, _Layout] = WeakKeyDictionary()
-_TWISTER_WORDS = 624
 
 
 def _packed(item: Any) -> tuple[int, NDArray[Any]]:
@@ -71,6 +83,10 @@ def _suits(kind: str, form: int, axes: int) -> bool:
 
 def _layout(objects: Objects) -> _Layout:
     items = objects.items
+    # Other embeddings make other objects of the same items.
+    for reference in _LAYOUTS.keyrefs():
+        if (other := reference()) and other.items is items:
+            return _LAYOUTS[other]
     forms, shapes = np.zeros(len(items), np.uint8), np.full((len(items), _MOST_AXES), -1, np.int64)
     types, count = set(), 0
     for index, (form, values) in enumerate(map(_packed, items)):
@@ -79,7 +95,7 @@ def _layout(objects: Objects) -> _Layout:
         count += values.size
         if form != _ABSENT:
             types.add(values.dtype)
-    return forms, shapes, np.result_type(*types or [np.uint8]), count
+    return _Layout(forms, shapes, np.result_type(*types or [np.uint8]), count)
 
 
 def _parts(objects: Objects) -> dict[str, Any]:
@@ -89,14 +105,14 @@ def _parts(objects: Objects) -> dict[str, Any]:
         return {"values": items, "forms": None, "shapes": None}
     if objects not in _LAYOUTS:
         _LAYOUTS[objects] = _layout(objects)
-    forms, shapes, dtype, count = _LAYOUTS[objects]
+    layout = _LAYOUTS[objects]
 
     def pieces() -> Iterator[NDArray[Any]]:
         for item in items:
             yield from pieces_of(_packed(item)[1])
 
-    bulk = Bulk(items, dtype, (count,), pieces)
-    return {"values": bulk, "forms": forms, "shapes": shapes}
+    bulk = Bulk(layout, layout.dtype, (layout.count,), pieces)
+    return {"values": bulk, "forms": layout.forms, "shapes": layout.shapes}
 
 
 def _unpacked(kind: str, values: NDArray[Any], forms: Indices, shapes: Indices) -> list[Any]:

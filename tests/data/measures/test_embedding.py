@@ -3,6 +3,7 @@ import os
 import pickle
 import shutil
 import threading
+import zipfile
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from explorer.data.pretrained import FOR_IMAGES, FOR_TEXTS
 from explorer.data.recipes.measuring import measured, recipe_for
 from explorer.data.recipes.notes import advice_on_extra
 from explorer.data.recipes.planning import plan_for
+from explorer.study.archive.recovery import Recovery
 from tests.photographs import photographs
 from tests.tiny_models import IMAGE_FAMILIES, SENTENCE, picture, tiny_model
 
@@ -231,6 +233,19 @@ def test_new_and_added_objects_are_measured_as_the_known_ones(extra, photos, tmp
     tiny_model(model, "vit", seed=1)
     with pytest.raises(explorer.InputError, match="is not the one that the known objects"):
         study.classify(new)
+
+
+def test_pictures_under_two_measures_are_autosaved_and_stored_once(extra, tmp_path):
+    data = explorer.load(photographs(tmp_path / "large", side=250), download=False)
+    study, recovery = explorer.Study(data), Recovery(tmp_path / "recovery")
+    recipe = recipe_for(data.objects, model=tiny_model(tmp_path / "mine", "vit"))
+    study.use_data(measured(data, recipe), "Change the measure")
+    recovery.keep(study.snapshot(), None)
+    recovery.discard()
+    study.save(tmp_path / "a.study")
+    with zipfile.ZipFile(tmp_path / "a.study") as archive:
+        stored = sum(member.file_size for member in archive.infolist())
+    assert 1 < stored / sum(image.nbytes for image in data.objects.items) < 1.1
 
 
 def _retyped(folder):

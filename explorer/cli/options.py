@@ -307,7 +307,7 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY",
-        help="map, exemplars, deciding-cases, heat-map, confusion, against-k, sigma or cost",
+        help="map, exemplars, deciding-cases, states, heat-map, confusion, against-k, sigma, cost",
     )
     add(
         "--table",

@@ -35,7 +35,8 @@ from explorer.gui.banner import naming_file
 from explorer.gui.dialogs import ask_files, ask_folder, ask_question
 from explorer.gui.exporter import Exporter
 from explorer.gui.importing.downloading import offer_download
-from explorer.gui.inspector.case_list import CaseList, Picture
+from explorer.gui.inspector.case_list import CaseList, Picture, PictureLegend
+from explorer.gui.inspector.playing import PlayButton
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.preferences import Preferences
 from explorer.gui.table import SheetView
@@ -84,8 +85,12 @@ class CaseDetail(QWidget):
         self.map = ChartView()
         self.map.setAccessibleName("The new cases on the map")
         self.map.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.play = PlayButton(workspace)
+        title = row(self.title, self.play)
+        title.setStretch(0, 1)
         text = column(
-            *(self.title, self.why, self.picture, heading("Nearest known objects", _NEAREST)),
+            *(title, self.why, self.picture, PictureLegend(workspace)),
+            heading("Nearest known objects", _NEAREST),
             *(self.caveat, self.nearest, self.ties, self._behind, STRETCH),
             spacing=4,
         )
@@ -127,6 +132,7 @@ class CaseDetail(QWidget):
         if self.painter:
             number = len(cases.readout.data) + case
             self.picture.show_picture(partial(self.painter.picture, number, nearest.first))
+            self.play.offer(self.painter, number, cases.names[case])
 
 
 class NewCasesTab(QFrame):

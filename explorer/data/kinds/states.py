@@ -1,6 +1,6 @@
 """State sequences, such as careers or courses of treatment: a named state at each step of time."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from itertools import pairwise
 from math import gcd
@@ -49,7 +49,7 @@ class States(TableKind):
     has_ordered_columns = True
 
     def from_python(self, values: Sequence[Any], measure: str) -> Objects:
-        self.require_fit([np.iterable(value) and len(value) > 0 for value in values], measure)
+        self.require_fit([isinstance(value, Sized) and len(value) > 0 for value in values], measure)
         width = max(map(len, values))
         rows = [
             ["" if state is None or state != state else str(state) for state in value]

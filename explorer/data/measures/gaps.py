@@ -59,14 +59,16 @@ def over_draws(formula: Callable[[Objects], Block], table: Objects, known: Objec
             return formula(replace(table, items=filled))(*places)
 
         # Rows and columns take turns with two draws, so a gap never matches another gap.
-        return sum(drawn(draw) + drawn(draw + 1) for draw in range(0, DRAWS, 2)) / np.float64(DRAWS)
+        total = np.zeros((len(rows), len(columns)))
+        for draw in range(0, DRAWS, 2):
+            total += drawn(draw) + drawn(draw + 1)
+        return total / DRAWS
 
     def block(rows: Indices, columns: Indices) -> Floats:
         out = np.empty((len(rows), len(columns)))
-        down, across = has_gaps[rows], has_gaps[columns]
-        parts = (exact, ~down, ~across), (averaged, ~down, across), (averaged, down, True)
+        down, across, every = has_gaps[rows], has_gaps[columns], np.ones(len(columns), bool)
+        parts = (exact, ~down, ~across), (averaged, ~down, across), (averaged, down, every)
         for compare, these, those in parts:
-            those = np.broadcast_to(those, len(columns))
             if these.any() and those.any():
                 out[np.ix_(these, those)] = compare(rows[these], columns[those])
         return out

@@ -93,7 +93,10 @@ def no_measure(known: Known) -> InputError:
 
 def _likely(items: Any, known: Known, like: Objects) -> Holds:
     """Rows of numbers are dissimilarities only if they can be nothing else."""
-    first = np.asarray(items[0])
+    try:
+        first = np.asarray(items[0])
+    except ValueError:  # Its parts differ in shape, as a sound's samples and its rate do.
+        return "objects"
     if first.dtype.kind not in "fiu" or first.shape not in ((len(known.data),), known.needed.shape):
         return "objects"
     if kind_of(like).has_any_length or (is_table(like) and len(first) in lengths(like)[:1]):

@@ -258,7 +258,8 @@ STEPS: dict[str, PreparationStep] = {
     "fill": PreparationStep(
         "Fill unknown values",
         "A gap in a series or a curve is bridged by a straight line. An unknown cell of a table "
-        "gets its column's median, or its commonest category.",
+        "gets its column's median, or its commonest category, which makes an object with many "
+        "gaps look average.",
         "unknown values filled",
         _fill,
         _require_something_known,

@@ -54,7 +54,7 @@ def _sample(source: Source) -> Iterator[tuple[int, str]]:
     if source.encoding is None:
         raise InputError(
             f"{source.name} is a binary file of a kind that cannot be opened, or it is damaged. "
-            "Save the table as CSV or as .xlsx."
+            "Save a table as CSV or as .xlsx. For recordings or images, open their folder."
         )
     characters = 0
     for at, line in source.lines():

@@ -43,7 +43,7 @@ _OF_SEQUENCES = {
     "identity": "100 minus the percent identity, on either strand and with free end gaps",
     "mash": f"Mash’s distance of canonical k-mers {cite('mash')}",
 }
-_COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks")
+_COMMON_NOUNS = ("edit", "tfidf", "ncd", "dtw", "shifted", "peaks", "om", "spectrogram", "timbre")
 
 
 def _model_methods(lineage: Lineage, state: State) -> Iterator[str]:

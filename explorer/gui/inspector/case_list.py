@@ -214,7 +214,7 @@ class PictureLegend(QLabel):
 
     def _follow_data(self) -> None:
         painter = self._workspace.painter
-        entries = painter.legend.entries if isinstance(painter, Keyed) else ()
+        entries = list(painter.legend.entries) if isinstance(painter, Keyed) else []
         keys = [
             f'<nobr><font color="{entry.mark.fill}">■</font>&nbsp;'
             f"{html.escape(shortened(entry.text, 30))}</nobr>"

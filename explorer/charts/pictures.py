@@ -16,7 +16,9 @@ def painter_for(data: Dataset) -> Painter | None:
     if (shown := data.attached or data.objects) is None:
         return None
     colours = [colour for colour, _ in class_styles_of(data.classes.names, data.class_styles)]
-    style = Style(data.classes.codes, colours, symbol_levels(data.recipe) if data.recipe else None)
+    style = Style(data.classes.codes, colours)
+    if data.recipe:
+        style = replace(style, symbol_levels=symbol_levels(data.recipe), span=data.recipe.span)
     return kind_of(shown).painter(shown, style)
 
 

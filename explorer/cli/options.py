@@ -27,7 +27,7 @@ _FLAGS = {each.key: each.flag for m in METHODS.values() for each in m.settings i
 _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")
 _LABELLING = ("labels", "label_column", "ranges", "group_column")
 HOW_TO_READ: tuple[str, ...] = (*_LABELLING, "kind", "missing", "content", "transpose", "sheet")
-HOW_TO_READ += ("header", "aligned", "columns", "rank", "least_depth", "triangle", "top")
+HOW_TO_READ += ("header", "aligned", "columns", "rank", "least_depth", "triangle", "top", "average")
 _HOW_TO_MEASURE = ("measure", "prepare", "download")
 _MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "in": MM_PER_INCH}
 PROGRAM = "prototype-explorer"
@@ -92,6 +92,7 @@ def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--rank", metavar="RANK", help="add taxa up to genus, family, ...; or mothur's cut-off")
     add("--least-depth", type=float, metavar="READS", help="leave out samples with fewer reads")
+    add("--average", action="store_const", const=True, help="average the replicates of spectra")
     add = parser.add_argument_group("measuring objects").add_argument
     add("--measure", metavar="NAME", help="edit, dtw, braycurtis, ncd, ...")
     add("--prepare", type=_steps, metavar="STEPS", help='steps before it, with commas; "" for none')
@@ -106,7 +107,7 @@ def _add_input_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="a setting of the measure, such as indel=4.5 or substitution=costs.csv",
+        help="a setting of the measure, such as indel=4.5, or for spectra range_from=3000",
     )
     add(
         "--landmarks",

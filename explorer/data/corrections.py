@@ -21,7 +21,7 @@ _OF_A_MATRIX = ("kind", "missing", "triangle", "top")
 _OUTDATED = {
     "header": ("content", "transpose", *_OF_COUNTS, *_OF_A_MATRIX),
     "sheet": ("header", "content", "transpose", *_OF_COUNTS, *_OF_A_MATRIX),
-    "content": (*_OF_COUNTS, *_OF_A_MATRIX),
+    "content": ("average", *_OF_COUNTS, *_OF_A_MATRIX),
     "transpose": _OF_COUNTS,
     "triangle": ("top",),
     "kind": ("top",),

@@ -33,7 +33,7 @@ class ImportOptions:
     ----------
     labels, label_column, group_column, kind, missing, content, transpose, ranges : optional
         As in `load`.
-    sheet, columns, rank, least_depth, triangle, top, header, aligned : optional
+    sheet, columns, rank, least_depth, triangle, top, header, aligned, average : optional
         As in `load`.
     """
 
@@ -53,6 +53,7 @@ class ImportOptions:
     top: float | None = None
     header: bool | str | None = None
     aligned: bool | str | None = None
+    average: bool | None = None
 
     def with_roles(self, columns: Mapping[str, str] | str) -> "ImportOptions":
         """Return the options with further roles, which override the earlier ones.

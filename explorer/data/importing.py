@@ -248,6 +248,9 @@ class Importer:
             own = choice.label if choice else understood.label_column
             own = own if own in usable else ""
             choice = chosen_columns(usable, (), own if label is None else label, group)
+        own = understood._choice.group if understood._choice else ""
+        if group is None and not choice.group and own in usable and own != choice.label:
+            choice = replace(choice, group=own)  # The reader knows its replicates, such as spots.
         question, title = choice.question, choice.label
         if question is not None and not isinstance(question, ChoiceNeeded):
             if understood.question is None:
@@ -272,6 +275,7 @@ class Importer:
             notes=dataset.notes,
             guessed=understood.guessed or choice.guessed,
             classes_title=title,
+            average=bool(options.average),
             question=understood.question or question,
             _dataset=dataset,
         )

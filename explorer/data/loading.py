@@ -42,6 +42,7 @@ def load(
     least_depth: float | None = None,
     triangle: str | None = None,
     top: float | None = None,
+    average: bool | None = None,
     prepare: Sequence[str] | None = None,
     landmarks: int | Literal["auto"] | None = "auto",
     download: bool | str | None = None,
@@ -91,6 +92,8 @@ def load(
         The half of a matrix to use, if the two hold different quantities.
     top : float, optional
         The top of the scale of similarities, from which they are subtracted.
+    average : bool, optional
+        Averages the replicates of spectra, so that each group becomes one object.
     prepare : sequence of str, optional
         The steps that objects pass through before they are compared; () for none.
     landmarks : int, "auto" or None
@@ -102,7 +105,8 @@ def load(
     progress : callable, optional
         Receives each `Step`, and may raise `Cancelled`.
     **settings
-        The measure's settings.
+        The measure's settings. For spectra, `range_from` and `range_to` limit the masses or
+        wavelengths that are compared.
 
     Returns
     -------
@@ -134,6 +138,7 @@ def load(
         least_depth=least_depth,
         triangle=triangle,
         top=top,
+        average=average,
     )
     understood = importer.understand(options, within(progress, 0, 0.5))
     if understood.objects is None:

@@ -31,6 +31,7 @@ Topic = Literal[
     "taxa",  # How taxa were added up to a rank.
     "least depth",  # `count` samples had fewer reads than the one number in `values`.
     "replicates",  # The column `name` was taken to mark them.
+    "averaged replicates",  # `count` spectra, by the column `name`.
     "unused replicates",  # The column `name` may mark them.
 ]
 Origin = Literal["data", "measure", "labels", "attached", "added"]

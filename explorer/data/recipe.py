@@ -1,5 +1,6 @@
 """How objects become dissimilarities: the steps that prepare them, then a measure."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -12,7 +13,7 @@ class Recipe:
     measure: str | Callable[[Any, Any], float]
     """A key of `measures.MEASURES`, or any function of two objects."""
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Values for the measure's `Setting`s; one that is absent has its default."""
+    """Values for the measure's `Setting`s and for `RANGE`; one that is absent has its default."""
     steps: tuple[str, ...] = ()
     """Keys of `preparation.STEPS`, in the order in which they are applied."""
     learnt_from: int | None = field(default=None, compare=False)
@@ -22,6 +23,12 @@ class Recipe:
     """
     sources: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """Fingerprints of the files that settings were read from, which measuring hands to the data."""
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The range of the axis that is compared."""
+        low, high = (self.settings.get(setting.key) for setting in RANGE)
+        return -math.inf if low is None else low, math.inf if high is None else high
 
 
 @dataclass(frozen=True)
@@ -41,3 +48,28 @@ class Setting:
     least: float = 0
     """The smallest number allowed."""
     most: float = float("inf")
+
+
+_WHY_A_RANGE = (
+    "mass or wavelength that is compared. A range leaves out ends that hold only noise, or the "
+    "peaks of the matrix."
+)
+RANGE = (
+    Setting(
+        "range_from",
+        "Range from",
+        f"The lowest {_WHY_A_RANGE}",
+        "number",
+        unset="The start",
+        least=-math.inf,
+    ),
+    Setting(
+        "range_to",
+        "Range to",
+        f"The highest {_WHY_A_RANGE}",
+        "number",
+        unset="The end",
+        least=-math.inf,
+    ),
+)
+"""Settings of any recipe for objects with an axis, which apply before its steps."""

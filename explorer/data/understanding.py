@@ -77,6 +77,8 @@ class Understanding:
     """The rank or cut-off at which the taxa are counted, and all that could be chosen."""
     top: float | None = None
     """What the similarities of a matrix are subtracted from."""
+    average: bool = False
+    """Whether `finish` averages the replicates."""
     _dataset: Dataset | None = field(default=None, repr=False)
     _choice: ColumnChoice | None = field(default=None, repr=False)
     _titles: Sequence[str] = field(default=(), repr=False)
@@ -152,7 +154,8 @@ class Understanding:
         """
         if self._dataset is None:
             return f"A matrix of {counted(self.size, 'object')}."
-        return summary_of(self._dataset, recipe)
+        averaging = " Each group of replicates is averaged into one spectrum." * self.average
+        return summary_of(self._dataset, recipe) + averaging
 
     def finish(
         self,
@@ -182,6 +185,10 @@ class Understanding:
             raise self.question
         assert self._dataset is not None
         data = self._dataset
+        if self.average:
+            from explorer.data.replicates import averaged
+
+            data = averaged(data, self.group_column, within(progress, 0, 0))
         if self.objects is not None:
             from explorer.data.recipes.measuring import measured, recipe_for
 

@@ -115,7 +115,7 @@ def differences(table: Objects, sides: list[Side], count: int) -> list[Differenc
     gaps = kind.contrast(*summaries[-2:])
     return [
         Difference(
-            table.features[at] if table.features else f"feature {at + 1}",
+            kind.column_title(table, at),
             tuple(summary.typical(at) for summary in summaries),
         )
         for at in smallest(-gaps, count).tolist()

@@ -34,7 +34,7 @@ def test_a_narrow_peak_survives_in_a_small_picture_and_the_reference_is_mirrored
     table = np.zeros((3, 5000))
     table[0, 1234] = table[1, 4000] = 7
     data = blobs(1, objects=Objects("spectra", table, positions=np.arange(5000.0)))
-    own, mirrored = (layer.corners for layer in painter_for(data).picture(0, 1, 100).layers)
+    own, mirrored = (layer.corners for layer in painter_for(data).picture(0, 1, 100).layers[:2])
     assert own[own[:, 1].argmax()] == pytest.approx((0.247, 1), abs=0.011)
     assert mirrored[mirrored[:, 1].argmin()] == pytest.approx((0.8, -1), abs=0.011)
 

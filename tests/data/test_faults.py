@@ -8,18 +8,11 @@ import pytest
 
 from explorer import InputError, load
 
-_NOT_TABLES = ("folders of spectra",)
-_OTHER_FORMATS = (".mgf", ".mzML")
-
 
 def recorded_cases():
     listing = Path(os.environ.get("EXPLORER_REFERENCE", ""), "faults", "cases.jsonl")
     cases = map(json.loads, listing.read_text().splitlines() if listing.exists() else [])
-    return [
-        pytest.param(case, id=case["file"])
-        for case in cases
-        if case["fault"] not in _NOT_TABLES and not case["file"].endswith(_OTHER_FORMATS)
-    ]
+    return [pytest.param(case, id=case["file"]) for case in cases]
 
 
 def check_reading(data, right):

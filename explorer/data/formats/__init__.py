@@ -9,6 +9,7 @@ from explorer.core.progress import Progress
 from explorer.data.formats import (
     aeon,
     alignments,
+    archives,
     arff,
     biom,
     blast,
@@ -22,6 +23,7 @@ from explorer.data.formats import (
     orange,
     phylip,
     plink,
+    spectra,
     unread,
 )
 from explorer.data.found import Reading
@@ -60,9 +62,16 @@ FORMATS = (
     Format("ARFF", arff.is_arff, objects=arff.read_arff),
     Format("MATLAB", matlab.is_matlab, matlab.read_matlab),
     *(
+        Format(
+            name, partial(unread.begins_with, start), objects=partial(spectra.read_spectra, name)
+        )
+        for name, (start, _) in spectra.SPECTRUM_FORMATS.items()
+    ),
+    *(
         Format(name, partial(unread.begins_with, pattern), instead=instead)
         for name, pattern, instead in unread.UNREAD
     ),
+    Format("archive", archives.is_archive, objects=archives.read_archive),
     Format("aeon .ts", aeon.is_ts, objects=aeon.read_ts),
     Format("Newick", newick.is_newick, newick.read_newick),
     Format("PLINK .genome", plink.is_genome, plink.read_genome),

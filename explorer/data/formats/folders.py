@@ -1,4 +1,4 @@
-"""A folder of images, two-column spectra, texts or any files, with a subfolder for each class."""
+"""A folder of images, spectra, texts or any files, with a subfolder for each class."""
 
 import os
 import warnings
@@ -21,7 +21,10 @@ from explorer.data.alignments import sequence_objects
 from explorer.data.categories import natural_order
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.formats.audio import sound_in
+from explorer.data.formats.bruker import flex_files, read_flex
 from explorer.data.formats.fasta import fasta_records, is_fasta
+from explorer.data.formats.spectra import numbers_in, spectra_in, spectrum_format
+from explorer.data.formats.spectrum import unfolded
 from explorer.data.formats.unread import UNREAD, begins_with
 from explorer.data.found import Found, Reading, Request, fitting_content
 from explorer.data.kinds.images import as_shades, span_of
@@ -31,9 +34,7 @@ from explorer.data.notes import Fact, Note
 from explorer.data.objects import ObjectKind, Objects
 from explorer.data.residues import CONTIG_BREAK
 from explorer.data.source import opened
-from explorer.data.tables.layout import table_from_rows
 from explorer.data.tables.long import without_gaps
-from explorer.data.tables.rows import cell_rows, decimal_mark
 
 LONGEST_SIDE = 256
 MOST_FILES = 200_000
@@ -96,28 +97,12 @@ def _genomes(items: list[str]) -> tuple[Objects, list[str]]:
     return objects, notes
 
 
-def _numbers(file: Path) -> Floats | None:
-    with opened(file) as source:
-        start = source.head[:4096]
-        if source.encoding is None or sum(map(start.count, b"0123456789")) < len(start) / 8:
-            return None
-        table = table_from_rows("table", cell_rows(source), decimal_mark(source))
-    if table.words.any() or np.isinf(table.numbers).any() or len(table) < 2:
-        return None
-    return table.numbers
-
-
-def spectrum_in(file: Path) -> Floats | None:
-    points = _numbers(file)
-    if points is None or points.shape[1] != 2 or np.isnan(points).any():
-        return None
-    return points[np.argsort(points[:, 0], kind="stable")]
-
-
 def _series(file: Path) -> Floats | None:
     """A first column that only rises is the time."""
-    if (steps := _numbers(file)) is None:
-        return None
+    with opened(file) as source:
+        if (table := numbers_in(source)) is None:
+            return None
+    steps = table.numbers
     return steps[:, 1:] if steps.shape[1] > 1 and np.all(np.diff(steps[:, 0]) > 0) else steps
 
 
@@ -125,7 +110,7 @@ FILE_READERS: dict[ObjectKind, Callable[[Path], Any]] = {
     "images": _image,
     "sounds": sound_in,
     "sequences": _sequence,
-    "spectra": spectrum_in,
+    "spectra": spectra_in,
     "series": _series,
     "texts": _text,
 }
@@ -156,9 +141,8 @@ def files_in(folder: Path, progress: Progress) -> list[Path]:
 class Folder:
     """The files are read when a kind is first asked for, and kept."""
 
-    def __init__(self, path: Path, progress: Progress) -> None:
+    def __init__(self, path: Path, files: list[Path], progress: Progress) -> None:
         self._path, self._notes = path, list[str]()
-        files = files_in(path, progress)
         loose = [file for file in files if file.parent == path]
         if 0 < len(loose) <= min(3, (len(files) - len(loose)) / 2):
             names = [file.name for file in loose]
@@ -188,7 +172,7 @@ class Folder:
             columns["path"] = tuple("/".join(at.parts[:-1]) for at in inside)
         label = request.label_column
         label = ("folder" if columns else "") if label is None else label
-        return Found(
+        found = Found(
             "folder",
             objects,
             self._contents,
@@ -198,10 +182,16 @@ class Folder:
             notes=(*self._notes, *notes, *tidying),
             guessed=bool(self._notes or notes) or kind in ("spectra", "series") or len(columns) > 1,
         )
+        return unfolded(found, request) if kind == "spectra" else found
 
 
 def read_folder(path: Path, progress: Progress) -> Reading:
-    return Folder(path, progress)
+    files = files_in(path, progress)
+    if not (signals := flex_files(files)):
+        return Folder(path, files, progress)
+    flex = read_flex(path, signals, progress)
+    # Like any files, these can be compared as they are.
+    return lambda r: (Folder(path, files, r.progress) if r.content == "texts" else flex)(r)
 
 
 def _names(files: Sequence[Path], known: frozenset[str]) -> tuple[str, ...]:
@@ -218,6 +208,8 @@ def _names(files: Sequence[Path], known: frozenset[str]) -> tuple[str, ...]:
 
 def _contents(sample: Sequence[Path], progress: Progress) -> tuple[ObjectKind, ...]:
     """The kinds that most of the sample can be read as; any file can be compared as a text."""
+    if 2 * sum(map(_declares_spectra, sample)) > len(sample):
+        return "spectra", "texts"
     kinds: list[ObjectKind] = []
     for kind in ("images", "sounds", "sequences", "spectra", "series"):
         fits = 0
@@ -261,13 +253,19 @@ def _require_prose(sample: Sequence[Path]) -> None:
         )
 
 
+def _declares_spectra(file: Path) -> bool:
+    with suppress(InputError), opened(file) as source:
+        return spectrum_format(source) is not None
+    return False
+
+
 def _counts_from_zero(file: Path) -> bool:
     """Time starts at 0 or 1; masses and wavelengths do not."""
     try:
-        points = spectrum_in(file)
+        spectra = spectra_in(file)
     except InputError:
         return False
-    return points is not None and points[0, 0] in (0, 1)
+    return any(not s.axis and s.points[0, 0] in (0, 1) for s in spectra or ())
 
 
 def _items(
@@ -281,7 +279,8 @@ def _items(
             continue
         kept.append(file)
         items.append(item)
-        held += item.nbytes if isinstance(item, np.ndarray) else len(item)
+        parts = [spectrum.points for spectrum in item] if kind == "spectra" else [item]
+        held += sum(part.nbytes if isinstance(part, np.ndarray) else len(part) for part in parts)
         require_room(held)
     endings = Counter(file.suffix.lower() for file in kept)
     for file in others:

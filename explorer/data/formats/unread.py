@@ -9,8 +9,6 @@ _FROM_R = "In R, save the table or the matrix with write.csv(as.matrix(x), ...),
 _FASTA = "Save the sequences as FASTA, or their distances as a matrix, and open that."
 _GENOTYPES = "Compute distances from it, for example with plink --genome, and open those."
 _READS = "Open what was made from the reads: a table of counts, allele profiles or FASTA sequences."
-_SPECTRA = "Export each spectrum as two columns, position and intensity, and open their folder."
-_LATER = rb"(?s:.{0,4000}?)"
 
 # The first that fits names the format, so special ones stand before general ones.
 UNREAD = (
@@ -29,11 +27,6 @@ UNREAD = (
      _FASTA),
     ("GenBank", rb"LOCUS {2,}\S.* (bp|aa)\b", _FASTA),
     ("EMBL or UniProt", rb"ID {3}\S.* (BP|AA)\.", _FASTA),
-    ("mzML", rb"<" + _LATER + rb"<(indexed)?mzML", _SPECTRA),
-    ("mzXML", rb"<" + _LATER + rb"<mzXML", _SPECTRA),
-    ("MGF", rb"(([#;!/].*|\w+=.*|\r?)\n)*+BEGIN IONS", _SPECTRA),
-    ("MSP", rb"(?i:name): .*\n(.*:.*\n)*?(?i:num peaks):", _SPECTRA),
-    ("JCAMP-DX", rb"##(TITLE|JCAMP-?DX) ?=", _SPECTRA),
     ("R .rds", rb"[XB]\n\0\0\0[\x02\x03]", _FROM_R),
     ("R .RData", rb"RD[XAB][23]\n", _FROM_R),
     ("SPSS", rb"\$FL[23]", _CSV),

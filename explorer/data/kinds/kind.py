@@ -92,6 +92,8 @@ class Style:
     """Of each class."""
     symbol_levels: Mapping[str, float] | None = None
     """Each symbol's height, if the measure's costs put the symbols on a line."""
+    span: tuple[float, float] = (-np.inf, np.inf)
+    """The part of the axis that is compared."""
 
     def colour(self, code: int) -> str:
         """Return a class's colour in a picture, where an object without one need not be grey."""
@@ -158,6 +160,8 @@ class Kind(ABC):
     """What each of `Objects.features` names."""
     has_amounts = False
     """Whether all values are amounts in one unit, so that an object of zeros holds nothing."""
+    has_axis = False
+    """Whether the values lie along an axis, of which a range can be compared."""
     has_own_units = False
     """Whether each column has its own unit, in which groups are described without preparation."""
     has_ordered_columns = False
@@ -281,6 +285,10 @@ class Kind(ABC):
         """What brings items to a common axis before any step, if they need it."""
         return None
 
+    def cropper(self, known: Objects, low: float, high: float) -> Callable[[Objects], Objects]:
+        """What keeps only a range of the axis, after resampling. Only asked if `has_axis`."""
+        raise NotImplementedError
+
     def interpolator(self, known: Objects) -> Change | None:
         """What bridges unknown values from their neighbours, if the values have an order."""
         return None
@@ -388,6 +396,9 @@ class Kind(ABC):
 
         rows = [[text(*cell) for cell in enumerate(row[:side])] for row in objects.items[:side]]
         return objects.features[:side], rows
+
+    def column_title(self, table: Objects, column: int) -> str:
+        return table.features[column] if table.features else f"feature {column + 1}"
 
     def summary(self, table: Objects, members: Indices, weights: Floats) -> Summary:
         """The weighted means and category shares of some rows of the objects' table."""

@@ -1,5 +1,6 @@
 """Spectra, as curves that are sampled all along their axis or as lists of peaks."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,24 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats
-from explorer.core.chart import (
-    MUTED,
-    Bounds,
-    Chart,
-    Layer,
-    Outline,
-)
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
+from explorer.data.axes import MASS, OPTICAL, on_axis
 from explorer.data.kinds.kind import (
+    VALUE_MEASURES,
     Change,
     Painter,
     Preview,
     Style,
+    Summary,
     as_arrays,
     cell_text,
     interpolated,
 )
+from explorer.data.kinds.spectrum_pictures import SpectrumPainter
 from explorer.data.kinds.tables import (
     PRESENCE_MEASURES,
     TABLE_MEASURES,
@@ -35,17 +33,21 @@ from explorer.data.kinds.tables import (
 from explorer.data.objects import (
     Objects,
     UnfitObject,
+    cells,
     is_table,
     lengths,
 )
+from explorer.data.recipes.curves import peak_width
 
 TOLERANCE_PPM = 1000.0
 
 _SAMPLE = 32
 _FEWEST_POINTS = 20
 _BY_AMOUNT = ("braycurtis", "jensenshannon", "peaks", *PRESENCE_MEASURES)
-_EVEN = 3
-"""A trace is evenly sampled if its widest gap is under this many usual ones."""
+_NARROWEST_BAND = 5
+_HEAVIEST_OF_LIGHT = 5000
+"""No Raman or mid-infrared axis reaches this far; near-infrared ones do, with broad bands."""
+_POSITION_AND_HEIGHT = re.compile(rb'(?m)^[ \t"]*[-+.,\deE]+[ \t",;]+[-+.,\deE]+[ \t",;]*\r?$')
 
 
 class Spectra(TableKind):
@@ -55,7 +57,11 @@ class Spectra(TableKind):
     title = "Spectra"
     form = "a list of masses, or of pairs of a mass and a height"
     measures = (*TABLE_MEASURES, "peaks")
-    steps = ("fill", "sqrt", "log", "smooth", "baseline", "peaks", "presence", "relative")
+    steps = (
+        *("fill", "sqrt", "log", "smooth", "baseline", "align", "derivative", "derivative2"),
+        *("snv", "peaks", "presence", "relative"),
+    )
+    has_axis = True
     axes = (1, 2)
     has_amounts = True
 
@@ -67,23 +73,28 @@ class Spectra(TableKind):
             raise UnfitObject(index, "has a point with no position. Type it in, or remove it.")
 
     def default_measure(self, objects: Objects) -> str:
-        if not is_table(objects) and not _is_curve(objects):
+        if not is_table(objects) and not is_curve(objects):
             return "peaks"
-        return "correlation" if self._swings_around_zero(objects) else "braycurtis"
+        if self._swings_around_zero(objects):
+            return "correlation"
+        return "euclidean" if is_curve(objects) and _is_optical(objects) else "braycurtis"
 
     def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
-        curve = _is_curve(objects)
+        curve = is_curve(objects)
         if self._swings_around_zero(objects) and measure not in _BY_AMOUNT:
             return ()
+        if curve and measure in VALUE_MEASURES and _is_optical(objects):
+            return "derivative", "snv"
+        cleaning = ("sqrt", "smooth", "baseline", *["align"] * drifts(objects)) if curve else ()
         if measure in PRESENCE_MEASURES:
-            return ("sqrt", "smooth", "baseline", "peaks") if curve else ()
+            return (*cleaning, "peaks") if curve else ()
         if measure == "peaks" and curve:
-            return "sqrt", "smooth", "baseline", "peaks", "relative"
-        return ("sqrt", "smooth", "baseline", "relative") if curve else ("sqrt", "relative")
+            return *cleaning, "peaks", "relative"
+        return (*cleaning, "relative") if curve else ("sqrt", "relative")
 
     def _swings_around_zero(self, objects: Objects) -> bool:
         """As derivatives and centred spectra do. Noise below zero goes with the baseline."""
-        if not _is_curve(objects):
+        if not is_curve(objects):
             return self.has_negatives(objects)
         heights = np.concatenate(
             [item if item.ndim == 1 else item[:, 1] for item in _sample(objects)]
@@ -91,12 +102,12 @@ class Spectra(TableKind):
         return bool(np.nanmin(heights) < -0.2 * np.nanmax(heights))
 
     def resampler(self, known: Objects) -> Callable[[Objects], Objects] | None:
-        if is_table(known) or not _is_curve(known):
+        if is_table(known) or not is_curve(known):
             return None
         return partial(_on_grid, grid=_common_grid(known))
 
     def interpolator(self, known: Objects) -> Change | None:
-        if is_table(known) and not _is_curve(known):
+        if is_table(known) and not is_curve(known):
             return None
         return lambda rows: np.apply_along_axis(interpolated, 1, rows)
 
@@ -108,14 +119,32 @@ class Spectra(TableKind):
         return objects if is_table(objects) else _binned(objects, known)
 
     def resampling_note(self, objects: Objects, measure: str | None) -> str:
-        if is_table(objects) or not _is_curve(objects):
+        if is_table(objects) or not is_curve(objects):
             return ""
         grid = _common_grid(objects)
         if all(np.array_equal(np.sort(item[:, 0]), grid) for item in objects.items):
             return ""
         return (
-            f"The spectra were compared at {len(grid):,} common positions from {grid[0]:g} to "
-            f"{grid[-1]:g}."
+            f"The spectra were compared at {len(grid):,} common positions from "
+            f"{on_axis(objects.axis, grid[0], grid[-1])}."
+        )
+
+    def cropper(self, known: Objects, low: float, high: float) -> Callable[[Objects], Objects]:
+        lists = () if is_table(known) else (item[:, 0] for item in known.items)
+        positions = np.concatenate(list(lists) or [_with_positions(known, known.items[0])[:, 0]])
+        inside = (positions >= low) & (positions <= high)
+        if inside.sum() < 2:
+            raise InputError(
+                "The range holds next to nothing of the spectra, which reach from "
+                f"{on_axis(known.axis, positions.min(), positions.max())}. Choose a part of that."
+            )
+        if not is_table(known):
+            return lambda new: replace(
+                new, items=[item[(item[:, 0] >= low) & (item[:, 0] <= high)] for item in new.items]
+            )
+        features = tuple(np.array(known.features, object)[inside]) if known.features else ()
+        return lambda new: replace(
+            new, items=cells(new)[:, inside], positions=positions[inside], features=features
         )
 
     def as_item(self, array: Floats, like: NDArray[Any]) -> Floats | None:
@@ -128,13 +157,19 @@ class Spectra(TableKind):
         return Objects(self.name, items)
 
     def conform(self, new: Objects, known: Objects) -> Objects:
+        if new.axis and known.axis and new.axis != known.axis:
+            raise InputError(
+                f"The new spectra are measured in {new.axis}, but the known ones in {known.axis}. "
+                "Give spectra of the same kind."
+            )
+        new = replace(new, axis=known.axis)
         if not is_table(known):
-            listing = is_table(new) and not _is_curve(known)
-            return Objects(self.name, peak_lists(new)) if listing else new
+            listing = is_table(new) and not is_curve(known)
+            return Objects(self.name, peak_lists(new), axis=known.axis) if listing else new
         if known.positions is not None and (new.positions is not None or not is_table(new)):
             if is_table(new) and np.array_equal(new.positions, known.positions):  # type: ignore[arg-type]
                 return new
-            if _is_curve(known):
+            if is_curve(known):
                 return replace(known, items=_on_grid(new, known.positions).items)
             if not is_table(new):
                 return replace(known, items=_in_columns(new, known.positions))
@@ -146,18 +181,37 @@ class Spectra(TableKind):
         return super().conform(new, known)
 
     def matches_by_name(self, known: Objects) -> bool:
-        return bool(known.features) and (known.positions is None or not _is_curve(known))
+        return bool(known.features) and (known.positions is None or not is_curve(known))
 
     def lone_table_widths(self, known: Objects) -> tuple[int, ...]:
         return (2,)
 
+    def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
+        return len(_POSITION_AND_HEIGHT.findall(head)) > max(_FEWEST_POINTS, head.count(b"\n") / 2)
+
+    def column_title(self, table: Objects, column: int) -> str:
+        if table.positions is None or (table.features and not table.axis):
+            return super().column_title(table, column)
+        return on_axis(table.axis, table.positions[column])
+
+    def contrast(self, one: Summary, other: Summary) -> Floats:
+        """On a curve, a peak differs in many columns, of which only the top one is told."""
+        from scipy.signal import find_peaks
+
+        gaps = super().contrast(one, other)
+        if not is_curve(one.table):
+            return gaps
+        tops, found = find_peaks(np.pad(gaps, 1), prominence=0)
+        apart = tops[found["prominences"] > gaps[tops - 1] / 2] - 1
+        return gaps * np.isin(np.arange(len(gaps)), apart)
+
     def painter(self, objects: Objects, style: Style) -> Painter:
-        return _SpectrumPainter(objects, style)
+        return SpectrumPainter(objects, style)
 
     def preview(self, objects: Objects, side: int) -> Preview:
         if is_table(objects):
             return super().preview(objects, side)
-        return ["points", "from", "to"], [
+        return ["points", f"from {objects.axis}".strip(), f"to {objects.axis}".strip()], [
             [f"{len(item):,}", *map(cell_text, (*item[:1, 0], *item[-1:, 0]))]
             for item in objects.items[:side]
         ]
@@ -169,7 +223,7 @@ def _sample(objects: Objects) -> list[Floats]:
     return [item for item in chosen if len(item)]
 
 
-def _is_curve(objects: Objects) -> bool:
+def is_curve(objects: Objects) -> bool:
     """Whether the spectra were sampled all along their axis, rather than listed peak by peak."""
     if is_table(objects):
         even = objects.positions is None or _evenly_sampled(objects.positions)
@@ -178,6 +232,31 @@ def _is_curve(objects: Objects) -> bool:
         spectra = map(_ascending, _sample(objects))
         votes = [_evenly_sampled(points[:, 0]) and _flows(points[:, 1]) for points in spectra]
     return bool(2 * sum(votes) > len(votes))
+
+
+def drifts(curves: Objects) -> bool:
+    """Whether the curves are mass spectra, by their axis or else by narrow peaks far up on it."""
+    if curves.axis:
+        return curves.axis == MASS
+    positions = np.sort(_with_positions(curves, _sample(curves)[0])[:, 0])
+    is_counted = np.array_equal(positions, np.arange(1, len(positions) + 1))
+    return not is_counted and bool(positions[-1] > _HEAVIEST_OF_LIGHT) and not _is_optical(curves)
+
+
+def _is_optical(curves: Objects) -> bool:
+    """Whether the curves are spectra of light, by their axis or else by their broad bands."""
+    if curves.axis:
+        return curves.axis in OPTICAL
+    spectra = (_ascending(_with_positions(curves, item))[:, 1] for item in _sample(curves))
+    votes = [_has_bands(heights[~np.isnan(heights)]) for heights in spectra]
+    return 2 * sum(votes) > len(votes)
+
+
+def _has_bands(heights: Floats) -> bool:
+    """Bands are wide and fill much of their frame. Peaks are narrow, even on a high baseline."""
+    if len(heights) < _FEWEST_POINTS or np.median(heights) - heights.min() < np.ptp(heights) / 8:
+        return False
+    return peak_width(heights[None]) > max(len(heights) / 100, _NARROWEST_BAND)
 
 
 def _evenly_sampled(positions: Floats) -> bool:
@@ -228,7 +307,7 @@ def _on_grid(objects: Objects, grid: Floats) -> Objects:
                 "lie. Check the unit of its first column, or leave it out.",
             )
         table[index] = np.interp(grid, *points.T)
-    return Objects(Spectra.name, table, positions=grid)
+    return Objects(Spectra.name, table, positions=grid, axis=objects.axis)
 
 
 def _with_positions(objects: Objects, item: Floats) -> Floats:
@@ -261,7 +340,15 @@ def _binned(objects: Objects, known: Objects) -> Objects:
     """Peak lists as a table, with a column for each cluster of masses among the known peaks."""
     masses = np.sort(np.concatenate([peaks[:, 0] for peaks in peak_lists(known)]))
     lows, highs = _clusters(masses) if len(masses) else (np.zeros(1), np.zeros(1))
-    return Objects(Spectra.name, _gathered(objects, lows, highs), positions=(lows + highs) / 2)
+    table = _gathered(objects, lows, highs)
+    return Objects(Spectra.name, table, positions=(lows + highs) / 2, axis=known.axis)
+
+
+def merged_peaks(replicates: Objects) -> Floats:
+    """The mean of some peak lists, as one. A list that lacks a peak counts with 0."""
+    table = _binned(replicates, replicates)
+    points = np.column_stack([table.positions, cells(table).mean(axis=0)])  # type: ignore[list-item]
+    return points[points[:, 1] != 0]
 
 
 def _in_columns(objects: Objects, positions: Floats) -> Floats:
@@ -296,51 +383,3 @@ def _clusters(masses: Floats) -> tuple[Floats, Floats]:
             open_runs += [run[cut:], run[:cut]]
     lows, highs = np.reshape(found, (-1, 2)).T
     return lows, highs
-
-
-class _SpectrumPainter:
-    explanation = (
-        "The spectrum as it was read, scaled to its highest peak. The first one shown is mirrored "
-        "below in grey."
-    )
-    square = False
-
-    def __init__(self, objects: Objects, style: Style) -> None:
-        self._objects, self._style = objects, style
-
-    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
-        trace = self._trace(index)
-        if trace is None:
-            return None
-        other = None if reference in (None, index) else self._trace(reference or 0)
-        positions = trace[:, 0] if other is None else np.append(trace[:, 0], other[:, 0])
-        span = (positions.min(), positions.max())
-        colour = self._style.colour(self._style.codes[index])
-        layers: list[Layer] = [Outline(_skyline(trace, span, width), colour, 1, 0)]
-        if other is not None:
-            layers.append(Outline(_skyline(other, span, width) * (1, -1), MUTED, 1, 0))
-        return Chart(tuple(layers), Bounds(0, 1, -0.02 if other is None else -1, 1))
-
-    def _trace(self, index: int) -> Floats | None:
-        item, positions = self._objects.items[index], self._objects.positions
-        if item is None:
-            return None
-        if item.ndim == 1:
-            item = np.column_stack([np.arange(len(item)) if positions is None else positions, item])
-        known = item[np.isfinite(item).all(axis=1)]
-        return known if len(known) else None
-
-
-def _skyline(trace: Floats, span: tuple[float, float], width: int) -> Floats:
-    """The highest value under each pixel, so that no narrow peak is lost."""
-    places = (trace[:, 0] - span[0]) / ((span[1] - span[0]) or 1)
-    values = trace[:, 1] - min(0, trace[:, 1].min())
-    # An evenly sampled trace gets no more bins than points; a list of peaks keeps its gaps.
-    gaps = np.diff(np.sort(places))
-    even = len(gaps) > 0 and gaps.max() < _EVEN * np.median(gaps)
-    bins = min(width, max(1, int(1 / gaps.max()))) if even else width
-    heights = np.zeros(bins)
-    np.maximum.at(heights, np.minimum((places * bins).astype(int), bins - 1), values)
-    heights = np.maximum(heights / (heights.max() or 1), 0.02)
-    edges = np.repeat(np.linspace(0, 1, bins + 1), 2)
-    return np.column_stack([edges, np.pad(np.repeat(heights, 2), 1)])

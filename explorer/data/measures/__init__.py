@@ -104,13 +104,15 @@ def stages_of(recipe: Recipe, progress: Progress) -> tuple[Progress, Progress]:
     return within(progress, 0, share), within(progress, share, 1)
 
 
-def checked_settings(key: MeasureName, settings: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Check and resolve the settings that are not None. A function takes any."""
+def checked_settings(
+    key: MeasureName, settings: Mapping[str, Any], others: tuple[Setting, ...] = ()
+) -> Mapping[str, Any]:
+    """Check and resolve the settings that are not None, also `others`. A function takes any."""
     given = {name: value for name, value in settings.items() if value is not None}
     if callable(key):
         return given
     measure = MEASURES[key]
-    offered = {setting.key: setting for setting in measure.settings}
+    offered = {setting.key: setting for setting in (*measure.settings, *others)}
     for name, value in given.items():
         if name not in offered:
             remedy = f"It has {listed(list(offered))}" if offered else "Leave it out"
@@ -128,7 +130,7 @@ def _number(setting: Setting, value: Any) -> float:
     ):
         span = f"from {setting.least:g} to {setting.most:g}"
         if math.isinf(setting.most):
-            span = f"of {setting.least:g} or more"
+            span = f"of {setting.least:g} or more" if math.isfinite(setting.least) else "instead"
         raise InputError(
             f'The setting "{setting.key}" cannot be {value!r}. '
             f"Give a {'whole ' if whole else ''}number {span}."

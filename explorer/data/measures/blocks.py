@@ -16,7 +16,7 @@ from explorer.data.measures import measure_of
 from explorer.data.measures.journal import Journal, job_key
 from explorer.data.measures.measure import Comparison
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe
+from explorer.data.recipe import RANGE, Recipe
 
 BLOCK_SECONDS = 0.02
 """Between two blocks, a task reports and can be cancelled."""
@@ -296,6 +296,8 @@ def comparison_of(
     """Make the recipe's measure ready for any block of the prepared objects."""
     measure = measure_of(recipe.measure)
     settings = {setting.key: setting.default for setting in measure.settings} | {**recipe.settings}
+    for setting in RANGE:
+        settings.pop(setting.key, None)
     comparison = awaited(partial(measure.compare, objects, known, **settings), progress)
     origin = objects, known, Recipe(recipe.measure, settings)
     return replace(comparison, origin=partial(comparison_of, *origin))

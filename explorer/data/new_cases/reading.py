@@ -23,6 +23,7 @@ from explorer.data.formats.biom import is_biom
 from explorer.data.formats.fasta import is_fasta
 from explorer.data.formats.folders import read_folder
 from explorer.data.formats.numpy_objects import is_numpy
+from explorer.data.formats.spectra import spectrum_format
 from explorer.data.found import Reading, Request
 from explorer.data.kinds import conformed, kind_of, unused_columns
 from explorer.data.measures import embedded, stages_of
@@ -43,9 +44,16 @@ from explorer.data.new_cases.raw_tables import (
     of_sparse_counts,
 )
 from explorer.data.new_cases.value_files import block_in, of_table
-from explorer.data.notes import find_fact
+from explorer.data.notes import fact_of, find_fact
 from explorer.data.objects import Objects, is_table, lengths, naming
 from explorer.data.recipes.replaying import to_training
+from explorer.data.replicates import (
+    agreed,
+    agreed_columns,
+    averaging_note,
+    mean_spectra,
+    members_of,
+)
 from explorer.data.source import Source, opened, refusing_damage
 from explorer.data.tables.layout import read_table, table_from_rows
 from explorer.data.tables.objects import TableReading
@@ -176,8 +184,31 @@ def arrived(source: Any, known: Known, holds: Holds | None, progress: Progress) 
             f"holds cannot be {quoted(str(holds))}. Use one of {listed([*HOLDS_TITLES])}."
         )
     if isinstance(source, str | PathLike):
-        return _of_path(Path(source), known, holds, progress)
-    return arrival_of(source, known, holds)
+        arrival = _of_path(Path(source), known, holds, progress)
+    else:
+        arrival = arrival_of(source, known, holds)
+    return _averaged_alike(arrival, known, within(progress, 1, 1))
+
+
+def _averaged_alike(arrival: Arrival, known: Known, progress: Progress) -> Arrival:
+    """If the known spectra are averages, new ones with the same column of replicates are too."""
+    fact, count = find_fact(known.data.notes, "averaged replicates"), arrival.count
+    if not fact or not arrival.objects or fact.name not in arrival.columns:
+        return arrival
+    own = arrival.names or [str(row + 1) for row in range(count)]
+    members, names = members_of(arrival.columns[fact.name], arrival.labels, own)
+    if len(members) == count:
+        return arrival
+    with naming(lambda index: f"The new case {quoted(own[index])}"):
+        objects = mean_spectra(arrival.objects, members, progress)
+    notes = (note for note in arrival.notes if fact_of(note).topic != "replicates")
+    return Arrival(
+        names,
+        objects,
+        labels=arrival.labels and agreed(arrival.labels, members),
+        notes=(*notes, averaging_note(count, len(names), fact.name)),
+        columns=agreed_columns(arrival.columns, members),
+    )
 
 
 def read_new_cases(
@@ -357,7 +388,7 @@ def _of_folder(path: Path, known: Known, like: Objects, progress: Progress) -> A
 
 def _is_one_object(source: Source, known: Known, like: Objects) -> bool:
     """Whether the file is like one of those in the folder that the known objects came from."""
-    if is_numpy(source):
+    if is_numpy(source) or (kind_of(like).has_axis and spectrum_format(source)):
         return False
     from_folder = "folder" in known.data.metadata or bool(find_fact(known.data.notes, "contigs"))
     return kind_of(like).is_lone_file(source.name, source.head, from_folder)

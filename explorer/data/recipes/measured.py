@@ -22,7 +22,7 @@ from explorer.data.measures.blocks import (
 from explorer.data.measures.measure import Comparison
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
-from explorer.data.recipes.preparation import Prepared, prepared
+from explorer.data.recipes.preparation import Prepared, prepared_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,7 @@ class Measurer:
     def prepared(self, progress: Progress = silent) -> Prepared:
         with self._turn:
             if "prepared" not in self._made:
-                steps, count = self.recipe.steps, self.recipe.learnt_from
-                self._made["prepared"] = prepared(self.objects, steps, progress, count)
+                self._made["prepared"] = prepared_by(self.recipe, self.objects, progress)
         return self._made["prepared"]
 
     def comparison(self, progress: Progress = silent) -> Comparison:

@@ -29,7 +29,7 @@ from explorer.data.measures import (
 from explorer.data.measures.blocks import comparison_of, fill, new_matrix
 from explorer.data.notes import renewed
 from explorer.data.objects import Objects, naming
-from explorer.data.recipe import Recipe
+from explorer.data.recipe import RANGE, Recipe
 from explorer.data.recipes.measured import measured_on_demand
 from explorer.data.recipes.notes import recipe_notes
 from explorer.data.recipes.planning import (
@@ -41,7 +41,7 @@ from explorer.data.recipes.planning import (
     plan_for,
     tells_exactness,
 )
-from explorer.data.recipes.preparation import STEPS, prepared
+from explorer.data.recipes.preparation import STEPS, prepared_by
 
 _OTHER_STEP_NAMES = {"standardize": "standardise", "znormalize": "znormalise"}
 ON_DEMAND: Any = object()
@@ -64,16 +64,18 @@ def recipe_for(
         prepare = [name for name in prepare.split(",") if plain_name(name) not in ("", "none")]
     steps = tuple(dict.fromkeys(_step_key(name, kind) for name in prepare or ()))
     if measure is None:
-        # Centred log-ratios are made for Aitchison's distance, which is their Euclidean one.
-        measure = "euclidean" if "clr" in steps else kind.default_measure(objects)
+        # After centred log-ratios this is Aitchison's distance, and after SNV it is correlation's.
+        is_signed = any(STEPS[step].is_signed for step in steps)
+        measure = "euclidean" if is_signed else kind.default_measure(objects)
         # A setting that the default lacks, such as indel, asks for the measure that has it.
         given = {name for name, value in settings.items() if value is not None}
+        given -= {end.key for end in RANGE}
         offered = {k: {s.key for s in measure_of(k).settings} for k in (measure, *kind.measures)}
         measure = next((k for k, keys in offered.items() if given <= keys), measure)
     key = measure_key(measure, kind)
     if prepare is None:
         steps = _default_steps(objects, key)
-    checked = checked_settings(key, settings)
+    checked = checked_settings(key, settings, RANGE * kind.has_axis)
     tables = (settings.get(name) for name, value in checked.items() if isinstance(value, Mapping))
     files = (table for table in tables if isinstance(table, str | PathLike))
     return Recipe(key, checked, steps, sources=fingerprints(*files))
@@ -105,7 +107,7 @@ def dissimilarities_of(objects: Objects, recipe: Recipe, progress: Progress = si
     # A step takes an object about as long as comparing it with a few hundred others.
     effort = len(recipe.steps) * (200 if kind_of(objects).is_tabular else 10)
     start = effort / (effort + len(out) / 2)
-    ready = prepared(objects, recipe.steps, within(progress, 0, start), recipe.learnt_from)
+    ready = prepared_by(recipe, objects, within(progress, 0, start))
     comparing = within(progress, start, 1)
     fill(out, comparison_of(ready.objects, ready.known, recipe, comparing), True, comparing)
     return out

@@ -100,10 +100,17 @@ def describe(recipe: Recipe) -> str:
         for setting in measure.settings
         if (value := recipe.settings.get(setting.key)) not in (None, setting.default)
     ]
-    parts = [STEPS[key].done for key in recipe.steps]
+    parts = preparation_words(recipe)
     parts.append(f"then {measure.title}" if parts else measure.title)
     sentence = ", ".join(parts) + (f" ({', '.join(changed)})" if changed else "")
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def preparation_words(recipe: Recipe) -> list[str]:
+    """The range and each step, as a sentence reports them."""
+    ends = zip(("from", "to"), recipe.span, strict=True)
+    span = " ".join(f"{word} {end:g}" for word, end in ends if np.isfinite(end))
+    return [f"the range {span}"] * bool(span) + [STEPS[key].done for key in recipe.steps]
 
 
 def _setting_text(setting: Setting, value: Any) -> str:

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from explorer.core.arrays import Floats, reported_blocks
+from explorer.core.arrays import Floats, reported_blocks, spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent, within
+from explorer.data.axes import MASS
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import Change
 from explorer.data.measures.blocks import PREPARING, awaited
@@ -21,10 +22,11 @@ from explorer.data.objects import (
     mean_and_spread,
     picked,
 )
+from explorer.data.recipe import Recipe
+from explorer.data.recipes import curves
 
-_SAMPLE = 32
-_STRONGEST = 10
-_SIGNAL_TO_NOISE = 3
+_MOST_ALIGNED = 300
+"""So many spectra make the mean to which all are aligned."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class PreparationStep:
     """How a sentence reports it."""
     learn: Callable[[Objects], Change]
     check: Callable[[Objects], None] = lambda objects: None
+    moves_peaks: bool = False
+    """Whether its change takes a whole list of peaks, and not only their heights."""
+    is_signed: bool = False
+    """Whether it makes values negative, so that no measure of amounts can follow it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,8 @@ class Prepared:
     """Objects after their preparation, with all that it learnt from them."""
 
     objects: Objects
-    resample: Callable[[Objects], Objects] | None
+    shapings: tuple[Callable[[Objects], Objects], ...]
+    """What brings items to the axis on which the steps work."""
     changes: tuple[tuple[PreparationStep, Change], ...]
     known: Objects
     """Those that it learnt from, and a measure may learn from."""
@@ -50,11 +57,11 @@ class Prepared:
     def replay(self, new: Objects, progress: Progress = silent) -> Objects:
         """Prepare other objects of the same form in the same way."""
         kind_of(new).require_complete(new)
-        if self.resample:
-            new = awaited(partial(self.resample, new), progress)
+        for shaping in self.shapings:
+            new = awaited(partial(shaping, new), progress)
         for number, (step, change) in enumerate(self.changes):
             step.check(new)
-            new = _applied(change, new, _stage(progress, number, len(self.changes)))
+            new = _applied(step, change, new, _stage(progress, number, len(self.changes)))
         return new
 
 
@@ -63,31 +70,42 @@ def prepared(
     steps: Sequence[str],
     progress: Progress = silent,
     learnt_from: int | None = None,
+    span: tuple[float, float] = (-np.inf, np.inf),
 ) -> Prepared:
     """Learn and apply the steps. Items that need a common axis get it first."""
     if learnt_from and learnt_from < (n := len(objects.items)):
         early, late = (picked(objects, part) for part in np.split(np.arange(n), [learnt_from]))
-        learnt = prepared(early, steps, within(progress, 0, learnt_from / n))
+        learnt = prepared(early, steps, within(progress, 0, learnt_from / n), span=span)
         late = learnt.replay(late, within(progress, learnt_from / n, 1))
         return replace(learnt, objects=joined(learnt.objects, late))
-    kind, changes = kind_of(objects), []
+    kind, changes, shapings = kind_of(objects), [], []
     kind.require_complete(objects)
     if resample := kind.resampler(objects):
+        shapings.append(resample)
         objects = awaited(partial(resample, objects), progress)
+    if kind.has_axis and np.isfinite(span).any():
+        shapings.append(crop := kind.cropper(objects, *span))
+        objects = crop(objects)
     for number, step in enumerate(STEPS[key] for key in steps):
         step.check(objects)
         stage = _stage(progress, number, len(steps))
         change = awaited(partial(step.learn, objects), stage)
-        objects = _applied(change, objects, stage)
+        objects = _applied(step, change, objects, stage)
         changes.append((step, change))
-    return Prepared(objects, resample, tuple(changes), objects)
+    return Prepared(objects, tuple(shapings), tuple(changes), objects)
+
+
+def prepared_by(recipe: Recipe, objects: Objects, progress: Progress = silent) -> Prepared:
+    return prepared(objects, recipe.steps, progress, recipe.learnt_from, recipe.span)
 
 
 def _stage(progress: Progress, number: int, count: int) -> Progress:
     return within(progress, number / count, (number + 1) / count)
 
 
-def _applied(change: Change, objects: Objects, progress: Progress) -> Objects:
+def _applied(
+    step: PreparationStep, change: Change, objects: Objects, progress: Progress
+) -> Objects:
     count = len(objects.items)
     if is_table(objects):
         table = cells(objects)
@@ -99,7 +117,7 @@ def _applied(change: Change, objects: Objects, progress: Progress) -> Objects:
     for index, item in enumerate(objects.items):
         if index % 64 == 0:
             progress(Step(index / count, PREPARING))
-        items.append(kind_of(objects).apply(change, item))
+        items.append(change(item) if step.moves_peaks else kind_of(objects).apply(change, item))
     return replace(objects, items=items)
 
 
@@ -200,58 +218,44 @@ def _standardise(known: Objects) -> Change:
 def _require_curves(objects: Objects) -> None:
     if not is_table(objects):
         raise InputError(
-            "These spectra are lists of peaks already. Leave out smoothing, baseline removal and "
-            "peak picking, which are for curves."
+            "These spectra are lists of peaks already. Leave out smoothing, baseline removal, "
+            "derivatives, SNV and peak picking, which are for curves."
         )
     kind_of(objects).require_known(objects)
 
 
 def _by_peak_width(change: Callable[..., Floats]) -> Callable[[Objects], Change]:
     """Every scale follows from the width of the peaks, so that one rule serves all instruments."""
-    return lambda known: partial(change, width=_peak_width(cells(known)))
+    return lambda known: partial(change, width=curves.peak_width(cells(known)))
 
 
-def _peak_width(rows: Floats) -> float:
-    """The median width, in columns at half height, of the strongest peaks of some rows."""
-    from scipy.signal import find_peaks, peak_widths
-
-    widths: list[float] = []
-    for row in rows[:: max(1, len(rows) // _SAMPLE)]:
-        tops, found = find_peaks(row, prominence=0)
-        if len(tops):
-            heights = found["prominences"]
-            strongest = np.argsort(-heights, kind="stable")[:_STRONGEST]
-            strongest = strongest[heights[strongest] >= 0.3 * heights.max()]
-            widths.extend(peak_widths(row, tops[strongest])[0])
-    return float(np.median(widths)) if widths else 1.0
+def _derivative(order: int) -> Callable[[Objects], Change]:
+    return _by_peak_width(partial(curves.derivative, order=order))
 
 
-def _smoothed(rows: Floats, width: float) -> Floats:
-    """Smooth by a Gaussian narrower than a peak, and than the details of a broad band."""
-    from scipy.ndimage import gaussian_filter1d
-
-    return gaussian_filter1d(rows, min(0.3 * width, rows.shape[1] / 100), axis=1)
+def _standard_normal_variate(rows: Floats) -> Floats:
+    return _z_scores(rows.T)(rows.T).T
 
 
-def _without_baseline(rows: Floats, width: float) -> Floats:
-    """SNIP: each point is clipped to the mean of its two neighbours at shrinking distances."""
-    baseline = rows.copy()
-    for step in np.unique(np.geomspace(1, max(2, 2 * width), 12).round().astype(int))[::-1]:
-        if 2 * step < rows.shape[1]:
-            middle = baseline[:, step:-step]
-            np.minimum(middle, (baseline[:, : -2 * step] + baseline[:, 2 * step :]) / 2, out=middle)
-    return rows - baseline
+def _alignment(known: Objects) -> Change:
+    if (masses := known.positions) is None:
+        listed = curves.Template.of(list(spaced(known.items, _MOST_ALIGNED)), are_curves=False)
+        return lambda points: points / (listed.drift_of(points), 1)
+    spectra = [np.column_stack([masses, row]) for row in spaced(known.items, _MOST_ALIGNED)]
+    template = curves.Template.of(spectra, are_curves=True)
+
+    def aligned(row: Floats) -> Floats:
+        return curves.undrifted(masses, row, template.drift_of(np.column_stack([masses, row])))
+
+    return lambda rows: np.apply_along_axis(aligned, 1, rows)
 
 
-def _peaks_only(rows: Floats, width: float) -> Floats:
-    """Zero but for the points that are highest nearby and stand out from the noise."""
-    from scipy.ndimage import maximum_filter1d
-
-    level = np.median(rows, axis=1, keepdims=True)
-    noise = 1.4826 * np.median(np.abs(rows - level), axis=1, keepdims=True)
-    tops = rows == maximum_filter1d(rows, 2 * max(1, round(width / 2)) + 1, axis=1)
-    tops[:, 1:] &= rows[:, 1:] > rows[:, :-1]  # A flat top is one peak.
-    return np.where(tops & (rows > level + _SIGNAL_TO_NOISE * noise), rows, 0)
+def _require_masses(objects: Objects) -> None:
+    if objects.axis not in ("", MASS) or (is_table(objects) and objects.positions is None):
+        raise InputError(
+            'These spectra have no axis of masses. Leave out "Align masses" ("align").'
+        )
+    kind_of(objects).require_known(objects)
 
 
 STEPS: dict[str, PreparationStep] = {
@@ -280,21 +284,57 @@ STEPS: dict[str, PreparationStep] = {
         "Smooth",
         "Averages out noise that is much narrower than the peaks.",
         "smoothed",
-        _by_peak_width(_smoothed),
+        _by_peak_width(curves.smoothed),
         _require_curves,
     ),
     "baseline": PreparationStep(
         "Remove baseline",
         "Subtracts the slowly changing background on which the peaks stand.",
         "baseline removed",
-        _by_peak_width(_without_baseline),
+        _by_peak_width(curves.without_baseline),
         _require_curves,
+    ),
+    "align": PreparationStep(
+        "Align masses",
+        "Corrects the drift of a MALDI-TOF calibration. Each spectrum's masses are stretched by "
+        f"up to {curves.MOST_DRIFT_PPM:,} ppm, to where it best fits the mean of the known ones.",
+        "masses aligned",
+        _alignment,
+        _require_masses,
+        moves_peaks=True,
+    ),
+    "derivative": PreparationStep(
+        "First derivative",
+        "Compares the slopes of a curve (Savitzky-Golay), so that an offset does not matter and "
+        "overlapping bands stand apart.",
+        "first derivative (Savitzky-Golay)",
+        _derivative(1),
+        _require_curves,
+        is_signed=True,
+    ),
+    "derivative2": PreparationStep(
+        "Second derivative",
+        "Compares the bends of a curve (Savitzky-Golay), so that a sloping background does not "
+        "matter either. It also raises the noise.",
+        "second derivative (Savitzky-Golay)",
+        _derivative(2),
+        _require_curves,
+        is_signed=True,
+    ),
+    "snv": PreparationStep(
+        "Standard normal variate",
+        "SNV gives each spectrum the mean 0 and the standard deviation 1, so that scattering and "
+        "the thickness of the sample do not matter. It is usual for NIR and Raman.",
+        "standard normal variate",
+        lambda known: _standard_normal_variate,
+        _require_curves,
+        is_signed=True,
     ),
     "peaks": PreparationStep(
         "Pick peaks",
         "Keeps only the tops of the peaks that stand out from the noise.",
         "peaks picked",
-        _by_peak_width(_peaks_only),
+        _by_peak_width(curves.peaks_only),
         _require_curves,
     ),
     "presence": PreparationStep(
@@ -318,6 +358,7 @@ STEPS: dict[str, PreparationStep] = {
         "centred log-ratio (zeros as half the smallest amount)",
         _centred_log_ratio,
         _require_composition,
+        is_signed=True,
     ),
     "standardise": PreparationStep(
         "Standardise",

@@ -16,7 +16,7 @@ from explorer.data.measures import embedded
 from explorer.data.measures.blocks import comparison_of, fill, new_matrix
 from explorer.data.objects import Objects, is_table, joined, naming, picked
 from explorer.data.recipe import Recipe
-from explorer.data.recipes.preparation import Prepared, prepared
+from explorer.data.recipes.preparation import Prepared, prepared, prepared_by
 
 _PREPARING = 0.03
 _PREPARED: WeakKeyDictionary[Dataset, Prepared] = WeakKeyDictionary()
@@ -29,8 +29,7 @@ def _prepared_once(dataset: Dataset, progress: Progress = silent) -> Prepared:
     if measurer is not None and measurer.objects is dataset.objects:
         return measurer.prepared(progress)
     if dataset not in _PREPARED:
-        recipe = dataset.recipe or Recipe("")
-        _PREPARED[dataset] = prepared(dataset.objects, recipe.steps, progress, recipe.learnt_from)
+        _PREPARED[dataset] = prepared_by(dataset.recipe or Recipe(""), dataset.objects, progress)
     return _PREPARED[dataset]
 
 

@@ -11,6 +11,7 @@ from explorer.core.arrays import Floats, spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import listed, quoted
+from explorer.data.axes import MASS, axis_in
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.found import Request
@@ -18,7 +19,7 @@ from explorer.data.kinds.alleles import Alleles
 from explorer.data.objects import Objects, cells
 from explorer.data.tables.orientation import is_taxon
 from explorer.data.tables.table import Table
-from explorer.data.tables.titles import has_role
+from explorer.data.tables.titles import form_of, has_role
 
 _TYPE = re.compile(
     r"#?((cg|wg|r)?st|st[ _](warwick|achtman|pasteur|oxford)|(cg|wg)?mlst([ _.]st)?"
@@ -173,6 +174,8 @@ def _calls(table: Table, at: int, height: int) -> Calls | int:
 def _may_be_locus(title: str) -> bool:
     if _SURE_LOCUS.fullmatch(title):
         return True
+    if form_of(title) == "mass" and axis_in(title) == MASS:
+        return False
     return bool(title) and not (
         has_role(title) or _TYPE.fullmatch(title) or _NO_LOCUS.fullmatch(title)
     )

@@ -12,6 +12,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Step
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.alignments import sequence_objects
+from explorer.data.axes import axis_in
 from explorer.data.categories import categories
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.found import Found, Grid, Request, Role, fitting_content
@@ -250,10 +251,11 @@ def _long(table: Table, request: Request, long: Long) -> Found:
     if has_masses and long.axis is not None:
         contents.insert(0 if says(table.title(long.axis), "position") else 1, "spectra")
     kind, notes = fitting_content(request, contents), list[str]()
-    if kind == "spectra":
+    if kind == "spectra" and long.axis is not None:
         masses = (table.numbers[rows, long.axis] for rows in long.rows)
         points = [np.column_stack(pair) for pair in zip(masses, steps, strict=True)]
-        objects = Objects(kind, [both[np.isfinite(both).all(axis=1)] for both in points])
+        items = [both[np.isfinite(both).all(axis=1)] for both in points]
+        objects = Objects(kind, items, axis=axis_in(table.title(long.axis)))
     else:
         items, notes = without_gaps(steps, [table.place(rows[0]) for rows in long.rows])
         objects = Objects(kind, items, tuple(channels))
@@ -325,6 +327,8 @@ def _numbers(turned: Oriented, request: Request) -> Found:
     objects, more = columns_as_objects(table, roles.values, kind)
     if kind == "counts":
         objects = replace(objects, lineages=_lineages(turned, objects), rank=turned.cutoff)
+    if kind == "spectra" and turned.axis:
+        objects = replace(objects, axis=turned.axis)
     return replace(
         found_with(table, roles, objects, list(dict.fromkeys(contents)), *notes, *more),
         transposed=turned.transposed,
@@ -407,11 +411,12 @@ def columns_as_objects(
         notes.append(f"Compared as categories: {listed([features[at] for at in levels])}.")
     if whole and gaps.any():
         notes += table.gap_notes(np.isnan(values), columns.tolist())
-    positions = None
+    positions, axis = None, ""
     if kind == "spectra":
+        axis = axis_in(features[0])
         positions = positions_of(features.tolist()) if table.titles else None
         positions = np.arange(1.0, len(columns) + 1) if positions is None else positions
         if np.any(np.diff(positions) < 0):
             order = np.argsort(positions, kind="stable")
             positions, values, features = positions[order], values.take(order, 1), features[order]
-    return Objects(kind, values, tuple(features), positions, levels), notes
+    return Objects(kind, values, tuple(features), positions, levels, axis=axis), notes

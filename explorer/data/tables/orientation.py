@@ -9,6 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, spaced
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, listed, quoted
+from explorer.data.axes import axis_in
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.found import Request, assigned
 from explorer.data.objects import ObjectKind
@@ -34,6 +35,8 @@ class Oriented:
     cutoffs: tuple[str, ...] = ()
     cutoff: str = ""
     question: ChoiceNeeded | None = None
+    axis: str = ""
+    """What the titles of spectra measure, if the title of their own column said it."""
 
 
 def is_taxon(name: str) -> bool:
@@ -237,4 +240,5 @@ def _swapped(table: Table, request: Request, reason: str) -> Oriented:
     elif lineage or _row_form(table) in (*_TAXA, "species") or _COUNTED.search(corner):
         kind = "counts"
     swapped = table.swapped(np.flatnonzero(~left).tolist(), names)
-    return Oriented(replace(swapped, notes=(*table.notes, *notes)), True, kind, lineages)
+    swapped = replace(swapped, notes=(*table.notes, *notes))
+    return Oriented(swapped, True, kind, lineages, axis=axis_in(corner))

@@ -17,9 +17,8 @@ from explorer.data.measures import measure_of
 from explorer.data.measures.embedding import source_of
 from explorer.data.notes import Fact, fact_of
 from explorer.data.recipe import Recipe
-from explorer.data.recipes.notes import recipe_repairs
+from explorer.data.recipes.notes import preparation_words, recipe_repairs
 from explorer.data.recipes.planning import approximation_of
-from explorer.data.recipes.preparation import STEPS
 from explorer.data.subsets import Subset
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.report.blocks import joined
@@ -288,7 +287,7 @@ def _measuring(data: Dataset, recipe: Recipe) -> Iterator[str]:
         if s.form != "folder"
     )
     compared = f"compared pairwise by {title}" + f" ({settings})" * bool(settings)
-    if steps := ", ".join(STEPS[key].done for key in recipe.steps):
+    if steps := ", ".join(preparation_words(recipe)):
         yield f"The {len(data):,} objects were prepared together ({steps}) and then {compared}."
     else:
         yield f"The {len(data):,} objects were {compared}."

@@ -14,7 +14,7 @@ from explorer.core.wording import quoted, typed_number
 from explorer.data.kinds import kind_of
 from explorer.data.measures import MEASURES
 from explorer.data.objects import Objects
-from explorer.data.recipe import Recipe, Setting
+from explorer.data.recipe import RANGE, Recipe, Setting
 from explorer.data.recipes.measuring import recipe_for
 from explorer.data.recipes.notes import advice_on_extra
 from explorer.data.recipes.planning import Landmarks, Plan, duration, plan_for
@@ -44,6 +44,7 @@ _EXPLANATION = (
     "those. Automatic chooses by the size, the measure and the free memory."
 )
 _FROM_FILE = object()
+_ON_ANY_VALUES = ("fill", "smooth", "baseline", "align")
 
 
 class PairsChooser(QWidget):
@@ -211,8 +212,16 @@ class RecipeEditor(QWidget):
         self.fields: dict[str, NumberField | _ChoiceField] = {}
         prepare = frame(boxes)
         prepare.setToolTip(tip("Steps before the measure, applied in this order."))
-        self._form = form({"Prepare": prepare, "Measure": self.measure, "": self._explanation})
-        self._form.setRowVisible(0, bool(self.steps))
+        self.ends = {end.key: NumberField(end, recipe.settings.get(end.key)) for end in RANGE}
+        for end in RANGE:
+            self.ends[end.key].setAccessibleName(end.title)
+        low, high = self.ends.values()
+        span = frame(row(low, label("to"), high, label(objects.axis, "quiet")))
+        span.setToolTip(tip("Only this part of the axis is compared and shown."))
+        rows = {"Range": span, "Prepare": prepare, "Measure": self.measure, "": self._explanation}
+        self._form = form(rows)
+        self._form.setRowVisible(span, kind.has_axis)
+        self._form.setRowVisible(prepare, bool(self.steps))
         self._fixed_rows = self._form.rowCount()
         self.pairs = PairsChooser(jobs, objects, self.recipe)
         form({"Compare": self.pairs}, self._form)
@@ -223,7 +232,7 @@ class RecipeEditor(QWidget):
     def recipe(self) -> Recipe:
         settings = {
             key: field.chosen() if isinstance(field, _ChoiceField) else field.value
-            for key, field in self.fields.items()
+            for key, field in (self.fields | self.ends).items()
         }
         return recipe_for(self._objects, self.measure.value, self.outline.steps, **settings)
 
@@ -242,11 +251,16 @@ class RecipeEditor(QWidget):
         return recipe if objects.kind == self._objects.kind and recipe != self._usual else None
 
     def _on_step(self, key: str) -> None:
-        if key == "clr":
-            # Log-ratios are negative too, so the usual measure of counts cannot follow them.
-            filling = ["fill"] * kind_of(self._objects).has_unknowns(self._objects)
-            steps = [*filling, key] if self.steps[key].isChecked() else None
-            self.show_recipe(recipe_for(self._objects, None, steps))
+        ticked = self.outline.steps
+        signed = [step for step in ticked if STEPS[step].is_signed]
+        # The steps and measures of amounts cannot go with negative values.
+        if signed == [key]:
+            kept = [step for step in ticked if step in (*_ON_ANY_VALUES, key)]
+            self.show_recipe(recipe_for(self._objects, None, kept))
+        elif STEPS[key].is_signed and not signed:
+            usual = recipe_for(self._objects)
+            if not any(STEPS[step].is_signed for step in usual.steps):
+                self.show_recipe(usual)
         self.changed.emit()
 
     def show_recipe(self, recipe: Recipe) -> None:

@@ -17,6 +17,7 @@ from explorer.data.matrices.repairs import VALUE_KINDS
 from explorer.data.notes import find_fact
 from explorer.data.ranges import UNCUT
 from explorer.data.recipe import Setting
+from explorer.data.replicates import can_be_averaged
 from explorer.data.understanding import Details, Understanding
 from explorer.gui.dialogs import ChoiceDialog, TextDialog, ask_files, ask_question
 from explorer.gui.importing.measure import NumberField
@@ -27,6 +28,7 @@ OWN_CUTS = {OWN: "Cut at values that I type…"}
 _LAYOUTS = {False: "The file’s rows", True: "The file’s columns (shown as rows)"}
 _HEADERS = {None: "As recognised", "True": "Holds titles", "False": "Holds values"}
 _ALIGNED = {"True": "An alignment", "False": "Not aligned"}
+_AVERAGING = {None: "Keep each spectrum", True: "Average them"}
 _PLAIN_TABLES = ("table", "Excel workbook")
 _TRIANGLES = {
     "average": "The average of the two",
@@ -57,6 +59,11 @@ _CHOICES = {
         "Objects that share this part come from one specimen, patient or site. They are kept "
         "together in every test, or scores would be too high.",
     ),
+    "average": (
+        "Replicates",
+        "An average has less noise, and stands for its specimen as one object. New cases are "
+        "then averaged in the same way.",
+    ),
     "ranges": ("Ranges", "A measurement, such as age or pH, makes classes once it is cut."),
 }
 _TOP = Setting(
@@ -72,7 +79,8 @@ _DEPTH = Setting(
 )
 _ORDER = (
     *("sheet", "header", "content", "aligned", "transpose", "triangle", "missing", "kind"),
-    *("top", "pairs", "rank", "least_depth", "labels", "label_column", "group_column", "ranges"),
+    *("top", "pairs", "rank", "least_depth", "labels", "label_column", "group_column"),
+    *("average", "ranges"),
 )
 
 
@@ -141,6 +149,7 @@ class ReadingForm(QWidget):
         header = None if options.header is None else str(options.header)
         has_header = header or (objects and understood.format in _PLAIN_TABLES)
         aligned = bool(objects and objects.aligned)
+        may_average = options.average or (understood.group_column and can_be_averaged(objects))
         offers: dict[str, tuple[Mapping[Any, str], Any]] = {
             "sheet": ({title: title for title in understood.sheets}, understood.sheet),
             "header": (_HEADERS if has_header else {}, header),
@@ -151,6 +160,7 @@ class ReadingForm(QWidget):
             "missing": (_REMEDIES if options.missing and not objects else {}, options.missing),
             "kind": (VALUE_KINDS if understood.kind else {}, understood.kind),
             "rank": (ranks, understood.rank or None),
+            "average": (_AVERAGING if may_average else {}, options.average or None),
             "ranges": _ranges(understood, options),
         }
         for option, (titles, value) in offers.items():

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from os import PathLike
 from types import MappingProxyType
@@ -17,7 +16,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.data.kinds import KINDS
 from explorer.data.objects import Embeddings, ObjectKind, Objects
-from explorer.data.recipe import Recipe
+from explorer.data.recipe import RANGE, Recipe
 from explorer.study.archive.fields import (
     COUNT,
     FINITE,
@@ -148,6 +147,7 @@ def _objects(
     rank: str = "",
     embeddings: Embeddings | None = None,
     aligned: bool = False,
+    axis: str = "",
 ) -> Objects:
     require(
         not embeddings or (forms is not None and len(embeddings.vectors) == len(forms)), _MISFIT
@@ -159,12 +159,12 @@ def _objects(
             sizes = {len(item) for item in items if item is not None}
             require(kind == "sequences" and len(sizes) <= 1, _MISFIT)
             return Objects(kind, items, aligned=True)
-        return Objects(kind, items, features, positions, levels, embeddings=embeddings)
+        return Objects(kind, items, features, positions, levels, axis=axis, embeddings=embeddings)
     require(_suits(kind, _ARRAY, values.ndim - 1), _MISFIT)
     require(positions is None or len(positions) == values.shape[1], _MISFIT)
     for column, names in levels.items():
         require(not ((values[:, column] < 0) | (values[:, column] >= len(names))).any(), _MISFIT)
-    return Objects(kind, values, features, positions, levels, lineages, rank)
+    return Objects(kind, values, features, positions, levels, lineages, rank, axis=axis)
 
 
 _EMBEDDINGS = group(Embeddings, model=TEXT, checksum=TEXT, vectors=finite_array(2))
@@ -184,6 +184,7 @@ OBJECTS = record(
         rank=since(3, TEXT),
         aligned=since(3, FLAG),
         embeddings=since(3, optional(_EMBEDDINGS)),
+        axis=since(3, TEXT),
     ),
 )
 
@@ -267,7 +268,7 @@ def is_portable(recipe: Recipe) -> bool:
         if setting.form == "table" and isinstance(value, str) and value not in setting.choices:
             return False
     try:
-        checked_settings(recipe.measure, recipe.settings)
+        checked_settings(recipe.measure, recipe.settings, RANGE)
     except InputError:
         return False
     return all(step in STEPS for step in recipe.steps)

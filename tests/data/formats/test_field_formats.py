@@ -180,7 +180,6 @@ def zipped(name):
     return stream.getvalue()
 
 
-JCAMP = "##TITLE=oil\n##JCAMP-DX=4.24\n##XYDATA=(X++(Y..Y))\n400 1 2 3\n"
 REFUSED = {
     "VCF": "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\n1\t5\t.\tA\tC\n",
     "BAM": gzip.compress(b"BAM\x01\0\0\0\0"),
@@ -189,9 +188,6 @@ REFUSED = {
     "GFF": "chr1\tsource\tgene\t1\t90\t.\t+\t.\tID=g1\n",
     "GenBank": "LOCUS       AB000001    368 bp    DNA\n",
     ".ped": "F1 I1 0 0 1 -9 A A C T 0 0\nF1 I2 0 0 2 -9 A G C C T T\n",
-    "mzML": '<?xml version="1.0"?>\n<indexedmzML>\n',
-    "MGF": "COM=run\n\nBEGIN IONS\n100 2\nEND IONS\n",
-    "JCAMP": JCAMP,
     ".rds": gzip.compress(b"X\n\0\0\0\x03\0\x04"),
     "SPSS": b"$FL2@(#) SPSS DATA FILE\0",
     "pickle": pickle.dumps([[0, 1], [1, 0]]),
@@ -209,8 +205,8 @@ def test_a_format_that_is_not_read_is_refused_by_its_name(opened, name):
 
 def test_a_folder_in_such_a_format_is_compared_as_texts_only_on_request(tmp_path):
     for name in "abc":
-        (tmp_path / name).write_text(JCAMP + name)
-    with pytest.raises(ChoiceNeeded, match="JCAMP"):
+        (tmp_path / name).write_text(REFUSED["VCF"] + name)
+    with pytest.raises(ChoiceNeeded, match="VCF"):
         load(tmp_path)
     assert len(load(tmp_path, content="texts")) == 3
 

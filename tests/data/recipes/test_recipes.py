@@ -72,10 +72,11 @@ def test_known_objects_given_as_new_cases_get_their_own_rows(objects):
     # "embedding" needs the extra, and has its own test of this.
     recipes = [(key, None) for key in KINDS[objects.kind].measures if key != "embedding"]
     listed_peaks = recipe_for(objects).measure == "peaks"
+    of_light = ("derivative", "derivative2", "snv")
     recipes += [
         ("cityblock", [key])
         for key in KINDS[objects.kind].steps
-        if not (listed_peaks and key in ("smooth", "baseline", "peaks"))
+        if not (listed_peaks and key in ("smooth", "baseline", "peaks", *of_light))
     ]
     for measure, steps in recipes:
         dataset = dataset_of(objects, measure, steps)

@@ -68,7 +68,7 @@ class States(TableKind):
     def new_case_notes(self, new: Objects, known: Objects) -> list[str]:
         seen = set(state_codes(known)[0])
         unseen = [s for s in state_codes(with_categories_of(known, new))[0] if s not in seen]
-        note = f"No known sequence has {listed(unseen)}, so that differs from every known state."
+        note = f"No known sequence has {listed(unseen)}. It is drawn grey, and matches no state."
         return [note] * bool(unseen)
 
     def painter(self, objects: Objects, style: Style) -> Painter:

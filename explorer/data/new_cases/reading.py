@@ -46,6 +46,7 @@ from explorer.data.new_cases.raw_tables import (
 from explorer.data.new_cases.value_files import block_in, of_table
 from explorer.data.notes import fact_of, find_fact
 from explorer.data.objects import Objects, is_table, lengths, naming
+from explorer.data.recipes.notes import notes_on_lacking
 from explorer.data.recipes.replaying import to_training
 from explorer.data.replicates import (
     agreed,
@@ -229,6 +230,7 @@ def read_new_cases(
         objects = embedded(objects, data.objects, data.recipe, embedding)
     rows = to_training(data, objects, needed, comparing, names)
     notes = [*arrival.notes, *kind_of(objects).new_case_notes(arrival.objects, data.objects)]
+    notes += notes_on_lacking(objects, data.recipe)
     if unused := unused_columns(arrival.objects, data.objects):
         notes.append(
             f"The known objects lack these columns, so they were not used: {listed(unused)}."

@@ -49,23 +49,34 @@ def recipe_repairs(objects: Objects, recipe: Recipe) -> list[str]:
     return [note for note in (_unknown(objects, recipe), _resampled(objects, recipe)) if note]
 
 
+def notes_on_lacking(new: Objects, recipe: Recipe) -> list[str]:
+    """Say why new cases with gaps are far from all, if the recipe makes them so."""
+    if _way_with_gaps(new, recipe) != AVERAGING:
+        return []
+    note = (
+        "An unknown value counts as the average difference, so a case that lacks many may be "
+        "flagged as unlike anything."
+    )
+    return [note] * kind_of(new).has_unknowns(new)
+
+
 def _unknown(objects: Objects, recipe: Recipe) -> str:
-    kind, measure = kind_of(objects), measure_of(recipe.measure)
-    allowed = measure.takes_unknown or (kind.allows_gaps and not callable(recipe.measure))
-    if "fill" not in recipe.steps and not allowed:
+    if not (way := _way_with_gaps(objects, recipe)):
         return ""
     count = sum(int(np.isnan(item).sum()) for item in objects.items)
-    if not count:
-        return ""
-    if "fill" in recipe.steps and kind.interpolator(objects):
-        remedy = "Gaps were bridged by straight lines"
-    elif "fill" in recipe.steps:
-        remedy = "Each was filled with the usual value of its column"
-    elif measure.skips_unknown or recipe.settings.get("unknown") == "skip":
-        remedy = "Each pair of objects is compared on the columns that are known for both"
-    else:
-        remedy = measure.unknown_rule or AVERAGING
-    return f"The objects have {counted(count, 'unknown value')}. {remedy}."
+    return f"The objects have {counted(count, 'unknown value')}. {way}." * bool(count)
+
+
+def _way_with_gaps(objects: Objects, recipe: Recipe) -> str:
+    """What becomes of unknown values; "" if they are refused, or left to a user's function."""
+    kind, measure = kind_of(objects), measure_of(recipe.measure)
+    if "fill" in recipe.steps:
+        if kind.interpolator(objects):
+            return "Gaps were bridged by straight lines"
+        return "Each was filled with the usual value of its column"
+    if measure.skips_unknown or recipe.settings.get("unknown") == "skip":
+        return "Each pair of objects is compared on the columns that are known for both"
+    return measure.unknown_rule or AVERAGING * (kind.allows_gaps and not callable(recipe.measure))
 
 
 def _empty(objects: Objects, names: Sequence[str]) -> str:

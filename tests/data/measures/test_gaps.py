@@ -66,7 +66,8 @@ def test_a_table_with_gaps_is_approximated_and_learnt_by_euclidean_distance(tmp_
     (path := tmp_path / "gaps.csv").write_text("\n".join(["id,class,u,v,w", *lines]))
     study = explorer.Study(explorer.load(path, measure="euclidean", landmarks=20))
     study.train(explorer.RelationalGLVQ())
-    assert study.classify([[np.nan, 0, 0], [6, np.nan, 6]]).classes == ("a", "b")
+    cases = study.classify([[np.nan, 0, 0], [6, np.nan, 6]])
+    assert cases.classes == ("a", "b") and any("average difference" in n for n in cases.notes)
 
 
 def test_a_study_of_release_0_2_still_leaves_gaps_out_of_new_cases(tmp_path):

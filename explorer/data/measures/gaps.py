@@ -47,7 +47,7 @@ def _mean_capped(points: Floats, values: Floats) -> Floats:
 def over_draws(formula: Callable[[Objects], Block], table: Objects, known: Objects) -> Block:
     """Any formula, averaged over values drawn for the unknown cells. Complete pairs are exact."""
     values, draws, exact = cells(table), _draws(cells(known)), formula(table)
-    has_gaps = np.isnan(values).any(axis=1)
+    has_gaps = np.isnan(values).sum(axis=1) > 0
 
     def averaged(rows: Indices, columns: Indices) -> Floats:
         both = values[np.concatenate([rows, columns])]

@@ -9,7 +9,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QLabel, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from explorer.charts.words.descriptions import NEGATIVE_DISSIMILARITY, object_class
-from explorer.core.chart import ACCENT, INK, Chart
+from explorer.core.chart import ACCENT, INK, Chart, LegendEntry
 from explorer.core.wording import figure, shortened
 from explorer.data.kinds.kind import Keyed, Player
 from explorer.gui import theme
@@ -214,7 +214,9 @@ class PictureLegend(QLabel):
 
     def _follow_data(self) -> None:
         painter = self._workspace.painter
-        entries = list(painter.legend.entries) if isinstance(painter, Keyed) else []
+        entries: Sequence[LegendEntry] = (
+            painter.legend.entries if isinstance(painter, Keyed) else ()
+        )
         keys = [
             f'<nobr><font color="{entry.mark.fill}">■</font>&nbsp;'
             f"{html.escape(shortened(entry.text, 30))}</nobr>"

@@ -38,10 +38,10 @@ def percent(share: float, decimals: int = 0) -> str:
     return f">{100 - step:.{decimals}f}%" if share < 1 and float(text) == 100 else f"{text}%"
 
 
-def identical(difference: float) -> str:
+def identity_text(difference: float) -> str:
     """Write a difference in percent as an identity, with enough digits to show a single SNP."""
     decimals = 3 if 0 < difference < 0.1 else 2 if 0 < difference < 1 else 1
-    return f"{percent(1 - difference / 100, decimals)} identical"
+    return percent(1 - difference / 100, decimals)
 
 
 def figure(value: float) -> str:

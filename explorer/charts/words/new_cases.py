@@ -26,13 +26,16 @@ def _flag(cases: NewCases, case: int) -> str:
     return UNLIKE if cases.unlike_anything[case] else UNCERTAIN if cases.uncertain[case] else ""
 
 
-def _own_words(data: Dataset) -> Callable[[float], str] | None:
-    return measure_of(data.recipe.measure).worded if data.recipe else None
+def _own_words(data: Dataset | None) -> tuple[str, Callable[[float], str]] | None:
+    return measure_of(data.recipe.measure).worded if data and data.recipe else None
 
 
 def dissimilarity_text(data: Dataset | None, value: float) -> str:
     """Write the dissimilarity of two objects as the measure's field does, such as in identity."""
-    return ((data and _own_words(data)) or figure)(value)
+    if (worded := _own_words(data)) is None:
+        return figure(value)
+    quantity, write = worded
+    return f"{quantity}: {write(value)}"
 
 
 def needs_sentence(needed: int, total: int) -> str:
@@ -187,8 +190,9 @@ def case_sheet(cases: NewCases) -> Sheet:
 def _match(cases: NewCases) -> list[Cells]:
     if (worded := _own_words(cases.readout.data)) is None:
         return []
-    texts = [worded(hits.dissimilarities[0]) if hits.compared else "" for hits in cases.find_hits()]
-    return [Cells("best match", texts, None, "How like the case its nearest known object is.")]
+    quantity, write = worded
+    texts = [write(hits.dissimilarities[0]) if hits.compared else "" for hits in cases.find_hits()]
+    return [Cells(quantity, texts, None, "Between the case and its nearest known object.")]
 
 
 def _member(cases: NewCases) -> str:

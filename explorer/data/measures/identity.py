@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, spaced
-from explorer.core.wording import identical
+from explorer.core.wording import identity_text
 from explorer.data.measures.measure import Comparison, Measure, starts_of
 from explorer.data.objects import Objects, lengths
 from explorer.data.recipe import Setting
@@ -93,5 +93,5 @@ IDENTITY = Measure(
             most=100,
         ),
     ),
-    worded=identical,
+    worded=("identity", identity_text),
 )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.wording import identical
+from explorer.core.wording import identity_text
 from explorer.data.measures.measure import Comparison, Measure, starts_of
 from explorer.data.objects import Objects, lengths
 from explorer.data.recipe import Setting
@@ -64,6 +64,10 @@ def _compare(objects: Objects, known: Objects, k: int, sketch: int) -> Compariso
     return Comparison(block, lambda a, b: seconds, width=16)
 
 
+def _estimated_identity(distance: float) -> str:
+    return f"≈{identity_text(100 * distance)}" if distance < 1 else "too low"
+
+
 MASH = Measure(
     "Mash distance",
     "The share of bases that differ between two genomes, estimated from the short words (k-mers) "
@@ -91,7 +95,5 @@ MASH = Measure(
             least=1,
         ),
     ),
-    worded=lambda distance: (
-        "no word in common" if distance >= 1 else f"about {identical(100 * distance)}"
-    ),
+    worded=("identity", _estimated_identity),
 )

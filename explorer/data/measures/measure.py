@@ -65,8 +65,8 @@ class Measure:
     def takes_unknown(self) -> bool:
         return self.skips_unknown or bool(self.unknown_rule)
 
-    worded: Callable[[float], str] | None = None
-    """A dissimilarity as its field says it, such as "98.7% identical"."""
+    worded: tuple[str, Callable[[float], str]] | None = None
+    """What its field reports, such as "identity", and what writes a dissimilarity as that."""
 
 
 def starts_of(sizes: Indices) -> Indices:

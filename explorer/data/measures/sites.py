@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.wording import counted, identical
+from explorer.core.wording import figure, identity_text
 from explorer.data.alignments import require_one_length
 from explorer.data.measures import vectors
 from explorer.data.measures.measure import Comparison, Measure
@@ -54,7 +54,7 @@ SITES = Measure(
     "The number of columns of an alignment in which two sequences have different letters, as "
     "snp-dists counts them. N, gaps and ambiguity codes are no evidence, and U is T.",
     partial(_compare, as_share=False),
-    worded=lambda count: counted(round(count), "differing site"),
+    worded=("differences", figure),
 )
 
 SITE_SHARE = Measure(
@@ -62,7 +62,7 @@ SITE_SHARE = Measure(
     "The number of differing sites of an alignment, divided by the number at which both sequences "
     "have a known letter (the p-distance).",
     partial(_compare, as_share=True),
-    worded=lambda share: identical(100 * share),
+    worded=("identity", lambda share: identity_text(100 * share)),
 )
 
 HAMMING = replace(vectors.HAMMING, compare=_hamming)

@@ -150,7 +150,7 @@ def test_titles_that_repeat_are_classes_and_new_reads_show_their_identity(saved,
     cases = study.classify(saved([("read", reverse_complement(read))], "new"))
     assert cases.classes == (lineage("x"),)
     sheet = {cells.title: cells.values for cells in brief_case_sheet(cases).columns}
-    assert list(sheet["best match"]) == ["99.50% identical"]
+    assert list(sheet["identity"]) == ["99.50%"]
 
 
 def test_one_repeated_title_makes_no_classes(saved):

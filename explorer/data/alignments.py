@@ -30,7 +30,7 @@ ANSWERS = {
 }
 _SAMPLE, _SITES, _WINDOW = 16, 20_000, 1000
 # Unrelated DNA agrees at a quarter of its sites, or at a third if it is very rich in A and T.
-_BY_CHANCE, _MOSTLY = 0.35, 0.5
+_BY_CHANCE, _MOSTLY, _CLOSELY = 0.35, 0.5, 0.75
 # Gaps make unrelated DNA agree at up to two thirds.
 _LEAST_FIT = 0.7
 _VOTERS, _PROBES, _WORD = 50, 100, 16
@@ -83,13 +83,16 @@ def are_aligned(sequences: Sequence[str]) -> bool | None:
         return False
     sample, dna = spaced(sequences, _SAMPLE), are_nucleotides(sequences)
     rows = [codes_of(spaced(text, _SITES), dna) for text in sample]
-    agreement = np.mean([_agreement(*pair) for pair in combinations(rows, 2)])
+    table = np.array([[_agreement(one, other) for other in rows] for one in rows])
+    np.fill_diagonal(table, np.nan)
+    agreement, of_nearest = np.nanmean(table), np.median(np.nanmax(table, axis=1))
     if agreement < _BY_CHANCE:
         return False
     shifted = np.mean([_is_shifted(*pair, dna) for pair in combinations(sample, 2)])
     if shifted > 0.1:
         return False
-    return True if agreement >= _MOSTLY and not shifted else None
+    # In the variable sites of a few distant lineages, only the members of each agree.
+    return True if (agreement >= _MOSTLY or of_nearest >= _CLOSELY) and not shifted else None
 
 
 def _agreement(first: Codes, second: Codes) -> float:
@@ -197,6 +200,12 @@ def fitted(new: Objects, known: Objects) -> Objects:
     dna, consensus = are_nucleotides(sample), _consensus(sample)
     usual, items = codes_of(consensus, dna), list(new.items)
     for index, item in enumerate(items):
+        if CONTIG_BREAK in item:
+            raise UnfitObject(
+                index,
+                "is in several contigs, but the study is an alignment. Map it to the alignment's "
+                "reference, and give it in the same columns.",
+            )
         same_length = len(item) == len(consensus)
         if same_length and _agreement(codes_of(item, dna), usual) >= _LEAST_FIT:
             continue

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 from explorer.data.kinds.sequences import ProfilePainter
 from explorer.gui.importing.measure import MeasureDialog
 from explorer.gui.importing.preview import ImportPreview
+from tests.data.measures.test_dna import dna, mutated
 from tests.gui.driver import LEFT, PLAIN
 from tests.samples import blob_points, blobs, write_csv
 
@@ -63,6 +64,18 @@ def test_raw_chromosomes_with_their_costs_give_the_published_matrix(user, refere
     with np.load(reference / "data" / "suite" / "chromosomes.npz") as published:
         assert np.array_equal(user.workspace.data.matrix(), published["D"])
     assert isinstance(user.workspace.painter, ProfilePainter)
+
+
+def test_the_measure_follows_the_answer_on_an_alignment(user, tmp_path):
+    rng = np.random.default_rng(0)
+    first = dna(rng, 600)
+    records = (f">s{at}\n{mutated(rng, first, 230)}\n" for at in range(6))
+    (tmp_path / "genes.fasta").write_text("".join(records))
+    user.drop(tmp_path / "genes.fasta")
+    dialog = user.dialog(ImportPreview)
+    pick_starting(user, dialog.answer, "An alignment")
+    confirm(user, dialog)
+    assert user.workspace.data.recipe.measure == "snps"
 
 
 def test_a_measure_that_was_only_looked_at_keeps_the_models(user):

@@ -25,7 +25,8 @@ Split = Callable[[str], tuple[str, str]]
 
 def _begins_with(pattern: re.Pattern[str], source: Source) -> bool:
     start = source.head[:4096].decode(source.encoding, "ignore") if source.encoding else ""
-    return bool(pattern.match(start.lstrip("\ufeff \t\r\n") + "\n"))
+    lines = start.lstrip("\ufeff \t\r\n").splitlines()
+    return bool(pattern.match("\n".join(lines) + "\n"))
 
 
 is_phylip = partial(_begins_with, _PHYLIP)

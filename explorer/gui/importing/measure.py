@@ -1,6 +1,7 @@
 """Choosing how objects are prepared and compared."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -248,7 +249,11 @@ class RecipeEditor(QWidget):
             recipe = self.recipe()
         except InputError:
             recipe = recipe_for(self._objects, self.measure.value, self.outline.steps)
-        return recipe if objects.kind == self._objects.kind and recipe != self._usual else None
+        # The fields spell out the defaults, which the usual recipe leaves unsaid.
+        defaults = {s.key: s.default for s in MEASURES[self.measure.value].settings}
+        own = {key: value for key, value in recipe.settings.items() if value != defaults[key]}
+        is_usual = self._usual in (recipe, replace(recipe, settings=own))
+        return recipe if objects.kind == self._objects.kind and not is_usual else None
 
     def _on_step(self, key: str) -> None:
         ticked = self.outline.steps

@@ -9,7 +9,10 @@ from explorer import InputError, RelationalGLVQ, Study, load, pairwise
 from explorer.charts.pictures import painter_for
 from explorer.charts.words.new_cases import brief_case_sheet
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.objects import Objects
 from explorer.data.recipes.measuring import recipe_for
+from explorer.data.recipes.replaying import to_training
+from explorer.study.archive.data_records import with_facts
 from tests.data.measures.test_dna import dna, mutated
 
 ROWS = {"Homo_sapie": "ACGTACGT-AAC", "Pan": "ACGTACGTTAAC", "Gorilla": "ACCTNCGTTAUC"}
@@ -19,7 +22,7 @@ ALIGNMENTS = {
     "interleaved": "3 12 I\nHomo_sapie ACGTAC\nPan ACGTAC\nGorilla ACCTNC\n\n"
     "GT-AAC\nGTTAAC\nGTTAUC",
     "sequential": "3 12\nHomo_sapie\nACGTAC\nGT-AAC\nPan\nacgtac\ngttaac\nGorilla\nACCTNC\nGTTAUC",
-    "dots": "3 12\r\nHomo_sapie\tACGTACGT-AAC\r\nPan\t........T...\r\nGorilla\t..C.N...T.U.\r\n",
+    "dots": "3 12\rHomo_sapie\tACGTACGT-AAC\rPan\t........T...\rGorilla\t..C.N...T.U.\r",
     "Clustal": "\ufeffCLUSTAL W (1.83) multiple sequence alignment\n\n\n"
     "Homo_sapie  ACGTAC 6\nPan         ACGTAC 6\nGorilla     ACCTNC 6\n            ** * *\n\n"
     "Homo_sapie  GT-AAC 11\nPan         GTTAAC 12\nGorilla     GTTAUC 12\n\n",
@@ -84,6 +87,7 @@ def test_the_default_suits_the_sequences(saved, rng):
     cases = [
         ("snps", [mutated(rng, gene, 9) for _ in range(5)]),
         ("identity", [mutated(rng, gene, 9, 4)[:350] for _ in range(5)]),
+        ("snps", [mutated(rng, gene, 300) for _ in range(3)] * 4),
         ("identity", [gene, gene, reverse_complement(gene)]),
         ("identity", [dna(rng, 400) for _ in range(5)]),
         ("mash", [genome, genome[5:]]),
@@ -129,6 +133,8 @@ def test_new_sequences_are_fitted_into_a_saved_alignment(saved, rng, tmp_path):
         assert {hits.dissimilarities[0] for hits in cases.find_hits()} == {3}
     with pytest.raises(InputError, match="too unlike the study's alignment"):
         study.classify([dna(rng, 500)])
+    with pytest.raises(InputError, match="several contigs"):
+        study.classify(saved([y[300:], y[:300]], "assemblies/a").parent)
 
 
 def test_new_cases_lose_their_gaps_if_the_study_has_none(saved, rng):
@@ -179,6 +185,13 @@ def test_the_picture_of_a_long_sequence_shows_a_single_snp_on_either_strand(save
     data = load(saved([gene, read, gene[4000:]]))
     with_snp, without = (painter_for(data).picture(at, 0, 300).layers[0].pixels for at in (1, 2))
     assert (with_snp != without).any(axis=2).sum() == 1
+
+
+def test_a_study_of_an_earlier_format_keeps_its_compressor(saved, rng):
+    plasmid = dna(rng, 12_000)
+    data = load(saved([plasmid, plasmid[1:] + "AA"]), measure="ncd")
+    copy = Objects("sequences", [mutated(rng, plasmid, 1)])
+    assert to_training(data, copy)[0, 0] < 0.05 < 0.9 < to_training(with_facts(data), copy)[0, 0]
 
 
 def test_slow_alignments_offer_k_mers(saved, rng):

@@ -44,5 +44,5 @@ def test_any_two_prototypes_can_be_compared_by_their_features(user):
     user.pick(tab.cards[0].choice, names[0])
     user.pick(tab.cards[1].choice, names[-1])
     assert [side.name for side in tab.sides] == [names[0], names[-1]]
-    assert tab.features.row_count() == 12 and tab.features.text(0).startswith("mz")
+    assert tab.features.row_count() == 12 and tab.features.text(0).startswith("m/z ")
     assert tab.features.text(0, 1) != tab.features.text(0, 2)

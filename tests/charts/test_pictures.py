@@ -9,7 +9,7 @@ from explorer.charts.pictures import painter_for
 from explorer.charts.plots.exemplar_sheet import exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_chart, selection_layers
 from explorer.core.chart import Bounds, Image, Letters
-from explorer.data.kinds.sequences import aligned
+from explorer.data.alignments import placed
 from explorer.data.objects import Objects
 from explorer.export.figures import save_figure
 from tests.samples import blobs
@@ -19,7 +19,7 @@ TABLE = np.vstack([RNG.random(40), np.zeros(40), np.full(40, np.nan)])
 
 
 def test_a_sequence_is_aligned_to_the_reference():
-    assert aligned("GATTCACCGGTAA", "GATTXCACCGGT") == ("GATT CACCGGT", [12])
+    assert placed("GATTCACCGGTAA", "GATTXCACCGGT", " ", dna=False) == ("GATT CACCGGT", [12])
 
 
 def test_rises_and_falls_are_drawn_as_the_profile_they_add_up_to():

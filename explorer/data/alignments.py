@@ -32,7 +32,7 @@ _SAMPLE, _SITES, _WINDOW = 16, 20_000, 1000
 # Unrelated DNA agrees at a quarter of its sites, or at a third if it is very rich in A and T.
 _BY_CHANCE, _MOSTLY, _CLOSELY = 0.35, 0.5, 0.75
 # Gaps make unrelated DNA agree at up to two thirds.
-_LEAST_FIT = 0.7
+_LEAST_FIT, _LEAST_PROTEIN_FIT = 0.7, 0.4
 _VOTERS, _PROBES, _WORD = 50, 100, 16
 
 
@@ -137,8 +137,12 @@ def as_answered(objects: Objects, aligned: bool) -> tuple[Objects, list[str]]:
     return replace(objects, aligned=True), []
 
 
+def usual_length(objects: Objects) -> int:
+    return int(np.bincount(lengths(objects)).argmax())
+
+
 def require_one_length(objects: Objects, known: Objects) -> int:
-    sizes, usual = lengths(objects), int(np.bincount(lengths(known)).argmax())
+    sizes, usual = lengths(objects), usual_length(known)
     for index in np.flatnonzero(sizes != usual)[:1]:
         raise UnfitObject(
             int(index),
@@ -191,35 +195,31 @@ def _shifts(sequence: str, reference: str) -> list[int]:
     return [reference.find(word) - at for at, word in words.items() if reference.count(word) == 1]
 
 
-def fitted(new: Objects, known: Objects) -> Objects:
-    """Bring new sequences into an alignment's columns, by aligning them to its consensus.
+def fitted(objects: Objects, known: Objects) -> list[str | None]:
+    """Each sequence in the columns of an alignment; None for one that does not fit into them.
 
-    Those that are in its columns already stay. Letters between the columns are dropped.
+    Those that are in other columns are aligned to the consensus, and lose their inserted letters.
     """
-    sample = spaced(list(known.items), _VOTERS)
+    length = usual_length(known)
+    members = dict.fromkeys(item for item in known.items if len(item) == length)
+    if all(item in members for item in objects.items):
+        return list(objects.items)
+    sample = spaced(list(members), _VOTERS)
     dna, consensus = are_nucleotides(sample), _consensus(sample)
-    usual, items = codes_of(consensus, dna), list(new.items)
-    for index, item in enumerate(items):
+    usual = codes_of(consensus, dna)
+
+    def row_of(item: str) -> str | None:
         if CONTIG_BREAK in item:
-            raise UnfitObject(
-                index,
-                "is in several contigs, but the study is an alignment. Map it to the alignment's "
-                "reference, and give it in the same columns.",
-            )
-        same_length = len(item) == len(consensus)
-        if same_length and _agreement(codes_of(item, dna), usual) >= _LEAST_FIT:
-            continue
-        if (row := _in_columns(ungapped(item), consensus, dna)) is None and not same_length:
-            raise UnfitObject(
-                index,
-                f"has {len(item):,} letters, and is too unlike the study's alignment of "
-                f"{len(consensus):,} sites to be fitted into it. Give it in the alignment's "
-                "columns, for example with mafft --add --keeplength.",
-            )
+            return None
+        if len(item) != length:
+            return _in_columns(ungapped(item), consensus, dna)
+        if item in members or _agreement(codes_of(item, dna), usual) >= _LEAST_FIT:
+            return item
         # A distant member of the alignment is in its columns too.
-        if row and (not same_length or _is_shifted(item, row, dna=False)):
-            items[index] = row
-    return replace(new, items=items, aligned=True)
+        row = _in_columns(ungapped(item), consensus, dna)
+        return row if row and _is_shifted(item, row, dna=False) else item
+
+    return list(map(row_of, objects.items))
 
 
 def _consensus(rows: Sequence[str]) -> str:
@@ -235,11 +235,16 @@ def _consensus(rows: Sequence[str]) -> str:
 
 
 def _in_columns(sequence: str, consensus: str, dna: bool) -> str | None:
-    reference = ungapped(consensus)
-    if dna and not any(_shifts(s, reference) for s in (sequence, reverse_complement(sequence))):
+    from rapidfuzz.distance import Levenshtein
+
+    reference, least = ungapped(consensus), _LEAST_FIT if dna else _LEAST_PROTEIN_FIT
+    strands = (sequence, reverse_complement(sequence))
+    is_found = dna and any(_shifts(strand, reference) for strand in strands)
+    # Without a shared word the whole must fit, since a part would fit somewhere by chance.
+    if not (is_found or Levenshtein.normalized_similarity(sequence, reference, score_cutoff=least)):
         return None
     symbols = placed(sequence, reference, "-", dna).symbols
-    if _agreement(codes_of(symbols, dna), codes_of(reference, dna)) < (_LEAST_FIT if dna else 0.4):
+    if _agreement(codes_of(symbols, dna), codes_of(reference, dna)) < least:
         return None
     letters = iter(symbols)
     return "".join("-" if usual in GAPS else next(letters) for usual in consensus)

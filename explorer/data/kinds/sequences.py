@@ -29,6 +29,7 @@ from explorer.data.alignments import (
     in_capitals,
     placed,
     require_one_length,
+    usual_length,
     without_gaps,
 )
 from explorer.data.kinds.kind import Painter, PoorlyMeasured, Style, TextKind
@@ -42,6 +43,7 @@ from explorer.data.residues import (
     codes_of,
     has_contigs,
     is_biological,
+    ungapped,
 )
 
 GAP = " "
@@ -91,7 +93,7 @@ class Sequences(TextKind):
     def resampling_note(self, objects: Objects, measure: str | None) -> str:
         if not objects.aligned or measure is None:
             return ""
-        start = f"The sequences are an alignment of {counted(len(objects.items[0]), 'site')}"
+        start = f"The sequences are an alignment of {counted(usual_length(objects), 'site')}"
         if measure not in BY_SITE:
             return f"{start}, whose gaps were removed for this measure."
         unknown = "N" if are_nucleotides(list(objects.items)) else "X"
@@ -111,21 +113,24 @@ class Sequences(TextKind):
         return items, notes + more
 
     def conform(self, new: Objects, known: Objects) -> Objects:
-        return fitted(new, known) if known.aligned else as_answered(new, False)[0]
+        return replace(new, aligned=True) if known.aligned else as_answered(new, False)[0]
 
     def new_case_notes(self, new: Objects, known: Objects) -> list[str]:
         if not known.aligned:
             return []
-        notes, conformed = [], fitted(new, known)
-        if moved := sum(map(str.__ne__, new.items, conformed.items)):
+        rows, notes = fitted(new, known), []
+        if moved := sum(row not in (None, item) for row, item in zip(rows, new.items, strict=True)):
             notes.append(
-                f"The consensus of the study's alignment was used to fit "
-                f"{counted(moved, 'sequence')} into its columns. Inserted letters were left out."
+                f"Where sites are compared, {counted(moved, 'sequence')} had to be aligned to "
+                "the study's consensus first, without any inserted letters."
             )
-        if poor := _thinly_called(conformed, known):
-            numbers = ", ".join(f"{index + 1:,}" for index in poor.objects[:_MOST_NAMED])
-            more = " and more" * (len(poor.objects) > _MOST_NAMED)
-            notes.append(f"Do not trust case {numbers}{more}, with {poor.fault}. {poor.harm}")
+        if strange := [index for index, row in enumerate(rows) if row is None]:
+            notes.append(
+                f"{_cases(strange)} cannot be fitted into the study's alignment, and so would "
+                "differ at every site. A relative must be given in the alignment's columns."
+            )
+        if poor := _thinly_called(new, known):
+            notes.append(f"{_cases(poor.objects.tolist())} came with {poor.fault}. {poor.harm}")
         return notes
 
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
@@ -141,6 +146,11 @@ class Sequences(TextKind):
         if dna and not objects.aligned and (is_long or has_contigs(objects)):
             return _GenomePainter(sequences, style)
         return _LetterPainter(sequences, objects.aligned, dna)
+
+
+def _cases(indices: Sequence[int]) -> str:
+    numbers = ", ".join(str(index + 1) for index in indices[:_MOST_NAMED])
+    return f"Case{'s' * (len(indices) > 1)} {numbers}{' and more' * (len(indices) > _MOST_NAMED)}"
 
 
 def _thinly_called(objects: Objects, known: Objects) -> PoorlyMeasured | None:
@@ -213,9 +223,11 @@ class _LetterPainter:
     def _laid_out(self, sequence: str, model: str | None) -> tuple[str, Mask, list[int]]:
         """The symbol at each place of the model, which of them differ, and the insertions."""
         insertions = list[int]()
-        if self._aligned:
+        if self._aligned and len(model or sequence) == len(sequence):
             sequence = sequence.translate(dict.fromkeys(map(ord, GAPS), GAP))
         else:
+            if self._aligned:
+                sequence, model = ungapped(sequence), model and ungapped(model)
             longest = _LONGEST_DRAWN if self._dna else _LONGEST_ALIGNED
             sequence, model = sequence[:longest], model and model[:longest]
             if model:

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.wording import figure, identity_text
-from explorer.data.alignments import require_one_length
+from explorer.data.alignments import fitted, require_one_length, usual_length
 from explorer.data.measures import vectors
 from explorer.data.measures.measure import Comparison, Measure
 from explorer.data.objects import Objects
@@ -28,14 +28,20 @@ def _variable_sites(sequences: list[str], dna: bool) -> Indices:
 def _compare(objects: Objects, known: Objects, as_share: bool) -> Comparison:
     from explorer.data.measures.kernels import count_differences
 
-    require_one_length(objects, known)
-    sequences, dna = list(objects.items), are_nucleotides(list(known.items))
+    length = usual_length(known) if known.aligned else require_one_length(objects, known)
+    placed = fitted(objects, known) if known.aligned else list(objects.items)
+    sequences, dna = [row or "-" * length for row in placed], are_nucleotides(list(known.items))
+    # A stranger that fits nowhere differs at every site.
+    strange = np.array([row is None for row in placed])
     sites = slice(None) if as_share else _variable_sites(sequences, dna)
     codes: Codes = np.array([codes_of(sequence, dna)[sites] for sequence in sequences])
 
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
         differing, compared = np.zeros((2, len(rows), len(columns)))
         count_differences(codes[rows], codes[columns], differing, compared)
+        if strange.any():
+            apart = (strange[rows, None] | strange[columns]) & (rows[:, None] != columns)
+            differing[apart] = compared[apart] = length
         if not as_share:
             return differing
         unseen = (compared == 0) & (rows[:, None] != columns)

@@ -156,8 +156,7 @@ def _objects(
     if forms is not None:
         items = _unpacked(kind, values, forms, shapes)
         if aligned:
-            sizes = {len(item) for item in items if item is not None}
-            require(kind == "sequences" and len(sizes) <= 1, _MISFIT)
+            require(kind == "sequences", _MISFIT)
             return Objects(kind, items, aligned=True)
         return Objects(kind, items, features, positions, levels, axis=axis, embeddings=embeddings)
     require(_suits(kind, _ARRAY, values.ndim - 1), _MISFIT)

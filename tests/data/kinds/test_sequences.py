@@ -118,7 +118,7 @@ def test_a_mostly_unknown_sequence_is_excluded_and_named(saved, rng):
     failed = "N" * 280 + founders["x"][280:]
     study = trained(saved([*records, ("x", failed)]))
     assert study.data.active.tolist() == [True] * 10 + [False]
-    assert "not trust case 2," in " ".join(study.classify([founders["x"], failed]).notes)
+    assert "Case 2 came with under half" in " ".join(study.classify([founders["x"], failed]).notes)
 
 
 def test_new_sequences_are_fitted_into_a_saved_alignment(saved, rng, tmp_path):
@@ -131,10 +131,21 @@ def test_new_sequences_are_fitted_into_a_saved_alignment(saved, rng, tmp_path):
         cases = study.classify(source)
         assert set(cases.classes) == {"y"}
         assert {hits.dissimilarities[0] for hits in cases.find_hits()} == {3}
-    with pytest.raises(InputError, match="too unlike the study's alignment"):
-        study.classify([dna(rng, 500)])
-    with pytest.raises(InputError, match="several contigs"):
-        study.classify(saved([y[300:], y[:300]], "assemblies/a").parent)
+    cases = study.classify([y, dna(rng, 500)])
+    assert cases.unlike_anything.tolist() == [False, True] and (cases.rows[1] == 603).all()
+    assert "Case 2 cannot be fitted" in " ".join(cases.notes)
+    study.add_objects(saved([("short", y[100:]), ("stranger", dna(rng, 500))], "more"))
+    study.save(tmp_path / "a.study")
+    data = explorer.Study.open(tmp_path / "a.study").data
+    assert data.matrix()[10, 5:10].max() <= 3 and data.matrix()[11, :11].min() == 603
+    assert painter_for(data).picture(10, 0, 300) and painter_for(data).picture(0, 10, 300)
+
+
+def test_edit_distance_sees_the_insertions_of_a_new_case_in_an_alignment(saved, rng):
+    founders, records = two_families(rng, 300)
+    new = [founders["x"][:99] + "GGGGG" + founders["x"][99:]]
+    rows = trained(saved(records), measure="edit").classify(new).rows
+    np.testing.assert_array_equal(rows, pairwise(new, [text for _, text in records]))
 
 
 def test_new_cases_lose_their_gaps_if_the_study_has_none(saved, rng):

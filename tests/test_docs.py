@@ -80,6 +80,12 @@ def users_files(tmp_path_factory):
     labels = [(label,) for label in CLASSES]
     write_table(folder / "samples.csv", ("id", "label"), enumerate(CLASSES, 1))
     write_table(folder / "samples.tsv", ("id", "body-site"), named(labels))
+    masses = np.arange(2000, 20000, 10.0)
+    for species, spot, reading in np.ndindex(2, 2, 2):
+        file = folder / "plates" / f"species {species}" / f"spot {spot}" / f"{reading}.txt"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        peak = 100 * np.exp(-(((masses - 5000 * (1 + species)) / 20) ** 2))
+        np.savetxt(file, np.c_[masses, peak + rng.random(len(masses))], "%.2f")
 
     study = explorer.Study(explorer.load(folder / "strings.csv"))
     study.train(explorer.RelationalGLVQ(1))

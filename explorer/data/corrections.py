@@ -9,7 +9,7 @@ from explorer.data.changed_roles import checked_roles, titles_of
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.found import SINGLE_ROLES, Grid, Role, places_of
-from explorer.data.import_options import ImportOptions
+from explorer.data.importing import ImportOptions
 from explorer.data.labels import class_column_of, group_column_of
 from explorer.data.objects import cell_of, is_table
 from explorer.data.understanding import Understanding

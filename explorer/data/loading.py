@@ -10,14 +10,13 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
 from explorer.data.found import objects_corner
-from explorer.data.import_options import Content, ImportOptions, yes_or_no
-from explorer.data.importing import Importer
+from explorer.data.importing import Importer, ImportOptions, yes_or_no
 from explorer.data.kinds import KINDS
 from explorer.data.kinds.sequences import BY_SITE
 from explorer.data.matrices.written import Kind
 from explorer.data.pretrained import DownloadNeeded, download_model
 from explorer.data.ranges import Cutting
-from explorer.data.understanding import Understanding
+from explorer.data.understanding import Content, Understanding
 
 Measure = str | Callable[[Any, Any], float]
 

@@ -15,8 +15,7 @@ from explorer.data.found import (
     Grid,
     Role,
 )
-from explorer.data.import_options import Content
-from explorer.data.kinds import kind_of
+from explorer.data.kinds import KINDS, kind_of
 from explorer.data.matrices.repairs import Pair, extreme_pairs
 from explorer.data.matrices.written import Kind
 from explorer.data.metadata import (
@@ -26,6 +25,12 @@ from explorer.data.name_parts import offered_parts
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
 
+Content = str
+"""Either "matrix" or a key of `KINDS`."""
+
+CONTENT_TITLES: Mapping[Content, str] = {"matrix": "A ready matrix"} | {
+    name: kind.title for name, kind in KINDS.items()
+}
 _NO_COLUMNS = Grid((), 0, lambda row, column: "")
 
 

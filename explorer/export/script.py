@@ -16,7 +16,7 @@ from explorer.core.errors import InputError
 from explorer.core.matrix import limits
 from explorer.core.wording import file_stem
 from explorer.data.dataset import Dataset
-from explorer.data.import_options import ImportOptions
+from explorer.data.importing import ImportOptions
 from explorer.data.labels import group_column_of, ranges_of, with_name_parts
 from explorer.data.notes import find_fact
 from explorer.data.ranges import UNCUT, is_measurement

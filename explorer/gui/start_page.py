@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCommandLinkButton, QWidget
 
 from explorer.core.wording import shortened
 from explorer.data.examples import EXAMPLES
-from explorer.data.import_options import ImportOptions
+from explorer.data.importing import ImportOptions
 from explorer.gui import theme
 from explorer.gui.importing.opener import Opener
 from explorer.gui.preferences import TITLE, Preferences

@@ -14,7 +14,7 @@ from explorer.charts.pictures import painter_for
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
-from explorer.data.import_options import ImportOptions
+from explorer.data.importing import ImportOptions
 from explorer.data.kinds.kind import Painter
 from explorer.gui.jobs import Jobs
 from explorer.learning.maps.projection import Projection

@@ -2,8 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from explorer.data.import_options import ImportOptions
-from explorer.data.importing import Importer
+from explorer.data.importing import Importer, ImportOptions
 from explorer.data.recipes.measuring import recipe_for
 from explorer.gui.importing.measure import RecipeEditor
 from explorer.gui.importing.reading import ReadingForm

@@ -16,8 +16,7 @@ from explorer.data.attaching import with_objects
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.examples import load_example
-from explorer.data.import_options import ImportOptions
-from explorer.data.importing import Importer
+from explorer.data.importing import Importer, ImportOptions
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
 from explorer.data.pretrained import DownloadNeeded

@@ -15,8 +15,7 @@ from explorer.data.changed_roles import checked_roles
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.corrections import ROLE_OPTIONS, with_answer, with_option, with_role
 from explorer.data.found import ROLES, Role
-from explorer.data.import_options import ImportOptions
-from explorer.data.importing import Importer
+from explorer.data.importing import Importer, ImportOptions
 from explorer.data.objects import is_table
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import recipe_for

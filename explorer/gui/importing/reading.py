@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QWidget
 from explorer.core.errors import InputError
 from explorer.core.wording import shortened
 from explorer.data.choices import ChoiceNeeded
-from explorer.data.import_options import CONTENT_TITLES, ImportOptions
+from explorer.data.importing import ImportOptions
 from explorer.data.matrices.repairs import VALUE_KINDS
 from explorer.data.notes import find_fact
 from explorer.data.ranges import UNCUT
 from explorer.data.recipe import Setting
 from explorer.data.replicates import can_be_averaged
-from explorer.data.understanding import Details, Understanding
+from explorer.data.understanding import CONTENT_TITLES, Details, Understanding
 from explorer.gui.dialogs import ChoiceDialog, TextDialog, ask_files, ask_question
 from explorer.gui.importing.measure import NumberField
 from explorer.gui.widgets import Choice, button, form, label

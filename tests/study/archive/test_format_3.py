@@ -1,9 +1,10 @@
-"""Every release must open format-3.study, whole.
+"""Every release must open format-3.study and format-3-table.study, whole.
 
-Until format 3 is released, `python -m tests.study.archive.test_format_3` writes it anew.
+Until format 3 is released, `python -m tests.study.archive.test_format_3` writes them anew.
 """
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,9 +14,12 @@ from scipy.spatial.distance import cdist
 
 import explorer
 from explorer.core.matrix import limits
+from explorer.data.attaching import with_objects
 from explorer.data.notes import find_fact
+from explorer.data.objects import Embeddings
 
 FILE = Path(__file__).with_name("format-3.study")
+OF_TABLE = FILE.with_name("format-3-table.study")
 
 
 def sample(folder):
@@ -56,6 +60,30 @@ def sample(folder):
     study.refine()
     study.turn_into_classes()
     return study
+
+
+def sample_of_table(folder):
+    """What only a study of raw objects can hold."""
+    values = np.random.default_rng(0).normal(size=(40, 3)).round(2) + np.outer(
+        [0, 3] * 20, [1, 0, 0]
+    )
+    rows = [f"s{at},{'ab'[at % 2]},{x:.2f},{y},{z}" for at, (x, y, z) in enumerate(values)]
+    (folder / "t.csv").write_text("\n".join(["id,class,x,y,z", *rows]))
+    (folder / "notes").mkdir()
+    for at in range(40):
+        (folder / "notes" / f"s{at}.txt").write_text(f"These are the notes on case {at}.")
+    data = with_objects(explorer.load(folder / "t.csv"), folder / "notes")
+    embeddings = Embeddings("own-model", "00ff", np.eye(40, 2, dtype=np.float32))
+    study = explorer.Study(replace(data, attached=replace(data.attached, embeddings=embeddings)))
+    study.train(explorer.RelationalGLVQ())
+    return study
+
+
+def test_objects_that_are_attached_to_a_table():
+    data = explorer.Study.open(OF_TABLE).data
+    assert data.compared_columns == ("x", "y", "z")
+    assert data.attached.items[7] == "These are the notes on case 7."
+    assert data.attached.embeddings.vectors.tolist() == np.eye(40, 2).tolist()
 
 
 @pytest.fixture(params=["as released", "saved again"])
@@ -104,3 +132,4 @@ def test_the_evidence(study):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         sample(Path(folder)).save(FILE, overwrite=True)
+        sample_of_table(Path(folder)).save(OF_TABLE, overwrite=True)

@@ -13,7 +13,7 @@ from explorer.study.archive import study_records  # noqa: F401 (it fills KINDS)
 from explorer.study.archive.fields import KINDS
 from explorer.study.archive.layout import VERSION
 
-FILES = [Path(__file__).with_name(f"format-{n}.study") for n in range(1, VERSION + 1)]
+FILES = [Path(__file__).with_name(f"format-{n}.study") for n in (*range(1, VERSION + 1), "3-table")]
 PAGE = (Path(__file__).parents[3] / "docs" / "study-format.md").read_text("utf-8")
 
 

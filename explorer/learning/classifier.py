@@ -1,21 +1,19 @@
-"""Learning a GLVQ classifier: the automatic choices, training, deciding cases and pruning."""
+"""Learning a GLVQ classifier: its geometry, training, deciding cases and pruning."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from itertools import count as counter
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.geometry import Geometry
-from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_square
+from explorer.core.matrix.mixing import joint_support
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.sampling import stratified_sample, units_of
 from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.data.copies import copy_codes, joined_codes
 from explorer.learning.costs import (
@@ -26,22 +24,19 @@ from explorer.learning.costs import (
     own_and_other,
     phi,
     suitable_slope,
-    typical_margin,
 )
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.evaluation.folds import deal
+from explorer.learning.geometry import OWN, LearnedGeometry, Measures, learn_geometry
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
+from explorer.learning.search import LEARNED, Search
 from explorer.learning.solvers import STEPS, Reporter, State, descend, without_own_weight
 
-ONE_EACH = 1 << 20
-"""As a count: a prototype for each object, which stays close to it."""
 _START_SAMPLE = 400
 _START_RANGES = (0.5, 0.4, 0.3)
 # Multiplicative steps can neither revive a weight of zero nor part equal prototypes.
 _LEAST_SHRINKAGE, _MOST_SHRINKAGE = 0.02, 0.9
-_SHRINKAGE_OF_ONE_EACH = 0.3
 _DOMINANT = 0.6
 _AS_IT_IS = Geometry("given", 1.0)
 Trainer = Callable[
@@ -49,24 +44,6 @@ Trainer = Callable[
     Iterator[Callable[[], Model]],
 ]
 """A function like `train_glvq`."""
-_FOLDS = 4
-_ENOUGH_HELD_OUT = 900
-_PILOT_COUNT = 3
-_COUNTS = (1, 3, 6, 12, 24, 48)
-MOST_PROTOTYPES = 512
-# A plainer candidate wins unless it is worse by more than this, plus some of its standard error.
-_TOLERANCE = 0.002
-# Someone has to read the prototypes, so twice as many must gain this much.
-_PRICE_OF_DOUBLING = 0.003
-# And in a small set, this many held-out objects.
-_OBJECTS_A_DOUBLING = 0.25
-# Where the nearest neighbour does better than the prototypes, more of them come cheaper.
-_PRICE_OF_CATCHING_UP = 0.001
-# In all, they must gain at least this many held-out objects.
-_OBJECTS_TO_CATCH_UP = 3
-Candidate = TypeVar("Candidate")
-Learner = Callable[[Dissimilarities, Indices, Geometry, int], Model]
-"""From dissimilarities, codes, a geometry and a number of prototypes a class to a model."""
 # A softer slope than training's also values the margins that no training object needed.
 _SOFTEN = 0.5
 # The share by which dropping prototypes may raise the cost.
@@ -116,7 +93,7 @@ def learn_classifier(
     classes: NDArray[Any],
     groups: Indices | None,
     *,
-    kind: str,
+    kinds: Sequence[str],
     per_class: int | Indices | None,
     n_cases: int | None,
     optimise_cases: bool,
@@ -124,15 +101,17 @@ def learn_classifier(
     progress: Progress = silent,
     trainer: Trainer = train_glvq,
     steps: int = STEPS,
+    alternatives: Measures | None = None,
 ) -> Model:
-    """Learn a relational GLVQ model. `kind` may be "auto", and `per_class` None for automatic.
+    """Learn a relational GLVQ model in the best of some `kinds` of geometry.
 
-    An array for `per_class` holds a count for each of the `classes`. `n_cases` reduces each
-    prototype to that many objects. `steps` is about how many the `trainer` takes, for progress.
-    With an automatic number, prototypes that decide nothing are dropped at the end.
+    `per_class` is one count, one for each of the `classes`, or None for automatic; then prototypes
+    that decide nothing are dropped at the end. `n_cases` reduces each prototype to that many
+    objects. `steps` is about how many the `trainer` takes, for progress. A learned geometry also
+    weighs the `alternatives`.
     """
     require_two_classes(codes, classes)
-    reporter = Reporter(progress)
+    reporter, measures = Reporter(progress), {OWN: dissimilarities, **(alternatives or {})}
     # Every training starts from the same seed, so the search compares settings and not luck.
     seed = rng.integers(2**31)
 
@@ -152,32 +131,50 @@ def learn_classifier(
         return reduction.herded() if optimise_cases else reduction.nearest()
 
     trained = 0.7 if n_cases and optimise_cases else 1.0
-    chosen = 0.7 * trained if kind in ("auto", "rbf") or per_class is None else 0.0
-    labelled = np.flatnonzero(codes >= 0)
-    reporter.begin(0, chosen)
-    geometry, count = choose(
-        dissimilarities.subset(labelled),
-        codes[labelled],
-        None if groups is None else groups[labelled],
-        kind,
-        None if per_class is None else int(np.max(per_class)),
-        try_out,
-        rng,
-        reporter,
-        catch_up=n_cases is None,
-    )
+    is_automatic = per_class is None or list(kinds) not in (["given"], ["squared"])
+    chosen, learned = 0.8 * trained * is_automatic, None
+    if is_automatic:
+        # Exact copies are held out together, whether or not `groups` names them.
+        copies = copy_codes(dissimilarities, progress=lambda _: reporter.heartbeat())
+        groups = joined_codes(groups, copies)
+    if LEARNED in kinds:
+        reporter.begin(0, 0.8 * chosen)
+        learned = learn_geometry(measures, codes, groups, rng, reporter.report)
+    reporter.begin(0.8 * chosen * bool(learned), chosen)
+    search = Search(codes, groups, try_out, rng, reporter)
+    count = None if per_class is None else int(np.max(per_class))
+    best = search.best(dissimilarities, kinds, learned, count, n_cases is not None)
+    learned = learned if learned and best.data is learned.space else None
     reporter.begin(chosen, trained)
-    for step, build in enumerate(train(dissimilarities, codes, geometry, count)):
-        reporter.step(min(step / steps, 1), "Training the prototypes", build)
-    model = build()
-    del build  # It holds a copy of the matrix.
+    for step, build in enumerate(train(best.data, codes, best.geometry, best.count)):
+        preview = partial(_in_geometry, build, learned)
+        reporter.step(min(step / steps, 1), "Training the prototypes", preview)
+    model = preview()
+    del build, preview  # They hold a copy of the matrix.
     if n_cases is not None:
         reporter.begin(trained, 1)
-        reduction = Reduction(model, dissimilarities, codes, n_cases, reporter.heartbeat)
+        reduction = Reduction(model, best.data, codes, n_cases, reporter.heartbeat)
         model = reduction.optimised(reporter) if optimise_cases else reduction.nearest()
     if per_class is None:
-        return pruned(model, dissimilarities, codes, reporter.heartbeat)
+        model = pruned(model, dissimilarities, codes, reporter.heartbeat)
+    if n_cases is not None:
+        model = on_deciding_cases(model, measures, codes, groups, reporter.heartbeat)
     return model
+
+
+def _in_geometry(build: Callable[[], Model], learned: LearnedGeometry | None) -> Model:
+    return replace(build(), learned=learned)
+
+
+def on_deciding_cases(
+    model: Model, measures: Measures, codes: Indices, groups: Indices | None, heartbeat: Heartbeat
+) -> Model:
+    """Learn a model's geometry again from the columns of its deciding cases, if it has one."""
+    if model.learned is None:
+        return model
+    cases, rng = joint_support(model.prototypes)[0], np.random.default_rng(0)
+    learned = learn_geometry(measures, codes, groups, rng, lambda _: heartbeat(), cases)
+    return replace(model, learned=learned, geometry=learned.geometry).in_data(learned.space)
 
 
 def require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:
@@ -194,11 +191,6 @@ def require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:
             "needs at least two. Choose other labels, or find typical cases instead, which "
             "clusters the objects without them."
         )
-
-
-def has_one_each(model: Model) -> bool:
-    """Tell whether a model of full mixtures looks trained with `ONE_EACH`."""
-    return float(np.median([p.weights.max() for p in model.prototypes])) > _DOMINANT
 
 
 def _start(
@@ -221,8 +213,7 @@ def _start(
     *_, (state, distances) = anneal(mixtures, among.block(seeds), _START_RANGES)
     weights = state.weights.reshape(len(seeds), -1)
     unexplained = _unexplained(mixtures, weights, distances)
-    most = _SHRINKAGE_OF_ONE_EACH if count == ONE_EACH else _MOST_SHRINKAGE
-    shrinkage = min(max(unexplained, _LEAST_SHRINKAGE), most)
+    shrinkage = min(max(unexplained, _LEAST_SHRINKAGE), _MOST_SHRINKAGE)
     if len(sample) < n:
         distances = members.weighted_sums(weights, sample, geometry) - state.spreads[:, None]
     logits = rank_logits(distances, _START_RANGES[-1])
@@ -238,158 +229,6 @@ def _unexplained(mixtures: Mixtures, weights: Floats, distances: Floats) -> floa
     scatter = mixtures.distances(np.full(weights.size, 1 / weights.shape[1], np.float32))[1][0]
     held_out = np.where(weights < _DOMINANT, without_own_weight(distances, weights), np.inf)
     return float(held_out.min(axis=0).clip(0, 2 * scatter).mean() / scatter) if scatter else 1.0
-
-
-def choose(
-    dissimilarities: Dissimilarities,
-    codes: Indices,
-    groups: Indices | None,
-    kind: str,
-    per_class: int | None,
-    learn: Learner,
-    rng: np.random.Generator,
-    reporter: Reporter,
-    catch_up: bool,
-) -> tuple[Geometry, int]:
-    """Choose the geometry, then the number of prototypes a class, on held-out objects.
-
-    Every object has a class. What `kind` and `per_class` settle is not searched. With `catch_up`,
-    many local prototypes are tried too if the nearest neighbour beats the few. Exact copies are
-    held out together, whether or not `groups` names them.
-    """
-    geometries = [g for g in _candidate_geometries(dissimilarities) if kind in ("auto", g.kind)]
-    pilot = per_class or _PILOT_COUNT
-    if per_class and len(geometries) == 1:
-        return geometries[0], pilot
-    copies = copy_codes(dissimilarities, progress=lambda _: reporter.heartbeat())
-    if not (splits := validation_splits(codes, joined_codes(groups, copies), rng)):
-        return geometries[0], pilot
-    # Each geometry may need a factor, and that of the sample alone is small.
-    used = np.unique(np.concatenate([part for split in splits for part in split]))
-    dissimilarities, codes = dissimilarities.subset(used).detached(), codes[used]
-    splits = [(used.searchsorted(train), used.searchsorted(test)) for train, test in splits]
-    judged = np.concatenate([test for _, test in splits])
-    shares = importances(codes[judged], dissimilarities.subset(judged).sample_weight)
-    price = max(_PRICE_OF_DOUBLING, _OBJECTS_A_DOUBLING / len(judged))
-
-    def errors(mu: Floats) -> Floats:
-        # Smoothed: counting the errors of a small set is too noisy to choose by.
-        return shares * (1 + np.tanh(4 * mu / typical_margin(mu))) / 2
-
-    tried = counter()
-
-    @cache
-    def losses(geometry: Geometry, count: int) -> Floats:
-        held_out: list[Floats] = []
-        for train, test in splits:
-            done = next(tried) / len(splits)
-            # How many candidates there will be is not known in advance.
-            reporter.step(1 - 0.75**done, "Trying settings on held-out objects")
-            model = learn(dissimilarities.subset(train), codes[train], geometry, count)
-            distances = model.to_held_out(dissimilarities, test, train)
-            held_out.append(margins(*own_and_other(distances, model.labels, codes[test]))[0])
-        return errors(np.concatenate(held_out))
-
-    geometry = geometries[0]
-    if len(geometries) > 1:
-        geometry = _first_as_good(geometries, lambda geometry: losses(geometry, pilot), 0.5)
-    if per_class:
-        return geometry, per_class
-
-    def priced(count: int) -> Floats:
-        return losses(geometry, count) + price * np.log2(count)
-
-    sizes = np.bincount(codes)
-    counts = _possible_counts(sizes)
-    count = _enough(counts, priced)
-    reached = losses(geometry, count).mean()
-    # On landmark data, finding the neighbours would mean measuring all pairs.
-    if dissimilarities.is_approximate or not catch_up:
-        return geometry, count
-    if reached <= errors(_by_neighbour(dissimilarities, codes, splits)).mean() + _TOLERANCE:
-        return geometry, count
-    # The geometry was chosen for a few prototypes; many do best in the plainest.
-    local = geometries[0], ONE_EACH if counts[-1] >= sizes.max() else counts[-1]
-    due = _TOLERANCE + _PRICE_OF_CATCHING_UP * np.log2(counts[-1] / count)
-    due = max(due, _OBJECTS_TO_CATCH_UP / len(judged))
-    return local if losses(*local).mean() + due < reached else (geometry, count)
-
-
-def _candidate_geometries(dissimilarities: Dissimilarities) -> list[Geometry]:
-    """List the geometries worth trying, in order of preference."""
-    typical, rows = dissimilarities.typical_value, dissimilarities.probe_rows()
-    third = min(3, rows.shape[1] - 1)
-    to_neighbour = float(np.median(np.partition(rows, third)[:, third]))
-    # A sigma far below the neighbours' distance would make all objects equally dissimilar.
-    narrow = max(0.18 * typical, 0.45 * to_neighbour)
-    return [
-        Geometry("given", typical),
-        Geometry("rbf", 0.6 * typical),
-        Geometry("rbf", narrow),
-        Geometry("squared", typical),
-    ]
-
-
-def validation_splits(
-    codes: Indices, groups: Indices | None, rng: np.random.Generator
-) -> list[tuple[Indices, Indices]]:
-    """Split a sample into stratified (train, test) pairs, with no group on both sides."""
-    n = len(codes)
-    folds = deal(codes, units_of(groups, np.arange(n)), _FOLDS, rng)
-    sampled = np.zeros(n, bool)
-    sampled[stratified_sample(codes, limits.AUTOMATIC_SETTINGS.most, rng)] = True
-    splits: list[tuple[Indices, Indices]] = []
-    for fold in range(_FOLDS):
-        train = np.flatnonzero(sampled & (folds != fold))
-        test = np.flatnonzero(sampled & (folds == fold) & np.isin(codes, codes[train]))
-        if len(test) and len(np.unique(codes[train])) > 1:
-            splits.append((train, test))
-        if sum(len(test) for _, test in splits) >= _ENOUGH_HELD_OUT:
-            break
-    return splits
-
-
-def _possible_counts(sizes: Indices) -> list[int]:
-    counts = [_COUNTS[0]]
-    for count in _COUNTS[1:]:
-        if counts[-1] >= sizes.max() or sizes.clip(0, count).sum() > MOST_PROTOTYPES:
-            break
-        counts.append(count)
-    return counts
-
-
-def _enough(counts: list[int], losses: Callable[[int], Floats]) -> int:
-    """Pick the first count that is as good as the best, stopping when two in a row gain nothing."""
-    means: list[float] = []
-    for count in counts:
-        means.append(float(losses(count).mean()))
-        if len(means) > 2 and min(means[-2:]) > min(means[:-2]) - _TOLERANCE:
-            break
-    return _first_as_good(counts[: len(means)], losses, 1)
-
-
-def _by_neighbour(
-    dissimilarities: Dissimilarities, codes: Indices, splits: list[tuple[Indices, Indices]]
-) -> Floats:
-    """Return the held-out objects' margins if every training object were a prototype."""
-    held_out, given = [], Geometry("given", dissimilarities.typical_value)
-    for train, test in splits:
-        for part in row_blocks(len(test), len(train)):
-            entries = given.apply(dissimilarities.block(test[part], train)).T
-            held_out.append(margins(*own_and_other(entries, codes[train], codes[test[part]]))[0])
-    return np.concatenate(held_out)
-
-
-def _first_as_good(
-    candidates: Sequence[Candidate], losses: Callable[[Candidate], Floats], standard_errors: float
-) -> Candidate:
-    best = min(map(losses, candidates), key=lambda values: values.mean())
-
-    def as_good(candidate: Candidate) -> bool:
-        excess = losses(candidate) - best
-        return excess.mean() <= _TOLERANCE + standard_errors * excess.std() / np.sqrt(len(excess))
-
-    return next(filter(as_good, candidates))
 
 
 def pruned(

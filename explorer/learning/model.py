@@ -14,6 +14,7 @@ from explorer.core.matrix.mixing import Mixing, joint_support, stored_spreads
 from explorer.core.matrix.neighbours import least_of
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat, Progress
+from explorer.learning.geometry import OWN, LearnedGeometry, Measures
 
 NO_CLASS = -1
 
@@ -77,6 +78,8 @@ class Model:
         A model from patches goes by true entries, as long as it mixes no more objects than this.
     sample_size : int
         How many objects training drew, if it could not use them all.
+    learned : LearnedGeometry or None
+        The objects' points, if the prototypes mix those and not the dissimilarities themselves.
     """
 
     prototypes: tuple[Prototype, ...]
@@ -86,6 +89,7 @@ class Model:
     costs: tuple[float, ...] = ()
     exact_up_to: int = 0
     sample_size: int = 0
+    learned: LearnedGeometry | None = None
 
     @property
     def labels(self) -> Indices:
@@ -139,12 +143,22 @@ class Model:
         """Place the prototypes on a map of the objects, at `a @ Y`."""
         return np.array([p.weights @ coordinates[p.support] for p in self.prototypes])
 
+    def space(self, dissimilarities: Dissimilarities) -> Dissimilarities:
+        """Return what the prototypes mix: the given dissimilarities, or the learned ones."""
+        return self.learned.space if self.learned else dissimilarities
+
     def mixing(
         self, dissimilarities: Dissimilarities, heartbeat: Heartbeat = lambda: None
     ) -> Mixing:
         """Return the operations on this model's mixtures in some data."""
-        exact = dissimilarities.is_approximate and self.has_few_objects
-        return dissimilarities.mixing(self.geometry, heartbeat, exact)
+        space = self.space(dissimilarities)
+        return space.mixing(self.geometry, heartbeat, space.is_approximate and self.has_few_objects)
+
+    def in_data(self, data: Dissimilarities, heartbeat: Heartbeat = lambda: None) -> "Model":
+        """Work out the spreads anew, after the dissimilarities or the geometry have changed."""
+        spreads = self.mixing(data, heartbeat).spreads(self.prototypes).tolist()
+        pairs = zip(self.prototypes, spreads, strict=True)
+        return replace(self, prototypes=tuple(replace(p, spread=spread) for p, spread in pairs))
 
     def to_objects(
         self, dissimilarities: Dissimilarities, heartbeat: Heartbeat = lambda: None
@@ -169,6 +183,8 @@ class Model:
         On landmark data each mixture folds into signed weights on the landmarks, and objects are
         numbered as in the whole data.
         """
+        if self.learned:
+            return self
         parts = zip(
             self.prototypes, self.mixing(dissimilarities).for_new(self.prototypes), strict=True
         )
@@ -178,9 +194,11 @@ class Model:
     def to_new(self, rows: NDArray[np.number], precise: bool = False) -> Floats:
         """Compute the dissimilarities, (prototypes, new), from new `rows`, (new, n_objects).
 
-        Only the columns that some prototype has weight on are read. `precise` sums are slower, and
+        Only the columns that the model needs are read. `precise` sums are slower, and
         their rounding does not depend on an object's place among the rows.
         """
+        if self.learned:
+            return self.to_points(self.learned.place({OWN: rows}))
         support, weights = joint_support(self.prototypes)
         weights = weights.astype(np.float64) if precise else weights
         sums = np.empty((len(weights), len(rows)), np.float32)
@@ -188,10 +206,29 @@ class Model:
             sums[:, part] = weights @ self.geometry.apply(rows[part].take(support, axis=1)).T
         return sums - stored_spreads(self.prototypes)
 
+    def to_points(self, points: Floats) -> Floats:
+        """Compute the dissimilarities, (prototypes, new), to points of the learned geometry."""
+        assert self.learned
+        points, means = points / self.learned.unit, self._means
+        squares = np.vecdot(means, means)[:, None] - 2 * means @ points.T
+        return (squares + np.vecdot(points, points)).astype(np.float32)
+
+    @cached_property
+    def _means(self) -> Floats:
+        assert self.learned
+        return self.positions(self.learned.points) / self.learned.unit
+
     def to_held_out(
-        self, dissimilarities: Dissimilarities, objects: Indices, trained_on: Indices
+        self,
+        dissimilarities: Dissimilarities,
+        objects: Indices,
+        trained_on: Indices,
+        alternatives: Measures | None = None,
     ) -> Floats:
         """Compute the dissimilarities to `objects` of larger data, of which it saw `trained_on`."""
+        if self.learned:
+            measures = {OWN: dissimilarities, **(alternatives or {})}
+            return self.to_points(self.learned.place_among(measures, objects, trained_on))
         return self.mixing(dissimilarities).to_held_out(self.prototypes, objects, trained_on)
 
     def predict(self, rows: NDArray[np.number]) -> NDArray[Any]:

@@ -108,6 +108,10 @@ class Reporter:
         self._stage(Step(fraction, text, preview))
         self._reported = monotonic()
 
+    def report(self, step: Step) -> None:
+        """Pass on a step of the present stage."""
+        self.step(step.fraction, step.text)
+
     def heartbeat(self) -> None:
         """Repeat the last step if it is long ago, so that the work can be cancelled."""
         if monotonic() - self._reported > _LONGEST_SILENCE:

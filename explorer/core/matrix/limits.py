@@ -64,6 +64,12 @@ TRAINING_PAIRS = _limit(
     "Unless the matrix is stored, landmarks are used. Settings that need all pairs are refused.",
 )
 AUTOMATIC_SETTINGS = _limit("Choosing settings automatically", 3_000, "A sample is used.")
+GEOMETRY_SEARCH = _limit(
+    "Choosing a learned geometry", 1_200, "A sample is used.", seconds=3.0, fewest=300
+)
+FULL_GEOMETRY = _limit(
+    "Fitting a learned geometry", 5_000, "Landmarks are used.", seconds=10.0, fewest=300
+)
 DECIDING_CASES = _limit(
     "Choosing deciding cases", 4_500, "A sample judges the candidates.", seconds=2.0, fewest=500
 )

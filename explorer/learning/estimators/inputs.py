@@ -1,7 +1,6 @@
 """The estimators' arguments, checked and put in the form that the learners take."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -180,13 +179,7 @@ def for_data(
     """Give a model the spreads that it has in the `given` data, if it was trained on other."""
     if trained_on is given:
         return model
-
-    def heartbeat() -> None:
-        progress(Step(1, "Applying the model"))
-
-    spreads = model.mixing(given, heartbeat).spreads(model.prototypes).tolist()
-    pairs = zip(model.prototypes, spreads, strict=True)
-    return replace(model, prototypes=tuple(replace(p, spread=spread) for p, spread in pairs))
+    return model.in_data(given, lambda: progress(Step(1, "Applying the model")))
 
 
 def _too_dear(source: Dissimilarities) -> bool:

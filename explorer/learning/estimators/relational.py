@@ -231,7 +231,11 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         return to_train_on(given, self.n_landmarks, seed, progress)
 
     def _decides_by_profiles(self) -> bool:
-        return self.metric == "euclidean" and self.model_.geometry.kind == "squared"
+        return (
+            self.metric == "euclidean"
+            and self.model_.geometry.kind == "squared"
+            and not self.model_.learned
+        )
 
     def _ranked(self, X: ArrayLike, precise: bool = False) -> Iterator[Floats]:
         """The prototypes' dissimilarities to new objects, (prototypes, new), batch by batch."""

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from explorer.learning.calibration import Relearn
     from explorer.learning.classifier import Trainer
     from explorer.learning.editing.weighting import Context
+    from explorer.learning.geometry import Measures
     from explorer.learning.model import Model
 
 _GUIDES_A_CLASS = 3
@@ -199,6 +200,7 @@ def _define_estimator() -> type:
             training: str = "batch",
             metric: str = "precomputed",
             patch_size: int | None = None,
+            own_measure: bool = False,
         ) -> None:
             self.prototypes_per_class = prototypes_per_class
             self.n_exemplars = n_exemplars
@@ -211,6 +213,7 @@ def _define_estimator() -> type:
             self.training = training
             self.metric = metric
             self.patch_size = patch_size
+            self.own_measure = own_measure
 
         def learn(
             self,
@@ -219,6 +222,7 @@ def _define_estimator() -> type:
             classes: NDArray[Any],
             groups: Indices | None = None,
             progress: Progress = silent,
+            alternatives: Measures | None = None,
         ) -> Model:
             require_one_of("exemplar_rule", self.exemplar_rule, "optimised", "nearest")
             require_one_of("cost", self.cost, "glvq", "soft")
@@ -239,7 +243,7 @@ def _define_estimator() -> type:
                 codes,
                 classes,
                 groups,
-                kind=kind,
+                kinds=self._kinds(kind),
                 per_class=counts_per_class(self.prototypes_per_class, classes),
                 n_cases=objects_per_prototype(self.n_exemplars, self.median),
                 optimise_cases=self.exemplar_rule == "optimised",
@@ -247,6 +251,7 @@ def _define_estimator() -> type:
                 progress=progress,
                 trainer=trainer,
                 steps=steps,
+                alternatives=None if self.own_measure else alternatives,
             )
             return for_data(model, data, dissimilarities, progress)
 
@@ -261,10 +266,15 @@ def _define_estimator() -> type:
                 self.geometry = "given"
             return self
 
+        def _kinds(self, kind: str) -> tuple[str, ...]:
+            if kind != "auto":
+                return (kind,)
+            return ("given",) if self.training == "paper" else ("learned", "given", "rbf")
+
         def _kind(self, dissimilarities: Dissimilarities) -> str:
-            require_one_of("geometry", self.geometry, "auto", "given", "squared", "rbf")
+            require_one_of("geometry", self.geometry, "auto", "learned", "given", "squared", "rbf")
             kernel = dissimilarities.is_from_kernel or self.metric == "kernel"
-            if kernel and self.geometry in ("given", "rbf"):
+            if kernel and self.geometry in ("learned", "given", "rbf"):
                 raise InputError(
                     f"geometry is {self.geometry!r}, which needs each new object's similarity to "
                     "itself, and kernel rows do not hold that. Give 'auto' or 'squared', or turn "
@@ -273,7 +283,7 @@ def _define_estimator() -> type:
             kind = self.geometry
             if kind == "auto" and has_feature_space(dissimilarities, self.metric):
                 kind = "squared"
-            needs_all_pairs = kind != "squared" or self.training == "paper"
+            needs_all_pairs = kind not in ("learned", "squared") or self.training == "paper"
             n, most = len(dissimilarities), limits.TRAINING_PAIRS.most
             if dissimilarities.vectors is not None and needs_all_pairs and n > most:
                 raise InputError(
@@ -334,20 +344,12 @@ class GLVQ(Method):
         """Keep the model's geometry and its count in each class, also where that is none."""
         import numpy as np
 
-        from explorer.learning.classifier import (
-            MOST_PROTOTYPES,
-            ONE_EACH,
-            has_one_each,
-            learn_classifier,
-        )
+        from explorer.learning.classifier import learn_classifier
 
         n_cases = self.sparsity(values)
         counts = np.bincount(model.labels[model.labels >= 0], minlength=len(model.classes))
         trainer, steps = _trainer_for(values["cost"], values["training"])
         per_class = np.maximum(counts, 1)
-        automatic = n_cases is None and str(values["prototypes_per_class"]) == "auto"
-        if automatic and model.n_objects <= MOST_PROTOTYPES and has_one_each(model):
-            per_class[:] = ONE_EACH
 
         def in_its_geometry(
             data: Dissimilarities, codes: Indices, classes: Any, geometry: Any, *rest: Any
@@ -362,7 +364,7 @@ class GLVQ(Method):
                 model.classes,
                 None,
                 # With one kind and the counts given, nothing is searched.
-                kind="given",
+                kinds=["given"],
                 per_class=per_class,
                 n_cases=n_cases,
                 optimise_cases=values["exemplar_rule"] != "nearest",
@@ -427,7 +429,7 @@ def _how_chosen(data: Dataset, chosen: Sequence[str]) -> str:
     import numpy as np
 
     from explorer.data.copies import kept_together, repeats_among
-    from explorer.learning.classifier import validation_splits
+    from explorer.learning.search import validation_splits
 
     seen = data.trainable & (data.classes.codes >= 0)
     groups = None if data.group_codes is None else data.group_codes[seen]

@@ -139,7 +139,7 @@ def learn_classifier(
         groups = joined_codes(groups, copies)
     if LEARNED in kinds:
         reporter.begin(0, 0.8 * chosen)
-        learned = learn_geometry(measures, codes, groups, rng, reporter.report)
+        learned = learn_geometry(measures, codes, groups, reporter.report)
     reporter.begin(0.8 * chosen * bool(learned), chosen)
     search = Search(codes, groups, try_out, rng, reporter)
     count = None if per_class is None else int(np.max(per_class))
@@ -172,8 +172,8 @@ def on_deciding_cases(
     """Learn a model's geometry again from the columns of its deciding cases, if it has one."""
     if model.learned is None:
         return model
-    cases, rng = joint_support(model.prototypes)[0], np.random.default_rng(0)
-    learned = learn_geometry(measures, codes, groups, rng, lambda _: heartbeat(), cases)
+    cases = joint_support(model.prototypes)[0]
+    learned = learn_geometry(measures, codes, groups, lambda _: heartbeat(), cases)
     return replace(model, learned=learned, geometry=learned.geometry).in_data(learned.space)
 
 

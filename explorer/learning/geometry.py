@@ -5,11 +5,12 @@ holds the main axes of the study's own measure, so that a class's prototypes sta
 Training objects stand where they would if they were new, since fitted scores would flatter.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 
@@ -24,7 +25,6 @@ from explorer.core.matrix.sampling import stratified_sample, thinned, units_of
 from explorer.core.progress import Heartbeat, Progress, Step, within
 from explorer.learning.ridge import (
     Fit,
-    Regression,
     blocks_of,
     feature_axes,
     on_all_pairs,
@@ -35,16 +35,19 @@ OWN = ""
 """The name of the measure that the data came with."""
 Measures = Mapping[str, Dissimilarities]
 """The same objects under `OWN` and any alternative measures."""
+Key = TypeVar("Key")
 
 # Powers, and widths as multiples of the median dissimilarity.
-_SHAPES = ((2, 1.5), (2, 0.5), (2, 0.2), (1, 1.0), (1, 0.25))
+_SHAPES = ((2, 1.5), (2, 0.55), (2, 0.28), (1, 1.0), (1, 0.25))
 _RIDGES = (1e-3, 1e-2, 0.1, 1.0)
-# Each regression that is picked on a sample must be fitted again on all objects.
-_PICKS, _PICKS_OF_A_SAMPLE = 12, 2
+_PICKS = 12
+# So many of the kernels that do best on a sample are tried again on all objects.
+_SHORTLIST = 3
 _OWN_AXES, _OWN_COLUMNS, _OWN_WEIGHT = 48, 160, 0.85
 # Scores are drawn towards a sphere, since their direction says more than their length.
 _SOFTNESS = 0.3
-_LANDMARKS, _FEWEST_LANDMARKS, _LANDMARK_SECONDS = 1000, 300, 10.0
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 300, 1000
+_LANDMARK_CELLS, _LANDMARK_SECONDS = 50_000_000, 10.0
 # The best of many cosines with random labels seldom exceeds this many standard deviations.
 _CLEARLY = 3.0
 # Float32 slows to a crawl on what `exp` gives beyond this.
@@ -60,12 +63,15 @@ class Kernel:
     power: int
     width: float
 
-    def apply(self, entries: Entries) -> Floats:
-        values = np.empty(entries.shape, np.float32)
-        np.divide(entries, self.width, out=values, casting="same_kind")
-        np.minimum(values, (self.power * _FAINTEST) ** (1 / self.power), out=values)
-        values *= -0.5 * values if self.power == 2 else -1
-        return np.exp(values, out=values)
+    def apply(self, entries: Entries, heartbeat: Heartbeat = lambda: None) -> Floats:
+        kernel = np.empty(entries.shape, np.float32)
+        for part in row_blocks(*entries.shape):
+            heartbeat()
+            values = np.divide(entries[part], self.width, out=kernel[part], casting="same_kind")
+            np.minimum(values, (self.power * _FAINTEST) ** (1 / self.power), out=values)
+            values *= -0.5 * values if self.power == 2 else -1
+            np.exp(values, out=values)
+        return kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +85,6 @@ class Term:
     first_axis: int = 0
 
 
-@dataclass(frozen=True)
-class Pick:
-    """A regression that was chosen, and its share of the class scores."""
-
-    kernel: Kernel
-    ridge: float
-    share: float = 1.0
-
-
 @dataclass(frozen=True, eq=False)
 class LearnedGeometry:
     """Where a model's objects stand, and how any other object is placed among them.
@@ -99,8 +96,9 @@ class LearnedGeometry:
         leave-one-out positions.
     terms : tuple of Term
         Their sum is the point of a new object.
-    picks : tuple of Pick
-        The regressions behind the class scores. There are none if the classes looked random.
+    shares : mapping of str to float
+        Each measure's share of the class scores, the largest first. It is empty if the classes
+        looked random, and then the points have only the own measure's axes.
     n_scores : int
         How many axes are class scores.
     radius : float
@@ -111,7 +109,7 @@ class LearnedGeometry:
 
     points: Floats
     terms: tuple[Term, ...]
-    picks: tuple[Pick, ...]
+    shares: Mapping[str, float]
     n_scores: int
     radius: float
     unit: float
@@ -130,14 +128,6 @@ class LearnedGeometry:
     def columns(self) -> Indices:
         """The objects that a new one must be compared with, ascending."""
         return np.unique(np.concatenate([term.columns for term in self.terms]))
-
-    @property
-    def shares(self) -> dict[str, float]:
-        """Each measure's share of the class scores, the largest first."""
-        totals: dict[str, float] = defaultdict(float)
-        for pick in self.picks:
-            totals[pick.kernel.measure] += pick.share
-        return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
     def place(self, rows: Mapping[str, Entries], columns: Indices | None = None) -> Floats:
         """Place new objects by their `rows` under each measure, to `columns` or to all objects."""
@@ -194,72 +184,65 @@ def learn_geometry(
     measures: Measures,
     codes: Indices,
     groups: Indices | None,
-    rng: np.random.Generator,
     progress: Progress,
     columns: Indices | None = None,
-    picks: Sequence[Pick] | None = None,
 ) -> LearnedGeometry:
     """Learn where the objects stand.
 
     Objects that share a group are left out together. Those with a code of -1 count as new. With
-    `columns`, new objects need to be compared with only those. `picks` spare the search.
+    `columns`, new objects need to be compared with only those.
     """
-    labelled, fits = np.flatnonzero(codes >= 0), None
-    lesson = _Lesson(measures, labelled, codes, groups, within(progress, 0.7, 1))
-    if picks is None:
-        size = min(each.sample_size(limits.GEOMETRY_SEARCH) for each in measures.values())
-        sample = labelled[stratified_sample(codes[labelled], size, rng)]
-        search = replace(lesson, objects=sample, progress=within(progress, 0, 0.7))
-        is_whole = len(sample) == len(labelled)
-        count = _PICKS if is_whole or columns is not None else _PICKS_OF_A_SAMPLE
-        picks, found = search.chosen(sample if columns is None else columns, count)
-        if is_whole and (columns is not None or not measures[OWN].is_approximate):
-            fits, columns = found, labelled if columns is None else columns
-    if columns is None:
-        columns = _columns(measures, picks, labelled, codes, rng)
-    if fits is None:
-        fits = lesson.refitted(picks, columns)
+    own, labelled = measures[OWN], np.flatnonzero(codes >= 0)
+    landmarks = np.flatnonzero(np.isin(own.numbers(slice(None)), own.landmarks))
+    if columns is None and len(landmarks) > 1:
+        columns = landmarks
+    lesson = _Lesson(measures, labelled, codes, groups, columns, progress)
+    picks = lesson.picks()
     scores = np.zeros_like(lesson.targets)
-    for pick, fit in zip(picks, fits, strict=True):
-        scores += pick.share * fit.held_out
+    for pick in picks:
+        scores += pick.share * pick.fit.held_out
     scores = lesson.with_lone_classes(scores)
     scale = 1 / _root_mean_square_distance(scores)
-    terms = [
-        Term(pick.kernel, columns, np.float32(scale * pick.share) * fit.weights)
-        for pick, fit in zip(picks, fits, strict=True)
-    ]
     scores = _towards_sphere(scale * scores)
     radius = 1 / _root_mean_square_distance(scores)
-    unit = measures[OWN].typical_value / np.hypot(bool(picks), _OWN_WEIGHT)
-    own_term, own_axes = lesson.own_axes(columns)
+    unit = own.typical_value / math.hypot(bool(picks), _OWN_WEIGHT)
+    own_term, own_axes = lesson.own_axes()
     points = np.empty((len(codes), scores.shape[1] + own_axes.shape[1]))
     points[labelled] = unit * np.hstack([radius * scores, own_axes], dtype=np.float64)
-    learned = LearnedGeometry(
-        points, (*terms, own_term), tuple(picks), scores.shape[1], radius, float(unit)
-    )
+    terms, shares = (*_terms(picks, scale), own_term), _shares(picks, lambda k: k.measure)
+    learned = LearnedGeometry(points, terms, shares, scores.shape[1], radius, unit)
     rest = np.flatnonzero(codes < 0)
     points[rest] = learned.place_among(measures, rest, np.arange(len(codes)), lesson.heartbeat)
     return learned
 
 
-def _columns(
-    measures: Measures,
-    picks: Sequence[Pick],
-    labelled: Indices,
-    codes: Indices,
-    rng: np.random.Generator,
-) -> Indices:
-    """Choose the objects that others are compared with: all, or landmarks if that is too dear."""
-    own = measures[OWN]
-    landmarks = np.flatnonzero(np.isin(own.numbers(slice(None)), own.landmarks))
-    if len(landmarks) > 1:
-        return landmarks
-    used = [own, *(measures[pick.kernel.measure] for pick in picks)]
-    if all(len(labelled) <= each.sample_size(limits.FULL_GEOMETRY) for each in used):
-        return labelled
-    affordable = min(each.budget(_LANDMARK_SECONDS) for each in used) // len(labelled)
-    count = min(max(affordable, _FEWEST_LANDMARKS), _LANDMARKS)
-    return labelled[stratified_sample(codes[labelled], count, rng)]
+@dataclass(frozen=True, eq=False)
+class _Pick:
+    """A regression, and its share of the class scores."""
+
+    kernel: Kernel
+    ridge: float
+    columns: Indices
+    fit: Fit
+    share: float = 0.0
+
+
+def _terms(picks: Sequence[_Pick], scale: float) -> list[Term]:
+    """Add up the regressions that differ only in their ridge."""
+    terms: dict[tuple[Kernel, int], Term] = {}
+    for pick in picks:
+        key, weights = (pick.kernel, len(pick.columns)), scale * pick.share * pick.fit.weights
+        terms[key] = Term(
+            pick.kernel, pick.columns, weights + (terms[key].weights if key in terms else 0)
+        )
+    return list(terms.values())
+
+
+def _shares(picks: Sequence[_Pick], key: Callable[[Kernel], Key]) -> dict[Key, float]:
+    totals: dict[Key, float] = defaultdict(float)
+    for pick in picks:
+        totals[key(pick.kernel)] += pick.share
+    return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
 
 def _towards_sphere(scores: Floats) -> Floats:
@@ -283,10 +266,15 @@ class _Lesson:
     objects: Indices
     codes: Indices
     groups: Indices | None
+    columns: Indices | None
+    """The only objects that others may be compared with, if there is such a rule."""
     progress: Progress
 
     def heartbeat(self) -> None:
         self.progress(Step(0, _TEXT))
+
+    def waiting(self, _: Step) -> None:
+        self.heartbeat()
 
     @cached_property
     def _classes(self) -> Indices:
@@ -319,17 +307,32 @@ class _Lesson:
             scores[self._is_lone] = reach * targets[self._is_lone]
         return scores
 
-    def chosen(self, columns: Indices, count: int) -> tuple[list[Pick], list[Fit]]:
-        """Add up `count` regressions, each time the one that best fits the classes."""
-        candidates = list(self._candidates(columns))
+    def picks(self) -> list[_Pick]:
+        """Choose the regressions. Among many objects, a sample first shortens the list."""
+        size = min(each.sample_size(limits.GEOMETRY_SEARCH) for each in self.measures.values())
+        if len(self.objects) <= size:
+            return self._best(self._every_candidate())
+        trial = replace(self, objects=self._some(size), progress=within(self.progress, 0, 0.3))
+        on_sample = trial.picks()
+        shortlist, candidates = list(_shares(on_sample, lambda kernel: kernel))[:_SHORTLIST], []
+        for name in dict.fromkeys(kernel.measure for kernel in shortlist):
+            entries = _Entries(self, self.measures[name])
+            for kernel in (each for each in shortlist if each.measure == name):
+                self.progress(Step(0.3 + 0.7 * shortlist.index(kernel) / len(shortlist), _TEXT))
+                paired = (p for p in on_sample if p.kernel == kernel and p.columns is trial.objects)
+                candidates += self._candidates(kernel, entries, [p.ridge for p in paired][-1:])
+        return self._best(candidates)
+
+    def _best(self, candidates: Sequence[_Pick]) -> list[_Pick]:
+        """Add up regressions, each time the one that brings the sum closest to the classes."""
         # A unit counts once, however many replicates or copies it has.
         weights = np.where(self._is_lone, 0, np.bincount(self._units)[self._units] ** -0.5)[:, None]
-        if not weights.any():
-            return [], []
-        scores = np.array([(weights * fit.held_out).ravel() for _, fit in candidates])
+        if not (candidates and weights.any()):
+            return []
+        scores = np.array([(weights * each.fit.held_out).ravel() for each in candidates])
         targets = (weights * self.targets).ravel()
         gram, agreement, times = scores @ scores.T, scores @ targets, np.zeros(len(scores))
-        for _ in range(count):
+        for _ in range(_PICKS):
             sizes = times @ gram @ times + 2 * gram @ times + gram.diagonal()
             cosines = (times @ agreement + agreement) / np.sqrt(
                 (sizes + 1e-30) * (targets @ targets)
@@ -337,70 +340,83 @@ class _Lesson:
             times[cosines.argmax()] += 1
         by_chance = np.sqrt(2 / (np.sum(weights**2) * (self.targets.shape[1] - 1)))
         if cosines.max() < _CLEARLY * by_chance:
-            return [], []
-        kept = np.flatnonzero(times)
-        picks = [replace(candidates[at][0], share=float(times[at] / count)) for at in kept]
-        return picks, [candidates[at][1] for at in kept]
+            return []
+        return [
+            replace(candidates[at], share=float(times[at] / _PICKS)) for at in times.nonzero()[0]
+        ]
 
-    def _candidates(self, columns: Indices) -> Iterator[tuple[Pick, Fit]]:
-        for done, name in enumerate(self.measures):
-            entries, among = self._entries(name, columns)
-            median = _median(entries)
+    def _every_candidate(self) -> list[_Pick]:
+        candidates = []
+        for done, (name, measure) in enumerate(self.measures.items()):
+            entries = _Entries(self, measure)
+            median = _median(entries.of_all_pairs if self.columns is None else entries.to_landmarks)
             for at, (power, width) in enumerate(_SHAPES):
                 self.progress(Step((done + at / len(_SHAPES)) / len(self.measures), _TEXT))
-                kernel = Kernel(name, power, width * median)
-                regression = self._regression(kernel, entries, among)
-                for ridge in _RIDGES:
-                    # The last ridge may grow, so that even the least Euclidean kernel has one.
-                    fit = regression(ridge) if ridge < _RIDGES[-1] else _some(regression, ridge)
-                    if fit:
-                        yield Pick(kernel, ridge), fit
+                candidates += self._candidates(
+                    Kernel(name, power, width * median), entries, _RIDGES
+                )
+        return candidates
 
-    def refitted(self, picks: Sequence[Pick], columns: Indices) -> list[Fit]:
-        """Fit chosen regressions on all objects."""
-        fits = []
-        for name, alike in groupby(picks, lambda pick: pick.kernel.measure):
-            entries, among = self._entries(name, columns)
-            for pick in alike:
-                self.progress(Step(len(fits) / len(picks), _TEXT))
-                fits.append(_some(self._regression(pick.kernel, entries, among), pick.ridge))
-        return fits
+    def _candidates(
+        self, kernel: Kernel, entries: "_Entries", ridges: Sequence[float]
+    ) -> list[_Pick]:
+        """Regress on all pairs with these ridges, and on landmarks if that leaves few fits.
 
-    def _entries(self, name: str, columns: Indices) -> tuple[Entries, Entries | None]:
-        """The objects' entries to the columns, and those among the columns if they are others."""
-        measure, waiting = self.measures[name], lambda _: self.heartbeat()
-        among = measure.square(columns, waiting, _TEXT)
-        if np.array_equal(columns, self.objects):
-            return among, None
-        return measure.read(self.objects, columns, waiting, _TEXT), among
+        A ridge must outweigh the negative eigenvalues of all pairs, while landmarks drop them.
+        """
+        known, picks = (self.targets, self._blocks, self.heartbeat), []
+        fits = len(self.objects) <= entries.measure.sample_size(limits.FULL_GEOMETRY)
+        if ridges and fits and self.columns is None:
+            regression = on_all_pairs(kernel.apply(entries.of_all_pairs, self.heartbeat), *known)
+            for ridge in sorted(ridges, reverse=True):
+                if (fit := regression(ridge)) is None:
+                    break
+                picks.append(_Pick(kernel, ridge, self.objects, fit))
+        if len(picks) < 2:
+            values = kernel.apply(entries.to_landmarks, self.heartbeat)
+            regression = on_columns(values, kernel.apply(entries.among_landmarks), *known)
+            fitted = ((ridge, regression(ridge)) for ridge in _RIDGES)
+            picks += [_Pick(kernel, ridge, self.landmarks, fit) for ridge, fit in fitted if fit]
+        return picks
 
-    def _regression(self, kernel: Kernel, entries: Entries, among: Entries | None) -> Regression:
-        values, known = self._applied(kernel, entries), (self.targets, self._blocks, self.heartbeat)
-        if among is None:
-            return on_all_pairs(values, *known)
-        return on_columns(values, kernel.apply(among), *known)
+    @cached_property
+    def landmarks(self) -> Indices:
+        if self.columns is not None:
+            return self.columns
+        n = len(self.objects)
+        cells = min(_LANDMARK_CELLS, *(m.budget(_LANDMARK_SECONDS) for m in self.measures.values()))
+        return self._some(max(min(n // 4, cells // n, _MOST_LANDMARKS), _FEWEST_LANDMARKS))
 
-    def _applied(self, kernel: Kernel, entries: Entries) -> Floats:
-        values = np.empty(entries.shape, np.float32)
-        for part in row_blocks(*values.shape):
-            self.heartbeat()
-            values[part] = kernel.apply(entries[part])
-        return values
+    def _some(self, count: int) -> Indices:
+        return self.objects[stratified_sample(self._classes, count, np.random.default_rng(0))]
 
-    def own_axes(self, columns: Indices) -> tuple[Term, Floats]:
+    def own_axes(self) -> tuple[Term, Floats]:
         """Find the main axes of an RBF of the own measure, and the objects' places on them."""
-        own, columns = self.measures[OWN], thinned(columns, _OWN_COLUMNS)
+        own, columns = self.measures[OWN], thinned(self.landmarks, _OWN_COLUMNS)
         among = own.block(columns, columns)
         kernel = Kernel(OWN, 2, _median(among))
         axes = feature_axes(kernel.apply(among))[:, :_OWN_AXES]
-        entries = own.read(self.objects, columns, lambda _: self.heartbeat(), _TEXT)
-        points = self._applied(kernel, entries) @ axes
+        points = kernel.apply(own.read(self.objects, columns, self.waiting, _TEXT)) @ axes
         scale = _OWN_WEIGHT / _root_mean_square_distance(points)
         return Term(kernel, columns, scale * axes, self.targets.shape[1]), scale * points
 
 
-def _some(regression: Regression, ridge: float) -> Fit:
-    """Fit with this ridge, or the next one that outweighs the kernel's negative eigenvalues."""
-    while (fit := regression(ridge)) is None:
-        ridge *= 4
-    return fit
+@dataclass(frozen=True, eq=False)
+class _Entries:
+    """What a lesson reads of one measure, once for all its kernels."""
+
+    lesson: _Lesson
+    measure: Dissimilarities
+
+    @cached_property
+    def of_all_pairs(self) -> Entries:
+        return self.measure.square(self.lesson.objects, self.lesson.waiting, _TEXT)
+
+    @cached_property
+    def to_landmarks(self) -> Entries:
+        lesson = self.lesson
+        return self.measure.read(lesson.objects, lesson.landmarks, lesson.waiting, _TEXT)
+
+    @cached_property
+    def among_landmarks(self) -> Entries:
+        return self.measure.square(self.lesson.landmarks, self.lesson.waiting, _TEXT)

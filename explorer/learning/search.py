@@ -60,7 +60,7 @@ class Search:
     ) -> Candidate:
         """Choose among the `kinds` of geometry, and the count unless it is given."""
         plain = [Candidate(data, each, count or _PILOT_COUNT) for each in _geometries(data, kinds)]
-        if learned and (learned.picks or not plain):
+        if learned and (learned.shares or not plain):
             first = Candidate(learned.space, learned.geometry, count or _LEARNED_COUNT + is_sparse)
             return self._first_as_good([first, *plain[-1:]])
         best = self._first_as_good(plain)

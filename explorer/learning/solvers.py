@@ -109,8 +109,8 @@ class Reporter:
         self._reported = monotonic()
 
     def report(self, step: Step) -> None:
-        """Pass on a step of the present stage."""
-        self.step(step.fraction, step.text)
+        """Pass on a step of the present stage, which never moves the bar back."""
+        self.step(max(step.fraction, self._fraction), step.text)
 
     def heartbeat(self) -> None:
         """Repeat the last step if it is long ago, so that the work can be cancelled."""

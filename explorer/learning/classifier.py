@@ -137,13 +137,13 @@ def learn_classifier(
         # Exact copies are held out together, whether or not `groups` names them.
         copies = copy_codes(dissimilarities, progress=lambda _: reporter.heartbeat())
         groups = joined_codes(groups, copies)
-    if LEARNED in kinds:
+    if LEARNED in kinds and n_cases is None:
         reporter.begin(0, 0.8 * chosen)
         learned = learn_geometry(measures, codes, groups, reporter.report)
     reporter.begin(0.8 * chosen * bool(learned), chosen)
     search = Search(codes, groups, try_out, rng, reporter)
     count = None if per_class is None else int(np.max(per_class))
-    best = search.best(dissimilarities, kinds, learned, count, n_cases is not None)
+    best = search.best(dissimilarities, kinds, learned, count)
     learned = learned if learned and best.data is learned.space else None
     reporter.begin(chosen, trained)
     for step, build in enumerate(train(best.data, codes, best.geometry, best.count)):
@@ -153,12 +153,15 @@ def learn_classifier(
     del build, preview  # They hold a copy of the matrix.
     if n_cases is not None:
         reporter.begin(trained, 1)
-        reduction = Reduction(model, best.data, codes, n_cases, reporter.heartbeat)
+        reduction = Reduction(model, dissimilarities, codes, n_cases, reporter.heartbeat)
         model = reduction.optimised(reporter) if optimise_cases else reduction.nearest()
     if per_class is None:
         model = pruned(model, dissimilarities, codes, reporter.heartbeat)
-    if n_cases is not None:
-        model = on_deciding_cases(model, measures, codes, groups, reporter.heartbeat)
+    if LEARNED in kinds and n_cases is not None:
+        # Cases that were chosen in a plain geometry make the better landmarks for a learned one.
+        other = on_deciding_cases(model, measures, codes, groups, reporter.heartbeat)
+        if len(kinds) == 1 or _errors(other, best.data, codes) < _errors(model, best.data, codes):
+            return other
     return model
 
 
@@ -166,15 +169,19 @@ def _in_geometry(build: Callable[[], Model], learned: LearnedGeometry | None) ->
     return replace(build(), learned=learned)
 
 
+def _errors(model: Model, data: Dissimilarities, codes: Indices) -> float:
+    given = model.labels[model.to_objects(data).argmin(axis=0)]
+    return float(importances(codes) @ (given != codes))
+
+
 def on_deciding_cases(
     model: Model, measures: Measures, codes: Indices, groups: Indices | None, heartbeat: Heartbeat
 ) -> Model:
-    """Learn a model's geometry again from the columns of its deciding cases, if it has one."""
-    if model.learned is None:
-        return model
+    """Learn a geometry from the columns of a model's deciding cases, and weigh them anew in it."""
     cases = joint_support(model.prototypes)[0]
     learned = learn_geometry(measures, codes, groups, lambda _: heartbeat(), cases)
-    return replace(model, learned=learned, geometry=learned.geometry).in_data(learned.space)
+    model = replace(model, learned=learned, geometry=learned.geometry).in_data(learned.space)
+    return Reduction(model, learned.space, codes, len(cases), heartbeat).reweighted()
 
 
 def require_two_classes(codes: Indices, classes: NDArray[Any]) -> None:

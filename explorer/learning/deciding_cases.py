@@ -81,6 +81,10 @@ class Reduction:
         del seats
         return model if self.k == 1 else self._weighted(model, slope, judges)
 
+    def reweighted(self) -> Model:
+        """Keep the cases of a reduced model, and fit their weights."""
+        return self._weighted(self.model, self.slope(self._targets()), np.arange(len(self.codes)))
+
     def slope(self, distances: Floats) -> float:
         """Return the slope of the GLVQ cost for choosing and weighting cases."""
         labels = self.model.labels

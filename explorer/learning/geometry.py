@@ -25,6 +25,7 @@ from explorer.core.matrix.sampling import stratified_sample, thinned, units_of
 from explorer.core.progress import Heartbeat, Progress, Step, within
 from explorer.learning.ridge import (
     Fit,
+    Regression,
     blocks_of,
     feature_axes,
     on_all_pairs,
@@ -39,7 +40,7 @@ Key = TypeVar("Key")
 
 # Powers, and widths as multiples of the median dissimilarity.
 _SHAPES = ((2, 1.5), (2, 0.55), (2, 0.28), (1, 1.0), (1, 0.25))
-_RIDGES = (1e-3, 1e-2, 0.1, 1.0)
+_RIDGES = (1.0, 0.1, 1e-2, 1e-3)
 _PICKS = 12
 # So many of the kernels that do best on a sample are tried again on all objects.
 _SHORTLIST = 3
@@ -224,7 +225,18 @@ class _Pick:
     ridge: float
     columns: Indices
     fit: Fit
+    suits_all_pairs: bool = False
+    """Whether the kernel is so nearly Euclidean that all pairs of more objects are worth a try."""
     share: float = 0.0
+
+
+def _while_possible(regression: Regression, ridges: Sequence[float]) -> dict[float, Fit]:
+    fits = {}
+    for ridge in ridges:
+        if (fit := regression(ridge)) is None:
+            break
+        fits[ridge] = fit
+    return fits
 
 
 def _terms(picks: Sequence[_Pick], scale: float) -> list[Term]:
@@ -319,8 +331,8 @@ class _Lesson:
             entries = _Entries(self, self.measures[name])
             for kernel in (each for each in shortlist if each.measure == name):
                 self.progress(Step(0.3 + 0.7 * shortlist.index(kernel) / len(shortlist), _TEXT))
-                paired = (p for p in on_sample if p.kernel == kernel and p.columns is trial.objects)
-                candidates += self._candidates(kernel, entries, [p.ridge for p in paired][-1:])
+                ridges = [p.ridge for p in on_sample if p.kernel == kernel and p.suits_all_pairs]
+                candidates += self._candidates(kernel, entries, ridges[:1])
         return self._best(candidates)
 
     def _best(self, candidates: Sequence[_Pick]) -> list[_Pick]:
@@ -364,19 +376,18 @@ class _Lesson:
 
         A ridge must outweigh the negative eigenvalues of all pairs, while landmarks drop them.
         """
-        known, picks = (self.targets, self._blocks, self.heartbeat), []
-        fits = len(self.objects) <= entries.measure.sample_size(limits.FULL_GEOMETRY)
-        if ridges and fits and self.columns is None:
+        known, fits = (self.targets, self._blocks, self.heartbeat), {}
+        affordable = len(self.objects) <= entries.measure.sample_size(limits.FULL_GEOMETRY)
+        if ridges and affordable and self.columns is None:
             regression = on_all_pairs(kernel.apply(entries.of_all_pairs, self.heartbeat), *known)
-            for ridge in sorted(ridges, reverse=True):
-                if (fit := regression(ridge)) is None:
-                    break
-                picks.append(_Pick(kernel, ridge, self.objects, fit))
-        if len(picks) < 2:
+            fits = _while_possible(regression, ridges)
+        enough = len(fits) > 1
+        picks = [_Pick(kernel, ridge, self.objects, fit, enough) for ridge, fit in fits.items()]
+        if not enough:
             values = kernel.apply(entries.to_landmarks, self.heartbeat)
             regression = on_columns(values, kernel.apply(entries.among_landmarks), *known)
-            fitted = ((ridge, regression(ridge)) for ridge in _RIDGES)
-            picks += [_Pick(kernel, ridge, self.landmarks, fit) for ridge, fit in fitted if fit]
+            fits = _while_possible(regression, _RIDGES)
+            picks += [_Pick(kernel, ridge, self.landmarks, fit) for ridge, fit in fits.items()]
         return picks
 
     @cached_property

@@ -30,7 +30,7 @@ from explorer.learning.geometry import OWN, LearnedGeometry, Measures, learn_geo
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.model import Model
 from explorer.learning.neural_gas import anneal, rank_logits, spread_seeds
-from explorer.learning.search import LEARNED, Search
+from explorer.learning.search import LEARNED, PILOT_COUNT, Search
 from explorer.learning.solvers import STEPS, Reporter, State, descend, without_own_weight
 
 _START_SAMPLE = 400
@@ -143,7 +143,11 @@ def learn_classifier(
     reporter.begin(0.8 * chosen * bool(learned), chosen)
     search = Search(codes, groups, try_out, rng, reporter)
     count = None if per_class is None else int(np.max(per_class))
-    best = search.best(dissimilarities, kinds, learned, count)
+    if LEARNED in kinds and n_cases is not None:
+        # Cases that were chosen in a plain geometry make the better landmarks for a learned one.
+        best = search.best(dissimilarities, ["given"], None, count or PILOT_COUNT)
+    else:
+        best = search.best(dissimilarities, kinds, learned, count)
     learned = learned if learned and best.data is learned.space else None
     reporter.begin(chosen, trained)
     for step, build in enumerate(train(best.data, codes, best.geometry, best.count)):
@@ -158,20 +162,14 @@ def learn_classifier(
     if per_class is None:
         model = pruned(model, dissimilarities, codes, reporter.heartbeat)
     if LEARNED in kinds and n_cases is not None:
-        # Cases that were chosen in a plain geometry make the better landmarks for a learned one.
         other = on_deciding_cases(model, measures, codes, groups, reporter.heartbeat)
-        if len(kinds) == 1 or _errors(other, best.data, codes) < _errors(model, best.data, codes):
+        if len(kinds) == 1 or (other.learned and other.learned.shares):
             return other
     return model
 
 
 def _in_geometry(build: Callable[[], Model], learned: LearnedGeometry | None) -> Model:
     return replace(build(), learned=learned)
-
-
-def _errors(model: Model, data: Dissimilarities, codes: Indices) -> float:
-    given = model.labels[model.to_objects(data).argmin(axis=0)]
-    return float(importances(codes) @ (given != codes))
 
 
 def on_deciding_cases(

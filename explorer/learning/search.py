@@ -21,7 +21,7 @@ LEARNED = "learned"
 MOST_PROTOTYPES = 512
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 900
-_LEARNED_COUNT, _PILOT_COUNT = 2, 3
+_LEARNED_COUNT, PILOT_COUNT = 2, 3
 _COUNTS = (1, 3, 6)
 # A candidate that comes first wins unless it is worse by more than this and its standard error.
 _TOLERANCE = 0.002
@@ -58,12 +58,11 @@ class Search:
         count: int | None,
     ) -> Candidate:
         """Choose among the `kinds` of geometry, and the count unless it is given."""
-        plain = [Candidate(data, each, count or _PILOT_COUNT) for each in _geometries(data, kinds)]
+        plain = [Candidate(data, each, count or PILOT_COUNT) for each in _geometries(data, kinds)]
         if learned and (learned.shares or not plain):
             first = Candidate(learned.space, learned.geometry, count or _LEARNED_COUNT)
             return self._first_as_good([first, *plain[-1:]])
-        given = Candidate(data, Geometry("given", data.typical_value), count or _PILOT_COUNT)
-        best = self._first_as_good(plain or [given])
+        best = self._first_as_good(plain)
         if count:
             return best
         sizes = np.bincount(self.codes[self.codes >= 0])

@@ -354,7 +354,8 @@ class _Lesson:
         if cosines.max() < _CLEARLY * by_chance:
             return []
         return [
-            replace(candidates[at], share=float(times[at] / _PICKS)) for at in times.nonzero()[0]
+            replace(candidates[at], share=float(times[at] / _PICKS))
+            for at in np.flatnonzero(times).tolist()
         ]
 
     def _every_candidate(self) -> list[_Pick]:

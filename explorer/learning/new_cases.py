@@ -10,6 +10,7 @@ from explorer.core.matrix.neighbours import least_in_rows
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step
 from explorer.learning.assignment import Assignment, leads, smallest
+from explorer.learning.geometry import OWN
 from explorer.learning.model import Model
 
 _ANCHORS = 3
@@ -21,13 +22,17 @@ Anchors = tuple[Indices, Floats]
 
 
 def needed_columns(model: Model) -> Indices:
-    """List the objects that some prototype has weight on, ascending."""
+    """List the objects that a new one must be compared with, ascending."""
+    if model.learned:
+        return model.learned.columns
     return np.unique(np.concatenate([p.support[p.weights != 0] for p in model.prototypes]))
 
 
 def to_prototypes(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Floats:
     """Compute (prototypes, new) from the dissimilarities to `columns`, by default the needed."""
     columns = needed_columns(model) if columns is None else columns
+    if model.learned:
+        return model.to_points(model.learned.place({OWN: rows}, columns))
     prototypes = []
     for prototype in model.prototypes:
         used = prototype.weights != 0

@@ -234,10 +234,11 @@ class Readout(Abilities):
         dict of int to int
             Each shared prototype's index here, by its index there.
         """
-        if (data.dissimilarities, model.geometry) != (
-            self.data.dissimilarities,
-            self.model.geometry,
-        ):
+        space, known = (
+            model.space(data.dissimilarities),
+            self.model.space(self.data.dissimilarities),
+        )
+        if (space, model.geometry) != (known, self.model.geometry):
             return {}
         if (
             model.has_few_objects != self.model.has_few_objects

@@ -145,7 +145,7 @@ def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
     if len(model.classes):
         model, known = knowing(model, data.classes.names)
         codes = np.array([*known, NO_CLASS])[data.classes.codes]
-    context = Context(data.dissimilarities, codes, data.trainable, data.group_codes)
+    context = Context(model.space(data.dissimilarities), codes, data.trainable, data.group_codes)
     return model, trained.rules.editing(trained.values, context)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +18,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.clustering import Clustering, cluster_prototypes
+from explorer.learning.geometry import OWN, LearnedGeometry
 from explorer.learning.methods.method import CLUSTERS, on_features
 from explorer.learning.model import Model
 from explorer.study.clusters import Clusters, distances_on
@@ -30,19 +32,31 @@ from explorer.study.trained import (
     parent_of,
 )
 
+_APPLYING = "Applying the model"
+
 
 def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progress) -> Readout:
     """Train prototypes on the training objects and apply them to all. The previews are models."""
     among = np.flatnonzero(data.trainable)
+    seen = seen_by(estimator, data)
+
+    @cache
+    def placed(learned: LearnedGeometry) -> LearnedGeometry:
+        return learned.widened({OWN: seen}, among, lambda: progress(Step(0.95, _APPLYING)))
+
+    def for_all(model: Model) -> Model:
+        learned = model.learned and placed(model.learned)
+        return replace(_widened(model, among, len(data)), learned=learned)
+
     model = estimator.learn(
-        part_of(seen_by(estimator, data), among),
+        part_of(seen, among),
         data.classes.codes[among],
         np.array(data.classes.names, str),
         None if data.group_codes is None else data.group_codes[among],
-        previewing(within(progress, 0, 0.95), lambda so_far: _widened(so_far, among, len(data))),
+        previewing(within(progress, 0, 0.95), for_all),
     )
-    progress(Step(0.95, "Applying the model"))
-    return read(data, _widened(model, among, len(data)), progress=within(progress, 0.95, 1))
+    progress(Step(0.95, _APPLYING))
+    return read(data, for_all(model), progress=within(progress, 0.95, 1))
 
 
 def has_vectors(data: Dataset) -> bool:

@@ -90,7 +90,7 @@ _GEOMETRY = Options(
     GEOMETRY_EXPLANATION,
     applies=lambda values: not on_features(values),
     otherwise="squared",
-    choices=GEOMETRIES,
+    choices={"auto": GEOMETRIES["auto"], "learned": "Learned"} | GEOMETRIES,
 )
 _COST = Options(
     "cost",

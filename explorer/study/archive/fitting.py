@@ -14,6 +14,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.subsets import Subset, meeting
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.geometry import OWN, LearnedGeometry
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.archive.layout import pieces_of
@@ -105,7 +106,26 @@ def _needed_by(prototype: Prototype) -> float:
     return max(named, _objects_needed(prototype.support))
 
 
+def _learned(learned: LearnedGeometry, n: int) -> bool:
+    count, axes = learned.points.shape
+    return (
+        count == n
+        and learned.n_scores <= axes
+        and len(learned.terms) > 0
+        and all(
+            term.kernel.power in (1, 2)
+            and term.kernel.measure in (OWN, *learned.shares)
+            and within(term.columns, n)
+            and len(term.weights) == len(term.columns)
+            and term.first_axis + term.weights.shape[1] <= axes
+            for term in learned.terms
+        )
+    )
+
+
 def model(model: Model) -> bool:
+    if model.learned and not _learned(model.learned, model.n_objects):
+        return False
     return len(model.prototypes) > 0 and all(
         NO_CLASS <= p.label < len(model.classes) and _once(_needed_by, p) <= model.n_objects
         for p in model.prototypes

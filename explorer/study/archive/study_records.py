@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from explorer.core.geometry import Geometry
+from explorer.learning.geometry import Kernel, LearnedGeometry, Term
 from explorer.learning.model import Model, Prototype
 from explorer.study.archive import fitting
 from explorer.study.archive.cluster_records import CLUSTERS
@@ -26,6 +27,7 @@ from explorer.study.archive.fields import (
     finite_array,
     group,
     optional,
+    pairs,
     record,
     row,
     several,
@@ -62,6 +64,21 @@ _PROTOTYPE = record(
         "a prototype lacks weights",
     ),
 )
+_KERNEL = group(Kernel, measure=TEXT, power=COUNT, width=POSITIVE)
+_LEARNED = record(
+    "learned geometry",
+    group(
+        LearnedGeometry,
+        points=finite_array(2),
+        terms=several(
+            group(Term, kernel=_KERNEL, columns=INDICES, weights=finite_array(2), first_axis=COUNT)
+        ),
+        shares=pairs(TEXT, POSITIVE),
+        n_scores=COUNT,
+        radius=POSITIVE,
+        unit=POSITIVE,
+    ),
+)
 _MODEL = record(
     "model",
     checked(
@@ -74,6 +91,7 @@ _MODEL = record(
             costs=shared("costs", several(NUMBER)),
             exact_up_to=since(2, COUNT),
             sample_size=since(3, COUNT),
+            learned=since(3, optional(_LEARNED)),
         ),
         fitting.model,
         "a prototype does not fit its model",

@@ -38,6 +38,8 @@ _START_RANGES = (0.5, 0.4, 0.3)
 # Multiplicative steps can neither revive a weight of zero nor part equal prototypes.
 _LEAST_SHRINKAGE, _MOST_SHRINKAGE = 0.02, 0.9
 _DOMINANT = 0.6
+# Fewer objects do not show a type of their own.
+_OBJECTS_A_PROTOTYPE = 5
 _AS_IT_IS = Geometry("given", 1.0)
 Trainer = Callable[
     [Dissimilarities, Indices, NDArray[Any], Geometry, Indices, np.random.Generator, Heartbeat],
@@ -119,7 +121,9 @@ def learn_classifier(
         data: Dissimilarities, codes: Indices, geometry: Geometry, count: int
     ) -> Iterator[Callable[[], Model]]:
         rng = np.random.default_rng(seed)
-        counts = np.broadcast_to(count if per_class is None else per_class, len(classes))
+        sizes = np.bincount(codes[codes >= 0], minlength=len(classes))
+        automatic = np.clip(sizes // _OBJECTS_A_PROTOTYPE, 1, count)
+        counts = automatic if per_class is None else np.broadcast_to(per_class, len(classes))
         return trainer(data, codes, classes, geometry, counts, rng, reporter.heartbeat)
 
     def try_out(data: Dissimilarities, codes: Indices, geometry: Geometry, count: int) -> Model:

@@ -10,10 +10,9 @@ from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.matrix import limits
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import silent
-from explorer.learning.classifier import has_one_each, pruned
+from explorer.learning.classifier import pruned
 from explorer.learning.costs import importances
 from explorer.learning.deciding_cases import Reduction
-from explorer.learning.methods import METHODS
 from explorer.learning.solvers import Reporter
 
 
@@ -72,16 +71,14 @@ def turned_outlines(per_class, seed):
     return X / np.linalg.norm(X, axis=1, keepdims=True), y
 
 
-def test_prototypes_catch_up_where_the_nearest_neighbour_beats_a_few():
+def test_few_prototypes_match_the_nearest_neighbour_where_a_class_has_no_useful_mean():
     (X, y), (new, new_y) = turned_outlines(8, 1), turned_outlines(50, 2)
     D, rows = cdist(X, X), cdist(new, X)
     nearest = np.mean(y[rows.argmin(axis=1)] == new_y)
-    few = RelationalGLVQ(3).fit(D, y).score(rows, new_y)
+    plain = RelationalGLVQ(3, geometry="given").fit(D, y).score(rows, new_y)
     fitted = RelationalGLVQ().fit(D, y)
-    assert fitted.score(rows, new_y) > (few + nearest) / 2 > few + 0.02
-    # Confidences are calibrated on models of the same kind.
-    relearn = METHODS["RelationalGLVQ"].relearner(fitted.get_params(), fitted.model_)
-    assert has_one_each(fitted.model_) and has_one_each(relearn(DenseMatrix(D), y, silent))
+    assert fitted.score(rows, new_y) > (plain + nearest) / 2 > plain + 0.02
+    assert len(fitted.prototype_labels_) <= 2 * 30
 
 
 def test_single_cases_are_nearly_the_best_of_all_combinations():

@@ -8,10 +8,10 @@ from explorer import RelationalGLVQ, RelationalNeuralGas
 from explorer.core.geometry import Geometry
 from explorer.core.matrix import mixing
 from explorer.core.matrix.stored import DenseMatrix
-from explorer.learning.classifier import validation_splits
 from explorer.learning.costs import GLVQCost
 from explorer.learning.mixtures import Mixtures, Pool
 from explorer.learning.neural_gas import majority_labels
+from explorer.learning.search import validation_splits
 from explorer.learning.solvers import evaluate
 
 

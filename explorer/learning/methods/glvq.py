@@ -262,7 +262,12 @@ def _define_estimator() -> type:
                 return neural_gas.METHOD.estimator(_GUIDES_A_CLASS, **shared)
             if as_guide and isinstance(self.prototypes_per_class, str):
                 self.prototypes_per_class = _GUIDES_A_CLASS
-            if as_guide and self.geometry == "auto" and self.metric == "precomputed":
+            if self.geometry == "learned":
+                raise InputError(
+                    "A geometry is learned from all objects at once, and patches see only some. "
+                    "Leave out one of the two settings; landmarks serve large data too."
+                )
+            if self.geometry == "auto" and self.metric == "precomputed":
                 self.geometry = "given"
             return self
 

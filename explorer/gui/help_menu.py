@@ -46,6 +46,8 @@ WORDS = {
     "The classifier then rests on nothing else.",
     "Margin": "How clearly an object belongs to its prototype rather than to the best rival from "
     "another class: 0% is a tie.",
+    "Learned geometry": "A way to compare objects that training has fitted to your classes. It "
+    "belongs to one model and has its own unit. The matrix, clusters and group tests never use it.",
     "Training fit": "The share of the training objects that get their own class. It flatters. "
     "For the accuracy on new objects, use the Evaluation tab or a check set.",
     "Cross-validation": "Training on most of the objects and testing on the rest, in turn, until "

@@ -11,6 +11,7 @@ from explorer.charts.words.scores import (
     NOT_TESTED,
     TRAINING_FIT,
     cautions,
+    fit_meaning,
     gain_text,
     score_text,
 )
@@ -62,7 +63,7 @@ class ModelList(QWidget):
             lambda row: f"{state.title_of(row)} {_brief(models[row])}",
             tooltip=lambda row: models[row].summary,
         )
-        score = Column("Fit", fit, TRAINING_FIT, width=8, tooltip=lambda _: TRAINING_FIT)
+        score = Column("Fit", fit, TRAINING_FIT, width=8, tooltip=lambda row: fit_meaning(models[row].model))
         self.table.show_rows(
             len(models), [name, score] if any(map(fit, range(len(models)))) else [name]
         )
@@ -82,9 +83,8 @@ class ScorePanel(QWidget):
         self._check_title = label(role="quiet")
         self._check = frame(column(self._check_title, self.check, spacing=0))
         self._check.setToolTip(tip(CHECK_SCORE))
-        fit = frame(column(label("Training fit", "quiet"), self.training, spacing=0))
-        fit.setToolTip(tip(TRAINING_FIT))
-        self._figures = frame(row(fit, self._check, STRETCH, spacing=16))
+        self._fit = frame(column(label("Training fit", "quiet"), self.training, spacing=0))
+        self._figures = frame(row(self._fit, self._check, STRETCH, spacing=16))
         self.cautions = label(role="problem", wrap=True)
         self.set_aside = button(
             "Set aside a check set",
@@ -135,6 +135,7 @@ class ScorePanel(QWidget):
         hidden = scores.check is not None and (state.hides_check or dragging)
         untested = scores.check is None and state.trained is not None and state.trained.by_hand
         self.training.setText(score_text(scores.training))
+        self._fit.setToolTip(tip(fit_meaning(readout.model if readout else None)))
         self.check.setText("hidden" if hidden else score_text(scores.check) or "not tested")
         title = "Check (watched)" if scores.check_watched else "Check set"
         self._check_title.setText("On new objects" if untested else title)

@@ -10,7 +10,7 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.matrix.building import overlaid
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
@@ -24,6 +24,7 @@ from explorer.study.data_edits import AS_OPENED, DataEdits, edited, nobody
 from explorer.study.document import Document
 from explorer.study.map_cache import NEAREST, MapCache, places_to_try
 from explorer.study.readout import Readout, class_codes, keeping_names, read
+from explorer.study.relearning import for_more_objects, has_other_cases, relearned
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel, context_of
 
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 _JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
 _OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
 _UNCHANGED = "The new objects had nothing to teach the model, which is unchanged."
+_PLACING = "Placing the new objects"
+_RELEARNED = " The geometry was learned again, with the new objects."
 _BY_HAND = "The prototypes stay as you edited them. Refine lets those that are not pinned learn."
 
 
@@ -150,9 +153,10 @@ def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) ->
         clusters = trained.clusters and _clusters(
             trained.clusters, base.dissimilarities, anchors, within(progress, 0.55, 0.55)
         )
+        model = for_more_objects(trained.model, base, lambda: progress(Step(0.55, _PLACING)))
         return replace(
             trained,
-            model=replace(trained.model, n_objects=len(base)),
+            model=model,
             base=grown(trained.base),
             edits=replace(own, excluded=np.union1d(own.excluded, new)),
             clusters=clusters,
@@ -187,25 +191,35 @@ def _taught(
         return trained, _JOINED
     if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
         return trained, _OTHER_CLASSES
-    knowing, context = context_of(trained, data)
     if not checked:
         # It has seen the check set already, and would lose those of its objects that are in it.
-        context = replace(context, usable=data.active)
+        data = replace(data, held_out=None)
+    codes = data.classes.codes
+    teaching = data.trainable & (codes >= 0)
+    if relearns := bool(trained.model.learned and teaching[first:].any()):
+        if len(np.unique(codes[teaching])) < 2:
+            return trained, _OTHER_CLASSES
+        trained = relearned(trained, data, within(progress, 0, 0.5))
+    knowing, context = context_of(trained, data)
     held = _all_pinned(knowing) if trained.by_hand else knowing
-    model = extended(held, context, first, trained.is_classifier, progress)
+    model = extended(held, context, first, trained.is_classifier, within(progress, 0.5 * relearns, 1))
     if trained.by_hand:
         added = [p for p in model.prototypes if knowing.index_of(p.id) is None]
         model = replace(model, prototypes=(*knowing.prototypes, *added)) if added else knowing
     edits = replace(trained.edits, excluded=trained.edits.excluded[trained.edits.excluded < first])
-    if model is knowing:
+    if model is knowing and not relearns:
         return replace(trained, edits=edits), _BY_HAND if trained.by_hand else _UNCHANGED
     if not checked:
         # It may now have learned from objects that some check set holds.
         edits = replace(edits, check=nobody())
     note = _BY_HAND if trained.by_hand else "The model has learnt from the new objects."
+    note += _RELEARNED * relearns
     if fresh := model.classes[np.setdiff1d(model.labels, knowing.labels)].tolist():
         note += f" It has new prototypes for {listed(fresh)}."
-    return replace(trained, model=keeping_names(knowing, model), edits=edits), note
+    trained = replace(trained, model=keeping_names(knowing, model), edits=edits)
+    if relearns and has_other_cases(trained):
+        trained = relearned(trained, data, within(progress, 1, 1))
+    return trained, note
 
 
 def _all_pinned(model: Model) -> Model:

@@ -71,7 +71,7 @@ def prototype_side(readout: Readout, index: int, count: int, role: str = "Protot
 
 
 def between(readout: Readout, one: int, other: int) -> float:
-    """Compute the dissimilarity of two prototypes, in the unit of the user's matrix."""
+    """Compute the dissimilarity of two prototypes, in the unit of `Readout.dissimilarity`."""
     second = readout.model.prototypes[other]
     value = readout.assignment.values[one, second.support] @ second.weights - second.spread
     return float(readout.model.geometry.invert(value))

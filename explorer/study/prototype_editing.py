@@ -9,16 +9,17 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.errors import InputError
 from explorer.core.palette import ClassStyle, class_styles_of
-from explorer.core.progress import Progress, silent
+from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted
 from explorer.learning.editing import edits
 from explorer.learning.editing.dragging import Drag
 from explorer.learning.editing.refining import refined
 from explorer.learning.editing.weighting import Context
 from explorer.learning.model import NO_CLASS, Model
-from explorer.study.data_edits import nobody
+from explorer.study.data_edits import edited, nobody
 from explorer.study.document import Document, Draft, ObjectList
 from explorer.study.readout import Readout, keeping_names
+from explorer.study.relearning import has_other_cases, has_other_data, relearned
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel, context_of, knowing, with_fields
 
@@ -269,6 +270,8 @@ class PrototypeEditing(Document):
     def refine(self, progress: Progress = silent) -> None:
         """Train on from the edited prototypes, with the data as it is now.
 
+        A learned geometry is learned again if that data has changed.
+
         Parameters
         ----------
         progress : callable, optional
@@ -295,14 +298,23 @@ class PrototypeEditing(Document):
             The refined model.
         """
         state = self.state
-        model, context, readout = _editable(state, self.readout_of(state))
-        assert state.trained
+        model, _, readout = _editable(state, self.readout_of(state))
+        trained, data = state.trained, readout.data
+        assert trained
         if len(model.classes) and (readout.labels < 0).all():
             raise InputError(
                 "This model was made for other classes than the data has now. Train a new one."
             )
-        model = refined(model, context, state.trained.is_classifier, progress)
-        return Draft(state, replace(state.trained, model=model, base=state.base, edits=state.edits))
+        start, stop = 0.0, 0.9 if model.learned and trained.sparsity else 1.0
+        if model.learned and has_other_data(state, self._when_learned(trained)):
+            start = 0.1 if trained.sparsity else 0.6
+            trained = relearned(trained, data, within(progress, 0, start))
+        model, context = context_of(trained, data)
+        model = refined(model, context, trained.is_classifier, within(progress, start, stop))
+        trained = replace(trained, model=model, base=state.base, edits=state.edits)
+        if has_other_cases(trained):
+            trained = relearned(trained, data, within(progress, stop, 1))
+        return Draft(state, trained)
 
     def adopt_refined(self, draft: Draft) -> None:
         """Put a refined model in place of the current one.
@@ -320,6 +332,11 @@ class PrototypeEditing(Document):
         self._require_unchanged(draft, "Refine again.")
         state = self.state.with_trained(_having_seen(draft.trained, draft.before))
         self.history.push("Refine", state, refines=True)
+
+    def _when_learned(self, trained: TrainedModel) -> TrainedModel:
+        """Find the model as it was when it got its geometry. Edits may forget its check set."""
+        earlier = (each for entry in self.history.entries for each in entry.state.models)
+        return next(each for each in earlier if each.model.learned is trained.model.learned)
 
     def _keep_style(self, before: Readout, index: int, name: str) -> None:
         """Tie a colour to a new name, so that it stays when tuning reorders the clusters."""
@@ -342,7 +359,11 @@ class PrototypeEditing(Document):
         assert state.trained
         if changes_decisions:
             model = keeping_names(state.trained.model, model)
-            by_hand = _having_seen(replace(state.trained, model=model, by_hand=True), state)
+            by_hand = replace(state.trained, model=model, by_hand=True)
+            if has_other_cases(by_hand):
+                # From the data that it was trained on, so that the edit changes nothing else.
+                by_hand = relearned(by_hand, edited(by_hand.base, by_hand.edits))
+            by_hand = _having_seen(by_hand, state)
             self.history.push(text, self._hiding_check(state.with_trained(by_hand)))
         else:
             self.history.push(text, state.with_trained(replace(state.trained, model=model)))

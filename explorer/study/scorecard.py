@@ -12,6 +12,7 @@ from explorer.learning.evaluation.results import NOT_JUDGED, CrossValidation, Fo
 from explorer.learning.model import Model
 from explorer.study.data_edits import before_cleaning, changed_labels, excluded_objects
 from explorer.study.readout import Readout, class_codes, read
+from explorer.study.relearning import for_more_objects
 
 _NEARLY_WHOLE = 0.9
 # Each step of a drag is scored, and must not compare all labels again.
@@ -138,7 +139,7 @@ def check_result(readout: Readout, name: str) -> CrossValidation | None:
 def gain_over(earlier: Model, readout: Readout) -> Gain:
     """Compare a model with an earlier form of it, on the labelled objects of the check set."""
     data, known = readout.data, readout.data.classes.codes
-    before = read(data, replace(earlier, n_objects=len(data)), None, readout)
+    before = read(data, for_more_objects(earlier, data), None, readout)
     judged = np.flatnonzero(data.in_check & data.active & (known >= 0))
     was, now = ((r.labels[r.winners] == known)[judged].astype(int) for r in (before, readout))
     units = judged if data.group_codes is None else data.group_codes[judged]

@@ -128,9 +128,12 @@ def _suggestions(
         idle = idle_prototypes(own, values, own_context)
         found += [_idle(readout, each, state.current) for each in idle]
         if (readout.labels >= 0).any():
-            model, context, classes = own, own_context, own.classes.tolist()
-            groups = error_groups(model, values, context, within(progress, 0.1, 0.4))
-            found += [_error_group(classes[group.label], group) for group in groups]
+            groups = error_groups(own, values, own_context, within(progress, 0.1, 0.4))
+            roughly = bool(own.learned and trained.sparsity)
+            found += [_error_group(str(own.classes[g.label]), g, roughly) for g in groups]
+            # A learned geometry was shaped by the very labels that are in doubt.
+            if not own.learned:
+                model, context, classes = own, own_context, own.classes.tolist()
     if len(data.classes.names) > 1:
         suspects = suspect_labels(model, context, within(progress, 0.4, 1))
         by_group: dict[int, list[SuspectLabel]] = {}
@@ -285,13 +288,15 @@ def _idle(readout: Readout, idle: Idle, model: int | None) -> Suggestion:
     return Suggestion("idle", title, reason, "Delete", delete, prototype=idle.index, about=about)
 
 
-def _error_group(label: str, group: ErrorGroup) -> Suggestion:
+def _error_group(label: str, group: ErrorGroup, roughly: bool) -> Suggestion:
+    """Offer a prototype. The gain is known `roughly` if the geometry will follow its cases."""
+    mended = "about " * roughly + counted(group.fixed, "error")
     objects = tuple(int(index) for index in group.objects)
     cost = f", and spoil {group.broken}" if group.broken else ""
     return Suggestion(
         "pocket",
         f"A pocket of errors in {class_phrase(label)}",
-        f"A prototype of these {len(objects)} would mend {counted(group.fixed, 'error')}{cost}.",
+        f"A prototype of these {len(objects)} would mend {mended}{cost}.",
         "Add a prototype",
         lambda study: study.add_prototype(objects, label),
         objects,

@@ -58,7 +58,8 @@ def exemplar_plot(readout: Readout, count: int, progress: Progress = silent) -> 
         if readout.prototypes_decide
         else "cluster’s most central members"
     )
-    caption = f"Each {owner}, nearest first, with their dissimilarity to the prototype."
+    where = " in the learned geometry, which has its own unit" * bool(readout.model.learned)
+    caption = f"Each {owner}, nearest first, with their dissimilarity to the prototype{where}."
     return _Sheet(readout, lambda at: readout.exemplars(at, count), figure, caption, progress).plot
 
 

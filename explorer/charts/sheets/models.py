@@ -6,7 +6,8 @@ import numpy as np
 
 from explorer.charts.sheets.evaluation import ORIGINAL, share
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
-from explorer.charts.words.scores import TRAINING_FIT, cautions
+from explorer.charts.words.descriptions import unit_note
+from explorer.charts.words.scores import cautions, fit_meaning
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
@@ -26,6 +27,12 @@ def _shortened(values: Floats) -> Floats:
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
     return single if np.allclose(single, values, atol=0, equal_nan=True) else values
+
+
+def _dissimilarities(readout: Readout, values: Floats) -> Cells:
+    """The title names a learned geometry, since a CSV file has no other place to say so."""
+    title = "learned dissimilarity" if readout.model.learned else "dissimilarity"
+    return Cells(title, _shortened(values), figure, unit_note(readout.model))
 
 
 def yes_or_no(flags: Iterable[object]) -> list[str]:
@@ -56,7 +63,7 @@ def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sh
         won = readout.assignment.values[readout.winners, np.arange(len(data))]
         columns += [
             Cells("prototype", winners),
-            Cells("dissimilarity", _shortened(readout.model.geometry.invert(won)), figure),
+            _dissimilarities(readout, readout.model.geometry.invert(won)),
             Cells("rival", named(readout.names, readout.rivals)),
             Cells("margin", readout.margins.astype(np.float32), figure),
         ]
@@ -108,10 +115,10 @@ def exemplar_sheet(readout: Readout, count: int) -> Sheet:
         for chosen in [readout.model.prototypes[at]]
     ]
     ranks = [rank + 1 for cases in found for rank in range(len(cases.objects))]
-    values = _shortened(np.concatenate([cases.values for cases in found]))
+    values = np.concatenate([cases.values for cases in found])
     first, *rest = _pairs(readout, prototypes, objects)
     figures = (
-        Cells("dissimilarity", values, figure),
+        _dissimilarities(readout, values),
         Cells("weight", np.array(weights, np.float32), figure),
     )
     columns = (first, Cells("rank", ranks, whole), *rest, *figures)
@@ -137,7 +144,8 @@ def fit_sheet(state: State, readout: Readout) -> Sheet:
     if card.relabelled or card.excluded:
         originals = [score.original for score in scores.values()]
         columns.append(Cells("on the originals", originals, share, ORIGINAL))
-    note = " ".join([f"Training fit: {TRAINING_FIT}", *cautions(state, card, advising=False)])
+    meaning = fit_meaning(readout.model)
+    note = " ".join([f"Training fit: {meaning}", *cautions(state, card, advising=False)])
     return Sheet("Scores", tuple(columns), note)
 
 

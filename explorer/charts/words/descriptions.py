@@ -7,7 +7,7 @@ from explorer.core.wording import class_phrase, counted, figure, listed, percent
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.clusters.found import Found
-from explorer.learning.model import NO_CLASS
+from explorer.learning.model import NO_CLASS, Model
 from explorer.study.clusters import Clusters
 from explorer.study.comparison import Side, between
 from explorer.study.readout import Readout
@@ -21,10 +21,19 @@ FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are 
 _SAME_SIGMA = 1.25
 _COMMONEST = 3
 LOCAL_SCALE = "In the local geometry these figures level off, so compare them only with each other."
+LEARNED_SCALE = (
+    "Dissimilarities to a prototype are in the learned geometry, not in the unit of your measure. "
+    "Compare them only with each other."
+)
 NEGATIVE_DISSIMILARITY = (
     "A value below zero means “very close”. A prototype is a blend of objects, and with "
     "dissimilarities that are not plain distances in space, a blend can come out nearer than zero."
 )
+
+
+def unit_note(model: Model) -> str:
+    """Say that a model's dissimilarities are not in the user's unit; nothing if they are."""
+    return LEARNED_SCALE if model.learned else ""
 
 
 def cluster_cautions(clusters: Clusters, advising: bool = True) -> list[str]:
@@ -179,12 +188,13 @@ def verdict(readout: Readout, index: int) -> str:
         how = "Misclassified" if readout.misclassified[index] else "Classified"
         text = f"{how} as {name}, because its nearest prototype is {nearest}."
         other = "The best rival from another class"
+    scale = LOCAL_SCALE if readout.model.geometry.kind == "rbf" else unit_note(readout.model)
     if rival < 0:
-        return text
+        return f"{text} {scale}".strip()
     behind = figure(float(readout.dissimilarity(rival, index)))
     margin = percent(readout.margins[index], 1)
-    scale = f" {LOCAL_SCALE}" * (readout.model.geometry.kind == "rbf")
-    return f"{text} {other} is {readout.names[rival]}, at {behind}: a margin of {margin}.{scale}"
+    text += f" {other} is {readout.names[rival]}, at {behind}: a margin of {margin}."
+    return f"{text} {scale}".strip()
 
 
 def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]) -> str:
@@ -197,9 +207,11 @@ def comparison_summary(data: Dataset, readout: Readout | None, sides: list[Side]
             return verdict(readout, int(first.support[0]))
         apart = between(readout, first.prototype, second.prototype)
         subject = "These two" if readout.prototypes_decide else "Their most central members"
+        is_negative = apart < 0 and first.name != second.name
+        note = unit_note(readout.model) or NEGATIVE_DISSIMILARITY * is_negative
         return (
             f"{subject} are {figure(apart)} apart. Choose any others, or select an object to see "
-            "it beside its winner and its rival."
-        ) + (f" {NEGATIVE_DISSIMILARITY}" if apart < 0 and first.name != second.name else "")
+            f"it beside its winner and its rival. {note}"
+        ).strip()
     apart = data.dissimilarities.block(first.support, second.support)[0, 0]
     return f"The first two are {figure(float(apart))} apart."

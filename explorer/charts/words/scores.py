@@ -3,12 +3,18 @@
 import numpy as np
 
 from explorer.core.wording import counted, percent
+from explorer.learning.model import Model
 from explorer.study.scorecard import Gain, Score, Scorecard
 from explorer.study.state import State
 
 TRAINING_FIT = (
     "The share of the training objects that get their own class. It flatters: expect less on new "
     "objects."
+)
+_LEARNED_FIT = (
+    "The share of the training objects that get their own class, each placed in the learned "
+    "geometry as if its class were unknown. It is no test: the prototypes and the choice of "
+    "geometry have seen them, so it may still flatter."
 )
 CHECK_SCORE = (
     "The share of the check set that gets its own class. Training never saw those objects."
@@ -18,6 +24,11 @@ NOT_TESTED = (
     "check set."
 )
 _CHANCE = 0.05
+
+
+def fit_meaning(model: Model | None) -> str:
+    """Say what a model's training fit is."""
+    return _LEARNED_FIT if model and model.learned else TRAINING_FIT
 
 
 def score_text(score: Score | None) -> str:

@@ -11,6 +11,7 @@ from explorer.charts.sheets.evaluation import share
 from explorer.charts.sheets.models import cluster_score_sheet
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.charts.words.descriptions import (
+    LEARNED_SCALE,
     NEGATIVE_DISSIMILARITY,
     class_name,
     cluster_cautions,
@@ -19,7 +20,7 @@ from explorer.charts.words.descriptions import (
     purity_text,
     why_markers_differ,
 )
-from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, cautions, score_text
+from explorer.charts.words.scores import CHECK_SCORE, cautions, fit_meaning, score_text
 from explorer.core.progress import Progress, Step, within
 from explorer.core.wording import counted, figure, percent
 from explorer.data.kinds.kind import Painter
@@ -73,6 +74,7 @@ def _prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progr
         f"first, with their dissimilarity in brackets. {painter.explanation if painter else ''}"
     )
     blocks: list[Block] = [Text(lead.strip(), "lead")]
+    blocks += [Text(LEARNED_SCALE, "aside")] * bool(readout.model.learned)
     blocks += [Text(NEGATIVE_DISSIMILARITY, "aside")] * negative
     return [*blocks, Cards(cards), *([_sheet(readout, rest, rows)] if rest else [])]
 
@@ -151,7 +153,7 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
         blocks += _cluster_scores(showing, trained.clusters, within(progress, 0, 0.6))
     else:
         named = (
-            ("Training fit", scores.training, TRAINING_FIT),
+            ("Training fit", scores.training, fit_meaning(trained.model)),
             ("Check score", scores.check, CHECK_SCORE),
         )
         facts = [Fact(title, score_text(score), text) for title, score, text in named if score]

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QWidget
 
 from explorer.charts.words.descriptions import (
+    LEARNED_SCALE,
     NEGATIVE_DISSIMILARITY,
     class_mix,
     constraints,
@@ -48,6 +49,7 @@ _DECIDING_EXPLANATION = (
 )
 _PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
 _CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
+_LEARNED_UNIT = "In the learned geometry, not in your measure’s unit."
 _NEIGHBOURS = 5
 _METADATA_ROWS = 8
 
@@ -121,6 +123,7 @@ class ExemplarCard(QWidget):
         self.count.valueChanged.connect(workspace.set_exemplar_count)
         self.exemplars = CaseList(workspace, "Exemplars")
         self.negative = label(NEGATIVE_DISSIMILARITY, "quiet", wrap=True)
+        self.unit = label(_LEARNED_UNIT, "quiet", tooltip=LEARNED_SCALE, wrap=True)
         self.borderline = CaseList(workspace, "Borderline members", self._borderline_text)
         self.deciding = CaseList(workspace, "Deciding cases", percent)
         self._deciding = frame(
@@ -140,7 +143,8 @@ class ExemplarCard(QWidget):
                 self._profile,
                 self._deciding,
                 row(heading("Exemplars", explanation), STRETCH, self.count),
-                *(self.exemplars, self.negative, self._borderline_heading, self.borderline),
+                *(self.exemplars, self.unit, self.negative),
+                *(self._borderline_heading, self.borderline),
             )
         )
         self.setLayout(column(self._top, self.summary, self._body, STRETCH, margin=10, spacing=3))
@@ -196,6 +200,7 @@ class ExemplarCard(QWidget):
             )
             objects, weights = readout.described_by(prototype)
             self.profile.show_picture(partial(painter.profile, objects, weights, code))
+        self.unit.setVisible(readout.model.learned is not None)
         self.negative.setVisible(bool((exemplars.values < 0).any()))
         self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE), first)
         self._borderline_heading.setVisible(self.borderline.row_count() > 0)

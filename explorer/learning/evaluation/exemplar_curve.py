@@ -39,7 +39,7 @@ def accuracy_against_k(
     progress: Progress = silent,
     by_fold: Sequence[Dissimilarities] = (),
 ) -> ExemplarCurve:
-    """Train the learner's full model once a fold, and reduce it to each K by each rule."""
+    """Score the learner's full model, and its reduction to each K by each rule."""
     if not all(isinstance(k, int | np.integer) and k >= 1 for k in ks):
         raise InputError(f"The values of K are {list(ks)}. Give whole numbers of 1 or more.")
     problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds, by_fold)
@@ -84,13 +84,31 @@ def _curves(
             full.set_params(n_exemplars=None, median=False)
         optimise = get_tags(full).target_tags.required
         variants = 1 + len(ks) * (2 if optimise else 1)
-        methods.append(Method(name, partial(_predict_reduced, full, ks, optimise), variants))
+        if optimise and full.get_params().get("geometry") in ("auto", "learned"):
+            predict = partial(_predict_retrained, full, ks)
+        else:
+            predict = partial(_predict_reduced, full, ks, optimise)
+        methods.append(Method(name, predict, variants))
     curves = []
     for trial in run_trials(problem, methods, progress):
         whole, *reduced = (problem.folds.score(p == problem.codes) for p in trial.predicted)
         nearest, optimised = tuple(reduced[: len(ks)]), tuple(reduced[len(ks) :])
         curves.append(ExemplarCurve(ks, whole, nearest, optimised, problem.folds))
     return curves
+
+
+def _predict_retrained(learner: Any, ks: tuple[int, ...], fold: Fold, progress: Progress) -> Indices:
+    """Train for each K and rule anew: a full model's geometry needs all objects, not just K."""
+    learners = [learner] + [
+        clone(learner).set_params(n_exemplars=k, exemplar_rule=rule)
+        for rule in ("nearest", "optimised")
+        for k in ks
+    ]
+    predicted = []
+    for done, each in enumerate(learners):
+        stage = within(progress, done / len(learners), (done + 1) / len(learners))
+        predicted.append(fold.classify(fold.learn(each, stage)))
+    return np.array(predicted)
 
 
 def _predict_reduced(

@@ -63,7 +63,9 @@ class ModelList(QWidget):
             lambda row: f"{state.title_of(row)} {_brief(models[row])}",
             tooltip=lambda row: models[row].summary,
         )
-        score = Column("Fit", fit, TRAINING_FIT, width=8, tooltip=lambda row: fit_meaning(models[row].model))
+        score = Column(
+            "Fit", fit, TRAINING_FIT, width=8, tooltip=lambda row: fit_meaning(models[row].model)
+        )
         self.table.show_rows(
             len(models), [name, score] if any(map(fit, range(len(models)))) else [name]
         )

@@ -202,7 +202,9 @@ def _taught(
         trained = relearned(trained, data, within(progress, 0, 0.5))
     knowing, context = context_of(trained, data)
     held = _all_pinned(knowing) if trained.by_hand else knowing
-    model = extended(held, context, first, trained.is_classifier, within(progress, 0.5 * relearns, 1))
+    model = extended(
+        held, context, first, trained.is_classifier, within(progress, 0.5 * relearns, 1)
+    )
     if trained.by_hand:
         added = [p for p in model.prototypes if knowing.index_of(p.id) is None]
         model = replace(model, prototypes=(*knowing.prototypes, *added)) if added else knowing

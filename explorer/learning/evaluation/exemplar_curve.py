@@ -97,7 +97,9 @@ def _curves(
     return curves
 
 
-def _predict_retrained(learner: Any, ks: tuple[int, ...], fold: Fold, progress: Progress) -> Indices:
+def _predict_retrained(
+    learner: Any, ks: tuple[int, ...], fold: Fold, progress: Progress
+) -> Indices:
     """Train for each K and rule anew: a full model's geometry needs all objects, not just K."""
     learners = [learner] + [
         clone(learner).set_params(n_exemplars=k, exemplar_rule=rule)

@@ -48,8 +48,8 @@ Trainer = Callable[
 """A function like `train_glvq`."""
 # A softer slope than training's also values the margins that no training object needed.
 _SOFTEN = 0.5
-# The share by which dropping prototypes may raise the cost.
-_ALLOWANCE = 0.005
+# Someone has to read the prototypes, so dropping some may raise the mean cost by this much.
+_ALLOWANCE = 0.003
 
 
 def train_glvq(
@@ -273,7 +273,7 @@ def pruned(
                 part[cells] = 1e30
         (own, next_own), (other, next_other) = values
         now = costs(own, other)
-        limit = limit or now.sum() * (1 + _ALLOWANCE)
+        limit = limit or now.sum() + _ALLOWANCE * len(codes)
         rises = np.bincount(nearest[0, 0], costs(next_own, other) - now, len(labels))
         rises += np.bincount(nearest[1, 0], costs(own, next_other) - now, len(labels))
         rises[~kept | (np.bincount(labels, kept)[labels] == 1)] = np.inf

@@ -12,9 +12,14 @@ import sys
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 
 from explorer import RelationalGLVQ
 from explorer.core.matrix.stored import DenseMatrix
@@ -61,6 +66,21 @@ def speed():
     ours = best_time(lambda: cross_validate(*data, learners, folds, baselines=False), 3)
     what = f"all ten folds, 3 a class, given, {worker_count()} threads"
     report(what, f"{ours:.2f} s, {peer / ours:.1f}x", "1x; try for 2x")
+
+
+def tuned_svm():
+    """Ten folds of 700-object matrices, beside an SVM that is tuned over nine points in each."""
+    for name in ("cardiotocography-10class", "letter", "pendigits", "statlog-vehicle-silhouettes"):
+        stored = np.load(reference() / "data" / "field" / f"{name}.npz")
+        D = squareform(pdist(scale(stored["X"])))
+        classes, codes = np.unique(stored["y"], return_inverse=True)
+        data = DenseMatrix(D), codes, classes, None
+        work = partial(cross_validate, *data, {"GLVQ": RelationalGLVQ()}, folds_of(data, 1), False)
+        search = GridSearchCV(SVC(kernel="precomputed"), {"C": np.logspace(-1, 3, 9)})
+        kernel = np.exp(-((D / np.median(D)) ** 2))
+        peer = best_time(partial(cross_val_score, search, kernel, codes, cv=10), 2)
+        ours = best_time(work, 2)
+        report(name, f"{ours:.2f} s against {peer:.2f} s, {peer / ours:.1f}x", "2x")
 
 
 def default():
@@ -117,7 +137,7 @@ def table():
         report(title, " | ".join(f"{score.mean:.3f} ({score.spread:.3f})" for score in scores))
 
 
-PARTS = {part.__name__: part for part in (speed, default, baselines, response, table)}
+PARTS = {part.__name__: part for part in (speed, tuned_svm, default, baselines, response, table)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

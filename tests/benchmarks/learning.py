@@ -20,10 +20,11 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from explorer import RelationalGLVQ, RelationalNeuralGas
+from explorer import RelationalGLVQ, RelationalNeuralGas, Study, load
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.copies import copy_codes
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
+from tests.benchmarks.large_data import write_strings
 
 PEER_FOLDS = 5
 SHUFFLES = 4
@@ -72,7 +73,7 @@ def report_shuffles(what, estimator, target=""):
 
 
 def glvq():
-    report_shuffles("GLVQ, defaults", RelationalGLVQ(), "mean 0.964, least 0.96")
+    report_shuffles("GLVQ, defaults", RelationalGLVQ(), "mean 0.970")
 
 
 def gas():
@@ -80,7 +81,7 @@ def gas():
 
 
 def exemplars():
-    for k, target in [(1, "0.902"), (3, "0.945")]:
+    for k, target in [(1, "0.902"), (3, "0.950")]:
         nearest = RelationalGLVQ(3, k, "nearest", geometry="given")
         report_shuffles(f"3 a class, nearest exemplars, K={k}", nearest)
         report_shuffles(f"3 a class, optimised exemplars, K={k}", RelationalGLVQ(3, k), target)
@@ -126,10 +127,23 @@ def memory():
         report(repr(estimator), f"{peak / (4 * D.size):.3f} float32 copies", "1.1")
 
 
+def large():
+    """Training through a study, on generated strings that are measured against landmarks."""
+    with tempfile.TemporaryDirectory() as folder:
+        for n in (25_000, 50_000, 100_000):
+            study = Study(load(write_strings(Path(folder) / f"{n}.csv", n)))
+            tracemalloc.start()
+            start = time.process_time()
+            study.train(RelationalGLVQ())
+            seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            report(f"{n:,} strings", f"{seconds:.1f} s, {peak / 1e9:.2f} GB", "linear, within 2 GB")
+
+
 def suite():
     names = sorted(path.stem for path in (reference() / "data" / "suite").glob("*.npz"))
     scores = [report_accuracy(n, RelationalGLVQ(), *shuffled_suite_set(n)[:2]) for n in names]
-    report("mean over the suite", f"{np.mean(scores):.4f}", "0.915")
+    report("mean over the suite", f"{np.mean(scores):.4f}", "0.930")
 
 
 def others():
@@ -149,7 +163,9 @@ def others():
         report_accuracy(name, RelationalGLVQ(), D, y, f"1-NN, {np.mean(y[nearest] == y):.4f}")
 
 
-PARTS = {part.__name__: part for part in (glvq, gas, exemplars, speed, memory, suite, others)}
+PARTS = {
+    part.__name__: part for part in (glvq, gas, exemplars, speed, memory, large, suite, others)
+}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

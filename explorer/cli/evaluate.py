@@ -4,6 +4,7 @@ import argparse
 import json
 from collections.abc import Callable
 from dataclasses import asdict
+from math import isnan
 from typing import Any
 
 from explorer.charts.sheets.catalogue import evidence_sheets, evidence_verdict
@@ -14,6 +15,7 @@ from explorer.cli.terminal import as_text, note_lines, progress_line
 from explorer.cli.train import gather
 from explorer.core.progress import within
 from explorer.learning.evaluation.group_results import GroupTest
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.methods.method import CLASSIFY
 from explorer.study.state import Evidence
@@ -92,9 +94,27 @@ def _table(table: PaperTable) -> dict[str, Any]:
     return {"paper_table": {"neural_gas": _curve(table.gas), "glvq": _curve(table.glvq)}}
 
 
+def _reliance(found: Reliance) -> dict[str, Any]:
+    def ranking(label: str | None) -> list[dict[str, Any]]:
+        row = found.row_of(label)
+        return [
+            {
+                "name": found.names[part],
+                "margin_lost": found.margin_lost[row, part],
+                "uncertainty": None if isnan(half := found.uncertainty[row, part]) else half,
+                "accuracy_lost": found.accuracy_lost[row, part],
+            }
+            for part in found.order(label)
+        ]
+
+    classes = {label: ranking(label) for label in found.tested_classes}
+    return {"reliance": {"model": ranking(None), "classes": classes, **_design(found.folds)}}
+
+
 _DESCRIBERS: dict[type, Callable[[Any], dict[str, Any]]] = {
     CrossValidation: _validation,
     ExemplarCurve: lambda curve: {"against_k": _curve(curve)},
     PaperTable: _table,
+    Reliance: _reliance,
     GroupTest: lambda test: {"permanova": asdict(test)},
 }

@@ -21,6 +21,7 @@ _PREFIXED = re.compile(r"(?:s?(?P<letter>[dkpcofgst])(?:__|:)|D_(?P<level>\d+)__
 _BETWEEN_RANKS = re.compile(r"[;|]|,(?=[a-z]:)")
 _CONFIDENCE = re.compile(r"\([\d.]+\)$")
 _UNNAMED = re.compile(r"\w?__|unassigned|unclassified|uncultured|na|", re.I)
+_BINOMIAL = re.compile(r"[A-Z][a-z]+[ _](?!bacterium)[a-z]{3,}(?=[ _])")
 _LINEAGE = re.compile(r"(.*[;|] ?)?(s?[dkpcofgst]|D_\d)__.*|[^;]+;[^;]*;.*|\w+(;__)+")
 
 
@@ -162,4 +163,30 @@ def feature_names(
     return tuple(
         id if not name else name if counts[name] == 1 else f"{name} ({id})"
         for id, name in zip(ids, names, strict=True)
+    )
+
+
+def short_names(titles: Sequence[str]) -> tuple[str, ...]:
+    """Name each lineage among the titles by its last rank, without a strain unless that is needed.
+
+    Names that still repeat get the number of their column.
+    """
+    ranks = [{at: name for at, name in _parts(t) if name} if is_lineage(t) else {} for t in titles]
+    depth = min(max((max(each) for each in ranks if each), default=0), _SPECIES)
+    names = [
+        _title([each.get(at, "") for at in range(max(depth, *each) + 1)]) if each else title
+        for each, title in zip(ranks, titles, strict=True)
+    ]
+    species = [
+        found[0] if each and (found := _BINOMIAL.match(name)) else name
+        for each, name in zip(ranks, names, strict=True)
+    ]
+    uses = Counter(species)
+    names = [
+        short if uses[short] == 1 else name for short, name in zip(species, names, strict=True)
+    ]
+    uses = Counter(names)
+    return tuple(
+        f"{name} (no. {at + 1})" if uses[name] > 1 and ranks[at] else name
+        for at, name in enumerate(names)
     )

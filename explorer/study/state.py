@@ -11,13 +11,14 @@ from explorer.data.copies import repeats_among
 from explorer.data.dataset import Dataset
 from explorer.data.labels import class_column_of
 from explorer.learning.evaluation.group_results import GroupTest
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.data_edits import AS_OPENED, DataEdits
 from explorer.study.map_cache import MapCache
 from explorer.study.trained import TrainedModel
 
 Kind = Literal["label", "idle", "pocket", "stray"]
-Result = TypeVar("Result", CrossValidation, ExemplarCurve, PaperTable, GroupTest)
+Result = TypeVar("Result", CrossValidation, ExemplarCurve, PaperTable, GroupTest, Reliance)
 CheckView = Literal["open", "hidden", "shown"]
 """A check score is open until the first edit, and hidden after each until the user asks for it."""
 
@@ -57,7 +58,7 @@ class Evidence(Generic[Result]):
     base: Dataset
     edits: DataEdits
     subject: str = ""
-    """The model of a curve, or the metadata column of a group test; empty for the classes."""
+    """The model of a curve or a ranking, or the metadata column of a group test; empty for the classes."""
     original: Result | None = None
     """The same on the labels and objects as opened, if any were changed or excluded."""
 

@@ -24,12 +24,19 @@ from explorer.charts.sheets.models import (
     prototype_sheet,
     weight_sheet,
 )
+from explorer.charts.sheets.reliance import (
+    class_reliance_sheet,
+    leading_sheet,
+    reliance_sheet,
+    reliance_verdict,
+)
 from explorer.charts.sheets.sheet import Sheet
 from explorer.charts.words.descriptions import FROM_LABELS
 from explorer.charts.words.groups import group_sheets, group_verdict
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import file_stem
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.clusters import Clusters, assess
 from explorer.study.readout import Readout, read
@@ -136,6 +143,8 @@ def _of_evidence(evidence: Evidence[Any], place: int) -> dict[str, tuple[str, Ca
             }
         case ExemplarCurve():
             return {"against-k": ("Accuracy against K", partial(curve_sheet, evidence))}
+        case Reliance():
+            return {"reliance": ("What the model relies on", partial(reliance_sheet, result))}
         case PaperTable():
             return {"paper-table": ("The paper’s table", partial(paper_sheet, evidence))}
     of = f" of {evidence.subject}" * bool(evidence.subject)
@@ -153,9 +162,11 @@ def _with_cautions(make: Callable[[], Sheet], cautions: list[str], progress: Pro
 
 
 def evidence_verdict(evidence: Evidence[Any]) -> str:
-    """Sum up a cross-validation or a test of groups in words. Other evidence has no verdict."""
+    """Sum up a cross-validation, a ranking or a test of groups in words; others have none."""
     if isinstance(result := evidence.result, CrossValidation):
         return accuracy_verdict(result, result.outcomes[0])
+    if isinstance(result, Reliance):
+        return reliance_verdict(result)
     return group_verdict(evidence) if evidence.is_group_test else ""
 
 
@@ -166,6 +177,8 @@ def evidence_sheets(evidence: Evidence[Any]) -> list[Sheet]:
             return [accuracy_sheet(evidence), class_sheet(result, result.outcomes[0])]
         case ExemplarCurve():
             return [curve_sheet(evidence)]
+        case Reliance():
+            return [leading_sheet(result), class_reliance_sheet(result)]
         case PaperTable():
             return [paper_sheet(evidence)]
     return group_sheets(evidence)

@@ -2,7 +2,10 @@
 
 from typing import Any, get_args
 
+import numpy as np
+
 from explorer.learning.evaluation.group_results import Adjustment, GroupTest, PairTest, Scheme
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import (
     CrossValidation,
     ExemplarCurve,
@@ -23,6 +26,7 @@ from explorer.study.archive.fields import (
     array,
     checked,
     choice,
+    finite_array,
     group,
     one_of,
     optional,
@@ -53,6 +57,19 @@ def _fits_validation(result: CrossValidation) -> bool:
 
 def _fits_curve(curve: ExemplarCurve) -> bool:
     return len(curve.nearest) == len(curve.ks) > 0 and len(curve.optimised) in (0, len(curve.ks))
+
+
+def _fits_reliance(found: Reliance) -> bool:
+    rows, count = 1 + len(found.classes), len(found.names)
+    losses = found.margin_lost, found.uncertainty, found.accuracy_lost
+    return (
+        all(table.shape == (rows, count) for table in losses)
+        and found.contrast.shape == (rows - 1, count)
+        and len(found.accuracy) == len(found.sizes) == rows
+        and count > 0
+        and found.sizes[1:].any()
+        and not np.isinf(found.uncertainty).any()
+    )
 
 
 def _fits_evidence(evidence: Evidence[Any]) -> bool:
@@ -111,6 +128,26 @@ record(
         _MISFIT,
     ),
 )
+record(
+    "reliance",
+    checked(
+        group(
+            Reliance,
+            noun=TEXT,
+            names=several(TEXT),
+            classes=several(TEXT),
+            margin_lost=finite_array(2),
+            uncertainty=array("f", 2),
+            accuracy_lost=finite_array(2),
+            contrast=finite_array(2),
+            accuracy=finite_array(),
+            sizes=array("i"),
+            folds=_FOLDS,
+        ),
+        _fits_reliance,
+        _MISFIT,
+    ),
+)
 _PAIR = group(
     PairTest,
     first=TEXT,
@@ -161,6 +198,7 @@ _RESULT = one_of(
         ExemplarCurve: "curve",
         PaperTable: "paper table",
         GroupTest: "group test",
+        Reliance: "reliance",
     }
 )
 EVIDENCE = record(

@@ -1,0 +1,121 @@
+"""The parts of objects that have a name: columns, taxa, and the peaks of spectra."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, silent
+from explorer.data.axes import on_axis
+from explorer.data.dataset import Dataset
+from explorer.data.kinds import kind_of
+from explorer.data.kinds.spectra import is_curve
+from explorer.data.objects import Objects, cells, is_table
+from explorer.data.recipes.curves import peak_width, smoothed
+from explorer.data.recipes.preparation import STEPS, prepared
+from explorer.data.recipes.replaying import as_table
+from explorer.data.taxonomy import short_names
+
+_MOST_PEAKS = 200
+# Of the highest peak. Lower bumps are the noise between peaks.
+_LEAST_PROMINENCE = 0.02
+# A Gaussian peak has all but vanished this many of its widths at half height from its top.
+_REACH = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Runs of neighbouring columns in the objects' table, each with a name."""
+
+    noun: str
+    names: tuple[str, ...]
+    edges: Indices
+    """Part `i` has the columns from `edges[i]` to before `edges[i + 1]`."""
+    amounts: Floats
+    """How much each object has of each part, (objects, parts); for a category, its code."""
+    is_amount: Mask
+    """Whether a part's values have an order, as categories do not."""
+    positions: Floats | None = None
+    """Where the table's columns lie on the axis of spectra."""
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+def has_parts(data: Dataset) -> bool:
+    """Tell whether the dissimilarities were measured from columns that the objects share."""
+    return bool(data.objects and data.recipe and kind_of(data.objects).is_tabular)
+
+
+def parts_of(data: Dataset, progress: Progress = silent) -> Parts:
+    """Divide a table into its columns, and curves into peaks and the stretches between them."""
+    if not has_parts(data):
+        raise InputError(
+            "These dissimilarities were not measured from columns, taxa or peaks, so there are "
+            "none to rank. Open a table of measurements or counts, or the spectra themselves."
+        )
+    assert data.objects
+    objects, kind = data.objects, kind_of(data.objects)
+    if kind.has_axis and is_curve(objects):
+        return _peaks_of(_cleaned(data, progress))
+    table = (as_table(data) if kind.has_axis else None) or objects
+    values, count = cells(table), len(table.items[0])
+    names = tuple(kind.column_title(table, column) for column in range(count))
+    noun = "peak" if kind.has_axis else kind.column_noun
+    if (not kind.has_axis and (short := short_names(names)) != names) or table.lineages:
+        names, noun = short, "taxon"
+    if is_composition(data):
+        totals = np.nansum(values, axis=1, keepdims=True)
+        values = values / np.where(totals > 0, totals, 1)
+    is_amount = ~np.isin(np.arange(count), list(table.levels))
+    return Parts(noun, names, np.arange(count + 1), values, is_amount, table.positions)
+
+
+def is_composition(data: Dataset) -> bool:
+    """Tell whether only the shares of a table's columns count, whatever a row's total."""
+    assert data.objects and data.recipe
+    plain = is_table(data.objects) and not (data.objects.levels or kind_of(data.objects).has_axis)
+    return plain and not {"relative", "clr"}.isdisjoint(data.recipe.steps)
+
+
+def _cleaned(data: Dataset, progress: Progress) -> Objects:
+    """The curves without their baseline. Derivatives would show each band as two."""
+    assert data.objects and data.recipe
+    steps = data.recipe.steps
+    if "baseline" in steps and not any(STEPS[s].is_signed or s == "peaks" for s in steps):
+        table = as_table(data)
+        assert table
+        return table
+    filling = ["fill"] * kind_of(data.objects).has_unknowns(data.objects)
+    cleaning = [*filling, "smooth", "baseline", *["align"] * ("align" in steps)]
+    return prepared(data.objects, cleaning, progress, span=data.recipe.span).objects
+
+
+def _peaks_of(curves: Objects) -> Parts:
+    """Find the peaks in how much the curves vary, so that those of a small class show too."""
+    from scipy.signal import find_peaks, peak_widths
+
+    values = cells(curves)
+    count, width = values.shape[1], peak_width(values)
+    profile = smoothed(values.std(axis=0)[None], width)[0]
+    tops, found = find_peaks(profile, prominence=_LEAST_PROMINENCE * profile.max())
+    tops = np.sort(tops[np.argsort(-found["prominences"], kind="stable")[:_MOST_PEAKS]])
+    valleys = [0, *(a + 1 + profile[a + 1 : b + 1].argmin() for a, b in pairwise(tops)), count]
+    reach = np.ceil(_REACH * np.maximum(peak_widths(profile, tops)[0], width)).astype(np.intp)
+    # A sliver between a peak and the next valley belongs to the peak.
+    starts = np.where(tops - 2 * reach < valleys[:-1], valleys[:-1], tops - reach)
+    stops = np.where(tops + 2 * reach >= valleys[1:], valleys[1:], tops + reach + 1)
+    edges = np.unique(np.concatenate([[0, count], starts, stops])).astype(np.intp)
+    places = np.arange(1, count + 1) if curves.positions is None else curves.positions
+    # A top is known no better than to the step between two columns.
+    step = float(np.median(np.abs(np.diff(places)))) or 1.0
+    places = places.round(max(0, -int(np.floor(np.log10(step) + 0.5))))
+    top_of = dict(zip(starts.tolist(), tops.tolist(), strict=True))
+    names = tuple(
+        on_axis(curves.axis, *places[[top_of[start]] if start in top_of else [start, stop - 1]])
+        for start, stop in pairwise(edges.tolist())
+    )
+    amounts = np.add.reduceat(values, edges[:-1], axis=1)
+    return Parts("peak", names, edges, amounts, np.ones(len(names), bool), curves.positions)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from explorer.charts.sheets.catalogue import evidence_verdict
+from explorer.charts.words.measures import finding
 from explorer.cli.files import check_output, study_of
 from explorer.cli.options import (
     asks_for_evidence,
@@ -89,7 +90,7 @@ def run(options: argparse.Namespace) -> None:
             study.keep(evidence)
         study.save(options.output, within(progress, 0.95, 1), link=options.link)
     assert study.state.trained
-    lines = [f"{study.data.title}: {study.state.trained.summary}"]
+    lines = [f"{study.data.title}: {study.state.trained.summary}", finding(study.state.trained)]
     lines += [*map(evidence_verdict, found), *(f"Note: {note}" for note in study.data.notes)]
     lines += told
     if options.link:

@@ -23,12 +23,19 @@ class Recipe:
     """
     sources: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """Fingerprints of the files that settings were read from, which measuring hands to the data."""
+    automatic: bool = field(default=False, compare=False, repr=False)
+    """Whether the program chose it. Only then may a classifier also weigh other measures."""
 
     @property
     def span(self) -> tuple[float, float]:
         """The range of the axis that is compared."""
         low, high = (self.settings.get(setting.key) for setting in RANGE)
         return -math.inf if low is None else low, math.inf if high is None else high
+
+    @property
+    def range_settings(self) -> dict[str, Any]:
+        """The settings of `RANGE`, which say what is compared and not how."""
+        return {end.key: self.settings[end.key] for end in RANGE if end.key in self.settings}
 
 
 @dataclass(frozen=True)

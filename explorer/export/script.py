@@ -190,7 +190,9 @@ def _loading(
     if recipe and base.objects:
         if callable(recipe.measure):
             return []
-        options |= {"measure": recipe.measure, "prepare": recipe.steps, **recipe.settings}
+        named = {"measure": recipe.measure, "prepare": recipe.steps, **recipe.settings}
+        # Naming the measure would keep training from weighing others.
+        options |= recipe.range_settings if trained.model.alternatives else named
         if rough := approximation_of(base.dissimilarities):
             options["landmarks"] = rough.landmarks
         elif len(base) > limits.PATIENT_MEASURING.most:

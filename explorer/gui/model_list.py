@@ -6,6 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton, QWidget
 
+from explorer.charts.words.measures import FINDING_EXPLANATION, finding
 from explorer.charts.words.scores import (
     CHECK_SCORE,
     NOT_TESTED,
@@ -43,7 +44,8 @@ class ModelList(QWidget):
         self.table = Table("Models")
         self.table.row_chosen.connect(lambda row: workspace.change(lambda s: s.use_model(row)))
         self.details = label(role="quiet", tooltip=GEOMETRY_EXPLANATION, wrap=True)
-        self.setLayout(column(heading("Models"), self.table, self.details, scores))
+        self.finding = label(tooltip=FINDING_EXPLANATION, wrap=True)
+        self.setLayout(column(heading("Models"), self.table, self.details, self.finding, scores))
         workspace.model_changed.connect(self._show_models)
 
     def _show_models(self) -> None:
@@ -73,6 +75,8 @@ class ModelList(QWidget):
         shown = self._workspace.trained
         self.table.choose_row(state.current if shown else None)
         self.details.setText(shown.summary if shown else "")
+        self.finding.setText(finding(shown) if shown else "")
+        self.finding.setVisible(bool(self.finding.text()))
 
 
 class ScorePanel(QWidget):

@@ -104,7 +104,12 @@ class Calibration:
 
 
 def calibrate(
-    model: Model, context: Context, relearn: Relearn, changed: bool, progress: Progress
+    model: Model,
+    context: Context,
+    relearn: Relearn,
+    changed: bool,
+    progress: Progress,
+    own: tuple[Dissimilarities, Indices] | None = None,
 ) -> Calibration:
     """Calibrate a model by training its like on folds and judging the held-out objects.
 
@@ -112,6 +117,10 @@ def calibrate(
 
     Then its own verdicts are judged too, each without the object's own weight. They show harm that
     an edit did, but flatter a gain, so they can only lower the confidence.
+
+    In a learned geometry the objects stand as if they were new, so the folds only train the
+    prototypes again. `own` then gives the study's own measure and the objects that a new one is
+    compared with, since a geometry of classes hides whatever is strange in another way.
     """
     labelled = context.codes >= 0
     has_classes = bool(len(model.classes) and (labelled & context.usable).any())
@@ -129,6 +138,11 @@ def calibrate(
     if not ordinary.any():
         return Calibration()
     to_winner, to_nearest = verdicts.to_winner[ordinary], verdicts.to_nearest[ordinary]
+    if own:
+        stage = within(progress, 0.95, 0.95)
+        to_nearest = _nearest_others(*own, tested[ordinary], context.replicate_sets, stage)[1]
+        # An object whose replicates are all that is needed has no nearest other.
+        to_nearest[np.isinf(to_nearest)] = to_nearest[np.isfinite(to_nearest)].max(initial=0)
     novelty = _fit_novelty(verdicts.labels[ordinary], to_winner, to_nearest, n_classes)
     trials = [(tested, verdicts)] * has_classes
     if has_classes and changed:
@@ -155,18 +169,28 @@ def calibrate_clusters(context: Context, count: int, progress: Progress) -> Cali
     objects = np.flatnonzero(context.usable)
     distinct = objects[once_each(copy_codes(context.dissimilarities), objects)]
     tested = distinct[:: 1 + len(distinct) // (2 * _ENOUGH_HELD_OUT)]
-    sets = context.replicate_sets
-    labels, to_nearest = np.empty(len(tested), np.intp), np.empty(len(tested))
-    for part in row_blocks(len(tested), len(objects)):
-        progress(Step(part.start / len(tested), _TEXT))
-        rows = context.dissimilarities.block(tested[part], objects).astype(np.float64)
-        rows[sets[tested[part], None] == sets[objects]] = np.inf
-        labels[part], to_nearest[part] = context.codes[objects[rows.argmin(axis=1)]], rows.min(1)
+    nearest, to_nearest = _nearest_others(
+        context.dissimilarities, objects, tested, context.replicate_sets, progress
+    )
+    labels = context.codes[nearest]
     judged = np.flatnonzero(np.isfinite(to_nearest))
     if len(judged) < _FEWEST_HELD_OUT:
         return Calibration()
     novelty = _fit_novelty(labels[judged], to_nearest[judged], to_nearest[judged], count)
     return Calibration((), novelty, len(judged))
+
+
+def _nearest_others(
+    data: Dissimilarities, among: Indices, objects: Indices, sets: Indices, progress: Progress
+) -> tuple[Indices, Floats]:
+    """Find each object's nearest of `among` outside its own set, and the dissimilarity to it."""
+    nearest, to_nearest = np.empty(len(objects), np.intp), np.empty(len(objects))
+    for part in row_blocks(len(objects), len(among)):
+        progress(Step(part.start / len(objects), _TEXT))
+        rows = data.block(objects[part], among).astype(np.float64)
+        rows[sets[objects[part], None] == sets[among]] = np.inf
+        nearest[part], to_nearest[part] = among[rows.argmin(axis=1)], rows.min(axis=1)
+    return nearest, to_nearest
 
 
 def _fit_confidence(verdicts: Verdicts, right: Mask, n_classes: int, n_units: int) -> Confidence:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol
+from inspect import signature
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from explorer.core.matrix.neighbours import least_of
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat, Progress
 from explorer.learning.geometry import OWN, LearnedGeometry, Measures
+
+if TYPE_CHECKING:
+    from explorer.data.recipes.alternatives import Alternatives
 
 NO_CLASS = -1
 
@@ -80,6 +84,10 @@ class Model:
         How many objects training drew, if it could not use them all.
     learned : LearnedGeometry or None
         The objects' points, if the prototypes mix those and not the dissimilarities themselves.
+    alternatives : Alternatives or None
+        The other measures that training weighed. `learned.shares` names those in use.
+    looked_random : bool
+        Whether training found that no measure tells the classes apart better than chance.
     """
 
     prototypes: tuple[Prototype, ...]
@@ -90,6 +98,8 @@ class Model:
     exact_up_to: int = 0
     sample_size: int = 0
     learned: LearnedGeometry | None = None
+    alternatives: "Alternatives | None" = None
+    looked_random: bool = False
 
     @property
     def labels(self) -> Indices:
@@ -264,3 +274,15 @@ class ModelLearner(Protocol):
         progress: Progress,
         /,
     ) -> Model: ...
+
+
+def weighs_measures(learner: ModelLearner) -> bool:
+    """Say whether a learner has a use for alternative measures. A user's own may not take them."""
+    wants = getattr(learner, "weighs_measures", False)
+    return wants and "alternatives" in signature(learner.learn).parameters
+
+
+def with_alternatives(alternatives: Measures, among: Indices) -> dict[str, Measures]:
+    """Make the keyword argument by which `learn` takes other measures of some objects, if any."""
+    parts = {name: measure.subset(among) for name, measure in alternatives.items()}
+    return {"alternatives": parts} if parts else {}

@@ -23,9 +23,9 @@ Anchors = tuple[Indices, Floats]
 
 def needed_columns(model: Model) -> Indices:
     """List the objects that a new one must be compared with, ascending."""
-    if model.learned:
-        return model.learned.columns
-    return np.unique(np.concatenate([p.support[p.weights != 0] for p in model.prototypes]))
+    mixed = np.unique(np.concatenate([p.support[p.weights != 0] for p in model.prototypes]))
+    # A learned geometry could do without them, but they hold the exemplars and the nearest objects.
+    return np.union1d(model.learned.columns, mixed) if model.learned else mixed
 
 
 def to_prototypes(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Floats:
@@ -68,11 +68,18 @@ def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
     return Verdicts(winners, rivals, labels[winners], lead, invert(won), to_rival, to_nearest)
 
 
-def judge(model: Model, rows: NDArray[np.number], columns: Indices | None = None) -> Verdicts:
-    """Judge new objects by their dissimilarities to `columns`, by default the needed ones."""
-    return verdicts_of(
-        model, to_prototypes(model, rows, columns), rows.min(axis=1).astype(np.float64)
-    )
+def judge(
+    model: Model,
+    rows: NDArray[np.number],
+    columns: Indices | None = None,
+    points: Floats | None = None,
+) -> Verdicts:
+    """Judge new objects by their dissimilarities to `columns`, by default the needed ones.
+
+    `points` are their places in a learned geometry, if those are known.
+    """
+    values = to_prototypes(model, rows, columns) if points is None else model.to_points(points)
+    return verdicts_of(model, values, rows.min(axis=1).astype(np.float64))
 
 
 def nearest_anchors(rows: NDArray[np.number], columns: Indices, progress: Progress) -> Anchors:

@@ -17,10 +17,12 @@ from explorer.data.objects import Objects, is_table
 from explorer.learning.assignment import smallest
 from explorer.learning.calibration import Calibration, calibrate, calibrate_clusters
 from explorer.learning.editing.weighting import Context
+from explorer.learning.geometry import OWN
 from explorer.learning.model import NO_CLASS, Model
 from explorer.learning.new_cases import Verdicts, judge
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
+from explorer.study.measures import rows_of
 from explorer.study.new_cases import (
     NEARLY_A_TIE,
     UNCERTAIN_BELOW,
@@ -53,14 +55,19 @@ def classify(
     trained = state.trained
     assert trained
     split = 1.0 if trained in _CALIBRATED else 0.4
-    arrival = read_new_cases(source, data, columns, holds, within(progress, 0, 0.9 * split))
+    arrival = read_new_cases(source, data, columns, holds, within(progress, 0, 0.6 * split))
     rows, names = arrival.rows, arrival.names
     assert rows is not None and names is not None
-    calibration = calibration_of(state, data, within(progress, 0.9 * split, 0.9))
+    points, measuring = None, within(progress, 0.6 * split, 0.9 * split)
+    if model.learned:
+        raw = arrival.objects
+        others = rows_of(model, data, raw, columns, measuring) if raw else {}
+        points = model.learned.place({OWN: rows, **others}, columns)
     if readout.clusters:
         verdicts = _joining(readout.clusters, rows)
     else:
-        verdicts = judge(model.for_new(data.dissimilarities), rows, columns)
+        verdicts = judge(model.for_new(data.dissimilarities), rows, columns, points)
+    calibration = calibration_of(state, data, within(progress, 0.9 * split, 0.9))
     by_landmarks = readout.prototypes_decide and _are_landmarks(data, columns)
     unlike = calibration.unlike_anything(verdicts) | _blank(arrival.objects, len(names))
     confidence = calibration.confidence(verdicts)
@@ -94,6 +101,7 @@ def classify(
         false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
         outdated=tuple(state.outdating(trained)),
         name_parts={part.title: part.of(names, arrival.columns) for part in data.name_parts},
+        points=points,
     )
     if rows.size > _PLACED_IN_A_MOMENT:
         cases.find_anchors(within(progress, 0.9, 1))
@@ -119,7 +127,8 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
             data, changed = edited(trained.base, trained.edits), trained.by_hand
         model, context = context_of(trained, data)
         relearn = trained.rules.relearner(trained.values, model)
-        calibration = calibrate(model, context, relearn, changed, progress)
+        own = (data.dissimilarities, needed_objects(state)) if model.learned else None
+        calibration = calibrate(model, context, relearn, changed, progress, own)
     _CALIBRATED[trained] = state.edits, calibration
     return calibration
 

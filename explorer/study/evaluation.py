@@ -1,6 +1,6 @@
 """The study's evaluations. Each is one undo step, and is saved with the study."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +11,13 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, previewing, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
-from explorer.learning.evaluation.folds import make_folds, refitted
+from explorer.learning.evaluation.folds import alternatives_by_fold, make_folds, refitted
 from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
+from explorer.learning.evaluation.trials import OtherMeasures
 from explorer.learning.methods import methods_for
 from explorer.learning.methods.method import CLASSIFY
+from explorer.learning.model import weighs_measures
 from explorer.study.data_edits import edited
 from explorer.study.document import Document
 from explorer.study.group_testing import group_question
@@ -66,6 +68,7 @@ class Evaluator:
             result = cross_validate(
                 *(*_problem(data), chosen, folds, wanted and not kept, progress),
                 by_fold=refitted(data, folds, within(progress, 0, 0)),
+                alternatives=_alternatives(data, chosen.values(), progress),
             )
             return replace(result, outcomes=(*result.outcomes, *kept))
 
@@ -82,8 +85,9 @@ class Evaluator:
         def work(data: Dataset, progress: Progress) -> ExemplarCurve:
             folds = self._folds_of(data)
             own = refitted(data, folds, within(progress, 0, 0))
+            others = _alternatives(data, [learner], progress)
             return accuracy_against_k(
-                *_problem(data), learner, folds, progress=progress, by_fold=own
+                *_problem(data), learner, folds, progress=progress, by_fold=own, alternatives=others
             )
 
         return self._evidence(work, progress, name)
@@ -157,6 +161,13 @@ class Evaluator:
 
 def _codes(data: Dataset) -> Indices:
     return np.where(data.trainable, data.classes.codes, -1)
+
+
+def _alternatives(
+    data: Dataset, learners: Iterable[Any], progress: Progress
+) -> OtherMeasures | None:
+    wanted = any(map(weighs_measures, learners))
+    return alternatives_by_fold(data, within(progress, 0, 0)) if wanted else None
 
 
 def _problem(data: Dataset) -> tuple[Any, Indices, tuple[str, ...], Indices | None]:

@@ -185,6 +185,8 @@ class NewCases:
         What has changed in the data since the model was trained.
     name_parts : mapping of str to tuple of str
         The columns that the study has made of parts of its names, made of the cases' names.
+    points : ndarray of shape (n_cases, n_axes) or None
+        Their places in the model's learned geometry, if it has one.
     """
 
     title: str
@@ -209,6 +211,7 @@ class NewCases:
     false_alarms: float | None = None
     outdated: tuple[str, ...] = ()
     name_parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    points: Floats | None = None
     _anchors: list[Anchors] = field(default_factory=list, repr=False)
     _hits: dict[int, Hits] = field(default_factory=dict, repr=False)
 
@@ -349,6 +352,8 @@ def needed_objects(state: State) -> Indices:
         model, data = trained.model, state.base.dissimilarities
         if not data.is_approximate or model.has_few_objects:
             return needed_columns(model)
+        if model.learned:
+            return model.learned.columns
         if state.edits.overrides or not data.is_exact(model.geometry):
             return np.sort(data.landmarks)
         return needed_columns(model.for_new(data))

@@ -12,14 +12,11 @@ from explorer.core.matrix.mixing import joint_support
 from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.classifier import require_two_classes
-from explorer.learning.geometry import OWN, Measures, learn_geometry
+from explorer.learning.geometry import OWN, learn_geometry
 from explorer.learning.model import NO_CLASS, Model
+from explorer.study.measures import measures_of
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
-
-
-def measures_of(model: Model, data: Dataset) -> Measures:
-    return {OWN: data.dissimilarities}
 
 
 def relearned(trained: TrainedModel, data: Dataset, progress: Progress = silent) -> TrainedModel:
@@ -29,7 +26,11 @@ def relearned(trained: TrainedModel, data: Dataset, progress: Progress = silent)
         return trained
     codes = np.where(data.trainable, data.classes.codes, NO_CLASS)
     require_two_classes(codes, np.array(data.classes.names))
-    measures = measures_of(model, data)
+    measures = {OWN: data.dissimilarities}
+    if model.alternatives and data.objects:
+        alternatives = model.alternatives.learning_from(np.flatnonzero(data.trainable))
+        model = replace(model, alternatives=alternatives)
+        measures |= alternatives.measures(data.objects)
     learned = learn_geometry(measures, codes, data.group_codes, progress, _columns(trained))
     model = replace(model, learned=learned, geometry=learned.geometry)
     return replace(trained, model=model.in_data(learned.space))

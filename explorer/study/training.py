@@ -16,11 +16,12 @@ from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step, previewing, within
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
+from explorer.data.recipes.alternatives import Alternatives, alternatives_of
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.clustering import Clustering, cluster_prototypes
-from explorer.learning.geometry import OWN, LearnedGeometry
+from explorer.learning.geometry import OWN, LearnedGeometry, Measures
 from explorer.learning.methods.method import CLUSTERS, on_features
-from explorer.learning.model import Model
+from explorer.learning.model import Model, weighs_measures, with_alternatives
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout, read
@@ -39,14 +40,19 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
     """Train prototypes on the training objects and apply them to all. The previews are models."""
     among = np.flatnonzero(data.trainable)
     seen = seen_by(estimator, data)
+    alternatives, others = weighed_by(estimator, data, within(progress, 0, 0))
 
     @cache
     def placed(learned: LearnedGeometry) -> LearnedGeometry:
-        return learned.widened({OWN: seen}, among, lambda: progress(Step(0.95, _APPLYING)))
+        return learned.widened(
+            {OWN: seen, **others}, among, lambda: progress(Step(0.95, _APPLYING))
+        )
 
     def for_all(model: Model) -> Model:
         learned = model.learned and placed(model.learned)
-        return replace(_widened(model, among, len(data)), learned=learned)
+        return replace(
+            _widened(model, among, len(data)), learned=learned, alternatives=alternatives
+        )
 
     model = estimator.learn(
         part_of(seen, among),
@@ -54,9 +60,23 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
         np.array(data.classes.names, str),
         None if data.group_codes is None else data.group_codes[among],
         previewing(within(progress, 0, 0.95), for_all),
+        **with_alternatives(others, among),
     )
     progress(Step(0.95, _APPLYING))
     return read(data, for_all(model), progress=within(progress, 0.95, 1))
+
+
+def weighed_by(
+    estimator: PrototypeLearner, data: Dataset, progress: Progress
+) -> tuple[Alternatives | None, Measures]:
+    """Prepare the other measures that an estimator weighs: their recipes, and all objects'."""
+    alternatives = alternatives_of(data, progress) if weighs_measures(estimator) else None
+    if alternatives is None or data.objects is None:
+        return None, {}
+    measures = alternatives.measures(data.objects)
+    for measure in measures.values():
+        measure.measurer.comparison(progress)
+    return alternatives, measures
 
 
 def has_vectors(data: Dataset) -> bool:

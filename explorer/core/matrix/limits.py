@@ -67,6 +67,12 @@ AUTOMATIC_SETTINGS = _limit("Choosing settings automatically", 3_000, "A sample 
 GEOMETRY_SEARCH = _limit(
     "Choosing a learned geometry", 1_200, "A sample is used.", seconds=3.0, fewest=300
 )
+ALTERNATIVES = _limit(
+    "Prepared copies for other measures",
+    60_000_000,
+    "Fewer measures are weighed, or none. Slow ones are left out too.",
+    "values",
+)
 FULL_GEOMETRY = _limit(
     "Fitting a learned geometry", 5_000, "Landmarks are used.", seconds=10.0, fewest=300
 )

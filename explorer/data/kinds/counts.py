@@ -1,11 +1,14 @@
 """Counts or abundances: how much of each species, taxon or word a sample holds."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.chart import (
     Chart,
 )
+from explorer.data.kinds.features import Features
 from explorer.data.kinds.kind import (
     Painter,
     PoorlyMeasured,
@@ -19,6 +22,7 @@ from explorer.data.kinds.tables import (
     TableKind,
 )
 from explorer.data.objects import Objects, cells
+from explorer.data.recipe import Recipe
 
 _SAMPLE = 500
 # A survey of plants or birds counts fewer than this in a usual sample, and its poor sites are real.
@@ -44,6 +48,20 @@ class Counts(TableKind):
     def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
         ignores_amounts = measure in (*PRESENCE_MEASURES, "hamming")
         return () if ignores_amounts or self.has_negatives(objects) else ("relative",)
+
+    def alternatives(self, known: Objects, own: Recipe) -> Mapping[str, Recipe]:
+        if own.measure != "braycurtis":
+            return Features().alternatives(known, own)
+        filled = ("fill",) * ("fill" in own.steps)
+        return {
+            "presence or absence": Recipe("jaccard", steps=filled),
+            "Aitchison distance (log-ratios)": Recipe("euclidean", steps=(*filled, "clr")),
+            "Hellinger distance": Recipe("euclidean", steps=(*filled, "relative", "sqrt")),
+            "Manhattan distance of ranks": Recipe(
+                "cityblock", steps=(*filled, "relative", "ranks")
+            ),
+            "Canberra distance": Recipe("canberra", steps=(*filled, "relative")),
+        }
 
     def depths(self, objects: Objects) -> Floats | None:
         if objects.levels:

@@ -1,6 +1,6 @@
 """Measured features: columns of numbers in their own units, and columns of categories."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -26,11 +26,16 @@ from explorer.data.objects import (
     cells,
     mean_and_spread,
 )
+from explorer.data.recipe import Recipe
 
 # Columns in one unit, such as coordinates or the sizes of a flower, rarely differ more in spread.
 _SPREAD_RATIO = 5
 _BY_DIFFERENCE = (*VALUE_MEASURES, "chebyshev")
 _REACH = 2.5
+MOST_INDICATORS = 20
+"""So many of a column's categories get a column of their own, where a measure needs numbers."""
+# With fewer, whitening sets the objects that it learnt from apart from all new ones.
+_OBJECTS_A_WHITENED_COLUMN = 2.5
 
 
 class Features(TableKind):
@@ -45,6 +50,25 @@ class Features(TableKind):
 
     def default_steps(self, objects: Objects, measure: str) -> tuple[str, ...]:
         return ("standardise",) if measure in _BY_DIFFERENCE and _units_differ(objects) else ()
+
+    def alternatives(self, known: Objects, own: Recipe) -> Mapping[str, Recipe]:
+        views = {
+            "Manhattan distance of ranks": ("cityblock", "ranks"),
+            "Manhattan distance": ("cityblock", "standardise"),
+            "Euclidean distance of standardised values": ("euclidean", "standardise"),
+            "Euclidean distance of raw values": ("euclidean",),
+        }
+        indicators = sum(min(len(names), MOST_INDICATORS) - 1 for names in known.levels.values())
+        if len(known.items) >= _OBJECTS_A_WHITENED_COLUMN * (len(known.items[0]) + indicators):
+            views |= {
+                "Mahalanobis distance": ("euclidean", "standardise", "whiten"),
+                "Mahalanobis distance of ranks": ("euclidean", "ranks", "whiten"),
+            }
+        return {
+            name: Recipe(view[0], steps=("numbers", *view[1:]))
+            for name, view in views.items()
+            if view != (own.measure, *own.steps)
+        }
 
     def scaling_note(self, objects: Objects, steps: Sequence[str]) -> str:
         if "standardise" not in steps:

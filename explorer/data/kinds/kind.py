@@ -281,6 +281,14 @@ class Kind(ABC):
         """A measure and settings that give a similar answer sooner, for when `recipe` is slow."""
         return None
 
+    def alternatives(self, known: Objects, own: Recipe) -> Mapping[str, Recipe]:
+        """Other recipes that may tell classes apart better than the default, the likeliest first.
+
+        Each is named by words that can be a sentence's subject, and takes any object that `own`
+        takes.
+        """
+        return {}
+
     def resampler(self, known: Objects) -> Callable[[Objects], Objects] | None:
         """What brings items to a common axis before any step, if they need it."""
         return None

@@ -1,6 +1,6 @@
 """Time series, of any lengths and with one or more channels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +35,8 @@ from explorer.data.objects import (
 )
 from explorer.data.recipe import Recipe
 
+# Shares of the length. The cap keeps the time linear in the length.
+_USUAL_BAND, _NARROW_BAND, _WIDEST_BAND = 0.1, 0.03, 100
 _MOST_CHANNELS = 3
 _BAND_STEPS, _BAND_MEMBERS = 80, 60
 
@@ -56,21 +58,30 @@ class Series(Kind):
         return item
 
     def quicker(self, objects: Objects, recipe: Recipe) -> Recipe | None:
-        # A tenth of the length is the usual band. The cap keeps the time linear in the length.
-        window = min(max(1, _common_length(objects) // 10), 100)
-        return replace(recipe, settings={"window": window}) if recipe.measure == "dtw" else None
+        band = _band(objects, _USUAL_BAND)
+        return replace(recipe, settings=band) if recipe.measure == "dtw" else None
+
+    def alternatives(self, known: Objects, own: Recipe) -> Mapping[str, Recipe]:
+        steps, changes = own.steps, (*own.steps, "differences")
+        return {
+            "time warping of the slopes": Recipe("dtw", _band(known, _USUAL_BAND), changes),
+            "slight time warping": Recipe("dtw", _band(known, _NARROW_BAND), steps),
+            "Euclidean distance": Recipe("euclidean", steps=steps),
+            "the frequency spectrum": Recipe("euclidean", steps=(*steps, "fourier")),
+            "Manhattan distance of the slopes": Recipe("cityblock", steps=changes),
+        }
 
     def interpolator(self, known: Objects) -> Change:
         return _bridged
 
     def tabulate(self, objects: Objects, known: Objects) -> Objects:
-        steps = _common_length(known)
-        return Objects(self.name, np.array([_stretched(item, steps) for item in objects.items]))
+        steps = common_length(known)
+        return Objects(self.name, np.array([stretched(item, steps) for item in objects.items]))
 
     def resampling_note(self, objects: Objects, measure: str | None) -> str:
         if measure in (None, "dtw") or not np.ptp(lengths(objects)):
             return ""
-        return f"The series were stretched or squeezed to {_common_length(objects):,} steps each."
+        return f"The series were stretched or squeezed to {common_length(objects):,} steps each."
 
     def as_item(self, array: Floats, like: NDArray[Any]) -> Floats | None:
         array = array[:, None] if array.ndim == 1 else array
@@ -96,17 +107,21 @@ class Series(Kind):
         return ["steps", *(f"step {at + 1}" for at in range(side - 1))], rows
 
 
+def _band(series: Objects, share: float) -> dict[str, int]:
+    return {"window": min(max(1, int(share * common_length(series))), _WIDEST_BAND)}
+
+
 def _bridged(series: Floats) -> Floats:
     # Unknown steps at the ends pad a shorter series; they are not gaps in it.
     present = np.flatnonzero(~np.isnan(series).all(axis=1))
     return np.apply_along_axis(interpolated, 0, series[present[0] : present[-1] + 1])
 
 
-def _common_length(series: Objects) -> int:
+def common_length(series: Objects) -> int:
     return int(np.ceil(np.median(lengths(series))))
 
 
-def _stretched(series: Floats, steps: int) -> Floats:
+def stretched(series: Floats, steps: int) -> Floats:
     """All channels in one row, read off at evenly spaced times from the first to the last."""
     if len(series) != steps:
         times, own = np.linspace(0, len(series) - 1, steps), np.arange(len(series))

@@ -1,7 +1,7 @@
 """Spectra, as curves that are sampled all along their axis or as lists of peaks."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -37,6 +37,7 @@ from explorer.data.objects import (
     is_table,
     lengths,
 )
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.curves import peak_width
 
 TOLERANCE_PPM = 1000.0
@@ -91,6 +92,15 @@ class Spectra(TableKind):
         if measure == "peaks" and curve:
             return *cleaning, "peaks", "relative"
         return (*cleaning, "relative") if curve else ("sqrt", "relative")
+
+    def alternatives(self, known: Objects, own: Recipe) -> Mapping[str, Recipe]:
+        if "derivative" not in own.steps:
+            return {}
+        filled, span = ("fill",) * ("fill" in own.steps), own.range_settings
+        return {
+            "the curve without a derivative": Recipe("euclidean", span, (*filled, "snv")),
+            "the second derivative": Recipe("euclidean", span, (*filled, "derivative2", "snv")),
+        }
 
     def _swings_around_zero(self, objects: Objects) -> bool:
         """As derivatives and centred spectra do. Noise below zero goes with the baseline."""

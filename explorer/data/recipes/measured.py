@@ -10,7 +10,7 @@ from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.geometry import Geometry
 from explorer.core.matrix.blocks import Entries
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.progress import Progress, Step, silent
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.copies import identical_objects
 from explorer.data.measures.blocks import (
     comparison_of,
@@ -20,7 +20,7 @@ from explorer.data.measures.blocks import (
     small_block,
 )
 from explorer.data.measures.measure import Comparison
-from explorer.data.objects import Objects
+from explorer.data.objects import Objects, picked
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.preparation import Prepared, prepared_by
 
@@ -31,17 +31,27 @@ class Measurer:
 
     objects: Objects
     recipe: Recipe
+    learnt_from: Indices | None = None
+    """The only objects that the recipe may learn from, in place of those that it says itself."""
     _made: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
     _turn: Any = field(default_factory=threading.RLock, init=False, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Measurer, (self.objects, replace(self.recipe, settings=dict(self.recipe.settings)))
+        recipe = replace(self.recipe, settings=dict(self.recipe.settings))
+        return Measurer, (self.objects, recipe, self.learnt_from)
 
     def prepared(self, progress: Progress = silent) -> Prepared:
         with self._turn:
             if "prepared" not in self._made:
-                self._made["prepared"] = prepared_by(self.recipe, self.objects, progress)
+                self._made["prepared"] = self._prepare(progress)
         return self._made["prepared"]
+
+    def _prepare(self, progress: Progress) -> Prepared:
+        if self.learnt_from is None or len(self.learnt_from) == len(self.objects.items):
+            return prepared_by(self.recipe, self.objects, progress)
+        known = picked(self.objects, self.learnt_from)
+        learnt = prepared_by(self.recipe, known, within(progress, 0, 0.5))
+        return replace(learnt, objects=learnt.replay(self.objects, within(progress, 0.5, 1)))
 
     def comparison(self, progress: Progress = silent) -> Comparison:
         if "comparison" not in self._made:

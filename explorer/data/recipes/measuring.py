@@ -63,13 +63,14 @@ def recipe_for(
     if isinstance(prepare, str):
         prepare = [name for name in prepare.split(",") if plain_name(name) not in ("", "none")]
     steps = tuple(dict.fromkeys(_step_key(name, kind) for name in prepare or ()))
+    given = {name for name, value in settings.items() if value is not None}
+    given -= {end.key for end in RANGE}
+    automatic = measure is None and prepare is None and not given
     if measure is None:
         # After centred log-ratios this is Aitchison's distance, and after SNV it is correlation's.
         is_signed = any(STEPS[step].is_signed for step in steps)
         measure = "euclidean" if is_signed else kind.default_measure(objects)
         # A setting that the default lacks, such as indel, asks for the measure that has it.
-        given = {name for name, value in settings.items() if value is not None}
-        given -= {end.key for end in RANGE}
         offered = {k: {s.key for s in measure_of(k).settings} for k in (measure, *kind.measures)}
         measure = next((k for k, keys in offered.items() if given <= keys), measure)
     key = measure_key(measure, kind)
@@ -78,7 +79,7 @@ def recipe_for(
     checked = checked_settings(key, settings, RANGE * kind.has_axis)
     tables = (settings.get(name) for name, value in checked.items() if isinstance(value, Mapping))
     files = (table for table in tables if isinstance(table, str | PathLike))
-    return Recipe(key, checked, steps, sources=fingerprints(*files))
+    return Recipe(key, checked, steps, sources=fingerprints(*files), automatic=automatic)
 
 
 def _default_steps(objects: Objects, measure: MeasureName) -> tuple[str, ...]:
@@ -121,7 +122,8 @@ def measured(
     if objects is None:
         raise InputError("This is a ready matrix. To compute one, open the objects themselves.")
     dataset = replace(dataset, sources=dataset.sources + recipe.sources)
-    recipe = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
+    checked = recipe_for(objects, recipe.measure, recipe.steps, **recipe.settings)
+    recipe = replace(checked, automatic=recipe.automatic)
     with naming(lambda index: quoted(dataset.names[index])):
         objects, found = _as_planned(objects, recipe, landmarks, progress)
     notes = [note for note in dataset.notes if not tells_exactness(note)]

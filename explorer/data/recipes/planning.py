@@ -96,7 +96,7 @@ def _plan(objects: Objects, recipe: Recipe, landmarks: Landmarks, progress: Prog
             f'The number of landmarks cannot be {landmarks!r}. Give "auto", a whole number of '
             f"{_FEWEST_LANDMARKS} or more, or none to compare all pairs."
         )
-    n, pair = len(objects.items), _pair_seconds(objects, recipe, progress)
+    n, pair = len(objects.items), pair_seconds(objects, recipe, progress)
     cores = 1 if callable(recipe.measure) else core_count()
     reason = ""
     if landmarks == "auto":
@@ -124,7 +124,8 @@ def duration(seconds: float) -> str:
     return f"about {seconds:.0f} s"
 
 
-def _pair_seconds(objects: Objects, recipe: Recipe, progress: Progress) -> float:
+def pair_seconds(objects: Objects, recipe: Recipe, progress: Progress) -> float:
+    """Estimate the nominal time for one pair, from a small sample."""
     n = len(objects.items)
     spread = np.linspace(0, n - 1, _SAMPLE).astype(np.intp)
     sample = picked(objects, spread) if n > _SAMPLE else objects

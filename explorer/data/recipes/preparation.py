@@ -23,7 +23,7 @@ from explorer.data.objects import (
     picked,
 )
 from explorer.data.recipe import Recipe
-from explorer.data.recipes import curves
+from explorer.data.recipes import comparable, curves
 
 _MOST_ALIGNED = 300
 """So many spectra make the mean to which all are aligned."""
@@ -41,6 +41,10 @@ class PreparationStep:
     """Whether its change takes a whole list of peaks, and not only their heights."""
     is_signed: bool = False
     """Whether it makes values negative, so that no measure of amounts can follow it."""
+    makes_columns: bool = False
+    """Whether a table gets other columns, all of numbers."""
+    learns_scales: bool = False
+    """Whether held-out objects would sway it, so that it is learnt anew in each fold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +113,15 @@ def _applied(
     count = len(objects.items)
     if is_table(objects):
         table = cells(objects)
-        changed = np.empty(table.shape)
+        width = change(table[:1]).shape[1] if step.makes_columns else table.shape[1]
+        changed = np.empty((count, width))
         for part in reported_blocks(table.shape, progress, PREPARING):
             changed[part] = change(table[part])
-        return replace(objects, items=changed)
+        return (
+            Objects(objects.kind, changed)
+            if step.makes_columns
+            else replace(objects, items=changed)
+        )
     items = []
     for index, item in enumerate(objects.items):
         if index % 64 == 0:
@@ -366,6 +375,7 @@ STEPS: dict[str, PreparationStep] = {
         "so that its unit does not matter.",
         "standardised",
         _standardise,
+        learns_scales=True,
     ),
     "znormalise": PreparationStep(
         "Z-normalise each series",
@@ -373,5 +383,41 @@ STEPS: dict[str, PreparationStep] = {
         "shape matters.",
         "each series z-normalised",
         lambda known: lambda series: _z_scores(series)(series),
+    ),
+    # No kind offers the rest to the user. They serve its alternative measures.
+    "numbers": PreparationStep(
+        "Numbers alone",
+        "Each category becomes a column of 0 and 1, and an unknown cell gets its column's mean.",
+        "any categories as indicators and unknown values as means",
+        comparable.as_numbers,
+        makes_columns=True,
+        learns_scales=True,
+    ),
+    "ranks": PreparationStep(
+        "Ranks",
+        "Replaces each value by its rank in its column, so that extreme values do not matter.",
+        "ranks within each column",
+        comparable.as_ranks,
+        learns_scales=True,
+    ),
+    "whiten": PreparationStep(
+        "Whiten",
+        "Removes the correlations between the columns.",
+        "whitened",
+        comparable.whitened,
+        makes_columns=True,
+        learns_scales=True,
+    ),
+    "differences": PreparationStep(
+        "Differences",
+        "Compares the changes from step to step, so that the level does not matter.",
+        "first differences",
+        comparable.differences,
+    ),
+    "fourier": PreparationStep(
+        "Frequency spectrum",
+        "Compares how strong each rhythm is, whenever it begins.",
+        "square roots of the Fourier amplitudes",
+        comparable.root_amplitudes,
     ),
 }

@@ -52,16 +52,22 @@ def to_training(
             "objects' dissimilarities to them."
         )
     chosen = np.arange(len(dataset)) if columns is None else np.asarray(columns, np.intp)
-    out = new_matrix(len(new_objects.items), len(chosen))
-    if not out.size:
-        return out
+    if not (len(new_objects.items) and len(chosen)):
+        return new_matrix(len(new_objects.items), len(chosen))
     learnt = _prepared_once(dataset, within(progress, 0, _PREPARING))
     with naming(lambda index: f"New object {quoted(names[index]) if names else index + 1}"):
         new = embedded(conformed(new_objects, known), known, recipe, within(progress, 0, 0))
-        new = learnt.replay(new, within(progress, _PREPARING, 2 * _PREPARING))
-        both = joined(new, picked(learnt.objects, chosen))
-        comparing = within(progress, 2 * _PREPARING, 1)
-        fill(out, comparison_of(both, learnt.known, recipe, comparing), False, comparing)
+        return to_prepared(learnt, recipe, new, chosen, within(progress, _PREPARING, 1))
+
+
+def to_prepared(
+    learnt: Prepared, recipe: Recipe, new: Objects, columns: Indices, progress: Progress
+) -> Floats:
+    """Prepare new objects, in the form of the known ones, and measure them against some."""
+    out, comparing = new_matrix(len(new.items), len(columns)), within(progress, _PREPARING, 1)
+    new = learnt.replay(new, within(progress, 0, _PREPARING))
+    both = joined(new, picked(learnt.objects, columns))
+    fill(out, comparison_of(both, learnt.known, recipe, comparing), False, comparing)
     return out
 
 

@@ -7,6 +7,7 @@ from explorer.charts.catalogue import Showing
 from explorer.charts.sheets.catalogue import evidence_verdict
 from explorer.charts.sheets.evaluation import share
 from explorer.charts.words.descriptions import cluster_cautions
+from explorer.charts.words.measures import finding
 from explorer.charts.words.scores import cautions, gain_text, score_text
 from explorer.core.wording import counted
 from explorer.data.labels import unused_replicates
@@ -51,7 +52,7 @@ def summary_section(
         noun = f"{trained.noun.capitalize()}s"
         found = trained.rules.found if trained.is_built_in else "The model has"
         tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
-        said.append(Text(f"{found} {trained.summary}"))
+        said.append(Text(f"{found} {trained.summary} {finding(trained)}".strip()))
         if trained.clusters and showing.readout:
             pairs = zip(showing.readout.names, showing.readout.field_sizes.tolist(), strict=True)
             sizes = first_few([f"{name} ({size:,})" for name, size in pairs], _MOST_SIZES)

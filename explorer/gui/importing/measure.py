@@ -13,7 +13,7 @@ from shiboken6 import isValid
 from explorer.core.errors import InputError
 from explorer.core.wording import quoted, typed_number
 from explorer.data.kinds import kind_of
-from explorer.data.measures import MEASURES
+from explorer.data.measures import MEASURES, measure_of
 from explorer.data.objects import Objects
 from explorer.data.recipe import RANGE, Recipe, Setting
 from explorer.data.recipes.measuring import recipe_for
@@ -193,11 +193,13 @@ class RecipeEditor(QWidget):
     ) -> None:
         super().__init__()
         self._objects, self._folder, self._usual = objects, folder, usual
+        self._automatic = recipe if recipe.automatic else None
         kind = kind_of(objects)
         fitting = {key: item for key, item in MEASURES.items() if key in kind.measures}
         self.measure = Choice(
             {key: item.title for key, item in fitting.items()},
-            "How two objects are compared.",
+            "How two objects are compared. If you leave it and the preparation as they are, a "
+            "classifier may also weigh other measures.",
             lambda key: self.show_recipe(recipe_for(objects, key)),
         )
         self.measure.explain({key: item.explanation for key, item in fitting.items()})
@@ -235,7 +237,9 @@ class RecipeEditor(QWidget):
             key: field.chosen() if isinstance(field, _ChoiceField) else field.value
             for key, field in (self.fields | self.ends).items()
         }
-        return recipe_for(self._objects, self.measure.value, self.outline.steps, **settings)
+        recipe = recipe_for(self._objects, self.measure.value, self.outline.steps, **settings)
+        left = self._automatic is not None and _way(recipe) == _way(self._automatic)
+        return replace(recipe, automatic=left)
 
     @property
     def outline(self) -> Recipe:
@@ -293,6 +297,13 @@ class RecipeEditor(QWidget):
             self._form.insertRow(self._form.rowCount() - 1, *titled(setting.title, field))
         self.pairs.plan()
         self.changed.emit()
+
+
+def _way(recipe: Recipe) -> tuple[Any, ...]:
+    """How a recipe compares, whatever its range, its order of steps and the defaults it spells."""
+    settings = measure_of(recipe.measure).settings
+    values = [recipe.settings.get(each.key, each.default) for each in settings]
+    return recipe.measure, set(recipe.steps), values
 
 
 class MeasureDialog(QDialog):

@@ -16,7 +16,7 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent, within
 from explorer.learning.deciding_cases import Reduction
 from explorer.learning.evaluation.results import ExemplarCurve, Folds, PaperTable
-from explorer.learning.evaluation.trials import Fold, Method, Problem, run_trials
+from explorer.learning.evaluation.trials import Fold, Method, OtherMeasures, Problem, run_trials
 from explorer.learning.model import ModelLearner
 from explorer.learning.solvers import Reporter
 
@@ -38,11 +38,14 @@ def accuracy_against_k(
     ks: Sequence[int] = KS,
     progress: Progress = silent,
     by_fold: Sequence[Dissimilarities] = (),
+    alternatives: OtherMeasures | None = None,
 ) -> ExemplarCurve:
     """Score the learner's full model, and its reduction to each K by each rule."""
     if not all(isinstance(k, int | np.integer) and k >= 1 for k in ks):
         raise InputError(f"The values of K are {list(ks)}. Give whole numbers of 1 or more.")
-    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds, by_fold)
+    problem = Problem(
+        dissimilarities, codes, np.asarray(classes), groups, folds, by_fold, alternatives
+    )
     return _curves(problem, {"the exemplars": learner}, tuple(map(int, ks)), progress)[0]
 
 

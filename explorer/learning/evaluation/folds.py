@@ -1,6 +1,7 @@
 """Dealing objects into folds, and preparing the data anew for each fold."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,15 +10,19 @@ from explorer.core.errors import InputError
 from explorer.core.matrix.building import from_square, overlaid
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import shuffled_by_class, units_of
-from explorer.core.progress import Progress, Step, silent
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.copies import joined_codes
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects, picked
 from explorer.data.recipe import Recipe
+from explorer.data.recipes.alternatives import Alternatives, alternatives_of
 from explorer.data.recipes.measured import measured_on_demand
+from explorer.data.recipes.preparation import STEPS
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
+from explorer.learning.evaluation.trials import OtherMeasures
+from explorer.learning.geometry import Measures
 
 MOST_FOLDS = 100
 MOST_REPEATS = 100
@@ -113,6 +118,41 @@ def refitted(data: Dataset, folds: Folds, progress: Progress = silent) -> list[D
         progress(Step(index / len(folds), "Preparing the objects anew for each fold"))
         matrices.append(overlaid(without(objects, recipe, folds.split(index)[1]), whole.overrides))
     return matrices
+
+
+def alternatives_by_fold(data: Dataset, progress: Progress = silent) -> OtherMeasures | None:
+    """Make the data's alternative measures ready for `cross_validate`.
+
+    Parameters
+    ----------
+    data : Dataset
+        The objects, with the recipe that compared them.
+    progress : callable, optional
+        Receives each step, and may raise `Cancelled`.
+
+    Returns
+    -------
+    callable or None
+        Measures that learn scales do so from each fold's training objects. The others are measured
+        once for all folds, if their pairs can be held. None if the data have no alternatives.
+    """
+    alternatives = alternatives_of(data, within(progress, 0, 0))
+    if alternatives is None or data.objects is None:
+        return None
+    fixed = [name for name, recipe in alternatives.recipes.items() if not _learns_scales(recipe)]
+    shared: dict[str, Dissimilarities] = {**alternatives.only(fixed).measures(data.objects)}
+    if len(fixed) * len(data) ** 2 <= _MOST_REFITTED_CELLS:
+        for done, name in enumerate(fixed):
+            stage = within(progress, done / len(fixed), (done + 1) / len(fixed))
+            pairs = shared[name].square(np.arange(len(data)), stage, "Measuring in other ways")
+            shared[name] = from_square(pairs)
+    return partial(_for_fold, alternatives, data.objects, shared)
+
+
+def _for_fold(
+    alternatives: Alternatives, objects: Objects, shared: Measures, train: Indices
+) -> Measures:
+    return {**alternatives.learning_from(train).measures(objects), **shared}
 
 
 def _partition(folds: Indices) -> bytes:
@@ -213,8 +253,8 @@ def without(objects: Objects, recipe: Recipe, held_out: Indices) -> Dissimilarit
 
 def _learns_scales(recipe: Recipe) -> bool:
     """Tell whether the recipe learns from the objects, and its measure's cost is known."""
-    learns = "standardise" in recipe.steps or recipe.measure in ("gower", "tfidf")
-    return learns and not callable(recipe.measure)
+    learns = any(STEPS[step].learns_scales for step in recipe.steps)
+    return (learns or recipe.measure in ("gower", "tfidf")) and not callable(recipe.measure)
 
 
 def _is_affordable(objects: Objects, recipe: Recipe, times: int) -> bool:

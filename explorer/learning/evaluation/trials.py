@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
@@ -16,12 +16,15 @@ from explorer.core.memory import installed_bytes
 from explorer.core.parallel import run_tasks
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
-from explorer.learning.model import Model, ModelLearner
+from explorer.learning.geometry import Measures
+from explorer.learning.model import Model, ModelLearner, weighs_measures, with_alternatives
 
 # Not every system tells how much memory it has.
 _MOST_BYTES = 4e9
 # What training on a factor holds beside it.
 _BYTES_AN_OBJECT = 4000
+OtherMeasures = Callable[[Indices], Measures]
+"""From a fold's training objects to the alternative measures of all objects. It can be pickled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ class Problem:
     folds: Folds
     by_fold: Sequence[Dissimilarities] = ()
     """Each fold's own dissimilarities, if the folds do not share them."""
+    alternatives: OtherMeasures | None = None
 
     def __post_init__(self) -> None:
         judged = self.folds.assignment[0] != NOT_JUDGED
@@ -49,7 +53,8 @@ class Problem:
         groups = None if self.groups is None else self.groups[train]
         rng = np.random.default_rng([self.folds.seed, index])
         data = self.by_fold[index] if self.by_fold else self.dissimilarities
-        return Fold(data, train, test, self.codes[train], self.classes, groups, rng)
+        others = self.alternatives(train) if self.alternatives else {}
+        return Fold(data, train, test, self.codes[train], self.classes, groups, rng, others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,7 @@ class Fold:
     classes: NDArray[Any]
     groups: Indices | None
     rng: np.random.Generator
+    alternatives: Measures = field(default_factory=dict)
 
     @property
     def training(self) -> Dissimilarities:
@@ -73,11 +79,14 @@ class Fold:
         """Train a model on the training objects."""
         # A copy, so that folds do not draw from one random state in whatever order they run.
         own = deepcopy(learner)
-        return own.learn(self.training, self.codes, self.classes, self.groups, progress)
+        others = with_alternatives(self.alternatives if weighs_measures(own) else {}, self.train)
+        return own.learn(self.training, self.codes, self.classes, self.groups, progress, **others)
 
     def classify(self, model: Model) -> Indices:
         """Return the class codes that a model of the training objects gives to held-out ones."""
-        distances = model.to_held_out(self.dissimilarities, self.test, self.train)
+        distances = model.to_held_out(
+            self.dissimilarities, self.test, self.train, self.alternatives
+        )
         return model.labels[distances.argmin(axis=0)]
 
 

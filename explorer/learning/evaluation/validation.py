@@ -12,7 +12,14 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent
 from explorer.learning.evaluation.baselines import baseline_methods
 from explorer.learning.evaluation.results import CrossValidation, Folds, Outcome
-from explorer.learning.evaluation.trials import Fold, Method, Problem, Trial, run_trials
+from explorer.learning.evaluation.trials import (
+    Fold,
+    Method,
+    OtherMeasures,
+    Problem,
+    Trial,
+    run_trials,
+)
 from explorer.learning.model import ModelLearner
 
 
@@ -26,6 +33,7 @@ def cross_validate(
     baselines: bool = True,
     progress: Progress = silent,
     by_fold: Sequence[Dissimilarities] = (),
+    alternatives: OtherMeasures | None = None,
 ) -> CrossValidation:
     """Train each learner anew in every fold, with all its automatic choices, and judge it.
 
@@ -50,6 +58,8 @@ def cross_validate(
         complete outcomes.
     by_fold : sequence of Dissimilarities, optional
         Each fold's own dissimilarities, as from `refitted`.
+    alternatives : callable, optional
+        Other measures for the learners that weigh them, as from `alternatives_by_fold`.
 
     Returns
     -------
@@ -61,7 +71,9 @@ def cross_validate(
     InputError
         If the folds were made for other objects or labels.
     """
-    problem = Problem(dissimilarities, codes, np.asarray(classes), groups, folds, by_fold)
+    problem = Problem(
+        dissimilarities, codes, np.asarray(classes), groups, folds, by_fold, alternatives
+    )
     methods = [Method(name, partial(_predict, learner)) for name, learner in learners.items()]
     if baselines:
         methods += baseline_methods(folds, codes, dissimilarities)

@@ -33,6 +33,7 @@ from explorer.learning.methods.settings import (
     VECTORS,
     Options,
     PerClass,
+    Switch,
     Values,
 )
 
@@ -92,6 +93,16 @@ _GEOMETRY = Options(
     otherwise="squared",
     choices={"auto": GEOMETRIES["auto"], "learned": "Learned"} | GEOMETRIES,
 )
+OWN_MEASURE = Switch(
+    "own_measure",
+    False,
+    "Own measure only",
+    "--own-measure",
+    "Unless you chose the measure yourself, training also weighs other measures of your objects, "
+    "and new cases must then come as objects too. Keep to the study’s own measure if they will "
+    "come as dissimilarities.",
+    applies=lambda values: _learns_geometry(values),
+)
 _COST = Options(
     "cost",
     "glvq",
@@ -102,6 +113,13 @@ _COST = Options(
     applies=lambda values: values["training"] == "batch",
     choices={"glvq": "GLVQ", "soft": "Soft LVQ"},
 )
+
+
+def _learns_geometry(values: Values) -> bool:
+    """Tell whether these settings let training try a learned geometry of the dissimilarities."""
+    automatic = values["geometry"] == "auto" and values["training"] != "paper"
+    plain = on_features(values) or values["patch_size"] is not None
+    return not plain and (automatic or values["geometry"] == "learned")
 
 
 def _define_estimator() -> type:
@@ -133,9 +151,10 @@ def _define_estimator() -> type:
             Reduce each prototype to at most this many objects, its deciding cases.
         exemplar_rule : {"optimised", "nearest"}, default="optimised"
             Choose those objects to classify well, or take the nearest as the paper does.
-        geometry : {"auto", "given", "squared", "rbf"}, default="auto"
-            What the prototypes mix: `D`, `D**2` or `1 - exp(-D**2 / (2 * sigma**2))`.
-            For a kernel or plain vectors, "auto" is "squared".
+        geometry : {"auto", "learned", "given", "squared", "rbf"}, default="auto"
+            What the prototypes mix: points that are learned from the classes, `D`, `D**2` or
+            `1 - exp(-D**2 / (2 * sigma**2))`. "auto" takes the learned geometry unless a plain one
+            does better on held-out objects. For a kernel or plain vectors, it is "squared".
         n_landmarks : int, "auto" or None, default="auto"
             Train and predict from the columns of this many training objects alone. None is exact.
             So is "auto", unless the data has landmarks or its pairs are too dear to measure.
@@ -147,11 +166,16 @@ def _define_estimator() -> type:
             The relative margin, or the likelihood of robust soft LVQ [3]_.
         training : {"batch", "paper"}, default="batch"
             Steps on all objects at once, or the paper's stochastic steps from a random start.
+            With "paper", the geometry "auto" is `D` as given.
         metric : {"precomputed", "kernel", "euclidean"}, default="precomputed"
             `X` holds dissimilarities, a kernel matrix or plain vectors.
         patch_size : int or None, default=None
             Learn in one pass, from so many objects at a time, in constant memory. Patches use
             true entries, never landmarks.
+        own_measure : bool, default=False
+            In a study of raw objects whose measure you did not name, a learned geometry also weighs
+            other measures, and new cases must then be raw objects too. True keeps to the study's
+            own measure. `fit` has no other.
 
         Attributes
         ----------
@@ -215,6 +239,11 @@ def _define_estimator() -> type:
             self.patch_size = patch_size
             self.own_measure = own_measure
 
+        @property
+        def weighs_measures(self) -> bool:
+            """Whether `learn` has a use for alternative measures."""
+            return _learns_geometry(self.get_params()) and not self.own_measure
+
         def learn(
             self,
             dissimilarities: Dissimilarities,
@@ -251,7 +280,7 @@ def _define_estimator() -> type:
                 progress=progress,
                 trainer=trainer,
                 steps=steps,
-                alternatives=None if self.own_measure else alternatives,
+                alternatives=alternatives if self.weighs_measures else None,
             )
             return for_data(model, data, dissimilarities, progress)
 
@@ -330,6 +359,7 @@ class GLVQ(Method):
         DECIDING_CASES,
         _RULE,
         _GEOMETRY,
+        OWN_MEASURE,
         _COST,
         MEDIAN,
         VECTORS,
@@ -400,6 +430,8 @@ class GLVQ(Method):
             f"trained on {training.objects(labelled=True)} by relational {variant} learning vector "
             f"quantisation {citation(work, RELATIONAL)}, using {training.basis}."
         )
+        if training.model.learned:
+            yield from _how_learned(training.model)
         steps = (
             "stochastic gradient steps from a random start"
             if values["training"] == "paper"
@@ -407,9 +439,10 @@ class GLVQ(Method):
         )
         yield f"Each prototype was a weighted mixture of objects of its class, fitted by {steps}."
         chosen = ["the kernel’s width"] * (values["geometry"] == "rbf")
-        if values["geometry"] == "auto" and not on_features(values):
-            chosen.append("the geometry (dissimilarities as given, squared or in a kernel)")
-        if automatic := str(values["prototypes_per_class"]) == "auto":
+        if values["geometry"] == "auto" and _learns_geometry(values):
+            chosen.append("the geometry (learned, or the dissimilarities as given or in a kernel)")
+        automatic = str(values["prototypes_per_class"]) == "auto"
+        if automatic and not training.model.learned:
             chosen.append("the largest number of prototypes per class")
         if chosen:
             yield _how_chosen(data, chosen)
@@ -427,6 +460,31 @@ class GLVQ(Method):
                 )
         if automatic and counts.max() > 1:
             yield "Prototypes that barely lowered the cost were dropped."
+
+
+def _how_learned(model: Model) -> Iterator[str]:
+    """Write the sentences on a learned geometry, and on the measures that it weighed."""
+    from explorer.core.wording import percent
+    from explorer.data.recipes.notes import describe
+
+    assert model.learned
+    shares, axes = model.learned.shares, "the main axes of a Gaussian kernel of the dissimilarities"
+    if not shares:
+        yield f"As no regression told the classes apart, each object’s place held only {axes}."
+        return
+    yield (
+        f"Each object’s place joined {axes} with class scores from a blend of kernel ridge "
+        "regressions. The blend was chosen, and the training objects were placed, by leave-one-out "
+        "scores, with replicates and copies left out together."
+    )
+    if model.alternatives:
+        recipes = model.alternatives.recipes
+        words = {name: f"“{describe(recipe).rstrip('.')}”" for name, recipe in recipes.items()}
+        used = (f"{words.get(name, 'the study’s own')} {percent(s)}" for name, s in shares.items())
+        yield (
+            f"The regressions could use {len(recipes) + 1} measures, prepared from the training "
+            f"objects alone, and the blend’s shares were: {'; '.join(used)}."
+        )
 
 
 def _how_chosen(data: Dataset, chosen: Sequence[str]) -> str:

@@ -149,6 +149,8 @@ class Training:
             "squared": f"the squared {values}",
             "rbf": f"a Gaussian (RBF) kernel of the {values}, of width {figure(geometry.scale)}",
         }[geometry.kind]
+        if self.model.learned:
+            text = f"a geometry learned from the {values} and the classes"
         count = self.values.get(LANDMARKS.key)
         ignored = self.values.get(PATCHES.key) or (features and geometry.kind == "squared")
         if ignored or not isinstance(count, int) or count >= self.model.n_objects:
@@ -264,7 +266,7 @@ class Method:
             parts.append("each a real case")
         elif deciding := values.get(DECIDING_CASES.key):
             parts.append(f"each of at most {counted(deciding, 'deciding case')}")
-        geometry = f"geometry “{GEOMETRIES[model.geometry.kind]}”"
+        geometry = f"geometry “{'Learned' if model.learned else GEOMETRIES[model.geometry.kind]}”"
         parts += ["on the features" if on_features(values) else geometry, *self.variants(values)]
         parts += ["the paper’s training"] * (values.get(TRAINING.key) == "paper")
         if size := values.get(PATCHES.key):

@@ -133,8 +133,8 @@ LANDMARKS = Count(
 
 GEOMETRIES = {"auto": "Automatic", "given": "As given", "squared": "Squared", "rbf": "Local (RBF)"}
 GEOMETRY_EXPLANATION = (
-    "The geometry is what a prototype blends: the dissimilarities as they are, their squares "
-    "(right for ordinary distances, and for a kernel matrix), or a form in which only near objects "
-    "count (RBF, as in kernel GLVQ). Automatic picks the one that classifies held-back objects "
-    "best."
+    "The geometry is what a prototype blends. Learned: places that training finds for the objects, "
+    "so that the classes stand apart. The others are the dissimilarities as they are, their "
+    "squares (right for a kernel matrix), or a form in which only near objects count (RBF). "
+    "Automatic takes the learned one, unless another classifies held-back objects better."
 )

@@ -123,7 +123,17 @@ def _learned(learned: LearnedGeometry, n: int) -> bool:
     )
 
 
+def _alternatives(model: Model) -> bool:
+    weighed, used = model.alternatives, set(model.learned.shares if model.learned else ()) - {OWN}
+    if weighed is None:
+        return not used
+    known = weighed.learnt_from
+    return used <= weighed.recipes.keys() and len(known) > 0 and within(known, model.n_objects)
+
+
 def model(model: Model) -> bool:
+    if not _alternatives(model):
+        return False
     if model.learned and not _learned(model.learned, model.n_objects):
         return False
     return len(model.prototypes) > 0 and all(
@@ -160,6 +170,7 @@ def trained(trained: TrainedModel) -> bool:
     counts = (n, len(trained.model.prototypes))
     return (
         trained.model.n_objects == n
+        and (trained.model.alternatives is None or trained.base.objects is not None)
         and edits(trained.edits, trained.base)
         and (found is None or (len(found.nearest), found.fitted.count) == counts)
     )

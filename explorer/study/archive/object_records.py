@@ -274,9 +274,13 @@ def is_portable(recipe: Recipe) -> bool:
 
 
 def _recipe(
-    measure: str, settings: Any, steps: tuple[str, ...], learnt_from: int | None = None
+    measure: str,
+    settings: Any,
+    steps: tuple[str, ...],
+    learnt_from: int | None = None,
+    automatic: bool = False,
 ) -> Recipe:
-    return Recipe(measure, dict(settings), steps, learnt_from)
+    return Recipe(measure, dict(settings), steps, learnt_from, automatic=automatic)
 
 
 _RECIPE = group(
@@ -285,6 +289,7 @@ _RECIPE = group(
     settings=SETTINGS,
     steps=several(TEXT),
     learnt_from=since(2, optional(COUNT)),
+    automatic=since(3, FLAG),
 )
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from explorer.core.geometry import Geometry
+from explorer.data.recipes.alternatives import Alternatives
 from explorer.learning.geometry import Kernel, LearnedGeometry, Term
 from explorer.learning.model import Model, Prototype
 from explorer.study.archive import fitting
@@ -35,7 +36,7 @@ from explorer.study.archive.fields import (
     since,
     stored_as,
 )
-from explorer.study.archive.object_records import SETTINGS
+from explorer.study.archive.object_records import RECIPE, SETTINGS
 from explorer.study.document import Snapshot
 from explorer.study.history import Entry
 from explorer.study.scorecard import Score, Scorecard
@@ -79,6 +80,9 @@ _LEARNED = record(
         unit=POSITIVE,
     ),
 )
+_ALTERNATIVES = record(
+    "alternatives", group(Alternatives, recipes=pairs(TEXT, RECIPE), learnt_from=INDICES)
+)
 _MODEL = record(
     "model",
     checked(
@@ -92,6 +96,8 @@ _MODEL = record(
             exact_up_to=since(2, COUNT),
             sample_size=since(3, COUNT),
             learned=since(3, optional(_LEARNED)),
+            alternatives=since(3, optional(_ALTERNATIVES)),
+            looked_random=since(3, FLAG),
         ),
         fitting.model,
         "a prototype does not fit its model",

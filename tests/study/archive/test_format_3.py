@@ -75,7 +75,7 @@ def sample_of_table(folder):
     data = with_objects(explorer.load(folder / "t.csv"), folder / "notes")
     embeddings = Embeddings("own-model", "00ff", np.eye(40, 2, dtype=np.float32))
     study = explorer.Study(replace(data, attached=replace(data.attached, embeddings=embeddings)))
-    study.train(explorer.RelationalGLVQ())
+    study.train(explorer.RelationalGLVQ(geometry="learned"))
     return study
 
 
@@ -84,6 +84,15 @@ def test_objects_that_are_attached_to_a_table():
     assert data.compared_columns == ("x", "y", "z")
     assert data.attached.items[7] == "These are the notes on case 7."
     assert data.attached.embeddings.vectors.tolist() == np.eye(40, 2).tolist()
+
+
+def test_a_learned_geometry_with_other_measures():
+    study = explorer.Study.open(OF_TABLE)
+    assert study.data.recipe.automatic and len(study.readout.model.alternatives.recipes) == 5
+    assert (
+        study.readout.model.learned.shares.keys() & study.readout.model.alternatives.recipes.keys()
+    )
+    assert study.classify([[-1, 0, 0], [4, 0, 0]]).classes == ("a", "b")
 
 
 @pytest.fixture(params=["as released", "saved again"])

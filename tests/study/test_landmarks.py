@@ -112,7 +112,7 @@ def test_chromosomes_from_300_landmarks(reference):
 @pytest.mark.parametrize(
     "learner",
     [
-        RelationalGLVQ(),
+        RelationalGLVQ(geometry="given"),
         RelationalGLVQ(2, geometry="rbf", n_landmarks=None),
         RelationalGLVQ(2, geometry="given", n_landmarks=25, training="paper"),
         RelationalGLVQ(2, geometry="squared", n_exemplars=3),
@@ -134,9 +134,26 @@ def test_readout_predict_and_classify_agree_through_edits(problem, learner):
     assert_all_agree(study, D)
 
 
+@pytest.mark.parametrize("cases", [None, 3])
+def test_a_learned_geometry_agrees_on_the_objects_that_it_has_not_learned_from(problem, cases):
+    study, D = problem
+    study.exclude(unseen := np.arange(0, 600, 9))
+    study.train(RelationalGLVQ(n_exemplars=cases, geometry="learned"))
+    study.split_prototype(0)
+    study.move_prototype(1, study.coordinates[300])
+    study.drop_prototype(2, 7)
+    study.override(1, 2, 0.001)
+    study.refine()
+    assert study.scores.training.value > 0.8
+    assert len(study.needed_objects()) <= LANDMARKS
+    given = study.model.prototype_labels_[study.readout.winners[unseen]]
+    np.testing.assert_array_equal(study.model.predict(D[unseen]), given)
+    assert study.classify(D[unseen], holds="dissimilarities").classes == tuple(given)
+
+
 def test_a_pair_set_by_hand_keeps_the_study_consistent(problem):
     study, D = problem
-    study.train(RelationalGLVQ(2))
+    study.train(RelationalGLVQ(2, geometry="given"))
     study.override(1, 2, 0.001)
     assert nearest_objects(study.data, 1, 1).objects.tolist() == [2]
     study.refine()
@@ -147,7 +164,7 @@ def test_on_a_stored_matrix_the_model_goes_by_that_matrix():
     x, y = blobs()
     D = cdist(x, x, "cityblock")
     study = study_of(DenseMatrix(D), y, None)
-    model = study.train(RelationalGLVQ(2, n_landmarks=LANDMARKS)).model_
+    model = study.train(RelationalGLVQ(2, geometry="given", n_landmarks=LANDMARKS)).model_
     np.testing.assert_allclose(study.readout.assignment.values, true_values(model, D), atol=1e-5)
 
 
@@ -171,7 +188,7 @@ def test_new_cases_meet_the_landmarks_only_and_say_so(problem):
 
 def test_deciding_cases_go_by_true_entries_and_need_only_their_own(problem):
     study, D = problem
-    model = study.train(RelationalGLVQ(2, n_exemplars=3)).model_
+    model = study.train(RelationalGLVQ(2, geometry="given", n_exemplars=3)).model_
     np.testing.assert_allclose(study.readout.assignment.values, true_values(model, D), atol=1e-5)
     assert study.needed_objects().tolist() == np.flatnonzero(model.coefficients().any(0)).tolist()
 

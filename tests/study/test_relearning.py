@@ -107,7 +107,7 @@ def test_refining_changed_data_gives_the_geometry_of_a_new_training(change):
     assert study.scores.check is None
     study.train(RelationalGLVQ(2, geometry="learned"))
     np.testing.assert_allclose(places(after), places(model_of(study)), atol=1e-4)
-    assert not np.allclose(places(after), places(before), atol=1e-3)
+    assert not np.allclose(places(after)[:, :3], places(before)[:, :3], atol=1e-3)
 
 
 @pytest.mark.parametrize("cases", [None, 3])
@@ -205,7 +205,7 @@ def test_figures_say_when_they_are_not_in_the_unit_of_the_measure(geometry):
         LEARNED_SCALE in verdict(readout, 0),
         LEARNED_SCALE in comparison_summary(study.data, readout, sides),
         "learned dissimilarity" in [cells.title for cells in exemplar_sheet(readout, 2).columns],
-        "learned geometry" in repr(exemplar_plot(readout, 2)),
+        "learned geometry" in exemplar_plot(readout, 2).chart_for(700, 900).caption,
         "as if its class were unknown" in fit_sheet(study.state, readout).note,
     ]
     assert said == [geometry == "learned"] * len(said)

@@ -14,6 +14,8 @@ LEARNERS = {
     "rbf": lambda: explorer.RelationalGLVQ(2, geometry="rbf"),
     "one case": lambda: explorer.RelationalGLVQ(2, n_exemplars=1, geometry="given"),
     "three cases": lambda: explorer.RelationalGLVQ(2, n_exemplars=3, geometry="squared"),
+    "learned": lambda: explorer.RelationalGLVQ(2, geometry="learned"),
+    "learned cases": lambda: explorer.RelationalGLVQ(2, n_exemplars=3, geometry="learned"),
     "gas": lambda: explorer.RelationalNeuralGas(5),
     "classless": lambda: explorer.RelationalNeuralGas(5),
 }
@@ -26,14 +28,14 @@ def _trained(kind, n=120, apart=3.0):
     points = np.random.default_rng(0).normal(size=(n, 4)) + apart * np.eye(4)[codes]
     D, learner = cdist(points, points, "cityblock"), LEARNERS[kind]()
     model = learner.fit(D, None if kind == "classless" else codes).model_
-    context = Context(DenseMatrix(D), codes, np.ones(n, bool))
+    context = Context(model.space(DenseMatrix(D)), codes, np.ones(n, bool))
     if kind == "classless":
         context = replace(context, codes=np.full(n, -1))
     return model, replace(context, sparsity=getattr(learner, "n_exemplars", None)), points
 
 
 def _assert_valid(model, context):
-    D = model.geometry.apply(context.dissimilarities.values).astype(float)
+    D = model.geometry.apply(context.dissimilarities.block(slice(None))).astype(float)
     assert len({p.id for p in model.prototypes}) == len(model.prototypes)
     for p, a in zip(model.prototypes, model.coefficients(), strict=True):
         assert (np.diff(p.support) > 0).all()

@@ -62,7 +62,7 @@ def test_any_sequence_of_edits_keeps_the_model_valid(trained, kind, assert_valid
 def test_a_prototype_dropped_on_an_object_has_that_objects_row(trained, kind):
     model, context, _ = trained(kind)
     new = edits.made_object(changed(model, 1, name="A", note="B", pinned=True), context, 1, 7)
-    row = model.geometry.apply(context.dissimilarities.values[7])
+    row = model.geometry.apply(context.dissimilarities.block(np.array([7]))[0])
     assert new.to_objects(context.dissimilarities)[1] == pytest.approx(row)
     p = new.prototypes[1]
     assert (p.id, p.name, p.note, p.pinned) == (model.prototypes[1].id, "A", "B", True)

@@ -52,9 +52,14 @@ def test_objects_set_aside_lose_their_weight_and_have_no_say(trained, kind):
     context = replace(context, usable=usable)
     model = refined(model, context, supervised(kind))
     assert not model.coefficients()[:, ~usable].any()
-    D = context.dissimilarities.values * np.where(np.outer(usable, usable), 1, 0.3)
+    D = context.dissimilarities.block(slice(None)) * np.where(np.outer(usable, usable), 1, 0.3)
     other = replace(context, dissimilarities=DenseMatrix(D), codes=context.codes * usable)
-    one, two = (refined(model, known, supervised(kind)) for known in (context, other))
+    if learned := model.learned:
+        points = np.where(usable[:, None], learned.points, 0.3 * learned.points)
+        learned = replace(learned, points=points)
+        other = replace(other, dissimilarities=learned.space)
+    one = refined(model, context, supervised(kind))
+    two = refined(replace(model, learned=learned), other, supervised(kind))
     assert one.coefficients() == pytest.approx(two.coefficients(), abs=1e-5)
 
 

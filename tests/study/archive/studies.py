@@ -90,6 +90,7 @@ def whole_study():
     study.exclude(["s23"])
     study.redraw_map()
     study.show_map("metric")
+    study.train(explorer.RelationalGLVQ(2, geometry="learned"))
     study.train(explorer.RelationalGLVQ(2, geometry="rbf"))
     usable = np.flatnonzero(study.data.trainable).tolist()
     study.move_prototype(0, study.coordinates[usable[0]])
@@ -151,7 +152,9 @@ def random_edits(study, rng):
             explorer.RelationalGLVQ(count, geometry="squared"),
             explorer.RelationalGLVQ(count, n_exemplars=3, geometry="given"),
             explorer.RelationalNeuralGas(count + 2),
-        ][rng.integers(3)]
+            explorer.RelationalGLVQ(count, geometry="learned"),
+            explorer.RelationalGLVQ(count, n_exemplars=2, geometry="learned"),
+        ][rng.integers(5)]
 
     def tune():
         study.train(explorer.SupportVectorClustering(n_clusters=3), on_map=rng.random() < 0.5)

@@ -152,12 +152,13 @@ def learn_classifier(
         best = search.best(dissimilarities, ["given"], None, count or PILOT_COUNT)
     else:
         best = search.best(dissimilarities, kinds, learned, count)
+    looked_random = learned is not None and not learned.shares
     learned = learned if learned and best.data is learned.space else None
     reporter.begin(chosen, trained)
     for step, build in enumerate(train(best.data, codes, best.geometry, best.count)):
         preview = partial(_in_geometry, build, learned)
         reporter.step(min(step / steps, 1), "Training the prototypes", preview)
-    model = preview()
+    model = replace(preview(), looked_random=looked_random)
     del build, preview  # They hold a copy of the matrix.
     if n_cases is not None:
         reporter.begin(trained, 1)
@@ -167,8 +168,9 @@ def learn_classifier(
         model = pruned(model, dissimilarities, codes, reporter.heartbeat)
     if LEARNED in kinds and n_cases is not None:
         other = on_deciding_cases(model, measures, codes, groups, reporter.heartbeat)
-        if len(kinds) == 1 or (other.learned and other.learned.shares):
-            return other
+        looked_random = not (other.learned and other.learned.shares)
+        model = model if looked_random and len(kinds) > 1 else other
+        model = replace(model, looked_random=looked_random)
     return model
 
 

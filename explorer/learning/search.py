@@ -20,7 +20,7 @@ from explorer.learning.solvers import Reporter
 LEARNED = "learned"
 MOST_PROTOTYPES = 512
 _FOLDS = 4
-_ENOUGH_HELD_OUT = 900
+_ENOUGH_HELD_OUT, _ENOUGH_FOR_A_LEAD = 900, 120
 _LEARNED_COUNT, PILOT_COUNT = 2, 3
 _COUNTS = (1, 3, 6)
 # A candidate that comes first wins unless it is worse by more than this and its standard error.
@@ -47,7 +47,7 @@ class Search:
     learn: Learner
     rng: np.random.Generator
     reporter: Reporter
-    _losses: dict[Candidate, Floats] = field(default_factory=dict, init=False)
+    _margins: dict[Candidate, list[Floats]] = field(default_factory=dict, init=False)
     _samples: dict[Dissimilarities, Dissimilarities] = field(default_factory=dict, init=False)
 
     def best(
@@ -72,13 +72,14 @@ class Search:
     def _first_as_good(self, candidates: Sequence[Candidate]) -> Candidate:
         if len(candidates) == 1 or not self._splits:
             return candidates[0]
-        best = min(map(self._loss, candidates), key=lambda values: values.mean())
-
-        def as_good(candidate: Candidate) -> bool:
-            excess = self._loss(candidate) - best
-            return excess.mean() <= _TOLERANCE + excess.std() / np.sqrt(len(excess))
-
-        return next(filter(as_good, candidates))
+        for folds in range(1, len(self._splits) + 1):
+            losses = np.array([self._losses(candidate, folds) for candidate in candidates])
+            # The favourite seldom loses a lead, so the other folds are spared.
+            if losses.shape[1] >= _ENOUGH_FOR_A_LEAD and losses.mean(axis=1).argmin() == 0:
+                break
+        excess = losses - losses[losses.mean(axis=1).argmin()]
+        allowed = _TOLERANCE + excess.std(axis=1) / np.sqrt(excess.shape[1])
+        return candidates[int(np.argmax(excess.mean(axis=1) <= allowed))]
 
     @cached_property
     def _splits(self) -> list[tuple[Indices, Indices]]:
@@ -87,28 +88,29 @@ class Search:
         splits = validation_splits(self.codes[labelled], groups, self.rng)
         return [(labelled[train], labelled[test]) for train, test in splits]
 
-    def _loss(self, candidate: Candidate) -> Floats:
-        """Each held-out object's error, smoothed: counting is too noisy to choose by."""
-        if candidate in self._losses:
-            return self._losses[candidate]
-        # How many candidates there will be is not known in advance.
-        self.reporter.step(1 - 0.6 ** len(self._losses), "Trying settings on held-out objects")
-        used = np.unique(np.concatenate([part for split in self._splits for part in split]))
+    def _losses(self, candidate: Candidate, folds: int) -> Floats:
+        """Each error in the first so many folds, smoothed: counting is too noisy to choose by."""
+        known = self._margins.setdefault(candidate, [])
+        known += (self._tried(candidate, split) for split in self._splits[len(known) : folds])
+        judged = np.concatenate([test for _, test in self._splits[:folds]])
+        shares = importances(self.codes[judged], candidate.data.subset(judged).sample_weight)
+        mu = np.concatenate(known[:folds])
+        return shares * (1 + np.tanh(4 * mu / typical_margin(mu))) / 2
+
+    def _tried(self, candidate: Candidate, split: tuple[Indices, Indices]) -> Floats:
+        """Train on one side of a split, and return the margins of the other."""
+        # How many trials there will be is not known in advance.
+        done = sum(map(len, self._margins.values()))
+        self.reporter.step(1 - 0.85**done, "Trying settings on held-out objects")
+        used = np.unique(np.concatenate([part for each in self._splits for part in each]))
         # Each geometry may need a factor, and that of the sample alone is small.
         if candidate.data not in self._samples:
             self._samples[candidate.data] = candidate.data.subset(used).detached()
-        data, codes, held_out = self._samples[candidate.data], self.codes[used], []
-        for split in self._splits:
-            train, test = map(used.searchsorted, split)
-            model = self.learn(
-                data.subset(train), codes[train], candidate.geometry, candidate.count
-            )
-            distances = model.to_held_out(data, test, train)
-            held_out.append(margins(*own_and_other(distances, model.labels, codes[test]))[0])
-        judged, mu = np.concatenate([test for _, test in self._splits]), np.concatenate(held_out)
-        shares = importances(self.codes[judged], candidate.data.subset(judged).sample_weight)
-        self._losses[candidate] = shares * (1 + np.tanh(4 * mu / typical_margin(mu))) / 2
-        return self._losses[candidate]
+        data, codes = self._samples[candidate.data], self.codes[used]
+        train, test = map(used.searchsorted, split)
+        model = self.learn(data.subset(train), codes[train], candidate.geometry, candidate.count)
+        distances = model.to_held_out(data, test, train)
+        return margins(*own_and_other(distances, model.labels, codes[test]))[0]
 
 
 def _geometries(data: Dissimilarities, kinds: Sequence[str]) -> list[Geometry]:

@@ -16,7 +16,7 @@ from explorer.data.objects import Objects, cells, is_table
 from explorer.data.recipes.curves import peak_width, smoothed
 from explorer.data.recipes.preparation import STEPS, prepared
 from explorer.data.recipes.replaying import as_table
-from explorer.data.taxonomy import short_names
+from explorer.data.taxonomy import is_lineage, short_names
 
 _MOST_PEAKS = 200
 # Of the highest peak. Lower bumps are the noise between peaks.
@@ -64,8 +64,8 @@ def parts_of(data: Dataset, progress: Progress = silent) -> Parts:
     values, count = cells(table), len(table.items[0])
     names = tuple(kind.column_title(table, column) for column in range(count))
     noun = "peak" if kind.has_axis else kind.column_noun
-    if (not kind.has_axis and (short := short_names(names)) != names) or table.lineages:
-        names, noun = short, "taxon"
+    if table.lineages or 2 * sum(map(is_lineage, names)) > count:
+        names, noun = short_names(names), "taxon"
     if is_composition(data):
         totals = np.nansum(values, axis=1, keepdims=True)
         values = values / np.where(totals > 0, totals, 1)

@@ -45,22 +45,19 @@ def reliance_verdict(result: Reliance, label: str | None = None) -> str:
     row = result.row_of(label)
     if not result.beats_chance:
         return (
-            f"On held-out objects the model does no better than guessing ({share(result.accuracy[0])}"
-            " right), so this ranking says little."
+            "On held-out objects the model does not clearly beat guessing, so this ranking says "
+            "little."
         )
     subject = "The model" if label is None else f"To recognise {class_phrase(label)}, the model"
-    standing = (
-        f"it gets {share(result.accuracy[row])} of {counted(int(result.sizes[row]), 'held-out object')}"
-        f"{' of this class' * bool(row)} right"
-    )
+    objects = counted(int(result.sizes[row]), "held-out object") + " of this class" * bool(row)
+    standing = f"It gets {share(result.accuracy[row])} of {objects} right"
     if not (clear := _clear(result, label)):
-        return f"{subject} relies clearly on no single {result.noun}; {standing}."
-    first, lost = result.names[clear[0]], result.accuracy_lost[row, clear[0]]
-    swapped = f"and {share(result.accuracy[row] - lost)} with {first} swapped"
+        return f"{subject} relies clearly on no single {result.noun}. {standing}."
+    names, lost = [result.names[at] for at in clear], result.accuracy_lost[row, clear[0]]
+    swapped = f"{share(result.accuracy[row] - lost)} with {names[0]} swapped"
     if abs(lost) < 0.0005:
-        swapped = f"and as many with {first} swapped, but less clearly"
-    names = ", then ".join(result.names[at] for at in clear)
-    return f"{subject} relies most on {names}. {standing.capitalize()}, {swapped}."
+        swapped = f"as many with {names[0]} swapped, but less clearly"
+    return f"{subject} relies most on {', then '.join(names)}. {standing}, and {swapped}."
 
 
 def ranking_sheet(result: Reliance, label: str | None = None) -> Sheet:
@@ -89,7 +86,7 @@ def ranking_sheet(result: Reliance, label: str | None = None) -> Sheet:
         Cells(
             "In this class" if row else "Highest in",
             [said[at] for at in order],
-            explanation="By the classes’ means. Empty for categories, and where the means are close.",
+            explanation="By the classes’ means. Empty for categories, and for close means.",
         ),
     )
     return Sheet(TITLE, columns, f"{protocol(result.folds)} Losses are in points.")

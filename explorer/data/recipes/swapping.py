@@ -41,8 +41,8 @@ class Swaps:
 class Swapper:
     """Measures some `objects`, each after a swap, against the `columns`, under one recipe.
 
-    Spectra swap their peaks once they are cleaned and aligned. Tables swap values as they were
-    read, and are prepared again if that is what keeps their shares adding up.
+    Spectra swap their peaks once they are cleaned and aligned. A table swaps its values as they
+    were read, and is prepared again if the steps mix its columns, as relative abundance does.
     """
 
     raw: Objects
@@ -62,7 +62,8 @@ class Swapper:
         pair = self._unswapped.typical_seconds
         if not is_table(self.ready.objects):
             return _SECONDS_A_LIST + len(self.columns) * pair
-        return len(self.columns) * pair + _SECONDS_A_VALUE * len(self.ready.objects.items[0])
+        passes = 1 + len(self.recipe.steps) * self.prepares_again
+        return len(self.columns) * pair + _SECONDS_A_VALUE * passes * self.width
 
     @property
     def width(self) -> int:
@@ -93,7 +94,8 @@ class Swapper:
     @property
     def prepares_again(self) -> bool:
         """Whether a swap changes the other columns too."""
-        by_row = self.as_shares or not {"relative", "clr"}.isdisjoint(self.recipe.steps)
+        mixing = {"relative", "clr", "whiten", *["numbers"] * bool(self.raw.levels)}
+        by_row = self.as_shares or not mixing.isdisjoint(self.recipe.steps)
         return by_row and not kind_of(self.raw).has_axis
 
     def _in_table(self, objects: Objects, swaps: Swaps) -> Objects:

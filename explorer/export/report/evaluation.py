@@ -24,12 +24,14 @@ from explorer.export.report.blocks import (
 from explorer.export.report.figures import CURVE, FULL_WIDTH, figure_of
 from explorer.export.report.methods import covers_current_model
 from explorer.export.style import FigureStyle
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.state import Evidence, State
 
 _MOST_ROWS, _MOST_CONFUSED_CLASSES = 200, 100
 _KINDS = {
     CrossValidation: "How well can the classes be told apart?",
+    Reliance: "What does the model rely on?",
     ExemplarCurve: "How few objects does a prototype need?",
     PaperTable: "Neural gas beside GLVQ",
 }
@@ -58,6 +60,10 @@ def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
         if isinstance(result, CrossValidation) and not is_of_another_model(state, evidence):
             own = replace(showing, state=replace(state, evidence=(shown,)))
             blocks += _confusion("confusion", result, own, stage)
+        elif isinstance(result, Reliance):
+            whole, lead = replace(showing, reliance_class=None), f"Model: {shown.subject}."
+            title, lead = sheets[0].title, lead * bool(shown.subject)
+            blocks.append(figure_of("reliance", whole, stage, title, lead, FigureStyle(FULL_WIDTH)))
         elif isinstance(result, ExemplarCurve):
             lead = "Held-out accuracy when each prototype is made of only K objects."
             blocks.append(figure_of("against-k", showing, stage, "Accuracy against K", lead, CURVE))
@@ -91,6 +97,8 @@ def as_named(state: State, evidence: Evidence[Any]) -> Evidence[Any]:
 def is_of_another_model(state: State, evidence: Evidence[Any]) -> bool:
     """Tell whether a cross-validation's figures could be mistaken for the current model's."""
     result, trained = evidence.result, state.trained
+    if isinstance(result, Reliance) and state.current is not None:
+        return evidence.subject not in ("", state.title_of(state.current))
     if not isinstance(result, CrossValidation) or not (trained and trained.can_predict_classes):
         return False
     same_data = bool(state.outdating(trained)) == bool(state.outdating(evidence))

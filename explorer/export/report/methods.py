@@ -24,6 +24,7 @@ from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.report.blocks import joined
 from explorer.export.report.references import REFERENCES, cite
 from explorer.learning.evaluation.group_results import GroupTest
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.maps.projection import MAP_KINDS
 from explorer.learning.methods.method import Training, shared_sentences
@@ -321,6 +322,13 @@ def _evidence(state: State, evidence: Evidence[Any]) -> Iterator[str]:
                 "Accuracy with each prototype reduced to K = "
                 f"{joined([str(k) for k in result.ks])} objects was estimated by "
                 f"{_folds(result.folds)}."
+            )
+        case Reliance():
+            yield (
+                f"The model’s reliance on each of {counted(len(result.names), result.noun)} was "
+                f"estimated by permutation within {_folds(result.folds)}: its values in held-out "
+                "objects were replaced by those of randomly drawn objects, and the fall in the "
+                "true class’s mean margin was recorded."
             )
         case PaperTable():
             yield (

@@ -20,18 +20,17 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.spectra import is_curve
-from explorer.data.objects import picked
 from explorer.data.parts import Parts, is_composition, parts_of
-from explorer.data.recipe import Recipe
-from explorer.data.recipes.preparation import Prepared, prepared_by
+from explorer.data.recipes.alternatives import Alternatives, alternatives_of
+from explorer.data.recipes.measured import Measurer
 from explorer.data.recipes.swapping import Swapper, Swaps, quickest
 from explorer.learning.assignment import leads
-from explorer.learning.evaluation.folds import refitted
+from explorer.learning.evaluation.folds import alternatives_by_fold, refitted
 from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CONFIDENCE, Folds
 from explorer.learning.evaluation.trials import Fold, Problem
 from explorer.learning.geometry import OWN
-from explorer.learning.model import Model, ModelLearner
+from explorer.learning.model import Model, ModelLearner, weighs_measures
 
 _DONORS = 10
 _MOST_HELD_OUT = 200
@@ -49,13 +48,20 @@ def reliance(
 ) -> Reliance:
     """Train the learner in every fold, and swap each part of the held-out objects in turn."""
     parts = parts_of(data, waiting := within(progress, 0, 0))
-    classes, by_fold = np.array(data.classes.names), refitted(data, folds, waiting)
-    problem = Problem(data.dissimilarities, codes, classes, data.group_codes, folds, by_fold)
+    assert data.objects and data.recipe
+    weighs = weighs_measures(learner)
+    problem = Problem(
+        *(data.dissimilarities, codes, np.array(data.classes.names), data.group_codes, folds),
+        by_fold=refitted(data, folds, waiting),
+        alternatives=alternatives_by_fold(data, waiting) if weighs else None,
+    )
+    own = data.dissimilarities.measured_by or Measurer(data.objects, data.recipe)
+    others = alternatives_of(data, waiting) if weighs else None
 
     def report(step: Step) -> None:
         progress(Step(step.fraction, f"Swapping each {parts.noun} in held-out objects"))
 
-    shared = _Question(data, parts, problem, learner, {})
+    shared = _Question(data, parts, problem, learner, own, others)
     found = run_tasks(_try_fold, shared, range(len(folds)), report, most_at_once=4)
     counts, rights, margins, accuracies = (np.array(each) for each in zip(*found, strict=True))
     if not counts.any():
@@ -109,19 +115,22 @@ class _Question:
     parts: Parts
     problem: Problem
     learner: ModelLearner
-    ready: dict[str, Prepared]
-    """The objects as each measure prepares them, if that is the same in every fold."""
+    own: Measurer
+    alternatives: Alternatives | None
 
-    def prepared(self, name: str, recipe: Recipe, fold: Fold, progress: Progress) -> Prepared:
-        assert self.data.objects
+    def measurers(self, fold: Fold, model: Model) -> dict[str, Measurer]:
+        """Return the measures that a fold's model uses, as they were prepared for that fold."""
+        found = {OWN: self.own}
         if self.problem.by_fold:
             known = np.setdiff1d(np.arange(len(self.data)), fold.test)
-            recipe = replace(recipe, learnt_from=None)
-            learnt = prepared_by(recipe, picked(self.data.objects, known), progress)
-            return replace(learnt, objects=learnt.replay(self.data.objects, progress))
-        if name not in self.ready:
-            self.ready[name] = prepared_by(recipe, self.data.objects, progress)
-        return self.ready[name]
+            found[OWN] = Measurer(
+                self.own.objects, replace(self.own.recipe, learnt_from=None), known
+            )
+        if self.alternatives and model.learned:
+            used = self.alternatives.only(model.learned.shares).learning_from(fold.train)
+            for name, measure in used.measures(self.own.objects).items():
+                found[name] = fold.alternatives[name].measured_by or measure.measurer
+        return found
 
     def differ(self, objects: Indices, donors: Indices, part: int) -> Mask:
         """Mark the swaps that may change anything. Most taxa are absent from both samples."""
@@ -174,18 +183,12 @@ class _Trial:
     def __init__(self, question: _Question, fold: Fold, model: Model, waiting: Progress) -> None:
         self._question, self._rng = question, fold.rng
         data, codes = question.data, question.problem.codes
-        assert data.objects and data.recipe
         self.held_out, self.weights = _some_of_each_class(fold.test, codes, fold.rng)
         self._model, self._columns = _with_columns(model, fold)
-        recipes = {OWN: data.recipe}
+        task = question.parts, is_composition(data), self.held_out, self._columns, waiting
         self._swappers = {
-            name: quickest(
-                Swapper(
-                    *(data.objects, question.prepared(name, recipe, fold, waiting), recipe),
-                    *(question.parts, is_composition(data), self.held_out, self._columns, waiting),
-                )
-            )
-            for name, recipe in recipes.items()
+            name: quickest(Swapper(each.objects, each.prepared(waiting), each.recipe, *task))
+            for name, each in question.measurers(fold, model).items()
         }
         self._places = np.tile(np.arange(len(self.held_out)), _DONORS)
         self._donors = _donors(len(self.held_out), codes, fold.rng)
@@ -195,7 +198,7 @@ class _Trial:
     def losses(
         self, parts: Indices, fewest: int, progress: Progress
     ) -> tuple[Floats, Floats, Mask]:
-        """Sum the lost margins and decisions, (classes, parts), and mark the parts that are sampled.
+        """Sum the lost margins and decisions, (classes, parts), and mark the sampled parts.
 
         If all swaps would take too long, a sample of each part's stands for the rest.
         """
@@ -204,7 +207,7 @@ class _Trial:
         counts = np.array([len(each) for each in changing])
         budget = _SECONDS_A_ROUND / len(question.problem.folds) / self._seconds_a_swap
         taken = np.minimum(counts, max(fewest, _fair_share(counts, budget)))
-        # The swaps go through all objects before any is repeated, so a run of them is an even sample.
+        # The swaps go through all objects before any repeats, so a run of them is an even sample.
         chosen = np.concatenate(
             [
                 each.take(self._rng.integers(len(each) or 1) + np.arange(count), mode="wrap")
@@ -276,7 +279,7 @@ def _some_of_each_class(
 
 
 def _donors(count: int, codes: Indices, rng: np.random.Generator) -> Indices:
-    """Draw donors for `count` objects, round by round. Each one's have the classes in proportion."""
+    """Draw donors for `count` objects, round by round; each gets the classes in proportion."""
     judged = np.flatnonzero(codes >= 0)
     pool = judged[shuffled_by_class(codes[judged], rng)]
     strata = rng.permuted(np.tile(np.arange(_DONORS)[:, None], count), axis=0)

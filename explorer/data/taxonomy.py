@@ -183,7 +183,8 @@ def short_names(titles: Sequence[str]) -> tuple[str, ...]:
     ]
     uses = Counter(species)
     names = [
-        short if uses[short] == 1 else name for short, name in zip(species, names, strict=True)
+        short if uses[short] == 1 else name.partition(" = ")[0]
+        for short, name in zip(species, names, strict=True)
     ]
     uses = Counter(names)
     return tuple(

@@ -242,7 +242,8 @@ class _Trial:
             )
             # An object whose class the fold's model lacks has no margin to lose.
             known = np.isfinite(true) & np.isfinite(other)
-            scores[0, run] = leads(np.where(known, true, 0), np.where(known, other, 0), known - 1)
+            true, other = self._model.geometry.invert(np.where(known, [true, other], 0))
+            scores[0, run] = known * leads(true, other, np.zeros(len(true), np.intp))
             scores[1, run] = is_true[values.argmin(axis=0), np.arange(len(true))]
         return scores
 

@@ -16,7 +16,13 @@ from explorer.cli.train import gather
 from explorer.core.progress import within
 from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.reliance_results import Reliance
-from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
+from explorer.learning.evaluation.results import (
+    CrossValidation,
+    ExemplarCurve,
+    Folds,
+    PaperTable,
+    Roc,
+)
 from explorer.learning.methods.method import CLASSIFY
 from explorer.study.state import Evidence
 from explorer.study.training import seen_by
@@ -76,12 +82,25 @@ def _validation(result: CrossValidation) -> dict[str, Any]:
             "balanced_accuracy_sd": result.balanced_accuracy(outcome).spread,
             "recall": result.recall(outcome),
             "precision": result.precision(outcome),
+            "false_alarms": result.false_alarms(outcome),
+            "class_weights": outcome.class_weights,
+            "roc": _roc(result.roc(outcome)) if result.has_roc(outcome) else None,
             "confusion": result.confusion(outcome).tolist(),
         }
         for outcome in result.outcomes
     ]
     headline = {key: models[0][key] for key in ("accuracy", "balanced_accuracy")}
     return headline | _design(result.folds) | {"classes": result.classes, "models": models}
+
+
+def _roc(roc: Roc) -> dict[str, Any]:
+    return {
+        "positive": roc.positive,
+        "area": roc.area,
+        "operating_point": dict(zip(("false_alarms", "recall"), roc.operating_point, strict=True)),
+        "false_alarms": roc.false_alarms.tolist(),
+        "recall": roc.recall.tolist(),
+    }
 
 
 def _curve(curve: ExemplarCurve) -> dict[str, Any]:

@@ -303,6 +303,8 @@ def _training(lineage: Lineage) -> Iterator[str]:
     if clusters and clusters.plane:
         yield call("study.show_map", clusters.plane.projection.kind, axes=clusters.plane.axes)
     yield f"study.train(estimator{', on_map=True' * bool(clusters and clusters.plane)})"
+    if (weights := lineage.now.model.class_weights) != first.model.class_weights:
+        yield call("study.weigh_classes", weights)
     if clusters and lineage.tuned:
         sphere = clusters.fitted.sphere
         yield call("study.tune", sigma=sphere.sigma, outlier_share=sphere.outlier_share)

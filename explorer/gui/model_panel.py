@@ -278,6 +278,9 @@ class ModelPanel(QWidget):
 
     def start_training(self, then: Callable[[], object] = lambda: None) -> None:
         method, values = self.settings.method, self.settings.values()
+        trained, data = self._workspace.trained, self._workspace.data
+        if trained and data and trained.rules is method:
+            values |= trained.class_weight_for(data.classes.names)
         on_map = method.task is CLUSTERS and self.settings.on_map.isChecked()
         self._workspace.train(lambda: method.make(values), on_map, then)
 
@@ -290,8 +293,8 @@ class ModelPanel(QWidget):
 
     def train_again(self) -> None:
         """Train again with the current model's own settings."""
-        if trained := self._workspace.trained:
-            self._workspace.train(trained.estimator)
+        if (trained := self._workspace.trained) and (data := self._workspace.data):
+            self._workspace.train(lambda: trained.estimator(data.classes.names))
 
     def _start_afresh(self) -> None:
         self.choose(CLASSIFY if self._had_classes else CLUSTERS)

@@ -21,7 +21,10 @@ def smallest(values: Floats, count: int) -> Indices:
 
 
 def leads(won: Floats, lost: Floats, rivals: Indices) -> Floats:
-    """Return `(lost - won) / (|lost| + |won|)`: 0 for a tie with the rival, 1 without a rival."""
+    """Return `(lost - won) / (|lost| + |won|)`: 0 for a tie with the rival, 1 without a rival.
+
+    It is negative where a class weight has overruled the nearer prototype.
+    """
     total = np.abs(won) + np.abs(lost)
     return np.where(rivals < 0, 1, (lost - won) / np.where(total > 0, total, 1))
 
@@ -30,10 +33,12 @@ def leads(won: Floats, lost: Floats, rivals: Indices) -> Floats:
 class Assignment:
     """Which prototype each object goes to.
 
-    `rows` holds each prototype's dissimilarities to the objects. Revisions share them.
+    `rows` holds each prototype's dissimilarities to the objects. Revisions share them. Any
+    `handicaps`, one a prototype, are added to them before they are compared.
     """
 
     rows: Floats | Sequence[Floats]
+    handicaps: Floats | None = None
     _known: Least | None = None
 
     @cached_property
@@ -56,14 +61,18 @@ class Assignment:
 
     def among(self, objects: Indices) -> "Assignment":
         """Restrict the assignment to some objects."""
-        return Assignment([row[objects] for row in self.rows])
+        return Assignment([row[objects] for row in self.rows], self.handicaps)
 
-    def revised(self, sources: Sequence[int | Floats]) -> "Assignment":
+    def revised(
+        self, sources: Sequence[int | Floats], handicaps: Floats | None = None
+    ) -> "Assignment":
         """Return the assignment after an edit, without revisiting most objects.
 
         Each source is a new row, or the number of a row that stays.
         """
         rows = [self.rows[s] if isinstance(s, int) else s for s in sources]
+        if handicaps is not None or self.handicaps is not None:
+            return Assignment(rows, handicaps)
         kept = {s: index for index, s in enumerate(sources) if isinstance(s, int)}
         fresh = [index for index, s in enumerate(sources) if not isinstance(s, int)]
         # Ties go to the earlier prototype, so the kept ones must keep their order.
@@ -78,14 +87,14 @@ class Assignment:
             near = np.flatnonzero(rows[index] <= least)
             won = near[(rows[index][near] < least[near]) | (winners[near] > index)]
             winners[won], least[won] = index, rows[index][won]
-        return Assignment(rows, (winners, least))
+        return Assignment(rows, None, (winners, least))
 
     def nearest(self, prototype: int, count: int) -> Indices:
         """Return a prototype's exemplars: its nearest objects, nearest first."""
         return smallest(self.rows[prototype], count)
 
     def rivals(self, sides: Indices) -> Indices:
-        """Find each object's best prototype on another side than its winner's, or -1.
+        """Find each object's nearest prototype on another side than its winner's, or -1.
 
         `sides` gives each prototype's side, usually its class.
         """
@@ -112,7 +121,10 @@ class Assignment:
     def _least(self) -> Least:
         if self._known:
             return self._known
-        winners, least = _least_of(enumerate(self.rows), len(self.rows[0]), self.rows[0].dtype)
+        rows: Iterable[Floats] = self.rows
+        if self.handicaps is not None:
+            rows = map(np.add, self.rows, self.handicaps)
+        winners, least = _least_of(enumerate(rows), len(self.rows[0]), self.rows[0].dtype)
         return np.maximum(winners, 0), least
 
 

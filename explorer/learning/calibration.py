@@ -1,7 +1,7 @@
 """Confidence and novelty for one model, from its settings tried again on held-out objects."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import units_of
 from explorer.core.progress import Progress, Step, within
 from explorer.data.copies import copy_codes, once_each
+from explorer.learning.class_weights import weighed
 from explorer.learning.editing.suspect_labels import without_replicates
 from explorer.learning.editing.weighting import Context
 from explorer.learning.evaluation.folds import deal
@@ -126,7 +127,7 @@ def calibrate(
     has_classes = bool(len(model.classes) and (labelled & context.usable).any())
     objects = np.flatnonzero(context.usable & (labelled | (not has_classes)))
     tested, parts = _held_out_verdicts(
-        context, objects, has_classes, relearn, within(progress, 0, 0.95)
+        context, objects, has_classes, relearn, model.class_weights, within(progress, 0, 0.95)
     )
     if len(tested) < _FEWEST_HELD_OUT:
         return Calibration()
@@ -198,7 +199,7 @@ def _fit_confidence(verdicts: Verdicts, right: Mask, n_classes: int, n_units: in
 
     By Laplace's rule, n verdicts that were all right vouch for no more than (n + 1) / (n + 2).
     """
-    typical = max(float(np.median(verdicts.leads)), 1e-6)
+    typical = max(float(np.median(np.abs(verdicts.leads))), 1e-6)
     strengths = _strength(verdicts.leads, typical)
     ceiling = (n_units + 1) / (n_units + 2)
     targets, weight = np.where(right, ceiling, 1 - ceiling), n_units / len(right)
@@ -218,7 +219,7 @@ def _fit_confidence(verdicts: Verdicts, right: Mask, n_classes: int, n_units: in
 
 def _strength(leads: Floats, typical: float) -> Floats:
     """Compress the leads, of which a few large ones would flatten the whole curve."""
-    return np.log1p(leads / typical)
+    return np.sign(leads) * np.log1p(np.abs(leads) / typical)
 
 
 def _logistic_fit(
@@ -261,7 +262,12 @@ def _remoteness(to_winner: Floats, to_nearest: Floats) -> Floats:
 
 
 def _held_out_verdicts(
-    context: Context, objects: Indices, has_classes: bool, relearn: Relearn, progress: Progress
+    context: Context,
+    objects: Indices,
+    has_classes: bool,
+    relearn: Relearn,
+    class_weights: Mapping[str, float],
+    progress: Progress,
 ) -> tuple[Indices, list[Verdicts]]:
     """Train on each fold, and return the held-out objects and the verdicts on them."""
     data, codes = context.dissimilarities, context.codes
@@ -277,6 +283,10 @@ def _held_out_verdicts(
         if len(train) < 2 or (has_classes and len(np.unique(codes[train])) < 2):
             continue
         model = relearn(data.subset(train), codes[train], _retitled(stage))
+        if class_weights:
+            model = weighed(
+                model, class_weights, model.to_objects(data.subset(train)), codes[train]
+            )
         test = test[:: 1 + len(test) // (2 * _ENOUGH_HELD_OUT)]
         for verdicts in _judged(model, context, train, test):
             stage(Step(1, _TEXT))

@@ -1,6 +1,7 @@
 """A trained model as a frozen value: prototypes that are weighted mixtures of objects."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Protocol
@@ -64,7 +65,7 @@ class Prototype:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Trained prototypes. Each object goes to the least dissimilar one.
+    """Trained prototypes. Each object goes to the least dissimilar one, after any handicaps.
 
     Attributes
     ----------
@@ -84,6 +85,10 @@ class Model:
         How many objects training drew, if it could not use them all.
     learned : LearnedGeometry or None
         The objects' points, if the prototypes mix those and not the dissimilarities themselves.
+    class_weights : mapping of str to float
+        How many times a miss of a class counts, for the classes where that is not once.
+    temperature : float
+        With class weights, the gap in dissimilarity that multiplies the odds of a class by e.
     alternatives : Alternatives or None
         The other measures that training weighed. `learned.shares` names those in use.
     looked_random : bool
@@ -98,6 +103,8 @@ class Model:
     exact_up_to: int = 0
     sample_size: int = 0
     learned: LearnedGeometry | None = None
+    class_weights: Mapping[str, float] = field(default_factory=dict)
+    temperature: float = 1.0
     alternatives: "Alternatives | None" = None
     looked_random: bool = False
 
@@ -111,6 +118,26 @@ class Model:
         """A number for each prototype that only those of its class share; alone if it has none."""
         labels = self.labels
         return np.where(labels == NO_CLASS, -1 - np.arange(len(labels)), labels)
+
+    @cached_property
+    def class_handicaps(self) -> Floats:
+        """What each class has added to its dissimilarities, because another counts more."""
+        logs = np.log([self.class_weights.get(str(name), 1) for name in self.classes.tolist()])
+        return (self.temperature * (logs.max(initial=0) - logs)).astype(np.float32)
+
+    @property
+    def handicaps(self) -> Floats | None:
+        """The handicap of each prototype's class; None if all classes count alike."""
+        return self.class_handicaps[self.labels] if self.class_weights else None
+
+    def handicapped(self, values: Floats) -> Floats:
+        """Add the handicaps to dissimilarities, (prototypes, objects). The least sum wins."""
+        handicaps = self.handicaps
+        return values if handicaps is None else values + handicaps[:, None]
+
+    def winners(self, values: Floats) -> Indices:
+        """Find the prototype that each object goes to, from `values`, (prototypes, objects)."""
+        return self.handicapped(values).argmin(axis=0)
 
     @cached_property
     def has_few_objects(self) -> bool:
@@ -243,7 +270,7 @@ class Model:
 
     def predict(self, rows: NDArray[np.number]) -> NDArray[Any]:
         """Give each new object its class, or its prototype's index if there are no classes."""
-        winners = self.to_new(rows).argmin(axis=0)
+        winners = self.winners(self.to_new(rows))
         return self.classes[self.labels[winners]] if len(self.classes) else winners
 
     def class_scores(self, values: Floats) -> Floats:
@@ -254,6 +281,7 @@ class Model:
         """
         count = len(self.classes) or len(self.prototypes)
         labels = self.labels if len(self.classes) else np.arange(count)
+        values = self.handicapped(values)
         # A class that has no prototype lies beyond all others.
         nearest = np.tile(values.max(axis=0) + 1, (count + 1, 1))
         np.minimum.at(nearest, labels, values)

@@ -51,7 +51,10 @@ class Verdicts:
     labels: Indices
     """The winner's class, or NO_CLASS."""
     leads: Floats
-    """In the model's geometry, from 0 for a tie with the rival to 1 for a clear win."""
+    """In the model's geometry, from 0 for a tie with the rival to 1 for a clear win.
+
+    It is negative if the rival is nearer, and lost only by the class weights.
+    """
     to_winner: Floats
     to_rival: Floats
     to_nearest: Floats
@@ -60,7 +63,8 @@ class Verdicts:
 
 def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
     """Find each object's winner, rival and lead from the `values` of `to_prototypes`."""
-    assignment, labels, objects = Assignment(values), model.labels, np.arange(values.shape[1])
+    assignment = Assignment(values, model.handicaps)
+    labels, objects = model.labels, np.arange(values.shape[1])
     winners, rivals = assignment.winners, assignment.rivals(model.sides)
     won, lost = values[winners, objects], values[rivals, objects]
     lead, invert = leads(won, lost, rivals), model.geometry.invert

@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.progress import Progress, silent, within
+from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.new_cases.arrival import Arrival, Holds
@@ -16,6 +17,7 @@ from explorer.data.new_cases.reading import read_new_cases
 from explorer.data.objects import Objects, is_table
 from explorer.learning.assignment import smallest
 from explorer.learning.calibration import Calibration, calibrate, calibrate_clusters
+from explorer.learning.class_weights import weights_phrase
 from explorer.learning.editing.weighting import Context
 from explorer.learning.geometry import OWN
 from explorer.learning.model import NO_CLASS, Model
@@ -78,6 +80,7 @@ def classify(
     else:
         uncertain, confidence = confidence < UNCERTAIN_BELOW, np.where(unlike, np.nan, confidence)
     classes = np.array([*_classes(model, readout), ""], object)
+    overruled = frozenset(np.flatnonzero(verdicts.leads < 0).tolist())
     cases = NewCases(
         title=Path(source).name if isinstance(source, str | PathLike) else "New cases",
         names=names,
@@ -90,13 +93,18 @@ def classify(
         runner_up_classes=tuple(classes[verdicts.rivals]),
         unlike_anything=unlike,
         uncertain=uncertain & ~unlike,
+        overruled=overruled,
         columns=columns,
         rows=rows,
         responsible=_responsible(readout, columns, bool(trained.sparsity), by_landmarks),
         search=_hit_search(data, arrival, columns),
         labels=arrival.labels,
         objects=arrival.objects,
-        notes=(*arrival.notes, *[_BY_LANDMARKS] * by_landmarks),
+        notes=(
+            *arrival.notes,
+            *[_BY_LANDMARKS] * by_landmarks,
+            *_on_weights(model, len(overruled)),
+        ),
         held_out=calibration.held_out,
         false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
         outdated=tuple(state.outdating(trained)),
@@ -140,6 +148,15 @@ def _hit_search(data: Dataset, arrival: Arrival, columns: Indices) -> HitSearch:
     if np.isin(np.flatnonzero(data.active), columns).all():
         return GivenValues(data, columns, arrival.rows)
     return RawCases(data, arrival.objects)
+
+
+def _on_weights(model: Model, overruled: int) -> list[str]:
+    if not model.class_weights:
+        return []
+    return [
+        f"In this model {weights_phrase(model.class_weights)}, which decided "
+        f"{counted(overruled, 'case')}. The confidence is still the chance of being right."
+    ]
 
 
 def _classes(model: Model, readout: Readout) -> list[str]:

@@ -443,4 +443,12 @@ def _merged(trained: TrainedModel, classes: Sequence[str], into: str) -> Trained
     for index in affected:
         model, (code,) = knowing(model, [into])
         model = with_fields(model, index, label=code)
-    return replace(trained, model=keeping_names(trained.model, model)) if affected else trained
+    if not affected:
+        return trained
+    model, weights = keeping_names(trained.model, model), model.class_weights
+    if weights.keys().isdisjoint(classes):
+        return replace(trained, model=model)
+    # The merged class counts as much as the heaviest of its parts.
+    kept = {name: weight for name, weight in weights.items() if name not in classes}
+    kept[into] = max(weights[name] for name in (*classes, into) if name in weights)
+    return trained.weighing_as(replace(model, class_weights=kept))

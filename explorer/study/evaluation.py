@@ -53,6 +53,7 @@ class Evaluator:
         progress: Progress = silent,
     ) -> Evidence[CrossValidation]:
         """Cross-validate learners, by default the study's own. The previews are evidence too."""
+        from explorer.learning.evaluation.forest import FOREST, raw_table
         from explorer.learning.evaluation.validation import cross_validate
 
         state, chosen = self._state, learners or self._learners()
@@ -65,9 +66,12 @@ class Evaluator:
             wanted = baselines and data is self._data
             # The baselines take longest, and on the same folds they would come out the same.
             kept = [o for o in known.outcomes if o.baseline] if known and same and wanted else []
+            if raw_table(data) and not any(o.name.startswith(FOREST) for o in kept):
+                kept = []
             result = cross_validate(
                 *(*_problem(data), chosen, folds, wanted and not kept, progress),
                 by_fold=refitted(data, folds, within(progress, 0, 0)),
+                table=raw_table(data),
                 alternatives=_alternatives(data, chosen.values(), progress),
             )
             return replace(result, outcomes=(*result.outcomes, *kept))
@@ -131,7 +135,8 @@ class Evaluator:
             if (trained := state.models[at]).can_predict_classes:
                 distinct.setdefault(trained.design, at)
         chosen = list(distinct.values())[:MOST_MODELS]
-        learners = {state.title_of(at): state.models[at].estimator() for at in chosen}
+        classes = self._data.classes.names
+        learners = {state.title_of(at): state.models[at].estimator(classes) for at in chosen}
         return learners or {_DEFAULT_NAME: methods_for(CLASSIFY)[0].make({})}
 
     def _folds_of(self, data: Dataset) -> Folds:
@@ -200,7 +205,7 @@ class Evaluating(Document):
         seed : int
             The seed of the random draws.
         baselines : bool
-            Also score the majority class, k-NN and an SVM.
+            Also score the majority class, k-NN, an SVM and, for a table, a random forest.
         progress : callable, optional
             Receives each step of the work, and may raise `Cancelled`.
 
@@ -344,5 +349,8 @@ class Evaluating(Document):
             earlier for earlier in state.evidence if not evidence.replaces(earlier)
         ]
         step = _STEPS[type(evidence.result)]
-        self.history.push_or_amend(step, replace(state, evidence=(*others, evidence)))
-        return evidence.result
+        # The class weights may have been changed while it ran.
+        state = replace(state, evidence=(*others, evidence)).with_evidence_reweighted()
+        self.history.push_or_amend(step, state)
+        kept: Evidence[Result] = state.evidence[-1]
+        return kept.result

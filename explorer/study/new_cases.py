@@ -163,6 +163,8 @@ class NewCases:
         The class of that prototype.
     unlike_anything, uncertain : ndarray of bool
         Which cases resemble nothing seen, and which of the others are close calls.
+    overruled : frozenset of int
+        The cases that went to a farther prototype, because its class counts more.
     columns : ndarray of int
         The training objects that the cases were compared with, ascending.
     rows : ndarray of shape (n_cases, n_columns)
@@ -200,6 +202,7 @@ class NewCases:
     runner_up_classes: tuple[str, ...]
     unlike_anything: Mask
     uncertain: Mask
+    overruled: frozenset[int]
     columns: Indices
     rows: Floats
     responsible: tuple[Indices, ...]

@@ -1,16 +1,17 @@
 """The study's edits of prototypes. Each is one undo step, and changes the real classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.palette import ClassStyle, class_styles_of
-from explorer.core.progress import Progress, silent, within
+from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted
+from explorer.learning.class_weights import read_class_weight, weighed, weights_phrase
 from explorer.learning.editing import edits
 from explorer.learning.editing.dragging import Drag
 from explorer.learning.editing.refining import refined
@@ -22,6 +23,8 @@ from explorer.study.readout import Readout, keeping_names
 from explorer.study.relearning import has_other_cases, has_other_data, relearned
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel, context_of, knowing, with_fields
+
+_WEIGHING = "Applying the class weights"
 
 
 class LiveDrag:
@@ -42,7 +45,8 @@ class LiveDrag:
     def preview(self, point: Sequence[float] | Floats) -> Readout:
         """Apply the model as it would be with the prototype moved to this point."""
         model, row = self._drag.to(np.asarray(point, float))
-        return Readout(self.start.data, model, self._others.revised(self._with(row)), draft=True)
+        assignment = self._others.revised(self._with(row), model.handicaps)
+        return Readout(self.start.data, model, assignment, draft=True)
 
     def _with(self, row: Floats) -> list[int | Floats]:
         return [row if at == self.index else at for at in range(len(self.start.names))]
@@ -267,6 +271,35 @@ class PrototypeEditing(Document):
         text = f"{'Pin' if pinned else 'Unpin'} {readout.names[index]}"
         self._commit(text, with_fields(readout.model, index, pinned=bool(pinned)), False)
 
+    def weigh_classes(self, class_weight: Mapping[str, float] | str | None) -> None:
+        """Make a miss of some classes count more, without training again.
+
+        The model's decisions follow at once, and so does its cross-validation if there is one.
+
+        Parameters
+        ----------
+        class_weight : mapping of str to float, "balanced" or None
+            As for `RelationalGLVQ`. It takes the place of any earlier weights.
+
+        Raises
+        ------
+        InputError
+            If the model is no classifier, a class is unknown or a weight is not above 0.
+        """
+        state, readout = self.state, _with_prototypes(self.readout)
+        trained = state.trained
+        assert trained
+        if not trained.takes_class_weights:
+            raise InputError("Only a classifier can make a class count more. Train one first.")
+        model, context = context_of(trained, edited(trained.base, trained.edits))
+        codes = _taught(context)
+        weights = read_class_weight(class_weight, codes, model.classes)
+        if weights != model.class_weights:
+            model = weighed(trained.model, weights, readout.assignment.values, codes)
+            state = state.with_trained(trained.weighing_as(model)).with_evidence_reweighted()
+            text = f"Class weights: {weights_phrase(weights) or 'all alike'}"
+            self.history.push(text, self._hiding_check(state))
+
     def refine(self, progress: Progress = silent) -> None:
         """Train on from the edited prototypes, with the data as it is now.
 
@@ -314,6 +347,11 @@ class PrototypeEditing(Document):
         trained = replace(trained, model=model, base=state.base, edits=state.edits)
         if has_other_cases(trained):
             trained = relearned(trained, data, within(progress, stop, 1))
+        if trained.model.class_weights:
+            model, context = context_of(trained, data)
+            values = model.to_objects(context.dissimilarities, lambda: progress(Step(1, _WEIGHING)))
+            model = weighed(model, model.class_weights, values, _taught(context))
+            trained = replace(trained, model=model)
         return Draft(state, trained)
 
     def adopt_refined(self, draft: Draft) -> None:
@@ -383,6 +421,11 @@ class PrototypeEditing(Document):
             raise InputError("A prototype needs a class. Give its name.")
         model, (code,) = knowing(model, [self._spelled(label)])
         return model, code
+
+
+def _taught(context: Context) -> Indices:
+    """The classes that training may see."""
+    return np.where(context.usable, context.codes, NO_CLASS)
 
 
 def _with_prototypes(readout: Readout | None, *indices: int) -> Readout:

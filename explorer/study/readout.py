@@ -395,8 +395,10 @@ class Readout(Abilities):
 
     def _margins_of(self, objects: Indices, rivals: Indices) -> Floats:
         at, invert = self.assignment.at, self.model.geometry.invert
-        won, lost = invert(at(self.winners[objects], objects)), invert(at(rivals, objects))
-        return leads(won, lost, rivals)
+        winners, lost = self.winners[objects], at(rivals, objects)
+        if (handicaps := self.model.handicaps) is not None:
+            lost += handicaps[rivals] - handicaps[winners]
+        return leads(invert(at(winners, objects)), invert(lost), rivals)
 
 
 def _mixture(prototype: Prototype) -> tuple[int, int, float]:
@@ -421,10 +423,10 @@ def read(
     if earlier and known:
         rows, indices = iter(rows), range(len(model.prototypes))
         assignment = earlier.assignment.revised(
-            [known[i] if i in known else next(rows) for i in indices]
+            [known[i] if i in known else next(rows) for i in indices], model.handicaps
         )
     else:
-        assignment = Assignment(rows)
+        assignment = Assignment(rows, model.handicaps)
     return Readout(data, model, assignment, clusters, prepared=prepared)
 
 

@@ -155,6 +155,21 @@ class State:
         models = (trained if at == self.current else old for at, old in enumerate(self.models))
         return replace(self, models=tuple(models))
 
+    def with_evidence_reweighted(self) -> "State":
+        """Let the cross-validation of each model decide by the class weights that it has now."""
+        weights = {self.title_of(at): m.model.class_weights for at, m in enumerate(self.models)}
+
+        def following(evidence: Evidence[Any]) -> Evidence[Any]:
+            if not isinstance(evidence.result, CrossValidation):
+                return evidence
+            result = evidence.result.with_weights(weights)
+            if result is evidence.result:
+                return evidence
+            original = evidence.original and evidence.original.with_weights(weights)
+            return replace(evidence, result=result, original=original)
+
+        return replace(self, evidence=tuple(map(following, self.evidence)))
+
     def is_checked(self, trained: TrainedModel) -> bool:
         """Whether there is a check set, and this model has never seen it."""
         check = self.edits.check

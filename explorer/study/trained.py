@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -12,10 +13,12 @@ from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
+from explorer.learning.class_weights import weights_phrase
 from explorer.learning.clusters.found import Found
 from explorer.learning.editing.weighting import Context
 from explorer.learning.methods import METHODS, methods_for
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS, TYPICAL_CASES, Method, Task
+from explorer.learning.methods.settings import CLASS_WEIGHT
 from explorer.learning.model import NO_CLASS, Model, ModelLearner
 from explorer.study.clusters import Abilities, Clusters
 from explorer.study.data_edits import DataEdits, edited
@@ -112,6 +115,8 @@ class TrainedModel(Abilities):
     def summary(self) -> str:
         """The model in one line."""
         summary = self.rules.summary(self.values, self.model, self.clusters)
+        if weights := self.model.class_weights:
+            summary += f", {weights_phrase(weights)}"
         return f"{summary}{', edited by hand' * self.by_hand}."
 
     @property
@@ -129,14 +134,32 @@ class TrainedModel(Abilities):
         """A key that is equal for models trained in the same way, also if settings hold arrays."""
         return repr((self.method, self.settings))
 
-    def estimator(self) -> Any:
-        """Make an unfitted estimator with the model's settings."""
+    @property
+    def takes_class_weights(self) -> bool:
+        return self.is_classifier and CLASS_WEIGHT in self.rules.settings
+
+    def weighing_as(self, model: Model) -> "TrainedModel":
+        """Take a model with other class weights, and the setting that would give them again."""
+        settings = {**self.settings, CLASS_WEIGHT.key: dict(model.class_weights) or None}
+        return replace(self, model=model, settings=MappingProxyType(settings))
+
+    def class_weight_for(self, classes: Sequence[str]) -> dict[str, Any]:
+        """Give its setting of the class weights, if any, without the classes that are gone."""
+        wanted = self.settings.get(CLASS_WEIGHT.key)
+        if isinstance(wanted, Mapping):
+            kept = {name: w for name, w in self.model.class_weights.items() if name in classes}
+            return {CLASS_WEIGHT.key: kept or None}
+        return {CLASS_WEIGHT.key: wanted} if wanted else {}
+
+    def estimator(self, classes: Sequence[str] | None = None) -> Any:
+        """Make an unfitted estimator with the model's settings, for its own or other `classes`."""
         if not self.is_built_in:
             raise InputError(
                 f"This model came from your own learner, {self.method}, which a study cannot "
                 "make again. Hand that learner in from Python."
             )
-        return self.rules.estimator(**self.settings)
+        weights = {} if classes is None else self.class_weight_for(classes)
+        return self.rules.estimator(**{**self.settings, **weights})
 
 
 def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:

@@ -8,6 +8,7 @@ from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.core.wording import counted, percent
 from explorer.data.copies import kept_together, repeats_among
 from explorer.data.labels import unused_replicates
+from explorer.learning.class_weights import weights_phrase
 from explorer.learning.evaluation.results import (
     CrossValidation,
     ExemplarCurve,
@@ -21,6 +22,8 @@ from explorer.study.state import Evidence, State
 _SPREAD = "± is the standard deviation between folds, in points."
 _FEWEST_GROUPS = 5
 _MANY_COPIES = 0.2
+RECALL = "The share of the class that is found (sensitivity)."
+FALSE_ALARMS = "The share of all other objects that are given this class (1 − specificity)."
 ORIGINAL = "On the labels and objects as they were opened, before any correction."
 
 
@@ -83,6 +86,8 @@ def _best_baseline(result: CrossValidation) -> Outcome | None:
 def accuracy_verdict(result: CrossValidation, outcome: Outcome) -> str:
     """Say how accurate a model is, and how it compares with the best baseline."""
     text = f"{outcome.name}: {share(result.accuracy(outcome).mean)} right on held-out objects."
+    if outcome.class_weights:
+        text = f"{text[:-1]}, while {weights_phrase(outcome.class_weights)}."
     best = _best_baseline(result)
     if best is None or outcome.baseline:
         return text
@@ -118,23 +123,26 @@ def accuracy_sheet(evidence: Evidence[CrossValidation]) -> Sheet:
             Cells("On the originals", [before.get(o.name) for o in outcomes], share, ORIGINAL)
         )
     note = f"{protocol(result.folds)} Every automatic choice is made inside the fold. {_SPREAD}"
+    if outcomes[-1].baseline and any(outcome.class_weights for outcome in outcomes):
+        note += " Class weights trade accuracy for recall, and the baselines have none."
     return Sheet("Accuracy on held-out objects", tuple(columns), note)
 
 
-def class_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
-    """Tabulate how well one model does on each class."""
+def class_sheet(result: CrossValidation, outcome: Outcome, brief: bool = False) -> Sheet:
+    """Tabulate how well one model does on each class. A `brief` table has no false alarms."""
     columns = (
         Cells("Class", result.classes),
         Cells("Objects", result.class_sizes, whole),
-        Cells("Recall", result.recall(outcome), share, "The share of the class that is found."),
+        Cells("Recall", result.recall(outcome), share, RECALL),
         Cells(
             "Precision",
             result.precision(outcome),
             share,
             "The share of the objects given this class that truly have it.",
         ),
+        Cells("False alarms", result.false_alarms(outcome), share, FALSE_ALARMS),
     )
-    return Sheet(f"Each class, by {outcome.name}", columns)
+    return Sheet(f"Each class, by {outcome.name}", columns[:-1] if brief else columns)
 
 
 def confusion_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
@@ -213,6 +221,8 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
         said.append(state.circularity)
     outcomes = getattr(evidence.result, "outcomes", ())
     named = {evidence.subject, *(outcome.name for outcome in outcomes)}
+    if not outcomes and state.trained and state.trained.model.class_weights:
+        said.append("The class weights play no part in these figures.")
     if any(m.by_hand and state.title_of(at) in named for at, m in enumerate(state.models)):
         said.append(
             "Edits by hand cannot be repeated in each fold, so these figures are for the model’s "

@@ -187,6 +187,10 @@ def verdict(readout: Readout, index: int) -> str:
         name = readout.data.classes.names[predicted]
         how = "Misclassified" if readout.misclassified[index] else "Classified"
         text = f"{how} as {name}, because its nearest prototype is {nearest}."
+        if rival >= 0 and readout.dissimilarity(rival, index) < readout.dissimilarity(
+            winner, index
+        ):
+            text = f"{how} as {name}, because that class counts more. Its prototype is {nearest}."
         other = "The best rival from another class"
     scale = LOCAL_SCALE if readout.model.geometry.kind == "rbf" else unit_note(readout.model)
     if rival < 0:

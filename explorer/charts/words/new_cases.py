@@ -85,6 +85,8 @@ def explanation(cases: NewCases, case: int) -> str:
     reason = f"{nearest} is at {figure(cases.to_winner[case])}."
     if cases.to_winner[case] < 0:
         reason += " A negative value can occur with non-Euclidean data, and means very near."
+    if case in cases.overruled:
+        return f"{verdict} {reason} A prototype of {rival} is nearer, but {given} counts more."
     return f"{verdict} {reason}" + f" The runner-up is {rival}." * bool(rival)
 
 

@@ -128,6 +128,15 @@ CLUSTER_MEMBERS = _limit(
 KNN = _limit("The k-NN baseline", 20_000, "It trains on a sample, and its name says so.")
 SVM = _limit("The SVM baseline", 5_000, "It trains on a sample, and its name says so.")
 SVM_TUNING = _limit("Tuning the SVM baseline", 2_000, "A sample is used.")
+FOREST = _limit(
+    "The random forest baseline", 10_000, "It trains on a sample, and its name says so."
+)
+HELD_OUT_SCORES = _limit(
+    "Keeping held-out scores",
+    20_000_000,
+    "Other class weights take another cross-validation.",
+    "scores (objects × classes × repeats)",
+)
 GROUP_TEST = _limit(
     "Testing groups", 20_000, "A sample is tested. It is smaller for a design with many terms."
 )

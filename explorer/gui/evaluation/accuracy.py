@@ -100,9 +100,9 @@ class AccuracyPage(EvidencePage):
         self._result: CrossValidation | None = None
         self.baselines = tick(
             "With baselines",
-            "Also test three standard classifiers on the same folds: always the largest class, "
-            "the vote of the nearest neighbours (k-NN), and a support vector machine (SVM), "
-            "which is accurate but cannot be read.",
+            "Also test standard classifiers on the same folds: always the largest class, the vote "
+            "of the nearest neighbours (k-NN), a support vector machine (SVM) and, for a table, a "
+            "random forest. The last two are accurate but cannot be read.",
         )
         self.baselines.setChecked(True)
         self.verdict = label(wrap=True)
@@ -149,7 +149,7 @@ class AccuracyPage(EvidencePage):
         outcome = result.outcomes[place]
         self.verdict.setText("So far:" if self.is_partial else accuracy_verdict(result, outcome))
         self.confusion.show_outcome(result, outcome)
-        self.classes.show_sheet(class_sheet(result, outcome))
+        self.classes.show_sheet(class_sheet(result, outcome, brief=True))
 
 
 class CurvePage(EvidencePage):

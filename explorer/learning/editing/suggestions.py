@@ -46,7 +46,7 @@ class Idle:
 
 def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle]:
     """Find prototypes that can all be deleted together. `values` is `model.to_objects(...)`."""
-    labels, left = model.labels, values[:, context.usable]
+    labels, left = model.labels, model.handicapped(values[:, context.usable])
     if not left.size:
         return []
     winners = left.argmin(axis=0)
@@ -67,7 +67,7 @@ def idle_prototypes(model: Model, values: Floats, context: Context) -> list[Idle
         prototype = model.prototypes[index]
         gaps = np.abs(values[:, prototype.support] @ prototype.weights - prototype.spread)
         twin = int(allies[gaps[allies].argmin()])
-        won = np.abs(left[index, (winners == index) | (winners == twin)])
+        won = np.abs(values[index, context.usable][(winners == index) | (winners == twin)])
         alike = gaps[twin] <= _TWIN_GAP * won.sum() / max(len(won), 1) + 1e-6
         changed = labels[heirs] != labels[index] if labels[index] >= 0 else heirs != twin
         if len(field) and not (alike and changed.sum() <= _FEW_DECISIONS * len(field)):
@@ -96,12 +96,12 @@ def error_groups(
     if not len(model.classes):
         return []
     judged = np.flatnonzero(context.usable & (context.codes >= 0))
-    codes, best = context.codes[judged], values.min(axis=0)[judged]
-    right = model.labels[values.argmin(axis=0)[judged]] == codes
+    codes, least = context.codes[judged], model.handicapped(values).min(axis=0)[judged]
+    right = model.labels[model.winners(values)[judged]] == codes
     labels, groups = np.unique(codes[~right]).tolist(), []
     for done, label in enumerate(labels):
         mendable, at_risk = ~right & (codes == label), right & (codes != label)
-        errors = np.flatnonzero(mendable)
+        errors, best = np.flatnonzero(mendable), least - model.class_handicaps[label]
         for _ in range(_GROUPS_PER_CLASS):
             progress(Step(done / len(labels), "Looking for pockets of errors"))
             members = _best_group(model, context, judged, errors, best, at_risk)

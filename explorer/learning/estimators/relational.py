@@ -141,7 +141,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_new,)
             The classes, or the prototypes' indices for a model that was fitted without `y`.
         """
-        winners = np.concatenate([values.argmin(axis=0) for values in self._ranked(X)])
+        winners = np.concatenate([self.model_.winners(values) for values in self._ranked(X)])
         return self.prototype_labels_[winners]
 
     def decision_function(self, X: ArrayLike) -> Floats:

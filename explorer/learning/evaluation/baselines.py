@@ -1,4 +1,4 @@
-"""The baselines that prototype models are compared with: majority class, k-NN and SVM."""
+"""The baselines that prototype models are compared with: majority class, k-NN, SVM, forest."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,8 +14,9 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import stratified_sample, units_of
 from explorer.core.progress import Progress, Step
 from explorer.learning.evaluation.folds import deal
+from explorer.learning.evaluation.forest import FOREST, random_forest
 from explorer.learning.evaluation.results import Folds
-from explorer.learning.evaluation.trials import Fold, Method
+from explorer.learning.evaluation.trials import Answers, Fold, Method
 
 KS = (1, 3, 5, 7, 11, 15, 21, 31, 45)
 _MOST_JUDGES = 2000
@@ -191,15 +192,20 @@ BASELINES = (
 
 
 def baseline_methods(
-    folds: Folds, codes: Indices, dissimilarities: Dissimilarities | None = None
+    folds: Folds,
+    codes: Indices,
+    dissimilarities: Dissimilarities | None = None,
+    forest: bool = False,
 ) -> list[Method]:
     """List the baselines. One that has to train on a sample in some fold says so in its name."""
     most = max(len(folds.split(index)[0]) for index in range(len(folds)))
-    data = dissimilarities if dissimilarities and dissimilarities.is_approximate else None
+    rough = dissimilarities if dissimilarities and dissimilarities.is_approximate else None
     # Of all objects: among equal classes, a fold's largest is one that its held-out part lacks.
     largest = int(np.bincount(codes[folds.judged]).argmax())
     methods = [Method("Majority class", partial(_always, largest), bytes_per_pair=0)]
-    for method in BASELINES:
+    on_table = Method(FOREST, random_forest, bytes_per_pair=0, largest=limits.FOREST.most)
+    for method in [*BASELINES, *[on_table] * forest]:
+        data = None if method is on_table else rough
         size = method.largest or most
         if data and method.largest:
             size = min(size, _affordable_sample(data, folds))
@@ -238,11 +244,11 @@ def _landmarks(fold: Fold) -> Indices:
 
 
 def _on_sample(
-    predict: Callable[[Fold, Progress], Indices],
+    predict: Callable[[Fold, Progress], Indices | Answers],
     pick: Callable[[Fold], Indices],
     fold: Fold,
     progress: Progress,
-) -> Indices:
+) -> Indices | Answers:
     kept = pick(fold)
     groups = None if fold.groups is None else fold.groups[kept]
     sample = replace(fold, train=fold.train[kept], codes=fold.codes[kept], groups=groups)

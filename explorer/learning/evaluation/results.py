@@ -1,10 +1,12 @@
 """What an evaluation found, as frozen values, and the scores that follow from them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.errors import InputError
 
 NOT_JUDGED = -1
 CONFIDENCE = 0.95
@@ -142,12 +144,44 @@ class Outcome:
         Whether it is one of the baselines.
     seconds : float
         The time spent on training and predicting, summed over the folds.
+    scores : ndarray of shape (repeats, n_objects, n_classes) or None
+        Each class's log odds against the likeliest, before any class weights. Baselines have none.
+    class_weights : mapping of str to float
+        The weights behind `predicted`, where they are not 1.
     """
 
     name: str
     predicted: Indices
     baseline: bool
     seconds: float
+    scores: Floats | None = None
+    class_weights: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    """Recall against false alarms for one of two classes, at every threshold of held-out scores.
+
+    Attributes
+    ----------
+    positive : str
+        The class that is to be found.
+    false_alarms, recall : ndarray
+        The corners of the curve, from (0, 0) to (1, 1).
+    thresholds : ndarray
+        At each corner, the least log odds that count as the class.
+    area : float
+        The area under the curve: the chance that an object of the class outscores another.
+    operating_point : tuple of float
+        The false alarms and the recall of the model's own decisions.
+    """
+
+    positive: str
+    false_alarms: Floats
+    recall: Floats
+    thresholds: Floats
+    area: float
+    operating_point: tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,6 +307,138 @@ class CrossValidation:
             One share a class; None for a class that was never predicted.
         """
         return _diagonal_shares(self.confusion(outcome).T)
+
+    def false_alarms(self, outcome: Outcome) -> tuple[float | None, ...]:
+        """Compute the share of all other objects that were given each class: 1 - specificity.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        tuple of float or None
+            One share a class.
+        """
+        counts = self.confusion(outcome)
+        wrong, others = counts.sum(axis=0) - counts.diagonal(), counts.sum() - counts.sum(axis=1)
+        return tuple(float(a / b) if b else None for a, b in zip(wrong, others, strict=True))
+
+    def reweighted(self, outcome: Outcome, class_weights: Mapping[str, float]) -> Outcome:
+        """Find what a model would have said with other class weights, without training again.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes` that has scores.
+        class_weights : mapping of str to float
+            How many times a miss of a class counts; 1 for those that it does not name.
+
+        Returns
+        -------
+        Outcome
+            For `recall`, `false_alarms` and the other scores.
+        """
+        if outcome.scores is None:
+            raise InputError(f"“{outcome.name}” has no held-out scores. Evaluate a model anew.")
+        logs = np.log([class_weights.get(name, 1) for name in self.classes])
+        given = (outcome.scores + logs).argmax(axis=2).astype(np.int32)
+        predicted = np.where(outcome.predicted == NOT_JUDGED, NOT_JUDGED, given)
+        return replace(outcome, predicted=predicted, class_weights=dict(class_weights))
+
+    def with_weights(self, by_model: Mapping[str, Mapping[str, float]]) -> "CrossValidation":
+        """Give some outcomes other class weights, as far as they have scores.
+
+        Parameters
+        ----------
+        by_model : mapping of str to mapping
+            The class weights, by the name of an outcome.
+
+        Returns
+        -------
+        CrossValidation
+            This very one, if nothing changes.
+        """
+
+        def following(outcome: Outcome) -> Outcome:
+            wanted = by_model.get(outcome.name, outcome.class_weights)
+            weights = {name: weight for name, weight in wanted.items() if name in self.classes}
+            stays = outcome.scores is None or weights == outcome.class_weights
+            return outcome if stays else self.reweighted(outcome, weights)
+
+        outcomes = tuple(map(following, self.outcomes))
+        return self if outcomes == self.outcomes else replace(self, outcomes=outcomes)
+
+    def has_roc(self, outcome: Outcome) -> bool:
+        """Tell whether there are two classes, and held-out scores for them.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        bool
+        """
+        return outcome.scores is not None and int(np.count_nonzero(self.class_sizes)) == 2
+
+    def class_to_find(self, outcome: Outcome) -> str:
+        """Name the class that counts most, and of several such the rarest.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes`.
+
+        Returns
+        -------
+        str
+        """
+        sizes = dict(zip(self.classes, self.class_sizes.tolist(), strict=True))
+        present = [name for name in reversed(self.classes) if sizes[name]]
+        return min(present, key=lambda name: (-outcome.class_weights.get(name, 1), sizes[name]))
+
+    def roc(self, outcome: Outcome, positive: str | None = None) -> Roc:
+        """Draw up the ROC curve of two classes, from the held-out scores of all folds and repeats.
+
+        Parameters
+        ----------
+        outcome : Outcome
+            One of the `outcomes` that has scores.
+        positive : str, optional
+            The class that is to be found; by default `class_to_find`.
+
+        Returns
+        -------
+        Roc
+            The curve, its area and the model's own point on it.
+
+        Raises
+        ------
+        InputError
+            If there are more classes, or no scores, or `positive` is neither class.
+        """
+        if outcome.scores is None or not self.has_roc(outcome):
+            raise InputError("A ROC curve needs two classes, and a model that is no baseline.")
+        pair = {self.classes[code]: code for code in np.flatnonzero(self.class_sizes).tolist()}
+        positive = self.class_to_find(outcome) if positive is None else str(positive)
+        if positive not in pair:
+            raise InputError(f"There is no class “{positive}”. Give {' or '.join(pair)}.")
+        code, judged = pair.pop(positive), self.folds.judged
+        (other,) = pair.values()
+        odds = (outcome.scores[:, judged, code] - outcome.scores[:, judged, other]).ravel()
+        is_positive = np.tile(self.codes[judged] == code, self.folds.repeats)
+        levels, places = np.unique(-odds, return_inverse=True)
+        steps = np.array([np.bincount(places, ~is_positive), np.bincount(places, is_positive)])
+        turns = steps[0, :-1] * steps[1, 1:] != steps[1, :-1] * steps[0, 1:]
+        corners = np.flatnonzero(np.r_[turns, True])
+        shares = steps.cumsum(axis=1)[:, corners] / steps.sum(axis=1, keepdims=True)
+        alarms, recall = np.pad(shares, ((0, 0), (1, 0)))
+        point = self.false_alarms(outcome)[code] or 0.0, self.recall(outcome)[code] or 0.0
+        area = float(np.trapezoid(recall, alarms))
+        return Roc(positive, alarms, recall, np.r_[np.inf, -levels[corners]], area, point)
 
     def difference(self, first: Outcome, second: Outcome, balanced: bool = False) -> Difference:
         """Compare two models' accuracies, paired by fold.

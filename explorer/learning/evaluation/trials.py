@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Indices
+from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.memory import installed_bytes
 from explorer.core.parallel import run_tasks
 from explorer.core.progress import Progress, Step
+from explorer.data.objects import Objects
+from explorer.learning.class_weights import NO_CHANCE
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
 from explorer.learning.geometry import Measures
 from explorer.learning.model import Model, ModelLearner, weighs_measures, with_alternatives
@@ -39,6 +41,8 @@ class Problem:
     by_fold: Sequence[Dissimilarities] = ()
     """Each fold's own dissimilarities, if the folds do not share them."""
     alternatives: OtherMeasures | None = None
+    table: Objects | None = None
+    """The objects' raw values, if they are a table."""
 
     def __post_init__(self) -> None:
         judged = self.folds.assignment[0] != NOT_JUDGED
@@ -54,7 +58,9 @@ class Problem:
         rng = np.random.default_rng([self.folds.seed, index])
         data = self.by_fold[index] if self.by_fold else self.dissimilarities
         others = self.alternatives(train) if self.alternatives else {}
-        return Fold(data, train, test, self.codes[train], self.classes, groups, rng, others)
+        return Fold(
+            data, train, test, self.codes[train], self.classes, groups, rng, others, self.table
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +75,7 @@ class Fold:
     groups: Indices | None
     rng: np.random.Generator
     alternatives: Measures = field(default_factory=dict)
+    table: Objects | None = None
 
     @property
     def training(self) -> Dissimilarities:
@@ -82,12 +89,23 @@ class Fold:
         others = with_alternatives(self.alternatives if weighs_measures(own) else {}, self.train)
         return own.learn(self.training, self.codes, self.classes, self.groups, progress, **others)
 
+    def distances(self, model: Model) -> Floats:
+        """Apply a model of the training objects to the held-out ones, (prototypes, held out)."""
+        return model.to_held_out(self.dissimilarities, self.test, self.train, self.alternatives)
+
     def classify(self, model: Model) -> Indices:
-        """Return the class codes that a model of the training objects gives to held-out ones."""
-        distances = model.to_held_out(
-            self.dissimilarities, self.test, self.train, self.alternatives
-        )
-        return model.labels[distances.argmin(axis=0)]
+        """Give each held-out object its nearest prototype's class, whatever the class weights."""
+        return model.labels[self.distances(model).argmin(axis=0)]
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """What a method says of one fold's held-out objects."""
+
+    codes: Indices
+    scores: Floats | None = None
+    """Log odds, (held out, classes)."""
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -95,7 +113,7 @@ class Method:
     """A learner or a baseline, as it is run on each fold."""
 
     name: str
-    predict: Callable[[Fold, Progress], Indices]
+    predict: Callable[[Fold, Progress], Indices | Answers]
     """Class codes, (held out,) or (variants, held out). It can be pickled."""
     variants: int = 1
     bytes_per_pair: float = 4.5
@@ -111,6 +129,8 @@ class Trial:
     predicted: Indices
     """(variants, repeats, objects)"""
     seconds: float
+    scores: Floats | None = None
+    """(repeats, objects, classes)"""
 
 
 def run_trials(
@@ -124,7 +144,7 @@ def run_trials(
         return []
     folds, count = problem.folds, len(problem.folds)
 
-    def trials(results: Sequence[tuple[Indices, float]]) -> list[Trial]:
+    def trials(results: Sequence[Answers]) -> list[Trial]:
         starts = range(0, len(results) - count + 1, count)
         return [_gathered(folds, results[start : start + count]) for start in starts]
 
@@ -147,20 +167,26 @@ def run_trials(
     return trials(run_tasks(_try_fold, problem, tasks, report, most_at_once=at_once))
 
 
-def _try_fold(
-    problem: Problem, task: tuple[Method, int], progress: Progress
-) -> tuple[Indices, float]:
+def _try_fold(problem: Problem, task: tuple[Method, int], progress: Progress) -> Answers:
     method, index = task
     start, fold = perf_counter(), problem.fold(index)
-    predicted = np.full((method.variants, len(fold.test)), fold.codes[0], np.int32)
+    predicted, scores = np.full((method.variants, len(fold.test)), fold.codes[0], np.int32), None
     # With a single class left to learn from, that class is every method's answer.
     if (fold.codes != fold.codes[0]).any():
-        predicted[:] = method.predict(fold, progress)
-    return predicted, perf_counter() - start
+        given = method.predict(fold, progress)
+        predicted[:], scores = (
+            (given.codes, given.scores) if isinstance(given, Answers) else (given, None)
+        )
+    return Answers(predicted, scores, perf_counter() - start)
 
 
-def _gathered(folds: Folds, results: Sequence[tuple[Indices, float]]) -> Trial:
-    predicted = np.full((len(results[0][0]), *folds.assignment.shape), NOT_JUDGED, np.int32)
-    for index, (codes, _) in enumerate(results):
-        predicted[:, index // folds.n_folds, folds.split(index)[1]] = codes
-    return Trial(predicted, sum(seconds for _, seconds in results))
+def _gathered(folds: Folds, results: Sequence[Answers]) -> Trial:
+    predicted = np.full((len(results[0].codes), *folds.assignment.shape), NOT_JUDGED, np.int32)
+    count = max(0 if each.scores is None else each.scores.shape[1] for each in results)
+    scores = np.zeros((*folds.assignment.shape, count), np.float32)
+    for index, each in enumerate(results):
+        repeat, test = index // folds.n_folds, folds.split(index)[1]
+        predicted[:, repeat, test] = each.codes
+        certain = np.where(each.codes[0, :1] == np.arange(count), 0, NO_CHANCE)
+        scores[repeat, test] = certain if each.scores is None else each.scores
+    return Trial(predicted, sum(each.seconds for each in results), scores if count else None)

@@ -22,6 +22,7 @@ from explorer.learning.methods.method import (
     reduced_to_nearest,
 )
 from explorer.learning.methods.settings import (
+    CLASS_WEIGHT,
     DECIDING_CASES,
     GEOMETRIES,
     GEOMETRY_EXPLANATION,
@@ -126,6 +127,7 @@ def _define_estimator() -> type:
     import numpy as np
 
     from explorer.core.matrix import limits
+    from explorer.learning.class_weights import read_class_weight, weighed
     from explorer.learning.classifier import learn_classifier
     from explorer.learning.estimators.inputs import (
         counts_per_class,
@@ -176,6 +178,10 @@ def _define_estimator() -> type:
             In a study of raw objects whose measure you did not name, a learned geometry also weighs
             other measures, and new cases must then be raw objects too. True keeps to the study's
             own measure. `fit` has no other.
+        class_weight : mapping, "balanced" or None, default=None
+            {class: weight} makes a miss of that class count so many times; other classes count
+            once. It moves the borders between the classes, and leaves the prototypes as they are.
+            "balanced" makes each class as a whole count alike.
 
         Attributes
         ----------
@@ -225,6 +231,7 @@ def _define_estimator() -> type:
             metric: str = "precomputed",
             patch_size: int | None = None,
             own_measure: bool = False,
+            class_weight: Mapping[Any, float] | str | None = None,
         ) -> None:
             self.prototypes_per_class = prototypes_per_class
             self.n_exemplars = n_exemplars
@@ -238,6 +245,7 @@ def _define_estimator() -> type:
             self.metric = metric
             self.patch_size = patch_size
             self.own_measure = own_measure
+            self.class_weight = class_weight
 
         @property
         def weighs_measures(self) -> bool:
@@ -257,6 +265,7 @@ def _define_estimator() -> type:
             require_one_of("cost", self.cost, "glvq", "soft")
             require_one_of("training", self.training, "batch", "paper")
             trainer, steps = _trainer_for(self.cost, self.training)
+            weights = read_class_weight(self.class_weight, codes, classes)
             if self.patch_size is not None:
                 return self._learn_by_patches(dissimilarities, codes, classes, groups, progress)
             kind, seed = self._kind(dissimilarities), drawn_seed(self.random_state)
@@ -282,6 +291,8 @@ def _define_estimator() -> type:
                 steps=steps,
                 alternatives=alternatives if self.weighs_measures else None,
             )
+            if weights:
+                model = weighed(model, weights, model.to_objects(data), codes)
             return for_data(model, data, dissimilarities, progress)
 
         def _for_patch(self, codes: Indices, as_guide: bool) -> PatchEstimator:
@@ -365,6 +376,7 @@ class GLVQ(Method):
         VECTORS,
         TRAINING,
         PATCHES,
+        CLASS_WEIGHT,
         LANDMARKS,
         SEED,
     )

@@ -48,6 +48,11 @@ class PerClass(Count):
     """A setting that is one count for all classes, or one for each."""
 
 
+@dataclass(frozen=True, eq=False)
+class ByClass(Setting):
+    """A number for each of some classes, or a word."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Options(Setting):
     """One of a few values, each with its title."""
@@ -123,6 +128,14 @@ PATCHES = Options(
     "objects. It needs little memory, and is a little less accurate.",
     choices={None: "None"} | {size: f"Of {size:,}" for size in (200, 500, 1000, 2000, 5000)},
     takes_numbers=True,
+)
+CLASS_WEIGHT = ByClass(
+    "class_weight",
+    None,
+    flag="--class-weight",
+    help="How many times a miss of a class counts. More of that class is then found, at the price "
+    "of more false alarms.",
+    metavar="ill=3,other=1|balanced",
 )
 LANDMARKS = Count(
     "n_landmarks",

@@ -21,6 +21,7 @@ from explorer.study.archive.fields import (
     FINITE,
     FLAG,
     NUMBER,
+    POSITIVE,
     TEXT,
     WHOLE,
     array,
@@ -30,6 +31,7 @@ from explorer.study.archive.fields import (
     group,
     one_of,
     optional,
+    pairs,
     record,
     several,
     since,
@@ -50,6 +52,7 @@ def _fits_validation(result: CrossValidation) -> bool:
     return (
         len(result.outcomes) > 0
         and all(outcome.predicted.shape == held.shape for outcome in result.outcomes)
+        and all(o.scores is None or o.scores.shape == (*held.shape, count) for o in result.outcomes)
         and len(result.codes) == held.shape[1]
         and all(t[:, result.folds.judged].min() >= 0 and t.max() < count for t in tables)
     )
@@ -89,7 +92,15 @@ _FOLDS = record(
         _MISFIT,
     ),
 )
-_OUTCOME = group(Outcome, name=TEXT, predicted=array("i", 2), baseline=FLAG, seconds=FINITE)
+_OUTCOME = group(
+    Outcome,
+    name=TEXT,
+    predicted=array("i", 2),
+    baseline=FLAG,
+    seconds=FINITE,
+    scores=since(3, optional(finite_array(3))),
+    class_weights=since(3, pairs(TEXT, POSITIVE)),
+)
 record(
     "cross-validation",
     checked(

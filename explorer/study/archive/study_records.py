@@ -96,6 +96,8 @@ _MODEL = record(
             exact_up_to=since(2, COUNT),
             sample_size=since(3, COUNT),
             learned=since(3, optional(_LEARNED)),
+            class_weights=since(3, pairs(TEXT, POSITIVE)),
+            temperature=since(3, POSITIVE),
             alternatives=since(3, optional(_ALTERNATIVES)),
             looked_random=since(3, FLAG),
         ),

@@ -53,7 +53,7 @@ def sample(folder):
     study.train(explorer.RelationalSOM(1, 3))
     with patch.multiple(limits.AFFINITY, most=10, fewest=0):
         study.train(explorer.AffinityPropagation())
-    study.train(Mine(2))
+    study.train(Mine(2, class_weight={"gut": 3}))
     study.delete_prototype(0)
     assert study.scores.check
     study.undo()
@@ -136,6 +136,12 @@ def test_the_evidence(study):
     tested, validated = (evidence.result for evidence in study.state.evidence)
     assert [(each.title, each.numeric) for each in tested.adjusted_for] == [("pH", True)]
     assert tested.n_labelled == 23 and validated.outcomes[0].name == "Plain"
+
+
+def test_class_weights_and_held_out_scores(study):
+    assert study.state.models[2].model.class_weights == {"gut": 3}
+    validated = study.state.evidence[1].result
+    assert validated.roc(validated.outcomes[0]).area == 1
 
 
 if __name__ == "__main__":

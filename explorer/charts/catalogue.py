@@ -17,6 +17,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve
+from explorer.study.classifier_map import chosen_plane
 from explorer.study.comparison import Selection
 from explorer.study.document import Document
 from explorer.study.map_cache import FIRST_MAP
@@ -24,6 +25,7 @@ from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.scorecard import check_result
 from explorer.study.state import State
+from explorer.study.trained import TrainedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,8 @@ class Showing:
     outcome: int = 0
     """Which model of the cross-validation the confusion matrix is of."""
     cases: NewCases | None = None
+    classifier: TrainedModel | None = None
+    """The model that lays out the classifier's map, from `Study.classifier_of`."""
 
     @property
     def check_result(self) -> CrossValidation | None:
@@ -56,7 +60,7 @@ class Showing:
 
     def scene(self, progress: Progress = silent) -> MapScene:
         """Return what the map shows, computing the map if it is not cached."""
-        plane = self.state.map_cache.plane(self.map_kind, self.map_axes, progress)
+        plane = chosen_plane(self.state, self.classifier, self.map_kind, self.map_axes, progress)
         stale = not self.state.map_cache.is_of(self.data)
         return MapScene(self.data, plane, self.readout, self.style, self.cases, stale)
 
@@ -77,7 +81,8 @@ def showing_of(study: Document) -> Showing:
         Its data, current model and chosen map.
     """
     study.show_check()
-    return Showing(study.state, study.data, study.readout, *study.map_choice)
+    classifier = study.classifier_of(study.state)
+    return Showing(study.state, study.data, study.readout, *study.map_choice, classifier=classifier)
 
 
 def _map(showing: Showing, progress: Progress) -> Plot:

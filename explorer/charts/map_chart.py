@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from explorer.charts.encoding import CLASS, PROTOTYPE, Encoding, column_of
+from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, column_of
 from explorer.charts.map_scene import (
     EXCLUDED,
     NEW_CASES,
@@ -41,10 +41,11 @@ from explorer.core.wording import percent, shortened
 from explorer.data.subsets import described
 from explorer.learning.maps.projection import MAP_KINDS
 from explorer.learning.model import Model
+from explorer.study.classifier_map import ClassifierPlane
 from explorer.study.comparison import Selection
 from explorer.study.data_edits import excluded_objects, mask_of
 from explorer.study.map_cache import Plane
-from explorer.study.readout import Readout
+from explorer.study.readout import Readout, class_codes
 
 MISTAKE = Mark(INK, "x", 9)
 PIN = Mark(None, "square", 21, edge=INK)
@@ -131,8 +132,9 @@ def _how_many(scene: MapScene) -> str:
     shown, total = int((scene.visible & active).sum()), int(active.sum())
     if shown == total and not scene.filters:
         return ""
-    reasons = [described(scene.filters), "not the check set" * bool(scene.concealed.any())]
-    why = f" ({'; '.join(filter(None, reasons))})" * bool(scene.filters)
+    withheld = bool((scene.concealed & ~scene.passing).any())
+    reasons = list(filter(None, [described(scene.filters), "not the check set" * withheld]))
+    why = f" ({'; '.join(reasons)})" * bool(reasons)
     return f"Showing {shown:,} of {total:,} objects{why}. "
 
 
@@ -158,8 +160,24 @@ def ellipse(places: Floats) -> Floats:
 OUTLINES: dict[str, Callable[[Floats], Floats]] = {"hulls": hull, "ellipses": ellipse}
 
 
-def map_caption(plane: Plane) -> str:
-    """Say how faithfully the map shows the dissimilarities."""
+def map_caption(scene: MapScene) -> str:
+    """Say how faithfully the map shows the dissimilarities, or the classifier's decisions."""
+    if not (scene.classifier_plane and scene.regions):
+        return _faithfulness(scene.plane)
+    plane, share = scene.classifier_plane, percent(scene.regions.true_share)
+    if not plane.classes:
+        layout = "Nothing was found that tells the classes apart, so they do not shape this map."
+    elif plane.model.learned:
+        layout = "Each training object’s class scores were learned without it."
+    else:
+        layout = "The model keeps to the plain measure, so this layout was learned for the map."
+    return (
+        f"The map shows {share} of the decisions truly: these objects lie in the shaded region of "
+        f"the class that the model gives them. {layout}"
+    )
+
+
+def _faithfulness(plane: Plane) -> str:
     projection = plane.projection
     parts = []
     if plane.preserved is not None and plane.neighbour_count:
@@ -192,9 +210,20 @@ def map_caption(plane: Plane) -> str:
 
 
 def _axis_title(plane: Plane, side: int) -> str:
+    if isinstance(plane, ClassifierPlane):
+        return _classifier_titles(plane)[side]
     axis, shares = plane.axes[side], plane.projection.shares
     title = f"{MAP_KINDS[plane.projection.kind].axis} {axis + 1}"
     return title if shares is None else f"{title} ({percent(shares[axis], 1)})"
+
+
+def _classifier_titles(plane: ClassifierPlane) -> tuple[str, str]:
+    if not plane.classes:
+        return "Main axis 1", "Main axis 2"
+    if plane.is_flat:
+        left, right = map(shortened, plane.classes)
+        return f"Class score, from {left} to {right}", "Main other difference"
+    return "An island for each class, with close calls towards their rival", ""
 
 
 def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
@@ -225,10 +254,10 @@ def objects_chart(scene: MapScene) -> Chart:
     order = _shuffled(len(scene.data))
     shown = order[scene.visible[order]]
     outlines = _outlines(scene)
-    caption = map_caption(scene.plane)
+    caption = map_caption(scene)
     if (title := column_of(scene.colours.key, scene.data)) and scene.data.column(title).question:
         caption = f"{_OPEN_ORDER} {caption}"
-    if scene.stale:
+    if scene.is_stale:
         caption = f"{STALE} {caption}"
     if scene.has_grid and scene.shows_graph:
         caption = f"Lines join neighbours on the model’s grid. {caption}"
@@ -236,16 +265,19 @@ def objects_chart(scene: MapScene) -> Chart:
         unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
     points = scene.object_points(shown, opacity=scene.point_opacity)
-    shapes = (*_contours(scene), *outlines)
+    shapes = (*_regions(scene), *_contours(scene), *outlines)
     places = scene.places.compress(scene.data.active, axis=0)
     # Hidden contours count too, so that hiding a cluster does not move the map.
     rims = [region.rings[0] for region in scene.contours.regions] if scene.contours else []
+    ticks = () if scene.classifier_plane else None
     return Chart(
         (*shapes, points, *_mistakes(scene, shown)),
         Bounds.around(np.concatenate([places, *rims, *(shape.corners for shape in outlines)])),
         _axis_title(scene.plane, 0),
         _axis_title(scene.plane, 1),
         equal_scale=True,
+        x_ticks=ticks,
+        y_ticks=ticks,
         legend=map_legend(scene),
         caption=_how_many(scene) + caption,
         scale=scene.colours.scale,
@@ -282,7 +314,7 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
 def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
     """Draw one new case with lines to its nearest known objects, for a small map."""
     assert scene.cases
-    place, nearest = scene.cases.places(scene.places)[[case]], scene.cases.hits(case).objects
+    place, nearest = scene.all_case_places[[case]], scene.cases.hits(case).objects
     ends = scene.places[nearest]
     return (
         Veil(0.35),
@@ -355,6 +387,20 @@ def _members(scene: MapScene) -> dict[int, Floats]:
         return {}
     codes = np.where(scene.visible, colours.codes, -1)
     return {code: scene.places[codes == code] for code in np.unique(codes[codes >= 0]).tolist()}
+
+
+def _regions(scene: MapScene) -> list[Outline]:
+    """Shade each class's region. While the colours stand for something else, draw only borders."""
+    if scene.regions is None or scene.readout is None:
+        return []
+    model, colours = scene.readout.model, scene.colours
+    codes = dict(zip(model.labels.tolist(), class_codes(model, scene.data).tolist(), strict=True))
+    by_class, shapes = colours.key in (CLASS, PREDICTION), []
+    for label, pieces in scene.regions.outlines.items():
+        if (colours.key, str(model.classes[label])) not in scene.style.hidden or not by_class:
+            look = (colours.colour(codes[label]), 0.13) if by_class else (MUTED, 0)
+            shapes += [Outline(rings[0], *look, width=0.6, holes=rings[1:]) for rings in pieces]
+    return shapes
 
 
 def _contours(scene: MapScene) -> list[Outline]:

@@ -11,7 +11,9 @@ from explorer.core.chart import INK, MUTED, Bounds, Mark, Points
 from explorer.data.dataset import Dataset
 from explorer.data.subsets import Condition, meeting
 from explorer.learning.clusters.contours import Contours
+from explorer.learning.maps.regions import Regions
 from explorer.learning.model import Model
+from explorer.study.classifier_map import ClassifierPlane
 from explorer.study.map_cache import Plane
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout, class_codes
@@ -113,8 +115,31 @@ class MapScene:
     @cached_property
     def case_places(self) -> Floats:
         """Return the places of the new cases that are shown, (cases, 2)."""
-        shown = self.cases and NEW_CASES not in self.style.hidden
-        return self.cases.places(self.places) if self.cases and shown else np.empty((0, 2))
+        return np.empty((0, 2)) if NEW_CASES in self.style.hidden else self.all_case_places
+
+    @cached_property
+    def all_case_places(self) -> Floats:
+        """Return the places of the new cases, also if they are hidden."""
+        if not self.cases:
+            return np.empty((0, 2))
+        plane = self.classifier_plane
+        return plane.case_places(self.cases) if plane else self.cases.places(self.places)
+
+    @property
+    def classifier_plane(self) -> ClassifierPlane | None:
+        """Return the plane if it is the classifier's map."""
+        return self.plane if isinstance(self.plane, ClassifierPlane) else None
+
+    @cached_property
+    def regions(self) -> Regions | None:
+        """Return the regions that the classes win, which only the classifier's map has."""
+        plane = self.classifier_plane
+        return plane.regions(self.readout) if plane and self.readout else None
+
+    @property
+    def is_stale(self) -> bool:
+        """Tell whether redrawing would change the map. The classifier's follows its model."""
+        return self.stale and not self.classifier_plane
 
     @cached_property
     def concealed(self) -> Mask:
@@ -156,8 +181,12 @@ class MapScene:
 
     @cached_property
     def passing(self) -> Mask:
-        """Mark the objects that the filters let through. A filter would give the check set away."""
-        return meeting(self.data, self.filters) & ~(self.concealed & bool(self.filters))
+        """Mark the objects that the filters let through.
+
+        A filter would give away the check set's classes, and the classifier's map its verdicts.
+        """
+        telling = bool(self.filters or self.classifier_plane)
+        return meeting(self.data, self.filters) & ~(self.concealed & telling)
 
     @cached_property
     def visible(self) -> Mask:
@@ -199,7 +228,7 @@ class MapScene:
     def contours(self) -> Contours | None:
         """Return the clusters' contours, or None without clusters or while the map is settling."""
         clusters = self.readout.clusters if self.readout else None
-        if clusters is None or self.plane.preserved is None or not self.outlined:
+        if clusters is None or not self.plane.is_settled or not self.outlined:
             return None
         return clusters.contours_on(self.plane)
 

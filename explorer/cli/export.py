@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> None:
         raise InputError(f"Give --exemplars from 1 to {MOST_CASES}, not {options.exemplars}.")
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.3))
-        showing = _showing(study, options)
+        showing = _showing(study, options, within(progress, 0.3, 0.3))
         figures, tables = list(plot_titles(showing)), list(sheet_titles(showing))
         _check_keys("figure", options.figure, figures)
         _check_keys("table", options.table, tables)
@@ -90,12 +90,12 @@ def _check_keys(noun: str, keys: list[str], offered: list[str]) -> None:
             raise InputError(f"This study has no {noun} “{key}”. It has: {', '.join(offered)}.")
 
 
-def _showing(study: Study, options: argparse.Namespace) -> Showing:
+def _showing(study: Study, options: argparse.Namespace, progress: Progress) -> Showing:
     for text in options.column_type:
         study.set_column_type(*_column_and_value(text, study.data, "ST=category"))
+    if options.map not in (None, study.map_choice[0]):
+        study.show_map(options.map, progress=progress)
     showing = showing_of(study)
-    if options.map not in (None, showing.map_kind):
-        showing = replace(showing, map_kind=options.map, map_axes=(0, 1))
     colours = _colour_key(options.colour_by, showing)
     _require_order(showing.data, column_of(colours, showing.data))
     filters = tuple(_filter(text, showing.data) for text in options.filter)

@@ -32,7 +32,7 @@ _HOW_TO_MEASURE = ("measure", "prepare", "download")
 _MILLIMETRES = {"": 1, "mm": 1, "cm": 10, "in": MM_PER_INCH}
 PROGRAM = "prototype-explorer"
 # Their own modules load NumPy. A test keeps these equal to them.
-MAPS = ("pcoa", "metric", "nonmetric", "tsne")
+MAPS = ("pcoa", "metric", "nonmetric", "tsne", "classifier")
 HOLDS = ("objects", "dissimilarities", "similarities")
 EXEMPLAR_COUNT = 3
 _FILE_HELP = "a matrix, a file or folder of objects, or a saved study"

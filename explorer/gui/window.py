@@ -211,6 +211,7 @@ class MainWindow(QMainWindow):
             heat_zoom=matrix.view.zoom if matrix.view.heat else None,
             outcome=self.evaluation.accuracy.outcome_in(workspace.state),
             cases=workspace.cases,
+            classifier=workspace.classifier,
         )
 
     def evaluate(self) -> None:

@@ -17,8 +17,9 @@ from explorer.data.dataset import Dataset
 from explorer.data.importing import ImportOptions
 from explorer.data.kinds.kind import Painter
 from explorer.gui.jobs import Jobs
-from explorer.learning.maps.projection import Projection
+from explorer.learning.maps.projection import CLASSIFIER, Projection
 from explorer.learning.model import Model
+from explorer.study.classifier_map import ClassifierPlane, chosen_plane, known_plane
 from explorer.study.comparison import Selection
 from explorer.study.document import Draft
 from explorer.study.history import Moment
@@ -73,6 +74,8 @@ class Workspace(QObject):
         self.state: State | None = None
         self.data: Dataset | None = None
         self.readout: Readout | None = None
+        self.classifier: TrainedModel | None = None
+        """The model that lays out the classifier's map, if the one on show has such a map."""
         self.scene: MapScene | None = None
         self.painter: Painter | None = None
         self.source: Source | None = None
@@ -81,6 +84,8 @@ class Workspace(QObject):
         self.selection = Selection()
         self._plane: Plane | None = None
         self._settled_plane: Plane | None = None
+        self._coming = ""
+        """The kind of the map that was last asked for."""
 
     @property
     def trained(self) -> TrainedModel | None:
@@ -188,14 +193,21 @@ class Workspace(QObject):
             self.noted.emit(" ".join(note for note in data.notes if note not in known))
 
     def show_map(self, kind: str, axes: tuple[int, int] = (0, 1)) -> None:
-        study, state = self.study, self.state
+        study, state, classifier, readout = self.study, self.state, self.classifier, self.readout
         assert study and state
+        self._coming = kind
 
         def settle(plane: Plane) -> None:
             study.map_choice, self._settled_plane = (kind, plane.axes), plane
             self._show_plane(plane)
 
         def work(progress: Progress) -> Plane:
+            if kind == CLASSIFIER:
+                plane = chosen_plane(state, classifier, kind, axes, progress)
+                if readout and isinstance(plane, ClassifierPlane):
+                    # The first regions take longest.
+                    plane.regions(readout)
+                return plane
             # Another matrix's map may lack the axes that were chosen for this one.
             count = state.map_cache.projection(kind, progress).coordinates.shape[1]
             return state.map_cache.plane(kind, axes if max(axes) < count else (0, 1), progress)
@@ -329,8 +341,15 @@ class Workspace(QObject):
             # Another model's prototypes may have the same names.
             kept = frozenset(key for key in self.style.hidden if key[0] != PROTOTYPE)
             self.style = replace(self.style, hidden=kept)
+        earlier, self.classifier = self.classifier, study.classifier_of(state) if readout else None
+        asked = self.jobs.is_running(MAPPING) and not new_map
+        choice = (self._coming, (0, 1)) if asked else study.map_choice
+        follows_model = choice[0] == CLASSIFIER
+        if self.classifier is not earlier and CLASSIFIER in (choice[0], study.map_choice[0]):
+            new_map = True
         if new_map:
-            self._plane = self._settled_plane = None
+            known = known_plane(self.classifier) if self.classifier and follows_model else None
+            self._plane = self._settled_plane = known
         if new_data:
             self.painter = painter_for(data)
         self.state, self.data, self.readout = state, data, readout
@@ -340,7 +359,7 @@ class Workspace(QObject):
         self.model_changed.emit()
         self.selection_changed.emit()
         if new_map:
-            self.show_map(*study.map_choice)
+            self.show_map(*choice)
 
     def _selection_in(self, readout: Readout | None, same_objects: bool) -> Selection:
         """Carry the selection over, following the prototype by its id, as edits renumber."""
@@ -366,7 +385,7 @@ class Workspace(QObject):
     def _has_contours(self, plane: Plane) -> bool:
         """Tell whether contours can be drawn now; start a job for those of many objects."""
         clusters = self.readout.clusters if self.readout else None
-        if clusters is None or plane.preserved is None or clusters.known_contours(plane):
+        if clusters is None or not plane.is_settled or clusters.known_contours(plane):
             return True
         if len(clusters.among) <= _MOST_OUTLINED_AT_ONCE:
             return True

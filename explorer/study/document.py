@@ -11,6 +11,8 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
+from explorer.learning.maps.projection import CLASSIFIER
+from explorer.study.classifier_map import chosen_plane, mapped_classifier
 from explorer.study.data_edits import DataEdits, edited
 from explorer.study.history import Entry, History, Replaced
 from explorer.study.map_cache import FIRST_MAP, MapCache, Plane
@@ -125,6 +127,8 @@ class Document:
     def coordinates(self) -> Floats:
         """The objects' places on the current map, of shape (n_objects, 2)."""
         kind, axes = self.map_choice
+        if kind == CLASSIFIER:
+            return self.plane_of(self.state).coordinates
         return self.state.map_cache.projection(kind).coordinates.take(axes, axis=1, mode="clip")
 
     @property
@@ -140,8 +144,9 @@ class Document:
 
         Parameters
         ----------
-        kind : {"pcoa", "metric", "nonmetric", "tsne"}
-            The kind of map.
+        kind : {"pcoa", "metric", "nonmetric", "tsne", "classifier"}
+            The kind of map. The classifier's follows the current model, and gives way to PCoA
+            while that is no classifier.
         axes : tuple of two int
             The axes to show, counted from 0.
         progress : callable, optional
@@ -150,16 +155,55 @@ class Document:
         Returns
         -------
         Plane
-            The coordinates, and how well they preserve neighbours.
+            The coordinates, and how well they preserve neighbours. The classifier's map has
+            `regions(study.readout)` and `case_places(cases)` instead.
 
         Raises
         ------
         InputError
             If there is no such map or axis.
         """
-        plane = self.state.map_cache.plane(kind, axes, progress)
+        state = self.state
+        classifier = self.classifier_of(state)
+        if kind == CLASSIFIER and classifier is None:
+            raise InputError("The classifier’s map needs a classifier. Train or choose one first.")
+        if kind == CLASSIFIER and tuple(axes) != (0, 1):
+            raise InputError(f"The classifier’s map has only the axes (0, 1), not {axes}.")
+        plane = chosen_plane(state, classifier, kind, axes, progress)
         self.map_choice = (kind, axes)
         return plane
+
+    def plane_of(self, state: State, progress: Progress = silent) -> Plane:
+        """Make the chosen map of a state.
+
+        Parameters
+        ----------
+        state : State
+            A state of this study.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Plane
+            What the map shows in that state.
+        """
+        return chosen_plane(state, self.classifier_of(state), *self.map_choice, progress)
+
+    def classifier_of(self, state: State) -> TrainedModel | None:
+        """Find the model that lays out the classifier's map in a state.
+
+        Parameters
+        ----------
+        state : State
+            A state of this study.
+
+        Returns
+        -------
+        TrainedModel or None
+            The current model as it was before its edits; None if it is no classifier.
+        """
+        return mapped_classifier(self.history.entries, state)
 
     def undo(self) -> None:
         """Take back the last step, if there is one."""

@@ -41,6 +41,11 @@ class Plane:
     def coordinates(self) -> Floats:
         return self.projection.coordinates[:, self.axes]
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether it is final, and no preview."""
+        return self.preserved is not None
+
 
 class MapCache:
     """A cache whose entries never change, so a background job may fill it.

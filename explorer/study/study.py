@@ -15,7 +15,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
 from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
-from explorer.learning.maps.projection import project
+from explorer.learning.maps.projection import CLASSIFIER, project
 from explorer.study.added_objects import AddingObjects
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
@@ -231,9 +231,12 @@ class Study(Reviewing, Evaluating, AddingObjects):
         if on_map and not isinstance(estimator, ClusterFinder):
             raise InputError("Only a clustering can be found on the map. Train without on_map.")
         if isinstance(estimator, ClusterFinder):
-            plane = (
-                state.map_cache.plane(*self.map_choice, within(progress, 0, 0)) if on_map else None
-            )
+            if on_map and self.map_choice[0] == CLASSIFIER and self.classifier_of(state):
+                raise InputError(
+                    "The classifier’s map was laid out from the classes, so clusters on it would "
+                    "only repeat them. Choose another map, or cluster the true dissimilarities."
+                )
+            plane = self.plane_of(state, within(progress, 0, 0)) if on_map else None
             readout = find_clusters(data, estimator, plane, progress)
         else:
             readout = learn_prototypes(data, estimator, progress)

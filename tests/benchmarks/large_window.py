@@ -36,6 +36,8 @@ def measure(window, path):
     watch(window, "select half of the objects", lambda: workspace.select(objects=half))
     workspace.select()
     measure_dragging(window, FRAME)
+    watch(window, "the classifier’s map", window.map_tab.to_classifier.click)
+    measure_dragging(window, FRAME)
     place = workspace.study.coordinates[0]
     watch(window, "start a drag", lambda: window.dragger.begin(0))
     watch(window, "end it", lambda: window.dragger.finish(place, None))

@@ -70,6 +70,8 @@ def measure(window, folder):
     window.show_map()
 
     measure_pointing(window)
+    watch(window, "the classifier’s map", window.map_tab.to_classifier.click)
+    measure_dragging(window)
 
 
 def measure_raw_objects(window):

@@ -10,7 +10,7 @@ import explorer
 from explorer.cli.main import main
 from explorer.cli.options import EXEMPLAR_COUNT, HOLDS, MAPS
 from explorer.data.new_cases.arrival import Holds
-from explorer.learning.maps.projection import MAP_KINDS
+from explorer.learning.maps.projection import ALL_MAPS
 from explorer.study.comparison import Selection
 from tests.samples import blobs, write_csv
 
@@ -101,7 +101,7 @@ def test_a_mistyped_option_is_refused_on_one_line(files, capsys):
 
 
 def test_the_options_offer_every_map_and_every_form_of_new_cases():
-    assert (tuple(MAP_KINDS), get_args(Holds)) == (MAPS, HOLDS)
+    assert (tuple(ALL_MAPS), get_args(Holds)) == (MAPS, HOLDS)
     assert Selection().exemplar_count == EXEMPLAR_COUNT
 
 

@@ -12,7 +12,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.scores import Scores
-from explorer.learning.maps.projection import MAP_KINDS
+from explorer.learning.maps.projection import ALL_MAPS
 from explorer.study.clusters import Assessment
 from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout
@@ -159,7 +159,7 @@ def _pairs(readout: Readout, prototypes: Indices, objects: Indices) -> list[Cell
 
 
 def _places(plane: Plane, places: Floats) -> list[Cells]:
-    axis = MAP_KINDS[plane.projection.kind].axis
+    axis = ALL_MAPS[plane.projection.kind].axis
     return [Cells(f"{axis} {plane.axes[side] + 1}", places[:, side], figure) for side in (0, 1)]
 
 

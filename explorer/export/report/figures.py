@@ -31,7 +31,8 @@ from explorer.core.progress import Progress, within
 from explorer.export.figures import figure_bytes
 from explorer.export.report.blocks import Block, Figure, Section, Text
 from explorer.export.style import FigureStyle
-from explorer.learning.maps.projection import MAP_KINDS
+from explorer.learning.maps.projection import ALL_MAPS, CLASSIFIER
+from explorer.study.map_cache import FIRST_MAP
 
 PICTURE_WIDTH, _PICTURE_HEIGHT = 168, 48
 _MOST_PIXELS = 2 * PICTURE_WIDTH
@@ -147,14 +148,16 @@ def figure_of(
     caption = plot.chart_for(600, 500).caption
     if key == "map":
         # The notes on prototypes have a place of their own.
-        end = map_caption(showing.scene().plane)
+        end = map_caption(showing.scene())
         caption = "".join(caption.partition(end)[:2]) if end else ""
     address = _figure_address(plot, style, raster, within(progress, 0.5, 1))
     return Figure(title, address, f"{lead} {caption}".strip(), style.width_mm / FULL_WIDTH)
 
 
 def overview(showing: Showing, progress: Progress) -> Overview:
-    """Show the current map, t-SNE too where that keeps few neighbours, and the heat map."""
+    """Show the current map, t-SNE if that keeps few neighbours, the classifier's, the heat map."""
+    if showing.map_kind == CLASSIFIER:
+        showing = replace(showing, map_kind=FIRST_MAP)
     map_cache, n = showing.state.map_cache, len(showing.data)
     plane = map_cache.plane(showing.map_kind, showing.map_axes, within(progress, 0, 0.15))
     views = [showing]
@@ -162,6 +165,8 @@ def overview(showing: Showing, progress: Progress) -> Overview:
     if showing.map_kind != "tsne" and affordable and (plane.preserved or 0) < _FEW_NEIGHBOURS_KEPT:
         map_cache.projection("tsne", within(progress, 0.15, 0.6))
         views.append(replace(showing, map_kind="tsne", map_axes=(0, 1)))
+    if showing.classifier:
+        views.append(replace(showing, map_kind=CLASSIFIER, map_axes=(0, 1)))
     basis = ""
     if map_cache.among is not None and len(map_cache.among) < showing.data.active.sum():
         basis = (
@@ -170,10 +175,10 @@ def overview(showing: Showing, progress: Progress) -> Overview:
         )
     blocks: list[Block] = [Text(basis, "lead")] if basis else []
     for at, view in enumerate(views):
-        kind, stage = MAP_KINDS[view.map_kind], within(progress, 0.6 + 0.1 * at, 0.7 + 0.1 * at)
-        lead = kind.explanation
-        style = _fitting(_HALF_PAGE_MAP, view.scene().colours)
-        blocks.append(figure_of("map", view, stage, f"{kind.title} map", lead, style))
+        kind, stage = ALL_MAPS[view.map_kind], within(progress, 0.6 + at / 15, 0.6 + (at + 1) / 15)
+        title = f"{kind.title.removesuffix(' map')} map"
+        style = _fitting(_HALF_PAGE_MAP, view.scene(within(stage, 0, 0)).colours)
+        blocks.append(figure_of("map", view, stage, title, kind.explanation, style))
     if has_states(showing.data):
         stage, style = within(progress, 0.8, 0.8), FigureStyle(FULL_WIDTH)
         lead = "The colours are also those of the exemplars."

@@ -26,7 +26,7 @@ from explorer.export.report.references import REFERENCES, cite
 from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
-from explorer.learning.maps.projection import MAP_KINDS
+from explorer.learning.maps.projection import CLASSIFIER, MAP_KINDS
 from explorer.learning.methods.method import Training, shared_sentences
 from explorer.study.data_edits import changed_labels, edited, excluded_objects
 from explorer.study.state import Evidence, State
@@ -376,11 +376,17 @@ def _figures(maps: Sequence[str], heat_map: bool, basis: str) -> Iterator[str]:
     kinds = [
         titles.get(kind, MAP_KINDS[kind].title) + (f" {cite(kind)}" if kind in REFERENCES else "")
         for kind in maps
+        if kind != CLASSIFIER
     ]
     if kinds:
         yield f"Objects were mapped by {joined(kinds)}."
     if basis:
         yield basis
+    if CLASSIFIER in maps:
+        yield (
+            "The classifier’s map was laid out from leave-one-out class scores, and each spot was "
+            "shaded for the class that the model gave the training objects around it."
+        )
     if heat_map:
         yield "The heat map was ordered by average linkage (UPGMA)."
 

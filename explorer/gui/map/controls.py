@@ -34,7 +34,7 @@ from explorer.gui.widgets import (
     titled,
 )
 from explorer.gui.workspace import MAPPING, Workspace
-from explorer.learning.maps.projection import MAP_KINDS
+from explorer.learning.maps.projection import ALL_MAPS, MAP_KINDS
 from explorer.study.map_cache import Plane
 
 _MOST_CATEGORIES = 300
@@ -128,13 +128,13 @@ class MapControls(QWidget):
         super().__init__()
         self._workspace = workspace
         self.kind = Choice(
-            {key: kind.title for key, kind in MAP_KINDS.items()},
+            {},
             "How the objects are laid out. Decisions never depend on the map.",
             self._ask_for,
             letters=15,
         )
         self.kind.setAccessibleName("Kind of map")
-        self.kind.explain({key: kind.explanation for key, kind in MAP_KINDS.items()})
+        self._offer_kinds()
         self.colour = Choice(
             {},
             "What the colours stand for. Numbers and dates get a gradient.",
@@ -181,6 +181,13 @@ class MapControls(QWidget):
         )
         workspace.model_changed.connect(self._offer_encodings)
         workspace.scene_changed.connect(self._show_style)
+
+    def _offer_kinds(self) -> None:
+        kinds, chosen = ALL_MAPS if self._workspace.classifier else MAP_KINDS, self.kind.value
+        if len(kinds) != self.kind.count():
+            self.kind.offer({key: kind.title for key, kind in kinds.items()})
+            self.kind.explain({key: kind.explanation for key, kind in kinds.items()})
+            self.kind.show_value(chosen)
 
     def _ask_for(self, kind: str) -> None:
         self._workspace.show_map(kind)
@@ -234,8 +241,9 @@ class MapControls(QWidget):
 
     def _show_style(self) -> None:
         scene, style = self._workspace.scene, self._workspace.style
+        self._offer_kinds()
         if scene:
-            if scene.plane.preserved is None or not self._workspace.jobs.is_running(MAPPING):
+            if not scene.plane.is_settled or not self._workspace.jobs.is_running(MAPPING):
                 self.kind.show_value(scene.plane.projection.kind)
             self.colour.show_value(scene.colours.key)
         self.class_styles.setEnabled(bool(scene and _restylable(scene)))

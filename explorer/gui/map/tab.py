@@ -19,6 +19,7 @@ from explorer.gui.plots.layers import mark_icon
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import button, column, frame, label, row, tip
 from explorer.gui.workspace import MAPPING, Workspace
+from explorer.learning.maps.projection import ALL_MAPS, CLASSIFIER
 from explorer.learning.model import Model
 from explorer.study.study import Study
 
@@ -39,6 +40,12 @@ _CAPTION_EXPLANATION = (
     "map.\n\nStress: the mismatch between distances on the map and the dissimilarities; 0 is "
     "perfect, and above 0.2 is poor.\n\nNegative eigenvalues: the part of the dissimilarities "
     "that no space, of however many axes, can hold."
+)
+_DECISIONS_EXPLANATION = (
+    "The share says how true the picture is to the model, not how often the model is right: "
+    "Evaluation measures that.\n\nEach spot is shaded for the class that the model gives the "
+    "objects around it. Edits move the prototypes and the regions, but no object.\n\nThe layout "
+    "was learned from the classes, so its gaps are no evidence that they differ."
 )
 
 
@@ -158,6 +165,11 @@ class MapTab(QFrame):
             lambda: workspace.show_map("tsne"),
             "t-SNE is a map that keeps similar objects together, at the cost of large distances.",
         )
+        self.to_classifier = button(
+            ALL_MAPS[CLASSIFIER].title,
+            lambda: workspace.show_map(CLASSIFIER),
+            ALL_MAPS[CLASSIFIER].explanation,
+        )
         self.redraw = button(
             "Redraw",
             lambda: workspace.change(Study.redraw_map),
@@ -173,9 +185,8 @@ class MapTab(QFrame):
         )
         # One under the other, so that the caption keeps its width.
         self._filtered = frame(column(self.study_these, self.unfilter, spacing=3))
-        self._caption_bar = frame(
-            row(self.caption, self._filtered, self.redraw, self.offer, margin=5)
-        )
+        offers = column(self.to_classifier, self.offer, spacing=3)
+        self._caption_bar = frame(row(self.caption, self._filtered, self.redraw, offers, margin=5))
         self._caption_bar.layout().setStretch(0, 1)  # type: ignore[union-attr]
         self._absent = label(role="quiet", wrap=True)
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -217,11 +228,13 @@ class MapTab(QFrame):
         self._show_kmeans()
         poor = plane.preserved is not None and plane.preserved < _FEW_NEIGHBOURS
         warning = "Objects that look close here often are not. " if poor else ""
-        self.caption.setText(
-            warning + chart.caption if plane.preserved is not None else "Settling…"
+        self.caption.setText(warning + chart.caption if plane.is_settled else "Settling…")
+        self.caption.setToolTip(
+            tip(_DECISIONS_EXPLANATION if scene.classifier_plane else _CAPTION_EXPLANATION)
         )
+        self.to_classifier.setVisible(bool(self._workspace.classifier and not scene.regions))
         self._filtered.setVisible(bool(scene.filters))
-        self.redraw.setVisible(scene.stale)
+        self.redraw.setVisible(scene.is_stale)
         self.offer.setVisible(poor and plane.projection.kind != "tsne")
 
     def _study_filtered(self) -> None:

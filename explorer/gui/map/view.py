@@ -42,7 +42,7 @@ class Dragger(QObject):
         """Start to drag a prototype, and return whether it can be dragged now."""
         workspace, scene = self._workspace, self._workspace.scene
         busy = workspace.jobs.is_running(TRAINING) or workspace.jobs.is_running(REFINING)
-        if busy or workspace.study is None or scene is None or scene.plane.preserved is None:
+        if busy or workspace.study is None or scene is None or not scene.plane.is_settled:
             return False
         if workspace.is_behind or (scene.readout and not scene.readout.can_be_edited):
             return False

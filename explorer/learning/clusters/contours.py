@@ -60,13 +60,15 @@ def contours_of(clustering: Clustering, clustered: Dissimilarities, places: Floa
 
 
 @dataclass(frozen=True, eq=False)
-class _Grid:
+class Grid:
+    """Points over a map, on which fields are read and traced."""
+
     xs: Floats
     ys: Floats
     sigma: float
 
     @classmethod
-    def around(cls, places: Floats, sigma: float) -> "_Grid":
+    def around(cls, places: Floats, sigma: float) -> "Grid":
         margin = min(3 * sigma, 0.5 * float(np.ptp(places, axis=0).max()) or sigma)
         low, high = places.min(axis=0) - margin, places.max(axis=0) + margin
         sizes = np.clip(_CELLS_PER_SIGMA * (high - low) / sigma, *_GRID_SIZES).astype(int)
@@ -110,7 +112,7 @@ def _exact(clustering: Clustering, places: Floats, shown: Indices) -> Contours:
     from scipy.spatial import KDTree
 
     sphere = clustering.sphere
-    grid = _Grid.around(places, sphere.sigma)
+    grid = Grid.around(places, sphere.sigma)
     excess = grid.field(places[sphere.support], sphere.beta) - sphere.level
     inside = shown[~clustering.outliers[shown]]
     shared, divided = _divided(grid, excess, places[inside], clustering.labels[inside])
@@ -126,7 +128,7 @@ def _exact(clustering: Clustering, places: Floats, shown: Indices) -> Contours:
 
 
 def _divided(
-    grid: _Grid, excess: Floats, places: Floats, labels: Indices
+    grid: Grid, excess: Floats, places: Floats, labels: Indices
 ) -> tuple[Mask, tuple[Region, ...]]:
     """Find the ground in contours that enclose several clusters, and each cluster's part of it.
 
@@ -162,7 +164,7 @@ def _likeness(
     labels: Indices, outliers: Mask, places: Floats, sigma: float
 ) -> tuple[tuple[Region, ...], float]:
     """Give each cluster the ground where its inside objects are densest, and dense enough."""
-    grid, inside = _Grid.around(places, sigma), ~outliers
+    grid, inside = Grid.around(places, sigma), ~outliers
     members = [inside & (labels == cluster) for cluster in range(labels.max() + 1)]
     first = second = np.zeros((len(grid.ys), len(grid.xs)))
     fields = [

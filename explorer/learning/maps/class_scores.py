@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.matrix.sampling import drawn
+from explorer.core.matrix.sampling import thinned
 
 _SAMPLE = 20_000
 _SHORE = 0.5
@@ -27,8 +27,6 @@ class Flat:
 
     centre: Floats
     axes: Floats
-    by_score: bool
-    """Whether the first axis is the class score. If there is none, both are principal axes."""
 
     def place(self, points: Floats) -> Floats:
         """Give the places of points, (points, 2)."""
@@ -76,28 +74,28 @@ Layout = Flat | Islands
 
 
 def lay_out(points: Floats, n_scores: int) -> Layout:
-    """Fit a layout to points whose first axes are class scores."""
-    points = points[np.sort(drawn(len(points), _SAMPLE, seed=5))]
-    scores = points[:, :n_scores]
-    if not scores.any():
-        return Flat(points.mean(axis=0), _principal_axes(points), by_score=False)
-    return _flat(points) if n_scores == 2 else _islands(points, scores)
+    """Fit a layout to points whose first `n_scores` axes are class scores."""
+    points = points[thinned(np.arange(len(points)), _SAMPLE)]
+    if n_scores < 2:
+        return Flat(points.mean(axis=0), _principal_axes(points))
+    return _flat(points) if n_scores == 2 else _islands(points, points[:, :n_scores])
 
 
 def _flat(points: Floats) -> Flat:
     """Put the score across, and up the main axis of what the score leaves unexplained."""
     across = np.zeros(points.shape[1])
     across[:2] = -1, 1
-    across /= np.abs(points @ across).max()
+    across /= np.abs(points @ across).max() or 1
     centred = points - points.mean(axis=0)
     score = centred @ across
     slopes = score @ centred / (score @ score or 1)
     rest = centred - np.outer(score, slopes)
-    main = _principal_axes(rest)[:, 0]
+    rest[:, :2] = 0
+    main = _principal_axes(rest)[:, 0] * (np.arange(len(across)) >= 2)
     up = (main - across * (slopes @ main)) / (np.abs(rest @ main).max() * _WIDE or np.inf)
     centre = points.mean(axis=0)
     centre[:2] = 0
-    return Flat(centre, np.column_stack([across, up]), by_score=True)
+    return Flat(centre, np.column_stack([across, up]))
 
 
 def _islands(points: Floats, scores: Floats) -> Islands:
@@ -141,7 +139,7 @@ def _sites(rivalry: Floats) -> Floats:
 
 
 def _swapped(order: Indices, rivalry: Floats, gaps: Floats) -> Indices:
-    """Swap the two islands that shortens the ways between rivals most, while any does."""
+    """Swap islands in pairs, for as long as that shortens the ways between rivals."""
     for _ in order:
         ways = gaps[np.ix_(order, order)]
         costs = rivalry @ ways

@@ -53,7 +53,7 @@ class MapKind:
     title: str
     axis: str
     explanation: str
-    function: str
+    function: str = ""
     placing: str | None = None
 
 
@@ -90,12 +90,23 @@ MAP_KINDS = {
         "placing:by_neighbours",
     ),
 }
+CLASSIFIER = "classifier"
+ALL_MAPS = MAP_KINDS | {
+    CLASSIFIER: MapKind(
+        "Classifier’s map",
+        "Classifier’s map",
+        "Shows the objects as the classifier sees them, on the shaded region that each class "
+        "wins. Close calls lie near a border. The layout was learned from the classes, so its "
+        "gaps are no evidence that they differ.",
+    )
+}
+"""The maps of the dissimilarities, and the one that is made from a model."""
 
 
 def project(kind: str, dissimilarities: Dissimilarities, progress: Progress = silent) -> Projection:
     """Make a map of one kind. The steps of an iterative one carry a `Projection` as preview."""
     if kind not in MAP_KINDS:
-        raise InputError(f"There is no map called {kind!r}. Choose from {', '.join(MAP_KINDS)}.")
+        raise InputError(f"There is no map called {kind!r}. Choose from {', '.join(ALL_MAPS)}.")
     chosen = MAP_KINDS[kind]
     progress(Step(0.0, f"Preparing {chosen.title}"))
     fit = resolve_name(f"{__package__}.{chosen.function}")

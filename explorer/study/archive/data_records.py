@@ -17,7 +17,7 @@ from explorer.data.name_parts import SEPARATORS, NamePart
 from explorer.data.notes import Fact, Note, Origin, Topic, fact_of
 from explorer.data.ranges import Ranges
 from explorer.data.subsets import Condition, Subset
-from explorer.learning.maps.projection import MAP_KINDS, Projection
+from explorer.learning.maps.projection import ALL_MAPS, MAP_KINDS, Projection
 from explorer.study.archive import fitting
 from explorer.study.archive.fields import (
     COUNT,
@@ -87,7 +87,7 @@ _SUBSET = group(Subset, conditions=several(_CONDITION), objects=several(COUNT), 
 # What formats 1 and 2 knew as no value. To them, "missing" and the like were values.
 _ONCE_UNKNOWN = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?"}
 _ONCE_UNKNOWN |= {"not provided", "Not provided", "not collected", "Not collected"}
-MAP_KIND, AXES = choice(*MAP_KINDS), row(COUNT, COUNT)
+MAP_KIND, AXES = choice(*ALL_MAPS), row(COUNT, COUNT)
 
 
 _TOPICS: list[tuple[Topic, str]] = [
@@ -270,7 +270,7 @@ _PROJECTION = record(
     checked(
         group(
             Projection,
-            kind=MAP_KIND,
+            kind=choice(*MAP_KINDS),
             coordinates=finite_array(2),
             shares=optional(array("f")),
             negative_share=optional(NUMBER),

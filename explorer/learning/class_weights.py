@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import figure, listed, quoted
-from explorer.learning.costs import importances, own_and_other
+from explorer.learning.costs import importances
 from explorer.learning.model import Model
 from explorer.learning.solvers import without_own_weight
 
 NO_CHANCE = -1e4
 """The score of a class that has no prototype, which no weight makes up for."""
 _LEAST_WEIGHT, _MOST_WEIGHT = 1e-12, 1e12
-# The temperature lies within this factor of the typical gap between own class and rival.
+# The temperature lies within this factor of the typical gap between the two nearest classes.
 _REACH = 30.0
 # A prototype that is little more than one object would leave that object infinitely far away.
 _LARGEST_GAP = 4.0
@@ -74,22 +74,25 @@ def temperature(model: Model, values: Floats, codes: Indices) -> float:
     It is a logistic fit to the labelled objects, each without its own weight in the prototypes.
     """
     from scipy.optimize import minimize_scalar
+    from scipy.special import logsumexp
 
     values, judged = values.copy(), np.isin(codes, model.labels) & (codes >= 0)
     if len(np.unique(model.labels)) < 2 or not judged.any():
         return 1.0
     for row, p in zip(values, model.prototypes, strict=True):
         row[p.support] = without_own_weight(row[p.support], p.weights)
-    own, other = own_and_other(values[:, judged], model.labels, codes[judged])
-    gaps = (other - own).astype(np.float64)
-    typical = float(np.median(np.abs(gaps)) or np.abs(gaps).mean()) or 1.0
-    gaps, shares = (gaps / typical).clip(-_LARGEST_GAP), importances(codes[judged])
+    present, codes = np.unique(model.labels), codes[judged]
+    nearest = _of_each_class(model, values[:, judged])[present].astype(np.float64)
+    gaps = nearest - nearest[present.searchsorted(codes), np.arange(len(codes))]
+    leads = np.diff(np.partition(nearest, 1, axis=0)[:2], axis=0)
+    typical = float(np.median(leads) or leads.mean()) or 1.0
+    gaps, shares = (gaps / typical).clip(-_LARGEST_GAP), importances(codes)
     # By Laplace's rule, as classes that never overlap would give a temperature of zero.
-    doubt = 1 / (len(gaps) + 2)
+    doubt = 1 / (len(codes) + 2)
 
     def loss(log_temperature: float) -> float:
-        odds = gaps / np.exp(log_temperature)
-        return float(shares @ (np.logaddexp(0, -odds) + doubt * odds))
+        scale = np.exp(-log_temperature)
+        return float(shares @ (logsumexp(-scale * gaps, axis=0) + scale * doubt))
 
     best = minimize_scalar(loss, bounds=(-np.log(_REACH), np.log(_REACH)), method="bounded")
     return typical * float(np.exp(best.x))
@@ -97,9 +100,16 @@ def temperature(model: Model, values: Floats, codes: Indices) -> float:
 
 def log_odds(model: Model, values: Floats) -> Floats:
     """Score each class against the nearest, (objects, classes), before any class weights."""
-    nearest = np.full((len(model.classes), values.shape[1]), np.inf, np.float32)
-    np.minimum.at(nearest, model.labels, values)
+    nearest = _of_each_class(model, values)
     return np.maximum((nearest.min(axis=0) - nearest) / model.temperature, NO_CHANCE).T
+
+
+def _of_each_class(model: Model, values: Floats) -> Floats:
+    """The dissimilarities to each class's nearest prototype, (classes, objects)."""
+    nearest = np.full((len(model.classes), values.shape[1]), np.inf, np.float32)
+    for label, row in zip(model.labels, values, strict=True):
+        np.minimum(nearest[label], row, out=nearest[label])
+    return nearest
 
 
 def weights_phrase(weights: Mapping[str, float]) -> str:

@@ -12,6 +12,7 @@ from explorer.charts.words.descriptions import FROM_LABELS, NO_GROUPS
 from explorer.core.wording import shortened
 from explorer.gui.evaluation.accuracy import AccuracyPage, CurvePage, PaperPage
 from explorer.gui.evaluation.groups import GroupsPage
+from explorer.gui.evaluation.misses import MissesPage
 from explorer.gui.evaluation.page import DesignBar
 from explorer.gui.map.tuning import ClusterTuner
 from explorer.gui.table import Column, Table
@@ -19,6 +20,7 @@ from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, sc
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment
+from explorer.study.state import State
 
 _MOST_ROWS = 14
 
@@ -123,6 +125,7 @@ class EvaluationTab(QFrame):
         self.design = DesignBar(workspace)
         self.clusters = ClustersPage(workspace, tuner)
         self.accuracy = AccuracyPage(workspace, self.design, to_map)
+        self.misses = MissesPage(workspace, self.design)
         self.curve = CurvePage(workspace, self.design)
         self.groups = GroupsPage(workspace)
         self.paper = PaperPage(workspace, self.design)
@@ -138,6 +141,7 @@ class EvaluationTab(QFrame):
         for page, title in (
             (self.clusters, "Clusters"),
             (self.accuracy, "Accuracy"),
+            (self.misses, "Cost of a miss"),
             (self.curve, "Accuracy against K"),
             (self.groups, "Do the groups differ?"),
             (self.paper, "Hammer et al.’s table"),
@@ -157,6 +161,10 @@ class EvaluationTab(QFrame):
     @property
     def page(self) -> QWidget | None:
         return self._pages.currentWidget()
+
+    def outcome_in(self, state: State) -> int:
+        """Return the place, in the state's cross-validation, of the model that is looked at."""
+        return (self.misses if self.page is self.misses else self.accuracy).outcome_in(state)
 
     def turn_to(self, page: QWidget) -> None:
         self._pages.setCurrentWidget(page)

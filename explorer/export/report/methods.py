@@ -7,6 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from explorer.charts.sheets.evaluation import protocol
+from explorer.charts.sheets.misses import weights_method
 from explorer.charts.words.groups import compared, group_protocol
 from explorer.core.wording import counted, figure, listed, percent, quoted
 from explorer.data.changed_roles import plain_metadata
@@ -23,6 +24,7 @@ from explorer.data.subsets import Subset
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.export.report.blocks import joined
 from explorer.export.report.references import REFERENCES, cite
+from explorer.learning.evaluation.forest import FOREST, TREES
 from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
@@ -56,6 +58,8 @@ def _model_methods(lineage: Lineage, state: State) -> Iterator[str]:
         yield f"{_count(first)} were learned by a method of the authors’ own, {first.method}."
     yield from shared_sentences(first.settings)
     yield from _afterwards(lineage, lineage.changes_in(state))
+    if weights := lineage.now.model.class_weights:
+        yield weights_method(weights)
 
 
 def _afterwards(lineage: Lineage, later: Sequence[str]) -> Iterator[str]:
@@ -362,13 +366,20 @@ def _validation(state: State, result: CrossValidation) -> Iterator[str]:
     if covered and state.trained and state.trained.by_hand:
         yield "The edits by hand were not part of it."
     if baselines := [outcome.name for outcome in result.outcomes if outcome.baseline]:
-        names = joined(baselines).replace("Majority", "the majority")
+        names = joined(baselines).replace("Majority", "the majority").replace("Random", "a random")
         yield (
             f"The baselines, on the same folds, were {names}; k and the SVM’s Gaussian kernel "
             "width and penalty were tuned inside each fold. "
             "Intervals for differences in accuracy allow for the overlap of the training sets "
             f"{cite('interval')}."
         )
+    if any(name.startswith(FOREST) for name in baselines):
+        yield (
+            f"The forest had {TREES} trees at scikit-learn’s default settings, and saw the table’s "
+            "raw values, with a yes-or-no column for each category and gaps left as they were."
+        )
+    if result.has_roc(result.outcomes[0]):
+        yield "The ROC curve pooled the held-out scores of all folds and repeats."
 
 
 def _figures(maps: Sequence[str], heat_map: bool, basis: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ from explorer.charts.plots.confusion import confusion_plot
 from explorer.charts.plots.curves import cost_chart, exemplar_curve_chart
 from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
+from explorer.charts.plots.reliance import reliance_plot
 from explorer.charts.plots.sigma import sigma_plot
 from explorer.charts.plots.state_sequences import has_states, state_sequences_plot
 from explorer.charts.sheets.evaluation import without_edits
@@ -16,6 +17,7 @@ from explorer.core.chart import Bounds, Plot, fixed_plot
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve
 from explorer.study.classifier_map import chosen_plane
 from explorer.study.comparison import Selection
@@ -47,6 +49,8 @@ class Showing:
     outcome: int = 0
     """Which model of the cross-validation the confusion matrix is of."""
     cases: NewCases | None = None
+    reliance_class: str | None = None
+    """The class whose ranking of columns is drawn; None for that of the whole model."""
     classifier: TrainedModel | None = None
     """The model that lays out the classifier's map, from `Study.classifier_of`."""
 
@@ -131,6 +135,12 @@ def _against_k(showing: Showing, progress: Progress) -> Plot:
     return fixed_plot(exemplar_curve_chart(evidence.result))
 
 
+def _reliance(showing: Showing, progress: Progress) -> Plot:
+    evidence = showing.state.latest(Reliance)
+    assert evidence
+    return reliance_plot(evidence.result, showing.reliance_class)
+
+
 def _sigma(showing: Showing, progress: Progress) -> Plot:
     clusters = showing.readout.clusters if showing.readout else None
     assert clusters and clusters.found
@@ -181,6 +191,12 @@ _PLOTS = {
         _against_k,
         lambda s: s.state.latest(ExemplarCurve),
         "Measure the accuracy against K",
+    ),
+    "reliance": _Entry(
+        "What the model relies on",
+        _reliance,
+        lambda s: s.state.latest(Reliance),
+        "Rank what the model relies on",
     ),
     "sigma": _Entry(
         "Sigma curve",

@@ -258,6 +258,7 @@ def _add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = Fa
     add = parser.add_argument_group("evaluation").add_argument
     add("--accuracy", action="store_true", help="cross-validate, beside the baselines")
     add("--against-k", action="store_true", help="the accuracy with K objects a prototype")
+    add("--reliance", action="store_true", help="rank the columns, taxa or peaks that it goes by")
     add("--paper-table", action="store_true", help="Table 1 of Hammer et al., for this data")
     add(
         "--permanova",
@@ -291,7 +292,7 @@ def _add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = Fa
 
 def asks_for_evidence(options: argparse.Namespace) -> bool:
     """Tell whether any option asks for an evaluation."""
-    asked = (options.accuracy, options.against_k, options.paper_table)
+    asked = (options.accuracy, options.against_k, options.reliance, options.paper_table)
     return any(asked) or asks_for_group_test(options)
 
 
@@ -308,7 +309,8 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY",
-        help="map, exemplars, deciding-cases, states, heat-map, confusion, against-k, sigma, cost",
+        help="map, exemplars, deciding-cases, states, heat-map, confusion, against-k, "
+        "reliance, sigma, cost",
     )
     add(
         "--table",

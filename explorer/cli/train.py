@@ -45,6 +45,8 @@ def gather(
     jobs: list[Callable[[Progress], Evidence[Any]]] = []
     if options.against_k:
         jobs.append(partial(evaluator.against_k, learner))
+    if options.reliance:
+        jobs.append(partial(evaluator.reliance, learner))
     if options.paper_table:
         count = getattr(options, PER_CLASS.key)
         jobs.append(partial(evaluator.paper_table, count if isinstance(count, int) else None))

@@ -211,6 +211,7 @@ class MainWindow(QMainWindow):
             heat_zoom=matrix.view.zoom if matrix.view.heat else None,
             outcome=self.evaluation.accuracy.outcome_in(workspace.state),
             cases=workspace.cases,
+            reliance_class=self.evaluation.reliance.class_in(workspace.state),
             classifier=workspace.classifier,
         )
 
@@ -225,6 +226,7 @@ class MainWindow(QMainWindow):
             "heat-map": self.matrix_tab,
             "exemplars": self.compare_tab,
             "confusion": self.evaluation.accuracy,
+            "reliance": self.evaluation.reliance,
             "against-k": self.evaluation.curve,
             "sigma": self.evaluation.clusters,
         }

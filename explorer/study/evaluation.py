@@ -13,6 +13,7 @@ from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
 from explorer.learning.evaluation.folds import alternatives_by_fold, make_folds, refitted
 from explorer.learning.evaluation.group_results import GroupTest
+from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.evaluation.trials import OtherMeasures
 from explorer.learning.methods import methods_for
@@ -30,6 +31,7 @@ _STEPS = {
     CrossValidation: "Cross-validate",
     ExemplarCurve: "Measure accuracy against K",
     PaperTable: "Make the paper’s table",
+    Reliance: "Rank what the model relies on",
     GroupTest: "Test whether the groups differ",
 }
 
@@ -108,6 +110,19 @@ class Evaluator:
             return paper_table(*_problem(data), folds, per_class, progress, own)
 
         return self._evidence(work, progress)
+
+    def reliance(self, learner: Any = None, progress: Progress = silent) -> Evidence[Reliance]:
+        """Rank the columns, taxa or peaks for a learner, by default the current model's."""
+        from explorer.learning.evaluation.reliance import reliance
+
+        name, learner = ("", learner) if learner else next(iter(self._learners().items()))
+        data, design = self._data, (self._folds, self._repeats or 1, self._seed)
+        folds = make_folds(_codes(data), data.replicate_codes, *design, copies=data.copy_codes)
+        found = reliance(data, _codes(data), learner, folds, progress)
+        for at, trained in enumerate(self._state.models):
+            if self._state.title_of(at) == name:
+                found = replace(found, class_weights=trained.model.class_weights)
+        return Evidence(found, self._state.base, self._state.edits, name)
 
     def group_test(
         self,
@@ -275,6 +290,40 @@ class Evaluating(Document):
         evaluator = Evaluator(self.state, folds, repeats, seed)
         return self.keep(evaluator.paper_table(per_class, progress))
 
+    def reliance(
+        self,
+        folds: int = DEFAULT_FOLDS,
+        repeats: int | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Reliance:
+        """Rank the columns, taxa or peaks by their effect on held-out decisions.
+
+        The current model's settings are trained anew in each fold.
+
+        Parameters
+        ----------
+        folds : int
+            The number of folds.
+        repeats : int, optional
+            How often to draw the folds; by default once.
+        seed : int
+            The seed of the random draws.
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        Reliance
+            Its `ranking()` is for the model, and its `ranking(label)` for one class.
+
+        Raises
+        ------
+        InputError
+            If the dissimilarities were not measured from a table or from spectra.
+        """
+        return self.keep(Evaluator(self.state, folds, repeats, seed).reliance(None, progress))
+
     def test_groups(
         self,
         column: str = "",
@@ -334,7 +383,7 @@ class Evaluating(Document):
 
         Returns
         -------
-        CrossValidation, ExemplarCurve, PaperTable or GroupTest
+        CrossValidation, ExemplarCurve, PaperTable, Reliance or GroupTest
             Its result.
 
         Raises

@@ -58,7 +58,7 @@ class Evidence(Generic[Result]):
     base: Dataset
     edits: DataEdits
     subject: str = ""
-    """The model of a curve or a ranking, or the metadata column of a group test; empty for the classes."""
+    """The model of a curve or a ranking, or a group test's column; empty for the classes."""
     original: Result | None = None
     """The same on the labels and objects as opened, if any were changed or excluded."""
 
@@ -191,8 +191,17 @@ class State:
             or (validated and not np.array_equal(now.check, then.check)),
             "some dissimilarities": now.overrides != then.overrides,
             "the rules for exact copies": evidence is not None and _ignored_copies(evidence),
+            "the class weights": evidence is not None and self._weights_changed(evidence),
         }
         return [what for what, changed in changes.items() if changed]
+
+    def _weights_changed(self, evidence: Evidence[Any]) -> bool:
+        """Whether a ranking's model has other weights now. A cross-validation follows them."""
+        return isinstance(evidence.result, Reliance) and any(
+            dict(each.model.class_weights) != dict(evidence.result.class_weights)
+            for at, each in enumerate(self.models)
+            if self.title_of(at) == evidence.subject
+        )
 
     def _labels_changed(self, made: TrainedModel | Evidence[Any]) -> bool:
         """Whether the classes have changed since, or for a group test its own column."""

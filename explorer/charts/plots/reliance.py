@@ -35,8 +35,7 @@ def reliance_chart(result: Reliance, label: str | None, width: float, height: fl
     lost, doubt = 100 * result.margin_lost[row, shown], 100 * result.uncertainty[row, shown]
     reach, down = np.nan_to_num(doubt), -np.arange(len(shown), dtype=float)
     said = directions(result, label)
-    lead = "highest in " * (label is None)
-    notes = tuple(lead + shortened(said[at], _CLASS_LETTERS) if said[at] else "" for at in shown)
+    notes = tuple(_note(said[at], label) if said[at] else "" for at in shown)
     low, ends = min(0, (lost - reach).min()), np.maximum(lost + reach, 0)
     span = ends.max() - low or 1
     # Each note needs its share of the width, to the right of its bar.
@@ -53,17 +52,23 @@ def reliance_chart(result: Reliance, label: str | None, width: float, height: fl
         Texts(np.column_stack([ends + 0.015 * span, down]), notes, INK, 0, _NOTE_SCALE),
     ]
     names = (shortened(result.names[at], _NAME_LETTERS) for at in shown)
-    whose = "" if label is None else f" by {class_phrase(shortened(label, _CLASS_LETTERS))}"
+    whose = "decisions" if label is None else class_phrase(shortened(label, _CLASS_LETTERS))
     cut = f"The first {len(shown)} of {counted(len(result.names), result.noun)}. "
     return Chart(
         tuple(layers),
         Bounds(low - 0.01 * span, right, down[-1] - 0.6, 0.6),
-        f"Margin lost{whose} when it is swapped, points",
+        f"Effect on {whose}: margin lost, points",
         result.noun.capitalize(),
         y_ticks=tuple(zip(down.tolist(), names, strict=True)),
         caption=cut * (len(shown) < len(result.names))
         + "Lines are 95% intervals, and a grey bar could be chance.",
     )
+
+
+def _note(direction: str, label: str | None) -> str:
+    if label is None:
+        return f"highest in {class_phrase(shortened(direction, _CLASS_LETTERS))}"
+    return f"{direction} in this class"
 
 
 def reliance_plot(result: Reliance, label: str | None = None) -> Plot:

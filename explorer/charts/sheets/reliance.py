@@ -13,6 +13,8 @@ MARGIN = (
     "and below 0 it is classified wrongly."
 )
 _NAMED, _LISTED = 3, 20
+# Of the largest effect. Among many parts of no effect, some have an interval above zero by chance.
+_LEAST_NAMED = 0.1
 # In standard deviations. A class that differs less is not said to have more or less of a part.
 _LEAST_CONTRAST = 0.2
 
@@ -129,7 +131,7 @@ def class_reliance_sheet(result: Reliance) -> Sheet:
 
 
 def _clear(result: Reliance, label: str | None) -> list[int]:
-    """The leading parts whose interval lies above zero."""
-    row = result.row_of(label)
+    """The leading parts whose interval lies above zero, unless the first dwarfs them."""
+    lost, doubt = (each[result.row_of(label)] for each in (result.margin_lost, result.uncertainty))
     leading = result.order(label)[:_NAMED].tolist()
-    return [at for at in leading if result.margin_lost[row, at] > result.uncertainty[row, at]]
+    return [at for at in leading if lost[at] > doubt[at] and lost[at] > _LEAST_NAMED * lost.max()]

@@ -37,7 +37,8 @@ class ReliancePage(EvidencePage):
             lambda _: self._show_ranking(),
             letters=16,
         )
-        self._choosing = frame(row(*titled("For", self.whose)))
+        self._tested = label(role="quiet")
+        self._choosing = frame(row(*titled("For", self.whose), self._tested, spacing=8))
         self._choosing.hide()
         self.verdict = label(wrap=True)
         self.chart = ChartView()
@@ -69,6 +70,7 @@ class ReliancePage(EvidencePage):
             {None: "All classes"} | {name: name for name in evidence.result.tested_classes}
         )
         self.whose.show_value(chosen)
+        self._tested.setText(evidence.subject)
         self._show_ranking()
 
     def _show_ranking(self) -> None:
@@ -81,4 +83,4 @@ class ReliancePage(EvidencePage):
         self.note.setText(f"{caption} {how_it_was_found(result)}")
         sheet = ranking_sheet(result, chosen)
         self.table.show_sheet(sheet)
-        self.protocol.setText(f"Model: {self._shown.subject}. {sheet.note}")
+        self.protocol.setText(sheet.note)

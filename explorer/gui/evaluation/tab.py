@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget, QToolButton,
 from explorer.charts.sheets.models import cluster_score_sheet
 from explorer.charts.words.descriptions import FROM_LABELS, NO_GROUPS
 from explorer.core.wording import shortened
+from explorer.data.parts import has_parts
 from explorer.gui.evaluation.accuracy import AccuracyPage, CurvePage, PaperPage
 from explorer.gui.evaluation.groups import GroupsPage
 from explorer.gui.evaluation.misses import MissesPage
 from explorer.gui.evaluation.page import DesignBar
+from explorer.gui.evaluation.reliance import ReliancePage
 from explorer.gui.map.tuning import ClusterTuner
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, scrolling
@@ -126,6 +128,7 @@ class EvaluationTab(QFrame):
         self.clusters = ClustersPage(workspace, tuner)
         self.accuracy = AccuracyPage(workspace, self.design, to_map)
         self.misses = MissesPage(workspace, self.design)
+        self.reliance = ReliancePage(workspace, self.design)
         self.curve = CurvePage(workspace, self.design)
         self.groups = GroupsPage(workspace)
         self.paper = PaperPage(workspace, self.design)
@@ -142,6 +145,7 @@ class EvaluationTab(QFrame):
             (self.clusters, "Clusters"),
             (self.accuracy, "Accuracy"),
             (self.misses, "Cost of a miss"),
+            (self.reliance, "What it relies on"),
             (self.curve, "Accuracy against K"),
             (self.groups, "Do the groups differ?"),
             (self.paper, "Hammer et al.’s table"),
@@ -179,6 +183,7 @@ class EvaluationTab(QFrame):
         labelled = len(data.classes.names) > 1
         special: dict[QWidget, bool] = {
             self.clusters: has_clusters,
+            self.reliance: labelled and has_parts(data),
             self.groups: labelled or bool(data.metadata),
         }
         offered = [page for page in self.buttons if special.get(page, labelled)]

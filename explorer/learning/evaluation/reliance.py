@@ -249,8 +249,10 @@ class _Trial:
 
     def _values(self, rows: Mapping[str, Floats]) -> Floats:
         if learned := self._model.learned:
-            return self._model.to_points(learned.place(rows, learned.columns))
-        return self._model.to_new(rows[OWN])
+            values = self._model.to_points(learned.place(rows, learned.columns))
+        else:
+            values = self._model.to_new(rows[OWN])
+        return self._model.handicapped(values)
 
 
 def _with_columns(model: Model, fold: Fold) -> tuple[Model, Indices]:

@@ -1,6 +1,7 @@
 """What a classifier was found to rely on, as a frozen value."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,6 +35,8 @@ class Reliance:
         The share that is right without any swap, and the number of objects.
     folds : Folds
         Which objects were held out together.
+    class_weights : mapping of str to float
+        Those that the study's model decided by.
     """
 
     noun: str
@@ -46,6 +49,7 @@ class Reliance:
     accuracy: Floats
     sizes: Indices
     folds: Folds
+    class_weights: Mapping[str, float] = field(default_factory=dict)
 
     def row_of(self, label: str | None) -> int:
         """Find a class's row in the arrays.

@@ -154,6 +154,7 @@ record(
             accuracy=finite_array(),
             sizes=array("i"),
             folds=_FOLDS,
+            class_weights=pairs(TEXT, POSITIVE),
         ),
         _fits_reliance,
         _MISFIT,

@@ -43,7 +43,8 @@ def plain_names(requirements):
 
 
 def test_every_imported_library_is_installed_with_the_program():
-    declared = plain_names([*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["cluster"]])
+    extras = PROJECT["optional-dependencies"]
+    declared = plain_names([*PROJECT["dependencies"], *extras["cluster"], *extras["embeddings"]])
     come_along = {"cloudpickle", "llvmlite", "markupsafe", "shiboken6"}
     foreign = set(imported_libraries()) - sys.stdlib_module_names - come_along - {"explorer"}
     owners = packages_distributions()

@@ -21,7 +21,8 @@ class SlowCompiler(Listener):
 
 
 def test_a_job_says_that_it_compiles_and_can_be_stopped_meanwhile(qtbot):
-    kernel, results = compiled()(lambda: 1), []
+    # Without a source file it is never cached, so that every run compiles it.
+    kernel, results = compiled()(eval("lambda: 1")), []
     jobs = Jobs(owner := QObject())
     with install_listener("numba:run_pass", compiler := SlowCompiler()):
         jobs.start("train", "Training", lambda progress: kernel(), results.append)

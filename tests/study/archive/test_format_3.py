@@ -76,7 +76,13 @@ def sample_of_table(folder):
     embeddings = Embeddings("own-model", "00ff", np.eye(40, 2, dtype=np.float32))
     study = explorer.Study(replace(data, attached=replace(data.attached, embeddings=embeddings)))
     study.train(explorer.RelationalGLVQ(geometry="learned"))
+    study.reliance(folds=4)
     return study
+
+
+def test_what_the_model_relies_on():
+    (evidence,) = explorer.Study.open(OF_TABLE).state.evidence
+    assert (evidence.subject, evidence.result.ranking("b")[0][0]) == ("1. Classifier", "x")
 
 
 def test_objects_that_are_attached_to_a_table():

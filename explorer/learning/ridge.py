@@ -123,22 +123,23 @@ def _inverse_root(square: Floats, ridge: float, heartbeat: Heartbeat) -> Floats 
 
     By halves, it takes a tenth of the time of an eigendecomposition.
     """
-
-    def invert(block: Floats, out: Floats) -> None:
-        if len(block) <= _LEAF:
-            out[:] = np.linalg.inv(np.linalg.cholesky(block + ridge * np.eye(len(block))))
-            return
-        top, rest = slice(len(block) // 2), slice(len(block) // 2, None)
-        invert(block[top, top], out[top, top])
-        heartbeat()
-        below = block[rest, top] @ out[top, top].T
-        invert(block[rest, rest] - below @ below.T, out[rest, rest])
-        heartbeat()
-        np.matmul(out[rest, rest], below @ -out[top, top], out=out[rest, top])
-
     root = np.zeros_like(square)
     try:
-        invert(square, root)
+        _invert(square, ridge, root, heartbeat)
     except np.linalg.LinAlgError:
         return None
     return root
+
+
+def _invert(block: Floats, ridge: float, out: Floats, heartbeat: Heartbeat) -> None:
+    # As a closure it would be a cycle, which keeps the heartbeat's matrix alive.
+    if len(block) <= _LEAF:
+        out[:] = np.linalg.inv(np.linalg.cholesky(block + ridge * np.eye(len(block))))
+        return
+    top, rest = slice(len(block) // 2), slice(len(block) // 2, None)
+    _invert(block[top, top], ridge, out[top, top], heartbeat)
+    heartbeat()
+    below = block[rest, top] @ out[top, top].T
+    _invert(block[rest, rest] - below @ below.T, ridge, out[rest, rest], heartbeat)
+    heartbeat()
+    np.matmul(out[rest, rest], below @ -out[top, top], out=out[rest, top])

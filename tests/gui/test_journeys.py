@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 from tests.samples import blobs, write_csv
 
@@ -17,9 +18,9 @@ def read_a_prototype_and_export(user, path):
     assert card.isVisible() and card.naming.name.text() == name
     assert user.window.inspector.prototypes.chosen_row() == chosen
 
-    mixed = (
-        study.model.model_.geometry.apply(study.data.matrix()) @ study.model.coefficients_[chosen]
-    )
+    model = study.model.model_
+    matrix = squareform(pdist(model.learned.points)) if model.learned else study.data.matrix()
+    mixed = model.geometry.apply(matrix) @ study.model.coefficients_[chosen]
     nearest = np.argsort(mixed, kind="stable")[:3]
     shown = [card.exemplars.name(row) for row in range(card.exemplars.row_count())]
     assert shown == [f"#{rank}  {study.data.names[i]}" for rank, i in enumerate(nearest, 1)]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from explorer import RelationalGLVQ, Study
+from explorer import RelationalGLVQ, Study, load
 from explorer.charts.plots.exemplar_sheet import exemplar_plot
 from explorer.charts.sheets.models import exemplar_sheet, fit_sheet
 from explorer.charts.words.descriptions import LEARNED_SCALE, comparison_summary, verdict
@@ -181,6 +181,29 @@ def test_added_objects_teach_the_current_geometry_and_are_new_to_the_others(case
     assert gain_over(study.before_edits().model, study.readout).before > 0.7
     study.use_model(0)
     assert study.model.prototype_labels_[study.model.labels_[90:]].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("cases", [None, 3])
+def test_other_measures_are_weighed_again_and_place_added_objects(cases, tmp_path):
+    """The classes differ in which rare taxon is present, which Bray-Curtis hardly sees."""
+    counts = np.random.default_rng(0).poisson(np.random.default_rng(1).gamma(2, 200, (80, 12)))
+    counts[:, :2] = np.eye(2)[np.arange(80) % 2]
+    rows = [",".join([f"s{at}", "ab"[at % 2], *map(str, row)]) for at, row in enumerate(counts)]
+    header = ",".join(["id", "class", *(f"OTU{at}" for at in range(12))])
+    for name, part in (("first.csv", rows[:60]), ("more.csv", rows[60:])):
+        (tmp_path / name).write_text("\n".join([header, *part]))
+    study = trained(cases, load(tmp_path / "first.csv"))
+    expected = study.classify(tmp_path / "more.csv").classes
+    study.train(RelationalGLVQ(2, n_exemplars=cases, geometry="learned"))
+    study.exclude(0)
+    study.drop_prototype(0, 2)
+    study.refine()
+    study.add_objects(tmp_path / "more.csv")
+    assert next(iter(model_of(study).learned.shares)) != ""
+    assert model_of(study).alternatives.learnt_from.tolist() == list(range(1, 80))
+    assert study.scores.training.value > 0.95
+    study.use_model(0)
+    assert tuple(study.model.prototype_labels_[study.model.labels_[60:]]) == expected
 
 
 def test_suspect_labels_never_go_by_the_learned_geometry():

@@ -14,7 +14,7 @@ TRAINING_FIT = (
 _LEARNED_FIT = (
     "The share of the training objects that get their own class, each placed in the learned "
     "geometry as if its class were unknown. It is no test: the prototypes and the choice of "
-    "geometry have seen them, so it may still flatter."
+    "geometry have seen them, so expect less on new objects."
 )
 CHECK_SCORE = (
     "The share of the check set that gets its own class. Training never saw those objects."

@@ -49,7 +49,7 @@ _DECIDING_EXPLANATION = (
 )
 _PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
 _CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
-_LEARNED_UNIT = "In the learned geometry, not in your measure’s unit."
+_LEARNED_UNIT = "In the learned geometry’s own unit."
 _NEIGHBOURS = 5
 _METADATA_ROWS = 8
 

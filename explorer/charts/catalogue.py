@@ -10,6 +10,7 @@ from explorer.charts.plots.curves import cost_chart, exemplar_curve_chart
 from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.plots.reliance import reliance_plot
+from explorer.charts.plots.roc import roc_chart
 from explorer.charts.plots.sigma import sigma_plot
 from explorer.charts.plots.state_sequences import has_states, state_sequences_plot
 from explorer.charts.sheets.evaluation import without_edits
@@ -18,7 +19,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.evaluation.reliance_results import Reliance
-from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve
+from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Outcome
 from explorer.study.classifier_map import chosen_plane
 from explorer.study.comparison import Selection
 from explorer.study.document import Document
@@ -123,6 +124,24 @@ def _confusion(showing: Showing, progress: Progress) -> Plot:
     return confusion_plot(result, outcomes[showing.outcome])
 
 
+def _with_roc(showing: Showing) -> tuple[CrossValidation, Outcome] | None:
+    evidence = showing.state.latest(CrossValidation)
+    outcome = evidence and roc_outcome(evidence.result, showing.outcome)
+    return (evidence.result, outcome) if evidence and outcome else None
+
+
+def roc_outcome(result: CrossValidation, place: int) -> Outcome | None:
+    """Choose the model whose ROC curve is shown: the chosen one, or for a baseline the first."""
+    candidates = (*result.outcomes[place : place + 1], result.outcomes[0])
+    return next(filter(result.has_roc, candidates), None)
+
+
+def _roc(showing: Showing, progress: Progress) -> Plot:
+    shown = _with_roc(showing)
+    assert shown
+    return replace(fixed_plot(roc_chart(*shown)), height_for=lambda width: width)
+
+
 def _check_confusion(showing: Showing, progress: Progress) -> Plot:
     result = showing.check_result
     assert result
@@ -180,6 +199,7 @@ _PLOTS = {
     "confusion": _Entry(
         "Confusion matrix", _confusion, lambda s: s.state.latest(CrossValidation), "Evaluate"
     ),
+    "roc": _Entry("ROC curve", _roc, _with_roc, "Evaluate a model of two classes"),
     "check-confusion": _Entry(
         "Confusion on the check set",
         _check_confusion,

@@ -209,7 +209,7 @@ class MainWindow(QMainWindow):
             map_zoom=self.map_tab.view.zoom,
             heat_order=matrix.order.value,
             heat_zoom=matrix.view.zoom if matrix.view.heat else None,
-            outcome=self.evaluation.accuracy.outcome_in(workspace.state),
+            outcome=self.evaluation.outcome_in(workspace.state),
             cases=workspace.cases,
             reliance_class=self.evaluation.reliance.class_in(workspace.state),
             classifier=workspace.classifier,
@@ -227,6 +227,7 @@ class MainWindow(QMainWindow):
             "exemplars": self.compare_tab,
             "confusion": self.evaluation.accuracy,
             "reliance": self.evaluation.reliance,
+            "roc": self.evaluation.misses,
             "against-k": self.evaluation.curve,
             "sigma": self.evaluation.clusters,
         }

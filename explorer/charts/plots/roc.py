@@ -15,7 +15,7 @@ from explorer.core.chart import (
     Mark,
     uniform_points,
 )
-from explorer.core.wording import quoted, shortened
+from explorer.core.wording import shortened
 from explorer.learning.evaluation.results import CrossValidation, Outcome
 
 _TICKS = tuple((float(at), str(at)) for at in range(0, 101, 20))
@@ -38,7 +38,7 @@ def roc_chart(result: CrossValidation, outcome: Outcome, positive: str | None = 
         ),
         Bounds(-3, 103, -3, 103),
         "False alarms, %",
-        f"Recall of {quoted(shortened(roc.positive, 18))}, %",
+        f"Recall of “{shortened(roc.positive, 18)}”, %",
         x_ticks=_TICKS,
         y_ticks=_TICKS,
         legend=(LegendSection("", entries),),

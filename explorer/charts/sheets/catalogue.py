@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from explorer.charts.catalogue import Showing
+from explorer.charts.catalogue import Showing, roc_outcome
 from explorer.charts.sheets.evaluation import (
     accuracy_sheet,
     accuracy_verdict,
@@ -16,6 +16,7 @@ from explorer.charts.sheets.evaluation import (
     paper_sheet,
     without_edits,
 )
+from explorer.charts.sheets.misses import roc_sheet, roc_summary
 from explorer.charts.sheets.models import (
     cluster_score_sheet,
     exemplar_sheet,
@@ -136,11 +137,14 @@ def _of_evidence(evidence: Evidence[Any], place: int) -> dict[str, tuple[str, Ca
     match result := evidence.result:
         case CrossValidation():
             outcome = result.outcomes[place]
-            return {
+            makers: dict[str, tuple[str, Callable[[], Sheet]]] = {
                 "accuracy": ("Held-out accuracy", partial(accuracy_sheet, evidence)),
                 "classes": ("Recall and precision", partial(class_sheet, result, outcome)),
                 "confusion": ("Confusion matrix", partial(confusion_sheet, result, outcome)),
             }
+            if scored := roc_outcome(result, place):
+                makers["roc"] = ("ROC curve", partial(roc_sheet, result, scored))
+            return makers
         case ExemplarCurve():
             return {"against-k": ("Accuracy against K", partial(curve_sheet, evidence))}
         case Reliance():
@@ -164,7 +168,8 @@ def _with_cautions(make: Callable[[], Sheet], cautions: list[str], progress: Pro
 def evidence_verdict(evidence: Evidence[Any]) -> str:
     """Sum up a cross-validation, a ranking or a test of groups in words; others have none."""
     if isinstance(result := evidence.result, CrossValidation):
-        return accuracy_verdict(result, result.outcomes[0])
+        first = result.outcomes[0]
+        return f"{accuracy_verdict(result, first)} {roc_summary(result, first)}".strip()
     if isinstance(result, Reliance):
         return reliance_verdict(result)
     return group_verdict(evidence) if evidence.is_group_test else ""

@@ -221,7 +221,8 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
         said.append(state.circularity)
     outcomes = getattr(evidence.result, "outcomes", ())
     named = {evidence.subject, *(outcome.name for outcome in outcomes)}
-    if not outcomes and state.trained and state.trained.model.class_weights:
+    unweighted = isinstance(evidence.result, ExemplarCurve | PaperTable)
+    if unweighted and state.trained and state.trained.model.class_weights:
         said.append("The class weights play no part in these figures.")
     if any(m.by_hand and state.title_of(at) in named for at, m in enumerate(state.models)):
         said.append(

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.charts.sheets.evaluation import FALSE_ALARMS, RECALL, protocol, share
 from explorer.charts.sheets.sheet import Cells, Sheet
-from explorer.core.wording import figure, quoted
+from explorer.core.wording import figure
 from explorer.learning.class_weights import weights_phrase
 from explorer.learning.evaluation.results import CrossValidation, Outcome, Roc
 
@@ -25,7 +25,7 @@ def miss_verdict(result: CrossValidation, outcome: Outcome, name: str) -> str:
 
     found, alarms = rates(outcome)
     text = (
-        f"On held-out objects, {found} of {quoted(name)} are found, and {alarms} of the others "
+        f"On held-out objects, {found} of “{name}” are found, and {alarms} of the others "
         "raise a false alarm."
     )
     if outcome.class_weights and outcome.scores is not None:
@@ -66,7 +66,7 @@ def roc_sheet(result: CrossValidation, outcome: Outcome) -> Sheet:
     """Tabulate the corners of the ROC curve, each with the class weight that reaches it."""
     roc = result.roc(outcome)
     weights = np.exp(-np.where(np.abs(roc.thresholds) < _FARTHEST, roc.thresholds, np.nan))
-    meaning = f"This point is reached when {quoted(roc.positive)} counts just over so many times."
+    meaning = f"This point is reached when “{roc.positive}” counts just over so many times."
     columns = (
         Cells("False alarms", roc.false_alarms, share, FALSE_ALARMS),
         Cells("Recall", roc.recall, share, RECALL),

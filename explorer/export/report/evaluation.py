@@ -60,6 +60,9 @@ def evaluation_section(showing: Showing, progress: Progress) -> Section | None:
         if isinstance(result, CrossValidation) and not is_of_another_model(state, evidence):
             own = replace(showing, state=replace(state, evidence=(shown,)))
             blocks += _confusion("confusion", result, own, stage)
+            if result.has_roc(result.outcomes[0]):
+                lead = "Recall against false alarms, as one class is made to count ever more."
+                blocks.append(figure_of("roc", own, stage, "ROC curve", lead, FigureStyle(130)))
         elif isinstance(result, Reliance):
             whole, lead = replace(showing, reliance_class=None), f"Model: {shown.subject}."
             title, lead = sheets[0].title, lead * bool(shown.subject)

@@ -227,6 +227,8 @@ def _argument(setting: Setting) -> dict[str, Any]:
     """Return the keywords of `add_argument` for a setting. One that is not given stays None."""
     named = {"dest": setting.key, "help": setting.help.replace("%", "%%")}
     match setting:
+        case Switch(takes_word=True):
+            return named | {"choices": (setting.default, setting.on)}
         case Switch():
             return named | {"action": "store_const", "const": setting.on}
         case PerClass():

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QRadioButton, QSizePolicy, QWidget
 
 from explorer.core.wording import shortened
+from explorer.data.recipes.alternatives import has_alternatives
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.widgets import (
     Choice,
@@ -163,6 +164,8 @@ class ModelSettings(QWidget):
         }
         for setting in self._settings:
             possible = not setting.needs_features or (data and has_vectors(data))
+            if setting.needs_alternatives:
+                possible = data and has_alternatives(data)
             shown[self.fields[setting.key]] = (
                 setting in own and possible and setting.applies(entered)
             )

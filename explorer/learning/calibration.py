@@ -15,6 +15,7 @@ from explorer.learning.class_weights import weighed
 from explorer.learning.editing.suspect_labels import without_replicates
 from explorer.learning.editing.weighting import Context
 from explorer.learning.evaluation.folds import deal
+from explorer.learning.geometry import OWN, Measures, learn_geometry
 from explorer.learning.model import Model
 from explorer.learning.new_cases import Verdicts, judge, needed_columns, verdicts_of
 
@@ -31,6 +32,7 @@ _TEXT = "Calibrating on held-out objects"
 _FOLDS, _FOLDS_IF_LARGE = 8, 5
 _ENOUGH_HELD_OUT = 1500
 _FEWEST_HELD_OUT = 4
+_FLATTERED_UP_TO = 200
 Relearn = Callable[[Dissimilarities, Indices, Progress], Model]
 """From some objects and their codes to a model with the settled settings of the calibrated one."""
 
@@ -104,13 +106,45 @@ class Calibration:
         return self.novelty.flags(verdicts.labels, verdicts.to_winner, verdicts.to_nearest)
 
 
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What a learned geometry came from."""
+
+    measures: Measures
+    """All that training weighed."""
+    needed: Indices
+    """The objects that a new one is compared with."""
+    from_all_pairs: bool
+    """Whether it was free to use any object's column, unlike one of deciding cases."""
+
+    def for_fold(self, context: Context, train: Indices, progress: Progress) -> Context:
+        """Put a fold's held-out objects where new ones would stand.
+
+        Their leave-one-out places will do, unless the objects are so few that the choice among the
+        kernels, which saw those places, flatters them. Then the geometry is learned again.
+        """
+        if not self.from_all_pairs or len(context.codes) > _FLATTERED_UP_TO:
+            return context
+        codes = np.full(len(context.codes), -1)
+        codes[train] = context.codes[train]
+        learned = learn_geometry(self.measures, codes, context.groups, progress)
+        return replace(context, dissimilarities=learned.space)
+
+    def to_nearest(self, objects: Indices, context: Context, progress: Progress) -> Floats:
+        """Go by the study's own measure, as a geometry of classes hides other strangeness."""
+        sets = context.replicate_sets
+        values = _nearest_others(self.measures[OWN], self.needed, objects, sets, progress)[1]
+        # An object whose replicates are all that is needed has no nearest other.
+        return np.minimum(values, values[np.isfinite(values)].max(initial=0))
+
+
 def calibrate(
     model: Model,
     context: Context,
     relearn: Relearn,
     changed: bool,
     progress: Progress,
-    own: tuple[Dissimilarities, Indices] | None = None,
+    origin: Origin | None = None,
 ) -> Calibration:
     """Calibrate a model by training its like on folds and judging the held-out objects.
 
@@ -119,15 +153,19 @@ def calibrate(
     Then its own verdicts are judged too, each without the object's own weight. They show harm that
     an edit did, but flatter a gain, so they can only lower the confidence.
 
-    In a learned geometry the objects stand as if they were new, so the folds only train the
-    prototypes again. `own` then gives the study's own measure and the objects that a new one is
-    compared with, since a geometry of classes hides whatever is strange in another way.
+    A model with a learned geometry needs its `origin`.
     """
     labelled = context.codes >= 0
     has_classes = bool(len(model.classes) and (labelled & context.usable).any())
     objects = np.flatnonzero(context.usable & (labelled | (not has_classes)))
     tested, parts = _held_out_verdicts(
-        context, objects, has_classes, relearn, model.class_weights, within(progress, 0, 0.95)
+        context,
+        objects,
+        has_classes,
+        relearn,
+        model.class_weights,
+        origin,
+        within(progress, 0, 0.95),
     )
     if len(tested) < _FEWEST_HELD_OUT:
         return Calibration()
@@ -139,11 +177,8 @@ def calibrate(
     if not ordinary.any():
         return Calibration()
     to_winner, to_nearest = verdicts.to_winner[ordinary], verdicts.to_nearest[ordinary]
-    if own:
-        stage = within(progress, 0.95, 0.95)
-        to_nearest = _nearest_others(*own, tested[ordinary], context.replicate_sets, stage)[1]
-        # An object whose replicates are all that is needed has no nearest other.
-        to_nearest[np.isinf(to_nearest)] = to_nearest[np.isfinite(to_nearest)].max(initial=0)
+    if origin:
+        to_nearest = origin.to_nearest(tested[ordinary], context, within(progress, 0.95, 0.95))
     novelty = _fit_novelty(verdicts.labels[ordinary], to_winner, to_nearest, n_classes)
     trials = [(tested, verdicts)] * has_classes
     if has_classes and changed:
@@ -267,10 +302,11 @@ def _held_out_verdicts(
     has_classes: bool,
     relearn: Relearn,
     class_weights: Mapping[str, float],
+    origin: Origin | None,
     progress: Progress,
 ) -> tuple[Indices, list[Verdicts]]:
     """Train on each fold, and return the held-out objects and the verdicts on them."""
-    data, codes = context.dissimilarities, context.codes
+    codes = context.codes
     count = _FOLDS if len(objects) <= _ENOUGH_HELD_OUT else _FOLDS_IF_LARGE
     strata = np.maximum(codes[objects], 0)
     folds = deal(strata, units_of(context.groups, objects), count, np.random.default_rng(0))
@@ -282,13 +318,17 @@ def _held_out_verdicts(
         train, test = objects[folds != fold], objects[folds == fold]
         if len(train) < 2 or (has_classes and len(np.unique(codes[train])) < 2):
             continue
+        seen = (
+            origin.for_fold(context, train, _retitled(within(stage, 0, 0))) if origin else context
+        )
+        data = seen.dissimilarities
         model = relearn(data.subset(train), codes[train], _retitled(stage))
         if class_weights:
             model = weighed(
                 model, class_weights, model.to_objects(data.subset(train)), codes[train]
             )
         test = test[:: 1 + len(test) // (2 * _ENOUGH_HELD_OUT)]
-        for verdicts in _judged(model, context, train, test):
+        for verdicts in _judged(model, seen, train, test):
             stage(Step(1, _TEXT))
             parts.append(verdicts)
         tested.append(test)

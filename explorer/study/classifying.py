@@ -16,7 +16,7 @@ from explorer.data.new_cases.arrival import Arrival, Holds
 from explorer.data.new_cases.reading import read_new_cases
 from explorer.data.objects import Objects, is_table
 from explorer.learning.assignment import smallest
-from explorer.learning.calibration import Calibration, calibrate, calibrate_clusters
+from explorer.learning.calibration import Calibration, Origin, calibrate, calibrate_clusters
 from explorer.learning.class_weights import weights_phrase
 from explorer.learning.editing.weighting import Context
 from explorer.learning.geometry import OWN
@@ -24,7 +24,7 @@ from explorer.learning.model import NO_CLASS, Model
 from explorer.learning.new_cases import Verdicts, judge
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits, edited
-from explorer.study.measures import rows_of
+from explorer.study.measures import rows_of, weighed_measures
 from explorer.study.new_cases import (
     NEARLY_A_TIE,
     UNCERTAIN_BELOW,
@@ -135,8 +135,11 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
             data, changed = edited(trained.base, trained.edits), trained.by_hand
         model, context = context_of(trained, data)
         relearn = trained.rules.relearner(trained.values, model)
-        own = (data.dissimilarities, needed_objects(state)) if model.learned else None
-        calibration = calibrate(model, context, relearn, changed, progress, own)
+        origin = None
+        if model.learned:
+            free = not (trained.sparsity or data.dissimilarities.is_approximate)
+            origin = Origin(weighed_measures(model, data), needed_objects(state), free)
+        calibration = calibrate(model, context, relearn, changed, progress, origin)
     _CALIBRATED[trained] = state.edits, calibration
     return calibration
 

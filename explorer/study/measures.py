@@ -16,12 +16,22 @@ from explorer.learning.model import Model
 _LATEST: WeakKeyDictionary[Dataset, tuple[Alternatives, dict[str, Measured]]] = WeakKeyDictionary()
 
 
-def _in_use(model: Model, data: Dataset) -> dict[str, Measured]:
-    if not (model.alternatives and model.learned and data.objects):
+def _weighed(model: Model, data: Dataset) -> dict[str, Measured]:
+    if not (model.alternatives and data.objects):
         return {}
     if data not in _LATEST or _LATEST[data][0] is not model.alternatives:
         _LATEST[data] = model.alternatives, model.alternatives.measures(data.objects)
-    return {name: each for name, each in _LATEST[data][1].items() if name in model.learned.shares}
+    return _LATEST[data][1]
+
+
+def _in_use(model: Model, data: Dataset) -> dict[str, Measured]:
+    shares = model.learned.shares if model.learned else {}
+    return {name: each for name, each in _weighed(model, data).items() if name in shares}
+
+
+def weighed_measures(model: Model, data: Dataset) -> Measures:
+    """Give all objects of the data under each measure that the model's training weighed."""
+    return {OWN: data.dissimilarities, **_weighed(model, data)}
 
 
 def measures_of(model: Model, data: Dataset) -> Measures:

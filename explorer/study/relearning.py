@@ -12,9 +12,9 @@ from explorer.core.matrix.mixing import joint_support
 from explorer.core.progress import Heartbeat, Progress, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.classifier import require_two_classes
-from explorer.learning.geometry import OWN, learn_geometry
+from explorer.learning.geometry import learn_geometry
 from explorer.learning.model import NO_CLASS, Model
-from explorer.study.measures import measures_of
+from explorer.study.measures import measures_of, weighed_measures
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
 
@@ -26,11 +26,10 @@ def relearned(trained: TrainedModel, data: Dataset, progress: Progress = silent)
         return trained
     codes = np.where(data.trainable, data.classes.codes, NO_CLASS)
     require_two_classes(codes, np.array(data.classes.names))
-    measures = {OWN: data.dissimilarities}
-    if model.alternatives and data.objects:
+    if model.alternatives:
         alternatives = model.alternatives.learning_from(np.flatnonzero(data.trainable))
         model = replace(model, alternatives=alternatives)
-        measures |= alternatives.measures(data.objects)
+    measures = weighed_measures(model, data)
     learned = learn_geometry(measures, codes, data.group_codes, progress, _columns(trained))
     model = replace(model, learned=learned, geometry=learned.geometry)
     return replace(trained, model=model.in_data(learned.space))

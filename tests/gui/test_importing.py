@@ -109,6 +109,7 @@ def test_the_preview_asks_for_the_class_and_takes_replicates_and_a_measure(user,
     opened = user.workspace.data
     assert (opened.labels, opened.groups) == (data.labels, data.metadata["site"])
     assert np.allclose(opened.matrix(), np.abs(points[:, None] - points).sum(axis=2))
+    assert not opened.recipe.automatic
 
 
 def test_missing_pairs_wait_for_a_remedy_and_cancel_keeps_the_study(trained, tmp_path):

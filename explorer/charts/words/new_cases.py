@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from explorer.charts.sheets.sheet import Cells, Sheet
+from explorer.charts.words.descriptions import unit_note
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import counted, figure, percent
 from explorer.data.dataset import Dataset
@@ -82,7 +83,8 @@ def explanation(cases: NewCases, case: int) -> str:
         if readout.prototypes_decide
         else f"The {_member(cases)}"
     )
-    reason = f"{nearest} is at {figure(cases.to_winner[case])}."
+    where = " in the learned geometry" * bool(readout.model.learned)
+    reason = f"{nearest} is at {figure(cases.to_winner[case])}{where}."
     if cases.to_winner[case] < 0:
         reason += " A negative value can occur with non-Euclidean data, and means very near."
     if case in cases.overruled:
@@ -175,8 +177,9 @@ def case_sheet(cases: NewCases) -> Sheet:
     if has_classes:
         columns.append(Cells("prototype", [names[winner] for winner in cases.winners]))
     nearest = "prototype" if cases.readout.prototypes_decide else _member(cases)
+    unit = unit_note(cases.readout.model)
     columns += [
-        Cells("dissimilarity", cases.to_winner, figure, f"To the {nearest}."),
+        Cells("dissimilarity", cases.to_winner, figure, f"To the {nearest}. {unit}".strip()),
         Cells("runner-up", cases.runner_up_classes, None, f"The next nearest {title}."),
     ]
     if has_classes:

@@ -46,6 +46,12 @@ class Alternatives:
         }
 
 
+def has_alternatives(data: Dataset) -> bool:
+    """Say at once whether the data may have any, whatever they would cost."""
+    objects, own = data.objects, data.recipe
+    return bool(objects and own and own.automatic and kind_of(objects).alternatives(objects, own))
+
+
 def alternatives_of(data: Dataset, progress: Progress = silent) -> Alternatives | None:
     """Choose the kind's affordable alternatives, unless the user named the measure."""
     objects, own, training = data.objects, data.recipe, np.flatnonzero(data.trainable)

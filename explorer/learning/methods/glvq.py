@@ -103,6 +103,7 @@ OWN_MEASURE = Switch(
     "and new cases must then come as objects too. Keep to the study’s own measure if they will "
     "come as dissimilarities.",
     applies=lambda values: _learns_geometry(values),
+    needs_alternatives=True,
 )
 _COST = Options(
     "cost",

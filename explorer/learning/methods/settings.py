@@ -30,6 +30,8 @@ class Setting:
     """Its value while it is hidden, if that is not the default."""
     needs_features: bool = False
     """Whether it is only for a table that is compared by Euclidean distance."""
+    needs_alternatives: bool = False
+    """Whether it is only for raw objects that a classifier may measure in other ways."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,8 @@ class Switch(Setting):
     """A setting that is either its default or the value `on`."""
 
     on: Any = True
+    takes_word: bool = False
+    """Whether its flag is followed by one of the two values."""
 
 
 SEED = Count(
@@ -110,14 +114,15 @@ DECIDING_CASES = Count(
     unset="Any objects",
     unit="real cases",
 )
-TRAINING = Options(
+TRAINING = Switch(
     "training",
     "batch",
-    "Training",
+    "The paper’s plain method",
     "--training",
-    "Our own, or the paper’s: a random start and, to classify, one object at a time. That is "
-    "slower and less accurate.",
-    choices={"batch": "Standard", "paper": "The paper’s"},
+    "Train as the paper does: on the dissimilarities as given, from a random start and, to "
+    "classify, one object at a time. That is slower and less accurate.",
+    on="paper",
+    takes_word=True,
 )
 PATCHES = Options(
     "patch_size",

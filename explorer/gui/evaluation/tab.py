@@ -1,10 +1,11 @@
 """The Evaluation tab: one page for each question that the data and the model allow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget, QToolButton, QWidget
 
 from explorer.charts.sheets.models import cluster_score_sheet
@@ -18,13 +19,13 @@ from explorer.gui.evaluation.page import DesignBar
 from explorer.gui.evaluation.reliance import ReliancePage
 from explorer.gui.map.tuning import ClusterTuner
 from explorer.gui.table import Column, Table
-from explorer.gui.widgets import STRETCH, column, frame, heading, label, row, scrolling
+from explorer.gui.widgets import STRETCH, column, frame, heading, label, scrolling
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment
 from explorer.study.state import State
 
-_MOST_ROWS = 14
+_MOST_ROWS, _GAP = 14, 4
 
 
 class ClustersPage(QFrame):
@@ -114,6 +115,29 @@ class ClustersPage(QFrame):
         self._workspace.select(objects=tuple(np.flatnonzero(both).tolist()))
 
 
+class _PageButtons(QWidget):
+    """A row of buttons that breaks into lines, so that it never makes the window wider."""
+
+    def __init__(self, buttons: Iterable[QToolButton]) -> None:
+        super().__init__()
+        self._buttons = list(buttons)
+        for each in self._buttons:
+            each.setParent(self)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange()
+
+    def arrange(self) -> None:
+        left = top = bottom = 0
+        for each in (each for each in self._buttons if each.isVisibleTo(self)):
+            each.adjustSize()
+            if left and left + each.width() > self.width():
+                left, top = 0, bottom + _GAP
+            each.move(left, top)
+            left, bottom = left + each.width() + _GAP, top + each.height()
+        self.setFixedHeight(bottom)
+
+
 class EvaluationTab(QFrame):
     """The Evaluation tab: a row of buttons, and the page that is chosen among them."""
 
@@ -157,7 +181,8 @@ class EvaluationTab(QFrame):
             choice.clicked.connect(lambda _=False, page=page: self.turn_to(page))
             exclusive.addButton(choice)
             self._pages.addWidget(page)
-        top = column(row(*self.buttons.values(), STRETCH, spacing=4), self.design, spacing=8)
+        self._choices = _PageButtons(self.buttons.values())
+        top = column(self._choices, self.design, spacing=8)
         top.setContentsMargins(12, 8, 12, 0)
         self.setLayout(column(top, self._pages, spacing=0))
         workspace.model_changed.connect(self._offer_pages)
@@ -189,6 +214,7 @@ class EvaluationTab(QFrame):
         offered = [page for page in self.buttons if special.get(page, labelled)]
         for page, choice in self.buttons.items():
             choice.setVisible(page in offered)
+        self._choices.arrange()
         if self.page not in offered or has_clusters > self._had_clusters:
             self.turn_to(offered[0] if offered else self._nothing)
         self._had_clusters = has_clusters

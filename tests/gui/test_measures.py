@@ -12,7 +12,7 @@ def test_other_measures_are_weighed_until_the_user_says_otherwise(user, tmp_path
     (tmp_path / "taxa.csv").write_text("\n".join([titles, *rows]))
     user.drop(tmp_path / "taxa.csv")
     accept_any_preview(user)
-    fields, models = user.window.model_panel.settings.fields, user.window.model_panel.models
+    fields, models = user.window.model_panel.settings.fields, user.window.model_list
     user.train()
     assert "tells these classes apart" in models.finding.text()
     assert not fields["own_measure"].isHidden()

@@ -21,7 +21,7 @@ from explorer.export.style import (
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
 from explorer.learning.methods import METHODS, TASKS, methods_for
 from explorer.learning.methods.method import CLUSTERS, Method, Task
-from explorer.learning.methods.settings import SEED, Count, Options, PerClass, Setting, Switch
+from explorer.learning.methods.settings import SEED, ByClass, Count, Options, PerClass, Setting, Switch
 
 _FLAGS = {each.key: each.flag for m in METHODS.values() for each in m.settings if each.flag}
 _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")
@@ -233,6 +233,8 @@ def _argument(setting: Setting) -> dict[str, Any]:
             return named | {"action": "store_const", "const": setting.on}
         case PerClass():
             return named | {"type": _counts, "metavar": "N|auto|gut=3,skin=1"}
+        case ByClass():
+            return named | {"type": _counts, "metavar": setting.metavar}
         case Count():
             return named | {"type": int, "metavar": setting.metavar}
         case Options(takes_numbers=False):
@@ -282,7 +284,7 @@ def _add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = Fa
     usual = f"{DEFAULT_FOLDS} by default" + ", fewer for large data" * scaled
     add("--folds", type=int, default=None if scaled else DEFAULT_FOLDS, metavar="N", help=usual)
     add("--repeats", type=int, metavar="N", help="by default 1 to 5, more for small data")
-    add("--no-baselines", dest="baselines", action="store_false", help="skip k-NN and the SVM")
+    add("--no-baselines", dest="baselines", action="store_false", help="skip k-NN, SVM and forest")
     add(
         "--permutations",
         type=int,
@@ -311,7 +313,7 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY",
-        help="map, exemplars, deciding-cases, states, heat-map, confusion, against-k, "
+        help="map, exemplars, deciding-cases, states, heat-map, confusion, roc, against-k, "
         "reliance, sigma, cost",
     )
     add(

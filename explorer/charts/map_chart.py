@@ -398,8 +398,8 @@ def _regions(scene: MapScene) -> list[Outline]:
     by_class, shapes = colours.key in (CLASS, PREDICTION), []
     for label, pieces in scene.regions.outlines.items():
         if (colours.key, str(model.classes[label])) not in scene.style.hidden or not by_class:
-            look = (colours.colour(codes[label]), 0.13) if by_class else (MUTED, 0)
-            shapes += [Outline(rings[0], *look, width=0.6, holes=rings[1:]) for rings in pieces]
+            colour, fill = (colours.colour(codes[label]), 0.13) if by_class else (MUTED, 0)
+            shapes += [Outline(rings[0], colour, fill, 0.6, rings[1:]) for rings in pieces]
     return shapes
 
 

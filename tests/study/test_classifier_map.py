@@ -155,3 +155,14 @@ def test_memory_is_linear_at_100_000_objects():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert regions.true_share > 0.97 and peak < 2 * points.nbytes
+
+
+def test_regions_that_follow_a_drag_equal_those_traced_afresh():
+    study, plane = mapped(classes_in_space(10)[0])
+    drag, everyone = study.start_drag(0), np.arange(len(study.data))
+    for corner in drag.reach:
+        readout = drag.preview(corner)
+        fresh = Ground(study.coordinates, everyone).regions(readout.model.labels[readout.winners])
+        followed = plane.regions(readout)
+        assert followed.true_share == fresh.true_share
+        np.testing.assert_equal(followed.outlines, fresh.outlines)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.matrix.sampling import thinned
 from explorer.learning.clusters.contours import Grid
 
@@ -12,6 +12,9 @@ _DIRECTIONS = 48
 _CELLS, _VOTERS, _MOST_VOTERS = 90, 16, 10_000
 # As shares of the map's size.
 _BLUR, _REACH = 0.015, 0.07
+
+_Traced = tuple[list[tuple[Floats, ...]], int]
+"""The pieces of a class's region, and how many of its objects lie in them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,28 +65,36 @@ class Ground:
         outwards = np.array([np.cos(angles), np.sin(angles)])
         beyond = nodes @ outwards - (self._places[voters] @ outwards).max(axis=0)
         self._inland = (reach - beyond.max(axis=1)) / (4 * step)
-        self._latest: tuple[Indices, Regions] | None = None
+        self._latest: tuple[Indices, Regions, dict[int, _Traced]] | None = None
 
     def regions(self, decisions: Indices) -> Regions:
         """Trace the regions, given the class that each object of the map gets."""
-        decisions, latest = decisions[self._objects], self._latest
-        if latest is None or not np.array_equal(latest[0], decisions):
-            self._latest = latest = decisions, self._traced(decisions)
-        return latest[1]
-
-    def _traced(self, decisions: Indices) -> Regions:
+        decisions = decisions[self._objects]
+        before, regions, known = self._latest or (np.full(len(decisions), -2), None, {})
+        changed = before != decisions
+        if regions and not changed.any():
+            return regions
         classes, given = np.unique(decisions, return_inverse=True)
-        grid, nodes = self._grid, np.arange(len(self._voters))
+        nodes = np.arange(len(self._voters))
         ballots = given[self._voters] * len(nodes) + nodes[:, None]
         votes = np.bincount(ballots.ravel(), self._weights.ravel(), len(classes) * len(nodes))
         votes = votes.reshape(len(classes), -1)
-        first = second = np.zeros(len(nodes))
-        for own in votes:
-            first, second = np.maximum(first, own), np.maximum(second, np.minimum(first, own))
-        outlines, shown = {}, 0
-        for at, (label, own) in enumerate(zip(classes.tolist(), votes, strict=True)):
-            lead = np.minimum(own - np.where(own < first, first, second), self._inland)
-            lead = lead.reshape(len(grid.ys), len(grid.xs))
-            outlines[label] = grid.above_zero(lead)
-            shown += np.count_nonzero(grid.at(lead, self._places[given == at]) > 0)
-        return Regions(outlines, shown / len(decisions))
+        # A step of a drag changes few decisions, and so few regions.
+        near = votes[:, changed[self._voters].any(axis=1)].any(axis=1)
+        touched = {*classes[near].tolist(), *before[changed].tolist(), *decisions[changed].tolist()}
+        traced = {
+            label: self._traced(votes, at, given == at) if label in touched else known[label]
+            for at, label in enumerate(classes.tolist())
+        }
+        outlines = {label: pieces for label, (pieces, _) in traced.items()}
+        regions = Regions(outlines, sum(shown for _, shown in traced.values()) / len(decisions))
+        self._latest = decisions, regions, traced
+        return regions
+
+    def _traced(self, votes: Floats, at: int, members: Mask) -> _Traced:
+        grid, voted = self._grid, np.flatnonzero(votes[at])
+        others = np.delete(votes[:, voted], at, axis=0).max(axis=0, initial=0)
+        lead = np.full(len(self._inland), -1.0)
+        lead[voted] = votes[at, voted] - others
+        lead = np.minimum(lead, self._inland).reshape(len(grid.ys), len(grid.xs))
+        return grid.above_zero(lead), int(np.sum(grid.at(lead, self._places[members]) > 0))

@@ -132,7 +132,7 @@ def _how_many(scene: MapScene) -> str:
     shown, total = int((scene.visible & active).sum()), int(active.sum())
     if shown == total and not scene.filters:
         return ""
-    withheld = bool((scene.concealed & ~scene.passing).any())
+    withheld = bool(scene.withheld.any())
     reasons = list(filter(None, [described(scene.filters), "not the check set" * withheld]))
     why = f" ({'; '.join(reasons)})" * bool(reasons)
     return f"Showing {shown:,} of {total:,} objects{why}. "
@@ -301,7 +301,9 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
     lit = np.flatnonzero(bright & scene.visible)
     layers: list[Layer] = []
     if len(lit) or chosen is not None:
-        layers += [Veil(), scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
+        # The regions must stay in sight, as they show what a drag does.
+        veil = Veil(0.35) if scene.classifier_plane else Veil()
+        layers += [veil, scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
     layers += _case_layers(scene)
     layers += _model_layers(scene, readout, selection) if readout else _class_labels(scene)
     if selection.case is not None and len(scene.case_places):
@@ -315,6 +317,7 @@ def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
     """Draw one new case with lines to its nearest known objects, for a small map."""
     assert scene.cases
     place, nearest = scene.all_case_places[[case]], scene.cases.hits(case).objects
+    nearest = nearest[~scene.withheld[nearest]]
     ends = scene.places[nearest]
     return (
         Veil(0.35),

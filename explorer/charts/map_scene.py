@@ -180,13 +180,14 @@ class MapScene:
         return tuple(each for each in self.style.filters if self.data.has_column(each.column))
 
     @cached_property
-    def passing(self) -> Mask:
-        """Mark the objects that the filters let through.
+    def withheld(self) -> Mask:
+        """Mark the check set where a filter, or a region of the map, would give it away."""
+        return self.concealed & bool(self.filters or self.classifier_plane)
 
-        A filter would give away the check set's classes, and the classifier's map its verdicts.
-        """
-        telling = bool(self.filters or self.classifier_plane)
-        return meeting(self.data, self.filters) & ~(self.concealed & telling)
+    @cached_property
+    def passing(self) -> Mask:
+        """Mark the objects that the filters let through, and that are not withheld."""
+        return meeting(self.data, self.filters) & ~self.withheld
 
     @cached_property
     def visible(self) -> Mask:

@@ -45,6 +45,8 @@ _FEW_NEIGHBOURS_KEPT = 0.5
 # Both take time by the square of the objects, and the tree also a copy of the matrix.
 _MOST_FOR_TSNE = _MOST_FOR_TREE = 5000
 _FEWEST_FOR_TSNE = 50
+# A model in a plain geometry has no class scores yet.
+_MOST_TO_LEARN_A_MAP = 5000
 _SHORT_LEGEND, _SHORT_NAME = 24, 24
 # Two of these fit on a page.
 _HALF_PAGE_MAP = FigureStyle(FULL_WIDTH, 105)
@@ -156,7 +158,7 @@ def figure_of(
 
 def overview(showing: Showing, progress: Progress) -> Overview:
     """Show the current map, t-SNE if that keeps few neighbours, the classifier's, the heat map."""
-    if showing.map_kind == CLASSIFIER:
+    if chosen := showing.map_kind == CLASSIFIER:
         showing = replace(showing, map_kind=FIRST_MAP)
     map_cache, n = showing.state.map_cache, len(showing.data)
     plane = map_cache.plane(showing.map_kind, showing.map_axes, within(progress, 0, 0.15))
@@ -165,7 +167,9 @@ def overview(showing: Showing, progress: Progress) -> Overview:
     if showing.map_kind != "tsne" and affordable and (plane.preserved or 0) < _FEW_NEIGHBOURS_KEPT:
         map_cache.projection("tsne", within(progress, 0.15, 0.6))
         views.append(replace(showing, map_kind="tsne", map_axes=(0, 1)))
-    if showing.classifier:
+    if (classifier := showing.classifier) and (
+        chosen or classifier.model.learned or n <= _MOST_TO_LEARN_A_MAP
+    ):
         views.append(replace(showing, map_kind=CLASSIFIER, map_axes=(0, 1)))
     basis = ""
     if map_cache.among is not None and len(map_cache.among) < showing.data.active.sum():

@@ -21,7 +21,7 @@ from explorer.gui.workspace import REFINING, TRAINING, Workspace
 from explorer.learning.model import Model
 from explorer.study.prototype_editing import LiveDrag
 
-HINT = "Drag within the shaded region. Hold Ctrl to drop it on an object. Esc cancels."
+HINT = "Drag within the blue outline. Hold Ctrl to drop it on an object. Esc cancels."
 _NUDGE_SHARE = 0.02
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 

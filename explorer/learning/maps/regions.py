@@ -9,7 +9,7 @@ from explorer.core.matrix.sampling import thinned
 from explorer.learning.clusters.contours import Grid
 
 _DIRECTIONS = 48
-_CELLS, _VOTERS, _MOST_VOTERS = 90, 16, 10_000
+_CELLS, _VOTERS, _MOST_VOTERS = 80, 16, 10_000
 # As shares of the map's size.
 _BLUR, _REACH = 0.015, 0.07
 

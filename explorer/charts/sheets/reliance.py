@@ -37,6 +37,7 @@ def how_it_was_found(result: Reliance) -> str:
     noun = result.noun
     return (
         f"Each {noun} of the held-out objects was swapped in turn for that of other objects. "
+        f"{'On a curve, so was each stretch between two peaks. ' * (noun == 'peak')}"
         f"{MARGIN} A low rank does not show that a {noun} is unrelated to the classes, since "
         "others may tell the model the same, and a high one does not show a cause."
     )

@@ -63,14 +63,13 @@ def reliance(
 
     shared = _Question(data, parts, problem, learner, own, others)
     found = run_tasks(_try_fold, shared, range(len(folds)), report, most_at_once=4)
-    counts, rights, margins, accuracies = (np.array(each) for each in zip(*found, strict=True))
+    # Each is (folds, classes, ...), and gets the sum over the classes as its first row.
+    tested, counts, rights, margins, accuracies = (
+        np.concatenate([np.sum(each, axis=1, keepdims=True), each], axis=1)
+        for each in zip(*found, strict=True)
+    )
     if not counts.any():
         raise InputError("No fold has two classes to learn from. Add objects to the small classes.")
-    # The model as a whole comes first, and then each class.
-    counts, rights, margins, accuracies = (
-        np.concatenate([each.sum(axis=1, keepdims=True), each], axis=1)
-        for each in (counts, rights, margins, accuracies)
-    )
     sizes = np.maximum(counts.sum(axis=0), 1)
     return Reliance(
         *(parts.noun, parts.names, tuple(map(str, problem.classes))),
@@ -79,7 +78,7 @@ def reliance(
         accuracy_lost=accuracies.sum(axis=0) / sizes[:, None],
         contrast=_contrasts(parts, problem.codes, len(problem.classes)),
         accuracy=rights.sum(axis=0) / sizes,
-        sizes=np.append(len(folds.judged), np.bincount(problem.codes + 1, None, len(sizes))[1:]),
+        sizes=np.ceil(tested.sum(axis=0) / folds.repeats).astype(np.intp),
         folds=folds,
     )
 
@@ -148,14 +147,12 @@ class _Question:
         return bool(self.data.objects and is_curve(self.data.objects))
 
 
-def _try_fold(
-    question: _Question, index: int, progress: Progress
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Sum up, for each class, its held-out objects, the right ones, and both losses by part."""
+def _try_fold(question: _Question, index: int, progress: Progress) -> tuple[Floats, ...]:
+    """Sum up by class the tested objects, those they stand for, the right ones, and both losses."""
     fold, n_classes = question.problem.fold(index), len(question.problem.classes)
     if (fold.codes == fold.codes[0]).all():
         nothing = np.zeros((n_classes, len(question.parts)))
-        return np.zeros(n_classes), np.zeros(n_classes), nothing, nothing
+        return *np.zeros((3, n_classes)), nothing, nothing
     model = fold.learn(question.learner, within(progress, 0, _TRAINING))
     trial = _Trial(question, fold, model, within(progress, _TRAINING, _TRAINING))
     half, every = (1 + _TRAINING) / 2, np.arange(len(question.parts))
@@ -168,13 +165,8 @@ def _try_fold(
         again = trial.losses(leading, _FEWEST_FOR_LEADING, within(progress, half, 1))
         margins[:, leading], accuracies[:, leading] = again[:2]
     codes = question.problem.codes[trial.held_out]
-    counts = np.bincount(codes, trial.weights, n_classes)
-    return (
-        counts,
-        np.bincount(codes, trial.weights * trial.before[1], n_classes),
-        margins,
-        accuracies,
-    )
+    weights = np.ones(len(codes)), trial.weights, trial.weights * trial.before[1]
+    return *(1.0 * np.bincount(codes, each, n_classes) for each in weights), margins, accuracies
 
 
 class _Trial:

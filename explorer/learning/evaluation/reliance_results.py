@@ -32,7 +32,7 @@ class Reliance:
     contrast : ndarray of shape (n_classes, n_parts)
         A class's mean less that of the other classes, in standard deviations; 0 for categories.
     accuracy, sizes : ndarray of shape (1 + n_classes,)
-        The share that is right without any swap, and the number of objects.
+        The share that is right without any swap, and how many objects were tested in a repeat.
     folds : Folds
         Which objects were held out together.
     class_weights : mapping of str to float

@@ -344,7 +344,7 @@ class Workspace(QObject):
         earlier, self.classifier = self.classifier, study.classifier_of(state) if readout else None
         asked = self.jobs.is_running(MAPPING) and not new_map
         choice = (self._coming, (0, 1)) if asked else study.map_choice
-        follows_model = choice[0] == CLASSIFIER
+        follows_model = choice[0] == study.map_choice[0] == CLASSIFIER
         if self.classifier is not earlier and CLASSIFIER in (choice[0], study.map_choice[0]):
             new_map = True
         if new_map:

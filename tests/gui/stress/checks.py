@@ -126,11 +126,13 @@ def _check_map(window, complete):
     if scene:
         assert scene.data is workspace.data and scene.readout is workspace.readout
         assert scene.cases is workspace.cases and scene.style == workspace.style
-        assert scene.plane.preserved is not None, "the map has not settled"
+        assert scene.plane.is_settled, "the map has not settled"
         assert all(each.holds(scene.data)[scene.visible].all() for each in scene.filters)
         assert (window.map_tab.legend.bar.scale is not None) == scene.colours.gradient
         assert np.allclose(scene.places, workspace.study.coordinates)
-        assert window.map_tab.controls.kind.value == workspace.study.map_choice[0]
+        chosen = workspace.study.plane_of(workspace.state).projection
+        assert scene.plane.projection is chosen
+        assert window.map_tab.controls.kind.value == chosen.kind
     if clusters := window.tuner.clusters:
         assessment, strip = window.tuner.assessment, window.map_tab.tuning
         assert assessment.clusters is clusters if assessment else not complete

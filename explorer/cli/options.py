@@ -21,7 +21,15 @@ from explorer.export.style import (
 from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
 from explorer.learning.methods import METHODS, TASKS, methods_for
 from explorer.learning.methods.method import CLUSTERS, Method, Task
-from explorer.learning.methods.settings import SEED, ByClass, Count, Options, PerClass, Setting, Switch
+from explorer.learning.methods.settings import (
+    SEED,
+    ByClass,
+    Count,
+    Options,
+    PerClass,
+    Setting,
+    Switch,
+)
 
 _FLAGS = {each.key: each.flag for m in METHODS.values() for each in m.settings if each.flag}
 _ONLY_IN_PYTHON = re.compile(r"(, or 'auto')?, or None(?=\.$)")

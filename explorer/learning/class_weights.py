@@ -114,6 +114,4 @@ def _of_each_class(model: Model, values: Floats) -> Floats:
 
 def weights_phrase(weights: Mapping[str, float]) -> str:
     """Write class weights briefly: “died” counts 3 times."""
-    return ", ".join(
-        f"“{name}” counts {figure(weight)} times" for name, weight in weights.items()
-    )
+    return ", ".join(f"“{name}” counts {figure(weight)} times" for name, weight in weights.items())

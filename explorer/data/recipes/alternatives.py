@@ -54,10 +54,10 @@ def has_alternatives(data: Dataset) -> bool:
 
 def alternatives_of(data: Dataset, progress: Progress = silent) -> Alternatives | None:
     """Choose the kind's affordable alternatives, unless the user named the measure."""
-    objects, own, training = data.objects, data.recipe, np.flatnonzero(data.trainable)
+    objects, own, n = data.objects, data.recipe, len(data)
+    training = thinned(np.flatnonzero(data.trainable), _MOST_LEARNT_FROM)
     if not (objects and own and own.automatic and len(training)):
         return None
-    n, training = len(data), thinned(training, _MOST_LEARNT_FROM)
     known = picked(objects, training)
     if not (offered := kind_of(objects).alternatives(known, own)):
         return None

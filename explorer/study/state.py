@@ -77,8 +77,9 @@ class Evidence(Generic[Result]):
 
     def adjustments_changed(self, base: Dataset) -> bool:
         """Whether a column that a group test was adjusted for has other values in `base`."""
-        adjusted = self.result.adjusted_for if isinstance(self.result, GroupTest) else ()
-        return any(_column_differs(a.title, base, self.base) for a in adjusted)
+        return isinstance(self.result, GroupTest) and any(
+            _column_differs(a.title, base, self.base) for a in self.result.adjusted_for
+        )
 
     @property
     def is_group_test(self) -> bool:

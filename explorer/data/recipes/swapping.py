@@ -101,7 +101,7 @@ class Swapper:
     def _in_table(self, objects: Objects, swaps: Swaps) -> Objects:
         table, edges = np.asarray(objects.items), self.parts.edges
         rows = table[swaps.objects].astype(np.float64, copy=False)
-        scales = np.ones(len(swaps))
+        scales: Floats = np.ones(len(swaps))
         if self.as_shares:
             scales = ratio(self._totals[swaps.objects], self._totals[swaps.donors])
         widths = np.diff(edges)[swaps.parts]
@@ -196,7 +196,8 @@ class _SumSwapper(Swapper):
             *(cells(self.ready.objects), self._by_presence, across, _TERMS.index(term)),
             *(swaps.objects, swaps.donors, edges[swaps.parts], edges[swaps.parts + 1], sums, own),
         )
-        new, old = _Rows(own[:, :1], own[:, 1:], len(across)), _Rows(*known.T, len(across))
+        new = _Rows(own[:, :1], own[:, 1:], len(across))
+        old = _Rows(known[:, 0], known[:, 1], len(across))
         return np.maximum(finish(np.maximum(sums, 0), new, old), 0)
 
 

@@ -70,7 +70,7 @@ def _fits_reliance(found: Reliance) -> bool:
         and found.contrast.shape == (rows - 1, count)
         and len(found.accuracy) == len(found.sizes) == rows
         and count > 0
-        and found.sizes[1:].any()
+        and bool(found.sizes[1:].any())
         and not np.isinf(found.uncertainty).any()
     )
 

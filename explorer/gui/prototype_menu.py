@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.charts.words.descriptions import class_loss, object_class
+from explorer.charts.words.descriptions import class_loss, object_class, unit_note
 from explorer.core.wording import figure, quoted
 from explorer.data.names import folded_words
 from explorer.gui.data_menu import ask_to_turn_into_classes
@@ -136,6 +136,7 @@ class PrototypeMenu(QMenu):
             )
 
         question = f"Which prototype should {quoted(readout.names[index])} take in?"
+        question = f"{question} {unit_note(readout.model)}".strip()
         choices = {at: f"{readout.names[at]}, {figure(apart[at])} away" for at in order}
         ChoiceDialog(self._window, question, choices, merge).open()
 

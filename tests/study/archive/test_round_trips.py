@@ -175,7 +175,7 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
 
     for kind, field in KINDS.items():
         monkeypatch.setitem(KINDS, kind, replace(field, write=partial(noting, kind, field.write)))
-    for each in (snapshot, read_study(Path(__file__).with_name("format-2.study"))):
+    for each in (snapshot, *map(read_study, Path(__file__).parent.glob("format-[23]*.study"))):
         write_study(each, tmp_path / "a.study")
     assert kinds == set(KINDS)
     assert {"Space", "ClassStyle", "Outcome", "PairTest", "Basis"} <= {c.__name__ for c in written}
@@ -186,6 +186,8 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
         # Measuring hands them to the dataset.
         "Recipe": {"sources"},
         "Found": {"clusterer", "space", "notes"},
+        # Only a model’s other measures have it, and their record holds it.
+        "Measurer": {"learnt_from"},
         # With any other metric, they are written out as a matrix.
         "Vectors": {"metric", "options"},
         # Only estimators set them, on matrices that no study holds.

@@ -133,8 +133,9 @@ class MapScene:
     @cached_property
     def regions(self) -> Regions | None:
         """Return the regions that the classes win, which only the classifier's map has."""
-        plane = self.classifier_plane
-        return plane.regions(self.readout) if plane and self.readout else None
+        plane, readout = self.classifier_plane, self.readout
+        # A clustering in the making is previewed on whichever map is on show.
+        return plane.regions(readout) if plane and readout and len(readout.model.classes) else None
 
     @property
     def is_stale(self) -> bool:

@@ -7,6 +7,8 @@ from scipy.spatial.distance import cdist
 
 from explorer import Dataset, InputError, RelationalGLVQ, Study
 from explorer.charts.catalogue import plot_of, showing_of
+from explorer.charts.map_chart import map_chart
+from explorer.charts.map_scene import MapScene
 from explorer.core.chart import Outline
 from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.stored import DenseMatrix
@@ -112,6 +114,13 @@ def test_clusters_are_never_found_on_it():
     study, _ = mapped(blobs())
     with pytest.raises(InputError, match="laid out from the classes"):
         study.train(methods_for(CLUSTERS)[0].estimator(), on_map=True)
+
+
+def test_a_clustering_in_the_making_has_no_regions_on_it():
+    study, plane = mapped(blobs())
+    draft = study.learn(methods_for(CLUSTERS)[0].estimator())
+    scene = MapScene(study.data, plane, draft.readout)
+    assert scene.regions is None and "decisions" not in map_chart(scene).caption
 
 
 @pytest.mark.parametrize(("geometry", "least"), [("learned", 0.95), ("squared", 0.9)])

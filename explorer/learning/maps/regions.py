@@ -77,8 +77,8 @@ class Ground:
         classes, given = np.unique(decisions, return_inverse=True)
         nodes = np.arange(len(self._voters))
         ballots = given[self._voters] * len(nodes) + nodes[:, None]
-        votes = np.bincount(ballots.ravel(), self._weights.ravel(), len(classes) * len(nodes))
-        votes = votes.reshape(len(classes), -1)
+        totals = np.bincount(ballots.ravel(), self._weights.ravel(), len(classes) * len(nodes))
+        votes = np.asarray(totals, np.float64).reshape(len(classes), -1)
         # A step of a drag changes few decisions, and so few regions.
         near = votes[:, changed[self._voters].any(axis=1)].any(axis=1)
         touched = {*classes[near].tolist(), *before[changed].tolist(), *decisions[changed].tolist()}

@@ -328,11 +328,19 @@ def _held_out_verdicts(
                 model, class_weights, model.to_objects(data.subset(train)), codes[train]
             )
         test = test[:: 1 + len(test) // (2 * _ENOUGH_HELD_OUT)]
-        for verdicts in _judged(model, seen, train, test):
+        for verdicts in (_judged_as_points if origin else _judged)(model, seen, train, test):
             stage(Step(1, _TEXT))
             parts.append(verdicts)
         tested.append(test)
     return np.concatenate(tested), parts
+
+
+def _judged_as_points(
+    model: Model, context: Context, train: Indices, test: Indices
+) -> Iterator[Verdicts]:
+    """Judge in a learned geometry, which needs no pairs. `Origin` finds the nearest objects."""
+    values = model.to_held_out(context.dissimilarities, test, train)
+    yield verdicts_of(model, values, np.zeros(len(test)))
 
 
 def _judged(model: Model, context: Context, train: Indices, test: Indices) -> Iterator[Verdicts]:

@@ -65,7 +65,7 @@ class ReliancePage(EvidencePage):
         self._choosing.setVisible(self.evidence is not None)
 
     def show_evidence(self, evidence: Evidence[Reliance]) -> None:
-        self._shown, chosen = evidence, self.whose.value
+        self._shown, chosen = evidence.result, self.whose.value
         self.whose.offer(
             {None: "All classes"} | {name: name for name in evidence.result.tested_classes}
         )
@@ -74,7 +74,7 @@ class ReliancePage(EvidencePage):
         self._show_ranking()
 
     def _show_ranking(self) -> None:
-        result, chosen = self._shown.result, self.whose.value
+        result, chosen = self._shown, self.whose.value
         height = round(_LINES_A_BAR * TEXT_PIXELS[1] * min(len(result.names), MOST_BARS)) + 24
         self.verdict.setText(reliance_verdict(result, chosen))
         self.chart.setFixedHeight(height + _AXIS_PIXELS)

@@ -232,7 +232,9 @@ class MapTab(QFrame):
         self.caption.setToolTip(
             tip(_DECISIONS_EXPLANATION if scene.classifier_plane else _CAPTION_EXPLANATION)
         )
-        self.to_classifier.setVisible(bool(self._workspace.classifier and not scene.classifier_plane))
+        self.to_classifier.setVisible(
+            bool(self._workspace.classifier and not scene.classifier_plane)
+        )
         self._filtered.setVisible(bool(scene.filters))
         self.redraw.setVisible(scene.is_stale)
         self.offer.setVisible(poor and plane.projection.kind != "tsne")

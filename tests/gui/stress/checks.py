@@ -88,6 +88,7 @@ def _check_readout(workspace):
         slack = 1e-4 * np.abs(anew).max() + 1e-9
         assert np.allclose(readout.assignment.values, anew, rtol=0, atol=slack)
         if not trained.clusters:
+            anew = trained.model.handicapped(anew)
             won = anew[readout.winners, np.arange(anew.shape[1])]
             assert (won <= anew.min(axis=0) + 2 * slack).all()
 

@@ -1,6 +1,6 @@
 """The UPGMA tree of the objects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +9,8 @@ from explorer.core.matrix import limits
 from explorer.core.matrix.building import in_memory
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.memory import new_square
-from explorer.core.progress import Progress, Step, silent, within
-
-Merge = tuple[int, int, float]
+from explorer.core.progress import Progress, silent, within
+from explorer.learning.linkage import Tree, agglomerate
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,72 +29,36 @@ def upgma(dissimilarities: Dissimilarities, progress: Progress = silent) -> Dend
     """Build the tree of all objects, or of a sample with each other one beside its nearest leaf."""
     n = len(dissimilarities)
     if dissimilarities.fits(limits.FULL_MAP):
-        merges = _merges(in_memory(dissimilarities, within(progress, 0, 0)), progress)
-        order = _leaf_order(merges)
-        return Dendrogram(order, _brackets(np.argsort(order) + 0.5, merges))
+        tree = _tree(in_memory(dissimilarities, within(progress, 0, 0)), progress)
+        order = tree.order
+        return Dendrogram(order, _brackets(np.argsort(order) + 0.5, tree))
     leaves = dissimilarities.sample(limits.TREE_LEAVES, seed=6)
     matrix = in_memory(dissimilarities, within(progress, 0, 0.1), leaves)
-    merges = _merges(matrix, within(progress, 0.1, 0.2))
+    tree = _tree(matrix, within(progress, 0.1, 0.2))
     near, gaps = dissimilarities.nearest(
         np.arange(n), leaves, 1, within(progress, 0.2, 1), rough=True
     )
     near[leaves, 0], gaps[leaves, 0] = np.arange(len(leaves)), -1
-    ranks = np.argsort(_leaf_order(merges))
+    ranks = np.argsort(tree.order)
     sizes = np.bincount(ranks[near[:, 0]])
     middles = np.cumsum(sizes) - sizes / 2
     order = np.lexsort((gaps[:, 0], ranks[near[:, 0]]))
-    return Dendrogram(order, _brackets(middles[ranks], merges), len(leaves))
+    return Dendrogram(order, _brackets(middles[ranks], tree), len(leaves))
 
 
-def _merges(dissimilarities: Dissimilarities, progress: Progress) -> list[Merge]:
-    """Average linkage by nearest-neighbour chains.
-
-    SciPy's `linkage` gives the same tree, but cannot be cancelled and freezes the window.
-    """
+def _tree(dissimilarities: Dissimilarities, progress: Progress) -> Tree:
     n, scale = len(dissimilarities), dissimilarities.typical_value
     between = new_square(n, np.float32)
     for row in range(n):
         between[row] = dissimilarities.block(slice(row, row + 1))[0] / scale
-    np.fill_diagonal(between, np.inf)
-    sizes, closed = np.ones(n, np.float32), np.zeros(n, np.float32)
-    node_at = list(range(n))
-    merges: list[Merge] = []
-    chain: list[int] = []
-    while len(merges) < n - 1:
-        chain = chain or [int(closed.argmin())]
-        last = chain[-1]
-        gaps = between[last] + closed
-        nearest = int(gaps.argmin())
-        if len(chain) < 2 or gaps[nearest] < gaps[chain[-2]]:
-            chain.append(nearest)
-            continue
-        kept = chain[-2]
-        del chain[-2:]
-        merges.append((node_at[kept], node_at[last], float(gaps[kept]) * scale))
-        share = sizes[last] / (sizes[kept] + sizes[last])
-        between[kept] = between[:, kept] = (1 - share) * between[kept] + share * between[last]
-        sizes[kept] += sizes[last]
-        closed[last], node_at[kept] = np.inf, n + len(merges) - 1
-        if len(merges) % 64 == 1:
-            progress(Step(len(merges) / n, "Building the tree"))
-    return merges
+    tree = agglomerate(between, "average", progress)
+    return replace(tree, heights=tree.heights * scale)
 
 
-def _leaf_order(merges: list[Merge]) -> Indices:
-    n = len(merges) + 1
-    order, pending = [], [n + len(merges) - 1]
-    while pending:
-        if (node := pending.pop()) < n:
-            order.append(node)
-        else:
-            pending += merges[node - n][1::-1]
-    return np.array(order)
-
-
-def _brackets(places: Floats, merges: list[Merge]) -> Floats:
+def _brackets(places: Floats, tree: Tree) -> Floats:
     tops = [(place, 0.0) for place in places.tolist()]
     brackets = []
-    for left, right, height in merges:
+    for (left, right), height in zip(tree.merges.tolist(), tree.heights.tolist(), strict=True):
         (x0, y0), (x1, y1) = tops[left], tops[right]
         brackets.append([(x0, y0), (x0, height), (x1, height), (x1, y1)])
         tops.append(((x0 + x1) / 2, height))

@@ -111,7 +111,7 @@ SPHERE = _limit(
     seconds=4.0,
     fewest=300,
 )
-SIGMA_SEARCH = _limit("The search for sigma", 2_000, "A sample is used.")
+SIGMA_SEARCH = _limit("The search for sigma", 1_000, "A sample is used.")
 FULL_CLUSTERS = _limit(
     "Scores and prototypes of clusters", 10_000, "They come from samples.", seconds=0.7
 )

@@ -1,7 +1,8 @@
 """Support vector clustering of one set of objects, at any settings or at the recommended ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Self
 
@@ -15,6 +16,7 @@ from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Heartbeat, Progress, Step, silent, within
 from explorer.core.wording import counted, percent
 from explorer.learning.clusters.clustering import (
+    Basis,
     Clustering,
     Criterion,
     Search,
@@ -22,7 +24,6 @@ from explorer.learning.clusters.clustering import (
     adjusted_rand,
     by_falling_size,
 )
-from explorer.learning.clusters.communities import communities_of
 from explorer.learning.clusters.labelling import Graph, components, graph_of, grown, seeds_of
 from explorer.learning.clusters.search import SHARES, Searcher, sigmas_for, trials_at
 from explorer.learning.clusters.space import Space, core_squares, nearest_in, space_of
@@ -34,7 +35,7 @@ _DROPPED_BITS = 16
 _BINS = 1 << (31 - _DROPPED_BITS)
 _CURVE_POINTS = 80
 _FOLDS = 5
-_SWEPT_WITH_BASINS = 800
+_NEIGHBOURS = "Finding each object's neighbours"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +46,6 @@ class _Neighbourhoods:
     swept: Graph
     """The first objects of `graph`, on which settings are compared; `graph` itself if small."""
     sigmas: Floats
-    nearest: Indices
-    """For every object, the place in the core of itself, its original or its nearest object."""
 
 
 class Clusterer:
@@ -68,81 +67,80 @@ class Clusterer:
             )
         rng = np.random.default_rng(random_state)
         self._hold(dissimilarities, space_of(dissimilarities, rng, within(progress, 0, 0.7)))
-        self._prepared(within(progress, 0.7, 1))
-        self.notes = self._notes()
+        self.true_graph(within(progress, 0.7, 1))
 
     @classmethod
-    def from_space(
-        cls, dissimilarities: Dissimilarities, space: Space, notes: tuple[str, ...]
-    ) -> Self:
+    def from_space(cls, dissimilarities: Dissimilarities, space: Space) -> Self:
         """Restore the clusterer that had this `space`, which is all that its seed decided.
 
         It places new objects at once, and finds the neighbours when they are first needed.
         """
         clusterer = cls.__new__(cls)
         clusterer._hold(dissimilarities, space)
-        clusterer.notes = notes
         return clusterer
 
     def at(
         self,
         sigma: float,
         outlier_share: float,
-        n_clusters: int | None = None,
         progress: Progress = silent,
         complete_graph: bool = False,
     ) -> Clustering:
-        """Find the clusters at these settings: at most `n_clusters`, if that is given."""
+        """Find the clusters at these settings."""
         check_sigma(sigma)
         check_share(outlier_share)
-        self._check_count(n_clusters)
         near = self._prepared(within(progress, 0, 0))
         graph, space, width = near.graph, self.space, sigma / self.space.scale
         beat = heartbeat(progress, 0, "Fitting the sphere")
         solution = solve(kernel_of(graph.squares, width, beat), graph.weights, outlier_share, beat)
         beat = heartbeat(progress, 0.5, "Joining objects into clusters")
         parts = components(graph, solution, width, beat, complete_graph)
-        labels = grown(graph, seeds_of(graph, parts, n_clusters), n_clusters)
-        outliers = ~solution.inside[near.nearest]
-        on_boundary = (solution.inside & (solution.beta > 0))[near.nearest] & (space.places >= 0)
+        labels = grown(graph, seeds_of(graph, parts))
+        outliers = ~solution.inside[self.nearest]
+        on_boundary = (solution.inside & (solution.beta > 0))[self.nearest] & (space.places >= 0)
         support = np.flatnonzero(solution.beta)
         beta = solution.beta[support]
         sphere = Sphere(
             float(sigma), float(outlier_share), space.objects[support], beta, solution.level
         )
-        return Clustering(sphere, by_falling_size(labels[near.nearest]), outliers, on_boundary)
+        return Clustering(sphere, by_falling_size(labels[self.nearest]), outliers, on_boundary)
+
+    def of_core(self, labels: Indices, basis: Basis) -> Clustering:
+        """Spread a partition of the core to all objects."""
+        return Clustering.of(by_falling_size(labels[self.nearest]), basis)
+
+    @cached_property
+    def nearest(self) -> Indices:
+        """For every object, the place in the core of itself, its original or its nearest object."""
+        return nearest_in(self._dissimilarities, self.space, silent)
+
+    def true_graph(self, progress: Progress = silent) -> Graph:
+        """Return the core's graph by its true dissimilarities, which only contours need clipped."""
+        if self._true_graph is None:
+            self._true_graph = self._graph(replace(self.space, clipping=None), progress)
+        return self._true_graph
 
     def search(
         self,
-        n_clusters: int | None = None,
         progress: Progress = silent,
         sigma: float | None = None,
         outlier_share: float | None = None,
         alternatives: bool = True,
     ) -> Search:
-        """Choose the settings that are not given, without labels.
-
-        Given `n_clusters`, there are no alternatives, and no evidence of groups is asked for.
-        """
-        self._check_count(n_clusters)
+        """Choose the contours' settings that are not given, without labels."""
         near = self._prepared(within(progress, 0, 0))
-        swept, sigmas, basins = near.swept, near.sigmas, self.space.basins
-        by_basins = basins is not None and n_clusters in (None, basins.max() + 1)
-        if basins is not None and not by_basins:
-            beat = heartbeat(progress, 0, "Finding each object's neighbours")
-            swept = _first_of(near.graph, self.space, limits.SIGMA_SEARCH.most, beat)
-            sigmas = sigmas_for(swept)
-
-        def preview(sigma: float, share: float) -> Clustering:
-            return self.at(sigma, share, n_clusters)
-
-        searcher = Searcher(near.graph, swept, self.space.scale, n_clusters, by_basins, preview)
-        return searcher.search(
-            sigmas if sigma is None else np.array([sigma / self.space.scale]),
+        return Searcher(near.graph, near.swept, self.space.scale, self.at).search(
+            near.sigmas if sigma is None else np.array([sigma / self.space.scale]),
             SHARES if outlier_share is None else (outlier_share,),
             alternatives,
             progress,
         )
+
+    def enclosing(self) -> Sphere:
+        """Fit one wide sphere around all objects, for clusters that have no contours."""
+        sphere = self.at(self.space.scale, SHARES[0]).sphere
+        assert sphere
+        return sphere
 
     def criterion(self, codes: Indices) -> Criterion | None:
         """Compute the paper's J for a partition, without objects coded -1; None for one group."""
@@ -162,7 +160,6 @@ class Clusterer:
         codes: Indices,
         groups: Indices | None = None,
         outlier_share: float | None = None,
-        n_clusters: int | None = None,
         progress: Progress = silent,
     ) -> tuple[float, float]:
         """Choose sigma and the outlier share by cross-validation against the labels."""
@@ -178,7 +175,6 @@ class Clusterer:
             units,
             near.sigmas,
             shares,
-            n_clusters,
             progress,
         )
         return sigma * self.space.scale, share
@@ -193,36 +189,52 @@ class Clusterer:
             else np.arange(n)
         )
 
-    def place(self, clustering: Clustering, rows: NDArray[np.number]) -> tuple[Indices, Floats]:
-        """Return new objects' clusters, and `f - level`, which is negative outside the sphere.
+    def place(self, clustering: Clustering, rows: NDArray[np.number]) -> Indices:
+        """Give each new object the cluster of its nearest one, as outliers get it.
 
-        `rows` holds their true dissimilarities to all the clustered objects, or to the `needed`
-        ones. Each joins the cluster of the nearest one, as outliers do.
+        `rows` holds their true dissimilarities to all the clustered objects, or to the `needed`.
         """
-        space, sphere = self.space, clustering.sphere
-        labels, margins = np.empty(len(rows), np.intp), np.empty(len(rows))
+        space = self.space if clustering.sphere else replace(self.space, clipping=None)
+        nearest = [squares.argmin(axis=1) for squares in self._to_core(space, rows)]
+        return clustering.labels[space.objects[np.concatenate(nearest)]]
+
+    def margins(self, sphere: Sphere, rows: NDArray[np.number]) -> Floats:
+        """Compute `f - level` of new objects, which is negative outside the sphere."""
+        support, width = self.space.places[sphere.support], sphere.sigma / self.space.scale
+        sums = [
+            kernel_of(squares.take(support, axis=1), width) @ sphere.beta
+            for squares in self._to_core(self.space, rows)
+        ]
+        return np.concatenate(sums) - sphere.level
+
+    def _to_core(self, space: Space, rows: NDArray[np.number]) -> Iterator[Floats]:
         columns = space.objects
         if rows.shape[1] != len(space.places):
             columns = np.searchsorted(self.needed, columns)
         for part in row_blocks(len(rows), len(columns)):
-            squares = space.squares(rows[part].take(columns, axis=1))
-            labels[part] = clustering.labels[space.objects[squares.argmin(axis=1)]]
-            to_support = squares.take(space.places[sphere.support], axis=1)
-            margins[part] = kernel_of(to_support, sphere.sigma / space.scale) @ sphere.beta
-        return labels, margins - sphere.level
+            yield space.squares(rows[part].take(columns, axis=1))
 
     def _hold(self, dissimilarities: Dissimilarities, space: Space) -> None:
         self._dissimilarities, self.space = dissimilarities, space
         self._is_sampled = bool((space.places < 0).any())
         self._neighbourhoods: _Neighbourhoods | None = None
+        self._true_graph: Graph | None = None
+
+    def _graph(self, space: Space, progress: Progress) -> Graph:
+        squares = core_squares(self._dissimilarities, space, within(progress, 0, 0.5))
+        return graph_of(squares, space.counts, heartbeat(progress, 0.5, _NEIGHBOURS))
 
     def _prepared(self, progress: Progress = silent) -> _Neighbourhoods:
         # Set in one step, so that another thread, or a cancelled one, never sees half of it.
         if self._neighbourhoods is None:
-            self._neighbourhoods = _neighbourhoods_of(self._dissimilarities, self.space, progress)
+            space = self.space
+            graph = self._graph(space, progress) if space.clipping else self.true_graph(progress)
+            beat = heartbeat(progress, 1, _NEIGHBOURS)
+            self._neighbourhoods = _neighbourhoods_of(graph, space, beat)
         return self._neighbourhoods
 
-    def _check_count(self, n_clusters: int | None) -> None:
+    def check_count(self, n_clusters: int | None) -> None:
+        """Refuse a number of clusters that cannot be met."""
         if n_clusters is None:
             return
         if isinstance(n_clusters, bool) or not isinstance(n_clusters, Integral) or n_clusters < 1:
@@ -236,28 +248,22 @@ class Clusterer:
                 f"{counted(len(self.space.objects), 'distinct object')}. Ask for fewer."
             )
 
-    def _notes(self) -> tuple[str, ...]:
-        notes = []
-        if (clipping := self.space.clipping) is not None:
+    def notes(self, clustering: Clustering) -> tuple[str, ...]:
+        """Say where the work departed from using all objects as they are."""
+        notes, space, by_contours = [], self.space, clustering.basis == "contours"
+        if by_contours and space.clipping is not None:
             notes.append(
                 "The dissimilarities are far from Euclidean: negative eigenvalues make up "
-                f"{percent(clipping.negative_share)} of all. They were clipped for clustering."
+                f"{percent(space.clipping.negative_share)} of all. They were clipped."
             )
-        if self._prepared().graph.communities:
-            notes.append(
-                "The objects differ in many ways at once. Where the contours fall apart into "
-                "single objects, close neighbours are gathered into clusters."
-            )
-        near = self._prepared()
-        if near.swept is not near.graph:
-            notes.append(f"The settings were compared on a sample of {len(near.swept):,} objects.")
+        if by_contours and len(space.objects) > (swept := limits.SIGMA_SEARCH.most):
+            notes.append(f"The settings were compared on a sample of {swept:,} objects.")
         if self._is_sampled:
             notes.append(
-                f"The sphere was fitted to a sample of {len(self.space.objects):,} objects. Each "
-                "of the others joined the cluster of its nearest object in the sample, and is an "
-                "outlier if that one is."
+                f"A sample of {len(space.objects):,} objects was clustered. Each of the others "
+                "went with its nearest object in the sample."
             )
-        if self.space.basins is not None:
+        if by_contours and space.basins is not None:
             notes.append(
                 "The recommended contours follow the peaks and valleys of the objects' density. "
                 "A clear peak that no contour surrounds is a cluster too."
@@ -283,35 +289,15 @@ def check_share(share: object) -> None:
         )
 
 
-def _neighbourhoods_of(
-    dissimilarities: Dissimilarities, space: Space, progress: Progress
-) -> _Neighbourhoods:
-    squares = core_squares(dissimilarities, space, within(progress, 0, 0.5))
-    beat = heartbeat(progress, 0.5, "Finding each object's neighbours")
-    graph = graph_of(squares, space.counts, beat)
-    communities = communities_of(graph, beat) if space.basins is None else {}
-    graph = swept = replace(graph, communities=communities, basins=space.basins)
-    size = (
-        limits.SIGMA_SEARCH.most
-        if space.basins is None
-        else min(limits.SIGMA_SEARCH.most, _SWEPT_WITH_BASINS)
-    )
-    if len(squares) > size:
-        swept = _first_of(graph, space, size, beat)
+def _neighbourhoods_of(graph: Graph, space: Space, beat: Heartbeat) -> _Neighbourhoods:
+    graph = swept = replace(graph, basins=space.basins)
+    if len(graph) > (size := limits.SIGMA_SEARCH.most):
+        swept = graph_of(graph.squares[:size, :size].copy(), space.counts[:size], beat)
+        swept = replace(swept, basins=None if space.basins is None else space.basins[:size])
     sigmas = sigmas_for(swept)
     if space.basins is not None:
         sigmas = np.geomspace(sigmas[0] * len(swept) / len(graph), sigmas[-1], len(sigmas))
-    nearest = nearest_in(dissimilarities, space, within(progress, 0.7, 1))
-    return _Neighbourhoods(graph, swept, sigmas, nearest)
-
-
-def _first_of(graph: Graph, space: Space, size: int, beat: Heartbeat) -> Graph:
-    """Build the graph of the first `size` objects of the core."""
-    return replace(
-        graph_of(graph.squares[:size, :size].copy(), space.counts[:size], beat),
-        communities={count: labels[:size] for count, labels in graph.communities.items()},
-        basins=None if graph.basins is None else graph.basins[:size],
-    )
+    return _Neighbourhoods(graph, swept, sigmas)
 
 
 def _criterion_of(
@@ -355,7 +341,6 @@ def _cross_validated(
     groups: Indices,
     sigmas: Floats,
     shares: Sequence[float],
-    n_clusters: int | None,
     progress: Progress,
 ) -> tuple[float, float]:
     """Choose the sigma and share whose clusters best match held-out labels, by ARI."""
@@ -374,7 +359,7 @@ def _cross_validated(
         nearest = squares[np.ix_(test, train)].argmin(axis=1)
         for row, sigma in enumerate(sigmas):
             done = (fold + row / len(sigmas)) / _FOLDS
-            trials = trials_at(graph, sigma, shares, n_clusters, beat)
+            trials = trials_at(graph, sigma, shares, beat)
             scores[row] += [adjusted_rand(codes[test], t.labels[nearest]) for t in trials]
     row, column = divmod(int(scores.argmax()), len(shares))
     return float(sigmas[row]), shares[column]

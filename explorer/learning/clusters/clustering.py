@@ -1,7 +1,7 @@
-"""The results of support vector clustering, and what follows from a partition."""
+"""The results of clustering, and what follows from a partition."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from explorer.learning.assignment import smallest
 from explorer.learning.model import Model, Prototype
 
 SigmaSource = Literal["auto", "criterion", "grid", "hand"]
+Basis = Literal["contours", "communities", "tight groups", "one cloud"]
 _MOST_CANDIDATES = 200
 _CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
 
@@ -41,8 +42,8 @@ class Clustering:
 
     Attributes
     ----------
-    sphere : Sphere
-        The sphere, with its sigma and share of outliers.
+    sphere : Sphere or None
+        The sphere, with its sigma and share of outliers, if its contours enclose these clusters.
     labels : ndarray of shape (n_objects,)
         Every object's cluster, numbered from 0 by falling size.
     outliers : ndarray of shape (n_objects,)
@@ -51,13 +52,22 @@ class Clustering:
         True for the other support vectors.
     sigma_source : {"auto", "criterion", "grid", "hand"}
         How sigma was chosen. "criterion" and "grid" have looked at the labels.
+    basis : str
+        The method that found the clusters, or those that they were merged or divided from.
     """
 
-    sphere: Sphere
+    sphere: Sphere | None
     labels: Indices
     outliers: Mask
     on_boundary: Mask
     sigma_source: SigmaSource = "hand"
+    basis: Basis = "contours"
+
+    @classmethod
+    def of(cls, labels: Indices, basis: Basis) -> Self:
+        """Make a clustering that has no contours, and so no outliers."""
+        nobody = np.zeros(len(labels), bool)
+        return cls(None, labels, nobody, nobody, "auto", basis)
 
     @property
     def count(self) -> int:

@@ -1,7 +1,7 @@
 """From a sphere to clusters: the segment test on a graph, then growing over the rest."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,8 +27,6 @@ class Graph:
     """(m, k), nearest first."""
     tree: Indices
     """The minimum spanning tree's edges, shortest first."""
-    communities: Mapping[int | None, Indices] = field(default_factory=dict)
-    """By the wanted number of clusters. They gather the crumbs where contours cannot form."""
     basins: Indices | None = None
     """Under which peak of a large set's density each object lies."""
 
@@ -74,29 +72,18 @@ def components(
     return by_falling_size(np.where(solution.inside, parents, -1), graph.weights)
 
 
-def seeds_of(graph: Graph, parts: Indices, n_clusters: int | None) -> Indices:
-    """Pick the parts that become clusters: the wanted number, or all that are not crumbs.
-
-    If most inside objects lie in crumbs, the graph's communities take the place of the parts.
-    """
+def seeds_of(graph: Graph, parts: Indices) -> Indices:
+    """Pick the parts that become clusters: all that are not crumbs."""
     sizes = np.bincount(parts[parts >= 0], graph.weights[parts >= 0])
     typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
     floor = max(
         np.clip(graph.weights.sum() // 4, 2, _SMALLEST_CLUSTER),
         min(_SMALLEST_SHARE * sizes.sum(), _SMALLEST_BESIDE_TYPICAL * typical),
     )
-    if typical < floor and n_clusters in graph.communities:
-        gathered = np.where(parts >= 0, graph.communities[n_clusters], -1)
-        return by_falling_size(gathered, graph.weights)
-    large = max(1, int(np.count_nonzero(sizes >= floor)))
-    if n_clusters is None:
-        n_clusters = large
-    elif graph.basins is not None and n_clusters == graph.basins.max() + 1:
-        n_clusters = min(n_clusters, large)
-    return np.where(parts < n_clusters, parts, -1)
+    return np.where(parts < max(1, np.count_nonzero(sizes >= floor)), parts, -1)
 
 
-def grown(graph: Graph, seeds: Indices, n_clusters: int | None) -> Indices:
+def grown(graph: Graph, seeds: Indices) -> Indices:
     """Give every object a cluster. A basin goes to its only seed, and without any is a cluster."""
     if (basins := graph.basins) is not None:
         seeded, count = seeds >= 0, basins.max() + 1
@@ -105,8 +92,7 @@ def grown(graph: Graph, seeds: Indices, n_clusters: int | None) -> Indices:
         np.maximum.at(last, basins[seeded], seeds[seeded])
         owners = np.where(first == last, first, -1)
         bare = np.flatnonzero((last < 0) & (np.bincount(basins) > 0))
-        if n_clusters is None or seeds.max() + len(bare) < n_clusters:
-            owners[bare] = seeds.max() + 1 + np.arange(len(bare))
+        owners[bare] = seeds.max() + 1 + np.arange(len(bare))
         seeds = np.where(seeded, seeds, owners[basins])
     return kernels.grow(graph.tree, seeds)
 

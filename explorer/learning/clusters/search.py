@@ -9,24 +9,13 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices
 from explorer.core.progress import Heartbeat, Progress, Step, within
 from explorer.learning.clusters.clustering import Candidate, Search, adjusted_rand
-from explorer.learning.clusters.communities import (
-    balance_and_crossing,
-    crossing_by_cluster,
-    isolated,
-    lies_on_a_line,
-    valleys,
-)
 from explorer.learning.clusters.labelling import Graph, components, grown, seeds_of
+from explorer.learning.clusters.separation import balance_and_crossing
 from explorer.learning.clusters.sphere import heartbeat, kernel_of, solve
 
 SHARES = (0.001, 0.1, 0.3, 0.5, 0.7, 0.9)
 _SIGMAS = 25
 _SAME = 0.95
-# Each lies just above what Gaussian and uniform clouds of 30 to 1,000 objects reach.
-_STABLE, _VALLEY, _DEEP_VALLEY, _LONE_VALLEY = 0.012, 2.3, 3.0, 4.6
-# The support, relative to the best, that a trial needs to replace it.
-_SUPPORT_OF_FINER, _SUPPORT_OF_RIVAL, _SUPPORT_OF_CLEANER = 0.3, 0.1, 0.02
-_CLEANER = 0.6
 _ALTERNATIVES = 4
 _LEAST_ALTERNATIVE_SUPPORT = 0.01
 _MOST_CONFIRMATIONS = 6
@@ -56,9 +45,6 @@ class Searcher:
     graph: Graph
     swept: Graph
     scale: float
-    n_clusters: int | None
-    by_basins: bool
-    """Whether the contours are fitted to the graph's basins, and not chosen by consensus."""
     preview: Callable[[float, float], object]
 
     def search(
@@ -66,27 +52,22 @@ class Searcher:
     ) -> Search:
         """Try the sigmas with the shares, and recommend one setting.
 
-        With one sigma or a wanted number, no evidence of groups is asked for.
+        It matches the graph's basins or, without those, agrees with most other settings.
         """
         trials = self._sweep(sigmas, shares, within(progress, 0, 0.9))
         beat = heartbeat(progress, 0.9, _COMPARING)
-        is_free = self.n_clusters is None and len(sigmas) > 1
         like: Callable[[int], list[Trial]]
-        if self.by_basins:
+        if self.graph.basins is not None:
             support, like = self._support(trials, beat), lambda index: [trials[index]]
             best = self._around_the_basins(trials, beat)
             chosen = self._candidate(best, 1)
         else:
-            votes = _consensus_of(self.swept, trials, self.n_clusters, beat)
+            votes = _consensus_of(self.swept, trials, beat)
             support, like = votes.support, votes.like
-            most = max(range(len(trials)), key=lambda i: trials[i].count)
-            index = votes.recommended(beat) if is_free else (votes.ranking() or [most])[0]
-            if index is None:
-                chosen = self._one_cluster(float(sigmas[-1]), shares[0], beat)
-            else:
-                chosen = self._confirmed(like(index), support[index], beat)
+            index = int(support.argmax())
+            chosen = self._confirmed(like(index), support[index], beat)
         by_count, seen = {chosen.n_clusters: chosen}, {chosen.n_clusters}
-        for other in np.argsort(-support, kind="stable") if is_free and alternatives else ():
+        for other in np.argsort(-support, kind="stable") if alternatives else ():
             if len(seen) > _ALTERNATIVES or support[other] < _LEAST_ALTERNATIVE_SUPPORT:
                 break
             if trials[other].count not in seen:
@@ -102,7 +83,7 @@ class Searcher:
         for done, index in enumerate(np.argsort(abs(np.arange(len(sigmas)) - len(sigmas) * 0.6))):
             text = "Trying values of sigma"
             beat = heartbeat(progress, done / len(sigmas), text)
-            trials += trials_at(self.swept, float(sigmas[index]), shares, self.n_clusters, beat)
+            trials += trials_at(self.swept, float(sigmas[index]), shares, beat)
             if done in (0, 5):
                 best = trials[int(self._support(trials, beat).argmax())]
                 preview = partial(self.preview, best.sigma * self.scale, best.outlier_share)
@@ -110,8 +91,8 @@ class Searcher:
         return sorted(trials, key=lambda trial: trial.sigma)
 
     def _support(self, trials: list[Trial], beat: Heartbeat) -> Floats:
-        if not self.by_basins:
-            return _consensus_of(self.swept, trials, self.n_clusters, beat).support
+        if self.graph.basins is None:
+            return _consensus_of(self.swept, trials, beat).support
         matches = np.array([max(_match(self.swept, trial), 0) for trial in trials])
         return (matches / (matches.max() or 1.0)) ** 4
 
@@ -149,14 +130,7 @@ class Searcher:
     def _on_the_graph(self, trial: Trial, beat: Heartbeat) -> Trial:
         if self.swept is self.graph:
             return trial
-        return next(
-            trials_at(self.graph, trial.sigma, [trial.outlier_share], self.n_clusters, beat)
-        )
-
-    def _one_cluster(self, sigma: float, share: float, beat: Heartbeat) -> Candidate:
-        while (trial := next(trials_at(self.graph, sigma, [share], None, beat))).count > 1:
-            sigma *= 2
-        return self._candidate(trial, 0)
+        return next(trials_at(self.graph, trial.sigma, [trial.outlier_share], beat))
 
     def _candidate(self, trial: Trial, support: float) -> Candidate:
         return Candidate(trial.sigma * self.scale, trial.outlier_share, trial.count, float(support))
@@ -178,32 +152,24 @@ def sigmas_for(graph: Graph) -> Floats:
 
 
 def trials_at(
-    graph: Graph, sigma: float, shares: Sequence[float], n_clusters: int | None, beat: Heartbeat
+    graph: Graph, sigma: float, shares: Sequence[float], beat: Heartbeat
 ) -> Iterator[Trial]:
     """Cluster the graph at one sigma, with each of the outlier shares."""
     kernel = kernel_of(graph.squares, sigma, beat)
     for share in shares:
         parts = components(graph, solve(kernel, graph.weights, share, beat), sigma, beat)
-        seeds = seeds_of(graph, parts, n_clusters)
-        yield Trial(sigma, share, parts, seeds, grown(graph, seeds, n_clusters))
+        seeds = seeds_of(graph, parts)
+        yield Trial(sigma, share, parts, seeds, grown(graph, seeds))
 
 
 @dataclass(frozen=True, eq=False)
 class _Consensus:
     """Trials, their adjusted Rand indices with one another, and how well each is supported."""
 
-    graph: Graph
     trials: list[Trial]
     agreement: Floats
-    crossing: Floats
     support: Floats
     """From 0 to 1, relative to the best."""
-    stability: float
-    """The largest mean weight of agreeing trials. Unlike `support`, it compares data sets."""
-
-    def ranking(self) -> list[int]:
-        """List the trials with any support, the best first."""
-        return [int(i) for i in np.argsort(-self.support, kind="stable") if self.support[i] > 0]
 
     def like(self, index: int) -> list[Trial]:
         """List the trials with nearly this one's clusters, those with most objects inside first."""
@@ -211,85 +177,14 @@ class _Consensus:
         alike = [trial for trial in alike if trial.count == self.trials[index].count]
         return sorted(alike, key=lambda trial: -np.count_nonzero(trial.seeds >= 0))
 
-    def recommended(self, beat: Heartbeat) -> int | None:
-        """Pick the trial to recommend; None if there is no evidence of groups."""
-        if not (ranking := self.ranking()):
-            return None
-        first = self._uncut(ranking)
-        best: int | None = first
-        if not self._shows_groups(first):
-            # Many rivals get to try, so they are held to more.
-            depth = _VALLEY if self._is_stable() else _DEEP_VALLEY
-            rivals = (i for i in ranking if self.support[i] > _SUPPORT_OF_RIVAL)
-            best = next((i for i in rivals if self._has_valleys(i, depth, 1)), None)
-        # Coarse splits last over more settings, so a small cluster that plainly stands apart
-        # would be outvoted.
-        count, least = 1, 0.0
-        if best is not None:
-            count, least = self.trials[best].count, _SUPPORT_OF_FINER * self.support[best]
-        for index in ranking:
-            beat()
-            trial = self.trials[index]
-            if self.support[index] > least and trial.count > count and self._is_plain(index):
-                best, count = index, trial.count
-                least = least or _SUPPORT_OF_FINER * self.support[index]
-        return best
 
-    def _uncut(self, ranking: list[int]) -> int:
-        """The best trial, unless it merely cuts long shapes where they happen to be thin."""
-        labels = self.like(ranking[0])[0].labels
-        doubtful = (valleys(self.graph, labels) < 2) & ~isolated(self.graph, labels)
-        if doubtful[labels].mean() <= 0.5:
-            return ranking[0]
-        most = _CLEANER * balance_and_crossing(self.graph, labels)[1]
-        cleaner = (self.support > _SUPPORT_OF_CLEANER) & (self.crossing < most)
-        return next((index for index in ranking if cleaner[index]), ranking[0])
-
-    def _shows_groups(self, index: int) -> bool:
-        if self._has_valleys(index, _VALLEY):
-            return True
-        # Rings and spirals have no valley between their centres.
-        labels = self.like(index)[0].labels
-        apart = self._is_stable() or isolated(self.graph, labels).all()
-        return bool(apart) and (len(self.graph) < 20 or not lies_on_a_line(self.graph))
-
-    def _has_valleys(self, index: int, least: float, shallowest: float = -np.inf) -> bool:
-        """Tell whether valleys part the clusters. A lone one may be chance, so must be deeper."""
-        depths = valleys(self.graph, self.like(index)[0].labels)
-        backed = depths.mean() > 1 and depths.min() > shallowest
-        return bool(depths.max() > (least if backed else _LONE_VALLEY)) and self._recurs(index)
-
-    def _is_stable(self) -> bool:
-        """Tell whether a split lasts longer than chance gaps, which last in small samples."""
-        return self.stability > _STABLE * max(1, 250 / len(self.graph)) ** 0.5
-
-    def _is_plain(self, index: int) -> bool:
-        labels = self.trials[index].labels
-        deep = valleys(self.graph, labels) > _DEEP_VALLEY
-        return bool(deep.any() and (deep | isolated(self.graph, labels)).all())
-
-    def _recurs(self, index: int) -> bool:
-        """Tell whether at least one setting in fifty gives much the same clusters."""
-        return bool((self.agreement[index] > 0.85).mean() >= 0.02)
-
-
-def _consensus_of(
-    graph: Graph, trials: list[Trial], n_clusters: int | None, beat: Heartbeat
-) -> _Consensus:
+def _consensus_of(graph: Graph, trials: list[Trial], beat: Heartbeat) -> _Consensus:
     """Let the trials vote for each other, by their agreement, balance and separation."""
     agreement = _agreements(trials, beat)
     balance, crossing = np.array([balance_and_crossing(graph, t.labels) for t in trials]).T
-    separation = np.exp(-20 * crossing)
-    if n_clusters is None:
-        weights = balance**1.5 * separation
-        votes = agreement**32 @ weights * np.sqrt(weights)
-    else:
-        enough = np.array([trial.count == n_clusters for trial in trials])
-        kept = np.array([(t.seeds >= 0).sum() / (t.parts >= 0).sum() for t in trials])
-        leaks = np.array([crossing_by_cluster(graph, trial.labels) for trial in trials])
-        votes = enough * (agreement**3 @ (enough * balance * kept * np.exp(-10 * leaks)))
-    stability = float((agreement**16 @ (balance * separation)).max()) / len(trials)
-    return _Consensus(graph, trials, agreement, crossing, votes / (votes.max() or 1.0), stability)
+    weights = balance**1.5 * np.exp(-20 * crossing)
+    votes = agreement**32 @ weights * np.sqrt(weights)
+    return _Consensus(trials, agreement, votes / (votes.max() or 1.0))
 
 
 def _agreements(trials: list[Trial], beat: Heartbeat) -> Floats:

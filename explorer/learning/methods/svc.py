@@ -22,11 +22,11 @@ from explorer.learning.methods.method import (
 from explorer.learning.methods.settings import SEED, Count, Options, Setting, Values
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
     from sklearn.utils import Tags
 
     from explorer.core.arrays import Floats, Indices
-    from explorer.learning.clusters.clustering import Clustering, Search, SigmaSource
+    from explorer.learning.clusters.clustering import Clustering, SigmaSource
     from explorer.learning.model import Model
 
 _FROM_LABELS = {"criterion": "the paper’s rule", "grid": "a grid search"}
@@ -101,6 +101,7 @@ def _define_estimator() -> type:
     from explorer.core.matrix.protocol import Dissimilarities
     from explorer.learning.clusters.clusterer import Clusterer, check_share, check_sigma
     from explorer.learning.clusters.found import Found
+    from explorer.learning.clusters.rule import levels_around, recommend
     from explorer.learning.estimators.inputs import (
         drawn_seed,
         encode_groups,
@@ -205,20 +206,22 @@ def _define_estimator() -> type:
             Found
                 The clustering, with the search and the criterion.
             """
-            share = self._checked_share(codes)
-            clusterer = Clusterer(dissimilarities, within(progress, 0, 0.1), self._seed())
-            search = clusterer.search(self.n_clusters, within(progress, 0.1, 0.8))
-            clustering = self._chosen(
-                clusterer, search, share, codes, groups, within(progress, 0.8, 1)
+            found = self._found(dissimilarities, codes, groups, within(progress, 0, 0.8))
+            clusterer, clustering, search = found.clusterer, found.clustering, found.search
+            found = replace(
+                found, levels=levels_around(clusterer, clustering, within(progress, 0.8, 0.9))
             )
+            if clustering.sphere is None:
+                return found
+            search = search or clusterer.search(within(progress, 0.9, 1))
             if (criterion := clusterer.criterion(codes)) is not None:
-                return Found(clusterer, clustering, search, criterion, True)
-            best, named = search.recommended, clustering
-            if (self.sigma, share, self.graph) != ("auto", None, "sparse"):
-                named = clusterer.at(
-                    best.sigma, best.outlier_share, self.n_clusters, within(progress, 1, 1)
+                return replace(
+                    found, search=search, criterion=criterion, criterion_from_labels=True
                 )
-            return Found(clusterer, clustering, search, clusterer.criterion(named.labels), False)
+            if found.search is None:
+                best = search.recommended
+                clustering = clusterer.at(best.sigma, best.outlier_share, within(progress, 1, 1))
+            return replace(found, search=search, criterion=clusterer.criterion(clustering.labels))
 
         def fit(
             self,
@@ -252,17 +255,17 @@ def _define_estimator() -> type:
                 dissimilarities = self._vectors = from_vectors(values, self.metric)
             n = len(dissimilarities)
             codes, _ = encode_labels(y if self._needs_labels() else None, n)
-            share = self._checked_share(codes)
-            self._clusterer = Clusterer(dissimilarities, silent, self._seed())
-            self.clustering_ = clustering = self._chosen(
-                self._clusterer, None, share, codes, encode_groups(groups, n), silent
-            )
+            found = self._found(dissimilarities, codes, encode_groups(groups, n), silent)
+            if self.n_clusters is not None:
+                found = replace(
+                    found, levels=levels_around(found.clusterer, found.clustering, silent)
+                )
+            self._clusterer = found.clusterer
+            self.clustering_ = clustering = found.at_level(self.n_clusters)
+            self._sphere = sphere = found.clustering.sphere or found.clusterer.enclosing()
             self.labels_, self.outliers_ = clustering.labels, clustering.outliers
             self.support_ = np.flatnonzero(clustering.on_boundary)
-            self.sigma_, self.outlier_share_ = (
-                clustering.sphere.sigma,
-                clustering.sphere.outlier_share,
-            )
+            self.sigma_, self.outlier_share_ = sphere.sigma, sphere.outlier_share
             self.n_clusters_ = clustering.count
             return self
 
@@ -296,7 +299,9 @@ def _define_estimator() -> type:
             ndarray of shape (n_new,)
                 Their clusters.
             """
-            return self._placed(X)[0]
+            return np.concatenate(
+                [self._clusterer.place(self.clustering_, rows) for rows in self._rows(X)]
+            )
 
         def decision_function(self, X: ArrayLike) -> Floats:
             """Score how far inside the sphere new objects lie.
@@ -311,28 +316,46 @@ def _define_estimator() -> type:
             ndarray of shape (n_new,)
                 Positive inside the sphere, zero on the contours and negative outside.
             """
-            return self._placed(X)[1]
+            return np.concatenate(
+                [self._clusterer.margins(self._sphere, rows) for rows in self._rows(X)]
+            )
 
         def __sklearn_tags__(self) -> Tags:
             tags = super().__sklearn_tags__()
             tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
             return tags
 
-        def _chosen(
+        def _found(
+            self,
+            dissimilarities: Dissimilarities,
+            codes: Indices,
+            groups: Indices | None,
+            progress: Progress,
+        ) -> Found:
+            """Apply the rule, or the paper's method if any of its settings is given."""
+            share = self._checked_share(codes)
+            clusterer = Clusterer(dissimilarities, within(progress, 0, 0.2), self._seed())
+            clusterer.check_count(self.n_clusters)
+            progress, search = within(progress, 0.2, 1), None
+            if (self.sigma, share, self.graph) == ("auto", None, "sparse"):
+                clustering, search = recommend(clusterer, progress)
+            else:
+                clustering = self._contours(clusterer, share, codes, groups, progress)
+            return Found(clusterer, clustering, clusterer.notes(clustering), search=search)
+
+        def _contours(
             self,
             clusterer: Clusterer,
-            search: Search | None,
             share: float | None,
             codes: Indices,
             groups: Indices | None,
             progress: Progress,
         ) -> Clustering:
-            """The clustering that the parameters ask for. `search` saves a second free search."""
             source: SigmaSource = "auto"
             sigma, choosing = None, within(progress, 0, 0.8)
             if self.sigma == "grid":
                 source = "grid"
-                sigma, share = clusterer.grid(codes, groups, share, self.n_clusters, choosing)
+                sigma, share = clusterer.grid(codes, groups, share, choosing)
             elif self.sigma == "criterion":
                 if (criterion := clusterer.criterion(codes)) is None:
                     raise InputError(
@@ -343,11 +366,10 @@ def _define_estimator() -> type:
             elif self.sigma != "auto":
                 source, sigma = "hand", float(self.sigma)
             if sigma is None or share is None:
-                if search is None or (sigma, share) != (None, None):
-                    search = clusterer.search(self.n_clusters, choosing, sigma, share, False)
-                sigma, share = sigma or search.recommended.sigma, search.recommended.outlier_share
+                best = clusterer.search(choosing, sigma, share, False).recommended
+                sigma, share = sigma or best.sigma, best.outlier_share
             complete = self.graph == "complete"
-            found = clusterer.at(sigma, share, self.n_clusters, within(progress, 0.8, 1), complete)
+            found = clusterer.at(sigma, share, within(progress, 0.8, 1), complete)
             return replace(found, sigma_source=source)
 
         def _needs_labels(self) -> bool:
@@ -383,17 +405,16 @@ def _define_estimator() -> type:
                 )
             return 1 / (n * float(self.C))
 
-        def _placed(self, X: ArrayLike) -> tuple[Indices, Floats]:
+        def _rows(self, X: ArrayLike) -> Iterator[NDArray[np.number]]:
+            """The new objects' dissimilarities, in batches."""
             check_is_fitted(self)
             values = validated(self, X, reset=False)
             if self._vectors is None:
-                return self._clusterer.place(self.clustering_, as_rows(values, self.n_features_in_))
+                yield as_rows(values, self.n_features_in_)
+                return
             known = self._vectors.subset(self._clusterer.needed)
-            placed = [
-                self._clusterer.place(self.clustering_, known.from_new(values[part]))
-                for part in row_blocks(len(values), len(known), 1 << 20)
-            ]
-            return np.concatenate([p[0] for p in placed]), np.concatenate([p[1] for p in placed])
+            for part in row_blocks(len(values), len(known), 1 << 20):
+                yield known.from_new(values[part])
 
         def _seed(self) -> int:
             if isinstance(self.random_state, int) and self.random_state >= 0:

@@ -34,9 +34,9 @@ _TESTED = 400
 _FEW_DIMENSIONS, _THEIR_SHARE = 3, 0.95
 _MOST_CROSSING = 0.1
 _FINER_RESOLUTIONS = (3.0, 4.5, 7.0)
-# Peaks must have valleys this deep: in standard errors, and as a share of the peak.
-_VALLEY, _VALLEY_SHARE = 2.0, 0.4
-_DIFFUSION_STEPS, _DIFFUSED_AXES = 8, 400
+# Most peaks must have valleys this deep: in standard errors, and as a share of the peak.
+_MOST_PEAKS, _VALLEY, _VALLEY_SHARE = 0.9, 2.0, 0.4
+_DIFFUSION_STEPS, _DIFFUSED_AXES, _OWN_WEIGHT = 8, 400, 1.4
 _SEARCHING = "Finding groups of neighbours"
 
 
@@ -116,7 +116,7 @@ def _peaks(
             # Where peaks touch, links draw a rougher border than the centres do.
             labels = np.unique(to_centres(graph, labels)[1].argmin(axis=1), return_inverse=True)[1]
             errors, shares = valleys(graph, labels)
-            if errors.min() > _VALLEY and shares.min() > _VALLEY_SHARE:
+            if np.mean((errors > _VALLEY) & (shares > _VALLEY_SHARE)) > _MOST_PEAKS:
                 return labels
     return None
 
@@ -124,12 +124,12 @@ def _peaks(
 def levels_around(clusterer: Clusterer, clustering: Clustering, progress: Progress) -> Tree:
     """Merge the clusters upward and divide them downward, by Ward's linkage.
 
-    Half of the distance is the dissimilarity itself. The other half compares where random walks
+    One part of the distance is the dissimilarity itself. The other compares where random walks
     along the graph lead, so that cuts fall where few neighbours are linked.
     """
     graph, space = clusterer.true_graph(within(progress, 0, 0)), clusterer.space
     n = len(graph)
-    between = graph.squares / np.float32(graph.squares.mean(dtype=np.float64) or 1)
+    between = graph.squares * np.float32(_OWN_WEIGHT / (graph.squares.mean(dtype=np.float64) or 1))
     if n > 2:
         walks, step = _starts(n), normalised(links_of(graph.squares, graph.neighbours))
         for _ in range(_DIFFUSION_STEPS):

@@ -43,7 +43,7 @@ def _exemplars(readout: Readout, cluster: int) -> list[str]:
 def _notes(readout: Readout, assessment: Assessment) -> list[str]:
     found = assessment.clusters.found
     assert found
-    return [*cluster_cautions(assessment.clusters), *found.clusterer.notes, *readout.data.notes]
+    return [*cluster_cautions(assessment.clusters), *found.notes, *readout.data.notes]
 
 
 def _as_text(readout: Readout, assessment: Assessment) -> str:

@@ -1,6 +1,7 @@
 """The UPGMA tree of the objects."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def upgma(dissimilarities: Dissimilarities, progress: Progress = silent) -> Dend
 
 def _tree(dissimilarities: Dissimilarities, progress: Progress) -> Tree:
     n, scale = len(dissimilarities), dissimilarities.typical_value
-    between = new_square(n, np.float32)
+    between = cast(Floats, new_square(n, np.float32))
     for row in range(n):
         between[row] = dissimilarities.block(slice(row, row + 1))[0] / scale
     tree = agglomerate(between, "average", progress)

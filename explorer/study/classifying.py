@@ -171,7 +171,7 @@ def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
     """Put each case into its nearest object's cluster, as the prototypes decide nothing."""
     assert clusters.found
     clusterer, members = clusters.found.clusterer, clusters.fitted
-    winners, labels = clusterer.place(members, rows)[0], members.labels[clusterer.needed]
+    winners, labels = clusterer.place(members, rows), members.labels[clusterer.needed]
     gaps = np.array([rows[:, labels == at].min(axis=1) for at in range(members.count)])
     cases = np.arange(len(rows))
     to_winner, gaps[winners, cases] = gaps[winners, cases], np.inf

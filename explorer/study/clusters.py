@@ -47,9 +47,11 @@ class Clusters:
         """The clustering of all objects, in which one that was left out goes with its nearest."""
         fitted, on_boundary = self.fitted, np.zeros(len(self.nearest), bool)
         on_boundary[self.among] = fitted.on_boundary
-        sphere = replace(fitted.sphere, support=self.among[fitted.sphere.support])
+        sphere = fitted.sphere and replace(fitted.sphere, support=self.among[fitted.sphere.support])
         labels, outliers = fitted.labels[self.nearest], fitted.outliers[self.nearest]
-        return Clustering(sphere, labels, outliers, on_boundary, fitted.sigma_source)
+        return replace(
+            fitted, sphere=sphere, labels=labels, outliers=outliers, on_boundary=on_boundary
+        )
 
     @property
     def used_labels(self) -> bool:
@@ -95,9 +97,7 @@ class Clusters:
     ) -> "Clusters":
         """Cluster the same objects with another sigma and share of outliers."""
         assert self.found
-        clustering = self.found.clusterer.at(
-            sigma, outlier_share, self.wanted, progress, self.complete_graph
-        )
+        clustering = self.found.clusterer.at(sigma, outlier_share, progress, self.complete_graph)
         return replace(self, fitted=replace(clustering, sigma_source=source))
 
 
@@ -127,7 +127,7 @@ class Abilities:
     @property
     def can_be_tuned(self) -> bool:
         """Whether sigma and the share of outliers can be changed without training again."""
-        return self.clusters is not None and self.clusters.found is not None
+        return bool(self.clusters and self.clusters.found and self.clusters.found.search)
 
     @property
     def noun(self) -> str:

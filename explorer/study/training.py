@@ -125,7 +125,8 @@ def find_clusters(
     )
     method = method_of((type(estimator).__name__, parent_of(estimator)), CLUSTERS)
     tuning = method.tuning(method.completed(estimator.get_params()))
-    return read_clusters(data, replace(clusters(found.clustering), found=found, **tuning))
+    fitted = found.at_level(tuning.get("wanted"))
+    return read_clusters(data, replace(clusters(fitted), found=found, **tuning))
 
 
 @dataclass(frozen=True, eq=False)

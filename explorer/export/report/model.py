@@ -175,7 +175,7 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
 def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) -> list[Block]:
     blocks: list[Block] = []
     found = clusters.found
-    blocks += [Text(note, "aside") for note in found.clusterer.notes] if found else []
+    blocks += [Text(note, "aside") for note in found.notes] if found else []
     if len(scores := cluster_score_sheet(assess(showing.data, clusters, within(progress, 0, 0.8)))):
         blocks.append(scores)
     alternatives = found.search.alternatives if found else ()

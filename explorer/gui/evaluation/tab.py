@@ -58,7 +58,7 @@ class ClustersPage(QFrame):
             return
         notes = [
             "" if clusters.found.search.found_groups else NO_GROUPS,
-            *clusters.found.clusterer.notes,
+            *clusters.found.notes,
             "Silhouette and Davies-Bouldin favour round clusters, and so favour k-means."
             * (clusters.clustering.count > 1),
         ]

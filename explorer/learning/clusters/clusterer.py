@@ -56,6 +56,8 @@ class Clusterer:
     Every sigma is in the unit of the dissimilarities.
     """
 
+    _true_graph: Graph | None
+
     def __init__(
         self, dissimilarities: Dissimilarities, progress: Progress = silent, random_state: int = 0
     ) -> None:
@@ -218,7 +220,7 @@ class Clusterer:
         self._dissimilarities, self.space = dissimilarities, space
         self._is_sampled = bool((space.places < 0).any())
         self._neighbourhoods: _Neighbourhoods | None = None
-        self._true_graph: Graph | None = None
+        self._true_graph = None
 
     def _graph(self, space: Space, progress: Progress) -> Graph:
         squares = core_squares(self._dissimilarities, space, within(progress, 0, 0.5))

@@ -47,7 +47,7 @@ def contours_of(clustering: Clustering, clustered: Dissimilarities, places: Floa
     sample = shown[:: -(-len(shown) // _SAMPLED_ROWS)]
     true = clustered.block(sample, shown).astype(float)
     mapped = np.hypot(*(places[sample, None] - places[shown]).transpose(2, 0, 1))
-    if not true.any():
+    if not true.any() or clustering.sphere is None:
         return Contours((), None)
     if np.abs(mapped - true).max() <= _TOLERANCE * true.mean():
         return _exact(clustering, places, np.union1d(shown, clustering.sphere.support))
@@ -112,6 +112,7 @@ def _exact(clustering: Clustering, places: Floats, shown: Indices) -> Contours:
     from scipy.spatial import KDTree
 
     sphere = clustering.sphere
+    assert sphere
     grid = Grid.around(places, sphere.sigma)
     excess = grid.field(places[sphere.support], sphere.beta) - sphere.level
     inside = shown[~clustering.outliers[shown]]

@@ -80,7 +80,7 @@ def seeds_of(graph: Graph, parts: Indices) -> Indices:
         np.clip(graph.weights.sum() // 4, 2, _SMALLEST_CLUSTER),
         min(_SMALLEST_SHARE * sizes.sum(), _SMALLEST_BESIDE_TYPICAL * typical),
     )
-    return np.where(parts < max(1, np.count_nonzero(sizes >= floor)), parts, -1)
+    return np.where(parts < max(1, int(np.count_nonzero(sizes >= floor))), parts, -1)
 
 
 def grown(graph: Graph, seeds: Indices) -> Indices:

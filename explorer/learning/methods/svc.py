@@ -486,7 +486,7 @@ class SVC(Method):
             f"Connections were tested between {pairs}; outliers and very small fragments joined "
             "the cluster of their nearest assigned neighbour."
         )
-        yield from clusters.found.clusterer.notes if clusters.found else ()
+        yield from clusters.found.notes if clusters.found else ()
         yield (
             f"This gave {counted(fitted.count, 'cluster')}"
             + ", which were compared with those of k-means for the same number" * (fitted.count > 1)

@@ -1,14 +1,22 @@
 """The records of a clustering: its results, and all that placing new objects needs."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.learning.clusters.clustering import Candidate, Clustering, Criterion, Search, Sphere
+from explorer.learning.clusters.clustering import (
+    Basis,
+    Candidate,
+    Clustering,
+    Criterion,
+    Search,
+    Sphere,
+)
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.space import Clipping, Space
+from explorer.learning.linkage import Tree
 from explorer.study.archive import fitting
 from explorer.study.archive.data_records import DISSIMILARITIES, PLANE
 from explorer.study.archive.fields import (
@@ -62,17 +70,15 @@ def _space_fits(space: Space, n: int) -> bool:
 
 
 def _found_parts(found: Found) -> dict[str, Any]:
-    return {"space": found.clusterer.space, "notes": found.clusterer.notes}
+    return {"space": found.clusterer.space}
 
 
-def _found(
-    clustered: Dissimilarities, space: Space, notes: tuple[str, ...], **results: Any
-) -> Found:
+def _found(clustered: Dissimilarities, space: Space, **results: Any) -> Found:
     # It loads numba, which a study without clusters need not wait for.
     from explorer.learning.clusters.clusterer import Clusterer
 
     require(_space_fits(space, len(clustered)), _MISFIT)
-    return Found(Clusterer.from_space(clustered, space, notes), **results)
+    return Found(Clusterer.from_space(clustered, space), **results)
 
 
 def _run(
@@ -93,7 +99,7 @@ def _run(
 def _clusters(run: tuple[Any, ...], fitted: Clustering, **settings: Any) -> Clusters:
     clusters = Clusters(fitted, *run, **settings)
     require(fitting.clusters(clusters), _MISFIT)
-    if clusters.found:
+    if clusters.found and fitted.sphere:
         places = clusters.found.clusterer.space.places
         require((places[fitted.sphere.support] >= 0).all(), _MISFIT)
     return clusters
@@ -112,15 +118,19 @@ _CLUSTERING = record(
     checked(
         group(
             Clustering,
-            sphere=_SPHERE,
+            sphere=optional(_SPHERE),
             labels=INDICES,
             outliers=MASK,
             on_boundary=MASK,
             sigma_source=choice("auto", "criterion", "grid", "hand"),
+            basis=since(3, choice(*get_args(Basis))),
         ),
         fitting.clustering,
         _MISFIT,
     ),
+)
+_TREE = checked(
+    group(Tree, leaves=INDICES, merges=array("i", 2), heights=finite_array()), fitting.tree, _MISFIT
 )
 _CANDIDATE = group(
     Candidate, sigma=POSITIVE, outlier_share=FINITE, n_clusters=COUNT, support=NUMBER
@@ -156,7 +166,8 @@ _FOUND = group(
     space=_SPACE,
     notes=several(TEXT),
     clustering=_CLUSTERING,
-    search=_SEARCH,
+    levels=since(3, optional(_TREE)),
+    search=optional(_SEARCH),
     criterion=optional(_CRITERION),
     criterion_from_labels=FLAG,
 )

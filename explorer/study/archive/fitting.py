@@ -15,6 +15,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.subsets import Subset, meeting
 from explorer.learning.clusters.clustering import Clustering
 from explorer.learning.geometry import OWN, LearnedGeometry
+from explorer.learning.linkage import Tree
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.archive.layout import pieces_of
@@ -142,12 +143,21 @@ def model(model: Model) -> bool:
     )
 
 
+def tree(tree: Tree) -> bool:
+    count = tree.n_leaves
+    return (
+        tree.merges.shape == (len(tree.heights), 2)
+        and np.array_equal(np.sort(tree.merges, axis=None), np.arange(2 * count - 2))
+        and bool((np.arange(count, 2 * count - 1) > tree.merges.T).all())
+        and np.array_equal(np.unique(tree.leaves), np.arange(count))
+    )
+
+
 def clustering(clustering: Clustering) -> bool:
     n, sphere = len(clustering.labels), clustering.sphere
     return (
         len(clustering.outliers) == len(clustering.on_boundary) == n > 0
-        and len(sphere.support) == len(sphere.beta)
-        and within(sphere.support, n)
+        and (not sphere or (len(sphere.support) == len(sphere.beta) and within(sphere.support, n)))
         and within(clustering.labels, n)
         and bool(clustering.sizes.all())
     )
@@ -159,6 +169,7 @@ def clusters(clusters: Clusters) -> bool:
     return (
         len(clusters.clustered) == count
         and all(len(partition.labels) == count for partition in partitions)
+        and not (found and found.levels and len(found.levels.leaves) != count)
         and within(clusters.among, n)
         and within(clusters.nearest, count)
         and (clusters.plane is None or len(clusters.plane.projection.coordinates) == n)

@@ -292,4 +292,10 @@ def _clusters(
     places = places_to_try(len(old.among), len(new))
     clustered = distances_on(plane) if plane else whole
     found = clustered.nearest(new, old.among[places], 1, progress)[0][:, 0]
-    return replace(old, nearest=np.concatenate([old.nearest, places[found]]), plane=plane)
+    edits = old.edits
+    if edits:
+        known = np.union1d(old.among[places], old.witnesses)
+        joined = edits.labels[known[clustered.nearest(new, known, 1, progress)[0][:, 0]]]
+        edits = replace(edits, labels=np.concatenate([edits.labels, joined]))
+    nearest = np.concatenate([old.nearest, places[found]])
+    return replace(old, nearest=nearest, plane=plane, edits=edits)

@@ -125,10 +125,11 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
         return calibration
     if clusters := trained.clusters:
         usable = np.isin(np.arange(len(data)), clusters.needed)
+        usable &= clusters.clustering.labels >= 0
         context = Context(
             data.dissimilarities, clusters.clustering.labels, usable, data.group_codes
         )
-        calibration = calibrate_clusters(context, clusters.fitted.count, progress)
+        calibration = calibrate_clusters(context, clusters.clustering.count, progress)
     else:
         changed = trained.by_hand or bool(state.outdating(trained))
         if trained.edits.class_column != state.edits.class_column:
@@ -169,9 +170,8 @@ def _classes(model: Model, readout: Readout) -> list[str]:
 
 def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
     """Put each case into its nearest object's cluster, as the prototypes decide nothing."""
-    assert clusters.found
-    clusterer, members = clusters.found.clusterer, clusters.fitted
-    winners, labels = clusterer.place(members, rows), members.labels[clusterer.needed]
+    members = clusters.clustering
+    winners, labels = clusters.place(rows), members.labels[clusters.needed]
     gaps = np.array([rows[:, labels == at].min(axis=1) for at in range(members.count)])
     cases = np.arange(len(rows))
     to_winner, gaps[winners, cases] = gaps[winners, cases], np.inf

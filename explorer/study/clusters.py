@@ -5,16 +5,20 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.core.arrays import Indices, Mask
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.clustering import Clustering, SigmaSource
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
+from explorer.learning.clusters.hand_edits import HandEdits, origins_of
 from explorer.learning.clusters.scores import Scores, contingency, kmeans, sample_of, scores_of
 from explorer.learning.maps.projection import MAP_KINDS, Projection
 from explorer.study.data_edits import active_part, before_cleaning
@@ -41,9 +45,28 @@ class Clusters:
     """None only in a preview, while the search goes on."""
     wanted: int | None = None
     complete_graph: bool = False
+    edits: HandEdits | None = None
+    """The changes by hand, which leave `fitted` as the method found it."""
 
     @cached_property
     def clustering(self) -> Clustering:
+        """The clustering of all objects, with the edits. An edited cluster has no contour."""
+        found = self.unedited
+        if self.edits is None:
+            return found
+        intact = np.append(self.origins >= 0, False)[self.edits.labels]
+        outliers, on_boundary = found.outliers & intact, found.on_boundary & intact
+        return replace(found, labels=self.edits.labels, outliers=outliers, on_boundary=on_boundary)
+
+    @cached_property
+    def origins(self) -> Indices:
+        """Each cluster's number in `fitted`, or -1 if its members were changed by hand."""
+        if self.edits is None:
+            return np.arange(self.fitted.count)
+        return origins_of(self.edits.labels, self.unedited.labels)
+
+    @cached_property
+    def unedited(self) -> Clustering:
         """The clustering of all objects, in which one that was left out goes with its nearest."""
         fitted, on_boundary = self.fitted, np.zeros(len(self.nearest), bool)
         on_boundary[self.among] = fitted.on_boundary
@@ -69,10 +92,29 @@ class Clusters:
     def map_axes(self) -> tuple[int, ...]:
         return self.plane.axes if self.plane else ()
 
-    @property
+    @cached_property
     def needed(self) -> Indices:
         """The objects that a new one is compared with."""
-        return self.among[self.found.clusterer.needed] if self.found else self.among
+        usual = self.among[self.found.clusterer.needed] if self.found else self.among
+        return np.union1d(usual, self.witnesses)
+
+    @cached_property
+    def witnesses(self) -> Indices:
+        """Objects that edits have parted from the one that stood for them, as in a sample."""
+        if self.edits is None or self.found is None:
+            return np.array([], np.intp)
+        clusterer, labels = self.found.clusterer, self.edits.labels
+        standing_for = self.among[clusterer.space.objects[clusterer.nearest[self.nearest]]]
+        parted = np.flatnonzero(labels != labels[standing_for])
+        groups = (parted[labels[parted] == label] for label in np.unique(labels[parted]))
+        return np.concatenate([parted[:0], *(thinned(g, limits.SPHERE.most) for g in groups)])
+
+    def place(self, rows: NDArray[np.number]) -> Indices:
+        """Give new objects the cluster of their nearest, from dissimilarities to the `needed`."""
+        assert self.found
+        if self.edits:
+            return self.edits.labels[self.needed[rows.argmin(axis=1)]]
+        return self.found.clusterer.place(self.fitted, rows)
 
     def require_true_dissimilarities(self) -> None:
         if self.plane:
@@ -85,6 +127,10 @@ class Clusters:
         """Compute the clusters' contours on a map. Those of the latest map are cached."""
         if (contours := self.known_contours(plane)) is None:
             contours = contours_of(self.fitted, self.clustered, plane.coordinates[self.among])
+            places = {origin: index for index, origin in enumerate(self.origins.tolist())}
+            intact = (region for region in contours.regions if region.cluster in places)
+            regions = tuple(replace(each, cluster=places[each.cluster]) for each in intact)
+            contours = replace(contours, regions=regions)
             _CONTOURS[self] = plane.projection, plane.axes, contours
         return contours
 
@@ -98,7 +144,7 @@ class Clusters:
         """Cluster the same objects with another sigma and share of outliers."""
         assert self.found
         clustering = self.found.clusterer.at(sigma, outlier_share, progress, self.complete_graph)
-        return replace(self, fitted=replace(clustering, sigma_source=source))
+        return replace(self, fitted=replace(clustering, sigma_source=source), edits=None)
 
 
 class Abilities:
@@ -157,7 +203,8 @@ class Assessment:
 def assess(data: Dataset, clusters: Clusters, progress: Progress = silent) -> Assessment:
     """Score a clustering beside k-means, always on the true dissimilarities."""
     labels = clusters.clustering.labels
-    baseline = kmeans(clusters.clustered, clusters.fitted.count, within(progress, 0, 0.7))
+    count = min(clusters.clustering.count, len(clusters.among))
+    baseline = kmeans(clusters.clustered, count, within(progress, 0, 0.7))
     baseline = baseline[clusters.nearest]
     scores, kmeans_scores = _scores(data, (labels, baseline), within(progress, 0.7, 0.9))
     classes = np.where(data.active, data.classes.codes, -1)

@@ -49,6 +49,8 @@ class Draft:
     """The state that the work began from."""
     trained: TrainedModel
     readout: Readout | None = None
+    note: str = ""
+    """What the user should know about it."""
 
 
 class Document:

@@ -125,7 +125,8 @@ class ModelView:
         checked = as_rows(np.asarray(rows), self.model_.n_objects)
         if self._trained.prototypes_decide:
             return self._deciding.predict(checked)
-        return self._placed(checked)[0]
+        self._clusters.require_true_dissimilarities()
+        return self._clusters.place(checked[:, self._clusters.needed])
 
     def decision_function(self, rows: ArrayLike) -> Floats:
         """Score new objects as the model's estimator does.
@@ -144,14 +145,13 @@ class ModelView:
         checked = as_rows(np.asarray(rows), self.model_.n_objects)
         if self._trained.prototypes_decide:
             return self.model_.class_scores(self._deciding.to_new(checked, precise=True))
-        return self._placed(checked)[1]
+        clusters = self._clusters
+        assert clusters.found
+        clusters.require_true_dissimilarities()
+        clusterer = clusters.found.clusterer
+        sphere = clusters.fitted.sphere or clusterer.enclosing()
+        return clusterer.margins(sphere, checked[:, clusters.among[clusterer.needed]])
 
     @property
     def _deciding(self) -> Model:
         return self.model_.for_new(self._readout.data.dissimilarities)
-
-    def _placed(self, rows: NDArray[np.number]) -> tuple[Indices, Floats]:
-        clusters = self._clusters
-        assert clusters.found
-        clusters.require_true_dissimilarities()
-        return clusters.found.clusterer.place(clusters.fitted, rows[:, clusters.needed])

@@ -35,7 +35,7 @@ def prototype_names(model: Model, letter: str = "P") -> tuple[str, ...]:
         name = str(model.classes[label])
         if totals[label] == 1 and number == 0:
             return name
-        return name + ("" if name.isdigit() else " ") + _letters(number)
+        return name + ("" if name.isdigit() else " ") + letters(number)
 
     names = []
     for prototype in model.prototypes:
@@ -68,10 +68,10 @@ def keeping_names(before: Model, after: Model) -> Model:
     return replace(after, prototypes=tuple(map(named, after.prototypes)))
 
 
-def _letters(number: int) -> str:
+def letters(number: int) -> str:
     """Spell a number as a to z, then aa, ab and so on."""
     rounds, place = divmod(number, len(ascii_lowercase))
-    return (_letters(rounds - 1) if rounds else "") + ascii_lowercase[place]
+    return (letters(rounds - 1) if rounds else "") + ascii_lowercase[place]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
 from explorer.learning.maps.projection import CLASSIFIER, project
 from explorer.study.added_objects import AddingObjects
+from explorer.study.cluster_editing import ClusterEditing
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
 from explorer.study.evaluation import Evaluating
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from explorer.study.archive.saving import StudyFiles
 
 
-class Study(Reviewing, Evaluating, AddingObjects):
+class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
     """Data with its models, maps, edits and undo history.
 
     Each edit is one undo step. Prototypes count from 0, and objects are given by number or by name.
@@ -347,7 +348,7 @@ class Study(Reviewing, Evaluating, AddingObjects):
         return Draft(state, replace(state.trained, model=readout.model, clusters=clusters), readout)
 
     def adopt_tuned(self, draft: Draft) -> None:
-        """Put a tuned clustering in place of the current one.
+        """Put a tuned clustering in place of the current one, or beside one that was edited.
 
         Parameters
         ----------
@@ -362,7 +363,14 @@ class Study(Reviewing, Evaluating, AddingObjects):
         self._require_unchanged(draft, "Tune the clusters again.")
         self.remember(draft.readout)
         text = f"Tune to {counted(len(draft.trained.model.prototypes), 'cluster')}"
-        self.history.push(text, self.state.with_trained(draft.trained))
+        state = self.state
+        if state.trained and state.trained.by_hand:
+            # Edits belong to the clusters that they were made on, so those stay as a model.
+            models = (*state.models, replace(draft.trained, by_hand=False))
+            state = replace(state, models=models, current=len(models) - 1)
+            self.history.push(f"{text}, as model {len(models)}", state)
+        else:
+            self.history.push(text, state.with_trained(draft.trained))
 
     def needed_objects(self) -> Indices:
         """List the objects that the current model compares a new case with.

@@ -112,7 +112,7 @@ def find_clusters(
     """Cluster the training objects and let the others join. The previews are readouts."""
     among = np.flatnonzero(data.trainable)
     whole = distances_on(plane) if plane else data.dissimilarities
-    clustered, nearest = part_of(whole, among), _nearest_among(whole, among, within(progress, 0, 0))
+    clustered, nearest = part_of(whole, among), nearest_among(whole, among, within(progress, 0, 0))
 
     def clusters(clustering: Clustering) -> Clusters:
         return Clusters(clustering, clustered, among, nearest, plane)
@@ -198,7 +198,8 @@ def _widened(model: Model, among: Indices, n: int) -> Model:
     return replace(model, prototypes=prototypes, n_objects=n)
 
 
-def _nearest_among(dissimilarities: Dissimilarities, among: Indices, progress: Progress) -> Indices:
+def nearest_among(dissimilarities: Dissimilarities, among: Indices, progress: Progress) -> Indices:
+    """Give each object its own place in `among`, or else that of its nearest there."""
     nearest = np.full(len(dissimilarities), -1)
     places: Indices = np.arange(len(among))
     nearest[among] = places

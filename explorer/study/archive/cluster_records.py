@@ -15,6 +15,7 @@ from explorer.learning.clusters.clustering import (
     Sphere,
 )
 from explorer.learning.clusters.found import Found
+from explorer.learning.clusters.hand_edits import Action, ClusterEdit, HandEdits
 from explorer.learning.clusters.space import Clipping, Space
 from explorer.learning.linkage import Tree
 from explorer.study.archive import fitting
@@ -185,6 +186,21 @@ _RUN = record(
     ),
     lambda c: tuple(map(id, (c.clustered, c.among, c.nearest, c.plane, c.found))),
 )
+_EDIT = record(
+    "cluster edit",
+    checked(
+        group(
+            ClusterEdit,
+            action=choice(*get_args(Action)),
+            clusters=several(COUNT),
+            objects=optional(INDICES),
+            parts=optional(COUNT),
+        ),
+        fitting.cluster_edit,
+        _MISFIT,
+    ),
+)
+_HAND_EDITS = group(HandEdits, labels=array("i"), steps=several(_EDIT), repeatable=FLAG)
 CLUSTERS = record(
     "clusters",
     group(
@@ -194,5 +210,6 @@ CLUSTERS = record(
         fitted=_CLUSTERING,
         wanted=optional(COUNT),
         complete_graph=FLAG,
+        edits=since(3, optional(_HAND_EDITS)),
     ),
 )

@@ -14,6 +14,7 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.subsets import Subset, meeting
 from explorer.learning.clusters.clustering import Clustering
+from explorer.learning.clusters.hand_edits import ClusterEdit, HandEdits
 from explorer.learning.geometry import OWN, LearnedGeometry
 from explorer.learning.linkage import Tree
 from explorer.learning.maps.projection import Projection
@@ -163,6 +164,23 @@ def clustering(clustering: Clustering) -> bool:
     )
 
 
+def cluster_edit(edit: ClusterEdit) -> bool:
+    counts = {"split": (1,), "merge": (2,), "move": (0, 1), "set aside": (0,)}[edit.action]
+    of_clusters = edit.action in ("split", "merge")
+    return len(edit.clusters) in counts and (edit.objects is None) == of_clusters
+
+
+def _hand_edits(made: HandEdits, n: int) -> bool:
+    members = made.labels[made.labels != -1]
+    return (
+        len(made.labels) == n
+        and len(members) > 0
+        and within(members, n)
+        and bool(np.bincount(members).all())
+        and all(step.objects is None or within(step.objects, n) for step in made.steps)
+    )
+
+
 def clusters(clusters: Clusters) -> bool:
     n, count, found = len(clusters.nearest), len(clusters.among), clusters.found
     partitions = [clusters.fitted, *([found.clustering] if found else [])]
@@ -170,6 +188,7 @@ def clusters(clusters: Clusters) -> bool:
         len(clusters.clustered) == count
         and all(len(partition.labels) == count for partition in partitions)
         and not (found and found.levels and len(found.levels.leaves) != count)
+        and (clusters.edits is None or _hand_edits(clusters.edits, n))
         and within(clusters.among, n)
         and within(clusters.nearest, count)
         and (clusters.plane is None or len(clusters.plane.projection.coordinates) == n)
@@ -183,7 +202,7 @@ def trained(trained: TrainedModel) -> bool:
         trained.model.n_objects == n
         and (trained.model.alternatives is None or trained.base.objects is not None)
         and edits(trained.edits, trained.base)
-        and (found is None or (len(found.nearest), found.fitted.count) == counts)
+        and (found is None or (len(found.nearest), len(found.origins)) == counts)
     )
 
 

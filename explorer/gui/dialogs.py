@@ -26,7 +26,7 @@ from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
 from explorer.export.style import ending_of
 from explorer.gui.preferences import TITLE
-from explorer.gui.widgets import column, label
+from explorer.gui.widgets import column, count_box, label
 
 Role = QMessageBox.ButtonRole
 
@@ -187,6 +187,19 @@ class ChoiceDialog(_Question):
         allow()
         self.accepted.connect(lambda: on_chosen(chosen() if least else chosen()[0]))
         self.resize(480, 400)
+
+
+class CountDialog(_Question):
+    """A dialog that asks for one of some whole numbers, or for None to leave it to the program."""
+
+    def __init__(
+        self, parent: QWidget, question: str, counts: range, on_chosen: Callable[[Any], object]
+    ) -> None:
+        self.field = box = count_box(counts.start - 1, counts.stop - 1, question, "Automatic")
+        super().__init__(parent, question, box)
+        box.setFocus()
+        box.selectAll()
+        self.accepted.connect(lambda: on_chosen(box.value() if box.value() in counts else None))
 
 
 def ask_question(parent: QWidget, question: ChoiceNeeded, answer: Callable[[str], object]) -> None:

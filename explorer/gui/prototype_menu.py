@@ -1,4 +1,4 @@
-"""The Prototype menu: edits of the selected prototype."""
+"""The Prototype menu: edits of the selected prototype or cluster."""
 
 from collections.abc import Callable
 
@@ -8,15 +8,29 @@ from PySide6.QtWidgets import QMenu, QWidget
 from explorer.charts.words.descriptions import class_loss, object_class, unit_note
 from explorer.core.wording import figure, quoted
 from explorer.data.names import folded_words
+from explorer.gui.cluster_editor import ClusterEditor
 from explorer.gui.data_menu import ask_to_turn_into_classes
 from explorer.gui.dialogs import ChoiceDialog, Role, TextDialog, ask_buttons
-from explorer.gui.widgets import menu_action
+from explorer.gui.widgets import menu_action, tip
 from explorer.gui.workspace import Workspace
 from explorer.study.comparison import between
 from explorer.study.readout import Readout
 from explorer.study.study import Study
 
 _SUBSTITUTES = 25
+_WORDS = {
+    "prototype": (
+        (
+            "&Add prototype",
+            "Make a prototype of the selected objects, with their commonest class (Ctrl+N).",
+        ),
+        ("&Split in two", "One prototype for each half of its objects."),
+    ),
+    "cluster": (
+        ("&Add cluster", "Move the selected objects to a new cluster (Ctrl+N)."),
+        ("&Split…", "Cluster its members alone, and put the parts in its place."),
+    ),
+}
 
 
 class PrototypeMenu(QMenu):
@@ -25,12 +39,20 @@ class PrototypeMenu(QMenu):
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__("&Prototype", window)
         self._window, self._workspace = window, workspace
-        self.add = menu_action(
+        self._clusters = ClusterEditor(window, workspace)
+        self.add = menu_action(self, "", self._add, keys="Ctrl+N")
+        self.move_to = menu_action(
             self,
-            "&Add prototype",
-            self._add,
-            "Make a prototype of the selected objects, with their commonest class (Ctrl+N).",
-            "Ctrl+N",
+            "Mo&ve to a cluster…",
+            self._clusters.ask_to_move,
+            "Put the selected objects into another cluster. New cases like them will follow.",
+        )
+        self.set_aside = menu_action(
+            self,
+            "S&et aside",
+            self._clusters.set_aside,
+            "Leave the selected objects, or all of the selected cluster, in no cluster. They stay "
+            "in the study.",
         )
         self.addSeparator()
         self.rename = self.addAction("Re&name", "F2")
@@ -38,9 +60,7 @@ class PrototypeMenu(QMenu):
             "&Pin", self._toggle_pin, "Refine leaves a pinned prototype as it is.", "Ctrl+P"
         )
         self.pin.setCheckable(True)
-        self.split = self._on_prototype(
-            "&Split in two", Study.split_prototype, "One prototype for each half of its objects."
-        )
+        self.split = menu_action(self, "", self._split)
         self.merge = menu_action(self, "&Merge with…", self._ask_to_merge)
         self.relabel = menu_action(self, "Change its &class…", self._ask_for_class)
         self.delete = menu_action(self, "&Delete", self._delete, "", "Del")
@@ -75,6 +95,10 @@ class PrototypeMenu(QMenu):
         assert readout and index is not None
         return readout, index
 
+    @property
+    def _has_clusters(self) -> bool:
+        return bool(self._workspace.readout and self._workspace.readout.clusters)
+
     def _on_prototype(
         self, text: str, edit: Callable[[Study, int], object], tooltip: str, keys: str = ""
     ) -> QAction:
@@ -96,9 +120,17 @@ class PrototypeMenu(QMenu):
 
     def _add(self) -> None:
         workspace = self._workspace
-        if workspace.change_shown(lambda study: study.add_prototype(workspace.selection.objects)):
+        if self._has_clusters:
+            self._clusters.make_new()
+        elif workspace.change_shown(lambda study: study.add_prototype(workspace.selection.objects)):
             assert workspace.readout
             workspace.select(prototype=len(workspace.readout.names) - 1)
+
+    def _split(self) -> None:
+        if self._has_clusters:
+            self._clusters.ask_to_split()
+        else:
+            self._workspace.change_shown(lambda study: study.split_prototype(self._chosen[1]))
 
     def _choose(
         self, question: str, choices: dict[int, str], edit: Callable[[Study, int], object]
@@ -125,6 +157,9 @@ class PrototypeMenu(QMenu):
         self._take_from_class(index, "Delete", lambda study: study.delete_prototype(index))
 
     def _ask_to_merge(self) -> None:
+        if self._has_clusters:
+            self._clusters.ask_to_merge()
+            return
         readout, index = self._chosen
         apart = {at: between(readout, index, at) for at in range(len(readout.names)) if at != index}
         labels = readout.model.labels
@@ -188,6 +223,36 @@ class PrototypeMenu(QMenu):
         )
 
     def _enable(self) -> None:
+        noun = "cluster" if self._has_clusters else "prototype"
+        self.setTitle(f"&{noun.title()}")
+        for action, (text, tooltip) in zip((self.add, self.split), _WORDS[noun], strict=True):
+            action.setText(text)
+            action.setToolTip(tip(tooltip))
+        for action in (self.move_to, self.set_aside):
+            action.setVisible(self._has_clusters)
+        exemplars = (self.become, self.require, self.ban, self.replace, self.release)
+        for action in (self.pin, self.relabel, self.delete, *exemplars):
+            action.setVisible(not self._has_clusters)
+        self._enable_for_prototypes()
+        if self._has_clusters:
+            self._enable_for_clusters()
+
+    def _enable_for_clusters(self) -> None:
+        workspace = self._workspace
+        readout, index = workspace.readout, workspace.selection.prototype
+        assert readout
+        has_objects = bool(workspace.selection.objects)
+        several = index is not None and len(readout.names) > 1
+        for action, applies in (
+            (self.add, has_objects),
+            (self.move_to, has_objects),
+            (self.set_aside, has_objects or several),
+            (self.split, index is not None and readout.field_sizes[index] > 1),
+            (self.merge, several),
+        ):
+            action.setEnabled(bool(applies) and not workspace.shows_draft)
+
+    def _enable_for_prototypes(self) -> None:
         workspace = self._workspace
         readout, selection = workspace.readout, workspace.selection
         editable = readout is not None and readout.can_be_edited

@@ -50,6 +50,7 @@ _DECIDING_EXPLANATION = (
 _PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
 _CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
 _LEARNED_UNIT = "In the learned geometry’s own unit."
+_EDITS = "Pin, split, merge or delete it; ban an exemplar."
 _NEIGHBOURS = 5
 _METADATA_ROWS = 8
 
@@ -109,7 +110,7 @@ class ExemplarCard(QWidget):
         super().__init__()
         self._workspace = workspace
         self.naming = NameAndNote(workspace)
-        self.edit = menu_button("Edit", menu, "Pin, split, merge or delete it; ban an exemplar.")
+        self.edit = menu_button("Edit", menu, _EDITS)
         self._top = frame(row(self.naming, column(self.edit, STRETCH)))
         self.summary = label(
             role="quiet",
@@ -166,12 +167,20 @@ class ExemplarCard(QWidget):
             part.setVisible(prototype is not None)
         if readout is None or prototype is None:
             self.summary.setText(
-                "Click a prototype, on the map or in the list, to see its nearest real cases. "
-                + ("Drag it to correct it." if readout.can_be_edited else "")
+                f"Click a {readout.noun}, on the map or in the list, to see its nearest real cases. "
+                + (
+                    "Drag it to correct it."
+                    if readout.can_be_edited
+                    else "Edit splits or merges it."
+                )
                 if readout
                 else "Press Train to learn a few prototypes that stand for your objects."
             )
             return
+        if readout.clusters:
+            self.edit.setToolTip(tip("Split it, merge it with another, or set members aside."))
+        else:
+            self.edit.setToolTip(tip(_EDITS))
         self._borderline_heading.setText(
             "BORDERLINE MEMBERS, BY MARGIN" if readout.prototypes_decide else "FARTHEST MEMBERS"
         )

@@ -60,6 +60,7 @@ class PrototypeTable(Table):
             return (
                 readout.names[order[row]]
                 + " (pinned)" * readout.model.prototypes[order[row]].pinned
+                + " (edited)" * bool(readout.clusters and readout.clusters.origins[order[row]] < 0)
             )
 
         def icon(row: int) -> QIcon:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 from explorer.gui.inspector.cards import ExemplarCard, ObjectCard
 from explorer.gui.inspector.case_list import CaseList
 from explorer.gui.inspector.lists import HistoryList, PrototypeTable, WorthALook
+from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.widgets import column, frame, scrolling, tip
 from explorer.gui.workspace import Workspace
 
@@ -15,7 +16,9 @@ _PROTOTYPE_TAB, _OBJECT_TAB = range(2)
 class Inspector(QSplitter):
     """The right-hand panel, which holds the three lists and the selection's card."""
 
-    def __init__(self, workspace: Workspace, prototype_menu: QMenu, data_menu: QMenu) -> None:
+    def __init__(
+        self, workspace: Workspace, prototype_menu: PrototypeMenu, data_menu: QMenu
+    ) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self._workspace = workspace
         self.prototypes = PrototypeTable(workspace)
@@ -43,7 +46,11 @@ class Inspector(QSplitter):
         ):
             self.lists.setTabToolTip(self.lists.addTab(page, title), tip(explanation))
         self.exemplar_card = ExemplarCard(workspace, prototype_menu)
-        self.object_card = ObjectCard(workspace, data_menu)
+        object_menu = QMenu(self, toolTipsVisible=True)
+        object_menu.addActions([prototype_menu.move_to, prototype_menu.set_aside])
+        object_menu.addSeparator()
+        object_menu.addActions(data_menu.actions())
+        self.object_card = ObjectCard(workspace, object_menu)
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self.exemplar_card), "Prototype")
         self.tabs.addTab(scrolling(self.object_card), "Object")
@@ -60,7 +67,10 @@ class Inspector(QSplitter):
         self.exemplar_card.naming.name.selectAll()
 
     def _follow_selection(self) -> None:
-        selection = self._workspace.selection
+        selection, readout = self._workspace.selection, self._workspace.readout
+        noun = readout.noun.title() if readout else "Prototype"
+        self.lists.setTabText(0, f"{noun}s")
+        self.tabs.setTabText(_PROTOTYPE_TAB, noun)
         if selection.prototype is not None:
             self.tabs.setCurrentIndex(_PROTOTYPE_TAB)
         elif selection.objects:

@@ -1,11 +1,13 @@
 """Where the current model came from, and what has been done to it since."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 import numpy as np
 
 from explorer.learning.model import Model
+from explorer.study.history import Entry
 from explorer.study.map_cache import MapCache
 from explorer.study.state import State
 from explorer.study.study import Study
@@ -70,10 +72,20 @@ def lineage_of(study: Study) -> Lineage | None:
         for before, after in pairwise(versions)
         if not _same_mixtures(before.model, after.model)
     )
-    map_cache = entries[0].state.map_cache
-    return Lineage(
-        versions[0], versions[-1], map_cache, refined, tuple(corrected), added, edited_last
-    )
+    first, map_cache = _training_of(history.entries[: history.place + 1], at)
+    return Lineage(first, versions[-1], map_cache, refined, tuple(corrected), added, edited_last)
+
+
+def _training_of(entries: Sequence[Entry], at: int) -> tuple[TrainedModel, MapCache]:
+    """Find a model as training left it. Tuning an edited clustering makes a model of the same run."""
+    without = (place + 1 for place, entry in enumerate(entries) if len(entry.state.models) <= at)
+    start = max(without, default=0)
+    state = entries[start].state
+    model = state.models[at]
+    for earlier, other in enumerate(state.models[:at]):
+        if model.clusters and other.clusters and model.clusters.found is other.clusters.found:
+            return _training_of(entries[: start + 1], earlier)
+    return model, state.map_cache
 
 
 def _changes(state: State, earlier: TrainedModel, later: TrainedModel) -> list[str]:

@@ -147,7 +147,7 @@ def python_lines(
         parts = [
             loading,
             [*_new_study(opened, first.base), *replicates, *_edits(lineage)],
-            list(_training(lineage)),
+            [*_training(lineage), *_cluster_edits(lineage.now)],
             [*_RESHAPED, reopen] if lineage.reshaped else list(_names(lineage.now)),
         ]
     except Unrepeatable as why:
@@ -308,6 +308,24 @@ def _training(lineage: Lineage) -> Iterator[str]:
     if clusters and lineage.tuned:
         sphere = clusters.fitted.sphere
         yield call("study.tune", sigma=sphere.sigma, outlier_share=sphere.outlier_share)
+
+
+def _cluster_edits(trained: TrainedModel) -> Iterator[str]:
+    if not (trained.clusters and (edits := trained.clusters.edits)):
+        return
+    if not edits.repeatable:
+        raise Unrepeatable("These clusters were edited by hand after the data had changed")
+    yield "# The clusters were then edited by hand:"
+    for step in edits.steps:
+        names = [] if step.objects is None else [trained.base.names[at] for at in step.objects]
+        if step.action == "split":
+            yield call("study.split_cluster", *step.clusters, *filter(None, [step.parts]))
+        elif step.action == "merge":
+            yield call("study.merge_clusters", *step.clusters)
+        elif step.action == "move":
+            yield call("study.move_to_cluster", names, *step.clusters)
+        else:
+            yield call("study.set_aside", names)
 
 
 def _names(trained: TrainedModel) -> Iterator[str]:

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from explorer.charts.sheets.models import named, yes_or_no
+from explorer.charts.sheets.models import edited_cells, named, yes_or_no
 from explorer.charts.sheets.sheet import Cells, Sheet
 from explorer.charts.words.new_cases import case_sheet
 from explorer.core.arrays import Indices
@@ -146,6 +146,7 @@ def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
         Cells("id", readout.data.names),
         Cells("cluster", named(readout.names, readout.winners)),
         Cells("outlier", yes_or_no(readout.outliers)),
+        *edited_cells(readout, readout.winners),
     )
     save_sheets([Sheet("Clusters", columns)], path)
 

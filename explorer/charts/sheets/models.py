@@ -44,6 +44,14 @@ def named(names: Sequence[str], codes: Indices) -> list[str]:
     return np.array([*names, ""], object)[codes].tolist()
 
 
+def edited_cells(readout: Readout, winners: Indices) -> list[Cells]:
+    """Make the column that marks edited clusters, if the model has been edited."""
+    if not (readout.clusters and readout.clusters.edits):
+        return []
+    marks = named(yes_or_no(readout.clusters.origins < 0), winners)
+    return [Cells("cluster edited by hand", marks)]
+
+
 def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sheet:
     """Tabulate each object with its class, what the models make of it, and its place on the map."""
     columns = [Cells("id", data.names)]
@@ -56,6 +64,7 @@ def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sh
         if readout.outliers is not None:
             outliers = yes_or_no(readout.outliers)
             columns += [Cells("cluster", winners), Cells("outlier", outliers)]
+            columns += edited_cells(readout, readout.winners)
             continue
         if len(readout.model.classes):
             classes = named(readout.model.classes.tolist(), readout.model.labels[readout.winners])
@@ -95,6 +104,7 @@ def prototype_sheet(readout: Readout, plane: Plane) -> Sheet:
         Cells("objects", readout.field_sizes[order], whole),
         Cells("pinned", yes_or_no(model.prototypes[at].pinned for at in order)),
         Cells("note", [model.prototypes[at].note for at in order]),
+        *edited_cells(readout, order),
     ]
     if len(model.classes):
         columns.append(Cells("labelled training objects", readout.labelled_sizes[order], whole))

@@ -18,6 +18,7 @@ _ONE_CLUSTER = (
 )
 NO_GROUPS = f"{_ONE_CLUSTER} To part groups that overlap, give their number."
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
+EDITED = "The clusters were edited by hand, so they and their scores partly reflect your judgement."
 _SAME_SIGMA = 1.25
 _COMMONEST = 3
 LOCAL_SCALE = "In the local geometry these figures level off, so compare them only with each other."
@@ -40,7 +41,7 @@ def cluster_cautions(clusters: Clusters, advising: bool = True) -> list[str]:
     """List what a reader must know before trusting the clusters."""
     no_groups = clusters.found is not None and not clusters.found.search.found_groups
     said = [NO_GROUPS if advising else _ONE_CLUSTER] * no_groups
-    return said + [FROM_LABELS] * clusters.used_labels
+    return said + [FROM_LABELS] * clusters.used_labels + [EDITED] * bool(clusters.edits)
 
 
 def why_markers_differ(found: Found) -> str:
@@ -73,6 +74,11 @@ def contour_caption(contours: Contours) -> str:
 
 def _membership(clusters: Clusters, index: int, name: str) -> str:
     """Say why an object is in the cluster called `name`."""
+    label = clusters.clustering.labels[index]
+    if label < 0 <= clusters.unedited.labels[index]:
+        return "Set aside by hand: it is in no cluster."
+    if label >= 0 > clusters.origins[label]:
+        return f"In {name}, which was edited by hand."
     if clusters.clustering.outliers[index]:
         return f"An outlier: it lies outside every contour, and joined {name} by its neighbours."
     if clusters.clustering.on_boundary[index]:
@@ -117,7 +123,8 @@ def constraints(readout: Readout, index: int) -> str:
     said = [
         f"{what}: {listed([names[i] for i in sorted(of)], 3)}." for what, of in lists.items() if of
     ]
-    return " ".join(["Pinned."] * prototype.pinned + said)
+    edited = bool(readout.clusters and readout.clusters.origins[index] < 0)
+    return " ".join(["Pinned."] * prototype.pinned + ["Edited by hand."] * edited + said)
 
 
 def class_mix(data: Dataset, objects: Indices) -> str:

@@ -1,10 +1,13 @@
 """The methods of a study, as paragraphs for a paper."""
 
 import platform
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
+
+import numpy as np
 
 from explorer.charts.sheets.evaluation import protocol
 from explorer.charts.sheets.misses import weights_method
@@ -30,6 +33,7 @@ from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, Folds, PaperTable
 from explorer.learning.maps.projection import CLASSIFIER, MAP_KINDS
 from explorer.learning.methods.method import Training, shared_sentences
+from explorer.study.clusters import Clusters
 from explorer.study.data_edits import changed_labels, edited, excluded_objects
 from explorer.study.state import Evidence, State
 from explorer.study.study import Study
@@ -53,13 +57,42 @@ def _model_methods(lineage: Lineage, state: State) -> Iterator[str]:
     first = lineage.first
     # A clustering of the user's own is still a sphere, which the study can tune.
     if first.is_built_in or first.clusters:
-        yield from first.rules.paragraph(replace(_training(first), tuned=lineage.now.clusters))
+        tuned = lineage.now.clusters and replace(lineage.now.clusters, edits=None)
+        yield from first.rules.paragraph(replace(_training(first), tuned=tuned))
     else:
         yield f"{_count(first)} were learned by a method of the authors’ own, {first.method}."
     yield from shared_sentences(first.settings)
+    if lineage.now.clusters and lineage.now.clusters.edits:
+        yield from _cluster_edits(lineage.now.clusters)
     yield from _afterwards(lineage, lineage.changes_in(state))
     if weights := lineage.now.model.class_weights:
         yield weights_method(weights)
+
+
+def _cluster_edits(clusters: Clusters) -> Iterator[str]:
+    assert clusters.edits
+    steps, labels = clusters.edits.steps, clusters.edits.labels
+    counts = Counter(step.action for step in steps)
+    moved = {at for s in steps if s.action == "move" and s.objects is not None for at in s.objects}
+    aside = int(np.sum((labels < 0) & (clusters.unedited.labels >= 0)))
+    done = {
+        counted(counts["split"], "split"): counts["split"],
+        counted(counts["merge"], "merge"): counts["merge"],
+        f"{counted(len(moved), 'object')} moved": len(moved),
+        f"{counted(aside, 'object')} set aside": aside,
+    }
+    listing = joined([text for text, count in done.items() if count]) or "no lasting change"
+    yield (
+        f"The clusters were then edited by hand ({listing}), which left "
+        f"{counted(len(clusters.origins), 'cluster')}, {np.sum(clusters.origins < 0):,} of them "
+        "new or changed."
+    )
+    if counts["split"]:
+        yield (
+            "To split a cluster, the program’s automatic rule was applied to its members alone. "
+            "Where a number of parts was given, or it found no groups, its hierarchy was cut at "
+            "that number, or at two."
+        )
 
 
 def _afterwards(lineage: Lineage, later: Sequence[str]) -> Iterator[str]:

@@ -170,6 +170,10 @@ def calibrate(
     if len(tested) < _FEWEST_HELD_OUT:
         return Calibration()
     verdicts, n_classes = _joined(parts), len(model.classes)
+    if origin and model.has_few_objects:
+        # The folds choose cases that are central in this geometry, which the model's need not be.
+        values = model.to_objects(context.dissimilarities)[:, tested]
+        verdicts = verdicts_of(model, values, verdicts.to_nearest)
     # Objects of a class that has no prototype are errors, and no measure of what is ordinary.
     ordinary = np.isin(context.codes[tested], model.labels) | (not has_classes)
     # Copies are one case: many of one would make all else look remote.

@@ -200,3 +200,13 @@ def test_the_command_says_what_it_found(data, tmp_path, capsys):
     assert "tells these classes apart" in capsys.readouterr().out
     main([*words, str(tmp_path / "b.study"), "--own-measure"])
     assert Study.open(tmp_path / "b.study").readout.model.alternatives is None
+
+
+def test_deciding_cases_off_centre_do_not_make_ordinary_cases_look_strange(reference, tmp_path):
+    stored = np.load(reference / "data" / "suite" / "splice.npz")
+    known, new = np.split(np.random.default_rng(0).permutation(len(stored["y"])), [2500])
+    D, labels = stored["D"][:, known], {key: stored[key][known] for key in ("y", "ids")}
+    np.savez(tmp_path / "m.npz", D=D[known], **labels)
+    study = Study(explorer.load(tmp_path / "m.npz"))
+    study.train(RelationalGLVQ(n_exemplars=3))
+    assert study.readout.model.learned and study.classify(D[new]).unlike_anything.mean() < 0.1

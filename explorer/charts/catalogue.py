@@ -7,12 +7,15 @@ from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.plots.confusion import confusion_plot
 from explorer.charts.plots.curves import cost_chart, exemplar_curve_chart
+from explorer.charts.plots.dendrogram import DendrogramScene, dendrogram_plot
 from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.plots.reliance import reliance_plot
 from explorer.charts.plots.roc import roc_chart
 from explorer.charts.plots.sigma import sigma_plot
+from explorer.charts.plots.spanning_tree import SpanningScene, spanning_plot, studied_tree
 from explorer.charts.plots.state_sequences import has_states, state_sequences_plot
+from explorer.charts.plots.trees import TreeStyle
 from explorer.charts.sheets.evaluation import without_edits
 from explorer.core.chart import Bounds, Plot, fixed_plot
 from explorer.core.errors import InputError
@@ -29,6 +32,7 @@ from explorer.study.readout import Readout
 from explorer.study.scorecard import check_result
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
+from explorer.study.trees import Hierarchy, hierarchy_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,7 @@ class Showing:
     """The class whose ranking of columns is drawn; None for that of the whole model."""
     classifier: TrainedModel | None = None
     """The model that lays out the classifier's map, from `Study.classifier_of`."""
+    trees: TreeStyle = field(default_factory=TreeStyle)
 
     @property
     def check_result(self) -> CrossValidation | None:
@@ -68,6 +73,11 @@ class Showing:
         plane = chosen_plane(self.state, self.classifier, self.map_kind, self.map_axes, progress)
         stale = not self.state.map_cache.is_of(self.data)
         return MapScene(self.data, plane, self.readout, self.style, self.cases, stale)
+
+    def hierarchy(self, progress: Progress = silent) -> Hierarchy:
+        """Return the tree that the dendrogram shows."""
+        clusters = self.readout.clusters if self.readout else None
+        return hierarchy_of(self.data, clusters, self.trees.linkage, progress)
 
 
 def showing_of(study: Document) -> Showing:
@@ -112,6 +122,18 @@ def _heat_map(showing: Showing, progress: Progress) -> Plot:
         raise InputError(f"This heat map has no order “{by}”. Choose from: {', '.join(orders)}.")
     heat = heat_map(showing.data, showing.readout, showing.state.map_cache, by, progress)
     return heat_map_plot(heat, showing.heat_zoom)
+
+
+def _dendrogram(showing: Showing, progress: Progress) -> Plot:
+    data, readout = showing.data, showing.readout
+    scene = DendrogramScene(data, readout, showing.hierarchy(progress), showing.trees)
+    return dendrogram_plot(scene, showing.selection.objects_in(readout))
+
+
+def _spanning_tree(showing: Showing, progress: Progress) -> Plot:
+    data, readout, style = showing.data, showing.readout, showing.trees
+    scene = SpanningScene(data, readout, studied_tree(data, style, progress), style)
+    return spanning_plot(scene, showing.selection.objects_in(readout))
 
 
 def _confusion(showing: Showing, progress: Progress) -> Plot:
@@ -196,6 +218,8 @@ _PLOTS = {
         "Open state sequences",
     ),
     "heat-map": _Entry("Heat map", _heat_map),
+    "dendrogram": _Entry("Dendrogram", _dendrogram),
+    "spanning-tree": _Entry("Minimum spanning tree", _spanning_tree),
     "confusion": _Entry(
         "Confusion matrix", _confusion, lambda s: s.state.latest(CrossValidation), "Evaluate"
     ),

@@ -10,6 +10,7 @@ import numpy as np
 
 from explorer.core.arrays import Indices
 from explorer.core.chart import MUTED, ColourScale
+from explorer.core.errors import InputError
 from explorer.core.palette import ClassStyle, class_styles_of, gradient_colour, rgb
 from explorer.core.wording import figure
 from explorer.data.dataset import Dataset
@@ -21,7 +22,7 @@ PREDICTION = "prediction"
 PROTOTYPE = "prototype"
 _COLUMN = "column:"
 _SHADES = 33
-_MOST_TICKS = 6
+_MOST_TICKS, _MOST_LISTED = 6, 30
 _MONTH_STEPS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100)))
 
 
@@ -88,6 +89,21 @@ def default_key(titles: Mapping[str, str]) -> str | None:
     return next((key for key in titles if not key.startswith(_COLUMN)), None)
 
 
+def key_named(wanted: str | None, data: Dataset, readout: Readout | None) -> str | None:
+    """Return the key for what a user has typed: a key itself, or a title in any letter case."""
+    titles = encoding_titles(data, readout)
+    if wanted is None or wanted in titles or column_of(wanted, data):
+        return wanted
+    titles |= {column_key(title): title for title in data.column_titles}
+    for fold in (str, str.casefold):
+        for key, title in titles.items():
+            if fold(title) == fold(wanted):
+                return key
+    names = [f"“{title}”" for title in titles.values()]
+    choices = ", ".join(names[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED) or "nothing"
+    raise InputError(f"There is no “{wanted}” to colour by. This study offers {choices}.")
+
+
 def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool) -> Encoding:
     """Return the encoding for a key, or the default one. `shades` allows a gradient."""
     titles, title = encoding_titles(data, readout), column_of(key, data)
@@ -114,14 +130,14 @@ def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool
     shade = np.rint(np.clip((column.values - low) / (high - low), 0, 1) * (_SHADES - 1))
     write = column.written if column.type == "date" else figure
     names = tuple(map(write, np.linspace(low, high, _SHADES)))
-    marked = (_date_ticks if column.type == "date" else _number_ticks)(low, high)
+    marked = (_date_ticks if column.type == "date" else number_ticks)(low, high)
     ticks = tuple(((at - low) / (high - low), text) for at, text in marked if low <= at <= high)
     palette = np.array([rgb(gradient_colour(at)) for at in np.linspace(0, 1, _SHADES)], np.uint8)
     scale = ColourScale(title, palette, (names[0], names[-1]), ticks)
     return Encoding(key, title, names, np.nan_to_num(shade, nan=-1).astype(int), scale)
 
 
-def _number_ticks(low: float, high: float) -> list[tuple[float, str]]:
+def number_ticks(low: float, high: float) -> list[tuple[float, str]]:
     """Return a few round numbers between two values."""
     power = math.floor(math.log10((high - low) / _MOST_TICKS))
     step = next(

@@ -325,17 +325,22 @@ class Picker:
         return None
 
     def inside(self, polygon: Floats) -> Indices:
-        """Return the objects that a closed line surrounds, by the even-odd rule."""
-        low, high = polygon.min(axis=0)[:, None], polygon.max(axis=0)[:, None]
-        near = np.flatnonzero(((self._places >= low) & (self._places <= high)).all(axis=0))
-        near = near[np.argsort(self._places[1, near])]
-        xs, ys = self._places[:, near]
-        enclosed = np.zeros(len(near), bool)
-        starts = np.searchsorted(ys, polygon[:, 1]).tolist()
-        corners = polygon.tolist()
-        for edge, ((x1, y1), start) in enumerate(zip(corners, starts, strict=True)):
-            (x0, y0), before = corners[edge - 1], starts[edge - 1]
-            if start != before:
-                level = slice(min(start, before), max(start, before))
-                enclosed[level] ^= xs[level] < x0 + (ys[level] - y0) * (x1 - x0) / (y1 - y0)
-        return np.sort(self._objects[near[enclosed]])
+        """Return the objects that a closed line surrounds."""
+        return np.sort(self._objects[enclosed(self._places, polygon)])
+
+
+def enclosed(places: Floats, polygon: Floats) -> Indices:
+    """Return which of some places, (2, places), lie in a polygon, by the even-odd rule."""
+    low, high = polygon.min(axis=0)[:, None], polygon.max(axis=0)[:, None]
+    near = np.flatnonzero(((places >= low) & (places <= high)).all(axis=0))
+    near = near[np.argsort(places[1, near])]
+    xs, ys = places[:, near]
+    inside = np.zeros(len(near), bool)
+    starts = np.searchsorted(ys, polygon[:, 1]).tolist()
+    corners = polygon.tolist()
+    for edge, ((x1, y1), start) in enumerate(zip(corners, starts, strict=True)):
+        (x0, y0), before = corners[edge - 1], starts[edge - 1]
+        if start != before:
+            level = slice(min(start, before), max(start, before))
+            inside[level] ^= xs[level] < x0 + (ys[level] - y0) * (x1 - x0) / (y1 - y0)
+    return near[inside]

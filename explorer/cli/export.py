@@ -5,17 +5,20 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from explorer.charts.catalogue import Showing, plot_of, plot_titles, showing_of
-from explorer.charts.encoding import column_key, column_of, encoding_titles
+from explorer.charts.encoding import column_of, key_named
 from explorer.charts.map_scene import MapStyle
 from explorer.charts.plots.exemplar_sheet import MOST_CASES
+from explorer.charts.plots.trees import TreeStyle
 from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
 from explorer.cli.files import check_output, study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
 from explorer.core.files import refuse_input, unwritable
 from explorer.core.progress import Progress, within
+from explorer.core.wording import listed
 from explorer.data.dataset import Dataset
-from explorer.data.subsets import Condition, condition
+from explorer.data.subsets import Condition, condition, described, meeting
+from explorer.export.newick import NEWICK_FORMATS, save_newick
 from explorer.export.spreadsheets import save_sheets
 from explorer.export.style import (
     FIGURE_FORMATS,
@@ -27,7 +30,6 @@ from explorer.export.style import (
 from explorer.study.comparison import Selection
 from explorer.study.study import Study
 
-_MOST_LISTED = 30
 Plan = dict[Path, list[str]]
 """The keys of what each file holds."""
 
@@ -69,7 +71,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _check_file(options: argparse.Namespace, output: Path) -> None:
-    ending, endings = ending_of(output), (*FIGURE_FORMATS, *TABLE_FORMATS)
+    ending, endings = ending_of(output), (*FIGURE_FORMATS, *TABLE_FORMATS, *NEWICK_FORMATS)
     if ending not in endings:
         raise InputError(
             f"“{output.name}” names no format. End it with .{', .'.join(endings)}, or with / for "
@@ -77,7 +79,9 @@ def _check_file(options: argparse.Namespace, output: Path) -> None:
         )
     if set(options.format) - {ending}:
         raise InputError(f"“{output.name}” names its format already. Leave out --format.")
-    is_figure = ending in FIGURE_FORMATS
+    if ending in NEWICK_FORMATS and (options.table or set(options.figure) - {"dendrogram"}):
+        raise InputError(f"“{output.name}” can hold only the dendrogram. Give a folder instead.")
+    is_figure = ending not in TABLE_FORMATS
     own, other = (options.figure, options.table) if is_figure else (options.table, options.figure)
     if other or (len(set(own)) > 1 and ending != "xlsx"):
         holds = "one figure" if is_figure else "one table" if ending == "csv" else "only tables"
@@ -96,8 +100,10 @@ def _showing(study: Study, options: argparse.Namespace, progress: Progress) -> S
     if options.map not in (None, study.map_choice[0]):
         study.show_map(options.map, progress=progress)
     showing = showing_of(study)
-    colours = _colour_key(options.colour_by, showing)
-    _require_order(showing.data, column_of(colours, showing.data))
+    colours = key_named(options.colour_by, showing.data, showing.readout)
+    strips = tuple(key_named(text, showing.data, showing.readout) or "" for text in options.strip)
+    for key in (colours, *strips):
+        _require_order(showing.data, column_of(key, showing.data))
     filters = tuple(_filter(text, showing.data) for text in options.filter)
     return replace(
         showing,
@@ -106,21 +112,30 @@ def _showing(study: Study, options: argparse.Namespace, progress: Progress) -> S
         ),
         selection=Selection(exemplar_count=options.exemplars),
         heat_order=options.order,
+        trees=TreeStyle(
+            options.linkage,
+            strips or None,
+            options.log_scale,
+            colours,
+            *_part(showing, options.cluster, filters),
+        ),
     )
 
 
-def _colour_key(wanted: str | None, showing: Showing) -> str | None:
-    titles = encoding_titles(showing.data, showing.readout)
-    if wanted is None or wanted in titles:
-        return wanted
-    titles |= {column_key(title): title for title in showing.data.column_titles}
-    for fold in (str, str.casefold):
-        for key, title in titles.items():
-            if fold(title) == fold(wanted):
-                return key
-    names = [f"“{title}”" for title in titles.values()]
-    choices = ", ".join(names[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED) or "nothing"
-    raise InputError(f"There is no “{wanted}” to colour by. This study offers {choices}.")
+def _part(
+    showing: Showing, cluster: str | None, filters: tuple[Condition, ...]
+) -> tuple[tuple[int, ...], str]:
+    """Return the objects of the spanning tree and what they are, or nothing for all objects."""
+    kept, words = meeting(showing.data, filters), [described(filters)] * bool(filters)
+    if cluster is not None:
+        readout = showing.readout
+        if not (readout and readout.clusters):
+            raise InputError("This study has no clusters. Find some first, or leave out --cluster.")
+        if cluster not in readout.names:
+            raise InputError(f"There is no cluster “{cluster}”. There are {listed(readout.names)}.")
+        kept &= readout.winners == readout.names.index(cluster)
+        words.insert(0, f"cluster {cluster}")
+    return (tuple(kept.nonzero()[0].tolist()), "; ".join(words)) if words else ((), "")
 
 
 def _column_and_value(text: str, data: Dataset, example: str) -> tuple[str, str]:
@@ -182,6 +197,9 @@ def _make(folder: Path) -> None:
 def _write(
     path: Path, keys: list[str], showing: Showing, style: FigureStyle, progress: Progress
 ) -> None:
+    if ending_of(path) in NEWICK_FORMATS:
+        save_newick(showing, path, progress)
+        return
     if ending_of(path) in TABLE_FORMATS:
         sheets = [sheet_of(key, showing, within(progress, 0, 0.5)) for key in keys]
         save_sheets(sheets, path, within(progress, 0.5, 1))

@@ -321,8 +321,8 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY",
-        help="map, exemplars, deciding-cases, states, heat-map, confusion, roc, against-k, "
-        "reliance, sigma, cost",
+        help="map, exemplars, deciding-cases, states, heat-map, dendrogram, spanning-tree, "
+        "confusion, roc, against-k, reliance, sigma, cost",
     )
     add(
         "--table",
@@ -359,7 +359,8 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN=VALUES",
-        help="show on the map only country=A,B or date=2019..2020-06; may be repeated",
+        help="show on the map and the spanning tree only country=A,B or date=2019..2020-06; may be "
+        "repeated",
     )
     add(
         "--type",
@@ -372,6 +373,10 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
     add("--outlines", choices=("hulls", "ellipses"), help="around each colour on the map")
     add("--graph", action="store_true", help="join neighbouring prototypes on the map")
     add("--order", choices=("class", "prototype", "tree", "file"), help="of the heat map")
+    add("--linkage", choices=("single", "average", "complete"), help="of the dendrogram")
+    add("--strip", action="append", default=[], metavar="WHAT", help="beside it; may be repeated")
+    add("--log-scale", action=argparse.BooleanOptionalAction, help="of its axis")
+    add("--cluster", metavar="NAME", help="limit the spanning tree to one cluster")
     add(
         "-k",
         "--exemplars",

@@ -73,7 +73,7 @@ class Outline:
     fill_opacity: float = 0.1
     width: float = 1
     holes: tuple[Floats, ...] = ()
-    """Polygons that run the other way round."""
+    """Further polygons: holes, which run the other way round, or islands."""
 
 
 def bar(centre: float, height: float, colour: str, width: float = 0.8) -> Outline:

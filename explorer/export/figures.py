@@ -19,6 +19,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from explorer.charts.catalogue import plot_of, showing_of
+from explorer.charts.plots.trees import TreeStyle
 from explorer.core.chart import Chart, Plot, fixed_plot
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
@@ -151,6 +152,7 @@ def export_figure(
     path: str | PathLike[str],
     figure: str = "map",
     preset: str = DEFAULT_PRESET,
+    trees: TreeStyle | None = None,
     **style: Any,
 ) -> None:
     """Write one of a study's figures to a file.
@@ -165,6 +167,8 @@ def export_figure(
         A key of `plot_titles`.
     preset : {"two-columns", "one-column", "slide"}
         The style to start from.
+    trees : TreeStyle, optional
+        What the dendrogram and the spanning tree show.
     **style
         Fields of `FigureStyle` that differ from the preset.
 
@@ -174,7 +178,8 @@ def export_figure(
         If the study lacks the figure, the style is refused, or the file cannot be written.
     """
     chosen = replace(preset_style(preset), **style)
-    save_figure(plot_of(figure, showing_of(study)), path, chosen)
+    showing = replace(showing_of(study), trees=trees or TreeStyle())
+    save_figure(plot_of(figure, showing), path, chosen)
 
 
 @contextmanager

@@ -136,6 +136,9 @@ class Greys:
                 dashes = self._dashes.get(layer.colour, ()) if layer.opacity == 1 else ()
                 return [replace(layer, colour=self._stroke(layer.colour), dashes=dashes)]
             case Outline():
+                tone = self._tones.get(layer.colour, _HOLLOW)
+                if tone != _HOLLOW and not layer.width and layer.fill_opacity == 1:
+                    return [replace(layer, colour=tone)]
                 plain = replace(layer, colour=self._stroke(layer.colour))
                 dashes = self._dashes.get(layer.colour, ())
                 if not (dashes and layer.width):

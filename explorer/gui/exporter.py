@@ -13,6 +13,7 @@ from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.core.wording import file_stem
+from explorer.export.newick import NEWICK_FORMATS, save_newick
 from explorer.export.spreadsheets import save_labels, save_sheets
 from explorer.export.style import TABLE_FORMATS
 from explorer.gui.dialogs import ChoiceDialog, ask_destination
@@ -78,6 +79,10 @@ class Exporter(QObject):
             save_report(Study.of(snapshot), path, progress, showing)
 
         self.ask("Write a report", "report", {"html": "Web page"}, write)
+
+    def ask_for_newick(self) -> None:
+        write = partial(save_newick, self._showing())
+        self.ask("Export the dendrogram", "dendrogram", NEWICK_FORMATS, write)
 
     def copy_python(self, saved: Path | None) -> None:
         from explorer.export.script import python_lines

@@ -301,7 +301,7 @@ class ExportDialog(QDialog):
 
     def _use_figure(self) -> None:
         key, rows = self.figure.value, self.settings.rows
-        rows.setRowVisible(self.extent, key in ("map", "heat-map"))
+        rows.setRowVisible(self.extent, key in ("map", "heat-map", "dendrogram", "spanning-tree"))
         rows.setRowVisible(self.order, key == "heat-map")
         rows.setRowVisible(self.count, key == "exemplars")
         for field in (self.settings.title, self.settings.x_title, self.settings.y_title):
@@ -321,7 +321,8 @@ class ExportDialog(QDialog):
         key = (figure, extent, order, count := self.count.value())
         if extent == "all":
             style = replace(showing.style, hidden=frozenset())
-            showing = replace(showing, style=style, map_zoom=None, heat_zoom=None)
+            trees = replace(showing.trees, zoom=None, spanning_zoom=None)
+            showing = replace(showing, style=style, map_zoom=None, heat_zoom=None, trees=trees)
         if order != showing.heat_order:
             showing = replace(showing, heat_order=order, heat_zoom=None)
         if figure == "exemplars" or extent != "selection":

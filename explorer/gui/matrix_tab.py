@@ -90,10 +90,7 @@ class HeatMapView(ExplorableView):
     def _show_selection(self) -> None:
         if self.heat is None:
             return
-        readout, selection = self.workspace.readout, self.workspace.selection
-        objects: Indices = np.array(selection.objects, np.intp)
-        if readout and selection.prototype is not None and not len(objects):
-            objects = readout.field(selection.prototype)
+        objects = self.workspace.selection.objects_in(self.workspace.readout)
         self.show_front(selection_layers(self.heat, objects, self.data_viewport().bounds))
 
     def _select_at(self, place: Floats) -> None:

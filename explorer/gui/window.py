@@ -34,6 +34,7 @@ from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.saving import Saver
 from explorer.gui.start_page import StartPage
 from explorer.gui.status_bar import StatusBar
+from explorer.gui.tree_tab import TreeTab
 from explorer.gui.widgets import STRETCH, column, frame, label, on_trigger, scrolling, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS
@@ -75,9 +76,11 @@ class MainWindow(QMainWindow):
         self.map_tab = MapTab(workspace, self.tuner, self.dragger, self._show_cluster_scores)
         self.evaluation = EvaluationTab(workspace, self.tuner, self.show_map)
         self.matrix_tab = MatrixTab(workspace)
+        self.tree_tab = TreeTab(workspace, self.export_figure, self.exporter.ask_for_newick)
         self.compare_tab = CompareTab(workspace)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.map_tab, "Map")
+        self.tabs.addTab(self.tree_tab, "Tree")
         self.tabs.addTab(self.matrix_tab, "Matrix")
         self.tabs.addTab(self.compare_tab, "Compare")
         self.tabs.addTab(self.evaluation, "Evaluation")
@@ -194,7 +197,8 @@ class MainWindow(QMainWindow):
         self._restyle()
 
     def use_lasso(self, on: bool) -> None:
-        for view in (self.map_tab.view, self.matrix_tab.view):
+        trees = self.tree_tab.dendrogram, self.tree_tab.spanning
+        for view in (self.map_tab.view, self.matrix_tab.view, *trees):
             view.use_lasso(on)
 
     def showing(self) -> Showing:
@@ -213,6 +217,7 @@ class MainWindow(QMainWindow):
             cases=workspace.cases,
             reliance_class=self.evaluation.reliance.class_in(workspace.state),
             classifier=workspace.classifier,
+            trees=self.tree_tab.tree_style,
         )
 
     def evaluate(self) -> None:
@@ -223,6 +228,7 @@ class MainWindow(QMainWindow):
     def export_figure(self) -> None:
         """Open the export dialog at the chart in view."""
         in_view = {
+            self.tree_tab.kind.value: self.tree_tab,
             "heat-map": self.matrix_tab,
             "exemplars": self.compare_tab,
             "confusion": self.evaluation.accuracy,
@@ -244,11 +250,13 @@ class MainWindow(QMainWindow):
         self.tabs.setCurrentWidget(self.map_tab)
 
     def show_all(self) -> None:
-        (self.matrix_tab if self.matrix_tab.isVisible() else self.map_tab).view.show_all()
+        views = (self.matrix_tab.view, self.tree_tab.view)
+        next((view for view in views if view.isVisible()), self.map_tab.view).show_all()
 
     def escape(self) -> None:
         """Cancel a drag, or else the running jobs, or else the selection."""
-        if not (self.dragger.cancel() or self.status.cancel_jobs()):
+        dragged = self.dragger.cancel() or self.tree_tab.dendrogram.let_go()
+        if not (dragged or self.status.cancel_jobs()):
             self.workspace.select()
 
     def save(self, elsewhere: bool = False) -> None:

@@ -26,6 +26,12 @@ class Selection:
     case: int | None = None
     """One of the new cases, if any have been classified."""
 
+    def objects_in(self, readout: Readout | None) -> Indices:
+        """Return the selected objects, or else those of the selected prototype."""
+        if readout and self.prototype is not None and not self.objects:
+            return readout.field(self.prototype)
+        return np.array(self.objects, np.intp)
+
 
 def find(text: str, objects: Sequence[str], prototypes: Sequence[str]) -> Selection:
     """Select the object or prototype of this name, or else all objects whose name holds it."""

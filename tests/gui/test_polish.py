@@ -84,7 +84,7 @@ def test_no_shortcut_or_mnemonic_is_used_twice_and_the_list_has_them_all(trained
     dialog = trained.dialog(QDialog)
     table = dialog.findChild(Table)
     rows = {table.text(row): table.text(row, 1) for row in range(table.row_count())}
-    assert (rows["Train"], rows["Undo"], rows["Evaluation"]) == ("Ctrl+T", "Ctrl+Z", "Alt+4")
+    assert (rows["Train"], rows["Undo"], rows["Evaluation"]) == ("Ctrl+T", "Ctrl+Z", "Alt+5")
     dialog.reject()
 
 

@@ -77,7 +77,7 @@ def lineage_of(study: Study) -> Lineage | None:
 
 
 def _training_of(entries: Sequence[Entry], at: int) -> tuple[TrainedModel, MapCache]:
-    """Find a model as training left it. Tuning an edited clustering makes a model of the same run."""
+    """Find a model as training left it, or the edited clustering that it was tuned from."""
     without = (place + 1 for place, entry in enumerate(entries) if len(entry.state.models) <= at)
     start = max(without, default=0)
     state = entries[start].state

@@ -138,9 +138,9 @@ def assert_same(one, other):
     assert one.readout.names == other.readout.names
 
 
-def replayed(study, folder):
+def replayed(study, source=None):
     scope = {}
-    exec(python_lines(study, folder / "t.csv"), scope)
+    exec(python_lines(study, source), scope)
     return scope["study"]
 
 
@@ -156,7 +156,7 @@ def test_edits_are_saved_with_their_undo_steps(edited, tmp_path):
 
 
 def test_the_script_repeats_the_edits(edited, tmp_path):
-    assert_same(replayed(edited, tmp_path), edited)
+    assert_same(replayed(edited, tmp_path / "t.csv"), edited)
 
 
 def test_the_summary_tables_and_methods_say_what_was_edited(edited):
@@ -175,13 +175,13 @@ def test_edited_clusters_still_cannot_be_tested(edited):
         edited.test_groups(permutations=9)
 
 
-def test_tuning_keeps_the_edited_clusters_as_a_model(tmp_path):
+def test_tuning_keeps_the_edited_clusters_as_a_model():
     study = explorer.Study(explorer.load_example("shapes"))
     study.train(explorer.SupportVectorClustering())
     study.merge_clusters(0, 1)
     merged = study.model.labels_
     study.tune(sigma=20 * study.model.sigma_)
     assert study.state.current == 1 and not study.state.trained.by_hand
-    assert_same(replayed(study, tmp_path), study)
+    assert_same(replayed(study), study)
     study.use_model(0)
     assert np.array_equal(study.model.labels_, merged)

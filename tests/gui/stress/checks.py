@@ -87,7 +87,11 @@ def _check_readout(workspace):
         anew = read(workspace.data, trained.model, trained.clusters).assignment.values
         slack = 1e-4 * np.abs(anew).max() + 1e-9
         assert np.allclose(readout.assignment.values, anew, rtol=0, atol=slack)
-        if not trained.clusters:
+        if trained.clusters:
+            members = readout.winners[readout.winners >= 0]
+            assert np.array_equal(np.unique(members), np.arange(len(readout.names)))
+            assert trained.by_hand == bool(trained.clusters.edits)
+        else:
             anew = trained.model.handicapped(anew)
             won = anew[readout.winners, np.arange(anew.shape[1])]
             assert (won <= anew.min(axis=0) + 2 * slack).all()

@@ -53,6 +53,7 @@ class Monkey(Hands):
                 self._train: 5 if self.workspace.readout else 30,
                 self._select: 10,
                 self._edit: 14,
+                self._edit_clusters: 20 * bool(self.window.tuner.clusters),
                 self._use_menu: 7,
                 self._undo: 8,
                 self._look_back: 3 + 25 * self.jobs.is_running(),
@@ -162,6 +163,10 @@ class Monkey(Hands):
         if self.random.random() < 0.5:
             self._select()
         self._use_menu(self.random.choice([self.window.prototype_menu, self.window.data_menu]))
+
+    def _edit_clusters(self):
+        self._select()
+        self._use_menu(self.window.prototype_menu)
 
     def _use_columns(self):
         tab, menu = self.window.map_tab, self.window.data_menu

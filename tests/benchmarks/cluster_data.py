@@ -26,6 +26,27 @@ def _lattice(rng, n, side):
     return _blobs(rng, n, centres, 0.1, np.ones(side**2))
 
 
+def small_groups(count, size, dimensions, seed=0):
+    """Well separated, in any number of dimensions."""
+    rng, y = np.random.default_rng(seed), np.repeat(np.arange(count), size)
+    centres = 10 * rng.normal(size=(count, dimensions))
+    if dimensions == 2:
+        centres = 15 * np.c_[np.divmod(np.arange(count), 10)] + centres / 10
+    return centres[y] + rng.normal(size=(len(y), dimensions)), y
+
+
+def touching_blobs(count, size, gap, seed=0):
+    """Each centre lies from 1 to 1.4 times `gap` standard deviations from its nearest."""
+    rng, centres = np.random.default_rng(seed), np.zeros((1, 2))
+    while len(centres) < count:
+        angle = rng.uniform(0, 2 * np.pi)
+        new = rng.choice(centres) + gap * rng.uniform(1, 1.4) * np.r_[np.cos(angle), np.sin(angle)]
+        if np.linalg.norm(centres - new, axis=1).min() >= gap:
+            centres = np.vstack([centres, new])
+    y = np.repeat(np.arange(count), size)
+    return centres[y] + rng.normal(size=(len(y), 2)), y
+
+
 def known_kinds(n, seed=0):
     rng, corners = np.random.default_rng(seed), [(0, 0), (12, 0), (0, 11), (9, 9), (18, 8)]
     yield "unequal blobs", *_blobs(rng, n, corners, [2, 1, 0.5, 1, 0.3], [50, 25, 12, 8, 5])

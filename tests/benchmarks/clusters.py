@@ -5,6 +5,7 @@ Name parts to run only those: `python -m tests.benchmarks.clusters paper speed`.
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.svm import OneClassSVM
 from threadpoolctl import threadpool_limits
 
-from explorer import SupportVectorClustering, load_example
+from explorer import SupportVectorClustering, load, load_example
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.labelling import components, graph_of
@@ -30,6 +31,8 @@ from explorer.learning.clusters.sphere import (
     rate_of,
     solve,
 )
+from tests.benchmarks.cluster_data import small_groups, touching_blobs
+from tests.benchmarks.field import one_matrix
 from tests.benchmarks.harness import reference, report, shuffled_suite_set
 from tests.benchmarks.large_clusters import large
 
@@ -185,8 +188,46 @@ def real():
             report(f"  {name}, given {len(set(y))} clusters", f"{score:.2f}")
 
 
+def with_and_without_number(D, y):
+    found = SupportVectorClustering().cluster(DenseMatrix(D), np.full(len(y), -1))
+    return [adjusted_rand_score(y, found.at_level(k).labels) for k in (None, len(set(y)))]
+
+
+def field():
+    folder, scores = reference() / "data" / "field", []
+    for name, content in pd.read_csv(folder / "baselines.csv")[["set", "content"]].to_numpy():
+        with np.load(folder / f"{name}.npz") as stored:
+            X, y = stored["X"], stored["y"]
+        scores.append(with_and_without_number(one_matrix(X, y, content), y))
+        report(f"  {name}", "{:.2f}; {:.2f}".format(*scores[-1]))
+    means = "{:.3f}; {:.3f}".format(*np.mean(scores, axis=0))
+    report("Field sets, mean ARI; with the number given", means, "0.41; 0.46")
+
+
+def vaginal():
+    folder = reference() / "data" / "jobs" / "vaginal"
+    data = load(folder / "taxatable.txt", folder / "mapping.txt", "Community_group")
+    scores = with_and_without_number(data.matrix(), data.classes.codes)
+    report("Vaginal communities, ARI; given five", "{:.3f}; {:.3f}".format(*scores), "0.8; 0.8")
+
+
+def groups():
+    """These seeds played no part in setting the rule's constants."""
+
+    def measure(title, sets, target):
+        scores = [adjusted_rand_score(y, clustered(cdist(X, X))) for X, y in sets]
+        report(f"{title}, mean and least ARI", f"{np.mean(scores):.3f}; {min(scores):.3f}", target)
+
+    for count, size in ((20, 3), (50, 10), (100, 10)):
+        sets = (small_groups(count, size, d, seed) for d in (2, 10, 50) for seed in (101, 102, 103))
+        measure(f"{count} groups of {size}", sets, "1.0")
+    for count, size, gap in ((31, 100, 4.5), (30, 30, 5.5), (50, 60, 5)):
+        sets = (touching_blobs(count, size, gap, seed) for seed in (101, 102, 103))
+        measure(f"{count} touching blobs of {size}", sets, "0.9")
+
+
 def clouds():
-    rng = np.random.default_rng(77)
+    rng = np.random.default_rng(101)
     for draw in (rng.normal, rng.uniform):
         for d in (2, 3, 5, 10, 20):
             samples = (draw(size=(n, d)) for n in (50, 100, 200, 500, 1000) * 2)
@@ -230,18 +271,32 @@ def speed():
     report("Sigma from J; from the grid", f"{criterion:.3f} s; {grid:.2f} s")
 
 
-def lattice():
-    for n in (5000, 10_000):
-        y = np.arange(n) % 64
-        X = np.c_[y // 8, y % 8] + np.random.default_rng(0).normal(0, 0.1, (n, 2))
-        D, beats = DenseMatrix(cdist(X, X).astype(np.float32)), [time.process_time()]
-        found = SupportVectorClustering().cluster(
-            D, y, progress=lambda _, beats=beats: beats.append(time.process_time())
+def umap_and_hdbscan(D):
+    from umap import UMAP
+
+    return HDBSCAN(copy=True).fit_predict(UMAP(metric="precomputed", n_jobs=1).fit_transform(D))
+
+
+def matrices():
+    """It needs umap-learn."""
+    y = np.arange(5000) % 64
+    lattice = np.c_[y // 8, y % 8] + np.random.default_rng(0).normal(0, 0.1, (5000, 2)), y
+    for name, (X, y) in {
+        "12 blobs in 50 dimensions": datasets.make_blobs(
+            5000, 50, centers=12, cluster_std=7, random_state=0
+        ),
+        "moons": datasets.make_moons(5000, noise=0.07, random_state=0),
+        "64 blobs in the plane": lattice,
+    }.items():
+        D = cdist(X, X).astype(np.float32)
+        umap_and_hdbscan(D[:300, :300])
+        score = adjusted_rand_score(y, clustered(D))
+        ours, peer = timed(partial(clustered, D)), timed(partial(umap_and_hdbscan, D))
+        levels = timed(
+            partial(SupportVectorClustering().cluster, DenseMatrix(D), np.full(5000, -1))
         )
-        beats.append(time.process_time())
-        score = adjusted_rand_score(y, found.clustering.labels)
-        times = f"{beats[-1] - beats[0]:.1f} s, longest silence {np.diff(beats).max():.2f} s"
-        report(f"64 blobs, {n:,} objects", f"ARI {score:.3f}, {times}", "0.95")
+        times = f"{ours:.2f} s, {levels:.2f} s with the levels; UMAP and HDBSCAN {peer / ours:.1f}x"
+        report(f"5,000 objects, {name}", f"ARI {score:.3f}, {times}", "2x")
 
 
 @njit
@@ -286,7 +341,20 @@ def labelling():
 
 
 if __name__ == "__main__":
-    every = paper, shapes, unseen, real, clouds, speed, lattice, labelling, large
+    every = (
+        paper,
+        shapes,
+        unseen,
+        real,
+        field,
+        vaginal,
+        groups,
+        clouds,
+        speed,
+        matrices,
+        labelling,
+        large,
+    )
     parts = {f.__name__: f for f in every}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:

@@ -24,14 +24,18 @@ def opened(X, y, content, **measure):
         return load(path, content=content, **measure)
 
 
-def from_one_matrix(X, y, content):
-    """Yield each fold's right verdicts and its prototypes a class."""
+def one_matrix(X, y, content):
     measure = {
         "features": {"measure": "euclidean", "prepare": ["standardise"]},
         "series": {"measure": "dtw", "window": max(1, round(0.1 * X.shape[1]))},
         "counts": {"measure": "braycurtis", "prepare": ["relative"]},
     }[content]
-    D = opened(X, y, content, **measure).matrix()
+    return opened(X, y, content, **measure).matrix()
+
+
+def from_one_matrix(X, y, content):
+    """Yield each fold's right verdicts and its prototypes a class."""
+    D = one_matrix(X, y, content)
     for train, test in FOLDS.split(X, y):
         glvq = RelationalGLVQ().fit(D[np.ix_(train, train)], y[train])
         right = glvq.predict(D[np.ix_(test, train)]) == y[test]

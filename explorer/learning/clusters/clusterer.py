@@ -138,9 +138,15 @@ class Clusterer:
             progress,
         )
 
+    @property
+    def wide(self) -> tuple[float, float]:
+        """The sigma and the share of outliers of the `enclosing` sphere."""
+        return self.space.scale, SHARES[0]
+
+    @cached_property
     def enclosing(self) -> Sphere:
-        """Fit one wide sphere around all objects, for clusters that have no contours."""
-        sphere = self.at(self.space.scale, SHARES[0]).sphere
+        """One wide sphere around all objects, for clusters that have no contours."""
+        sphere = self.at(*self.wide).sphere
         assert sphere
         return sphere
 

@@ -11,13 +11,14 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.compiling import compiled
 from explorer.core.progress import Heartbeat
 from explorer.learning.clusters.clustering import adjusted_rand
+from explorer.learning.clusters.labelling import neighbours_in
 
 _NEIGHBOURS = 20
 RESOLUTIONS = tuple(np.geomspace(0.1, 2, 16))
 _MOST_ROUNDS = 30
-_CLOUDS = 4
-# By so much a logarithm of the spectrum must lie below that of the clouds.
-_STRUCTURE = 0.3
+# How many clouds are drawn, and how far a logarithm of the spectrum must lie below theirs: in
+# any case, and in their standard deviations. Few dimensions leave more gaps by chance.
+_TEST, _TEST_IF_FLAT = (8, 0.22, 2.5), (12, 0.3, 4.5)
 
 
 def links_of(squares: Floats, neighbours: Indices) -> csr_array:
@@ -27,11 +28,13 @@ def links_of(squares: Floats, neighbours: Indices) -> csr_array:
     neighbours = neighbours[:, :count]
     gaps = np.sqrt(np.take_along_axis(squares, neighbours, 1).clip(0), dtype=np.float64)
     gaps -= gaps[:, :1]
-    # Bisect for the reach at which an object's weights sum to log2(count).
+    # Bisect for the reach at which an object's weights sum to log2(count). Neighbours that tie
+    # for the first place count as one, or rounded values would leave no weight for the others.
+    total = np.log2(count) + np.count_nonzero(gaps[:, 1:] == 0, axis=1, keepdims=True)
     low, high = np.zeros((n, 1)), 8 * gaps[:, -1:] + 1e-20
     for _ in range(20):
         reach = (low + high) / 2
-        too_far = np.exp(-gaps / reach).sum(axis=1, keepdims=True) > np.log2(count)
+        too_far = np.exp(-gaps / reach).sum(axis=1, keepdims=True) > total
         low, high = np.where(too_far, low, reach), np.where(too_far, reach, high)
     ends = np.repeat(np.arange(n), count), neighbours.ravel()
     one_way = csr_array((np.exp(-gaps / high).ravel(), ends), shape=(n, n))
@@ -44,28 +47,29 @@ def normalised(links: csr_array) -> csr_array:
     return csr_array(roots @ links @ roots)
 
 
-def has_structure(squares: Floats, variances: Floats, beat: Heartbeat) -> bool:
+def has_structure(squares: Floats, variances: Floats, is_flat: bool, beat: Heartbeat) -> bool:
     """Tell whether the graph is easier to cut than that of one Gaussian or uniform cloud.
 
     The clouds have as many objects, and the `variances` of their principal coordinates.
     """
     own, rng = _spectrum(squares), np.random.default_rng(0)
+    count, least, spreads = _TEST_IF_FLAT if is_flat else _TEST
     for draw in (rng.standard_normal, rng.random):
         clouds = []
-        for _ in range(_CLOUDS):
+        for _ in range(count):
             beat()
             points = draw((len(squares), len(variances))) * np.sqrt(variances)
             lengths = np.vecdot(points, points)
             clouds.append(_spectrum(lengths[:, None] + lengths - 2 * points @ points.T))
-        if (np.mean(clouds, axis=0) - own).max() < _STRUCTURE:
+        margins = np.maximum(least, spreads * np.std(clouds, axis=0, ddof=1))
+        if (np.mean(clouds, axis=0) - own < margins).all():
             return False
     return True
 
 
 def _spectrum(squares: Floats) -> Floats:
     """The logarithms of the second to eighth eigenvalue of the graph's Laplacian."""
-    apart = np.where(np.eye(len(squares), dtype=bool), np.inf, squares)
-    links = links_of(squares, np.argsort(apart, axis=1, kind="stable")[:, :-1])
+    links = links_of(squares, neighbours_in(squares.clip(0).astype(np.float32), lambda: None))
     values = np.linalg.eigvalsh(normalised(links).toarray())[-2:-9:-1]
     return np.log(np.maximum(1 - values, 1e-6))
 

@@ -34,8 +34,8 @@ class Graph:
         return len(self.squares)
 
 
-def graph_of(squares: Floats, counts: Indices, beat: Heartbeat) -> Graph:
-    """Find the neighbours and the spanning tree of objects that occur `counts` times each."""
+def neighbours_in(squares: Floats, beat: Heartbeat) -> Indices:
+    """List each object's nearest others, nearest first, from float32 squares."""
     m = len(squares)
     k = min(_CANDIDATE_LINKS, m - 1)
     neighbours = np.empty((m, k), np.intp)
@@ -45,6 +45,12 @@ def graph_of(squares: Floats, counts: Indices, beat: Heartbeat) -> Graph:
         keys = squares[part].view(np.int32).astype(np.int64) << 32 | np.arange(m)
         np.fill_diagonal(keys[:, part], -1)
         neighbours[part] = np.sort(np.partition(keys, k)[:, : k + 1])[:, 1:] & 0xFFFFFFFF
+    return neighbours
+
+
+def graph_of(squares: Floats, counts: Indices, beat: Heartbeat) -> Graph:
+    """Find the neighbours and the spanning tree of objects that occur `counts` times each."""
+    m, neighbours = len(squares), neighbours_in(squares, beat)
     tree = kernels.spanning_tree(squares, np.arange(m))
     tree = tree[np.argsort(squares[tree[:, 0], tree[:, 1]], kind="stable")]
     # Copies are no further evidence of a cluster, unless there is little else.

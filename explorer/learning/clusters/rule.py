@@ -19,7 +19,12 @@ from explorer.learning.clusters.communities import (
     normalised,
 )
 from explorer.learning.clusters.labelling import Graph
-from explorer.learning.clusters.separation import balance_and_crossing, to_centres, valleys
+from explorer.learning.clusters.separation import (
+    are_peaks,
+    balance_and_crossing,
+    islands,
+    to_centres,
+)
 from explorer.learning.clusters.sphere import heartbeat
 from explorer.learning.linkage import Tree, agglomerate
 from explorer.learning.maps.spectrum import double_centred
@@ -30,17 +35,18 @@ _SMALL_GROUP, _MOST_ALONE = 20, 0.1
 # the lower heights that make it long where all dissimilarities are much alike.
 _LONG_STRETCH, _STRETCH_IN_SPREADS = 0.5, 3.5
 _FEW_DISTINCT = 10
-_TESTED = 400
+_TESTED, _STRAY = 400, 5
 _FEW_DIMENSIONS, _THEIR_SHARE = 3, 0.95
 _MOST_CROSSING = 0.1
 _FINER_RESOLUTIONS = (3.0, 4.5, 7.0)
-# Most peaks must have valleys this deep: in standard errors, and as a share of the peak.
-_MOST_PEAKS, _VALLEY, _VALLEY_SHARE = 0.9, 2.0, 0.4
+_MOST_PEAKS = 0.9
 _DIFFUSION_STEPS, _DIFFUSED_AXES, _OWN_WEIGHT = 8, 400, 1.4
 _SEARCHING = "Finding groups of neighbours"
 
 
-def recommend(clusterer: Clusterer, progress: Progress) -> tuple[Clustering, Search | None]:
+def recommend(
+    clusterer: Clusterer, progress: Progress, alternatives: bool = True
+) -> tuple[Clustering, Search | None]:
     """Find the clusters without labels, and the search for sigma if contours decide.
 
     Small tight groups come from the single-linkage tree. Contours serve data with few dimensions
@@ -53,21 +59,22 @@ def recommend(clusterer: Clusterer, progress: Progress) -> tuple[Clustering, Sea
     if (tight := tight_groups(graph)) is not None:
         return clusterer.of_core(tight, "tight groups"), None
     if (basins := clusterer.space.basins) is not None and basins.any():
-        return _contours(clusterer, within(progress, 0.1, 1))
+        return _contours(clusterer, within(progress, 0.1, 1), alternatives)
     one_cloud = clusterer.of_core(np.zeros(len(graph), np.intp), "one cloud"), None
     if len(graph) <= _FEW_DISTINCT:
         return one_cloud
-    tested = graph.squares[:_TESTED, :_TESTED].astype(np.float64)
+    tested = _without_strays(graph.squares[:_TESTED, :_TESTED])
     variances = np.linalg.eigvalsh(double_centred(tested))[::-1]
     variances = variances[variances > 1e-6 * variances[0]]
     links = links_of(graph.squares, graph.neighbours)
     partitions = [communities(links, resolution, beat) for resolution in RESOLUTIONS]
     is_flat = variances[:_FEW_DIMENSIONS].sum() >= _THEIR_SHARE * variances.sum()
     peaks = _peaks(graph, links, partitions, beat) if is_flat else None
-    if peaks is None and not has_structure(tested, variances, beat):
+    is_parted = peaks is not None or islands(graph).any()
+    if not (is_parted or has_structure(tested, variances, is_flat, beat)):
         return one_cloud
     if is_flat:
-        contours, search = _contours(clusterer, within(progress, 0.2, 1))
+        contours, search = _contours(clusterer, within(progress, 0.2, 1), alternatives)
         crossing = balance_and_crossing(graph, contours.labels[clusterer.space.objects])[1]
         if crossing < _MOST_CROSSING and contours.count > (1 if peaks is None else peaks.max()):
             return contours, search
@@ -75,8 +82,16 @@ def recommend(clusterer: Clusterer, progress: Progress) -> tuple[Clustering, Sea
     return (clusterer.of_core(labels, "communities"), None) if labels.any() else one_cloud
 
 
-def _contours(clusterer: Clusterer, progress: Progress) -> tuple[Clustering, Search]:
-    search = clusterer.search(within(progress, 0, 0.9))
+def _without_strays(squares: Floats) -> Floats:
+    """Leave out objects so far from all others that they alone would shape a cloud."""
+    kept = np.partition(squares, 1)[:, 1] <= _STRAY**2 * np.median(squares)
+    return squares[np.ix_(kept, kept)].astype(np.float64)
+
+
+def _contours(
+    clusterer: Clusterer, progress: Progress, alternatives: bool
+) -> tuple[Clustering, Search]:
+    search = clusterer.search(within(progress, 0, 0.9), alternatives=alternatives)
     best = search.recommended
     found = clusterer.at(best.sigma, best.outlier_share, within(progress, 0.9, 1))
     return replace(found, sigma_source="auto"), search
@@ -110,14 +125,14 @@ def _peaks(
 ) -> Indices | None:
     """Find the finest communities that are peaks of density, which may touch."""
     finer = [communities(links, resolution, beat) for resolution in _FINER_RESOLUTIONS]
-    for labels in sorted([*partitions, *finer], key=np.max, reverse=True):
+    by_count = {labels.max() + 1: labels for labels in [*finer, *partitions] if labels.any()}
+    for count in sorted(by_count, reverse=True):
         beat()
-        if labels.any():
-            # Where peaks touch, links draw a rougher border than the centres do.
-            labels = np.unique(to_centres(graph, labels)[1].argmin(axis=1), return_inverse=True)[1]
-            errors, shares = valleys(graph, labels)
-            if np.mean((errors > _VALLEY) & (shares > _VALLEY_SHARE)) > _MOST_PEAKS:
-                return labels
+        # Where peaks touch, links draw a rougher border than the centres do.
+        nearest = to_centres(graph, by_count[count])[1].argmin(axis=1)
+        labels = np.unique(nearest, return_inverse=True)[1]
+        if are_peaks(graph, labels).mean() > _MOST_PEAKS:
+            return labels
     return None
 
 

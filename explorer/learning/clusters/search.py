@@ -8,18 +8,19 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.progress import Heartbeat, Progress, Step, within
-from explorer.learning.clusters.clustering import Candidate, Search, adjusted_rand
+from explorer.learning.clusters.clustering import Candidate, Search, adjusted_rand, ordered_pairs
 from explorer.learning.clusters.labelling import Graph, components, grown, seeds_of
-from explorer.learning.clusters.separation import balance_and_crossing
+from explorer.learning.clusters.separation import balance_and_crossing, islands
 from explorer.learning.clusters.sphere import heartbeat, kernel_of, solve
 
 SHARES = (0.001, 0.1, 0.3, 0.5, 0.7, 0.9)
 _SIGMAS = 25
-_SAME = 0.95
+_SAME, _AS_MANY_PAIRS = 0.95, 0.7
 _ALTERNATIVES = 4
 _LEAST_ALTERNATIVE_SUPPORT = 0.01
 _MOST_CONFIRMATIONS = 6
 _AS_THE_BASINS, _NEARLY_AS_MANY = 0.995, 0.8
+_JOINING_ISLANDS = 0.01
 _COMPARING = "Comparing the results"
 
 
@@ -183,18 +184,32 @@ def _consensus_of(graph: Graph, trials: list[Trial], beat: Heartbeat) -> _Consen
     agreement = _agreements(trials, beat)
     balance, crossing = np.array([balance_and_crossing(graph, t.labels) for t in trials]).T
     weights = balance**1.5 * np.exp(-20 * crossing)
+    # Balance alone would hide a small island beside large clusters.
+    apart = islands(graph)
+    weights *= [_JOINING_ISLANDS if _joins(trial.labels, apart) else 1 for trial in trials]
     votes = agreement**32 @ weights * np.sqrt(weights)
     return _Consensus(trials, agreement, votes / (votes.max() or 1.0))
 
 
+def _joins(labels: Indices, parts: Indices) -> bool:
+    """Tell whether any cluster holds objects of two parts."""
+    return len(np.unique(labels * len(parts) + parts)) > labels.max() + 1
+
+
 def _agreements(trials: list[Trial], beat: Heartbeat) -> Floats:
+    """The trials' adjusted Rand indices, or 0 where they are bound to be too low for a vote."""
+    firsts: dict[bytes, int] = {}
+    kinds = [firsts.setdefault(trial.labels.tobytes(), at) for at, trial in enumerate(trials)]
+    split = [at for at in firsts.values() if trials[at].count > 1]
+    pairs = {at: ordered_pairs(np.bincount(trials[at].labels)) for at in split}
     agreement = np.eye(len(trials))
-    split = [index for index, trial in enumerate(trials) if trial.count > 1]
     for place, i in enumerate(split):
         beat()
         for j in split[:place]:
-            agreement[i, j] = agreement[j, i] = adjusted_rand(trials[i].labels, trials[j].labels)
-    return np.maximum(agreement, 0)
+            if min(pairs[i], pairs[j]) >= _AS_MANY_PAIRS * max(pairs[i], pairs[j]):
+                index = adjusted_rand(trials[i].labels, trials[j].labels)
+                agreement[i, j] = agreement[j, i] = max(index, 0)
+    return agreement[np.ix_(kinds, kinds)]
 
 
 def _enclosed(trial: Trial) -> int:

@@ -255,17 +255,19 @@ def _define_estimator() -> type:
                 dissimilarities = self._vectors = from_vectors(values, self.metric)
             n = len(dissimilarities)
             codes, _ = encode_labels(y if self._needs_labels() else None, n)
-            found = self._found(dissimilarities, codes, encode_groups(groups, n), silent)
+            found = self._found(dissimilarities, codes, encode_groups(groups, n), silent, False)
             if self.n_clusters is not None:
                 found = replace(
                     found, levels=levels_around(found.clusterer, found.clustering, silent)
                 )
             self._clusterer = found.clusterer
             self.clustering_ = clustering = found.at_level(self.n_clusters)
-            self._sphere = sphere = found.clustering.sphere or found.clusterer.enclosing()
+            self._sphere = sphere = found.clustering.sphere
             self.labels_, self.outliers_ = clustering.labels, clustering.outliers
             self.support_ = np.flatnonzero(clustering.on_boundary)
-            self.sigma_, self.outlier_share_ = sphere.sigma, sphere.outlier_share
+            self.sigma_, self.outlier_share_ = (
+                (sphere.sigma, sphere.outlier_share) if sphere else found.clusterer.wide
+            )
             self.n_clusters_ = clustering.count
             return self
 
@@ -317,7 +319,10 @@ def _define_estimator() -> type:
                 Positive inside the sphere, zero on the contours and negative outside.
             """
             return np.concatenate(
-                [self._clusterer.margins(self._sphere, rows) for rows in self._rows(X)]
+                [
+                    self._clusterer.margins(self._sphere or self._clusterer.enclosing, rows)
+                    for rows in self._rows(X)
+                ]
             )
 
         def __sklearn_tags__(self) -> Tags:
@@ -331,6 +336,7 @@ def _define_estimator() -> type:
             codes: Indices,
             groups: Indices | None,
             progress: Progress,
+            alternatives: bool = True,
         ) -> Found:
             """Apply the rule, or the paper's method if any of its settings is given."""
             share = self._checked_share(codes)
@@ -338,7 +344,7 @@ def _define_estimator() -> type:
             clusterer.check_count(self.n_clusters)
             progress, search = within(progress, 0.2, 1), None
             if (self.sigma, share, self.graph) == ("auto", None, "sparse"):
-                clustering, search = recommend(clusterer, progress)
+                clustering, search = recommend(clusterer, progress, alternatives)
             else:
                 clustering = self._contours(clusterer, share, codes, groups, progress)
             return Found(clusterer, clustering, clusterer.notes(clustering), search=search)

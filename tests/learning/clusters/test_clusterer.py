@@ -101,7 +101,7 @@ def test_every_offer_of_the_search_is_reproduced_from_any_thread(X):
     assert [f.count for f in found] == [offer.n_clusters for offer in offers] * 2
     assert (found[0].sphere.beta == found[len(offers)].sphere.beta).all()
     assert len({offer.n_clusters for offer in offers}) == len(offers) > 1
-    assert search.found_groups == (X is MOONS) == (found[0].count > 1)
+    assert search.found_groups == (found[0].count > 1)
 
 
 def test_a_picture_comes_early_and_the_search_can_be_cancelled():
@@ -133,9 +133,9 @@ def test_clipping_is_noted_and_places_known_objects_where_they_were():
     X, y = make_blobs(120, n_features=6, centers=3, random_state=0)
     D = cdist(X, X, "chebyshev") ** 1.5
     clusterer = Clusterer(DenseMatrix(D))
-    found = clusterer.at(clusterer.search().recommended.sigma, 0.3, 3)
-    labels, margins = clusterer.place(found, D)
-    assert "clipped" in clusterer.notes[0] and not clusterer_of(X).notes
+    found = clusterer.at(clusterer.search().recommended.sigma, 0.3)
+    labels, margins = clusterer.place(found, D), clusterer.margins(found.sphere, D)
+    assert "clipped" in clusterer.notes(found)[0] and not clusterer_of(X).notes(found)
     assert adjusted_rand_score(y, found.labels) == 1 and (labels == found.labels).all()
     assert margins[found.on_boundary] == pytest.approx(0, abs=1e-3 * found.sphere.level)
 
@@ -150,14 +150,14 @@ def test_a_large_set_is_clustered_from_samples(by_basins, monkeypatch):
     clusterer = Clusterer(from_vectors(X, "euclidean"))
     assert adjusted_rand_score(y, recommended(clusterer).labels) == 1
     assert clusterer.at(0.3, 0.3).outliers.mean() == pytest.approx(0.3, abs=0.07)
-    assert len(clusterer.notes) == 2 + by_basins
+    assert len(clusterer.notes(clusterer.at(0.3, 0.3))) == 2 + by_basins
 
 
 def test_a_clusterer_made_from_a_space_answers_like_the_original(monkeypatch):
     monkeypatch.setattr(limits.SPHERE, "most", 150)
     D = DenseMatrix(cdist(MOONS, MOONS))
     original = Clusterer(D, random_state=5)
-    again = Clusterer.from_space(D, original.space, original.notes)
+    again = Clusterer.from_space(D, original.space)
     assert again.search().tried == original.search().tried
     assert (again.at(0.15, 0.3).outliers == original.at(0.15, 0.3).outliers).all()
     assert (recommended(again).labels == recommended(original).labels).all()

@@ -194,7 +194,11 @@ class Readout(Abilities):
 
     @property
     def by_class(self) -> list[int]:
-        """The prototypes in the order in which they are listed."""
+        """The prototypes in the order in which they are listed. A cluster's parts stay together."""
+        if self.clusters and self.clusters.edits:
+            centres = [prototype.support[0] for prototype in self.model.prototypes]
+            found = self.clusters.unedited.labels[centres] % len(self.data)  # -1 comes last
+            return np.argsort(found, kind="stable").tolist()
         return np.argsort(self.labels, kind="stable").tolist()
 
     def helps(self, data: Dataset, model: Model) -> bool:

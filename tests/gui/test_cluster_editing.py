@@ -20,7 +20,7 @@ def test_a_cluster_is_split_and_merged_from_the_menu(shapes):
     shapes.click(dialog.confirm)
     shapes.settle()
     listed = [table.copied_columns()[0].text(row) for row in range(table.row_count())]
-    assert listed == ["C1a (edited)", "C2", "C3", "C1b (edited)", "C1c (edited)"]
+    assert listed == ["C1a (edited)", "C1b (edited)", "C1c (edited)", "C2", "C3"]
     shapes.choose(menu, menu.merge)
     shapes.click(shapes.dialog(ChoiceDialog).confirm)
     shapes.settle()

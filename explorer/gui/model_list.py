@@ -32,7 +32,8 @@ _COMPARING = "gain"
 
 def _brief(trained: TrainedModel) -> str:
     """Give a model's size in brackets, which is enough to tell two rows apart."""
-    return f"({len(trained.model.prototypes)}{f'×{trained.sparsity}' * bool(trained.sparsity)})"
+    size = f"{len(trained.model.prototypes)}{f'×{trained.sparsity}' * bool(trained.sparsity)}"
+    return f"({size}, edited)" if trained.clusters and trained.by_hand else f"({size})"
 
 
 class ModelList(QWidget):

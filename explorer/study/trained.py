@@ -12,6 +12,7 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress
+from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.learning.class_weights import weights_phrase
 from explorer.learning.clusters.found import Found
@@ -114,6 +115,10 @@ class TrainedModel(Abilities):
     @property
     def summary(self) -> str:
         """The model in one line."""
+        if self.clusters and self.clusters.edits:
+            found = self.rules.summary(self.values, self.model, replace(self.clusters, edits=None))
+            now = counted(len(self.model.prototypes), "cluster")
+            return f"{now}, edited by hand. Before the edits: {found}."
         summary = self.rules.summary(self.values, self.model, self.clusters)
         if weights := self.model.class_weights:
             summary += f", {weights_phrase(weights)}"

@@ -72,18 +72,21 @@ class DendrogramView(_TreeView):
         if scene:
             chart = DendrogramPage(scene, scene.bounds, 300, 100).chart()
             self.show_chart(chart, keep_view=bool(same))
-            if not same:
-                self.confine(min(_FEWEST_ROWS, len(scene.order)))
-                self.box.setLimits(minXRange=1)
             self.shown, self.cut = scene, scene.cut
             self.draw_tree()
+
+    def show_all(self) -> None:
+        super().show_all()
+        if self._chart:
+            self.confine(min(_FEWEST_ROWS, -self._chart.bounds.bottom))
+            self.box.setLimits(minXRange=1)
 
     def draw_tree(self) -> None:
         seen = self.data_viewport()
         if self.shown and min(seen.width, seen.height) > 50:
             view = replace(seen.bounds, left=0, right=1)
             self.page = DendrogramPage(self.shown, view, seen.width, seen.height)
-            self.redraw_chart(self.page.chart(with_cut=False))
+            self.redraw_chart(replace(self.page.chart(with_cut=False), bounds=self.shown.bounds))
             self.draw_front()
 
     def draw_front(self) -> None:

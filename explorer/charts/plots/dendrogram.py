@@ -407,7 +407,7 @@ class DendrogramPage:
             named = [(row + 0.5, scene.data.names[scene.order[row]]) for row in range(*self._rows)]
         elif readout and readout.clusters:
             runs, codes = self._runs(readout.winners[scene.order])
-            lengths, unnamed = np.diff(runs)[:, 0], readout.field_sizes > 1
+            lengths, unnamed = np.diff(runs)[:, 0], np.append(readout.field_sizes > 1, False)
             for at in np.argsort(-lengths, kind="stable")[: int(self.height / _NAME_ROW)]:
                 row, gap = runs[at].mean(), (_NAME_ROW + 1) / self._row_pixels
                 if unnamed[codes[at]] and all(abs(row - other) >= gap for other, _ in named):

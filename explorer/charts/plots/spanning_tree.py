@@ -73,7 +73,7 @@ class SpanningScene:
 
     @cached_property
     def clusters(self) -> Indices | None:
-        """Each node's cluster, if the model has clusters."""
+        """Each node's cluster, or -1 for none, if the model has clusters."""
         return self.readout.winners[self.firsts] if self.readout and self.readout.clusters else None
 
     @cached_property
@@ -96,7 +96,7 @@ class SpanningScene:
         of = counted(len(tree.objects), "object")
         if tree.sampled_from:
             of = f"a sample of {len(tree.objects):,} of {tree.sampled_from:,} objects"
-        dashed = " Dashed links join different clusters." * bool(self.between_clusters.any())
+        dashed = " Solid links lie within a cluster." * bool(self.between_clusters.any())
         return (
             f"Minimum spanning tree of {of}{part}. Objects that do not differ share a node, whose "
             f"area shows their number. Links are not to scale; where there is room, a number gives "
@@ -107,7 +107,8 @@ class SpanningScene:
     def between_clusters(self) -> Mask:
         if self.clusters is None:
             return np.zeros(len(self.tree.links), bool)
-        return np.not_equal(*self.clusters[self.tree.links].T)
+        one, other = self.clusters[self.tree.links.T]
+        return (one != other) | (one < 0)
 
     def node_at(self, place: Floats, pixel: float) -> int | None:
         gaps = np.hypot(*(self.tree.places - place).T) - self.tree.radii
@@ -119,7 +120,7 @@ class SpanningScene:
         if (node := self.node_at(place, pixel)) is not None:
             members = tree.members(node).tolist()
             lines = [self.name_of(node)]
-            if self.readout and self.clusters is not None:
+            if self.readout and self.clusters is not None and self.clusters[node] >= 0:
                 lines.append(f"Cluster {self.readout.names[self.clusters[node]]}")
             if self.colours.legend.entries and self.colours.encoding.title != "Cluster":
                 lines.append(self.colours.line_for(members, self.data))
@@ -221,7 +222,7 @@ def _texts(
     """Write the clusters' names, then the links' lengths, then the objects' names."""
     tree, pixel = scene.tree, page.pixel
     if scene.readout and scene.clusters is not None:
-        sizes = np.bincount(scene.clusters[seen], tree.sizes[seen])
+        sizes = np.bincount(scene.clusters[seen] + 1, tree.sizes[seen])[1:]
         for cluster in np.argsort(-sizes, kind="stable")[:_MOST_CLUSTERS]:
             if sizes[cluster] and scene.readout.field_sizes[cluster] > 1:
                 own = seen[scene.clusters[seen] == cluster][:3]

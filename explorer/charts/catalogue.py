@@ -184,7 +184,7 @@ def _reliance(showing: Showing, progress: Progress) -> Plot:
 
 def _sigma(showing: Showing, progress: Progress) -> Plot:
     clusters = showing.readout.clusters if showing.readout else None
-    assert clusters and clusters.found
+    assert clusters and clusters.found and clusters.fitted.sphere
     sphere = clusters.fitted.sphere
     return sigma_plot(clusters.found, sphere.sigma, sphere.outlier_share, clusters.fitted.count)
 

@@ -228,9 +228,9 @@ class MapScene:
 
     @cached_property
     def contours(self) -> Contours | None:
-        """Return the clusters' contours, or None without clusters or while the map is settling."""
+        """Return the clusters' contours, or None if they have none or while the map is settling."""
         clusters = self.readout.clusters if self.readout else None
-        if clusters is None or not self.plane.is_settled or not self.outlined:
+        if not (clusters and clusters.fitted.sphere and self.plane.is_settled and self.outlined):
             return None
         return clusters.contours_on(self.plane)
 

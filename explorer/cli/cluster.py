@@ -1,4 +1,4 @@
-"""`cluster`: support vector clustering, with its scores beside those of k-means."""
+"""`cluster`: the clusters, with their scores beside those of k-means."""
 
 import argparse
 import json
@@ -41,9 +41,8 @@ def _exemplars(readout: Readout, cluster: int) -> list[str]:
 
 
 def _notes(readout: Readout, assessment: Assessment) -> list[str]:
-    found = assessment.clusters.found
-    assert found
-    return [*cluster_cautions(assessment.clusters), *found.notes, *readout.data.notes]
+    clusters = assessment.clusters
+    return [*cluster_cautions(clusters), *clusters.notes, *readout.data.notes]
 
 
 def _as_text(readout: Readout, assessment: Assessment) -> str:
@@ -54,7 +53,7 @@ def _as_text(readout: Readout, assessment: Assessment) -> str:
         lines.append(f"{name:<5}{size:>7,}   such as {', '.join(_exemplars(readout, cluster))}")
     if len(scores := cluster_score_sheet(assessment)):
         lines += ["", as_text(replace(scores, title="", columns=scores.columns[:-1]))]
-    if others := found.search.alternatives:
+    if found.search and (others := found.search.alternatives):
         lines += ["", "Also well supported:"]
         lines += [
             f"{other.n_clusters:>4} clusters, support {figure(other.support)}: "
@@ -67,18 +66,20 @@ def _as_text(readout: Readout, assessment: Assessment) -> str:
 def _as_json(readout: Readout, assessment: Assessment) -> str:
     clustering, found = assessment.clusters.clustering, assessment.clusters.found
     assert found
+    sphere, others = clustering.sphere, found.search.alternatives if found.search else ()
     facts = {
         "n_clusters": clustering.count,
-        "sigma": clustering.sphere.sigma,
-        "outlier_share": clustering.sphere.outlier_share,
-        "found_groups": found.search.found_groups,
+        "basis": clustering.basis,
+        "sigma": sphere and sphere.sigma,
+        "outlier_share": sphere and sphere.outlier_share,
+        "found_groups": found.has_groups,
         "sigma_from_labels": assessment.clusters.used_labels,
         "sizes": clustering.sizes.tolist(),
         "exemplars": [_exemplars(readout, cluster) for cluster in range(clustering.count)],
         "scores": asdict(assessment.scores),
         "original_scores": assessment.original_scores and asdict(assessment.original_scores),
         "kmeans_scores": asdict(assessment.kmeans_scores),
-        "alternatives": [asdict(other) for other in found.search.alternatives],
+        "alternatives": [asdict(other) for other in others],
         "names": readout.data.names,
         "labels": clustering.labels.tolist(),
         "outliers": clustering.outliers.tolist(),

@@ -82,8 +82,9 @@ def _training_of(entries: Sequence[Entry], at: int) -> tuple[TrainedModel, MapCa
     start = max(without, default=0)
     state = entries[start].state
     model = state.models[at]
+    found = model.clusters and model.clusters.found
     for earlier, other in enumerate(state.models[:at]):
-        if model.clusters and other.clusters and model.clusters.found is other.clusters.found:
+        if found and other.clusters and found.is_same_run(other.clusters.found):
             return _training_of(entries[: start + 1], earlier)
     return model, state.map_cache
 
@@ -94,9 +95,11 @@ def _changes(state: State, earlier: TrainedModel, later: TrainedModel) -> list[s
     return state.outdating(replace(earlier, base=later.base) if grown else earlier)
 
 
-def _tuning(trained: TrainedModel) -> tuple[float, float] | None:
-    sphere = trained.clusters.fitted.sphere if trained.clusters else None
-    return (sphere.sigma, sphere.outlier_share) if sphere else None
+def _tuning(trained: TrainedModel) -> tuple[float, ...]:
+    if trained.clusters is None:
+        return ()
+    fitted, sphere = trained.clusters.fitted, trained.clusters.fitted.sphere
+    return (sphere.sigma, sphere.outlier_share) if sphere else (fitted.count,)
 
 
 def _classes(trained: TrainedModel) -> list[str]:

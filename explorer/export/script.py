@@ -306,8 +306,10 @@ def _training(lineage: Lineage) -> Iterator[str]:
     if (weights := lineage.now.model.class_weights) != first.model.class_weights:
         yield call("study.weigh_classes", weights)
     if clusters and lineage.tuned:
-        sphere = clusters.fitted.sphere
-        yield call("study.tune", sigma=sphere.sigma, outlier_share=sphere.outlier_share)
+        if sphere := clusters.fitted.sphere:
+            yield call("study.tune", sigma=sphere.sigma, outlier_share=sphere.outlier_share)
+        else:
+            yield call("study.choose_level", clusters.fitted.count)
 
 
 def _cluster_edits(trained: TrainedModel) -> Iterator[str]:

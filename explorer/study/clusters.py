@@ -77,9 +77,28 @@ class Clusters:
         )
 
     @property
+    def is_level(self) -> bool:
+        """Whether it is one of the levels that were found, and no contours of other settings."""
+        found = self.found
+        if found is None or found.levels is None:
+            return False
+        return self.fitted.sphere is None or self.fitted is found.clustering
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Where the work departed from using all objects as they are."""
+        if self.found is None:
+            return ()
+        if self.fitted.basis == self.found.clustering.basis:
+            return self.found.notes
+        return self.found.clusterer.notes(self.fitted)
+
+    @property
     def used_labels(self) -> bool:
         """Whether the labels chose sigma, which flatters any score against them."""
-        source = self.fitted.sigma_source
+        source = (
+            self.found.clustering if self.is_level and self.found else self.fitted
+        ).sigma_source
         from_labels = self.found is not None and self.found.criterion_from_labels
         return from_labels and source in ("criterion", "grid")
 
@@ -139,12 +158,42 @@ class Clusters:
         return contours if projection is plane.projection and axes == plane.axes else None
 
     def tuned(
-        self, sigma: float, outlier_share: float, source: SigmaSource, progress: Progress = silent
+        self,
+        sigma: float | None,
+        outlier_share: float | None,
+        source: SigmaSource,
+        codes: Indices,
+        progress: Progress = silent,
     ) -> "Clusters":
-        """Cluster the same objects with another sigma and share of outliers."""
-        assert self.found
-        clustering = self.found.clusterer.at(sigma, outlier_share, progress, self.complete_graph)
-        return replace(self, fitted=replace(clustering, sigma_source=source), edits=None)
+        """Cluster the same objects by contours. None keeps a setting, or takes the recommended."""
+        found, sphere = self.found, self.fitted.sphere
+        assert found
+        if found.search is None:
+            found = found.with_curve(codes[self.among], within(progress, 0, 0.8))
+            progress = within(progress, 0.8, 1)
+        assert found.search
+        present = sphere or found.clustering.sphere or found.search.recommended
+        if sigma is None and sphere is None:
+            source = found.clustering.sigma_source
+        clustering = found.clusterer.at(
+            present.sigma if sigma is None else sigma,
+            present.outlier_share if outlier_share is None else outlier_share,
+            progress,
+            self.complete_graph,
+        )
+        fitted = replace(clustering, sigma_source=source)
+        return replace(self, fitted=fitted, found=found, edits=None)
+
+    def at_level(self, count: int | None) -> "Clusters":
+        """Take the level with so many clusters, or with None the recommended one."""
+        found = self.found
+        if found is None or found.levels is None:
+            raise InputError(
+                "These clusters were found by an earlier version, which kept no levels. Find the "
+                "clusters again."
+            )
+        found.clusterer.check_count(count)
+        return replace(self, fitted=found.at_level(count), edits=None)
 
 
 class Abilities:
@@ -172,8 +221,8 @@ class Abilities:
 
     @property
     def can_be_tuned(self) -> bool:
-        """Whether sigma and the share of outliers can be changed without training again."""
-        return bool(self.clusters and self.clusters.found and self.clusters.found.search)
+        """Whether it has contours, and so a sigma and a share of outliers to change."""
+        return bool(self.clusters and self.clusters.found and self.clusters.fitted.sphere)
 
     @property
     def noun(self) -> str:

@@ -84,8 +84,11 @@ class ModelView:
 
     @property
     def sigma_(self) -> float:
-        """The kernel's width. Only a clustering has this."""
-        return self._clusters.clustering.sphere.sigma
+        """The kernel's width. Without contours, that of the sphere of `decision_function`."""
+        clusters = self._clusters
+        assert clusters.found
+        sphere = clusters.fitted.sphere or clusters.found.clustering.sphere
+        return sphere.sigma if sphere else clusters.found.clusterer.wide[0]
 
     @property
     def _clusters(self) -> Clusters:
@@ -149,7 +152,7 @@ class ModelView:
         assert clusters.found
         clusters.require_true_dissimilarities()
         clusterer = clusters.found.clusterer
-        sphere = clusters.fitted.sphere or clusterer.enclosing()
+        sphere = clusters.fitted.sphere or clusters.found.clustering.sphere or clusterer.enclosing
         return clusterer.margins(sphere, checked[:, clusters.among[clusterer.needed]])
 
     @property

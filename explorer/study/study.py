@@ -18,6 +18,7 @@ from explorer.learning.health import Health, health_of, nearest_neighbour_accura
 from explorer.learning.maps.projection import CLASSIFIER, project
 from explorer.study.added_objects import AddingObjects
 from explorer.study.cluster_editing import ClusterEditing
+from explorer.study.clusters import Clusters
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
 from explorer.study.evaluation import Evaluating
@@ -25,12 +26,19 @@ from explorer.study.history import History
 from explorer.study.model_view import ModelView
 from explorer.study.new_cases import NewCases, needed_objects
 from explorer.study.sample_sheet import poorly_measured, shortfall
+from explorer.study.state import State
 from explorer.study.suggestions import Reviewing
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 
 if TYPE_CHECKING:
     from explorer.study.archive.saving import StudyFiles
+
+
+def _clusters_of(state: State) -> Clusters:
+    if state.trained is None or state.trained.clusters is None:
+        raise InputError("The current model is no clustering. Find clusters first.")
+    return state.trained.clusters
 
 
 class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
@@ -296,6 +304,9 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
     def tune(self, sigma: float | None = None, outlier_share: float | None = None) -> None:
         """Give the current clustering another sigma or share of outliers.
 
+        Clusters that were found without contours are replaced by those of support vector
+        clustering, at the recommended value of any setting that is not given.
+
         Parameters
         ----------
         sigma : float or None
@@ -336,14 +347,46 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
             The tuned model, whose clusters keep the names that the user gave.
         """
         state = self.state
-        if state.trained is None or state.trained.clusters is None:
-            raise InputError("The current model is no clustering. Find clusters first.")
-        sphere = state.trained.clusters.fitted.sphere
-        sigma = sphere.sigma if sigma is None else sigma
-        outlier_share = sphere.outlier_share if outlier_share is None else outlier_share
-        clusters = state.trained.clusters.tuned(sigma, outlier_share, source, progress)
+        codes = self.data_of(state).classes.codes
+        tuned = _clusters_of(state).tuned(sigma, outlier_share, source, codes, progress)
+        return self._with_clusters(state, tuned)
+
+    def choose_level(self, n_clusters: int | None = None) -> None:
+        """Merge or divide the current clusters to another of their nested levels.
+
+        Parameters
+        ----------
+        n_clusters : int or None
+            The level's number of clusters; None is the recommended level.
+
+        Raises
+        ------
+        InputError
+            If the current model is no clustering, or has no such level.
+        """
+        self.adopt_tuned(self.at_level(n_clusters))
+
+    def at_level(self, n_clusters: int | None = None) -> Draft:
+        """Prepare another level for `adopt_tuned`, without changing the study.
+
+        Parameters
+        ----------
+        n_clusters : int or None
+            The level's number of clusters; None is the recommended level.
+
+        Returns
+        -------
+        Draft
+            The model at that level, whose clusters keep the names that the user gave.
+        """
+        state = self.state
+        return self._with_clusters(state, _clusters_of(state).at_level(n_clusters))
+
+    def _with_clusters(self, state: State, clusters: Clusters) -> Draft:
+        found = clusters.found
+        assert state.trained and found
         past = (entry.state.trained for entry in self.history.entries[: self.history.place + 1])
-        steps = [t for t in past if t and t.clusters and t.clusters.found is clusters.found]
+        steps = [t for t in past if t and t.clusters and found.is_same_run(t.clusters.found)]
         readout = read_clusters(self.data_of(state), clusters, named_clusters(steps))
         return Draft(state, replace(state.trained, model=readout.model, clusters=clusters), readout)
 
@@ -353,7 +396,7 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
         Parameters
         ----------
         draft : Draft
-            What `tuned` returned.
+            What `tuned` or `at_level` returned.
 
         Raises
         ------

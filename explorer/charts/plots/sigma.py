@@ -36,6 +36,7 @@ _CAPTION = "The top row counts the clusters found at each sigma. The shaded area
 
 
 def _sigma_range(found: Found) -> tuple[float, float]:
+    assert found.search
     sigmas = [candidate.sigma for candidate in (*found.search.tried, found.search.recommended)]
     if found.criterion:
         sigmas.append(1.5 * found.criterion.best_sigma)
@@ -44,6 +45,7 @@ def _sigma_range(found: Found) -> tuple[float, float]:
 
 def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACROSS) -> Chart:
     """Draw J with its parts, and the search's results at the nearest tried outlier share."""
+    assert found.search
     left, right = _sigma_range(found)
     layers = _search_layers(found.search.tried, outlier_share, (right - left) / across)
     entries = [LegendEntry("support", Mark(_SUPPORT, "square", 9, 0.4))]
@@ -75,6 +77,7 @@ def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACRO
 
 def sigma_plot(found: Found, sigma: float, outlier_share: float, clusters: int) -> Plot:
     """Make the curve a plot, with the sigma in use and a key to its markers."""
+    assert found.search
     digits = max((len(str(c.n_clusters)) for c in found.search.tried), default=1)
     line, handle = _upright(sigma, 1), Mark(ACCENT, size=9, edge=PAPER, edge_width=1)
     markers = (

@@ -17,6 +17,7 @@ _ONE_CLUSTER = (
     "cluster."
 )
 NO_GROUPS = f"{_ONE_CLUSTER} To part groups that overlap, give their number."
+_NO_GAPS = "Contours need gaps between the groups, and find no evidence of any in these data."
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
 EDITED = "The clusters were edited by hand, so they and their scores partly reflect your judgement."
 _SAME_SIGMA = 1.25
@@ -39,15 +40,16 @@ def unit_note(model: Model) -> str:
 
 def cluster_cautions(clusters: Clusters, advising: bool = True) -> list[str]:
     """List what a reader must know before trusting the clusters."""
-    no_groups = clusters.found is not None and not clusters.found.search.found_groups
+    no_groups = clusters.found is not None and not clusters.found.has_groups
     said = [NO_GROUPS if advising else _ONE_CLUSTER] * no_groups
     return said + [FROM_LABELS] * clusters.used_labels + [EDITED] * bool(clusters.edits)
 
 
 def why_markers_differ(found: Found) -> str:
     """Explain the markers on the sigma curve."""
+    assert found.search
     if not found.search.found_groups:
-        return NO_GROUPS
+        return _NO_GAPS if found.has_groups else NO_GROUPS
     if found.criterion is None:
         return "J needs at least two groups, so only the recommended sigma is marked."
     partition = "the classes" if found.criterion_from_labels else "those clusters"
@@ -83,7 +85,7 @@ def _membership(clusters: Clusters, index: int, name: str) -> str:
         return f"An outlier: it lies outside every contour, and joined {name} by its neighbours."
     if clusters.clustering.on_boundary[index]:
         return f"In {name}, as a support vector: one of the objects that the contour runs through."
-    return f"In {name}, inside its contour."
+    return f"In {name}, inside its contour." if clusters.fitted.sphere else f"In {name}."
 
 
 def class_name(data: Dataset, code: int) -> str:

@@ -174,12 +174,13 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
 
 def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) -> list[Block]:
     blocks: list[Block] = []
-    found = clusters.found
-    blocks += [Text(note, "aside") for note in found.notes] if found else []
+    blocks += [Text(note, "aside") for note in clusters.notes]
     if len(scores := cluster_score_sheet(assess(showing.data, clusters, within(progress, 0, 0.8)))):
         blocks.append(scores)
-    alternatives = found.search.alternatives if found else ()
-    if others := [other for other in alternatives if other.sigma != clusters.fitted.sphere.sigma]:
+    found, sphere = clusters.found, clusters.fitted.sphere
+    if not (found and found.search and sphere):
+        return blocks
+    if others := [other for other in found.search.alternatives if other.sigma != sphere.sigma]:
         columns = (
             Cells("Clusters", [other.n_clusters for other in others], whole),
             Cells("Sigma", [other.sigma for other in others], figure),
@@ -187,10 +188,8 @@ def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) ->
             Cells("Support, from 0 to 1", [other.support for other in others], "{:.2f}".format),
         )
         blocks.append(Sheet("Other clusterings that the search found", columns))
-    if found:
-        why = why_markers_differ(found) if found.search.found_groups else ""
-        lead = f"How the result depends on the kernel’s width. {why}".strip()
-        blocks.append(
-            figure_of("sigma", showing, within(progress, 0.8, 1), "Sigma curve", lead, CURVE)
-        )
+    why = why_markers_differ(found) if found.search.found_groups else ""
+    lead = f"How the result depends on the kernel’s width. {why}".strip()
+    curve = figure_of("sigma", showing, within(progress, 0.8, 1), "Sigma curve", lead, CURVE)
+    blocks.append(curve)
     return blocks

@@ -57,8 +57,8 @@ class ClustersPage(QFrame):
             self.table.show_rows(0, ())
             return
         notes = [
-            "" if clusters.found.search.found_groups else NO_GROUPS,
-            *clusters.found.notes,
+            "" if clusters.found.has_groups else NO_GROUPS,
+            *clusters.notes,
             "Silhouette and Davies-Bouldin favour round clusters, and so favour k-means."
             * (clusters.clustering.count > 1),
         ]

@@ -243,13 +243,13 @@ class TuningStrip(QWidget):
 
     def _show_clusters(self) -> None:
         clusters = self._tuner.clusters
-        self.setVisible(clusters is not None)
-        if clusters is None or clusters.found is None:
+        self.setVisible(bool(clusters and clusters.fitted.sphere))
+        if clusters is None or clusters.found is None or clusters.fitted.sphere is None:
             self._found = None
             return
         data = self._workspace.data
         self.scores.setText("Compare with the classes" if data and data.labels else "Scores")
-        found, sphere = clusters.found, clusters.clustering.sphere
+        found, sphere = clusters.found, clusters.fitted.sphere
         if not self.curve.dragging:
             self.curve.show_sigma(sphere.sigma)
         self._offer_other_counts(found, clusters.clustering.count)

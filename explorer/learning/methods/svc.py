@@ -40,6 +40,17 @@ _CRITERION = Reference(
     "Singh and Pannu",
     "Singh M, Pannu HS. Support vector clustering with RBF Gaussian kernel parameter optimization.",
 )
+_LOUVAIN = Reference(
+    "Blondel et al. 2008",
+    "Blondel VD, Guillaume J-L, Lambiotte R, Lefebvre E (2008). Fast unfolding of communities in "
+    "large networks. Journal of Statistical Mechanics: Theory and Experiment 2008(10): P10008.",
+)
+_BY_BASIS = {
+    "contours": "by support vector clustering",
+    "communities": "as communities of neighbours",
+    "tight groups": "as tight groups, by single linkage",
+    "one cloud": "in one cloud of objects",
+}
 _SETTINGS = (
     Options(
         "sigma",
@@ -207,21 +218,11 @@ def _define_estimator() -> type:
                 The clustering, with the search and the criterion.
             """
             found = self._found(dissimilarities, codes, groups, within(progress, 0, 0.8))
-            clusterer, clustering, search = found.clusterer, found.clustering, found.search
-            found = replace(
-                found, levels=levels_around(clusterer, clustering, within(progress, 0.8, 0.9))
-            )
-            if clustering.sphere is None:
+            levels = levels_around(found.clusterer, found.clustering, within(progress, 0.8, 0.9))
+            found = replace(found, levels=levels)
+            if found.clustering.sphere is None:
                 return found
-            search = search or clusterer.search(within(progress, 0.9, 1))
-            if (criterion := clusterer.criterion(codes)) is not None:
-                return replace(
-                    found, search=search, criterion=criterion, criterion_from_labels=True
-                )
-            if found.search is None:
-                best = search.recommended
-                clustering = clusterer.at(best.sigma, best.outlier_share, within(progress, 1, 1))
-            return replace(found, search=search, criterion=clusterer.criterion(clustering.labels))
+            return found.with_curve(codes, within(progress, 0.9, 1))
 
         def fit(
             self,
@@ -434,11 +435,19 @@ def cluster_summary(clusters: FoundClusters) -> str:
     """Describe the clustering in one line, without a full stop."""
     clustering = clusters.clustering
     where = f" of the {clusters.map_title} map" if clusters.map_title else ""
-    outliers = int(clustering.outliers.sum())
-    return (
-        f"{counted(clustering.count, 'cluster')}{where} at sigma {figure(clustering.sphere.sigma)}"
-        f", with {counted(outliers, 'outlier') if outliers else 'no outliers'}"
-    )
+    start = f"{counted(clustering.count, 'cluster')}{where}"
+    if sphere := clustering.sphere:
+        outliers = int(clustering.outliers.sum())
+        outside = counted(outliers, "outlier") if outliers else "no outliers"
+        return f"{start} at sigma {figure(sphere.sigma)}, with {outside}"
+    basis = _BY_BASIS[clustering.basis]
+    found = clusters.found.clustering.count if clusters.found else clusters.fitted.count
+    if found == 1:
+        return f"{start}, {basis}"
+    if found == clusters.fitted.count:
+        return f"{start}, found {basis}"
+    change = "merged" if clusters.fitted.count < found else "divided"
+    return f"{start}, {change} from the {found:,} found {basis}"
 
 
 class SVC(Method):
@@ -446,12 +455,15 @@ class SVC(Method):
 
     name, key, task = "SupportVectorClustering", "svc", CLUSTERS
     title, model_title = "Support vector clustering", "Clusters"
-    help = "Clusters are parted by the gaps between them (support vector clustering)."
+    help = (
+        "Finds the groups and their number: by contours where gaps part them (support vector "
+        "clustering), and otherwise by who is whose neighbour."
+    )
     settings = _SETTINGS
-    references = (_SVC, _CRITERION)
+    references = (_SVC, _CRITERION, _LOUVAIN)
     define_estimator = staticmethod(_define_estimator)
     in_study = MappingProxyType({"metric": "precomputed"})
-    found = "Support vector clustering found"
+    found = "Clustering found"
 
     def tuning(self, values: Values) -> Values:
         return {"wanted": values["n_clusters"], "complete_graph": values["graph"] == "complete"}
@@ -461,43 +473,82 @@ class SVC(Method):
         return cluster_summary(clusters)
 
     def paragraph(self, training: Training) -> Iterator[str]:
-        values, first, clusters = training.values, training.clusters, training.tuned
-        assert first and clusters
-        fitted, sphere = clusters.fitted, clusters.fitted.sphere
+        clusters = training.tuned
+        assert clusters and clusters.found
+        fitted = clusters.fitted
+        found = fitted if fitted.sphere else clusters.found.clustering
         compared = "their dissimilarities"
         if clusters.map_title:
             axes = " and ".join(str(axis + 1) for axis in clusters.map_axes)
             compared = f"their distances on axes {axes} of the {clusters.map_title} map"
-        yield (
-            f"The {len(fitted.labels):,} objects were grouped by support vector clustering "
-            f"{citation(_SVC, _CRITERION)} with a Gaussian kernel of {compared}, of width σ = "
-            f"{figure(sphere.sigma)}, allowing up to {percent(sphere.outlier_share, 1)} of them "
-            "outside the contours."
-        )
-        basis = "the known classes" if clusters.used_labels else "the recommended clusters"
-        yield {
-            "auto": "The width was chosen without labels, by the agreement between clusterings "
-            "over a range of settings.",
-            "criterion": f"The width minimised the criterion J {citation(_CRITERION)} for {basis}.",
-            "grid": "The width was chosen by cross-validation against the known classes.",
-            "hand": "The width was set by hand.",
-        }[fitted.sigma_source]
-        given = values["C"] is not None or values["outlier_share"] != "auto"
-        if given or first.fitted.sphere.outlier_share != sphere.outlier_share:
-            yield "The share allowed outside was set by the analyst."
-        if values["n_clusters"]:
-            yield f"The number of clusters asked for was {values['n_clusters']}."
-        pairs = "all pairs of objects" if values["graph"] == "complete" else "neighbouring objects"
-        yield (
-            f"Connections were tested between {pairs}; outliers and very small fragments joined "
-            "the cluster of their nearest assigned neighbour."
-        )
-        yield from clusters.found.notes if clusters.found else ()
+        if found.sphere:
+            yield from _by_contours(training, found, compared)
+        else:
+            yield _without_contours(found, compared)
+        if found is not fitted and found.count != fitted.count:
+            change = "merged" if fitted.count < found.count else "divided"
+            yield (
+                f"The analyst asked for {counted(fitted.count, 'cluster')}, so the "
+                f"{counted(found.count, 'cluster')} found {'was' if found.count == 1 else 'were'} "
+                f"{change} by Ward’s linkage of a blend of the dissimilarities and of diffusion "
+                "distances along the graph of nearest neighbours."
+            )
+        elif training.values["n_clusters"] == fitted.count:
+            yield f"The number of clusters asked for was {fitted.count}."
+        yield from clusters.notes
         yield (
             f"This gave {counted(fitted.count, 'cluster')}"
             + ", which were compared with those of k-means for the same number" * (fitted.count > 1)
             + "."
         )
+
+
+def _without_contours(found: Clustering, compared: str) -> str:
+    objects = f"The {len(found.labels):,} objects"
+    return {
+        "communities": f"{objects} were linked to their nearest neighbours by {compared}, and "
+        f"grouped into communities by the Louvain method {citation(_LOUVAIN)}. Its resolution was "
+        "chosen without labels, by the agreement between resolutions or by the valleys of density "
+        "between the communities.",
+        "tight groups": f"{objects} were grouped by single linkage of {compared}. The tree was cut "
+        "in a long stretch of heights without any merge, which was found without labels.",
+        "one cloud": f"{objects} were searched for groups by {compared}, without labels, and no "
+        "evidence of more than one was found.",
+    }[found.basis]
+
+
+def _by_contours(training: Training, found: Clustering, compared: str) -> Iterator[str]:
+    values, first, clusters, sphere = (
+        training.values,
+        training.clusters,
+        training.tuned,
+        found.sphere,
+    )
+    assert first and first.found and clusters and clusters.found and sphere
+    yield (
+        f"The {len(found.labels):,} objects were grouped by support vector clustering "
+        f"{citation(_SVC, _CRITERION)} with a Gaussian kernel of {compared}, of width σ = "
+        f"{figure(sphere.sigma)}, allowing up to {percent(sphere.outlier_share, 1)} of them "
+        "outside the contours."
+    )
+    basis = "the known classes" if clusters.used_labels else "the recommended clusters"
+    yield {
+        "auto": "The width was chosen without labels, by the agreement between clusterings "
+        "over a range of settings.",
+        "criterion": f"The width minimised the criterion J {citation(_CRITERION)} for {basis}.",
+        "grid": "The width was chosen by cross-validation against the known classes.",
+        "hand": "The width was set by hand.",
+    }[found.sigma_source]
+    search = clusters.found.search
+    chosen = first.found.clustering.sphere or (search and search.recommended)
+    given = values["C"] is not None or values["outlier_share"] != "auto"
+    if given or (chosen and chosen.outlier_share != sphere.outlier_share):
+        yield "The share allowed outside was set by the analyst."
+    pairs = "all pairs of objects" if values["graph"] == "complete" else "neighbouring objects"
+    yield (
+        f"Connections were tested between {pairs}; outliers and very small fragments joined "
+        "the cluster of their nearest assigned neighbour."
+    )
 
 
 METHOD = SVC()

@@ -50,6 +50,11 @@ def figure(value: float) -> str:
     return text.replace("-", "−")
 
 
+def amount(value: float, unit: str) -> str:
+    """Write a number in full, with its unit if it has one: 1 allele, 7 alleles, 0.125."""
+    return f"{value:,.7g} {unit.removesuffix('s') if value == 1 else unit}".strip()
+
+
 def typed_number(text: str) -> float:
     """Parse a number that a user typed, with a decimal point or comma, or raise `ValueError`."""
     return float(text.replace(",", "."))

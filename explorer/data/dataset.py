@@ -18,6 +18,7 @@ from explorer.core.wording import listed, quoted
 from explorer.data.categories import Categories, categories
 from explorer.data.column_types import Column, of_known_cells
 from explorer.data.copies import copy_codes, joined_codes
+from explorer.data.kinds import kind_of
 from explorer.data.metadata import one_spelling
 from explorer.data.name_parts import NamePart
 from explorer.data.objects import Objects, is_table, written
@@ -105,6 +106,13 @@ class Dataset:
         Objects that are attached to a ready matrix, only to be seen, leave it a matrix.
         """
         return self.objects.kind if self.objects and self.recipe else "matrix"
+
+    @property
+    def unit(self) -> str:
+        """What the dissimilarities count, such as "alleles" or "SNPs"; "" if nothing, or unknown."""
+        if not (self.objects and self.recipe):
+            return ""
+        return kind_of(self.objects).counted_differences.get(self.recipe.measure, "")
 
     @property
     def compared_columns(self) -> tuple[str, ...]:

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QRadioButton, QSizePolicy, QWidget
+from PySide6.QtCore import QRegularExpression, Qt, Signal
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QDialog, QLineEdit, QRadioButton, QSizePolicy, QWidget
 
-from explorer.core.wording import shortened
+from explorer.core.wording import shortened, typed_number
 from explorer.data.recipes.alternatives import has_alternatives
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.widgets import (
+    STRETCH,
     Choice,
     Fold,
     button,
@@ -28,7 +30,15 @@ from explorer.gui.widgets import (
 from explorer.gui.workspace import REFINING, TRAINING, Workspace
 from explorer.learning.methods import METHODS, TASKS, methods_for
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS, Method, Task
-from explorer.learning.methods.settings import Count, Options, PerClass, Setting, Switch, Values
+from explorer.learning.methods.settings import (
+    Amount,
+    Count,
+    Options,
+    PerClass,
+    Setting,
+    Switch,
+    Values,
+)
 from explorer.study.training import has_vectors
 
 
@@ -55,6 +65,35 @@ class ClassCounts(QDialog):
         self.setLayout(column(hint, scrolling(frame(rows)), buttons, margin=14, spacing=10))
         self.accepted.connect(lambda: on_chosen({n: box.value() for n, box in self.boxes.items()}))
         self.resize(420, min(520, 130 + 32 * len(counts)))
+
+
+class AmountBox(QLineEdit):
+    """A box for a dissimilarity of any size, which names the data's unit. Empty, it is None."""
+
+    def __init__(self, setting: Amount) -> None:
+        super().__init__(placeholderText=setting.unset, toolTip=tip(setting.help))
+        number = QRegularExpression(r"\d*[.,]?\d*([eE][-+]?\d{0,3})?")
+        self.setValidator(QRegularExpressionValidator(number, self))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._unit = label(role="quiet")
+        self.setLayout(row(STRETCH, self._unit))
+        self._unit.setContentsMargins(0, 0, 6, 0)
+        self.textChanged.connect(lambda text: self._unit.setVisible(bool(text)))
+        self._unit.hide()
+
+    @property
+    def value(self) -> float | str | None:
+        """The number; or what was typed, for the method to refuse."""
+        try:
+            return typed_number(self.text())
+        except ValueError:
+            return self.text() or None
+
+    def show_value(self, value: float | None) -> None:
+        self.setText("" if value is None else f"{value:.15g}")
+
+    def show_unit(self, unit: str) -> None:
+        self._unit.setText(unit)
 
 
 class ModelSettings(QWidget):
@@ -92,6 +131,7 @@ class ModelSettings(QWidget):
         self._basic.addRow(self.on_map)
         self.advanced = Fold("Advanced", frame(self._advanced))
         self.setLayout(column(self._basic, self.advanced))
+        self.on_map.toggled.connect(self._show_fitting)
         self.per_class.valueChanged.connect(lambda: self._use_counts({}))
         workspace.data_changed.connect(self._follow_data)
         workspace.study_opened.connect(self._start_afresh)
@@ -145,6 +185,9 @@ class ModelSettings(QWidget):
             field = count_box(least, setting.most, setting.help, setting.unset)
             field.setSuffix(f" {setting.unit}" * bool(setting.unit))
             changed = field.valueChanged
+        elif isinstance(setting, Amount):
+            field = AmountBox(setting)
+            changed = field.textChanged
         elif isinstance(setting, Options):
             field = Choice(setting.choices, setting.help)
             changed = field.currentIndexChanged
@@ -169,6 +212,9 @@ class ModelSettings(QWidget):
             shown[self.fields[setting.key]] = (
                 setting in own and possible and setting.applies(entered)
             )
+            if isinstance(setting, Amount):
+                unit = data.unit if data and not self.on_map.isChecked() else ""
+                self.fields[setting.key].show_unit(unit)
         for field, visible in shown.items():
             rows = self._basic if self._basic.indexOf(field) >= 0 else self._advanced
             rows.setRowVisible(field, bool(visible))
@@ -206,9 +252,13 @@ class ModelSettings(QWidget):
         """Reset the counts that can be left open, since they were meant for the earlier data."""
         self._use_counts({})
         for setting in self._settings:
-            if isinstance(setting, Count) and setting.unset:
+            if isinstance(setting, Count | Amount) and setting.unset:
                 _show(setting, self.fields[setting.key], setting.default)
         self.on_map.setChecked(False)
+        counts = bool(self._workspace.data and self._workspace.data.unit)
+        suited = (each for each in methods_for(CLUSTERS) if each.suits_counted_differences == counts)
+        self._chosen[CLUSTERS] = next(suited)
+        self.use_task(self._task)
 
 
 def _in_form_order() -> list[Setting]:
@@ -216,6 +266,11 @@ def _in_form_order() -> list[Setting]:
     every = [each for method in METHODS.values() for each in method.settings if each.label]
     by_last_place = list(dict.fromkeys(reversed(every)))[::-1]
     return sorted(by_last_place, key=lambda setting: not isinstance(setting, Switch))
+
+
+def _is_same(used: object, entered: object) -> bool:
+    """A model's setting may be an array, or 7 where the form has 7.0."""
+    return used == entered if isinstance(used, int | float) else repr(used) == repr(entered)
 
 
 def _read(setting: Setting, field: Any) -> Any:
@@ -320,7 +375,7 @@ class ModelPanel(QWidget):
         method, differs = self.settings.method, False
         if trained and trained.is_built_in and trained.rules.task is method.task:
             differs = trained.rules is not method or any(
-                repr(trained.values[key]) != repr(value) for key, value in wanted.items()
+                not _is_same(trained.values[key], value) for key, value in wanted.items()
             )
         self.pending.setVisible(differs)
 

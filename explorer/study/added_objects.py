@@ -26,12 +26,18 @@ from explorer.study.map_cache import NEAREST, MapCache, places_to_try
 from explorer.study.readout import Readout, class_codes, keeping_names, read
 from explorer.study.relearning import for_more_objects, has_other_cases, relearned
 from explorer.study.state import State
+from explorer.study.thresholds import regrouped
 from explorer.study.trained import TrainedModel, context_of
 
 if TYPE_CHECKING:
     from explorer.data.added_objects import Addition
 
 _JOINED = "Each new object joined the cluster of its nearest. Find clusters again to let it count."
+_WITHIN_REACH = (
+    "The clusters stay as you edited them. Each new object joined the nearest one within the "
+    "threshold, if there was one."
+)
+_NOT_ON_THE_MAP = "The new objects are in no cluster. Find clusters again to let them count."
 _OTHER_CLASSES = "The model was made for other classes, and has not learnt from the new objects."
 _UNCHANGED = "The new objects had nothing to teach the model, which is unchanged."
 _PLACING = "Placing the new objects"
@@ -187,6 +193,10 @@ def _taught(
     trained: TrainedModel, data: Dataset, first: int, checked: bool, progress: Progress
 ) -> tuple[TrainedModel, str]:
     """Let a model learn from the objects from `first` on, and say what became of it."""
+    if (clusters := trained.clusters) and clusters.threshold is not None:
+        if clusters.edits or clusters.plane:
+            return trained, _NOT_ON_THE_MAP if clusters.plane else _WITHIN_REACH
+        return regrouped(trained, data, first, progress)
     if not trained.can_be_edited:
         return trained, _JOINED
     if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
@@ -293,7 +303,10 @@ def _clusters(
     clustered = distances_on(plane) if plane else whole
     found = clustered.nearest(new, old.among[places], 1, progress)[0][:, 0]
     edits = old.edits
-    if edits:
+    if edits and old.threshold is not None:
+        joined = old.place(clustered.read(new, old.needed, progress, _PLACING))
+        edits = replace(edits, labels=np.concatenate([edits.labels, joined]))
+    elif edits:
         known = np.union1d(old.among[places], old.witnesses)
         joined = edits.labels[known[clustered.nearest(new, known, 1, progress)[0][:, 0]]]
         edits = replace(edits, labels=np.concatenate([edits.labels, joined]))

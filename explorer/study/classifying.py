@@ -79,6 +79,10 @@ def classify(
         )
     else:
         uncertain, confidence = confidence < UNCERTAIN_BELOW, np.where(unlike, np.nan, confidence)
+    reach = None
+    if readout.clusters and readout.clusters.threshold is not None:
+        reach = readout.clusters.reach(rows)
+        uncertain = np.array([each.outcome == "links" for each in reach])
     classes = np.array([*_classes(model, readout), ""], object)
     overruled = frozenset(np.flatnonzero(verdicts.leads < 0).tolist())
     cases = NewCases(
@@ -110,6 +114,7 @@ def classify(
         outdated=tuple(state.outdating(trained)),
         name_parts={part.title: part.of(names, arrival.columns) for part in data.name_parts},
         points=points,
+        reach=reach,
     )
     if rows.size > _PLACED_IN_A_MOMENT:
         cases.find_anchors(within(progress, 0.9, 1))
@@ -123,6 +128,9 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
     edits, calibration = _CALIBRATED.get(trained, (None, Calibration()))
     if edits is state.edits:
         return calibration
+    if trained.clusters and trained.clusters.threshold is not None:
+        # The threshold itself says what is too far.
+        return Calibration()
     if clusters := trained.clusters:
         usable = np.isin(np.arange(len(data)), clusters.needed)
         usable &= clusters.clustering.labels >= 0
@@ -169,15 +177,14 @@ def _classes(model: Model, readout: Readout) -> list[str]:
 
 
 def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
-    """Put each case into its nearest object's cluster, as the prototypes decide nothing."""
-    members = clusters.clustering
-    winners, labels = clusters.place(rows), members.labels[clusters.needed]
-    gaps = np.array([rows[:, labels == at].min(axis=1) for at in range(members.count)])
-    cases = np.arange(len(rows))
-    to_winner, gaps[winners, cases] = gaps[winners, cases], np.inf
-    rivals = gaps.argmin(axis=0) if members.count > 1 else np.full(len(rows), -1)
-    leads = np.zeros(len(rows))
-    return Verdicts(winners, rivals, winners, leads, to_winner, gaps.min(axis=0), rows.min(axis=1))
+    """Let the clusters' members place each case, as the prototypes decide nothing."""
+    winners, gaps = clusters.place(rows), clusters.gaps(rows)
+    cases, nearest = np.arange(len(rows)), rows.min(axis=1)
+    to_winner = np.where(winners < 0, nearest, gaps[cases, winners])
+    gaps[cases[winners >= 0], winners[winners >= 0]] = np.inf
+    to_rival = gaps.min(axis=1)
+    rivals = np.where(np.isfinite(to_rival), gaps.argmin(axis=1), -1)
+    return Verdicts(winners, rivals, winners, np.zeros(len(rows)), to_winner, to_rival, nearest)
 
 
 def _blank(new: Objects | None, count: int) -> Mask:

@@ -7,19 +7,27 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Indices, Mask
+from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
 from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step, silent, within
+from explorer.core.wording import amount
 from explorer.data.dataset import Dataset
-from explorer.learning.clusters.clustering import Clustering, SigmaSource
+from explorer.learning.clusters.clustering import Clustering, SigmaSource, each_alone
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.hand_edits import HandEdits, origins_of
 from explorer.learning.clusters.scores import Scores, contingency, kmeans, sample_of, scores_of
+from explorer.learning.clusters.thresholds import (
+    Reach,
+    check_threshold,
+    cut_within,
+    reaches,
+    to_clusters,
+)
 from explorer.learning.maps.projection import MAP_KINDS, Projection
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.map_cache import Plane
@@ -47,6 +55,20 @@ class Clusters:
     complete_graph: bool = False
     edits: HandEdits | None = None
     """The changes by hand, which leave `fitted` as the method found it."""
+    unit: str = ""
+    """What `clustered` counts, such as "alleles", if that is known."""
+
+    @property
+    def threshold(self) -> float | None:
+        """The dissimilarity within which objects were grouped, if one decided."""
+        return self.fitted.threshold
+
+    @cached_property
+    def singletons(self) -> Mask:
+        """The objects that the threshold has left alone."""
+        alone = np.zeros(len(self.nearest), bool)
+        alone[self.among] = self.fitted.labels < 0
+        return alone & (self.clustering.labels < 0)
 
     @cached_property
     def clustering(self) -> Clustering:
@@ -67,11 +89,16 @@ class Clusters:
 
     @cached_property
     def unedited(self) -> Clustering:
-        """The clustering of all objects, in which one that was left out goes with its nearest."""
+        """The clustering of all objects, in which one that was left out goes with its nearest.
+
+        With a threshold it is in no cluster, since its nearest may be far away.
+        """
         fitted, on_boundary = self.fitted, np.zeros(len(self.nearest), bool)
         on_boundary[self.among] = fitted.on_boundary
         sphere = fitted.sphere and replace(fitted.sphere, support=self.among[fitted.sphere.support])
         labels, outliers = fitted.labels[self.nearest], fitted.outliers[self.nearest]
+        if self.threshold is not None:
+            labels[self.among[self.nearest] != np.arange(len(labels))] = -1
         return replace(
             fitted, sphere=sphere, labels=labels, outliers=outliers, on_boundary=on_boundary
         )
@@ -114,7 +141,8 @@ class Clusters:
     @cached_property
     def needed(self) -> Indices:
         """The objects that a new one is compared with."""
-        usual = self.among[self.found.clusterer.needed] if self.found else self.among
+        clusterer = self.found and self.found.clusterer
+        usual = self.among[clusterer.needed] if clusterer else self.among
         return np.union1d(usual, self.witnesses)
 
     @cached_property
@@ -123,17 +151,53 @@ class Clusters:
         if self.edits is None or self.found is None:
             return np.array([], np.intp)
         clusterer, labels = self.found.clusterer, self.edits.labels
+        if clusterer is None:
+            return np.setdiff1d(np.flatnonzero(labels != self.unedited.labels), self.among)
         standing_for = self.among[clusterer.space.objects[clusterer.nearest[self.nearest]]]
         parted = np.flatnonzero(labels != labels[standing_for])
         groups = (parted[labels[parted] == label] for label in np.unique(labels[parted]))
         return np.concatenate([parted[:0], *(thinned(g, limits.SPHERE.most) for g in groups)])
 
     def place(self, rows: NDArray[np.number]) -> Indices:
-        """Give new objects the cluster of their nearest, from dissimilarities to the `needed`."""
+        """Give new objects their cluster or -1, from dissimilarities to the `needed`."""
         assert self.found
-        if self.edits:
-            return self.edits.labels[self.needed[rows.argmin(axis=1)]]
+        if self.threshold is not None:
+            return np.array([each.cluster for each in self.reach(rows)])
+        if self.edits or self.found.clusterer is None:
+            return self.clustering.labels[self.needed[rows.argmin(axis=1)]]
         return self.found.clusterer.place(self.fitted, rows)
+
+    def gaps(self, rows: NDArray[np.number]) -> Floats:
+        """Compute (new, clusters): by the threshold's linkage, or else to the nearest member."""
+        linkage = self.found.linkage if self.found and self.threshold is not None else None
+        return to_clusters(rows, self.clustering.labels[self.needed], linkage or "single")
+
+    def reach(self, rows: NDArray[np.number]) -> tuple[Reach, ...]:
+        """Find the clusters and singletons within the threshold of new objects."""
+        assert self.threshold is not None
+        alone = self.singletons[self.needed]
+        return reaches(self.gaps(rows), rows[:, alone], self.needed[alone], self.threshold)
+
+    def within(self, threshold: float) -> "Clusters":
+        """Cut the same tree at another threshold."""
+        if not (self.found and self.found.linkage and self.found.levels):
+            raise InputError(
+                "These clusters have no threshold. Find clusters by the method “Within a "
+                "threshold” (HierarchicalClustering) first."
+            )
+        fitted = cut_within(self.found.levels, check_threshold(threshold, self.found.linkage))
+        return replace(self, fitted=fitted, wanted=None, edits=None)
+
+    def require_a_cluster(self) -> None:
+        """Refuse a threshold that leaves every object alone, and say which would not."""
+        if self.fitted.count:
+            return
+        assert self.found and self.found.levels and self.threshold is not None
+        nearest = self.found.levels.heights[:1].tolist()
+        raise InputError(
+            f"No two objects lie within {amount(self.threshold, self.unit)}, so all are singletons."
+            + "".join(f" The nearest two are {amount(gap, self.unit)} apart." for gap in nearest)
+        )
 
     def require_true_dissimilarities(self) -> None:
         if self.plane:
@@ -272,7 +336,8 @@ def _scores(data: Dataset, partitions: tuple[Indices, ...], progress: Progress) 
     progress(Step(0, "Scoring the clusters"))
     part = active_part(data)
     sample = sample_of(part.dissimilarities, progress)
-    present = (np.unique(labels[data.active], return_inverse=True)[1] for labels in partitions)
+    groups = (each_alone(labels, labels < 0) for labels in partitions)
+    present = (np.unique(labels[data.active], return_inverse=True)[1] for labels in groups)
     return [scores_of(part.dissimilarities, each, part.classes.codes, sample) for each in present]
 
 

@@ -98,6 +98,8 @@ def sides_for(data: Dataset, readout: Readout | None, selection: Selection) -> l
         first = selection.prototype or 0
         return [prototype_side(readout, p, count) for p in (first, closest_rival(readout, first))]
     sides = [object_side(data, index) for index in objects[:3]]
+    if readout and len(objects) == 1 and readout.winners[objects[0]] < 0:
+        return [*sides, prototype_side(readout, int(readout.assignment.winners[objects[0]]), count)]
     if readout and len(objects) == 1 and not (readout.can_be_edited and data.in_check[objects[0]]):
         sides.append(prototype_side(readout, readout.winners[objects[0]], count, "Winner"))
         if (rival := readout.rivals[objects[0]]) >= 0:

@@ -360,7 +360,8 @@ class DataEditing(Document):
         titles = (f"{noun} {number}" for number in range(1, len(base.metadata) + 2))
         title = next(title for title in titles if title not in base.metadata)
         own, winners = self.own_labels() if keep_labels else {}, readout.winners.tolist()
-        column = tuple(own.get(at, readout.names[winner]) for at, winner in enumerate(winners))
+        names = (*readout.names, "")
+        column = tuple(own.get(at, names[winner]) for at, winner in enumerate(winners))
         metadata = {**base.metadata, title: column}
         if base.labels and base.labels not in base.metadata.values():
             metadata["classes as opened"] = base.labels

@@ -13,6 +13,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects, picked
 from explorer.data.recipes.replaying import to_training
 from explorer.learning.assignment import smallest
+from explorer.learning.clusters.thresholds import Reach
 from explorer.learning.new_cases import Anchors, nearest_anchors, needed_columns, resembling_anchors
 from explorer.study.readout import Cases, Readout
 from explorer.study.state import State
@@ -154,7 +155,7 @@ class NewCases:
         The chance that the class is right; NaN for a case that is unlike anything seen. None for a
         model without classes, or with too few objects to tell.
     winners : ndarray of int
-        Each case's prototype or cluster.
+        Each case's prototype or cluster; -1 if it joins no cluster, and its class is then empty.
     to_winner : ndarray of float
         The dissimilarity to it, in the unit of the user's matrix.
     runners_up : ndarray of int
@@ -189,6 +190,10 @@ class NewCases:
         The columns that the study has made of parts of its names, made of the cases' names.
     points : ndarray of shape (n_cases, n_axes) or None
         Their places in the model's learned geometry, if it has one.
+    reach : tuple of Reach or None
+        For clusters with a threshold, what lies within it of each case. Its `outcome` says whether
+        the case joins a cluster, links several, pairs with a singleton or stays alone. One that
+        links counts as uncertain.
     """
 
     title: str
@@ -215,6 +220,7 @@ class NewCases:
     outdated: tuple[str, ...] = ()
     name_parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     points: Floats | None = None
+    reach: tuple[Reach, ...] | None = None
     _anchors: list[Anchors] = field(default_factory=list, repr=False)
     _hits: dict[int, Hits] = field(default_factory=dict, repr=False)
 
@@ -282,7 +288,8 @@ class NewCases:
         Cases
             The objects with the case's dissimilarity to each, nearest first.
         """
-        objects = self.responsible[self.winners[case]]
+        winner = self.winners[case]
+        objects = self.responsible[winner] if winner >= 0 else self.columns[:0]
         values = self.rows[case, np.searchsorted(self.columns, objects)]
         order = np.argsort(values, kind="stable")
         return Cases(objects[order], values[order])

@@ -137,7 +137,7 @@ class Readout(Abilities):
 
     @property
     def winners(self) -> Indices:
-        """Each object's prototype."""
+        """Each object's prototype or cluster; -1 if it is in no cluster."""
         return self.clusters.clustering.labels if self.clusters else self.assignment.winners
 
     @cached_property
@@ -174,7 +174,7 @@ class Readout(Abilities):
     @cached_property
     def field_sizes(self) -> Indices:
         """How many studied objects each prototype wins."""
-        return np.bincount(self.winners[self.data.active], minlength=len(self.names))
+        return np.bincount(self.winners[self.data.active] + 1, minlength=len(self.names) + 1)[1:]
 
     @cached_property
     def labelled_sizes(self) -> Indices:

@@ -114,7 +114,7 @@ def effect(before: Readout, after: Readout) -> Effect:
         old, new = (class_codes(r.model, data)[r.winners] for r in (before, after))
     else:
         old, new = (
-            np.array([p.id for p in r.model.prototypes])[r.winners] for r in (before, after)
+            np.array([*(p.id for p in r.model.prototypes), -1])[r.winners] for r in (before, after)
         )
     changed = (old != new) & data.trainable
     judged, known = changed & after.judged, data.classes.codes

@@ -1,5 +1,6 @@
 """Running an estimator on the objects that training may see, and reading the result on all."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -34,6 +35,7 @@ from explorer.study.trained import (
 )
 
 _APPLYING = "Applying the model"
+_NUMBERS_ONLY = re.compile(r"C\d+( \+ C\d+)*")
 
 
 def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progress) -> Readout:
@@ -115,7 +117,8 @@ def find_clusters(
     clustered, nearest = part_of(whole, among), nearest_among(whole, among, within(progress, 0, 0))
 
     def clusters(clustering: Clustering) -> Clusters:
-        return Clusters(clustering, clustered, among, nearest, plane)
+        unit = "" if plane else data.unit
+        return Clusters(clustering, clustered, among, nearest, plane, unit=unit)
 
     found = estimator.cluster(
         clustered,
@@ -141,6 +144,14 @@ class NamedCluster:
 def named_clusters(steps: Sequence[TrainedModel]) -> list[NamedCluster]:
     """Collect what the user has named in the steps of one clustering, the earliest first."""
     named: list[NamedCluster] = []
+    for first in steps[:1]:
+        # It has names already if it was found again for added objects.
+        assert first.clusters
+        for cluster, each in enumerate(first.model.prototypes):
+            name = "" if _NUMBERS_ONLY.fullmatch(each.name) else each.name
+            if name or each.note:
+                members = np.flatnonzero(first.clusters.clustering.labels == cluster)
+                named.append(NamedCluster(name, each.note, members))
     for before, after in pairwise(steps):
         if after.clusters is None or before.clusters is not after.clusters:
             continue
@@ -164,7 +175,7 @@ def _heirs(named: Sequence[NamedCluster], labels: Indices) -> dict[int, list[Nam
     """
     claims: dict[int, list[NamedCluster]] = {}
     for each in named:
-        counts = np.bincount(labels[each.members])
+        counts = np.bincount(labels[each.members] + 1, minlength=2)[1:]
         if 2 * counts.max() > len(each.members):
             claims.setdefault(int(counts.argmax()), []).append(each)
 
@@ -177,6 +188,7 @@ def _heirs(named: Sequence[NamedCluster], labels: Indices) -> dict[int, list[Nam
 
 def read_clusters(data: Dataset, clusters: Clusters, named: Sequence[NamedCluster] = ()) -> Readout:
     """Give each cluster a prototype and its inherited name, and apply them to the data."""
+    clusters.require_a_cluster()
     model = cluster_prototypes(part_of(data.dissimilarities, clusters.among), clusters.fitted)
     prototypes = list(_widened(model, clusters.among, len(data)).prototypes)
     for cluster, heirs in _heirs(named, clusters.clustering.labels).items():

@@ -52,8 +52,10 @@ def hierarchy_of(
 
 
 def linkage_of(clusters: Clusters) -> str | None:
-    return None
+    """Ward's heights are no dissimilarities."""
+    linkage = clusters.found.linkage if clusters.found else None
+    return linkage if linkage in LINKAGES else None
 
 
 def usual_linkage(data: Dataset) -> str:
-    return "single" if data.recipe and data.recipe.measure in ("alleles", "snps") else "average"
+    return "single" if data.unit else "average"

@@ -114,6 +114,10 @@ SPHERE = _limit(
     seconds=4.0,
     fewest=300,
 )
+SINGLE_LINKAGE = _limit("Clusters by single linkage", 100_000, "More are refused.")
+OTHER_LINKAGES = _limit(
+    "Clusters by average, complete or Ward's linkage", 20_000, "More are refused."
+)
 SIGMA_SEARCH = _limit("The search for sigma", 1_000, "A sample is used.")
 FULL_CLUSTERS = _limit(
     "Scores and prototypes of clusters", 10_000, "They come from samples.", seconds=0.7

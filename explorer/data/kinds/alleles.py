@@ -1,6 +1,7 @@
 """Allele profiles (MLST and cgMLST), whose numbers name variants and measure nothing."""
 
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Alleles(TableKind):
     name = "alleles"
     title = "Allele profiles"
     measures = ("alleles", "alleleshare", "gower", "hamming")
+    counted_differences = MappingProxyType({"alleles": "alleles"})
     steps = ("fill",)
     object_noun = "isolate"
     column_noun = "locus"

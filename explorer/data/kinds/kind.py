@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -145,6 +146,8 @@ class Kind(ABC):
     """The keys of `MEASURES` that suit it. The first is the default, unless the items decide."""
     steps: tuple[str, ...] = ()
     """The keys of `STEPS` that suit it."""
+    counted_differences: Mapping[str, str] = MappingProxyType({})
+    """The unit of each measure that counts differences. The field groups those by a threshold."""
     pretrained: Pretrained | None = None
     """The standard model of the measure "embedding", if that is among them."""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
+from types import MappingProxyType
 
 import numpy as np
 
@@ -62,6 +63,7 @@ class Sequences(TextKind):
     name = "sequences"
     title = "Sequences or strings"
     measures = ("edit", "identity", "mash", "snps", "snpshare", "ncd", "hamming")
+    counted_differences = MappingProxyType({"snps": "SNPs"})
 
     def default_measure(self, objects: Objects) -> str:
         """Alignments are compared by site, genomes by k-mers, genes by identity, the rest by edits.

@@ -14,7 +14,7 @@ from explorer.learning.assignment import smallest
 from explorer.learning.model import Model, Prototype
 
 SigmaSource = Literal["auto", "criterion", "grid", "hand"]
-Basis = Literal["contours", "communities", "tight groups", "one cloud"]
+Basis = Literal["contours", "communities", "tight groups", "one cloud", "linkage"]
 _MOST_CANDIDATES = 200
 _CORE_SHARE, _CORE_SIZES = 0.1, (3, 30)
 
@@ -45,7 +45,7 @@ class Clustering:
     sphere : Sphere or None
         The sphere, with its sigma and share of outliers, if its contours enclose these clusters.
     labels : ndarray of shape (n_objects,)
-        Every object's cluster, numbered from 0 by falling size.
+        Every object's cluster, numbered from 0 by falling size; -1 for a singleton.
     outliers : ndarray of shape (n_objects,)
         True for the bounded support vectors, which lie outside and were assigned afterwards.
     on_boundary : ndarray of shape (n_objects,)
@@ -54,6 +54,8 @@ class Clustering:
         How sigma was chosen. "criterion" and "grid" have looked at the labels.
     basis : str
         The method that found the clusters, or those that they were merged or divided from.
+    threshold : float or None
+        The dissimilarity within which objects were grouped, if one decided.
     """
 
     sphere: Sphere | None
@@ -62,6 +64,7 @@ class Clustering:
     on_boundary: Mask
     sigma_source: SigmaSource = "hand"
     basis: Basis = "contours"
+    threshold: float | None = None
 
     @classmethod
     def of(cls, labels: Indices, basis: Basis) -> Self:
@@ -77,7 +80,7 @@ class Clustering:
     @property
     def sizes(self) -> Indices:
         """The number of objects in each cluster."""
-        return np.bincount(self.labels)
+        return np.bincount(self.labels + 1)[1:]
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,11 @@ def by_falling_size(labels: Indices, weights: Floats | None = None) -> Indices:
     sizes = np.bincount(labels + 1, weights)[1:]
     ranks = np.argsort(np.argsort(-sizes, kind="stable"))
     return np.where(labels >= 0, ranks[labels], -1)
+
+
+def each_alone(labels: Indices, alone: Mask) -> Indices:
+    """Give each of some objects a number of its own, after those of the clusters."""
+    return np.where(alone, labels.max() + np.cumsum(alone), labels)
 
 
 def ordered_pairs(sizes: Indices) -> float:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from explorer.core.arrays import Indices
 from explorer.core.progress import Progress, within
 from explorer.learning.clusters.clustering import Clustering, Criterion, Search
-from explorer.learning.linkage import Tree
+from explorer.learning.linkage import Linkage, Tree
 
 if TYPE_CHECKING:
     # It loads numba, which the window must not wait for as it starts.
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 class Found:
     """A clustering, with its levels, its search for sigma and the clusterer that can tune it."""
 
-    clusterer: "Clusterer"
+    clusterer: "Clusterer | None"
+    """None if a `linkage` made the clusters."""
     clustering: Clustering
     """The recommended one, or that of the given settings, before a number is asked for."""
     notes: tuple[str, ...]
@@ -28,6 +29,8 @@ class Found:
     criterion: Criterion | None = None
     """J for the labels, or else for the recommended contours; None if those are one cluster."""
     criterion_from_labels: bool = False
+    linkage: Linkage | None = None
+    """That of `levels`, if they are the exact tree of all objects, in the data's own unit."""
 
     @property
     def has_groups(self) -> bool:

@@ -91,7 +91,8 @@ def scores_of(
 def contingency(labels: Indices, classes: Indices, n_classes: int) -> Indices:
     """Count the labelled objects in each cluster (rows) and class (columns)."""
     table = np.zeros((labels.max() + 1, n_classes), np.intp)
-    np.add.at(table, (labels[classes >= 0], classes[classes >= 0]), 1)
+    known = (labels >= 0) & (classes >= 0)
+    np.add.at(table, (labels[known], classes[known]), 1)
     return table
 
 

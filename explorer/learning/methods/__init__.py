@@ -11,6 +11,7 @@ _FILES = (
     "som",
     "affinity_propagation",
     "svc",
+    "hierarchical",
 )
 
 METHODS: dict[str, Method] = {

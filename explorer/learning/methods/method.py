@@ -28,7 +28,7 @@ from explorer.learning.methods.settings import (
 )
 
 if TYPE_CHECKING:
-    from explorer.core.arrays import Indices
+    from explorer.core.arrays import Indices, Mask
     from explorer.core.matrix.protocol import Dissimilarities
     from explorer.core.progress import Progress
     from explorer.data.dataset import Dataset
@@ -109,6 +109,10 @@ class FoundClusters(Protocol):
     def clustering(self) -> Clustering: ...
     @property
     def found(self) -> Found | None: ...
+    @property
+    def singletons(self) -> Mask: ...
+    @property
+    def unit(self) -> str: ...
     @property
     def used_labels(self) -> bool: ...
     @property
@@ -202,6 +206,8 @@ class Method:
     """The parameters that the window and the command line always give."""
     shows_graph = False
     """Whether the window joins neighbouring prototypes after training."""
+    suits_counted_differences = False
+    """Whether the window offers it first for data that count alleles or SNPs."""
     found = "The typical cases are"
     """The words that bring in its `summary` in a report."""
 

@@ -46,6 +46,14 @@ class Count(Setting):
 
 
 @dataclass(frozen=True, eq=False)
+class Amount(Setting):
+    """A dissimilarity in the data's own unit, or None."""
+
+    unset: str = ""
+    """What the window calls None."""
+
+
+@dataclass(frozen=True, eq=False)
 class PerClass(Count):
     """A setting that is one count for all classes, or one for each."""
 
@@ -81,6 +89,17 @@ SEED = Count(
     "The same seed gives the same model; another, a new start.",
     least=0,
     most=999_999,
+)
+N_CLUSTERS = Count(
+    "n_clusters",
+    None,
+    "Clusters",
+    "--clusters",
+    "How many clusters, if you know.",
+    metavar="K",
+    advanced=False,
+    most=500,
+    unset="Automatic",
 )
 MEDIAN = Switch(
     "median",

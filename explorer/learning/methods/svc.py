@@ -19,7 +19,7 @@ from explorer.learning.methods.method import (
     Training,
     citation,
 )
-from explorer.learning.methods.settings import SEED, Count, Options, Setting, Values
+from explorer.learning.methods.settings import N_CLUSTERS, SEED, Options, Setting, Values
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -70,17 +70,7 @@ _SETTINGS = (
         help="The soft margin, between 0 and 1.",
         metavar="SHARE",
     ),
-    Count(
-        "n_clusters",
-        None,
-        "Clusters",
-        "--clusters",
-        "How many clusters, if you know.",
-        metavar="K",
-        advanced=False,
-        most=500,
-        unset="Automatic",
-    ),
+    N_CLUSTERS,
     Setting("metric", "euclidean"),
     Setting(
         "C",

@@ -17,7 +17,7 @@ from explorer.learning.clusters.clustering import (
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.hand_edits import Action, ClusterEdit, HandEdits
 from explorer.learning.clusters.space import Clipping, Space
-from explorer.learning.linkage import Tree
+from explorer.learning.linkage import Linkage, Tree
 from explorer.study.archive import fitting
 from explorer.study.archive.data_records import DISSIMILARITIES, PLANE
 from explorer.study.archive.fields import (
@@ -71,10 +71,12 @@ def _space_fits(space: Space, n: int) -> bool:
 
 
 def _found_parts(found: Found) -> dict[str, Any]:
-    return {"space": found.clusterer.space}
+    return {"space": found.clusterer and found.clusterer.space}
 
 
-def _found(clustered: Dissimilarities, space: Space, **results: Any) -> Found:
+def _found(clustered: Dissimilarities, space: Space | None, **results: Any) -> Found:
+    if space is None:
+        return Found(None, **results)
     # It loads numba, which a study without clusters need not wait for.
     from explorer.learning.clusters.clusterer import Clusterer
 
@@ -101,6 +103,8 @@ def _clusters(run: tuple[Any, ...], fitted: Clustering, **settings: Any) -> Clus
     clusters = Clusters(fitted, *run, **settings)
     require(fitting.clusters(clusters), _MISFIT)
     if clusters.found and fitted.sphere:
+        require(clusters.found.clusterer, _MISFIT)
+        assert clusters.found.clusterer
         places = clusters.found.clusterer.space.places
         require((places[fitted.sphere.support] >= 0).all(), _MISFIT)
     return clusters
@@ -125,6 +129,7 @@ _CLUSTERING = record(
             on_boundary=MASK,
             sigma_source=choice("auto", "criterion", "grid", "hand"),
             basis=since(3, choice(*get_args(Basis))),
+            threshold=since(3, optional(FINITE)),
         ),
         fitting.clustering,
         _MISFIT,
@@ -164,13 +169,14 @@ _SPACE = group(
 _FOUND = group(
     dict,
     _found_parts,
-    space=_SPACE,
+    space=optional(_SPACE),
     notes=several(TEXT),
     clustering=_CLUSTERING,
     levels=since(3, optional(record("levels", _TREE))),
     search=optional(_SEARCH),
     criterion=optional(_CRITERION),
     criterion_from_labels=FLAG,
+    linkage=since(3, optional(choice(*get_args(Linkage)))),
 )
 # What tuning leaves as it is.
 _RUN = record(
@@ -211,5 +217,6 @@ CLUSTERS = record(
         wanted=optional(COUNT),
         complete_graph=FLAG,
         edits=since(3, optional(_HAND_EDITS)),
+        unit=since(3, TEXT),
     ),
 )

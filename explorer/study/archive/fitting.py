@@ -159,7 +159,8 @@ def clustering(clustering: Clustering) -> bool:
     return (
         len(clustering.outliers) == len(clustering.on_boundary) == n > 0
         and (not sphere or (len(sphere.support) == len(sphere.beta) and within(sphere.support, n)))
-        and within(clustering.labels, n)
+        and within(clustering.labels + (clustering.threshold is not None), n + 1)
+        and clustering.count > 0
         and bool(clustering.sizes.all())
     )
 
@@ -188,6 +189,8 @@ def clusters(clusters: Clusters) -> bool:
         len(clusters.clustered) == count
         and all(len(partition.labels) == count for partition in partitions)
         and not (found and found.levels and len(found.levels.leaves) != count)
+        and not (found and found.clusterer is None and not (found.linkage and found.levels))
+        and (clusters.threshold is None or bool(found and found.linkage))
         and (clusters.edits is None or _hand_edits(clusters.edits, n))
         and within(clusters.among, n)
         and within(clusters.nearest, count)

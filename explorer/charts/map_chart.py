@@ -122,7 +122,13 @@ def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) 
         category(code, name, name) for code, name in enumerate(encoding.names) if sizes[code + 1]
     ]
     if sizes[0] and (entries or encoding.names):
-        entries.append(category(-1, NO_VALUE, "No class" if encoding.key == CLASS else "No value"))
+        if encoding.key == PROTOTYPE and scene.readout and (clusters := scene.readout.clusters):
+            # First, since it would be lost after a hundred clusters.
+            only = clusters.singletons[scene.data.active & (encoding.codes < 0)].all()
+            entries.insert(0, category(-1, NO_VALUE, "Singletons" if only else "In no cluster"))
+        else:
+            lacking = "No class" if encoding.key == CLASS else "No value"
+            entries.append(category(-1, NO_VALUE, lacking))
     return LegendSection(encoding.title, tuple(entries))
 
 
@@ -350,7 +356,8 @@ def _case_layers(scene: MapScene) -> list[Layer]:
     if not (scene.cases and scene.readout and len(scene.case_places)):
         return []
     colours = [colour for colour, _ in scene.prototype_styles(scene.readout.model)]
-    which = np.where(scene.cases.unlike_anything, len(colours), scene.cases.winners)
+    colourless = scene.cases.unlike_anything | (scene.cases.winners < 0)
+    which = np.where(colourless, len(colours), scene.cases.winners)
     return [Points(scene.case_places, tuple(map(_case_mark, [*colours, PAPER])), which)]
 
 

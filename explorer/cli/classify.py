@@ -66,9 +66,20 @@ def _facts(cases: NewCases) -> dict[str, Any]:
     known, prototypes = cases.readout.data.names, (*cases.readout.names, None)
     chances = [math.nan] * len(cases) if cases.confidence is None else cases.confidence.tolist()
 
+    def reached(case: int) -> dict[str, Any]:
+        if cases.reach is None:
+            return {}
+        reach = cases.reach[case]
+        return {
+            "outcome": reach.outcome,
+            "clusters_within": [prototypes[at] for at in reach.clusters],
+            "singletons_within": [known[at] for at in reach.singletons],
+        }
+
     def one(case: int) -> dict[str, Any]:
         exemplars, hits = cases.exemplars(case), cases.hits(case)
         return {
+            **reached(case),
             "name": cases.names[case],
             "class": cases.classes[case],
             "confidence": None if math.isnan(chances[case]) else chances[case],

@@ -95,11 +95,11 @@ def _changes(state: State, earlier: TrainedModel, later: TrainedModel) -> list[s
     return state.outdating(replace(earlier, base=later.base) if grown else earlier)
 
 
-def _tuning(trained: TrainedModel) -> tuple[float, ...]:
+def _tuning(trained: TrainedModel) -> tuple[float | None, ...]:
     if trained.clusters is None:
         return ()
     fitted, sphere = trained.clusters.fitted, trained.clusters.fitted.sphere
-    return (sphere.sigma, sphere.outlier_share) if sphere else (fitted.count,)
+    return (sphere.sigma, sphere.outlier_share) if sphere else (fitted.count, fitted.threshold)
 
 
 def _classes(trained: TrainedModel) -> list[str]:

@@ -24,6 +24,7 @@ from explorer.data.recipes.planning import approximation_of
 from explorer.data.subsets import Subset
 from explorer.export.lineage import Lineage, lineage_of
 from explorer.learning.methods.method import has_fixed_seed
+from explorer.learning.methods.settings import SEED
 from explorer.study.data_editing import CHECK_SHARE
 from explorer.study.data_edits import DataEdits, check_set, edited
 from explorer.study.sample_sheet import poorly_measured
@@ -292,7 +293,7 @@ def _training(lineage: Lineage) -> Iterator[str]:
     first, clusters = lineage.first, lineage.now.clusters
     if not first.is_built_in:
         raise Unrepeatable("This model came from a learner of your own")
-    if not has_fixed_seed(first.settings):
+    if SEED in first.rules.settings and not has_fixed_seed(first.settings):
         raise Unrepeatable("This model was trained without a fixed seed")
     settings = {
         setting.key: value
@@ -308,6 +309,8 @@ def _training(lineage: Lineage) -> Iterator[str]:
     if clusters and lineage.tuned:
         if sphere := clusters.fitted.sphere:
             yield call("study.tune", sigma=sphere.sigma, outlier_share=sphere.outlier_share)
+        elif clusters.threshold is not None:
+            yield call("study.group_within", clusters.threshold)
         else:
             yield call("study.choose_level", clusters.fitted.count)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,7 +17,7 @@ from explorer.core.matrix.sampling import thinned
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import amount
 from explorer.data.dataset import Dataset
-from explorer.learning.clusters.clustering import Clustering, SigmaSource, each_alone
+from explorer.learning.clusters.clustering import Clustering, SigmaSource, check_count, each_alone
 from explorer.learning.clusters.contours import Contours, contours_of
 from explorer.learning.clusters.found import Found
 from explorer.learning.clusters.hand_edits import HandEdits, origins_of
@@ -31,6 +32,9 @@ from explorer.learning.clusters.thresholds import (
 from explorer.learning.maps.projection import MAP_KINDS, Projection
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.map_cache import Plane
+
+if TYPE_CHECKING:
+    from explorer.learning.clusters.clusterer import Clusterer
 
 _CONTOURS: WeakKeyDictionary["Clusters", tuple[Projection, tuple[int, int], Contours]] = (
     WeakKeyDictionary()
@@ -116,7 +120,7 @@ class Clusters:
         """Where the work departed from using all objects as they are."""
         if self.found is None:
             return ()
-        if self.fitted.basis == self.found.clustering.basis:
+        if self.found.clusterer is None or self.fitted.basis == self.found.clustering.basis:
             return self.found.notes
         return self.found.clusterer.notes(self.fitted)
 
@@ -199,6 +203,16 @@ class Clusters:
             + "".join(f" The nearest two are {amount(gap, self.unit)} apart." for gap in nearest)
         )
 
+    @property
+    def support_vector_clusterer(self) -> "Clusterer":
+        """What draws contours around the same objects."""
+        if self.found is None or self.found.clusterer is None:
+            raise InputError(
+                "Hierarchical clusters have no contours, and so no sigma, outliers or score. Give "
+                "them another threshold or level, or use support vector clustering."
+            )
+        return self.found.clusterer
+
     def require_true_dissimilarities(self) -> None:
         if self.plane:
             raise InputError(
@@ -232,6 +246,7 @@ class Clusters:
         """Cluster the same objects by contours. None keeps a setting, or takes the recommended."""
         found, sphere = self.found, self.fitted.sphere
         assert found
+        clusterer = self.support_vector_clusterer
         if found.search is None:
             found = found.with_curve(codes[self.among], within(progress, 0, 0.8))
             progress = within(progress, 0.8, 1)
@@ -239,7 +254,7 @@ class Clusters:
         present = sphere or found.clustering.sphere or found.search.recommended
         if sigma is None and sphere is None:
             source = found.clustering.sigma_source
-        clustering = found.clusterer.at(
+        clustering = clusterer.at(
             present.sigma if sigma is None else sigma,
             present.outlier_share if outlier_share is None else outlier_share,
             progress,
@@ -256,7 +271,10 @@ class Clusters:
                 "These clusters were found by an earlier version, which kept no levels. Find the "
                 "clusters again."
             )
-        found.clusterer.check_count(count)
+        if found.clusterer:
+            found.clusterer.check_count(count)
+        else:
+            check_count(count, found.levels.count_at(0))
         return replace(self, fitted=found.at_level(count), edits=None)
 
 

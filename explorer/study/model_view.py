@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.checks import as_rows
+from explorer.learning.clusters.clustering import each_alone
+from explorer.learning.clusters.thresholds import groups_joined
 from explorer.learning.model import Model
 from explorer.study.clusters import Clusters
 from explorer.study.readout import Readout
@@ -74,8 +76,23 @@ class ModelView:
 
     @property
     def labels_(self) -> Indices:
-        """Each object's cluster, or else its prototype."""
+        """Each object's cluster, or else its prototype.
+
+        Each singleton has a later number of its own, and any other object in no cluster has -1.
+        """
+        if clusters := self._trained.clusters:
+            return each_alone(clusters.clustering.labels, clusters.singletons)
         return self._readout.winners.copy()
+
+    @property
+    def singletons_(self) -> Mask:
+        """Which objects a threshold has left alone. Only a clustering has this."""
+        return self._clusters.singletons.copy()
+
+    @property
+    def threshold_(self) -> float | None:
+        """The threshold in use, if any. Only a clustering has this."""
+        return self._clusters.threshold
 
     @property
     def outliers_(self) -> Mask:
@@ -88,7 +105,7 @@ class ModelView:
         clusters = self._clusters
         assert clusters.found
         sphere = clusters.fitted.sphere or clusters.found.clustering.sphere
-        return sphere.sigma if sphere else clusters.found.clusterer.wide[0]
+        return sphere.sigma if sphere else clusters.support_vector_clusterer.wide[0]
 
     @property
     def _clusters(self) -> Clusters:
@@ -123,13 +140,17 @@ class ModelView:
         Returns
         -------
         ndarray of shape (n_new,)
-            The classes, or else the indices of the prototypes or clusters.
+            The classes, or else the indices of the prototypes or clusters. With a threshold, as in
+            `labels_`, and -1 for an object that stays alone.
         """
         checked = as_rows(np.asarray(rows), self.model_.n_objects)
         if self._trained.prototypes_decide:
             return self._deciding.predict(checked)
-        self._clusters.require_true_dissimilarities()
-        return self._clusters.place(checked[:, self._clusters.needed])
+        clusters = self._clusters
+        clusters.require_true_dissimilarities()
+        if clusters.threshold is None:
+            return clusters.place(checked[:, clusters.needed])
+        return groups_joined(clusters.reach(checked[:, clusters.needed]), self.labels_)
 
     def decision_function(self, rows: ArrayLike) -> Floats:
         """Score new objects as the model's estimator does.
@@ -151,7 +172,7 @@ class ModelView:
         clusters = self._clusters
         assert clusters.found
         clusters.require_true_dissimilarities()
-        clusterer = clusters.found.clusterer
+        clusterer = clusters.support_vector_clusterer
         sphere = clusters.fitted.sphere or clusters.found.clustering.sphere or clusterer.enclosing
         return clusterer.margins(sphere, checked[:, clusters.among[clusterer.needed]])
 

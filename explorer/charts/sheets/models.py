@@ -52,6 +52,17 @@ def edited_cells(readout: Readout, winners: Indices) -> list[Cells]:
     return [Cells("cluster edited by hand", marks)]
 
 
+def cluster_cells(readout: Readout) -> list[Cells]:
+    """Make the columns of each object's cluster, and of whether it is a singleton or an outlier."""
+    clusters = readout.clusters
+    assert clusters
+    apart = Cells("outlier", yes_or_no(clusters.clustering.outliers))
+    if clusters.threshold is not None:
+        apart = Cells("singleton", yes_or_no(clusters.singletons))
+    names = Cells("cluster", named(readout.names, readout.winners))
+    return [names, apart, *edited_cells(readout, readout.winners)]
+
+
 def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sheet:
     """Tabulate each object with its class, what the models make of it, and its place on the map."""
     columns = [Cells("id", data.names)]
@@ -62,9 +73,7 @@ def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sh
     for readout in readouts:
         winners = named(readout.names, readout.winners)
         if readout.outliers is not None:
-            outliers = yes_or_no(readout.outliers)
-            columns += [Cells("cluster", winners), Cells("outlier", outliers)]
-            columns += edited_cells(readout, readout.winners)
+            columns += cluster_cells(readout)
             continue
         if len(readout.model.classes):
             classes = named(readout.model.classes.tolist(), readout.model.labels[readout.winners])

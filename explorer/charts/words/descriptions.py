@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.arrays import Indices
-from explorer.core.wording import class_phrase, counted, figure, listed, percent, quoted
+from explorer.core.wording import amount, class_phrase, counted, figure, listed, percent, quoted
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.clusters.found import Found
@@ -79,6 +79,11 @@ def _membership(clusters: Clusters, index: int, name: str) -> str:
     label = clusters.clustering.labels[index]
     if label < 0 <= clusters.unedited.labels[index]:
         return "Set aside by hand: it is in no cluster."
+    within = "" if clusters.threshold is None else amount(clusters.threshold, clusters.unit)
+    if clusters.singletons[index]:
+        return f"A singleton: it is in no cluster within {within}."
+    if label < 0:
+        return "It is in no cluster, since it was left out of the clustering."
     if label >= 0 > clusters.origins[label]:
         return f"In {name}, which was edited by hand."
     if clusters.clustering.outliers[index]:

@@ -1,5 +1,6 @@
 """The sentences and the table about new cases, the same in the window and on the command line."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,14 +8,25 @@ import numpy as np
 from explorer.charts.sheets.sheet import Cells, Sheet
 from explorer.charts.words.descriptions import unit_note
 from explorer.core.arrays import Floats, Indices
-from explorer.core.wording import counted, figure, percent
+from explorer.core.wording import amount, counted, figure, listed, percent
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
+from explorer.learning.clusters.thresholds import Reach
 from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, Hits, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
 _VERDICT = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")
-_BRIEF = (*_VERDICT, "prototype", "runner-up")
+_BRIEF = (*_VERDICT, "outcome", "also within reach", "prototype", "runner-up")
+_OUTCOMES = {
+    "joins": ("joins a cluster", "join a cluster"),
+    "links": ("links clusters", "link clusters"),
+    "pairs": ("pairs with a singleton", "pair with a singleton"),
+    "alone": ("stays alone", "stay alone"),
+}
+_NOT_WITH_EACH_OTHER = (
+    "The new cases are not compared with each other, so some that stay alone may form a cluster "
+    "together. Add them to the study to see that."
+)
 _HITS_IN_A_CELL = 5
 
 
@@ -48,6 +60,10 @@ def needs_sentence(needed: int, total: int) -> str:
 
 def case_summary(cases: NewCases) -> str:
     """Say how many cases there are, how many are flagged, and how many got their true class."""
+    if cases.reach is not None:
+        found = Counter(each.outcome for each in cases.reach)
+        parts = (f"{n:,} {words[n > 1]}" for key, words in _OUTCOMES.items() if (n := found[key]))
+        return f"{counted(len(cases), 'new case')}. Within {_threshold(cases)}, {', '.join(parts)}."
     counts = {UNCERTAIN: cases.uncertain.sum(), f"{UNLIKE} seen": cases.unlike_anything.sum()}
     flagged = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     sentence = f"{counted(len(cases), 'new case')}{': ' if flagged else ', none flagged'}{flagged}."
@@ -62,9 +78,41 @@ def case_summary(cases: NewCases) -> str:
     return sentence
 
 
+def _threshold(cases: NewCases) -> str:
+    clusters = cases.readout.clusters
+    assert clusters and clusters.threshold is not None
+    return amount(clusters.threshold, clusters.unit)
+
+
+def _reach_explanation(cases: NewCases, case: int, reach: Reach) -> str:
+    readout, within = cases.readout, _threshold(cases)
+    assert readout.clusters
+    gap = f"{figure(cases.to_winner[case])} {readout.clusters.unit}".strip()
+    clusters = listed([readout.names[at] for at in reach.clusters])
+    alone = f"the singleton{'s' * (len(reach.singletons) > 1)} " + listed(
+        [readout.data.names[at] for at in reach.singletons], _HITS_IN_A_CELL
+    )
+    if reach.outcome == "alone":
+        return (
+            f"It stays alone: no cluster or singleton lies within {within}. The nearest known "
+            f"object is at {gap}."
+        )
+    if reach.outcome == "pairs":
+        return f"It joins no cluster, but lies within {within} of {alone}. That is a new cluster."
+    verdict = f"It joins {clusters}, within {within}."
+    if reach.outcome == "links":
+        verdict = f"It links {clusters}: each lies within {within}, and the first is nearest."
+    also = f" It is also within reach of {alone}." * bool(reach.singletons)
+    return f"{verdict} The {_member(cases)} is at {gap}.{also}"
+
+
 def explanation(cases: NewCases, case: int) -> str:
     """Say why one case got its verdict."""
+    if cases.reach is not None:
+        return _reach_explanation(cases, case, cases.reach[case])
     readout, winner = cases.readout, int(cases.winners[case])
+    if winner < 0:
+        return "It joins no cluster, since the known object nearest to it was set aside."
     given, rival = cases.classes[case], cases.runner_up_classes[case]
     if cases.unlike_anything[case]:
         verdict = (
@@ -129,6 +177,8 @@ def case_notes(cases: NewCases) -> list[str]:
         )
     notes += [*cases.notes, needs_sentence(len(cases.columns), len(cases.readout.data))]
     notes += filter(None, [hits_caveat(cases, cases.find_hits())])
+    if cases.reach is not None:
+        return notes + [_NOT_WITH_EACH_OTHER] * (len(cases) > 1)
     if cases.false_alarms is None:
         return [*notes, "The study has too few objects to give a confidence, or to flag odd cases."]
     held_out = counted(cases.held_out, "held-out training object")
@@ -146,7 +196,8 @@ def case_notes(cases: NewCases) -> list[str]:
 def brief_case_sheet(cases: NewCases) -> Sheet:
     """Tabulate the cases to fit a screen, with the mistakes spelt out."""
     sheet = case_sheet(cases)
-    columns = {cells.title: cells for cells in sheet.columns if cells.title in _BRIEF}
+    brief = {*_BRIEF} if cases.reach is None else {*_BRIEF, "dissimilarity"} - {"runner-up"}
+    columns = {cells.title: cells for cells in sheet.columns if cells.title in brief}
     names = cases.readout.data.names
     nearest = [names[hits.objects[0]] if hits.compared else "" for hits in cases.find_hits()]
     columns["nearest"] = Cells("nearest", nearest, None, "The known object most like the case.")
@@ -170,13 +221,15 @@ def case_sheet(cases: NewCases) -> Sheet:
         meaning = "How often such verdicts were right on held-out training objects."
         columns.append(Cells("confidence", cases.confidence, _confidence, meaning))
     meaning = f"Uncertain: {close}. Unlike anything: farther out than held-out training objects."
-    columns.append(Cells("flag", [_flag(cases, case) for case in everyone], None, meaning))
+    flags = Cells("flag", [_flag(cases, case) for case in everyone], None, meaning)
+    columns += [flags] if cases.reach is None else _reach_cells(cases, cases.reach)
     if cases.labels is not None:
         columns.append(Cells("true class", cases.labels))
     columns += [Cells(part, cells) for part, cells in cases.name_parts.items()]
     if has_classes:
         columns.append(Cells("prototype", [names[winner] for winner in cases.winners]))
     nearest = "prototype" if cases.readout.prototypes_decide else _member(cases)
+    nearest += ", or without a cluster to the nearest known object" * bool(cases.winners.min() < 0)
     unit = unit_note(cases.readout.model)
     columns += [
         Cells("dissimilarity", cases.to_winner, figure, f"To the {nearest}. {unit}".strip()),
@@ -192,6 +245,19 @@ def case_sheet(cases: NewCases) -> Sheet:
     return Sheet(cases.title, (*columns, Cells("exemplars", texts, None, meaning)))
 
 
+def _reach_cells(cases: NewCases, reached: Sequence[Reach]) -> list[Cells]:
+    clusters, known = cases.readout.names, cases.readout.data.names
+    others = [
+        "; ".join([clusters[at] for at in each.clusters[1:]] + [known[at] for at in each.singletons])
+        for each in reached
+    ]
+    outcomes, within = [_OUTCOMES[each.outcome][0] for each in reached], _threshold(cases)
+    return [
+        Cells("outcome", outcomes, None, f"By what lies within {within} of the case."),
+        Cells("also within reach", others, None, f"Other clusters and singletons within {within}."),
+    ]
+
+
 def _match(cases: NewCases) -> list[Cells]:
     if (worded := _own_words(cases.readout.data)) is None:
         return []
@@ -202,6 +268,10 @@ def _match(cases: NewCases) -> list[Cells]:
 
 def _member(cases: NewCases) -> str:
     """A large clustering places a case by a sample of its objects."""
+    clusters = cases.readout.clusters
+    linkage = clusters.found.linkage if cases.reach and clusters and clusters.found else None
+    if linkage in ("average", "complete"):
+        return f"cluster's {'average' if linkage == 'average' else 'farthest'} member"
     sampled = len(cases.columns) < cases.readout.data.trainable.sum()
     return f"cluster's nearest {'sampled ' * bool(sampled)}member"
 

@@ -290,6 +290,7 @@ class ObjectCard(QWidget):
             )
             note = f"\n{NEGATIVE_DISSIMILARITY}" if negative else ""
             self.verdict.setText(verdict(readout, index) + note)
+            self.to_winner.setVisible(bool(readout.winners[index] >= 0))
             self.to_rival.setVisible(bool(readout.rivals[index] >= 0))
 
     def _show_metadata(self, data: Dataset, index: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,7 @@ from explorer.learning.clusters.clustering import (
     Sphere,
     adjusted_rand,
     by_falling_size,
+    check_count,
 )
 from explorer.learning.clusters.labelling import Graph, components, graph_of, grown, seeds_of
 from explorer.learning.clusters.search import SHARES, Searcher, sigmas_for, trials_at
@@ -243,18 +244,7 @@ class Clusterer:
 
     def check_count(self, n_clusters: int | None) -> None:
         """Refuse a number of clusters that cannot be met."""
-        if n_clusters is None:
-            return
-        if isinstance(n_clusters, bool) or not isinstance(n_clusters, Integral) or n_clusters < 1:
-            raise InputError(
-                f"The number of clusters is {n_clusters!r}. Give a whole number of 1 or more, or "
-                "leave it open."
-            )
-        if n_clusters > len(self.space.objects):
-            raise InputError(
-                f"{n_clusters:,} clusters cannot be made of "
-                f"{counted(len(self.space.objects), 'distinct object')}. Ask for fewer."
-            )
+        check_count(n_clusters, len(self.space.objects))
 
     def notes(self, clustering: Clustering) -> tuple[str, ...]:
         """Say where the work departed from using all objects as they are."""

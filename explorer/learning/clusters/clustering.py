@@ -1,15 +1,18 @@
 """The results of clustering, and what follows from a partition."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Literal, Self
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.errors import InputError
 from explorer.core.geometry import Geometry
 from explorer.core.matrix import limits
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import thinned
+from explorer.core.wording import counted
 from explorer.learning.assignment import smallest
 from explorer.learning.model import Model, Prototype
 
@@ -118,6 +121,22 @@ class Criterion:
     def values(self) -> Floats:
         """J at each of the `sigmas`."""
         return 1 - self.within + self.between
+
+
+def check_count(n_clusters: int | None, distinct: int) -> None:
+    """Refuse a number of clusters that so many distinct objects cannot meet."""
+    if n_clusters is None:
+        return
+    if isinstance(n_clusters, bool) or not isinstance(n_clusters, Integral) or n_clusters < 1:
+        raise InputError(
+            f"The number of clusters is {n_clusters!r}. Give a whole number of 1 or more, or "
+            "leave it open."
+        )
+    if n_clusters > distinct:
+        raise InputError(
+            f"{n_clusters:,} clusters cannot be made of {counted(distinct, 'distinct object')}. "
+            "Ask for fewer."
+        )
 
 
 def by_falling_size(labels: Indices, weights: Floats | None = None) -> Indices:

@@ -46,6 +46,7 @@ class Found:
     def with_curve(self, codes: Indices, progress: Progress) -> "Found":
         """Add the search for sigma, and J for the classes `codes` or else for the best contours."""
         clusterer = self.clusterer
+        assert clusterer
         search = self.search or clusterer.search(within(progress, 0, 0.9))
         if (criterion := clusterer.criterion(codes)) is not None:
             return replace(self, search=search, criterion=criterion, criterion_from_labels=True)

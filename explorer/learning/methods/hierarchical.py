@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import  TYPE_CHECKING, Any, Self
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
@@ -76,7 +75,7 @@ def _define_estimator() -> type:
     from explorer.core.matrix.building import from_vectors
     from explorer.core.matrix.protocol import Dissimilarities
     from explorer.learning.clusters import thresholds
-    from explorer.learning.clusters.clustering import Clustering, each_alone
+    from explorer.learning.clusters.clustering import Clustering, check_count, each_alone
     from explorer.learning.clusters.found import Found
     from explorer.learning.estimators.inputs import validated
 
@@ -151,7 +150,7 @@ def _define_estimator() -> type:
             Found
                 The clustering, with its tree.
             """
-            threshold, count = self._checked(), self.n_clusters
+            threshold, count = self._checked(len(dissimilarities)), self.n_clusters
             tree = thresholds.exact_tree(dissimilarities, self.linkage, progress)
             if is_open := threshold is None and count is None:
                 threshold = thresholds.widest_gap(tree)
@@ -159,12 +158,8 @@ def _define_estimator() -> type:
             if count is None:
                 assert threshold is not None
                 clustering = thresholds.cut_within(tree, threshold)
-            elif count > tree.count_at(0):
-                raise InputError(
-                    f"{count:,} clusters cannot be made of "
-                    f"{counted(tree.count_at(0), 'distinct object')}. Ask for fewer."
-                )
             else:
+                check_count(count, tree.count_at(0))
                 clustering = Clustering.of(tree.cut(count), "linkage")
             return Found(None, clustering, (_WIDEST_GAP,) * is_open, tree, linkage=self.linkage)
 
@@ -242,22 +237,18 @@ def _define_estimator() -> type:
             tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
             return tags
 
-        def _checked(self) -> float | None:
+        def _checked(self, n: int) -> float | None:
             """Check the parameters before any long work, and return the threshold."""
             if not (isinstance(self.linkage, str) and self.linkage in LINKAGES):
                 raise InputError(
                     f'The linkage is {self.linkage!r}. Give "single", "average", "complete" or '
                     '"ward".'
                 )
-            if (count := self.n_clusters) is not None:
-                if self.threshold is not None:
-                    raise InputError("Give a threshold or a number of clusters, but not both.")
-                if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
-                    raise InputError(
-                        f"The number of clusters is {count!r}. Give a whole number of 1 or more."
-                    )
+            check_count(self.n_clusters, n)
             if self.threshold is None:
                 return None
+            if self.n_clusters is not None:
+                raise InputError("Give a threshold or a number of clusters, but not both.")
             return thresholds.check_threshold(self.threshold, self.linkage)
 
         def _rows(self, X: ArrayLike) -> Iterator[NDArray[np.number]]:

@@ -256,7 +256,9 @@ class ModelSettings(QWidget):
                 _show(setting, self.fields[setting.key], setting.default)
         self.on_map.setChecked(False)
         counts = bool(self._workspace.data and self._workspace.data.unit)
-        suited = (each for each in methods_for(CLUSTERS) if each.suits_counted_differences == counts)
+        suited = (
+            each for each in methods_for(CLUSTERS) if each.suits_counted_differences == counts
+        )
         self._chosen[CLUSTERS] = next(suited)
         self.use_task(self._task)
 

@@ -248,7 +248,9 @@ def case_sheet(cases: NewCases) -> Sheet:
 def _reach_cells(cases: NewCases, reached: Sequence[Reach]) -> list[Cells]:
     clusters, known = cases.readout.names, cases.readout.data.names
     others = [
-        "; ".join([clusters[at] for at in each.clusters[1:]] + [known[at] for at in each.singletons])
+        "; ".join(
+            [clusters[at] for at in each.clusters[1:]] + [known[at] for at in each.singletons]
+        )
         for each in reached
     ]
     outcomes, within = [_OUTCOMES[each.outcome][0] for each in reached], _threshold(cases)

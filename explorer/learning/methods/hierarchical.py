@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import  TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent

@@ -77,12 +77,21 @@ def sample_of_table(folder):
     study = explorer.Study(replace(data, attached=replace(data.attached, embeddings=embeddings)))
     study.train(explorer.RelationalGLVQ(geometry="learned"))
     study.reliance(folds=4)
+    study.train(explorer.HierarchicalClustering(0.5))
+    study.use_model(0)
     return study
 
 
 def test_what_the_model_relies_on():
     (evidence,) = explorer.Study.open(OF_TABLE).state.evidence
     assert (evidence.subject, evidence.result.ranking("b")[0][0]) == ("1. Classifier", "x")
+
+
+def test_clusters_within_a_threshold():
+    clusters = explorer.Study.open(OF_TABLE).state.models[1].clusters
+    assert (clusters.threshold, clusters.found.linkage) == (0.5, "single")
+    nearest = np.sort(clusters.clustered.block(slice(0, 40)), axis=1)[:, 1]
+    assert clusters.singletons.tolist() == (nearest > 0.5).tolist()
 
 
 def test_objects_that_are_attached_to_a_table():

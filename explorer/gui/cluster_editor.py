@@ -67,8 +67,8 @@ class ClusterEditor:
         """Set the selected objects aside, or else the members of the selected cluster."""
         readout, selection = self._shown, self._workspace.selection
         objects = np.array(selection.objects)
-        if not len(objects):
-            objects = np.flatnonzero(readout.winners == selection.prototype)
+        if not len(objects) and selection.prototype is not None:
+            objects = readout.field(selection.prototype)
         self._make(readout, ClusterEdit("set aside", objects=objects))
 
     @property

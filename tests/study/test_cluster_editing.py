@@ -166,7 +166,7 @@ def test_the_summary_tables_and_methods_say_what_was_edited(edited):
     assert "(2 splits, 1 merge, 2 objects moved and 1 object set aside), which left 6" in text
     sheet = prototype_sheet(edited.readout, edited.state.map_cache.plane("pcoa", (0, 1)))
     marks = next(cells.values for cells in sheet.columns if "edited" in cells.title)
-    assert list(marks) == ["yes", "yes", "no", "yes", "yes", "yes"]
+    assert list(marks) == ["yes"] * 5 + ["no"]
 
 
 def test_edited_clusters_still_cannot_be_tested(edited):
@@ -185,3 +185,24 @@ def test_tuning_keeps_the_edited_clusters_as_a_model():
     assert_same(replayed(study), study)
     study.use_model(0)
     assert np.array_equal(study.model.labels_, merged)
+
+
+def test_another_level_keeps_the_edited_clusters_and_the_names_that_still_fit(edited, tmp_path):
+    edited.name_prototype(2, "Apart")
+    labels = edited.model.labels_
+    edited.tune(n_clusters=5)
+    assert edited.readout.field_sizes.tolist() == list(SIZES)
+    assert edited.readout.names == ("Core", "C2", "C3", "C4", "Apart")
+    assert_same(replayed(edited, tmp_path / "t.csv"), edited)
+    edited.use_model(0)
+    assert np.array_equal(edited.model.labels_, labels)
+
+
+def test_edits_of_clusters_within_a_threshold_outlast_added_objects(study, tmp_path):
+    study.train(explorer.HierarchicalClustering(threshold=15))
+    study.split_cluster(0)
+    assert_same(replayed(study, tmp_path / "t.csv"), study)
+    study.add_objects(written(tmp_path / "new.csv", [*CENTRES[:2], (500, 0)], "new"))
+    assert study.model.labels_.tolist() == [*np.array([0, 3, 1, 1, 2])[BLOB], 0, 3, -1]
+    study.tune(threshold=100)
+    assert len(study.state.models) == 3 and study.readout.clusters.edits is None

@@ -190,7 +190,7 @@ def test_tuning_keeps_the_edited_clusters_as_a_model():
 def test_another_level_keeps_the_edited_clusters_and_the_names_that_still_fit(edited, tmp_path):
     edited.name_prototype(2, "Apart")
     labels = edited.model.labels_
-    edited.tune(n_clusters=5)
+    edited.choose_level(5)
     assert edited.readout.field_sizes.tolist() == list(SIZES)
     assert edited.readout.names == ("Core", "C2", "C3", "C4", "Apart")
     assert_same(replayed(edited, tmp_path / "t.csv"), edited)
@@ -204,5 +204,5 @@ def test_edits_of_clusters_within_a_threshold_outlast_added_objects(study, tmp_p
     assert_same(replayed(study, tmp_path / "t.csv"), study)
     study.add_objects(written(tmp_path / "new.csv", [*CENTRES[:2], (500, 0)], "new"))
     assert study.model.labels_.tolist() == [*np.array([0, 3, 1, 1, 2])[BLOB], 0, 3, -1]
-    study.tune(threshold=100)
+    study.choose_level(2)
     assert len(study.state.models) == 3 and study.readout.clusters.edits is None

@@ -78,6 +78,11 @@ def sample_of_table(folder):
     study.train(explorer.RelationalGLVQ(geometry="learned"))
     study.reliance(folds=4)
     study.train(explorer.HierarchicalClustering(0.5))
+    study.train(explorer.SupportVectorClustering(n_clusters=2))
+    study.split_cluster(0, 3)
+    study.merge_clusters(0, 3)
+    study.move_to_cluster(["s0", "s1"])
+    study.set_aside("s2")
     study.use_model(0)
     return study
 
@@ -92,6 +97,12 @@ def test_clusters_within_a_threshold():
     assert (clusters.threshold, clusters.found.linkage) == (0.5, "single")
     nearest = np.sort(clusters.clustered.block(slice(0, 40)), axis=1)[:, 1]
     assert clusters.singletons.tolist() == (nearest > 0.5).tolist()
+
+
+def test_clusters_that_were_edited_by_hand():
+    clusters = explorer.Study.open(OF_TABLE).state.models[2].clusters
+    assert [step.action for step in clusters.edits.steps] == ["split", "merge", "move", "set aside"]
+    assert (clusters.fitted.count, clusters.clustering.labels[:3].tolist()) == (2, [3, 3, -1])
 
 
 def test_objects_that_are_attached_to_a_table():

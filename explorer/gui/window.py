@@ -12,6 +12,7 @@ from explorer.charts.catalogue import Showing
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
 from explorer.gui.banner import Banner
+from explorer.gui.cluster_judge import ClusterJudge
 from explorer.gui.compare_tab import CompareTab
 from explorer.gui.data_menu import DataMenu
 from explorer.gui.data_panel import DataPanel
@@ -73,6 +74,7 @@ class MainWindow(QMainWindow):
         self.scores = ScorePanel(workspace, self.model_panel.train_again)
         self.model_list = ModelList(workspace, self.scores)
         self.tuner = ClusterTuner(workspace)
+        self._judge = ClusterJudge(workspace)
         self.map_tab = MapTab(workspace, self.tuner, self.dragger, self._show_cluster_scores)
         self.evaluation = EvaluationTab(workspace, self.tuner, self.show_map)
         self.matrix_tab = MatrixTab(workspace)

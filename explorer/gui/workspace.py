@@ -58,6 +58,8 @@ class Workspace(QObject):
     model_changed = Signal()
     model_dragged = Signal()
     """Only one prototype's weights are new, and only as a draft."""
+    clusters_judged = Signal()
+    """It is now known how real the clusters on show are."""
     noted = Signal(str)
     """Something to know about a step, such as what it had to repair, guess or leave out."""
     scene_changed = Signal()

@@ -14,10 +14,12 @@ from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
 from explorer.learning.clusters.clustering import SigmaSource
+from explorer.learning.clusters.evidence import ClusterEvidence
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
 from explorer.learning.maps.projection import CLASSIFIER, project
 from explorer.study.added_objects import AddingObjects
 from explorer.study.cluster_editing import ClusterEditing
+from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
@@ -463,6 +465,24 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
         readout = self.readout_of(state, within(progress, 0, 0))
         assert readout
         return classify(state, readout, source, holds, progress)
+
+    def cluster_evidence(self, progress: Progress = silent) -> ClusterEvidence:
+        """Find out how real the current clusters are.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Receives each step of the work, and may raise `Cancelled`.
+
+        Returns
+        -------
+        ClusterEvidence
+            Each cluster's `separation` from the others, and its `stability` in subsamples.
+        """
+        state = self.state
+        if state.trained is None or state.trained.clusters is None:
+            raise InputError("The current model is no clustering. Find clusters first.")
+        return evidence_for(self.data_of(state), state.trained.clusters, progress)
 
     def health(self, progress: Progress = silent) -> Health:
         """Examine the matrix: eigenvalues, triangles, duplicates and nearest neighbours.

@@ -83,7 +83,7 @@ def shapes():
 
 
 def varied_sets(seed):
-    """The rule's constants were set with the seeds 1, 2 and 77."""
+    """The rule's constants were set with the seeds 1 to 4 and 77."""
     rng = np.random.default_rng(seed)
 
     def with_noise(X, y, share):
@@ -152,7 +152,7 @@ def unseen_sets():
 def unseen():
     for title, sets in (
         ("Kinds tuned on", [*varied_sets(77), *further_sets()]),
-        ("New samples of known kinds", [*varied_sets(3), *varied_sets(4)]),
+        ("New samples of known kinds", [*varied_sets(101), *varied_sets(102)]),
         ("Unseen kinds", unseen_sets()),
     ):
         compare(title, ((name, cdist(X, X), y) for name, X, y in sets))

@@ -32,6 +32,7 @@ from explorer.charts.sheets.reliance import (
     reliance_verdict,
 )
 from explorer.charts.sheets.sheet import Sheet
+from explorer.charts.words.cluster_evidence import HOW_REAL, evidence_sheet
 from explorer.charts.words.descriptions import FROM_LABELS
 from explorer.charts.words.groups import group_sheets, group_verdict
 from explorer.core.errors import InputError
@@ -39,6 +40,7 @@ from explorer.core.progress import Progress, silent
 from explorer.core.wording import file_stem
 from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
+from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters, assess
 from explorer.study.readout import Readout, read
 from explorer.study.state import Evidence
@@ -95,6 +97,10 @@ def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
         }
         if clusters := readout.clusters:
             makers["scores"] = ("Scores", partial(_cluster_scores, showing, clusters))
+            makers["stability"] = (
+                HOW_REAL,
+                lambda p: evidence_sheet(readout, evidence_for(showing.data, clusters, p)),
+            )
         elif readout.judged.any():
             makers["scores"] = ("Scores", lambda _: fit_sheet(state, readout))
     if checked := showing.check_result:

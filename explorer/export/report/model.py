@@ -10,6 +10,11 @@ from explorer.charts.pictures import painter_for
 from explorer.charts.sheets.evaluation import share
 from explorer.charts.sheets.models import cluster_score_sheet
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
+from explorer.charts.words.cluster_evidence import (
+    SEPARATION_MEANING,
+    STABILITY_MEANING,
+    evidence_sheet,
+)
 from explorer.charts.words.descriptions import (
     LEARNED_SCALE,
     NEGATIVE_DISSIMILARITY,
@@ -39,6 +44,7 @@ from explorer.export.report.blocks import (
 )
 from explorer.export.report.figures import CURVE, PICTURE_WIDTH, figure_of, picture_address
 from explorer.learning.model import Prototype
+from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters, assess
 from explorer.study.readout import Cases, Readout
 from explorer.study.scorecard import Scorecard
@@ -150,7 +156,8 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
             cautions(state, scores, advising=False)
             + cluster_cautions(trained.clusters, advising=False)
         )
-        blocks += _cluster_scores(showing, trained.clusters, within(progress, 0, 0.6))
+        blocks += _how_real(showing, trained.clusters, within(progress, 0, 0.3))
+        blocks += _cluster_scores(showing, trained.clusters, within(progress, 0.3, 0.6))
     else:
         named = (
             ("Training fit", scores.training, fit_meaning(trained.model)),
@@ -170,6 +177,13 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
         *_prototype_blocks(scene, count, bool(trained.sparsity), stage),
     ]
     return Section(f"{trained.noun.capitalize()}s", blocks)
+
+
+def _how_real(showing: Showing, clusters: Clusters, progress: Progress) -> list[Block]:
+    if showing.readout is None or clusters.clustering.count < 2:
+        return []
+    sheet = evidence_sheet(showing.readout, evidence_for(showing.data, clusters, progress))
+    return [Text(sheet.note), replace(sheet, note=f"{SEPARATION_MEANING} {STABILITY_MEANING}")]
 
 
 def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) -> list[Block]:

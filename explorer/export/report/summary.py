@@ -6,6 +6,7 @@ from typing import Any
 from explorer.charts.catalogue import Showing
 from explorer.charts.sheets.catalogue import evidence_verdict
 from explorer.charts.sheets.evaluation import share
+from explorer.charts.words.cluster_evidence import how_real
 from explorer.charts.words.descriptions import cluster_cautions
 from explorer.charts.words.measures import finding
 from explorer.charts.words.scores import cautions, gain_text, score_text
@@ -29,6 +30,7 @@ from explorer.export.report.evaluation import (
 )
 from explorer.export.report.methods import covers_current_model
 from explorer.learning.evaluation.results import CrossValidation
+from explorer.study.cluster_evidence import evidence_for
 from explorer.study.data_edits import class_sizes
 from explorer.study.scorecard import Scorecard, gain_over
 from explorer.study.state import Evidence, State, dismissed_objects
@@ -57,6 +59,8 @@ def summary_section(
             pairs = zip(showing.readout.names, showing.readout.field_sizes.tolist(), strict=True)
             sizes = first_few([f"{name} ({size:,})" for name, size in pairs], _MOST_SIZES)
             said.append(Text(f"Members: {', '.join(sizes)}."))
+            if verdict := how_real(evidence_for(showing.data, trained.clusters)):
+                said.append(Text(verdict))
             warnings += cluster_cautions(trained.clusters, advising=False)
     else:
         said.append(Text("No model has been trained."))

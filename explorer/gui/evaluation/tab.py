@@ -9,6 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget, QToolButton, QWidget
 
 from explorer.charts.sheets.models import cluster_score_sheet
+from explorer.charts.words.cluster_evidence import HOW_REAL, evidence_sheet
 from explorer.charts.words.descriptions import FROM_LABELS, NO_GROUPS
 from explorer.core.wording import shortened
 from explorer.data.parts import has_parts
@@ -22,6 +23,7 @@ from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, column, frame, heading, label, scrolling
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.svc import cluster_summary
+from explorer.study.cluster_evidence import RESAMPLING, known_evidence
 from explorer.study.clusters import Assessment
 from explorer.study.state import State
 
@@ -46,7 +48,15 @@ class ClustersPage(QFrame):
         hint = label("Click a cell to select its objects.", "quiet")
         self._against = frame(column(heading("Clusters against classes"), hint, self.table))
         self._body = frame(column(self.scores, self.caution, self._against, spacing=12))
-        page = column(self.summary, self.notes, self._body, STRETCH, margin=12, spacing=10)
+        self.how_real = label(wrap=True)
+        self.evidence = Table(HOW_REAL)
+        self.evidence.row_chosen.connect(lambda row: workspace.select(prototype=row))
+        self._real = frame(column(heading(HOW_REAL), self.how_real, self.evidence))
+        workspace.model_changed.connect(self._show_evidence)
+        workspace.clusters_judged.connect(self._show_evidence)
+        page = column(
+            self.summary, self.notes, self._real, self._body, STRETCH, margin=12, spacing=10
+        )
         self.setLayout(column(scrolling(frame(page, "paper"))))
         tuner.assessed.connect(self._show_assessment)
 
@@ -67,6 +77,24 @@ class ClustersPage(QFrame):
         if assessment:
             self._show_scores(assessment)
             self._show_table(assessment)
+
+    def _show_evidence(self) -> None:
+        readout = self._workspace.readout
+        self._real.setVisible(bool(readout and readout.clusters and len(readout.names) > 1))
+        evidence = known_evidence(readout.clusters) if readout else None
+        self.evidence.setVisible(evidence is not None)
+        if readout is None or evidence is None:
+            self.how_real.setText(f"{RESAMPLING}…")
+            self.evidence.show_rows(0, ())
+            return
+        sheet = evidence_sheet(readout, evidence)
+        self.how_real.setText(sheet.note)
+        columns = [
+            Column(cells.title.capitalize(), cells.text, cells.explanation, width=16 * bool(place))
+            for place, cells in enumerate(sheet.columns)
+        ]
+        self.evidence.show_rows(len(sheet), columns)
+        self.evidence.fit_height(min(len(sheet), _MOST_ROWS))
 
     def _show_scores(self, assessment: Assessment) -> None:
         sheet = cluster_score_sheet(assessment)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.charts.encoding import CLASS, PROTOTYPE, encode
 from explorer.charts.map_chart import prototype_mark
+from explorer.charts.words.cluster_evidence import evidence_sheet
 from explorer.charts.words.descriptions import purity_text
 from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, score_text
 from explorer.core.wording import counted, listed
@@ -17,6 +18,7 @@ from explorer.gui.plots.layers import mark_icon
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, button, column, frame, label, row
 from explorer.gui.workspace import Workspace
+from explorer.study.cluster_evidence import known_evidence
 from explorer.study.history import Branch
 from explorer.study.scorecard import Score
 from explorer.study.state import State
@@ -36,6 +38,8 @@ class PrototypeTable(Table):
         self.setIconSize(QSize(18, 18))
         workspace.model_changed.connect(self._show_model)
         workspace.model_dragged.connect(self._show_model)
+        workspace.clusters_judged.connect(self._show_model)
+        workspace.clusters_judged.connect(self._follow_selection)
         workspace.selection_changed.connect(self._follow_selection)
         self.row_chosen.connect(lambda row: workspace.select(prototype=self._order[row]))
 
@@ -87,6 +91,12 @@ class PrototypeTable(Table):
                 width=max(5, *map(len, texts)),
             )
             columns.append(purity)
+        if len(order) > 1 and (evidence := known_evidence(readout.clusters)):
+            # Clusters have no classes, so the sheet's rows are in this order.
+            columns += [
+                Column(cells.title.capitalize(), cells.text, cells.explanation, width=7)
+                for cells in evidence_sheet(readout, evidence).columns[2:]
+            ]
         self.show_rows(len(labels), columns)
 
 

@@ -15,7 +15,7 @@ from explorer.core.arrays import Floats, Indices
 Separation = Literal["gap", "valley", "none", "alone", "unknown"]
 SUBSAMPLE = 0.8
 STABLE, DISSOLVED = 0.75, 0.5
-_OBJECTS_IN_ALL, _ROUNDS = 10_000, (5, 20)
+_OBJECTS_IN_ALL, _ROUNDS = 15_000, (5, 10)
 _FEWEST_OBJECTS = 4
 
 
@@ -52,8 +52,10 @@ def subsamples(n: int) -> list[Indices]:
 def stability(labels: Indices, repeats: Iterable[tuple[Indices, Indices]]) -> Floats:
     """Average each cluster's best Jaccard index over pairs of a subsample and its own labels.
 
-    A subsample counts for a cluster if it holds two of its members or more.
+    A subsample counts for a cluster if it holds two of its members or more. Objects labelled -1
+    are in no cluster.
     """
+    labels = labels + 1
     sums, rounds = np.zeros((2, labels.max() + 1))
     for objects, again in repeats:
         shared = coo_array((np.ones(len(objects)), (labels[objects], again)))
@@ -63,4 +65,4 @@ def stability(labels: Indices, repeats: Iterable[tuple[Indices, Indices]]) -> Fl
         np.maximum.at(best, old, shared.data / (sizes[old] + np.bincount(again)[new] - shared.data))
         sums += best * (sizes > 1)
         rounds += sizes > 1
-    return np.divide(sums, rounds, out=np.full(len(sums), np.nan), where=rounds > 0)
+    return np.divide(sums, rounds, out=np.full(len(sums), np.nan), where=rounds > 0)[1:]

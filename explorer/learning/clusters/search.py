@@ -183,7 +183,7 @@ def _consensus_of(graph: Graph, trials: list[Trial], beat: Heartbeat) -> _Consen
     """Let the trials vote for each other, by their agreement, balance and separation."""
     agreement = _agreements(trials, beat)
     balance, crossing = np.array([balance_and_crossing(graph, t.labels) for t in trials]).T
-    weights = balance**1.5 * np.exp(-20 * crossing)
+    weights = balance * np.exp(-20 * crossing)
     # Balance alone would hide a small island beside large clusters.
     apart = islands(graph)
     weights *= [_JOINING_ISLANDS if _joins(trial.labels, apart) else 1 for trial in trials]

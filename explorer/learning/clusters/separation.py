@@ -37,13 +37,19 @@ def islands(graph: Graph) -> Indices:
 
 
 def separations(graph: Graph, labels: Indices) -> list[Separation]:
-    """Say what parts each cluster from the others. There must be two clusters or more."""
+    """Say what parts each cluster from the other objects, of which there must be some.
+
+    Objects labelled -1 are in no cluster. They fill a gap, but their own links say nothing.
+    """
+    count, is_member = labels.max() + 1, labels >= 0
+    labels = np.where(is_member, labels, count)
     crossing = _crossing(graph, labels)
+    crossing = crossing[is_member[crossing[:, 0]]]
     apart = _have_gaps(graph, labels, crossing) | _are_chains_apart(graph, labels)
     touching = are_peaks(graph, labels) | _have_thin_borders(graph, labels, crossing)
     return [
         "gap" if has_gap else "valley" if has_valley else "none"
-        for has_gap, has_valley in zip(apart, touching, strict=True)
+        for has_gap, has_valley in zip(apart[:count], touching[:count], strict=True)
     ]
 
 
@@ -109,7 +115,7 @@ def are_peaks(graph: Graph, labels: Indices) -> Mask:
     uniform cloud the middle is no thinner, wherever it is cut.
     """
     members, squares, spreads = to_centres(graph, labels)
-    between = members.T @ squares - spreads[:, None]
+    between = csr_array(members.T) @ squares - spreads[:, None]
     np.fill_diagonal(between, np.inf)
     # An object draws its own centre near, which in many dimensions would feign a valley.
     own = np.arange(len(labels)), labels

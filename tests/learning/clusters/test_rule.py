@@ -43,9 +43,9 @@ def test_every_number_is_met_by_nested_levels_around_the_recommendation(basis):
 
 @pytest.mark.parametrize("dimensions", [1, 5])
 @pytest.mark.parametrize("n", [1, 2, 3, 4, 10, 11, 12])
-def test_tiny_sets_are_one_cluster_unless_a_number_is_given(n, dimensions):
-    X = np.random.default_rng(n).normal(size=(n, dimensions))
-    assert SupportVectorClustering().fit(X[:10]).n_clusters_ == 1
+def test_tiny_sets_without_a_gap_are_one_cluster_unless_a_number_is_given(n, dimensions):
+    X = np.arange(n)[:, None] + np.random.default_rng(n).uniform(0, 0.2, (n, dimensions))
+    assert SupportVectorClustering().fit(X).n_clusters_ == 1
     for count in {1, min(2, n), n}:
         assert SupportVectorClustering(n_clusters=count).fit(X).n_clusters_ == count
 

@@ -32,9 +32,10 @@ def test_rings_need_no_settings():
     assert ari(y, X) == 1
 
 
-def test_a_dense_shape_beside_a_sparse_one_stays_whole():
-    X, y = make_moons((500, 80), noise=0.07, random_state=77)
-    assert ari(y, X) == 1
+@pytest.mark.parametrize(("seed", "least"), [(77, 1), (3, 0.9), (4, 0.9)])
+def test_a_dense_shape_beside_a_sparse_one_stays_whole(seed, least):
+    X, y = make_moons((500, 80), noise=0.07, random_state=seed)
+    assert ari(y, X) >= least
 
 
 def test_the_examples_reach_the_papers_accuracy():

@@ -81,7 +81,7 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
             symbols.append(LegendEntry("Misclassified", MISTAKE, count=wrong))
         if clusters := scene.readout.clusters:
             found = clusters.clustering
-            if scene.marks_support:
+            if scene.marks_support and found.sphere:
                 count = int(found.on_boundary.sum())
                 symbols.append(LegendEntry("Support vector", support_vector(plain), count=count))
             if count := int(found.outliers.sum()):
@@ -466,8 +466,10 @@ def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> li
             edges = edges[(edges == chosen).any(axis=1)]
         layers.append(Lines(positions[edges], INK, 1, 0.7 if scene.has_grid else 0.35))
     if chosen is None:
-        layers.append(prototype_points(scene, model, positions, shown))
         named = shown[np.argsort(-readout.field_sizes[shown], kind="stable")]
+        # Where clusters lie on one spot, the largest is on top.
+        drawn = named[::-1] if readout.clusters else shown
+        layers.append(prototype_points(scene, model, positions, drawn))
         if scene.style.names:
             texts = tuple(shortened(readout.names[index]) for index in named[:_MOST_LABELS])
             layers.append(Labels(positions[named], texts, 9))

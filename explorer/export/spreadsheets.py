@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from explorer.charts.sheets.models import edited_cells, named, yes_or_no
+from explorer.charts.sheets.models import cluster_cells, named, yes_or_no
 from explorer.charts.sheets.sheet import Cells, Sheet
 from explorer.charts.words.new_cases import case_sheet
 from explorer.core.arrays import Indices
@@ -140,14 +140,8 @@ def _tab_name(title: str, taken: set[str]) -> str:
 
 
 def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
-    """Write each object's cluster, and whether it is an outlier."""
-    assert readout.outliers is not None
-    columns = (
-        Cells("id", readout.data.names),
-        Cells("cluster", named(readout.names, readout.winners)),
-        Cells("outlier", yes_or_no(readout.outliers)),
-        *edited_cells(readout, readout.winners),
-    )
+    """Write each object's cluster, and whether it is an outlier or a singleton."""
+    columns = (Cells("id", readout.data.names), *cluster_cells(readout))
     save_sheets([Sheet("Clusters", columns)], path)
 
 

@@ -78,8 +78,7 @@ class AmountBox(QLineEdit):
         self._unit = label(role="quiet")
         self.setLayout(row(STRETCH, self._unit))
         self._unit.setContentsMargins(0, 0, 6, 0)
-        self.textChanged.connect(lambda text: self._unit.setVisible(bool(text)))
-        self._unit.hide()
+        self._unit.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
     @property
     def value(self) -> float | str | None:
@@ -218,6 +217,7 @@ class ModelSettings(QWidget):
         for field, visible in shown.items():
             rows = self._basic if self._basic.indexOf(field) >= 0 else self._advanced
             rows.setRowVisible(field, bool(visible))
+        self.advanced.setVisible(any(setting.advanced for setting in own))
         self.changed.emit()
 
     def _ask_for_counts(self) -> None:

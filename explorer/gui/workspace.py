@@ -293,7 +293,8 @@ class Workspace(QObject):
     def select_case(self, case: int) -> None:
         assert self.cases
         winner = int(self.cases.winners[case])
-        self._set_selection(replace(self.selection, prototype=winner, objects=(), case=case))
+        chosen = winner if winner >= 0 else None
+        self._set_selection(replace(self.selection, prototype=chosen, objects=(), case=case))
 
     def show_cases(self, cases: NewCases) -> None:
         """Show classified new cases, unless the model has changed since."""

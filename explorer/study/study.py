@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
-from explorer.core.wording import counted
+from explorer.core.wording import amount, counted
 from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
 from explorer.learning.clusters.clustering import SigmaSource
@@ -384,13 +384,50 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
         state = self.state
         return self._with_clusters(state, _clusters_of(state).at_level(n_clusters))
 
+    def group_within(self, threshold: float) -> None:
+        """Cut the tree of the current hierarchical clustering at another threshold.
+
+        Parameters
+        ----------
+        threshold : float
+            Groups merge up to and including this dissimilarity.
+
+        Raises
+        ------
+        InputError
+            If the current model takes no threshold, or no two objects are so near.
+        """
+        self.adopt_tuned(self.grouped_within(threshold))
+
+    def grouped_within(self, threshold: float) -> Draft:
+        """Prepare another threshold for `adopt_tuned`, without changing the study.
+
+        Parameters
+        ----------
+        threshold : float
+            Groups merge up to and including this dissimilarity.
+
+        Returns
+        -------
+        Draft
+            The model at that threshold, whose clusters keep the names that the user gave.
+        """
+        state = self.state
+        return self._with_clusters(state, _clusters_of(state).within(threshold))
+
     def _with_clusters(self, state: State, clusters: Clusters) -> Draft:
         found = clusters.found
         assert state.trained and found
         past = (entry.state.trained for entry in self.history.entries[: self.history.place + 1])
         steps = [t for t in past if t and t.clusters and found.is_same_run(t.clusters.found)]
         readout = read_clusters(self.data_of(state), clusters, named_clusters(steps))
-        return Draft(state, replace(state.trained, model=readout.model, clusters=clusters), readout)
+        trained = replace(state.trained, model=readout.model, clusters=clusters)
+        if found.linkage:
+            # Its settings say where the tree is cut, so that they would make it again.
+            count = clusters.fitted.count if clusters.threshold is None else None
+            cut = {"threshold": clusters.threshold, "n_clusters": count}
+            trained = replace(trained, settings=MappingProxyType({**trained.settings, **cut}))
+        return Draft(state, trained, readout)
 
     def adopt_tuned(self, draft: Draft) -> None:
         """Put a tuned clustering in place of the current one, or beside one that was edited.
@@ -408,6 +445,8 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
         self._require_unchanged(draft, "Tune the clusters again.")
         self.remember(draft.readout)
         text = f"Tune to {counted(len(draft.trained.model.prototypes), 'cluster')}"
+        if (clusters := draft.trained.clusters) and clusters.threshold is not None:
+            text = f"Group within {amount(clusters.threshold, clusters.unit)}"
         state = self.state
         if state.trained and state.trained.by_hand:
             # Edits belong to the clusters that they were made on, so those stay as a model.

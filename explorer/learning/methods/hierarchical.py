@@ -82,7 +82,8 @@ def _define_estimator() -> type:
     class HierarchicalClustering(ClusterMixin, BaseEstimator):
         """Clusters of what lies within a threshold, or a given number of them, from all pairs.
 
-        With neither `threshold` nor `n_clusters`, the tree is cut at its widest gap.
+        With neither `threshold` nor `n_clusters`, the tree is cut at its widest gap. The
+        algorithms are those of [1]_.
 
         Parameters
         ----------
@@ -106,6 +107,11 @@ def _define_estimator() -> type:
             The number of clusters, without the singletons.
         threshold_ : float or None
             The threshold that was used, if any.
+
+        References
+        ----------
+        .. [1] Müllner D (2011). Modern hierarchical, agglomerative clustering algorithms.
+           arXiv:1109.2378.
 
         Examples
         --------
@@ -263,14 +269,24 @@ def _define_estimator() -> type:
     return HierarchicalClustering
 
 
-def _linkage(values: Values) -> str:
-    return f"{'Ward’s' if values['linkage'] == 'ward' else values['linkage']} linkage"
+def _linkage(clusters: FoundClusters) -> str:
+    assert clusters.found
+    return "Ward’s linkage" if (name := clusters.found.linkage) == "ward" else f"{name} linkage"
 
 
 def _counts(clusters: FoundClusters) -> str:
     alone = int(clusters.singletons.sum())
     singletons = f" and {counted(alone, 'singleton')}" * bool(alone)
     return counted(clusters.clustering.count, "cluster") + singletons
+
+
+def linkage_summary(clusters: FoundClusters) -> str:
+    """Describe the clustering in one line, without a full stop."""
+    threshold = clusters.fitted.threshold
+    where = f" on the {clusters.map_title} map" * bool(clusters.map_title)
+    if threshold is not None:
+        where = f" within {amount(threshold, clusters.unit)}{where}"
+    return f"{_counts(clusters)}{where}, by {_linkage(clusters)}"
 
 
 class Hierarchical(Method):
@@ -290,11 +306,7 @@ class Hierarchical(Method):
 
     def summary(self, values: Values, model: Model, clusters: FoundClusters | None) -> str:
         assert clusters
-        threshold = clusters.fitted.threshold
-        where = f" on the {clusters.map_title} map" * bool(clusters.map_title)
-        if threshold is not None:
-            where = f" within {amount(threshold, clusters.unit)}{where}"
-        return f"{_counts(clusters)}{where}, by {_linkage(values)}"
+        return linkage_summary(clusters)
 
     def paragraph(self, training: Training) -> Iterator[str]:
         values, first, clusters = training.values, training.clusters, training.tuned
@@ -305,7 +317,7 @@ class Hierarchical(Method):
             compared = f"their distances on axes {axes} of the {clusters.map_title} map"
         yield (
             f"The {len(fitted.labels):,} objects were grouped by hierarchical clustering "
-            f"{citation(_ALGORITHMS)} of {compared}, with {_linkage(values)}"
+            f"{citation(_ALGORITHMS)} of {compared}, with {_linkage(clusters)}"
             f"{' on the squared values' * (values['linkage'] == 'ward')}."
         )
         if (fitted.threshold, fitted.count) == (first.fitted.threshold, first.fitted.count):

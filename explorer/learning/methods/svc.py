@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent, within
 from explorer.core.wording import counted, figure, percent
+from explorer.learning.methods.hierarchical import linkage_summary
 from explorer.learning.methods.method import (
     CLUSTERS,
     FoundClusters,
@@ -423,6 +424,8 @@ def _define_estimator() -> type:
 
 def cluster_summary(clusters: FoundClusters) -> str:
     """Describe the clustering in one line, without a full stop."""
+    if clusters.found and clusters.found.linkage:
+        return linkage_summary(clusters)
     clustering = clusters.clustering
     where = f" of the {clusters.map_title} map" if clusters.map_title else ""
     start = f"{counted(clustering.count, 'cluster')}{where}"

@@ -26,6 +26,7 @@ from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve,
 from explorer.study.classifier_map import chosen_plane
 from explorer.study.comparison import Selection
 from explorer.study.document import Document
+from explorer.study.levels import counts_along_sigma
 from explorer.study.map_cache import FIRST_MAP
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
@@ -186,7 +187,9 @@ def _sigma(showing: Showing, progress: Progress) -> Plot:
     clusters = showing.readout.clusters if showing.readout else None
     assert clusters and clusters.found and clusters.fitted.sphere
     sphere = clusters.fitted.sphere
-    return sigma_plot(clusters.found, sphere.sigma, sphere.outlier_share, clusters.fitted.count)
+    share, count = sphere.outlier_share, clusters.fitted.count
+    counts = counts_along_sigma(clusters.found, share, progress)
+    return sigma_plot(clusters.found, sphere.sigma, share, count, counts)
 
 
 def _cost(showing: Showing, progress: Progress) -> Plot:

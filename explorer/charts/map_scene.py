@@ -96,6 +96,8 @@ class MapScene:
         False while the contours are being drawn in the background.
     in_view : int, optional
         How many objects the markers are sized for. By default all.
+    previewed : ndarray, optional
+        Each object's cluster at a level that is being tried, which then gives the colours.
     """
 
     data: Dataset
@@ -106,6 +108,7 @@ class MapScene:
     stale: bool = False
     outlined: bool = True
     in_view: int | None = None
+    previewed: Indices | None = None
 
     @cached_property
     def places(self) -> Floats:
@@ -162,6 +165,9 @@ class MapScene:
     @cached_property
     def colours(self) -> Encoding:
         """Return what the colours stand for."""
+        if self.previewed is not None:
+            names = tuple(map(str, range(self.previewed.max() + 1)))
+            return Encoding(PROTOTYPE, "Cluster", names, self.previewed)
         return self._encoded(self.style.colour_by, shades=True)
 
     @cached_property
@@ -217,7 +223,7 @@ class MapScene:
     @property
     def point_opacity(self) -> float:
         """Return the objects' opacity: lower beside prototypes, and higher as the view thins."""
-        whole = 0.5 if self.readout and not self.contours else 0.8
+        whole = 0.5 if self.readout and self.readout.prototypes_decide else 0.8
         growth = self.point_size - self._size_for(len(self.data))
         return min(whole + _FIRMER_PER_PIXEL * growth, _FIRMEST)
 
@@ -243,7 +249,7 @@ class MapScene:
     def object_points(self, objects: Indices, growth: float = 0, opacity: float = 1) -> Points:
         """Draw objects: support vectors edged, and outliers, or else the check set, hollow."""
         roles = 2 * self.data.in_check[objects]
-        if self.readout and self.readout.clusters:
+        if self.readout and self.readout.clusters and self.previewed is None:
             clustering = self.readout.clusters.clustering
             roles = (
                 self.marks_support * clustering.on_boundary[objects]

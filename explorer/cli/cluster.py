@@ -16,6 +16,7 @@ from explorer.export.style import table_format
 from explorer.learning.methods.method import CLUSTERS
 from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment, assess
+from explorer.study.levels import supported_levels
 from explorer.study.readout import Readout
 
 _EXEMPLARS = 3
@@ -53,8 +54,15 @@ def _as_text(readout: Readout, assessment: Assessment) -> str:
         lines.append(f"{name:<5}{size:>7,}   such as {', '.join(_exemplars(readout, cluster))}")
     if len(scores := cluster_score_sheet(assessment)):
         lines += ["", as_text(replace(scores, title="", columns=scores.columns[:-1]))]
+    in_use, recommended = assessment.clusters.fitted.count, found.clustering.count
+    if levels := sorted({recommended, *supported_levels(found)} - {in_use}):
+        lines += ["", "Other levels:"]
+        lines += [
+            f"  --clusters {count:<5}{'recommended' if count == recommended else 'well supported'}"
+            for count in levels
+        ]
     if found.search and (others := found.search.alternatives):
-        lines += ["", "Also well supported:"]
+        lines += ["", "Other contours:"]
         lines += [
             f"{other.n_clusters:>4} clusters, support {figure(other.support)}: "
             f"--sigma {other.sigma:.6g} --outlier-share {other.outlier_share:g}"
@@ -70,6 +78,8 @@ def _as_json(readout: Readout, assessment: Assessment) -> str:
     facts = {
         "n_clusters": clustering.count,
         "basis": clustering.basis,
+        "recommended_level": found.clustering.count,
+        "supported_levels": supported_levels(found),
         "sigma": sphere and sphere.sigma,
         "outlier_share": sphere and sphere.outlier_share,
         "found_groups": found.has_groups,

@@ -1,5 +1,6 @@
 """The sigma curve. Its horizontal axis is log10(sigma)."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +17,11 @@ from explorer.core.chart import (
     Layer,
     LegendEntry,
     LegendSection,
-    Letters,
     Lines,
     Mark,
     Outline,
     Plot,
+    Texts,
     uniform_points,
 )
 from explorer.core.wording import counted, figure
@@ -30,8 +31,8 @@ from explorer.learning.clusters.found import Found
 _WITHIN, _BETWEEN, _SUPPORT = "#e69f00", "#cc79a7", "#009e73"
 RECOMMENDED = Mark(_SUPPORT, "wedge", 11)
 PAPERS = Mark(INK, "wedge", 11)
-_COUNTS_AT, _MARKERS_AT, _TOP = 1.33, 1.1, 1.45
-_COUNTS_ACROSS = 24
+_COUNTS_AT, _MARKERS_AT, _TOP = 1.35, 1.08, 1.47
+_TICK = (1.19, 1.24)
 _CAPTION = "The top row counts the clusters found at each sigma. The shaded area is their support."
 
 
@@ -43,11 +44,11 @@ def _sigma_range(found: Found) -> tuple[float, float]:
     return float(np.log10(min(sigmas))) - 0.05, float(np.log10(max(sigmas))) + 0.05
 
 
-def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACROSS) -> Chart:
-    """Draw J with its parts, and the search's results at the nearest tried outlier share."""
+def sigma_chart(found: Found, outlier_share: float) -> Chart:
+    """Draw J with its parts, and the search's support at the nearest tried outlier share."""
     assert found.search
     left, right = _sigma_range(found)
-    layers = _search_layers(found.search.tried, outlier_share, (right - left) / across)
+    layers = _support_layers(found.search.tried, outlier_share)
     entries = [LegendEntry("support", Mark(_SUPPORT, "square", 9, 0.4))]
     markers = [(found.search.recommended.sigma, RECOMMENDED)]
     if criterion := found.criterion:
@@ -75,11 +76,11 @@ def sigma_chart(found: Found, outlier_share: float, across: float = _COUNTS_ACRO
     )
 
 
-def sigma_plot(found: Found, sigma: float, outlier_share: float, clusters: int) -> Plot:
+def sigma_plot(
+    found: Found, sigma: float, outlier_share: float, clusters: int, counts: Mapping[float, int]
+) -> Plot:
     """Make the curve a plot, with the sigma in use and a key to its markers."""
-    assert found.search
-    digits = max((len(str(c.n_clusters)) for c in found.search.tried), default=1)
-    line, handle = _upright(sigma, 1), Mark(ACCENT, size=9, edge=PAPER, edge_width=1)
+    line, handle = _upright(sigma, _TICK[1]), Mark(ACCENT, size=9, edge=PAPER, edge_width=1)
     markers = (
         LegendEntry(f"in use: {figure(sigma)}, {counted(clusters, 'cluster')}", handle),
         LegendEntry("recommended", RECOMMENDED),
@@ -87,13 +88,14 @@ def sigma_plot(found: Found, sigma: float, outlier_share: float, clusters: int) 
     )
 
     def chart_for(width: float, height: float) -> Chart:
-        across = min(_COUNTS_ACROSS, width / (LETTER_PIXELS * (digits + 1.5)))
-        chart = sigma_chart(found, outlier_share, across)
+        chart = sigma_chart(found, outlier_share)
         b, at = chart.bounds, float(np.log10(sigma))
         left, right = min(b.left, at - 0.05), max(b.right, at + 0.05)
+        row = count_layers(counts, sigma, clusters, (right - left) / width)
+        in_use = Lines(line, ACCENT, 1.4), uniform_points(line[0, :1], handle)
         return replace(
             chart,
-            layers=(*chart.layers, Lines(line, ACCENT, 1.4), uniform_points(line[0, :1], handle)),
+            layers=(*chart.layers, *row, *in_use),
             bounds=replace(b, left=left, right=right),
             caption=_CAPTION,
             x_ticks=_log_ticks(left, right),
@@ -105,28 +107,38 @@ def sigma_plot(found: Found, sigma: float, outlier_share: float, clusters: int) 
 
 def handle_layers(sigma: float) -> tuple[Layer, ...]:
     """Draw the handle that marks the sigma in use."""
-    line = _upright(sigma, 1.2)
+    line = _upright(sigma, _TICK[1])
     return Lines(line, ACCENT, 2), uniform_points(line[0, :1], Mark(ACCENT, size=13, edge=PAPER))
+
+
+def count_layers(
+    counts: Mapping[float, int], sigma: float, in_use: int | None, pixel: float
+) -> tuple[Layer, ...]:
+    """Write the number of clusters above the handle, and above the other sigmas that leave room."""
+    room = pixel * LETTER_PIXELS * (len(str(max([*counts.values(), in_use or 0]))) + 1.5)
+    taken, texts = [np.log10(sigma)], []
+    for other, count in counts.items():
+        if np.abs(np.log10(other) - taken).min() >= room:
+            taken.append(np.log10(other))
+            texts.append(str(count))
+    places = np.column_stack([taken, np.full(len(taken), _COUNTS_AT)])
+    ticks = np.array([[(at, height) for height in _TICK] for at in taken[1:]]).reshape(-1, 2, 2)
+    own = Texts(places[:1], (str(in_use or "…"),), ACCENT, bold=True)
+    return Lines(ticks, MUTED), Texts(places[1:], tuple(texts), scale=0.85), own
 
 
 def _upright(sigma: float, height: float) -> Floats:
     return np.array([[(np.log10(sigma), 0), (np.log10(sigma), height)]])
 
 
-def _search_layers(tried: tuple[Candidate, ...], outlier_share: float, gap: float) -> list[Layer]:
+def _support_layers(tried: tuple[Candidate, ...], outlier_share: float) -> list[Layer]:
     if not tried:
         return []
     share = min((c.outlier_share for c in tried), key=lambda s: abs(s - outlier_share))
     row = sorted((c for c in tried if c.outlier_share == share), key=lambda c: c.sigma)
     along = np.log10([candidate.sigma for candidate in row])
     area = [(along[0], 0), *zip(along, (c.support for c in row), strict=True), (along[-1], 0)]
-    shown: list[int] = []
-    for place in range(len(row)):
-        if not shown or along[place] - along[shown[-1]] >= gap:
-            shown.append(place)
-    places = np.column_stack([along[shown], np.full(len(shown), _COUNTS_AT)])
-    counts = tuple(str(row[place].n_clusters) for place in shown)
-    return [Outline(np.array(area), _SUPPORT, 0.3, 0), Letters(places, counts)]
+    return [Outline(np.array(area), _SUPPORT, 0.3, 0)]
 
 
 def _log_ticks(left: float, right: float) -> tuple[tuple[float, str], ...]:

@@ -16,7 +16,7 @@ _ONE_CLUSTER = (
     "There is no evidence of groups with gaps between them, so the recommended answer is one "
     "cluster."
 )
-NO_GROUPS = f"{_ONE_CLUSTER} To part groups that overlap, give their number."
+NO_GROUPS = f"{_ONE_CLUSTER} To part groups that overlap, choose a finer level."
 _NO_GAPS = "Contours need gaps between the groups, and find no evidence of any in these data."
 FROM_LABELS = "Sigma was chosen with the labels, so the scores against them are flattered."
 EDITED = "The clusters were edited by hand, so they and their scores partly reflect your judgement."
@@ -59,6 +59,15 @@ def why_markers_differ(found: Found) -> str:
         return f"{start} agrees with it."
     size = f"{ratio:.1f} times wider" if ratio > 1 else f"{1 / ratio:.1f} times narrower"
     return f"{start} is {size}: it fits whole groups, not the gaps between them."
+
+
+def other_levels(found: Found, in_use: int, supported: tuple[int, ...]) -> str:
+    """Name the recommended level and the well-supported ones, apart from that in use."""
+    recommended = found.clustering.count
+    said = [f"Recommended: {counted(recommended, 'cluster')}."] * (recommended != in_use)
+    if others := [f"{count:,}" for count in supported if count not in (in_use, recommended)]:
+        said.append(f"Also well supported: {', '.join(others)} clusters.")
+    return " ".join(said)
 
 
 def contour_caption(contours: Contours) -> str:

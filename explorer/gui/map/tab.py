@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QWidget
 
 from explorer.charts.map_chart import kmeans_chart, objects_chart
 from explorer.charts.plots.curves import cost_chart
+from explorer.core.arrays import Indices
 from explorer.core.chart import ColourScale, LegendEntry, LegendSection
 from explorer.gui.map.colour_bar import ColourBar
 from explorer.gui.map.controls import AxesChooser, MapControls
@@ -207,6 +208,7 @@ class MapTab(QFrame):
         workspace.scene_changed.connect(self._show_scene)
         workspace.model_changed.connect(self._show_costs)
         workspace.training_previewed.connect(self._show_costs)
+        tuner.previewed.connect(self._preview_clusters)
         tuner.assessed.connect(self._show_kmeans)
         self.tuning.kmeans.toggled.connect(self._show_kmeans)
         workspace.jobs.changed.connect(self._explain_absence)
@@ -224,6 +226,7 @@ class MapTab(QFrame):
         chart, plane = objects_chart(scene), scene.plane
         self.view.show_scene(scene, chart)
         self.legend.show_sections(chart.legend, chart.scale)
+        self.legend.setEnabled(True)
         self.axes.show_plane(plane, with_bars=not scene.readout or scene.readout.prototypes_decide)
         self._show_kmeans()
         poor = plane.preserved is not None and plane.preserved < _FEW_NEIGHBOURS
@@ -238,6 +241,13 @@ class MapTab(QFrame):
         self._filtered.setVisible(bool(scene.filters))
         self.redraw.setVisible(scene.is_stale)
         self.offer.setVisible(poor and plane.projection.kind != "tsne")
+
+    def _preview_clusters(self, labels: Indices | None) -> None:
+        if labels is None:
+            self._show_scene()
+        else:
+            self.view.preview_clusters(labels)
+            self.legend.setEnabled(False)
 
     def _study_filtered(self) -> None:
         workspace, scene = self._workspace, self._workspace.scene

@@ -1,6 +1,6 @@
-"""Under the map of a clustering: the sigma curve, the outlier slider and the other clusterings."""
+"""Under the map of a clustering: the slider of levels, or the sigma curve with its controls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,25 +9,42 @@ from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
-from explorer.charts.plots.sigma import PAPERS, RECOMMENDED, handle_layers, sigma_chart
-from explorer.charts.words.descriptions import why_markers_differ
+from explorer.charts.plots.sigma import (
+    PAPERS,
+    RECOMMENDED,
+    count_layers,
+    handle_layers,
+    sigma_chart,
+)
+from explorer.charts.words.descriptions import NO_GROUPS, other_levels, why_markers_differ
 from explorer.core.chart import Chart
+from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, percent
+from explorer.gui.map.levels import LevelSlider
 from explorer.gui.plots.chart_view import ChartView, Key
 from explorer.gui.plots.layers import mark_icon
-from explorer.gui.widgets import STRETCH, button, column, label, row, tick, tip
+from explorer.gui.widgets import STRETCH, button, column, count_box, frame, label, row, tick, tip
 from explorer.gui.workspace import TUNING, Workspace
 from explorer.learning.clusters.clustering import Candidate, SigmaSource
 from explorer.learning.clusters.found import Found
+from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment, Clusters, assess
 from explorer.study.document import Draft
+from explorer.study.levels import counts_along_sigma, finest_offered, supported_levels
+from explorer.study.study import Study
 
 _KEY_FACTOR = 1.08
 _MARKER_PIXELS = 7
-_ASSESSING = "assess"
+_ASSESSING, _JUDGING, _COUNTING = "assess", "judge-levels", "count-clusters"
 _MOST_ALTERNATIVES = 5
 _LEAST_SHARE, _MOST_PERCENT = 0.001, 95
-_CURVE_HEIGHT = 138
+_CURVE_HEIGHT, _KEY_HEIGHT = 190, 74
+_MOST_TYPED = 500
+_TO_CONTOURS = (
+    "Cluster by contours instead (support vector clustering), with the sigma curve and the paper’s "
+    "rule. Contours find any shape, but need gaps between the groups."
+)
+_TO_LEVELS = "Go to the recommended clusters, to merge or divide them with a slider."
 
 
 class SigmaCurve(ChartView):
@@ -53,6 +70,9 @@ class SigmaCurve(ChartView):
         self.sigma = 1.0
         self.dragging = False
         self._markers: list[float] = []
+        self.counts: Mapping[float, int] = {}
+        self._in_use: dict[float, int] = {}
+        self.box.sigResized.connect(self._show_handle)
 
     def show_curve(self, chart: Chart, markers: list[float]) -> None:
         self._markers = markers
@@ -60,7 +80,22 @@ class SigmaCurve(ChartView):
 
     def show_sigma(self, sigma: float) -> None:
         self.sigma = sigma
-        self.show_front(handle_layers(sigma))
+        self._show_handle()
+
+    def show_counts(self, counts: Mapping[float, int]) -> None:
+        self.counts = counts
+        self._show_handle()
+
+    def show_in_use(self, sigma: float, count: int) -> None:
+        """Tell the number of clusters on the map. The handle shows it once it is its own."""
+        self._in_use = {sigma: count}
+        self.show_sigma(self.sigma if self.dragging else sigma)
+
+    def _show_handle(self) -> None:
+        bounds = self.data_viewport().bounds
+        pixel = (bounds.right - bounds.left) / max(self.box.width(), 1)
+        counts = count_layers(self.counts, self.sigma, self._in_use.get(self.sigma), pixel)
+        self.show_front((*handle_layers(self.sigma), *counts))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -100,9 +135,7 @@ class SigmaCurve(ChartView):
 
 @dataclass(frozen=True)
 class _Wish:
-    sigma: float
-    outlier_share: float
-    source: SigmaSource
+    work: Callable[[Study, Progress], Draft]
     final: bool
 
 
@@ -110,6 +143,8 @@ class ClusterTuner(QObject):
     """Recomputes the clustering as it is tuned: a drag shows drafts, and ends in one step."""
 
     assessed = Signal()
+    previewed = Signal(object)
+    """Every object's cluster at a level that is being tried, or None to show the model again."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -117,6 +152,9 @@ class ClusterTuner(QObject):
         self._waiting: _Wish | None = None
         self.assessment: Assessment | None = None
         workspace.model_changed.connect(self._assess)
+        workspace.jobs.stopped.connect(
+            lambda lane: self.previewed.emit(None) if lane == TUNING else None
+        )
 
     @property
     def clusters(self) -> Clusters | None:
@@ -126,12 +164,32 @@ class ClusterTuner(QObject):
         return clusters if clusters and clusters.found else None
 
     def tune(
-        self, sigma: float, outlier_share: float, source: SigmaSource = "hand", final: bool = True
+        self,
+        sigma: float | None,
+        outlier_share: float | None,
+        source: SigmaSource = "hand",
+        final: bool = True,
     ) -> None:
+        self.move(lambda study, p: study.tuned(sigma, outlier_share, source, p), final)
+
+    def choose_level(self, count: int, final: bool = True) -> None:
+        """Go to a level. Until the move ends only the map's colours follow, which is quick."""
+        clusters, jobs = self.clusters, self._workspace.jobs
+        if clusters is None or clusters.found is None:
+            return
+        if not final:
+            self.previewed.emit(clusters.found.at_level(count).labels[clusters.nearest])
+        elif clusters.is_level and count == clusters.fitted.count and not jobs.is_running(TUNING):
+            self.previewed.emit(None)
+        else:
+            self.move(lambda study, _: study.at_level(count))
+
+    def move(self, work: Callable[[Study, Progress], Draft], final: bool = True) -> None:
+        """Compute a clustering in the background and show it. A final one becomes a step."""
         if self._workspace.is_behind:
             return
         # Cancelling the running step for each move of the mouse would never show a result.
-        self._waiting = _Wish(sigma, outlier_share, source, final)
+        self._waiting = _Wish(work, final)
         if not self._workspace.jobs.is_running(TUNING):
             self._start()
 
@@ -142,19 +200,23 @@ class ClusterTuner(QObject):
 
         def show(draft: Draft) -> None:
             if wish.final and self._waiting is None:
-                workspace.change(lambda study: study.adopt_tuned(draft))
+                self._adopt(draft)
                 return
             if self._waiting:
                 self._start()
             assert draft.readout
             workspace.show_draft(draft.readout)
 
-        workspace.jobs.start(
-            TUNING,
-            "Clustering",
-            lambda progress: study.tuned(wish.sigma, wish.outlier_share, wish.source, progress),
-            show,
-        )
+        workspace.jobs.start(TUNING, "Clustering", partial(wish.work, study), show)
+
+    def _adopt(self, draft: Draft) -> None:
+        workspace, before = self._workspace, self._workspace.state
+        assert before and before.trained and before.current is not None
+        if workspace.change(lambda study: study.adopt_tuned(draft)) and before.trained.by_hand:
+            workspace.noted.emit(
+                f"Your edited clusters stay under Models as model {before.current + 1}. These are "
+                "a new model, without the edits."
+            )
 
     def _assess(self) -> None:
         workspace, clusters = self._workspace, self.clusters
@@ -170,6 +232,58 @@ class ClusterTuner(QObject):
         self.assessed.emit()
 
 
+class LevelControls(QObject):
+    """The slider of levels, with a box for an exact number and the way back to the recommended."""
+
+    judged = Signal()
+
+    def __init__(self, workspace: Workspace, tuner: ClusterTuner) -> None:
+        super().__init__(tuner)
+        self._workspace, self._tuner = workspace, tuner
+        self._found: Found | None = None
+        self.slider = LevelSlider()
+        self.slider.moved.connect(self._on_slider)
+        self.count = count_box(1, 1, "The number of clusters. Type any, and press Enter.")
+        self.count.setAccessibleName("Number of clusters")
+        self.count.setKeyboardTracking(False)
+        self.count.valueChanged.connect(lambda count: tuner.choose_level(count))
+        self.recommended = button(
+            "Recommended",
+            lambda: tuner.choose_level(self.slider.recommended),
+            "Go back to the level that was found.",
+        )
+        self.buttons = frame(row(self.count, label("clusters"), STRETCH, self.recommended))
+
+    def show_clusters(self, clusters: Clusters) -> None:
+        found, count = clusters.found, clusters.fitted.count
+        assert found and found.levels
+        if not self.slider.isSliderDown():
+            self.slider.show_level(count, finest_offered(found), found.clustering.count)
+            with QSignalBlocker(self.count):
+                most = max(self.slider.maximum(), _MOST_TYPED)
+                self.count.setMaximum(min(found.levels.n_leaves, most))
+                self.count.setValue(count)
+        self.recommended.setEnabled(count != found.clustering.count)
+        if found is not self._found:
+            self._found = found
+            self.slider.show_supported(())
+            work = partial(supported_levels, found)
+            self._workspace.jobs.start(_JUDGING, "", work, self._show_supported, quiet=True)
+
+    def forget(self) -> None:
+        self._found = None
+        self._workspace.jobs.cancel(_JUDGING)
+
+    def _show_supported(self, counts: tuple[int, ...]) -> None:
+        self.slider.show_supported(counts)
+        self.judged.emit()
+
+    def _on_slider(self, count: int, final: bool) -> None:
+        with QSignalBlocker(self.count):
+            self.count.setValue(count)
+        self._tuner.choose_level(count, final)
+
+
 class TuningStrip(QWidget):
     """The strip of controls under the map of a clustering."""
 
@@ -181,12 +295,16 @@ class TuningStrip(QWidget):
         self._found: Found | None = None
         self._share = _LEAST_SHARE
         self._candidates: list[Candidate] = []
+        self._browsed: Found | None = None
+        """The run whose levels are on show, even where its contours decide."""
+        self.levels = LevelControls(workspace, tuner)
+        self.levels.judged.connect(self._show_clusters)
         self.curve = SigmaCurve()
         self.curve.setFixedHeight(_CURVE_HEIGHT)
         self.curve.dragged.connect(lambda sigma, end: tuner.tune(sigma, self._share, final=end))
         self.curve.marker_clicked.connect(self._use_marker)
         self._key = Key("Key to the sigma curve", 16)
-        self._key.setFixedHeight(_CURVE_HEIGHT - 30)
+        self._key.setFixedHeight(_KEY_HEIGHT)
         self.recommended = button(
             "Recommended",
             partial(self._use_marker, 0),
@@ -215,20 +333,28 @@ class TuningStrip(QWidget):
             "Show the same map as k-means cuts it into as many clusters. It assumes round ones.",
         )
         self.sentence = label(role="quiet", wrap=True)
-        controls = column(
-            row(self.recommended, self.papers, spacing=4),
-            row(self._outlier_text, self.outliers),
-            row(self._others, *self.alternatives, self._noun, STRETCH, spacing=3),
-            self.kmeans,
-            STRETCH,
-            spacing=5,
-        )
-        top = row(self.curve, self._key, controls, spacing=2)
-        top.setStretch(0, 1)
+        self.switch = button("", self._switch)
         self.scores = button("", to_scores, "How good these clusters are, under Evaluation.")
-        bottom = row(self.sentence, self.scores)
-        bottom.setStretch(0, 1)
-        layout = column(top, bottom, spacing=0)
+        self._sigma_controls = frame(
+            column(
+                row(self.recommended, self.papers, spacing=4),
+                row(self._outlier_text, self.outliers),
+                row(self._others, *self.alternatives, self._noun, STRETCH, spacing=3),
+                self._key,
+                spacing=4,
+            )
+        )
+        controls = column(
+            self._sigma_controls,
+            self.levels.buttons,
+            STRETCH,
+            row(self.kmeans, STRETCH, self.switch),
+            self.scores,
+            spacing=4,
+        )
+        self.main = column(self.curve, self.levels.slider, self.sentence, STRETCH, spacing=0)
+        layout = row(self.main, controls, spacing=10)
+        layout.setStretch(0, 1)
         layout.setContentsMargins(5, 4, 8, 4)
         self.setLayout(layout)
         self.hide()
@@ -239,35 +365,76 @@ class TuningStrip(QWidget):
 
     def redraw_icons(self) -> None:
         self.recommended.setIcon(mark_icon(RECOMMENDED))
+        self.levels.recommended.setIcon(mark_icon(RECOMMENDED))
         self.papers.setIcon(mark_icon(PAPERS))
 
     def _show_clusters(self) -> None:
         clusters = self._tuner.clusters
-        self.setVisible(bool(clusters and clusters.fitted.sphere))
-        if clusters is None or clusters.found is None or clusters.fitted.sphere is None:
-            self._found = None
+        self.setVisible(clusters is not None)
+        if clusters is None or (found := clusters.found) is None:
+            self._found = self._browsed = None
+            self._workspace.jobs.cancel(_COUNTING)
+            self.levels.forget()
             return
         data = self._workspace.data
         self.scores.setText("Compare with the classes" if data and data.labels else "Scores")
-        found, sphere = clusters.found, clusters.fitted.sphere
-        if not self.curve.dragging:
-            self.curve.show_sigma(sphere.sigma)
-        self._offer_other_counts(found, clusters.clustering.count)
+        if clusters.fitted.sphere is None:
+            self._browsed = found
+        by_level = clusters.is_level and self._browsed is found and clusters.threshold is None
+        by_contours = not by_level and clusters.fitted.sphere is not None
+        for part in (self.levels.slider, self.levels.buttons):
+            part.setVisible(by_level)
+        for part in (self.curve, self._sigma_controls):
+            part.setVisible(by_contours)
+        self.switch.setVisible(found.levels is not None and found.clusterer is not None)
+        self.switch.setText("Contours" if by_level else "Levels")
+        self.switch.setToolTip(tip(_TO_CONTOURS if by_level else _TO_LEVELS))
+        self.redraw_icons()
+        if by_level:
+            self._found = None
+            self._show_level(clusters, found)
+        elif by_contours:
+            self.levels.forget()
+            self._show_contours(clusters, found)
+        else:
+            self.sentence.setText(f"{cluster_summary(clusters)}.")
+
+    def _switch(self) -> None:
+        clusters = self._tuner.clusters
+        assert clusters and clusters.found
+        found = clusters.found
+        self._browsed = found if self.levels.slider.isHidden() else None
+        if self._browsed is None and found.clustering.sphere is None:
+            self._tuner.tune(None, None)
+        elif clusters.fitted is found.clustering:
+            self._show_clusters()
+        else:
+            self._tuner.choose_level(found.clustering.count)
+
+    def _show_level(self, clusters: Clusters, found: Found) -> None:
+        self.levels.show_clusters(clusters)
+        count = clusters.fitted.count
+        said = NO_GROUPS if count == 1 and not found.has_groups else f"{cluster_summary(clusters)}."
+        others = other_levels(found, count, self.levels.slider.supported)
+        self.sentence.setText(f"{said} {others}".strip())
+
+    def _show_contours(self, clusters: Clusters, found: Found) -> None:
+        sphere = clusters.fitted.sphere
+        assert sphere
+        self.sentence.setText(why_markers_differ(found))
+        self.papers.setEnabled(found.criterion is not None)
+        self.curve.show_in_use(sphere.sigma, clusters.fitted.count)
+        self._offer_other_counts(found, clusters.fitted.count)
         if found is not self._found:
-            self._show_search(found)
+            self._found = found
         elif self.outliers.isSliderDown() or sphere.outlier_share == self._share:
             return
         self._show_share(sphere.outlier_share)
         with QSignalBlocker(self.outliers):
             self.outliers.setValue(round(100 * sphere.outlier_share))
 
-    def _show_search(self, found: Found) -> None:
-        self._found = found
-        self.redraw_icons()
-        self.sentence.setText(why_markers_differ(found))
-        self.papers.setEnabled(found.criterion is not None)
-
     def _offer_other_counts(self, found: Found, in_use: int) -> None:
+        assert found.search
         known = (found.search.recommended, *found.search.alternatives)
         others = [c for c in known if c.n_clusters != in_use][:_MOST_ALTERNATIVES]
         others = self._candidates = sorted(others, key=lambda c: c.n_clusters)
@@ -282,11 +449,14 @@ class TuningStrip(QWidget):
 
     def _show_share(self, share: float) -> None:
         found, clusters = self._found, self._tuner.clusters
-        assert found and clusters
+        assert found and found.search and clusters
         self._share = share
         chart = sigma_chart(found, share)
         papers = [found.criterion.best_sigma] if found.criterion else []
         self.curve.show_curve(chart, [found.search.recommended.sigma, *papers])
+        self.curve.show_counts({})
+        work = partial(counts_along_sigma, found, share)
+        self._workspace.jobs.start(_COUNTING, "", work, self.curve.show_counts, quiet=True)
         self._key.show_legend(chart)
         self._outlier_text.setText(f"Outliers ≤ {percent(share, int(share < 0.01))}")
         c = figure(1 / max(len(clusters.clustered) * share, 1))
@@ -305,7 +475,7 @@ class TuningStrip(QWidget):
         self._tuner.tune(self.curve.sigma, self._share, source, not self.outliers.isSliderDown())
 
     def _use_marker(self, place: int) -> None:
-        assert self._found
+        assert self._found and self._found.search
         recommended, criterion = self._found.search.recommended, self._found.criterion
         if place and criterion:
             self._tuner.tune(criterion.best_sigma, self._share, "criterion")
@@ -313,7 +483,7 @@ class TuningStrip(QWidget):
             self._tuner.tune(recommended.sigma, recommended.outlier_share, "auto")
 
     def _use_alternative(self, place: int) -> None:
-        assert self._found
+        assert self._found and self._found.search
         other = self._candidates[place]
         recommended = other is self._found.search.recommended
         self._tuner.tune(other.sigma, other.outlier_share, "auto" if recommended else "hand")

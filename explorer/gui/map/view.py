@@ -127,6 +127,13 @@ class MapView(ExplorableView):
             self.redraw_chart(objects_chart(self._drawn))
         self._show_selection()
 
+    def preview_clusters(self, labels: Indices) -> None:
+        """Recolour the objects alone, which is quick enough to follow a slider."""
+        if self._drawn and self._chart:
+            scene = replace(self._drawn, previewed=labels, outlined=False)
+            self.redraw_chart(replace(self._chart, layers=objects_chart(scene).layers))
+            self.show_front(())
+
     def _take_scene(self, scene: MapScene, keep_view: bool) -> None:
         self._scene, self._picker = scene, None
         self._drawn = scene.zoomed_to(self.zoom if keep_view else None)

@@ -25,6 +25,7 @@ from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
 from explorer.study.evaluation import Evaluating
 from explorer.study.history import History
+from explorer.study.levels import supported_levels
 from explorer.study.model_view import ModelView
 from explorer.study.new_cases import NewCases, needed_objects
 from explorer.study.sample_sheet import poorly_measured, shortfall
@@ -367,6 +368,18 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
             If the current model is no clustering, or has no such level.
         """
         self.adopt_tuned(self.at_level(n_clusters))
+
+    def supported_levels(self) -> tuple[int, ...]:
+        """List the current clustering's well-supported levels, for `choose_level`.
+
+        Returns
+        -------
+        tuple of int
+            Their numbers of clusters, ascending. In each, a gap or a valley of density parts every
+            cluster from the others. The recommended level need not be among them.
+        """
+        found = _clusters_of(self.state).found
+        return supported_levels(found) if found else ()
 
     def at_level(self, n_clusters: int | None = None) -> Draft:
         """Prepare another level for `adopt_tuned`, without changing the study.

@@ -22,6 +22,7 @@ from explorer.charts.words.descriptions import (
     cluster_cautions,
     constraints,
     field_summary,
+    other_levels,
     purity_text,
     why_markers_differ,
 )
@@ -46,6 +47,7 @@ from explorer.export.report.figures import CURVE, PICTURE_WIDTH, figure_of, pict
 from explorer.learning.model import Prototype
 from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters, assess
+from explorer.study.levels import supported_levels
 from explorer.study.readout import Cases, Readout
 from explorer.study.scorecard import Scorecard
 
@@ -192,6 +194,10 @@ def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) ->
     if len(scores := cluster_score_sheet(assess(showing.data, clusters, within(progress, 0, 0.8)))):
         blocks.append(scores)
     found, sphere = clusters.found, clusters.fitted.sphere
+    if found and found.clusterer and clusters.is_level:
+        supported = supported_levels(found, within(progress, 0.8, 0.8))
+        if levels := other_levels(found, clusters.fitted.count, supported):
+            blocks.append(Text(f"The clusters are one of several nested levels. {levels}"))
     if not (found and found.search and sphere):
         return blocks
     if others := [other for other in found.search.alternatives if other.sigma != sphere.sigma]:

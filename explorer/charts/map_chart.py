@@ -163,7 +163,7 @@ OUTLINES: dict[str, Callable[[Floats], Floats]] = {"hulls": hull, "ellipses": el
 def map_caption(scene: MapScene) -> str:
     """Say how faithfully the map shows the dissimilarities, or the classifier's decisions."""
     if not (scene.classifier_plane and scene.regions):
-        return _faithfulness(scene.plane)
+        return faithfulness(scene.plane)
     plane, share = scene.classifier_plane, percent(scene.regions.true_share)
     if not plane.classes:
         layout = "Nothing was found that tells the classes apart, so they do not shape this map."
@@ -177,7 +177,7 @@ def map_caption(scene: MapScene) -> str:
     )
 
 
-def _faithfulness(plane: Plane) -> str:
+def faithfulness(plane: Plane) -> str:
     projection = plane.projection
     parts = []
     if plane.preserved is not None and plane.neighbour_count:

@@ -30,7 +30,7 @@ _LARGEST_GAP = 4.0
 
 
 def read_class_weight(wanted: Any, codes: Indices, classes: NDArray[Any]) -> dict[str, float]:
-    """Read `class_weight` as the weights that are not 1, by the names of their classes."""
+    """Read `class_weights` as the weights that are not 1, by the names of their classes."""
     names = [str(name) for name in classes.tolist()]
     if wanted is None:
         return {}
@@ -42,7 +42,7 @@ def read_class_weight(wanted: Any, codes: Indices, classes: NDArray[Any]) -> dic
         }
     if not isinstance(wanted, Mapping):
         raise InputError(
-            f"class_weight is {wanted!r}. Give “balanced”, or classes with their weights, such as "
+            f"class_weights is {wanted!r}. Give “balanced”, or classes with their weights, such as "
             f"{names[-1] if names else 'ill'}=3."
         )
     known = dict(zip([*names, *classes.tolist()], names * 2, strict=True))
@@ -50,7 +50,7 @@ def read_class_weight(wanted: Any, codes: Indices, classes: NDArray[Any]) -> dic
     for name, weight in wanted.items():
         if (found := known.get(name, known.get(str(name)))) is None:
             raise InputError(
-                f"class_weight names {quoted(str(name))}, which is not a class of the training "
+                f"class_weights names {quoted(str(name))}, which is not a class of the training "
                 f"objects. The classes are {listed(names)}."
             )
         if not (isinstance(weight, Real) and _LEAST_WEIGHT <= float(weight) <= _MOST_WEIGHT):

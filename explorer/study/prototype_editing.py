@@ -271,14 +271,14 @@ class PrototypeEditing(Document):
         text = f"{'Pin' if pinned else 'Unpin'} {readout.names[index]}"
         self._commit(text, with_fields(readout.model, index, pinned=bool(pinned)), False)
 
-    def weigh_classes(self, class_weight: Mapping[str, float] | str | None) -> None:
+    def weigh_classes(self, class_weights: Mapping[str, float] | str | None) -> None:
         """Make a miss of some classes count more, without training again.
 
         The model's decisions follow at once, and so does its cross-validation if there is one.
 
         Parameters
         ----------
-        class_weight : mapping of str to float, "balanced" or None
+        class_weights : mapping of str to float, "balanced" or None
             As for `RelationalGLVQ`. It takes the place of any earlier weights.
 
         Raises
@@ -293,7 +293,7 @@ class PrototypeEditing(Document):
             raise InputError("Only a classifier can make a class count more. Train one first.")
         model, context = context_of(trained, edited(trained.base, trained.edits))
         codes = _taught(context)
-        weights = read_class_weight(class_weight, codes, model.classes)
+        weights = read_class_weight(class_weights, codes, model.classes)
         if weights != model.class_weights:
             model = weighed(trained.model, weights, readout.assignment.values, codes)
             state = state.with_trained(trained.weighing_as(model)).with_evidence_reweighted()

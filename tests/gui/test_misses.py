@@ -21,10 +21,10 @@ def test_a_drag_moves_recall_and_false_alarms_at_once_and_is_one_undo_step(user)
         page.weight.setValue(place)
     dragged = rates(page)
     assert dragged[0] > before[0] and dragged[1] > before[1]
-    assert study.model.class_weight is None
+    assert study.model.class_weights is None
     page.weight.setSliderDown(False)
     user.settle()
-    assert study.model.class_weight == {"ill": 5} and rates(page) == dragged
+    assert study.model.class_weights == {"ill": 5} and rates(page) == dragged
     assert len(study.history.entries) == steps + 1
     user.workspace.change(lambda study: study.undo())
     user.settle()
@@ -37,8 +37,8 @@ def test_training_again_keeps_the_weights_until_all_count_alike(trained):
     QTest.keyClick(page.weight, Qt.Key.Key_Right)
     trained.settle()
     trained.train()
-    assert (study.state.current, study.model.class_weight) == (1, {"gut": 1.25})
+    assert (study.state.current, study.model.class_weights) == (1, {"gut": 1.25})
     run(trained, "misses")
     assert page.classes.text(0, 1) == "1.25×" and not page.curve.isVisible()
     trained.click(page.alike)
-    assert study.model.class_weight is None and page.classes.text(0, 1) == "1×"
+    assert study.model.class_weights is None and page.classes.text(0, 1) == "1×"

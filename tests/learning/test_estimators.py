@@ -49,9 +49,6 @@ def assert_sound(fitted, D):
 
 @parametrize_with_checks([RelationalGLVQ(), RelationalNeuralGas()])
 def test_scikit_learn_accepts_the_estimators(estimator, check):
-    if check.func.__name__ == "check_class_weight_classifiers":
-        # This check hands every pairwise estimator a kernel.
-        estimator = RelationalGLVQ(metric="kernel")
     check(estimator)
 
 

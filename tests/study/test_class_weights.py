@@ -55,7 +55,7 @@ def study():
     [{}, {"geometry": "given"}, {"geometry": "rbf"}, {"n_exemplars": 3}, {"patch_size": 150}],
 )
 def test_a_weight_gives_nearly_the_least_cost_that_is_possible(settings):
-    glvq = explorer.RelationalGLVQ(2, class_weight={"ill": 5}, **settings).fit(MATRIX, LABELS)
+    glvq = explorer.RelationalGLVQ(2, class_weights={"ill": 5}, **settings).fit(MATRIX, LABELS)
     best = np.where(GAP * (NEW[:, 0] - GAP / 2) > -np.log(5), "ill", "well")
     given = glvq.predict(ROWS)
     assert cost_of(given, 5) < 1.15 * cost_of(best, 5)
@@ -65,7 +65,7 @@ def test_a_weight_gives_nearly_the_least_cost_that_is_possible(settings):
 def test_balanced_weights_find_more_of_a_rare_class():
     kept = (LABELS == "well") | (np.arange(300) < 60)
     plain, balanced = (
-        explorer.RelationalGLVQ(1, class_weight=weight)
+        explorer.RelationalGLVQ(1, class_weights=weight)
         .fit(MATRIX[np.ix_(kept, kept)], LABELS[kept])
         .predict(ROWS[:, kept])
         for weight in (None, "balanced")
@@ -91,14 +91,14 @@ def test_weighing_afterwards_equals_training_and_evaluating_with_the_weights(stu
     plain = study.evaluate(**QUICK).outcomes[0].predicted
     study.weigh_classes({"ill": 4})
     anew = explorer.Study(DATA)
-    anew.train(explorer.RelationalGLVQ(2, class_weight={"ill": 4}))
+    anew.train(explorer.RelationalGLVQ(2, class_weights={"ill": 4}))
     assert np.array_equal(study.model.predict(ROWS), anew.model.predict(ROWS))
     assert np.array_equal(study.readout.winners, anew.readout.winners)
     moved = study.state.evidence[0].result.outcomes[0].predicted
     assert np.array_equal(moved, anew.evaluate(**QUICK).outcomes[0].predicted)
     assert np.sum(moved == 0) > np.sum(plain == 0) + 50
     study.undo()
-    assert study.model.class_weight is None
+    assert study.model.class_weights is None
     assert np.array_equal(study.state.evidence[0].result.outcomes[0].predicted, plain)
 
 
@@ -114,7 +114,7 @@ def test_the_weights_last_through_edits_refining_renaming_and_saving(study, tmp_
     study.refine()
     assert share() > 0.65
     study.merge_classes(["ill"], "ailing")
-    assert study.model.class_weight == {"ailing": 6} and share() > 0.65
+    assert study.model.class_weights == {"ailing": 6} and share() > 0.65
     study.save(tmp_path / "a.study")
     opened = explorer.Study.open(tmp_path / "a.study")
     assert np.array_equal(opened.model.predict(ROWS), study.model.predict(ROWS))
@@ -123,7 +123,7 @@ def test_the_weights_last_through_edits_refining_renaming_and_saving(study, tmp_
 
 def test_a_model_can_be_evaluated_after_its_weighted_class_has_gone():
     study = explorer.Study(data := blobs())
-    study.train(explorer.RelationalGLVQ(1, class_weight={"gut": 3}))
+    study.train(explorer.RelationalGLVQ(1, class_weights={"gut": 3}))
     study.relabel(np.flatnonzero(np.array(data.labels) == "gut"), "palm")
     assert study.evaluate(**QUICK).outcomes[0].class_weights == {}
 
@@ -143,7 +143,7 @@ def test_the_confidence_of_a_weighted_verdict_is_still_its_chance_of_being_right
         points = patients(300, seed)[0]
         matrix = as_dissimilarities(cdist(points, points))
         study = explorer.Study(replace(DATA, dissimilarities=matrix))
-        study.train(explorer.RelationalGLVQ(2, class_weight={"ill": 6}))
+        study.train(explorer.RelationalGLVQ(2, class_weights={"ill": 6}))
         cases = study.classify(cdist(NEW, points))
         error = cases.confidence - (np.array(cases.classes) == TRUTH)
         overruled = np.isin(np.arange(len(NEW)), list(cases.overruled))

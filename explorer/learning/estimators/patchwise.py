@@ -216,10 +216,10 @@ class PatchEstimator(RelationalEstimator):
         whole = clone(self).set_params(patch_size=None, n_landmarks=None, metric=metric)
         if as_guide:
             whole.set_params(n_exemplars=None, median=False, training="batch")
-        if getattr(self, "class_weight", None) == "balanced":
+        if getattr(self, "class_weights", None) == "balanced":
             # A patch holds a few objects in place of many, and so other shares of the classes.
             codes = np.repeat(held.codes, np.ceil(held.sample_weights).astype(np.intp))
-            whole.set_params(class_weight=read_class_weight("balanced", codes, classes))
+            whole.set_params(class_weights=read_class_weight("balanced", codes, classes))
         learner = whole._for_patch(held.codes, as_guide)
         model: Model = learner.learn(held.weighted, held.codes, classes, held.groups, progress)
         return model

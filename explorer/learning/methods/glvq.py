@@ -179,7 +179,7 @@ def _define_estimator() -> type:
             In a study of raw objects whose measure you did not name, a learned geometry also weighs
             other measures, and new cases must then be raw objects too. True keeps to the study's
             own measure. `fit` has no other.
-        class_weight : mapping, "balanced" or None, default=None
+        class_weights : mapping, "balanced" or None, default=None
             {class: weight} makes a miss of that class count so many times; other classes count
             once. It moves the borders between the classes, and leaves the prototypes as they are.
             "balanced" makes each class as a whole count alike.
@@ -232,7 +232,7 @@ def _define_estimator() -> type:
             metric: str = "precomputed",
             patch_size: int | None = None,
             own_measure: bool = False,
-            class_weight: Mapping[Any, float] | str | None = None,
+            class_weights: Mapping[Any, float] | str | None = None,
         ) -> None:
             self.prototypes_per_class = prototypes_per_class
             self.n_exemplars = n_exemplars
@@ -246,7 +246,7 @@ def _define_estimator() -> type:
             self.metric = metric
             self.patch_size = patch_size
             self.own_measure = own_measure
-            self.class_weight = class_weight
+            self.class_weights = class_weights
 
         @property
         def weighs_measures(self) -> bool:
@@ -266,7 +266,7 @@ def _define_estimator() -> type:
             require_one_of("cost", self.cost, "glvq", "soft")
             require_one_of("training", self.training, "batch", "paper")
             trainer, steps = _trainer_for(self.cost, self.training)
-            weights = read_class_weight(self.class_weight, codes, classes)
+            weights = read_class_weight(self.class_weights, codes, classes)
             if self.patch_size is not None:
                 return self._learn_by_patches(dissimilarities, codes, classes, groups, progress)
             kind, seed = self._kind(dissimilarities), drawn_seed(self.random_state)

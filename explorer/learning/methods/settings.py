@@ -135,7 +135,7 @@ PATCHES = Options(
     takes_numbers=True,
 )
 CLASS_WEIGHT = ByClass(
-    "class_weight",
+    "class_weights",
     None,
     flag="--class-weight",
     help="How many times a miss of a class counts. More of that class is then found, at the price "

@@ -80,7 +80,9 @@ def test_a_kind_from_one_class_is_measured_trained_drawn_classified_and_saved(
 
 def test_kinds_offer_only_and_all_of_the_measures_and_steps_that_exist():
     assert {key for kind in KINDS.values() for key in kind.measures} == set(MEASURES)
-    assert {key for kind in KINDS.values() for key in kind.steps} == set(STEPS)
+    offered = {key for kind in KINDS.values() for key in kind.steps}
+    only_in_alternatives = {"differences", "fourier", "numbers", "ranks", "whiten"}
+    assert offered == set(STEPS) - only_in_alternatives
 
 
 def profiles(count, loci=LOCI, first=0):

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist
 
 import explorer
-from explorer.charts.map_chart import map_caption
+from explorer.charts.map_chart import faithfulness
 from explorer.charts.plots.heat_map import TREE, heat_map, heat_map_chart
 from explorer.charts.words.health import findings
 from explorer.core.chart import Bounds
@@ -177,11 +177,11 @@ def test_the_neighbour_score_of_a_map_does_not_fall_with_the_number_of_objects()
 def test_the_caption_says_what_is_sampled_also_after_saving(tmp_path):
     points, codes = blobs(600)
     study = study_of(SOURCES["stored"](points), codes)
-    caption = map_caption(study.state.map_cache.plane("tsne"))
+    caption = faithfulness(study.state.map_cache.plane("tsne"))
     assert "within a sample of 300" in caption and "Fitted on a sample of 300" in caption
     study.save(tmp_path / "a.study")
     assert (
-        map_caption(explorer.Study.open(tmp_path / "a.study").state.map_cache.plane("tsne"))
+        faithfulness(explorer.Study.open(tmp_path / "a.study").state.map_cache.plane("tsne"))
         == caption
     )
 

@@ -53,7 +53,7 @@ def sample(folder):
     study.train(explorer.RelationalSOM(1, 3))
     with patch.multiple(limits.AFFINITY, most=10, fewest=0):
         study.train(explorer.AffinityPropagation())
-    study.train(Mine(2, class_weight={"gut": 3}))
+    study.train(Mine(2, class_weights={"gut": 3}))
     study.delete_prototype(0)
     assert study.scores.check
     study.undo()

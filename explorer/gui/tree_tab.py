@@ -29,6 +29,7 @@ from explorer.gui.widgets import (
     titled,
 )
 from explorer.gui.workspace import TRAINING, TUNING, Workspace
+from explorer.learning.methods import METHODS
 from explorer.learning.spanning_tree import SpanningTree
 from explorer.study.trees import LINKAGES, Hierarchy, hierarchy_of, levels_of, usual_linkage
 
@@ -284,4 +285,29 @@ class TreeTab(QFrame):
             self.dendrogram.let_go()
 
     def _use_cut(self, cut: Cut) -> None:
-        pass
+        """Move the current clusters to a cut of their own tree, or make a model of another."""
+        workspace, scene = self._workspace, self.dendrogram.shown
+        assert scene
+        hierarchy, height = scene.hierarchy, cut.height
+        if workspace.is_behind or cut == scene.cut:
+            self.dendrogram.let_go()
+        elif hierarchy.levels is None:
+            method = METHODS["HierarchicalClustering"]
+            workspace.train(
+                lambda: method.estimator(threshold=height, linkage=hierarchy.linkage),
+                then=lambda: self._restyle(linkage=None),
+            )
+        else:
+            study = workspace.study
+            assert study
+            workspace.jobs.start(
+                TUNING,
+                "Clustering",
+                lambda _: study.at_level(cut.count) if height is None else study.grouped_within(height),
+                lambda draft: workspace.change(lambda study: study.adopt_tuned(draft)),
+                on_error=self._refuse_cut,
+            )
+
+    def _refuse_cut(self, error: Exception) -> None:
+        self.dendrogram.let_go()
+        self._workspace.jobs.failed.emit(error)

@@ -66,7 +66,7 @@ class DendrogramView(_TreeView):
         self.box.take_drag = self._drag_cut
 
     def show_scene(self, scene: DendrogramScene | None) -> None:
-        same = scene and self.shown and scene.hierarchy is self.shown.hierarchy
+        same = scene and self.shown and np.array_equal(scene.order, self.shown.order)
         self.shown = self.page = None
         self.setVisible(scene is not None)
         if scene:

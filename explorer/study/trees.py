@@ -6,8 +6,10 @@ from typing import cast
 import numpy as np
 
 from explorer.core.errors import InputError
+from explorer.core.matrix import limits
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
+from explorer.learning.clusters.thresholds import exact_tree
 from explorer.learning.dendrogram import Dendrogram, dendrogram, laid_out
 from explorer.learning.linkage import Linkage, Tree
 from explorer.study.clusters import Clusters
@@ -46,9 +48,15 @@ def hierarchy_of(
         objects = np.union1d(objects, clusters.among)
         drawn = laid_out(replace(levels, leaves=levels.leaves[clusters.nearest[objects]]))
         return Hierarchy(replace(drawn, order=objects[drawn.order]), linkage_of(clusters), levels)
-    linkage = linkage or usual_linkage(data)
-    drawn = dendrogram(part_of(data.dissimilarities, objects), cast(Linkage, linkage), progress)
-    return Hierarchy(replace(drawn, order=objects[drawn.order]), linkage)
+    chosen = cast(Linkage, linkage or usual_linkage(data))
+    part = part_of(data.dissimilarities, objects)
+    # Single linkage needs no copy of the matrix, and a sample would miss its chains.
+    limit = limits.SINGLE_DENDROGRAM if chosen == "single" else limits.FULL_MAP
+    if part.has_true_entries and part.fits(limit):
+        drawn = laid_out(exact_tree(part, chosen, progress))
+    else:
+        drawn = dendrogram(part, chosen, progress)
+    return Hierarchy(replace(drawn, order=objects[drawn.order]), chosen)
 
 
 def linkage_of(clusters: Clusters) -> str | None:

@@ -31,8 +31,9 @@ from explorer.core.chart import (
     Texts,
 )
 from explorer.core.errors import InputError
-from explorer.core.wording import counted, figure
+from explorer.core.wording import amount, counted, figure
 from explorer.data.dataset import Dataset
+from explorer.learning.clusters.thresholds import count_within
 from explorer.learning.linkage import Tree
 from explorer.study.readout import Readout
 from explorer.study.trees import LINKAGES, Hierarchy
@@ -149,7 +150,7 @@ class DendrogramScene:
         return self.cut_within(float(round(height) if whole else f"{height:.3g}"))
 
     def cut_within(self, height: float) -> Cut:
-        return Cut(min(float(self.depth_of(height)), 1), self.tree.count_at(height), height)
+        return Cut(min(float(self.depth_of(height)), 1), count_within(self.tree, height), height)
 
     def cut_into(self, count: int) -> Cut:
         made = self.tree.n_leaves - count
@@ -168,18 +169,25 @@ class DendrogramScene:
     @cached_property
     def cut(self) -> Cut | None:
         """The cut that gives the current clusters, if one does."""
-        clusters, levels = self.readout and self.readout.clusters, self.hierarchy.levels
-        if not (clusters and levels) or (count := clusters.fitted.count) > levels.n_leaves:
+        clusters = self.readout.clusters if self.readout and self.hierarchy.levels else None
+        if clusters is None or not clusters.is_level:
             return None
-        pairs = levels.cut(count) * count + clusters.fitted.labels
-        return self.cut_into(count) if len(np.unique(pairs)) == count else None
+        if clusters.threshold is not None:
+            return self.cut_within(clusters.threshold)
+        return self.cut_into(clusters.fitted.count)
 
     def words_for(self, cut: Cut) -> str:
-        """Say what a cut gives, as in "Within 7: 93 clusters and 314 singletons"."""
-        alone = int((np.bincount(self.tree.cut(cut.count)) == 1).sum())
+        """Say what a cut gives, as in "Within 7 alleles: 93 clusters and 314 singletons"."""
+        by_height = cut.height is not None
+        alone = int((np.bincount(self.tree.cut(cut.count)) == 1).sum()) * by_height
         text = counted(cut.count - alone, "cluster")
         text += f" and {counted(alone, 'singleton')}" * bool(alone)
-        return text if cut.height is None else f"Within {figure(cut.height)}: {text}"
+        if cut.height is not None:
+            text = f"Within {amount(cut.height, self.data.unit)}: {text}"
+        if self.hierarchy.dendrogram.sample:
+            return f"{text}, estimated"
+        edited = self.readout and self.readout.clusters and self.readout.clusters.edits
+        return text + ", before the edits" * bool(edited and cut == self.cut)
 
     @property
     def axis_title(self) -> str:

@@ -96,6 +96,9 @@ NEGATIVE_EIGENVALUES = _limit(
     "Negative eigenvalues of a large PCoA", 2_000, "Their share is estimated.", seconds=0.5
 )
 TREE_LEAVES = _limit("A sampled tree", 2_000, "Other objects stand beside their nearest leaf.")
+SINGLE_DENDROGRAM = _limit(
+    "A single-linkage dendrogram without clusters", 20_000, "It is that of a sample.", seconds=10.0
+)
 SPANNING_TREE = _limit(
     "The minimum spanning tree", 5_000, "It is that of a sample.", seconds=10.0, fewest=300
 )

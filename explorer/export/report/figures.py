@@ -187,6 +187,12 @@ def overview(showing: Showing, progress: Progress) -> Overview:
         stage, style = within(progress, 0.8, 0.8), FigureStyle(FULL_WIDTH)
         lead = "The colours are also those of the exemplars."
         blocks.append(figure_of("states", showing, stage, "State sequences", lead, style))
+    clusters = showing.readout.clusters if showing.readout else None
+    if clusters and clusters.found and clusters.found.linkage:
+        stage, style = within(progress, 0.8, 0.8), FigureStyle(FULL_WIDTH)
+        own = replace(showing.trees, linkage=None, zoom=None, spanning_zoom=None)
+        for key, title in (("dendrogram", "Dendrogram"), ("spanning-tree", "Spanning tree")):
+            blocks.append(figure_of(key, replace(showing, trees=own), stage, title, "", style))
     order = _heat_order(showing)
     style = _fitting(_HALF_PAGE_HEAT_MAP, encode(order, showing.data, showing.readout, False))
     heat, stage = replace(showing, heat_order=order), within(progress, 0.8, 1)

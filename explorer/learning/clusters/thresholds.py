@@ -93,9 +93,14 @@ def check_threshold(threshold: object, linkage: str) -> float:
     return float(cast(float, threshold))
 
 
+def count_within(tree: Tree, threshold: float) -> int:
+    """Count the clusters and the singletons that a threshold leaves."""
+    return tree.count_at(threshold * _ROUNDING)
+
+
 def cut_within(tree: Tree, threshold: float) -> Clustering:
     """Make all merges up to and including the threshold. An object that stays alone gets -1."""
-    groups = tree.cut(tree.count_at(threshold * _ROUNDING))
+    groups = tree.cut(count_within(tree, threshold))
     labels = np.where(np.bincount(groups)[groups] > 1, groups, -1)
     return replace(Clustering.of(labels, "linkage"), threshold=threshold)
 

@@ -255,7 +255,7 @@ class TreeTab(QFrame):
             self.logarithmic.setChecked(scene.is_logarithmic or not scene.hierarchy.linkage)
             self.logarithmic.setEnabled(bool(scene.hierarchy.linkage))
             hint = " Scroll to zoom in on names; click a branch to select it."
-            self._show_key(tuple(strip.legend for strip in scene.strips), scene.caption + hint)
+            self._show_key(scene.legend, scene.caption + hint)
         elif self._spanning:
             linked = SpanningScene(data, readout, self._spanning, self._style)
             self.spanning.show_scene(linked)
@@ -305,9 +305,4 @@ class TreeTab(QFrame):
                 "Clustering",
                 lambda _: study.at_level(cut.count) if height is None else study.grouped_within(height),
                 lambda draft: workspace.change(lambda study: study.adopt_tuned(draft)),
-                on_error=self._refuse_cut,
             )
-
-    def _refuse_cut(self, error: Exception) -> None:
-        self.dendrogram.let_go()
-        self._workspace.jobs.failed.emit(error)

@@ -26,6 +26,7 @@ from explorer.core.chart import (
     Bounds,
     Chart,
     Layer,
+    LegendSection,
     Lines,
     Plot,
     Texts,
@@ -87,6 +88,11 @@ class DendrogramScene:
         if len(keys) > MOST_STRIPS:
             raise InputError(f"A dendrogram has room for {MOST_STRIPS} strips, not {len(keys)}.")
         return [colouring(key, self.data, self.readout, self.order) for key in keys]
+
+    @property
+    def legend(self) -> tuple[LegendSection, ...]:
+        """The strips' keys, the short ones first so that a long one cannot push them out."""
+        return tuple(sorted((s.legend for s in self.strips), key=lambda key: len(key.entries)))
 
     @cached_property
     def _positive(self) -> Floats:
@@ -323,7 +329,7 @@ class DendrogramPage:
             scene.axis_title,
             x_ticks=tuple(sorted(ticks)),
             y_ticks=(),
-            legend=tuple(strip.legend for strip in scene.strips),
+            legend=scene.legend,
             caption=scene.caption + part,
         )
 

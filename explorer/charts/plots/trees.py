@@ -93,7 +93,8 @@ class Colouring:
         if encoding.gradient:
             values = [data.column(encoding.title).cells[index] or "no value" for index in objects]
         else:
-            values = [(*encoding.names, "no value")[encoding.codes[index]] for index in objects]
+            names = (*encoding.names, _without(encoding))
+            values = [names[encoding.codes[index]] for index in objects]
         tally = Counter(values).most_common()
         parts = (value + f" ({size:,})" * (len(objects) > 1) for value, size in tally)
         return f"{encoding.title}: {', '.join(parts)}"
@@ -106,15 +107,11 @@ def colouring(
     encoding = encode(key_named(key, data, readout), data, readout, shades=True)
     codes, names = encoding.codes[objects], encoding.names
     sizes = np.bincount(codes[codes >= 0], minlength=len(names))
-    rest = "others"
     if encoding.gradient:
         coloured = list(range(len(names)))
         colours = [encoding.colour(code) for code in coloured]
         listed = np.linspace(0, len(names) - 1, _SHADES_IN_A_LEGEND).astype(int).tolist()
     else:
-        if encoding.key == PROTOTYPE and readout and readout.clusters:
-            sizes[readout.field_sizes == 1] = 0
-            rest = "singletons" if np.count_nonzero(sizes) <= _MOST_COLOURS else rest
         commonest = np.argsort(-sizes, kind="stable")[:_MOST_COLOURS]
         coloured = sorted(commonest[sizes[commonest] > 0].tolist())
         colours = _distinct([encoding.colour(code) for code in coloured])
@@ -122,13 +119,17 @@ def colouring(
     places = np.full(len(names) + 1, len(coloured))
     places[coloured], places[-1] = np.arange(len(coloured)), len(coloured) + 1
     which, colours = places[codes], [*colours, _OTHERS, _NOTHING]
-    texts = [*(names[code] for code in coloured), rest, "no value"]
-    listed += [place for place in (len(coloured), len(coloured) + 1) if names and place in which]
+    texts = [*(names[code] for code in coloured), "others", _without(encoding)]
+    listed += [place for place in (len(coloured), len(coloured) + 1) if (names or encoding.key != CLASS) and place in which]
     entries = tuple(
         LegendEntry(texts[at], Mark(colours[at], "square", 9), (encoding.key, texts[at]))
         for at in listed
     )
     return Colouring(encoding, tuple(colours), which, LegendSection(encoding.title, entries))
+
+
+def _without(encoding: Encoding) -> str:
+    return "in no cluster" if encoding.key == PROTOTYPE else "no value"
 
 
 def _distinct(colours: list[str]) -> list[str]:

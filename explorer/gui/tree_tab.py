@@ -303,6 +303,8 @@ class TreeTab(QFrame):
             workspace.jobs.start(
                 TUNING,
                 "Clustering",
-                lambda _: study.at_level(cut.count) if height is None else study.grouped_within(height),
+                lambda _: (
+                    study.at_level(cut.count) if height is None else study.grouped_within(height)
+                ),
                 lambda draft: workspace.change(lambda study: study.adopt_tuned(draft)),
             )

@@ -91,7 +91,7 @@ def test_a_node_of_copies_is_a_pie_whose_areas_are_the_counts():
 
     areas = {entry.text: area(entry.mark.fill) for entry in chart.legend[0].entries}
     assert areas == pytest.approx({"X": 3, "Y": 2, "Z": 1, "no value": 1}, rel=0.01)
-    assert sorted(texts_of(chart)) == ["3", "37", "7", "a +3", "e, f", "g", "h"]
+    assert sorted(texts_of(chart)) == ["3", "37", "4", "7", "a +3", "e, f", "g", "h"]
 
 
 def test_a_node_and_a_link_describe_themselves():

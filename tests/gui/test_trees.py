@@ -67,7 +67,9 @@ def test_a_branch_is_selected_and_becomes_a_spanning_tree_of_its_own(user):
     user.click_chart(tree.places[5], tab.spanning)
     (clicked,) = user.workspace.selection.objects
     assert tree.members(5) == [clicked] and tab.spanning.shown.tree is tree
-    assert tab.spanning.tip.text() == f"{data.names[clicked]}\nsite: {data.metadata['site'][clicked]}"
+    assert (
+        tab.spanning.tip.text() == f"{data.names[clicked]}\nsite: {data.metadata['site'][clicked]}"
+    )
     user.window.export_figure()
     assert user.window.export_dialog.figure.value == "spanning-tree"
     user.window.export_dialog.reject()

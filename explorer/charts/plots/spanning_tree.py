@@ -164,6 +164,7 @@ def spanning_chart(scene: SpanningScene, view: Bounds, width: float, height: flo
         *_pies(scene, pies, radii, pixel),
         Points(tree.places[dots], marks, scene.shares[dots].argmax(axis=1)),
         Lines(_arcs(tree.places[rimmed], radii[rimmed], 0, 1, 41), INK, 0.8),
+        *_counts(tree, rimmed, pixel),
         *_texts(scene, page, seen, links, np.flatnonzero(crossing)),
     )
     legend = (scene.colours.legend,)
@@ -216,6 +217,17 @@ def _pies(scene: SpanningScene, nodes: Indices, radii: Floats, pixel: float) -> 
     return layers
 
 
+def _counts(tree: SpanningTree, nodes: Indices, pixel: float) -> list[Layer]:
+    """Write their number of objects in the middle of the pies that are large enough."""
+    nodes = nodes[tree.sizes[nodes] > 1]
+    texts = np.array([f"{size:,}" for size in tree.sizes[nodes]], str)
+    radii = (0.5 * _SMALL * TEXT_PIXELS[0] * np.char.str_len(texts) + 3.5) * pixel
+    fit = 1.7 * radii < tree.radii[nodes]
+    places = tree.places[nodes[fit]]
+    numbers = Texts(places, tuple(texts[fit].tolist()), INK, 0.5, _SMALL)
+    return [*patches(_arcs(places, radii[fit], 0, 1, 25), PAPER), numbers]
+
+
 def _texts(
     scene: SpanningScene, page: "_Lettering", seen: Indices, links: Floats, crossing: Indices
 ) -> list[Layer]:
@@ -253,6 +265,7 @@ class _Lettering:
         self._gaps: list[Floats] = []
 
     def cover(self, centres: Floats, radii: Floats, links: Floats) -> None:
+        self._centres, self._radii = centres, radii
         cells, reaches = self._cells(centres), radii / (self.pixel * _CELL)
         small = reaches < 2
         self._mark(_arcs(cells[small], reaches[small], 0, 1, 7).reshape(-1, 2))
@@ -285,7 +298,8 @@ class _Lettering:
             for centre, radius in zip(centres, radii, strict=True):
                 ends = centre + (radius + gap * self.pixel) * ways
                 for way, end, offset in zip(ways, ends, offsets, strict=True):
-                    if self._write(kind, text, end + offset, half):
+                    clear = kind == "cluster" or self._nodes_near(end + offset, half, gap + 5) == 1
+                    if clear and self._write(kind, text, end + offset, half):
                         if kind == "cluster":
                             self._leaders.append(np.array([centre + radius * way, end]))
                             self._mark(self._cells_on(self._leaders[-1][None]))
@@ -294,11 +308,16 @@ class _Lettering:
     def layers(self) -> list[Layer]:
         layers: list[Layer] = [Lines(np.reshape(self._leaders, (-1, 2, 2)), ACCENT)]
         layers += patches(self._gaps, PAPER)
-        looks = {"cluster": (ACCENT, 1), "length": (INK, _SMALL), "name": (MUTED, _SMALL)}
+        looks = {"cluster": (ACCENT, 1), "length": (INK, _SMALL), "name": (INK, _SMALL)}
         for kind, written in self._written.items():
             (places, texts), (colour, scale) = zip(*written, strict=True), looks[kind]
             layers.append(Texts(np.array(places), texts, colour, 0.5, scale, kind == "cluster"))
         return layers
+
+    def _nodes_near(self, centre: Floats, half: Floats, pixels: float) -> int:
+        """Count the nodes whose name a text could be taken for."""
+        gaps = np.hypot(*np.maximum(np.abs(self._centres - centre) - half, 0).T) - self._radii
+        return int((gaps < pixels * self.pixel).sum())
 
     def _cells(self, places: Floats) -> Floats:
         return (places - self._corner) / (self.pixel * _CELL)

@@ -120,7 +120,11 @@ def colouring(
     places[coloured], places[-1] = np.arange(len(coloured)), len(coloured) + 1
     which, colours = places[codes], [*colours, _OTHERS, _NOTHING]
     texts = [*(names[code] for code in coloured), "others", _without(encoding)]
-    listed += [place for place in (len(coloured), len(coloured) + 1) if (names or encoding.key != CLASS) and place in which]
+    listed += [
+        place
+        for place in (len(coloured), len(coloured) + 1)
+        if (names or encoding.key != CLASS) and place in which
+    ]
     entries = tuple(
         LegendEntry(texts[at], Mark(colours[at], "square", 9), (encoding.key, texts[at]))
         for at in listed

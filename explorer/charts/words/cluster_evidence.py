@@ -47,6 +47,12 @@ def stability_text(value: float) -> str:
     return "" if np.isnan(value) else f"{value:.2f}"
 
 
+def in_brief(evidence: ClusterEvidence, cluster: int) -> str:
+    """Give one cluster's separation and stability, for a narrow list."""
+    words = SEPARATIONS[evidence.separation[cluster]], stability_text(evidence.stability[cluster])
+    return ", ".join(filter(None, words))
+
+
 def how_real(evidence: ClusterEvidence) -> str:
     """Say what parts the clusters and how many are stable. One cluster gets no words."""
     if len(evidence.separation) < 2:
@@ -74,8 +80,9 @@ def _how_stable(evidence: ClusterEvidence) -> str:
         return ""
     stable, dissolved = int(np.sum(values >= STABLE)), int(np.sum(values < DISSOLVED))
     tested = " tested" * (len(values) < len(evidence.stability))
+    some = "all" if stable == len(values) > 1 else f"{stable:,} of the"
     return (
-        f"In {counted(evidence.rounds, 'subsample')}, {stable:,} of the {len(values):,}{tested} "
+        f"In {counted(evidence.rounds, 'subsample')}, {some} {len(values):,}{tested} "
         f"proved stable{f' and {dissolved:,} dissolved' * bool(dissolved)}."
     )
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.charts.encoding import CLASS, PROTOTYPE, encode
 from explorer.charts.map_chart import prototype_mark
-from explorer.charts.words.cluster_evidence import evidence_sheet
+from explorer.charts.words.cluster_evidence import SEPARATION_MEANING, STABILITY_MEANING, in_brief
 from explorer.charts.words.descriptions import purity_text
 from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, score_text
 from explorer.core.wording import counted, listed
@@ -92,11 +92,10 @@ class PrototypeTable(Table):
             )
             columns.append(purity)
         if len(order) > 1 and (evidence := known_evidence(readout.clusters)):
-            # Clusters have no classes, so the sheet's rows are in this order.
-            columns += [
-                Column(cells.title.capitalize(), cells.text, cells.explanation, width=7)
-                for cells in evidence_sheet(readout, evidence).columns[2:]
-            ]
+            verdicts = [in_brief(evidence, index) for index in order]
+            meaning = f"{SEPARATION_MEANING}\n\nThe number is its stability. {STABILITY_MEANING}"
+            width = max(map(len, verdicts)) - 2
+            columns.append(Column("How real", verdicts.__getitem__, meaning, width=max(width, 1)))
         self.show_rows(len(labels), columns)
 
 

@@ -13,6 +13,7 @@ from explorer.core.progress import within
 from explorer.core.wording import figure
 from explorer.export.spreadsheets import save_clusters
 from explorer.export.style import table_format
+from explorer.learning.clusters.clustering import each_alone
 from explorer.learning.methods.method import CLUSTERS
 from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment, assess
@@ -80,6 +81,7 @@ def _as_json(readout: Readout, assessment: Assessment) -> str:
         "basis": clustering.basis,
         "recommended_level": found.clustering.count,
         "supported_levels": supported_levels(found),
+        "threshold": clustering.threshold,
         "sigma": sphere and sphere.sigma,
         "outlier_share": sphere and sphere.outlier_share,
         "found_groups": found.has_groups,
@@ -91,7 +93,8 @@ def _as_json(readout: Readout, assessment: Assessment) -> str:
         "kmeans_scores": asdict(assessment.kmeans_scores),
         "alternatives": [asdict(other) for other in others],
         "names": readout.data.names,
-        "labels": clustering.labels.tolist(),
+        "labels": each_alone(clustering.labels, assessment.clusters.singletons).tolist(),
+        "singletons": assessment.clusters.singletons.tolist(),
         "outliers": clustering.outliers.tolist(),
         "notes": _notes(readout, assessment),
     }

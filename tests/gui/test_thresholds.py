@@ -1,8 +1,26 @@
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 import explorer
 from explorer.charts.map_chart import map_legend
 from tests.study.test_thresholds import PLACES, profiles
+
+
+def test_the_slider_steps_through_the_thresholds_that_matter(user, tmp_path):
+    user.show(explorer.load(profiles(tmp_path / "a.tsv", PLACES), content="alleles"))
+    field = user.window.model_panel.settings.fields["threshold"]
+    field.setText("7")
+    user.train()
+    slider = user.window.map_tab.tuning.threshold.slider
+    QTest.keyClick(slider, Qt.Key.Key_Right)
+    user.settle()
+    assert user.workspace.study.history.undoable == "Group within 11 alleles" and field.value == 11
+    slider.setSliderDown(True)
+    slider.setValue(0)
+    assert user.workspace.study.model.threshold_ == 11
+    slider.setSliderDown(False)
+    user.settle()
+    assert user.workspace.trained.summary.startswith("1 cluster and 7 singletons within 1 allele,")
 
 
 def test_outbreaks_are_found_and_later_isolates_assigned(user, tmp_path):

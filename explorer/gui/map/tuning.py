@@ -21,6 +21,7 @@ from explorer.core.chart import Chart
 from explorer.core.progress import Progress
 from explorer.core.wording import counted, figure, percent
 from explorer.gui.map.levels import LevelSlider
+from explorer.gui.map.threshold import ThresholdSlider
 from explorer.gui.plots.chart_view import ChartView, Key
 from explorer.gui.plots.layers import mark_icon
 from explorer.gui.widgets import STRETCH, button, column, count_box, frame, label, row, tick, tip
@@ -184,6 +185,17 @@ class ClusterTuner(QObject):
         else:
             self.move(lambda study, _: study.at_level(count))
 
+    def group_within(self, threshold: float, final: bool = True) -> None:
+        """Go to a threshold. Until the move ends only the map's colours follow."""
+        if (clusters := self.clusters) is None:
+            return
+        if not final:
+            self.previewed.emit(clusters.within(threshold).clustering.labels)
+        elif threshold == clusters.threshold and not self._workspace.jobs.is_running(TUNING):
+            self.previewed.emit(None)
+        else:
+            self.move(lambda study, _: study.grouped_within(threshold))
+
     def move(self, work: Callable[[Study, Progress], Draft], final: bool = True) -> None:
         """Compute a clustering in the background and show it. A final one becomes a step."""
         if self._workspace.is_behind:
@@ -299,6 +311,8 @@ class TuningStrip(QWidget):
         """The run whose levels are on show, even where its contours decide."""
         self.levels = LevelControls(workspace, tuner)
         self.levels.judged.connect(self._show_clusters)
+        self.threshold = ThresholdSlider()
+        self.threshold.moved.connect(tuner.group_within)
         self.curve = SigmaCurve()
         self.curve.setFixedHeight(_CURVE_HEIGHT)
         self.curve.dragged.connect(lambda sigma, end: tuner.tune(sigma, self._share, final=end))
@@ -352,7 +366,9 @@ class TuningStrip(QWidget):
             self.scores,
             spacing=4,
         )
-        self.main = column(self.curve, self.levels.slider, self.sentence, STRETCH, spacing=0)
+        self.main = column(
+            self.curve, self.levels.slider, self.threshold, self.sentence, STRETCH, spacing=0
+        )
         layout = row(self.main, controls, spacing=10)
         layout.setStretch(0, 1)
         layout.setContentsMargins(5, 4, 8, 4)
@@ -386,6 +402,9 @@ class TuningStrip(QWidget):
             part.setVisible(by_level)
         for part in (self.curve, self._sigma_controls):
             part.setVisible(by_contours)
+        self.threshold.setVisible(clusters.threshold is not None)
+        if clusters.threshold is not None:
+            self.threshold.show_clusters(clusters)
         self.switch.setVisible(found.levels is not None and found.clusterer is not None)
         self.switch.setText("Contours" if by_level else "Levels")
         self.switch.setToolTip(tip(_TO_CONTOURS if by_level else _TO_LEVELS))

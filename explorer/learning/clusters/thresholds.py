@@ -105,6 +105,13 @@ def cut_within(tree: Tree, threshold: float) -> Clustering:
     return replace(Clustering.of(labels, "linkage"), threshold=threshold)
 
 
+def round_thresholds(tree: Tree) -> Floats:
+    """List the thresholds at which the clusters change, each rounded up to three digits or more."""
+    heights = np.unique(tree.heights) / _ROUNDING
+    scale = 10 ** np.maximum(2 - np.floor(np.log10(np.where(heights > 0, heights, 1))), 0)
+    return np.unique(np.ceil(heights * scale) / scale)
+
+
 def widest_gap(tree: Tree) -> float:
     """Find a round height amid the longest stretch without a merge; the top if there is none.
 

@@ -53,8 +53,8 @@ class ClusterEditor:
         others = [at for at in order if (readout.winners[objects] != at).any()]
         ChoiceDialog(
             self._window,
-            f"Where should the {counted(len(objects), 'selected object')} go? The cluster with "
-            "the nearest centre comes first.",
+            f"Move {counted(len(objects), 'object')} to which cluster? The one with the nearest "
+            "centre comes first.",
             {**{(at,): _with_size(readout, at) for at in others}, (): "A new cluster"},
             lambda target: self._make(readout, ClusterEdit("move", target, objects)),
         ).open()

@@ -84,6 +84,11 @@ class Clusters:
         outliers, on_boundary = found.outliers & intact, found.on_boundary & intact
         return replace(found, labels=self.edits.labels, outliers=outliers, on_boundary=on_boundary)
 
+    @property
+    def before_edits(self) -> "Clusters | None":
+        """The clusters as the method found them; None if they were not edited."""
+        return replace(self, edits=None) if self.edits else None
+
     @cached_property
     def origins(self) -> Indices:
         """Each cluster's number in `fitted`, or -1 if its members were changed by hand."""

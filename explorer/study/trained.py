@@ -12,13 +12,19 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress
-from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.learning.class_weights import weights_phrase
 from explorer.learning.clusters.found import Found
 from explorer.learning.editing.weighting import Context
 from explorer.learning.methods import METHODS, methods_for
-from explorer.learning.methods.method import CLASSIFY, CLUSTERS, TYPICAL_CASES, Method, Task
+from explorer.learning.methods.method import (
+    CLASSIFY,
+    CLUSTERS,
+    TYPICAL_CASES,
+    Method,
+    Task,
+    edited_summary,
+)
 from explorer.learning.methods.settings import CLASS_WEIGHT
 from explorer.learning.model import NO_CLASS, Model, ModelLearner
 from explorer.study.clusters import Abilities, Clusters
@@ -115,10 +121,9 @@ class TrainedModel(Abilities):
     @property
     def summary(self) -> str:
         """The model in one line."""
-        if self.clusters and self.clusters.edits:
-            found = self.rules.summary(self.values, self.model, replace(self.clusters, edits=None))
-            now = counted(len(self.model.prototypes), "cluster")
-            return f"{now}, edited by hand. Before the edits: {found}."
+        if self.clusters and (before := self.clusters.before_edits):
+            found = self.rules.summary(self.values, self.model, before)
+            return f"{edited_summary(self.clusters, found)}."
         summary = self.rules.summary(self.values, self.model, self.clusters)
         if weights := self.model.class_weights:
             summary += f", {weights_phrase(weights)}"

@@ -19,9 +19,26 @@ def test_a_cluster_is_split_and_merged_from_the_menu(shapes):
     dialog.field.setValue(3)
     shapes.click(dialog.confirm)
     shapes.settle()
-    listed = [table.copied_columns()[0].text(row) for row in range(table.row_count())]
-    assert listed == ["C1a (edited)", "C1b (edited)", "C1c (edited)", "C2", "C3"]
+    rows = [" ".join(each.text(row) for each in table.copied_columns()) for row in range(5)]
+    assert [row.split()[0] for row in rows] == ["C1a", "C1b", "C1c", "C2", "C3"]
+    assert ["edited" in row for row in rows] == [True, True, True, False, False]
     shapes.choose(menu, menu.merge)
     shapes.click(shapes.dialog(ChoiceDialog).confirm)
     shapes.settle()
     assert table.row_count() == 4 and shapes.workspace.study.history.undoable.startswith("Merge")
+
+
+def test_selected_objects_are_moved_and_set_aside_and_each_can_be_undone(shapes):
+    menu, workspace = shapes.window.prototype_menu, shapes.workspace
+    found = workspace.readout.winners
+    workspace.select(objects=(0, 1, 2))
+    shapes.click_tool(menu.add)
+    shapes.settle()
+    assert workspace.readout.winners[:3].tolist() == [3, 3, 3]
+    shapes.choose(menu, menu.set_aside)
+    shapes.settle()
+    assert workspace.readout.winners[:3].tolist() == [-1] * 3 and len(workspace.readout.names) == 3
+    for _ in range(2):
+        shapes.click_tool(shapes.window.commands.undo)
+        shapes.settle()
+    assert workspace.readout.winners.tolist() == found.tolist()

@@ -1,6 +1,5 @@
 from unittest.mock import patch
 
-
 import numpy as np
 import pytest
 
@@ -160,7 +159,7 @@ def test_the_script_repeats_the_edits(edited, tmp_path):
 
 
 def test_the_summary_tables_and_methods_say_what_was_edited(edited):
-    assert edited.state.trained.summary.startswith("6 clusters, edited by hand. Before the edits: 3")
+    assert edited.state.trained.summary.startswith("6 clusters, edited by hand from 3")
     text = " ".join(methods(edited))
     assert "3 clusters" in text
     assert "(2 splits, 1 merge, 2 objects moved and 1 object set aside), which left 6" in text

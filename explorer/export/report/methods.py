@@ -57,7 +57,7 @@ def _model_methods(lineage: Lineage, state: State) -> Iterator[str]:
     first = lineage.first
     # A clustering of the user's own is still a sphere, which the study can tune.
     if first.is_built_in or first.clusters:
-        tuned = lineage.now.clusters and replace(lineage.now.clusters, edits=None)
+        tuned = lineage.now.clusters and (lineage.now.clusters.before_edits or lineage.now.clusters)
         yield from first.rules.paragraph(replace(_training(first), tuned=tuned))
     else:
         yield f"{_count(first)} were learned by a method of the authors’ own, {first.method}."

@@ -60,11 +60,15 @@ class PrototypeTable(Table):
             CLASS if len(readout.model.classes) else PROTOTYPE, readout.data, readout, False
         )
 
+        evidence = known_evidence(readout.clusters) if len(order) > 1 else None
+        edited = (readout.clusters.origins[order] < 0).tolist() if readout.clusters else []
+
         def name(row: int) -> str:
+            # Beside the verdicts there is no room for this mark, so they bear it.
             return (
                 readout.names[order[row]]
                 + " (pinned)" * readout.model.prototypes[order[row]].pinned
-                + " (edited)" * bool(readout.clusters and readout.clusters.origins[order[row]] < 0)
+                + " (edited)" * bool(edited and edited[row] and not evidence)
             )
 
         def icon(row: int) -> QIcon:
@@ -91,8 +95,9 @@ class PrototypeTable(Table):
                 width=max(5, *map(len, texts)),
             )
             columns.append(purity)
-        if len(order) > 1 and (evidence := known_evidence(readout.clusters)):
-            verdicts = [in_brief(evidence, index) for index in order]
+        if evidence:
+            marked = zip(order, edited, strict=True)
+            verdicts = [in_brief(evidence, index) + ", edited" * mark for index, mark in marked]
             meaning = f"{SEPARATION_MEANING}\n\nThe number is its stability. {STABILITY_MEANING}"
             width = max(map(len, verdicts)) - 2
             columns.append(Column("How real", verdicts.__getitem__, meaning, width=max(width, 1)))

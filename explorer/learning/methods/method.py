@@ -121,6 +121,13 @@ class FoundClusters(Protocol):
     def map_title(self) -> str: ...
     @property
     def map_axes(self) -> tuple[int, ...]: ...
+    @property
+    def before_edits(self) -> FoundClusters | None: ...
+
+
+def edited_summary(clusters: FoundClusters, before: str) -> str:
+    """Describe edited clusters, given the summary of those that were found."""
+    return f"{counted(clusters.clustering.count, 'cluster')}, edited by hand from {before}"
 
 
 @dataclass(frozen=True, eq=False)

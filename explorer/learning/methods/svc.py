@@ -19,6 +19,7 @@ from explorer.learning.methods.method import (
     Reference,
     Training,
     citation,
+    edited_summary,
 )
 from explorer.learning.methods.settings import N_CLUSTERS, SEED, Options, Setting, Values
 
@@ -424,6 +425,8 @@ def _define_estimator() -> type:
 
 def cluster_summary(clusters: FoundClusters) -> str:
     """Describe the clustering in one line, without a full stop."""
+    if found_first := clusters.before_edits:
+        return edited_summary(clusters, cluster_summary(found_first))
     if clusters.found and clusters.found.linkage:
         return linkage_summary(clusters)
     clustering = clusters.clustering

@@ -116,7 +116,8 @@ def _check_lists(window, fresh):
     for text, row in zip(_cells(window.model_list.table), range(len(state.models)), strict=True):
         assert text.startswith(state.title_of(row))
     assert window.model_list.table.chosen_row() == state.current
-    names = [name.removesuffix(" (pinned)") for name in _cells(inspector.prototypes)]
+    cells = _cells(inspector.prototypes)
+    names = [name.removesuffix(" (pinned)").removesuffix(" (edited)") for name in cells]
     assert sorted(names) == sorted(fresh.readout.names if readout else ())
     if readout:
         assert sum(map(int, _cells(inspector.prototypes, 1))) == fresh.data.active.sum()
@@ -141,8 +142,10 @@ def _check_map(window, complete):
     if clusters := window.tuner.clusters:
         assessment, strip = window.tuner.assessment, window.map_tab.tuning
         assert assessment.clusters is clusters if assessment else not complete
-        assert np.isclose(strip.curve.sigma, clusters.clustering.sphere.sigma), "sigma"
-        assert strip.outliers.value() == min(95, round(100 * clusters.fitted.sphere.outlier_share))
+        if strip.curve.isVisible():
+            sphere = clusters.fitted.sphere
+            assert np.isclose(strip.curve.sigma, sphere.sigma), "sigma"
+            assert strip.outliers.value() == min(95, round(100 * sphere.outlier_share))
 
 
 def _check_heat_map(tab, workspace, fresh, complete):

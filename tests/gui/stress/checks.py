@@ -120,7 +120,8 @@ def _check_lists(window, fresh):
     names = [name.removesuffix(" (pinned)").removesuffix(" (edited)") for name in cells]
     assert sorted(names) == sorted(fresh.readout.names if readout else ())
     if readout:
-        assert sum(map(int, _cells(inspector.prototypes, 1))) == fresh.data.active.sum()
+        grouped = fresh.data.active & (fresh.readout.winners >= 0)
+        assert sum(map(int, _cells(inspector.prototypes, 1))) == grouped.sum()
         score = fresh.scores_of(readout).training
         assert window.scores.training.text() == (f"{score.value:.1%}" if score else "")
 

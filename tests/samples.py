@@ -31,6 +31,18 @@ def blobs(per_class=30, spread=1.0, scale=1.0, **fields):
     return Dataset(**defaults | fields)
 
 
+def nested_groups():
+    """Points in three families of three groups each, with their families and their groups."""
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(9), 30)
+    centres = 30 * np.eye(12)[np.arange(9) // 3] + 12 * np.eye(12)[3:]
+    return centres[groups] + rng.normal(size=(len(groups), 12)), groups // 3, groups
+
+
+def dataset_of(points):
+    names = tuple(f"s{at}" for at in range(len(points)))
+    return Dataset(title="points", names=names, dissimilarities=DenseMatrix(cdist(points, points)))
+
+
 def write_csv(data, folder):
     """The matrix, and a label table in the opposite order."""
     matrix, labels = folder / "distances.csv", folder / "labels.csv"

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from matplotlib.path import Path
@@ -16,6 +14,8 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.study.clusters import assess
 from explorer.study.comparison import compared_table, differences, prototype_side
+
+NO_CLASSES = np.array([], int)
 
 
 def two_groups(labels):
@@ -103,11 +103,10 @@ def shapes():
 
 
 @pytest.mark.parametrize("share", [0.001, 0.1, 0.3])
-@pytest.mark.parametrize("wanted", [None, 2])
-def test_no_contour_encloses_another_cluster(shapes, share, wanted):
+def test_no_contour_encloses_another_cluster(shapes, share):
     clusters, plane = shapes
     for sigma in [clusters.found.criterion.best_sigma, *np.geomspace(0.1, 1, 8)]:
-        tuned = replace(clusters, wanted=wanted).tuned(sigma, share, "hand")
+        tuned = clusters.tuned(sigma, share, "hand", NO_CLASSES)
         for region in tuned.contours_on(plane).regions:
             outer, *holes = (Path(r).contains_points(plane.coordinates) for r in region.rings)
             within = outer & ~np.any(holes, axis=0) & ~tuned.fitted.outliers
@@ -116,7 +115,7 @@ def test_no_contour_encloses_another_cluster(shapes, share, wanted):
 
 def test_a_contour_that_is_cut_is_not_called_exact(shapes):
     clusters, plane = shapes
-    papers = clusters.tuned(clusters.found.criterion.best_sigma, 0.001, "criterion")
+    papers = clusters.tuned(clusters.found.criterion.best_sigma, 0.001, "criterion", NO_CLASSES)
     contours = papers.contours_on(plane)
     assert {region.cluster for region in contours.regions} == {0, 1}
     assert "exact" not in contour_caption(contours)

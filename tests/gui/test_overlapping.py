@@ -46,6 +46,8 @@ def test_an_answer_meets_the_model_that_the_question_was_about(trained):
 def test_cancel_puts_the_sigma_handle_back(trained):
     trained.window.model_panel.tasks["clusters"].click()
     trained.train()
+    trained.window.tuner.tune(None, None)
+    trained.settle()
     curve = trained.window.map_tab.tuning.curve
     sigma = curve.sigma
     QTest.keyClick(curve, Qt.Key.Key_Right)

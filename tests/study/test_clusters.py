@@ -53,7 +53,7 @@ def test_on_plane_data_the_contour_is_the_spheres_level_set(shapes):
 
 
 def test_a_projected_contour_reports_the_share_that_it_really_draws_right():
-    study = clustered(explorer.load_example("iris"), n_clusters=3)
+    study = clustered(explorer.load_example("iris"), outlier_share=0.3)
     found, clustering = contours(study), study.readout.clusters.clustering
     belongs = np.where(clustering.outliers, -1, clustering.labels)
     counted = np.mean(drawn_in(found.regions, study.coordinates) == belongs)

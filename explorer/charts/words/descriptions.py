@@ -62,12 +62,9 @@ def why_markers_differ(found: Found) -> str:
 
 
 def other_levels(found: Found, in_use: int, supported: tuple[int, ...]) -> str:
-    """Name the recommended level and the well-supported ones, apart from that in use."""
-    recommended = found.clustering.count
-    said = [f"Recommended: {counted(recommended, 'cluster')}."] * (recommended != in_use)
-    if others := [f"{count:,}" for count in supported if count not in (in_use, recommended)]:
-        said.append(f"Also well supported: {', '.join(others)} clusters.")
-    return " ".join(said)
+    """Name the well-supported levels, apart from the recommended one and that in use."""
+    others = [f"{count:,}" for count in supported if count not in (in_use, found.clustering.count)]
+    return f"Also well supported: {', '.join(others)} clusters." if others else ""
 
 
 def contour_caption(contours: Contours) -> str:

@@ -38,8 +38,13 @@ def text_of(study):
         (GAS(4), ["4 prototypes", "neural gas", "played no part"], ["Sato", "median"]),
         (GAS(4, median=True, training="paper"), ["Cottrell", "at random"], ["replaced"]),
         (GAS(4, n_exemplars=2), ["its 2 nearest objects"], ["Cottrell"]),
-        (SVC(), ["Ben-Hur", "without labels"], ["by hand", "asked for"]),
-        (SVC("criterion", 0.1, 3), ["J", "known classes", "analyst", "was 3"], ["without labels"]),
+        (SVC(), ["without labels"], ["Ben-Hur", "by hand", "asked for"]),
+        (SVC(outlier_share=0.1), ["Ben-Hur", "without labels"], ["by hand", "asked for"]),
+        (
+            SVC("criterion", 0.1, 3),
+            ["J", "known classes", "analyst", "for 3 clusters"],
+            ["without labels"],
+        ),
     ],
 )
 def test_each_variant_is_described_as_it_was_trained(estimator, said, unsaid):

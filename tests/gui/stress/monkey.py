@@ -240,6 +240,13 @@ class Monkey(Hands):
 
     def _tune(self):
         strip = self.window.map_tab.tuning
+        if not strip.curve.isVisible() or self.random.random() < 0.2:
+            self.log.append("another level, or the other control")
+            if strip.levels.slider.isVisible() and self.random.random() < 0.7:
+                strip.levels.slider.setValue(1 + int(12 * self.random.random()))
+            else:
+                self.use(strip.switch)
+            return
         self.log.append("drag sigma")
         bounds = strip.curve.data_viewport().bounds
         places = [np.array([self.random.uniform(bounds.left, bounds.right), 0.5]) for _ in range(3)]

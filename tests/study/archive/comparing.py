@@ -10,13 +10,14 @@ from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.data.objects import Objects
 from explorer.learning.clusters.clusterer import Clusterer
+from explorer.learning.clusters.found import Found
 from explorer.learning.model import Model, Prototype
 from explorer.study.data_edits import DataEdits
 from explorer.study.map_cache import MapCache
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
 
-SHARED = (MapCache, Clusterer, DataEdits, Dataset, Model, Objects, Prototype, State, TrainedModel)
+SHARED = (MapCache, Found, DataEdits, Dataset, Model, Objects, Prototype, State, TrainedModel)
 
 
 def assert_same(saved, reopened):
@@ -52,7 +53,7 @@ def _parts(value):
     if isinstance(value, MapCache):
         return {name: getattr(value, name) for name in ("dissimilarities", "among", "projections")}
     if isinstance(value, Clusterer):
-        return {"space": value.space, "notes": value.notes}
+        return {"space": value.space}
     if isinstance(value, np.random.RandomState):
         return dict(enumerate(value.get_state()))
     if isinstance(value, list | tuple):

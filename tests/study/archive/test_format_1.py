@@ -149,9 +149,11 @@ def test_the_tuned_clusters(study, new_rows):
     search, criterion = clusters.found.search, clusters.found.criterion
     assert (len(search.tried), search.recommended.sigma) == (150, 1.8770861505099963)
     assert criterion.best_sigma == 4.4328961901175195
-    assert clusters.found.clusterer.place(clusters.fitted, new_rows)[1] == approx(
+    assert study.model.decision_function(new_rows) == approx(
         [-0.0608134, -0.06796437, -0.06435588, -0.06714888], abs=1e-5
     )
+    with pytest.raises(explorer.InputError, match="kept no levels"):
+        study.choose_level(2)
     study.tune(sigma=50.0)
     assert study.readout.names == ("C1",)
     study.tune(sigma=2.1)
@@ -166,8 +168,9 @@ def test_clusters_on_a_map_and_of_a_clipped_matrix(study, new_rows):
         2.992948372079502,
     )
     clipped = study.history.entries[13].state.trained.clusters
-    assert "make up 33% of all" in clipped.found.clusterer.notes[0]
-    margins = clipped.found.clusterer.place(clipped.fitted, new_rows[:, clipped.among] ** 3)[1]
+    assert "make up 33% of all" in clipped.notes[0]
+    rows = new_rows[:, clipped.among] ** 3
+    margins = clipped.found.clusterer.margins(clipped.fitted.sphere, rows)
     assert margins == approx([-0.09506354, -0.09272853, -0.04602645, -0.08408685], abs=1e-5)
 
 

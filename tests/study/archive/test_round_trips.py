@@ -185,7 +185,7 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
         "Dataset": {"facts"},
         # Measuring hands them to the dataset.
         "Recipe": {"sources"},
-        "Found": {"clusterer", "space", "notes"},
+        "Found": {"clusterer", "space"},
         # Only a model’s other measures have it, and their record holds it.
         "Measurer": {"learnt_from"},
         # With any other metric, they are written out as a matrix.

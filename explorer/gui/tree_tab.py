@@ -99,6 +99,8 @@ class TreeTab(QFrame):
             lambda linkage: self._restyle(linkage=linkage, logarithmic=None),
             letters=16,
         )
+        self.kind.setAccessibleName("Kind of tree")
+        self.linkage.setAccessibleName("Linkage of the dendrogram")
         self.strip_menu = QMenu(self)
         self.strip_menu.setStyleSheet("QMenu { menu-scrollable: 1 }")
         self.strips = menu_button(

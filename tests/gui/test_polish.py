@@ -112,7 +112,7 @@ def test_the_map_the_legend_and_the_confusion_matrix_answer_to_keys(trained):
     QTest.keyClick(legend, Qt.Key.Key_Space)
     assert workspace.style.hidden == {("class", "tongue")}
     workspace.change(lambda study: study.evaluate(folds=2, repeats=1, baselines=False))
-    trained.window.turn_to(3)
+    trained.window.turn_to(4)
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Right):
         QTest.keyClick(trained.window.evaluation.accuracy.confusion, key)
     assert set(np.take(workspace.data.labels, workspace.selection.objects)) == {"palm"}

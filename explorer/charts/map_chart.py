@@ -127,8 +127,8 @@ def _section(scene: MapScene, encoding: Encoding, coloured: bool, shaped: bool) 
             only = clusters.singletons[scene.data.active & (encoding.codes < 0)].all()
             entries.insert(0, category(-1, NO_VALUE, "Singletons" if only else "In no cluster"))
         else:
-            lacking = "No class" if encoding.key == CLASS else "No value"
-            entries.append(category(-1, NO_VALUE, lacking))
+            text = "No class" if encoding.key == CLASS else "No value"
+            entries.append(category(-1, NO_VALUE, text))
     return LegendSection(encoding.title, tuple(entries))
 
 

@@ -109,8 +109,8 @@ class Dataset:
 
     @property
     def unit(self) -> str:
-        """What the dissimilarities count, such as "alleles" or "SNPs"; "" if nothing, or unknown."""
-        if not (self.objects and self.recipe):
+        """What the dissimilarities count, such as "alleles" or "SNPs"; otherwise ""."""
+        if not (self.objects and self.recipe and isinstance(self.recipe.measure, str)):
             return ""
         return kind_of(self.objects).counted_differences.get(self.recipe.measure, "")
 

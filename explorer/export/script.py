@@ -293,6 +293,8 @@ def _training(lineage: Lineage) -> Iterator[str]:
     first, clusters = lineage.first, lineage.now.clusters
     if not first.is_built_in:
         raise Unrepeatable("This model came from a learner of your own")
+    if clusters and first.clusters and len(clusters.among) > len(first.clusters.among):
+        raise Unrepeatable("These clusters were found again, under their names, for added objects")
     if SEED in first.rules.settings and not has_fixed_seed(first.settings):
         raise Unrepeatable("This model was trained without a fixed seed")
     settings = {

@@ -71,7 +71,8 @@ class AmountBox(QLineEdit):
     """A box for a dissimilarity of any size, which names the data's unit. Empty, it is None."""
 
     def __init__(self, setting: Amount) -> None:
-        super().__init__(placeholderText=setting.unset, toolTip=tip(setting.help))
+        super().__init__(placeholderText=setting.unset)
+        self.setToolTip(tip(setting.help))
         number = QRegularExpression(r"\d*[.,]?\d*([eE][-+]?\d{0,3})?")
         self.setValidator(QRegularExpressionValidator(number, self))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

@@ -125,7 +125,11 @@ class Clusters:
         """Where the work departed from using all objects as they are."""
         if self.found is None:
             return ()
-        if self.found.clusterer is None or self.fitted.basis == self.found.clustering.basis:
+        if self.found.clusterer is None:
+            # They say how the first cut was chosen.
+            cuts = {(each.threshold, each.count) for each in (self.fitted, self.found.clustering)}
+            return self.found.notes if len(cuts) == 1 else ()
+        if self.fitted.basis == self.found.clustering.basis:
             return self.found.notes
         return self.found.clusterer.notes(self.fitted)
 

@@ -34,7 +34,7 @@ def regrouped(
         clustered=clustered,
         among=among,
         nearest=nearest_among(data.dissimilarities, among, progress),
-        found=replace(old.found, clustering=fitted, levels=tree),
+        found=replace(old.found, clustering=fitted, notes=old.notes, levels=tree),
     )
     model, names = read_clusters(data, clusters).model, prototype_names(trained.model, "C")
     prototypes = _inheriting(model.prototypes, ancestors, trained.model.prototypes, names)

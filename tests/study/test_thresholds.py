@@ -70,6 +70,7 @@ def test_names_outlast_added_objects(study, tmp_path):
     study.add_objects(profiles(tmp_path / "m.tsv", [15, 101], "m"))
     assert study.readout.names == ("C1 + C2", "Cheese", "C4", "C5")
     assert "The 16 objects" in " ".join(methods(study))
+    assert "Study.open" in python_lines(study, tmp_path / "a.tsv")
     study.group_within(3)
     cheese = study.readout.winners[5]
     assert study.readout.names[cheese] == "Cheese"
@@ -97,6 +98,13 @@ def test_another_threshold_is_undone_saved_reported_and_scripted(study, tmp_path
         assert each.model.labels_.tolist() == [0, 0, 0, 0, 0, 1, 1, 2, 3]
     opened.undo()
     assert opened.model.threshold_ == 7 and len(opened.readout.names) == 3
+
+
+def test_the_methods_say_that_the_widest_gap_chose_only_while_it_does(study):
+    study.train(explorer.HierarchicalClustering())
+    assert "longest stretch" in " ".join(methods(study))
+    study.group_within(1)
+    assert "longest stretch" not in " ".join(methods(study))
 
 
 def test_refusals_say_what_would_work(study):

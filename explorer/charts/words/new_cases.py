@@ -260,21 +260,6 @@ def _reach_cells(cases: NewCases, reached: Sequence[Reach]) -> list[Cells]:
     ]
 
 
-def _reach_cells(cases: NewCases, reached: Sequence[Reach]) -> list[Cells]:
-    clusters, known = cases.readout.names, cases.readout.data.names
-    others = [
-        "; ".join(
-            [clusters[at] for at in each.clusters[1:]] + [known[at] for at in each.singletons]
-        )
-        for each in reached
-    ]
-    outcomes, within = [_OUTCOMES[each.outcome][0] for each in reached], _threshold(cases)
-    return [
-        Cells("outcome", outcomes, None, f"By what lies within {within} of the case."),
-        Cells("also within reach", others, None, f"Other clusters and singletons within {within}."),
-    ]
-
-
 def _match(cases: NewCases) -> list[Cells]:
     if (worded := _own_words(cases.readout.data)) is None:
         return []

@@ -309,8 +309,8 @@ class Hierarchical(Method):
         return linkage_summary(clusters)
 
     def paragraph(self, training: Training) -> Iterator[str]:
-        values, first, clusters = training.values, training.clusters, training.tuned
-        assert first and clusters and clusters.found
+        values, clusters = training.values, training.tuned
+        assert clusters
         fitted, compared = clusters.fitted, "all their pairwise dissimilarities"
         if clusters.map_title:
             axes = " and ".join(str(axis + 1) for axis in clusters.map_axes)
@@ -320,8 +320,7 @@ class Hierarchical(Method):
             f"{citation(_ALGORITHMS)} of {compared}, with {_linkage(clusters)}"
             f"{' on the squared values' * (values['linkage'] == 'ward')}."
         )
-        if (fitted.threshold, fitted.count) == (first.fitted.threshold, first.fitted.count):
-            yield from clusters.found.notes
+        yield from clusters.notes
         if fitted.threshold is None:
             yield f"Cutting the tree gave {_counts(clusters)}."
             return

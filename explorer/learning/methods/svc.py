@@ -210,6 +210,7 @@ def _define_estimator() -> type:
                 The clustering, with the search and the criterion.
             """
             found = self._found(dissimilarities, codes, groups, within(progress, 0, 0.8))
+            assert found.clusterer
             levels = levels_around(found.clusterer, found.clustering, within(progress, 0.8, 0.9))
             found = replace(found, levels=levels)
             if found.clustering.sphere is None:
@@ -249,17 +250,17 @@ def _define_estimator() -> type:
             n = len(dissimilarities)
             codes, _ = encode_labels(y if self._needs_labels() else None, n)
             found = self._found(dissimilarities, codes, encode_groups(groups, n), silent, False)
+            clusterer = found.clusterer
+            assert clusterer
             if self.n_clusters is not None:
-                found = replace(
-                    found, levels=levels_around(found.clusterer, found.clustering, silent)
-                )
-            self._clusterer = found.clusterer
+                found = replace(found, levels=levels_around(clusterer, found.clustering, silent))
+            self._clusterer = clusterer
             self.clustering_ = clustering = found.at_level(self.n_clusters)
             self._sphere = sphere = found.clustering.sphere
             self.labels_, self.outliers_ = clustering.labels, clustering.outliers
             self.support_ = np.flatnonzero(clustering.on_boundary)
             self.sigma_, self.outlier_share_ = (
-                (sphere.sigma, sphere.outlier_share) if sphere else found.clusterer.wide
+                (sphere.sigma, sphere.outlier_share) if sphere else clusterer.wide
             )
             self.n_clusters_ = clustering.count
             return self

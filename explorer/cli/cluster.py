@@ -3,8 +3,10 @@
 import argparse
 import json
 from dataclasses import asdict, replace
+from math import isnan
 
 from explorer.charts.sheets.models import cluster_score_sheet
+from explorer.charts.words.cluster_evidence import how_real, in_brief
 from explorer.charts.words.descriptions import cluster_cautions
 from explorer.cli.files import check_output, study_of
 from explorer.cli.options import estimator_of
@@ -14,6 +16,7 @@ from explorer.core.wording import figure
 from explorer.export.spreadsheets import save_clusters
 from explorer.export.style import table_format
 from explorer.learning.clusters.clustering import each_alone
+from explorer.learning.clusters.evidence import ClusterEvidence
 from explorer.learning.methods.method import CLUSTERS
 from explorer.learning.methods.svc import cluster_summary
 from explorer.study.clusters import Assessment, assess
@@ -29,13 +32,14 @@ def run(options: argparse.Namespace) -> None:
         table_format(options.output)
     with progress_line() as progress:
         study = study_of(options, within(progress, 0, 0.2))
-        study.train(estimator_of(options, CLUSTERS), within(progress, 0.2, 0.9))
+        study.train(estimator_of(options, CLUSTERS), within(progress, 0.2, 0.5))
+        evidence = study.cluster_evidence(within(progress, 0.5, 0.9))
         readout = study.readout
         assert readout and readout.clusters
         assessment = assess(study.data, readout.clusters, within(progress, 0.9, 1))
     if options.output:
-        save_clusters(readout, options.output)
-    print((_as_json if options.json else _as_text)(readout, assessment))
+        save_clusters(readout, evidence, options.output)
+    print((_as_json if options.json else _as_text)(readout, assessment, evidence))
 
 
 def _exemplars(readout: Readout, cluster: int) -> list[str]:
@@ -47,12 +51,15 @@ def _notes(readout: Readout, assessment: Assessment) -> list[str]:
     return [*cluster_cautions(clusters), *clusters.notes, *readout.data.notes]
 
 
-def _as_text(readout: Readout, assessment: Assessment) -> str:
+def _as_text(readout: Readout, assessment: Assessment, evidence: ClusterEvidence) -> str:
     found = assessment.clusters.found
     assert found
     lines = [f"{readout.data.title}: {cluster_summary(assessment.clusters)}.", ""]
     for cluster, (name, size) in enumerate(zip(readout.names, readout.field_sizes, strict=True)):
-        lines.append(f"{name:<5}{size:>7,}   such as {', '.join(_exemplars(readout, cluster))}")
+        real, examples = in_brief(evidence, cluster), ", ".join(_exemplars(readout, cluster))
+        lines.append(f"{name:<5}{size:>7,}   {real:<18}such as {examples}")
+    if verdict := how_real(evidence):
+        lines += ["", verdict, "The number after each cluster's separation is its stability."]
     if len(scores := cluster_score_sheet(assessment)):
         lines += ["", as_text(replace(scores, title="", columns=scores.columns[:-1]))]
     in_use, recommended = assessment.clusters.fitted.count, found.clustering.count
@@ -72,7 +79,7 @@ def _as_text(readout: Readout, assessment: Assessment) -> str:
     return "\n".join(lines + note_lines(_notes(readout, assessment)))
 
 
-def _as_json(readout: Readout, assessment: Assessment) -> str:
+def _as_json(readout: Readout, assessment: Assessment, evidence: ClusterEvidence) -> str:
     clustering, found = assessment.clusters.clustering, assessment.clusters.found
     assert found
     sphere, others = clustering.sphere, found.search.alternatives if found.search else ()
@@ -87,6 +94,9 @@ def _as_json(readout: Readout, assessment: Assessment) -> str:
         "found_groups": found.has_groups,
         "sigma_from_labels": assessment.clusters.used_labels,
         "sizes": clustering.sizes.tolist(),
+        "how_real": how_real(evidence),
+        "separation": evidence.separation,
+        "stability": [None if isnan(value) else value for value in evidence.stability],
         "exemplars": [_exemplars(readout, cluster) for cluster in range(clustering.count)],
         "scores": asdict(assessment.scores),
         "original_scores": assessment.original_scores and asdict(assessment.original_scores),

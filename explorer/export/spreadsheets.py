@@ -14,6 +14,7 @@ import numpy as np
 
 from explorer.charts.sheets.models import cluster_cells, named, yes_or_no
 from explorer.charts.sheets.sheet import Cells, Sheet
+from explorer.charts.words.cluster_evidence import evidence_sheet
 from explorer.charts.words.new_cases import case_sheet
 from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
@@ -22,6 +23,7 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.data.dataset import Dataset
 from explorer.data.names import guarded
 from explorer.export.style import table_format
+from explorer.learning.clusters.evidence import ClusterEvidence
 from explorer.study.data_edits import edited, excluded_objects, mask_of
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
@@ -139,9 +141,13 @@ def _tab_name(title: str, taken: set[str]) -> str:
     return name
 
 
-def save_clusters(readout: Readout, path: str | PathLike[str]) -> None:
-    """Write each object's cluster, and whether it is an outlier or a singleton."""
+def save_clusters(readout: Readout, evidence: ClusterEvidence, path: str | PathLike[str]) -> None:
+    """Write each object's cluster, how real that is, and whether it is an outlier or alone."""
     columns = (Cells("id", readout.data.names), *cluster_cells(readout))
+    columns += tuple(
+        replace(cells, values=np.array([*cells.values, None], object)[readout.winners])
+        for cells in evidence_sheet(readout, evidence).columns[2:]
+    )
     save_sheets([Sheet("Clusters", columns)], path)
 
 

@@ -74,7 +74,7 @@ def _separation(data: Dataset, clusters: Clusters, progress: Progress) -> tuple[
 
     clustering = clusters.clustering
     if not _is_divided(clustering):
-        return ("unknown",) * clustering.count
+        return tuple("unknown" for _ in range(clustering.count))
     if clusters.found and clusters.found.clusterer and not clusters.plane:
         clusterer = clusters.found.clusterer
     else:
@@ -91,10 +91,9 @@ def _separation(data: Dataset, clusters: Clusters, progress: Progress) -> tuple[
             graph = graph_of(squares, space.counts[kept], lambda: progress(Step(1, RESAMPLING)))
         codes = np.where(labels >= 0, np.searchsorted(present, labels), -1)
         found = dict(zip(present.tolist(), separations(graph, codes), strict=True))
-    return tuple(
-        "alone" if size == 1 else found.get(cluster, "unknown")
-        for cluster, size in enumerate(np.bincount(clustering.labels + 1)[1:])
-    )
+    for cluster in np.flatnonzero(np.bincount(clustering.labels + 1)[1:] == 1).tolist():
+        found[cluster] = "alone"
+    return tuple(found.get(cluster, "unknown") for cluster in range(clustering.count))
 
 
 def _repeats(clusters: Clusters, progress: Progress) -> Iterator[tuple[Indices, Indices]]:

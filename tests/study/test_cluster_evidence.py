@@ -1,4 +1,7 @@
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs, make_moons
@@ -6,6 +9,8 @@ from sklearn.datasets import make_blobs, make_moons
 import explorer
 from explorer import Cancelled, HierarchicalClustering, InputError, SupportVectorClustering
 from explorer.charts.words.cluster_evidence import how_real
+from explorer.cli.main import main
+from explorer.export.report.page import save_report
 
 BLOBS, _ = make_blobs([50, 40, 30], 12, random_state=0)
 
@@ -73,3 +78,12 @@ def test_it_can_be_cancelled_and_needs_clusters(clustered):
     study.undo()
     with pytest.raises(InputError, match="Find clusters first"):
         study.cluster_evidence()
+
+
+def test_the_command_and_the_report_say_it_too(clustered, tmp_path, capsys):
+    save_report(clustered(BLOBS), tmp_path / "report.html")
+    assert "3 clusters are separated by gaps" in (tmp_path / "report.html").read_text("utf-8")
+    main(["cluster", str(tmp_path / "D.npy"), "--json", "-o", str(tmp_path / "clusters.csv")])
+    facts, table = json.loads(capsys.readouterr().out), pd.read_csv(tmp_path / "clusters.csv")
+    assert (facts["separation"], facts["stability"]) == (["gap"] * 3, [1, 1, 1])
+    assert set(zip(table["separation"], table["stability"], strict=True)) == {("gap", 1)}

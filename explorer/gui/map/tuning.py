@@ -39,7 +39,7 @@ _MARKER_PIXELS = 7
 _ASSESSING, _JUDGING, _COUNTING = "assess", "judge-levels", "count-clusters"
 _MOST_ALTERNATIVES = 5
 _LEAST_SHARE, _MOST_PERCENT = 0.001, 95
-_CURVE_HEIGHT, _KEY_HEIGHT = 190, 74
+_CURVE_HEIGHT, _KEY_HEIGHT = 190, 92
 _MOST_TYPED = 500
 _TO_CONTOURS = (
     "Cluster by contours instead (support vector clustering), with the sigma curve and the paper’s "

@@ -451,7 +451,7 @@ class SVC(Method):
     """Support vector clustering as a study runs, tunes and describes it."""
 
     name, key, task = "SupportVectorClustering", "svc", CLUSTERS
-    title, model_title = "Support vector clustering", "Clusters"
+    title, model_title = "Automatic", "Clusters"
     help = (
         "Finds the groups and their number: by contours where gaps part them (support vector "
         "clustering), and otherwise by who is whose neighbour."

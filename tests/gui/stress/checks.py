@@ -145,6 +145,9 @@ def _check_map(window, complete):
         assert assessment.clusters is clusters if assessment else not complete
         if strip.curve.isVisible():
             sphere = clusters.fitted.sphere
+            if not strip.levels.slider.isHidden():
+            assert strip.levels.slider.value() == clusters.fitted.count, "level"
+        elif sphere := clusters.fitted.sphere:
             assert np.isclose(strip.curve.sigma, sphere.sigma), "sigma"
             assert strip.outliers.value() == min(95, round(100 * sphere.outlier_share))
 

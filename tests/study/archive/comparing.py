@@ -12,6 +12,7 @@ from explorer.data.objects import Objects
 from explorer.learning.clusters.clusterer import Clusterer
 from explorer.learning.clusters.found import Found
 from explorer.learning.model import Model, Prototype
+from explorer.study.clusters import Clusters
 from explorer.study.data_edits import DataEdits
 from explorer.study.map_cache import MapCache
 from explorer.study.state import State
@@ -49,7 +50,11 @@ def _compare(one, other, place, seen):
 
 def _parts(value):
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        if isinstance(value, Clusters) and value.plane:
+            # Distances on a map are not stored but computed again, and need not be shared.
+            parts["clustered"] = value.clustered.block(slice(None)).copy()
+        return parts
     if isinstance(value, MapCache):
         return {name: getattr(value, name) for name in ("dissimilarities", "among", "projections")}
     if isinstance(value, Clusterer):

@@ -143,9 +143,7 @@ def _check_map(window, complete):
     if clusters := window.tuner.clusters:
         assessment, strip = window.tuner.assessment, window.map_tab.tuning
         assert assessment.clusters is clusters if assessment else not complete
-        if strip.curve.isVisible():
-            sphere = clusters.fitted.sphere
-            if not strip.levels.slider.isHidden():
+        if not strip.levels.slider.isHidden():
             assert strip.levels.slider.value() == clusters.fitted.count, "level"
         elif sphere := clusters.fitted.sphere:
             assert np.isclose(strip.curve.sigma, sphere.sigma), "sigma"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 

@@ -167,7 +167,7 @@ class ExemplarCard(QWidget):
             part.setVisible(prototype is not None)
         if readout is None or prototype is None:
             self.summary.setText(
-                f"Click a {readout.noun}, on the map or in the list, to see its nearest real cases. "
+                f"Click a {readout.noun}, on the map or in the list, to see its real cases. "
                 + (
                     "Drag it to correct it."
                     if readout.can_be_edited

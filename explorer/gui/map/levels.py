@@ -101,7 +101,7 @@ class LevelSlider(QAbstractSlider):
 
     def _paint_marks(self, painter: QPainter) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour(RECOMMENDED.fill))
+        painter.setBrush(theme.colour(RECOMMENDED.fill or INK))
         for count in set(self.supported) - {self.recommended}:
             painter.drawEllipse(QPointF(self.place_of(count), _MARKS_AT), _MARK, _MARK)
         top = QPointF(self.place_of(self.recommended), _MARKS_AT)

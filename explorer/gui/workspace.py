@@ -1,22 +1,25 @@
 """The open study as the widgets see it. They read from here and send their intentions here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from explorer.charts.encoding import PROTOTYPE
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.pictures import painter_for
+from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.data.importing import ImportOptions
 from explorer.data.kinds.kind import Painter
 from explorer.gui.jobs import Jobs
+from explorer.gui.objects.thumbnails import Thumbnails
 from explorer.learning.maps.projection import CLASSIFIER, Projection
 from explorer.learning.model import Model
 from explorer.study.classifier_map import ClassifierPlane, chosen_plane, known_plane
@@ -64,6 +67,8 @@ class Workspace(QObject):
     """Something to know about a step, such as what it had to repair, guess or leave out."""
     scene_changed = Signal()
     selection_changed = Signal()
+    opened_in_full = Signal(object, int)
+    """Some objects to step through, and the place of the one to show first."""
     training_previewed = Signal(object)
     """The model so far, or None once training has ended."""
 
@@ -80,6 +85,7 @@ class Workspace(QObject):
         """The model that lays out the classifier's map, if the one on show has such a map."""
         self.scene: MapScene | None = None
         self.painter: Painter | None = None
+        self.thumbnails = Thumbnails()
         self.source: Source | None = None
         self.cases: NewCases | None = None
         self.style = MapStyle()
@@ -290,6 +296,11 @@ class Workspace(QObject):
     def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
         self._set_selection(replace(self.selection, prototype=prototype, objects=objects))
 
+    def open_in_full(self, objects: Sequence[int] | Indices, place: int = 0) -> None:
+        """Show one of these objects at its full size. The arrow keys go on to the others."""
+        if len(objects):
+            self.opened_in_full.emit(np.asarray(objects, np.intp), place)
+
     def select_case(self, case: int) -> None:
         assert self.cases
         winner = int(self.cases.winners[case])
@@ -355,6 +366,7 @@ class Workspace(QObject):
             self._plane = self._settled_plane = known
         if new_data:
             self.painter = painter_for(data)
+            self.thumbnails = Thumbnails(self.painter)
         self.state, self.data, self.readout = state, data, readout
         self._show_plane(self._plane)
         if new_data:

@@ -1,0 +1,1 @@
+"""The objects themselves: their table, their gallery, and one of them in full."""

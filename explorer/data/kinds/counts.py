@@ -1,13 +1,17 @@
 """Counts or abundances: how much of each species, taxon or word a sample holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.chart import (
+    INK,
+    Bounds,
     Chart,
+    Lines,
 )
+from explorer.core.wording import percent
 from explorer.data.kinds.features import Features
 from explorer.data.kinds.kind import (
     Painter,
@@ -21,13 +25,17 @@ from explorer.data.kinds.tables import (
     BarPainter,
     TableKind,
 )
+from explorer.data.kinds.traits import Contrasts, Portrait, group_sums, named_bars
 from explorer.data.objects import Objects, cells
 from explorer.data.recipe import Recipe
+from explorer.data.taxonomy import short_names
 
 _SAMPLE = 500
 # A survey of plants or birds counts fewer than this in a usual sample, and its poor sites are real.
 _ENOUGH_READS = 1000
 _SHARE_OF_USUAL_DEPTH = 0.1
+_TAXA_SHOWN = 6
+_DOMINANT = 0.5
 
 
 class Counts(TableKind):
@@ -88,8 +96,78 @@ class Counts(TableKind):
             "taxa are missed.",
         )
 
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        if objects.levels or self.has_negatives(objects):
+            return Features().portraits(objects, groups, count)
+        table = cells(objects)
+        titles = short_names([self.column_title(objects, at) for at in range(table.shape[1])])
+        shares = _Shares(table, titles, groups, count)
+        return [shares.portrait(group) for group in range(count)]
+
     def painter(self, objects: Objects, style: Style) -> Painter:
         return _CountPainter(objects, style)
+
+
+class _Shares(Contrasts):
+    """Compares each taxon's share of a sample, so that the depth of sequencing does not matter."""
+
+    def __init__(self, table: Floats, titles: Sequence[str], groups: Indices, count: int) -> None:
+        totals = table.sum(axis=1)
+        gaps = np.isnan(totals)
+        totals[gaps] = np.nansum(table[gaps], axis=1)
+        shares = table / np.where(totals > 0, totals, np.nan)[:, None]
+        super().__init__(shares, titles, groups, count)
+        known = np.nan_to_num(shares) if gaps.any() or not totals.all() else shares
+        sums = group_sums(known, groups + 1, count + 1)
+        sizes = np.bincount(groups[totals > 0] + 1, minlength=count + 1)[:, None]
+        self._means = (sums / np.maximum(sizes, 1))[1:]
+        self._rest = ((sums.sum(axis=0) - sums) / np.maximum(sizes.sum() - sizes, 1))[1:]
+
+    def is_yes_or_no(self, ascending: Floats) -> bool:
+        return False
+
+    def written(self, column: int, value: float) -> str:
+        return percent(value, 0 if value >= 0.095 or not value else 1 if value >= 0.00095 else 2)
+
+    def portrait(self, group: int) -> Portrait:
+        """Indicator taxa come first, and of two as faithful the more abundant."""
+        effects, means = self.effects[group], self._means[group]
+        gains = np.abs(means - self._rest[group])
+        traits = self.strongest(
+            group, np.abs(effects) * gains**0.25 * np.where(effects > 0, 1, 0.5)
+        )
+        name = traits[0].phrase if traits else ""
+        for trait in traits:
+            if trait.effect > 0 and trait.value > _DOMINANT:
+                name = trait.column
+        return Portrait(
+            traits,
+            name,
+            lambda colour, width: self._composition(group, colour),
+            lambda key: self.trait(group, key),
+        )
+
+    def _composition(self, group: int, colour: str) -> Chart | None:
+        means, rest = self._means[group], self._rest[group]
+        shown = np.argsort(-means, kind="stable")[: min(_TAXA_SHOWN, np.count_nonzero(means))]
+        if not len(shown):
+            return None
+        layers, ticks = named_bars(
+            [self.titles[at] for at in shown],
+            means[shown].tolist(),
+            [f"{self.written(at, means[at])}, others {self.written(at, rest[at])}" for at in shown],
+            colour,
+        )
+        marks = [[(rest[at], -row - 0.55), (rest[at], -row - 0.95)] for row, at in enumerate(shown)]
+        reach = np.ceil(10 * max(means.max(), rest[shown].max()) - 1e-9) / 10
+        return Chart(
+            (*layers, Lines(np.array(marks), INK, 1.5)),
+            Bounds(0, reach, -len(shown), 0),
+            "Mean share of a sample",
+            x_ticks=tuple((x, percent(x)) for x in (0, reach / 2, reach)),
+            y_ticks=ticks,
+            caption="Strokes mark the mean share in all other samples.",
+        )
 
 
 class _CountPainter(BarPainter):

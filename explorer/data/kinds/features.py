@@ -21,6 +21,7 @@ from explorer.data.kinds.tables import (
     BarPainter,
     TableKind,
 )
+from explorer.data.kinds.traits import Contrasts, Portrait
 from explorer.data.objects import (
     Objects,
     cells,
@@ -75,6 +76,12 @@ class Features(TableKind):
             return ""
         reason = ", as their spreads differ widely" if _units_differ(objects) else ""
         return f"The features were standardised to mean 0 and standard deviation 1{reason}."
+
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        table = cells(objects)
+        titles = [self.column_title(objects, at) for at in range(table.shape[1])]
+        contrasts = Contrasts(table, titles, groups, count, objects.levels)
+        return [contrasts.portrait(group) for group in range(count)]
 
     def painter(self, objects: Objects, style: Style) -> Painter | None:
         numeric = [at for at in range(len(objects.items[0])) if at not in objects.levels]

@@ -17,6 +17,7 @@ from explorer.core.chart import (
 from explorer.core.errors import InputError
 from explorer.core.palette import category_colour
 from explorer.core.wording import figure
+from explorer.data.kinds.traits import Portrait
 from explorer.data.objects import (
     Objects,
     UnfitObject,
@@ -410,6 +411,13 @@ class Kind(ABC):
 
     def column_title(self, table: Objects, column: int) -> str:
         return table.features[column] if table.features else f"feature {column + 1}"
+
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        """What sets each of `count` groups apart from the rest, from the objects as they were read.
+
+        An object of the group -1 is only among the rest. A group may be empty.
+        """
+        return [Portrait()] * count
 
     def summary(self, table: Objects, members: Indices, weights: Floats) -> Summary:
         """The weighted means and category shares of some rows of the objects' table."""

@@ -1,0 +1,332 @@
+"""What sets groups of objects apart from everyone else, column by column.
+
+Every effect is Cliff's delta: the chance that a member's value is above another object's, less
+the chance that it is below. For a yes-or-no column that is the difference of the two shares.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.chart import MUTED, Bounds, Chart, Lines, Outline, Texts
+from explorer.core.wording import figure, percent, shortened
+
+MOST_TRAITS = 8
+EFFECT_TITLE = "Difference from the rest (Cliff’s delta)"
+_LEAST_EFFECT = 0.2
+_CHANCE = 0.05
+_TILTS = np.outer((-1, 1), np.geomspace(0.2, 200, 18)).ravel()
+_BINS = 48
+_MOST_ROWS, _FEWEST_SAMPLED = 10_000, 100
+_MOST_CELLS, _SCREENED_FOR_EACH = 1_000_000, 10
+_MOST_LEVELS = 60
+_QUARTILES = np.array([0.25, 0.5, 0.75])
+
+
+@dataclass(frozen=True)
+class Trait:
+    """One column in which a type is set against everyone else.
+
+    Attributes
+    ----------
+    column : str
+        The column's name, with the category if it has categories: "bilirubin", "sex: f".
+    phrase : str
+        The difference in a few words, such as "high bilirubin".
+    typical, spread : str
+        The members' median and their middle half, in the column's own unit. For a category, the
+        share that has it, and no spread. Empty if no member has a value.
+    others, others_spread : str
+        The same for everyone else.
+    effect : float
+        Cliff's delta, from -1 (every member is below all others) to 1; NaN if it is unknown.
+    unknown : float
+        The share of the members that have no value.
+    value : float
+        `typical` as a number.
+    """
+
+    column: str
+    phrase: str
+    typical: str
+    spread: str
+    others: str
+    others_spread: str
+    effect: float
+    unknown: float = 0
+    value: float = np.nan
+    key: int = field(default=-1, repr=False)
+    """What `Portrait.lookup` takes."""
+
+    @property
+    def comparison(self) -> str:
+        """Such as "3.4 (1.4 to 7.1), others 0.9 (0.6 to 1.8); 12% unknown"."""
+        own, rest = (
+            f"{typical} ({spread})" if spread else typical or "unknown"
+            for typical, spread in ((self.typical, self.spread), (self.others, self.others_spread))
+        )
+        gaps = f"; {percent(self.unknown)} unknown" * (0 < self.unknown < 1)
+        return f"{own}, others {rest}{gaps}"
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """What sets one group apart, in the data's own terms."""
+
+    traits: tuple[Trait, ...] = ()
+    """The most telling first. Only those too marked to be the luck of so many comparisons."""
+    name: str = ""
+    """A suggestion; empty if nothing stands out."""
+    chart: Callable[[str, int], Chart | None] = lambda colour, width: None
+    """Draws the group in a colour, for a width in pixels, with named axes and bars."""
+    lookup: Callable[[int], Trait] | None = None
+    """This group's figures for the `Trait.key` of any group's trait."""
+
+
+class Contrasts:
+    """All groups of a table's rows, each against the rest.
+
+    `groups` counts from 0, and a row with -1 is only ever among the rest. A column of categories
+    is taken as a yes-or-no column for each, so the keys of traits are not the table's columns:
+    `columns` has the column of each key. Without `levels` the two are the same.
+    """
+
+    def __init__(
+        self,
+        table: Floats,
+        titles: Sequence[str],
+        groups: Indices,
+        count: int,
+        levels: Mapping[int, Sequence[str]] = MappingProxyType({}),
+    ) -> None:
+        self.table, self.titles, self.groups, self.levels = table, titles, groups, levels
+        order = np.argsort(groups, kind="stable")
+        self.members = np.split(order, np.searchsorted(groups[order], np.arange(count)))[1:]
+        self._sorted: dict[int, Floats] = {}
+        numeric = [at for at in range(table.shape[1]) if at not in levels]
+        coded = [(at, code) for at in levels for code in _common_codes(table[:, at])]
+        self.columns = [*numeric, *(at for at, _ in coded)]
+        self._codes = [*[-1] * len(numeric), *(code for _, code in coded)]
+        self.effects = np.full((count, len(self.columns)), np.nan)
+        """(groups, keys); NaN also for the columns of a very wide table that show no promise."""
+        self.clear = np.zeros(self.effects.shape, bool)
+        if not self.effects.size or not len(groups):
+            return
+        rows, weights = _sampled(groups)
+        values = table if len(rows) == len(table) else table[rows]
+        if levels:
+            values = values[:, self.columns]
+            cells = values[:, len(numeric) :]
+            cells[:] = np.where(np.isnan(cells), np.nan, cells == self._codes[len(numeric) :])
+        keys = _promising(values, groups[rows], count)
+        effects, surprise = _deltas(values.T[keys], groups[rows], weights, count)
+        self.effects[:, keys] = effects
+        self.clear[:, keys] = (np.abs(effects) >= _LEAST_EFFECT) & (
+            surprise >= np.log(self.effects.size / _CHANCE)
+        )
+
+    def strongest(self, group: int, merit: Floats | None = None) -> tuple[Trait, ...]:
+        """A group's clear traits, one for a column, by the size of their effect or by `merit`."""
+        keys, effects = np.flatnonzero(self.clear[group]), self.effects[group]
+        if merit is None:
+            # What a group has says more than which category it lacks.
+            merit = np.abs(effects) * np.where((np.array(self._codes) >= 0) & (effects < 0), 0.6, 1)
+        best: dict[int, int] = {}
+        for key in keys[np.argsort(-merit[keys], kind="stable")].tolist():
+            best.setdefault(self.columns[key], key)
+            if len(best) == MOST_TRAITS:
+                break
+        return tuple(self.trait(group, key) for key in best.values())
+
+    def trait(self, group: int, key: int) -> Trait:
+        """A group's figures for one key, whether or not it stands out there."""
+        at, code, effect = self.columns[key], self._codes[key], float(self.effects[group, key])
+        if at not in self._sorted:
+            self._sorted[at] = _known(self.table[:, at])
+        everyone, own = self._sorted[at], _known(self.table[self.members[group], at])
+        unknown, title = 1 - len(own) / max(len(self.members[group]), 1), self.titles[at]
+        if code < 0 and not self.is_yes_or_no(everyone):
+            ours, theirs = _quartiles(own, own[:0]), _quartiles(everyone, own)
+            texts = (*self._texts(at, ours), *self._texts(at, theirs))
+            if np.isnan(effect) and len(everyone) > len(own) > 0:
+                ranks = sum(np.searchsorted(everyone, own, side).mean() for side in _SIDES)
+                effect = float(ranks - len(everyone)) / (len(everyone) - len(own))
+            return Trait(title, self.phrase(at, effect), *texts, effect, unknown, ours[1], key)
+        have, all_have = (
+            int(np.diff(np.searchsorted(part, np.add(1 if code < 0 else code, (-0.5, 0.5))))[0])
+            for part in (own, everyone)
+        )
+        shares = [
+            some / total if total else np.nan
+            for some, total in ((have, len(own)), (all_have - have, len(everyone) - len(own)))
+        ]
+        effect = shares[0] - shares[1]
+        column = title if code < 0 else f"{title}: {self.levels[at][code]}"
+        phrase = _share_phrase(title, "" if code < 0 else self.levels[at][code], *shares)
+        share, rest = ("" if np.isnan(each) else percent(each) for each in shares)
+        return Trait(column, phrase, share, "", rest, "", effect, unknown, shares[0], key)
+
+    def portrait(self, group: int) -> Portrait:
+        """A group's strongest traits, named after the first and drawn as bars."""
+        traits = self.strongest(group)
+        return Portrait(
+            traits,
+            traits[0].phrase if traits else "",
+            lambda colour, width: effect_chart(traits, colour),
+            lambda key: self.trait(group, key),
+        )
+
+    def is_yes_or_no(self, ascending: Floats) -> bool:
+        zeros = np.searchsorted(ascending, 0, "right")
+        return 0 < zeros < len(ascending) and (*ascending[[0, zeros, -1]],) == (0, 1, 1)
+
+    def phrase(self, column: int, effect: float) -> str:
+        return f"{'low' if effect < 0 else 'high'} {self.titles[column]}"
+
+    def written(self, column: int, value: float) -> str:
+        return figure(value)
+
+    def _texts(self, column: int, quartiles: Floats) -> tuple[str, str]:
+        if np.isnan(quartiles[1]):
+            return "", ""
+        low, middle, high = (self.written(column, value) for value in quartiles.tolist())
+        return middle, f"{low} to {high}" * (low != high)
+
+
+_SIDES = ("left", "right")
+
+
+def named_bars(
+    names: Sequence[str], lengths: Sequence[float], notes: Sequence[str], colour: str
+) -> tuple[list[Outline | Texts], tuple[tuple[float, str], ...]]:
+    """Level bars from the top down, each with a note above it, and the ticks that name them."""
+    layers: list[Outline | Texts] = [
+        Outline(np.array([(0, 0), (x, 0), (x, -0.3), (0, -0.3)]) - (0, row + 0.6), colour, 1, 0)
+        for row, x in enumerate(lengths)
+    ]
+    places = np.column_stack([np.zeros(len(notes)), -0.33 - np.arange(len(notes))])
+    layers.append(Texts(places, tuple(notes), anchor=float(min(lengths) < 0) / 2, scale=0.85))
+    return layers, tuple((-row - 0.6, shortened(name, 34)) for row, name in enumerate(names))
+
+
+def effect_chart(traits: Sequence[Trait], colour: str) -> Chart | None:
+    """A named bar for each trait, as long as its effect, with the values in their own units."""
+    if not traits:
+        return None
+    layers, ticks = named_bars(
+        [trait.phrase for trait in traits],
+        [abs(trait.effect) for trait in traits],
+        [trait.comparison for trait in traits],
+        colour,
+    )
+    return Chart(
+        (Lines(np.array([[(0, 0), (0, -len(traits))]]), MUTED), *layers),
+        Bounds(0, 1, -len(traits), 0),
+        EFFECT_TITLE,
+        x_ticks=((0, "0"), (0.5, "0.5"), (1, "1")),
+        y_ticks=ticks,
+        caption="Medians, with the middle half in brackets. At 1, no member overlaps the rest.",
+    )
+
+
+def group_sums(values: Floats | Mask, groups: Indices, count: int) -> Floats:
+    """Add up the rows of each group: (groups, columns)."""
+    from scipy.sparse import csr_array
+
+    rows = np.flatnonzero(groups >= 0)
+    return csr_array((np.ones(len(rows)), (groups[rows], rows)), (count, len(groups))) @ values
+
+
+def _share_phrase(title: str, level: str, share: float, others: float) -> str:
+    if not level:
+        if share > others:
+            return title if share > 0.5 else f"more often {title}"
+        return f"no {title}" if share < 0.1 else f"less often {title}"
+    if share > others:
+        return f"{title}: {'' if share > 0.5 else 'more often '}{level}"
+    return f"{title}: {'not' if share < 0.1 else 'less often'} {level}"
+
+
+def _known(values: Floats) -> Floats:
+    return np.sort(values[~np.isnan(values)])
+
+
+def _quartiles(ascending: Floats, without: Floats) -> Floats:
+    """The quartiles of sorted values, less some of them, without copying the many."""
+    if (size := len(ascending) - len(without)) == 0:
+        return np.full(3, np.nan)
+    kept_below = np.searchsorted(ascending, without) - np.searchsorted(without, without)
+    exact = _QUARTILES * (size - 1)
+    ends = np.array([np.floor(exact), np.ceil(exact)], np.intp)
+    low, high = ascending[ends + np.searchsorted(kept_below, ends, "right")]
+    return low + (high - low) * (exact - ends[0])
+
+
+def _common_codes(cells: Floats) -> list[int]:
+    sizes = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
+    return [at for at in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS].tolist() if sizes[at] > 1]
+
+
+def _sampled(groups: Indices) -> tuple[Indices, Floats]:
+    """Some rows of a long table, in which small groups stay whole, and how many each stands for."""
+    sizes = np.bincount(groups + 1)[groups + 1]
+    chances = np.minimum(np.maximum(_MOST_ROWS / len(groups), _FEWEST_SAMPLED / sizes), 1)
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(groups)) < chances)
+    return rows, 1 / chances[rows]
+
+
+def _promising(values: Floats, groups: Indices, count: int) -> Indices:
+    """The columns worth ranking: in a wide table, those whose middle best divides some group."""
+    if values.size <= _MOST_CELLS:
+        return np.arange(values.shape[1])
+    some = np.sort(values[:: max(1, len(values) // 200)], axis=0)
+    middles = np.take_along_axis(some, (~np.isnan(some)).sum(axis=0)[None] // 2, axis=0)
+    signs = (values > middles).view(np.int8) - (values < middles).view(np.int8)
+    sizes = np.bincount(groups + 1, minlength=count + 1)[1:]
+    gaps = group_sums(signs, groups, count) - np.outer(sizes, signs.mean(axis=0))
+    each = max(_SCREENED_FOR_EACH, _MOST_CELLS // (len(values) * count))
+    return np.unique(np.argsort(-np.abs(gaps), axis=1, kind="stable")[:, :each])
+
+
+def _deltas(columns: Floats, groups: Indices, weights: Floats, count: int) -> tuple[Floats, Floats]:
+    """Each group's delta in each of (columns, rows), and how unlike a random group's it is."""
+    width, length = columns.shape
+    order = np.argsort(columns, axis=1)
+    ascending = np.take_along_axis(columns, order, axis=1)
+    known = ~np.isnan(ascending)
+    mass = weights[order] * known
+    totals = mass.sum(axis=1)
+    starts = np.ones(columns.shape, bool)
+    starts[:, 1:] = ascending[:, 1:] != ascending[:, :-1]
+    firsts = np.flatnonzero(starts)
+    tied, column = np.add.reduceat(mass.ravel(), firsts), firsts // length
+    with np.errstate(all="ignore"):
+        # The middle rank of each run of equal values, from 0 to 1.
+        runs = np.cumsum(tied) - tied / 2 - (np.cumsum(totals) - totals)[column]
+        runs /= np.maximum(totals, 1)[column]
+        cells = ((groups + 1)[order] * width + np.arange(width)[:, None]).ravel()
+        ranks = np.repeat(runs, np.diff(firsts, append=columns.size))
+        sums, masses, sizes = (
+            np.bincount(cells, part.ravel(), (count + 1) * width).reshape(-1, width)[1:]
+            for part in (ranks * mass.ravel(), mass, known)
+        )
+        rest, others = totals - masses, known.sum(axis=1) - sizes
+        shifts = np.where(others > 0, sums / masses - 0.5, np.nan)
+        effects = np.clip(2 * shifts * totals / rest, -1, 1)
+        # Chernoff's bound on the mean rank of the smaller side. The normal curve would take one
+        # member with a rare taxon for a discovery.
+        bins = column * _BINS + np.clip(runs * _BINS, 0, _BINS - 1).astype(np.intp)
+        held, moment = (
+            np.bincount(bins, part, width * _BINS).reshape(width, 1, _BINS)
+            for part in (tied, tied * (runs - 0.5))
+        )
+        tilted = held * np.exp(_TILTS[:, None] * np.nan_to_num(moment / held))
+        cumulants = np.log(tilted.sum(axis=2) / totals[:, None])
+        shifts = np.where(sizes <= others, shifts, -shifts * masses / rest)
+        rates = np.zeros(shifts.shape)
+        for tilt, cumulant in zip(_TILTS, cumulants.T, strict=True):
+            np.fmax(rates, tilt * shifts - cumulant, out=rates)
+        return effects, rates * np.minimum(sizes, others) * totals / np.maximum(masses, rest)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
@@ -15,6 +16,7 @@ from explorer.charts.plots.roc import roc_chart
 from explorer.charts.plots.sigma import sigma_plot
 from explorer.charts.plots.spanning_tree import SpanningScene, spanning_plot, studied_tree
 from explorer.charts.plots.state_sequences import has_states, state_sequences_plot
+from explorer.charts.plots.trait_map import trait_map_plot
 from explorer.charts.plots.trees import TreeStyle
 from explorer.charts.sheets.evaluation import without_edits
 from explorer.core.chart import Bounds, Plot, fixed_plot
@@ -34,6 +36,7 @@ from explorer.study.scorecard import check_result
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
 from explorer.study.trees import Hierarchy, hierarchy_of
+from explorer.study.types import Type, types_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,17 @@ class Showing:
         if not (readout and state.trained and state.is_checked(state.trained)) or state.hides_check:
             return None
         return check_result(readout, state.trained.title + " as edited" * state.trained.by_hand)
+
+    @property
+    def has_traits(self) -> bool:
+        """Whether there are types or classes, and anything that could set them apart."""
+        data = self.data
+        return bool((self.readout or data.classes.names) and (data.objects or data.metadata))
+
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        """The model's prototypes or clusters with their traits; without a model, the classes."""
+        return types_of(self.data, self.readout)
 
     def scene(self, progress: Progress = silent) -> MapScene:
         """Return what the map shows, computing the map if it is not cached."""
@@ -213,6 +227,12 @@ _PLOTS = {
         _deciding_cases,
         lambda s: s.readout and s.state.trained and s.state.trained.sparsity,
         "Train a model with deciding cases",
+    ),
+    "traits": _Entry(
+        "Distinctive columns by type",
+        lambda s, progress: trait_map_plot(s.types, s.readout.noun if s.readout else "class"),
+        lambda s: s.has_traits,
+        "Train a model on objects that have columns or metadata",
     ),
     "states": _Entry(
         "State sequences",

@@ -33,6 +33,7 @@ from explorer.study.state import State
 from explorer.study.suggestions import Reviewing
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
+from explorer.study.types import Type, types_of
 
 if TYPE_CHECKING:
     from explorer.study.archive.saving import StudyFiles
@@ -517,6 +518,16 @@ class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
         readout = self.readout_of(state, within(progress, 0, 0))
         assert readout
         return classify(state, readout, source, holds, progress)
+
+    def types(self) -> tuple[Type, ...]:
+        """Describe what sets each prototype or cluster apart; without a model, each class.
+
+        Returns
+        -------
+        tuple of Type
+            In the model's order, each with its members, traits and a suggested name.
+        """
+        return types_of(self.data, self.readout)
 
     def cluster_evidence(self, progress: Progress = silent) -> ClusterEvidence:
         """Find out how real the current clusters are.

@@ -241,7 +241,7 @@ def test_an_absurd_style_is_refused(chart, settings, cause):
 
 def test_a_figure_that_the_study_lacks_is_not_listed_and_is_refused_with_the_remedy():
     showing = showing_of(Study(blobs()))
-    trees = ["heat-map", "dendrogram", "spanning-tree"]
+    trees = ["traits", "heat-map", "dendrogram", "spanning-tree"]
     assert list(plot_titles(showing)) == ["map", *trees]
     assert list(plot_titles(showing_of(clustered()))) == ["map", "exemplars", *trees, "sigma"]
     with pytest.raises(InputError, match="Find clusters first"):

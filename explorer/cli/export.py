@@ -110,7 +110,7 @@ def _showing(study: Study, options: argparse.Namespace, progress: Progress) -> S
         style=MapStyle(
             colours, outlines=options.outlines, graph=options.graph or None, filters=filters
         ),
-        selection=Selection(exemplar_count=options.exemplars),
+        selection=Selection(exemplar_count=options.exemplars, among=options.among),
         heat_order=options.order,
         trees=TreeStyle(
             options.linkage,

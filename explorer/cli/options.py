@@ -385,6 +385,12 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="K",
         help="a prototype; %(default)s by default",
     )
+    add(
+        "--among",
+        choices=("members", "all"),
+        default="members",
+        help="where exemplars come from: a prototype's own members by default, or any class",
+    )
 
 
 def _length(text: str) -> float:

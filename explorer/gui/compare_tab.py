@@ -97,10 +97,10 @@ class CompareTab(QFrame):
         self._show(self.sides)
 
     def _choose(self, place: int, prototype: int) -> None:
-        readout, count = self._workspace.readout, self._workspace.selection.exemplar_count
+        readout = self._workspace.readout
         assert readout
         sides = list(self.sides)
-        sides[place] = prototype_side(readout, prototype, count)
+        sides[place] = prototype_side(readout, prototype, self._workspace.selection)
         self._show(sides)
 
     def _show(self, sides: list[Side]) -> None:

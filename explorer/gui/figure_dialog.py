@@ -53,7 +53,6 @@ from explorer.gui.widgets import (
     tip,
     titled,
 )
-from explorer.study.comparison import Selection
 
 _SQUARE = 8
 _UNITS = {1.0: "mm", MM_PER_INCH: "inches"}
@@ -326,7 +325,9 @@ class ExportDialog(QDialog):
         if order != showing.heat_order:
             showing = replace(showing, heat_order=order, heat_zoom=None)
         if figure == "exemplars" or extent != "selection":
-            showing = replace(showing, selection=Selection(exemplar_count=count))
+            showing = replace(
+                showing, selection=replace(showing.selection.cleared, exemplar_count=count)
+            )
 
         def render(style: FigureStyle, form: str, progress: Progress) -> bytes:
             # matplotlib loads here, off the window's thread.

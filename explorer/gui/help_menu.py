@@ -40,8 +40,8 @@ WORDS = {
     "that the program needs to know about your objects.",
     "Prototype": "A weighted blend of objects that stands for many. Each object goes to the "
     "prototype that is least dissimilar to it, and gets that prototype’s class.",
-    "Exemplars": "The K real objects nearest to a prototype. They show what it is like, and "
-    "changing K never changes the classifier.",
+    "Exemplars": "The K nearest of a prototype’s own members: real objects that it wins and that "
+    "have its class. They show what it is like, and changing K never changes the classifier.",
     "Deciding cases": "If you ask for them, the few real objects that each prototype is made of. "
     "The classifier then rests on nothing else.",
     "Margin": "How clearly an object belongs to its prototype rather than to the best rival from "

@@ -198,8 +198,8 @@ class PrototypeMenu(QMenu):
     def _ask_for_substitute(self) -> None:
         (readout, index), selection = self._chosen, self._workspace.selection
         old, data = selection.objects[0], readout.data
-        shown = readout.exemplars(index, selection.exemplar_count).objects.tolist()
-        nearest = readout.exemplars(index, len(shown) + _SUBSTITUTES)
+        shown = selection.exemplars(readout, index).objects.tolist()
+        nearest = readout.exemplars(index, len(shown) + _SUBSTITUTES, selection.among)
         choices = {
             at: f"{data.names[at]}, {object_class(data, at, readout)}, at {figure(value)}"
             for at, value in zip(nearest.objects.tolist(), nearest.values.tolist(), strict=True)

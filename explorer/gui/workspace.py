@@ -20,6 +20,7 @@ from explorer.data.importing import ImportOptions
 from explorer.data.kinds.kind import Painter
 from explorer.gui.jobs import Jobs
 from explorer.gui.objects.thumbnails import Thumbnails
+from explorer.learning.exemplars import Among
 from explorer.learning.maps.projection import CLASSIFIER, Projection
 from explorer.learning.model import Model
 from explorer.study.classifier_map import ClassifierPlane, chosen_plane, known_plane
@@ -317,6 +318,9 @@ class Workspace(QObject):
 
     def set_exemplar_count(self, count: int) -> None:
         self._set_selection(replace(self.selection, exemplar_count=count))
+
+    def set_exemplars_among(self, among: Among) -> None:
+        self._set_selection(replace(self.selection, among=among))
 
     def restyle(self, **changes: Any) -> None:
         self.style = replace(self.style, **changes)

@@ -204,17 +204,17 @@ def _responsible(
     readout: Readout, columns: Indices, deciding: bool, by_landmarks: bool
 ) -> tuple[Indices, ...]:
     """Choose the objects among `columns` that are shown for each prototype."""
-    if by_landmarks:
-        usable = columns[readout.data.trainable[columns]]
-        pools = (np.setdiff1d(usable, list(p.banned)) for p in readout.model.prototypes)
-        pairs = zip((p if len(p) else columns for p in pools), readout.assignment.rows, strict=True)
-        return tuple(pool[smallest(row[pool], _EXEMPLARS)] for pool, row in pairs)
-    if deciding:
+    if deciding and not by_landmarks:
         return tuple(p.support[p.weights > 0] for p in readout.model.prototypes)
-    chosen = []
-    for index in range(len(readout.names)):
-        objects = readout.exemplars(index, _EXEMPLARS).objects
-        if not (len(objects) and np.isin(objects, columns).all()):
-            objects = columns[smallest(readout.assignment.rows[index][columns], _EXEMPLARS)]
-        chosen.append(objects)
-    return tuple(chosen)
+
+    def shown(index: int) -> Indices:
+        if len(members := readout.exemplars(index, _EXEMPLARS, only=columns).objects):
+            return members
+        # The few objects that a case was compared with may hold none of its members.
+        usable = np.setdiff1d(columns, list(readout.model.prototypes[index].banned))
+        usable = usable[readout.data.trainable[usable]]
+        pools = (usable[readout.has_class_of(index)[usable]], usable, columns)
+        pool = next(pool for pool in pools if len(pool))
+        return pool[smallest(readout.assignment.rows[index][pool], _EXEMPLARS)]
+
+    return tuple(map(shown, range(len(readout.names))))

@@ -11,6 +11,7 @@ from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.assignment import smallest
+from explorer.learning.exemplars import Among
 from explorer.study.readout import Cases, Readout
 
 
@@ -25,6 +26,17 @@ class Selection:
     """K: how many nearest objects stand for the prototype. It never changes the classifier."""
     case: int | None = None
     """One of the new cases, if any have been classified."""
+    among: Among = "members"
+    """Which objects may be exemplars."""
+
+    @property
+    def cleared(self) -> "Selection":
+        """The same choice of exemplars, with nothing selected."""
+        return Selection(exemplar_count=self.exemplar_count, among=self.among)
+
+    def exemplars(self, readout: Readout, prototype: int) -> Cases:
+        """List a prototype's exemplars as the user has asked for them."""
+        return readout.exemplars(prototype, self.exemplar_count, self.among)
 
     def objects_in(self, readout: Readout | None) -> Indices:
         """Return the selected objects, or else those of the selected prototype."""
@@ -70,8 +82,10 @@ def object_side(data: Dataset, index: int) -> Side:
     return Side(data.names[index], "Object", Cases(alone, np.array([np.nan])), alone, np.ones(1))
 
 
-def prototype_side(readout: Readout, index: int, count: int, role: str = "Prototype") -> Side:
-    exemplars = readout.exemplars(index, count)
+def prototype_side(
+    readout: Readout, index: int, selection: Selection, role: str = "Prototype"
+) -> Side:
+    exemplars = selection.exemplars(readout, index)
     role = role if readout.prototypes_decide else "Cluster"
     return Side(readout.names[index], role, exemplars, *readout.described_by(index), index)
 
@@ -93,21 +107,26 @@ def closest_rival(readout: Readout, index: int) -> int:
 
 def sides_for(data: Dataset, readout: Readout | None, selection: Selection) -> list[Side]:
     """Choose what to compare: a prototype and its rival, an object and its two, or some objects."""
-    count, objects = selection.exemplar_count, selection.objects
+    objects = selection.objects
     if readout and (selection.prototype is not None or not objects):
         first = selection.prototype or 0
-        return [prototype_side(readout, p, count) for p in (first, closest_rival(readout, first))]
+        return [
+            prototype_side(readout, p, selection) for p in (first, closest_rival(readout, first))
+        ]
     sides = [object_side(data, index) for index in objects[:3]]
     if readout and len(objects) == 1 and readout.winners[objects[0]] < 0:
-        return [*sides, prototype_side(readout, int(readout.assignment.winners[objects[0]]), count)]
+        return [
+            *sides,
+            prototype_side(readout, int(readout.assignment.winners[objects[0]]), selection),
+        ]
     if readout and len(objects) == 1 and not (readout.can_be_edited and data.in_check[objects[0]]):
-        sides.append(prototype_side(readout, readout.winners[objects[0]], count, "Winner"))
+        sides.append(prototype_side(readout, readout.winners[objects[0]], selection, "Winner"))
         if (rival := readout.rivals[objects[0]]) >= 0:
-            sides.append(prototype_side(readout, rival, count, "Rival"))
+            sides.append(prototype_side(readout, rival, selection, "Rival"))
         own = np.flatnonzero(readout.labels == data.classes.codes[objects[0]])
         if readout.misclassified[objects[0]] and len(own) and rival not in own:
             nearest = own[readout.assignment.values[own, objects[0]].argmin()]
-            sides[2:] = [prototype_side(readout, nearest, count, "Its own class")]
+            sides[2:] = [prototype_side(readout, nearest, selection, "Its own class")]
     return sides
 
 

@@ -10,6 +10,7 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.checks import as_rows
 from explorer.learning.clusters.clustering import each_alone
 from explorer.learning.clusters.thresholds import groups_joined
+from explorer.learning.exemplars import Among, as_array
 from explorer.learning.model import Model
 from explorer.study.clusters import Clusters
 from explorer.study.readout import Readout
@@ -113,21 +114,25 @@ class ModelView:
             raise AttributeError
         return self._trained.clusters
 
-    def exemplars(self, k: int = 3) -> Indices:
-        """List each prototype's nearest objects.
+    def exemplars(self, k: int = 3, among: Among = "members") -> Indices:
+        """List each prototype's nearest members.
 
         Parameters
         ----------
         k : int
-            How many. A cluster's are its members, so there are at most as many as the smallest has.
+            How many for each prototype.
+        among : {"members", "all"}
+            Its members are the objects that it wins and that have its class; copies count once.
+            "all" gives the nearest of any class, as in the paper.
 
         Returns
         -------
         ndarray of shape (n_prototypes, k)
-            The objects' numbers, nearest first.
+            The objects' indices, nearest first. A prototype with fewer members repeats its last.
         """
-        rows = [self._readout.exemplars(at, k).objects for at in range(len(self._readout.names))]
-        return np.array([row[: min(map(len, rows))] for row in rows])
+        readout = self._readout
+        rows = [readout.exemplars(at, k, among).objects for at in range(len(readout.names))]
+        return as_array(rows, k, lambda at: readout.assignment.nearest(at, k))
 
     def predict(self, rows: ArrayLike) -> NDArray[Any]:
         """Give new objects their classes or clusters.

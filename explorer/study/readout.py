@@ -14,6 +14,13 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
 from explorer.learning.assignment import Assignment, leads, smallest
+from explorer.learning.exemplars import (
+    Among,
+    Candidates,
+    by_own_measure,
+    own_members,
+    require_among,
+)
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.clusters import Abilities, Clusters
 
@@ -84,10 +91,30 @@ class Cases:
         Their numbers.
     values : ndarray of float
         Their figures.
+    copies : ndarray of int or None
+        How many identical objects each stands for, itself included.
     """
 
     objects: Indices
     values: Floats
+    copies: Indices | None = None
+
+    def times(self, rank: int) -> str:
+        """Write how many identical objects one of them stands for.
+
+        Parameters
+        ----------
+        rank : int
+            Its place in the list, counted from 0.
+
+        Returns
+        -------
+        str
+            Such as "× 12", or nothing for an object without copies.
+        """
+        return (
+            f"× {self.copies[rank]:,}" if self.copies is not None and self.copies[rank] > 1 else ""
+        )
 
     @property
     def first(self) -> int | None:
@@ -321,8 +348,10 @@ class Readout(Abilities):
         """
         return self.model.geometry.invert(self.assignment.rows[prototype][objects])
 
-    def exemplars(self, prototype: int, count: int) -> Cases:
-        """List a prototype's nearest training objects, or a cluster's nearest members.
+    def exemplars(
+        self, prototype: int, count: int, among: Among = "members", only: Indices | None = None
+    ) -> Cases:
+        """List the training objects that show a prototype or cluster best.
 
         Required ones are always among them, and banned ones never.
 
@@ -331,23 +360,63 @@ class Readout(Abilities):
         prototype : int
             The prototype, counted from 0.
         count : int
-            How many to list.
+            How many to list, if there are so many.
+        among : {"members", "all"}
+            Its members are the objects that it wins and that have its class. Copies count once,
+            and under a learned geometry the data's own measure ranks them. "all" gives the nearest
+            of any class in the model's geometry, as in the paper. A cluster has only its members.
+        only : ndarray of int, optional
+            The objects to choose from.
 
         Returns
         -------
         Cases
-            The objects and their dissimilarities, nearest first.
+            The objects, their dissimilarities and their copies, nearest first. There are none if
+            the prototype has no member.
         """
-        chosen, values = self.model.prototypes[prototype], self.assignment.rows[prototype]
+        require_among(among)
+        model, data = self.model, self.data.dissimilarities
+        chosen, row = model.prototypes[prototype], self.assignment.rows[prototype]
         allowed = self.data.trainable & (self.prototypes_decide or self.winners == prototype)
-        required = np.array([index for index in chosen.required if allowed[index]], np.intp)
+        if only is not None:
+            allowed &= np.bincount(only, minlength=len(allowed)) > 0
+        required = np.array(sorted(index for index in chosen.required if allowed[index]), np.intp)
         allowed[[*chosen.banned, *required]] = False
-        data = None if self.draft else self.data.dissimilarities
-        wanted = (required, len(required)), (np.flatnonzero(allowed), max(0, count - len(required)))
-        found = (self.model.nearest(prototype, values, *part, data) for part in wanted)
-        objects, values = map(np.concatenate, zip(*found, strict=True))
+        if among == "all":
+            fixed, free = Candidates(required), Candidates(np.flatnonzero(allowed))
+        else:
+            allowed &= self.winners == prototype
+            if chosen.label != NO_CLASS:
+                allowed &= self.has_class_of(prototype)
+            if (copies := self.data.copy_codes) is not None:
+                # A copy would repeat a required object, or bring a banned one back.
+                allowed &= ~np.isin(copies, copies[[*chosen.banned, *required]])
+            own = by_own_measure(model, prototype, required, data) if model.learned else None
+            fixed = Candidates(required, values=own)
+            free = own_members(model, prototype, allowed, copies, data)
+        found = (
+            part.nearest(model, prototype, row, wanted, None if self.draft else data)
+            for part, wanted in ((fixed, len(required)), (free, max(0, count - len(required))))
+        )
+        objects, values, counts = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((objects, values))
-        return Cases(objects[order], self.model.geometry.invert(values[order]))
+        return Cases(objects[order], values[order], counts[order])
+
+    def has_class_of(self, prototype: int) -> Mask:
+        """Tell which objects are labelled with a prototype's class.
+
+        Parameters
+        ----------
+        prototype : int
+            The prototype, counted from 0.
+
+        Returns
+        -------
+        ndarray of bool
+            One value for each object; all False if the prototype has no class.
+        """
+        label = self.labels[prototype]
+        return (self.data.classes.codes == label) & (label != NO_CLASS)
 
     def deciding_cases(self, prototype: int) -> Cases:
         """List the objects that a prototype is made of.

@@ -93,7 +93,7 @@ def test_the_papers_rule_keeps_the_nearest_exemplars():
     full = RelationalGLVQ(2, geometry="given").fit(D, y)
     nearest = RelationalGLVQ(2, 3, "nearest", geometry="given").fit(D, y)
     by_sorting = full.model_.to_objects(DenseMatrix(D)).argsort(axis=1)[:, :3]
-    np.testing.assert_array_equal(full.exemplars(3), by_sorting)
+    np.testing.assert_array_equal(full.exemplars(3, "all"), by_sorting)
     np.testing.assert_array_equal(np.nonzero(nearest.coefficients_)[1], np.sort(by_sorting).ravel())
 
 

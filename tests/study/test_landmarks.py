@@ -197,7 +197,7 @@ def test_exemplars_and_neighbours_are_ranked_by_true_dissimilarities(problem):
     study, D = problem
     model = study.train(RelationalGLVQ(2, geometry="given")).model_
     for index, row in enumerate(true_values(model, D)):
-        exemplars = study.readout.exemplars(index, 5)
+        exemplars = study.readout.exemplars(index, 5, "all")
         assert exemplars.objects.tolist() == row.argsort()[:5].tolist()
         true = model.geometry.invert(row[exemplars.objects])
         np.testing.assert_allclose(exemplars.values, true, rtol=0.02)

@@ -67,8 +67,8 @@ def test_the_readout_agrees_with_explicit_vectors():
     assert study.scores.training.value == pytest.approx(right.mean())
     for index, row in enumerate(distances):
         field = np.flatnonzero(winners == index)
-        assert readout.exemplars(index, 4).objects.tolist() == np.argsort(row)[:4].tolist()
-        assert np.allclose(readout.exemplars(index, 4).values, np.sort(row)[:4], atol=1e-2)
+        assert readout.exemplars(index, 4, "all").objects.tolist() == np.argsort(row)[:4].tolist()
+        assert np.allclose(readout.exemplars(index, 4, "all").values, np.sort(row)[:4], atol=1e-2)
         assert readout.purities[index] == pytest.approx(right[field].mean())
         assert readout.borderline(index, 1).objects == field[margins[field].argmin()]
     assert readout.names == ("gut a", "gut b", "palm a", "palm b", "tongue a", "tongue b")

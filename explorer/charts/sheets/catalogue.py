@@ -86,13 +86,12 @@ def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
     state, readout = showing.state, showing.readout
     makers: dict[str, tuple[str, Maker]] = {"objects": ("Objects", partial(_objects, showing))}
     if readout:
-        count = showing.selection.exemplar_count
         makers |= {
             "prototypes": (
                 "Prototypes",
                 lambda p: prototype_sheet(readout, showing.scene(p).plane),
             ),
-            "exemplars": ("Exemplars", lambda _: exemplar_sheet(readout, count)),
+            "exemplars": ("Exemplars", lambda _: exemplar_sheet(readout, showing.selection)),
             "weights": ("Weights", lambda _: weight_sheet(readout)),
         }
         if clusters := readout.clusters:

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.charts.sheets.evaluation import ORIGINAL, share
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
-from explorer.charts.words.descriptions import unit_note
+from explorer.charts.words.descriptions import exemplar_warning, unit_note
 from explorer.charts.words.scores import cautions, fit_meaning
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import figure
@@ -14,6 +14,7 @@ from explorer.data.dataset import Dataset
 from explorer.learning.clusters.scores import Scores
 from explorer.learning.maps.projection import ALL_MAPS
 from explorer.study.clusters import Assessment
+from explorer.study.comparison import Selection
 from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout
 from explorer.study.scorecard import scorecard
@@ -123,9 +124,9 @@ def prototype_sheet(readout: Readout, plane: Plane) -> Sheet:
     )
 
 
-def exemplar_sheet(readout: Readout, count: int) -> Sheet:
-    """Tabulate the `count` nearest objects of each prototype."""
-    found = [readout.exemplars(at, count) for at in readout.by_class]
+def exemplar_sheet(readout: Readout, selection: Selection) -> Sheet:
+    """Tabulate the exemplars of each prototype."""
+    found = [selection.exemplars(readout, at) for at in readout.by_class]
     prototypes = np.repeat(readout.by_class, [len(cases.objects) for cases in found])
     objects = np.concatenate([cases.objects for cases in found])
     weights = [
@@ -137,11 +138,21 @@ def exemplar_sheet(readout: Readout, count: int) -> Sheet:
     values = np.concatenate([cases.values for cases in found])
     first, *rest = _pairs(readout, prototypes, objects)
     figures = (
-        _dissimilarities(readout, values),
+        _dissimilarities(readout, values)
+        if selection.among == "all"
+        else Cells("dissimilarity", values, figure),
         Cells("weight", np.array(weights, np.float32), figure),
+        Cells(
+            "copies", [n for c in found if c.copies is not None for n in c.copies.tolist()], whole
+        ),
     )
     columns = (first, Cells("rank", ranks, whole), *rest, *figures)
-    return Sheet("Exemplars", with_metadata(columns, readout.data, objects))
+    notes = [
+        f"{readout.names[at]}: {warning}"
+        for at, cases in zip(readout.by_class, found, strict=True)
+        if (warning := exemplar_warning(readout, at, cases))
+    ]
+    return Sheet("Exemplars", with_metadata(columns, readout.data, objects), " ".join(notes))
 
 
 def weight_sheet(readout: Readout) -> Sheet:

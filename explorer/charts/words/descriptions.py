@@ -1,5 +1,7 @@
 """Prototypes, clusters and objects in words."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from explorer.core.arrays import Indices
@@ -7,10 +9,11 @@ from explorer.core.wording import amount, class_phrase, counted, figure, listed,
 from explorer.data.dataset import Dataset
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.clusters.found import Found
+from explorer.learning.exemplars import Among
 from explorer.learning.model import NO_CLASS, Model
 from explorer.study.clusters import Clusters
 from explorer.study.comparison import Side, between
-from explorer.study.readout import Readout
+from explorer.study.readout import Cases, Readout
 
 _ONE_CLUSTER = (
     "There is no evidence of groups with gaps between them, so the recommended answer is one "
@@ -167,6 +170,41 @@ def field_summary(readout: Readout, prototype: int) -> str:
         return f"{text}, {own:,} ({percent(own / size)}) of them in {label}."
     among = counted(labelled, "labelled training object")
     return f"{text}. Of the {among} among them, {own:,} {'is' if own == 1 else 'are'} in {label}."
+
+
+def exemplar_meaning(readout: Readout, among: Among) -> str:
+    """Say which objects the exemplars are, and what their figures mean."""
+    if among == "all" and readout.prototypes_decide:
+        where = " in the learned geometry, which has its own unit" * bool(readout.model.learned)
+        return f"Each prototype’s nearest objects of any class, with their dissimilarity{where}."
+    if not readout.prototypes_decide:
+        return "Each cluster’s most central members, with their dissimilarity to its centre."
+    own = " of its own class" * bool((readout.labels != NO_CLASS).any())
+    return f"Each prototype’s nearest members{own}, with their dissimilarity to it."
+
+
+def copies_note(shown: Iterable[Cases]) -> str:
+    """Explain “×”, if any of these lists has it."""
+    repeated = any(cases.times(rank) for cases in shown for rank in range(len(cases.objects)))
+    return "× counts identical objects, which are shown once." * repeated
+
+
+def exemplar_warning(readout: Readout, prototype: int, exemplars: Cases) -> str:
+    """Say that a prototype has no exemplars, or that they contradict it; else nothing."""
+    label, codes = readout.labels[prototype], readout.data.classes.codes[exemplars.objects]
+    if not len(codes):
+        own = " of its own class" * bool(label != NO_CLASS)
+        if (readout.data.trainable & (readout.winners == prototype)).any() and (
+            label == NO_CLASS or readout.own_class_sizes[prototype]
+        ):
+            return "No exemplars: all its members are banned."
+        return f"No exemplars: it stands for no training object{own}."
+    others = codes[(codes != label) & (codes != NO_CLASS)]
+    if label == NO_CLASS or not len(others):
+        return ""
+    names = listed([readout.data.classes.names[code] for code in np.unique(others)], 3)
+    verb = "has" if len(others) == 1 else "have"
+    return f"{len(others)} of these {len(codes)} {verb} another class than the prototype: {names}."
 
 
 def purity_text(readout: Readout, prototype: int) -> str:

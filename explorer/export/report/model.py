@@ -16,11 +16,13 @@ from explorer.charts.words.cluster_evidence import (
     evidence_sheet,
 )
 from explorer.charts.words.descriptions import (
-    LEARNED_SCALE,
     NEGATIVE_DISSIMILARITY,
     class_name,
     cluster_cautions,
     constraints,
+    copies_note,
+    exemplar_meaning,
+    exemplar_warning,
     field_summary,
     other_levels,
     purity_text,
@@ -47,17 +49,18 @@ from explorer.export.report.figures import CURVE, PICTURE_WIDTH, figure_of, pict
 from explorer.learning.model import Prototype
 from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters, assess
+from explorer.study.comparison import Selection
 from explorer.study.levels import supported_levels
 from explorer.study.readout import Cases, Readout
 from explorer.study.scorecard import Scorecard
 
-_CENTRAL = "cluster’s most central members"
-_NEAREST = "prototype’s nearest training objects"
 _MOST_CARDS, _MOST_ROWS = 72, 600
 _MOST_EXEMPLARS, _MOST_DECIDING = 9, 10
 
 
-def _prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progress) -> list[Block]:
+def _prototype_blocks(
+    scene: MapScene, selection: Selection, sparse: bool, progress: Progress
+) -> list[Block]:
     """Make cards, with pictures where there are objects, and a table for those without room.
 
     A `sparse` model's deciding cases are named too.
@@ -66,24 +69,27 @@ def _prototype_blocks(scene: MapScene, count: int, sparse: bool, progress: Progr
     assert readout
     carded = _with_cards(readout)
     rest = [index for index in readout.by_class if index not in carded]
-    count, styles = min(count, _MOST_EXEMPLARS), scene.prototype_styles(readout.model)
-    cards, rows, negative = [], [], False
+    count, styles = (
+        min(selection.exemplar_count, _MOST_EXEMPLARS),
+        scene.prototype_styles(readout.model),
+    )
+    cards, rows, found = [], [], []
     for done, index in enumerate(shown := carded + rest[:_MOST_ROWS]):
         progress(Step(done / len(shown), "Drawing the exemplars"))
-        exemplars = readout.exemplars(index, count)
-        negative |= bool((exemplars.values < 0).any())
+        found.append(exemplars := readout.exemplars(index, count, selection.among))
         if done < len(carded):
             cases = _cases(readout, index, exemplars, painter)
-            cards.append(_card(readout, index, styles[index][0], cases, sparse))
+            warning = exemplar_warning(readout, index, exemplars)
+            cards.append(_card(readout, index, styles[index][0], cases, sparse, warning))
         else:
             rows.append(_cases(readout, index, exemplars, None))
-    lead = (
-        f"Each {_NEAREST if readout.prototypes_decide else _CENTRAL}, nearest "
-        f"first, with their dissimilarity in brackets. {painter.explanation if painter else ''}"
+    said = (
+        exemplar_meaning(readout, selection.among),
+        copies_note(found),
+        painter and painter.explanation,
     )
-    blocks: list[Block] = [Text(lead.strip(), "lead")]
-    blocks += [Text(LEARNED_SCALE, "aside")] * bool(readout.model.learned)
-    blocks += [Text(NEGATIVE_DISSIMILARITY, "aside")] * negative
+    blocks: list[Block] = [Text(" ".join(filter(None, said)), "lead")]
+    blocks += [Text(NEGATIVE_DISSIMILARITY, "aside")] * any((c.values < 0).any() for c in found)
     return [*blocks, Cards(cards), *([_sheet(readout, rest, rows)] if rest else [])]
 
 
@@ -107,15 +113,20 @@ def _is_annotated(prototype: Prototype) -> bool:
 
 def _cases(readout: Readout, index: int, exemplars: Cases, painter: Painter | None) -> list[Case]:
     cases = []
-    for at, value in zip(exemplars.objects.tolist(), exemplars.values.tolist(), strict=True):
+    for rank, at in enumerate(exemplars.objects.tolist()):
         chart = painter.picture(at, exemplars.first, PICTURE_WIDTH) if painter else None
-        detail = ", ".join(filter(None, [figure(value), _foreign_class(readout, index, at)]))
+        value = figure(float(exemplars.values[rank]))
+        detail = ", ".join(
+            filter(None, [value, exemplars.times(rank), _foreign_class(readout, index, at)])
+        )
         cases.append(Case(readout.data.names[at], detail, picture_address(chart) if chart else ""))
     return cases
 
 
-def _card(readout: Readout, index: int, colour: str, cases: list[Case], sparse: bool) -> Card:
-    remarks = [constraints(readout, index), _deciding(readout, index) if sparse else ""]
+def _card(
+    readout: Readout, index: int, colour: str, cases: list[Case], sparse: bool, warning: str
+) -> Card:
+    remarks = [warning, constraints(readout, index), _deciding(readout, index) if sparse else ""]
     summary, note = field_summary(readout, index), readout.model.prototypes[index].note
     return Card(readout.names[index], colour, summary, note, list(filter(None, remarks)), cases)
 
@@ -139,7 +150,10 @@ def _sheet(readout: Readout, rest: list[int], rows: list[list[Case]]) -> Sheet:
         Cells(noun.capitalize(), [readout.names[index] for index in listed]),
         Cells("Objects", readout.field_sizes[listed], whole),
         Cells("Of its class", [purity_text(readout, index) for index in listed], str),
-        Cells("Exemplars", [", ".join(f"{c.name} ({c.detail})" for c in cases) for cases in rows]),
+        Cells(
+            "Exemplars",
+            [", ".join(f"{c.name} ({c.detail})" for c in cases) or "none" for cases in rows],
+        ),
     )
     filled = tuple(cells for cells in columns if any(map(cells.text, range(len(rows)))))
     unlisted = len(rest) - len(rows)
@@ -173,10 +187,10 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
         columns = (Cells("Model", titles), Cells("Is", [m.summary for m in state.models]))
         blocks.append(Sheet("The models of this study", columns))
     scene = replace(showing.scene(), style=MapStyle())
-    count, stage = showing.selection.exemplar_count, within(progress, 0.6, 1)
+    stage = within(progress, 0.6, 1)
     blocks += [
         Heading("Exemplars"),
-        *_prototype_blocks(scene, count, bool(trained.sparsity), stage),
+        *_prototype_blocks(scene, showing.selection, bool(trained.sparsity), stage),
     ]
     return Section(f"{trained.noun.capitalize()}s", blocks)
 

@@ -29,7 +29,6 @@ from explorer.export.report.methods import methods, program
 from explorer.export.report.model import model_section
 from explorer.export.report.references import cited_in
 from explorer.export.report.summary import summary_section
-from explorer.study.comparison import Selection
 from explorer.study.scorecard import Scorecard
 from explorer.study.study import Study
 
@@ -102,7 +101,7 @@ def _whole_view(study: Study, showing: Showing | None) -> Showing:
         map_kind=showing.map_kind,
         map_axes=showing.map_axes,
         style=showing.style,
-        selection=Selection(exemplar_count=showing.selection.exemplar_count),
+        selection=showing.selection.cleared,
         heat_order=showing.heat_order,
     )
 

@@ -10,6 +10,9 @@ from explorer.charts.words.descriptions import (
     NEGATIVE_DISSIMILARITY,
     class_mix,
     constraints,
+    copies_note,
+    exemplar_meaning,
+    exemplar_warning,
     field_summary,
     object_status,
     verdict,
@@ -30,6 +33,7 @@ from explorer.gui.widgets import (
     label,
     menu_button,
     row,
+    tick,
     tip,
 )
 from explorer.gui.workspace import Workspace
@@ -50,6 +54,10 @@ _DECIDING_EXPLANATION = (
 _PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
 _CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
 _LEARNED_UNIT = "In the learned geometry’s own unit."
+_ANY_CLASS = (
+    "Show the objects nearest to the prototype, whatever their class and whichever prototype wins "
+    "them, as Hammer et al. do. Figures and reports follow this choice."
+)
 _EDITS = "Pin, split, merge or delete it; ban an exemplar."
 _NEIGHBOURS = 5
 _METADATA_ROWS = 8
@@ -123,6 +131,12 @@ class ExemplarCard(QWidget):
         self.count.setToolTip(tip("How many exemplars to show. This never changes the classifier."))
         self.count.valueChanged.connect(workspace.set_exemplar_count)
         self.exemplars = CaseList(workspace, "Exemplars")
+        self.any_class = tick("Nearest of any class", _ANY_CLASS)
+        self.any_class.toggled.connect(
+            lambda on: workspace.set_exemplars_among("all" if on else "members")
+        )
+        self.warning = label(wrap=True)
+        self._heading = heading("Exemplars")
         self.negative = label(NEGATIVE_DISSIMILARITY, "quiet", wrap=True)
         self.unit = label(_LEARNED_UNIT, "quiet", tooltip=LEARNED_SCALE, wrap=True)
         self.borderline = CaseList(workspace, "Borderline members", self._borderline_text)
@@ -136,15 +150,14 @@ class ExemplarCard(QWidget):
         for cases in (self.deciding, self.exemplars, self.borderline):
             cases.picked.connect(self._point_at)
             cases.use_menu(menu)
-        explanation = "The real objects nearest to the prototype, with their dissimilarity to it."
         self._borderline_heading = heading("")
         self._body = frame(
             column(
                 PictureLegend(workspace),
                 self._profile,
                 self._deciding,
-                row(heading("Exemplars", explanation), STRETCH, self.count),
-                *(self.exemplars, self.unit, self.negative),
+                row(self._heading, STRETCH, self.count),
+                *(self.warning, self.exemplars, self.any_class, self.unit, self.negative),
                 *(self._borderline_heading, self.borderline),
             )
         )
@@ -190,7 +203,13 @@ class ExemplarCard(QWidget):
         self.summary.setText(
             f"{field_summary(readout, prototype)} {constraints(readout, prototype)}"
         )
-        exemplars = readout.exemplars(prototype, selection.exemplar_count)
+        exemplars = selection.exemplars(readout, prototype)
+        meaning = exemplar_meaning(readout, selection.among)
+        self._heading.setToolTip(tip(f"{meaning} {copies_note([exemplars])}"))
+        self.warning.setText(exemplar_warning(readout, prototype, exemplars))
+        self.warning.setVisible(bool(self.warning.text()))
+        self.any_class.setChecked(selection.among == "all")
+        self.any_class.setVisible(readout.prototypes_decide or selection.among == "all")
         first = exemplars.first
         self.exemplars.show_cases(exemplars, first, ranked=True)
         trained = self._workspace.trained
@@ -209,7 +228,7 @@ class ExemplarCard(QWidget):
             )
             objects, weights = readout.described_by(prototype)
             self.profile.show_picture(partial(painter.profile, objects, weights, code))
-        self.unit.setVisible(readout.model.learned is not None)
+        self.unit.setVisible(readout.model.learned is not None and selection.among == "all")
         self.negative.setVisible(bool((exemplars.values < 0).any()))
         self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE), first)
         self._borderline_heading.setVisible(self.borderline.row_count() > 0)

@@ -105,7 +105,7 @@ class CaseList(Table):
 
     def name(self, row: int) -> str:
         assert self._workspace.data
-        name = self._workspace.data.names[self._object(row)]
+        name = f"{self._workspace.data.names[self._object(row)]}  {self.cases.times(row)}".rstrip()
         return f"#{row + 1}  {name}" if self._ranked else name
 
     def detail(self, row: int, brief: bool = False) -> str:

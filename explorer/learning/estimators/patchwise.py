@@ -30,6 +30,7 @@ from explorer.learning.estimators.inputs import (
     validated,
 )
 from explorer.learning.estimators.relational import RelationalEstimator
+from explorer.learning.exemplars import Among
 from explorer.learning.model import NO_CLASS, Model
 from explorer.learning.solvers import Reporter
 
@@ -137,8 +138,8 @@ class PatchEstimator(RelationalEstimator):
         check_is_fitted(self)
         return np.sort(self._exemplars().objects)
 
-    def exemplars(self, k: int = 3) -> Indices:
-        """Find each prototype's nearest training objects.
+    def exemplars(self, k: int = 3, among: Among = "members") -> Indices:
+        """Find each prototype's nearest members among the training objects.
 
         After patches, only the last patch and the carried objects are searched.
 
@@ -146,13 +147,16 @@ class PatchEstimator(RelationalEstimator):
         ----------
         k : int, default=3
             How many for each prototype.
+        among : {"members", "all"}
+            Its members are the objects that it wins and that have its class; copies count once.
+            "all" gives the nearest of any class, as in the paper.
 
         Returns
         -------
         ndarray of shape (n_prototypes, k)
-            The objects' indices, nearest first.
+            The objects' indices, nearest first. A prototype with fewer members repeats its last.
         """
-        nearest = super().exemplars(k)
+        nearest = super().exemplars(k, among)
         return self._held[nearest] if hasattr(self, "_held") else nearest
 
     def __getstate__(self) -> Any:
@@ -232,6 +236,7 @@ class PatchEstimator(RelationalEstimator):
         self._local, self._held, self._carried = model, held.objects, patching.thinned(held)
         self.model_ = self._deciding = of_all(model, held.objects, n)
         self._assignment, self._approximated = Assignment(model.to_objects(held.weighted)), None
+        self._find_members(model, held.weighted, held.codes)
         self._name_prototypes()
         if vectors is not None:
             self._vectors, self.prototypes_ = from_vectors(vectors), model.positions(vectors)

@@ -15,6 +15,7 @@ from explorer.core.errors import InputError
 from explorer.core.matrix.building import from_kernel, from_vectors, shifted_distances
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, silent
+from explorer.data.copies import copy_codes
 from explorer.learning.assignment import Assignment
 from explorer.learning.estimators.inputs import (
     drawn_seed,
@@ -25,7 +26,8 @@ from explorer.learning.estimators.inputs import (
     to_train_on,
     validated,
 )
-from explorer.learning.model import Model
+from explorer.learning.exemplars import Among, Candidates, as_array, own_members, require_among
+from explorer.learning.model import NO_CLASS, Model
 
 _CELLS_PER_BATCH = 1 << 21
 
@@ -113,6 +115,7 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         codes, classes = encode_labels(y, n)
         self.model_ = self.learn(dissimilarities, codes, classes, encode_groups(groups, n))
         self._assignment = Assignment(self.model_.to_objects(dissimilarities))
+        self._find_members(self.model_, dissimilarities, codes)
         self._deciding = self.model_.for_new(dissimilarities)
         self.__dict__.pop("landmarks_", None)
         self._approximated = dissimilarities if dissimilarities.is_approximate else None
@@ -122,6 +125,16 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         if dissimilarities.vectors is not None:
             self.prototypes_ = self.model_.positions(dissimilarities.vectors)
         return dissimilarities, codes
+
+    def _find_members(self, model: Model, data: Dissimilarities, codes: Indices) -> None:
+        """Keep what `exemplars` needs, since the matrix itself is not kept."""
+        winners, copies = model.winners(self._assignment.values), copy_codes(data)
+        self._members = [
+            own_members(
+                model, at, (winners == at) & (label == NO_CLASS or codes == label), copies, data
+            )
+            for at, label in enumerate(model.labels.tolist())
+        ]
 
     def _name_prototypes(self) -> None:
         classes, indices = self.model_.classes, np.arange(len(self.model_.prototypes))
@@ -161,24 +174,33 @@ class RelationalEstimator(ClassifierMixin, BaseEstimator):
         batches = self._ranked(X, precise=True)
         return np.concatenate([self.model_.class_scores(values) for values in batches])
 
-    def exemplars(self, k: int = 3) -> Indices:
-        """Find each prototype's nearest training objects.
+    def exemplars(self, k: int = 3, among: Among = "members") -> Indices:
+        """Find each prototype's nearest members among the training objects.
 
         Parameters
         ----------
         k : int, default=3
             How many for each prototype.
+        among : {"members", "all"}
+            Its members are the objects that it wins and that have its class; copies count once.
+            "all" gives the nearest of any class, as in the paper.
 
         Returns
         -------
         ndarray of shape (n_prototypes, k)
-            The objects' indices, nearest first.
+            The objects' indices, nearest first. A prototype with fewer members repeats its last.
         """
         check_is_fitted(self)
         require_count("k", k)
-        model, rows = self.model_, enumerate(self._assignment.rows)
-        data, everyone = self._approximated, np.arange(len(self._assignment.rows[0]))
-        return np.array([model.nearest(at, row, everyone, k, data)[0] for at, row in rows])
+        require_among(among)
+        rows = self._assignment.rows
+        everyone = Candidates(np.arange(len(rows[0])))
+
+        def nearest(at: int, part: Candidates = everyone) -> Indices:
+            return part.nearest(self.model_, at, rows[at], k, self._approximated)[0]
+
+        parts = self._members if among == "members" else [everyone] * len(rows)
+        return as_array([nearest(at, part) for at, part in enumerate(parts)], k, nearest)
 
     @property
     def coefficients_(self) -> Floats:

@@ -103,7 +103,7 @@ def _check_selection(window):
     assert all(0 <= index < len(workspace.data) for index in selection.objects)
     if selection.prototype is not None:
         assert 0 <= selection.prototype < len(readout.names)
-        nearest = readout.exemplars(selection.prototype, selection.exemplar_count).objects
+        nearest = selection.exemplars(readout, selection.prototype).objects
         assert card.exemplars.row_count() == len(nearest)
         assert np.array_equal(card.exemplars.cases.objects, nearest)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,17 +13,13 @@ from explorer.data.axes import on_axis
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.spectra import is_curve
+from explorer.data.kinds.spectrum_peaks import peaks_of
 from explorer.data.objects import Objects, cells, is_table
-from explorer.data.recipes.curves import peak_width, smoothed
 from explorer.data.recipes.preparation import STEPS, prepared
 from explorer.data.recipes.replaying import as_table
 from explorer.data.taxonomy import is_lineage, short_names
 
-_MOST_PEAKS = 200
-# Of the highest peak. Lower bumps are the noise between peaks.
-_LEAST_PROMINENCE = 0.02
-# A Gaussian peak has all but vanished this many of its widths at half height from its top.
-_REACH = 1.5
+_CLEANED: WeakKeyDictionary[Dataset, Objects] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +77,13 @@ def is_composition(data: Dataset) -> bool:
     return plain and not {"relative", "clr"}.isdisjoint(data.recipe.steps)
 
 
+def portrayed(data: Dataset) -> Objects | None:
+    """The objects from which types are described: as they were read, but spectra as one table."""
+    if not (data.objects and kind_of(data.objects).has_axis):
+        return data.objects
+    return _cleaned(data, silent) if data.recipe and is_curve(data.objects) else as_table(data)
+
+
 def _cleaned(data: Dataset, progress: Progress) -> Objects:
     """The curves without their baseline. Derivatives would show each band as two."""
     assert data.objects and data.recipe
@@ -90,28 +94,15 @@ def _cleaned(data: Dataset, progress: Progress) -> Objects:
         return table
     filling = ["fill"] * kind_of(data.objects).has_unknowns(data.objects)
     cleaning = [*filling, "smooth", "baseline", *["align"] * ("align" in steps)]
-    return prepared(data.objects, cleaning, progress, span=data.recipe.span).objects
+    if data not in _CLEANED:
+        _CLEANED[data] = prepared(data.objects, cleaning, progress, span=data.recipe.span).objects
+    return _CLEANED[data]
 
 
 def _peaks_of(curves: Objects) -> Parts:
-    """Find the peaks in how much the curves vary, so that those of a small class show too."""
-    from scipy.signal import find_peaks, peak_widths
-
     values = cells(curves)
-    count, width = values.shape[1], peak_width(values)
-    profile = smoothed(values.std(axis=0)[None], width)[0]
-    tops, found = find_peaks(profile, prominence=_LEAST_PROMINENCE * profile.max())
-    tops = np.sort(tops[np.argsort(-found["prominences"], kind="stable")[:_MOST_PEAKS]])
-    valleys = [0, *(a + 1 + profile[a + 1 : b + 1].argmin() for a, b in pairwise(tops)), count]
-    reach = np.ceil(_REACH * np.maximum(peak_widths(profile, tops)[0], width)).astype(np.intp)
-    # A sliver between a peak and the next valley belongs to the peak.
-    starts = np.where(tops - 2 * reach < valleys[:-1], valleys[:-1], tops - reach)
-    stops = np.where(tops + 2 * reach >= valleys[1:], valleys[1:], tops + reach + 1)
-    edges = np.unique(np.concatenate([[0, count], starts, stops])).astype(np.intp)
-    places = np.arange(1, count + 1) if curves.positions is None else curves.positions
-    # A top is known no better than to the step between two columns.
-    step = float(np.median(np.abs(np.diff(places)))) or 1.0
-    places = places.round(max(0, -int(np.floor(np.log10(step) + 0.5))))
+    starts, tops, stops, places = peaks_of(curves)
+    edges = np.unique(np.concatenate([[0, values.shape[1]], starts, stops])).astype(np.intp)
     top_of = dict(zip(starts.tolist(), tops.tolist(), strict=True))
     names = tuple(
         on_axis(curves.axis, *places[[top_of[start]] if start in top_of else [start, stop - 1]])

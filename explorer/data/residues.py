@@ -13,6 +13,7 @@ from explorer.core.arrays import spaced
 from explorer.data.objects import Objects, UnfitObject
 
 GAPS = "-.~"
+AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWYUO"
 CONTIG_BREAK = "\x1e"
 """Stands between the records of a file that is one object."""
 Codes = NDArray[np.uint8]
@@ -31,7 +32,7 @@ def _code_table(*letters: str) -> bytes:
 
 
 _BASES = _code_table("A", "C", "G", "TU")
-_AMINO_ACIDS = _code_table(*"ACDEFGHIKLMNPQRSTVWYUO")
+_AMINO_ACIDS = _code_table(*AMINO_ACIDS)
 
 
 def codes_of(sequence: str, dna: bool = True) -> Codes:

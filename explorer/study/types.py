@@ -13,6 +13,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.traits import Contrasts, Portrait, Trait
 from explorer.data.objects import picked
+from explorer.data.parts import portrayed
 from explorer.study.readout import Readout
 
 _MOST_PHRASES = 3
@@ -75,7 +76,7 @@ def types_of(data: Dataset, readout: Readout | None) -> tuple[Type, ...]:
     groups, compared = membership(data, readout)
     rows, count = np.flatnonzero(compared), len(names)
     portraits: Sequence[Portrait] = [Portrait()] * count
-    if objects := data.objects:
+    if objects := portrayed(data):
         objects = objects if compared.all() else picked(objects, rows)
         portraits = kind_of(objects).portraits(objects, groups[rows], count)
     by_class = readout is None or (readout.prototypes_decide and readout.judged.any())

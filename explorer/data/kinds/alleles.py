@@ -23,9 +23,11 @@ from explorer.data.kinds.kind import (
     PoorlyMeasured,
     Style,
 )
+from explorer.data.kinds.markers import Consensus
 from explorer.data.kinds.tables import (
     TableKind,
 )
+from explorer.data.kinds.traits import Portrait
 from explorer.data.objects import Objects, cells
 
 _FEWEST_LETTERS = 4
@@ -56,6 +58,10 @@ class Alleles(TableKind):
             excluded_at_start=True,
         )
 
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        loci = _Loci(objects, groups, count)
+        return [loci.portrait(group) for group in range(count)]
+
     def painter(self, objects: Objects, style: Style) -> Painter:
         return _AllelePainter(objects, style)
 
@@ -66,6 +72,28 @@ def are_alleles(objects: Objects) -> bool:
         return True
     numbered = (name.isdigit() for names in objects.levels.values() for name in names)
     return 0 < len(objects.levels) == len(objects.features) and all(numbered)
+
+
+class _Loci(Consensus):
+    noun = "locus"
+    axis_title = "Locus, in the table’s order"
+
+    def __init__(self, objects: Objects, groups: Indices, count: int) -> None:
+        table, self._loci = cells(objects), objects.features
+        self._alleles = [("?", *objects.levels.get(at, ())) for at in range(table.shape[1])]
+        variants = np.array([len(names) - 1 for names in self._alleles])
+        super().__init__(
+            lambda rows: np.fmax(table[rows] + 1, 0).astype(np.intp), variants, groups, count
+        )
+
+    def title(self, place: int, variant: int) -> str:
+        return f"{self._loci[place]}: allele {self._alleles[place][variant]}"
+
+    def label(self, place: int, variant: int) -> str:
+        return f"{shortened(self._loci[place], 14)}: {shortened(self._alleles[place][variant], 8)}"
+
+    def spelled(self, variants: Indices) -> str:
+        return "-".join(map(tuple.__getitem__, self._alleles, variants.tolist()))
 
 
 class _AllelePainter:

@@ -34,6 +34,8 @@ from explorer.data.alignments import (
     without_gaps,
 )
 from explorer.data.kinds.kind import Painter, PoorlyMeasured, Style, TextKind
+from explorer.data.kinds.motifs import Sites, motif_portraits
+from explorer.data.kinds.traits import Portrait
 from explorer.data.objects import Objects, lengths
 from explorer.data.recipe import Recipe
 from explorer.data.residues import (
@@ -137,6 +139,13 @@ class Sequences(TextKind):
 
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
         return from_folder and head.lstrip().startswith(b">")
+
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        sequences = list(objects.items)
+        if objects.aligned and is_biological(sequences, True) and not np.ptp(lengths(objects)):
+            sites = Sites(sequences, groups, count)
+            return [sites.portrait(group) for group in range(count)]
+        return motif_portraits(objects, groups, count)
 
     def painter(self, objects: Objects, style: Style) -> Painter:
         sequences = list(objects.items)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices, spaced
 from explorer.core.chart import (
     MUTED,
     Bounds,
@@ -15,7 +16,9 @@ from explorer.core.chart import (
     Layer,
     Lines,
     Outline,
+    Texts,
 )
+from explorer.core.wording import figure, shortened
 from explorer.data.kinds.kind import (
     VALUE_MEASURES,
     Change,
@@ -29,6 +32,7 @@ from explorer.data.kinds.kind import (
 from explorer.data.kinds.tables import (
     column_order,
 )
+from explorer.data.kinds.traits import Contrasts, Portrait, Trait
 from explorer.data.objects import (
     Objects,
     lengths,
@@ -39,6 +43,7 @@ from explorer.data.recipe import Recipe
 _USUAL_BAND, _NARROW_BAND, _WIDEST_BAND = 0.1, 0.03, 100
 _MOST_CHANNELS = 3
 _BAND_STEPS, _BAND_MEMBERS = 80, 60
+_STRETCHES, _MOST_STEPS, _MOST_IN_BAND = 12, 300, 300
 
 
 class Series(Kind):
@@ -97,6 +102,10 @@ class Series(Kind):
         channels = known.items[0].shape[1]
         return channels, channels + 1
 
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        stretches = _Stretches(objects, groups, count)
+        return [stretches.portrait(group) for group in range(count)]
+
     def painter(self, objects: Objects, style: Style) -> Painter:
         return _SeriesPainter(objects, style)
 
@@ -131,6 +140,123 @@ def stretched(series: Floats, steps: int) -> Floats:
 
 def _channels(step: Sequence[float]) -> str:
     return "; ".join(map(cell_text, step[:3])) + "; …" * (len(step) > 3)
+
+
+class _Stretches(Contrasts):
+    """Compares each channel's mean over stretches of time, its spread, and the lengths."""
+
+    def __init__(self, objects: Objects, groups: Indices, count: int) -> None:
+        sizes, channels = lengths(objects), objects.items[0].shape[1]
+        self._is_even = not np.ptp(sizes)
+        steps = common_length(objects)
+        self._series = (
+            np.asarray(objects.items, np.float64)
+            if self._is_even
+            else np.reshape(
+                [stretched(item, steps) for item in objects.items], (-1, steps, channels)
+            )
+        )
+        self._times = np.arange(1.0, steps + 1) if self._is_even else np.linspace(0, 100, steps)
+        self._channels = objects.features or tuple(
+            f"channel {at + 1}" * (channels > 1) for at in range(channels)
+        )
+        edges = np.linspace(0, steps, min(_STRETCHES, steps) + 1).round().astype(np.intp)
+        self._stretches = len(edges) - 1
+        known = ~np.isnan(self._series)
+        values = self._series if known.all() else np.nan_to_num(self._series)
+        sums, squares, counts = (
+            np.add.reduceat(part, edges[:-1], axis=1, dtype=np.float64)
+            for part in (values, values**2, known)
+        )
+        with np.errstate(all="ignore"):
+            mean, square = (part.sum(axis=1) / counts.sum(axis=1) for part in (sums, squares))
+            # Series that were standardised differ in their spread by rounding alone.
+            spread = np.sqrt(np.maximum(square - mean**2, 0))
+            flat = np.fmin.reduce(spread, axis=0) > 0.99 * np.fmax.reduce(spread, axis=0)
+            means = (sums / counts).transpose(0, 2, 1).reshape(len(sizes), -1)
+        table = np.column_stack([means, np.where(flat, np.nan, spread), sizes])
+        self._when = [self._stretch(start, stop, steps) for start, stop in pairwise(edges.tolist())]
+        titles = [f"{name} {when}".strip() for name in self._channels for when in self._when]
+        titles += [f"{name} standard deviation".strip() for name in self._channels]
+        super().__init__(table, [*titles, "length in steps"], groups, count)
+
+    def _stretch(self, start: int, stop: int, steps: int) -> str:
+        if not self._is_even:
+            return f"at {100 * start / steps:.0f} to {stop / steps:.0%} of the time"
+        return f"at step {stop}" if stop == start + 1 else f"at steps {start + 1} to {stop}"
+
+    def is_yes_or_no(self, ascending: Floats) -> bool:
+        return False
+
+    def phrase(self, column: int, effect: float) -> str:
+        if column == len(self.titles) - 1:
+            return "short" if effect < 0 else "long"
+        return super().phrase(column, effect)
+
+    def portrait(self, group: int) -> Portrait:
+        """Of neighbouring stretches that differ in the same way, only the clearest is told."""
+        effects, clear = self.effects[group], self.clear[group]
+        merit, timed = np.abs(effects), self._stretches * len(self._channels)
+        repeats = set[int]()
+        for _, run in groupby(
+            range(timed), lambda key: (key // self._stretches, clear[key], effects[key] > 0)
+        ):
+            repeats.update(sorted(run, key=lambda key: -merit[key])[1:])
+        merit[list(repeats)] = 0
+        traits = tuple(t for t in self.strongest(group, merit) if t.key not in repeats)
+        return Portrait(
+            traits,
+            traits[0].phrase if traits else "",
+            lambda colour, width: self._chart(group, traits, colour),
+            lambda key: self.trait(group, key),
+        )
+
+    def _chart(self, group: int, traits: Sequence[Trait], colour: str) -> Chart | None:
+        if not len(members := self.members[group]):
+            return None
+        count = len(self._channels)
+        telling = [at for trait in traits if (at := trait.key // self._stretches) < count]
+        shown = sorted(list(dict.fromkeys([*telling, *range(count)]))[:_MOST_CHANNELS])
+        times, layers = spaced(self._times, _MOST_STEPS), list[Layer]()
+        ticks = list[tuple[float, str]]()
+        sides = ((np.flatnonzero(self.groups != group), MUTED), (members, colour))
+        for row, channel in enumerate(shown):
+            bands = [(self._quartiles(rows, channel), ink) for rows, ink in sides if len(rows)]
+            values = np.array([band for band, _ in bands])
+            if np.isnan(values).all():
+                continue
+            least, most = np.nanmin(values), np.nanmax(values)
+            scale, floor = (0.9 if count == 1 else 0.68) / ((most - least) or 1), 0.05 - row
+            for band, ink in bands:
+                known = ~np.isnan(band[1])
+                low, middle, high = (
+                    np.column_stack([times, (edge - least) * scale + floor])[known] for edge in band
+                )
+                if known.any():
+                    corners = np.concatenate([low, high[::-1]])
+                    layers += [Outline(corners, ink, 0.3, 0), Lines(middle[None], ink, 1.5)]
+            ticks += [(floor + (y - least) * scale, figure(y)) for y in {least, most}]
+            if count > 1:
+                name = (shortened(self._channels[channel]),)
+                layers.append(Texts(np.array([(times.mean(), 0.87 - row)]), name, scale=0.85))
+        return Chart(
+            tuple(layers),
+            Bounds(self._times[0], max(self._times[-1], 2), 1 - len(shown), 1),
+            "Step" if self._is_even else "Time (% of each series’ length)",
+            (count == 1 and shortened(self._channels[0])) or "Value",
+            y_ticks=tuple(ticks),
+            caption="The median and the middle half of the members, and in grey of all others.",
+        )
+
+    def _quartiles(self, rows: Indices, channel: int) -> Floats:
+        """Of the known values at each step that is drawn, (3, steps)."""
+        every = 1 + len(self._times) // _MOST_STEPS
+        values = np.sort(self._series[spaced(rows, _MOST_IN_BAND), ::every, channel], axis=0)
+        exact = np.outer((0.25, 0.5, 0.75), np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0))
+        low, high = (
+            np.take_along_axis(values, end(exact).astype(np.intp), 0) for end in (np.floor, np.ceil)
+        )
+        return low + (high - low) * (exact % 1)
 
 
 class _SeriesPainter:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.memory import require_room
 from explorer.data.axes import MASS, OPTICAL, on_axis
@@ -24,12 +24,14 @@ from explorer.data.kinds.kind import (
     cell_text,
     interpolated,
 )
+from explorer.data.kinds.spectrum_peaks import PeakContrasts
 from explorer.data.kinds.spectrum_pictures import SpectrumPainter
 from explorer.data.kinds.tables import (
     PRESENCE_MEASURES,
     TABLE_MEASURES,
     TableKind,
 )
+from explorer.data.kinds.traits import Portrait
 from explorer.data.objects import (
     Objects,
     UnfitObject,
@@ -214,6 +216,11 @@ class Spectra(TableKind):
         tops, found = find_peaks(np.pad(gaps, 1), prominence=0)
         apart = tops[found["prominences"] > gaps[tops - 1] / 2] - 1
         return gaps * np.isin(np.arange(len(gaps)), apart)
+
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        """Describe spectra that are one table, as `parts.portrayed` gives them."""
+        peaks = PeakContrasts(objects, is_curve(objects), groups, count)
+        return [peaks.portrait(group) for group in range(count)]
 
     def painter(self, objects: Objects, style: Style) -> Painter:
         return SpectrumPainter(objects, style)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence, Sized
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import gcd
 from typing import Any
 
@@ -12,6 +12,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import (
     LETTER_PIXELS,
     MUTED,
+    TEXT_PIXELS,
     Bounds,
     Chart,
     Layer,
@@ -23,16 +24,19 @@ from explorer.core.chart import (
     Outline,
 )
 from explorer.core.palette import distinct_colour
-from explorer.core.wording import listed
+from explorer.core.wording import listed, percent
 from explorer.data.categories import natural_order
 from explorer.data.kinds.kind import Painter, Style
 from explorer.data.kinds.tables import TableKind, with_categories_of
+from explorer.data.kinds.traits import Contrasts, Portrait
 from explorer.data.names import folded_words
 from explorer.data.objects import Objects, cells
 
 UNKNOWN = -1
 _AXIS = 0.62
 """The height of the time axis below a strip of height 1."""
+_SHORTEST_PHASE, _MOST_PHASES = 0.1, 3
+_AXIS_PIXELS = 60
 
 
 class States(TableKind):
@@ -71,6 +75,10 @@ class States(TableKind):
         note = f"No known sequence has {listed(unseen)}. It is drawn grey, and matches no state."
         return [note] * bool(unseen)
 
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        spells = _Spells(objects, groups, count)
+        return [spells.portrait(group) for group in range(count)]
+
     def painter(self, objects: Objects, style: Style) -> Painter:
         return StripPainter(objects)
 
@@ -102,14 +110,102 @@ def state_codes(objects: Objects) -> tuple[list[str], Indices]:
     return names, codes
 
 
+class _Spells(Contrasts):
+    """Compares the time in each state, the number of changes, and the first and last state."""
+
+    def __init__(self, objects: Objects, groups: Indices, count: int) -> None:
+        self._painter = StripPainter(objects)
+        self._names, codes = self._painter.names, self._painter.codes
+        known, rows = codes != UNKNOWN, np.arange(len(codes))
+        times = _counts(codes.T, len(self._names))
+        changes = ((codes[:, 1:] != codes[:, :-1]) & known[:, 1:] & known[:, :-1]).sum(axis=1)
+        first, last = codes[rows, known.argmax(axis=1)], codes[rows, ~known[:, ::-1].argmax(axis=1)]
+        shares = times / np.maximum(known.sum(axis=1), 1)[:, None]
+        table = np.column_stack([shares, changes, first, last])
+        table[~known.any(axis=1)] = np.nan
+        titles = [f"time in {name}" for name in self._names]
+        titles += ["changes of state", "first state", "last state"]
+        levels = dict.fromkeys((len(titles) - 2, len(titles) - 1), self._names)
+        super().__init__(table, titles, groups, count, levels)
+
+    def is_yes_or_no(self, ascending: Floats) -> bool:
+        return False
+
+    def phrase(self, column: int, effect: float) -> str:
+        words = ("more", "less") if column < len(self._names) else ("more", "fewer")
+        return f"{words[effect < 0]} {self.titles[column]}"
+
+    def written(self, column: int, value: float) -> str:
+        return percent(value) if column < len(self._names) else super().written(column, value)
+
+    def portrait(self, group: int) -> Portrait:
+        if not len(members := self.members[group]):
+            return Portrait()
+        shares = _counts(self._painter.codes[members], len(self._names)) / len(members)
+        traits = self.strongest(group)
+        return Portrait(
+            traits,
+            self._course(shares) if traits and shares.any() else "",
+            lambda colour, width: self._chart(shares, width),
+            lambda key: self.trait(group, key),
+        )
+
+    def _course(self, shares: Floats) -> str:
+        """Name the states that are the commonest for a good while, in their order."""
+        runs = [(state, len(list(run))) for state, run in groupby(shares[shares.any(1)].argmax(1))]
+        least = min(_SHORTEST_PHASE * len(shares), max(length for _, length in runs))
+        lasting = (self._names[state] for state, length in runs if length >= least)
+        phases = [name for name, _ in groupby(lasting)]
+        times = shares.sum(axis=0)
+        main = self._names[times.argmax()]
+        if 2 * times.max() > times.sum() and phases.count(main) == 1:
+            at = phases.index(main)
+            before = [f"from {name}" for name in phases[:at][-1:]]
+            return ", ".join(
+                [f"mostly {main}", *before, *(f"then {p}" for p in phases[at + 1 :][:1])]
+            )
+        if len(phases) == 1:
+            return f"most often {phases[0]}"
+        return ", then ".join(phases[:_MOST_PHASES]) + ", …" * (len(phases) > _MOST_PHASES)
+
+    def _chart(self, shares: Floats, width: int) -> Chart:
+        times = np.repeat(np.arange(len(shares) + 1), 2)[1:-1]
+        low, bands = np.zeros(len(times)), list[Layer]()
+        for state in np.flatnonzero(shares.any(axis=0)).tolist():
+            high = low + np.repeat(shares[:, state], 2)
+            corners = np.column_stack([np.append(times, times[::-1]), np.append(high, low[::-1])])
+            bands.append(Outline(corners, self._painter.colours[state], 1, 0))
+            low = high
+        ticks = self._painter.ticks((width - _AXIS_PIXELS) / TEXT_PIXELS[0])
+        return Chart(
+            tuple(bands),
+            Bounds(0, len(shares), 0, 1),
+            "Time",
+            "Share of members",
+            x_ticks=tuple((at + 0.5, title) for at, title in ticks),
+            y_ticks=((0, "0"), (0.5, "50%"), (1, "100%")),
+            legend=(self._painter.legend,),
+            caption="The members’ states at each time."
+            + " A blank is unknown." * bool(low.min() < 0.999),
+        )
+
+
+def _counts(codes: Indices, states: int) -> Indices:
+    """How often each column holds each state: (columns, states)."""
+    width, slots = codes.shape[1], states + 1
+    found = np.bincount((codes - UNKNOWN + slots * np.arange(width)).ravel(), None, width * slots)
+    return found.reshape(width, slots)[:, 1:]
+
+
 class StripPainter:
-    """Draws a sequence as a strip with a colour for each state, and a mixture as stacked shares."""
+    """Draws a sequence as a strip with a colour for each state."""
 
     explanation = "Time runs from left to right, with a colour for each state; a blank is unknown."
     square = False
 
     def __init__(self, objects: Objects) -> None:
         names, self.codes = state_codes(objects)
+        self.names = names
         self._steps = objects.features or [str(at + 1) for at in range(self.codes.shape[1])]
         self.colours = [*map(distinct_colour, range(len(names))), "#8a929e"]
         marks = (Mark(colour, "square", 9) for colour in self.colours)

@@ -2,10 +2,12 @@
 
 import re
 import textwrap
+from collections import defaultdict
+from itertools import chain, islice
 
 import numpy as np
 
-from explorer.core.arrays import spaced
+from explorer.core.arrays import Indices, spaced
 from explorer.core.chart import (
     LETTER_PIXELS,
     Bounds,
@@ -18,6 +20,8 @@ from explorer.data.kinds.kind import (
     Style,
     TextKind,
 )
+from explorer.data.kinds.markers import Markers, share_chart
+from explorer.data.kinds.traits import MOST_TRAITS, Portrait, Trait
 from explorer.data.objects import Objects
 from explorer.data.pretrained import FOR_TEXTS, has_extra
 
@@ -31,6 +35,13 @@ _ENGLISH = {"the", "and", "of", "that", "with", "this", "it", "not", "they", "yo
 _LEAST_ENGLISH = 0.03
 _SAMPLE = 32
 _LINES = 3
+_LONGEST_READ, _WORDS_IN_NAME = 20_000, 3
+_WHOLE_WORD = f"[{_UNSPACED}]{{1,2}}|[^\\W{_UNSPACED}]+(?:'\\w+)?"
+# These tell only how long an English text is. Negations stay, since they can be a whole answer.
+_FILLERS = """a about all also am an and any are as at be because been being but by can could did do
+does for from had has have he her here him his how i i'm if in into is it it's its just many me more
+much my of on or our out she so some than that the their them then there these they this those to
+too up us very was we were what when where which while who will with would you your"""
 
 
 class Texts(TextKind):
@@ -59,6 +70,12 @@ class Texts(TextKind):
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
         return not name.lower().endswith(_TABLE_ENDINGS)
 
+    def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
+        if not is_prose(objects):
+            return super().portraits(objects, groups, count)
+        words = _Words(objects, groups, count)
+        return [words.portrait(group) for group in range(count)]
+
     def painter(self, objects: Objects, style: Style) -> Painter:
         return _TextPainter(objects)
 
@@ -73,12 +90,47 @@ def is_prose(objects: Objects) -> bool:
     return 2 * sum(map(len, words)) > len(text) and len(words) >= 3 * len(sample)
 
 
+class _Words(Markers):
+    """Counts the texts that use a word, so that one long text cannot speak for its group."""
+
+    def __init__(self, objects: Objects, groups: Indices, count: int) -> None:
+        keys: defaultdict[str, int] = defaultdict(lambda: len(keys))
+        find, fillers = re.compile(_WHOLE_WORD).findall, set(_FILLERS.split())
+        texts = (text[:_LONGEST_READ].lower().replace("’", "'") for text in objects.items)
+        used = [[keys[w] for w in dict.fromkeys(find(text)) if w not in fillers] for text in texts]
+        self._words = list(keys)
+
+        def tally(rows: Indices) -> Indices:
+            found = np.fromiter(chain.from_iterable(used[row] for row in rows), np.intp)
+            return np.bincount(found, minlength=len(keys))
+
+        super().__init__(tally, groups, count)
+
+    def portrait(self, group: int) -> Portrait:
+        def lookup(key: int) -> Trait:
+            return self.trait(group, key, f"“{self._words[key]}”")
+
+        keys = list(islice(self.telling(group), MOST_TRAITS))
+        traits = tuple(map(lookup, keys))
+        return Portrait(
+            traits,
+            ", ".join(self._words[key] for key in keys[:_WORDS_IN_NAME]),
+            lambda colour, width: share_chart(traits, colour, "Texts that use the word"),
+            lookup,
+        )
+
+
 class _TextPainter:
     explanation = "The beginning of the text."
     square = False
 
     def __init__(self, objects: Objects) -> None:
         self._texts = objects.items
+
+    def text(self, index: int) -> str | None:
+        """The whole text; None for one that is absent or is bytes."""
+        text = self._texts[index]
+        return text if isinstance(text, str) else None
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         text = self._texts[index]

@@ -6,6 +6,7 @@ the chance that it is below. For a yes-or-no column that is the difference of th
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from types import MappingProxyType
 
 import numpy as np
@@ -84,6 +85,8 @@ class Portrait:
     """Draws the group in a colour, for a width in pixels, with named axes and bars."""
     lookup: Callable[[int], Trait] | None = None
     """This group's figures for the `Trait.key` of any group's trait."""
+    consensus: str = ""
+    """The commonest letter at each site of an alignment, or allele at each locus."""
 
 
 class Contrasts:
@@ -103,8 +106,7 @@ class Contrasts:
         levels: Mapping[int, Sequence[str]] = MappingProxyType({}),
     ) -> None:
         self.table, self.titles, self.groups, self.levels = table, titles, groups, levels
-        order = np.argsort(groups, kind="stable")
-        self.members = np.split(order, np.searchsorted(groups[order], np.arange(count)))[1:]
+        self.members = members_of(groups, count)
         self._sorted: dict[int, Floats] = {}
         numeric = [at for at in range(table.shape[1]) if at not in levels]
         coded = [(at, code) for at in levels for code in _common_codes(table[:, at])]
@@ -124,8 +126,8 @@ class Contrasts:
         keys = _promising(values, groups[rows], count)
         effects, surprise = _deltas(values.T[keys], groups[rows], weights, count)
         self.effects[:, keys] = effects
-        self.clear[:, keys] = (np.abs(effects) >= _LEAST_EFFECT) & (
-            surprise >= np.log(self.effects.size / _CHANCE)
+        self.clear[:, keys] = (np.abs(effects) >= _LEAST_EFFECT) & beyond_chance(
+            surprise, self.effects.size
         )
 
     def strongest(self, group: int, merit: Floats | None = None) -> tuple[Trait, ...]:
@@ -159,15 +161,15 @@ class Contrasts:
             int(np.diff(np.searchsorted(part, np.add(1 if code < 0 else code, (-0.5, 0.5))))[0])
             for part in (own, everyone)
         )
-        shares = [
-            some / total if total else np.nan
-            for some, total in ((have, len(own)), (all_have - have, len(everyone) - len(own)))
-        ]
-        effect = shares[0] - shares[1]
-        column = title if code < 0 else f"{title}: {self.levels[at][code]}"
-        phrase = _share_phrase(title, "" if code < 0 else self.levels[at][code], *shares)
-        share, rest = ("" if np.isnan(each) else percent(each) for each in shares)
-        return Trait(column, phrase, share, "", rest, "", effect, unknown, shares[0], key)
+        level = "" if code < 0 else self.levels[at][code]
+        return share_trait(
+            title if code < 0 else f"{title}: {level}",
+            partial(_share_phrase, title, level),
+            (have, len(own)),
+            (all_have, len(everyone)),
+            len(self.members[group]),
+            key,
+        )
 
     def portrait(self, group: int) -> Portrait:
         """A group's strongest traits, named after the first and drawn as bars."""
@@ -197,6 +199,33 @@ class Contrasts:
 
 
 _SIDES = ("left", "right")
+
+
+def members_of(groups: Indices, count: int) -> list[Indices]:
+    """The rows of each group."""
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.searchsorted(groups[order], np.arange(count)))[1:]
+
+
+def beyond_chance(surprise: Floats, comparisons: int) -> Mask:
+    """Whether a surprise, in natural logarithms, is more than so many comparisons give by luck."""
+    return surprise >= np.log(comparisons / _CHANCE)
+
+
+def share_trait(
+    column: str,
+    phrase: Callable[[float, float], str],
+    own: tuple[int, int],
+    everyone: tuple[int, int],
+    size: int,
+    key: int,
+) -> Trait:
+    """A yes-or-no trait, from how many have it among how many known. `phrase` takes the shares."""
+    rest = everyone[0] - own[0], everyone[1] - own[1]
+    share, others = (some / known if known else np.nan for some, known in (own, rest))
+    ours, theirs = ("" if np.isnan(each) else percent(each) for each in (share, others))
+    effect, unknown = share - others, 1 - own[1] / max(size, 1)
+    return Trait(column, phrase(share, others), ours, "", theirs, "", effect, unknown, share, key)
 
 
 def named_bars(

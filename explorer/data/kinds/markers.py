@@ -1,0 +1,234 @@
+"""What sets groups apart by things that an object has or lacks: words, motifs, alleles, bases.
+
+There are far too many of those for a table with a column each, so they are counted group by group.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Indices, row_blocks
+from explorer.core.chart import MUTED, TEXT_PIXELS, Bounds, Chart, Layer, Lines, Texts
+from explorer.core.wording import counted, percent
+from explorer.data.kinds.traits import (
+    MOST_TRAITS,
+    Portrait,
+    Trait,
+    beyond_chance,
+    members_of,
+    named_bars,
+    share_trait,
+)
+
+LABEL_SCALE = 0.85
+_LEAST_GAIN, _LEAST_RATIO = 0.1, 1.5
+_RARE = 3
+_AXIS_PIXELS = 60
+
+
+class Markers:
+    """Counts how many of each group have each marker. `tally` does so for some objects."""
+
+    def __init__(self, tally: Callable[[Indices], Indices], groups: Indices, count: int) -> None:
+        self.members, self.size = members_of(groups, count), len(groups)
+        self.totals = tally(np.flatnonzero(groups < 0))
+        self._held = []
+        for members in self.members:
+            have = tally(members)
+            keys = np.flatnonzero(have > 0)
+            self._held.append((keys, have[keys]))
+            self.totals += have
+        self._comparisons = count * max(np.count_nonzero(self.totals >= _RARE), 1)
+
+    def have(self, group: int, key: int) -> int:
+        """How many of a group's members have a marker."""
+        keys, have = self._held[group]
+        at = np.searchsorted(keys, key)
+        return int(have[at]) if at < len(keys) and keys[at] == key else 0
+
+    def telling(self, group: int) -> Iterator[int]:
+        """The markers that a group has clearly more often than the rest, the most telling first."""
+        keys, have = self._held[group]
+        size = len(self.members[group])
+        often = have >= max(2, _LEAST_GAIN * size)
+        keys, have = keys[often], have[often]
+        surprise = _surprise(have, size, self.totals[keys], self.size)
+        clear = beyond_chance(surprise, self._comparisons)
+        return map(int, keys[clear][np.argsort(-surprise[clear], kind="stable")])
+
+    def trait(self, group: int, key: int, title: str) -> Trait:
+        """The share of a group that has a marker, beside that of the rest."""
+        size = len(self.members[group])
+        own, everyone = (self.have(group, key), size), (int(self.totals[key]), self.size)
+        return share_trait(title, lambda share, others: title, own, everyone, size, key)
+
+
+def _surprise(have: Indices, known: Indices | int, total: Indices, size: Indices | int) -> Floats:
+    """The log likelihood ratio of two shares against one; 0 unless the group's is well above."""
+    from scipy.special import xlogy
+
+    def fit(some: Indices, among: Indices | int) -> Floats:
+        return xlogy(some, some) + xlogy(among - some, among - some) - xlogy(among, among)
+
+    share, others = have / np.maximum(known, 1), (total - have) / np.maximum(size - known, 1)
+    above = (share >= others + _LEAST_GAIN) & (share >= _LEAST_RATIO * others)
+    return above * (fit(have, known) + fit(total - have, size - known) - fit(total, size))
+
+
+def share_chart(traits: Sequence[Trait], colour: str, title: str) -> Chart | None:
+    """A named bar for the share of a group that has each marker, with a stroke at the rest's."""
+    if not traits:
+        return None
+    shares = [trait.value for trait in traits]
+    notes = [trait.comparison for trait in traits]
+    layers, ticks = named_bars([trait.column for trait in traits], shares, notes, colour)
+    rests = [trait.value - trait.effect for trait in traits]
+    marks = [[(x, -row - 0.55), (x, -row - 0.95)] for row, x in enumerate(rests)]
+    reach = np.ceil(5 * max(shares) - 1e-9) / 5
+    return Chart(
+        (*layers, Lines(np.array(marks), width=1.5)),
+        Bounds(0, reach, -len(traits), 0),
+        title,
+        x_ticks=tuple((x, percent(x)) for x in (0, reach / 2, reach)),
+        y_ticks=ticks,
+        caption="Strokes mark the share among all others.",
+    )
+
+
+def labels_in_line(
+    points: Floats, texts: Sequence[str], span: tuple[float, float], line: float, width: int
+) -> list[Layer]:
+    """Write the first texts that fit side by side at a height, with leaders to their points."""
+    low, high = span
+    pixel = (high - low) / max(width - _AXIS_PIXELS, 1)
+    sizes = np.array([(len(text) + 1) * LABEL_SCALE * TEXT_PIXELS[0] * pixel for text in texts])
+    order = np.argsort(points[: np.searchsorted(np.cumsum(sizes), abs(high - low)), 0])
+    if not len(order):
+        return []
+    from scipy.optimize import isotonic_regression
+
+    # The least shifts that leave no overlap: the slack before each label may only grow.
+    packed = np.cumsum(sizes[order]) - sizes[order] / 2
+    slack = isotonic_regression(points[order, 0] - packed).x
+    xs = packed + np.clip(slack, low, high - sizes[order].sum())
+    tops, heights = points[order], np.full(len(order), line)
+    bends = np.column_stack([tops[:, 0], 0.82 * heights])
+    leaders = np.stack([tops, bends, np.column_stack([xs, 0.91 * heights])], axis=1)
+    places, shown = np.column_stack([xs, heights]), tuple(texts[at] for at in order)
+    return [Lines(leaders, MUTED, 0.8), Texts(places, shown, scale=LABEL_SCALE)]
+
+
+class Consensus(Markers):
+    """The commonest variant at each place, as at the loci of profiles or the sites of an alignment.
+
+    `codes` gives the variants of some objects, (objects, places), from 1; 0 is no call.
+    `variants` says how many each place can have.
+    """
+
+    noun: str
+    axis_title: str
+
+    def __init__(
+        self, codes: Callable[[Indices], Indices], variants: Indices, groups: Indices, count: int
+    ) -> None:
+        self._starts = np.cumsum(variants + 1) - (variants + 1)
+        self._places = np.repeat(np.arange(len(variants)), variants + 1)
+
+        def tally(rows: Indices) -> Indices:
+            have = np.zeros(len(self._places), np.intp)
+            for part in row_blocks(len(rows), len(variants), 1 << 20):
+                have += np.bincount((codes(rows[part]) + self._starts).ravel(), None, len(have))
+            return have
+
+        super().__init__(tally, groups, count)
+        self._called = self.size - self.totals[self._starts]
+        self._keys = np.array([self._commonest(*held) for held in self._held], np.intp)
+        self._keys = self._keys.reshape(count, len(variants))
+
+    def title(self, place: int, variant: int) -> str:
+        """A variant at a place, as a trait names it."""
+        raise NotImplementedError
+
+    def label(self, place: int, variant: int) -> str:
+        """The same on the chart, where room is short."""
+        return self.title(place, variant)
+
+    def spelled(self, variants: Indices) -> str:
+        """A whole consensus as text."""
+        raise NotImplementedError
+
+    def portrait(self, group: int) -> Portrait:
+        """The variants of the consensus that the rest have least often."""
+        if not len(self.members[group]):
+            return Portrait()
+        keys, (held, counts) = self._keys[group], self._held[group]
+        dense = np.zeros(len(self._places), np.intp)
+        dense[held] = counts
+        known = len(self.members[group]) - dense[self._starts]
+        have, total = dense[keys] * (known > 0), self.totals[keys] * (known > 0)
+        surprise = _surprise(have, known, total, self._called)
+        # A variant that all members have and no one else is a fact, however small the group.
+        own = (have == len(self.members[group])) & (have == total) & (self._called > known)
+        clear = np.flatnonzero(own | beyond_chance(surprise, self._comparisons))
+        places = clear[np.argsort(-surprise[clear], kind="stable")]
+        traits = tuple(self.lookup(group, int(key)) for key in islice(keys[places], MOST_TRAITS))
+
+        def chart(colour: str, width: int) -> Chart:
+            others = np.divide(total - have, np.maximum(self._called - known, 1))
+            gains = np.column_stack([places + 1, (have / np.maximum(known, 1) - others)[places]])
+            return self._chart(group, gains, int(own.sum()), colour, width)
+
+        return Portrait(
+            traits,
+            traits[0].phrase if traits else "",
+            chart,
+            lambda key: self.lookup(group, key),
+            self.spelled(keys - self._starts),
+        )
+
+    def lookup(self, group: int, key: int) -> Trait:
+        """A variant's share among the objects that have a call at its place."""
+        place, size = int(self._places[key]), len(self.members[group])
+        start = int(self._starts[place])
+        title = self.title(place, key - start)
+        own = self.have(group, key), size - self.have(group, start)
+        everyone = int(self.totals[key]), int(self._called[place])
+        return share_trait(title, lambda share, others: title, own, everyone, size, key)
+
+    def _commonest(self, keys: Indices, have: Indices) -> Indices:
+        """The key of each place's commonest variant; of equals the first."""
+        best, places = self._starts.copy(), self._places[keys]
+        have = have * (keys != self._starts[places])
+        most = np.zeros(len(best), np.intp)
+        np.maximum.at(most, places, have)
+        wins = np.flatnonzero(have == most[places])
+        wins = wins[np.diff(places[wins], prepend=-1) > 0]
+        best[places[wins]] = keys[wins]
+        return best
+
+    def _chart(self, group: int, gains: Floats, own: int, colour: str, width: int) -> Chart:
+        keys, length = self._keys[group], len(self._starts)
+        variants, span = keys - self._starts, (0.5, length + 0.5)
+        stems = np.stack([gains * (1, 0), gains], axis=1)
+        thickness = float(np.clip(0.5 * width / max(length, 12 * len(gains), 1), 0.8, 6))
+        named = gains[:MOST_TRAITS]
+        texts = [self.label(int(x) - 1, int(variants[int(x) - 1])) for x in named[:, 0]]
+        layers = [Lines(stems, colour, thickness), *labels_in_line(named, texts, span, 1.3, width)]
+        caption = f"Variants that every member has and no one else: {own:,}."
+        called = self._keys != self._starts
+        apart = ((self._keys != keys) & called & called[group]).sum(axis=1)
+        if len(apart := np.delete(apart, group)[np.delete(called.any(axis=1), group)]):
+            caption += (
+                f" The consensus differs from the nearest other type’s at {apart.min():,} of "
+                f"{counted(length, self.noun)}."
+            )
+        return Chart(
+            tuple(layers),
+            Bounds(*span, 0, 1.42),
+            self.axis_title,
+            "Lead over the rest",
+            x_ticks=tuple((at, str(at)) for at in range(1, length + 1)) if length < 13 else None,
+            y_ticks=((0, "0"), (0.5, "50%"), (1, "100%")),
+            caption=caption,
+        )

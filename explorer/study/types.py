@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from explorer.core.arrays import Indices, Mask
-from explorer.data.categories import Categories
-from explorer.data.column_types import Column
+from explorer.data.column_types import Column, of_known_cells
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
-from explorer.data.kinds.traits import Contrasts, Portrait, Trait
+from explorer.data.kinds.traits import Band, Contrasts, Portrait, Trait, middles
 from explorer.data.objects import picked
 from explorer.data.parts import portrayed
+from explorer.data.tables.titles import are_years, says
+from explorer.study.divisions import Division, divisions, parts_of
 from explorer.study.readout import Readout
 
 _MOST_PHRASES = 3
+_FEWEST_ROW_NUMBERS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,7 @@ class Type:
     """From the objects themselves."""
     background: Portrait = field(repr=False)
     """From the metadata."""
+    _metadata: "_Metadata" = field(repr=False)
 
     @property
     def size(self) -> int:
@@ -57,6 +61,14 @@ class Type:
     def metadata_traits(self) -> tuple[Trait, ...]:
         """What sets it apart in the metadata, the most telling first."""
         return self.background.traits
+
+    @property
+    def divisions(self) -> tuple[Division, ...]:
+        """How its members divide over each metadata column, those of its traits first."""
+        metadata = self._metadata
+        first = [metadata.columns[trait.key] for trait in self.metadata_traits]
+        order = dict.fromkeys([*first, *range(len(metadata.titles))])
+        return tuple(metadata.divisions[at][self.index] for at in order)
 
 
 def membership(data: Dataset, readout: Readout | None) -> tuple[Indices, Mask]:
@@ -84,46 +96,77 @@ def types_of(data: Dataset, readout: Readout | None) -> tuple[Type, ...]:
     backgrounds = [metadata.portrait(at) for at in range(count)]
     suggested = _distinct_names(portraits, backgrounds)
     return tuple(
-        Type(at, name, suggested[at], rows[metadata.members[at]], portraits[at], backgrounds[at])
-        for at, name in enumerate(names)
+        Type(at, names[at], suggested[at], rows[members], portraits[at], backgrounds[at], metadata)
+        for at, members in enumerate(metadata.members)
     )
 
 
 def _telling_columns(data: Dataset, by_class: bool) -> list[Column]:
-    """The metadata that can be a trait: no names, and nothing that only repeats the types."""
-    columns = []
-    for title in data.metadata:
-        column = data.column(title)
-        found: Categories = column.categories
-        names_objects = not column.is_ordered and 2 * len(found.names) > found.sizes.sum()
-        repeats = title in data.found_columns or (
-            by_class and column.cells == (data.original or data).labels
+    """The metadata that can be a trait: no ids, and nothing that only repeats the types."""
+    columns = [data.column(title) for title in data.metadata if title not in data.found_columns]
+    opened = (data.original or data).labels
+    titled = next((column for column in columns if column.cells == opened), None)
+    columns = [column for column in columns if column is not titled and column.cells != data.groups]
+    if data.labels and not by_class:
+        columns.insert(
+            0, of_known_cells(titled.title if titled else "class", data.labels, "category")
         )
-        if not (column.type == "text" or column.question or names_objects or repeats):
-            columns.append(column)
-    return columns
+    return [column for column in columns if not (column.question or _only_names(column))]
+
+
+def _only_names(column: Column) -> bool:
+    distinct, known = len(column.categories.names), column.categories.sizes.sum()
+    if column.type == "number" and distinct == known > _FEWEST_ROW_NUMBERS:
+        return bool((np.diff(np.sort(column.values))[: distinct - 1] == 1).all())
+    is_unique = 2 * distinct > known and not column.is_ordered
+    return column.type == "text" or is_unique or distinct < 2
+
+
+def _holds_years(column: Column) -> bool:
+    numbers = np.array(list(column.spans.values()))
+    return bool(numbers.size) and says(column.title, "date") and are_years(numbers)
 
 
 class _Metadata(Contrasts):
     def __init__(self, columns: list[Column], rows: Indices, groups: Indices, count: int) -> None:
-        self._typed = columns
-        table, levels = np.empty((len(rows), len(columns)), order="F"), {}
+        self._typed, self._rows = columns, rows
+        table, levels, bands = np.empty((len(rows), len(columns)), order="F"), {}, []
+        self._is_time = [column.type == "date" or _holds_years(column) for column in columns]
         for at, column in enumerate(columns):
-            if column.is_ordered:
-                table[:, at] = column.values[rows]
-            else:
+            if not column.is_ordered:
                 codes, levels[at] = column.categories.codes[rows], column.categories.names
                 table[:, at] = np.where(codes < 0, np.nan, codes)
-        super().__init__(table, [column.title for column in columns], groups, count, levels)
+                continue
+            table[:, at] = column.values[rows]
+            if not self._is_time[at]:
+                bands += middles(table, [at])
+                continue
+            # An outbreak halfway through the study is neither early nor late.
+            periods = parts_of(column, rows)
+            for code in np.flatnonzero(periods.sizes).tolist():
+                days = table[periods.codes == code, at]
+                bands.append(Band(at, days.min(), days.max(), periods.names[code]))
+        super().__init__(table, [column.title for column in columns], groups, count, levels, bands)
+
+    @cached_property
+    def divisions(self) -> list[list[Division]]:
+        count = len(self.members)
+        return [divisions(column, self._rows, self.groups, count) for column in self._typed]
+
+    def trait(self, group: int, key: int) -> Trait:
+        trait, at = super().trait(group, key), self.columns[key]
+        is_day = self._typed[at].type == "date" and trait.column == self.titles[at]
+        return replace(trait, value=np.nan) if is_day else trait
 
     def phrase(self, column: int, effect: float) -> str:
-        if self._typed[column].type != "date":
+        if not self._is_time[column]:
             return super().phrase(column, effect)
         return f"{'early' if effect < 0 else 'late'} {self.titles[column]}"
 
     def written(self, column: int, value: float) -> str:
-        typed = self._typed[column]
-        return typed.written(value) if typed.type == "date" else super().written(column, value)
+        if not self._is_time[column]:
+            return super().written(column, value)
+        return self._typed[column].written(value // 1)
 
 
 def _distinct_names(portraits: Sequence[Portrait], backgrounds: Sequence[Portrait]) -> list[str]:

@@ -32,6 +32,7 @@ from explorer.charts.sheets.reliance import (
     reliance_verdict,
 )
 from explorer.charts.sheets.sheet import Sheet
+from explorer.charts.sheets.types import trait_sheet, type_sheet
 from explorer.charts.words.cluster_evidence import HOW_REAL, evidence_sheet
 from explorer.charts.words.descriptions import FROM_LABELS
 from explorer.charts.words.groups import group_sheets, group_verdict
@@ -102,6 +103,9 @@ def _makers(showing: Showing) -> dict[str, tuple[str, Maker]]:
             )
         elif readout.judged.any():
             makers["scores"] = ("Scores", lambda _: fit_sheet(state, readout))
+    if showing.has_traits:
+        makers["types"] = ("Types", lambda _: type_sheet(showing.types))
+        makers["traits"] = ("What sets each type apart", lambda _: trait_sheet(showing.types))
     if checked := showing.check_result:
         makers |= {
             "check-classes": (

@@ -1,15 +1,13 @@
 """Counts or abundances: how much of each species, taxon or word a sample holds."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.chart import (
-    INK,
-    Bounds,
     Chart,
-    Lines,
 )
 from explorer.core.wording import percent
 from explorer.data.kinds.features import Features
@@ -25,7 +23,7 @@ from explorer.data.kinds.tables import (
     BarPainter,
     TableKind,
 )
-from explorer.data.kinds.traits import Contrasts, Portrait, group_sums, named_bars
+from explorer.data.kinds.traits import Contrasts, Portrait, Trait, group_sums, share_chart
 from explorer.data.objects import Objects, cells
 from explorer.data.recipe import Recipe
 from explorer.data.taxonomy import short_names
@@ -34,7 +32,6 @@ _SAMPLE = 500
 # A survey of plants or birds counts fewer than this in a usual sample, and its poor sites are real.
 _ENOUGH_READS = 1000
 _SHARE_OF_USUAL_DEPTH = 0.1
-_TAXA_SHOWN = 6
 _DOMINANT = 0.5
 
 
@@ -100,7 +97,7 @@ class Counts(TableKind):
         if objects.levels or self.has_negatives(objects):
             return Features().portraits(objects, groups, count)
         table = cells(objects)
-        titles = short_names([self.column_title(objects, at) for at in range(table.shape[1])])
+        titles = [self.column_title(objects, at) for at in range(table.shape[1])]
         shares = _Shares(table, titles, groups, count)
         return [shares.portrait(group) for group in range(count)]
 
@@ -116,58 +113,55 @@ class _Shares(Contrasts):
         gaps = np.isnan(totals)
         totals[gaps] = np.nansum(table[gaps], axis=1)
         shares = table / np.where(totals > 0, totals, np.nan)[:, None]
-        super().__init__(shares, titles, groups, count)
+        super().__init__(shares, short_names(titles), groups, count)
+        self._lineages = titles
         known = np.nan_to_num(shares) if gaps.any() or not totals.all() else shares
         sums = group_sums(known, groups + 1, count + 1)
         sizes = np.bincount(groups[totals > 0] + 1, minlength=count + 1)[:, None]
         self._means = (sums / np.maximum(sizes, 1))[1:]
         self._rest = ((sums.sum(axis=0) - sums) / np.maximum(sizes.sum() - sizes, 1))[1:]
+        self._leaders = [self._leader(group) for group in range(count)]
+        self._uses = Counter(leader.column for leader in self._leaders if leader)
 
     def is_yes_or_no(self, ascending: Floats) -> bool:
         return False
 
     def written(self, column: int, value: float) -> str:
-        return percent(value, 0 if value >= 0.095 or not value else 1 if value >= 0.00095 else 2)
+        return _share_text(value)
 
     def portrait(self, group: int) -> Portrait:
         """Indicator taxa come first, and of two as faithful the more abundant."""
-        effects, means = self.effects[group], self._means[group]
-        gains = np.abs(means - self._rest[group])
-        traits = self.strongest(
-            group, np.abs(effects) * gains**0.25 * np.where(effects > 0, 1, 0.5)
-        )
-        name = traits[0].phrase if traits else ""
-        for trait in traits:
-            if trait.effect > 0 and trait.value > _DOMINANT:
-                name = trait.column
+        effects, means, rest = self.effects[group], self._means[group], self._rest[group]
+        merit = np.where(effects > 0, effects, -effects / 2) * np.abs(means - rest) ** 0.25
+        traits, name = self.strongest(group, merit), ""
+        if leader := self._leaders[group]:
+            shared = self._uses[leader.column] > 1
+            name = self._species(leader.key) + f" ({leader.typical})" * shared
+        elif traits:
+            name = traits[0].phrase.replace(traits[0].column, self._species(traits[0].key))
+        title = "Mean share of a sample"
         return Portrait(
             traits,
             name,
-            lambda colour, width: self._composition(group, colour),
+            lambda colour, width: share_chart(self.titles, means, rest, colour, title, _share_text),
             lambda key: self.trait(group, key),
         )
 
-    def _composition(self, group: int, colour: str) -> Chart | None:
-        means, rest = self._means[group], self._rest[group]
-        shown = np.argsort(-means, kind="stable")[: min(_TAXA_SHOWN, np.count_nonzero(means))]
-        if not len(shown):
-            return None
-        layers, ticks = named_bars(
-            [self.titles[at] for at in shown],
-            means[shown].tolist(),
-            [f"{self.written(at, means[at])}, others {self.written(at, rest[at])}" for at in shown],
-            colour,
-        )
-        marks = [[(rest[at], -row - 0.55), (rest[at], -row - 0.95)] for row, at in enumerate(shown)]
-        reach = np.ceil(10 * max(means.max(), rest[shown].max()) - 1e-9) / 10
-        return Chart(
-            (*layers, Lines(np.array(marks), INK, 1.5)),
-            Bounds(0, reach, -len(shown), 0),
-            "Mean share of a sample",
-            x_ticks=tuple((x, percent(x)) for x in (0, reach / 2, reach)),
-            y_ticks=ticks,
-            caption="Strokes mark the mean share in all other samples.",
-        )
+    def _leader(self, group: int) -> Trait | None:
+        """The taxon that makes up most of a typical member, if the group is richer in it."""
+        at = int(self._means[group].argmax())
+        trait = self.trait(group, at)
+        stands_out = self.clear[group, at] or (self.clear[:, at].any() and trait.effect > 0.1)
+        return trait if stands_out and trait.effect > 0 and trait.value > _DOMINANT else None
+
+    def _species(self, column: int) -> str:
+        """A taxon's title without its strain, which only the table needs."""
+        alone = short_names([self._lineages[column]])[0]
+        return alone if self.titles[column].startswith(alone) else self.titles[column]
+
+
+def _share_text(share: float) -> str:
+    return percent(share, 0 if share >= 0.095 or not share else 1 if share >= 0.00095 else 2)
 
 
 class _CountPainter(BarPainter):

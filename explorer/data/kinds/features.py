@@ -21,7 +21,7 @@ from explorer.data.kinds.tables import (
     BarPainter,
     TableKind,
 )
-from explorer.data.kinds.traits import Contrasts, Portrait
+from explorer.data.kinds.traits import Contrasts, Portrait, middles
 from explorer.data.objects import (
     Objects,
     cells,
@@ -80,7 +80,8 @@ class Features(TableKind):
     def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
         table = cells(objects)
         titles = [self.column_title(objects, at) for at in range(table.shape[1])]
-        contrasts = Contrasts(table, titles, groups, count, objects.levels)
+        bands = middles(table, [at for at in range(len(titles)) if at not in objects.levels])
+        contrasts = Contrasts(table, titles, groups, count, objects.levels, bands)
         return [contrasts.portrait(group) for group in range(count)]
 
     def painter(self, objects: Objects, style: Style) -> Painter | None:

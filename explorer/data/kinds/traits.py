@@ -5,14 +5,14 @@ the chance that it is below. For a yes-or-no column that is the difference of th
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import MappingProxyType
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
-from explorer.core.chart import MUTED, Bounds, Chart, Lines, Outline, Texts
+from explorer.core.chart import INK, MUTED, Bounds, Chart, Lines, Outline, Texts
 from explorer.core.wording import figure, percent, shortened
 
 MOST_TRAITS = 8
@@ -23,7 +23,8 @@ _TILTS = np.outer((-1, 1), np.geomspace(0.2, 200, 18)).ravel()
 _BINS = 48
 _MOST_ROWS, _FEWEST_SAMPLED = 10_000, 100
 _MOST_CELLS, _SCREENED_FOR_EACH = 1_000_000, 10
-_MOST_LEVELS = 60
+_MOST_LEVELS, _MOST_MIDDLES, _MOST_SHARES = 200, 100, 6
+_SIDES = ("left", "right")
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -89,12 +90,23 @@ class Portrait:
     """The commonest letter at each site of an alignment, or allele at each locus."""
 
 
+@dataclass(frozen=True)
+class Band:
+    """A stretch of a column's values, ends included, which an object is in or not."""
+
+    column: int
+    low: float
+    high: float
+    label: str = ""
+    """The category or period; empty for the middle of a column of numbers."""
+
+
 class Contrasts:
     """All groups of a table's rows, each against the rest.
 
-    `groups` counts from 0, and a row with -1 is only ever among the rest. A column of categories
-    is taken as a yes-or-no column for each, so the keys of traits are not the table's columns:
-    `columns` has the column of each key. Without `levels` the two are the same.
+    `groups` counts from 0, and a row with -1 is only ever among the rest. Each category, and each
+    of `bands`, is taken as a yes-or-no column of its own, so the keys of traits are not the table's
+    columns: `columns` has the column of each key. Without `levels` and `bands` they are the same.
     """
 
     def __init__(
@@ -104,38 +116,51 @@ class Contrasts:
         groups: Indices,
         count: int,
         levels: Mapping[int, Sequence[str]] = MappingProxyType({}),
+        bands: Sequence[Band] = (),
     ) -> None:
         self.table, self.titles, self.groups, self.levels = table, titles, groups, levels
         self.members = members_of(groups, count)
         self._sorted: dict[int, Floats] = {}
         numeric = [at for at in range(table.shape[1]) if at not in levels]
-        coded = [(at, code) for at in levels for code in _common_codes(table[:, at])]
-        self.columns = [*numeric, *(at for at, _ in coded)]
-        self._codes = [*[-1] * len(numeric), *(code for _, code in coded)]
+        coded = (
+            Band(at, code, code, names[code])
+            for at, names in levels.items()
+            for code in _common_codes(table[:, at])
+        )
+        bands = (*coded, *bands)
+        self.columns = [*numeric, *(band.column for band in bands)]
+        self._bands: list[Band | None] = [*[None] * len(numeric), *bands]
         self.effects = np.full((count, len(self.columns)), np.nan)
         """(groups, keys); NaN also for the columns of a very wide table that show no promise."""
         self.clear = np.zeros(self.effects.shape, bool)
+        self._merits = self.effects
         if not self.effects.size or not len(groups):
             return
         rows, weights = _sampled(groups)
         values = table if len(rows) == len(table) else table[rows]
-        if levels:
+        if levels or bands:
             values = values[:, self.columns]
             cells = values[:, len(numeric) :]
-            cells[:] = np.where(np.isnan(cells), np.nan, cells == self._codes[len(numeric) :])
+            inside = (cells >= [b.low for b in bands]) & (cells <= [b.high for b in bands])
+            cells[:] = np.where(np.isnan(cells), np.nan, inside)
         keys = _promising(values, groups[rows], count)
-        effects, surprise = _deltas(values.T[keys], groups[rows], weights, count)
-        self.effects[:, keys] = effects
-        self.clear[:, keys] = (np.abs(effects) >= _LEAST_EFFECT) & beyond_chance(
-            surprise, self.effects.size
-        )
+        self.effects[:, keys], surprise = _deltas(values.T[keys], groups[rows], weights, count)
+        # Being outside a period or the middle is no trait: the column itself says on which side.
+        is_range = np.array([bool(band and band.column not in levels) for band in self._bands])
+        marked = np.where(is_range, self.effects, np.abs(self.effects))[:, keys] >= _LEAST_EFFECT
+        # Once some group is more than luck, each is judged as if it alone had been looked at.
+        if (marked & beyond_chance(surprise, self.effects.size)).any():
+            self.clear[:, keys] = marked & beyond_chance(surprise, len(self.columns))
+        # What a group has says more than the category that it lacks, and high more than medium.
+        has_band = np.array([band is not None for band in self._bands])
+        is_middle = np.array([bool(band and not band.label) for band in self._bands])
+        weak = is_middle | (has_band & (self.effects < 0))
+        self._merits = np.abs(self.effects) * np.where(weak, 0.7, 1)
 
     def strongest(self, group: int, merit: Floats | None = None) -> tuple[Trait, ...]:
         """A group's clear traits, one for a column, by the size of their effect or by `merit`."""
-        keys, effects = np.flatnonzero(self.clear[group]), self.effects[group]
-        if merit is None:
-            # What a group has says more than which category it lacks.
-            merit = np.abs(effects) * np.where((np.array(self._codes) >= 0) & (effects < 0), 0.6, 1)
+        keys = np.flatnonzero(self.clear[group])
+        merit = self._merits[group] if merit is None else merit
         best: dict[int, int] = {}
         for key in keys[np.argsort(-merit[keys], kind="stable")].tolist():
             best.setdefault(self.columns[key], key)
@@ -145,30 +170,37 @@ class Contrasts:
 
     def trait(self, group: int, key: int) -> Trait:
         """A group's figures for one key, whether or not it stands out there."""
-        at, code, effect = self.columns[key], self._codes[key], float(self.effects[group, key])
+        at, band, effect = self.columns[key], self._bands[key], float(self.effects[group, key])
         if at not in self._sorted:
             self._sorted[at] = _known(self.table[:, at])
         everyone, own = self._sorted[at], _known(self.table[self.members[group], at])
         unknown, title = 1 - len(own) / max(len(self.members[group]), 1), self.titles[at]
-        if code < 0 and not self.is_yes_or_no(everyone):
+        if band is None and not self.is_yes_or_no(everyone):
             ours, theirs = _quartiles(own, own[:0]), _quartiles(everyone, own)
             texts = (*self._texts(at, ours), *self._texts(at, theirs))
             if np.isnan(effect) and len(everyone) > len(own) > 0:
                 ranks = sum(np.searchsorted(everyone, own, side).mean() for side in _SIDES)
                 effect = float(ranks - len(everyone)) / (len(everyone) - len(own))
             return Trait(title, self.phrase(at, effect), *texts, effect, unknown, ours[1], key)
+        low, high = (band.low, band.high) if band else (1, 1)
         have, all_have = (
-            int(np.diff(np.searchsorted(part, np.add(1 if code < 0 else code, (-0.5, 0.5))))[0])
+            int(np.searchsorted(part, high, "right") - np.searchsorted(part, low))
             for part in (own, everyone)
         )
-        level = "" if code < 0 else self.levels[at][code]
-        return share_trait(
-            title if code < 0 else f"{title}: {level}",
-            partial(_share_phrase, title, level),
+        label = band.label if band else ""
+        trait = share_trait(
+            f"{title}: {label}" if label else title,
+            partial(_share_phrase, title, label),
             (have, len(own)),
             (all_have, len(everyone)),
             len(self.members[group]),
             key,
+        )
+        if label or not band:
+            return trait
+        ends = " to ".join(dict.fromkeys((self.written(at, low), self.written(at, high))))
+        return replace(
+            trait, column=f"{title}: {ends}", phrase=f"medium {title}", spread=f"at {ends}"
         )
 
     def portrait(self, group: int) -> Portrait:
@@ -196,9 +228,6 @@ class Contrasts:
             return "", ""
         low, middle, high = (self.written(column, value) for value in quartiles.tolist())
         return middle, f"{low} to {high}" * (low != high)
-
-
-_SIDES = ("left", "right")
 
 
 def members_of(groups: Indices, count: int) -> list[Indices]:
@@ -259,6 +288,45 @@ def effect_chart(traits: Sequence[Trait], colour: str) -> Chart | None:
         y_ticks=ticks,
         caption="Medians, with the middle half in brackets. At 1, no member overlaps the rest.",
     )
+
+
+def share_chart(
+    names: Sequence[str],
+    shares: Floats,
+    others: Floats,
+    colour: str,
+    title: str,
+    written: Callable[[float], str],
+    note: str = "",
+) -> Chart | None:
+    """A named bar for each of the largest shares, with a stroke at everyone else's."""
+    shown = np.argsort(-shares, kind="stable")[: min(_MOST_SHARES, np.count_nonzero(shares))]
+    if not len(shown):
+        return None
+    notes = [f"{written(shares[at])}, others {written(others[at])}" for at in shown]
+    layers, ticks = named_bars([names[at] for at in shown], shares[shown].tolist(), notes, colour)
+    marks = [[(others[at], -row - 0.55), (others[at], -row - 0.95)] for row, at in enumerate(shown)]
+    reach = np.ceil(10 * max(shares.max(), others[shown].max()) - 1e-9) / 10
+    return Chart(
+        (*layers, Lines(np.array(marks), INK, 1.5)),
+        Bounds(0, reach, -len(shown), 0),
+        title,
+        x_ticks=tuple((x, percent(x)) for x in (0, reach / 2, reach)),
+        y_ticks=ticks,
+        caption=f"Strokes mark everyone else’s share.{note}",
+    )
+
+
+def middles(table: Floats, columns: Sequence[int]) -> list[Band]:
+    """The middle third of each column. A group between two others is neither high nor low."""
+    bands = []
+    for at in columns if len(columns) <= _MOST_MIDDLES else ():
+        values = _known(table[:: max(1, len(table) // _MOST_ROWS), at])
+        if third := len(values) // 3:
+            low, high = values[third], values[-third - 1]
+            if values[0] < low and high < values[-1]:
+                bands.append(Band(at, low, high))
+    return bands
 
 
 def group_sums(values: Floats | Mask, groups: Indices, count: int) -> Floats:

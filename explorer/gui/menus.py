@@ -1,6 +1,7 @@
-"""The menu bar with File, Edit and View, and the toolbar with its "Find by name" field."""
+"""The menu bar with File, Edit and View, and the toolbar with its search field."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
@@ -14,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from explorer.core.wording import counted, shortened
+from explorer.core.wording import counted, listed, shortened
 from explorer.data.attaching import takes_attachments
 from explorer.data.corrections import has_roles
 from explorer.data.examples import EXAMPLES
@@ -22,9 +23,10 @@ from explorer.gui import theme
 from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.widgets import native_keys, tip
 from explorer.gui.workspace import Workspace
-from explorer.study.comparison import find
+from explorer.study.search import Hits, search
 
 _Keys = QKeySequence.StandardKey
+_SEARCHING = "search"
 READ_AGAIN = (
     "Show how the file was read, and read it another way: as similarities, with rows and columns "
     "swapped, from another sheet or at another rank. That starts a new study."
@@ -119,7 +121,9 @@ class Commands(QObject):
         self.undo.setIconText("Undo")
         self.redo.setIconText("Redo")
         menu.addSeparator()
-        self.find = self._add(menu, "&Find by name", _Keys.Find)
+        self.find = self._add(menu, "&Find", _Keys.Find)
+        # No shortcut, which would take Space from the buttons. The window answers the key.
+        self.in_full = self._add(menu, "&Open the selected in full\tSpace")
         self.python = self._add(menu, "Copy the model as &Python")
         self.deselect = self._add(menu, "Select &nothing", "Esc")
         self.train = self._add(menu, "&Train", "Ctrl+T")
@@ -198,6 +202,7 @@ class Commands(QObject):
             self.labels,
             self.more,
             self.find,
+            self.in_full,
             self.deselect,
             self.train,
             self._finder,
@@ -227,15 +232,15 @@ class Commands(QObject):
 
 
 class FindField(QLineEdit):
-    """The toolbar's "Find by name" field, which selects the objects or prototype found."""
+    """The toolbar's search field, which selects the objects or prototype found."""
 
     reported = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(placeholderText="Find by name…", clearButtonEnabled=True)
+        super().__init__(placeholderText="Find…", clearButtonEnabled=True)
         self._workspace = workspace
-        self.setAccessibleName("Find by name")
-        self.setToolTip(tip("Type a name, or part of one to select all that hold it (Ctrl+F)."))
+        self.setAccessibleName("Find")
+        self.setToolTip(tip("Select all whose name, metadata or text holds these words (Ctrl+F)."))
         self.setMaximumWidth(240)
         self._offered: tuple[str, ...] = ()
         self._names = QStringListModel(self)
@@ -262,11 +267,19 @@ class FindField(QLineEdit):
         data, readout = self._workspace.data, self._workspace.readout
         if data is None or not text.strip():
             return
-        found = find(text, data.names, readout.names if readout else ())
-        self._workspace.select(found.prototype, found.objects)
-        if found.prototype is not None:
-            self.reported.emit("Found a prototype.")
-        elif found.objects:
-            self.reported.emit(f"Found {counted(len(found.objects), 'object')}.")
-        else:
-            self.reported.emit(f"No name holds “{text.strip()}”.")
+
+        def show(found: Hits) -> None:
+            if self._workspace.data is not data or self._workspace.readout is not readout:
+                self._find(text)
+                return
+            self._workspace.select(found.prototype, found.objects)
+            if found.prototype is not None:
+                self.reported.emit("Found a prototype.")
+            elif found.objects:
+                places = listed([f"{title} ({n:,})" for title, n in found.places.items()], 4)
+                self.reported.emit(f"Found {counted(len(found.objects), 'object')}, by {places}.")
+            else:
+                self.reported.emit(f"No name, metadata or text holds “{text.strip()}”.")
+
+        work = partial(search, text, data, readout.names if readout else ())
+        self._workspace.jobs.start(_SEARCHING, "Searching", work, show)

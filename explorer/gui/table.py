@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import (
+    SIGNAL,
     QAbstractTableModel,
     QModelIndex,
     QObject,
@@ -141,6 +142,9 @@ class Table(QTableView):
             model.beginResetModel()
             model.count, model.columns = count, columns
             model.endResetModel()
+        self.size_columns(columns)
+
+    def size_columns(self, columns: Sequence[Column]) -> None:
         header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
         for place, column in enumerate(columns):
             mode = QHeaderView.ResizeMode.Fixed if column.width else QHeaderView.ResizeMode.Stretch
@@ -167,8 +171,12 @@ class Table(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
-        elif event.key() == Qt.Key.Key_Space and self.currentIndex().isValid():
-            self.clicked.emit(self.currentIndex())
+        elif event.key() == Qt.Key.Key_Space:
+            if self.currentIndex().isValid() and self.receivers(SIGNAL("clicked(QModelIndex)")):
+                self.clicked.emit(self.currentIndex())
+            else:
+                # The window opens what is selected.
+                event.ignore()
         else:
             super().keyPressEvent(event)
 

@@ -1,6 +1,5 @@
 """What is selected, and what the Compare tab sets side by side."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,17 +42,6 @@ class Selection:
         if readout and self.prototype is not None and not self.objects:
             return readout.field(self.prototype)
         return np.array(self.objects, np.intp)
-
-
-def find(text: str, objects: Sequence[str], prototypes: Sequence[str]) -> Selection:
-    """Select the object or prototype of this name, or else all objects whose name holds it."""
-    text = text.strip()
-    if text in objects:
-        return Selection(objects=(objects.index(text),))
-    if text in prototypes:
-        return Selection(prototypes.index(text))
-    part = text.casefold()
-    return Selection(objects=tuple(i for i, name in enumerate(objects) if part in name.casefold()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -129,6 +129,7 @@ def test_find_selects_by_name_or_by_part_of_it(trained):
     for text, expected in (("s007", (7,)), ("S08", tuple(range(80, 90))), ("nothing", ())):
         finder.setText(text)
         QTest.keyClick(finder, Qt.Key.Key_Return)
+        trained.settle()
         assert trained.workspace.selection.objects == expected
     assert "nothing" in trained.window.status.text.text()
 

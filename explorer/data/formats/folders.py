@@ -37,19 +37,20 @@ from explorer.data.source import opened
 from explorer.data.tables.long import without_gaps
 
 LONGEST_SIDE = 256
+_LONGEST_SHOWN = 4096
 MOST_FILES = 200_000
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 _SAMPLE = 9
 
 
-def _image(file: Path) -> NDArray[np.uint8] | None:
-    """Upright, at most `LONGEST_SIDE` pixels long, and on white where it is transparent."""
+def _image(file: Path, side: int = LONGEST_SIDE) -> NDArray[np.uint8] | None:
+    """Upright, at most `side` pixels long, and on white where it is transparent."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     formats = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=formats) as stored:
-            stored.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
+            stored.draft(None, (side, side))
             image = ImageOps.exif_transpose(stored)
             if image.mode.startswith(("I", "F")):
                 # Cameras fill 12 or 14 of 16 bits; any fixed scale would show some as black.
@@ -60,7 +61,7 @@ def _image(file: Path) -> NDArray[np.uint8] | None:
                 white = Image.new("RGBA", image.size, "white")
                 image = Image.alpha_composite(white, image.convert("RGBA"))
             image = image.convert("L" if grey else "RGB")
-            image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+            image.thumbnail((side, side))
             return np.asarray(image)
     except UnidentifiedImageError:
         return None
@@ -68,6 +69,29 @@ def _image(file: Path) -> NDArray[np.uint8] | None:
         raise InputError(
             f"The image {file} is damaged or too large. Save it again, or remove it."
         ) from error
+
+
+def is_reduced(image: NDArray[np.uint8]) -> bool:
+    """Whether an image's file may have more pixels than were kept."""
+    return max(image.shape[:2]) == LONGEST_SIDE
+
+
+def original_image(
+    folders: Sequence[Path], name: str, copy: NDArray[np.uint8], progress: Progress
+) -> NDArray[np.uint8] | None:
+    """Read an image again in full. A file of its name counts only if it gives the same copy."""
+    last = name.rpartition("/")[2].casefold()
+    for folder in folders:
+        for parent, _, names in os.walk(folder):
+            progress(Step(0, "Looking for the image"))
+            for each in names:
+                if last in (each.casefold(), each.rpartition(".")[0].casefold()):
+                    file = Path(parent, each)
+                    with suppress(InputError):
+                        small = _image(file) if file.is_file() else None
+                        if small is not None and np.array_equal(small, copy):
+                            return _image(file, _LONGEST_SHOWN)
+    return None
 
 
 def _text(file: Path) -> str | bytes | None:

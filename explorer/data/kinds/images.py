@@ -182,7 +182,9 @@ class _ImagePainter:
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         pixels = self._images[index]
-        if pixels is None:
-            return None
-        bounds = Bounds(0, pixels.shape[1], 0, pixels.shape[0])
-        return Chart((Image(pixels, bounds),), bounds, equal_scale=True)
+        return None if pixels is None else image_chart(pixels)
+
+
+def image_chart(pixels: Shades) -> Chart:
+    bounds = Bounds(0, pixels.shape[1], 0, pixels.shape[0])
+    return Chart((Image(pixels, bounds),), bounds, equal_scale=True)

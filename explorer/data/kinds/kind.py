@@ -62,6 +62,14 @@ class Profiler(Protocol):
 
 
 @runtime_checkable
+class Plotter(Protocol):
+    """Draws objects on their true axes, into which the user can zoom."""
+
+    def plot(self, index: int, span: tuple[float, float] | None, width: int) -> Chart | None:
+        """The part of the object within `span`, or all of it; None for one that is absent."""
+
+
+@runtime_checkable
 class Ruler(Protocol):
     """Measures pictures, so that several can share one scale."""
 

@@ -18,6 +18,7 @@ from explorer.core.chart import (
     Outline,
     Texts,
 )
+from explorer.core.palette import category_colour
 from explorer.core.wording import figure, shortened
 from explorer.data.kinds.kind import (
     VALUE_MEASURES,
@@ -32,6 +33,7 @@ from explorer.data.kinds.kind import (
 from explorer.data.kinds.tables import (
     column_order,
 )
+from explorer.data.kinds.traces import Span, series_chart
 from explorer.data.kinds.traits import Contrasts, Portrait, Trait
 from explorer.data.objects import (
     Objects,
@@ -291,6 +293,13 @@ class _SeriesPainter:
                 ),
             ]
         return Chart(tuple(layers), Bounds(0, 1, 1 - len(lines), 1))
+
+    def plot(self, index: int, span: Span | None, width: int) -> Chart | None:
+        if not self._present[index]:
+            return None
+        series, own = self._series[index], self._style.colour(self._codes[index])
+        colours = list(map(category_colour, range(series.shape[1])))
+        return series_chart(series, colours if len(colours) > 1 else [own], span, width)
 
     def _band(self, code: int) -> Floats:
         """Return the edges of the band around a mixture, (2, channels, steps)."""

@@ -5,6 +5,7 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.chart import LETTER_PIXELS, MUTED, Bounds, Chart, Layer, Letters, Lines, Outline
 from explorer.data.kinds.kind import Style
+from explorer.data.kinds.traces import Span, spectrum_chart
 from explorer.data.objects import Objects
 
 _EVEN = 3
@@ -39,6 +40,13 @@ class SpectrumPainter:
         floor = -0.02 if other is None else -1
         axis = _axis(span, self._objects.axis, width, floor)
         return Chart((*layers, *axis), Bounds(0, 1, floor - _AXIS_SHARE * (1 - floor), 1))
+
+    def plot(self, index: int, span: Span | None, width: int) -> Chart | None:
+        if (trace := self._trace(index)) is None:
+            return None
+        colour = self._style.colour(self._style.codes[index])
+        is_even = _is_even(np.diff(np.sort(trace[:, 0])))
+        return spectrum_chart(trace, is_even, colour, self._objects.axis, span, width)
 
     def _trace(self, index: int) -> Floats | None:
         item, positions = self._objects.items[index], self._objects.positions
@@ -78,14 +86,17 @@ def _axis(span: tuple[float, float], unit: str, width: int, floor: float) -> lis
     return [Lines(ticks, MUTED), letters] if len(ticks) else [letters]
 
 
+def _is_even(gaps: Floats) -> bool:
+    return len(gaps) > 0 and bool(gaps.max() < _EVEN * np.median(gaps))
+
+
 def _skyline(trace: Floats, span: tuple[float, float], width: int) -> Floats:
     """The highest value under each pixel, so that no narrow peak is lost."""
     places = (trace[:, 0] - span[0]) / ((span[1] - span[0]) or 1)
     values = trace[:, 1] - min(0, trace[:, 1].min())
     # An evenly sampled trace gets no more bins than points; a list of peaks keeps its gaps.
     gaps = np.diff(np.sort(places))
-    even = len(gaps) > 0 and gaps.max() < _EVEN * np.median(gaps)
-    bins = min(width, max(1, int(1 / gaps.max()))) if even else width
+    bins = min(width, max(1, int(1 / gaps.max()))) if _is_even(gaps) else width
     heights = np.zeros(bins)
     np.maximum.at(heights, np.minimum((places * bins).astype(int), bins - 1), values)
     heights = np.maximum(heights / (heights.max() or 1), 0.02)

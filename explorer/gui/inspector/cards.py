@@ -253,6 +253,10 @@ class ObjectCard(QWidget):
         self._why = frame(column(self.verdict, row(self.to_winner, self.to_rival, STRETCH)))
         self.neighbours = CaseList(workspace, "Nearest neighbours")
         self.members = CaseList(workspace, "Selected objects", scrolls=True)
+        self._highlighter = self.members.select_by_highlighting()
+        self.members.use_menu(menu)
+        # No action applies to a neighbour, so none may look selected.
+        self.neighbours.setSelectionMode(Table.SelectionMode.NoSelection)
         explanation = "By the true dissimilarities, which the map can only approximate."
         self.metadata = Table("Metadata", headers=False)
         self.metadata.setProperty("role", "bare")
@@ -278,19 +282,26 @@ class ObjectCard(QWidget):
         data, objects = self._workspace.data, self._workspace.selection.objects
         for part in (self.title, self.edit, self._legend):
             part.setVisible(bool(objects))
-        self._single.setVisible(len(objects) == 1)
-        self.members.setVisible(len(objects) > 1)
+        # The list stays as it is while the user highlights some of its rows.
+        listed = self.members.cases.objects
+        narrows = self._highlighter.has_picked(objects) and int(listed.max()) < len(data or ())
+        self._single.setVisible(len(objects) == 1 and not narrows)
+        self.members.setVisible(len(objects) > 1 or narrows)
+        if not narrows:
+            listed = np.array(objects, np.intp)
+            self._highlighter.forget()
         self.picture.hide()
         self.play.offer()
         if data is None or not objects:
             self.summary.setText("Click an object on the map, or draw a lasso around several.")
-        elif len(objects) == 1:
+        elif len(objects) == 1 and not narrows:
             self._show_one(data, objects[0])
         else:
-            chosen = np.array(objects)
-            self.title.setText(counted(len(objects), "object"))
-            self.summary.setText(class_mix(data, chosen))
-            self.members.show_cases(Cases(chosen, np.full(len(chosen), np.nan)))
+            some = f"{len(objects):,} of " * (len(objects) < len(listed))
+            self.title.setText(some + counted(len(listed), "object"))
+            self.title.setToolTip(tip("An action applies to the highlighted rows."))
+            self.summary.setText(class_mix(data, np.array(objects)))
+            self.members.show_cases(Cases(listed, np.full(len(listed), np.nan)))
 
     def _show_one(self, data: Dataset, index: int) -> None:
         readout = self._workspace.readout

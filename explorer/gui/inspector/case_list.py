@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QLabel, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from explorer.charts.words.descriptions import NEGATIVE_DISSIMILARITY, object_class
@@ -14,6 +14,7 @@ from explorer.core.wording import figure, shortened
 from explorer.data.kinds.kind import Keyed, Player
 from explorer.gui import theme
 from explorer.gui.inspector.playing import play
+from explorer.gui.objects.highlighting import Highlighter, highlighter_of
 from explorer.gui.plots.layers import thumbnail
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import tip
@@ -21,7 +22,6 @@ from explorer.gui.workspace import Workspace
 from explorer.study.readout import Cases
 
 _PADDING = 4
-_MOST_THUMBNAILS = 300
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 _HEIGHT = 48
 _PLAY_WIDTH = 22
@@ -50,11 +50,10 @@ class CaseList(Table):
         self._ranked = False
         self._reference: int | None = None
         self.cases = Cases(np.empty(0, np.intp), np.empty(0))
-        self._thumbnails: dict[object, QPixmap | None] = {}
+        self.highlighter: Highlighter | None = None
         self.setItemDelegate(_CaseDelegate(self))
         self.row_chosen.connect(lambda row: self.picked.emit(self._object(row)))
         self.activated.connect(lambda index: self.inspected.emit(self._object(index.row())))
-        workspace.data_changed.connect(self._thumbnails.clear)
         workspace.model_changed.connect(lambda: self.show_rows(0, ()))
 
     @property
@@ -66,6 +65,24 @@ class CaseList(Table):
     def play_width(self) -> int:
         """The room left of each picture for the triangle that plays it; 0 if it has no sound."""
         return _PLAY_WIDTH * isinstance(self._workspace.painter, Player)
+
+    def select_by_highlighting(self) -> Highlighter:
+        """Make the highlighted rows the selection, so that an action applies to just those."""
+
+        def row_at(point: QPoint) -> int:
+            is_on_triangle = self.play_width and point.x() < self.play_width + _PADDING
+            return -1 if is_on_triangle else self.rowAt(point.y())
+
+        self.highlighter = highlighter_of(self, row_at)
+        self.highlighter.picked.connect(lambda objects: self._workspace.select(objects=objects))
+        self.highlighter.opened.connect(self._workspace.open_in_full)
+        return self.highlighter
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.row_count():
+            self._workspace.open_in_full(self.cases.objects, max(self.currentIndex().row(), 0))
+        else:
+            super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         player, data = self._workspace.painter, self._workspace.data
@@ -97,8 +114,11 @@ class CaseList(Table):
         self.verticalHeader().setDefaultSectionSize(height + 2 * _PADDING)
         self.show_rows(count, [Column("", self.name, tooltip=self._tooltip)])
         chosen = self._workspace.selection.objects
-        places = np.flatnonzero(cases.objects == (chosen[0] if len(chosen) == 1 else -1))
-        self.choose_row(int(places[0]) if len(places) else None)
+        if self.highlighter:
+            self.highlighter.show(cases.objects, chosen)
+        else:
+            places = np.flatnonzero(cases.objects == (chosen[0] if len(chosen) == 1 else -1))
+            self.choose_row(int(places[0]) if len(places) else None)
         if not self._scrolls:
             self.fit_height(count)
         self.setVisible(count > 0)
@@ -126,14 +146,8 @@ class CaseList(Table):
         height = self._picture_height
         room = self.columnWidth(0) - 3 * _PADDING - self.play_width
         width = height if painter.square else max(1, room)
-        key = (index, self._reference, width, theme.is_dark())
-        if key not in self._thumbnails:
-            if len(self._thumbnails) > _MOST_THUMBNAILS:
-                self._thumbnails.clear()
-            chart = painter.picture(index, self._reference, width)
-            ratio = self.devicePixelRatioF()
-            self._thumbnails[key] = thumbnail(chart, width, height, ratio) if chart else None
-        return self._thumbnails[key]
+        ratio = self.devicePixelRatioF()
+        return self._workspace.thumbnails.of(index, width, height, ratio, self._reference)
 
     def _object(self, row: int) -> int:
         return int(self.cases.objects[row])
@@ -145,7 +159,8 @@ class CaseList(Table):
             NEGATIVE_DISSIMILARITY if self.cases.values[row] < 0 else "",
             painter.explanation if painter else "",
             "Click the triangle to listen. " * bool(self.play_width)
-            + "Double-click to inspect it.",
+            + "Double-click to inspect it. " * (self.highlighter is None)
+            + "Space opens it in full.",
         ]
         return "\n\n".join(filter(None, parts))
 
@@ -169,8 +184,12 @@ class _CaseDelegate(QStyledItemDelegate):
             painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter, text)
             return metrics.horizontalAdvance(text) + 2 * _PADDING
 
-        if option.state & QStyle.StateFlag.State_Selected:
+        is_selected = option.state & QStyle.StateFlag.State_Selected
+        if cases.highlighter.marked[row] if cases.highlighter else is_selected:
             painter.fillRect(option.rect, theme.colour("tint"))
+        elif option.state & QStyle.StateFlag.State_HasFocus and not cases.highlighter:
+            painter.setPen(theme.colour("line"))
+            painter.drawRect(option.rect.adjusted(0, 0, -1, -1))
         area = option.rect.adjusted(_PADDING + 2, _PADDING, -_PADDING - 2, -_PADDING)
         wide, detail, line = cases.has_wide_pictures, cases.detail(row), metrics.height() + 1
         if pixmap := cases.picture(row):
@@ -210,9 +229,9 @@ class PictureLegend(QLabel):
         self._workspace = workspace
         self.setMinimumWidth(1)
         self.hide()
-        workspace.data_changed.connect(self._follow_data)
+        workspace.data_changed.connect(self.follow_data)
 
-    def _follow_data(self) -> None:
+    def follow_data(self) -> None:
         painter = self._workspace.painter
         entries: Sequence[LegendEntry] = (
             painter.legend.entries if isinstance(painter, Keyed) else ()

@@ -76,6 +76,7 @@ def are_alleles(objects: Objects) -> bool:
 
 class _Loci(Consensus):
     noun = "locus"
+    variant = "an allele"
     axis_title = "Locus, in the table’s order"
 
     def __init__(self, objects: Objects, groups: Indices, count: int) -> None:
@@ -86,7 +87,7 @@ class _Loci(Consensus):
             lambda rows: np.fmax(table[rows] + 1, 0).astype(np.intp), variants, groups, count
         )
 
-    def title(self, place: int, variant: int) -> str:
+    def variant_title(self, place: int, variant: int) -> str:
         return f"{self._loci[place]}: allele {self._alleles[place][variant]}"
 
     def label(self, place: int, variant: int) -> str:

@@ -4,20 +4,20 @@ There are far too many of those for a table with a column each, so they are coun
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.chart import MUTED, TEXT_PIXELS, Bounds, Chart, Layer, Lines, Texts
-from explorer.core.wording import counted, percent
+from explorer.core.wording import counted, percent, shortened
 from explorer.data.kinds.traits import (
     MOST_TRAITS,
+    Contrasts,
     Portrait,
     Trait,
     beyond_chance,
+    effect_chart,
     members_of,
-    named_bars,
     share_trait,
 )
 
@@ -25,6 +25,22 @@ LABEL_SCALE = 0.85
 _LEAST_GAIN, _LEAST_RATIO = 0.1, 1.5
 _RARE = 3
 _AXIS_PIXELS = 60
+_LONGEST_SPELLED = 60
+
+
+class Wholes(Contrasts):
+    """Compares the objects' lengths, in the first column, and shares in any others."""
+
+    def is_yes_or_no(self, ascending: Floats) -> bool:
+        return False
+
+    def phrase(self, column: int, effect: float) -> str:
+        if column:
+            return super().phrase(column, effect)
+        return f"{'fewer' if effect < 0 else 'more'} {self.titles[0]}"
+
+    def written(self, column: int, value: float) -> str:
+        return percent(value, 1) if column else super().written(column, value)
 
 
 class Markers:
@@ -39,7 +55,7 @@ class Markers:
             keys = np.flatnonzero(have > 0)
             self._held.append((keys, have[keys]))
             self.totals += have
-        self._comparisons = count * max(np.count_nonzero(self.totals >= _RARE), 1)
+        self._comparisons = max(np.count_nonzero(self.totals >= _RARE), 1)
 
     def have(self, group: int, key: int) -> int:
         """How many of a group's members have a marker."""
@@ -57,11 +73,33 @@ class Markers:
         clear = beyond_chance(surprise, self._comparisons)
         return map(int, keys[clear][np.argsort(-surprise[clear], kind="stable")])
 
-    def trait(self, group: int, key: int, title: str) -> Trait:
-        """The share of a group that has a marker, beside that of the rest."""
-        size = len(self.members[group])
-        own, everyone = (self.have(group, key), size), (int(self.totals[key]), self.size)
-        return share_trait(title, lambda share, others: title, own, everyone, size, key)
+    def title(self, key: int) -> str:
+        """A marker, as a trait names it."""
+        raise NotImplementedError
+
+    def portrait_by(self, keys: Sequence[int], wholes: Wholes, group: int) -> Portrait:
+        """Describe a group by some markers, and by what stands out in its objects as wholes."""
+        first, size = len(wholes.columns), len(self.members[group])
+
+        def lookup(key: int) -> Trait:
+            if key < first:
+                return wholes.trait(group, key)
+            own, title = (self.have(group, key - first), size), self.title(key - first)
+            everyone = int(self.totals[key - first]), self.size
+            return share_trait(title, lambda share, others: title, own, everyone, size, key)
+
+        traits = [lookup(first + key) for key in keys]
+        for trait in wholes.strongest(group)[::-1]:
+            traits.insert(sum(each.effect > abs(trait.effect) + 1e-9 for each in traits), trait)
+        shown = tuple(traits[:MOST_TRAITS])
+        name = shown[0].phrase if shown else ""
+        return Portrait(shown, name, lambda colour, width: effect_chart(shown, colour), lookup)
+
+    def commonest(self, group: int, most: int) -> list[tuple[int, float]]:
+        """The markers that most members share, each with the share that has it."""
+        keys, have = self._held[group]
+        best = [at for at in np.argsort(-have, kind="stable")[:most] if have[at] > 1]
+        return [(int(keys[at]), have[at] / len(self.members[group])) for at in best]
 
 
 def _surprise(have: Indices, known: Indices | int, total: Indices, size: Indices | int) -> Floats:
@@ -74,26 +112,6 @@ def _surprise(have: Indices, known: Indices | int, total: Indices, size: Indices
     share, others = have / np.maximum(known, 1), (total - have) / np.maximum(size - known, 1)
     above = (share >= others + _LEAST_GAIN) & (share >= _LEAST_RATIO * others)
     return above * (fit(have, known) + fit(total - have, size - known) - fit(total, size))
-
-
-def share_chart(traits: Sequence[Trait], colour: str, title: str) -> Chart | None:
-    """A named bar for the share of a group that has each marker, with a stroke at the rest's."""
-    if not traits:
-        return None
-    shares = [trait.value for trait in traits]
-    notes = [trait.comparison for trait in traits]
-    layers, ticks = named_bars([trait.column for trait in traits], shares, notes, colour)
-    rests = [trait.value - trait.effect for trait in traits]
-    marks = [[(x, -row - 0.55), (x, -row - 0.95)] for row, x in enumerate(rests)]
-    reach = np.ceil(5 * max(shares) - 1e-9) / 5
-    return Chart(
-        (*layers, Lines(np.array(marks), width=1.5)),
-        Bounds(0, reach, -len(traits), 0),
-        title,
-        x_ticks=tuple((x, percent(x)) for x in (0, reach / 2, reach)),
-        y_ticks=ticks,
-        caption="Strokes mark the share among all others.",
-    )
 
 
 def labels_in_line(
@@ -127,6 +145,8 @@ class Consensus(Markers):
     """
 
     noun: str
+    variant: str
+    """What a place has, with its article."""
     axis_title: str
 
     def __init__(
@@ -145,14 +165,15 @@ class Consensus(Markers):
         self._called = self.size - self.totals[self._starts]
         self._keys = np.array([self._commonest(*held) for held in self._held], np.intp)
         self._keys = self._keys.reshape(count, len(variants))
+        self._is_called = self._keys != self._starts
 
-    def title(self, place: int, variant: int) -> str:
+    def variant_title(self, place: int, variant: int) -> str:
         """A variant at a place, as a trait names it."""
         raise NotImplementedError
 
     def label(self, place: int, variant: int) -> str:
         """The same on the chart, where room is short."""
-        return self.title(place, variant)
+        raise NotImplementedError
 
     def spelled(self, variants: Indices) -> str:
         """A whole consensus as text."""
@@ -172,26 +193,42 @@ class Consensus(Markers):
         own = (have == len(self.members[group])) & (have == total) & (self._called > known)
         clear = np.flatnonzero(own | beyond_chance(surprise, self._comparisons))
         places = clear[np.argsort(-surprise[clear], kind="stable")]
-        traits = tuple(self.lookup(group, int(key)) for key in islice(keys[places], MOST_TRAITS))
+        traits = tuple(self.lookup(group, int(key)) for key in keys[places[:MOST_TRAITS]])
 
         def chart(colour: str, width: int) -> Chart:
             others = np.divide(total - have, np.maximum(self._called - known, 1))
             gains = np.column_stack([places + 1, (have / np.maximum(known, 1) - others)[places]])
-            return self._chart(group, gains, int(own.sum()), colour, width)
+            return self._chart(group, gains, colour, width)
 
+        consensus = self.spelled(keys - self._starts)
         return Portrait(
             traits,
             traits[0].phrase if traits else "",
             chart,
             lambda key: self.lookup(group, key),
-            self.spelled(keys - self._starts),
+            consensus,
+            self._remark(group, consensus, int(own.sum())),
         )
+
+    def _remark(self, group: int, consensus: str, own: int) -> str:
+        remark = f"Consensus: {shortened(consensus, _LONGEST_SPELLED)}."
+        called, others = self._is_called, self._is_called.any(axis=1)
+        others[group] = False
+        if others.any():
+            apart = np.count_nonzero((self._keys != self._keys[group]) & called & called[group], 1)
+            remark += (
+                f" It differs from the nearest other type’s at {apart[others].min():,} of "
+                f"{counted(len(self._starts), self.noun)}."
+            )
+        if own:
+            remark += f" At {own:,}, all members have {self.variant} that no one else has."
+        return remark
 
     def lookup(self, group: int, key: int) -> Trait:
         """A variant's share among the objects that have a call at its place."""
         place, size = int(self._places[key]), len(self.members[group])
         start = int(self._starts[place])
-        title = self.title(place, key - start)
+        title = self.variant_title(place, key - start)
         own = self.have(group, key), size - self.have(group, start)
         everyone = int(self.totals[key]), int(self._called[place])
         return share_trait(title, lambda share, others: title, own, everyone, size, key)
@@ -207,7 +244,7 @@ class Consensus(Markers):
         best[places[wins]] = keys[wins]
         return best
 
-    def _chart(self, group: int, gains: Floats, own: int, colour: str, width: int) -> Chart:
+    def _chart(self, group: int, gains: Floats, colour: str, width: int) -> Chart:
         keys, length = self._keys[group], len(self._starts)
         variants, span = keys - self._starts, (0.5, length + 0.5)
         stems = np.stack([gains * (1, 0), gains], axis=1)
@@ -215,20 +252,15 @@ class Consensus(Markers):
         named = gains[:MOST_TRAITS]
         texts = [self.label(int(x) - 1, int(variants[int(x) - 1])) for x in named[:, 0]]
         layers = [Lines(stems, colour, thickness), *labels_in_line(named, texts, span, 1.3, width)]
-        caption = f"Variants that every member has and no one else: {own:,}."
-        called = self._keys != self._starts
-        apart = ((self._keys != keys) & called & called[group]).sum(axis=1)
-        if len(apart := np.delete(apart, group)[np.delete(called.any(axis=1), group)]):
-            caption += (
-                f" The consensus differs from the nearest other type’s at {apart.min():,} of "
-                f"{counted(length, self.noun)}."
-            )
         return Chart(
             tuple(layers),
             Bounds(*span, 0, 1.42),
             self.axis_title,
-            "Lead over the rest",
+            "Difference",
             x_ticks=tuple((at, str(at)) for at in range(1, length + 1)) if length < 13 else None,
             y_ticks=((0, "0"), (0.5, "50%"), (1, "100%")),
-            caption=caption,
+            caption=(
+                f"A line marks each {self.noun} where the consensus is clearly rarer in the rest. "
+                "Its height is the members’ share less the others’."
+            ),
         )

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Indices, spaced
-from explorer.core.wording import percent
-from explorer.data.kinds.markers import Consensus, Markers, share_chart
-from explorer.data.kinds.traits import Contrasts, Portrait, Trait, effect_chart
+from explorer.data.kinds.markers import Consensus, Markers, Wholes
+from explorer.data.kinds.traits import Portrait
 from explorer.data.objects import Objects, lengths
 from explorer.data.residues import (
     AMINO_ACIDS,
@@ -30,6 +29,7 @@ class Sites(Consensus):
     """The columns of an alignment. Gaps and ambiguity codes are no evidence, as in the measures."""
 
     noun = "site"
+    variant = "a letter"
     axis_title = "Site in the alignment"
 
     def __init__(self, sequences: Sequence[str], groups: Indices, count: int) -> None:
@@ -41,7 +41,7 @@ class Sites(Consensus):
 
         super().__init__(codes, np.full(length, len(self._letters) - 1), groups, count)
 
-    def title(self, place: int, variant: int) -> str:
+    def variant_title(self, place: int, variant: int) -> str:
         return f"{self._letters[variant]} at site {place + 1}"
 
     def label(self, place: int, variant: int) -> str:
@@ -58,7 +58,7 @@ def motif_portraits(objects: Objects, groups: Indices, count: int) -> list[Portr
         return [Portrait()] * count
     sizes, dna = lengths(objects), is_biological(sequences) and are_nucleotides(sequences)
     columns = [sizes, *[np.array([_gc_share(text) for text in sequences])] * dna]
-    wholes = _Wholes(np.column_stack(columns) * 1.0, ("length", "G + C"), groups, count)
+    wholes = Wholes(np.column_stack(columns) * 1.0, ("letters", "G + C"), groups, count)
     if not 0 < np.median(sizes) <= _LONGEST_SEARCHED:
         return [wholes.portrait(group) for group in range(count)]
     motifs = _Motifs(sequences, dna, float(np.median(sizes)), groups, count)
@@ -73,14 +73,6 @@ def _gc_share(sequence: str) -> float:
     codes = codes_of(spaced(sequence, _LETTERS_FOR_GC)).tobytes()
     known = len(codes) - codes.count(0)
     return (codes.count(2) + codes.count(3)) / known if known else np.nan
-
-
-class _Wholes(Contrasts):
-    def phrase(self, column: int, effect: float) -> str:
-        return super().phrase(column, effect) if column else "short" if effect < 0 else "long"
-
-    def written(self, column: int, value: float) -> str:
-        return percent(value, 1) if column else super().written(column, value)
 
 
 class _Motifs(Markers):
@@ -139,31 +131,20 @@ class _Motifs(Markers):
     def _spelled(self, key: int) -> str:
         return "".join(self._letters[at] for at in np.unravel_index(key, self._shape))
 
-    def portrait(self, group: int, wholes: Contrasts) -> Portrait:
+    def title(self, key: int) -> str:
+        return f"contains {self._spelled(key)}"
+
+    def portrait(self, group: int, wholes: Wholes) -> Portrait:
         """Motifs that overlap a better one tell nothing new, and are left out."""
-
-        def lookup(key: int) -> Trait:
-            if key < len(wholes.columns):
-                return wholes.trait(group, key)
-            motif = key - len(wholes.columns)
-            return replace(self.trait(group, motif, f"has {self._spelled(motif)}"), key=key)
-
-        motifs, seen, overlap = list[Trait](), set[str](), max(len(self._shape) - 3, 2)
+        keys, seen, overlap = list[int](), set[str](), max(len(self._shape) - 3, 2)
         for key in self.telling(group):
             motif = self._spelled(key)
             parts = {motif[at : at + overlap] for at in range(len(motif) - overlap + 1)}
             if seen.isdisjoint(parts):
-                motifs.append(lookup(key + len(wholes.columns)))
+                keys.append(key)
             seen |= parts | {reverse_complement(part) for part in parts if self._either_strand}
-            if len(motifs) == _MOST_MOTIFS:
+            if len(keys) == _MOST_MOTIFS:
                 break
-        traits = tuple(sorted((*motifs, *wholes.strongest(group)), key=lambda t: -abs(t.effect)))
-        title = "Sequences with the motif" + ", on either strand" * self._either_strand
-        return Portrait(
-            traits,
-            traits[0].phrase if traits else "",
-            lambda colour, width: (
-                share_chart(motifs, colour, title) or effect_chart(traits, colour)
-            ),
-            lookup,
-        )
+        portrait = self.portrait_by(keys, wholes, group)
+        remark = "A motif counts on either strand." * bool(keys and self._either_strand)
+        return replace(portrait, remark=remark)

@@ -28,7 +28,7 @@ from explorer.core.wording import listed, percent
 from explorer.data.categories import natural_order
 from explorer.data.kinds.kind import Painter, Style
 from explorer.data.kinds.tables import TableKind, with_categories_of
-from explorer.data.kinds.traits import Contrasts, Portrait
+from explorer.data.kinds.traits import Contrasts, Portrait, Trait
 from explorer.data.names import folded_words
 from explorer.data.objects import Objects, cells
 
@@ -142,20 +142,27 @@ class _Spells(Contrasts):
         if not len(members := self.members[group]):
             return Portrait()
         shares = _counts(self._painter.codes[members], len(self._names)) / len(members)
-        traits = self.strongest(group)
+        # What a type does says more than what it does not, and equal medians say nothing.
+        merit = np.abs(self.effects[group]) * np.where(self.effects[group] > 0, 1, 0.5)
+        traits = tuple(t for t in self.strongest(group, merit) if t.typical != t.others)
         return Portrait(
             traits,
-            self._course(shares) if traits and shares.any() else "",
+            self._course(shares, traits) if traits else "",
             lambda colour, width: self._chart(shares, width),
             lambda key: self.trait(group, key),
         )
 
-    def _course(self, shares: Floats) -> str:
-        """Name the states that are the commonest for a good while, in their order."""
-        runs = [(state, len(list(run))) for state, run in groupby(shares[shares.any(1)].argmax(1))]
-        least = min(_SHORTEST_PHASE * len(shares), max(length for _, length in runs))
-        lasting = (self._names[state] for state, length in runs if length >= least)
-        phases = [name for name, _ in groupby(lasting)]
+    def _course(self, shares: Floats, traits: Sequence[Trait]) -> str:
+        """Name the states that most members are in for a good while, in their order."""
+        shares = shares[shares.any(axis=1)]
+        usual = shares.argmax(axis=1)[2 * shares.max(axis=1) > shares.sum(axis=1)]
+        runs = [(state, len(list(run))) for state, run in groupby(usual)]
+        lasting = (state for state, length in runs if length >= _SHORTEST_PHASE * len(shares))
+        phases = [self._names[state] for state, _ in groupby(lasting)]
+        if 2 * len(usual) < len(shares) or not phases:
+            # The members take different courses, and a row of commonest states would be no one's.
+            more = [self._names[t.key] for t in traits if t.key < len(self._names) and t.effect > 0]
+            return f"more {' and '.join(more[:2])}" if more else traits[0].phrase
         times = shares.sum(axis=0)
         main = self._names[times.argmax()]
         if 2 * times.max() > times.sum() and phases.count(main) == 1:
@@ -165,7 +172,7 @@ class _Spells(Contrasts):
                 [f"mostly {main}", *before, *(f"then {p}" for p in phases[at + 1 :][:1])]
             )
         if len(phases) == 1:
-            return f"most often {phases[0]}"
+            return f"often {phases[0]}"
         return ", then ".join(phases[:_MOST_PHASES]) + ", …" * (len(phases) > _MOST_PHASES)
 
     def _chart(self, shares: Floats, width: int) -> Chart:
@@ -220,17 +227,6 @@ class StripPainter:
             if states[a] != UNKNOWN
         ]
         return self._on_time_axis(spells, width) if spells else None
-
-    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
-        members, weights = self.codes[support], weights.clip(0) / weights.clip(0).sum()
-        times = np.repeat(np.arange(members.shape[1] + 1), 2)[1:-1]
-        low, bands = np.zeros(len(times)), list[Layer]()
-        for state in np.unique(members[members != UNKNOWN]).tolist():
-            high = low + np.repeat(weights @ (members == state), 2)
-            corners = np.column_stack([[*times, *times[::-1]], [*high, *low[::-1]]])
-            bands.append(Outline(corners, self.colours[state], 1, 0))
-            low = high
-        return self._on_time_axis(bands, width)
 
     def ticks(self, letters: float) -> list[tuple[int, str]]:
         """Evenly spaced steps with their titles, for an axis that is so many letters long."""

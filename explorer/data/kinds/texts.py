@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections import defaultdict
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -14,14 +15,14 @@ from explorer.core.chart import (
     Chart,
     Letters,
 )
-from explorer.core.wording import counted
+from explorer.core.wording import counted, percent
 from explorer.data.kinds.kind import (
     Painter,
     Style,
     TextKind,
 )
-from explorer.data.kinds.markers import Markers, share_chart
-from explorer.data.kinds.traits import MOST_TRAITS, Portrait, Trait
+from explorer.data.kinds.markers import Markers, Wholes
+from explorer.data.kinds.traits import MOST_TRAITS, Portrait
 from explorer.data.objects import Objects
 from explorer.data.pretrained import FOR_TEXTS, has_extra
 
@@ -35,7 +36,7 @@ _ENGLISH = {"the", "and", "of", "that", "with", "this", "it", "not", "they", "yo
 _LEAST_ENGLISH = 0.03
 _SAMPLE = 32
 _LINES = 3
-_LONGEST_READ, _WORDS_IN_NAME = 20_000, 3
+_LONGEST_READ, _WORDS_IN_NAME, _COMMONEST = 20_000, 3, 5
 _WHOLE_WORD = f"[{_UNSPACED}]{{1,2}}|[^\\W{_UNSPACED}]+(?:'\\w+)?"
 # These tell only how long an English text is. Negations stay, since they can be a whole answer.
 _FILLERS = """a about all also am an and any are as at be because been being but by can could did do
@@ -97,7 +98,11 @@ class _Words(Markers):
         keys: defaultdict[str, int] = defaultdict(lambda: len(keys))
         find, fillers = re.compile(_WHOLE_WORD).findall, set(_FILLERS.split())
         texts = (text[:_LONGEST_READ].lower().replace("’", "'") for text in objects.items)
-        used = [[keys[w] for w in dict.fromkeys(find(text)) if w not in fillers] for text in texts]
+        used, sizes = [], np.empty((len(groups), 1))
+        for row, (text, words) in enumerate(zip(objects.items, map(find, texts), strict=True)):
+            used.append([keys[word] for word in dict.fromkeys(words) if word not in fillers])
+            sizes[row] = len(words if len(text) <= _LONGEST_READ else text.split())
+        self._sizes = Wholes(sizes, ("words",), groups, count)
         self._words = list(keys)
 
         def tally(rows: Indices) -> Indices:
@@ -106,18 +111,21 @@ class _Words(Markers):
 
         super().__init__(tally, groups, count)
 
-    def portrait(self, group: int) -> Portrait:
-        def lookup(key: int) -> Trait:
-            return self.trait(group, key, f"“{self._words[key]}”")
+    def title(self, key: int) -> str:
+        return f"“{self._words[key]}”"
 
+    def portrait(self, group: int) -> Portrait:
         keys = list(islice(self.telling(group), MOST_TRAITS))
-        traits = tuple(map(lookup, keys))
-        return Portrait(
-            traits,
-            ", ".join(self._words[key] for key in keys[:_WORDS_IN_NAME]),
-            lambda colour, width: share_chart(traits, colour, "Texts that use the word"),
-            lookup,
-        )
+        portrait = self.portrait_by(keys, self._sizes, group)
+        words = [self._words[key] for key in keys]
+        # A name has no room for both "job" and "jobs".
+        named = [w for at, w in enumerate(words) if not any(w[:3] == v[:3] for v in words[:at])]
+        name = ", ".join(named[:_WORDS_IN_NAME])
+        if portrait.traits and portrait.traits[0].key == 0 and not name:
+            name = "short texts" if portrait.traits[0].effect < 0 else "long texts"
+        usual = self.commonest(group, _COMMONEST)
+        listing = ", ".join(f"{self._words[key]} {percent(share)}" for key, share in usual)
+        return replace(portrait, name=name, remark=f"Commonest words: {listing}." * bool(usual))
 
 
 class _TextPainter:

@@ -4,6 +4,8 @@ There are far too many of those for a table with a column each, so they are coun
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -23,7 +25,7 @@ from explorer.data.kinds.traits import (
 
 LABEL_SCALE = 0.85
 _LEAST_GAIN, _LEAST_RATIO = 0.1, 1.5
-_RARE = 3
+_RARE, _BEFORE_WHOLES = 3, 4
 _AXIS_PIXELS = 60
 _LONGEST_SPELLED = 60
 
@@ -65,13 +67,24 @@ class Markers:
 
     def telling(self, group: int) -> Iterator[int]:
         """The markers that a group has clearly more often than the rest, the most telling first."""
-        keys, have = self._held[group]
-        size = len(self.members[group])
-        often = have >= max(2, _LEAST_GAIN * size)
-        keys, have = keys[often], have[often]
-        surprise = _surprise(have, size, self.totals[keys], self.size)
-        clear = beyond_chance(surprise, self._comparisons)
-        return map(int, keys[clear][np.argsort(-surprise[clear], kind="stable")])
+        surprise = self._surprises[group][1]
+        clear = beyond_chance(surprise, self._comparisons) & self._some_group_differs
+        return islice(self.leaning(group), np.count_nonzero(clear))
+
+    @cached_property
+    def _surprises(self) -> list[tuple[Indices, Floats]]:
+        found = []
+        for (keys, have), size in zip(self._held, map(len, self.members), strict=True):
+            often = np.flatnonzero(have >= max(2, _LEAST_GAIN * size))
+            surprise = _surprise(have[often], size, self.totals[keys[often]], self.size)
+            found.append((keys[often], surprise))
+        return found
+
+    @cached_property
+    def _some_group_differs(self) -> bool:
+        """As in `Contrasts`, only then is each group judged as if it alone had been looked at."""
+        comparisons = self._comparisons * len(self.members)
+        return any(beyond_chance(each, comparisons).any() for _, each in self._surprises)
 
     def title(self, key: int) -> str:
         """A marker, as a trait names it."""
@@ -89,17 +102,15 @@ class Markers:
             return share_trait(title, lambda share, others: title, own, everyone, size, key)
 
         traits = [lookup(first + key) for key in keys]
-        for trait in wholes.strongest(group)[::-1]:
-            traits.insert(sum(each.effect > abs(trait.effect) + 1e-9 for each in traits), trait)
+        traits[_BEFORE_WHOLES:_BEFORE_WHOLES] = wholes.strongest(group)
         shown = tuple(traits[:MOST_TRAITS])
         name = shown[0].phrase if shown else ""
         return Portrait(shown, name, lambda colour, width: effect_chart(shown, colour), lookup)
 
-    def commonest(self, group: int, most: int) -> list[tuple[int, float]]:
-        """The markers that most members share, each with the share that has it."""
-        keys, have = self._held[group]
-        best = [at for at in np.argsort(-have, kind="stable")[:most] if have[at] > 1]
-        return [(int(keys[at]), have[at] / len(self.members[group])) for at in best]
+    def leaning(self, group: int) -> Iterator[int]:
+        """As `telling`, but also those that may be chance."""
+        keys, surprise = self._surprises[group]
+        return map(int, keys[np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise)]])
 
 
 def _surprise(have: Indices, known: Indices | int, total: Indices, size: Indices | int) -> Floats:
@@ -191,7 +202,7 @@ class Consensus(Markers):
         surprise = _surprise(have, known, total, self._called)
         # A variant that all members have and no one else is a fact, however small the group.
         own = (have == len(self.members[group])) & (have == total) & (self._called > known)
-        clear = np.flatnonzero(own | beyond_chance(surprise, self._comparisons))
+        clear = np.flatnonzero(own | beyond_chance(surprise, self._comparisons * len(self.members)))
         places = clear[np.argsort(-surprise[clear], kind="stable")]
         traits = tuple(self.lookup(group, int(key)) for key in keys[places[:MOST_TRAITS]])
 

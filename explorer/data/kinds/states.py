@@ -135,16 +135,28 @@ class _Spells(Contrasts):
         words = ("more", "less") if column < len(self._names) else ("more", "fewer")
         return f"{words[effect < 0]} {self.titles[column]}"
 
-    def written(self, column: int, value: float) -> str:
-        return percent(value) if column < len(self._names) else super().written(column, value)
+    def trait(self, group: int, key: int) -> Trait:
+        """Times are given as means, since the median in all but the main states is none."""
+        trait = super().trait(group, key)
+        if key >= len(self._names) or np.isnan(trait.effect):
+            return trait
+        own, rest = (np.nanmean(self.table[(self.groups == group) == side, key]) for side in (1, 0))
+        return replace(
+            trait,
+            typical=percent(own),
+            others=percent(rest),
+            spread="",
+            others_spread="",
+            value=own,
+        )
 
     def portrait(self, group: int) -> Portrait:
         if not len(members := self.members[group]):
             return Portrait()
         shares = _counts(self._painter.codes[members], len(self._names)) / len(members)
-        # What a type does says more than what it does not, and equal medians say nothing.
+        # What a type does says more than what it does not.
         merit = np.abs(self.effects[group]) * np.where(self.effects[group] > 0, 1, 0.5)
-        traits = tuple(t for t in self.strongest(group, merit) if t.typical != t.others)
+        traits = self.strongest(group, merit)
         return Portrait(
             traits,
             self._course(shares, traits) if traits else "",

@@ -36,7 +36,7 @@ _ENGLISH = {"the", "and", "of", "that", "with", "this", "it", "not", "they", "yo
 _LEAST_ENGLISH = 0.03
 _SAMPLE = 32
 _LINES = 3
-_LONGEST_READ, _WORDS_IN_NAME, _COMMONEST = 20_000, 3, 5
+_LONGEST_READ, _WORDS_IN_NAME = 20_000, 3
 _WHOLE_WORD = f"[{_UNSPACED}]{{1,2}}|[^\\W{_UNSPACED}]+(?:'\\w+)?"
 # These tell only how long an English text is. Negations stay, since they can be a whole answer.
 _FILLERS = """a about all also am an and any are as at be because been being but by can could did do
@@ -117,15 +117,25 @@ class _Words(Markers):
     def portrait(self, group: int) -> Portrait:
         keys = list(islice(self.telling(group), MOST_TRAITS))
         portrait = self.portrait_by(keys, self._sizes, group)
-        words = [self._words[key] for key in keys]
+        leaning = list(islice(self.leaning(group), _WORDS_IN_NAME + 1))
+        words = [self._words[key] for key in leaning] if portrait.traits else []
         # A name has no room for both "job" and "jobs".
-        named = [w for at, w in enumerate(words) if not any(w[:3] == v[:3] for v in words[:at])]
+        named = [
+            w
+            for at, w in enumerate(words)
+            if not any(w.startswith(v) or v.startswith(w) for v in words[:at])
+        ]
         name = ", ".join(named[:_WORDS_IN_NAME])
-        if portrait.traits and portrait.traits[0].key == 0 and not name:
-            name = "short texts" if portrait.traits[0].effect < 0 else "long texts"
-        usual = self.commonest(group, _COMMONEST)
-        listing = ", ".join(f"{self._words[key]} {percent(share)}" for key, share in usual)
-        return replace(portrait, name=name, remark=f"Commonest words: {listing}." * bool(usual))
+        if portrait.traits and not keys:
+            length = "short texts" if portrait.traits[0].effect < 0 else "long texts"
+            name = f"{length}: {name}" if name else length
+        size = len(self.members[group])
+        doubtful = ", ".join(
+            f"{self.title(key)} {percent(self.have(group, key) / size)}"
+            for key in leaning[len(keys) :]
+        )
+        remark = f"More common here, perhaps by chance: {doubtful}." * bool(doubtful)
+        return replace(portrait, name=name, remark=remark)
 
 
 class _TextPainter:

@@ -88,6 +88,8 @@ class Portrait:
     """This group's figures for the `Trait.key` of any group's trait."""
     consensus: str = ""
     """The commonest letter at each site of an alignment, or allele at each locus."""
+    remark: str = ""
+    """Sentences on this group that are no comparison, such as its commonest words."""
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,7 @@ def test_a_word_counts_once_in_a_text_and_fillers_never(rng):
     found = portraits(answers(rng))[0]
     words = {trait.column: trait.effect for trait in found.traits if "“" in trait.column}
     assert words == pytest.approx({"“taxes”": 20 / 30 - 2 / 90})
-    assert found.name == "taxes" and found.remark.startswith("Commonest words: taxes 67%")
+    assert found.name.startswith("taxes") and "crime" not in found.name + found.remark
 
 
 def test_a_career_is_named_by_its_course_and_drawn_as_shares(rng):
@@ -168,6 +168,9 @@ def test_a_career_is_named_by_its_course_and_drawn_as_shares(rng):
     found, at_work = portraits(objects)[0], objects.items == objects.levels[0].index("work")
     assert found.name == "mostly work, from school"
     effects = {trait.phrase: trait.effect for trait in found.traits}
+    assert f"{at_work[FIRST].mean():.0%}, others {at_work[~FIRST].mean():.0%}" in [
+        trait.comparison for trait in found.traits
+    ]
     assert effects["more time in work"] == pytest.approx(delta(at_work.sum(axis=1)))
     chart = found.chart("#123456", 330)
     colours = {entry.text: entry.mark.fill for entry in chart.legend[0].entries}

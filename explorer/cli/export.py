@@ -83,8 +83,8 @@ def _check_file(options: argparse.Namespace, output: Path) -> None:
         raise InputError(f"“{output.name}” can hold only the dendrogram. Give a folder instead.")
     is_figure = ending not in TABLE_FORMATS
     own, other = (options.figure, options.table) if is_figure else (options.table, options.figure)
-    if other or (len(set(own)) > 1 and ending != "xlsx"):
-        holds = "one figure" if is_figure else "one table" if ending == "csv" else "only tables"
+    if other or (len(set(own)) > 1 and ending == "csv"):
+        holds = "only figures" if is_figure else "one table" if ending == "csv" else "only tables"
         raise InputError(f"“{output.name}” can hold {holds}. Give a folder as the output.")
 
 
@@ -206,5 +206,8 @@ def _write(
         return
     from explorer.export.figures import save_figure
 
-    plot = plot_of(keys[0], showing, within(progress, 0, 0.5))
-    save_figure(plot, path, style, within(progress, 0.5, 1))
+    plots = [
+        plot_of(key, showing, within(progress, at / len(keys) / 2, (at + 1) / len(keys) / 2))
+        for at, key in enumerate(keys)
+    ]
+    save_figure(plots, path, style, within(progress, 0.5, 1))

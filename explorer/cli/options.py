@@ -322,7 +322,7 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="KEY",
         help="map, exemplars, deciding-cases, states, heat-map, dendrogram, spanning-tree, "
-        "confusion, roc, against-k, reliance, sigma, cost",
+        "confusion, roc, against-k, reliance, sigma, cost; several in one file become panels",
     )
     add(
         "--table",
@@ -348,6 +348,12 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
     for title in ("--title", "--x-title", "--y-title"):
         add(title, metavar="TEXT")
     add("--no-caption", dest="caption", action="store_false", default=None)
+    add(
+        "--per-row",
+        type=int,
+        metavar="N",
+        help="panels side by side; two where they fit by default",
+    )
     add("--legend", choices=LEGENDS)
     add("--greyscale", action="store_true", default=None, help="greys, shapes and dashes")
     add("--transparent", action="store_true", default=None, help="no white background")

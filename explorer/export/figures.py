@@ -4,7 +4,7 @@ import io
 import logging
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -26,6 +26,7 @@ from explorer.core.files import replacing
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.export.layout import draw_plot
 from explorer.export.lettering import needs_postscript_font
+from explorer.export.panels import page_of
 from explorer.export.style import (
     DEFAULT_PRESET,
     DEFAULT_STYLE,
@@ -66,7 +67,7 @@ logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
 
 
 def figure_bytes(
-    plot: Plot | Chart,
+    plot: Plot | Chart | Sequence[Plot | Chart],
     style: FigureStyle = DEFAULT_STYLE,
     format: str = "png",
     progress: Progress = silent,
@@ -75,8 +76,8 @@ def figure_bytes(
 
     Parameters
     ----------
-    plot : Plot or Chart
-        From `plot_of` or `map_chart`.
+    plot : Plot or Chart, or a list of them
+        From `plot_of` or `map_chart`. Several become panels, lettered A, B, C.
     style : FigureStyle, optional
         The size, fonts, titles and legend.
     format : {"png", "tiff", "svg", "pdf"}
@@ -109,17 +110,23 @@ def figure_bytes(
     return content
 
 
-def make_figure(plot: Plot | Chart, style: FigureStyle, progress: Progress = silent) -> Figure:
+def make_figure(
+    plot: Plot | Chart | Sequence[Plot | Chart], style: FigureStyle, progress: Progress = silent
+) -> Figure:
     """Make a matplotlib figure of the file's size. Call and render it within `figure_settings`."""
+    given = plot if isinstance(plot, Sequence) else [plot]
+    plots = [fixed_plot(each) if isinstance(each, Chart) else each for each in given]
+    if len(plots) != 1:
+        return page_of(plots, style, make_figure, progress)
     inches = style.width_mm / MM_PER_INCH, (style.height_mm or style.width_mm) / MM_PER_INCH
     figure = Figure(inches, dpi=72, frameon=not style.transparent)
     _MeasuringCanvas(figure)
-    draw_plot(figure, fixed_plot(plot) if isinstance(plot, Chart) else plot, style, progress)
+    draw_plot(figure, plots[0], style, progress)
     return figure
 
 
 def save_figure(
-    plot: Plot | Chart,
+    plot: Plot | Chart | Sequence[Plot | Chart],
     path: str | PathLike[str],
     style: FigureStyle = DEFAULT_STYLE,
     progress: Progress = silent,
@@ -128,8 +135,8 @@ def save_figure(
 
     Parameters
     ----------
-    plot : Plot or Chart
-        From `plot_of` or `map_chart`.
+    plot : Plot or Chart, or a list of them
+        From `plot_of` or `map_chart`. Several become panels, lettered A, B, C.
     path : str or path
         Its ending names the format: .svg, .pdf, .png or .tiff.
     style : FigureStyle, optional
@@ -150,12 +157,12 @@ def save_figure(
 def export_figure(
     study: Document,
     path: str | PathLike[str],
-    figure: str = "map",
+    figure: str | Sequence[str] = "map",
     preset: str = DEFAULT_PRESET,
     trees: TreeStyle | None = None,
     **style: Any,
 ) -> None:
-    """Write one of a study's figures to a file.
+    """Write one of a study's figures to a file, or several as panels.
 
     Parameters
     ----------
@@ -163,8 +170,8 @@ def export_figure(
         The study to show.
     path : str or path
         Its ending names the format: .svg, .pdf, .png or .tiff.
-    figure : str
-        A key of `plot_titles`.
+    figure : str or list of str
+        A key of `plot_titles`. Several become panels, lettered A, B, C.
     preset : {"two-columns", "one-column", "slide"}
         The style to start from.
     trees : TreeStyle, optional
@@ -179,7 +186,8 @@ def export_figure(
     """
     chosen = replace(preset_style(preset), **style)
     showing = replace(showing_of(study), trees=trees or TreeStyle())
-    save_figure(plot_of(figure, showing), path, chosen)
+    keys = [figure] if isinstance(figure, str) else figure
+    save_figure([plot_of(key, showing) for key in keys], path, chosen)
 
 
 @contextmanager

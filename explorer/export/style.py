@@ -11,6 +11,7 @@ POINTS_PER_MM = 72 / MM_PER_INCH
 LEGENDS = {"auto": "Where it fits", "right": "On the right", "below": "Below", "none": "None"}
 WIDTHS_MM, HEIGHTS_MM, DPIS, FONT_SIZES = (30, 2000), (20, 5000), (10, 2400), (4, 72)
 """The least and the most that a style may ask for."""
+MOST_PANELS = 8
 MOST_PIXELS, LONGEST_SIDE = 100_000_000, 60_000
 PRESET_TITLES = {"one-column": "One column", "two-columns": "Two columns", "slide": "Slide"}
 FIGURE_FORMATS = {
@@ -48,6 +49,8 @@ class FigureStyle:
         Whether greys, shapes and dashes replace the colours.
     transparent : bool
         Whether the white background is left out.
+    per_row : int, optional
+        How many panels stand side by side. By default two, and cards have a row to themselves.
 
     Raises
     ------
@@ -66,6 +69,7 @@ class FigureStyle:
     legend: str = "auto"
     greyscale: bool = False
     transparent: bool = False
+    per_row: int | None = None
 
     def __post_init__(self) -> None:
         _check("width", self.width_mm, WIDTHS_MM, "mm")
@@ -73,6 +77,8 @@ class FigureStyle:
             _check("height", self.height_mm, HEIGHTS_MM, "mm")
         _check("resolution", self.dpi, DPIS, "dpi")
         _check("font size", self.font_size, FONT_SIZES, "points")
+        if self.per_row is not None and self.per_row not in range(1, MOST_PANELS + 1):
+            raise InputError(f"A row holds 1 to {MOST_PANELS} panels, not {self.per_row!r}.")
         if self.legend not in LEGENDS:
             raise InputError(
                 f"A legend cannot be “{self.legend}”. Choose from: {', '.join(LEGENDS)}."

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_uppercase
 
 from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -30,6 +31,7 @@ from explorer.export.style import (
     HEIGHTS_MM,
     LEGENDS,
     MM_PER_INCH,
+    MOST_PANELS,
     PRESET_TITLES,
     PRESETS,
     WIDTHS_MM,
@@ -55,6 +57,7 @@ from explorer.gui.widgets import (
 )
 
 _SQUARE = 8
+_PANEL = "Add another chart to the same figure. The panels are lettered A, B, C."
 _UNITS = {1.0: "mm", MM_PER_INCH: "inches"}
 _PREVIEWING, _COPYING = "preview", "copy"
 _PAUSE_MILLISECONDS = 120
@@ -140,6 +143,10 @@ class StyleForm(QWidget):
         self.title = _text("None", "A title above the figure.")
         self.x_title = _text("Automatic", "The title of the horizontal axis; a space for none.")
         self.y_title = _text("Automatic", "The title of the vertical axis; a space for none.")
+        self.per_row = Choice(
+            {None: "Automatic", 1: "1", 2: "2", 3: "3", 4: "4"},
+            "How many panels stand side by side.",
+        )
         self.legend = Choice(LEGENDS, "Where the key to colours and markers stands.")
         self.background = Choice(
             {False: "White", True: "Transparent"}, "Whatever the look of the window."
@@ -151,6 +158,7 @@ class StyleForm(QWidget):
         width.setToolTip(self.wide.toolTip())
         self.rows = form(
             {
+                "In a row": self.per_row,
                 "Size": self.preset,
                 "Width": width,
                 "Height": self.high,
@@ -172,7 +180,7 @@ class StyleForm(QWidget):
         for signal in (
             *(box.valueChanged for box in (self.wide, self.high, self.dpi, self.font_size)),
             *(field.textChanged for field in (self.title, self.x_title, self.y_title)),
-            *(choice.activated for choice in (self.legend, self.background)),
+            *(choice.activated for choice in (self.per_row, self.legend, self.background)),
             *(box.toggled for box in (self.greyscale, self.caption)),
         ):
             signal.connect(self._on_change)
@@ -192,6 +200,7 @@ class StyleForm(QWidget):
             self.legend.value,
             self.greyscale.isChecked(),
             self.background.value,
+            self.per_row.value,
         )
 
     def use(self, preset: str | None) -> None:
@@ -245,20 +254,30 @@ class ExportDialog(QDialog):
         self._pause = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)
         self._pause.timeout.connect(self._draw)
         self.figure = Choice({}, "Every chart that the study has.", lambda _: self._use_figure())
+        self.panels = [
+            Choice({}, _PANEL, lambda _: self._use_figure()) for _ in range(MOST_PANELS - 1)
+        ]
         self.extent = Choice(
             {"view": "As on screen", "selection": "With the selection", "all": "Everything"},
             "With the window’s zoom and hidden classes; with its selection too; or with neither.",
             lambda _: self._redraw(),
         )
         self.order = Choice({}, "Of rows and columns.", lambda _: self._redraw())
-        self.count = count_box(1, 12, "How many nearest objects to show for each prototype.")
+        self.count = count_box(1, 12, "How many exemplars to show for each prototype.")
         self.count.valueChanged.connect(self._redraw)
         self.format = Choice(
             FIGURE_FORMATS, "SVG and PDF stay sharp at any size, and their text can be edited."
         )
         self.settings = StyleForm()
         self.settings.changed.connect(self._redraw)
-        first = {"Figure": self.figure, "Show": self.extent, "Order": self.order, "K": self.count}
+        panels = {f"Panel {ascii_uppercase[at]}": box for at, box in enumerate(self.panels, 1)}
+        first = {
+            "Figure": self.figure,
+            **panels,
+            "Show": self.extent,
+            "Order": self.order,
+            "K": self.count,
+        }
         for place, (title, field) in enumerate(first.items()):
             self.settings.rows.insertRow(place, *titled(title, field))
         form({"Format": self.format}, self.settings.rows)
@@ -281,6 +300,8 @@ class ExportDialog(QDialog):
         self._showing = showing
         self.figure.offer(plot_titles(showing))
         self.figure.show_value(figure)
+        for box in self.panels:
+            box.offer({None: "None"} | plot_titles(showing))
         self.order.offer(order_titles(showing.data, showing.readout))
         self.order.show_value(showing.heat_order)
         self.count.setValue(showing.selection.exemplar_count)
@@ -298,13 +319,26 @@ class ExportDialog(QDialog):
     def is_busy(self) -> bool:
         return self._pause.isActive() or self._jobs.is_running(_PREVIEWING)
 
+    @property
+    def _keys(self) -> list[str]:
+        return [box.value for box in (self.figure, *self.panels) if box.value]
+
     def _use_figure(self) -> None:
-        key, rows = self.figure.value, self.settings.rows
-        rows.setRowVisible(self.extent, key in ("map", "heat-map", "dendrogram", "spanning-tree"))
-        rows.setRowVisible(self.order, key == "heat-map")
-        rows.setRowVisible(self.count, key == "exemplars")
-        for field in (self.settings.title, self.settings.x_title, self.settings.y_title):
+        keys, settings, rows = self._keys, self.settings, self.settings.rows
+        # The chosen panels close ranks, and one empty row offers the next.
+        for at, box in enumerate(self.panels, 1):
+            box.show_value(keys[at] if at < len(keys) else None)
+            rows.setRowVisible(box, at <= len(keys))
+        zoomed = {"map", "heat-map", "dendrogram", "spanning-tree"}
+        rows.setRowVisible(self.extent, not zoomed.isdisjoint(keys))
+        rows.setRowVisible(self.order, "heat-map" in keys)
+        rows.setRowVisible(self.count, "exemplars" in keys)
+        rows.setRowVisible(settings.per_row, len(keys) > 1)
+        for field in (settings.x_title, settings.y_title):
+            rows.setRowVisible(field, len(keys) == 1)
             field.clear()
+        if len(keys) == 1:
+            settings.title.clear()
         self._redraw()
 
     def _redraw(self) -> None:
@@ -316,26 +350,32 @@ class ExportDialog(QDialog):
         """Return a function for a background job that holds the present choices, and no widget."""
         showing, plots = self._showing, self._plots
         assert showing
-        figure, extent, order = (box.value for box in (self.figure, self.extent, self.order))
-        key = (figure, extent, order, count := self.count.value())
+        keys, extent, order, count = (
+            self._keys,
+            self.extent.value,
+            self.order.value,
+            self.count.value(),
+        )
         if extent == "all":
             style = replace(showing.style, hidden=frozenset())
             trees = replace(showing.trees, zoom=None, spanning_zoom=None)
             showing = replace(showing, style=style, map_zoom=None, heat_zoom=None, trees=trees)
         if order != showing.heat_order:
             showing = replace(showing, heat_order=order, heat_zoom=None)
-        if figure == "exemplars" or extent != "selection":
-            showing = replace(
-                showing, selection=replace(showing.selection.cleared, exemplar_count=count)
-            )
+        selection = showing.selection if extent == "selection" else showing.selection.cleared
+        showing = replace(showing, selection=replace(selection, exemplar_count=count))
 
         def render(style: FigureStyle, form: str, progress: Progress) -> bytes:
             # matplotlib loads here, off the window's thread.
             from explorer.export.figures import figure_bytes
 
-            if key not in plots:
-                plots[key] = plot_of(figure, showing, within(progress, 0, 0.3))
-            return figure_bytes(plots[key], style, form, within(progress, 0.3, 1))
+            chosen = []
+            for at, figure in enumerate(keys):
+                if (key := (figure, extent, order, count)) not in plots:
+                    part = within(progress, 0.3 * at / len(keys), 0.3 * (at + 1) / len(keys))
+                    plots[key] = plot_of(figure, showing, part)
+                chosen.append(plots[key])
+            return figure_bytes(chosen, style, form, within(progress, 0.3, 1))
 
         return render
 
@@ -386,7 +426,7 @@ class ExportDialog(QDialog):
 
         formats = {chosen: FIGURE_FORMATS[chosen]} | FIGURE_FORMATS
         self._exporter.ask(
-            "Save the figure", self.figure.value, formats, write, self, then=self.accept
+            "Save the figure", "-".join(self._keys), formats, write, self, then=self.accept
         )
 
     def _copy(self) -> None:

@@ -50,7 +50,7 @@ def test_a_file_gets_the_figure_or_the_tables_as_asked(export):
         ("-o a.doc", ".svg"),
         ("-o a.study", "is an input"),
         ("-o no/a.svg", "no folder"),
-        ("-o a.svg --figure map --figure cost", "one figure"),
+        ("-o a.svg --figure map --table objects", "only figures"),
         ("-o a.csv --figure map", "one table"),
         ("-o a.svg --format pdf", "--format"),
         ("-o out --figure map --figure sigma", "It has: map"),

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.window import measure_dragging, pause, respond, run_measuring, watch  # isort: skip
@@ -35,6 +36,7 @@ def measure(window, path):
     half = tuple(range(0, len(workspace.data), 2))
     watch(window, "select half of the objects", lambda: workspace.select(objects=half))
     workspace.select()
+    measure_objects(window)
     measure_dragging(window, FRAME)
     watch(window, "the classifier’s map", window.map_tab.to_classifier.click)
     measure_dragging(window, FRAME)
@@ -55,6 +57,32 @@ def measure(window, path):
     window.model_panel.tasks["clusters"].click()
     watch(window, "find clusters", window.model_panel.train.click)
     respond("pan the clusters", [lambda: view.box.translateBy(x=0.002)] * 60, FRAME)
+
+
+def measure_objects(window):
+    tab, workspace = window.objects_tab, window.workspace
+    watch(window, "the Objects tab", lambda: window.tabs.setCurrentWidget(tab))
+    for form in ("Table", "Gallery"):
+        QTest.keyClick(tab.form, form[0])
+        pause(50)
+        view, bar = tab.view, tab.view.verticalScrollBar()
+        wheel = [lambda bar=bar: bar.setValue(bar.value() + 3 * bar.singleStep())] * 60
+        respond(f"{form}: a notch of the wheel", wheel, FRAME)
+        jumps = range(bar.maximum() // 40, bar.maximum(), bar.maximum() // 40)
+        respond(f"{form}: a jump", [partial(bar.setValue, to) for to in jumps], FRAME)
+        for key in ("Name", "Margin"):
+            tab.order.setCurrentText(f"Sort by {key}")
+            watch(window, f"sort by {key}", partial(tab.order.activated.emit, 0))
+        respond(
+            f"{form}: next row", [partial(QTest.keyClick, view, Qt.Key.Key_Down)] * 20, "100 ms"
+        )
+        half = tuple(range(0, len(workspace.data), 2))
+        watch(window, f"{form}: select half", partial(workspace.select, objects=half))
+        workspace.select()
+    window.commands.finder.setText("77")
+    watch(window, "search", window.commands.finder.returnPressed.emit)
+    workspace.select()
+    window.show_map()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from explorer.data.categories import Categories
 from explorer.data.column_types import of_known_cells
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
-from explorer.data.objects import cell_of, is_table
+from explorer.data.objects import Objects, cell_of, is_table
 from explorer.study.readout import Readout
 
 CLASS, TYPE = "class", "type"
@@ -83,7 +83,7 @@ def fields(data: Dataset, readout: Readout | None) -> list[Field]:
             Field(
                 f"column {title}",
                 title,
-                partial(cell_of, table, column=at),
+                partial(_brief_cell, table, at),
                 partial(_column_ranks, data, title),
                 is_figure=at not in table.levels,
             )
@@ -117,6 +117,12 @@ def _excerpts(texts: Sequence[str | bytes | None] | Floats) -> Field:
         )
 
     return Field("text", "Text", start, ranks, "Its beginning. Press Space to read all of it.")
+
+
+def _brief_cell(table: Objects, column: int, index: int) -> str:
+    value = table.items[index][column]
+    is_rounded = column not in table.levels and abs(value) < 1e5
+    return f"{value:.6g}" if is_rounded else cell_of(table, index, column)
 
 
 def _ranks(groups: Categories) -> Floats:

@@ -272,6 +272,7 @@ class _SeriesPainter:
         self._style = style
         self._codes, self._series = style.codes, objects.items
         self._present = np.array([item is not None and len(item) > 0 for item in self._series])
+        self._channels = objects.features
         self._bands: dict[int, Floats] = {}
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
@@ -299,7 +300,9 @@ class _SeriesPainter:
             return None
         series, own = self._series[index], self._style.colour(self._codes[index])
         colours = list(map(category_colour, range(series.shape[1])))
-        return series_chart(series, colours if len(colours) > 1 else [own], span, width)
+        return series_chart(
+            series, self._channels, colours if len(colours) > 1 else [own], span, width
+        )
 
     def _band(self, code: int) -> Floats:
         """Return the edges of the band around a mixture, (2, channels, steps)."""

@@ -1,5 +1,7 @@
 """A spectrum or a series on its true axes, in as much detail as the part in view needs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from explorer.core.arrays import Floats
@@ -8,7 +10,7 @@ from explorer.core.chart import Bounds, Chart, Layer, Lines, Texts
 Span = tuple[float, float]
 _LABEL_PIXELS = 70
 _LEAST_LABELLED = 0.15
-"""Of the highest peak in view."""
+"""How far a labelled peak rises above its surroundings, as a share of the highest in view."""
 
 
 def spectrum_chart(
@@ -29,14 +31,18 @@ def spectrum_chart(
         is_clear = low + reach / 2 < x < high - reach / 2
         if is_clear and all(abs(x - other) > reach for other, _ in peaks):
             start, end = np.searchsorted(seen[:, 0], (x - reach, x + reach))
-            peaks += [(x, y)] * bool(y >= seen[start:end, 1].max())
+            around = seen[start:end, 1]
+            rise = y - (np.median(around) if is_even else 0)
+            peaks += [(x, y)] * bool(y >= around.max() and rise > _LEAST_LABELLED * (top - floor))
     places = np.add(np.reshape(peaks, (-1, 2)), (0, 0.03 * (top - floor)))
     labels = Texts(places, tuple(f"{x:.6g}" for x, _ in peaks))
     bounds = Bounds(low, high, floor, _padded(floor, top, 0.08)[1])
     return Chart((Lines(paths, colour), labels), bounds, axis or "Position", "Intensity")
 
 
-def series_chart(series: Floats, colours: list[str], span: Span | None, width: int) -> Chart:
+def series_chart(
+    series: Floats, names: Sequence[str], colours: list[str], span: Span | None, width: int
+) -> Chart:
     """Draw each channel of (steps, channels) as a line, all on one scale."""
     steps = np.arange(1, len(series) + 1)
     low, high = span or _padded(1, len(series), 0.01)
@@ -48,7 +54,11 @@ def series_chart(series: Floats, colours: list[str], span: Span | None, width: i
     ]
     values = np.concatenate([line[:, 1] for line, _ in drawn] or [[0]])
     layers: list[Layer] = [Lines(line[None], colour) for line, colour in drawn]
-    bounds = Bounds(low, high, *_padded(values.min(), values.max(), 0.05))
+    bounds = Bounds(low, high, *_padded(values.min(), values.max(), 0.08))
+    room = (high - low) / len(colours)
+    for at, name in enumerate(names if len(names) > 1 else ()):
+        place = np.array([(low + (at + 0.5) * room, 0.03 * bounds.bottom + 0.97 * bounds.top)])
+        layers.append(Texts(place, (name,), colours[at], bold=True, room=room))
     return Chart(tuple(layers), bounds, "Step", "Value")
 
 

@@ -44,6 +44,7 @@ class _Zoomable(ChartView):
         self.setAccessibleName("The object in full")
         self._plot: Callable[[tuple[float, float] | None, int], Chart | None] | None = None
         self.box.sigRangeChangedManually.connect(self._follow_zoom)
+        self.box.sigResized.connect(self._follow_zoom)
 
     def show_picture(self, chart: Chart) -> None:
         self._plot = None
@@ -52,7 +53,7 @@ class _Zoomable(ChartView):
     def show_plot(self, plot: Callable[[tuple[float, float] | None, int], Chart | None]) -> bool:
         """Keep the zoom, so that one peak can be followed from object to object."""
         zoom = self.zoom if self._plot else None
-        if chart := plot(None, self.screen().size().width()):
+        if chart := plot(None, int(self.box.width())):
             self._plot = plot
             self._frame(chart)
             if zoom:
@@ -257,6 +258,8 @@ class FullView(QDialog):
             self.step(by)
         elif event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
             self.reject()
+        elif event.key() == Qt.Key.Key_Return and self.large.play.isVisible():
+            self.large.play.click()
         else:
             super().keyPressEvent(event)
 

@@ -32,7 +32,8 @@ from explorer.gui.workspace import Workspace
 
 _SORTING = "sort"
 _GROUPS = {CLASS: "By class", TYPE: "By type", "": "Not grouped"}
-_MEASURED_ROWS, _MOST_DIGITS, _PADDING = 30, 40, 6
+_MEASURED_ROWS, _MOST_DIGITS = 30, 40
+_PADDING, _ARROW = 6, 15
 
 
 class ObjectTable(Table):
@@ -44,6 +45,7 @@ class ObjectTable(Table):
         self.columns: Sequence[Column] = ()
         self._keys: list[str] = []
         self.setItemDelegate(_CellDelegate(self))
+        self.horizontalHeader().setStyleSheet(f"::section {{ padding-right: {_ARROW}px }}")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.setHorizontalScrollMode(Table.ScrollMode.ScrollPerPixel)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
@@ -67,8 +69,10 @@ class ObjectTable(Table):
         self._keys, width = keys, self.fontMetrics().horizontalAdvance
         rows = spaced(range(self.row_count()), _MEASURED_ROWS)
         for place, each in enumerate(columns):
-            widest = max(width(f"{each.title}     ▲"), *(width(each.text(at)) for at in rows), 0)
-            self.setColumnWidth(place, min(widest, _MOST_DIGITS * width("0")) + 3 * _PADDING)
+            widest = max(width(f"   {each.title}"), *(width(each.text(at)) for at in rows), 0)
+            self.setColumnWidth(
+                place, min(widest, _MOST_DIGITS * width("0")) + 2 * _PADDING + _ARROW
+            )
 
 
 class _CellDelegate(QStyledItemDelegate):
@@ -91,7 +95,7 @@ class _CellDelegate(QStyledItemDelegate):
         if at == rows.current and not place:
             painter.fillRect(area.left(), area.top(), 2, area.height(), theme.colour(ACCENT))
         if text := shown.text(at):
-            area = area.adjusted(_PADDING, 0, -_PADDING, 0)
+            area = area.adjusted(_PADDING, 0, -_ARROW if shown.width else -_PADDING, 0)
             cut = Qt.TextElideMode.ElideRight if place else Qt.TextElideMode.ElideMiddle
             painter.setPen(theme.colour(INK))
             text = option.fontMetrics.elidedText(text, cut, area.width())

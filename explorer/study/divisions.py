@@ -6,14 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.chart import MUTED, Bounds, Chart, bar
+from explorer.core.chart import MUTED, TEXT_PIXELS, Bounds, Chart, bar
 from explorer.core.wording import percent
 from explorer.data.categories import Categories
 from explorer.data.column_types import Column
 from explorer.data.kinds.traits import share_chart
 
 _MOST_RANGES, _MOST_PERIODS = 12, 36
-_TICK_PIXELS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +62,8 @@ class Division:
             title = f"{self.column}: share of the members"
             return share_chart(self.parts, shares, rest, colour, title, percent, gaps)
         count, top = len(self.parts), max(shares.max(), rest.max())
-        every = -(-count * _TICK_PIXELS // max(width, _TICK_PIXELS))
+        room = TEXT_PIXELS[0] * (max(map(len, self.parts)) + 2)
+        every = min(int(np.ceil(count * room / width)), count)
         return Chart(
             (
                 *(bar(at, x, MUTED, 0.9) for at, x in enumerate(rest.tolist()) if x),

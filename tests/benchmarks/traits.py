@@ -17,7 +17,11 @@ TYPES, TIMED = 50, 5
 
 def main():
     random = np.random.default_rng(0)
-    for kind, size, width in (("features", 5000, 30), ("counts", 5000, 2000), ("features", 100_000, 20)):
+    for kind, size, width in (
+        ("features", 5000, 30),
+        ("counts", 5000, 2000),
+        ("features", 100_000, 20),
+    ):
         groups = random.integers(0, TYPES, size)
         table = random.poisson(random.lognormal(0, 2, (TYPES, width))[groups]).astype(float)
         start = time.process_time()

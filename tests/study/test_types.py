@@ -137,6 +137,9 @@ def test_the_table_and_the_heat_map_hold_each_types_median_and_effect(patients):
     effect = delta(values[ill], values[~ill])
     assert cells["bilirubin"] == pytest.approx([np.median(values[ill]), np.median(values[~ill])])
     assert cells["bilirubin, effect"] == pytest.approx([effect, -effect])
+    assert cells["copper"] == pytest.approx(
+        [frame.copper[ill].median(), frame.copper[~ill].median()]
+    )
     assert sheet_of("traits", showing).columns[1].values == ["high bilirubin", "low bilirubin"]
     chart = plot_of("traits", showing).chart_for(400, 200)
     assert [name for _, name in chart.y_ticks] == ["bilirubin"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.charts.sheets.types import EFFECT, trait_grid
+from explorer.core.arrays import Floats
 from explorer.core.chart import (
     INK,
     LIGHT_ROLES,
@@ -21,6 +22,7 @@ from explorer.core.chart import (
     fixed_plot,
 )
 from explorer.core.wording import counted, shortened
+from explorer.data.kinds.traits import Portrait, Trait
 from explorer.study.types import Type
 
 _MOST_TYPES, _MOST_ROWS, _MOST_METADATA = 40, 24, 6
@@ -35,19 +37,21 @@ _SCALE = ColourScale(
 )
 
 
+def _rows(portraits: Sequence[Portrait], most: int) -> list[tuple[list[Trait | None], Floats]]:
+    """Each column's traits and effects, beside the other columns that peak in the same type."""
+    rows = [
+        (row, np.nan_to_num([trait.effect if trait else 0 for trait in row]))
+        for row in trait_grid(portraits, most)
+    ]
+    return sorted(rows, key=lambda row: int(row[1].argmax()))
+
+
 def trait_map_plot(types: Sequence[Type], noun: str) -> Plot:
     """Colour each type's effect in each distinctive column, and write its typical value there."""
     largest = sorted(types, key=lambda each: -each.size)[:_MOST_TYPES]
     shown = [each for each in types if each in largest and each.size]
-    grid = []
-    for portraits, most in (
-        ([each.portrait for each in shown], max(_MOST_ROWS, len(shown))),
-        ([each.background for each in shown], _MOST_METADATA),
-    ):
-        rows = trait_grid(portraits, most if grid or most > _MOST_METADATA else _MOST_ROWS)
-        effects = np.nan_to_num([[trait.effect if trait else 0 for trait in row] for row in rows])
-        order = sorted(range(len(rows)), key=lambda at: effects[at].argmax())
-        grid += [(rows[at], effects[at]) for at in order]
+    own = _rows([each.portrait for each in shown], max(_MOST_ROWS, len(shown)))
+    grid = own + _rows([each.background for each in shown], _MOST_METADATA if own else _MOST_ROWS)
     if not grid:
         words = Texts(np.zeros((1, 2)), (f"No column clearly sets any {noun} apart.",))
         blank = Chart((words,), Bounds(-1, 1, -1, 1), x_ticks=(), y_ticks=())
@@ -72,7 +76,12 @@ def trait_map_plot(types: Sequence[Type], noun: str) -> Plot:
         told = ""
         if scale >= _SMALLEST_TEXT:
             layers.append(Texts(places, texts, LIGHT_ROLES[INK], scale=scale))
-            told = "Figures are the members’ medians or shares, and “?” is unknown. "
+            told = (
+                f"Figures are the members’ medians or shares{'; “?” is unknown' * ('?' in texts)}. "
+            )
+        if 0 < len(own) < down:
+            layers.append(Lines(np.array([[(0.0, -len(own)), (across, -len(own))]]), INK, 1.5))
+            told += "Rows below the line are metadata. "
         return Chart(
             tuple(layers),
             bounds,

@@ -22,15 +22,18 @@ def effect_text(effect: float) -> str:
     return f"{round(effect, 2) + 0.0:.2f}".replace("-", "−")
 
 
-def trait_grid(portraits: Sequence[Portrait], most: int) -> list[list[Trait | None]]:
+def trait_grid(
+    portraits: Sequence[Portrait], most: int, with_usual: bool = False
+) -> list[list[Trait | None]]:
     """For each of the most telling columns, every type's figures there, where they are known.
 
-    Every type's first trait comes before any type's second.
+    Every type's first trait comes before any type's second, and the usual columns come last.
     """
-    chosen: dict[str, int] = {}
-    for rank in zip_longest(*(portrait.traits for portrait in portraits)):
-        for trait in filter(None, rank):
-            chosen.setdefault(trait.column, trait.key)
+    ranks = zip_longest(*(portrait.traits for portrait in portraits))
+    traits = [trait for rank in ranks for trait in rank if trait]
+    if with_usual and portraits and (lookup := portraits[0].lookup):
+        traits += map(lookup, portraits[0].usual_keys)
+    chosen = {trait.column: trait.key for trait in traits}
 
     def figures(portrait: Portrait, column: str, key: int) -> Trait | None:
         own = next((trait for trait in portrait.traits if trait.column == column), None)
@@ -42,14 +45,14 @@ def trait_grid(portraits: Sequence[Portrait], most: int) -> list[list[Trait | No
 
 
 def type_sheet(types: Sequence[Type]) -> Sheet:
-    """Tabulate each type's typical value and effect in every column that sets some type apart."""
+    """Tabulate each type's typical value and effect in each column, the distinctive ones first."""
     columns = [
         Cells("Type", [each.name for each in types]),
         Cells("Suggested name", [each.suggested_name for each in types]),
         Cells("Members", [each.size for each in types], whole),
     ]
     for portraits in ([each.portrait for each in types], [each.background for each in types]):
-        for traits in trait_grid(portraits, _MOST_COLUMNS):
+        for traits in trait_grid(portraits, _MOST_COLUMNS, with_usual=True):
             title = next(filter(None, traits)).column
             if any(trait and trait.typical and np.isnan(trait.value) for trait in traits):
                 columns.append(Cells(title, [trait and trait.typical for trait in traits]))

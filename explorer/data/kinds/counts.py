@@ -112,11 +112,12 @@ class _Shares(Contrasts):
         totals = table.sum(axis=1)
         gaps = np.isnan(totals)
         totals[gaps] = np.nansum(table[gaps], axis=1)
-        shares = table / np.where(totals > 0, totals, np.nan)[:, None]
-        super().__init__(shares, short_names(titles), groups, count)
+        totals[totals == 0] = np.nan
+        super().__init__(table, short_names(titles), groups, count, totals=totals)
         self._lineages = titles
-        known = np.nan_to_num(shares) if gaps.any() or not totals.all() else shares
-        sums = group_sums(known, groups + 1, count + 1)
+        known = np.nan_to_num(table) if gaps.any() else table
+        sums = group_sums(known, groups + 1, count + 1, np.nan_to_num(1 / totals))
+        self._usual_keys = np.argsort(-sums.sum(axis=0), kind="stable")[:MOST_BARS].tolist()
         sizes = np.bincount(groups[totals > 0] + 1, minlength=count + 1)[:, None]
         self._means = (sums / np.maximum(sizes, 1))[1:]
         self._rest = ((sums.sum(axis=0) - sums) / np.maximum(sizes.sum() - sizes, 1))[1:]
@@ -145,6 +146,7 @@ class _Shares(Contrasts):
             name,
             lambda colour, width: share_chart(self.titles, means, rest, colour, title, _share_text),
             lambda key: self.trait(group, key),
+            self._usual_keys,
         )
 
     def _leader(self, group: int) -> Trait | None:

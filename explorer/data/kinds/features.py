@@ -8,6 +8,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import (
     MUTED,
     Chart,
+    Letters,
     Lines,
 )
 from explorer.data.kinds.kind import (
@@ -107,7 +108,7 @@ class FeaturePainter(BarPainter):
     """Draws an object's features as bars."""
 
     def __init__(self, objects: Objects, style: Style, columns: list[int]) -> None:
-        meaning = "How far each numeric feature lies above or below its average."
+        meaning = "How far each numeric feature lies above or below its average; ? if unknown."
         super().__init__(objects, style, columns, meaning)
         self._table = np.asarray(objects.items)[:, columns]
         known = np.ma.masked_invalid(self._table)
@@ -120,4 +121,7 @@ class FeaturePainter(BarPainter):
             return None
         heights = np.clip(np.nan_to_num(scores), -_REACH, _REACH)
         average = Lines(np.array([[(-0.5, 0), (len(scores) - 0.5, 0)]]), MUTED)
-        return self._chart(heights, code, (-_REACH, _REACH), width, average)
+        gaps = np.flatnonzero(np.isnan(scores))
+        marks = Letters(np.column_stack([gaps, np.ones(len(gaps))]), ("?",) * len(gaps), MUTED)
+        layers = (average, marks) if len(gaps) else (average,)
+        return self._chart(heights, code, (-_REACH, _REACH), width, *layers)

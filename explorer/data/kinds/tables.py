@@ -34,6 +34,7 @@ from explorer.data.objects import (
     is_table,
     written,
 )
+from explorer.data.taxonomy import short_names
 
 PRESENCE_MEASURES = ("jaccard", "dice")
 TABLE_MEASURES = (
@@ -156,7 +157,7 @@ class BarPainter(ABC):
 
     def __init__(self, objects: Objects, style: Style, columns: list[int], meaning: str) -> None:
         self._style = style
-        self._names = [objects.features[at] for at in columns] if objects.features else []
+        self._names = short_names([objects.features[at] for at in columns if objects.features])
         self.explanation = meaning + f" From the left: {listed(self._names)}." * bool(self._names)
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:

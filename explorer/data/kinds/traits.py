@@ -16,14 +16,14 @@ from explorer.core.chart import INK, MUTED, Bounds, Chart, Lines, Outline, Texts
 from explorer.core.wording import figure, percent, shortened
 
 MOST_TRAITS = 8
-EFFECT_TITLE = "Difference from the rest (Cliff’s delta)"
+EFFECT_TITLE = "How far from the rest, from 0 to 1"
 _LEAST_EFFECT = 0.2
 _CHANCE = 0.05
 _TILTS = np.outer((-1, 1), np.geomspace(0.2, 200, 18)).ravel()
 _BINS = 48
 _MOST_ROWS, _FEWEST_SAMPLED = 10_000, 100
-_MOST_CELLS, _SCREENED_FOR_EACH = 1_000_000, 10
-_MOST_LEVELS, _MOST_MIDDLES, _MOST_SHARES = 200, 100, 6
+_MOST_CELLS, _SCREENED_FOR_EACH = 600_000, 10
+_MOST_LEVELS, _MOST_MIDDLES, _MOST_SHARES = 200, 50, 6
 _SIDES = ("left", "right")
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
@@ -86,6 +86,8 @@ class Portrait:
     """Draws the group in a colour, for a width in pixels, with named axes and bars."""
     lookup: Callable[[int], Trait] | None = None
     """This group's figures for the `Trait.key` of any group's trait."""
+    usual_keys: Sequence[int] = ()
+    """The columns that a table of all groups should have, even if they set none apart."""
     consensus: str = ""
     """The commonest letter at each site of an alignment, or allele at each locus."""
     remark: str = ""
@@ -109,6 +111,7 @@ class Contrasts:
     `groups` counts from 0, and a row with -1 is only ever among the rest. Each category, and each
     of `bands`, is taken as a yes-or-no column of its own, so the keys of traits are not the table's
     columns: `columns` has the column of each key. Without `levels` and `bands` they are the same.
+    Each row is divided by its entry in `totals`, which spares a copy of a large table.
     """
 
     def __init__(
@@ -119,9 +122,11 @@ class Contrasts:
         count: int,
         levels: Mapping[int, Sequence[str]] = MappingProxyType({}),
         bands: Sequence[Band] = (),
+        totals: Floats | None = None,
     ) -> None:
         self.table, self.titles, self.groups, self.levels = table, titles, groups, levels
         self.members = members_of(groups, count)
+        self._totals = np.ones(len(table)) if totals is None else totals
         self._sorted: dict[int, Floats] = {}
         numeric = [at for at in range(table.shape[1]) if at not in levels]
         coded = (
@@ -132,6 +137,9 @@ class Contrasts:
         bands = (*coded, *bands)
         self.columns = [*numeric, *(band.column for band in bands)]
         self._bands: list[Band | None] = [*[None] * len(numeric), *bands]
+        self._usual_keys = [
+            key for key, band in enumerate(self._bands[:_MOST_LEVELS]) if not band or band.label
+        ]
         self.effects = np.full((count, len(self.columns)), np.nan)
         """(groups, keys); NaN also for the columns of a very wide table that show no promise."""
         self.clear = np.zeros(self.effects.shape, bool)
@@ -140,6 +148,8 @@ class Contrasts:
             return
         rows, weights = _sampled(groups)
         values = table if len(rows) == len(table) else table[rows]
+        if totals is not None:
+            values = values / totals[rows, None]
         if levels or bands:
             values = values[:, self.columns]
             cells = values[:, len(numeric) :]
@@ -174,13 +184,15 @@ class Contrasts:
         """A group's figures for one key, whether or not it stands out there."""
         at, band, effect = self.columns[key], self._bands[key], float(self.effects[group, key])
         if at not in self._sorted:
-            self._sorted[at] = _known(self.table[:, at])
-        everyone, own = self._sorted[at], _known(self.table[self.members[group], at])
-        unknown, title = 1 - len(own) / max(len(self.members[group]), 1), self.titles[at]
+            self._sorted[at] = _known(self.table[:, at] / self._totals)
+        rows = self.members[group]
+        everyone, own = self._sorted[at], _known(self.table[rows, at] / self._totals[rows])
+        unknown, title = 1 - len(own) / max(len(rows), 1), self.titles[at]
         if band is None and not self.is_yes_or_no(everyone):
             ours, theirs = _quartiles(own, own[:0]), _quartiles(everyone, own)
             texts = (*self._texts(at, ours), *self._texts(at, theirs))
-            if np.isnan(effect) and len(everyone) > len(own) > 0:
+            is_rough = np.isnan(effect) or len(self.groups) > _MOST_ROWS
+            if is_rough and len(everyone) > len(own) > 0:
                 ranks = sum(np.searchsorted(everyone, own, side).mean() for side in _SIDES)
                 effect = float(ranks - len(everyone)) / (len(everyone) - len(own))
             return Trait(title, self.phrase(at, effect), *texts, effect, unknown, ours[1], key)
@@ -195,7 +207,7 @@ class Contrasts:
             partial(_share_phrase, title, label),
             (have, len(own)),
             (all_have, len(everyone)),
-            len(self.members[group]),
+            len(rows),
             key,
         )
         if label or not band:
@@ -213,6 +225,7 @@ class Contrasts:
             traits[0].phrase if traits else "",
             lambda colour, width: effect_chart(traits, colour),
             lambda key: self.trait(group, key),
+            self._usual_keys,
         )
 
     def is_yes_or_no(self, ascending: Floats) -> bool:
@@ -331,12 +344,15 @@ def middles(table: Floats, columns: Sequence[int]) -> list[Band]:
     return bands
 
 
-def group_sums(values: Floats | Mask, groups: Indices, count: int) -> Floats:
+def group_sums(
+    values: Floats | Mask, groups: Indices, count: int, weights: Floats | None = None
+) -> Floats:
     """Add up the rows of each group: (groups, columns)."""
     from scipy.sparse import csr_array
 
     rows = np.flatnonzero(groups >= 0)
-    return csr_array((np.ones(len(rows)), (groups[rows], rows)), (count, len(groups))) @ values
+    weights = np.ones(len(rows)) if weights is None else weights[rows]
+    return csr_array((weights, (groups[rows], rows)), (count, len(groups))) @ values
 
 
 def _share_phrase(title: str, level: str, share: float, others: float) -> str:

@@ -29,6 +29,7 @@ _GESTURES = {
     "On a map: move the selected prototype": "Shift+arrows",
     "On a map: lasso": "Shift+drag",
     "On a map: drop a prototype on an object": "Ctrl+drag",
+    "Open the selected objects in full": "Space",
     "In the legend: hide or show": "Space",
     "In any table: copy it": "Ctrl+C",
     "In any table: its menu": "Menu key",

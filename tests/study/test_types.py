@@ -73,7 +73,7 @@ def test_planted_columns_are_found_also_in_long_and_wide_tables(shape):
     found = portraits("features", table, groups)
     assert [each.name for each in found[:2]] == ["high x3", "low x1"]
     truth = delta(table[groups == 0, 3], table[groups != 0, 3])
-    assert found[0].traits[0].effect == pytest.approx(truth, abs=0.01)
+    assert found[0].traits[0].effect == pytest.approx(truth)
 
 
 @pytest.mark.parametrize("kind", ["features", "counts"])

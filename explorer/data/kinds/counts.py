@@ -146,7 +146,7 @@ class _Shares(Contrasts):
             name,
             lambda colour, width: share_chart(self.titles, means, rest, colour, title, _share_text),
             lambda key: self.trait(group, key),
-            self._usual_keys,
+            usual_keys=self._usual_keys,
         )
 
     def _leader(self, group: int) -> Trait | None:

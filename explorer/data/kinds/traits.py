@@ -86,7 +86,7 @@ class Portrait:
     """Draws the group in a colour, for a width in pixels, with named axes and bars."""
     lookup: Callable[[int], Trait] | None = None
     """This group's figures for the `Trait.key` of any group's trait."""
-    usual_keys: Sequence[int] = ()
+    usual_keys: Sequence[int] = field(default=(), kw_only=True)
     """The columns that a table of all groups should have, even if they set none apart."""
     consensus: str = ""
     """The commonest letter at each site of an alignment, or allele at each locus."""
@@ -225,7 +225,7 @@ class Contrasts:
             traits[0].phrase if traits else "",
             lambda colour, width: effect_chart(traits, colour),
             lambda key: self.trait(group, key),
-            self._usual_keys,
+            usual_keys=self._usual_keys,
         )
 
     def is_yes_or_no(self, ascending: Floats) -> bool:

@@ -132,7 +132,8 @@ class _Motifs(Markers):
         return "".join(self._letters[at] for at in np.unravel_index(key, self._shape))
 
     def title(self, key: int) -> str:
-        return f"contains {self._spelled(key)}"
+        motif = self._spelled(key)
+        return f"contains {motif if motif.isalnum() else repr(motif)}"
 
     def portrait(self, group: int, wholes: Wholes) -> Portrait:
         """Motifs that overlap a better one tell nothing new, and are left out."""

@@ -87,11 +87,14 @@ class PeakContrasts(Contrasts):
         if table.features and not (self._has_places or is_curve):
             titles = self._labels = list(table.features)
         elif not table.axis:
-            titles = [f"peak at {title}" for title in titles]
+            titles = [f"position {title}" for title in titles]
         super().__init__(values[:, self._tops] if is_curve else values, titles, groups, count)
 
     def is_yes_or_no(self, ascending: Floats) -> bool:
         return False
+
+    def phrase(self, column: int, effect: float) -> str:
+        return f"{'weak' if effect < 0 else 'strong'} at {self.titles[column]}"
 
     def written(self, column: int, value: float) -> str:
         return super().written(column, round(value / self._unit, 1))
@@ -107,7 +110,7 @@ class PeakContrasts(Contrasts):
         if high:
             both = " and ".join(high)
             where = f"{MASS} {both}" if self._axis == MASS else f"{both} {self._axis}".strip()
-            name = f"peak{'s' * (len(high) > 1)} at {where}"
+            name = f"strong peak{'s' * (len(high) > 1)} at {where}"
         return Portrait(
             traits,
             name,

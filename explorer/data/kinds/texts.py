@@ -22,6 +22,7 @@ from explorer.data.kinds.kind import (
     TextKind,
 )
 from explorer.data.kinds.markers import Markers, Wholes
+from explorer.data.kinds.motifs import motif_portraits
 from explorer.data.kinds.traits import MOST_TRAITS, Portrait
 from explorer.data.objects import Objects
 from explorer.data.pretrained import FOR_TEXTS, has_extra
@@ -37,7 +38,7 @@ _LEAST_ENGLISH = 0.03
 _SAMPLE = 32
 _LINES = 3
 _LONGEST_READ, _WORDS_IN_NAME = 20_000, 3
-_WHOLE_WORD = f"[{_UNSPACED}]{{1,2}}|[^\\W{_UNSPACED}]+(?:'\\w+)?"
+_WHOLE_WORD = rf"(?:{WORD})(?:'\w+)?"
 # These tell only how long an English text is. Negations stay, since they can be a whole answer.
 _FILLERS = """a about all also am an and any are as at be because been being but by can could did do
 does for from had has have he her here him his how i i'm if in into is it it's its just many me more
@@ -72,8 +73,8 @@ class Texts(TextKind):
         return not name.lower().endswith(_TABLE_ENDINGS)
 
     def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
-        if not is_prose(objects):
-            return super().portraits(objects, groups, count)
+        if not is_prose(objects, least_words=1):
+            return motif_portraits(objects, groups, count)
         words = _Words(objects, groups, count)
         return [words.portrait(group) for group in range(count)]
 
@@ -81,14 +82,14 @@ class Texts(TextKind):
         return _TextPainter(objects)
 
 
-def is_prose(objects: Objects) -> bool:
+def is_prose(objects: Objects, least_words: int = 3) -> bool:
     """Whether all are text, made mostly of words of ordinary length."""
     if not all(isinstance(item, str) for item in objects.items):
         return False
     sample = [item for item in objects.items[:: max(1, len(objects.items) // _SAMPLE)] if item]
     text = " ".join(item[:2000] for item in sample)
     words = [word for word in re.findall(WORD, text) if word.isalpha() and len(word) <= 20]
-    return 2 * sum(map(len, words)) > len(text) and len(words) >= 3 * len(sample)
+    return 2 * sum(map(len, words)) > len(text) and len(words) >= least_words * len(sample)
 
 
 class _Words(Markers):

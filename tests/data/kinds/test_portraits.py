@@ -104,8 +104,11 @@ def test_planted_peaks_are_named_and_labelled_on_their_side(rng):
     found = portraits(objects)[0]
     traits = {trait.phrase: trait.effect for trait in found.traits}
     heights = {mass: objects.items[:, (mass - 2000) // 5] for mass in (4200, 6400)}
-    expected = {"high m/z 4200": delta(heights[4200]), "low m/z 6400": delta(heights[6400])}
-    assert traits == pytest.approx(expected) and found.name == "peak at m/z 4200"
+    expected = {
+        "strong at m/z 4200": delta(heights[4200]),
+        "weak at m/z 6400": delta(heights[6400]),
+    }
+    assert traits == pytest.approx(expected) and found.name == "strong peak at m/z 4200"
     chart = found.chart("#123456", 330)
     labels = {t.texts: t.places[0, 1] > 0 for t in chart.layers if isinstance(t, Texts)}
     assert labels == {("4200",): True, ("6400",): False}
@@ -161,6 +164,11 @@ def test_a_word_counts_once_in_a_text_and_fillers_never(rng):
     words = {trait.column: trait.effect for trait in found.traits if "“" in trait.column}
     assert words == pytest.approx({"“taxes”": 20 / 30 - 2 / 90})
     assert found.name.startswith("taxes") and "crime" not in found.name + found.remark
+
+
+def test_answers_of_two_words_are_described_by_their_words():
+    texts = ["rude staff" if first else "too expensive" for first in FIRST]
+    assert portraits(Objects("texts", texts))[0].name == "rude, staff"
 
 
 def test_a_career_is_named_by_its_course_and_drawn_as_shares(rng):

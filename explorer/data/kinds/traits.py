@@ -400,8 +400,11 @@ def _promising(values: Floats, groups: Indices, count: int) -> Indices:
     some = np.sort(values[:: max(1, len(values) // 200)], axis=0)
     middles = np.take_along_axis(some, (~np.isnan(some)).sum(axis=0)[None] // 2, axis=0)
     signs = (values > middles).view(np.int8) - (values < middles).view(np.int8)
-    sizes = np.bincount(groups + 1, minlength=count + 1)[1:]
-    gaps = group_sums(signs, groups, count) - np.outer(sizes, signs.mean(axis=0))
+    usual = signs.sum(axis=0, dtype=np.int32) / len(signs)
+    gaps = [
+        signs[rows].sum(axis=0, dtype=np.int32) - len(rows) * usual
+        for rows in members_of(groups, count)
+    ]
     each = max(_SCREENED_FOR_EACH, _MOST_CELLS // (len(values) * count))
     return np.unique(np.argsort(-np.abs(gaps), axis=1, kind="stable")[:, :each])
 

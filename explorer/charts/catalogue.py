@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
+from explorer.charts.plots.cards import Deck, cards_plot
 from explorer.charts.plots.confusion import confusion_plot
 from explorer.charts.plots.curves import cost_chart, exemplar_curve_chart
 from explorer.charts.plots.dendrogram import DendrogramScene, dendrogram_plot
-from explorer.charts.plots.exemplar_sheet import deciding_plot, exemplar_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_plot, order_titles
 from explorer.charts.plots.reliance import reliance_plot
 from explorer.charts.plots.roc import roc_chart
@@ -50,7 +50,7 @@ class Showing:
     map_axes: tuple[int, int] = (0, 1)
     style: MapStyle = field(default_factory=MapStyle)
     selection: Selection = field(default_factory=Selection)
-    """Its `exemplar_count` is the K of the exemplar sheet."""
+    """Its `exemplar_count` is the K of the cards."""
     map_zoom: Bounds | None = None
     heat_order: str | None = None
     """A key of `order_titles`; None for the first."""
@@ -120,14 +120,9 @@ def _map(showing: Showing, progress: Progress) -> Plot:
     return fixed_plot(replace(chart, bounds=showing.map_zoom or chart.bounds))
 
 
-def _exemplars(showing: Showing, progress: Progress) -> Plot:
+def _cards(showing: Showing, progress: Progress, deciding: bool = False) -> Plot:
     assert showing.readout
-    return exemplar_plot(showing.readout, showing.selection.exemplar_count, progress)
-
-
-def _deciding_cases(showing: Showing, progress: Progress) -> Plot:
-    assert showing.readout
-    return deciding_plot(showing.readout, progress)
+    return cards_plot(Deck(showing.readout, showing.selection, progress, showing.types, deciding))
 
 
 def _heat_map(showing: Showing, progress: Progress) -> Plot:
@@ -219,12 +214,13 @@ class _Entry:
     remedy: str = ""
 
 
+ALIASES = {"cards": "exemplars"}
 _PLOTS = {
     "map": _Entry("Map", _map),
-    "exemplars": _Entry("Exemplars", _exemplars, lambda s: s.readout, "Train a model"),
+    "exemplars": _Entry("Cards of the types", _cards, lambda s: s.readout, "Train a model"),
     "deciding-cases": _Entry(
         "Deciding cases",
-        _deciding_cases,
+        partial(_cards, deciding=True),
         lambda s: s.readout and s.state.trained and s.state.trained.sparsity,
         "Train a model with deciding cases",
     ),
@@ -318,6 +314,7 @@ def plot_of(key: str, showing: Showing, progress: Progress = silent) -> Plot:
     InputError
         If the study has no such figure.
     """
+    key = ALIASES.get(key, key)
     if key not in _PLOTS:
         keys = ", ".join(plot_titles(showing))
         raise InputError(f"There is no figure “{key}”. This study has: {keys}.")

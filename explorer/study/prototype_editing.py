@@ -257,6 +257,30 @@ class PrototypeEditing(Document):
             if name and (not readout.prototypes_decide or title in self.state.edits.class_styles):
                 self._keep_style(readout, index, name)
 
+    def name_prototypes(self, names: Mapping[int, str]) -> None:
+        """Name several prototypes or clusters in one step.
+
+        Parameters
+        ----------
+        names : mapping of int to str
+            Each new name by its prototype, counted from 0.
+        """
+        readout = _with_prototypes(self.readout, *names)
+        model, names = readout.model, {at: " ".join(name.split()) for at, name in names.items()}
+        names = {at: name for at, name in names.items() if name != model.prototypes[at].name}
+        if not names:
+            return
+        # The others keep their automatic names, which would otherwise close the gaps.
+        for at, old in enumerate(readout.names):
+            model = with_fields(model, at, name=names.get(at, old))
+        (at, name), *more = names.items()
+        text = counted(len(names), readout.noun) if more else f"{readout.names[at]} “{name}”"
+        self._commit(f"Name {text}", model, False)
+        for at, name in names.items():
+            styled = readout.names[at] in self.state.edits.class_styles
+            if name and (styled or not readout.prototypes_decide):
+                self._keep_style(readout, at, name)
+
     def pin_prototype(self, index: int, pinned: bool = True) -> None:
         """Pin a prototype, so that refining leaves it as it is.
 

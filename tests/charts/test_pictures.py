@@ -6,12 +6,13 @@ from matplotlib.path import Path
 
 import explorer
 from explorer.charts.pictures import painter_for
-from explorer.charts.plots.exemplar_sheet import exemplar_plot
+from explorer.charts.plots.cards import Deck, cards_plot
 from explorer.charts.plots.heat_map import heat_map, heat_map_chart, selection_layers
 from explorer.core.chart import Bounds, Image, Letters
 from explorer.data.alignments import placed
 from explorer.data.objects import Objects
 from explorer.export.figures import save_figure
+from explorer.study.comparison import Selection
 from tests.samples import blobs
 
 RNG = np.random.default_rng(0)
@@ -110,7 +111,9 @@ def test_a_sheet_has_one_scale_of_length_unless_some_rows_would_vanish(stretch):
         for text, code in zip(data.objects.items, data.classes.codes, strict=True)
     ]
     data = replace(data, objects=replace(data.objects, items=texts))
-    chart = exemplar_plot(replace(study.readout, data=data), 3).chart_for(700, 2000)
-    bands = [layer for layer in chart.layers if isinstance(layer, Image)]
+    deck = Deck(replace(study.readout, data=data), Selection(), types=study.types())
+    chart = cards_plot(deck).chart_for(700, 20_000)
+    images = (layer for layer in chart.layers if isinstance(layer, Image))
+    bands = [band for band in images if band.pixels.shape[0] == 1]
     scales = [(band.bounds.right - band.bounds.left) / band.pixels.size for band in bands]
     assert np.allclose(scales, scales[0]) == ("one scale" in chart.caption) == (stretch == 1)

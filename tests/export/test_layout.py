@@ -135,16 +135,15 @@ def test_a_heat_map_keeps_square_cells_on_a_slide():
     assert across == pytest.approx(up)
 
 
-def test_a_sheet_has_every_prototype_with_its_exemplars_or_says_what_is_missing():
-    study = classified(49, "short")
-    plot, readout = plot_of("exemplars", showing_of(study)), study.readout
+def test_the_cards_have_every_prototype_with_its_exemplars_or_say_what_is_missing():
+    study = classified(22, "short")
+    plot, readout = plot_of("cards", showing_of(study)), study.readout
     page = page_of(plot)
     assert sorted(word.text for word in page.words if word.bold) == sorted(readout.names)
     nearest = {study.data.names[index] for index in study.model.exemplars(3).ravel()}
-    assert nearest | {readout.model.prototypes[0].note} <= set(page.texts)
-    assert page.height < 200 * POINTS_PER_MM
+    assert nearest <= set(page.texts) and readout.model.prototypes[0].note in " ".join(page.texts)
     cut = page_of(plot, replace(ONE_COLUMN, height_mm=60))
-    missing = 49 - sum(word.bold for word in cut.words)
+    missing = len(readout.names) - sum(word.bold for word in cut.words)
     assert f"No room for {missing} more prototypes." in cut.texts
 
 

@@ -98,7 +98,7 @@ def test_a_number_for_each_class_and_real_cases_as_prototypes(trained):
     assert deciding.cases.objects.tolist() == model.prototypes[2].support.tolist()
 
 
-def test_a_prototype_of_features_is_shown_as_their_weighted_mean(user):
+def test_a_prototype_of_features_is_shown_by_named_columns(user):
     user.show(load_example("iris"))
     settings = user.window.model_panel.settings
     user.click(settings.advanced.toggle)
@@ -106,8 +106,8 @@ def test_a_prototype_of_features_is_shown_as_their_weighted_mean(user):
     user.train()
     assert "on the features" in user.window.model_list.details.text()
     user.workspace.select(prototype=0)
-    card, table = user.window.inspector.exemplar_card, user.workspace.data.objects.items
-    mean = user.workspace.readout.model.coefficients()[0] @ table
-    heights = [bar.corners[2, 1] for bar in card.profile.chart_for(300).layers[1:5]]
-    assert card.profile.isVisible() and not card.deciding.isVisible()
-    assert np.allclose(heights, (mean - table.mean(axis=0)) / table.std(axis=0))
+    user.settle()
+    card = user.window.inspector.exemplar_card
+    said = {text for layer in card.portrait.card.layers for text in getattr(layer, "texts", ())}
+    assert {trait.phrase for trait in user.workspace.study.types()[0].traits[:3]} < said
+    assert card.portrait.isVisible() and not card.deciding.isVisible()

@@ -2,14 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-import explorer
-from explorer.data.kinds.features import FeaturePainter
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
-from explorer.gui.inspector.cards import ExemplarCard
 from tests.samples import blobs
 
 
@@ -69,21 +65,3 @@ def test_colour_names_a_column_only_while_it_colours_the_points(user):
         assert (colour.currentText() == "None") == (not user.workspace.scene.colours.names)
         user.pick(colour, title)
         assert len(user.workspace.scene.colours.names) == colours
-
-
-def test_a_clusters_profile_is_the_mean_of_all_its_members(user, monkeypatch):
-    drawn, profile = [], FeaturePainter.profile
-
-    def noting(self, objects, weights, *rest):
-        drawn.append(np.bincount(objects, weights, 150))
-        return profile(self, objects, weights, *rest)
-
-    user.show(explorer.load_example("iris"))
-    user.workspace.change(lambda study: study.train(explorer.SupportVectorClustering(n_clusters=2)))
-    user.settle()
-    user.workspace.select(prototype=0)
-    monkeypatch.setattr(FeaturePainter, "profile", noting)
-    user.workspace.select(prototype=1)
-    user.window.findChild(ExemplarCard).profile.grab()
-    members = user.workspace.readout.winners == 1
-    assert any(np.allclose(weights, members / members.sum()) for weights in drawn)

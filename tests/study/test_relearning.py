@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer import RelationalGLVQ, Study, load
-from explorer.charts.plots.exemplar_sheet import exemplar_plot
+from explorer.charts.plots.cards import Deck
 from explorer.charts.sheets.models import exemplar_sheet, fit_sheet
 from explorer.charts.words.descriptions import LEARNED_SCALE, comparison_summary, verdict
 from explorer.core.errors import InputError
@@ -228,7 +228,7 @@ def test_figures_say_when_they_are_not_in_the_unit_of_the_measure(geometry):
         LEARNED_SCALE in verdict(readout, 0),
         LEARNED_SCALE in comparison_summary(study.data, readout, sides),
         "learned dissimilarity" in [cells.title for cells in exemplar_sheet(readout, 2).columns],
-        "learned geometry" in exemplar_plot(readout, 2).chart_for(700, 900).caption,
+        "learned geometry" in Deck(readout, Selection(among="all")).caption,
         "as if its class were unknown" in fit_sheet(study.state, readout).note,
     ]
     assert said == [geometry == "learned"] * len(said)

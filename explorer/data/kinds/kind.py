@@ -70,6 +70,14 @@ class Plotter(Protocol):
 
 
 @runtime_checkable
+class Quoter(Protocol):
+    """Draws objects that are better read."""
+
+    def text(self, index: int) -> str | None:
+        """The whole text; None for an object that is absent or is no text."""
+
+
+@runtime_checkable
 class Ruler(Protocol):
     """Measures pictures, so that several can share one scale."""
 

@@ -20,10 +20,10 @@ from explorer.charts.words.descriptions import (
 from explorer.core.wording import counted, figure, percent, shortened
 from explorer.data.column_types import is_unknown
 from explorer.data.dataset import Dataset
-from explorer.data.kinds.kind import Profiler
 from explorer.gui.inspector.case_list import CaseList, Picture, PictureLegend
 from explorer.gui.inspector.playing import PlayButton
 from explorer.gui.table import Column, Table
+from explorer.gui.types_tab import PortraitView
 from explorer.gui.widgets import (
     STRETCH,
     button,
@@ -51,8 +51,6 @@ _DECIDING_EXPLANATION = (
     "The real objects that this prototype is made of, and so the only ones that its decisions "
     "rest on. They were chosen to classify well, and need not be its nearest."
 )
-_PROFILE_EXPLANATION = "The prototype itself: the weighted mean of its objects’ features."
-_CLUSTER_PROFILE_EXPLANATION = "The mean of the features of all the cluster’s members."
 _LEARNED_UNIT = "In the learned geometry’s own unit."
 _ANY_CLASS = (
     "Show the objects nearest to the prototype, whatever their class and whichever prototype wins "
@@ -144,9 +142,7 @@ class ExemplarCard(QWidget):
         self._deciding = frame(
             column(heading("Deciding cases, by weight", _DECIDING_EXPLANATION), self.deciding)
         )
-        self.profile = Picture(workspace)
-        self._profile_heading = heading("Profile")
-        self._profile = frame(column(self._profile_heading, self.profile))
+        self.portrait = PortraitView(workspace)
         for cases in (self.deciding, self.exemplars, self.borderline):
             cases.picked.connect(self._point_at)
             cases.use_menu(menu)
@@ -154,7 +150,7 @@ class ExemplarCard(QWidget):
         self._body = frame(
             column(
                 PictureLegend(workspace),
-                self._profile,
+                self.portrait,
                 self._deciding,
                 row(self._heading, STRETCH, self.count),
                 *(self.warning, self.exemplars, self.any_class, self.unit, self.negative),
@@ -216,18 +212,6 @@ class ExemplarCard(QWidget):
         self._deciding.setVisible(sparse := bool(trained and trained.sparsity))
         if sparse:
             self.deciding.show_cases(readout.deciding_cases(prototype), first)
-        painter, code = self._workspace.painter, int(readout.labels[prototype])
-        self._profile.setVisible(isinstance(painter, Profiler))
-        if isinstance(painter, Profiler):
-            self._profile_heading.setToolTip(
-                tip(
-                    _PROFILE_EXPLANATION
-                    if readout.prototypes_decide
-                    else _CLUSTER_PROFILE_EXPLANATION
-                )
-            )
-            objects, weights = readout.described_by(prototype)
-            self.profile.show_picture(partial(painter.profile, objects, weights, code))
         self.unit.setVisible(readout.model.learned is not None and selection.among == "all")
         self.negative.setVisible(bool((exemplars.values < 0).any()))
         self.borderline.show_cases(readout.borderline(prototype, _BORDERLINE), first)

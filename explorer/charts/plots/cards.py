@@ -1,0 +1,480 @@
+"""A card for each prototype or cluster: its name, what sets it apart, and its exemplars.
+
+The Types tab, the inspector and the exported figure all draw these cards. Places are in pixels,
+with y down from zero.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from explorer.charts.encoding import encode
+from explorer.charts.pictures import painter_for
+from explorer.charts.typesetting import (
+    GAP,
+    LINE,
+    QUIET,
+    SMALL,
+    Pad,
+    Paged,
+    box,
+    placed,
+    width_of,
+)
+from explorer.charts.words.descriptions import (
+    copies_note,
+    exemplar_meaning,
+    exemplar_warning,
+    field_summary,
+)
+from explorer.core.chart import (
+    ACCENT,
+    INK,
+    MUTED,
+    Bounds,
+    Chart,
+    Layer,
+    LegendSection,
+    Mark,
+    Plot,
+    uniform_points,
+)
+from explorer.core.errors import InputError
+from explorer.core.progress import Progress, Step, silent
+from explorer.core.wording import counted, figure, percent, shortened
+from explorer.data.kinds import kind_of
+from explorer.data.kinds.kind import Keyed, Profiler, Quoter, Ruler
+from explorer.data.kinds.traits import Trait
+from explorer.data.objects import picked
+from explorer.study.comparison import Selection
+from explorer.study.divisions import Division
+from explorer.study.readout import Cases, Readout
+from explorer.study.types import Type, types_of
+
+MOST_CASES = 50
+GUTTER = 10.0
+EFFECT_MEANING = (
+    "Values are medians with the middle half in brackets, or shares. The effect is Cliff’s delta "
+    "against all other objects: 0 is no difference, and 1 is no overlap."
+)
+_NARROWEST, _MARGIN = 330.0, 10.0
+_EFFECT_BAR, _EFFECT = 34.0, 66.0
+_STRIP, _PHOTOGRAPH, _GRID = 36.0, 130.0, 2
+_TIMELINE, _TEXT_NAME, _MOST_PARTS = 34.0, 56.0, 3
+_USE = "Use this name"
+_COMPARABLE = 10
+"""On one scale, a card's objects that are more times shorter than the longest could not be read."""
+
+
+@dataclass(frozen=True)
+class _Detail:
+    """How much of each part a card shows."""
+
+    traits: int = 5
+    chart: bool = True
+    metadata: int = 3
+    divisions: int = 3
+    cases: int = _GRID * MOST_CASES
+    lines: int = 30
+
+
+_DETAILS = (
+    _Detail(),
+    _Detail(3, True, 1, 0, 3, 4),
+    _Detail(2, True, 0, 0, 1, 3),
+    _Detail(3, False, 0, 0, 3, 2),
+    _Detail(1, False, 0, 0, 1, 1),
+    _Detail(0, False, 0, 0, 0, 1),
+)
+"""A card that is higher than its page takes the first of these that fits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """A card as it is drawn at some width."""
+
+    layers: tuple[Layer, ...]
+    width: float
+    height: float
+    objects: tuple[tuple[Bounds, int], ...] = ()
+    """Where each exemplar is."""
+    offer: Bounds | None = None
+    """Where the button is that takes the suggested name."""
+    captions: tuple[str, ...] = ()
+
+    def framed(self, height: float) -> Chart:
+        """Draw it with an edge, as high as the others in its row."""
+        edge = box(Bounds(0.5, self.width - 0.5, 0.5 - height, -0.5), MUTED, 0, 0.6)
+        return Chart((edge, *self.layers), Bounds(0, self.width, -height, 0))
+
+
+def grid_for(width: float, count: int) -> tuple[int, float]:
+    """Return how many of so many cards stand side by side, and the width of each."""
+    across = max(1, min(int((width + GUTTER) / (_NARROWEST + GUTTER)), max(count, 2)))
+    return across, (width + GUTTER) / across - GUTTER
+
+
+class Deck:
+    """The cards of a model. Making it is the long work; a card is drawn when it is asked for.
+
+    With `deciding`, the cards show the objects that each prototype is made of.
+    """
+
+    def __init__(
+        self,
+        readout: Readout,
+        selection: Selection,
+        progress: Progress = silent,
+        types: Sequence[Type] = (),
+        deciding: bool = False,
+    ) -> None:
+        if not 1 <= (count := selection.exemplar_count) <= MOST_CASES:
+            raise InputError(f"A card shows 1 to {MOST_CASES} exemplars, not {count}.")
+        progress(Step(0, "Describing the types"))
+        self.readout, self.selection, self.order = readout, selection.cleared, readout.by_class
+        self.types, self._deciding = types or types_of(readout.data, readout), deciding
+        self._painter = painter = painter_for(readout.data)
+        # Photographs and texts speak for themselves, so a card shows more of them.
+        count *= _GRID if self._has_grid or isinstance(painter, Quoter) else 1
+        wanted = replace(selection, exemplar_count=count)
+        self.cases: dict[int, Cases] = {}
+        for done, at in enumerate(self.order):
+            progress(Step(done / len(self.order), "Finding the exemplars"))
+            self.cases[at] = (
+                readout.deciding_cases(at) if deciding else wanted.exemplars(readout, at)
+            )
+        self._length = isinstance(painter, Ruler) and _shared_length(painter, self.cases.values())
+        self._colours = encode(None, readout.data, readout, shades=False)
+        self.legend: tuple[LegendSection, ...] = (
+            (painter.legend,) if isinstance(painter, Keyed) else ()
+        )
+
+    @property
+    def _has_grid(self) -> bool:
+        return bool(self._painter and self._painter.square)
+
+    @property
+    def _has_bars(self) -> bool:
+        """Whether a picture is a row of bars, which would have no names."""
+        return isinstance(self._painter, Profiler) and not self.legend
+
+    @cached_property
+    def suggestions(self) -> dict[int, str]:
+        """The suggested names that can be taken, by prototype."""
+        taken = set(self.readout.names)
+        names = ((at, " ".join(self.types[at].suggested_name.split())) for at in self.order)
+        return {at: name for at, name in names if name and name not in taken}
+
+    @cached_property
+    def caption(self) -> str:
+        """What the exemplars and their pictures are."""
+        painter = self._painter
+        sentences = [
+            "Deciding cases are the objects that a prototype is made of, heaviest first."
+            if self._deciding
+            else exemplar_meaning(self.readout, self.selection.among),
+            copies_note(self.cases.values()),
+        ]
+        if painter and not (self._has_bars or isinstance(painter, Quoter)):
+            sentences.append(painter.explanation)
+        if isinstance(painter, Ruler):
+            sentences.append(
+                "Lengths are to one scale." if self._length else "Each card has its own scale."
+            )
+        return " ".join(filter(None, sentences))
+
+    def mark(self, at: int) -> Mark:
+        """Return the colour and the shape that a prototype's members have on the map."""
+        code = int(self.readout.labels[at]) if self._colours.key == "class" else at
+        return Mark(self._colours.colour(code), self._colours.shape(code), 10)
+
+    def card(self, at: int, width: float, most: float = math.inf, buttons: bool = False) -> Card:
+        """Draw a prototype's card, with less on it if it would be higher than `most`."""
+        for detail in _DETAILS:
+            pad = Pad(_MARGIN, width - _MARGIN)
+            offer = self._head(pad, at, detail, buttons)
+            captions = self._portrait(pad, at, detail)
+            objects = self._exemplars(pad, at, detail)
+            if pad.y + _MARGIN <= most:
+                break
+        return Card(tuple(pad.layers), width, pad.y + _MARGIN, objects, offer, captions)
+
+    def portrait(self, at: int, width: float) -> Card:
+        """Draw only what sets a prototype apart, as the inspector shows it."""
+        pad = Pad(0, width)
+        offer = self._suggestion(pad, at, True)
+        captions = self._portrait(pad, at, _DETAILS[1])
+        return Card(tuple(pad.layers), width, pad.y + 2, (), offer, captions)
+
+    def _head(self, pad: Pad, at: int, detail: _Detail, buttons: bool) -> Bounds | None:
+        readout, mark = self.readout, self.mark(at)
+        pad.layers.append(box(Bounds(0.5, pad.right + _MARGIN - 0.5, -4, -0.5), mark.fill or INK))
+        pad.y = 12
+        pad.layers.append(uniform_points(np.array([(pad.left + 6, -pad.y - LINE / 2)]), mark))
+        share = percent(readout.field_sizes[at] / max(1, int(readout.data.active.sum())))
+        size = f"n = {readout.field_sizes[at]:,} ({share})"
+        taken = width_of(size)
+        pad.write(readout.names[at], pad.left + 17, pad.width - 17 - taken - GAP, INK, 1.1, 0, True)
+        pad.write(size, pad.right, taken, QUIET, anchor=1)
+        pad.y += LINE + 4
+        offer = self._suggestion(pad, at, buttons)
+        pad.paragraph(readout.model.prototypes[at].note, most=min(6, detail.lines))
+        if readout.data.classes.names and detail.traits:
+            pad.paragraph(field_summary(readout, at), QUIET, 2, SMALL)
+        return offer
+
+    def _suggestion(self, pad: Pad, at: int, buttons: bool) -> Bounds | None:
+        if not (name := self.suggestions.get(at)):
+            return None
+        taken, offer = (width_of(_USE, SMALL) + GAP) * buttons, None
+        if buttons:
+            pad.y += 2
+            offer = pad.area(pad.right - taken, taken, LINE + 4, -2)
+            pad.layers.append(box(offer, ACCENT, 0.08, 0.7))
+            pad.write(_USE, pad.right - taken / 2, taken, ACCENT, SMALL, 0.5)
+        pad.paragraph(f"Suggested: {name}", most=2, scale=0.95, room=pad.width - taken - GAP)
+        pad.y += 3
+        return offer
+
+    def _portrait(self, pad: Pad, at: int, detail: _Detail) -> tuple[str, ...]:
+        """Draw the traits, the kind's chart and the metadata, and return what explains them."""
+        own, colour, captions = self.types[at], self.mark(at).fill or INK, list[str]()
+        chart = own.portrait.chart(colour, int(pad.width)) if detail.chart else None
+        phrases = {shortened(trait.phrase, 34) for trait in own.traits}
+        if chart and chart.y_ticks and phrases.issuperset(name for _, name in chart.y_ticks):
+            # Its bars would only repeat the rows of traits.
+            chart = None
+        traits = own.traits[: min(detail.traits, 3) if chart else detail.traits]
+        if traits or (detail.traits and own.portrait.lookup):
+            pad.heading("What sets it apart", "effect" * bool(traits))
+            _traits(pad, traits, colour)
+            pad.paragraph("Nothing stands out beyond chance." * (not traits), QUIET)
+        if chart:
+            pad.y += GAP
+            pad.inset(chart)
+            if chart.legend != self.legend:
+                pad.key([entry for section in chart.legend for entry in section.entries])
+            captions.append(chart.caption)
+        captions += self._metadata(pad, own, colour, detail)
+        return (*[EFFECT_MEANING] * bool(traits or own.metadata_traits), *captions)
+
+    def _metadata(self, pad: Pad, own: Type, colour: str, detail: _Detail) -> list[str]:
+        """Write the traits in the metadata, and how the members divide over other columns."""
+        known = [each for each in own.divisions if each.counts.any()] if detail.divisions else []
+        dated = next((d for d in known if self.readout.data.column(d.column).type == "date"), None)
+        timeline = dated and dated.chart(colour, int(pad.width))
+        traits = [t for t in own.metadata_traits if not (dated and t.column == dated.column)]
+        traits = traits[: detail.metadata]
+        told = {trait.column.partition(": ")[0] for trait in traits}
+        rest = [each for each in known if not each.is_ordered and each.column not in told]
+        rest = sorted(rest, key=_unlikeness, reverse=True)[
+            : max(0, detail.divisions - len(told) // 2)
+        ]
+        if traits or rest or timeline:
+            pad.heading("Metadata", "effect" * bool(traits))
+        _traits(pad, traits, colour)
+        for each in rest:
+            pad.paragraph(_commonest(each), most=2, scale=SMALL)
+        if not (dated and timeline):
+            return []
+        pad.inset(replace(timeline, x_title="", y_title=f"Members by {dated.column}"), _TIMELINE)
+        return ["Over time, the wide grey bars are everyone else."]
+
+    def _exemplars(self, pad: Pad, at: int, detail: _Detail) -> tuple[tuple[Bounds, int], ...]:
+        if not detail.cases:
+            return ()
+        cases = self.cases[at]
+        count = min(len(cases.objects), detail.cases)
+        title, aside = ("Deciding cases", "weight") if self._deciding else ("Exemplars", "")
+        is_bare = self._has_grid or isinstance(self._painter, Quoter) or not count
+        aside = aside or "dissimilarity" * (not is_bare)
+        pad.heading(title, aside)
+        if not self._deciding:
+            pad.paragraph(exemplar_warning(self.readout, at, cases), most=2)
+        if self._has_grid:
+            areas = self._grid(pad, cases, count)
+        else:
+            areas = [self._line(pad, at, rank, detail) for rank in range(count)]
+        return tuple(zip(areas, cases.objects.tolist(), strict=False))
+
+    def _grid(self, pad: Pad, cases: Cases, count: int) -> list[Bounds]:
+        assert self._painter
+        across = max(3, round(pad.width / _PHOTOGRAPH))
+        side, areas = (pad.width + GAP / 2) / across - GAP / 2, []
+        for first in range(0, count, across):
+            ranks = range(first, min(first + across, count))
+            indices = [int(cases.objects[rank]) for rank in ranks]
+            pictures = [self._painter.picture(index, cases.first, int(side)) for index in indices]
+            height = max((side * min(0.85, _shape(each)) for each in pictures if each), default=0)
+            for rank, index, picture in zip(ranks, indices, pictures, strict=True):
+                x = pad.left + (rank - first) * (side + GAP / 2)
+                pad.layers += placed(picture, pad.area(x, side, height)) if picture else []
+                value = percent(cases.values[rank]) if self._deciding else cases.times(rank)
+                taken = width_of(value, SMALL) + GAP * bool(value)
+                name, room = self.readout.data.names[index], side - taken
+                pad.write(name, x + room / 2, room, QUIET, SMALL, 0.5, down=height)
+                pad.write(value, x + side, taken, INK, SMALL, 1, down=height)
+                areas.append(pad.area(x, side, height + LINE))
+            pad.y += height + LINE + 2
+        return areas
+
+    def _line(self, pad: Pad, at: int, rank: int, detail: _Detail) -> Bounds:
+        """Draw an exemplar across the card: as its text, its values or its picture."""
+        cases, painter, top = self.cases[at], self._painter, pad.y
+        index, times = int(cases.objects[rank]), cases.times(rank)
+        show: Callable[[float], str] = percent if self._deciding else figure
+        name, value = self.readout.data.names[index], show(float(cases.values[rank]))
+        if isinstance(painter, Quoter) and (text := painter.text(index)) is not None:
+            aside = value if self._deciding else times or name
+            ink, is_count = INK if aside == times else QUIET, aside == times
+            pad.write(aside, pad.right, _TEXT_NAME - GAP, ink, SMALL, 1, is_count)
+            pad.paragraph(f"“{text.strip()}”", most=detail.lines, room=pad.width - _TEXT_NAME)
+            pad.y += 4
+            return Bounds(pad.left - 3, pad.right + 3, 2 - pad.y, 2 - top)
+        free, count = pad.width - width_of(value, SMALL) - GAP, width_of(times, bold=True)
+        taken = min(width_of(name), free - count - GAP)
+        pad.write(name, pad.left, taken)
+        pad.write(times, pad.left + taken + GAP, count, bold=True)
+        pad.write(value, pad.right, pad.width - free, QUIET, SMALL, 1)
+        taken += count + GAP * (1 + bool(times))
+        if self._has_bars:
+            values = self._values(at, index, free - taken)
+            pad.write(values, pad.left + taken, free - taken, QUIET, SMALL)
+        pad.y += LINE + 1
+        drawn = None if self._has_bars else painter
+        if drawn and (picture := drawn.picture(index, cases.first, int(pad.width))):
+            if self._length:
+                picture = replace(picture, bounds=replace(picture.bounds, right=self._length))
+            pad.layers += placed(picture, pad.area(pad.left, pad.width, _STRIP))
+            pad.y += _STRIP + 2
+        return Bounds(pad.left - 3, pad.right + 3, -pad.y, -top)
+
+    def _values(self, at: int, index: int, room: float) -> str:
+        """Write an object's own values in as many columns as fit, those of the traits if any."""
+        objects, text = self.readout.data.objects, ""
+        if not (objects and (kind := kind_of(objects)).has_own_units):
+            return ""
+        columns, (row,) = kind.preview(picked(objects, np.array([index])), len(objects.items[0]))
+        cells = dict(zip(columns, row, strict=False))
+        for column in [trait.column for trait in self.types[at].traits] or columns:
+            titles = (column, column.rpartition(": ")[0])
+            if title := next((title for title in titles if title in cells), ""):
+                longer = ", ".join(filter(None, (text, f"{title} {cells[title] or 'unknown'}")))
+                if width_of(longer, SMALL) > room:
+                    break
+                text = longer
+        return text
+
+
+def _unlikeness(division: Division) -> float:
+    own, others = (part / max(1, part.sum()) for part in (division.counts, division.others))
+    return float(np.abs(own - others).sum())
+
+
+def _commonest(division: Division) -> str:
+    """Such as "country: Italy 60%, France 30%, other 10%; 2 unknown"."""
+    counts, known = division.counts, division.counts.sum()
+    first = [at for at in np.argsort(-counts, kind="stable")[:_MOST_PARTS] if counts[at]]
+    parts = [f"{shortened(division.parts[at], 24)} {percent(counts[at] / known)}" for at in first]
+    if rest := known - counts[first].sum():
+        parts.append(f"other {percent(rest / known)}")
+    gaps = f"; {division.unknown:,} unknown" * bool(division.unknown)
+    return f"{division.column}: {', '.join(parts)}{gaps}"
+
+
+def _shape(picture: Chart) -> float:
+    b = picture.bounds
+    return (b.top - b.bottom) / (b.right - b.left)
+
+
+def _shared_length(ruler: Ruler, rows: Iterable[Cases]) -> int | None:
+    """Return the longest object's length, if the cards are alike enough to share its scale."""
+    lengths = {max(map(ruler.length, row.objects.tolist()), default=0) for row in rows} - {0}
+    return max(lengths) if lengths and max(lengths) <= _COMPARABLE * min(lengths) else None
+
+
+def _traits(pad: Pad, traits: Sequence[Trait], colour: str) -> None:
+    """Write each trait with its values, beside a bar for the size of its effect."""
+    room = pad.width - _EFFECT - GAP
+    names = max((width_of(trait.phrase) for trait in traits), default=0) + 2 * GAP
+    side_by_side = all(names + width_of(trait.comparison, SMALL) <= room for trait in traits)
+    for trait in traits:
+        pad.write(trait.phrase, pad.left, names - GAP if side_by_side else room)
+        if not math.isnan(size := abs(trait.effect)):
+            start = pad.right - _EFFECT
+            for share, fill, opacity in ((1, MUTED, 0.2), (size, colour, 1)):
+                pad.layers.append(box(pad.area(start, share * _EFFECT_BAR, 7, 3.5), fill, opacity))
+            pad.write(f"{size:.2f}", pad.right, _EFFECT - _EFFECT_BAR, INK, SMALL, 1)
+        if side_by_side:
+            pad.write(trait.comparison, pad.left + names, room - names, QUIET, SMALL)
+            pad.y += LINE + 1
+        else:
+            pad.y += LINE - 1
+            pad.paragraph(trait.comparison, QUIET, 2, SMALL)
+            pad.y += 2
+
+
+def cards_plot(deck: Deck, order: Sequence[int] | None = None, page: str = "") -> Paged:
+    """Make the figure of all cards or of some. `page` ends its caption."""
+    shown = deck.order if order is None else order
+    card = lru_cache(2 * len(shown))(deck.card)
+
+    def rows(width: float, most: float) -> Iterable[list[Card]]:
+        across, each = grid_for(math.floor(width), len(deck.order))
+        for first in range(0, len(shown), across):
+            some = shown[first : first + across]
+            yield [
+                c if (c := card(at, each)).height <= most else card(at, each, most) for at in some
+            ]
+
+    def height_of(row: list[Card]) -> float:
+        return max(each.height for each in row)
+
+    def height_for(width: float) -> float:
+        return sum(height_of(row) + GUTTER for row in rows(width, math.inf)) - GUTTER + 1
+
+    def fitting(width: float, height: float) -> list[list[Card]]:
+        kept = []
+        for row in rows(width, height):
+            if (height := height - height_of(row) - GUTTER) < -GUTTER - 1e-6:
+                break
+            kept.append(row)
+        return kept
+
+    def chart_for(width: float, height: float) -> Chart:
+        pad, kept = Pad(0, width), fitting(width, height)
+        if sum(map(len, kept)) < len(shown):
+            kept = fitting(width, height - LINE)
+            rest = counted(len(shown) - sum(map(len, kept)), f"more {deck.readout.noun}")
+            pad.write(f"No room for {rest}.", 0, width, down=height - LINE)
+        for row in kept:
+            for place, each in enumerate(row):
+                area = pad.area(place * (each.width + GUTTER), each.width, height_of(row))
+                pad.layers += placed(each.framed(height_of(row)), area)
+            pad.y += height_of(row) + GUTTER
+        # Of all cards, so that no page has a longer caption than the one it was measured with.
+        cards = (each for row in rows(width, math.inf) for each in row)
+        captions = dict.fromkeys(text for each in cards for text in each.captions)
+        caption = " ".join(filter(None, (*captions, deck.caption, page)))
+        bounds = Bounds(0, width, -height, 0)
+        return Chart(
+            tuple(pad.layers), bounds, x_ticks=(), y_ticks=(), legend=deck.legend, caption=caption
+        )
+
+    def pages(width: float, height: float) -> list[Plot]:
+        parts, used, start = [list[int]()], 0.0, 0
+        for row in rows(width, height):
+            if parts[-1] and used + height_of(row) > height:
+                parts.append([])
+                used = 0
+            parts[-1] += shown[start : start + len(row)]
+            start, used = start + len(row), used + height_of(row) + GUTTER
+        return [
+            cards_plot(deck, part, f"Page {at + 1} of {len(parts)}." * (len(parts) > 1))
+            for at, part in enumerate(parts)
+        ]
+
+    return Paged("", "", chart_for, height_for, framed=False, pages=pages)

@@ -4,10 +4,10 @@ import argparse
 from dataclasses import fields, replace
 from pathlib import Path
 
-from explorer.charts.catalogue import Showing, plot_of, plot_titles, showing_of
+from explorer.charts.catalogue import ALIASES, Showing, plot_of, plot_titles, showing_of
 from explorer.charts.encoding import column_of, key_named
 from explorer.charts.map_scene import MapStyle
-from explorer.charts.plots.exemplar_sheet import MOST_CASES
+from explorer.charts.plots.cards import MOST_CASES
 from explorer.charts.plots.trees import TreeStyle
 from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
 from explorer.cli.files import check_output, study_of
@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
         study = study_of(options, within(progress, 0, 0.3))
         showing = _showing(study, options, within(progress, 0.3, 0.3))
         figures, tables = list(plot_titles(showing)), list(sheet_titles(showing))
-        _check_keys("figure", options.figure, figures)
+        _check_keys("figure", [ALIASES.get(key, key) for key in options.figure], figures)
         _check_keys("table", options.table, tables)
         if folder:
             plan = _folder_plan(options, output, figures, tables)
@@ -63,11 +63,11 @@ def run(options: argparse.Namespace) -> None:
                 check_output(options, path)
         else:
             plan = _file_plan(options, output, tables)
-        writing = within(progress, 0.3, 1)
+        writing, written = within(progress, 0.3, 1), list[Path]()
         for done, (path, keys) in enumerate(plan.items()):
             part = within(writing, done / len(plan), (done + 1) / len(plan))
-            _write(path, keys, showing, style, part)
-    print("\n".join(f"Wrote {path}" for path in plan))
+            written += _write(path, keys, showing, style, part)
+    print("\n".join(f"Wrote {path}" for path in written))
 
 
 def _check_file(options: argparse.Namespace, output: Path) -> None:
@@ -196,18 +196,18 @@ def _make(folder: Path) -> None:
 
 def _write(
     path: Path, keys: list[str], showing: Showing, style: FigureStyle, progress: Progress
-) -> None:
+) -> list[Path]:
     if ending_of(path) in NEWICK_FORMATS:
         save_newick(showing, path, progress)
-        return
+        return [path]
     if ending_of(path) in TABLE_FORMATS:
         sheets = [sheet_of(key, showing, within(progress, 0, 0.5)) for key in keys]
         save_sheets(sheets, path, within(progress, 0.5, 1))
-        return
+        return [path]
     from explorer.export.figures import save_figure
 
     plots = [
         plot_of(key, showing, within(progress, at / len(keys) / 2, (at + 1) / len(keys) / 2))
         for at, key in enumerate(keys)
     ]
-    save_figure(plots, path, style, within(progress, 0.5, 1))
+    return save_figure(plots, path, style, within(progress, 0.5, 1))

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,14 @@ from typing import Any
 import matplotlib
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
 from explorer.charts.catalogue import plot_of, showing_of
 from explorer.charts.plots.trees import TreeStyle
+from explorer.charts.typesetting import Paged
 from explorer.core.chart import Chart, Plot, fixed_plot
 from explorer.core.errors import InputError
 from explorer.core.files import replacing
@@ -31,6 +34,7 @@ from explorer.export.style import (
     DEFAULT_PRESET,
     DEFAULT_STYLE,
     FIGURE_FORMATS,
+    HEIGHTS_MM,
     MM_PER_INCH,
     FigureStyle,
     figure_format,
@@ -39,6 +43,10 @@ from explorer.export.style import (
 )
 from explorer.study.document import Document
 
+Drawn = Plot | Chart | Sequence[Plot | Chart]
+
+_PAGE_MM = 500
+"""The most that a page grows to, unless the style has a height. About six cards stay together."""
 _SETTINGS: dict[Any, Any] = {
     # Text stays editable text.
     "svg.fonttype": "none",
@@ -67,7 +75,7 @@ logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
 
 
 def figure_bytes(
-    plot: Plot | Chart | Sequence[Plot | Chart],
+    plot: Drawn,
     style: FigureStyle = DEFAULT_STYLE,
     format: str = "png",
     progress: Progress = silent,
@@ -103,16 +111,14 @@ def figure_bytes(
         if format in _COMPRESSION:
             content = _picture_bytes(_render(figure, style), style, format)
         else:
-            content = _drawing_bytes(figure, style, format)
+            content = _drawing_bytes([figure], style, format)
         # Its points and images need not wait for the garbage collector.
         figure.clear()
     progress(Step(1, "Writing the figure"))
     return content
 
 
-def make_figure(
-    plot: Plot | Chart | Sequence[Plot | Chart], style: FigureStyle, progress: Progress = silent
-) -> Figure:
+def make_figure(plot: Drawn, style: FigureStyle, progress: Progress = silent) -> Figure:
     """Make a matplotlib figure of the file's size. Call and render it within `figure_settings`."""
     given = plot if isinstance(plot, Sequence) else [plot]
     plots = [fixed_plot(each) if isinstance(each, Chart) else each for each in given]
@@ -125,13 +131,35 @@ def make_figure(
     return figure
 
 
+def pages_of(drawn: Drawn, style: FigureStyle) -> Sequence[Drawn]:
+    """Split a figure that can be, such as the cards, into as many pages as it needs."""
+    plot = drawn[0] if isinstance(drawn, Sequence) and len(drawn) == 1 else drawn
+    if not isinstance(plot, Paged):
+        return [drawn]
+    rooms = []
+
+    def empty(width: float, height: float) -> Chart:
+        rooms.append((width, height))
+        chart = plot.chart_for(width, height)
+        return replace(chart, layers=(), caption=f"{chart.caption} Page 100 of 100.")
+
+    # The page is laid out once without its content, to learn what the caption and legend leave.
+    height = style.height_mm or min(max(_PAGE_MM, 2.5 * style.width_mm), HEIGHTS_MM[1])
+    with figure_settings():
+        make_figure(replace(plot, chart_for=empty), replace(style, height_mm=height))
+    return plot.pages(*rooms[-1])
+
+
 def save_figure(
-    plot: Plot | Chart | Sequence[Plot | Chart],
+    plot: Drawn,
     path: str | PathLike[str],
     style: FigureStyle = DEFAULT_STYLE,
     progress: Progress = silent,
-) -> None:
+) -> list[Path]:
     """Write a figure to a file.
+
+    Cards that need several pages go into one PDF. In other formats the further pages are files
+    beside the first: cards.png, cards-page2.png and so on.
 
     Parameters
     ----------
@@ -144,14 +172,34 @@ def save_figure(
     progress : callable, optional
         Called with each step of the work. It may raise `Cancelled`.
 
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
     Raises
     ------
     InputError
         If the figure cannot be drawn in this style, or the file cannot be written.
     """
-    content = figure_bytes(plot, style, figure_format(Path(path)), progress)
-    with replacing(Path(path)) as stream:
-        stream.write(content)
+    first = Path(path)
+    format, pages = figure_format(first), pages_of(plot, style)
+    steps = [within(progress, at / len(pages), (at + 1) / len(pages)) for at in range(len(pages))]
+    files = 1 if format == "pdf" else len(pages)
+    paths = [first, *(first.with_stem(f"{first.stem}-page{at + 1}") for at in range(1, files))]
+    # Whoever replaces the first page means its other pages too, but no one was asked about these.
+    if not first.exists() and (taken := next(filter(Path.exists, paths), None)):
+        raise InputError(f"A page would replace “{taken}”. Choose another name for the figure.")
+    if files < len(pages):
+        with figure_settings():
+            figures = list(map(make_figure, pages, repeat(style), steps))
+            contents = [_drawing_bytes(figures, style, format)]
+    else:
+        contents = list(map(figure_bytes, pages, repeat(style), repeat(format), steps))
+    for target, content in zip(paths, contents, strict=True):
+        with replacing(target) as stream:
+            stream.write(content)
+    return paths
 
 
 def export_figure(
@@ -237,10 +285,15 @@ def _picture_bytes(picture: Image.Image, style: FigureStyle, format: str) -> byt
     return stream.getvalue()
 
 
-def _drawing_bytes(figure: Figure, style: FigureStyle, format: str) -> bytes:
-    if any(needs_postscript_font(text.get_text()) for text in figure.findobj(Text)):
+def _drawing_bytes(pages: list[Figure], style: FigureStyle, format: str) -> bytes:
+    if any(needs_postscript_font(text.get_text()) for page in pages for text in page.findobj(Text)):
         # matplotlib would declare it as TrueType, which strict readers refuse.
         matplotlib.rcParams["pdf.fonttype"] = 3
     stream = io.BytesIO()
-    figure.savefig(stream, format=format, dpi=style.dpi, metadata=_METADATA[format])
+    if len(pages) == 1:
+        pages[0].savefig(stream, format=format, dpi=style.dpi, metadata=_METADATA[format])
+    else:
+        with PdfPages(stream, metadata=_METADATA[format]) as document:
+            for page in pages:
+                document.savefig(page, dpi=style.dpi)
     return stream.getvalue()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
 
-from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QMimeData, QRectF, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -22,7 +22,6 @@ from explorer.charts.catalogue import Showing, plot_of, plot_titles
 from explorer.charts.plots.heat_map import order_titles
 from explorer.core.chart import Plot
 from explorer.core.errors import InputError
-from explorer.core.files import replacing
 from explorer.core.progress import Progress, within
 from explorer.export.style import (
     DPIS,
@@ -36,7 +35,6 @@ from explorer.export.style import (
     PRESETS,
     WIDTHS_MM,
     FigureStyle,
-    figure_format,
 )
 from explorer.gui.dialogs import answer_buttons
 from explorer.gui.exporter import Exporter
@@ -58,6 +56,7 @@ from explorer.gui.widgets import (
 
 _SQUARE = 8
 _PANEL = "Add another chart to the same figure. The panels are lettered A, B, C."
+_PAGES = " Save writes all pages: into one PDF, or else each to a file of its own."
 _UNITS = {1.0: "mm", MM_PER_INCH: "inches"}
 _PREVIEWING, _COPYING = "preview", "copy"
 _PAUSE_MILLISECONDS = 120
@@ -263,8 +262,12 @@ class ExportDialog(QDialog):
             lambda _: self._redraw(),
         )
         self.order = Choice({}, "Of rows and columns.", lambda _: self._redraw())
-        self.count = count_box(1, 12, "How many exemplars to show for each prototype.")
+        self.count = count_box(
+            1, 12, "How many exemplars a card shows; twice as many photos or texts."
+        )
         self.count.valueChanged.connect(self._redraw)
+        self.page = count_box(1, 1, "The page to look at, or to copy.")
+        self.page.valueChanged.connect(self._redraw)
         self.format = Choice(
             FIGURE_FORMATS, "SVG and PDF stay sharp at any size, and their text can be edited."
         )
@@ -277,6 +280,7 @@ class ExportDialog(QDialog):
             "Show": self.extent,
             "Order": self.order,
             "K": self.count,
+            "Page": self.page,
         }
         for place, (title, field) in enumerate(first.items()):
             self.settings.rows.insertRow(place, *titled(title, field))
@@ -331,6 +335,8 @@ class ExportDialog(QDialog):
             rows.setRowVisible(box, at <= len(keys))
         zoomed = {"map", "heat-map", "dendrogram", "spanning-tree"}
         rows.setRowVisible(self.extent, not zoomed.isdisjoint(keys))
+        rows.setRowVisible(self.page, False)
+        self.page.setValue(1)
         rows.setRowVisible(self.order, "heat-map" in keys)
         rows.setRowVisible(self.count, "exemplars" in keys)
         rows.setRowVisible(settings.per_row, len(keys) > 1)
@@ -346,7 +352,7 @@ class ExportDialog(QDialog):
             self.message.setText("Drawing…")
             self._pause.start()
 
-    def _renderer(self) -> Callable[[FigureStyle, str, Progress], bytes]:
+    def _plotter(self) -> Callable[[Progress], list[Plot]]:
         """Return a function for a background job that holds the present choices, and no widget."""
         showing, plots = self._showing, self._plots
         assert showing
@@ -365,17 +371,28 @@ class ExportDialog(QDialog):
         selection = showing.selection if extent == "selection" else showing.selection.cleared
         showing = replace(showing, selection=replace(selection, exemplar_count=count))
 
-        def render(style: FigureStyle, form: str, progress: Progress) -> bytes:
-            # matplotlib loads here, off the window's thread.
-            from explorer.export.figures import figure_bytes
-
+        def make(progress: Progress) -> list[Plot]:
             chosen = []
             for at, figure in enumerate(keys):
                 if (key := (figure, extent, order, count)) not in plots:
                     part = within(progress, 0.3 * at / len(keys), 0.3 * (at + 1) / len(keys))
                     plots[key] = plot_of(figure, showing, part)
                 chosen.append(plots[key])
-            return figure_bytes(chosen, style, form, within(progress, 0.3, 1))
+            return chosen
+
+        return make
+
+    def _renderer(self) -> Callable[[FigureStyle, Progress], tuple[bytes, int]]:
+        """Return a function that gives the chosen page as a PNG, and the number of pages."""
+        make, page = self._plotter(), self.page.value()
+
+        def render(style: FigureStyle, progress: Progress) -> tuple[bytes, int]:
+            # matplotlib loads here, off the window's thread.
+            from explorer.export.figures import figure_bytes, pages_of
+
+            pages = pages_of(make(progress), style)
+            shown = pages[min(page, len(pages)) - 1]
+            return figure_bytes(shown, style, "png", within(progress, 0.3, 1)), len(pages)
 
         return render
 
@@ -387,10 +404,14 @@ class ExportDialog(QDialog):
         def fitted(shape: float) -> float:
             return width if shape > _TALLEST_FITTED else min(width, (height - 2) / shape)
 
+        pages = 1
+
         def work(progress: Progress) -> QImage:
             def drawn(pixels: float) -> QImage:
+                nonlocal pages
                 dpi = min(max(pixels / style.width_mm * MM_PER_INCH, DPIS[0]), DPIS[1])
-                return QImage.fromData(render(replace(style, dpi=dpi), "png", progress))
+                content, pages = render(replace(style, dpi=dpi), progress)
+                return QImage.fromData(content)
 
             image = drawn(fitted(shape))
             wanted = round(fitted(image.height() / image.width()))
@@ -402,7 +423,12 @@ class ExportDialog(QDialog):
         def show(image: QImage) -> None:
             self._shape = image.height() / image.width()
             self.preview.show_image(image)
-            self._say(f"{style.width_mm:.0f} × {style.width_mm * self._shape:.0f} mm.", True)
+            with QSignalBlocker(self.page):
+                self.page.setMaximum(pages)
+            self.page.setSuffix(f" of {pages}")
+            self.settings.rows.setRowVisible(self.page, pages > 1)
+            size = f"{style.width_mm:.0f} × {style.width_mm * self._shape:.0f} mm."
+            self._say(size + _PAGES * (pages > 1), True)
 
         self._jobs.start(_PREVIEWING, "Drawing", work, show, on_error=self._refuse, quiet=True)
 
@@ -417,12 +443,12 @@ class ExportDialog(QDialog):
             action.setEnabled(usable)
 
     def _ask_where(self) -> None:
-        render, style, chosen = self._renderer(), self.settings.value(), self.format.value
+        make, style, chosen = self._plotter(), self.settings.value(), self.format.value
 
         def write(path: Path, progress: Progress) -> None:
-            content = render(style, figure_format(path), progress)
-            with replacing(path) as stream:
-                stream.write(content)
+            from explorer.export.figures import save_figure
+
+            save_figure(make(progress), path, style, within(progress, 0.3, 1))
 
         formats = {chosen: FIGURE_FORMATS[chosen]} | FIGURE_FORMATS
         self._exporter.ask(
@@ -433,7 +459,7 @@ class ExportDialog(QDialog):
         render, style = self._renderer(), self.settings.value()
 
         def work(progress: Progress) -> tuple[bytes, QImage]:
-            return (content := render(style, "png", progress)), QImage.fromData(content)
+            return (content := render(style, progress)[0]), QImage.fromData(content)
 
         def copy(picture: tuple[bytes, QImage]) -> None:
             content = QMimeData()

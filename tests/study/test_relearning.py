@@ -227,7 +227,8 @@ def test_figures_say_when_they_are_not_in_the_unit_of_the_measure(geometry):
     said = [
         LEARNED_SCALE in verdict(readout, 0),
         LEARNED_SCALE in comparison_summary(study.data, readout, sides),
-        "learned dissimilarity" in [cells.title for cells in exemplar_sheet(readout, 2).columns],
+        "learned dissimilarity"
+        in [cells.title for cells in exemplar_sheet(readout, Selection(among="all")).columns],
         "learned geometry" in Deck(readout, Selection(among="all")).caption,
         "as if its class were unknown" in fit_sheet(study.state, readout).note,
     ]

@@ -202,6 +202,11 @@ class Deck:
                 break
         return Card(tuple(pad.layers), width, pad.y + _MARGIN, objects, offer, captions)
 
+    @cached_property
+    def kept_card(self) -> Callable[..., Card]:
+        """`card` with a memory, since the layout of a figure asks for each many times."""
+        return lru_cache(4 * len(self.order))(self.card)
+
     def portrait(self, at: int, width: float) -> Card:
         """Draw only what sets a prototype apart, as the inspector shows it."""
         pad = Pad(0, width)
@@ -419,8 +424,7 @@ def _traits(pad: Pad, traits: Sequence[Trait], colour: str) -> None:
 
 def cards_plot(deck: Deck, order: Sequence[int] | None = None, page: str = "") -> Paged:
     """Make the figure of all cards or of some. `page` ends its caption."""
-    shown = deck.order if order is None else order
-    card = lru_cache(2 * len(shown))(deck.card)
+    shown, card = deck.order if order is None else order, deck.kept_card
 
     def rows(width: float, most: float) -> Iterable[list[Card]]:
         across, each = grid_for(math.floor(width), len(deck.order))

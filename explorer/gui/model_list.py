@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from explorer.charts.words.measures import FINDING_EXPLANATION, finding
@@ -16,11 +16,13 @@ from explorer.charts.words.scores import (
     gain_text,
     score_text,
 )
+from explorer.core.wording import counted
 from explorer.gui.dialogs import Role, ask_buttons
 from explorer.gui.map.view import Dragger
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, button, column, frame, heading, label, row, tip
 from explorer.gui.workspace import Workspace
+from explorer.learning.class_weights import weights_phrase
 from explorer.learning.methods.settings import GEOMETRY_EXPLANATION
 from explorer.study.scorecard import Effect, Scorecard, effect, gain_over
 from explorer.study.study import Study
@@ -36,6 +38,22 @@ def _brief(trained: TrainedModel) -> str:
     return f"({size}, edited)" if trained.clusters and trained.by_hand else f"({size})"
 
 
+def _plain_summary(trained: TrainedModel) -> str:
+    """Say what a model is without its method's terms, which the tooltip and the report give."""
+    if trained.clusters and trained.clusters.threshold is not None:
+        return trained.summary
+    parts = [counted(len(trained.model.prototypes), trained.noun)]
+    if count := trained.sparsity:
+        parts.append(f"each of at most {counted(count, 'deciding case')}")
+    if trained.clusters and (outliers := int(trained.clusters.clustering.outliers.sum())):
+        parts.append(f"with {counted(outliers, 'outlier')}")
+    if trained.clusters and trained.clusters.map_title:
+        parts.append("found on the map")
+    if weights := trained.model.class_weights:
+        parts.append(weights_phrase(weights))
+    return ", ".join(parts + ["edited by hand"] * trained.by_hand) + "."
+
+
 class ModelList(QWidget):
     """The Models list in the left panel, where the current model is chosen."""
 
@@ -44,7 +62,7 @@ class ModelList(QWidget):
         self._workspace = workspace
         self.table = Table("Models")
         self.table.row_chosen.connect(lambda row: workspace.change(lambda s: s.use_model(row)))
-        self.details = label(role="quiet", tooltip=GEOMETRY_EXPLANATION, wrap=True)
+        self.details = label(role="quiet", wrap=True)
         self.finding = label(tooltip=FINDING_EXPLANATION, wrap=True)
         self.setLayout(column(heading("Models"), self.table, self.details, self.finding, scores))
         workspace.model_changed.connect(self._show_models)
@@ -75,13 +93,17 @@ class ModelList(QWidget):
         self.table.fit_height(min(len(models), _MOST_ROWS))
         shown = self._workspace.trained
         self.table.choose_row(state.current if shown else None)
-        self.details.setText(shown.summary if shown else "")
+        self.details.setText(_plain_summary(shown) if shown else "")
+        geometry = f"\n\n{GEOMETRY_EXPLANATION}" * bool(shown and shown.prototypes_decide)
+        self.details.setToolTip(tip(shown.summary + geometry if shown else ""))
         self.finding.setText(finding(shown) if shown else "")
         self.finding.setVisible(bool(self.finding.text()))
 
 
 class ScorePanel(QWidget):
     """The current model's scores, under the Models list."""
+
+    cautioned = Signal(bool)
 
     def __init__(self, workspace: Workspace, train_again: Callable[[], object]) -> None:
         super().__init__()
@@ -154,6 +176,7 @@ class ScorePanel(QWidget):
             scores = replace(scores, check=replace(scores.check, original=None))
         self.cautions.setText("\n\n".join(cautions(state, scores)) if readout else "")
         self.cautions.setVisible(bool(self.cautions.text()))
+        self.cautioned.emit(bool(self.cautions.text()))
         self._show_gain(scores.check is not None and not hidden)
         self.set_aside.setVisible(scores.training is not None and not len(state.edits.check))
 

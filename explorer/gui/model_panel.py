@@ -128,7 +128,7 @@ class ModelSettings(QWidget):
                 rows.addRow(self.fields[setting.key])
             else:
                 form({setting.label: self.fields[setting.key]}, rows)
-        self._basic.addRow(self.on_map)
+        self._advanced.addRow(self.on_map)
         self.advanced = Fold("Advanced", frame(self._advanced))
         self.setLayout(column(self._basic, self.advanced))
         self.on_map.toggled.connect(self._show_fitting)
@@ -218,7 +218,7 @@ class ModelSettings(QWidget):
         for field, visible in shown.items():
             rows = self._basic if self._basic.indexOf(field) >= 0 else self._advanced
             rows.setRowVisible(field, bool(visible))
-        self.advanced.setVisible(any(setting.advanced for setting in own))
+        self.advanced.setVisible(self._task is CLUSTERS or any(each.advanced for each in own))
         self.changed.emit()
 
     def _ask_for_counts(self) -> None:
@@ -294,7 +294,7 @@ def _show(setting: Setting, field: Any, value: Any) -> None:
 
 
 class ModelPanel(QWidget):
-    """The Model panel, at the left, which starts training and refining."""
+    """The Model panel, which starts training and refining."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()

@@ -25,7 +25,7 @@ class StatusBar(QStatusBar):
             "Cancel", self.cancel_jobs, "Stop what is running (Esc). Nothing is lost."
         )
         self.setSizeGripEnabled(False)
-        self.setFixedHeight(self.cancel.sizeHint().height() + 6)
+        self.setFixedHeight(self.cancel.sizeHint().height() + 2)
         self.addWidget(self.text, 1)
         self.addPermanentWidget(self.bar)
         self.addPermanentWidget(self.cancel)

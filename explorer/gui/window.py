@@ -5,7 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import (
+    QAction,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget
 
 from explorer.charts.catalogue import Showing
@@ -44,10 +51,12 @@ from explorer.study.study import Study
 
 # The least widths of the left and right panels, in digits so that they follow the font.
 _PANEL_DIGITS = (31, 39)
+# In a narrower window, two panels would leave the map less than half of it.
+_TWO_PANELS_WIDTH = 1600
 
 
 class MainWindow(QMainWindow):
-    """The window: panels at the left, tabs in the middle, and the inspector at the right."""
+    """The window: the tabs between two panels, which share the right side if room is short."""
 
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
@@ -84,7 +93,6 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.map_tab, "Map")
         self.tabs.addTab(self.tree_tab, "Tree")
         self.tabs.addTab(self.matrix_tab, "Matrix")
-        self.tabs.addTab(self.compare_tab, "Compare")
         self.tabs.addTab(self.evaluation, "Evaluation")
         self.new_cases = NewCasesTab(
             workspace,
@@ -93,6 +101,8 @@ class MainWindow(QMainWindow):
             lambda: self.tabs.setCurrentWidget(self.new_cases),
         )
         self.tabs.addTab(self.new_cases, "New cases")
+        # Last, so that no other tab moves when it comes and goes.
+        self.tabs.addTab(self.compare_tab, "Compare")
         self.effect = EffectBar(workspace, self.dragger)
         self.tabs.setCornerWidget(self.effect)
         self.inspector = Inspector(workspace, self.prototype_menu, self.data_menu)
@@ -139,10 +149,14 @@ class MainWindow(QMainWindow):
         self.new_cases.adding.connect(self.opener.add_objects)
         self.dragger.hinted.connect(self.status.say)
         self.map_tab.view.menu_wanted.connect(self._show_menu)
+        self.map_tab.view.clicked.connect(lambda *_: self.inspector.show_selection())
         workspace.noted.connect(self.banner.show_hint)
         workspace.jobs.failed.connect(self.banner.show_error)
         workspace.model_changed.connect(self.banner.move_on)
         workspace.selection_changed.connect(lambda: self.status.say(""))
+        workspace.selection_changed.connect(self._offer_comparison)
+        self.tabs.currentChanged.connect(self._offer_comparison)
+        self.scores.cautioned.connect(self.inspector.flag_model_page)
         self.opener.example_opened.connect(self._introduce)
         self.commands.finder.reported.connect(self.status.say)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
@@ -265,6 +279,15 @@ class MainWindow(QMainWindow):
         self._keep_typing()
         (self.saver.save_as if elsewhere else self.saver.save)()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        narrow = self.width() < _TWO_PANELS_WIDTH
+        if narrow != self._left.isHidden():
+            self._left.setVisible(not narrow)
+            self.inspector.hold_model_page(self.model_page if narrow else None)
+            if not narrow:
+                self._left.addWidget(self.model_page)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
         if urls and all(url.isLocalFile() for url in urls):
@@ -298,6 +321,11 @@ class MainWindow(QMainWindow):
     def close_without_saving(self) -> None:
         self.saver.count_as_saved()
         self.close()
+
+    def _offer_comparison(self) -> None:
+        readout, tab = self.workspace.readout, self.tabs.indexOf(self.compare_tab)
+        several = len(self.workspace.selection.objects) > 1 or (readout and len(readout.names) > 1)
+        self.tabs.setTabVisible(tab, bool(several) or self.tabs.currentIndex() == tab)
 
     def _show_cluster_scores(self) -> None:
         self.evaluation.turn_to(self.evaluation.clusters)
@@ -333,10 +361,13 @@ class MainWindow(QMainWindow):
         side = column(
             self.data_panel, self.model_panel, self.model_list, STRETCH, margin=10, spacing=16
         )
+        self.model_page = scrolling(frame(side))
+        self._left = QStackedWidget()
+        self._left.addWidget(self.model_page)
         panes = QSplitter(childrenCollapsible=False, handleWidth=1)
         left, right = (n * self.fontMetrics().horizontalAdvance("0") for n in _PANEL_DIGITS)
         for pane, width in (
-            (scrolling(frame(side)), left),
+            (self._left, left),
             (self.tabs, 0),
             (self.inspector, right),
         ):
@@ -349,6 +380,8 @@ class MainWindow(QMainWindow):
     def _show_study(self) -> None:
         self._pages.setCurrentIndex(1)
         self.banner.hide()
+        self.inspector.show_model_page()
+        self._offer_comparison()
 
     def _introduce(self, example: str) -> None:
         self.banner.show_hint(EXAMPLES[example].hint, lasting=True)

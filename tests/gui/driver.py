@@ -38,7 +38,20 @@ class Driver:
         self.window.saver.open(Study(data), None, lambda: None)
         self.settle()
 
+    def reach(self, widget):
+        """Bring a control into sight, by the tab or the fold that a person would click first."""
+        inspector, tab = self.window.inspector, self.window.map_tab
+        if self.window.model_page.isAncestorOf(widget):
+            inspector.show_model_page()
+        elif inspector.isAncestorOf(widget) and inspector.tabs.isHidden():
+            inspector.lists.setCurrentIndex(1)
+        elif tab.isAncestorOf(widget) and not widget.isVisible():
+            tab.advanced.toggle.setChecked(True)
+            QApplication.processEvents()
+        return widget
+
     def click(self, widget):
+        self.reach(widget)
         assert widget.isVisible() and widget.isEnabled()
         QTest.mouseClick(widget, LEFT, pos=QPoint(10, widget.height() // 2))
 

@@ -33,7 +33,11 @@ RECOMMENDED = Mark(_SUPPORT, "wedge", 11)
 PAPERS = Mark(INK, "wedge", 11)
 _COUNTS_AT, _MARKERS_AT, _TOP = 1.35, 1.08, 1.47
 _TICK = (1.19, 1.24)
-_CAPTION = "The top row counts the clusters found at each sigma. The shaded area is their support."
+_CAPTION = (
+    "The top row counts the clusters found at each sigma. Shading: how far other settings agree."
+)
+PLAIN_FLOOR = 0.6
+"""Where the plain chart begins: it is the upper part of the full one."""
 
 
 def _sigma_range(found: Found) -> tuple[float, float]:
@@ -44,12 +48,29 @@ def _sigma_range(found: Found) -> tuple[float, float]:
     return float(np.log10(min(sigmas))) - 0.05, float(np.log10(max(sigmas))) + 0.05
 
 
+def plain_sigma_chart(found: Found, outlier_share: float) -> Chart:
+    """Draw only what a choice needs: where the settings agree, and the recommended one."""
+    assert found.search
+    left, right = _sigma_range(found)
+    at, inset = np.log10(found.search.recommended.sigma), 0.04 * (right - left)
+    return Chart(
+        (
+            *_support_layers(found.search.tried, outlier_share, PLAIN_FLOOR),
+            uniform_points(np.array([(at, _MARKERS_AT)]), RECOMMENDED),
+        ),
+        Bounds(left, right, PLAIN_FLOOR - 0.12, _TOP),
+        "",
+        x_ticks=((left + inset, "Fine"), (right - inset, "Coarse")),
+        y_ticks=(((PLAIN_FLOOR + 1) / 2, "agreement"), (_COUNTS_AT, "clusters")),
+    )
+
+
 def sigma_chart(found: Found, outlier_share: float) -> Chart:
-    """Draw J with its parts, and the search's support at the nearest tried outlier share."""
+    """Draw J with its parts, and the settings' agreement at the nearest tried outlier share."""
     assert found.search
     left, right = _sigma_range(found)
     layers = _support_layers(found.search.tried, outlier_share)
-    entries = [LegendEntry("support", Mark(_SUPPORT, "square", 9, 0.4))]
+    entries = [LegendEntry("agreement", Mark(_SUPPORT, "square", 9, 0.4))]
     markers = [(found.search.recommended.sigma, RECOMMENDED)]
     if criterion := found.criterion:
         along = np.log10(criterion.sigmas)
@@ -105,9 +126,9 @@ def sigma_plot(
     return Plot("", "", chart_for, lambda width: 0.6 * width)
 
 
-def handle_layers(sigma: float) -> tuple[Layer, ...]:
+def handle_layers(sigma: float, floor: float = 0) -> tuple[Layer, ...]:
     """Draw the handle that marks the sigma in use."""
-    line = _upright(sigma, _TICK[1])
+    line = _upright(sigma, _TICK[1], floor)
     return Lines(line, ACCENT, 2), uniform_points(line[0, :1], Mark(ACCENT, size=13, edge=PAPER))
 
 
@@ -127,17 +148,20 @@ def count_layers(
     return Lines(ticks, MUTED), Texts(places[1:], tuple(texts), scale=0.85), own
 
 
-def _upright(sigma: float, height: float) -> Floats:
-    return np.array([[(np.log10(sigma), 0), (np.log10(sigma), height)]])
+def _upright(sigma: float, height: float, floor: float = 0) -> Floats:
+    return np.array([[(np.log10(sigma), floor), (np.log10(sigma), height)]])
 
 
-def _support_layers(tried: tuple[Candidate, ...], outlier_share: float) -> list[Layer]:
+def _support_layers(
+    tried: tuple[Candidate, ...], outlier_share: float, floor: float = 0
+) -> list[Layer]:
     if not tried:
         return []
     share = min((c.outlier_share for c in tried), key=lambda s: abs(s - outlier_share))
     row = sorted((c for c in tried if c.outlier_share == share), key=lambda c: c.sigma)
     along = np.log10([candidate.sigma for candidate in row])
-    area = [(along[0], 0), *zip(along, (c.support for c in row), strict=True), (along[-1], 0)]
+    heights = (floor + (1 - floor) * candidate.support for candidate in row)
+    area = [(along[0], floor), *zip(along, heights, strict=True), (along[-1], floor)]
     return [Outline(np.array(area), _SUPPORT, 0.3, 0)]
 
 

@@ -11,7 +11,7 @@ from explorer.core.chart import ACCENT, INK, MUTED, PAPER
 from explorer.gui import theme
 from explorer.gui.widgets import tip
 
-_HEIGHT, _TRACK_AT, _MARKS_AT = 52, 24, 9
+_HEIGHT, _TRACK_AT, _MARKS_AT = 46, 19, 6
 _HANDLE, _MARK, _SNAP = 7, 4, 5
 _ROUND_COUNTS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000, 2000)
 
@@ -29,7 +29,7 @@ class LevelSlider(QAbstractSlider):
         self.setToolTip(
             tip(
                 "Drag left to merge clusters and right to divide them, or use the arrow keys.\n\n"
-                "The triangle marks the recommended level. Dots mark well-supported ones, in which "
+                "The triangle marks the recommended level. Dots mark other clear ones, in which "
                 "a gap or a valley parts every cluster from the others."
             )
         )

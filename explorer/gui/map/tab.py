@@ -1,16 +1,16 @@
-"""The Map tab: the map with its controls, legend and caption, and the small charts under it."""
+"""The Map tab: the map with its controls, legend and caption, and what Advanced unfolds."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QModelIndex, QSize, Qt
 from PySide6.QtGui import QAction, QIcon
-from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget
 
 from explorer.charts.map_chart import kmeans_chart, objects_chart
 from explorer.charts.plots.curves import cost_chart
 from explorer.core.arrays import Indices
-from explorer.core.chart import ColourScale, LegendEntry, LegendSection
+from explorer.core.chart import Chart, ColourScale, LegendEntry, LegendSection
 from explorer.gui.map.colour_bar import ColourBar
 from explorer.gui.map.controls import AxesChooser, MapControls
 from explorer.gui.map.tuning import ClusterTuner, TuningStrip
@@ -18,7 +18,7 @@ from explorer.gui.map.view import Dragger, MapView
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.plots.layers import mark_icon
 from explorer.gui.table import Column, Table
-from explorer.gui.widgets import button, column, frame, label, row, tip
+from explorer.gui.widgets import STRETCH, Fold, button, column, frame, label, row, tip
 from explorer.gui.workspace import MAPPING, Workspace
 from explorer.learning.maps.projection import ALL_MAPS, CLASSIFIER
 from explorer.learning.model import Model
@@ -34,7 +34,7 @@ _SYMBOLS = {
     "Outlier": "Objects outside every contour. Each has joined the cluster of its neighbours.",
 }
 _FEW_NEIGHBOURS = 0.35
-_STRIP_HEIGHT = 124
+_STRIP_HEIGHT, _LEAST_PLOT_WIDTH = 124, 900
 _CAPTION_EXPLANATION = (
     "A flat map cannot be true to all dissimilarities, so decisions never use it.\n\n"
     "Neighbours: the share of each object’s truly nearest objects that are also its nearest on the "
@@ -50,8 +50,8 @@ _DECISIONS_EXPLANATION = (
 )
 
 
-class Legend(QWidget):
-    """The map's legend."""
+class Legend(QFrame):
+    """The map's legend, which lies in a corner of the map."""
 
     def __init__(self, workspace: Workspace, class_styles: QAction) -> None:
         super().__init__()
@@ -72,6 +72,8 @@ class Legend(QWidget):
             "Show all", lambda: workspace.restyle(hidden=frozenset()), "Bring back what is hidden."
         )
         self.setLayout(column(self.bar, self.table, self.show_all, margin=4))
+        self.setProperty("role", "paper")
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self.hide()
 
     def show_sections(self, sections: tuple[LegendSection, ...], scale: ColourScale | None) -> None:
@@ -85,6 +87,9 @@ class Legend(QWidget):
         self.setVisible(bool(rows or scale))
         self.table.show_rows(
             len(rows), [Column("", self._text, "", self._icon, None, self._faint, self._tooltip)]
+        )
+        self.table.setMaximumHeight(
+            len(rows) * self.table.verticalHeader().defaultSectionSize() + 4
         )
         self.show_all.setVisible(any(isinstance(row, LegendEntry) and row.hidden for row in rows))
         texts = [*map(self._text, range(min(len(rows), _MEASURED_ROWS))), *self.bar.texts]
@@ -149,7 +154,8 @@ class MapTab(QFrame):
         self._tuner, self._dragger = tuner, dragger
         self.view = MapView(workspace, dragger)
         self.axes = AxesChooser(workspace)
-        self.controls = MapControls(workspace, self.axes.lists)
+        self._axis_lists = frame(row(self.axes.lists))
+        self.controls = MapControls(workspace, self._axis_lists)
         self.legend = Legend(workspace, self.controls.class_styles)
         self.tuning = TuningStrip(workspace, tuner, to_scores)
         self.kmeans = ChartView()
@@ -184,34 +190,55 @@ class MapTab(QFrame):
         self.unfilter = button(
             "Clear filter", lambda: workspace.restyle(filters=()), "Show all objects again."
         )
-        # One under the other, so that the caption keeps its width.
-        self._filtered = frame(column(self.study_these, self.unfilter, spacing=3))
-        offers = column(self.to_classifier, self.offer, spacing=3)
-        self._caption_bar = frame(row(self.caption, self._filtered, self.redraw, offers, margin=5))
-        self._caption_bar.layout().setStretch(0, 1)  # type: ignore[union-attr]
+        self._filtered = frame(row(self.study_these, self.unfilter))
+        strip = row(self.costs, self.axes, spacing=0)
+        self._charts = frame(strip)
+        self.advanced = Fold("Advanced", self._charts)
+        self.advanced.toggle.setToolTip(
+            tip("The map’s axes, the course of training, and the papers’ curves and settings.")
+        )
+        caption = row(self.caption, self._filtered, self.redraw, self.advanced)
+        caption.setContentsMargins(8, 0, 8, 0)
+        caption.setStretch(0, 1)
         self._absent = label(role="quiet", wrap=True)
         self._absent.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        maps = row(self.view, self.kmeans, self.legend, spacing=0)
+        corner = column(self.legend, STRETCH)
+        corner.setStretch(0, 1000)  # The legend takes all the height that it can use.
+        self.view.setLayout(row(STRETCH, corner, margin=2))
+        self.view.tip.raise_()
+        maps = row(self.view, self.kmeans, spacing=0)
         self._stage = QStackedWidget()
         self._stage.addWidget(self._absent)
-        self._stage.addWidget(frame(column(maps, self._caption_bar, spacing=0)))
-        strip = row(self.costs, self.axes, spacing=0)
+        self._stage.addWidget(frame(column(maps, caption, spacing=0)))
         for place in range(2):
             strip.setStretch(place, 1)
             maps.setStretch(place, 1)
         for part in (self.costs, self.axes):
             part.setFixedHeight(_STRIP_HEIGHT)
             part.hide()
-        layout = column(self.controls, self._stage, strip, self.tuning, spacing=0)
+        top = row(self.controls, self.offer, self.to_classifier)
+        top.setContentsMargins(0, 0, 6, 0)
+        top.setStretch(0, 1)
+        layout = column(top, self._stage, self._charts, self.tuning, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        self.advanced.toggle.toggled.connect(self._show_advanced)
+        self._show_advanced(False)
         workspace.scene_changed.connect(self._show_scene)
         workspace.model_changed.connect(self._show_costs)
         workspace.training_previewed.connect(self._show_costs)
         tuner.previewed.connect(self._preview_clusters)
         tuner.assessed.connect(self._show_kmeans)
-        self.tuning.kmeans.toggled.connect(self._show_kmeans)
+        self.tuning.kmeans.toggled.connect(self._show_scene)
         workspace.jobs.changed.connect(self._explain_absence)
+
+    def _show_advanced(self, advanced: bool) -> None:
+        self._axis_lists.setVisible(advanced)
+        # Only the distances on a map mean anything, so its coordinates can wait too.
+        for view in (self.view, self.kmeans):
+            for side in ("bottom", "left"):
+                view.getAxis(side).setStyle(showValues=advanced)
+        self.tuning.show_advanced(advanced)
 
     def _show_scene(self) -> None:
         scene = self._workspace.scene
@@ -224,8 +251,8 @@ class MapTab(QFrame):
             self.view.follow_drag(scene)
             return
         chart, plane = objects_chart(scene), scene.plane
-        self.view.show_scene(scene, chart)
         self.legend.show_sections(chart.legend, chart.scale)
+        self.view.show_scene(scene, self._beside_legend(chart))
         self.legend.setEnabled(True)
         self.axes.show_plane(plane, with_bars=not scene.readout or scene.readout.prototypes_decide)
         self._show_kmeans()
@@ -241,6 +268,13 @@ class MapTab(QFrame):
         self._filtered.setVisible(bool(scene.filters))
         self.redraw.setVisible(scene.is_stale)
         self.offer.setVisible(poor and plane.projection.kind != "tsne")
+
+    def _beside_legend(self, chart: Chart) -> Chart:
+        """Widen a map's frame, so that no object starts under the legend."""
+        b, covered = chart.bounds, self.legend.width() * (not self.legend.isHidden())
+        width = _LEAST_PLOT_WIDTH / (1 + self.tuning.kmeans.isChecked())
+        extra = (b.right - b.left) * covered / (width - covered)
+        return replace(chart, bounds=replace(b, right=b.right + extra))
 
     def _preview_clusters(self, labels: Indices | None) -> None:
         if labels is None:
@@ -266,7 +300,7 @@ class MapTab(QFrame):
         wanted = self.tuning.kmeans.isChecked() and self._tuner.clusters is not None
         self.kmeans.setVisible(wanted)
         if wanted and scene and assessment and assessment.clusters is self._tuner.clusters:
-            self.kmeans.show_chart(kmeans_chart(scene, assessment.kmeans))
+            self.kmeans.show_chart(self._beside_legend(kmeans_chart(scene, assessment.kmeans)))
 
     def _explain_absence(self) -> None:
         coming = self._workspace.jobs.is_running(MAPPING)

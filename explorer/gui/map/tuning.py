@@ -11,9 +11,11 @@ from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from explorer.charts.plots.sigma import (
     PAPERS,
+    PLAIN_FLOOR,
     RECOMMENDED,
     count_layers,
     handle_layers,
+    plain_sigma_chart,
     sigma_chart,
 )
 from explorer.charts.words.descriptions import NO_GROUPS, other_levels, why_markers_differ
@@ -39,7 +41,7 @@ _MARKER_PIXELS = 7
 _ASSESSING, _JUDGING, _COUNTING = "assess", "judge-levels", "count-clusters"
 _MOST_ALTERNATIVES = 5
 _LEAST_SHARE, _MOST_PERCENT = 0.001, 95
-_CURVE_HEIGHT, _KEY_HEIGHT = 190, 92
+_PLAIN_HEIGHT, _CURVE_HEIGHT = 88, 190
 _MOST_TYPED = 500
 _TO_CONTOURS = (
     "Cluster by contours instead (support vector clustering), with the sigma curve and the paper’s "
@@ -60,15 +62,16 @@ class SigmaCurve(ChartView):
         self.setAccessibleName("Sigma curve")
         self.setToolTip(
             tip(
-                "Sigma is how far each object’s influence reaches. Drag the blue handle, or use "
-                "the arrow keys.\n\nThe numbers on top are the clusters found at each sigma, and "
-                "support is how many other settings agree with them.\n\nw and b are the mean "
-                "similarity within and between groups; the paper picks the sigma with the least J."
+                "Drag the blue handle, or use the arrow keys, for finer or coarser clusters. It "
+                "sets sigma: how far each object’s influence reaches.\n\nThe numbers count the "
+                "clusters, and the shading is high where other settings agree with them.\n\n"
+                "Advanced adds w and b, the mean similarity within and between groups, and the "
+                "criterion J of Singh and Pannu."
             )
         )
         self.viewport().setCursor(Qt.CursorShape.SplitHCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.sigma = 1.0
+        self.sigma, self.floor = 1.0, 0.0
         self.dragging = False
         self._markers: list[float] = []
         self.counts: Mapping[float, int] = {}
@@ -96,7 +99,7 @@ class SigmaCurve(ChartView):
         bounds = self.data_viewport().bounds
         pixel = (bounds.right - bounds.left) / max(self.box.width(), 1)
         counts = count_layers(self.counts, self.sigma, self._in_use.get(self.sigma), pixel)
-        self.show_front((*handle_layers(self.sigma), *counts))
+        self.show_front((*handle_layers(self.sigma, self.floor), *counts))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -305,7 +308,7 @@ class TuningStrip(QWidget):
         super().__init__()
         self._workspace, self._tuner = workspace, tuner
         self._found: Found | None = None
-        self._share = _LEAST_SHARE
+        self._share, self._advanced = _LEAST_SHARE, False
         self._candidates: list[Candidate] = []
         self._browsed: Found | None = None
         """The run whose levels are on show, even where its contours decide."""
@@ -314,20 +317,18 @@ class TuningStrip(QWidget):
         self.threshold = ThresholdSlider()
         self.threshold.moved.connect(tuner.group_within)
         self.curve = SigmaCurve()
-        self.curve.setFixedHeight(_CURVE_HEIGHT)
         self.curve.dragged.connect(lambda sigma, end: tuner.tune(sigma, self._share, final=end))
         self.curve.marker_clicked.connect(self._use_marker)
         self._key = Key("Key to the sigma curve", 16)
-        self._key.setFixedHeight(_KEY_HEIGHT)
         self.recommended = button(
             "Recommended",
             partial(self._use_marker, 0),
             "The settings whose clusters most other settings agree with. No labels are used.",
         )
         self.papers = button(
-            "Paper’s rule",
+            "Least J",
             partial(self._use_marker, 1),
-            "The sigma with the least J, the criterion of Singh and Pannu.",
+            "The sigma with the least J: the rule in the paper of Singh and Pannu.",
         )
         self.outliers = QSlider(Qt.Orientation.Horizontal)
         self.outliers.setMaximum(_MOST_PERCENT)
@@ -337,7 +338,9 @@ class TuningStrip(QWidget):
         self.outliers.sliderReleased.connect(self._on_slider)
         self._outlier_text = label()
         self._outlier_text.setFixedWidth(self.fontMetrics().horizontalAdvance("Outliers ≤ 0.5%  "))
-        self._others = label("Or", tooltip="Other numbers of clusters that have some support.")
+        self._others = label(
+            "Or", tooltip="Other numbers of clusters on which several settings agree."
+        )
         self._noun = label("clusters")
         self.alternatives = [QToolButton() for _ in range(_MOST_ALTERNATIVES)]
         for place, alternative in enumerate(self.alternatives):
@@ -349,35 +352,40 @@ class TuningStrip(QWidget):
         self.sentence = label(role="quiet", wrap=True)
         self.switch = button("", self._switch)
         self.scores = button("", to_scores, "How good these clusters are, under Evaluation.")
+        self._sigma_details = frame(
+            column(row(self._outlier_text, self.outliers), self._key, spacing=4)
+        )
         self._sigma_controls = frame(
             column(
                 row(self.recommended, self.papers, spacing=4),
-                row(self._outlier_text, self.outliers),
                 row(self._others, *self.alternatives, self._noun, STRETCH, spacing=3),
-                self._key,
+                self._sigma_details,
                 spacing=4,
             )
         )
+        self._details = frame(
+            column(row(self.kmeans, STRETCH, self.switch), self.scores, spacing=4)
+        )
         controls = column(
-            self._sigma_controls,
-            self.levels.buttons,
-            STRETCH,
-            row(self.kmeans, STRETCH, self.switch),
-            self.scores,
-            spacing=4,
+            STRETCH, self._sigma_controls, self.levels.buttons, self._details, STRETCH, spacing=4
         )
         self.main = column(
             self.curve, self.levels.slider, self.threshold, self.sentence, STRETCH, spacing=0
         )
         layout = row(self.main, controls, spacing=10)
         layout.setStretch(0, 1)
-        layout.setContentsMargins(5, 4, 8, 4)
+        layout.setContentsMargins(5, 0, 8, 0)
         self.setLayout(layout)
         self.hide()
         workspace.model_changed.connect(self._show_clusters)
         workspace.jobs.stopped.connect(
             lambda lane: self._show_clusters() if lane == TUNING else None
         )
+
+    def show_advanced(self, advanced: bool) -> None:
+        """Add or take away the papers' curves and the controls that few people need."""
+        self._advanced, self._found = advanced, None
+        self._show_clusters()
 
     def redraw_icons(self) -> None:
         self.recommended.setIcon(mark_icon(RECOMMENDED))
@@ -402,6 +410,11 @@ class TuningStrip(QWidget):
             part.setVisible(by_level)
         for part in (self.curve, self._sigma_controls):
             part.setVisible(by_contours)
+        for part in (self._sigma_details, self.papers, self._details):
+            part.setVisible(self._advanced)
+        # That nothing was found must be said. The rest only explains the method.
+        has_groups = found.search.found_groups if by_contours and found.search else found.has_groups
+        self.sentence.setVisible(self._advanced or (not has_groups and clusters.threshold is None))
         self.threshold.setVisible(clusters.threshold is not None)
         if clusters.threshold is not None:
             self.threshold.show_clusters(clusters)
@@ -464,19 +477,24 @@ class TuningStrip(QWidget):
             if place < len(others):
                 count, support = others[place].n_clusters, others[place].support
                 alternative.setText(str(count))
-                alternative.setToolTip(tip(f"{counted(count, 'cluster')}, support {support:.2f}."))
+                alternative.setToolTip(
+                    tip(f"{counted(count, 'cluster')}, agreement {support:.2f}.")
+                )
 
     def _show_share(self, share: float) -> None:
         found, clusters = self._found, self._tuner.clusters
         assert found and found.search and clusters
         self._share = share
-        chart = sigma_chart(found, share)
-        papers = [found.criterion.best_sigma] if found.criterion else []
+        chart = (sigma_chart if self._advanced else plain_sigma_chart)(found, share)
+        papers = [found.criterion.best_sigma] if found.criterion and self._advanced else []
+        self.curve.floor = 0 if self._advanced else PLAIN_FLOOR
+        self.curve.setFixedHeight(_CURVE_HEIGHT if self._advanced else _PLAIN_HEIGHT)
         self.curve.show_curve(chart, [found.search.recommended.sigma, *papers])
         self.curve.show_counts({})
         work = partial(counts_along_sigma, found, share)
         self._workspace.jobs.start(_COUNTING, "", work, self.curve.show_counts, quiet=True)
         self._key.show_legend(chart)
+        self._key.fit_height(self._key.row_count())
         self._outlier_text.setText(f"Outliers ≤ {percent(share, int(share < 0.01))}")
         c = figure(1 / max(len(clusters.clustered) * share, 1))
         explanation = tip(

@@ -25,6 +25,7 @@ from explorer.charts.typesetting import (
     width_of,
 )
 from explorer.charts.words.descriptions import (
+    NEGATIVE_DISSIMILARITY,
     copies_note,
     exemplar_meaning,
     exemplar_warning,
@@ -56,14 +57,15 @@ from explorer.study.types import Type, types_of
 
 MOST_CASES = 50
 GUTTER = 10.0
-EFFECT_MEANING = (
+_OWN_CLASS = "A prototype is described by those of its training objects that have its class."
+_EFFECT_MEANING = (
     "Values are medians with the middle half in brackets, or shares. The effect is Cliff’s delta "
     "against all other objects: 0 is no difference, and 1 is no overlap."
 )
 _NARROWEST, _MARGIN = 330.0, 10.0
 _EFFECT_BAR, _EFFECT = 34.0, 66.0
 _STRIP, _PHOTOGRAPH, _GRID = 36.0, 130.0, 2
-_TIMELINE, _TEXT_NAME, _MOST_PARTS = 34.0, 56.0, 3
+_TIMELINE, _TEXT_NAME, _MOST_PARTS = 34.0, 70.0, 3
 _USE = "Use this name"
 _COMPARABLE = 10
 """On one scale, a card's objects that are more times shorter than the longest could not be read."""
@@ -85,6 +87,7 @@ _DETAILS = (
     _Detail(),
     _Detail(3, True, 1, 0, 3, 4),
     _Detail(2, True, 0, 0, 1, 3),
+    _Detail(1, True, 0, 0, 0, 3),
     _Detail(3, False, 0, 0, 3, 2),
     _Detail(1, False, 0, 0, 1, 1),
     _Detail(0, False, 0, 0, 0, 1),
@@ -171,12 +174,13 @@ class Deck:
     @cached_property
     def caption(self) -> str:
         """What the exemplars and their pictures are."""
-        painter = self._painter
+        painter, meaning = self._painter, exemplar_meaning(self.readout, self.selection.among)
         sentences = [
             "Deciding cases are the objects that a prototype is made of, heaviest first."
             if self._deciding
-            else exemplar_meaning(self.readout, self.selection.among),
+            else f"Exemplars: {meaning[0].lower()}{meaning[1:]}",
             copies_note(self.cases.values()),
+            NEGATIVE_DISSIMILARITY * any((each.values < 0).any() for each in self.cases.values()),
         ]
         if painter and not (self._has_bars or isinstance(painter, Quoter)):
             sentences.append(painter.explanation)
@@ -198,7 +202,8 @@ class Deck:
             offer = self._head(pad, at, detail, buttons)
             captions = self._portrait(pad, at, detail)
             objects = self._exemplars(pad, at, detail)
-            if pad.y + _MARGIN <= most:
+            # Exemplars give way only to a chart.
+            if pad.y + _MARGIN <= most and (detail.cases or self._chart(at, pad, detail)):
                 break
         return Card(tuple(pad.layers), width, pad.y + _MARGIN, objects, offer, captions)
 
@@ -244,19 +249,24 @@ class Deck:
         pad.y += 3
         return offer
 
+    def _chart(self, at: int, pad: Pad, detail: _Detail) -> Chart | None:
+        """Return the kind's chart, unless its bars would only repeat the rows of traits."""
+        own, colour = self.types[at], self.mark(at).fill or INK
+        chart = own.portrait.chart(colour, int(pad.width)) if detail.chart else None
+        phrases = {shortened(trait.phrase, 34) for trait in own.traits}
+        repeats = chart and chart.y_ticks and phrases.issuperset(name for _, name in chart.y_ticks)
+        return None if repeats else chart
+
     def _portrait(self, pad: Pad, at: int, detail: _Detail) -> tuple[str, ...]:
         """Draw the traits, the kind's chart and the metadata, and return what explains them."""
         own, colour, captions = self.types[at], self.mark(at).fill or INK, list[str]()
-        chart = own.portrait.chart(colour, int(pad.width)) if detail.chart else None
-        phrases = {shortened(trait.phrase, 34) for trait in own.traits}
-        if chart and chart.y_ticks and phrases.issuperset(name for _, name in chart.y_ticks):
-            # Its bars would only repeat the rows of traits.
-            chart = None
+        chart = self._chart(at, pad, detail)
         traits = own.traits[: min(detail.traits, 3) if chart else detail.traits]
         if traits or (detail.traits and own.portrait.lookup):
             pad.heading("What sets it apart", "effect" * bool(traits))
             _traits(pad, traits, colour)
             pad.paragraph("Nothing stands out beyond chance." * (not traits), QUIET)
+            pad.paragraph(own.portrait.remark, most=min(detail.lines, 4), scale=SMALL)
         if chart:
             pad.y += GAP
             pad.inset(chart)
@@ -264,7 +274,10 @@ class Deck:
                 pad.key([entry for section in chart.legend for entry in section.entries])
             captions.append(chart.caption)
         captions += self._metadata(pad, own, colour, detail)
-        return (*[EFFECT_MEANING] * bool(traits or own.metadata_traits), *captions)
+        if traits or own.metadata_traits:
+            is_part = own.size < self.readout.field_sizes[at] and self.readout.judged.any()
+            captions = [_EFFECT_MEANING, _OWN_CLASS * bool(is_part), *captions]
+        return tuple(filter(None, captions))
 
     def _metadata(self, pad: Pad, own: Type, colour: str, detail: _Detail) -> list[str]:
         """Write the traits in the metadata, and how the members divide over other columns."""
@@ -294,8 +307,8 @@ class Deck:
         cases = self.cases[at]
         count = min(len(cases.objects), detail.cases)
         title, aside = ("Deciding cases", "weight") if self._deciding else ("Exemplars", "")
-        is_bare = self._has_grid or isinstance(self._painter, Quoter) or not count
-        aside = aside or "dissimilarity" * (not is_bare)
+        if count and not (aside or self._has_grid):
+            aside = "name" if isinstance(self._painter, Quoter) else "dissimilarity"
         pad.heading(title, aside)
         if not self._deciding:
             pad.paragraph(exemplar_warning(self.readout, at, cases), most=2)
@@ -333,10 +346,11 @@ class Deck:
         show: Callable[[float], str] = percent if self._deciding else figure
         name, value = self.readout.data.names[index], show(float(cases.values[rank]))
         if isinstance(painter, Quoter) and (text := painter.text(index)) is not None:
-            aside = value if self._deciding else times or name
-            ink, is_count = INK if aside == times else QUIET, aside == times
-            pad.write(aside, pad.right, _TEXT_NAME - GAP, ink, SMALL, 1, is_count)
-            pad.paragraph(f"“{text.strip()}”", most=detail.lines, room=pad.width - _TEXT_NAME)
+            aside = value if self._deciding else name
+            taken = min(width_of(aside, SMALL), _TEXT_NAME)
+            pad.write(aside, pad.right, taken, QUIET, SMALL, 1)
+            quoted = f"“{text.strip()}” {times}"
+            pad.paragraph(quoted, most=detail.lines, room=pad.width - taken - GAP)
             pad.y += 4
             return Bounds(pad.left - 3, pad.right + 3, 2 - pad.y, 2 - top)
         free, count = pad.width - width_of(value, SMALL) - GAP, width_of(times, bold=True)
@@ -353,8 +367,10 @@ class Deck:
         if drawn and (picture := drawn.picture(index, cases.first, int(pad.width))):
             if self._length:
                 picture = replace(picture, bounds=replace(picture.bounds, right=self._length))
-            pad.layers += placed(picture, pad.area(pad.left, pad.width, _STRIP))
-            pad.y += _STRIP + 2
+            # Where nothing else describes the type, the pictures have room to.
+            height = _STRIP * (1 if self.types[at].portrait.lookup else 1.6)
+            pad.layers += placed(picture, pad.area(pad.left, pad.width, height))
+            pad.y += height + 2
         return Bounds(pad.left - 3, pad.right + 3, -pad.y, -top)
 
     def _values(self, at: int, index: int, room: float) -> str:
@@ -405,8 +421,9 @@ def _traits(pad: Pad, traits: Sequence[Trait], colour: str) -> None:
     """Write each trait with its values, beside a bar for the size of its effect."""
     room = pad.width - _EFFECT - GAP
     names = max((width_of(trait.phrase) for trait in traits), default=0) + 2 * GAP
-    side_by_side = all(names + width_of(trait.comparison, SMALL) <= room for trait in traits)
-    for trait in traits:
+    fits = [names + width_of(trait.comparison, SMALL) <= room for trait in traits]
+    for trait, fit in zip(traits, fits, strict=True):
+        side_by_side = fit and 2 * sum(fits) > len(fits)
         pad.write(trait.phrase, pad.left, names - GAP if side_by_side else room)
         if not math.isnan(size := abs(trait.effect)):
             start = pad.right - _EFFECT

@@ -116,8 +116,7 @@ def showing_of(study: Document) -> Showing:
 
 
 def _map(showing: Showing, progress: Progress) -> Plot:
-    chart = map_chart(showing.scene(progress).zoomed_to(showing.map_zoom), showing.selection)
-    return fixed_plot(replace(chart, bounds=showing.map_zoom or chart.bounds))
+    return fixed_plot(map_chart(showing.scene(progress), showing.selection, showing.map_zoom))
 
 
 def _cards(showing: Showing, progress: Progress, deciding: bool = False) -> Plot:

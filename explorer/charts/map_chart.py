@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, column_of
+from explorer.charts.map_arrows import arrow_layers, arrows_caption
 from explorer.charts.map_scene import (
     EXCLUDED,
     NEW_CASES,
@@ -32,6 +33,7 @@ from explorer.core.chart import (
     Lines,
     Mark,
     Outline,
+    Pictures,
     Points,
     Veil,
     uniform_points,
@@ -53,7 +55,8 @@ _SWATCH = 9
 _ELLIPSE_SHARE = 0.95
 STALE = "The map was made before objects were excluded, included or added, or pairs were set."
 _OPEN_ORDER = "The dates get a gradient once the column’s type gives the order of day and month."
-_MOST_LABELS = 150
+_MOST_LABELS, _MOST_COUNTS, _FIRM_COUNTS, _MOST_NAMES, _LONELY_GRID = 150, 25, 6, 50, 48
+_SQUARE_PICTURE, _WIDE_PICTURE = (44, 44), (96, 34)
 
 
 def prototype_mark(colour: str, shape: str) -> Mark:
@@ -232,7 +235,9 @@ def _classifier_titles(plane: ClassifierPlane) -> tuple[str, str]:
     return "An island for each class, with close calls towards their rival", ""
 
 
-def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
+def map_chart(
+    scene: MapScene, selection: Selection | None = None, view: Bounds | None = None
+) -> Chart:
     """Draw the whole map as it is exported, with the notes on its prototypes in the caption.
 
     Parameters
@@ -241,18 +246,24 @@ def map_chart(scene: MapScene, selection: Selection | None = None) -> Chart:
         What the map shows.
     selection : Selection, optional
         The prototype or objects to highlight.
+    view : Bounds, optional
+        The part of the map to show. By default all.
 
     Returns
     -------
     Chart
         The map, for `save_figure` or `figure_bytes`.
     """
-    chart = objects_chart(scene)
-    layers, notes = chart.layers + front_layers(scene, selection or Selection()), []
+    scene, selection = scene.zoomed_to(view), selection or Selection()
+    chart, front = objects_chart(scene), front_layers(scene, selection)
+    layers, notes = chart.layers + labelled(front, scene, selection, view), []
     if readout := scene.readout:
         named = zip(readout.names, readout.model.prototypes, strict=True)
         notes = [f"{name}: {p.note.rstrip('.')}." for name, p in named if p.note]
-    return replace(chart, layers=layers, caption=" ".join([chart.caption, *notes]).strip())
+    if selection.prototype is None and scene.plane.is_settled and scene.spots.piles(view):
+        notes.insert(0, "× counts the objects where many lie on one spot.")
+    caption = " ".join([chart.caption, *notes]).strip()
+    return replace(chart, layers=layers, caption=caption, bounds=view or chart.bounds)
 
 
 def objects_chart(scene: MapScene) -> Chart:
@@ -270,15 +281,21 @@ def objects_chart(scene: MapScene) -> Chart:
     if scene.contours:
         unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
+    if scene.style.arrows and scene.fitted:
+        caption = f"{arrows_caption(scene.arrows, scene.plane)} {caption}"
     points = scene.object_points(shown, opacity=scene.point_opacity)
+    pictures = _pictures(scene, shown)
     shapes = (*_regions(scene), *_contours(scene), *outlines)
     places = scene.places.compress(scene.data.active, axis=0)
     # Hidden contours count too, so that hiding a cluster does not move the map.
     rims = [region.rings[0] for region in scene.contours.regions] if scene.contours else []
+    # The names of the arrows need room beyond their tips.
+    rims += [(arrow.tip + 0.12 * (arrow.tip - arrow.start))[None] for arrow in scene.arrows]
+    extent = np.concatenate([places, *rims, *(shape.corners for shape in outlines)])
     ticks = () if scene.classifier_plane else None
     return Chart(
-        (*shapes, points, *_mistakes(scene, shown)),
-        Bounds.around(np.concatenate([places, *rims, *(shape.corners for shape in outlines)])),
+        (*shapes, points, *pictures, *_mistakes(scene, shown), *arrow_layers(scene.arrows)),
+        Bounds.around(extent, 0.08 if pictures or scene.names_objects else 0.04),
         _axis_title(scene.plane, 0),
         _axis_title(scene.plane, 1),
         equal_scale=True,
@@ -309,7 +326,11 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
     if len(lit) or chosen is not None:
         # The regions must stay in sight, as they show what a drag does.
         veil = Veil(0.35) if scene.classifier_plane else Veil()
-        layers += [veil, scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
+        layers += [veil, scene.object_points(lit, growth=1)]
+        if scene.style.pictures:
+            order = _shuffled(len(scene.data))
+            layers += _pictures(scene, order[(bright & scene.visible)[order]])
+        layers += _mistakes(scene, lit)
     layers += _case_layers(scene)
     layers += _model_layers(scene, readout, selection) if readout else _class_labels(scene)
     if selection.case is not None and len(scene.case_places):
@@ -317,6 +338,93 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
     if len(objects) == 1:
         layers += [scene.object_points(objects, 3), _ring(scene, objects)]
     return tuple(layers)
+
+
+def _pictures(scene: MapScene, objects: Indices) -> list[Layer]:
+    if not (scene.style.pictures and (painter := scene.painter)):
+        return []
+    objects = objects[(scene.pictured & scene.data.active)[objects]]
+    size, colours = _SQUARE_PICTURE if painter.square else _WIDE_PICTURE, scene.colours
+    return [
+        Pictures(
+            scene.places[objects],
+            objects,
+            size,
+            lambda index: painter.picture(index, None, size[0]),
+            lambda index: colours.colour(int(colours.codes[index])),
+        )
+    ]
+
+
+def labelled(
+    front: tuple[Layer, ...], scene: MapScene, selection: Selection, view: Bounds | None
+) -> tuple[Layer, ...]:
+    """Add the names of arrows and objects, and the counts of piles, for the part in view.
+
+    They join the labels that `front` has, since only those of one layer keep out of each other's
+    way. A selected prototype has the stage for its exemplars.
+    """
+    if not scene.plane.is_settled:
+        return front
+    own = next((x for x in front if isinstance(x, Labels)), Labels(np.empty((0, 2)), (), 7))
+    own_texts = list(zip(own.places, own.texts, [False] * len(own.texts), strict=False))
+    arrows = [(arrow.tip, shortened(arrow.name), False) for arrow in scene.arrows]
+    counts, names, unnamed = [], [], np.empty(0, np.intp)
+    if selection.prototype is None:
+        piles = scene.spots.piles(view)
+        piles = [p for p in piles if view is None or view.holds(scene.places[p[0]])][:_MOST_COUNTS]
+        counts = [(scene.places[p].mean(axis=0), _pile_text(scene, p), True) for p in piles]
+        if scene.names_objects:
+            named, unnamed = _to_name(scene, view, piles)
+            names = [(scene.places[at], shortened(scene.data.names[at]), True) for at in named]
+    if not (arrows or counts or names):
+        return front
+    # In a small set every name counts, and all are shown even in a crowd.
+    few = bool(names) and not len(unnamed) and len(own_texts) < _MOST_NAMES
+    first = [*own_texts[:1], *arrows, *counts[:_FIRM_COUNTS]]
+    texts = [*first, *own_texts[1:], *counts[_FIRM_COUNTS:], *names]
+    shafts = [np.linspace(arrow.start, arrow.tip, 12)[:-1] for arrow in scene.arrows]
+    others = own.places[len(own.texts) :], scene.places[unnamed], *shafts
+    labels = Labels(
+        np.concatenate([[place for place, _, _ in texts], *others]),
+        tuple(text for _, text, _ in texts),
+        own.clearance,
+        len(texts) if few else len(first),
+        frozenset(at for at, (_, _, light) in enumerate(texts) if light),
+    )
+    return (*(layer for layer in front if layer is not own), labels)
+
+
+def _pile_text(scene: MapScene, pile: Indices) -> str:
+    if scene.names_objects and len(pile) <= 3:
+        return ", ".join(shortened(scene.data.names[at], 18) for at in pile)
+    return f"×{len(pile):,}"
+
+
+def _to_name(scene: MapScene, view: Bounds | None, piles: list[Indices]) -> tuple[Indices, Indices]:
+    """Choose the objects to name: all in view, or else the loneliest. Also give their rivals."""
+    inside = scene.visible & (view.holds(scene.places) if view else True)
+    for pile in piles:
+        inside[pile] = False
+    objects = np.flatnonzero(inside)
+    if len(objects) <= _MOST_NAMES:
+        return objects, objects[:0]
+    places = scene.places.take(objects, axis=0)
+    b = view or Bounds.around(places)
+    side = max(b.right - b.left, b.top - b.bottom) / _LONELY_GRID
+    xs, ys = ((places - (b.left, b.bottom)) / side).astype(np.intp).T + 1
+    row = _LONELY_GRID + 3
+    cells = xs * row + ys
+    counts = np.bincount(cells, minlength=row * row)
+    steps = (row * np.arange(-1, 2)[:, None] + np.arange(-1, 2)).ravel()
+    crowds = sum(np.roll(counts, step) for step in steps)
+    # One object stands for each cell, so that a crowd costs no more than a few.
+    one = np.zeros(row * row, np.intp)
+    one[cells] = objects
+    filled = np.flatnonzero(counts)
+    filled = filled[np.argsort(np.asarray(crowds)[filled], kind="stable")]
+    named = filled[counts[filled] == 1][:_MOST_NAMES]
+    return one[named], one[np.setdiff1d(filled, named)]
 
 
 def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
@@ -442,7 +550,8 @@ def _outlines(scene: MapScene) -> list[Outline]:
 
 def _class_labels(scene: MapScene) -> list[Layer]:
     """Name each colour at its centre, until there are prototypes to carry the names."""
-    members = _members(scene) if scene.style.names else {}
+    # Beside named objects, it would read as the name of one.
+    members = _members(scene) if scene.style.names and not scene.names_objects else {}
     if not members:
         return []
     centres = np.array([_central(places) for places in members.values()])

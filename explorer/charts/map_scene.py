@@ -6,9 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode
+from explorer.charts.map_arrows import Arrow, arrows_on
+from explorer.charts.map_spots import Spots
+from explorer.charts.pictures import painter_for
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.chart import INK, MUTED, Bounds, Mark, Points
 from explorer.data.dataset import Dataset
+from explorer.data.kinds.kind import Painter
 from explorer.data.subsets import Condition, meeting
 from explorer.learning.clusters.contours import Contours
 from explorer.learning.maps.regions import Regions
@@ -24,6 +28,7 @@ _FIRMEST, _FIRMER_PER_PIXEL = 0.9, 0.06
 EXCLUDED, NEW_CASES = ("status", "excluded"), ("status", "new")
 _PROTOTYPE_REACH = 8
 _OBJECT_REACH = 9
+_SMALL_SET = 40
 
 
 def support_vector(mark: Mark) -> Mark:
@@ -59,9 +64,15 @@ class MapStyle:
     graph : bool, optional
         Whether prototypes are joined to their neighbours. By default only those on a grid are.
     mistakes, names : bool
-        Whether misclassified objects are marked, and whether names are written on the map.
+        Whether misclassified objects are marked, and whether prototypes or classes are named.
     filters : tuple of Condition
         Only the objects that meet them all are drawn. `explorer.data.subsets.condition` makes one.
+    object_names : bool, optional
+        Whether objects are named where there is room. By default they are if at most 40 are drawn.
+    pictures : bool
+        Whether the objects' pictures cover their markers, as many as have room.
+    arrows : bool
+        Whether the columns of numbers that fit the map best are drawn as arrows.
     """
 
     colour_by: str | None = None
@@ -72,6 +83,9 @@ class MapStyle:
     mistakes: bool = True
     names: bool = True
     filters: tuple[Condition, ...] = ()
+    object_names: bool | None = None
+    pictures: bool = False
+    arrows: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +112,10 @@ class MapScene:
         How many objects the markers are sized for. By default all.
     previewed : ndarray, optional
         Each object's cluster at a level that is being tried, which then gives the colours.
+    fitted : bool
+        False while the arrows are being fitted in the background.
+    ready_painter : Painter, optional
+        What draws the objects, if that is at hand already.
     """
 
     data: Dataset
@@ -109,6 +127,8 @@ class MapScene:
     outlined: bool = True
     in_view: int | None = None
     previewed: Indices | None = None
+    fitted: bool = True
+    ready_painter: Painter | None = None
 
     @cached_property
     def places(self) -> Floats:
@@ -162,6 +182,39 @@ class MapScene:
         """Tell whether neighbouring prototypes are joined by lines."""
         return self.has_grid if self.style.graph is None else self.style.graph
 
+    @property
+    def names_objects(self) -> bool:
+        """Tell whether the objects' own names are written."""
+        if self.style.object_names is None:
+            return int(np.count_nonzero(self.visible)) <= _SMALL_SET
+        return self.style.object_names
+
+    @cached_property
+    def painter(self) -> Painter | None:
+        """Return what draws the objects' pictures, if they have any."""
+        return self.ready_painter or painter_for(self.data)
+
+    @cached_property
+    def pictured(self) -> Mask:
+        """Mark the objects whose picture may be shown. A drawn one has the colour of its class."""
+        if self.painter is None:
+            return np.zeros(len(self.data), bool)
+        shown = self.data.attached or self.data.objects
+        assert shown
+        present = isinstance(shown.items, np.ndarray) or [x is not None for x in shown.items]
+        return (self.painter.square | ~self.concealed) & np.array(present)
+
+    @property
+    def arrows(self) -> tuple[Arrow, ...]:
+        """Return the arrows that are drawn."""
+        return arrows_on(self.data, self.plane) if self.style.arrows and self.fitted else ()
+
+    @cached_property
+    def spots(self) -> Spots:
+        """Return what finds the drawn objects that lie on one spot."""
+        whole = Bounds.around(self.places.compress(self.data.active, axis=0))
+        return Spots(np.flatnonzero(self.visible), self.places, whole)
+
     @cached_property
     def colours(self) -> Encoding:
         """Return what the colours stand for."""
@@ -210,9 +263,7 @@ class MapScene:
         """Size the markers for the objects in view. Return this very scene if nothing changes."""
         count = len(self.data)
         if view:
-            xs, ys = self.places.T
-            inside = (xs >= view.left) & (xs <= view.right) & (ys >= view.bottom) & (ys <= view.top)
-            count = max(1, int(np.count_nonzero(inside)))
+            count = max(1, int(np.count_nonzero(view.holds(self.places))))
         return self if self._size_for(count) == self.point_size else replace(self, in_view=count)
 
     @property

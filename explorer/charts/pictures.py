@@ -1,7 +1,13 @@
 """Pictures of a study's objects and of new cases, each drawn by its kind."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from explorer.charts.placement import FRAME_WIDTH, thinned
+from explorer.charts.typesetting import placed
+from explorer.core.chart import PAPER, Bounds, Layer, Outline, Pictures
 from explorer.core.palette import class_styles_of
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
@@ -37,3 +43,22 @@ def case_painter(cases: NewCases) -> Painter | None:
         attached=data.attached and with_absent(data.attached, len(cases.names)),
     )
     return painter_for(both)
+
+
+def spread_out(layers: tuple[Layer, ...], view: Bounds, width: float) -> Iterator[Layer]:
+    """Replace `Pictures` by the frames and layers of those that have room, at `width` pixels."""
+    pixel = (view.right - view.left) / width
+    for layer in layers:
+        if not isinstance(layer, Pictures):
+            yield layer
+            continue
+        half = np.array(layer.size) / 2
+        corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * pixel
+        for at in thinned(layer, view, width).tolist():
+            index, place = int(layer.objects[at]), layer.places[at]
+            outer, inner = place + corners * (half + FRAME_WIDTH), place + corners * half
+            # On paper, a picture that the axes cut is a flaw.
+            if view.holds(outer).all() and (picture := layer.draw(index)):
+                yield Outline(outer, layer.frame(index), 1, 0)
+                yield Outline(inner, PAPER, 1, 0)
+                yield from placed(picture, Bounds(*inner[[0, 2]].T.ravel()))

@@ -1,10 +1,11 @@
-"""Finding spots for labels so that none covers another, or can be taken for another point's."""
+"""Finding room for labels and pictures, so that none covers another or misleads."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Mask
+from explorer.core.arrays import Floats, Indices, Mask
+from explorer.core.chart import Bounds, Pictures
 
 _BESIDE = (0, 180, 90, 270, 45, 135, 315, 225)
 _AWAY = (0, 180, 90, 270, 30, 150, 330, 210, 60, 120, 300, 240)
@@ -16,7 +17,8 @@ _GAPS = np.repeat([1, 2.4, 4], [len(_BESIDE), len(_AWAY), len(_AWAY)])
 _APART, _START, _PASSING = 1.5, 0.5, 0.75
 _LED = _GAPS > 1
 _CORNERS = ~_LED & _DIRECTIONS.all(axis=1)
-LEADER_WIDTH = 0.9
+LEADER_WIDTH, FRAME_WIDTH = 0.9, 2
+_CELLS, _BEYOND_VIEW = 4, 12
 
 
 class Placement(NamedTuple):
@@ -28,11 +30,14 @@ class Placement(NamedTuple):
     """The lines, (lines, 2, 2), from their points to the labels that had to stand off."""
 
 
-def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats) -> Placement:
+def place_labels(
+    anchors: Floats, sizes: Floats, clearance: float, area: Floats, firm: int = 1
+) -> Placement:
     """Place each label beside its point if no other is near, or else at the end of a leader.
 
     All in pixels. `sizes` is (labels, 2); any further `anchors` are points without a label.
-    `area` is its lowest and highest corner. Earlier labels choose first.
+    `area` is its lowest and highest corner. Earlier labels choose first, and the first `firm`
+    are shown even in a crowd.
     """
     own, halves = anchors[: len(sizes), None], sizes[:, None] / 2
     ends = own + clearance * _GAPS[:, None] * _DIRECTIONS
@@ -44,13 +49,13 @@ def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats)
     inside = ((lows >= area[0]) & (highs <= area[1])).all(axis=(2, 3))
     inside &= ((own >= area[0]) & (own <= area[1])).all(axis=2)
     free = inside & ~_misleading(anchors, spots, halves[:, 0], clearance, inside.any(axis=1))
-    # The first label is that of the selection, and is shown even in a crowd.
-    if not free[:1].any():
-        free[:1] = inside[:1] & _LED
+    allowed = free.copy()
+    allowed[:firm] |= inside[:firm] & _LED
     centres, leaders = np.full(sizes.shape, np.nan), []
     taken_lows, taken_highs = np.empty((2, 0)), np.empty((2, 0))
-    for label in np.flatnonzero(free.any(axis=1)):
-        options = np.flatnonzero(free[label])
+    for label in np.flatnonzero(allowed.any(axis=1)):
+        options = np.flatnonzero(allowed[label])
+        options = options[np.argsort(~free[label, options], kind="stable")]
         low, high = lows[label, options, ..., None], highs[label, options, ..., None]
         clashes = np.any(((low < taken_highs) & (high > taken_lows)).all(axis=2), axis=(1, 2))
         if clashes.all():
@@ -62,6 +67,30 @@ def place_labels(anchors: Floats, sizes: Floats, clearance: float, area: Floats)
         if _LED[spot[1]]:
             leaders.append((starts[spot], ends[spot]))
     return Placement(centres, np.reshape(leaders, (-1, 2, 2)))
+
+
+def thinned(pictures: Pictures, view: Bounds, width: float) -> Indices:
+    """Choose the pictures that a view of this width in pixels has room for.
+
+    The grid is fixed to the map and changes in steps, so moving about keeps the same pictures.
+    """
+    pixel = 2 ** (np.ceil(3 * np.log2((view.right - view.left) / width)) / 3)
+    cell = pixel * (np.array(pictures.size) + 2 * FRAME_WIDTH) / _CELLS
+    low = np.floor((view.left, view.bottom) / cell) - _BEYOND_VIEW
+    across, up = (np.floor((view.right, view.top) / cell) + _BEYOND_VIEW + 1 - low).astype(int)
+    xs, ys = (np.floor(pictures.places[:, side] / cell[side]) - low[side] for side in (0, 1))
+    near = np.flatnonzero((xs >= 0) & (xs < across) & (ys >= 0) & (ys < up))
+    firsts = np.full(across * up, len(xs))
+    np.minimum.at(firsts, (xs[near] * up + ys[near]).astype(np.intp), near)
+    firsts = np.sort(firsts[firsts < len(xs)])
+    taken, kept = np.zeros((across + 2 * _CELLS, up + 2 * _CELLS), bool), []
+    cells = np.column_stack([firsts, xs[firsts], ys[firsts]]).astype(np.intp)
+    for at, x, y in cells.tolist():
+        if not taken[x + _CELLS, y + _CELLS]:
+            taken[x : x + 2 * _CELLS + 1, y : y + 2 * _CELLS + 1] = True
+            kept.append(at)
+    chosen = np.array(kept, np.intp)
+    return chosen[view.holds(pictures.places[chosen])]
 
 
 def _misleading(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, Mask
 
 INK = "ink"
 MUTED = "muted"
@@ -93,6 +93,22 @@ class Labels:
     texts: tuple[str, ...]
     clearance: float = 8
     """The radius around each place that no text may cover."""
+    firm: int = 1
+    """So many of the first are shown even in a crowd."""
+    light: frozenset[int] = frozenset()
+    """The texts that are not bold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """Framed pictures of objects at their places, as many as have room. Earlier ones go first."""
+
+    places: Floats
+    objects: Indices
+    size: tuple[int, int]
+    draw: Callable[[int], "Chart | None"]
+    frame: Callable[[int], str]
+    """Gives the colour around an object's picture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +155,7 @@ class Veil:
     opacity: float = 0.6
 
 
-Layer = Points | Lines | Outline | Labels | Letters | Texts | Image | Veil
+Layer = Points | Lines | Outline | Labels | Letters | Texts | Image | Pictures | Veil
 
 
 @dataclass(frozen=True)
@@ -157,6 +173,10 @@ class Bounds:
         low, high = np.array([(column.min(), column.max()) for column in places.T]).T
         room = padding * float((high - low).max()) or float(np.abs(high).max()) or 1.0
         return cls(low[0] - room, high[0] + room, low[1] - room, high[1] + room)
+
+    def holds(self, places: Floats) -> Mask:
+        xs, ys = places.T
+        return (xs >= self.left) & (xs <= self.right) & (ys >= self.bottom) & (ys <= self.top)
 
     def widened_to(self, aspect: float) -> "Bounds":
         """The least bounds around these, with the same centre, whose width over height is given."""

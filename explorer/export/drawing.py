@@ -204,18 +204,22 @@ class Drawing:
 
     def _labels(self, labels: Labels, face: Face) -> Iterator[Artist]:
         texts = [face.fitted(text, 0.4 * self._size[0]) for text in labels.texts]
-        sizes = np.array([(face.width(text), face.size) for text in texts]) + 0.25 * face.size
+        faces = [Face(face.size, at not in labels.light) for at in range(len(texts))]
+        widths = [own.width(text) for own, text in zip(faces, texts, strict=True)]
+        sizes = np.array([(width, face.size) for width in widths]) + 0.25 * face.size
         area, clearance = np.array([(0, 0), self._size]), labels.clearance * self._pixel
         # With y downwards, as on the screen, a label takes the spot that it has in the window.
         flip = Affine2D().scale(1, -1).translate(0, self._size[1]).transform
-        centres, leaders = place_labels(flip(self._on_axes(labels.places)), sizes, clearance, area)
+        centres, leaders = place_labels(
+            flip(self._on_axes(labels.places)), sizes, clearance, area, labels.firm
+        )
         ink, paths = ink_of(self._style), flip(leaders.reshape(-1, 2)).reshape(-1, 2, 2)
         for line in self._lines(Lines(paths, ink, LEADER_WIDTH), paths):
             line.set_transform(self._in_points)
             yield line
-        for text, (x, y) in zip(texts, flip(centres).tolist(), strict=True):
+        for text, own, (x, y) in zip(texts, faces, flip(centres).tolist(), strict=True):
             if not math.isnan(x):
-                label = self._text(text, x, y, face, 0.5, ink)
+                label = self._text(text, x, y, own, 0.5, ink)
                 label.set_bbox({"fc": _rgba(PAPER, 0.75), "lw": 0, "pad": 0.06 * face.size})
                 yield label
 

@@ -26,6 +26,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FixedLocator, MaxNLocator, ScalarFormatter
 from matplotlib.transforms import Bbox
 
+from explorer.charts.pictures import spread_out
 from explorer.core.arrays import Floats
 from explorer.core.chart import (
     Bounds,
@@ -80,7 +81,9 @@ def draw_plot(
     pixel = style.font_size / _FONT_PIXELS
     if chart.equal_scale:
         pixel = _FULL_MAP_PIXEL * (math.sqrt(across * down) / _FULL_MAP) ** 0.7
-    layers = [new for layer in chart.layers for new in panel.recolour(layer)]
+    limits = np.array([panel.axes.get_xlim(), panel.axes.get_ylim()]) * panel.units[:, None]
+    view, width = Bounds(*limits.ravel()), across * _FONT_PIXELS / style.font_size
+    layers = [new for x in spread_out(chart.layers, view, width) for new in panel.recolour(x)]
     drawing = Drawing(panel.axes, panel.units, pixel, style)
     drawing.add(layers, within(progress, 0.3, 0.5), within(progress, 0.5, 1))
     return panel.axes

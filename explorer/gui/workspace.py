@@ -10,6 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from explorer.charts.encoding import PROTOTYPE
+from explorer.charts.map_arrows import arrows_on, known_arrows
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.pictures import painter_for
 from explorer.core.arrays import Indices
@@ -36,7 +37,7 @@ from explorer.study.trained import Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
-CLASSIFYING, OUTLINING, SAVING = "classify", "outline", "save"
+CLASSIFYING, OUTLINING, FITTING, SAVING = "classify", "outline", "fit", "save"
 _MOST_OUTLINED_AT_ONCE = 2000
 _OUT_OF_SIGHT = "The work has finished while you were at another step. Its result is in History."
 
@@ -397,9 +398,19 @@ class Workspace(QObject):
             stale = self.state is not None and not self.state.map_cache.is_of(self.data)
             outlined = self._has_contours(plane)
             self.scene = MapScene(
-                self.data, plane, self.readout, self.style, self.cases, stale, outlined
+                *(self.data, plane, self.readout, self.style, self.cases, stale, outlined),
+                fitted=self._has_arrows(self.data, plane),
+                ready_painter=self.painter,
             )
         self.scene_changed.emit()
+
+    def _has_arrows(self, data: Dataset, plane: Plane) -> bool:
+        """Tell whether the arrows, if any are wanted, can be drawn now; else start to fit them."""
+        if not self.style.arrows or known_arrows(data, plane) is not None:
+            return True
+        work = partial(arrows_on, data, plane)
+        self.jobs.start(FITTING, "", work, lambda _: self._show_plane(self._plane), quiet=True)
+        return False
 
     def _has_contours(self, plane: Plane) -> bool:
         """Tell whether contours can be drawn now; start a job for those of many objects."""

@@ -41,7 +41,20 @@ _MOST_CATEGORIES = 300
 _LISTED_COLUMNS = 30
 _FIND = "find"
 _SWITCHES = {
-    "names": ("Names", "Name the prototypes, or the classes, on the map."),
+    "pictures": (
+        "Pictures",
+        "Draw the objects themselves, as many as have room. Zoom in to see more of them.",
+    ),
+    "object_names": (
+        "Names of objects",
+        "Name the objects that have room. Zoom in to see more names.",
+    ),
+    "names": ("Names of groups", "Name the prototypes, or the classes, on the map."),
+    "arrows": (
+        "Columns as arrows",
+        "Point to where the columns of numbers rise, for the few that fit the map best. Not on "
+        "t-SNE or the classifier’s map, where directions mean little.",
+    ),
     "mistakes": ("Misclassified objects", "Cross out the objects that get the wrong class."),
     "graph": (
         "Neighbour graph",
@@ -164,7 +177,7 @@ class MapControls(QWidget):
         )
         self.class_styles.setEnabled(False)
         self.extras = menu_button(
-            "Show", menu, "Names, mistakes, the neighbour graph, hulls and ellipses."
+            "Show", menu, "Pictures, names, arrows, mistakes, the neighbour graph and outlines."
         )
         self.filter = button(
             "Filter…",
@@ -248,7 +261,12 @@ class MapControls(QWidget):
             self.colour.show_value(scene.colours.key)
         self.class_styles.setEnabled(bool(scene and _restylable(scene)))
         self.marker.show_value(style.marker_by)
-        style = replace(style, graph=bool(scene and scene.shows_graph))
+        style = replace(
+            style,
+            graph=bool(scene and scene.shows_graph),
+            object_names=bool(scene and scene.names_objects),
+        )
+        self.switches["pictures"].setEnabled(self._workspace.painter is not None)
         for key, action in self.switches.items():
             action.setChecked(style.outlines == key if key in _OUTLINES else getattr(style, key))
         for key in ("mistakes", "graph"):

@@ -5,17 +5,26 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtGui import QContextMenuEvent, QPainter, QPixmap
 
 from explorer.charts.encoding import column_of
-from explorer.charts.map_chart import dragging_layers, front_layers, objects_chart, prototype_points
+from explorer.charts.map_chart import (
+    dragging_layers,
+    front_layers,
+    labelled,
+    objects_chart,
+    prototype_points,
+)
 from explorer.charts.map_scene import Hit, MapScene, Picker
+from explorer.charts.placement import thinned
 from explorer.charts.words.descriptions import field_summary, object_class
 from explorer.core.arrays import Floats, Indices
-from explorer.core.chart import Chart, Veil
+from explorer.core.chart import PAPER, Chart, Layer, Pictures, Veil
 from explorer.core.errors import InputError
+from explorer.core.wording import listed, percent
+from explorer.gui import theme
 from explorer.gui.plots.chart_view import ExplorableView
-from explorer.gui.plots.layers import MOST_MARKERS
+from explorer.gui.plots.layers import MOST_MARKERS, Thumbnail
 from explorer.gui.widgets import native_keys
 from explorer.gui.workspace import REFINING, TRAINING, Workspace
 from explorer.learning.model import Model
@@ -23,6 +32,8 @@ from explorer.study.prototype_editing import LiveDrag
 
 HINT = "Drag within the blue outline. Hold Ctrl to drop it on an object. Esc cancels."
 _NUDGE_SHARE = 0.02
+_TIP_NAMES, _TIP_PICTURES, _TIP_GAP, _ARROW_REACH = 6, 3, 4, 8
+_ONE_SQUARE, _SMALL_SQUARE, _WIDE = (150, 150), (84, 84), (240, 52)
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
@@ -99,6 +110,8 @@ class MapView(ExplorableView):
         self._drawn: MapScene | None = None
         """The scene with its markers sized for the zoom."""
         self._picker: Picker | None = None
+        self._unlabelled: tuple[MapScene, tuple[Layer, ...]] | None = None
+        """The front layers, whose labels follow the view."""
         self._in_training: Model | None = None
         self._dragger, self._holding = dragger, False
         self._drop_target: int | None = None
@@ -132,10 +145,11 @@ class MapView(ExplorableView):
         if self._drawn and self._chart:
             scene = replace(self._drawn, previewed=labels, outlined=False)
             self.redraw_chart(replace(self._chart, layers=objects_chart(scene).layers))
+            self._unlabelled = None
             self.show_front(())
 
     def _take_scene(self, scene: MapScene, keep_view: bool) -> None:
-        self._scene, self._picker = scene, None
+        self._scene, self._picker, self._unlabelled = scene, None, None
         self._drawn = scene.zoomed_to(self.zoom if keep_view else None)
         self.tip.hide()
 
@@ -144,19 +158,78 @@ class MapView(ExplorableView):
             self._drawn = drawn
             self.redraw_chart(objects_chart(drawn))
             self._draw_front()
+        else:
+            self._label_front()
+
+    def thumbnail_source(self) -> Thumbnail:
+        return self.workspace.thumbnails.of
 
     def describe(self, place: Floats) -> list[str]:
         scene, hit = self._scene, None if self._holding else self._hit(place)
-        if scene is None or hit is None:
+        if scene is None or self._holding:
             return []
+        if not (hit and hit.is_prototype) and (about_arrow := self._describe_arrow(scene, place)):
+            return about_arrow
+        if hit is None:
+            return []
+        if len(spot := self._spot_of(hit)) > 1 and not hit.is_prototype:
+            names = [scene.data.names[index] for index in spot[:_TIP_NAMES]]
+            more = [f"and {len(spot) - len(names):,} more"] * (len(spot) > len(names))
+            return [f"{len(spot):,} objects on this spot. Click to list them.", *names, *more]
         if hit.is_prototype and scene.readout:
             name = scene.readout.names[hit.index]
-            return [f"Prototype {name}", field_summary(scene.readout, hit.index)]
+            under = [f"Click it twice to list the {len(spot):,} objects on this spot."]
+            summary = field_summary(scene.readout, hit.index)
+            return [f"Prototype {name}", summary, *under * (len(spot) > 1)]
         lines = [scene.data.names[hit.index], object_class(scene.data, hit.index, scene.readout)]
         for key in dict.fromkeys([scene.colours.key, scene.markers.key]):
             if title := column_of(key, scene.data):
                 lines.append(f"{title}: {scene.data.column(title).cells[hit.index] or 'no value'}")
         return lines
+
+    def _describe_arrow(self, scene: MapScene, place: Floats) -> list[str]:
+        for arrow in scene.arrows:
+            if np.hypot(*(arrow.tip - place)) <= _ARROW_REACH * self._pixel:
+                return [
+                    f"{arrow.name} rises this way.",
+                    f"The map explains {percent(arrow.fit)} of its variation.",
+                    f"Much the same: {listed(arrow.alike, 2)}" * bool(arrow.alike),
+                ]
+        return []
+
+    def illustrate(self, place: Floats) -> QPixmap | None:
+        """Draw the object, the first few on its spot, or a prototype's exemplars."""
+        scene, hit = self._scene, self._hit(place)
+        if not (scene and hit and scene.painter):
+            return None
+        if hit.is_prototype and scene.readout:
+            objects = scene.readout.exemplars(hit.index, _TIP_PICTURES).objects
+        elif self._describe_arrow(scene, place):
+            return None
+        else:
+            objects = self._spot_of(hit)
+        shown = list(dict.fromkeys(objects[scene.pictured[objects]][:_TIP_PICTURES].tolist()))
+        if not shown:
+            return None
+        square, ratio = scene.painter.square, self.devicePixelRatioF()
+        width, height = _WIDE if not square else _ONE_SQUARE if len(shown) == 1 else _SMALL_SQUARE
+        step = QPoint(width + _TIP_GAP, 0) if square else QPoint(0, height + _TIP_GAP)
+        end = (step * (len(shown) - 1) + QPoint(width, height)) * ratio
+        sheet = QPixmap(end.x(), end.y())
+        sheet.setDevicePixelRatio(ratio)
+        sheet.fill(theme.colour(PAPER))
+        pictures = [self.workspace.thumbnails.of(index, width, height, ratio) for index in shown]
+        with QPainter(sheet) as painter:
+            for rank, picture in enumerate(filter(None, pictures)):
+                painter.drawPixmap(step * rank, picture)
+        return sheet
+
+    def _spot_of(self, hit: Hit) -> Indices:
+        """Return all objects on the spot of an object, or under a prototype."""
+        under = self._marker_at(hit.place, objects_only=True) if hit.is_prototype else hit
+        if under is None or self._drawn is None:
+            return np.empty(0, np.intp)
+        return self._drawn.spots.around(under.index, self.zoom)
 
     def objects_inside(self, outline: Floats) -> Indices:
         return self._picker_of(self._scene).inside(outline) if self._scene else np.empty(0, np.intp)
@@ -185,7 +258,7 @@ class MapView(ExplorableView):
             self.bring_into_view(scene.places[objects[0]])
 
     def _draw_front(self) -> None:
-        scene, model = self.workspace.scene, self._in_training
+        scene, model, self._unlabelled = self.workspace.scene, self._in_training, None
         if scene is None:
             return
         scene = self._drawn if self._drawn and scene is self._scene else scene
@@ -196,7 +269,13 @@ class MapView(ExplorableView):
         layers = front_layers(scene, self.workspace.selection)
         if live := self._dragger.live:
             layers = dragging_layers(scene, layers, live.reach, self._drop_target)
-        self.show_front(layers)
+        self._unlabelled = scene, layers
+        self._label_front()
+
+    def _label_front(self) -> None:
+        if self._unlabelled:
+            scene, layers = self._unlabelled
+            self.show_front(labelled(layers, scene, self.workspace.selection, self.zoom))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         """Offer the menu. An object under the pointer joins the selected prototype."""
@@ -207,7 +286,8 @@ class MapView(ExplorableView):
         if hit and hit.is_prototype:
             self.workspace.select(prototype=hit.index)
         elif hit and hit.index not in selection.objects:
-            self.workspace.select(selection.prototype, (hit.index,))
+            objects = self._spot_of(hit).tolist() if selection.prototype is None else [hit.index]
+            self.workspace.select(selection.prototype, tuple(objects))
         self.menu_wanted.emit(event.globalPos())
 
     def _take_drag(self, event: Any) -> bool:
@@ -233,20 +313,40 @@ class MapView(ExplorableView):
             self._dragger.move(place)
         return True
 
+    @property
+    def _pixel(self) -> float:
+        viewport = self.data_viewport()
+        return (viewport.bounds.right - viewport.bounds.left) / viewport.width
+
     def _hit(self, place: Floats, objects_only: bool = False) -> Hit | None:
+        """Return what is on top: a prototype, else a picture, else a marker."""
+        hit = self._marker_at(place, objects_only)
+        if (hit and hit.is_prototype) or not (self._unlabelled and self._chart):
+            return hit
+        viewport = self.data_viewport()
+        for layer in reversed((*self._chart.layers, *self._unlabelled[1])):
+            if isinstance(layer, Pictures):
+                chosen = thinned(layer, viewport.bounds, viewport.width)
+                gaps = np.abs(layer.places[chosen] - place) / self._pixel
+                for at in chosen[(2 * gaps <= layer.size).all(axis=1)]:
+                    return Hit(int(layer.objects[at]), False, layer.places[at])
+        return hit
+
+    def _marker_at(self, place: Floats, objects_only: bool) -> Hit | None:
         if self._scene is None or self._scene is not self.workspace.scene:
             return None
-        viewport = self.data_viewport()
-        pixel = (viewport.bounds.right - viewport.bounds.left) / viewport.width
-        return self._picker_of(self._scene).at(place, pixel, objects_only)
+        return self._picker_of(self._scene).at(place, self._pixel, objects_only)
 
     def _select_at(self, place: Floats, modifiers: Qt.KeyboardModifier) -> None:
         hit, selection = self._hit(place), self.workspace.selection
         if hit is None:
             self.workspace.select()
-        elif hit.is_prototype:
+            return
+        spot, objects = set(self._spot_of(hit).tolist()), set(selection.objects)
+        # A second click goes through a prototype to the objects that it hides.
+        if hit.is_prototype and (selection.prototype != hit.index or len(spot) < 2):
             self.workspace.select(prototype=hit.index)
-        elif modifiers & _ADDING:
-            self.workspace.select(objects=tuple(sorted(set(selection.objects) ^ {hit.index})))
-        else:
-            self.workspace.select(objects=(hit.index,))
+            return
+        if modifiers & _ADDING:
+            spot = objects - spot if spot <= objects else objects | spot
+        self.workspace.select(objects=tuple(sorted(spot)))

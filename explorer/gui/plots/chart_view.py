@@ -8,20 +8,20 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPainterPath, QPixmap, QPolygonF, QResizeEvent
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtWidgets import QGraphicsPathItem, QLabel
 
 from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import ACCENT, MUTED, PAPER, TEXT_PIXELS, Bounds, Chart, Layer
 from explorer.core.wording import shortened
 from explorer.gui import theme
-from explorer.gui.plots.layers import Viewport, mark_icon, picture_of
+from explorer.gui.plots.layers import Thumbnail, Viewport, mark_icon, picture_of
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import label
 from explorer.gui.workspace import Workspace
 
 _LARGEST_ZOOM = 1e4
 _AXES_PIXELS = np.array([150, 55])
-_TIP_OFFSET, _PAN_SHARE = 14, 0.1
+_TIP_OFFSET, _TIP_MARGIN, _PAN_SHARE = 14, 6, 0.1
 _ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -54,7 +54,7 @@ class _Sheet(pg.GraphicsObject):
             return
         viewport = self._view.data_viewport()
         if self._picture is None or self._drawn_for != (viewport, theme.is_dark()):
-            self._picture = picture_of(self._layers, viewport)
+            self._picture = picture_of(self._layers, viewport, self._view.thumbnail_source())
             self._drawn_for = (viewport, theme.is_dark())
         painter.drawPixmap(0, 0, self._picture)
 
@@ -119,6 +119,10 @@ class ChartView(pg.PlotWidget):
         self._chart = chart
         self._back.show_layers(chart.layers)
         self._show_ticks(chart)
+
+    def thumbnail_source(self) -> Thumbnail | None:
+        """What draws the objects' pictures. Without it, a chart keeps to its markers."""
+        return None
 
     def show_front(self, layers: tuple[Layer, ...]) -> None:
         self._front.show_layers(layers)
@@ -254,7 +258,9 @@ class ExplorableView(ChartView):
         self.tip = label(role="tip")
         self.tip.setParent(self)
         self.tip.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.tip.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.tip.hide()
+        self.tip_picture = QLabel(self.tip)
         self.box.lassoed.connect(self._select_inside)
         self.box.sigRangeChanged.connect(self.tip.hide)
         self.scene().sigMouseMoved.connect(self._hover)
@@ -262,6 +268,10 @@ class ExplorableView(ChartView):
     def describe(self, place: Floats) -> list[str]:
         """Describe what lies at a place in a few lines, or in none if nothing does."""
         raise NotImplementedError
+
+    def illustrate(self, place: Floats) -> QPixmap | None:
+        """Draw what lies at a place, for the tip."""
+        return None
 
     def objects_inside(self, outline: Floats) -> Indices:
         return np.empty(0, np.intp)
@@ -307,11 +317,19 @@ class ExplorableView(ChartView):
         self.tip.setVisible(bool(lines))
         self.tip.setText("\n".join(shortened(line, 60) for line in lines if line))
         self.tip.adjustSize()
+        picture = self.illustrate(self.to_data(point)) if lines else None
+        self.tip_picture.setVisible(picture is not None)
+        if picture:
+            self.tip_picture.setPixmap(picture)
+            self.tip_picture.adjustSize()
+            self.tip_picture.move(_TIP_MARGIN, self.tip.height())
+            end = self.tip_picture.geometry().bottomRight() + QPoint(_TIP_MARGIN, _TIP_MARGIN)
+            self.tip.resize(max(self.tip.width(), end.x() + 1), end.y() + 1)
         corner = self.mapFromScene(point) + QPoint(_TIP_OFFSET, _TIP_OFFSET)
         if corner.x() + self.tip.width() > self.width():
             corner.setX(max(0, corner.x() - self.tip.width() - 2 * _TIP_OFFSET))
         if corner.y() + self.tip.height() > self.height():
-            corner.setY(corner.y() - self.tip.height() - 2 * _TIP_OFFSET)
+            corner.setY(max(0, corner.y() - self.tip.height() - 2 * _TIP_OFFSET))
         self.tip.move(corner)
 
 

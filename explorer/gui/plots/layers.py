@@ -1,7 +1,7 @@
 """The layers of a chart, drawn by a QPainter."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,7 +24,7 @@ from PySide6.QtGui import (
     QPolygonF,
 )
 
-from explorer.charts.placement import LEADER_WIDTH, place_labels
+from explorer.charts.placement import FRAME_WIDTH, LEADER_WIDTH, place_labels, thinned
 from explorer.core.arrays import Floats, Indices
 from explorer.core.chart import (
     INK,
@@ -41,6 +41,7 @@ from explorer.core.chart import (
     Lines,
     Mark,
     Outline,
+    Pictures,
     Points,
     Texts,
     Veil,
@@ -52,6 +53,8 @@ _POLYGONS = {name: [QPointF(x, -y) for x, y in corners] for name, corners in SHA
 MOST_MARKERS = 12_000
 _DOT_PIXELS = 2
 _TEXT_SIZE = 12.5
+Thumbnail = Callable[[int, int, int, float], QPixmap | None]
+"""Gives an object's picture for a width, a height and a pixel ratio."""
 
 
 def _blank(width: float, height: float, ratio: float) -> QPixmap:
@@ -112,10 +115,10 @@ def _mark_sheet(marks: tuple[Mark, ...], ratio: float, dark: bool) -> tuple[QPix
 
 
 @lru_cache(1024)
-def _label_sprite(text: str, ratio: float, dark: bool) -> QPixmap:
+def _label_sprite(text: str, bold: bool, ratio: float, dark: bool) -> QPixmap:
     font = QFont()
     font.setPointSizeF(font.pointSizeF() - 1)
-    font.setBold(True)
+    font.setBold(bold)
     metrics = QFontMetricsF(font)
     area = QRectF(0, 0, metrics.horizontalAdvance(text) + 5, metrics.height())
     pixmap = _blank(area.width(), area.height(), ratio)
@@ -167,11 +170,13 @@ class Viewport:
         return (places - (b.left, b.top)) * scale
 
 
-def picture_of(layers: Iterable[Layer], viewport: Viewport) -> QPixmap:
-    """Paint the layers onto a new picture of the viewport's size."""
+def picture_of(
+    layers: Iterable[Layer], viewport: Viewport, kept: Thumbnail | None = None
+) -> QPixmap:
+    """Paint the layers onto a new picture of the viewport's size. `kept` draws `Pictures`."""
     pixmap = _blank(viewport.width, viewport.height, viewport.ratio)
     with _painting(pixmap) as painter:
-        _paint_layers(painter, layers, viewport)
+        _paint_layers(painter, layers, viewport, kept)
     return pixmap
 
 
@@ -181,7 +186,9 @@ def thumbnail(chart: Chart, width: int, height: int, ratio: float) -> QPixmap:
     return picture_of(chart.layers, Viewport(bounds, width, height, ratio))
 
 
-def _paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport) -> None:
+def _paint_layers(
+    painter: QPainter, layers: Iterable[Layer], viewport: Viewport, kept: Thumbnail | None
+) -> None:
     for layer in layers:
         match layer:
             case Points():
@@ -198,6 +205,9 @@ def _paint_layers(painter: QPainter, layers: Iterable[Layer], viewport: Viewport
                 _paint_texts(painter, layer, viewport)
             case Image():
                 _paint_image(painter, layer, viewport)
+            case Pictures():
+                if kept:
+                    _paint_pictures(painter, layer, viewport, kept)
             case Veil():
                 area = QRectF(0, 0, viewport.width + 1, viewport.height + 1)
                 painter.fillRect(area, theme.colour(PAPER, layer.opacity))
@@ -260,17 +270,37 @@ def _paint_outline(painter: QPainter, outline: Outline, viewport: Viewport) -> N
 def _paint_labels(painter: QPainter, labels: Labels, viewport: Viewport) -> None:
     if not labels.texts:
         return
-    sprites = [_label_sprite(text, viewport.ratio, theme.is_dark()) for text in labels.texts]
+    dark = theme.is_dark()
+    sprites = [
+        _label_sprite(text, at not in labels.light, viewport.ratio, dark)
+        for at, text in enumerate(labels.texts)
+    ]
     sizes = np.array([(sprite.width(), sprite.height()) for sprite in sprites]) / viewport.ratio
     area = np.array([(0, 0), (viewport.width, viewport.height)])
     anchors = viewport.to_pixels(labels.places)
-    centres, leaders = place_labels(anchors, sizes, labels.clearance, area)
+    centres, leaders = place_labels(anchors, sizes, labels.clearance, area, labels.firm)
     painter.setPen(QPen(theme.colour(INK), LEADER_WIDTH))
     for start, end in leaders.tolist():
         painter.drawLine(QPointF(*start), QPointF(*end))
     for sprite, (x, y) in zip(sprites, (centres - sizes / 2).tolist(), strict=True):
         if not np.isnan(x):
             painter.drawPixmap(round(x), round(y), sprite)
+
+
+def _paint_pictures(
+    painter: QPainter, pictures: Pictures, viewport: Viewport, kept: Thumbnail
+) -> None:
+    chosen, (width, height) = thinned(pictures, viewport.bounds, viewport.width), pictures.size
+    corners = np.rint(viewport.to_pixels(pictures.places[chosen]) - (width / 2, height / 2))
+    paper, rim = theme.colour(PAPER), FRAME_WIDTH
+    for index, (x, y) in zip(pictures.objects[chosen].tolist(), corners.tolist(), strict=True):
+        if picture := kept(index, width, height, viewport.ratio):
+            area = QRectF(x, y, width, height)
+            painter.fillRect(
+                area.adjusted(-rim, -rim, rim, rim), theme.colour(pictures.frame(index))
+            )
+            painter.fillRect(area, paper)
+            painter.drawPixmap(area.topLeft(), picture)
 
 
 def _paint_letters(painter: QPainter, letters: Letters, viewport: Viewport) -> None:

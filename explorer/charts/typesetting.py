@@ -40,9 +40,9 @@ _FONT_PIXELS = 12.5
 _WIDTHS = {
     **dict.fromkeys(" .,:;'’|!ijlIJ/", 0.33),
     **dict.fromkeys("()[]-frt", 0.42),
-    **dict.fromkeys("cszkvxy", 0.58),
-    **dict.fromkeys("wMW×−+=<>&#", 0.9),
-    **dict.fromkeys("m%@…—", 1.0),
+    **dict.fromkeys("cszkvxy", 0.6),
+    **dict.fromkeys("wM×−+=<>&#", 0.9),
+    **dict.fromkeys("mW%@…—", 1.0),
 }
 _INSET, _BAR_ROW = 118.0, 26.0
 _MOST_KEYS = 16
@@ -60,7 +60,7 @@ class Paged(Plot):
 def _letter_width(letter: str) -> float:
     if unicodedata.east_asian_width(letter) in "WF":
         return 1.05
-    return _WIDTHS.get(letter, 0.76 if letter.isupper() or not letter.isascii() else 0.64)
+    return _WIDTHS.get(letter, 0.79 if letter.isupper() or not letter.isascii() else 0.64)
 
 
 def width_of(text: str, scale: float = BODY, bold: bool = False) -> float:

@@ -336,6 +336,9 @@ class TypesTab(QFrame):
 
     def _follow(self) -> None:
         if not self.isVisible():
+            if self._dealer.deck is None:
+                # The old cards would keep a closed study in memory.
+                self.grid.show_deck(None)
             return
         self._dealer.ask()
         readout, deck = self._workspace.readout, self._dealer.current

@@ -43,6 +43,7 @@ from explorer.gui.saving import Saver
 from explorer.gui.start_page import StartPage
 from explorer.gui.status_bar import StatusBar
 from explorer.gui.tree_tab import TreeTab
+from explorer.gui.types_tab import TypesTab
 from explorer.gui.widgets import STRETCH, column, frame, label, on_trigger, scrolling, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS
@@ -88,9 +89,11 @@ class MainWindow(QMainWindow):
         self.evaluation = EvaluationTab(workspace, self.tuner, self.show_map)
         self.matrix_tab = MatrixTab(workspace)
         self.tree_tab = TreeTab(workspace, self.export_figure, self.exporter.ask_for_newick)
+        self.types_tab = TypesTab(workspace, self.export_figure)
         self.compare_tab = CompareTab(workspace)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.map_tab, "Map")
+        self.tabs.addTab(self.types_tab, "Types")
         self.tabs.addTab(self.tree_tab, "Tree")
         self.tabs.addTab(self.matrix_tab, "Matrix")
         self.tabs.addTab(self.evaluation, "Evaluation")
@@ -149,6 +152,7 @@ class MainWindow(QMainWindow):
         self.new_cases.adding.connect(self.opener.add_objects)
         self.dragger.hinted.connect(self.status.say)
         self.map_tab.view.menu_wanted.connect(self._show_menu)
+        self.types_tab.grid.menu_wanted.connect(self._show_menu)
         self.map_tab.view.clicked.connect(lambda *_: self.inspector.show_selection())
         workspace.noted.connect(self.banner.show_hint)
         workspace.jobs.failed.connect(self.banner.show_error)
@@ -256,6 +260,8 @@ class MainWindow(QMainWindow):
         figure = next((key for key, page in in_view.items() if page.isVisible()), "map")
         if figure == "exemplars" and self.workspace.trained and self.workspace.trained.sparsity:
             figure = "deciding-cases"
+        if self.types_tab.isVisible() and self.workspace.readout:
+            figure = "exemplars"
         self.export_dialog.offer(self.showing(), figure)
 
     def turn_to(self, tab: int) -> None:

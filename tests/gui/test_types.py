@@ -51,10 +51,11 @@ def test_only_the_cards_in_sight_are_drawn_and_the_last_can_be_reached(user, mon
     drawn, card = set(), Deck.card
     monkeypatch.setattr(Deck, "card", lambda d, at, *a, **k: drawn.add(at) or card(d, at, *a, **k))
     grid = cards_of(user, explorer.load_example("iris"), explorer.RelationalNeuralGas(60))
-    assert 0 in drawn and 30 not in drawn
+    order = user.workspace.readout.by_class
+    assert order[0] in drawn and order[30] not in drawn
     QTest.keyClick(grid, Qt.Key.Key_End)
     *_, (last, _, area) = grid.in_sight()
-    assert last == user.workspace.selection.prototype == 59
+    assert last == user.workspace.selection.prototype == order[-1]
     assert area.top() >= 0 and area.bottom() <= grid.viewport().height()
-    user.workspace.select(30)
-    assert 30 in [at for at, _, _ in grid.in_sight()]
+    user.workspace.select(order[30])
+    assert order[30] in [at for at, _, _ in grid.in_sight()]

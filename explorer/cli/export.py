@@ -7,6 +7,7 @@ from pathlib import Path
 from explorer.charts.catalogue import ALIASES, Showing, plot_of, plot_titles, showing_of
 from explorer.charts.encoding import column_of, key_named
 from explorer.charts.map_scene import MapStyle
+from explorer.charts.pictures import painter_for
 from explorer.charts.plots.cards import MOST_CASES
 from explorer.charts.plots.trees import TreeStyle
 from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
@@ -104,11 +105,19 @@ def _showing(study: Study, options: argparse.Namespace, progress: Progress) -> S
     strips = tuple(key_named(text, showing.data, showing.readout) or "" for text in options.strip)
     for key in (colours, *strips):
         _require_order(showing.data, column_of(key, showing.data))
+    if options.pictures and painter_for(showing.data) is None:
+        raise InputError("These objects have no pictures. Leave out --pictures.")
     filters = tuple(_filter(text, showing.data) for text in options.filter)
     return replace(
         showing,
         style=MapStyle(
-            colours, outlines=options.outlines, graph=options.graph or None, filters=filters
+            colours,
+            outlines=options.outlines,
+            graph=options.graph or None,
+            filters=filters,
+            object_names=options.object_names,
+            pictures=options.pictures,
+            arrows=options.arrows,
         ),
         selection=Selection(exemplar_count=options.exemplars, among=options.among),
         heat_order=options.order,

@@ -378,6 +378,13 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--outlines", choices=("hulls", "ellipses"), help="around each colour on the map")
     add("--graph", action="store_true", help="join neighbouring prototypes on the map")
+    add(
+        "--object-names",
+        action=argparse.BooleanOptionalAction,
+        help="on the map; up to 40 by default",
+    )
+    add("--pictures", action="store_true", help="draw the objects themselves on the map")
+    add("--arrows", action="store_true", help="draw the columns that fit the map best")
     add("--order", choices=("class", "prototype", "tree", "file"), help="of the heat map")
     add("--linkage", choices=("single", "average", "complete"), help="of the dendrogram")
     add("--strip", action="append", default=[], metavar="WHAT", help="beside it; may be repeated")

@@ -21,6 +21,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from explorer.charts.catalogue import plot_of, showing_of
+from explorer.charts.map_scene import MapStyle
 from explorer.charts.plots.trees import TreeStyle
 from explorer.charts.typesetting import Paged
 from explorer.core.chart import Chart, Plot, fixed_plot
@@ -208,6 +209,7 @@ def export_figure(
     figure: str | Sequence[str] = "map",
     preset: str = DEFAULT_PRESET,
     trees: TreeStyle | None = None,
+    map_style: MapStyle | None = None,
     **style: Any,
 ) -> None:
     """Write one of a study's figures to a file, or several as panels.
@@ -224,6 +226,8 @@ def export_figure(
         The style to start from.
     trees : TreeStyle, optional
         What the dendrogram and the spanning tree show.
+    map_style : MapStyle, optional
+        What the map shows, such as pictures or arrows.
     **style
         Fields of `FigureStyle` that differ from the preset.
 
@@ -233,7 +237,7 @@ def export_figure(
         If the study lacks the figure, the style is refused, or the file cannot be written.
     """
     chosen = replace(preset_style(preset), **style)
-    showing = replace(showing_of(study), trees=trees or TreeStyle())
+    showing = replace(showing_of(study), trees=trees or TreeStyle(), style=map_style or MapStyle())
     keys = [figure] if isinstance(figure, str) else figure
     save_figure([plot_of(key, showing) for key in keys], path, chosen)
 

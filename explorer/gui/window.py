@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import (
     QAction,
@@ -11,11 +12,13 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDropEvent,
     QGuiApplication,
+    QKeyEvent,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget
 
 from explorer.charts.catalogue import Showing
+from explorer.core.arrays import Indices
 from explorer.data.examples import EXAMPLES
 from explorer.gui import theme
 from explorer.gui.banner import Banner
@@ -37,6 +40,8 @@ from explorer.gui.menus import Commands
 from explorer.gui.model_list import EffectBar, ModelList, ScorePanel
 from explorer.gui.model_panel import ModelPanel
 from explorer.gui.new_cases_tab import NewCasesTab
+from explorer.gui.objects.in_full import FullView
+from explorer.gui.objects.tab import ObjectsTab
 from explorer.gui.preferences import TITLE, Arrangement, Preferences
 from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.saving import Saver
@@ -91,9 +96,13 @@ class MainWindow(QMainWindow):
         self.tree_tab = TreeTab(workspace, self.export_figure, self.exporter.ask_for_newick)
         self.types_tab = TypesTab(workspace, self.export_figure)
         self.compare_tab = CompareTab(workspace)
+        self.inspector = Inspector(workspace, self.prototype_menu, self.data_menu)
+        self.objects_tab = ObjectsTab(workspace, self.inspector.object_card.edit.menu())
+        self._full_view: FullView | None = None
         self.tabs = QTabWidget()
         self.tabs.addTab(self.map_tab, "Map")
         self.tabs.addTab(self.types_tab, "Types")
+        self.tabs.addTab(self.objects_tab, "Objects")
         self.tabs.addTab(self.tree_tab, "Tree")
         self.tabs.addTab(self.matrix_tab, "Matrix")
         self.tabs.addTab(self.evaluation, "Evaluation")
@@ -108,7 +117,6 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.compare_tab, "Compare")
         self.effect = EffectBar(workspace, self.dragger)
         self.tabs.setCornerWidget(self.effect)
-        self.inspector = Inspector(workspace, self.prototype_menu, self.data_menu)
         self.panes = self._panes()
         dividers = {"panes": self.panes, "inspector": self.inspector}
         self.arrangement = Arrangement(self, dividers, preferences)
@@ -154,6 +162,7 @@ class MainWindow(QMainWindow):
         self.map_tab.view.menu_wanted.connect(self._show_menu)
         self.types_tab.grid.menu_wanted.connect(self._show_menu)
         self.map_tab.view.clicked.connect(lambda *_: self.inspector.show_selection())
+        workspace.opened_in_full.connect(self._show_in_full)
         workspace.noted.connect(self.banner.show_hint)
         workspace.jobs.failed.connect(self.banner.show_error)
         workspace.model_changed.connect(self.banner.move_on)
@@ -185,6 +194,7 @@ class MainWindow(QMainWindow):
             commands.undo: lambda: self.workspace.change(Study.undo),
             commands.redo: lambda: self.workspace.change(Study.redo),
             commands.find: commands.finder.start,
+            commands.in_full: self.open_selection,
             commands.python: lambda: exporter.copy_python(self.saver.path),
             commands.deselect: self.escape,
             commands.train: self.model_panel.train.click,
@@ -281,6 +291,29 @@ class MainWindow(QMainWindow):
         if not (dragged or self.status.cancel_jobs()):
             self.workspace.select()
 
+    def open_selection(self) -> None:
+        """Open the selected objects in full, or else a prototype's members, the nearest first."""
+        workspace = self.workspace
+        data, readout, selection = workspace.data, workspace.readout, workspace.selection
+        objects, place = selection.objects_in(readout), 0
+        if data is None or not len(objects):
+            self.status.say("Select an object to open it in full.")
+            return
+        if readout and selection.prototype is not None and not selection.objects:
+            gaps = readout.dissimilarity(selection.prototype, objects)
+            objects = objects[np.argsort(gaps, kind="stable")]
+        elif len(objects) == 1:
+            objects, place = np.arange(len(data)), int(objects[0])
+        workspace.open_in_full(objects, place)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # A new case selects its prototype, whose members are not what the user points at.
+        wanted = event.key() == Qt.Key.Key_Space and not self.new_cases.isVisible()
+        if wanted and not event.isAutoRepeat():
+            self.commands.in_full.trigger()
+        else:
+            super().keyPressEvent(event)
+
     def save(self, elsewhere: bool = False) -> None:
         self._keep_typing()
         (self.saver.save_as if elsewhere else self.saver.save)()
@@ -332,6 +365,10 @@ class MainWindow(QMainWindow):
         readout, tab = self.workspace.readout, self.tabs.indexOf(self.compare_tab)
         several = len(self.workspace.selection.objects) > 1 or (readout and len(readout.names) > 1)
         self.tabs.setTabVisible(tab, bool(several) or self.tabs.currentIndex() == tab)
+
+    def _show_in_full(self, objects: Indices, place: int) -> None:
+        self._full_view = self._full_view or FullView(self, self.workspace)
+        self._full_view.show_objects(objects, place)
 
     def _show_cluster_scores(self) -> None:
         self.evaluation.turn_to(self.evaluation.clusters)

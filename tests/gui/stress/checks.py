@@ -25,6 +25,7 @@ def check_window(window, complete):
     _check_lists(window, fresh)
     _check_map(window, complete)
     for view, check in (
+        (window.objects_tab, _check_objects),
         (window.matrix_tab, _check_heat_map),
         (window.compare_tab, _check_comparison),
         (window.evaluation, _check_evidence),
@@ -101,6 +102,10 @@ def _check_selection(window):
     workspace, card = window.workspace, window.inspector.exemplar_card
     selection, readout = workspace.selection, workspace.readout
     assert all(0 <= index < len(workspace.data) for index in selection.objects)
+    if (members := window.inspector.object_card.members).isVisible():
+        assert sorted(members.cases.objects[members.highlighter.marked]) == sorted(
+            selection.objects
+        )
     if selection.prototype is not None:
         assert 0 <= selection.prototype < len(readout.names)
         nearest = selection.exemplars(readout, selection.prototype).objects
@@ -148,6 +153,23 @@ def _check_map(window, complete):
         elif sphere := clusters.fitted.sphere:
             assert np.isclose(strip.curve.sigma, sphere.sigma), "sigma"
             assert strip.outliers.value() == min(95, round(100 * sphere.outlier_share))
+
+
+def _check_objects(tab, workspace, fresh, complete):
+    rows, data, selected = tab.view.highlighter, fresh.data, workspace.selection.objects
+    assert sorted(rows.objects[rows.marked]) == sorted(selected), "other rows are highlighted"
+    assert tab.only.isChecked() or sorted(rows.objects) == list(range(len(data)))
+    if tab.view is tab.gallery:
+        assert sum(count for _, count in tab.gallery.groups) == len(rows.objects)
+        return
+    shown = {each.title: _cells(tab.table, at) for at, each in enumerate(tab.table.columns)}
+    assert shown["Name"] == [data.names[index] for index in rows.objects]
+    if data.classes.names:
+        assert shown["Class"] == [data.labels[index] for index in rows.objects]
+    if readout := workspace.readout:
+        names = (*readout.names, "")
+        types = ["" if data.in_check[i] else names[readout.winners[i]] for i in rows.objects]
+        assert shown["Type"] == types
 
 
 def _check_heat_map(tab, workspace, fresh, complete):

@@ -69,6 +69,7 @@ class Monkey(Hands):
                 self._press_key: 4,
                 self._ask_for_menu: 1,
                 self._use_columns: 3,
+                self._browse: 5,
             }
             self.random.choices(list(weights), list(weights.values()))[0]()
 
@@ -180,6 +181,19 @@ class Monkey(Hands):
             self._trigger(
                 self.random.choice([action for action in actions if action.isEnabled()] or [None])
             )
+
+    def _browse(self):
+        tab = self.window.objects_tab
+        self.window.tabs.setCurrentWidget(tab)
+        QApplication.processEvents()
+        if self.random.random() < 0.4:
+            self.use_any(tab)
+        header = tab.table.horizontalHeader()
+        view = self.random.choice([tab.view, tab.view, header if header.isVisible() else tab.view])
+        held, key = self.random.choice([PLAIN, _CTRL, _SHIFT]), self.random.choice(_KEYS)
+        self.log.append(f"click {type(view).__name__} of objects with {held.name}, then key {key}")
+        QTest.mouseClick(view.viewport(), LEFT, held, self._point_in(view.viewport()))
+        QTest.keyClick(tab.view, Qt.Key[f"Key_{key}"])
 
     def _use_menu(self, menu=None):
         self._trigger(self.random.choice([*self._offered(menu or self.window.menuBar())] or [None]))

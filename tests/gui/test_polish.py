@@ -84,7 +84,7 @@ def test_no_shortcut_or_mnemonic_is_used_twice_and_the_list_has_them_all(trained
     dialog = trained.dialog(QDialog)
     table = dialog.findChild(Table)
     rows = {table.text(row): table.text(row, 1) for row in range(table.row_count())}
-    assert (rows["Train"], rows["Undo"], rows["Evaluation"]) == ("Ctrl+T", "Ctrl+Z", "Alt+5")
+    assert (rows["Train"], rows["Undo"], rows["Evaluation"]) == ("Ctrl+T", "Ctrl+Z", "Alt+6")
     dialog.reject()
 
 
@@ -112,7 +112,7 @@ def test_the_map_the_legend_and_the_confusion_matrix_answer_to_keys(trained):
     QTest.keyClick(legend, Qt.Key.Key_Space)
     assert workspace.style.hidden == {("class", "tongue")}
     workspace.change(lambda study: study.evaluate(folds=2, repeats=1, baselines=False))
-    trained.window.turn_to(4)
+    trained.window.turn_to(5)
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Right):
         QTest.keyClick(trained.window.evaluation.accuracy.confusion, key)
     assert set(np.take(workspace.data.labels, workspace.selection.objects)) == {"palm"}

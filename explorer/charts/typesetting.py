@@ -16,6 +16,7 @@ from explorer.core.arrays import Floats
 from explorer.core.chart import (
     INK,
     MUTED,
+    QUIET,
     TEXT_PIXELS,
     Bounds,
     Chart,
@@ -32,7 +33,6 @@ from explorer.core.chart import (
     uniform_points,
 )
 
-QUIET = MUTED
 BODY, SMALL = 0.88, 0.8
 LINE, GAP = 14.0, 6.0
 _FONT_PIXELS = 12.5
@@ -44,7 +44,7 @@ _WIDTHS = {
     **dict.fromkeys("wM×−+=<>&#", 0.9),
     **dict.fromkeys("mW%@…—", 1.0),
 }
-_INSET, _BAR_ROW = 118.0, 26.0
+_INSET, _BAR_ROW = 118.0, 28.0
 _MOST_KEYS = 16
 
 

@@ -14,10 +14,24 @@ from explorer.core.arrays import Floats, Indices, Mask
 
 INK = "ink"
 MUTED = "muted"
+QUIET = "quiet"
+"""For text that matters less. It has more contrast than `MUTED`."""
 PAPER = "paper"
 ACCENT = "accent"
-LIGHT_ROLES = {INK: "#1c2430", MUTED: "#8a929e", PAPER: "#ffffff", ACCENT: "#1769c2"}
-DARK_ROLES = {INK: "#e9edf3", MUTED: "#7c8593", PAPER: "#171b21", ACCENT: "#5aa9fa"}
+LIGHT_ROLES = {
+    INK: "#1c2430",
+    MUTED: "#8a929e",
+    QUIET: "#59636f",
+    PAPER: "#ffffff",
+    ACCENT: "#1769c2",
+}
+DARK_ROLES = {
+    INK: "#e9edf3",
+    MUTED: "#7c8593",
+    QUIET: "#a5aebb",
+    PAPER: "#171b21",
+    ACCENT: "#5aa9fa",
+}
 LETTER_PIXELS = 6
 """The width of one of the small, evenly spaced `Letters`."""
 TEXT_PIXELS = (8.0, 16.0)

@@ -8,15 +8,14 @@ from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from explorer.core.chart import ACCENT, DARK_ROLES, INK, LIGHT_ROLES, MUTED, PAPER
+from explorer.core.chart import QUIET as QUIET
 
 APPEARANCES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
-QUIET = "quiet"
 
 _LIGHT = LIGHT_ROLES | {
     "panel": "#f4f6f8",
     "button": "#fbfcfd",
     "line": "#d9dee5",
-    QUIET: "#59636f",
     "tint": "#dfecfb",
     "strong": "#0f519a",
     "warning": "#fde9d2",
@@ -25,7 +24,6 @@ _DARK = DARK_ROLES | {
     "panel": "#20252d",
     "button": "#303741",
     "line": "#373f4b",
-    QUIET: "#a5aebb",
     "tint": "#213a56",
     "strong": "#8cc4fd",
     "warning": "#573a17",

@@ -35,6 +35,7 @@ from explorer.core.chart import (
     ACCENT,
     INK,
     MUTED,
+    QUIET,
     Bounds,
     Chart,
     Layer,

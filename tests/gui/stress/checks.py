@@ -9,6 +9,7 @@ from explorer import Study
 from explorer.charts.plots.heat_map import heat_map
 from explorer.study.data_edits import edited
 from explorer.study.readout import read
+from explorer.study.types import types_of
 
 
 def check_window(window, complete):
@@ -26,6 +27,7 @@ def check_window(window, complete):
     _check_map(window, complete)
     for view, check in (
         (window.objects_tab, _check_objects),
+        (window.types_tab, _check_cards),
         (window.matrix_tab, _check_heat_map),
         (window.compare_tab, _check_comparison),
         (window.evaluation, _check_evidence),
@@ -178,6 +180,18 @@ def _check_heat_map(tab, workspace, fresh, complete):
     if heat:
         anew = heat_map(workspace.data, workspace.readout, fresh.state.map_cache, tab.order.value)
         assert heat.data is workspace.data and np.array_equal(heat.order, anew.order)
+
+
+def _check_cards(tab, workspace, fresh, complete):
+    deck, readout = tab.grid.deck, workspace.readout
+    assert (deck and deck.readout) is readout, "other cards are on show"
+    if deck:
+        for kept, anew in zip(deck.types, types_of(workspace.data, readout), strict=True):
+            assert repr(kept.traits) == repr(anew.traits)
+            assert kept.suggested_name == anew.suggested_name
+        for at, card, _ in tab.grid.in_sight():
+            shown = [index for _, index in card.objects]
+            assert set(workspace.selection.exemplars(readout, at).objects) <= set(shown)
 
 
 def _check_comparison(tab, workspace, fresh, complete):

@@ -66,6 +66,7 @@ class Monkey(Hands):
                 self._turn_tab: 8,
                 self._use_widget: 18,
                 self._click_chart: 4,
+                self._use_cards: 5,
                 self._press_key: 4,
                 self._ask_for_menu: 1,
                 self._use_columns: 3,
@@ -298,6 +299,22 @@ class Monkey(Hands):
         if view:
             self.user.move(point := self._point_in(view.viewport()), view)
             QTest.mouseClick(view.viewport(), LEFT, self.random.choice([PLAIN, _CTRL]), point)
+
+    def _use_cards(self):
+        self.window.tabs.setCurrentWidget(self.window.types_tab)
+        QApplication.processEvents()
+        grid = self.window.types_tab.grid
+        self.log.append("use the cards")
+        bar, points = grid.verticalScrollBar(), [self._point_in(grid.viewport())]
+        bar.setValue(self.random.choice([0, self.random.randint(0, bar.maximum())]))
+        for _, card, area in grid.in_sight():
+            spots = filter(None, [card.offer, *(spot for spot, _ in card.objects[:1])])
+            points += [QPoint(area.x() + s.left + 3, area.y() - s.top + 3) for s in spots]
+        if self.random.random() < 0.25:
+            QTest.keyClick(grid, Qt.Key[f"Key_{self.random.choice([*_KEYS, 'Return'])}"])
+        else:
+            click = self.random.choice([QTest.mouseClick] * 4 + [QTest.mouseDClick])
+            click(grid.viewport(), LEFT, PLAIN, self.random.choice(points))
 
     def _press_key(self):
         widget = self.random.choice(self.usable(self.window, ChartView, Table, QSlider))

@@ -31,7 +31,7 @@ from explorer.study.readout import Readout
 _DESCRIBING = "describe"
 _MOST_PICTURES, _MOST_CARDS = 40, 600
 _WHEEL_PIXELS = 30
-_OUTDATED = 0.45
+_OUTDATED, _PORTRAIT_SHARE = 0.45, 0.36
 _TAKE = "Give it the suggested name. Undo brings the old one back."
 
 
@@ -362,7 +362,7 @@ class PortraitView(QWidget):
         dealer = Dealer.of(workspace)
         self._workspace, self._dealer = workspace, dealer
         self.card: Card | None = None
-        self._drawn: tuple[Deck, int, int] | None = None
+        self._drawn: tuple[Deck, int, int, float] | None = None
         self.setMouseTracking(True)
         self.setFixedHeight(1)
         for signal in (workspace.selection_changed, workspace.model_dragged, dealer.dealt):
@@ -382,7 +382,9 @@ class PortraitView(QWidget):
         # While it is dragged or edited, a prototype keeps its last portrait, faded.
         if deck and readout and at is not None and deck.readout is not readout:
             at = deck.readout.model.index_of(readout.model.prototypes[at].id)
-        wanted = (deck, at, self.width()) if deck and at is not None else None
+        # The exemplars below it should begin within sight.
+        most = _PORTRAIT_SHARE * self.window().height()
+        wanted = (deck, at, self.width(), most) if deck and at is not None else None
         if wanted != self._drawn:
             self._drawn, self.card = wanted, wanted and wanted[0].portrait(*wanted[1:])
             self.setFixedHeight(math.ceil(self.card.height) if self.card else 1)

@@ -16,7 +16,6 @@ from explorer.charts.pictures import painter_for
 from explorer.charts.typesetting import (
     GAP,
     LINE,
-    QUIET,
     SMALL,
     Pad,
     Paged,
@@ -213,11 +212,14 @@ class Deck:
         """`card` with a memory, since the layout of a figure asks for each many times."""
         return lru_cache(4 * len(self.order))(self.card)
 
-    def portrait(self, at: int, width: float) -> Card:
-        """Draw only what sets a prototype apart, as the inspector shows it."""
-        pad = Pad(0, width)
-        offer = self._suggestion(pad, at, True)
-        captions = self._portrait(pad, at, _DETAILS[1])
+    def portrait(self, at: int, width: float, most: float) -> Card:
+        """Draw only what sets a prototype apart, without its chart if that is too high."""
+        for detail in (_DETAILS[1], replace(_DETAILS[1], chart=False)):
+            pad = Pad(0, width)
+            offer = self._suggestion(pad, at, True)
+            captions = self._portrait(pad, at, detail)
+            if pad.y <= most:
+                break
         return Card(tuple(pad.layers), width, pad.y + 2, (), offer, captions)
 
     def _head(self, pad: Pad, at: int, detail: _Detail, buttons: bool) -> Bounds | None:
@@ -267,7 +269,7 @@ class Deck:
             pad.heading("What sets it apart", "effect" * bool(traits))
             _traits(pad, traits, colour)
             pad.paragraph("Nothing stands out beyond chance." * (not traits), QUIET)
-            pad.paragraph(own.portrait.remark, most=min(detail.lines, 4), scale=SMALL)
+            pad.paragraph(own.portrait.remark, most=min(detail.lines, 6), scale=SMALL)
         if chart:
             pad.y += GAP
             pad.inset(chart)

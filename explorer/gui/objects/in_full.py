@@ -129,7 +129,7 @@ class LargeObject(QSplitter):
         workspace.data_changed.connect(self.clear)
 
     def clear(self) -> None:
-        """Let go of the object, whose data may be large."""
+        """Let go of the object, and of the zoom that would pass on to the next."""
         self._workspace.jobs.cancel(_ENLARGING)
         self._shown, self.strip.chart_for, self.chart._plot = None, lambda width: None, None
 
@@ -207,7 +207,8 @@ class FullView(QDialog):
     """The window that steps through some objects in full."""
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
-        super().__init__(window, windowTitle="In full")
+        super().__init__(window)
+        self.setWindowTitle("In full")
         self._window, self._workspace = window, workspace
         self.objects: Indices = np.empty(0, np.intp)
         self.place = 0
@@ -223,12 +224,13 @@ class FullView(QDialog):
         self.setLayout(layout)
         for each in self.findChildren(QPushButton):
             each.setAutoDefault(False)
-        for each in self.findChildren(QWidget):
-            each.installEventFilter(self)
+        for part in self.findChildren(QWidget):
+            part.installEventFilter(self)
         workspace.data_changed.connect(self.reject)
 
     def show_objects(self, objects: Indices, place: int) -> None:
         self.objects, self.place = objects, place
+        self.large.clear()
         fill_most_of(self, self._window)
         self.step(0)
         self.open()

@@ -133,6 +133,8 @@ class Image:
     bounds: "Bounds"
     palette: NDArray[np.uint8] | None = None
     """The RGB colour, (256, 3), to show for each grey."""
+    smooth: bool = False
+    """Whether it is a photograph, whose pixels should not show when it is enlarged."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -187,4 +187,5 @@ class _ImagePainter:
 
 def image_chart(pixels: Shades) -> Chart:
     bounds = Bounds(0, pixels.shape[1], 0, pixels.shape[0])
-    return Chart((Image(pixels, bounds),), bounds, equal_scale=True)
+    image = Image(pixels, bounds, smooth=max(pixels.shape) > _LONGEST_SIDE)
+    return Chart((image,), bounds, equal_scale=True)

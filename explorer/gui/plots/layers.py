@@ -345,7 +345,7 @@ def _paint_image(painter: QPainter, image: Image, viewport: Viewport) -> None:
         colours = 0xFF000000 + image.palette @ np.array([1 << 16, 1 << 8, 1])
         pixels, form = colours.astype(np.uint32).take(pixels), QImage.Format.Format_RGB32
     picture = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels[0].nbytes, form)
-    # A photograph is smoothed as it shrinks; cells that are enlarged stay crisp.
+    # Cells that are enlarged stay crisp.
     shrinks = pixels.shape[0] > 2 * (last[1] - first[1]) * viewport.ratio
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrinks)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrinks or image.smooth)
     painter.drawImage(QRectF(QPointF(*first), QPointF(*last)), picture)

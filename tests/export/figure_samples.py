@@ -64,13 +64,13 @@ class Page:
     """A figure as it is rendered. Boxes are in points, from the lower left corner."""
 
     def __init__(self, figure):
-        self.figure, self.words, self.axes = figure, [], figure.axes[0]
+        self.figure, self.words, self.axes = figure, [], (figure.axes or [None])[0]
         self.width, self.height = figure.bbox.size
         renderer = RendererAgg(1, 1, 72)
         renderer.draw_text = self._note
         figure.draw(renderer)
         self.texts = [word.text for word in self.words]
-        self.area, self.legends = self.axes.bbox, figure.findobj(Legend)
+        self.area, self.legends = self.axes and self.axes.bbox, figure.findobj(Legend)
 
     def _note(self, pen, x, y, text, font, angle, ismath=False, mtext=None):
         """The box of a line is as high as its font, and as long as it is between two bars."""

@@ -146,3 +146,14 @@ def test_no_export_writes_over_the_data(user, tmp_path):
     user.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
     user.answer_file_dialog(labels)
     assert "holds your data" in user.problem and labels.read_bytes() == before
+
+
+def test_panels_are_added_and_taken_away(trained, tmp_path):
+    dialog = exporting(trained)
+    second, third = dialog.panels[:2]
+    assert not third.isVisible() and not dialog.settings.per_row.isVisible()
+    trained.pick(second, "Heat map")
+    trained.pick(third, "Dendrogram")
+    trained.pick(second, "None")
+    text = saved(trained, drawn(trained, dialog), tmp_path / "a.svg").read_text("utf-8")
+    assert "(A) Map" in text and "(B) Dendrogram" in text and "Heat map" not in text

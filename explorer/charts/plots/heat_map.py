@@ -258,6 +258,8 @@ def heat_map_plot(heat: HeatMap, zoom: Bounds | None = None) -> Plot:
         return replace(
             chart,
             bounds=view,
+            x_title="The same objects, in the same order",
+            y_title="Objects",
             legend=(LegendSection(groups.title, entries),),
             caption=f"{caption}{spacing} {chart.caption}".strip(),
         )

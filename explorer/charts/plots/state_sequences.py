@@ -44,6 +44,7 @@ def state_sequences_plot(data: Dataset, readout: Readout | None) -> Plot:
             tuple(layers),
             Bounds(0, steps, top + _GAP, 0),
             "Time",
+            f"Sequences{by}",
             x_ticks=tuple((at + 0.5, title) for at, title in painter.ticks(width / TEXT_PIXELS[0])),
             y_ticks=tuple(names),
             legend=(painter.legend,),

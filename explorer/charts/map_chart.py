@@ -583,7 +583,7 @@ def _model_layers(scene: MapScene, readout: Readout, selection: Selection) -> li
             texts = tuple(shortened(readout.names[index]) for index in named[:_MOST_LABELS])
             layers.append(Labels(positions[named], texts, 9))
         return layers
-    exemplars = readout.exemplars(chosen, selection.exemplar_count).objects
+    exemplars = selection.exemplars(readout, chosen).objects
     ends, start = scene.places[exemplars], positions[[chosen]]
     ring = Mark(None, size=scene.point_size + 7, edge=INK)
     large = replace(prototype_mark(*scene.prototype_styles(model)[chosen]), size=19, edge_width=2)

@@ -154,6 +154,6 @@ def test_panels_are_added_and_taken_away(trained, tmp_path):
     assert not third.isVisible() and not dialog.settings.per_row.isVisible()
     trained.pick(second, "Heat map")
     trained.pick(third, "Dendrogram")
-    trained.pick(second, "None")
+    QTest.keyClick(second, Qt.Key.Key_Home)
     text = saved(trained, drawn(trained, dialog), tmp_path / "a.svg").read_text("utf-8")
     assert "(A) Map" in text and "(B) Dendrogram" in text and "Heat map" not in text

@@ -86,6 +86,7 @@ def trait_map_plot(types: Sequence[Type], noun: str) -> Plot:
             tuple(layers),
             bounds,
             f"{noun.capitalize()} (members)",
+            "Column",
             x_ticks=tuple(
                 (at + 0.5, f"{shortened(each.name, 22)} ({each.size:,})")
                 for at, each in enumerate(shown)

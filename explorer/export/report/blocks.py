@@ -51,32 +51,7 @@ class Figure:
     """As a share of the page's."""
 
 
-@dataclass(frozen=True)
-class Case:
-    name: str
-    detail: str
-    picture: str = ""
-    """A data URI."""
-
-
-@dataclass(frozen=True)
-class Card:
-    """A prototype or a cluster, with its exemplars."""
-
-    name: str
-    colour: str
-    summary: str
-    note: str
-    remarks: Sequence[str]
-    cases: Sequence[Case]
-
-
-@dataclass(frozen=True)
-class Cards:
-    cards: Sequence[Card]
-
-
-Block = Text | Heading | Items | Facts | Figure | Cards | Sheet
+Block = Text | Heading | Items | Facts | Figure | Sheet
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,15 @@
-"""Which figures a report shows, their captions, and the pictures of objects."""
+"""Which figures a report shows, and their captions."""
 
 import base64
-import io
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from html import escape
-
-import numpy as np
-import PIL.Image
 
 from explorer.charts.catalogue import Showing, plot_of
 from explorer.charts.encoding import PROTOTYPE, Encoding, encode
 from explorer.charts.map_chart import map_caption
 from explorer.charts.plots.heat_map import TREE, order_titles
 from explorer.charts.plots.state_sequences import has_states
-from explorer.core.arrays import Floats
 from explorer.core.chart import (
-    LIGHT_ROLES,
-    Bounds,
-    Chart,
-    Image,
-    Layer,
-    Letters,
-    Lines,
-    Outline,
     Plot,
 )
 from explorer.core.progress import Progress, within
@@ -34,8 +19,6 @@ from explorer.export.style import FigureStyle
 from explorer.learning.maps.projection import ALL_MAPS, CLASSIFIER
 from explorer.study.map_cache import FIRST_MAP
 
-PICTURE_WIDTH, _PICTURE_HEIGHT = 168, 48
-_MOST_PIXELS = 2 * PICTURE_WIDTH
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 FULL_WIDTH = 180
 """Of the printed page, in mm."""
@@ -54,73 +37,12 @@ _HALF_PAGE_HEAT_MAP = FigureStyle(150, 108, legend="right")
 _HEAT = "Each cell is the dissimilarity of two objects. Dark blocks are groups of similar ones."
 
 
-def _figure_address(plot: Plot, style: FigureStyle, raster: bool, progress: Progress) -> str:
+def figure_address(plot: Plot, style: FigureStyle, raster: bool, progress: Progress) -> str:
     """Return a figure as a data address. A raster is smaller and quicker with many points."""
     style = replace(style, dpi=220 if raster else 130, caption=False)
     if raster:
         return _address("image/png", figure_bytes(plot, style, "png", progress))
     return _svg_address(figure_bytes(plot, style, "svg", progress))
-
-
-def picture_address(chart: Chart) -> str:
-    """Return a picture as a data address, in SVG written directly, as matplotlib is slow."""
-    width, height = PICTURE_WIDTH, _PICTURE_HEIGHT
-    bounds = chart.bounds.widened_to(width / height) if chart.equal_scale else chart.bounds
-    if chart.equal_scale:
-        shift = chart.bounds.left - bounds.left
-        bounds = Bounds(bounds.left + shift, bounds.right + shift, bounds.bottom, bounds.top)
-    shapes = "".join(shape for layer in chart.layers for shape in _shapes(layer, bounds))
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">{shapes}</svg>'
-    return _svg_address(svg.encode(errors="replace"))
-
-
-def _shapes(layer: Layer, view: Bounds) -> Iterator[str]:
-    def pixels(places: Floats) -> list[list[float]]:
-        spans = (view.right - view.left or 1, view.bottom - view.top or 1)
-        scaled = (places - (view.left, view.top)) / spans * (PICTURE_WIDTH, _PICTURE_HEIGHT)
-        return np.nan_to_num(scaled).round(1).tolist()
-
-    def path(corners: Floats) -> str:
-        return "M" + " ".join(f"{x:g} {y:g}" for x, y in pixels(corners))
-
-    match layer:
-        case Outline(corners, colour, opacity, width):
-            ink = _ink(colour)
-            yield (
-                f'<path d="{path(corners)}Z" fill="{ink}" fill-opacity="{opacity}" '
-                f'stroke="{ink}" stroke-width="{width}"/>'
-            )
-        case Lines(paths, colour, width, opacity):
-            yield (
-                f'<path d="{"".join(map(path, paths))}" fill="none" stroke="{_ink(colour)}" '
-                f'stroke-width="{width}" opacity="{opacity}" stroke-linejoin="round"/>'
-            )
-        case Letters(places, texts, colour, centred):
-            yield (
-                f'<g font-family="monospace" font-size="10" fill="{_ink(colour)}" '
-                f'text-anchor="{"middle" if centred else "start"}">'
-            )
-            for (x, y), text in zip(pixels(places), texts, strict=True):
-                yield f'<text x="{x:g}" y="{y + 3.5:g}">{escape(text)}</text>'
-            yield "</g>"
-        case Image(cells, box, palette):
-            (x, y), (right, bottom) = pixels(
-                np.array([(box.left, box.top), (box.right, box.bottom)])
-            )
-            image = PIL.Image.fromarray(cells if palette is None else palette[cells])
-            image = image.resize((min(image.width, _MOST_PIXELS), min(image.height, 96)))
-            image.save(stream := io.BytesIO(), "png")
-            yield (
-                f'<image x="{x:g}" y="{y:g}" width="{right - x:g}" height="{bottom - y:g}" '
-                'preserveAspectRatio="none" style="image-rendering:pixelated" '
-                f'href="{_address("image/png", stream.getvalue())}"/>'
-            )
-        case _:
-            raise TypeError(f"An object's picture cannot hold {type(layer).__name__}")
-
-
-def _ink(colour: str) -> str:
-    return escape(LIGHT_ROLES.get(colour, colour))
 
 
 def _svg_address(svg: bytes) -> str:
@@ -152,7 +74,7 @@ def figure_of(
         # The notes on prototypes have a place of their own.
         end = map_caption(showing.scene())
         caption = "".join(caption.partition(end)[:2]) if end else ""
-    address = _figure_address(plot, style, raster, within(progress, 0.5, 1))
+    address = figure_address(plot, style, raster, within(progress, 0.5, 1))
     return Figure(title, address, f"{lead} {caption}".strip(), style.width_mm / FULL_WIDTH)
 
 

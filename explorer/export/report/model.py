@@ -1,12 +1,11 @@
-"""The section on the current model: its scores, and its prototypes or clusters."""
+"""The section on the current model: its cards and its scores; and the diagnostics of clusters."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from explorer.charts.catalogue import Showing
-from explorer.charts.map_scene import MapScene, MapStyle
-from explorer.charts.pictures import painter_for
+from explorer.charts.plots.cards import Deck, cards_plot
 from explorer.charts.sheets.evaluation import share
 from explorer.charts.sheets.models import cluster_score_sheet
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
@@ -20,77 +19,55 @@ from explorer.charts.words.descriptions import (
     class_name,
     cluster_cautions,
     constraints,
-    copies_note,
-    exemplar_meaning,
     exemplar_warning,
-    field_summary,
     other_levels,
     purity_text,
     why_markers_differ,
 )
 from explorer.charts.words.scores import CHECK_SCORE, cautions, fit_meaning, score_text
-from explorer.core.progress import Progress, Step, within
+from explorer.core.progress import Progress, within
 from explorer.core.wording import counted, figure, percent
-from explorer.data.kinds.kind import Painter
 from explorer.export.report.blocks import (
     Block,
-    Card,
-    Cards,
-    Case,
     Fact,
     Facts,
+    Figure,
     Heading,
     Section,
     Text,
     cautioned,
     first_few,
 )
-from explorer.export.report.figures import CURVE, PICTURE_WIDTH, figure_of, picture_address
+from explorer.export.report.figures import CURVE, FULL_WIDTH, figure_address, figure_of
+from explorer.export.style import FigureStyle
 from explorer.learning.model import Prototype
 from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters, assess
-from explorer.study.comparison import Selection
 from explorer.study.levels import supported_levels
-from explorer.study.readout import Cases, Readout
+from explorer.study.readout import Readout
 from explorer.study.scorecard import Scorecard
 
-_MOST_CARDS, _MOST_ROWS = 72, 600
+_MOST_CARDS, _MOST_ROWS = 24, 600
 _MOST_EXEMPLARS, _MOST_DECIDING = 9, 10
+# In the pixels of a chart, as much as a printed page holds.
+_PAGE = 780, 900
 
 
-def _prototype_blocks(
-    scene: MapScene, selection: Selection, sparse: bool, progress: Progress
-) -> list[Block]:
-    """Make cards, with pictures where there are objects, and a table for those without room.
-
-    A `sparse` model's deciding cases are named too.
-    """
-    readout, painter = scene.readout, painter_for(scene.data)
-    assert readout
-    carded = _with_cards(readout)
-    rest = [index for index in readout.by_class if index not in carded]
-    count, styles = (
-        min(selection.exemplar_count, _MOST_EXEMPLARS),
-        scene.prototype_styles(readout.model),
-    )
-    cards, rows, found = [], [], []
-    for done, index in enumerate(shown := carded + rest[:_MOST_ROWS]):
-        progress(Step(done / len(shown), "Drawing the exemplars"))
-        found.append(exemplars := readout.exemplars(index, count, selection.among))
-        if done < len(carded):
-            cases = _cases(readout, index, exemplars, painter)
-            warning = exemplar_warning(readout, index, exemplars)
-            cards.append(_card(readout, index, styles[index][0], cases, sparse, warning))
-        else:
-            rows.append(_cases(readout, index, exemplars, None))
-    said = (
-        exemplar_meaning(readout, selection.among),
-        copies_note(found),
-        painter and painter.explanation,
-    )
-    blocks: list[Block] = [Text(" ".join(filter(None, said)), "lead")]
-    blocks += [Text(NEGATIVE_DISSIMILARITY, "aside")] * any((c.values < 0).any() for c in found)
-    return [*blocks, Cards(cards), *([_sheet(readout, rest, rows)] if rest else [])]
+def _cards(deck: Deck, progress: Progress) -> list[Block]:
+    """Draw the cards as in the window, in pieces that each fit a printed page."""
+    carded, noun = _with_cards(deck.readout), deck.readout.noun
+    cards = cards_plot(deck, carded)
+    pages = cards.pages(*_PAGE)
+    blocks: list[Block] = []
+    if len(carded) < len(deck.order):
+        lead = f"Cards are drawn for {len(carded):,} of the {counted(len(deck.order), noun)}"
+        blocks.append(Text(f"{lead}: the largest, and any that were marked by hand.", "lead"))
+    for at, page in enumerate(pages):
+        stage = within(progress, at / len(pages), (at + 1) / len(pages))
+        caption = cards.chart_for(*_PAGE).caption if page is pages[-1] else ""
+        address = figure_address(page, FigureStyle(FULL_WIDTH), False, stage)
+        blocks.append(Figure(f"The {noun}s", address, caption, 1))
+    return blocks
 
 
 def _with_cards(readout: Readout) -> list[int]:
@@ -111,24 +88,13 @@ def _is_annotated(prototype: Prototype) -> bool:
     return bool(prototype.note or prototype.pinned or prototype.required or prototype.banned)
 
 
-def _cases(readout: Readout, index: int, exemplars: Cases, painter: Painter | None) -> list[Case]:
-    cases = []
-    for rank, at in enumerate(exemplars.objects.tolist()):
-        chart = painter.picture(at, exemplars.first, PICTURE_WIDTH) if painter else None
-        value = figure(float(exemplars.values[rank]))
-        detail = ", ".join(
-            filter(None, [value, exemplars.times(rank), _foreign_class(readout, index, at)])
-        )
-        cases.append(Case(readout.data.names[at], detail, picture_address(chart) if chart else ""))
-    return cases
-
-
-def _card(
-    readout: Readout, index: int, colour: str, cases: list[Case], sparse: bool, warning: str
-) -> Card:
-    remarks = [warning, constraints(readout, index), _deciding(readout, index) if sparse else ""]
-    summary, note = field_summary(readout, index), readout.model.prototypes[index].note
-    return Card(readout.names[index], colour, summary, note, list(filter(None, remarks)), cases)
+def _exemplars(deck: Deck, index: int) -> str:
+    readout, cases = deck.readout, deck.cases[index]
+    texts = []
+    for rank, at in enumerate(cases.objects[: deck.selection.exemplar_count].tolist()):
+        detail = ", ".join(filter(None, [cases.times(rank), _foreign_class(readout, index, at)]))
+        texts.append(readout.data.names[at] + f" ({detail})" * bool(detail))
+    return ", ".join(texts)
 
 
 def _foreign_class(readout: Readout, index: int, exemplar: int) -> str:
@@ -144,36 +110,57 @@ def _deciding(readout: Readout, index: int) -> str:
     return f"Deciding cases: {', '.join(first_few(texts, _MOST_DECIDING))}."
 
 
-def _sheet(readout: Readout, rest: list[int], rows: list[list[Case]]) -> Sheet:
-    listed, noun = rest[: len(rows)], readout.noun
+def _sheet(deck: Deck, sparse: bool) -> Sheet:
+    """List every prototype as text, which can be searched, copied and read aloud."""
+    readout, listed = deck.readout, deck.order[:_MOST_ROWS]
+
+    def remarks(at: int) -> str:
+        note, warning = (
+            readout.model.prototypes[at].note,
+            exemplar_warning(readout, at, deck.cases[at]),
+        )
+        said = (note, warning, constraints(readout, at), _deciding(readout, at) if sparse else "")
+        return " ".join(filter(None, said))
+
     columns = (
-        Cells(noun.capitalize(), [readout.names[index] for index in listed]),
+        Cells(readout.noun.capitalize(), [readout.names[at] for at in listed]),
         Cells("Objects", readout.field_sizes[listed], whole),
-        Cells("Of its class", [purity_text(readout, index) for index in listed], str),
-        Cells(
-            "Exemplars",
-            [", ".join(f"{c.name} ({c.detail})" for c in cases) or "none" for cases in rows],
-        ),
+        Cells("Of its class", [purity_text(readout, at) for at in listed], str),
+        Cells("Marked by", [deck.types[at].suggested_name for at in listed]),
+        Cells("Exemplars", [_exemplars(deck, at) for at in listed]),
+        Cells("Remarks", list(map(remarks, listed))),
     )
-    filled = tuple(cells for cells in columns if any(map(cells.text, range(len(rows)))))
-    unlisted = len(rest) - len(rows)
-    note = f"{counted(unlisted, 'more ' + noun)} not listed." * bool(unlisted)
-    return Sheet(f"The other {noun}s", filled, note)
+    filled = tuple(cells for cells in columns if any(map(cells.text, range(len(listed)))))
+    unlisted = len(deck.order) - len(listed)
+    note = f"{counted(unlisted, 'more ' + readout.noun)} not listed." * bool(unlisted)
+    return Sheet(f"The {readout.noun}s and their exemplars", filled, note)
 
 
 def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Section | None:
     """Make the section on the current model. Return None without a model."""
-    state, trained = showing.state, showing.state.trained
-    if trained is None or state.current is None:
+    state, trained, readout = showing.state, showing.state.trained, showing.readout
+    if trained is None or readout is None or state.current is None:
         return None
-    blocks: list[Block] = [Text(trained.summary, "verdict")]
+    count = min(showing.selection.exemplar_count, _MOST_EXEMPLARS)
+    selection = replace(showing.selection, exemplar_count=count)
+    deck = Deck(readout, selection, within(progress, 0, 0.1), showing.types)
+    blocks = _cards(deck, within(progress, 0.1, 0.6))
+    if any((cases.values < 0).any() for cases in deck.cases.values()):
+        blocks.append(Text(NEGATIVE_DISSIMILARITY, "aside"))
+    if 1 < len(deck.order) <= _MOST_CARDS and any(each.traits for each in deck.types):
+        stage, style = within(progress, 0.6, 0.7), FigureStyle(FULL_WIDTH)
+        blocks.append(figure_of("traits", showing, stage, "What sets them apart", "", style))
+    blocks += [
+        _sheet(deck, bool(trained.sparsity)),
+        Heading("The model"),
+        Text(trained.summary, "verdict"),
+    ]
     if trained.clusters:
         blocks += cautioned(
             cautions(state, scores, advising=False)
             + cluster_cautions(trained.clusters, advising=False)
         )
-        blocks += _how_real(showing, trained.clusters, within(progress, 0, 0.3))
-        blocks += _cluster_scores(showing, trained.clusters, within(progress, 0.3, 0.6))
+        blocks += _how_real(showing, trained.clusters, within(progress, 0.7, 1))
     else:
         named = (
             ("Training fit", scores.training, fit_meaning(trained.model)),
@@ -186,13 +173,14 @@ def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Se
         titles[state.current] += " (shown here)"
         columns = (Cells("Model", titles), Cells("Is", [m.summary for m in state.models]))
         blocks.append(Sheet("The models of this study", columns))
-    scene = replace(showing.scene(), style=MapStyle())
-    stage = within(progress, 0.6, 1)
-    blocks += [
-        Heading("Exemplars"),
-        *_prototype_blocks(scene, showing.selection, bool(trained.sparsity), stage),
-    ]
     return Section(f"{trained.noun.capitalize()}s", blocks)
+
+
+def clustering_section(showing: Showing, progress: Progress) -> Section | None:
+    """Make the section on the clusters' scores and the search. Return None without any."""
+    clusters = showing.readout.clusters if showing.readout else None
+    blocks = _cluster_scores(showing, clusters, progress) if clusters else []
+    return Section("Checks of the clusters", blocks) if blocks else None
 
 
 def _how_real(showing: Showing, clusters: Clusters, progress: Progress) -> list[Block]:

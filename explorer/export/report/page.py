@@ -26,7 +26,7 @@ from explorer.export.report.evaluation import evaluation_section
 from explorer.export.report.figures import overview
 from explorer.export.report.folders import Folders
 from explorer.export.report.methods import methods, program
-from explorer.export.report.model import model_section
+from explorer.export.report.model import clustering_section, model_section
 from explorer.export.report.references import cited_in
 from explorer.export.report.summary import summary_section
 from explorer.study.scorecard import Scorecard
@@ -111,8 +111,8 @@ def _sections(
 ) -> list[Section]:
     scores = study.scores_of(readout) if (readout := study.readout) else Scorecard()
     health = health_section(study, within(progress, 0, 0.15))
-    figures = overview(showing, within(progress, 0.15, 0.65))
-    suggestions = study.worth_a_look(within(progress, 0.65, 0.75))
+    figures = overview(showing, within(progress, 0.15, 0.55))
+    suggestions = study.worth_a_look(within(progress, 0.55, 0.65))
     suspects, isolated = ([s for s in suggestions if s.kind == kind] for kind in ("label", "stray"))
     paragraphs = methods(study, figures.maps, figures.has_tree, figures.basis)
     described: list[Block] = [Text(paragraph, "methods") for paragraph in paragraphs]
@@ -120,14 +120,16 @@ def _sections(
         described += [Heading("References"), Items(references, "references")]
     sections = (
         summary_section(study, showing, objects_in(suspects), objects_in(isolated), remarks),
-        data_section(study),
-        health,
+        model_section(showing, scores, within(progress, 0.65, 0.85)),
         figures.section,
-        model_section(showing, scores, within(progress, 0.75, 0.9)),
-        evaluation_section(showing, within(progress, 0.9, 0.98)),
-        suspects_section(study, suspects),
-        isolated_section(study, isolated),
+        evaluation_section(showing, within(progress, 0.85, 0.9)),
+        data_section(study),
         edits_section(study),
         Section("Methods", described),
+        # The diagnostics come last. The summary warns of what they find.
+        suspects_section(study, suspects),
+        isolated_section(study, isolated),
+        clustering_section(showing, within(progress, 0.9, 0.98)),
+        health,
     )
     return [section for section in sections if section]

@@ -17,6 +17,7 @@ from explorer.export.report.blocks import (
     Block,
     Fact,
     Facts,
+    Items,
     Section,
     Text,
     cautioned,
@@ -36,7 +37,7 @@ from explorer.study.scorecard import Scorecard, gain_over
 from explorer.study.state import Evidence, State, dismissed_objects
 from explorer.study.study import Study
 
-_MOST_SIZES = 12
+_MOST_SIZES, _MOST_TRAITS = 12, 3
 _EARLIER = "Results from before the last change of the data are under “Evaluation”."
 
 
@@ -55,10 +56,8 @@ def summary_section(
         found = trained.rules.found if trained.is_built_in else "The model has"
         tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
         said.append(Text(f"{found} {trained.summary} {finding(trained)}".strip()))
+        said += _types(showing)
         if trained.clusters and showing.readout:
-            pairs = zip(showing.readout.names, showing.readout.field_sizes.tolist(), strict=True)
-            sizes = first_few([f"{name} ({size:,})" for name, size in pairs], _MOST_SIZES)
-            said.append(Text(f"Members: {', '.join(sizes)}."))
             if verdict := how_real(evidence_for(showing.data, trained.clusters)):
                 said.append(Text(verdict))
             warnings += cluster_cautions(trained.clusters, advising=False)
@@ -91,6 +90,26 @@ def summary_section(
     warnings += filter(None, [unused_replicates(data, advising=False)])
     asides = [Text(remark, "aside") for remark in remarks]
     return Section("Summary", [Facts(tiles, "tiles"), *said, *cautioned(warnings), *asides])
+
+
+def _types(showing: Showing) -> list[Block]:
+    """Say in a line what each of the largest prototypes or clusters is."""
+    if (readout := showing.readout) is None:
+        return []
+    sizes, types = readout.field_sizes, showing.types
+    order = sorted(readout.by_class, key=lambda at: -sizes[at])
+    lines = []
+    for at in order:
+        traits = (*types[at].traits[:_MOST_TRAITS], *types[at].metadata_traits[:1])
+        marks = "; ".join(dict.fromkeys(trait.phrase for trait in traits))
+        lines.append(
+            f"{readout.names[at]} ({counted(int(sizes[at]), 'object')})"
+            + f": {marks}" * bool(marks)
+        )
+    if any(each.traits or each.metadata_traits for each in types):
+        return [Items(first_few(lines, _MOST_SIZES), "")]
+    named = first_few([f"{readout.names[at]} ({sizes[at]:,})" for at in order], _MOST_SIZES)
+    return [Text(f"Members: {', '.join(named)}.")]
 
 
 def _accuracy(state: State, scores: Scorecard) -> list[Fact]:

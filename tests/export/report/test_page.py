@@ -13,14 +13,11 @@ import pytest
 import explorer
 from explorer.charts.catalogue import showing_of
 from explorer.charts.map_scene import MapStyle
-from explorer.charts.pictures import painter_for
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.progress import Cancelled
 from explorer.core.wording import percent
-from explorer.data.examples import EXAMPLES
 from explorer.data.metadata import replicates_hint
 from explorer.export.report.data_sections import summarised
-from explorer.export.report.figures import PICTURE_WIDTH, picture_address
 from explorer.export.report.page import save_report
 from explorer.export.script import python_lines
 from explorer.study.comparison import Selection
@@ -53,6 +50,10 @@ def decoded(address):
     return base64.b64decode(address.partition(",")[2])
 
 
+def cards_of(page):
+    return "".join(decoded(a["src"]).decode() for a in page.images if a["alt"].startswith("The "))
+
+
 @pytest.fixture
 def report(tmp_path):
     def write(study, **options):
@@ -78,8 +79,8 @@ def test_it_holds_the_results_and_needs_no_other_file(study, report, tmp_path):
     page = report(study)
     assert study.history.entries == entries
     assert list(page.sections) == [
-        *("Summary", "Data", "Health", "Figures", "Prototypes", "Evaluation"),
-        *("Doubtful labels", "Edits", "Methods"),
+        *("Summary", "Prototypes", "Figures", "Evaluation", "Data", "Edits", "Methods"),
+        *("Doubtful labels", "Health"),
     ]
     assert percent(result.accuracy(result.outcomes[0]).mean, 1) in page.sections["Summary"]
     assert "PERMANOVA" in page.sections["Evaluation"]
@@ -185,8 +186,10 @@ def test_clusters_come_with_scores_and_pictures(report):
     study = explorer.Study(explorer.load_example("shapes"))
     study.train(explorer.SupportVectorClustering())
     page = report(study)
-    assert re.search(r"Adjusted Rand index \(ARI\) 1\.000 0\.\d+", page.sections["Clusters"])
-    assert sum(image["alt"] == "" for image in page.images) == 3 * 3
+    assert re.search(
+        r"Adjusted Rand index \(ARI\) 1\.000 0\.\d+", page.sections["Checks of the clusters"]
+    )
+    assert all(study.data.names[at] in cards_of(page) for at in study.model.exemplars(3).flat)
 
 
 def test_the_windows_style_and_k_are_followed_but_not_its_selection(study, report):
@@ -212,14 +215,16 @@ def test_of_many_prototypes_each_is_listed_and_a_noted_one_gets_a_card(report):
     study.train(explorer.RelationalNeuralGas(100))
     study.name_prototype(int(study.readout.field_sizes.argmin()), note="Rare.")
     page = report(study)
-    assert sum("card" in a.get("class", "") for _, a in page.tags) <= 73
+    assert "Rare." in cards_of(page) and cards_of(page).count(">n = ") == 25
     assert all(name in page.sections["Prototypes"] for name in (*study.readout.names, "Rare."))
 
 
-@pytest.mark.parametrize("key", EXAMPLES)
-def test_every_kind_of_object_has_a_picture(key):
-    chart = painter_for(explorer.load_example(key)).picture(1, 0, PICTURE_WIDTH)
-    assert len(ElementTree.fromstring(decoded(picture_address(chart)))) == len(chart.layers)
+def test_it_opens_with_what_each_type_is(report):
+    study = explorer.Study(explorer.load_example("iris"))
+    study.train(explorer.RelationalGLVQ(1, geometry="squared"))
+    page = report(study)
+    assert re.search(r"setosa \(50 objects\): low petal", page.sections["Summary"])
+    assert "What sets it apart".lower() in cards_of(page).lower()
 
 
 def test_an_approximation_is_in_the_methods_and_in_the_python_lines(report):

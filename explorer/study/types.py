@@ -172,7 +172,9 @@ class _Metadata(Contrasts):
 def _distinct_names(portraits: Sequence[Portrait], backgrounds: Sequence[Portrait]) -> list[str]:
     """Lengthen the names that several types share, by traits that they do not all share."""
     pairs = list(zip(portraits, backgrounds, strict=True))
-    names = [own.name or background.name for own, background in pairs]
+    names = [
+        own.name or known.name or next((t.phrase for t in own.traits), "") for own, known in pairs
+    ]
     phrases = [[trait.phrase for part in pair for trait in part.traits] for pair in pairs]
     for _ in range(_MOST_PHRASES - 1):
         for name in [name for name, uses in Counter(names).items() if name and uses > 1]:

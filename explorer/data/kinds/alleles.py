@@ -60,7 +60,8 @@ class Alleles(TableKind):
 
     def portraits(self, objects: Objects, groups: Indices, count: int) -> list[Portrait]:
         loci = _Loci(objects, groups, count)
-        return [loci.portrait(group) for group in range(count)]
+        # An allele's number tells a reader less than the sequence type or source in the metadata.
+        return [replace(loci.portrait(group), name="") for group in range(count)]
 
     def painter(self, objects: Objects, style: Style) -> Painter:
         return _AllelePainter(objects, style)
@@ -76,7 +77,7 @@ def are_alleles(objects: Objects) -> bool:
 
 class _Loci(Consensus):
     noun = "locus"
-    variant = "an allele"
+    variant = "allele"
     axis_title = "Locus, in the table’s order"
 
     def __init__(self, objects: Objects, groups: Indices, count: int) -> None:
@@ -89,9 +90,6 @@ class _Loci(Consensus):
 
     def variant_title(self, place: int, variant: int) -> str:
         return f"{self._loci[place]}: allele {self._alleles[place][variant]}"
-
-    def label(self, place: int, variant: int) -> str:
-        return f"{shortened(self._loci[place], 14)}: {shortened(self._alleles[place][variant], 8)}"
 
     def spelled(self, variants: Indices) -> str:
         return "-".join(map(tuple.__getitem__, self._alleles, variants.tolist()))

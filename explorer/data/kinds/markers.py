@@ -9,8 +9,8 @@ from itertools import islice
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.chart import MUTED, TEXT_PIXELS, Bounds, Chart, Layer, Lines, Texts
+from explorer.core.arrays import Floats, Indices, Mask, row_blocks
+from explorer.core.chart import MUTED, Bounds, Chart, Layer, Lines, Outline, Texts
 from explorer.core.wording import counted, percent, shortened
 from explorer.data.kinds.traits import (
     MOST_TRAITS,
@@ -23,11 +23,9 @@ from explorer.data.kinds.traits import (
     share_trait,
 )
 
-LABEL_SCALE = 0.85
 _LEAST_GAIN, _LEAST_RATIO = 0.1, 1.5
 _RARE, _BEFORE_WHOLES = 3, 4
-_AXIS_PIXELS = 60
-_LONGEST_SPELLED = 60
+_LONGEST_SPELLED, _THICKEST = 40, 6
 
 
 class Wholes(Contrasts):
@@ -125,29 +123,6 @@ def _surprise(have: Indices, known: Indices | int, total: Indices, size: Indices
     return above * (fit(have, known) + fit(total - have, size - known) - fit(total, size))
 
 
-def labels_in_line(
-    points: Floats, texts: Sequence[str], span: tuple[float, float], line: float, width: int
-) -> list[Layer]:
-    """Write the first texts that fit side by side at a height, with leaders to their points."""
-    low, high = span
-    pixel = (high - low) / max(width - _AXIS_PIXELS, 1)
-    sizes = np.array([(len(text) + 1) * LABEL_SCALE * TEXT_PIXELS[0] * pixel for text in texts])
-    order = np.argsort(points[: np.searchsorted(np.cumsum(sizes), abs(high - low)), 0])
-    if not len(order):
-        return []
-    from scipy.optimize import isotonic_regression
-
-    # The least shifts that leave no overlap: the slack before each label may only grow.
-    packed = np.cumsum(sizes[order]) - sizes[order] / 2
-    slack = isotonic_regression(points[order, 0] - packed).x
-    xs = packed + np.clip(slack, low, high - sizes[order].sum())
-    tops, heights = points[order], np.full(len(order), line)
-    bends = np.column_stack([tops[:, 0], 0.82 * heights])
-    leaders = np.stack([tops, bends, np.column_stack([xs, 0.91 * heights])], axis=1)
-    places, shown = np.column_stack([xs, heights]), tuple(texts[at] for at in order)
-    return [Lines(leaders, MUTED, 0.8), Texts(places, shown, scale=LABEL_SCALE)]
-
-
 class Consensus(Markers):
     """The commonest variant at each place, as at the loci of profiles or the sites of an alignment.
 
@@ -157,7 +132,6 @@ class Consensus(Markers):
 
     noun: str
     variant: str
-    """What a place has, with its article."""
     axis_title: str
 
     def __init__(
@@ -177,13 +151,11 @@ class Consensus(Markers):
         self._keys = np.array([self._commonest(*held) for held in self._held], np.intp)
         self._keys = self._keys.reshape(count, len(variants))
         self._is_called = self._keys != self._starts
+        held = np.flatnonzero(self.totals)
+        self._overall = self._commonest(held, self.totals[held])
 
     def variant_title(self, place: int, variant: int) -> str:
         """A variant at a place, as a trait names it."""
-        raise NotImplementedError
-
-    def label(self, place: int, variant: int) -> str:
-        """The same on the chart, where room is short."""
         raise NotImplementedError
 
     def spelled(self, variants: Indices) -> str:
@@ -206,34 +178,15 @@ class Consensus(Markers):
         places = clear[np.argsort(-surprise[clear], kind="stable")]
         traits = tuple(self.lookup(group, int(key)) for key in keys[places[:MOST_TRAITS]])
 
-        def chart(colour: str, width: int) -> Chart:
-            others = np.divide(total - have, np.maximum(self._called - known, 1))
-            gains = np.column_stack([places + 1, (have / np.maximum(known, 1) - others)[places]])
-            return self._chart(group, gains, colour, width)
-
         consensus = self.spelled(keys - self._starts)
         return Portrait(
             traits,
             traits[0].phrase if traits else "",
-            chart,
+            lambda colour, width: self._chart(group, own, colour, width),
             lambda key: self.lookup(group, key),
-            consensus,
-            self._remark(group, consensus, int(own.sum())),
+            consensus=consensus,
+            remark=f"Consensus: {shortened(consensus, _LONGEST_SPELLED)}",
         )
-
-    def _remark(self, group: int, consensus: str, own: int) -> str:
-        remark = f"Consensus: {shortened(consensus, _LONGEST_SPELLED)}."
-        called, others = self._is_called, self._is_called.any(axis=1)
-        others[group] = False
-        if others.any():
-            apart = np.count_nonzero((self._keys != self._keys[group]) & called & called[group], 1)
-            remark += (
-                f" It differs from the nearest other type’s at {apart[others].min():,} of "
-                f"{counted(len(self._starts), self.noun)}."
-            )
-        if own:
-            remark += f" At {own:,}, all members have {self.variant} that no one else has."
-        return remark
 
     def lookup(self, group: int, key: int) -> Trait:
         """A variant's share among the objects that have a call at its place."""
@@ -255,23 +208,35 @@ class Consensus(Markers):
         best[places[wins]] = keys[wins]
         return best
 
-    def _chart(self, group: int, gains: Floats, colour: str, width: int) -> Chart:
-        keys, length = self._keys[group], len(self._starts)
-        variants, span = keys - self._starts, (0.5, length + 0.5)
-        stems = np.stack([gains * (1, 0), gains], axis=1)
-        thickness = float(np.clip(0.5 * width / max(length, 12 * len(gains), 1), 0.8, 6))
-        named = gains[:MOST_TRAITS]
-        texts = [self.label(int(x) - 1, int(variants[int(x) - 1])) for x in named[:, 0]]
-        layers = [Lines(stems, colour, thickness), *labels_in_line(named, texts, span, 1.3, width)]
+    def _chart(self, group: int, own: Mask, colour: str, width: int) -> Chart:
+        """A strip along all places for each comparison, with a tick where the consensus differs."""
+        keys, called, length = self._keys[group], self._is_called, len(self._starts)
+        rows = {"shared by all members and no one else": own}
+        others = np.flatnonzero(called.any(axis=1))
+        if len(others := others[others != group]):
+            apart = ((self._keys != keys) & called & called[group])[others]
+            rows["unlike the nearest other type"] = apart[np.count_nonzero(apart, 1).argmin()]
+        rows[f"unlike the commonest {self.variant}"] = (keys != self._overall) & called[group]
+        layers, edges = list[Layer](), (0.5, length + 0.5)
+        for row, (meaning, marked) in enumerate(rows.items()):
+            top, bottom = -row - 0.48, -row - 0.92
+            places = np.flatnonzero(marked) + 1
+            ticks = np.stack(np.broadcast_arrays(places[:, None], [top, bottom]), axis=2)
+            strip = np.column_stack([np.repeat(edges, 2), (top, bottom, bottom, top)])
+            text = f"{counted(len(places), self.noun)} {meaning}"
+            # Ticks that would run together are drawn finer, so that their density shows.
+            thickness = max(0.7 * width / length, min(1.5, 0.7 * width / max(len(places), 1)))
+            layers += [
+                Outline(strip, MUTED, 0.2, 0),
+                Lines(ticks, colour, min(thickness, _THICKEST)),
+                Texts(np.array([(edges[0], -row - 0.25)]), (text,), anchor=0, scale=0.85),
+            ]
         return Chart(
             tuple(layers),
-            Bounds(*span, 0, 1.42),
+            Bounds(*edges, -len(rows), 0),
             self.axis_title,
-            "Difference",
+            "Where the consensus stands out",
             x_ticks=tuple((at, str(at)) for at in range(1, length + 1)) if length < 13 else None,
-            y_ticks=((0, "0"), (0.5, "50%"), (1, "100%")),
-            caption=(
-                f"A line marks each {self.noun} where the consensus is clearly rarer in the rest. "
-                "Its height is the members’ share less the others’."
-            ),
+            y_ticks=(),
+            caption=f"The consensus has the members’ commonest {self.variant} at each {self.noun}.",
         )

@@ -29,7 +29,7 @@ class Sites(Consensus):
     """The columns of an alignment. Gaps and ambiguity codes are no evidence, as in the measures."""
 
     noun = "site"
-    variant = "a letter"
+    variant = "letter"
     axis_title = "Site in the alignment"
 
     def __init__(self, sequences: Sequence[str], groups: Indices, count: int) -> None:
@@ -43,9 +43,6 @@ class Sites(Consensus):
 
     def variant_title(self, place: int, variant: int) -> str:
         return f"{self._letters[variant]} at site {place + 1}"
-
-    def label(self, place: int, variant: int) -> str:
-        return f"{place + 1}{self._letters[variant]}"
 
     def spelled(self, variants: Indices) -> str:
         return np.frombuffer(self._letters.encode(), np.uint8)[variants].tobytes().decode()

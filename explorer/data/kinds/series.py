@@ -34,10 +34,11 @@ from explorer.data.kinds.tables import (
     column_order,
 )
 from explorer.data.kinds.traces import Span, series_chart
-from explorer.data.kinds.traits import Contrasts, Portrait, Trait
+from explorer.data.kinds.traits import Contrasts, Portrait, Trait, group_sums
 from explorer.data.objects import (
     Objects,
     lengths,
+    mean_and_spread,
 )
 from explorer.data.recipe import Recipe
 
@@ -177,6 +178,8 @@ class _Stretches(Contrasts):
             flat = np.fmin.reduce(spread, axis=0) > 0.99 * np.fmax.reduce(spread, axis=0)
             means = (sums / counts).transpose(0, 2, 1).reshape(len(sizes), -1)
         table = np.column_stack([means, np.where(flat, np.nan, spread), sizes])
+        overall = np.nan_to_num(mean_and_spread(means)[0])
+        self._gaps = np.abs(group_sums(np.nan_to_num(means - overall), groups, count))
         self._when = [self._stretch(start, stop, steps) for start, stop in pairwise(edges.tolist())]
         titles = [f"{name} {when}".strip() for name in self._channels for when in self._when]
         titles += [f"{name} standard deviation".strip() for name in self._channels]
@@ -199,6 +202,9 @@ class _Stretches(Contrasts):
         """Of neighbouring stretches that differ in the same way, only the clearest is told."""
         effects, clear = self.effects[group], self.clear[group]
         merit, timed = np.abs(effects), self._stretches * len(self._channels)
+        # Of two stretches that divide as well, the one where the curves lie further apart is told.
+        gaps = self._gaps[group].reshape(-1, self._stretches)
+        merit[:timed] *= (gaps / np.maximum(gaps.max(axis=1)[:, None], 1e-300)).ravel() ** 0.25
         repeats = set[int]()
         for _, run in groupby(
             range(timed), lambda key: (key // self._stretches, clear[key], effects[key] > 0)

@@ -1,14 +1,14 @@
 """The peaks of many spectra, and those that set a group apart."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.chart import MUTED, Bounds, Chart, Layer, Lines
+from explorer.core.chart import MUTED, TEXT_PIXELS, Bounds, Chart, Layer, Lines, Texts
 from explorer.data.axes import MASS, on_axis
-from explorer.data.kinds.markers import labels_in_line
 from explorer.data.kinds.traits import Contrasts, Portrait, Trait, group_sums
 from explorer.data.objects import Objects, cells, mean_and_spread
 from explorer.data.recipes.curves import peak_width, smoothed
@@ -18,7 +18,11 @@ _MOST_PEAKS = 200
 _LEAST_PROMINENCE = 0.02
 # A Gaussian peak has all but vanished this many of its widths at half height from its top.
 _REACH = 1.5
-_LABEL_LINE = 1.35
+LABEL_SCALE = 0.85
+_MOST_LABELS, _AXIS_PIXELS = 5, 45
+# In heights of the highest peak: where a leader bends, where it ends, its label, the chart's edge.
+_BEND, _END, _LABEL, _EDGE = 1.04, 1.28, 1.46, 1.62
+_FAINT = 0.05
 _AXIS_TITLES = {
     MASS: "m/z",
     "nm": "Wavelength (nm)",
@@ -63,6 +67,41 @@ def peaks_of(curves: Objects) -> Peaks:
     return Peaks(starts.astype(np.intp), tops, stops.astype(np.intp), places)
 
 
+def labels_in_line(
+    points: Floats, texts: Sequence[str], span: tuple[float, float], side: int, width: int
+) -> list[Layer]:
+    """Write texts side by side above (1) or below (-1) their points, the first ones first.
+
+    One is left out if it would push any further than a label's width from its point.
+    """
+    from scipy.optimize import isotonic_regression
+
+    low, high = span
+    pixel = (high - low) / max(width - _AXIS_PIXELS, 1)
+    sizes = np.array([(len(text) + 1) * LABEL_SCALE * TEXT_PIXELS[0] * pixel for text in texts])
+    shown, xs = list[int](), np.empty(0)
+    for new in range(len(texts)):
+        order = sorted([*shown, new], key=lambda at: points[at, 0])
+        if len(order) > _MOST_LABELS or sizes[order].sum() > high - low:
+            continue
+        # The least shifts that leave no overlap: the slack before each label may only grow.
+        packed = np.cumsum(sizes[order]) - sizes[order] / 2
+        slack = isotonic_regression(points[order, 0] - packed).x
+        tried = packed + np.clip(slack, low, high - sizes[order].sum())
+        if (np.abs(tried - points[order, 0]) <= sizes[order]).all():
+            shown, xs = order, tried
+    if not shown:
+        return []
+    bends, ends, places = (
+        np.column_stack([x, np.full(len(x), side * y)])
+        for x, y in ((points[shown, 0], _BEND), (xs, _END), (xs, _LABEL))
+    )
+    return [
+        Lines(np.stack([points[shown], bends, ends], axis=1), MUTED, 0.6, 0.8),
+        Texts(places, tuple(texts[at] for at in shown), scale=LABEL_SCALE),
+    ]
+
+
 class PeakContrasts(Contrasts):
     """Compares the heights of peaks, in percent of the highest point of the mean spectrum."""
 
@@ -82,6 +121,14 @@ class PeakContrasts(Contrasts):
         if is_curve:
             found = peaks_of(table)
             self._tops, places = found.tops, found.places
+        # Half the axis of a mass spectrum is often empty.
+        highest = np.maximum(self._means, self._rest).max(axis=0, initial=0)
+        seen = highest >= _FAINT * highest.max()
+        spare = 0.02 * np.ptp(self._places)
+        self._span = (
+            max(self._places[seen].min() - spare, self._places.min()),
+            min(self._places[seen].max() + spare, self._places.max()),
+        )
         self._labels = [f"{place:.6g}" for place in places[self._tops]]
         titles = [on_axis(table.axis, place) for place in places[self._tops]]
         if table.features and not (self._has_places or is_curve):
@@ -125,20 +172,20 @@ class PeakContrasts(Contrasts):
             return None
         own, rest = (np.maximum(part[group], 0) for part in (self._means, self._rest))
         top = max(own.max(), rest.max()) or 1.0
-        low, high = self._places.min(), self._places.max()
+        low, high = self._span
         margin = 0.01 * (high - low) or 1.0
-        span, layers = (low - margin, high + margin), list[Layer]()
+        span, layers, reach = (low - margin, high + margin), list[Layer](), []
         for sign, heights, ink in ((1, own, colour), (-1, rest, MUTED)):
             points = np.column_stack([self._places, sign * heights / top])
             keys = [trait.key for trait in traits if sign * trait.effect > 0]
             texts = [self._labels[key] for key in keys]
-            layers += [
-                *labels_in_line(points[self._tops[keys]], texts, span, sign * _LABEL_LINE, width),
-                Lines(self._strokes(points, 2 * width), ink, 1.2),
-            ]
+            labels = labels_in_line(points[self._tops[keys]], texts, span, sign, width)
+            inside = (self._places >= low) & (self._places <= high)
+            layers += [*labels, Lines(self._strokes(points[inside], 2 * width), ink, 1.2)]
+            reach.append(sign * (_EDGE if labels else _BEND))
         return Chart(
             tuple(layers),
-            Bounds(*span, -1.12 * _LABEL_LINE, 1.12 * _LABEL_LINE),
+            Bounds(*span, reach[1], reach[0]),
             _AXIS_TITLES.get(self._axis, "Position" if self._has_places else "Column"),
             "Mean intensity",
             y_ticks=((0.5, "type"), (-0.5, "others")),

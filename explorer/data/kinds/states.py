@@ -35,7 +35,7 @@ from explorer.data.objects import Objects, cells
 UNKNOWN = -1
 _AXIS = 0.62
 """The height of the time axis below a strip of height 1."""
-_SHORTEST_PHASE, _MOST_PHASES = 0.1, 3
+_SHORTEST_PHASE, _MOSTLY, _MOST_PHASES = 0.1, 0.6, 3
 _AXIS_PIXELS = 60
 
 
@@ -177,7 +177,7 @@ class _Spells(Contrasts):
             return f"more {' and '.join(more[:2])}" if more else traits[0].phrase
         times = shares.sum(axis=0)
         main = self._names[times.argmax()]
-        if 2 * times.max() > times.sum() and phases.count(main) == 1:
+        if times.max() > _MOSTLY * times.sum() and phases.count(main) == 1:
             at = phases.index(main)
             before = [f"from {name}" for name in phases[:at][-1:]]
             return ", ".join(
@@ -204,8 +204,7 @@ class _Spells(Contrasts):
             x_ticks=tuple((at + 0.5, title) for at, title in ticks),
             y_ticks=((0, "0"), (0.5, "50%"), (1, "100%")),
             legend=(self._painter.legend,),
-            caption="The members’ states at each time."
-            + " A blank is unknown." * bool(low.min() < 0.999),
+            caption="The bands are the members’ states at each time; time in a state is a mean.",
         )
 
 

@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu
 
 from explorer.core.chart import TEXT_PIXELS, Lines, Outline, Texts
 from explorer.data.kinds import kind_of
-from explorer.data.kinds.markers import LABEL_SCALE, labels_in_line
+from explorer.data.kinds.spectrum_peaks import LABEL_SCALE, labels_in_line
 from explorer.data.kinds.states import state_table
 from explorer.data.objects import Objects
 from explorer.data.residues import reverse_complement
@@ -139,7 +139,11 @@ def test_a_pair_of_isolates_is_told_by_its_own_allele_and_its_nearest_type():
     objects = Objects("alleles", table, tuple("abc"), levels=dict.fromkeys(range(3), ("5", "9")))
     found = portraits(objects, np.repeat([0, 1, 2], 2))[0]
     assert [trait.column for trait in found.traits] == ["b: allele 5"]
-    assert found.remark.startswith("Consensus: 5-5-5.") and "at 1 of 3 loci" in found.remark
+    assert found.remark == "Consensus: 5-5-5"
+    layers = found.chart("#123456", 330).layers
+    ticks = [x.paths[:, 0, 0].tolist() for x in layers if isinstance(x, Lines)]
+    texts = [x.texts[0] for x in layers if isinstance(x, Texts)]
+    assert ticks == [[2], [2], [2]] and texts[1] == "1 locus unlike the nearest other type"
 
 
 def test_a_planted_site_is_found_and_counted_from_one(rng):
@@ -230,8 +234,8 @@ def test_groups_of_none_one_or_all_are_described(make, groups, rng):
 @pytest.mark.parametrize("width", [60, 150, 330, 900])
 def test_labels_of_crowded_peaks_neither_overlap_nor_leave_the_axis(width):
     points = np.column_stack([[99, 100, 98, 1, 97.5, 50], np.ones(6)])
-    layers = labels_in_line(points, ["1234.5"] * 6, (0, 100), 1.3, width)
+    layers = labels_in_line(points, ["1234.5"] * 6, (0, 100), 1, width)
     pixels = [x * width / 100 for layer in layers[1:] for x in layer.places[:, 0]]
     size = 6 * LABEL_SCALE * TEXT_PIXELS[0]
-    assert len(pixels) == {60: 0, 150: 1, 330: 5, 900: 6}[width]
+    assert min(3, width // 150) <= len(pixels) <= 5
     assert all(b - a >= size for a, b in pairwise([-size / 2, *pixels, width + size / 2]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.core.chart import MUTED, Bounds, Chart, Layer, Lines, Outline, Texts
-from explorer.core.wording import counted, percent, shortened
+from explorer.core.wording import counted, percent
 from explorer.data.kinds.traits import (
     MOST_TRAITS,
     Contrasts,
@@ -25,7 +25,7 @@ from explorer.data.kinds.traits import (
 
 _LEAST_GAIN, _LEAST_RATIO = 0.1, 1.5
 _RARE, _BEFORE_WHOLES = 3, 4
-_LONGEST_SPELLED, _THICKEST = 40, 6
+_LONGEST_SPELLED, _THICKEST = 150, 6
 
 
 class Wholes(Contrasts):
@@ -185,7 +185,7 @@ class Consensus(Markers):
             lambda colour, width: self._chart(group, own, colour, width),
             lambda key: self.lookup(group, key),
             consensus=consensus,
-            remark=f"Consensus: {shortened(consensus, _LONGEST_SPELLED)}",
+            remark=f"Consensus: {consensus}" * (len(consensus) <= _LONGEST_SPELLED),
         )
 
     def lookup(self, group: int, key: int) -> Trait:
@@ -211,7 +211,7 @@ class Consensus(Markers):
     def _chart(self, group: int, own: Mask, colour: str, width: int) -> Chart:
         """A strip along all places for each comparison, with a tick where the consensus differs."""
         keys, called, length = self._keys[group], self._is_called, len(self._starts)
-        rows = {"shared by all members and no one else": own}
+        rows = {f"with the type’s own {self.variant}": own}
         others = np.flatnonzero(called.any(axis=1))
         if len(others := others[others != group]):
             apart = ((self._keys != keys) & called & called[group])[others]
@@ -238,5 +238,8 @@ class Consensus(Markers):
             "Where the consensus stands out",
             x_ticks=tuple((at, str(at)) for at in range(1, length + 1)) if length < 13 else None,
             y_ticks=(),
-            caption=f"The consensus has the members’ commonest {self.variant} at each {self.noun}.",
+            caption=(
+                f"The consensus has the members’ commonest {self.variant} at each {self.noun}. "
+                f"A type’s own {self.variant} is in all its members and in no one else."
+            ),
         )

@@ -9,7 +9,9 @@ from explorer.core.chart import Bounds
 
 # A spot's radius is about three pixels of a map of 800 by 500.
 _RADII = (270, 170)
-_MOST_TRIED, _SURROUNDINGS, _SAME_PLACE = 200, 3, 0.15
+# In such radii: what a pile's marker covers, what it must stand out from, and no distance at all.
+_COVERED, _SURROUNDINGS, _SAME_PLACE = 2, 3, 0.15
+_MOST_TRIED = 200
 
 
 def _radius(view: Bounds) -> float:
@@ -55,7 +57,7 @@ class Spots:
         keys, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
         columns = keys >> 32
         xs, ys = np.bincount(cells, xs) / counts, np.bincount(cells, ys) / counts
-        least = max(2, np.sqrt(len(cells)) / (4 * zoom))
+        least = max(2, np.sqrt(len(cells)) / (6 * zoom))
         tried = np.argsort(-counts, kind="stable")[:_MOST_TRIED]
         tried = tried[4 * counts[tried] >= least]
         starts = np.searchsorted(columns, columns[tried] - _SURROUNDINGS)
@@ -66,11 +68,11 @@ class Spots:
                 continue
             near = slice(start, stop)
             gaps = np.hypot(xs[near] - xs[cell], ys[near] - ys[cell])
-            own = (gaps <= 1) & (pile_of[near] < 0)
-            size = counts[near][own].sum()
+            free = pile_of[near] < 0
+            size = counts[near][free & (gaps <= 1)].sum()
             # The thick of a cloud does not look like one object.
             if size >= least and 3 * size >= counts[near][gaps <= _SURROUNDINGS].sum():
-                pile_of[near][own] = cell
+                pile_of[near][free & (gaps <= _COVERED)] = cell
         codes = pile_of[cells]
         piled = np.flatnonzero(codes >= 0)
         piled = piled[np.argsort(codes[piled], kind="stable")]

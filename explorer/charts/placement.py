@@ -18,7 +18,7 @@ _APART, _START, _PASSING = 1.5, 0.5, 0.75
 _LED = _GAPS > 1
 _CORNERS = ~_LED & _DIRECTIONS.all(axis=1)
 LEADER_WIDTH, FRAME_WIDTH = 0.9, 2
-_CELLS, _BEYOND_VIEW = 4, 12
+_CELLS, _BEYOND_VIEW = 6, 15
 
 
 class Placement(NamedTuple):
@@ -48,14 +48,14 @@ def place_labels(
     highs = np.stack([spots + halves, np.maximum(starts, ends)], axis=2)
     inside = ((lows >= area[0]) & (highs <= area[1])).all(axis=(2, 3))
     inside &= ((own >= area[0]) & (own <= area[1])).all(axis=2)
-    free = inside & ~_misleading(anchors, spots, halves[:, 0], clearance, inside.any(axis=1))
-    allowed = free.copy()
+    rivals = _misleading(anchors, spots, halves[:, 0], clearance, inside.any(axis=1))
+    allowed = inside & (rivals == 0)
     allowed[:firm] |= inside[:firm] & _LED
     centres, leaders = np.full(sizes.shape, np.nan), []
     taken_lows, taken_highs = np.empty((2, 0)), np.empty((2, 0))
     for label in np.flatnonzero(allowed.any(axis=1)):
         options = np.flatnonzero(allowed[label])
-        options = options[np.argsort(~free[label, options], kind="stable")]
+        options = options[np.argsort(rivals[label, options], kind="stable")]
         low, high = lows[label, options, ..., None], highs[label, options, ..., None]
         clashes = np.any(((low < taken_highs) & (high > taken_lows)).all(axis=2), axis=(1, 2))
         if clashes.all():
@@ -74,7 +74,7 @@ def thinned(pictures: Pictures, view: Bounds, width: float) -> Indices:
 
     The grid is fixed to the map and changes in steps, so moving about keeps the same pictures.
     """
-    pixel = 2 ** (np.ceil(3 * np.log2((view.right - view.left) / width)) / 3)
+    pixel = 2 ** (np.ceil(4 * np.log2((view.right - view.left) / width)) / 4)
     cell = pixel * (np.array(pictures.size) + 2 * FRAME_WIDTH) / _CELLS
     low = np.floor((view.left, view.bottom) / cell) - _BEYOND_VIEW
     across, up = (np.floor((view.right, view.top) / cell) + _BEYOND_VIEW + 1 - low).astype(int)
@@ -84,19 +84,21 @@ def thinned(pictures: Pictures, view: Bounds, width: float) -> Indices:
     np.minimum.at(firsts, (xs[near] * up + ys[near]).astype(np.intp), near)
     firsts = np.sort(firsts[firsts < len(xs)])
     taken, kept = np.zeros((across + 2 * _CELLS, up + 2 * _CELLS), bool), []
-    cells = np.column_stack([firsts, xs[firsts], ys[firsts]]).astype(np.intp)
-    for at, x, y in cells.tolist():
-        if not taken[x + _CELLS, y + _CELLS]:
-            taken[x : x + 2 * _CELLS + 1, y : y + 2 * _CELLS + 1] = True
-            kept.append(at)
+    # In batches, so that most of a crowd is ruled out without a loop.
+    for batch in np.split(firsts, (64, 256, 1024)):
+        x, y = xs[batch].astype(np.intp), ys[batch].astype(np.intp)
+        for at, i, j in np.column_stack([batch, x, y])[~taken[x + _CELLS, y + _CELLS]].tolist():
+            if not taken[i + _CELLS, j + _CELLS]:
+                taken[i : i + 2 * _CELLS + 1, j : j + 2 * _CELLS + 1] = True
+                kept.append(at)
     chosen = np.array(kept, np.intp)
     return chosen[view.holds(pictures.places[chosen])]
 
 
 def _misleading(
     anchors: Floats, spots: Floats, halves: Floats, clearance: float, wanted: Mask
-) -> Mask:
-    """Mark the spots whose text would lie near another point, or whose leader would cross one."""
+) -> Indices:
+    """Count for each spot the other points that its text would lie near, or its leader cross."""
     xs, ys = (anchors / clearance).T.astype(np.float32)
     spots, halves = (spots / clearance).astype(np.float32), (halves / clearance).astype(np.float32)
     (right, up), gaps = _DIRECTIONS.T.astype(np.float32), _GAPS.astype(np.float32)
@@ -116,7 +118,7 @@ def _misleading(
     x, y = x - xs[labels, None], y - ys[labels, None]
     along = x * right + y * up
     bad |= (along > _START / 4) & (along < gaps) & (np.abs(x * up - y * right) < _PASSING)
-    misleading = np.zeros(spots.shape[:2], bool)
+    misleading = np.zeros(spots.shape[:2], np.intp)
     crowded, firsts = np.unique(labels, return_index=True)
-    misleading[crowded] = np.logical_or.reduceat(bad, firsts)
+    misleading[crowded] = np.add.reduceat(bad, firsts, dtype=np.intp)
     return misleading

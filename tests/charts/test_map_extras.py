@@ -12,7 +12,7 @@ from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.map_spots import Spots
 from explorer.charts.placement import thinned
-from explorer.cli import main
+from explorer.cli.main import main
 from explorer.core.chart import Bounds, Labels, Pictures
 from explorer.export.figures import export_figure
 from tests.samples import blobs
@@ -34,7 +34,7 @@ def table(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def study(table):
-    return Study(explorer.load(table, measure="euclidean", steps=()))
+    return Study(explorer.load(table, measure="euclidean", prepare=()))
 
 
 def texts_of(chart):

@@ -146,6 +146,10 @@ def _check_map(window, complete):
         assert np.allclose(scene.places, workspace.study.coordinates)
         chosen = workspace.study.plane_of(workspace.state).projection
         assert scene.plane.projection is chosen
+        assert scene.fitted or not complete, "the arrows have not come"
+        switches = window.map_tab.controls.switches
+        shown = [switches[key].isChecked() for key in ("pictures", "arrows", "object_names")]
+        assert shown == [scene.style.pictures, scene.style.arrows, scene.names_objects]
         assert window.map_tab.controls.kind.value == chosen.kind
     if clusters := window.tuner.clusters:
         assessment, strip = window.tuner.assessment, window.map_tab.tuning

@@ -70,6 +70,7 @@ class Monkey(Hands):
                 self._press_key: 4,
                 self._ask_for_menu: 1,
                 self._use_columns: 3,
+                self._show_more: 4,
                 self._browse: 5,
             }
             self.random.choices(list(weights), list(weights.values()))[0]()
@@ -169,6 +170,14 @@ class Monkey(Hands):
     def _edit_clusters(self):
         self._select()
         self._use_menu(self.window.prototype_menu)
+
+    def _show_more(self):
+        tab = self.window.map_tab
+        self.window.tabs.setCurrentWidget(tab)
+        self._trigger(self.random.choice(list(tab.controls.switches.values())))
+        if scene := self.workspace.scene:
+            place = tab.view.to_widget(self.random.choice(scene.places))
+            self.user.move(place.toPoint(), tab.view)
 
     def _use_columns(self):
         tab, menu = self.window.map_tab, self.window.data_menu

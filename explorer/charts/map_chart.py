@@ -56,7 +56,7 @@ _ELLIPSE_SHARE = 0.95
 STALE = "The map was made before objects were excluded, included or added, or pairs were set."
 _OPEN_ORDER = "The dates get a gradient once the column’s type gives the order of day and month."
 _MOST_LABELS, _MOST_COUNTS, _FIRM_COUNTS, _MOST_NAMES, _LONELY_GRID = 150, 25, 6, 50, 48
-_SQUARE_PICTURE, _WIDE_PICTURE = (44, 44), (96, 34)
+_SQUARE_PICTURE, _WIDE_PICTURE, _FEW_PROTOTYPES = (44, 44), (96, 34), 8
 
 
 def prototype_mark(colour: str, shape: str) -> Mark:
@@ -294,7 +294,7 @@ def objects_chart(scene: MapScene) -> Chart:
     extent = np.concatenate([places, *rims, *(shape.corners for shape in outlines)])
     ticks = () if scene.classifier_plane else None
     return Chart(
-        (*shapes, points, *pictures, *_mistakes(scene, shown), *arrow_layers(scene.arrows)),
+        (*shapes, points, *_mistakes(scene, shown), *pictures, *arrow_layers(scene.arrows)),
         Bounds.around(extent, 0.08 if pictures or scene.names_objects else 0.04),
         _axis_title(scene.plane, 0),
         _axis_title(scene.plane, 1),
@@ -326,11 +326,10 @@ def front_layers(scene: MapScene, selection: Selection) -> tuple[Layer, ...]:
     if len(lit) or chosen is not None:
         # The regions must stay in sight, as they show what a drag does.
         veil = Veil(0.35) if scene.classifier_plane else Veil()
-        layers += [veil, scene.object_points(lit, growth=1)]
+        layers += [veil, scene.object_points(lit, growth=1), *_mistakes(scene, lit)]
         if scene.style.pictures:
             order = _shuffled(len(scene.data))
             layers += _pictures(scene, order[(bright & scene.visible)[order]])
-        layers += _mistakes(scene, lit)
     layers += _case_layers(scene)
     layers += _model_layers(scene, readout, selection) if readout else _class_labels(scene)
     if selection.case is not None and len(scene.case_places):
@@ -381,8 +380,10 @@ def labelled(
         return front
     # In a small set every name counts, and all are shown even in a crowd.
     few = bool(names) and not len(unnamed) and len(own_texts) < _MOST_NAMES
-    first = [*own_texts[:1], *arrows, *counts[:_FIRM_COUNTS]]
-    texts = [*first, *own_texts[1:], *counts[_FIRM_COUNTS:], *names]
+    # A few prototypes keep their names, though arrows now run through them.
+    kept = len(own_texts) if arrows and len(own_texts) <= _FEW_PROTOTYPES else 1
+    first = [*own_texts[:kept], *arrows, *counts[:_FIRM_COUNTS]]
+    texts = [*first, *own_texts[kept:], *counts[_FIRM_COUNTS:], *names]
     shafts = [np.linspace(arrow.start, arrow.tip, 12)[:-1] for arrow in scene.arrows]
     others = own.places[len(own.texts) :], scene.places[unnamed], *shafts
     labels = Labels(

@@ -124,6 +124,12 @@ def _cards(showing: Showing, progress: Progress, deciding: bool = False) -> Plot
     return cards_plot(Deck(showing.readout, showing.selection, progress, showing.types, deciding))
 
 
+def _traits(showing: Showing, progress: Progress) -> Plot:
+    if not (readout := showing.readout):
+        return trait_map_plot(showing.types, "class")
+    return trait_map_plot([showing.types[at] for at in readout.by_class], readout.noun)
+
+
 def _heat_map(showing: Showing, progress: Progress) -> Plot:
     orders = order_titles(showing.data, showing.readout)
     by = showing.heat_order or next(iter(orders))
@@ -225,7 +231,7 @@ _PLOTS = {
     ),
     "traits": _Entry(
         "Distinctive columns by type",
-        lambda s, progress: trait_map_plot(s.types, s.readout.noun if s.readout else "class"),
+        _traits,
         lambda s: s.has_traits,
         "Train a model on objects that have columns or metadata",
     ),

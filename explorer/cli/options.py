@@ -321,7 +321,7 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY",
-        help="map, exemplars, deciding-cases, states, heat-map, dendrogram, spanning-tree, "
+        help="map, exemplars, deciding-cases, traits, states, heat-map, dendrogram, spanning-tree, "
         "confusion, roc, against-k, reliance, sigma, cost; several in one file become panels",
     )
     add(
@@ -329,7 +329,7 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY",
-        help="objects, prototypes, exemplars, weights, scores, ...",
+        help="objects, prototypes, types, traits, exemplars, weights, scores, ...",
     )
     add(
         "--format",

@@ -134,7 +134,9 @@ class _Shares(Contrasts):
         """Indicator taxa come first, and of two as faithful the more abundant."""
         effects, means, rest = self.effects[group], self._means[group], self._rest[group]
         merit = np.where(effects > 0, effects, -effects / 2) * np.abs(means - rest) ** 0.25
-        traits, name = self.strongest(group, merit), ""
+        # To lack a taxon that most other samples lack too says little.
+        found = self.strongest(group, merit)
+        traits, name = tuple(t for t in found if t.effect > 0 or t.others != _share_text(0)), ""
         if leader := self._leaders[group]:
             shared = self._uses[leader.column] > 1
             name = self._species(leader.key) + f" ({leader.typical})" * shared

@@ -123,7 +123,8 @@ def test_the_command(study, tmp_path, capsys):
     main([*arguments, "-o", str(tmp_path / "c.csv")])
     assert "3 clusters and 3 singletons within 2 alleles" in capsys.readouterr().out
     rows = list(csv.reader((tmp_path / "c.csv").read_text("utf-8-sig").splitlines()))
-    assert rows[0] == ["id", "cluster", "singleton"] and rows[3] == ["s9", "", "yes"]
+    assert rows[0] == ["id", "cluster", "singleton", "separation", "stability"]
+    assert rows[3] == ["s9", "", "yes", "", ""]
     main([*arguments, "--json"])
     assert json.loads(capsys.readouterr().out)["labels"] == [0, 0, 3, 1, 1, 2, 2, 4, 5]
 

@@ -21,8 +21,8 @@ from explorer.data.recipes.alternatives import Alternatives, alternatives_of
 from explorer.data.recipes.replaying import as_table
 from explorer.learning.clusters.clustering import Clustering, cluster_prototypes
 from explorer.learning.geometry import OWN, LearnedGeometry, Measures
-from explorer.learning.methods.method import CLUSTERS, on_features
-from explorer.learning.model import Model, weighs_measures, with_alternatives
+from explorer.learning.methods.method import CLASSIFY, CLUSTERS, on_features
+from explorer.learning.model import NO_CLASS, Model, weighs_measures, with_alternatives
 from explorer.study.clusters import Clusters, distances_on
 from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout, read
@@ -50,7 +50,13 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
             {OWN: seen, **others}, among, lambda: progress(Step(0.95, _APPLYING))
         )
 
+    task = method_of((type(estimator).__name__, parent_of(estimator)), CLASSIFY).task
+
     def for_all(model: Model) -> Model:
+        if task is not CLASSIFY:
+            # Typical cases are not there to tell classes apart, so they are not judged by them.
+            classless = tuple(replace(each, label=NO_CLASS) for each in model.prototypes)
+            model = replace(model, prototypes=classless, classes=model.classes[:0])
         learned = model.learned and placed(model.learned)
         return replace(
             _widened(model, among, len(data)), learned=learned, alternatives=alternatives

@@ -41,13 +41,15 @@ class Driver:
     def reach(self, widget):
         """Bring a control into sight, by the tab or the fold that a person would click first."""
         inspector, tab = self.window.inspector, self.window.map_tab
+        if widget.isVisible():
+            return widget
         if self.window.model_page.isAncestorOf(widget):
             inspector.show_model_page()
         elif inspector.isAncestorOf(widget) and inspector.tabs.isHidden():
             inspector.lists.setCurrentIndex(1)
-        elif tab.isAncestorOf(widget) and not widget.isVisible():
+        elif tab.isAncestorOf(widget):
             tab.advanced.toggle.setChecked(True)
-            QApplication.processEvents()
+        QApplication.processEvents()
         return widget
 
     def click(self, widget):
@@ -65,6 +67,7 @@ class Driver:
         self.settle()
 
     def click_row(self, table, row, double=False):
+        self.reach(table)
         index = table.model().index(row, 0)
         table.scrollTo(index)
         place = table.visualRect(index).center()

@@ -171,7 +171,7 @@ def test_worth_a_look_mends_a_label_and_history_returns_to_before(user):
     labels = blobs().labels
     user.show(blobs(labels=("tongue", *labels[1:])))
     inspector = user.window.inspector
-    inspector.lists.setCurrentIndex(1)
+    inspector.lists.setCurrentWidget(inspector.worth_a_look)
     user.settle()
     user.click_row(inspector.worth_a_look.table, 0)
     assert user.workspace.selection.objects == (0,)
@@ -179,7 +179,7 @@ def test_worth_a_look_mends_a_label_and_history_returns_to_before(user):
     user.click(inspector.worth_a_look.fix)
     user.settle()
     assert user.workspace.data.labels == labels and not inspector.worth_a_look.suggestions
-    inspector.lists.setCurrentIndex(2)
+    inspector.lists.setCurrentWidget(inspector.history.parent())
     assert inspector.history.text(1) == "Relabel s000 as gut"
     user.click_row(inspector.history, 0)
     assert user.workspace.data.labels[0] == "tongue"

@@ -104,7 +104,7 @@ def test_a_prototype_of_features_is_shown_by_named_columns(user):
     user.click(settings.advanced.toggle)
     user.click(settings.fields["metric"])
     user.train()
-    assert "on the features" in user.window.model_list.details.text()
+    assert "on the features" in user.window.model_list.details.toolTip()
     user.workspace.select(prototype=0)
     user.settle()
     card = user.window.inspector.exemplar_card

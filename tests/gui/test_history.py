@@ -15,7 +15,7 @@ def texts(user):
 def take_steps(user, names):
     for name in names:
         user.workspace.change(lambda study, name=name: study.name_prototype(0, name))
-    user.window.inspector.lists.setCurrentIndex(2)
+    user.window.inspector.lists.setCurrentWidget(user.window.inspector.history.parent())
     user.settle()
 
 

@@ -120,6 +120,8 @@ def test_the_map_the_legend_and_the_confusion_matrix_answer_to_keys(trained):
 
 def test_the_layout_is_remembered_until_it_is_reset(trained, preferences, qtbot):
     window = trained.window
+    window.resize(1700, 900)
+    trained.settle()
     usual = window.panes.sizes()[0]
     window.panes.moveSplitter(usual + 30, 1)
     window.arrangement.remember()

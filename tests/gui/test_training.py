@@ -25,7 +25,7 @@ def start_slow_training(user):
     learner = Slow(prototypes_per_class=1, geometry="given")
     learner.ended = threading.Event()
     user.workspace.train(lambda: learner)
-    user.wait_until(user.window.map_tab.costs.isVisible)
+    user.wait_until(user.reach(user.window.map_tab.costs).isVisible)
     return learner.ended
 
 

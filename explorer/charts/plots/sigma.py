@@ -33,9 +33,7 @@ RECOMMENDED = Mark(_SUPPORT, "wedge", 11)
 PAPERS = Mark(INK, "wedge", 11)
 _COUNTS_AT, _MARKERS_AT, _TOP = 1.35, 1.08, 1.47
 _TICK = (1.19, 1.24)
-_CAPTION = (
-    "The top row counts the clusters found at each sigma. Shading: how far other settings agree."
-)
+_CAPTION = "The top row counts the clusters at each sigma. Shading: how far other settings agree."
 PLAIN_FLOOR = 0.6
 """Where the plain chart begins: it is the upper part of the full one."""
 

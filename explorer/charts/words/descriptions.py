@@ -67,7 +67,7 @@ def why_markers_differ(found: Found) -> str:
 def other_levels(found: Found, in_use: int, supported: tuple[int, ...]) -> str:
     """Name the well-supported levels, apart from the recommended one and that in use."""
     others = [f"{count:,}" for count in supported if count not in (in_use, found.clustering.count)]
-    return f"Also well supported: {', '.join(others)} clusters." if others else ""
+    return f"Also clear: {', '.join(others)} clusters." if others else ""
 
 
 def contour_caption(contours: Contours) -> str:
@@ -98,7 +98,7 @@ def _membership(clusters: Clusters, index: int, name: str) -> str:
     if clusters.clustering.outliers[index]:
         return f"An outlier: it lies outside every contour, and joined {name} by its neighbours."
     if clusters.clustering.on_boundary[index]:
-        return f"In {name}, as a support vector: one of the objects that the contour runs through."
+        return f"In {name}, on its outline: one of the objects that the contour runs through."
     return f"In {name}, inside its contour." if clusters.fitted.sphere else f"In {name}."
 
 

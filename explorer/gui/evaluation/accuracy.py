@@ -1,4 +1,4 @@
-"""The pages "Accuracy", "Accuracy against K" and "Hammer et al.'s table"."""
+"""The pages "Accuracy", "Accuracy against K" and "Variants compared"."""
 
 from collections.abc import Callable
 from functools import partial
@@ -193,15 +193,15 @@ class CurvePage(EvidencePage):
 
 
 class PaperPage(EvidencePage):
-    """The "Hammer et al.'s table" page: that paper's experiment on the user's data."""
+    """The "Variants compared" page: Hammer et al.'s experiment on the user's data."""
 
     def __init__(self, workspace: Workspace, design: DesignBar) -> None:
         super().__init__(
             workspace,
             "Make the table",
-            "The experiment of Hammer, Mokbel, Schleif and Zhu, on your data: the held-out "
-            "accuracy of neural gas and of GLVQ, with full prototypes and with each made of only "
-            "K = 7, 5, 3 or 1 real objects.",
+            "Tests typical cases (neural gas) and a classifier (GLVQ) on held-out objects, with "
+            "full prototypes and with each made of only 7, 5, 3 or 1 real objects. This repeats "
+            "the experiment of Hammer, Mokbel, Schleif and Zhu on your data.",
         )
         self._design = design
         self.title = label(role="title", wrap=True)

@@ -200,7 +200,7 @@ class EvaluationTab(QFrame):
             (self.reliance, "What it relies on"),
             (self.curve, "Accuracy against K"),
             (self.groups, "Do the groups differ?"),
-            (self.paper, "Hammer et al.’s table"),
+            (self.paper, "Variants compared"),
         ):
             self.buttons[page] = choice = QToolButton()
             choice.setText(title)

@@ -77,11 +77,11 @@ class PrototypeTable(Table):
             return mark_icon(replace(mark, size=11, edge_width=1.1), 18)
 
         columns = [
-            Column("Name", name, "Named after its class, until you name it.", icon),
+            Column("Name", name, "Double-click to give it a name of your own.", icon),
             Column(
                 "Objects",
                 lambda row: f"{sizes[row]:,}",
-                "The size of its receptive field: the objects whose nearest prototype it is.",
+                "How many objects belong to it: the size of its receptive field.",
                 width=6,
             ),
         ]

@@ -30,7 +30,7 @@ _SYMBOLS = {
     "Misclassified": "Objects that get another class than their own.",
     "Pinned": "Prototypes that Refine leaves as they are.",
     "Check set": "Objects that training and editing never see.",
-    "Support vector": "The objects that the contours run through.",
+    "On the outline": "The objects that the contours run through: the support vectors.",
     "Outlier": "Objects outside every contour. Each has joined the cluster of its neighbours.",
 }
 _FEW_NEIGHBOURS = 0.35
@@ -88,10 +88,12 @@ class Legend(QFrame):
         self.table.show_rows(
             len(rows), [Column("", self._text, "", self._icon, None, self._faint, self._tooltip)]
         )
-        self.table.setMaximumHeight(
-            len(rows) * self.table.verticalHeader().defaultSectionSize() + 4
-        )
         self.show_all.setVisible(any(isinstance(row, LegendEntry) and row.hidden for row in rows))
+        others = (part for part in (self.bar, self.show_all) if not part.isHidden())
+        height = sum(max(part.sizeHint().height(), part.minimumHeight()) + 6 for part in others)
+        self.setMaximumHeight(
+            height + len(rows) * self.table.verticalHeader().defaultSectionSize() + 12
+        )
         texts = [*map(self._text, range(min(len(rows), _MEASURED_ROWS))), *self.bar.texts]
         widest = max(map(self.fontMetrics().horizontalAdvance, texts), default=0)
         self.setFixedWidth(min(max(widest + 62, _WIDTHS[0]), _WIDTHS[1]))

@@ -338,9 +338,7 @@ class TuningStrip(QWidget):
         self.outliers.sliderReleased.connect(self._on_slider)
         self._outlier_text = label()
         self._outlier_text.setFixedWidth(self.fontMetrics().horizontalAdvance("Outliers ≤ 0.5%  "))
-        self._others = label(
-            "Or", tooltip="Other numbers of clusters on which several settings agree."
-        )
+        self._others = label("Or", tooltip="Other numbers on which several settings agree.")
         self._noun = label("clusters")
         self.alternatives = [QToolButton() for _ in range(_MOST_ALTERNATIVES)]
         for place, alternative in enumerate(self.alternatives):
@@ -475,11 +473,9 @@ class TuningStrip(QWidget):
         for place, alternative in enumerate(self.alternatives):
             alternative.setVisible(place < len(others))
             if place < len(others):
-                count, support = others[place].n_clusters, others[place].support
+                count, agreed = others[place].n_clusters, percent(others[place].support)
                 alternative.setText(str(count))
-                alternative.setToolTip(
-                    tip(f"{counted(count, 'cluster')}, agreement {support:.2f}.")
-                )
+                alternative.setToolTip(tip(f"{counted(count, 'cluster')}, agreement {agreed}."))
 
     def _show_share(self, share: float) -> None:
         found, clusters = self._found, self._tuner.clusters

@@ -235,7 +235,7 @@ class Monkey(Hands):
 
     def _look_back(self):
         inspector = self.window.inspector
-        inspector.lists.setCurrentIndex(2)
+        inspector.lists.setCurrentWidget(inspector.history.parent())
         QApplication.processEvents()
         branching = inspector.history.bring_back.isVisible() and self.random.random() < 0.2
         self.use(inspector.history.bring_back if branching else inspector.history)

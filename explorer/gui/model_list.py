@@ -20,7 +20,7 @@ from explorer.core.wording import counted
 from explorer.gui.dialogs import Role, ask_buttons
 from explorer.gui.map.view import Dragger
 from explorer.gui.table import Column, Table
-from explorer.gui.widgets import STRETCH, button, column, frame, heading, label, row, tip
+from explorer.gui.widgets import STRETCH, Fold, button, column, frame, heading, label, row, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.class_weights import weights_phrase
 from explorer.learning.methods.settings import GEOMETRY_EXPLANATION
@@ -64,7 +64,8 @@ class ModelList(QWidget):
         self.table.row_chosen.connect(lambda row: workspace.change(lambda s: s.use_model(row)))
         self.details = label(role="quiet", wrap=True)
         self.finding = label(tooltip=FINDING_EXPLANATION, wrap=True)
-        self.setLayout(column(heading("Models"), self.table, self.details, self.finding, scores))
+        self._measures = Fold("Which measure it uses", self.finding)
+        self.setLayout(column(heading("Models"), self.table, self.details, scores, self._measures))
         workspace.model_changed.connect(self._show_models)
 
     def _show_models(self) -> None:
@@ -97,7 +98,10 @@ class ModelList(QWidget):
         geometry = f"\n\n{GEOMETRY_EXPLANATION}" * bool(shown and shown.prototypes_decide)
         self.details.setToolTip(tip(shown.summary + geometry if shown else ""))
         self.finding.setText(finding(shown) if shown else "")
-        self.finding.setVisible(bool(self.finding.text()))
+        self._measures.setVisible(bool(self.finding.text()))
+        # That no measure tells the classes apart is a warning, and must not stay folded.
+        if shown and shown.model.looked_random:
+            self._measures.toggle.setChecked(True)
 
 
 class ScorePanel(QWidget):

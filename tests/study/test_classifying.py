@@ -46,7 +46,7 @@ def test_every_model_assigns_as_it_predicts_and_flags_a_gross_outlier(estimator)
     rows, state = cdist([*blobs(200, 6, 1)[0], (0, 40)], points), study.state
     cases = study.classify(rows[:, study.needed_objects()])
     predicted = study.model.predict(rows)
-    assert list(predicted) == list(cases.winners if state.trained.clusters else cases.classes)
+    assert list(predicted) == list(cases.classes if state.trained.is_classifier else cases.winners)
     assert cases.unlike_anything[-1]
     assert cases.unlike_anything[:-1].mean() < 0.1
     assert cases.confidence is None if state.trained.clusters else np.isnan(cases.confidence[-1])

@@ -48,9 +48,16 @@ def stability_text(value: float) -> str:
 
 
 def in_brief(evidence: ClusterEvidence, cluster: int) -> str:
-    """Give one cluster's separation and stability, for a narrow list."""
+    """Give one cluster's separation and stability."""
     words = SEPARATIONS[evidence.separation[cluster]], stability_text(evidence.stability[cluster])
     return ", ".join(filter(None, words))
+
+
+def in_a_word(evidence: ClusterEvidence, cluster: int) -> str:
+    """Say in a word how real one cluster is, for a narrow list."""
+    if evidence.stability[cluster] < DISSOLVED:
+        return "unstable"
+    return SEPARATIONS[evidence.separation[cluster]]
 
 
 def how_real(evidence: ClusterEvidence) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.charts.encoding import CLASS, PROTOTYPE, encode
 from explorer.charts.map_chart import prototype_mark
-from explorer.charts.words.cluster_evidence import SEPARATION_MEANING, STABILITY_MEANING, in_brief
+from explorer.charts.words.cluster_evidence import SEPARATION_MEANING, in_a_word
 from explorer.charts.words.descriptions import purity_text
 from explorer.charts.words.scores import CHECK_SCORE, TRAINING_FIT, score_text
 from explorer.core.wording import counted, listed
@@ -64,11 +64,10 @@ class PrototypeTable(Table):
         edited = (readout.clusters.origins[order] < 0).tolist() if readout.clusters else []
 
         def name(row: int) -> str:
-            # Beside the verdicts there is no room for this mark, so they bear it.
             return (
                 readout.names[order[row]]
                 + " (pinned)" * readout.model.prototypes[order[row]].pinned
-                + " (edited)" * bool(edited and edited[row] and not evidence)
+                + " (edited)" * bool(edited and edited[row])
             )
 
         def icon(row: int) -> QIcon:
@@ -96,11 +95,12 @@ class PrototypeTable(Table):
             )
             columns.append(purity)
         if evidence:
-            marked = zip(order, edited, strict=True)
-            verdicts = [in_brief(evidence, index) + ", edited" * mark for index, mark in marked]
-            meaning = f"{SEPARATION_MEANING}\n\nThe number is its stability. {STABILITY_MEANING}"
-            width = max(map(len, verdicts)) - 2
-            columns.append(Column("How real", verdicts.__getitem__, meaning, width=max(width, 1)))
+            verdicts = [in_a_word(evidence, index) for index in order]
+            meaning = (
+                f"{SEPARATION_MEANING} Unstable: it dissolves when some objects are left out. "
+                "Evaluation has the figures."
+            )
+            columns.append(Column("How real", verdicts.__getitem__, meaning, width=7))
         self.show_rows(len(labels), columns)
 
 

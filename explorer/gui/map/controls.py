@@ -152,7 +152,7 @@ class MapControls(QWidget):
             {},
             "What the colours stand for. Numbers and dates get a gradient.",
             partial(self._encode, "colour_by"),
-            letters=8,
+            letters=12,
         )
         self.marker = Choice(
             {},
@@ -185,13 +185,9 @@ class MapControls(QWidget):
             "Show only the objects with certain values, such as one country or some months. This "
             "changes no result.",
         )
-        self.setLayout(
-            row(
-                *(self.kind, axes, *titled("Colour", self.colour), *titled("Marker", self.marker)),
-                *(self.filter, self.extras, STRETCH),
-                margin=6,
-            )
-        )
+        self.advanced = frame(row(*titled("Marker", self.marker), axes))
+        usual = self.kind, *titled("Colour", self.colour), self.filter, self.extras
+        self.setLayout(row(*usual, self.advanced, STRETCH, margin=4))
         workspace.model_changed.connect(self._offer_encodings)
         workspace.scene_changed.connect(self._show_style)
 

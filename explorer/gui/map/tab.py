@@ -156,8 +156,7 @@ class MapTab(QFrame):
         self._tuner, self._dragger = tuner, dragger
         self.view = MapView(workspace, dragger)
         self.axes = AxesChooser(workspace)
-        self._axis_lists = frame(row(self.axes.lists))
-        self.controls = MapControls(workspace, self._axis_lists)
+        self.controls = MapControls(workspace, self.axes.lists)
         self.legend = Legend(workspace, self.controls.class_styles)
         self.tuning = TuningStrip(workspace, tuner, to_scores)
         self.kmeans = ChartView()
@@ -197,7 +196,7 @@ class MapTab(QFrame):
         self._charts = frame(strip)
         self.advanced = Fold("Advanced", self._charts)
         self.advanced.toggle.setToolTip(
-            tip("The map’s axes, the course of training, and the papers’ curves and settings.")
+            tip("The map’s axes and markers, the course of training, and the papers’ curves.")
         )
         caption = row(self.caption, self._filtered, self.redraw, self.advanced)
         caption.setContentsMargins(8, 0, 8, 0)
@@ -235,7 +234,7 @@ class MapTab(QFrame):
         workspace.jobs.changed.connect(self._explain_absence)
 
     def _show_advanced(self, advanced: bool) -> None:
-        self._axis_lists.setVisible(advanced)
+        self.controls.advanced.setVisible(advanced)
         # Only the distances on a map mean anything, so its coordinates can wait too.
         for view in (self.view, self.kmeans):
             for side in ("bottom", "left"):

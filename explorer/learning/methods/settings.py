@@ -98,6 +98,9 @@ N_CLUSTERS = Count(
     "How many clusters, if you know.",
     metavar="K",
     advanced=False,
+    applies=lambda values: (
+        values["n_clusters"] or not values.get("threshold") or values["linkage"] == "ward"
+    ),
     most=500,
     unset="Automatic",
 )

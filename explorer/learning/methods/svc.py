@@ -62,7 +62,7 @@ _SETTINGS = (
         "How the reach of each object is chosen. The recommended rule uses no labels. The paper’s "
         "criterion J and its cross-validated grid need them. In the window, drag the handle "
         "afterwards to set it by hand.",
-        choices={"auto": "Recommended", "criterion": "Paper’s rule", "grid": "Grid search"},
+        choices={"auto": "Recommended", "criterion": "Least J", "grid": "Grid search"},
         takes_numbers=True,
     ),
     Setting(

@@ -86,7 +86,7 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
             found = clusters.clustering
             if scene.marks_support and found.sphere:
                 count = int(found.on_boundary.sum())
-                symbols.append(LegendEntry("Support vector", support_vector(plain), count=count))
+                symbols.append(LegendEntry("On the outline", support_vector(plain), count=count))
             if count := int(found.outliers.sum()):
                 symbols.append(LegendEntry("Outlier", hollow(plain), count=count))
     if count := int((scene.concealed & scene.passing).sum()):
@@ -206,16 +206,20 @@ def faithfulness(plane: Plane) -> str:
             if sample < n
             else "Fitted on dissimilarities estimated from landmarks."
         )
+    return " ".join(filter(None, [*parts, shares_note(plane)]))
+
+
+def shares_note(plane: Plane) -> str:
+    """Say how the axes' shares were worked out, which a figure needs and a first look does not."""
+    projection, sample = plane.projection, plane.projection.sample
     if projection.negative_share is not None and projection.negative_share >= 0.005:
         about = "about " if projection.shares_estimated else ""
         where = f" in a sample of {sample:,}" if sample else ""
-        parts.append(
+        return (
             f"Axis shares are of the positive eigenvalues{where}; "
             f"negative ones make up {about}{percent(projection.negative_share)} of all."
         )
-    elif sample and projection.shares is not None:
-        parts.append("Axis shares are estimates.")
-    return " ".join(parts)
+    return "Axis shares are estimates." if sample and projection.shares is not None else ""
 
 
 def _axis_title(plane: Plane, side: int) -> str:
@@ -279,7 +283,7 @@ def objects_chart(scene: MapScene) -> Chart:
     if scene.has_grid and scene.shows_graph:
         caption = f"Lines join neighbours on the model’s grid. {caption}"
     if scene.contours:
-        unmarked = "" if scene.marks_support else "Nearly all are support vectors. "
+        unmarked = "" if scene.marks_support else "Nearly all objects lie on an outline. "
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
     if scene.style.arrows and scene.fitted:
         caption = f"{arrows_caption(scene.arrows, scene.plane)} {caption}"

@@ -68,10 +68,12 @@ def true_values(model, D):
 
 def assert_all_agree(study, D):
     readout = study.readout
-    given = readout.model.classes[readout.model.labels[readout.winners]]
+    model, winners = readout.model, readout.winners
+    given = model.classes[model.labels[winners]] if len(model.classes) else winners
     np.testing.assert_array_equal(read(study.data, readout.model).winners, readout.winners)
     np.testing.assert_array_equal(study.model.predict(D), given)
-    assert study.classify(D, holds="dissimilarities").classes == tuple(given)
+    cases = study.classify(D, holds="dissimilarities")
+    assert tuple(cases.classes if len(model.classes) else cases.winners) == tuple(given)
 
 
 @pytest.mark.parametrize("learner", [RelationalGLVQ, RelationalNeuralGas])
@@ -124,7 +126,7 @@ def test_chromosomes_from_300_landmarks(reference):
 def test_readout_predict_and_classify_agree_through_edits(problem, learner):
     study, D = problem
     study.train(learner)
-    assert study.scores.training.value > 0.8
+    assert not study.state.trained.is_classifier or study.scores.training.value > 0.8
     assert_all_agree(study, D)
     study.split_prototype(0)
     study.move_prototype(1, study.coordinates[300])

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex, QSize, Qt
 from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget
 
-from explorer.charts.map_chart import kmeans_chart, objects_chart
+from explorer.charts.map_chart import kmeans_chart, objects_chart, shares_note
 from explorer.charts.plots.curves import cost_chart
 from explorer.core.arrays import Indices
 from explorer.core.chart import Chart, ColourScale, LegendEntry, LegendSection
@@ -240,6 +240,7 @@ class MapTab(QFrame):
             for side in ("bottom", "left"):
                 view.getAxis(side).setStyle(showValues=advanced)
         self.tuning.show_advanced(advanced)
+        self._show_scene()
 
     def _show_scene(self) -> None:
         scene = self._workspace.scene
@@ -259,7 +260,10 @@ class MapTab(QFrame):
         self._show_kmeans()
         poor = plane.preserved is not None and plane.preserved < _FEW_NEIGHBOURS
         warning = "Objects that look close here often are not. " if poor else ""
-        self.caption.setText(warning + chart.caption if plane.is_settled else "Settling…")
+        caption = chart.caption
+        if not self.advanced.toggle.isChecked():
+            caption = caption.removesuffix(shares_note(plane)).strip()
+        self.caption.setText(warning + caption if plane.is_settled else "Settling…")
         self.caption.setToolTip(
             tip(_DECISIONS_EXPLANATION if scene.classifier_plane else _CAPTION_EXPLANATION)
         )

@@ -49,7 +49,7 @@ def test_dragging_sigma_shows_drafts_and_ends_as_one_undo_step(shapes):
 
 
 def test_the_outlier_slider_moves_objects_outside(shapes):
-    slider = shapes.window.map_tab.tuning.outliers
+    slider = shapes.reach(shapes.window.map_tab.tuning.outliers)
     share = sphere(shapes).outlier_share
     QTest.keyClick(slider, Qt.Key.Key_PageUp)
     shapes.settle()

@@ -361,6 +361,8 @@ class TuningStrip(QWidget):
                 spacing=4,
             )
         )
+        # Or the curve would change its width under the mouse, as the alternatives come and go.
+        self._sigma_controls.setFixedWidth(32 * self.fontMetrics().horizontalAdvance("0"))
         self._details = frame(
             column(row(self.kmeans, STRETCH, self.switch), self.scores, spacing=4)
         )

@@ -148,7 +148,7 @@ class Monkey(Hands):
         settings = self.usable(panel.settings, QComboBox, QSpinBox, QAbstractButton)
         settings = [widget for widget in settings if widget is not panel.settings.each_class]
         self.log.append(f"choose {task}")
-        for widget in self.random.sample(settings, self.random.randint(0, 2)):
+        for widget in self.random.sample(settings, min(len(settings), self.random.randint(0, 2))):
             self.use(widget)
         self.log.append(f"train {panel.settings.values()}")
         panel.train.click()

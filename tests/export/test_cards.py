@@ -8,11 +8,13 @@ import pytest
 
 import explorer
 from explorer.charts.catalogue import plot_of, showing_of
+from explorer.charts.plots.cards import Deck
 from explorer.charts.typesetting import BODY, wrapped
 from explorer.core.errors import InputError
 from explorer.export.figures import pages_of, save_figure
 from explorer.export.lettering import Face
 from explorer.export.style import PRESETS
+from explorer.study.comparison import Selection
 from tests.export.figure_samples import page_of
 
 SLIDE = replace(PRESETS["slide"], dpi=30)
@@ -57,3 +59,10 @@ def test_a_wrapped_text_is_whole_and_fits_in_the_real_font(text):
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
     assert max(map(Face(12.5 * BODY).width, lines)) <= 200
     assert wrapped(text, 200, 2)[1].endswith("…")
+
+
+def test_a_name_of_the_users_own_is_left_alone():
+    study = explorer.Study(explorer.load_example("iris"))
+    study.train(explorer.RelationalGLVQ(1))
+    study.name_prototypes({2: "tall ones"})
+    assert set(Deck(study.readout, Selection()).suggestions) == {0, 1}

@@ -16,6 +16,8 @@ EFFECT = (
 )
 _NO_TEST = "There are no p-values, since types that were found in these data differ in them."
 _MOST_COLUMNS = 200
+_LONGEST_CELL = 32_767
+"""A workbook would cut a longer text."""
 
 
 def effect_text(effect: float) -> str:
@@ -60,6 +62,9 @@ def type_sheet(types: Sequence[Type]) -> Sheet:
                 columns.append(Cells(title, [trait and trait.value for trait in traits], figure))
             effects = [trait and trait.effect for trait in traits]
             columns.append(Cells(f"{title}, effect", effects, effect_text))
+    consensus = [each.portrait.consensus for each in types]
+    if 0 < max(map(len, consensus), default=0) <= _LONGEST_CELL:
+        columns.append(Cells("Consensus", consensus))
     note = f"Values are the members’ medians, or shares from 0 to 1. {EFFECT} {_NO_TEST}"
     return Sheet("Types", tuple(columns), note)
 

@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
+import explorer
+from explorer.charts.sheets.types import type_sheet
 from explorer.core.chart import TEXT_PIXELS, Lines, Outline, Texts
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.spectrum_peaks import LABEL_SCALE, labels_in_line
 from explorer.data.kinds.states import state_table
 from explorer.data.objects import Objects
 from explorer.data.residues import reverse_complement
+from explorer.study.types import types_of
 
 GROUPS = np.repeat([0, 1, 2, -1], 30)
 FIRST = GROUPS == 0
@@ -154,6 +157,14 @@ def test_a_planted_site_is_found_and_counted_from_one(rng):
     assert trait.effect == pytest.approx(gain(site == "T", ~np.isin(site, ["N", "-"])))
     columns = zip(*objects.items[:30], strict=True)
     assert found.consensus == "".join(Counter(each).most_common(1)[0][0] for each in columns)
+
+
+def test_the_table_of_types_holds_each_consensus(tmp_path):
+    rows = {"a": "ACGT-ACGTTGCA", "b": "ACGTAACGTTGGA"}
+    records = (f">{name}_{copy}\n{row}\n" for name, row in rows.items() for copy in range(3))
+    (path := tmp_path / "genes.fasta").write_text("".join(records))
+    sheet = type_sheet(types_of(explorer.load(path, label_column="name: part 1"), None))
+    assert list(sheet.columns[-1].values) == list(rows.values())
 
 
 def test_a_planted_motif_is_found_on_either_strand(rng):

@@ -6,12 +6,14 @@ would have alone. A page then draws them side by side. Lengths are in millimetre
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from string import ascii_uppercase
 
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
-from explorer.core.chart import Plot
+from explorer.charts.typesetting import Paged
+from explorer.core.chart import TEXT_PIXELS, Plot
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.export.greys import ink_of
@@ -33,8 +35,7 @@ _WIDE = {"exemplars", "deciding-cases", "traits", "states"}
 _NARROWEST, _GAP, _TITLE, _MARGIN = 27, 1.0, 1.3, 0.4
 # A map across the whole page would dwarf the other panels.
 _ALONE = 0.75
-# A legend of a hundred clusters is cut, or it would leave its neighbour in a sea of white.
-_LONG_LEGEND, _TALLEST = 60, 1.4
+_LONG_LEGEND, _TALLEST, _PAGE_PIXELS = 60, 1.4, 2200
 
 
 class Page(Figure):
@@ -78,14 +79,7 @@ def page_of(plots: Sequence[Plot], style: FigureStyle, draw: Draw, progress: Pro
             try:
                 if width < WIDTHS_MM[0] or (height is not None and height < HEIGHTS_MM[0]):
                     raise InputError("It has too little room. Make the figure larger.")
-                own = replace(own, width_mm=width, height_mm=height)
-                figure = draw(plots[at], own, part)
-                keys = sum(len(legend.texts) for legend in figure.findobj(Legend))
-                tallest = _TALLEST * width
-                is_cut = not height and keys > _LONG_LEGEND and plots[at].key not in _WIDE
-                if is_cut and MM_PER_INCH * figure.get_figheight() > tallest:
-                    return draw(plots[at], replace(own, height_mm=tallest), part)
-                return figure
+                return _panel(plots[at], replace(own, width_mm=width, height_mm=height), draw, part)
             except InputError as error:
                 raise InputError(f"Panel {letter}: {error}") from error
 
@@ -116,6 +110,29 @@ def page_of(plots: Sequence[Plot], style: FigureStyle, draw: Draw, progress: Pro
             page.place(panel, place * (width + gap), top)
         top += height + gap
     return page
+
+
+def _panel(plot: Plot, style: FigureStyle, draw: Draw, progress: Progress) -> Figure:
+    """Draw a panel. A hundred cards, or as many lines of legend, are cut short and counted."""
+    if style.height_mm:
+        return draw(plot, style, progress)
+    if isinstance(plot, Paged):
+        plot = replace(plot, height_for=partial(_first_page, plot))
+    tallest = _TALLEST * style.width_mm
+    figure = draw(plot, style, progress)
+    keys = sum(len(legend.texts) for legend in figure.findobj(Legend))
+    is_long = (
+        keys > _LONG_LEGEND
+        and not isinstance(plot, Paged)
+        and MM_PER_INCH * figure.get_figheight() > tallest
+    )
+    return draw(plot, replace(style, height_mm=tallest), progress) if is_long else figure
+
+
+def _first_page(plot: Paged, width: float) -> float:
+    """Return the height of the whole rows on a long page, and of a line that counts the rest."""
+    first, *rest = plot.pages(width, _PAGE_PIXELS)
+    return first.height_for(width) + 2 * TEXT_PIXELS[1] * bool(rest)
 
 
 def _rows(plots: Sequence[Plot], style: FigureStyle) -> list[tuple[list[int], float]]:

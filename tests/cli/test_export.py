@@ -30,6 +30,12 @@ def test_a_folder_gets_every_figure_and_table(export, tmp_path):
     assert {path.name for path in (tmp_path / "v1.2").iterdir()} == {"cost.pdf", "tables.xlsx"}
 
 
+def test_several_figures_in_one_file_are_panels_and_exemplars_can_be_of_any_class(export):
+    assert export("-o", "a.svg", "--figure=cost", "--figure=exemplars", "--among=all") == 0
+    text = " ".join(each.text or "" for each in ElementTree.parse("a.svg").findall(".//{*}text"))
+    assert "(A) Cost curve" in text and "(B) " in text and "of any class" in text
+
+
 def test_a_file_gets_the_figure_or_the_tables_as_asked(export):
     assert (
         export("-o", "a.png", "--width=3.5in", "--height=7,62cm", "--dpi=100", "--greyscale") == 0

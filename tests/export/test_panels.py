@@ -55,3 +55,10 @@ def test_every_axis_with_ticks_has_a_name(study):
         chart = plot_of(key, showing).chart_for(600, 500)
         assert chart.x_title or chart.x_ticks == (), key
         assert chart.y_title or chart.y_ticks == (), key
+
+
+def test_a_panel_of_very_many_cards_counts_those_that_it_leaves_out():
+    showing = showing_of(classified(50))
+    page = page_of([plot_of(key, showing) for key in ("cost", "exemplars")])
+    shown = sum(text.startswith("n = ") for text in page.texts)
+    assert shown > 10 and f"No room for {50 - shown} more prototypes." in page.texts

@@ -153,7 +153,7 @@ class ExemplarCard(QWidget):
                 self.portrait,
                 self._deciding,
                 row(self._heading, STRETCH, self.count),
-                *(self.warning, self.exemplars, self.any_class, self.unit, self.negative),
+                *(self.any_class, self.warning, self.exemplars, self.unit, self.negative),
                 *(self._borderline_heading, self.borderline),
             )
         )

@@ -15,6 +15,7 @@ from explorer.data.kinds.traits import Band, Contrasts, Portrait, Trait, middles
 from explorer.data.objects import picked
 from explorer.data.parts import portrayed
 from explorer.data.tables.titles import are_years, says
+from explorer.learning.model import NO_CLASS
 from explorer.study.divisions import Division, divisions, parts_of
 from explorer.study.readout import Readout
 
@@ -77,7 +78,9 @@ def membership(data: Dataset, readout: Readout | None) -> tuple[Indices, Mask]:
         return np.where(data.trainable, data.classes.codes, -1), data.trainable
     if not (readout.prototypes_decide and readout.judged.any()):
         return np.where(data.active, readout.winners, -1), data.active
-    return np.where(readout.judged & ~readout.misclassified, readout.winners, -1), data.trainable
+    is_classless = (readout.model.labels == NO_CLASS)[readout.winners] & data.trainable
+    is_member = is_classless | (readout.judged & ~readout.misclassified)
+    return np.where(is_member, readout.winners, -1), data.trainable
 
 
 def types_of(data: Dataset, readout: Readout | None) -> tuple[Type, ...]:

@@ -53,6 +53,12 @@ def prototype_names(model: Model, letter: str = "P") -> tuple[str, ...]:
     return tuple(names)
 
 
+def is_automatic(name: str, model: Model, label: int) -> bool:
+    """Tell whether a name has the form that a prototype of this class gets by itself."""
+    stem = r"[PC]\d+" if label == NO_CLASS else re.escape(str(model.classes[label]))
+    return bool(re.fullmatch(stem + " ?[a-z]{0,2}", name))
+
+
 def keeping_names(before: Model, after: Model) -> Model:
     """Carry names over an edit, so that "7b" stays "7b" whichever prototypes came or went.
 
@@ -69,7 +75,7 @@ def keeping_names(before: Model, after: Model) -> Model:
         old, name = known[prototype.id]
         if old.label == prototype.label:
             return prototype if prototype.name == name else replace(prototype, name=name)
-        automatic = re.fullmatch(re.escape(str(before.classes[old.label])) + " ?[a-z]{0,2}", name)
+        automatic = is_automatic(name, before, old.label)
         return replace(prototype, name="") if automatic else prototype
 
     return replace(after, prototypes=tuple(map(named, after.prototypes)))

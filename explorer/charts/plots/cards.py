@@ -52,7 +52,7 @@ from explorer.data.kinds.traits import Trait
 from explorer.data.objects import picked
 from explorer.study.comparison import Selection
 from explorer.study.divisions import Division
-from explorer.study.readout import Cases, Readout
+from explorer.study.readout import Cases, Readout, is_automatic
 from explorer.study.types import Type, types_of
 
 MOST_CASES = 50
@@ -64,7 +64,7 @@ _EFFECT_MEANING = (
 )
 _NARROWEST, _MARGIN = 330.0, 10.0
 _EFFECT_BAR, _EFFECT = 34.0, 66.0
-_STRIP, _PHOTOGRAPH, _GRID = 36.0, 130.0, 2
+_STRIP, _PHOTOGRAPH, _TINY, _GRID = 36.0, 130.0, 32, 2
 _TIMELINE, _TEXT_NAME, _MOST_PARTS = 34.0, 70.0, 3
 _USE = "Use this name"
 _COMPARABLE = 10
@@ -166,9 +166,11 @@ class Deck:
 
     @cached_property
     def suggestions(self) -> dict[int, str]:
-        """The suggested names that can be taken, by prototype."""
-        taken = set(self.readout.names)
-        names = ((at, " ".join(self.types[at].suggested_name.split())) for at in self.order)
+        """The suggested names by prototype. None is offered in place of the user's own."""
+        readout, taken = self.readout, set(self.readout.names)
+        model, labels = readout.model, readout.model.labels
+        unnamed = (at for at in self.order if is_automatic(readout.names[at], model, labels[at]))
+        names = ((at, " ".join(self.types[at].suggested_name.split())) for at in unnamed)
         return {at: name for at, name in names if name and name not in taken}
 
     @cached_property
@@ -284,8 +286,10 @@ class Deck:
 
     def _metadata(self, pad: Pad, own: Type, colour: str, detail: _Detail) -> list[str]:
         """Write the traits in the metadata, and how the members divide over other columns."""
-        known = [each for each in own.divisions if each.counts.any()] if detail.divisions else []
-        dated = next((d for d in known if self.readout.data.column(d.column).type == "date"), None)
+        data, divisions = self.readout.data, own.divisions if detail.divisions else ()
+        # The classes are no column, and the head of the card counts them already.
+        known = [each for each in divisions if each.counts.any() and data.has_column(each.column)]
+        dated = next((each for each in known if data.column(each.column).type == "date"), None)
         timeline = dated and dated.chart(colour, int(pad.width))
         traits = [t for t in own.metadata_traits if not (dated and t.column == dated.column)]
         traits = traits[: detail.metadata]
@@ -315,30 +319,34 @@ class Deck:
         pad.heading(title, aside)
         if not self._deciding:
             pad.paragraph(exemplar_warning(self.readout, at, cases), most=2)
-        if self._has_grid:
-            areas = self._grid(pad, cases, count)
-        else:
-            areas = [self._line(pad, at, rank, detail) for rank in range(count)]
-        return tuple(zip(areas, cases.objects.tolist(), strict=False))
+        areas = self._grid(pad, cases, count) if self._has_grid else {}
+        areas |= {r: self._line(pad, at, r, detail) for r in range(count) if r not in areas}
+        return tuple((areas[rank], int(cases.objects[rank])) for rank in range(count))
 
-    def _grid(self, pad: Pad, cases: Cases, count: int) -> list[Bounds]:
+    def _grid(self, pad: Pad, cases: Cases, count: int) -> dict[int, Bounds]:
+        """Draw the exemplars that have a picture side by side, and return their places by rank."""
         assert self._painter
-        across = max(3, round(pad.width / _PHOTOGRAPH))
-        side, areas = (pad.width + GAP / 2) / across - GAP / 2, []
-        for first in range(0, count, across):
-            ranks = range(first, min(first + across, count))
-            indices = [int(cases.objects[rank]) for rank in ranks]
-            pictures = [self._painter.picture(index, cases.first, int(side)) for index in indices]
-            height = max((side * min(0.85, _shape(each)) for each in pictures if each), default=0)
-            for rank, index, picture in zip(ranks, indices, pictures, strict=True):
-                x = pad.left + (rank - first) * (side + GAP / 2)
-                pad.layers += placed(picture, pad.area(x, side, height)) if picture else []
+        pictures = [
+            (rank, picture)
+            for rank, index in enumerate(cases.objects[:count].tolist())
+            if (picture := self._painter.picture(index, cases.first, int(_PHOTOGRAPH)))
+        ]
+        # A picture of a few pixels, such as a digit, gains nothing from more room.
+        is_tiny = all(picture.bounds.right <= _TINY for _, picture in pictures)
+        across = max(3, round(pad.width / _PHOTOGRAPH)) * (1 + (is_tiny and not self._deciding))
+        side, areas = (pad.width + GAP / 2) / across - GAP / 2, {}
+        for first in range(0, len(pictures), across):
+            row = pictures[first : first + across]
+            height = side * min(0.85, max(_shape(picture) for _, picture in row))
+            for place, (rank, picture) in enumerate(row):
+                x = pad.left + place * (side + GAP / 2)
+                pad.layers += placed(picture, pad.area(x, side, height))
                 value = percent(cases.values[rank]) if self._deciding else cases.times(rank)
-                taken = width_of(value, SMALL) + GAP * bool(value)
-                name, room = self.readout.data.names[index], side - taken
+                room = side - width_of(value, SMALL) - GAP * bool(value)
+                name = self.readout.data.names[cases.objects[rank]]
                 pad.write(name, x + room / 2, room, QUIET, SMALL, 0.5, down=height)
-                pad.write(value, x + side, taken, INK, SMALL, 1, down=height)
-                areas.append(pad.area(x, side, height + LINE))
+                pad.write(value, x + side, side - room, INK, SMALL, 1, down=height)
+                areas[rank] = pad.area(x, side, height + LINE)
             pad.y += height + LINE + 2
         return areas
 

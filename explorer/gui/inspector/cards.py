@@ -318,7 +318,7 @@ class ObjectCard(QWidget):
         self._metadata.setVisible(bool(titles))
 
     def _show_picture(self, index: int) -> None:
-        if painter := self._workspace.painter:
+        if (painter := self._workspace.painter) and painter.picture(index, None, self.width()):
             self.picture.show_picture(partial(painter.picture, index, None))
             self.picture.show()
 

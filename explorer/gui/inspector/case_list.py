@@ -23,7 +23,7 @@ from explorer.study.readout import Cases
 
 _PADDING = 4
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
-_HEIGHT = 48
+_HEIGHT, _PHOTOGRAPH = 48, 72
 _PLAY_WIDTH = 22
 _MOST_KEYS = 30
 
@@ -46,7 +46,8 @@ class CaseList(Table):
     ) -> None:
         super().__init__(name, headers=False)
         self._workspace, self._value_text = workspace, value_text
-        self._scrolls, self._picture_height = scrolls, picture_height
+        self._scrolls = scrolls
+        self._picture_height = self._usual_height = picture_height
         self._ranked = False
         self._reference: int | None = None
         self.cases = Cases(np.empty(0, np.intp), np.empty(0))
@@ -107,10 +108,16 @@ class CaseList(Table):
         """List these objects, with pictures aligned to, or mirrored against, `reference`."""
         self.cases, self._reference, self._ranked = cases, reference, ranked
         count, line = len(cases.objects), self.fontMetrics().height()
+        painter, self._picture_height = self._workspace.painter, self._usual_height
+        if painter and not self._scrolls:
+            if not any(painter.picture(at, None, _HEIGHT) for at in cases.objects.tolist()):
+                self._picture_height = 0
+            elif painter.square:
+                self._picture_height = max(self._usual_height, _PHOTOGRAPH)
         if self.has_wide_pictures:
             height = line + 2 + self._picture_height
         else:
-            height = max(2 * line + 2, self._picture_height if self._workspace.painter else 0)
+            height = max(2 * line + 2, self._picture_height if painter else 0)
         self.verticalHeader().setDefaultSectionSize(height + 2 * _PADDING)
         self.show_rows(count, [Column("", self.name, tooltip=self._tooltip)])
         chosen = self._workspace.selection.objects
@@ -141,7 +148,7 @@ class CaseList(Table):
 
     def picture(self, row: int) -> QPixmap | None:
         painter, index = self._workspace.painter, self._object(row)
-        if painter is None:
+        if painter is None or not self._picture_height:
             return None
         height = self._picture_height
         room = self.columnWidth(0) - 3 * _PADDING - self.play_width

@@ -141,6 +141,7 @@ class Monkey(Hands):
             self.drop(*self.material.opened)
 
     def _train(self):
+        self.window.inspector.show_model_page()
         panel = self.window.model_panel
         panel.settings.advanced.toggle.setChecked(True)
         task = self.random.choice([*panel.tasks, next(iter(panel.tasks))])

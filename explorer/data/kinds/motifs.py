@@ -145,4 +145,5 @@ class _Motifs(Markers):
                 break
         portrait = self.portrait_by(keys, wholes, group)
         remark = "A motif counts on either strand." * bool(keys and self._either_strand)
-        return replace(portrait, remark=remark)
+        is_rare = bool(keys) and portrait.traits[0].value <= 0.5
+        return replace(portrait, name="more often " * is_rare + portrait.name, remark=remark)

@@ -26,7 +26,7 @@ def spectrum_chart(
     paths = seen[None] if is_even else np.stack([seen * (1, 0), seen], axis=1)
     reach = (high - low) * _LABEL_PIXELS / max(width, 1)
     tall = inside[inside[:, 1] > floor + _LEAST_LABELLED * (top - floor)]
-    peaks = []
+    peaks: list[tuple[float, float]] = []
     for x, y in tall[np.argsort(-tall[:, 1], kind="stable")].tolist():
         is_clear = low + reach / 2 < x < high - reach / 2
         if is_clear and all(abs(x - other) > reach for other, _ in peaks):
@@ -52,7 +52,7 @@ def series_chart(
         for trace, colour in zip(traces, colours, strict=True)
         if len(trace)
     ]
-    values = np.concatenate([line[:, 1] for line, _ in drawn] or [[0]])
+    values = np.concatenate([line[:, 1] for line, _ in drawn] or [np.zeros(1)])
     layers: list[Layer] = [Lines(line[None], colour) for line, colour in drawn]
     bounds = Bounds(low, high, *_padded(values.min(), values.max(), 0.08))
     room = (high - low) / len(colours)

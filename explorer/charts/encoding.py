@@ -63,7 +63,7 @@ class Encoding:
 
 def encoding_titles(data: Dataset, readout: Readout | None) -> dict[str, str]:
     """Return the titles of the colourings that this data and model offer, the default first."""
-    titles = {PROTOTYPE: "Cluster"} if readout and not readout.prototypes_decide else {}
+    titles = {PROTOTYPE: readout.noun.title()} if readout and not len(readout.model.classes) else {}
     if data.classes.names:
         titles[CLASS] = "Class"
     if readout and len(readout.model.classes):

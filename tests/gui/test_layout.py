@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from explorer import RelationalNeuralGas, Study, load_example
+from explorer.charts.encoding import encode
 
 
 def words_in_sight(window):
@@ -53,3 +54,4 @@ def test_typical_cases_are_neither_named_after_classes_nor_misclassified():
     study.train(RelationalNeuralGas(2))
     assert study.readout.names == ("P1", "P2")
     assert not np.any(study.readout.misclassified)
+    assert encode(None, study.data, study.readout, False).title == "Prototype"

@@ -207,6 +207,8 @@ class MapTab(QFrame):
         corner.setStretch(0, 1000)  # The legend takes all the height that it can use.
         self.view.setLayout(row(STRETCH, corner, margin=2))
         self.view.tip.raise_()
+        for view in (self.view, self.kmeans):
+            view.plotItem.setContentsMargins(2, 2, 4, 0)
         maps = row(self.view, self.kmeans, spacing=0)
         self._stage = QStackedWidget()
         self._stage.addWidget(self._absent)

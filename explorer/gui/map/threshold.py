@@ -31,7 +31,7 @@ class ThresholdSlider(QWidget):
         self.slider.sliderReleased.connect(self._on_slider)
         self.text = label()
         self.text.setMinimumWidth(self.fontMetrics().horizontalAdvance("Within 1,000 alleles "))
-        self.setLayout(row(self.text, self.slider))
+        self.setLayout(row(self.text, self.slider, margin=4))
 
     def show_clusters(self, clusters: Clusters) -> None:
         assert clusters.found and clusters.found.levels and clusters.threshold is not None

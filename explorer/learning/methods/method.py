@@ -172,8 +172,10 @@ class Training:
         return f"{text}, approximated in training from {count:,} landmarks by {method}"
 
     def majority_classes(self) -> Iterator[str]:
-        """Yield the sentence on how typical cases got their classes, if they have any."""
-        if len(self.model.classes):
+        """Yield the sentence on what the classes had to do with typical cases."""
+        if not len(self.model.classes):
+            yield "Labels played no part in placing the prototypes."
+        else:
             yield (
                 "The classes played no part in placing the prototypes; each afterwards took the "
                 "commonest class among the objects nearest to it."

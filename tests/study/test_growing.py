@@ -65,7 +65,6 @@ def accuracy(study):
         RelationalGLVQ(1, 3),
         RelationalGLVQ(1, median=True),
         RelationalGLVQ(2, patch_size=30),
-        RelationalNeuralGas(5),
     ],
     ids=repr,
 )
@@ -83,6 +82,14 @@ def test_the_model_learns_a_new_class_and_keeps_the_old(old, new, estimator, lan
     again.move_prototype(0, again.coordinates[3])
     again.refine()
     assert accuracy(again) > 0.9
+
+
+def test_typical_cases_learn_from_added_objects_and_take_no_class(old, new):
+    study = opened(old)
+    study.train(RelationalNeuralGas(5))
+    study.add_objects(new)
+    assert study.readout.field_sizes.sum() == len(study.data)
+    assert not study.state.outdating(study.state.trained) and (study.readout.labels < 0).all()
 
 
 def test_all_work_carries_over_and_undo_takes_the_objects_back(old, new, tmp_path):

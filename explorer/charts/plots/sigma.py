@@ -89,6 +89,7 @@ def sigma_chart(found: Found, outlier_share: float) -> Chart:
         tuple(layers),
         Bounds(left, right, -0.1, _TOP),
         "Sigma: how far each object’s influence reaches",
+        "Score, from 0 to 1",
         x_ticks=_log_ticks(left, right),
         y_ticks=((0, "0"), (1, "1"), (_COUNTS_AT, "clusters")),
         legend=(LegendSection("", tuple(entries[::-1])),),

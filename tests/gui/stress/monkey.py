@@ -9,6 +9,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractScrollArea,
     QApplication,
     QComboBox,
     QMenu,
@@ -19,7 +20,6 @@ from PySide6.QtWidgets import (
 
 from explorer.data.examples import EXAMPLES
 from explorer.gui.plots.chart_view import ChartView
-from explorer.gui.table import Table
 from tests.gui.driver import LEFT, PLAIN
 from tests.gui.stress.hands import Hands
 from tests.samples import blobs
@@ -327,7 +327,7 @@ class Monkey(Hands):
             click(grid.viewport(), LEFT, PLAIN, self.random.choice(points))
 
     def _press_key(self):
-        widget = self.random.choice(self.usable(self.window, ChartView, Table, QSlider))
+        widget = self.random.choice(self.usable(self.window, QAbstractScrollArea, QSlider))
         key, held = self.random.choice(_KEYS), self.random.choice([PLAIN, PLAIN, _SHIFT])
         if self.random.random() < 0.1:
             key, held = "C", _CTRL
@@ -336,7 +336,7 @@ class Monkey(Hands):
         QTest.keyClick(widget, Qt.Key[f"Key_{key}"], held)
 
     def _ask_for_menu(self):
-        view = self.random.choice(self.usable(self.window, ChartView, Table))
+        view = self.random.choice(self.usable(self.window, QAbstractScrollArea))
         self.log.append(f"right-click {view.accessibleName()}")
         point = self._point_in(view.viewport())
         event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, view.mapToGlobal(point))

@@ -55,7 +55,7 @@ class Markers:
             keys = np.flatnonzero(have > 0)
             self._held.append((keys, have[keys]))
             self.totals += have
-        self._comparisons = max(np.count_nonzero(self.totals >= _RARE), 1)
+        self._comparisons = max(int((self.totals >= _RARE).sum()), 1)
 
     def have(self, group: int, key: int) -> int:
         """How many of a group's members have a marker."""
@@ -67,11 +67,11 @@ class Markers:
         """The markers that a group has clearly more often than the rest, the most telling first."""
         surprise = self._surprises[group][1]
         clear = beyond_chance(surprise, self._comparisons) & self._some_group_differs
-        return islice(self.leaning(group), np.count_nonzero(clear))
+        return islice(self.leaning(group), int(clear.sum()))
 
     @cached_property
     def _surprises(self) -> list[tuple[Indices, Floats]]:
-        found = []
+        found = list[tuple[Indices, Floats]]()
         for (keys, have), size in zip(self._held, map(len, self.members), strict=True):
             often = np.flatnonzero(have >= max(2, _LEAST_GAIN * size))
             surprise = _surprise(have[often], size, self.totals[keys[often]], self.size)

@@ -109,7 +109,7 @@ class PeakContrasts(Contrasts):
         values, self._is_curve, self._axis = cells(table), is_curve, table.axis
         self._places, self._has_places = places_of(table), table.positions is not None
         sums = group_sums(values, groups + 1, count + 1)
-        sizes = np.bincount(groups + 1, minlength=count + 1)[:, None]
+        sizes: Floats = np.bincount(groups + 1, minlength=count + 1)[:, None].astype(float)
         if np.isnan(sums).any():
             sums = group_sums(np.nan_to_num(values), groups + 1, count + 1)
             sizes = group_sums(~np.isnan(values), groups + 1, count + 1)
@@ -117,7 +117,8 @@ class PeakContrasts(Contrasts):
         self._unit = np.abs(total / np.maximum(size, 1)).max() / 100 or 1.0
         self._means = (sums / np.maximum(sizes, 1))[1:] / self._unit
         self._rest = ((total - sums) / np.maximum(size - sizes, 1))[1:] / self._unit
-        self._tops, places = np.arange(values.shape[1]), self._places
+        self._tops: Indices = np.arange(values.shape[1])
+        places = self._places
         if is_curve:
             found = peaks_of(table)
             self._tops, places = found.tops, found.places

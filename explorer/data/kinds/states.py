@@ -193,7 +193,7 @@ class _Spells(Contrasts):
         for state in np.flatnonzero(shares.any(axis=0)).tolist():
             high = low + np.repeat(shares[:, state], 2)
             corners = np.column_stack([np.append(times, times[::-1]), np.append(high, low[::-1])])
-            bands.append(Outline(corners, self._painter.colours[state], 1, 0))
+            bands.append(Outline(corners.astype(float), self._painter.colours[state], 1, 0))
             low = high
         ticks = self._painter.ticks((width - _AXIS_PIXELS) / TEXT_PIXELS[0])
         return Chart(

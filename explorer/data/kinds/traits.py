@@ -248,7 +248,7 @@ class Contrasts:
 def members_of(groups: Indices, count: int) -> list[Indices]:
     """The rows of each group."""
     order = np.argsort(groups, kind="stable")
-    return np.split(order, np.searchsorted(groups[order], np.arange(count)))[1:]
+    return [*np.split(order, np.searchsorted(groups[order], np.arange(count)))[1:]]
 
 
 def beyond_chance(surprise: Floats, comparisons: int) -> Mask:

@@ -264,7 +264,9 @@ class Deck:
 
     def _portrait(self, pad: Pad, at: int, detail: _Detail) -> tuple[str, ...]:
         """Draw the traits, the kind's chart and the metadata, and return what explains them."""
-        own, colour, captions = self.types[at], self.mark(at).fill or INK, list[str]()
+        own, captions = self.types[at], list[str]()
+        # Beside pictures with a legend, a coloured bar would seem to stand for one of its entries.
+        colour = QUIET if self.legend else self.mark(at).fill or INK
         chart = self._chart(at, pad, detail)
         traits = own.traits[: min(detail.traits, 3) if chart else detail.traits]
         if traits or (detail.traits and own.portrait.lookup):

@@ -133,6 +133,8 @@ def test_the_layout_is_remembered_until_it_is_reset(trained, preferences, qtbot)
     second.show(trained.workspace.data)
     assert again.panes.sizes()[0] == usual + 30
     again.commands.reset_layout.trigger()
+    again.showNormal()
+    again.resize(window.size())
     second.settle()
     assert again.panes.sizes()[0] == usual
     again.close_without_saving()

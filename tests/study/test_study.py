@@ -24,7 +24,8 @@ def test_a_studys_model_is_the_estimators_and_is_read_only(estimator):
     study = Study(data)
     study.train(estimator)
     assert not hasattr(estimator, "model_")
-    fitted = type(estimator)(**estimator.get_params()).fit(data.matrix(), data.labels)
+    labels = data.labels if study.state.trained.is_classifier else None
+    fitted = type(estimator)(**estimator.get_params()).fit(data.matrix(), labels)
     assert np.allclose(study.model.coefficients_, fitted.coefficients_)
     assert study.model.prototype_labels_.tolist() == fitted.prototype_labels_.tolist()
     assert study.model.predict(data.matrix()).tolist() == fitted.predict(data.matrix()).tolist()

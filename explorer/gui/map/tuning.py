@@ -410,8 +410,8 @@ class TuningStrip(QWidget):
             part.setVisible(by_level)
         for part in (self.curve, self._sigma_controls):
             part.setVisible(by_contours)
-        for part in (self._sigma_details, self.papers, self._details):
-            part.setVisible(self._advanced)
+        for detail in (self._sigma_details, self.papers, self._details):
+            detail.setVisible(self._advanced)
         # That nothing was found must be said. The rest only explains the method.
         has_groups = found.search.found_groups if by_contours and found.search else found.has_groups
         self.sentence.setVisible(self._advanced or (not has_groups and clusters.threshold is None))

@@ -109,7 +109,7 @@ def test_typical_cases_go_through_a_whole_study(method, tmp_path):
     study.refine()
     assert np.array_equal(study.model.coefficients_[1], pinned)
     rows = data.matrix()[::30] + 0.01
-    assert list(study.classify(rows).classes) == list(data.labels[::30])
+    assert list(study.classify(rows).winners) == list(study.readout.winners[::30])
     study.add_objects(np.hstack([rows, data.matrix()[::30, ::30]]))
     study.save(tmp_path / "a.study")
     again = explorer.Study.open(tmp_path / "a.study")

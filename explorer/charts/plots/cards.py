@@ -224,13 +224,17 @@ class Deck:
                 break
         return Card(tuple(pad.layers), width, pad.y + 2, (), offer, captions)
 
+    def _is_part(self, at: int) -> bool:
+        """Tell whether a prototype wins more objects than those that describe it."""
+        return bool(self.types[at].size < self.readout.field_sizes[at])
+
     def _head(self, pad: Pad, at: int, detail: _Detail, buttons: bool) -> Bounds | None:
         readout, mark = self.readout, self.mark(at)
         pad.layers.append(box(Bounds(0.5, pad.right + _MARGIN - 0.5, -4, -0.5), mark.fill or INK))
         pad.y = 12
         pad.layers.append(uniform_points(np.array([(pad.left + 6, -pad.y - LINE / 2)]), mark))
         share = percent(readout.field_sizes[at] / max(1, int(readout.data.active.sum())))
-        size = f"n = {readout.field_sizes[at]:,} ({share})"
+        size = f"{'wins' if self._is_part(at) else 'n ='} {readout.field_sizes[at]:,} ({share})"
         taken = width_of(size)
         pad.write(readout.names[at], pad.left + 17, pad.width - 17 - taken - GAP, INK, 1.1, 0, True)
         pad.write(size, pad.right, taken, QUIET, anchor=1)
@@ -270,7 +274,8 @@ class Deck:
         chart = self._chart(at, pad, detail)
         traits = own.traits[: min(detail.traits, 3) if chart else detail.traits]
         if traits or (detail.traits and own.portrait.lookup):
-            pad.heading("What sets it apart", "effect" * bool(traits))
+            whom = f"the {own.size:,} of its class" if self._is_part(at) else "it"
+            pad.heading(f"What sets {whom} apart", "effect" * bool(traits))
             _traits(pad, traits, colour)
             pad.paragraph("Nothing stands out beyond chance." * (not traits), QUIET)
             pad.paragraph(own.portrait.remark, most=min(detail.lines, 6), scale=SMALL)
@@ -282,8 +287,7 @@ class Deck:
             captions.append(chart.caption)
         captions += self._metadata(pad, own, colour, detail)
         if traits or own.metadata_traits:
-            is_part = own.size < self.readout.field_sizes[at] and self.readout.judged.any()
-            captions = [_EFFECT_MEANING, _OWN_CLASS * bool(is_part), *captions]
+            captions = [_EFFECT_MEANING, _OWN_CLASS * self._is_part(at), *captions]
         return tuple(filter(None, captions))
 
     def _metadata(self, pad: Pad, own: Type, colour: str, detail: _Detail) -> list[str]:

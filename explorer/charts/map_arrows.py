@@ -70,7 +70,9 @@ def has_directions(plane: Plane) -> bool:
 
 def known_arrows(data: Dataset, plane: Plane) -> tuple[Arrow, ...] | None:
     """Return the arrows if they have been fitted already, or if there can be none."""
-    return _fitted.get(data, {}).get(plane) if has_directions(plane) and plane.is_settled else ()
+    if not (has_directions(plane) and plane.is_settled):
+        return ()
+    return _fitted[data].get(plane) if data in _fitted else None
 
 
 def arrows_on(data: Dataset, plane: Plane, progress: Progress = silent) -> tuple[Arrow, ...]:

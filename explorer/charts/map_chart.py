@@ -372,7 +372,8 @@ def labelled(
     own = next((x for x in front if isinstance(x, Labels)), Labels(np.empty((0, 2)), (), 7))
     own_texts = list(zip(own.places, own.texts, [False] * len(own.texts), strict=False))
     arrows = [(arrow.tip, shortened(arrow.name), False) for arrow in scene.arrows]
-    counts, names, unnamed = [], [], np.empty(0, np.intp)
+    counts, names = [], []
+    unnamed: Indices = np.empty(0, np.intp)
     if selection.prototype is None:
         piles = scene.spots.piles(view)
         piles = [p for p in piles if view is None or view.holds(scene.places[p[0]])][:_MOST_COUNTS]

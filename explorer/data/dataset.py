@@ -76,6 +76,9 @@ class Dataset:
     """A study's check set."""
     original: "Dataset | None" = None
     """The same before a study relabelled or excluded objects, or overrode pairs."""
+    accepted: tuple[str, ...] | None = field(default=None, repr=False)
+    """The suggested classes that a study has accepted for objects without a label. Scores go by
+    `labels` alone, so these are never taken as truth."""
     class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
     """A study's choices, by the name of a class, a cluster or a value in a column."""
     sources: tuple[str, ...] = field(default=(), repr=False)

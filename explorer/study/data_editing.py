@@ -53,7 +53,8 @@ class DataEditing(Document):
         edits = state.edits
         if data.labels != old.labels:
             kept = {key: moved for key, moved in edits.relabelled.items() if key != AS_OPENED}
-            edits = replace(edits, class_column=AS_OPENED, relabelled=kept)
+            taught = {key: each for key, each in edits.teaching.items() if key != AS_OPENED}
+            edits = replace(edits, class_column=AS_OPENED, relabelled=kept, teaching=taught)
         for column in (edits.class_column, *edits.subset_columns):
             kept_as_class = column in data.metadata or column != edits.class_column
             if column and not (data.has_column(column) and kept_as_class):
@@ -203,9 +204,8 @@ class DataEditing(Document):
         members = np.flatnonzero(np.isin(known.codes, [known.names.index(c) for c in classes]))
         models = tuple(_merged(trained, classes, into) for trained in self.state.models)
         state = replace(self.state, models=models)
-        self._edit(
-            f"Merge {', '.join(classes)} into {into}", state.edits.with_labels(members, into), state
-        )
+        edits = state.edits.with_labels(members, into).with_taught_merged(classes, into)
+        self._edit(f"Merge {', '.join(classes)} into {into}", edits, state)
 
     def exclude(self, objects: ObjectList) -> None:
         """Leave objects out of training and of every score.

@@ -1,7 +1,8 @@
 """The user's changes to the data, kept apart from the data as it was opened."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,33 @@ def nobody() -> Indices:
     return np.empty(0, np.int32)
 
 
+def moved_into(
+    classes: Mapping[str, Indices], objects: Indices, label: str | None
+) -> Mapping[str, Indices]:
+    """Take objects out of their classes and, unless `label` is None, put them into that one."""
+    losing = (name for name, members in classes.items() if np.isin(members, objects).any())
+    moved = {name: np.setdiff1d(classes[name], objects) for name in losing}
+    if label is not None:
+        moved[label] = np.union1d(classes.get(label, nobody()), objects).astype(np.int32)
+    return {**classes, **moved} if moved else classes
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    """What Teach has left in one class column, besides the user's own labels."""
+
+    accepted: Mapping[str, Indices] = field(default_factory=dict)
+    """The objects for which each class was suggested and accepted."""
+    teachers: Indices = field(default_factory=nobody)
+    """The objects whose labels those suggestions came from."""
+    skipped: Indices = field(default_factory=nobody)
+    checks: tuple[tuple[int, str], ...] = ()
+    """The objects that were drawn at random, each with its suggestion before the answer."""
+
+
+_UNTAUGHT = Taught()
+
+
 @dataclass(frozen=True, eq=False)
 class DataEdits:
     """The changes to the data, with sorted lists of objects: a long history must stay small."""
@@ -36,6 +64,26 @@ class DataEdits:
     check_watched: bool = False
     """Whether something was edited by hand while the check score was on show."""
     class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
+    teaching: Mapping[str, Taught] = field(default_factory=dict)
+    """By class column, as `relabelled` is."""
+
+    @property
+    def taught(self) -> Taught:
+        return self.teaching.get(self.class_column, _UNTAUGHT)
+
+    def with_taught(self, **changes: Any) -> "DataEdits":
+        taught = replace(self.taught, **changes)
+        return replace(self, teaching={**self.teaching, self.class_column: taught})
+
+    def with_taught_merged(self, classes: Sequence[str], into: str) -> "DataEdits":
+        """Let the accepted suggestions and the checks follow a merging of classes."""
+        if self.taught is _UNTAUGHT:
+            return self
+        accepted = self.taught.accepted
+        for name in accepted.keys() & set(classes):
+            accepted = moved_into(accepted, accepted[name], into)
+        checks = tuple((at, into if name in classes else name) for at, name in self.taught.checks)
+        return self.with_taught(accepted=accepted, checks=checks)
 
     @property
     def subset_columns(self) -> list[str]:
@@ -63,12 +111,10 @@ class DataEdits:
 
     def with_labels(self, objects: Indices, label: str) -> "DataEdits":
         """Give these objects a class, in the class column that is in use."""
-        moved = dict(self.relabelled.get(self.class_column, {}))
-        for name, members in moved.items():
-            if np.isin(members, objects).any():
-                moved[name] = np.setdiff1d(members, objects)
-        moved[label] = np.union1d(moved.get(label, nobody()), objects).astype(np.int32)
-        return replace(self, relabelled={**self.relabelled, self.class_column: moved})
+        moved = moved_into(self.relabelled.get(self.class_column, {}), objects, label)
+        edits = replace(self, relabelled={**self.relabelled, self.class_column: moved})
+        accepted = moved_into(self.taught.accepted, objects, None)
+        return edits if accepted is self.taught.accepted else edits.with_taught(accepted=accepted)
 
 
 def mask_of(objects: Indices, n: int) -> Mask:
@@ -91,18 +137,42 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
     if len(edits.check):
         data = replace(data, held_out=mask_of(edits.check, n))
     moved = edits.relabelled.get(edits.class_column, {})
-    if not (moved or len(edits.excluded) or edits.overrides):
+    if not (moved or len(edits.excluded) or edits.overrides or edits.taught.accepted):
         return data
-    labels = np.array(data.labels or [""] * n, object)
+    labels, accepted = np.array(data.labels or [""] * n, object), np.full(n, "", object)
     for label, members in moved.items():
         labels[members] = label
+    for label, members in edits.taught.accepted.items():
+        accepted[members[labels[members] == ""]] = label
     return replace(
         data,
         labels=tuple(labels) if any(labels) else None,
+        accepted=tuple(accepted) if edits.taught.accepted and any(accepted) else None,
         left_out=~data.active | mask_of(edits.excluded, n),
         dissimilarities=overlaid(base.dissimilarities, edits.overrides),
         original=data,
     )
+
+
+def label_origins(base: Dataset, edits: DataEdits) -> list[str]:
+    """Say of each object's label where it comes from; "" without one."""
+    data, n = edited(base, edits), len(base)
+    now, opened, accepted = (
+        np.array(each or [""] * n, object)
+        for each in (data.labels, (data.original or data).labels, data.accepted)
+    )
+    origins = np.full(n, "file", object)
+    if (column := base.found_columns.get(edits.class_column)) is not None:
+        known = column == AS_OPENED or column in base.metadata
+        own = replace(edits, class_column=column if known else AS_OPENED)
+        kept = np.array(edited(base, own).labels or [""] * n, object) == opened
+        origins[:] = "found in the data"
+        if known and column not in base.found_columns:
+            origins[kept] = np.array(label_origins(base, own), object)[kept]
+    origins[now != opened] = "user"
+    origins[now == ""] = ""
+    origins[accepted != ""] = "accepted suggestion"
+    return origins.tolist()
 
 
 def changed_labels(data: Dataset) -> Indices:

@@ -31,6 +31,7 @@ from explorer.study.new_cases import NewCases, needed_objects
 from explorer.study.sample_sheet import poorly_measured, shortfall
 from explorer.study.state import State
 from explorer.study.suggestions import Reviewing
+from explorer.study.teaching import Teaching
 from explorer.study.trained import ClusterFinder, Learner, TrainedModel, parent_of
 from explorer.study.training import find_clusters, learn_prototypes, named_clusters, read_clusters
 from explorer.study.types import Type, types_of
@@ -45,7 +46,7 @@ def _clusters_of(state: State) -> Clusters:
     return state.trained.clusters
 
 
-class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing):
+class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing, Teaching):
     """Data with its models, maps, edits and undo history.
 
     Each edit is one undo step. Prototypes count from 0, and objects are given by number or by name.

@@ -48,7 +48,7 @@ class Page(Figure):
             figure.dpi = val
         Figure.dpi.fset(self, val)  # type: ignore[attr-defined]
 
-    dpi = property(Figure.dpi.fget, set_dpi)  # type: ignore[attr-defined,assignment]
+    dpi = property(Figure.dpi.fget, set_dpi)  # type: ignore[attr-defined]
 
     def place(self, panel: Figure, left: float, top: float) -> None:
         """Add a panel, whose upper left corner is so far from the page's."""

@@ -40,6 +40,7 @@ class Candidates:
         self, model: Model, index: int, row: Floats, count: int, data: Dissimilarities | None
     ) -> tuple[Indices, Floats, Indices]:
         """Return the nearest, their dissimilarities and their copies. See `Model.nearest`."""
+        places: Indices
         if self.values is None:
             objects, values = model.nearest(index, row, self.objects, count, data)
             places, values = np.searchsorted(self.objects, objects), model.geometry.invert(values)

@@ -60,5 +60,5 @@ def test_every_axis_with_ticks_has_a_name(study):
 def test_a_panel_of_very_many_cards_counts_those_that_it_leaves_out():
     showing = showing_of(classified(50))
     page = page_of([plot_of(key, showing) for key in ("cost", "exemplars")])
-    shown = sum(text.startswith("n = ") for text in page.texts)
+    shown = sum(text == "EXEMPLARS" for text in page.texts)
     assert shown > 10 and f"No room for {50 - shown} more prototypes." in page.texts

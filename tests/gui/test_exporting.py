@@ -10,6 +10,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QColorDialog, QFileDialog
 
 from explorer import Study
+from explorer.charts.catalogue import showing_of
+from explorer.charts.sheets.catalogue import sheet_titles
 from explorer.gui.dialogs import ChoiceDialog
 from explorer.gui.figure_dialog import ExportDialog
 from explorer.gui.map.controls import ClassStylesDialog
@@ -109,7 +111,8 @@ def test_all_tables_go_into_one_workbook(trained, tmp_path):
     trained.click(trained.dialog(ChoiceDialog).confirm)
     trained.answer_file_dialog(tmp_path / "all")
     names = openpyxl.load_workbook(tmp_path / "all.xlsx").sheetnames
-    assert names == ["Objects", "Prototypes", "Exemplars", "Weights", "Scores"]
+    assert names == list(sheet_titles(showing_of(trained.workspace.study)).values())
+    assert {"Objects", "Prototypes", "Exemplars", "Weights", "Scores"} <= set(names)
 
 
 def test_any_table_is_copied_with_names_as_text(user):

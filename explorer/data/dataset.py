@@ -79,6 +79,8 @@ class Dataset:
     accepted: tuple[str, ...] | None = field(default=None, repr=False)
     """The suggested classes that a study has accepted for objects without a label. Scores go by
     `labels` alone, so these are never taken as truth."""
+    trains_on_accepted: bool = field(default=False, repr=False)
+    """Whether training may use `accepted`: not if they came from the check set's labels."""
     class_styles: Mapping[str, ClassStyle] = field(default_factory=dict)
     """A study's choices, by the name of a class, a cluster or a value in a column."""
     sources: tuple[str, ...] = field(default=(), repr=False)
@@ -248,6 +250,15 @@ class Dataset:
     def classes(self) -> Categories:
         """The class names and each object's index among them."""
         return categories(self.labels or [""] * len(self))
+
+    @cached_property
+    def training_codes(self) -> Indices:
+        """The codes of `classes` with the accepted suggestions: for training, never for a score."""
+        known = self.classes
+        if not (self.accepted and self.trains_on_accepted):
+            return known.codes
+        code_of = {name: code for code, name in enumerate(known.names)}
+        return np.maximum(known.codes, [code_of.get(name, -1) for name in self.accepted])
 
     @cached_property
     def replicate_codes(self) -> Indices | None:

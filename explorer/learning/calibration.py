@@ -116,6 +116,8 @@ class Origin:
     """The objects that a new one is compared with."""
     from_all_pairs: bool
     """Whether it was free to use any object's column, unlike one of deciding cases."""
+    from_suggestions: bool = False
+    """Whether it has learnt from suggestions, through which each label shaped its own place."""
 
     def for_fold(self, context: Context, train: Indices, progress: Progress) -> Context:
         """Put a fold's held-out objects where new ones would stand.
@@ -123,7 +125,8 @@ class Origin:
         Their leave-one-out places will do, unless the objects are so few that the choice among the
         kernels, which saw those places, flatters them. Then the geometry is learned again.
         """
-        if not self.from_all_pairs or len(context.codes) > _FLATTERED_UP_TO:
+        flattered = self.from_all_pairs and len(context.codes) <= _FLATTERED_UP_TO
+        if not (flattered or self.from_suggestions):
             return context
         codes = np.full(len(context.codes), -1)
         codes[train] = context.codes[train]
@@ -155,6 +158,14 @@ def calibrate(
 
     A model with a learned geometry needs its `origin`.
     """
+    if context.with_suggested is not None:
+        # What is ordinary needs no truth, and so goes by all that the model has learnt from.
+        own = replace(context, with_suggested=None)
+        whole = replace(own, codes=context.with_suggested)
+        wide = calibrate(model, whole, relearn, False, within(progress, 0, 0.8), origin)
+        origin = origin and replace(origin, from_suggestions=True)
+        true = calibrate(model, own, relearn, changed, within(progress, 0.8, 1), origin)
+        return replace(wide, confidences=true.confidences, held_out=true.held_out)
     labelled = context.codes >= 0
     has_classes = bool(len(model.classes) and (labelled & context.usable).any())
     objects = np.flatnonzero(context.usable & (labelled | (not has_classes)))
@@ -170,7 +181,7 @@ def calibrate(
     if len(tested) < _FEWEST_HELD_OUT:
         return Calibration()
     verdicts, n_classes = _joined(parts), len(model.classes)
-    if origin and model.has_few_objects:
+    if origin and model.has_few_objects and not origin.from_suggestions:
         # The folds choose cases that are central in this geometry, which the model's need not be.
         values = model.to_objects(context.dissimilarities)[:, tested]
         verdicts = verdicts_of(model, values, verdicts.to_nearest)

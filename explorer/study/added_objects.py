@@ -204,13 +204,13 @@ def _taught(
     if not checked:
         # It has seen the check set already, and would lose those of its objects that are in it.
         data = replace(data, held_out=None)
-    codes = data.classes.codes
+    codes = data.training_codes
     teaching = data.trainable & (codes >= 0)
     if relearns := bool(trained.model.learned and teaching[first:].any()):
         if len(np.unique(codes[teaching])) < 2:
             return trained, _OTHER_CLASSES
         trained = relearned(trained, data, within(progress, 0, 0.5))
-    knowing, context = context_of(trained, data)
+    knowing, context = context_of(trained, data, training=True)
     held = _all_pinned(knowing) if trained.by_hand else knowing
     model = extended(
         held, context, first, trained.is_classifier, within(progress, 0.5 * relearns, 1)

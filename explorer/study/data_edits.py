@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,17 @@ class DataEdits:
     @property
     def taught(self) -> Taught:
         return self.teaching.get(self.class_column, _UNTAUGHT)
+
+    @cached_property
+    def accepted_for_training(self) -> dict[str, Indices]:
+        """The accepted suggestions; none if they would give away labels of the check set."""
+        if np.isin(self.taught.teachers, self.check).any():
+            return {}
+        return {name: members for name, members in self.taught.accepted.items() if len(members)}
+
+    def same_accepted(self, other: "DataEdits") -> bool:
+        own, others = self.accepted_for_training, other.accepted_for_training
+        return own.keys() == others.keys() and all(np.array_equal(own[k], others[k]) for k in own)
 
     def with_taught(self, **changes: Any) -> "DataEdits":
         taught = replace(self.taught, **changes)
@@ -148,6 +160,7 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
         data,
         labels=tuple(labels) if any(labels) else None,
         accepted=tuple(accepted) if edits.taught.accepted and any(accepted) else None,
+        trains_on_accepted=bool(edits.accepted_for_training),
         left_out=~data.active | mask_of(edits.excluded, n),
         dissimilarities=overlaid(base.dissimilarities, edits.overrides),
         original=data,
@@ -169,7 +182,8 @@ def label_origins(base: Dataset, edits: DataEdits) -> list[str]:
         origins[:] = "found in the data"
         if known and column not in base.found_columns:
             origins[kept] = np.array(label_origins(base, own), object)[kept]
-    origins[now != opened] = "user"
+    for members in edits.relabelled.get(edits.class_column, {}).values():
+        origins[members] = "user"
     origins[now == ""] = ""
     origins[accepted != ""] = "accepted suggestion"
     return origins.tolist()

@@ -62,6 +62,9 @@ class Document:
     def __init__(self, data: Dataset) -> None:
         if not isinstance(data, Dataset):
             raise InputError("A study needs a dataset. Make one with explorer.load(path).")
+        if data.accepted:
+            # They belong to the study that accepted them.
+            data = replace(data, accepted=None, trains_on_accepted=False)
         start = State(data, DataEdits(), MapCache(data.dissimilarities))
         self.history = History([Entry(f"Open {data.title}", start)])
         self.map_choice: MapChoice = (FIRST_MAP, (0, 1))

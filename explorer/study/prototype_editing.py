@@ -315,7 +315,7 @@ class PrototypeEditing(Document):
         assert trained
         if not trained.takes_class_weights:
             raise InputError("Only a classifier can make a class count more. Train one first.")
-        model, context = context_of(trained, edited(trained.base, trained.edits))
+        model, context = context_of(trained, edited(trained.base, trained.edits), training=True)
         codes = _taught(context)
         weights = read_class_weight(class_weights, codes, model.classes)
         if weights != model.class_weights:
@@ -366,13 +366,13 @@ class PrototypeEditing(Document):
         if model.learned and has_other_data(state, self._when_learned(trained)):
             start = 0.1 if trained.sparsity else 0.6
             trained = relearned(trained, data, within(progress, 0, start))
-        model, context = context_of(trained, data)
+        model, context = context_of(trained, data, training=True)
         model = refined(model, context, trained.is_classifier, within(progress, start, stop))
         trained = replace(trained, model=model, base=state.base, edits=state.edits)
         if has_other_cases(trained):
             trained = relearned(trained, data, within(progress, stop, 1))
         if trained.model.class_weights:
-            model, context = context_of(trained, data)
+            model, context = context_of(trained, data, training=True)
             values = model.to_objects(context.dissimilarities, lambda: progress(Step(1, _WEIGHING)))
             model = weighed(model, model.class_weights, values, _taught(context))
             trained = replace(trained, model=model)
@@ -474,7 +474,7 @@ def _editable(
             "A cluster’s prototype only stands for it, and decides nothing. Tune the clusters "
             "with sigma, or name them, turn them into classes and train a classifier."
         )
-    return *context_of(state.trained, readout.data), readout
+    return *context_of(state.trained, readout.data, training=True), readout
 
 
 def _having_seen(changed: TrainedModel, before: State) -> TrainedModel:

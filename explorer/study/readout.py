@@ -422,7 +422,7 @@ class Readout(Abilities):
             One value for each object; all False if the prototype has no class.
         """
         label = self.labels[prototype]
-        return (self.data.classes.codes == label) & (label != NO_CLASS)
+        return (self.data.training_codes == label) & (label != NO_CLASS)
 
     def deciding_cases(self, prototype: int) -> Cases:
         """List the objects that a prototype is made of.

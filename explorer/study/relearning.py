@@ -24,7 +24,7 @@ def relearned(trained: TrainedModel, data: Dataset, progress: Progress = silent)
     model = trained.model
     if not model.learned:
         return trained
-    codes = np.where(data.trainable, data.classes.codes, NO_CLASS)
+    codes = np.where(data.trainable, data.training_codes, NO_CLASS)
     require_two_classes(codes, np.array(data.classes.names))
     if model.alternatives:
         alternatives = model.alternatives.learning_from(np.flatnonzero(data.trainable))

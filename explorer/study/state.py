@@ -184,6 +184,9 @@ class State:
         validated = evidence is not None and not evidence.is_group_test
         changes = {
             "the labels": self._labels_changed(made),
+            "the accepted suggestions": isinstance(made, TrainedModel)
+            and made.can_predict_classes
+            and not now.same_accepted(then),
             "the columns adjusted for": evidence is not None
             and evidence.adjustments_changed(self.base),
             "the replicates": evidence is not None and self.base.groups != made.base.groups,

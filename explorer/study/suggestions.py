@@ -125,14 +125,14 @@ def _suggestions(
     if trained and readout and readout.can_be_edited:
         own, own_context = context_of(trained, data)
         values = readout.assignment.values
-        idle = idle_prototypes(own, values, own_context)
+        idle = idle_prototypes(own, values, context_of(trained, data, training=True)[1])
         found += [_idle(readout, each, state.current) for each in idle]
         if (readout.labels >= 0).any():
             groups = error_groups(own, values, own_context, within(progress, 0.1, 0.4))
             roughly = bool(own.learned and trained.sparsity)
             found += [_error_group(str(own.classes[g.label]), g, roughly) for g in groups]
-            # A learned geometry was shaped by the very labels that are in doubt.
-            if not own.learned:
+            # A learned geometry, or a suggestion, was shaped by the very labels that are in doubt.
+            if not own.learned and own_context.with_suggested is None:
                 model, context, classes = own, own_context, own.classes.tolist()
     if len(data.classes.names) > 1:
         suspects = suspect_labels(model, context, within(progress, 0.4, 1))

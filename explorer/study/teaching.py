@@ -284,15 +284,18 @@ class Teaching(DataEditing):
         edits = edits.with_taught(skipped=np.union1d(edits.taught.skipped, chosen))
         self._push_data(f"Skip {self._some(chosen.tolist())}", replace(self.state, edits=edits))
 
-    def accept_suggestions(self, objects: ObjectList | None = None) -> None:
+    def accept_suggestions(self, objects: ObjectList | None = None, label: str = "") -> None:
         """Accept the suggested classes of some objects, in one step.
 
-        They go into `data.accepted`, not `data.labels`, so no score takes them as truth.
+        They go into `data.accepted`, not `data.labels`, so no score takes them as truth. Training
+        learns from them, unless a later check set holds labels that they came from.
 
         Parameters
         ----------
         objects : int, str or iterable of these, optional
             The objects, by number or name; by default all. Those with a label keep it.
+        label : str, optional
+            The class that was suggested, if that was earlier; by default each one's present one.
 
         Raises
         ------
@@ -306,9 +309,14 @@ class Teaching(DataEditing):
         if not len(chosen):
             raise InputError("There is no suggestion to accept. Only unlabelled objects get one.")
         accepted = edits.taught.accepted
-        for code in np.unique(found.codes[chosen]).tolist():
-            accepted = moved_into(accepted, chosen[found.codes[chosen] == code], found.names[code])
-        teachers = np.union1d(edits.taught.teachers, np.flatnonzero(_teachers(self.data) >= 0))
+        classes = np.array(found.names, object)[found.codes[chosen]]
+        if label := self._spelled(label):
+            classes[:] = label
+        for name in sorted(set(classes)):
+            accepted = moved_into(accepted, chosen[classes == name], name)
+        teachers = np.flatnonzero(_teachers(self.data) >= 0)
+        if any(map(len, edits.taught.accepted.values())):
+            teachers = np.union1d(edits.taught.teachers, teachers)
         edits = edits.with_taught(accepted=accepted, teachers=teachers.astype(np.int32))
         self._edit(f"Accept {counted(len(chosen), 'suggestion')}", edits)
 

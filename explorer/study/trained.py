@@ -172,14 +172,22 @@ class TrainedModel(Abilities):
         return self.rules.estimator(**{**self.settings, **weights})
 
 
-def context_of(trained: TrainedModel, data: Dataset) -> tuple[Model, Context]:
-    """Extend a model to every class of the data, and put the data in that model's terms."""
-    model, codes = trained.model, np.full(len(data), NO_CLASS)
+def context_of(
+    trained: TrainedModel, data: Dataset, training: bool = False
+) -> tuple[Model, Context]:
+    """Extend a model to every class of the data, and put the data in that model's terms.
+
+    Accepted suggestions are among the codes only for `training`.
+    """
+    model, codes, suggested = trained.model, np.full(len(data), NO_CLASS), None
     if len(model.classes):
         model, known = knowing(model, data.classes.names)
-        codes = np.array([*known, NO_CLASS])[data.classes.codes]
+        in_model = np.array([*known, NO_CLASS])
+        codes = in_model[data.training_codes if training else data.classes.codes]
+        if not training and (data.trains_on_accepted or trained.edits.accepted_for_training):
+            suggested = in_model[data.training_codes]
     context = Context(model.space(data.dissimilarities), codes, data.trainable, data.group_codes)
-    return model, trained.rules.editing(trained.values, context)
+    return model, trained.rules.editing(trained.values, replace(context, with_suggested=suggested))
 
 
 def knowing(model: Model, names: Sequence[str]) -> tuple[Model, list[int]]:

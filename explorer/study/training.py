@@ -64,7 +64,7 @@ def learn_prototypes(data: Dataset, estimator: PrototypeLearner, progress: Progr
 
     model = estimator.learn(
         part_of(seen, among),
-        data.classes.codes[among],
+        data.training_codes[among],
         np.array(data.classes.names, str),
         None if data.group_codes is None else data.group_codes[among],
         previewing(within(progress, 0, 0.95), for_all),

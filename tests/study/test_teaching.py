@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from explorer import InputError, Study
+from explorer import InputError, RelationalGLVQ, Study
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.learning import spreading
+from explorer.study.classifying import calibration_of
 
 
 def unlabelled(n=120, gap=8.0, seed=0):
@@ -57,3 +58,75 @@ def test_accepted_suggestions_are_kept_apart_and_undone():
     for _ in range(3):
         study.undo()
     assert study.data.accepted is None
+
+
+def with_wrong_acceptances():
+    study, truth = unlabelled(gap=3)
+    teach(study, truth, 40)
+    before = study.fork()
+    study.accept_suggestions(study.label_suggestions().of_class("a"), "b")
+    study.accept_suggestions()
+    return before, study, truth
+
+
+def test_no_score_takes_an_accepted_suggestion_as_truth():
+    before, study, _ = with_wrong_acceptances()
+    plain = {"plain": RelationalGLVQ(1, geometry="given")}
+    one, other = (each.evaluate(plain, 2, 1, baselines=False) for each in (before, study))
+    assert np.array_equal(one.outcomes[0].predicted, other.outcomes[0].predicted)
+    one, other = (each.test_groups(permutations=19) for each in (before, study))
+    assert one.n_labelled == other.n_labelled == 40
+    assert len({tuple(s.title for s in each.worth_a_look()) for each in (before, study)}) == 1
+    study.train(plain["plain"])
+    own = study.data.classes.codes >= 0
+    right = study.readout.predicted == study.data.classes.codes
+    assert study.scores.training.value == pytest.approx(right[own].mean())
+    assert calibration_of(study.state, study.data).held_out == 40
+
+
+def test_training_learns_from_accepted_suggestions_unless_they_give_the_check_set_away():
+    def learnt_from(study):
+        study.train(RelationalGLVQ(1, geometry="given"))
+        return np.count_nonzero(study.model.coefficients_.sum(axis=0))
+
+    before, study, _ = with_wrong_acceptances()
+    assert learnt_from(study) > 40
+    study.relabel(study.data.accepted.index("b"), "")
+    assert study.state.outdating(study.state.trained) == ["the accepted suggestions"]
+    study.set_aside_check()
+    assert np.array_equal(study.data.training_codes, study.data.classes.codes)
+    before.set_aside_check()
+    suggested = np.array(before.suggested_labels())[~before.data.in_check]
+    before.relabel(before.state.edits.check, "a")
+    assert np.array_equal(np.array(before.suggested_labels())[~before.data.in_check], suggested)
+    before.accept_suggestions()
+    assert (before.data.training_codes >= 0).all()
+
+
+def test_excluded_and_skipped_objects_are_not_asked_about():
+    study, truth = unlabelled()
+    teach(study, truth, 6)
+    first, second = study.next_to_label(2)
+    study.skip(first)
+    study.exclude(second)
+    assert not study.is_ready_to_teach
+    assert not {first, second} & set(study.next_to_label(120))
+    assert [study.suggested_labels()[at] for at in (first, second)] == [truth[first], ""]
+
+
+@pytest.mark.parametrize("changes", [0, 250])
+def test_the_updates_equal_the_plain_gaussian_process(changes, monkeypatch):
+    study, _ = unlabelled(gap=2)
+    graph = spreading.graph_of(study.data.dissimilarities, study.data.trainable)
+    monkeypatch.setattr(spreading, "_MOST_CHANGES", 0)
+    graph = graph.given(np.arange(120) < 20)
+    monkeypatch.setattr(spreading, "_MOST_CHANGES", changes)
+    codes, known, prior = np.full(120, -1), np.arange(12, 30), graph.prior
+    codes[known] = known % 3
+    gain = prior[:, known] @ np.linalg.inv(prior[np.ix_(known, known)] + 0.05 * np.eye(18))
+    scores, left = gain @ np.eye(3)[codes[known]], prior - gain @ prior[known]
+    _, second, best = np.sort(scores.clip(1e-300)).T
+    worth = ((0.05 + second / best) @ left) ** 2 / (np.diag(left) + 0.05)
+    spread = spreading.Spread(graph, codes, 3)
+    assert np.array_equal(spread.verdicts[0], scores.argmax(axis=1))
+    assert spread.most_useful(1, codes < 0) == [np.where(codes < 0, worth, 0).argmax()]

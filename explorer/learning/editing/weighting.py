@@ -39,6 +39,8 @@ class Context:
     """Whether full prototypes are trained by the cost of robust soft LVQ."""
     neighbourhood: Callable[[Model], tuple[Pull, float]] | None = None
     """How typical cases share the objects, and within what range; by default as in neural gas."""
+    with_suggested: Indices | None = None
+    """The codes that training goes by, if it also takes suggestions that came from `codes`."""
 
     @property
     def replicate_sets(self) -> Indices:

@@ -35,6 +35,7 @@ from explorer.study.archive.fields import (
     choice,
     finite_array,
     group,
+    if_any,
     optional,
     pairs,
     record,
@@ -48,7 +49,7 @@ from explorer.study.archive.fields import (
 from explorer.study.archive.layout import Damaged, require
 from explorer.study.archive.matrix_records import DISSIMILARITIES, OVERRIDES
 from explorer.study.archive.object_records import OBJECTS, RECIPE, is_portable
-from explorer.study.data_edits import DataEdits
+from explorer.study.data_edits import DataEdits, Taught
 from explorer.study.map_cache import MapCache, Plane
 
 _NUMBER = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?"
@@ -249,18 +250,30 @@ DATASET = record(
 )
 
 
+_CORRECTIONS = shared("corrections", pairs(TEXT, INDICES))
+_TAUGHT = record(
+    "taught",
+    group(
+        Taught,
+        accepted=_CORRECTIONS,
+        teachers=INDICES,
+        skipped=INDICES,
+        checks=several(row(COUNT, TEXT)),
+    ),
+)
 EDITS = record(
     "edits",
     group(
         DataEdits,
         class_column=TEXT,
-        relabelled=pairs(TEXT, shared("corrections", pairs(TEXT, INDICES))),
+        relabelled=pairs(TEXT, _CORRECTIONS),
         excluded=INDICES,
         subset=optional(Field(_SUBSET.write, _subset)),
         overrides=OVERRIDES,
         check=INDICES,
         check_watched=FLAG,
         class_styles=stored_as("looks", _CLASS_STYLES),
+        teaching=since(3, if_any(pairs(TEXT, _TAUGHT))),
     ),
 )
 

@@ -36,6 +36,8 @@ class Field:
     """The format that brought it. In an earlier file, its group takes its own default."""
     key: str = ""
     """What the file calls it, where the code has another name."""
+    may_lack: bool = False
+    """Whether it is left out while it is empty."""
 
 
 KINDS: dict[str, Field] = {}
@@ -79,6 +81,10 @@ POSITIVE = checked(FINITE, lambda value: value > 0, "a scale is not above zero")
 
 def since(version: int, field: Field) -> Field:
     return replace(field, since=version)
+
+
+def if_any(field: Field) -> Field:
+    return replace(field, may_lack=True)
 
 
 def stored_as(key: str, field: Field) -> Field:
@@ -129,17 +135,19 @@ def group(
 
     def write(value: Any, writer: Writer) -> dict[str, Any]:
         given = parts(value)
+        values = {name: given[name] if name in given else getattr(value, name) for name in fields}
         return {
-            field.key or name: field.write(
-                given[name] if name in given else getattr(value, name), writer
-            )
+            field.key or name: field.write(values[name], writer)
             for name, field in fields.items()
+            if not field.may_lack or values[name]
         }
 
     def read(stored: Any, reader: Reader) -> Any:
         due = {name: field for name, field in fields.items() if field.since <= reader.version}
+        present = typed(stored, dict).keys()
         keys = {field.key or name: name for name, field in due.items()}
-        require(typed(stored, dict).keys() == keys.keys(), "a field is missing or unknown")
+        keys = {key: name for key, name in keys.items() if key in present or not due[name].may_lack}
+        require(present == keys.keys(), "a field is missing or unknown")
         return build(**{name: due[name].read(stored[key], reader) for key, name in keys.items()})
 
     return Field(write, read)

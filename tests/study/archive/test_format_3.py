@@ -84,7 +84,21 @@ def sample_of_table(folder):
     study.move_to_cluster(["s0", "s1"])
     study.set_aside("s2")
     study.use_model(0)
+    study.relabel(range(30, 40), "")
+    question = study.next_question(check=True)
+    study.answer(question, "ab"[question.object % 2])
+    study.skip(study.next_to_label())
+    study.accept_suggestions()
+    for _ in range(4):
+        study.undo()
     return study
+
+
+def test_what_was_taught():
+    study = explorer.Study.open(OF_TABLE)
+    study.history.go_to(len(study.history.entries))
+    assert sorted(study.label_origins()[30:]) == ["accepted suggestion"] * 9 + ["user"]
+    assert study.running_estimate().checks == len(study.state.edits.taught.skipped) == 1
 
 
 def test_what_the_model_relies_on():

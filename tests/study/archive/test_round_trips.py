@@ -182,7 +182,8 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
     stored_otherwise = {
         "Objects": {"items", "values", "forms", "shapes"},
         "Clusters": {"run"},
-        "Dataset": {"facts"},
+        # The accepted suggestions are in the edits.
+        "Dataset": {"facts", "accepted", "trains_on_accepted"},
         # Measuring hands them to the dataset.
         "Recipe": {"sources"},
         "Found": {"clusterer", "space"},

@@ -34,6 +34,7 @@ from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.scorecard import check_result
 from explorer.study.state import State
+from explorer.study.teaching import SuggestedLabels
 from explorer.study.trained import TrainedModel
 from explorer.study.trees import Hierarchy, hierarchy_of
 from explorer.study.types import Type, types_of
@@ -63,6 +64,8 @@ class Showing:
     classifier: TrainedModel | None = None
     """The model that lays out the classifier's map, from `Study.classifier_of`."""
     trees: TreeStyle = field(default_factory=TreeStyle)
+    suggested: SuggestedLabels | None = None
+    """The suggestions that the map shows, besides the accepted ones."""
 
     @property
     def check_result(self) -> CrossValidation | None:
@@ -87,7 +90,9 @@ class Showing:
         """Return what the map shows, computing the map if it is not cached."""
         plane = chosen_plane(self.state, self.classifier, self.map_kind, self.map_axes, progress)
         stale = not self.state.map_cache.is_of(self.data)
-        return MapScene(self.data, plane, self.readout, self.style, self.cases, stale)
+        return MapScene(
+            self.data, plane, self.readout, self.style, self.cases, stale, suggested=self.suggested
+        )
 
     def hierarchy(self, progress: Progress = silent) -> Hierarchy:
         """Return the tree that the dendrogram shows."""

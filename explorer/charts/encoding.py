@@ -13,9 +13,11 @@ from explorer.core.chart import MUTED, ColourScale
 from explorer.core.errors import InputError
 from explorer.core.palette import ClassStyle, class_styles_of, gradient_colour, rgb
 from explorer.core.wording import figure
+from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
 from explorer.data.dates import day_of, number_of
 from explorer.study.readout import Readout
+from explorer.study.teaching import SuggestedLabels
 
 CLASS = "class"
 PREDICTION = "prediction"
@@ -135,6 +137,19 @@ def encode(key: str | None, data: Dataset, readout: Readout | None, shades: bool
     palette = np.array([rgb(gradient_colour(at)) for at in np.linspace(0, 1, _SHADES)], np.uint8)
     scale = ColourScale(title, palette, (names[0], names[-1]), ticks)
     return Encoding(key, title, names, np.nan_to_num(shade, nan=-1).astype(int), scale)
+
+
+def suggestions_in(data: Dataset, known: SuggestedLabels | None) -> SuggestedLabels | None:
+    """Return the suggestions to show, if there are any: Teach's, or else just the accepted."""
+    if known:
+        return known if (known.pending | known.accepted).any() else None
+    if data.accepted is None:
+        return None
+    taken, nobody = categories(data.accepted), np.zeros(len(data), bool)
+    names = tuple(dict.fromkeys([*data.classes.names, *taken.names]))
+    codes = np.array([*map(names.index, taken.names), -1])[taken.codes]
+    codes = np.maximum(codes, data.classes.codes)
+    return SuggestedLabels(names, codes, np.zeros(len(data)), nobody, taken.codes >= 0)
 
 
 def number_ticks(low: float, high: float) -> list[tuple[float, str]]:

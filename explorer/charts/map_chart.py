@@ -12,9 +12,13 @@ from explorer.charts.map_scene import (
     EXCLUDED,
     NEW_CASES,
     NO_VALUE,
+    SUGGESTED,
     MapScene,
+    accepted_mark,
     excluded,
     hollow,
+    labelled_mark,
+    suggested_mark,
     support_vector,
 )
 from explorer.charts.words.descriptions import contour_caption
@@ -89,6 +93,16 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
                 symbols.append(LegendEntry("On the outline", support_vector(plain), count=count))
             if count := int(found.outliers.sum()):
                 symbols.append(LegendEntry("Outlier", hollow(plain), count=count))
+    if guessed := scene.suggestions:
+        drawn = scene.data.active & scene.passing & ~scene.concealed
+        for text, mark, which, key in (
+            ("Labelled", labelled_mark, scene.data.classes.codes >= 0, None),
+            ("Accepted suggestion", accepted_mark, guessed.accepted, None),
+            ("Suggestion", suggested_mark, guessed.pending, SUGGESTED),
+        ):
+            if count := int((drawn & which).sum()):
+                hidden = key in scene.style.hidden
+                symbols.append(LegendEntry(text, mark(plain), key, count, hidden))
     if count := int((scene.concealed & scene.passing).sum()):
         symbols.append(LegendEntry("Check set", hollow(plain), count=count))
     if count := int(scene.passing[excluded_objects(scene.data)].sum()):
@@ -287,7 +301,10 @@ def objects_chart(scene: MapScene) -> Chart:
         caption = f"{contour_caption(scene.contours)} {unmarked}{caption}"
     if scene.style.arrows and scene.fitted:
         caption = f"{arrows_caption(scene.arrows, scene.plane)} {caption}"
-    points = scene.object_points(shown, opacity=scene.point_opacity)
+    # A few labels would be buried under their many suggestions.
+    on_top = scene.data.classes.codes[shown] >= 0
+    parts = (shown[~on_top], shown[on_top]) if scene.suggestions else (shown,)
+    points = [scene.object_points(part, opacity=scene.point_opacity) for part in parts]
     pictures = _pictures(scene, shown)
     shapes = (*_regions(scene), *_contours(scene), *outlines)
     places = scene.places.compress(scene.data.active, axis=0)
@@ -298,7 +315,7 @@ def objects_chart(scene: MapScene) -> Chart:
     extent = np.concatenate([places, *rims, *(shape.corners for shape in outlines)])
     ticks = () if scene.classifier_plane else None
     return Chart(
-        (*shapes, points, *_mistakes(scene, shown), *pictures, *arrow_layers(scene.arrows)),
+        (*shapes, *points, *_mistakes(scene, shown), *pictures, *arrow_layers(scene.arrows)),
         Bounds.around(extent, 0.08 if pictures or scene.names_objects else 0.04),
         _axis_title(scene.plane, 0),
         _axis_title(scene.plane, 1),
@@ -446,6 +463,11 @@ def one_case_layers(scene: MapScene, case: int) -> tuple[Layer, ...]:
         uniform_points(place, _case_mark(ACCENT)),
         _ring_at(place, 21),
     )
+
+
+def asked_layers(scene: MapScene, index: int) -> tuple[Layer, ...]:
+    """Ring the object that Teach asks about."""
+    return (_ring_at(scene.places[[index]], 21),)
 
 
 def dragging_layers(

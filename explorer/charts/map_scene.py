@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode
+from explorer.charts.encoding import CLASS, PREDICTION, PROTOTYPE, Encoding, encode, suggestions_in
 from explorer.charts.map_arrows import Arrow, arrows_on
 from explorer.charts.map_spots import Spots
 from explorer.charts.pictures import painter_for
@@ -21,11 +21,13 @@ from explorer.study.classifier_map import ClassifierPlane
 from explorer.study.map_cache import Plane
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout, class_codes
+from explorer.study.teaching import SuggestedLabels
 
 NO_VALUE = ""
 _NEARLY_ALL = 0.9
 _FIRMEST, _FIRMER_PER_PIXEL = 0.9, 0.06
 EXCLUDED, NEW_CASES = ("status", "excluded"), ("status", "new")
+SUGGESTED = ("status", "suggested")
 _PROTOTYPE_REACH = 8
 _OBJECT_REACH = 9
 _SMALL_SET = 40
@@ -44,6 +46,24 @@ def excluded(mark: Mark) -> Mark:
 def hollow(mark: Mark) -> Mark:
     """Turn an object's marker into its outline."""
     return replace(mark, fill=None, edge=mark.fill, edge_width=1, opacity=1, size=mark.size - 1)
+
+
+def labelled_mark(mark: Mark) -> Mark:
+    """Make the marker of a labelled object stand out among suggestions."""
+    return replace(mark, size=mark.size + 2, opacity=1)
+
+
+def accepted_mark(mark: Mark) -> Mark:
+    """Turn an object's marker into the small one of an accepted suggestion."""
+    return replace(mark, size=max(0.6 * mark.size, 2.5))
+
+
+def suggested_mark(mark: Mark) -> Mark:
+    """Turn an object's marker into the small, hollow one of a suggestion."""
+    return replace(hollow(mark), size=max(0.7 * mark.size, 2.5), opacity=0.8)
+
+
+_ROLES = (support_vector, hollow, excluded, labelled_mark, accepted_mark, suggested_mark)
 
 
 @dataclass(frozen=True)
@@ -116,6 +136,8 @@ class MapScene:
         False while the arrows are being fitted in the background.
     ready_painter : Painter, optional
         What draws the objects, if that is at hand already.
+    suggested : SuggestedLabels, optional
+        From `Study.label_suggestions`. Without it, only accepted suggestions are drawn.
     """
 
     data: Dataset
@@ -129,6 +151,7 @@ class MapScene:
     previewed: Indices | None = None
     fitted: bool = True
     ready_painter: Painter | None = None
+    suggested: SuggestedLabels | None = None
 
     @cached_property
     def places(self) -> Floats:
@@ -232,7 +255,18 @@ class MapScene:
 
     def _encoded(self, key: str | None, shades: bool) -> Encoding:
         encoding = encode(key, self.data, self.readout, shades)
+        if encoding.key == CLASS and (found := self._suggestions):
+            encoding = replace(encoding, names=found.names, codes=found.codes)
         return replace(encoding, codes=np.where(self.concealed, -1, encoding.codes))
+
+    @cached_property
+    def _suggestions(self) -> SuggestedLabels | None:
+        return suggestions_in(self.data, self.suggested)
+
+    @property
+    def suggestions(self) -> SuggestedLabels | None:
+        """Return the suggested classes, if the colours or markers show any."""
+        return self._suggestions if CLASS in (self.colours.key, self.markers.key) else None
 
     @property
     def filters(self) -> tuple[Condition, ...]:
@@ -256,6 +290,8 @@ class MapScene:
         present = data.original.active if data.original else data.active
         if EXCLUDED in self.style.hidden:
             present = data.active
+        if SUGGESTED in self.style.hidden and self.suggestions:
+            present = present & ~self.suggestions.pending
         colours, markers = (self._shown(e, e.codes) for e in (self.colours, self.markers))
         return present & self.passing & (self.concealed | (colours & markers))
 
@@ -306,8 +342,12 @@ class MapScene:
                 self.marks_support * clustering.on_boundary[objects]
                 + 2 * clustering.outliers[objects]
             )
+        if found := self.suggestions:
+            origins = 4 + found.accepted[objects] + 2 * found.pending[objects]
+            plain = (found.codes[objects] < 0) | self.data.in_check[objects]
+            roles = np.where(plain, roles, origins)
         roles[~self.data.active[objects]] = 3
-        sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, 4)
+        sizes = (len(self.colours.names) + 1, len(self.markers.names) + 1, len(_ROLES) + 1)
         codes = (self.colours.codes[objects] + 1, self.markers.codes[objects] + 1, roles)
         combinations, which = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
         size, marks = self.point_size + growth, []
@@ -315,7 +355,7 @@ class MapScene:
             mark = Mark(
                 self.colours.colour(colour - 1), self.markers.shape(shape - 1), size, opacity
             )
-            marks.append((mark, support_vector(mark), hollow(mark), excluded(mark))[role])
+            marks.append(_ROLES[role - 1](mark) if role else mark)
         return Points(self.places.take(objects, axis=0), tuple(marks), which)
 
     def prototype_styles(self, model: Model) -> list[tuple[str, str]]:

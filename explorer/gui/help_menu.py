@@ -51,6 +51,8 @@ WORDS = {
     "belongs to one model and has its own unit. The matrix, clusters and group tests never use it.",
     "Training fit": "The share of the training objects that get their own class. It flatters. "
     "For the accuracy on new objects, use the Evaluation tab or a check set.",
+    "Suggestion": "The class that Teach expects for an unlabelled object, from the labels around "
+    "it. Even once you have accepted it, no score takes it as truth.",
     "Cross-validation": "Training on most of the objects and testing on the rest, in turn, until "
     "each has been tested once. Each turn is a fold.",
     "Check set": "A fifth of the objects, hidden from training and editing. Unlike "

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -107,6 +107,8 @@ class PrototypeTable(Table):
 class WorthALook(QWidget):
     """The "Worth a look" list of objects and prototypes that deserve a check."""
 
+    teaching_wanted = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -169,7 +171,11 @@ class WorthALook(QWidget):
         self._workspace.select(suggestion.prototype, suggestion.objects)
 
     def _fix(self) -> None:
-        if (place := self.table.chosen_row()) is not None:
+        if (place := self.table.chosen_row()) is None:
+            return
+        if self.suggestions[place].kind == "teach":
+            self.teaching_wanted.emit()
+        else:
             self._workspace.change_shown(self.suggestions[place].fix)
 
     def _exclude(self) -> None:

@@ -29,6 +29,8 @@ _MEASURED_ROWS = 200
 _SYMBOLS = {
     "Misclassified": "Objects that get another class than their own.",
     "Pinned": "Prototypes that Refine leaves as they are.",
+    "Labelled": "Objects whose class comes from the file or from you.",
+    "Accepted suggestion": "Objects whose suggested class you have accepted. No score counts them.",
     "Check set": "Objects that training and editing never see.",
     "On the outline": "The objects that the contours run through: the support vectors.",
     "Outlier": "Objects outside every contour. Each has joined the cluster of its neighbours.",

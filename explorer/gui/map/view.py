@@ -182,6 +182,8 @@ class MapView(ExplorableView):
             summary = field_summary(scene.readout, hit.index)
             return [f"Prototype {name}", summary, *under * (len(spot) > 1)]
         lines = [scene.data.names[hit.index], object_class(scene.data, hit.index, scene.readout)]
+        if (found := scene.suggestions) and found.pending[hit.index]:
+            lines.append(f"Suggested: {found.names[found.codes[hit.index]]}")
         for key in dict.fromkeys([scene.colours.key, scene.markers.key]):
             if title := column_of(key, scene.data):
                 lines.append(f"{title}: {scene.data.column(title).cells[hit.index] or 'no value'}")

@@ -61,6 +61,14 @@ class Gallery(QAbstractScrollArea):
         if scrolled:
             self.verticalScrollBar().setValue(int(self._tops[self._line_of(first)]))
 
+    @property
+    def capacity(self) -> int:
+        """How many objects are in sight without scrolling, if there are no headings."""
+        return self._across * max(1, self.viewport().height() // self._height)
+
+    def fit_height(self) -> None:
+        self.setFixedHeight(len(self._tops) * self._height + 2 * self.frameWidth())
+
     def place_at(self, point: QPoint) -> int:
         """The place of the picture at a point of the viewport, or -1."""
         if not len(self._tops):
@@ -103,10 +111,11 @@ class Gallery(QAbstractScrollArea):
 
     def _lay_out(self) -> None:
         painter, room = self._thumbnails.painter, max(self.viewport().width(), 4 * _PADDING)
-        wide, tall = (1, 1) if painter is None or painter.square else _WIDE
+        wide, tall = (1, 1) if painter and painter.square else _WIDE
         self._across = max(1, room // int(wide * self._side + 2 * _PADDING))
         self._width, self._line = room // self._across, self.fontMetrics().height()
-        self._picture = (self._width - 2 * _PADDING, max(_LEAST_HEIGHT, int(tall * self._side)))
+        height = max(_LEAST_HEIGHT, int(tall * self._side)) if painter else 0
+        self._picture = (self._width - 2 * _PADDING, height)
         self._height = self._picture[1] + 2 * self._line + 2 * _PADDING
         tops, starts = [np.empty(0, np.intp)], []
         self._headings: dict[int, str] = {}

@@ -109,13 +109,11 @@ def map_legend(scene: MapScene) -> tuple[LegendSection, ...]:
         hidden = EXCLUDED in scene.style.hidden
         symbols.append(LegendEntry("Excluded", excluded(plain), EXCLUDED, count, hidden))
     if scene.cases:
-        hidden, odd = NEW_CASES in scene.style.hidden, int(scene.cases.unlike_anything.sum())
+        hidden, odd = NEW_CASES in scene.style.hidden, int(scene.cases.no_match.sum())
         symbols.append(
             LegendEntry("New case", _case_mark(MUTED), NEW_CASES, len(scene.cases), hidden)
         )
-        symbols += [LegendEntry("Unlike anything", _case_mark(PAPER), None, odd, hidden)] * bool(
-            odd
-        )
+        symbols += [LegendEntry("No match", _case_mark(PAPER), None, odd, hidden)] * bool(odd)
     sections.insert(0, LegendSection("", tuple(symbols)))
     return tuple(section for section in sections if section.entries)
 

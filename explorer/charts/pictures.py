@@ -28,21 +28,29 @@ def painter_for(data: Dataset) -> Painter | None:
     return kind_of(shown).painter(shown, style)
 
 
-def case_painter(cases: NewCases) -> Painter | None:
-    """Return what draws new cases, numbered after the study's objects and coloured by verdict."""
-    data = cases.readout.data
-    if cases.objects is None or data.objects is None:
-        return None
+def with_cases(cases: NewCases) -> Dataset:
+    """Return the known objects and then the cases, classed by verdict. It is only for showing."""
+    data, nothing = cases.readout.data, ("",) * len(cases)
     known = set(data.classes.names)
-    given = tuple(name if name in known else "" for name in cases.classes)
-    both = replace(
+    given = tuple(name if name in known else "" for name in cases.verdicts)
+    objects = data.objects and (
+        joined(data.objects, cases.objects)
+        if cases.objects
+        else with_absent(data.objects, len(cases))
+    )
+    said = cases.name_parts
+    metadata = {
+        title: data.metadata.get(title, ("",) * len(data)) + said.get(title, nothing)
+        for title in {**data.metadata, **said}
+    }
+    return replace(
         data,
         names=data.names + cases.names,
         labels=data.labels and data.labels + given,
-        objects=joined(data.objects, cases.objects),
-        attached=data.attached and with_absent(data.attached, len(cases.names)),
+        metadata=metadata,
+        objects=objects,
+        attached=data.attached and with_absent(data.attached, len(cases)),
     )
-    return painter_for(both)
 
 
 def spread_out(layers: tuple[Layer, ...], view: Bounds, width: float) -> Iterator[Layer]:

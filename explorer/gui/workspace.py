@@ -50,7 +50,40 @@ class Source:
     options: ImportOptions | Mapping[str, Any]
 
 
-class Workspace(QObject):
+class ShownObjects(QObject):
+    """Some objects with their pictures: all that a list of them, or one in full, needs."""
+
+    data_changed = Signal()
+    model_changed = Signal()
+    selection_changed = Signal()
+    opened_in_full = Signal(object, int)
+    """Some objects to step through, and the place of the one to show first."""
+
+    def __init__(self, parent: QObject, jobs: Jobs) -> None:
+        super().__init__(parent)
+        self.jobs = jobs
+        self.data: Dataset | None = None
+        self.readout: Readout | None = None
+        self.painter: Painter | None = None
+        self.thumbnails = Thumbnails()
+        self.source: Source | None = None
+        self.selection = Selection()
+
+    def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
+        self._set_selection(replace(self.selection, prototype=prototype, objects=objects))
+
+    def open_in_full(self, objects: Sequence[int] | Indices, place: int = 0) -> None:
+        """Show one of these objects at its full size. The arrow keys go on to the others."""
+        if len(objects):
+            self.opened_in_full.emit(np.asarray(objects, np.intp), place)
+
+    def _set_selection(self, selection: Selection) -> None:
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
+
+
+class Workspace(ShownObjects):
     """The open study, the selection and the background jobs, which all widgets share.
 
     `state`, `data`, `readout` and `scene` always belong together; they follow the study once the
@@ -59,8 +92,6 @@ class Workspace(QObject):
 
     study_opened = Signal()
     source_changed = Signal()
-    data_changed = Signal()
-    model_changed = Signal()
     model_dragged = Signal()
     """Only one prototype's weights are new, and only as a draft."""
     clusters_judged = Signal()
@@ -68,30 +99,21 @@ class Workspace(QObject):
     noted = Signal(str)
     """Something to know about a step, such as what it had to repair, guess or leave out."""
     scene_changed = Signal()
-    selection_changed = Signal()
-    opened_in_full = Signal(object, int)
-    """Some objects to step through, and the place of the one to show first."""
     training_previewed = Signal(object)
     """The model so far, or None once training has ended."""
 
     def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
         replacing = (OPENING, CHANGING, TRAINING, REFINING, TUNING, READING, SAVING)
-        self.jobs = Jobs(self, patient=replacing, essential=(READING,))
+        super().__init__(parent, Jobs(parent, patient=replacing, essential=(READING,)))
+        self.jobs.setParent(self)
         self.jobs.stopped.connect(self._drop_preview)
         self.study: Study | None = None
         self.state: State | None = None
-        self.data: Dataset | None = None
-        self.readout: Readout | None = None
         self.classifier: TrainedModel | None = None
         """The model that lays out the classifier's map, if the one on show has such a map."""
         self.scene: MapScene | None = None
-        self.painter: Painter | None = None
-        self.thumbnails = Thumbnails()
-        self.source: Source | None = None
         self.cases: NewCases | None = None
         self.style = MapStyle()
-        self.selection = Selection()
         self._plane: Plane | None = None
         self._settled_plane: Plane | None = None
         self._coming = ""
@@ -295,14 +317,6 @@ class Workspace(QObject):
 
         self.jobs.start(READING, "Applying the model", partial(study.readout_of, state), show)
 
-    def select(self, prototype: int | None = None, objects: tuple[int, ...] = ()) -> None:
-        self._set_selection(replace(self.selection, prototype=prototype, objects=objects))
-
-    def open_in_full(self, objects: Sequence[int] | Indices, place: int = 0) -> None:
-        """Show one of these objects at its full size. The arrow keys go on to the others."""
-        if len(objects):
-            self.opened_in_full.emit(np.asarray(objects, np.intp), place)
-
     def select_case(self, case: int) -> None:
         assert self.cases
         winner = int(self.cases.winners[case])
@@ -312,10 +326,9 @@ class Workspace(QObject):
     def show_cases(self, cases: NewCases) -> None:
         """Show classified new cases, unless the model has changed since."""
         if self._fits(cases):
-            self.cases, earlier = cases, self.selection.case or 0
+            self.cases = cases
             self.selection = replace(self.selection, case=None)
             self._show_plane(self._plane)
-            self.select_case(earlier if earlier < len(cases) else 0)
 
     def set_exemplar_count(self, count: int) -> None:
         self._set_selection(replace(self.selection, exemplar_count=count))
@@ -339,11 +352,6 @@ class Workspace(QObject):
             self.show_draft(so_far)
         else:
             self.training_previewed.emit(so_far)
-
-    def _set_selection(self, selection: Selection) -> None:
-        if selection != self.selection:
-            self.selection = selection
-            self.selection_changed.emit()
 
     def _show(self, state: State, readout: Readout | None) -> None:
         study, before = self.study, self.state

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -27,6 +28,7 @@ UNCERTAIN_BELOW = 0.8
 NEARLY_A_TIE = 1.05
 """Where there is no confidence: the runner-up is within this factor of the winner."""
 HITS = 10
+NO_MATCH = "no match"
 
 
 @dataclass(frozen=True, eq=False)
@@ -335,6 +337,26 @@ class NewCases:
                 )
             self._anchors.append(found)
         return self._anchors[0]
+
+    @cached_property
+    def no_match(self) -> Mask:
+        """The cases that are unlike anything, or have nothing within the clusters' threshold."""
+        if self.reach is None:
+            return self.unlike_anything
+        return self.unlike_anything | [each.outcome == "alone" for each in self.reach]
+
+    @cached_property
+    def verdicts(self) -> tuple[str, ...]:
+        """What each case is reported as: its class, "no match", "no cluster" or "new cluster"."""
+        outside = "no cluster" if self.reach is None else "new cluster"
+        pairs = zip(self.classes, self.no_match, strict=True)
+        return tuple(NO_MATCH if odd else name or outside for name, odd in pairs)
+
+    @cached_property
+    def nearest_classes(self) -> tuple[str, ...]:
+        """Like `classes`, but with the nearest cluster for a case that joins none."""
+        pairs = zip(self.classes, self.runner_up_classes, strict=True)
+        return tuple(name or rival for name, rival in pairs)
 
     @property
     def wrong(self) -> Mask:

@@ -32,11 +32,13 @@ def test_a_study_or_labelled_data_classifies(files, capsys, source):
 
 def test_the_table_is_printed_or_written_with_names_as_text(files, tmp_path, capsys):
     main(["classify", files[2], files[1]])
-    assert "1 of 2 got their true class" in capsys.readouterr().out
+    assert "1 of 2 are nearest to their true class" in (out := capsys.readouterr().out)
+    assert any(line.split()[:3] == ["odd", "no", "match"] for line in out.splitlines())
     main(["classify", files[2], files[1], "-o", str(tmp_path / "out.csv")])
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
     assert [row["id"] for row in rows] == ["'=1+1", "second", "odd"]
     assert (rows[2]["flag"], rows[2]["confidence"]) == ("unlike anything", "")
+    assert rows[2]["class"] == "no match" and rows[2]["nearest class"] not in ("", "no match")
 
 
 def test_the_nearest_known_objects_are_named(files, capsys):

@@ -40,7 +40,7 @@ def test_an_object_its_neighbour_and_a_new_case_can_be_heard(user, played, tmp_p
     soundfile.write(tmp_path / "new.flac", new := call("falling", 7, 16_000), 16_000)
     user.window.commands.classify.trigger()
     user.answer_file_dialog(tmp_path / "new.flac")
-    user.click(user.window.new_cases.detail.play)
+    user.click(user.window.new_cases.browser.detail.play)
     user.wait_until(lambda: played[2:])
     assert np.corrcoef(played[2], new)[0, 1] > 0.9999
 

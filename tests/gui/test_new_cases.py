@@ -38,38 +38,39 @@ def classified(user, files):
 
 def test_each_case_gets_its_class_its_reasons_and_a_place_on_the_map(classified):
     tab, workspace = classified.window.new_cases, classified.workspace
-    assert tab.isVisible() and [tab.table.text(row, 1) for row in (0, 1)] == ["two", "one"]
-    assert tab.table.text(2, 3) == "unlike anything"
-    classified.click_row(tab.table, 1)
-    assert tab.detail.why.text().startswith("Its class is one")
+    assert tab.isVisible() and [tab.browser.table.text(row, 1) for row in (0, 1)] == ["two", "one"]
+    assert tab.browser.table.text(2, 1).startswith("no match (nearest: ")
+    classified.click_row(tab.browser.table, 1)
+    assert tab.browser.detail.why.text().startswith("Its class is one")
     made_of = workspace.readout.model.prototypes[workspace.selection.prototype].support
-    assert set(tab.detail.exemplars.cases.objects) == set(made_of)
+    assert set(tab.browser.detail.exemplars.cases.objects) == set(made_of)
     nearest = np.hypot(*(workspace.scene.places - workspace.scene.case_places[1]).T).argmin()
     assert workspace.data.labels[nearest] == "one"
 
 
 def test_a_case_shows_its_nearest_known_objects(classified):
     tab, data = classified.window.new_cases, classified.workspace.data
-    classified.click_row(tab.table, 1)
+    classified.click_row(tab.browser.table, 1)
     edits = np.array([Levenshtein.distance("ACGT" * 6, known) for known in data.objects.items])
-    shown = tab.detail.nearest.cases.objects
+    shown = tab.browser.detail.nearest.cases.objects
     assert edits[shown].tolist() == sorted(edits)[:10]
-    assert tab.table.text(1, 6).startswith(data.names[shown[0]])
+    assert tab.browser.table.text(1, 3).startswith(data.names[shown[0]])
 
 
 def test_verdicts_follow_an_edit_and_go_with_the_study(classified):
     tab, workspace = classified.window.new_cases, classified.workspace
+    classified.click_row(tab.browser.table, 1)
     workspace.change(lambda study: study.name_prototype(0, "first"))
     classified.settle()
-    assert workspace.cases.readout.names[0] == "first" == tab.table.text(1, 4)
+    assert workspace.cases.readout.names[0] == "first" and "first" in tab.browser.detail.why.text()
     classified.show(explorer.load_example("iris"))
-    assert workspace.cases is None and "Train one first" in tab.summary.text()
+    assert workspace.cases is None and "Train one first" in tab.invitation.text()
 
 
 def test_a_refused_file_keeps_the_last_results(classified, files):
     (files / "bad.csv").write_text("")
     classified.drop(files / "bad.csv")
-    assert classified.problem and classified.window.new_cases.table.row_count() == 3
+    assert classified.problem and classified.window.new_cases.browser.table.row_count() == 3
     assert len(classified.workspace.cases) == 3
 
 
@@ -86,11 +87,10 @@ def test_results_and_needed_objects_are_saved(classified, files):
     assert 2 <= len(needed) == len(classified.workspace.study.needed_objects()) <= 4
 
 
-def test_flagged_cases_can_come_first_and_added_ones_are_new_no_longer(classified):
+def test_cases_can_be_filtered_and_added_ones_are_new_no_longer(classified):
     tab = classified.window.new_cases
-    classified.click(tab.flagged)
-    classified.click_row(tab.table, 0)
-    assert tab.table.text(0) == tab.detail.title.text() == "odd"
+    tab.browser.search.setText("NO MATCH")
+    assert tab.browser.table.text(0) == tab.browser.detail.title.text() == "odd"
     classified.click(tab.add)
     classified.settle()
     assert classified.workspace.data.names[-1] == "odd" and classified.workspace.cases is None
@@ -112,13 +112,12 @@ def test_adding_objects_leaves_an_edited_model_as_it_is(classified, files):
     assert study.model.prototype_labels_.tolist() == ["one", "two", "three"]
 
 
-def test_a_wrong_verdict_is_spelt_out_and_comes_first(classified, files):
+def test_a_wrong_verdict_is_spelt_out(classified, files):
     rows = ["id,label,sequence", "right,one," + "ACGT" * 6, "wrong,one," + "GGTTCA" * 4]
     (files / "labelled.csv").write_text("\n".join(rows))
     tab = classified.window.new_cases
     tab.classify(files / "labelled.csv")
     classified.settle()
-    classified.click(tab.flagged)
-    truth = [column.title for column in tab.table.copied_columns()].index("true class")
-    assert [tab.table.text(row, truth) for row in (0, 1)] == ["one, not two", "one"]
-    assert "1 of 2 got their true class" in tab.summary.text()
+    truth = [column.title for column in tab.browser.table.copied_columns()].index("true class")
+    assert [tab.browser.table.text(row, truth) for row in (0, 1)] == ["one", "one, not two"]
+    assert "1 of 2 got their true class" in tab.browser.summary.text()

@@ -35,7 +35,7 @@ def test_outbreaks_are_found_and_later_isolates_assigned(user, tmp_path):
     assert ("Singletons", 2) in [(entry.text, entry.count) for entry in entries]
     user.window.new_cases.classify(profiles(tmp_path / "n.tsv", [100, 15], "n"))
     user.settle()
-    assert "stays alone" in user.window.new_cases.detail.why.text()
+    assert "stays alone" in user.window.new_cases.browser.detail.why.text()
     assert workspace.selection.prototype is None
-    user.click_row(user.window.new_cases.table, 1)
-    assert 'links "C2", "C1"' in user.window.new_cases.detail.why.text()
+    user.click_row(user.window.new_cases.browser.table, 1)
+    assert 'links "C2", "C1"' in user.window.new_cases.browser.detail.why.text()

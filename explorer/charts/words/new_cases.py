@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +13,10 @@ from explorer.core.wording import amount, counted, figure, listed, percent
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
 from explorer.learning.clusters.thresholds import Reach
-from explorer.study.new_cases import NEARLY_A_TIE, UNCERTAIN_BELOW, Hits, NewCases
+from explorer.study.new_cases import NEARLY_A_TIE, NO_MATCH, UNCERTAIN_BELOW, Hits, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
-_VERDICT = ("case", "class", "cluster", "typical case", "confidence", "flag", "true class")
-_BRIEF = (*_VERDICT, "outcome", "also within reach", "prototype", "runner-up")
+_BRIEF = ("confidence", "flag", "true class", "outcome", "also within reach")
 _OUTCOMES = {
     "joins": ("joins a cluster", "join a cluster"),
     "links": ("links clusters", "link clusters"),
@@ -27,6 +27,7 @@ _NOT_WITH_EACH_OTHER = (
     "The new cases are not compared with each other, so some that stay alone may form a cluster "
     "together. Add them to the study to see that."
 )
+_TO_NEAREST = "Between the case and its nearest known object."
 _HITS_IN_A_CELL = 5
 
 
@@ -43,10 +44,14 @@ def _own_words(data: Dataset | None) -> tuple[str, Callable[[float], str]] | Non
     return measure_of(data.recipe.measure).worded if data and data.recipe else None
 
 
+def _in_unit(data: Dataset | None, value: float) -> str:
+    return amount(value, data.unit) if data and data.unit else figure(value)
+
+
 def dissimilarity_text(data: Dataset | None, value: float) -> str:
     """Write the dissimilarity of two objects as the measure's field does, such as in identity."""
     if (worded := _own_words(data)) is None:
-        return figure(value)
+        return _in_unit(data, value)
     quantity, write = worded
     return f"{quantity}: {write(value)}"
 
@@ -64,12 +69,13 @@ def case_summary(cases: NewCases) -> str:
         found = Counter(each.outcome for each in cases.reach)
         parts = (f"{n:,} {words[n > 1]}" for key, words in _OUTCOMES.items() if (n := found[key]))
         return f"{counted(len(cases), 'new case')}. Within {_threshold(cases)}, {', '.join(parts)}."
-    counts = {UNCERTAIN: cases.uncertain.sum(), f"{UNLIKE} seen": cases.unlike_anything.sum()}
+    counts = {UNCERTAIN: cases.uncertain.sum(), f"with {NO_MATCH}": cases.no_match.sum()}
     flagged = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     sentence = f"{counted(len(cases), 'new case')}{': ' if flagged else ', none flagged'}{flagged}."
     if agreement := cases.agreement:
         right, known = agreement
-        sentence += f" {right:,} of {known:,} got their true class ({percent(right / known)})."
+        got = "are nearest to" if cases.no_match.any() else "got"
+        sentence += f" {right:,} of {known:,} {got} their true class ({percent(right / known)})."
         if repeated := len(set(cases.names).intersection(cases.readout.data.names)):
             sentence += (
                 f" But {repeated:,} bear the name of an object in the study: if they are the same "
@@ -94,8 +100,8 @@ def _reach_explanation(cases: NewCases, case: int, reach: Reach) -> str:
     )
     if reach.outcome == "alone":
         return (
-            f"It stays alone: no cluster or singleton lies within {within}. The nearest known "
-            f"object is at {gap}."
+            f"No match. It stays alone: no cluster or singleton lies within {within}. The "
+            f"nearest known object is at {gap}."
         )
     if reach.outcome == "pairs":
         return f"It joins no cluster, but lies within {within} of {alone}. That is a new cluster."
@@ -111,15 +117,15 @@ def explanation(cases: NewCases, case: int) -> str:
     if cases.reach is not None:
         return _reach_explanation(cases, case, cases.reach[case])
     readout, winner = cases.readout, int(cases.winners[case])
-    if winner < 0:
+    if winner < 0 and not cases.no_match[case]:
         return "It joins no cluster, since the known object nearest to it was set aside."
-    given, rival = cases.classes[case], cases.runner_up_classes[case]
-    if cases.unlike_anything[case]:
-        verdict = (
-            f"It is unlike anything seen, and may fit none of the known {_group(cases)[1]}. "
-            f"The nearest is {given}."
+    given, rival = cases.nearest_classes[case], cases.runner_up_classes[case]
+    if cases.no_match[case]:
+        return (
+            "No match. It is unlike anything seen, and may fit none of the known "
+            f"{_group(cases)[1]}." + f" The nearest is {given}." * bool(given)
         )
-    elif cases.confidence is None:
+    if cases.confidence is None:
         verdict = f"It goes to {given}{', but it is a close call' * bool(cases.uncertain[case])}."
     else:
         caution = ", so it is a close call" * bool(cases.uncertain[case])
@@ -158,11 +164,12 @@ def hits_caveat(cases: NewCases, hits: Sequence[Hits]) -> str:
     )
 
 
-def tie_sentence(hits: Hits) -> str:
+def tie_sentence(cases: NewCases, hits: Hits) -> str:
     """Say how many more objects are as near as the last one that is listed."""
     if not hits.tied:
         return ""
-    return f"And {counted(hits.tied, 'more object')} at {figure(hits.dissimilarities[-1])}."
+    last = dissimilarity_text(cases.readout.data, hits.dissimilarities[-1])
+    return f"And {counted(hits.tied, 'more object')} just as near ({last})."
 
 
 def case_notes(cases: NewCases) -> list[str]:
@@ -172,7 +179,7 @@ def case_notes(cases: NewCases) -> list[str]:
         notes.append(f"Since the model was trained, {' and '.join(cases.outdated)} have changed.")
     if len(cases) >= 5 and cases.unlike_anything.mean() > 0.5:
         notes.append(
-            "Most cases are unlike anything seen. Check that they were measured like the study's "
+            "Most cases have no match. Check that they were measured like the study's "
             "objects, and in the same unit."
         )
     notes += [*cases.notes, needs_sentence(len(cases.columns), len(cases.readout.data))]
@@ -188,25 +195,38 @@ def case_notes(cases: NewCases) -> list[str]:
         )
     return [
         *notes,
-        f"Up to {percent(cases.false_alarms)} of ordinary cases are flagged as unlike anything. "
+        f"Up to {percent(cases.false_alarms)} of ordinary cases read “{NO_MATCH}”. "
         "A new kind of case that resembles a known one can pass unflagged.",
     ]
 
 
 def brief_case_sheet(cases: NewCases) -> Sheet:
     """Tabulate the cases to fit a screen, with the mistakes spelt out."""
-    sheet = case_sheet(cases)
-    brief = {*_BRIEF} if cases.reach is None else {*_BRIEF, "dissimilarity"} - {"runner-up"}
-    columns = {cells.title: cells for cells in sheet.columns if cells.title in brief}
-    names = cases.readout.data.names
-    nearest = [names[hits.objects[0]] if hits.compared else "" for hits in cases.find_hits()]
-    columns["nearest"] = Cells("nearest", nearest, None, "The known object most like the case.")
-    columns |= {cells.title: cells for cells in _match(cases)}
+    case, verdict, _, *rest = case_sheet(cases).columns
+    given = zip(cases.verdicts, cases.nearest_classes, strict=True)
+    spelt = [f"{said} (nearest: {near})" if near and near != said else said for said, near in given]
+    columns = {cells.title: cells for cells in rest if cells.title in _BRIEF}
+    if "flag" in columns:
+        flags = [UNCERTAIN * bool(each) for each in cases.uncertain]
+        meaning = columns["flag"].explanation.partition(" Unlike")[0]
+        columns["flag"] = Cells("flag", flags, None, meaning)
     if cases.labels is not None:
-        truths = zip(cases.labels, cases.classes, cases.wrong, strict=True)
-        spelt = [f"{true}, not {given}" if wrong else true for true, given, wrong in truths]
-        columns["true class"] = Cells("true class", spelt)
-    return Sheet(sheet.title, tuple(columns.values()))
+        truths = zip(cases.labels, cases.classes, cases.wrong & ~cases.no_match, strict=True)
+        said = [f"{true}, not {given}" if wrong else true for true, given, wrong in truths]
+        columns["true class"] = Cells("true class", said)
+    names, found = cases.readout.data.names, cases.find_hits()
+    nearest = [names[hits.objects[0]] if hits.compared else "" for hits in found]
+    gaps = [hits.dissimilarities[0] if hits.compared else None for hits in found]
+    return Sheet(
+        cases.title,
+        (
+            case,
+            replace(verdict, values=spelt),
+            *(cells for cells in columns.values() if cells.show or any(cells.values)),
+            Cells("nearest object", nearest, None, "The known object most like the case."),
+            *(_match(cases) or [Cells("dissimilarity", gaps, figure, _TO_NEAREST)]),
+        ),
+    )
 
 
 def case_sheet(cases: NewCases) -> Sheet:
@@ -216,13 +236,15 @@ def case_sheet(cases: NewCases) -> Sheet:
     close = f"under {percent(UNCERTAIN_BELOW)} confidence"
     if cases.confidence is None:
         close = f"the runner-up within {percent(NEARLY_A_TIE - 1)}"
-    columns = [Cells("case", cases.names), Cells(title, cases.classes)]
+    columns = [Cells("case", cases.names), Cells(title, cases.verdicts)]
     if cases.confidence is not None:
         meaning = "How often such verdicts were right on held-out training objects."
         columns.append(Cells("confidence", cases.confidence, _confidence, meaning))
     meaning = f"Uncertain: {close}. Unlike anything: farther out than held-out training objects."
     flags = Cells("flag", [_flag(cases, case) for case in everyone], None, meaning)
     columns += [flags] if cases.reach is None else _reach_cells(cases, cases.reach)
+    meaning = f"Also for a case with {NO_MATCH}, which may well not belong to it."
+    columns.insert(2, Cells(f"nearest {title}", cases.nearest_classes, None, meaning))
     if cases.labels is not None:
         columns.append(Cells("true class", cases.labels))
     columns += [Cells(part, cells) for part, cells in cases.name_parts.items()]
@@ -261,11 +283,12 @@ def _reach_cells(cases: NewCases, reached: Sequence[Reach]) -> list[Cells]:
 
 
 def _match(cases: NewCases) -> list[Cells]:
-    if (worded := _own_words(cases.readout.data)) is None:
+    data = cases.readout.data
+    if (worded := _own_words(data)) is None and not data.unit:
         return []
-    quantity, write = worded
+    quantity, write = worded or (data.unit, figure)
     texts = [write(hits.dissimilarities[0]) if hits.compared else "" for hits in cases.find_hits()]
-    return [Cells(quantity, texts, None, "Between the case and its nearest known object.")]
+    return [Cells(quantity, texts, None, _TO_NEAREST)]
 
 
 def _member(cases: NewCases) -> str:

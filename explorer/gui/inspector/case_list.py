@@ -18,7 +18,7 @@ from explorer.gui.objects.highlighting import Highlighter, highlighter_of
 from explorer.gui.plots.layers import thumbnail
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import tip
-from explorer.gui.workspace import Workspace
+from explorer.gui.workspace import ShownObjects
 from explorer.study.readout import Cases
 
 _PADDING = 4
@@ -38,7 +38,7 @@ class CaseList(Table):
 
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: ShownObjects,
         name: str,
         value_text: Callable[[float], str] = figure,
         scrolls: bool = False,
@@ -231,7 +231,7 @@ def _draw_triangle(painter: QPainter, corner: QPoint) -> None:
 class PictureLegend(QLabel):
     """What the colours in the objects' pictures mean. It shows only where they need a legend."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: ShownObjects) -> None:
         super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self._workspace = workspace
         self.setMinimumWidth(1)
@@ -256,7 +256,7 @@ class PictureLegend(QLabel):
 class Picture(QWidget):
     """A chart without axes, drawn for the width that it is given."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: ShownObjects) -> None:
         super().__init__()
         self._workspace = workspace
         self.chart_for: Callable[[int], Chart | None] = lambda width: None

@@ -13,7 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress
 from explorer.data.kinds.kind import Painter, Player
 from explorer.gui.widgets import tip
-from explorer.gui.workspace import Workspace
+from explorer.gui.workspace import ShownObjects
 
 _PLAYING = "playing"
 
@@ -27,7 +27,7 @@ def _folder() -> TemporaryDirectory[str]:
 class PlayButton(QPushButton):
     """Plays one object. It shows only where the objects can be heard."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: ShownObjects) -> None:
         super().__init__("Play")
         self._chosen: tuple[Player, int, str] | None = None
         self.setToolTip(tip("Listen to it in your computer’s own player."))
@@ -40,7 +40,7 @@ class PlayButton(QPushButton):
         self.setVisible(self._chosen is not None)
 
 
-def play(workspace: Workspace, player: Player, index: int, name: str) -> None:
+def play(workspace: ShownObjects, player: Player, index: int, name: str) -> None:
     """Hand the study's own copy of a recording to the player, so that its file is not needed."""
 
     def write(progress: Progress) -> Path:

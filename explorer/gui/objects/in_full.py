@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QPushButton, QSplitter, QWidget
 
@@ -28,7 +28,7 @@ from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.plots.layers import thumbnail
 from explorer.gui.table import Column, Table
 from explorer.gui.widgets import STRETCH, button, column, label, row, tip
-from explorer.gui.workspace import Workspace
+from explorer.gui.workspace import ShownObjects
 
 _ENLARGING = "enlarge"
 _STRIP_HEIGHT = 130
@@ -95,7 +95,7 @@ class _Strip(QWidget):
 class LargeObject(QSplitter):
     """All of one object: its picture, text or values, beside its metadata. It shows no verdict."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: ShownObjects) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._workspace = workspace
         self._folder: Path | None = None
@@ -206,8 +206,14 @@ def _list(table: Table, title: str, pairs: Sequence[tuple[str, str]]) -> None:
 class FullView(QDialog):
     """The window that steps through some objects in full."""
 
-    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+    stepped = Signal(int)
+    """The object on show."""
+
+    def __init__(
+        self, window: QWidget, workspace: ShownObjects, about: Callable[[int], str] | None = None
+    ) -> None:
         super().__init__(window)
+        self._about = about or self._status
         self.setWindowTitle("In full")
         self._window, self._workspace = window, workspace
         self.objects: Indices = np.empty(0, np.intp)
@@ -247,13 +253,18 @@ class FullView(QDialog):
             workspace.select(workspace.selection.prototype, (index,))
         self.title.setText(shortened(data.names[index], 120))
         self.title.setToolTip(tip(data.names[index]))
-        status = object_status(data, index)
-        why = verdict(workspace.readout, index) if workspace.readout else ""
-        self.about.setText(f"{status[0].upper()}{status[1:]}. {why}")
+        self.about.setText(self._about(index))
         self.count.setText(f"{self.place + 1:,} of {last + 1:,}")
         self.previous.setEnabled(self.place > 0)
         self.next.setEnabled(self.place < last)
         self.large.show_object(data, workspace.painter, index)
+        self.stepped.emit(index)
+
+    def _status(self, index: int) -> str:
+        data, readout = self._workspace.data, self._workspace.readout
+        assert data is not None
+        status = object_status(data, index)
+        return f"{status[0].upper()}{status[1:]}. {verdict(readout, index) if readout else ''}"
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if by := (_STEPS | {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}).get(event.key()):

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.charts.pictures import case_painter, painter_for
+from explorer.charts.pictures import painter_for, with_cases
 from explorer.core.chart import Bounds, Chart, Letters, Lines, Outline
 from explorer.data.attaching import with_objects
 from explorer.data.kinds import KINDS
@@ -70,7 +70,7 @@ def test_a_kind_from_one_class_is_measured_trained_drawn_classified_and_saved(
         np.testing.assert_array_equal(outline.corners, shapes[12])
         cases = each.classify(new)
         assert list(cases.classes) == ["tall", "flat"]
-        (drawn,) = case_painter(cases).picture(20, None, 100).layers
+        (drawn,) = painter_for(with_cases(cases)).picture(20, None, 100).layers
         assert np.array_equal(drawn.corners, new[0]) and drawn.colour == outline.colour
         with pytest.raises(explorer.InputError, match=r"New object 1 has the shape \(4, 2\)"):
             each.classify([np.ones((4, 2))])

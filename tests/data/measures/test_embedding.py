@@ -11,7 +11,7 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 import explorer
-from explorer.charts.pictures import case_painter, painter_for
+from explorer.charts.pictures import painter_for, with_cases
 from explorer.cli.main import main
 from explorer.data import pretrained
 from explorer.data.attaching import with_objects
@@ -292,7 +292,7 @@ def test_pictures_and_texts_attach_to_a_table_of_embeddings(photos, tmp_path):
     study = explorer.Study.open(tmp_path / "a.study")
     np.testing.assert_array_equal(study.data.matrix(), plain.matrix())
     new = table("new.csv", "new-")
-    assert case_painter(study.classify(new)).picture(12, None, 100) is None
+    assert painter_for(with_cases(study.classify(new))).picture(12, None, 100) is None
     study.add_objects(new)
     painter = painter_for(study.data)
     np.testing.assert_array_equal(

@@ -220,15 +220,21 @@ def _check_evidence(tab, workspace, fresh, complete):
 
 def _check_cases(tab, workspace, fresh, complete):
     cases = workspace.cases
-    assert tab.table.isVisible() == (cases is not None)
+    browser, table = tab.browser, tab.browser.table
+    assert table.isVisible() == (cases is not None)
     if cases:
         path, holds = tab._source
         anew = fresh.classify(path, holds=holds)
-        assert cases.readout.model is fresh.state.trained.model
-        listed = zip(_cells(tab.table), _cells(tab.table, 1), strict=True)
-        assert sorted(listed) == sorted(zip(anew.names, cases.classes, strict=True))
+        assert cases.readout.model is fresh.state.trained.model and browser.cases is cases
+        assert cases.names == anew.names
+        filters = browser.flag.value or browser.given.value or browser.search.text()
+        assert filters or table.row_count() == len(cases)
+        for row, case in enumerate(browser._order):
+            assert table.text(row) == cases.names[case]
+            assert table.text(row, 1).startswith(cases.verdicts[case])
         assert np.allclose(cases.to_winner, anew.to_winner, rtol=1e-3, atol=1e-2)
-        assert tab.table.text(tab.table.chosen_row()) == cases.names[workspace.selection.case]
+        if table.row_count():
+            assert table.text(table.chosen_row()) == cases.names[workspace.selection.case]
 
 
 def _check_suggestions(panel, workspace, fresh, complete):

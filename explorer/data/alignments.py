@@ -12,7 +12,7 @@ from explorer.core.errors import InputError
 from explorer.core.wording import counted
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.notes import Fact, Note
-from explorer.data.objects import Objects, UnfitObject, lengths
+from explorer.data.objects import Objects, UnfitObject, learnt, lengths
 from explorer.data.residues import (
     CONTIG_BREAK,
     GAPS,
@@ -138,7 +138,7 @@ def as_answered(objects: Objects, aligned: bool) -> tuple[Objects, list[str]]:
 
 
 def usual_length(objects: Objects) -> int:
-    return int(np.bincount(lengths(objects)).argmax())
+    return learnt(objects, "length", lambda: int(np.bincount(lengths(objects)).argmax()))
 
 
 def require_one_length(objects: Objects, known: Objects) -> int:
@@ -202,10 +202,12 @@ def fitted(objects: Objects, known: Objects) -> list[str | None]:
     """
     length = usual_length(known)
     members = dict.fromkeys(item for item in known.items if len(item) == length)
-    if all(item in members for item in objects.items):
+    if known.memory is None and all(item in members for item in objects.items):
         return list(objects.items)
     sample = spaced(list(members), _VOTERS)
-    dna, consensus = are_nucleotides(sample), _consensus(sample)
+    dna, consensus = learnt(
+        known, "consensus", lambda: (are_nucleotides(sample), _consensus(sample))
+    )
     usual = codes_of(consensus, dna)
 
     def row_of(item: str) -> str | None:

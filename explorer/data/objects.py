@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,18 @@ from explorer.data.axes import on_axis
 
 ObjectKind = str
 """A key of `kinds.KINDS`."""
+SORTED, WORDS = "sorted values", "words"
+"""What `learnt` keeps under these keys is no mere summary: it tells of single objects."""
 _ROUNDING = 1e-12
 _PLAIN_SIZE = 1e100
+_Value = TypeVar("_Value")
+
+
+class Memory(NamedTuple):
+    """A recipe's `learnt` values, and the stage of it that some objects have reached."""
+
+    values: dict[str, Any]
+    stage: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +65,27 @@ class Objects:
     embeddings: Embeddings | None = None
     aligned: bool = False
     """Whether sequences are the rows of an alignment, and so have their gaps."""
+    memory: Memory | None = field(default=None, repr=False)
+    """What `learnt` answers with, where these are only some of the objects that were known."""
+
+
+def learnt(known: Objects, key: str, learn: Callable[[], _Value]) -> _Value:
+    """Learn something from the known objects, or recall what was learnt from all of them.
+
+    Whatever a recipe takes from the known objects must pass through here, so that a model file can
+    do without most of them. The value must be one that a study can store as a setting.
+    """
+    if known.memory is None:
+        return learn()
+    values, name = known.memory.values, f"{known.memory.stage}: {key}"
+    if name not in values:
+        values[name] = learn()
+    return values[name]
+
+
+def remembering(objects: Objects, values: dict[str, Any] | None, stage: str = "read") -> Objects:
+    """Let `learnt` keep its answers about these objects in `values`, if there are such."""
+    return objects if values is None else replace(objects, memory=Memory(values, stage))
 
 
 class UnfitObject(InputError):

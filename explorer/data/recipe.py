@@ -25,6 +25,8 @@ class Recipe:
     """Fingerprints of the files that settings were read from, which measuring hands to the data."""
     automatic: bool = field(default=False, compare=False, repr=False)
     """Whether the program chose it. Only then may a classifier also weigh other measures."""
+    learnt: dict[str, Any] | None = field(default=None, compare=False, repr=False)
+    """Its means, grids and word weights, kept because objects that they came from are gone."""
 
     @property
     def span(self) -> tuple[float, float]:

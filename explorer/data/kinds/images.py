@@ -21,7 +21,7 @@ from explorer.data.kinds.kind import (
     Style,
 )
 from explorer.data.notes import Fact, Note, find_fact
-from explorer.data.objects import Objects
+from explorer.data.objects import Objects, learnt
 from explorer.data.pretrained import FOR_IMAGES, has_extra
 
 Shades = NDArray[np.uint8]
@@ -116,7 +116,7 @@ def _are_registered(objects: Objects) -> bool:
 
 def same_size(objects: Objects, known: Objects) -> NDArray[np.uint8]:
     """The images as one array, (n, rows, columns, colours)."""
-    shape = _common_shape(known)
+    shape = learnt(known, "size", lambda: _common_shape(known))
     stack = np.empty((len(objects.items), *shape), np.uint8)
     for index, image in enumerate(objects.items):
         if image.shape not in (shape, shape[:2]):

@@ -36,7 +36,7 @@ from explorer.data.alignments import (
 from explorer.data.kinds.kind import Painter, PoorlyMeasured, Style, TextKind
 from explorer.data.kinds.motifs import Sites, motif_portraits
 from explorer.data.kinds.traits import Portrait
-from explorer.data.objects import Objects, lengths
+from explorer.data.objects import Objects, learnt, lengths
 from explorer.data.recipe import Recipe
 from explorer.data.residues import (
     CONTIG_BREAK,
@@ -110,7 +110,8 @@ class Sequences(TextKind):
         """Capitalise and ungap new sequences if the known ones are so; a few cannot show it."""
         sample = "".join(text[:_LONGEST_ALIGNED] for text in spaced(list(known.items), 20))
         is_tidy = sample == sample.upper() and (known.aligned or set(GAPS).isdisjoint(sample))
-        if not (is_tidy and is_biological([sample], True) and is_biological(texts, True)):
+        respelt = learnt(known, "tidy", lambda: is_tidy and is_biological([sample], True))
+        if not (respelt and is_biological(texts, True)):
             return list(texts), []
         capitals, notes = in_capitals(texts)
         items, more = (capitals, []) if known.aligned else without_gaps(capitals)

@@ -37,6 +37,7 @@ from explorer.data.kinds.traces import Span, series_chart
 from explorer.data.kinds.traits import Contrasts, Portrait, Trait, group_sums
 from explorer.data.objects import (
     Objects,
+    learnt,
     lengths,
     mean_and_spread,
 )
@@ -130,7 +131,7 @@ def _bridged(series: Floats) -> Floats:
 
 
 def common_length(series: Objects) -> int:
-    return int(np.ceil(np.median(lengths(series))))
+    return learnt(series, "length", lambda: int(np.ceil(np.median(lengths(series)))))
 
 
 def stretched(series: Floats, steps: int) -> Floats:

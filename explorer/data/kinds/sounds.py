@@ -18,7 +18,7 @@ from explorer.core.errors import InputError
 from explorer.core.palette import HEAT
 from explorer.core.wording import counted
 from explorer.data.kinds.kind import Kind, Painter, Preview, Style
-from explorer.data.objects import Objects, UnfitObject
+from explorer.data.objects import Objects, UnfitObject, learnt
 
 Recording = NDArray[np.uint8]
 """The bytes of a 16-bit FLAC file with one channel, (bytes, 1). It tells its own rate."""
@@ -161,7 +161,7 @@ def _rates(objects: Objects) -> list[int]:
 
 def _top(known: Objects) -> float:
     """The highest pitch that all recordings hold, so that their rates do not tell them apart."""
-    return _USABLE * min(_rates(known), default=LOWEST_RATE)
+    return _USABLE * learnt(known, "rate", lambda: min(_rates(known), default=LOWEST_RATE))
 
 
 def _kilohertz(hertz: float) -> str:

@@ -37,6 +37,7 @@ from explorer.data.objects import (
     UnfitObject,
     cells,
     is_table,
+    learnt,
     lengths,
 )
 from explorer.data.recipe import Recipe
@@ -116,7 +117,7 @@ class Spectra(TableKind):
     def resampler(self, known: Objects) -> Callable[[Objects], Objects] | None:
         if is_table(known) or not is_curve(known):
             return None
-        return partial(_on_grid, grid=_common_grid(known))
+        return partial(_on_grid, grid=learnt(known, "grid", lambda: _common_grid(known)))
 
     def interpolator(self, known: Objects) -> Change | None:
         if is_table(known) and not is_curve(known):
@@ -242,6 +243,10 @@ def _sample(objects: Objects) -> list[Floats]:
 
 def is_curve(objects: Objects) -> bool:
     """Whether the spectra were sampled all along their axis, rather than listed peak by peak."""
+    return learnt(objects, "curves", lambda: _are_mostly_curves(objects))
+
+
+def _are_mostly_curves(objects: Objects) -> bool:
     if is_table(objects):
         even = objects.positions is None or _evenly_sampled(objects.positions)
         votes = [even and _flows(row) for row in _sample(objects) if np.nan_to_num(row).any()]
@@ -347,7 +352,8 @@ def reach_of(masses: Floats, ppm: float, known: Objects) -> Floats:
     if not is_table(known) or known.positions is None or not _evenly_sampled(known.positions):
         return reach
     # Peaks in neighbouring columns, as of isotopes at whole masses, were not picked from a curve.
-    if any(((row[1:] != 0) & (row[:-1] != 0)).any() for row in _sample(known)):
+    adjacent = (((row[1:] != 0) & (row[:-1] != 0)).any() for row in _sample(known))
+    if learnt(known, "adjacent peaks", lambda: any(adjacent)):
         return reach
     grid = np.sort(known.positions)
     return np.maximum(reach, 1.5 * np.interp(masses, grid[1:], np.diff(grid)))
@@ -355,8 +361,12 @@ def reach_of(masses: Floats, ppm: float, known: Objects) -> Floats:
 
 def _binned(objects: Objects, known: Objects) -> Objects:
     """Peak lists as a table, with a column for each cluster of masses among the known peaks."""
-    masses = np.sort(np.concatenate([peaks[:, 0] for peaks in peak_lists(known)]))
-    lows, highs = _clusters(masses) if len(masses) else (np.zeros(1), np.zeros(1))
+
+    def bins() -> tuple[Floats, Floats]:
+        masses = np.sort(np.concatenate([peaks[:, 0] for peaks in peak_lists(known)]))
+        return _clusters(masses) if len(masses) else (np.zeros(1), np.zeros(1))
+
+    lows, highs = learnt(known, "bins", bins)
     table = _gathered(objects, lows, highs)
     return Objects(Spectra.name, table, positions=(lows + highs) / 2, axis=known.axis)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Indices, Mask, row_blocks
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects, cells
+from explorer.data.objects import Objects, cells, learnt
 
 Codes = NDArray[np.unsignedinteger]
 """(objects, sites). Equal codes are the same variant, and 0 is no evidence."""
@@ -52,7 +52,8 @@ def _codes(objects: Objects) -> Codes:
 
 def _compare(objects: Objects, known: Objects, as_share: bool) -> Comparison:
     codes = _codes(objects)
-    counts = differing_sites(codes, 1 - np.isnan(cells(known)).mean(axis=0))
+    coverage = learnt(known, "coverage", lambda: 1 - np.isnan(cells(known)).mean(axis=0))
+    counts = differing_sites(codes, coverage.reshape(codes.shape[1]))
 
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
         differing, compared = counts(rows, columns)

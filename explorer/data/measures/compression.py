@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask, spaced
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects, UnfitObject
+from explorer.data.objects import Objects, UnfitObject, learnt
 from explorer.data.recipe import Setting
 from explorer.data.residues import bare
 
@@ -43,6 +43,13 @@ def _deflate_misses_copy(content: bytes) -> bool:
     return _deflated(content + content) - alone > 0.1 * alone + 8
 
 
+def _are_long(known: Objects, tested: bool) -> bool:
+    longest_first = sorted(map(_as_bytes, bare(known).items), key=len, reverse=True)
+    return 2 * len(longest_first[0]) > _DEFLATE_WINDOW or (
+        tested and any(map(_deflate_misses_copy, spaced(longest_first, _SAMPLE)))
+    )
+
+
 def _compare(objects: Objects, known: Objects, compressor: str) -> Comparison:
     contents = [_as_bytes(item) for item in bare(objects).items]
     sizes = np.array([len(content) for content in contents])
@@ -54,10 +61,7 @@ def _compare(objects: Objects, known: Objects, compressor: str) -> Comparison:
         )
     # One compressor serves all known objects, so that their distances are on one scale.
     tested = compressor != BY_SIZE
-    longest_first = sorted(map(_as_bytes, bare(known).items), key=len, reverse=True)
-    all_long = 2 * len(longest_first[0]) > _DEFLATE_WINDOW or (
-        tested and any(map(_deflate_misses_copy, spaced(longest_first, _SAMPLE)))
-    )
+    all_long = learnt(known, "compressor", lambda: _are_long(known, tested))
 
     def compressed(content: bytes, long: bool) -> int:
         return _by_lzma(content, tested) if long else _deflated(content)

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.data.objects import Objects, cells
+from explorer.data.objects import Objects, cells, learnt
 
 Block = Callable[[Indices, Indices], Floats]
 AVERAGING = (
@@ -46,7 +46,7 @@ def _mean_capped(points: Floats, values: Floats) -> Floats:
 
 def over_draws(formula: Callable[[Objects], Block], table: Objects, known: Objects) -> Block:
     """Any formula, averaged over values drawn for the unknown cells. Complete pairs are exact."""
-    values, draws, exact = cells(table), _draws(cells(known)), formula(table)
+    values, draws, exact = cells(table), draws_of(known), formula(table)
     has_gaps = np.isnan(values).sum(axis=1) > 0
 
     def averaged(rows: Indices, columns: Indices) -> Floats:
@@ -74,6 +74,10 @@ def over_draws(formula: Callable[[Objects], Block], table: Objects, known: Objec
         return out
 
     return block
+
+
+def draws_of(known: Objects) -> Floats:
+    return learnt(known, "quantiles", lambda: _draws(cells(known)))
 
 
 def _draws(known: Floats) -> Floats:

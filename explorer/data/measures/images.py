@@ -7,7 +7,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.data.kinds.images import Shades, same_size
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
+from explorer.data.objects import Objects, learnt
 from explorer.data.recipe import Setting
 
 _SIDE, _CELLS = 96, 4
@@ -30,9 +30,8 @@ def _compare(objects: Objects, known: Objects, shades: int) -> Comparison:
     n_values = stack[0].size
     # Shifted pixels are sixteenths, so single precision is exact for small, coarse images.
     dtype = np.float32 if 512 * steps**2 * n_values <= 2**24 else np.float64
-    ink = (np.rint(np.arange(256) * steps / 255) - round(_background(known) * steps / 255)).astype(
-        dtype
-    )
+    background = learnt(known, "background", lambda: _background(known))
+    ink = (np.rint(np.arange(256) * steps / 255) - round(background * steps / 255)).astype(dtype)
 
     def framed(chosen: Indices) -> Floats:
         return np.pad(ink[stack[chosen]], ((0, 0), (1, 1), (1, 1), (0, 0)))

@@ -11,7 +11,7 @@ from explorer.core.wording import listed
 from explorer.data.kinds.states import UNKNOWN, state_codes
 from explorer.data.measures.edit import cost_table, resolved_costs, weighted_edits
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
+from explorer.data.objects import Objects, learnt
 from explorer.data.recipe import Setting
 
 _RATES = "rates"
@@ -53,7 +53,9 @@ def _costs(names: list[str], known: Objects, substitution: Any) -> Floats:
     if substitution is None:
         return _CONSTANT * (1 - np.eye(len(names)))
     if substitution == _RATES:
-        return _by_transition_rates(state_codes(known)[1], len(names))
+        count = len(names)
+        rates = learnt(known, "rates", lambda: _by_transition_rates(state_codes(known)[1], count))
+        return rates.reshape(count, count)
     table = cost_table(substitution)
     places = {str(symbol): place for place, symbol in enumerate(table.symbols)}
     if absent := [name for name in names if name not in places]:

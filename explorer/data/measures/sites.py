@@ -10,7 +10,7 @@ from explorer.core.wording import figure, identity_text
 from explorer.data.alignments import fitted, require_one_length, usual_length
 from explorer.data.measures import vectors
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects
+from explorer.data.objects import Objects, learnt
 from explorer.data.residues import Codes, are_nucleotides, codes_of
 
 
@@ -30,7 +30,8 @@ def _compare(objects: Objects, known: Objects, as_share: bool) -> Comparison:
 
     length = usual_length(known) if known.aligned else require_one_length(objects, known)
     placed = fitted(objects, known) if known.aligned else list(objects.items)
-    sequences, dna = [row or "-" * length for row in placed], are_nucleotides(list(known.items))
+    sequences = [row or "-" * length for row in placed]
+    dna = learnt(known, "nucleotides", lambda: are_nucleotides(list(known.items)))
     # A stranger that fits nowhere differs at every site.
     strange = np.array([row is None for row in placed])
     sites = slice(None) if as_share else _variable_sites(sequences, dna)

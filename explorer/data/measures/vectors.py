@@ -10,9 +10,16 @@ from numpy.typing import NDArray
 from explorer.core.arrays import Floats, Indices, aligned, row_blocks
 from explorer.core.errors import InputError
 from explorer.data.kinds import kind_of
-from explorer.data.measures.gaps import AVERAGING, DRAWS, Block, over_draws, usual_differences
+from explorer.data.measures.gaps import (
+    AVERAGING,
+    DRAWS,
+    Block,
+    draws_of,
+    over_draws,
+    usual_differences,
+)
 from explorer.data.measures.measure import Comparison, Measure
-from explorer.data.objects import Objects, cells, column_name
+from explorer.data.objects import SORTED, Objects, cells, column_name, learnt
 from explorer.data.recipe import Setting
 
 _LANES = 64
@@ -142,6 +149,9 @@ def _metric(
                 "categories. Choose Gower's measure, or leave the column out."
             )
         kind, width = kind_of(objects), len(table.items[0])
+        if kind.allows_gaps and known.memory:
+            # A later case may have gaps, though these have none.
+            draws_of(known)
         if kind.allows_gaps and kind.has_unknowns(table):
             complete = np.mean(~np.isnan(cells(table)).any(axis=1)) ** 2
             effort = complete + 2 * DRAWS * (1 - complete)
@@ -243,8 +253,14 @@ HAMMING = _metric(
 
 
 def _gower(objects: Objects, known: Objects, unknown: str) -> Comparison:
-    lowest = np.nan_to_num(np.fmin.reduce(cells(known)))
-    ranges = np.fmax.reduce(cells(known)) - lowest
+    table = cells(known)
+    if known.memory:
+        # Only what stands in for unknown values needs more than each column's ends.
+        ends = np.array([np.fmin.reduce(table), np.fmax.reduce(table)])
+        key, kept = ("ends", ends) if unknown == "skip" else (SORTED, np.sort(table, axis=0))
+        table = learnt(known, key, lambda: kept)
+    lowest = np.nan_to_num(np.fmin.reduce(table))
+    ranges = np.fmax.reduce(table) - lowest
     # Differences are capped at 1, which two categories always reach.
     ranges[list(objects.levels)] = 1
     ranges = np.where(ranges > 0, ranges, 1)
@@ -256,7 +272,7 @@ def _gower(objects: Objects, known: Objects, unknown: str) -> Comparison:
         return _table_comparison(_over_shared(differences, ~absent), width, 2e-10)
     gappy = absent.any(axis=0)
     gaps = absent[:, gappy].astype(np.float64)
-    usual = usual_differences(scaled[:, gappy], ((cells(known) - lowest) / ranges)[:, gappy])
+    usual = usual_differences(scaled[:, gappy], ((table - lowest) / ranges)[:, gappy])
     # A column that both objects lack is counted from either side.
     usual *= 1 - gaps / 2
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Floats, Indices, spaced
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.dataset import Dataset
 from explorer.data.kinds.images import Shades, shades_like
@@ -27,6 +27,9 @@ HOLDS_TITLES: dict[str, str] = {
     "similarities": "Similarities to the known objects: larger means more alike",
 }
 UNKNOWN = -1
+Origin = tuple[int, Indices]
+"""A study's number of objects, and the numbers of some of them."""
+_SAMPLE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,24 @@ class Known:
     needed: Indices
     joining: bool = False
     """Whether the new objects are to become known ones."""
+    origin: Origin | None = None
+    """Where they stood in their study, if they are only those that a model file holds."""
+
+    @property
+    def width(self) -> int:
+        """How many objects the study has."""
+        return self.origin[0] if self.origin else len(self.data)
+
+    @property
+    def sample(self) -> Indices:
+        """The needed objects against whose own dissimilarities a new table is checked."""
+        return spaced(self.needed, _SAMPLE)
+
+    @property
+    def largest(self) -> float:
+        """About the largest dissimilarity among the known objects."""
+        matrix = self.data.dissimilarities
+        return float(matrix.block(self.sample, None if matrix.is_stored else self.sample).max())
 
     @property
     def objects(self) -> Objects | None:
@@ -121,7 +142,7 @@ class Known:
 
     def spelled(self, labels: Sequence[str]) -> tuple[str, ...] | None:
         """As the known classes are, which may be ranges of the numbers given."""
-        for ranges in self._class_ranges[:1]:
+        for ranges in self.class_ranges[:1]:
             labels = ranges.of([unguarded(label) for label in labels])
         names = {folded_words(name): name for name in self.data.classes.names}
         cells = one_spelling([unguarded(label) for label in labels])
@@ -139,7 +160,7 @@ class Known:
         return folded | {name: at for at, name in enumerate(as_r_writes(names))}
 
     @cached_property
-    def _class_columns(self) -> list[str]:
+    def class_columns(self) -> list[str]:
         labels = (self.data.original or self.data).labels
         return [
             title
@@ -148,10 +169,10 @@ class Known:
         ]
 
     @cached_property
-    def _class_ranges(self) -> list[Ranges]:
-        return [ranges for ranges in self.data.ranges if ranges.title in self._class_columns]
+    def class_ranges(self) -> list[Ranges]:
+        return [ranges for ranges in self.data.ranges if ranges.title in self.class_columns]
 
     @cached_property
     def _class_titles(self) -> set[str]:
-        measured = (ranges.column for ranges in self._class_ranges)
-        return {title.casefold() for title in (*self._class_columns, *measured)}
+        measured = (ranges.column for ranges in self.class_ranges)
+        return {title.casefold() for title in (*self.class_columns, *measured)}

@@ -18,7 +18,6 @@ _SAMPLE = 100
 _SLACK = 1e-3
 # Two objects within r of a third are within 2r of each other, or 4r if the values are squares.
 _LOOSEST_TRIANGLE = 4.5
-_MATCHING_SAMPLE = 200
 # Relative to the known values: rarefying anew changes them a little, another measure a lot.
 _SLIGHT, _GROSS = 0.01, 0.25
 
@@ -86,7 +85,7 @@ def require_same_scale(
     rows: Floats, known: Known, conversion: Conversion, holds: Holds | None
 ) -> None:
     """Values that are too large need no test: such cases are flagged as unlike anything."""
-    objects = spaced(known.needed, _SAMPLE)
+    objects = spaced(known.sample, _SAMPLE)
     among = known.data.dissimilarities.block(objects, objects)[np.triu_indices(len(objects), 1)]
     if not among.any():
         return
@@ -247,16 +246,15 @@ def _require_present(known: Known, present: Indices, unknown: Sequence[str]) -> 
 
 
 def _most_distant(known: Known, rows: Floats) -> float:
-    sample = known.data.dissimilarities.block(known.needed[:_MATCHING_SAMPLE])
-    return float(np.nanmax(rows, initial=sample.max()))
+    return float(np.nanmax(rows, initial=known.largest))
 
 
 def _compared(
     block: Block, down: Indices, across: Indices, known: Known, conversion: Conversion, own: Floats
 ) -> list[str] | None:
     """Notes on the file's values among known objects; None if it has none to vouch for it."""
-    places = spaced(np.arange(len(known.needed)), _MATCHING_SAMPLE)
-    objects = known.needed[places]
+    objects = known.sample
+    places = np.searchsorted(known.needed, objects)
     theirs = _cells(block.values, _places(objects, down), _places(objects, across))
     theirs = conversion.apply(theirs, own[places], own[places])
     np.fill_diagonal(theirs, np.nan)

@@ -33,6 +33,7 @@ from explorer.data.new_cases.arrival import (
     Block,
     Holds,
     Known,
+    Origin,
     choice_between,
 )
 from explorer.data.new_cases.matching import matched
@@ -106,7 +107,7 @@ def _likely(items: Any, known: Known, like: Objects) -> Holds:
         first = np.asarray(items[0])
     except ValueError:  # Its parts differ in shape, as a sound's samples and its rate do.
         return "objects"
-    if first.dtype.kind not in "fiu" or first.shape not in ((len(known.data),), known.needed.shape):
+    if first.dtype.kind not in "fiu" or first.shape not in ((known.width,), known.needed.shape):
         return "objects"
     if kind_of(like).has_any_length or (is_table(like) and len(first) in lengths(like)[:1]):
         raise choice_between(
@@ -126,10 +127,10 @@ def _of_rows(
             f"The new objects have {width:,} columns. Give one for each of the study's "
             f"{len(data):,} objects, and then one for each of the {len(items):,} new ones."
         )
-    if not with_each_other and width not in (len(data), len(known.needed)):
+    if not with_each_other and width not in (known.width, len(known.needed)):
         raise InputError(
             f"The new cases have {width:,} columns. Give one for each of the study's "
-            f"{len(data):,} objects, or for each of the {len(known.needed):,} that the model "
+            f"{known.width:,} objects, or for each of the {len(known.needed):,} that the model "
             "needs, in the study's order."
         )
     if data.kind != "distance" and holds is None:
@@ -142,7 +143,9 @@ def _of_rows(
         values = as_rows(items, width).astype(np.float64)
     if values.ndim != 2:
         raise InputError(f"The array has the shape {values.shape}. Give a row for each new case.")
-    columns = data.names if width == len(data) else [data.names[at] for at in known.needed]
+    if known.origin and width == known.width:
+        values = values[:, known.origin[1]]
+    columns = data.names if width == known.width else [data.names[at] for at in known.needed]
     # No object's name holds a line break, so these cannot be taken for known ones.
     rows = [f"{name}\n" for name in names or range(1, len(values) + 1)]
     if with_each_other:
@@ -213,10 +216,15 @@ def _averaged_alike(arrival: Arrival, known: Known, progress: Progress) -> Arriv
 
 
 def read_new_cases(
-    source: Any, data: Dataset, needed: Indices, holds: Holds | None, progress: Progress = silent
+    source: Any,
+    data: Dataset,
+    needed: Indices,
+    holds: Holds | None,
+    progress: Progress = silent,
+    origin: Origin | None = None,
 ) -> Arrival:
     """With names, and with `rows` of dissimilarities to the `needed` objects."""
-    known = Known(data, needed)
+    known = Known(data, needed, origin=origin)
     arrival = arrived(source, known, holds, within(progress, 0, 0.3))
     count = arrival.count
     names = arrival.names or tuple(str(row + 1) for row in range(count))

@@ -36,7 +36,8 @@ class Alternatives:
 
     def learning_from(self, training: Indices) -> "Alternatives":
         """Let the same recipes learn from other objects."""
-        return replace(self, learnt_from=thinned(training, _MOST_LEARNT_FROM))
+        recipes = {name: replace(recipe, learnt=None) for name, recipe in self.recipes.items()}
+        return Alternatives(recipes, thinned(training, _MOST_LEARNT_FROM))
 
     def measures(self, objects: Objects) -> dict[str, Measured]:
         """Return the objects' dissimilarities by each recipe, without measuring any yet."""

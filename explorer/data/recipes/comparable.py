@@ -1,12 +1,14 @@
 """Steps of preparation that only alternative measures use: each gives another view of objects."""
 
+from functools import partial
+
 import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.data.kinds.features import MOST_INDICATORS
 from explorer.data.kinds.kind import Change
 from explorer.data.kinds.series import common_length, stretched
-from explorer.data.objects import Objects, cells, mean_and_spread
+from explorer.data.objects import SORTED, Objects, cells, learnt, mean_and_spread
 
 # This share of the mean eigenvalue is added to each, so that whitening does not blow up noise.
 _SHRINKAGE = 0.05
@@ -18,8 +20,7 @@ def as_numbers(known: Objects) -> Change:
     sources, codes = [at for at in range(table.shape[1]) if at not in known.levels], []
     first = len(sources)
     for at in known.levels:
-        present, counts = np.unique(table[~np.isnan(table[:, at]), at], return_counts=True)
-        common = present[np.argsort(-counts, kind="stable")[:MOST_INDICATORS]]
+        common = learnt(known, f"categories {at}", partial(_commonest, table[:, at]))
         sources += [at] * len(common)
         codes += common.tolist()
 
@@ -30,7 +31,7 @@ def as_numbers(known: Objects) -> Change:
         )
         return values
 
-    means = mean_and_spread(with_gaps(table))[0]
+    means = learnt(known, "means", lambda: mean_and_spread(with_gaps(table))[0])
 
     def change(rows: Floats) -> Floats:
         values = with_gaps(rows)
@@ -39,9 +40,14 @@ def as_numbers(known: Objects) -> Change:
     return change
 
 
+def _commonest(column: Floats) -> Floats:
+    present, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    return present[np.argsort(-counts, kind="stable")[:MOST_INDICATORS]]
+
+
 def as_ranks(known: Objects) -> Change:
     """Replace a value by the share of its column's known values below it. Ties count half."""
-    columns = np.sort(np.ascontiguousarray(cells(known).T))
+    columns = learnt(known, SORTED, lambda: np.sort(np.ascontiguousarray(cells(known).T)))
 
     def change(rows: Floats) -> Floats:
         ranks = rows.T.copy()
@@ -54,11 +60,15 @@ def as_ranks(known: Objects) -> Change:
 
 def whitened(known: Objects) -> Change:
     """Remove the correlations, so that Euclidean distance becomes Mahalanobis's."""
-    table = cells(known)
+    mean, axes = learnt(known, "correlations", lambda: _whitening(cells(known)))
+    return lambda rows: (rows - mean) @ axes
+
+
+def _whitening(table: Floats) -> tuple[Floats, Floats]:
     mean = table.mean(axis=0)
     variances, axes = np.linalg.eigh((table - mean).T @ (table - mean) / len(table))
     axes /= np.sqrt(variances.clip(0) + (_SHRINKAGE * variances.mean() or 1))
-    return lambda rows: (rows - mean) @ axes
+    return mean, axes
 
 
 def differences(known: Objects) -> Change:

@@ -1,8 +1,9 @@
 """The steps that prepare objects for a measure. What a step learns is replayed on new cases."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,10 @@ from explorer.data.objects import (
     cells,
     is_table,
     joined,
+    learnt,
     mean_and_spread,
     picked,
+    remembering,
 )
 from explorer.data.recipe import Recipe
 from explorer.data.recipes import comparable, curves
@@ -75,16 +78,17 @@ def prepared(
     progress: Progress = silent,
     learnt_from: int | None = None,
     span: tuple[float, float] = (-np.inf, np.inf),
+    memory: dict[str, Any] | None = None,
 ) -> Prepared:
     """Learn and apply the steps. Items that need a common axis get it first."""
     if learnt_from and learnt_from < (n := len(objects.items)):
         early, late = (picked(objects, part) for part in np.split(np.arange(n), [learnt_from]))
-        learnt = prepared(early, steps, within(progress, 0, learnt_from / n), span=span)
-        late = learnt.replay(late, within(progress, learnt_from / n, 1))
-        return replace(learnt, objects=joined(learnt.objects, late))
+        first = prepared(early, steps, within(progress, 0, learnt_from / n), None, span, memory)
+        late = first.replay(late, within(progress, learnt_from / n, 1))
+        return replace(first, objects=joined(first.objects, late))
     kind, changes, shapings = kind_of(objects), [], []
     kind.require_complete(objects)
-    if resample := kind.resampler(objects):
+    if resample := kind.resampler(remembering(objects, memory)):
         shapings.append(resample)
         objects = awaited(partial(resample, objects), progress)
     if kind.has_axis and np.isfinite(span).any():
@@ -93,14 +97,15 @@ def prepared(
     for number, step in enumerate(STEPS[key] for key in steps):
         step.check(objects)
         stage = _stage(progress, number, len(steps))
-        change = awaited(partial(step.learn, objects), stage)
+        change = awaited(partial(step.learn, remembering(objects, memory, f"step {number}")), stage)
         objects = _applied(step, change, objects, stage)
         changes.append((step, change))
+    objects = remembering(objects, memory, "measure")
     return Prepared(objects, tuple(shapings), tuple(changes), objects)
 
 
 def prepared_by(recipe: Recipe, objects: Objects, progress: Progress = silent) -> Prepared:
-    return prepared(objects, recipe.steps, progress, recipe.learnt_from, recipe.span)
+    return prepared(objects, recipe.steps, progress, recipe.learnt_from, recipe.span, recipe.learnt)
 
 
 def _stage(progress: Progress, number: int, count: int) -> Progress:
@@ -141,6 +146,11 @@ def _on_numbers(change: Change, known: Objects) -> Change:
 def _fill(known: Objects) -> Change:
     if interpolate := kind_of(known).interpolator(known):
         return interpolate
+    usual = learnt(known, "usual values", lambda: _usual_values(known))
+    return lambda rows: np.where(np.isnan(rows), usual, rows)
+
+
+def _usual_values(known: Objects) -> Floats:
     usual = np.zeros(len(known.items[0]))
     for index, column in enumerate(cells(known).T):
         if len(present := column[~np.isnan(column)]):
@@ -148,7 +158,7 @@ def _fill(known: Objects) -> Change:
             usual[index] = (
                 np.bincount(present.astype(int)).argmax() if category else np.median(present)
             )
-    return lambda rows: np.where(np.isnan(rows), usual, rows)
+    return usual
 
 
 def _require_something_known(objects: Objects) -> None:
@@ -163,6 +173,11 @@ def _square_root(known: Objects) -> Change:
 
 def _logarithm(known: Objects) -> Change:
     """`log(1 + x / smallest)`: 0 stays 0, the unit is irrelevant, and counts get `log(1 + x)`."""
+    unit = learnt(known, "least values", lambda: _least_values(known))
+    return _on_numbers(lambda x: np.sign(x) * np.log1p(np.abs(x) / unit), known)
+
+
+def _least_values(known: Objects) -> Floats:
     if is_table(known):
         values = np.abs(cells(known))
     else:
@@ -170,8 +185,7 @@ def _logarithm(known: Objects) -> Change:
     smallest = np.min(values, axis=0, where=values > 0, initial=np.inf)
     if kind_of(known).has_amounts:
         smallest = smallest.min()
-    unit = np.where(np.isfinite(smallest), smallest, 1)
-    return _on_numbers(lambda x: np.sign(x) * np.log1p(np.abs(x) / unit), known)
+    return np.where(np.isfinite(smallest), smallest, 1)
 
 
 def _presence(known: Objects) -> Change:
@@ -193,7 +207,7 @@ def _relative(known: Objects) -> Change:
 def _centred_log_ratio(known: Objects) -> Change:
     """`log(x) - mean(log(x))` within each object. A zero counts as half the smallest amount."""
     table = cells(known)
-    smallest = np.min(table, where=table > 0, initial=np.inf)
+    smallest = learnt(known, "least value", lambda: np.min(table, where=table > 0, initial=np.inf))
     trace = smallest / 2 if np.isfinite(smallest) else 1
 
     def change(rows: Floats) -> Floats:
@@ -212,16 +226,18 @@ def _require_composition(objects: Objects) -> None:
 
 
 def _z_scores(values: Floats) -> Change:
-    mean, spread = mean_and_spread(values)
+    return _scaling(*mean_and_spread(values))
+
+
+def _scaling(mean: Floats, spread: Floats) -> Change:
     # A column that never varied has no scale, and tells the known objects nothing apart.
     scale = np.where(spread > 0, spread, np.inf)
     return lambda rows: (rows - mean) / scale
 
 
 def _standardise(known: Objects) -> Change:
-    if not is_table(known):
-        return _z_scores(np.concatenate(list(known.items)))
-    return _on_numbers(_z_scores(cells(known)), known)
+    values = cells(known) if is_table(known) else np.concatenate(list(known.items))
+    return _on_numbers(_scaling(*learnt(known, "scales", lambda: mean_and_spread(values))), known)
 
 
 def _require_curves(objects: Objects) -> None:
@@ -235,7 +251,9 @@ def _require_curves(objects: Objects) -> None:
 
 def _by_peak_width(change: Callable[..., Floats]) -> Callable[[Objects], Change]:
     """Every scale follows from the width of the peaks, so that one rule serves all instruments."""
-    return lambda known: partial(change, width=curves.peak_width(cells(known)))
+    return lambda known: partial(
+        change, width=learnt(known, "peak width", lambda: curves.peak_width(cells(known)))
+    )
 
 
 def _derivative(order: int) -> Callable[[Objects], Change]:
@@ -247,11 +265,15 @@ def _standard_normal_variate(rows: Floats) -> Floats:
 
 
 def _alignment(known: Objects) -> Change:
-    if (masses := known.positions) is None:
-        listed = curves.Template.of(list(spaced(known.items, _MOST_ALIGNED)), are_curves=False)
-        return lambda points: points / (listed.drift_of(points), 1)
-    spectra = [np.column_stack([masses, row]) for row in spaced(known.items, _MOST_ALIGNED)]
-    template = curves.Template.of(spectra, are_curves=True)
+    masses, sample = known.positions, spaced(known.items, _MOST_ALIGNED)
+    spectra = [item if masses is None else np.column_stack([masses, item]) for item in sample]
+    template = curves.Template(
+        *learnt(
+            known, "mean spectrum", lambda: astuple(curves.Template.of(spectra, masses is not None))
+        )
+    )
+    if masses is None:
+        return lambda points: points / (template.drift_of(points), 1)
 
     def aligned(row: Floats) -> Floats:
         return curves.undrifted(masses, row, template.drift_of(np.column_stack([masses, row])))

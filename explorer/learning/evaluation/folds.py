@@ -246,7 +246,9 @@ def without(objects: Objects, recipe: Recipe, held_out: Indices) -> Dissimilarit
     """Measure all pairs by a recipe that learns nothing from the `held_out` objects."""
     known = np.setdiff1d(np.arange(len(objects.items)), held_out)
     order = np.concatenate([known, held_out])
-    measured = measured_on_demand(picked(objects, order), replace(recipe, learnt_from=len(known)))
+    measured = measured_on_demand(
+        picked(objects, order), replace(recipe, learnt_from=len(known), learnt=None)
+    )
     places = np.argsort(order)
     return from_square(measured.block(places, places))
 

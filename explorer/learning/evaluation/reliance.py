@@ -123,7 +123,7 @@ class _Question:
         if self.problem.by_fold:
             known = np.setdiff1d(np.arange(len(self.data)), fold.test)
             found[OWN] = Measurer(
-                self.own.objects, replace(self.own.recipe, learnt_from=None), known
+                self.own.objects, replace(self.own.recipe, learnt_from=None, learnt=None), known
             )
         if self.alternatives and model.learned:
             used = self.alternatives.only(model.learned.shares).learning_from(fold.train)

@@ -15,6 +15,7 @@ _HOMES = {
     "download_model": "data.pretrained",
     "load": "data.loading",
     "load_example": "data.examples",
+    "open_model": "study.model_file",
     "pairwise": "data.pairwise",
 }
 

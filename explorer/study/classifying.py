@@ -1,5 +1,6 @@
 """Classifying new cases with a study's current model."""
 
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -49,28 +50,64 @@ _PLACED_IN_A_MOMENT = 200_000
 _CALIBRATED: WeakKeyDictionary[TrainedModel, tuple[DataEdits, Calibration]] = WeakKeyDictionary()
 
 
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """All that a verdict goes by, whether it comes from a study or from a model file."""
+
+    readout: Readout
+    model: Model
+    """In the form that compares a new case with `columns`."""
+    columns: Indices
+    responsible: tuple[Indices, ...]
+    calibration: Calibration
+    by_landmarks: bool = False
+    outdated: tuple[str, ...] = ()
+
+
 def classify(
     state: State, readout: Readout, source: Any, holds: Holds | None, progress: Progress = silent
 ) -> NewCases:
     """Read new cases and judge each by the current model."""
-    columns, data, model = needed_objects(state), readout.data, readout.model
-    trained = state.trained
+    columns, split = needed_objects(state), 0.8 if state.trained in _CALIBRATED else 0.3
+    arrival = read_new_cases(source, readout.data, columns, holds, within(progress, 0, split))
+    judging = judge_of(state, readout, within(progress, split, 0.8))
+    cases = judged(judging, arrival, source, within(progress, 0.8, 0.9))
+    if cases.rows.size > _PLACED_IN_A_MOMENT:
+        cases.find_anchors(within(progress, 0.9, 1))
+    return cases
+
+
+def judge_of(state: State, readout: Readout, progress: Progress = silent) -> Judge:
+    """Make the current model ready for new cases."""
+    columns, data, trained = needed_objects(state), readout.data, state.trained
     assert trained
-    split = 1.0 if trained in _CALIBRATED else 0.4
-    arrival = read_new_cases(source, data, columns, holds, within(progress, 0, 0.6 * split))
+    by_landmarks = readout.prototypes_decide and _are_landmarks(data, columns)
+    return Judge(
+        readout=readout,
+        model=readout.model if readout.clusters else readout.model.for_new(data.dissimilarities),
+        columns=columns,
+        responsible=_responsible(readout, columns, bool(trained.sparsity), by_landmarks),
+        calibration=calibration_of(state, data, progress),
+        by_landmarks=by_landmarks,
+        outdated=tuple(state.outdating(trained)),
+    )
+
+
+def judged(by: Judge, arrival: Arrival, source: Any, progress: Progress) -> NewCases:
+    """Give each case that was read from `source` its verdict."""
+    readout, model, columns, calibration = by.readout, by.model, by.columns, by.calibration
+    data = readout.data
     rows, names = arrival.rows, arrival.names
     assert rows is not None and names is not None
-    points, measuring = None, within(progress, 0.6 * split, 0.9 * split)
+    points = None
     if model.learned:
         raw = arrival.objects
-        others = rows_of(model, data, raw, columns, measuring) if raw else {}
+        others = rows_of(model, data, raw, columns, progress) if raw else {}
         points = model.learned.place({OWN: rows, **others}, columns)
     if readout.clusters:
         verdicts = _joining(readout.clusters, rows)
     else:
-        verdicts = judge(model.for_new(data.dissimilarities), rows, columns, points)
-    calibration = calibration_of(state, data, within(progress, 0.9 * split, 0.9))
-    by_landmarks = readout.prototypes_decide and _are_landmarks(data, columns)
+        verdicts = judge(model, rows, columns, points)
     unlike = calibration.unlike_anything(verdicts) | _blank(arrival.objects, len(names))
     confidence = calibration.confidence(verdicts)
     if confidence is None:
@@ -85,7 +122,7 @@ def classify(
         uncertain = np.array([each.outcome == "links" for each in reach])
     classes = np.array([*_classes(model, readout), ""], object)
     overruled = frozenset(np.flatnonzero(verdicts.leads < 0).tolist())
-    cases = NewCases(
+    return NewCases(
         title=Path(source).name if isinstance(source, str | PathLike) else "New cases",
         names=names,
         readout=readout,
@@ -100,25 +137,22 @@ def classify(
         overruled=overruled,
         columns=columns,
         rows=rows,
-        responsible=_responsible(readout, columns, bool(trained.sparsity), by_landmarks),
+        responsible=by.responsible,
         search=_hit_search(data, arrival, columns),
         labels=arrival.labels,
         objects=arrival.objects,
         notes=(
             *arrival.notes,
-            *[_BY_LANDMARKS] * by_landmarks,
+            *[_BY_LANDMARKS] * by.by_landmarks,
             *_on_weights(model, len(overruled)),
         ),
         held_out=calibration.held_out,
         false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
-        outdated=tuple(state.outdating(trained)),
+        outdated=by.outdated,
         name_parts={part.title: part.of(names, arrival.columns) for part in data.name_parts},
         points=points,
         reach=reach,
     )
-    if rows.size > _PLACED_IN_A_MOMENT:
-        cases.find_anchors(within(progress, 0.9, 1))
-    return cases
 
 
 def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> Calibration:

@@ -23,7 +23,7 @@ from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters
 from explorer.study.data_edits import active_part, before_cleaning
 from explorer.study.document import Draft, Snapshot
-from explorer.study.evaluation import Evaluating
+from explorer.study.handing_over import HandingOver
 from explorer.study.history import History
 from explorer.study.levels import supported_levels
 from explorer.study.model_view import ModelView
@@ -46,7 +46,7 @@ def _clusters_of(state: State) -> Clusters:
     return state.trained.clusters
 
 
-class Study(Reviewing, Evaluating, AddingObjects, ClusterEditing, Teaching):
+class Study(Reviewing, HandingOver, AddingObjects, ClusterEditing, Teaching):
     """Data with its models, maps, edits and undo history.
 
     Each edit is one undo step. Prototypes count from 0, and objects are given by number or by name.

@@ -46,7 +46,7 @@ from explorer.study.map_cache import Plane
 _MISFIT = "a clustering does not fit the data"
 
 
-def _space_fits(space: Space, n: int) -> bool:
+def space_fits(space: Space, n: int) -> bool:
     size, clipping, negative = len(space.objects), space.clipping, space.negative_coordinates
     return (
         len(space.counts) == size > 0
@@ -80,7 +80,7 @@ def _found(clustered: Dissimilarities, space: Space | None, **results: Any) -> F
     # It loads numba, which a study without clusters need not wait for.
     from explorer.learning.clusters.clusterer import Clusterer
 
-    require(_space_fits(space, len(clustered)), _MISFIT)
+    require(space_fits(space, len(clustered)), _MISFIT)
     return Found(Clusterer.from_space(clustered, space), **results)
 
 
@@ -110,7 +110,7 @@ def _clusters(run: tuple[Any, ...], fitted: Clustering, **settings: Any) -> Clus
     return clusters
 
 
-_SPHERE = group(
+SPHERE = group(
     Sphere,
     sigma=POSITIVE,
     outlier_share=FINITE,
@@ -123,7 +123,7 @@ _CLUSTERING = record(
     checked(
         group(
             Clustering,
-            sphere=optional(_SPHERE),
+            sphere=optional(SPHERE),
             labels=INDICES,
             outliers=MASK,
             on_boundary=MASK,
@@ -153,7 +153,7 @@ _CRITERION = checked(
     lambda criterion: len(criterion.sigmas) == len(criterion.within) == len(criterion.between) > 0,
     _MISFIT,
 )
-_SPACE = group(
+SPACE = group(
     Space,
     objects=INDICES,
     counts=INDICES,
@@ -169,7 +169,7 @@ _SPACE = group(
 _FOUND = group(
     dict,
     _found_parts,
-    space=optional(_SPACE),
+    space=optional(SPACE),
     notes=several(TEXT),
     clustering=_CLUSTERING,
     levels=since(3, optional(record("levels", _TREE))),

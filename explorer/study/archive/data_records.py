@@ -75,7 +75,7 @@ _TRUE_VALUES_LOST = (
     "landmarks are kept, and all others are now estimated from them, also in ranking exemplars. "
     "New objects cannot be compared with these."
 )
-_RANGES = checked(
+RANGES = checked(
     group(Ranges, column=TEXT, cuts=several(FINITE)),
     lambda ranges: ranges.cuts and list(ranges.cuts) == sorted(set(ranges.cuts)),
     "the cuts of a column are not in order",
@@ -199,7 +199,7 @@ _CLASS_STYLES = since(
 )
 
 
-_FACT = checked(
+FACT = checked(
     group(
         Fact,
         topic=choice(*get_args(Topic)),
@@ -226,8 +226,8 @@ DATASET = record(
             groups=optional(TEXTS),
             metadata=pairs(TEXT, TEXTS),
             notes=several(TEXT),
-            facts=since(3, several(_FACT)),
-            ranges=since(3, several(_RANGES)),
+            facts=since(3, several(FACT)),
+            ranges=since(3, several(RANGES)),
             name_parts=since(3, several(_NAME_PART)),
             column_types=since(3, pairs(TEXT, choice(*DECLARABLE))),
             ignored=since(3, pairs(TEXT, TEXTS)),

@@ -21,7 +21,7 @@ from explorer.learning.maps.projection import Projection
 from explorer.learning.model import NO_CLASS, Model, Prototype
 from explorer.study.archive.layout import pieces_of
 from explorer.study.clusters import Clusters
-from explorer.study.data_edits import AS_OPENED, DataEdits
+from explorer.study.data_edits import AS_OPENED, DataEdits, Taught
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel
 
@@ -89,6 +89,11 @@ def _subset(subset: Subset, base: Dataset) -> bool:
     return known and max(subset.objects, default=0) < len(base)
 
 
+def _taught(taught: Taught, n: int) -> bool:
+    lists = (taught.teachers, taught.skipped, *taught.accepted.values())
+    return all(within(objects, n) for objects in lists) and all(at < n for at, _ in taught.checks)
+
+
 def edits(edits: DataEdits, base: Dataset) -> bool:
     moved = (members for column in edits.relabelled.values() for members in column.values())
     return (
@@ -96,6 +101,7 @@ def edits(edits: DataEdits, base: Dataset) -> bool:
         and (edits.subset is None or _subset(edits.subset, base))
         and all(within(objects, len(base)) for objects in (edits.excluded, edits.check, *moved))
         and overrides(edits.overrides, len(base))
+        and all(_taught(each, len(base)) for each in edits.teaching.values())
     )
 
 
@@ -108,10 +114,10 @@ def _needed_by(prototype: Prototype) -> float:
     return max(named, _objects_needed(prototype.support))
 
 
-def _learned(learned: LearnedGeometry, n: int) -> bool:
+def _learned(learned: LearnedGeometry, n: int, mixed: int) -> bool:
     count, axes = learned.points.shape
     return (
-        count == n
+        count == mixed
         and learned.n_scores <= axes
         and len(learned.terms) > 0
         and all(
@@ -125,18 +131,20 @@ def _learned(learned: LearnedGeometry, n: int) -> bool:
     )
 
 
-def _alternatives(model: Model) -> bool:
+def _alternatives(model: Model, n: int) -> bool:
     weighed, used = model.alternatives, set(model.learned.shares if model.learned else ()) - {OWN}
     if weighed is None:
         return not used
     known = weighed.learnt_from
-    return used <= weighed.recipes.keys() and len(known) > 0 and within(known, model.n_objects)
+    return used <= weighed.recipes.keys() and len(known) > 0 and within(known, n)
 
 
-def model(model: Model) -> bool:
-    if not _alternatives(model):
+def model(model: Model, n: int | None = None) -> bool:
+    """`n` counts the objects, where the prototypes mix other points, as in a model file."""
+    n = model.n_objects if n is None else n
+    if not _alternatives(model, n):
         return False
-    if model.learned and not _learned(model.learned, model.n_objects):
+    if model.learned and not _learned(model.learned, n, model.n_objects):
         return False
     return len(model.prototypes) > 0 and all(
         NO_CLASS <= p.label < len(model.classes) and _once(_needed_by, p) <= model.n_objects

@@ -22,6 +22,8 @@ FORMAT = "prototype-explorer study"
 VERSION = 3
 """Raise it whenever anything new is stored, and go on reading every earlier one."""
 SUFFIX = ".study"
+MODEL_FORMAT, MODEL_SUFFIX = "prototype-explorer model", ".model"
+"""A model file has the same members, records and version as a study, and ends on another record."""
 HEADER = "study.json"
 RECORDS = "records.jsonl"
 ALIGNMENT = 64

@@ -166,7 +166,7 @@ def _objects(
     return Objects(kind, values, features, positions, levels, lineages, rank, axis=axis)
 
 
-_EMBEDDINGS = group(Embeddings, model=TEXT, checksum=TEXT, vectors=finite_array(2))
+EMBEDDINGS = group(Embeddings, model=TEXT, checksum=TEXT, vectors=finite_array(2))
 OBJECTS = record(
     "objects",
     group(
@@ -182,7 +182,7 @@ OBJECTS = record(
         lineages=since(3, TEXTS),
         rank=since(3, TEXT),
         aligned=since(3, FLAG),
-        embeddings=since(3, optional(_EMBEDDINGS)),
+        embeddings=since(3, optional(EMBEDDINGS)),
         axis=since(3, TEXT),
     ),
 )
@@ -301,9 +301,25 @@ def _as_measured(stored: Any, reader: Reader) -> Recipe:
     return recipe
 
 
-RECIPE = record(
+_PLAIN_RECIPE = record(
     "recipe",
     checked(
         replace(_RECIPE, read=_as_measured), is_portable, "the measure or its settings are unknown"
     ),
+)
+_LEARNT_RECIPE = record(
+    "learnt recipe",
+    group(
+        lambda recipe, learnt: replace(recipe, learnt=dict(learnt)),
+        # A copy, since a background job may learn more meanwhile.
+        lambda recipe: {"recipe": recipe, "learnt": dict(recipe.learnt)},
+        recipe=_PLAIN_RECIPE,
+        learnt=SETTINGS,
+    ),
+)
+RECIPE = Field(
+    lambda recipe, writer: (_PLAIN_RECIPE if recipe.learnt is None else _LEARNT_RECIPE).write(
+        recipe, writer
+    ),
+    lambda stored, reader: reader.referred(stored, "recipe", "learnt recipe"),
 )

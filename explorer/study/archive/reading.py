@@ -6,7 +6,7 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from tokenize import TokenError
 from typing import Any
@@ -18,10 +18,12 @@ from explorer.core.errors import InputError
 from explorer.core.memory import installed_bytes
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import quoted
-from explorer.study.archive.fields import COUNT, FLAG, KINDS, TEXT, group, several, typed
+from explorer.study.archive.fields import COUNT, FLAG, KINDS, TEXT, Field, group, several, typed
 from explorer.study.archive.layout import (
     FORMAT,
     HEADER,
+    MODEL_FORMAT,
+    MODEL_SUFFIX,
     RECORDS,
     SUFFIX,
     VERSION,
@@ -37,6 +39,13 @@ from explorer.study.archive.study_records import STUDY
 from explorer.study.document import Snapshot
 
 _ZIP_MARK, _FIRST_NAME = b"PK\x03\x04", slice(30, 30 + len(HEADER))
+_FIRST_BYTES = 90
+_FORMATS = {"study": FORMAT, "model": MODEL_FORMAT}
+_OTHER_KIND = {
+    "study": "is a model file, and holds no study. Classify new cases with it: in the window, with "
+    "the command classify, or through explorer.open_model.",
+    "model": "is a whole study. Open it as a study, and export its model from there.",
+}
 _LONGEST_HEADER = 1 << 20
 _MOST_DEFLATION = 1032
 # JSON takes about this many times its size once it is parsed.
@@ -68,16 +77,38 @@ def is_study(path: Path) -> bool:
     try:
         if not path.is_file():
             return path.suffix.lower() == SUFFIX and not path.is_dir()
-        return path.suffix.lower() == SUFFIX or _starts_as_study(path)
+        return path.suffix.lower() == SUFFIX or (_starts_as_study(path) and not is_model(path))
     except OSError:
         return False
 
 
+def is_model(path: Path) -> bool:
+    """Whether a file is meant to be a model file, by its first bytes or else by its ending."""
+    path = Path(path)
+    with suppress(OSError):
+        if path.is_file() and _starts_as_study(path):
+            with path.open("rb") as stream:
+                start = stream.read(_FIRST_BYTES)
+            if FORMAT.encode() in start or MODEL_FORMAT.encode() in start:
+                return FORMAT.encode() not in start
+    return path.suffix.lower() == MODEL_SUFFIX and not path.is_dir()
+
+
 def read_study(path: Path, progress: Progress = silent, matrix: Path | None = None) -> Snapshot:
     """Read a study's file. `matrix` is the new place of the file that it links to."""
-    path = Path(path)
-    with _opened(path) as archive:
-        version = typed(_header(archive, path)["version"], int)
+    snapshot: Snapshot = read_records(STUDY, "study", Path(path), progress, matrix)
+    # Now, so that no step through the history has to search on the window's thread.
+    for data in {entry.state.base for entry in snapshot.entries}:
+        data.find_copies(within(progress, 1, 1))
+    return snapshot
+
+
+def read_records(
+    last: Field, noun: str, path: Path, progress: Progress, matrix: Path | None = None
+) -> Any:
+    """Read the archive of a "study" or a "model", and give what its `last` record holds."""
+    with _opened(path, noun) as archive:
+        version = typed(_header(archive, path, noun)["version"], int)
         require(version > 0, "its version is unknown")
         if version > VERSION:
             raise InputError(
@@ -85,17 +116,13 @@ def read_study(path: Path, progress: Progress = silent, matrix: Path | None = No
                 f"format {version}; this one reads up to format {VERSION}. Update the program to "
                 "open it."
             )
-        snapshot = _Reader(archive, path, version, matrix, progress).study()
-    # Now, so that no step through the history has to search on the window's thread.
-    for data in {entry.state.base for entry in snapshot.entries}:
-        data.find_copies(within(progress, 1, 1))
-    return snapshot
+        return _Reader(archive, path, noun, version, matrix, progress).read(last)
 
 
 def read_header(path: Path) -> dict[str, Any]:
     """Read a study's title and version, without the rest."""
-    with _opened(path) as archive:
-        return _header(archive, path)
+    with _opened(path, "study") as archive:
+        return _header(archive, path, "study")
 
 
 def _starts_as_study(path: Path) -> bool:
@@ -105,7 +132,7 @@ def _starts_as_study(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[ZipFile]:
+def _opened(path: Path, noun: str) -> Iterator[ZipFile]:
     name = quoted(path.name)
     try:
         if not path.is_file():
@@ -129,36 +156,38 @@ def _opened(path: Path) -> Iterator[ZipFile]:
     except InputError:
         raise
     except MemoryError as error:
-        raise _too_large(path) from error
+        raise _too_large(path, noun) from error
     except (Damaged, *_GARBLED) as error:
         if size and not marked:
-            raise _foreign(path) from error
+            raise _foreign(path, noun) from error
         cause = str(error) if isinstance(error, Damaged) else "it is cut off or garbled"
         raise InputError(
-            f"The study {name} is damaged: {cause if size else 'it is empty'}. Copy or download "
+            f"The {noun} {name} is damaged: {cause if size else 'it is empty'}. Copy or download "
             "it again, or open a backup."
         ) from error
 
 
-def _foreign(path: Path) -> InputError:
+def _foreign(path: Path, noun: str) -> InputError:
     return InputError(
-        f"{quoted(path.name)} is not a study of Prototype Explorer, or its start is damaged. "
-        "Choose a saved study; if this is data, give it the ending of its own format."
+        f"{quoted(path.name)} is not a {noun} of Prototype Explorer, or its start is damaged. "
+        f"Choose a saved {noun}; if this is data, give it the ending of its own format."
     )
 
 
-def _too_large(path: Path) -> InputError:
+def _too_large(path: Path, noun: str) -> InputError:
     return InputError(
-        f"The study {quoted(path.name)} is too large for this computer's memory. Close other "
+        f"The {noun} {quoted(path.name)} is too large for this computer's memory. Close other "
         "programs, or open it on a larger computer."
     )
 
 
-def _header(archive: ZipFile, path: Path) -> dict[str, Any]:
+def _header(archive: ZipFile, path: Path, noun: str) -> dict[str, Any]:
     require(archive.getinfo(HEADER).file_size <= _LONGEST_HEADER, "its header is too long")
     header = json.loads(archive.read(HEADER))
-    if not isinstance(header, dict) or header.get("format") != FORMAT:
-        raise _foreign(path)
+    if not isinstance(header, dict) or header.get("format") not in _FORMATS.values():
+        raise _foreign(path, noun)
+    if header["format"] != _FORMATS[noun]:
+        raise InputError(f"{quoted(path.name)} {_OTHER_KIND[noun]}")
     return header
 
 
@@ -166,11 +195,17 @@ class _Reader:
     """Reads the records in one pass, as each refers only to earlier ones."""
 
     def __init__(
-        self, archive: ZipFile, path: Path, version: int, matrix: Path | None, progress: Progress
+        self,
+        archive: ZipFile,
+        path: Path,
+        noun: str,
+        version: int,
+        matrix: Path | None,
+        progress: Progress,
     ) -> None:
         self._folder, self._matrix = Path(os.path.realpath(path)).parent, matrix
         self._archive, self._path, self._progress = archive, path, progress
-        self.version = version
+        self.version, self._noun = version, noun
         self._records: list[tuple[str, Any]] = []
         self._arrays: dict[Any, NDArray[Any]] = {}
         self._done = self._total = self._held = 0
@@ -178,10 +213,12 @@ class _Reader:
             "array": group(
                 self._array, member=TEXT, start=COUNT, shape=several(COUNT), by_columns=FLAG
             ),
-            "outside array": group(self._outside, path=TEXT, bytes=COUNT, sha256=TEXT),
         }
+        # A model file comes from someone else, and has no business with other files.
+        if noun == "study":
+            self._kinds["outside array"] = group(self._outside, path=TEXT, bytes=COUNT, sha256=TEXT)
 
-    def study(self) -> Snapshot:
+    def read(self, last: Field) -> Any:
         members = self._archive.infolist()
         parsed = _JSON_GROWTH * self._archive.getinfo(RECORDS).file_size
         self._total = parsed + sum(member.file_size for member in members)
@@ -196,7 +233,7 @@ class _Reader:
                 self._done += (_JSON_GROWTH + 1) * len(line)
                 if len(self._records) % _RECORDS_A_STEP == 1:
                     self._advance(0)
-        return STUDY.read(len(self._records) - 1, self)
+        return last.read(len(self._records) - 1, self)
 
     def referred(self, number: Any, *kinds: str) -> Any:
         known = type(number) is int and 0 <= number < len(self._records)
@@ -260,8 +297,8 @@ class _Reader:
     def _hold(self, count: int) -> None:
         self._held += count
         if self._held > installed_bytes():
-            raise _too_large(self._path)
+            raise _too_large(self._path, self._noun)
 
     def _advance(self, count: int) -> None:
         self._done += count
-        self._progress(Step(min(1, self._done / self._total), "Opening the study"))
+        self._progress(Step(min(1, self._done / self._total), f"Opening the {self._noun}"))

@@ -83,28 +83,22 @@ _LEARNED = record(
 _ALTERNATIVES = record(
     "alternatives", group(Alternatives, recipes=pairs(TEXT, RECIPE), learnt_from=INDICES)
 )
-_MODEL = record(
-    "model",
-    checked(
-        group(
-            Model,
-            prototypes=several(_PROTOTYPE),
-            geometry=group(Geometry, kind=choice("given", "squared", "rbf"), scale=POSITIVE),
-            n_objects=COUNT,
-            classes=shared("classes", several(TEXT, partial(np.array, dtype=str))),
-            costs=shared("costs", several(NUMBER)),
-            exact_up_to=since(2, COUNT),
-            sample_size=since(3, COUNT),
-            learned=since(3, optional(_LEARNED)),
-            class_weights=since(3, pairs(TEXT, POSITIVE)),
-            temperature=since(3, POSITIVE),
-            alternatives=since(3, optional(_ALTERNATIVES)),
-            looked_random=since(3, FLAG),
-        ),
-        fitting.model,
-        "a prototype does not fit its model",
-    ),
+MODEL_FIELDS = group(
+    Model,
+    prototypes=several(_PROTOTYPE),
+    geometry=group(Geometry, kind=choice("given", "squared", "rbf"), scale=POSITIVE),
+    n_objects=COUNT,
+    classes=shared("classes", several(TEXT, partial(np.array, dtype=str))),
+    costs=shared("costs", several(NUMBER)),
+    exact_up_to=since(2, COUNT),
+    sample_size=since(3, COUNT),
+    learned=since(3, optional(_LEARNED)),
+    class_weights=since(3, pairs(TEXT, POSITIVE)),
+    temperature=since(3, POSITIVE),
+    alternatives=since(3, optional(_ALTERNATIVES)),
+    looked_random=since(3, FLAG),
 )
+_MODEL = record("model", checked(MODEL_FIELDS, fitting.model, "a prototype does not fit its model"))
 _TRAINED = record(
     "trained model",
     checked(

@@ -17,7 +17,7 @@ from explorer.core.errors import InputError
 from explorer.core.files import replacing, unwritable
 from explorer.core.matrix.mapped import file_of
 from explorer.core.progress import Progress, Step, silent
-from explorer.study.archive.fields import KINDS
+from explorer.study.archive.fields import KINDS, Field
 from explorer.study.archive.layout import (
     ALIGNMENT,
     FORMAT,
@@ -73,9 +73,25 @@ def write_archive(
 
     `approve` is as in `replacing`.
     """
+    title = snapshot.entries[snapshot.place].state.base.title
+    header = {"format": FORMAT, "version": VERSION, "title": title, **remarks}
+    return write_records(STUDY, snapshot, header, path, progress, outside, linking, approve)
+
+
+def write_records(
+    last: Field,
+    value: Any,
+    header: Mapping[str, Any],
+    path: Path,
+    progress: Progress,
+    outside: Path | None = None,
+    linking: Linking = "never",
+    approve: Callable[[Path], object] | None = None,
+) -> set[Path]:
+    """Write a value as the `last` record of an archive, after all that it refers to."""
     contents = _Contents(Path(os.path.realpath(path)), outside, linking, progress)
     try:
-        STUDY.write(snapshot, contents)
+        last.write(value, contents)
     except Damaged as error:
         raise InputError(
             f"The study cannot be saved: {error}. Correct that, or export the results instead."
@@ -97,8 +113,6 @@ def write_archive(
         with replacing(file) as stream:
             write_npy(bulk, stream.write, advance)
             _require_intact(bulk)
-    title = snapshot.entries[snapshot.place].state.base.title
-    header = {"format": FORMAT, "version": VERSION, "title": title, **remarks}
     with (
         replacing(path, approve) as stream,
         ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive,

@@ -287,6 +287,9 @@ def _edits(lineage: Lineage) -> Iterator[str]:
     elif not early and len(edits.check):
         yield "# The check set, which training never saw:"
         yield call("study.exclude", names(edits.check))
+    for label, members in edits.accepted_for_training.items():
+        if len(members := members[edited(base, edits).trainable[members]]):
+            yield call("study.accept_suggestions", names(members), label)
 
 
 def _training(lineage: Lineage) -> Iterator[str]:

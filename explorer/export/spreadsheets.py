@@ -24,7 +24,13 @@ from explorer.data.dataset import Dataset
 from explorer.data.names import guarded
 from explorer.export.style import table_format
 from explorer.learning.clusters.evidence import ClusterEvidence
-from explorer.study.data_edits import edited, excluded_objects, mask_of
+from explorer.study.data_edits import (
+    edited,
+    excluded_objects,
+    label_origins,
+    mask_of,
+    with_accepted,
+)
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.state import State
@@ -152,7 +158,7 @@ def save_clusters(readout: Readout, evidence: ClusterEvidence, path: str | PathL
 
 
 def save_labels(state: State, path: str | PathLike[str]) -> None:
-    """Write each object's class as it is now and as it was opened, and whether it is excluded.
+    """Write each object's class as it is now and as it was opened, its exclusion and its origin.
 
     While clusters or prototypes stand in for the classes, the user's own labels are given too.
     """
@@ -163,8 +169,9 @@ def save_labels(state: State, path: str | PathLike[str]) -> None:
         del classes["your own label"]
     columns = (
         Cells("id", data.names),
-        *(Cells(title, each.labels or [""] * len(data)) for title, each in classes.items()),
+        *(Cells(title, with_accepted(each)) for title, each in classes.items()),
         Cells("excluded", yes_or_no(mask_of(excluded_objects(data), len(data)))),
+        Cells("origin", label_origins(state.base, state.edits)),
     )
     save_sheets([Sheet("Labels", columns)], path)
 
@@ -178,5 +185,7 @@ def save_new_cases(cases: NewCases, path: str | PathLike[str]) -> None:
 def save_needed(data: Dataset, needed: Indices, path: str | PathLike[str]) -> None:
     """Write the objects that new cases must be compared with."""
     labels = named(data.labels or [""] * len(data), needed)
-    columns = (Cells("id", named(data.names, needed)), Cells("label", labels))
-    save_sheets([Sheet("Needed objects", columns)], path)
+    columns = [Cells("id", named(data.names, needed)), Cells("label", labels)]
+    if data.accepted:
+        columns.append(Cells("accepted suggestion", named(data.accepted, needed)))
+    save_sheets([Sheet("Needed objects", tuple(columns))], path)

@@ -167,6 +167,12 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
     )
 
 
+def with_accepted(data: Dataset) -> tuple[str, ...]:
+    """Each object's label or accepted suggestion, for a list that also gives its origin."""
+    labels = data.labels or ("",) * len(data)
+    return tuple(map(str.__add__, labels, data.accepted)) if data.accepted else labels
+
+
 def label_origins(base: Dataset, edits: DataEdits) -> list[str]:
     """Say of each object's label where it comes from; "" without one."""
     data, n = edited(base, edits), len(base)

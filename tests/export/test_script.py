@@ -156,3 +156,16 @@ def test_no_name_becomes_code(tmp_path):
 def test_without_a_model_it_says_to_train():
     with pytest.raises(explorer.InputError, match="Train first"):
         python_lines(explorer.Study(DATA))
+
+
+@pytest.mark.parametrize("check", ["none", "before", "after"])
+def test_accepted_suggestions_are_replayed(study, files, check):
+    study.relabel(range(0, 90, 2), "")
+    if check == "before":
+        study.set_aside_check()
+    study.accept_suggestions(range(60))
+    study.relabel(0, "palm")
+    if check == "after":
+        study.set_aside_check()
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    assert_reproduces(python_lines(study, *files), study)

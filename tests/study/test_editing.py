@@ -241,7 +241,7 @@ def test_corrected_labels_export_as_a_label_table_without_formulas(study, tmp_pa
     study.exclude(1)
     save_labels(study.state, tmp_path / "labels.csv")
     lines = (tmp_path / "labels.csv").read_text("utf-8-sig").splitlines()
-    assert lines[1:3] == ["s000,'=1+1,gut,no", "s001,gut,gut,yes"]
+    assert lines[1:3] == ["s000,'=1+1,gut,no,user", "s001,gut,gut,yes,file"]
 
 
 def test_a_prototype_keeps_its_name_while_others_come_and_go(study):

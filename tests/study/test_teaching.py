@@ -1,5 +1,8 @@
 """Labelling with few answers, against planted classes and the plain formulas."""
 
+import csv
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -7,6 +10,7 @@ from scipy.spatial.distance import cdist
 from explorer import InputError, RelationalGLVQ, Study
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
+from explorer.export.spreadsheets import save_labels
 from explorer.learning import spreading
 from explorer.study.classifying import calibration_of
 
@@ -130,3 +134,15 @@ def test_the_updates_equal_the_plain_gaussian_process(changes, monkeypatch):
     spread = spreading.Spread(graph, codes, 3)
     assert np.array_equal(spread.verdicts[0], scores.argmax(axis=1))
     assert spread.most_useful(1, codes < 0) == [np.where(codes < 0, worth, 0).argmax()]
+
+
+def test_exports_give_each_labels_origin(tmp_path):
+    blank, truth = unlabelled()
+    study = Study(replace(blank.data, labels=(str(truth[0]), *[""] * 119)))
+    study.relabel(1, truth[1])
+    study.accept_suggestions(2)
+    save_labels(study.state, tmp_path / "labels.csv")
+    with (tmp_path / "labels.csv").open(encoding="utf-8-sig") as stream:
+        rows = list(csv.DictReader(stream))[:4]
+    assert [row["origin"] for row in rows] == ["file", "user", "accepted suggestion", ""]
+    assert [row["label"] for row in rows] == [*study.suggested_labels()[:3], ""]

@@ -43,6 +43,7 @@ from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
 from explorer.study.cluster_evidence import evidence_for
 from explorer.study.clusters import Clusters, assess
+from explorer.study.data_edits import label_origins
 from explorer.study.readout import Readout, read
 from explorer.study.state import Evidence
 
@@ -133,7 +134,8 @@ def _objects(showing: Showing, progress: Progress) -> Sheet:
     for trained in reversed(showing.state.models):
         if len(readouts) == 1 and trained.noun != readouts[0].noun:
             readouts.append(read(showing.data, trained.model, trained.clusters))
-    return object_sheet(showing.data, readouts, showing.scene(progress).plane)
+    origins = label_origins(showing.state.base, showing.state.edits)
+    return object_sheet(showing.data, readouts, showing.scene(progress).plane, origins)
 
 
 def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) -> Sheet:

@@ -15,6 +15,7 @@ from explorer.learning.clusters.scores import Scores
 from explorer.learning.maps.projection import ALL_MAPS
 from explorer.study.clusters import Assessment
 from explorer.study.comparison import Selection
+from explorer.study.data_edits import with_accepted
 from explorer.study.map_cache import Plane
 from explorer.study.readout import Readout
 from explorer.study.scorecard import scorecard
@@ -64,10 +65,15 @@ def cluster_cells(readout: Readout) -> list[Cells]:
     return [names, apart, *edited_cells(readout, readout.winners)]
 
 
-def object_sheet(data: Dataset, readouts: Sequence[Readout], plane: Plane) -> Sheet:
+def object_sheet(
+    data: Dataset, readouts: Sequence[Readout], plane: Plane, origins: Sequence[str]
+) -> Sheet:
     """Tabulate each object with its class, what the models make of it, and its place on the map."""
     columns = [Cells("id", data.names)]
-    columns += [Cells("class", data.labels)] if data.labels else []
+    if data.labels or data.accepted:
+        columns.append(Cells("class", with_accepted(data)))
+    if not {"", "file"}.issuperset(origins):
+        columns.append(Cells("origin of the class", origins))
     if not data.trainable.all():
         roles = np.where(data.active, data.in_check, 2)
         columns.append(Cells("role", named(("training", "check set", "left out"), roles)))

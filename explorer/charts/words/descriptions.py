@@ -113,6 +113,9 @@ def object_class(data: Dataset, index: int, readout: Readout | None, brief: bool
     text = class_name(data, known) if data.classes.names else ""
     if brief and known != NO_CLASS:
         text = data.classes.names[known]
+    if data.accepted and (accepted := data.accepted[index]):
+        text = f"{accepted if brief else class_phrase(accepted)} (accepted)"
+        known = data.training_codes[index]
     if readout and readout.predicted[index] not in (known, NO_CLASS):
         text += " → " if brief else ", classified as "
         text += data.classes.names[readout.predicted[index]]
@@ -123,8 +126,11 @@ def object_status(data: Dataset, index: int) -> str:
     """Name the object's class, and whatever the study has done with it."""
     parts = [class_name(data, data.classes.codes[index])]
     original = data.original or data
-    if (was := class_name(original, original.classes.codes[index])) != parts[0]:
-        parts.append(f"relabelled from {was}")
+    code = original.classes.codes[index]
+    if data.accepted and data.accepted[index]:
+        parts = [class_phrase(data.accepted[index]), "an accepted suggestion"]
+    elif (was := class_name(original, code)) != parts[0]:
+        parts.append("labelled by you" if code == NO_CLASS else f"relabelled from {was}")
     if data.in_check[index]:
         parts.append("in the check set")
     if not data.active[index]:
@@ -222,7 +228,7 @@ def class_loss(readout: Readout, prototype: int) -> str:
     if (name := readout.class_resting_on(prototype)) is None:
         return ""
     data = readout.data
-    members = int(np.sum(data.trainable & (data.classes.codes == readout.labels[prototype])))
+    members = int(np.sum(data.trainable & (data.training_codes == readout.labels[prototype])))
     return (
         f"{quoted(readout.names[prototype])} is the only prototype of {class_phrase(name)}, which "
         f"has {counted(members, 'training object')}. Without it, the model gives that class to no "

@@ -4,6 +4,7 @@ import numpy as np
 
 from explorer.core.wording import counted, percent
 from explorer.learning.model import Model
+from explorer.study.data_edits import DataEdits
 from explorer.study.scorecard import Gain, Score, Scorecard
 from explorer.study.state import State
 
@@ -48,6 +49,19 @@ def gain_text(gain: Gain) -> str:
     )
 
 
+def use_of_accepted(edits: DataEdits) -> str:
+    """Say what the accepted suggestions are used for."""
+    if edits.accepted_for_training:
+        return (
+            "Accepted suggestions serve to train a model. No score counts them, and "
+            "cross-validation also trains without them."
+        )
+    return (
+        "No score counts the accepted suggestions. Training leaves them out too, as they came "
+        "from labels that are now in the check set."
+    )
+
+
 def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str]:
     """List what a reader must know before trusting the current model's scores.
 
@@ -72,6 +86,8 @@ def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str
     if scores.training and scores.labelled:
         labelled, total = scores.labelled
         said.append(f"The scores count only the {labelled:,} of {total:,} objects with a class.")
+    if scores.training and any(map(len, state.edits.taught.accepted.values())):
+        said.append(use_of_accepted(state.edits))
     named = (("training fit", scores.training), ("check score", scores.check))
     originals = [
         f"{name} {percent(score.original, 1)}"

@@ -12,6 +12,7 @@ import numpy as np
 from explorer.charts.sheets.evaluation import protocol
 from explorer.charts.sheets.misses import weights_method
 from explorer.charts.words.groups import compared, group_protocol
+from explorer.charts.words.scores import use_of_accepted
 from explorer.core.wording import counted, figure, listed, percent, quoted
 from explorer.data.changed_roles import plain_metadata
 from explorer.data.copies import repeats_among
@@ -204,8 +205,18 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
         yield from _subset(edits.subset)
     if len(excluded := excluded_objects(data)):
         yield f"The analysis excluded {_some(data, excluded.tolist())}."
-    if len(relabelled := changed_labels(data)):
-        yield f"The class of {_some(data, relabelled.tolist())} was changed from the source’s."
+    changed = changed_labels(data)
+    had_one = (data.original or data).classes.codes[changed] >= 0
+    if relabelled := changed[had_one].tolist():
+        yield f"The class of {_some(data, relabelled)} was changed from the source’s."
+    if not had_one.all():
+        yield f"A class was given by hand to {_some(data, changed[~had_one].tolist())}."
+    if data.accepted:
+        yield (
+            "Labels were spread by a Gaussian process on the graph of near neighbours, and the "
+            f"suggested class was accepted for {counted(sum(map(bool, data.accepted)), 'object')}. "
+            + use_of_accepted(edits)
+        )
     if count := len(edits.overrides):
         yield f"The dissimilarity of {counted(count, 'pair')} was set by hand."
     studied = int(data.active.sum())
@@ -215,7 +226,7 @@ def _data(state: State, data: Dataset) -> Iterator[str]:
         if cut := ranges_of(data, edits.class_column or class_column_of(state.base)):
             source = f", made by cutting {quoted(cut.column)} at {joined(cut.written_cuts)}"
         without = int((codes < 0).sum())
-        rest = f"; {without:,} had none" * bool(without)
+        rest = f"; {without:,} had none{' of their own' * bool(data.accepted)}" * bool(without)
         those = "They" if studied == len(data) else f"The {studied:,} objects studied"
         yield f"{those} fell into {counted(present, 'class')}{source}{rest}."
     elif studied < len(data):

@@ -1,5 +1,8 @@
 """The Data panel, at the top left: the data's size, its classes, and notes from reading it."""
 
+from collections.abc import Callable
+from itertools import compress
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
@@ -17,7 +20,7 @@ from explorer.study.data_edits import active_part
 class DataPanel(QWidget):
     """The Data panel, which describes the open data."""
 
-    def __init__(self, workspace: Workspace, opener: Opener) -> None:
+    def __init__(self, workspace: Workspace, opener: Opener, teach: Callable[[], object]) -> None:
         super().__init__()
         self._workspace = workspace
         self.title = label(role="title", wrap=True)
@@ -30,6 +33,11 @@ class DataPanel(QWidget):
             "Add labels…",
             opener.ask_for_labels,
             "Open a table that gives each object’s name and class.",
+        )
+        self.teach = button(
+            "Teach: label them here",
+            teach,
+            "Answer for a few objects, one key each, and get a suggested class for all the others.",
         )
         self.recipe = label(role="quiet", wrap=True)
         self.measure = button(
@@ -50,6 +58,7 @@ class DataPanel(QWidget):
                 self._fold,
                 row(self.measure, self.roles),
                 row(self.add_labels, self.reread),
+                self.teach,
                 spacing=3,
             )
         )
@@ -65,7 +74,12 @@ class DataPanel(QWidget):
         if state and state.edits.subset:
             facts[0] += f" ({shortened(state.edits.subset.text, 60)})"
         facts.append(counted(len(classes.names), "class") if classes.names else "no classes")
-        if classes.names and (unlabelled := int((classes.codes < 0).sum())):
+        accepted = sum(map(bool, compress(data.accepted, data.active))) if data.accepted else 0
+        if accepted:
+            facts.append(counted(accepted, "accepted suggestion"))
+        unlabelled = int((classes.codes < 0).sum()) - accepted
+        self.teach.setVisible(unlabelled > 0)
+        if classes.names and unlabelled:
             facts.append(f"{unlabelled:,} unlabelled")
         if state and state.edits.overrides:
             facts.append(f"{counted(len(state.edits.overrides), 'pair')} set by hand")

@@ -126,6 +126,7 @@ class Commands(QObject):
         self.in_full = self._add(menu, "&Open the selected in full\tSpace")
         self.python = self._add(menu, "Copy the model as &Python")
         self.deselect = self._add(menu, "Select &nothing", "Esc")
+        self.teach = self._add(menu, "Teac&h: label the objects", "Ctrl+Shift+L")
         self.train = self._add(menu, "&Train", "Ctrl+T")
         self.refine = self._add(menu, "R&efine", "Ctrl+R")
         self.evaluate = self._add(menu, "E&valuate", "Ctrl+Shift+T")
@@ -204,6 +205,7 @@ class Commands(QObject):
             self.find,
             self.in_full,
             self.deselect,
+            self.teach,
             self.train,
             self._finder,
             *self.tabs,

@@ -47,6 +47,7 @@ from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.saving import Saver
 from explorer.gui.start_page import StartPage
 from explorer.gui.status_bar import StatusBar
+from explorer.gui.teaching.tab import TeachTab
 from explorer.gui.tree_tab import TreeTab
 from explorer.gui.types_tab import TypesTab
 from explorer.gui.widgets import STRETCH, column, frame, label, on_trigger, scrolling, tip
@@ -83,7 +84,7 @@ class MainWindow(QMainWindow):
         self.status.addPermanentWidget(self.unprotected)
         self.unprotected.hide()
         self.welcome = StartPage(self.opener, preferences)
-        self.data_panel = DataPanel(workspace, self.opener)
+        self.data_panel = DataPanel(workspace, self.opener, self.teach)
         self.model_panel = ModelPanel(workspace)
         # The scores come first, since the lists show what they note in the history.
         self.scores = ScorePanel(workspace, self.model_panel.train_again)
@@ -113,6 +114,8 @@ class MainWindow(QMainWindow):
             lambda: self.tabs.setCurrentWidget(self.new_cases),
         )
         self.tabs.addTab(self.new_cases, "New cases")
+        self.teach_tab = TeachTab(workspace)
+        self.tabs.addTab(self.teach_tab, "Teach")
         # Last, so that no other tab moves when it comes and goes.
         self.tabs.addTab(self.compare_tab, "Compare")
         self.effect = EffectBar(workspace, self.dragger)
@@ -158,6 +161,8 @@ class MainWindow(QMainWindow):
         self.prototype_menu.rename.triggered.connect(self.inspector.start_naming)
         self.new_cases.classified.connect(self.banner.move_on)
         self.new_cases.adding.connect(self.opener.add_objects)
+        self.teach_tab.said.connect(self.status.say)
+        self.inspector.worth_a_look.teaching_wanted.connect(self.teach)
         self.dragger.hinted.connect(self.status.say)
         self.map_tab.view.menu_wanted.connect(self._show_menu)
         self.types_tab.grid.menu_wanted.connect(self._show_menu)
@@ -199,6 +204,7 @@ class MainWindow(QMainWindow):
             commands.deselect: self.escape,
             commands.train: self.model_panel.train.click,
             commands.refine: self.model_panel.refine.click,
+            commands.teach: self.teach,
             commands.evaluate: self.evaluate,
             commands.roles: opener.ask_for_roles,
             commands.reread: opener.read_again,
@@ -248,6 +254,7 @@ class MainWindow(QMainWindow):
             reliance_class=self.evaluation.reliance.class_in(workspace.state),
             classifier=workspace.classifier,
             trees=self.tree_tab.tree_style,
+            suggested=workspace.suggested,
         )
 
     def evaluate(self) -> None:
@@ -276,7 +283,11 @@ class MainWindow(QMainWindow):
 
     def turn_to(self, tab: int) -> None:
         self.tabs.setCurrentIndex(tab)
-        self.tabs.setFocus()
+        (self.teach_tab if self.teach_tab.isVisible() else self.tabs).setFocus()
+
+    def teach(self) -> None:
+        self.workspace.start_suggesting()
+        self.turn_to(self.tabs.indexOf(self.teach_tab))
 
     def show_map(self) -> None:
         self.tabs.setCurrentWidget(self.map_tab)

@@ -33,11 +33,13 @@ from explorer.study.new_cases import NewCases
 from explorer.study.readout import Readout
 from explorer.study.state import State
 from explorer.study.study import Study
+from explorer.study.teaching import SuggestedLabels
 from explorer.study.trained import Learner, TrainedModel
 
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
 CLASSIFYING, OUTLINING, FITTING, SAVING = "classify", "outline", "fit", "save"
+TEACHING = "teach"
 _MOST_OUTLINED_AT_ONCE = 2000
 _OUT_OF_SIGHT = "The work has finished while you were at another step. Its result is in History."
 
@@ -98,6 +100,8 @@ class Workspace(ShownObjects):
     """It is now known how real the clusters on show are."""
     noted = Signal(str)
     """Something to know about a step, such as what it had to repair, guess or leave out."""
+    suggestions_changed = Signal()
+    """They have arrived after the data that they are for."""
     scene_changed = Signal()
     training_previewed = Signal(object)
     """The model so far, or None once training has ended."""
@@ -113,6 +117,9 @@ class Workspace(ShownObjects):
         """The model that lays out the classifier's map, if the one on show has such a map."""
         self.scene: MapScene | None = None
         self.cases: NewCases | None = None
+        self.suggested: SuggestedLabels | None = None
+        """The suggested classes, once Teach has been opened for this study."""
+        self._suggests = False
         self.style = MapStyle()
         self._plane: Plane | None = None
         self._settled_plane: Plane | None = None
@@ -139,6 +146,8 @@ class Workspace(ShownObjects):
         self.jobs.cancel(
             MAPPING, TRAINING, REFINING, READING, CHANGING, TUNING, EVALUATING, CLASSIFYING
         )
+        self.jobs.cancel(TEACHING)
+        self._suggests = False
         self.study, self.state, self.style, self.source = study, None, MapStyle(), None
         self._show(study.state, None)
         self.study_opened.emit()
@@ -317,6 +326,24 @@ class Workspace(ShownObjects):
 
         self.jobs.start(READING, "Applying the model", partial(study.readout_of, state), show)
 
+    def start_suggesting(self) -> None:
+        """Suggest classes from now on, for as long as this study is open."""
+        self._suggests = True
+        if self.study and not (self.suggested or self.is_behind or self.jobs.is_running(TEACHING)):
+            self._find_suggestions()
+            self._show_plane(self._plane)
+            self.suggestions_changed.emit()
+
+    def _find_suggestions(self) -> None:
+        study, self.suggested = self.study, None
+        if not (study and self._suggests) or self.is_behind:
+            return
+        if study.is_ready_to_teach:
+            self.suggested = study.label_suggestions()
+        elif not self.jobs.is_running(TEACHING):
+            text, then = "Getting ready to teach", lambda _: self.start_suggesting()
+            self.jobs.start(TEACHING, text, study.prepare_teaching, then)
+
     def select_case(self, case: int) -> None:
         assert self.cases
         winner = int(self.cases.winners[case])
@@ -381,6 +408,7 @@ class Workspace(ShownObjects):
             self.painter = painter_for(data)
             self.thumbnails = Thumbnails(self.painter)
         self.state, self.data, self.readout = state, data, readout
+        self._find_suggestions()
         self._show_plane(self._plane)
         if new_data:
             self.data_changed.emit()
@@ -409,6 +437,7 @@ class Workspace(ShownObjects):
                 *(self.data, plane, self.readout, self.style, self.cases, stale, outlined),
                 fitted=self._has_arrows(self.data, plane),
                 ready_painter=self.painter,
+                suggested=self.suggested,
             )
         self.scene_changed.emit()
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from explorer.charts.encoding import suggestions_in
 from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import percent
 from explorer.data.categories import Categories
@@ -14,10 +15,12 @@ from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.objects import Objects, cell_of, is_table
 from explorer.study.readout import Readout
+from explorer.study.teaching import SuggestedLabels
 
 CLASS, TYPE = "class", "type"
 _MOST_FEATURES = 100
 _EXCERPT = 200
+_ORIGINS = ("", " (accepted)", " (suggested)")
 _MARGIN = (
     "The lead of its nearest prototype over the best rival: 0% is a tie. Sort by it to find the "
     "doubtful objects."
@@ -37,9 +40,15 @@ class Field:
     is_figure: bool = False
 
 
-def groupings(data: Dataset, readout: Readout | None) -> dict[str, Categories]:
+def groupings(
+    data: Dataset, readout: Readout | None, suggested: SuggestedLabels | None = None
+) -> dict[str, Categories]:
     """Give the objects' classes and types, as far as there are any. The check set has no type."""
     found = {CLASS: data.classes} if data.classes.names else {}
+    if guessed := suggestions_in(data, suggested):
+        names = tuple(name + origin for name in guessed.names for origin in _ORIGINS)
+        codes = len(_ORIGINS) * guessed.codes + guessed.accepted + 2 * guessed.pending
+        found[CLASS] = Categories(names, np.maximum(codes, -1))
     if readout:
         order = readout.by_class
         codes = np.append(np.argsort(order), -1)[np.where(data.in_check, -1, readout.winners)]
@@ -47,14 +56,18 @@ def groupings(data: Dataset, readout: Readout | None) -> dict[str, Categories]:
     return found
 
 
-def fields(data: Dataset, readout: Readout | None) -> list[Field]:
+def fields(
+    data: Dataset, readout: Readout | None, suggested: SuggestedLabels | None = None
+) -> list[Field]:
     """List the columns: the name, the class and the model's verdict, then what the files say."""
     found = [Field("name", "Name", data.names.__getitem__, partial(_text_ranks, data.names))]
-    groups, shown = groupings(data, readout), data.attached or data.objects
+    groups, shown = groupings(data, readout, suggested), data.attached or data.objects
     if shown and kind_of(shown).is_text:
         found.append(_excerpts(shown.items))
     if CLASS in groups:
-        found.append(_coded(CLASS, "Class", data.classes, "The class that it was given."))
+        found.append(
+            _coded(CLASS, "Class", groups[CLASS], "The class that it was given, or else Teach’s.")
+        )
     if readout and readout.judged.any():
         predicted = Categories(data.classes.names, readout.predicted)
         found.append(_coded("predicted", "Predicted", predicted, "The model’s class for it."))

@@ -122,7 +122,11 @@ class WorthALook(QWidget):
         self.exclude = button("Exclude", self._exclude, "Leave out what cannot be settled.")
         self.keep = button("Keep", self._keep, "It is right as it is: note it as checked.")
         self._actions = frame(row(self.fix, self.exclude, self.keep, STRETCH, spacing=4))
-        self.setLayout(column(self.table, self.reason, self._actions, margin=8, spacing=4))
+        self.teach = button(
+            "Teach", self.teaching_wanted.emit, "Label the objects that would help most."
+        )
+        parts = self.table, self.reason, self._actions, self.teach
+        self.setLayout(column(*parts, margin=8, spacing=4))
         workspace.model_changed.connect(self._look)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -158,9 +162,11 @@ class WorthALook(QWidget):
         )
         self.table.choose_row(None)
         self._actions.hide()
-        self.reason.setText(
-            "Click one to see why." if found else "Nothing stands out." * bool(state)
-        )
+        data = self._workspace.data
+        few = bool(state and data and (data.training_codes[data.trainable] >= 0).mean() < 0.5)
+        nothing = "Most objects have no class yet." if few else "Nothing stands out."
+        self.reason.setText("Click one to see why." if found else nothing * bool(state))
+        self.teach.setVisible(few)
 
     def _point_at(self, place: int) -> None:
         suggestion = self.suggestions[place]
@@ -171,11 +177,7 @@ class WorthALook(QWidget):
         self._workspace.select(suggestion.prototype, suggestion.objects)
 
     def _fix(self) -> None:
-        if (place := self.table.chosen_row()) is None:
-            return
-        if self.suggestions[place].kind == "teach":
-            self.teaching_wanted.emit()
-        else:
+        if (place := self.table.chosen_row()) is not None:
             self._workspace.change_shown(self.suggestions[place].fix)
 
     def _exclude(self) -> None:

@@ -161,6 +161,7 @@ class ObjectsTab(QWidget):
         workspace.study_opened.connect(self._start_afresh)
         workspace.model_changed.connect(self._let_go)
         workspace.selection_changed.connect(self._refresh)
+        workspace.suggestions_changed.connect(self._refresh)
 
     @property
     def view(self) -> ObjectTable | Gallery:
@@ -231,7 +232,7 @@ class ObjectsTab(QWidget):
             self._pool = selection.objects_in(readout)
         choices = (in_gallery, self._sort, self._descending, self._grouping)
         # A click changes only the selection, and should not sort 100,000 objects again.
-        shown_for = (data, readout, id(self._pool), choices)
+        shown_for = (data, readout, workspace.suggested, id(self._pool), choices)
         self._views.setCurrentWidget(self.gallery if in_gallery else self.table)
         if shown_for == self._shown_for and (self._pool is None or keeps):
             self.view.highlighter.show(self.view.highlighter.objects, selection.objects)
@@ -248,7 +249,7 @@ class ObjectsTab(QWidget):
         workspace = self._workspace
         data, readout, selected = workspace.data, workspace.readout, workspace.selection.objects
         assert data is not None
-        self._fields = fields(data, readout)
+        self._fields = fields(data, readout, workspace.suggested)
         objects = np.arange(len(data)) if self._pool is None else self._pool
         for field in self._fields:
             if field.key == self._sort:
@@ -261,7 +262,7 @@ class ObjectsTab(QWidget):
         if not in_gallery:
             self.table.show_objects(objects, selected, self._fields)
             return
-        known, groups = groupings(data, readout), []
+        known, groups = groupings(data, readout, workspace.suggested), []
         self.group.offer({key: title for key, title in _GROUPS.items() if key in known or not key})
         self.group.show_value(self._grouping)
         if by := known.get(self.group.value):
@@ -272,6 +273,8 @@ class ObjectsTab(QWidget):
 
         def captions(index: int) -> tuple[str, str]:
             remark = object_class(data, index, readout, brief=True)
+            if data.classes.codes[index] < 0 and CLASS in known and known[CLASS].codes[index] >= 0:
+                remark = known[CLASS].names[known[CLASS].codes[index]]
             return data.names[index], remark if data.active[index] else "left out"
 
         self.gallery.show_objects(objects, selected, workspace.thumbnails, captions, groups)

@@ -1,0 +1,1 @@
+"""The Teach tab, which labels the objects from few answers."""

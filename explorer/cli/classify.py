@@ -7,14 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.charts.words.new_cases import case_notes, case_sheet, case_summary, needs_sentence
-from explorer.cli.files import check_output, study_of
-from explorer.cli.options import asks_for_model, estimator_of
+from explorer.cli.files import check_output, download_for, study_of
+from explorer.cli.options import asks_for_model, estimator_of, load_options
 from explorer.cli.terminal import as_text, note_lines, progress_line
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.export.spreadsheets import save_needed, save_new_cases
 from explorer.export.style import table_format
 from explorer.learning.methods.method import CLASSIFY
+from explorer.study.archive.reading import is_model
+from explorer.study.model_file import ModelFile, open_model
 from explorer.study.new_cases import NewCases
 from explorer.study.study import Study
 
@@ -26,7 +28,8 @@ def run(options: argparse.Namespace) -> None:
         check_output(options, options.output)
         table_format(options.output)
     with progress_line() as progress:
-        study, trained_now = _trained_study(options, within(progress, 0, 0.5))
+        opening = _model_file if is_model(options.file) else _trained_study
+        study, trained_now = opening(options, within(progress, 0, 0.5))
         if not options.needs:
             cases = study.classify(options.new, within(progress, 0.5, 0.8), holds=options.holds)
             cases.find_hits(within(progress, 0.8, 1))
@@ -42,6 +45,17 @@ def run(options: argparse.Namespace) -> None:
     print(f"{cases.title}: {case_summary(cases)}", *table, *note_lines(case_notes(cases)), sep="\n")
 
 
+def _model_file(options: argparse.Namespace, progress: Progress) -> tuple[ModelFile, bool]:
+    if asks_for_model(options) or options.matrix or load_options(options).keys() - {"download"}:
+        raise InputError(
+            f"{options.file.name} is a finished model. Use it without options for reading, "
+            "measuring or training."
+        )
+    model = open_model(options.file, progress)
+    download_for(model.data, options, progress)
+    return model, False
+
+
 def _trained_study(options: argparse.Namespace, progress: Progress) -> tuple[Study, bool]:
     """Return a study with a model, and whether that was trained just now."""
     study = study_of(options, within(progress, 0, 0.5))
@@ -51,7 +65,7 @@ def _trained_study(options: argparse.Namespace, progress: Progress) -> tuple[Stu
     return study, untrained
 
 
-def _needs(study: Study, options: argparse.Namespace) -> None:
+def _needs(study: Study | ModelFile, options: argparse.Namespace) -> None:
     needed = study.needed_objects()
     names = [study.data.names[index] for index in needed]
     if options.output:

@@ -11,6 +11,7 @@ from explorer.charts.pictures import painter_for
 from explorer.charts.plots.cards import MOST_CASES
 from explorer.charts.plots.trees import TreeStyle
 from explorer.charts.sheets.catalogue import sheet_of, sheet_titles
+from explorer.cli import share
 from explorer.cli.files import check_output, study_of
 from explorer.cli.terminal import progress_line
 from explorer.core.errors import InputError
@@ -28,6 +29,7 @@ from explorer.export.style import (
     ending_of,
     preset_style,
 )
+from explorer.study.archive.layout import MODEL_SUFFIX
 from explorer.study.comparison import Selection
 from explorer.study.study import Study
 
@@ -37,6 +39,9 @@ Plan = dict[Path, list[str]]
 
 def run(options: argparse.Namespace) -> None:
     output = Path(options.output)
+    if output.suffix.lower() == MODEL_SUFFIX:
+        plain = {"list": False, "numbers": False, "smaller": False, "drop_column": []}
+        return share.run(argparse.Namespace(**vars(options), **plain))
     folder = output.is_dir() or not output.suffix or options.output.endswith(("/", "\\"))
     check_output(options, output, folder)
     if folder and output.is_dir():

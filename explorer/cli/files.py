@@ -11,11 +11,12 @@ from explorer.core.errors import InputError
 from explorer.core.files import fingerprints, refuse_input
 from explorer.core.progress import Progress
 from explorer.data.changed_roles import summary_of
+from explorer.data.dataset import Dataset
 from explorer.data.loading import load
 from explorer.data.pretrained import MODELS, download_model
 from explorer.data.recipes.notes import advice_on_extra
 from explorer.study.archive.links import MatrixMoved
-from explorer.study.archive.reading import is_study
+from explorer.study.archive.reading import is_model, is_study
 from explorer.study.study import Study
 
 _INPUTS = ("file", "labels", "matrix", "new", "add")
@@ -24,7 +25,7 @@ _INPUTS = ("file", "labels", "matrix", "new", "add")
 def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -> Study:
     """Open a study or a data file. For a data file, `for_data` overrides the options."""
     asked = load_options(options)
-    if not is_study(options.file):
+    if not (is_study(options.file) or is_model(options.file)):
         if options.matrix:
             raise InputError(
                 f"{options.file.name} is not a saved study, so it links to no matrix. Leave out "
@@ -51,10 +52,15 @@ def study_of(options: argparse.Namespace, progress: Progress, **for_data: Any) -
         raise InputError(f"{str(error).removesuffix('.')} with --matrix FILE.") from error
     if output := getattr(options, "output", None):
         refuse_input(Path(output), study.files.inputs(study.snapshot()))
-    embeddings = study.data.objects and study.data.objects.embeddings
+    download_for(study.data, options, progress)
+    return study
+
+
+def download_for(data: Dataset, options: argparse.Namespace, progress: Progress) -> None:
+    """Fetch the pretrained model that new objects will need, if the user has asked for that."""
+    embeddings = data.objects and data.objects.embeddings
     if options.download and embeddings and embeddings.model in MODELS:
         download_model(embeddings.model, progress)
-    return study
 
 
 def check_output(options: argparse.Namespace, output: Path, folder: bool = False) -> None:

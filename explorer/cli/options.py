@@ -554,7 +554,7 @@ def _export() -> argparse.ArgumentParser:
 def _classify() -> argparse.ArgumentParser:
     parser = _parser(
         "classify",
-        "Classify new cases with a saved study, or with labelled data.",
+        "Classify new cases with a model file, a saved study or labelled data.",
         "classify work.study new.csv -o classes.csv",
         json=True,
     )
@@ -569,6 +569,21 @@ def _classify() -> argparse.ArgumentParser:
     return parser
 
 
+def _share() -> argparse.ArgumentParser:
+    parser = _parser(
+        "share",
+        "Write a study's model alone, or a copy of the study, for someone else.",
+        "share work.study -o work.model --numbers",
+    )
+    _add_output(parser, "a .model file, or a .study without history and excluded objects")
+    add = parser.add_argument
+    add("--list", action="store_true", help="say what OUT would hold, and write nothing")
+    add("--numbers", action="store_true", help="in a model, replace object names by numbers")
+    add("--smaller", action="store_true", help="train a model of deciding cases, and take that")
+    add("--drop-column", action="append", default=[], metavar="NAME", help="leave it out of a copy")
+    return parser
+
+
 COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
     "info": _info,
     "train": _train,
@@ -577,5 +592,6 @@ COMMANDS: dict[str, Callable[[], argparse.ArgumentParser]] = {
     "cluster": _cluster,
     "report": _report,
     "export": _export,
+    "share": _share,
     "convert": _convert,
 }

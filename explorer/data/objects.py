@@ -15,7 +15,7 @@ from explorer.data.axes import on_axis
 
 ObjectKind = str
 """A key of `kinds.KINDS`."""
-SORTED, WORDS = "sorted values", "words"
+SORTED, QUANTILES, WORDS = "sorted values", "quantiles", "words"
 """What `learnt` keeps under these keys is no mere summary: it tells of single objects."""
 _ROUNDING = 1e-12
 _PLAIN_SIZE = 1e100

@@ -147,6 +147,14 @@ class HandingOver(Evaluating):
 
         write_model(model, Path(path), progress, self._guard(Path(path), overwrite))
 
+    @property
+    def has_smaller_model(self) -> bool:
+        """Whether the current model's method could also make one of deciding cases."""
+        now = self.state.trained
+        return bool(
+            now and now.is_built_in and DECIDING_CASES in now.rules.settings and not now.sparsity
+        )
+
     def smaller_model(self, progress: Progress = silent) -> SmallerModel | None:
         """Train the current model's like from a few deciding cases, without changing the study.
 
@@ -163,8 +171,7 @@ class HandingOver(Evaluating):
         state, now = self.state, len(needed_objects(self.state))
         old, data = state.trained, self.data_of(state)
         assert old
-        offered = old.is_built_in and DECIDING_CASES in old.rules.settings
-        if old.sparsity or not offered:
+        if not self.has_smaller_model:
             return None
         present, wanted = old.estimator(data.classes.names), old.estimator(data.classes.names)
         wanted.set_params(**{DECIDING_CASES.key: _CASES_A_PROTOTYPE})

@@ -13,7 +13,7 @@ from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import conformed, kind_of
-from explorer.data.objects import Objects, cells, picked, remembering
+from explorer.data.objects import QUANTILES, SORTED, WORDS, Objects, cells, picked, remembering
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.alternatives import Alternatives
 from explorer.data.recipes.measured import Measurer
@@ -30,6 +30,8 @@ class Narrowing:
 
     kept: Indices
     n: int
+    forgets: bool = False
+    """Whether recipes forget single values and words, and learn those again from the kept."""
 
     @property
     def is_whole(self) -> bool:
@@ -76,8 +78,12 @@ class Narrowing:
         self, recipe: Recipe, objects: Objects, progress: Progress, among: Indices | None = None
     ) -> Recipe:
         """Let a recipe keep what it learnt from all `objects`, or from those `among` them."""
-        if not self.is_whole:
+        if not self.is_whole and (among is None or (self.places[among] < 0).any()):
             recipe = self._settled(recipe, objects, among, progress)
+        if self.forgets and recipe.learnt:
+            telling = (SORTED, QUANTILES, WORDS)
+            summaries = {key: v for key, v in recipe.learnt.items() if not key.endswith(telling)}
+            recipe = replace(recipe, learnt=summaries)
         if folder := recipe.settings.get("model"):
             settings = {**recipe.settings, "model": PureWindowsPath(folder).name}
             return replace(recipe, settings=settings)

@@ -106,7 +106,7 @@ def shared_copy(
     """Build the copy part by part, so that whatever is not named here stays behind."""
     old, dropped = state.base, _dropped(state, columns)
     gone = np.union1d(state.edits.excluded, np.flatnonzero(~old.active)).astype(np.intp)
-    part = Narrowing(np.setdiff1d(np.arange(len(old)), gone), len(old))
+    part = Narrowing(np.setdiff1d(np.arange(len(old)), gone), len(old), forgets=len(gone) > 0)
     renamed = renaming(dict.fromkeys((old.names[at] for at in gone), "an excluded object"))
     measured = _measured(old, part, gone, within(progress, 0, 0.3))
 

@@ -10,7 +10,7 @@ from explorer.study.model_file import ModelFile, has_thumbnails
 from explorer.study.shared_copy import SharedCopy
 
 _OTHERS = {
-    SORTED: "Each column’s values of all objects that the measure learnt from, sorted, so that "
+    SORTED: "Each column’s values of all objects in the study, also excluded ones, sorted, so that "
     "they are linked neither to an object nor to each other.",
     WORDS: "How many of all the texts have each word. The words are stored as checksums, from "
     "which one can tell whether a guessed word occurs.",
@@ -57,7 +57,8 @@ def _contents(data: Dataset) -> str:
 
 def _learnt(recipes: list[Recipe]) -> list[str]:
     keys = {key.rpartition(": ")[2] for recipe in recipes for key in recipe.learnt or ()}
-    summary = "What the measure learnt from all objects, such as means, ranges and quantiles."
+    summary = "What the measure learnt from all objects, also excluded ones: "
+    summary += "summaries such as means, ranges and quantiles."
     return [*[summary] * bool(keys), *(line for key, line in _OTHERS.items() if key in keys)]
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.data.objects import Objects, cells, learnt
+from explorer.data.objects import QUANTILES, Objects, cells, learnt
 
 Block = Callable[[Indices, Indices], Floats]
 AVERAGING = (
@@ -77,7 +77,7 @@ def over_draws(formula: Callable[[Objects], Block], table: Objects, known: Objec
 
 
 def draws_of(known: Objects) -> Floats:
-    return learnt(known, "quantiles", lambda: _draws(cells(known)))
+    return learnt(known, QUANTILES, lambda: _draws(cells(known)))
 
 
 def _draws(known: Floats) -> Floats:

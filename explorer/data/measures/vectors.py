@@ -254,13 +254,12 @@ HAMMING = _metric(
 
 def _gower(objects: Objects, known: Objects, unknown: str) -> Comparison:
     table = cells(known)
-    if known.memory:
-        # Only what stands in for unknown values needs more than each column's ends.
-        ends = np.array([np.fmin.reduce(table), np.fmax.reduce(table)])
-        key, kept = ("ends", ends) if unknown == "skip" else (SORTED, np.sort(table, axis=0))
-        table = learnt(known, key, lambda: kept)
-    lowest = np.nan_to_num(np.fmin.reduce(table))
-    ranges = np.fmax.reduce(table) - lowest
+    ends = learnt(known, "ends", lambda: (np.fmin.reduce(table), np.fmax.reduce(table)))
+    if known.memory and unknown != "skip":
+        # A later case may have gaps, though these have none.
+        table = learnt(known, SORTED, lambda: np.sort(cells(known), axis=0))
+    lowest = np.nan_to_num(ends[0])
+    ranges = ends[1] - lowest
     # Differences are capped at 1, which two categories always reach.
     ranges[list(objects.levels)] = 1
     ranges = np.where(ranges > 0, ranges, 1)

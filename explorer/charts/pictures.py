@@ -38,7 +38,7 @@ def with_cases(cases: NewCases) -> Dataset:
         if cases.objects
         else with_absent(data.objects, len(cases))
     )
-    said = cases.name_parts
+    said = {**cases.source.columns, **cases.name_parts}
     metadata = {
         title: data.metadata.get(title, ("",) * len(data)) + said.get(title, nothing)
         for title in {**data.metadata, **said}

@@ -78,6 +78,7 @@ def _needs(study: Study | ModelFile, options: argparse.Namespace) -> None:
 
 def _facts(cases: NewCases) -> dict[str, Any]:
     known, prototypes = cases.readout.data.names, (*cases.readout.names, None)
+    labels = cases.readout.data.labels or ("",) * len(known)
     chances = [math.nan] * len(cases) if cases.confidence is None else cases.confidence.tolist()
 
     def reached(case: int) -> dict[str, Any]:
@@ -95,6 +96,7 @@ def _facts(cases: NewCases) -> dict[str, Any]:
         return {
             **reached(case),
             "name": cases.names[case],
+            "verdict": cases.verdicts[case],
             "class": cases.classes[case],
             "confidence": None if math.isnan(chances[case]) else chances[case],
             "unlike_anything": bool(cases.unlike_anything[case]),
@@ -105,7 +107,11 @@ def _facts(cases: NewCases) -> dict[str, Any]:
             "runner_up": cases.runner_up_classes[case] or None,
             "runner_up_prototype": prototypes[cases.runners_up[case]],
             "nearest": [
-                {"name": known[index], "dissimilarity": float(value)}
+                {
+                    "name": known[index],
+                    "class": labels[index] or None,
+                    "dissimilarity": float(value),
+                }
                 for index, value in zip(hits.objects, hits.dissimilarities, strict=True)
             ],
             "compared_with": hits.compared,

@@ -1,7 +1,7 @@
-"""The New cases tab. Its verdicts follow the model: after an edit, the file is classified again."""
+"""The New cases tab. Its verdicts follow the model: the study keeps the cases, not verdicts."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,10 @@ from explorer.charts.map_chart import objects_chart, one_case_layers
 from explorer.charts.words.new_cases import needs_sentence
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
+from explorer.core.wording import quoted
 from explorer.data.choices import ChoiceNeeded
+from explorer.data.dataset import Dataset
+from explorer.data.new_cases.kept import KeptCases
 from explorer.data.pretrained import DownloadNeeded
 from explorer.export.spreadsheets import save_needed, save_new_cases
 from explorer.gui.banner import naming_file
@@ -24,16 +27,35 @@ from explorer.gui.exporter import Exporter
 from explorer.gui.importing.downloading import offer_download
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.preferences import Preferences
-from explorer.gui.widgets import STRETCH, button, column, label, row
+from explorer.gui.widgets import STRETCH, button, column, label, row, tip
 from explorer.gui.workspace import CLASSIFYING, Workspace
+from explorer.study.state import State
+
+_ADDING = "The model then learns from these cases."
+_NOT_AMONG_THEMSELVES = (
+    "The study does not keep the cases’ dissimilarities to each other. Open their file again."
+)
+
+
+@dataclass(frozen=True)
+class _File:
+    """Where the kept cases came from, and the known objects' columns at that time."""
+
+    path: Path
+    holds: Any
+    features: Sequence[str]
+
+
+def _features(data: Dataset) -> Sequence[str]:
+    return data.objects.features if data.objects else ()
 
 
 class NewCasesTab(QFrame):
     """The New cases tab, which classifies a file of new objects and lists the verdicts."""
 
     classified = Signal()
-    adding = Signal(Path, object)
-    """The file and what it holds, to be added to the study."""
+    adding = Signal(object, object)
+    """The file and what it holds, or else the kept cases, to be added to the study."""
 
     def __init__(
         self,
@@ -46,9 +68,9 @@ class NewCasesTab(QFrame):
         self.setProperty("role", "paper")
         self._workspace, self._exporter, self._preferences = workspace, exporter, preferences
         self._come_forward = come_forward
-        self._size = 0
-        self._source: tuple[Path, Any] | None = None
-        self._before_growing: dict[int, tuple[Path, Any] | None] = {}
+        self._file: _File | None = None
+        self._refusal: tuple[State | None, str] = None, ""
+        """A state that cannot judge the kept cases, and why."""
         self.open = button(
             "Open new cases…",
             self.ask_for_file,
@@ -62,7 +84,10 @@ class NewCasesTab(QFrame):
             "Save the names of the objects that a new case has to be compared with.",
         )
         self.save = button("Save the results…", self._save_results, "As a workbook or as CSV.")
-        self.add = button("Add to the study", self._add, "The model then learns from these cases.")
+        self.add = button("Add to the study", self._add, _ADDING)
+        self.clear = button(
+            "Clear", self._clear, "Take these cases out of the study. Their file stays as it is."
+        )
         self.invitation = label(wrap=True)
         self.browser = CaseBrowser(workspace.jobs)
         self.browser.chosen.connect(self._select)
@@ -73,13 +98,11 @@ class NewCasesTab(QFrame):
         self.map.setAccessibleName("The new cases on the map")
         self.map.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.browser.detail.sides.addWidget(self.map, 2)
-        top = row(self.open, self.folder, self.needed, STRETCH)
+        top = row(self.open, self.folder, self.needed, STRETCH, self.clear)
         layout = column(top, self.invitation, self.browser, STRETCH, margin=12)
         layout.setStretchFactor(self.browser, 1000)
         self.setLayout(layout)
         workspace.study_opened.connect(self._forget)
-        workspace.study_opened.connect(self._before_growing.clear)
-        workspace.data_changed.connect(self._follow_size)
         workspace.model_changed.connect(self._follow_model)
         workspace.scene_changed.connect(self._show_map)
 
@@ -88,37 +111,49 @@ class NewCasesTab(QFrame):
         ask_files(self, title, self._preferences.text("folder"), self._classify_one)
 
     def classify(self, path: Path, holds: Any = None) -> None:
-        study = self._workspace.study
+        self._judge(path, holds)
+        self._come_forward()
+
+    def _judge(self, source: Path | KeptCases, holds: Any = None, again: bool = False) -> None:
+        """Classify in the background. `again` is for cases that the study already keeps."""
+        workspace, study = self._workspace, self._workspace.study
         assert study
+        frozen = study.fork()
 
         def work(progress: Progress) -> Listing:
-            cases = study.classify(path, within(progress, 0, 0.7), holds=holds)
+            cases = frozen.classify(source, within(progress, 0, 0.7), holds=holds)
             return listing(cases, within(progress, 0.7, 1))
 
         def show(listed: Listing) -> None:
-            study.files.spare(path)
-            self._source = path, holds
-            self._workspace.show_cases(listed.cases)
-            if self._workspace.cases is listed.cases:
+            if isinstance(source, Path):
+                study.files.spare(source)
+                self._file = _File(source, holds, _features(frozen.data))
+                self._refusal = None, ""
+                workspace.keep_cases(listed.cases.source)
+            workspace.show_cases(listed.cases)
+            if workspace.cases is listed.cases:
                 self.browser.show_listing(listed)
             self._follow_model()
-            self.classified.emit()
+            if not again:
+                self.classified.emit()
 
         def refused(error: Exception) -> None:
-            if self._workspace.cases is None:
-                self._source = None
-            if isinstance(error, ChoiceNeeded) and error.option == "holds":
-                ask_question(self, error, partial(self.classify, path))
-            elif isinstance(error, DownloadNeeded):
-                again = partial(self.classify, path, holds)
-                offer_download(self, self._workspace.jobs, CLASSIFYING, error, again)
+            if again:
+                self._refusal = frozen.state, str(error)
+                self._follow_model()
+            if isinstance(error, DownloadNeeded):
+                retry = partial(self._judge, source, holds, again)
+                offer_download(self, workspace.jobs, CLASSIFYING, error, retry)
+            elif again or not isinstance(source, Path):
+                if not isinstance(error, InputError):
+                    workspace.jobs.failed.emit(error)
+            elif isinstance(error, ChoiceNeeded) and error.option == "holds":
+                ask_question(self, error, partial(self.classify, source))
             else:
-                self._workspace.jobs.failed.emit(naming_file(error, path))
+                workspace.jobs.failed.emit(naming_file(error, source))
 
-        self._workspace.jobs.start(
-            CLASSIFYING, f"Opening {path.name}", work, show, on_error=refused
-        )
-        self._come_forward()
+        text = f"Opening {source.name}" if isinstance(source, Path) else "Classifying the cases"
+        workspace.jobs.start(CLASSIFYING, text, work, show, on_error=refused)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -144,26 +179,30 @@ class NewCasesTab(QFrame):
         self._exporter.ask_for_table("Save the needed objects", "needed", write)
 
     def _save_results(self) -> None:
-        assert self._workspace.cases and self._source
+        assert self._workspace.cases
         write = partial(save_new_cases, self._workspace.cases)
         self._exporter.ask_for_table("Save the results", "new-cases", write)
 
-    def _follow_size(self) -> None:
-        """Stop listing cases that were added to the study, until that is undone."""
-        size, self._size = self._size, len(self._workspace.data or ())
-        if self._size > size:
-            self._before_growing[size] = self._source
-            self._forget()
-        elif self._size < size:
-            self._source = self._before_growing.pop(self._size, None) or self._source
-
     def _forget(self) -> None:
-        self._source = None
+        self._file, self._refusal = None, (None, "")
         self.browser.show_listing(None)
 
+    def _clear(self) -> None:
+        self._workspace.jobs.cancel(CLASSIFYING)
+        self._workspace.keep_cases(None)
+        self._forget()
+        self._follow_model()
+
     def _add(self) -> None:
-        assert self._source
-        self.adding.emit(*self._source)
+        study = self._workspace.study
+        assert study and study.kept_cases
+        kept = study.kept_cases
+        if kept.study_size != len(study.data):
+            study.kept_cases = replace(kept, study_size=len(study.data))
+        if kept.objects is None and self._file:
+            self.adding.emit(self._file.path, self._file.holds)
+        else:
+            self.adding.emit(kept, None)
 
     def _select(self, case: int) -> None:
         if self._workspace.cases is self.browser.cases:
@@ -192,13 +231,33 @@ class NewCasesTab(QFrame):
         for part in (self.open, self.needed):
             part.setEnabled(usable)
         self.folder.setVisible(usable and workspace.study.data.recipe is not None)
+        kept, (refusing, why) = workspace.study.kept_cases, self._refusal
+        if kept and kept.are_in(workspace.study.data):
+            kept = None
+        is_refused = refusing is workspace.study.state
+        if kept and (is_refused or not usable):
+            text = f"The cases of {quoted(kept.title)} are kept, but have no verdict. " + (
+                why if usable else text
+            )
         self.invitation.setText(text)
         self.invitation.setVisible(cases is None)
+        self.clear.setVisible(kept is not None)
         self.browser.setVisible(cases is not None)
         self._show_map()
-        busy = workspace.shows_draft or workspace.jobs.is_running(CLASSIFYING)
-        if usable and self._source and not (cases or busy):
-            self.classify(*self._source)
+        if kept is None:
+            return
+        self.add.setEnabled(can_join := bool(kept.objects or self._file))
+        self.add.setToolTip(tip(_ADDING if can_join else _NOT_AMONG_THEMSELVES))
+        busy = (
+            workspace.shows_draft or workspace.is_behind or workspace.jobs.is_running(CLASSIFYING)
+        )
+        if usable and not (cases or busy or is_refused):
+            # Known objects with other columns may need more of the file than was kept.
+            file = self._file
+            if file and file.features != _features(workspace.study.data) and file.path.exists():
+                self._judge(file.path, file.holds, again=True)
+            else:
+                self._judge(kept, again=True)
 
     def _invitation(self) -> str:
         assert self._workspace.data

@@ -61,6 +61,7 @@ class Saver(QObject):
         for timer in (self._timer, self._retry):
             timer.timeout.connect(self.autosave)
         workspace.model_changed.connect(self._on_step)
+        workspace.cases_kept.connect(self._on_step)
 
     @property
     def has_unsaved_work(self) -> bool:

@@ -19,6 +19,7 @@ from explorer.core.progress import Progress
 from explorer.data.dataset import Dataset
 from explorer.data.importing import ImportOptions
 from explorer.data.kinds.kind import Painter
+from explorer.data.new_cases.kept import KeptCases
 from explorer.gui.jobs import Jobs
 from explorer.gui.objects.thumbnails import Thumbnails
 from explorer.learning.exemplars import Among
@@ -103,6 +104,7 @@ class Workspace(ShownObjects):
     suggestions_changed = Signal()
     """They have arrived after the data that they are for."""
     scene_changed = Signal()
+    cases_kept = Signal()
     training_previewed = Signal(object)
     """The model so far, or None once training has ended."""
 
@@ -349,6 +351,14 @@ class Workspace(ShownObjects):
         winner = int(self.cases.winners[case])
         chosen = winner if winner >= 0 else None
         self._set_selection(replace(self.selection, prototype=chosen, objects=(), case=case))
+
+    def keep_cases(self, kept: KeptCases | None) -> None:
+        """Let the study keep these new cases, or none, in place of those on show."""
+        assert self.study
+        self.study.kept_cases, self.cases = kept, None
+        self._show_plane(self._plane)
+        self._set_selection(replace(self.selection, case=None))
+        self.cases_kept.emit()
 
     def show_cases(self, cases: NewCases) -> None:
         """Show classified new cases, unless the model has changed since."""

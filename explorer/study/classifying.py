@@ -14,6 +14,7 @@ from explorer.core.wording import counted
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.new_cases.arrival import Arrival, Holds
+from explorer.data.new_cases.kept import KeptCases, kept_cases
 from explorer.data.new_cases.reading import read_new_cases
 from explorer.data.objects import Objects, is_table
 from explorer.learning.assignment import smallest
@@ -122,8 +123,12 @@ def judged(by: Judge, arrival: Arrival, source: Any, progress: Progress) -> NewC
         uncertain = np.array([each.outcome == "links" for each in reach])
     classes = np.array([*_classes(model, readout), ""], object)
     overruled = frozenset(np.flatnonzero(verdicts.leads < 0).tolist())
+    if not isinstance(source, KeptCases):
+        title = Path(source).name if isinstance(source, str | PathLike) else "New cases"
+        source = kept_cases(title, arrival, data)
     return NewCases(
-        title=Path(source).name if isinstance(source, str | PathLike) else "New cases",
+        title=source.title,
+        source=source,
         names=names,
         readout=readout,
         classes=tuple(classes[verdicts.winners]),

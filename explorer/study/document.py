@@ -11,6 +11,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, silent
 from explorer.data.dataset import Dataset
+from explorer.data.new_cases.kept import KeptCases
 from explorer.learning.maps.projection import CLASSIFIER
 from explorer.study.classifier_map import chosen_plane, mapped_classifier
 from explorer.study.data_edits import DataEdits, edited
@@ -34,11 +35,13 @@ class Snapshot:
     place: int
     map_choice: MapChoice
     replaced: Replaced = ()
+    cases: KeptCases | None = None
 
     @property
     def mark(self) -> tuple[object, ...]:
-        """Equal for two moments with the same steps, and the same one of them current."""
-        return self.place, len(self.replaced), *(entry.state for entry in self.entries)
+        """Equal for two moments with the same steps, current step and new cases."""
+        states = (entry.state for entry in self.entries)
+        return self.place, len(self.replaced), self.cases, *states
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,8 @@ class Document:
         self.history = History([Entry(f"Open {data.title}", start)])
         self.map_choice: MapChoice = (FIRST_MAP, (0, 1))
         """The current map's kind and axes. Looking at another one is no undo step."""
+        self.kept_cases: KeptCases | None = None
+        """The new cases that are saved with the study. Keeping others is no undo step."""
         # Only the latest of each is kept: they hold a value for every object.
         self._data = (start.base, start.edits, data)
         self._readout: Readout | None = None
@@ -224,10 +229,16 @@ class Document:
         Returns
         -------
         Snapshot
-            The history and the choice of map.
+            The history, the choice of map and the kept cases.
         """
         history = self.history
-        return Snapshot(tuple(history.entries), history.place, self.map_choice, history.replaced)
+        return Snapshot(
+            tuple(history.entries),
+            history.place,
+            self.map_choice,
+            history.replaced,
+            self.kept_cases,
+        )
 
     def fork(self) -> Self:
         """Copy the study cheaply, for long work that later steps must not reach.

@@ -11,6 +11,7 @@ from explorer.core.arrays import Floats, Indices, Mask, row_blocks, spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
+from explorer.data.new_cases.kept import KeptCases
 from explorer.data.objects import Objects, picked
 from explorer.data.recipes.replaying import to_training
 from explorer.learning.assignment import smallest
@@ -152,7 +153,8 @@ class NewCases:
     readout : Readout
         The model that judged them, with its data. Prototypes are indices into `readout.names`.
     classes : tuple of str
-        The winner's class; its own name if it has none, as with clusters.
+        The winner's class; its own name if it has none, as with clusters. A case with no match
+        keeps it here, and reads "no match" in `verdicts`.
     confidence : ndarray of float or None
         The chance that the class is right; NaN for a case that is unlike anything seen. None for a
         model without classes, or with too few objects to tell.
@@ -176,6 +178,8 @@ class NewCases:
         For each prototype, its deciding cases or else its exemplars; all are among `columns`.
     search : HitSearch
         How `hits` finds the nearest known objects.
+    source : KeptCases
+        The cases as they were read. Assign it to `study.kept_cases` to save them with the study.
     labels : tuple of str or None
         The true classes, if the source had them; "" for a case without one.
     objects : Objects or None
@@ -214,6 +218,7 @@ class NewCases:
     rows: Floats
     responsible: tuple[Indices, ...]
     search: HitSearch
+    source: KeptCases
     labels: tuple[str, ...] | None = None
     objects: Objects | None = None
     notes: tuple[str, ...] = ()

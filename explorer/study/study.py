@@ -149,7 +149,7 @@ class Study(Reviewing, HandingOver, AddingObjects, ClusterEditing, Teaching):
         """
         study = cls(snapshot.entries[0].state.base, exclude_poor=False)
         study.history = History(snapshot.entries, snapshot.place, snapshot.replaced)
-        study.map_choice = snapshot.map_choice
+        study.map_choice, study.kept_cases = snapshot.map_choice, snapshot.cases
         return study
 
     @cached_property
@@ -494,7 +494,7 @@ class Study(Reviewing, HandingOver, AddingObjects, ClusterEditing, Teaching):
         Parameters
         ----------
         source : path, list, array or data frame
-            Raw objects, or their dissimilarities to the study's objects.
+            Raw objects, or their dissimilarities to the study's objects; or `kept_cases`.
         progress : callable, optional
             Receives each step of the work, and may raise `Cancelled`.
         holds : {"objects", "dissimilarities", "similarities"}, optional

@@ -2,6 +2,8 @@ import csv
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from rapidfuzz.distance import Levenshtein
 
 import explorer
@@ -121,3 +123,34 @@ def test_a_wrong_verdict_is_spelt_out(classified, files):
     truth = [column.title for column in tab.browser.table.copied_columns()].index("true class")
     assert [tab.browser.table.text(row, truth) for row in (0, 1)] == ["one", "one, not two"]
     assert "1 of 2 got their true class" in tab.browser.summary.text()
+
+
+def test_cases_are_unsaved_work_and_come_back_with_the_study(classified, files):
+    tab, saver, study = (
+        classified.window.new_cases,
+        classified.window.saver,
+        classified.workspace.study,
+    )
+    study.save(files / "a.study")
+    saver.count_as_saved()
+    classified.click(tab.clear)
+    assert saver.has_unsaved_work and classified.workspace.cases is study.kept_cases is None
+    saver.count_as_saved()
+    (files / "new.csv").unlink()
+    classified.drop(files / "a.study")
+    classified.window.tabs.setCurrentWidget(tab)
+    classified.settle()
+    assert classified.workspace.cases.verdicts == ("two", "one", "no match")
+    assert tab.browser.table.row_count() == 3 and not saver.has_unsaved_work
+
+
+def test_hits_are_set_against_the_case_which_space_opens(classified):
+    browser = classified.window.new_cases.browser
+    classified.click_row(browser.table, 1)
+    assert browser.shown.data.names[browser.detail.nearest._reference] == "y"
+    QTest.keyClick(browser.table, Qt.Key.Key_Space)
+    view = browser._full_view
+    assert view.title.text() == "y" and view.large.text.toPlainText() == "ACGT" * 6
+    QTest.keyClick(view, Qt.Key.Key_Right)
+    assert view.about.text().startswith("No match") and browser.table.chosen_row() == 2
+    view.reject()

@@ -48,6 +48,8 @@ class Arrival:
     given: tuple[Indices, Floats] | None = None
     """All known objects that the source names, needed or not, and the dissimilarities to them.
     These are NaN where it has no usable value."""
+    as_read: "Arrival | None" = None
+    """Raw objects before they were brought into the known ones' form, which loses some detail."""
 
     @property
     def count(self) -> int:

@@ -36,6 +36,7 @@ from explorer.data.new_cases.arrival import (
     Origin,
     choice_between,
 )
+from explorer.data.new_cases.kept import KeptCases
 from explorer.data.new_cases.matching import matched
 from explorer.data.new_cases.raw_tables import (
     has_known_width,
@@ -187,6 +188,8 @@ def arrived(source: Any, known: Known, holds: Holds | None, progress: Progress) 
         raise InputError(
             f"holds cannot be {quoted(str(holds))}. Use one of {listed([*HOLDS_TITLES])}."
         )
+    if isinstance(source, KeptCases):
+        return source.arrival(known)
     if isinstance(source, str | PathLike):
         arrival = _of_path(Path(source), known, holds, progress)
     else:
@@ -243,7 +246,7 @@ def read_new_cases(
         notes.append(
             f"The known objects lack these columns, so they were not used: {listed(unused)}."
         )
-    return Arrival(names, objects, rows, arrival.labels, tuple(notes))
+    return Arrival(names, objects, rows, arrival.labels, tuple(notes), as_read=arrival)
 
 
 def _of_path(path: Path, known: Known, holds: Holds | None, progress: Progress) -> Arrival:

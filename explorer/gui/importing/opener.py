@@ -19,6 +19,7 @@ from explorer.data.examples import load_example
 from explorer.data.importing import Importer, ImportOptions
 from explorer.data.labels import with_labels
 from explorer.data.loading import load
+from explorer.data.new_cases.kept import KeptCases
 from explorer.data.pretrained import DownloadNeeded
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import measured, recipe_for
@@ -277,7 +278,7 @@ class Opener(QObject):
             ),
         )
 
-    def add_objects(self, path: Path, holds: Any = None) -> None:
+    def add_objects(self, path: Path | KeptCases, holds: Any = None) -> None:
         workspace = self._workspace
         assert workspace.study
         study, began = workspace.study.fork(), workspace.moment
@@ -297,7 +298,8 @@ class Opener(QObject):
             else:
                 self._ask_or_refuse(lambda _, holds: self.add_objects(path, holds), error)
 
-        workspace.jobs.start(CHANGING, f"Opening {path.name}", work, adopt, on_error=refused)
+        name = path.name if isinstance(path, Path) else path.title
+        workspace.jobs.start(CHANGING, f"Opening {name}", work, adopt, on_error=refused)
 
     def _ask_or_refuse(self, again: Callable[[str, str], object], error: Exception) -> None:
         if isinstance(error, ChoiceNeeded):

@@ -10,6 +10,7 @@ from explorer.data.recipes.alternatives import Alternatives
 from explorer.learning.geometry import Kernel, LearnedGeometry, Term
 from explorer.learning.model import Model, Prototype
 from explorer.study.archive import fitting
+from explorer.study.archive.case_records import CASES
 from explorer.study.archive.cluster_records import CLUSTERS
 from explorer.study.archive.data_records import AXES, DATASET, EDITS, MAP_CACHE, MAP_KIND
 from explorer.study.archive.evidence_records import EVIDENCE
@@ -27,6 +28,7 @@ from explorer.study.archive.fields import (
     choice,
     finite_array,
     group,
+    if_any,
     optional,
     pairs,
     record,
@@ -174,6 +176,7 @@ STUDY = record(
             place=COUNT,
             map_choice=row(MAP_KIND, AXES),
             replaced=since(3, several(row(COUNT, _STEP))),
+            cases=since(3, if_any(CASES)),
         ),
         _is_a_tree,
         "the history lacks a step",

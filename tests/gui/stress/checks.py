@@ -223,8 +223,13 @@ def _check_cases(tab, workspace, fresh, complete):
     browser, table = tab.browser, tab.browser.table
     assert table.isVisible() == (cases is not None)
     if cases:
-        path, holds = tab._source
-        anew = fresh.classify(path, holds=holds)
+        file = tab._file
+        anew = (
+            fresh.classify(file.path, holds=file.holds)
+            if file
+            else fresh.classify(fresh.kept_cases)
+        )
+        assert fresh.kept_cases.names == cases.names
         assert cases.readout.model is fresh.state.trained.model and browser.cases is cases
         assert cases.names == anew.names
         filters = browser.flag.value or browser.given.value or browser.search.text()

@@ -15,6 +15,7 @@ from explorer.core.progress import Progress, within
 from explorer.export.spreadsheets import save_needed, save_new_cases
 from explorer.export.style import table_format
 from explorer.learning.methods.method import CLASSIFY
+from explorer.learning.novelty import checked_strictness
 from explorer.study.archive.reading import is_model
 from explorer.study.model_file import ModelFile, open_model
 from explorer.study.new_cases import NewCases
@@ -24,6 +25,8 @@ from explorer.study.study import Study
 def run(options: argparse.Namespace) -> None:
     if options.needs == (options.new is not None):
         raise InputError("Give either a file of new cases after the study, or --needs.")
+    if options.strictness is not None:
+        checked_strictness(options.strictness)
     if options.output:
         check_output(options, options.output)
         table_format(options.output)
@@ -35,6 +38,8 @@ def run(options: argparse.Namespace) -> None:
             cases.find_hits(within(progress, 0.8, 1))
     if options.needs:
         return _needs(study, options)
+    if options.strictness is not None:
+        cases = cases.with_strictness(options.strictness)
     if trained_now:
         cases = replace(cases, notes=(*study.data.notes, *cases.notes))
     if options.output:

@@ -564,6 +564,12 @@ def _classify() -> argparse.ArgumentParser:
     new.required = False  # With nargs="?", it could not follow an option.
     add("--needs", action="store_true", help="name the objects that NEW must be compared with")
     add("--holds", choices=HOLDS, help="what NEW holds, where it could be either")
+    add(
+        "--strictness",
+        type=float,
+        metavar="SHARE",
+        help="the share of ordinary cases that may be flagged, such as 0.1",
+    )
     _add_output(parser, "write the table as .csv or .xlsx", required=False)
     _add_model_arguments(parser, clusters=False)
     return parser

@@ -10,7 +10,7 @@ from explorer.core.matrix.neighbours import least_in_rows
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step
 from explorer.learning.assignment import Assignment, leads, smallest
-from explorer.learning.geometry import OWN
+from explorer.learning.geometry import OWN, LearnedGeometry
 from explorer.learning.model import Model
 
 _ANCHORS = 3
@@ -57,11 +57,17 @@ class Verdicts:
     """
     to_winner: Floats
     to_rival: Floats
-    to_nearest: Floats
-    """To the nearest of the needed objects."""
+    misfits: Floats
+    """How badly the model accounts for it: `misfits_of` its point, or else `to_winner`."""
 
 
-def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
+def misfits_of(learned: LearnedGeometry, points: Floats) -> Floats:
+    """Measure how far class scores fall short of their sphere: 1 if no class claims the object."""
+    lengths = np.linalg.norm(points[:, : learned.n_scores], axis=1)
+    return 1 - lengths / (learned.unit * learned.radius)
+
+
+def verdicts_of(model: Model, values: Floats, misfits: Floats | None = None) -> Verdicts:
     """Find each object's winner, rival and lead from the `values` of `to_prototypes`."""
     assignment = Assignment(values, model.handicaps)
     labels, objects = model.labels, np.arange(values.shape[1])
@@ -69,7 +75,8 @@ def verdicts_of(model: Model, values: Floats, to_nearest: Floats) -> Verdicts:
     won, lost = values[winners, objects], values[rivals, objects]
     lead, invert = leads(won, lost, rivals), model.geometry.invert
     to_rival = np.where(rivals < 0, np.inf, invert(lost))
-    return Verdicts(winners, rivals, labels[winners], lead, invert(won), to_rival, to_nearest)
+    misfits = invert(won) if misfits is None else misfits
+    return Verdicts(winners, rivals, labels[winners], lead, invert(won), to_rival, misfits)
 
 
 def judge(
@@ -82,8 +89,13 @@ def judge(
 
     `points` are their places in a learned geometry, if those are known.
     """
-    values = to_prototypes(model, rows, columns) if points is None else model.to_points(points)
-    return verdicts_of(model, values, rows.min(axis=1).astype(np.float64))
+    if not model.learned:
+        return verdicts_of(model, to_prototypes(model, rows, columns))
+    if points is None:
+        points = model.learned.place(
+            {OWN: rows}, needed_columns(model) if columns is None else columns
+        )
+    return verdicts_of(model, model.to_points(points), misfits_of(model.learned, points))
 
 
 def nearest_anchors(rows: NDArray[np.number], columns: Indices, progress: Progress) -> Anchors:

@@ -30,6 +30,7 @@ from explorer.study.measures import rows_of, weighed_measures
 from explorer.study.new_cases import (
     NEARLY_A_TIE,
     UNCERTAIN_BELOW,
+    Doubts,
     GivenValues,
     HitSearch,
     NewCases,
@@ -61,6 +62,7 @@ class Judge:
     columns: Indices
     responsible: tuple[Indices, ...]
     calibration: Calibration
+    strictness: float
     by_landmarks: bool = False
     outdated: tuple[str, ...] = ()
 
@@ -89,6 +91,7 @@ def judge_of(state: State, readout: Readout, progress: Progress = silent) -> Jud
         columns=columns,
         responsible=_responsible(readout, columns, bool(trained.sparsity), by_landmarks),
         calibration=calibration_of(state, data, progress),
+        strictness=state.strictness,
         by_landmarks=by_landmarks,
         outdated=tuple(state.outdating(trained)),
     )
@@ -109,14 +112,16 @@ def judged(by: Judge, arrival: Arrival, source: Any, progress: Progress) -> NewC
         verdicts = _joining(readout.clusters, rows)
     else:
         verdicts = judge(model, rows, columns, points)
-    unlike = calibration.unlike_anything(verdicts) | _blank(arrival.objects, len(names))
+    rarities = np.where(
+        _blank(arrival.objects, len(names)), 0, calibration.rarities(verdicts, rows)
+    )
     confidence = calibration.confidence(verdicts)
     if confidence is None:
         uncertain = verdicts.to_rival - verdicts.to_winner <= (NEARLY_A_TIE - 1) * np.abs(
             verdicts.to_winner
         )
     else:
-        uncertain, confidence = confidence < UNCERTAIN_BELOW, np.where(unlike, np.nan, confidence)
+        uncertain = confidence < UNCERTAIN_BELOW
     reach = None
     if readout.clusters and readout.clusters.threshold is not None:
         reach = readout.clusters.reach(rows)
@@ -132,13 +137,11 @@ def judged(by: Judge, arrival: Arrival, source: Any, progress: Progress) -> NewC
         names=names,
         readout=readout,
         classes=tuple(classes[verdicts.winners]),
-        confidence=confidence,
         winners=verdicts.winners,
         to_winner=verdicts.to_winner,
         runners_up=verdicts.rivals,
         runner_up_classes=tuple(classes[verdicts.rivals]),
-        unlike_anything=unlike,
-        uncertain=uncertain & ~unlike,
+        doubts=Doubts(rarities, confidence, uncertain, calibration.fewest_alarms),
         overruled=overruled,
         columns=columns,
         rows=rows,
@@ -152,7 +155,7 @@ def judged(by: Judge, arrival: Arrival, source: Any, progress: Progress) -> NewC
             *_on_weights(model, len(overruled)),
         ),
         held_out=calibration.held_out,
-        false_alarms=calibration.novelty.false_alarms if calibration.novelty else None,
+        strictness=by.strictness,
         outdated=by.outdated,
         name_parts={part.title: part.of(names, arrival.columns) for part in data.name_parts},
         points=points,
@@ -176,7 +179,9 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
         context = Context(
             data.dissimilarities, clusters.clustering.labels, usable, data.group_codes
         )
-        calibration = calibrate_clusters(context, clusters.clustering.count, progress)
+        calibration = calibrate_clusters(
+            context, clusters.needed, clusters.clustering.count, progress
+        )
     else:
         changed = trained.by_hand or bool(state.outdating(trained))
         if trained.edits.class_column != state.edits.class_column:
@@ -186,8 +191,10 @@ def calibration_of(state: State, data: Dataset, progress: Progress = silent) -> 
         origin = None
         if model.learned:
             free = not (trained.sparsity or data.dissimilarities.is_approximate)
-            origin = Origin(weighed_measures(model, data), needed_objects(state), free)
-        calibration = calibrate(model, context, relearn, changed, progress, origin)
+            origin = Origin(weighed_measures(model, data), model.learned, free)
+        calibration = calibrate(
+            model, context, needed_objects(state), relearn, changed, progress, origin
+        )
     _CALIBRATED[trained] = state.edits, calibration
     return calibration
 
@@ -223,7 +230,8 @@ def _joining(clusters: Clusters, rows: Floats) -> Verdicts:
     gaps[cases[winners >= 0], winners[winners >= 0]] = np.inf
     to_rival = gaps.min(axis=1)
     rivals = np.where(np.isfinite(to_rival), gaps.argmin(axis=1), -1)
-    return Verdicts(winners, rivals, winners, np.zeros(len(rows)), to_winner, to_rival, nearest)
+    none = np.zeros(len(rows))
+    return Verdicts(winners, rivals, winners, none, to_winner, to_rival, none)
 
 
 def _blank(new: Objects | None, count: int) -> Mask:

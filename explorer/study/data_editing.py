@@ -65,7 +65,8 @@ class DataEditing(Document):
         if data.dissimilarities is not old.dissimilarities:
             edits = replace(edits, overrides=())
             checked = tuple(each for each in state.dismissed if each.is_of_objects)
-            state = State(data, edits, map_cache_of(edited(data, edits)), dismissed=checked)
+            maps = map_cache_of(edited(data, edits))
+            state = State(data, edits, maps, dismissed=checked, strictness=state.strictness)
         self._push_data(step, state)
 
     def set_roles(

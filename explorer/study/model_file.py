@@ -115,6 +115,8 @@ class ModelFile:
         Whether they include every object that the model was trained on.
     numbered : bool
         Whether their names were replaced by their numbers, counted from 1.
+    strictness : float
+        The share of ordinary cases that may be flagged as unlike anything, as in the study.
     title : str
         The name of the file, or of the study's data.
     """
@@ -130,6 +132,7 @@ class ModelFile:
     members: Members | None
     responsible: tuple[Indices, ...]
     calibration: Calibration
+    strictness: float
     by_landmarks: bool
     outdated: tuple[str, ...]
     title: str = ""
@@ -200,6 +203,7 @@ class ModelFile:
             columns=columns,
             responsible=self.responsible,
             calibration=self.calibration,
+            strictness=self.strictness,
             by_landmarks=self.by_landmarks,
             outdated=self.outdated,
         )
@@ -271,6 +275,7 @@ def packed(state: State, readout: Readout, numbered: bool, progress: Progress) -
         members=readout.clusters and _members(readout.clusters, part),
         responsible=responsible,
         calibration=by.calibration,
+        strictness=by.strictness,
         by_landmarks=by.by_landmarks,
         outdated=by.outdated,
         title=data.title,

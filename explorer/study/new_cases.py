@@ -1,7 +1,7 @@
 """What a model says about objects that it has never seen."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -17,6 +17,8 @@ from explorer.data.recipes.replaying import to_training
 from explorer.learning.assignment import smallest
 from explorer.learning.clusters.thresholds import Reach
 from explorer.learning.new_cases import Anchors, nearest_anchors, needed_columns, resembling_anchors
+from explorer.learning.novelty import STRICTNESS as STRICTNESS
+from explorer.learning.novelty import USUAL_STRICTNESS, checked_strictness
 from explorer.study.readout import Cases, Readout
 from explorer.study.state import State
 
@@ -141,6 +143,18 @@ def _nearest(objects: Indices, values: Floats, count: int) -> Hits:
 
 
 @dataclass(frozen=True, eq=False)
+class Doubts:
+    """All that the flags follow from, whatever the strictness."""
+
+    rarities: Floats
+    """The least strictness that flags each case."""
+    chances: Floats | None
+    close_calls: Mask
+    fewest_alarms: float | None
+    """The share of ordinary cases beyond all held-out ones; None if nothing was held out."""
+
+
+@dataclass(frozen=True, eq=False)
 class NewCases:
     """What a model says about new cases. Arrays follow the order of the source.
 
@@ -155,9 +169,6 @@ class NewCases:
     classes : tuple of str
         The winner's class; its own name if it has none, as with clusters. A case with no match
         keeps it here, and reads "no match" in `verdicts`.
-    confidence : ndarray of float or None
-        The chance that the class is right; NaN for a case that is unlike anything seen. None for a
-        model without classes, or with too few objects to tell.
     winners : ndarray of int
         Each case's prototype or cluster; -1 if it joins no cluster, and its class is then empty.
     to_winner : ndarray of float
@@ -166,8 +177,8 @@ class NewCases:
         The nearest prototype of another class, or -1.
     runner_up_classes : tuple of str
         The class of that prototype.
-    unlike_anything, uncertain : ndarray of bool
-        Which cases resemble nothing seen, and which of the others are close calls.
+    doubts : Doubts
+        What `confidence`, `unlike_anything`, `uncertain` and `false_alarms` follow from.
     overruled : frozenset of int
         The cases that went to a farther prototype, because its class counts more.
     columns : ndarray of int
@@ -188,8 +199,8 @@ class NewCases:
         What was repaired or guessed in reading.
     held_out : int
         How many held-out objects the confidence and the flags rest on.
-    false_alarms : float or None
-        The share of ordinary cases that is flagged as unlike anything; None if none can be.
+    strictness : float
+        The share of ordinary cases that may be flagged as unlike anything.
     outdated : tuple of str
         What has changed in the data since the model was trained.
     name_parts : mapping of str to tuple of str
@@ -206,13 +217,11 @@ class NewCases:
     names: tuple[str, ...]
     readout: Readout
     classes: tuple[str, ...]
-    confidence: Floats | None
     winners: Indices
     to_winner: Floats
     runners_up: Indices
     runner_up_classes: tuple[str, ...]
-    unlike_anything: Mask
-    uncertain: Mask
+    doubts: Doubts
     overruled: frozenset[int]
     columns: Indices
     rows: Floats
@@ -223,7 +232,7 @@ class NewCases:
     objects: Objects | None = None
     notes: tuple[str, ...] = ()
     held_out: int = 0
-    false_alarms: float | None = None
+    strictness: float = USUAL_STRICTNESS
     outdated: tuple[str, ...] = ()
     name_parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     points: Floats | None = None
@@ -233,6 +242,54 @@ class NewCases:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @cached_property
+    def unlike_anything(self) -> Mask:
+        """The cases that resemble nothing seen."""
+        return self.doubts.rarities <= self.strictness
+
+    @cached_property
+    def uncertain(self) -> Mask:
+        """The close calls among the other cases."""
+        return self.doubts.close_calls & ~self.unlike_anything
+
+    @cached_property
+    def confidence(self) -> Floats | None:
+        """The chance that the class is right; NaN for a case that is unlike anything seen.
+
+        It is None for a model without classes, or with too few objects to tell.
+        """
+        chances = self.doubts.chances
+        return None if chances is None else np.where(self.unlike_anything, np.nan, chances)
+
+    @property
+    def false_alarms(self) -> float | None:
+        """The share of ordinary cases that is flagged, at most; None if none can be.
+
+        It exceeds the strictness if too few objects were held out to be so lenient.
+        """
+        fewest = self.doubts.fewest_alarms
+        return None if fewest is None else max(fewest, self.strictness)
+
+    def with_strictness(self, share: float) -> "NewCases":
+        """Flag the same cases more or less readily, without measuring them again.
+
+        Parameters
+        ----------
+        share : float
+            The share of ordinary cases that may be flagged, from 0.001 to 0.5.
+
+        Returns
+        -------
+        NewCases
+            The cases with their new flags. Their classes stay.
+
+        Raises
+        ------
+        InputError
+            If the share is out of range.
+        """
+        return replace(self, strictness=checked_strictness(share))
 
     def hits(self, index: int, n: int = HITS) -> Hits:
         """Find the known objects nearest to a case, of any class or cluster.

@@ -13,6 +13,7 @@ from explorer.data.labels import class_column_of
 from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.reliance_results import Reliance
 from explorer.learning.evaluation.results import CrossValidation, ExemplarCurve, PaperTable
+from explorer.learning.novelty import USUAL_STRICTNESS
 from explorer.study.data_edits import AS_OPENED, DataEdits
 from explorer.study.map_cache import MapCache
 from explorer.study.trained import TrainedModel
@@ -113,6 +114,8 @@ class State:
     evidence: tuple[Evidence[Any], ...] = ()
     dismissed: tuple[Dismissal, ...] = ()
     check_view: CheckView = "open"
+    strictness: float = USUAL_STRICTNESS
+    """The share of ordinary new cases that may be flagged as unlike anything."""
 
     @property
     def trained(self) -> TrainedModel | None:

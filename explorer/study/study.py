@@ -17,6 +17,7 @@ from explorer.learning.clusters.clustering import SigmaSource
 from explorer.learning.clusters.evidence import ClusterEvidence
 from explorer.learning.health import Health, health_of, nearest_neighbour_accuracy
 from explorer.learning.maps.projection import CLASSIFIER, project
+from explorer.learning.novelty import checked_strictness
 from explorer.study.added_objects import AddingObjects
 from explorer.study.cluster_editing import ClusterEditing
 from explorer.study.cluster_evidence import evidence_for
@@ -519,6 +520,29 @@ class Study(Reviewing, HandingOver, AddingObjects, ClusterEditing, Teaching):
         readout = self.readout_of(state, within(progress, 0, 0))
         assert readout
         return classify(state, readout, source, holds, progress)
+
+    @property
+    def strictness(self) -> float:
+        """The share of ordinary new cases that may be flagged as unlike anything."""
+        return self.state.strictness
+
+    def set_strictness(self, share: float) -> None:
+        """Choose how readily new cases are flagged as unlike anything. No model is trained again.
+
+        Parameters
+        ----------
+        share : float
+            The share of ordinary cases that may be flagged, from 0.001 to 0.5; at first 0.05. A
+            larger one catches more cases of unknown classes.
+
+        Raises
+        ------
+        InputError
+            If the share is out of range.
+        """
+        if (share := checked_strictness(share)) != self.strictness:
+            text = f"Flag up to {100 * share:g}% of ordinary cases"
+            self.history.push(text, replace(self.state, strictness=share))
 
     def types(self) -> tuple[Type, ...]:
         """Describe what sets each prototype or cluster apart; without a model, each class.

@@ -14,8 +14,9 @@ from explorer.data.dataset import Dataset
 from explorer.data.notes import Note, fact_of
 from explorer.data.objects import Embeddings, Objects, picked
 from explorer.data.recipes.replaying import to_training
-from explorer.learning.calibration import Calibration, Confidence, Novelty
+from explorer.learning.calibration import Calibration, Confidence
 from explorer.learning.linkage import Linkage
+from explorer.learning.novelty import N_SIGNS, Known, Novelty
 from explorer.study.archive import fitting
 from explorer.study.archive.cluster_records import SPACE, SPHERE, space_fits
 from explorer.study.archive.data_records import FACT, RANGES
@@ -42,7 +43,7 @@ from explorer.study.archive.fields import (
 from explorer.study.archive.layout import MODEL_FORMAT, VERSION, Damaged, require
 from explorer.study.archive.object_records import EMBEDDINGS, OBJECTS, RECIPE
 from explorer.study.archive.reading import read_records
-from explorer.study.archive.study_records import MODEL_FIELDS
+from explorer.study.archive.study_records import MODEL_FIELDS, STRICTNESS
 from explorer.study.archive.writing import write_records
 from explorer.study.model_file import THUMBNAIL_SIDE, Members, ModelFile, Sampled, has_thumbnails
 
@@ -136,7 +137,12 @@ _CONFIDENCE = group(
     ceiling=POSITIVE,
 )
 _NOVELTY = group(
-    Novelty, usual=finite_array(), most_remote=POSITIVE, farthest=POSITIVE, false_alarms=FINITE
+    Novelty,
+    known=group(Known, codes=array("i"), spacings=finite_array()),
+    floors=finite_array(),
+    usual=finite_array(2),
+    spreads=finite_array(),
+    ordinary=finite_array(),
 )
 _CALIBRATION = record(
     "calibration",
@@ -176,7 +182,20 @@ def _fits(file: ModelFile) -> bool:
 def _calibration_fits(calibration: Calibration, groups: int, n: int) -> bool:
     novelty = calibration.novelty
     return all(len(each.offsets) >= groups for each in calibration.confidences) and (
-        novelty is None or (len(novelty.usual) > groups and bool((novelty.usual > 0).all()))
+        novelty is None or _novelty_fits(novelty, groups, n)
+    )
+
+
+def _novelty_fits(novelty: Novelty, groups: int, n: int) -> bool:
+    known = novelty.known
+    return bool(
+        len(known.codes) == len(known.spacings) == n
+        and (known.spacings >= 0).all()
+        and len(novelty.usual) > groups
+        and len(novelty.floors) == len(novelty.spreads) == novelty.usual.shape[1] == N_SIGNS
+        and min(novelty.floors.min(), novelty.spreads.min()) > 0
+        and len(novelty.ordinary)
+        and (np.diff(novelty.ordinary) >= 0).all()
     )
 
 
@@ -212,6 +231,7 @@ MODEL_FILE = record(
             members=optional(_MEMBERS),
             responsible=several(INDICES),
             calibration=_CALIBRATION,
+            strictness=STRICTNESS,
             by_landmarks=FLAG,
             outdated=several(TEXT),
         ),

@@ -9,6 +9,7 @@ from explorer.core.geometry import Geometry
 from explorer.data.recipes.alternatives import Alternatives
 from explorer.learning.geometry import Kernel, LearnedGeometry, Term
 from explorer.learning.model import Model, Prototype
+from explorer.learning.novelty import LEAST_STRICTNESS, MOST_STRICTNESS
 from explorer.study.archive import fitting
 from explorer.study.archive.case_records import CASES
 from explorer.study.archive.cluster_records import CLUSTERS
@@ -122,6 +123,11 @@ _TRAINED = record(
 _DISMISSAL = record(
     "kept", group(Dismissal, kind=choice(*get_args(Kind)), objects=several(COUNT), about=TEXT)
 )
+STRICTNESS = checked(
+    FINITE,
+    lambda share: LEAST_STRICTNESS <= share <= MOST_STRICTNESS,
+    "the strictness is out of range",
+)
 _STATE = record(
     "state",
     checked(
@@ -135,6 +141,7 @@ _STATE = record(
             evidence=since(2, several(EVIDENCE)),
             dismissed=stored_as("kept", since(2, several(_DISMISSAL))),
             check_view=since(3, choice(*get_args(CheckView))),
+            strictness=since(3, STRICTNESS),
         ),
         fitting.state,
         "a step of the history does not fit the data",

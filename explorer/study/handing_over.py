@@ -155,13 +155,17 @@ class HandingOver(Evaluating):
             now and now.is_built_in and DECIDING_CASES in now.rules.settings and not now.sparsity
         )
 
-    def smaller_model(self, progress: Progress = silent) -> SmallerModel | None:
+    def smaller_model(
+        self, progress: Progress = silent, repeats: int | None = None
+    ) -> SmallerModel | None:
         """Train the current model's like from a few deciding cases, without changing the study.
 
         Parameters
         ----------
         progress : callable, optional
             Receives each step of the work, and may raise `Cancelled`.
+        repeats : int, optional
+            How often to draw the folds, as in `evaluate`.
 
         Returns
         -------
@@ -184,7 +188,11 @@ class HandingOver(Evaluating):
         scores: list[Score | None] = [None, None]
         if old.is_classifier:
             both = {"smaller": wanted, "present": present}
-            result = Evaluator(state).accuracy(both, False, within(progress, 0.2, 1)).result
+            result = (
+                Evaluator(state, repeats=repeats)
+                .accuracy(both, False, within(progress, 0.2, 1))
+                .result
+            )
             scores = [result.accuracy(outcome) for outcome in result.outcomes]
         return SmallerModel(Draft(state, new, readout), count, now, *scores[:2], old.by_hand)
 

@@ -208,15 +208,15 @@ def test_edited_clusters_carry_over(method, tmp_path):
     study, new = study_of("matrix")
     study.train(METHODS[method]())
     study.move_to_cluster([0, 1, 2])
-    study.set_aside([4])
+    study.set_aside(study.readout.field(0)[-1:])
     assert_exports_alike(study, new, tmp_path / "a.model")
 
 
 def test_numbers_leave_no_name_anywhere(tmp_path):
     study, new = study_of("matrix")
     study.train(by_cases())
-    study.rename_prototype(0, f"like {NAMES[3]}")
-    study.annotate_prototype(1, f"Ask about {NAMES[20]}.")
+    study.name_prototype(0, f"like {NAMES[3]}")
+    study.name_prototype(1, note=f"Ask about {NAMES[20]}.")
     study.export_model(tmp_path / "a.model", numbers=True)
     content, model = content_of(tmp_path / "a.model"), explorer.open_model(tmp_path / "a.model")
     assert b"Patient" not in content and str(tmp_path).encode() not in content
@@ -244,10 +244,10 @@ def test_a_model_that_needs_an_excluded_object_is_not_exported(tmp_path):
 def test_the_offer_of_deciding_cases_has_their_cross_validated_accuracy():
     study, _ = study_of("matrix")
     study.train(explorer.RelationalGLVQ(geometry="given"))
-    offer, steps = study.smaller_model(), len(study.history.entries)
+    offer, steps = study.smaller_model(repeats=1), len(study.history.entries)
     assert len(study.pack_model(draft=offer.draft).data) == offer.n_needed < offer.n_now
     assert len(study.history.entries) == steps
-    result = study.evaluate({"cases": offer.draft.trained.estimator()}, baselines=False)
+    result = study.evaluate({"cases": offer.draft.trained.estimator()}, repeats=1, baselines=False)
     assert f"{result.accuracy(result.outcomes[0]).mean:.1%}, against" in offer_sentence(offer)
 
 
@@ -272,10 +272,10 @@ def test_a_copy_has_no_trace_of_what_was_dropped(landmarks, tmp_path):
     study.use_group_column("Secret ward")
     for method in ("plain", "clusters", "threshold", "deciding cases", "learned"):
         study.train(METHODS[method]())
-    study.rename_prototype(0, "Former name")
-    study.rename_prototype(0, "Last name")
+    study.name_prototype(0, "Former name")
+    study.name_prototype(0, "Last name")
     gone = [*study.data.dissimilarities.landmarks[:1], 5, 35]
-    study.annotate_prototype(0, f"Unlike {NAMES[35]}.")
+    study.name_prototype(0, note=f"Unlike {NAMES[35]}.")
     study.show_map()
     study.exclude(gone)
     copy = study.save_copy(tmp_path / "a.study", drop_columns=["Secret ward"])

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from explorer.study.archive import study_records  # noqa: F401 (it fills KINDS)
+from explorer.study.archive import model_records  # noqa: F401 (it fills KINDS)
 from explorer.study.archive.fields import KINDS
 from explorer.study.archive.layout import VERSION
 
 FILES = [Path(__file__).with_name(f"format-{n}.study") for n in (*range(1, VERSION + 1), "3-table")]
+MODELS = sorted(Path(__file__).parent.glob("*.model"))
 PAGE = (Path(__file__).parents[3] / "docs" / "study-format.md").read_text("utf-8")
 
 
@@ -50,14 +51,17 @@ def rows_about(kind):
 
 def test_the_archived_studies_fill_every_field_of_every_record(stored):
     paths = set().union(*stored)
-    assert {path[0] for path in paths} == {*KINDS, "array", "outside array"}
+    assert {path[0] for path in paths.union(*map(stored_in, MODELS))} == {
+        *KINDS,
+        "array",
+        "outside array",
+    }
     assert {path for path in paths if not any(each.get(path) for each in stored)} == set()
 
 
 def test_the_manual_names_every_field_under_its_record(stored):
-    places = {
-        path: rows_about(path[0]) if len(path) == 2 else PAGE for path in set().union(*stored)
-    }
+    paths = set().union(*stored, *map(stored_in, MODELS))
+    places = {path: rows_about(path[0]) if len(path) == 2 else PAGE for path in paths}
     assert {path for path, text in places.items() if f"`{path[-1]}`" not in text} == set()
 
 

@@ -14,10 +14,12 @@ import explorer
 from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_vectors
 from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.progress import silent
 from explorer.data.objects import Objects
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.replaying import to_training
 from explorer.study.archive.fields import KINDS
+from explorer.study.archive.model_records import write_model
 from explorer.study.archive.reading import read_study
 from explorer.study.archive.writing import write_study
 from tests.samples import blob_points, blobs
@@ -177,15 +179,19 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
         monkeypatch.setitem(KINDS, kind, replace(field, write=partial(noting, kind, field.write)))
     for each in (snapshot, *map(read_study, Path(__file__).parent.glob("format-[23]*.study"))):
         write_study(each, tmp_path / "a.study")
+    for file in Path(__file__).parent.glob("*.model"):
+        write_model(explorer.open_model(file), tmp_path / "a.model", silent)
     assert kinds == set(KINDS)
     assert {"Space", "ClassStyle", "Outcome", "PairTest", "Basis"} <= {c.__name__ for c in written}
     stored_otherwise = {
-        "Objects": {"items", "values", "forms", "shapes"},
+        "Objects": {"items", "values", "forms", "shapes", "lengths", "memory"},
+        # It is the file's name.
+        "ModelFile": {"title"},
         "Clusters": {"run"},
         # The accepted suggestions are in the edits.
         "Dataset": {"facts", "accepted", "trains_on_accepted"},
         # Measuring hands them to the dataset.
-        "Recipe": {"sources"},
+        "Recipe": {"sources", "recipe"},
         "Found": {"clusterer", "space"},
         # Only a model’s other measures have it, and their record holds it.
         "Measurer": {"learnt_from"},

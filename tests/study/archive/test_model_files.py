@@ -20,7 +20,7 @@ from tests.study.test_handing_over import METHODS, N, objects_of, study_of
 # The kind of data, its measure and the method of each.
 SAMPLES = {
     "table": ("features", None, "deciding cases"),
-    "clusters": ("gaps", "gower", "contours"),
+    "clusters": ("gaps", "gower", "clusters"),
     "images": ("images", "appearance", "affinity"),
 }
 FILES = {name: Path(__file__).with_name(f"format-3-{name}.model") for name in SAMPLES}
@@ -104,5 +104,5 @@ if __name__ == "__main__":
         study = study_of(kind, measure)[0]
         study.exclude([0])
         learner = METHODS[method]()
-        study.train(learner.set_params(sigma=0.15) if method == "contours" else learner)
+        study.train(learner.set_params(n_clusters=3) if method == "clusters" else learner)
         study.export_model(FILES[name], overwrite=True)

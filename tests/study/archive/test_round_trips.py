@@ -161,7 +161,7 @@ def written_fields(value, stored):
         stored = {IN_THE_CODE.get(name, name): part for name, part in stored.items()}
         yield type(value), set(stored)
         for name, part in stored.items():
-            owner = value.clusterer if name == "space" else value
+            owner = getattr(value, "clusterer", value) if name == "space" else value
             yield from written_fields(getattr(owner, name, None), part)
 
 
@@ -179,19 +179,18 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
         monkeypatch.setitem(KINDS, kind, replace(field, write=partial(noting, kind, field.write)))
     for each in (snapshot, *map(read_study, Path(__file__).parent.glob("format-[23]*.study"))):
         write_study(each, tmp_path / "a.study")
+    of_studies = {owner: set(names) for owner, names in written.items()}
     for file in Path(__file__).parent.glob("*.model"):
         write_model(explorer.open_model(file), tmp_path / "a.model", silent)
     assert kinds == set(KINDS)
     assert {"Space", "ClassStyle", "Outcome", "PairTest", "Basis"} <= {c.__name__ for c in written}
     stored_otherwise = {
-        "Objects": {"items", "values", "forms", "shapes", "lengths", "memory"},
-        # It is the file's name.
-        "ModelFile": {"title"},
+        "Objects": {"items", "values", "forms", "shapes", "memory"},
         "Clusters": {"run"},
         # The accepted suggestions are in the edits.
         "Dataset": {"facts", "accepted", "trains_on_accepted"},
-        # Measuring hands them to the dataset.
-        "Recipe": {"sources", "recipe"},
+        # Measuring hands the sources to the dataset; what was learnt has a record of its own.
+        "Recipe": {"sources", "learnt"},
         "Found": {"clusterer", "space"},
         # Only a model’s other measures have it, and their record holds it.
         "Measurer": {"learnt_from"},
@@ -200,7 +199,7 @@ def test_no_field_of_the_study_is_left_out_of_the_format(snapshot, tmp_path, mon
         # Only estimators set them, on matrices that no study holds.
         "DenseMatrix": {"sample_weight", "is_from_kernel"},
     }
-    for owner, names in written.items():
+    for owner, names in of_studies.items():
         # A name with an underscore is a cache.
         own = {field.name for field in fields(owner) if not field.name.startswith("_")}
         assert own ^ names == stored_otherwise.get(owner.__name__, set()), owner

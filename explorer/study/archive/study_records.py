@@ -141,7 +141,7 @@ _STATE = record(
             evidence=since(2, several(EVIDENCE)),
             dismissed=stored_as("kept", since(2, several(_DISMISSAL))),
             check_view=since(3, choice(*get_args(CheckView))),
-            strictness=since(3, STRICTNESS),
+            strictness=since(3, if_any(STRICTNESS)),
         ),
         fitting.state,
         "a step of the history does not fit the data",

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QSplitter, QWidget
 
 from explorer.charts.pictures import painter_for, with_cases
 from explorer.charts.sheets.sheet import Sheet
-from explorer.charts.words.descriptions import object_class
 from explorer.charts.words.new_cases import (
     brief_case_sheet,
     case_notes,
@@ -19,8 +18,10 @@ from explorer.charts.words.new_cases import (
     dissimilarity_text,
     explanation,
     hits_caveat,
+    known_class,
     tie_sentence,
 )
+from explorer.core.chart import Chart, Letters
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted, shortened
 from explorer.data.dataset import Dataset
@@ -42,8 +43,10 @@ from explorer.gui.widgets import (
     row,
     scrolling,
     tip,
+    titled,
 )
 from explorer.gui.workspace import ShownObjects
+from explorer.learning.novelty import STRICTNESS
 from explorer.study.new_cases import NewCases
 from explorer.study.readout import Cases
 
@@ -51,6 +54,10 @@ _NEAREST = "The known objects most like this case, each with its dissimilarity t
 _BEHIND = (
     "The objects that stand for the prototype which decided, each with its dissimilarity to the "
     "case. They need not be the case’s nearest."
+)
+_STRICTNESS = (
+    "How readily a case reads “no match”. A stricter setting catches more cases of unknown "
+    "classes, but also flags up to the stated share of ordinary ones."
 )
 _FLAGS = {"no_match": "No match", "uncertain": "Uncertain", "wrong": "Not the true class"}
 _SQUARE, _WIDE = QSize(36, 36), QSize(96, 26)
@@ -119,6 +126,30 @@ class CaseTable(Table):
             self.opened.emit()
 
 
+class _Known(CaseList):
+    """Known objects, each with its class or cluster."""
+
+    about: NewCases | None = None
+
+    def detail(self, row: int, brief: bool = False) -> str:
+        return known_class(self.about, int(self.cases.objects[row])) if self.about else ""
+
+
+@dataclass
+class _Uncaptioned:
+    """A painter's pictures without their captions, for which a table's row has no room."""
+
+    painter: Painter
+    explanation: str = ""
+    square: bool = False
+
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        chart = self.painter.picture(index, reference, width)
+        layers = chart.layers if chart else ()
+        kept = tuple(each for each in layers if not isinstance(each, Letters) or each.centred)
+        return replace(chart, layers=kept) if chart and kept else None
+
+
 class CaseDetail(QWidget):
     """One case: why it got its verdict, and the known objects that are set against it."""
 
@@ -134,10 +165,11 @@ class CaseDetail(QWidget):
         def worded(value: float) -> str:
             return dissimilarity_text(shown.data, value)
 
-        self.nearest = CaseList(shown, "Nearest known objects", worded)
-        self.exemplars = CaseList(shown, "Objects that stand for its prototype", worded)
+        self.nearest = _Known(shown, "Nearest known objects", worded)
+        self.exemplars = _Known(shown, "Objects that stand for its prototype", worded)
         for cases in (self.nearest, self.exemplars):
             cases.inspected.connect(self.inspected)
+            shown.data_changed.connect(partial(setattr, cases, "about", None))
         self.caveat, self.ties = label(role="quiet", wrap=True), label(role="quiet", wrap=True)
         self._behind = frame(column(heading("Behind its prototype", _BEHIND), self.exemplars))
         self.play = PlayButton(shown)
@@ -155,6 +187,7 @@ class CaseDetail(QWidget):
         self.setLayout(self.sides)
 
     def show_case(self, cases: NewCases, case: int) -> None:
+        self.nearest.about = self.exemplars.about = cases
         self.title.setText(shortened(cases.names[case], 50))
         self.why.setText(explanation(cases, case))
         painter, number = self._shown.painter, len(cases.readout.data) + case
@@ -182,17 +215,20 @@ class CaseBrowser(QWidget):
 
     chosen = Signal(int)
     """Another case is on show."""
+    strictness_chosen = Signal(float)
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._listing: Listing | None = None
         self._order, self.case = np.arange(0), 0
         self._full_view: FullView | None = None
+        self._small = Thumbnails()
         self.shown = ShownObjects(self, jobs)
         self.shown.opened_in_full.connect(self._show_in_full)
         self.summary, self.notes = label(wrap=True), label(role="quiet", wrap=True)
         self._fold = Fold("", self.notes)
         self.search = QLineEdit(placeholderText="Search the cases", clearButtonEnabled=True)
+        self.search.setMinimumWidth(170)
         self.search.setAccessibleName("Search the cases")
         self.search.setToolTip(tip("List only the rows that hold this text."))
         self.search.textChanged.connect(self._show_table)
@@ -200,6 +236,8 @@ class CaseBrowser(QWidget):
         self.given = Choice({}, "List only the cases with one verdict.", self._refilter, 12)
         self.flag.setAccessibleName("Flag")
         self.given.setAccessibleName("Verdict")
+        self.strictness = Choice({}, _STRICTNESS, self.strictness_chosen.emit, 13)
+        self._strictness = frame(row(*titled("No match", self.strictness)))
         self._count = label(role="quiet")
         self.table, self.detail = CaseTable(), CaseDetail(self.shown)
         self.table.row_chosen.connect(lambda at: self._choose(int(self._order[at])))
@@ -211,7 +249,7 @@ class CaseBrowser(QWidget):
         results.setSizes([4200, 5800])
         self.tools = row(self._fold)
         self.tools.setStretch(0, 1)
-        filters = row(self.search, self.flag, self.given, self._count, STRETCH)
+        filters = row(self.search, self.flag, self.given, self._count, STRETCH, self._strictness)
         layout = column(self.summary, self.tools, filters, self._none, results)
         layout.setStretchFactor(results, 1)
         self.setLayout(layout)
@@ -226,6 +264,7 @@ class CaseBrowser(QWidget):
         before, self._listing, shown = self.cases, listed, self.shown
         shown.data, shown.painter = (listed.both, listed.painter) if listed else (None, None)
         shown.thumbnails = Thumbnails(shown.painter)
+        self._small = Thumbnails(shown.painter and _Uncaptioned(shown.painter))
         shown.data_changed.emit()
         shown.model_changed.emit()
         self.setVisible(listed is not None)
@@ -247,6 +286,12 @@ class CaseBrowser(QWidget):
         self.flag.offer({"": "All cases"} | {k: f"{_FLAGS[k]} ({counts[k]:,})" for k in offered})
         names = sorted(set(np.array(cases.verdicts, object)[~cases.no_match]), key=str.casefold)
         self.given.offer({"": f"Any {listed.sheet.columns[1].title}"} | {n: n for n in names})
+        titles = {share: f"{name} ({100 * share:g}%)" for name, share in STRICTNESS.items()}
+        titles.setdefault(cases.strictness, f"{100 * cases.strictness:g}%")
+        self.strictness.offer(dict(sorted(titles.items())))
+        self.strictness.show_value(cases.strictness)
+        # A threshold decides by itself, and a tiny study flags nothing.
+        self._strictness.setVisible(cases.doubts is not None and cases.reach is None)
         self.flag.show_value(flag)
         self.given.show_value(given)
         self._show_table()
@@ -275,8 +320,9 @@ class CaseBrowser(QWidget):
             Column(each.title, listed(each.text), each.explanation, width=each.show and 1)
             for each in sheet.columns
         ]
+        columns[0] = replace(columns[0], explanation="Space opens the chosen case in full.")
         height, painter = self.fontMetrics().height() + 6, self.shown.painter
-        if painter and painter.picture(len(cases.readout.data), None, _WIDE.width()):
+        if painter and self._small.of(len(cases.readout.data), _WIDE.width(), _WIDE.height(), 1):
             self.table.setIconSize(size := _SQUARE if painter.square else _WIDE)
             height = max(height, size.height() + 4)
             columns[0] = replace(columns[0], icon=self._thumbnail)
@@ -292,7 +338,7 @@ class CaseBrowser(QWidget):
         assert self.cases
         size, number = self.table.iconSize(), len(self.cases.readout.data) + int(self._order[at])
         ratio = self.devicePixelRatioF()
-        if not (picture := self.shown.thumbnails.of(number, size.width(), size.height(), ratio)):
+        if not (picture := self._small.of(number, size.width(), size.height(), ratio)):
             return None
         icon = QIcon(picture)
         # Qt would tint it.
@@ -326,4 +372,4 @@ class CaseBrowser(QWidget):
         known = self.cases.readout.data
         if index >= len(known):
             return explanation(self.cases, index - len(known))
-        return ", ".join(filter(None, ["A known object", object_class(known, index, None)])) + "."
+        return ", ".join(filter(None, ["A known object", known_class(self.cases, index)])) + "."

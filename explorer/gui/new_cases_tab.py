@@ -90,6 +90,9 @@ class NewCasesTab(QFrame):
         )
         self.invitation = label(wrap=True)
         self.browser = CaseBrowser(workspace.jobs)
+        self.browser.strictness_chosen.connect(
+            lambda share: workspace.change(lambda s: s.set_strictness(share), touches_model=False)
+        )
         self.browser.chosen.connect(self._select)
         self.browser.detail.inspected.connect(lambda index: workspace.select(objects=(index,)))
         for part in (self.add, self.save):
@@ -130,11 +133,9 @@ class NewCasesTab(QFrame):
                 self._file = _File(source, holds, _features(frozen.data))
                 self._refusal = None, ""
                 workspace.keep_cases(listed.cases.source)
-            workspace.show_cases(listed.cases)
-            if workspace.cases is listed.cases:
-                self.browser.show_listing(listed)
-            self._follow_model()
+            self._show(listed)
             if not again:
+                self.browser.table.setFocus()
                 self.classified.emit()
 
         def refused(error: Exception) -> None:
@@ -154,6 +155,12 @@ class NewCasesTab(QFrame):
 
         text = f"Opening {source.name}" if isinstance(source, Path) else "Classifying the cases"
         workspace.jobs.start(CLASSIFYING, text, work, show, on_error=refused)
+
+    def _show(self, listed: Listing) -> None:
+        self._workspace.show_cases(listed.cases)
+        if self._workspace.cases is listed.cases:
+            self.browser.show_listing(listed)
+        self._follow_model()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -239,6 +246,8 @@ class NewCasesTab(QFrame):
             text = f"The cases of {quoted(kept.title)} are kept, but have no verdict. " + (
                 why if usable else text
             )
+        elif kept:
+            text = f"The study keeps the cases of {quoted(kept.title)}, for the model to classify."
         self.invitation.setText(text)
         self.invitation.setVisible(cases is None)
         self.clear.setVisible(kept is not None)
@@ -251,7 +260,15 @@ class NewCasesTab(QFrame):
         busy = (
             workspace.shows_draft or workspace.is_behind or workspace.jobs.is_running(CLASSIFYING)
         )
-        if usable and not (cases or busy or is_refused):
+        if cases and not busy and cases.strictness != workspace.study.strictness:
+            share = workspace.study.strictness
+            workspace.jobs.start(
+                CLASSIFYING,
+                "Flagging the cases",
+                lambda progress: listing(cases.with_strictness(share), progress),
+                self._show,
+            )
+        elif usable and not (cases or busy or is_refused):
             # Known objects with other columns may need more of the file than was kept.
             file = self._file
             if file and file.features != _features(workspace.study.data) and file.path.exists():

@@ -154,3 +154,13 @@ def test_hits_are_set_against_the_case_which_space_opens(classified):
     QTest.keyClick(view, Qt.Key.Key_Right)
     assert view.about.text().startswith("No match") and browser.table.chosen_row() == 2
     view.reject()
+
+
+def test_strictness_is_chosen_beside_the_table_and_can_be_undone(classified):
+    browser, workspace = classified.window.new_cases.browser, classified.workspace
+    QTest.keyClick(browser.strictness, Qt.Key.Key_End)
+    classified.settle()
+    assert workspace.study.strictness == browser.cases.strictness == 0.2
+    workspace.change(lambda study: study.undo())
+    classified.settle()
+    assert browser.strictness.value == workspace.cases.strictness == 0.05

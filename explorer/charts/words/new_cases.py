@@ -56,6 +56,16 @@ def dissimilarity_text(data: Dataset | None, value: float) -> str:
     return f"{quantity}: {write(value)}"
 
 
+def known_class(cases: NewCases, index: int) -> str:
+    """Name a known object's class, and its cluster if the model is a clustering."""
+    readout = cases.readout
+    parts = [readout.data.labels[index] if readout.data.labels else ""]
+    if clusters := readout.clusters:
+        own = int(clusters.clustering.labels[index])
+        parts.append(f"in {readout.names[own]}" if own >= 0 else "in no cluster")
+    return ", ".join(filter(None, parts))
+
+
 def needs_sentence(needed: int, total: int) -> str:
     """Say how many of the study's objects a new case must be compared with."""
     if needed == total:
@@ -68,7 +78,8 @@ def case_summary(cases: NewCases) -> str:
     if cases.reach is not None:
         found = Counter(each.outcome for each in cases.reach)
         parts = (f"{n:,} {words[n > 1]}" for key, words in _OUTCOMES.items() if (n := found[key]))
-        return f"{counted(len(cases), 'new case')}. Within {_threshold(cases)}, {', '.join(parts)}."
+        told = ", ".join(parts) + f" ({NO_MATCH})" * bool(found["alone"])
+        return f"{counted(len(cases), 'new case')}. Within {_threshold(cases)}, {told}."
     counts = {UNCERTAIN: cases.uncertain.sum(), f"with {NO_MATCH}": cases.no_match.sum()}
     flagged = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     sentence = f"{counted(len(cases), 'new case')}{': ' if flagged else ', none flagged'}{flagged}."
@@ -99,10 +110,11 @@ def _reach_explanation(cases: NewCases, case: int, reach: Reach) -> str:
         [readout.data.names[at] for at in reach.singletons], _HITS_IN_A_CELL
     )
     if reach.outcome == "alone":
+        near = cases.nearest_classes[case]
         return (
             f"No match. It stays alone: no cluster or singleton lies within {within}. The "
             f"nearest known object is at {gap}."
-        )
+        ) + f" The nearest cluster is {near}." * bool(near)
     if reach.outcome == "pairs":
         return f"It joins no cluster, but lies within {within} of {alone}. That is a new cluster."
     verdict = f"It joins {clusters}, within {within}."
@@ -259,7 +271,7 @@ def case_sheet(cases: NewCases) -> Sheet:
     ]
     if has_classes:
         columns.append(Cells("its prototype", [names[rival] for rival in cases.runners_up]))
-    meaning = f"Of any {title}, each with the case's dissimilarity to it."
+    meaning = f"Of any {title}, each with its own, and with how near it is to the case."
     columns += _match(cases)
     columns.append(Cells("nearest known objects", _hit_texts(cases), None, meaning))
     texts = [_listed(cases, each.objects, each.values) for each in map(cases.exemplars, everyone)]
@@ -308,8 +320,14 @@ def _group(cases: NewCases) -> tuple[str, str]:
 
 
 def _hit_texts(cases: NewCases) -> list[str]:
+    data = cases.readout.data
+
+    def one(index: int, value: float) -> str:
+        facts = filter(None, [known_class(cases, index), dissimilarity_text(data, value)])
+        return f"{data.names[index]} ({', '.join(facts)})"
+
     return [
-        _listed(cases, hits.objects, hits.dissimilarities)
+        "; ".join(map(one, hits.objects.tolist(), hits.dissimilarities.tolist()))
         + f" and {hits.tied:,} more as near" * bool(hits.tied)
         for hits in (each.first(_HITS_IN_A_CELL) for each in cases.find_hits())
     ]

@@ -112,7 +112,7 @@ def classify_new_cases(user: Driver, home: Path) -> None:
     (home / "new.csv").write_text(lines[0], "utf-8")
     user.window.commands.classify.trigger()
     user.answer_file_dialog(home / "new.csv")
-    user.click_row(user.window.new_cases.table, 0)
+    user.click_row(user.window.new_cases.browser.table, 0)
     user.settle()
     assert user.workspace.cases.unlike_anything.tolist() == [False, False, True]
 

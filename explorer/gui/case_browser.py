@@ -291,7 +291,7 @@ class CaseBrowser(QWidget):
         self.strictness.offer(dict(sorted(titles.items())))
         self.strictness.show_value(cases.strictness)
         # A threshold decides by itself, and a tiny study flags nothing.
-        self._strictness.setVisible(cases.doubts is not None and cases.reach is None)
+        self._strictness.setVisible(cases.false_alarms is not None)
         self.flag.show_value(flag)
         self.given.show_value(given)
         self._show_table()

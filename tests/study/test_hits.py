@@ -50,7 +50,7 @@ def test_the_table_names_twins_and_counts_those_without_room(tmp_path):
     study.exclude([0])
     save_new_cases(study.classify(cdist(points[:1], points)), tmp_path / "out.csv")
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
-    twins = "o2 (0); o4 (0); o6 (0); o8 (0); o10 (0) and 6 more as near"
+    twins = "o2 (a, 0); o4 (a, 0); o6 (a, 0); o8 (a, 0); o10 (a, 0) and 6 more as near"
     assert row["nearest known objects"] == twins
 
 

@@ -157,6 +157,7 @@ def shared_copy(
     maps = _maps(state.map_cache, overlaid(base.dissimilarities, edits.overrides), part)
     current = 0 if current is None and models else current
     new = State(base, edits, maps, tuple(models), current, evidence, dismissed, state.check_view)
+    new = replace(new, strictness=state.strictness)
     return SharedCopy(
         Snapshot((Entry(f"Open {base.title}", new),), 0, map_choice),
         len(gone),

@@ -55,7 +55,7 @@ def labelled_mark(mark: Mark) -> Mark:
 
 def accepted_mark(mark: Mark) -> Mark:
     """Turn an object's marker into the small one of an accepted suggestion."""
-    return replace(mark, size=max(0.6 * mark.size, 2.5))
+    return replace(mark, size=max(0.6 * mark.size, 2.5), opacity=_FIRMEST)
 
 
 def suggested_mark(mark: Mark) -> Mark:

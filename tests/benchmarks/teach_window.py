@@ -3,9 +3,12 @@
 Run it on a display. The objects are points in 20 dimensions, in 30 classes.
 """
 
+import os
 import tempfile
 import time
 from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, os.cpu_count() - 1)))
 
 import numpy as np
 from PySide6.QtCore import QSettings, Qt
@@ -38,7 +41,7 @@ def measure(user, folder, n, target):
         start = np.array([time.perf_counter(), time.thread_time()])
         QTest.keyClick(tab, Qt.Key[f"Key_{key}"])
         QApplication.processEvents()
-        assert tab._glance.isActive() or tab._drain.isActive(), "nothing was painted"
+        assert tab._glance.isActive() or tab._drain.isActive() or tab.was_seen, "not painted"
         times.append(1000 * ([time.perf_counter(), time.thread_time()] - start))
     for clock, taken in zip(("on the clock", "CPU time"), np.transpose(times), strict=True):
         middle, high = np.percentile(taken, [50, 95])

@@ -24,7 +24,7 @@ from explorer.core.wording import shortened
 from explorer.gui.objects.thumbnails import Thumbnails
 from explorer.gui.plots.layers import mark_icon
 from explorer.gui.teaching.views import Page, QuestionView
-from explorer.gui.widgets import STRETCH, button, column, frame, label, row, tip
+from explorer.gui.widgets import STRETCH, button, column, frame, label, native_keys, row, tip
 from explorer.gui.workspace import TEACHING, Workspace
 from explorer.study.study import Study
 from explorer.study.teaching import Question, SuggestedLabels
@@ -44,8 +44,8 @@ _NAMED_KEYS: dict[int, str] = {
 }
 _SCROLLING: dict[int, int] = {_Key.Key_Up: -1, _Key.Key_Down: 1}
 _NO_QUESTION = (
-    "No object is left to ask about: each is labelled, accepted, skipped or set aside. Train a "
-    "classifier, or choose File > Export labels."
+    "No object is left to ask about: each is labelled, accepted, skipped or set aside.\n"
+    "Train a classifier (Ctrl+T), or choose File > Export labels."
 )
 
 
@@ -232,7 +232,7 @@ class TeachTab(QWidget):
         self.estimate.setText(estimate_text(study.running_estimate()))
         self.tally.setText(tally(found))
         question = None if self._paging else self._next_question(study, found)
-        self.absent.setText(_NO_QUESTION)
+        self.absent.setText(native_keys(_NO_QUESTION))
         self._stage.setCurrentWidget(
             self._pages if self._paging else self.asking if question else self.absent
         )

@@ -32,6 +32,7 @@ def check_window(window, complete):
         (window.compare_tab, _check_comparison),
         (window.evaluation, _check_evidence),
         (window.new_cases, _check_cases),
+        (window.teach_tab, _check_teaching),
         (window.inspector.worth_a_look, _check_suggestions),
     ):
         if view.isVisible():
@@ -171,7 +172,8 @@ def _check_objects(tab, workspace, fresh, complete):
     shown = {each.title: _cells(tab.table, at) for at, each in enumerate(tab.table.columns)}
     assert shown["Name"] == [data.names[index] for index in rows.objects]
     if data.classes.names:
-        assert shown["Class"] == [data.labels[index] for index in rows.objects]
+        own = [text * (not text.endswith(("(accepted)", "(suggested)"))) for text in shown["Class"]]
+        assert own == [data.labels[index] for index in rows.objects]
     if readout := workspace.readout:
         names = (*readout.names, "")
         types = ["" if data.in_check[i] else names[readout.winners[i]] for i in rows.objects]
@@ -240,6 +242,24 @@ def _check_cases(tab, workspace, fresh, complete):
         assert np.allclose(cases.to_winner, anew.to_winner, rtol=1e-3, atol=1e-2)
         if table.row_count():
             assert table.text(table.chosen_row()) == cases.names[workspace.selection.case]
+
+
+def _check_teaching(tab, workspace, fresh, complete):
+    found, question = workspace.suggested, tab.asking.question
+    assert found or not complete, "there are no suggestions"
+    if found is None:
+        return
+    anew = fresh.label_suggestions()
+    assert found.names == anew.names and np.array_equal(found.pending, anew.pending)
+    assert np.allclose(found.strength, anew.strength, atol=1e-3)
+    assert workspace.scene is None or workspace.scene.suggested is found
+    if tab.page.isVisible():
+        assert found.pending[tab.page.highlighter.objects].all()
+    elif question:
+        assert fresh.data.classes.codes[question.object] < 0, "a labelled object is asked about"
+        assert tab.asking.large._shown == (workspace.data, workspace.painter, question.object)
+    else:
+        assert fresh.next_question() is None
 
 
 def _check_suggestions(panel, workspace, fresh, complete):

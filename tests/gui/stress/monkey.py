@@ -2,6 +2,7 @@
 
 import random
 import time
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, Qt
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
+from explorer import Study
 from explorer.data.examples import EXAMPLES
 from explorer.gui.plots.chart_view import ChartView
 from tests.gui.driver import LEFT, PLAIN
@@ -26,6 +28,7 @@ from tests.samples import blobs
 
 _CTRL, _SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 _KEYS = ("Left", "Right", "Up", "Down", "Plus", "Minus", "Space", "Escape", "Delete", "End", "Tab")
+_TEACH_KEYS = (*"1123NNSCPPL", "Return", "Return", "Space", "Backspace", "Right", "Down")
 _PATIENCE_SECONDS = 2
 
 
@@ -72,6 +75,7 @@ class Monkey(Hands):
                 self._use_columns: 3,
                 self._show_more: 4,
                 self._browse: 5,
+                self._teach: 4 + 25 * self.window.teach_tab.isVisible(),
             }
             self.random.choices(list(weights), list(weights.values()))[0]()
 
@@ -205,6 +209,25 @@ class Monkey(Hands):
         self.log.append(f"click {type(view).__name__} of objects with {held.name}, then key {key}")
         QTest.mouseClick(view.viewport(), LEFT, held, self._point_in(view.viewport()))
         QTest.keyClick(tab.view, Qt.Key[f"Key_{key}"])
+
+    def _teach(self):
+        tab, data = self.window.teach_tab, self.workspace.data
+        if data.labels and all(data.labels) and self.random.random() < 0.5:
+            self.log.append("take most labels away")
+            few = replace(data := blobs(), labels=data.labels[:2] + ("",) * (len(data) - 2))
+            self.window.saver.count_as_saved()
+            self.window.saver.open(Study(few), None, lambda: None)
+        self.window.teach()
+        keys = self.random.choices(_TEACH_KEYS, k=self.random.randint(1, 4))
+        self.log.append(f"teach with {keys}")
+        for key in keys:
+            if QApplication.activeModalWidget():
+                break
+            # As if the user had looked, without the wait.
+            tab.was_seen = self.random.random() < 0.9
+            QTest.keyClick(tab, Qt.Key[f"Key_{key}"], self.random.choice([PLAIN] * 5 + [_SHIFT]))
+            if tab.field.isVisible():
+                self.use(tab.field)
 
     def _use_menu(self, menu=None):
         self._trigger(self.random.choice([*self._offered(menu or self.window.menuBar())] or [None]))

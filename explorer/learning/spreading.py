@@ -1,8 +1,8 @@
 """Spreading a few labels over the graph of near neighbours, and choosing the next to ask for.
 
-The class indicators are a Gaussian process on the graph. Its nodes are the objects or, of many, a
-sample; any other object is a mixture of its nearest nodes. So nothing grows with the square of
-the number of objects.
+The class indicators are a Gaussian process, whose covariance joins walks on the graph with a kernel
+of the dissimilarities. The nodes are the objects or, of many, a sample; any other object is a
+mixture of its nearest nodes. So nothing grows with the square of the number of objects.
 """
 
 from dataclasses import dataclass, replace
@@ -20,9 +20,11 @@ from explorer.learning.clusters.communities import links_of, normalised
 MOST_NODES = 1_500
 _NEIGHBOURS, _MIXED = 10, 4
 _REACH, _NOISE = 0.95, 0.05
-_ACROSS_GAPS = 1e-3
-# So many labels may come or go before the covariance is worked out anew.
-_MOST_CHANGES = 250
+_KERNEL_WEIGHT = 0.6
+_NO_SCORE = -1e6
+# After so many labels have come or gone, their correction is taken into the covariance. After
+# many more at once, the covariance is worked out anew.
+_FOLDED_AFTER, _MOST_CHANGES = 40, 250
 _TEXT = "Linking each object to its neighbours"
 
 
@@ -77,9 +79,17 @@ def _prior(gaps: Floats) -> Floats:
     links = normalised(links_of(gaps**2, neighbours)).toarray()
     walks = np.linalg.inv(np.eye(m) - _REACH * links)
     spreads = np.sqrt(np.diag(walks))
-    # A faint likeness by dissimilarity alone reaches the islands that have no label yet.
-    likeness = np.exp(-4 * (gaps + gaps.T) / (np.mean(gaps) or 1))
-    return walks / np.outer(spreads, spreads) + _ACROSS_GAPS * likeness
+    return walks / np.outer(spreads, spreads) + _KERNEL_WEIGHT * _kernel(gaps)
+
+
+def _kernel(gaps: Floats) -> Floats:
+    """A broad, centred kernel. It reaches the graph's islands, and helps where links are noisy."""
+    kernel = np.exp(-gaps / (gaps.mean() or 1))
+    kernel -= kernel.mean(axis=0)
+    kernel -= kernel.mean(axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(kernel)
+    values = values.clip(0)
+    return (vectors * (values / (values.mean() or 1))) @ vectors.T
 
 
 class Spread:
@@ -94,12 +104,16 @@ class Spread:
         self._left = rows @ graph.covariance
         noise = np.diag(np.where(known[changed], _NOISE, -_NOISE))
         self._right = np.linalg.inv(rows @ self._left.T + noise) @ self._left
+        if len(changed) > _FOLDED_AFTER:
+            covariance = graph.covariance - self._left.T @ self._right
+            self.graph = replace(graph, known=known, covariance=covariance)
+            self._left, self._right = self._left[:0], self._right[:0]
         self._count, labelled = int(known.sum()), np.flatnonzero(known)
         shape = max(n_classes, 1), len(codes)
         indicators = csr_array((np.ones(self._count), (codes[labelled], labelled)), shape=shape)
         self._found = len(np.unique(codes[labelled]))
         self._scores = self._times((indicators @ graph.mixtures).toarray()).T / _NOISE
-        self._scores[:, np.bincount(codes[labelled], minlength=shape[0]) == 0] = -1
+        self._scores[:, np.bincount(codes[labelled], minlength=shape[0]) == 0] = _NO_SCORE
 
     def _times(self, rows: Floats) -> Floats:
         """Multiply by the covariance that is left after the labels."""
@@ -112,13 +126,19 @@ class Spread:
         if not self._count:
             return np.full(n, -1), np.zeros(n)
         scores = self.graph.mixtures @ self._scores
-        return scores.argmax(axis=1), (1 - _doubts(scores)) * (self._found > 1)
+        if self._found < 2:
+            return scores.argmax(axis=1), np.zeros(n)
+        second, best = _two_best(scores)
+        return scores.argmax(axis=1), np.minimum(best - second, 1)
 
     def most_useful(self, count: int, among: Mask) -> list[int]:
         """Choose the objects whose labels would settle most, each given those before it."""
         graph = self.graph
         exploring = self._count < max(10, 1.5 * self._found) or self._found < 2
-        weights = np.ones(len(graph.nodes)) if exploring else 0.05 + _doubts(self._scores)
+        weights = np.ones(len(graph.nodes))
+        if not exploring:
+            second, best = _two_best(self._scores).clip(1e-300)
+            weights = 0.05 + second / best
         pulls = self._times(weights)
         variances = np.diag(graph.covariance) - np.einsum("ij,ij->j", self._left, self._right)
         free, chosen = among[graph.nodes], []
@@ -138,9 +158,6 @@ class Spread:
         return chosen
 
 
-def _doubts(scores: Floats) -> Floats:
-    """The ratio of each row's second-best score to its best."""
-    if scores.shape[1] < 2:
-        return np.ones(len(scores))
-    second, best = np.partition(scores, -2, axis=1)[:, -2:].clip(1e-300).T
-    return second / best
+def _two_best(scores: Floats) -> Floats:
+    """Each row's second-best score, and its best."""
+    return np.partition(scores, -2, axis=1)[:, -2:].T

@@ -43,8 +43,8 @@ class Taught:
     teachers: Indices = field(default_factory=nobody)
     """The objects whose labels those suggestions came from."""
     skipped: Indices = field(default_factory=nobody)
-    checks: tuple[tuple[int, str], ...] = ()
-    """The objects that were drawn at random, each with its suggestion before the answer."""
+    checks: tuple[tuple[int, str, int], ...] = ()
+    """Each object that was drawn at random, its suggestion, and the number of labels by then."""
 
 
 _UNTAUGHT = Taught()
@@ -94,7 +94,9 @@ class DataEdits:
         accepted = self.taught.accepted
         for name in accepted.keys() & set(classes):
             accepted = moved_into(accepted, accepted[name], into)
-        checks = tuple((at, into if name in classes else name) for at, name in self.taught.checks)
+        checks = tuple(
+            (at, into if name in classes else name, given) for at, name, given in self.taught.checks
+        )
         return self.with_taught(accepted=accepted, checks=checks)
 
     @property

@@ -16,8 +16,6 @@ from explorer.study.document import ObjectList
 from explorer.study.state import State
 
 _ANSWERS_BEFORE_CHECKS, _CHECK_EVERY = 12, 4
-# Older checks judged suggestions that have improved since.
-_LATEST_CHECKS = 40
 
 
 @dataclass(frozen=True)
@@ -215,7 +213,7 @@ class Teaching(DataEditing):
         """
         found, askable = self.label_suggestions(), self._askable()
         if check is None:
-            given = int((_teachers(self.data) >= 0).sum())
+            given = _given(self.data)
             due = given >= _ANSWERS_BEFORE_CHECKS and given % _CHECK_EVERY == 0
             check = due and bool((askable & found.pending).any())
         if check and (drawable := askable & (found.codes >= 0)).any():
@@ -269,7 +267,8 @@ class Teaching(DataEditing):
         edits = self.state.edits.with_labels(chosen, label)
         if question.is_check:
             others = (each for each in edits.taught.checks if each[0] != question.object)
-            edits = edits.with_taught(checks=(*others, (question.object, question.suggested)))
+            check = question.object, question.suggested, _given(self.data)
+            edits = edits.with_taught(checks=(*others, check))
         self._edit(f"Label {self._some(chosen.tolist())} as {label}", edits)
 
     def skip(self, objects: ObjectList) -> None:
@@ -323,6 +322,8 @@ class Teaching(DataEditing):
     def running_estimate(self) -> RunningEstimate | None:
         """Estimate the share of right suggestions. Each check was judged before its answer.
 
+        Suggestions improve, so only the checks among the later half of the answers count.
+
         Returns
         -------
         RunningEstimate or None
@@ -330,12 +331,13 @@ class Teaching(DataEditing):
         """
         from scipy.special import betaincinv
 
-        data = self.data
+        data, checks = self.data, self.state.edits.taught.checks
+        since = max((given for *_, given in checks), default=0) / 2
         outcomes = [
             data.labels[index] == suggested
-            for index, suggested in self.state.edits.taught.checks
-            if data.labels and data.labels[index] and data.active[index]
-        ][-_LATEST_CHECKS:]
+            for index, suggested, given in checks
+            if given >= since and data.labels and data.labels[index] and data.active[index]
+        ]
         if not outcomes:
             return None
         right, wrong = sum(outcomes), outcomes.count(False)
@@ -363,6 +365,10 @@ class Teaching(DataEditing):
 def _teachers(data: Dataset) -> Indices:
     """The classes that suggestions go by: never the check set's, nor other suggestions."""
     return np.where(data.trainable, data.classes.codes, -1)
+
+
+def _given(data: Dataset) -> int:
+    return int(np.count_nonzero(_teachers(data) >= 0))
 
 
 def _suggested(state: State, data: Dataset, spread: Spread) -> SuggestedLabels:

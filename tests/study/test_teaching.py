@@ -118,8 +118,9 @@ def test_excluded_and_skipped_objects_are_not_asked_about():
     assert [study.suggested_labels()[at] for at in (first, second)] == [truth[first], ""]
 
 
-@pytest.mark.parametrize("changes", [0, 250])
-def test_the_updates_equal_the_plain_gaussian_process(changes, monkeypatch):
+@pytest.mark.parametrize(("changes", "folded"), [(0, 40), (250, 40), (250, 1)])
+def test_the_updates_equal_the_plain_gaussian_process(changes, folded, monkeypatch):
+    monkeypatch.setattr(spreading, "_FOLDED_AFTER", folded)
     study, _ = unlabelled(gap=2)
     graph = spreading.graph_of(study.data.dissimilarities, study.data.trainable)
     monkeypatch.setattr(spreading, "_MOST_CHANGES", 0)

@@ -1,7 +1,7 @@
 """The sections on the data: what they are, their health, doubtful labels, and the edits."""
 
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 
@@ -63,7 +63,9 @@ def data_section(study: Study) -> Section:
         column = f", from “{edits.class_column}”" * bool(edits.class_column)
         texts = [f"{name} ({size:,})" for name, size in sizes.items()]
         texts = first_few(texts, _MOST_CLASSES)
-        if unlabelled := studied - sum(sizes.values()):
+        if accepted := sum(map(bool, compress(data.accepted or (), data.active))):
+            texts.append(f"with an accepted suggestion ({accepted:,})")
+        if unlabelled := studied - sum(sizes.values()) - accepted:
             texts.append(f"without a class ({unlabelled:,})")
         blocks += [Heading(f"Classes and their sizes{column}"), Items(texts, "chips")]
     if data.notes:

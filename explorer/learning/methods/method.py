@@ -150,7 +150,9 @@ class Training:
         """Put the number of objects that training saw into words."""
         data = self.data
         seen = data.trainable & (data.classes.codes >= 0) if labelled else data.trainable
-        return counted(int(seen.sum()), "labelled object" if labelled else "object")
+        text = counted(int(seen.sum()), "labelled object" if labelled else "object")
+        accepted = int(np.sum(data.trainable & ~seen & (data.training_codes >= 0)))
+        return text + f" and {accepted:,} with an accepted suggestion" * bool(accepted)
 
     @property
     def basis(self) -> str:

@@ -258,7 +258,7 @@ _TAUGHT = record(
         accepted=_CORRECTIONS,
         teachers=INDICES,
         skipped=INDICES,
-        checks=several(row(COUNT, TEXT)),
+        checks=several(row(COUNT, TEXT, COUNT)),
     ),
 )
 EDITS = record(

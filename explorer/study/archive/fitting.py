@@ -91,7 +91,7 @@ def _subset(subset: Subset, base: Dataset) -> bool:
 
 def _taught(taught: Taught, n: int) -> bool:
     lists = (taught.teachers, taught.skipped, *taught.accepted.values())
-    return all(within(objects, n) for objects in lists) and all(at < n for at, _ in taught.checks)
+    return all(within(objects, n) for objects in lists) and all(at < n for at, *_ in taught.checks)
 
 
 def edits(edits: DataEdits, base: Dataset) -> bool:

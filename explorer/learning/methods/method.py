@@ -151,7 +151,7 @@ class Training:
         data = self.data
         seen = data.trainable & (data.classes.codes >= 0) if labelled else data.trainable
         text = counted(int(seen.sum()), "labelled object" if labelled else "object")
-        accepted = int(np.sum(data.trainable & ~seen & (data.training_codes >= 0)))
+        accepted = int((data.trainable & ~seen & (data.training_codes >= 0)).sum())
         return text + f" and {accepted:,} with an accepted suggestion" * bool(accepted)
 
     @property

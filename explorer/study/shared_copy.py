@@ -257,7 +257,7 @@ def _edits(edits: DataEdits, old: Dataset, base: Dataset, part: Narrowing) -> Da
         return {name: left for name, own in classes.items() if len(left := numbers(own))}
 
     def taught(each: Taught) -> Taught:
-        checks = tuple((places[at], name) for at, name in each.checks if places[at] >= 0)
+        checks = tuple((places[at], name, n) for at, name, n in each.checks if places[at] >= 0)
         return Taught(
             by_class(each.accepted), numbers(each.teachers), numbers(each.skipped), checks
         )

@@ -8,7 +8,7 @@ ESTIMATE_MEANING = (
     "answered. Only these checks count, since the other questions are chosen for being hard. The "
     "range is a 95% confidence interval."
 )
-_CLOSE_CALL = 0.4
+_CLOSE_CALL = 0.15
 _WIDE_RANGE, _MOSTLY_RIGHT = 0.3, 0.8
 
 

@@ -108,3 +108,5 @@ def test_thirty_classes_keep_their_keys(user):
     assert first.items() <= tab.keys.items() and set(tab.keys.values()) == set(truth)
     assert not tab.keys.keys() & (tab.commands[False].keys() | tab.commands[True].keys())
     assert user.window.size().toTuple() == (1366, 740)
+    user.workspace.change(lambda study: study.merge_classes(truth[:2], "7"))
+    assert tab.keys["7"] == "7" and len(tab.keys) == 29

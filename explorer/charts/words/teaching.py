@@ -23,7 +23,7 @@ def prompt(question: Question, unticked: bool) -> tuple[str, str]:
         return "What is this?", "You unticked its suggestion. Its nearest labelled objects:"
     if not question.suggested:
         return "What is this?", "Press N and type its class. Each answer is spread to the others."
-    doubt = "A close call. " * (question.strength < _CLOSE_CALL)
+    doubt = "A close call. " * (0 < question.strength < _CLOSE_CALL)
     return (
         f"Suggested: {shortened(question.suggested, 40)}",
         f"{doubt}Its nearest labelled objects:",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from PySide6.QtCore import QEvent, QStringListModel, Qt, QTimer, Signal
@@ -23,15 +24,15 @@ from explorer.core.palette import class_styles_of
 from explorer.core.wording import shortened
 from explorer.gui.objects.thumbnails import Thumbnails
 from explorer.gui.plots.layers import mark_icon
-from explorer.gui.teaching.views import Page, QuestionView
+from explorer.gui.teaching.views import ROOM_FOR_TICK, Page, QuestionView
 from explorer.gui.widgets import STRETCH, button, column, frame, label, native_keys, row, tip
 from explorer.gui.workspace import TEACHING, Workspace
 from explorer.study.study import Study
 from explorer.study.teaching import Question, SuggestedLabels
 
-# The missing letters are commands.
-CLASS_KEYS = "123456789ABDEFGHIJKMOQRTUVWXYZ"
-_ACROSS = 6
+# The missing letters are commands, or look like a digit.
+CLASS_KEYS = "1234567890ABDEFGHIJKMQRTUVWXYZ"
+_ACROSS, _MOST_CELLS = 6, 4
 # Nobody answers this soon after seeing an object, so such a key was meant for the one before.
 _GLANCE_MILLISECONDS = 100
 _OWN_STEPS = ("Label ", "Skip ", "Accept ")
@@ -112,7 +113,7 @@ class TeachTab(QWidget):
         top = row(self.estimate, self.tally, spacing=16)
         top.setStretch(0, 1)
         self.classes = {key: button("", partial(self._choose, key)) for key in CLASS_KEYS}
-        grid = QGridLayout()
+        self._grid = grid = QGridLayout()
         grid.setSpacing(3)
         for place, each in enumerate(self.classes.values()):
             each.setProperty("role", "key")
@@ -273,18 +274,23 @@ class TeachTab(QWidget):
     def _show_classes(self, found: SuggestedLabels) -> None:
         """Give each class a key, which it keeps while other classes come and go."""
         assert self._workspace.data
-        self.keys = {key: name for key, name in self.keys.items() if name in found.names}
+        # It would be a trap if the key 2 gave the class "1".
+        own = {name.upper(): name for name in found.names if name.upper() in self.classes}
+        kept = set(found.names) - set(own.values())
+        self.keys = {key: name for key, name in self.keys.items() if name in kept} | own
         free = (key for key in CLASS_KEYS if key not in self.keys)
         keyed = set(self.keys.values())
         self.keys |= dict(zip(free, (n for n in found.names if n not in keyed), strict=False))
         styles = class_styles_of(found.names, self._workspace.data.class_styles)
-        for key, each in self.classes.items():
+        for place, key in enumerate(sorted(CLASS_KEYS, key=lambda key: key not in self.keys)):
+            self._grid.removeWidget(each := self.classes[key])
+            self._grid.addWidget(each, *divmod(place, _ACROSS))
             each.setVisible(key in self.keys)
             if name := self.keys.get(key):
                 each.setIcon(mark_icon(Mark(*styles[found.names.index(name)], 12), 16))
                 room = max(self.width() // _ACROSS - 56, 30)
                 text = each.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room)
-                each.setText(f"{key}  {text}".replace("&", "&&"))
+                each.setText(f"[{key}] {text}".replace("&", "&&"))
                 each.setToolTip(tip(name))
 
     def _offer_commands(self, question: Question | None, found: SuggestedLabels) -> None:
@@ -296,7 +302,7 @@ class TeachTab(QWidget):
         for each in self.classes.values():
             each.setEnabled(self._paging or question is not None)
         others = len(found.names) > len(self.keys)
-        asking["N"].setText("N  Other or new class" if others else "N  New class")
+        asking["N"].setText("[N] Other or new class" if others else "[N] New class")
         asking["C"].setChecked(self._checking)
         asking["C"].setEnabled(bool((found.pending | found.accepted).any()))
         asking["P"].setEnabled(bool(found.pending.any()))
@@ -323,7 +329,8 @@ class TeachTab(QWidget):
                 break
 
         def captions(index: int) -> tuple[str, str]:
-            return data.names[index], f"{name}?"
+            said = (cells[index] for cells in islice(data.metadata.values(), _MOST_CELLS))
+            return data.names[index], ROOM_FOR_TICK + shortened(", ".join(filter(None, said)))
 
         # The pictures' kind decides how many have room.
         page.show_objects(page.highlighter.objects, (), workspace.thumbnails, captions)
@@ -415,4 +422,4 @@ class TeachTab(QWidget):
 
 
 def _buttons(*commands: tuple[str, str, Callable[[], object], str]) -> dict[str, QPushButton]:
-    return {key: button(f"{key}  {text}", run, why, "key") for key, text, run, why in commands}
+    return {key: button(f"[{key}] {text}", run, why, "key") for key, text, run, why in commands}

@@ -23,7 +23,8 @@ from explorer.gui.widgets import column, label, row, tip
 from explorer.gui.workspace import Workspace
 from explorer.study.teaching import Question
 
-_NEIGHBOURS, _NEIGHBOUR_SIDE, _PAGE_SIDE, _BOX = 4, 86, 104, 18
+_NEIGHBOURS, _NEIGHBOUR_SIDE, _PAGE_SIDE, _BOX = 4, 86, 104, 16
+ROOM_FOR_TICK = "\N{EM SPACE}" * 2
 _NOBODY = np.empty(0, np.intp)
 
 
@@ -131,7 +132,7 @@ class Page(Gallery):
         area, ticked = self.area(place), int(self.highlighter.objects[place]) not in self.unticked
         if not ticked:
             painter.fillRect(area.adjusted(3, 3, -3, -3), theme.colour(PAPER, 0.65))
-        box = QRect(area.right() - _BOX - 5, area.top() + 5, _BOX, _BOX)
+        box = QRect(area.left() + 5, area.bottom() - _BOX - 2, _BOX, _BOX)
         painter.fillRect(box, theme.colour(ACCENT if ticked else PAPER))
         painter.setPen(theme.colour(PAPER if ticked else INK))
         painter.drawRect(box)

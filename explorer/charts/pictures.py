@@ -30,7 +30,7 @@ def painter_for(data: Dataset) -> Painter | None:
 
 def with_cases(cases: NewCases) -> Dataset:
     """Return the known objects and then the cases, classed by verdict. It is only for showing."""
-    data, nothing = cases.readout.data, ("",) * len(cases)
+    data = cases.readout.data
     known = set(data.classes.names)
     given = tuple(name if name in known else "" for name in cases.verdicts)
     objects = data.objects and (
@@ -39,8 +39,9 @@ def with_cases(cases: NewCases) -> Dataset:
         else with_absent(data.objects, len(cases))
     )
     said = {**cases.source.columns, **cases.name_parts}
+    # A column that the cases lack ends before them.
     metadata = {
-        title: data.metadata.get(title, ("",) * len(data)) + said.get(title, nothing)
+        title: data.metadata.get(title, ("",) * len(data)) + said.get(title, ())
         for title in {**data.metadata, **said}
     }
     return replace(

@@ -61,6 +61,7 @@ _STRICTNESS = (
 )
 _FLAGS = {"no_match": "No match", "uncertain": "Uncertain", "wrong": "Not the true class"}
 _SQUARE, _WIDE = QSize(36, 36), QSize(96, 26)
+_PHOTOGRAPH, _STRIP = 88, 48
 _MEASURED_ROWS, _PADDING, _NARROWEST = 50, 14, 90
 
 
@@ -137,7 +138,7 @@ class _Known(CaseList):
 
 @dataclass
 class _Uncaptioned:
-    """A painter's pictures without their captions, for which a table's row has no room."""
+    """A painter's pictures without their letters, for which a table's row has no room."""
 
     painter: Painter
     explanation: str = ""
@@ -146,7 +147,7 @@ class _Uncaptioned:
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         chart = self.painter.picture(index, reference, width)
         layers = chart.layers if chart else ()
-        kept = tuple(each for each in layers if not isinstance(each, Letters) or each.centred)
+        kept = tuple(each for each in layers if not isinstance(each, Letters))
         return replace(chart, layers=kept) if chart and kept else None
 
 
@@ -206,6 +207,7 @@ class CaseDetail(QWidget):
         self.exemplars.show_cases(cases.exemplars(case), reference)
         self.picture.setVisible(painter is not None)
         if painter:
+            self.picture.setFixedHeight(_PHOTOGRAPH if painter.square else _STRIP)
             self.picture.show_picture(partial(painter.picture, number, None))
         self.play.offer(painter, number, cases.names[case])
 
@@ -237,7 +239,7 @@ class CaseBrowser(QWidget):
         self.flag.setAccessibleName("Flag")
         self.given.setAccessibleName("Verdict")
         self.strictness = Choice({}, _STRICTNESS, self.strictness_chosen.emit, 13)
-        self._strictness = frame(row(*titled("No match", self.strictness)))
+        self._strictness = frame(row(*titled("Strictness", self.strictness)))
         self._count = label(role="quiet")
         self.table, self.detail = CaseTable(), CaseDetail(self.shown)
         self.table.row_chosen.connect(lambda at: self._choose(int(self._order[at])))

@@ -28,7 +28,7 @@ from explorer.gui.importing.downloading import offer_download
 from explorer.gui.plots.chart_view import ChartView
 from explorer.gui.preferences import Preferences
 from explorer.gui.widgets import STRETCH, button, column, label, row, tip
-from explorer.gui.workspace import CLASSIFYING, Workspace
+from explorer.gui.workspace import CLASSIFYING, Source, Workspace
 from explorer.study.state import State
 
 _ADDING = "The model then learns from these cases."
@@ -121,7 +121,7 @@ class NewCasesTab(QFrame):
         """Classify in the background. `again` is for cases that the study already keeps."""
         workspace, study = self._workspace, self._workspace.study
         assert study
-        frozen = study.fork()
+        frozen, is_first = study.fork(), self.browser.cases is None
 
         def work(progress: Progress) -> Listing:
             cases = frozen.classify(source, within(progress, 0, 0.7), holds=holds)
@@ -132,16 +132,19 @@ class NewCasesTab(QFrame):
                 study.files.spare(source)
                 self._file = _File(source, holds, _features(frozen.data))
                 self._refusal = None, ""
+                # A folder of images has more detail than the copies that are kept.
+                self.browser.shown.source = Source(source, {})
                 workspace.keep_cases(listed.cases.source)
             self._show(listed)
-            if not again:
+            if is_first or not again:
                 self.browser.table.setFocus()
+            if not again:
                 self.classified.emit()
 
         def refused(error: Exception) -> None:
             if again:
                 self._refusal = frozen.state, str(error)
-                self._follow_model()
+            self._follow_model()
             if isinstance(error, DownloadNeeded):
                 retry = partial(self._judge, source, holds, again)
                 offer_download(self, workspace.jobs, CLASSIFYING, error, retry)
@@ -226,7 +229,21 @@ class NewCasesTab(QFrame):
         if (scene := self._workspace.scene) and scene.cases and scene.cases is self.browser.cases:
             self.map.show_front(one_case_layers(scene, self.browser.case))
 
+    def _follow_strictness(self) -> None:
+        """Flag the cases anew, also out of sight, since the map shows them too."""
+        workspace, cases = self._workspace, self._workspace.cases
+        if not (cases and workspace.state) or workspace.jobs.is_running(CLASSIFYING):
+            return
+        if (share := workspace.state.strictness) != cases.strictness:
+            workspace.jobs.start(
+                CLASSIFYING,
+                "Flagging the cases",
+                lambda progress: listing(cases.with_strictness(share), progress),
+                self._show,
+            )
+
     def _follow_model(self) -> None:
+        self._follow_strictness()
         workspace, cases = self._workspace, self._workspace.cases
         if workspace.study is None or not self.isVisible():
             return
@@ -260,15 +277,7 @@ class NewCasesTab(QFrame):
         busy = (
             workspace.shows_draft or workspace.is_behind or workspace.jobs.is_running(CLASSIFYING)
         )
-        if cases and not busy and cases.strictness != workspace.study.strictness:
-            share = workspace.study.strictness
-            workspace.jobs.start(
-                CLASSIFYING,
-                "Flagging the cases",
-                lambda progress: listing(cases.with_strictness(share), progress),
-                self._show,
-            )
-        elif usable and not (cases or busy or is_refused):
+        if usable and not (cases or busy or is_refused):
             # Known objects with other columns may need more of the file than was kept.
             file = self._file
             if file and file.features != _features(workspace.study.data) and file.path.exists():

@@ -271,7 +271,8 @@ class Picture(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter = self._workspace.painter
-        width = _HEIGHT if painter and painter.square else self.width()
+        height = self.height()
+        width = height if painter and painter.square else self.width()
         if chart := self.chart_for(width):
             with QPainter(self) as surface:
-                surface.drawPixmap(0, 0, thumbnail(chart, width, _HEIGHT, self.devicePixelRatioF()))
+                surface.drawPixmap(0, 0, thumbnail(chart, width, height, self.devicePixelRatioF()))

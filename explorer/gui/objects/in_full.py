@@ -152,7 +152,11 @@ class LargeObject(QSplitter):
         self._legend.follow_data()
         self.text.setPlainText(text)
         _list(self.values, "Column", values)
-        said = [(t, cells[index]) for t, cells in data.metadata.items() if cells != data.labels]
+        said = [
+            (t, cells[index])
+            for t, cells in data.metadata.items()
+            if cells != data.labels and index < len(cells)
+        ]
         _list(self.metadata, "Metadata", said)
         for part, needed in ((self.chart, zooms), (self.strip, has_strip), (self.text, text)):
             part.setVisible(bool(needed))

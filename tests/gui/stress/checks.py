@@ -233,7 +233,7 @@ def _check_cases(tab, workspace, fresh, complete):
         )
         assert fresh.kept_cases.names == cases.names
         assert cases.readout.model is fresh.state.trained.model and browser.cases is cases
-        assert cases.names == anew.names
+        assert cases.names == anew.names and cases.strictness == fresh.strictness
         filters = browser.flag.value or browser.given.value or browser.search.text()
         assert filters or table.row_count() == len(cases)
         for row, case in enumerate(browser._order):

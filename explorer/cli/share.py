@@ -49,7 +49,8 @@ def _model(
         raise InputError(
             "No model of deciding cases would need fewer objects. Leave out --smaller."
         )
-    model = study.pack_model(options.numbers, within(progress, 0.6, 0.9), offer and offer.draft)
+    draft = offer.draft if offer else None
+    model = study.pack_model(options.numbers, within(progress, 0.6, 0.9), draft)
     if not options.list:
         study.save_model(model, output, within(progress, 0.9, 1), overwrite=options.overwrite)
     lines = model_lines(model)

@@ -194,7 +194,9 @@ class HandingOver(Evaluating):
                 .result
             )
             scores = [result.accuracy(outcome) for outcome in result.outcomes]
-        return SmallerModel(Draft(state, new, readout), count, now, *scores[:2], old.by_hand)
+        return SmallerModel(
+            Draft(state, new, readout), count, now, scores[0], scores[1], old.by_hand
+        )
 
     def droppable_columns(self) -> tuple[str, ...]:
         """List the columns that a shared copy can do without.

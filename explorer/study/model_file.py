@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
+from explorer.core.matrix.blocks import Entries
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted, listed
@@ -52,7 +53,7 @@ class Sampled(Dissimilarities):
 
     n: int
     chosen: Indices
-    values: Floats
+    values: Entries
     largest: float
 
     def __len__(self) -> int:
@@ -62,7 +63,7 @@ class Sampled(Dissimilarities):
     def is_stored(self) -> bool:
         return True
 
-    def block(self, rows: Indices | slice, columns: Indices | None = None) -> Floats:
+    def block(self, rows: Indices | slice, columns: Indices | None = None) -> Entries:
         places = Narrowing(self.chosen, self.n).places
         down, across = places[rows], places if columns is None else places[columns]
         known = (down[:, None] >= 0) & (across >= 0)
@@ -148,7 +149,7 @@ class ModelFile:
             for prototype, shown in zip(self.model.prototypes, self.responsible, strict=True)
         )
         model = replace(self.model, prototypes=prototypes, n_objects=len(data))
-        clusters = self.members and self.members.clusters(data.dissimilarities)
+        clusters = self.members.clusters(data.dissimilarities) if self.members else None
         unknown = Assignment(np.empty((len(prototypes), 0), np.float32))
         return Readout(data, model, unknown, clusters)
 
@@ -272,7 +273,7 @@ def packed(state: State, readout: Readout, numbered: bool, progress: Progress) -
         needs_all=bool((part.places[learnt_from] >= 0).all()),
         numbered=numbered,
         model=with_texts(model, renaming(others)),
-        members=readout.clusters and _members(readout.clusters, part),
+        members=_members(readout.clusters, part) if readout.clusters else None,
         responsible=responsible,
         calibration=by.calibration,
         strictness=by.strictness,

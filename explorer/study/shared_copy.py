@@ -119,7 +119,7 @@ def shared_copy(
         column = trained.edits.class_column
         return column not in dropped and column in (AS_OPENED, *old.metadata)
 
-    base, models, refitted, lost, current = base_of(old), [], [], [], None
+    base, models, refitted, lost, current = base_of(old), list[TrainedModel](), [], [], None
     for at, trained in enumerate(state.models):
         if not has_classes(trained) and len(trained.model.classes):
             lost.append(state.title_of(at))

@@ -14,6 +14,7 @@ from explorer.charts.words.new_cases import case_notes, case_sheet
 from explorer.cli.main import main
 from explorer.core.matrix.building import from_square
 from explorer.data.objects import Objects, picked
+from explorer.data.recipe import Recipe
 from explorer.data.recipes.measuring import measured, recipe_for
 
 N = 36
@@ -232,6 +233,20 @@ def test_numbers_leave_no_name_anywhere(tmp_path):
         model.classify(new / 1000)
 
 
+def test_the_folder_of_a_pretrained_model_stays_behind(tmp_path):
+    study, _ = study_of("images", "appearance")
+    data, folder = study.data, str(tmp_path / "private" / "dino")
+    objects = replace(data.objects, embeddings=replace(data.objects.embeddings, model=folder))
+    recipe = Recipe("embedding", {"model": folder})
+    study = explorer.Study(replace(data, objects=objects, recipe=recipe))
+    study.train(METHODS["affinity"]())
+    study.export_model(tmp_path / "a.model")
+    study.save_copy(tmp_path / "a.study")
+    assert b"private" not in content_of(tmp_path / "a.model") + content_of(tmp_path / "a.study")
+    opened = explorer.open_model(tmp_path / "a.model")
+    assert opened.data.recipe.settings == {"model": str(tmp_path / "dino")}
+
+
 def test_a_model_that_needs_an_excluded_object_is_not_exported(tmp_path):
     study, _ = study_of("matrix")
     study.train(by_cases())
@@ -277,10 +292,11 @@ def test_a_copy_has_no_trace_of_what_was_dropped(landmarks, tmp_path):
     gone = [*study.data.dissimilarities.landmarks[:1], 5, 35]
     study.name_prototype(0, note=f"Unlike {NAMES[35]}.")
     study.show_map()
+    study.kept_cases = study.classify({"Newcomer": new.items[0]}).source
     study.exclude(gone)
     copy = study.save_copy(tmp_path / "a.study", drop_columns=["Secret ward"])
     content, table = content_of(tmp_path / "a.study"), study.data.objects.items
-    assert not any(word in content for word in (b"Ward-", b"Secret", b"Former"))
+    assert not any(word in content for word in (b"Ward-", b"Secret", b"Former", b"Newcomer"))
     for at in range(N):
         assert (NAMES[at].encode() in content) == (at not in gone)
         assert any(cell.tobytes() in content for cell in table[at]) == (at not in gone)

@@ -41,7 +41,7 @@ class Graph:
 
     def is_near(self, known: Mask) -> bool:
         """Whether a spread from these objects needs only a small correction."""
-        return np.count_nonzero(known != self.known) <= _MOST_CHANGES
+        return int(np.count_nonzero(known != self.known)) <= _MOST_CHANGES
 
     def given(self, known: Mask) -> "Graph":
         if self.is_near(known):

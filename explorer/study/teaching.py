@@ -129,7 +129,7 @@ class Teaching(DataEditing):
     @property
     def is_ready_to_teach(self) -> bool:
         """Whether questions and suggestions come at once, with no need for `prepare_teaching`."""
-        graph = self._lesson and self._lesson.graph_for(self.state, self.data)
+        graph = self._lesson.graph_for(self.state, self.data) if self._lesson else None
         return graph is not None and graph.is_near(_teachers(self.data) >= 0)
 
     def prepare_teaching(self, progress: Progress = silent) -> None:

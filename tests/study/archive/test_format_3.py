@@ -58,6 +58,7 @@ def sample(folder):
     assert study.scores.check
     study.undo()
     study.refine()
+    study.kept_cases = study.classify(cdist([(1, 1), (8, 0)], points)).source
     study.turn_into_classes()
     return study
 
@@ -91,7 +92,17 @@ def sample_of_table(folder):
     study.accept_suggestions()
     for _ in range(4):
         study.undo()
+    (folder / "new.csv").write_text("id,class,ward,x,y,z\np,a,east,-1,0,0\nq,b,west,4,0,0")
+    study.kept_cases = study.classify(folder / "new.csv").source
     return study
+
+
+def test_the_new_cases():
+    study = explorer.Study.open(OF_TABLE)
+    cases = study.classify(study.kept_cases)
+    assert cases.classes == cases.labels == ("a", "b")
+    assert cases.source.columns["ward"] == ("east", "west")
+    assert explorer.Study.open(FILE).kept_cases.values.shape == (2, 24)
 
 
 def test_what_was_taught():

@@ -126,11 +126,13 @@ def calibrate(
     """
     if context.with_suggested is not None:
         # What is ordinary needs no truth, and so goes by all that the model has learnt from.
-        own = replace(context, with_suggested=None)
-        whole = replace(own, codes=context.with_suggested)
+        labelled_only = replace(context, with_suggested=None)
+        whole = replace(labelled_only, codes=context.with_suggested)
         wide = calibrate(model, whole, needed, relearn, False, within(progress, 0, 0.8), origin)
         origin = origin and replace(origin, from_suggestions=True)
-        true = calibrate(model, own, needed, relearn, changed, within(progress, 0.8, 1), origin)
+        true = calibrate(
+            model, labelled_only, needed, relearn, changed, within(progress, 0.8, 1), origin
+        )
         return replace(wide, confidences=true.confidences, held_out=true.held_out)
     labelled = context.codes >= 0
     has_classes = bool(len(model.classes) and (labelled & context.usable).any())
@@ -164,17 +166,17 @@ def calibrate(
     around = _surroundings(own, context, within(progress, 0.95, 0.95))
     known = around.known(needed)
     # A few cases are chosen to lie near the other objects, so each fold goes by its own.
-    by_fold = model.has_few_objects and not origin
+    compared = folds if model.has_few_objects else [(slice(None), needed)]
     signs = np.vstack(
         [
             around.signs(
-                tested[places],
+                tested[at],
                 columns,
-                around.known(columns) if by_fold else known,
-                verdicts.labels[places],
-                verdicts.misfits[places],
+                known if columns is needed else around.known(columns),
+                verdicts.labels[at],
+                verdicts.misfits[at],
             )
-            for places, columns in (folds if by_fold else [(slice(None), needed)])
+            for at, columns in compared
         ]
     )
     novelty = fit_novelty(known, signs[ordinary], verdicts.labels[ordinary], n_classes)

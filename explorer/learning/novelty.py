@@ -24,14 +24,17 @@ from explorer.core.progress import Heartbeat
 
 N_SIGNS = 4
 _NEAREST, _SPACING, _OTHER_CLASS, _MISFIT = range(N_SIGNS)
-# Each sign's weight, and how much of what is usual for the class is taken off it first. They were
-# chosen by leaving out classes. A class that usually fits well is held to it more than in full.
-_WEIGHTS = np.array([1.0, -0.6, -0.25, 0.5])
-_BY_CLASS = np.array([0.5, 0.0, 1.0, 1.5])
+# The weights of each sign's departure from what is usual for the class, and of the class's own
+# departure from all. They were chosen by leaving classes out. A class that stands apart and fits
+# well is held to a stricter limit, which its own objects seldom reach.
+_OF_OBJECT = np.array([1.0, -0.85, -0.25, 0.3])
+_OF_CLASS = np.array([0.5, -0.6, 0.25, -0.3])
+# Without a bound, one very distinct class would get all the false alarms.
+_MOST_DISTINCT = 1.5
 # Being far from the other classes excuses this many spreads at most, or a gross outlier would pass.
 _MOST_EXCUSED = 2.0
 # A class's usual signs are drawn towards those of all, as if by this many more objects.
-_PRIOR_OBJECTS = 3
+_PRIOR_OBJECTS = 2
 # This share of a sign's mean is added before the logarithm, so that twins do not stretch the scale.
 _FLOOR = 0.3
 _LEAST_SPREAD = 0.02
@@ -138,7 +141,8 @@ class Novelty:
     def rarities(self, rows: NDArray[np.number], labels: Indices, misfits: Floats) -> Floats:
         """Find the least strictness that flags each object; 0 if it is beyond all held-out ones."""
         logs = np.log(self.known.signs(rows, labels, misfits) + self.floors)
-        scores, n = _scores(logs, self.usual[labels], self.spreads), len(self.ordinary)
+        scores = _scores(logs, self.usual[labels], self.usual[-1], self.spreads)
+        n = len(self.ordinary)
         as_strange = n - np.searchsorted(self.ordinary, scores - 1e-4)
         return np.where(as_strange, (as_strange + 1) / (_CAUTION * (n + 1)), 0)
 
@@ -157,10 +161,14 @@ def fit_novelty(known: Known, signs: Floats, labels: Indices, n_classes: int) ->
     usual = (totals[labels] - logs) / (counts[labels] - 1)
     spreads = np.maximum((logs - usual).std(axis=0), _LEAST_SPREAD)
     spreads[_SPACING] = spreads[_NEAREST]
-    return Novelty(known, floors, totals / counts, spreads, np.sort(_scores(logs, usual, spreads)))
+    scores = _scores(logs, usual, totals[-1] / counts[-1], spreads)
+    return Novelty(known, floors, totals / counts, spreads, np.sort(scores))
 
 
-def _scores(logs: Floats, usual: Floats, spreads: Floats) -> Floats:
-    departures = (np.where(np.isinf(logs), usual, logs) - _BY_CLASS * usual) / spreads
+def _scores(logs: Floats, usual: Floats, overall: Floats, spreads: Floats) -> Floats:
+    departures = np.where(np.isinf(logs), 0, logs - usual) / spreads
     departures[:, _OTHER_CLASS] = np.minimum(departures[:, _OTHER_CLASS], _MOST_EXCUSED)
-    return (departures * _WEIGHTS).sum(axis=1)
+    # Between classes, all dissimilarities count in one unit.
+    of_class = (usual - overall) / spreads[[_NEAREST, _NEAREST, _NEAREST, _MISFIT]]
+    of_class[:, _OTHER_CLASS:] = of_class[:, _OTHER_CLASS:].clip(-_MOST_DISTINCT, _MOST_DISTINCT)
+    return (departures * _OF_OBJECT + of_class * _OF_CLASS).sum(axis=1)

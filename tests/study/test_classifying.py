@@ -49,7 +49,7 @@ def test_every_model_assigns_as_it_predicts_and_flags_a_gross_outlier(estimator)
     assert list(predicted) == list(cases.classes if state.trained.is_classifier else cases.winners)
     assert cases.unlike_anything[-1]
     assert cases.unlike_anything[:-1].mean() < 0.1
-    assert cases.confidence is None if state.trained.clusters else np.isnan(cases.confidence[-1])
+    assert np.isnan(cases.confidence[-1]) if state.trained.is_classifier else not cases.confidence
     assert all(map(str.__ne__, cases.classes, cases.runner_up_classes))
     exemplars = cases.exemplars(0)
     np.testing.assert_allclose(exemplars.values, rows[0, exemplars.objects])

@@ -42,6 +42,7 @@ from explorer.export.style import POINTS_PER_MM, FigureStyle, pixel_size
 MOST_VECTOR_POINTS = 20_000
 # matplotlib holds the GIL while it draws, so each call draws little and the window stays alive.
 _POINTS_AT_ONCE, _VERTICES_AT_ONCE, _LEAST_ROUNDS = 2000, 400, 16
+_CHECKPOINTS = 50
 _PIXELS_AT_ONCE, _CRISP_PIXELS = 1_000_000, 192
 # In font sizes. The baseline lies below the middle of a line.
 _LETTERS, _LABELS, _BASELINE = 0.8, 0.82, 0.34
@@ -125,7 +126,9 @@ class Drawing:
             step = Step(done / len(layers), "Drawing the figure")
             adding(step)
             report = partial(rendering, step)
-            for artist in (_Checkpoint(report), *self._artists(layer, report)):
+            # A page of cards has hundreds of small layers, and every artist takes time.
+            checkpoints = [] if done % (1 + len(layers) // _CHECKPOINTS) else [_Checkpoint(report)]
+            for artist in (*checkpoints, *self._artists(layer, report)):
                 is_text = isinstance(artist, Text)
                 artist.set_zorder(3 if is_text else 1)
                 artist.set_clip_on(not is_text)

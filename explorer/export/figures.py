@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import repeat
+from itertools import count, repeat, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from explorer.charts.catalogue import plot_of, showing_of
 from explorer.charts.map_scene import MapStyle
@@ -48,6 +49,8 @@ Drawn = Plot | Chart | Sequence[Plot | Chart]
 
 _PAGE_MM = 500
 """The most that a page grows to, unless the style has a height. About six cards stay together."""
+_FURTHER_PAGE = "A further page of a figure by Prototype Explorer"
+"""In a file's metadata, this tells it from the user's own file of the same name."""
 _SETTINGS: dict[Any, Any] = {
     # Text stays editable text.
     "svg.fonttype": "none",
@@ -64,7 +67,7 @@ _SETTINGS: dict[Any, Any] = {
 }
 _ONE_AT_A_TIME = threading.Lock()
 # Without a date, the same chart gives the same bytes.
-_METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _COMPRESSION: dict[str, dict[str, Any]] = {
     "png": {"compress_level": 3},
     "tiff": {"compression": "tiff_lzw"},
@@ -106,13 +109,19 @@ def figure_bytes(
     """
     if format not in FIGURE_FORMATS:
         raise InputError(f"“{format}” is no figure format. Choose: {', '.join(FIGURE_FORMATS)}.")
+    return _page_bytes(plot, style, format, progress)
+
+
+def _page_bytes(
+    plot: Drawn, style: FigureStyle, format: str, progress: Progress, note: str = ""
+) -> bytes:
     progress(Step(0, "Drawing the figure"))
     with figure_settings():
         figure = make_figure(plot, style, within(progress, 0, 0.9))
         if format in _COMPRESSION:
-            content = _picture_bytes(_render(figure, style), style, format)
+            content = _picture_bytes(_render(figure, style), style, format, note)
         else:
-            content = _drawing_bytes([figure], style, format)
+            content = _drawing_bytes([figure], style, format, note)
         # Its points and images need not wait for the garbage collector.
         figure.clear()
     progress(Step(1, "Writing the figure"))
@@ -141,8 +150,7 @@ def pages_of(drawn: Drawn, style: FigureStyle) -> Sequence[Drawn]:
 
     def empty(width: float, height: float) -> Chart:
         rooms.append((width, height))
-        chart = plot.chart_for(width, height)
-        return replace(chart, layers=(), caption=f"{chart.caption} Page 100 of 100.")
+        return replace(plot.chart_for(width, height), layers=())
 
     # The page is laid out once without its content, to learn what the caption and legend leave.
     height = style.height_mm or min(max(_PAGE_MM, 2.5 * style.width_mm), HEIGHTS_MM[1])
@@ -160,7 +168,8 @@ def save_figure(
     """Write a figure to a file.
 
     Cards that need several pages go into one PDF. In other formats the further pages are files
-    beside the first: cards.png, cards-page2.png and so on.
+    beside the first: cards.png, cards-page2.png and so on. Those of the figure that is replaced
+    go with it; no other file is touched.
 
     Parameters
     ----------
@@ -187,20 +196,39 @@ def save_figure(
     format, pages = figure_format(first), pages_of(plot, style)
     steps = [within(progress, at / len(pages), (at + 1) / len(pages)) for at in range(len(pages))]
     files = 1 if format == "pdf" else len(pages)
-    paths = [first, *(first.with_stem(f"{first.stem}-page{at + 1}") for at in range(1, files))]
-    # Whoever replaces the first page means its other pages too, but no one was asked about these.
-    if not first.exists() and (taken := next(filter(Path.exists, paths), None)):
+    paths = [first, *(_page_path(first, number) for number in range(2, files + 1))]
+    # Whoever replaces the first page means its other pages too, but no one was asked about the rest.
+    beside = (_page_path(first, number) for number in count(2))
+    old = list(takewhile(_is_further_page, beside)) if first.exists() else []
+    if taken := next((each for each in paths[1:] if each.exists() and each not in old), None):
         raise InputError(f"A page would replace “{taken}”. Choose another name for the figure.")
     if files < len(pages):
         with figure_settings():
             figures = list(map(make_figure, pages, repeat(style), steps))
             contents = [_drawing_bytes(figures, style, format)]
     else:
-        contents = list(map(figure_bytes, pages, repeat(style), repeat(format), steps))
+        notes = ["", *[_FURTHER_PAGE] * (files - 1)]
+        contents = list(map(_page_bytes, pages, repeat(style), repeat(format), steps, notes))
     for target, content in zip(paths, contents, strict=True):
         with replacing(target) as stream:
             stream.write(content)
+    for outdated in old[files - 1 :]:
+        try:
+            outdated.unlink()
+        except OSError as error:
+            raise InputError(f"“{outdated}” is outdated, but is in use. Delete it.") from error
     return paths
+
+
+def _page_path(first: Path, number: int) -> Path:
+    return first.with_stem(f"{first.stem}-page{number}")
+
+
+def _is_further_page(path: Path) -> bool:
+    try:
+        return path.is_file() and _FURTHER_PAGE.encode() in path.read_bytes()
+    except OSError:
+        return False
 
 
 def export_figure(
@@ -281,21 +309,24 @@ def _render(figure: Figure, style: FigureStyle) -> Image.Image:
     return Image.frombuffer("RGBA", (width, height), pixels, "raw", "RGBA", 0, 1)
 
 
-def _picture_bytes(picture: Image.Image, style: FigureStyle, format: str) -> bytes:
+def _picture_bytes(picture: Image.Image, style: FigureStyle, format: str, note: str) -> bytes:
     if not style.transparent:
         picture = picture.convert("L" if style.greyscale else "RGB")
     stream = io.BytesIO()
-    picture.save(stream, format, dpi=(style.dpi, style.dpi), **_COMPRESSION[format])
+    (texts := PngInfo()).add_text("Description", note)
+    noted = {"pnginfo": texts, "description": note} if note else {}
+    picture.save(stream, format, dpi=(style.dpi, style.dpi), **_COMPRESSION[format], **noted)
     return stream.getvalue()
 
 
-def _drawing_bytes(pages: list[Figure], style: FigureStyle, format: str) -> bytes:
+def _drawing_bytes(pages: list[Figure], style: FigureStyle, format: str, note: str = "") -> bytes:
     if any(needs_postscript_font(text.get_text()) for page in pages for text in page.findobj(Text)):
         # matplotlib would declare it as TrueType, which strict readers refuse.
         matplotlib.rcParams["pdf.fonttype"] = 3
     stream = io.BytesIO()
     if len(pages) == 1:
-        pages[0].savefig(stream, format=format, dpi=style.dpi, metadata=_METADATA[format])
+        metadata = _METADATA[format] | ({"Description": note} if note else {})
+        pages[0].savefig(stream, format=format, dpi=style.dpi, metadata=metadata)
     else:
         with PdfPages(stream, metadata=_METADATA[format]) as document:
             for page in pages:

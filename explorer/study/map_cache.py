@@ -70,7 +70,8 @@ class MapCache:
     def projection(self, kind: str, progress: Progress = silent) -> Projection:
         """Compute the map of this kind with all its axes, once."""
         if kind not in self.projections:
-            self.projections[kind] = self._projected(kind, progress)
+            # Two jobs may make it at once. The first one's is on show, so it must stay.
+            self.projections.setdefault(kind, self._projected(kind, progress))
         return self.projections[kind]
 
     def dendrogram(self, progress: Progress = silent) -> Dendrogram:

@@ -51,6 +51,18 @@ def test_pages_share_a_pdf_and_replace_no_other_file(study, tmp_path):
     assert (tmp_path / "b-page2.png").read_text() == "mine"
 
 
+@pytest.mark.parametrize("ending", ["png", "tiff", "svg"])
+def test_a_replaced_figure_takes_its_own_pages_with_it_and_no_others(study, tmp_path, ending):
+    plot, first = plot_of("cards", showing_of(study)), tmp_path / f"a.{ending}"
+    _, second = save_figure(plot, first, SLIDE)
+    save_figure(plot, first, replace(SLIDE, height_mm=None))
+    assert list(tmp_path.iterdir()) == [first]
+    second.write_text("mine")
+    with pytest.raises(InputError, match="would replace"):
+        save_figure(plot, first, SLIDE)
+    assert second.read_text() == "mine"
+
+
 @pytest.mark.parametrize(
     "text", ["Many WOMEN would welcome more immigration, 100%. " * 9, "x" * 300, "Größe Ünd " * 30]
 )

@@ -113,9 +113,12 @@ def test_communities_are_named_after_their_taxa_whatever_the_depth():
     table = random.multinomial(np.where(groups == 2, 100_000, 500), shares).astype(float)
     found = portraits("counts", table, groups, names)
     assert [each.name for each in found] == [
-        *("Lactobacillus crispatus", "Lactobacillus iners", "high Lactobacillus gasseri")
+        *("Lactobacillus crispatus", "Lactobacillus iners", "mixed: Lactobacillus gasseri")
     ]
     assert found[1].chart("#000000", 300).y_ticks[0][1] == "Lactobacillus iners"
+    assert len({each.chart("#000000", 300).bounds.right for each in found}) == 1
+    mean = (table[:30, 0] / table[:30].sum(axis=1)).mean()
+    assert found[0].traits[0].value == pytest.approx(mean)
 
 
 def test_a_prototype_is_described_by_the_objects_that_it_wins_and_that_have_its_class(patients):

@@ -25,10 +25,10 @@ from explorer.charts.typesetting import (
 )
 from explorer.charts.words.descriptions import (
     NEGATIVE_DISSIMILARITY,
+    class_mix,
     copies_note,
     exemplar_meaning,
     exemplar_warning,
-    field_summary,
 )
 from explorer.core.chart import (
     ACCENT,
@@ -46,10 +46,9 @@ from explorer.core.chart import (
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.core.wording import counted, figure, percent, shortened
-from explorer.data.kinds import kind_of
-from explorer.data.kinds.kind import Keyed, Profiler, Quoter, Ruler
+from explorer.data.kinds.kind import Keyed, Plotter, Quoter, Ruler, Speller
 from explorer.data.kinds.traits import Trait
-from explorer.data.objects import picked
+from explorer.learning.model import NO_CLASS
 from explorer.study.comparison import Selection
 from explorer.study.divisions import Division
 from explorer.study.readout import Cases, Readout, is_automatic
@@ -66,6 +65,7 @@ _NARROWEST, _MARGIN = 330.0, 10.0
 _EFFECT_BAR, _EFFECT = 34.0, 66.0
 _STRIP, _PHOTOGRAPH, _TINY, _GRID = 36.0, 130.0, 32, 2
 _TIMELINE, _TEXT_NAME, _MOST_PARTS = 34.0, 70.0, 3
+_PAGE_LINE = LINE + GAP
 _USE = "Use this name"
 _COMPARABLE = 10
 """On one scale, a card's objects that are more times shorter than the longest could not be read."""
@@ -141,7 +141,7 @@ class Deck:
         self.types, self._deciding = types or types_of(readout.data, readout), deciding
         self._painter = painter = painter_for(readout.data)
         # Photographs and texts speak for themselves, so a card shows more of them.
-        count *= _GRID if self._has_grid or isinstance(painter, Quoter) else 1
+        count *= 1 if self._shows_figures else _GRID
         wanted = replace(selection, exemplar_count=count)
         self.cases: dict[int, Cases] = {}
         for done, at in enumerate(self.order):
@@ -160,9 +160,9 @@ class Deck:
         return bool(self._painter and self._painter.square)
 
     @property
-    def _has_bars(self) -> bool:
-        """Whether a picture is a row of bars, which would have no names."""
-        return isinstance(self._painter, Profiler) and not self.legend
+    def _shows_figures(self) -> bool:
+        """Whether exemplars come with their dissimilarity. Photographs and texts need the room."""
+        return not (self._has_grid or isinstance(self._painter, Quoter))
 
     @cached_property
     def suggestions(self) -> dict[int, str]:
@@ -176,15 +176,19 @@ class Deck:
     @cached_property
     def caption(self) -> str:
         """What the exemplars and their pictures are."""
-        painter, meaning = self._painter, exemplar_meaning(self.readout, self.selection.among)
+        painter, figures = self._painter, self._shows_figures
+        meaning = exemplar_meaning(self.readout, self.selection.among, figures)
+        is_negative = any((each.values < 0).any() for each in self.cases.values())
         sentences = [
             "Deciding cases are the objects that a prototype is made of, heaviest first."
             if self._deciding
             else f"Exemplars: {meaning[0].lower()}{meaning[1:]}",
             copies_note(self.cases.values()),
-            NEGATIVE_DISSIMILARITY * any((each.values < 0).any() for each in self.cases.values()),
+            NEGATIVE_DISSIMILARITY * (figures and is_negative),
         ]
-        if painter and not (self._has_bars or isinstance(painter, Quoter)):
+        if isinstance(painter, Plotter) and any(each.portrait.span for each in self.types):
+            sentences.append("They are drawn as they were read, each to its own height.")
+        elif painter and not isinstance(painter, Speller | Quoter):
             sentences.append(painter.explanation)
         if isinstance(painter, Ruler):
             sentences.append(
@@ -224,17 +228,26 @@ class Deck:
                 break
         return Card(tuple(pad.layers), width, pad.y + 2, (), offer, captions)
 
+    def _colour(self, at: int) -> str:
+        # Beside pictures with a legend, a colour would seem to stand for one of its entries.
+        return QUIET if self.legend else self.mark(at).fill or INK
+
+    def _name(self, index: int) -> str:
+        """Return an object's name. A bare number would be taken for a count."""
+        name = self.readout.data.names[index]
+        return f"no. {name}" if name.isdecimal() else name
+
     def _is_part(self, at: int) -> bool:
         """Tell whether a prototype wins more objects than those that describe it."""
         return bool(self.types[at].size < self.readout.field_sizes[at])
 
     def _head(self, pad: Pad, at: int, detail: _Detail, buttons: bool) -> Bounds | None:
-        readout, mark = self.readout, self.mark(at)
-        pad.layers.append(box(Bounds(0.5, pad.right + _MARGIN - 0.5, -4, -0.5), mark.fill or INK))
+        readout, mark = self.readout, replace(self.mark(at), fill=self._colour(at))
+        pad.layers.append(box(Bounds(0.5, pad.right + _MARGIN - 0.5, -4, -0.5), self._colour(at)))
         pad.y = 12
         pad.layers.append(uniform_points(np.array([(pad.left + 6, -pad.y - LINE / 2)]), mark))
-        share = percent(readout.field_sizes[at] / max(1, int(readout.data.active.sum())))
-        size = f"{'wins' if self._is_part(at) else 'n ='} {readout.field_sizes[at]:,} ({share})"
+        everyone = counted(int(readout.data.active.sum()), "object")
+        size = f"{readout.field_sizes[at]:,} of {everyone}"
         taken = width_of(size)
         pad.write(readout.names[at], pad.left + 17, pad.width - 17 - taken - GAP, INK, 1.1, 0, True)
         pad.write(size, pad.right, taken, QUIET, anchor=1)
@@ -242,8 +255,20 @@ class Deck:
         offer = self._suggestion(pad, at, buttons)
         pad.paragraph(readout.model.prototypes[at].note, most=min(6, detail.lines))
         if readout.data.classes.names and detail.traits:
-            pad.paragraph(field_summary(readout, at), QUIET, 2, SMALL)
+            self._classes(pad, at)
         return offer
+
+    def _classes(self, pad: Pad, at: int) -> None:
+        """Name the classes among a prototype's objects, and warn if its own is the minority."""
+        readout, field = self.readout, self.readout.field(at)
+        seen = field[~readout.data.in_check[field]]
+        hidden = f" {len(field) - len(seen):,} in the check set." * (len(seen) < len(field))
+        pad.paragraph(class_mix(readout.data, seen) * bool(len(seen)) + hidden, QUIET, 3, SMALL)
+        own, labelled = readout.own_class_sizes[at], readout.labelled_sizes[at]
+        if readout.prototypes_decide and readout.labels[at] != NO_CLASS and 2 * own < labelled:
+            warning = f"Caution: {percent(1 - own / labelled)} are of another class."
+            pad.write(warning, pad.left, pad.width, bold=True)
+            pad.y += LINE
 
     def _suggestion(self, pad: Pad, at: int, buttons: bool) -> Bounds | None:
         if not (name := self.suggestions.get(at)):
@@ -254,7 +279,7 @@ class Deck:
             offer = pad.area(pad.right - taken, taken, LINE + 4, -2)
             pad.layers.append(box(offer, ACCENT, 0.08, 0.7))
             pad.write(_USE, pad.right - taken / 2, taken, ACCENT, SMALL, 0.5)
-        pad.paragraph(f"Suggested: {name}", most=2, scale=0.95, room=pad.width - taken - GAP)
+        pad.paragraph(f"Suggested name: {name}", most=2, scale=0.95, room=pad.width - taken - GAP)
         pad.y += 3
         return offer
 
@@ -268,22 +293,23 @@ class Deck:
 
     def _portrait(self, pad: Pad, at: int, detail: _Detail) -> tuple[str, ...]:
         """Draw the traits, the kind's chart and the metadata, and return what explains them."""
-        own, captions = self.types[at], list[str]()
-        # Beside pictures with a legend, a coloured bar would seem to stand for one of its entries.
-        colour = QUIET if self.legend else self.mark(at).fill or INK
+        own, colour, captions = self.types[at], self._colour(at), list[str]()
         chart = self._chart(at, pad, detail)
         traits = own.traits[: min(detail.traits, 3) if chart else detail.traits]
         if traits or (detail.traits and own.portrait.lookup):
             whom = f"the {own.size:,} of its class" if self._is_part(at) else "it"
             pad.heading(f"What sets {whom} apart", "effect" * bool(traits))
             _traits(pad, traits, colour)
-            pad.paragraph("Nothing stands out beyond chance." * (not traits), QUIET)
+            doubt = f"With {counted(own.size, 'object')}, any difference could be chance."
+            pad.paragraph(doubt * (not traits), QUIET)
             pad.paragraph(own.portrait.remark, most=min(detail.lines, 6), scale=SMALL)
         if chart:
             pad.y += GAP
             pad.inset(chart)
             if chart.legend != self.legend:
                 pad.key([entry for section in chart.legend for entry in section.entries])
+            if (other := own.portrait.nearest()) is not None:
+                pad.paragraph(f"Nearest other type: {self.readout.names[other]}", scale=SMALL)
             captions.append(chart.caption)
         captions += self._metadata(pad, own, colour, detail)
         if traits or own.metadata_traits:
@@ -320,9 +346,7 @@ class Deck:
         cases = self.cases[at]
         count = min(len(cases.objects), detail.cases)
         title, aside = ("Deciding cases", "weight") if self._deciding else ("Exemplars", "")
-        if count and not (aside or self._has_grid):
-            aside = "name" if isinstance(self._painter, Quoter) else "dissimilarity"
-        pad.heading(title, aside)
+        pad.heading(title, aside or "dissimilarity" * bool(count and self._shows_figures))
         if not self._deciding:
             pad.paragraph(exemplar_warning(self.readout, at, cases), most=2)
         areas = self._grid(pad, cases, count) if self._has_grid else {}
@@ -349,7 +373,7 @@ class Deck:
                 pad.layers += placed(picture, pad.area(x, side, height))
                 value = percent(cases.values[rank]) if self._deciding else cases.times(rank)
                 room = side - width_of(value, SMALL) - GAP * bool(value)
-                name = self.readout.data.names[cases.objects[rank]]
+                name = self._name(cases.objects[rank])
                 pad.write(name, x + room / 2, room, QUIET, SMALL, 0.5, down=height)
                 pad.write(value, x + side, side - room, INK, SMALL, 1, down=height)
                 areas[rank] = pad.area(x, side, height + LINE)
@@ -361,7 +385,7 @@ class Deck:
         cases, painter, top = self.cases[at], self._painter, pad.y
         index, times = int(cases.objects[rank]), cases.times(rank)
         show: Callable[[float], str] = percent if self._deciding else figure
-        name, value = self.readout.data.names[index], show(float(cases.values[rank]))
+        name, value = self._name(index), show(float(cases.values[rank]))
         if isinstance(painter, Quoter) and (text := painter.text(index)) is not None:
             aside = value if self._deciding else name
             taken = min(width_of(aside, SMALL), _TEXT_NAME)
@@ -376,12 +400,17 @@ class Deck:
         pad.write(times, pad.left + taken + GAP, count, bold=True)
         pad.write(value, pad.right, pad.width - free, QUIET, SMALL, 1)
         taken += count + GAP * (1 + bool(times))
-        if self._has_bars:
-            values = self._values(at, index, free - taken)
+        if isinstance(painter, Speller):
+            values = self._values(painter, at, index, free - taken)
             pad.write(values, pad.left + taken, free - taken, QUIET, SMALL)
         pad.y += LINE + 1
-        drawn = None if self._has_bars else painter
-        if drawn and (picture := drawn.picture(index, cases.first, int(pad.width))):
+        span, drawn = self.types[at].portrait.span, not isinstance(painter, Speller)
+        if span and isinstance(painter, Plotter):
+            if plot := painter.plot(index, span, int(pad.width)):
+                # One named row, without the labels of peaks, lines up with the chart above.
+                row = (((plot.bounds.bottom + plot.bounds.top) / 2, "object"),)
+                pad.inset(Chart(plot.layers[:1], plot.bounds, y_ticks=row))
+        elif painter and drawn and (picture := painter.picture(index, cases.first, int(pad.width))):
             if self._length:
                 picture = replace(picture, bounds=replace(picture.bounds, right=self._length))
             # Where nothing else describes the type, the pictures have room to.
@@ -390,17 +419,14 @@ class Deck:
             pad.y += height + 2
         return Bounds(pad.left - 3, pad.right + 3, -pad.y, -top)
 
-    def _values(self, at: int, index: int, room: float) -> str:
+    def _values(self, speller: Speller, at: int, index: int, room: float) -> str:
         """Write an object's own values in as many columns as fit, those of the traits if any."""
-        objects, text = self.readout.data.objects, ""
-        if not (objects and (kind := kind_of(objects)).has_own_units):
-            return ""
-        columns, (row,) = kind.preview(picked(objects, np.array([index])), len(objects.items[0]))
-        cells = dict(zip(columns, row, strict=False))
-        for column in [trait.column for trait in self.types[at].traits] or columns:
+        text = ""
+        for column in [trait.column for trait in self.types[at].traits] or speller.columns:
             titles = (column, column.rpartition(": ")[0])
-            if title := next((title for title in titles if title in cells), ""):
-                longer = ", ".join(filter(None, (text, f"{title} {cells[title] or 'unknown'}")))
+            if title := next((title for title in titles if title in speller.columns), ""):
+                cell = speller.cell(index, speller.columns[title])
+                longer = ", ".join(filter(None, (text, f"{title} {cell}")))
                 if width_of(longer, SMALL) > room:
                     break
                 text = longer
@@ -436,6 +462,7 @@ def _shared_length(ruler: Ruler, rows: Iterable[Cases]) -> int | None:
 
 def _traits(pad: Pad, traits: Sequence[Trait], colour: str) -> None:
     """Write each trait with its values, beside a bar for the size of its effect."""
+    traits = sorted(traits, key=lambda trait: -abs(trait.effect))
     room = pad.width - _EFFECT - GAP
     names = max((width_of(trait.phrase) for trait in traits), default=0) + 2 * GAP
     fits = [names + width_of(trait.comparison, SMALL) <= room for trait in traits]
@@ -457,8 +484,9 @@ def _traits(pad: Pad, traits: Sequence[Trait], colour: str) -> None:
 
 
 def cards_plot(deck: Deck, order: Sequence[int] | None = None, page: str = "") -> Paged:
-    """Make the figure of all cards or of some. `page` ends its caption."""
+    """Make the figure of all cards or of some. `page` stands above them."""
     shown, card = deck.order if order is None else order, deck.kept_card
+    top = _PAGE_LINE * bool(page)
 
     def rows(width: float, most: float) -> Iterable[list[Card]]:
         across, each = grid_for(math.floor(width), len(deck.order))
@@ -472,10 +500,10 @@ def cards_plot(deck: Deck, order: Sequence[int] | None = None, page: str = "") -
         return max(each.height for each in row)
 
     def height_for(width: float) -> float:
-        return sum(height_of(row) + GUTTER for row in rows(width, math.inf)) - GUTTER + 1
+        return sum(height_of(row) + GUTTER for row in rows(width, math.inf)) - GUTTER + 1 + top
 
     def fitting(width: float, height: float) -> list[list[Card]]:
-        kept = []
+        kept, height = [], height - top
         for row in rows(width, height):
             if (height := height - height_of(row) - GUTTER) < -GUTTER - 1e-6:
                 break
@@ -484,10 +512,12 @@ def cards_plot(deck: Deck, order: Sequence[int] | None = None, page: str = "") -
 
     def chart_for(width: float, height: float) -> Chart:
         pad, kept = Pad(0, width), fitting(width, height)
+        pad.write(page, 0, width, scale=1)
         if sum(map(len, kept)) < len(shown):
             kept = fitting(width, height - LINE)
             rest = counted(len(shown) - sum(map(len, kept)), f"more {deck.readout.noun}")
             pad.write(f"No room for {rest}.", 0, width, down=height - LINE)
+        pad.y = top
         for row in kept:
             for place, each in enumerate(row):
                 area = pad.area(place * (each.width + GUTTER), each.width, height_of(row))
@@ -496,13 +526,14 @@ def cards_plot(deck: Deck, order: Sequence[int] | None = None, page: str = "") -
         # Of all cards, so that no page has a longer caption than the one it was measured with.
         cards = (each for row in rows(width, math.inf) for each in row)
         captions = dict.fromkeys(text for each in cards for text in each.captions)
-        caption = " ".join(filter(None, (*captions, deck.caption, page)))
+        caption = " ".join(filter(None, (*captions, deck.caption)))
         bounds = Bounds(0, width, -height, 0)
         return Chart(
             tuple(pad.layers), bounds, x_ticks=(), y_ticks=(), legend=deck.legend, caption=caption
         )
 
     def pages(width: float, height: float) -> list[Plot]:
+        height -= _PAGE_LINE * (height_for(width) > height)
         parts, used, start = [list[int]()], 0.0, 0
         for row in rows(width, height):
             if parts[-1] and used + height_of(row) > height:
@@ -511,7 +542,7 @@ def cards_plot(deck: Deck, order: Sequence[int] | None = None, page: str = "") -
             parts[-1] += shown[start : start + len(row)]
             start, used = start + len(row), used + height_of(row) + GUTTER
         return [
-            cards_plot(deck, part, f"Page {at + 1} of {len(parts)}." * (len(parts) > 1))
+            cards_plot(deck, part, f"Page {at + 1} of {len(parts)}" * (len(parts) > 1))
             for at, part in enumerate(parts)
         ]
 

@@ -24,7 +24,7 @@ from explorer.data.measures import measure_of
 from explorer.study.readout import Readout
 
 MOST_STRIPS = 6
-_MOST_COLOURS, _SHADES_IN_A_LEGEND = 22, 5
+_MOST_COLOURS, _MOST_CLUSTERS, _SHADES_IN_A_LEGEND = 22, 300, 5
 _OTHERS, _NOTHING = "#80868f", "#c9cdd3"
 
 
@@ -112,10 +112,15 @@ def colouring(
         colours = [encoding.colour(code) for code in coloured]
         listed = np.linspace(0, len(names) - 1, _SHADES_IN_A_LEGEND).astype(int).tolist()
     else:
-        commonest = np.argsort(-sizes, kind="stable")[:_MOST_COLOURS]
+        # A tree keeps each cluster in one place, so these can repeat colours as the map does.
+        repeats = encoding.key == PROTOTYPE and bool(readout and readout.clusters)
+        commonest = np.argsort(-sizes, kind="stable")[
+            : _MOST_CLUSTERS if repeats else _MOST_COLOURS
+        ]
         coloured = sorted(commonest[sizes[commonest] > 0].tolist())
-        colours = _distinct([encoding.colour(code) for code in coloured])
-        listed = list(range(len(coloured)))
+        colours = [encoding.colour(code) for code in coloured]
+        colours = colours if repeats else _distinct(colours)
+        listed = list(range(len(coloured)))[:_MOST_COLOURS]
     places = np.full(len(names) + 1, len(coloured))
     places[coloured], places[-1] = np.arange(len(coloured)), len(coloured) + 1
     which, colours = places[codes], [*colours, _OTHERS, _NOTHING]

@@ -65,7 +65,7 @@ def type_sheet(types: Sequence[Type]) -> Sheet:
     consensus = [each.portrait.consensus for each in types]
     if 0 < max(map(len, consensus), default=0) <= _LONGEST_CELL:
         columns.append(Cells("Consensus", consensus))
-    note = f"Values are the members’ medians, or shares from 0 to 1. {EFFECT} {_NO_TEST}"
+    note = f"Values are the members’ medians, or (mean) shares from 0 to 1. {EFFECT} {_NO_TEST}"
     return Sheet("Types", tuple(columns), note)
 
 

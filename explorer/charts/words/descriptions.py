@@ -178,15 +178,17 @@ def field_summary(readout: Readout, prototype: int) -> str:
     return f"{text}. Of the {among} among them, {own:,} {'is' if own == 1 else 'are'} in {label}."
 
 
-def exemplar_meaning(readout: Readout, among: Among) -> str:
-    """Say which objects the exemplars are, and what their figures mean."""
-    if among == "all" and readout.prototypes_decide:
-        where = " in the learned geometry, which has its own unit" * bool(readout.model.learned)
-        return f"Each prototype’s nearest objects of any class, with their dissimilarity{where}."
+def exemplar_meaning(readout: Readout, among: Among, figures: bool = True) -> str:
+    """Say which objects the exemplars are, and what their figures mean if they have any."""
     if not readout.prototypes_decide:
-        return "Each cluster’s most central members, with their dissimilarity to its centre."
-    own = " of its own class" * bool((readout.labels != NO_CLASS).any())
-    return f"Each prototype’s nearest members{own}, with their dissimilarity to it."
+        which, to = "cluster’s most central members", " to its centre"
+    elif among == "all":
+        which = "prototype’s nearest objects of any class"
+        to = " in the learned geometry, which has its own unit" * bool(readout.model.learned)
+    else:
+        own = " of its own class" * bool((readout.labels != NO_CLASS).any())
+        which, to = f"prototype’s nearest members{own}", " to it"
+    return f"Each {which}{f', with their dissimilarity{to}' * figures}."
 
 
 def copies_note(shown: Iterable[Cases]) -> str:

@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Indices
+from explorer.core.arrays import Indices
 from explorer.core.chart import (
     LETTER_PIXELS,
     MUTED,
@@ -25,6 +25,7 @@ from explorer.data.kinds.kind import (
 )
 from explorer.data.kinds.markers import Consensus
 from explorer.data.kinds.tables import (
+    RowPainter,
     TableKind,
 )
 from explorer.data.kinds.traits import Portrait
@@ -95,15 +96,11 @@ class _Loci(Consensus):
         return "-".join(map(tuple.__getitem__, self._alleles, variants.tolist()))
 
 
-class _AllelePainter:
+class _AllelePainter(RowPainter):
     explanation = (
         "The loci in the table’s order. A coloured one has another allele than the first profile "
         "shown, a grey one has the same, and a blank was not called."
     )
-    square = False
-
-    def __init__(self, objects: Objects, style: Style) -> None:
-        self._objects, self._style = objects, style
 
     def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
         calls = self._objects.items[index]
@@ -116,7 +113,7 @@ class _AllelePainter:
         colour = self._style.colour(self._style.codes[index])
         letters = width // (count * LETTER_PIXELS) - 1
         if letters >= _FEWEST_LETTERS:
-            layers = self._numbered(calls, differing, colour, letters)
+            layers = self._numbered(index, differing, colour, letters)
         else:
             caption = f"{len(differing):,} of {shared.sum():,} loci differ"
             if reference in (None, index):
@@ -131,17 +128,13 @@ class _AllelePainter:
             ]
         return Chart(tuple(layers), Bounds(-0.5, count - 0.5, -0.7, 1))
 
-    def _numbered(
-        self, calls: Floats, differing: Indices, colour: str, letters: int
-    ) -> list[Layer]:
+    def _numbered(self, index: int, differing: Indices, colour: str, letters: int) -> list[Layer]:
         """A box with its allele's number for each locus, above the locus's name."""
         loci, layers = self._objects.features, list[Layer]()
-        for at in np.flatnonzero(~np.isnan(calls)).tolist():
-            # A new case's allele that no known profile has gets the code after the last.
-            allele = (*self._objects.levels[at], "new")[int(calls[at])]
+        for at in np.flatnonzero(~np.isnan(self._objects.items[index])).tolist():
             layers += [
                 _box(at, 0.92, colour, 0.6) if at in differing else _box(at, 0.92, MUTED, 0.25),
-                Letters(np.array([(at, 0.5)]), (shortened(allele, letters),)),
+                Letters(np.array([(at, 0.5)]), (shortened(self.cell(index, at), letters),)),
             ]
         places = np.column_stack([np.arange(len(loci)), np.full(len(loci), -0.35)])
         return [*layers, Letters(places, tuple(shortened(name, letters) for name in loci), MUTED)]

@@ -2,20 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.chart import (
-    Chart,
-)
 from explorer.core.wording import percent
 from explorer.data.kinds.features import Features
 from explorer.data.kinds.kind import (
     Painter,
     PoorlyMeasured,
     Style,
-    weighted_mean,
 )
 from explorer.data.kinds.tables import (
     MOST_BARS,
@@ -23,16 +20,24 @@ from explorer.data.kinds.tables import (
     BarPainter,
     TableKind,
 )
-from explorer.data.kinds.traits import Contrasts, Portrait, Trait, group_sums, share_chart
+from explorer.data.kinds.traits import (
+    MOST_TRAITS,
+    Contrasts,
+    Portrait,
+    Trait,
+    group_sums,
+    share_chart,
+)
 from explorer.data.objects import Objects, cells
 from explorer.data.recipe import Recipe
-from explorer.data.taxonomy import short_names
+from explorer.data.taxonomy import is_lineage, short_names
 
 _SAMPLE = 500
 # A survey of plants or birds counts fewer than this in a usual sample, and its poor sites are real.
 _ENOUGH_READS = 1000
 _SHARE_OF_USUAL_DEPTH = 0.1
 _DOMINANT = 0.5
+_MEANS = " The share of a taxon is a mean over the samples."
 
 
 class Counts(TableKind):
@@ -101,7 +106,9 @@ class Counts(TableKind):
         shares = _Shares(table, titles, groups, count)
         return [shares.portrait(group) for group in range(count)]
 
-    def painter(self, objects: Objects, style: Style) -> Painter:
+    def painter(self, objects: Objects, style: Style) -> Painter | None:
+        if objects.levels or self.has_negatives(objects):
+            return Features().painter(objects, style)
         return _CountPainter(objects, style)
 
 
@@ -127,36 +134,77 @@ class _Shares(Contrasts):
     def is_yes_or_no(self, ascending: Floats) -> bool:
         return False
 
-    def written(self, column: int, value: float) -> str:
-        return _share_text(value)
+    def trait(self, group: int, key: int) -> Trait:
+        """Shares are told as means, which add up to a composition and are what the bars show."""
+        trait, mean = super().trait(group, key), float(self._means[group, key])
+        if not trait.typical:
+            return trait
+        own, rest = _share_text(mean), _share_text(self._rest[group, key]) * bool(trait.others)
+        return replace(trait, typical=own, spread="", others=rest, others_spread="", value=mean)
 
     def portrait(self, group: int) -> Portrait:
         """Indicator taxa come first, and of two as faithful the more abundant."""
         effects, means, rest = self.effects[group], self._means[group], self._rest[group]
         merit = np.where(effects > 0, effects, -effects / 2) * np.abs(means - rest) ** 0.25
         # To lack a taxon that most other samples lack too says little.
-        found = self.strongest(group, merit)
-        traits, name = tuple(t for t in found if t.effect > 0 or t.others != _share_text(0)), ""
+        traits = tuple(
+            trait
+            for trait in self.strongest(group, merit)
+            if trait.effect * (means - rest)[trait.key] > 0
+            and (
+                trait.effect > 0 or 2 * np.count_nonzero(self._sorted[trait.key]) > len(self.table)
+            )
+        )
         if leader := self._leaders[group]:
             shared = self._uses[leader.column] > 1
             name = self._species(leader.key) + f" ({leader.typical})" * shared
-        elif traits:
-            name = traits[0].phrase.replace(traits[0].column, self._species(traits[0].key))
-        title = "Mean share of a sample"
+            traits = (leader, *(each for each in traits if each.key != leader.key))[:MOST_TRAITS]
+        else:
+            name = self._name_without_leader(group, traits)
+        most = max(self._means.max(), self._rest.max())
         return Portrait(
             traits,
             name,
-            lambda colour, width: share_chart(self.titles, means, rest, colour, title, _share_text),
+            lambda colour, width: share_chart(
+                self.titles,
+                means,
+                rest,
+                colour,
+                "Mean share of a sample",
+                _share_text,
+                _MEANS,
+                most,
+            ),
             lambda key: self.trait(group, key),
             usual_keys=self._usual_keys,
         )
+
+    def _name_without_leader(self, group: int, traits: Sequence[Trait]) -> str:
+        """Beside types that one taxon dominates, name a mixture by the most abundant of its own."""
+        means = self._means[group]
+        richer = np.flatnonzero(self.clear[group] & (self.effects[group] > 0))
+        if not (self._uses and len(richer) and means.max() <= _DOMINANT):
+            first = traits[:1]
+            return "".join(t.phrase.replace(t.column, self._species(t.key)) for t in first)
+        taken = {self._genus(leader.key) for leader in self._leaders if leader}
+        largest = richer[np.argsort(-means[richer], kind="stable")[:MOST_TRAITS]].tolist()
+        names = (
+            self._species(at) if self._genus(at) in taken else self._genus(at) for at in largest
+        )
+        return f"mixed: {', '.join(list(dict.fromkeys(names))[:2])}"
+
+    def _genus(self, column: int) -> str:
+        name = self._species(column)
+        first = name.removeprefix("unclassified ").removeprefix("Candidatus ").partition(" ")[0]
+        return first if is_lineage(self._lineages[column]) and first.istitle() else name
 
     def _leader(self, group: int) -> Trait | None:
         """The taxon that makes up most of a typical member, if the group is richer in it."""
         at = int(self._means[group].argmax())
         trait = self.trait(group, at)
         stands_out = self.clear[group, at] or (self.clear[:, at].any() and trait.effect > 0.1)
-        return trait if stands_out and trait.effect > 0 and trait.value > _DOMINANT else None
+        dominates = super().trait(group, at).value > _DOMINANT
+        return trait if stands_out and trait.effect > 0 and dominates else None
 
     def _species(self, column: int) -> str:
         """A taxon's title without its strain, which only the table needs."""
@@ -171,6 +219,8 @@ def _share_text(share: float) -> str:
 class _CountPainter(BarPainter):
     """Draws a sample's abundances as bars."""
 
+    span = (0, 1)
+
     def __init__(self, objects: Objects, style: Style) -> None:
         self._table = np.asarray(objects.items)
         # `nansum` copies what it sums, which for a whole large table would hold up the window.
@@ -180,15 +230,13 @@ class _CountPainter(BarPainter):
         sample = np.nan_to_num(self._table[:: max(1, len(self._table) // _SAMPLE)])
         totals = sample.sum(axis=1, keepdims=True)
         abundance = (sample / np.where(totals > 0, totals, 1)).sum(axis=0)
-        self._columns = np.argsort(-abundance, kind="stable")[:MOST_BARS]
+        columns = np.argsort(-abundance, kind="stable")[:MOST_BARS].tolist()
         meaning = "The commonest features’ shares, on a square-root scale."
-        super().__init__(objects, style, self._columns.tolist(), meaning)
+        super().__init__(objects, style, columns, meaning)
 
-    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
-        shown = self._table[np.ix_(support, self._columns)]
-        totals = self._totals[support, None]
-        shares = weighted_mean(shown / np.where(totals > 0, totals, 1), weights)
-        if np.isnan(shares).all():
-            return None
-        heights = np.sqrt(np.maximum(np.nan_to_num(shares), 0))
-        return self._chart(heights, code, (0, heights.max() or 1), width)
+    def cell(self, index: int, column: int) -> str:
+        share = self._table[index, column] / (self._totals[index] or 1)
+        return "unknown" if np.isnan(share) else _share_text(share)
+
+    def _lengths(self, index: int) -> Floats:
+        return np.sqrt(self._table[index] / (self._totals[index] or 1))

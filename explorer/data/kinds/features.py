@@ -5,17 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
-from explorer.core.chart import (
-    MUTED,
-    Chart,
-    Letters,
-    Lines,
-)
 from explorer.data.kinds.kind import (
     VALUE_MEASURES,
     Painter,
     Style,
-    weighted_mean,
 )
 from explorer.data.kinds.tables import (
     MOST_BARS,
@@ -107,21 +100,17 @@ def _units_differ(objects: Objects) -> bool:
 class FeaturePainter(BarPainter):
     """Draws an object's features as bars."""
 
+    span = (-_REACH, _REACH)
+
     def __init__(self, objects: Objects, style: Style, columns: list[int]) -> None:
-        meaning = "How far each numeric feature lies above or below its average; ? if unknown."
+        meaning = "How far numeric features lie above or below their average; ? if unknown."
         super().__init__(objects, style, columns, meaning)
-        self._table = np.asarray(objects.items)[:, columns]
-        known = np.ma.masked_invalid(self._table)
+        known = np.ma.masked_invalid(np.asarray(objects.items)[:, columns])
         self._means = known.mean(axis=0).filled(0)
         self._spreads = np.ma.masked_equal(known.std(axis=0), 0).filled(1)
 
-    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
-        scores = (weighted_mean(self._table[support], weights) - self._means) / self._spreads
-        if np.isnan(scores).all():
-            return None
-        heights = np.clip(np.nan_to_num(scores), -_REACH, _REACH)
-        average = Lines(np.array([[(-0.5, 0), (len(scores) - 0.5, 0)]]), MUTED)
-        gaps = np.flatnonzero(np.isnan(scores))
-        marks = Letters(np.column_stack([gaps, np.ones(len(gaps))]), ("?",) * len(gaps), MUTED)
-        layers = (average, marks) if len(gaps) else (average,)
-        return self._chart(heights, code, (-_REACH, _REACH), width, *layers)
+    def _lengths(self, index: int) -> Floats:
+        row = self._objects.items[index]
+        scores = np.full(len(row), np.nan)
+        scores[self._shown] = (row[self._shown] - self._means) / self._spreads
+        return np.clip(scores, *self.span)

@@ -54,11 +54,15 @@ class Painter(Protocol):
 
 
 @runtime_checkable
-class Profiler(Protocol):
-    """Draws mixtures of objects, such as prototypes."""
+class Speller(Protocol):
+    """Draws rows of a table, of which a few named values say more than a picture."""
 
-    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
-        """A mixture of objects, drawn as one of them is, in the colour of the class `code`."""
+    @property
+    def columns(self) -> Mapping[str, int]:
+        """The columns' numbers by the titles that traits give them."""
+
+    def cell(self, index: int, column: int) -> str:
+        """An object's value in a column, as text."""
 
 
 @runtime_checkable

@@ -186,6 +186,7 @@ class Consensus(Markers):
             lambda key: self.lookup(group, key),
             consensus=consensus,
             remark=f"Consensus: {consensus}" * (len(consensus) <= _LONGEST_SPELLED),
+            nearest=lambda: self._nearest(group),
         )
 
     def lookup(self, group: int, key: int) -> Trait:
@@ -208,14 +209,22 @@ class Consensus(Markers):
         best[places[wins]] = keys[wins]
         return best
 
+    def _apart(self, group: int) -> Mask:
+        """Where each group's consensus differs from this one's."""
+        return (self._keys != self._keys[group]) & self._is_called & self._is_called[group]
+
+    def _nearest(self, group: int) -> int | None:
+        others = np.flatnonzero(self._is_called.any(axis=1))
+        if not len(others := others[others != group]):
+            return None
+        return int(others[np.count_nonzero(self._apart(group), 1)[others].argmin()])
+
     def _chart(self, group: int, own: Mask, colour: str, width: int) -> Chart:
         """A strip along all places for each comparison, with a tick where the consensus differs."""
         keys, called, length = self._keys[group], self._is_called, len(self._starts)
         rows = {f"with the type’s own {self.variant}": own}
-        others = np.flatnonzero(called.any(axis=1))
-        if len(others := others[others != group]):
-            apart = ((self._keys != keys) & called & called[group])[others]
-            rows["unlike the nearest other type"] = apart[np.count_nonzero(apart, 1).argmin()]
+        if (other := self._nearest(group)) is not None:
+            rows["unlike the nearest other type"] = self._apart(group)[other]
         rows[f"unlike the commonest {self.variant}"] = (keys != self._overall) & called[group]
         layers, edges = list[Layer](), (0.5, length + 0.5)
         for row, (meaning, marked) in enumerate(rows.items()):

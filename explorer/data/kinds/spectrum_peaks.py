@@ -164,6 +164,7 @@ class PeakContrasts(Contrasts):
             name,
             lambda colour, width: self._chart(group, traits, colour, width),
             lambda key: self.trait(group, key),
+            span=self._span if self._has_places else None,
         )
 
     def _chart(

@@ -1,8 +1,9 @@
 """What the kinds with columns share: matching new columns and categories by name, and bars."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from explorer.core.chart import (
     Chart,
     Layer,
     Letters,
+    Lines,
+    Outline,
     bar,
 )
 from explorer.core.errors import InputError
-from explorer.core.wording import listed, shortened
+from explorer.core.wording import figure, listed, shortened
 from explorer.data.kinds.kind import (
     VALUE_MEASURES,
     Kind,
@@ -46,6 +49,7 @@ TABLE_MEASURES = (
     "chebyshev",
 )
 MOST_BARS = 30
+_ROWS, _ROOM_FOR_ROWS, _BAR_SHARE = 3, 150, 0.18
 
 _FEWEST_SLOTS, _FEWEST_LETTERS = 4, 5
 
@@ -150,34 +154,79 @@ def with_categories_of(known: Objects, new: Objects) -> Objects:
     return replace(known, levels=levels)
 
 
-class BarPainter(ABC):
-    """Draws a row of a table, or a mixture of rows, as a bar for each of some columns."""
+class RowPainter:
+    """Writes the values in a row of a table, as `Speller` describes."""
 
     square = False
 
-    def __init__(self, objects: Objects, style: Style, columns: list[int], meaning: str) -> None:
-        self._style = style
-        self._names = short_names([objects.features[at] for at in columns if objects.features])
-        self.explanation = meaning + f" From the left: {listed(self._names)}." * bool(self._names)
+    def __init__(self, objects: Objects, style: Style) -> None:
+        self._objects, self._style = objects, style
 
-    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
-        return self.profile(np.array([index]), np.ones(1), self._style.codes[index], width)
+    @cached_property
+    def _titles(self) -> Sequence[str]:
+        numbered = (f"column {at + 1}" for at in range(len(self._objects.items[0])))
+        return short_names(self._objects.features) or tuple(numbered)
+
+    @cached_property
+    def columns(self) -> Mapping[str, int]:
+        return {title: at for at, title in enumerate(self._titles)}
+
+    def cell(self, index: int, column: int) -> str:
+        if np.isnan(value := float(self._objects.items[index][column])):
+            return "unknown"
+        levels = self._objects.levels.get(column)
+        # A new case's category that no known object has gets the code after the last.
+        return (*levels, "new")[min(int(value), len(levels))] if levels else figure(value)
+
+
+class BarPainter(RowPainter, ABC):
+    """Draws a bar for each of some columns, or for the three largest if not all can be named."""
+
+    span: tuple[float, float]
+
+    def __init__(self, objects: Objects, style: Style, shown: list[int], meaning: str) -> None:
+        super().__init__(objects, style)
+        self._shown = shown
+        self._names = short_names([objects.features[at] for at in shown if objects.features])
+        upright = f" Upright bars, from the left: {listed(self._names)}." * bool(self._names)
+        self.explanation = meaning + upright
 
     @abstractmethod
-    def profile(self, support: Indices, weights: Floats, code: int, width: int) -> Chart | None:
-        """Draw a mixture of rows, as `Profiler` describes."""
+    def _lengths(self, index: int) -> Floats:
+        """An object's bar in each column of the table, within `span`; NaN for none."""
 
-    def _chart(
-        self, heights: Floats, code: int, span: tuple[float, float], width: int, *behind: Layer
-    ) -> Chart:
-        """The bars, with their names below if there is room for a few letters each."""
-        colour, count, (low, high) = self._style.colour(code), len(heights), span
-        layers = (*behind, *(bar(at, height, colour) for at, height in enumerate(heights.tolist())))
-        slots = max(count, _FEWEST_SLOTS)
+    def picture(self, index: int, reference: int | None, width: int) -> Chart | None:
+        lengths, colour = self._lengths(index), self._style.colour(self._style.codes[index])
+        if np.isnan(lengths).all():
+            return None
+        heights, (low, high) = lengths[self._shown], self.span
+        count, slots = len(heights), max(len(heights), _FEWEST_SLOTS)
         letters = width // (slots * LETTER_PIXELS) - 1
-        if not self._names or letters < _FEWEST_LETTERS:
-            return Chart(layers, Bounds(-0.5, slots - 0.5, low, high))
-        room = 0.35 * (high - low)
-        places = np.column_stack([np.arange(count), np.full(count, low - room / 2)])
-        below = Letters(places, tuple(shortened(name, letters) for name in self._names), MUTED)
-        return Chart((*layers, below), Bounds(-0.5, slots - 0.5, low - room, high))
+        if self._names and letters < _FEWEST_LETTERS and width >= _ROOM_FOR_ROWS:
+            return self._rows(index, lengths, colour, width)
+        layers: list[Layer] = [Lines(np.array([[(-0.5, 0), (count - 0.5, 0)]]), MUTED)] * (low < 0)
+        if len(gaps := np.flatnonzero(np.isnan(heights))):
+            places = np.column_stack([gaps, np.full(len(gaps), high / 3)])
+            layers.append(Letters(places, ("?",) * len(gaps), MUTED))
+        layers += (bar(at, each, colour) for at, each in enumerate(np.nan_to_num(heights).tolist()))
+        if self._names and letters >= _FEWEST_LETTERS:
+            room = 0.35 * (high - low)
+            places = np.column_stack([np.arange(count), np.full(count, low - room / 2)])
+            layers.append(Letters(places, tuple(shortened(n, letters) for n in self._names), MUTED))
+            low -= room
+        return Chart(tuple(layers), Bounds(-0.5, slots - 0.5, low, high))
+
+    def _rows(self, index: int, lengths: Floats, colour: str, width: int) -> Chart:
+        """The longest bars, level, each followed by its column and its value."""
+        sizes, (low, high) = np.abs(lengths), self.span
+        largest = np.argsort(-sizes, kind="stable")[: min(_ROWS, (~np.isnan(sizes)).sum())]
+        letters = int(width * (1 - _BAR_SHARE)) // LETTER_PIXELS - 1
+        axis = np.array([[(0, 0), (0, -len(largest))]], float)
+        layers: list[Layer] = [Lines(axis, MUTED)]
+        for row, column in enumerate(largest.tolist()):
+            end, value = lengths[column], self.cell(index, column)
+            corners = np.array([(0, 0.2), (end, 0.2), (end, 0.8), (0, 0.8)]) - (0, row + 1)
+            text = f" {shortened(self._titles[column], max(4, letters - len(value) - 1))} {value}"
+            place = np.array([(high, -row - 0.5)])
+            layers += [Outline(corners, colour, 1, 0), Letters(place, (text,), centred=False)]
+        return Chart(tuple(layers), Bounds(low, low + (high - low) / _BAR_SHARE, -_ROWS, 0))

@@ -119,17 +119,16 @@ class _Words(Markers):
         keys = list(islice(self.telling(group), MOST_TRAITS))
         portrait = self.portrait_by(keys, self._sizes, group)
         leaning = list(islice(self.leaning(group), _WORDS_IN_NAME + 1))
-        words = [self._words[key] for key in leaning] if portrait.traits else []
+        words = [self._words[key] for key in keys]
         # A name has no room for both "job" and "jobs".
         named = [
-            w
+            f"“{w}”"
             for at, w in enumerate(words)
             if not any(w.startswith(v) or v.startswith(w) for v in words[:at])
         ]
         name = ", ".join(named[:_WORDS_IN_NAME])
         if portrait.traits and not keys:
-            length = "short texts" if portrait.traits[0].effect < 0 else "long texts"
-            name = f"{length}: {name}" if name else length
+            name = "short texts" if portrait.traits[0].effect < 0 else "long texts"
         size = len(self.members[group])
         doubtful = ", ".join(
             f"{self.title(key)} {percent(self.have(group, key) / size)}"

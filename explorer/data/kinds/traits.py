@@ -40,7 +40,8 @@ class Trait:
         The difference in a few words, such as "high bilirubin".
     typical, spread : str
         The members' median and their middle half, in the column's own unit. For a category, the
-        share that has it, and no spread. Empty if no member has a value.
+        share that has it, and for a taxon its mean share, both without a spread.
+        Empty if no member has a value.
     others, others_spread : str
         The same for everyone else.
     effect : float
@@ -62,6 +63,8 @@ class Trait:
     value: float = np.nan
     key: int = field(default=-1, repr=False)
     """What `Portrait.lookup` takes."""
+    within: str = field(default="", repr=False, kw_only=True)
+    """The range of values that the shares count, for the middle of a column."""
 
     @property
     def comparison(self) -> str:
@@ -71,7 +74,8 @@ class Trait:
             for typical, spread in ((self.typical, self.spread), (self.others, self.others_spread))
         )
         gaps = f"; {percent(self.unknown)} unknown" * (0 < self.unknown < 1)
-        return f"{own}, others {rest}{gaps}"
+        where = f" are {self.within}" * bool(self.within and self.typical)
+        return f"{own}{where}, others {rest}{gaps}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +96,10 @@ class Portrait:
     """The commonest letter at each site of an alignment, or allele at each locus."""
     remark: str = ""
     """Sentences on this group that are no comparison, such as its commonest words."""
+    span: tuple[float, float] | None = None
+    """The part of the objects' own axis that the chart shows, which exemplars should share."""
+    nearest: Callable[[], int | None] = lambda: None
+    """Finds the other group with which the chart compares this one."""
 
 
 @dataclass(frozen=True)
@@ -213,9 +221,8 @@ class Contrasts:
         if label or not band:
             return trait
         ends = " to ".join(dict.fromkeys((self.written(at, low), self.written(at, high))))
-        return replace(
-            trait, column=f"{title}: {ends}", phrase=f"medium {title}", spread=f"at {ends}"
-        )
+        within = f"{'from' if ' to ' in ends else 'at'} {ends}"
+        return replace(trait, column=f"{title}: {ends}", phrase=f"medium {title}", within=within)
 
     def portrait(self, group: int) -> Portrait:
         """A group's strongest traits, named after the first and drawn as bars."""
@@ -313,15 +320,19 @@ def share_chart(
     title: str,
     written: Callable[[float], str],
     note: str = "",
+    most: float = 1,
 ) -> Chart | None:
-    """A named bar for each of the largest shares, with a stroke at everyone else's."""
+    """A named bar for each of the largest shares, with a stroke at everyone else's.
+
+    The axis reaches past `most`, so that the charts of several groups can share it.
+    """
     shown = np.argsort(-shares, kind="stable")[: min(_MOST_SHARES, np.count_nonzero(shares))]
     if not len(shown):
         return None
     notes = [f"{written(shares[at])}, others {written(others[at])}" for at in shown]
     layers, ticks = named_bars([names[at] for at in shown], shares[shown].tolist(), notes, colour)
     marks = [[(others[at], -row - 0.55), (others[at], -row - 0.95)] for row, at in enumerate(shown)]
-    reach = np.ceil(10 * max(shares.max(), others[shown].max()) - 1e-9) / 10
+    reach = np.ceil(10 * most - 1e-9) / 10
     return Chart(
         (*layers, Lines(np.array(marks), INK, 1.5)),
         Bounds(0, reach, -len(shown), 0),

@@ -205,7 +205,8 @@ class MapView(ExplorableView):
         if not (scene and hit and scene.painter):
             return None
         if hit.is_prototype and scene.readout:
-            objects = scene.readout.exemplars(hit.index, _TIP_PICTURES).objects
+            among = self.workspace.selection.among
+            objects = scene.readout.exemplars(hit.index, _TIP_PICTURES, among).objects
         elif self._describe_arrow(scene, place):
             return None
         else:

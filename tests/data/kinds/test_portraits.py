@@ -147,6 +147,7 @@ def test_a_pair_of_isolates_is_told_by_its_own_allele_and_its_nearest_type():
     ticks = [x.paths[:, 0, 0].tolist() for x in layers if isinstance(x, Lines)]
     texts = [x.texts[0] for x in layers if isinstance(x, Texts)]
     assert ticks == [[2], [2], [2]] and texts[1] == "1 locus unlike the nearest other type"
+    assert found.nearest() == 1
 
 
 def test_a_planted_site_is_found_and_counted_from_one(rng):
@@ -178,12 +179,12 @@ def test_a_word_counts_once_in_a_text_and_fillers_never(rng):
     found = portraits(answers(rng))[0]
     words = {trait.column: trait.effect for trait in found.traits if "“" in trait.column}
     assert words == pytest.approx({"“taxes”": 20 / 30 - 2 / 90})
-    assert found.name.startswith("taxes") and "crime" not in found.name + found.remark
+    assert found.name.startswith("“taxes”") and "crime" not in found.name + found.remark
 
 
 def test_answers_of_two_words_are_described_by_their_words():
     texts = ["rude staff" if first else "too expensive" for first in FIRST]
-    assert portraits(Objects("texts", texts))[0].name == "rude, staff"
+    assert portraits(Objects("texts", texts))[0].name == "“rude”, “staff”"
 
 
 def test_a_career_is_named_by_its_course_and_drawn_as_shares(rng):

@@ -197,7 +197,7 @@ def save_figure(
     steps = [within(progress, at / len(pages), (at + 1) / len(pages)) for at in range(len(pages))]
     files = 1 if format == "pdf" else len(pages)
     paths = [first, *(_page_path(first, number) for number in range(2, files + 1))]
-    # Whoever replaces the first page means its other pages too, but no one was asked about the rest.
+    # Whoever replaces the first page means its other pages too, but no other file.
     beside = (_page_path(first, number) for number in count(2))
     old = list(takewhile(_is_further_page, beside)) if first.exists() else []
     if taken := next((each for each in paths[1:] if each.exists() and each not in old), None):

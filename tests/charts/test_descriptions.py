@@ -13,7 +13,7 @@ from explorer.core.chart import MUTED
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.data.dataset import Dataset
 from explorer.study.clusters import assess
-from explorer.study.comparison import compared_table, differences, prototype_side
+from explorer.study.comparison import Selection, compared_table, differences, prototype_side
 
 NO_CLASSES = np.array([], int)
 
@@ -86,7 +86,7 @@ def test_clusters_are_compared_by_the_means_of_their_members(tmp_path):
     study.train(explorer.SupportVectorClustering(n_clusters=2))
     study.exclude([0])
     readout, kept = study.readout, np.arange(120) > 0
-    sides = [prototype_side(readout, cluster, 3) for cluster in (0, 1)]
+    sides = [prototype_side(readout, cluster, Selection()) for cluster in (0, 1)]
     found = differences(compared_table(study.data), sides, 2)
     assert len(found) == 2
     for difference in found:

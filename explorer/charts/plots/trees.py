@@ -114,9 +114,8 @@ def colouring(
     else:
         # A tree keeps each cluster in one place, so these can repeat colours as the map does.
         repeats = encoding.key == PROTOTYPE and bool(readout and readout.clusters)
-        commonest = np.argsort(-sizes, kind="stable")[
-            : _MOST_CLUSTERS if repeats else _MOST_COLOURS
-        ]
+        most = _MOST_CLUSTERS if repeats else _MOST_COLOURS
+        commonest = np.argsort(-sizes, kind="stable")[:most]
         coloured = sorted(commonest[sizes[commonest] > 0].tolist())
         colours = [encoding.colour(code) for code in coloured]
         colours = colours if repeats else _distinct(colours)

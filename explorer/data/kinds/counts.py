@@ -146,38 +146,28 @@ class _Shares(Contrasts):
         """Indicator taxa come first, and of two as faithful the more abundant."""
         effects, means, rest = self.effects[group], self._means[group], self._rest[group]
         merit = np.where(effects > 0, effects, -effects / 2) * np.abs(means - rest) ** 0.25
-        # To lack a taxon that most other samples lack too says little.
-        traits = tuple(
-            trait
-            for trait in self.strongest(group, merit)
-            if trait.effect * (means - rest)[trait.key] > 0
-            and (
-                trait.effect > 0 or 2 * np.count_nonzero(self._sorted[trait.key]) > len(self.table)
-            )
-        )
+        traits = tuple(t for t in self.strongest(group, merit) if self._tells(t, means - rest))
         if leader := self._leaders[group]:
             shared = self._uses[leader.column] > 1
             name = self._species(leader.key) + f" ({leader.typical})" * shared
             traits = (leader, *(each for each in traits if each.key != leader.key))[:MOST_TRAITS]
         else:
             name = self._name_without_leader(group, traits)
-        most = max(self._means.max(), self._rest.max())
+        title, most = "Mean share of a sample", max(self._means.max(), self._rest.max())
         return Portrait(
             traits,
             name,
             lambda colour, width: share_chart(
-                self.titles,
-                means,
-                rest,
-                colour,
-                "Mean share of a sample",
-                _share_text,
-                _MEANS,
-                most,
+                self.titles, means, rest, colour, title, _share_text, _MEANS, most
             ),
             lambda key: self.trait(group, key),
             usual_keys=self._usual_keys,
         )
+
+    def _tells(self, trait: Trait, gains: Floats) -> bool:
+        """The means must agree with the effect, and to lack what most samples lack says little."""
+        is_usual = 2 * np.count_nonzero(self._sorted[trait.key]) > len(self.table)
+        return bool(trait.effect * gains[trait.key] > 0 and (trait.effect > 0 or is_usual))
 
     def _name_without_leader(self, group: int, traits: Sequence[Trait]) -> str:
         """Beside types that one taxon dominates, name a mixture by the most abundant of its own."""
@@ -188,9 +178,7 @@ class _Shares(Contrasts):
             return "".join(t.phrase.replace(t.column, self._species(t.key)) for t in first)
         taken = {self._genus(leader.key) for leader in self._leaders if leader}
         largest = richer[np.argsort(-means[richer], kind="stable")[:MOST_TRAITS]].tolist()
-        names = (
-            self._species(at) if self._genus(at) in taken else self._genus(at) for at in largest
-        )
+        names = (self._species(at) if (g := self._genus(at)) in taken else g for at in largest)
         return f"mixed: {', '.join(list(dict.fromkeys(names))[:2])}"
 
     def _genus(self, column: int) -> str:

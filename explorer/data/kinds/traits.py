@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from types import MappingProxyType
+from typing import Final
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _BINS = 48
 _MOST_ROWS, _FEWEST_SAMPLED = 10_000, 100
 _MOST_CELLS, _SCREENED_FOR_EACH = 600_000, 10
 _MOST_LEVELS, _MOST_MIDDLES, _MOST_SHARES = 200, 50, 6
-_SIDES = ("left", "right")
+_SIDES: Final = ("left", "right")
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -236,7 +237,7 @@ class Contrasts:
         )
 
     def is_yes_or_no(self, ascending: Floats) -> bool:
-        zeros = np.searchsorted(ascending, 0, "right")
+        zeros = int(np.searchsorted(ascending, 0, "right"))
         return 0 < zeros < len(ascending) and (*ascending[[0, zeros, -1]],) == (0, 1, 1)
 
     def phrase(self, column: int, effect: float) -> str:

@@ -75,11 +75,13 @@ class Type:
 def membership(data: Dataset, readout: Readout | None) -> tuple[Indices, Mask]:
     """Return each object's type, or -1, and the objects among which types are compared."""
     if readout is None:
-        return np.where(data.trainable, data.classes.codes, -1), data.trainable
+        return np.where(data.trainable, data.training_codes, -1), data.trainable
     if not (readout.prototypes_decide and readout.judged.any()):
         return np.where(data.active, readout.winners, -1), data.active
     is_classless = (readout.model.labels == NO_CLASS)[readout.winners] & data.trainable
-    is_member = is_classless | (readout.judged & ~readout.misclassified)
+    # A type describes what the model has learnt from, accepted suggestions too.
+    codes = data.training_codes
+    is_member = is_classless | (data.trainable & (codes != NO_CLASS) & (readout.predicted == codes))
     return np.where(is_member, readout.winners, -1), data.trainable
 
 

@@ -95,6 +95,7 @@ def test_training_learns_from_accepted_suggestions_unless_they_give_the_check_se
 
     before, study, _ = with_wrong_acceptances()
     assert learnt_from(study) > 40
+    assert sum(each.size for each in study.types()) > 40
     study.relabel(study.data.accepted.index("b"), "")
     assert study.state.outdating(study.state.trained) == ["the accepted suggestions"]
     study.set_aside_check()

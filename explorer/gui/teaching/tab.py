@@ -142,7 +142,7 @@ class TeachTab(QWidget):
         workspace.model_changed.connect(self._refresh)
         workspace.suggestions_changed.connect(self._refresh)
         workspace.scene_changed.connect(self._follow_map)
-        workspace.jobs.stopped.connect(lambda lane: lane == TEACHING and self._show_absence())
+        workspace.jobs.stopped.connect(lambda lane: self._refresh() if lane == TEACHING else None)
 
     def _asking_commands(self) -> dict[str, QPushButton]:
         commands = _buttons(

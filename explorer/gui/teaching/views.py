@@ -23,7 +23,7 @@ from explorer.gui.widgets import column, label, row, tip
 from explorer.gui.workspace import Workspace
 from explorer.study.teaching import Question
 
-_NEIGHBOURS, _NEIGHBOUR_SIDE, _PAGE_SIDE, _BOX = 4, 86, 104, 16
+_NEIGHBOURS, _NEIGHBOUR_SIDE, _PAGE_SIDE, _BOX = 4, 86, 104, 14
 ROOM_FOR_TICK = "\N{EM SPACE}" * 2
 _NOBODY = np.empty(0, np.intp)
 

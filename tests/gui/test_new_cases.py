@@ -164,3 +164,15 @@ def test_strictness_is_chosen_beside_the_table_and_can_be_undone(classified):
     workspace.change(lambda study: study.undo())
     classified.settle()
     assert browser.strictness.value == workspace.cases.strictness == 0.05
+
+
+def test_kept_cases_wait_for_a_model_and_follow_each(classified):
+    tab, workspace = classified.window.new_cases, classified.workspace
+    workspace.change(lambda study: study.undo())
+    classified.settle()
+    assert "are kept, but have no verdict" in tab.invitation.text() and tab.clear.isVisible()
+    workspace.change(lambda study: study.train(explorer.HierarchicalClustering(8)))
+    classified.settle()
+    assert tab.browser.table.text(2, 1).startswith("no match (nearest: C")
+    assert tab.browser.detail.nearest.detail(0) == f"two, in {tab.browser.table.text(0, 1)}"
+    assert not tab.browser.strictness.isVisible()

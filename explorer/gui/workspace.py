@@ -476,6 +476,9 @@ class Workspace(ShownObjects):
     def _drop_preview(self, lane: str) -> None:
         if lane == MAPPING:
             self._show_plane(self._settled_plane)
+        elif lane == TEACHING:
+            # Or every later step would start the cancelled work again.
+            self._suggests = False
         elif lane in (TRAINING, REFINING, TUNING):
             self.training_previewed.emit(None)
             if self.shows_draft:

@@ -5,8 +5,8 @@ from explorer.study.teaching import Question, RunningEstimate, SuggestedLabels
 
 ESTIMATE_MEANING = (
     "Now and then an object is drawn at random, and its suggestion is hidden until you have "
-    "answered. Only these checks count, since the other questions are chosen for being hard. The "
-    "range is a 95% confidence interval."
+    "answered. Only these checks count, since the other questions are chosen for being hard, and "
+    "only the recent ones, since suggestions improve. The range is a 95% confidence interval."
 )
 _CLOSE_CALL = 0.15
 _WIDE_RANGE, _MOSTLY_RIGHT = 0.3, 0.8

@@ -296,7 +296,8 @@ def _held_out_verdicts(
         train, test = objects[folds != fold], objects[folds == fold]
         if len(train) < 2 or (has_classes and len(np.unique(codes[train])) < 2):
             continue
-        learned = origin and origin.for_fold(context, train, _retitled(within(stage, 0, 0)))
+        waiting = _retitled(within(stage, 0, 0))
+        learned = origin.for_fold(context, train, waiting) if origin else None
         data = learned.space if learned else context.dissimilarities
         model = relearn(data.subset(train), codes[train], _retitled(stage))
         if class_weights:

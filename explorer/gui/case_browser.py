@@ -231,6 +231,7 @@ class CaseBrowser(QWidget):
         self._fold = Fold("", self.notes)
         self.search = QLineEdit(placeholderText="Search the cases", clearButtonEnabled=True)
         self.search.setMinimumWidth(170)
+        self.search.setProperty("role", "search")
         self.search.setAccessibleName("Search the cases")
         self.search.setToolTip(tip("List only the rows that hold this text."))
         self.search.textChanged.connect(self._show_table)

@@ -74,7 +74,7 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     preferences = users_preferences()
     window = MainWindow(preferences)
     free_closed_studies(window.workspace)
-    sys.excepthook = lambda _, error, __: window.banner.show_error(error)
+    sys.excepthook = lambda _, error, __: window.models.banner(window.banner).show_error(error)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     show_as_left(window, preferences)
 

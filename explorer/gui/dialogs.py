@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QCompleter,
@@ -46,6 +47,18 @@ def ask_files(
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     dialog.accepted.connect(lambda: on_chosen([Path(name) for name in dialog.selectedFiles()]))
     dialog.open()
+
+
+def accept_files(event: QDragEnterEvent) -> None:
+    """Let a drag in if it holds only files of this computer."""
+    urls = event.mimeData().urls()
+    if urls and all(url.isLocalFile() for url in urls):
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+
+def dropped(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls()]
 
 
 def ask_folder(

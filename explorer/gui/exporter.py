@@ -101,6 +101,7 @@ class Exporter(QObject):
         write: Write,
         parent: QWidget | None = None,
         then: Callable[[], object] = lambda: None,
+        written: Callable[[], object] = lambda: None,
     ) -> None:
         """Ask for a destination in one of the `formats`, and `write` to it in the background."""
         workspace = self._workspace
@@ -111,12 +112,16 @@ class Exporter(QObject):
             then()
             workspace.jobs.failed.emit(refusal)
 
+        def done(path: Path) -> None:
+            self.saved.emit(path)
+            written()
+
         def start(path: Path) -> None:
             self._preferences.remember("folder", str(path.parent))
             lane, work = f"{EXPORTING} {path}", partial(write, path)
-            workspace.jobs.start(lane, "Exporting", work, lambda _: self.saved.emit(path))
+            workspace.jobs.start(lane, "Exporting", work, lambda _: done(path))
             then()
 
-        name = f"{file_stem(workspace.data.title)}-{what}"
+        name = "-".join(filter(None, (file_stem(workspace.data.title), what)))
         suggestion = Path(self._preferences.text("folder")) / name
         ask_destination(parent or self._window, title, suggestion, formats, inputs, start, refuse)

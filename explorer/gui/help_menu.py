@@ -113,14 +113,14 @@ class HelpMenu(QMenu):
         table = Table("Keyboard shortcuts", headers=False)
         columns = [Column("", lambda r: rows[r][0]), Column("", lambda r: rows[r][1], width=18)]
         table.show_rows(len(rows), columns)
-        _show(self._window, "Keyboard shortcuts", column(table))
+        show_page(self._window, "Keyboard shortcuts", column(table))
 
     def _show_words(self) -> None:
         entries = (
             part for w, text in WORDS.items() for part in (heading(w), label(text, wrap=True))
         )
         page = frame(column(*entries, STRETCH, margin=10), "paper")
-        _show(self._window, "What the words mean", column(scrolling(page)))
+        show_page(self._window, "What the words mean", column(scrolling(page)))
 
     def _show_about(self) -> None:
         from importlib.metadata import version
@@ -139,10 +139,11 @@ class HelpMenu(QMenu):
         parts = (label(terms, wrap=True), heading("The methods come from"))
         body = column(row(icon, name, STRETCH, spacing=12), *parts, spacing=10)
         body.addWidget(scrolling(frame(column(works, STRETCH, margin=8), "paper")), 1)
-        _show(self._window, f"About {TITLE}", body)
+        show_page(self._window, f"About {TITLE}", body)
 
 
-def _show(window: QWidget, title: str, body: QLayout) -> None:
+def show_page(window: QWidget, title: str, body: QLayout) -> None:
+    """Show something to read, in a dialog with a Close button."""
     dialog = QDialog(window)
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -104,9 +104,10 @@ class Jobs(QObject):
     def is_running(self, lane: str | None = None) -> bool:
         return lane in self._running if lane else bool(self._running)
 
-    def newest(self) -> tuple[Step, float] | None:
-        """Return the progress of the job that started last, and its seconds so far."""
+    def newest(self, lane: str = "") -> tuple[Step, float] | None:
+        """Return the progress and seconds so far of a lane's job, or else of the newest."""
         job = next((job for job in reversed(self._running.values()) if not job.quiet), None)
+        job = self._running.get(lane) if lane else job
         return (job.step, time.monotonic() - job.started) if job else None
 
     def cancel(self, *lanes: str) -> None:

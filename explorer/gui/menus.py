@@ -113,6 +113,11 @@ class Commands(QObject):
         self.report.setIconText("Report")
         self.report.setToolTip(tip("Write the whole study as one web page, to send or to print."))
         menu.addSeparator()
+        self.export_model = self._add(menu, "Export the &model…", "Ctrl+Shift+M")
+        self.export_model.setToolTip(tip("One small file, with which a colleague can classify."))
+        self.share = self._add(menu, "Save a &copy for sharing…")
+        self.share.setToolTip(tip("Without the history, excluded objects and private columns."))
+        menu.addSeparator()
         self.quit = self._add(menu, "&Quit", "Ctrl+Q")
 
     def _fill_edit_menu(self, menu: QMenu) -> None:
@@ -196,6 +201,7 @@ class Commands(QObject):
         for action in (
             self.save,
             self.save_as,
+            self.share,
             self.export_labels,
             self.export,
             self.tables,
@@ -213,7 +219,7 @@ class Commands(QObject):
             action.setEnabled(study is not None)
         trained = self._workspace.trained
         self.refine.setEnabled(trained is not None and trained.can_be_edited)
-        for action in (self.classify, self.python):
+        for action in (self.classify, self.export_model, self.python):
             action.setEnabled(trained is not None)
         data = self._workspace.data
         self.evaluate.setEnabled(data is not None and len(data.classes.names) > 1)

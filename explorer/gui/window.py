@@ -26,6 +26,7 @@ from explorer.gui.cluster_judge import ClusterJudge
 from explorer.gui.compare_tab import CompareTab
 from explorer.gui.data_menu import DataMenu
 from explorer.gui.data_panel import DataPanel
+from explorer.gui.dialogs import accept_files, dropped
 from explorer.gui.evaluation.tab import EvaluationTab
 from explorer.gui.exporter import Exporter
 from explorer.gui.figure_dialog import ExportDialog
@@ -39,12 +40,14 @@ from explorer.gui.matrix_tab import MatrixTab
 from explorer.gui.menus import Commands
 from explorer.gui.model_list import EffectBar, ModelList, ScorePanel
 from explorer.gui.model_panel import ModelPanel
+from explorer.gui.model_window import ModelWindows
 from explorer.gui.new_cases_tab import NewCasesTab
 from explorer.gui.objects.in_full import FullView
 from explorer.gui.objects.tab import ObjectsTab
 from explorer.gui.preferences import TITLE, Arrangement, Preferences
 from explorer.gui.prototype_menu import PrototypeMenu
 from explorer.gui.saving import Saver
+from explorer.gui.sharing import CopyDialog, ModelDialog
 from explorer.gui.start_page import StartPage
 from explorer.gui.status_bar import StatusBar
 from explorer.gui.teaching.tab import TeachTab
@@ -53,7 +56,7 @@ from explorer.gui.types_tab import TypesTab
 from explorer.gui.widgets import STRETCH, column, frame, label, on_trigger, scrolling, tip
 from explorer.gui.workspace import Workspace
 from explorer.learning.methods.method import CLASSIFY, CLUSTERS
-from explorer.study.archive.reading import is_study
+from explorer.study.archive.reading import is_model, is_study
 from explorer.study.study import Study
 
 # The least widths of the left and right panels, in digits so that they follow the font.
@@ -72,6 +75,7 @@ class MainWindow(QMainWindow):
         self.workspace = workspace = Workspace(self)
         self.saver = Saver(self, workspace, preferences)
         self.opener = Opener(self, workspace, preferences, self.saver)
+        self.models = ModelWindows(self, workspace, preferences, self.opener)
         self.exporter = Exporter(self, workspace, preferences, self.showing)
         self.export_dialog = ExportDialog(self, workspace.jobs, self.exporter)
         self.dragger = Dragger(workspace)
@@ -195,6 +199,8 @@ class MainWindow(QMainWindow):
             commands.tables: exporter.ask_for_tables,
             commands.export_labels: exporter.ask_for_labels,
             commands.report: exporter.ask_for_report,
+            commands.export_model: partial(self._hand_over, ModelDialog),
+            commands.share: partial(self._hand_over, CopyDialog),
             commands.quit: self.close,
             commands.undo: lambda: self.workspace.change(Study.undo),
             commands.redo: lambda: self.workspace.change(Study.redo),
@@ -339,19 +345,16 @@ class MainWindow(QMainWindow):
                 self._left.addWidget(self.model_page)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        urls = event.mimeData().urls()
-        if urls and all(url.isLocalFile() for url in urls):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
+        accept_files(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls()]
+        paths = dropped(event)
         cases = self.new_cases
         if (
             len(paths) == 1
             and cases.isVisible()
             and cases.open.isEnabled()
-            and not is_study(paths[0])
+            and not (is_study(paths[0]) or is_model(paths[0]))
         ):
             cases.classify(paths[0])
         else:
@@ -366,11 +369,16 @@ class MainWindow(QMainWindow):
         self.arrangement.remember()
         self.workspace.jobs.close()
         self.saver.close()
+        self.models.close()
         super().closeEvent(event)
 
     def close_without_saving(self) -> None:
         self.saver.count_as_saved()
         self.close()
+
+    def _hand_over(self, dialog: type[ModelDialog | CopyDialog]) -> None:
+        self._keep_typing()
+        dialog(self, self.workspace, self.exporter).open()
 
     def _offer_comparison(self) -> None:
         readout, tab = self.workspace.readout, self.tabs.indexOf(self.compare_tab)

@@ -4,7 +4,9 @@ from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.objects import SORTED, WORDS, is_table
+from explorer.data.pretrained import has_extra, how_to_add
 from explorer.data.recipe import Recipe
+from explorer.data.recipes.notes import describe
 from explorer.study.handing_over import SmallerModel
 from explorer.study.model_file import ModelFile, has_thumbnails
 from explorer.study.shared_copy import SharedCopy
@@ -102,3 +104,36 @@ def copy_lines(copy: SharedCopy) -> list[str]:
             f"{listed(copy.refitted)}. Clusters among them have lost any edits by hand."
         )
     return lines
+
+
+def invitation(file: ModelFile) -> str:
+    """Say in which form a model file takes new cases."""
+    if (objects := file.data.objects) is None:
+        return (
+            "A table of their dissimilarities to the known objects, which are matched by name. "
+            "File > List the needed objects names those."
+        )
+    return f"{kind_of(objects).title} in the form of the known ones: a file, several, or a folder."
+
+
+def missing_for(file: ModelFile) -> str:
+    """Say what this installation lacks to measure new cases; empty if nothing."""
+    if file.data.objects and file.data.objects.embeddings and not has_extra():
+        return f"New cases are compared by a pretrained model, which cannot run yet. {how_to_add()}"
+    return ""
+
+
+def knowledge(file: ModelFile) -> dict[str, str]:
+    """Tell its receiver what a model is and knows, under some headings."""
+    model, recipe = file.model, file.data.recipe
+    known = [str(name) for name in model.classes] or list(file.readout.names)
+    told = {
+        "What it can tell apart": f"{listed(known, _MOST_COLUMNS)}. A case of any other kind may "
+        "be taken for one of these.",
+        "The model": f"{file.summary} It compares a new case with "
+        f"{counted(len(file.data), 'known object')}. The file does not say how accurate it is: "
+        "ask its author, or try cases whose class you know.",
+        "The measure": describe(recipe) if recipe else "",
+        "Its author’s notes": "\n".join(f"{p.name}: {p.note}" for p in model.prototypes if p.note),
+    }
+    return {title: text for title, text in told.items() if text}

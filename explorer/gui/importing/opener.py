@@ -37,7 +37,8 @@ from explorer.gui.preferences import Preferences
 from explorer.gui.saving import Saver
 from explorer.gui.workspace import CHANGING, OPENING, Source, Workspace
 from explorer.study.added_objects import AddedObjects
-from explorer.study.archive.reading import is_study
+from explorer.study.archive.reading import is_model, is_study
+from explorer.study.model_file import open_model
 from explorer.study.study import Study
 
 _Attempt = tuple[Importer, ImportOptions]
@@ -46,6 +47,7 @@ _NO_COSTS = "A second file is taken for labels; a table of costs is chosen later
 
 class Opener(QObject):
     example_opened = Signal(str)
+    model_opened = Signal(object, Path)
 
     def __init__(
         self, window: QWidget, workspace: Workspace, preferences: Preferences, saver: Saver
@@ -59,7 +61,7 @@ class Opener(QObject):
         return self._preferences.text("folder")
 
     def ask_for_file(self) -> None:
-        title = "Open a study, a matrix or objects; a label table can be chosen too"
+        title = "Open a study, a model, a matrix or objects; a label table can be chosen too"
         ask_files(self._window, title, self._folder, self.open_files)
 
     def ask_for_folder(self) -> None:
@@ -120,6 +122,9 @@ class Opener(QObject):
         self, path: Path, options: ImportOptions | None = None, may_swap: bool = False
     ) -> None:
         """A clean file opens at once, and one that took a guess shows the preview first."""
+        if is_model(path):
+            self._open_model(path)
+            return
         if is_study(path):
             self._open_study(path)
             return
@@ -306,6 +311,13 @@ class Opener(QObject):
             ask_reader(self._window, error, partial(again, error.option))
         else:
             self._workspace.jobs.failed.emit(error)
+
+    def _open_model(self, path: Path) -> None:
+        def show(model: object) -> None:
+            self._preferences.add_recent(path, None)
+            self.model_opened.emit(model, path)
+
+        self._workspace.jobs.start(OPENING, f"Opening {path.name}", partial(open_model, path), show)
 
     def _open_study(self, path: Path) -> None:
         remember = partial(self._preferences.add_recent, path, None)

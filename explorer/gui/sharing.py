@@ -136,7 +136,7 @@ class ModelDialog(_Disclosure):
             *(self.numbers, self.smaller, self.comparison),
         )
         for part in (self.smaller, self.comparison):
-            part.setVisible(trained.could_have_deciding_cases)
+            part.setVisible(self._frozen.has_smaller_model)
         for box in (self.numbers, self.smaller):
             box.toggled.connect(self._choose)
         self._choose()

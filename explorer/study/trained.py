@@ -25,7 +25,7 @@ from explorer.learning.methods.method import (
     Task,
     edited_summary,
 )
-from explorer.learning.methods.settings import CLASS_WEIGHT, DECIDING_CASES
+from explorer.learning.methods.settings import CLASS_WEIGHT
 from explorer.learning.model import NO_CLASS, Model, ModelLearner
 from explorer.study.clusters import Abilities, Clusters
 from explorer.study.data_edits import DataEdits, edited
@@ -133,11 +133,6 @@ class TrainedModel(Abilities):
     def is_classifier(self) -> bool:
         """Whether its prototypes are there to tell classes apart, not to cover the data."""
         return len(self.model.classes) > 0 and self.rules.task is CLASSIFY
-
-    @property
-    def could_have_deciding_cases(self) -> bool:
-        """Whether its method offers them, and it was trained without."""
-        return self.is_built_in and DECIDING_CASES in self.rules.settings and not self.sparsity
 
     @property
     def sparsity(self) -> int | None:

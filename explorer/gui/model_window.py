@@ -128,8 +128,8 @@ class ModelWindow(QMainWindow):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         parts = self._described()
         if obstacle := missing_for(self._model):
-            parts.insert(0, label(obstacle, "problem", wrap=True))
-            parts[0].setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            parts.insert(0, warning := label(obstacle, "problem", wrap=True))
+            warning.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         page = column(frame(column(*lines, margin=36), "drop"), *parts, STRETCH, spacing=8)
         page.setContentsMargins(0, 6, 6, 0)
         return scrolling(frame(page, "paper"))
@@ -162,6 +162,7 @@ class ModelWindow(QMainWindow):
             self.browser.show_listing(result[0])
             self.browser.table.setFocus()
             self.save.setEnabled(True)
+            self.status.say("")
             self.banner.hide()
 
         def refused(error: Exception) -> None:

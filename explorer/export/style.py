@@ -9,7 +9,8 @@ from explorer.core.errors import InputError
 MM_PER_INCH = 25.4
 POINTS_PER_MM = 72 / MM_PER_INCH
 LEGENDS = {"auto": "Where it fits", "right": "On the right", "below": "Below", "none": "None"}
-WIDTHS_MM, HEIGHTS_MM, DPIS, FONT_SIZES = (30, 2000), (20, 5000), (10, 2400), (4, 72)
+# At a lower resolution the smallest letters are under half a pixel, which FreeType refuses.
+WIDTHS_MM, HEIGHTS_MM, DPIS, FONT_SIZES = (30, 2000), (20, 5000), (20, 2400), (4, 72)
 """The least and the most that a style may ask for."""
 MOST_PANELS = 8
 MOST_PIXELS, LONGEST_SIDE = 100_000_000, 60_000

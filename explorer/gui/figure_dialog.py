@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
 
-from PySide6.QtCore import QMimeData, QRectF, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -458,14 +458,12 @@ class ExportDialog(QDialog):
     def _copy(self) -> None:
         render, style = self._renderer(), self.settings.value()
 
-        def work(progress: Progress) -> tuple[bytes, QImage]:
-            return (content := render(style, progress)[0]), QImage.fromData(content)
+        def work(progress: Progress) -> QImage:
+            return QImage.fromData(render(style, progress)[0])
 
-        def copy(picture: tuple[bytes, QImage]) -> None:
-            content = QMimeData()
-            content.setData("image/png", picture[0])
-            content.setImageData(picture[1])
-            QGuiApplication.clipboard().setMimeData(content)
+        def copy(picture: QImage) -> None:
+            # A QMimeData made in Python would crash the program on exit if still on the clipboard.
+            QGuiApplication.clipboard().setImage(picture)
             self.message.setText("Copied.")
 
         self.message.setText("Copying…")

@@ -15,7 +15,6 @@ from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.matrix.neighbours import least_in_rows
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.progress import Progress, Step, silent, within
-from explorer.learning.clusters.communities import links_of, normalised
 
 MOST_NODES = 1_500
 _NEIGHBOURS, _MIXED = 10, 4
@@ -71,6 +70,9 @@ def graph_of(data: Dissimilarities, usable: Mask, progress: Progress = silent) -
 
 
 def _prior(gaps: Floats) -> Floats:
+    # This loads numba, which opening a study must not wait for.
+    from explorer.learning.clusters.communities import links_of, normalised
+
     m = len(gaps)
     if m < 2:
         return np.ones((m, m))

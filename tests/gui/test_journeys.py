@@ -2,9 +2,7 @@
 
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
-from scipy.spatial.distance import pdist, squareform
 
 from tests.samples import blobs, write_csv
 
@@ -18,10 +16,9 @@ def read_a_prototype_and_export(user, path):
     assert card.isVisible() and card.naming.name.text() == name
     assert user.window.inspector.prototypes.chosen_row() == chosen
 
-    model = study.model.model_
-    matrix = squareform(pdist(model.learned.points)) if model.learned else study.data.matrix()
-    mixed = model.geometry.apply(matrix) @ study.model.coefficients_[chosen]
-    nearest = np.argsort(mixed, kind="stable")[:3]
+    nearest = study.model.exemplars(3)[chosen]
+    assert (study.readout.winners[nearest] == chosen).all()
+    assert (study.data.classes.codes[nearest] == study.readout.labels[chosen]).all()
     shown = [card.exemplars.name(row) for row in range(card.exemplars.row_count())]
     assert shown == [f"#{rank}  {study.data.names[i]}" for rank, i in enumerate(nearest, 1)]
 

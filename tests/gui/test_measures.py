@@ -21,7 +21,7 @@ def test_other_measures_are_weighed_until_the_user_says_otherwise(user, tmp_path
     assert user.workspace.readout.model.alternatives is None
     fields["training"].setChecked(True)
     user.train()
-    assert "As given" in models.details.text() and "paper" in models.details.text()
+    assert "As given" in models.details.toolTip() and "paper" in models.details.toolTip()
     fields["training"].setChecked(False)
     user.click(user.window.data_panel.measure)
     dialog = user.dialog(MeasureDialog)

@@ -203,7 +203,7 @@ def _check_cards(tab, workspace, fresh, complete):
 def _check_comparison(tab, workspace, fresh, complete):
     for side in tab.sides:
         if side.prototype is not None:
-            nearest = workspace.readout.exemplars(side.prototype, len(side.cases.objects))
+            nearest = workspace.selection.exemplars(workspace.readout, side.prototype)
             assert np.array_equal(side.cases.objects, nearest.objects)
 
 

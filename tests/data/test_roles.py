@@ -191,3 +191,16 @@ def test_liver_is_classified_without_the_ignored_column(reference, saved):
     new = saved(pd.read_csv(jobs / "liver_new.csv").drop(columns="time"), index=False)
     assert list(study.classify(new).classes) == list(study.classify(jobs / "liver_new.csv").classes)
     assert len(study.data.compared_columns) == 17
+
+
+@pytest.mark.parametrize(
+    ("time", "end"), [("time", "status"), ("futime", "death"), ("OS_MONTHS", "OS_STATUS")]
+)
+def test_a_time_of_follow_up_is_compared_only_on_request(saved, time, end):
+    path = saved(
+        CLINIC.drop(columns="smoking_status").rename(columns={"time": time, "outcome": end})
+    )
+    data = load(path)
+    assert list(data.compared_columns) == ["age", "glucose"] and time in data.metadata
+    assert any("gives the outcome away" in note for note in data.notes)
+    assert time in load(path, columns={time: "compare"}).compared_columns

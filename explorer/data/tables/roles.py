@@ -95,6 +95,7 @@ def survey_of(table: Table, request: Request, taken: Collection[int] = ()) -> Su
     for at in outer_columns(table.width):
         free[at] &= at != key and not table.worded[at] and not _describes(table, at)
     free &= ~table.worded
+    free[_follow_up(table)] = False
     code = None
     offered = _offered(table, given, np.flatnonzero(~free).tolist(), taken, key)
     # Only in a narrow table can the user's word for another class turn codes into a feature.
@@ -145,6 +146,15 @@ def _describes(table: Table, at: int) -> bool:
         return False
     low, high = _SERIAL_DAYS if says(title, "event") else _YEARS
     return bool(low <= known.min() and known.max() <= high)
+
+
+def _follow_up(table: Table) -> list[int]:
+    """The times to an endpoint such as death. They give it away, and no new patient has one."""
+    outer = outer_columns(table.width)
+    times = [at for at in outer if says(table.title(at), "follow-up") and not table.worded[at]]
+    times = [at for at in times if len(set(table.text(at))) > _MOST_CODES]
+    ends = (at for at in outer if at not in times and says(table.title(at), "endpoint"))
+    return times if times and any(len(set(table.text(at))) <= _MOST_CODES for at in ends) else []
 
 
 def _is_id(table: Table, at: int) -> bool:
@@ -222,6 +232,9 @@ def roles_of(
     unused = [headings[at] for at in kept if each[at] == "metadata"]
     if unused := [title for title in unused if title not in (choice.label, choice.group)]:
         notes.append(Note(f"Kept apart, and not compared: {listed(unused)}.", Fact("roles")))
+    if late := [headings[at] for at in _follow_up(table) if at in kept and at not in given]:
+        why = "A time of follow-up gives the outcome away, and new patients have none"
+        notes.append(Note(f"{why}: {listed(late)}.", Fact("roles")))
     is_plain = key is None or key in given or table.worded[key]
     if key is not None and not is_plain and not says(table.title(key), "name", "code"):
         notes.append(f"The numbers in {_called(table, key)} were read as names.")

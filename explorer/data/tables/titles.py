@@ -15,6 +15,7 @@ _THING = "sample|object|specimen|isolate|strain|record|row|case|item|seq|sequenc
 _FATE = "death|dead|died|survived|event|relapse|recurrence|disease"
 _WEAK = {"place", "rank", "organism", "variable", "count", "value", "typing", "quantity"}
 _WEAK |= {"outcome", "date", "event", "covariate", "annotation", "sample", "adapter"}
+_WEAK |= {"endpoint", "follow-up"}
 _ROLES = {
     "name": rf"(({_THING}|file|doc|document) ?)?(id|name|identifier)s?|({_THING}) (no|nr|number)"
     r"|samples?|accession|file|index|no|nr|unnamed 0|mrn",
@@ -28,6 +29,11 @@ _ROLES = {
     r"|discharged?|enrolled|onset|start|end|when)( .*)?",
     "outcome": r"group|category|type|species|variety|cultivar|diagnosis|outcome|condition"
     rf"|treatment|phenotype|status|cluster|klasse|classe|gruppe|groupe|{_FATE}",
+    "endpoint": r"((vital|survival|patient|event|os|pfs|dfs|rfs) ?)?status|fu?stat|cens(or(ed)?)?"
+    rf"|({_FATE})( event)?",
+    "follow-up": r"(fu?|len|obs|event|rfs|os|pfs|dfs)? ?(time|fol)( (in )?(days|months|years))?"
+    r"|(.* )?(surv|survival|follow ?up|(time|days|months|years) to (death|event|relapse))( .*)?"
+    r"|surv(ival)?time|(os|pfs|dfs|rfs) (days|months|years)",
     "covariate": r"(.* )?(ph|depth|temp|temperature|salinity|elevation|elev|altitude|lat|latitude"
     r"|lon|longitude|easting|northing|slope|aspect|moisture|area|age|bmi|weight|reads|richness"
     r"|total|shannon|coord|coordinate|effort|batch|block|sex|dose)( .*)?|[xyz]|alt|long|sum",

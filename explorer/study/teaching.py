@@ -1,13 +1,16 @@
 """Labelling with few answers: the next question, the suggestions, and how many are right."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.errors import InputError
+from explorer.core.palette import ClassStyle, class_styles_of
 from explorer.core.progress import Progress, silent
 from explorer.core.wording import counted
+from explorer.data.categories import categories
 from explorer.data.dataset import Dataset
 from explorer.learning.spreading import Graph, Spread, graph_of
 from explorer.study.data_editing import DataEditing
@@ -265,6 +268,7 @@ class Teaching(DataEditing):
         if not label:
             raise InputError("The class has no name. Type one, or skip the object.")
         edits = self.state.edits.with_labels(chosen, label)
+        edits = replace(edits, class_styles=_styles_with(self.data, label))
         if question.is_check:
             others = (each for each in edits.taught.checks if each[0] != question.object)
             check = question.object, question.suggested, _given(self.data)
@@ -360,6 +364,17 @@ class Teaching(DataEditing):
         spread = Spread(graph, _teachers(data), len(data.classes.names))
         self._lesson = lesson = _Lesson(state, data, spread, _suggested(state, data, spread))
         return lesson
+
+
+def _styles_with(data: Dataset, label: str) -> Mapping[str, ClassStyle]:
+    """Tie the classes to their colours, if a new class would shift them."""
+    names, chosen = data.classes.names, data.class_styles
+    grown = categories([*names, label]).names
+    before = dict(zip(names, class_styles_of(names, chosen), strict=True))
+    after = dict(zip(grown, class_styles_of(grown, chosen), strict=True))
+    if before.items() <= after.items():
+        return chosen
+    return {**chosen, **{name: ClassStyle(*style) for name, style in before.items()}}
 
 
 def _teachers(data: Dataset) -> Indices:

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from explorer import InputError, RelationalGLVQ, Study
 from explorer.core.matrix.stored import DenseMatrix
+from explorer.core.palette import class_styles_of
 from explorer.data.dataset import Dataset
 from explorer.export.spreadsheets import save_labels
 from explorer.learning import spreading
@@ -148,3 +149,13 @@ def test_exports_give_each_labels_origin(tmp_path):
         rows = list(csv.DictReader(stream))[:4]
     assert [row["origin"] for row in rows] == ["file", "user", "accepted suggestion", ""]
     assert [row["label"] for row in rows] == [*study.suggested_labels()[:3], ""]
+
+
+def test_classes_keep_their_colours_as_others_are_added():
+    study, seen = unlabelled()[0], {}
+    for name in ("tulip", "daisy", "rose", "zinnia", "aster", "rose", "iris"):
+        study.answer(study.next_question(), name)
+        names = study.data.classes.names
+        now = dict(zip(names, class_styles_of(names, study.data.class_styles), strict=True))
+        assert seen.items() <= now.items() and len(set(now.values())) == len(now)
+        seen = now

@@ -22,7 +22,7 @@ from explorer.data.pretrained import DownloadNeeded
 from explorer.export.spreadsheets import save_needed, save_new_cases
 from explorer.gui.banner import naming_file
 from explorer.gui.case_browser import CaseBrowser, Listing, listing
-from explorer.gui.dialogs import ask_files, ask_folder, ask_question
+from explorer.gui.dialogs import Role, ask_buttons, ask_files, ask_folder, ask_question
 from explorer.gui.exporter import Exporter
 from explorer.gui.importing.downloading import offer_download
 from explorer.gui.plots.chart_view import ChartView
@@ -86,7 +86,9 @@ class NewCasesTab(QFrame):
         self.save = button("Save the results…", self._save_results, "As a workbook or as CSV.")
         self.add = button("Add to the study", self._add, _ADDING)
         self.clear = button(
-            "Clear", self._clear, "Take these cases out of the study. Their file stays as it is."
+            "Clear…",
+            self._ask_to_clear,
+            "Take these cases out of the study. Their file stays as it is.",
         )
         self.invitation = label(wrap=True)
         self.browser = CaseBrowser(workspace.jobs)
@@ -196,6 +198,20 @@ class NewCasesTab(QFrame):
     def _forget(self) -> None:
         self._file, self._refusal = None, (None, "")
         self.browser.show_listing(None)
+
+    def _ask_to_clear(self) -> None:
+        kept = self._workspace.study and self._workspace.study.kept_cases
+        assert kept
+        ask_buttons(
+            self,
+            "Clear the new cases",
+            f"Take the cases of {quoted(kept.title)} out of the study? Undo does not bring them "
+            "back: you would need their file again.",
+            {
+                "Keep them": (Role.RejectRole, lambda: None),
+                "Clear": (Role.DestructiveRole, self._clear),
+            },
+        )
 
     def _clear(self) -> None:
         self._workspace.jobs.cancel(CLASSIFYING)

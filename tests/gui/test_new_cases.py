@@ -134,6 +134,10 @@ def test_cases_are_unsaved_work_and_come_back_with_the_study(classified, files):
     study.save(files / "a.study")
     saver.count_as_saved()
     classified.click(tab.clear)
+    classified.answer("Keep them")
+    assert study.kept_cases and not saver.has_unsaved_work
+    classified.click(tab.clear)
+    classified.answer("Clear")
     assert saver.has_unsaved_work and classified.workspace.cases is study.kept_cases is None
     saver.count_as_saved()
     (files / "new.csv").unlink()

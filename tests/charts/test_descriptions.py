@@ -32,7 +32,8 @@ def test_a_share_of_the_few_labelled_objects_is_given_as_counts():
     study.train(explorer.RelationalGLVQ(1, geometry="squared"))
     readout = study.readout
     assert field_summary(readout, 0) == (
-        "Wins 40 objects. Of the 5 labelled training objects among them, 3 are in class a."
+        "Stands for 40 of 80 objects. "
+        "Of the 5 labelled training objects among them, 3 are in class a."
     )
     assert purity_text(readout, 0) == "3 of 5"
     assert "only the 9 of 80 objects" in " ".join(cautions(study.state, study.scores))
@@ -45,7 +46,9 @@ def test_a_share_of_all_objects_comes_with_its_count():
     study.train(explorer.RelationalGLVQ(1, geometry="squared"))
     study.drop_prototype(0, 0)
     study.drop_prototype(1, 79)
-    assert field_summary(study.readout, 0) == "Wins 40 objects, 30 (75%) of them in class a."
+    assert field_summary(study.readout, 0) == (
+        "Stands for 40 of 80 objects, 30 (75%) of them in class a."
+    )
     assert purity_text(study.readout, 0) == "75%"
 
 

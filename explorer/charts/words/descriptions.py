@@ -167,7 +167,7 @@ def field_summary(readout: Readout, prototype: int) -> str:
         members = readout.field(prototype)
         mix = class_mix(readout.data, members)
         return f"{counted(size, 'member')}{': ' + mix if mix else '.'}"
-    text = f"Wins {counted(size, 'object')}"
+    text = f"Stands for {size:,} of {counted(int(readout.data.active.sum()), 'object')}"
     labelled, own = int(readout.labelled_sizes[prototype]), int(readout.own_class_sizes[prototype])
     if not labelled:
         return text + "."

@@ -7,6 +7,7 @@ from explorer.data.objects import SORTED, WORDS, is_table
 from explorer.data.pretrained import has_extra, how_to_add
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.notes import describe
+from explorer.study.data_edits import edited
 from explorer.study.handing_over import SmallerModel
 from explorer.study.model_file import ModelFile, has_thumbnails
 from explorer.study.shared_copy import SharedCopy
@@ -79,9 +80,8 @@ def copy_lines(copy: SharedCopy) -> list[str]:
     """List what a shared copy holds, and then what was left out."""
     state, data = copy.state, copy.state.base
     held = f"the {kind_of(data.objects).title.lower()} themselves, " if data.objects else ""
-    lines = [
-        f"{counted(len(data), 'object')}: their names, {held}their classes and dissimilarities."
-    ]
+    classes = "classes and " * bool(edited(data, state.edits).classes.names)
+    lines = [f"{counted(len(data), 'object')}: their names, {held}their {classes}dissimilarities."]
     if data.metadata:
         titles = listed(list(data.metadata), _MOST_COLUMNS)
         lines.append(f"{counted(len(data.metadata), 'column')}: {titles}.")

@@ -104,6 +104,9 @@ class Player(Protocol):
         """The object as a WAV file; None for one that is absent."""
 
 
+_NO_CLASS = "#8a9099"
+
+
 @dataclass(frozen=True, eq=False)
 class Style:
     """What pictures take from the dataset besides its objects."""
@@ -118,8 +121,10 @@ class Style:
     """The part of the axis that is compared."""
 
     def colour(self, code: int) -> str:
-        """Return a class's colour in a picture, where an object without one need not be grey."""
-        return self.colours[code] if code >= 0 else category_colour(0)
+        """Return a class's colour in a picture. No class is grey, unless no object has one."""
+        if code >= 0:
+            return self.colours[code]
+        return _NO_CLASS if self.colours else category_colour(0)
 
 
 @dataclass(frozen=True, eq=False)

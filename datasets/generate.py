@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -125,6 +126,64 @@ def shapes(rng: np.random.Generator) -> None:
     write("shapes.csv", ("x", "y", "label"), rows)
 
 
+def lakes(rng: np.random.Generator) -> None:
+    """Four kinds of lake, with columns in different units, and their bedrock beside them."""
+    titles = ("depth (m)", "phosphorus (µg/l)", "colour (mg Pt/l)", "calcium (mg/l)", "area (ha)")
+    # The typical value in each of those columns, and the share that lies on limestone.
+    kinds = {
+        "clear": ((14, 9, 20, 8, 90), 0.1),
+        "peaty": ((7, 18, 75, 5, 90), 0.1),
+        "marl": ((10, 15, 22, 35, 90), 0.85),
+        "enriched": ((5, 45, 35, 25, 90), 0.5),
+    }
+    rows = []
+    for kind, (typical, limestone) in kinds.items():
+        for _ in range(45):
+            values = typical * rng.lognormal(0, 0.35, len(typical))
+            ph = 5.9 + 0.55 * np.log(values[3]) - values[2] / 200 + rng.normal(0, 0.25)
+            cells = [f"{value:.1f}" for value in (*values, ph)]
+            rock = "limestone" if rng.random() < limestone else rng.choice(["granite", "shale"])
+            rows.append((f"lake {len(rows) + 1}", kind, *cells, rock))
+    write("lakes.csv", ("id", "class", *titles, "pH", "bedrock"), rows)
+
+
+def outbreak(rng: np.random.Generator) -> None:
+    """Three chains of isolates, each a few alleles from an earlier one, among sporadic cases."""
+    loci, places = 200, ("North", "East", "South", "West", "Harbour")
+    newest = np.ones(loci, int)
+
+    def mutated(profile: np.ndarray, count: int) -> np.ndarray:
+        at = rng.choice(loci, count, replace=False)
+        newest[at] += 1
+        return np.where(np.isin(np.arange(loci), at), newest, profile)
+
+    lineages = [mutated(np.ones(loci, int), 50) for _ in range(4)]
+    isolates = [
+        (rng.integers(365), rng.choice(places), "patient", mutated(lineage, rng.integers(8, 30)))
+        for lineage in lineages * 10
+    ]
+    chains = (
+        (36, 130, places[:3], "cheese"),
+        (16, 250, places[3:], "fish"),
+        (8, 30, ["South"], ""),
+    )
+    for lineage, (size, start, reached, food) in zip(lineages, chains, strict=False):
+        chain = [mutated(lineage, 15)]
+        for number in range(size):
+            chain.append(mutated(chain[rng.integers(number // 2 + 1)], rng.poisson(1)))
+            source = food if food and number % 7 == 0 else "patient"
+            day = start + 2 * number + rng.integers(7)
+            isolates.append((day, rng.choice(reached), source, chain[-1]))
+    profiles, sheet = [], []
+    for day, place, source, profile in sorted(isolates, key=lambda isolate: isolate[0]):
+        name = f"ISO-{len(sheet) + 1:03}"
+        profiles.append((name, *np.where(rng.random(loci) < 0.003, "LNF", profile.astype(str))))
+        sheet.append((name, date(2024, 1, 1) + timedelta(int(day)), place, source))
+    write("outbreak.csv", ("id", *(f"locus{at:03}" for at in range(1, loci + 1))), profiles)
+    write("outbreak_sheet.csv", ("id", "date", "place", "source"), sheet)
+
+
 if __name__ == "__main__":
-    for seed, example in enumerate((bands, pulses, spectra, melodies, shapes)):
+    examples = (bands, pulses, spectra, melodies, shapes, lakes, outbreak)
+    for seed, example in enumerate(examples):
         example(np.random.default_rng(seed))

@@ -70,21 +70,24 @@ def _bundled_file(name: str) -> Path:
 
 @dataclass(frozen=True)
 class Example:
-    """An entry of the catalogue: what to try, and where the objects are from."""
+    """An entry of the catalogue: what it is, and where the objects are from."""
 
     title: str
+    shows: str
+    """A few words for the start page."""
     hint: str
+    """What to try once it is open."""
     source: str
     file: str = ""
     """Beside the catalogue; those that scikit-learn bundles have none."""
-    costs: str = ""
-    """A substitution table beside it."""
+    beside: Mapping[str, str] = field(default_factory=dict)
+    """Further files, such as a sample sheet, by the option of `load` that takes them."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """For `load`."""
     clusters: bool = False
     """Whether it is there to show clustering."""
-    per_class: int = 0
-    """Prototypes a class that make a clear first picture; 0 leaves it to the training."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Those of the method that make a clear first picture."""
 
 
 EXAMPLES: Mapping[str, Example] = {
@@ -128,6 +131,6 @@ def load_example(key: str, progress: Progress = silent) -> Dataset:
 def _from_file(example: Example, progress: Progress) -> Dataset:
     with as_file(_FOLDER / example.file) as path, ExitStack() as stack:
         options = dict(example.options)
-        if example.costs:
-            options["substitution"] = stack.enter_context(as_file(_FOLDER / example.costs))
+        for option, name in example.beside.items():
+            options[option] = stack.enter_context(as_file(_FOLDER / name))
         return load(path, progress=progress, **options)

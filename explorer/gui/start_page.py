@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCommandLinkButton, QWidget
+from PySide6.QtWidgets import QCommandLinkButton, QGridLayout, QWidget
 
 from explorer.core.wording import shortened
 from explorer.data.examples import EXAMPLES
@@ -32,7 +32,7 @@ class StartPage(QWidget):
         super().__init__()
         invitation = label("Drop a matrix, or the objects themselves, here", "title")
         formats = label(
-            "Sequences, series, spectra, counts, texts or images. A label table can come along.",
+            "Tables, sequences, spectra, texts, images or sounds. A sample sheet can come along.",
             "quiet",
         )
         for text in (invitation, formats):
@@ -43,20 +43,22 @@ class StartPage(QWidget):
             button("Open a folder…", opener.ask_for_folder),
             STRETCH,
         )
-        self.examples = {key: _link(item.title, item.hint) for key, item in EXAMPLES.items()}
-        for key, link in self.examples.items():
+        self.examples = {key: _link(item.title, item.shows) for key, item in EXAMPLES.items()}
+        examples = QGridLayout()
+        for at, (key, link) in enumerate(self.examples.items()):
             link.clicked.connect(partial(opener.open_example, key))
+            examples.addWidget(link, *divmod(at, 2))
         self.recent = []
         for path, labels in preferences.recent():
             link = _link(shortened(path.name, 36), shortened(str(path.parent), 44))
             link.setIcon(theme.icon("open"))
             link.clicked.connect(partial(_reopen, opener, path, labels))
             self.recent.append(link)
-        lists = row(column(heading("Examples"), *self.examples.values(), STRETCH), spacing=24)
+        lists = row(column(heading("Examples"), examples, STRETCH), spacing=24)
         if self.recent:
             lists.addLayout(column(heading("Recent"), *self.recent, STRETCH))
-            lists.setStretch(0, 5)
-            lists.setStretch(1, 2)
+            lists.setStretch(0, 2)
+            lists.setStretch(1, 1)
         page = frame(
             column(
                 label(TITLE, "headline"),

@@ -447,9 +447,9 @@ class MainWindow(QMainWindow):
 
     def _introduce(self, example: str) -> None:
         self.banner.show_hint(EXAMPLES[example].hint, lasting=True)
-        self.model_panel.settings.per_class.setValue(EXAMPLES[example].per_class)
-        clusters = EXAMPLES[example].clusters
-        self.model_panel.choose(CLUSTERS if clusters else CLASSIFY)
+        self.model_panel.choose(CLUSTERS if EXAMPLES[example].clusters else CLASSIFY)
+        form = self.model_panel.settings
+        form.show_values({**form.values(), **EXAMPLES[example].settings})
         self.model_panel.start_training(self._show_first_prototype)
 
     def _show_first_prototype(self) -> None:

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import shift
 from sklearn.datasets import load_digits
 
-from explorer import InputError, Study
+from explorer import HierarchicalClustering, InputError, Study
 from explorer.data.examples import EXAMPLES, load_example
 
 
@@ -60,8 +60,16 @@ def test_small_data_opens_without_heavy_imports(tmp_path):
     assert subprocess.check_output(command, text=True).strip() == ""
 
 
-@pytest.mark.parametrize("key", ["bands", "pulses", "spectra", "melodies"])
+@pytest.mark.parametrize("key", ["lakes", "bands", "pulses", "spectra", "melodies"])
 def test_an_example_is_marked_as_synthetic_and_its_measure_finds_the_classes(key):
     data = load_example(key)
     assert "synthetic" in data.title and data.notes[0] == EXAMPLES[key].source
     assert Study(data).health().nearest_neighbour_accuracy.value > 0.8
+
+
+def test_the_outbreak_has_its_sample_sheet_and_three_planted_chains():
+    data = load_example("outbreak")
+    assert "synthetic" in data.title and list(data.metadata) == ["date", "place", "source"]
+    study = Study(data)
+    study.train(HierarchicalClustering(**EXAMPLES["outbreak"].settings))
+    assert study.readout.field_sizes.tolist() == [36, 16, 8]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from explorer.core.errors import InputError
 from explorer.core.wording import counted, quoted
@@ -47,12 +47,6 @@ def by_folded_case(names: Collection[str]) -> dict[str, str]:
     """The names that no other equals but for its letter case, each under its folded spelling."""
     counts = Counter(map(str.casefold, names))
     return {key: name for name in names if counts[key := name.casefold()] == 1}
-
-
-def in_case_of(cells: Sequence[str], folded: Mapping[str, str]) -> list[str]:
-    """Each cell as the name in `folded` is spelt, unless another cell could be that name too."""
-    name_of = {cell: folded.get(key, cell) for key, cell in by_folded_case(set(cells)).items()}
-    return [name_of.get(cell, cell) for cell in cells]
 
 
 def case_notes(pairs: Iterable[tuple[str, str]], file: str) -> list[str]:

@@ -12,11 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from explorer.core.arrays import Indices
-from explorer.core.checks import as_rows
+from explorer.core.checks import as_dissimilarities, as_rows
 from explorer.core.errors import InputError
 from explorer.core.matrix import limits
-from explorer.core.matrix.building import with_landmarks
+from explorer.core.matrix.building import from_vectors, with_landmarks
 from explorer.core.matrix.protocol import Dissimilarities
+from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent
 from explorer.learning.model import NO_CLASS, Model
 
@@ -41,6 +42,20 @@ def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> NDArray[np
     except ValueError as error:
         raise InputError(str(error)) from error
     return values
+
+
+def to_cluster(
+    estimator: BaseEstimator, X: ArrayLike | Dissimilarities
+) -> tuple[Dissimilarities, Vectors | None]:
+    """Read `X` by the estimator's `metric`. Vectors come back twice, for `predict` to keep."""
+    if isinstance(X, Dissimilarities):
+        estimator.n_features_in_ = len(X)
+        return X, None
+    values = validated(estimator, X, reset=True)
+    if estimator.metric == "precomputed":
+        return as_dissimilarities(values), None
+    vectors = from_vectors(np.array(values, np.float64), estimator.metric)
+    return vectors, vectors
 
 
 def drawn_seed(random_state: Any) -> int:

@@ -71,13 +71,12 @@ def _define_estimator() -> type:
     from sklearn.utils.validation import check_is_fitted
 
     from explorer.core.arrays import row_blocks
-    from explorer.core.checks import as_dissimilarities, as_rows
-    from explorer.core.matrix.building import from_vectors
+    from explorer.core.checks import as_rows
     from explorer.core.matrix.protocol import Dissimilarities
     from explorer.learning.clusters import thresholds
     from explorer.learning.clusters.clustering import Clustering, check_count, each_alone
     from explorer.learning.clusters.found import Found
-    from explorer.learning.estimators.inputs import validated
+    from explorer.learning.estimators.inputs import to_cluster, validated
 
     class HierarchicalClustering(ClusterMixin, BaseEstimator):
         """Clusters of what lies within a threshold, or a given number of them, from all pairs.
@@ -184,14 +183,7 @@ def _define_estimator() -> type:
             self : object
                 The fitted estimator.
             """
-            self._vectors = None
-            if isinstance(X, Dissimilarities):
-                dissimilarities, self.n_features_in_ = X, len(X)
-            elif self.metric == "precomputed":
-                dissimilarities = as_dissimilarities(validated(self, X, reset=True))
-            else:
-                values = np.array(validated(self, X, reset=True), np.float64)
-                dissimilarities = self._vectors = from_vectors(values, self.metric)
+            dissimilarities, self._vectors = to_cluster(self, X)
             clustering = self.cluster(dissimilarities).clustering
             self.singletons_ = clustering.labels < 0
             self.labels_ = each_alone(clustering.labels, self.singletons_)

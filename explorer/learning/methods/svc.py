@@ -99,8 +99,7 @@ def _define_estimator() -> type:
     from sklearn.utils.validation import check_is_fitted
 
     from explorer.core.arrays import row_blocks
-    from explorer.core.checks import as_dissimilarities, as_rows
-    from explorer.core.matrix.building import from_vectors
+    from explorer.core.checks import as_rows
     from explorer.core.matrix.protocol import Dissimilarities
     from explorer.learning.clusters.clusterer import Clusterer, check_share, check_sigma
     from explorer.learning.clusters.found import Found
@@ -109,6 +108,7 @@ def _define_estimator() -> type:
         drawn_seed,
         encode_groups,
         encode_labels,
+        to_cluster,
         validated,
     )
 
@@ -239,14 +239,7 @@ def _define_estimator() -> type:
             self : object
                 The fitted estimator.
             """
-            self._vectors = None
-            if isinstance(X, Dissimilarities):
-                dissimilarities, self.n_features_in_ = X, len(X)
-            elif self.metric == "precomputed":
-                dissimilarities = as_dissimilarities(validated(self, X, reset=True))
-            else:
-                values = np.array(validated(self, X, reset=True), np.float64)
-                dissimilarities = self._vectors = from_vectors(values, self.metric)
+            dissimilarities, self._vectors = to_cluster(self, X)
             n = len(dissimilarities)
             codes, _ = encode_labels(y if self._needs_labels() else None, n)
             found = self._found(dissimilarities, codes, encode_groups(groups, n), silent, False)

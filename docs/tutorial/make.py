@@ -56,30 +56,43 @@ def new_user(home: Path) -> Iterator[Driver]:
 
 
 def open_the_example(user: Driver) -> None:
-    user.click(user.window.welcome.examples["bands"])
+    user.click(user.window.welcome.examples["lakes"])
+    user.settle()
+    switch_arrows(user)
+
+
+def switch_arrows(user: Driver) -> None:
+    menu = user.window.map_tab.controls.extras.menu()
+    user.choose(menu, next(each for each in menu.actions() if each.text() == "Columns as arrows"))
     user.settle()
 
 
-def train(user: Driver) -> None:
+def read_the_types(user: Driver) -> None:
     user.window.banner.hide()
-    user.window.model_panel.settings.per_class.setValue(2)
+    user.window.tabs.setCurrentWidget(user.window.types_tab)
+    user.settle()
+    assert any("phosphorus" in found.suggested_name for found in user.workspace.study.types())
+
+
+def train(user: Driver) -> None:
+    user.window.show_map()
+    switch_arrows(user)
+    user.window.model_panel.settings.per_class.setValue(1)
     user.train()
     user.click(user.window.scores.set_aside)
     user.settle()
     assert user.workspace.study.scores.check is not None
-
-
-def read_a_prototype(user: Driver) -> None:
-    user.click_row(user.window.inspector.prototypes, 0)
+    user.click(user.window.map_tab.to_classifier)
     user.settle()
-    assert user.window.inspector.exemplar_card.exemplars.row_count() == 3
 
 
 def correct_it(user: Driver) -> None:
     window, study = user.window, user.workspace.study
+    user.click_row(window.inspector.prototypes, 0)
+    user.settle()
     start = study.prototype_positions[0]
     own = study.coordinates[study.data.classes.codes == study.readout.labels[0]]
-    farthest = own[np.linalg.norm(own - start, axis=1).argmax()]
+    farthest = own[np.nanargmax(np.linalg.norm(own - start, axis=1))]
     user.drag(np.linspace(start, farthest, 6))
     user.settle()
     assert "This edit" in window.effect.text.text()
@@ -117,16 +130,20 @@ def classify_new_cases(user: Driver, home: Path) -> None:
     assert user.workspace.cases.unlike_anything.tolist() == [False, False, True]
 
 
-def cluster(user: Driver) -> None:
-    user.window.show_map()
-    user.click(user.window.model_panel.tasks["clusters"])
-    user.train()
-    assert user.workspace.readout.clusters
+def trace_an_outbreak(user: Driver) -> None:
+    user.window.commands.examples["outbreak"].trigger()
+    user.settle()
+    tab = user.window.tree_tab
+    user.window.tabs.setCurrentWidget(tab)
+    user.pick(tab.kind, "Spanning tree")
+    user.settle()
+    user.pick(tab.colour, "place")
+    user.settle()
+    assert user.workspace.readout.field_sizes.tolist() == [36, 16, 8]
 
 
 def prepare_a_figure(user: Driver) -> ExportDialog:
-    user.click_tool(user.window.commands.undo)
-    user.settle()
+    user.window.show_map()
     user.click_tool(user.window.commands.export)
     dialog = user.dialog(ExportDialog)
     user.pick(dialog.settings.preset, "Two columns")
@@ -141,10 +158,10 @@ def write_and_save(user: Driver, dialog: ExportDialog, home: Path) -> None:
     user.click_tool(user.window.commands.report)
     user.answer_file_dialog(home / "report.html")
     user.click_tool(user.window.commands.save)
-    user.answer_file_dialog(home / "bands.study")
+    user.answer_file_dialog(home / "lakes.study")
     assert (home / "map.pdf").read_bytes().startswith(b"%PDF")
     assert "textbook form" in (home / "report.html").read_text("utf-8")
-    assert Study.open(home / "bands.study").readout.names[0] == "textbook form"
+    assert Study.open(home / "lakes.study").readout.names[0] == "textbook form"
 
 
 def tutorial(home: Path, pictures: Path) -> None:
@@ -152,10 +169,10 @@ def tutorial(home: Path, pictures: Path) -> None:
         window = user.window
         open_the_example(user)
         photograph(window, pictures / "open.png")
+        read_the_types(user)
+        photograph(window, pictures / "read.png")
         train(user)
         photograph(window, pictures / "train.png")
-        read_a_prototype(user)
-        photograph(window, pictures / "read.png")
         correct_it(user)
         photograph(window, pictures / "correct.png")
         take_it_back_and_name_it(user)
@@ -163,11 +180,11 @@ def tutorial(home: Path, pictures: Path) -> None:
         photograph(window, pictures / "evaluate.png")
         classify_new_cases(user, home)
         photograph(window, pictures / "new-cases.png")
-        cluster(user)
-        photograph(window, pictures / "cluster.png")
         dialog = prepare_a_figure(user)
         photograph(dialog, pictures / "figure.png")
         write_and_save(user, dialog, home)
+        trace_an_outbreak(user)
+        photograph(window, pictures / "cluster.png")
 
 
 def readme(home: Path, picture: Path) -> None:

@@ -194,7 +194,7 @@ def test_liver_is_classified_without_the_ignored_column(reference, saved):
 
 
 @pytest.mark.parametrize(
-    ("time", "end"), [("time", "status"), ("futime", "death"), ("OS_MONTHS", "OS_STATUS")]
+    ("time", "end"), [("time", "status"), ("futime", "fustat"), ("OS_MONTHS", "OS_STATUS")]
 )
 def test_a_time_of_follow_up_is_compared_only_on_request(saved, time, end):
     path = saved(

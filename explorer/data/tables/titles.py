@@ -13,6 +13,7 @@ _OUTER = 150
 
 _THING = "sample|object|specimen|isolate|strain|record|row|case|item|seq|sequence|series|spectrum"
 _FATE = "death|dead|died|survived|event|relapse|recurrence|disease"
+_FATE += "|fu?stat|cens(or(ed)?|rec|dead)?"
 _WEAK = {"place", "rank", "organism", "variable", "count", "value", "typing", "quantity"}
 _WEAK |= {"outcome", "date", "event", "covariate", "annotation", "sample", "adapter"}
 _WEAK |= {"endpoint", "follow-up"}
@@ -29,9 +30,9 @@ _ROLES = {
     r"|discharged?|enrolled|onset|start|end|when)( .*)?",
     "outcome": r"group|category|type|species|variety|cultivar|diagnosis|outcome|condition"
     rf"|treatment|phenotype|status|cluster|klasse|classe|gruppe|groupe|{_FATE}",
-    "endpoint": r"((vital|survival|patient|event|os|pfs|dfs|rfs) ?)?status|fu?stat|cens(or(ed)?)?"
+    "endpoint": r"((vital|survival|patient|event|os|pfs|dfs|rfs) ?)?status"
     rf"|({_FATE})( event)?",
-    "follow-up": r"(fu?|len|obs|event|rfs|os|pfs|dfs)? ?(time|fol)( (in )?(days|months|years))?"
+    "follow-up": r"(fu?|len|obs|event|rec|rfs|os|pfs|dfs)? ?(time|fol)( (in )?(days|months|years))?"
     r"|(.* )?(surv|survival|follow ?up|(time|days|months|years) to (death|event|relapse))( .*)?"
     r"|surv(ival)?time|(os|pfs|dfs|rfs) (days|months|years)",
     "covariate": r"(.* )?(ph|depth|temp|temperature|salinity|elevation|elev|altitude|lat|latitude"

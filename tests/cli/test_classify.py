@@ -66,3 +66,13 @@ def test_no_input_is_overwritten(files, capsys):
 def test_new_cases_must_be_given(files, capsys):
     assert main(["classify", files[2]]) == 2
     assert "--needs" in capsys.readouterr().err
+
+
+def test_cases_of_an_absent_class_are_counted_apart(files, tmp_path, capsys):
+    (new := tmp_path / "absent.csv").write_text(
+        "id,height,width,label\nx,0,0,a\ny,90,-70,z\nw,6,6,z\n"
+    )
+    main(["classify", files[2], str(new)])
+    out = " ".join(capsys.readouterr().out.split())
+    assert "1 of 1 of a known class got their true class (100%)" in out
+    assert "Of 2 whose class the model lacks, 1 had no match" in out

@@ -12,6 +12,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import amount, counted, figure, listed, percent
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
+from explorer.data.recipes.notes import notes_on_lacking
 from explorer.learning.clusters.thresholds import Reach
 from explorer.study.new_cases import NEARLY_A_TIE, NO_MATCH, UNCERTAIN_BELOW, Hits, NewCases
 
@@ -85,8 +86,18 @@ def case_summary(cases: NewCases) -> str:
     sentence = f"{counted(len(cases), 'new case')}{': ' if flagged else ', none flagged'}{flagged}."
     if agreement := cases.agreement:
         right, known = agreement
-        got = "are nearest to" if cases.no_match.any() else "got"
-        sentence += f" {right:,} of {known:,} {got} their true class ({percent(right / known)})."
+        taught = {"", *map(str, cases.readout.model.classes)}
+        foreign = np.array([true not in taught for true in cases.labels or ()])
+        if known := known - int(foreign.sum()):
+            got = "are nearest to" if cases.no_match[~foreign].any() else "got"
+            whose = " of a known class" * bool(foreign.any())
+            share = percent(right / known)
+            sentence += f" {right:,} of {known:,}{whose} {got} their true class ({share})."
+        if foreign.any():
+            sentence += (
+                f" Of {foreign.sum():,} whose class the model lacks, "
+                f"{cases.no_match[foreign].sum():,} had {NO_MATCH}."
+            )
         if repeated := len(set(cases.names).intersection(cases.readout.data.names)):
             sentence += (
                 f" But {repeated:,} bear the name of an object in the study: if they are the same "
@@ -133,10 +144,11 @@ def explanation(cases: NewCases, case: int) -> str:
         return "It joins no cluster, since the known object nearest to it was set aside."
     given, rival = cases.nearest_classes[case], cases.runner_up_classes[case]
     if cases.no_match[case]:
-        return (
-            "No match. It is unlike anything seen, and may fit none of the known "
-            f"{_group(cases)[1]}." + f" The nearest is {given}." * bool(given)
-        )
+        why = f"It is unlike anything seen, and may fit none of the known {_group(cases)[1]}."
+        if (new := cases.objects) and (recipe := readout.data.recipe):
+            alone = replace(new, items=new.items[case : case + 1])
+            why += " It lacks values, which may be why." * bool(notes_on_lacking(alone, recipe))
+        return f"No match. {why}" + f" The nearest is {given}." * bool(given)
     if cases.confidence is None:
         verdict = f"It goes to {given}{', but it is a close call' * bool(cases.uncertain[case])}."
     else:

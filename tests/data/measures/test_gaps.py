@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import explorer
+from explorer.charts.words.new_cases import explanation
 from explorer.data.kinds import KINDS
 from explorer.data.objects import Objects
 from explorer.data.recipes.measuring import dissimilarities_of, recipe_for
@@ -83,3 +84,13 @@ def test_patients_without_a_workup_are_not_the_neighbours_of_the_others(referenc
     lacking = np.isnan(data.objects.items).sum(axis=1) > 5
     nearest = (data.matrix() + np.diag(np.full(len(data), np.inf))).argmin(axis=1)
     assert lacking[nearest[~lacking]].mean() < lacking.mean() / 4
+
+
+def test_a_case_without_a_match_is_told_that_it_lacks_values(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(60, 4))
+    np.savez(tmp_path / "known.npz", X=rows, y=["a", "b"] * 30)
+    study = explorer.Study(explorer.load(tmp_path / "known.npz", measure="gower"))
+    study.train(explorer.RelationalGLVQ(1))
+    cases = study.classify(np.array([[50, 50, 50, np.nan], [50, 50, 50, 50]]))
+    assert cases.no_match.all()
+    assert ["lacks values" in explanation(cases, at) for at in (0, 1)] == [True, False]

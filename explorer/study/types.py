@@ -108,7 +108,8 @@ def types_of(data: Dataset, readout: Readout | None) -> tuple[Type, ...]:
 
 def _telling_columns(data: Dataset, by_class: bool) -> list[Column]:
     """The metadata that can be a trait: no ids, and nothing that only repeats the types."""
-    columns = [data.column(title) for title in data.metadata if title not in data.found_columns]
+    told = {*data.found_columns, *data.compared_columns}
+    columns = [data.column(title) for title in data.metadata if title not in told]
     opened = (data.original or data).labels
     titled = next((column for column in columns if column.cells == opened), None)
     columns = [column for column in columns if column is not titled and column.cells != data.groups]

@@ -229,6 +229,6 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
             "Edits by hand cannot be repeated in each fold, so these figures are for the model’s "
             "settings alone."
             + " To score edits, set aside a check set before making them."
-            * advising
+            * (advising and not len(state.edits.check))
         )
     return said

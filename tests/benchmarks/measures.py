@@ -66,6 +66,34 @@ def weighted_edit_distance():
     report("All 4,400 chromosomes", f"{seconds:.2f} s, {wrong} cells differ", "0 cells")
 
 
+def random_strings(decimals):
+    """Costs with many decimals need double precision."""
+    random, letters = np.random.default_rng(0), "ABCDEFGHIJKL"
+    strings = ["".join(random.choice(list(letters), n)) for n in random.integers(40, 160, 300)]
+    costs = np.triu(random.uniform(0.3, 2, (len(letters),) * 2).round(decimals), 1)
+    scores = Align.substitution_matrices.Array(letters, 2, -costs - costs.T)
+    aligner = Align.PairwiseAligner(mode="global", substitution_matrix=scores, gap_score=-1.1)
+    table = {(a, b): -scores[a, b] for a, b in combinations(letters, 2)}
+    race(
+        f"Weighted edit distance, 300 random strings, {decimals} decimals, against Biopython",
+        lambda: pairwise(strings, indel=1.1, substitution=table),
+        lambda: np.array([-aligner.score(a, b) for a, b in combinations(strings, 2)]),
+        "12x",
+        repeats=2,
+    )
+
+
+def random_walks():
+    series = np.random.default_rng(0).normal(size=(211, 251)).cumsum(axis=1)
+    race(
+        "DTW, 211 random walks of 251 steps, against dtaidistance",
+        lambda: pairwise(series, measure="dtw"),
+        lambda: dtw.distance_matrix_fast(series, parallel=False),
+        "25x",
+        repeats=2,
+    )
+
+
 def unit_edit_distance():
     with (RAW / "globins.fasta").open() as file:
         globins = [str(record.seq).upper() for record in SeqIO.parse(file, "fasta")]
@@ -143,6 +171,9 @@ def spectra():
 if __name__ == "__main__":
     os.environ[THREADS_VARIABLE] = "1"
     weighted_edit_distance()
+    random_strings(2)
+    random_strings(15)
+    random_walks()
     unit_edit_distance()
     time_warping()
     vector_metrics()

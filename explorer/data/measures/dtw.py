@@ -10,7 +10,7 @@ from explorer.data.recipe import Setting
 
 
 def _compare(objects: Objects, known: Objects, window: int | None) -> Comparison:
-    from explorer.data.measures.kernels import DTW_LANES, dtw_block
+    from explorer.data.measures.alignment_kernels import DTW_LANES, dtw_block
 
     sizes = lengths(objects)
     starts = starts_of(sizes)
@@ -24,7 +24,7 @@ def _compare(objects: Objects, known: Objects, window: int | None) -> Comparison
         values = interleaved(points, starts, columns, DTW_LANES)
         panel = aligned(channels, len(values), np.float64)
         panel[:] = values.T
-        work = aligned(3, len(values) + DTW_LANES, np.float64)
+        work = aligned(2, len(values) + DTW_LANES, np.float64)
         out = np.zeros((len(rows), len(columns)))
         dtw_block(points, starts, rows, panel, sizes[columns], reach, work, out, stop)
         return np.sqrt(out, out=out)

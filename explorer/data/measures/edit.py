@@ -164,22 +164,28 @@ def _compare(objects: Objects, known: Objects, indel: float, substitution: Any) 
 
 def weighted_edits(symbols: Indices, sizes: Indices, indel: float, costs: Floats) -> Comparison:
     """Compare by weighted edits. Without rows of `costs`, every substitution costs 1."""
-    from explorer.data.measures.kernels import EDIT_LANES, edit_block
+    from explorer.data.measures.alignment_kernels import LANE_BYTES, edit_block
 
     starts = starts_of(sizes)
-    dtype = _exact_type(np.append(costs, [indel, 1]), 2 * int(sizes.max()))
-    costs, gap = costs.astype(dtype), dtype(indel)
+    scale = _whole_scale(np.append(costs, [indel, 1]), 2 * int(sizes.max()))
+    if scale:
+        costs, indel = np.rint(scale * costs), round(scale * indel)
+    dtype = np.float32 if scale else np.float64
+    costs, gap, unit = costs.astype(dtype), dtype(indel), dtype(scale or 1)
+    lanes = LANE_BYTES // costs.itemsize
 
     def block(rows: Indices, columns: Indices, stop: Mask) -> Floats:
-        panel = interleaved(symbols, starts, columns, EDIT_LANES)
+        panel = interleaved(symbols, starts, columns, lanes)
         profile = aligned(len(costs), len(panel), dtype)
         costs.take(panel, axis=1, out=profile, mode="clip")
-        work = aligned(3, len(panel) + EDIT_LANES, dtype)
+        work = aligned(2, len(panel) + lanes, dtype)
         out = np.empty((len(rows), len(columns)))
-        edit_block(symbols, starts, rows, panel, profile, sizes[columns], gap, work, out, stop)
-        return out
+        edit_block(
+            symbols, starts, rows, panel, profile, sizes[columns], gap, unit, work, out, stop
+        )
+        return out / unit
 
-    return Comparison(block, lambda a, b: 1e-10 * a * b, sizes, EDIT_LANES, EDIT_LANES)
+    return Comparison(block, lambda a, b: 1e-10 * a * b, sizes, lanes, lanes)
 
 
 def _unit_costs(symbols: Indices, sizes: Indices) -> Comparison:
@@ -240,11 +246,13 @@ def _costs_among(
     return table.costs[np.ix_(chosen, chosen)]
 
 
-def _exact_type(costs: Floats, most_edits: int) -> type[np.floating]:
-    """Single precision is twice as fast, and exact for sums of sixteenths that are not too long."""
-    sixteenths = 16 * costs
-    exact = (sixteenths == np.rint(sixteenths)).all() and sixteenths.max() * most_edits < 2**24
-    return np.float32 if exact else np.float64
+def _whole_scale(costs: Floats, most_edits: int) -> int | None:
+    """A factor that makes the costs whole, so that single precision, twice as fast, is exact."""
+    for scale in (16, 100, 1000):
+        scaled = np.rint(scale * costs)
+        if (scaled / scale == costs).all() and scaled.max() * most_edits < 2**24:
+            return scale
+    return None
 
 
 def _resolve(settings: Mapping[str, Any]) -> Mapping[str, Any]:

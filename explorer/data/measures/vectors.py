@@ -25,10 +25,24 @@ from explorer.data.recipe import Setting
 _LANES = 64
 _CHUNK = 512
 _ROUNDING = 1e-13
+_IN_SCIPY = {
+    "absolutes": "cityblock",
+    "squares": "sqeuclidean",
+    "relatives": "canberra",
+    "largest": "chebyshev",
+}
+# SciPy adds up so many terms in less time than it takes to load the compiler.
+_FEW_TERMS = 5e8
 
 
 def summed(kernel_name: str, table: NDArray[Any]) -> Block:
     """Apply one of the sums in `kernels` between rows of the table."""
+    if kernel_name in _IN_SCIPY and 0 < len(table) * table.size <= _FEW_TERMS:
+        from scipy.spatial.distance import cdist
+
+        values = np.ascontiguousarray(table, np.float64)
+        return lambda rows, columns: cdist(values[rows], values[columns], _IN_SCIPY[kernel_name])
+
     from explorer.data.measures import kernels
 
     kernel = getattr(kernels, kernel_name)

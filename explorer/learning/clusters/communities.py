@@ -87,7 +87,9 @@ def communities(links: csr_array, resolution: float, beat: Heartbeat) -> Indices
     while True:
         beat()
         starts, ends = links.indptr.astype(np.intp), links.indices.astype(np.intp)
-        moved = _move(starts, ends, links.data, links.sum(axis=1), resolution)
+        degrees, moved = links.sum(axis=1), np.arange(len(starts) - 1)
+        chances = resolution * degrees / degrees.sum()
+        _move(starts, ends, links.data, degrees, chances, moved, degrees.copy(), 0 * degrees)
         kept, moved = np.unique(moved, return_inverse=True)
         if len(kept) == len(moved):
             return labels
@@ -97,19 +99,21 @@ def communities(links: csr_array, resolution: float, beat: Heartbeat) -> Indices
 
 @compiled()
 def _move(
-    starts: Indices, ends: Indices, weights: Floats, degrees: Floats, resolution: float
-) -> Indices:
+    starts: Indices,
+    ends: Indices,
+    weights: Floats,
+    degrees: Floats,
+    chances: Floats,
+    labels: Indices,
+    volumes: Floats,
+    to_group: Floats,
+) -> None:
     """Move each node to the group to which it has most links beyond chance, until none moves."""
-    labels, volumes, total = np.arange(len(degrees)), degrees.copy(), degrees.sum()
-    to_group = np.zeros(len(degrees))
     for _ in range(_MOST_ROUNDS):
         settled = True
         for node in range(len(degrees)):
             best = own = labels[node]
-            edges, chance = (
-                range(starts[node], starts[node + 1]),
-                resolution * degrees[node] / total,
-            )
+            edges, chance = range(starts[node], starts[node + 1]), chances[node]
             volumes[own] -= degrees[node]
             for edge in edges:
                 to_group[labels[ends[edge]]] += weights[edge] * (ends[edge] != node)
@@ -126,4 +130,3 @@ def _move(
             settled &= best == own
         if settled:
             break
-    return labels

@@ -13,11 +13,14 @@ from explorer.core.progress import Heartbeat, Progress, Step
 
 CELLS_PER_BEAT = 1 << 22
 _STEPS_PER_BEAT, _MOST_BEATS = 10_000, 200
+# The kernels allocate nothing, since that would take longer to compile than their loops.
 _kernel = compiled(fastmath=True, error_model="numpy")
 _LAST = 2**31 - 1
 # The lowest 13 bits of a gain make room for its index, so a core holds up to 8,192 objects.
 _INDEX = 2**13 - 1
 _TOLERANCE = 1e-4
+# Beyond these, products would turn denormal, which is slow.
+_MOST_HALVINGS = 60
 # The middle comes first: a segment that leaves the sphere mostly does so there.
 SEGMENT_POINTS = (0.5, 0.25, 0.75, 0.125, 0.875, 0.375, 0.625)
 SEGMENT_SLACK = 0.999
@@ -47,7 +50,9 @@ def kernel_of(squares: Floats, sigma: float, beat: Heartbeat = lambda: None) -> 
     kernel = np.empty(squares.shape, np.float32)
     for part in row_blocks(len(squares), squares.shape[1], CELLS_PER_BEAT):
         beat()
-        gaussian(squares[part], rate_of(sigma), kernel[part])
+        with np.errstate(over="ignore"):
+            powers = np.clip(rate_of(sigma) * squares[part], 0, _MOST_HALVINGS, out=kernel[part])
+        np.exp(np.multiply(powers, -np.float32(np.log(2)), out=powers), out=powers)
     return kernel
 
 
@@ -63,9 +68,10 @@ def solve(kernel: Floats, weights: Floats, outlier_share: float, beat: Heartbeat
     beta = np.empty(len(upper))
     beta[order] = np.clip(1 - (np.cumsum(upper[order]) - upper[order]), 0, upper[order])
     f = mix(kernel, beta.astype(np.float32))
+    full, held = np.int32(_LAST) * (beta >= upper), np.int32(_LAST) * (beta > 0)
     for _ in range(_MOST_BEATS):
         beat()
-        if descend(kernel, upper, beta, f, _STEPS_PER_BEAT):
+        if descend(kernel, upper, beta, f, full, held, _STEPS_PER_BEAT):
             break
     beta[beta < 1e-12] = 0
     inside = beta < upper * (1 - 1e-9)
@@ -87,8 +93,8 @@ def _from_bits(bits: Any) -> Any:
 
 @njit(inline="always")
 def _half_power(x: Any) -> Any:
-    """`2**-x` to float32's precision, and never so small that products turn denormal."""
-    x = min(max(x, np.float32(0)), np.float32(60))
+    """`2**-x` to float32's precision, in a form that vectorises."""
+    x = min(max(x, np.float32(0)), np.float32(_MOST_HALVINGS))
     whole = np.int32(x + np.float32(0.5))
     r = np.float32(whole) - x
     series = np.float32(1.3400432e-3) + r * np.float32(1.5461447e-4)
@@ -97,37 +103,22 @@ def _half_power(x: Any) -> Any:
     return (np.float32(1) + r * series) * _from_bits((127 - whole) << 23)
 
 
-@_kernel
-def gaussian(squares: Floats, rate: np.float32, out: Floats) -> None:
-    """Write `2**(-rate * squares)` into `out`."""
-    for i in range(squares.shape[0]):
-        for j in range(squares.shape[1]):
-            out[i, j] = _half_power(rate * squares[i, j])
-
-
-@_kernel
 def mix(kernel: Floats, beta: Floats) -> Floats:
     """Compute `kernel @ beta`, with the same rounding however many threads BLAS has."""
-    sums = np.empty(len(kernel), np.float32)
-    for i in range(len(kernel)):
-        total = np.float32(0)
-        for j in range(len(beta)):
-            total += kernel[i, j] * beta[j]
-        sums[i] = total
-    return sums
+    return np.einsum("ij,j->i", kernel, beta)
 
 
 @_kernel
-def descend(kernel: Floats, upper: Floats, beta: Floats, f: Floats, steps: int) -> bool:
+def descend(
+    kernel: Floats, upper: Floats, beta: Floats, f: Floats, full: Indices, held: Indices, steps: int
+) -> bool:
     """Lower `beta @ kernel @ beta` within `0 <= beta <= upper`; true once it is minimal.
 
     Sequential minimal optimisation with the second-order choice of Fan, Chen and Lin (2005):
-    each step moves weight from one object to another, and keeps `f = kernel @ beta`.
+    each step moves weight from one object to another, and keeps `f = kernel @ beta`. `full` and
+    `held` are masks of bits for the objects at the upper bound and for those with any weight.
     """
     n = len(beta)
-    full, held = np.empty(n, np.int32), np.empty(n, np.int32)
-    for k in range(n):
-        full[k], held[k] = _LAST * (beta[k] >= upper[k]), _LAST * (beta[k] > 0)
     for _ in range(steps):
         low, high = np.int32(_LAST), np.int32(0)
         for k in range(n):
@@ -208,17 +199,20 @@ def join(
         parents[i] = parents[parents[i]]
 
 
-@_kernel
 def spanning_tree(squares: Floats, members: Indices) -> Indices:
     """Find the edges of the members' minimum spanning tree, (m - 1, 2), by Prim's algorithm."""
+    closed, reach, source = np.full((3, len(squares)), _LAST, np.int32)
+    closed[members] = 0
+    edges = np.empty((len(members) - 1, 2), np.intp)
+    _link(squares, members[0], closed, reach, source, edges)
+    return edges
+
+
+@_kernel
+def _link(
+    squares: Floats, newest: int, closed: Indices, reach: Indices, source: Indices, edges: Indices
+) -> None:
     n = len(squares)
-    closed, reach = np.empty(n, np.int32), np.empty(n, np.int32)
-    source, edges = np.empty(n, np.int32), np.empty((len(members) - 1, 2), np.intp)
-    for k in range(n):
-        closed[k] = reach[k] = _LAST
-    for k in members:
-        closed[k] = 0
-    newest = members[0]
     for edge in range(len(edges)):
         closed[newest] = reach[newest] = _LAST
         low = np.int32(_LAST)
@@ -232,24 +226,25 @@ def spanning_tree(squares: Floats, members: Indices) -> Indices:
             found = max(found, np.int32(k if reach[k] == low else 0))
         newest = np.intp(found)
         edges[edge, 0], edges[edge, 1] = source[newest], newest
-    return edges
 
 
-@_kernel
 def grow(tree: Indices, seeds: Indices) -> Indices:
     """Let the unassigned object (-1) nearest to an assigned one join it, again and again.
 
     Every such step follows an edge of the spanning `tree`, which is sorted by length.
     """
-    parents, labels = np.empty_like(seeds), np.empty_like(seeds)
-    for i in range(len(seeds)):
-        parents[i], labels[i] = i, seeds[i]
+    labels = seeds.copy()
+    _spread(tree, labels, np.arange(len(seeds)))
+    return labels
+
+
+@_kernel
+def _spread(tree: Indices, labels: Indices, parents: Indices) -> None:
     for edge in range(len(tree)):
         first, second = _root(parents, tree[edge, 0]), _root(parents, tree[edge, 1])
         if labels[first] < 0:
             parents[first] = second
         elif labels[second] < 0:
             parents[second] = first
-    for i in range(len(seeds)):
+    for i in range(len(labels)):
         labels[i] = labels[_root(parents, i)]
-    return labels

@@ -66,10 +66,11 @@ class Dealer(QObject):
             return
         self._asked = readout, selection
         types = self.deck.types if self.deck and _same_members(self.deck.readout, readout) else ()
+        deciding = bool(workspace.trained and workspace.trained.sparsity)
         workspace.jobs.start(
             _DESCRIBING,
             "Describing the types",
-            lambda progress: Deck(readout, selection, progress, types),
+            lambda progress: Deck(readout, selection, progress, types, deciding),
             self._deal,
             quiet=True,
         )
@@ -350,7 +351,7 @@ class TypesTab(QFrame):
         elif deck is None:
             text = "Describing the types…"
         else:
-            text = f"{counted(len(deck.order), readout.noun)}. Double-click an exemplar to open it."
+            text = f"{counted(len(deck.order), readout.noun)}. Double-click an object to open it."
         self.summary.setText(text)
 
 

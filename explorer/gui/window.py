@@ -281,10 +281,10 @@ class MainWindow(QMainWindow):
             "sigma": self.evaluation.clusters,
         }
         figure = next((key for key, page in in_view.items() if page.isVisible()), "map")
-        if figure == "exemplars" and self.workspace.trained and self.workspace.trained.sparsity:
-            figure = "deciding-cases"
         if self.types_tab.isVisible() and self.workspace.readout:
             figure = "exemplars"
+        if figure == "exemplars" and self.workspace.trained and self.workspace.trained.sparsity:
+            figure = "deciding-cases"
         self.export_dialog.offer(self.showing(), figure)
 
     def turn_to(self, tab: int) -> None:

@@ -59,3 +59,10 @@ def test_only_the_cards_in_sight_are_drawn_and_the_last_can_be_reached(user, mon
     assert area.top() >= 0 and area.bottom() <= grid.viewport().height()
     user.workspace.select(order[30])
     assert order[30] in [at for at, _, _ in grid.in_sight()]
+
+
+def test_cards_show_the_deciding_cases_of_a_model_that_has_them(user):
+    grid = cards_of(user, explorer.load_example("iris"), explorer.RelationalGLVQ(1, n_exemplars=2))
+    for at, card, _ in grid.in_sight():
+        made_of = user.workspace.readout.model.prototypes[at].support
+        assert sorted(index for _, index in card.objects) == sorted(made_of)

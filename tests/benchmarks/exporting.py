@@ -18,16 +18,7 @@ from explorer.core.chart import Bounds, Chart, Mark, Points
 from explorer.core.palette import category_colour, category_shape
 from explorer.export.figures import figure_bytes
 from explorer.export.style import DEFAULT_STYLE, FIGURE_FORMATS
-from tests.benchmarks.harness import reference, report
-
-
-def cpu_time(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+from tests.benchmarks.harness import cpu_time, reference, report
 
 
 def longest_hold(work):

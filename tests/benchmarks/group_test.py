@@ -19,7 +19,7 @@ from explorer.core.progress import silent
 from explorer.learning.evaluation.group_test import Term, compare_groups, compare_term
 from explorer.learning.evaluation.permanova import permanova as our_permanova
 from explorer.learning.evaluation.permutations import design_of
-from tests.benchmarks.harness import report
+from tests.benchmarks.harness import cpu_time, report
 
 _UNEQUAL = np.repeat(np.arange(12), [1, 2, 3, 4, 6, 8] * 2)
 # Each gives the classes and the replicate groups.
@@ -146,15 +146,6 @@ def design_speed(n=4400):
     ):
         seconds = cpu_time(compare_term, D, term, adjust_for=others, repeats=2)
         report(f"{n} objects, {what}", f"{seconds:.1f} s")
-
-
-def cpu_time(work, *arguments, repeats, **options):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work(*arguments, **options)
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def permanova_alone(D, codes):

@@ -30,5 +30,15 @@ def best_time(work, repeats=5):
     return min(times)
 
 
+def cpu_time(work, *arguments, repeats=3, **options):
+    """The same in CPU time, which other work on the machine disturbs less."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work(*arguments, **options)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def report(what, measured, target=""):
     print(f"{what:<62} {measured}" + (f"   (target: {target})" if target else ""), flush=True)

@@ -8,7 +8,6 @@ nor the calibration saw.
 import csv
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,7 @@ from explorer.data.objects import Objects
 from explorer.data.recipes.replaying import to_training
 from explorer.study.new_cases import STRICTNESS
 from tests.benchmarks.field import one_matrix
-from tests.benchmarks.harness import reference, report, shuffled_suite_set
+from tests.benchmarks.harness import cpu_time, reference, report, shuffled_suite_set
 
 MODELS = {"default": {}, "K=3": {"prototypes_per_class": 3, "n_exemplars": 3}}
 BINS = 10
@@ -152,15 +151,6 @@ def novelty_bruker():
     report_flags("bruker_species", flagged(y, classify, data.group_codes))
 
 
-def cpu_time(work, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def speed():
     raw = reference() / "data" / "raw"
     with (raw / "chromosomes.csv").open() as file:
@@ -174,12 +164,12 @@ def speed():
         data = explorer.load(known, indel=4.5, substitution=raw / "chromosome_costs.csv")
         study = explorer.Study(data)
         study.train(explorer.RelationalGLVQ(**MODELS["K=3"]))
-        first = cpu_time(lambda: study.classify(strings), 1)
+        first = cpu_time(lambda: study.classify(strings), repeats=1)
         objects = Objects("sequences", strings)
-        neighbour = cpu_time(lambda: to_training(data, objects).argmin(axis=1), 5)
+        neighbour = cpu_time(lambda: to_training(data, objects).argmin(axis=1), repeats=5)
         report(f"1-NN, {len(strings)} cases against {len(data)}", f"{neighbour:.3f} s of CPU")
         for title, source in (("a list", strings), ("a file", new)):
-            ours = cpu_time(lambda source=source: study.classify(source), 15)
+            ours = cpu_time(lambda source=source: study.classify(source), repeats=15)
             what = f"K=3 from {title}, {len(study.needed_objects())} needed"
             report(what, f"{ours:.4f} s, {neighbour / ours:.1f}x", "15x")
         report("the first call, with its calibration", f"{first:.2f} s of CPU")

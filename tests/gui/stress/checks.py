@@ -7,8 +7,11 @@ import numpy as np
 
 from explorer import Study
 from explorer.charts.plots.heat_map import heat_map
+from explorer.charts.plots.spanning_tree import studied_tree
+from explorer.core.progress import silent
 from explorer.study.data_edits import edited
 from explorer.study.readout import read
+from explorer.study.trees import hierarchy_of
 from explorer.study.types import types_of
 
 
@@ -28,6 +31,7 @@ def check_window(window, complete):
     for view, check in (
         (window.objects_tab, _check_objects),
         (window.types_tab, _check_cards),
+        (window.tree_tab, _check_trees),
         (window.matrix_tab, _check_heat_map),
         (window.compare_tab, _check_comparison),
         (window.evaluation, _check_evidence),
@@ -186,6 +190,18 @@ def _check_heat_map(tab, workspace, fresh, complete):
     if heat:
         anew = heat_map(workspace.data, workspace.readout, fresh.state.map_cache, tab.order.value)
         assert heat.data is workspace.data and np.array_equal(heat.order, anew.order)
+
+
+def _check_trees(tab, workspace, fresh, complete):
+    scene, data, readout = tab.view.shown, workspace.data, workspace.readout
+    if scene is None:
+        return
+    assert scene.data is data and scene.readout is readout, "another tree is on show"
+    if tab.view is tab.dendrogram:
+        anew = hierarchy_of(data, readout and readout.clusters, scene.style.linkage, silent)
+        assert np.array_equal(scene.order, anew.dendrogram.order)
+    else:
+        assert np.array_equal(scene.tree.objects, studied_tree(data, scene.style, silent).objects)
 
 
 def _check_cards(tab, workspace, fresh, complete):

@@ -75,6 +75,7 @@ class Monkey(Hands):
                 self._use_columns: 3,
                 self._show_more: 4,
                 self._browse: 5,
+                self._use_trees: 5,
                 self._teach: 4 + 25 * self.window.teach_tab.isVisible(),
             }
             self.random.choices(list(weights), list(weights.values()))[0]()
@@ -209,6 +210,16 @@ class Monkey(Hands):
         self.log.append(f"click {type(view).__name__} of objects with {held.name}, then key {key}")
         QTest.mouseClick(view.viewport(), LEFT, held, self._point_in(view.viewport()))
         QTest.keyClick(tab.view, Qt.Key[f"Key_{key}"])
+
+    def _use_trees(self):
+        tab = self.window.tree_tab
+        self.window.tabs.setCurrentWidget(tab)
+        QApplication.processEvents()
+        if tab.view.isVisible() and self.random.random() < 0.5:
+            self.log.append(f"key {(key := self.random.choice(['Left', 'Right']))} in the tree")
+            QTest.keyClick(tab.view, Qt.Key[f"Key_{key}"])
+        else:
+            self.use_any(tab)
 
     def _teach(self):
         tab, data = self.window.teach_tab, self.workspace.data

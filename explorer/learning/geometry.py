@@ -341,14 +341,16 @@ class _Lesson:
         weights = np.where(self._is_lone, 0, np.bincount(self._units)[self._units] ** -0.5)[:, None]
         if not (candidates and weights.any()):
             return []
-        scores = np.array([(weights * each.fit.held_out).ravel() for each in candidates])
-        targets = (weights * self.targets).ravel()
-        gram, agreement, times = scores @ scores.T, scores @ targets, np.zeros(len(scores))
+        tables = [*(each.fit.held_out for each in candidates), self.targets]
+        products = np.zeros((len(tables),) * 2)
+        for part in row_blocks(len(weights), len(tables) * self.targets.shape[1]):
+            self.heartbeat()
+            scores = (weights[part] * [each[part] for each in tables]).reshape(len(tables), -1)
+            products += scores @ scores.T
+        gram, agreement, times = products[:-1, :-1], products[-1, :-1], np.zeros(len(candidates))
         for _ in range(_PICKS):
             sizes = times @ gram @ times + 2 * gram @ times + gram.diagonal()
-            cosines = (times @ agreement + agreement) / np.sqrt(
-                (sizes + 1e-30) * (targets @ targets)
-            )
+            cosines = (times @ agreement + agreement) / np.sqrt((sizes + 1e-30) * products[-1, -1])
             times[cosines.argmax()] += 1
         by_chance = np.sqrt(2 / (np.sum(weights**2) * (self.targets.shape[1] - 1)))
         if cosines.max() < _CLEARLY * by_chance:

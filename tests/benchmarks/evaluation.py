@@ -14,6 +14,7 @@ import threading
 import time
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -21,6 +22,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
+import explorer
 from explorer import RelationalGLVQ
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.parallel import worker_count
@@ -83,6 +85,71 @@ def tuned_svm():
         report(name, f"{ours:.2f} s against {peer:.2f} s, {peer / ours:.1f}x", "2x")
 
 
+def timed(work):
+    start, used = time.perf_counter(), sum(os.times()[:4])
+    work()
+    seconds = time.perf_counter() - start
+    return seconds, f"{seconds:.1f} s, {sum(os.times()[:4]) - used:.1f} s of CPU"
+
+
+def study_of(rows, labels, as_matrix):
+    if as_matrix:
+        return explorer.Study(explorer.load(squareform(pdist(scale(rows))), labels=labels))
+    with tempfile.TemporaryDirectory() as folder:
+        head = ",".join(["class", *(f"x{at}" for at in range(rows.shape[1]))])
+        lines = (f"c{y}," + ",".join(map(str, row)) for y, row in zip(labels, rows, strict=True))
+        (path := Path(folder) / "table.csv").write_text("\n".join([head, *lines]))
+        return explorer.Study(explorer.load(path))
+
+
+def small_report():
+    """The command `report` on the cat cortex, from the start of the interpreter."""
+    D, y, ids = shuffled_suite_set("catcortex")
+    with tempfile.TemporaryDirectory() as folder:
+        matrix, labels, page = (Path(folder) / name for name in ("D.csv", "y.csv", "cat.html"))
+        rows = (",".join([name, *map(str, row)]) for name, row in zip(ids, D, strict=True))
+        matrix.write_text("\n".join([",".join(["id", *ids]), *rows]))
+        labels.write_text("\n".join(["id,label", *map(",".join, zip(ids, y, strict=True))]))
+        command = [sys.executable, "-m", "explorer", "report", matrix, "--labels", labels]
+        run = partial(subprocess.run, [*command, "-o", page], check=True, capture_output=True)
+        report("report on 65 objects", timed(run)[1])
+
+
+def everyday():
+    """An evaluation with baselines of 700 objects, in 4 and in 26 classes."""
+    for name in ("statlog-vehicle-silhouettes", "letter"):
+        stored = np.load(reference() / "data" / "field" / f"{name}.npz")
+        for as_matrix in (True, False):
+            study = study_of(stored["X"], stored["y"], as_matrix)
+            study.evaluate(folds=2, repeats=1)
+            report(f"{name}, as a {('table', 'matrix')[as_matrix]}", timed(study.evaluate)[1])
+
+
+def library():
+    """An evaluation with baselines of 500 classes of four objects, beside one fit."""
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(500), 4)
+    rows = rng.normal(size=(500, 30))[labels] + 0.7 * rng.normal(size=(2000, 30))
+    for as_matrix in (True, False):
+        study = study_of(rows, labels, as_matrix)
+        (fit, fit_text), (whole, text) = timed(study.train), timed(study.evaluate)
+        what = f"500 classes, as a {('table', 'matrix')[as_matrix]}"
+        report(what, f"{text}; one fit {fit_text}; {whole / fit:.1f}x", "10x")
+
+
+def large():
+    """An evaluation with baselines of the sweep's 50,000 samples."""
+    with patch.dict(os.environ):  # Importing the sweep would limit the threads.
+        from tests.benchmarks.sweep import write_counts
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_counts(path := Path(folder) / "counts.csv", 50_000, 1)
+        study, found = explorer.Study(explorer.load(path)), []
+    report("50,000 objects", timed(lambda: found.append(study.evaluate()))[1])
+    for outcome in found[0].outcomes:
+        accuracy = found[0].accuracy(outcome).mean
+        report(f"  {outcome.name}", f"{accuracy:.4f}, {outcome.seconds:.1f} s")
+
+
 def default():
     data = suite_set("chromosomes")
     start, cpu = time.perf_counter(), time.process_time()
@@ -137,7 +204,10 @@ def table():
         report(title, " | ".join(f"{score.mean:.3f} ({score.spread:.3f})" for score in scores))
 
 
-PARTS = {part.__name__: part for part in (speed, tuned_svm, default, baselines, response, table)}
+_WAITS = small_report, everyday, library, large
+PARTS = {
+    part.__name__: part for part in (*_WAITS, speed, tuned_svm, default, baselines, response, table)
+}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

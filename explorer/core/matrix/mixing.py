@@ -21,6 +21,8 @@ _CELLS_PER_STRIP = 1 << 20
 _FEW = 3
 # Below this share of the columns, picking them out is faster than multiplying the rest by zero.
 _SPARSE_SHARE = 0.12
+# Treating a pool by itself costs as much Python as so many multiplications, even if by zero.
+_PRODUCTS_A_CALL, _MOST_PRODUCTS = 500_000, 200_000_000
 
 
 class Mixture(Protocol):
@@ -134,11 +136,37 @@ class Mixing:
 
     def pools(self, pools: Sequence[Pool]) -> Pools:
         """Hold what training needs at every step."""
-        return _RowPools(self, pools)
+        n, count = len(self.data), pools[-1][1].stop
+        if self.data.is_factored(self.geometry):
+            at_once = count * n <= _CELLS_PER_STRIP
+        else:
+            at_once = count * n * n <= min(_PRODUCTS_A_CALL * len(pools), _MOST_PRODUCTS)
+        return (_JointPools if at_once else _RowPools)(self, pools)
 
     def pieces(self, cut: Cut, start: Mixture, row: Floats | None) -> Pieces:
         """Hold what dragging `start` needs at every step. `row` is its row, if that is known."""
         return _RowPieces(self, cut)
+
+
+class _JointPools:
+    """All pools in one product, with weights of zero outside each mixture's own pool."""
+
+    def __init__(self, mixing: Mixing, pools: Sequence[Pool]) -> None:
+        n, self._heartbeat = len(mixing.data), mixing.heartbeat
+        self._rows = mixing.data.rows(np.arange(n), mixing.geometry)
+        self._weights = np.zeros((pools[-1][1].stop, n), np.float32)
+        self._cells = np.concatenate(
+            [row * n + members for members, at, _ in pools for row in range(at.start, at.stop)]
+        )
+
+    def sums(self, weights: Floats) -> tuple[Floats, Floats]:
+        self._heartbeat()
+        self._weights.put(self._cells, weights)
+        sums = self._weights @ self._rows
+        return sums, np.vecdot(self._weights, sums) / 2
+
+    def member_sums(self, slopes: Floats) -> Floats:
+        return (slopes @ self._rows).take(self._cells)
 
 
 class _RowPools:

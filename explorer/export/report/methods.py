@@ -419,7 +419,8 @@ def _validation(state: State, result: CrossValidation) -> Iterator[str]:
         )
     if any(name.startswith(FOREST) for name in baselines):
         yield (
-            f"The forest had {TREES} trees at scikit-learn’s default settings, and saw the table’s "
+            f"The forest had {TREES} trees, each grown in full on a bootstrap sample by Gini "
+            "impurity, trying the square root of the columns at each node. It saw the table’s "
             "raw values, with a yes-or-no column for each category and gaps left as they were."
         )
     if result.has_roc(result.outcomes[0]):

@@ -26,6 +26,8 @@ _PENALTIES = (1.0, 10.0)
 _FINER_WIDTH, _FINER_PENALTY = 2**0.5, 10**0.5
 _MOST_WIDTHS = 8
 _INNER_FOLDS = 4
+# The pairs of classes grow with their square. Among more, tuning lets only the nearest compete.
+_MANY_CLASSES, _RIVALS = 40, 6
 _ENOUGH_HELD_OUT = 1000
 _CELLS_PER_PREDICTION = 1 << 21
 _TUNED = 0.7
@@ -89,33 +91,43 @@ def vote(entries: Floats, codes: Indices, ks: Sequence[int]) -> Indices:
 
 def tuned_svm(fold: Fold, progress: Progress) -> Indices:
     """Classify with a Gaussian SVM whose width and C are tuned within the training objects."""
+    from explorer.learning.evaluation.svm import Contest  # It imports numba.
+
     width, penalty = _tune(fold, progress)
-
-    def kernel(objects: Indices) -> Floats:
-        return _kernel(fold.dissimilarities, objects, fold.train, width, progress, _TUNED)
-
-    predict = _fit(kernel(fold.train), fold.codes, penalty)
-    parts = row_blocks(len(fold.test), len(fold.train), _CELLS_PER_PREDICTION)
-    return np.concatenate([predict(kernel(fold.test[part])) for part in parts])
+    data, train = fold.dissimilarities, fold.train
+    kernel = _kernel(data, train, train, width, progress, _TUNED)
+    machines = Contest.among(np.arange(len(train)), fold.codes).trained(kernel, penalty)
+    support, answers = np.flatnonzero(machines.weights.any(axis=0)), []
+    for part in row_blocks(len(fold.test), len(train), _CELLS_PER_PREDICTION):
+        across = np.zeros((len(train), len(fold.test[part])), np.float32)
+        across[support] = _kernel(data, fold.test[part], train[support], width, progress, _TUNED).T
+        answers.append(machines.classify(across))
+    return np.concatenate(answers)
 
 
 def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
     """Find the width and C with the fewest errors: on a coarse grid, or half a step off it."""
+    from explorer.learning.evaluation.svm import Contest
+
     sample = stratified_sample(fold.codes, limits.SVM_TUNING.most, fold.rng)
-    data = from_square(fold.training.block(sample, sample))
-    codes = fold.codes[sample]
-    splits = _inner_splits(codes, units_of(fold.groups, sample), fold.rng)
+    entries = fold.training.block(sample, sample)
+    data, codes, splits = from_square(entries), fold.codes[sample], []
+    for train, test in _inner_splits(codes, units_of(fold.groups, sample), fold.rng):
+        contest = Contest.among(train, codes[train])
+        if len(contest.classes) > _MANY_CLASSES:
+            contest = contest.shortlisted(entries.take(test, axis=1), _RIVALS)
+        splits.append((contest, test))
     widths = _widths(data)
     tried: dict[tuple[float, float], int] = {}
 
     def judge(width: float, penalties: tuple[float, ...]) -> None:
         fraction = _TUNED * len(tried) / (len(widths) * len(_PENALTIES) + 4)
-        for train, test in splits:
-            among = _kernel(data, train, train, width, progress, fraction)
-            across = _kernel(data, test, train, width, progress, fraction)
+        kernel = _gaussian(entries, width)
+        for contest, test in splits:
+            across = kernel.take(test, axis=1)
             for penalty in penalties:
                 progress(Step(fraction, _TEXT))
-                wrong = _fit(among, codes[train], penalty)(across) != codes[test]
+                wrong = contest.trained(kernel, penalty).classify(across) != codes[test]
                 tried[width, penalty] = tried.get((width, penalty), 0) + int(wrong.sum())
 
     if not splits:
@@ -158,27 +170,16 @@ def _kernel(
     progress: Progress,
     fraction: float,
 ) -> Floats:
-    """`exp(-D**2 / (2 * width**2))`, in the double precision that libsvm would convert it to."""
-    kernel = np.empty((len(rows), len(columns)))
+    kernel = np.empty((len(rows), len(columns)), np.float32)
     for part in row_blocks(*kernel.shape):
         progress(Step(fraction, _TEXT))
-        kernel[part] = 1 - Geometry("rbf", width).apply(data.block(rows[part], columns))
+        kernel[part] = _gaussian(data.block(rows[part], columns), width)
     return kernel
 
 
-def _fit(kernel: Floats, codes: Indices, penalty: float) -> Callable[[Floats], Indices]:
-    """Train an SVM, and return the function that classifies rows of the kernel."""
-    from sklearn.svm import SVC
-
-    machine = SVC(C=penalty, kernel="precomputed", random_state=0)
-    # With under two objects a class, scikit-learn warns that the codes may be measurements.
-    # Objects without weight make up the number, and libsvm drops them before it trains.
-    extra = 2 * len(np.unique(codes)) - len(codes)
-    if extra <= 0:
-        return machine.fit(kernel, codes).predict
-    weights = np.pad(np.ones(len(codes)), (0, extra))
-    machine.fit(np.pad(kernel, (0, extra)), np.pad(codes, (0, extra), "edge"), weights)
-    return lambda rows: machine.predict(np.pad(rows, ((0, 0), (0, extra))))
+def _gaussian(entries: Floats, width: float) -> Floats:
+    """`exp(-D**2 / (2 * width**2))`."""
+    return np.ascontiguousarray(1 - Geometry("rbf", width).apply(entries), np.float32)
 
 
 def _always(code: int, fold: Fold, progress: Progress) -> Indices:

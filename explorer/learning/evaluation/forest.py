@@ -11,8 +11,6 @@ from explorer.learning.evaluation.trials import Fold
 
 FOREST = "Random forest"
 TREES = 100
-# Grown and asked in batches, so that it can be cancelled and never holds all trees.
-_VALUES_A_BATCH = 1_000_000
 _MOST_CATEGORIES = 32
 
 
@@ -25,28 +23,20 @@ def raw_table(data: Dataset) -> Objects | None:
 
 
 def random_forest(fold: Fold, progress: Progress) -> Indices:
-    """Classify with scikit-learn's forest at its usual settings. It takes gaps as they are."""
-    from sklearn.ensemble import RandomForestClassifier
+    """Classify with a forest at the usual settings, untuned. It takes gaps as they are."""
+    from explorer.learning.evaluation.decision_tree import Trees  # It imports numba.
 
     table = fold.table
     assert table
     known = _rows(table, fold.train)
     coding = _Coding(table, known)
-    known, codes = coding.apply(known), fold.codes
-    present, draws = np.unique(codes), len(codes)
-    if 2 * len(present) > draws:
-        # Or scikit-learn warns that the codes may be measurements. The draws stay the same.
-        known, codes = np.tile(known, (2, 1)), np.tile(codes, 2)
-    votes = np.zeros((len(fold.test), len(present)))
-    batch = int(np.clip(_VALUES_A_BATCH // (draws * np.sqrt(known.shape[1]) * 10), 5, TREES // 2))
-    for grown in range(0, TREES, batch):
+    parts = row_blocks(len(fold.test), known.shape[1])
+    asked = np.vstack([coding.apply(_rows(table, fold.test[part])) for part in parts])
+    trees = Trees(coding.apply(known), fold.codes, asked)
+    for grown in range(TREES):
         progress(Step(grown / TREES, "Growing the random forest"))
-        count, seed = min(batch, TREES - grown), int(fold.rng.integers(2**31))
-        forest = RandomForestClassifier(count, max_samples=draws, random_state=seed)
-        forest.fit(known, codes)
-        for part in row_blocks(len(fold.test), known.shape[1]):
-            votes[part] += count * forest.predict_proba(coding.apply(_rows(table, fold.test[part])))
-    return present[votes.argmax(axis=1)]
+        trees.grow(fold.rng)
+    return trees.votes.argmax(axis=1)
 
 
 def _rows(table: Objects, objects: Indices) -> Floats:
@@ -58,7 +48,7 @@ class _Coding:
 
     def __init__(self, table: Objects, known: Floats) -> None:
         self._numeric = np.setdiff1d(np.arange(known.shape[1]), list(table.levels))
-        # Trees work in single precision, and take values within 1e-7 of each other as equal.
+        # Trees work in single precision, whose range is narrow.
         sizes = np.fmax.reduce(np.abs(known[:, self._numeric]), initial=0)
         self._units = np.where((sizes > 0) & ((sizes < 1) | (sizes > 1e30)), sizes, 1)
         self._categories = {}

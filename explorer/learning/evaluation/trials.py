@@ -25,6 +25,8 @@ from explorer.learning.model import Model, ModelLearner, weighs_measures, with_a
 _MOST_BYTES = 4e9
 # What training on a factor holds beside it.
 _BYTES_AN_OBJECT = 4000
+# With fewer objects a fold is nearly all Python, and threads only fight over the interpreter.
+_FEWEST_FOR_THREADS = 200
 OtherMeasures = Callable[[Indices], Measures]
 """From a fold's training objects to the alternative measures of all objects. It can be pickled."""
 
@@ -164,6 +166,7 @@ def run_trials(
             _BYTES_AN_OBJECT * n + max(m.bytes_per_pair * (m.largest or 0) ** 2 for m in methods),
         )
     at_once = max(1, int(min(installed_bytes() / 4, _MOST_BYTES) / max(need, 1)))
+    at_once = at_once if n >= _FEWEST_FOR_THREADS else 1
     return trials(run_tasks(_try_fold, problem, tasks, report, most_at_once=at_once))
 
 

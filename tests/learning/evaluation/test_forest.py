@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 import explorer
 from explorer.core.matrix import limits
 from explorer.core.progress import silent
 from explorer.data.objects import Objects
+from explorer.learning.evaluation.decision_tree import Trees
 from explorer.learning.evaluation.forest import random_forest
 from explorer.learning.evaluation.trials import Fold
 
@@ -34,6 +36,20 @@ def fold_of(column, levels=None, codes=CODES):
 )
 def test_the_forest_finds_the_classes_in_any_column(column, levels):
     assert np.mean(random_forest(fold_of(column, levels), silent) == CODES[160:]) > 0.95
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_the_trees_vote_as_scikit_learns_do(gaps):
+    rng, codes = np.random.default_rng(0), np.arange(600) % 5
+    rows = (rng.normal(size=(5, 9))[codes] + rng.normal(size=(600, 9))).astype(np.float32)
+    rows[:, :3] = rows[:, :3].round()
+    rows[rng.random(rows.shape) < gaps] = np.nan
+    trees = Trees(rows[:300], codes[:300], rows[300:])
+    for _ in range(400):
+        trees.grow(rng)
+    peer = RandomForestClassifier(400, random_state=0).fit(rows[:300], codes[:300])
+    # Two forests of this size differ by about 0.017 by chance.
+    assert np.abs(trees.votes / 400 - peer.predict_proba(rows[300:])).mean() < 0.022
 
 
 def test_held_out_objects_do_not_sway_each_other():

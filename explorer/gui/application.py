@@ -7,7 +7,15 @@ import weakref
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QLoggingCategory, QObject, QSettings, QStandardPaths, Qt, QTimer
+from PySide6.QtCore import (
+    QLoggingCategory,
+    QObject,
+    QProcess,
+    QSettings,
+    QStandardPaths,
+    Qt,
+    QTimer,
+)
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
@@ -53,6 +61,25 @@ def free_closed_studies(workspace: Workspace) -> None:
     workspace.study_opened.connect(note)
 
 
+def compile_ahead(application: QApplication, preferences: Preferences) -> None:
+    """Compile the methods in another process, unless that is done for this installation."""
+    here = Path(__file__)
+    installation = f"{here} {here.stat().st_mtime_ns}"
+    if preferences.text("compiled") == installation:
+        return
+    process = QProcess(application)
+    # Python would import from the folder in which the user started, before the program's own.
+    process.setWorkingDirectory(str(here.parents[2]))
+    process.finished.connect(
+        lambda _, status: (
+            status == QProcess.ExitStatus.NormalExit
+            and preferences.remember("compiled", installation)
+        )
+    )
+    application.aboutToQuit.connect(lambda: (process.kill(), process.waitForFinished(1000)))
+    process.start(sys.executable, ["-m", "explorer.study.rehearsal"])
+
+
 def users_preferences() -> Preferences:
     """Open the preferences in the folders where this system keeps settings."""
     places, folder = QStandardPaths.StandardLocation, QStandardPaths.writableLocation
@@ -61,7 +88,7 @@ def users_preferences() -> Preferences:
     return Preferences(QSettings(str(file), QSettings.Format.IniFormat), recovery)
 
 
-def run(begin: Callable[[MainWindow], None] | None = None) -> int:
+def run(begin: Callable[[MainWindow], None] | None = None, compiles: bool = True) -> int:
     """Show the window until it is closed. `begin` opens what the command line asked for."""
     application = QApplication([sys.argv[0]])
     if not sys.warnoptions:
@@ -77,6 +104,8 @@ def run(begin: Callable[[MainWindow], None] | None = None) -> int:
     sys.excepthook = lambda _, error, __: window.models.banner(window.banner).show_error(error)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     show_as_left(window, preferences)
+    if compiles:
+        compile_ahead(application, preferences)
 
     def start() -> None:
         if begin:

@@ -176,7 +176,7 @@ def run_measuring(folder, measure):
         finally:
             window.close_without_saving()
 
-    run(lambda window: QTimer.singleShot(500, lambda: measure_and_close(window)))
+    run(lambda window: QTimer.singleShot(500, lambda: measure_and_close(window)), compiles=False)
 
 
 def main():

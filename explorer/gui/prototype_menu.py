@@ -56,8 +56,8 @@ class PrototypeMenu(QMenu):
         )
         self.addSeparator()
         self.rename = self.addAction("Re&name", "F2")
-        self.pin = self._on_prototype(
-            "&Pin", self._toggle_pin, "Refine leaves a pinned prototype as it is.", "Ctrl+P"
+        self.pin = menu_action(
+            self, "&Pin", self._toggle_pin, "Refine leaves a pinned prototype as it is.", "Ctrl+P"
         )
         self.pin.setCheckable(True)
         self.split = menu_action(self, "", self._split)
@@ -99,44 +99,44 @@ class PrototypeMenu(QMenu):
     def _has_clusters(self) -> bool:
         return bool(self._workspace.readout and self._workspace.readout.clusters)
 
-    def _on_prototype(
-        self, text: str, edit: Callable[[Study, int], object], tooltip: str, keys: str = ""
-    ) -> QAction:
-        def run() -> None:
-            self._workspace.change_shown(lambda study: edit(study, self._chosen[1]))
-
-        return menu_action(self, text, run, tooltip, keys)
-
     def _on_pair(
         self, text: str, edit: Callable[[Study, int, int], object], tooltip: str
     ) -> QAction:
-        workspace = self._workspace
-        return self._on_prototype(
-            text, lambda study, index: edit(study, index, workspace.selection.objects[0]), tooltip
-        )
+        def run() -> None:
+            index, exemplar = self._chosen[1], self._workspace.selection.objects[0]
+            self._workspace.edit_prototypes(lambda study: edit(study, index, exemplar))
 
-    def _toggle_pin(self, study: Study, index: int) -> None:
-        study.pin_prototype(index, not self._chosen[0].model.prototypes[index].pinned)
+        return menu_action(self, text, run, tooltip)
+
+    def _toggle_pin(self) -> None:
+        readout, index = self._chosen
+        pinned = readout.model.prototypes[index].pinned
+        self._workspace.change_shown(lambda study: study.pin_prototype(index, not pinned))
 
     def _add(self) -> None:
-        workspace = self._workspace
-        if self._has_clusters:
-            self._clusters.make_new()
-        elif workspace.change_shown(lambda study: study.add_prototype(workspace.selection.objects)):
+        workspace, objects = self._workspace, self._workspace.selection.objects
+
+        def select() -> None:
             assert workspace.readout
             workspace.select(prototype=len(workspace.readout.names) - 1)
+
+        if self._has_clusters:
+            self._clusters.make_new()
+        else:
+            workspace.edit_prototypes(lambda study: study.add_prototype(objects), select)
 
     def _split(self) -> None:
         if self._has_clusters:
             self._clusters.ask_to_split()
         else:
-            self._workspace.change_shown(lambda study: study.split_prototype(self._chosen[1]))
+            index = self._chosen[1]
+            self._workspace.edit_prototypes(lambda study: study.split_prototype(index))
 
     def _choose(
         self, question: str, choices: dict[int, str], edit: Callable[[Study, int], object]
     ) -> None:
         def chosen(value: int) -> None:
-            self._workspace.change_shown(lambda study: edit(study, value))
+            self._workspace.edit_prototypes(lambda study: edit(study, value))
 
         ChoiceDialog(self._window, question, choices, chosen).open()
 
@@ -144,11 +144,11 @@ class PrototypeMenu(QMenu):
         """Make an edit after which the prototype's class has one fewer, but ask before the last."""
         workspace = self._workspace
         if not (workspace.readout and (loss := class_loss(workspace.readout, index))):
-            workspace.change_shown(edit)
+            workspace.edit_prototypes(edit)
             return
         answers = {
             "Cancel": (Role.RejectRole, lambda: None),
-            f"{verb} anyway": (Role.DestructiveRole, lambda: workspace.change_shown(edit)),
+            f"{verb} anyway": (Role.DestructiveRole, lambda: workspace.edit_prototypes(edit)),
         }
         ask_buttons(self._window, "A class would lose its only prototype", loss, answers)
 
@@ -184,7 +184,7 @@ class PrototypeMenu(QMenu):
 
             # No class, or the one that it has, takes it from nowhere.
             if folded_words(text) in ("", folded_words(readout.class_resting_on(index) or "")):
-                self._workspace.change_shown(edit)
+                self._workspace.edit_prototypes(edit)
             else:
                 self._take_from_class(index, "Change it", edit)
 

@@ -40,7 +40,7 @@ from explorer.study.trained import Learner, TrainedModel
 OPENING, CHANGING, MAPPING, TRAINING, READING = "open", "change", "map", "train", "read"
 REFINING, TUNING, EXPORTING, EVALUATING = "refine", "tune", "export", "evaluate"
 CLASSIFYING, OUTLINING, FITTING, SAVING = "classify", "outline", "fit", "save"
-TEACHING = "teach"
+TEACHING, EDITING = "teach", "edit"
 _MOST_OUTLINED_AT_ONCE = 2000
 _OUT_OF_SIGHT = "The work has finished while you were at another step. Its result is in History."
 
@@ -109,7 +109,7 @@ class Workspace(ShownObjects):
     """The model so far, or None once training has ended."""
 
     def __init__(self, parent: QObject) -> None:
-        replacing = (OPENING, CHANGING, TRAINING, REFINING, TUNING, READING, SAVING)
+        replacing = (OPENING, CHANGING, TRAINING, REFINING, TUNING, READING, SAVING, EDITING)
         super().__init__(parent, Jobs(parent, patient=replacing, essential=(READING,)))
         self.jobs.setParent(self)
         self.jobs.stopped.connect(self._drop_preview)
@@ -148,7 +148,7 @@ class Workspace(ShownObjects):
         self.jobs.cancel(
             MAPPING, TRAINING, REFINING, READING, CHANGING, TUNING, EVALUATING, CLASSIFYING
         )
-        self.jobs.cancel(TEACHING)
+        self.jobs.cancel(TEACHING, EDITING)
         self._suggests = False
         self.study, self.state, self.style, self.source = study, None, MapStyle(), None
         self._show(study.state, None)
@@ -207,10 +207,46 @@ class Workspace(ShownObjects):
 
     def change_shown(self, edit: Callable[[Study], object]) -> bool:
         """Take a step that names a prototype by its place in the model on show."""
-        if self.is_behind:
+        return self._is_settled() and self.change(edit)
+
+    def edit_prototypes(
+        self, edit: Callable[[Study], object], then: Callable[[], object] = lambda: None
+    ) -> None:
+        """Take a step that changes prototypes; in the background if the geometry must follow.
+
+        `edit` must not read from the window, since it may run in another thread.
+        """
+        study, trained = self.study, self.trained
+        assert study
+        if not (trained and trained.sparsity and trained.model.learned):
+            if self.change_shown(edit):
+                then()
+            elif self.shows_draft:
+                self.follow_study()
+            return
+        before, twin = study.state, study.fork()
+
+        def take_over(study: Study) -> None:
+            if study.state is not before:
+                raise InputError("The study has changed meanwhile. Make the edit again.")
+            if twin.state is not before:
+                study.history.push(twin.history.undoable or "", twin.state)
+                study.remember(twin.readout)
+
+        def adopt(_: object) -> None:
+            if self.change(take_over):
+                then()
+            else:
+                self._drop_preview(EDITING)
+
+        if self._is_settled():
+            self.jobs.cancel(TUNING, REFINING)
+            self.jobs.start(EDITING, "Editing", lambda _: (edit(twin), twin.readout), adopt)
+
+    def _is_settled(self) -> bool:
+        if busy := self.is_behind or self.jobs.is_running(EDITING):
             self.noted.emit("The model is still being applied. Try again in a moment.")
-            return False
-        return self.change(edit)
+        return not busy
 
     def change_data(
         self,
@@ -479,6 +515,8 @@ class Workspace(ShownObjects):
         elif lane == TEACHING:
             # Or every later step would start the cancelled work again.
             self._suggests = False
+        elif lane == EDITING and self.shows_draft:
+            self.follow_study()
         elif lane in (TRAINING, REFINING, TUNING):
             self.training_previewed.emit(None)
             if self.shows_draft:

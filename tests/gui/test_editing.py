@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+import explorer
 from explorer.gui.columns import ConditionsDialog
 from explorer.gui.dialogs import ChoiceDialog, TextDialog
 from tests.samples import blobs
@@ -214,3 +215,26 @@ def test_a_failed_save_keeps_the_window_and_the_work(trained, tmp_path):
     trained.answer("Save")
     assert trained.window.isVisible() and trained.window.saver.has_unsaved_work
     assert "work.study" in trained.problem
+
+
+def test_deciding_cases_are_edited_in_the_background_as_python_edits_them(user):
+    user.show(blobs(3))
+    user.workspace.train(lambda: explorer.RelationalGLVQ(n_exemplars=2, geometry="learned"))
+    user.settle()
+    workspace, menu = user.workspace, user.window.prototype_menu
+    study, expected = workspace.study, workspace.study.fork()
+    assert study.state.trained.model.learned
+    before = study.state
+    expected.split_prototype(1)
+    workspace.select(prototype=1)
+    menu.split.trigger()
+    assert study.state is before
+    workspace.select(prototype=0)
+    user.settle()
+    assert study.history.undoable == expected.history.undoable
+    assert np.array_equal(workspace.readout.assignment.values, expected.readout.assignment.values)
+
+    menu.split.trigger()
+    user.window.commands.undo.trigger()
+    user.wait_until(lambda: not workspace.jobs.is_running())
+    assert study.state is before and workspace.state is before

@@ -178,7 +178,7 @@ class WorthALook(QWidget):
 
     def _fix(self) -> None:
         if (place := self.table.chosen_row()) is not None:
-            self._workspace.change_shown(self.suggestions[place].fix)
+            self._workspace.edit_prototypes(self.suggestions[place].fix)
 
     def _exclude(self) -> None:
         if (place := self.table.chosen_row()) is not None:

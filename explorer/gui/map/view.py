@@ -26,7 +26,7 @@ from explorer.gui import theme
 from explorer.gui.plots.chart_view import ExplorableView
 from explorer.gui.plots.layers import MOST_MARKERS, Thumbnail
 from explorer.gui.widgets import native_keys
-from explorer.gui.workspace import REFINING, TRAINING, Workspace
+from explorer.gui.workspace import EDITING, REFINING, TRAINING, Workspace
 from explorer.learning.model import Model
 from explorer.study.prototype_editing import LiveDrag
 
@@ -52,7 +52,7 @@ class Dragger(QObject):
     def begin(self, index: int) -> bool:
         """Start to drag a prototype, and return whether it can be dragged now."""
         workspace, scene = self._workspace, self._workspace.scene
-        busy = workspace.jobs.is_running(TRAINING) or workspace.jobs.is_running(REFINING)
+        busy = any(map(workspace.jobs.is_running, (TRAINING, REFINING, EDITING)))
         if busy or workspace.study is None or scene is None or not scene.plane.is_settled:
             return False
         if workspace.is_behind or (scene.readout and not scene.readout.can_be_edited):
@@ -75,15 +75,13 @@ class Dragger(QObject):
             return
         index = self.live.index
         self._forget()
-        done = self._workspace.change(
+        self._workspace.edit_prototypes(
             lambda study: (
                 study.move_prototype(index, place)
                 if on_object is None
                 else study.drop_prototype(index, on_object)
             )
         )
-        if not done:
-            self._workspace.follow_study()
 
     def cancel(self) -> bool:
         """Cancel the drag, and return whether there was one."""

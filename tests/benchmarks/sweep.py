@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -22,7 +23,8 @@ LIMIT = 60
 SIZES, NEW_CASES, TAXA, HABITATS = (100, 5_000, 50_000), 100, 120, 5
 FEATURES = (
     *("open", "map", "train", "evaluate", "PERMANOVA", "classify", "edit and undo"),
-    *("figure", "report", "save", "reopen", "cluster"),
+    *("types", "objects", "tree", "teach", "model file"),
+    *("figure", "report", "save", "reopen", "cluster", "deciding cases", "edit those"),
 )
 
 
@@ -68,11 +70,21 @@ def in_python(folder):
         study.undo()
         return edited, study.scores
 
-    def figure():
+    def figure(key="map"):
         from explorer.charts.catalogue import plot_of, showing_of
         from explorer.export.figures import save_figure
 
-        save_figure(plot_of("map", showing_of(study), progress), folder / "map.pdf")
+        save_figure(plot_of(key, showing_of(study), progress), folder / f"{key}.pdf")
+
+    def teach():
+        study.prepare_teaching(progress)
+        study.relabel(0, "habitat 6")
+        study.label_suggestions()
+        study.undo()
+
+    def model_file():
+        study.export_model(folder / "python.model", progress)
+        explorer.open_model(folder / "python.model").classify(folder / "new.csv")
 
     def report():
         from explorer.export.report.page import save_report
@@ -86,26 +98,36 @@ def in_python(folder):
         lambda: study.evaluate(progress=progress),
         lambda: study.test_groups(progress=progress),
         lambda: study.classify(folder / "new.csv", progress),
-        *(edit, figure, report),
+        edit,
+        lambda: study.types(),
+        None,
+        lambda: figure("dendrogram"),
+        *(teach, model_file, figure, report),
         lambda: study.save(folder / "python.study", progress),
         lambda: explorer.Study.open(folder / "python.study", progress).readout,
         lambda: study.train(explorer.SupportVectorClustering(), progress),
+        lambda: study.train(explorer.RelationalGLVQ(n_exemplars=3), progress),
+        edit,
     )
     cells = {}
     for feature, step in zip(FEATURES, steps, strict=True):
         deadline = time.monotonic() + LIMIT
-        cells[feature] = timed(step)
+        cells[feature] = timed(step) if step else ""
     return cells
 
 
 def by_command(folder):
-    """`train` also opens, maps and saves. No command edits."""
+    """`train` also opens, maps and saves. No command edits or teaches."""
     commands = {
         "open": "info counts.csv",
         "train": "train counts.csv -o a.study",
         "evaluate": "evaluate a.study",
         "PERMANOVA": "evaluate a.study --permanova",
         "classify": "classify a.study new.csv -o classes.csv",
+        "types": "export a.study --table types -o types.csv",
+        "objects": "export a.study --table objects -o objects.csv",
+        "tree": "export a.study --figure dendrogram -o tree.pdf",
+        "model file": "share a.study -o a.model",
         "figure": "export a.study -o a.pdf",
         "report": "report a.study -o a.html",
         "reopen": "classify a.study --needs",
@@ -139,9 +161,29 @@ def window_steps(user, folder):
     def edit():
         window.show_map()
         user.settle()
-        workspace.change(lambda study: study.split_prototype(0))
+        workspace.select(prototype=0)
+        window.prototype_menu.split.trigger()
         user.settle()
         window.commands.undo.trigger()
+
+    def teach():
+        window.teach()
+        user.settle()
+        workspace.change(lambda study: study.relabel(0, "habitat 6"))
+        user.settle()
+        window.commands.undo.trigger()
+
+    def model_file():
+        window.show_map()
+        window.commands.export_model.trigger()
+        user.settle()
+        QApplication.activeModalWidget().confirm.click()
+        user.answer_file_dialog(folder / "window.model")
+
+    def deciding_cases():
+        window.model_panel.tasks["classify"].click()
+        window.model_panel.settings.fields["n_exemplars"].setValue(3)
+        window.model_panel.train.click()
 
     def figure():
         window.export_figure()
@@ -158,16 +200,21 @@ def window_steps(user, folder):
         lambda: None,  # The map follows by itself.
         *(window.model_panel.train.click, window.evaluate, test_groups),
         lambda: window.new_cases.classify(folder / "new.csv"),
-        *(edit, figure),
+        edit,
+        *(
+            partial(window.tabs.setCurrentWidget, tab)
+            for tab in (window.types_tab, window.objects_tab, window.tree_tab)
+        ),
+        *(teach, model_file, figure),
         lambda: (window.exporter.ask_for_report(), user.answer_file_dialog(folder / "window.html")),
         lambda: (window.save(), user.answer_file_dialog(folder / "window.study")),
         lambda: window.opener.open_file(folder / "window.study"),
-        cluster,
+        *(cluster, deciding_cases, edit),
     )
 
 
 def in_window(folder):
-    """With the longest gap between the ticks of a 1 ms timer."""
+    """With the longest gap between the ticks of a 1 ms timer, and in its thread's CPU time."""
     from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer
 
     from tests.benchmarks.window import pause, run_measuring
@@ -178,7 +225,7 @@ def in_window(folder):
             pause(5)
             while not condition():
                 assert not self.problem, self.problem
-                if time.perf_counter() > ticks[0] + LIMIT:
+                if time.perf_counter() > ticks[0][0] + LIMIT:
                     self.workspace.jobs.cancel()
                     raise TimeoutError
                 pause(5)
@@ -187,18 +234,22 @@ def in_window(folder):
             """Nobody waits for an autosave."""
             self.wait_until(lambda: self.workspace.jobs.newest() is None)
 
+    def now():
+        return time.perf_counter(), time.thread_time()
+
     def measure(window):
         user, timer = User(window), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+        timer.timeout.connect(lambda: ticks.append(now()))
         timer.start()
         for feature, step in zip(FEATURES, window_steps(user, folder), strict=True):
-            ticks[:] = [time.perf_counter()]
+            ticks[:] = [now()]
             cell = timed(lambda step=step, f=feature: (step(), f == "open" or user.settle()))
             # The program's own event loop would have deleted the closed dialogs by now.
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             pause(0 if feature == "open" else 50)
             assert not user.problem, user.problem
-            cells[feature] = f"{cell}, {1000 * np.diff(ticks).max():.0f} ms"
+            gap, used = 1000 * np.diff(ticks, axis=0).max(axis=0)
+            cells[feature] = f"{cell}, {gap:.0f} ({used:.0f}) ms"
 
     def reporting(window):
         """The window would only show a failure in its banner."""

@@ -198,7 +198,8 @@ class PrototypeMenu(QMenu):
     def _ask_for_substitute(self) -> None:
         (readout, index), selection = self._chosen, self._workspace.selection
         old, data = selection.objects[0], readout.data
-        shown = selection.exemplars(readout, index).objects.tolist()
+        cases, trained = selection.exemplars(readout, index), self._workspace.trained
+        shown = (readout.deciding_cases(index) if trained and trained.sparsity else cases).objects
         nearest = readout.exemplars(index, len(shown) + _SUBSTITUTES, selection.among)
         choices = {
             at: f"{data.names[at]}, {object_class(data, at, readout)}, at {figure(value)}"

@@ -1,6 +1,6 @@
 """Giving a dataset its classes and groups."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,7 +48,7 @@ def with_labels(
     Returns
     -------
     Dataset
-        A copy with the table's columns.
+        A copy with the table's columns. Objects that it has no row for keep their values.
 
     Raises
     ------
@@ -62,7 +62,8 @@ def with_labels(
         table = joined_table(source, dataset)
     earlier = dataset.groups if group_column is None else None
     group_column = (group_column_of(dataset) or "") if earlier else group_column
-    dataset = with_name_parts(_with_columns(dataset, table.columns), (label_column, group_column))
+    dataset = _with_columns(dataset, table.columns, table.absent)
+    dataset = with_name_parts(dataset, (label_column, group_column))
     choice = chosen_columns(dataset.metadata, table.columns, label_column, group_column)
     if choice.question:
         raise choice.question
@@ -97,9 +98,12 @@ def with_name_parts(dataset: Dataset, titles: Iterable[str | None]) -> Dataset:
     return dataset
 
 
-def _with_columns(dataset: Dataset, columns: Columns) -> Dataset:
-    """Ranges follow the column that they were cut from."""
-    metadata = {**dataset.metadata, **columns}
+def _with_columns(dataset: Dataset, columns: Columns, absent: Collection[int] = ()) -> Dataset:
+    """Objects without a row keep their values. Ranges follow the column that they were cut from."""
+    metadata = dict(dataset.metadata)
+    for title, cells in columns.items():
+        old = metadata.get(title, cells)
+        metadata[title] = tuple(old[at] if at in absent else c for at, c in enumerate(cells))
     for ranges in dataset.ranges:
         if ranges.column in columns or ranges.title not in metadata:
             metadata[ranges.title] = ranges.of(metadata[ranges.column])

@@ -99,7 +99,12 @@ def _replicates(columns: Columns, classes: Sequence[str] | None) -> tuple[str, s
 def likely_replicates(columns: Columns, but: str | None = None) -> dict[str, tuple[str, ...]]:
     """The columns whose titles speak of replicates or subjects, and whose values repeat."""
     titles = [title for title in columns if title != but and says(title, "replicate")]
-    return {title: columns[title] for title in titles if _repeats(columns[title])}
+    return {t: columns[t] for t in titles if _repeats(columns[t]) and not _is_scale(columns[t])}
+
+
+def _is_scale(cells: Sequence[str]) -> bool:
+    """Fractions of 1 name no specimens, as 3.1 and 3.2 may."""
+    return any(0 < value < 1 for value in numbers_in(cells).values())
 
 
 def replicates_hint(title: str, advising: bool = True, testing: bool = False) -> str:

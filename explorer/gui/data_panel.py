@@ -32,7 +32,7 @@ class DataPanel(QWidget):
         self.add_labels = button(
             "Add labels…",
             opener.ask_for_labels,
-            "Open a table that gives each object’s name and class.",
+            "Open a sample sheet: the objects’ names, with their classes or other metadata.",
         )
         self.teach = button(
             "Teach: label them here",

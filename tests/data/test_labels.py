@@ -124,6 +124,19 @@ def test_new_labels_replace_the_old_with_their_notes(labelled, tmp_path):
     assert first.labels == ("x", "x", "", "")
 
 
+def test_a_sheet_of_later_objects_leaves_the_earlier_ones_their_values(labelled, tmp_path):
+    first = labelled("id,c,town\na,x,Ely\nb,y,Rye\nc,y,Rye\n", label_column="c")
+    (tmp_path / "later.csv").write_text("id,c,town\nc,x,\nd,y,Ayr\n")
+    second = with_labels(first, tmp_path / "later.csv", "c")
+    assert second.labels == ("x", "y", "x", "y")
+    assert second.metadata["town"] == ("Ely", "Rye", "", "Ayr")
+
+
+def test_a_scale_from_0_to_1_marks_no_replicates(labelled):
+    data = labelled("id,c,pid_rep\na,x,0.5\nb,x,1\nc,y,0.5\nd,y,1\n", label_column="c")
+    assert data.groups is None and "replicates" not in " ".join(data.notes)
+
+
 @pytest.mark.parametrize(
     "text",
     [

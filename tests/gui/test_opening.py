@@ -49,6 +49,20 @@ def test_labels_added_later_with_a_choice_of_column_can_be_undone(user, tmp_path
     assert user.workspace.data.labels is None
 
 
+def test_a_sample_sheet_can_be_added_without_classes(user, tmp_path):
+    data = blobs()
+    matrix, labels = write_csv(data, tmp_path)
+    columns = zip(data.names, data.metadata["site"], data.labels, strict=True)
+    labels.write_text("\n".join(["id,site,body", *map(",".join, columns)]))
+    user.drop(matrix)
+    user.click(user.window.data_panel.add_labels)
+    user.answer_file_dialog(labels)
+    user.click(user.dialog(ChoiceDialog).confirm)
+    user.settle()
+    assert user.workspace.data.labels is None
+    assert user.workspace.data.metadata["body"] == data.labels
+
+
 def test_a_recent_file_reopens_with_its_labels(user, qtbot, preferences, tmp_path):
     user.drop(*write_csv(blobs(), tmp_path))
     first = user.workspace.data

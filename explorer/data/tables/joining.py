@@ -31,6 +31,8 @@ class Joined:
 
     columns: dict[str, tuple[str, ...]]
     notes: tuple[str, ...]
+    absent: frozenset[int] = frozenset()
+    """The objects without a row."""
 
 
 class SampleSheet:
@@ -227,7 +229,8 @@ def _by_name(sheet: SampleSheet, key: int, names: Sequence[str]) -> Joined:
         notes.append(f"{file} has no row for {counted(len(absent), 'object')}: {listed(absent)}.")
     if extra := [cell for cell in cells if cell and cell not in object_of]:
         notes.append(f"The data lack {counted(len(extra), 'name')} of {file}: {listed(extra)}.")
-    return Joined(_columns(table, list(map(row_of.get, range(len(names)))), key, file), (*notes,))
+    columns = _columns(table, list(map(row_of.get, range(len(names)))), key, file)
+    return Joined(columns, tuple(notes), frozenset(range(len(names))).difference(row_of))
 
 
 def _differ_by_ending(cell: str, name: str) -> bool:

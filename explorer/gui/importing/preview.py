@@ -22,7 +22,14 @@ from explorer.data.recipes.measuring import recipe_for
 from explorer.data.understanding import Understanding
 from explorer.gui.dialogs import answer_buttons, fill_most_of
 from explorer.gui.importing.measure import RecipeEditor, SlowNotice
-from explorer.gui.importing.reading import OWN, OWN_CUTS, ReadingForm, ask_for_cuts, ask_reader
+from explorer.gui.importing.reading import (
+    NO_CLASSES,
+    OWN,
+    OWN_CUTS,
+    ReadingForm,
+    ask_for_cuts,
+    ask_reader,
+)
 from explorer.gui.importing.role_table import RoleTable
 from explorer.gui.jobs import Jobs
 from explorer.gui.widgets import STRETCH, Choice, column, frame, label, row, scrolling
@@ -219,7 +226,7 @@ class ImportPreview(QDialog):
             answers = {
                 key: f"{shortened(key, 40)} ({text})" for key, text in answers.items() if key
             }
-            answers[""] = "None"
+            answers = (NO_CLASSES if question.option == "label_column" else {"": "None"}) | answers
         elif question.option == "ranges":
             answers |= OWN_CUTS
         self.question.setText(question.question)

@@ -25,6 +25,7 @@ from explorer.gui.widgets import Choice, button, form, label
 
 OWN = "own"
 OWN_CUTS = {OWN: "Cut at values that I type…"}
+NO_CLASSES = {"": "None: I want to find groups"}
 _LAYOUTS = {False: "The file’s rows", True: "The file’s columns (shown as rows)"}
 _HEADERS = {None: "As recognised", "True": "Holds titles", "False": "Holds values"}
 _ALIGNED = {"True": "An alignment", "False": "Not aligned"}
@@ -95,6 +96,9 @@ def ask_reader(parent: QWidget, question: ChoiceNeeded, answer: Callable[[str], 
 
     if question.option == "ranges":
         ChoiceDialog(parent, question.question, question.choices | OWN_CUTS, chosen).open()
+    elif question.option == "label_column":
+        columns = {key: f"{key}\n{text}" for key, text in question.choices.items() if key}
+        ChoiceDialog(parent, question.question, NO_CLASSES | columns, answer).open()
     else:
         ask_question(parent, question, answer)
 

@@ -126,7 +126,10 @@ def name_column(table: Table, taken: Collection[int], known: Collection[str] = (
             named = 4 * len(distinct) > 3 * len(cells) or len(cells) < 5
             named &= table.worded[at] or not says(table.title(at), "feature name") or at == 0
         else:
-            named = len(distinct) == len(cells) and "" not in distinct
+            # Before a block of loci or taxa, words that seldom repeat are names with a slip.
+            leads = at == 0 and table.worded[0] and len(taken) > _MOST_CODES
+            slips = len(cells) // 10 if leads and not says(table.title(0), "replicate") else 0
+            named = len(distinct) + slips >= len(cells) and "" not in distinct
             named &= not says(table.title(at), "class")
             named &= at in worded or at in first or (len(free) > 1 and matches == len(cells) > 4)
         if named:

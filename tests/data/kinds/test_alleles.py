@@ -95,6 +95,14 @@ def test_assemblies_that_share_no_allele_differ_at_every_locus(opened):
     np.testing.assert_allclose(opened(tabbed(unrelated, "FILE")).matrix(), 7 - 7 * np.eye(12))
 
 
+def test_an_isolate_that_is_listed_twice_is_reported(tmp_path):
+    calls = np.random.default_rng(0).integers(1, 3, (20, 40))
+    frame = pd.DataFrame(calls, [f"SRR{at % 19}" for at in range(20)]).add_prefix("lmo")
+    frame.to_csv(path := tmp_path / "twice.csv", index_label="genome")
+    with pytest.raises(ChoiceNeeded, match="SRR0"):
+        load(path, content="alleles")
+
+
 def test_a_stray_word_among_alleles_is_refused(opened):
     slipped = ISOLATES.astype(str)
     slipped.loc["i4.fa", "icd"] = "5e"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
+from explorer.charts.encoding import encoding_titles, key_named
 from explorer.charts.map_chart import map_chart
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.plots.cards import Deck, cards_plot
@@ -225,6 +226,7 @@ class _Entry:
 
 
 ALIASES = {"cards": "exemplars"}
+_COLOURED = ("map", "spanning-tree")
 _PLOTS = {
     "map": _Entry("Map", _map),
     "exemplars": _Entry("Cards of the types", _cards, lambda s: s.readout, "Train a model"),
@@ -302,13 +304,20 @@ def plot_titles(showing: Showing) -> dict[str, str]:
     return {key: entry.title for key, entry in _PLOTS.items() if entry.offered(showing)}
 
 
+def coloured_map_titles(showing: Showing) -> dict[str, str]:
+    """List the map in each of its colourings, so that panels of one figure can differ."""
+    colourings = encoding_titles(showing.data, showing.readout)
+    return {f"map:{key}": f"Map by {title}" for key, title in colourings.items()}
+
+
 def plot_of(key: str, showing: Showing, progress: Progress = silent) -> Plot:
     """Make one of a study's figures.
 
     Parameters
     ----------
     key : str
-        A key of `plot_titles`, such as "map".
+        A key of `plot_titles`, such as "map". The map and the spanning tree take a colouring after
+        a colon, as in "map:pH".
     showing : Showing
         The study, from `showing_of`.
     progress : callable, optional
@@ -324,6 +333,17 @@ def plot_of(key: str, showing: Showing, progress: Progress = silent) -> Plot:
     InputError
         If the study has no such figure.
     """
+    plain, _, wanted = key.partition(":")
+    if wanted and plain in _COLOURED:
+        colours = key_named(wanted, showing.data, showing.readout) or ""
+        titles = encoding_titles(showing.data, showing.readout)
+        recoloured = replace(
+            showing,
+            style=replace(showing.style, colour_by=colours, marker_by=None),
+            trees=replace(showing.trees, colour_by=colours),
+        )
+        plot = plot_of(plain, recoloured, progress)
+        return replace(plot, title=f"{plot.title} by {titles.get(colours, wanted)}")
     key = ALIASES.get(key, key)
     if key not in _PLOTS:
         keys = ", ".join(plot_titles(showing))

@@ -1,6 +1,7 @@
 """`export`: a study's figures and tables, as one file or as a folder of them."""
 
 import argparse
+import re
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -33,6 +34,8 @@ from explorer.study.archive.layout import MODEL_SUFFIX
 from explorer.study.comparison import Selection
 from explorer.study.study import Study
 
+_NO_NAME = re.compile(r"\W")
+
 Plan = dict[Path, list[str]]
 """The keys of what each file holds."""
 
@@ -58,7 +61,11 @@ def run(options: argparse.Namespace) -> None:
         study = study_of(options, within(progress, 0, 0.3))
         showing = _showing(study, options, within(progress, 0.3, 0.3))
         figures, tables = list(plot_titles(showing)), list(sheet_titles(showing))
-        _check_keys("figure", [ALIASES.get(key, key) for key in options.figure], figures)
+        asked = [key.partition(":") for key in options.figure]
+        _check_keys("figure", [ALIASES.get(key, key) for key, _, _ in asked], figures)
+        for wanted in filter(None, (wanted for _, _, wanted in asked)):
+            colours = key_named(wanted, showing.data, showing.readout)
+            _require_order(showing.data, column_of(colours, showing.data))
         _check_keys("table", options.table, tables)
         if folder:
             plan = _folder_plan(options, output, figures, tables)
@@ -193,7 +200,7 @@ def _folder_plan(
         figures, tables = options.figure, list(dict.fromkeys(options.table))
     plan: Plan = {}
     for ending in [ending for ending in options.format if ending in FIGURE_FORMATS] or ["pdf"]:
-        plan |= {folder / f"{key}.{ending}": [key] for key in figures}
+        plan |= {folder / f"{_NO_NAME.sub('-', key)}.{ending}": [key] for key in figures}
     if "csv" in options.format or "xlsx" not in options.format:
         plan |= {folder / f"{key}.csv": [key] for key in tables}
     if "xlsx" in options.format and tables:

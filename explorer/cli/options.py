@@ -61,6 +61,8 @@ def in_flags(refusal: InputError, options: argparse.Namespace) -> str:
         instead = refusal.choices["False"].lower()
         return f"{refusal.question} Add --download or, for a data file, --no-download ({instead})."
     if isinstance(refusal, ChoiceNeeded):
+        if refusal.option == "label_column" and "" not in refusal.choices:
+            message += ' Give "" for none.'
         return message.replace(f"Set {refusal.option} to", f"Set {flag_of(refusal.option)} to")
     subject = re.match(r"[a-z_]+(?= (is|cannot be|names|for) )", message)
     if subject and subject[0] in options:
@@ -322,7 +324,8 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="KEY",
         help="map, exemplars, deciding-cases, traits, states, heat-map, dendrogram, spanning-tree, "
-        "confusion, roc, against-k, reliance, sigma, cost; several in one file become panels",
+        "confusion, roc, against-k, reliance, sigma, cost; several in one file become panels; "
+        "map:COLUMN and spanning-tree:COLUMN have a colouring of their own",
     )
     add(
         "--table",

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QLineEdit, QWidget
 
-from explorer.charts.catalogue import Showing, plot_of, plot_titles
+from explorer.charts.catalogue import Showing, coloured_map_titles, plot_of, plot_titles
 from explorer.charts.plots.heat_map import order_titles
 from explorer.core.chart import Plot
 from explorer.core.errors import InputError
@@ -302,10 +302,11 @@ class ExportDialog(QDialog):
 
     def offer(self, showing: Showing, figure: str) -> None:
         self._showing = showing
-        self.figure.offer(plot_titles(showing))
+        titles = plot_titles(showing) | coloured_map_titles(showing)
+        self.figure.offer(titles)
         self.figure.show_value(figure)
         for box in self.panels:
-            box.offer({None: "None"} | plot_titles(showing))
+            box.offer({None: "None"} | titles)
         self.order.offer(order_titles(showing.data, showing.readout))
         self.order.show_value(showing.heat_order)
         self.count.setValue(showing.selection.exemplar_count)
@@ -327,6 +328,10 @@ class ExportDialog(QDialog):
     def _keys(self) -> list[str]:
         return [box.value for box in (self.figure, *self.panels) if box.value]
 
+    @property
+    def _kinds(self) -> list[str]:
+        return [key.partition(":")[0] for key in self._keys]
+
     def _use_figure(self) -> None:
         keys, settings, rows = self._keys, self.settings, self.settings.rows
         # The chosen panels close ranks, and one empty row offers the next.
@@ -334,7 +339,7 @@ class ExportDialog(QDialog):
             box.show_value(keys[at] if at < len(keys) else None)
             rows.setRowVisible(box, at <= len(keys))
         zoomed = {"map", "heat-map", "dendrogram", "spanning-tree"}
-        rows.setRowVisible(self.extent, not zoomed.isdisjoint(keys))
+        rows.setRowVisible(self.extent, not zoomed.isdisjoint(self._kinds))
         rows.setRowVisible(self.page, False)
         self.page.setValue(1)
         rows.setRowVisible(self.order, "heat-map" in keys)
@@ -452,7 +457,7 @@ class ExportDialog(QDialog):
 
         formats = {chosen: FIGURE_FORMATS[chosen]} | FIGURE_FORMATS
         self._exporter.ask(
-            "Save the figure", "-".join(self._keys), formats, write, self, then=self.accept
+            "Save the figure", "-".join(self._kinds), formats, write, self, then=self.accept
         )
 
     def _copy(self) -> None:

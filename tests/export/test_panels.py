@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import explorer
 from explorer import InputError
 from explorer.charts.catalogue import plot_of, plot_titles, showing_of
 from explorer.export.figures import export_figure, figure_bytes
@@ -29,6 +30,17 @@ def test_panels_are_lettered_in_reading_order_and_keep_apart(style):
     assert not any(one.box.overlaps(other.box) for one, other in combinations(page.words, 2))
     assert all(page.figure.bbox.padded(0.5).contains(*w.box.p0) for w in page.words)
     assert style.height_mm is None or page.height == pytest.approx(120 / 25.4 * 72)
+
+
+def test_maps_in_one_figure_can_differ_in_their_colours():
+    data = explorer.load_example("iris")
+    study = explorer.Study(replace(data, metadata={"bed": ("north", "south") * 75}))
+    both = [plot_of(key, showing_of(study)) for key in ("map", "map:bed")]
+    texts = page_of(both, FigureStyle()).texts
+    assert "(B) Map by bed" in texts and "north" in texts
+    assert "north" not in page_of(both[0], FigureStyle()).texts
+    with pytest.raises(InputError, match="to colour by"):
+        plot_of("map:soil", showing_of(study))
 
 
 def test_a_panel_looks_as_it_does_alone():

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 from explorer.charts.words.groups import group_sheets, group_verdict
 from explorer.core.wording import counted, quoted
 from explorer.data.labels import class_column_of
+from explorer.data.metadata import candidates
 from explorer.gui.evaluation.page import EvidencePage, Work
 from explorer.gui.table import SheetView
 from explorer.gui.widgets import (
@@ -157,7 +158,10 @@ class GroupsPage(EvidencePage):
         data, chosen = self.workspace.data, self.column.value
         assert data
         titles = {"": "The classes"} if data.classes.names else {}
-        self.column.offer(titles | {title: title for title in data.metadata})
+        # A constant or a second name can hardly be meant, and so is never the first choice.
+        usable = candidates(data.metadata)
+        ordered = sorted(data.metadata, key=lambda title: title not in usable)
+        self.column.offer(titles | {title: title for title in ordered})
         self.column.show_value(chosen)
         self._pick()
 

@@ -15,6 +15,8 @@ from explorer.study.readout import prototype_names
 from explorer.study.trained import TrainedModel
 from explorer.study.training import nearest_among, part_of, read_clusters
 
+_MOST_NAMED = 8
+
 
 def regrouped(
     trained: TrainedModel, data: Dataset, first: int, progress: Progress
@@ -47,6 +49,11 @@ def regrouped(
         f"clusters and {alone:,} alone."
     ]
     pairs = list(zip(prototypes, ancestors, strict=True))
+    gains = np.bincount(labels[(among >= first) & (labels >= 0)], minlength=len(pairs))
+    by_gain = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]
+    if grown := [f"{prototypes[at].name} (+{gains[at]:,})" for at in by_gain if ancestors[at]]:
+        more = f" and {len(grown) - _MOST_NAMED:,} more" * (len(grown) > _MOST_NAMED)
+        said.append(f"Grown: {', '.join(grown[:_MOST_NAMED])}{more}.")
     if linked := [each.name for each, former in pairs if len(former) > 1]:
         said.append(f"Now linked: {listed(linked)}.")
     if fresh := [each.name for each, former in pairs if not former]:

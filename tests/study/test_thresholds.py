@@ -12,6 +12,7 @@ from explorer.charts.words.descriptions import verdict
 from explorer.charts.words.new_cases import case_sheet, case_summary, explanation
 from explorer.cli.main import main
 from explorer.export.report.methods import methods
+from explorer.export.report.page import save_report
 from explorer.export.script import python_lines
 from explorer.study.clusters import assess
 
@@ -65,6 +66,7 @@ def test_names_outlast_added_objects(study, tmp_path):
     study.name_prototype(2, "Cheese", "recalled")
     added = study.add_objects(profiles(tmp_path / "n.tsv", [43, 44, 45, 61, 100], "n"))
     assert study.readout.names == ("C1", "C2", "Cheese", "C4") and '"C4"' in added.notes[-1]
+    assert "Grown: Cheese (+3). " in added.notes[-1]
     assert study.readout.winners.tolist() == [0, 0, 0, 1, 1, 2, 2, 3, -1, 2, 2, 2, 3, -1]
     assert not study.state.outdating(study.state.trained)
     study.add_objects(profiles(tmp_path / "m.tsv", [15, 101], "m"))
@@ -75,6 +77,12 @@ def test_names_outlast_added_objects(study, tmp_path):
     cheese = study.readout.winners[5]
     assert study.readout.names[cheese] == "Cheese"
     assert study.readout.model.prototypes[cheese].note == "recalled"
+
+
+def test_the_report_lists_every_member_of_an_outbreak(study, tmp_path):
+    study.add_objects(profiles(tmp_path / "n.tsv", [43, 44, 45], "n"))
+    save_report(study, page := tmp_path / "report.html")
+    assert ">s40, s42, n43, n44, n45<" in page.read_text("utf-8")
 
 
 def test_edits_govern_new_and_added_cases(study, tmp_path):

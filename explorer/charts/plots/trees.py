@@ -133,7 +133,10 @@ def colouring(
         LegendEntry(texts[at], Mark(colours[at], "square", 9), (encoding.key, texts[at]))
         for at in listed
     )
-    return Colouring(encoding, tuple(colours), which, LegendSection(encoding.title, entries))
+    title = encoding.title
+    if not encoding.gradient and len(coloured) > _MOST_COLOURS:
+        title += f" ({_MOST_COLOURS} of {len(coloured):,})"
+    return Colouring(encoding, tuple(colours), which, LegendSection(title, entries))
 
 
 def _without(encoding: Encoding) -> str:

@@ -9,11 +9,7 @@ from explorer.charts.plots.cards import Deck, cards_plot
 from explorer.charts.sheets.evaluation import share
 from explorer.charts.sheets.models import cluster_score_sheet
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
-from explorer.charts.words.cluster_evidence import (
-    SEPARATION_MEANING,
-    STABILITY_MEANING,
-    evidence_sheet,
-)
+from explorer.charts.words.cluster_evidence import evidence_sheet
 from explorer.charts.words.descriptions import (
     NEGATIVE_DISSIMILARITY,
     class_name,
@@ -48,7 +44,7 @@ from explorer.study.readout import Readout
 from explorer.study.scorecard import Scorecard
 
 _MOST_CARDS, _MOST_ROWS = 24, 600
-_MOST_EXEMPLARS, _MOST_DECIDING = 9, 10
+_MOST_EXEMPLARS, _MOST_DECIDING, _MOST_MEMBERS = 9, 10, 60
 # In the pixels of a chart, as much as a printed page holds.
 _PAGE = 780, 900
 
@@ -97,6 +93,12 @@ def _exemplars(deck: Deck, index: int) -> str:
     return ", ".join(texts)
 
 
+def _members(deck: Deck, index: int) -> str:
+    data = deck.readout.data
+    members = np.flatnonzero((deck.readout.winners == index) & data.trainable)
+    return ", ".join(first_few([data.names[at] for at in members], _MOST_MEMBERS))
+
+
 def _foreign_class(readout: Readout, index: int, exemplar: int) -> str:
     """Name an exemplar's class, unless it goes without saying."""
     code = readout.data.classes.codes[exemplar]
@@ -122,18 +124,21 @@ def _sheet(deck: Deck, sparse: bool) -> Sheet:
         said = (note, warning, constraints(readout, at), _deciding(readout, at) if sparse else "")
         return " ".join(filter(None, said))
 
+    # Who belongs to an outbreak matters more than who is typical of it.
+    whole_list = readout.clusters is not None and readout.clusters.threshold is not None
+    title, names = ("Members", _members) if whole_list else ("Exemplars", _exemplars)
     columns = (
         Cells(readout.noun.capitalize(), [readout.names[at] for at in listed]),
         Cells("Objects", readout.field_sizes[listed], whole),
         Cells("Of its class", [purity_text(readout, at) for at in listed], str),
         Cells("Marked by", [deck.types[at].suggested_name for at in listed]),
-        Cells("Exemplars", [_exemplars(deck, at) for at in listed]),
+        Cells(title, [names(deck, at) for at in listed]),
         Cells("Remarks", list(map(remarks, listed))),
     )
     filled = tuple(cells for cells in columns if any(map(cells.text, range(len(listed)))))
     unlisted = len(deck.order) - len(listed)
     note = f"{counted(unlisted, 'more ' + readout.noun)} not listed." * bool(unlisted)
-    return Sheet(f"The {readout.noun}s and their exemplars", filled, note)
+    return Sheet(f"The {readout.noun}s and their {title.lower()}", filled, note)
 
 
 def model_section(showing: Showing, scores: Scorecard, progress: Progress) -> Section | None:
@@ -187,7 +192,7 @@ def _how_real(showing: Showing, clusters: Clusters, progress: Progress) -> list[
     if showing.readout is None or clusters.clustering.count < 2:
         return []
     sheet = evidence_sheet(showing.readout, evidence_for(showing.data, clusters, progress))
-    return [Text(sheet.note), replace(sheet, note=f"{SEPARATION_MEANING} {STABILITY_MEANING}")]
+    return [Text(sheet.note), replace(sheet, note="")]
 
 
 def _cluster_scores(showing: Showing, clusters: Clusters, progress: Progress) -> list[Block]:

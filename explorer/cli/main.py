@@ -1,5 +1,7 @@
 """The `prototype-explorer` command. A command's module is imported only to run it."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -95,6 +97,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None and command != "window":
         # A server's scheduler stops a job this way.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Searching the libraries' objects for garbage would take a tenth of a short command.
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
     try:
         with _libraries_silenced(), on_cluster(getattr(options, "scheduler", None)):
             import_module(f"explorer.cli.{command}").run(options)

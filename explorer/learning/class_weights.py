@@ -17,6 +17,7 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.errors import InputError
 from explorer.core.wording import figure, listed, quoted
 from explorer.learning.costs import importances
+from explorer.learning.mixtures import softmax
 from explorer.learning.model import Model
 from explorer.learning.solvers import without_own_weight
 
@@ -74,7 +75,6 @@ def temperature(model: Model, values: Floats, codes: Indices) -> float:
     It is a logistic fit to the labelled objects, each without its own weight in the prototypes.
     """
     from scipy.optimize import minimize_scalar
-    from scipy.special import logsumexp
 
     values, judged = values.copy(), np.isin(codes, model.labels) & (codes >= 0)
     if len(np.unique(model.labels)) < 2 or not judged.any():
@@ -92,7 +92,7 @@ def temperature(model: Model, values: Floats, codes: Indices) -> float:
 
     def loss(log_temperature: float) -> float:
         scale = np.exp(-log_temperature)
-        return float(shares @ (logsumexp(-scale * gaps, axis=0) + scale * doubt))
+        return float(shares @ (softmax(-scale * gaps)[1] + scale * doubt))
 
     best = minimize_scalar(loss, bounds=(-np.log(_REACH), np.log(_REACH)), method="bounded")
     return typical * float(np.exp(best.x))

@@ -11,7 +11,8 @@ import numpy as np
 from explorer.core.arrays import Floats, Indices, row_blocks
 from explorer.core.progress import Heartbeat
 
-_LEAF = 48
+# LAPACK holds the interpreter, and starts threads for larger blocks.
+_LEAF = 63
 # Smaller eigenvalues, as a share of the largest, are float32's rounding.
 _ROUNDING = 1e-6
 
@@ -74,16 +75,25 @@ def on_columns(
         heartbeat()
         features[part] = kernel[part] @ axes
         gram += features[part].T @ features[part]
+    # On the Gram matrix's own axes a ridge only rescales, so all ridges share the long products.
+    values, turn = np.linalg.eigh(gram.astype(np.float64))
+    turn = turn.astype(np.float32)
+    for part in row_blocks(*kernel.shape):
+        heartbeat()
+        features[part] = features[part] @ turn
+    axes, agreement = axes @ turn, features.T @ targets
 
     def fit(ridge: float) -> Fit | None:
-        if (root := _inverse_root(gram, ridge, heartbeat)) is None:
+        if (values + ridge <= 0).any():
             return None
-        slopes = root.T @ (root @ (features.T @ targets))
+        shrinking = (1 / (values + ridge)).astype(np.float32)
+        slopes = shrinking[:, None] * agreement
         residuals = targets - features @ slopes
         held_out = targets.copy()
-        for members in _batches(blocks, len(root)):
+        for members in _batches(blocks, len(values)):
             heartbeat()
-            own = (features[members.ravel()] @ root.T).reshape(*members.shape, -1)
+            own = features[members]
+            own *= np.sqrt(shrinking)
             held_out[members] -= _when_left_out(own, residuals[members])
         return Fit(axes @ slopes, held_out)
 
@@ -134,12 +144,32 @@ def _inverse_root(square: Floats, ridge: float, heartbeat: Heartbeat) -> Floats 
 def _invert(block: Floats, ridge: float, out: Floats, heartbeat: Heartbeat) -> None:
     # As a closure it would be a cycle, which keeps the heartbeat's matrix alive.
     if len(block) <= _LEAF:
-        out[:] = np.linalg.inv(np.linalg.cholesky(block + ridge * np.eye(len(block))))
+        from scipy.linalg.lapack import dpotrf, dtrtri
+
+        factor, failure = dpotrf(block + ridge * np.eye(len(block)), lower=True)
+        if failure:
+            raise np.linalg.LinAlgError
+        out[:] = dtrtri(factor, lower=True)[0]
         return
     top, rest = slice(len(block) // 2), slice(len(block) // 2, None)
     _invert(block[top, top], ridge, out[top, top], heartbeat)
     heartbeat()
-    below = block[rest, top] @ out[top, top].T
-    _invert(block[rest, rest] - below @ below.T, ridge, out[rest, rest], heartbeat)
+    beside = _lower_times(out[top, top], block[top, rest])
+    _invert(block[rest, rest] - beside.T @ beside, ridge, out[rest, rest], heartbeat)
     heartbeat()
-    np.matmul(out[rest, rest], below @ -out[top, top], out=out[rest, top])
+    reach = np.empty(beside.T.shape, beside.dtype)
+    for part in _bands(len(beside)):
+        np.matmul(beside[part.start :].T, out[top, top][part.start :, part], out=reach[:, part])
+    np.negative(_lower_times(out[rest, rest], reach), out=out[rest, top])
+
+
+def _lower_times(lower: Floats, other: Floats) -> Floats:
+    """Multiply by a lower triangle in bands, which skip most of its zeros."""
+    product = np.empty(other.shape, other.dtype)
+    for part in _bands(len(lower)):
+        np.matmul(lower[part, : part.stop], other[: part.stop], out=product[part])
+    return product
+
+
+def _bands(n: int) -> Iterator[slice]:
+    return row_blocks(n, 1, max(-(-n // 4), 80))

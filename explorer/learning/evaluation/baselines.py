@@ -7,16 +7,16 @@ from functools import partial
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, row_blocks
-from explorer.core.geometry import Geometry
 from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_square
 from explorer.core.matrix.protocol import Dissimilarities
 from explorer.core.matrix.sampling import stratified_sample, units_of
-from explorer.core.progress import Progress, Step
+from explorer.core.progress import Progress, Step, within
 from explorer.learning.evaluation.folds import deal
 from explorer.learning.evaluation.forest import FOREST, random_forest
 from explorer.learning.evaluation.results import Folds
 from explorer.learning.evaluation.trials import Answers, Fold, Method
+from explorer.learning.geometry import OWN, Kernel
 
 KS = (1, 3, 5, 7, 11, 15, 21, 31, 45)
 _MOST_JUDGES = 2000
@@ -94,13 +94,18 @@ def tuned_svm(fold: Fold, progress: Progress) -> Indices:
     from explorer.learning.evaluation.svm import Contest  # It imports numba.
 
     width, penalty = _tune(fold, progress)
-    data, train = fold.dissimilarities, fold.train
-    kernel = _kernel(data, train, train, width, progress, _TUNED)
+    data, train, gaussian = fold.dissimilarities, fold.train, Kernel(OWN, 2, width)
+
+    def waiting(_: Step) -> None:
+        progress(Step(_TUNED, _TEXT))
+
+    kernel = gaussian.apply(data.square(train, waiting, _TEXT))
     machines = Contest.among(np.arange(len(train)), fold.codes).trained(kernel, penalty)
     support, answers = np.flatnonzero(machines.weights.any(axis=0)), []
     for part in row_blocks(len(fold.test), len(train), _CELLS_PER_PREDICTION):
         across = np.zeros((len(train), len(fold.test[part])), np.float32)
-        across[support] = _kernel(data, fold.test[part], train[support], width, progress, _TUNED).T
+        entries = data.read(fold.test[part], train[support], waiting, _TEXT)
+        across[support] = gaussian.apply(entries).T
         answers.append(machines.classify(across))
     return np.concatenate(answers)
 
@@ -110,7 +115,7 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
     from explorer.learning.evaluation.svm import Contest
 
     sample = stratified_sample(fold.codes, limits.SVM_TUNING.most, fold.rng)
-    entries = fold.training.block(sample, sample)
+    entries = fold.dissimilarities.square(fold.train[sample], within(progress, 0, 0), _TEXT)
     data, codes, splits = from_square(entries), fold.codes[sample], []
     for train, test in _inner_splits(codes, units_of(fold.groups, sample), fold.rng):
         contest = Contest.among(train, codes[train])
@@ -122,7 +127,7 @@ def _tune(fold: Fold, progress: Progress) -> tuple[float, float]:
 
     def judge(width: float, penalties: tuple[float, ...]) -> None:
         fraction = _TUNED * len(tried) / (len(widths) * len(_PENALTIES) + 4)
-        kernel = _gaussian(entries, width)
+        kernel = Kernel(OWN, 2, width).apply(entries)
         for contest, test in splits:
             across = kernel.take(test, axis=1)
             for penalty in penalties:
@@ -160,26 +165,6 @@ def _inner_splits(
         if len(np.unique(codes[train])) > 1 and sum(len(t) for _, t in splits) < _ENOUGH_HELD_OUT:
             splits.append((train, test))
     return splits
-
-
-def _kernel(
-    data: Dissimilarities,
-    rows: Indices,
-    columns: Indices,
-    width: float,
-    progress: Progress,
-    fraction: float,
-) -> Floats:
-    kernel = np.empty((len(rows), len(columns)), np.float32)
-    for part in row_blocks(*kernel.shape):
-        progress(Step(fraction, _TEXT))
-        kernel[part] = _gaussian(data.block(rows[part], columns), width)
-    return kernel
-
-
-def _gaussian(entries: Floats, width: float) -> Floats:
-    """`exp(-D**2 / (2 * width**2))`."""
-    return np.ascontiguousarray(1 - Geometry("rbf", width).apply(entries), np.float32)
 
 
 def _always(code: int, fold: Fold, progress: Progress) -> Indices:

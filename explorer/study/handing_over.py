@@ -187,7 +187,7 @@ class HandingOver(Evaluating):
             return None
         scores: list[Score | None] = [None, None]
         if old.is_classifier:
-            both = {"smaller": wanted, "present": present}
+            both = {"the smaller model": wanted, "the present model": present}
             result = (
                 Evaluator(state, repeats=repeats)
                 .accuracy(both, False, within(progress, 0.2, 1))

@@ -8,6 +8,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from explorer import InputError, RelationalGLVQ, Study
+from explorer.charts.sheets.evaluation import evidence_cautions
+from explorer.charts.words.handover import offer_sentence
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.palette import class_styles_of
 from explorer.data.dataset import Dataset
@@ -159,3 +161,16 @@ def test_classes_keep_their_colours_as_others_are_added():
         now = dict(zip(names, class_styles_of(names, study.data.class_styles), strict=True))
         assert seen.items() <= now.items() and len(set(now.values())) == len(now)
         seen = now
+
+
+def test_scores_on_the_few_answers_are_said_to_be_too_low():
+    study, truth = unlabelled()
+    for _ in range(20):
+        question = study.next_question()
+        study.answer(question, truth[question.object])
+    study.accept_suggestions()
+    study.train(RelationalGLVQ(1, geometry="squared"))
+    study.evaluate(folds=2, repeats=1, baselines=False)
+    said = "too low: they rest on the 20 labelled objects"
+    assert said in " ".join(evidence_cautions(study.state, study.state.evidence[-1]))
+    assert said in offer_sentence(study.smaller_model(repeats=1))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
+from explorer.charts.words.scores import few_taught
 from explorer.core.wording import counted, percent
 from explorer.data.copies import kept_together, repeats_among
 from explorer.data.labels import unused_replicates
@@ -206,6 +207,8 @@ def evidence_cautions(state: State, evidence: Evidence[Any], advising: bool = Tr
     if evidence.is_group_test:
         return said
     folds = getattr(evidence.result, "glvq", evidence.result).folds
+    if taught := few_taught(evidence.edits, len(folds.judged)):
+        said.append(taught)
     kept, groups = kept_together(folds.grouped, folds.copies), evidence.base.group_codes
     if kept and groups is not None and (count := len(set(groups[folds.judged]))) < _FEWEST_GROUPS:
         said.append(

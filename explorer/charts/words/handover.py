@@ -1,5 +1,6 @@
 """What leaves the computer in a model file or in a shared copy of a study."""
 
+from explorer.charts.words.scores import few_taught
 from explorer.core.wording import counted, listed
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
@@ -73,6 +74,9 @@ def offer_sentence(offer: SmallerModel) -> str:
             f" Its cross-validated accuracy is {offer.accuracy.mean:.1%}, against "
             f"{offer.accuracy_now.mean:.1%} for this model’s settings."
         )
+        state = offer.draft.before
+        labelled = int(edited(state.base, state.edits).classes.sizes.sum())
+        said = f"{said} {few_taught(state.edits, labelled)}".rstrip()
     return f"{said} It has none of your names and notes{', nor your edits' * offer.by_hand}."
 
 

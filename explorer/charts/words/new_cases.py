@@ -61,6 +61,8 @@ def known_class(cases: NewCases, index: int) -> str:
     """Name a known object's class, and its cluster if the model is a clustering."""
     readout = cases.readout
     parts = [readout.data.labels[index] if readout.data.labels else ""]
+    if not parts[0] and (accepted := readout.data.accepted) and accepted[index]:
+        parts = [f"{accepted[index]} (suggested)"]
     if clusters := readout.clusters:
         own = int(clusters.clustering.labels[index])
         parts.append(f"in {readout.names[own]}" if own >= 0 else "in no cluster")

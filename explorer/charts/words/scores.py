@@ -62,6 +62,15 @@ def use_of_accepted(edits: DataEdits) -> str:
     )
 
 
+def few_taught(edits: DataEdits, labelled: int) -> str:
+    """Say why cross-validation undersells a model that has learnt from Teach's suggestions."""
+    accepted = sum(map(len, edits.taught.accepted.values()))
+    return (
+        f"These figures are probably too low: they rest on the {labelled:,} labelled objects "
+        "alone, and Teach asks about the hardest. Its random checks are the better guide."
+    ) * bool(edits.accepted_for_training and edits.taught.checks and accepted > labelled)
+
+
 def cautions(state: State, scores: Scorecard, advising: bool = True) -> list[str]:
     """List what a reader must know before trusting the current model's scores.
 

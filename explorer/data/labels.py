@@ -60,6 +60,9 @@ def with_labels(
     dataset = replace(dataset, sources=dataset.sources + fingerprints(path))
     with opened(path) as source:
         table = joined_table(source, dataset)
+    notes = list(table.notes)
+    if table.absent and not dataset.metadata.keys().isdisjoint(table.columns):
+        notes.append("The objects without a row keep the values that they had.")
     earlier = dataset.groups if group_column is None else None
     group_column = (group_column_of(dataset) or "") if earlier else group_column
     dataset = _with_columns(dataset, table.columns, table.absent)
@@ -68,7 +71,7 @@ def with_labels(
     if choice.question:
         raise choice.question
     dataset, title = with_ranges(dataset, choice.label, ranges)
-    dataset = with_classes(dataset, title, choice.group, (*table.notes, *choice.notes))
+    dataset = with_classes(dataset, title, choice.group, (*notes, *choice.notes))
     return replace(dataset, groups=dataset.groups or earlier)
 
 

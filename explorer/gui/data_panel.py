@@ -100,4 +100,4 @@ class DataPanel(QWidget):
         self.roles.setVisible(has_roles(data))
         # Objects have two buttons already, and the File menu offers this too.
         self.reread.setVisible(data.recipe is None and self._workspace.source is not None)
-        self.add_labels.setVisible(not classes.names)
+        self.add_labels.setVisible(not classes.names or unlabelled > 0)

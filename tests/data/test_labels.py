@@ -130,6 +130,7 @@ def test_a_sheet_of_later_objects_leaves_the_earlier_ones_their_values(labelled,
     second = with_labels(first, tmp_path / "later.csv", "c")
     assert second.labels == ("x", "y", "x", "y")
     assert second.metadata["town"] == ("Ely", "Rye", "", "Ayr")
+    assert "keep the values" in " ".join(second.notes)
 
 
 def test_a_scale_from_0_to_1_marks_no_replicates(labelled):

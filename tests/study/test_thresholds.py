@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import explorer
 from explorer.charts.words.descriptions import verdict
-from explorer.charts.words.new_cases import case_sheet, case_summary, explanation
+from explorer.charts.words.new_cases import brief_case_sheet, case_sheet, case_summary, explanation
 from explorer.cli.main import main
 from explorer.export.report.methods import methods
 from explorer.export.report.page import save_report
@@ -60,6 +60,8 @@ def test_new_cases_join_link_pair_or_stay_alone(study, tmp_path):
     assert 'links "Cheese", "C1"' in explanation(cases, 1) and "s60" in explanation(cases, 2)
     columns = {cells.title: list(cells.values) for cells in case_sheet(cases).columns}
     assert columns["also within reach"] == ["", "C1", "s60", ""]
+    brief = {cells.title: list(cells.values) for cells in brief_case_sheet(cases).columns}
+    assert brief["cluster"][3] == "no match" and brief["nearest object"][2] == "s60 (in no cluster)"
 
 
 def test_names_outlast_added_objects(study, tmp_path):

@@ -76,9 +76,8 @@ def trait_map_plot(types: Sequence[Type], noun: str) -> Plot:
         told = ""
         if scale >= _SMALLEST_TEXT:
             layers.append(Texts(places, texts, LIGHT_ROLES[INK], scale=scale))
-            told = (
-                f"Figures are the members’ medians or shares{'; “?” is unknown' * ('?' in texts)}. "
-            )
+            unknown = "; “?” is unknown" * ("?" in texts)
+            told = f"Figures are the members’ medians or mean shares{unknown}. "
         if 0 < len(own) < down:
             layers.append(Lines(np.array([[(0.0, -len(own)), (across, -len(own))]]), INK, 1.5))
             told += "Rows below the line are metadata. "

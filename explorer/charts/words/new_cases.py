@@ -243,6 +243,13 @@ def brief_case_sheet(cases: NewCases) -> Sheet:
     names, found = cases.readout.data.names, cases.find_hits()
     nearest = [names[hits.objects[0]] if hits.compared else "" for hits in found]
     gaps = [hits.dissimilarities[0] if hits.compared else None for hits in found]
+    if cases.reach is not None:
+        # Beside the gap to a singleton, a far cluster's name would read as a near miss.
+        spelt = list(cases.verdicts)
+        nearest = [
+            f"{name} ({known_class(cases, hits.objects[0])})" if name else ""
+            for name, hits in zip(nearest, found, strict=True)
+        ]
     return Sheet(
         cases.title,
         (

@@ -130,7 +130,8 @@ def _only_names(column: Column) -> bool:
 
 def _holds_years(column: Column) -> bool:
     numbers = np.array(list(column.spans.values()))
-    return bool(numbers.size) and says(column.title, "date") and are_years(numbers)
+    is_plain = len(numbers) >= 10 or says(column.title, "date")
+    return bool(numbers.size) and is_plain and are_years(numbers)
 
 
 class _Metadata(Contrasts):

@@ -1,5 +1,7 @@
 """What sets each type apart, against SciPy and planted truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -148,6 +150,14 @@ def test_the_table_and_the_heat_map_hold_each_types_median_and_effect(patients):
     assert [name for _, name in chart.y_ticks] == ["bilirubin"]
     pixels = next(layer.pixels for layer in chart.layers if isinstance(layer, Image))
     assert pixels[0] / 127.5 - 1 == pytest.approx([effect, -effect], abs=0.01)
+
+
+def test_years_are_told_as_years_whatever_their_title():
+    data = explorer.load_example("iris")
+    born = tuple(str(1920 + at // 5) for at in range(150))
+    first = explorer.Study(replace(data, metadata={"birthyr": born})).types()[0]
+    assert "192" in repr(first.background.traits)
+    assert "1,9" not in repr(first.background.traits)
 
 
 def test_a_bare_matrix_is_described_by_its_metadata_but_not_by_ids(tmp_path):

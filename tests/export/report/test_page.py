@@ -215,7 +215,10 @@ def test_of_many_prototypes_each_is_listed_and_a_noted_one_gets_a_card(report):
     study.train(explorer.RelationalNeuralGas(100))
     study.name_prototype(int(study.readout.field_sizes.argmin()), note="Rare.")
     page = report(study)
-    assert "Rare." in cards_of(page) and cards_of(page).count(">n = ") == 25
+    assert (
+        "Rare." in cards_of(page)
+        and cards_of(page).count(f" of {len(study.data):,} objects<") == 25
+    )
     assert all(name in page.sections["Prototypes"] for name in (*study.readout.names, "Rare."))
 
 

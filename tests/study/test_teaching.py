@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from explorer import InputError, RelationalGLVQ, Study
 from explorer.charts.sheets.evaluation import evidence_cautions
-from explorer.charts.words.handover import offer_sentence
+from explorer.charts.words.handover import copy_lines, offer_sentence
 from explorer.core.matrix.stored import DenseMatrix
 from explorer.core.palette import class_styles_of
 from explorer.data.dataset import Dataset
@@ -174,3 +174,10 @@ def test_scores_on_the_few_answers_are_said_to_be_too_low():
     said = "too low: they rest on the 20 labelled objects"
     assert said in " ".join(evidence_cautions(study.state, study.state.evidence[-1]))
     assert said in offer_sentence(study.smaller_model(repeats=1))
+
+
+def test_a_copy_claims_classes_only_once_there_are_some():
+    study, _ = unlabelled()
+    assert "classes" not in copy_lines(study.shared_copy(drop_columns=[]))[0]
+    study.answer(study.next_question(), "a")
+    assert "their classes" in copy_lines(study.shared_copy(drop_columns=[]))[0]

@@ -177,6 +177,6 @@ def test_kept_cases_wait_for_a_model_and_follow_each(classified):
     assert "are kept, but have no verdict" in tab.invitation.text() and tab.clear.isVisible()
     workspace.change(lambda study: study.train(explorer.HierarchicalClustering(8)))
     classified.settle()
-    assert tab.browser.table.text(2, 1).startswith("no match (nearest: C")
+    assert tab.browser.table.text(2, 1) == "no match"
     assert tab.browser.detail.nearest.detail(0) == f"two, in {tab.browser.table.text(0, 1)}"
     assert not tab.browser.strictness.isVisible()

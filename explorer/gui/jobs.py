@@ -134,8 +134,9 @@ class Jobs(QObject):
         try:
             with while_compiling(lambda: job.report(Step(job.step.fraction, COMPILING))):
                 job.outcome = work(job.report), None
-        except Cancelled:
-            pass
+        except Cancelled as stop:
+            # Its frames may be in a cycle, and would keep the study alive.
+            stop.__traceback__ = None
         except Exception as error:
             job.outcome = None, error
 

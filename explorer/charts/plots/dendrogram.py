@@ -139,10 +139,11 @@ class DendrogramScene:
         edges = _edges(self.tree.leaves)
         spans = np.zeros((self.tree.n_leaves, 2), np.intp)
         spans[self.tree.leaves[edges[:-1]]] = np.column_stack([edges[:-1], edges[1:]])
-        listed = spans.tolist()
-        for left, right in self.tree.merges.tolist():
-            listed.append([listed[left][0], listed[right][1]])
-        return np.array(listed)
+        # Follow the left and the right children down to a leaf, in strides that double.
+        ends = np.concatenate([np.arange(len(spans))[:, None].repeat(2, 1), self.tree.merges])
+        while (ends >= len(spans)).any():
+            ends = np.take_along_axis(ends, ends, 0)
+        return np.take_along_axis(spans, ends, 0)
 
     def cut_at(self, depth: float) -> Cut:
         """Return the cut near a depth, at a height that can be written in a few digits."""

@@ -140,7 +140,7 @@ def test_the_cards_have_every_prototype_with_its_exemplars_or_say_what_is_missin
     plot, readout = plot_of("cards", showing_of(study)), study.readout
     page = page_of(plot)
     assert sorted(word.text for word in page.words if word.bold) == sorted(readout.names)
-    nearest = {study.data.names[index] for index in study.model.exemplars(3).ravel()}
+    nearest = {f"no. {study.data.names[index]}" for index in study.model.exemplars(3).ravel()}
     assert nearest <= set(page.texts) and readout.model.prototypes[0].note in " ".join(page.texts)
     cut = page_of(plot, replace(ONE_COLUMN, height_mm=60))
     missing = len(readout.names) - sum(word.bold for word in cut.words)

@@ -92,26 +92,35 @@ def timed(work):
     return seconds, f"{seconds:.1f} s, {sum(os.times()[:4]) - used:.1f} s of CPU"
 
 
-def study_of(rows, labels, as_matrix):
-    if as_matrix:
-        return explorer.Study(explorer.load(squareform(pdist(scale(rows))), labels=labels))
+def written(path, head, names, rows):
+    lines = (",".join(map(str, [name, *row])) for name, row in zip(names, rows, strict=True))
+    path.write_text("\n".join([",".join(head), *lines]))
+    return path
+
+
+def matrix_files(folder, D, labels):
+    ids = [f"o{at}" for at in range(len(D))]
+    matrix = written(Path(folder) / "D.csv", ["id", *ids], ids, D.round(5).tolist())
+    return matrix, written(Path(folder) / "y.csv", ["id", "label"], ids, zip(labels))
+
+
+def study_of(rows, classes, as_matrix):
+    labels, rows = [f"c{each}" for each in classes], rows.astype(float)
     with tempfile.TemporaryDirectory() as folder:
-        head = ",".join(["class", *(f"x{at}" for at in range(rows.shape[1]))])
-        lines = (f"c{y}," + ",".join(map(str, row)) for y, row in zip(labels, rows, strict=True))
-        (path := Path(folder) / "table.csv").write_text("\n".join([head, *lines]))
-        return explorer.Study(explorer.load(path))
+        if as_matrix:
+            matrix, sheet = matrix_files(folder, squareform(pdist(scale(rows))), labels)
+            return explorer.Study(explorer.load(matrix, labels=sheet))
+        head = ["class", *(f"x{at}" for at in range(rows.shape[1]))]
+        return explorer.Study(explorer.load(written(Path(folder) / "X.csv", head, labels, rows)))
 
 
 def small_report():
     """The command `report` on the cat cortex, from the start of the interpreter."""
-    D, y, ids = shuffled_suite_set("catcortex")
     with tempfile.TemporaryDirectory() as folder:
-        matrix, labels, page = (Path(folder) / name for name in ("D.csv", "y.csv", "cat.html"))
-        rows = (",".join([name, *map(str, row)]) for name, row in zip(ids, D, strict=True))
-        matrix.write_text("\n".join([",".join(["id", *ids]), *rows]))
-        labels.write_text("\n".join(["id,label", *map(",".join, zip(ids, y, strict=True))]))
-        command = [sys.executable, "-m", "explorer", "report", matrix, "--labels", labels]
-        run = partial(subprocess.run, [*command, "-o", page], check=True, capture_output=True)
+        matrix, sheet = matrix_files(folder, *shuffled_suite_set("catcortex")[:2])
+        words = ["report", matrix, "--labels", sheet, "-o", Path(folder) / "cat.html"]
+        command = [sys.executable, "-m", "explorer", *words]
+        run = partial(subprocess.run, command, check=True, capture_output=True)
         report("report on 65 objects", timed(run)[1])
 
 

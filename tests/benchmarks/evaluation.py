@@ -140,7 +140,8 @@ def library():
     rows = rng.normal(size=(500, 30))[labels] + 0.7 * rng.normal(size=(2000, 30))
     for as_matrix in (True, False):
         study = study_of(rows, labels, as_matrix)
-        (fit, fit_text), (whole, text) = timed(study.train), timed(study.evaluate)
+        fit, fit_text = timed(partial(study.train, RelationalGLVQ()))
+        whole, text = timed(study.evaluate)
         what = f"500 classes, as a {('table', 'matrix')[as_matrix]}"
         report(what, f"{text}; one fit {fit_text}; {whole / fit:.1f}x", "10x")
 

@@ -6,11 +6,13 @@ the solving.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.compiling import compiled
+from explorer.core.matrix.blocks import Entries
 
 _TOLERANCE_BITS = int(np.float32(1e-3).view(np.int32))
 _ZERO, _TWO = np.float32(0), np.float32(2)
@@ -41,7 +43,7 @@ class Contest:
         members, starts = objects[codes.argsort(kind="stable")], np.append(0, sizes.cumsum())
         return cls(classes, members, starts, _pairs(np.ones((len(classes),) * 2, bool)))
 
-    def shortlisted(self, entries: Floats, count: int) -> "Contest":
+    def shortlisted(self, entries: Entries, count: int) -> "Contest":
         """Keep each object's `count` nearest classes, by its `entries`, (kernel rows, objects)."""
         nearest = np.minimum.reduceat(entries[self.members], self.starts[:-1])
         rivals = nearest <= np.partition(nearest, count - 1, axis=0)[count - 1]
@@ -100,6 +102,8 @@ def _train(
     """
     errors, alphas, ceilings, floors = room[-1], room[-2], room[-3], room[-4]
     objects, is_gathered = lists[0], lists[1]
+    best: Any
+    widest: Any
     for machine in range(len(pairs)):
         a, b = pairs[machine, 0], pairs[machine, 1]
         first = starts[a + 1] - starts[a]

@@ -17,7 +17,6 @@ from explorer.core.errors import InputError
 from explorer.core.matrix import limits
 from explorer.core.matrix.building import from_vectors, with_landmarks
 from explorer.core.matrix.protocol import Dissimilarities
-from explorer.core.matrix.vectors import Vectors
 from explorer.core.progress import Progress, Step, silent
 from explorer.learning.model import NO_CLASS, Model
 
@@ -46,7 +45,7 @@ def validated(estimator: BaseEstimator, X: ArrayLike, reset: bool) -> NDArray[np
 
 def to_cluster(
     estimator: BaseEstimator, X: ArrayLike | Dissimilarities
-) -> tuple[Dissimilarities, Vectors | None]:
+) -> tuple[Dissimilarities, Any]:
     """Read `X` by the estimator's `metric`. Vectors come back twice, for `predict` to keep."""
     if isinstance(X, Dissimilarities):
         estimator.n_features_in_ = len(X)

@@ -161,3 +161,9 @@ def test_symbols_have_levels_only_if_their_costs_lie_on_a_line():
     assert levels == {"b": -2, "a": -1, "=": 0, "A": 1, "B": 2}
     for costs in (None, "BLOSUM62", LINE | {("b", "B"): 1, ("B", "b"): 1}):
         assert symbol_levels(Recipe("edit", {"substitution": costs})) is None
+
+
+def test_decimal_costs_add_up_without_rounding():
+    found = pairwise(["aaa", "bbb", "aaaaaa"], indel=0.7, substitution={("a", "b"): 0.1})
+    assert found[0].tolist() == [0, 0.3, 2.1]
+    assert pairwise(["abc", "xbcdd"], indel=1.001)[0, 1] == 3.002

@@ -144,3 +144,10 @@ def test_a_shift_of_half_a_pixel_is_forgiven():
 def test_unfit_input_is_refused_with_its_place(objects, options, message):
     with pytest.raises(InputError, match=message):
         pairwise(objects, **options)
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "euclidean", "canberra", "chebyshev"])
+def test_the_loops_for_large_tables_agree_with_scipy(metric, monkeypatch):
+    monkeypatch.setattr("explorer.data.measures.vectors._FEW_TERMS", 0)
+    table = np.random.default_rng(0).poisson(1, (70, 531)).astype(float)
+    np.testing.assert_allclose(pairwise(table, measure=metric), cdist(table, table, metric))

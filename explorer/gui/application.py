@@ -70,13 +70,17 @@ def compile_ahead(application: QApplication, preferences: Preferences) -> None:
     process = QProcess(application)
     # Python would import from the folder in which the user started, before the program's own.
     process.setWorkingDirectory(str(here.parents[2]))
-    process.finished.connect(
-        lambda _, status: (
-            status == QProcess.ExitStatus.NormalExit
-            and preferences.remember("compiled", installation)
-        )
-    )
-    application.aboutToQuit.connect(lambda: (process.kill(), process.waitForFinished(1000)))
+
+    def note(code: int, status: QProcess.ExitStatus) -> None:
+        if status == QProcess.ExitStatus.NormalExit:
+            preferences.remember("compiled", installation)
+
+    def stop() -> None:
+        process.kill()
+        process.waitForFinished(1000)
+
+    process.finished.connect(note)
+    application.aboutToQuit.connect(stop)
     process.start(sys.executable, ["-m", "explorer.study.rehearsal"])
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from explorer.core.arrays import Floats, Indices, Mask
 from explorer.core.compiling import compiled
@@ -19,6 +19,7 @@ from explorer.core.compiling import compiled
 LANE_BYTES = 128
 """Four of AVX2's sixteen registers: enough to hide each step's latency, and three still fit."""
 DTW_LANES = LANE_BYTES // 8
+_intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):
@@ -56,7 +57,7 @@ def _address(context: Any, code: Any, row: Any, arguments: Any) -> Any:
     return code.gep(code.bitcast(start, _Lanes(row.dtype).vector.as_pointer()), [arguments[1]])
 
 
-@intrinsic
+@_intrinsic
 def _load(_: Any, row: Any, column: Any) -> Any:
     """One column of a contiguous row that holds the lanes' values interleaved."""
     return _Lanes(row.dtype)(row, types.intp), lambda context, code, _, arguments: code.load(
@@ -64,7 +65,7 @@ def _load(_: Any, row: Any, column: Any) -> Any:
     )
 
 
-@intrinsic
+@_intrinsic
 def _store(_: Any, row: Any, column: Any, lanes: Any) -> Any:
     def generate(context: Any, code: Any, _: Any, arguments: Any) -> None:
         code.store(arguments[2], _address(context, code, row, arguments), align=1)
@@ -72,7 +73,7 @@ def _store(_: Any, row: Any, column: Any, lanes: Any) -> Any:
     return types.void(row, types.intp, lanes), generate
 
 
-@intrinsic
+@_intrinsic
 def _in_all(_: Any, value: Any) -> Any:
     """The same value in every lane."""
 

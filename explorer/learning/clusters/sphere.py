@@ -210,7 +210,12 @@ def spanning_tree(squares: Floats, members: Indices) -> Indices:
 
 @_kernel
 def _link(
-    squares: Floats, newest: int, closed: Indices, reach: Indices, source: Indices, edges: Indices
+    squares: Floats,
+    newest: np.intp,
+    closed: Indices,
+    reach: Indices,
+    source: Indices,
+    edges: Indices,
 ) -> None:
     n = len(squares)
     for edge in range(len(edges)):

@@ -4,7 +4,7 @@ import gc
 import signal
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from pathlib import Path
 
 from PySide6.QtCore import (
@@ -25,6 +25,7 @@ from explorer.gui.workspace import Workspace
 
 _FIRST_EXAMPLE = "digits"
 _COLLECTION_MILLISECONDS, _LETTING_GO_MILLISECONDS = 100, 3000
+_MOST_IDLE_ENTRIES = 50_000_000
 
 
 def keep_responsive(owner: QObject) -> None:
@@ -45,18 +46,23 @@ def keep_responsive(owner: QObject) -> None:
 
 
 def free_closed_studies(workspace: Workspace) -> None:
-    """Collect garbage if a closed study's matrix is still alive a moment later.
+    """Collect garbage if large matrices of closed studies are still alive a moment later.
 
-    A cancelled job can leave the matrix in a cycle, and it is worth a full collection.
+    A cancelled job can leave a matrix in a cycle. A full collection freezes the window for a
+    fifth of a second, so small ones wait until the user looks elsewhere, or until they add up.
     """
-    matrices: list[weakref.ref[object]] = []
+    matrices: list[weakref.ref[Sized]] = []
+
+    def check() -> None:
+        closed = (matrix() for matrix in matrices[:-1])
+        if sum(len(matrix) ** 2 for matrix in closed if matrix is not None) > _MOST_IDLE_ENTRIES:
+            gc.collect()
+        matrices[:] = [matrix for matrix in matrices if matrix() is not None]
 
     def note() -> None:
         assert workspace.data
-        if matrices:
-            closed = matrices.pop()
-            QTimer.singleShot(_LETTING_GO_MILLISECONDS, lambda: closed() is None or gc.collect())
         matrices.append(weakref.ref(workspace.data.dissimilarities))
+        QTimer.singleShot(_LETTING_GO_MILLISECONDS, check)
 
     workspace.study_opened.connect(note)
 

@@ -74,6 +74,7 @@ def test_training_leaves_no_cycle_that_holds_the_matrix(user):
 
 def test_a_closed_matrix_in_an_old_cycle_is_freed_all_the_same(user, monkeypatch):
     monkeypatch.setattr(application, "_LETTING_GO_MILLISECONDS", 100)
+    monkeypatch.setattr(application, "_MOST_IDLE_ENTRIES", 0)
     application.free_closed_studies(user.workspace)
     user.show(blobs())
     matrix = weakref.ref(user.workspace.data.dissimilarities)

@@ -1,8 +1,12 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# BLAS threads that spin while they wait would take the cores from the other tests.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,6 +27,11 @@ def _private_cache(tmp_path_factory):
     os.environ["EXPLORER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     # The extra changes defaults, so only the tests that ask for it have it.
     os.environ["EXPLORER_EMBEDDINGS"] = "off"
+
+
+def pytest_collection_finish():
+    # Or each full collection would walk through all modules and thousands of tests.
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):

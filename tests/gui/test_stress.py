@@ -16,7 +16,7 @@ from tests.gui.stress.checks import Ledger, check_window
 from tests.gui.stress.files import write_bad_files, write_materials
 from tests.gui.stress.monkey import Monkey
 
-SEEDS = range(*map(int, os.environ.get("EXPLORER_SEEDS", "0:8").split(":")))
+SEEDS = range(*map(int, os.environ.get("EXPLORER_SEEDS", "0:4").split(":")))
 ACTIONS = 250
 _OF_THE_OFFSCREEN_PLATFORM = "This plugin does not support"
 

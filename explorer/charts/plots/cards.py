@@ -300,7 +300,7 @@ class Deck:
             whom = f"the {own.size:,} of its class" if self._is_part(at) else "it"
             pad.heading(f"What sets {whom} apart", "effect" * bool(traits))
             _traits(pad, traits, colour)
-            doubt = f"With {counted(own.size, 'object')}, any difference could be chance."
+            doubt = f"No difference is clear enough to tell from {counted(own.size, 'object')}."
             pad.paragraph(doubt * (not traits), QUIET)
             pad.paragraph(own.portrait.remark, most=min(detail.lines, 6), scale=SMALL)
         if chart:
@@ -441,7 +441,9 @@ def _unlikeness(division: Division) -> float:
 def _commonest(division: Division) -> str:
     """Such as "country: Italy 60%, France 30%, other 10%; 2 unknown"."""
     counts, known = division.counts, division.counts.sum()
-    first = [at for at in np.argsort(-counts, kind="stable")[:_MOST_PARTS] if counts[at]]
+    first = [at for at in np.argsort(-counts, kind="stable") if counts[at]]
+    # A single part that is left over takes no more room under its own name.
+    first = first[:_MOST_PARTS] if len(first) > _MOST_PARTS + 1 else first
     parts = [f"{shortened(division.parts[at], 24)} {percent(counts[at] / known)}" for at in first]
     if rest := known - counts[first].sum():
         parts.append(f"other {percent(rest / known)}")

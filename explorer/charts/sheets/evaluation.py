@@ -94,11 +94,14 @@ def accuracy_verdict(result: CrossValidation, outcome: Outcome) -> str:
         return text
     lead = result.difference(outcome, best)
     gap, side = f"{abs(100 * lead.mean):.1f}", "ahead of" if lead.mean > 0 else "behind"
+    if lead.low == lead.high == 0:
+        # An interval of no width would read as certainty.
+        return f"{text} The best baseline, {best.name}, scored the same in every fold."
     standing = "the same as" if gap == "0.0" else f"{gap} points {side}"
     doubt = "; the data cannot tell them apart" * (not lead.clear and gap != "0.0")
     return (
-        f"{text} That is {standing} the best baseline, {best.name} (95% interval "
-        f"{_points(lead.low)} to {_points(lead.high)}){doubt}."
+        f"{text} That is {standing} the best baseline, {best.name} (95% interval of the "
+        f"difference: {_points(lead.low)} to {_points(lead.high)}){doubt}."
     )
 
 

@@ -141,7 +141,9 @@ class Mixing:
             at_once = count * n <= _CELLS_PER_STRIP
         else:
             at_once = count * n * n <= min(_PRODUCTS_A_CALL * len(pools), _MOST_PRODUCTS)
-        return (_JointPools if at_once else _RowPools)(self, pools)
+        # One product reads every object's row, which pools of a few cases have no need of.
+        covering = 2 * sum(len(members) for members, _, _ in pools) >= n
+        return (_JointPools if at_once and covering else _RowPools)(self, pools)
 
     def pieces(self, cut: Cut, start: Mixture, row: Floats | None) -> Pieces:
         """Hold what dragging `start` needs at every step. `row` is its row, if that is known."""

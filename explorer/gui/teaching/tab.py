@@ -46,7 +46,8 @@ _NAMED_KEYS: dict[int, str] = {
 _SCROLLING: dict[int, int] = {_Key.Key_Up: -1, _Key.Key_Down: 1}
 _NO_QUESTION = (
     "No object is left to ask about: each is labelled, accepted, skipped or set aside.\n"
-    "Train a classifier (Ctrl+T), or choose File > Export labels."
+    "Train a classifier (Ctrl+T), or choose File > Export labels.\n"
+    "To teach other classes, press Columns… and make the column of classes Metadata."
 )
 
 

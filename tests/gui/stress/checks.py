@@ -213,7 +213,10 @@ def _check_cards(tab, workspace, fresh, complete):
             assert kept.suggested_name == anew.suggested_name
         for at, card, _ in tab.grid.in_sight():
             shown = [index for _, index in card.objects]
-            assert set(workspace.selection.exemplars(readout, at).objects) <= set(shown)
+            cases = workspace.selection.exemplars(readout, at)
+            if workspace.trained.sparsity:
+                cases = readout.deciding_cases(at)
+            assert set(cases.objects) <= set(shown)
 
 
 def _check_comparison(tab, workspace, fresh, complete):

@@ -38,11 +38,19 @@ Measures = Mapping[str, Dissimilarities]
 """The same objects under `OWN` and any alternative measures."""
 Key = TypeVar("Key")
 
-# Powers, and widths as multiples of the median dissimilarity.
-_SHAPES = ((2, 1.5), (2, 0.55), (2, 0.28), (1, 1.0), (1, 0.25))
+# Powers, widths as multiples of the median dissimilarity, and the ridges that suit them on all
+# pairs. The first ranks the measures, since it seldom has negative eigenvalues.
+_SHAPES = (
+    (1, 1.0, (1e-2,)),
+    (2, 1.5, (1.0, 0.1, 1e-3)),
+    (2, 0.55, (0.1, 1e-2)),
+    (2, 0.28, (0.1,)),
+    (1, 0.25, (1e-2,)),
+)
+# On landmarks, more ridges cost next to nothing.
 _RIDGES = (1.0, 0.1, 1e-2, 1e-3)
 _PICKS = 12
-# So many of the kernels that do best on a sample are tried again on all objects.
+# So many measures get every shape, and so many of a sample's kernels are fitted to all objects.
 _SHORTLIST = 3
 _OWN_AXES, _OWN_COLUMNS, _OWN_WEIGHT = 48, 160, 0.85
 # Scores are drawn towards a sphere, since their direction says more than their length.
@@ -225,8 +233,7 @@ class _Pick:
     ridge: float
     columns: Indices
     fit: Fit
-    suits_all_pairs: bool = False
-    """Whether the kernel is so nearly Euclidean that all pairs of more objects are worth a try."""
+    on_all_pairs: bool = False
     share: float = 0.0
 
 
@@ -320,78 +327,90 @@ class _Lesson:
         return scores
 
     def picks(self) -> list[_Pick]:
-        """Choose the regressions. Among many objects, a sample first shortens the list."""
-        size = min(each.sample_size(limits.GEOMETRY_SEARCH) for each in self.measures.values())
-        if len(self.objects) <= size:
-            return self._best(self._every_candidate())
-        trial = replace(self, objects=self._some(size), progress=within(self.progress, 0, 0.3))
-        on_sample = trial.picks()
-        shortlist, candidates = list(_shares(on_sample, lambda kernel: kernel))[:_SHORTLIST], []
-        for name in dict.fromkeys(kernel.measure for kernel in shortlist):
-            entries = _Entries(self, self.measures[name])
-            for kernel in (each for each in shortlist if each.measure == name):
-                self.progress(Step(0.3 + 0.7 * shortlist.index(kernel) / len(shortlist), _TEXT))
-                ridges = [p.ridge for p in on_sample if p.kernel == kernel and p.suits_all_pairs]
-                candidates += self._candidates(kernel, entries, ridges[:1])
-        return self._best(candidates)
-
-    def _best(self, candidates: Sequence[_Pick]) -> list[_Pick]:
-        """Add up regressions, each time the one that brings the sum closest to the classes."""
-        # A unit counts once, however many replicates or copies it has.
-        weights = np.where(self._is_lone, 0, np.bincount(self._units)[self._units] ** -0.5)[:, None]
-        if not (candidates and weights.any()):
+        """Choose the regressions, or none if they do no better than on random labels."""
+        if self._is_lone.all():
             return []
+        size = min(each.sample_size(limits.GEOMETRY_SEARCH) for each in self.measures.values())
+        candidates = self._searched() if len(self.objects) <= size else self._shortlisted(size)
+        picks, cosine = self._best(candidates)
+        by_chance = np.sqrt(2 / (np.sum(self._weights**2) * (self.targets.shape[1] - 1)))
+        return picks if cosine >= _CLEARLY * by_chance else []
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """A unit counts once, however many replicates or copies it has."""
+        return np.where(self._is_lone, 0, np.bincount(self._units)[self._units] ** -0.5)[:, None]
+
+    def _best(self, candidates: Sequence[_Pick]) -> tuple[list[_Pick], float]:
+        """Add up regressions, each time the one that brings the sum closest to the classes.
+
+        Also give that sum's cosine with the classes.
+        """
+        if not candidates:
+            return [], 0.0
         tables = [*(each.fit.held_out for each in candidates), self.targets]
         products = np.zeros((len(tables),) * 2)
-        for part in row_blocks(len(weights), len(tables) * self.targets.shape[1]):
+        for part in row_blocks(len(self.targets), len(tables) * self.targets.shape[1]):
             self.heartbeat()
-            scores = (weights[part] * [each[part] for each in tables]).reshape(len(tables), -1)
+            scores = self._weights[part] * [each[part] for each in tables]
+            scores = scores.reshape(len(tables), -1)
             products += scores @ scores.T
         gram, agreement, times = products[:-1, :-1], products[-1, :-1], np.zeros(len(candidates))
         for _ in range(_PICKS):
             sizes = times @ gram @ times + 2 * gram @ times + gram.diagonal()
             cosines = (times @ agreement + agreement) / np.sqrt((sizes + 1e-30) * products[-1, -1])
             times[cosines.argmax()] += 1
-        by_chance = np.sqrt(2 / (np.sum(weights**2) * (self.targets.shape[1] - 1)))
-        if cosines.max() < _CLEARLY * by_chance:
-            return []
-        return [
+        picks = [
             replace(candidates[at], share=float(times[at] / _PICKS))
             for at in np.flatnonzero(times).tolist()
         ]
+        return picks, float(cosines.max())
 
-    def _every_candidate(self) -> list[_Pick]:
-        candidates = []
-        for done, (name, measure) in enumerate(self.measures.items()):
-            entries = _Entries(self, measure)
-            median = _median(entries.of_all_pairs if self.columns is None else entries.to_landmarks)
-            for at, (power, width) in enumerate(_SHAPES):
-                self.progress(Step((done + at / len(_SHAPES)) / len(self.measures), _TEXT))
-                candidates += self._candidates(
-                    Kernel(name, power, width * median), entries, _RIDGES
-                )
+    def _searched(self) -> list[_Pick]:
+        """Try the first shape on every measure, and the others on the measures that lead."""
+        entries = {name: _Entries(self, measure) for name, measure in self.measures.items()}
+        candidates: list[_Pick] = []
+        names, done = list(entries), 0
+        total = len(names) + min(len(names), _SHORTLIST) * (len(_SHAPES) - 1)
+        for at, (power, width, ridges) in enumerate(_SHAPES):
+            for name in names:
+                self.progress(Step(done / total, _TEXT))
+                kernel, done = Kernel(name, power, width * entries[name].median), done + 1
+                candidates += self._candidates(kernel, entries[name], ridges)
+            if not at and len(names) > 1:
+                names = list(_shares(self._best(candidates)[0], lambda k: k.measure))[:_SHORTLIST]
+        return candidates
+
+    def _shortlisted(self, size: int) -> list[_Pick]:
+        """Fit to all objects the kernels that do best on a sample."""
+        trial = replace(self, objects=self._some(size), progress=within(self.progress, 0, 0.3))
+        on_sample = sorted(trial.picks(), key=lambda pick: -pick.share)
+        shortlist, candidates = list(_shares(on_sample, lambda kernel: kernel))[:_SHORTLIST], []
+        for name in dict.fromkeys(kernel.measure for kernel in shortlist):
+            entries = _Entries(self, self.measures[name])
+            for kernel in (each for each in shortlist if each.measure == name):
+                self.progress(Step(0.3 + 0.7 * shortlist.index(kernel) / len(shortlist), _TEXT))
+                best = next(pick for pick in on_sample if pick.kernel == kernel)
+                candidates += self._candidates(kernel, entries, [best.ridge] * best.on_all_pairs)
         return candidates
 
     def _candidates(
         self, kernel: Kernel, entries: "_Entries", ridges: Sequence[float]
     ) -> list[_Pick]:
-        """Regress on all pairs with these ridges, and on landmarks if that leaves few fits.
+        """Regress on all pairs with these ridges, or else on landmarks.
 
         A ridge must outweigh the negative eigenvalues of all pairs, while landmarks drop them.
         """
-        known, fits = (self.targets, self._blocks, self.heartbeat), {}
+        known = self.targets, self._blocks, self.heartbeat
         affordable = len(self.objects) <= entries.measure.sample_size(limits.FULL_GEOMETRY)
         if ridges and affordable and self.columns is None:
             regression = on_all_pairs(kernel.apply(entries.of_all_pairs, self.heartbeat), *known)
-            fits = _while_possible(regression, ridges)
-        enough = len(fits) > 1
-        picks = [_Pick(kernel, ridge, self.objects, fit, enough) for ridge, fit in fits.items()]
-        if not enough:
-            values = kernel.apply(entries.to_landmarks, self.heartbeat)
-            regression = on_columns(values, kernel.apply(entries.among_landmarks), *known)
-            fits = _while_possible(regression, _RIDGES)
-            picks += [_Pick(kernel, ridge, self.landmarks, fit) for ridge, fit in fits.items()]
-        return picks
+            if fits := _while_possible(regression, ridges):
+                return [_Pick(kernel, r, self.objects, fit, True) for r, fit in fits.items()]
+        values = kernel.apply(entries.to_landmarks, self.heartbeat)
+        regression = on_columns(values, kernel.apply(entries.among_landmarks), *known)
+        fits = _while_possible(regression, _RIDGES)
+        return [_Pick(kernel, ridge, self.landmarks, fit) for ridge, fit in fits.items()]
 
     @cached_property
     def landmarks(self) -> Indices:
@@ -421,6 +440,10 @@ class _Entries:
 
     lesson: _Lesson
     measure: Dissimilarities
+
+    @cached_property
+    def median(self) -> float:
+        return _median(self.of_all_pairs if self.lesson.columns is None else self.to_landmarks)
 
     @cached_property
     def of_all_pairs(self) -> Entries:

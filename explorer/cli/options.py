@@ -267,8 +267,7 @@ def _counts(text: str) -> object:
     return {name.strip(): _number_or_word(count.strip()) for name, _, count in pairs}
 
 
-def _add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = False) -> None:
-    """Add the choice of evaluations. If `scaled`, the command chooses the default folds."""
+def _add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("evaluation").add_argument
     add("--accuracy", action="store_true", help="cross-validate, beside the baselines")
     add("--against-k", action="store_true", help="the accuracy with K objects a prototype")
@@ -291,8 +290,7 @@ def _add_evaluation_arguments(parser: argparse.ArgumentParser, scaled: bool = Fa
         action="store_true",
         help="in PERMANOVA, exact copies are independent observations; by default they count once",
     )
-    usual = f"{DEFAULT_FOLDS} by default" + ", fewer for large data" * scaled
-    add("--folds", type=int, default=None if scaled else DEFAULT_FOLDS, metavar="N", help=usual)
+    add("--folds", type=int, metavar="N", help=f"{DEFAULT_FOLDS} by default, fewer for large data")
     add("--repeats", type=int, metavar="N", help="by default 1 to 5, more for small data")
     add("--no-baselines", dest="baselines", action="store_false", help="skip k-NN, SVM and forest")
     add(
@@ -538,7 +536,7 @@ def _report() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--map", choices=MAPS, help="the study's, or pcoa")
     _add_model_arguments(parser, clusters=True)
-    _add_evaluation_arguments(parser, scaled=True)
+    _add_evaluation_arguments(parser)
     return parser
 
 

@@ -10,14 +10,10 @@ from explorer.cli.train import estimator_for, gather, has_classes
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, within
 from explorer.export.report.page import require_html, save_report
-from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
+from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, default_folds
 from explorer.learning.evaluation.results import CrossValidation
 from explorer.study.data_edits import class_sizes
 from explorer.study.study import Study
-
-# The most objects for each number of folds: a fold's time grows with the square of the objects.
-_FOLDS = {2_000: DEFAULT_FOLDS, 3_500: 5}
-_FEWEST_FOLDS = 3
 
 
 def run(options: argparse.Namespace) -> None:
@@ -54,9 +50,7 @@ def _trained(study: Study, options: argparse.Namespace, progress: Progress) -> l
 def _evaluated(study: Study, options: argparse.Namespace, progress: Progress) -> list[str]:
     """Run what is asked for, or else what a labelled study lacks, and say what is unusual."""
     before, labelled = study.state.latest(CrossValidation), sum(class_sizes(study.data).values())
-    folds = options.folds
-    if folds is None:
-        folds = next((count for most, count in _FOLDS.items() if labelled <= most), _FEWEST_FOLDS)
+    folds = default_folds(labelled, unasked=True) if options.folds is None else options.folds
     scaled = argparse.Namespace(**vars(options) | {"folds": folds})
     remarks = []
     if asks_for_evidence(options):

@@ -10,7 +10,7 @@ from explorer.core.arrays import Indices
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, previewing, silent, within
 from explorer.data.dataset import Dataset
-from explorer.learning.evaluation.defaults import DEFAULT_FOLDS, DEFAULT_PERMUTATIONS
+from explorer.learning.evaluation.defaults import DEFAULT_PERMUTATIONS
 from explorer.learning.evaluation.folds import alternatives_by_fold, make_folds, refitted
 from explorer.learning.evaluation.group_results import GroupTest
 from explorer.learning.evaluation.reliance_results import Reliance
@@ -43,7 +43,7 @@ class Evaluator:
     """
 
     def __init__(
-        self, state: State, folds: int = DEFAULT_FOLDS, repeats: int | None = None, seed: int = 0
+        self, state: State, folds: int | None = None, repeats: int | None = None, seed: int = 0
     ) -> None:
         self._state, self._data = state, edited(state.base, state.edits)
         self._folds, self._repeats, self._seed = folds, repeats, seed
@@ -200,7 +200,7 @@ class Evaluating(Document):
     def evaluate(
         self,
         learners: Mapping[str, Any] | None = None,
-        folds: int = DEFAULT_FOLDS,
+        folds: int | None = None,
         repeats: int | None = None,
         seed: int = 0,
         baselines: bool = True,
@@ -213,8 +213,8 @@ class Evaluating(Document):
         learners : mapping of str to estimator, optional
             Estimators by name. By default, the settings of the study's own models, or the default
             classifier if it has none.
-        folds : int
-            The number of folds.
+        folds : int, optional
+            The number of folds; by default ten, and fewer beyond 5,000 objects.
         repeats : int, optional
             How often to draw the folds; by default it depends on the size of the data.
         seed : int
@@ -234,7 +234,7 @@ class Evaluating(Document):
 
     def accuracy_against_k(
         self,
-        folds: int = DEFAULT_FOLDS,
+        folds: int | None = None,
         repeats: int | None = None,
         seed: int = 0,
         progress: Progress = silent,
@@ -243,8 +243,8 @@ class Evaluating(Document):
 
         Parameters
         ----------
-        folds : int
-            The number of folds.
+        folds : int, optional
+            The number of folds; by default ten, and fewer beyond 5,000 objects.
         repeats : int, optional
             How often to draw the folds; by default it depends on the size of the data.
         seed : int
@@ -262,7 +262,7 @@ class Evaluating(Document):
     def paper_table(
         self,
         per_class: int | None = None,
-        folds: int = DEFAULT_FOLDS,
+        folds: int | None = None,
         repeats: int | None = None,
         seed: int = 0,
         progress: Progress = silent,
@@ -273,8 +273,8 @@ class Evaluating(Document):
         ----------
         per_class : int, optional
             The prototypes for each class. By default three, and one for a small class.
-        folds : int
-            The number of folds.
+        folds : int, optional
+            The number of folds; by default ten, and fewer beyond 5,000 objects.
         repeats : int, optional
             How often to draw the folds; by default it depends on the size of the data.
         seed : int
@@ -292,7 +292,7 @@ class Evaluating(Document):
 
     def reliance(
         self,
-        folds: int = DEFAULT_FOLDS,
+        folds: int | None = None,
         repeats: int | None = None,
         seed: int = 0,
         progress: Progress = silent,
@@ -303,8 +303,8 @@ class Evaluating(Document):
 
         Parameters
         ----------
-        folds : int
-            The number of folds.
+        folds : int, optional
+            The number of folds; by default ten, and fewer beyond 5,000 objects.
         repeats : int, optional
             How often to draw the folds; by default once.
         seed : int

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 import explorer
-from explorer.cli import report as command
 from explorer.cli.main import main
 from explorer.cli.window import window_problem
+from explorer.learning.evaluation import defaults
 from tests.samples import blobs, write_csv
 
 DATA = blobs()
@@ -25,7 +25,7 @@ def report(tmp_path):
 def test_labelled_data_get_prototypes_and_an_evaluation_scaled_to_their_size(
     report, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(command, "_FOLDS", {10: 10})
+    monkeypatch.setattr(defaults, "_MOST_UNASKED", (10, 10))
     matrix, labels = write_csv(DATA, tmp_path)
     page = report(matrix, "--labels", labels, "--repeats=1")
     assert "<h2>Prototypes" in page and "PERMANOVA" in page

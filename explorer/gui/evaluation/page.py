@@ -23,7 +23,6 @@ from explorer.gui.widgets import (
     titled,
 )
 from explorer.gui.workspace import EVALUATING, Workspace
-from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
 from explorer.study.evaluation import Evaluator
 from explorer.study.state import Evidence, State
 
@@ -124,9 +123,12 @@ class DesignBar(QWidget):
         super().__init__()
         self._workspace = workspace
         self.folds = count_box(
-            2, 100, "The objects are cut into this many parts, and each is held out in turn."
+            1,
+            100,
+            "The objects are cut into this many parts, and each is held out in turn. "
+            "Automatic is ten, and fewer beyond 5,000 objects.",
+            "Auto",
         )
-        self.folds.setValue(DEFAULT_FOLDS)
         self.repeats = count_box(
             0, 100, "How often to cut them anew. Automatic repeats more for small data.", "Auto"
         )
@@ -146,7 +148,8 @@ class DesignBar(QWidget):
         workspace.data_changed.connect(self._offer_columns)
 
     def evaluator(self, state: State) -> Evaluator:
-        return Evaluator(state, self.folds.value(), self.repeats.value() or None)
+        folds = self.folds.value()
+        return Evaluator(state, folds if folds > 1 else None, self.repeats.value() or None)
 
     def _use_column(self, column: str | None) -> None:
         if column is not _AS_OPENED:

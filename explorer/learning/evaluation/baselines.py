@@ -20,7 +20,7 @@ from explorer.learning.geometry import OWN, Kernel
 
 KS = (1, 3, 5, 7, 11, 15, 21, 31, 45)
 _MOST_JUDGES = 2000
-_CELLS_PER_BLOCK = 1 << 19
+_CELLS_PER_BLOCK = 1 << 21
 # A tie goes to the first. On a kernel that is not positive definite, a large C does harm.
 _PENALTIES = (1.0, 10.0)
 _FINER_WIDTH, _FINER_PENALTY = 2**0.5, 10**0.5

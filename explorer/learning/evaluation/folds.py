@@ -19,7 +19,7 @@ from explorer.data.recipe import Recipe
 from explorer.data.recipes.alternatives import Alternatives, alternatives_of
 from explorer.data.recipes.measured import measured_on_demand
 from explorer.data.recipes.preparation import STEPS
-from explorer.learning.evaluation.defaults import DEFAULT_FOLDS
+from explorer.learning.evaluation.defaults import default_folds
 from explorer.learning.evaluation.results import NOT_JUDGED, Folds
 from explorer.learning.evaluation.trials import OtherMeasures
 from explorer.learning.geometry import Measures
@@ -37,7 +37,7 @@ _SECONDS_A_CHARACTER, _SECONDS_A_NUMBER = 2e-7, 3e-8
 def make_folds(
     codes: Indices,
     groups: Indices | None = None,
-    n_folds: int = DEFAULT_FOLDS,
+    n_folds: int | None = None,
     repeats: int | None = None,
     seed: int = 0,
     *,
@@ -51,8 +51,9 @@ def make_folds(
         Each object's class number, or -1 for none.
     groups : ndarray of shape (n_objects,) or None
         Replicates share a number. They are never parted.
-    n_folds : int, default=10
-        Fewer are made if the objects or groups are too few.
+    n_folds : int, optional
+        By default ten, and fewer beyond 5,000 objects. Fewer are also made if the objects or
+        groups are too few.
     repeats : int, optional
         By default, a small set is repeated until it gives about a thousand predictions, five times
         at most. A repeat that splits the objects as an earlier one did is left out.
@@ -72,6 +73,8 @@ def make_folds(
         If a number is out of range, or no class can be both learnt from and held out.
     """
     judged = np.flatnonzero(codes >= 0)
+    if n_folds is None:
+        n_folds = default_folds(len(judged))
     if repeats is None:
         repeats = min(-(-_ENOUGH_PREDICTIONS // max(len(judged), 1)), _MOST_DEFAULT_REPEATS)
     _require_between("folds", n_folds, 2, MOST_FOLDS)

@@ -78,6 +78,14 @@ def test_what_cannot_be_evaluated_is_refused_with_its_cause(codes, groups, optio
         make_folds(np.array(codes), groups and np.array(groups), **options)
 
 
+@pytest.mark.parametrize("n, count", [(5000, 10), (5001, 5), (10_001, 3)])
+def test_many_labelled_objects_get_fewer_folds_unless_a_number_is_given(n, count):
+    codes = np.r_[np.arange(n) % 4, np.full(6000, -1)]
+    folds = make_folds(codes)
+    assert len(folds) == count and (folds.assignment[0, :n] >= 0).all()
+    assert len(make_folds(codes, n_folds=10)) == 10
+
+
 def test_a_sample_keeps_the_classes_in_proportion():
     codes = np.repeat([0, 1, 2], [600, 300, 100])
     sample = stratified_sample(codes, 100, np.random.default_rng(0))

@@ -91,17 +91,24 @@ def _answers(display: str) -> bool:
     return not xcb.xcb_connection_has_error(connection)
 
 
+def share_cores() -> None:
+    """Leave a core to the window. BLAS reads its limit once, as NumPy is imported.
+
+    Of two cores, tasks get both: unlike BLAS, they do not spin while they wait.
+    """
+    cores = os.cpu_count() or 1
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, str(max(1, cores - 1)))
+    os.environ.setdefault("EXPLORER_THREADS", str(cores - (cores > 2)))
+
+
 def run(options: argparse.Namespace) -> None:
     asked = load_options(options)
     if asked and not options.file:
         raise InputError("Those options need the FILE that they belong to.")
     if problem := window_problem():
         raise InputError(problem)
-    # One core is left to the window. BLAS reads this once, as NumPy is imported.
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ.setdefault(variable, str(max(1, (os.cpu_count() or 1) - 1)))
-    if (cores := os.cpu_count() or 1) > 2:
-        os.environ.setdefault("EXPLORER_THREADS", str(cores - 1))
+    share_cores()
     # Importing makes much to scan and nothing to collect. The window then collects by itself.
     gc.disable()
     from explorer.data.importing import ImportOptions

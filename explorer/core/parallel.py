@@ -40,7 +40,9 @@ def core_count() -> int:
 
 
 def worker_count() -> int:
-    """Count the workers to use; for linear algebra, no more than BLAS is granted."""
+    """Count the workers for linear algebra: as many as asked for, or else as BLAS is granted."""
+    if os.environ.get(THREADS_VARIABLE, "").strip():
+        return core_count()
     limits = (os.environ.get(variable, "") for variable in _BLAS_VARIABLES)
     return min([core_count(), *(int(text) for text in limits if text.isdecimal() and int(text))])
 

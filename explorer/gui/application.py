@@ -35,6 +35,8 @@ def keep_responsive(owner: QObject) -> None:
     # A collection in a worker could destroy a Qt object off its thread. Young objects are quick to
     # collect; the old ones take a visible moment, so they wait until the user looks elsewhere.
     gc.disable()
+    # What was imported lives to the end, and need never be searched.
+    gc.freeze()
     timer = QTimer(owner, interval=_COLLECTION_MILLISECONDS)
     timer.timeout.connect(lambda: gc.collect(1))
     timer.start()

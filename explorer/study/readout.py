@@ -381,6 +381,20 @@ class Readout(Abilities):
             the prototype has no member.
         """
         require_among(among)
+        if only is not None:
+            return self._find_exemplars(prototype, count, among, only)
+        if (key := (prototype, count, among)) not in self._exemplars:
+            self._exemplars[key] = self._find_exemplars(*key, None)
+        return self._exemplars[key]
+
+    @cached_property
+    def _exemplars(self) -> dict[tuple[int, int, Among], Cases]:
+        """The map, the inspector and the cards all ask for the same."""
+        return {}
+
+    def _find_exemplars(
+        self, prototype: int, count: int, among: Among, only: Indices | None
+    ) -> Cases:
         model, data = self.model, self.data.dissimilarities
         chosen, row = model.prototypes[prototype], self.assignment.rows[prototype]
         allowed = self.data.trainable & (self.prototypes_decide or self.winners == prototype)

@@ -14,7 +14,6 @@ import threading
 import time
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -32,6 +31,7 @@ from explorer.learning.evaluation.exemplar_curve import paper_table
 from explorer.learning.evaluation.folds import make_folds
 from explorer.learning.evaluation.validation import cross_validate
 from tests.benchmarks.harness import best_time, reference, report, shuffled_suite_set
+from tests.benchmarks.sweep import write_counts
 
 PEER_FOLDS = 3
 
@@ -148,9 +148,6 @@ def library():
 
 def large():
     """An evaluation with baselines of the sweep's 50,000 samples."""
-    with patch.dict(os.environ):  # Importing the sweep would limit the threads.
-        from tests.benchmarks.sweep import write_counts
-
     with tempfile.TemporaryDirectory() as folder:
         write_counts(path := Path(folder) / "counts.csv", 50_000, 1)
         study, found = explorer.Study(explorer.load(path)), []

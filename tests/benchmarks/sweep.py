@@ -12,12 +12,12 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, os.cpu_count() - 1)))
+from unittest.mock import patch
 
 import numpy as np
 
 import explorer
+from explorer.cli.window import share_cores
 
 LIMIT = 60
 SIZES, NEW_CASES, TAXA, HABITATS = (100, 5_000, 50_000), 100, 120, 5
@@ -273,7 +273,12 @@ def main(words):
             write_counts(folder / "counts.csv", count, seed=1)
             write_counts(folder / "new.csv", NEW_CASES, seed=2)
             for way in ways:
-                with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                with (
+                    patch.dict(os.environ),
+                    ProcessPoolExecutor(1, get_context("spawn")) as process,
+                ):
+                    if way == "window":
+                        share_cores()
                     columns.append(process.submit(WAYS[way], folder).result())
         print(f"\n| {count:,} objects | {' | '.join(ways)} |\n|---|{'---|' * len(ways)}")
         for feature in FEATURES:

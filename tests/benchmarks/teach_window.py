@@ -3,12 +3,15 @@
 Run it on a display. The objects are points in 20 dimensions, in 30 classes.
 """
 
-import os
+# ruff: noqa: E402
+
 import tempfile
 import time
 from pathlib import Path
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, os.cpu_count() - 1)))
+from explorer.cli.window import share_cores
+
+share_cores()
 
 import numpy as np
 from PySide6.QtCore import QSettings, Qt

@@ -4,12 +4,16 @@ Run it on a display (`xvfb-run -s "-screen 0 1920x1080x24"` will do). The window
 does for a user, so the first imports and compilations count.
 """
 
+# ruff: noqa: E402
+
 import os
 import tempfile
 import time
 from pathlib import Path
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, os.cpu_count() - 1)))
+from explorer.cli.window import share_cores
+
+share_cores()
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer

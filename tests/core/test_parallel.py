@@ -108,13 +108,17 @@ def test_blas_has_one_thread_during_the_tasks_and_all_again_afterwards():
     assert blas_threads() == before
 
 
-def test_the_core_that_the_window_keeps_from_blas_stays_free(monkeypatch):
+def test_workers_are_as_many_as_asked_for_or_else_as_blas_is_granted(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    monkeypatch.delenv("EXPLORER_THREADS", raising=False)
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         monkeypatch.delenv(variable, raising=False)
     assert worker_count() == 8
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "7")
     assert worker_count() == 7
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    monkeypatch.setenv("EXPLORER_THREADS", "2")
+    assert worker_count() == 2
 
 
 @pytest.mark.skipif(cpu_count() < 2, reason="joblib runs in place on one core")

@@ -4,7 +4,9 @@ import weakref
 import pytest
 
 import explorer
+from explorer.charts.plots.cards import Deck
 from explorer.gui import application
+from explorer.study.comparison import Selection
 from tests.gui.stress.files import write_materials
 from tests.samples import blobs
 
@@ -69,6 +71,16 @@ def test_training_leaves_no_cycle_that_holds_the_matrix(user):
         study.train(explorer.RelationalGLVQ())
     matrix = weakref.ref(study.data.dissimilarities)
     del study
+    assert matrix() is None
+
+
+def test_a_figure_of_cards_leaves_no_cycle_that_holds_the_matrix(user):
+    study = explorer.Study(blobs())
+    study.train(explorer.RelationalGLVQ(1, geometry="given"))
+    deck = Deck(study.readout, Selection())
+    assert deck.kept_card(0, 300) is deck.kept_card(0, 300)
+    matrix = weakref.ref(study.data.dissimilarities)
+    del study, deck
     assert matrix() is None
 
 

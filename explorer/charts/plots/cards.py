@@ -5,9 +5,10 @@ with y down from zero.
 """
 
 import math
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -216,7 +217,8 @@ class Deck:
     @cached_property
     def kept_card(self) -> Callable[..., Card]:
         """`card` with a memory, since the layout of a figure asks for each many times."""
-        return lru_cache(4 * len(self.order))(self.card)
+        # A bound method would be a cycle, which keeps a closed study's matrix alive.
+        return lru_cache(4 * len(self.order))(partial(Deck.card, weakref.proxy(self)))
 
     def portrait(self, at: int, width: float, most: float) -> Card:
         """Draw only what sets a prototype apart, without its chart if that is too high."""

@@ -51,7 +51,9 @@ class Folders:
 
     def _copied(self, value: Any, copies: dict[int, tuple[Any, Any]]) -> Any:
         if isinstance(value, str):
-            return self._text(value) if "/" in value or "\\" in value else value
+            # Searching an embedded picture would freeze the window.
+            is_text = not value.startswith("data:image/")
+            return self._text(value) if is_text and ("/" in value or "\\" in value) else value
         # What was one object stays one, since a study tells by identity what has changed.
         if id(value) not in copies:
             copies[id(value)] = value, self._rebuilt(value, copies)

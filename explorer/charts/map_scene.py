@@ -362,8 +362,9 @@ class MapScene:
         """Return each prototype's colour and shape: those of the objects that it stands for."""
         colours = self._prototype_codes(self.colours, model).tolist()
         shapes = self._prototype_codes(self.markers, model).tolist()
+        # One without a category gets the legend's circle, since a cross there means "No value".
         return [
-            (self.colours.colour(colour), self.markers.shape(shape))
+            (self.colours.colour(colour), self.markers.shape(shape) if shape >= 0 else "circle")
             for colour, shape in zip(colours, shapes, strict=True)
         ]
 

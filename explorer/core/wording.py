@@ -80,3 +80,12 @@ def shortened(text: str, longest: int = 28) -> str:
     if len(text) <= longest:
         return text
     return text[: longest // 2] + "…" + text[-((longest - 1) // 2) :]
+
+
+def abbreviated(names: Sequence[str], longest: int) -> tuple[str, ...]:
+    """Cut names at their ends, where that keeps them apart. It reads best in very few letters."""
+    starts = tuple(name if len(name) <= longest else name[: longest - 1] + "…" for name in names)
+    return tuple(
+        shortened(start if starts.count(start) == 1 else name, longest)
+        for name, start in zip(names, starts, strict=True)
+    )

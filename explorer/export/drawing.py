@@ -206,7 +206,7 @@ class Drawing:
                 yield self._text(text, x, y, face, anchor, layer.colour)
 
     def _labels(self, labels: Labels, face: Face) -> Iterator[Artist]:
-        texts = [face.fitted(text, 0.4 * self._size[0]) for text in labels.texts]
+        texts = [face.fitted(text, 0.6 * self._size[0]) for text in labels.texts]
         faces = [Face(face.size, at not in labels.light) for at in range(len(texts))]
         widths = [own.width(text) for own, text in zip(faces, texts, strict=True)]
         sizes = np.array([(width, face.size) for width in widths]) + 0.25 * face.size

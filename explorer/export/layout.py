@@ -60,7 +60,7 @@ _SMALLEST_AXES, _WIDE_FIGURE, _BAR_LENGTH, _BAR_WIDTH = 4, 46, 20, 0.8
 _ROW, _GUTTER, _SWATCH, _LINE_SWATCH, _SWATCH_GAP, _SHORTEST_NAME = 1.32, 1.0, 1.05, 2.3, 0.4, 5
 # The most of the figure that each may take.
 _BESIDE_SHARE, _BELOW_SHARE, _TEXT_SHARE, _NAMES_SHARE = 0.34, 0.4, 0.2, 0.35
-_TITLE_LINES, _AXIS_TITLE_LINES, _CAPTION_LINES = 3, 2, 60
+_TITLE_LINES, _AXIS_TITLE_LINES, _NAME_LINES, _CAPTION_LINES = 3, 2, 3, 60
 _MOST_ENTRIES, _FEW_ENTRIES = 200, 12
 _LEAST_SCALE, _ROUNDS = 0.72, 5
 
@@ -302,11 +302,10 @@ class _Panel:
         _number_ticks(y, down / (3 * size), self.units[1])
         if chart.x_ticks is not None:
             ticks = _in_view(chart.x_ticks, x, self.units[0])
-            names, upright = (
-                (face, False) if self._plot.framed else _column_face(ticks, across, face)
-            )
-            room = _NAMES_SHARE * min(self._width, self._height) if upright else across
-            _name_ticks(x, ticks, names, room, upright)
+            if self._plot.framed:
+                _name_ticks(x, ticks, face, across)
+            else:
+                _name_columns(x, ticks, face, across, _NAMES_SHARE * min(self._width, self._height))
         if chart.y_ticks is not None:
             _name_ticks(
                 y, _in_view(chart.y_ticks, y, self.units[1]), face, _NAMES_SHARE * self._width
@@ -375,14 +374,20 @@ def _name_ticks(axis: Axis, ticks: Ticks, face: Face, room: float, upright: bool
     axis.set_ticks([at for at, _ in ticks], texts, fontproperties=font, rotation=90 * upright)
 
 
-def _column_face(ticks: Ticks, across: float, face: Face) -> tuple[Face, bool]:
-    """Return the font for the names of even columns, and whether they must be turned upright."""
-    column = across / max(1, len(ticks))
-    longest = max((face.width(printable(text)) for _, text in ticks), default=0)
-    scale = min(1, column / (longest + _GAP * face.size))
+def _name_columns(axis: Axis, ticks: Ticks, face: Face, across: float, below: float) -> None:
+    """Name even columns in one line, in a few, or else upright in the room `below`."""
+    column, names = across / max(1, len(ticks)), [printable(text) for _, text in ticks]
+    scale = min(1, column / (max(map(face.width, names), default=0) + _GAP * face.size))
     if scale >= _LEAST_SCALE:
-        return Face(scale * face.size), False
-    return Face(min(1, max(0.97 * column / face.size, _LEAST_SCALE)) * face.size), True
+        return _name_ticks(axis, ticks, Face(scale * face.size), across)
+    small = Face(_SMALL * face.size)
+    lines = [small.wrapped(name, column - small.size, _NAME_LINES) for name in names]
+    if names == list(map(" ".join, lines)):
+        places, font = [at for at, _ in ticks], small.font("".join(names))
+        axis.set_ticks(places, list(map("\n".join, lines)), fontproperties=font, rotation=0)
+    else:
+        scale = min(1, max(0.97 * column / face.size, _LEAST_SCALE))
+        _name_ticks(axis, ticks, Face(scale * face.size), below, upright=True)
 
 
 def _hide_touching_labels(axis: Axis) -> None:

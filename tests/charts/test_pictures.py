@@ -46,6 +46,12 @@ def test_a_text_is_shown_as_typed():
     assert isinstance(letters, Letters) and letters.texts == ("<b>$x$</b> more",)
 
 
+def test_a_text_that_is_cut_says_so():
+    data = blobs(1, objects=Objects("texts", ["jobs and wages " * 40, "", ""]))
+    (letters,) = painter_for(data).picture(0, None, 120).layers
+    assert letters.texts[0].startswith("jobs") and letters.texts[-1].endswith("…")
+
+
 @pytest.mark.parametrize(
     "objects",
     [

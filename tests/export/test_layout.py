@@ -14,7 +14,7 @@ import explorer
 from explorer import InputError
 from explorer.charts.catalogue import plot_of, plot_titles, showing_of
 from explorer.charts.map_scene import MapStyle
-from explorer.core.chart import Bounds, Chart, Labels
+from explorer.core.chart import Bounds, Chart, Labels, fixed_plot
 from explorer.core.palette import rgb
 from explorer.export.drawing import MARKERS, Markers, Picture
 from explorer.export.figures import figure_settings
@@ -154,6 +154,17 @@ def test_the_confusion_matrix_names_all_22_classes_on_both_sides_of_one_column()
     left = sorted((w for w in page.words if w.box.x1 < area.x0), key=lambda w: -w.box.y0)
     assert [word.text for word in left if word.text != "True class"] == names
     assert {word.text for word in page.words if word.box.y1 < area.y0} >= set(names)
+
+
+def test_the_names_of_few_columns_stay_level_and_whole_in_several_lines():
+    names = [f"unclassified Lactobacillus group {at}" for at in range(4)]
+    ticks = tuple((at + 0.5, name) for at, name in enumerate(names))
+    plot = fixed_plot(Chart((), Bounds(0, 4, 0, 1), x_ticks=ticks, y_ticks=()))
+    page = page_of(replace(plot, framed=False), FigureStyle(120))
+    labels = page.axes.get_xticklabels()
+    assert [" ".join(label.get_text().split()) for label in labels] == names
+    assert all(label.get_visible() and not label.get_rotation() for label in labels)
+    assert_legible(page)
 
 
 def test_titles_and_caption_follow_the_style_and_hidden_classes_leave_the_legend():

@@ -87,7 +87,7 @@ def trait_map_plot(types: Sequence[Type], noun: str) -> Plot:
             f"{noun.capitalize()} (members)",
             "Column",
             x_ticks=tuple(
-                (at + 0.5, f"{shortened(each.name, 22)} ({each.size:,})")
+                (at + 0.5, f"{shortened(each.name, 36)} ({each.size:,})")
                 for at, each in enumerate(shown)
             ),
             y_ticks=tuple((-at - 0.5, title) for at, title in enumerate(titles)),

@@ -21,7 +21,7 @@ from explorer.core.chart import (
     bar,
 )
 from explorer.core.errors import InputError
-from explorer.core.wording import figure, listed, shortened
+from explorer.core.wording import abbreviated, figure, listed
 from explorer.data.kinds.kind import (
     VALUE_MEASURES,
     Kind,
@@ -212,7 +212,7 @@ class BarPainter(RowPainter, ABC):
         if self._names and letters >= _FEWEST_LETTERS:
             room = 0.35 * (high - low)
             places = np.column_stack([np.arange(count), np.full(count, low - room / 2)])
-            layers.append(Letters(places, tuple(shortened(n, letters) for n in self._names), MUTED))
+            layers.append(Letters(places, abbreviated(self._names, letters), MUTED))
             low -= room
         return Chart(tuple(layers), Bounds(-0.5, slots - 0.5, low, high))
 
@@ -223,10 +223,11 @@ class BarPainter(RowPainter, ABC):
         letters = int(width * (1 - _BAR_SHARE)) // LETTER_PIXELS - 1
         axis = np.array([[(0, 0), (0, -len(largest))]], float)
         layers: list[Layer] = [Lines(axis, MUTED)]
+        titles = [self._titles[column] for column in largest]
         for row, column in enumerate(largest.tolist()):
             end, value = lengths[column], self.cell(index, column)
             corners = np.array([(0, 0.2), (end, 0.2), (end, 0.8), (0, 0.8)]) - (0, row + 1)
-            text = f" {shortened(self._titles[column], max(4, letters - len(value) - 1))} {value}"
+            text = f" {abbreviated(titles, max(4, letters - len(value) - 1))[row]} {value}"
             place = np.array([(high, -row - 0.5)])
             layers += [Outline(corners, colour, 1, 0), Letters(place, (text,), centred=False)]
         return Chart(tuple(layers), Bounds(low, low + (high - low) / _BAR_SHARE, -_ROWS, 0))

@@ -158,6 +158,8 @@ class _TextPainter:
         if isinstance(text, bytes):
             text = f"{counted(len(text), 'byte')}: {text[:letters].hex(' ')}"
         start = " ".join(text[: 4 * _LINES * letters].split())
-        lines = textwrap.wrap(start, letters)[:_LINES]
+        lines = textwrap.wrap(start, letters)
+        if len(lines) > _LINES:
+            lines[_LINES - 1 :] = [lines[_LINES - 1][: letters - 1] + "…"]
         places = np.array([(0, -line - 0.5) for line in range(len(lines))]).reshape(-1, 2)
         return Chart((Letters(places, tuple(lines), centred=False),), Bounds(0, 1, -_LINES, 0))

@@ -14,7 +14,14 @@ from explorer.data.changed_roles import with_roles
 from explorer.data.dataset import Dataset, no_column
 from explorer.data.labels import with_groups, with_name_parts, with_ranges
 from explorer.data.ranges import Cutting
-from explorer.study.data_edits import AS_OPENED, DataEdits, check_set, edited, nobody
+from explorer.study.data_edits import (
+    AS_OPENED,
+    DataEdits,
+    check_set,
+    edited,
+    keeping_corrections,
+    nobody,
+)
 from explorer.study.document import Document, ObjectList
 from explorer.study.map_cache import MapCache
 from explorer.study.readout import keeping_names
@@ -52,9 +59,7 @@ class DataEditing(Document):
             raise InputError("These are other objects. Start a new study with them.")
         edits = state.edits
         if data.labels != old.labels:
-            kept = {key: moved for key, moved in edits.relabelled.items() if key != AS_OPENED}
-            taught = {key: each for key, each in edits.teaching.items() if key != AS_OPENED}
-            edits = replace(edits, class_column=AS_OPENED, relabelled=kept, teaching=taught)
+            data, edits = keeping_corrections(old, data, replace(edits, class_column=AS_OPENED))
         for column in (edits.class_column, *edits.subset_columns):
             kept_as_class = column in data.metadata or column != edits.class_column
             if column and not (data.has_column(column) and kept_as_class):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from explorer.core.arrays import Indices, Mask
 from explorer.core.matrix.building import overlaid
 from explorer.core.matrix.protocol import Override
 from explorer.core.palette import ClassStyle
+from explorer.core.wording import quoted
 from explorer.data.dataset import Dataset
-from explorer.data.labels import with_classes
+from explorer.data.labels import class_column_of, with_classes
 from explorer.data.subsets import Subset
 
 AS_OPENED = ""
@@ -99,6 +101,15 @@ class DataEdits:
         )
         return self.with_taught(accepted=accepted, checks=checks)
 
+    def with_column_renamed(self, old: str, new: str) -> "DataEdits":
+        """File the corrections of one class column, and what was taught in it, under another."""
+        relabelled, teaching = dict(self.relabelled), dict(self.teaching)
+        if old in relabelled:
+            relabelled[new] = relabelled.pop(old)
+        if old in teaching:
+            teaching[new] = teaching.pop(old)
+        return replace(self, relabelled=relabelled, teaching=teaching)
+
     @property
     def subset_columns(self) -> list[str]:
         return [each.column for each in self.subset.conditions] if self.subset else []
@@ -167,6 +178,24 @@ def edited(base: Dataset, edits: DataEdits) -> Dataset:
         dissimilarities=overlaid(base.dissimilarities, edits.overrides),
         original=data,
     )
+
+
+def keeping_corrections(old: Dataset, new: Dataset, edits: DataEdits) -> tuple[Dataset, DataEdits]:
+    """Let the user's labels follow their columns when the data get other classes.
+
+    Those that belong to no column get one.
+    """
+    if AS_OPENED in edits.relabelled or AS_OPENED in edits.teaching:
+        if not (title := class_column_of(replace(new, labels=old.labels))):
+            titles = (f"your labels {number}".removesuffix(" 1") for number in count(1))
+            title = next(each for each in titles if not new.has_column(each))
+            cells = edited(old, edits).labels or ("",) * len(old)
+            new = replace(new, metadata={**new.metadata, title: cells})
+        note = f"Your own labels are kept with {quoted(title)}. Make it the class to use them."
+        found = {key: title if own == AS_OPENED else own for key, own in new.found_columns.items()}
+        new = replace(new, notes=(*dict.fromkeys((*new.notes, note)),), found_columns=found)
+        edits = edits.with_column_renamed(AS_OPENED, title)
+    return new, edits.with_column_renamed(class_column_of(new) or AS_OPENED, AS_OPENED)
 
 
 def with_accepted(data: Dataset) -> tuple[str, ...]:

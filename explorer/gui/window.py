@@ -442,6 +442,7 @@ class MainWindow(QMainWindow):
     def _show_study(self) -> None:
         self._pages.setCurrentIndex(1)
         self.banner.hide()
+        self.show_map()
         self.inspector.show_model_page()
         self._offer_comparison()
 

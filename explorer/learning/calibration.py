@@ -44,13 +44,16 @@ class Confidence:
     slope: float
     offsets: Floats
     ceiling: float
+    by_prototype: bool = False
+    """Whether each prototype has its own offset, in place of its class's."""
 
     def of(self, verdicts: Verdicts) -> Floats:
         """Return the chance that each verdict is right."""
         from scipy.special import expit
 
         odds = self.tie + self.slope * _strength(verdicts.leads, self.typical_lead)
-        return np.minimum(expit(odds + self.offsets[verdicts.labels]), self.ceiling)
+        offsets = self.offsets[verdicts.winners if self.by_prototype else verdicts.labels]
+        return np.minimum(expit(odds + offsets), self.ceiling)
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,18 +183,18 @@ def calibrate(
         ]
     )
     novelty = fit_novelty(known, signs[ordinary], verdicts.labels[ordinary], n_classes)
-    trials = [(tested, verdicts)] * has_classes
+
+    def fitted(judged: Indices, given: Verdicts, groups: Indices, count: int) -> Confidence:
+        units = int(units_of(context.groups, judged).max()) + 1
+        right = given.labels == context.codes[judged]
+        return _fit_confidence(replace(given, labels=groups), right, count, units)
+
+    confidences = [fitted(tested, verdicts, verdicts.labels, n_classes)] if has_classes else []
     if has_classes and changed:
-        trials.append((objects, _own_verdicts(model, context, objects, within(progress, 0.95, 1))))
-    confidences = (
-        _fit_confidence(
-            given,
-            given.labels == context.codes[judged],
-            n_classes,
-            int(units_of(context.groups, judged).max()) + 1,
-        )
-        for judged, given in trials
-    )
+        # One prototype that was placed by hand may be wrong far more often than its class.
+        given = _own_verdicts(model, context, objects, within(progress, 0.95, 1))
+        curve = fitted(objects, given, given.winners, len(model.prototypes))
+        confidences.append(replace(curve, by_prototype=True))
     return Calibration(tuple(confidences), novelty, len(tested))
 
 

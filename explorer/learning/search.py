@@ -58,7 +58,9 @@ class Search:
         count: int | None,
     ) -> Candidate:
         """Choose among the `kinds` of geometry, and the count unless it is given."""
-        plain = [Candidate(data, each, count or PILOT_COUNT) for each in _geometries(data, kinds)]
+        # Objects without a class must not sway the choice through the scale.
+        known = data if self.codes.min() >= 0 else data.subset(np.flatnonzero(self.codes >= 0))
+        plain = [Candidate(data, each, count or PILOT_COUNT) for each in _geometries(known, kinds)]
         if learned and (learned.shares or not plain):
             first = Candidate(learned.space, learned.geometry, count or _LEARNED_COUNT)
             return self._first_as_good([first, *plain[-1:]])

@@ -15,6 +15,7 @@ from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
 from explorer.data.notes import coming_from
+from explorer.data.objects import picked
 from explorer.learning.editing.added_objects import extended
 from explorer.learning.maps.projection import Projection
 from explorer.learning.model import Model
@@ -25,6 +26,7 @@ from explorer.study.document import Document
 from explorer.study.map_cache import NEAREST, MapCache, places_to_try
 from explorer.study.readout import Readout, class_codes, keeping_names, read
 from explorer.study.relearning import for_more_objects, has_other_cases, relearned
+from explorer.study.sample_sheet import below_standard
 from explorer.study.state import State
 from explorer.study.thresholds import regrouped
 from explorer.study.trained import TrainedModel, context_of
@@ -149,6 +151,11 @@ def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) ->
     base, n = grown(state.base), len(state.base)
     new = np.arange(n, len(base), dtype=np.int32)
     edits = _following_check(_following_merges(state.edits, base, n), base, n)
+    poor = below_standard(
+        edited(state.base, state.edits), np.arange(n), base.objects and picked(base.objects, new)
+    )
+    if poor:
+        edits = replace(edits, excluded=np.union1d(edits.excluded, new[poor.objects]))
     map_cache, anchors = _map_cache(
         state.map_cache, base.dissimilarities, within(progress, 0.45, 0.55)
     )
@@ -172,7 +179,10 @@ def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) ->
     after = replace(state, base=base, edits=edits, map_cache=map_cache, models=models, evidence=())
     data, readout = edited(base, edits), None
     notes: list[str] = [*coming_from("added", addition.notes, prefixed=False)]
-    if outside := int((~data.active[new]).sum()):
+    if poor:
+        names = [base.names[index] for index in new[poor.objects]]
+        notes.append(f"Excluded for having {poor.fault}: {listed(names, 3)}. {poor.harm}")
+    if outside := int((~(data.original or data).active[new]).sum()):
         notes.append(f"The subset that is studied leaves out {counted(outside, 'new object')}.")
     if hidden := len(edits.check) - len(state.edits.check):
         notes.append(

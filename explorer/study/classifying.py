@@ -38,6 +38,7 @@ from explorer.study.new_cases import (
     needed_objects,
 )
 from explorer.study.readout import Readout
+from explorer.study.sample_sheet import below_standard
 from explorer.study.state import State
 from explorer.study.trained import TrainedModel, context_of
 
@@ -160,6 +161,7 @@ def judged(by: Judge, arrival: Arrival, source: Any, progress: Progress) -> NewC
         name_parts={part.title: part.of(names, arrival.columns) for part in data.name_parts},
         points=points,
         reach=reach,
+        poor=below_standard(data, columns, arrival.objects),
     )
 
 

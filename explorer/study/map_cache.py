@@ -59,7 +59,7 @@ class MapCache:
         self._part = dissimilarities if among is None else dissimilarities.subset(among)
         self._neighbours: Neighbours | None = None
         self._rest: tuple[Indices, Indices] | None = None
-        self._dendrogram: Dendrogram | None = None
+        self._dendrogram: tuple[Dissimilarities, Indices, Dendrogram] | None = None
 
     def is_of(self, data: Dataset) -> bool:
         """Whether its maps are of just the objects and dissimilarities that are studied."""
@@ -74,14 +74,14 @@ class MapCache:
             self.projections.setdefault(kind, self._projected(kind, progress))
         return self.projections[kind]
 
-    def dendrogram(self, progress: Progress = silent) -> Dendrogram:
-        """Compute the UPGMA tree, once."""
-        if self._dendrogram is None:
-            tree = upgma(self._part, progress)
-            self._dendrogram = (
-                tree if self.among is None else replace(tree, order=self.among[tree.order])
-            )
-        return self._dendrogram
+    def dendrogram(self, data: Dataset, progress: Progress = silent) -> Dendrogram:
+        """Compute the UPGMA tree of the objects that are studied, also if the maps are older."""
+        studied, matrix = np.flatnonzero(data.active), data.dissimilarities
+        known = self._dendrogram
+        if not (known and known[0] == matrix and np.array_equal(known[1], studied)):
+            tree = upgma(matrix if data.active.all() else matrix.subset(studied), progress)
+            known = self._dendrogram = matrix, studied, replace(tree, order=studied[tree.order])
+        return known[2]
 
     def plane(
         self, kind: str = FIRST_MAP, axes: tuple[int, int] = (0, 1), progress: Progress = silent

@@ -11,6 +11,7 @@ from explorer.core.arrays import Floats, Indices, Mask, row_blocks, spaced
 from explorer.core.errors import InputError
 from explorer.core.progress import Progress, Step, silent
 from explorer.data.dataset import Dataset
+from explorer.data.kinds.kind import PoorlyMeasured
 from explorer.data.new_cases.kept import KeptCases
 from explorer.data.objects import Objects, picked
 from explorer.data.recipes.replaying import to_training
@@ -31,7 +32,7 @@ UNCERTAIN_BELOW = 0.8
 NEARLY_A_TIE = 1.05
 """Where there is no confidence: the runner-up is within this factor of the winner."""
 HITS = 10
-NO_MATCH = "no match"
+NO_MATCH, POOR = "no match", "poorly measured"
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,6 +212,9 @@ class NewCases:
         For clusters with a threshold, what lies within it of each case. Its `outcome` says whether
         the case joins a cluster, links several, pairs with a singleton or stays alone. One that
         links counts as uncertain.
+    poor : PoorlyMeasured or None
+        The cases that the study would exclude, such as isolates with few called loci. They keep
+        their nearest class in `classes`, and read "poorly measured" in `verdicts`.
     """
 
     title: str
@@ -237,6 +241,7 @@ class NewCases:
     name_parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     points: Floats | None = None
     reach: tuple[Reach, ...] | None = None
+    poor: PoorlyMeasured | None = None
     _anchors: list[Anchors] = field(default_factory=list, repr=False)
     _hits: dict[int, Hits] = field(default_factory=dict, repr=False)
 
@@ -244,23 +249,28 @@ class NewCases:
         return len(self.names)
 
     @cached_property
+    def poorly_measured(self) -> Mask:
+        """The cases that get no verdict, since too little of them was measured."""
+        return np.isin(np.arange(len(self)), self.poor.objects if self.poor else ())
+
+    @cached_property
     def unlike_anything(self) -> Mask:
         """The cases that resemble nothing seen."""
-        return self.doubts.rarities <= self.strictness
+        return (self.doubts.rarities <= self.strictness) & ~self.poorly_measured
 
     @cached_property
     def uncertain(self) -> Mask:
         """The close calls among the other cases."""
-        return self.doubts.close_calls & ~self.unlike_anything
+        return self.doubts.close_calls & ~(self.unlike_anything | self.poorly_measured)
 
     @cached_property
     def confidence(self) -> Floats | None:
-        """The chance that the class is right; NaN for a case that is unlike anything seen.
+        """The chance that the class is right; NaN if unlike anything or poorly measured.
 
         It is None for a model without classes, or with too few objects to tell.
         """
-        chances = self.doubts.chances
-        return None if chances is None else np.where(self.unlike_anything, np.nan, chances)
+        chances, unknown = self.doubts.chances, self.unlike_anything | self.poorly_measured
+        return None if chances is None else np.where(unknown, np.nan, chances)
 
     @property
     def false_alarms(self) -> float | None:
@@ -405,14 +415,17 @@ class NewCases:
         """The cases that are unlike anything, or have nothing within the clusters' threshold."""
         if self.reach is None:
             return self.unlike_anything
-        return self.unlike_anything | [each.outcome == "alone" for each in self.reach]
+        alone = np.array([each.outcome == "alone" for each in self.reach])
+        return self.unlike_anything | (alone & ~self.poorly_measured)
 
     @cached_property
     def verdicts(self) -> tuple[str, ...]:
-        """What each case is reported as: its class, "no match", "no cluster" or "new cluster"."""
+        """Each case's class, or "no match", "poorly measured", "no cluster" or "new cluster"."""
         outside = "no cluster" if self.reach is None else "new cluster"
-        pairs = zip(self.classes, self.no_match, strict=True)
-        return tuple(NO_MATCH if odd else name or outside for name, odd in pairs)
+        cases = zip(self.classes, self.no_match, self.poorly_measured, strict=True)
+        return tuple(
+            POOR if poor else NO_MATCH if odd else name or outside for name, odd, poor in cases
+        )
 
     @cached_property
     def nearest_classes(self) -> tuple[str, ...]:

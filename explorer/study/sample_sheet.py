@@ -12,6 +12,7 @@ from explorer.data.column_types import DECLARABLE, require_readable
 from explorer.data.dataset import Dataset
 from explorer.data.kinds import kind_of
 from explorer.data.kinds.kind import PoorlyMeasured
+from explorer.data.objects import Objects, picked
 from explorer.data.subsets import Condition, Subset, condition
 from explorer.study.data_editing import DataEditing, map_cache_of
 from explorer.study.data_edits import DataEdits, edited
@@ -22,7 +23,17 @@ def poorly_measured(data: Dataset) -> PoorlyMeasured | None:
     """Find the objects below their kind's standard. Those beside a ready matrix do no harm."""
     if not (data.objects and data.recipe):
         return None
-    return kind_of(data.objects).poorly_measured(data.objects)
+    return kind_of(data.objects).poorly_measured(data.objects, data.objects)
+
+
+def below_standard(data: Dataset, known: Indices, new: Objects | None) -> PoorlyMeasured | None:
+    """Find the new objects that a study would have excluded, unless `known` ones are as poor."""
+    if not (new and data.objects and data.recipe and data.active[known].any()):
+        return None
+    kind, studied = kind_of(new), picked(data.objects, known[data.active[known]])
+    poor = kind.poorly_measured(new, studied)
+    applies = poor and poor.excluded_at_start and not kind.poorly_measured(studied, studied)
+    return poor if applies else None
 
 
 def shortfall(data: Dataset, poor: PoorlyMeasured) -> str:

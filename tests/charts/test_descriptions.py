@@ -7,7 +7,13 @@ import explorer
 from explorer.charts.map_chart import map_legend
 from explorer.charts.map_scene import MapScene, MapStyle
 from explorer.charts.sheets.models import cluster_score_sheet, prototype_sheet
-from explorer.charts.words.descriptions import contour_caption, field_summary, purity_text, verdict
+from explorer.charts.words.descriptions import (
+    class_mix,
+    contour_caption,
+    field_summary,
+    purity_text,
+    verdict,
+)
 from explorer.charts.words.scores import cautions
 from explorer.core.chart import MUTED
 from explorer.core.matrix.stored import DenseMatrix
@@ -39,6 +45,13 @@ def test_a_share_of_the_few_labelled_objects_is_given_as_counts():
     assert "only the 9 of 80 objects" in " ".join(cautions(study.state, study.scores))
     columns = {c.title: list(c.values) for c in prototype_sheet(readout, study.show_map()).columns}
     assert (columns["labelled training objects"], columns["of its class"]) == ([5, 4], [3, 4])
+
+
+def test_accepted_suggestions_are_counted_by_their_class():
+    study = two_groups(["a"] + [""] * 78 + ["b"])
+    study.accept_suggestions(range(1, 31))
+    assert class_mix(study.data, np.arange(40)) == "30 accepted as a, 9 of no class, 1 of class a."
+    assert class_mix(study.data, np.arange(1, 31)) == "30 accepted as a."
 
 
 def test_a_share_of_all_objects_comes_with_its_count():

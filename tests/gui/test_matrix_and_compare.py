@@ -32,6 +32,8 @@ def test_the_health_card_and_heat_map_follow_the_data(user):
         "100.0%",
     ]
     user.show(blobs(4, labels=None))
+    assert user.window.map_tab.isVisible()
+    show_tab(user, tab)
     assert sum(row[1].isVisible() for row in tab.health.rows) == 3
     assert tab.view.heat.tree is not None and int(tab.view.data_viewport().bounds.right) == 12
 

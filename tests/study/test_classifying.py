@@ -163,3 +163,18 @@ def test_a_study_without_a_model_says_so():
     study = explorer.Study(Dataset("", ("a", "b"), DenseMatrix(1 - np.eye(2))))
     with pytest.raises(explorer.InputError, match="Train one first"):
         study.classify([[1, 1]])
+
+
+def test_a_prototype_placed_among_mixed_classes_gives_little_confidence(tmp_path):
+    rng, names = np.random.default_rng(0), tuple(map(str, range(460)))
+    centres = np.repeat([(0, 0), (8, 0), (4, 30)], [200, 200, 60], axis=0)
+    points, labels = rng.normal(centres), ("a",) * 200 + ("b",) * 200 + ("a", "b") * 30
+    study = explorer.Study(Dataset("", names, DenseMatrix(cdist(points, points)), labels))
+    study.train(explorer.RelationalGLVQ(1, geometry="squared"))
+    study.add_prototype(range(400, 460), "a")
+    study.export_model(tmp_path / "a.model")
+    rows = cdist(rng.normal(centres[[0, 200, 400]], 0.1), points)
+    cases = study.classify(rows)
+    assert cases.uncertain.tolist() == [False, False, True] and cases.confidence[2] < 0.7
+    handed = explorer.open_model(tmp_path / "a.model").classify(rows)
+    np.testing.assert_allclose(handed.confidence, cases.confidence, atol=1e-6)

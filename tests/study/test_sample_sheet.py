@@ -10,7 +10,9 @@ import pytest
 import explorer
 from explorer.charts.catalogue import plot_of, showing_of
 from explorer.charts.map_scene import MapStyle
+from explorer.charts.plots.heat_map import TREE, heat_map
 from explorer.charts.sheets.catalogue import sheet_of
+from explorer.charts.words.new_cases import case_summary
 from explorer.cli.main import main
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.subsets import condition
@@ -192,3 +194,86 @@ def test_the_command_line_colours_and_filters_as_the_window_does(study, tmp_path
     options = ["--type", "visit=date, day first", "--filter", "country=Peru", "--filter", "x=4.5.."]
     assert not main(command + options)
     assert "Showing 6 of 24 objects (country: Peru" in (tmp_path / "m.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("opened_with_classes", [False, True])
+def test_your_own_labels_outlast_another_class_column(study, tmp_path, opened_with_classes):
+    if opened_with_classes:
+        study.set_roles({"dose": "class"}, ranges="none")
+        study.relabel(range(2, 22), "")
+    study.relabel([0, 1], "coli")
+    study.relabel([22, 23], "aureus")
+    study.accept_suggestions()
+    before = study.data.labels, study.data.accepted, study.label_origins()
+    study.set_roles({"country": "class"})
+    assert study.data.classes.names == ("Chad", "Peru") and not study.data.accepted
+    study.save(tmp_path / "a.study")
+    study = explorer.Study.open(tmp_path / "a.study")
+    own = "dose" if opened_with_classes else "your labels"
+    assert own in study.data.notes[-1]
+    study.use_class_column(own, "none")
+    assert (study.data.labels, study.data.accepted, study.label_origins()) == before
+    study.use_class_column("country")
+    study.set_roles({own: "class"}, ranges="none")
+    assert (study.data.labels, study.data.accepted, study.label_origins()) == before
+
+
+def profiles(path, calls, prefix):
+    loci = [f"lmo{at:04}" for at in range(calls.shape[1])]
+    return write(
+        path, [("FILE", *loci), *((f"{prefix}{at}", *row) for at, row in enumerate(calls))]
+    )
+
+
+@pytest.fixture
+def outbreaks(tmp_path):
+    """Two clusters that differ at 12 loci, and two new isolates of which one lacks just those."""
+    calls = np.tile(np.random.default_rng(0).integers(1, 90, 100), (10, 1))
+    calls[5:, :12] += 100
+    calls[np.arange(10), 20 + np.arange(10)] += 100
+    new = calls[[0, 0]]
+    new[1, :12] = 0
+    known = profiles(tmp_path / "known.csv", calls, "known")
+    study = explorer.Study(explorer.load(known, content="alleles"))
+    study.train(explorer.HierarchicalClustering(threshold=7))
+    return study, profiles(tmp_path / "new.csv", new, "new")
+
+
+def test_a_poorly_called_new_isolate_gets_no_verdict_and_links_nothing(outbreaks, tmp_path):
+    study, new = outbreaks
+    study.export_model(tmp_path / "a.model")
+    for judge in (study, explorer.open_model(tmp_path / "a.model")):
+        cases = judge.classify(new)
+        assert cases.verdicts == ("C1", "poorly measured") and not cases.uncertain.any()
+        assert case_summary(cases) == (
+            "2 new cases, 1 poorly measured. Within 7 alleles, 1 joins a cluster."
+        )
+    added = study.add_objects(new)
+    assert studied(study) == list(range(11)) and len(study.readout.names) == 2
+    assert any('95% of the loci called: "new1"' in note for note in added.notes)
+
+
+def test_a_lone_new_sequence_of_mostly_n_is_judged_by_the_known_ones(tmp_path):
+    stem = "ACGTTGCA" * 20
+    known = [f">s{at}\n{stem[:at]}T{stem[at + 1 :]}\n" for at in range(12)]
+    (tmp_path / "known.fasta").write_text("".join(known))
+    (tmp_path / "new.fasta").write_text(f">new\n{'N' * 100}{stem[100:]}\n")
+    study = explorer.Study(explorer.load(tmp_path / "known.fasta"))
+    study.train(explorer.HierarchicalClustering(threshold=2))
+    assert study.classify(tmp_path / "new.fasta").verdicts == ("poorly measured",)
+
+
+def test_a_study_that_keeps_such_isolates_judges_new_ones_too(outbreaks):
+    study, new = outbreaks
+    study.add_objects(new)
+    study.include("new1")
+    study.train(explorer.HierarchicalClustering(threshold=7))
+    assert not study.classify(new).poorly_measured.any()
+
+
+def test_the_heat_map_has_the_added_objects_and_not_the_excluded(outbreaks):
+    study, new = outbreaks
+    for change in (lambda: None, lambda: study.add_objects(new), lambda: study.exclude(3)):
+        change()
+        heat = heat_map(study.data, study.readout, study.state.map_cache, TREE)
+        assert sorted(heat.order) == studied(study)

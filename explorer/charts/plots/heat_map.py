@@ -168,7 +168,7 @@ def heat_map(
     low, high = np.quantile(sample[sample > 0], (0.005, 0.99)).tolist() if sample.any() else (0, 1)
     scale = (low if high > 1.01 * low and n > _FEW_OBJECTS else 0, high)
     if by == TREE:
-        tree = map_cache.dendrogram(progress)
+        tree = map_cache.dendrogram(data, progress)
         return HeatMap(data, tree.order, groups, False, scale, tree)
     if by == FILE:
         return HeatMap(data, np.flatnonzero(data.active), groups, False, scale)

@@ -33,7 +33,7 @@ def state_sequences_plot(data: Dataset, readout: Readout | None) -> Plot:
         codes = spaced(codes[np.lexsort(codes.T)], 1 + _MOST_STRIPS * len(codes) // total)
         bottom = top - len(members) / total
         layers.append(Image(colours[codes], Bounds(0, steps, bottom, top)))
-        names.append(((top + bottom) / 2, f"{shortened(name, 24)} ({len(members):,})"))
+        names.append(((top + bottom) / 2, f"{shortened(name, 48)} ({len(members):,})"))
         top = bottom - _GAP
     caption = f"One strip for each sequence{by}, sorted by its states from the end."
     if total > _MOST_STRIPS:

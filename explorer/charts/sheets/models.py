@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from explorer.charts.pictures import painter_for
 from explorer.charts.sheets.evaluation import ORIGINAL, share
 from explorer.charts.sheets.sheet import Cells, Sheet, whole
 from explorer.charts.words.descriptions import exemplar_warning, unit_note
 from explorer.charts.words.scores import cautions, fit_meaning
 from explorer.core.arrays import Floats, Indices
-from explorer.core.wording import figure
+from explorer.core.wording import figure, shortened
 from explorer.data.dataset import Dataset
+from explorer.data.kinds.kind import Quoter
 from explorer.learning.clusters.scores import Scores
 from explorer.learning.maps.projection import ALL_MAPS
 from explorer.study.clusters import Assessment
@@ -21,6 +23,7 @@ from explorer.study.readout import Readout
 from explorer.study.scorecard import scorecard
 from explorer.study.state import State
 
+_LONGEST_TEXT = 2000
 _FROM_PAIRS = ("silhouette", "davies_bouldin")
 
 
@@ -97,7 +100,10 @@ def object_sheet(
 
 
 def with_metadata(columns: Sequence[Cells], data: Dataset, objects: Indices) -> tuple[Cells, ...]:
-    """Add the metadata of each row's object. A title that is taken gets a remark."""
+    """Add the text and the metadata of each row's object. A title that is taken gets a remark."""
+    if isinstance(painter := painter_for(data), Quoter):
+        texts = [shortened(painter.text(at) or "", _LONGEST_TEXT) for at in objects.tolist()]
+        columns = (*columns, Cells("text", texts))
     taken, added = {cells.title: cells.values for cells in columns}, []
     for title in data.metadata:
         column = data.column(title)

@@ -1,5 +1,6 @@
 """Prototypes, clusters and objects in words."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -153,11 +154,15 @@ def class_mix(data: Dataset, objects: Indices) -> str:
     """Name the commonest classes among some objects."""
     if not data.classes.names:
         return ""
-    codes, counts = np.unique(data.classes.codes[objects], return_counts=True)
-    order = np.argsort(-counts, kind="stable")
-    parts = [f"{counts[i]:,} of {class_name(data, codes[i])}" for i in order[:_COMMONEST]]
-    rest = int(counts[order[_COMMONEST:]].sum())
-    return ", ".join(parts) + (f" and {counted(rest, 'other')}." if rest else ".")
+    accepted = [data.accepted[at] for at in objects.tolist()] if data.accepted else []
+    codes, sizes = np.unique(data.classes.codes[objects], return_counts=True)
+    counts = Counter(f"accepted as {name}" for name in accepted if name)
+    sizes[codes < 0] -= counts.total()
+    counts.update({f"of {class_name(data, c)}": int(n) for c, n in zip(codes, sizes, strict=True)})
+    commonest = (+counts).most_common(_COMMONEST)
+    rest = len(objects) - sum(size for _, size in commonest)
+    said = ", ".join(f"{size:,} {words}" for words, size in commonest)
+    return said + (f" and {counted(rest, 'other')}." if rest else ".")
 
 
 def field_summary(readout: Readout, prototype: int) -> str:
@@ -216,11 +221,11 @@ def exemplar_warning(readout: Readout, prototype: int, exemplars: Cases) -> str:
 
 
 def purity_text(readout: Readout, prototype: int) -> str:
-    """Write a purity as a share if it covers all that the prototype wins, or else as counts."""
+    """Write a purity as a share if the scores cover all objects, or else as counts."""
     labelled, own = readout.labelled_sizes[prototype], readout.own_class_sizes[prototype]
     if not labelled:
         return ""
-    if labelled == readout.field_sizes[prototype]:
+    if np.array_equal(readout.labelled_sizes, readout.field_sizes):
         return percent(own / labelled)
     return f"{own:,} of {labelled:,}"
 

@@ -157,7 +157,7 @@ def group_sheets(evidence: Evidence[GroupTest]) -> list[Sheet]:
             Cells("Pseudo-F", [pair.pseudo_f for pair in pairs], figure, _F),
             Cells("R²", [pair.r_squared for pair in pairs], _share, _R),
             Cells("p", [pair.p for pair in pairs], _p_value, _P),
-            Cells("Adjusted p", [pair.adjusted_p for pair in pairs], _p_value, holm),
+            Cells("p (Holm)", [pair.adjusted_p for pair in pairs], _p_value, holm),
         )
         sheets.append(Sheet("Which pairs differ?", columns))
     return sheets

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
 from explorer.data.recipes.notes import notes_on_lacking
 from explorer.learning.clusters.thresholds import Reach
-from explorer.study.new_cases import NEARLY_A_TIE, NO_MATCH, UNCERTAIN_BELOW, Hits, NewCases
+from explorer.study.new_cases import NEARLY_A_TIE, NO_MATCH, POOR, UNCERTAIN_BELOW, Hits, NewCases
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
 _BRIEF = ("confidence", "flag", "true class", "outcome", "also within reach")
@@ -78,12 +79,19 @@ def needs_sentence(needed: int, total: int) -> str:
 
 def case_summary(cases: NewCases) -> str:
     """Say how many cases there are, how many are flagged, and how many got their true class."""
+    poor = cases.poorly_measured
     if cases.reach is not None:
-        found = Counter(each.outcome for each in cases.reach)
+        found = Counter(each.outcome for each in compress(cases.reach, ~poor))
         parts = (f"{n:,} {words[n > 1]}" for key, words in _OUTCOMES.items() if (n := found[key]))
         told = ", ".join(parts) + f" ({NO_MATCH})" * bool(found["alone"])
-        return f"{counted(len(cases), 'new case')}. Within {_threshold(cases)}, {told}."
-    counts = {UNCERTAIN: cases.uncertain.sum(), f"with {NO_MATCH}": cases.no_match.sum()}
+        within = f" Within {_threshold(cases)}, {told}." * bool(told)
+        unjudged = f", {poor.sum():,} {POOR}" * bool(cases.poor)
+        return f"{counted(len(cases), 'new case')}{unjudged}.{within}"
+    counts = {
+        UNCERTAIN: cases.uncertain.sum(),
+        f"with {NO_MATCH}": cases.no_match.sum(),
+        POOR: poor.sum(),
+    }
     flagged = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     sentence = f"{counted(len(cases), 'new case')}{': ' if flagged else ', none flagged'}{flagged}."
     if agreement := cases.agreement:
@@ -139,6 +147,8 @@ def _reach_explanation(cases: NewCases, case: int, reach: Reach) -> str:
 
 def explanation(cases: NewCases, case: int) -> str:
     """Say why one case got its verdict."""
+    if cases.poor and cases.poorly_measured[case]:
+        return f"It gets no verdict, since it has {cases.poor.fault}. {cases.poor.harm}"
     if cases.reach is not None:
         return _reach_explanation(cases, case, cases.reach[case])
     readout, winner = cases.readout, int(cases.winners[case])
@@ -257,7 +267,7 @@ def brief_case_sheet(cases: NewCases) -> Sheet:
             replace(verdict, values=spelt),
             *(cells for cells in columns.values() if cells.show or any(cells.values)),
             Cells("nearest object", nearest, None, "The known object most like the case."),
-            *(_match(cases) or [Cells("dissimilarity", gaps, figure, _TO_NEAREST)]),
+            *(_match(cases) or [Cells("to nearest", gaps, figure, _TO_NEAREST)]),
         ),
     )
 
@@ -309,6 +319,9 @@ def _reach_cells(cases: NewCases, reached: Sequence[Reach]) -> list[Cells]:
         for each in reached
     ]
     outcomes, within = [_OUTCOMES[each.outcome][0] for each in reached], _threshold(cases)
+    if cases.poor:
+        for case in cases.poor.objects:
+            outcomes[case], others[case] = cases.poor.fault, ""
     return [
         Cells("outcome", outcomes, None, f"By what lies within {within} of the case."),
         Cells("also within reach", others, None, f"Other clusters and singletons within {within}."),

@@ -47,7 +47,7 @@ class Alleles(TableKind):
     column_noun = "locus"
     has_own_units = True
 
-    def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
+    def poorly_measured(self, objects: Objects, known: Objects) -> PoorlyMeasured | None:
         called = ~np.isnan(cells(objects))
         poor = np.flatnonzero(100 * called.sum(axis=1) < _LEAST_PERCENT_CALLED * called.shape[1])
         if not len(poor):

@@ -288,8 +288,8 @@ class Kind(ABC):
         """How much was counted for each object; None unless the values are counts."""
         return None
 
-    def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
-        """The objects that fall short of the field's usual standard; None if all meet it."""
+    def poorly_measured(self, objects: Objects, known: Objects) -> PoorlyMeasured | None:
+        """The objects that fall short of the field's standard, or of `known` ones; None if none."""
         return None
 
     # The recipe.

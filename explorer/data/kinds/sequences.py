@@ -36,7 +36,7 @@ from explorer.data.alignments import (
 from explorer.data.kinds.kind import Painter, PoorlyMeasured, Style, TextKind
 from explorer.data.kinds.motifs import Sites, motif_portraits
 from explorer.data.kinds.traits import Portrait
-from explorer.data.objects import Objects, learnt, lengths
+from explorer.data.objects import Objects, learnt, lengths, picked
 from explorer.data.recipe import Recipe
 from explorer.data.residues import (
     CONTIG_BREAK,
@@ -103,8 +103,8 @@ class Sequences(TextKind):
         unknown = "N" if are_nucleotides(list(objects.items)) else "X"
         return f"{start}. Gaps, {unknown} and ambiguity codes were not counted as differences."
 
-    def poorly_measured(self, objects: Objects) -> PoorlyMeasured | None:
-        return _thinly_called(objects, objects) if objects.aligned else None
+    def poorly_measured(self, objects: Objects, known: Objects) -> PoorlyMeasured | None:
+        return _thinly_called(objects, known) if known.aligned else None
 
     def spell_like(self, texts: Sequence[Any], known: Objects) -> tuple[list[Any], list[str]]:
         """Capitalise and ungap new sequences if the known ones are so; a few cannot show it."""
@@ -134,8 +134,6 @@ class Sequences(TextKind):
                 f"{_cases(strange)} cannot be fitted into the study's alignment, and so would "
                 "differ at every site. A relative must be given in the alignment's columns."
             )
-        if poor := _thinly_called(new, known):
-            notes.append(f"{_cases(poor.objects.tolist())} came with {poor.fault}. {poor.harm}")
         return notes
 
     def is_lone_file(self, name: str, head: bytes, from_folder: bool) -> bool:
@@ -173,6 +171,9 @@ def _thinly_called(objects: Objects, known: Objects) -> PoorlyMeasured | None:
     if not are_nucleotides(sample):
         return None
     poor = np.flatnonzero(2 * called(objects.items) < np.median(called(sample)))
+    if len(poor) and objects is not known:
+        # A stranger that cannot be fitted into the alignment is far from everything.
+        poor = poor[[row is not None for row in fitted(picked(objects, poor), known)]]
     fault = "under half the usual number of known bases"
     harm = "Differences at the other sites go unseen, so such sequences seem near to everything."
     return PoorlyMeasured(poor, fault, harm, excluded_at_start=True) if len(poor) else None

@@ -89,7 +89,7 @@ def _empty(objects: Objects, names: Sequence[str]) -> str:
 
 
 def _poorly_measured(objects: Objects, names: Sequence[str]) -> str:
-    if (poor := kind_of(objects).poorly_measured(objects)) is None:
+    if (poor := kind_of(objects).poorly_measured(objects, objects)) is None:
         return ""
     count = len(poor.objects)
     return (

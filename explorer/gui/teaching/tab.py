@@ -330,8 +330,11 @@ class TeachTab(QWidget):
                 break
 
         def captions(index: int) -> tuple[str, str]:
-            said = (cells[index] for cells in islice(data.metadata.values(), _MOST_CELLS))
-            return data.names[index], ROOM_FOR_TICK + shortened(", ".join(filter(None, said)))
+            # Metadata could sway the user, so it only stands in for a missing picture.
+            columns = islice(data.metadata.values(), 0 if workspace.painter else _MOST_CELLS)
+            said = ", ".join(filter(None, (cells[index] for cells in columns)))
+            lines = data.names[index], shortened(said)
+            return (lines[0], ROOM_FOR_TICK + lines[1]) if said else ("", ROOM_FOR_TICK + lines[0])
 
         # The pictures' kind decides how many have room.
         page.show_objects(page.highlighter.objects, (), workspace.thumbnails, captions)

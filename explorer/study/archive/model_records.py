@@ -35,6 +35,7 @@ from explorer.study.archive.fields import (
     choice,
     finite_array,
     group,
+    if_any,
     optional,
     pairs,
     record,
@@ -135,6 +136,7 @@ _CONFIDENCE = group(
     slope=FINITE,
     offsets=finite_array(),
     ceiling=POSITIVE,
+    by_prototype=if_any(FLAG),
 )
 _NOVELTY = group(
     Novelty,
@@ -175,15 +177,16 @@ def _fits(file: ModelFile) -> bool:
         and len(file.responsible) == count
         and all(len(shown) and fitting.within(shown, n) for shown in file.responsible)
         and (file.members is None or _members_fit(file.members, n, count))
-        and _calibration_fits(file.calibration, groups, n)
+        and _calibration_fits(file.calibration, groups, count, n)
     )
 
 
-def _calibration_fits(calibration: Calibration, groups: int, n: int) -> bool:
+def _calibration_fits(calibration: Calibration, groups: int, count: int, n: int) -> bool:
     novelty = calibration.novelty
-    return all(len(each.offsets) >= groups for each in calibration.confidences) and (
-        novelty is None or _novelty_fits(novelty, groups, n)
-    )
+    return all(
+        len(each.offsets) >= (count if each.by_prototype else groups)
+        for each in calibration.confidences
+    ) and (novelty is None or _novelty_fits(novelty, groups, n))
 
 
 def _novelty_fits(novelty: Novelty, groups: int, n: int) -> bool:

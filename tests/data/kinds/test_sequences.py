@@ -118,7 +118,7 @@ def test_a_mostly_unknown_sequence_is_excluded_and_named(saved, rng):
     failed = "N" * 280 + founders["x"][280:]
     study = trained(saved([*records, ("x", failed)]))
     assert study.data.active.tolist() == [True] * 10 + [False]
-    assert "Case 2 came with under half" in " ".join(study.classify([founders["x"], failed]).notes)
+    assert study.classify([founders["x"], failed]).verdicts == ("x", "poorly measured")
 
 
 def test_new_sequences_are_fitted_into_a_saved_alignment(saved, rng, tmp_path):

@@ -14,7 +14,7 @@ from explorer.core.progress import Progress, Step, silent, within
 from explorer.core.wording import counted, listed, quoted
 from explorer.data.dataset import Dataset
 from explorer.data.new_cases.arrival import Holds
-from explorer.data.notes import coming_from
+from explorer.data.notes import coming_from, fact_of
 from explorer.data.objects import picked
 from explorer.learning.editing.added_objects import extended
 from explorer.learning.maps.projection import Projection
@@ -192,7 +192,13 @@ def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) ->
     if state.trained and after.trained:
         checked = state.is_checked(state.trained)
         trained, note = _taught(after.trained, data, n, checked, within(progress, 0.55, 0.9))
+        left_out = np.union1d(trained.edits.excluded, edits.excluded[edits.excluded >= n])
+        trained = replace(trained, edits=replace(trained.edits, excluded=left_out))
         after, notes = after.with_trained(trained), [*notes, note]
+        if fact_of(note).topic == "regrouped":
+            # In an outbreak this is the news, so the study keeps it for the report.
+            after = replace(after, base=replace(base, notes=(*base.notes, note)))
+            data = edited(after.base, edits)
         readout = read(data, trained.model, trained.clusters, None, within(progress, 0.9, 1))
     if state.evidence:
         notes.append("Accuracy and group tests were of the earlier objects alone. Run them again.")

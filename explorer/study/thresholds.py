@@ -9,13 +9,14 @@ from explorer.core.arrays import Indices
 from explorer.core.progress import Progress
 from explorer.core.wording import amount, counted, listed
 from explorer.data.dataset import Dataset
+from explorer.data.notes import Fact, Note
 from explorer.learning.clusters.thresholds import cut_within, exact_tree
 from explorer.learning.model import Prototype
 from explorer.study.readout import prototype_names
 from explorer.study.trained import TrainedModel
 from explorer.study.training import nearest_among, part_of, read_clusters
 
-_MOST_NAMED = 8
+_MOST_NAMED = 20
 
 
 def regrouped(
@@ -42,11 +43,11 @@ def regrouped(
     prototypes = _inheriting(model.prototypes, ancestors, trained.model.prototypes, names)
     edits = replace(trained.edits, excluded=trained.edits.excluded[trained.edits.excluded < first])
     model = replace(model, prototypes=prototypes)
-    alone = int(clusters.singletons[first:].sum())
+    joined, alone = int((labels[among >= first] >= 0).sum()), int(clusters.singletons[first:].sum())
     said = [
-        f"All were grouped again within {amount(old.threshold, old.unit)}, and the clusters kept "
-        f"their names. Of the new objects, {int((labels[among >= first] >= 0).sum()):,} are in "
-        f"clusters and {alone:,} alone."
+        f"With {counted(len(data) - first, 'new object')}, all were grouped again within "
+        f"{amount(old.threshold, old.unit)}, and the clusters kept their names. That put "
+        f"{joined:,} of them in clusters and left {alone:,} alone."
     ]
     pairs = list(zip(prototypes, ancestors, strict=True))
     gains = np.bincount(labels[(among >= first) & (labels >= 0)], minlength=len(pairs))
@@ -58,7 +59,8 @@ def regrouped(
         said.append(f"Now linked: {listed(linked)}.")
     if fresh := [each.name for each, former in pairs if not former]:
         said.append(f"{counted(len(fresh), 'new cluster')}: {listed(fresh)}.")
-    return replace(trained, model=model, clusters=clusters, edits=edits), " ".join(said)
+    note = Note(" ".join(said), Fact("regrouped", len(data) - first))
+    return replace(trained, model=model, clusters=clusters, edits=edits), note
 
 
 def _in_former_order(labels: Indices, former: Indices) -> tuple[Indices, list[list[int]]]:

@@ -17,6 +17,7 @@ from explorer.cli.main import main
 from explorer.data.choices import ChoiceNeeded
 from explorer.data.subsets import condition
 from explorer.export.figures import figure_bytes
+from explorer.export.report.page import save_report
 from explorer.export.spreadsheets import save_sheets
 from explorer.export.style import FigureStyle
 from explorer.study.archive.data_records import with_facts
@@ -251,6 +252,16 @@ def test_a_poorly_called_new_isolate_gets_no_verdict_and_links_nothing(outbreaks
     added = study.add_objects(new)
     assert studied(study) == list(range(11)) and len(study.readout.names) == 2
     assert any('95% of the loci called: "new1"' in note for note in added.notes)
+    assert not study.state.outdating(study.state.trained)
+
+
+def test_the_report_of_a_reopened_study_says_which_clusters_grew(outbreaks, tmp_path):
+    study, new = outbreaks
+    study.add_objects(new)
+    study.save(tmp_path / "a.study")
+    save_report(explorer.Study.open(tmp_path / "a.study"), tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert "Grown: C1 (+1)." in page.partition("The latest addition: With 2 new")[2][:300]
 
 
 def test_a_lone_new_sequence_of_mostly_n_is_judged_by_the_known_ones(tmp_path):

@@ -103,6 +103,7 @@ def _whole_view(study: Study, showing: Showing | None) -> Showing:
         style=showing.style,
         selection=showing.selection.cleared,
         heat_order=showing.heat_order,
+        trees=showing.trees,
     )
 
 

@@ -12,6 +12,7 @@ from explorer.charts.words.measures import finding
 from explorer.charts.words.scores import cautions, gain_text, score_text
 from explorer.core.wording import counted
 from explorer.data.labels import unused_replicates
+from explorer.data.notes import fact_of
 from explorer.export.lineage import lineage_of
 from explorer.export.report.blocks import (
     Block,
@@ -56,6 +57,8 @@ def summary_section(
         found = trained.rules.found if trained.is_built_in else "The model has"
         tiles.append(Fact(noun, f"{len(trained.model.prototypes):,}"))
         said.append(Text(f"{found} {trained.summary} {finding(trained)}".strip()))
+        if news := [note for note in data.notes if fact_of(note).topic == "regrouped"]:
+            said.append(Text(f"The latest addition: {news[-1]}"))
         said += _types(showing)
         if trained.clusters and showing.readout:
             if verdict := how_real(evidence_for(showing.data, trained.clusters)):

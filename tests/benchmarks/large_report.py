@@ -27,7 +27,8 @@ if __name__ == "__main__":
             runs = []
             for n in (count // 10, count):
                 source = write_strings(Path(folder) / "strings.csv", n, labelled, seed=1)
-                runs.append(measured("report", source, "--landmarks=500", "-o", f"{folder}/a.html"))
+                page = f"{folder}/{what}-{n}.html"
+                runs.append(measured("report", source, "--landmarks=500", "-o", page))
             (before, held_before), (seconds, held) = runs
             figures = f"{seconds:.0f} s, {held / 1e9:.2f} GB"
             report(f"{count:,} {what} strings, file to report", figures, "120 s, 2 GB")

@@ -28,7 +28,7 @@ from explorer.data.metadata import one_spelling
 from explorer.data.new_cases.arrival import Arrival, Holds, Known
 from explorer.data.new_cases.reading import arrived, no_measure
 from explorer.data.notes import coming_from
-from explorer.data.objects import Objects, cells, joined, naming, with_absent
+from explorer.data.objects import Objects, cells, joined, naming, picked, with_absent
 from explorer.data.recipe import Recipe
 from explorer.data.recipes.measured import Measured, measured_on_demand
 from explorer.data.recipes.planning import (
@@ -126,6 +126,7 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
         )
     if arrival.objects is not None and not measurable:
         raise no_measure(known)
+    arrival = _without_repeats(arrival, data)
     names, rest = _names(arrival, data), within(progress, 0.2, 1)
     notes, recipe = arrival.notes, data.recipe
     if arrival.objects and data.objects and recipe:
@@ -158,6 +159,40 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
     )
 
 
+def _without_repeats(arrival: Arrival, data: Dataset) -> Arrival:
+    """Leave out what the study has by name and by value, as a weekly export repeats it."""
+    places, names = {name: at for at, name in enumerate(data.names)}, arrival.names or ()
+    namesakes = np.flatnonzero([name in places for name in names])
+    if not (len(namesakes) and arrival.objects and data.objects):
+        return arrival
+    with naming(lambda index: f"The new object {quoted(names[namesakes[index]])}"):
+        items = conformed(picked(arrival.objects, namesakes), data.objects).items
+    earlier = (data.objects.items[places[names[at]]] for at in namesakes)
+    repeats = namesakes[list(map(_are_equal, items, earlier))]
+    if not len(kept := np.delete(np.arange(len(names)), repeats)):
+        raise InputError(
+            f"The study has all these objects already: {listed(names, 3)}. Give new ones."
+        )
+
+    def of(texts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(texts[at] for at in kept)
+
+    note = f"Left out, as the study has them already: {listed([names[at] for at in repeats], 3)}."
+    return replace(
+        arrival,
+        names=of(names),
+        objects=picked(arrival.objects, kept),
+        labels=arrival.labels and of(arrival.labels),
+        columns={title: of(texts) for title, texts in arrival.columns.items()},
+        notes=(*arrival.notes, *[note] * bool(len(repeats))),
+    )
+
+
+def _are_equal(one: Any, other: Any) -> bool:
+    are_arrays = isinstance(one, np.ndarray) and isinstance(other, np.ndarray)
+    return np.array_equal(one, other, equal_nan=True) if are_arrays else one == other
+
+
 def _names(arrival: Arrival, data: Dataset) -> tuple[str, ...]:
     count = arrival.count
     taken, names = set(data.names), arrival.names
@@ -168,8 +203,8 @@ def _names(arrival: Arrival, data: Dataset) -> tuple[str, ...]:
         return tuple(name for name in numbers if name not in taken)[:count]
     if twice := [name for name, times in Counter(names).items() if times > 1 or name in taken]:
         raise InputError(
-            f"Two objects would share a name: {listed(twice)}. Leave out those that the study has "
-            "already, or give them other names."
+            f"Two objects would share a name: {listed(twice)}. Take them out of the file, or give "
+            "them other names."
         )
     return names
 

@@ -32,6 +32,7 @@ Topic = Literal[
     "least depth",  # `count` samples had fewer reads than the one number in `values`.
     "replicates",  # The column `name` was taken to mark them.
     "averaged replicates",  # `count` spectra, by the column `name`.
+    "range",  # New objects lie outside the known ones' range.
     "regrouped",  # What the `count` objects that were added did to clusters within a threshold.
     "unused replicates",  # The column `name` may mark them.
 ]

@@ -32,7 +32,7 @@ UNCERTAIN_BELOW = 0.8
 NEARLY_A_TIE = 1.05
 """Where there is no confidence: the runner-up is within this factor of the winner."""
 HITS = 10
-NO_MATCH, POOR = "no match", "poorly measured"
+NO_MATCH, POOR, REPEAT = "no match", "poorly measured", "in the study already"
 
 
 @dataclass(frozen=True, eq=False)
@@ -254,6 +254,17 @@ class NewCases:
         return np.isin(np.arange(len(self)), self.poor.objects if self.poor else ())
 
     @cached_property
+    def repeated(self) -> Mask:
+        """The cases that have their own namesake within the clusters' threshold."""
+        clusters, known = self.readout.clusters, self.readout.data.names
+        if not clusters or clusters.threshold is None:
+            return np.zeros(len(self), bool)
+        places = {known[index]: at for at, index in enumerate(self.columns.tolist())}
+        pairs = zip(self.names, self.rows, strict=True)
+        gaps = np.array([row[places[name]] if name in places else np.inf for name, row in pairs])
+        return (gaps <= clusters.threshold) & ~self.poorly_measured
+
+    @cached_property
     def unlike_anything(self) -> Mask:
         """The cases that resemble nothing seen."""
         return (self.doubts.rarities <= self.strictness) & ~self.poorly_measured
@@ -420,12 +431,19 @@ class NewCases:
 
     @cached_property
     def verdicts(self) -> tuple[str, ...]:
-        """Each case's class, or "no match", "poorly measured", "no cluster" or "new cluster"."""
+        """What each case is reported as: its class, or else why it has none.
+
+        That is "no match", "poorly measured", "no cluster", "new cluster" or "in the study
+        already".
+        """
         outside = "no cluster" if self.reach is None else "new cluster"
-        cases = zip(self.classes, self.no_match, self.poorly_measured, strict=True)
-        return tuple(
-            POOR if poor else NO_MATCH if odd else name or outside for name, odd, poor in cases
+        said = np.array([name or outside for name in self.classes], object)
+        said[self.no_match], said[self.repeated], said[self.poorly_measured] = (
+            NO_MATCH,
+            REPEAT,
+            POOR,
         )
+        return tuple(said)
 
     @cached_property
     def nearest_classes(self) -> tuple[str, ...]:

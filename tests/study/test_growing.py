@@ -204,7 +204,12 @@ def test_a_ready_matrix_grows_from_a_table_with_all_pairs(tmp_path):
 
 def test_known_names_and_results_for_an_earlier_state_are_refused(old, new):
     study = opened(old)
+    twin = new.with_name("twin.csv")
+    head, row = new.read_text().splitlines()[:2]
+    twin.write_text(f"{head}\no0,{row.partition(',')[2]}")
     with pytest.raises(InputError, match='share a name: "o0"'):
+        study.add_objects(twin)
+    with pytest.raises(InputError, match='already: "o0"'):
         study.add_objects(old)
     result = study.grown(new)
     assert len(study.data) == 120

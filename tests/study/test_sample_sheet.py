@@ -274,6 +274,34 @@ def test_a_lone_new_sequence_of_mostly_n_is_judged_by_the_known_ones(tmp_path):
     assert study.classify(tmp_path / "new.fasta").verdicts == ("poorly measured",)
 
 
+def test_a_file_that_repeats_known_isolates_raises_no_alarm_and_adds_only_the_new(outbreaks):
+    study, new = outbreaks
+    known = new.with_name("known.csv").read_text().splitlines()
+    new.write_text("\n".join([*known[:3], new.read_text().splitlines()[1]]))
+    cases = study.classify(new)
+    assert cases.verdicts == ("in the study already", "in the study already", "C1")
+    assert "2 in the study already. Within 7 alleles, 1 joins" in case_summary(cases)
+    study.add_objects(new)
+    assert study.data.names[9:] == ("known9", "new0")
+    with pytest.raises(explorer.InputError, match="has all these objects already"):
+        study.add_objects(new)
+
+
+@pytest.mark.parametrize("count, factor", [(30, 1), (1, 1), (30, 17), (1, 17), (30, 1 / 17)])
+def test_a_column_of_new_cases_in_another_unit_is_named(tmp_path, count, factor):
+    values = np.random.default_rng(0).lognormal(0, 0.4, (200 + count, 2))
+    values[200:, 1] *= factor
+    rows = [(f"p{at}", "ab"[at % 2], *row) for at, row in enumerate(values)]
+    head = ("id", "class", "albumin", "bili")
+    study = explorer.Study(explorer.load(write(tmp_path / "a.csv", [head, *rows[:200]])))
+    study.train(explorer.RelationalGLVQ(1, geometry="given", n_exemplars=1))
+    study.export_model(tmp_path / "a.model")
+    new = write(tmp_path / "new.csv", [head, *rows[200:]])
+    said = case_summary(study.classify(new))
+    assert ('Check the unit of "bili":' in said) == (factor != 1) and "albumin" not in said
+    assert case_summary(explorer.open_model(tmp_path / "a.model").classify(new)) == said
+
+
 def test_a_study_that_keeps_such_isolates_judges_new_ones_too(outbreaks):
     study, new = outbreaks
     study.add_objects(new)

@@ -13,9 +13,18 @@ from explorer.core.arrays import Floats, Indices
 from explorer.core.wording import amount, counted, figure, listed, percent
 from explorer.data.dataset import Dataset
 from explorer.data.measures import measure_of
+from explorer.data.notes import fact_of
 from explorer.data.recipes.notes import notes_on_lacking
 from explorer.learning.clusters.thresholds import Reach
-from explorer.study.new_cases import NEARLY_A_TIE, NO_MATCH, POOR, UNCERTAIN_BELOW, Hits, NewCases
+from explorer.study.new_cases import (
+    NEARLY_A_TIE,
+    NO_MATCH,
+    POOR,
+    REPEAT,
+    UNCERTAIN_BELOW,
+    Hits,
+    NewCases,
+)
 
 UNLIKE, UNCERTAIN = "unlike anything", "uncertain"
 _BRIEF = ("confidence", "flag", "true class", "outcome", "also within reach")
@@ -81,11 +90,12 @@ def case_summary(cases: NewCases) -> str:
     """Say how many cases there are, how many are flagged, and how many got their true class."""
     poor = cases.poorly_measured
     if cases.reach is not None:
-        found = Counter(each.outcome for each in compress(cases.reach, ~poor))
+        found = Counter(each.outcome for each in compress(cases.reach, ~(poor | cases.repeated)))
         parts = (f"{n:,} {words[n > 1]}" for key, words in _OUTCOMES.items() if (n := found[key]))
         told = ", ".join(parts) + f" ({NO_MATCH})" * bool(found["alone"])
         within = f" Within {_threshold(cases)}, {told}." * bool(told)
-        unjudged = f", {poor.sum():,} {POOR}" * bool(cases.poor)
+        apart = {POOR: poor.sum(), REPEAT: cases.repeated.sum()}
+        unjudged = "".join(f", {count:,} {words}" for words, count in apart.items() if count)
         return f"{counted(len(cases), 'new case')}{unjudged}.{within}"
     counts = {
         UNCERTAIN: cases.uncertain.sum(),
@@ -113,7 +123,7 @@ def case_summary(cases: NewCases) -> str:
                 f" But {repeated:,} bear the name of an object in the study: if they are the same "
                 "objects, that share flatters."
             )
-    return sentence
+    return " ".join([sentence, *(note for note in cases.notes if fact_of(note).topic == "range")])
 
 
 def _threshold(cases: NewCases) -> str:
@@ -149,6 +159,9 @@ def explanation(cases: NewCases, case: int) -> str:
     """Say why one case got its verdict."""
     if cases.poor and cases.poorly_measured[case]:
         return f"It gets no verdict, since it has {cases.poor.fault}. {cases.poor.harm}"
+    if cases.repeated[case]:
+        namesake = cases.readout.data.names.index(cases.names[case])
+        return f"It is {REPEAT}: {known_class(cases, namesake)}."
     if cases.reach is not None:
         return _reach_explanation(cases, case, cases.reach[case])
     readout, winner = cases.readout, int(cases.winners[case])
@@ -319,6 +332,8 @@ def _reach_cells(cases: NewCases, reached: Sequence[Reach]) -> list[Cells]:
         for each in reached
     ]
     outcomes, within = [_OUTCOMES[each.outcome][0] for each in reached], _threshold(cases)
+    for case in np.flatnonzero(cases.repeated):
+        outcomes[case], others[case] = "", ""
     if cases.poor:
         for case in cases.poor.objects:
             outcomes[case], others[case] = cases.poor.fault, ""

@@ -1,10 +1,12 @@
 """Measured features: columns of numbers in their own units, and columns of categories."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Indices
+from explorer.core.wording import figure, listed
 from explorer.data.kinds.kind import (
     VALUE_MEASURES,
     Painter,
@@ -16,9 +18,11 @@ from explorer.data.kinds.tables import (
     TableKind,
 )
 from explorer.data.kinds.traits import Contrasts, Portrait, middles
+from explorer.data.notes import Fact, Note
 from explorer.data.objects import (
     Objects,
     cells,
+    learnt,
     mean_and_spread,
 )
 from explorer.data.recipe import Recipe
@@ -27,6 +31,7 @@ from explorer.data.recipe import Recipe
 _SPREAD_RATIO = 5
 _BY_DIFFERENCE = (*VALUE_MEASURES, "chebyshev")
 _REACH = 2.5
+_MANY_OUTSIDE = 0.25
 MOST_INDICATORS = 20
 """So many of a column's categories get a column of their own, where a measure needs numbers."""
 # With fewer, whitening sets the objects that it learnt from apart from all new ones.
@@ -64,6 +69,25 @@ class Features(TableKind):
             for name, view in views.items()
             if view != (own.measure, *own.steps)
         }
+
+    def new_case_notes(self, new: Objects, known: Objects) -> list[str]:
+        """Name the columns whose values suggest another unit."""
+        table, own = cells(self.conform(replace(new, kind=known.kind), known)), cells(known)
+        low, high, count = learnt(
+            known, "ends", lambda: (np.fmin.reduce(own), np.fmax.reduce(own), len(own))
+        )
+        outside = ((table < low) | (table > high)).sum(axis=0)
+        far = ((table < 2 * low - high) | (table > 2 * high - low)).any(axis=0)
+        # By chance, about two in `count` lie outside.
+        many = outside > (_MANY_OUTSIDE + 4 / count) * (~np.isnan(table)).sum(axis=0)
+        odd = np.flatnonzero(many & (far | (outside > 2)) & (high > low)).tolist()
+        if not (odd := [at for at in odd if at not in known.levels]):
+            return []
+        at, titles = odd[0], [self.column_title(known, each) for each in odd]
+        ends = map(float, (np.nanmin(table[:, at]), np.nanmax(table[:, at]), low[at], high[at]))
+        spans = "from {} to {}, and in the known objects from {} to {}".format(*map(figure, ends))
+        said = f"{'the first' if odd[1:] else 'it'} runs {spans}"
+        return [Note(f"Check the unit of {listed(titles, 4)}: {said}.", Fact("range"))]
 
     def scaling_note(self, objects: Objects, steps: Sequence[str]) -> str:
         if "standardise" not in steps:

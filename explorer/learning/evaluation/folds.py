@@ -225,7 +225,7 @@ def _require_something_to_judge(codes: Indices, units: Indices, copies: Indices)
     if units.max() + 1 == len(units):
         raise InputError(
             "Every class has a single object, so none is left to learn from when that one is "
-            "held out. Choose a column whose classes have several objects."
+            "held out. Label more objects, or choose a column whose classes have several."
         )
     if not _divides_a_class(copies, codes):
         raise InputError(

@@ -191,9 +191,8 @@ def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) ->
         )
     if state.trained and after.trained:
         checked = state.is_checked(state.trained)
-        trained, note = _taught(after.trained, data, n, checked, within(progress, 0.55, 0.9))
-        left_out = np.union1d(trained.edits.excluded, edits.excluded[edits.excluded >= n])
-        trained = replace(trained, edits=replace(trained.edits, excluded=left_out))
+        seen = _having_seen(after.trained.edits, edits, n)
+        trained, note = _taught(after.trained, data, n, seen, checked, within(progress, 0.55, 0.9))
         after, notes = after.with_trained(trained), [*notes, note]
         if fact_of(note).topic == "regrouped":
             # In an outbreak this is the news, so the study keeps it for the report.
@@ -205,14 +204,28 @@ def _grow(state: State, source: Any, holds: Holds | None, progress: Progress) ->
     return AddedObjects(state, after, new, readout, tuple(notes))
 
 
+def _having_seen(own: DataEdits, study: DataEdits, first: int) -> DataEdits:
+    """Of the objects from `first` on, let a model's edits exclude only what the study excludes."""
+    earlier, new = own.excluded[own.excluded < first], study.excluded[study.excluded >= first]
+    return replace(own, excluded=np.union1d(earlier, new))
+
+
 def _taught(
-    trained: TrainedModel, data: Dataset, first: int, checked: bool, progress: Progress
+    trained: TrainedModel,
+    data: Dataset,
+    first: int,
+    edits: DataEdits,
+    checked: bool,
+    progress: Progress,
 ) -> tuple[TrainedModel, str]:
-    """Let a model learn from the objects from `first` on, and say what became of it."""
+    """Let a model learn from the objects from `first` on, and say what became of it.
+
+    One that takes them in gets these `edits`.
+    """
     if (clusters := trained.clusters) and clusters.threshold is not None:
         if clusters.edits or clusters.plane:
             return trained, _NOT_ON_THE_MAP if clusters.plane else _WITHIN_REACH
-        return regrouped(trained, data, first, progress)
+        return regrouped(replace(trained, edits=edits), data, first, progress)
     if not trained.can_be_edited:
         return trained, _JOINED
     if len(trained.model.classes) and (class_codes(trained.model, data) < 0).all():
@@ -234,7 +247,6 @@ def _taught(
     if trained.by_hand:
         added = [p for p in model.prototypes if knowing.index_of(p.id) is None]
         model = replace(model, prototypes=(*knowing.prototypes, *added)) if added else knowing
-    edits = replace(trained.edits, excluded=trained.edits.excluded[trained.edits.excluded < first])
     if model is knowing and not relearns:
         return replace(trained, edits=edits), _BY_HAND if trained.by_hand else _UNCHANGED
     if not checked:

@@ -438,11 +438,9 @@ class NewCases:
         """
         outside = "no cluster" if self.reach is None else "new cluster"
         said = np.array([name or outside for name in self.classes], object)
-        said[self.no_match], said[self.repeated], said[self.poorly_measured] = (
-            NO_MATCH,
-            REPEAT,
-            POOR,
-        )
+        said[self.no_match] = NO_MATCH
+        said[self.repeated] = REPEAT
+        said[self.poorly_measured] = POOR
         return tuple(said)
 
     @cached_property

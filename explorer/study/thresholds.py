@@ -41,7 +41,6 @@ def regrouped(
     )
     model, names = read_clusters(data, clusters).model, prototype_names(trained.model, "C")
     prototypes = _inheriting(model.prototypes, ancestors, trained.model.prototypes, names)
-    edits = replace(trained.edits, excluded=trained.edits.excluded[trained.edits.excluded < first])
     model = replace(model, prototypes=prototypes)
     joined, alone = int((labels[among >= first] >= 0).sum()), int(clusters.singletons[first:].sum())
     said = [
@@ -60,7 +59,7 @@ def regrouped(
     if fresh := [each.name for each, former in pairs if not former]:
         said.append(f"{counted(len(fresh), 'new cluster')}: {listed(fresh)}.")
     note = Note(" ".join(said), Fact("regrouped", len(data) - first))
-    return replace(trained, model=model, clusters=clusters, edits=edits), note
+    return replace(trained, model=model, clusters=clusters), note
 
 
 def _in_former_order(labels: Indices, former: Indices) -> tuple[Indices, list[list[int]]]:

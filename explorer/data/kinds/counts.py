@@ -86,8 +86,7 @@ class Counts(TableKind):
 
     def poorly_measured(self, objects: Objects, known: Objects) -> PoorlyMeasured | None:
         depths = self.depths(objects)
-        others = depths if known is objects else self.depths(known)
-        if depths is None or others is None or (usual := float(np.median(others))) < _ENOUGH_READS:
+        if depths is None or (usual := float(np.median(depths))) < _ENOUGH_READS:
             return None
         least = min(_ENOUGH_READS, round(_SHARE_OF_USUAL_DEPTH * usual))
         if not len(shallow := np.flatnonzero(depths < least)):

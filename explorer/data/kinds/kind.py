@@ -289,7 +289,10 @@ class Kind(ABC):
         return None
 
     def poorly_measured(self, objects: Objects, known: Objects) -> PoorlyMeasured | None:
-        """The objects that fall short of the field's standard, or of `known` ones; None if none."""
+        """The objects that fall short of the field's usual standard; None if all meet it.
+
+        `known` are the study's objects, for a standard that excludes by what is usual among them.
+        """
         return None
 
     # The recipe.

@@ -89,6 +89,8 @@ def _facts(cases: NewCases) -> dict[str, Any]:
     def reached(case: int) -> dict[str, Any]:
         if cases.reach is None:
             return {}
+        if cases.unjudged[case]:
+            return {"outcome": None, "clusters_within": [], "singletons_within": []}
         reach = cases.reach[case]
         return {
             "outcome": reach.outcome,

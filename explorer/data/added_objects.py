@@ -159,11 +159,16 @@ def read_addition(source: Any, data: Dataset, holds: Holds | None, progress: Pro
     )
 
 
+def _is_unnamed(arrival: Arrival, data: Dataset) -> bool:
+    """Whether the new objects, like the study's, go by their row numbers."""
+    return bool(data.unnamed_rows) and arrival.names == tuple(map(str, range(1, arrival.count + 1)))
+
+
 def _without_repeats(arrival: Arrival, data: Dataset) -> Arrival:
     """Leave out what the study has by name and by value, as a weekly export repeats it."""
     places, names = {name: at for at, name in enumerate(data.names)}, arrival.names or ()
     namesakes = np.flatnonzero([name in places for name in names])
-    if not (len(namesakes) and arrival.objects and data.objects):
+    if _is_unnamed(arrival, data) or not (len(namesakes) and arrival.objects and data.objects):
         return arrival
     with naming(lambda index: f"The new object {quoted(names[namesakes[index]])}"):
         items = conformed(picked(arrival.objects, namesakes), data.objects).items
@@ -198,7 +203,7 @@ def _names(arrival: Arrival, data: Dataset) -> tuple[str, ...]:
     taken, names = set(data.names), arrival.names
     if not count:
         raise InputError("There are no new objects. Give at least one.")
-    if names is None or (data.unnamed_rows and names == tuple(map(str, range(1, count + 1)))):
+    if names is None or _is_unnamed(arrival, data):
         numbers = map(str, range(len(data) + 1, 2 * len(data) + count + 1))
         return tuple(name for name in numbers if name not in taken)[:count]
     if twice := [name for name, times in Counter(names).items() if times > 1 or name in taken]:

@@ -255,14 +255,19 @@ class NewCases:
 
     @cached_property
     def repeated(self) -> Mask:
-        """The cases that have their own namesake within the clusters' threshold."""
+        """The cases with a namesake within the clusters' threshold. Row numbers are no names."""
         clusters, known = self.readout.clusters, self.readout.data.names
-        if not clusters or clusters.threshold is None:
+        if not clusters or clusters.threshold is None or self.source.is_numbered:
             return np.zeros(len(self), bool)
         places = {known[index]: at for at, index in enumerate(self.columns.tolist())}
         pairs = zip(self.names, self.rows, strict=True)
         gaps = np.array([row[places[name]] if name in places else np.inf for name, row in pairs])
         return (gaps <= clusters.threshold) & ~self.poorly_measured
+
+    @property
+    def unjudged(self) -> Mask:
+        """The cases that are poorly measured or repeated, whose `reach` means nothing."""
+        return self.poorly_measured | self.repeated
 
     @cached_property
     def unlike_anything(self) -> Mask:
@@ -272,7 +277,7 @@ class NewCases:
     @cached_property
     def uncertain(self) -> Mask:
         """The close calls among the other cases."""
-        return self.doubts.close_calls & ~(self.unlike_anything | self.poorly_measured)
+        return self.doubts.close_calls & ~(self.unlike_anything | self.unjudged)
 
     @cached_property
     def confidence(self) -> Floats | None:

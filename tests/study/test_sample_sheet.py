@@ -1,6 +1,7 @@
 """A study's columns, its subsets, and its poorly measured objects."""
 
 import csv
+import json
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
@@ -285,6 +286,27 @@ def test_a_file_that_repeats_known_isolates_raises_no_alarm_and_adds_only_the_ne
     assert study.data.names[9:] == ("known9", "new0")
     with pytest.raises(explorer.InputError, match="has all these objects already"):
         study.add_objects(new)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_cases_without_names_are_no_repeats_of_the_rows_with_their_numbers(tmp_path, numbered):
+    known = [(at % 5 + 0.5, at // 5 * 20 + 0.5) for at in range(15)]
+    study = explorer.Study(explorer.load(write(tmp_path / "a.csv", [("a", "b"), *known])))
+    study.train(explorer.HierarchicalClustering(threshold=1.0))
+    rows = [("id", "a", "b"), (1, *known[0]), (2, 1.7, 0.6)]
+    new = write(tmp_path / "new.csv", [row[not numbered :] for row in rows])
+    cases = study.classify(new)
+    assert cases.verdicts == cases.classes and all(cases.classes)
+    study.add_objects(new)
+    assert study.data.names[15:] == ("16", "17")
+
+
+def test_the_command_gives_no_outcome_for_a_case_without_a_verdict(outbreaks, tmp_path, capsys):
+    study, new = outbreaks
+    study.save(tmp_path / "a.study")
+    assert main(["classify", str(tmp_path / "a.study"), str(new), "--json"]) == 0
+    cases = json.loads(capsys.readouterr().out)["cases"]
+    assert [(c["outcome"], c["clusters_within"]) for c in cases] == [("joins", ["C1"]), (None, [])]
 
 
 @pytest.mark.parametrize("count, factor", [(30, 1), (1, 1), (30, 17), (1, 17), (30, 1 / 17)])

@@ -90,7 +90,7 @@ def case_summary(cases: NewCases) -> str:
     """Say how many cases there are, how many are flagged, and how many got their true class."""
     poor = cases.poorly_measured
     if cases.reach is not None:
-        found = Counter(each.outcome for each in compress(cases.reach, ~(poor | cases.repeated)))
+        found = Counter(each.outcome for each in compress(cases.reach, ~cases.unjudged))
         parts = (f"{n:,} {words[n > 1]}" for key, words in _OUTCOMES.items() if (n := found[key]))
         told = ", ".join(parts) + f" ({NO_MATCH})" * bool(found["alone"])
         within = f" Within {_threshold(cases)}, {told}." * bool(told)
